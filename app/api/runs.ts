@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { listRuns, watchRuns } from '../../core/runtime/run-store.ts';
+import { followRun, stopRun, withRun } from '../runs/attach.ts';
+import { startStudioRun } from '../runs/studio-runs.ts';
+import { procedure, stream } from './procedure.ts';
+
+const run = z.object({ id: z.string().regex(/^[a-z0-9][a-z0-9._-]{0,127}$/) });
+const session = run.extend({ session: z.string() });
+const size = { cols: z.int().min(1).max(1000), rows: z.int().min(1).max(1000) };
+
+export const runs = {
+  /** Builds and runs, live and past, newest first, whichever process started them. */
+  list: procedure.handler(() => listRuns()),
+
+  /** The same list, now and whenever it changes. */
+  watch: procedure.handler(({ signal }) => stream(watchRuns(signal))),
+
+  /**
+   * Returns the run's id at once; the rest arrives through `events`. Mode `run` builds first if it
+   * must. Recipes run on this machine, so the first build of a folder fails with
+   * `folder-not-trusted` until it is called with `trust`.
+   */
+  start: procedure
+    .input(
+      z.object({
+        path: z.string(),
+        mode: z.enum(['build', 'run']),
+        trust: z.boolean().optional(),
+        /** Hold the range up if its build fails. */
+        keepFailed: z.boolean().optional(),
+        reverify: z.boolean().optional(),
+      }),
+    )
+    .handler(({ input }) => startStudioRun(input)),
+
+  /** Batches of events from the run's first, then live until it ends. */
+  events: procedure.input(run).handler(({ input, signal }) => stream(followRun(input.id, signal))),
+
+  /** Cancels a build or boot, or seals and removes a running range. Returns once it has ended. */
+  stop: procedure.input(run).handler(({ input }) => stopRun(input.id)),
+
+  restartGuest: procedure
+    .input(run.extend({ guest: z.string() }))
+    .handler(({ input }) => withRun(input.id, (owner) => owner.restartGuest(input))),
+
+  /** Tries flows in the running range: all of them, or those from one guest. */
+  proveReach: procedure
+    .input(run.extend({ from: z.string().optional() }))
+    .handler(({ input }) => withRun(input.id, (owner) => owner.proveReach(input))),
+
+  terminal: {
+    /** Opens a recorded shell, by default on the foothold, and returns its session's name. */
+    open: procedure
+      .input(run.extend({ guest: z.string().optional(), ...size }))
+      .handler(({ input }) => withRun(input.id, (owner) => owner.terminal.open(input))),
+
+    /** Recent output, then live output until the shell ends. */
+    output: procedure.input(session).handler(async ({ input, signal }) => {
+      return stream(await withRun(input.id, (owner) => owner.terminal.output(input, { signal })));
+    }),
+
+    write: procedure
+      .input(session.extend({ text: z.string() }))
+      .handler(({ input }) => withRun(input.id, (owner) => owner.terminal.write(input))),
+
+    resize: procedure
+      .input(session.extend(size))
+      .handler(({ input }) => withRun(input.id, (owner) => owner.terminal.resize(input))),
+
+    close: procedure
+      .input(session)
+      .handler(({ input }) => withRun(input.id, (owner) => owner.terminal.close(input))),
+  },
+};

@@ -1,0 +1,45 @@
+import { Command, CommanderError } from '@commander-js/extra-typings';
+import { errnoOf } from '../../core/errors.ts';
+import { failureOf } from '../../core/remote-failure.ts';
+import { setting } from '../../core/settings.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import { printable, printJson, progress } from './output.ts';
+import { verbs } from './verbs.ts';
+
+const USAGE_ERROR = 2;
+
+async function run(args: string[]): Promise<void> {
+  const program = new Command('range-studio')
+    .description(`${manifest.description}\nWith no verb, opens the studio.`)
+    .version(manifest.version)
+    .showHelpAfterError('(add --help for usage)')
+    .exitOverride();
+  const [verb = 'open'] = args;
+  const wanted = Object.entries(verbs).filter(([name]) => name === verb);
+  for (const [, load] of wanted.length > 0 ? wanted : Object.entries(verbs)) {
+    (await load()).register(program);
+  }
+  await program.parseAsync(args.length > 0 ? args : [verb], { from: 'user' });
+}
+
+function report(error: unknown, args: string[]): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : USAGE_ERROR;
+  const failure = failureOf(error);
+  const ownArgs = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  if (ownArgs.includes('--json')) printJson({ ok: false, ...failure });
+  const { log_tail: tail, log_path: log } = failure.details ?? {};
+  progress(printable(`error [${failure.code}]: ${failure.message}`));
+  if (tail) progress(printable(tail.trimEnd().replace(/^/gm, '  | ')));
+  if (log) progress(printable(`log: ${log}`));
+  progress(printable(`hint: ${failure.hint}`));
+  if (setting('DEBUG')) console.error(error);
+  return 1;
+}
+
+// A reader such as `head` may close the pipe early; that is not a failure.
+process.stdout.on('error', (error) => process.exit(errnoOf(error) === 'EPIPE' ? 0 : 1));
+
+const args = process.argv.slice(2);
+run(args).catch((error: unknown) => {
+  process.exitCode = report(error, args);
+});

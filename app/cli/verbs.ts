@@ -1,0 +1,9 @@
+import type { Command } from '@commander-js/extra-typings';
+
+/** A verb's module adds its commands to the program and sets `process.exitCode` on a failed check. */
+export interface VerbModule {
+  register(program: Command): void;
+}
+
+/** Loaded on demand, so that a verb starts without the code of the others. In help order. */
+export const verbs: Record<string, () => Promise<VerbModule>> = {};

@@ -1,0 +1,78 @@
+/** A failure as plain data: what `--json` prints and what crosses a process boundary. */
+export interface Failure {
+  /** Kebab-case and stable: programs branch on it. */
+  code: string;
+  /** What happened. */
+  message: string;
+  /** What to do about it. */
+  hint: string;
+  details?: FailureDetails;
+}
+
+/** Where a failure happened, when that is known. */
+export interface FailureDetails {
+  stage?: string;
+  guest?: string;
+  log_path?: string;
+  log_tail?: string;
+  /** The file and 1-based line responsible. */
+  file?: string;
+  line?: number;
+  [key: string]: unknown;
+}
+
+export class StudioError extends Error {
+  override readonly name = 'StudioError';
+  readonly code: string;
+  readonly hint: string;
+  readonly details: FailureDetails | undefined;
+
+  constructor(
+    code: string,
+    message: string,
+    hint: string,
+    options: ErrorOptions & { details?: FailureDetails } = {},
+  ) {
+    super(message, options);
+    this.code = code;
+    this.hint = hint;
+    this.details = options.details;
+  }
+
+  static from({ code, message, hint, details }: Failure): StudioError {
+    return new StudioError(code, message, hint, { details });
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function errnoOf(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null)?.code;
+  return typeof code === 'string' ? code : undefined;
+}
+
+/** Gives anything thrown a code and a hint, so that no front end ever shows a stack trace. */
+export function toFailure(error: unknown): Failure {
+  if (error instanceof StudioError) {
+    const { code, message, hint, details } = error;
+    return details ? { code, message, hint, details } : { code, message, hint };
+  }
+  const message = messageOf(error);
+  const errno = errnoOf(error);
+  if (error instanceof Error && error.name === 'AbortError') {
+    return { code: 'cancelled', message: 'Cancelled.', hint: 'Start it again when you are ready.' };
+  }
+  if (errno === 'ENOSPC' || errno === 'EDQUOT' || /no space left on device/i.test(message)) {
+    const hint = 'Free some space; `range-studio images prune --yes` removes old builds.';
+    return { code: 'disk-full', message: `The disk is full: ${message}`, hint };
+  }
+  if (errno === 'EACCES' || errno === 'EPERM' || errno === 'EROFS') {
+    const hint = 'Check the owner and permissions of that path, or choose another.';
+    return { code: 'permission-denied', message, hint };
+  }
+  const hint = 'This is a fault in Range Studio. Set RANGE_STUDIO_DEBUG=1 to see where it arose.';
+  return { code: 'internal-error', message, hint };
+}

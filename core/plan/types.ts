@@ -1,0 +1,84 @@
+/** A definition with every name, address and route resolved. Drivers see this, never YAML. */
+export interface Plan {
+  format_version: 1;
+  range: { name: string; spec_hash: string; project: string };
+  networks: PlanNetwork[];
+  /** Hosts, then routers, then the attack box. */
+  guests: PlanGuest[];
+  /** The guest on which the attacker starts. */
+  foothold: { guest: string; egress: FootholdEgress };
+  requirements: { build: boolean; uplink: boolean };
+  totals: { guests: number; cpus: number; memory_mb: number; disk_gb: number };
+}
+
+/** `from` and `to` bound the destination port, inclusive. */
+export type Service = { protocol: 'icmp' } | { protocol: 'tcp' | 'udp'; from: number; to: number };
+
+/** A null `service` admits every protocol and port. */
+export interface EgressEntry {
+  cidr: string;
+  service: Service | null;
+}
+
+export type FootholdEgress = 'none' | 'open' | EgressEntry[];
+
+export interface PlanNetwork {
+  name: string;
+  cidr: string;
+  mode: 'isolated' | 'nat' | 'routed';
+  dhcp: boolean;
+  /** Where DHCP, DNS and the way out answer. It never forwards between segments. */
+  service_address: string | null;
+  /** The gateway router's address, else the service address of a `nat` or `routed` network. */
+  gateway: string | null;
+  dns: {
+    /** Whether the service address answers DNS. */
+    served: boolean;
+    /** Every name answered; a dotless record is here in both its forms. */
+    records: { name: string; ip: string }[];
+    resolvers: string[];
+    search: string[];
+  };
+  /** What guests other than the foothold may reach from a `nat` network. */
+  egress: EgressEntry[];
+}
+
+export interface PlanInterface {
+  /** `eth0`, `eth1`… in the order declared. */
+  device: string;
+  network: string;
+  ip: string;
+  prefix_length: number;
+  mac: string;
+}
+
+/** A network that the router is attached to matches by device; anything else by address. */
+export type AclMatch = { device: string } | { cidrs: string[] };
+
+export interface PlanAclRule {
+  /** The endpoints as written, for explanations. */
+  from: string;
+  to: string;
+  source: AclMatch;
+  destination: AclMatch;
+  action: 'allow' | 'deny';
+  services: Service[];
+}
+
+export interface PlanGuest {
+  name: string;
+  role: 'host' | 'router' | 'attacker';
+  hostname: string;
+  os: 'linux' | 'windows';
+  /** `digest` is null until the image is resolved against an engine. */
+  image: { name: string; digest: string | null };
+  cid: number;
+  resources: { cpus: number; memory_mb: number; disk_gb: number };
+  interfaces: PlanInterface[];
+  /** Routes beyond the attached subnets; a default route is `0.0.0.0/0`. */
+  routes: { to: string; via: string }[];
+  resolvers: string[];
+  search: string[];
+  /** In file order. Empty forwards everything; otherwise the default is to drop. */
+  acl: PlanAclRule[];
+}

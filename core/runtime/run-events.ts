@@ -1,0 +1,95 @@
+import type { Failure } from '../errors.ts';
+import type { Plan } from '../plan/types.ts';
+
+/** Seal digests and chain heads, kept outside the record that they vouch for. */
+export interface RunBinding {
+  location: string;
+  seals: Record<string, string>;
+  chain_heads: Record<string, Record<string, string>>;
+}
+
+export type RunStatus =
+  | 'preparing'
+  | 'building'
+  | 'queued'
+  | 'booting'
+  | 'running'
+  /** A build's range, held up for inspection. */
+  | 'kept'
+  | 'stopping'
+  | 'finished'
+  | 'cancelled'
+  | 'failed'
+  /** Its owner died, and a sweep removed what was left. */
+  | 'reaped';
+
+export function hasEnded(status: RunStatus): boolean {
+  return ['finished', 'cancelled', 'failed', 'reaped'].includes(status);
+}
+
+export type GuestState = 'created' | 'booting' | 'ready' | 'exited' | 'removed';
+
+/** One declaration, compared with the live guest during a build. */
+export interface Verification {
+  guest: string;
+  kind: 'service' | 'vulnerability' | 'activity';
+  name: string;
+  ok: boolean;
+  declared: string;
+  observed: string;
+}
+
+/** A `start` is closed by the `ok` or `fail` with the same stage, `guest`, `recipe` and `image`. */
+export interface StageFields {
+  guest?: string;
+  recipe?: string;
+  image?: string;
+  error?: string;
+  [key: string]: unknown;
+}
+
+export type RunEventBody =
+  | { type: 'status'; status: RunStatus }
+  | { type: 'plan'; plan: Plan }
+  | { type: 'stage'; stage: string; status: 'start' | 'ok' | 'fail'; fields: StageFields }
+  /** `name` is the image's for `image`, and the guest's otherwise. Text may hold escapes. */
+  | { type: 'log'; source: 'image' | 'recipe' | 'console'; name: string; text: string }
+  | { type: 'notice'; code: string; message: string }
+  | { type: 'guest'; guest: string; kind: 'container'; state: GuestState }
+  /** What one segment carried since its previous event; a quiet second sends none. */
+  | { type: 'traffic'; segment: string; packets: number; bytes: number }
+  | { type: 'terminal'; session: string; guest: string; open: boolean }
+  | { type: 'verification'; result: Verification }
+  /** Running totals of the record being written. */
+  | { type: 'evidence'; location: string; bytes: number; records: number; gaps: number }
+  | { type: 'sealed'; binding: RunBinding }
+  | { type: 'failure'; failure: Failure };
+
+/** Everything that a build or run reports, in order. `wall` is in Unix seconds. */
+export type RunEvent = RunEventBody & { wall: number };
+
+/** A build or run, live or past. */
+export interface RunSummary {
+  id: string;
+  project: string;
+  range: string;
+  /** The definition file or bundle that it came from. */
+  path: string;
+  mode: 'build' | 'run';
+  status: RunStatus;
+  owner_pid: number;
+  started: number;
+  ended: number | null;
+  /** The record's location, once there is one. */
+  evidence: string | null;
+  failure: Failure | null;
+}
+
+/** One flow, as the plan predicts it and as the running range treated it. */
+export interface ProvenFlow {
+  from: string;
+  to: string;
+  service: string;
+  predicted: boolean;
+  observed: boolean;
+}

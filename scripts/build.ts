@@ -1,0 +1,66 @@
+/** Builds the product into `dist/`, or into RANGE_STUDIO_DIST. Name targets to build only those. */
+import { existsSync, globSync } from 'node:fs';
+import { builtinModules } from 'node:module';
+import { basename } from 'node:path';
+import react from '@vitejs/plugin-react';
+import { build, type InlineConfig } from 'vite';
+import { builtPath, shippedPath } from '../core/installation.ts';
+
+const workers = globSync('{core,app}/**/*.worker.ts', { cwd: shippedPath() });
+
+// CommonJS for Node 18 runs in every Electron that we test and in a user's Node 20.
+function commonJs(folder: string, entries: Record<string, string>): InlineConfig {
+  const input = Object.entries(entries).map(([name, file]) => [name, shippedPath(file)]);
+  return {
+    root: shippedPath(),
+    ssr: { noExternal: true },
+    build: {
+      ssr: true,
+      target: 'node18',
+      outDir: builtPath(folder),
+      emptyOutDir: true,
+      rolldownOptions: {
+        input: Object.fromEntries(input.filter(([, file]) => existsSync(file ?? ''))),
+        // dockerode pulls in optional native addons, which cannot be bundled.
+        external: ['electron', 'dockerode', 'bufferutil', 'utf-8-validate', ...builtinModules],
+        output: {
+          format: 'cjs',
+          entryFileNames: '[name].cjs',
+          chunkFileNames: '[name]-[hash].cjs',
+        },
+      },
+    },
+  };
+}
+
+const targets: Record<string, InlineConfig> = {
+  node: commonJs('node', {
+    cli: 'app/cli/main.ts',
+    main: 'main/main.ts',
+    index: 'app/index.ts',
+    ...Object.fromEntries(workers.map((file) => [basename(file, '.ts'), file])),
+  }),
+  preload: commonJs('preload', { preload: 'preload/preload.ts' }),
+  renderer: {
+    root: shippedPath('renderer'),
+    base: './',
+    plugins: [react()],
+    resolve: { alias: { 'monaco-editor/esm/vs': 'monaco-editor' } },
+    worker: { format: 'es' },
+    build: {
+      target: 'chrome114',
+      outDir: builtPath('renderer'),
+      emptyOutDir: true,
+      // The content security policy admits no inlined font.
+      assetsInlineLimit: 0,
+      reportCompressedSize: false,
+      chunkSizeWarningLimit: 6000,
+    },
+  },
+};
+
+const wanted = process.argv.slice(2);
+for (const [name, config] of Object.entries(targets)) {
+  if (wanted.length > 0 && !wanted.includes(name)) continue;
+  await build({ ...config, configFile: false, logLevel: 'warn' });
+}
