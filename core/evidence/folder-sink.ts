@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { constants, copyFile, link, mkdir, open, unlink } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { errnoOf } from '../errors.ts';
+import { unlessMissing } from '../files.ts';
+import type { Sink } from './sink.ts';
+
+export type { Sink };
+
+const NO_HARD_LINKS = new Set(['EPERM', 'ENOTSUP', 'ENOSYS', 'EISDIR']);
+
+async function writeSynced(path: string, bytes: Uint8Array): Promise<void> {
+  const file =
+    (await unlessMissing(open(path, 'wx'))) ??
+    (await mkdir(dirname(path), { recursive: true }).then(() => open(path, 'wx')));
+  try {
+    await file.writeFile(bytes);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}
+
+// A link, unlike a rename, fails when the name is taken.
+async function publish(temporary: string, path: string): Promise<void> {
+  try {
+    await link(temporary, path);
+  } catch (error) {
+    if (!NO_HARD_LINKS.has(errnoOf(error) ?? '')) throw error;
+    await copyFile(temporary, path, constants.COPYFILE_EXCL);
+  }
+}
+
+async function syncFolder(path: string): Promise<void> {
+  // Windows and some network file systems cannot sync a folder.
+  const folder = await open(path, 'r').catch(() => undefined);
+  await folder?.sync().catch(() => undefined);
+  await folder?.close();
+}
+
+export function folderSink(location: string): Sink {
+  const unsyncedFolders = new Set<string>();
+
+  async function syncFolders(): Promise<void> {
+    const folders = [...unsyncedFolders];
+    unsyncedFolders.clear();
+    await Promise.all(folders.map(syncFolder));
+  }
+
+  async function put(key: string, bytes: Uint8Array): Promise<'stored' | 'exists'> {
+    const path = join(location, key);
+    const isManifest = key.startsWith('manifests/');
+    // Names first: after a power cut, a manifest must not point at a chunk that has no name.
+    if (isManifest) await syncFolders();
+    const temporary = join(dirname(path), `.tmp-${randomBytes(16).toString('hex')}`);
+    try {
+      await writeSynced(temporary, bytes);
+      await publish(temporary, path);
+    } catch (error) {
+      const isTaken = errnoOf(error) === 'EEXIST' && (error as { dest?: string }).dest;
+      if (isTaken) return 'exists';
+      throw error;
+    } finally {
+      await unlink(temporary).catch(() => undefined);
+    }
+    unsyncedFolders.add(dirname(path));
+    if (isManifest) await syncFolders();
+    return 'stored';
+  }
+
+  return { location, put };
+}

@@ -1,0 +1,73 @@
+import {
+  closeSync,
+  constants,
+  existsSync,
+  openSync,
+  readdirSync,
+  readSync,
+  statSync,
+} from 'node:fs';
+import { sep } from 'node:path';
+import { StudioError } from '../errors.ts';
+import { LIMITS } from './limits.ts';
+import { isLitter } from './litter.ts';
+import type { Source } from './source.ts';
+
+function tooLarge(location: string, excess: string): StudioError {
+  const hint = 'Choose the folder of one record: the one that holds "manifests" and "chunks".';
+  return new StudioError('record-too-large', `${location} holds ${excess}.`, hint);
+}
+
+/**
+ * Reads a folder, without its litter. The calls block, which for small files is several times
+ * quicker than the thread pool; so read anything large from a worker thread.
+ */
+export function folderSource(location: string): Source {
+  const pathOf = (key: string): string => location + sep + key;
+
+  function walk(prefix: string, depth: number, keys: string[]): string[] {
+    if (depth > LIMITS.folderDepth) {
+      throw tooLarge(location, `folders nested more than ${LIMITS.folderDepth} deep`);
+    }
+    for (const entry of readdirSync(pathOf(prefix), { withFileTypes: true })) {
+      if (isLitter(entry.name)) continue;
+      const key = prefix + entry.name;
+      if (entry.isDirectory()) walk(`${key}/`, depth + 1, keys);
+      else if (entry.isFile()) keys.push(key);
+      else {
+        throw new StudioError(
+          'unsafe-file',
+          `${key} in ${location} is ${entry.isSymbolicLink() ? 'a symbolic link' : 'a special file'}. A record holds only plain files.`,
+          'Remove it, or ask for a copy of the record that has the file itself.',
+        );
+      }
+      if (keys.length > LIMITS.files) throw tooLarge(location, `more than ${LIMITS.files} files`);
+    }
+    return keys;
+  }
+
+  return {
+    location,
+    async list(folder?: string): Promise<string[]> {
+      if (folder === undefined) return walk('', 0, []);
+      return existsSync(pathOf(folder)) ? walk(`${folder}/`, 1, []) : [];
+    },
+    async size(key: string): Promise<number | undefined> {
+      return statSync(pathOf(key), { throwIfNoEntry: false })?.size;
+    },
+    async read(key: string, offset: number, into: Uint8Array): Promise<number> {
+      const file = openSync(pathOf(key), constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0));
+      try {
+        let filled = 0;
+        while (filled < into.length) {
+          const count = readSync(file, into, filled, into.length - filled, offset + filled);
+          if (count === 0) break;
+          filled += count;
+        }
+        return filled;
+      } finally {
+        closeSync(file);
+      }
+    },
+  };
+}

@@ -1,0 +1,7 @@
+/** What a record may hold before we refuse to read it. Chunks stream, so their size is free. */
+export const LIMITS = {
+  files: 2_000_000,
+  folderDepth: 16,
+  manifestBytes: 64 * 2 ** 20,
+  bindingBytes: 4 * 2 ** 20,
+} as const;
