@@ -1,0 +1,53 @@
+import { create } from 'zustand';
+import { api } from '../api/client.ts';
+import { dismissFailures, toastFailure } from '../ui/toasts.tsx';
+import { changeRecents } from './preferences.ts';
+
+export type ViewName = 'welcome' | 'design' | 'run' | 'replay' | 'review';
+
+/** Each `show…` call stores a new object, so an effect on it runs again even for the same path. */
+export interface Navigation {
+  view: ViewName;
+  design?: { path: string; file?: string; line?: number };
+  run?: { id: string };
+  replay?: { location: string; wall?: number };
+  review?: { location: string };
+}
+
+export const useNavigation = create<Navigation>(() => ({ view: 'welcome' }));
+
+export function showView(view: ViewName): void {
+  useNavigation.setState({ view });
+}
+
+/** With no path, shows Design's empty state, which offers the templates. */
+export function showDesign(path?: string, at: { file?: string; line?: number } = {}): void {
+  useNavigation.setState({ view: 'design', design: path ? { path, ...at } : undefined });
+  if (path) changeRecents({ opened: { kind: 'range', path } });
+}
+
+export function showRun(id: string): void {
+  useNavigation.setState({ view: 'run', run: { id } });
+}
+
+export function showReplay(location: string, at: { wall?: number } = {}): void {
+  useNavigation.setState({ view: 'replay', replay: { location, ...at } });
+  changeRecents({ opened: { kind: 'record', path: location } });
+}
+
+export function showReview(location: string): void {
+  useNavigation.setState({ view: 'review', review: { location } });
+  changeRecents({ opened: { kind: 'record', path: location } });
+}
+
+/** Opens a path in the view that suits it, or says why none does. Never rejects. */
+export async function openPath(path: string): Promise<void> {
+  try {
+    const found = await api.shell.identify({ path });
+    dismissFailures();
+    if (found.kind === 'range') showDesign(found.path);
+    else showReview(found.path);
+  } catch (error) {
+    toastFailure(error);
+  }
+}

@@ -1,0 +1,14 @@
+import './api/zod-config.ts';
+import '@fontsource-variable/inter/wght.css';
+import '@fontsource-variable/jetbrains-mono/wght.css';
+import './theme/tokens.css';
+import './theme/base.css';
+import './ui/controls.css';
+import './ui/layout.css';
+import './ui/overlays.css';
+import './frame/frame.css';
+import { createRoot } from 'react-dom/client';
+import { App } from './frame/App.tsx';
+
+const root = document.getElementById('root');
+if (root) createRoot(root).render(<App />);

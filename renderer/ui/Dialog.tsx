@@ -1,0 +1,82 @@
+import { Dialog as Radix } from 'radix-ui';
+import type { ReactNode } from 'react';
+import { create } from 'zustand';
+import { Button } from './Button.tsx';
+
+interface DialogProps {
+  open?: boolean;
+  title: string;
+  description?: ReactNode;
+  onClose(): void;
+  /** The buttons, the main one last. */
+  footer?: ReactNode;
+  width?: number;
+  children?: ReactNode;
+}
+
+export function Dialog(props: DialogProps): ReactNode {
+  const { open = true, title, description, onClose, footer, width = 460, children } = props;
+  return (
+    <Radix.Root open={open} onOpenChange={onClose}>
+      <Radix.Portal>
+        <Radix.Overlay className="scrim" />
+        <Radix.Content
+          className="dialog"
+          style={{ width }}
+          {...(description ? {} : { 'aria-describedby': undefined })}
+        >
+          <Radix.Title className="dialog-title">{title}</Radix.Title>
+          {description && (
+            <Radix.Description asChild>
+              <div className="muted">{description}</div>
+            </Radix.Description>
+          )}
+          {children}
+          {footer && <div className="dialog-footer">{footer}</div>}
+        </Radix.Content>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}
+
+interface Question {
+  title: string;
+  message: ReactNode;
+  /** Names the action: "Delete", never "OK". */
+  confirmLabel: string;
+  danger?: boolean;
+}
+
+const useQuestion = create<{ asked?: Question & { answer(yes: boolean): void } }>(() => ({}));
+
+export function confirm(question: Question): Promise<boolean> {
+  useQuestion.getState().asked?.answer(false);
+  return new Promise((resolve) => {
+    const answer = (yes: boolean): void => {
+      useQuestion.setState({ asked: undefined });
+      resolve(yes);
+    };
+    useQuestion.setState({ asked: { ...question, answer } });
+  });
+}
+
+export function ConfirmHost(): ReactNode {
+  const { asked } = useQuestion();
+  if (!asked) return null;
+  const footer = (
+    <>
+      <Button onClick={() => asked.answer(false)}>Cancel</Button>
+      <Button variant={asked.danger ? 'danger' : 'primary'} onClick={() => asked.answer(true)}>
+        {asked.confirmLabel}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog
+      title={asked.title}
+      description={asked.message}
+      onClose={() => asked.answer(false)}
+      footer={footer}
+    />
+  );
+}

@@ -1,0 +1,54 @@
+import { Tabs as Radix } from 'radix-ui';
+import type { ReactNode } from 'react';
+
+export interface Tab<Id extends string = string> {
+  id: Id;
+  label: ReactNode;
+  count?: number;
+}
+
+interface TabsProps<Id extends string> {
+  /** The accessible name of the list of tabs. */
+  label: string;
+  tabs: Tab<Id>[];
+  value: Id;
+  onChange(id: Id): void;
+  /** Shown at the far end of the strip. */
+  actions?: ReactNode;
+  /** The chosen tab's content. Without it, only the strip is drawn. */
+  children?: ReactNode;
+}
+
+export function Tabs<Id extends string>(props: TabsProps<Id>): ReactNode {
+  const { label, tabs, value, onChange, actions, children } = props;
+  const hasPanel = children !== undefined;
+  return (
+    <Radix.Root
+      className={hasPanel ? 'pane' : undefined}
+      value={value}
+      onValueChange={(id) => onChange(id as Id)}
+    >
+      <div className="tabs">
+        <Radix.List className="tabs-list" aria-label={label}>
+          {tabs.map((tab) => (
+            <Radix.Trigger
+              key={tab.id}
+              value={tab.id}
+              className="tab"
+              {...(hasPanel && tab.id === value ? {} : { 'aria-controls': undefined })}
+            >
+              {tab.label}
+              {tab.count !== undefined && <span className="count">{tab.count}</span>}
+            </Radix.Trigger>
+          ))}
+        </Radix.List>
+        {actions && <div className="tabs-actions">{actions}</div>}
+      </div>
+      {hasPanel && (
+        <Radix.Content value={value} className="pane" tabIndex={-1}>
+          {children}
+        </Radix.Content>
+      )}
+    </Radix.Root>
+  );
+}
