@@ -1,0 +1,95 @@
+import { Composer, type CST, Lexer, type ParsedNode, Parser, type YAMLError } from 'yaml';
+import type { Finding } from './diagnostics.ts';
+import { LIMITS } from './limits.ts';
+
+export interface Syntax {
+  root: ParsedNode | null;
+  findings: Finding[];
+}
+
+const TAB_HINT = 'YAML is indented with spaces: replace each tab with two of them.';
+const QUOTE_HINT = 'Check the indentation, and put quotes around a value that holds ": " or " #".';
+
+function refusal(code: string, offset: number, message: string, hint: string): Syntax {
+  return { root: null, findings: [{ code, loc: [], span: { offset, length: 1 }, message, hint }] };
+}
+
+export const TOO_LARGE = {
+  code: 'file-too-large',
+  message: `The file is larger than the limit of ${LIMITS.bytes / 2 ** 20} MiB.`,
+  hint: 'Check that it is the right file. Anchors and merge keys shorten repeated sections.',
+};
+
+export const TOO_DEEP = {
+  code: 'nesting-too-deep',
+  message: `Lists and mappings are nested more than ${LIMITS.depth} deep.`,
+  hint: 'Look for brackets that are never closed.',
+};
+
+/** A parser names the symptom. These are the everyday causes, looked for on the offending line. */
+function explain(text: string, error: YAMLError): Syntax {
+  const [offset] = error.pos;
+  const start = text.lastIndexOf('\n', offset - 1) + 1;
+  const end = text.indexOf('\n', offset);
+  const line = text.slice(start, end < 0 ? undefined : end);
+  const fail = (message: string, hint: string, at = offset): Syntax =>
+    refusal('yaml-syntax', at, message, hint);
+  if (error.code === 'TAB_AS_INDENT' || /^ *\t/.test(line)) {
+    return fail('A tab is used for indentation.', TAB_HINT, start + line.indexOf('\t'));
+  }
+  const conflict = text.search(/^<{7} /m);
+  if (conflict >= 0) {
+    return fail('The file holds a merge conflict.', 'Resolve it and remove the markers.', conflict);
+  }
+  const symptom = `Invalid YAML: ${error.message.slice(0, 200)}.`;
+  if (error.code === 'BAD_SCALAR_START') return fail(symptom, 'Put quotes around the value.');
+  if (error.code === 'BAD_DQ_ESCAPE') {
+    return fail(symptom, 'Use single quotes around text with backslashes, or double each one.');
+  }
+  if (/^Flow |^Missing , /.test(error.message) || error.code === 'BLOCK_IN_FLOW') {
+    return fail(symptom, 'Look here and above for a missing comma, "]" or "}".');
+  }
+  return fail(symptom, QUOTE_HINT);
+}
+
+/** Parses one YAML document, leaving every scalar as text. Only the first syntax error is real. */
+export function parseSyntax(source: string): Syntax {
+  if (source.length > LIMITS.bytes) {
+    return refusal(TOO_LARGE.code, 0, TOO_LARGE.message, TOO_LARGE.hint);
+  }
+  // A lone carriage return ends a line in YAML, but not for this parser. Offsets do not move.
+  const text = source.replace(/\r(?!\n)/g, '\n');
+  const pasted = text.search(/^ *\u00a0/m);
+  const parser = new Parser();
+  const tokens: CST.Token[] = [];
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    // The stack also holds the document and the scalar being read.
+    if (parser.stack.length > LIMITS.depth + 2) {
+      return refusal(TOO_DEEP.code, parser.offset, TOO_DEEP.message, TOO_DEEP.hint);
+    }
+  }
+  tokens.push(...parser.end());
+  // The library's own check for repeated keys is quadratic.
+  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, resolveKnownTags: false });
+  const documents = [...composer.compose(tokens, true, text.length)];
+  const [error] = documents.flatMap((document) => document.errors);
+  if (error && pasted >= 0) {
+    const message = 'A no-break space is used for indentation, as in text pasted from a web page.';
+    return refusal('yaml-syntax', pasted, message, 'Replace each with an ordinary space.');
+  }
+  if (error) return explain(text, error);
+  const [first, second] = documents.filter(
+    ({ contents }) => contents && contents.range[1] > contents.range[0],
+  );
+  if (second) {
+    const message = 'The file holds more than one YAML document.';
+    return refusal(
+      'yaml-syntax',
+      second.range[0],
+      message,
+      'Remove this "---", or split the file.',
+    );
+  }
+  return { root: first?.contents ?? null, findings: [] };
+}
