@@ -6,4 +6,7 @@ export interface VerbModule {
 }
 
 /** Loaded on demand, so that a verb starts without the code of the others. In help order. */
-export const verbs: Record<string, () => Promise<VerbModule>> = {};
+export const verbs: Record<string, () => Promise<VerbModule>> = {
+  validate: () => import('./verbs/validate.ts'),
+  schema: () => import('./verbs/schema.ts'),
+};

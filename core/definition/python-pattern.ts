@@ -6,7 +6,7 @@ const LONGEST_PATTERN = 4096;
 const ESCAPES: Record<string, string> = { A: '(?<![^])', Z: '(?![^])', a: '\\x07' };
 // An escape, a character class, the opening of a special group, a quantifier, or one character.
 const TOKEN =
-  /\\[^]?|\[\^?\]?(?:\\[^]|[^\]\\])*\]|\(\?(?:#[^)]*\)|P=\w+\)|P<|<[=!]|[aiLmsux]*(?:-[imsx]+)?:|[^])|(?:[*+?]|\{(?:\d+|\d*,\d*)\})[?+]?|[^]/g;
+  /\\.?|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:#[^)]*\)|P=\w+\)|P<|<[=!]|[aiLmsux]*(?:-[imsx]+)?:|.)|(?:[*+?]|\{(?:\d+|\d*,\d*)\})[?+]?|./gs;
 
 function translateEscape(token: string, inClass: boolean): string {
   const letter = token.charAt(1);
@@ -29,7 +29,7 @@ function translate(token: string): string {
   if (token.startsWith('(?')) return translateGroup(token);
   if (token.startsWith('[')) {
     if (/^\[\^?\]?$/.test(token)) throw new Error('unterminated character set');
-    const escaped = token.replace(/\\[^]/g, (inner) => translateEscape(inner, true));
+    const escaped = token.replace(/\\./gs, (inner) => translateEscape(inner, true));
     return escaped.replace(/^(\[\^?)\]/, '$1\\]');
   }
   return token.length > 1 ? token.replace(/^\{,/, '{0,').replace(/\+$/, '') : token;
@@ -59,7 +59,7 @@ export function compilePythonPattern(pattern: string): CompiledPattern {
     const dangling = tokens.find((token) => /^\\[1-9]$/.test(token) && Number(token[1]) > groups);
     return dangling ? { error: `${dangling} refers to no group` } : { regex, groups };
   } catch (error) {
-    return { error: messageOf(error).replace(/^Invalid regular expression: [^]*: /, '') };
+    return { error: messageOf(error).replace(/^Invalid regular expression: .*: /s, '') };
   }
 }
 

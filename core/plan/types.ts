@@ -31,6 +31,8 @@ export interface PlanNetwork {
   service_address: string | null;
   /** The gateway router's address, else the service address of a `nat` or `routed` network. */
   gateway: string | null;
+  /** Where the prober sits, on a network that a challenge probes. It answers nothing. */
+  probe_endpoint?: { ip: string; mac: string };
   dns: {
     /** Whether the service address answers DNS. */
     served: boolean;

@@ -1,0 +1,111 @@
+import type { Challenge } from '../definition/challenges-schema.ts';
+import { isProbed } from '../definition/checks/challenges.ts';
+import { footholdOf, type Guest, guestsOf, needsBuild, osOf } from '../definition/guests.ts';
+import type { Range } from '../definition/schema.ts';
+import { StudioError } from '../errors.ts';
+import { planAcl } from './acl.ts';
+import { allocateAddresses, planInterfaces } from './allocation.ts';
+import { specHash } from './digest.ts';
+import { hostRoutes, planEgress, planNetworks } from './networks.ts';
+import type { Plan, PlanGuest, PlanNetwork } from './types.ts';
+
+export interface PlanOptions {
+  /** The first guest's control id: 3 or more. */
+  cidBase?: number;
+  /** Images to use in place of those named; `*` stands for any other. */
+  images?: Record<string, string>;
+  /** Reserves an address for the prober on each network that these probe. */
+  challenges?: Challenge[];
+}
+
+const LOWEST_CID = 3;
+const DEFAULT_RESOURCES = { cpus: 1, memory_mb: 1024, disk_gb: 10 };
+
+/** The name inside the guest. It may come out empty, which `planProblems` refuses. */
+export function hostnameOf(guest: Guest): string {
+  const wanted = (guest.role === 'host' ? guest.spec.hostname : undefined) ?? guest.name;
+  return wanted.replace(/[^a-z0-9-]/gu, '-').slice(0, osOf(guest) === 'windows' ? 15 : 63);
+}
+
+function imageOf({ role, spec }: Guest, aliases: Map<string, string>): string {
+  const named = spec.image ?? (role === 'router' ? 'debian' : 'attack');
+  return aliases.get(named) ?? aliases.get('*') ?? named;
+}
+
+function probedNetworks(challenges: Challenge[], guests: Guest[]): string[] {
+  const firstNetworks = new Map(
+    guests.map(({ name, interfaces }) => [name, interfaces[0]?.network]),
+  );
+  return challenges
+    .flatMap(({ goals }) => goals.filter(isProbed))
+    .flatMap(({ host, segment }) => segment ?? firstNetworks.get(host) ?? []);
+}
+
+/** Resolves a valid range. The same input gives the same plan. Throws `subnet-exhausted`. */
+export function planRange(range: Range, options: PlanOptions = {}): Plan {
+  const { cidBase = LOWEST_CID, images = {}, challenges = [] } = options;
+  if (!Number.isInteger(cidBase) || cidBase < LOWEST_CID) {
+    const hint = `Use a whole number of ${LOWEST_CID} or more; lower ids are reserved.`;
+    throw new StudioError('invalid-cid-base', `Control ids cannot start at ${cidBase}.`, hint);
+  }
+  const declared = guestsOf(range);
+  const addresses = allocateAddresses(range, probedNetworks(challenges, declared));
+  const [problem] = addresses.problems;
+  if (problem) throw StudioError.from({ ...problem, details: { loc: problem.loc } });
+  const interfaces = planInterfaces(range, addresses);
+  const networks = planNetworks(range, addresses, interfaces);
+  const networksByName = new Map(networks.map((network) => [network.name, network]));
+  const aliases = new Map(Object.entries(images));
+
+  const guests = declared.map((guest, index): PlanGuest => {
+    const attached = guest.interfaces.map(
+      ({ network }) => networksByName.get(network) as PlanNetwork,
+    );
+    const {
+      cpus,
+      memory_mb,
+      disk_gb = DEFAULT_RESOURCES.disk_gb,
+    } = guest.spec.resources ?? DEFAULT_RESOURCES;
+    const router = guest.role === 'router' ? guest.spec : undefined;
+    return {
+      name: guest.name,
+      role: guest.role,
+      hostname: hostnameOf(guest),
+      os: osOf(guest),
+      image: { name: imageOf(guest, aliases), digest: null },
+      cid: cidBase + index,
+      resources: { cpus, memory_mb, disk_gb },
+      interfaces: interfaces.get(guest.name) ?? [],
+      routes: router ? router.routes : hostRoutes(attached, networks),
+      resolvers: [...new Set(attached.flatMap(({ dns }) => dns.resolvers))],
+      search: attached.flatMap(({ dns }) => dns.search),
+      acl: router ? planAcl(router, networksByName, interfaces) : [],
+    };
+  });
+
+  const { name } = range.range;
+  const hash = specHash(range);
+  const { egress } = range.attacker;
+  const total = (key: keyof PlanGuest['resources']): number =>
+    guests.reduce((sum, { resources }) => sum + resources[key], 0);
+  return {
+    format_version: 1,
+    range: { name, spec_hash: hash, project: `ir-${name}-${hash.slice(0, 12)}` },
+    networks,
+    guests,
+    foothold: {
+      guest: footholdOf(range),
+      egress: typeof egress === 'string' ? egress : planEgress(egress.allow),
+    },
+    requirements: {
+      build: declared.some(needsBuild),
+      uplink: networks.some(({ mode }) => mode !== 'isolated'),
+    },
+    totals: {
+      guests: guests.length,
+      cpus: total('cpus'),
+      memory_mb: total('memory_mb'),
+      disk_gb: total('disk_gb'),
+    },
+  };
+}
