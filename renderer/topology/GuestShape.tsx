@@ -1,0 +1,221 @@
+import {
+  AppWindow,
+  Ban,
+  Bug,
+  Check,
+  CircleDashed,
+  CircleX,
+  Crosshair,
+  Gem,
+  LoaderCircle,
+  type LucideIcon,
+  Router,
+  Server,
+  TriangleAlert,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import {
+  CARD,
+  DETAIL_CHARACTER,
+  LINKED_HEADER,
+  linkedCardOf,
+  NAME_CHARACTER,
+  ROW_HEIGHT,
+  ruleEnds,
+  ruleServices,
+} from './metrics.ts';
+import { type Mark, type PictureGuest, shorten, summarize } from './picture.ts';
+
+const MARK_ICONS: Record<Mark['tone'], LucideIcon> = {
+  ok: Check,
+  warn: TriangleAlert,
+  danger: CircleX,
+  busy: LoaderCircle,
+  info: Crosshair,
+  neutral: CircleDashed,
+};
+
+export function kindOf({ role, isFoothold }: PictureGuest): 'host' | 'router' | 'attacker' {
+  return isFoothold ? 'attacker' : role;
+}
+
+export function iconOf(guest: PictureGuest): LucideIcon {
+  const icons = { host: guest.isWindows ? AppWindow : Server, router: Router, attacker: Crosshair };
+  return icons[kindOf(guest)];
+}
+
+function roomFor(width: number): number {
+  return Math.floor(width / DETAIL_CHARACTER);
+}
+
+function Heading({
+  guest,
+  width,
+  y,
+}: {
+  guest: PictureGuest;
+  width: number;
+  y: number;
+}): ReactNode {
+  const Icon = iconOf(guest);
+  return (
+    <>
+      <rect
+        className="shape-tile"
+        x={9}
+        y={9}
+        width={28}
+        height={28}
+        rx={guest.role === 'router' ? 14 : 7}
+      />
+      <Icon className="shape-icon" x={15} y={15} size={16} aria-hidden />
+      <text className="shape-name" x={45} y={y}>
+        {shorten(guest.name, Math.floor((width - 52) / NAME_CHARACTER))}
+      </text>
+    </>
+  );
+}
+
+function plainSummary(guest: PictureGuest, room: number): string {
+  if (guest.role === 'router') {
+    const { more } = linkedCardOf(guest).rules;
+    if (guest.rules.length === 0) return 'forwards everything';
+    return more > 0 ? `+${more} rules, drops the rest` : 'drops everything else';
+  }
+  if (guest.isFoothold && guest.role === 'host')
+    return summarize(['foothold', ...guest.services], room);
+  return summarize(guest.services, room) || shorten(guest.image, room);
+}
+
+/** The last line: a view's mark or else the services, and the seeded weaknesses and data. */
+function Footer(props: { guest: PictureGuest; mark?: Mark; width: number; y: number }): ReactNode {
+  const { guest, mark, width, y } = props;
+  const count = mark ? 0 : guest.weaknesses.length;
+  const gemX = width - 22;
+  const bugX =
+    (guest.holdsSensitiveData ? gemX - 4 : width - 10) -
+    13 -
+    String(count).length * DETAIL_CHARACTER;
+  const end = count > 0 ? bugX - 4 : guest.holdsSensitiveData ? gemX - 4 : width - 8;
+  const MarkIcon = mark && MARK_ICONS[mark.tone];
+  return (
+    <>
+      {mark && MarkIcon ? (
+        <g className="shape-toned" data-tone={mark.tone}>
+          <MarkIcon x={10} y={y - 10} size={12} aria-hidden />
+          <text x={26} y={y}>
+            {shorten(mark.text, roomFor(end - 26))}
+          </text>
+        </g>
+      ) : (
+        <text className={guest.services.length > 0 ? 'shape-detail' : 'shape-faint'} x={10} y={y}>
+          {plainSummary(guest, roomFor(end - 10))}
+        </text>
+      )}
+      {count > 0 && (
+        <g className="shape-toned" data-tone="warn">
+          <title>{`Seeded weaknesses: ${guest.weaknesses.join(', ')}`}</title>
+          <Bug x={bugX} y={y - 10} size={12} aria-hidden />
+          <text x={bugX + 14} y={y}>
+            {count}
+          </text>
+        </g>
+      )}
+      {guest.holdsSensitiveData && (
+        <g className="shape-prize">
+          <title>Holds sensitive data</title>
+          <Gem x={gemX} y={y - 10} size={12} aria-hidden />
+        </g>
+      )}
+    </>
+  );
+}
+
+function Row(props: {
+  left: string;
+  right: string;
+  x: number;
+  y: number;
+  width: number;
+}): ReactNode {
+  const { left, right, x, y, width } = props;
+  return (
+    <>
+      <text className="shape-detail" x={x} y={y}>
+        {shorten(left, roomFor(width - x - 10) - right.length - 1)}
+      </text>
+      <text className="shape-value" x={width - 10} y={y} textAnchor="end">
+        {right}
+      </text>
+    </>
+  );
+}
+
+function LinkedBody({ guest, mark }: { guest: PictureGuest; mark?: Mark }): ReactNode {
+  const { width, height, interfaces, rules, divider } = linkedCardOf(guest);
+  const rows = interfaces.shown.map(({ network, ip = '' }) => ({ left: network, right: ip }));
+  if (interfaces.more > 0) rows.push({ left: `+${interfaces.more} segments`, right: '' });
+  if (rows.length === 0) rows.push({ left: 'not connected', right: '' });
+  return (
+    <>
+      <rect
+        className="shape-card"
+        width={width}
+        height={height}
+        rx={guest.role === 'router' ? 20 : 9}
+      />
+      <Heading guest={guest} width={width} y={27.5} />
+      {rows.map((row, index) => (
+        <Row
+          // biome-ignore lint/suspicious/noArrayIndexKey: rows hold no state.
+          key={index}
+          {...row}
+          x={10}
+          y={LINKED_HEADER + 12 + index * ROW_HEIGHT}
+          width={width}
+        />
+      ))}
+      <path className="shape-divider" d={`M1 ${divider}H${width - 1}`} />
+      {rules.shown.map((rule, index) => {
+        const Icon = rule.action === 'allow' ? Check : Ban;
+        const y = divider + 16 + index * ROW_HEIGHT;
+        return (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a rule is known by its place.
+          <g key={index} className="shape-rule" data-kind={rule.action}>
+            <title>{`Rule ${index + 1}: ${rule.action} ${rule.services.join(', ')} from ${rule.from} to ${rule.to}`}</title>
+            <Icon x={10} y={y - 10} size={12} aria-hidden />
+            <Row left={ruleEnds(rule)} right={ruleServices(rule)} x={26} y={y} width={width} />
+          </g>
+        );
+      })}
+      <Footer guest={guest} mark={mark} width={width} y={height - 11} />
+    </>
+  );
+}
+
+export function GuestShape(props: {
+  guest: PictureGuest;
+  isMember: boolean;
+  mark?: Mark;
+}): ReactNode {
+  const { guest, isMember, mark } = props;
+  return (
+    <g className="shape-guest" data-kind={kindOf(guest)} data-mark={mark?.tone}>
+      <title>
+        {[guest.name, guest.image, ...guest.services, mark?.text].filter(Boolean).join('\n')}
+      </title>
+      {isMember ? (
+        <>
+          <rect className="shape-card" {...CARD} rx={9} />
+          <Heading guest={guest} width={CARD.width} y={21} />
+          <text className="shape-detail" x={45} y={36}>
+            {shorten(guest.interfaces[0]?.ip ?? '', 20)}
+          </text>
+          <Footer guest={guest} mark={mark} width={CARD.width} y={57} />
+        </>
+      ) : (
+        <LinkedBody guest={guest} mark={mark} />
+      )}
+    </g>
+  );
+}

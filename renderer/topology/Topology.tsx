@@ -1,0 +1,62 @@
+import { ReactFlowProvider } from '@xyflow/react';
+import { type ReactNode, useMemo } from 'react';
+import type { Plan } from '../../core/plan/types.ts';
+import type { GuestState } from '../../core/runtime/run-events.ts';
+import { policyFlows, routeArrows } from './arrows.ts';
+import { Diagram } from './Diagram.tsx';
+import { layOut } from './layout.ts';
+import { type Mark, pictureOfPlan } from './picture.ts';
+
+export interface TopologyProps {
+  plan: Plan;
+  guestStates?: Readonly<Record<string, GuestState>>;
+  /** Packets a second, by segment. */
+  traffic?: Readonly<Record<string, number>>;
+  /** The name of a guest or a segment. */
+  selected?: string;
+  onSelect?(name: string | undefined): void;
+}
+
+const STATE_TONES: Record<GuestState, Mark['tone']> = {
+  created: 'neutral',
+  booting: 'busy',
+  ready: 'ok',
+  exited: 'danger',
+  removed: 'neutral',
+};
+
+/** A read-only picture of a planned range. It fills its parent. */
+export function Topology({
+  plan,
+  guestStates,
+  traffic,
+  selected,
+  onSelect,
+}: TopologyProps): ReactNode {
+  const layout = useMemo(() => layOut(pictureOfPlan(plan)), [plan]);
+  const selection = useMemo(() => new Set(selected === undefined ? [] : [selected]), [selected]);
+  const arrows = useMemo(
+    () => routeArrows(layout, policyFlows(layout, selection)),
+    [layout, selection],
+  );
+  const rates = useMemo(() => new Map(Object.entries(traffic ?? {})), [traffic]);
+  const marks = useMemo(() => {
+    const states = Object.entries(guestStates ?? {});
+    return new Map(
+      states.map(([name, state]) => [name, { tone: STATE_TONES[state], text: state }]),
+    );
+  }, [guestStates]);
+  return (
+    <ReactFlowProvider key={plan.range.project}>
+      <Diagram
+        label={`Topology of ${plan.range.name}`}
+        layout={layout}
+        arrows={arrows}
+        selected={selection}
+        marks={marks}
+        traffic={rates}
+        onSelect={(names) => onSelect?.(names.at(-1))}
+      />
+    </ReactFlowProvider>
+  );
+}

@@ -1,0 +1,90 @@
+import { formatService } from '../../core/plan/service.ts';
+import type { Plan, PlanGuest } from '../../core/plan/types.ts';
+
+/** What is drawn of a range. Unlike a plan, it can describe one that is not finished yet. */
+export interface Picture {
+  segments: PictureSegment[];
+  guests: PictureGuest[];
+}
+
+export interface PictureSegment {
+  name: string;
+  cidr: string;
+  mode: string;
+  /** Such as `DHCP`. */
+  serves: string[];
+}
+
+export interface PictureRule {
+  from: string;
+  to: string;
+  action: 'allow' | 'deny';
+  services: string[];
+}
+
+export interface PictureGuest {
+  name: string;
+  role: PlanGuest['role'];
+  isWindows: boolean;
+  isFoothold: boolean;
+  image: string;
+  interfaces: { network: string; ip?: string }[];
+  /** Such as `ssh:22`. */
+  services: string[];
+  /** The ids of its vulnerabilities and misconfigurations. */
+  weaknesses: string[];
+  holdsSensitiveData: boolean;
+  rules: PictureRule[];
+}
+
+/** What a view has to say about one node, shown on its last line. */
+export interface Mark {
+  tone: 'ok' | 'warn' | 'danger' | 'busy' | 'info' | 'neutral';
+  text: string;
+}
+
+export function pictureOfPlan(plan: Plan): Picture {
+  return {
+    segments: plan.networks.map(({ name, cidr, mode, dhcp, dns }) => ({
+      name,
+      cidr,
+      mode,
+      serves: [...(dhcp ? ['DHCP'] : []), ...(dns.served ? ['DNS'] : [])],
+    })),
+    guests: plan.guests.map((guest) => ({
+      name: guest.name,
+      role: guest.role,
+      isWindows: guest.os === 'windows',
+      isFoothold: guest.name === plan.foothold.guest,
+      image: guest.image.name,
+      interfaces: guest.interfaces.map(({ network, ip }) => ({ network, ip })),
+      services: [],
+      weaknesses: [],
+      holdsSensitiveData: false,
+      rules: guest.acl.map(({ from, to, action, services }) => ({
+        from,
+        to,
+        action,
+        services: services.map(formatService),
+      })),
+    })),
+  };
+}
+
+/** As many items as fit in `room` characters, then a count of the rest. */
+export function summarize(items: readonly string[], room: number): string {
+  for (let shown = Math.min(items.length, room); shown > 0; shown--) {
+    const rest = shown < items.length ? ` +${items.length - shown}` : '';
+    const text = items.slice(0, shown).join(' ') + rest;
+    if (text.length <= room) return text;
+    if (shown === 1) return shorten(items[0] ?? '', room - rest.length) + rest;
+  }
+  return '';
+}
+
+/** Drops the middle, since names in a range tend to differ at their ends. */
+export function shorten(text: string, room: number): string {
+  if (text.length <= room) return text;
+  const tail = Math.max(0, Math.floor((room - 1) / 3));
+  return `${text.slice(0, Math.max(0, room - 1 - tail))}…${text.slice(text.length - tail)}`;
+}
