@@ -9,4 +9,5 @@ export interface VerbModule {
 export const verbs: Record<string, () => Promise<VerbModule>> = {
   validate: () => import('./verbs/validate.ts'),
   schema: () => import('./verbs/schema.ts'),
+  reach: () => import('./verbs/reach.ts'),
 };

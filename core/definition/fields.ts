@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { formatCidr, parseAddressWithPrefix, parseCidr, parseIp } from '../plan/ipv4.ts';
-import { HIGHEST_PORT, parseEgressEntry, parseService } from '../plan/service.ts';
+import { HIGHEST_PORT, parseEgressEntry, parseService, SERVICE_HINT } from '../plan/service.ts';
 import { type Finding, type Loc, quote } from './diagnostics.ts';
 
 // The renderer's content security policy forbids the code that zod would otherwise generate.
@@ -81,8 +81,6 @@ export const cidr = z
     const subnet = parseCidr(value);
     return subnet ? formatCidr(subnet) : value;
   });
-
-export const SERVICE_HINT = 'Write icmp, tcp/22, udp/53 or a range such as tcp/8000-8100.';
 
 function icmpProblem(service: string): Problem | undefined {
   if (!/^icmp./.test(service)) return undefined;

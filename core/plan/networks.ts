@@ -57,22 +57,35 @@ export function planNetworks(
 }
 
 /**
- * The routes of a host or attack box on `attached` networks. It has one default route: a network
- * with a way out wins, then a leased gateway, then the first declared.
+ * The routes of a host or attack box on the `attached` networks. It has one default route: a `nat`
+ * network's gateway wins, then a leased one, then the first declared.
  */
 export function hostRoutes(attached: PlanNetwork[], all: PlanNetwork[]): PlanGuest['routes'] {
   const withGateway = attached.filter(({ gateway }) => gateway !== null);
-  const rank = ({ mode, dhcp }: PlanNetwork): number =>
-    (mode === 'isolated' ? 2 : 0) + (mode === 'isolated' ? Number(!dhcp) : Number(dhcp));
-  const [chosen] = [...withGateway].sort((one, other) => rank(one) - rank(other));
+  const chosen =
+    withGateway.find(({ mode, dhcp }) => mode === 'nat' && !dhcp) ??
+    withGateway.find(({ mode }) => mode === 'nat') ??
+    withGateway.find(({ dhcp }) => dhcp) ??
+    withGateway[0];
   // With no gateway, a lease names the service address as a router that leads nowhere.
   const via = chosen?.gateway ?? attached.find(({ dhcp }) => dhcp)?.service_address;
   if (!via) return [];
-  const inward = withGateway.find(({ mode }) => mode === 'isolated')?.gateway;
-  if (!inward || chosen?.mode === 'isolated') return [{ to: DEFAULT_ROUTE, via }];
-  // The way out does not lead to the range's own networks, so those stay with the router.
-  const inside = new Set(all.filter(({ mode }) => mode === 'isolated').map(({ cidr }) => cidr));
-  for (const { cidr } of attached) inside.delete(cidr);
-  inside.delete(DEFAULT_ROUTE);
-  return [{ to: DEFAULT_ROUTE, via }, ...[...inside].map((to) => ({ to, via: inward }))];
+  const routes = [{ to: DEFAULT_ROUTE, via }];
+  // A way out does not lead to the range's own networks, so those stay with a router.
+  const routed = withGateway.filter(
+    ({ mode, gateway, service_address }) => mode !== 'nat' && gateway !== service_address,
+  );
+  const inward = (routed.find(({ dhcp }) => !dhcp) ?? routed[0])?.gateway;
+  if (!inward || inward === via) return routes;
+  for (const { mode, cidr } of all) if (mode !== 'nat') routes.push({ to: cidr, via: inward });
+  return installable(routes, attached);
+}
+
+/** A kernel holds one route for each subnet: an attached network's own, else the first given. */
+export function installable(
+  routes: PlanGuest['routes'],
+  attached: PlanNetwork[],
+): PlanGuest['routes'] {
+  const taken = new Set(attached.map(({ cidr }) => cidr));
+  return routes.filter(({ to }) => !taken.has(to) && taken.add(to));
 }

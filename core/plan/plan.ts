@@ -6,7 +6,7 @@ import { StudioError } from '../errors.ts';
 import { planAcl } from './acl.ts';
 import { allocateAddresses, planInterfaces } from './allocation.ts';
 import { specHash } from './digest.ts';
-import { hostRoutes, planEgress, planNetworks } from './networks.ts';
+import { hostRoutes, installable, planEgress, planNetworks } from './networks.ts';
 import type { Plan, PlanGuest, PlanNetwork } from './types.ts';
 
 export interface PlanOptions {
@@ -76,7 +76,7 @@ export function planRange(range: Range, options: PlanOptions = {}): Plan {
       cid: cidBase + index,
       resources: { cpus, memory_mb, disk_gb },
       interfaces: interfaces.get(guest.name) ?? [],
-      routes: router ? router.routes : hostRoutes(attached, networks),
+      routes: router ? installable(router.routes, attached) : hostRoutes(attached, networks),
       resolvers: [...new Set(attached.flatMap(({ dns }) => dns.resolvers))],
       search: attached.flatMap(({ dns }) => dns.search),
       acl: router ? planAcl(router, networksByName, interfaces) : [],

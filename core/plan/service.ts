@@ -2,6 +2,7 @@ import { formatCidr, parseCidr } from './ipv4.ts';
 import type { EgressEntry, Service } from './types.ts';
 
 export const HIGHEST_PORT = 65535;
+export const SERVICE_HINT = 'Write icmp, tcp/22, udp/53 or a range such as tcp/8000-8100.';
 
 /** Reads `icmp`, `tcp/22` or `udp/5000-5100`. Anything else is undefined. */
 export function parseService(text: string): Service | undefined {

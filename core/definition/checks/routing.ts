@@ -1,4 +1,4 @@
-import { contains, covers, parseCidr, parseIp, type Subnet } from '../../plan/ipv4.ts';
+import { contains, covers, formatCidr, parseCidr, parseIp, type Subnet } from '../../plan/ipv4.ts';
 import { type Loc, quote } from '../diagnostics.ts';
 import { isIpv6, isIpv6Egress } from '../fields.ts';
 import { footholdOf } from '../guests.ts';
@@ -36,8 +36,14 @@ export function checkGateways(context: CheckContext): void {
 
 function checkRoutes(context: CheckContext, router: Router, loc: Loc): void {
   const subnets = router.interfaces.flatMap(({ network }) => context.subnets.get(network) ?? []);
+  const destinations = new Set(subnets.map(formatCidr));
   router.routes.forEach(({ to, via }, index) => {
     const at = [...loc, 'routes', index];
+    if (destinations.has(to)) {
+      const message = `${to} is attached or routed already, so this route is never used.`;
+      context.warn('route-shadowed', [...at, 'to'], message, 'Remove it, or narrow its subnet.');
+    }
+    destinations.add(to);
     const nextHop = parseIp(via);
     if (!parseCidr(to)) context.refuseIpv6([...at, 'to'], to);
     if (nextHop === undefined) context.refuseIpv6([...at, 'via'], via);

@@ -1,0 +1,91 @@
+import type { Command } from '@commander-js/extra-typings';
+import { loadRange } from '../../../core/definition/load.ts';
+import { planRange } from '../../../core/plan/plan.ts';
+import {
+  type Hop,
+  type Reach,
+  reach,
+  reachableServices,
+  summarizeServices,
+} from '../../../core/plan/reach.ts';
+import { formatService } from '../../../core/plan/service.ts';
+import type { Plan } from '../../../core/plan/types.ts';
+import { print, printJson, table } from '../output.ts';
+
+function hopsText(hops: Hop[]): string {
+  const last = hops.length - 1;
+  return hops
+    .map(({ guest, out }, at) => (out && at < last ? `${guest} -[${out.network}]-> ` : guest))
+    .join('');
+}
+
+function reachJson({ allowed, service, ...rest }: Reach): object {
+  return { allowed, service: formatService(service), ...rest };
+}
+
+function reachText(answer: Reach): string {
+  const { allowed, from, to, address, service, explanation, hops, reply_hops } = answer;
+  const verdict = allowed ? '✓ allowed' : '✗ denied';
+  return [
+    `${verdict}  ${from} -> ${to} (${address})  ${formatService(service)}`,
+    `  because  ${explanation}`,
+    `  request  ${hopsText(hops)}`,
+    ...(reply_hops.length > 0 ? [`  reply    ${hopsText(reply_hops)}`] : []),
+  ].join('\n');
+}
+
+/** Every ordered pair of guests, narrowed to `from` and `to` where they are given. */
+function printMatrix(
+  plan: Plan,
+  from: string | undefined,
+  to: string | undefined,
+  json: boolean,
+): void {
+  const names = plan.guests.map(({ name }) => name);
+  const pairs = (from === undefined ? names : [from]).flatMap((sender) =>
+    (to === undefined ? names.filter((name) => name !== sender) : [to]).map((target) => {
+      const allowed = reachableServices(plan, sender, target);
+      const deciding = allowed.length > 0 ? allowed : [reach(plan, sender, target, 'icmp')];
+      const services = allowed.map(({ service, address, rule }) => ({
+        service: formatService(service),
+        address,
+        rule,
+      }));
+      const explanation = [...new Set(deciding.map((answer) => answer.explanation))].join('; ');
+      return {
+        from: sender,
+        to: target,
+        summary: summarizeServices(allowed),
+        services,
+        explanation,
+      };
+    }),
+  );
+  if (json) printJson({ pairs });
+  else {
+    const rows = pairs.map((pair) => [pair.from, pair.to, pair.summary, pair.explanation]);
+    print(table([['FROM', 'TO', 'ALLOWED', 'BECAUSE'], ...rows]));
+  }
+}
+
+export function register(program: Command): void {
+  program
+    .command('reach')
+    .description('say who can reach whom, and which rule or missing route decides')
+    .argument('[path]', 'a range folder or definition file', '.')
+    .argument('[from]', 'a guest; omitted, every guest')
+    .argument('[to]', 'a guest; omitted, every other guest')
+    .argument('[service]', 'icmp, tcp/22 or udp/5000-5100; omitted, list all that are allowed')
+    .option('--json', 'print JSON')
+    .action(async (path, from, to, service, { json = false }) => {
+      const { range, challenges } = await loadRange(path);
+      const plan = planRange(range, { challenges });
+      if (from === undefined || to === undefined || service === undefined) {
+        printMatrix(plan, from, to, json);
+        return;
+      }
+      const answer = reach(plan, from, to, service);
+      if (json) printJson(reachJson(answer));
+      else print(reachText(answer));
+    });
+}
