@@ -1,0 +1,139 @@
+import { overlaps, parseCidr } from '../../plan/ipv4.ts';
+import { isMapping, type Mapping } from '../yaml-source.ts';
+import {
+  assignment,
+  type Change,
+  changedData,
+  type Loc,
+  listAt,
+  matchingLocs,
+  removals,
+  valueAt,
+} from './change.ts';
+import { formatDocument } from './format.ts';
+import { gatewayFor } from './link-operations.ts';
+import {
+  nextFreeAddress,
+  nextFreeName,
+  nextFreeSubnet,
+  pinnedAddresses,
+  rebasedAddress,
+} from './next-free.ts';
+import type { Operation } from './operation.ts';
+import { type Outline, type OutlineNode, outlineOf, textAt } from './outline.ts';
+import { essentialReferences, optionalReferences } from './references.ts';
+import { readSource } from './source.ts';
+
+const SECTIONS = ['networks', 'routers', 'hosts'];
+
+/** The nodes as a fragment of range.yaml. A segment brings the hosts that are only on it. */
+export function copyNodes(outline: Outline, names: readonly string[]): string {
+  const chosen = new Set(names);
+  const isChosen = (node: OutlineNode): boolean =>
+    chosen.has(node.name) ||
+    (node.role === 'host' &&
+      node.interfaces.length === 1 &&
+      chosen.has(node.interfaces[0]?.network ?? ''));
+  const fragment: Record<string, Mapping[]> = {};
+  for (const node of [...outline.networks, ...outline.guests].filter(isChosen)) {
+    if (node.role === 'attacker') continue;
+    // Addresses are copied as values, since they are worked out anew wherever they are pasted.
+    const key = node.role === 'network' ? 'cidr' : 'interfaces';
+    const resolved = { name: node.name, [key]: valueAt(outline.data, [...node.loc, key]) };
+    const section = String(node.loc[0]);
+    fragment[section] ??= [];
+    fragment[section].push({ ...(valueAt(outline.written, node.loc) as Mapping), ...resolved });
+  }
+  return Object.keys(fragment).length > 0 ? formatDocument(fragment) : '';
+}
+
+function readFragment(text: string): Outline {
+  const { data } = readSource(text);
+  const { attacker: _, ...rest } = isMapping(data) ? data : {};
+  return outlineOf(rest);
+}
+
+/** What each node of a fragment will be called once pasted. Empty if the text is no fragment. */
+export function pastedNames(outline: Outline, text: string): Map<string, string> {
+  const taken = new Set(outline.nodes.keys());
+  const { networks, guests } = readFragment(text);
+  return new Map(
+    [...networks, ...guests].map(({ name, role }) => {
+      const free = nextFreeName(name, taken, role === 'network');
+      taken.add(free);
+      return [name, free];
+    }),
+  );
+}
+
+function readdress(outline: Outline, fragment: Outline): Change[] {
+  const changes: Change[] = [];
+  const cidrs = outline.networks.map(({ cidr }) => cidr);
+  const subnets = new Map<string, [string, string]>();
+  for (const { name, cidr, loc } of fragment.networks) {
+    const subnet = parseCidr(cidr);
+    const clashes =
+      subnet && cidrs.flatMap((c) => parseCidr(c) ?? []).some((s) => overlaps(s, subnet));
+    const free = clashes ? nextFreeSubnet(cidrs, subnet.prefixLength) : cidr;
+    cidrs.push(free);
+    subnets.set(name, [cidr, free]);
+    changes.push(assignment([...loc, 'cidr'], free));
+  }
+  const taken = new Map(outline.networks.map(({ name }) => [name, pinnedAddresses(outline, name)]));
+  for (const { role, interfaces } of fragment.guests) {
+    for (const { network, ip, loc } of interfaces.filter((pinned) => pinned.ip)) {
+      const pasted = subnets.get(network);
+      const cidr = outline.networks.find(({ name }) => name === network)?.cidr ?? '';
+      const used = taken.get(network) ?? new Set();
+      const free = pasted ? rebasedAddress(ip, ...pasted) : nextFreeAddress(cidr, role, used);
+      used.add(free);
+      changes.push(assignment([...loc, 'ip'], free));
+    }
+  }
+  return changes;
+}
+
+/** Points the fragment's references at the new names, and drops those that lead nowhere. */
+function rewire(outline: Outline, fragment: Outline, names: Map<string, string>): Change[] {
+  const { data } = fragment;
+  const changes: Change[] = [];
+  const dropped: Loc[] = matchingLocs(data, 'hosts.*.interfaces.*.mac').concat(
+    matchingLocs(data, 'routers.*.interfaces.*.mac'),
+  );
+  for (const { name, loc } of [...fragment.networks, ...fragment.guests]) {
+    changes.push(assignment([...loc, 'name'], names.get(name)));
+    if (names.get(name) !== name) dropped.push([...loc, 'hostname'], [...loc, 'fqdn']);
+  }
+  const follow = (loc: Loc, holder: Loc): void => {
+    const name = textAt(data, loc) ?? '';
+    // A pasted segment is new, so none of the range's present guests is on it.
+    const staysValid = loc[0] !== 'networks' && (outline.nodes.has(name) || parseCidr(name));
+    if (names.has(name)) changes.push(assignment(loc, names.get(name)));
+    else if (!staysValid) dropped.push(holder);
+  };
+  for (const loc of essentialReferences(data)) follow(loc, loc.slice(0, -1));
+  for (const loc of optionalReferences(data)) follow(loc, loc);
+  return [...changes, ...removals(dropped)];
+}
+
+/** Adds a fragment's nodes, with fresh names, subnets and addresses wherever theirs are taken. */
+export function pasteNodes(text: string): Operation {
+  return (outline) => {
+    const fragment = readFragment(text);
+    const fitted = [
+      ...readdress(outline, fragment),
+      ...rewire(outline, fragment, pastedNames(outline, text)),
+    ].reduce((data, change) => changedData(data, change), fragment.written as unknown);
+    const additions = SECTIONS.flatMap((section): Change[] => {
+      const values = listAt(fitted, [section]);
+      return values.length > 0 ? [{ op: 'insert', loc: [section], values }] : [];
+    });
+    const joined = matchingLocs(fitted, 'routers.*.interfaces.*.network').map((loc) =>
+      textAt(fitted, loc),
+    );
+    const gateways = outline.networks
+      .filter(({ name }) => joined.includes(name))
+      .flatMap(({ name }) => gatewayFor(outline, name));
+    return { range: [...gateways, ...additions] };
+  };
+}

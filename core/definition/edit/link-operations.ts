@@ -1,0 +1,115 @@
+import { StudioError } from '../../errors.ts';
+import { assignment, type Change, listAt, removals, valueAt } from './change.ts';
+import { nextFreeAddress, pinnedAddresses } from './next-free.ts';
+import type { Operation } from './operation.ts';
+import {
+  guestNamed,
+  interfacesOn,
+  networkNamed,
+  nodeNamed,
+  type Outline,
+  type OutlineGuest,
+  routersOn,
+  textAt,
+} from './outline.ts';
+
+/**
+ * A new interface. Where hosts pin their addresses, it is pinned too; where the planner gives any
+ * out, it is left to the planner, since a pin could take the address that one of those now gets.
+ */
+export function attachment(
+  outline: Outline,
+  network: string,
+  role: OutlineGuest['role'],
+): { network: string; ip?: string } {
+  const { cidr } = networkNamed(outline, network);
+  const peers = interfacesOn(outline, network).filter(
+    ({ loc }) => role !== 'host' || loc[0] === 'hosts',
+  );
+  const pins = peers.length > 0 && peers.every(({ ip }) => ip !== undefined);
+  const ip = pins ? nextFreeAddress(cidr, role, pinnedAddresses(outline, network)) : undefined;
+  return ip ? { network, ip } : { network };
+}
+
+/** A second router would make a segment's gateway ambiguous, so the first is named as it. */
+export function gatewayFor(outline: Outline, network: string): Change[] {
+  const loc = [...networkNamed(outline, network).loc, 'gateway'];
+  const [first] = routersOn(outline, network);
+  if (!first || valueAt(outline.data, loc) !== undefined) return [];
+  return [{ op: 'set', loc, value: first.name }];
+}
+
+function checkNotAttached(guest: OutlineGuest, network: string): void {
+  if (!guest.interfaces.some((attached) => attached.network === network)) return;
+  const message = `${guest.name} is already on ${network}.`;
+  throw new StudioError('duplicate-attachment', message, 'A guest has one interface a segment.');
+}
+
+export function connect(name: string, network: string): Operation {
+  return (outline) => {
+    const guest = guestNamed(outline, name);
+    checkNotAttached(guest, network);
+    const values = [attachment(outline, network, guest.role)];
+    const gateway = guest.role === 'router' ? gatewayFor(outline, network) : [];
+    return { range: [{ op: 'insert', loc: [...guest.loc, 'interfaces'], values }, ...gateway] };
+  };
+}
+
+export function disconnect(name: string, network: string): Operation {
+  return (outline) => {
+    const interfaces = guestNamed(outline, name).interfaces.filter((i) => i.network === network);
+    const gateway = [...networkNamed(outline, network).loc, 'gateway'];
+    const isGateway = textAt(outline.data, gateway) === name;
+    return {
+      range: removals([...interfaces.map(({ loc }) => loc), ...(isGateway ? [gateway] : [])]),
+    };
+  };
+}
+
+/** Plugs a guest's interface into another segment. */
+export function reconnect(name: string, from: string, to: string): Operation {
+  return (outline) => {
+    const guest = guestNamed(outline, name);
+    checkNotAttached(guest, to);
+    const old = guest.interfaces.find(({ network }) => network === from);
+    if (!old) return {};
+    const { ip } = attachment(outline, to, guest.role);
+    return { range: [assignment([...old.loc, 'network'], to), assignment([...old.loc, 'ip'], ip)] };
+  };
+}
+
+function networksOf(outline: Outline, name: string): string[] {
+  const node = nodeNamed(outline, name);
+  return node.role === 'network' ? [name] : node.interfaces.map(({ network }) => network);
+}
+
+/** The routers on a shortest way between two nodes: none if they share a segment. */
+export function routersBetween(outline: Outline, from: string, to: string): string[] | undefined {
+  const goals = new Set(networksOf(outline, to));
+  const ways = new Map(networksOf(outline, from).map((network) => [network, [] as string[]]));
+  for (const [network, way] of ways) {
+    if (goals.has(network)) return way;
+    for (const router of routersOn(outline, network)) {
+      for (const next of router.interfaces) {
+        if (!ways.has(next.network)) ways.set(next.network, [...way, router.name]);
+      }
+    }
+  }
+  return undefined;
+}
+
+export interface NewRule {
+  from: string;
+  to: string;
+  action: 'allow' | 'deny';
+  services: string[];
+}
+
+/** A denial goes first, or an earlier allowance would hide it; an allowance goes last. */
+export function addRule(router: string, { from, to, action, services }: NewRule): Operation {
+  return (outline) => {
+    const loc = [...guestNamed(outline, router).loc, 'acl'];
+    const index = action === 'deny' ? 0 : listAt(outline.data, loc).length;
+    return { range: [{ op: 'insert', loc, index, values: [{ from, to, [action]: services }] }] };
+  };
+}

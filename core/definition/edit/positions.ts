@@ -1,0 +1,41 @@
+import { isMapping } from '../yaml-source.ts';
+import { type Change, valueAt } from './change.ts';
+import type { Operation } from './operation.ts';
+import { readSource } from './source.ts';
+
+const KEYED_BY_NODE = ['positions', 'runtime'];
+
+/** Records where nodes are drawn, in range.studio.yaml. */
+export function placeNodes(corners: ReadonlyMap<string, { x: number; y: number }>): Operation {
+  return (_, { studio }) => {
+    const { data } = readSource(studio);
+    const known = valueAt(data, ['positions']);
+    const placed = [...corners].map(([name, { x, y }]) => [
+      name,
+      { x: Math.round(x), y: Math.round(y) },
+    ]);
+    const positions = { ...(isMapping(known) ? known : {}), ...Object.fromEntries(placed) };
+    const value = isMapping(data) ? { ...data, positions } : { version: 1, positions };
+    return { studio: [{ op: 'set', loc: [], value }] };
+  };
+}
+
+export const forgetPositions: Operation = () => ({
+  studio: [{ op: 'remove', loc: [], keys: ['positions'] }],
+});
+
+function sectionsNaming(studio: string, names: readonly string[]): string[] {
+  const { data } = readSource(studio);
+  return KEYED_BY_NODE.filter((key) => names.some((name) => valueAt(data, [key, name])));
+}
+
+export function renameInStudio(studio: string, from: string, to: string): Change[] {
+  return sectionsNaming(studio, [from]).flatMap((key): Change[] => [
+    { op: 'remove', loc: [key], keys: [to] },
+    { op: 'rename', loc: [key], from, to },
+  ]);
+}
+
+export function removeFromStudio(studio: string, names: string[]): Change[] {
+  return sectionsNaming(studio, names).map((key) => ({ op: 'remove', loc: [key], keys: names }));
+}
