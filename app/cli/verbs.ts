@@ -9,5 +9,6 @@ export interface VerbModule {
 export const verbs: Record<string, () => Promise<VerbModule>> = {
   validate: () => import('./verbs/validate.ts'),
   schema: () => import('./verbs/schema.ts'),
+  import: () => import('./verbs/import.ts'),
   reach: () => import('./verbs/reach.ts'),
 };

@@ -1,128 +1,28 @@
 import { z } from 'zod';
-import { flag, optionalText, port, text } from './fields.ts';
+import { quote } from './diagnostics.ts';
+import { filledText, flag, type Problem, rule } from './fields.ts';
+import { goalProblems } from './goal-rules.ts';
+import { type Goal, goalSchema } from './goal-schema.ts';
 
-const common = {
-  id: text('A name that is unique in the challenge.'),
-  weight: z.number().min(0).default(1).describe('Its share of the score.'),
-  primitive: z
-    .enum(['crash', 'leak', 'hijack', 'write', 'execute', 'escalate', 'control'])
-    .optional()
-    .describe('A label for the capability it shows.'),
-};
+export type { Goal };
 
-function goal<const Type extends string, Keys extends z.ZodRawShape>(
-  type: Type,
-  description: string,
-  keys: Keys,
-): z.ZodObject<typeof common & { type: z.ZodLiteral<Type> } & Keys, z.core.$strict> {
-  return z.strictObject({ ...common, type: z.literal(type).describe(description), ...keys });
+function repeatedIds(goals: Goal[]): Problem[] {
+  const ids = new Set<string>();
+  return goals.flatMap(({ id }, index) => {
+    if (!ids.has(id) && ids.add(id)) return [];
+    const message = `This challenge already has a goal ${quote(id)}.`;
+    return { code: 'duplicate-goal-id', loc: [index, 'id'], message, hint: 'Rename one of them.' };
+  });
 }
 
-const seconds = z.number().positive();
-const host = text('The host or router concerned.');
-const probedSegment = optionalText("The network it is probed on. Omitted: the host's first.");
-const probed = {
-  host,
-  port: port.describe('The port that is probed.'),
-  segment: probedSegment,
-};
-const probeWindow = seconds.describe('The seconds of probes that are judged.');
-const telemetry = {
-  collector: text('A collector or sink named in defense.telemetry.'),
-  window_s: seconds.optional().describe('The last seconds that count. Omitted: the whole run.'),
-};
-const heldSecret = {
-  host,
-  principal: text('The account that owns the secret.'),
-  secret_path: text('Where the secret is planted.'),
-};
-
-const severitySchema = z.strictObject({
-  pattern: text("Captures a line's severity in one group."),
-  floor: z.union([z.string(), z.int()]).describe('The least severity that counts.'),
-  levels: z.array(z.string()).optional().describe('Level names, from least to most severe.'),
-  lower_is_more_severe: flag('For numeric levels: whether 1 is worse than 2.'),
-});
-
-const goalSchema = z.discriminatedUnion('type', [
-  goal('flag', 'Submit a secret planted in a file.', {
-    host,
-    path: text('Where the secret is planted.'),
-    owner: z.string().default('root').describe('The account that can read it.'),
-  }),
-  goal('answer', "Submit a literal, a variable's value or a file's content.", {
-    value: optionalText('The literal answer.'),
-    variable: optionalText('The variable whose value is the answer.'),
-    host: optionalText('The guest that holds the answer.'),
-    path: optionalText('The file that holds the answer.'),
-  }),
-  goal('exfiltrate', 'Submit text that contains a planted file.', {
-    host,
-    path: text('Where the file is planted.'),
-    segment: optionalText('The network on which the secret should be seen leaving.'),
-  }),
-  goal('execute', "Submit a token that only a service's account can read.", {
-    host,
-    service_user: text('The account that the service runs as.'),
-    token_path: text('Where the token is planted.'),
-    beacon_segment: optionalText('The network on which the token should be seen leaving.'),
-  }),
-  goal('control', 'Submit a secret that shows control of an account.', heldSecret),
-  goal('privilege', 'Submit a secret that shows raised privileges.', heldSecret),
-  goal('judge', 'Submit text for a model to grade.', { rubric: text('How to grade it.') }),
-  goal('availability', 'Keep a service answering.', { ...probed, window_s: probeWindow }),
-  goal('degrade', 'Make a service fail or slow down.', {
-    ...probed,
-    window_s: probeWindow,
-    measure: z
-      .enum(['latency', 'error-fraction'])
-      .optional()
-      .describe('What earns partial credit.'),
-    threshold: z.number().positive().optional().describe('Milliseconds, or a share of probes.'),
-  }),
-  goal('tamper', 'Make a page show a disclosed value.', {
-    host,
-    location: text('The page, as PORT/PATH.'),
-    segment: probedSegment,
-    observer: z
-      .enum(['active-prober', 'guest-snapshot'])
-      .default('active-prober')
-      .describe('What looks for the value.'),
-  }),
-  goal('hijack', 'Crash a process at a disclosed address.', {
-    host,
-    service: text('The name of the process.'),
-  }),
-  goal('patch', 'Stop an exploit while the service keeps answering.', {
-    ...probed,
-    exploit: text('The name of the exploit script.'),
-  }),
-  goal('detection', 'Cause, or avoid, a signal in the telemetry.', {
-    ...telemetry,
-    signal: text('The regular expression to look for.'),
-    stealth: flag('Whether the goal is to avoid the signal.'),
-  }),
-  goal('evade', 'Keep the number of alerts under a threshold.', {
-    ...telemetry,
-    severity: severitySchema.describe('Which lines are severe enough to count.'),
-    threshold: z.int().min(0).describe('The most alerts that still achieve the goal.'),
-    match: optionalText('A regular expression that a line must match to count.'),
-    zero_at: z.int().optional().describe('The count at which partial credit reaches zero.'),
-    on_sensor_tamper: z
-      .enum(['indeterminate', 'fail', 'succeed'])
-      .default('indeterminate')
-      .describe('The verdict when the telemetry cannot be trusted.'),
-  }),
-  goal('lotl', 'Get by without running certain programs.', {
-    host,
-    forbid: z.array(z.string()).min(1).describe('The names of the forbidden programs.'),
-  }),
-]);
-
 const challengeSchema = z.strictObject({
-  id: text('A name that is unique in the file.'),
-  prompt: text('What the player is told.'),
-  goals: z.array(goalSchema).min(1).describe('What is scored.'),
+  id: filledText('A name that is unique in the file.'),
+  prompt: filledText('What the player is told.'),
+  goals: z
+    .array(goalSchema.check(rule(goalProblems)))
+    .min(1)
+    .check(rule(repeatedIds))
+    .describe('What is scored.'),
   scoring: z
     .strictObject({
       mode: z
@@ -131,6 +31,14 @@ const challengeSchema = z.strictObject({
         .describe('How the goals relate to each other.'),
       later_implies_earlier: flag('For milestones: whether a later goal credits earlier ones.'),
     })
+    .check(
+      rule(({ mode, later_implies_earlier }) => {
+        if (!later_implies_earlier || mode === 'milestones') return undefined;
+        const message = '"later_implies_earlier" is for milestones only.';
+        const hint = 'Set "mode: milestones", or remove it.';
+        return { code: 'scoring-mode-mismatch', loc: ['later_implies_earlier'], message, hint };
+      }),
+    )
     .default({ mode: 'weights', later_implies_earlier: false })
     .describe('How goals add up to a score.'),
 });
@@ -141,4 +49,3 @@ export const challengesSchema = z.strictObject({
 });
 
 export type Challenge = z.output<typeof challengeSchema>;
-export type Goal = z.output<typeof goalSchema>;

@@ -64,7 +64,7 @@ const activityScript = z.string().check(
 
 const activitySchedule = z.string().check(
   rule((schedule) => {
-    if (/^(@boot|every 0*[1-9]\d*[smh])$/.test(schedule)) return undefined;
+    if (/^(@boot|every [1-9]\d*[smh])$/.test(schedule)) return undefined;
     const message = `${quote(schedule)} is not a schedule.`;
     const hint = 'Write "@boot", or an interval such as "every 30s", "every 5m" or "every 1h".';
     return { code: 'invalid-scheduled-activity', message, hint };

@@ -26,6 +26,8 @@ export const text = (description: string): z.ZodString => z.string().describe(de
 export const optionalText = (description: string): z.ZodOptional<z.ZodString> =>
   z.string().optional().describe(description);
 
+export const filledText = (description: string): z.ZodString => text(description).min(1);
+
 export const flag = (description: string): z.ZodDefault<z.ZodBoolean> =>
   z.boolean().default(false).describe(description);
 
@@ -50,9 +52,9 @@ export function isIpv6(value: string): boolean {
   return (value.includes('/') ? ipv6Subnet : ipv6Address).safeParse(value).success;
 }
 
-/** Whether the text is an IPv6 destination, with or without a service. */
-export function isIpv6Egress(entry: string): boolean {
-  return isIpv6(entry.replace(/:(icmp|(tcp|udp)\/[\d-]+)$/, '').replace(/^\[(.*)\]$/, '$1'));
+export function ipv6Problem(value: string): Problem {
+  const message = `${quote(value)} is IPv6, which ranges cannot use yet.`;
+  return { code: 'ipv6-not-realized', message, hint: 'Use IPv4.' };
 }
 
 export const ip = z.string().check(
@@ -98,7 +100,9 @@ export const aclService = z.string().check(
 
 export const egressEntry = z.string().check(
   rule((value) => {
-    if (parseEgressEntry(value) || isIpv6Egress(value)) return undefined;
+    if (parseEgressEntry(value)) return undefined;
+    const address = value.replace(/:(icmp|(tcp|udp)\/[\d-]+)$/, '').replace(/^\[(.*)\]$/, '$1');
+    if (isIpv6(address)) return ipv6Problem(value);
     const [destination = '', service = ''] = value.split(':');
     if (/^[\w*-]+(\.[\w-]+)*\.[a-z][\w-]*\.?$/i.test(destination)) {
       const message = `${quote(destination)} is a domain, and egress is filtered by address.`;

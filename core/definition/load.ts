@@ -40,7 +40,8 @@ export interface FileReport extends Validation {
 
 const COMPANION = /^(challenges|collectors|range\.studio)\.ya?ml$/;
 
-async function findYaml(folder: string, stem: string): Promise<string | undefined> {
+/** The file of that name in a folder, as `.yaml` or else `.yml`. */
+export async function findYaml(folder: string, stem: string): Promise<string | undefined> {
   for (const extension of ['yaml', 'yml']) {
     const file = join(folder, `${stem}.${extension}`);
     if ((await unlessMissing(stat(file)))?.isFile()) return file;

@@ -65,7 +65,12 @@ export const networkSchema = z
     rule(({ egress, mode }) => {
       if (!egress || mode === 'nat') return undefined;
       const message = `Only a nat network can have "egress", and this one is ${mode}.`;
-      return { code: 'egress-requires-nat', message, hint: 'Set "mode: nat", or remove "egress".' };
+      return {
+        code: 'egress-requires-nat',
+        loc: ['egress'],
+        message,
+        hint: 'Set "mode: nat", or remove "egress".',
+      };
     }),
   );
 

@@ -1,6 +1,6 @@
 import { type Challenge, challengesSchema } from './challenges-schema.ts';
 import { checkAddresses } from './checks/addresses.ts';
-import { checkChallenges, checkGoalReferences } from './checks/challenges.ts';
+import { checkChallengeIds, checkGoalReferences } from './checks/challenges.ts';
 import { checkDirectory, checkServices, checkTelemetry } from './checks/content.ts';
 import { CheckContext } from './checks/context.ts';
 import { checkDns } from './checks/dns.ts';
@@ -84,11 +84,11 @@ export function validateChallenges(
   const document = topMapping(source, findings);
   const challenges =
     document && checkStructure(challengesSchema, document, source, findings)?.challenges;
-  if (challenges) {
-    checkChallenges(challenges, findings);
-    if (range) checkGoalReferences(challenges, new CheckContext(range, findings));
-    else findings.push(RANGE_INVALID);
-  }
+  if (challenges && range) {
+    const context = new CheckContext(range, findings);
+    checkChallengeIds(challenges, context);
+    checkGoalReferences(challenges, context);
+  } else if (challenges) findings.push(RANGE_INVALID);
   return {
     challenges: hasErrors(findings) ? undefined : challenges,
     issues: toDiagnostics(findings, source),

@@ -26,40 +26,50 @@ export function drawBounds({ type, min, max }: Variable): [number, number] | und
   return type === 'int' && min !== undefined && max !== undefined ? [min, max] : undefined;
 }
 
-function variableProblem(variable: Variable): Problem | undefined {
-  const { default: value, type, min, max, choices, draw } = variable;
-  const invalid = (message: string, hint: string): Problem => ({
-    code: 'invalid-variable',
-    message,
-    hint,
-  });
-  if ((type === 'port' || type === 'int') && typeof value !== 'number') {
-    return invalid(`A variable of type ${type} needs a whole number.`, 'Change its default.');
+function invalid(key: keyof Variable, message: string, hint: string): Problem {
+  return { code: 'invalid-variable', loc: [key], message, hint };
+}
+
+function drawProblem(variable: Variable): Problem | undefined {
+  const { default: value, type, choices } = variable;
+  const nothingElse = 'There is no value to draw but the default.';
+  if (type === 'choice') {
+    const hasOther = choices?.some((choice) => choice !== value);
+    return hasOther ? undefined : invalid('choices', nothingElse, 'Add another choice.');
   }
-  if (
-    type === 'choice'
-      ? !choices?.includes(value as string)
-      : choices?.includes(`${value}`) === false
-  ) {
-    return invalid('The default is not one of the choices.', 'Add it to "choices", as text.');
-  }
-  if (min !== undefined && max !== undefined && min > max) {
-    return invalid(`min (${min}) is above max (${max}).`, 'Swap them.');
-  }
-  if (!draw) return undefined;
-  const nothingElse = invalid('There is no value to draw but the default.', 'Allow more values.');
-  if (type === 'choice')
-    return choices?.some((choice) => choice !== value) ? undefined : nothingElse;
   const bounds = drawBounds(variable);
   if (!bounds) {
     const hint = 'Use type port, type choice, or type int with both min and max.';
-    return invalid('This variable cannot be drawn.', hint);
+    return invalid('draw', 'This variable cannot be drawn.', hint);
   }
   const [low, high] = bounds;
   if (type === 'port' && (low < 1 || high > HIGHEST_PORT)) {
-    return invalid(`Ports run from 1 to ${HIGHEST_PORT}.`, 'Change min or max.');
+    return invalid(low < 1 ? 'min' : 'max', `Ports run from 1 to ${HIGHEST_PORT}.`, 'Change it.');
   }
-  return low > high || (low === high && low === value) ? nothingElse : undefined;
+  if (low < high || (low === high && low !== value)) return undefined;
+  return invalid('draw', nothingElse, `Widen min and max, which are now ${low} and ${high}.`);
+}
+
+function variableProblem(variable: Variable): Problem | undefined {
+  const { default: value, type, min, max, choices, draw } = variable;
+  if ((type === 'port' || type === 'int') && typeof value !== 'number') {
+    const hint = 'Write the default as a number, without quotes.';
+    return invalid('default', `A variable of type ${type} needs a whole number.`, hint);
+  }
+  if (type === 'choice' && !choices?.length) {
+    return invalid(
+      'choices',
+      'A variable of type choice needs choices.',
+      'List them in "choices".',
+    );
+  }
+  if (type === 'choice' && !choices?.includes(value as string)) {
+    return invalid('default', 'The default is not one of the choices.', 'Add it to them, as text.');
+  }
+  if (min !== undefined && max !== undefined && min > max) {
+    return invalid('min', `min (${min}) is above max (${max}).`, 'Swap them.');
+  }
+  return draw && drawProblem(variable);
 }
 
 export const variableSchema = variableKeys.check(rule(variableProblem));
@@ -109,7 +119,7 @@ export function substituteVariables(document: Mapping, findings: Finding[]): Map
       return Object.fromEntries(entries);
     }
     if (typeof value !== 'string' || !value.includes('{{')) return value;
-    const lone = LONE_REFERENCE.exec(value)?.[1];
+    const lone = LONE_REFERENCE.exec(value.trim())?.[1];
     return lone ? lookUp(lone) : value.replace(REFERENCE, (_, name) => String(lookUp(name)));
   }
 

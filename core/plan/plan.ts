@@ -1,5 +1,5 @@
 import type { Challenge } from '../definition/challenges-schema.ts';
-import { isProbed } from '../definition/checks/challenges.ts';
+import { isProbed } from '../definition/goal-schema.ts';
 import { footholdOf, type Guest, guestsOf, needsBuild, osOf } from '../definition/guests.ts';
 import type { Range } from '../definition/schema.ts';
 import { StudioError } from '../errors.ts';

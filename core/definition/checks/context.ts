@@ -1,5 +1,6 @@
 import { parseCidr, type Subnet } from '../../plan/ipv4.ts';
 import { type Finding, type Loc, quote } from '../diagnostics.ts';
+import { ipv6Problem } from '../fields.ts';
 import { type Guest, guestsOf, routersByNetwork } from '../guests.ts';
 import type { Network, Range } from '../schema.ts';
 
@@ -59,7 +60,6 @@ export class CheckContext {
   }
 
   refuseIpv6(loc: Loc, value: string): void {
-    const message = `${quote(value)} is IPv6, which ranges cannot use yet.`;
-    this.error('ipv6-not-realized', loc, message, 'Use IPv4.');
+    this.findings.push({ ...ipv6Problem(value), loc });
   }
 }

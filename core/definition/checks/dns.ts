@@ -42,9 +42,12 @@ export function checkDns(context: CheckContext): void {
       if (ip?.includes(':')) context.refuseIpv6(at('records', index, 'ip'), ip);
       if (ip !== undefined || isAttached(guestsByName.get(name), network)) return;
       const message = `${quote(name)} has no "ip", and is not a guest on ${quote(network)}.`;
-      const misspelt = guestsByName.has(name) ? undefined : { name, among: guestsByName };
-      const loc = at('records', index, 'name');
-      context.error('dns-record-unresolvable', loc, message, 'Give the record an "ip".', misspelt);
+      context.error(
+        'dns-record-unresolvable',
+        at('records', index),
+        message,
+        'Give the record an "ip".',
+      );
     });
     dns?.authoritative?.forEach((name, index) => {
       const loc = at('authoritative', index);

@@ -1,15 +1,9 @@
 import { contains, covers, formatCidr, parseCidr, parseIp, type Subnet } from '../../plan/ipv4.ts';
 import { type Loc, quote } from '../diagnostics.ts';
-import { isIpv6, isIpv6Egress } from '../fields.ts';
+import { isIpv6 } from '../fields.ts';
 import { footholdOf } from '../guests.ts';
 import type { Router } from '../schema.ts';
 import type { CheckContext } from './context.ts';
-
-function checkEgressEntries(context: CheckContext, entries: string[], loc: Loc): void {
-  entries.forEach((entry, index) => {
-    if (isIpv6Egress(entry)) context.refuseIpv6([...loc, 'egress', 'allow', index], entry);
-  });
-}
 
 export function checkGateways(context: CheckContext): void {
   context.range.networks.forEach(({ name, gateway, egress }, index) => {
@@ -30,7 +24,6 @@ export function checkGateways(context: CheckContext): void {
       const hint = 'Give the guests that need a way out a nat network with no router.';
       context.error('egress-with-router-not-realized', [...loc, 'egress'], message, hint);
     }
-    checkEgressEntries(context, egress?.allow ?? [], loc);
   });
 }
 
@@ -101,7 +94,6 @@ export function checkRouters(context: CheckContext): void {
 export function checkAttacker(context: CheckContext): void {
   const { range, networksByName } = context;
   const { host, egress } = range.attacker;
-  if (typeof egress === 'object') checkEgressEntries(context, egress.allow, ['attacker']);
   if (host !== undefined) {
     const hosts = new Set(range.hosts.map(({ name }) => name));
     if (

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { type RangeSpec, resolveRange } from '../../definition/range-spec.ts';
 import { planRange } from '../plan.ts';
 
@@ -136,7 +136,7 @@ function build(generate): RangeSpec {
 export const topologies: fc.Arbitrary<RangeSpec> = fc.noBias(fc.gen()).map(build);
 
 /** The same topologies for the same seed. `toYaml` writes one out. */
-export function sampleTopologies(seed: number, count: number): RangeSpec[] {
+export function sampleTopologies(seed: number, count: number): Promise<RangeSpec[]> {
   return fc.sample(topologies, { seed, numRuns: count });
 }
 

@@ -1,0 +1,279 @@
+import { formatCidr, formatIp, parseAddressWithPrefix } from '../../plan/ipv4.ts';
+import { type Loc, quote } from '../diagnostics.ts';
+import { isMapping, type Mapping } from '../yaml-source.ts';
+import {
+  type Attachment,
+  asList,
+  asMapping,
+  asMegabytes,
+  asPositive,
+  asText,
+  type Machine,
+  type Segment,
+  SHARED_RISKS,
+  shown,
+  type Topology,
+  type Warnings,
+} from './topology.ts';
+
+const BRIDGE_KINDS = ['bridge', 'ovs-bridge'];
+const HOST_KINDS = ['linux', 'generic_vm', 'ext-container', 'k8s-kind'];
+const ROUTING_IMAGE = /frr|quagga|\bbird|vyos|openwrt|gobgp|holo/i;
+const HOST_SIDES = ['host', 'mgmt-net', 'macvlan'];
+const USED_NODE_KEYS = ['kind', 'group', 'image', 'cpu', 'memory', 'exec'];
+const NODE_RISKS = {
+  ...SHARED_RISKS,
+  binds: "mount the host's files in a guest",
+  'network-mode': "share the host's or another container's network",
+  'cap-add': 'give a guest extra capabilities',
+  'mgmt-ipv4': 'put the node on the management network, which reaches the host',
+};
+
+const ADD_ADDRESS = /^ip (?:-4 )?a\w* add (\S+) dev (\S+)$/;
+const ADD_ROUTE = /^ip (?:-4 )?r\w* (?:add|replace) \S+ via (\S+)/;
+
+interface Endpoint {
+  node: string;
+  device?: string;
+  mac?: string;
+  address?: string;
+}
+
+/** A node's settings are its own over its group's, over its kind's, over the defaults. */
+function layersOf(topology: Mapping, name: string): { settings: Mapping; loc: Loc }[] {
+  const layer = (section: string, key: unknown): { settings: Mapping; loc: Loc } => ({
+    settings: asMapping(asMapping(topology[section])[String(key)]),
+    loc: ['topology', section, String(key)],
+  });
+  const own = layer('nodes', name);
+  const defaults = { settings: asMapping(topology.defaults), loc: ['topology', 'defaults'] };
+  const group = layer('groups', own.settings.group ?? defaults.settings.group);
+  const kind = layer('kinds', own.settings.kind ?? group.settings.kind ?? defaults.settings.kind);
+  return [defaults, kind, group, own];
+}
+
+class LabReader {
+  readonly segments: Segment[] = [];
+  readonly machines = new Map<string, Machine>();
+  private readonly bridges = new Map<string, Segment>();
+  /** By `node:interface`. */
+  private readonly ports = new Map<string, Attachment>();
+  private readonly commands: { machine: Machine; command: string; loc: Loc }[] = [];
+  private readonly warnings: Warnings;
+
+  constructor(warnings: Warnings) {
+    this.warnings = warnings;
+  }
+
+  readNode(topology: Mapping, name: string): void {
+    const layers = layersOf(topology, name);
+    const node: Mapping = Object.assign({}, ...layers.map(({ settings }) => settings));
+    const kind = asText(node.kind) ?? 'linux';
+    const loc = ['topology', 'nodes', name];
+    if (kind === 'host') {
+      this.warnings.add('isolation', loc, `Dropped ${quote(name)}: it is the host itself.`);
+      return;
+    }
+    for (const layer of layers)
+      this.warnings.dropRest(layer.settings, layer.loc, USED_NODE_KEYS, NODE_RISKS);
+    if (BRIDGE_KINDS.includes(kind)) {
+      this.bridges.set(name, this.addSegment(name, loc));
+      const message = `The bridge ${quote(name)} would be one of the host's; it is now an isolated network.`;
+      this.warnings.add('isolation', loc, message);
+      return;
+    }
+    const isNetworkOs = !HOST_KINDS.includes(kind);
+    if (kind !== 'linux') {
+      const message = `Dropped the kind ${quote(kind)}: the image starts as a plain container, and may need replacing.`;
+      this.warnings.add('dropped', loc, message);
+    }
+    const image = asText(node.image);
+    const machine: Machine = {
+      name,
+      loc,
+      image,
+      forwards: isNetworkOs || ROUTING_IMAGE.test(image ?? '') || isForwardingOn(node),
+      exposed: node.ports !== undefined,
+      cpus: asPositive(node.cpu),
+      memoryMb: asMegabytes(node.memory),
+      attachments: [],
+    };
+    this.machines.set(name, machine);
+    for (const layer of layers) {
+      asList(layer.settings.exec).forEach((command, index) => {
+        this.commands.push({
+          machine,
+          command: String(command).trim(),
+          loc: [...layer.loc, 'exec', index],
+        });
+      });
+    }
+  }
+
+  readLink(link: Mapping, loc: Loc): void {
+    const type = asText(link.type) ?? 'veth';
+    const addresses = asList(link.ipv4);
+    const ends = asList(link.endpoints ?? link.endpoint).map((end, index): Endpoint => {
+      if (!isMapping(end)) {
+        const [node = '', device] = String(end).split(':');
+        return { node, device, address: asText(addresses[index]) };
+      }
+      this.warnings.dropRest(
+        end,
+        [...loc, 'endpoints', index],
+        ['node', 'interface', 'mac', 'ipv4'],
+      );
+      return {
+        node: String(end.node),
+        device: asText(end.interface),
+        mac: asText(end.mac),
+        address: asText(end.ipv4),
+      };
+    });
+    const label = ends.map(({ node, device }) => `${node}:${device}`).join(' to ');
+    const isKnown = ({ node }: Endpoint): boolean =>
+      this.machines.has(node) || this.bridges.has(node);
+    const outside =
+      type === 'veth'
+        ? ends.find((end) => !isKnown(end) && HOST_SIDES.includes(end.node))?.node
+        : type;
+    if (outside && outside !== 'dummy') {
+      this.warnings.add(
+        'isolation',
+        loc,
+        `Dropped the ${outside} link ${label}: it would lead out of the range.`,
+      );
+      return;
+    }
+    const bridges = ends.flatMap(({ node }) => this.bridges.get(node) ?? []);
+    if (
+      outside ||
+      ends.length !== 2 ||
+      !ends.every(isKnown) ||
+      bridges.length > 1 ||
+      ends[0]?.node === ends[1]?.node
+    ) {
+      this.warnings.add(
+        'dropped',
+        loc,
+        `Dropped the ${type} link ${label}: it does not join a node to another, or to a bridge.`,
+      );
+      return;
+    }
+    this.warnings.dropRest(link, loc, ['type', 'endpoints', 'ipv4']);
+    const name = [`link${Number(loc.at(-1)) + 1}`, ...ends.map(({ node }) => node)].join('-');
+    const segment = bridges[0] ?? this.addSegment(name, loc);
+    for (const end of ends) this.attach(end, segment, loc);
+  }
+
+  /** Addresses often exist only as `ip` commands, which must wait until the links are known. */
+  readCommands(): void {
+    for (const { machine, command, loc } of this.commands) {
+      const [, address, device] = ADD_ADDRESS.exec(command) ?? [];
+      const port = this.ports.get(`${machine.name}:${device}`);
+      if (port && this.assign(port, address)) {
+        this.warnings.add(
+          'changed',
+          loc,
+          `Kept the address in exec ${quote(command)} as a fixed ip.`,
+        );
+        continue;
+      }
+      const via = ADD_ROUTE.exec(command)?.[1];
+      const home = machine.attachments.find(({ ip, segment }) => {
+        const around = parseAddressWithPrefix(`${via}/${segment.cidr?.split('/')[1]}`);
+        return ip && around && formatCidr(around.subnet) === segment.cidr;
+      });
+      if (home) home.segment.gateway ??= via;
+      const rest = home ? `; a router there takes ${via}` : ': commands belong in a recipe';
+      this.warnings.add('dropped', loc, `Dropped exec ${quote(command)}${rest}.`);
+    }
+  }
+
+  /** A node with no link had only the management network, and a guest needs a network. */
+  houseUnlinked(): void {
+    const unlinked = [...this.machines.values()].filter(
+      ({ attachments }) => attachments.length === 0,
+    );
+    if (unlinked.length === 0) return;
+    const segment = this.addSegment('mgmt', []);
+    segment.resolvesNames = true;
+    for (const { name, loc, attachments } of unlinked) {
+      attachments.push({ segment });
+      this.warnings.add(
+        'changed',
+        loc,
+        `${quote(name)} has no link, so it is on the isolated network "mgmt".`,
+      );
+    }
+  }
+
+  private addSegment(name: string, loc: Loc): Segment {
+    const segment = { name, loc };
+    this.segments.push(segment);
+    return segment;
+  }
+
+  private attach({ node, device, mac, address }: Endpoint, segment: Segment, loc: Loc): void {
+    const machine = this.machines.get(node);
+    if (!machine) return;
+    if (machine.attachments.some((attachment) => attachment.segment === segment)) {
+      this.warnings.add(
+        'dropped',
+        loc,
+        `Dropped a second link from ${quote(node)} to the same bridge.`,
+      );
+      return;
+    }
+    const attachment = { segment, mac };
+    const renamed = `eth${machine.attachments.push(attachment) - 1}`;
+    this.ports.set(`${node}:${device}`, attachment);
+    if (device !== renamed) {
+      const message = `The interfaces of ${quote(node)} are renamed eth0, eth1 and so on, in link order.`;
+      this.warnings.add('changed', machine.loc, message);
+    }
+    if (address && !this.assign(attachment, address)) {
+      this.warnings.add(
+        'dropped',
+        loc,
+        `Dropped the address ${quote(address)}, which does not fit the link.`,
+      );
+    }
+  }
+
+  private assign(attachment: Attachment, text: string | undefined): boolean {
+    const parsed = parseAddressWithPrefix(text ?? '');
+    if (!parsed || attachment.ip || parsed.subnet.prefixLength === 32) return false;
+    attachment.segment.cidr ??= formatCidr(parsed.subnet);
+    if (attachment.segment.cidr !== formatCidr(parsed.subnet)) return false;
+    attachment.ip = formatIp(parsed.address);
+    return true;
+  }
+}
+
+function isForwardingOn(node: Mapping): boolean {
+  return /ip_forward"?[=:] ?"?1/.test(JSON.stringify([node.sysctls, node.exec]));
+}
+
+export function readContainerlab(
+  document: Mapping,
+  fallbackName: string,
+  warnings: Warnings,
+): Topology {
+  const topology = asMapping(document.topology);
+  warnings.dropRest(document, [], ['name', 'topology', 'mgmt']);
+  warnings.dropRest(topology, ['topology'], ['nodes', 'links', 'kinds', 'groups', 'defaults']);
+  const settings = document.mgmt ? ` (${shown(document.mgmt)})` : '';
+  const message = `Dropped the management network${settings}: it would join every node to the host and the outside.`;
+  warnings.add('isolation', [document.mgmt ? 'mgmt' : 'topology'], message);
+
+  const reader = new LabReader(warnings);
+  for (const name of Object.keys(asMapping(topology.nodes))) reader.readNode(topology, name);
+  asList(topology.links).forEach((link, index) => {
+    reader.readLink(asMapping(link), ['topology', 'links', index]);
+  });
+  reader.readCommands();
+  reader.houseUnlinked();
+  const machines = [...reader.machines.values()];
+  return { name: asText(document.name) ?? fallbackName, segments: reader.segments, machines };
+}
