@@ -1,11 +1,15 @@
 import type { RouterClient } from '@orpc/server';
 import { engine } from './engine.ts';
+import { records } from './records.ts';
 import { runs } from './runs.ts';
+import { workspace } from './workspace.ts';
 
 /** The whole API, served over Electron's message port and by `range-studio serve` alike. */
 export const router = {
   engine,
+  records,
   runs,
+  workspace,
 };
 
 export type Api = RouterClient<typeof router>;

@@ -11,4 +11,5 @@ export const verbs: Record<string, () => Promise<VerbModule>> = {
   schema: () => import('./verbs/schema.ts'),
   import: () => import('./verbs/import.ts'),
   reach: () => import('./verbs/reach.ts'),
+  evidence: () => import('./verbs/evidence.ts'),
 };

@@ -28,10 +28,10 @@ export function entryText(entry: EntryBody): string {
 /** The hash chains of one writer: the head and the totals of each stream so far. */
 export class Chains {
   readonly streams = new Map<string, StreamSummary & { records: number }>();
-  readonly #writer: string;
+  readonly #genesisPrefix: string;
 
-  constructor(writer: string) {
-    this.#writer = writer;
+  constructor(writer: string, version = 1) {
+    this.#genesisPrefix = `inspect-ranges-evidence-v${version}:${writer}:`;
   }
 
   nextSeq(stream: string): number {
@@ -41,8 +41,7 @@ export class Chains {
   /** The link that this entry must carry to come next in its stream. */
   linkFor(entry: EntryBody): string {
     const previous =
-      this.streams.get(entry.stream)?.chain ??
-      sha256(`inspect-ranges-evidence-v1:${this.#writer}:${entry.stream}`);
+      this.streams.get(entry.stream)?.chain ?? sha256(this.#genesisPrefix + entry.stream);
     return createHash('sha256').update(previous, 'hex').update(entryText(entry)).digest('hex');
   }
 

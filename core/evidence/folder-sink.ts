@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { constants, copyFile, link, mkdir, open, unlink } from 'node:fs/promises';
+import { constants, copyFile, type FileHandle, link, mkdir, open, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { errnoOf } from '../errors.ts';
 import { unlessMissing } from '../files.ts';
@@ -9,10 +9,15 @@ export type { Sink };
 
 const NO_HARD_LINKS = new Set(['EPERM', 'ENOTSUP', 'ENOSYS', 'EISDIR']);
 
+async function create(path: string): Promise<FileHandle> {
+  const file = await unlessMissing(open(path, 'wx'));
+  if (file) return file;
+  await mkdir(dirname(path), { recursive: true });
+  return open(path, 'wx');
+}
+
 async function writeSynced(path: string, bytes: Uint8Array): Promise<void> {
-  const file =
-    (await unlessMissing(open(path, 'wx'))) ??
-    (await mkdir(dirname(path), { recursive: true }).then(() => open(path, 'wx')));
+  const file = await create(path);
   try {
     await file.writeFile(bytes);
     await file.sync();

@@ -1,0 +1,16 @@
+import { z } from 'zod';
+import { reviewRecord } from '../../core/evidence/review.ts';
+import { procedure, stream } from './procedure.ts';
+
+const request = z.object({
+  location: z.string().min(1),
+  expectSeals: z.record(z.string(), z.string()).optional(),
+  leaseId: z.string().optional(),
+});
+
+export const records = {
+  /** Progress, then the verdict. Aborting stops the work. */
+  review: procedure
+    .input(request)
+    .handler(({ input, signal }) => stream(reviewRecord(input, signal))),
+};

@@ -1,0 +1,82 @@
+import {
+  BADGE_NAMES,
+  isGreen,
+  type Report,
+  type WriterReport,
+} from '../../core/evidence/report.ts';
+import { badgeWords, counted, verdictSentence } from '../../core/evidence/verdict-words.ts';
+import { printable, table } from './output.ts';
+
+const LISTED = 20;
+
+// A name with a line break in it could otherwise forge a line of the verdict.
+const oneLine = (text: string): string => printable(text).replace(/\n/g, '\\n');
+
+function timeText(wall: number): string {
+  const date = new Date(wall * 1000);
+  return Number.isNaN(date.getTime()) ? String(wall) : date.toISOString();
+}
+
+function firstFew(lines: string[]): string[] {
+  const more = lines.length - LISTED;
+  return more > 0 ? [...lines.slice(0, LISTED), `  … and ${more} more; --json lists all`] : lines;
+}
+
+function writerLines(report: WriterReport): string[] {
+  const seal = report.sealed ? `sealed ${report.seal_status}` : 'not sealed';
+  const streams = Object.entries(report.streams).map(([name, totals]) => [
+    `  ${name}`,
+    counted(totals.chunks, 'chunk'),
+    counted(totals.gaps, 'gap'),
+    counted(totals.size, 'byte'),
+    `${timeText(totals.wall_start)} to ${timeText(totals.wall_end)}`,
+  ]);
+  const gaps = report.gaps.map(({ stream, seq, cause, dropped, wall_start }) => {
+    const lost = dropped > 0 ? `, ${dropped} dropped` : '';
+    return `  gap ${stream}#${seq}: ${cause}${lost}, at ${timeText(wall_start)}`;
+  });
+  return [
+    '',
+    `writer ${report.writer}: ${counted(report.parts, 'part')}, ${seal}`,
+    report.sealed && `  seal ${report.seal_digest}`,
+    report.sealed &&
+      `  claims lease ${report.lease_id ?? '(none)'}, sample ${report.sample_id ?? '(none)'}`,
+    ...(streams.length > 0 ? table(streams).split('\n') : []),
+    ...firstFew(gaps),
+  ].filter((line) => line !== false);
+}
+
+function problemLines({ problems, writers }: Report): string[] {
+  const lines = problems.flatMap(({ kind, key, detail, writer }) => {
+    if (writer === undefined) return [`unlisted-file ${key}: ${detail}`];
+    const lastGood = writers[writer]?.first_break?.neighborhood;
+    return [
+      `BREAK [${kind}] at ${key}: ${detail}`,
+      ...(lastGood ? [`  last good entry: ${lastGood}`] : []),
+    ];
+  });
+  return lines.length > 0 ? ['', ...firstFew(lines)] : [];
+}
+
+/** The sentence and the four badges. */
+export function verdictSummary(report: Report): string {
+  const { badges } = report;
+  const rows = BADGE_NAMES.map((name) => {
+    const hasFailed = badges[name] === 'broken' || badges[name] === 'mismatch';
+    const mark = isGreen(badges, name) ? '✓' : hasFailed ? '✗' : '-';
+    return [`  ${mark} ${name}`, badges[name], badgeWords(name, badges[name]).shows];
+  });
+  return `${oneLine(verdictSentence(report))}\n\n${table(rows)}`;
+}
+
+/** The whole report. `passed` differs from `ok` only under `--strict`. */
+export function verdictText(report: Report, passed: boolean = report.ok): string {
+  const lines = [
+    ...Object.values(report.writers).flatMap(writerLines),
+    ...problemLines(report),
+    '',
+  ];
+  if (report.ok && !passed) lines.push('--strict needs four green badges and no problem.');
+  lines.push(`verify: ${passed ? 'OK' : 'FAILED'}`);
+  return [verdictSummary(report), ...lines.map(oneLine)].join('\n');
+}

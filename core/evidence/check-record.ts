@@ -1,0 +1,77 @@
+import { StudioError } from '../errors.ts';
+import { type CheckContext, checkWriter, type WriterCheck } from './check-writer.ts';
+import { type Digester, inlineDigester } from './digester.ts';
+import { type Entry, sealKey } from './format.ts';
+import { findWriters, readPart } from './manifest.ts';
+import type { VerifyProgress } from './report.ts';
+import type { Source } from './source.ts';
+
+export interface CheckOptions {
+  /** Reads no chunk. */
+  shallow?: boolean;
+  digester?: Digester;
+  onProgress?(progress: VerifyProgress): void;
+}
+
+/** What a record shows by itself, before anything from outside is held against it. */
+export interface RecordCheck {
+  shallow: boolean;
+  writers: WriterCheck[];
+  chunkKeys: string[];
+  /** Chunk files that no entry named before its writer's first break. */
+  unnamedChunks: Set<string>;
+  /** Files that are neither chunks nor manifests. */
+  strayKeys: string[];
+}
+
+export async function checkRecord(
+  source: Source,
+  options: CheckOptions = {},
+): Promise<RecordCheck> {
+  const { shallow = false, digester = inlineDigester(source), onProgress } = options;
+  const keys = await source.list();
+  const found = findWriters(keys);
+  const chunkKeys = keys.filter((key) => key.startsWith('chunks/'));
+  const manifests = new Set(found.flatMap((files) => [...files.partKeys, sealKey(files.writer)]));
+  const strayKeys = keys.filter((key) => !key.startsWith('chunks/') && !manifests.has(key));
+  const progress = { files: 0, totalFiles: chunkKeys.length, bytes: 0 };
+  const context: CheckContext = {
+    source,
+    digester: shallow ? undefined : digester,
+    unnamedChunks: new Set(chunkKeys),
+    onChunk(size) {
+      progress.files += 1;
+      progress.bytes += size;
+      onProgress?.(progress);
+    },
+  };
+  const writers: WriterCheck[] = [];
+  for (const files of found) writers.push(await checkWriter(files, context));
+  if (writers.every(({ goodEntries, report }) => goodEntries === 0 && !report.first_break)) {
+    throw new StudioError(
+      'empty-record',
+      `The record at ${source.location} has no entries, so there is nothing to verify.`,
+      'If its run has only just started, try again. Otherwise ask for the whole folder, with "manifests" in it.',
+    );
+  }
+  return { shallow, writers, chunkKeys, unnamedChunks: context.unnamedChunks, strayKeys };
+}
+
+export interface CheckedEntry {
+  entry: Entry;
+  /** Its place among the writer's entries, in stored order. */
+  index: number;
+  /** False from the writer's first break on. */
+  verified: boolean;
+}
+
+/** Every entry that can still be read, past a break too. */
+export async function* entriesOf(source: Source, check: WriterCheck): AsyncGenerator<CheckedEntry> {
+  let index = 0;
+  for (const key of check.files.partKeys) {
+    for (const entry of (await readPart(source, key)).value?.records ?? []) {
+      yield { entry, index, verified: index < check.goodEntries };
+      index += 1;
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { createHash } from 'node:crypto';
+import type { Source } from './source.ts';
+
+/** Small enough to stay in the processor's cache between the read and the hash. */
+const BLOCK_BYTES = 256 * 1024;
+
+/** Hashes chunk files, one call at a time. */
+export interface Digester {
+  /** Says that `digest` will be asked for this file, so that work on it may start early. */
+  expect?(key: string, size: number): void;
+  /** Undefined when the file does not have that size. */
+  digest(key: string, size: number): Promise<string | undefined>;
+}
+
+export function inlineDigester(source: Source): Digester {
+  const block = Buffer.allocUnsafe(BLOCK_BYTES);
+  return {
+    async digest(key: string, size: number): Promise<string | undefined> {
+      const hash = createHash('sha256');
+      for (let offset = 0; offset <= size; offset += BLOCK_BYTES) {
+        const count = await source.read(key, offset, block);
+        hash.update(block.subarray(0, count));
+        if (count < BLOCK_BYTES) return offset + count === size ? hash.digest('hex') : undefined;
+      }
+      return undefined;
+    },
+  };
+}

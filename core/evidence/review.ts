@@ -1,0 +1,31 @@
+import { workerPath } from '../installation.ts';
+import { locateRecord } from './locate.ts';
+import type { WriterOutline } from './outline.ts';
+import type { ExpectedSeals, Report, VerifyProgress } from './report.ts';
+import { type JobEvent, runJob } from './worker-job.ts';
+
+export interface ReviewRequest {
+  location: string;
+  /** With none, the binding that this machine kept for the run is used, if there is one. */
+  expectSeals?: ExpectedSeals;
+  /** The run known to have written here. It finds the binding even when the seals are gone. */
+  leaseId?: string;
+}
+
+export interface Review {
+  report: Report;
+  outlines: WriterOutline[];
+  anchoredBy: 'given' | 'kept' | null;
+}
+
+export async function* reviewRecord(
+  request: ReviewRequest,
+  signal?: AbortSignal,
+): AsyncGenerator<JobEvent<VerifyProgress, Review>, void> {
+  const location = await locateRecord(request.location);
+  yield* runJob<VerifyProgress, Review>(
+    workerPath(import.meta.url, 'review'),
+    { ...request, location },
+    signal,
+  );
+}

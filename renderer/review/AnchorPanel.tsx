@@ -1,0 +1,73 @@
+import { type ReactNode, useState } from 'react';
+import { sealsFromText } from '../../core/evidence/anchors.ts';
+import type { ExpectedSeals } from '../../core/evidence/report.ts';
+import type { Review } from '../../core/evidence/review.ts';
+import { failureOf } from '../../core/remote-failure.ts';
+import { Button, Facts, Field, Section } from '../ui/index.ts';
+
+const SOURCES = {
+  kept: 'Checked against the digests that this machine kept, outside the record, when it sealed this run.',
+  given: 'Checked against the digests that you pasted.',
+  none: 'Ask whoever ran it for the binding, by another route than the record came. Digests copied from the record prove nothing.',
+};
+
+interface AnchorPanelProps {
+  review: Review;
+  onAnchor(seals?: ExpectedSeals): void;
+}
+
+export function AnchorPanel({ review, onAnchor }: AnchorPanelProps): ReactNode {
+  const [text, setText] = useState('');
+  const [error, setError] = useState<string>();
+  const anchor = (): void => {
+    try {
+      onAnchor(sealsFromText(text));
+    } catch (thrown) {
+      const { message, hint } = failureOf(thrown);
+      setError(`${message} ${hint}`);
+    }
+  };
+  return (
+    <div className="scroll">
+      <Section title="Anchor">
+        <p className="muted" data-testid="anchor-source">
+          {SOURCES[review.anchoredBy ?? 'none']}
+        </p>
+        <Field label="Binding or seal digests" error={error}>
+          <textarea
+            className="input mono"
+            rows={4}
+            spellCheck={false}
+            placeholder={'host=5f86c4…\ndriver=3c83f8…'}
+            value={text}
+            onChange={(event) => setText(event.target.value)}
+          />
+        </Field>
+        <div className="actions">
+          <Button disabled={!text.trim()} onClick={anchor}>
+            Check against these
+          </Button>
+          {review.anchoredBy === 'given' && (
+            <Button variant="ghost" onClick={() => onAnchor()}>
+              Forget
+            </Button>
+          )}
+        </div>
+      </Section>
+      {Object.values(review.report.writers).map(
+        ({ writer, seal_status, seal_digest, lease_id, sample_id }) => (
+          <Section key={writer} title={`Writer ${writer}`}>
+            <Facts
+              facts={{
+                Seal: seal_status ?? 'none',
+                Digest: seal_digest && <code>{seal_digest}</code>,
+                Run: lease_id,
+                Sample: sample_id,
+              }}
+            />
+          </Section>
+        ),
+      )}
+    </div>
+  );
+}

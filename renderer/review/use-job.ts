@@ -1,0 +1,47 @@
+import { useEffect, useState } from 'react';
+import type { Failure } from '../../core/errors.ts';
+import type { VerifyProgress } from '../../core/evidence/report.ts';
+import type { JobEvent } from '../../core/evidence/worker-job.ts';
+import { failureOf } from '../../core/remote-failure.ts';
+import { follow } from '../api/follow.ts';
+
+export type OpenJob<Result> = (
+  signal: AbortSignal,
+) => Promise<AsyncIterable<JobEvent<VerifyProgress, Result>>>;
+
+interface JobState<Result> {
+  progress?: VerifyProgress;
+  result?: Result;
+  failure?: Failure;
+}
+
+export interface Job<Result> extends JobState<Result> {
+  again(): void;
+  cancel(): void;
+}
+
+const CANCELLED = {
+  code: 'cancelled',
+  message: 'Cancelled before the end.',
+  hint: 'Nothing is known about this record yet.',
+};
+
+/** Reads a record anew whenever `open` changes. An earlier verdict is never shown in the meantime. */
+export function useJob<Result>(open: OpenJob<Result>): Job<Result> {
+  const [attempt, setAttempt] = useState({ cancelled: false });
+  const [state, setState] = useState<JobState<Result>>({});
+  useEffect(() => {
+    setState(attempt.cancelled ? { failure: CANCELLED } : {});
+    if (attempt.cancelled) return;
+    return follow({
+      open,
+      each: (event) => setState(event),
+      failed: (error) => setState({ failure: failureOf(error) }),
+    });
+  }, [open, attempt]);
+  return {
+    ...state,
+    again: () => setAttempt({ cancelled: false }),
+    cancel: () => setAttempt({ cancelled: true }),
+  };
+}
