@@ -2,6 +2,7 @@ import type { RouterClient } from '@orpc/server';
 import { engine } from './engine.ts';
 import { records } from './records.ts';
 import { runs } from './runs.ts';
+import { shell } from './shell.ts';
 import { workspace } from './workspace.ts';
 
 /** The whole API, served over Electron's message port and by `range-studio serve` alike. */
@@ -9,6 +10,7 @@ export const router = {
   engine,
   records,
   runs,
+  shell,
   workspace,
 };
 

@@ -7,6 +7,8 @@ export interface VerbModule {
 
 /** Loaded on demand, so that a verb starts without the code of the others. In help order. */
 export const verbs: Record<string, () => Promise<VerbModule>> = {
+  open: () => import('./verbs/open.ts'),
+  serve: () => import('./verbs/serve.ts'),
   validate: () => import('./verbs/validate.ts'),
   schema: () => import('./verbs/schema.ts'),
   import: () => import('./verbs/import.ts'),

@@ -1,5 +1,6 @@
 import { createContext, useContext, useEffect, useId, useRef } from 'react';
 import { create } from 'zustand';
+import { toastFailure } from '../ui/toasts.tsx';
 
 export interface Command {
   id: string;
@@ -32,6 +33,11 @@ function register(owner: string, commands: Command[] | undefined): void {
 /** The latest registered come first, which puts a view's own before the frame's. */
 export function listCommands(owners: Map<string, Command[]>): Command[] {
   return [...owners.values()].reverse().flat();
+}
+
+export function runCommand(id: string): void {
+  const command = listCommands(useCommandRegistry.getState().owners).find((one) => one.id === id);
+  Promise.resolve(command?.run()).catch(toastFailure);
 }
 
 /** Adds to the palette and binds the shortcuts while the caller's view is in front. No memo needed. */

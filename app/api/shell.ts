@@ -1,0 +1,43 @@
+import { homedir } from 'node:os';
+import { z } from 'zod';
+import manifest from '../../package.json' with { type: 'json' };
+import { browse } from '../shell/browse.ts';
+import { listExamples } from '../shell/examples.ts';
+import { identify } from '../shell/identify.ts';
+import { changePreferences, readPreferences } from '../shell/preferences.ts';
+import { preferencesChangeSchema } from '../shell/preferences-format.ts';
+import { windowRequests } from '../shell/window-requests.ts';
+import { procedure, stream } from './procedure.ts';
+
+const located = z.object({ path: z.string().min(1).max(4096) });
+
+export const shell = {
+  /** What the window needs before it first draws. */
+  start: procedure.handler(async ({ context }) => ({
+    version: manifest.version,
+    home: homedir(),
+    initialPath: context.host.initialPath,
+    preferences: await readPreferences(),
+  })),
+
+  changePreferences: procedure
+    .input(preferencesChangeSchema)
+    .handler(({ input }) => changePreferences(input)),
+
+  examples: procedure.handler(() => listExamples()),
+
+  /** Whether a path is a range or a record. */
+  identify: procedure.input(located).handler(({ input }) => identify(input.path)),
+
+  browse: procedure.input(located.partial()).handler(({ input }) => browse(input.path)),
+
+  choosePath: procedure
+    .input(z.object({ kind: z.enum(['folder', 'file']) }))
+    .handler(({ input, context }) => context.host.choosePath?.(input.kind)),
+
+  reveal: procedure
+    .input(located)
+    .handler(({ input, context }) => context.host.reveal?.(input.path)),
+
+  requests: procedure.handler(({ signal }) => stream(windowRequests(signal))),
+};

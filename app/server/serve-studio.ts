@@ -1,0 +1,39 @@
+import { toFailure } from '../../core/errors.ts';
+import { printable, progress } from '../cli/output.ts';
+import { ownedRuns, stopStudioRuns, sweepInBackground } from '../runs/studio-runs.ts';
+import { requireBuiltStudio } from './pages.ts';
+import { type StudioServer, startServer } from './server.ts';
+
+async function shutDown(server: StudioServer): Promise<void> {
+  try {
+    if (ownedRuns().length > 0) progress('Stopping the ranges started here and sealing records…');
+    await stopStudioRuns();
+  } finally {
+    await server.close();
+  }
+}
+
+/** Serves until the process is told to end, then seals what it started and exits. */
+export async function serveStudio(options: {
+  port?: number;
+  initialPath?: string;
+}): Promise<StudioServer> {
+  requireBuiltStudio();
+  const server = await startServer(options);
+  sweepInBackground();
+  let ending: Promise<void> | undefined;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    // npm repeats a Ctrl-C to its child, so a second signal must not cut the sealing short.
+    process.on(signal, () => {
+      ending ??= shutDown(server).then(
+        () => process.exit(0),
+        (error: unknown) => {
+          const { code, message, hint } = toFailure(error);
+          progress(printable(`error [${code}]: ${message}\nhint: ${hint}`));
+          process.exit(1);
+        },
+      );
+    });
+  }
+  return server;
+}

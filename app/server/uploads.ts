@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { errnoOf, StudioError } from '../../core/errors.ts';
+import { checkUploadSize, UPLOAD_LIMITS, type UploadSize } from './upload-limits.ts';
+
+const LONGEST_PATH = 1024;
+const FORBIDDEN_IN_NAME = process.platform === 'win32' ? /[\0\\:]|[. ]$/ : /[\0\\]/;
+
+const folderPrefix = (): string => join(tmpdir(), 'range-studio-upload-');
+
+export function isUploaded(path: string): boolean {
+  return path.startsWith(folderPrefix());
+}
+
+function invalidPath(path: string, reason: string): StudioError {
+  return new StudioError(
+    'invalid-upload-path',
+    `${JSON.stringify(path.slice(0, 200))} cannot be uploaded: ${reason}.`,
+    'Rename it, or use Open to read it in place.',
+  );
+}
+
+function namesOf(path: string): string[] {
+  if (path.length > LONGEST_PATH) throw invalidPath(path, `it is over ${LONGEST_PATH} characters`);
+  const names = path.split('/');
+  if (names.some((name) => ['', '.', '..'].includes(name) || FORBIDDEN_IN_NAME.test(name))) {
+    throw invalidPath(path, 'it is not a plain relative path');
+  }
+  return names;
+}
+
+/** Copies of what was dropped in a browser, each in a private temporary folder. */
+export class Uploads {
+  readonly #limits: UploadSize;
+  readonly #drops = new Map<string, UploadSize & { folder: string }>();
+
+  constructor(limits: UploadSize = UPLOAD_LIMITS) {
+    this.#limits = limits;
+  }
+
+  async begin(): Promise<{ id: string; folder: string }> {
+    const id = randomUUID();
+    const folder = await mkdtemp(folderPrefix());
+    this.#drops.set(id, { folder, files: 0, bytes: 0 });
+    return { id, folder };
+  }
+
+  async store(id: string, path: string, content: AsyncIterable<Uint8Array>): Promise<void> {
+    const drop = this.#drops.get(id);
+    if (!drop) throw new StudioError('unknown-upload', 'That upload has ended.', 'Drop it again.');
+    const target = join(drop.folder, ...namesOf(path));
+    const count = (files: number, bytes: number): void => {
+      drop.files += files;
+      drop.bytes += bytes;
+      checkUploadSize(drop, this.#limits);
+    };
+    async function* counted(): AsyncGenerator<Uint8Array> {
+      for await (const chunk of content) {
+        count(0, chunk.length);
+        yield chunk;
+      }
+    }
+    count(1, 0);
+    try {
+      await mkdir(dirname(target), { recursive: true, mode: 0o700 });
+      await writeFile(target, counted(), { flag: 'wx' });
+    } catch (error) {
+      if (errnoOf(error) === 'ENAMETOOLONG') throw invalidPath(path, 'its name is too long');
+      if (errnoOf(error) !== 'EEXIST' && errnoOf(error) !== 'ENOTDIR') throw error;
+      throw invalidPath(path, 'another file has that name');
+    }
+  }
+
+  async discard(id: string): Promise<void> {
+    const drop = this.#drops.get(id);
+    this.#drops.delete(id);
+    if (drop) await rm(drop.folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  async discardAll(): Promise<void> {
+    await Promise.all([...this.#drops.keys()].map((id) => this.discard(id)));
+  }
+}

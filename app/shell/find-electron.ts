@@ -1,0 +1,75 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { StudioError } from '../../core/errors.ts';
+import { shippedPath } from '../../core/installation.ts';
+import { positiveSetting } from '../../core/settings.ts';
+
+const EXECUTABLES: Record<string, string> = {
+  darwin: 'Electron.app/Contents/MacOS/Electron',
+  win32: 'electron.exe',
+};
+
+export interface ElectronSearch {
+  env?: NodeJS.ProcessEnv;
+  /** The folder of the `electron` package. */
+  packageFolder?: string;
+  report?(text: string): void;
+}
+
+function unavailable(message: string): StudioError {
+  return new StudioError(
+    'electron-unavailable',
+    message,
+    'Check the network or proxy and start again, set ELECTRON_MIRROR to a mirror, or set ELECTRON_OVERRIDE_DIST_PATH to a folder holding an unpacked Electron.',
+  );
+}
+
+/** The line of a program's output that best says what went wrong. */
+export function tellingLine(output: string): string {
+  const lines = output.split('\n').map((line) => line.trim());
+  const telling = lines.find((line) => /FATAL|^\w*Error\b|error while loading/.test(line));
+  return (telling ?? lines.findLast(Boolean) ?? 'it gave no reason').slice(0, 400);
+}
+
+// Importing the package would run this same installer, but with no bound on how long it takes.
+async function download(installer: string, env: NodeJS.ProcessEnv): Promise<void> {
+  const seconds = positiveSetting('ELECTRON_DOWNLOAD_SECONDS', 120);
+  const child = spawn(process.execPath, [installer], {
+    env,
+    stdio: ['ignore', 'ignore', 'pipe'],
+    timeout: seconds * 1000,
+    killSignal: 'SIGKILL',
+  });
+  let errors = '';
+  child.stderr.on('data', (chunk: Buffer) => {
+    errors = (errors + chunk).slice(-8192);
+  });
+  const [status] = await once(child, 'close');
+  if (status === 0) return;
+  const reason = child.killed
+    ? `it took over ${seconds} s (RANGE_STUDIO_ELECTRON_DOWNLOAD_SECONDS)`
+    : tellingLine(errors);
+  throw unavailable(`Electron could not be downloaded: ${reason}.`);
+}
+
+/** The path of Electron's executable, downloaded first if need be. */
+export async function findElectron(search: ElectronSearch = {}): Promise<string> {
+  const { env = process.env, packageFolder = shippedPath('node_modules', 'electron') } = search;
+  const override = env.ELECTRON_OVERRIDE_DIST_PATH;
+  const folder = override || join(packageFolder, 'dist');
+  const executable = join(folder, EXECUTABLES[process.platform] ?? 'electron');
+  if (existsSync(executable)) return executable;
+  if (override)
+    throw unavailable(`ELECTRON_OVERRIDE_DIST_PATH is set, but ${executable} is missing.`);
+  const installer = join(packageFolder, 'install.js');
+  if (!existsSync(installer)) {
+    const hint = 'For the desktop app, run `npm start` in a clone of Range Studio.';
+    throw new StudioError('electron-unavailable', 'Electron is not installed here.', hint);
+  }
+  search.report?.('Downloading Electron, once…');
+  await download(installer, env);
+  if (existsSync(executable)) return executable;
+  throw unavailable(`Electron's installer left nothing at ${executable}.`);
+}

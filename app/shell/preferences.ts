@@ -1,0 +1,41 @@
+import { readJson, replaceJson } from '../../core/files.ts';
+import { statePath } from '../../core/folders.ts';
+import { isUploaded } from '../server/uploads.ts';
+import {
+  type Preferences,
+  type PreferencesChange,
+  preferencesSchema,
+} from './preferences-format.ts';
+
+const MOST_RECENTS = 20;
+
+// Not the browser's storage: that is kept per port, and the served port changes.
+const preferencesFile = (): string => statePath('preferences.json');
+
+export async function readPreferences(): Promise<Preferences> {
+  const stored = preferencesSchema.safeParse(await readJson(preferencesFile()));
+  return stored.data ?? preferencesSchema.parse({});
+}
+
+async function apply({ theme, layouts, opened, forget }: PreferencesChange): Promise<Preferences> {
+  const before = await readPreferences();
+  const recents = before.recents.filter(({ path }) => path !== opened?.path && path !== forget);
+  if (opened && !isUploaded(opened.path)) recents.unshift({ ...opened, opened: Date.now() / 1000 });
+  const after = {
+    ...before,
+    theme: theme ?? before.theme,
+    layouts: { ...before.layouts, ...layouts },
+    recents: recents.slice(0, MOST_RECENTS),
+  };
+  await replaceJson(preferencesFile(), after);
+  return after;
+}
+
+let lastChange: Promise<unknown> = Promise.resolve();
+
+/** Changes take turns, so that none overwrites another. */
+export function changePreferences(change: PreferencesChange): Promise<Preferences> {
+  const changed = lastChange.then(() => apply(change));
+  lastChange = changed.catch(() => undefined);
+  return changed;
+}

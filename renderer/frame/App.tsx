@@ -1,0 +1,91 @@
+import { Tooltip } from 'radix-ui';
+import { type ReactNode, Suspense, useEffect, useRef } from 'react';
+import { useConnection } from '../api/client.ts';
+import { watchRuns } from '../run/runs-store.ts';
+import { ConfirmHost } from '../ui/Dialog.tsx';
+import { WithCode } from '../ui/FailureNotice.tsx';
+import { FailureNotice, Spinner } from '../ui/index.ts';
+import { ToastHost } from '../ui/toasts.tsx';
+import { ActivityRail } from './ActivityRail.tsx';
+import { CommandPalette } from './CommandPalette.tsx';
+import { ViewIsActive } from './commands.ts';
+import { DropTarget } from './DropTarget.tsx';
+import { ErrorBoundary } from './ErrorBoundary.tsx';
+import { useNavigation, type ViewName } from './navigation.ts';
+import { PathPicker } from './PathPicker.tsx';
+import { StatusBar } from './StatusBar.tsx';
+import { beginSession, useSession } from './session.ts';
+import { useStudioCommands } from './studio-commands.ts';
+import { views } from './views.ts';
+
+function Views(): ReactNode {
+  const current = useNavigation((navigation) => navigation.view);
+  const visited = useRef(new Set<ViewName>()).current.add(current);
+  return views
+    .filter(({ name }) => visited.has(name))
+    .map(({ name, title, Component }) => (
+      <section key={name} className="view" aria-label={`${title} view`} hidden={name !== current}>
+        <ViewIsActive value={name === current}>
+          <ErrorBoundary>
+            <Suspense
+              fallback={
+                <div className="empty-state">
+                  <Spinner size={18} />
+                </div>
+              }
+            >
+              <Component />
+            </Suspense>
+          </ErrorBoundary>
+        </ViewIsActive>
+      </section>
+    ));
+}
+
+function ConnectionBanner(): ReactNode {
+  if (useConnection().state !== 'lost') return null;
+  return (
+    <div className="connection-banner" role="alert">
+      <Spinner />
+      <strong>Connection lost. Reconnecting…</strong>
+      <span>
+        <WithCode text="If `range-studio serve` was restarted, open the new address that it printed." />
+      </span>
+    </div>
+  );
+}
+
+function Studio(): ReactNode {
+  useStudioCommands();
+  useEffect(watchRuns, []);
+  return (
+    <>
+      <div className="workbench">
+        <ActivityRail />
+        <main className="pane">
+          <Views />
+        </main>
+      </div>
+      <StatusBar />
+      <CommandPalette />
+      <PathPicker />
+      <DropTarget />
+    </>
+  );
+}
+
+export function App(): ReactNode {
+  const { ready, failure } = useSession();
+  useEffect(beginSession, []);
+  return (
+    <Tooltip.Provider delayDuration={400}>
+      <div className="pane">
+        <ConnectionBanner />
+        {failure && <FailureNotice failure={failure} />}
+        <ErrorBoundary>{ready && <Studio />}</ErrorBoundary>
+      </div>
+      <ConfirmHost />
+      <ToastHost />
+    </Tooltip.Provider>
+  );
+}

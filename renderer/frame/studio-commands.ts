@@ -1,0 +1,92 @@
+import { useEffect } from 'react';
+import { api, bridge } from '../api/client.ts';
+import { follow } from '../api/follow.ts';
+import { chooseTheme, useTheme } from '../theme/theme.ts';
+import { baseName, toastFailure } from '../ui/index.ts';
+import { isMac } from '../ui/Shortcut.tsx';
+import { openPalette } from './CommandPalette.tsx';
+import { chooseAndOpen } from './choose-path.ts';
+import { listCommands, runCommand, useCommandRegistry, useCommands } from './commands.ts';
+import { openPath, showDesign, showView } from './navigation.ts';
+import { usePreferences } from './preferences.ts';
+import { type Focus, triggers } from './shortcuts.ts';
+import { views } from './views.ts';
+
+function focusOf(target: Element): Focus {
+  if (target.closest('[data-live-terminal]')) return 'terminal';
+  if (target.closest('input, select, [role=textbox], .monaco-editor')) return 'text';
+  if (target.matches('textarea') && !target.closest('.xterm')) return 'text';
+  return target.closest('button, a, summary') ? 'control' : 'page';
+}
+
+function onKeyDown(event: KeyboardEvent): void {
+  const { target } = event;
+  if (event.defaultPrevented || event.isComposing || !(target instanceof Element)) return;
+  if (target.closest('[role=dialog], [role=menu]')) return;
+  const command = listCommands(useCommandRegistry.getState().owners).find(
+    ({ shortcut }) => shortcut && triggers(shortcut, event, focusOf(target), isMac),
+  );
+  if (!command) return;
+  event.preventDefault();
+  event.stopPropagation();
+  runCommand(command.id);
+}
+
+/** Editors and terminals swallow chords, so those are taken first; a plain key is offered last. */
+function bindShortcuts(): () => void {
+  const takeChord = (event: KeyboardEvent): void => {
+    const editsText = /^[acvxyz]$/i.test(event.key) && !event.altKey;
+    if ((event.ctrlKey || event.metaKey || event.altKey) && !editsText) onKeyDown(event);
+  };
+  window.addEventListener('keydown', takeChord, true);
+  window.addEventListener('keydown', onKeyDown);
+  return () => {
+    window.removeEventListener('keydown', takeChord, true);
+    window.removeEventListener('keydown', onKeyDown);
+  };
+}
+
+function obeyDesktop(): (() => void) | undefined {
+  if (!bridge) return undefined;
+  return follow({
+    open: (signal) => api.shell.requests(undefined, { signal }),
+    each: (request) => ('open' in request ? openPath(request.open) : runCommand(request.command)),
+    failed: toastFailure,
+  });
+}
+
+/** The commands that every view has, and the keys and menu items that reach all commands. */
+export function useStudioCommands(): void {
+  const recents = usePreferences((preferences) => preferences.recents);
+  const otherTheme = useTheme().theme === 'dark' ? 'light' : 'dark';
+  useEffect(bindShortcuts, []);
+  useEffect(obeyDesktop, []);
+  useCommands([
+    { id: 'studio.palette', title: 'Command palette', shortcut: 'Mod+K', run: openPalette },
+    {
+      id: 'studio.palette-too',
+      title: 'Command palette',
+      shortcut: 'Mod+Shift+P',
+      run: openPalette,
+    },
+    { id: 'studio.open', title: 'Open a folder…', shortcut: 'Mod+O', run: () => chooseAndOpen() },
+    { id: 'studio.open-file', title: 'Open a file…', run: () => chooseAndOpen('file') },
+    { id: 'studio.new', title: 'New range…', run: () => showDesign() },
+    ...views.map(({ name, title, shortcut }) => ({
+      id: `studio.show-${name}`,
+      title: `Go to ${title}`,
+      shortcut,
+      run: () => showView(name),
+    })),
+    {
+      id: 'studio.theme',
+      title: `Switch to the ${otherTheme} theme`,
+      run: () => chooseTheme(otherTheme),
+    },
+    ...recents.slice(0, 8).map(({ kind, path }) => ({
+      id: `studio.recent:${path}`,
+      title: `Open recent ${kind}: ${baseName(path)}`,
+      run: () => openPath(path),
+    })),
+  ]);
+}

@@ -1,0 +1,100 @@
+import { checkUploadSize } from '../../app/server/upload-limits.ts';
+import { StudioError } from '../../core/errors.ts';
+import { serverUrl } from '../api/client.ts';
+
+// As many as a browser opens to one server.
+const PARALLEL_REQUESTS = 6;
+
+export interface UploadProgress {
+  files: number;
+  totalFiles: number;
+  bytes: number;
+  totalBytes: number;
+}
+
+interface DroppedFile {
+  path: string;
+  file: File;
+}
+
+async function* walk(entry: FileSystemEntry, path: string): AsyncGenerator<DroppedFile> {
+  if (entry.isFile) {
+    const file = await new Promise<File>((...settle) =>
+      (entry as FileSystemFileEntry).file(...settle),
+    );
+    yield { path, file };
+    return;
+  }
+  const reader = (entry as FileSystemDirectoryEntry).createReader();
+  // Each read gives at most a hundred entries; only an empty one means the end.
+  for (;;) {
+    const batch = await new Promise<FileSystemEntry[]>((...settle) =>
+      reader.readEntries(...settle),
+    );
+    if (batch.length === 0) return;
+    for (const child of batch)
+      if (child.name !== '.git') yield* walk(child, `${path}/${child.name}`);
+  }
+}
+
+async function send(parameters: Record<string, string>, init: RequestInit): Promise<unknown> {
+  const response = await fetch(serverUrl('/upload', parameters), init);
+  const answer = await response.json();
+  if (!response.ok) throw StudioError.from(answer);
+  return answer;
+}
+
+async function copy(
+  entry: FileSystemEntry,
+  signal: AbortSignal,
+  report: (progress: UploadProgress) => void,
+): Promise<string> {
+  const waiting: DroppedFile[] = [];
+  const progress = { files: 0, totalFiles: 0, bytes: 0, totalBytes: 0 };
+  for await (const dropped of walk(entry, entry.name)) {
+    signal.throwIfAborted();
+    progress.totalFiles = waiting.push(dropped);
+    progress.totalBytes += dropped.file.size;
+    checkUploadSize({ files: progress.totalFiles, bytes: progress.totalBytes });
+    report({ ...progress });
+  }
+  if (waiting.length === 0) {
+    const hint = 'Drop a folder that holds `range.yaml`, or the folder of a record.';
+    throw new StudioError('not-range-or-record', `"${entry.name}" holds no files.`, hint);
+  }
+  const { id, folder } = (await send({}, { method: 'POST' })) as { id: string; folder: string };
+  const sendWaiting = async (): Promise<void> => {
+    for (let next = waiting.pop(); next; next = waiting.pop()) {
+      await send({ id, path: next.path }, { method: 'PUT', body: next.file, signal });
+      progress.files += 1;
+      progress.bytes += next.file.size;
+      report({ ...progress });
+    }
+  };
+  const senders = Array.from({ length: PARALLEL_REQUESTS }, sendWaiting);
+  try {
+    await Promise.all(senders);
+  } catch (error) {
+    waiting.length = 0;
+    await Promise.allSettled(senders);
+    await send({ id }, { method: 'DELETE' });
+    throw error;
+  }
+  return `${folder}/${entry.name}`;
+}
+
+/** Copies a dropped file or folder to the server, whole or not at all, and returns its path there. */
+export async function upload(...request: Parameters<typeof copy>): Promise<string> {
+  const [entry, signal] = request;
+  try {
+    return await copy(...request);
+  } catch (cause) {
+    if (cause instanceof StudioError || signal.aborted) throw cause;
+    throw new StudioError(
+      'upload-failed',
+      `"${entry.name}" could not be read and sent to the server.`,
+      'Check that its files are readable and that the studio is still served, or use Open.',
+      { cause },
+    );
+  }
+}

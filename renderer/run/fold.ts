@@ -1,0 +1,175 @@
+import type { Failure } from '../../core/errors.ts';
+import type { Plan } from '../../core/plan/types.ts';
+import {
+  type GuestState,
+  hasEnded,
+  type RunBinding,
+  type RunEvent,
+  type RunStatus,
+  type StageFields,
+  type Verification,
+} from '../../core/runtime/run-events.ts';
+import { appendLog, type Log } from './log-text.ts';
+
+type EventOf<Type> = Extract<RunEvent, { type: Type }>;
+
+export const TRAFFIC_HISTORY_SECONDS = 60;
+
+export type Phase = 'prepare' | 'build' | 'run' | 'stop';
+
+export interface Span {
+  /** Its place among the run's spans. */
+  index: number;
+  stage: string;
+  phase: Phase;
+  fields: StageFields;
+  start: number;
+  end?: number;
+  /** `interrupted`: the run moved on without closing it. */
+  outcome: 'running' | 'ok' | 'fail' | 'interrupted';
+}
+
+export interface SegmentTraffic {
+  packets: number;
+  bytes: number;
+  recent: { wall: number; packets: number }[];
+}
+
+export interface RunState {
+  status?: RunStatus;
+  phase: Phase;
+  /** The time of the latest event. */
+  wall: number;
+  plan?: Plan;
+  spans: Span[];
+  logs: Log[];
+  notices: EventOf<'notice'>[];
+  guests: ReadonlyMap<string, EventOf<'guest'>>;
+  traffic: ReadonlyMap<string, SegmentTraffic>;
+  terminals: EventOf<'terminal'>[];
+  verifications: Verification[];
+  evidence?: EventOf<'evidence'>;
+  binding?: RunBinding;
+  failure?: Failure;
+}
+
+export const emptyRun: RunState = {
+  phase: 'prepare',
+  wall: 0,
+  spans: [],
+  logs: [],
+  notices: [],
+  guests: new Map(),
+  traffic: new Map(),
+  terminals: [],
+  verifications: [],
+};
+
+/** Replaces the first match, or else appends. */
+function put<T>(items: T[], item: T, replaces: (other: T) => boolean): T[] {
+  const index = items.findIndex(replaces);
+  return index < 0 ? [...items, item] : items.with(index, item);
+}
+
+function phaseAt(status: RunStatus, before: Phase): Phase {
+  if (status === 'building') return 'build';
+  if (status === 'booting' || status === 'running') return 'run';
+  return status === 'stopping' ? 'stop' : before;
+}
+
+function foldStatus(state: RunState, { status, wall }: EventOf<'status'>): Partial<RunState> {
+  if (!hasEnded(status)) return { status, phase: phaseAt(status, state.phase) };
+  // An owner that died closed nothing, and a sweep may report that much later.
+  const end = status === 'reaped' ? state.wall : wall;
+  return {
+    status,
+    spans: state.spans.map((span) =>
+      span.outcome === 'running' ? { ...span, end, outcome: 'interrupted' } : span,
+    ),
+    terminals: state.terminals.map((terminal) => ({ ...terminal, open: false })),
+    guests: new Map([...state.guests].map(([name, last]) => [name, { ...last, state: 'removed' }])),
+  };
+}
+
+function foldStage({ spans, phase }: RunState, event: EventOf<'stage'>): Span[] {
+  const { stage, status, fields, wall } = event;
+  const begun: Span = {
+    index: spans.length,
+    stage,
+    phase,
+    fields,
+    start: wall,
+    outcome: 'running',
+  };
+  if (status === 'start') return [...spans, begun];
+  const open = spans.find(
+    (span) =>
+      span.outcome === 'running' &&
+      span.stage === stage &&
+      (['guest', 'recipe', 'image'] as const).every((key) => span.fields[key] === fields[key]),
+  );
+  const span = open ?? begun;
+  const closed = { ...span, fields: { ...span.fields, ...fields }, end: wall, outcome: status };
+  return put(spans, closed, (other) => other === open);
+}
+
+function foldTraffic({ traffic }: RunState, event: EventOf<'traffic'>): RunState['traffic'] {
+  const { segment, packets, bytes, wall } = event;
+  const before = traffic.get(segment) ?? { packets: 0, bytes: 0, recent: [] };
+  const recent = before.recent.filter((sample) => wall - sample.wall < TRAFFIC_HISTORY_SECONDS);
+  return new Map(traffic).set(segment, {
+    packets: before.packets + packets,
+    bytes: before.bytes + bytes,
+    recent: [...recent, { wall, packets }],
+  });
+}
+
+function changeOf(state: RunState, event: RunEvent): Partial<RunState> {
+  switch (event.type) {
+    case 'status':
+      return foldStatus(state, event);
+    case 'plan':
+      return { plan: event.plan };
+    case 'stage':
+      return { spans: foldStage(state, event) };
+    case 'log': {
+      const isSame = (log: Log): boolean => log.source === event.source && log.name === event.name;
+      return { logs: put(state.logs, appendLog(state.logs.find(isSame), event), isSame) };
+    }
+    case 'notice':
+      return { notices: put(state.notices, event, ({ message }) => message === event.message) };
+    case 'guest':
+      return { guests: new Map(state.guests).set(event.guest, event) };
+    case 'traffic':
+      return { traffic: foldTraffic(state, event) };
+    case 'terminal':
+      return { terminals: put(state.terminals, event, ({ session }) => session === event.session) };
+    case 'verification':
+      return { verifications: [...state.verifications, event.result] };
+    case 'evidence':
+      return { evidence: event };
+    case 'sealed':
+      return { binding: event.binding };
+    case 'failure':
+      return { failure: event.failure };
+  }
+}
+
+/** All that the Run view draws comes from here, so a past run looks as it did live. */
+export function foldRun(state: RunState, event: RunEvent): RunState {
+  return { ...state, ...changeOf(state, event), wall: Math.max(state.wall, event.wall) };
+}
+
+export function guestStatesOf(guests: RunState['guests']): Record<string, GuestState> {
+  return Object.fromEntries([...guests].map(([name, { state }]) => [name, state]));
+}
+
+/** Packets a second on each segment. A quiet second sends no event, so the rate needs the time. */
+export function trafficRates(traffic: RunState['traffic'], now: number): Record<string, number> {
+  const windowSeconds = 2;
+  const rateOf = ({ recent }: SegmentTraffic): number =>
+    recent
+      .filter(({ wall }) => now - wall < windowSeconds)
+      .reduce((sum, { packets }) => sum + packets / windowSeconds, 0);
+  return Object.fromEntries([...traffic].map(([segment, totals]) => [segment, rateOf(totals)]));
+}

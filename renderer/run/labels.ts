@@ -1,0 +1,34 @@
+import type { GuestState, RunStatus, RunSummary } from '../../core/runtime/run-events.ts';
+import type { Tone } from '../ui/index.ts';
+
+export interface Look {
+  tone: Tone;
+  label: string;
+}
+
+const statusLooks: Record<RunStatus, Look> = {
+  preparing: { tone: 'busy', label: 'Preparing' },
+  building: { tone: 'busy', label: 'Building' },
+  queued: { tone: 'busy', label: 'Queued' },
+  booting: { tone: 'busy', label: 'Booting' },
+  running: { tone: 'ok', label: 'Running' },
+  kept: { tone: 'warn', label: 'Kept up' },
+  stopping: { tone: 'busy', label: 'Stopping' },
+  finished: { tone: 'ok', label: 'Finished' },
+  cancelled: { tone: 'neutral', label: 'Cancelled' },
+  failed: { tone: 'danger', label: 'Failed' },
+  reaped: { tone: 'warn', label: 'Reaped' },
+};
+
+export function statusLook({ status, mode }: Pick<RunSummary, 'status' | 'mode'>): Look {
+  if (status === 'finished' && mode === 'build') return { tone: 'ok', label: 'Built' };
+  return statusLooks[status];
+}
+
+export const guestLooks: Record<GuestState, Look> = {
+  created: { tone: 'neutral', label: 'Created' },
+  booting: { tone: 'busy', label: 'Booting' },
+  ready: { tone: 'ok', label: 'Ready' },
+  exited: { tone: 'danger', label: 'Exited' },
+  removed: { tone: 'neutral', label: 'Removed' },
+};

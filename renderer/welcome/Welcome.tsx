@@ -1,0 +1,153 @@
+import {
+  ArrowRight,
+  FolderDown,
+  FolderOpen,
+  type LucideIcon,
+  Network,
+  Plus,
+  ShieldCheck,
+  X,
+} from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { api } from '../api/client.ts';
+import { chooseAndOpen } from '../frame/choose-path.ts';
+import { useCommands } from '../frame/commands.ts';
+import { openPath, showDesign } from '../frame/navigation.ts';
+import { changeRecents, usePreferences } from '../frame/preferences.ts';
+import { shortPath } from '../frame/session.ts';
+import {
+  Button,
+  baseName,
+  formatAgo,
+  formatCount,
+  IconButton,
+  ListRow,
+  Shortcut,
+  toastFailure,
+} from '../ui/index.ts';
+import './welcome.css';
+
+type Examples = Awaited<ReturnType<typeof api.shell.examples>>;
+
+interface CardProps {
+  icon: LucideIcon;
+  title: string;
+  footer: string;
+  path: string;
+  children: ReactNode;
+}
+
+function Card({ icon: Icon, title, footer, path, children }: CardProps): ReactNode {
+  return (
+    <button type="button" className="welcome-card" onClick={() => openPath(path)}>
+      <span className="welcome-card-title">
+        <Icon size={16} aria-hidden />
+        <strong className="truncate">{title}</strong>
+      </span>
+      <span className="welcome-card-text">{children}</span>
+      <span className="welcome-card-footer">
+        {footer}
+        <ArrowRight size={14} aria-hidden />
+      </span>
+    </button>
+  );
+}
+
+function Recents(): ReactNode {
+  const recents = usePreferences((preferences) => preferences.recents);
+  if (recents.length === 0) return null;
+  return (
+    <section aria-label="Recent">
+      <h2>Recent</h2>
+      {recents.slice(0, 6).map(({ kind, path, opened }) => (
+        <div key={path} className="welcome-recent">
+          <ListRow
+            icon={kind === 'range' ? <Network size={14} /> : <ShieldCheck size={14} />}
+            trailing={formatAgo(opened)}
+            onClick={() => openPath(path)}
+          >
+            {baseName(path)} <span className="welcome-path">{shortPath(path)}</span>
+          </ListRow>
+          <IconButton
+            icon={X}
+            label="Remove from recent items"
+            onClick={() => changeRecents({ forget: path })}
+          />
+        </div>
+      ))}
+    </section>
+  );
+}
+
+export function Welcome(): ReactNode {
+  const [{ ranges, record }, setExamples] = useState<Examples>({ ranges: [], record: undefined });
+  useEffect(() => {
+    api.shell.examples().then(setExamples, toastFailure);
+  }, []);
+  useCommands(
+    ranges.map(({ name, path }) => ({
+      id: `welcome.example:${name}`,
+      title: `Open the example ${name}`,
+      run: () => openPath(path),
+    })),
+  );
+  return (
+    <div className="scroll">
+      <div className="welcome">
+        <header className="welcome-head">
+          <img src="./icon.svg" alt="" width={52} height={52} />
+          <div className="spacer">
+            <h1>Range Studio</h1>
+            <p className="muted">
+              Draw a cyber range, run it, and keep a record that anyone can verify.
+            </p>
+          </div>
+          <Button icon={FolderOpen} onClick={() => chooseAndOpen()}>
+            Open…
+          </Button>
+          <Button icon={Plus} variant="primary" onClick={() => showDesign()}>
+            New range
+          </Button>
+        </header>
+        <section aria-label="Examples">
+          <h2>Start from an example</h2>
+          <div className="welcome-cards">
+            {ranges.map(({ name, path, description, guests, networks }) => (
+              <Card
+                key={name}
+                icon={Network}
+                title={name}
+                path={path}
+                footer={`${formatCount(guests, 'guest')} · ${formatCount(networks, 'network')}`}
+              >
+                {description}
+              </Card>
+            ))}
+          </div>
+        </section>
+        <section aria-label="Records">
+          <h2>Check a record</h2>
+          <div className="welcome-cards">
+            {record && (
+              <Card icon={ShieldCheck} title="Sample record" path={record} footer="Needs no Docker">
+                A sealed run. Verify it, then replay its terminal and packets.
+              </Card>
+            )}
+            <div className="welcome-drop">
+              <FolderDown size={20} aria-hidden />
+              <strong>Drop a record anywhere in this window</strong>
+              <span className="muted">
+                Ranges, containerlab topologies and Compose files open the same way.
+              </span>
+            </div>
+          </div>
+        </section>
+        <Recents />
+        <p className="welcome-keys">
+          <Shortcut keys="Mod+K" /> Every command <Shortcut keys="Mod+O" /> Open{' '}
+          <Shortcut keys="Alt+1…5" /> Switch view
+        </p>
+      </div>
+    </div>
+  );
+}
