@@ -1,6 +1,7 @@
 import type { RouterClient } from '@orpc/server';
 import { engine } from './engine.ts';
 import { records } from './records.ts';
+import { replay } from './replay.ts';
 import { runs } from './runs.ts';
 import { shell } from './shell.ts';
 import { workspace } from './workspace.ts';
@@ -9,6 +10,7 @@ import { workspace } from './workspace.ts';
 export const router = {
   engine,
   records,
+  replay,
   runs,
   shell,
   workspace,
