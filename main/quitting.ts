@@ -58,9 +58,10 @@ export function guardQuitting(window: BrowserWindow): void {
     if (dialog.showMessageBoxSync(window, unsaved) === 0) event.preventDefault();
   });
 
-  let exiting: Promise<void> | undefined;
+  let exiting = false;
   const exit = (): void => {
-    exiting ??= sealAndExit();
+    if (!exiting) void sealAndExit();
+    exiting = true;
   };
   app.on('window-all-closed', exit);
   // Nobody may be there to answer a signal, so it seals without asking.

@@ -21,11 +21,13 @@ export async function serveStudio(options: {
   requireBuiltStudio();
   const server = await startServer(options);
   sweepInBackground();
-  let ending: Promise<void> | undefined;
+  let ending = false;
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     // npm repeats a Ctrl-C to its child, so a second signal must not cut the sealing short.
     process.on(signal, () => {
-      ending ??= shutDown(server).then(
+      if (ending) return;
+      ending = true;
+      shutDown(server).then(
         () => process.exit(0),
         (error: unknown) => {
           const { code, message, hint } = toFailure(error);

@@ -1,6 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { StudioError } from '../../core/errors.ts';
+import { errnoOf, StudioError } from '../../core/errors.ts';
+import { locateRecord } from '../../core/evidence/locate.ts';
 import { listFolder, unlessMissing } from '../../core/files.ts';
 
 export interface Openable {
@@ -68,6 +69,12 @@ export async function identify(given: string): Promise<Openable> {
   const found =
     (stats.isDirectory() && (await identifyFolder(path))) || (await enclosingRecord(path));
   if (found) return found;
+  try {
+    return { kind: 'record', path: await locateRecord(path) };
+  } catch (error) {
+    // An archive, or a folder of several records, has a more useful message of its own.
+    if (!['not-a-record', 'empty-record'].includes(errnoOf(error) ?? '')) throw error;
+  }
   throw new StudioError(
     'not-range-or-record',
     `"${basename(path)}" is neither a range nor a record.`,

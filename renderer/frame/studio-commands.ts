@@ -35,7 +35,8 @@ function onKeyDown(event: KeyboardEvent): void {
 /** Editors and terminals swallow chords, so those are taken first; a plain key is offered last. */
 function bindShortcuts(): () => void {
   const takeChord = (event: KeyboardEvent): void => {
-    const editsText = /^[acvxyz]$/i.test(event.key) && !event.altKey;
+    const inTerminal = event.target instanceof Element && focusOf(event.target) === 'terminal';
+    const editsText = /^[acvxyz]$/i.test(event.key) && !event.altKey && !inTerminal;
     if ((event.ctrlKey || event.metaKey || event.altKey) && !editsText) onKeyDown(event);
   };
   window.addEventListener('keydown', takeChord, true);

@@ -15,7 +15,7 @@ type EventOf<Type> = Extract<RunEvent, { type: Type }>;
 
 export const TRAFFIC_HISTORY_SECONDS = 60;
 
-export type Phase = 'prepare' | 'build' | 'run' | 'stop';
+export type Phase = 'prepare' | 'build' | 'boot' | 'up' | 'stop';
 
 export interface Span {
   /** Its place among the run's spans. */
@@ -73,7 +73,8 @@ function put<T>(items: T[], item: T, replaces: (other: T) => boolean): T[] {
 
 function phaseAt(status: RunStatus, before: Phase): Phase {
   if (status === 'building') return 'build';
-  if (status === 'booting' || status === 'running') return 'run';
+  if (status === 'booting') return 'boot';
+  if (status === 'running' || status === 'kept') return 'up';
   return status === 'stopping' ? 'stop' : before;
 }
 
@@ -172,4 +173,9 @@ export function trafficRates(traffic: RunState['traffic'], now: number): Record<
       .filter(({ wall }) => now - wall < windowSeconds)
       .reduce((sum, { packets }) => sum + packets / windowSeconds, 0);
   return Object.fromEntries([...traffic].map(([segment, totals]) => [segment, rateOf(totals)]));
+}
+
+/** Whether its guests can be used. */
+export function isUp({ status }: RunState): boolean {
+  return status === 'running' || status === 'kept';
 }

@@ -1,5 +1,6 @@
 import type { GuestState, RunStatus, RunSummary } from '../../core/runtime/run-events.ts';
 import type { Tone } from '../ui/index.ts';
+import type { Phase, Span } from './fold.ts';
 
 export interface Look {
   tone: Tone;
@@ -31,4 +32,19 @@ export const guestLooks: Record<GuestState, Look> = {
   ready: { tone: 'ok', label: 'Ready' },
   exited: { tone: 'danger', label: 'Exited' },
   removed: { tone: 'neutral', label: 'Removed' },
+};
+
+export const phaseTitles: Record<Phase, string> = {
+  prepare: 'Prepare',
+  build: 'Build',
+  boot: 'Boot',
+  up: 'While up',
+  stop: 'Stop',
+};
+
+export const outcomeLooks: Record<Span['outcome'], Look> = {
+  running: { tone: 'busy', label: 'running' },
+  ok: { tone: 'ok', label: 'done' },
+  fail: { tone: 'danger', label: 'failed' },
+  interrupted: { tone: 'neutral', label: 'interrupted' },
 };

@@ -1,0 +1,167 @@
+import { FileCode, History, Play, ScrollText, ShieldCheck, SquareTerminal } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Failure } from '../../core/errors.ts';
+import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
+import { showDesign, showReplay, showReview } from '../frame/navigation.ts';
+import { shortPath } from '../frame/session.ts';
+import {
+  Button,
+  baseName,
+  CopyButton,
+  FailureNotice,
+  formatBytes,
+  formatCount,
+  type Tone,
+  ToneIcon,
+} from '../ui/index.ts';
+import { openTerminal, showLogs } from './dock.ts';
+import type { RunState } from './fold.ts';
+import { plainLine } from './log-text.ts';
+import { startRun } from './start-run.ts';
+
+interface OutcomeProps {
+  run: RunSummary;
+  state: RunState;
+}
+
+function RunFailure({ run, state, failure }: OutcomeProps & { failure: Failure }): ReactNode {
+  const { stage, guest, log_tail: tail, log_path: logPath, file, line } = failure.details ?? {};
+  const actions = (
+    <>
+      {state.status === 'kept' && (
+        <Button size="small" icon={SquareTerminal} onClick={() => openTerminal(run.id, guest)}>
+          Open a shell{guest && ` on ${guest}`}
+        </Button>
+      )}
+      {file && (
+        <Button size="small" icon={FileCode} onClick={() => showDesign(run.path, { file, line })}>
+          {baseName(file)}
+          {line && `:${line}`}
+        </Button>
+      )}
+      {state.logs.length > 0 && (
+        <Button
+          size="small"
+          icon={ScrollText}
+          title={logPath}
+          onClick={() => showLogs(run.id, guest)}
+        >
+          Whole log
+        </Button>
+      )}
+      {stage && (
+        <span className="muted">
+          Failed at stage <b>{stage}</b>
+          {guest && (
+            <>
+              {' '}
+              on <b>{guest}</b>
+            </>
+          )}
+          {state.status === 'kept' && '. The range is kept up until you stop it.'}
+        </span>
+      )}
+    </>
+  );
+  return (
+    <FailureNotice failure={failure} actions={actions}>
+      {tail && (
+        <div className="run-log-tail">
+          <pre>{tail.trimEnd().split('\n').map(plainLine).join('\n')}</pre>
+        </div>
+      )}
+    </FailureNotice>
+  );
+}
+
+interface BannerProps {
+  tone: Tone;
+  title: string;
+  detail?: ReactNode;
+  children?: ReactNode;
+}
+
+function Banner({ tone, title, detail, children }: BannerProps): ReactNode {
+  return (
+    <div className="run-banner" data-tone={tone} role="status">
+      <ToneIcon tone={tone} size={16} />
+      <div className="spacer run-banner-text">
+        <strong>{title}</strong>
+        {detail && <span className="muted truncate">{detail}</span>}
+      </div>
+      {children}
+    </div>
+  );
+}
+
+function RecordBanner({ run, state, location }: OutcomeProps & { location: string }): ReactNode {
+  const { evidence, binding } = state;
+  const gaps = evidence?.gaps ? `${formatCount(evidence.gaps, 'gap')} · ` : '';
+  const otherwise =
+    run.status === 'reaped'
+      ? 'Its owner died, and a sweep closed the record'
+      : 'The record was not sealed';
+  const isSealed = binding && run.status !== 'reaped';
+  return (
+    <Banner
+      tone={isSealed && !gaps ? 'ok' : 'warn'}
+      title={isSealed ? 'Record sealed' : otherwise}
+      detail={
+        <>
+          {evidence && `${formatBytes(evidence.bytes)} · ${gaps}`}
+          <code data-testid="record-location" title={location}>
+            {shortPath(location)}
+          </code>
+        </>
+      }
+    >
+      <CopyButton text={location} label="Copy the record's path" />
+      <Button icon={History} onClick={() => showReplay(location)}>
+        Replay
+      </Button>
+      <Button icon={ShieldCheck} variant="primary" onClick={() => showReview(location)}>
+        Review
+      </Button>
+    </Banner>
+  );
+}
+
+function BuiltBanner({ run, state }: OutcomeProps): ReactNode {
+  const built = state.spans
+    .filter(({ stage }) => stage === 'capture')
+    .map(({ fields }) => fields.guest);
+  const passed = formatCount(state.verifications.filter(({ ok }) => ok).length, 'check');
+  const work = built.length > 0 ? `Built ${built.sort().join(', ')}` : 'No guest had to be rebuilt';
+  return (
+    <Banner
+      tone="ok"
+      title="Build succeeded"
+      detail={state.verifications.length > 0 ? `${work}; ${passed} passed.` : `${work}.`}
+    >
+      <Button icon={Play} variant="primary" onClick={() => startRun(run.path, 'run')}>
+        Run it
+      </Button>
+    </Banner>
+  );
+}
+
+/** What came of a run, and what to do next. */
+export function Outcome({ run, state }: OutcomeProps): ReactNode {
+  const failure = state.failure ?? run.failure;
+  const ended = state.status !== undefined && hasEnded(state.status);
+  const location = state.binding?.location ?? run.evidence;
+  return (
+    <div className="run-outcome">
+      {failure && failure.code !== 'cancelled' && (
+        <RunFailure run={run} state={state} failure={failure} />
+      )}
+      {state.status === 'finished' && run.mode === 'build' && (
+        <BuiltBanner run={run} state={state} />
+      )}
+      {ended && location && <RecordBanner run={run} state={state} location={location} />}
+      {state.notices.map(({ message }) => (
+        <Banner key={message} tone="info" title={message} />
+      ))}
+    </div>
+  );
+}

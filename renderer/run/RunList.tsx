@@ -1,0 +1,41 @@
+import { type ReactNode, useState } from 'react';
+import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
+import { showRun } from '../frame/navigation.ts';
+import { Button, formatAgo, formatDateTime, ListRow, Section, ToneIcon } from '../ui/index.ts';
+import { statusLook } from './labels.ts';
+import { useNow } from './use-now.ts';
+
+const PAGE = 15;
+
+export function RunList({ runs, shownId }: { runs: RunSummary[]; shownId: string }): ReactNode {
+  const [limit, setLimit] = useState(PAGE);
+  const now = useNow(true, 30_000);
+  const liveFirst = [...runs].sort(
+    (a, b) => Number(hasEnded(a.status)) - Number(hasEnded(b.status)),
+  );
+  return (
+    <Section title="Builds and runs">
+      {liveFirst.slice(0, limit).map((run) => {
+        const { tone, label } = statusLook(run);
+        return (
+          <ListRow
+            key={run.id}
+            data-testid="run-row"
+            title={`Started ${formatDateTime(run.started)}`}
+            icon={<ToneIcon tone={tone} />}
+            detail={`${run.mode === 'build' && label !== 'Built' ? 'Build · ' : ''}${label} · ${formatAgo(run.started, now)}`}
+            selected={run.id === shownId}
+            onClick={() => showRun(run.id)}
+          >
+            {run.range}
+          </ListRow>
+        );
+      })}
+      {runs.length > limit && (
+        <Button variant="ghost" size="small" onClick={() => setLimit(limit + PAGE)}>
+          Show earlier ones
+        </Button>
+      )}
+    </Section>
+  );
+}

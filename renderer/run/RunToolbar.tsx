@@ -1,0 +1,99 @@
+import { Network, RotateCw, Square } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
+import { api } from '../api/client.ts';
+import { useCommands } from '../frame/commands.ts';
+import { showDesign, showReplay, showReview } from '../frame/navigation.ts';
+import {
+  Badge,
+  Button,
+  formatDateTime,
+  formatElapsed,
+  Toolbar,
+  toastFailure,
+} from '../ui/index.ts';
+import { statusLook } from './labels.ts';
+import { startRun } from './start-run.ts';
+import { useNow } from './use-now.ts';
+
+export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
+  const [isStopping, setStopping] = useState(false);
+  const { id, status, path, mode, evidence } = run;
+  const ended = hasEnded(status);
+  const now = useNow(!ended);
+  const { tone, label } = statusLook(run);
+  const cancels = !['running', 'kept', 'stopping'].includes(status);
+  const againLabel = mode === 'build' ? 'Build again' : 'Run again';
+
+  const stop = async (): Promise<void> => {
+    setStopping(true);
+    await api.runs.stop({ id }).catch(toastFailure);
+    setStopping(false);
+  };
+  // A kept range would otherwise stay up, forgotten, behind each new attempt.
+  const again = async (): Promise<void> => {
+    if (status === 'kept') await stop();
+    await startRun(path, mode);
+  };
+  const canRepeat = ended || status === 'kept';
+  useCommands([
+    {
+      id: 'run.stop',
+      title: cancels ? 'Cancel' : 'Stop the range and seal its record',
+      shortcut: 'Mod+Shift+X',
+      disabled: ended,
+      run: stop,
+    },
+    { id: 'run.again', title: againLabel, disabled: !canRepeat, run: again },
+    {
+      id: 'run.reverify',
+      title: 'Build, and check every guest again',
+      disabled: !ended,
+      run: () => startRun(path, 'build', { reverify: true }),
+    },
+    { id: 'run.design', title: 'Show this range in Design', run: () => showDesign(path) },
+    {
+      id: 'run.replay',
+      title: 'Replay this run',
+      disabled: !evidence,
+      run: () => evidence && showReplay(evidence),
+    },
+    {
+      id: 'run.review',
+      title: "Review this run's record",
+      disabled: !evidence,
+      run: () => evidence && showReview(evidence),
+    },
+  ]);
+
+  return (
+    <Toolbar title={run.range}>
+      <Badge tone={tone} data-testid="run-status" data-value={status}>
+        {label}
+      </Badge>
+      <span className="muted numeric">{formatElapsed((run.ended ?? now) - run.started)}</span>
+      <span className="faint truncate run-origin">
+        <code>{run.project}</code> · {formatDateTime(run.started)}
+      </span>
+      <span className="spacer" />
+      <Button variant="ghost" icon={Network} onClick={() => showDesign(path)}>
+        Edit
+      </Button>
+      {canRepeat && (
+        <Button icon={RotateCw} disabled={isStopping} onClick={again}>
+          {againLabel}
+        </Button>
+      )}
+      {!ended && (
+        <Button
+          variant="danger"
+          icon={Square}
+          busy={isStopping || status === 'stopping'}
+          onClick={stop}
+        >
+          {cancels ? 'Cancel' : 'Stop'}
+        </Button>
+      )}
+    </Toolbar>
+  );
+}

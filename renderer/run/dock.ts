@@ -1,0 +1,50 @@
+import { create } from 'zustand';
+import { api } from '../api/client.ts';
+import { toastFailure } from '../ui/index.ts';
+
+/** How one run's bottom pane is arranged. */
+export interface Dock {
+  /** The session in front; with none, the logs are. A new object asks for the focus. */
+  front?: { session: string; focus: boolean };
+  /** For a session opened as a split, the tab that it joined. */
+  tabOf: ReadonlyMap<string, string>;
+  /** Whose logs to show: a guest or an image. */
+  logName?: string;
+}
+
+const FIRST_SIZE = { cols: 120, rows: 20 };
+const untouched: Dock = { tabOf: new Map() };
+const useDocks = create<{ docks: Map<string, Dock> }>(() => ({ docks: new Map() }));
+
+export function useDock(id: string): Dock {
+  return useDocks(({ docks }) => docks.get(id) ?? untouched);
+}
+
+function change(id: string, changed: (dock: Dock) => Partial<Dock>): void {
+  useDocks.setState(({ docks }) => {
+    const dock = docks.get(id) ?? untouched;
+    return { docks: new Map(docks).set(id, { ...dock, ...changed(dock) }) };
+  });
+}
+
+export function showLogs(id: string, logName?: string): void {
+  change(id, () => ({ front: undefined, logName }));
+}
+
+export function showTerminal(id: string, session: string, focus = true): void {
+  change(id, () => ({ front: { session, focus } }));
+}
+
+export function tabOf(dock: Dock, session: string): string {
+  return dock.tabOf.get(session) ?? session;
+}
+
+/** Opens a shell, by default on the foothold: in a new tab, or beside the session `splitting`. */
+export async function openTerminal(id: string, guest?: string, splitting?: string): Promise<void> {
+  const session = await api.runs.terminal.open({ id, guest, ...FIRST_SIZE }).catch(toastFailure);
+  if (!session) return;
+  change(id, (dock) => ({
+    front: { session, focus: true },
+    tabOf: new Map(dock.tabOf).set(session, splitting ? tabOf(dock, splitting) : session),
+  }));
+}
