@@ -19,8 +19,8 @@ function fitsOneLine(node: Node): boolean {
 /** Writes a definition so that YAML 1.1 and 1.2 readers both get back exactly these values. */
 export function toYaml(spec: RangeSpec): string {
   const document = new Document(spec, {
-    schema: 'yaml-1.1',
-    compat: 'core',
+    schema: 'core',
+    compat: 'yaml-1.1',
     aliasDuplicateObjects: false,
   });
   visit(document, {

@@ -45,7 +45,6 @@ function unknownKey(loc: Loc, known: string[], isRange: boolean): Finding {
   }
   const message = `Unknown key ${quote(name)}.`;
   const finding = { code: 'unknown-key', loc, atKey: true, message };
-  if (name.includes('\u00a0')) return { ...finding, hint: 'Replace its no-break spaces.' };
   if (name.includes(':')) return { ...finding, hint: 'Put a space after the colon.' };
   const hint = known.length > 0 ? `The keys here are ${known.join(', ')}.` : 'Remove it.';
   return { ...finding, hint, misspelt: { name, among: known } };

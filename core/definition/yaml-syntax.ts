@@ -26,6 +26,11 @@ export const TOO_DEEP = {
   hint: 'Look for brackets that are never closed.',
 };
 
+export const NO_BREAK_INDENT = {
+  message: 'A no-break space is used for indentation, as in text pasted from a web page.',
+  hint: 'Replace each with an ordinary space.',
+};
+
 /** A parser names the symptom. These are the everyday causes, looked for on the offending line. */
 function explain(text: string, error: YAMLError): Syntax {
   const [offset] = error.pos;
@@ -47,9 +52,22 @@ function explain(text: string, error: YAMLError): Syntax {
     return fail(symptom, 'Use single quotes around text with backslashes, or double each one.');
   }
   if (/^Flow |^Missing , /.test(error.message) || error.code === 'BLOCK_IN_FLOW') {
-    return fail(symptom, 'Look here and above for a missing comma, "]" or "}".');
+    return fail(
+      symptom,
+      'Look above for a missing comma, "]" or "}", and indent what is inside brackets.',
+    );
   }
   return fail(symptom, QUOTE_HINT);
+}
+
+function hasTooManyTokens(text: string): boolean {
+  if (text.length <= LIMITS.tokens) return false;
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    // Spaces, and the control characters with which the lexer marks its states, sort before "!".
+    if (lexeme >= '!' && ++count > LIMITS.tokens) return true;
+  }
+  return false;
 }
 
 /** Parses one YAML document, leaving every scalar as text. Only the first syntax error is real. */
@@ -59,11 +77,16 @@ export function parseSyntax(source: string): Syntax {
   }
   // A lone carriage return ends a line in YAML, but not for this parser. Offsets do not move.
   const text = source.replace(/\r(?!\n)/g, '\n');
+  if (hasTooManyTokens(text)) {
+    const message = `The file holds more than ${LIMITS.tokens} keys, values and punctuation marks.`;
+    return refusal(TOO_LARGE.code, 0, message, TOO_LARGE.hint);
+  }
   const pasted = text.search(/^ *\u00a0/m);
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
+    if (tokens.at(-1)?.type === 'error') break;
     // The stack also holds the document and the scalar being read.
     if (parser.stack.length > LIMITS.depth + 2) {
       return refusal(TOO_DEEP.code, parser.offset, TOO_DEEP.message, TOO_DEEP.hint);
@@ -75,8 +98,7 @@ export function parseSyntax(source: string): Syntax {
   const documents = [...composer.compose(tokens, true, text.length)];
   const [error] = documents.flatMap((document) => document.errors);
   if (error && pasted >= 0) {
-    const message = 'A no-break space is used for indentation, as in text pasted from a web page.';
-    return refusal('yaml-syntax', pasted, message, 'Replace each with an ordinary space.');
+    return refusal('yaml-syntax', pasted, NO_BREAK_INDENT.message, NO_BREAK_INDENT.hint);
   }
   if (error) return explain(text, error);
   const [first, second] = documents.filter(

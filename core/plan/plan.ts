@@ -23,8 +23,9 @@ const DEFAULT_RESOURCES = { cpus: 1, memory_mb: 1024, disk_gb: 10 };
 
 /** The name inside the guest. It may come out empty, which `planProblems` refuses. */
 export function hostnameOf(guest: Guest): string {
-  const wanted = (guest.role === 'host' ? guest.spec.hostname : undefined) ?? guest.name;
-  return wanted.replace(/[^a-z0-9-]/gu, '-').slice(0, osOf(guest) === 'windows' ? 15 : 63);
+  const wanted = (guest.role === 'host' && guest.spec.hostname) || guest.name;
+  const cut = wanted.slice(0, osOf(guest) === 'windows' ? 15 : 63);
+  return cut.replace(/[^a-z0-9-]/gu, '-').replace(/-+$/, '');
 }
 
 function imageOf({ role, spec }: Guest, aliases: Map<string, string>): string {

@@ -31,7 +31,7 @@ function checkHostnames(guests: Guest[], refuse: Refuse): void {
     const key = guest.role === 'host' && guest.spec.hostname !== undefined ? 'hostname' : 'name';
     const owner = owners.get(hostname);
     const hint = 'Set a distinct "hostname" of lowercase letters, digits and hyphens.';
-    if (!/[^-]/.test(hostname)) {
+    if (hostname === '') {
       const message = `Nothing usable is left of the hostname of ${quote(guest.name)}.`;
       refuse('hostname-empty', [...guest.loc, key], message, hint);
     } else if (owner !== undefined) {
@@ -155,7 +155,7 @@ function checkWindows(guest: Guest, foothold: string, refuse: Refuse): void {
   if (guest.role !== 'host') {
     refuse(
       'windows-render-not-supported',
-      [...guest.loc, 'os'],
+      [...guest.loc, 'os', 'type'],
       `The router ${name} runs Windows.`,
       'Routers must run Linux.',
     );

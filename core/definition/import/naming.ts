@@ -3,7 +3,7 @@ import { DEVICE_NAME_LENGTH, LONGEST_NAME } from '../checks/names.ts';
 export function slug(text: string, longest: number, fallback: string): string {
   const plain = text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
   const joined = plain.replace(/[^a-z0-9_-]+/g, '-').replace(/^[_-]+/, '');
-  return joined.slice(0, longest).replace(/-$/, '') || fallback;
+  return joined.slice(0, longest).replace(/[_-]+$/, '') || fallback;
 }
 
 /** Hands out names that are valid, and distinct as names, as hostnames and as device names. */

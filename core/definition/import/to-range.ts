@@ -129,10 +129,11 @@ class RangeWriter {
   attacker(hosts: Machine[], members: Map<Segment, Member[]>): RangeSpec['attacker'] {
     const entrance = [...hosts.filter(({ exposed }) => exposed), ...hosts]
       .flatMap(({ attachments }) => attachments.map(({ segment }) => segment))
-      .find(
-        (segment) =>
-          freeAddresses(subnetOf(segment.cidr as string), members.get(segment) ?? [], segment) > 0,
-      );
+      .find((segment) => {
+        const subnet = subnetOf(segment.cidr as string);
+        const attached = members.get(segment) ?? [];
+        return subnet.prefixLength < 31 && freeAddresses(subnet, attached, segment) > 0;
+      });
     if (!entrance) {
       const host = this.nameOf(hosts[0] as Machine);
       this.warnings.add(
