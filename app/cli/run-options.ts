@@ -1,0 +1,57 @@
+import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
+
+const MAX_SECONDS = 24 * 3600;
+
+export function seconds(text: string): number {
+  const value = Number(text);
+  if (value > 0 && value <= MAX_SECONDS) return value;
+  throw new InvalidArgumentError(`Give a number of seconds above 0 and at most ${MAX_SECONDS}.`);
+}
+
+function addAlias(text: string, aliases: Record<string, string> = {}): Record<string, string> {
+  const [, name, other] = /^([^=]+)=(.+)$/.exec(text) ?? [];
+  if (name && other) return { ...aliases, [name]: other };
+  throw new InvalidArgumentError("Write NAME=OTHER, such as ubuntu-noble=debian or '*=debian'.");
+}
+
+export const imageOption = new Option(
+  '--image <name=other>',
+  'use another image in place of one (* for all); repeatable',
+).argParser(addAlias);
+export const runtimeOption = new Option('--runtime <kind>', 'how guests run').choices([
+  'container',
+  'vm',
+] as const);
+export const cidBaseOption = new Option(
+  '--cid-base <number>',
+  "the first guest's control id",
+).argParser(Number);
+export const cpuModelOption = new Option(
+  '--cpu-model <model>',
+  'accepted for VM guests; containers use the CPU of the engine',
+);
+export const uplinkOption = new Option(
+  '--uplink-network <name>',
+  'the Docker network by which egress leaves, or "none"',
+);
+export const readinessOption = new Option(
+  '--readiness-timeout <seconds>',
+  'how long a guest may take to boot (default: 300)',
+).argParser(seconds);
+
+// Through the environment, so that the run's owner and every later lookup agree with the flag.
+function intoSetting(name: string): (folder: string) => string {
+  return (folder) => {
+    process.env[`RANGE_STUDIO_${name}`] = folder;
+    return folder;
+  };
+}
+
+export const buildCacheOption = new Option(
+  '--build-cache <folder>',
+  'where build manifests are kept',
+).argParser(intoSetting('BUILD_CACHE'));
+export const recipeCacheOption = new Option(
+  '--recipe-cache <folder>',
+  'a folder of shared recipes',
+).argParser(intoSetting('RECIPE_CACHE'));

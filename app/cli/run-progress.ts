@@ -1,0 +1,58 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { RunEvent, StageFields } from '../../core/runtime/run-events.ts';
+import { printable, progress } from './output.ts';
+
+const STAGE_WIDTH = 16;
+/** Only these take long enough for their start to be news. */
+const SLOW_STAGES = new Set(['image', 'queue', 'recipe']);
+const IMAGE_MILESTONE =
+  /^(I: |Fetched |\d+ upgraded|Processing triggers for libc|.*mmdebstrap\.$|.*Pull complete)/;
+
+function describe({ error, ...fields }: StageFields): string {
+  return Object.entries(fields)
+    .filter(([, value]) => value !== null && value !== undefined)
+    .sort(([a], [b]) => a.localeCompare(b))
+    .map(([key, value]) => `${key}=${key === 'digest' ? String(value).slice(7, 19) : value}`)
+    .join('  ');
+}
+
+function linesOf(event: RunEvent): [stage: string, text: string][] {
+  if (event.type === 'notice') return [['notice', event.message]];
+  if (event.type === 'verification') {
+    const { ok, kind, guest, name, observed } = event.result;
+    return [['verify', `${ok ? 'ok' : 'FAILED'}  ${kind} ${guest}/${name}  (${observed})`]];
+  }
+  if (event.type === 'log' && event.source === 'image') {
+    const lines = stripVTControlCharacters(event.text).split(/\r?\n/);
+    return lines
+      .filter((line) => IMAGE_MILESTONE.test(line))
+      .map((line) => ['image', `${event.name}: ${line}`]);
+  }
+  if (event.type !== 'stage' || event.stage === 'readiness') return [];
+  const { stage, status, fields } = event;
+  if (status === 'start')
+    return SLOW_STAGES.has(stage) ? [[stage, `${describe(fields)}  started`]] : [];
+  return [[stage, status === 'ok' ? describe(fields) : `FAILED  ${fields.error}`]];
+}
+
+/** Prints a line for each stage's end, each verification and each notice. */
+export function showProgress(event: RunEvent): void {
+  for (const [stage, text] of linesOf(event))
+    progress(printable(`${stage.padEnd(STAGE_WIDTH)}${text}`));
+}
+
+/** Runs work that Ctrl-C cancels in good order. A second Ctrl-C leaves at once. */
+export async function cancellable<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const signals = ['SIGINT', 'SIGTERM'] as const;
+  const cancel = (): void => {
+    progress('Cancelling, and removing what was created…');
+    controller.abort();
+  };
+  for (const signal of signals) process.once(signal, cancel);
+  try {
+    return await work(controller.signal);
+  } finally {
+    for (const signal of signals) process.off(signal, cancel);
+  }
+}

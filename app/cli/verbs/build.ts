@@ -1,0 +1,99 @@
+import { isIPv4 } from 'node:net';
+import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
+import type { BuildResult } from '../../../core/build/build.ts';
+import type { PrepareOptions } from '../../../core/job/prepare.ts';
+import { print, printJson } from '../output.ts';
+import {
+  buildCacheOption,
+  cidBaseOption,
+  imageOption,
+  readinessOption,
+  recipeCacheOption,
+  runtimeOption,
+  seconds,
+  uplinkOption,
+} from '../run-options.ts';
+import { startJob, sweepAtStart } from '../start-job.ts';
+
+function address(text: string): string {
+  if (isIPv4(text)) return text;
+  throw new InvalidArgumentError('Give an IPv4 address.');
+}
+
+async function unchangedBuild(options: PrepareOptions): Promise<BuildResult | undefined> {
+  return (await import('../../../core/job/unchanged-build.ts')).unchangedBuild(options);
+}
+
+function summary(
+  { cached, rebuilt, reused, manifest, verified_at }: BuildResult,
+  kept?: string,
+): string {
+  if (kept)
+    return `build verified and kept as ${kept}; nothing was captured\nRemove it with: range-studio down ${kept}`;
+  const names = (guests: string[]): string => guests.join(', ') || 'none';
+  const outcome = cached
+    ? `cached, verified ${verified_at}; pass --reverify to check again`
+    : `rebuilt: ${names(rebuilt)}; reused: ${names(reused)}`;
+  return `manifest  ${manifest}\nbuild OK (${outcome})`;
+}
+
+export function register(program: Command): void {
+  program
+    .command('build')
+    .description("run a range's recipes, verify what it declares, and capture its guests as images")
+    .argument('[path]', 'a range folder or definition file', '.')
+    .option('--keep', 'hold the range up afterwards, on success or failure, and capture nothing')
+    .option('--reverify', 'boot and verify even if nothing has changed')
+    .option('--recipe-budget <seconds>', 'how long one recipe may run (default: 1800)', seconds)
+    .option(
+      '--build-nameserver <address>',
+      "the resolver for the build, in place of this machine's",
+      address,
+    )
+    .option(
+      '--settle-probe <host>',
+      'a name that must resolve in each guest before its recipes run, or "off"',
+    )
+    .option('--settle-timeout <seconds>', 'how long to wait for that', seconds)
+    .addOption(uplinkOption)
+    .addOption(readinessOption)
+    .addOption(imageOption)
+    .addOption(runtimeOption)
+    .addOption(cidBaseOption)
+    .addOption(buildCacheOption)
+    .addOption(recipeCacheOption)
+    .option('--json', 'print JSON')
+    .action(async (path, options) => {
+      const { keep, reverify, runtime, cidBase, uplinkNetwork, buildNameserver, settleProbe } =
+        options;
+      const subject = { path, images: options.image, runtime, cidBase };
+      await sweepAtStart();
+      const unchanged = keep || reverify ? undefined : await unchangedBuild(subject);
+      const outcome = unchanged
+        ? undefined
+        : await startJob({
+            ...{
+              ...subject,
+              mode: 'build',
+              asAnotherCopy: true,
+              reverify,
+              uplinkNetwork,
+              buildNameserver,
+            },
+            ...{
+              keepFailed: keep,
+              stopBeforeCapture: keep,
+              settleProbe,
+              settleSeconds: options.settleTimeout,
+            },
+            ...{
+              recipeBudgetSeconds: options.recipeBudget,
+              readinessSeconds: options.readinessTimeout,
+            },
+          });
+      const result = (unchanged ?? outcome?.build) as BuildResult;
+      const kept = outcome?.run.status === 'kept' ? outcome.run.project : undefined;
+      if (options.json) printJson({ ...result, kept: Boolean(kept), project: kept ?? null });
+      else print(summary(result, kept));
+    });
+}

@@ -1,0 +1,17 @@
+import type { Command } from '@commander-js/extra-typings';
+import { closeConnections, withRun } from '../../runs/attach.ts';
+import { print, printJson } from '../output.ts';
+
+export function register(program: Command): void {
+  program
+    .command('restart')
+    .description('reboot one guest, keeping its files, while the others stay up')
+    .argument('<project>', 'a name from `range-studio ps`')
+    .argument('<guest>', "the guest's name")
+    .option('--json', 'print JSON')
+    .action(async (project, guest, { json }) => {
+      await withRun(project, (owner) => owner.restartGuest({ guest })).finally(closeConnections);
+      if (json) printJson({ project, guest, state: 'ready' });
+      else print(`${guest} is ready again.`);
+    });
+}

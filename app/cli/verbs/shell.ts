@@ -1,0 +1,92 @@
+import { appendFileSync, writeFileSync } from 'node:fs';
+import type { Command } from '@commander-js/extra-typings';
+import type { TerminalSize } from '../../../core/channel/channel.ts';
+import { errnoOf, StudioError } from '../../../core/errors.ts';
+import { closeConnections, withRun } from '../../runs/attach.ts';
+import type { OwnerApi } from '../../runs/owner-api.ts';
+import { progress } from '../output.ts';
+
+const DETACH_KEY = '\x1d';
+const END_OF_INPUT = '\x04';
+
+type CastWriter = (code: 'o' | 'r', data: string) => void;
+
+function terminalSize(): TerminalSize {
+  return {
+    cols: Math.min(process.stdout.columns || 80, 1000),
+    rows: Math.min(process.stdout.rows || 24, 1000),
+  };
+}
+
+function openCast(path: string): CastWriter {
+  const started = Date.now();
+  const { cols: width, rows: height } = terminalSize();
+  try {
+    const header = { version: 2, width, height, timestamp: Math.floor(started / 1000) };
+    writeFileSync(path, `${JSON.stringify(header)}\n`, { flag: 'wx' });
+  } catch (error) {
+    const cause = errnoOf(error) === 'EEXIST' ? 'it exists already' : errnoOf(error);
+    throw new StudioError(
+      'cast-not-writable',
+      `${path} cannot be written: ${cause}.`,
+      'Name a new file in a folder that exists.',
+    );
+  }
+  return (code, data) =>
+    appendFileSync(path, `${JSON.stringify([(Date.now() - started) / 1000, code, data])}\n`);
+}
+
+async function converse(
+  { terminal }: OwnerApi,
+  session: string,
+  cast: CastWriter | undefined,
+): Promise<void> {
+  const { stdin, stdout } = process;
+  // When the range goes down, the output ends and tells us; these calls need not.
+  const ignore = (): void => {};
+  const type = (text: string): void => void terminal.write({ session, text }).catch(ignore);
+  const hangUp = (): void => void terminal.close({ session }).catch(ignore);
+  if (stdin.isTTY) stdin.setRawMode(true);
+  stdin
+    .setEncoding('utf8')
+    .on('data', (text: string) => (text.includes(DETACH_KEY) ? hangUp() : type(text)));
+  stdin.once('end', () => type(`\nexit\n${END_OF_INPUT}`));
+  process.once('SIGHUP', hangUp).once('SIGTERM', hangUp);
+  stdout.on('resize', () => {
+    const size = terminalSize();
+    cast?.('r', `${size.cols}x${size.rows}`);
+    terminal.resize({ session, ...size }).catch(ignore);
+  });
+  try {
+    for await (const text of await terminal.output({ session })) {
+      stdout.write(text);
+      cast?.('o', text);
+    }
+  } finally {
+    if (stdin.isTTY) stdin.setRawMode(false);
+    stdin.destroy();
+  }
+}
+
+export function register(program: Command): void {
+  program
+    .command('shell')
+    .description('open a recorded shell in a guest; Ctrl-] leaves it')
+    .argument('<project>', 'a name from `range-studio ps`')
+    .argument('[guest]', 'omitted, the foothold')
+    .option('--session <name>', "the session's name in the record", 'operator')
+    .option('--user <name>', 'who it runs as (default: agent on the foothold, else root)')
+    .option('--cast <file>', 'also save it as an asciicast')
+    .action(async (project, guest, { cast, ...options }) => {
+      await withRun(project, async (owner) => {
+        const { session } = await owner.terminal.open({ ...options, guest, ...terminalSize() });
+        try {
+          const castWriter = cast ? openCast(cast) : undefined;
+          progress(`This session is recorded as "${session}". Ctrl-] leaves it.`);
+          await converse(owner, session, castWriter);
+        } finally {
+          await owner.terminal.close({ session }).catch(() => {});
+        }
+      }).finally(closeConnections);
+    });
+}

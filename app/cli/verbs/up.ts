@@ -1,0 +1,52 @@
+import type { Command } from '@commander-js/extra-typings';
+import { print, printJson, progress } from '../output.ts';
+import {
+  buildCacheOption,
+  cidBaseOption,
+  imageOption,
+  readinessOption,
+  recipeCacheOption,
+  runtimeOption,
+  uplinkOption,
+} from '../run-options.ts';
+import { startJob, sweepAtStart } from '../start-job.ts';
+
+export function register(program: Command): void {
+  program
+    .command('up')
+    .description('boot a range and record it; returns once every guest is ready')
+    .argument('[path]', 'a range folder, a definition file or a rendered bundle', '.')
+    .option('--from-spec <path>', 'the same as giving the path')
+    .option('--project <name>', 'a name for this run, needed for a second copy of one range')
+    .option('--keep', 'hold the range up if a guest fails to boot')
+    .option('--seed <text>', 'repeat the draws of an earlier run')
+    .addOption(uplinkOption)
+    .addOption(readinessOption)
+    .addOption(imageOption)
+    .addOption(runtimeOption)
+    .addOption(cidBaseOption)
+    .addOption(buildCacheOption)
+    .addOption(recipeCacheOption)
+    .option('--json', 'print JSON')
+    .action(async (path, options) => {
+      const { seed, runtime, cidBase, uplinkNetwork } = options;
+      await sweepAtStart();
+      const { run } = await startJob({
+        ...{
+          mode: 'run',
+          path: options.fromSpec ?? path,
+          project: options.project,
+          images: options.image,
+        },
+        ...{ seed, runtime, cidBase, uplinkNetwork, keepFailed: options.keep },
+        readinessSeconds: options.readinessTimeout,
+      });
+      const { project, evidence, owner_pid, id } = run;
+      if (options.json) return printJson({ project, evidence, owner_pid, id });
+      progress(`\nRecording to ${evidence}`);
+      progress(
+        `Open a shell:   range-studio shell ${project}\nStop and seal:  range-studio down ${project}\n`,
+      );
+      print(project);
+    });
+}

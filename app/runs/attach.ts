@@ -1,0 +1,108 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import { createORPCClient } from '@orpc/client';
+import { RPCLink } from '@orpc/client/websocket';
+import { WebSocket } from 'ws';
+import { StudioError } from '../../core/errors.ts';
+import { keptBinding } from '../../core/evidence/binding.ts';
+import { failureOf } from '../../core/remote-failure.ts';
+import { findEngine } from '../../core/runtime/engine/connect.ts';
+import { LABEL } from '../../core/runtime/labels.ts';
+import { type FoundLease, listLeases } from '../../core/runtime/lease.ts';
+import { findOrphans, reap } from '../../core/runtime/reaper.ts';
+import { hasEnded, type RunBinding, type RunEvent } from '../../core/runtime/run-events.ts';
+import { eventReader, listRuns, readRun } from '../../core/runtime/run-store.ts';
+import { removeLabelled } from '../../core/runtime/teardown.ts';
+import { within } from '../../core/waiting.ts';
+import { findLiveRun, ownerGone } from './find-run.ts';
+import type { OwnerApi } from './owner-api.ts';
+
+const ANSWER_TIMEOUT_MS = 10_000;
+const FOLLOW_INTERVAL_MS = 80;
+const FOLLOWS_PER_LEASE_CHECK = 25;
+
+interface Connection {
+  owner: OwnerApi;
+  socket: WebSocket;
+  lease: FoundLease;
+}
+
+// One link for each run, so that keystrokes arrive in the order they were typed.
+const connections = new Map<string, Promise<Connection>>();
+
+async function open(name: string): Promise<Connection> {
+  const lease = await findLiveRun(name);
+  const socket = new WebSocket('ws://owner/', { createConnection: () => connect(lease.socket) });
+  socket.on('error', () => {}).once('close', () => connections.delete(name));
+  if (!(await within(ANSWER_TIMEOUT_MS, once(socket, 'open')).catch(() => undefined))) {
+    socket.terminate();
+    throw ownerGone(lease);
+  }
+  const websocket = socket as unknown as ConstructorParameters<typeof RPCLink>[0]['websocket'];
+  return { owner: createORPCClient(new RPCLink({ websocket })), socket, lease };
+}
+
+/** Calls the owner of a live run, named by its id or project, whichever process that is. */
+export async function withRun<T>(name: string, call: (owner: OwnerApi) => Promise<T>): Promise<T> {
+  const connecting = connections.get(name) ?? open(name);
+  connections.set(name, connecting);
+  const { owner, socket, lease } = await connecting.catch((error: unknown) => {
+    connections.delete(name);
+    throw error;
+  });
+  try {
+    return await call(owner);
+  } catch (error) {
+    throw socket.readyState === WebSocket.OPEN
+      ? StudioError.from(failureOf(error))
+      : ownerGone(lease, error);
+  }
+}
+
+/** Lets the process exit. */
+export async function closeConnections(): Promise<void> {
+  for (const result of await Promise.allSettled(connections.values())) {
+    if (result.status === 'fulfilled') result.value.socket.terminate();
+  }
+}
+
+/** Ends a run however it stands: live, abandoned, or over already. */
+export async function stopRun(name: string): Promise<{ binding: RunBinding | null }> {
+  const isNamed = ({ id, project }: { id: string; project: string }): boolean =>
+    id === name || project === name;
+  const lease = (await listLeases()).find(isNamed);
+  if (lease && !lease.abandoned) {
+    const stopped = await withRun(lease.id, (owner) => owner.stop()).catch(() => undefined);
+    const failure = (await readRun(lease.id))?.failure;
+    if (stopped && failure?.details?.stage === 'teardown') throw StudioError.from(failure);
+    if (stopped) return stopped;
+  }
+  // Looked up again: an owner that did not answer may simply have finished.
+  const left = (await listLeases()).find(isNamed);
+  if (left) return { binding: (await reap(left)) ?? null };
+  const past = (await listRuns()).find(isNamed);
+  const engine = await findEngine();
+  for (const { id } of engine ? (await findOrphans(engine)).filter(isNamed) : []) {
+    if (engine) await removeLabelled(engine, LABEL.run, id);
+  }
+  return { binding: (past && (await keptBinding(past.id))) ?? null };
+}
+
+/** A run's events in batches, from its first until it ends. */
+export async function* followRun(id: string, signal?: AbortSignal): AsyncGenerator<RunEvent[]> {
+  const read = eventReader(id);
+  for (let polls = 0; !signal?.aborted; polls++) {
+    // Status first: every event is written before the summary says that the run has ended.
+    const run = await readRun(id);
+    if (!run)
+      throw new StudioError('unknown-run', `There is no run "${id}".`, 'Pick one from the list.');
+    for (let events = await read(); events; events = await read()) yield events;
+    if (hasEnded(run.status)) return;
+    if (polls % FOLLOWS_PER_LEASE_CHECK === 0) {
+      const abandoned = (await listLeases()).find((lease) => lease.id === id && lease.abandoned);
+      if (abandoned) await reap(abandoned);
+    }
+    await delay(FOLLOW_INTERVAL_MS, undefined, { ref: false });
+  }
+}

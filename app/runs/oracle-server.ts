@@ -1,0 +1,95 @@
+import { createHash } from 'node:crypto';
+import { type Duplex, PassThrough } from 'node:stream';
+import { z } from 'zod';
+import { type ExitStatus, MAX_BUDGET_MS } from '../../core/channel/channel.ts';
+import { readFile, writeFile } from '../../core/channel/operations.ts';
+import { StudioError, toFailure } from '../../core/errors.ts';
+import type { HeldRange } from '../../core/job/held-range.ts';
+import type { Job } from '../../core/job/job.ts';
+import { type OracleCall, type OracleResult, sendFrame } from './oracle-wire.ts';
+
+const DONE: ExitStatus = { rc: 0, timedOut: false };
+/** An empty frame goes out this often: only a write shows that a half-closed caller has gone. */
+const KEEPALIVE_MS = 500;
+
+const text = z.string().refine((value) => !value.includes('\0'), 'it may not hold a NUL');
+const target = { guest: text, user: text.optional() };
+const callSchema = z.discriminatedUnion('op', [
+  z.object({ op: z.literal('attach'), pid: z.int() }),
+  z.object({
+    ...{ op: z.literal('exec'), ...target, argv: z.array(text).min(1), hasInput: z.boolean() },
+    ...{ cwd: text.optional(), env: z.record(text, text).optional() },
+    budgetMs: z.number().min(1).max(MAX_BUDGET_MS).optional(),
+  }),
+  z.object({ op: z.literal('read'), ...target, path: text }),
+  z.object({
+    ...{ op: z.literal('write'), ...target, path: text, size: z.int().min(0) },
+    mode: z
+      .string()
+      .regex(/^[0-7]{3,4}$/)
+      .optional(),
+  }),
+]);
+
+function parseCall(header: string): OracleCall {
+  const parsed = callSchema.safeParse(JSON.parse(Buffer.from(header, 'base64').toString()));
+  if (parsed.success) return parsed.data;
+  throw new StudioError('invalid-input', z.prettifyError(parsed.error), 'Correct it and retry.');
+}
+
+async function perform(
+  held: HeldRange,
+  call: OracleCall,
+  socket: Duplex,
+  signal: AbortSignal,
+): Promise<ExitStatus> {
+  const note = (line: Record<string, unknown>): void => held.recorder.note('oracle', line);
+  if (call.op === 'attach') {
+    note({ event: 'attach', pid: call.pid });
+    return DONE;
+  }
+  const { guest, user } = call;
+  const channel = held.channel(guest);
+  const input = (): PassThrough => socket.pipe(new PassThrough());
+  if (call.op === 'exec') {
+    const subject = { guest, user: user ?? 'root', argv: call.argv };
+    // Noted before it runs, so that a crash cannot hide a command.
+    note({ event: 'exec-start', ...subject });
+    const options = { ...call, signal, input: call.hasInput ? input() : undefined };
+    const status = await channel.run(call.argv, options, (name, bytes) =>
+      sendFrame(socket, name, bytes),
+    );
+    note({ event: 'exec', ...subject, rc: status.rc, timed_out: status.timedOut });
+    return status;
+  }
+  if (call.op === 'read') {
+    const bytes = await readFile(channel, call.path, { user, signal });
+    const sha256 = createHash('sha256').update(bytes).digest('hex');
+    note({ event: 'read', guest, path: call.path, size: bytes.length, sha256 });
+    await sendFrame(socket, 'stdout', bytes);
+    return DONE;
+  }
+  note({ event: 'write', guest, path: call.path, size: call.size });
+  await writeFile(channel, call.path, { stream: input(), size: call.size }, { ...call, signal });
+  return DONE;
+}
+
+/** Answers one oracle call. If the caller goes away, its command is killed. */
+export async function serveOracleCall(job: Job, header: string, socket: Duplex): Promise<void> {
+  const gone = new AbortController();
+  socket.on('error', () => gone.abort()).once('close', () => gone.abort());
+  socket.write('HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: tcp\r\n\r\n');
+  const keepalive = setInterval(
+    () => void sendFrame(socket, 'stdout', Buffer.alloc(0)),
+    KEEPALIVE_MS,
+  );
+  let result: OracleResult;
+  try {
+    result = { status: await perform(job.held, parseCall(header), socket, gone.signal) };
+  } catch (error) {
+    result = { failure: toFailure(error) };
+  }
+  clearInterval(keepalive);
+  await sendFrame(socket, 'result', Buffer.from(JSON.stringify(result)));
+  socket.unpipe().resume().end();
+}

@@ -1,0 +1,141 @@
+import { request } from 'node:http';
+import type { Duplex, Readable } from 'node:stream';
+import type {
+  ExecOptions,
+  ExecOutcome,
+  ExitStatus,
+  OutputSink,
+  WriteOptions,
+} from '../../core/channel/channel.ts';
+import { exec } from '../../core/channel/operations.ts';
+import { StudioError } from '../../core/errors.ts';
+import { closed, frameReader } from '../../core/runtime/engine/streams.ts';
+import type { FoundLease } from '../../core/runtime/lease.ts';
+import { findLiveRun, ownerGone } from './find-run.ts';
+import {
+  CALL_HEADER,
+  FRAME,
+  MAX_CALL_BYTES,
+  ORACLE_PATH,
+  type OracleCall,
+  type OracleResult,
+} from './oracle-wire.ts';
+
+/** Privileged access to every guest of a running range, never over its network. Each use is recorded. */
+export interface RangeOracle {
+  /** Runs a command and keeps the first 16 MiB of each output stream. */
+  exec(guest: string, argv: string[], options?: ExecOptions): Promise<ExecOutcome>;
+  /** Runs a command and hands over its output as it comes, however much there is. */
+  stream(
+    guest: string,
+    argv: string[],
+    options: ExecOptions,
+    onOutput: OutputSink,
+  ): Promise<ExitStatus>;
+  readFile(
+    guest: string,
+    path: string,
+    options?: Pick<ExecOptions, 'user' | 'signal'>,
+  ): Promise<Buffer>;
+  writeFile(
+    guest: string,
+    path: string,
+    content: Uint8Array | string,
+    options?: WriteOptions,
+  ): Promise<void>;
+}
+
+interface Exchange {
+  input?: Uint8Array | Readable;
+  signal?: AbortSignal;
+  onOutput?: OutputSink;
+}
+
+function connect(lease: FoundLease, call: OracleCall): Promise<Duplex> {
+  const encoded = Buffer.from(JSON.stringify(call)).toString('base64');
+  if (encoded.length > MAX_CALL_BYTES / 2) {
+    throw new StudioError(
+      'command-too-long',
+      'A command and its environment may take 768 KiB.',
+      'Pass the data as input or as a file.',
+    );
+  }
+  const headers = { connection: 'Upgrade', upgrade: 'tcp', [CALL_HEADER]: encoded };
+  return new Promise((resolve, reject) => {
+    request({ socketPath: lease.socket, path: ORACLE_PATH, headers, agent: false })
+      .once('upgrade', (_, socket, head) => {
+        socket.unshift(head);
+        resolve(socket);
+      })
+      .once('response', () => reject(ownerGone(lease)))
+      .on('error', (error) => reject(ownerGone(lease, error)))
+      .end();
+  });
+}
+
+async function exchange(
+  lease: FoundLease,
+  call: OracleCall,
+  { input, signal, onOutput }: Exchange,
+): Promise<ExitStatus> {
+  signal?.throwIfAborted();
+  const socket = await connect(lease, call);
+  const hangUp = (): void => void socket.destroy();
+  signal?.addEventListener('abort', hangUp);
+  const ended = closed(socket);
+  const result: Buffer[] = [];
+  socket.on(
+    'data',
+    frameReader((kind, bytes) => {
+      if (kind === FRAME.result) return void result.push(bytes);
+      const wait = onOutput?.(kind === FRAME.stderr ? 'stderr' : 'stdout', bytes);
+      if (wait) void wait.finally(() => socket.resume());
+      if (wait) socket.pause();
+    }),
+  );
+  if (input instanceof Uint8Array) socket.end(input);
+  else input?.pipe(socket);
+  await ended;
+  signal?.removeEventListener('abort', hangUp);
+  signal?.throwIfAborted();
+  if (result.length === 0) throw ownerGone(lease);
+  const answer = JSON.parse(Buffer.concat(result).toString()) as OracleResult;
+  if ('failure' in answer) throw StudioError.from(answer.failure);
+  return answer.status;
+}
+
+/** Attaches to a running range by its project name. The attachment goes into the run's record. */
+export async function rangeOracle(project: string): Promise<RangeOracle> {
+  const lease = await findLiveRun(project);
+  await exchange(lease, { op: 'attach', pid: process.pid }, {});
+
+  const stream: RangeOracle['stream'] = (guest, argv, { input, signal, ...options }, onOutput) =>
+    exchange(
+      lease,
+      { ...options, op: 'exec', guest, argv, hasInput: input !== undefined },
+      { input, signal, onOutput },
+    );
+
+  return {
+    stream,
+    exec: (guest, argv, options) =>
+      exec({ run: (...args) => stream(guest, ...args) }, argv, options),
+    readFile: async (guest, path, { user, signal } = {}) => {
+      const pieces: Buffer[] = [];
+      await exchange(
+        lease,
+        { op: 'read', guest, path, user },
+        { signal, onOutput: (_, bytes) => void pieces.push(bytes) },
+      );
+      return Buffer.concat(pieces);
+    },
+    writeFile: async (guest, path, content, { user, mode, signal } = {}) => {
+      const input = Buffer.from(content);
+      await exchange(
+        lease,
+        { op: 'write', guest, path, user, mode, size: input.length },
+        { input, signal },
+      );
+    },
+  };
+}

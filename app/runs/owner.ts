@@ -1,0 +1,132 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { lstat, mkdir } from 'node:fs/promises';
+import { createServer, type Server } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { RPCHandler } from '@orpc/server/ws';
+import { WebSocketServer } from 'ws';
+import { resolveInputs } from '../../core/build/inputs.ts';
+import { StudioError } from '../../core/errors.ts';
+import { Job, type JobOptions } from '../../core/job/job.ts';
+import { type PrepareOptions, prepare, requireRealizable } from '../../core/job/prepare.ts';
+import { pinnedDigests } from '../../core/job/run-images.ts';
+import { identify } from '../../core/processes.ts';
+import { listLeases } from '../../core/runtime/lease.ts';
+import type { RunEvent } from '../../core/runtime/run-events.ts';
+import { serveOracleCall } from './oracle-server.ts';
+import { CALL_HEADER, MAX_CALL_BYTES, ORACLE_PATH } from './oracle-wire.ts';
+import { ownerRouter } from './owner-api.ts';
+
+const PROJECT_NAME = /^[a-z0-9][a-z0-9_-]{0,79}$/;
+/** Time for the last answers, such as the binding, to reach their callers. */
+const FAREWELL_MS = 1000;
+
+export interface OwnerRequest extends JobOptions, PrepareOptions {
+  /** Build first, if that is needed, in a job whose mode is `run`. */
+  buildFirst?: boolean;
+  project?: string;
+  /** Number the project when its usual name is taken, where `up` refuses. */
+  asAnotherCopy?: boolean;
+  starterPid?: number;
+}
+
+/** Not in the state folder, whose path may be longer than a socket's can be. */
+async function socketPath(id: string): Promise<string> {
+  const name = createHash('sha256').update(id).digest('hex').slice(0, 16);
+  if (process.platform === 'win32') return `\\\\.\\pipe\\range-studio-${name}`;
+  const folder = join(
+    tmpdir().length > 60 ? '/tmp' : tmpdir(),
+    `range-studio-${process.getuid?.()}`,
+  );
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const stats = await lstat(folder);
+  if (!stats.isDirectory() || stats.uid !== process.getuid?.() || (stats.mode & 0o077) !== 0) {
+    const message = `${folder} is not private to your user, so others could take over your ranges.`;
+    throw new StudioError('socket-folder-unsafe', message, 'Remove it, or point TMPDIR elsewhere.');
+  }
+  return join(folder, `${name}.sock`);
+}
+
+async function chooseProject(
+  usual: string,
+  { project, asAnotherCopy }: OwnerRequest,
+): Promise<string> {
+  if (project !== undefined && !PROJECT_NAME.test(project)) {
+    const hint =
+      'Use at most 80 lowercase letters, digits, "_" and "-", starting with a letter or digit.';
+    throw new StudioError('invalid-project', `"${project}" cannot name a project.`, hint);
+  }
+  const taken = new Set(asAnotherCopy ? (await listLeases()).map((lease) => lease.project) : []);
+  let name = project ?? usual;
+  for (let number = 2; taken.has(name); number++) name = `${usual}-${number}`;
+  return name;
+}
+
+function serve(server: Server, started: Promise<Job>): () => void {
+  const sockets = new WebSocketServer({ noServer: true });
+  const handler = new RPCHandler(ownerRouter);
+  server.on('upgrade', async (request, socket, head) => {
+    socket.on('error', () => {});
+    const job = await started.catch(() => undefined);
+    if (!job) return void socket.destroy();
+    if (request.url === ORACLE_PATH)
+      return serveOracleCall(job, String(request.headers[CALL_HEADER]), socket);
+    sockets.handleUpgrade(
+      request,
+      socket,
+      head,
+      (link) => void handler.upgrade(link, { context: { job } }),
+    );
+  });
+  return () => {
+    server.close();
+    setTimeout(() => {
+      for (const link of sockets.clients) link.close();
+    }, FAREWELL_MS).unref();
+  };
+}
+
+/** Starts a build or run that this process owns, and serves it to the user's other processes. */
+export async function ownJob(
+  request: OwnerRequest,
+  onEvent?: (event: RunEvent) => void,
+): Promise<Job> {
+  const { mode, buildFirst, starterPid } = request;
+  const prepared = await prepare(request);
+  const { loaded, plan } = prepared;
+  requireRealizable(prepared, request.runtime);
+  const builds = mode === 'build' || (buildFirst && plan.requirements.build && !prepared.isBundle);
+  const inputs = builds ? await resolveInputs(loaded, plan) : undefined;
+  // Refuses an unbuilt range now, before an engine is started for it.
+  if (!builds) await pinnedDigests(prepared, undefined);
+
+  const time = new Date()
+    .toISOString()
+    .replace(/\D/g, '')
+    .replace(/^(\d{8})(\d{6}).*/, '$1-$2');
+  const id = `${plan.range.name}-${time}-${randomBytes(3).toString('hex')}`;
+  const project = await chooseProject(
+    `${plan.range.project}${mode === 'build' ? '-build' : ''}`,
+    request,
+  );
+  const socket = await socketPath(id);
+  const server = createServer({ maxHeaderSize: MAX_CALL_BYTES }, (_, response) =>
+    response.writeHead(404).end(),
+  );
+  await once(server.listen(socket), 'listening');
+  const starter = starterPid ? identify(starterPid) : null;
+  const started = Job.start({
+    ...request,
+    id,
+    project,
+    socket,
+    starter,
+    prepared,
+    inputs,
+    onEvent,
+  });
+  const close = serve(server, started);
+  void started.then((job) => job.ended).then(close, close);
+  return started;
+}

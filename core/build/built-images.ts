@@ -1,0 +1,100 @@
+import { createHash } from 'node:crypto';
+import { hostname } from 'node:os';
+import { join, resolve } from 'node:path';
+import { tryLock, type Unlock } from '../lock.ts';
+import { type Engine, statusOf } from '../runtime/engine/connect.ts';
+import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
+import { type BuiltGuest, buildCache, readManifests } from './manifest.ts';
+
+const LABEL = {
+  /** Several build caches may share an engine; each removes only its own images. */
+  cache: 'range-studio.built.cache',
+  range: 'range-studio.built.range',
+  guest: 'range-studio.built.guest',
+  provenance: 'range-studio.built.provenance',
+} as const;
+const REPOSITORY = `${CATALOG_REPOSITORY}/built`;
+
+export interface BuiltImage {
+  id: string;
+  range: string;
+  guest: string;
+  /** What it adds to its base, and so what removing it frees. */
+  bytes: number;
+  /** Whether a manifest names it. */
+  referenced: boolean;
+}
+
+function cacheId(): string {
+  return createHash('sha256')
+    .update(`${hostname()}:${resolve(buildCache())}`)
+    .digest('hex')
+    .slice(0, 8);
+}
+
+/** Undefined while another process is building or pruning this range. */
+export function lockRange(range: string): Promise<Unlock | undefined> {
+  return tryLock(join(buildCache(), range, 'lock'));
+}
+
+/** The tag of a captured guest, and the labels that carry its provenance wherever it goes. */
+export function captureNames(
+  range: string,
+  guest: string,
+  provenance: Omit<BuiltGuest, 'image'>,
+): { tag: string; labels: Record<string, string> } {
+  return {
+    tag: `${REPOSITORY}:${`${range}.${guest}`.slice(0, 100)}-${cacheId()}-${provenance.key.slice(0, 16)}`,
+    labels: {
+      [LABEL.cache]: cacheId(),
+      [LABEL.range]: range,
+      [LABEL.guest]: guest,
+      [LABEL.provenance]: JSON.stringify(provenance),
+    },
+  };
+}
+
+export async function listBuiltImages(
+  { docker }: Engine,
+  onlyRange?: string,
+): Promise<BuiltImage[]> {
+  const label = [
+    `${LABEL.cache}=${cacheId()}`,
+    ...(onlyRange ? [`${LABEL.range}=${onlyRange}`] : []),
+  ];
+  const images = await docker.listImages({ filters: { label } });
+  // A user's own image made from one of ours inherits the labels, and is not ours to remove.
+  const ours = images.filter(({ RepoTags }) =>
+    (RepoTags ?? []).every((tag) => tag.startsWith(`${REPOSITORY}:`) || tag.startsWith('<none>')),
+  );
+  return Promise.all(
+    ours.map(async ({ Id, Labels }) => {
+      const range = Labels[LABEL.range] ?? '';
+      const [top] = await docker.getImage(Id).history();
+      const referenced = (await readManifests(range)).some(({ guests }) =>
+        Object.values(guests).some(({ image }) => image === Id),
+      );
+      return { id: Id, range, guest: Labels[LABEL.guest] ?? '', bytes: top?.Size ?? 0, referenced };
+    }),
+  );
+}
+
+/** False when a running range, or another image, still needs it. */
+export async function removeImage({ docker }: Engine, reference: string): Promise<boolean> {
+  try {
+    await docker.getImage(reference).remove();
+    return true;
+  } catch (error) {
+    if (statusOf(error) === 409 || statusOf(error) === 404) return false;
+    throw error;
+  }
+}
+
+/** Removes a range's images that no manifest names. The caller holds the range's lock. */
+export async function collectGarbage(engine: Engine, range: string): Promise<BuiltImage[]> {
+  const removed: BuiltImage[] = [];
+  for (const image of await listBuiltImages(engine, range)) {
+    if (!image.referenced && (await removeImage(engine, image.id))) removed.push(image);
+  }
+  return removed;
+}

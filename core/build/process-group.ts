@@ -1,0 +1,76 @@
+import { spawn } from 'node:child_process';
+import { readdir, readFile } from 'node:fs/promises';
+import { killGroup } from '../processes.ts';
+import { unlessAborted, waitUntil, within } from '../waiting.ts';
+
+/** Time for a recipe's last children, such as a `tee`, to finish after it has. */
+const STRAGGLER_GRACE_MS = 2000;
+
+export interface GroupSpec {
+  program: string;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** Text that is in the environment of this group's processes and no others. */
+  marker: string;
+  budgetMs: number;
+  signal: AbortSignal;
+  onOutput(bytes: Buffer): void;
+}
+
+export type GroupOutcome =
+  { kind: 'exited'; status: number | string } | { kind: 'expired' } | { kind: 'left-children' };
+
+/** Finds descendants even when they have left the group. Only Linux can tell. */
+async function marked(marker: string): Promise<number[]> {
+  if (process.platform !== 'linux') return [];
+  const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
+  const environments = await Promise.all(
+    pids.map((pid) => readFile(`/proc/${pid}/environ`).catch(() => undefined)),
+  );
+  return pids.filter((_, index) => environments[index]?.includes(marker)).map(Number);
+}
+
+/** Runs a program in a process group of its own, none of which outlives this call, or us. */
+export async function runGroup(spec: GroupSpec): Promise<GroupOutcome> {
+  const { program, cwd, env, marker, signal } = spec;
+  // Through sh, so that a script with no #! line runs as it would from a prompt.
+  const child = spawn('sh', ['-c', 'exec "$0" 2>&1', program], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  child.stdout.on('data', spec.onOutput);
+  let outputEnded = false;
+  child.once('close', () => {
+    outputEnded = true;
+  });
+  const exited = new Promise<number | string>((resolve, reject) => {
+    child.once('error', reject).once('exit', (code, killer) => resolve(code ?? killer ?? 1));
+  });
+  const { pid } = child;
+  if (pid === undefined) return { kind: 'exited', status: await exited };
+  // If we are killed, this reads the end of its input and kills the group for us.
+  const watcher = spawn('sh', ['-c', `read -r _; kill -9 -${pid}`], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  try {
+    const status = await unlessAborted(within(spec.budgetMs, exited), signal);
+    if (status === undefined) return { kind: 'expired' };
+    const alone = async (): Promise<boolean> => outputEnded && (await marked(marker)).length === 0;
+    const finished = await waitUntil(alone, { timeoutMs: STRAGGLER_GRACE_MS, intervalMs: 20 });
+    return status === 0 && !finished ? { kind: 'left-children' } : { kind: 'exited', status };
+  } finally {
+    killGroup(pid);
+    watcher.kill('SIGKILL');
+    for (const stray of await marked(marker)) {
+      try {
+        process.kill(stray, 'SIGKILL');
+      } catch {
+        // It ended with its group.
+      }
+    }
+    child.stdout.destroy();
+  }
+}

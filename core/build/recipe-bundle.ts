@@ -1,0 +1,149 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { lstat, open, readdir } from 'node:fs/promises';
+import { basename, join, posix } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { z } from 'zod';
+import { type Finding, toDiagnostics } from '../definition/diagnostics.ts';
+import { scalar } from '../definition/fields.ts';
+import { readDefinitionText } from '../definition/load.ts';
+import { checkStructure, topMapping } from '../definition/structure.ts';
+import { readYaml } from '../definition/yaml-source.ts';
+import { StudioError } from '../errors.ts';
+import { spacedJson } from '../evidence/canonical-json.ts';
+
+const MAX_FILES = 10_000;
+const MAX_BYTES = 2 ** 31;
+
+const inputSchema = z.strictObject({
+  description: z.string().optional(),
+  default: scalar.optional(),
+});
+const recipeSchema = z.strictObject({
+  name: z.string(),
+  version: z.string(),
+  description: z.string().optional(),
+  entrypoint: z.string(),
+  mode: z.enum(['online', 'offline']).default('online'),
+  inputs: z.record(z.string(), inputSchema.nullable()).default({}),
+});
+
+export type RecipeInput = z.output<typeof inputSchema>;
+
+export interface Recipe {
+  name: string;
+  version: string;
+  description: string;
+  entrypoint: string;
+  mode: 'online' | 'offline';
+  /** One with no default is required. */
+  inputs: Record<string, RecipeInput>;
+  folder: string;
+}
+
+function invalid(
+  folder: string,
+  problem: string,
+  hint: string,
+  file = join(folder, 'recipe.yaml'),
+  line = 1,
+): StudioError {
+  const message = `The recipe in ${folder} ${problem}`;
+  return new StudioError('recipe-bundle-invalid', message, hint, { details: { file, line } });
+}
+
+export async function readRecipe(folder: string): Promise<Recipe> {
+  const file = join(folder, 'recipe.yaml');
+  const source = readYaml(await readDefinitionText(file));
+  const findings: Finding[] = [];
+  const document = topMapping(source, findings);
+  const recipe = document && checkStructure(recipeSchema, document, source, findings);
+  if (!recipe) {
+    const [issue] = toDiagnostics(findings, source);
+    throw invalid(
+      folder,
+      `has a bad recipe.yaml: ${issue?.message}`,
+      issue?.hint ?? '',
+      file,
+      issue?.line,
+    );
+  }
+  if (recipe.name !== basename(folder)) {
+    throw invalid(folder, `calls itself "${recipe.name}".`, 'Give it the name of its folder.');
+  }
+  const inputs = Object.fromEntries(
+    Object.entries(recipe.inputs).map(([name, input]) => [name, input ?? {}]),
+  );
+  return { ...recipe, description: recipe.description ?? '', inputs, folder };
+}
+
+export async function fileDigest(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  await pipeline(createReadStream(path), hash);
+  return hash.digest('hex');
+}
+
+async function requireRunnable(
+  { folder, entrypoint }: Recipe,
+  files: Map<string, { exec: boolean }>,
+): Promise<void> {
+  const entry = files.get(posix.normalize(entrypoint));
+  if (!entry)
+    throw invalid(
+      folder,
+      `has no file "${entrypoint}".`,
+      'Set "entrypoint" to a file in that folder.',
+    );
+  const path = join(folder, entrypoint);
+  if (!entry.exec)
+    throw invalid(
+      folder,
+      'has an entrypoint that is not executable.',
+      `Run \`chmod +x ${path}\`.`,
+      path,
+    );
+  const file = await open(path);
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(256)).finally(() => file.close());
+  if (/^\uFEFF|^#![^\n]*\r\n/.test(buffer.toString('utf8', 0, bytesRead))) {
+    const problem =
+      'has an entrypoint saved with Windows line ends or a byte-order mark, which no shell can run.';
+    throw invalid(folder, problem, `Save ${entrypoint} as UTF-8 with LF line ends.`, path);
+  }
+}
+
+/** A bundle's identity: its files' paths, contents and execute bits. Refuses one that cannot run. */
+export async function recipeDigest(recipe: Recipe): Promise<string> {
+  const files = new Map<string, { exec: boolean; sha256: string }>();
+  let bytes = 0;
+  async function visit(relative: string): Promise<void> {
+    const path = join(recipe.folder, relative);
+    const stats = await lstat(relative ? path : `${path}/.`);
+    if (stats.isDirectory()) {
+      for (const name of await readdir(path)) await visit(posix.join(relative, name));
+      return;
+    }
+    if (!stats.isFile()) {
+      throw invalid(
+        recipe.folder,
+        `holds ${relative}, which is a link or a special file.`,
+        'Put a copy of the file there.',
+      );
+    }
+    bytes += stats.size;
+    if (files.size >= MAX_FILES || bytes > MAX_BYTES) {
+      const problem = `has more than ${MAX_FILES} files or ${MAX_BYTES / 2 ** 30} GiB.`;
+      throw invalid(recipe.folder, problem, 'Fetch large content in the guest during the build.');
+    }
+    files.set(relative, { exec: (stats.mode & 0o111) !== 0, sha256: await fileDigest(path) });
+  }
+  await visit('');
+  await requireRunnable(recipe, files);
+  return jsonDigest({ files: Object.fromEntries(files), format: 'recipe-digest-1' });
+}
+
+export function jsonDigest(value: unknown): string {
+  // The round trip drops undefined members, which the canonical encoder has no spelling for.
+  return createHash('sha256')
+    .update(spacedJson(JSON.parse(JSON.stringify(value))))
+    .digest('hex');
+}

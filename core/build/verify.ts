@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import { guestsOf } from '../definition/guests.ts';
+import type { LoadedRange } from '../definition/load.ts';
+import { StudioError } from '../errors.ts';
+import { replaceJson } from '../files.ts';
+import type { HelperShell } from '../runtime/helper-shell.ts';
+import { findListeners } from '../runtime/listeners.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
+import type { Verification } from '../runtime/run-events.ts';
+import type { Reporter } from '../runtime/workplace.ts';
+import { positiveSetting } from '../settings.ts';
+import { allFinished, waitUntil } from '../waiting.ts';
+import { whereIn } from './inputs.ts';
+import { judge } from './judge.ts';
+import { observe } from './observe.ts';
+
+/** A service that a recipe has just started may take a while to listen. */
+const DEFAULT_WAIT_SECONDS = 30;
+
+const HINTS: Record<Verification['kind'], string> = {
+  service: 'Make a recipe start and enable it, or correct the declaration.',
+  vulnerability: 'Mend the service that it names.',
+  activity: 'Check that no recipe removes or masks its unit.',
+};
+
+/** Checks every declared service, vulnerability and activity, whatever the recipes claimed. */
+export function verifyRange(
+  reporter: Reporter,
+  loaded: LoadedRange,
+  range: LiveRange,
+  logFolder: string,
+): Promise<Verification[]> {
+  const { signal } = reporter;
+  const timeoutMs = positiveSetting('VERIFY_WAIT_S', DEFAULT_WAIT_SECONDS) * 1000;
+
+  const verifyAll = (shell: HelperShell): Promise<Verification[]>[] =>
+    guestsOf(loaded.range).flatMap((guest) => {
+      if (guest.role !== 'host') return [];
+      const host = guest.spec;
+      if (host.services.length + host.vulnerabilities.length + host.scheduled_activity.length === 0)
+        return [];
+      return reporter.stage('verify', { guest: host.name }, async (fields) => {
+        const live = range.guest(host.name);
+        const target = await live.target();
+        let listeners = new Map<number, string[]>();
+        const allListen = async (): Promise<boolean> => {
+          listeners = await findListeners(shell, target);
+          return host.services.every(({ port }) => port === undefined || listeners.has(port));
+        };
+        await waitUntil(allListen, { timeoutMs, intervalMs: 250, signal });
+        const observation = await observe(live.channel, host, listeners, signal);
+        const judged = judge(host, observation);
+        const logPath = join(logFolder, `${host.name}.json`);
+        const seen = Object.entries(observation).map(([key, map]) => [
+          key,
+          Object.fromEntries(map),
+        ]);
+        await replaceJson(logPath, {
+          ...Object.fromEntries(seen),
+          results: judged.map(({ result }) => result),
+        });
+        for (const { result } of judged) reporter.emit({ type: 'verification', result });
+        fields.declarations = judged.length;
+        const failed = judged.find(({ result }) => !result.ok);
+        if (!failed) return judged.map(({ result }) => result);
+        const { kind, name, declared, observed } = failed.result;
+        throw new StudioError(
+          `${kind}-not-verified`,
+          `The ${kind} "${name}" on "${host.name}" is not as declared. Declared: ${declared}. Observed: ${observed}.`,
+          HINTS[kind],
+          { details: { ...whereIn(loaded, guest, ...failed.loc), log_path: logPath } },
+        );
+      });
+    });
+
+  return range.withWiringHelper(async (shell) => (await allFinished(verifyAll(shell))).flat());
+}

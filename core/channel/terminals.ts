@@ -1,0 +1,128 @@
+import { EventEmitter, on } from 'node:events';
+import { StringDecoder } from 'node:string_decoder';
+import { setTimeout as delay } from 'node:timers/promises';
+import { StudioError } from '../errors.ts';
+import { instant } from '../evidence/clock.ts';
+import type { Recorder } from '../runtime/recording/recorder.ts';
+import type { Reporter } from '../runtime/workplace.ts';
+import type { Channel, GuestTerminal, TerminalSize } from './channel.ts';
+
+export const MAX_OPEN_TERMINALS = 64;
+const SCROLLBACK_CHARACTERS = 2 ** 18;
+/** Pausing between reads joins a flood's output into few chunks, and caps it near 4 MB a second. */
+const READ_PAUSE_MS = 16;
+
+interface Session {
+  terminal: GuestTerminal;
+  scrollback: string;
+  /** Sends `text`, with null at the end. */
+  events: EventEmitter;
+  pumped: Promise<void>;
+  open: boolean;
+}
+
+/** The terminals of one run. Everything that they print is recorded, whether or not anyone watches. */
+export class Terminals {
+  readonly #reporter: Reporter;
+  readonly #recorder: Recorder;
+  readonly #sessions = new Map<string, Session>();
+  readonly #names = new Set<string>();
+
+  constructor(reporter: Reporter, recorder: Recorder) {
+    this.#reporter = reporter;
+    this.#recorder = recorder;
+  }
+
+  /** Returns the session's name: the one wanted, numbered if it has been used before. */
+  async open(
+    channel: Channel,
+    wanted: string,
+    options: TerminalSize & { user?: string },
+  ): Promise<string> {
+    if ([...this.#sessions.values()].filter(({ open }) => open).length >= MAX_OPEN_TERMINALS) {
+      const message = `A run may have ${MAX_OPEN_TERMINALS} terminals open at once.`;
+      throw new StudioError('too-many-terminals', message, 'Close one first.');
+    }
+    let name = wanted;
+    for (let number = 2; this.#names.has(name); number++) name = `${wanted}-${number}`;
+    this.#names.add(name);
+    const terminal = await channel.openTerminal(options);
+    const { guest } = channel;
+    const { user = 'root', cols, rows } = options;
+    this.#recorder.note(`terminal-meta/${name}`, { event: 'open', guest, user, cols, rows });
+    this.#reporter.emit({ type: 'terminal', session: name, guest, open: true });
+    const events = new EventEmitter().setMaxListeners(0);
+    const session: Session = {
+      terminal,
+      events,
+      scrollback: '',
+      open: true,
+      pumped: Promise.resolve(),
+    };
+    this.#sessions.set(name, session);
+    session.pumped = this.#pump(name, guest, session);
+    return name;
+  }
+
+  /** Recent output, then live output until the shell ends. */
+  async *output(name: string, signal?: AbortSignal): AsyncGenerator<string> {
+    const { events, scrollback, open } = this.#session(name);
+    const live = open ? on(events, 'text', { signal }) : [];
+    if (scrollback) yield scrollback;
+    for await (const [text] of live) {
+      if (text === null) return;
+      yield text;
+    }
+  }
+
+  write(name: string, text: string): void {
+    const session = this.#session(name);
+    if (session.open) session.terminal.write(text);
+  }
+
+  async resize(name: string, { cols, rows }: TerminalSize): Promise<void> {
+    const session = this.#session(name);
+    if (!session.open) return;
+    this.#recorder.note(`terminal-meta/${name}`, { event: 'resize', cols, rows });
+    await session.terminal.resize({ cols, rows });
+  }
+
+  async close(name: string): Promise<void> {
+    const session = this.#session(name);
+    if (session.open) await session.terminal.close();
+    await session.pumped;
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.all([...this.#sessions.keys()].map((name) => this.close(name)));
+  }
+
+  async #pump(name: string, guest: string, session: Session): Promise<void> {
+    const decoder = new StringDecoder('utf8');
+    const show = (text: string): void => {
+      if (!text) return;
+      this.#recorder.driver.append(`terminal/${name}`, text, instant());
+      session.scrollback = (session.scrollback + text).slice(-SCROLLBACK_CHARACTERS);
+      session.events.emit('text', text);
+    };
+    for await (const bytes of session.terminal.output) {
+      show(decoder.write(bytes));
+      await delay(READ_PAUSE_MS);
+    }
+    show(decoder.end());
+    session.open = false;
+    session.events.emit('text', null);
+    this.#recorder.note(`terminal-meta/${name}`, { event: 'close' });
+    this.#reporter.emit({ type: 'terminal', session: name, guest, open: false });
+  }
+
+  #session(name: string): Session {
+    const session = this.#sessions.get(name);
+    if (session) return session;
+    throw new StudioError(
+      'unknown-session',
+      `This run has no terminal "${name}".`,
+      'Open a new one.',
+    );
+  }
+}

@@ -1,0 +1,87 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileDigest } from '../build/recipe-bundle.ts';
+import type { LoadedRange } from '../definition/load.ts';
+import { StudioError } from '../errors.ts';
+import { listFolder, readJson, replaceFile, unlessMissing } from '../files.ts';
+import { serviceRuleset } from '../plan/egress.ts';
+import { routerRuleset } from '../plan/firewall.ts';
+import type { Plan } from '../plan/types.ts';
+
+const MANIFEST = 'bundle.json';
+const FILE_NAME = /^(firewall\/)?[a-z0-9][a-z0-9._-]*$/;
+
+interface BundleManifest {
+  format_version: 1;
+  /** The SHA-256 of every other file. */
+  files: Record<string, string>;
+}
+
+/** Writes a definition, its plan with every image pinned, and the rules that the plan comes to. */
+export async function writeBundle(
+  folder: string,
+  loaded: LoadedRange,
+  plan: Plan,
+): Promise<string[]> {
+  if ((await listFolder(folder)).length > 0) {
+    throw new StudioError(
+      'output-not-empty',
+      `${folder} is not empty.`,
+      'Name an empty folder, or a new one.',
+    );
+  }
+  const rulesets = [
+    ...plan.guests.map(({ name, acl }) => [name, routerRuleset(acl)] as const),
+    ...plan.networks.map(
+      (network) =>
+        [network.name, network.service_address ? serviceRuleset(plan, network) : []] as const,
+    ),
+  ].filter(([, lines]) => lines.length > 0);
+  const files: Record<string, string> = {
+    'range.yaml': loaded.text,
+    'plan.json': `${JSON.stringify(plan, null, 2)}\n`,
+    ...Object.fromEntries(
+      rulesets.map(([name, lines]) => [`firewall/${name}.nft`, `${lines.join('\n')}\n`]),
+    ),
+  };
+  const manifest: BundleManifest = { format_version: 1, files: {} };
+  for (const [name, text] of Object.entries(files)) {
+    await replaceFile(join(folder, name), text);
+    manifest.files[name] = createHash('sha256').update(text).digest('hex');
+  }
+  await replaceFile(join(folder, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`);
+  return [...Object.keys(files), MANIFEST];
+}
+
+function invalid(folder: string, problem: string): StudioError {
+  return new StudioError(
+    'bundle-invalid',
+    `The bundle ${folder} ${problem}.`,
+    'Render it again from its definition.',
+  );
+}
+
+/** The image digests that a bundle pins, by guest, once its files check out. Undefined for no bundle. */
+export async function openBundle(
+  folder: string,
+): Promise<Map<string, { name: string; digest: string | null }> | undefined> {
+  if (!existsSync(join(folder, MANIFEST)) || !existsSync(join(folder, 'plan.json')))
+    return undefined;
+  const manifest = (await readJson(join(folder, MANIFEST))) as Partial<BundleManifest> | undefined;
+  if (
+    manifest?.format_version !== 1 ||
+    !manifest.files?.['plan.json'] ||
+    !manifest.files['range.yaml']
+  ) {
+    throw invalid(folder, `has a ${MANIFEST} that is damaged or of an unknown version`);
+  }
+  for (const [name, digest] of Object.entries(manifest.files)) {
+    const found = FILE_NAME.test(name) && (await unlessMissing(fileDigest(join(folder, name))));
+    if (found !== digest)
+      throw invalid(folder, `was changed: ${name} ${found ? 'has another digest' : 'is missing'}`);
+  }
+  const plan = JSON.parse(await readFile(join(folder, 'plan.json'), 'utf8')) as Plan;
+  return new Map(plan.guests.map(({ name, image }) => [name, image]));
+}

@@ -1,0 +1,275 @@
+import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { type BuildHost, type BuildOptions, type BuildResult, buildRange } from '../build/build.ts';
+import type { GuestInputs } from '../build/inputs.ts';
+import { type Failure, StudioError, toFailure } from '../errors.ts';
+import type { Binding } from '../evidence/binding.ts';
+import { drawVariables } from '../plan/draws.ts';
+import type { ProcessIdentity } from '../processes.ts';
+import { requireFits } from '../runtime/admission.ts';
+import { connectEngine } from '../runtime/engine/connect.ts';
+import { eventLog } from '../runtime/event-log.ts';
+import { ensureImage, TOOLS_IMAGE, withDigests } from '../runtime/images/resolve.ts';
+import { LABEL, runLabels } from '../runtime/labels.ts';
+import { type HeldLease, takeLease } from '../runtime/lease.ts';
+import { type BootOptions, LiveRange } from '../runtime/live-range.ts';
+import { Recorder } from '../runtime/recording/recorder.ts';
+import type { RunEvent, RunStatus } from '../runtime/run-events.ts';
+import { forgetOldRuns, type StoredRun, saveRun } from '../runtime/run-store.ts';
+import { removeLabelled } from '../runtime/teardown.ts';
+import type { Reporter, Workplace } from '../runtime/workplace.ts';
+import { deferred, unlessAborted } from '../waiting.ts';
+import { HeldRange, recordSink } from './held-range.ts';
+import type { Prepared } from './prepare.ts';
+import { imagesForRun } from './run-images.ts';
+
+export interface JobOptions extends BuildOptions {
+  mode: 'build' | 'run';
+  /** Hold the range up for inspection if the job fails. */
+  keepFailed?: boolean;
+  readinessSeconds?: number;
+  /** Fixes the draws, which are otherwise new for each run. */
+  seed?: string;
+}
+
+export interface JobSetup extends JobOptions {
+  id: string;
+  project: string;
+  /** Where the owner serves its API. */
+  socket: string;
+  starter: ProcessIdentity | null;
+  prepared: Prepared;
+  /** Given, the range is built first. */
+  inputs?: Map<string, GuestInputs>;
+  onEvent?(event: RunEvent): void;
+}
+
+/** How things stood when the range came up, or when the job ended without that. */
+export interface JobOutcome {
+  run: StoredRun;
+  build: BuildResult | null;
+}
+
+/** One build or run, from its lease to its seal. Its process is the only writer of its record. */
+export class Job {
+  readonly #setup: JobSetup;
+  readonly #abort = new AbortController();
+  readonly #reporter: Reporter;
+  readonly #settled = deferred<JobOutcome>();
+  readonly #ended = deferred();
+  #summary: StoredRun;
+  #saved: Promise<void> = Promise.resolve();
+  #place: Workplace | undefined;
+  #range: LiveRange | undefined;
+  #recorder: Recorder | undefined;
+  #held: HeldRange | undefined;
+  #build: BuildResult | null = null;
+  #binding: Binding | undefined;
+
+  private constructor(setup: JobSetup) {
+    const { id, project, mode, prepared } = setup;
+    this.#setup = setup;
+    setMaxListeners(0, this.#abort.signal);
+    this.#reporter = eventLog(id, this.#abort.signal, (event) => {
+      if (event.type === 'stage') this.#recorder?.stage(event);
+      setup.onEvent?.(event);
+    });
+    this.#summary = {
+      ...{ id, project, mode, range: prepared.plan.range.name, path: prepared.loaded.file },
+      ...{ status: 'preparing', owner_pid: process.pid, started: Date.now() / 1000 },
+      ...{ ended: null, evidence: null, failure: null, engine: null },
+    };
+  }
+
+  /** Returns once the job holds its lease. From then on it reports through its events, and never throws. */
+  static async start(setup: JobSetup): Promise<Job> {
+    const job = new Job(setup);
+    const { id, project, socket, starter } = setup;
+    const lost = new StudioError(
+      'lease-lost',
+      "A sweep took this run's lease, which had expired.",
+      'Start the range again.',
+    );
+    const lease = await takeLease({ id, project, socket, starter }, () => job.#abort.abort(lost));
+    await saveRun(job.#summary).catch(async (error: unknown) => {
+      await lease.release();
+      throw error;
+    });
+    void job.#live(lease);
+    return job;
+  }
+
+  get summary(): StoredRun {
+    return this.#summary;
+  }
+
+  get settled(): Promise<JobOutcome> {
+    return this.#settled.promise;
+  }
+
+  get ended(): Promise<void> {
+    return this.#ended.promise;
+  }
+
+  /** The range, for as long as it can be used. */
+  get held(): HeldRange {
+    if (this.#held && !this.#abort.signal.aborted) return this.#held;
+    const message = `${this.#summary.project} is not up: it is ${this.#summary.status}.`;
+    throw new StudioError(
+      'range-not-ready',
+      message,
+      'Wait until it is running, or start it again.',
+    );
+  }
+
+  /** Cancels a build or boot, or removes a running range and seals its record. */
+  async stop(): Promise<Binding | null> {
+    this.#abort.abort();
+    await this.ended;
+    return this.#binding ?? null;
+  }
+
+  async #live(lease: HeldLease): Promise<void> {
+    const { signal } = this.#abort;
+    let failure: Failure | undefined;
+    const fail = (error: unknown): void => {
+      failure ??= toFailure(error);
+    };
+    await this.#work(lease).catch(fail);
+    // Whatever failed after a cancel failed because of it.
+    if (failure && signal.aborted)
+      failure = { ...toFailure(signal.reason), details: failure.details };
+    if (failure) this.#reportFailure(failure);
+    const keeps = failure ? this.#setup.keepFailed && this.#range?.hasStartedGuests : this.#range;
+    if (keeps && !signal.aborted) await this.#hold(lease, Boolean(failure)).catch(fail);
+    if (signal.reason instanceof StudioError) fail(signal.reason);
+    const isRemoved = await this.#windDown().then(() => true, fail);
+    if (failure && !this.#summary.failure) this.#reportFailure(failure);
+    const status = !failure ? 'finished' : failure.code === 'cancelled' ? 'cancelled' : 'failed';
+    await this.#update({ status, ended: Date.now() / 1000 });
+    // What could not be removed stays under the lease, for a sweep to try again.
+    await (isRemoved ? lease.release() : lease.abandon()).catch(() => {});
+    await forgetOldRuns().catch(() => {});
+    this.#settled.resolve({ run: this.#summary, build: this.#build });
+    this.#ended.resolve();
+  }
+
+  async #work(lease: HeldLease): Promise<void> {
+    const { id, prepared, inputs, mode } = this.#setup;
+    const reporter = this.#reporter;
+    reporter.emit({ type: 'status', status: 'preparing' });
+    reporter.emit({ type: 'plan', plan: prepared.plan });
+    const engine = await reporter.stage('engine', {}, () =>
+      unlessAborted(connectEngine(), reporter.signal),
+    );
+    requireFits(engine, prepared.plan);
+    const place = { ...reporter, engine, labels: runLabels(this.#summary) };
+    this.#place = place;
+    await this.#update({ engine: engine.address });
+    if (inputs) {
+      await this.#update({ status: 'building' });
+      const host: BuildHost = {
+        ...place,
+        runId: id,
+        boot: (options) => this.#boot(place, options),
+        tearDown: () => this.#tearDown(),
+      };
+      this.#build = await buildRange(host, { ...prepared, inputs }, this.#setup);
+    }
+    if (mode === 'build') return;
+
+    const images = await imagesForRun(place, prepared);
+    const plan = withDigests(prepared.plan, images);
+    await this.#update({ status: 'booting' });
+    const recorder = await this.#startRecording(place, lease);
+    reporter.emit({ type: 'plan', plan });
+    recorder.stage({ stage: 'plan', status: 'ok', fields: { plan } });
+    const { seed = randomBytes(16).toString('hex'), uplinkNetwork } = this.#setup;
+    const draws = drawVariables(prepared.loaded.range, seed);
+    recorder.note('draws', { event: 'drawn', seed, draws });
+    const hasDraws = Object.keys(draws).length > 0;
+    await this.#boot(place, {
+      plan,
+      images,
+      recorder,
+      uplinkNetwork,
+      draws: hasDraws ? draws : undefined,
+    });
+  }
+
+  async #boot(
+    place: Workplace,
+    options: Omit<BootOptions, 'toolsImage' | 'onQueued'>,
+  ): Promise<LiveRange> {
+    const before = this.#summary.status;
+    const range = new LiveRange(place, {
+      ...options,
+      toolsImage: (await ensureImage(place, TOOLS_IMAGE)).id,
+      readinessSeconds: this.#setup.readinessSeconds,
+      onQueued: (queued) => void this.#update({ status: queued ? 'queued' : before }),
+    });
+    this.#range = range;
+    await range.boot();
+    return range;
+  }
+
+  async #startRecording(place: Workplace, lease: HeldLease): Promise<Recorder> {
+    const sink = recordSink(this.#summary.id, lease);
+    // Saved first, so that a sweep can find every record that has begun.
+    await this.#update({ evidence: sink.location });
+    this.#recorder = new Recorder(place, sink, this.#summary);
+    return this.#recorder;
+  }
+
+  /** Keeps the range up until the job is stopped. */
+  async #hold(lease: HeldLease, hasFailed: boolean): Promise<void> {
+    const [place, range] = [this.#place, this.#range];
+    if (!place || !range) return;
+    let recorder = this.#recorder;
+    if (!recorder) {
+      // A build is not recorded, but what people then do in its range is.
+      recorder = await this.#startRecording(place, lease);
+      recorder.stage({ stage: 'plan', status: 'ok', fields: { plan: range.plan } });
+      await range.recordFromNow(recorder);
+    }
+    this.#held = new HeldRange(place, range, recorder);
+    await this.#update({ status: hasFailed || this.#setup.mode === 'build' ? 'kept' : 'running' });
+    this.#settled.resolve({ run: this.#summary, build: this.#build });
+    await unlessAborted(this.ended, this.#abort.signal).catch(() => {});
+  }
+
+  async #tearDown(): Promise<void> {
+    const range = this.#range;
+    this.#range = undefined;
+    if (range) await this.#reporter.stage('teardown', {}, () => range.remove());
+  }
+
+  async #windDown(): Promise<void> {
+    const [place, recorder] = [this.#place, this.#recorder];
+    if (!place) return;
+    if (this.#range) await this.#update({ status: 'stopping' });
+    try {
+      await this.#held?.terminals.closeAll();
+      await this.#tearDown();
+      await removeLabelled(place.engine, LABEL.run, this.#summary.id);
+    } finally {
+      this.#recorder = undefined;
+      if (recorder) this.#binding = await place.stage('seal', {}, () => recorder.seal());
+      if (this.#binding) place.emit({ type: 'sealed', binding: this.#binding });
+    }
+  }
+
+  #reportFailure(failure: Failure): void {
+    this.#summary = { ...this.#summary, failure };
+    if (failure.code !== 'cancelled') this.#reporter.emit({ type: 'failure', failure });
+  }
+
+  #update(change: Partial<StoredRun> & { status?: RunStatus }): Promise<void> {
+    const summary = { ...this.#summary, ...change };
+    this.#summary = summary;
+    if (change.status) this.#reporter.emit({ type: 'status', status: change.status });
+    // In order, and a full disk must not stop a teardown.
+    this.#saved = this.#saved.then(() => saveRun(summary)).catch(() => {});
+    return this.#saved;
+  }
+}

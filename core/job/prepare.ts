@@ -1,0 +1,89 @@
+import { type LoadedRange, loadRange } from '../definition/load.ts';
+import { StudioError } from '../errors.ts';
+import { planRange } from '../plan/plan.ts';
+import { type PlanProblem, planProblems, runtimeProblems } from '../plan/realizable.ts';
+import type { Plan } from '../plan/types.ts';
+import { openBundle } from './bundle.ts';
+
+/** A Linux bridge has 1,023 ports, and the fabric takes two. */
+const MAX_GUESTS_ON_A_NETWORK = 1021;
+
+export interface PrepareOptions {
+  /** A definition, its folder, or a rendered bundle. */
+  path: string;
+  /** Images to use in place of those named; `*` stands for any other. */
+  images?: Record<string, string>;
+  runtime?: 'container' | 'vm';
+  cidBase?: number;
+}
+
+export interface Prepared {
+  loaded: LoadedRange;
+  plan: Plan;
+  /** Guests whose image the caller's aliases changed. */
+  aliased: Set<string>;
+  /** Set for a bundle, whose plan already names each image by digest. */
+  isBundle: boolean;
+}
+
+function refuse(loaded: LoadedRange, [problem]: PlanProblem[]): void {
+  if (!problem) return;
+  const line = loaded.lineOf(problem.loc);
+  const message = `${loaded.file}:${line}: ${problem.message}`;
+  throw new StudioError(problem.code, message, problem.hint, {
+    details: { file: loaded.file, line },
+  });
+}
+
+/** Loads and plans a range, or says why it cannot be planned. */
+export async function prepare({ path, images = {}, cidBase }: PrepareOptions): Promise<Prepared> {
+  const bundled = await openBundle(path);
+  if (bundled && Object.keys(images).length > 0) {
+    const hint = 'Pass --image to `render`, or start from the definition.';
+    throw new StudioError(
+      'bundle-images-fixed',
+      "A bundle's images were fixed when it was rendered.",
+      hint,
+    );
+  }
+  const loaded = await loadRange(path);
+  refuse(loaded, planProblems(loaded.range));
+  const planWith = (aliases?: Record<string, string>): Plan =>
+    planRange(loaded.range, { cidBase, images: aliases, challenges: loaded.challenges });
+  const usual = planWith(loaded.studio.images);
+  // A bundle's plan is made again from its definition: only a validated one may become commands.
+  for (const guest of usual.guests) guest.image = bundled?.get(guest.name) ?? guest.image;
+  if (Object.keys(images).length === 0)
+    return { loaded, plan: usual, aliased: new Set(), isBundle: Boolean(bundled) };
+  const plan = planWith('*' in images ? images : { ...loaded.studio.images, ...images });
+  const aliased = plan.guests.filter(
+    ({ image }, index) => image.name !== usual.guests[index]?.image.name,
+  );
+  return { loaded, plan, aliased: new Set(aliased.map(({ name }) => name)), isBundle: false };
+}
+
+/** Refuses, by name and before anything is created, what cannot be run as written. */
+export function requireRealizable(
+  { loaded, plan }: Prepared,
+  runtime: PrepareOptions['runtime'],
+): void {
+  refuse(loaded, runtimeProblems(loaded.range));
+  const vm = plan.guests.find(({ name }) => (runtime ?? loaded.studio.runtime?.[name]) === 'vm');
+  if (vm) {
+    const message = `"${vm.name}" is to run as a VM, and guests can only run as containers.`;
+    throw new StudioError(
+      'vm-runtime-not-realized',
+      message,
+      'Pass `--runtime container` if sharing the kernel is acceptable.',
+    );
+  }
+  const attachments = plan.guests.flatMap(({ interfaces }) => interfaces);
+  const crowded = plan.networks.find(
+    ({ name }) =>
+      attachments.filter(({ network }) => network === name).length > MAX_GUESTS_ON_A_NETWORK,
+  );
+  if (crowded) {
+    const message = `The network "${crowded.name}" has more than ${MAX_GUESTS_ON_A_NETWORK} guests.`;
+    throw new StudioError('network-too-large', message, 'Split it in two, joined by a router.');
+  }
+}

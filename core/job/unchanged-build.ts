@@ -1,0 +1,20 @@
+import { adoptBuild, type BuildResult, withRangeLock } from '../build/build.ts';
+import { findIdenticalBuild } from '../build/find-build.ts';
+import { resolveInputs } from '../build/inputs.ts';
+import { readManifests } from '../build/manifest.ts';
+import { findEngine } from '../runtime/engine/connect.ts';
+import { type PrepareOptions, prepare, requireRealizable } from './prepare.ts';
+
+/** The answer to a build that has nothing to do, found without starting a job. */
+export async function unchangedBuild(options: PrepareOptions): Promise<BuildResult | undefined> {
+  const prepared = await prepare(options);
+  const { loaded, plan } = prepared;
+  requireRealizable(prepared, options.runtime);
+  const inputs = await resolveInputs(loaded, plan);
+  const engine = (await readManifests(plan.range.name)).length > 0 && (await findEngine());
+  if (!engine) return undefined;
+  return withRangeLock(plan.range.name, async () => {
+    const manifest = await findIdenticalBuild(engine, plan, inputs);
+    return manifest && adoptBuild(manifest);
+  });
+}

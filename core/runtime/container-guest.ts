@@ -1,0 +1,229 @@
+import type { Duplex } from 'node:stream';
+import type Docker from 'dockerode';
+import type { Channel } from '../channel/channel.ts';
+import { ContainerChannel } from '../channel/container-channel.ts';
+import { busyboxScript, FIND_PROGRAM, GATE_FOLDER } from '../channel/gate-tools.ts';
+import { exec } from '../channel/operations.ts';
+import { messageOf, StudioError } from '../errors.ts';
+import type { PlanGuest } from '../plan/types.ts';
+import { statusOf } from './engine/connect.ts';
+import { attach, closed } from './engine/streams.ts';
+import { containerName } from './helper-container.ts';
+import { commit } from './images/commit.ts';
+import type { Image } from './images/resolve.ts';
+import { LABEL } from './labels.ts';
+import { type Target, targetOf } from './network/wiring-helper.ts';
+import type { GuestState } from './run-events.ts';
+import { quote } from './shell-text.ts';
+import type { Workplace } from './workplace.ts';
+
+export interface GuestSetup {
+  plan: PlanGuest;
+  image: Image;
+  gateVolume: string;
+  /** This run's drawn variables. The foothold gets none. */
+  draws?: Record<string, string | number>;
+  onConsole(bytes: Buffer): void;
+}
+
+const MAX_PROCESSES = 4096;
+const STOP_GRACE_SECONDS = 30;
+const DRAWS_FILES = ['/etc/inspect-ranges/draws.json', '/etc/guestd/draws.json'];
+
+const WAIT_FOR_SYSTEMD = `
+until [ -S /run/systemd/private ]; do sleep 0.05; done
+state=$(systemctl is-system-running --wait)
+case $state in
+  running) ;;
+  degraded) systemctl --failed --plain --no-legend | cut -d' ' -f1 ;;
+  *) echo "systemd is $state" >&2; exit 1 ;;
+esac`;
+
+/** With no network of its own, a container gets these files empty from the engine. */
+function configureScript({ plan, draws }: GuestSetup): string {
+  const { hostname, interfaces, resolvers, search } = plan;
+  const files: Record<string, string[]> = {
+    '/etc/hostname': [hostname],
+    '/etc/hosts': ['127.0.0.1 localhost', '::1 localhost', `${interfaces[0]?.ip} ${hostname}`],
+    '/etc/resolv.conf': [
+      ...resolvers.map((address) => `nameserver ${address}`),
+      ...(search.length > 0 ? [`search ${search.join(' ')}`] : []),
+    ],
+    ...(draws && Object.fromEntries(DRAWS_FILES.map((path) => [path, [JSON.stringify(draws)]]))),
+  };
+  return Object.entries(files)
+    .map(([path, lines]) => {
+      const folder = path.slice(0, path.lastIndexOf('/'));
+      return `[ -d ${folder} ] || mkdir -p ${folder}; printf '%s\\n' ${quote(lines.join('\n'))} >${path}`;
+    })
+    .join('\n');
+}
+
+function programOf({ config }: Image): string[] {
+  const argv = [config.Entrypoint ?? [], config.Cmd ?? []].flat();
+  return argv.length > 0 ? argv : busyboxScript('while :; do sleep 3600; done');
+}
+
+function runsAsRoot({ config }: Image): boolean {
+  return /^(|root|0)(:.*)?$/.test(config.User ?? '');
+}
+
+function bootsSystemd(image: Image): boolean {
+  return /^(\/usr)?\/(sbin\/init|lib\/systemd\/systemd)$/.test(programOf(image)[0] ?? '');
+}
+
+function containerOptions(place: Workplace, setup: GuestSetup): Docker.ContainerCreateOptions {
+  const { plan, image } = setup;
+  const { info } = place.engine;
+  const memory = plan.resources.memory_mb * 2 ** 20;
+  const gate = `${runsAsRoot(image) ? configureScript(setup) : ''}\nread -r _${FIND_PROGRAM}\nexec "$@"`;
+  return {
+    name: containerName(place.labels, plan.name),
+    Image: image.id,
+    Hostname: plan.hostname,
+    Entrypoint: busyboxScript(gate, ...programOf(image)),
+    Env: bootsSystemd(image) ? ['container=docker'] : [],
+    Healthcheck: { Test: ['NONE'] },
+    Labels: { ...place.labels, [LABEL.role]: 'guest', [LABEL.guest]: plan.name },
+    // The terminal is the guest's console.
+    Tty: true,
+    OpenStdin: true,
+    NetworkDisabled: true,
+    HostConfig: {
+      NetworkMode: 'none',
+      LogConfig: { Type: 'none', Config: {} },
+      CapAdd: ['NET_ADMIN'],
+      CapDrop: ['MKNOD'],
+      CgroupnsMode: 'private',
+      Mounts: [
+        {
+          Type: 'volume',
+          Source: setup.gateVolume,
+          Target: GATE_FOLDER,
+          ReadOnly: true,
+          VolumeOptions: { NoCopy: true },
+        } as Docker.MountSettings,
+      ],
+      Tmpfs: bootsSystemd(image) ? { '/run': 'exec,mode=755', '/run/lock': '' } : {},
+      Memory: memory,
+      MemorySwap: memory,
+      ...(info.CpuCfsQuota && { NanoCpus: Math.min(plan.resources.cpus, info.NCPU) * 1e9 }),
+      PidsLimit: MAX_PROCESSES,
+    } as Docker.HostConfig,
+  };
+}
+
+/** A guest that is a container. It starts with no network and waits at a gate until released. */
+export class ContainerGuest {
+  readonly plan: PlanGuest;
+  readonly channel: Channel;
+  readonly bootsSystemd: boolean;
+  readonly #place: Workplace;
+  readonly #setup: GuestSetup;
+  readonly #container: Docker.Container;
+  #console: Duplex | undefined;
+  #consoleEnded: Promise<void> = Promise.resolve();
+  #consoleTail = '';
+  #state: GuestState = 'created';
+
+  private constructor(place: Workplace, setup: GuestSetup, container: Docker.Container) {
+    this.plan = setup.plan;
+    this.channel = new ContainerChannel(setup.plan.name, container);
+    this.bootsSystemd = bootsSystemd(setup.image);
+    this.#place = place;
+    this.#setup = setup;
+    this.#container = container;
+  }
+
+  static async create(place: Workplace, setup: GuestSetup): Promise<ContainerGuest> {
+    const container = await place.engine.docker.createContainer(containerOptions(place, setup));
+    return new ContainerGuest(place, setup, container);
+  }
+
+  /** Starts the container as far as its gate. */
+  async start(): Promise<Target> {
+    this.#console = await attach(this.#container);
+    this.#console.on('data', (bytes: Buffer) => {
+      this.#consoleTail = (this.#consoleTail + bytes.subarray(-2000).toString()).slice(-2000);
+      this.#setup.onConsole(bytes);
+    });
+    this.#consoleEnded = closed(this.#console).then(() => this.#become('exited'));
+    try {
+      await this.#container.start();
+    } catch (error) {
+      this.#console.destroy();
+      throw this.#failure('guest-start-failed', `could not start: ${messageOf(error)}`);
+    }
+    this.#become('created');
+    if (!runsAsRoot(this.#setup.image)) {
+      await exec(this.channel, this.channel.script(configureScript(this.#setup)));
+    }
+    return this.target();
+  }
+
+  target(): Promise<Target> {
+    return targetOf(this.#container);
+  }
+
+  release(): void {
+    this.#console?.write('\n');
+    this.#become('booting');
+  }
+
+  async waitUntilReady(timeoutMs: number): Promise<void> {
+    const argv = this.channel.script(this.bootsSystemd ? WAIT_FOR_SYSTEMD : ':');
+    const { signal } = this.#place;
+    const outcome = await exec(this.channel, argv, { budgetMs: timeoutMs, signal }).catch(
+      () => undefined,
+    );
+    signal.throwIfAborted();
+    if (outcome?.timedOut) {
+      throw this.#failure('readiness-timeout', `was not ready within ${timeoutMs / 1000} s`);
+    }
+    if (outcome?.rc !== 0 || this.#state === 'exited') {
+      throw this.#failure('guest-exited', 'stopped while it was booting');
+    }
+    const failedUnits = outcome.stdout.toString().trim().split(/\s+/).filter(Boolean);
+    if (failedUnits.length > 0) {
+      const message = `On "${this.plan.name}", these units failed at boot: ${failedUnits.join(', ').slice(0, 500)}.`;
+      this.#place.emit({ type: 'notice', code: 'guest-degraded', message });
+    }
+    this.#become('ready');
+  }
+
+  /** Asks the guest to shut down, and kills it if it has not within the grace period. */
+  async shutDown(graceSeconds = STOP_GRACE_SECONDS): Promise<void> {
+    await this.#container.stop({ t: graceSeconds }).catch((error: unknown) => {
+      if (statusOf(error) !== 304) throw error;
+    });
+    await this.#consoleEnded;
+  }
+
+  /** Saves the guest's files as an image that starts as its own image did. */
+  capture(tag: string, labels: Record<string, string>): Promise<string> {
+    const { config } = this.#setup.image;
+    return commit(this.#container, tag, { ...config, Labels: { ...config.Labels, ...labels } });
+  }
+
+  async remove(): Promise<void> {
+    await this.#container.remove({ force: true, v: true });
+    await this.#consoleEnded;
+    this.#become('removed');
+  }
+
+  #become(state: GuestState): void {
+    this.#state = state;
+    this.#place.emit({ type: 'guest', guest: this.plan.name, kind: 'container', state });
+  }
+
+  #failure(code: string, what: string): StudioError {
+    return new StudioError(
+      code,
+      `The guest "${this.plan.name}" ${what}.`,
+      code === 'readiness-timeout'
+        ? 'Read its console for what it waits on, or raise --readiness-timeout.'
+        : `Read its console. The image "${this.plan.image.name}" must start a program that keeps running.`,
+      { details: { guest: this.plan.name, log_tail: this.#consoleTail } },
+    );
+  }
+}

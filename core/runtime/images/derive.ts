@@ -1,0 +1,71 @@
+import { StudioError } from '../../errors.ts';
+import { unlessAborted } from '../../waiting.ts';
+import { createHelper, startHelper } from '../helper-container.ts';
+import { quote } from '../shell-text.ts';
+import type { Workplace } from '../workplace.ts';
+import type { CatalogImage } from './catalog.ts';
+import { commit, type ImageConfig } from './commit.ts';
+
+export type Derivation = Pick<CatalogImage, 'name' | 'tag' | 'packages' | 'setup'> &
+  Partial<Pick<CatalogImage, 'command' | 'stopSignal'>>;
+
+const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'no_proxy'];
+
+function installScript({ packages, setup }: Derivation): string {
+  const proxies = PROXY_VARIABLES.flatMap((name) => {
+    const value = process.env[name] ?? process.env[name.toUpperCase()];
+    return value ? [`export ${name}=${quote(value)}`] : [];
+  });
+  const install = `
+printf '#!/bin/sh\\nexit 101\\n' >/usr/sbin/policy-rc.d
+chmod +x /usr/sbin/policy-rc.d
+apt-get update -q
+apt-get install -qy --no-install-recommends -o Dpkg::Use-Pty=0 ${packages.map(quote).join(' ')}
+apt-get clean
+rm -rf /var/lib/apt/lists/* /usr/sbin/policy-rc.d`;
+  const preamble = ['set -e', 'export DEBIAN_FRONTEND=noninteractive', ...proxies];
+  // The braces make the shell read it all first, so that no step can swallow the rest from stdin.
+  return ['{', ...preamble, packages.length > 0 ? install : '', setup, '} </dev/null\n'].join('\n');
+}
+
+/** Makes an image by installing Debian packages on a base and running a set-up script. */
+export async function deriveImage(
+  place: Workplace,
+  base: string,
+  image: Derivation,
+): Promise<void> {
+  const { docker, isPrivate } = place.engine;
+  const baseConfig: ImageConfig = (await docker.getImage(base).inspect()).Config;
+  const container = await createHelper(place, {
+    role: 'image-build',
+    image: base,
+    argv: ['/bin/sh'],
+    // A private engine has no bridge. This container is no guest: it runs only the package manager.
+    network: image.packages.length === 0 ? undefined : isPrivate ? 'host' : 'bridge',
+  });
+  try {
+    let tail = '';
+    const helper = await startHelper(container, (_, bytes) => {
+      tail = (tail + bytes.toString()).slice(-2000);
+      place.emit({ type: 'log', source: 'image', name: image.name, text: bytes.toString() });
+    });
+    helper.stdin.end(installScript(image));
+    await unlessAborted(helper.ended, place.signal);
+    const { StatusCode } = await container.wait();
+    if (StatusCode !== 0) {
+      throw new StudioError(
+        'image-build-failed',
+        `Building the image "${image.name}" failed (exit status ${StatusCode}).`,
+        'Check the package names, and that this machine can fetch Debian packages. Then try again.',
+        { details: { log_tail: tail } },
+      );
+    }
+    await commit(container, image.tag, {
+      ...baseConfig,
+      Cmd: image.command ?? baseConfig?.Cmd ?? ['/bin/sh'],
+      StopSignal: image.stopSignal ?? baseConfig?.StopSignal,
+    });
+  } finally {
+    await container.remove({ force: true, v: true });
+  }
+}

@@ -1,0 +1,102 @@
+import { rename, rm, stat, utimes } from 'node:fs/promises';
+import { StudioError } from '../errors.ts';
+import { listFolder, readJson, replaceJson, unlessMissing } from '../files.ts';
+import { statePath } from '../folders.ts';
+import { withLock } from '../lock.ts';
+import { identify, isAlive, type ProcessIdentity } from '../processes.ts';
+import { positiveSetting } from '../settings.ts';
+
+const DEFAULT_TTL_SECONDS = 600;
+/** Often enough that an owner waking from a laptop's sleep renews before a sweep finds it expired. */
+const LONGEST_RENEWAL_MS = 3000;
+
+/** A run's claim on its project name and its containers. The file's time is its last renewal. */
+export interface Lease {
+  version: 1;
+  id: string;
+  project: string;
+  owner: ProcessIdentity;
+  /** The process that is waiting for this run to come up, when that is not its owner. */
+  starter: ProcessIdentity | null;
+  socket: string;
+  ttl_s: number;
+}
+
+export interface FoundLease extends Lease {
+  /** A sweep has taken it from its owner, and has yet to finish. */
+  revoked: boolean;
+  abandoned: boolean;
+}
+
+export interface HeldLease {
+  isHeld(): Promise<boolean>;
+  release(): Promise<void>;
+  /** Hands the run to the next sweep. */
+  abandon(): Promise<void>;
+}
+
+const leasePath = (id: string, revoked = false): string =>
+  statePath('leases', `${id}.${revoked ? 'revoked' : 'json'}`);
+
+export async function listLeases(): Promise<FoundLease[]> {
+  const found = await Promise.all(
+    (await listFolder(statePath('leases'))).map(async (name) => {
+      const path = statePath('leases', name);
+      const lease = (await readJson(path)) as Lease | undefined;
+      const renewed = (await unlessMissing(stat(path)))?.mtimeMs;
+      if (lease?.version !== 1 || renewed === undefined) return [];
+      const revoked = name.endsWith('.revoked');
+      const expired = Date.now() - renewed > lease.ttl_s * 1000;
+      return [{ ...lease, revoked, abandoned: revoked || expired || !isAlive(lease.owner) }];
+    }),
+  );
+  return found.flat();
+}
+
+/** Blocks renewal: the owner renews by touching a name that no longer exists. */
+export async function revokeLease(id: string): Promise<void> {
+  await unlessMissing(rename(leasePath(id), leasePath(id, true)));
+}
+
+export async function freeRevokedLease(id: string): Promise<void> {
+  await rm(leasePath(id, true), { force: true });
+}
+
+/** Claims a project name, and keeps renewing the claim. `onLost` is called if a sweep takes it. */
+export async function takeLease(
+  claim: Pick<Lease, 'id' | 'project' | 'socket' | 'starter'>,
+  onLost: () => void,
+): Promise<HeldLease> {
+  const ttl = positiveSetting('LEASE_TTL_S', DEFAULT_TTL_SECONDS);
+  const path = leasePath(claim.id);
+  await withLock(statePath('locks', 'leases'), async () => {
+    if ((await listLeases()).some(({ project }) => project === claim.project)) {
+      throw new StudioError(
+        'already-running',
+        `The project ${claim.project} is already running.`,
+        `Stop it with \`range-studio down ${claim.project}\`, or start another copy with --project NAME.`,
+      );
+    }
+    await replaceJson(path, { version: 1, ...claim, owner: identify(process.pid), ttl_s: ttl });
+  });
+
+  async function renew(): Promise<boolean> {
+    const held = await unlessMissing(utimes(path, new Date(), new Date()).then(() => true)).catch(
+      () => true,
+    );
+    if (!held && !released) onLost();
+    return held === true;
+  }
+  let released = false;
+  const timer = setInterval(renew, Math.min((ttl * 1000) / 3, LONGEST_RENEWAL_MS));
+  const letGo = (how: () => Promise<void>): Promise<void> => {
+    released = true;
+    clearInterval(timer);
+    return how();
+  };
+  return {
+    isHeld: renew,
+    release: () => letGo(() => rm(path, { force: true })),
+    abandon: () => letGo(() => revokeLease(claim.id)),
+  };
+}

@@ -1,0 +1,27 @@
+import type { HelperShell } from './helper-shell.ts';
+import { inNetworkOf, type Target } from './network/wiring-helper.ts';
+
+/** The programs that hold each listening TCP or UDP port, by their paths in the guest. */
+export type Listeners = Map<number, string[]>;
+
+// Asked from outside, because a container's root may not inspect its other users' processes.
+const LIST = `ss -Hlntup | while read -r _ _ _ _ address _ holders; do
+  echo "port \${address##*:}"
+  for pid in $(echo "$holders" | grep -o 'pid=[0-9]*' | cut -c5-); do
+    printf 'program %s\\n' "$(readlink /proc/$pid/exe | head -n 1)"
+  done
+done`;
+
+export async function findListeners(shell: HelperShell, target: Target): Promise<Listeners> {
+  const listeners: Listeners = new Map();
+  let programs: string[] = [];
+  for (const line of (await shell.run(inNetworkOf(target, [LIST]))).split('\n')) {
+    const [, port, program] = /^(?:port (\d+)|program (\/.*?)(?: \(deleted\))?)$/.exec(line) ?? [];
+    if (port) {
+      programs = listeners.get(Number(port)) ?? [];
+      listeners.set(Number(port), programs);
+    }
+    if (program && !programs.includes(program)) programs.push(program);
+  }
+  return listeners;
+}

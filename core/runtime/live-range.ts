@@ -1,0 +1,228 @@
+import { StringDecoder } from 'node:string_decoder';
+import { StudioError } from '../errors.ts';
+import type { Plan } from '../plan/types.ts';
+import { allFinished } from '../waiting.ts';
+import { admit } from './admission.ts';
+import { ContainerGuest } from './container-guest.ts';
+import type { HelperShell } from './helper-shell.ts';
+import type { Image } from './images/resolve.ts';
+import { LABEL } from './labels.ts';
+import { createFabric, type Fabric, startFabric } from './network/fabric.ts';
+import {
+  createNetworkService,
+  type EgressOptions,
+  type NetworkService,
+  planUplinks,
+} from './network/network-service.ts';
+import { type Target, withWiringHelper } from './network/wiring-helper.ts';
+import { WiringScripts, writableCgroup } from './network/wiring-scripts.ts';
+import type { Recorder } from './recording/recorder.ts';
+import { removeLabelled } from './teardown.ts';
+import type { Workplace } from './workplace.ts';
+
+export const DEFAULT_READINESS_SECONDS = 300;
+const RESTART_GRACE_SECONDS = 10;
+
+export interface BootOptions extends EgressOptions {
+  plan: Plan;
+  /** By guest name. */
+  images: Map<string, Image>;
+  toolsImage: string;
+  draws?: Record<string, string | number>;
+  readinessSeconds?: number;
+  /** Builds are not recorded. */
+  recorder?: Recorder;
+  onQueued(queued: boolean): void;
+}
+
+/** A plan, running. Whoever makes one calls `remove`, whether or not `boot` succeeded. */
+export class LiveRange {
+  readonly plan: Plan;
+  readonly #place: Workplace;
+  readonly #options: BootOptions;
+  readonly #guests = new Map<string, ContainerGuest>();
+  readonly #services: NetworkService[] = [];
+  readonly #restarts = new Map<string, Promise<void>>();
+  #fabric: Fabric | undefined;
+  #isReleased = false;
+
+  constructor(place: Workplace, options: BootOptions) {
+    this.plan = options.plan;
+    this.#place = place;
+    this.#options = options;
+  }
+
+  /** Whether the boot got far enough to leave something worth inspecting. */
+  get hasStartedGuests(): boolean {
+    return this.#isReleased;
+  }
+
+  guest(name: string): ContainerGuest {
+    const guest = this.#guests.get(name);
+    if (guest) return guest;
+    throw new StudioError(
+      'unknown-guest',
+      `The range "${this.plan.range.name}" has no guest "${name}".`,
+      `Use one of: ${this.plan.guests.map((known) => known.name).join(', ')}.`,
+    );
+  }
+
+  withWiringHelper<T>(work: (shell: HelperShell) => Promise<T>): Promise<T> {
+    return withWiringHelper(this.#place, this.#options.toolsImage, work);
+  }
+
+  /** Returns once every guest is ready. No guest runs before it is wired and capture is listening. */
+  async boot(): Promise<void> {
+    const place = this.#place;
+    const { plan, toolsImage, recorder, onQueued } = this.#options;
+    const started = performance.now();
+    const uplinks = await planUplinks(place, plan, this.#options);
+    const unstarted = await admit(
+      place,
+      plan,
+      () => createFabric(place, plan, toolsImage),
+      onQueued,
+    );
+    const targets = new Map<string, Target>();
+    const startContainers = (): Promise<unknown> =>
+      allFinished([
+        ...plan.guests.map(async ({ name }) => {
+          const guest = await this.#createGuest(name, unstarted.gateVolume);
+          place.signal.throwIfAborted();
+          targets.set(name, await guest.start());
+        }),
+        ...plan.networks
+          .filter(({ service_address }) => service_address)
+          .map(async (network) => {
+            const setup = { ...this.#options, network, uplink: uplinks.get(network.name) };
+            this.#services.push(await createNetworkService(place, setup));
+          }),
+      ]);
+
+    const fabricStarted = startFabric(unstarted, plan);
+    const containersStarted = place.stage(
+      'range-container',
+      { guests: plan.guests.length },
+      startContainers,
+    );
+    const wired = this.withWiringHelper(async (shell) => {
+      const fabric = await fabricStarted;
+      this.#fabric = fabric;
+      await shell.run(new WiringScripts(plan, fabric.target).bridges());
+      await allFinished([containersStarted, this.#startCapture(fabric)]);
+      await place.stage('wiring', { segments: plan.networks.length }, async () => {
+        const scripts = new WiringScripts(plan, fabric.target);
+        await shell.run(
+          this.#services.map(({ network, target }) => scripts.service(network, target)).join('\n'),
+        );
+        await allFinished(this.#services.map((service) => service.start()));
+        await shell.run(
+          [...targets].map(([name, target]) => this.#guestScript(name, target)).join('\n'),
+        );
+      });
+    });
+    await allFinished<unknown>([containersStarted, fabricStarted, wired]);
+    await recorder?.checkpoint();
+    place.signal.throwIfAborted();
+    this.#isReleased = true;
+    await allFinished([...this.#guests.values()].map((guest) => this.#release(guest)));
+    const seconds = Math.round(performance.now() - started) / 1000;
+    place.emit({ type: 'stage', stage: 'ready', status: 'ok', fields: { seconds } });
+  }
+
+  /** For a range that booted with no recorder. */
+  async recordFromNow(recorder: Recorder): Promise<void> {
+    this.#options.recorder = recorder;
+    if (this.#fabric) await this.#startCapture(this.#fabric);
+    await recorder.checkpoint();
+  }
+
+  /** Reboots one guest and rewires it. Its files are kept, and the others stay up. */
+  restart(name: string): Promise<void> {
+    const guest = this.guest(name);
+    const reboot = async (): Promise<void> => {
+      await guest.shutDown(RESTART_GRACE_SECONDS);
+      const target = await guest.start();
+      await this.withWiringHelper((shell) =>
+        shell.run(`${this.#scripts().unplug(guest.plan)}\n${this.#guestScript(name, target)}`),
+      );
+      await this.#release(guest);
+    };
+    const restart =
+      this.#restarts.get(name) ??
+      this.#place
+        .stage('restart', { guest: name }, reboot)
+        .finally(() => this.#restarts.delete(name));
+    this.#restarts.set(name, restart);
+    return restart;
+  }
+
+  /** Guests go first and capture last, so that no guest ever runs unobserved. */
+  async remove(): Promise<void> {
+    await Promise.allSettled(this.#restarts.values());
+    // What fails here is removed by label below.
+    await Promise.allSettled([...this.#guests.values()].map((guest) => guest.remove()));
+    await this.#options.recorder?.stopCaptures();
+    for (const service of this.#services) service.stop();
+    await removeLabelled(this.#place.engine, LABEL.run, this.#place.labels[LABEL.run] ?? '');
+  }
+
+  async #createGuest(name: string, gateVolume: string): Promise<ContainerGuest> {
+    const { plan, images, draws } = this.#options;
+    const guestPlan = plan.guests.find((guest) => guest.name === name);
+    const image = images.get(name);
+    if (!guestPlan || !image) throw new Error(`The guest "${name}" has no image.`);
+    const decoder = new StringDecoder('utf8');
+    const guest = await ContainerGuest.create(this.#place, {
+      plan: guestPlan,
+      image,
+      gateVolume,
+      draws: name === plan.foothold.guest ? undefined : draws,
+      onConsole: (bytes) => {
+        this.#options.recorder?.console(name, bytes);
+        this.#place.emit({ type: 'log', source: 'console', name, text: decoder.write(bytes) });
+      },
+    });
+    this.#guests.set(name, guest);
+    return guest;
+  }
+
+  async #startCapture(fabric: Fabric): Promise<void> {
+    const { recorder, toolsImage } = this.#options;
+    if (!recorder) return;
+    const segments = this.plan.networks.map(({ name }) => name);
+    await this.#place.stage('capture-start', { segments }, () =>
+      recorder.startCaptures(fabric, segments, toolsImage),
+    );
+  }
+
+  #scripts(): WiringScripts {
+    if (!this.#fabric) throw new Error('The range has no fabric yet.');
+    return new WiringScripts(this.plan, this.#fabric.target);
+  }
+
+  #guestScript(name: string, target: Target): string {
+    const guest = this.guest(name);
+    const scripts = this.#scripts();
+    const cgroup = guest.bootsSystemd
+      ? writableCgroup(target, this.#place.engine.info.CgroupVersion)
+      : '';
+    return [scripts.guest(guest.plan, target), scripts.leases(guest.plan, target), cgroup].join(
+      '\n',
+    );
+  }
+
+  async #release(guest: ContainerGuest): Promise<void> {
+    const { name, image } = guest.plan;
+    const timeoutMs = (this.#options.readinessSeconds ?? DEFAULT_READINESS_SECONDS) * 1000;
+    await this.#place.stage(
+      'guest-boot',
+      { guest: name, kind: 'container', digest: image.digest },
+      () => {
+        guest.release();
+        return guest.waitUntilReady(timeoutMs);
+      },
+    );
+    this.#place.emit({ type: 'stage', stage: 'readiness', status: 'ok', fields: { guest: name } });
+  }
+}

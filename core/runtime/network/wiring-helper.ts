@@ -1,0 +1,56 @@
+import type Docker from 'dockerode';
+import { createHelper, hostPid } from '../helper-container.ts';
+import { type HelperShell, openShell } from '../helper-shell.ts';
+import { quote } from '../shell-text.ts';
+import type { Workplace } from '../workplace.ts';
+
+/** A running container, as the wiring helper finds it. */
+export interface Target {
+  id: string;
+  pid: number;
+}
+
+export async function targetOf(container: Docker.Container): Promise<Target> {
+  return { id: container.id, pid: await hostPid(container) };
+}
+
+/** Fails unless the process id is still that container's: a reused id would name the host's network. */
+export function requireRunning({ id, pid }: Target): string {
+  return `grep -q ${id} /proc/${pid}/cgroup || { echo "container ${id.slice(0, 12)} has stopped"; exit 1; }`;
+}
+
+/** Shell text that runs a script with the helper's own programs in a container's network. */
+export function inNetworkOf(target: Target, script: string[]): string {
+  return `${requireRunning(target)}\nnsenter -t ${target.pid} -n sh -ec ${quote(script.join('\n'))}`;
+}
+
+/** The one container that sees the engine host's processes. It lives only while it is needed. */
+export async function withWiringHelper<T>(
+  place: Workplace,
+  toolsImage: string,
+  work: (shell: HelperShell) => Promise<T>,
+): Promise<T> {
+  const container = await createHelper(place, {
+    role: 'wiring',
+    image: toolsImage,
+    argv: ['/bin/sh'],
+    capabilities: [
+      'DAC_READ_SEARCH',
+      'SYS_ADMIN',
+      'SYS_CHROOT',
+      'SYS_PTRACE',
+      'NET_ADMIN',
+      'NET_RAW',
+      'NET_BIND_SERVICE',
+    ],
+    host: { PidMode: 'host', SecurityOpt: ['apparmor=unconfined', 'label=disable'] },
+  });
+  try {
+    const shell = await openShell(container);
+    await shell.run('mount -o remount,bind,rw /proc/sys');
+    return await work(shell);
+  } finally {
+    // Teardown removes it by label if this fails.
+    await container.remove({ force: true }).catch(() => {});
+  }
+}

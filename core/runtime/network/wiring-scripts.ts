@@ -1,0 +1,179 @@
+import {
+  footholdAddress,
+  footholdPortRules,
+  SEGMENT_DEVICE,
+  serviceRuleset,
+} from '../../plan/egress.ts';
+import { chain, routerRuleset } from '../../plan/firewall.ts';
+import type { Plan, PlanGuest, PlanNetwork } from '../../plan/types.ts';
+import { feed } from '../shell-text.ts';
+import { Devices } from './devices.ts';
+import { inNetworkOf, requireRunning, type Target } from './wiring-helper.ts';
+
+/** Kernels differ in which settings exist; a missing one is a feature that is off already. */
+function settings(values: Record<string, number>): string[] {
+  return Object.entries(values).map(
+    ([name, value]) => `for f in /proc/sys/net/${name}; do [ ! -e $f ] || echo ${value} >$f; done`,
+  );
+}
+
+/** A new namespace inherits these from the engine's host, and a range must not depend on that. */
+function stackSettings(forwards: boolean): string[] {
+  return settings({
+    'ipv6/conf/default/disable_ipv6': 1,
+    'ipv4/ip_forward': Number(forwards),
+    'ipv4/conf/*/rp_filter': 0,
+    'ipv4/conf/*/send_redirects': 0,
+    'ipv4/conf/*/accept_redirects': 0,
+    'ipv4/conf/*/arp_ignore': 0,
+    'ipv4/conf/*/proxy_arp': 0,
+  });
+}
+
+function ruleset(lines: string[]): string[] {
+  return lines.length > 0 ? [feed(lines, 'nft -f -')] : [];
+}
+
+/** Without this, captures hold 65 kB frames with bad checksums. */
+function realFrames(device: string): string {
+  return `ethtool -K ${device} tx off >/dev/null`;
+}
+
+/** The scripts that the wiring helper runs to give a plan its network. */
+export class WiringScripts {
+  readonly #plan: Plan;
+  readonly #fabric: Target;
+  readonly #devices: Devices;
+
+  constructor(plan: Plan, fabric: Target) {
+    this.#plan = plan;
+    this.#fabric = fabric;
+    this.#devices = new Devices(plan);
+  }
+
+  /** A bridge for each segment that has no address and never speaks. */
+  bridges(): string {
+    const links = this.#plan.networks.flatMap(({ name }) => {
+      const bridge = this.#devices.bridge(name);
+      return [
+        `link add ${bridge} address ${this.#devices.bridgeMac(name)} type bridge mcast_snooping 0 group_fwd_mask 0xfff8`,
+        // A bridge with no live port sends nothing, not even a canary.
+        `link add ${bridge}keep master ${bridge} type veth peer name ${bridge}end`,
+        ...[bridge, `${bridge}keep`, `${bridge}end`].map(
+          (device) => `link set ${device} arp off up`,
+        ),
+      ];
+    });
+    const guards = this.#plan.networks.flatMap((network) => {
+      const address = footholdAddress(this.#plan, network);
+      if (!address || !network.service_address || network.mode === 'isolated') return [];
+      const port = this.#devices.guestPort(this.#plan.foothold.guest, network.name);
+      return footholdPortRules(address, port, this.#devices.servicePort(network.name));
+    });
+    return inNetworkOf(this.#fabric, [
+      ...stackSettings(false),
+      ...settings({ 'bridge/bridge-nf-call-*': 0 }),
+      feed(links, 'ip -batch -'),
+      ...ruleset(
+        guards.length > 0
+          ? ['table bridge range {', ...chain('forward', 'accept', guards), '}']
+          : [],
+      ),
+    ]);
+  }
+
+  service(network: PlanNetwork, target: Target): string {
+    const port = this.#devices.servicePort(network.name);
+    const mac = this.#devices.serviceMac(network.name);
+    const address = `${network.service_address}/${network.cidr.split('/')[1]}`;
+    return [
+      // Rules first, so that it never forwards unfiltered.
+      inNetworkOf(target, [
+        ...ruleset(serviceRuleset(this.#plan, network)),
+        ...stackSettings(network.mode !== 'isolated'),
+      ]),
+      this.#cables(target, [{ port, network: network.name, device: SEGMENT_DEVICE, mac }]),
+      inNetworkOf(target, [
+        feed(
+          [
+            'link set lo up',
+            `address add ${address} dev ${SEGMENT_DEVICE}`,
+            `link set ${SEGMENT_DEVICE} up`,
+          ],
+          'ip -batch -',
+        ),
+        realFrames(SEGMENT_DEVICE),
+      ]),
+    ].join('\n');
+  }
+
+  guest(guest: PlanGuest, target: Target): string {
+    const ports = guest.interfaces.map((attachment) => ({
+      ...attachment,
+      port: this.#devices.guestPort(guest.name, attachment.network),
+    }));
+    const addressing = [
+      'link set lo up',
+      ...guest.interfaces.flatMap(({ device, ip, prefix_length }) => [
+        `address add ${ip}/${prefix_length} broadcast + dev ${device}`,
+        `link set ${device} up`,
+      ]),
+      // `append` lets a route repeat an attached subnet or an earlier route; the first one wins.
+      ...[...new Set(guest.routes.map(({ to, via }) => `route append ${to} via ${via}`))],
+    ];
+    return [
+      this.#cables(target, ports),
+      inNetworkOf(target, [
+        ...ruleset(routerRuleset(guest.acl)),
+        ...stackSettings(guest.role === 'router'),
+        ...settings({ 'ipv6/conf/eth*/disable_ipv6': 1 }),
+        'echo 0 2147483647 >/proc/sys/net/ipv4/ping_group_range',
+        feed(addressing, 'ip -batch -'),
+        ...guest.interfaces.map(({ device }) => realFrames(device)),
+      ]),
+    ].join('\n');
+  }
+
+  /** The kernel removes a stopped guest's ports some time later, and their names are needed now. */
+  unplug(guest: PlanGuest): string {
+    const ports = guest.interfaces.map(({ network }) =>
+      this.#devices.guestPort(guest.name, network),
+    );
+    return inNetworkOf(
+      this.#fabric,
+      ports.map((port) => `ip link delete ${port} 2>/dev/null || true`),
+    );
+  }
+
+  /** Takes each lease as the guest would, and fails unless it is the planned address. */
+  leases(guest: PlanGuest, target: Target): string {
+    const served = new Set(this.#plan.networks.filter(({ dhcp }) => dhcp).map(({ name }) => name));
+    const requests = guest.interfaces
+      .filter(({ network }) => served.has(network))
+      .map(
+        ({ device, ip }) =>
+          `busybox udhcpc -i ${device} -fqn -t 10 -T 1 -s /bin/true 2>&1 | grep -qF 'lease of ${ip} ' ||
+            { echo 'DHCP did not give ${guest.name} ${ip}'; exit 1; }`,
+      );
+    return requests.length > 0 ? inNetworkOf(target, requests) : '';
+  }
+
+  #cables(
+    target: Target,
+    cables: { port: string; network: string; device: string; mac: string }[],
+  ): string {
+    const links = cables.flatMap(({ port, network, device, mac }) => [
+      `link add ${port} master ${this.#devices.bridge(network)} type veth peer name ${device} address ${mac} netns ${target.pid}`,
+      `link set ${port} arp off up`,
+    ]);
+    return `${requireRunning(target)}\n${inNetworkOf(this.#fabric, [feed(links, 'ip -batch -')])}`;
+  }
+}
+
+/** Lets systemd manage the guest's own cgroup. No program of the guest's runs with our privileges. */
+export function writableCgroup(target: Target, cgroupVersion: string | undefined): string {
+  const path = cgroupVersion === '2' ? '/sys/fs/cgroup' : '/sys/fs/cgroup/systemd';
+  const flags =
+    '--internal-only --no-canonicalize --no-mtab -o remount,bind,rw,nosuid,nodev,noexec';
+  return `${requireRunning(target)}\nmount --namespace ${target.pid} ${flags} none ${path}`;
+}

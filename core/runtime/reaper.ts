@@ -1,0 +1,113 @@
+import { rm } from 'node:fs/promises';
+import { type Failure, StudioError, toFailure } from '../errors.ts';
+import { type Binding, keepBinding } from '../evidence/binding.ts';
+import { reapRecord } from '../evidence/reap.ts';
+import { unlessMissing } from '../files.ts';
+import { statePath } from '../folders.ts';
+import { withLock } from '../lock.ts';
+import { isAlive } from '../processes.ts';
+import { waitUntil } from '../waiting.ts';
+import { connectEngine, type Engine } from './engine/connect.ts';
+import { appendEvent } from './event-log.ts';
+import { homeId, LABEL } from './labels.ts';
+import { freeRevokedLease, type Lease, listLeases, revokeLease } from './lease.ts';
+import { hasEnded } from './run-events.ts';
+import { readRun, type StoredRun, saveRun } from './run-store.ts';
+import { removeLabelled } from './teardown.ts';
+
+const WIND_DOWN_MS = 120_000;
+
+export interface Sweep {
+  reaped: { project: string; binding: Binding | null }[];
+  failed: { project: string; failure: Failure }[];
+}
+
+async function sealAbandoned({ id, project, evidence }: StoredRun): Promise<Binding | undefined> {
+  if (!evidence) return undefined;
+  const binding = await unlessMissing(reapRecord(evidence, { leaseId: id, sampleId: project }));
+  if (!binding) return undefined;
+  await keepBinding(id, binding);
+  appendEvent(id, { type: 'sealed', binding });
+  return binding;
+}
+
+/** Blocks renewal, tears the range down, seals its record, and only then frees the lease. */
+export function reap(lease: Lease, connected?: Engine): Promise<Binding | undefined> {
+  return withLock(statePath('locks', 'reaper'), async () => {
+    await revokeLease(lease.id);
+    const run = await readRun(lease.id);
+    // With no summary we cannot tell whether anything was created, so look.
+    if (!run || run.engine) {
+      const engine = connected ?? (await connectEngine());
+      if (run && run.engine !== engine.address) {
+        throw new StudioError(
+          'engine-differs',
+          `${lease.project} ran on ${run.engine}, and the engine in use is ${engine.address}.`,
+          `Run \`DOCKER_HOST=${run.engine} range-studio reaper\`.`,
+        );
+      }
+      await removeLabelled(engine, LABEL.run, lease.id);
+    }
+    const binding = run && (await sealAbandoned(run));
+    if (run && !hasEnded(run.status)) {
+      appendEvent(run.id, { type: 'status', status: 'reaped' });
+      await saveRun({ ...run, status: 'reaped', ended: Date.now() / 1000 });
+    }
+    await rm(lease.socket, { force: true }).catch(() => {});
+    await freeRevokedLease(lease.id);
+    return binding;
+  });
+}
+
+/** Ours, by their labels, but under no lease: the state folder was lost, or a creation outran a sweep. */
+export async function findOrphans({ docker }: Engine): Promise<{ id: string; project: string }[]> {
+  const filters = { label: [`${LABEL.home}=${homeId()}`] };
+  const containers = await docker.listContainers({ all: true, filters });
+  const volumes = (await docker.listVolumes({ filters })).Volumes ?? [];
+  // Read last: a lease is taken before anything is created, and freed after all of it is gone.
+  const leased = new Set((await listLeases()).map(({ id }) => id));
+  const projects = new Map(
+    [...containers, ...volumes].map(({ Labels }) => [
+      Labels[LABEL.run] ?? '',
+      Labels[LABEL.project] ?? '',
+    ]),
+  );
+  return [...projects].filter(([id]) => !leased.has(id)).map(([id, project]) => ({ id, project }));
+}
+
+/** An owner whose starter died before the range was up removes it by itself. Waits for that. */
+export async function awaitWindDowns(): Promise<void> {
+  const isWindingDown = async ({ id, starter, owner }: Lease): Promise<boolean> => {
+    if (!starter || isAlive(starter) || !isAlive(owner)) return false;
+    const status = (await readRun(id))?.status;
+    return status !== 'running' && status !== 'kept';
+  };
+  const noneLeft = async (): Promise<boolean> => {
+    const live = (await listLeases()).filter(({ abandoned }) => !abandoned);
+    return !(await Promise.all(live.map(isWindingDown))).includes(true);
+  };
+  await waitUntil(noneLeft, { timeoutMs: WIND_DOWN_MS });
+}
+
+/** Reaps every abandoned run and, given an engine, every orphan. A failure is left for the next sweep. */
+export async function sweep(engine?: Engine): Promise<Sweep> {
+  const result: Sweep = { reaped: [], failed: [] };
+  const attempt = async (project: string, work: Promise<Binding | undefined>): Promise<void> => {
+    try {
+      result.reaped.push({ project, binding: (await work) ?? null });
+    } catch (error) {
+      result.failed.push({ project, failure: toFailure(error) });
+    }
+  };
+  for (const lease of await listLeases()) {
+    if (lease.abandoned) await attempt(lease.project, reap(lease, engine));
+  }
+  if (!engine) return result;
+  for (const { id, project } of await findOrphans(engine)) {
+    await attempt(
+      project,
+      removeLabelled(engine, LABEL.run, id).then(() => undefined),
+    );
+  }
+  return result;
+}

@@ -1,0 +1,75 @@
+/** The first of IEEE's two EtherTypes for local experiments. */
+export const CANARY_ETHERTYPE = 0x88b5;
+
+const FILE_HEADER = 24;
+const PACKET_HEADER = 16;
+const CANARY_TEXT_OFFSET = 14;
+
+export interface PcapChunk {
+  /** A whole pcap file. */
+  bytes: Buffer;
+  /** The guests' traffic in it, canaries aside. */
+  packets: number;
+  packetBytes: number;
+}
+
+/** Cuts tcpdump's output, which arrives in arbitrary pieces, into self-contained pcap files. */
+export class PcapCutter {
+  readonly #bridgeMac: Buffer;
+  readonly #onCanary: (text: string) => void;
+  #header: Buffer | undefined;
+  #partial: Buffer = Buffer.alloc(0);
+  #whole: Buffer[] = [];
+  #packets = 0;
+  #packetBytes = 0;
+  size = 0;
+
+  constructor(bridgeMac: string, onCanary: (text: string) => void) {
+    this.#bridgeMac = Buffer.from(bridgeMac.replaceAll(':', ''), 'hex');
+    this.#onCanary = onCanary;
+  }
+
+  push(piece: Buffer): void {
+    let bytes = this.#partial.length > 0 ? Buffer.concat([this.#partial, piece]) : piece;
+    if (!this.#header && bytes.length >= FILE_HEADER) {
+      this.#header = Buffer.from(bytes.subarray(0, FILE_HEADER));
+      bytes = bytes.subarray(FILE_HEADER);
+    }
+    const end = this.#header ? this.#scan(bytes, this.#header[0] === 0xa1) : 0;
+    if (end > 0) this.#whole.push(bytes.subarray(0, end));
+    this.size += end;
+    this.#partial = bytes.subarray(end);
+  }
+
+  /** The whole packets since the last cut, or undefined when there are none. */
+  cut(): PcapChunk | undefined {
+    if (!this.#header || this.size === 0) return undefined;
+    const bytes = Buffer.concat([this.#header, ...this.#whole]);
+    const chunk = { bytes, packets: this.#packets, packetBytes: this.#packetBytes };
+    this.#whole = [];
+    this.size = this.#packets = this.#packetBytes = 0;
+    return chunk;
+  }
+
+  /** Counts whole packets and returns where the last one ends. */
+  #scan(bytes: Buffer, bigEndian: boolean): number {
+    let offset = 0;
+    while (offset + PACKET_HEADER <= bytes.length) {
+      const length = bigEndian ? bytes.readUInt32BE(offset + 8) : bytes.readUInt32LE(offset + 8);
+      const frame = offset + PACKET_HEADER;
+      if (frame + length > bytes.length) break;
+      offset = frame + length;
+      if (
+        length >= CANARY_TEXT_OFFSET &&
+        bytes.readUInt16BE(frame + 12) === CANARY_ETHERTYPE &&
+        this.#bridgeMac.equals(bytes.subarray(frame, frame + 6))
+      ) {
+        this.#onCanary(bytes.toString('latin1', frame + CANARY_TEXT_OFFSET, offset));
+      } else {
+        this.#packets += 1;
+        this.#packetBytes += length;
+      }
+    }
+    return offset;
+  }
+}

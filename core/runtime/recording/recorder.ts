@@ -1,0 +1,161 @@
+import { messageOf } from '../../errors.ts';
+import { type Binding, keepBinding } from '../../evidence/binding.ts';
+import { jsonLine } from '../../evidence/canonical-json.ts';
+import { instant, now, type Stamp } from '../../evidence/clock.ts';
+import type { Sink } from '../../evidence/sink.ts';
+import { RecordWriter } from '../../evidence/writer.ts';
+import { allFinished } from '../../waiting.ts';
+import type { Fabric } from '../network/fabric.ts';
+import type { RunEvent } from '../run-events.ts';
+import type { Workplace } from '../workplace.ts';
+import { SegmentCapture } from './segment-capture.ts';
+
+const POLL_MS = 1000;
+const POLLS_PER_HEARTBEAT = 5;
+const WALL_JUMP_SECONDS = 0.5;
+const CONSOLE_CHUNK_BYTES = 2 ** 20;
+const VERIFY_STAGES = new Set(['readiness', 'ready', 'verify']);
+
+/** Writes a run's record. `host` holds what is seen from outside; `driver`, what we did to it. */
+export class Recorder {
+  readonly location: string;
+  readonly host: RecordWriter;
+  readonly driver: RecordWriter;
+  readonly #place: Workplace;
+  readonly #runId: string;
+  readonly #timer: NodeJS.Timeout;
+  readonly #captures: SegmentCapture[] = [];
+  readonly #pending = new Map<string, { pieces: Buffer[]; size: number }>();
+  readonly #consoleBytes = new Map<string, number>();
+  #lastPoll: Stamp = now();
+  #polls = 0;
+  #reportedRecords = -1;
+  #stoppedCleanly = true;
+
+  constructor(place: Workplace, sink: Sink, run: { id: string; project: string }) {
+    const onTrouble = (message: string): void =>
+      place.emit({ type: 'notice', code: 'recording-trouble', message });
+    const identity = { leaseId: run.id, sampleId: run.project, onTrouble };
+    this.location = sink.location;
+    this.host = new RecordWriter(sink, { writer: 'host', ...identity });
+    this.driver = new RecordWriter(sink, { writer: 'driver', ...identity });
+    this.#place = place;
+    this.#runId = run.id;
+    this.#timer = setInterval(() => this.#poll(), POLL_MS).unref();
+  }
+
+  stage({
+    stage,
+    status,
+    fields,
+  }: Omit<Extract<RunEvent, { type: 'stage' }>, 'type' | 'wall'>): void {
+    const line = Buffer.from(jsonLine({ ...now(), stage, status, fields }));
+    this.#hold('stages', line);
+    if (VERIFY_STAGES.has(stage)) this.#hold('verify', line);
+  }
+
+  console(guest: string, bytes: Buffer): void {
+    this.#consoleBytes.set(guest, (this.#consoleBytes.get(guest) ?? 0) + bytes.length);
+    this.#hold(`console/${guest}`, bytes);
+  }
+
+  /** Adds one stamped line to a stream of the driver's. */
+  note(stream: string, line: Record<string, unknown>): void {
+    const stamp = now();
+    this.driver.append(stream, jsonLine({ ...line, ...stamp }), instant(stamp));
+  }
+
+  async startCaptures(fabric: Fabric, segments: string[], toolsImage: string): Promise<void> {
+    const setup = { fabric, toolsImage, writer: this.host };
+    const captures = segments.map(
+      (segment) => new SegmentCapture(this.#place, { ...setup, segment }),
+    );
+    this.#captures.push(...captures);
+    await allFinished(captures.map((capture) => capture.start()));
+  }
+
+  async stopCaptures(): Promise<void> {
+    const clean = await Promise.all(this.#captures.map((capture) => capture.stop()));
+    this.#stoppedCleanly = clean.every(Boolean);
+  }
+
+  /** Stores a manifest part for each writer, so that a crash from here on leaves a record to seal. */
+  async checkpoint(): Promise<void> {
+    this.#poll();
+    await Promise.all([this.host.checkpoint(), this.driver.checkpoint()]);
+  }
+
+  /** Undefined when no writer could store its seal. */
+  async seal(): Promise<Binding | undefined> {
+    clearInterval(this.#timer);
+    this.#poll();
+    this.#heartbeat(true);
+    const [driver, host] = await Promise.all([
+      this.driver.seal(),
+      this.host.seal({ incomplete: !this.#stoppedCleanly }),
+    ]);
+    this.#reportTotals();
+    if (!driver && !host) return undefined;
+    const binding: Binding = { location: this.location, seals: {}, chain_heads: {} };
+    for (const [writer, sealed] of Object.entries({ driver, host })) {
+      if (!sealed) continue;
+      binding.seals[writer] = sealed.digest;
+      binding.chain_heads[writer] = sealed.heads;
+    }
+    await keepBinding(this.#runId, binding).catch((error: unknown) => {
+      const message = `The record's binding could not be kept: ${messageOf(error)}`;
+      this.#place.emit({ type: 'notice', code: 'recording-trouble', message });
+    });
+    return binding;
+  }
+
+  #hold(stream: string, bytes: Buffer): void {
+    const held = this.#pending.get(stream) ?? { pieces: [], size: 0 };
+    this.#pending.set(stream, held);
+    held.pieces.push(bytes);
+    held.size += bytes.length;
+    if (held.size >= CONSOLE_CHUNK_BYTES) this.#ship(now());
+  }
+
+  #ship(end: Stamp): void {
+    for (const [stream, { pieces }] of this.#pending) {
+      this.host.append(stream, Buffer.concat(pieces), { start: this.#lastPoll, end });
+    }
+    this.#pending.clear();
+  }
+
+  #poll(): void {
+    const stamp = now();
+    const elapsed = (stamp.monotonic ?? 0) - (this.#lastPoll.monotonic ?? 0);
+    const drift = Math.abs(stamp.wall - this.#lastPoll.wall - elapsed);
+    if (drift > WALL_JUMP_SECONDS) {
+      this.#hold('clock', Buffer.from(jsonLine({ kind: 'wall-jump', drift_s: drift, ...stamp })));
+    }
+    this.#ship(stamp);
+    this.#lastPoll = stamp;
+    for (const capture of this.#captures) capture.poll();
+    if (this.#polls++ % POLLS_PER_HEARTBEAT === 0) this.#heartbeat(false);
+    this.#reportTotals();
+  }
+
+  #heartbeat(final: boolean): void {
+    const stamp = now();
+    const sources = [
+      { source: 'streamer', tap_errors: 0, status_available: true, final },
+      ...this.#captures.map((capture) => capture.heartbeat()),
+      ...[...this.#consoleBytes].map(([guest, bytes]) => ({ source: `console/${guest}`, bytes })),
+    ];
+    const lines = sources.map((source) => jsonLine({ ...source, wall: stamp.wall }));
+    this.host.append('heartbeat', lines.join(''), instant(stamp));
+    this.host.append('clock', jsonLine({ kind: 'clock', ...stamp }), instant(stamp));
+  }
+
+  #reportTotals(): void {
+    const sum = (key: 'bytes' | 'records' | 'gaps'): number =>
+      this.host.totals[key] + this.driver.totals[key];
+    if (sum('records') === this.#reportedRecords) return;
+    this.#reportedRecords = sum('records');
+    const totals = { bytes: sum('bytes'), records: sum('records'), gaps: sum('gaps') };
+    this.#place.emit({ type: 'evidence', location: this.location, ...totals });
+  }
+}

@@ -1,0 +1,195 @@
+import { randomBytes } from 'node:crypto';
+import type Docker from 'dockerode';
+import { StudioError } from '../../errors.ts';
+import { now, type Stamp } from '../../evidence/clock.ts';
+import type { RecordWriter } from '../../evidence/writer.ts';
+import { deferred, within } from '../../waiting.ts';
+import { createHelper, type Helper, startHelper } from '../helper-container.ts';
+import type { Fabric } from '../network/fabric.ts';
+import type { Workplace } from '../workplace.ts';
+import { PcapCutter } from './pcap-cutter.ts';
+
+const CHUNK_LIMIT_BYTES = 10 * 2 ** 20;
+const KERNEL_BUFFER_KB = 32_768;
+const MAX_RESTARTS = 5;
+const START_TIMEOUT_MS = 60_000;
+const CLOSING_TIMEOUT_MS = 10_000;
+
+type State = 'waiting' | 'running' | 'restarting' | 'exhausted' | 'stopped';
+
+export interface CaptureSetup {
+  segment: string;
+  fabric: Fabric;
+  toolsImage: string;
+  writer: RecordWriter;
+}
+
+/** tcpdump on one bridge, from a sidecar that drops every capability once it is listening. */
+export class SegmentCapture {
+  readonly #place: Workplace;
+  readonly #setup: CaptureSetup;
+  readonly #stream: string;
+  readonly #awaitedCanaries = new Map<string, () => void>();
+  #sidecar: Helper | undefined;
+  #cutter: PcapCutter | undefined;
+  #state: State = 'waiting';
+  #restarts = 0;
+  #recovery: Promise<void> | undefined;
+  #kernelDrops = 0;
+  #shippedChunks = 0;
+  #shippedAt: number | null = null;
+  #lastPoll: Stamp = now();
+  #lastDropReport: Stamp = now();
+  #lostAt: Stamp | undefined;
+
+  constructor(place: Workplace, setup: CaptureSetup) {
+    this.#place = place;
+    this.#setup = setup;
+    this.#stream = `pcap/${setup.segment}`;
+  }
+
+  /** Resolves once tcpdump is listening. */
+  async start(): Promise<void> {
+    const { segment, fabric, toolsImage, writer } = this.#setup;
+    const bridge = fabric.devices.bridge(segment);
+    const container: Docker.Container = await createHelper(this.#place, {
+      role: 'capture',
+      image: toolsImage,
+      argv: ['tcpdump', '-i', bridge, '-n', '-U', '-B', String(KERNEL_BUFFER_KB), '-w', '-'],
+      capabilities: ['NET_RAW', 'SETUID', 'SETGID'],
+      network: `container:${fabric.target.id}`,
+    });
+    const cutter = new PcapCutter(fabric.devices.bridgeMac(segment), (text) =>
+      this.#awaitedCanaries.get(text)?.(),
+    );
+    this.#cutter = cutter;
+    const listening = deferred<true>();
+    const dropsBefore = this.#kernelDrops;
+    let log = '';
+    this.#sidecar = await startHelper(container, (name, bytes) => {
+      if (name === 'stdout') {
+        cutter.push(bytes);
+        if (cutter.size >= CHUNK_LIMIT_BYTES) this.poll();
+        return;
+      }
+      log = (log + bytes.toString()).slice(-1000);
+      if (log.includes('listening on')) listening.resolve(true);
+      const drops = [...log.matchAll(/[\s,](\d+) packets? dropped by kernel/g)].at(-1);
+      if (drops) this.#noteDrops(dropsBefore + Number(drops[1]));
+      const stamp = now();
+      writer.append(`capture-stderr/${segment}`, bytes, { start: stamp, end: stamp });
+    });
+    if (!(await within(START_TIMEOUT_MS, Promise.race([listening.promise, this.#sidecar.ended])))) {
+      throw new StudioError(
+        'capture-failed',
+        `Packet capture did not start on "${segment}".`,
+        'Run `range-studio doctor` to check the engine and its kernel.',
+        { details: { log_tail: log } },
+      );
+    }
+    this.#state = 'running';
+    this.#lastPoll = now();
+    void this.#sidecar.ended.then(() => {
+      if (this.#state === 'running') this.#recovery = this.#recover();
+    });
+  }
+
+  /** Ships the packets that have arrived. */
+  poll(): void {
+    const span = { start: this.#lastPoll, end: now() };
+    this.#lastPoll = span.end;
+    const chunk = this.#cutter?.cut();
+    if (!chunk) return;
+    this.#setup.writer.append(this.#stream, chunk.bytes, span);
+    this.#shippedChunks += 1;
+    this.#shippedAt = span.end.wall;
+    if (chunk.packets === 0) return;
+    const { segment } = this.#setup;
+    this.#place.emit({
+      type: 'traffic',
+      segment,
+      packets: chunk.packets,
+      bytes: chunk.packetBytes,
+    });
+  }
+
+  /** Its heartbeat line. tcpdump is also asked for its count of drops, which the next one shows. */
+  heartbeat(): Record<string, unknown> {
+    if (this.#state === 'running')
+      this.#sidecar?.container.kill({ signal: 'SIGUSR1' }).catch(() => {});
+    return {
+      source: this.#stream,
+      state: this.#state,
+      restarts: this.#restarts,
+      kernel_drops: this.#kernelDrops,
+      shipped_chunks: this.#shippedChunks,
+      watermark_wall: this.#shippedAt,
+    };
+  }
+
+  /**
+   * Waits until every packet sent so far has been shipped. Packets arrive up to a second late, and
+   * stopping tcpdump sooner loses them while it reports no drop.
+   */
+  async catchUp(): Promise<boolean> {
+    const text = `range-studio canary ${randomBytes(16).toString('hex')}`;
+    const seen = deferred<true>();
+    this.#awaitedCanaries.set(text, () => seen.resolve(true));
+    const sent = this.#setup.fabric.sendCanary(this.#setup.segment, text);
+    const arrived = await within(
+      CLOSING_TIMEOUT_MS,
+      sent.then(
+        () => seen.promise,
+        () => false,
+      ),
+    );
+    this.#awaitedCanaries.delete(text);
+    this.poll();
+    return arrived === true;
+  }
+
+  /** False when the capture did not end cleanly. */
+  async stop(): Promise<boolean> {
+    await this.#recovery;
+    const start = this.#lostAt ?? this.#lastPoll;
+    const wasRunning = this.#state === 'running';
+    const isComplete = wasRunning && (await this.catchUp());
+    if (this.#state === 'waiting') return true;
+    this.#state = 'stopped';
+    await this.#sidecar?.container.kill({ signal: 'SIGTERM' }).catch(() => {});
+    if (this.#sidecar) await within(CLOSING_TIMEOUT_MS, this.#sidecar.ended);
+    this.poll();
+    const cause = wasRunning ? 'capture-unreachable' : 'capture-dead';
+    if (!isComplete) this.#setup.writer.gap(this.#stream, cause, { start, end: now() });
+    return isComplete;
+  }
+
+  #noteDrops(total: number): void {
+    const span = { start: this.#lastDropReport, end: now() };
+    if (total > this.#kernelDrops) this.#setup.writer.gap(this.#stream, 'kernel-drops', span);
+    this.#kernelDrops = total;
+    this.#lastDropReport = span.end;
+  }
+
+  async #recover(): Promise<void> {
+    // What tcpdump had not yet handed over died with it, so the loss starts at the last poll.
+    const start = this.#lastPoll;
+    this.#state = 'restarting';
+    this.poll();
+    while (this.#state === 'restarting' && this.#restarts < MAX_RESTARTS) {
+      this.#restarts += 1;
+      await this.#sidecar?.container.remove({ force: true }).catch(() => {});
+      await this.start().catch(() => {});
+    }
+    const recovered = this.#state !== 'restarting';
+    this.#setup.writer.gap(this.#stream, recovered ? 'capture-restart' : 'capture-dead', {
+      start,
+      end: now(),
+    });
+    if (recovered) return;
+    this.#state = 'exhausted';
+    this.#lostAt = now();
+    const message = `Packets on "${this.#setup.segment}" are no longer captured. The record shows this as a gap.`;
+    this.#place.emit({ type: 'notice', code: 'capture-dead', message });
+  }
+}

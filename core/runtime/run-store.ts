@@ -1,0 +1,88 @@
+import { open, rm } from 'node:fs/promises';
+import { setTimeout as delay } from 'node:timers/promises';
+import { listFolder, readJson, replaceJson, unlessMissing } from '../files.ts';
+import { statePath } from '../folders.ts';
+import { hasEnded, type RunEvent, type RunSummary } from './run-events.ts';
+
+const KEPT_RUNS = 200;
+const WATCH_INTERVAL_MS = 400;
+const READ_BYTES = 2 ** 20;
+
+export interface StoredRun extends RunSummary {
+  /** The engine that it used, once it had one. */
+  engine: string | null;
+}
+
+export function runPath(id: string, ...segments: string[]): string {
+  return statePath('runs', id, ...segments);
+}
+
+export function saveRun(run: StoredRun): Promise<void> {
+  return replaceJson(runPath(run.id, 'run.json'), { version: 1, ...run });
+}
+
+export async function readRun(id: string): Promise<StoredRun | undefined> {
+  const stored = (await readJson(runPath(id, 'run.json'))) as
+    | (StoredRun & { version: number })
+    | undefined;
+  if (stored?.version !== 1) return undefined;
+  const { version: _, ...run } = stored;
+  return run;
+}
+
+/** Newest first. Runs found ended in `known` are not read again. */
+export async function listRuns(known: StoredRun[] = []): Promise<StoredRun[]> {
+  const settled = new Map(
+    known.filter(({ status }) => hasEnded(status)).map((run) => [run.id, run]),
+  );
+  const ids = await listFolder(statePath('runs'));
+  const runs = await Promise.all(ids.map((id) => settled.get(id) ?? readRun(id)));
+  return runs.filter((run) => run !== undefined).sort((a, b) => b.started - a.started);
+}
+
+export async function* watchRuns(signal?: AbortSignal): AsyncGenerator<RunSummary[]> {
+  let runs: StoredRun[] = [];
+  let sent: string | undefined;
+  while (!signal?.aborted) {
+    runs = await listRuns(runs);
+    const text = JSON.stringify(runs);
+    if (text !== sent) yield runs;
+    sent = text;
+    await delay(WATCH_INTERVAL_MS, undefined, { ref: false });
+  }
+}
+
+/** Drops the logs of the oldest runs. Records are elsewhere, and are never removed. */
+export async function forgetOldRuns(): Promise<void> {
+  const old = (await listRuns()).slice(KEPT_RUNS).filter(({ status }) => hasEnded(status));
+  await Promise.all(old.map(({ id }) => rm(runPath(id), { recursive: true, force: true })));
+}
+
+function parseEvent(line: string): RunEvent[] {
+  try {
+    return [JSON.parse(line) as RunEvent];
+  } catch {
+    // A crash or a full disk can tear a line; the events around it still count.
+    return [];
+  }
+}
+
+/** Gives a function that returns the events added since it was last called, a batch at a time. */
+export function eventReader(id: string): () => Promise<RunEvent[] | undefined> {
+  let position = 0;
+  let rest: Buffer = Buffer.alloc(0);
+  const buffer = Buffer.allocUnsafe(READ_BYTES);
+  return async () => {
+    const file = await unlessMissing(open(runPath(id, 'events.jsonl')));
+    if (!file) return undefined;
+    const { bytesRead } = await file
+      .read(buffer, 0, READ_BYTES, position)
+      .finally(() => file.close());
+    if (bytesRead === 0) return undefined;
+    position += bytesRead;
+    const bytes = Buffer.concat([rest, buffer.subarray(0, bytesRead)]);
+    const end = bytes.lastIndexOf('\n') + 1;
+    rest = bytes.subarray(end);
+    return bytes.toString('utf8', 0, end).split('\n').filter(Boolean).flatMap(parseEvent);
+  };
+}

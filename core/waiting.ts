@@ -1,0 +1,58 @@
+import { setTimeout as delay } from 'node:timers/promises';
+
+/** Polls until `check` holds. False when the time ran out first. */
+export async function waitUntil(
+  check: () => boolean | Promise<boolean>,
+  options: { timeoutMs: number; intervalMs?: number; signal?: AbortSignal },
+): Promise<boolean> {
+  const deadline = performance.now() + options.timeoutMs;
+  while (!(await check())) {
+    if (performance.now() >= deadline) return false;
+    await delay(options.intervalMs ?? 50, undefined, { signal: options.signal });
+  }
+  return true;
+}
+
+/** The promise's value, or undefined when it takes longer than `timeoutMs`. */
+export async function within<T>(timeoutMs: number, promise: Promise<T>): Promise<T | undefined> {
+  let timer: NodeJS.Timeout | undefined;
+  const expiry = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), timeoutMs);
+  });
+  try {
+    return await Promise.race([promise, expiry]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Stops waiting for a promise when the signal fires. The work itself goes on. */
+export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    signal?.addEventListener('abort', abort, { once: true });
+    promise.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
+    if (signal?.aborted) abort();
+  });
+}
+
+/** Like `Promise.all`, but a failure waits for the others, so nothing is created behind a teardown. */
+export async function allFinished<T>(tasks: Promise<T>[]): Promise<T[]> {
+  const failures: unknown[] = [];
+  const results = await Promise.all(tasks.map((task) => task.catch((e) => void failures.push(e))));
+  if (failures.length > 0) throw failures[0];
+  return results as T[];
+}
+
+export interface Deferred<T> {
+  promise: Promise<T>;
+  resolve(value: T): void;
+}
+
+export function deferred<T = void>(): Deferred<T> {
+  let resolve: (value: T) => void = () => {};
+  const promise = new Promise<T>((settle) => {
+    resolve = settle;
+  });
+  return { promise, resolve };
+}

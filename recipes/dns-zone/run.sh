@@ -1,0 +1,2 @@
+#!/bin/sh
+"$IR_EXEC" -- env zone="$zone" records="$records" sh -euc "$(cat guest.sh)"

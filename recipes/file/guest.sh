@@ -1,0 +1,5 @@
+echo "step: plant $file"
+mkdir -p -- "$(dirname -- "$file")"
+printf '%s' "$content" >"$file"
+chown -- "$owner:" "$file"
+chmod -- "$mode" "$file"

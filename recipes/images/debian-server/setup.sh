@@ -1,0 +1,1 @@
+systemctl disable nginx.service postgresql.service redis-server.service rsync.service rsyslog.service

@@ -1,0 +1,2 @@
+#!/bin/sh
+"$IR_EXEC" -- env port="$port" password="$password" commands="$commands" sh -euc "$(cat guest.sh)"
