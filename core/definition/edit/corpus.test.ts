@@ -119,7 +119,7 @@ function expectUntouched(before, after, changes) {
 describe.skipIf(names.length === 0)('random canvas edits to the corpus', () => {
   const step = fc.tuple(fc.nat(250), fc.nat(250), fc.nat(250));
 
-  test.each(names)('%s', (name) => {
+  test.each(names)('%s', async (name) => {
     if (readSource(read(name, 'range')).data === undefined) {
       const texts = { range: read(name, 'range'), challenges: '', collectors: '', studio: '' };
       expect(() => applyOperations(texts, [addNetwork('new')])).toThrow(/syntax error/);
@@ -163,6 +163,6 @@ describe.skipIf(names.length === 0)('random canvas edits to the corpus', () => {
         expect(state.texts).toEqual(edited);
       },
     );
-    fc.assert(property, { seed: 4, numRuns: Number(process.env.PROPERTY_RUNS ?? 25) });
+    await fc.assert(property, { seed: 4, numRuns: Number(process.env.PROPERTY_RUNS ?? 25) });
   });
 });

@@ -107,10 +107,10 @@ describe('strings stay strings', () => {
     expect(editYaml('a: b\n', [set(['a'], value)])).toBe(`a: ${value}\n`);
   });
 
-  test('whatever they hold and wherever they go', () => {
+  test('whatever they hold and wherever they go', async () => {
     const unit = fc.constantFrom(...'a1 :#-,[{\'"\\\n\t.&*é\u2028');
     const hosts = ['a: b\n', 'a: "b"\n', "a: 'b'\n", '{a: b}', 'a: >\n  b\n', 'a: |-\n  b\nc: 1'];
-    fc.assert(
+    await fc.assert(
       fc.property(fc.string({ unit }), fc.constantFrom(...hosts), (value, text) => {
         const edited = editYaml(text, [set(['a'], value)]);
         for (const version of ['1.1', '1.2'] as const) {

@@ -16,7 +16,7 @@ import {
 import { readSource } from './source.ts';
 
 const NAME = /^[a-z0-9][a-z0-9._-]{0,62}$/;
-const ATTACK_BOX_KEYS = ['name', 'image', 'resources', 'interfaces', 'vmm', 'provisioning'];
+export const ATTACK_BOX_KEYS = ['name', 'image', 'resources', 'interfaces', 'vmm', 'provisioning'];
 
 function checkNewName(outline: Outline, name: string): void {
   if (!NAME.test(name)) {

@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { listRecipes } from '../../core/build/recipe-library.ts';
+import { createRange, defaultRangesFolder } from '../../core/workspace/create-range.ts';
+import { draftsSchema, keepDrafts, readDrafts } from '../../core/workspace/drafts.ts';
+import { findRangeFolder, listFiles, MOST_LISTED } from '../../core/workspace/range-folder.ts';
+import { readTextFile, saveTextFile } from '../../core/workspace/text-file.ts';
+import { watchFiles } from '../../core/workspace/watch-files.ts';
+import { procedure, stream } from './procedure.ts';
+
+const path = z.string().min(1).max(4096);
+const inFolder = z.object({ folder: path });
+const oneFile = inFolder.extend({ file: path });
+
+export const workspace = {
+  /** Finds the range at a path, with any work left unsaved on it. Writes nothing. */
+  open: procedure.input(z.object({ path })).handler(async ({ input }) => {
+    const found = await findRangeFolder(input.path);
+    return { ...found, drafts: await readDrafts(found.definition) };
+  }),
+
+  list: procedure.input(inFolder).handler(({ input }) => listFiles(input.folder)),
+
+  read: procedure.input(oneFile).handler(({ input }) => readTextFile(input.folder, input.file)),
+
+  /** Fails with `changed-on-disk` unless the file still has the digest `base`. */
+  save: procedure
+    .input(oneFile.extend({ text: z.string(), base: z.string().nullable() }))
+    .handler(({ input }) => saveTextFile(input.folder, input.file, input.text, input.base)),
+
+  keepDrafts: procedure
+    .input(z.object({ definition: path, drafts: draftsSchema }))
+    .handler(({ input }) => keepDrafts(input.definition, input.drafts)),
+
+  /** Names the files that may have changed: all of them at first, then those that have. */
+  watch: procedure
+    .input(inFolder.extend({ files: z.array(path).max(MOST_LISTED) }))
+    .handler(({ input, signal }) => stream(watchFiles(input.folder, input.files, signal))),
+
+  /** The recipes that a range in this folder can name. */
+  recipes: procedure.input(inFolder).handler(({ input }) => listRecipes(input.folder)),
+
+  /** Where new ranges go unless the user says otherwise. */
+  defaultParent: procedure.handler(() => defaultRangesFolder()),
+
+  /** Makes a new folder of files, and returns its path. */
+  create: procedure
+    .input(z.object({ parent: path, name: path, files: z.record(path, z.string()) }))
+    .handler(({ input }) => createRange(input.parent, input.name, input.files)),
+};

@@ -1,0 +1,136 @@
+import { formatCidr, parseAddressWithPrefix } from '../../plan/ipv4.ts';
+import type { Diagnostic } from '../diagnostics.ts';
+import { assignment, type Change, valueAt } from './change.ts';
+import { editYaml } from './edit-yaml.ts';
+import { formatString } from './format.ts';
+import { nextFreeAddress, nextFreeName, nextFreeSubnet, pinnedAddresses } from './next-free.ts';
+import { nodeHolding, type Outline, routersOn, textAt } from './outline.ts';
+import { applyEdits } from './text-edit.ts';
+
+export interface QuickFix {
+  title: string;
+  /** The file's text with the fix made. */
+  apply(): string;
+}
+
+interface Context {
+  issue: Diagnostic;
+  outline: Outline;
+  /** The underlined text, and the value that it stands for. */
+  written: string;
+  value: string;
+  change(title: string, ...changes: Change[]): QuickFix;
+  replace(title: string, text: string): QuickFix;
+  use(value: string): QuickFix;
+}
+
+type Fixer = (context: Context) => (QuickFix | undefined | false | '')[];
+
+const removeKey: Fixer = ({ issue, change }) => [
+  change(`Remove "${issue.loc.at(-1)}"`, assignment(issue.loc, undefined)),
+];
+
+const removeRule: Fixer = ({ issue, change }) => [
+  change('Remove the rule', assignment(issue.loc.slice(0, 4), undefined)),
+];
+
+const quoteValue: Fixer = ({ issue, written, replace }) => [
+  issue.hint.includes('in quotes') && replace(`Quote it: "${written}"`, `"${written}"`),
+];
+
+const freeAddress: Fixer = ({ issue, outline, use, change }) => {
+  const guest = nodeHolding(outline, issue.loc);
+  const network = outline.nodes.get(
+    textAt(outline.data, [...issue.loc.slice(0, -1), 'network']) ?? '',
+  );
+  if (!guest || guest.role === 'network' || network?.role !== 'network') return [];
+  const free = nextFreeAddress(network.cidr, guest.role, pinnedAddresses(outline, network.name));
+  return [free && use(free), change('Let the planner choose', assignment(issue.loc, undefined))];
+};
+
+const freeName: Fixer = ({ issue, outline, value, use }) => [
+  use(nextFreeName(value, new Set(outline.nodes.keys()), issue.loc[0] === 'networks')),
+];
+
+const FIXERS: Record<string, Fixer> = {
+  'unknown-key': removeKey,
+  'deferred-section': removeKey,
+  'invalid-type': quoteValue,
+  'invalid-schema-version': quoteValue,
+  'octal-number': quoteValue,
+  'ip-outside-subnet': freeAddress,
+  'reserved-ip': freeAddress,
+  'duplicate-ip': freeAddress,
+  'duplicate-guest-name': freeName,
+  'duplicate-network-name': freeName,
+  'name-collision': freeName,
+  'acl-same-segment': removeRule,
+  'acl-endpoint-unknown': removeRule,
+  'acl-unattached-network': removeRule,
+  'invalid-ip': ({ value, use }) => [value.includes('/') && use(value.replace(/\/.*/, ''))],
+  'invalid-icmp-rule': ({ issue, use }) => [issue.loc.includes('acl') && use('icmp')],
+  'invalid-allow-entry': ({ value, use }) => {
+    const [, before, ports, after] =
+      /^(tcp|udp)?\W?(\d+(?:-\d+)?)\W?(tcp|udp)?$/.exec(value.toLowerCase()) ?? [];
+    const meant = `${before ?? after ?? 'tcp'}/${ports}`;
+    return [ports && meant !== value && use(meant)];
+  },
+  'invalid-cidr': ({ value, outline, use }) => {
+    const meant = parseAddressWithPrefix(value)?.subnet;
+    return [
+      use(meant ? formatCidr(meant) : nextFreeSubnet(outline.networks.map(({ cidr }) => cidr))),
+    ];
+  },
+  'egress-requires-nat': ({ issue, change }) => [
+    change('Set mode to nat', assignment([...issue.loc.slice(0, 2), 'mode'], 'nat')),
+  ],
+  'ambiguous-gateway': ({ issue, outline, change }) =>
+    routersOn(outline, nodeHolding(outline, issue.loc)?.name ?? '').map(({ name }) =>
+      change(`Make ${name} the gateway`, assignment([...issue.loc.slice(0, 2), 'gateway'], name)),
+    ),
+  'undeclared-network': ({ outline, value: name, change }) => {
+    const cidr = nextFreeSubnet(outline.networks.map((network) => network.cidr));
+    const values = [{ name, cidr, mode: 'isolated' }];
+    return [
+      !outline.nodes.has(name) &&
+        change(`Declare the segment "${name}"`, { op: 'insert', loc: ['networks'], values }),
+    ];
+  },
+  'missing-field': ({ issue: { loc }, outline, change }) => {
+    const usual: Record<string, Record<string, unknown>> = {
+      hosts: { os: { type: 'linux' }, image: 'debian' },
+      networks: {
+        mode: 'isolated',
+        cidr: nextFreeSubnet(outline.networks.map(({ cidr }) => cidr)),
+      },
+      attacker: { entry: 'external' },
+    };
+    const key = String(loc.at(-1));
+    const value = loc.length <= 3 ? valueAt(usual, [loc[0] ?? '', key]) : undefined;
+    return [value !== undefined && change(`Add "${key}"`, assignment(loc, value))];
+  },
+};
+
+/** The ways to fix one problem of `text`, the likeliest first. `outline` is the range's. */
+export function quickFixes(issue: Diagnostic, text: string, outline: Outline): QuickFix[] {
+  const { offset, length, suggestion } = issue;
+  const written = text.slice(offset, offset + length);
+  const change: Context['change'] = (title, ...changes) => ({
+    title,
+    apply: () => editYaml(text, changes),
+  });
+  const replace: Context['replace'] = (title, replacement) => ({
+    title,
+    apply: () => applyEdits(text, [{ offset, length, text: replacement }]),
+  });
+  const use: Context['use'] = (value) => change(`Use ${value}`, assignment(issue.loc, value));
+  const value = textAt(outline.data, issue.loc) ?? '';
+  // A variable's name is only part of the underlined text.
+  const respelt =
+    suggestion !== undefined &&
+    issue.code !== 'undeclared-variable' &&
+    replace(`Change to "${suggestion}"`, formatString(suggestion, true));
+  const others =
+    FIXERS[issue.code]?.({ issue, outline, written, value, change, replace, use }) ?? [];
+  return [respelt, ...others].filter((fix): fix is QuickFix => Boolean(fix));
+}

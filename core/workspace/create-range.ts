@@ -1,0 +1,44 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { errnoOf, StudioError } from '../errors.ts';
+import { replaceFile } from '../files.ts';
+import { statePath } from '../folders.ts';
+import { resolveInside } from './range-folder.ts';
+
+export function defaultRangesFolder(): string {
+  return process.env.RANGE_STUDIO_HOME ? statePath('ranges') : join(homedir(), 'Ranges');
+}
+
+/** Makes the new folder `name` in `parent` and returns its path. Never touches one that exists. */
+export async function createRange(
+  parent: string,
+  name: string,
+  files: Readonly<Record<string, string>>,
+): Promise<string> {
+  if (!isAbsolute(parent)) {
+    const hint = `Give a full path, such as ${defaultRangesFolder()}.`;
+    throw new StudioError('invalid-path', `"${parent}" is not a full path.`, hint);
+  }
+  await mkdir(parent, { recursive: true });
+  await resolveInside(parent, name);
+  const folder = join(parent, name);
+  await mkdir(folder).catch((error) => {
+    if (errnoOf(error) !== 'EEXIST') throw error;
+    const hint = 'Choose another name or location.';
+    throw new StudioError('folder-exists', `${folder} already exists.`, hint);
+  });
+  try {
+    for (const [file, text] of Object.entries(files)) {
+      await replaceFile(
+        await resolveInside(folder, file),
+        text,
+        text.startsWith('#!') ? 0o777 : undefined,
+      );
+    }
+  } catch (error) {
+    await rm(folder, { recursive: true, force: true });
+    throw error;
+  }
+  return folder;
+}

@@ -1,0 +1,300 @@
+import { existsSync } from 'node:fs';
+import { cp, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { AxeBuilder } from '@axe-core/playwright';
+import { shippedPath } from '../core/installation.ts';
+import { test as base, dropFiles, expect, runCli } from './fixtures.ts';
+import { drawLine, goToLine, node, selectNode } from './testing/design.ts';
+
+// Unindented lists, odd spacing, CRLF and one stray LF: nothing that a formatter would write.
+const RANGE = `# A lab.\n${[
+  'range: {name: lab,   description: Two segments.}',
+  'networks:',
+  '- {name: dmz, cidr: 10.7.1.0/24, mode: isolated}     # uplink',
+  '- {name: inner, cidr: 10.7.2.0/24, mode: isolated}',
+  'routers:',
+  '- name: gate',
+  '  interfaces: [{network: dmz}, {network: inner}]',
+  '  acl:',
+  "  - {from: 'web', to: inner, allow: [tcp/5432]}",
+  '  - {from: dmz, to: db, deny: [tcp/22]}',
+  'hosts:',
+  '- name: web',
+  '  os: {type: linux}',
+  '  image: debian',
+  '  interfaces: [{network: dmz}]',
+  '- name: db',
+  '  os: {type: linux}',
+  '  image: debian',
+  '  interfaces: [{network: inner}]',
+  'attacker: {entry: external, interfaces: [{network: dmz}]}',
+  '',
+].join('\r\n')}`;
+const CHALLENGES =
+  'challenges:\n  - {id: one, prompt: Go., goals: [{id: a, type: flag, host: web, path: /f}]}\n';
+const CORPUS = shippedPath('../shared/corpus/definitions');
+
+const test = base.extend<{ lab: { folder: string; file: string; saved(): Promise<string> } }>({
+  initialPath: async ({ scratch }, use) => {
+    const folder = join(scratch, 'lab');
+    await mkdir(folder);
+    await writeFile(join(folder, 'range.yaml'), RANGE);
+    await writeFile(join(folder, 'challenges.yaml'), CHALLENGES);
+    await use(folder);
+  },
+  lab: async ({ initialPath: folder, page }, use) => {
+    const file = join(folder, 'range.yaml');
+    await expect(page.locator('.yaml-editor')).toContainText('# A lab.');
+    const saved = async () => {
+      await page.keyboard.press('Control+s');
+      await expect(button(page, 'Saved')).toBeVisible();
+      return readFile(file, 'utf8');
+    };
+    await use({ folder, file, saved });
+  },
+});
+
+const button = (page, name) => page.getByRole('button', { name, exact: true });
+const inspector = (page) => page.getByRole('complementary', { name: 'Inspector' });
+
+async function expectAccessible(page) {
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+  expect(serious.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html)}`)).toEqual([]);
+}
+
+base('a range drawn by pointer alone runs, and its rule holds @browser', async ({ page, home }) => {
+  base.setTimeout(400_000);
+  await page.getByRole('navigation', { name: 'Views' }).getByText('Design').click();
+  await button(page, 'Create range').click();
+  const canvas = page.getByRole('application', { name: 'Canvas' });
+  await button(page, 'Segment').dragTo(canvas, { targetPosition: { x: 220, y: 680 } });
+  await button(page, 'Host').dragTo(node(page, 'net-1'));
+  await expect(node(page, 'host-1')).toHaveAccessibleName(/10\.10\.2\.10 on net-1/);
+  await button(page, 'Router').dragTo(canvas, { targetPosition: { x: 320, y: 130 } });
+  await drawLine(page, 'router-1', 'lan');
+  await drawLine(page, 'router-1', 'net-1');
+  await drawLine(page, 'attacker', 'host-1');
+  await page.getByRole('button', { name: 'tcp/80' }).click();
+  await button(page, 'Allow').click();
+  await expect(node(page, 'router-1')).toContainText('attacker → host-1');
+
+  await button(page, 'Run').last().click();
+  const running = async () => JSON.parse(await runCli(home, 'ps', '--json'));
+  await expect(page.locator('[data-live-terminal]')).toBeVisible({ timeout: 300_000 });
+  const [{ project }] = await running();
+  // Nothing listens, so a refusal means that the packet arrived and silence that it was dropped.
+  const knock = (guest, port) =>
+    runCli(
+      home,
+      'exec',
+      project,
+      guest,
+      '--',
+      'bash',
+      '-c',
+      `timeout 2 bash -c ': </dev/tcp/10.10.2.10/${port}' 2>&1; echo $?`,
+    );
+  expect(await knock('attacker', 80)).toContain('refused');
+  expect(await knock('attacker', 81)).toBe('124\n');
+  expect(await knock('target', 80)).toBe('124\n');
+
+  await page.getByRole('navigation', { name: 'Views' }).getByText('Design').click();
+  await button(page, 'Reachability matrix').click();
+  await button(page, 'Prove on the running range').click();
+  await expect(page.getByText(/^\d+ flows as predicted/)).toBeVisible({ timeout: 90_000 });
+  await runCli(home, 'down', project);
+});
+
+test('edits on either side replace only their own bytes, and share one history', async ({
+  page,
+  lab,
+}) => {
+  await node(page, 'web').dblclick();
+  expect(await readdir(lab.folder)).toEqual(['challenges.yaml', 'range.yaml']);
+  await page.keyboard.type('no\n');
+  await goToLine(page, 19);
+  await page.keyboard.type('-12');
+  await expect(node(page, 'db')).toContainText('debian-12');
+  await expect(inspector(page).getByLabel('name', { exact: true })).toHaveValue('db');
+
+  const edited = RANGE.replace("'web'", "'no'").replace('name: web', 'name: "no"');
+  expect(await lab.saved()).toBe(edited.replace(/debian(?![^]*debian)/, 'debian-12'));
+  expect(await readFile(join(lab.folder, 'challenges.yaml'), 'utf8')).toBe(
+    CHALLENGES.replace('web', '"no"'),
+  );
+  while (await button(page, 'Undo').isEnabled()) await page.keyboard.press('Control+z');
+  expect(await lab.saved()).toBe(RANGE);
+  expect(await readFile(join(lab.folder, 'challenges.yaml'), 'utf8')).toBe(CHALLENGES);
+  expect(await readdir(lab.folder)).toEqual(['challenges.yaml', 'range.yaml']);
+});
+
+test('invalid text keeps the picture, marks the node and offers a fix @browser', async ({
+  page,
+  lab,
+}) => {
+  await goToLine(page, 20);
+  await page.keyboard.press('ArrowLeft');
+  await page.keyboard.press('ArrowLeft');
+  await page.keyboard.insertText('r');
+  await expect(page.getByText('Showing the last good picture')).toBeVisible();
+  await expect(node(page, 'db')).toHaveAccessibleName(/on inner$/);
+  await expect(node(page, 'db').locator('.node-problems')).toHaveAttribute('title', /innerr/);
+  await page.getByRole('button', { name: 'Problems' }).click();
+  await expectAccessible(page);
+  await button(page, 'Change to "inner"').click();
+  expect(await lab.saved()).toBe(RANGE);
+});
+
+test('the editor completes keys and explains them, offline', async ({ page, lab: _ }) => {
+  await goToLine(page, 15);
+  await page.keyboard.type('\nhostn');
+  await expect(page.locator('.suggest-widget')).toContainText('hostname');
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('Control+z');
+  await page.locator('.view-line').getByText('routers', { exact: true }).hover();
+  await expect(page.getByText('Guests that forward between networks.')).toBeVisible();
+});
+
+test('the inspector edits rules, addresses and recipes @browser', async ({ page, lab }) => {
+  await selectNode(page, 'gate');
+  await expect(page.locator('.selected-lines')).toHaveCount(5);
+  await button(page, 'Select rule 2').dragTo(page.getByRole('listitem', { name: 'rule 1' }));
+  await expectAccessible(page);
+  await mkdir(join(lab.folder, 'recipes/site'), { recursive: true });
+  const recipe =
+    'name: site\nversion: "1"\ndescription: A site.\nmode: live\nentrypoint: run.sh\ninputs:\n  motto: {description: Shown on top.}\n';
+  await writeFile(join(lab.folder, 'recipes/site/recipe.yaml'), recipe);
+  await writeFile(join(lab.folder, 'recipes/site/run.sh'), '#!/bin/sh\n', { mode: 0o755 });
+  await selectNode(page, 'web');
+  await button(page, 'Pin 10.7.1.10').click();
+  await button(page, 'Add a recipe').click();
+  await page.getByRole('option', { name: /^site/ }).click();
+  await expect(inspector(page)).toContainText('Shown on top.');
+  await inspector(page).getByLabel('motto').fill('22:22');
+
+  const pinned =
+    '[{network: dmz, ip: 10.7.1.10}]\r\n  provisioning:\r\n  - {recipe: site, vars: {motto: "22:22"}}\r';
+  const reordered = RANGE.replace(/( {2}- \{from: 'web'.*\r\n)(.*\r\n)/, '$2$1');
+  expect(await lab.saved()).toBe(reordered.replace('[{network: dmz}]\r', pinned));
+});
+
+test('nodes are copied, moved between segments and deleted', async ({ page, lab }) => {
+  await selectNode(page, 'web');
+  await page.keyboard.press('Control+c');
+  await page.keyboard.press('Control+v');
+  await expect(node(page, 'web-2')).toHaveAccessibleName(/on dmz/);
+  const [from, to] = [
+    await node(page, 'web-2').boundingBox(),
+    await node(page, 'inner').boundingBox(),
+  ];
+  await page.mouse.move(from.x + 20, from.y + 14);
+  await page.mouse.down();
+  await page.mouse.move(to.x + 60, to.y + 14, { steps: 5 });
+  await page.mouse.up();
+  await expect(node(page, 'web-2')).toHaveAccessibleName(/10\.7\.2\.11 on inner/);
+  await page.keyboard.press('Control+d');
+  await node(page, 'web-2').click({ modifiers: ['Control'] });
+  await expect(inspector(page)).toContainText('2 nodes');
+  await page.keyboard.press('Delete');
+  await expect(node(page, 'web-3')).toHaveCount(0);
+  expect(await lab.saved()).toBe(RANGE);
+});
+
+test('reachability shows on the canvas, in a matrix and as pivot paths @browser', async ({
+  page,
+  lab: _,
+}) => {
+  await button(page, 'Reach').click();
+  await expect(node(page, 'db')).toContainText('unreachable');
+  await page.keyboard.press('Control+p');
+  await page.keyboard.type('10.7.1.10\n');
+  await expect(node(page, 'db')).toContainText('tcp/5432 · rule 1');
+  await button(page, 'Reachability matrix').click();
+  await expect(page.getByRole('row', { name: /^web/ })).toContainText('tcp/5432');
+  await expectAccessible(page);
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await button(page, 'Pivot paths').click();
+  await page.getByRole('button', { name: /attacker.*web.*db/ }).click();
+  await expect(node(page, 'db')).toContainText('hop 2');
+  await expectAccessible(page);
+  await button(page, 'Plan').click();
+  await expect(page.getByRole('row', { name: /^db/ })).toContainText('10.7.2.10/24');
+});
+
+test('unsaved work outlives the window, and a change on disk is never lost @browser', async ({
+  page,
+  lab,
+  home,
+}) => {
+  await writeFile(lab.file, RANGE.replace('10.7.2.0', '10.7.9.0'));
+  await expect(node(page, 'inner')).toContainText('10.7.9.0/24');
+  await button(page, 'Host').click();
+  await expect
+    .poll(() => readdir(join(home, 'state/drafts')).catch(() => []))
+    .toEqual([expect.stringMatching(/json$/)]);
+  await page.reload();
+  await expect(page.getByText('was recovered')).toBeVisible();
+  await expect(node(page, 'host-1')).toBeVisible();
+
+  await writeFile(lab.file, RANGE);
+  await expect(page.getByText('changed on disk while you had unsaved edits')).toBeVisible();
+  await button(page, 'Save').click();
+  await expect(page.getByText('so it was not saved')).toBeVisible();
+  expect(await readFile(lab.file, 'utf8')).toBe(RANGE);
+  await button(page, "Use the disk's version").click();
+  await expect(node(page, 'host-1')).toHaveCount(0);
+  await button(page, 'Undo').click();
+  expect(await lab.saved()).toContain('host-1');
+});
+
+test('the picture is exported as SVG and PNG @browser', async ({ page, lab: _ }) => {
+  const exported = async (format) => {
+    await button(page, 'More canvas actions').click();
+    const download = page.waitForEvent('download');
+    await page.getByRole('menuitem', { name: `Export as ${format}` }).click();
+    return readFile(await (await download).path());
+  };
+  const svg = String(await exported('SVG'));
+  expect(svg).toMatch(/^<svg xmlns=[^]*>10\.7\.2\.10</);
+  expect(svg).not.toMatch(/var\(|foreignObject/);
+  expect((await exported('PNG')).readUInt32BE(16)).toBe(2 * Number(/width="(\d+)"/.exec(svg)[1]));
+});
+
+base('a dropped Compose file is imported', async ({ page, scratch }) => {
+  const file = join(scratch, 'shop.yaml');
+  await writeFile(
+    file,
+    'services:\n  api: {image: debian, ports: ["22:22"]}\n  store: {image: debian}\n',
+  );
+  await dropFiles(page, file);
+  await expect(page.getByText(/Dropped ports \(22:22\)/)).toBeVisible();
+  await button(page, 'Create range').click();
+  await expect(node(page, 'store')).toBeVisible();
+  await expect(page.getByRole('button', { name: 'Problems 0' })).toBeVisible();
+});
+
+base('no two labels overlap in any corpus range @browser', async ({ page, scratch }) => {
+  base.skip(!existsSync(CORPUS), 'The corpus is absent.');
+  await page.getByRole('navigation', { name: 'Views' }).getByText('Design').click();
+  await expect(button(page, 'Create range')).toBeEnabled();
+  await expectAccessible(page);
+  for (const name of (await readdir(CORPUS)).filter((entry) => !/\.|syntax/.test(entry))) {
+    await cp(join(CORPUS, name), join(scratch, name), { recursive: true });
+    await dropFiles(page, join(scratch, name));
+    await expect(page.locator('.design-path')).toContainText(`${name}/range.yaml`);
+    await expect(page.locator('.canvas [data-ready=true] .shape-guest').first()).toBeVisible();
+    const overlapping = await page.locator('.canvas .shapes text').evaluateAll((labels) =>
+      labels.flatMap((one, index) =>
+        labels.slice(0, index).flatMap((other) => {
+          const [a, b] = [one.getBoundingClientRect(), other.getBoundingClientRect()];
+          const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);
+          // A line's box is a little taller than its letters.
+          const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) - 2;
+          return across > 0 && down > 0 ? `${one.textContent} / ${other.textContent}` : [];
+        }),
+      ),
+    );
+    expect(overlapping, name).toEqual([]);
+  }
+});

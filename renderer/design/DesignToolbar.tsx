@@ -1,0 +1,127 @@
+import {
+  Columns2,
+  FileCode,
+  FilePlus,
+  Hammer,
+  type LucideIcon,
+  Network,
+  Play,
+  Redo2,
+  Save,
+  Undo2,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import { textAt } from '../../core/definition/edit/outline.ts';
+import { useCommands } from '../frame/commands.ts';
+import { showDesign } from '../frame/navigation.ts';
+import { startRun } from '../run/start-run.ts';
+import { Button, baseName, formatCount, IconButton, Toolbar, toast } from '../ui/index.ts';
+import { redoEdit, refresh, undoEdit } from './state/editing.ts';
+import { saveAll } from './state/files.ts';
+import { type DesignState, unsavedFiles, useDesign } from './state/store.ts';
+
+const SIDES: { sides: DesignState['sides']; label: string; icon: LucideIcon }[] = [
+  { sides: 'canvas', label: 'Canvas only', icon: Network },
+  { sides: 'both', label: 'Canvas and text', icon: Columns2 },
+  { sides: 'text', label: 'Text only', icon: FileCode },
+];
+
+/** A field reaches the file when it loses the focus, which a shortcut does not make it do. */
+function commitFocusedField(): void {
+  const field = document.activeElement;
+  if (!(field instanceof HTMLElement) || !field.matches('.input')) return;
+  field.blur();
+  field.focus();
+}
+
+function save(): void {
+  commitFocusedField();
+  void saveAll();
+}
+
+async function saveAndStart(mode: 'run' | 'build'): Promise<void> {
+  commitFocusedField();
+  refresh();
+  const { analysis, range } = useDesign.getState();
+  const errors = analysis.problems.filter(({ severity }) => severity === 'error');
+  if (errors.length > 0) {
+    useDesign.setState({ panel: 'problems' });
+    toast(`Fix ${formatCount(errors.length, 'error')} before you ${mode} this range.`, {
+      tone: 'warn',
+    });
+  } else if (await saveAll()) await startRun(range.definition, mode);
+}
+
+export function DesignToolbar(): ReactNode {
+  const { folder, definition } = useDesign((state) => state.range);
+  const name = useDesign((state) => textAt(state.analysis.outline.data, ['range', 'name']));
+  const isUnsaved = useDesign((state) => unsavedFiles(state).length > 0);
+  const canUndo = useDesign((state) => state.history.past.length > 0);
+  const canRedo = useDesign((state) => state.history.future.length > 0);
+  const shown = useDesign((state) => state.sides);
+  useCommands([
+    {
+      id: 'design.run',
+      title: 'Run this range',
+      shortcut: 'Mod+Enter',
+      run: () => saveAndStart('run'),
+    },
+    {
+      id: 'design.build',
+      title: 'Build this range',
+      shortcut: 'Mod+Shift+B',
+      run: () => saveAndStart('build'),
+    },
+    { id: 'design.save', title: 'Save', shortcut: 'Mod+S', run: save },
+    { id: 'design.undo', title: 'Undo', shortcut: 'Mod+Z', run: undoEdit },
+    { id: 'design.redo', title: 'Redo', shortcut: 'Mod+Shift+Z', run: redoEdit },
+    ...SIDES.map(({ sides, label }) => ({
+      id: `design.${sides}`,
+      title: `Show ${label.toLowerCase()}`,
+      run: () => useDesign.setState({ sides }),
+    })),
+  ]);
+  return (
+    <Toolbar title={name || baseName(folder)}>
+      <span className="faint truncate design-path" title={definition}>
+        {definition}
+      </span>
+      <span className="spacer" />
+      <IconButton icon={FilePlus} label="New range" onClick={() => showDesign()} />
+      <IconButton
+        icon={Undo2}
+        label="Undo"
+        shortcut="Mod+Z"
+        disabled={!canUndo}
+        onClick={undoEdit}
+      />
+      <IconButton
+        icon={Redo2}
+        label="Redo"
+        shortcut="Mod+Shift+Z"
+        disabled={!canRedo}
+        onClick={redoEdit}
+      />
+      <span className="segmented">
+        {SIDES.map(({ sides, label, icon }) => (
+          <IconButton
+            key={sides}
+            icon={icon}
+            label={label}
+            pressed={sides === shown}
+            onClick={() => useDesign.setState({ sides })}
+          />
+        ))}
+      </span>
+      <Button icon={Save} disabled={!isUnsaved} onClick={save}>
+        {isUnsaved ? 'Save' : 'Saved'}
+      </Button>
+      <Button icon={Hammer} onClick={() => void saveAndStart('build')}>
+        Build
+      </Button>
+      <Button icon={Play} variant="primary" onClick={() => void saveAndStart('run')}>
+        Run
+      </Button>
+    </Toolbar>
+  );
+}

@@ -1,0 +1,122 @@
+import { lazy, type ReactNode, Suspense, useEffect, useState } from 'react';
+import { useShallow } from 'zustand/react/shallow';
+import type { Failure } from '../../core/errors.ts';
+import { failureOf } from '../../core/remote-failure.ts';
+import { api } from '../api/client.ts';
+import { follow } from '../api/follow.ts';
+import { type Navigation, showDesign, useNavigation } from '../frame/navigation.ts';
+import { Split, ViewLayout } from '../frame/ViewLayout.tsx';
+import { Button, EmptyState, FailureNotice, toastFailure } from '../ui/index.ts';
+import { Canvas } from './canvas/Canvas.tsx';
+import { DesignToolbar } from './DesignToolbar.tsx';
+import { Inspector } from './inspector/Inspector.tsx';
+import { Notices } from './Notices.tsx';
+import { BottomPanel, PanelStrip } from './panels/Panels.tsx';
+import { NewRange } from './start/NewRange.tsx';
+import { checkDisk, type ForeignFile, openRange, showFile } from './state/files.ts';
+import { useDesign } from './state/store.ts';
+import { FileTabs } from './yaml/FileTabs.tsx';
+import './design.css';
+import './canvas/canvas.css';
+import './inspector/inspector.css';
+import './panels/panels.css';
+import './start/start.css';
+
+const ImportRange = lazy(() => import('./start/ImportRange.tsx'));
+
+type Request = NonNullable<Navigation['design']>;
+
+interface Outcome {
+  path: string;
+  foreign?: ForeignFile;
+  failure?: Failure;
+}
+
+async function open({ path, file, line }: Request): Promise<Outcome> {
+  try {
+    const foreign = await openRange(path);
+    const { folder, names } = useDesign.getState().range;
+    const inFolder = file?.startsWith(folder)
+      ? file.slice(folder.length + 1).replaceAll('\\', '/')
+      : file;
+    if (!foreign && (file || line))
+      await showFile(inFolder ?? names.range, line ? { line, col: 1 } : undefined);
+    return { path, foreign };
+  } catch (error) {
+    return { path, failure: failureOf(error) };
+  }
+}
+
+function useDiskWatch(): void {
+  const folder = useDesign((state) => state.range.folder);
+  const files = useDesign(useShallow((state) => Object.keys(state.saved)));
+  useEffect(
+    () =>
+      follow({
+        open: (signal) => api.workspace.watch({ folder, files }, { signal }),
+        each: checkDisk,
+        failed: toastFailure,
+      }),
+    [folder, files],
+  );
+}
+
+function Editor(): ReactNode {
+  const sides = useDesign((state) => state.sides);
+  const panel = useDesign((state) => state.panel);
+  useDiskWatch();
+  return (
+    <div className="pane">
+      <DesignToolbar />
+      <Notices />
+      <ViewLayout
+        id="design"
+        inspector={<Inspector />}
+        bottom={panel && <BottomPanel name={panel} />}
+        sizes={{ inspector: 296, bottom: 210 }}
+      >
+        <Split
+          id="design-sides"
+          panes={[
+            { id: 'canvas', content: sides !== 'text' && <Canvas />, minSize: 240 },
+            {
+              id: 'text',
+              content: sides !== 'canvas' && <FileTabs />,
+              size: sides === 'both' ? '40%' : undefined,
+              minSize: 200,
+            },
+          ]}
+        />
+      </ViewLayout>
+      <PanelStrip />
+    </div>
+  );
+}
+
+export default function DesignView(): ReactNode {
+  const request = useNavigation((navigation) => navigation.design);
+  const [outcome, setOutcome] = useState<Outcome>();
+  useEffect(() => {
+    if (request) void open(request).then(setOutcome);
+  }, [request]);
+
+  if (!request) return <NewRange />;
+  if (outcome?.path !== request.path) return null;
+  if (outcome.failure) {
+    return (
+      <EmptyState
+        title="This range could not be opened"
+        actions={<Button onClick={() => showDesign()}>Start a new range</Button>}
+      >
+        <FailureNotice failure={outcome.failure} />
+      </EmptyState>
+    );
+  }
+  return outcome.foreign ? (
+    <Suspense>
+      <ImportRange {...outcome.foreign} />
+    </Suspense>
+  ) : (
+    <Editor />
+  );
+}

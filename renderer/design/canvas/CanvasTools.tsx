@@ -1,0 +1,105 @@
+import { Panel } from '@xyflow/react';
+import { Ellipsis, Network, Radar, Search } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { textAt } from '../../../core/definition/edit/outline.ts';
+import { forgetPositions } from '../../../core/definition/edit/positions.ts';
+import { type Command, useCommands } from '../../frame/commands.ts';
+import { iconOf } from '../../topology/GuestShape.tsx';
+import type { Layout } from '../../topology/layout.ts';
+import type { Scene } from '../../topology/StillPicture.tsx';
+import { Button, IconButton, Menu, toastFailure } from '../../ui/index.ts';
+import { type Choice, Chooser } from '../Chooser.tsx';
+import { perform } from '../state/editing.ts';
+import { select, useDesign } from '../state/store.ts';
+import { addPart, deleteSelection, duplicateSelection } from './actions.ts';
+import { exportPicture } from './export-picture.tsx';
+import { PARTS } from './Palette.tsx';
+
+function nodeChoices({ segments, guests }: Layout): Choice[] {
+  return [...segments.values(), ...guests.values()].map((node) => ({
+    name: node.name,
+    icon: 'guest' in node ? iconOf(node.guest) : Network,
+    detail:
+      'guest' in node
+        ? [
+            ...node.guest.interfaces.map(({ ip }) => ip),
+            ...node.guest.services,
+            ...node.guest.weaknesses,
+          ].join(' ')
+        : node.segment.cidr,
+    choose: () => select([node.name]),
+  }));
+}
+
+export function startRenaming(): void {
+  useDesign.setState(({ selection }) => ({ renaming: selection.names[0] }));
+}
+
+export function CanvasTools({ scene, onFit }: { scene: Scene; onFit(): void }): ReactNode {
+  const { layout } = scene;
+  const showsReach = useDesign((state) => state.showsReach);
+  const hasSelection = useDesign((state) => state.selection.names.length > 0);
+  const [isFinding, setFinding] = useState(false);
+  const toggleReach = (): void =>
+    useDesign.setState({ showsReach: !showsReach, tracedPath: undefined });
+  const exportAs = (format: 'svg' | 'png'): Command => ({
+    id: `design.export-${format}`,
+    title: `Export as ${format.toUpperCase()}`,
+    run: () => {
+      const name = textAt(useDesign.getState().analysis.outline.data, ['range', 'name']) ?? 'range';
+      exportPicture(scene, name, format).catch(toastFailure);
+    },
+  });
+  const arrange = (): void => {
+    perform(forgetPositions);
+    // The new layout is drawn first.
+    requestAnimationFrame(onFit);
+  };
+  const inMenu: Command[] = [
+    { id: 'design.rename', title: 'Rename', disabled: !hasSelection, run: startRenaming },
+    {
+      id: 'design.duplicate',
+      title: 'Duplicate',
+      disabled: !hasSelection,
+      run: duplicateSelection,
+    },
+    { id: 'design.delete', title: 'Delete', disabled: !hasSelection, run: deleteSelection },
+    { id: 'design.arrange', title: 'Arrange automatically', run: arrange },
+    exportAs('svg'),
+    exportAs('png'),
+  ];
+  useCommands([
+    { id: 'design.find', title: 'Find a node', shortcut: 'Mod+P', run: () => setFinding(true) },
+    { id: 'design.reach', title: 'Show or hide reachability', run: toggleReach },
+    { id: 'design.fit', title: 'Fit the picture to the view', run: onFit },
+    ...PARTS.map(({ kind }) => ({
+      id: `design.add-${kind}`,
+      title: kind === 'attacker' ? 'Start the attacker at the selection' : `Add a ${kind}`,
+      run: () => addPart(layout, kind),
+    })),
+    ...inMenu,
+  ]);
+  return (
+    <Panel position="top-right" className="diagram-tools canvas-tools">
+      <Button variant="ghost" icon={Radar} aria-pressed={showsReach} onClick={toggleReach}>
+        Reach
+      </Button>
+      <IconButton
+        icon={Search}
+        label="Find a node"
+        shortcut="Mod+P"
+        onClick={() => setFinding(true)}
+      />
+      <Menu items={inMenu.map(({ title, disabled, run }) => ({ label: title, disabled, run }))}>
+        <IconButton icon={Ellipsis} label="More canvas actions" />
+      </Menu>
+      {isFinding && (
+        <Chooser
+          title="Find a node"
+          choices={nodeChoices(layout)}
+          onClose={() => setFinding(false)}
+        />
+      )}
+    </Panel>
+  );
+}

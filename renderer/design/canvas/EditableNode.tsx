@@ -1,0 +1,74 @@
+import { type NodeProps, useReactFlow } from '@xyflow/react';
+import { Plus } from 'lucide-react';
+import { createContext, type PointerEvent, type ReactNode, useContext } from 'react';
+import type { Point } from '../../topology/geometry.ts';
+import type { DiagramNode } from '../../topology/nodes.ts';
+import { ShapeNode } from '../../topology/ShapeNode.tsx';
+import { useDesign } from '../state/store.ts';
+import { rename } from './actions.ts';
+import { useConnecting } from './connecting.ts';
+
+/** Called with the point at which a line drawn from a node was let go. */
+export const LineDrop = createContext<(from: string, point: Point) => void>(() => undefined);
+
+function focusAndSelect(input: HTMLInputElement | null): void {
+  input?.focus();
+  input?.select();
+}
+
+function NameEditor({ name }: { name: string }): ReactNode {
+  function finish(input: HTMLInputElement, keeps: boolean): void {
+    if (useDesign.getState().renaming !== name) return;
+    useDesign.setState({ renaming: undefined });
+    input.closest<HTMLElement>('.canvas')?.focus();
+    if (keeps) rename(name, input.value.trim());
+  }
+  return (
+    <input
+      ref={focusAndSelect}
+      className="input mono name-editor nodrag nopan"
+      aria-label={`New name for ${name}`}
+      defaultValue={name}
+      spellCheck={false}
+      onBlur={(event) => finish(event.currentTarget, true)}
+      onKeyDown={(event) => {
+        event.stopPropagation();
+        if (event.key === 'Enter' || event.key === 'Escape')
+          finish(event.currentTarget, event.key === 'Enter');
+      }}
+    />
+  );
+}
+
+function LineHandle({ from }: { from: string }): ReactNode {
+  const flow = useReactFlow();
+  const drop = useContext(LineDrop);
+  const pointerOf = (event: PointerEvent): Point =>
+    flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
+  return (
+    <span
+      className="line-handle nodrag nopan"
+      title="Drag to a segment to connect, or to a guest beyond a router to add a rule"
+      onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
+      onPointerMove={(event) => {
+        if (event.currentTarget.hasPointerCapture(event.pointerId))
+          useConnecting.setState({ line: { from, pointer: pointerOf(event) } });
+      }}
+      onPointerUp={(event) => useConnecting.getState().line && drop(from, pointerOf(event))}
+      onLostPointerCapture={() => useConnecting.setState({ line: undefined })}
+    >
+      <Plus size={11} strokeWidth={3} aria-hidden />
+    </span>
+  );
+}
+
+export function EditableNode(props: NodeProps<DiagramNode>): ReactNode {
+  const isRenaming = useDesign((state) => state.renaming === props.id);
+  return (
+    <>
+      <ShapeNode {...props} />
+      <LineHandle from={props.id} />
+      {isRenaming && <NameEditor name={props.id} />}
+    </>
+  );
+}

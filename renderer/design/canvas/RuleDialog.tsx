@@ -1,0 +1,80 @@
+import { type ReactNode, useState } from 'react';
+import { parseService, SERVICE_HINT } from '../../../core/plan/service.ts';
+import type { Layout } from '../../topology/layout.ts';
+import { Button, Dialog, Field, TextField } from '../../ui/index.ts';
+import { suggestedServices } from '../inspector/suggestions.ts';
+import { useDesign } from '../state/store.ts';
+import { addRuleBetween, routersForRule, useConnecting } from './connecting.ts';
+
+export function RuleDialog({
+  layout,
+  from,
+  to,
+}: {
+  layout: Layout;
+  from: string;
+  to: string;
+}): ReactNode {
+  const outline = useDesign((state) => state.analysis.outline);
+  const [text, setText] = useState('');
+  const services = text.split(/[\s,]+/).filter(Boolean);
+  const isValid = services.length > 0 && services.every(parseService);
+  const { routers, isFirstRule } = routersForRule(outline, from, to);
+  const close = (): void => useConnecting.setState({ request: undefined });
+  const add = (action: 'allow' | 'deny'): void => {
+    close();
+    addRuleBetween(layout, { from, to, action, services });
+  };
+  const toggle = (service: string): void =>
+    setText(
+      (services.includes(service)
+        ? services.filter((s) => s !== service)
+        : [...services, service]
+      ).join(', '),
+    );
+  const where =
+    routers.length > 0 ? `It goes on ${routers.join(' and ')}.` : 'A router is added to join them.';
+  return (
+    <Dialog
+      title={`Rule from ${from} to ${to}`}
+      description={
+        isFirstRule ? `${where} With its first rule, a router drops everything else.` : where
+      }
+      onClose={close}
+      footer={
+        <>
+          <Button onClick={close}>Cancel</Button>
+          <Button disabled={!isValid} onClick={() => add('deny')}>
+            Deny
+          </Button>
+          <Button variant="primary" disabled={!isValid} onClick={() => add('allow')}>
+            Allow
+          </Button>
+        </>
+      }
+    >
+      <Field label="Services" hint={SERVICE_HINT}>
+        <TextField
+          mono
+          value={text}
+          aria-invalid={services.length > 0 && !isValid}
+          onChange={(event) => setText(event.target.value)}
+          onKeyDown={(event) => event.key === 'Enter' && isValid && add('allow')}
+        />
+      </Field>
+      <div className="chips">
+        {suggestedServices(outline, to).map(({ value, label }) => (
+          <button
+            key={value}
+            type="button"
+            className="chip"
+            aria-pressed={services.includes(value)}
+            onClick={() => toggle(value)}
+          >
+            {value} <span className="faint">{label}</span>
+          </button>
+        ))}
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,100 @@
+import { create } from 'zustand';
+import { listAt } from '../../../core/definition/edit/change.ts';
+import {
+  addRule,
+  connect,
+  type NewRule,
+  routersBetween,
+} from '../../../core/definition/edit/link-operations.ts';
+import { addRouter } from '../../../core/definition/edit/node-operations.ts';
+import type { Operation } from '../../../core/definition/edit/operation.ts';
+import { guestNamed, type Outline } from '../../../core/definition/edit/outline.ts';
+import { centreOf, type Point } from '../../topology/geometry.ts';
+import type { Layout } from '../../topology/layout.ts';
+import { toast } from '../../ui/index.ts';
+import { perform } from '../state/editing.ts';
+import { select, useDesign } from '../state/store.ts';
+import { currentOutline, freeName, pinning } from './actions.ts';
+
+/** A line being drawn from a node, and a rule that waits for its services. */
+export const useConnecting = create<{
+  line?: { from: string; pointer: Point };
+  request?: { from: string; to: string };
+}>(() => ({}));
+
+function homeOf(outline: Outline, name: string): string | undefined {
+  const node = outline.nodes.get(name);
+  return node?.role === 'network' ? name : node?.interfaces[0]?.network;
+}
+
+/** What a line from one node to another would do: plug a guest in, or ask for a rule. */
+export function meaningOfLine(
+  outline: Outline,
+  from: string,
+  to: string,
+): { guest: string; network: string } | 'rule' | undefined {
+  const [source, target] = [outline.nodes.get(from), outline.nodes.get(to)];
+  if (!source || !target || source === target) return undefined;
+  for (const [guest, other] of [
+    [source, target],
+    [target, source],
+  ] as const) {
+    const network = homeOf(outline, other.name);
+    if (guest.role === 'network' || network === undefined) continue;
+    const plugsIn =
+      guest.role === 'router' ||
+      guest.interfaces.length === 0 ||
+      (guest === source && other.role === 'network');
+    if (plugsIn)
+      return guest.interfaces.some((i) => i.network === network)
+        ? undefined
+        : { guest: guest.name, network };
+  }
+  return routersBetween(outline, from, to)?.length === 0 || !homeOf(outline, from)
+    ? undefined
+    : 'rule';
+}
+
+export function finishLine(from: string, to: string): void {
+  const meaning = meaningOfLine(currentOutline(), from, to);
+  if (meaning === 'rule') useConnecting.setState({ request: { from, to } });
+  else if (meaning) perform(connect(meaning.guest, meaning.network));
+  else if (from !== to)
+    toast(`${from} and ${to} already share a segment, where no rule applies.`, { tone: 'info' });
+}
+
+/** Those on the way that already filter must all pass it. If none does, the first starts to. */
+export function routersForRule(
+  outline: Outline,
+  from: string,
+  to: string,
+): { routers: string[]; isFirstRule: boolean } {
+  const way = routersBetween(outline, from, to) ?? [];
+  const filtering = way.filter(
+    (name) => listAt(outline.data, [...guestNamed(outline, name).loc, 'acl']).length > 0,
+  );
+  return filtering.length > 0
+    ? { routers: filtering, isFirstRule: false }
+    : { routers: way.slice(0, 1), isFirstRule: true };
+}
+
+/** Adds a rule between two nodes, and a router for it if none joins them. */
+export function addRuleBetween(layout: Layout, rule: NewRule): void {
+  const outline = currentOutline();
+  const { routers } = routersForRule(outline, rule.from, rule.to);
+  const operations: Operation[] = [];
+  if (routers.length === 0) {
+    const name = freeName('router');
+    const networks = [rule.from, rule.to].flatMap((end) => homeOf(outline, end) ?? []);
+    routers.push(name);
+    operations.push(addRouter(name, networks));
+    const [a, b] = networks.flatMap((network) => layout.segments.get(network) ?? []).map(centreOf);
+    if (a && b && useDesign.getState().analysis.studio?.positions) {
+      operations.push(
+        pinning(layout, [[name, { x: (a.x + b.x) / 2 - 110, y: (a.y + b.y) / 2 - 60 }]]),
+      );
+    }
+  }
+  if (perform(...operations, ...routers.map((router) => addRule(router, rule))))
+    select(routers.slice(0, 1));
+}

@@ -1,0 +1,61 @@
+import { flushSync } from 'react-dom';
+import { createRoot } from 'react-dom/client';
+import { StudioError } from '../../../core/errors.ts';
+import { token } from '../../theme/theme.ts';
+import type { Size } from '../../topology/geometry.ts';
+import { frameOf, type Scene, StillPicture } from '../../topology/StillPicture.tsx';
+import shapesCss from '../../topology/shapes.css?inline';
+
+/** Browsers refuse a much larger canvas. */
+const LONGEST_PNG_SIDE = 8192;
+
+/** The shapes of the canvas as one self-contained file, in the present theme. */
+function toSvg(scene: Scene): Size & { text: string } {
+  const frame = frameOf(scene);
+  const holder = document.createElement('div');
+  const root = createRoot(holder);
+  flushSync(() =>
+    root.render(
+      <StillPicture {...scene}>
+        <style>{shapesCss.replace(/var\((--[\w-]+)\)/g, (_, name) => token(name))}</style>
+        <rect className="shape-ground" {...frame} />
+      </StillPicture>,
+    ),
+  );
+  const text = new XMLSerializer().serializeToString(holder.firstChild as Node);
+  root.unmount();
+  return { text, ...frame };
+}
+
+async function toPng({ text, width, height }: Size & { text: string }): Promise<Blob> {
+  const image = new Image();
+  image.src = `data:image/svg+xml,${encodeURIComponent(text)}`;
+  await image.decode();
+  const scale = Math.min(2, LONGEST_PNG_SIDE / Math.max(width, height));
+  const canvas = Object.assign(document.createElement('canvas'), {
+    width: width * scale,
+    height: height * scale,
+  });
+  canvas.getContext('2d')?.drawImage(image, 0, 0, canvas.width, canvas.height);
+  const png = await new Promise<Blob | null>((resolve) => canvas.toBlob(resolve));
+  if (png) return png;
+  throw new StudioError(
+    'export-failed',
+    'The picture is too large for a PNG.',
+    'Export it as SVG instead.',
+  );
+}
+
+export async function exportPicture(
+  scene: Scene,
+  name: string,
+  format: 'svg' | 'png',
+): Promise<void> {
+  const svg = toSvg(scene);
+  const blob =
+    format === 'png' ? await toPng(svg) : new Blob([svg.text], { type: 'image/svg+xml' });
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement('a'), { href, download: `${name}.${format}` }).click();
+  // The download reads the blob only once the user has chosen where it goes.
+  setTimeout(() => URL.revokeObjectURL(href), 600_000);
+}

@@ -1,0 +1,68 @@
+import { useMemo } from 'react';
+import { nodeHolding } from '../../../core/definition/edit/outline.ts';
+import { type Arrow, policyFlows, routeArrows } from '../../topology/arrows.ts';
+import { type Layout, layOut } from '../../topology/layout.ts';
+import type { Decorations, Problems } from '../../topology/nodes.ts';
+import { pivotOverlay, reachOrigin, reachOverlay } from '../reach/overlay.ts';
+import type { Analysis, Problem } from '../state/analysis.ts';
+import { useDesign } from '../state/store.ts';
+
+const MOST_MARKED = 200;
+
+function problemsByNode(analysis: Analysis): Map<string, Problems> {
+  const byNode = new Map<string, Problems>();
+  for (const problem of analysis.problems
+    .filter(({ role }) => role === 'range')
+    .slice(0, MOST_MARKED)) {
+    const name = nameOfNodeWith(problem, analysis);
+    if (name === undefined) continue;
+    const { severity = problem.severity, messages = [] } = byNode.get(name) ?? {};
+    byNode.set(name, {
+      severity: severity === 'error' ? severity : problem.severity,
+      messages: [...messages, problem.message],
+    });
+  }
+  return byNode;
+}
+
+/** A syntax error has no location in the data, so it goes to the nearest node named above it. */
+function nameOfNodeWith(
+  { loc, offset }: Problem,
+  { outline, isReadable, texts }: Analysis,
+): string | undefined {
+  if (isReadable) return nodeHolding(outline, loc)?.name;
+  const section =
+    texts.range
+      .slice(0, texts.range.indexOf('\n', offset) + 1 || undefined)
+      .split(/^(?=\w+:)/m)
+      .at(-1) ?? '';
+  if (section.startsWith('attacker')) return outline.foothold;
+  const named = [...section.matchAll(/\bname: ["']?([\w.-]+)/g)].map(([, name = '']) => name);
+  return named.findLast((name) => section.startsWith(String(outline.nodes.get(name)?.loc[0])));
+}
+
+/** Everything that the canvas draws, derived from the store. */
+export function useScene(): Decorations & {
+  layout: Layout;
+  arrows: Arrow[];
+  caption: string | undefined;
+} {
+  const analysis = useDesign((state) => state.analysis);
+  const names = useDesign((state) => state.selection.names);
+  const traced = useDesign((state) => state.tracedPath);
+  const showsReach = useDesign((state) => state.showsReach);
+  const { picture, studio } = analysis;
+  const positions = studio?.positions;
+  const layout = useMemo(() => layOut(picture, positions), [picture, positions]);
+  const selected = useMemo(() => new Set(names), [names]);
+  const problems = useMemo(() => problemsByNode(analysis), [analysis]);
+  const overlay = useMemo(() => {
+    if (traced) return pivotOverlay(analysis, traced);
+    return showsReach ? reachOverlay(analysis, reachOrigin(analysis, names)) : undefined;
+  }, [analysis, traced, showsReach, names]);
+  const arrows = useMemo(
+    () => routeArrows(layout, overlay?.flows ?? policyFlows(layout, selected)),
+    [layout, overlay, selected],
+  );
+  return { layout, arrows, selected, problems, marks: overlay?.marks, caption: overlay?.caption };
+}

@@ -1,0 +1,110 @@
+import {
+  CopyPlus,
+  Crosshair,
+  type LucideIcon,
+  Network,
+  Router,
+  Server,
+  Trash2,
+  Unplug,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ATTACK_BOX_KEYS } from '../../../core/definition/edit/node-operations.ts';
+import type { OutlineNode } from '../../../core/definition/edit/outline.ts';
+import { Button, formatCount, IconButton } from '../../ui/index.ts';
+import { deleteSelection, duplicateSelection } from '../canvas/actions.ts';
+import { reachOrigin } from '../reach/overlay.ts';
+import { ReachList } from '../reach/ReachList.tsx';
+import { select, useDesign } from '../state/store.ts';
+import { FormGroup } from './controls.tsx';
+import { SchemaForm } from './SchemaForm.tsx';
+
+const KINDS: Record<OutlineNode['role'], { title: string; icon: LucideIcon }> = {
+  network: { title: 'Segment', icon: Network },
+  host: { title: 'Host', icon: Server },
+  router: { title: 'Router', icon: Router },
+  attacker: { title: 'Attack box', icon: Crosshair },
+};
+
+const DRAWN_SECTIONS = ['range', 'networks', 'routers', 'hosts', 'attacker'];
+
+function Heading({ nodes }: { nodes: OutlineNode[] }): ReactNode {
+  const [first] = nodes;
+  if (!first) return <h2>Range</h2>;
+  const { title, icon: Icon } = KINDS[first.role];
+  const deleteNodes = (): void => {
+    select(nodes.map(({ name }) => name));
+    deleteSelection();
+  };
+  return (
+    <>
+      {nodes.length === 1 && <Icon size={14} aria-hidden />}
+      <h2>{nodes.length > 1 ? formatCount(nodes.length, 'node') : title}</h2>
+      <span className="spacer" />
+      <IconButton icon={CopyPlus} label="Duplicate" shortcut="Mod+D" onClick={duplicateSelection} />
+      <IconButton icon={Trash2} label="Delete" shortcut="Delete" onClick={deleteNodes} />
+    </>
+  );
+}
+
+function Forms({ nodes, foothold }: { nodes: OutlineNode[]; foothold: string }): ReactNode {
+  const [node] = nodes;
+  if (nodes.length > 1)
+    return (
+      <p className="mono muted">
+        {nodes
+          .slice(0, 100)
+          .map(({ name }) => name)
+          .join(', ')}
+      </p>
+    );
+  if (!node) {
+    return (
+      <>
+        <SchemaForm loc={['range']} />
+        <SchemaForm loc={[]} omit={DRAWN_SECTIONS} />
+        <p className="faint">
+          Select a node to edit it. Drag from its + to connect it, or to draw a rule.
+        </p>
+      </>
+    );
+  }
+  return (
+    <>
+      <SchemaForm loc={node.loc} />
+      {node.role === 'host' && node.name === foothold && (
+        <FormGroup name="attacker">
+          <SchemaForm loc={['attacker']} omit={ATTACK_BOX_KEYS} />
+        </FormGroup>
+      )}
+    </>
+  );
+}
+
+export function Inspector(): ReactNode {
+  const analysis = useDesign((state) => state.analysis);
+  const { names, link } = useDesign((state) => state.selection);
+  const showsReach = useDesign((state) => state.showsReach);
+  const { outline, plan, isReadable } = analysis;
+  const nodes = names.flatMap((name) => outline.nodes.get(name) ?? []);
+  const origin = showsReach && reachOrigin(analysis, names);
+  return (
+    <aside className="pane inspector" aria-label="Inspector">
+      <div className="inspector-head">
+        <Heading nodes={nodes} />
+      </div>
+      <div className="scroll">
+        {plan && origin && <ReachList plan={plan} from={origin} />}
+        <fieldset key={nodes[0]?.loc.join()} className="inspector-forms" disabled={!isReadable}>
+          {!isReadable && <small className="form-problem">Fix the YAML syntax to edit here.</small>}
+          {link && (
+            <Button icon={Unplug} onClick={deleteSelection}>
+              Disconnect from {link}
+            </Button>
+          )}
+          <Forms nodes={nodes} foothold={outline.foothold} />
+        </fieldset>
+      </div>
+    </aside>
+  );
+}

@@ -1,0 +1,141 @@
+import { Package, Plus } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { type Loc, listAt, valueAt } from '../../../core/definition/edit/change.ts';
+import { textAt } from '../../../core/definition/edit/outline.ts';
+import { api } from '../../api/client.ts';
+import { IconButton, toastFailure } from '../../ui/index.ts';
+import { type Choice, Chooser } from '../Chooser.tsx';
+import { changeRange } from '../state/editing.ts';
+import { showFile } from '../state/files.ts';
+import { useDesign } from '../state/store.ts';
+import { FieldProblems, FormGroup, TextInput } from './controls.tsx';
+import { FoldedItem } from './ListItems.tsx';
+import { ScalarField } from './ScalarField.tsx';
+import { schemaAt } from './schema.ts';
+
+type Recipe = Awaited<ReturnType<typeof api.workspace.recipes>>[number];
+
+/** Read again after each save, since that may have changed a recipe's inputs. */
+function useRecipes(): Recipe[] | undefined {
+  const folder = useDesign((state) => state.range.folder);
+  const [recipes, setRecipes] = useState<Recipe[]>();
+  useEffect(() => {
+    const load = (): void => void api.workspace.recipes({ folder }).then(setRecipes, toastFailure);
+    load();
+    return useDesign.subscribe((now, before) => now.saved !== before.saved && load());
+  }, [folder]);
+  return recipes;
+}
+
+function Step({
+  loc,
+  recipe,
+  isListed,
+}: {
+  loc: Loc;
+  recipe: Recipe | undefined;
+  isListed: boolean;
+}): ReactNode {
+  const written = useDesign((state) => state.analysis.outline.written);
+  const vars = [...loc, 'vars'];
+  const inputs = recipe?.inputs ?? {};
+  const names = [
+    ...new Set([...Object.keys(inputs), ...Object.keys(valueAt(written, vars) ?? {})]),
+  ];
+  return (
+    <>
+      {recipe && <small className="muted">{recipe.description}</small>}
+      {isListed && !recipe && (
+        <small className="form-problem" data-severity="warning">
+          No such recipe is in this range's recipes/ folder, the cache or the shipped ones.
+        </small>
+      )}
+      <ScalarField loc={[...loc, 'recipe']} isRequired />
+      <ScalarField
+        loc={[...loc, 'version']}
+        placeholder={recipe && `any (now ${recipe.version})`}
+      />
+      {names.map((name) => {
+        const input = inputs[name];
+        const description = input || !recipe ? input?.description : 'The recipe has no such input.';
+        return (
+          <ScalarField
+            key={name}
+            loc={[...vars, name]}
+            description={description}
+            placeholder={input && String(input.default ?? 'required')}
+          />
+        );
+      })}
+      {!recipe && (
+        <TextInput
+          label="Add an input"
+          placeholder="add an input…"
+          value=""
+          onCommit={(name) => changeRange({ op: 'set', loc: [...vars, name], value: '' })}
+        />
+      )}
+      {recipe?.origin === 'range' && (
+        <button
+          type="button"
+          className="link form-offer"
+          onClick={() => void showFile(`recipes/${recipe.name}/recipe.yaml`)}
+        >
+          Open recipe.yaml
+        </button>
+      )}
+    </>
+  );
+}
+
+export function RecipeSteps({ loc }: { loc: Loc }): ReactNode {
+  const steps = listAt(
+    useDesign((state) => state.analysis.outline.written),
+    loc,
+  );
+  const recipes = useRecipes();
+  const [isChoosing, setChoosing] = useState(false);
+  const [added, setAdded] = useState<number>();
+  const choices = (recipes ?? []).map(({ name, description, inputs }): Choice => {
+    const takes = Object.keys(inputs).join(', ');
+    return {
+      name,
+      icon: Package,
+      detail: takes ? `(${takes}) ${description}` : description,
+      choose: () => {
+        setAdded(steps.length);
+        changeRange({ op: 'insert', loc, values: [{ recipe: name }] });
+      },
+    };
+  });
+  return (
+    <FormGroup
+      name="recipes"
+      description={schemaAt(loc).description}
+      actions={<IconButton icon={Plus} label="Add a recipe" onClick={() => setChoosing(true)} />}
+    >
+      {steps.map((step, index) => {
+        const name = textAt(step, ['recipe']) ?? '';
+        const recipe = recipes?.find((known) => known.name === name);
+        return (
+          <FoldedItem
+            // biome-ignore lint/suspicious/noArrayIndexKey: a recipe may run twice.
+
+            key={index}
+            loc={[...loc, index]}
+            name={name}
+            detail={recipe?.origin ?? ''}
+            count={steps.length}
+            startsOpen={index === added}
+          >
+            <Step loc={[...loc, index]} recipe={recipe} isListed={Boolean(recipes)} />
+          </FoldedItem>
+        );
+      })}
+      <FieldProblems loc={loc} />
+      {isChoosing && (
+        <Chooser title="Add a recipe" choices={choices} onClose={() => setChoosing(false)} />
+      )}
+    </FormGroup>
+  );
+}

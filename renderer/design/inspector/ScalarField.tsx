@@ -1,0 +1,119 @@
+import type { ReactNode } from 'react';
+import { assignment, type Loc, valueAt } from '../../../core/definition/edit/change.ts';
+import { nextFreeAddress, nextFreeSubnet } from '../../../core/definition/edit/next-free.ts';
+import { setSubnet } from '../../../core/definition/edit/node-operations.ts';
+import { nodeHolding, textAt } from '../../../core/definition/edit/outline.ts';
+import { rename } from '../canvas/actions.ts';
+import type { Analysis } from '../state/analysis.ts';
+import { changeRange, perform } from '../state/editing.ts';
+import { useDesign } from '../state/store.ts';
+import { ChoiceInput, FieldProblems, FormRow, TextInput } from './controls.tsx';
+import { choicesOf, schemaAt, typedValue } from './schema.ts';
+import { namesFor, suggestedImages } from './suggestions.ts';
+
+const PROSE_KEYS = new Set<unknown>(['description', 'note']);
+
+/** What an address or subnet is when left out, and a free one to use instead. */
+function offerFor({ outline, picture }: Analysis, loc: Loc): { automatic?: string; free?: string } {
+  if (loc[0] === 'networks' && loc[2] === 'cidr')
+    return { free: nextFreeSubnet(outline.networks.map(({ cidr }) => cidr)) };
+  if (loc.at(-1) !== 'ip' || loc.at(-3) !== 'interfaces') return {};
+  const network = outline.nodes.get(textAt(outline.data, [...loc.slice(0, -1), 'network']) ?? '');
+  const guest = nodeHolding(outline, loc);
+  if (network?.role !== 'network' || !guest || guest.role === 'network') return {};
+  const addresses = new Map(
+    picture.guests.map(({ name, interfaces }) => [
+      name,
+      interfaces.find((i) => i.network === network.name)?.ip,
+    ]),
+  );
+  return {
+    automatic: addresses.get(guest.name),
+    free: nextFreeAddress(network.cidr, guest.role, new Set(addresses.values())),
+  };
+}
+
+interface ScalarFieldProps {
+  loc: Loc;
+  isRequired?: boolean;
+  /** For keys that the schema does not describe, such as a recipe's inputs. */
+  description?: string;
+  placeholder?: string;
+  autoFocus?: boolean;
+}
+
+export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFieldProps): ReactNode {
+  const analysis = useDesign((state) => state.analysis);
+  const { outline } = analysis;
+  const schema = schemaAt(loc);
+  const name = String(loc.at(-1));
+  const written = textAt(outline.written, loc) ?? '';
+  const isProse = PROSE_KEYS.has(name);
+  const choices = choicesOf(schema) ?? namesFor(outline, loc);
+  const { automatic, free } = offerFor(analysis, loc);
+  const fallback =
+    given.placeholder ?? (automatic ? `${automatic} (automatic)` : String(schema.default ?? ''));
+
+  function commit(text: string): void {
+    const node = nodeHolding(outline, loc);
+    const isOwnKey = node && loc.length === node.loc.length + 1;
+    // A folded paragraph ends in a line break that the field does not show.
+    const value = typedValue(schema, isProse && written.endsWith('\n') ? `${text}\n` : text);
+    if (isOwnKey && name === 'name') rename(node.name, text);
+    else if (isOwnKey && name === 'cidr') perform(setSubnet(node.name, text));
+    else changeRange(assignment(loc, text === '' && !isRequired ? undefined : value));
+  }
+
+  function control(): ReactNode {
+    if (schema.type === 'boolean') {
+      const checked = valueAt(outline.data, loc) === true;
+      return (
+        <input
+          type="checkbox"
+          aria-label={name}
+          checked={checked}
+          onChange={() => changeRange(assignment(loc, !checked))}
+        />
+      );
+    }
+    if (choices) {
+      const unset = isRequired ? undefined : fallback ? `${fallback} (default)` : 'none';
+      return (
+        <ChoiceInput
+          label={name}
+          value={written}
+          choices={choices}
+          unset={unset}
+          onCommit={commit}
+        />
+      );
+    }
+    return (
+      <TextInput
+        label={name}
+        value={written.replace(/\n$/, '')}
+        placeholder={fallback}
+        suggestions={name === 'image' ? suggestedImages(outline) : undefined}
+        {...{ isProse, autoFocus }}
+        onCommit={commit}
+      />
+    );
+  }
+
+  const offer =
+    written === '' && automatic
+      ? { verb: 'Pin', value: automatic }
+      : free && { verb: 'Next free:', value: free };
+  return (
+    <FormRow name={name} description={given.description ?? schema.description} isWide={isProse}>
+      {control()}
+      {offer && (
+        <button type="button" className="link form-offer" onClick={() => commit(offer.value)}>
+          {offer.verb} {offer.value}
+        </button>
+      )}
+      {given.description && <small className="faint">{given.description}</small>}
+      <FieldProblems loc={loc} />
+    </FormRow>
+  );
+}

@@ -1,0 +1,247 @@
+import { Plus } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { assignment, type Loc, listAt, valueAt } from '../../../core/definition/edit/change.ts';
+import { connect } from '../../../core/definition/edit/link-operations.ts';
+import { nodeHolding, type Outline } from '../../../core/definition/edit/outline.ts';
+import { isMapping } from '../../../core/definition/yaml-source.ts';
+import { IconButton, Select } from '../../ui/index.ts';
+import { changeRange, perform } from '../state/editing.ts';
+import { useDesign } from '../state/store.ts';
+import { AclTable } from './AclTable.tsx';
+import {
+  ChipsInput,
+  ChoiceInput,
+  FieldProblems,
+  FormGroup,
+  FormRow,
+  TextInput,
+} from './controls.tsx';
+import { FoldedItem, ItemActions } from './ListItems.tsx';
+import { RecipeSteps } from './RecipeSteps.tsx';
+import { ScalarField } from './ScalarField.tsx';
+import { choicesOf, mappingOf, schemaAt, startingValue } from './schema.ts';
+import { namesFor } from './suggestions.ts';
+
+/** Optional keys that are wanted so often that their fields are there from the start. */
+const USUAL_KEYS = new Set([
+  'ip',
+  'port',
+  'image',
+  'acl',
+  'provisioning',
+  'services',
+  'dhcp',
+  'sensitive',
+  'password',
+]);
+const OWN_LIST = 'custom';
+
+function useOutline(): Outline {
+  return useDesign((state) => state.analysis.outline);
+}
+
+function summaryOf(item: unknown): { name: string; detail: string } {
+  const values = Object.values(item ?? {}).filter((value) => typeof value !== 'object');
+  const [name = 'empty', ...rest] = values.map(String);
+  return { name, detail: rest.slice(0, 2).join(' ') };
+}
+
+function addItem(outline: Outline, loc: Loc): void {
+  const guest = nodeHolding(outline, loc);
+  if (loc.at(-1) === 'interfaces' && guest && guest.role !== 'network') {
+    const free = outline.networks.find(
+      ({ name }) => !guest.interfaces.some(({ network }) => network === name),
+    );
+    if (free) return void perform(connect(guest.name, free.name));
+  }
+  changeRange({ op: 'insert', loc, values: [startingValue(schemaAt([...loc, 0]), 0)] });
+}
+
+function ListField({ loc }: { loc: Loc }): ReactNode {
+  const outline = useOutline();
+  const name = String(loc.at(-1));
+  const items = listAt(outline.written, loc);
+  const [firstCount] = useState(items.length);
+  const add = (
+    <IconButton icon={Plus} label={`Add to ${name}`} onClick={() => addItem(outline, loc)} />
+  );
+  return (
+    <FormGroup name={name} description={schemaAt(loc).description} actions={add}>
+      {items.map((item, index) => (
+        <FoldedItem
+          // biome-ignore lint/suspicious/noArrayIndexKey: an item is known by its place.
+          key={index}
+          loc={[...loc, index]}
+          {...summaryOf(item)}
+          count={items.length}
+          startsOpen={index >= firstCount || (name === 'interfaces' && items.length === 1)}
+        >
+          <SchemaForm loc={[...loc, index]} />
+        </FoldedItem>
+      ))}
+      <FieldProblems loc={loc} />
+    </FormGroup>
+  );
+}
+
+/** A mapping whose keys are the author's own, as `variables` is. */
+function NamedItemsField({ loc }: { loc: Loc }): ReactNode {
+  const entries = Object.entries(valueAt(useOutline().written, loc) ?? {});
+  const [firstCount] = useState(entries.length);
+  const add = (name: string): void => {
+    const entry = [...loc, name];
+    if (!entries.some(([key]) => key === name))
+      changeRange(assignment(entry, startingValue(schemaAt(entry), name)));
+  };
+  return (
+    <FormGroup name={String(loc.at(-1))} description={schemaAt(loc).description}>
+      {entries.map(([name, item], index) => (
+        <FoldedItem
+          key={name}
+          loc={[...loc, name]}
+          name={name}
+          detail={String(valueAt(item, ['default']) ?? '')}
+          startsOpen={index >= firstCount}
+        >
+          <SchemaForm loc={[...loc, name]} />
+        </FoldedItem>
+      ))}
+      <TextInput label={`Add to ${loc.at(-1)}`} placeholder="new name…" value="" onCommit={add} />
+    </FormGroup>
+  );
+}
+
+/** A key that takes either a word or a mapping, as `egress: none` and `egress: {allow: …}`. */
+function WordOrMappingField({ loc }: { loc: Loc }): ReactNode {
+  const schema = schemaAt(loc);
+  const name = String(loc.at(-1));
+  const value = valueAt(useOutline().written, loc) ?? schema.default;
+  const choose = (word: string): void =>
+    void changeRange(assignment(loc, word === OWN_LIST ? startingValue(schema, name) : word));
+  return (
+    <>
+      <FormRow name={name} description={schema.description}>
+        <ChoiceInput
+          label={name}
+          value={isMapping(value) ? OWN_LIST : String(value)}
+          choices={[...(choicesOf(schema) ?? []), OWN_LIST]}
+          onCommit={choose}
+        />
+      </FormRow>
+      {isMapping(value) ? <SchemaForm loc={loc} /> : <FieldProblems loc={loc} />}
+    </>
+  );
+}
+
+function isGroup(loc: Loc): boolean {
+  const { type, items } = schemaAt(loc);
+  return type === 'object' || items?.type === 'object';
+}
+
+function KeyField({
+  loc,
+  isRequired,
+  autoFocus,
+}: {
+  loc: Loc;
+  isRequired: boolean;
+  autoFocus: boolean;
+}): ReactNode {
+  const outline = useOutline();
+  const schema = schemaAt(loc);
+  const name = String(loc.at(-1));
+  const router = name === 'acl' ? nodeHolding(outline, loc) : undefined;
+  if (router?.role === 'router') return <AclTable router={router} />;
+  if (name === 'provisioning') return <RecipeSteps loc={loc} />;
+  if (schema.items?.type === 'object') return <ListField loc={loc} />;
+  if (schema.items) {
+    return (
+      <FormRow name={name} description={schema.description}>
+        <ChipsInput
+          label={name}
+          values={listAt(outline.written, loc)}
+          suggestions={namesFor(outline, loc)?.map((value) => ({ value }))}
+          onCommit={(values) =>
+            changeRange(assignment(loc, values.length > 0 || isRequired ? values : undefined))
+          }
+        />
+        <FieldProblems loc={loc} deep />
+      </FormRow>
+    );
+  }
+  if (schema.type !== 'object')
+    return mappingOf(schema) ? (
+      <WordOrMappingField loc={loc} />
+    ) : (
+      <ScalarField {...{ loc, isRequired, autoFocus }} />
+    );
+  if (!schema.properties) return <NamedItemsField loc={loc} />;
+  return (
+    <FormGroup
+      name={name}
+      description={schema.description}
+      actions={!isRequired && <ItemActions loc={loc} name={name} />}
+    >
+      <SchemaForm loc={loc} />
+    </FormGroup>
+  );
+}
+
+/** A field for each key of the mapping at `loc`. Unused optional keys wait behind "Add a key". */
+export function SchemaForm({ loc, omit = [] }: { loc: Loc; omit?: readonly string[] }): ReactNode {
+  const outline = useOutline();
+  const [revealed, setRevealed] = useState<string[]>([]);
+  const { properties = {}, required = [] } = mappingOf(schemaAt(loc)) ?? {};
+  const keys = Object.keys(properties).filter((key) => !omit.includes(key));
+  const isShown = (key: string): boolean =>
+    required.includes(key) ||
+    USUAL_KEYS.has(key) ||
+    revealed.includes(key) ||
+    valueAt(outline.written, [...loc, key]) !== undefined;
+  const rank = (key: string): number =>
+    key === 'name' ? 0 : !isGroup([...loc, key]) ? 1 : key === 'acl' ? 2 : 3;
+  const hidden = keys.filter((key) => !isShown(key));
+
+  function reveal(key: string): void {
+    const schema = schemaAt([...loc, key]);
+    if (schema.properties || schema.type === 'boolean')
+      return void changeRange(assignment([...loc, key], startingValue(schema, key)));
+    setRevealed([...revealed, key]);
+    if (schema.items?.type === 'object') setTimeout(() => addItem(outline, [...loc, key]));
+  }
+
+  return (
+    <div className="form">
+      <FieldProblems loc={loc} />
+      {keys
+        .filter(isShown)
+        .sort((a, b) => rank(a) - rank(b))
+        .map((key) => (
+          <KeyField
+            key={key}
+            loc={[...loc, key]}
+            isRequired={required.includes(key)}
+            autoFocus={key === revealed.at(-1)}
+          />
+        ))}
+      {hidden.length > 0 && (
+        <Select
+          className="form-add"
+          aria-label="Add a key"
+          value=""
+          onChange={(event) => reveal(event.target.value)}
+        >
+          <option value="">
+            + {hidden.slice(0, 3).join(', ').replaceAll('_', ' ')}
+            {hidden.length > 3 && '…'}
+          </option>
+          {hidden.map((key) => (
+            <option key={key} value={key} title={properties[key]?.description}>
+              {key}
+            </option>
+          ))}
+        </Select>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,223 @@
+import { Plus, X } from 'lucide-react';
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import { formatPath } from '../../../core/definition/diagnostics.ts';
+import type { Loc } from '../../../core/definition/edit/change.ts';
+import { IconButton, Menu, Select, TextField } from '../../ui/index.ts';
+import { useDesign } from '../state/store.ts';
+import type { Suggestion } from './suggestions.ts';
+
+interface TextInputProps {
+  label: string;
+  value: string;
+  placeholder?: string;
+  suggestions?: readonly Suggestion[];
+  isProse?: boolean;
+  autoFocus?: boolean;
+  onCommit(text: string): void;
+}
+
+/** Commits on Enter and on leaving, so that a half-typed value never reaches the file. */
+export function TextInput({
+  label,
+  value,
+  suggestions,
+  isProse,
+  onCommit,
+  ...rest
+}: TextInputProps): ReactNode {
+  const [draft, setDraft] = useState<string>();
+  const listId = useId();
+  const pending = useRef<() => void>(undefined);
+  pending.current = draft === undefined || draft === value ? undefined : () => onCommit(draft);
+  function commit(): void {
+    const run = pending.current;
+    pending.current = undefined;
+    setDraft(undefined);
+    run?.();
+  }
+  // Pressing on the canvas changes the selection without taking the focus first.
+  useEffect(() => {
+    if (draft === undefined) return;
+    const commitOutside = ({ target }: Event): void =>
+      void (target !== document.activeElement && commit());
+    document.addEventListener('pointerdown', commitOutside, true);
+    return () => document.removeEventListener('pointerdown', commitOutside, true);
+  });
+  const shared = {
+    ...rest,
+    'aria-label': label,
+    value: draft ?? value,
+    onChange: ({ target }: { target: { value: string } }) => setDraft(target.value),
+    onBlur: commit,
+    onKeyDown: (event: KeyboardEvent): void => {
+      // Until it is committed, undo is the field's own.
+      if (draft !== undefined) event.stopPropagation();
+      if (event.key === 'Escape') setDraft(undefined);
+      if (event.key !== 'Enter' || event.shiftKey) return;
+      event.preventDefault();
+      commit();
+    },
+  };
+  if (isProse)
+    return (
+      <textarea
+        className="input"
+        rows={Math.min(7, 2 + Math.floor(value.length / 44))}
+        {...shared}
+      />
+    );
+  return (
+    <>
+      <TextField mono list={suggestions && listId} {...shared} />
+      {suggestions && (
+        <datalist id={listId}>
+          {suggestions.map((suggestion) => (
+            <option key={suggestion.value} {...suggestion} />
+          ))}
+        </datalist>
+      )}
+    </>
+  );
+}
+
+interface ChoiceInputProps {
+  label: string;
+  value: string;
+  choices: readonly string[];
+  /** Offers to leave the key out, under this name. */
+  unset?: string;
+  onCommit(choice: string): void;
+}
+
+export function ChoiceInput({
+  label,
+  value,
+  choices,
+  unset,
+  onCommit,
+}: ChoiceInputProps): ReactNode {
+  const isForeign = !choices.includes(value) && (value !== '' || unset === undefined);
+  return (
+    <Select
+      className="mono"
+      aria-label={label}
+      value={value}
+      onChange={(event) => onCommit(event.target.value)}
+    >
+      {unset !== undefined && <option value="">{unset}</option>}
+      {[...new Set(isForeign ? [value, ...choices] : choices)].map((choice) => (
+        <option key={choice}>{choice}</option>
+      ))}
+    </Select>
+  );
+}
+
+interface ChipsInputProps {
+  label: string;
+  values: readonly unknown[];
+  suggestions?: readonly Suggestion[];
+  onCommit(values: unknown[]): void;
+}
+
+export function ChipsInput({
+  label,
+  values,
+  suggestions = [],
+  onCommit,
+}: ChipsInputProps): ReactNode {
+  const offered = suggestions.filter(({ value }) => !values.includes(value)).slice(0, 16);
+  const add = (text: string): void =>
+    onCommit([
+      ...values,
+      ...text
+        .split(',')
+        .map((part) => part.trim())
+        .filter(Boolean),
+    ]);
+  return (
+    <div className="chips">
+      {values.map((value, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a list may hold one value twice.
+        <span key={index} className="chip">
+          <span className="truncate">{String(value)}</span>
+          <button
+            type="button"
+            aria-label={`Remove ${value}`}
+            onClick={() => onCommit(values.filter((_, at) => at !== index))}
+          >
+            <X size={11} aria-hidden />
+          </button>
+        </span>
+      ))}
+      <span className="chips-add">
+        <TextInput label={`Add to ${label}`} placeholder="add…" value="" onCommit={add} />
+        {offered.length > 0 && (
+          <Menu
+            items={offered.map(({ value, label: name }) => ({
+              label: [value, name].filter(Boolean).join(' · '),
+              run: () => add(value),
+            }))}
+          >
+            <IconButton icon={Plus} label={`Choose for ${label}`} />
+          </Menu>
+        )}
+      </span>
+    </div>
+  );
+}
+
+/** The validator's complaints about one place, or with `deep` about anything inside it too. */
+export function FieldProblems({ loc, deep }: { loc: Loc; deep?: boolean }): ReactNode {
+  const problems = useDesign((state) => state.analysis.problems);
+  const wanted = formatPath([...loc]);
+  return problems
+    .filter(
+      ({ role, loc: at }) =>
+        role === 'range' && formatPath(deep ? at.slice(0, loc.length) : at) === wanted,
+    )
+    .map(({ severity, message, hint, path }) => (
+      <small key={`${path} ${message}`} className="form-problem" data-severity={severity}>
+        {message} {hint}
+      </small>
+    ));
+}
+
+interface FormRowProps {
+  name: string;
+  description?: string;
+  /** Puts the control under its name, at full width. */
+  isWide?: boolean;
+  children: ReactNode;
+}
+
+export function FormRow({ name, description, isWide, children }: FormRowProps): ReactNode {
+  return (
+    <div className="form-row" data-wide={isWide || undefined}>
+      <span className="form-key" title={description}>
+        {name.replaceAll('_', ' ')}
+      </span>
+      <div className="form-value">{children}</div>
+    </div>
+  );
+}
+
+interface FormGroupProps {
+  name: string;
+  description?: string;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function FormGroup({ name, description, actions, children }: FormGroupProps): ReactNode {
+  return (
+    <fieldset className="form-group" aria-label={name}>
+      <div className="form-group-head">
+        <span className="truncate" title={description}>
+          {name.replaceAll('_', ' ')}
+        </span>
+        {actions}
+      </div>
+      {children}
+    </fieldset>
+  );
+}

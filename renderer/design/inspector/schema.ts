@@ -1,0 +1,73 @@
+import type { Key, Loc } from '../../../core/definition/edit/change.ts';
+import { rangeJsonSchema } from '../../../core/definition/json-schema.ts';
+
+/** As much of JSON Schema as range.yaml uses. */
+export interface Schema {
+  type?: string | string[];
+  description?: string;
+  default?: unknown;
+  enum?: string[];
+  minimum?: number;
+  minItems?: number;
+  anyOf?: Schema[];
+  items?: Schema;
+  properties?: Record<string, Schema>;
+  required?: string[];
+  additionalProperties?: Schema | false;
+}
+
+const root = rangeJsonSchema() as Schema;
+
+/** The mapping among a union's choices, such as `{allow: …}` beside `none` and `open`. */
+export function mappingOf(schema: Schema): Schema | undefined {
+  return [schema, ...(schema.anyOf ?? [])].find(({ type }) => type === 'object');
+}
+
+export function choicesOf(schema: Schema): string[] | undefined {
+  return [schema, ...(schema.anyOf ?? [])].find((choice) => choice.enum)?.enum;
+}
+
+export function schemaAt(loc: Loc): Schema {
+  return loc.reduce((schema: Schema, key): Schema => {
+    if (typeof key === 'number') return schema.items ?? {};
+    const { properties, additionalProperties } = mappingOf(schema) ?? {};
+    return (properties ? properties[key] : additionalProperties) || {};
+  }, root);
+}
+
+const STARTING_VALUES: Record<Key, unknown> = {
+  name: 'new',
+  id: 'new',
+  path: '/root/new',
+  script: 'new.sh',
+  memory_mb: 1024,
+  tcp: 22,
+};
+
+/** The least value of a schema: its required keys, and nothing more. */
+export function startingValue(schema: Schema, key: Key): unknown {
+  const mapping = mappingOf(schema);
+  if (mapping) {
+    const entries = (mapping.required ?? []).map((name) => [
+      name,
+      startingValue(mapping.properties?.[name] ?? {}, name),
+    ]);
+    return Object.fromEntries(entries);
+  }
+  if (schema.type === 'array')
+    return Array.from({ length: schema.minItems ?? 0 }, () => startingValue(schema.items ?? {}, 0));
+  if (schema.type === 'boolean') return true;
+  return (
+    schema.enum?.[0] ??
+    STARTING_VALUES[key] ??
+    (schema.type === 'integer' ? (schema.minimum ?? 1) : '')
+  );
+}
+
+/** What was typed, as the type that its key takes. Text that does not fit is left for the validator. */
+export function typedValue(schema: Schema, text: string): unknown {
+  const types = [schema, ...(schema.anyOf ?? [])].flatMap(({ type }) => type ?? []);
+  if (types.includes('integer') && /^(0|-?[1-9]\d{0,14})$/.test(text)) return Number(text);
+  if (types.includes('boolean') && /^(true|false)$/.test(text)) return text === 'true';
+  return text;
+}

@@ -1,0 +1,76 @@
+import { type Loc, listAt } from '../../../core/definition/edit/change.ts';
+import { type Outline, routersOn, textAt } from '../../../core/definition/edit/outline.ts';
+
+export interface Suggestion {
+  value: string;
+  label?: string;
+}
+
+const COMMON_SERVICES = {
+  icmp: 'ping',
+  'tcp/22': 'ssh',
+  'udp/53': 'dns',
+  'tcp/80': 'http',
+  'tcp/443': 'https',
+  'tcp/445': 'smb',
+  'tcp/3306': 'mysql',
+  'tcp/3389': 'rdp',
+  'tcp/5432': 'postgres',
+};
+
+const MOST_DECLARED = 8;
+
+/** Services for a rule: those declared at its destination, then the usual ones. */
+export function suggestedServices({ guests, data }: Outline, destination: string): Suggestion[] {
+  const declared = guests
+    .filter(
+      ({ name, interfaces }) =>
+        name === destination || interfaces.some((i) => i.network === destination),
+    )
+    .flatMap(({ loc }) => listAt(data, [...loc, 'services']))
+    .filter((service) => textAt(service, ['port']))
+    .map((service) => [`tcp/${textAt(service, ['port'])}`, textAt(service, ['name'])] as const);
+  const services = new Map([
+    ...declared.slice(0, MOST_DECLARED),
+    ...Object.entries(COMMON_SERVICES),
+  ]);
+  return [...services].map(([value, label]) => ({ value, label }));
+}
+
+/** The names that a key may take, where it refers to something declared in the range. */
+export function namesFor(outline: Outline, loc: Loc): string[] | undefined {
+  const { data, networks, guests } = outline;
+  const names = (nodes: readonly { name: string }[]): string[] => nodes.map(({ name }) => name);
+  const namesAt = (list: Loc): string[] =>
+    listAt(data, list).flatMap((item) => textAt(item, ['name']) ?? []);
+  const owner = loc.slice(0, 2);
+  switch (
+    loc
+      .filter((key) => typeof key === 'string')
+      .slice(-2)
+      .join('.')
+  ) {
+    case 'interfaces.network':
+      return names(networks);
+    case 'networks.gateway':
+      return names(routersOn(outline, textAt(data, [...owner, 'name']) ?? ''));
+    case 'attacker.host':
+    case 'domains.dc':
+      return names(guests.filter(({ role }) => role === 'host'));
+    case 'telemetry.source':
+    case 'telemetry.sink':
+    case 'dns.authoritative':
+      return names(guests);
+    case 'vulnerabilities.service':
+      return namesAt([...owner, 'services']);
+    case 'domains.parent':
+      return namesAt(['active_directory', 'domains']);
+    default:
+      return undefined;
+  }
+}
+
+export function suggestedImages({ guests, data }: Outline): Suggestion[] {
+  const used = guests.flatMap(({ loc }) => textAt(data, [...loc, 'image']) ?? []);
+  return [...new Set(['debian', 'attack', 'ubuntu-noble', ...used])].map((value) => ({ value }));
+}

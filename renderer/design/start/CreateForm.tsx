@@ -1,0 +1,82 @@
+import { FolderOpen } from 'lucide-react';
+import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
+import type { Failure } from '../../../core/errors.ts';
+import { failureOf } from '../../../core/remote-failure.ts';
+import { namedFiles, type Template } from '../../../core/workspace/templates.ts';
+import { api } from '../../api/client.ts';
+import { choosePath } from '../../frame/choose-path.ts';
+import { showDesign } from '../../frame/navigation.ts';
+import {
+  Button,
+  FailureNotice,
+  Field,
+  IconButton,
+  TextField,
+  toastFailure,
+} from '../../ui/index.ts';
+
+const RANGE_NAME = /^[a-z0-9][a-z0-9_-]{0,46}$/;
+
+/** Asks what to call a new range and where to keep it, then creates and opens it. */
+export function CreateForm({
+  files,
+  suggestedName,
+}: {
+  files: Template['files'];
+  suggestedName: string;
+}): ReactNode {
+  const [name, setName] = useState(suggestedName);
+  const [parent, setParent] = useState<string>();
+  const [failure, setFailure] = useState<Failure>();
+  const isValid = RANGE_NAME.test(name);
+  useEffect(() => {
+    api.workspace
+      .defaultParent()
+      .then((folder) => setParent((chosen) => chosen ?? folder), toastFailure);
+  }, []);
+
+  async function create(event: FormEvent): Promise<void> {
+    event.preventDefault();
+    try {
+      showDesign(
+        await api.workspace.create({ parent: parent ?? '', name, files: namedFiles(files, name) }),
+      );
+    } catch (error) {
+      setFailure(failureOf(error));
+    }
+  }
+
+  const browse = (): void =>
+    void choosePath('folder').then((path) => path && setParent(path), toastFailure);
+  return (
+    <>
+      <form className="create-form" onSubmit={create}>
+        <Field label="Name">
+          <TextField
+            mono
+            value={name}
+            aria-invalid={!isValid}
+            onChange={(event) => setName(event.target.value)}
+          />
+        </Field>
+        <Field label="In folder">
+          <TextField
+            mono
+            value={parent ?? ''}
+            onChange={(event) => setParent(event.target.value)}
+          />
+        </Field>
+        <IconButton icon={FolderOpen} label="Choose the folder" onClick={browse} />
+        <Button type="submit" variant="primary" disabled={!isValid || !parent}>
+          Create range
+        </Button>
+      </form>
+      {!isValid && (
+        <small className="form-problem">
+          A name is up to 47 lowercase letters, digits, "_" and "-".
+        </small>
+      )}
+      {failure && <FailureNotice failure={failure} />}
+    </>
+  );
+}

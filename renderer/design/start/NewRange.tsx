@@ -1,0 +1,46 @@
+import { FolderOpen, Import } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { templates } from '../../../core/workspace/templates.ts';
+import { chooseAndOpen } from '../../frame/choose-path.ts';
+import { Button } from '../../ui/index.ts';
+import { CreateForm } from './CreateForm.tsx';
+import { Preview } from './Preview.tsx';
+
+export function NewRange(): ReactNode {
+  const [chosen, setChosen] = useState(templates[0]);
+  return (
+    <div className="scroll">
+      <div className="start">
+        <h1>New range</h1>
+        <p className="muted">Each template runs as it is, with no internet.</p>
+        <div className="templates">
+          {templates.map((template) => (
+            <button
+              key={template.id}
+              type="button"
+              aria-pressed={template === chosen}
+              onClick={() => setChosen(template)}
+            >
+              <Preview text={template.files['range.yaml']} />
+              <strong>{template.title}</strong>
+              <span className="muted">{template.summary}</span>
+            </button>
+          ))}
+        </div>
+        {chosen && <CreateForm files={chosen.files} suggestedName="my-range" />}
+        <h2>Or start from what you have</h2>
+        <p className="muted">
+          Drop a range's folder, a containerlab topology or a Compose file anywhere in this window.
+        </p>
+        <div className="actions">
+          <Button icon={FolderOpen} onClick={() => void chooseAndOpen('folder')}>
+            Open a range…
+          </Button>
+          <Button icon={Import} onClick={() => void chooseAndOpen('file')}>
+            Import a file…
+          </Button>
+        </div>
+      </div>
+    </div>
+  );
+}

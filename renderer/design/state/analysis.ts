@@ -1,0 +1,105 @@
+import type { Diagnostic } from '../../../core/definition/diagnostics.ts';
+import { toDiagnostics } from '../../../core/definition/diagnostics.ts';
+import type { FileRole, RangeTexts } from '../../../core/definition/edit/operation.ts';
+import { type Outline, outlineOf } from '../../../core/definition/edit/outline.ts';
+import { parseStudioFile, type StudioFile } from '../../../core/definition/studio-file.ts';
+import {
+  type RangeValidation,
+  validateChallenges,
+  validateCollectors,
+  validateRange,
+} from '../../../core/definition/validate.ts';
+import { isMapping } from '../../../core/definition/yaml-source.ts';
+import { StudioError } from '../../../core/errors.ts';
+import { planRange } from '../../../core/plan/plan.ts';
+import { planProblems } from '../../../core/plan/realizable.ts';
+import type { Plan } from '../../../core/plan/types.ts';
+import type { Picture } from '../../topology/picture.ts';
+import { sketchOf } from './sketch.ts';
+
+export interface Problem extends Diagnostic {
+  role: FileRole;
+}
+
+/** Everything that the view derives from the texts. */
+export interface Analysis {
+  texts: RangeTexts;
+  validation: RangeValidation;
+  problems: Problem[];
+  /** The last that could be read; `isReadable` says whether that is the present text. */
+  outline: Outline;
+  isReadable: boolean;
+  /** Only while the text is valid. */
+  plan: Plan | undefined;
+  /** The last good picture. While `isStale`, the text has moved on from it. */
+  picture: Picture;
+  isStale: boolean;
+  studio: StudioFile | undefined;
+}
+
+const UNFINISHED_LISTS = new Set<unknown>(['interfaces', 'hosts', 'networks']);
+
+/** An error that a range has while it is being drawn, such as a router with one link so far. */
+function isUnfinished({ code, loc }: Diagnostic, outline: Outline): boolean {
+  if (code === 'attacker-no-foothold') return true;
+  const isList = loc.length > 1 || Array.isArray(outline.data[String(loc[0])]);
+  return code === 'invalid-type' && UNFINISHED_LISTS.has(loc.at(-1)) && isList;
+}
+
+function tryPlan(...input: Parameters<typeof planRange>): Plan | undefined {
+  try {
+    return planRange(...input);
+  } catch (error) {
+    // Running out of addresses is among the plan's problems, which are listed anyway.
+    if (error instanceof StudioError) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Half-typed text would make the picture jump, so errors keep the last good one. With `redraw`,
+ * as after an edit on the canvas, whatever can be read is drawn.
+ */
+export function analyse(
+  texts: RangeTexts,
+  previous: Analysis | undefined,
+  redraw: boolean,
+): Analysis {
+  const isSameRange = previous?.texts.range === texts.range;
+  const validation = isSameRange ? previous.validation : validateRange(texts.range);
+  const { range, source, issues } = validation;
+  const isReadable = isMapping(source.value) && !issues.some(({ code }) => code === 'yaml-syntax');
+  const outline =
+    previous && (isSameRange || !isReadable) ? previous.outline : outlineOf(source.value);
+
+  const challenges = texts.challenges ? validateChallenges(texts.challenges, range) : undefined;
+  const collectors = texts.collectors ? validateCollectors(texts.collectors, range) : undefined;
+  const { studio = previous?.studio, issues: studioIssues } = parseStudioFile(texts.studio);
+  const refusals = (range ? planProblems(range) : []).map((p) => ({
+    ...p,
+    severity: 'warning' as const,
+  }));
+  const from = (role: FileRole, found: Diagnostic[] = []): Problem[] =>
+    found.filter(({ code }) => code !== 'range-invalid').map((issue) => ({ ...issue, role }));
+  const problems = [
+    ...from('range', [...issues, ...toDiagnostics(refusals, source)]),
+    ...from('challenges', challenges?.issues),
+    ...from('collectors', collectors?.issues),
+    ...from('studio', studioIssues),
+  ];
+
+  const known = { texts, validation, problems, outline, isReadable, studio };
+  const plansAlike =
+    isSameRange &&
+    previous.texts.challenges === texts.challenges &&
+    JSON.stringify(previous.studio?.images) === JSON.stringify(studio?.images);
+  if (plansAlike && !previous.isStale) return { ...previous, ...known };
+
+  const plan =
+    range && tryPlan(range, { images: studio?.images, challenges: challenges?.challenges });
+  const errors = issues.filter(({ severity }) => severity === 'error');
+  const draws = isReadable && (redraw || errors.every((error) => isUnfinished(error, outline)));
+  const picture =
+    draws || !previous ? sketchOf(outline, plan, previous?.picture) : previous.picture;
+  return { ...known, plan, picture, isStale: !draws };
+}

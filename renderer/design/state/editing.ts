@@ -1,0 +1,93 @@
+import type { Change } from '../../../core/definition/edit/change.ts';
+import { record, redo, type Texts, undo } from '../../../core/definition/edit/history.ts';
+import {
+  applyOperations,
+  FILE_ROLES,
+  type FileRole,
+  type Operation,
+} from '../../../core/definition/edit/operation.ts';
+import type { QuickFix } from '../../../core/definition/edit/quick-fixes.ts';
+import { toastFailure } from '../../ui/index.ts';
+import { analyse } from './analysis.ts';
+import { rangeTexts, useDesign } from './store.ts';
+
+/** Typing is checked key by key while that takes less than this, and else once it pauses. */
+const QUICK_ANALYSIS_MS = 120;
+/** A pause this long ends an undo step. */
+const TYPING_PAUSE_MS = 800;
+
+let pendingAnalysis: ReturnType<typeof setTimeout> | undefined;
+let lastAnalysisMs = 0;
+let burst = { id: 0, file: '', lastKeyAt: 0 };
+
+/** Brings everything derived up to date with the texts. */
+export function refresh(redraw = false): void {
+  clearTimeout(pendingAnalysis);
+  const state = useDesign.getState();
+  const texts = rangeTexts(state);
+  if (FILE_ROLES.every((role) => texts[role] === state.analysis.texts[role])) return;
+  const started = performance.now();
+  const analysis = analyse(texts, state.analysis, redraw);
+  lastAnalysisMs = performance.now() - started;
+  useDesign.setState({ analysis });
+}
+
+/** Makes one undoable step of new texts for some files. */
+export function replaceTexts(changed: Texts, group?: string): void {
+  const { texts: before, history } = useDesign.getState();
+  if (Object.keys(changed).every((file) => changed[file] === before[file])) return;
+  const texts = { ...before, ...changed };
+  useDesign.setState({ texts, history: record(history, before, texts, group) });
+}
+
+export function typeText(file: string, text: string): void {
+  const now = performance.now();
+  const continues = burst.file === file && now - burst.lastKeyAt < TYPING_PAUSE_MS;
+  burst = { id: burst.id + (continues ? 0 : 1), file, lastKeyAt: now };
+  replaceTexts({ [file]: text }, `typing ${burst.id}`);
+  clearTimeout(pendingAnalysis);
+  pendingAnalysis = setTimeout(refresh, lastAnalysisMs < QUICK_ANALYSIS_MS ? 0 : 250);
+}
+
+/** Carries out operations as one undoable step. If one is refused, says why and returns false. */
+export function perform(...operations: Operation[]): boolean {
+  const state = useDesign.getState();
+  try {
+    const after = applyOperations(rangeTexts(state), operations);
+    replaceTexts(
+      Object.fromEntries(FILE_ROLES.map((role) => [state.range.names[role], after[role]])),
+    );
+  } catch (error) {
+    toastFailure(error);
+    return false;
+  }
+  refresh(true);
+  return true;
+}
+
+export function changeRange(...changes: Change[]): boolean {
+  return perform(() => ({ range: changes }));
+}
+
+function travel(step: typeof undo): void {
+  const { history, texts } = useDesign.getState();
+  burst.lastKeyAt = -Infinity;
+  useDesign.setState(step(history, texts));
+  refresh(true);
+}
+
+export const undoEdit = (): void => travel(undo);
+export const redoEdit = (): void => travel(redo);
+
+export function applyFix(role: FileRole, fix: QuickFix): void {
+  const { range, texts, analysis } = useDesign.getState();
+  const file = range.names[role];
+  // A fix points into the text that was checked, which typing may have left behind.
+  if (texts[file] !== analysis.texts[role]) return;
+  try {
+    replaceTexts({ [file]: fix.apply() });
+  } catch (error) {
+    toastFailure(error);
+  }
+  refresh();
+}

@@ -1,0 +1,70 @@
+import { listAt, valueAt } from '../../../core/definition/edit/change.ts';
+import { type Outline, type OutlineGuest, textAt } from '../../../core/definition/edit/outline.ts';
+import type { Plan } from '../../../core/plan/types.ts';
+import type { Picture, PictureGuest, PictureRule } from '../../topology/picture.ts';
+
+const DEFAULT_IMAGES = { host: '', router: 'debian', attacker: 'attack' };
+
+export function ruleOf(written: unknown): PictureRule {
+  const action = valueAt(written, ['deny']) === undefined ? 'allow' : 'deny';
+  const services = listAt(written, [action]).map(String);
+  return {
+    from: textAt(written, ['from']) ?? '',
+    to: textAt(written, ['to']) ?? '',
+    action,
+    services,
+  };
+}
+
+function guestOf(
+  outline: Outline,
+  guest: OutlineGuest,
+  addresses: Map<string, string | undefined>,
+): PictureGuest {
+  const { name, role } = guest;
+  const spec = valueAt(outline.data, guest.loc);
+  const weaknesses = [...listAt(spec, ['vulnerabilities']), ...listAt(spec, ['misconfigurations'])];
+  return {
+    name,
+    role,
+    isWindows: textAt(spec, ['os', 'type']) === 'windows',
+    isFoothold: name === outline.foothold,
+    image: textAt(spec, ['image']) ?? DEFAULT_IMAGES[role],
+    interfaces: guest.interfaces.map(({ network, ip }) => ({
+      network,
+      ip: ip ?? addresses.get(`${name} ${network}`),
+    })),
+    services: listAt(spec, ['services']).map((service) =>
+      [textAt(service, ['name']), textAt(service, ['port'])].filter(Boolean).join(':'),
+    ),
+    weaknesses: weaknesses.map((weakness) => textAt(weakness, ['id']) ?? ''),
+    holdsSensitiveData: listAt(spec, ['data']).some(
+      (file) => valueAt(file, ['sensitive']) === true,
+    ),
+    rules: listAt(spec, ['acl']).map(ruleOf),
+  };
+}
+
+/** The picture of a definition. While there is no plan, guests keep the addresses they last had. */
+export function sketchOf(
+  outline: Outline,
+  plan: Plan | undefined,
+  last: Picture | undefined,
+): Picture {
+  const addresses = new Map(
+    (plan?.guests ?? last?.guests ?? []).flatMap(({ name, interfaces }) =>
+      interfaces.map(({ network, ip }) => [`${name} ${network}`, ip] as const),
+    ),
+  );
+  return {
+    segments: outline.networks.map(({ name, cidr, loc }) => {
+      const spec = valueAt(outline.data, loc);
+      const serves = [
+        ...(valueAt(spec, ['dhcp']) === true ? ['DHCP'] : []),
+        ...(valueAt(spec, ['dns', 'records']) ? ['DNS'] : []),
+      ];
+      return { name, cidr, mode: textAt(spec, ['mode']) ?? '', serves };
+    }),
+    guests: outline.guests.map((guest) => guestOf(outline, guest, addresses)),
+  };
+}

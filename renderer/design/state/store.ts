@@ -1,0 +1,94 @@
+import { create } from 'zustand';
+import { emptyHistory, type History, type Texts } from '../../../core/definition/edit/history.ts';
+import type { RangeTexts } from '../../../core/definition/edit/operation.ts';
+import type { RangeFolder } from '../../../core/workspace/range-folder.ts';
+import type { DiskFile } from '../../../core/workspace/text-file.ts';
+import { type Analysis, analyse } from './analysis.ts';
+
+export interface Selection {
+  names: readonly string[];
+  /** One rule of the selected router. */
+  rule?: number;
+  /** The segment at the far end of one link of the selected guest. */
+  link?: string;
+  /** The other side follows it. */
+  madeIn: 'canvas' | 'text' | 'elsewhere';
+}
+
+export type PanelName = 'problems' | 'matrix' | 'pivots' | 'plan';
+
+export interface DesignState {
+  range: RangeFolder;
+  /** Every file that has been read, as edited. This is the truth; the rest is derived from it. */
+  texts: Texts;
+  /** The version of each that the edits started from. */
+  saved: Readonly<Record<string, DiskFile>>;
+  /** Newer versions on disk of files that have unsaved edits. */
+  conflicts: Readonly<Record<string, DiskFile>>;
+  /** Whether the unsaved edits were found from an earlier sitting. */
+  isRecovered: boolean;
+  history: History;
+  analysis: Analysis;
+  selection: Selection;
+  tabs: readonly string[];
+  activeFile: string;
+  /** A place for the editor to go to. Each request is a new object. */
+  caret?: { line: number; col: number };
+  sides: 'canvas' | 'both' | 'text';
+  panel: PanelName | undefined;
+  showsReach: boolean;
+  /** The guests of the pivot path that is traced on the canvas. */
+  tracedPath?: string;
+  renaming?: string;
+}
+
+export function rangeTexts({
+  range: { names },
+  texts,
+}: Pick<DesignState, 'range' | 'texts'>): RangeTexts {
+  const text = (file: string): string => texts[file] ?? '';
+  return {
+    range: text(names.range),
+    challenges: text(names.challenges),
+    collectors: text(names.collectors),
+    studio: text(names.studio),
+  };
+}
+
+export function freshState(
+  range: RangeFolder,
+  saved: DesignState['saved'],
+  texts: Texts,
+): Omit<DesignState, 'sides' | 'showsReach'> {
+  const analysis = analyse(rangeTexts({ range, texts }), undefined, true);
+  const { names } = range;
+  const companions = [names.challenges, names.collectors].filter((file) => saved[file]?.digest);
+  return {
+    ...{ range, texts, saved, analysis, conflicts: {}, isRecovered: false, history: emptyHistory },
+    selection: { names: [], madeIn: 'elsewhere' },
+    tabs: [names.range, ...companions],
+    activeFile: names.range,
+    panel: analysis.problems.some(({ severity }) => severity === 'error') ? 'problems' : undefined,
+    ...{ caret: undefined, tracedPath: undefined, renaming: undefined },
+  };
+}
+
+const NO_RANGE = {
+  folder: '',
+  definition: '',
+  names: { range: '', challenges: '', collectors: '', studio: '' },
+};
+
+export const useDesign = create<DesignState>(() => ({
+  ...freshState(NO_RANGE, {}, {}),
+  sides: 'both',
+  showsReach: false,
+}));
+
+export function unsavedFiles({ texts, saved }: Pick<DesignState, 'texts' | 'saved'>): string[] {
+  return Object.keys(texts).filter((file) => texts[file] !== saved[file]?.text);
+}
+
+export function select(names: readonly string[], more: Partial<Selection> = {}): void {
+  useDesign.setState({ selection: { names, madeIn: 'elsewhere', ...more }, tracedPath: undefined });
+}

@@ -1,0 +1,63 @@
+import { formatString } from '../../../core/definition/edit/format.ts';
+import { quickFixes } from '../../../core/definition/edit/quick-fixes.ts';
+import { applyFix } from '../state/editing.ts';
+import { useDesign } from '../state/store.ts';
+import { rangeOfProblem, roleOfModel } from './models.ts';
+import { monaco } from './monaco.ts';
+
+const APPLY_FIX = 'range-studio.apply-fix';
+const NETWORK_KEYS = ['network', 'segment', 'beacon_segment', 'from', 'to'];
+const GUEST_KEYS = ['host', 'guest', 'gateway', 'dc', 'source', 'sink', 'from', 'to'];
+
+monaco.editor.registerCommand(APPLY_FIX, (_, run: () => void) => run());
+
+monaco.languages.registerCodeActionProvider('yaml', {
+  provideCodeActions(model, range) {
+    const { problems, texts, outline } = useDesign.getState().analysis;
+    const actions = problems
+      .filter(
+        ({ role, line }) =>
+          role === roleOfModel(model) &&
+          line >= range.startLineNumber &&
+          line <= range.endLineNumber,
+      )
+      .sort(
+        (a, b) => +rangeOfProblem(b).containsRange(range) - +rangeOfProblem(a).containsRange(range),
+      )
+      .flatMap((problem) =>
+        quickFixes(problem, texts[problem.role], outline).map((fix) => ({
+          title: fix.title,
+          kind: 'quickfix',
+          command: {
+            id: APPLY_FIX,
+            title: fix.title,
+            arguments: [() => applyFix(problem.role, fix)],
+          },
+        })),
+      );
+    return { actions, dispose: () => undefined };
+  },
+});
+
+// The schema knows the keys and their choices, but not the names that this range declares.
+monaco.languages.registerCompletionItemProvider('yaml', {
+  triggerCharacters: [' '],
+  provideCompletionItems(model, position) {
+    const { lineNumber, column } = position;
+    const before = model.getLineContent(lineNumber).slice(0, column - 1);
+    const [, key = '', started = ''] = /(\w+): +([\w.-]*)$/.exec(before) ?? [];
+    const { networks, guests } = useDesign.getState().analysis.outline;
+    const nodes = [
+      ...(NETWORK_KEYS.includes(key) ? networks : []),
+      ...(GUEST_KEYS.includes(key) ? guests : []),
+    ];
+    const suggestions = (roleOfModel(model) ? nodes : []).map((node) => ({
+      label: node.name,
+      detail: node.role === 'network' ? node.cidr : node.role,
+      kind: monaco.languages.CompletionItemKind.Reference,
+      insertText: formatString(node.name, true),
+      range: new monaco.Range(lineNumber, column - started.length, lineNumber, column),
+    }));
+    return { suggestions };
+  },
+});

@@ -1,0 +1,61 @@
+import { type Loc, listAt } from '../../../core/definition/edit/change.ts';
+import type { Analysis } from '../state/analysis.ts';
+import type { Selection } from '../state/store.ts';
+import { blockEnd } from './text-positions.ts';
+
+function startOf({ validation }: Analysis, loc: Loc): number {
+  return validation.source.spanOf([...loc], true).offset;
+}
+
+function lastStartingBy<T>(
+  items: readonly T[],
+  offset: number,
+  start: (item: T) => number,
+): T | undefined {
+  const started = items.map((item) => ({ item, at: start(item) })).filter(({ at }) => at <= offset);
+  return started.sort((a, b) => a.at - b.at).at(-1)?.item;
+}
+
+/** The first and last line of each selected node, rule or link. */
+export function linesOfSelection(
+  analysis: Analysis,
+  { names, rule, link }: Selection,
+): [number, number][] {
+  if (!analysis.isReadable) return [];
+  const { source } = analysis.validation;
+  return names.flatMap((name): [number, number][] => {
+    const node = analysis.outline.nodes.get(name);
+    if (!node) return [];
+    const linked = 'interfaces' in node && node.interfaces.find(({ network }) => network === link);
+    const start = startOf(
+      analysis,
+      linked ? linked.loc : rule === undefined ? node.loc : [...node.loc, 'acl', rule],
+    );
+    return [
+      [
+        source.positionAt(start).line,
+        source.positionAt(blockEnd(analysis.texts.range, start)).line,
+      ],
+    ];
+  });
+}
+
+/** What is declared on the line that holds `offset`. */
+export function selectionAt(analysis: Analysis, offset: number): Pick<Selection, 'names' | 'rule'> {
+  const { outline, texts } = analysis;
+  // A caret in the indentation belongs to what follows it.
+  const caret = offset + (/^[ -]*/.exec(texts.range.slice(offset, offset + 200))?.[0].length ?? 0);
+  const holds = (loc: Loc): boolean => caret <= blockEnd(texts.range, startOf(analysis, loc));
+  const node = lastStartingBy([...outline.nodes.values()], caret, ({ loc }) =>
+    startOf(analysis, loc),
+  );
+  if (!node || !holds(node.loc)) return { names: [] };
+  const acl = [...node.loc, 'acl'];
+  const rule = lastStartingBy([...listAt(outline.data, acl).keys()], caret, (index) =>
+    startOf(analysis, [...acl, index]),
+  );
+  return {
+    names: [node.name],
+    rule: rule !== undefined && holds([...acl, rule]) ? rule : undefined,
+  };
+}
