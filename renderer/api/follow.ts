@@ -1,7 +1,7 @@
 import { useConnection } from './client.ts';
 
 export interface Follower<T> {
-  open(signal: AbortSignal): Promise<AsyncIterable<T> & AsyncIterator<T, unknown>>;
+  open(signal: AbortSignal): Promise<AsyncIterable<T>>;
   /** `first` marks the start of the stream, which comes again after a reconnection. */
   each(value: T, first: boolean): void | Promise<void>;
   ended?(): void;

@@ -1,4 +1,5 @@
 import { useEffect } from 'react';
+import type { WindowRequest } from '../../app/shell/window-requests.ts';
 import { api, bridge } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { chooseTheme, useTheme } from '../theme/theme.ts';
@@ -49,7 +50,7 @@ function bindShortcuts(): () => void {
 
 function obeyDesktop(): (() => void) | undefined {
   if (!bridge) return undefined;
-  return follow({
+  return follow<WindowRequest>({
     open: (signal) => api.shell.requests(undefined, { signal }),
     each: (request) => ('open' in request ? openPath(request.open) : runCommand(request.command)),
     failed: toastFailure,

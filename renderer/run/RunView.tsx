@@ -96,7 +96,7 @@ function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] 
     </div>
   );
   const progress = (
-    <Tabs
+    <Tabs<typeof tab>
       label="Progress"
       value={tab}
       onChange={setTab}

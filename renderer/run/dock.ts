@@ -41,8 +41,9 @@ export function tabOf(dock: Dock, session: string): string {
 
 /** Opens a shell, by default on the foothold: in a new tab, or beside the session `splitting`. */
 export async function openTerminal(id: string, guest?: string, splitting?: string): Promise<void> {
-  const session = await api.runs.terminal.open({ id, guest, ...FIRST_SIZE }).catch(toastFailure);
-  if (!session) return;
+  const opened = await api.runs.terminal.open({ id, guest, ...FIRST_SIZE }).catch(toastFailure);
+  if (!opened) return;
+  const { session } = opened;
   change(id, (dock) => ({
     front: { session, focus: true },
     tabOf: new Map(dock.tabOf).set(session, splitting ? tabOf(dock, splitting) : session),

@@ -1,5 +1,6 @@
 import { useEffect } from 'react';
 import { create } from 'zustand';
+import type { RunEvent } from '../../core/runtime/run-events.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { toastFailure } from '../ui/index.ts';
@@ -21,7 +22,7 @@ function publish(id: string, state: RunState | undefined): void {
 function followRun(id: string): () => void {
   let state = emptyRun;
   let redraw: ReturnType<typeof setTimeout> | undefined;
-  const stop = follow({
+  const stop = follow<RunEvent[]>({
     open: (signal) => api.runs.events({ id }, { signal }),
     each(events, first) {
       state = events.reduce(foldRun, first ? emptyRun : state);

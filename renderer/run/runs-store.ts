@@ -12,7 +12,7 @@ export function useRuns(): RunSummary[] {
 }
 
 export function watchRuns(): () => void {
-  return follow({
+  return follow<RunSummary[]>({
     open: (signal) => api.runs.watch(undefined, { signal }),
     each: (runs) => useRunList.setState({ runs }),
     failed: toastFailure,

@@ -72,7 +72,7 @@ export function attachTerminal(
     return false;
   });
 
-  const stopOutput = follow({
+  const stopOutput = follow<string>({
     open: (signal) => api.runs.terminal.output(address, { signal }),
     async each(text, first) {
       if (first) terminal.reset();
