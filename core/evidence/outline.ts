@@ -27,7 +27,7 @@ export interface WriterOutline {
   lanes: Lane[];
   entries: number;
   goodEntries: number;
-  /** The entries on either side of the writer's own first break; empty when it has none. */
+  /** The entries on either side of the writer's own first break, in its stream if it has one. */
   aroundBreak: ChainLink[];
 }
 
@@ -63,7 +63,9 @@ export async function outlineWriter(source: Source, check: WriterCheck): Promise
     });
     if (kind === 'chunk') lane.bytes += Number(entry.size);
     entries += 1;
-    if (!broken || Math.abs(index - goodEntries) > NEIGHBOURS) continue;
+    if (!broken || (broken.stream ?? stream) !== stream) continue;
+    if (verified && aroundBreak.length === NEIGHBOURS) aroundBreak.shift();
+    if (aroundBreak.length > 2 * NEIGHBOURS) continue;
     const failed = index === goodEntries && broken.seq !== null ? 'broken' : 'unverified';
     aroundBreak.push({
       label: `${stream}#${seq}`,

@@ -1,7 +1,8 @@
 import { Terminal } from '@xterm/xterm';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { countUntil, type TerminalSession } from '../../core/replay/recording.ts';
-import { token, useTheme } from '../theme/theme.ts';
+import { terminalAppearance } from '../terminal/appearance.ts';
+import { useTheme } from '../theme/theme.ts';
 import { Badge } from '../ui/index.ts';
 import { terminalPlayer } from './terminal-player.ts';
 import '@xterm/xterm/css/xterm.css';
@@ -21,18 +22,9 @@ export function ReplayTerminal({
   const count = countUntil(session.events, wall);
   useEffect(() => {
     if (!host.current) return;
-    const terminal = new Terminal({
-      disableStdin: true,
-      fontFamily: token('--font-mono'),
-      fontSize: 12,
-      minimumContrastRatio: 4.5,
-    });
+    const terminal = new Terminal({ disableStdin: true });
     const paint = (): void => {
-      terminal.options.theme = {
-        background: token('--bg'),
-        foreground: token('--text'),
-        selectionBackground: token('--bg-selected'),
-      };
+      terminal.options = terminalAppearance();
     };
     paint();
     terminal.parser.registerOscHandler(OSC_HYPERLINK, () => true);

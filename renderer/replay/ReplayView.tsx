@@ -7,6 +7,7 @@ import { Split } from '../frame/ViewLayout.tsx';
 import { ChooseRecord } from '../review/ChooseRecord.tsx';
 import { Pending } from '../review/Pending.tsx';
 import { useJob } from '../review/use-job.ts';
+import { terminalFontLoaded } from '../terminal/appearance.ts';
 import { Badge, Button, baseName, EmptyState, Tabs, Toolbar } from '../ui/index.ts';
 import { PacketList } from './PacketList.tsx';
 import { ReplayTerminal } from './ReplayTerminal.tsx';
@@ -65,7 +66,10 @@ function Player({ recording, target }: { recording: Recording; target: Target })
 
 function RecordReplay({ target }: { target: Target }): ReactNode {
   const job = useJob<Recording>(
-    useCallback((signal) => api.replay.open(target, { signal }), [target]),
+    useCallback(
+      (signal) => terminalFontLoaded().then(() => api.replay.open(target, { signal })),
+      [target],
+    ),
   );
   const integrity = job.result?.badges.integrity;
   return (

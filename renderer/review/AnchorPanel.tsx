@@ -35,7 +35,7 @@ export function AnchorPanel({ review, onAnchor }: AnchorPanelProps): ReactNode {
         </p>
         <Field label="Binding or seal digests" error={error}>
           <textarea
-            className="input mono"
+            className="input mono review-anchor"
             rows={4}
             spellCheck={false}
             placeholder={'host=5f86c4…\ndriver=3c83f8…'}

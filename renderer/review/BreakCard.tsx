@@ -7,6 +7,9 @@ import { Button, Facts, formatCount, ToneIcon } from '../ui/index.ts';
 
 const LINK_TONES = { good: 'ok', broken: 'danger', unverified: 'neutral' } as const;
 
+const shortDigests = (text: string): string =>
+  text.replace(/\b([0-9a-f]{16})[0-9a-f]{48}\b/g, (_, head) => `${head}…`);
+
 export function BreakCard({ problem, review }: { problem: Problem; review: Review }): ReactNode {
   const { report, outlines } = review;
   const { kind, key, detail, writer } = problem;
@@ -19,7 +22,7 @@ export function BreakCard({ problem, review }: { problem: Problem; review: Revie
     .filter(({ first_break }) => !first_break)
     .map((one) => one.writer);
   const own = outline
-    ? `${outline.goodEntries} of ${formatCount(outline.entries, 'entry', 'entries')} by ${writer} replay before the break, but no seal confirms them.`
+    ? `Of ${writer}'s ${formatCount(outline.entries, 'entry', 'entries')}, the ${outline.goodEntries.toLocaleString('en')} stored before the break hash correctly, though they were not traced to a seal.`
     : `Nothing by ${writer}: the outside digests do not vouch for it.`;
   const others = sound.length > 0 ? ` Everything by ${sound.join(' and ')} passes.` : '';
   return (
@@ -38,7 +41,7 @@ export function BreakCard({ problem, review }: { problem: Problem; review: Revie
       <ol className="review-chain" aria-label="Entries around the break, in stored order">
         {links.map(({ label, chain, state }) => (
           <li key={label + chain} data-state={state}>
-            <span className="mono">
+            <span className="mono actions">
               <ToneIcon tone={LINK_TONES[state]} size={12} /> {label}
             </span>
             <small className="faint">
@@ -47,7 +50,13 @@ export function BreakCard({ problem, review }: { problem: Problem; review: Revie
           </li>
         ))}
       </ol>
-      <Facts facts={{ File: <code>{key}</code>, Found: detail, 'Still holds': own + others }} />
+      <Facts
+        facts={{
+          File: <code>{key}</code>,
+          Found: <code title={detail}>{shortDigests(detail)}</code>,
+          'Still holds': own + others,
+        }}
+      />
     </section>
   );
 }
