@@ -32,3 +32,11 @@ export async function keptBinding(leaseId: string): Promise<Binding | undefined>
   const { data } = keptSchema.safeParse(await readJson(keptPath(leaseId)));
   return data && { location: data.location, seals: data.seals, chain_heads: data.chain_heads };
 }
+
+/** The seal digests kept for the first of these runs that this machine knows. */
+export async function keptSeals(
+  leaseIds: (string | null | undefined)[],
+): Promise<Binding['seals'] | undefined> {
+  const bindings = await Promise.all(leaseIds.map((id) => (id ? keptBinding(id) : undefined)));
+  return bindings.find(Boolean)?.seals;
+}

@@ -1,11 +1,11 @@
-import { keptBinding } from './binding.ts';
+import { keptSeals } from './binding.ts';
 import { checkRecord } from './check-record.ts';
 import { folderSource } from './folder-source.ts';
 import { outlineWriter } from './outline.ts';
 import { parallelDigester } from './parallel-digester.ts';
 import type { VerifyProgress } from './report.ts';
 import type { Review, ReviewRequest } from './review.ts';
-import { judge } from './verdict.ts';
+import { asJudged, judge } from './verdict.ts';
 import { serveJob } from './worker-job.ts';
 
 serveJob<ReviewRequest, VerifyProgress>(async (request, onProgress): Promise<Review> => {
@@ -13,12 +13,15 @@ serveJob<ReviewRequest, VerifyProgress>(async (request, onProgress): Promise<Rev
   const source = folderSource(location);
   const check = await checkRecord(source, { digester: parallelDigester(source), onProgress });
   const leases = [leaseId, ...check.writers.map(({ report }) => report.lease_id)];
-  const kept = (await Promise.all(leases.map((id) => (id ? keptBinding(id) : undefined)))).find(
-    Boolean,
+  const kept = await keptSeals(leases);
+  const report = judge(location, check, expectSeals ?? kept);
+  // A writer with a break of its own keeps it, so that the break can be shown in its place.
+  const writers = check.writers.map((own) =>
+    own.report.first_break ? own : asJudged(own, report),
   );
   return {
-    report: judge(location, check, expectSeals ?? kept?.seals),
-    outlines: await Promise.all(check.writers.map((writer) => outlineWriter(source, writer))),
+    report,
+    outlines: await Promise.all(writers.map((writer) => outlineWriter(source, writer))),
     anchoredBy: expectSeals ? 'given' : kept ? 'kept' : null,
   };
 });

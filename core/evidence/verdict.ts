@@ -1,5 +1,6 @@
 /** Holds outside digests against a checked record, and awards the badges. */
 import type { RecordCheck } from './check-record.ts';
+import type { WriterCheck } from './check-writer.ts';
 import { sealKey } from './format.ts';
 import {
   type AnchorBreakKind,
@@ -104,4 +105,10 @@ export function judge(location: string, check: RecordCheck, expected: ExpectedSe
     writers: Object.fromEntries(anchored.map((report) => [report.writer, report])),
     unreferenced: check.chunkKeys.filter(isUnreferenced).sort(),
   };
+}
+
+/** A writer that fails its anchor breaks at its seal, so none of its entries counts as verified. */
+export function asJudged(check: WriterCheck, report: Report): WriterCheck {
+  const failsAnchor = report.writers[check.files.writer]?.first_break !== check.report.first_break;
+  return failsAnchor ? { ...check, goodEntries: 0 } : check;
 }

@@ -11,6 +11,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { shippedPath } from '../installation.ts';
+import { openRecording } from '../replay/open-recording.ts';
 import { sealsFromText } from './anchors.ts';
 import { keptBinding } from './binding.ts';
 import { folderSink } from './folder-sink.ts';
@@ -99,5 +100,19 @@ test('a change is found in a chunk that a helper thread hashes, and the work can
   ]);
   await expect(verifyLocation(large, { signal: AbortSignal.abort() })).rejects.toMatchObject({
     name: 'AbortError',
+  });
+});
+
+test('a rebuilt record that fails the kept binding is unverified throughout', async () => {
+  cpSync(join(fixtures, 'binding-v1.json'), join(home, 'state/bindings/lease.json'));
+  const rebuilt = join(home, 'rebuilt');
+  const writer = hostWriter(folderSink(rebuilt));
+  writer.append('terminal/main', 'forged', at(1));
+  await writer.seal();
+  const { outlines } = await resultOf(reviewRecord({ location: rebuilt }));
+  expect(outlines[0]?.lanes[0]?.marks).toMatchObject([{ state: 'unverified' }]);
+  expect(await resultOf(openRecording(rebuilt))).toMatchObject({
+    badges: { anchor: 'mismatch' },
+    terminals: [{ events: [{ verified: false }] }],
   });
 });

@@ -1,7 +1,8 @@
+import { keptSeals } from '../evidence/binding.ts';
 import { type CheckOptions, checkRecord, entriesOf } from '../evidence/check-record.ts';
 import { chunkKey } from '../evidence/format.ts';
 import { readRange, type Source } from '../evidence/source.ts';
-import { judge } from '../evidence/verdict.ts';
+import { asJudged, judge } from '../evidence/verdict.ts';
 import { Lanes } from './lanes.ts';
 import type { Recording } from './recording.ts';
 
@@ -10,6 +11,8 @@ const MAX_CHUNK_BYTES = 64 * 2 ** 20;
 /** Reads only chunks that a manifest names, and checks the record first so as to mark the rest. */
 export async function readRecording(source: Source, options?: CheckOptions): Promise<Recording> {
   const check = await checkRecord(source, options);
+  const kept = await keptSeals(check.writers.map(({ report }) => report.lease_id));
+  const report = judge(source.location, check, kept);
   const lanes = new Lanes();
   let start = Number.POSITIVE_INFINITY;
   let end = Number.NEGATIVE_INFINITY;
@@ -17,7 +20,7 @@ export async function readRecording(source: Source, options?: CheckOptions): Pro
     if (Number.isFinite(wall)) [start, end] = [Math.min(start, wall), Math.max(end, wall)];
   };
   for (const writer of check.writers) {
-    for await (const { entry, verified } of entriesOf(source, writer)) {
+    for await (const { entry, verified } of entriesOf(source, asJudged(writer, report))) {
       const { stream, span } = entry;
       include(span.start.wall);
       include(span.end.wall);
@@ -41,7 +44,7 @@ export async function readRecording(source: Source, options?: CheckOptions): Pro
   const terminals = lanes.finish();
   for (const { wall } of lanes.packets) include(wall);
   if (start > end) include(0);
-  const { badges } = judge(source.location, check);
+  const { badges } = report;
   return {
     start,
     end,

@@ -76,6 +76,9 @@ function RecordReplay({ target }: { target: Target }): ReactNode {
     <div className="pane">
       <Toolbar title={baseName(target.location)}>
         {integrity && <Badge tone={integrity === 'intact' ? 'ok' : 'danger'}>{integrity}</Badge>}
+        {job.result?.badges.anchor === 'mismatch' && (
+          <Badge tone="danger">not the record that this machine sealed</Badge>
+        )}
         <span className="spacer" />
         <Button icon={ShieldCheck} onClick={() => showReview(target.location)}>
           Open in Review
