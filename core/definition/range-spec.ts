@@ -30,9 +30,8 @@ export function toYaml(spec: RangeSpec): string {
     },
     Scalar(_, node): void {
       // Readers disagree over these in a plain scalar, and the library leaves them bare.
-      const isRisky =
-        typeof node.value === 'string' && /^(=|<<)$|^[^\n]*(\?|\t|:\S)[^\n]*$/.test(node.value);
-      if (isRisky) node.type = Scalar.QUOTE_DOUBLE;
+      if (typeof node.value !== 'string' || node.value.includes('\n')) return;
+      if (/^(=|<<)$|[?\t]|:\S/.test(node.value)) node.type = Scalar.QUOTE_DOUBLE;
     },
   });
   return document.toString({ lineWidth: 0 }).replace(/\n(?=[a-z_]+:)/g, '\n\n');

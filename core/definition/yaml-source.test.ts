@@ -87,6 +87,8 @@ describe('a mistake is named by its cause', () => {
     ['yaml-syntax', 15, /quotes around/, withWeb('fqdn: @boot')],
     ['yaml-syntax', 25, /more than one/, `${SAMPLE}---\na: 1`],
     ['yaml-syntax', 25, /merge conflict/, `${SAMPLE}<<<<<<< HEAD\na: 1\n=======\n`],
+    ['yaml-syntax', 1, /code fence/, `\`\`\`yaml\n${SAMPLE}\`\`\`\n`],
+    ['yaml-syntax', 2, /no-break space/, SAMPLE.replace('name: sample', 'name:\u00a0sample')],
     ['yaml-syntax', 3, /no-break space/, SAMPLE.replace('  description', '\u00a0 description')],
     ['invalid-type', 15, /1\.10 reads as the number 1\.1.*"1\.10"/, withWeb('hostname: 1.10')],
     ['invalid-type', 15, /no reads as the boolean false/, withWeb('hostname: no')],

@@ -2,7 +2,7 @@ import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAM
 import { type Finding, type Loc, type Locator, quote, type Span } from './diagnostics.ts';
 import { LIMITS } from './limits.ts';
 import { OCTAL, plainValue, type ScalarValue } from './yaml-scalars.ts';
-import { NO_BREAK_INDENT, parseSyntax, TOO_DEEP } from './yaml-syntax.ts';
+import { NO_BREAK_SPACE, parseSyntax, TOO_DEEP } from './yaml-syntax.ts';
 
 /** A YAML file's data, and the way back from any part of it to the text. */
 export interface YamlSource extends Locator {
@@ -148,7 +148,7 @@ class Resolver {
         const hint = 'A value that starts with "{{" needs quotes: "{{name}}".';
         this.report(key ?? map, 'A key must be plain text.', hint);
       } else if (key.source.startsWith('\u00a0')) {
-        this.report(key, NO_BREAK_INDENT.message, NO_BREAK_INDENT.hint);
+        this.report(key, NO_BREAK_SPACE.message, NO_BREAK_SPACE.hint);
       } else if (isMergeKey(key)) {
         for (const source of [this.resolve(value)].flat()) {
           if (isMapping(source)) for (const entry of Object.entries(source)) merged.push(entry);

@@ -26,10 +26,25 @@ export const TOO_DEEP = {
   hint: 'Look for brackets that are never closed.',
 };
 
-export const NO_BREAK_INDENT = {
-  message: 'A no-break space is used for indentation, as in text pasted from a web page.',
+export const NO_BREAK_SPACE = {
+  message: 'A no-break space stands where YAML needs a space, as in text pasted from a web page.',
   hint: 'Replace each with an ordinary space.',
 };
+
+/** What pasting and merging leave behind. In a file that fails to parse, these are the likely cause. */
+const LEFTOVERS = [
+  {
+    pattern: /^<{7} /m,
+    message: 'The file holds a merge conflict.',
+    hint: 'Resolve it and remove the markers.',
+  },
+  {
+    pattern: /^```/m,
+    message: 'The file holds a Markdown code fence.',
+    hint: 'Remove the lines that start with ```.',
+  },
+  { pattern: /^ *(?:-|(?:- )?[\w-]+:)?\u00a0/m, ...NO_BREAK_SPACE },
+];
 
 /** A parser names the symptom. These are the everyday causes, looked for on the offending line. */
 function explain(text: string, error: YAMLError): Syntax {
@@ -42,9 +57,9 @@ function explain(text: string, error: YAMLError): Syntax {
   if (error.code === 'TAB_AS_INDENT' || /^ *\t/.test(line)) {
     return fail('A tab is used for indentation.', TAB_HINT, start + line.indexOf('\t'));
   }
-  const conflict = text.search(/^<{7} /m);
-  if (conflict >= 0) {
-    return fail('The file holds a merge conflict.', 'Resolve it and remove the markers.', conflict);
+  for (const { pattern, message, hint } of LEFTOVERS) {
+    const found = text.search(pattern);
+    if (found >= 0) return fail(message, hint, found);
   }
   const symptom = `Invalid YAML: ${error.message.slice(0, 200)}.`;
   if (error.code === 'BAD_SCALAR_START') return fail(symptom, 'Put quotes around the value.');
@@ -81,7 +96,6 @@ export function parseSyntax(source: string): Syntax {
     const message = `The file holds more than ${LIMITS.tokens} keys, values and punctuation marks.`;
     return refusal(TOO_LARGE.code, 0, message, TOO_LARGE.hint);
   }
-  const pasted = text.search(/^ *\u00a0/m);
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   for (const lexeme of new Lexer().lex(text)) {
@@ -97,9 +111,6 @@ export function parseSyntax(source: string): Syntax {
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, resolveKnownTags: false });
   const documents = [...composer.compose(tokens, true, text.length)];
   const [error] = documents.flatMap((document) => document.errors);
-  if (error && pasted >= 0) {
-    return refusal('yaml-syntax', pasted, NO_BREAK_INDENT.message, NO_BREAK_INDENT.hint);
-  }
   if (error) return explain(text, error);
   const [first, second] = documents.filter(
     ({ contents }) => contents && contents.range[1] > contents.range[0],

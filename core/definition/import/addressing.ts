@@ -28,6 +28,9 @@ const NOT_PUBLIC = [
 const SPARE = subnetOf('10.0.0.0/8');
 const FIRST_SPARE = ipOf('10.10.1.0');
 
+// Routes grow with routers times networks, and more than this would outgrow a definition file.
+const MOST_ROUTES = 40_000;
+
 export interface Member {
   machine: Machine;
   attachment: Attachment;
@@ -48,7 +51,9 @@ export function settleSubnets(members: Map<Segment, Member[]>, warnings: Warning
   for (const [segment, attached] of members) {
     if (!segment.cidr) continue;
     const subnet = subnetOf(segment.cidr);
-    const isSettled = attached.every(({ attachment }) => attachment.ip) && !segment.resolvesNames;
+    // Nothing is ever allocated in a /31 or /32, so every address there must be fixed already.
+    const fixed = new Set(attached.flatMap(({ attachment }) => attachment.ip ?? []));
+    const isSettled = fixed.size === attached.length && !segment.resolvesNames;
     const isTooSmall =
       freeAddresses(subnet, attached, segment) < 0 || (subnet.prefixLength > 30 && !isSettled);
     if (isTooSmall || covers(subnet, SPARE) || kept.some((other) => overlaps(other, subnet))) {
@@ -144,6 +149,7 @@ export function staticRoutes(
     ]),
   );
   const routes = new Map<Machine, { to: string; via: string }[]>();
+  let count = 0;
   for (const [target, attached] of members) {
     if (attached.every(({ machine }) => machine.forwards)) continue;
     const reached = new Set(routers.get(target)?.map(({ machine }) => machine));
@@ -153,6 +159,10 @@ export function staticRoutes(
         for (const { machine } of routers.get(segment) ?? []) {
           if (reached.has(machine)) continue;
           reached.add(machine);
+          if (++count > MOST_ROUTES) {
+            const message = `The lab would need more than ${MOST_ROUTES} static routes.`;
+            throw new StudioError('import-too-large', message, 'Split it into several labs.');
+          }
           if (!routes.has(machine)) routes.set(machine, []);
           routes.get(machine)?.push({ to: target.cidr as string, via: ip as string });
         }

@@ -119,7 +119,15 @@ networks:
   });
 });
 
+const routerChain = {
+  nodes: { ...Array.from({ length: 600 }, (_, at) => ({ kind: at % 2 ? 'linux' : 'ceos' })) },
+  links: Array.from({ length: 599 }, (_, at) => ({
+    endpoints: [`${at - (at % 2)}:a`, `${at + 1}:b`],
+  })),
+};
+
 test.each([
+  ['import-too-large', JSON.stringify({ topology: routerChain })],
   ['import-format-unknown', SAMPLE],
   ['import-empty', 'services: {}'],
   ['yaml-syntax', 'services: [a'],

@@ -17,8 +17,7 @@ export interface ImportedRange {
   warnings: ImportWarning[];
 }
 
-/** Routes grow with routers times networks, so a larger lab would outgrow a definition file. */
-export const MOST_IMPORTED_MACHINES = 2500;
+const MOST_IMPORTED_MACHINES = 2500;
 
 /** `shop/compose.yaml` is named after its folder, and `shop.clab.yml` after itself. */
 function nameFrom(fileName: string): string {

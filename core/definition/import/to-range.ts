@@ -204,8 +204,11 @@ export function toRange(topology: Topology, description: string, warnings: Warni
       ...writer.guest(machine),
       routes: routes.get(machine),
     }));
+  const name = slug(topology.name, LONGEST_RANGE_NAME, 'imported');
+  if (name !== topology.name)
+    warnings.add('changed', ['name'], `The range is named ${quote(name)}.`);
   const spec: RangeSpec = {
-    range: { name: slug(topology.name, LONGEST_RANGE_NAME, 'imported'), description },
+    range: { name, description },
     networks: [...members].map(([segment, attached]) => writer.network(segment, attached)),
     routers: routers.length > 0 ? routers : undefined,
     hosts: hosts.map((machine) => ({
