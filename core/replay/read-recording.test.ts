@@ -53,10 +53,10 @@ test('frames are summarised', () => {
   expect(dissect(1, syn.subarray(0, 36))).toMatchObject({ protocol: 'TCP', summary: 'Cut short' });
 });
 
-test('any bytes give a row', () => {
+test('any bytes give a row', async () => {
   const summarised = (type: string, bytes: Uint8Array) =>
     dissect(1, Buffer.concat([frame(type), bytes])).summary !== '';
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.constantFrom('0800', '86dd', '0806'),
       fc.uint8Array({ maxLength: 90, size: 'max' }),
