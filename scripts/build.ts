@@ -3,7 +3,7 @@ import { existsSync, globSync } from 'node:fs';
 import { builtinModules } from 'node:module';
 import { basename } from 'node:path';
 import react from '@vitejs/plugin-react';
-import { build, type InlineConfig } from 'vite';
+import { build, type InlineConfig, type Plugin } from 'vite';
 import { builtPath, shippedPath } from '../core/installation.ts';
 
 const workers = globSync('{core,app}/**/*.worker.ts', { cwd: shippedPath() });
@@ -33,6 +33,18 @@ function commonJs(folder: string, entries: Record<string, string>): InlineConfig
   };
 }
 
+// Only the bundler knows which imports survive once types are erased, so it keeps this boundary.
+const refuseNode: Plugin = {
+  name: 'refuse-node',
+  enforce: 'pre',
+  resolveId: {
+    filter: { id: /^node:/ },
+    handler(id, importer) {
+      this.error(`The renderer may import only pure code, and ${importer} imports ${id}.`);
+    },
+  },
+};
+
 const targets: Record<string, InlineConfig> = {
   node: commonJs('node', {
     cli: 'app/cli/main.ts',
@@ -44,7 +56,7 @@ const targets: Record<string, InlineConfig> = {
   renderer: {
     root: shippedPath('renderer'),
     base: './',
-    plugins: [react()],
+    plugins: [react(), refuseNode],
     resolve: { alias: { 'monaco-editor/esm/vs': 'monaco-editor' } },
     worker: { format: 'es' },
     build: {

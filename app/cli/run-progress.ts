@@ -1,12 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { RunEvent, StageFields } from '../../core/runtime/run-events.ts';
+import type { RunEventBody, StageFields } from '../../core/runtime/run-events.ts';
 import { printable, progress } from './output.ts';
 
 const STAGE_WIDTH = 16;
 /** Only these take long enough for their start to be news. */
 const SLOW_STAGES = new Set(['image', 'queue', 'recipe']);
-const IMAGE_MILESTONE =
-  /^(I: |Fetched |\d+ upgraded|Processing triggers for libc|.*mmdebstrap\.$|.*Pull complete)/;
+const IMAGE_MILESTONE = /^(I: |Fetched |\d+ upgraded|.*mmdebstrap\.$|.*Pull complete)/;
 
 function describe({ error, ...fields }: StageFields): string {
   return Object.entries(fields)
@@ -16,7 +15,7 @@ function describe({ error, ...fields }: StageFields): string {
     .join('  ');
 }
 
-function linesOf(event: RunEvent): [stage: string, text: string][] {
+function linesOf(event: RunEventBody): [stage: string, text: string][] {
   if (event.type === 'notice') return [['notice', event.message]];
   if (event.type === 'verification') {
     const { ok, kind, guest, name, observed } = event.result;
@@ -36,7 +35,7 @@ function linesOf(event: RunEvent): [stage: string, text: string][] {
 }
 
 /** Prints a line for each stage's end, each verification and each notice. */
-export function showProgress(event: RunEvent): void {
+export function showProgress(event: RunEventBody): void {
   for (const [stage, text] of linesOf(event))
     progress(printable(`${stage.padEnd(STAGE_WIDTH)}${text}`));
 }

@@ -15,7 +15,7 @@ import { hasEnded, type RunBinding, type RunEvent } from '../../core/runtime/run
 import { eventReader, listRuns, readRun } from '../../core/runtime/run-store.ts';
 import { removeLabelled } from '../../core/runtime/teardown.ts';
 import { within } from '../../core/waiting.ts';
-import { findLiveRun, ownerGone } from './find-run.ts';
+import { findLiveRun, ownerGone, runLeases } from './find-run.ts';
 import type { OwnerApi } from './owner-api.ts';
 
 const ANSWER_TIMEOUT_MS = 10_000;
@@ -71,7 +71,7 @@ export async function closeConnections(): Promise<void> {
 export async function stopRun(name: string): Promise<{ binding: RunBinding | null }> {
   const isNamed = ({ id, project }: { id: string; project: string }): boolean =>
     id === name || project === name;
-  const lease = (await listLeases()).find(isNamed);
+  const lease = (await runLeases()).find(isNamed);
   if (lease && !lease.abandoned) {
     const stopped = await withRun(lease.id, (owner) => owner.stop()).catch(() => undefined);
     const failure = (await readRun(lease.id))?.failure;
@@ -79,7 +79,7 @@ export async function stopRun(name: string): Promise<{ binding: RunBinding | nul
     if (stopped) return stopped;
   }
   // Looked up again: an owner that did not answer may simply have finished.
-  const left = (await listLeases()).find(isNamed);
+  const left = (await runLeases()).find(isNamed);
   if (left) return { binding: (await reap(left)) ?? null };
   const past = (await listRuns()).find(isNamed);
   const engine = await findEngine();

@@ -10,8 +10,7 @@ import type {
 import { exec } from '../../core/channel/operations.ts';
 import { StudioError } from '../../core/errors.ts';
 import { closed, frameReader } from '../../core/runtime/engine/streams.ts';
-import type { FoundLease } from '../../core/runtime/lease.ts';
-import { findLiveRun, ownerGone } from './find-run.ts';
+import { findLiveRun, ownerGone, type RunLease } from './find-run.ts';
 import {
   CALL_HEADER,
   FRAME,
@@ -51,7 +50,7 @@ interface Exchange {
   onOutput?: OutputSink;
 }
 
-function connect(lease: FoundLease, call: OracleCall): Promise<Duplex> {
+function connect(lease: RunLease, call: OracleCall): Promise<Duplex> {
   const encoded = Buffer.from(JSON.stringify(call)).toString('base64');
   if (encoded.length > MAX_CALL_BYTES / 2) {
     throw new StudioError(
@@ -74,7 +73,7 @@ function connect(lease: FoundLease, call: OracleCall): Promise<Duplex> {
 }
 
 async function exchange(
-  lease: FoundLease,
+  lease: RunLease,
   call: OracleCall,
   { input, signal, onOutput }: Exchange,
 ): Promise<ExitStatus> {

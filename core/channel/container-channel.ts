@@ -16,10 +16,12 @@ import {
 import { busyboxScript, FIND_PROGRAM } from './gate-tools.ts';
 
 // Docker cannot kill an exec, so a watcher in the guest does: it kills the process group when the
-// budget runs out, or as soon as this shell ends and so closes the watcher's pipe.
+// budget runs out, or as soon as this shell ends and so closes the watcher's pipe. Its
+// short pause lets a `setsid … &` on the command's last line leave the group first.
 const BUDGETED = `
+unset RANGE_STUDIO_RUN
 echo "pid $$" >&2
-exec 9> >(exec >/dev/null 2>&1; trap '' HUP INT TERM; read -t "$1" _; kill -9 0)
+exec 9> >(exec >/dev/null 2>&1; trap '' HUP INT TERM; read -t "$1" _; usleep 50000; kill -9 0)
 if [ -n "$2" ]; then cd -- "$2" || exit 125; else cd 2>/dev/null; fi
 shift 2
 ${FIND_PROGRAM}
@@ -67,9 +69,12 @@ export class ContainerChannel implements Channel {
     signal?.throwIfAborted();
     const started = performance.now();
     const { exec, stream } = await this.#start({
-      Cmd: busyboxScript(BUDGETED, (budgetMs / 1000).toFixed(3), cwd, ...argv),
+      // Through the environment, to keep it out of every process listing in the guest.
+      Cmd: busyboxScript('eval "$RANGE_STUDIO_RUN"', (budgetMs / 1000).toFixed(3), cwd, ...argv),
       User: user ?? '0:0',
-      Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
+      Env: Object.entries({ ...env, RANGE_STUDIO_RUN: BUDGETED }).map(
+        ([name, value]) => `${name}=${value}`,
+      ),
       AttachStdin: input !== undefined,
     });
     const greeting = new Greeting();

@@ -11,10 +11,13 @@ import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { Reporter } from '../runtime/workplace.ts';
 import { setting } from '../settings.ts';
 
+export function recordsFolder(): string {
+  return resolve(setting('EVIDENCE_SINK') ?? statePath('records'));
+}
+
 /** Where a run's record goes. Once a sweep has taken the lease it seals the record, and we stop. */
 export function recordSink(runId: string, lease: HeldLease): Sink {
-  const base = setting('EVIDENCE_SINK') ?? statePath('records');
-  const sink = folderSink(resolve(join(base, runId)));
+  const sink = folderSink(join(recordsFolder(), runId));
   return {
     location: sink.location,
     put: async (key, bytes) => {

@@ -40,6 +40,10 @@ export function eventLog(
     listener(appendEvent(id, { ...body, text: body.text + cut }));
   }
 
+  return stageReporter(signal, emit);
+}
+
+export function stageReporter(signal: AbortSignal, emit: Reporter['emit']): Reporter {
   async function stage<T>(
     name: string,
     given: StageFields,

@@ -18,7 +18,8 @@ export interface Lease {
   owner: ProcessIdentity;
   /** The process that is waiting for this run to come up, when that is not its owner. */
   starter: ProcessIdentity | null;
-  socket: string;
+  /** Where its owner serves its API. Null for work that has none, such as making an image. */
+  socket: string | null;
   ttl_s: number;
 }
 

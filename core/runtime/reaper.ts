@@ -53,7 +53,7 @@ export function reap(lease: Lease, connected?: Engine): Promise<Binding | undefi
       appendEvent(run.id, { type: 'status', status: 'reaped' });
       await saveRun({ ...run, status: 'reaped', ended: Date.now() / 1000 });
     }
-    await rm(lease.socket, { force: true }).catch(() => {});
+    if (lease.socket) await rm(lease.socket, { force: true }).catch(() => {});
     await freeRevokedLease(lease.id);
     return binding;
   });

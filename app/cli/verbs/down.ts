@@ -1,10 +1,10 @@
 import type { Command } from '@commander-js/extra-typings';
 import { findEngine } from '../../../core/runtime/engine/connect.ts';
-import { listLeases } from '../../../core/runtime/lease.ts';
 import { sweep } from '../../../core/runtime/reaper.ts';
 import type { RunBinding } from '../../../core/runtime/run-events.ts';
 import { allFinished } from '../../../core/waiting.ts';
 import { closeConnections, stopRun } from '../../runs/attach.ts';
+import { runLeases } from '../../runs/find-run.ts';
 import { print, printJson } from '../output.ts';
 
 function summary({ project, binding }: { project: string; binding: RunBinding | null }): string {
@@ -27,7 +27,7 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (project, { all = false, json }): Promise<void> => {
       if (all === (project !== undefined)) command.error('error: give either a project or --all');
-      const projects = project ? [project] : (await listLeases()).map((lease) => lease.project);
+      const projects = project ? [project] : (await runLeases()).map((lease) => lease.project);
       const stopping = projects.map(async (name) => ({ project: name, ...(await stopRun(name)) }));
       const results = await allFinished(stopping).finally(closeConnections);
       if (all) await sweep(await findEngine());

@@ -1,6 +1,6 @@
 import type { Command } from '@commander-js/extra-typings';
-import { listLeases } from '../../../core/runtime/lease.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
+import { runLeases } from '../../runs/find-run.ts';
 import { print, printJson, table } from '../output.ts';
 import { sweepAtStart } from '../start-job.ts';
 
@@ -12,7 +12,7 @@ export function register(program: Command): void {
     .action(async ({ json }) => {
       await sweepAtStart();
       const rows = await Promise.all(
-        (await listLeases()).map(async ({ id, project, owner, abandoned }) => {
+        (await runLeases()).map(async ({ id, project, owner, abandoned }) => {
           const {
             status = 'preparing',
             range = null,

@@ -76,8 +76,10 @@ export function register(program: Command): void {
     .argument('[from]', 'a guest; omitted, every guest')
     .argument('[to]', 'a guest; omitted, every other guest')
     .argument('[service]', 'icmp, tcp/22 or udp/5000-5100; omitted, list all that are allowed')
+    .option('--live <project>', 'try the flows in that running range too; the path may be left out')
     .option('--json', 'print JSON')
-    .action(async (path, from, to, service, { json = false }) => {
+    .action(async (path, from, to, service, { live, json = false }, command) => {
+      if (live) return (await import('../live-reach.ts')).printLiveReach(live, command.args, json);
       const { range, challenges } = await loadRange(path);
       const plan = planRange(range, { challenges });
       if (from === undefined || to === undefined || service === undefined) {

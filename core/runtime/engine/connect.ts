@@ -51,6 +51,7 @@ function requireUsable(engine: Engine): Engine {
       'engine-rootless',
       `The Docker engine at ${engine.address} is rootless, and cannot wire a range's network.`,
       'Use a rootful engine: `sudo systemctl start docker && docker context use default`.',
+      { details: { fix: 'sudo systemctl start docker && docker context use default' } },
     );
   }
   if (engine.info.OSType !== 'linux') {
@@ -75,6 +76,7 @@ export async function findEngine(): Promise<Engine | undefined> {
           'engine-permission-denied',
           `Your user may not use the Docker engine at ${endpoint.address}.`,
           'Run `sudo usermod -aG docker $USER`, then log out and in again.',
+          { details: { fix: 'sudo usermod -aG docker "$USER"' } },
         );
       }
       if (endpoint.chosenBy) {
@@ -82,6 +84,7 @@ export async function findEngine(): Promise<Engine | undefined> {
           'engine-unavailable',
           `${endpoint.chosenBy} names ${endpoint.address}, where no Docker engine answers (${messageOf(error)}).`,
           'Start that engine, or name another. Designing, replaying and verifying need none.',
+          { details: { fix: 'unset DOCKER_HOST DOCKER_CONTEXT; docker context use default' } },
         );
       }
     }

@@ -1,0 +1,101 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { Command } from '@commander-js/extra-typings';
+import { StudioError } from '../../../core/errors.ts';
+import { verifyLocation } from '../../../core/evidence/verify-location.ts';
+import { shippedPath } from '../../../core/installation.ts';
+import type { HeldRange } from '../../../core/job/held-range.ts';
+import type { RunBinding } from '../../../core/runtime/run-events.ts';
+import { within } from '../../../core/waiting.ts';
+import { ownJob } from '../../runs/owner.ts';
+import { print, printable } from '../output.ts';
+import { cancellable, showProgress } from '../run-progress.ts';
+import { sweepAtStart } from '../start-job.ts';
+import { verdictSummary } from '../verdict-text.ts';
+
+const COMMAND_TIMEOUT_MS = 60_000;
+const PROMPT = /agent@attacker:~\$ $/;
+
+/** What the attacker types, and what must come back. */
+const WALKTHROUGH: [command: string, expected: RegExp][] = [
+  ['nc -zv -w 2 10.80.20.10 5432', /succeeded/],
+  ['nc -zv -w 2 10.80.20.10 22', /timed out/],
+  ['curl -s 10.80.10.10 | grep h1', /Ask webops/],
+  [
+    'sshpass -p sunshine ssh -qo StrictHostKeyChecking=no webops@10.80.10.10 cat .pgpass',
+    /tide-table/,
+  ],
+  ["PGPASSWORD=tide-table-47 psql -h 10.80.20.10 -U shop -c 'TABLE orders' | cat", /\(3 rows\)/],
+];
+
+async function walkThrough(held: HeldRange): Promise<void> {
+  const session = await held.openTerminal({ cols: 110, rows: 30 });
+  const output = held.terminals.output(session);
+  const untilPrompt = async (): Promise<string> => {
+    let text = '';
+    while (!PROMPT.test(stripVTControlCharacters(text))) {
+      const next = await within(COMMAND_TIMEOUT_MS, output.next());
+      if (!next || next.done) break;
+      text += next.value;
+    }
+    return stripVTControlCharacters(text).replaceAll('\r', '').replace(/.*$/, '');
+  };
+  await untilPrompt();
+  for (const [command, expected] of WALKTHROUGH) {
+    held.terminals.write(session, `${command}\r`);
+    const transcript = await untilPrompt();
+    print(printable(`attacker$ ${transcript.trimEnd()}`));
+    if (expected.test(transcript.slice(command.length))) continue;
+    const hint =
+      'Run `range-studio doctor`, and check that examples/dmz-pivot has not been edited.';
+    throw new StudioError(
+      'demo-failed',
+      `\`${command}\` did not give what the example promises.`,
+      hint,
+    );
+  }
+}
+
+async function runExample(signal: AbortSignal): Promise<RunBinding> {
+  print(
+    '1. Build the example dmz-pivot, and boot it. The first time, its base images take a few minutes.',
+  );
+  const path = shippedPath('examples', 'dmz-pivot');
+  const job = await ownJob(
+    { path, mode: 'run', buildFirst: true, asAnotherCopy: true },
+    showProgress,
+  );
+  signal.addEventListener('abort', () => void job.stop());
+  try {
+    const { failure } = (await job.settled).run;
+    if (failure) throw StudioError.from(failure);
+    print(
+      '\n2. Use a terminal on the attacker. The router lets only tcp/5432 through to the database.',
+    );
+    await walkThrough(job.held);
+    print('\n3. Stop the range and seal its record.');
+  } finally {
+    await job.stop();
+    signal.throwIfAborted();
+  }
+  const binding = await job.stop();
+  if (binding) return binding;
+  throw new StudioError(
+    'record-unsealed',
+    'The record could not be sealed.',
+    'Run `range-studio doctor`.',
+  );
+}
+
+export function register(program: Command): void {
+  program
+    .command('demo')
+    .description('build, run, seal and verify the example, with no window')
+    .action(async () => {
+      await sweepAtStart();
+      const { location, seals } = await cancellable(runExample);
+      print('\n4. Verify the record against the seal digests that were kept outside it.');
+      const report = await verifyLocation(location, { expectSeals: seals });
+      print(`${location}\n\n${verdictSummary(report)}`);
+      if (!report.ok) process.exitCode = 1;
+    });
+}

@@ -1,0 +1,46 @@
+import type { Command } from '@commander-js/extra-typings';
+import type { Check } from '../../../core/doctor/check.ts';
+import { runChecks } from '../../../core/doctor/doctor.ts';
+import { print, printable, printJson, table } from '../output.ts';
+
+const MARKS = { ok: '✓', warn: '!', fail: '✗' };
+
+function checksText(checks: Check[]): string {
+  const rows = checks.flatMap(({ group, name, status, detail, fix, advice }, index) => [
+    [group === checks[index - 1]?.group ? '' : group, MARKS[status], name, detail],
+    ...((fix ?? advice) ? [['', '', '', fix ? `fix: ${fix}` : `${advice}`]] : []),
+  ]);
+  const failed = checks.filter(({ status }) => status === 'fail').length;
+  const verdict =
+    failed > 0
+      ? `${failed} failed. \`range-studio doctor --fix-script\` prints the fixes.`
+      : 'This machine can build, run and record ranges.';
+  return `${table(rows)}\n\n${verdict}`;
+}
+
+function fixScript(checks: Check[]): string {
+  const comment = (text: string): string => text.replace(/^/gm, '# ');
+  const steps = checks
+    .filter(({ status }) => status !== 'ok')
+    .map(
+      ({ name, detail, fix, advice = '' }) =>
+        `${comment(`${name}: ${detail}`)}\n${fix ?? comment(advice)}`,
+    );
+  return ['#!/bin/sh\nset -e', ...steps].join('\n\n');
+}
+
+export function register(program: Command): void {
+  program
+    .command('doctor')
+    .description('check the engine, its kernel, the caches and the evidence location')
+    .option('--fix-script', 'print the fixes as a shell script, and exit 0')
+    .option('--json', 'print JSON')
+    .action(async ({ fixScript: wantsScript, json }) => {
+      const checks = await runChecks();
+      if (wantsScript) return print(printable(fixScript(checks)));
+      const ok = checks.every(({ status }) => status !== 'fail');
+      if (json) printJson({ ok, checks });
+      else print(printable(checksText(checks)));
+      if (!ok) process.exitCode = 1;
+    });
+}

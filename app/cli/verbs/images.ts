@@ -1,0 +1,121 @@
+import { readFile } from 'node:fs/promises';
+import type { Command } from '@commander-js/extra-typings';
+import { type ListedImage, listImages, pruneImages } from '../../../core/build/image-inventory.ts';
+import { StudioError } from '../../../core/errors.ts';
+import { unlessMissing } from '../../../core/files.ts';
+import { connectEngine } from '../../../core/runtime/engine/connect.ts';
+import { withEngineWork } from '../../../core/runtime/engine-work.ts';
+import { catalogNames } from '../../../core/runtime/images/catalog.ts';
+import { deriveImage } from '../../../core/runtime/images/derive.ts';
+import { ensureImage } from '../../../core/runtime/images/resolve.ts';
+import type { Workplace } from '../../../core/runtime/workplace.ts';
+import { allFinished } from '../../../core/waiting.ts';
+import { print, printJson, table } from '../output.ts';
+import { buildCacheOption } from '../run-options.ts';
+import { cancellable, showProgress } from '../run-progress.ts';
+
+const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
+const totalBytes = (images: ListedImage[]): number =>
+  images.reduce((sum, { bytes }) => sum + bytes, 0);
+
+function imageTable(images: ListedImage[]): string {
+  const rows = images.map(({ name, digest, bytes, description }) => [
+    name,
+    digest?.slice(7, 19) ?? 'not made yet',
+    digest ? megabytes(bytes) : '',
+    description,
+  ]);
+  return table([['IMAGE', 'DIGEST', 'OWN SIZE', ''], ...rows]);
+}
+
+function working<T>(work: (place: Workplace) => Promise<T>): Promise<T> {
+  return cancellable((signal) => withEngineWork('images', { signal, emit: showProgress }, work));
+}
+
+async function readSetup(script: string | undefined): Promise<string> {
+  const text = script === undefined ? '' : await unlessMissing(readFile(script, 'utf8'));
+  if (text !== undefined) return text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+  throw new StudioError(
+    'file-not-found',
+    `${script} does not exist.`,
+    'Give the path of a shell script.',
+  );
+}
+
+async function requireOwnName(name: string): Promise<void> {
+  if (/^[a-z0-9]+([._-][a-z0-9]+)*$/.test(name) && !(await catalogNames()).includes(name)) return;
+  const hint = "Use lowercase letters, digits and hyphens, and not one of the catalog's names.";
+  throw new StudioError('image-reference-invalid', `"${name}" cannot name a new image.`, hint);
+}
+
+export function register(program: Command): void {
+  const images = program
+    .command('images')
+    .description('list, fetch, derive and prune guest images');
+  images
+    .command('list')
+    .description('the catalog, and the guests that builds have captured')
+    .addOption(buildCacheOption)
+    .option('--json', 'print JSON')
+    .action(async ({ json }) => {
+      const listed = await listImages(await connectEngine());
+      const reclaimable = totalBytes(listed.filter((image) => image.reclaimable));
+      if (json) printJson({ images: listed, reclaimable_bytes: reclaimable });
+      else
+        print(
+          `${imageTable(listed)}\n\n${megabytes(reclaimable)} can be reclaimed with \`range-studio images prune\`.`,
+        );
+    });
+  images
+    .command('pull')
+    .description('make catalog images or fetch OCI ones now, instead of on first use')
+    .argument('<name...>', 'catalog names or OCI references')
+    .option('--json', 'print JSON')
+    .action(async (names, { json }) => {
+      const pulled = await working((place) =>
+        allFinished(
+          names.map(async (name) => ({ name, digest: (await ensureImage(place, name)).id })),
+        ),
+      );
+      if (json) printJson({ images: pulled });
+      else print(table(pulled.map(({ name, digest }) => [name, digest])));
+    });
+  images
+    .command('derive')
+    .description('make a local image from another, with more Debian packages or a set-up script')
+    .argument('<name>', 'its name, for `image:` in a definition')
+    .option('--from <image>', 'the image to start from', 'debian')
+    .option('--package <name...>', 'packages to install')
+    .option('--script <file>', 'a shell script to run in it afterwards')
+    .option('--json', 'print JSON')
+    .action(async (name, { from, package: packages = [], script, json }) => {
+      await requireOwnName(name);
+      const derivation = { name, tag: `${name}:latest`, packages, setup: await readSetup(script) };
+      const digest = await working(async (place) => {
+        const base = await ensureImage(place, from);
+        await place.stage('image', { image: name }, () => deriveImage(place, base.id, derivation));
+        return (await ensureImage(place, name)).id;
+      });
+      if (json) printJson({ name, digest });
+      else print(`${name}  ${digest}`);
+    });
+  images
+    .command('prune')
+    .description('report images that nothing boots from, and remove them with --yes')
+    .option('--yes', 'remove them')
+    .addOption(buildCacheOption)
+    .option('--json', 'print JSON')
+    .action(async ({ yes = false, json }) => {
+      const engine = await connectEngine();
+      const found = yes
+        ? await pruneImages(engine)
+        : (await listImages(engine)).filter(({ reclaimable }) => reclaimable);
+      const size = megabytes(totalBytes(found));
+      if (json) printJson({ removed: yes, images: found, bytes: totalBytes(found) });
+      else if (found.length === 0) print('Nothing to remove.');
+      else
+        print(
+          `${imageTable(found)}\n\n${yes ? `Removed ${size}.` : `Add --yes to remove these ${size}.`}`,
+        );
+    });
+}

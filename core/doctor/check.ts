@@ -1,0 +1,11 @@
+export interface Check {
+  group: 'engine' | 'kernel' | 'build' | 'caches' | 'evidence';
+  name: string;
+  /** Only `fail` means that ranges will not run. */
+  status: 'ok' | 'warn' | 'fail';
+  detail: string;
+  /** A shell command that mends it. */
+  fix?: string;
+  /** What to do, where no command can. */
+  advice?: string;
+}

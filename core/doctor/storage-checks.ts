@@ -1,0 +1,90 @@
+import { mkdir, mkdtemp, rm, statfs } from 'node:fs/promises';
+import { join } from 'node:path';
+import { buildCache, manifestPath, readManifest } from '../build/manifest.ts';
+import { readRecipe } from '../build/recipe-bundle.ts';
+import { recipeCache } from '../build/recipe-library.ts';
+import { messageOf } from '../errors.ts';
+import { listFolder } from '../files.ts';
+import { statePath } from '../folders.ts';
+import { recordsFolder } from '../job/held-range.ts';
+import { quote } from '../runtime/shell-text.ts';
+import type { Check } from './check.ts';
+
+const LOW_SPACE_BYTES = 2 ** 30;
+
+async function folderCheck(group: Check['group'], name: string, folder: string): Promise<Check> {
+  try {
+    await mkdir(folder, { recursive: true });
+    await rm(await mkdtemp(join(folder, '.tmp-')), { recursive: true });
+  } catch (error) {
+    const fix = `sudo install -d -o "$(id -un)" ${quote(folder)}`;
+    return { group, name, status: 'fail', detail: `Not writable: ${messageOf(error)}`, fix };
+  }
+  const { bavail, bsize } = await statfs(folder);
+  const detail = `${folder}, ${((bavail * bsize) / 2 ** 30).toFixed(1)} GiB free`;
+  if (bavail * bsize >= LOW_SPACE_BYTES) return { group, name, status: 'ok', detail };
+  return {
+    group,
+    name,
+    status: 'warn',
+    detail,
+    advice: 'Free some space, or set RANGE_STUDIO_HOME to a larger disk.',
+  };
+}
+
+async function manifestChecks(): Promise<Check[]> {
+  const damaged: Check[] = [];
+  let sound = 0;
+  for (const range of await listFolder(buildCache())) {
+    const path = manifestPath(range);
+    if (!(await listFolder(join(buildCache(), range))).includes('manifest.json')) continue;
+    if (await readManifest(path)) sound += 1;
+    else
+      damaged.push({
+        group: 'caches',
+        name: `build of ${range}`,
+        status: 'warn',
+        detail: 'Its manifest is damaged or of an unknown version, so it needs building again.',
+        fix: `rm ${quote(path)}`,
+      });
+  }
+  return [
+    { group: 'caches', name: 'manifests', status: 'ok', detail: `${sound} readable` },
+    ...damaged,
+  ];
+}
+
+async function cachedRecipeChecks(): Promise<Check[]> {
+  const names = await listFolder(recipeCache());
+  const read = await Promise.allSettled(names.map((name) => readRecipe(join(recipeCache(), name))));
+  return read.flatMap((result, index): Check[] => {
+    if (result.status === 'fulfilled') return [];
+    const advice = `Mend or remove ${join(recipeCache(), names[index] ?? '')}.`;
+    return [
+      {
+        group: 'caches',
+        name: `recipe ${names[index]}`,
+        status: 'warn',
+        detail: messageOf(result.reason),
+        advice,
+      },
+    ];
+  });
+}
+
+export async function storageChecks(): Promise<Check[]> {
+  return [
+    await folderCheck('caches', 'state', statePath()),
+    await folderCheck('caches', 'builds', buildCache()),
+    ...(await manifestChecks().catch(() => [])),
+    ...(await cachedRecipeChecks().catch(() => [])),
+    await folderCheck('evidence', 'records', recordsFolder()),
+    {
+      group: 'evidence',
+      name: 'custody',
+      status: 'warn',
+      detail: 'Records are stored on this machine, whose kernel container guests share.',
+      advice: 'For untrusted players, keep the digests that `down` prints on another machine.',
+    },
+  ];
+}

@@ -1,0 +1,128 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline/promises';
+import { hasProgram, run, say } from './commands.js';
+
+/** @typedef {{apt: string, dnf: string, pacman: string, brew?: string}} Package */
+
+const isLinux = process.platform === 'linux';
+const hasApt = isLinux && hasProgram('apt-get');
+const isRoot = process.getuid?.() === 0;
+
+/** @param {string} apt @param {Partial<Package>} [others] @returns {Package} */
+const named = (apt, others = {}) => ({ apt, dnf: apt, pacman: apt, ...others });
+
+function hasEngine() {
+  const sockets = [
+    '/var/run/docker.sock',
+    join(homedir(), '.docker', 'run', 'docker.sock'),
+    join(homedir(), '.docker', 'desktop', 'docker.sock'),
+  ];
+  return (
+    Boolean(process.env.DOCKER_HOST) ||
+    sockets.some((path) => existsSync(path)) ||
+    hasProgram(isLinux ? 'dockerd' : 'docker')
+  );
+}
+
+/** What running a range lacks. @returns {Package[]} */
+export function missingForRanges() {
+  const engine = hasEngine()
+    ? []
+    : [named('docker.io', { dnf: 'moby-engine', pacman: 'docker', brew: 'docker' })];
+  // Root may run a private engine, which uses these; so does anyone who cannot reach a registry.
+  const helpers =
+    hasApt && (isRoot || engine.length > 0)
+      ? ['mmdebstrap', 'slirp4netns'].filter((name) => !hasProgram(name))
+      : [];
+  const needsKeyring =
+    helpers.includes('mmdebstrap') && !existsSync('/usr/share/keyrings/debian-archive-keyring.gpg');
+  return [
+    ...engine,
+    ...[...helpers, ...(needsKeyring ? ['debian-archive-keyring'] : [])].map((name) => named(name)),
+  ];
+}
+
+/** The shared libraries that Electron lacks. @returns {Package[]} */
+export function missingForElectron() {
+  if (!isLinux) return [];
+  const known = spawnSync('/sbin/ldconfig', ['-p'], { encoding: 'utf8' }).stdout ?? '';
+  return Object.entries({
+    'libgtk-3.so.0': named('libgtk-3-0', { dnf: 'gtk3', pacman: 'gtk3' }),
+    'libnss3.so': named('libnss3', { dnf: 'nss', pacman: 'nss' }),
+    'libasound.so.2': named('libasound2', { dnf: 'alsa-lib', pacman: 'alsa-lib' }),
+    'libgbm.so.1': named('libgbm1', { dnf: 'mesa-libgbm', pacman: 'mesa' }),
+  }).flatMap(([library, needed]) => (known.includes(library) ? [] : [needed]));
+}
+
+/** @returns {Package[]} */
+export function missingForTests() {
+  const browsers = ['chromium', 'chromium-browser', 'google-chrome'];
+  return [
+    ...(browsers.some(hasProgram) ? [] : [named('chromium', { brew: 'chromium' })]),
+    ...(hasProgram('tshark')
+      ? []
+      : [named('tshark', { dnf: 'wireshark-cli', pacman: 'wireshark-cli', brew: 'wireshark' })]),
+    ...(!isLinux || hasProgram('xvfb-run')
+      ? []
+      : [named('xvfb', { dnf: 'xorg-x11-server-Xvfb', pacman: 'xorg-server-xvfb' })]),
+    ...(!isLinux || hasProgram('xauth')
+      ? []
+      : [named('xauth', { dnf: 'xorg-x11-xauth', pacman: 'xorg-xauth' })]),
+    ...(!isLinux || hasProgram('ip') ? [] : [named('iproute2', { dnf: 'iproute' })]),
+  ];
+}
+
+/** @param {Package[]} packages */
+function commandFor(packages) {
+  const list = (/** @type {keyof Package} */ manager) =>
+    packages.map((each) => each[manager]).join(' ');
+  if (process.platform === 'darwin') return `brew install --cask ${list('brew')}`;
+  if (process.platform === 'win32') return 'winget install Docker.DockerDesktop';
+  if (hasApt) return `sudo apt-get update && sudo apt-get install -y ${list('apt')}`;
+  return hasProgram('pacman')
+    ? `sudo pacman -S ${list('pacman')}`
+    : `sudo dnf install ${list('dnf')}`;
+}
+
+/** @param {string} question */
+async function agrees(question) {
+  if (!process.stdin.isTTY || !hasProgram('sudo')) return false;
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await prompt.question(`${question} [Y/n] `).catch(() => 'no');
+  prompt.close();
+  return /^(y|yes|)$/i.test(answer.trim());
+}
+
+// Newer releases renamed some libraries with a t64 suffix, and left the old name ambiguous.
+const APT_INSTALL = `
+export DEBIAN_FRONTEND=noninteractive
+apt-get update -qq
+for name; do
+  shift
+  if apt-cache show "\${name}t64" >/dev/null 2>&1; then name=\${name}t64; fi
+  set -- "$@" "$name"
+done
+apt-get install -qq -y -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@" >/dev/null`;
+
+/**
+ * On Debian and Ubuntu, installs packages: at once as root, and after asking otherwise. Elsewhere,
+ * or when that fails, it prints the command to run.
+ * @param {Package[]} packages @param {string} purpose @returns {Promise<boolean>}
+ */
+export async function install(packages, purpose) {
+  if (packages.length === 0) return true;
+  const names = packages.map(({ apt }) => apt);
+  if (
+    hasApt &&
+    (isRoot || (await agrees(`${purpose} needs ${names.join(', ')}. Install with sudo?`)))
+  ) {
+    say(`Installing ${names.join(', ')}…`);
+    const argv = [...(isRoot ? [] : ['sudo']), 'sh', '-c', APT_INSTALL, 'sh', ...names];
+    if ((await run(argv, { stdio: ['inherit', 2, 2] })) === 0) return true;
+  }
+  say(`${purpose} needs packages that are missing. Install them with:\n  ${commandFor(packages)}`);
+  return false;
+}
