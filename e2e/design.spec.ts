@@ -119,7 +119,7 @@ test('edits on either side replace only their own bytes, and share one history',
   await expect(inspector(page).getByLabel('name', { exact: true })).toHaveValue('db');
 
   const edited = RANGE.replace("'web'", "'no'").replace('name: web', 'name: "no"');
-  expect(await lab.saved()).toBe(edited.replace(/debian(?![^]*debian)/, 'debian-12'));
+  expect(await lab.saved()).toBe(edited.replace(/debian(?!.*debian)/s, 'debian-12'));
   expect(await readFile(join(lab.folder, 'challenges.yaml'), 'utf8')).toBe(
     CHALLENGES.replace('web', '"no"'),
   );
@@ -152,7 +152,7 @@ test('the editor completes keys and explains them, offline', async ({ page, lab:
   await expect(page.locator('.suggest-widget')).toContainText('hostname');
   await page.keyboard.press('Escape');
   await page.keyboard.press('Control+z');
-  await page.locator('.view-line').getByText('routers', { exact: true }).hover();
+  await page.locator('.view-line').getByText('routers:', { exact: true }).hover();
   await expect(page.getByText('Guests that forward between networks.')).toBeVisible();
 });
 
@@ -163,7 +163,7 @@ test('the inspector edits rules, addresses and recipes @browser', async ({ page,
   await expectAccessible(page);
   await mkdir(join(lab.folder, 'recipes/site'), { recursive: true });
   const recipe =
-    'name: site\nversion: "1"\ndescription: A site.\nmode: live\nentrypoint: run.sh\ninputs:\n  motto: {description: Shown on top.}\n';
+    'name: site\nversion: "1"\ndescription: A site.\nmode: online\nentrypoint: run.sh\ninputs:\n  motto: {description: Shown on top.}\n';
   await writeFile(join(lab.folder, 'recipes/site/recipe.yaml'), recipe);
   await writeFile(join(lab.folder, 'recipes/site/run.sh'), '#!/bin/sh\n', { mode: 0o755 });
   await selectNode(page, 'web');
@@ -256,7 +256,7 @@ test('the picture is exported as SVG and PNG @browser', async ({ page, lab: _ })
     return readFile(await (await download).path());
   };
   const svg = String(await exported('SVG'));
-  expect(svg).toMatch(/^<svg xmlns=[^]*>10\.7\.2\.10</);
+  expect(svg).toMatch(/^<svg xmlns=.*>10\.7\.2\.10</s);
   expect(svg).not.toMatch(/var\(|foreignObject/);
   expect((await exported('PNG')).readUInt32BE(16)).toBe(2 * Number(/width="(\d+)"/.exec(svg)[1]));
 });

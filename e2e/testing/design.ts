@@ -21,9 +21,8 @@ export async function drawLine(page: Page, from: string, to: string): Promise<vo
 /** Puts the caret in the editor, on a line counted from 1. */
 export async function goToLine(page: Page, line: number): Promise<void> {
   await page.locator('.yaml-editor .view-line').first().click();
-  await page.keyboard.press('Control+g');
-  await page.keyboard.type(String(line));
-  await page.keyboard.press('Enter');
+  await page.keyboard.press('Control+Home');
+  for (let step = 1; step < line; step++) await page.keyboard.press('ArrowDown');
   await page.keyboard.press('End');
 }
 

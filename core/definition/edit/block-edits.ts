@@ -10,6 +10,7 @@ import {
 } from './source.ts';
 import {
   columnOf,
+  lineBreakAt,
   lineEnd,
   lineStart,
   nextLineStart,
@@ -53,7 +54,7 @@ export function blockSlot(text: string, collection: Collection, index: number): 
 
 /** Inserts entries, each given as unindented lines, before the entry at `index` or at the end. */
 export function insertInBlock(
-  { text, style }: Source,
+  { text }: Source,
   collection: Collection,
   index: number,
   entries: string[][],
@@ -62,8 +63,9 @@ export function insertInBlock(
   const last = blockSlot(text, collection, count - 1);
   const column = columnOf(text, entryAt(text, collection, 0).start);
   const isSpaced = count > 1 && followsBlankLine(text, last.start);
-  const gap = style.lineBreak.repeat(isSpaced ? 2 : 1);
-  const written = entries.map((lines) => indented(lines, column).join(style.lineBreak)).join(gap);
+  const lineBreak = lineBreakAt(text, last.end);
+  const gap = lineBreak.repeat(isSpaced ? 2 : 1);
+  const written = entries.map((lines) => indented(lines, column).join(lineBreak)).join(gap);
   if (index >= count) return replaceSpan(last.end, last.end, gap + written);
   const { start } = blockSlot(text, collection, index);
   return replaceSpan(start, start, written.slice(column) + gap + ' '.repeat(column));

@@ -35,6 +35,7 @@ const cases: [string, string, Change, string][] = [
     'links:\n- endpoints: ["a:eth1", "b:eth1"]     # uplink\n- endpoints: [c]\nx: 1\n',
   ],
   ['CRLF', 'a:\r\n  - b\r\n', insert(['a'], 'c'), 'a:\r\n  - b\r\n  - c\r\n'],
+  ['mixed line ends', '#\n- a\r\n', insert([], 'b'), '#\n- a\r\n- b\r\n'],
   ['no final line break', 'a:\n  - b\n  - c', remove(['a'], 1), 'a:\n  - b'],
   ['above a comment', 'a:\n  # b\n  - b\n', insert(['a'], 'c', 0), 'a:\n  - c\n  # b\n  - b\n'],
   ['spaced items', '- a\n\n- b\n', insert([], 'c'), '- a\n\n- b\n\n- c\n'],

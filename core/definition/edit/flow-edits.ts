@@ -1,6 +1,6 @@
 import { isMap } from 'yaml';
 import { type Collection, type Entry, entriesOf, type Source, spanOf } from './source.ts';
-import { columnOf, replaceSpan, startsLine, type TextEdit } from './text-edit.ts';
+import { columnOf, lineBreakAt, replaceSpan, startsLine, type TextEdit } from './text-edit.ts';
 
 export function insertInFlow(
   { text, style }: Source,
@@ -16,7 +16,7 @@ export function insertInFlow(
     return replaceSpan(inside, inside, padding + written.join(', ') + padding);
   }
   const separator = startsLine(text, last.start)
-    ? `,${style.lineBreak}${' '.repeat(columnOf(text, last.start))}`
+    ? `,${lineBreakAt(text, last.end)}${' '.repeat(columnOf(text, last.start))}`
     : ', ';
   const next = entries[index];
   if (next) return replaceSpan(next.start, next.start, written.join(separator) + separator);

@@ -2,7 +2,6 @@ import { isMapping, type Mapping } from '../yaml-source.ts';
 
 /** How a file is written, so that new text looks like the old. */
 export interface Style {
-  lineBreak: string;
   /** Spaces by which a nested mapping is indented. */
   indent: number;
   /** Spaces by which a list's dashes are indented under its key; some files use none. */
@@ -107,7 +106,6 @@ export function styleOf(text: string): Style {
   const nested = /^[\w-]+:[ \t]*(?:#.*)?\r?\n(?:\s*#.*\r?\n)*( +)[\w"']/m.exec(text);
   const listed = /^[\w-]+:[ \t]*(?:#.*)?\r?\n(?:\s*#.*\r?\n)*( *)- /m.exec(text);
   return {
-    lineBreak: /\r?\n/.exec(text)?.[0] ?? '\n',
     indent: nested?.[1]?.length ?? 2,
     listIndent: listed?.[1]?.length ?? 2,
     bracePadding: /[ []\{( ?)\w+: /.exec(text)?.[1] ?? ' ',

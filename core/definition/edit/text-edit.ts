@@ -52,3 +52,9 @@ export function columnOf(text: string, offset: number): number {
 export function startsLine(text: string, offset: number): boolean {
   return text.slice(lineStart(text, offset), offset).trim() === '';
 }
+
+/** How the line at `offset` ends, or else the one before it: a file may mix the two kinds. */
+export function lineBreakAt(text: string, offset: number): string {
+  const next = text.indexOf('\n', offset);
+  return text[(next < 0 ? text.lastIndexOf('\n') : next) - 1] === '\r' ? '\r\n' : '\n';
+}

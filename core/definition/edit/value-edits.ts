@@ -8,7 +8,14 @@ import {
   nestedLines,
 } from './format.ts';
 import { type Entry, type Place, type Source, spanOf } from './source.ts';
-import { columnOf, lineEnd, nextLineStart, replaceSpan, type TextEdit } from './text-edit.ts';
+import {
+  columnOf,
+  lineBreakAt,
+  lineEnd,
+  nextLineStart,
+  replaceSpan,
+  type TextEdit,
+} from './text-edit.ts';
 
 const QUOTES: Record<string, '"' | "'"> = { QUOTE_DOUBLE: '"', QUOTE_SINGLE: "'" };
 
@@ -18,7 +25,7 @@ function isBlockScalar(node: unknown): node is Scalar {
 
 /** New prose for a `>` or `|` scalar, in that same style, unless it needs more than a plain one. */
 function replaceProse(source: Source, node: Scalar, value: string): TextEdit[] | undefined {
-  const { text, style } = source;
+  const { text } = source;
   const { start, end } = spanOf(text, node);
   const body = nextLineStart(text, start);
   const column = /^( +)\S/m.exec(text.slice(body, end))?.[1]?.length;
@@ -29,7 +36,7 @@ function replaceProse(source: Source, node: Scalar, value: string): TextEdit[] |
   const headerEnd = start + text.slice(start, body).search(/\s/);
   return [
     replaceSpan(start, headerEnd, header),
-    replaceSpan(body, end, indented(lines.slice(0, -1), column).join(style.lineBreak)),
+    replaceSpan(body, end, indented(lines.slice(0, -1), column).join(lineBreakAt(text, start))),
   ];
 }
 
@@ -42,18 +49,21 @@ function inlineText({ style }: Source, { node, parent }: Place, value: unknown):
 
 function replaceWithBlock({ text, style }: Source, entry: Entry, value: unknown): TextEdit[] {
   const lines = entry.keyNode ? nestedLines(value, style) : indented(blockLines(value, style), 2);
-  const written = ['', ...indented(lines, columnOf(text, entry.start))].join(style.lineBreak);
+  const written = ['', ...indented(lines, columnOf(text, entry.start))].join(
+    lineBreakAt(text, entry.end),
+  );
   const end = lineEnd(text, entry.end);
   return [replaceSpan(entry.valueMark, entry.end, ''), replaceSpan(end, end, written)];
 }
 
 function replaceRoot(source: Source, place: Place, value: unknown): TextEdit {
   const { text, style } = source;
-  const written = blockLines(value, style).join(style.lineBreak);
+  const lineBreak = lineBreakAt(text, 0);
+  const written = blockLines(value, style).join(lineBreak);
   const span = place.node && spanOf(text, place.node);
   if (span && span.end > span.start) return replaceSpan(span.start, span.end, written);
-  const opening = text === '' || text.endsWith('\n') ? '' : style.lineBreak;
-  return replaceSpan(text.length, text.length, opening + written + style.lineBreak);
+  const opening = text === '' || text.endsWith('\n') ? '' : lineBreak;
+  return replaceSpan(text.length, text.length, opening + written + lineBreak);
 }
 
 /** Writes a value in place of whatever is there. */

@@ -120,7 +120,6 @@ export function RecipeSteps({ loc }: { loc: Loc }): ReactNode {
         return (
           <FoldedItem
             // biome-ignore lint/suspicious/noArrayIndexKey: a recipe may run twice.
-
             key={index}
             loc={[...loc, index]}
             name={name}

@@ -52,7 +52,7 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
   const choices = choicesOf(schema) ?? namesFor(outline, loc);
   const { automatic, free } = offerFor(analysis, loc);
   const fallback =
-    given.placeholder ?? (automatic ? `${automatic} (automatic)` : String(schema.default ?? ''));
+    given.placeholder ?? (automatic ? `${automatic} (auto)` : String(schema.default ?? ''));
 
   function commit(text: string): void {
     const node = nodeHolding(outline, loc);

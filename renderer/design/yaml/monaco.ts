@@ -5,7 +5,7 @@ import 'monaco-editor/languages/definitions/markdown/register';
 import 'monaco-editor/languages/definitions/powershell/register';
 import 'monaco-editor/languages/definitions/python/register';
 import 'monaco-editor/languages/definitions/shell/register';
-import 'monaco-editor/languages/definitions/yaml/register';
+
 import { configureMonacoYaml } from 'monaco-yaml';
 import type { FileRole } from '../../../core/definition/edit/operation.ts';
 import {
@@ -15,6 +15,7 @@ import {
   studioJsonSchema,
 } from '../../../core/definition/json-schema.ts';
 import { token, useTheme } from '../../theme/theme.ts';
+import { yamlGrammar } from './grammar.ts';
 import YamlWorker from './yaml.worker.ts?worker';
 
 export { monaco };
@@ -50,11 +51,13 @@ configureMonacoYaml({ ...monaco, editor: { ...monaco.editor, createWebWorker } }
   hoverSchemaSource: false,
   yamlVersion: '1.1',
   schemas: schemas.map(([role, schema]) => ({
-    uri: `range-studio:///${role}`,
-    fileMatch: [uriOfRole(role).toString()],
+    uri: `file:///schema/${role}.json`,
+    fileMatch: [uriOfRole(role).path],
     schema: schema as never,
   })),
 });
+
+monaco.languages.setMonarchTokensProvider('yaml', yamlGrammar);
 
 /** Monaco takes only the long form of a hex colour, and the bundler may have shortened it. */
 function colour(name: string): string {
@@ -64,27 +67,29 @@ function colour(name: string): string {
 function applyTheme(): void {
   const syntax = {
     '': '--text',
-    type: '--accent-text',
-    string: '--text',
-    'string.yaml': '--text',
+    key: '--accent-text',
+    quoted: '--series-5',
+    string: '--series-5',
     number: '--series-3',
     keyword: '--series-4',
     comment: '--text-faint',
     delimiter: '--text-faint',
-    operators: '--text-faint',
-    namespace: '--series-2',
+    reference: '--series-2',
   };
   const colours = {
     'editor.background': '--bg',
     'editor.foreground': '--text',
     'editor.lineHighlightBorder': '--border',
     'editorLineNumber.foreground': '--text-faint',
+    'editorLineNumber.dimmedForeground': '--text-faint',
     'editorLineNumber.activeForeground': '--text',
     'editorIndentGuide.background1': '--border',
     'editorWidget.background': '--bg-raised',
     'editorWidget.border': '--border-strong',
     'editorError.foreground': '--danger',
     'editorWarning.foreground': '--warn',
+    'scrollbarSlider.background': '--border',
+    'scrollbarSlider.hoverBackground': '--border-strong',
     focusBorder: '--accent-text',
   };
   monaco.editor.defineTheme('studio', {
