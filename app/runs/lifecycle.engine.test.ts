@@ -1,0 +1,253 @@
+import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { verifyLocation } from '../../core/evidence/verify-location.ts';
+import { statePath } from '../../core/folders.ts';
+import { identify, isAlive } from '../../core/processes.ts';
+import { findImage } from '../../core/runtime/images/resolve.ts';
+import { listLeases } from '../../core/runtime/lease.ts';
+import { listRuns, runPath } from '../../core/runtime/run-store.ts';
+import {
+  cli,
+  cliJson,
+  engine,
+  home,
+  host,
+  lab,
+  leftovers,
+  startCli,
+  writeRange,
+} from '../testing/harness.ts';
+
+const PATIENT = { timeout: 60_000, interval: 5 };
+const networks = [{ name: 'lab', cidr: '10.9.0.0/24', mode: 'isolated', dhcp: true }];
+
+async function killOwner(pid) {
+  const owner = identify(pid);
+  process.kill(pid, 'SIGKILL');
+  await expect.poll(() => isAlive(owner), PATIENT).toBe(false);
+}
+
+async function expectNothingLeft() {
+  expect([await leftovers(), await listLeases()]).toEqual([[], []]);
+}
+
+test('up, ps and down: a second copy needs a name, and down is repeatable', async () => {
+  const folder = writeRange(lab('cycle'));
+  const { project, evidence } = await cliJson('up', '--from-spec', folder);
+  expect(project).toMatch(/^ir-cycle-[0-9a-f]{12}$/);
+  expect(await cli(['up', folder, '--json'])).toMatchObject({
+    status: 1,
+    json: { code: 'already-running' },
+  });
+  await cliJson('up', folder, '--project', 'second');
+  const running = await cliJson('ps');
+  expect(running.map((row) => row.project).sort()).toEqual([project, 'second']);
+
+  const { binding } = await cliJson('down', project);
+  expect(binding.location).toBe(evidence);
+  const { badges } = await verifyLocation(evidence, { expectSeals: binding.seals });
+  expect(badges).toMatchObject({ integrity: 'intact', seal: 'complete', anchor: 'anchored' });
+  expect((await cliJson('down', project)).binding).toEqual(binding);
+  expect((await cliJson('down', '--all')).map((row) => row.project)).toEqual(['second']);
+  await expectNothingLeft();
+  await expect
+    .poll(() => running.some(({ owner_pid }) => existsSync(`/proc/${owner_pid}/cwd`)), PATIENT)
+    .toBe(false);
+});
+
+test.each([
+  ['engine', 'ok'],
+  ['range-container', 'start'],
+  ['capture-start', 'start'],
+  ['wiring', 'start'],
+  ['guest-boot', 'start'],
+  ['ready', 'ok'],
+])('kill -9 of the owner at %s, then reaper, leaves nothing behind', async (stage, status) => {
+  const folder = writeRange(lab('killed', { networks }));
+  const up = startCli(['up', folder]);
+  await expect.poll(listLeases, PATIENT).toHaveLength(1);
+  const [{ id, owner, socket }] = await listLeases();
+  const log = runPath(id, 'stages.jsonl');
+  await expect
+    .poll(() => existsSync(log) && readFileSync(log, 'utf8'), PATIENT)
+    .toMatch(`"stage":"${stage}","status":"${status}"`);
+  await killOwner(owner.pid);
+  await up.done;
+  rmSync(folder, { recursive: true });
+
+  const { reaped } = await cliJson('reaper');
+  await expectNothingLeft();
+  expect(existsSync(socket)).toBe(false);
+  expect((await listRuns()).find((run) => run.id === id).status).toBe('reaped');
+  if (stage !== 'guest-boot' && stage !== 'ready') return;
+  const { location, seals } = reaped[0].binding;
+  expect((await verifyLocation(location, { expectSeals: seals })).badges).toMatchObject({
+    integrity: 'intact',
+    seal: 'reaped',
+  });
+});
+
+test.each(['SIGKILL', 'SIGINT'])(
+  '%s to `up` itself takes the half-made range with it',
+  async (signal) => {
+    const up = startCli([
+      'up',
+      writeRange(lab('interrupted', { hosts: [host('box', 'lab', { image: 'debian' })] })),
+      '--json',
+    ]);
+    await up.reaches(/engine/);
+    up.child.kill(signal);
+    const { json } = await up.done;
+    if (signal === 'SIGINT') expect(json.code).toBe('cancelled');
+    else await cliJson('reaper');
+    await expectNothingLeft();
+  },
+);
+
+test('teardown needs no file, and touches nothing unlabelled', async () => {
+  const Image = (await findImage(engine, 'tools')).id;
+  const bystander = await engine.docker.createContainer({ Image, NetworkDisabled: true });
+  onTestFinished(() => bystander.remove().then(() => {}));
+  const { project, owner_pid } = await cliJson('up', writeRange(lab('forgotten')));
+  await killOwner(owner_pid);
+  rmSync((await listLeases())[0].socket);
+  rmSync(statePath(), { recursive: true });
+  const { checks } = await cliJson('doctor');
+  expect(checks).toContainEqual(
+    expect.objectContaining({
+      name: 'abandoned runs',
+      detail: project,
+      fix: 'range-studio reaper',
+    }),
+  );
+  await cliJson('down', project);
+  await expectNothingLeft();
+  expect((await bystander.inspect()).Id).toBe(bystander.id);
+});
+
+test('a lease that expires is reaped, and its owner then stops without harming the record', async () => {
+  const { json } = await cli(['up', writeRange(lab('frozen')), '--json'], {
+    env: { INSPECT_RANGES_LEASE_TTL_S: '3' },
+  });
+  const owner = identify(json.owner_pid);
+  process.kill(owner.pid, 'SIGSTOP');
+  await expect.poll(async () => (await listLeases())[0].abandoned, PATIENT).toBe(true);
+  const [{ binding }] = (await cliJson('reaper')).reaped;
+  await expectNothingLeft();
+  process.kill(owner.pid, 'SIGCONT');
+  await expect.poll(() => isAlive(owner), { timeout: 120_000 }).toBe(false);
+  expect(
+    (await verifyLocation(binding.location, { expectSeals: binding.seals })).badges,
+  ).toMatchObject({ integrity: 'intact', seal: 'reaped' });
+});
+
+test('runs queue for memory, and one larger than the engine is refused', async () => {
+  const folder = writeRange(lab('queued'));
+  expect(
+    (await cli(['up', folder, '--json'], { env: { RANGE_STUDIO_MEMORY_MB: '100' } })).json.code,
+  ).toBe('range-too-large');
+  // Other tests' runs share the engine, so the limit is set far above theirs and nearly filled.
+  const big = writeRange(
+    lab('big', { hosts: [host('box', 'lab', { resources: { cpus: 1, memory_mb: 500_000 } })] }),
+  );
+  const env = { RANGE_STUDIO_MEMORY_MB: '900000' };
+  expect((await cli(['up', big, '--project', 'first'], { env })).status).toBe(0);
+  const second = startCli(['up', big, '--project', 'second'], { env });
+  await second.reaches(/queue/);
+  expect((await cliJson('ps')).find(({ project }) => project === 'second').status).toBe('queued');
+  await cliJson('down', 'first');
+  expect((await second.done).status).toBe(0);
+  await cliJson('down', 'second');
+});
+
+test('a rendered bundle boots without its source, and not once it is changed', async () => {
+  const folder = writeRange(lab('bundled'));
+  const bundle = join(home, 'bundle');
+  await cliJson('render', folder, '-o', bundle);
+  expect((await cli(['render', folder, '-o', bundle, '--json'])).json.code).toBe(
+    'output-not-empty',
+  );
+  rmSync(folder, { recursive: true });
+  const { project } = await cliJson('up', bundle);
+  expect((await cli(['exec', project, 'box', '--', 'hostname'])).stdout).toBe('box\n');
+  await cliJson('down', project);
+  appendFileSync(join(bundle, 'range.yaml'), '# changed\n');
+  expect((await cli(['up', bundle, '--json'])).json.code).toBe('bundle-invalid');
+});
+
+test('a guest that dies at boot fails with its console, and nothing is left', async () => {
+  const { docker } = engine;
+  const donor = await docker.createContainer({
+    Image: (await findImage(engine, 'tools')).id,
+    Cmd: ['sh', '-c', 'echo out of cheese; exit 1'],
+    NetworkDisabled: true,
+  });
+  const { Id } = await donor.commit();
+  await donor.remove();
+  onTestFinished(() =>
+    docker
+      .getImage(Id)
+      .remove()
+      .then(() => {}),
+  );
+  const { status, json } = await cli([
+    'up',
+    writeRange(lab('dying')),
+    '--image',
+    `tools=${Id}`,
+    '--json',
+  ]);
+  expect([status, json.code, json.details.stage]).toEqual([1, 'guest-exited', 'guest-boot']);
+  expect(json.details.log_tail).toContain('out of cheese');
+  await expectNothingLeft();
+});
+
+test.each([
+  [
+    'windows-guest-not-realized',
+    { hosts: [host('box', 'lab', { os: { type: 'windows' } })] },
+    [],
+    {},
+  ],
+  [
+    'invalid-definition',
+    { networks: [{ name: 'lab', cidr: 'fd00::/64', mode: 'isolated' }] },
+    [],
+    {},
+  ],
+  [
+    'range-not-built',
+    { hosts: [host('box', 'lab', { provisioning: [{ recipe: 'ssh' }] })] },
+    [],
+    {},
+  ],
+  ['image-not-in-cache', {}, ['--image', 'tools=absent'], { RANGE_STUDIO_NEVER_PULL: '1' }],
+  [
+    'image-fetch-failed',
+    {},
+    ['--image', 'tools=127.0.0.1:1/absent'],
+    { RANGE_STUDIO_NEVER_PULL: '' },
+  ],
+  ['engine-unavailable', {}, [], { DOCKER_HOST: `unix://${home}/no.sock` }],
+])('`up` refuses with %s, a hint and no stack trace', async (code, changes, flags, env) => {
+  const { status, stderr } = await cli(['up', writeRange(lab('refused', changes)), ...flags], {
+    env,
+  });
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringMatching(new RegExp(`error \\[${code}\\]: .+\\nhint: .+\\n$`)),
+  ]);
+  await expectNothingLeft();
+});
+
+test('doctor passes here, and gives a fix when the engine is missing', async () => {
+  const { ok, checks } = await cliJson('doctor');
+  expect([ok, checks.filter(({ group }) => group === 'kernel').length]).toEqual([true, 6]);
+  const env = { DOCKER_HOST: `unix://${home}/no.sock` };
+  expect((await cli(['doctor'], { env })).status).toBe(1);
+  expect(await cli(['doctor', '--fix-script'], { env })).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('\nunset DOCKER_HOST'),
+  });
+});

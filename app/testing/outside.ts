@@ -1,0 +1,48 @@
+import { randomBytes, randomInt } from 'node:crypto';
+import { onTestFinished } from 'vitest';
+import { openShell } from '../../core/runtime/helper-shell.ts';
+import { findImage } from '../../core/runtime/images/resolve.ts';
+import { engine } from './harness.ts';
+
+/**
+ * A stand-in for the outside world: a Docker network that leads nowhere and gives this machine no
+ * address, with one host at two addresses. Ports 7 and 8 answer with the caller's address, port 80
+ * serves `/file`, and its DNS knows `mirror.test`.
+ */
+export async function standInOutside() {
+  const { docker } = engine;
+  const network = `range-studio-test-${randomBytes(4).toString('hex')}`;
+  const prefix = `198.18.${randomInt(256)}`;
+  const [first, second] = [`${prefix}.200`, `${prefix}.201`];
+  await docker.createNetwork({
+    Name: network,
+    Internal: true,
+    IPAM: { Config: [{ Subnet: `${prefix}.0/24` }] },
+    Options: { 'com.docker.network.bridge.inhibit_ipv4': 'true' },
+  });
+  const container = await docker.createContainer({
+    Image: (await findImage(engine, 'tools'))?.id,
+    Entrypoint: ['/bin/sh'],
+    OpenStdin: true,
+    StdinOnce: true,
+    HostConfig: { NetworkMode: network, CapAdd: ['NET_ADMIN'], AutoRemove: true },
+    NetworkingConfig: { EndpointsConfig: { [network]: { IPAMConfig: { IPv4Address: first } } } },
+  });
+  const shell = await openShell(container);
+  onTestFinished(async () => {
+    await container.remove({ force: true });
+    await docker.getNetwork(network).remove();
+  }, 60_000);
+  await shell.run(`
+    ip address add ${second}/24 dev eth0
+    for port in 7 8; do socat TCP-LISTEN:$port,fork,reuseaddr SYSTEM:'echo $SOCAT_PEERADDR' >/dev/null 2>&1 & done
+    mkdir /www; echo from-outside >/www/file; busybox httpd -h /www
+    dnsmasq --conf-file= --no-resolv --no-hosts --user=nobody --local=/#/ --host-record=mirror.test,${first}
+    until [ "$(ss -Hltn 'sport <= :8' | wc -l)" = 2 ]; do sleep 0.02; done`);
+  return { network, prefix, first, second, run: shell.run };
+}
+
+/** Shell text that prints what a TCP port says, or nothing when it cannot be reached. */
+export function ask(address: string, port: number, options = ''): string {
+  return `socat -u -T 5 TCP:${address}:${port},connect-timeout=2${options} - 2>/dev/null`;
+}
