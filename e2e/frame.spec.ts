@@ -89,7 +89,7 @@ test("the menu's Open shows what was chosen", { tag: '@desktop' }, async ({
   scratch,
 }) => {
   await expect(page.getByRole('button', { name: /^dmz-pivot/ })).toBeVisible();
-  await studio.app.evaluate(
+  await studio.electron.evaluate(
     ({ dialog, Menu }, folder) => {
       dialog.showOpenDialog = async () => ({ filePaths: [folder] });
       Menu.getApplicationMenu().getMenuItemById('studio.open').click();

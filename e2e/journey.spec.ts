@@ -52,7 +52,7 @@ test('from the example to a verified record', async ({ page, home, scratch }) =>
       timeout: 60_000,
     });
     await expect(page.getByTestId('packet-row').filter({ hasText: '5432' }).first()).toContainText(
-      '10.80.20.10',
+      /attacker.*db.*TCP/,
     );
   });
 

@@ -11,7 +11,7 @@ import {
   writeRange,
 } from './testing/run-view.ts';
 
-const BOOT = { timeout: 90_000 };
+const BOOT = { timeout: 60_000 };
 const stage = (page, name) => page.locator(`[data-stage="${name}"][data-guest="box"]`);
 
 async function sealOfOnlyRecord(home) {
@@ -119,7 +119,7 @@ test.describe('with a range up', () => {
   test('quitting asks, then seals it', { tag: '@desktop' }, async ({ page, studio, home }) => {
     // A native dialog is out of Playwright's reach, so its answer is given from inside.
     const quitAnswering = (button) =>
-      studio.app.evaluate(
+      studio.electron.evaluate(
         ({ app, dialog }, label) =>
           new Promise((asked) => {
             dialog.showMessageBox = async (_window, { message, buttons }) => {

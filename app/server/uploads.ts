@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { errnoOf, StudioError } from '../../core/errors.ts';
@@ -56,9 +56,11 @@ export class Uploads {
       drop.bytes += bytes;
       checkUploadSize(drop, this.#limits);
     };
+    let start = Buffer.alloc(0);
     async function* counted(): AsyncGenerator<Uint8Array> {
       for await (const chunk of content) {
         count(0, chunk.length);
+        if (start.length < 2) start = Buffer.concat([start, chunk.subarray(0, 2)]);
         yield chunk;
       }
     }
@@ -66,6 +68,8 @@ export class Uploads {
     try {
       await mkdir(dirname(target), { recursive: true, mode: 0o700 });
       await writeFile(target, counted(), { flag: 'wx' });
+      // A browser does not tell a file's mode, and a recipe's scripts must be executable.
+      if (start.toString().startsWith('#!')) await chmod(target, 0o755);
     } catch (error) {
       if (errnoOf(error) === 'ENAMETOOLONG') throw invalidPath(path, 'its name is too long');
       if (errnoOf(error) !== 'EEXIST' && errnoOf(error) !== 'ENOTDIR') throw error;

@@ -5,13 +5,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
-import {
-  _electron,
-  type Browser,
-  chromium,
-  type ElectronApplication,
-  type Page,
-} from '@playwright/test';
+import { _electron, type Browser, chromium, type JSHandle, type Page } from '@playwright/test';
 import { electronArguments } from '../../app/shell/desktop-launcher.ts';
 import { builtPath } from '../../core/installation.ts';
 
@@ -27,7 +21,8 @@ export interface Studio {
   page: Page;
   /** The process that hosts the API. */
   process: ChildProcess;
-  app?: ElectronApplication;
+  /** The `electron` module of the main process, in the desktop app. */
+  electron?: JSHandle<typeof import('electron')>;
   /** Ends it as a signal would, which seals whatever it started. */
   close(): Promise<void>;
 }
@@ -98,7 +93,11 @@ export async function startInElectron(
   const child = app.process();
   const page = await app.firstWindow();
   await onPage?.(page);
-  return { page, app, process: child, close: () => terminate(child) };
+  // On an Electron older than Node 22, Playwright fails to find the module by itself.
+  const electron = await app.evaluateHandle((found) =>
+    found.app ? found : process.mainModule?.require('electron'),
+  );
+  return { page, electron, process: child, close: () => terminate(child) };
 }
 
 /** Drops real files or folders on the window, as the operating system would. */

@@ -39,23 +39,35 @@ function connectSocket(): Link {
       link = connectSocket();
     }, RETRY_MS);
   });
-  return new SocketLink({ websocket });
+  // oRPC announces a cancelled call even on a closed socket, and throws where nobody can catch it.
+  const forgiving = {
+    readyState: WebSocket.OPEN,
+    addEventListener: websocket.addEventListener.bind(websocket),
+    removeEventListener: websocket.removeEventListener.bind(websocket),
+    send(message: Parameters<WebSocket['send']>[0]): void {
+      if (websocket.readyState === WebSocket.OPEN) websocket.send(message);
+    },
+  };
+  return new SocketLink({ websocket: forgiving });
 }
 
 let link = bridge ? connectPort() : connectSocket();
 
+function requireConnection(): void {
+  if (useConnection.getState().state === 'connected') return;
+  throw new StudioError(
+    'connection-lost',
+    'The connection to Range Studio was lost.',
+    'Check that `range-studio serve` is still running, then try again.',
+  );
+}
+
 export const api: Api = createORPCClient<Api>({
   async call(path, input, options) {
-    try {
-      return await link.call(path, input, options);
-    } catch (cause) {
-      if (useConnection.getState().state !== 'lost') throw cause;
-      throw new StudioError(
-        'connection-lost',
-        'The connection to Range Studio was lost.',
-        'Check that `range-studio serve` is still running, then try again.',
-        { cause },
-      );
-    }
+    requireConnection();
+    return link.call(path, input, options).catch((error: unknown) => {
+      requireConnection();
+      throw error;
+    });
   },
 });

@@ -1,3 +1,4 @@
+import { CirclePlay } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { showRun } from '../frame/navigation.ts';
@@ -22,7 +23,13 @@ export function RunList({ runs, shownId }: { runs: RunSummary[]; shownId: string
             key={run.id}
             data-testid="run-row"
             title={`Started ${formatDateTime(run.started)}`}
-            icon={<ToneIcon tone={tone} />}
+            icon={
+              run.status === 'running' ? (
+                <CirclePlay size={14} className="tone-icon" data-tone="ok" />
+              ) : (
+                <ToneIcon tone={tone} />
+              )
+            }
             detail={`${run.mode === 'build' && label !== 'Built' ? 'Build · ' : ''}${label} · ${formatAgo(run.started, now)}`}
             selected={run.id === shownId}
             onClick={() => showRun(run.id)}

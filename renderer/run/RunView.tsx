@@ -70,7 +70,7 @@ function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] 
     {
       id: 'run.terminal',
       title: 'New terminal on the foothold',
-      shortcut: 'Ctrl+Shift+E',
+      shortcut: 'Mod+Shift+Enter',
       disabled,
       run: () => openTerminal(id),
     },

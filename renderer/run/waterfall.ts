@@ -40,8 +40,10 @@ function layOutPhase(phase: Phase, spans: Span[], now: number): WaterfallPhase {
  * stages stay together, in their order.
  */
 export function layOutWaterfall(spans: Span[], now: number): WaterfallPhase[] {
-  // A guest's readiness is only the end of its boot.
-  const shown = spans.filter(({ stage, outcome }) => stage !== 'readiness' || outcome === 'fail');
+  // These only mark the end of a boot, which its own bar shows.
+  const shown = spans.filter(
+    ({ stage, outcome }) => !['readiness', 'ready'].includes(stage) || outcome === 'fail',
+  );
   return [...new Set(shown.map((span) => span.phase))].map((phase) =>
     layOutPhase(
       phase,
