@@ -19,9 +19,10 @@ import {
   useMemo,
   useState,
 } from 'react';
+import { useShallow } from 'zustand/react/shallow';
 import { IconButton } from '../ui/index.ts';
 import { type Arrow, pictureBounds } from './arrows.ts';
-import type { Point } from './geometry.ts';
+import { overlaps, type Point } from './geometry.ts';
 import { ArrowShape, LinkShape } from './LineShapes.tsx';
 import { type Layout, nodeAt } from './layout.ts';
 import { type Link, linksOf } from './links.ts';
@@ -58,12 +59,19 @@ export function Diagram(props: DiagramProps): ReactNode {
   const view = useFittedView(useMemo(() => pictureBounds(layout, arrows), [layout, arrows]));
   useImperativeHandle(props.viewRef, () => view);
   const isFar = useViewportStore(({ transform }) => transform[2] < READABLE_ZOOM);
-  const isDistant = (isFar || !view.isReady) && layout.guests.size > CROWD;
+  const detailed = useViewportStore(
+    useShallow(({ transform: [x, y, zoom], width, height }) => {
+      if (layout.guests.size <= CROWD) return new Set(layout.segments.keys());
+      const seen = { x: -x / zoom, y: -y / zoom, width: width / zoom, height: height / zoom };
+      const segments = view.isReady && zoom >= READABLE_ZOOM ? [...layout.segments.values()] : [];
+      return new Set(segments.filter((box) => overlaps(box, seen)).map(({ name }) => name));
+    }),
+  );
   const [dragged, setDragged] = useState<ReadonlyMap<string, Point>>();
   const [recycle] = useState(nodeRecycler);
   const resting = useMemo(
-    () => recycle(nodesOf(layout, { selected, marks, problems, traffic }, isDistant)),
-    [recycle, layout, selected, marks, problems, traffic, isDistant],
+    () => recycle(nodesOf(layout, { selected, marks, problems, traffic }, detailed)),
+    [recycle, layout, selected, marks, problems, traffic, detailed],
   );
   const nodes = useMemo(() => {
     return resting.map((node) => {
@@ -106,7 +114,7 @@ export function Diagram(props: DiagramProps): ReactNode {
   }
 
   function selectTile(event: MouseEvent): void {
-    const name = isDistant && nodeAt(layout, pointerOf(event))?.name;
+    const name = detailed.size === 0 && nodeAt(layout, pointerOf(event))?.name;
     if (name && !event.shiftKey) onSelect([name]);
   }
 
@@ -115,6 +123,7 @@ export function Diagram(props: DiagramProps): ReactNode {
       className="diagram"
       aria-label={props.label}
       data-ready={view.isReady}
+      data-far={isFar}
       nodes={nodes}
       nodeTypes={READ_ONLY_NODES}
       onNodesChange={handleChanges}

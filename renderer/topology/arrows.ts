@@ -165,14 +165,25 @@ function routeFlow(
   };
 }
 
+let lastRouted: { signature: string; arrows: Arrow[] } | undefined;
+
 /** Gives each flow the shortest curve that stays clear of nodes, labels and the other arrows. */
 export function routeArrows(layout: Layout, flows: readonly Flow[]): Arrow[] {
+  // The search is the slowest part of drawing, and most edits move nothing.
+  const ends = flows.flatMap(({ from, to }) => [placedNode(layout, from), placedNode(layout, to)]);
+  const boxes = [...layout.blocks, ...ends].map(
+    (box) => box && [box.x, box.y, box.width, box.height],
+  );
+  const signature = JSON.stringify([flows, boxes]);
+  if (lastRouted?.signature === signature) return lastRouted.arrows;
   const crowd: Crowd = { labels: [], points: [] };
-  return flows.flatMap((flow) => {
+  const arrows = flows.flatMap((flow) => {
     const from = placedNode(layout, flow.from);
     const to = placedNode(layout, flow.to);
     return (from && to && routeFlow(layout, flow, from, to, crowd)) || [];
   });
+  lastRouted = { signature, arrows };
+  return arrows;
 }
 
 export function pictureBounds(layout: Layout, arrows: readonly Arrow[]): Box {

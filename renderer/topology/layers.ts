@@ -1,36 +1,47 @@
-import { type Box, boundsOf, centreOf } from './geometry.ts';
+import type { Box } from './geometry.ts';
 
 /** A segment, or a guest that stands between segments. Placing it sets `x` and `y`. */
 export interface Block extends Box {
   neighbours: Block[];
 }
 
-export const GAP_ACROSS = 56;
-export const GAP_DOWN = 52;
-/** Up to this width a row is left whole, whatever that does to the picture's shape. */
-const COMFORTABLE_WIDTH = 1400;
+/** A block with all that hangs below it. `x` and `y` are from the corner of the branch above. */
+interface Branch extends Box {
+  block: Block;
+  children: Branch[];
+  /** How far from the branch's left edge the block's centre is. */
+  stem: number;
+}
+
+const GAP_ACROSS = 56;
+const GAP_DOWN = 52;
+/** Up to these widths a row is left whole, whatever that does to the picture's shape. */
+const WIDEST_WHOLE_ROW = 1400;
+const WIDEST_ROW_OF_ISLANDS = 700;
 
 function widthOf(row: readonly Box[]): number {
-  return row.reduce((sum, block) => sum + block.width + GAP_ACROSS, -GAP_ACROSS);
+  return row.reduce((sum, box) => sum + box.width + GAP_ACROSS, -GAP_ACROSS);
 }
 
-function heightOf(row: readonly Box[]): number {
-  return row.reduce((tallest, block) => Math.max(tallest, block.height), 0);
-}
-
-function lineUp(row: readonly Box[], left: number, top: number): void {
-  let x = left;
-  for (const block of row) {
-    Object.assign(block, { x: Math.round(x), y: top });
-    x += block.width + GAP_ACROSS;
+/** Sets rows one under another, each from its own left edge, and returns where they end. */
+function stack(rows: readonly Box[][], top: number, leftOf: (row: Box[]) => number): number {
+  let y = top;
+  for (const row of rows) {
+    let x = leftOf(row);
+    for (const box of row) {
+      Object.assign(box, { x, y });
+      x += box.width + GAP_ACROSS;
+    }
+    y += row.reduce((tallest, box) => Math.max(tallest, box.height), 0) + GAP_DOWN;
   }
+  return y - GAP_DOWN;
 }
 
-/** Splits boxes into rows that make a block a little wider than it is tall. */
-function wrap<T extends Box>(boxes: readonly T[], leastWidth: number, step = 1): T[][] {
+/** Splits boxes into rows, of a multiple of `step` each, that together come near to a square. */
+function wrap(boxes: readonly Box[], leastWidth: number, step: number): Box[][] {
   const area = boxes.reduce((sum, b) => sum + (b.width + GAP_ACROSS) * (b.height + GAP_DOWN), 0);
-  const limit = Math.max(leastWidth, Math.sqrt(area * 1.5));
-  const rows: T[][] = [];
+  const limit = Math.max(leastWidth, Math.sqrt(area));
+  const rows: Box[][] = [];
   let used = Infinity;
   for (const box of boxes) {
     if (used + box.width > limit && (rows.at(-1)?.length ?? 0) % step === 0) {
@@ -43,82 +54,45 @@ function wrap<T extends Box>(boxes: readonly T[], leastWidth: number, step = 1):
   return rows;
 }
 
-function mean(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / Math.max(1, values.length);
+/** Arranges a branch's children under its block, once their own sizes are known. */
+function arrange(branch: Branch): void {
+  const { block, children } = branch;
+  const rows = wrap(children, WIDEST_WHOLE_ROW, 2);
+  const [first, last] = [children[0], children.at(-1)];
+  const centred = (row: Box[]): number =>
+    first && last ? -(first.stem + widthOf(row) - last.width + last.stem) / 2 : 0;
+  // Wrapped rows leave an aisle under the block, for the links to the lower ones.
+  const besideAisle = (row: Box[]): number =>
+    -GAP_ACROSS / 2 - widthOf(row.slice(0, Math.ceil(row.length / 2)));
+  branch.height = stack(rows, block.height + GAP_DOWN, rows.length > 1 ? besideAisle : centred);
+  branch.stem = children.reduce((most, { x }) => Math.max(most, -x), block.width / 2);
+  const right = children.reduce((most, { x, width }) => Math.max(most, x + width), block.width / 2);
+  branch.width = branch.stem + right;
+  for (const child of children) child.x += branch.stem;
 }
 
-/** Centres each block on its wish; blocks that would collide share the difference. */
-function placeNearWishes(row: Block[], wishes: Map<Block, number>, top: number): void {
-  const leftOf = (run: Block[]): number =>
-    mean(run.map((block) => wishes.get(block) ?? 0)) - widthOf(run) / 2;
-  const runs: Block[][] = [];
-  for (const block of row) {
-    let run = [block];
-    for (let before = runs.at(-1); before; before = runs.at(-1)) {
-      if (leftOf(before) + widthOf(before) + GAP_ACROSS <= leftOf(run)) break;
-      run = [...(runs.pop() ?? []), ...run];
-    }
-    runs.push(run);
-  }
-  for (const run of runs) lineUp(run, leftOf(run), top);
-}
-
-/** Places one layer under those already placed, and returns where the next may start. */
-function placeLayer(layer: Block[], placed: Set<Block>, top: number): number {
-  const wishes = new Map(
-    layer.map((block) => {
-      const above = block.neighbours.filter((other) => placed.has(other));
-      return [block, mean(above.map((other) => centreOf(other).x))];
-    }),
-  );
-  layer.sort((a, b) => (wishes.get(a) ?? 0) - (wishes.get(b) ?? 0));
-  const rows = wrap(layer, COMFORTABLE_WIDTH, 2);
-  if (rows.length === 1) {
-    placeNearWishes(layer, wishes, top);
-    return top + heightOf(layer) + GAP_DOWN;
-  }
-  // Wrapped rows leave an aisle down the middle, for the links to the lower ones.
-  const aisle = mean([...wishes.values()]);
-  let y = top;
-  for (const row of rows) {
-    const left = row.slice(0, Math.ceil(row.length / 2));
-    lineUp(row, aisle - GAP_ACROSS / 2 - widthOf(left), y);
-    y += heightOf(row) + GAP_DOWN;
-  }
-  return y;
-}
-
-function placeIsland(root: Block, placed: Set<Block>): Block[] {
-  const island: Block[] = [];
-  let top = 0;
-  for (let layer = [root]; layer.length > 0; ) {
-    top = placeLayer(layer, placed, top);
-    for (const block of layer) placed.add(block);
-    island.push(...layer);
-    layer = [...new Set(layer.flatMap((block) => block.neighbours))].filter((b) => !placed.has(b));
-  }
-  return island;
-}
-
-/** Lays blocks out in layers by their distance from the first, so that an attack reads downwards. */
+/** Lays blocks out as trees by their distance from the first, so that an attack reads downwards. */
 export function placeInLayers(blocks: readonly Block[]): void {
-  const placed = new Set<Block>();
-  const islands: (Box & { blocks: Block[]; origin: Box })[] = [];
+  const branches = new Map<Block, Branch>();
+  const sprout = (block: Block): Branch => {
+    const branch = { x: 0, y: 0, width: 0, height: 0, stem: 0, block, children: [] };
+    branches.set(block, branch);
+    return branch;
+  };
+  const islands: Branch[] = [];
   for (const root of blocks) {
-    if (placed.has(root)) continue;
-    const island = placeIsland(root, placed);
-    const origin = boundsOf(island);
-    islands.push({ ...origin, origin, blocks: island });
-  }
-  let top = 0;
-  for (const row of wrap(islands, 700)) {
-    lineUp(row, 0, top);
-    top += heightOf(row) + GAP_DOWN;
-  }
-  for (const { x, y, origin, blocks: members } of islands) {
-    for (const block of members) {
-      block.x += x - origin.x;
-      block.y += y - origin.y;
+    if (branches.has(root)) continue;
+    const island = [sprout(root)];
+    islands.push(...island);
+    for (const { block, children } of island) {
+      for (const next of block.neighbours) if (!branches.has(next)) children.push(sprout(next));
+      island.push(...children);
     }
+    for (const branch of island.reverse()) arrange(branch);
+  }
+  stack(wrap(islands, WIDEST_ROW_OF_ISLANDS, 1), 0, () => 0);
+  for (const { block, children, x, y, stem } of branches.values()) {
+    Object.assign(block, { x: Math.round(x + stem - block.width / 2), y });
+    for (const child of children) Object.assign(child, { x: child.x + x, y: child.y + y });
   }
 }

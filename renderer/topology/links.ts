@@ -14,19 +14,22 @@ export interface Link {
 
 const INSET = 28;
 const TURN = 22;
+const NEXT_ROW = 140;
 
 function route(guest: Box, segment: Box): Pick<Link, 'path' | 'port'> {
   const centre = centreOf(guest);
   const isBelow = segment.y >= guest.y + guest.height;
   const isAbove = segment.y + segment.height <= guest.y;
   const isRight = centreOf(segment).x > centre.x;
+  // From rows further down, the way up is the aisle under the segment's centre.
+  const portX = guest.y - segment.y - segment.height > NEXT_ROW ? centreOf(segment).x : centre.x;
   const ends =
     isBelow || isAbove
       ? {
           sourceX: centre.x,
           sourceY: isBelow ? guest.y + guest.height : guest.y,
           sourcePosition: isBelow ? Position.Bottom : Position.Top,
-          targetX: clamp(centre.x, segment.x + INSET, segment.x + segment.width - INSET),
+          targetX: clamp(portX, segment.x + INSET, segment.x + segment.width - INSET),
           targetY: isBelow ? segment.y : segment.y + segment.height,
           targetPosition: isBelow ? Position.Top : Position.Bottom,
           centerY: isBelow ? segment.y - TURN : guest.y - TURN,

@@ -74,15 +74,16 @@ function guestNode(
   };
 }
 
-/** From afar, a segment draws its guests as plain tiles, so thousands cost no more than a few. */
+/** Segments that are not `detailed` draw their guests as plain tiles, so thousands cost little. */
 export function nodesOf(
   layout: Layout,
   decorations: Decorations,
-  isDistant: boolean,
+  detailed: ReadonlySet<string>,
 ): DiagramNode[] {
   return layout.blocks.flatMap((block) => {
     if ('guest' in block) return guestNode(block, decorations);
     const { name, segment, index, width, height, members } = block;
+    const isDistant = !detailed.has(name);
     const tiles = isDistant
       ? members.map((member) => tileOf(member, block, decorations))
       : undefined;

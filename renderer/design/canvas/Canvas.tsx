@@ -14,6 +14,7 @@ import type { DiagramNode } from '../../topology/nodes.ts';
 import { seriesOf } from '../../topology/SegmentShape.tsx';
 import type { FittedView } from '../../topology/use-fitted-view.ts';
 import { Badge } from '../../ui/index.ts';
+import { prepareToEdit } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
 import {
   addPart,
@@ -123,6 +124,7 @@ function EditingCanvas(): ReactNode {
       ref={element}
       className="pane canvas"
       tabIndex={-1}
+      onPointerEnter={prepareToEdit}
       onKeyDown={(event) => handleKey(event, layout)}
       onDragOver={(event) => event.dataTransfer.types.includes(PART_TYPE) && event.preventDefault()}
       onDrop={dropPart}
@@ -150,7 +152,11 @@ function EditingCanvas(): ReactNode {
           <CanvasTools scene={scene} onFit={() => view.current?.fitAll()} />
           <Panel position="bottom-center" role="status">
             {isStale ? (
-              <Badge tone="warn">Showing the last good picture</Badge>
+              <Badge tone="warn">
+                {layout.blocks.length > 0
+                  ? 'Showing the last good picture'
+                  : 'Nothing to draw until the text can be read'}
+              </Badge>
             ) : (
               caption && <Badge tone="info">{caption}</Badge>
             )}

@@ -17,16 +17,10 @@ import { contains, type Point } from '../../topology/geometry.ts';
 import { type Layout, nodeAt } from '../../topology/layout.ts';
 import { CARD } from '../../topology/metrics.ts';
 import { formatCount, toast } from '../../ui/index.ts';
-import { perform, refresh, undoEdit } from '../state/editing.ts';
-import { select, useDesign } from '../state/store.ts';
+import { currentOutline, perform, undoEdit } from '../state/editing.ts';
+import { rangeTexts, select, useDesign } from '../state/store.ts';
 
 export type PartKind = 'segment' | 'host' | 'router' | 'attacker';
-
-/** The outline of the text as it is now, even if the last keystroke has not been checked yet. */
-export function currentOutline(): Outline {
-  refresh();
-  return useDesign.getState().analysis.outline;
-}
 
 export function freeName(stem: string): string {
   return nextFreeName(`${stem}-1`, new Set(currentOutline().nodes.keys()), stem === 'net');
@@ -104,7 +98,7 @@ export function rename(from: string, to: string): boolean {
   if (from === to) return true;
   if (!perform(renameNode(from, to))) return false;
   select([to]);
-  const { range, challenges } = useDesign.getState().analysis.texts;
+  const { range, challenges } = rangeTexts(useDesign.getState());
   const words = `${range}\n${challenges}`.split(/[^\w.-]+|\.(?!\w)/);
   const mentions = words.filter((word) => word === from).length;
   // A generated name appears nowhere else, and a role's name is also a key.

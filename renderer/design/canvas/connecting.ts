@@ -12,9 +12,9 @@ import { guestNamed, type Outline } from '../../../core/definition/edit/outline.
 import { centreOf, type Point } from '../../topology/geometry.ts';
 import type { Layout } from '../../topology/layout.ts';
 import { toast } from '../../ui/index.ts';
-import { perform } from '../state/editing.ts';
+import { currentOutline, perform } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
-import { currentOutline, freeName, pinning } from './actions.ts';
+import { freeName, pinning } from './actions.ts';
 
 /** A line being drawn from a node, and a rule that waits for its services. */
 export const useConnecting = create<{

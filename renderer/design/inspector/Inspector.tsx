@@ -15,6 +15,7 @@ import { Button, formatCount, IconButton } from '../../ui/index.ts';
 import { deleteSelection, duplicateSelection } from '../canvas/actions.ts';
 import { reachOrigin } from '../reach/overlay.ts';
 import { ReachList } from '../reach/ReachList.tsx';
+import { prepareToEdit } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
 import { FormGroup } from './controls.tsx';
 import { SchemaForm } from './SchemaForm.tsx';
@@ -89,7 +90,7 @@ export function Inspector(): ReactNode {
   const nodes = names.flatMap((name) => outline.nodes.get(name) ?? []);
   const origin = showsReach && reachOrigin(analysis, names);
   return (
-    <aside className="pane inspector" aria-label="Inspector">
+    <aside className="pane inspector" aria-label="Inspector" onPointerEnter={prepareToEdit}>
       <div className="inspector-head">
         <Heading nodes={nodes} />
       </div>

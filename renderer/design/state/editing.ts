@@ -6,18 +6,27 @@ import {
   type FileRole,
   type Operation,
 } from '../../../core/definition/edit/operation.ts';
+import { type Outline, outlineOf } from '../../../core/definition/edit/outline.ts';
 import type { QuickFix } from '../../../core/definition/edit/quick-fixes.ts';
+import { readSource } from '../../../core/definition/edit/source.ts';
 import { toastFailure } from '../../ui/index.ts';
 import { analyse } from './analysis.ts';
+import { sketchOf } from './sketch.ts';
 import { rangeTexts, useDesign } from './store.ts';
 
 /** Typing is checked key by key while that takes less than this, and else once it pauses. */
 const QUICK_ANALYSIS_MS = 120;
+/** A range of this size is checked within a frame or two. */
+const FEW_NODES = 60;
 /** A pause this long ends an undo step. */
 const TYPING_PAUSE_MS = 800;
 
+/** Stands for the text of an analysis that is only partly up to date: no file holds a NUL. */
+const UNCHECKED = '\0';
+
 let pendingAnalysis: ReturnType<typeof setTimeout> | undefined;
 let lastAnalysisMs = 0;
+
 let burst = { id: 0, file: '', lastKeyAt: 0 };
 
 /** Brings everything derived up to date with the texts. */
@@ -27,7 +36,11 @@ export function refresh(redraw = false): void {
   const texts = rangeTexts(state);
   if (FILE_ROLES.every((role) => texts[role] === state.analysis.texts[role])) return;
   const started = performance.now();
-  const analysis = analyse(texts, state.analysis, redraw);
+  const analysis = analyse(
+    texts,
+    state.analysis,
+    redraw || state.analysis.texts.range === UNCHECKED,
+  );
   lastAnalysisMs = performance.now() - started;
   useDesign.setState({ analysis });
 }
@@ -46,7 +59,40 @@ export function typeText(file: string, text: string): void {
   burst = { id: burst.id + (continues ? 0 : 1), file, lastKeyAt: now };
   replaceTexts({ [file]: text }, `typing ${burst.id}`);
   clearTimeout(pendingAnalysis);
-  pendingAnalysis = setTimeout(refresh, lastAnalysisMs < QUICK_ANALYSIS_MS ? 0 : 250);
+  pendingAnalysis = setTimeout(refresh, lastAnalysisMs < QUICK_ANALYSIS_MS ? 0 : 150);
+}
+
+/** In a large range, the edit is painted on both sides first and checked straight afterwards. */
+function showEdit(): void {
+  const { analysis } = useDesign.getState();
+  const { range } = rangeTexts(useDesign.getState());
+  if (range === analysis.texts.range || analysis.outline.nodes.size <= FEW_NODES) {
+    refresh(true);
+    return;
+  }
+  const outline = currentOutline();
+
+  useDesign.setState({
+    analysis: {
+      ...analysis,
+      texts: { ...analysis.texts, range: UNCHECKED },
+      outline,
+      picture: sketchOf(outline, undefined, analysis.picture),
+    },
+  });
+  requestAnimationFrame(() => setTimeout(refresh));
+}
+
+/** The outline of the text as it is now, even if the last keystroke has not been checked yet. */
+export function currentOutline(): Outline {
+  const state = useDesign.getState();
+  const { data } = readSource(rangeTexts(state).range);
+  return data === undefined ? state.analysis.outline : outlineOf(data);
+}
+
+/** Parses the text for editing ahead of time, as when the pointer heads for the canvas. */
+export function prepareToEdit(): void {
+  readSource(rangeTexts(useDesign.getState()).range);
 }
 
 /** Carries out operations as one undoable step. If one is refused, says why and returns false. */
@@ -61,7 +107,7 @@ export function perform(...operations: Operation[]): boolean {
     toastFailure(error);
     return false;
   }
-  refresh(true);
+  showEdit();
   return true;
 }
 

@@ -58,6 +58,7 @@ function selectUnderCaret(editor: Editor): void {
 /** Keeps the editor on the active file and the selection. Returns how to stop. */
 function followStore(editor: Editor): () => void {
   const viewStates = new WeakMap<object, monaco.editor.ICodeEditorViewState | null>();
+  let revealed: DesignState['selection'] | undefined;
   const highlights = editor.createDecorationsCollection();
 
   function update(now: DesignState, before?: DesignState): void {
@@ -67,8 +68,9 @@ function followStore(editor: Editor): () => void {
       editor.setModel(model);
       editor.restoreViewState(viewStates.get(model) ?? null);
     }
-    const isNewSelection = now.selection !== before?.selection;
-    if (shown !== model || isNewSelection || now.analysis !== before?.analysis) {
+    const isNewSelection = now.selection !== revealed;
+    const isChecked = now.analysis.texts.range === now.texts[now.range.names.range];
+    if (shown !== model || (isChecked && (isNewSelection || now.analysis !== before?.analysis))) {
       const lines =
         now.activeFile === now.range.names.range
           ? linesOfSelection(now.analysis, now.selection)
@@ -78,6 +80,7 @@ function followStore(editor: Editor): () => void {
         lines.map(([first, last]) => ({ range: new monaco.Range(first, 1, last, 1), options })),
       );
       const [first, last] = lines.at(-1) ?? [];
+      revealed = now.selection;
       if (first && last && isNewSelection && now.selection.madeIn !== 'text') {
         editor.revealLinesInCenterIfOutsideViewport(
           first,
