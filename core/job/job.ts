@@ -65,13 +65,17 @@ export class Job {
   #held: HeldRange | undefined;
   #build: BuildResult | null = null;
   #binding: Binding | undefined;
+  #lastStage: string | undefined;
 
   private constructor(setup: JobSetup) {
     const { id, project, mode, prepared } = setup;
     this.#setup = setup;
     setMaxListeners(0, this.#abort.signal);
     this.#reporter = eventLog(id, this.#abort.signal, (event) => {
-      if (event.type === 'stage') this.#recorder?.stage(event);
+      if (event.type === 'stage') {
+        this.#lastStage = event.stage;
+        this.#recorder?.stage(event);
+      }
       setup.onEvent?.(event);
     });
     this.#summary = {
@@ -137,8 +141,10 @@ export class Job {
     };
     await this.#work(lease).catch(fail);
     // Whatever failed after a cancel failed because of it.
-    if (failure && signal.aborted)
-      failure = { ...toFailure(signal.reason), details: failure.details };
+    if (failure && signal.aborted) {
+      const details = { stage: this.#lastStage, ...failure.details };
+      failure = { ...toFailure(signal.reason), details };
+    }
     if (failure) this.#reportFailure(failure);
     const keeps = failure ? this.#setup.keepFailed && this.#range?.hasStartedGuests : this.#range;
     if (keeps && !signal.aborted) await this.#hold(lease, Boolean(failure)).catch(fail);

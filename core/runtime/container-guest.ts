@@ -6,6 +6,7 @@ import { busyboxScript, FIND_PROGRAM, GATE_FOLDER } from '../channel/gate-tools.
 import { exec } from '../channel/operations.ts';
 import { messageOf, StudioError } from '../errors.ts';
 import type { PlanGuest } from '../plan/types.ts';
+import { unlessAborted } from '../waiting.ts';
 import { statusOf } from './engine/connect.ts';
 import { attach, closed } from './engine/streams.ts';
 import { containerName } from './helper-container.ts';
@@ -27,7 +28,8 @@ export interface GuestSetup {
 }
 
 const MAX_PROCESSES = 4096;
-const STOP_GRACE_SECONDS = 30;
+const SYSTEMD_GRACE_SECONDS = 60;
+const PROGRAM_GRACE_SECONDS = 3;
 const DRAWS_FILES = ['/etc/inspect-ranges/draws.json', '/etc/guestd/draws.json'];
 
 const WAIT_FOR_SYSTEMD = `
@@ -192,10 +194,13 @@ export class ContainerGuest {
   }
 
   /** Asks the guest to shut down, and kills it if it has not within the grace period. */
-  async shutDown(graceSeconds = STOP_GRACE_SECONDS): Promise<void> {
-    await this.#container.stop({ t: graceSeconds }).catch((error: unknown) => {
+  async shutDown(): Promise<void> {
+    // A first process that is no init, such as a shell, often ignores the request.
+    const grace = this.bootsSystemd ? SYSTEMD_GRACE_SECONDS : PROGRAM_GRACE_SECONDS;
+    const stopped = this.#container.stop({ t: grace }).catch((error: unknown) => {
       if (statusOf(error) !== 304) throw error;
     });
+    await unlessAborted(stopped, this.#place.signal);
     await this.#consoleEnded;
   }
 

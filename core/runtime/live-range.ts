@@ -21,7 +21,6 @@ import { removeLabelled } from './teardown.ts';
 import type { Workplace } from './workplace.ts';
 
 export const DEFAULT_READINESS_SECONDS = 300;
-const RESTART_GRACE_SECONDS = 10;
 
 export interface BootOptions extends EgressOptions {
   plan: Plan;
@@ -141,7 +140,7 @@ export class LiveRange {
   restart(name: string): Promise<void> {
     const guest = this.guest(name);
     const reboot = async (): Promise<void> => {
-      await guest.shutDown(RESTART_GRACE_SECONDS);
+      await guest.shutDown();
       const target = await guest.start();
       await this.withWiringHelper((shell) =>
         shell.run(`${this.#scripts().unplug(guest.plan)}\n${this.#guestScript(name, target)}`),
