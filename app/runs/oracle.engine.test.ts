@@ -48,7 +48,8 @@ test('commands run as asked, with exact bytes, statuses, users and budgets', asy
     hint: 'Use one of: box, attacker.',
   });
 
-  const sleepers = () => sh('box', 'busybox ps -o stat,args | grep -c "^S.*sleep 7[0-9][0-9]$"');
+  const sleepers = () =>
+    sh('box', 'busybox ps -o stat,args | grep -c "^S *[a-z/]*sleep 7[0-9][0-9]$"');
   expect(
     await oracle.exec('box', ['sh', '-c', 'trap "" TERM; sleep 701 & sleep 702'], {
       budgetMs: 300,

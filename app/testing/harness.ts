@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -10,6 +10,7 @@ import { toYaml } from '../../core/definition/range-spec.ts';
 import { shippedPath } from '../../core/installation.ts';
 import { connectEngine } from '../../core/runtime/engine/connect.ts';
 import { homeId, LABEL } from '../../core/runtime/labels.ts';
+import type { RunEvent } from '../../core/runtime/run-events.ts';
 import { removeLabelled } from '../../core/runtime/teardown.ts';
 import { rangeOracle } from '../runs/oracle.ts';
 import { ownJob } from '../runs/owner.ts';
@@ -30,18 +31,8 @@ afterAll(async () => {
   rmSync(home, { recursive: true, force: true });
 });
 
-export interface CliRun {
-  child: ChildProcess;
-  /** Resolves once stderr has matched. */
-  reaches(pattern: RegExp): Promise<void>;
-  done: Promise<{ status: number | null; stdout: string; stderr: string; json: any }>;
-}
-
-/** Starts the command line from source. `prefix` wraps it, as in `unshare --net`. */
-export function startCli(
-  args: string[],
-  { env = {}, input = '', prefix = [] as string[] } = {},
-): CliRun {
+/** Starts the command line from source. `prefix` wraps it, as in `unshare --net`; `reaches` waits on stderr. */
+export function startCli(args: string[], { env = {}, input = '', prefix = [] as string[] } = {}) {
   const [program, ...rest] = [
     ...prefix,
     process.execPath,
@@ -65,7 +56,7 @@ export function startCli(
   return { child, done, reaches };
 }
 
-export function cli(...args: Parameters<typeof startCli>): CliRun['done'] {
+export function cli(...args: Parameters<typeof startCli>) {
   return startCli(...args).done;
 }
 
@@ -124,7 +115,7 @@ export function recipe(name: string, script: string, inputs: object = {}): Recor
 /** Boots a range in this process until the test ends. Given a spec, it writes the folder first. */
 export async function boot(range: string | object, options: object = {}) {
   const path = typeof range === 'string' ? range : writeRange(range);
-  const events: any[] = [];
+  const events: RunEvent[] = [];
   const job = await ownJob({ path, mode: 'run', asAnotherCopy: true, ...options }, (event) =>
     events.push(event),
   );
