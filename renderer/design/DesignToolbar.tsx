@@ -63,7 +63,7 @@ export function DesignToolbar(): ReactNode {
     {
       id: 'design.run',
       title: 'Run this range',
-      shortcut: 'Mod+Enter',
+      shortcut: 'F5',
       run: () => saveAndStart('run'),
     },
     {

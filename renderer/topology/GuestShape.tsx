@@ -87,6 +87,28 @@ function plainSummary(guest: PictureGuest, room: number): string {
   return summarize(guest.services, room) || shorten(guest.image, room);
 }
 
+function MarkLine({
+  mark,
+  x,
+  y,
+  end,
+}: {
+  mark: Mark;
+  x: number;
+  y: number;
+  end: number;
+}): ReactNode {
+  const Icon = MARK_ICONS[mark.tone];
+  return (
+    <g className="shape-toned" data-tone={mark.tone}>
+      <Icon x={x} y={y - 10} size={12} aria-hidden />
+      <text x={x + 16} y={y}>
+        {shorten(mark.text, roomFor(end - x - 16))}
+      </text>
+    </g>
+  );
+}
+
 /** The last line: a view's mark or else the services, and the seeded weaknesses and data. */
 function Footer(props: { guest: PictureGuest; mark?: Mark; width: number; y: number }): ReactNode {
   const { guest, mark, width, y } = props;
@@ -97,16 +119,10 @@ function Footer(props: { guest: PictureGuest; mark?: Mark; width: number; y: num
     13 -
     String(count).length * DETAIL_CHARACTER;
   const end = count > 0 ? bugX - 4 : guest.holdsSensitiveData ? gemX - 4 : width - 8;
-  const MarkIcon = mark && MARK_ICONS[mark.tone];
   return (
     <>
-      {mark && MarkIcon ? (
-        <g className="shape-toned" data-tone={mark.tone}>
-          <MarkIcon x={10} y={y - 10} size={12} aria-hidden />
-          <text x={26} y={y}>
-            {shorten(mark.text, roomFor(end - 26))}
-          </text>
-        </g>
+      {mark ? (
+        <MarkLine mark={mark} x={10} y={y} end={end} />
       ) : (
         <text className={guest.services.length > 0 ? 'shape-detail' : 'shape-faint'} x={10} y={y}>
           {plainSummary(guest, roomFor(end - 10))}
@@ -164,7 +180,9 @@ function LinkedBody({ guest, mark }: { guest: PictureGuest; mark?: Mark }): Reac
         height={height}
         rx={guest.role === 'router' ? 20 : 9}
       />
-      <Heading guest={guest} width={width} y={27.5} />
+      <Heading guest={guest} width={width} y={mark ? 21 : 27.5} />
+      {/* Under a router's rules, a mark would read as one more. */}
+      {mark && <MarkLine mark={mark} x={45} y={36} end={width - 8} />}
       {rows.map((row, index) => (
         <Row
           // biome-ignore lint/suspicious/noArrayIndexKey: rows hold no state.
@@ -188,7 +206,7 @@ function LinkedBody({ guest, mark }: { guest: PictureGuest; mark?: Mark }): Reac
           </g>
         );
       })}
-      <Footer guest={guest} mark={mark} width={width} y={height - 11} />
+      <Footer guest={guest} width={width} y={height - 11} />
     </>
   );
 }

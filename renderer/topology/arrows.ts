@@ -1,5 +1,6 @@
 import { type Box, boundsOf, centreOf, contains, overlaps, type Point } from './geometry.ts';
 import { type Layout, placedNode } from './layout.ts';
+import { linksOf } from './links.ts';
 import { DETAIL_CHARACTER, SEGMENT_HEADER } from './metrics.ts';
 import { summarize } from './picture.ts';
 
@@ -109,6 +110,7 @@ function obstaclesFor(layout: Layout, flow: Flow): Box[] {
 }
 
 interface Crowd {
+  links: Box[];
   labels: Box[];
   points: Point[];
 }
@@ -123,7 +125,8 @@ function routeFlow(
   const area = boundsOf([from, to]);
   const near = (box: Box): boolean => overlaps(box, area, 320);
   const obstacles = [...obstaclesFor(layout, flow).filter(near), ...crowd.labels];
-  const labelObstacles = [...layout.blocks.filter(near), ...crowd.labels];
+  const links = crowd.links.filter(near);
+  const labelObstacles = [...layout.blocks.filter(near), ...links, ...crowd.labels];
   const width = Math.ceil(flow.label.length * DETAIL_CHARACTER) + 30;
   let best: { cost: number; curve: Curve; points: Point[]; labelBox?: Box } | undefined;
   for (const curve of candidates(from, to)) {
@@ -135,6 +138,7 @@ function routeFlow(
       cost += Math.hypot(point.x - last.x, point.y - last.y);
       const margin = step < 3 || step > SAMPLES - 3 ? 0 : 8;
       if (obstacles.some((box) => contains(box, point, margin))) cost += 400;
+      if (links.some((box) => contains(box, point, 10))) cost += 30;
       if (crowd.points.some(({ x, y }) => Math.abs(x - point.x) + Math.abs(y - point.y) < 16))
         cost += 50;
       points.push(point);
@@ -176,7 +180,8 @@ export function routeArrows(layout: Layout, flows: readonly Flow[]): Arrow[] {
   );
   const signature = JSON.stringify([flows, boxes]);
   if (lastRouted?.signature === signature) return lastRouted.arrows;
-  const crowd: Crowd = { labels: [], points: [] };
+  const links = linksOf(layout).flatMap(({ stretches }) => stretches);
+  const crowd: Crowd = { links, labels: [], points: [] };
   const arrows = flows.flatMap((flow) => {
     const from = placedNode(layout, flow.from);
     const to = placedNode(layout, flow.to);

@@ -1,5 +1,5 @@
 import { getSmoothStepPath, Position } from '@xyflow/react';
-import { type Box, centreOf, clamp, type Point } from './geometry.ts';
+import { type Box, boundsOf, centreOf, clamp, type Point } from './geometry.ts';
 import type { Layout } from './layout.ts';
 
 /** The line from a guest that stands outside the segments to one that it is attached to. */
@@ -10,13 +10,15 @@ export interface Link {
   path: string;
   /** Where it meets the segment. */
   port: Point;
+  /** Its straight stretches, for labels to keep off. */
+  stretches: Box[];
 }
 
 const INSET = 28;
 const TURN = 22;
 const NEXT_ROW = 140;
 
-function route(guest: Box, segment: Box): Pick<Link, 'path' | 'port'> {
+function route(guest: Box, segment: Box): Pick<Link, 'path' | 'port' | 'stretches'> {
   const centre = centreOf(guest);
   const isBelow = segment.y >= guest.y + guest.height;
   const isAbove = segment.y + segment.height <= guest.y;
@@ -43,7 +45,13 @@ function route(guest: Box, segment: Box): Pick<Link, 'path' | 'port'> {
           targetPosition: isRight ? Position.Left : Position.Right,
         };
   const [path] = getSmoothStepPath({ ...ends, borderRadius: 10, offset: 4 });
-  return { path, port: { x: ends.targetX, y: ends.targetY } };
+  const start = { x: ends.sourceX, y: ends.sourceY };
+  const port = { x: ends.targetX, y: ends.targetY };
+  const turns = [start, port].map(({ x, y }) =>
+    ends.centerY === undefined ? { x: (start.x + port.x) / 2, y } : { x, y: ends.centerY },
+  );
+  const corners = [start, ...turns, port].map((point) => ({ ...point, width: 0, height: 0 }));
+  return { path, port, stretches: [0, 1, 2].map((at) => boundsOf(corners.slice(at, at + 2))) };
 }
 
 /** `dragged` holds the present corner of each block that is being moved. */

@@ -37,7 +37,7 @@ export interface PictureGuest {
   rules: PictureRule[];
 }
 
-/** What a view has to say about one node, shown on its last line. */
+/** What a view has to say about one guest, shown on its card. */
 export interface Mark {
   tone: 'ok' | 'warn' | 'danger' | 'busy' | 'info' | 'neutral';
   text: string;

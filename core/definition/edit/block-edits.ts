@@ -97,7 +97,13 @@ export function removeFromBlock(
   const [first] = entries;
   const last = entries.at(-1);
   const edits = doomed.map((entry) => removeEntry(text, entry));
-  if (doomed.length < entries.length || !first || !last) return edits;
+  if (!first || !last) return edits;
+  const firstKept = entries.findIndex((entry) => !isDoomed(entry));
+  if (firstKept > 1 && !startsLine(text, first.start)) {
+    const run = { ...first, end: entries[firstKept - 1]?.end ?? first.end };
+    return [removeEntry(text, run), ...edits.slice(firstKept)];
+  }
+  if (firstKept >= 0) return edits;
   // With nothing left under it, a key would read as null.
   const empty = isMap(collection) ? '{}' : '[]';
   if (!owner || !startsLine(text, first.start)) return [replaceSpan(first.start, last.end, empty)];

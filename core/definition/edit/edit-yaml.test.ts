@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parse } from 'yaml';
-import type { Change } from './change.ts';
+import { parse, stringify } from 'yaml';
+import { type Change, changedData, valueAt } from './change.ts';
 import { editYaml } from './edit-yaml.ts';
 
 const set = (loc, value): Change => ({ op: 'set', loc, value });
@@ -36,6 +36,7 @@ const cases: [string, string, Change, string][] = [
   ],
   ['CRLF', 'a:\r\n  - b\r\n', insert(['a'], 'c'), 'a:\r\n  - b\r\n  - c\r\n'],
   ['mixed line ends', '#\n- a\r\n', insert([], 'b'), '#\n- a\r\n- b\r\n'],
+  ['carriage returns alone', '- a\r', insert([], 'b'), '- a\r- b\r'],
   ['no final line break', 'a:\n  - b\n  - c', remove(['a'], 1), 'a:\n  - b'],
   ['above a comment', 'a:\n  # b\n  - b\n', insert(['a'], 'c', 0), 'a:\n  - c\n  # b\n  - b\n'],
   ['spaced items', '- a\n\n- b\n', insert([], 'c'), '- a\n\n- b\n\n- c\n'],
@@ -121,4 +122,54 @@ describe('strings stay strings', () => {
       { seed: 1, numRuns: 1500 },
     );
   });
+});
+
+test('any change to any document, in any style and with any sharing, means what it says', async () => {
+  const key = fc.constantFrom('a', 'b', 'c', 'no');
+  const leaf = fc.constantFrom(1, true, null, 'x', '1.10', 'two\nlines\n', 'a: b');
+  const nest = (inner) =>
+    fc.oneof(
+      leaf,
+      fc.array(inner, { maxLength: 3 }),
+      fc.dictionary(key, inner, { maxKeys: 3, noNullPrototype: true }),
+    );
+  const value = nest(nest(nest(leaf)));
+  const style = fc.record({
+    collectionStyle: fc.constantFrom('any', 'flow'),
+    indent: fc.constantFrom(2, 4),
+    indentSeq: fc.boolean(),
+    lineWidth: fc.constantFrom(10, 80),
+    nullStr: fc.constantFrom('null', '~'),
+  });
+  const locsIn = (data, loc) =>
+    typeof data === 'object' && data
+      ? Object.keys(data).flatMap((name) => {
+          const inner = [...loc, Array.isArray(data) ? Number(name) : name];
+          return [inner, ...locsIn(data[name], inner)];
+        })
+      : [];
+  const property = fc.property(
+    value,
+    value,
+    value,
+    style,
+    fc.nat(),
+    fc.nat(3),
+    (own, shared, added, options, place, kind) => {
+      const data = { a: shared, b: [own, shared], c: own };
+      const locs = locsIn(data, []);
+      const loc = locs[place % locs.length];
+      const [parent, last] = [loc.slice(0, -1), loc.at(-1)];
+      const inList = Array.isArray(valueAt(data, parent));
+      const change = [
+        set(loc, added),
+        remove(parent, last),
+        inList ? insert(parent, added, last) : set([...parent, 'new'], added),
+        inList ? move(parent, last, 0) : { op: 'rename', loc: parent, from: last, to: 'new' },
+      ][kind];
+      const edited = editYaml(stringify(data, { ...options, version: '1.1' }), [change]);
+      expect(parse(edited, { version: '1.1' })).toEqual(changedData(data, change));
+    },
+  );
+  await fc.assert(property, { seed: 3, numRuns: Number(process.env.PROPERTY_RUNS ?? 500) });
 });

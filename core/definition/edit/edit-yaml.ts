@@ -89,10 +89,13 @@ class Batch {
  * Applies changes by replacing only the text that they concern. The result is read back, and
  * returned only if it means exactly what the changes say.
  */
-export function editYaml(text: string, changes: readonly Change[]): string {
+export function editYaml(text: string, changes: readonly Change[], file = 'The file'): string {
   if (changes.length === 0) return text;
+  if (text.includes('\r') && !text.includes('\n')) {
+    return editYaml(text.replaceAll('\r', '\n'), changes, file).replaceAll('\n', '\r');
+  }
   let source = readSource(text);
-  if (source.data === undefined) throw syntaxError('The file');
+  if (source.data === undefined) throw syntaxError(file);
   const expected = changes.reduce(
     (data, change) => changedData(data, change),
     source.data as unknown,

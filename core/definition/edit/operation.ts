@@ -1,3 +1,4 @@
+import { STUDIO_FILE } from '../studio-file.ts';
 import type { Change } from './change.ts';
 import { editYaml, syntaxError } from './edit-yaml.ts';
 import { type Outline, outlineOf } from './outline.ts';
@@ -21,7 +22,13 @@ export function applyOperations(texts: RangeTexts, operations: readonly Operatio
     const source = readSource(result.range);
     if (source.data === undefined) throw syntaxError('range.yaml');
     const changes = operation(outlineOf(source.data), result);
-    for (const role of FILE_ROLES) result[role] = editYaml(result[role], changes[role] ?? []);
+    for (const role of FILE_ROLES) {
+      result[role] = editYaml(
+        result[role],
+        changes[role] ?? [],
+        role === 'studio' ? STUDIO_FILE : `${role}.yaml`,
+      );
+    }
   }
   return result;
 }

@@ -47,7 +47,8 @@ export interface Entry extends Span {
 const PLAIN_VALUES = { tag: '?', default: true, test: /^/, resolve: plainValue };
 
 function parse(text: string): Source {
-  const document = parseDocument(text, {
+  // A lone carriage return ends a line in YAML, but not for this parser.
+  const document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
     schema: 'failsafe',
     customTags: [PLAIN_VALUES],
     merge: true,

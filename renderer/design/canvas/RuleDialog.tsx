@@ -33,7 +33,9 @@ export function RuleDialog({
       ).join(', '),
     );
   const where =
-    routers.length > 0 ? `It goes on ${routers.join(' and ')}.` : 'A router is added to join them.';
+    routers.length > 0
+      ? `It goes in the ACL of  ${routers.join(' and ')}.`
+      : 'A router is added to join them.';
   return (
     <Dialog
       title={`Rule from ${from} to ${to}`}

@@ -94,9 +94,9 @@ export function Inspector(): ReactNode {
       <div className="inspector-head">
         <Heading nodes={nodes} />
       </div>
-      <div className="scroll">
+      <div key={nodes[0]?.loc.join()} className="scroll">
         {plan && origin && <ReachList plan={plan} from={origin} />}
-        <fieldset key={nodes[0]?.loc.join()} className="inspector-forms" disabled={!isReadable}>
+        <fieldset className="inspector-forms" disabled={!isReadable}>
           {!isReadable && <small className="form-problem">Fix the YAML syntax to edit here.</small>}
           {link && (
             <Button icon={Unplug} onClick={deleteSelection}>

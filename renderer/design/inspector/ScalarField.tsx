@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { assignment, type Loc, valueAt } from '../../../core/definition/edit/change.ts';
+import { reconnect } from '../../../core/definition/edit/link-operations.ts';
 import { nextFreeAddress, nextFreeSubnet } from '../../../core/definition/edit/next-free.ts';
 import { setSubnet } from '../../../core/definition/edit/node-operations.ts';
 import { nodeHolding, textAt } from '../../../core/definition/edit/outline.ts';
@@ -60,6 +61,8 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
     // A folded paragraph ends in a line break that the field does not show.
     const value = typedValue(schema, isProse && written.endsWith('\n') ? `${text}\n` : text);
     if (isOwnKey && name === 'name') rename(node.name, text);
+    else if (node && name === 'network')
+      perform(reconnect(node.name, textAt(outline.data, loc) ?? '', text));
     else if (isOwnKey && name === 'cidr') perform(setSubnet(node.name, text));
     else changeRange(assignment(loc, text === '' && !isRequired ? undefined : value));
   }

@@ -72,5 +72,7 @@ export function namesFor(outline: Outline, loc: Loc): string[] | undefined {
 
 export function suggestedImages({ guests, data }: Outline): Suggestion[] {
   const used = guests.flatMap(({ loc }) => textAt(data, [...loc, 'image']) ?? []);
-  return [...new Set(['debian', 'attack', 'ubuntu-noble', ...used])].map((value) => ({ value }));
+  return [...new Set(['debian', 'debian-server', 'attack', 'ubuntu-noble', ...used])].map(
+    (value) => ({ value }),
+  );
 }

@@ -3,10 +3,8 @@ import { Fragment, type ReactNode, useMemo } from 'react';
 import type { Range } from '../../../core/definition/schema.ts';
 import type { Plan } from '../../../core/plan/types.ts';
 import { Badge } from '../../ui/index.ts';
-import { pivotPaths } from '../reach/pivots.ts';
+import { MOST_TARGETS, pivotPaths } from '../reach/pivots.ts';
 import { useDesign } from '../state/store.ts';
-
-const MOST_LISTED = 100;
 
 export function PivotsPanel({ range, plan }: { range: Range; plan: Plan }): ReactNode {
   const paths = useMemo(() => pivotPaths(range, plan), [range, plan]);
@@ -16,17 +14,17 @@ export function PivotsPanel({ range, plan }: { range: Range; plan: Plan }): Reac
     <div className="pivots">
       <p className="faint">
         {hasData
-          ? 'The shortest way from the foothold to each host with sensitive data. Choose one to trace it.'
+          ? 'The shortest way from the foothold to each host with sensitive data, then ways over hosts with seeded weaknesses. Choose one to trace it.'
           : 'No data is marked sensitive, so these are the shortest ways to every host. Choose one to trace it.'}
       </p>
-      {paths.slice(0, MOST_LISTED).map(({ target, data, hops }) => (
+      {paths.map(({ id, target, data, hops }) => (
         <button
-          key={target}
+          key={id}
           type="button"
           className="list-row mono"
-          aria-current={traced === target || undefined}
+          aria-current={traced === id || undefined}
           disabled={!hops}
-          onClick={() => useDesign.setState({ tracedPath: traced === target ? undefined : target })}
+          onClick={() => useDesign.setState({ tracedPath: traced === id ? undefined : id })}
         >
           <strong>{hops ? plan.foothold.guest : target}</strong>
           {hops?.map(({ to, service, note }) => (
@@ -43,10 +41,8 @@ export function PivotsPanel({ range, plan }: { range: Range; plan: Plan }): Reac
           <span className="muted">{data.join(', ')}</span>
         </button>
       ))}
-      {paths.length > MOST_LISTED && (
-        <p className="faint">
-          The first {MOST_LISTED} of {paths.length}.
-        </p>
+      {new Set(paths.map(({ target }) => target)).size === MOST_TARGETS && (
+        <p className="faint">Only the first {MOST_TARGETS} hosts are listed.</p>
       )}
     </div>
   );

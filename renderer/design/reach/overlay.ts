@@ -38,9 +38,9 @@ export function reachOverlay(analysis: Analysis, from: string | undefined): Over
   };
 }
 
-export function pivotOverlay({ plan, validation }: Analysis, target: string): Overlay | undefined {
+export function pivotOverlay({ plan, validation }: Analysis, id: string): Overlay | undefined {
   const paths = plan && validation.range ? pivotPaths(validation.range, plan) : [];
-  const hops = paths.find((path) => path.target === target)?.hops;
+  const { target, hops } = paths.find((path) => path.id === id) ?? {};
   if (!hops) return undefined;
   return {
     caption: `From the foothold to ${target}`,

@@ -13,12 +13,16 @@ export interface PivotHop {
 }
 
 export interface PivotPath {
+  id: string;
   target: string;
   /** The paths of its sensitive files. */
   data: string[];
   /** Undefined when nothing leads there; empty when it is the foothold itself. */
   hops: PivotHop[] | undefined;
 }
+
+export const MOST_TARGETS = 100;
+const MOST_DETOURS = 3;
 
 type WayIn = Pick<PivotHop, 'service' | 'note'>;
 
@@ -64,11 +68,34 @@ export function pivotPaths(range: Range, plan: Plan): PivotPath[] {
       waiting.delete(host);
     }
   }
-  const all = range.hosts.map(({ name, data }) => ({
-    target: name,
-    data: data.filter(({ sensitive }) => sensitive).map(({ path }) => path),
-    hops: paths.get(name),
-  }));
-  const prizes = all.filter(({ data }) => data.length > 0);
-  return prizes.length > 0 ? prizes : all.filter(({ target }) => target !== foothold);
+
+  const stones = range.hosts.filter(
+    ({ name, vulnerabilities, misconfigurations }) =>
+      name !== foothold && vulnerabilities.length + misconfigurations.length > 0,
+  );
+  /** The shortest way may lack a secret that lies on a weak host, so ways over those are listed too. */
+  const detoursTo = (target: Host): PivotHop[][] =>
+    stones.flatMap(({ name: from }) => {
+      const path = paths.get(from);
+      if (!path || path.some(({ to }) => to === target.name)) return [];
+      if (paths.get(target.name)?.at(-1)?.from === from) return [];
+      const way = wayIn(target, table.between(from, target.name));
+      return way ? [[...path, { from, to: target.name, ...way }]] : [];
+    });
+  const prizes = range.hosts.filter(({ data }) => data.some(({ sensitive }) => sensitive));
+  const targets = prizes.length > 0 ? prizes : range.hosts.filter(({ name }) => name !== foothold);
+  return targets.slice(0, MOST_TARGETS).flatMap((host) => {
+    const data = host.data.filter(({ sensitive }) => sensitive).map(({ path }) => path);
+    const detours =
+      data.length > 0 && host.name !== foothold
+        ? detoursTo(host).sort((a, b) => a.length - b.length)
+        : [];
+    const ways = [paths.get(host.name), ...detours.slice(0, MOST_DETOURS)];
+    return ways.map((hops, index) => ({
+      id: `${host.name} ${index}`,
+      target: host.name,
+      data,
+      hops,
+    }));
+  });
 }

@@ -50,7 +50,7 @@ test('grouping guests changes no answer', () => {
 });
 
 test('a pivot path lands on declared services, the weak one first', () => {
-  expect(pivotPaths(range, plan)).toEqual([
+  expect(pivotPaths(range, plan)).toMatchObject([
     {
       target: 'db',
       data: ['/db'],
@@ -61,4 +61,10 @@ test('a pivot path lands on declared services, the weak one first', () => {
     },
     { target: 'safe', data: ['/safe'], hops: undefined },
   ]);
+});
+
+test('a way over a weak host is listed after the direct one', () => {
+  const open = { ...range, routers: [{ ...range.routers[0], acl: [] }] };
+  const ways = pivotPaths(open, planRange(open)).map(({ hops }) => hops?.map(({ to }) => to));
+  expect(ways).toEqual([['db'], ['web', 'db'], undefined]);
 });

@@ -2,17 +2,20 @@ import { FolderOpen, Import } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { templates } from '../../../core/workspace/templates.ts';
 import { chooseAndOpen } from '../../frame/choose-path.ts';
-import { Button } from '../../ui/index.ts';
+import { showDesign } from '../../frame/navigation.ts';
+import { Button, baseName } from '../../ui/index.ts';
+import { useDesign } from '../state/store.ts';
 import { CreateForm } from './CreateForm.tsx';
 import { Preview } from './Preview.tsx';
 
 export function NewRange(): ReactNode {
+  const { definition, folder } = useDesign((state) => state.range);
   const [chosen, setChosen] = useState(templates[0]);
   return (
     <div className="scroll">
       <div className="start">
         <h1>New range</h1>
-        <p className="muted">Each template runs as it is, with no internet.</p>
+        <p className="muted">Each template runs as it is, and nothing in it reaches outside.</p>
         <div className="templates">
           {templates.map((template) => (
             <button
@@ -39,6 +42,11 @@ export function NewRange(): ReactNode {
           <Button icon={Import} onClick={() => void chooseAndOpen('file')}>
             Import a file…
           </Button>
+          {definition && (
+            <Button variant="ghost" onClick={() => showDesign(definition)}>
+              Back to {baseName(folder)}
+            </Button>
+          )}
         </div>
       </div>
     </div>

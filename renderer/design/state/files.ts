@@ -62,7 +62,12 @@ export function openRange(path: string): Promise<ForeignFile | undefined> {
     const files = [...new Set([...Object.values(range.names), ...Object.keys(drafts)])];
     const read = async (file: string): Promise<[string, DiskFile]> => [
       file,
-      await api.workspace.read({ folder: range.folder, file }),
+      await api.workspace.read({ folder: range.folder, file }).catch((error) => {
+        // The range is still worth opening without one of the files beside it.
+        if (file === range.names.range) throw error;
+        toastFailure(error);
+        return { text: '', digest: null };
+      }),
     ];
     const saved = Object.fromEntries(await Promise.all(files.map(read)));
     const onDisk = Object.fromEntries(files.map((file) => [file, saved[file]?.text ?? '']));

@@ -37,7 +37,7 @@ export interface DesignState {
   sides: 'canvas' | 'both' | 'text';
   panel: PanelName | undefined;
   showsReach: boolean;
-  /** The guests of the pivot path that is traced on the canvas. */
+  /** The id of the pivot path that is traced on the canvas. */
   tracedPath?: string;
   renaming?: string;
 }

@@ -33,6 +33,7 @@ function createEditor(element: HTMLElement): Editor {
     wordBasedSuggestions: 'off',
 
     links: false,
+    dropIntoEditor: { enabled: false },
     codeLens: false,
     colorDecorators: false,
     unusualLineTerminators: 'off',
