@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import AxeBuilder from '@axe-core/playwright';
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
 import {
   buildFromDesign,
@@ -55,7 +56,7 @@ test('a failed build opens on its cause and offers a shell', { tag: '@browser' }
   page,
   scratch,
 }) => {
-  const script = '"$IR_EXEC" -- touch /root/got-this-far\necho "no such package"\nexit 3';
+  const script = '"$IR_EXEC" -- touch /srv/got-this-far\necho "no such package"\nexit 3';
   await dropFiles(page, await writeRange(scratch, script));
   await buildFromDesign(page);
   await expect(runStatus(page)).toHaveText('Kept up', BOOT);
@@ -63,8 +64,10 @@ test('a failed build opens on its cause and offers a shell', { tag: '@browser' }
   await expect(failure).toContainText('no such package');
   await expect(stage(page, 'recipe')).toHaveAttribute('data-outcome', 'fail');
 
+  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+
   await failure.getByRole('button', { name: 'Open a shell on box' }).click();
-  await enter(page, 'box', 'ls /root', /got-this-far/);
+  await enter(page, 'box', 'ls /srv', /got-this-far/);
   await page.getByRole('button', { name: 'Stop', exact: true }).click();
   await expect(runStatus(page)).toHaveText('Failed', BOOT);
 

@@ -78,6 +78,10 @@ async function start(): Promise<void> {
   guardQuitting(window);
   await window.loadURL(STUDIO_URL);
   console.log(READY_LINE);
+  // Ranges live in this process, so a page that crashed only needs drawing again.
+  window.webContents.on('render-process-gone', (_event, { reason }) => {
+    if (reason === 'crashed' || reason === 'oom') window.reload();
+  });
   sweepInBackground();
 }
 

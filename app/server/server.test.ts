@@ -107,11 +107,13 @@ describe('an upload', () => {
   async function begin() {
     const { send, search, server } = await serve();
     const { id, folder } = JSON.parse((await send(`/upload${search}`, { method: 'POST' })).body);
-    async function put(path, body = '') {
-      const url = `/upload${search}&${new URLSearchParams({ id, path })}`;
-      return JSON.parse((await send(url, { method: 'PUT', body })).body).code;
+    async function putListed(listing, body) {
+      const query = new URLSearchParams([['id', id], ...listing.map((entry) => ['file', entry])]);
+      return JSON.parse((await send(`/upload${search}&${query}`, { method: 'PUT', body })).body)
+        .code;
     }
-    return { server, folder, put };
+    const put = (path, body = '') => putListed([`${body.length}:${path}`], body);
+    return { server, folder, put, putListed };
   }
 
   test('is stored, never overwritten, and removed with the server', async () => {
@@ -121,6 +123,13 @@ describe('an upload', () => {
     expect(await readFile(join(folder, 'läb 1/a&b.yaml'), 'utf8')).toBe('first');
     await server.close();
     expect(existsSync(folder)).toBe(false);
+  });
+
+  test('cuts a batch into its files, and notices one that ends early', async () => {
+    const { folder, putListed } = await begin();
+    expect(await putListed(['2:a', '3:b:c'], 'aabbb')).toBeUndefined();
+    expect(await readFile(join(folder, 'b:c'), 'utf8')).toBe('bbb');
+    expect(await putListed(['9:short'], 'abc')).toBe('upload-failed');
   });
 
   test('makes scripts executable, and nothing else', async () => {

@@ -41,7 +41,10 @@ async function upload(uploads: Uploads, request: IncomingMessage, url: URL): Pro
   else {
     // Destroying the request at a refusal would also lose the answer that explains it.
     const content = request.iterator({ destroyOnReturn: false });
-    await uploads.store(id, url.searchParams.get('path') ?? '', content);
+    await uploads
+      .store(id, url.searchParams.getAll('file'), content)
+      .finally(() => content.return?.());
+    request.resume();
   }
   return {};
 }

@@ -31,6 +31,49 @@ function namesOf(path: string): string[] {
   return names;
 }
 
+/** Reads a stream as runs of given lengths, one after another. */
+function cutter(content: AsyncIterator<Uint8Array>): (size: number) => AsyncIterable<Uint8Array> {
+  let held: Uint8Array = new Uint8Array();
+  return async function* take(size) {
+    for (let left = size; left > 0; ) {
+      if (held.length === 0) {
+        const next = await content.next();
+        if (next.done)
+          throw new StudioError('upload-failed', 'The upload was cut short.', 'Drop it again.');
+        held = next.value;
+      }
+      const piece = held.subarray(0, left);
+      held = held.subarray(piece.length);
+      left -= piece.length;
+      yield piece;
+    }
+  };
+}
+
+async function storeFile(
+  target: string,
+  path: string,
+  content: AsyncIterable<Uint8Array>,
+): Promise<void> {
+  let start = Buffer.alloc(0);
+  async function* noted(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of content) {
+      if (start.length < 2) start = Buffer.concat([start, chunk.subarray(0, 2)]);
+      yield chunk;
+    }
+  }
+  try {
+    await mkdir(dirname(target), { recursive: true, mode: 0o700 });
+    await writeFile(target, noted(), { flag: 'wx' });
+  } catch (error) {
+    if (errnoOf(error) === 'ENAMETOOLONG') throw invalidPath(path, 'its name is too long');
+    if (errnoOf(error) !== 'EEXIST' && errnoOf(error) !== 'ENOTDIR') throw error;
+    throw invalidPath(path, 'another file has that name');
+  }
+  // A browser does not tell a file's mode, and a recipe's scripts must be executable.
+  if (start.toString().startsWith('#!')) await chmod(target, 0o755);
+}
+
 /** Copies of what was dropped in a browser, each in a private temporary folder. */
 export class Uploads {
   readonly #limits: UploadSize;
@@ -47,33 +90,22 @@ export class Uploads {
     return { id, folder };
   }
 
-  async store(id: string, path: string, content: AsyncIterable<Uint8Array>): Promise<void> {
+  /**
+   * `content` is the files end to end, each listed as `<size>:<path>`. A record has thousands of
+   * small files, which would be slow to send one at a time.
+   */
+  async store(id: string, listing: string[], content: AsyncIterator<Uint8Array>): Promise<void> {
     const drop = this.#drops.get(id);
     if (!drop) throw new StudioError('unknown-upload', 'That upload has ended.', 'Drop it again.');
-    const target = join(drop.folder, ...namesOf(path));
-    const count = (files: number, bytes: number): void => {
-      drop.files += files;
-      drop.bytes += bytes;
+    const take = cutter(content);
+    for (const entry of listing) {
+      const [, size, path] = /^(\d+):(.*)$/s.exec(entry) ?? [];
+      if (path === undefined) throw invalidPath(entry, 'it has no size');
+      const target = join(drop.folder, ...namesOf(path));
+      drop.files += 1;
+      drop.bytes += Number(size);
       checkUploadSize(drop, this.#limits);
-    };
-    let start = Buffer.alloc(0);
-    async function* counted(): AsyncGenerator<Uint8Array> {
-      for await (const chunk of content) {
-        count(0, chunk.length);
-        if (start.length < 2) start = Buffer.concat([start, chunk.subarray(0, 2)]);
-        yield chunk;
-      }
-    }
-    count(1, 0);
-    try {
-      await mkdir(dirname(target), { recursive: true, mode: 0o700 });
-      await writeFile(target, counted(), { flag: 'wx' });
-      // A browser does not tell a file's mode, and a recipe's scripts must be executable.
-      if (start.toString().startsWith('#!')) await chmod(target, 0o755);
-    } catch (error) {
-      if (errnoOf(error) === 'ENAMETOOLONG') throw invalidPath(path, 'its name is too long');
-      if (errnoOf(error) !== 'EEXIST' && errnoOf(error) !== 'ENOTDIR') throw error;
-      throw invalidPath(path, 'another file has that name');
+      await storeFile(target, path, take(Number(size)));
     }
   }
 

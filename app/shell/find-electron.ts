@@ -60,7 +60,9 @@ export async function findElectron(search: ElectronSearch = {}): Promise<string>
   const override = env.ELECTRON_OVERRIDE_DIST_PATH;
   const folder = override || join(packageFolder, 'dist');
   const executable = join(folder, EXECUTABLES[process.platform] ?? 'electron');
-  if (existsSync(executable)) return executable;
+  // The installer writes path.txt last, so one that was cut short has left none.
+  const isWhole = override || existsSync(join(packageFolder, 'path.txt'));
+  if (isWhole && existsSync(executable)) return executable;
   if (override)
     throw unavailable(`ELECTRON_OVERRIDE_DIST_PATH is set, but ${executable} is missing.`);
   const installer = join(packageFolder, 'install.js');

@@ -14,9 +14,9 @@ const RETRY_MS = 1000;
 export const bridge = (window as { rangeStudio?: Bridge }).rangeStudio;
 
 /** A path on the server, with the token that the page was opened with. */
-export function serverUrl(path: string, parameters: Record<string, string> = {}): string {
+export function serverUrl(path: string, parameters: string[][] = []): string {
   const token = new URLSearchParams(location.search).get('token') ?? '';
-  return `${location.origin}${path}?${new URLSearchParams({ ...parameters, token })}`;
+  return `${location.origin}${path}?${new URLSearchParams([...parameters, ['token', token]])}`;
 }
 
 export const useConnection = create<{ state: 'connecting' | 'connected' | 'lost' }>(() => ({

@@ -30,9 +30,13 @@ function register(owner: string, commands: Command[] | undefined): void {
   useCommandRegistry.setState({ owners });
 }
 
-/** The latest registered come first, which puts a view's own before the frame's. */
+/** The view's own commands, then the frame's. */
 export function listCommands(owners: Map<string, Command[]>): Command[] {
-  return [...owners.values()].reverse().flat();
+  const rank = ({ id }: Command): number => Number(id.startsWith('studio.'));
+  return [...owners.values()]
+    .reverse()
+    .flat()
+    .sort((a, b) => rank(a) - rank(b));
 }
 
 export function runCommand(id: string): void {

@@ -4,6 +4,8 @@ import { serverUrl } from '../api/client.ts';
 
 // As many as a browser opens to one server.
 const PARALLEL_REQUESTS = 6;
+// A batch's listing travels in its URL, which the server limits to 16 kB.
+const BATCH = { listingCharacters: 6000, bytes: 4e6 };
 
 export interface UploadProgress {
   files: number;
@@ -37,11 +39,27 @@ async function* walk(entry: FileSystemEntry, path: string): AsyncGenerator<Dropp
   }
 }
 
-async function send(parameters: Record<string, string>, init: RequestInit): Promise<unknown> {
+async function send(parameters: string[][], init: RequestInit): Promise<unknown> {
   const response = await fetch(serverUrl('/upload', parameters), init);
   const answer = await response.json();
   if (!response.ok) throw StudioError.from(answer);
   return answer;
+}
+
+function takeBatch(waiting: DroppedFile[]): { listing: string[][]; body: Blob } {
+  const listing: string[][] = [];
+  const files: File[] = [];
+  let [characters, bytes] = [0, 0];
+  while (characters < BATCH.listingCharacters && bytes < BATCH.bytes) {
+    const next = waiting.pop();
+    if (!next) break;
+    const entry = ['file', `${next.file.size}:${next.path}`];
+    listing.push(entry);
+    files.push(next.file);
+    characters += new URLSearchParams([entry]).toString().length;
+    bytes += next.file.size;
+  }
+  return { listing, body: new Blob(files) };
 }
 
 async function copy(
@@ -56,18 +74,19 @@ async function copy(
     progress.totalFiles = waiting.push(dropped);
     progress.totalBytes += dropped.file.size;
     checkUploadSize({ files: progress.totalFiles, bytes: progress.totalBytes });
-    report({ ...progress });
+    if (waiting.length % 100 === 1) report({ ...progress });
   }
   if (waiting.length === 0) {
     const hint = 'Drop a folder that holds `range.yaml`, or the folder of a record.';
     throw new StudioError('not-range-or-record', `"${entry.name}" holds no files.`, hint);
   }
-  const { id, folder } = (await send({}, { method: 'POST' })) as { id: string; folder: string };
+  const { id, folder } = (await send([], { method: 'POST' })) as { id: string; folder: string };
   const sendWaiting = async (): Promise<void> => {
-    for (let next = waiting.pop(); next; next = waiting.pop()) {
-      await send({ id, path: next.path }, { method: 'PUT', body: next.file, signal });
-      progress.files += 1;
-      progress.bytes += next.file.size;
+    while (waiting.length > 0) {
+      const { listing, body } = takeBatch(waiting);
+      await send([['id', id], ...listing], { method: 'PUT', body, signal });
+      progress.files += listing.length;
+      progress.bytes += body.size;
       report({ ...progress });
     }
   };
@@ -77,7 +96,7 @@ async function copy(
   } catch (error) {
     waiting.length = 0;
     await Promise.allSettled(senders);
-    await send({ id }, { method: 'DELETE' });
+    await send([['id', id]], { method: 'DELETE' });
     throw error;
   }
   return `${folder}/${entry.name}`;

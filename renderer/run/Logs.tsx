@@ -83,7 +83,7 @@ export function Logs({ logs, name, onName }: LogsProps): ReactNode {
       </div>
       <div
         ref={scroller}
-        className="scroll mono"
+        className="scroll"
         role="log"
         aria-label="Logs"
         aria-live="off"
@@ -98,7 +98,7 @@ export function Logs({ logs, name, onName }: LogsProps): ReactNode {
             Image builds, recipes and guest consoles print here.
           </EmptyState>
         )}
-        <div className="run-log" style={{ height: list.getTotalSize() }}>
+        <div className="run-log mono" style={{ height: list.getTotalSize() }}>
           {list.getVirtualItems().map(({ index, start }) => {
             const row = rows[index];
             return (

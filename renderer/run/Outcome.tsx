@@ -40,15 +40,11 @@ function RunFailure({ run, state, failure }: OutcomeProps & { failure: Failure }
         </Button>
       )}
       {state.logs.length > 0 && (
-        <Button
-          size="small"
-          icon={ScrollText}
-          title={logPath}
-          onClick={() => showLogs(run.id, guest)}
-        >
-          Whole log
+        <Button size="small" icon={ScrollText} onClick={() => showLogs(run.id, guest)}>
+          Show the log
         </Button>
       )}
+      {logPath && <CopyButton text={logPath} label="Copy the path of the log file" />}
       {stage && (
         <span className="muted">
           Failed at stage <b>{stage}</b>
@@ -63,8 +59,10 @@ function RunFailure({ run, state, failure }: OutcomeProps & { failure: Failure }
       )}
     </>
   );
+  // The studio always keeps a failed range, so the advice to ask for that does not apply.
+  const hint = failure.hint.replace(/[^.]*--keep[^.]*\./, '');
   return (
-    <FailureNotice failure={failure} actions={actions}>
+    <FailureNotice failure={{ ...failure, hint }} actions={actions}>
       {tail && (
         <div className="run-log-tail">
           <pre>{tail.trimEnd().split('\n').map(plainLine).join('\n')}</pre>

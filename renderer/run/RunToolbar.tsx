@@ -30,7 +30,6 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
     await api.runs.stop({ id }).catch(toastFailure);
     setStopping(false);
   };
-  // A kept range would otherwise stay up, forgotten, behind each new attempt.
   const again = async (): Promise<void> => {
     if (status === 'kept') await stop();
     await startRun(path, mode);

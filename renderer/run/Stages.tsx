@@ -60,12 +60,12 @@ export function Stages({
   );
   const interest = spanOfInterest(state)?.index;
   useEffect(() => {
-    // Not while someone is reading it.
-    if (scroller.current?.matches(':hover')) return;
+    // Progress does not move it while someone is reading; a failure does.
+    if (!state.failure && scroller.current?.matches(':hover')) return;
     scroller.current
       ?.querySelector(`[data-span="${interest}"]`)
       ?.scrollIntoView({ block: 'center' });
-  }, [interest]);
+  }, [interest, state.failure]);
   const hasBooted = state.spans.some((span) => span.phase === 'boot');
   return (
     <div ref={scroller} className="scroll">

@@ -13,6 +13,7 @@ export interface Dock {
 }
 
 const FIRST_SIZE = { cols: 120, rows: 20 };
+const opening = new Set<string>();
 const untouched: Dock = { tabOf: new Map() };
 const useDocks = create<{ docks: Map<string, Dock> }>(() => ({ docks: new Map() }));
 
@@ -41,7 +42,12 @@ export function tabOf(dock: Dock, session: string): string {
 
 /** Opens a shell, by default on the foothold: in a new tab, or beside the session `splitting`. */
 export async function openTerminal(id: string, guest?: string, splitting?: string): Promise<void> {
+  // A double click asks twice.
+  const request = `${id}/${guest}`;
+  if (opening.has(request)) return;
+  opening.add(request);
   const opened = await api.runs.terminal.open({ id, guest, ...FIRST_SIZE }).catch(toastFailure);
+  opening.delete(request);
   if (!opened) return;
   const { session } = opened;
   change(id, (dock) => ({

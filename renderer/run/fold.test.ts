@@ -91,12 +91,12 @@ test('traffic adds up, and its rate falls to nothing when a segment goes quiet',
 });
 
 describe('logs', () => {
-  test('read the same wherever the output was cut', () => {
+  test('read the same wherever the output was cut', async () => {
     const output = '[\x1b[0;32m OK \x1b[0m] up\r\n10%\r100%\n\x1b]0;title\x07\n\u202eend';
     const cuts = fc
       .uniqueArray(fc.nat(output.length))
       .map((all) => [0, ...all.sort((a, b) => a - b)]);
-    fc.assert(
+    await fc.assert(
       fc.property(cuts, (starts) => {
         const pieces = starts.map((start, index) => log(output.slice(start, starts[index + 1])));
         expect(linesOf(fold(...pieces))).toEqual(['[ OK ] up', '100%', '', 'end']);
