@@ -4,9 +4,10 @@ import { buildCache, manifestPath, readManifest } from '../build/manifest.ts';
 import { readRecipe } from '../build/recipe-bundle.ts';
 import { recipeCache } from '../build/recipe-library.ts';
 import { messageOf } from '../errors.ts';
+import { isS3, parseS3 } from '../evidence/s3/address.ts';
 import { listFolder } from '../files.ts';
 import { statePath } from '../folders.ts';
-import { recordsFolder } from '../job/held-range.ts';
+import { recordsBase } from '../runtime/recording/record-store.ts';
 import { quote } from '../runtime/shell-text.ts';
 import type { Check } from './check.ts';
 
@@ -72,19 +73,34 @@ async function cachedRecipeChecks(): Promise<Check[]> {
   });
 }
 
+async function evidenceChecks(base: string): Promise<Check[]> {
+  if (!isS3(base)) {
+    const custody: Check = {
+      group: 'evidence',
+      name: 'custody',
+      status: 'warn',
+      detail: 'Records are stored on this machine, whose kernel container guests share.',
+      advice: 'For untrusted players, set RANGE_STUDIO_EVIDENCE_SINK to an s3:// prefix.',
+    };
+    return [await folderCheck('evidence', 'records', base), custody];
+  }
+  const check = { group: 'evidence', name: 'records' } as const;
+  try {
+    const { bucket } = parseS3(base);
+    const detail = `Sent to the bucket ${bucket} as they are made. Nothing was put there to test it.`;
+    return [{ ...check, status: 'ok', detail }];
+  } catch (error) {
+    const advice = 'Write RANGE_STUDIO_EVIDENCE_SINK as s3://BUCKET/PREFIX.';
+    return [{ ...check, status: 'fail', detail: messageOf(error), advice }];
+  }
+}
+
 export async function storageChecks(): Promise<Check[]> {
   return [
     await folderCheck('caches', 'state', statePath()),
     await folderCheck('caches', 'builds', buildCache()),
     ...(await manifestChecks().catch(() => [])),
     ...(await cachedRecipeChecks().catch(() => [])),
-    await folderCheck('evidence', 'records', recordsFolder()),
-    {
-      group: 'evidence',
-      name: 'custody',
-      status: 'warn',
-      detail: 'Records are stored on this machine, whose kernel container guests share.',
-      advice: 'For untrusted players, keep the digests that `down` prints on another machine.',
-    },
+    ...(await evidenceChecks(recordsBase())),
   ];
 }
