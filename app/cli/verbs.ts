@@ -24,6 +24,8 @@ export const verbs: Record<string, () => Promise<VerbModule>> = {
   down: () => import('./verbs/down.ts'),
   reaper: () => import('./verbs/reaper.ts'),
   evidence: () => import('./verbs/evidence.ts'),
+  receipt: () => import('./verbs/receipt.ts'),
+  keys: () => import('./verbs/keys.ts'),
   images: () => import('./verbs/images.ts'),
   engine: () => import('./verbs/engine.ts'),
   doctor: () => import('./verbs/doctor.ts'),

@@ -1,3 +1,4 @@
+import { secondsIn } from '../../core/evidence/coverage/intervals.ts';
 import {
   BADGE_NAMES,
   isGreen,
@@ -5,14 +6,15 @@ import {
   type WriterReport,
 } from '../../core/evidence/report.ts';
 import { badgeWords, counted, verdictSentence } from '../../core/evidence/verdict-words.ts';
+import type { Findings } from '../../core/receipt/statement.ts';
 import { printable, table } from './output.ts';
 
 const LISTED = 20;
 
 // A name with a line break in it could otherwise forge a line of the verdict.
-const oneLine = (text: string): string => printable(text).replace(/\n/g, '\\n');
+export const oneLine = (text: string): string => printable(text).replace(/\n/g, '\\n');
 
-function timeText(wall: number): string {
+export function timeText(wall: number): string {
   const date = new Date(wall * 1000);
   return Number.isNaN(date.getTime()) ? String(wall) : date.toISOString();
 }
@@ -46,6 +48,35 @@ function writerLines(report: WriterReport): string[] {
   ].filter((line) => line !== false);
 }
 
+export function coverageLines(
+  { sources, unobserved }: Pick<Findings, 'sources' | 'unobserved'>,
+  badge: string,
+): string[] {
+  if (sources.length + unobserved.length === 0) return [];
+  const rows = sources.map((source) => {
+    const whole = secondsIn([source]);
+    const covered = Math.max(0, whole - secondsIn(source.uncovered));
+    return [
+      `  ${source.uncovered.length === 0 ? '✓' : '-'} ${oneLine(source.stream)}`,
+      `${covered.toFixed(1)} of ${whole.toFixed(1)} s`,
+      `by ${source.proof}, at most ${source.period_s} s apart`,
+    ];
+  });
+  const holes = sources.flatMap(({ stream, uncovered }) =>
+    uncovered.map(
+      ({ start, end, causes }) =>
+        `  uncovered ${stream}: ${(end - start).toFixed(1)} s from ${timeText(start)} (${causes.join(', ')})`,
+    ),
+  );
+  return [
+    '',
+    `coverage: ${badge}`,
+    ...(rows.length > 0 ? firstFew(table(rows).split('\n')) : []),
+    ...firstFew(holes),
+    ...firstFew(unobserved.map(({ stream, reason }) => `  not observed ${stream}: ${reason}`)),
+  ];
+}
+
 function problemLines({ problems, writers }: Report): string[] {
   const lines = problems.flatMap(({ kind, key, detail, writer }) => {
     if (writer === undefined) return [`unlisted-file ${key}: ${detail}`];
@@ -73,6 +104,7 @@ export function verdictSummary(report: Report): string {
 export function verdictText(report: Report, passed: boolean = report.ok): string {
   const lines = [
     ...Object.values(report.writers).flatMap(writerLines),
+    ...coverageLines(report.coverage, report.badges.coverage),
     ...problemLines(report),
     '',
   ];

@@ -2,8 +2,8 @@ import { EventEmitter, on } from 'node:events';
 import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as delay } from 'node:timers/promises';
 import { StudioError } from '../errors.ts';
-import { instant } from '../evidence/clock.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
+import { TerminalLog } from '../runtime/recording/terminal-log.ts';
 import type { Reporter } from '../runtime/workplace.ts';
 import type { Channel, GuestTerminal, TerminalSize } from './channel.ts';
 
@@ -14,6 +14,7 @@ const READ_PAUSE_MS = 16;
 
 interface Session {
   terminal: GuestTerminal;
+  log: TerminalLog;
   scrollback: string;
   /** Sends `text`, with null at the end. */
   events: EventEmitter;
@@ -49,11 +50,12 @@ export class Terminals {
     const terminal = await channel.openTerminal(options);
     const { guest } = channel;
     const { user = 'root', cols, rows } = options;
-    this.#recorder.note(`terminal-meta/${name}`, { event: 'open', guest, user, cols, rows });
+    const log = new TerminalLog(this.#recorder, name, { guest, user, cols, rows });
     this.#reporter.emit({ type: 'terminal', session: name, guest, open: true });
     const events = new EventEmitter().setMaxListeners(0);
     const session: Session = {
       terminal,
+      log,
       events,
       scrollback: '',
       open: true,
@@ -77,13 +79,15 @@ export class Terminals {
 
   write(name: string, text: string): void {
     const session = this.#session(name);
-    if (session.open) session.terminal.write(text);
+    if (!session.open) return;
+    session.log.input(text);
+    session.terminal.write(text);
   }
 
   async resize(name: string, { cols, rows }: TerminalSize): Promise<void> {
     const session = this.#session(name);
     if (!session.open) return;
-    this.#recorder.note(`terminal-meta/${name}`, { event: 'resize', cols, rows });
+    session.log.resize({ cols, rows });
     await session.terminal.resize({ cols, rows });
   }
 
@@ -101,7 +105,7 @@ export class Terminals {
     const decoder = new StringDecoder('utf8');
     const show = (text: string): void => {
       if (!text) return;
-      this.#recorder.driver.append(`terminal/${name}`, text, instant());
+      session.log.output(text);
       session.scrollback = (session.scrollback + text).slice(-SCROLLBACK_CHARACTERS);
       session.events.emit('text', text);
     };
@@ -112,8 +116,8 @@ export class Terminals {
     show(decoder.end());
     session.open = false;
     session.events.emit('text', null);
-    this.#recorder.note(`terminal-meta/${name}`, { event: 'close' });
     this.#reporter.emit({ type: 'terminal', session: name, guest, open: false });
+    await session.log.close();
   }
 
   #session(name: string): Session {

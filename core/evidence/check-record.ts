@@ -1,26 +1,30 @@
 import { StudioError } from '../errors.ts';
 import { type CheckContext, checkWriter, type WriterCheck } from './check-writer.ts';
+import { type Contents, READ_STREAMS, readContents, withoutOwnCasts } from './contents.ts';
+import type { FrameVisitor } from './coverage/declared.ts';
 import { type Digester, inlineDigester } from './digester.ts';
 import { type Entry, sealKey } from './format.ts';
 import { findWriters, readPart } from './manifest.ts';
 import type { VerifyProgress } from './report.ts';
 import type { Source } from './source.ts';
+import { VerifiedStreams } from './verified-streams.ts';
 
 export interface CheckOptions {
   /** Reads no chunk. */
   shallow?: boolean;
   digester?: Digester;
   onProgress?(progress: VerifyProgress): void;
+  onFrame?: FrameVisitor;
 }
 
 /** What a record shows by itself, before anything from outside is held against it. */
-export interface RecordCheck {
+export interface RecordCheck extends Contents {
   shallow: boolean;
   writers: WriterCheck[];
   chunkKeys: string[];
   /** Chunk files that no entry named before its writer's first break. */
   unnamedChunks: Set<string>;
-  /** Files that are neither chunks nor manifests. */
+  /** Files that are neither chunks, manifests nor casts that the record describes. */
   strayKeys: string[];
 }
 
@@ -33,8 +37,9 @@ export async function checkRecord(
   const found = findWriters(keys);
   const chunkKeys = keys.filter((key) => key.startsWith('chunks/'));
   const manifests = new Set(found.flatMap((files) => [...files.partKeys, sealKey(files.writer)]));
-  const strayKeys = keys.filter((key) => !key.startsWith('chunks/') && !manifests.has(key));
+  const otherKeys = keys.filter((key) => !key.startsWith('chunks/') && !manifests.has(key));
   const progress = { files: 0, totalFiles: chunkKeys.length, bytes: 0 };
+  const streams = new VerifiedStreams(source);
   const context: CheckContext = {
     source,
     digester: shallow ? undefined : digester,
@@ -43,6 +48,9 @@ export async function checkRecord(
       progress.files += 1;
       progress.bytes += size;
       onProgress?.(progress);
+    },
+    onGood(writer, entry) {
+      if (!shallow && READ_STREAMS.test(entry.stream)) streams.add(writer, entry);
     },
   };
   const writers: WriterCheck[] = [];
@@ -54,7 +62,11 @@ export async function checkRecord(
       'If its run has only just started, try again. Otherwise ask for the whole folder, with "manifests" in it.',
     );
   }
-  return { shallow, writers, chunkKeys, unnamedChunks: context.unnamedChunks, strayKeys };
+  return {
+    ...{ shallow, writers, chunkKeys, unnamedChunks: context.unnamedChunks },
+    ...(await readContents(streams, options.onFrame)),
+    strayKeys: await withoutOwnCasts(otherKeys, streams, source, digester),
+  };
 }
 
 export interface CheckedEntry {

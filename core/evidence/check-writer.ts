@@ -20,6 +20,8 @@ export interface CheckContext {
   /** The chunk files that no entry has named so far. Checking removes those that it reaches. */
   unnamedChunks: Set<string>;
   onChunk(size: number): void;
+  /** Called for each entry that has passed every check. */
+  onGood(writer: string, entry: Entry): void;
 }
 
 export interface WriterCheck {
@@ -146,6 +148,7 @@ class WriterChecker {
       if (entryFault) return entryFault;
       this.#lastGood = { entry, key };
       this.#goodEntries += 1;
+      this.#context.onGood(writer, entry);
     }
     return undefined;
   }

@@ -12,15 +12,15 @@ export interface Digester {
   digest(key: string, size: number): Promise<string | undefined>;
 }
 
-export function inlineDigester(source: Source): Digester {
-  const block = Buffer.allocUnsafe(BLOCK_BYTES);
+export function inlineDigester(source: Source, blockBytes = BLOCK_BYTES): Digester {
+  const block = Buffer.allocUnsafe(blockBytes);
   return {
     async digest(key: string, size: number): Promise<string | undefined> {
       const hash = createHash('sha256');
-      for (let offset = 0; offset <= size; offset += BLOCK_BYTES) {
+      for (let offset = 0; offset <= size; offset += blockBytes) {
         const count = await source.read(key, offset, block);
         hash.update(block.subarray(0, count));
-        if (count < BLOCK_BYTES) return offset + count === size ? hash.digest('hex') : undefined;
+        if (count < blockBytes) return offset + count === size ? hash.digest('hex') : undefined;
       }
       return undefined;
     },

@@ -3,5 +3,7 @@ export const LIMITS = {
   files: 2_000_000,
   folderDepth: 16,
   manifestBytes: 64 * 2 ** 20,
+  /** The largest chunk whose payload is looked into. */
+  payloadBytes: 256 * 2 ** 20,
   bindingBytes: 4 * 2 ** 20,
 } as const;

@@ -15,7 +15,8 @@ function unsupported(path: string, what: string, hint: string): StudioError {
 
 async function requireFolder(path: string): Promise<void> {
   if (path.startsWith('s3://')) {
-    throw unsupported(path, 'in S3', 'Copy the record to a folder, and verify that.');
+    const message = `${path} is in S3, where a record can be verified but not opened.`;
+    throw new StudioError('unsupported-format', message, 'Copy it to a folder, and open that.');
   }
   const found = await unlessMissing(stat(path));
   if (!found) throw new StudioError('record-not-found', `${path} does not exist.`, WHAT_TO_CHOOSE);

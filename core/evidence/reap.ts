@@ -9,7 +9,7 @@ import { partKey, type Seal, sealKey } from './format.ts';
 import { findWriters, readPart, readSeal, type WriterFiles } from './manifest.ts';
 import type { Source } from './source.ts';
 
-interface RunIds {
+export interface RunIds {
   leaseId: string | null;
   sampleId: string | null;
 }

@@ -1,4 +1,5 @@
 /** What verification says about a record. The field names are those of `evidence verify --json`. */
+import type { Coverage } from './coverage/intervals.ts';
 import type { SealStatus } from './format.ts';
 
 /** These fail only against a digest held outside the record. */
@@ -81,6 +82,8 @@ export interface Report {
   location: string;
   badges: Badges;
   problems: Problem[];
+  /** Each source's intervals, in Unix seconds. Empty after a shallow check. */
+  coverage: Coverage;
   writers: Record<string, WriterReport>;
   unreferenced: string[];
 }

@@ -1,5 +1,5 @@
 import { workerPath } from '../installation.ts';
-import { locateRecord } from './locate.ts';
+import type { Containment } from '../receipt/statement.ts';
 import type { WriterOutline } from './outline.ts';
 import type { ExpectedSeals, Report, VerifyProgress } from './report.ts';
 import { type JobEvent, runJob } from './worker-job.ts';
@@ -15,17 +15,13 @@ export interface ReviewRequest {
 export interface Review {
   report: Report;
   outlines: WriterOutline[];
+  containment: Containment;
   anchoredBy: 'given' | 'kept' | null;
 }
 
-export async function* reviewRecord(
+export function reviewRecord(
   request: ReviewRequest,
   signal?: AbortSignal,
 ): AsyncGenerator<JobEvent<VerifyProgress, Review>, void> {
-  const location = await locateRecord(request.location);
-  yield* runJob<VerifyProgress, Review>(
-    workerPath(import.meta.url, 'review'),
-    { ...request, location },
-    signal,
-  );
+  return runJob<VerifyProgress, Review>(workerPath(import.meta.url, 'review'), request, signal);
 }

@@ -1,8 +1,9 @@
+import { judgeContainment } from '../receipt/containment.ts';
+import { FlowTable } from '../receipt/flows.ts';
 import { keptSeals } from './binding.ts';
 import { checkRecord } from './check-record.ts';
-import { folderSource } from './folder-source.ts';
+import { openRecord } from './open-record.ts';
 import { outlineWriter } from './outline.ts';
-import { parallelDigester } from './parallel-digester.ts';
 import type { VerifyProgress } from './report.ts';
 import type { Review, ReviewRequest } from './review.ts';
 import { asJudged, judge } from './verdict.ts';
@@ -10,11 +11,12 @@ import { serveJob } from './worker-job.ts';
 
 serveJob<ReviewRequest, VerifyProgress>(async (request, onProgress): Promise<Review> => {
   const { location, expectSeals, leaseId } = request;
-  const source = folderSource(location);
-  const check = await checkRecord(source, { digester: parallelDigester(source), onProgress });
+  const { source, digester } = await openRecord(location);
+  const flows = new FlowTable();
+  const check = await checkRecord(source, { digester, onProgress, onFrame: flows.add });
   const leases = [leaseId, ...check.writers.map(({ report }) => report.lease_id)];
   const kept = await keptSeals(leases);
-  const report = judge(location, check, expectSeals ?? kept);
+  const report = judge(source.location, check, expectSeals ?? kept);
   // A writer with a break of its own keeps it, so that the break can be shown in its place.
   const writers = check.writers.map((own) =>
     own.report.first_break ? own : asJudged(own, report),
@@ -22,6 +24,7 @@ serveJob<ReviewRequest, VerifyProgress>(async (request, onProgress): Promise<Rev
   return {
     report,
     outlines: await Promise.all(writers.map((writer) => outlineWriter(source, writer))),
+    containment: judgeContainment(flows, check, report.badges.coverage),
     anchoredBy: expectSeals ? 'given' : kept ? 'kept' : null,
   };
 });

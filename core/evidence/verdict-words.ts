@@ -49,6 +49,7 @@ export function verdictSentence(report: Report): string {
   const { integrity, seal, anchor } = report.badges;
   const gaps = Object.values(report.writers).reduce((sum, writer) => sum + writer.gaps.length, 0);
   const unlisted = report.problems.length;
+  const blind = report.coverage.sources.filter(({ uncovered }) => uncovered.length > 0).length;
   const subject = integrity === 'intact' ? 'This record is' : "This record's manifests are";
   const claim = anchor === 'anchored' ? 'unchanged since it was sealed' : 'internally consistent';
   const caveats = [
@@ -56,6 +57,10 @@ export function verdictSentence(report: Report): string {
     SEAL_CAVEATS[seal],
     anchor === 'unanchored' && 'nothing outside it vouches for it',
     gaps > 0 && `it admits ${counted(gaps, 'gap')}`,
+    gaps === 0 &&
+      blind > 0 &&
+      seal === 'complete' &&
+      `${counted(blind, 'source was', 'sources were')} not shown to be observed throughout`,
     unlisted > 0 &&
       `${counted(unlisted, 'file in its folder is', 'files in its folder are')} not part of it`,
   ].filter((caveat) => caveat !== false);
@@ -118,13 +123,16 @@ const BADGE_WORDS: { [Name in keyof Badges]: Record<Badges[Name], BadgeWords> } 
     ),
   },
   coverage: {
-    full: words('Everything declared was observed throughout.', 'Anything that was not declared.'),
+    full: words(
+      'Every declared source proved itself throughout.',
+      'Blindness shorter than its period, or what was not declared.',
+    ),
     partial: words(
-      'The record admits gaps, each with its cause.',
-      'What happened in a gap, or how long it truly lasted.',
+      'Something was lost, or not shown to be observed.',
+      'What happened in that time.',
     ),
     unknown: words(
-      'No gap was found, and nothing declares what should be here.',
+      'No gap was found, and no declaration of what should be here.',
       'That everything was observed.',
     ),
   },

@@ -46,6 +46,15 @@ function anchorWriters({ writers }: RecordCheck, seals: Map<string, string>): Wr
   ];
 }
 
+function coverageBadge({ writers, coverage }: RecordCheck): Badges['coverage'] {
+  const own = writers.map(({ report }) => report);
+  if (own.some(({ gaps }) => gaps.length > 0)) return 'partial';
+  if (!coverage.declared) return 'unknown';
+  const isWhole = own.every((one) => !one.first_break && one.seal_status === 'complete');
+  const isCovered = coverage.sources.every(({ uncovered }) => uncovered.length === 0);
+  return isWhole && isCovered ? 'full' : 'partial';
+}
+
 function badgesOf(
   check: RecordCheck,
   anchored: WriterReport[],
@@ -60,8 +69,7 @@ function badgesOf(
     integrity: own.some(({ first_break }) => first_break) ? 'broken' : unbroken,
     seal: SEALS_WORST_FIRST.find((status) => statuses.includes(status)) ?? 'unsealed',
     anchor: seals.size === 0 ? 'unanchored' : held,
-    // Nothing in a record declares what should have been observed, so no gap does not mean `full`.
-    coverage: own.some(({ gaps }) => gaps.length > 0) ? 'partial' : 'unknown',
+    coverage: coverageBadge(check),
   };
 }
 
@@ -102,6 +110,7 @@ export function judge(location: string, check: RecordCheck, expected: ExpectedSe
     location,
     badges: badgesOf(check, anchored, seals),
     problems: problemsOf(check, anchored),
+    coverage: check.coverage,
     writers: Object.fromEntries(anchored.map((report) => [report.writer, report])),
     unreferenced: check.chunkKeys.filter(isUnreferenced).sort(),
   };

@@ -1,5 +1,4 @@
 import { workerPath } from '../installation.ts';
-import { locateRecord } from './locate.ts';
 import type { ExpectedSeals, Report, VerifyProgress } from './report.ts';
 import { resultOf, runJob } from './worker-job.ts';
 
@@ -13,15 +12,12 @@ export interface VerifyOptions {
   onProgress?(progress: VerifyProgress): void;
 }
 
-export type VerifyJob = { path: string; folder: string } & Pick<
-  VerifyOptions,
-  'expectSeals' | 'shallow'
->;
+export type VerifyJob = { path: string } & Pick<VerifyOptions, 'expectSeals' | 'shallow'>;
 
 /** A broken record is a result. Something that is no record, or cannot be read, is thrown. */
 export async function verifyLocation(path: string, options: VerifyOptions = {}): Promise<Report> {
   const { expectSeals, shallow, signal, onProgress } = options;
-  const job: VerifyJob = { path, folder: await locateRecord(path), expectSeals, shallow };
+  const job: VerifyJob = { path, expectSeals, shallow };
   const script = workerPath(import.meta.url, 'verify');
   return resultOf(runJob<VerifyProgress, Report>(script, job, signal), onProgress);
 }

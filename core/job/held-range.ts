@@ -1,32 +1,9 @@
-import { join, resolve } from 'node:path';
 import type { Channel, TerminalSize } from '../channel/channel.ts';
 import { exec } from '../channel/operations.ts';
 import { Terminals } from '../channel/terminals.ts';
-import { folderSink } from '../evidence/folder-sink.ts';
-import type { Sink } from '../evidence/sink.ts';
-import { statePath } from '../folders.ts';
-import type { HeldLease } from '../runtime/lease.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { Reporter } from '../runtime/workplace.ts';
-import { setting } from '../settings.ts';
-
-export function recordsFolder(): string {
-  return resolve(setting('EVIDENCE_SINK') ?? statePath('records'));
-}
-
-/** Where a run's record goes. Once a sweep has taken the lease it seals the record, and we stop. */
-export function recordSink(runId: string, lease: HeldLease): Sink {
-  const sink = folderSink(join(recordsFolder(), runId));
-  return {
-    location: sink.location,
-    put: async (key, bytes) => {
-      if (key.startsWith('manifests/') && !(await lease.isHeld()))
-        throw new Error('the lease was taken');
-      return sink.put(key, bytes);
-    },
-  };
-}
 
 /** A range that is up and recorded, and what people and programs may do in it. */
 export class HeldRange {

@@ -13,13 +13,14 @@ import { ensureImage, TOOLS_IMAGE, withDigests } from '../runtime/images/resolve
 import { LABEL, runLabels } from '../runtime/labels.ts';
 import { type HeldLease, takeLease } from '../runtime/lease.ts';
 import { type BootOptions, LiveRange } from '../runtime/live-range.ts';
+import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
 import type { RunEvent, RunStatus } from '../runtime/run-events.ts';
 import { forgetOldRuns, type StoredRun, saveRun } from '../runtime/run-store.ts';
 import { removeLabelled } from '../runtime/teardown.ts';
 import type { Reporter, Workplace } from '../runtime/workplace.ts';
 import { deferred, unlessAborted } from '../waiting.ts';
-import { HeldRange, recordSink } from './held-range.ts';
+import { HeldRange } from './held-range.ts';
 import type { Prepared } from './prepare.ts';
 import { imagesForRun } from './run-images.ts';
 
@@ -223,7 +224,8 @@ export class Job {
     const sink = recordSink(this.#summary.id, lease);
     // Saved first, so that a sweep can find every record that has begun.
     await this.#update({ evidence: sink.location });
-    this.#recorder = new Recorder(place, sink, this.#summary);
+    const { collectors } = this.#setup.prepared.loaded;
+    this.#recorder = new Recorder(place, sink, this.#summary, collectors);
     return this.#recorder;
   }
 

@@ -42,6 +42,8 @@ export class LiveRange {
   readonly #guests = new Map<string, ContainerGuest>();
   readonly #services: NetworkService[] = [];
   readonly #restarts = new Map<string, Promise<void>>();
+  readonly #targets = new Map<string, Target>();
+  #uplinked: string[] = [];
   #fabric: Fabric | undefined;
   #isReleased = false;
 
@@ -76,13 +78,14 @@ export class LiveRange {
     const { plan, toolsImage, recorder, onQueued } = this.#options;
     const started = performance.now();
     const uplinks = await planUplinks(place, plan, this.#options);
+    this.#uplinked = [...uplinks].flatMap(([name, { kind }]) => (kind === 'none' ? [] : name));
     const unstarted = await admit(
       place,
       plan,
       () => createFabric(place, plan, toolsImage),
       onQueued,
     );
-    const targets = new Map<string, Target>();
+    const targets = this.#targets;
     const startContainers = (): Promise<unknown> =>
       allFinished([
         ...plan.guests.map(async ({ name }) => {
@@ -121,10 +124,11 @@ export class LiveRange {
       });
     });
     await allFinished<unknown>([containersStarted, fabricStarted, wired]);
-    await recorder?.checkpoint();
+    await this.#declare();
     place.signal.throwIfAborted();
     this.#isReleased = true;
     await allFinished([...this.#guests.values()].map((guest) => this.#release(guest)));
+    recorder?.observers.guestsReady((name) => this.guest(name).channel);
     const seconds = Math.round(performance.now() - started) / 1000;
     place.emit({ type: 'stage', stage: 'ready', status: 'ok', fields: { seconds } });
   }
@@ -133,7 +137,8 @@ export class LiveRange {
   async recordFromNow(recorder: Recorder): Promise<void> {
     this.#options.recorder = recorder;
     if (this.#fabric) await this.#startCapture(this.#fabric);
-    await recorder.checkpoint();
+    await this.#declare();
+    recorder.observers.guestsReady((name) => this.guest(name).channel);
   }
 
   /** Reboots one guest and rewires it. Its files are kept, and the others stay up. */
@@ -145,6 +150,7 @@ export class LiveRange {
       await this.withWiringHelper((shell) =>
         shell.run(`${this.#scripts().unplug(guest.plan)}\n${this.#guestScript(name, target)}`),
       );
+      await this.#options.recorder?.observers.guestsStarted(new Map([[name, target]]));
       await this.#release(guest);
     };
     const restart =
@@ -159,9 +165,10 @@ export class LiveRange {
   /** Guests go first and capture last, so that no guest ever runs unobserved. */
   async remove(): Promise<void> {
     await Promise.allSettled(this.#restarts.values());
+    await this.#options.recorder?.observers.guestsStopping();
     // What fails here is removed by label below.
     await Promise.allSettled([...this.#guests.values()].map((guest) => guest.remove()));
-    await this.#options.recorder?.stopCaptures();
+    await this.#options.recorder?.observers.guestsRemoved();
     for (const service of this.#services) service.stop();
     await removeLabelled(this.#place.engine, LABEL.run, this.#place.labels[LABEL.run] ?? '');
   }
@@ -191,8 +198,15 @@ export class LiveRange {
     if (!recorder) return;
     const segments = this.plan.networks.map(({ name }) => name);
     await this.#place.stage('capture-start', { segments }, () =>
-      recorder.startCaptures(fabric, segments, toolsImage),
+      recorder.observers.start(fabric, this.plan, toolsImage),
     );
+  }
+
+  async #declare(): Promise<void> {
+    const { recorder } = this.#options;
+    await recorder?.observers.guestsStarted(this.#targets);
+    await recorder?.observers.declare(this.plan, this.#uplinked);
+    await recorder?.checkpoint();
   }
 
   #scripts(): WiringScripts {

@@ -1,7 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { type Failure, StudioError, toFailure } from '../errors.ts';
 import { type Binding, keepBinding } from '../evidence/binding.ts';
-import { reapRecord } from '../evidence/reap.ts';
 import { unlessMissing } from '../files.ts';
 import { statePath } from '../folders.ts';
 import { withLock } from '../lock.ts';
@@ -11,6 +10,7 @@ import { connectEngine, type Engine } from './engine/connect.ts';
 import { appendEvent } from './event-log.ts';
 import { homeId, LABEL } from './labels.ts';
 import { freeRevokedLease, type Lease, listLeases, revokeLease } from './lease.ts';
+import { sealAbandonedRecord } from './recording/record-store.ts';
 import { hasEnded } from './run-events.ts';
 import { readRun, type StoredRun, saveRun } from './run-store.ts';
 import { removeLabelled } from './teardown.ts';
@@ -24,7 +24,9 @@ export interface Sweep {
 
 async function sealAbandoned({ id, project, evidence }: StoredRun): Promise<Binding | undefined> {
   if (!evidence) return undefined;
-  const binding = await unlessMissing(reapRecord(evidence, { leaseId: id, sampleId: project }));
+  const binding = await unlessMissing(
+    sealAbandonedRecord(evidence, { leaseId: id, sampleId: project }),
+  );
   if (!binding) return undefined;
   await keepBinding(id, binding);
   appendEvent(id, { type: 'sealed', binding });

@@ -1,5 +1,6 @@
-/** The first of IEEE's two EtherTypes for local experiments. */
-export const CANARY_ETHERTYPE = 0x88b5;
+import { CANARY_ETHERTYPE } from '../../evidence/coverage/declaration.ts';
+
+export { CANARY_ETHERTYPE };
 
 const FILE_HEADER = 24;
 const PACKET_HEADER = 16;
@@ -15,7 +16,7 @@ export interface PcapChunk {
 
 /** Cuts tcpdump's output, which arrives in arbitrary pieces, into self-contained pcap files. */
 export class PcapCutter {
-  readonly #bridgeMac: Buffer;
+  readonly #canaryMacs: string[];
   readonly #onCanary: (text: string) => void;
   #header: Buffer | undefined;
   #partial: Buffer = Buffer.alloc(0);
@@ -24,8 +25,8 @@ export class PcapCutter {
   #packetBytes = 0;
   size = 0;
 
-  constructor(bridgeMac: string, onCanary: (text: string) => void) {
-    this.#bridgeMac = Buffer.from(bridgeMac.replaceAll(':', ''), 'hex');
+  constructor(canaryMacs: string[], onCanary: (text: string) => void) {
+    this.#canaryMacs = canaryMacs.map((mac) => mac.replaceAll(':', ''));
     this.#onCanary = onCanary;
   }
 
@@ -62,7 +63,7 @@ export class PcapCutter {
       if (
         length >= CANARY_TEXT_OFFSET &&
         bytes.readUInt16BE(frame + 12) === CANARY_ETHERTYPE &&
-        this.#bridgeMac.equals(bytes.subarray(frame, frame + 6))
+        this.#canaryMacs.includes(bytes.toString('hex', frame, frame + 6))
       ) {
         this.#onCanary(bytes.toString('latin1', frame + CANARY_TEXT_OFFSET, offset));
       } else {

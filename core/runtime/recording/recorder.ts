@@ -1,18 +1,19 @@
+import type { Collector } from '../../definition/collectors.ts';
 import { messageOf } from '../../errors.ts';
 import { type Binding, keepBinding } from '../../evidence/binding.ts';
 import { jsonLine } from '../../evidence/canonical-json.ts';
 import { instant, now, type Stamp } from '../../evidence/clock.ts';
+import { WALL_JUMP_SECONDS } from '../../evidence/coverage/declaration.ts';
 import type { Sink } from '../../evidence/sink.ts';
 import { RecordWriter } from '../../evidence/writer.ts';
-import { allFinished } from '../../waiting.ts';
-import type { Fabric } from '../network/fabric.ts';
 import type { RunEvent } from '../run-events.ts';
 import type { Workplace } from '../workplace.ts';
-import { SegmentCapture } from './segment-capture.ts';
+import { Observers } from './observers.ts';
+import { type RecordingSettings, recordingSettings } from './settings.ts';
 
 const POLL_MS = 1000;
 const POLLS_PER_HEARTBEAT = 5;
-const WALL_JUMP_SECONDS = 0.5;
+const POLLS_PER_WITNESS_POLL = 2;
 const CONSOLE_CHUNK_BYTES = 2 ** 20;
 const VERIFY_STAGES = new Set(['readiness', 'ready', 'verify']);
 
@@ -21,27 +22,39 @@ export class Recorder {
   readonly location: string;
   readonly host: RecordWriter;
   readonly driver: RecordWriter;
+  readonly observers: Observers;
+  readonly settings: RecordingSettings;
   readonly #place: Workplace;
   readonly #runId: string;
   readonly #timer: NodeJS.Timeout;
-  readonly #captures: SegmentCapture[] = [];
   readonly #pending = new Map<string, { pieces: Buffer[]; size: number }>();
   readonly #consoleBytes = new Map<string, number>();
   #lastPoll: Stamp = now();
   #polls = 0;
   #reportedRecords = -1;
-  #stoppedCleanly = true;
 
-  constructor(place: Workplace, sink: Sink, run: { id: string; project: string }) {
-    const onTrouble = (message: string): void =>
-      place.emit({ type: 'notice', code: 'recording-trouble', message });
+  constructor(
+    place: Workplace,
+    sink: Sink,
+    run: { id: string; project: string },
+    collectors: Collector[],
+  ) {
+    const onTrouble = (message: string): void => this.trouble(message);
     const identity = { leaseId: run.id, sampleId: run.project, onTrouble };
     this.location = sink.location;
     this.host = new RecordWriter(sink, { writer: 'host', ...identity });
     this.driver = new RecordWriter(sink, { writer: 'driver', ...identity });
     this.#place = place;
     this.#runId = run.id;
+    this.settings = recordingSettings(onTrouble);
+    const { host, driver, settings } = this;
+    this.observers = new Observers(place, { host, driver, settings, collectors });
     this.#timer = setInterval(() => this.#poll(), POLL_MS).unref();
+  }
+
+  /** Recording never stops a run, so its failures are notices. */
+  trouble(message: string): void {
+    this.#place.emit({ type: 'notice', code: 'recording-trouble', message });
   }
 
   stage({
@@ -65,20 +78,6 @@ export class Recorder {
     this.driver.append(stream, jsonLine({ ...line, ...stamp }), instant(stamp));
   }
 
-  async startCaptures(fabric: Fabric, segments: string[], toolsImage: string): Promise<void> {
-    const setup = { fabric, toolsImage, writer: this.host };
-    const captures = segments.map(
-      (segment) => new SegmentCapture(this.#place, { ...setup, segment }),
-    );
-    this.#captures.push(...captures);
-    await allFinished(captures.map((capture) => capture.start()));
-  }
-
-  async stopCaptures(): Promise<void> {
-    const clean = await Promise.all(this.#captures.map((capture) => capture.stop()));
-    this.#stoppedCleanly = clean.every(Boolean);
-  }
-
   /** Stores a manifest part for each writer, so that a crash from here on leaves a record to seal. */
   async checkpoint(): Promise<void> {
     this.#poll();
@@ -92,7 +91,7 @@ export class Recorder {
     this.#heartbeat(true);
     const [driver, host] = await Promise.all([
       this.driver.seal(),
-      this.host.seal({ incomplete: !this.#stoppedCleanly }),
+      this.host.seal({ incomplete: !this.observers.stoppedCleanly }),
     ]);
     this.#reportTotals();
     if (!driver && !host) return undefined;
@@ -103,8 +102,7 @@ export class Recorder {
       binding.chain_heads[writer] = sealed.heads;
     }
     await keepBinding(this.#runId, binding).catch((error: unknown) => {
-      const message = `The record's binding could not be kept: ${messageOf(error)}`;
-      this.#place.emit({ type: 'notice', code: 'recording-trouble', message });
+      this.trouble(`The record's binding could not be kept: ${messageOf(error)}`);
     });
     return binding;
   }
@@ -133,7 +131,7 @@ export class Recorder {
     }
     this.#ship(stamp);
     this.#lastPoll = stamp;
-    for (const capture of this.#captures) capture.poll();
+    this.observers.poll(this.#polls % POLLS_PER_WITNESS_POLL === 0);
     if (this.#polls++ % POLLS_PER_HEARTBEAT === 0) this.#heartbeat(false);
     this.#reportTotals();
   }
@@ -142,7 +140,7 @@ export class Recorder {
     const stamp = now();
     const sources = [
       { source: 'streamer', tap_errors: 0, status_available: true, final },
-      ...this.#captures.map((capture) => capture.heartbeat()),
+      ...this.observers.captures.map((capture) => capture.heartbeat()),
       ...[...this.#consoleBytes].map(([guest, bytes]) => ({ source: `console/${guest}`, bytes })),
     ];
     const lines = sources.map((source) => jsonLine({ ...source, wall: stamp.wall }));

@@ -2,16 +2,17 @@ import { randomBytes } from 'node:crypto';
 import type Docker from 'dockerode';
 import { StudioError } from '../../errors.ts';
 import { now, type Stamp } from '../../evidence/clock.ts';
+import { CANARY_PREFIX } from '../../evidence/coverage/declaration.ts';
 import type { RecordWriter } from '../../evidence/writer.ts';
 import { deferred, within } from '../../waiting.ts';
 import { createHelper, type Helper, startHelper } from '../helper-container.ts';
 import type { Fabric } from '../network/fabric.ts';
 import type { Workplace } from '../workplace.ts';
+import { canaryMac } from './canaries.ts';
 import { PcapCutter } from './pcap-cutter.ts';
+import type { RecordingSettings } from './settings.ts';
 
-const CHUNK_LIMIT_BYTES = 10 * 2 ** 20;
 const KERNEL_BUFFER_KB = 32_768;
-const MAX_RESTARTS = 5;
 const START_TIMEOUT_MS = 60_000;
 const CLOSING_TIMEOUT_MS = 10_000;
 
@@ -22,6 +23,7 @@ export interface CaptureSetup {
   fabric: Fabric;
   toolsImage: string;
   writer: RecordWriter;
+  settings: RecordingSettings;
 }
 
 /** tcpdump on one bridge, from a sidecar that drops every capability once it is listening. */
@@ -37,6 +39,7 @@ export class SegmentCapture {
   #recovery: Promise<void> | undefined;
   #kernelDrops = 0;
   #shippedChunks = 0;
+  #capturedBytes = 0;
   #shippedAt: number | null = null;
   #lastPoll: Stamp = now();
   #lastDropReport: Stamp = now();
@@ -50,7 +53,7 @@ export class SegmentCapture {
 
   /** Resolves once tcpdump is listening. */
   async start(): Promise<void> {
-    const { segment, fabric, toolsImage, writer } = this.#setup;
+    const { segment, fabric, toolsImage, writer, settings } = this.#setup;
     const bridge = fabric.devices.bridge(segment);
     const container: Docker.Container = await createHelper(this.#place, {
       role: 'capture',
@@ -59,9 +62,8 @@ export class SegmentCapture {
       capabilities: ['NET_RAW', 'SETUID', 'SETGID'],
       network: `container:${fabric.target.id}`,
     });
-    const cutter = new PcapCutter(fabric.devices.bridgeMac(segment), (text) =>
-      this.#awaitedCanaries.get(text)?.(),
-    );
+    const macs = [fabric.devices.bridgeMac(segment), canaryMac(fabric, segment)];
+    const cutter = new PcapCutter(macs, (text) => this.#awaitedCanaries.get(text)?.());
     this.#cutter = cutter;
     const listening = deferred<true>();
     const dropsBefore = this.#kernelDrops;
@@ -69,7 +71,7 @@ export class SegmentCapture {
     this.#sidecar = await startHelper(container, (name, bytes) => {
       if (name === 'stdout') {
         cutter.push(bytes);
-        if (cutter.size >= CHUNK_LIMIT_BYTES) this.poll();
+        if (cutter.size >= settings.chunkBytes) this.poll();
         return;
       }
       log = (log + bytes.toString()).slice(-1000);
@@ -100,11 +102,14 @@ export class SegmentCapture {
     this.#lastPoll = span.end;
     const chunk = this.#cutter?.cut();
     if (!chunk) return;
-    this.#setup.writer.append(this.#stream, chunk.bytes, span);
+    const { segment, writer, settings } = this.#setup;
+    this.#capturedBytes += chunk.bytes.length;
+    if (this.#capturedBytes > settings.segmentCapBytes) {
+      writer.gap(this.#stream, 'capture-cap', span, chunk.bytes.length);
+    } else writer.append(this.#stream, chunk.bytes, span);
     this.#shippedChunks += 1;
     this.#shippedAt = span.end.wall;
     if (chunk.packets === 0) return;
-    const { segment } = this.#setup;
     this.#place.emit({
       type: 'traffic',
       segment,
@@ -132,7 +137,7 @@ export class SegmentCapture {
    * stopping tcpdump sooner loses them while it reports no drop.
    */
   async catchUp(): Promise<boolean> {
-    const text = `range-studio canary ${randomBytes(16).toString('hex')}`;
+    const text = `${CANARY_PREFIX}${randomBytes(16).toString('hex')}`;
     const seen = deferred<true>();
     this.#awaitedCanaries.set(text, () => seen.resolve(true));
     const sent = this.#setup.fabric.sendCanary(this.#setup.segment, text);
@@ -176,7 +181,7 @@ export class SegmentCapture {
     const start = this.#lastPoll;
     this.#state = 'restarting';
     this.poll();
-    while (this.#state === 'restarting' && this.#restarts < MAX_RESTARTS) {
+    while (this.#state === 'restarting' && this.#restarts < this.#setup.settings.maxRestarts) {
       this.#restarts += 1;
       await this.#sidecar?.container.remove({ force: true }).catch(() => {});
       await this.start().catch(() => {});

@@ -1,0 +1,64 @@
+import type { ReceiptCheck } from '../../core/receipt/receipt.ts';
+import { type Finding, type Findings, RECEIPT_LIMITS } from '../../core/receipt/statement.ts';
+import { containmentSentence, FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
+import { coverageLines, oneLine, timeText } from './verdict-text.ts';
+
+const LISTED = 10;
+
+const SIGNATURE_WORDS: Record<ReceiptCheck['signature'], string> = {
+  trusted: '✓ signature  made by a key that you trust',
+  'unknown-signer':
+    '✗ signature  made by a key that you do not trust; see `range-studio keys trust`',
+  invalid: '✗ signature  invalid: the receipt was altered',
+};
+
+const RECORD_WORDS: Record<ReceiptCheck['record'], string> = {
+  'not-given': "- record     not given, so the verdict is only the signer's word",
+  matches: '✓ record     has the signed seals, and gives the same findings here',
+  differs: '✗ record     has the signed seals, and gives other findings than the receipt claims',
+  'other-record': '✗ record     does not have the signed seals',
+  broken: '✗ record     is broken; run `range-studio evidence verify` on it',
+};
+
+function findingLines(findings: Finding[], count: number): string[] {
+  const lines = findings
+    .slice(0, LISTED)
+    .flatMap((finding) => [
+      `  ${flowText(finding)} ${FINDING_WORDS[finding.kind]}`,
+      ...finding.packets.map(
+        ({ role, chunk, packet, time }) =>
+          `    ${role.padEnd(7)} ${timeText(time)}  ${chunk}, packet ${packet}`,
+      ),
+    ]);
+  return count > LISTED ? [...lines, `  … and ${count - LISTED} more`] : lines;
+}
+
+export function findingsText(findings: Findings): string {
+  const { containment } = findings;
+  return [
+    `containment: ${containment.verdict}`,
+    containmentSentence(containment),
+    ...findingLines(containment.violations, containment.violation_count),
+    ...findingLines(containment.doubts, containment.doubt_count),
+    ...coverageLines(findings, findings.coverage),
+    '',
+    'Limits:',
+    ...RECEIPT_LIMITS.map((limit) => `  ${limit}`),
+  ]
+    .map(oneLine)
+    .join('\n');
+}
+
+/** `passed` differs from `ok` only under `--strict`. */
+export function checkText(check: ReceiptCheck, passed: boolean): string {
+  const { signature, signer, record, findings } = check;
+  const who = signer ? ` (${signer.name ?? signer.id})` : '';
+  return [
+    oneLine(SIGNATURE_WORDS[signature] + who),
+    RECORD_WORDS[record],
+    ...(findings ? ['', findingsText(findings)] : []),
+    '',
+    ...(check.ok && !passed ? ['--strict needs the record, and the verdict `held`.'] : []),
+    `receipt: ${passed ? 'OK' : 'FAILED'}`,
+  ].join('\n');
+}

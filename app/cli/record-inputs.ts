@@ -1,0 +1,69 @@
+/** What the evidence, receipt and keys verbs read from files and from the keyboard. */
+import { readFile, stat } from 'node:fs/promises';
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+import { decodeText } from '../../core/definition/decode.ts';
+import { StudioError } from '../../core/errors.ts';
+import { sealsFromBinding, sealsFromPairs } from '../../core/evidence/anchors.ts';
+import { LIMITS } from '../../core/evidence/limits.ts';
+import type { ExpectedSeals } from '../../core/evidence/report.ts';
+import { unlessMissing } from '../../core/files.ts';
+import { KEY_FILE_BYTES } from '../../core/keys/key-files.ts';
+import { setting } from '../../core/settings.ts';
+
+export async function readText(
+  file: string,
+  limit: number,
+  code: string,
+  hint: string,
+): Promise<string> {
+  const found = await unlessMissing(stat(file));
+  if (!found) throw new StudioError(code, `${file} does not exist.`, hint);
+  if (found.isDirectory() || found.size > limit) {
+    throw new StudioError(code, `${file} is not a file of at most ${limit} bytes.`, hint);
+  }
+  return decodeText(await readFile(file)).text;
+}
+
+export function readKeyFile(file: string): Promise<string> {
+  return readText(file, KEY_FILE_BYTES, 'invalid-key', 'Name a key file, such as cosign writes.');
+}
+
+export const collect = (value: string, values: string[] = []): string[] => [...values, value];
+
+export async function expectedSeals(
+  pairs: string[] = [],
+  binding?: string,
+): Promise<ExpectedSeals> {
+  if (binding === undefined) return sealsFromPairs(pairs);
+  const hint = 'Name the JSON that `down --json` printed.';
+  const seals = sealsFromBinding(
+    await readText(binding, LIMITS.bindingBytes, 'invalid-anchor', hint),
+  );
+  return sealsFromPairs([...Object.entries(seals).map((pair) => pair.join('=')), ...pairs]);
+}
+
+async function askHidden(prompt: string): Promise<string> {
+  const output = new Writable({ write: (_bytes, _encoding, done) => done() });
+  const keyboard = createInterface({ input: process.stdin, output, terminal: true });
+  process.stderr.write(prompt);
+  try {
+    return await keyboard.question('');
+  } finally {
+    keyboard.close();
+    process.stderr.write('\n');
+  }
+}
+
+/** Never a flag: arguments show in process listings and shell histories. */
+export async function keyPassword({ confirm = false } = {}): Promise<string> {
+  const given = setting('KEY_PASSWORD') ?? process.env.COSIGN_PASSWORD;
+  if (given !== undefined) return given;
+  if (!process.stdin.isTTY) {
+    const message = "The key's password is needed, and there is no terminal to ask at.";
+    throw new StudioError('password-needed', message, 'Set RANGE_STUDIO_KEY_PASSWORD.');
+  }
+  const password = await askHidden('Password for the key: ');
+  if (!confirm || password === (await askHidden('Again: '))) return password;
+  throw new StudioError('wrong-password', 'The two passwords differ.', 'Try again.');
+}

@@ -1,0 +1,98 @@
+import { basename, resolve, sep } from 'node:path';
+import type { Command } from '@commander-js/extra-typings';
+import { StudioError } from '../../../core/errors.ts';
+import { type Review, reviewRecord } from '../../../core/evidence/review.ts';
+import { resultOf } from '../../../core/evidence/worker-job.ts';
+import { replaceJson } from '../../../core/files.ts';
+import { keyId, readPublicKey } from '../../../core/keys/key-files.ts';
+import { chooseSigner, trustedKeys, unlockKey } from '../../../core/keys/key-store.ts';
+import {
+  findingsOf,
+  issueReceipt,
+  RECEIPT_BYTES,
+  requireSignable,
+  verifyReceipt,
+} from '../../../core/receipt/receipt.ts';
+import { RECEIPT_LIMITS } from '../../../core/receipt/statement.ts';
+import { print, printJson } from '../output.ts';
+import { checkText, findingsText } from '../receipt-text.ts';
+import { collect, expectedSeals, keyPassword, readKeyFile, readText } from '../record-inputs.ts';
+
+async function sign(
+  review: Review,
+  name: string,
+  file: string,
+): Promise<{ id: string; name: string }> {
+  if (`${resolve(file)}${sep}`.startsWith(`${review.report.location}${sep}`)) {
+    const message = `${file} is inside the record, where it would be an unlisted file.`;
+    throw new StudioError('invalid-output', message, 'Name a file elsewhere with --output.');
+  }
+  const key = await unlockKey(name, await keyPassword());
+  await replaceJson(file, issueReceipt(review, key));
+  return { id: keyId(key), name };
+}
+
+export function register(program: Command): void {
+  const receipt = program
+    .command('receipt')
+    .description('judge whether a run stayed contained, and sign the verdict');
+  receipt
+    .command('issue', { isDefault: true })
+    .description('judge a record and write its signed receipt; `issue` may be left out')
+    .argument('<path>', "the record's folder, or its s3:// prefix")
+    .option('-o, --output <file>', 'where to write it; by default RUN.receipt.json, here')
+    .option('--key <name>', 'the key to sign with, if you have several')
+    .option('--expect-seal <writer=digest>', "a writer's seal digest; repeat for each", collect)
+    .option('--binding <file>', 'take the digests from a binding; by default the one kept here')
+    .option('--unsigned', 'print the verdict, and write nothing')
+    .option('--strict', 'exit 0 only if containment held')
+    .option('--json', 'print JSON')
+    .action(async (location, { output, key, expectSeal, binding, unsigned, strict, json }) => {
+      const name = unsigned ? undefined : await chooseSigner(key);
+      const expectSeals =
+        expectSeal || binding ? await expectedSeals(expectSeal, binding) : undefined;
+      const review = await resultOf(reviewRecord({ location, expectSeals }));
+      if (name || !review.report.ok) requireSignable(review);
+      const file = name ? (output ?? `${basename(review.report.location)}.receipt.json`) : null;
+      const signer = name && file ? await sign(review, name, file) : null;
+      const findings = findingsOf(review);
+      const { verdict } = findings.containment;
+      const anchored = review.report.badges.anchor === 'anchored';
+      const ok = !strict || verdict === 'held';
+      if (!ok) process.exitCode = 1;
+      if (json)
+        return printJson({
+          ok,
+          verdict,
+          receipt: file,
+          signer,
+          anchored,
+          findings,
+          limits: RECEIPT_LIMITS,
+        });
+      print(findingsText(findings));
+      if (!anchored) print('\nNo digest from outside the record vouches for it; pass --binding.');
+      if (signer) print(`\nSigned by "${signer.name}" into ${file}`);
+    });
+  receipt
+    .command('verify')
+    .description("check a receipt's signature and, given its record, work the verdict out again")
+    .argument('<file>', 'the receipt')
+    .argument('[record]', "the record's folder, or its s3:// prefix")
+    .option('--key <file>', 'trust only this public key, and not those in `keys list`')
+    .option('--strict', 'exit 0 only if the record was given and containment held')
+    .option('--json', 'print JSON')
+    .action(async (file, record, { key, strict, json }) => {
+      const hint = 'Name the file that `range-studio receipt` wrote.';
+      const text = await readText(file, RECEIPT_BYTES, 'not-a-receipt', hint);
+      const keys = key
+        ? [{ name: key, key: readPublicKey(await readKeyFile(key)) }]
+        : await trustedKeys();
+      const check = await verifyReceipt(text, { keys, record });
+      const verdict = check.findings?.containment.verdict ?? null;
+      const ok = check.ok && (!strict || (check.recomputed && verdict === 'held'));
+      if (json) printJson({ ...check, verdict, ok });
+      else print(checkText(check, ok));
+      if (!ok) process.exitCode = 1;
+    });
+}

@@ -1,0 +1,36 @@
+/** The `coverage` stream: what a run promised to observe, and the canaries that it sent. */
+import { z } from 'zod';
+
+export const COVERAGE_STREAM = 'coverage';
+export const CANARY_PREFIX = 'range-studio canary ';
+/** The first of IEEE's two EtherTypes for local experiments. */
+export const CANARY_ETHERTYPE = 0x88b5;
+/** Two readings of the clocks that disagree by more than this show a jump. */
+export const WALL_JUMP_SECONDS = 0.5;
+
+/** Guests run from `release` to `removed`, and answer on their channel from `ready` to `stopping`. */
+export const markSchema = z.enum(['release', 'ready', 'stopping', 'removed']);
+
+const sourceSchema = z.object({
+  stream: z.string(),
+  proof: z.enum(['canaries', 'polls', 'clocks']),
+  /** The furthest apart that two proofs may be, and so the longest blindness that can hide. */
+  period_s: z.number().positive(),
+  from: markSchema,
+  until: markSchema,
+  /** For a log that is never quiet for longer than this. */
+  max_quiet_s: z.number().positive().optional(),
+});
+
+export const declarationSchema = z.object({
+  event: z.literal('declare'),
+  version: z.literal(1),
+  sources: z.array(sourceSchema).min(1),
+  /** What a run usually observes, and this one does not. */
+  unobserved: z.array(z.object({ stream: z.string(), reason: z.string() })),
+  policy: z.looseObject({ name: z.string() }),
+});
+
+export type Mark = z.infer<typeof markSchema>;
+export type DeclaredSource = z.infer<typeof sourceSchema>;
+export type Declaration = z.infer<typeof declarationSchema>;

@@ -1,0 +1,37 @@
+/** What a log's poll lines prove, whichever tool wrote them. */
+import type { Line } from '../verified-streams.ts';
+import { type Interval, type Proof, secondsIn } from './intervals.ts';
+
+export const isTime = (value: unknown): value is number => Number.isFinite(value);
+
+export interface PollHistory {
+  proofs: Proof[];
+  /** The stretches in which the watermark stood still. */
+  quiet: Interval[];
+  longestQuiet: number;
+}
+
+/** A poll reads on from the watermark, so it vouches for the time since the one before. */
+export function pollHistory(lines: Line[], clock: 'wall' | 'monotonic', from: number): PollHistory {
+  const polls = lines.filter((line) => isTime(line[clock]));
+  // A file that appears later is read from its start; one that never does may be a wrong path.
+  const lastPresent = polls.findLastIndex(({ outcome }) => outcome !== 'absent');
+  const proofs: Proof[] = [{ time: from }];
+  const quiet: Interval[] = [{ start: from, end: from }];
+  polls.forEach(({ [clock]: at, outcome, anomaly, advanced }, index) => {
+    const time = Number(at);
+    const isGood =
+      outcome === 'absent' ? index < lastPresent : outcome === 'ok' || outcome === 'quiet';
+    const failure =
+      outcome === 'error' ? 'poll-failed' : typeof outcome === 'string' ? outcome : 'unproven';
+    proofs.push({
+      time,
+      fault: typeof anomaly === 'string' ? anomaly : isGood ? undefined : failure,
+    });
+    const current = quiet.at(-1);
+    if (advanced === true) quiet.push({ start: time, end: time });
+    else if (current) current.end = time;
+  });
+  const longestQuiet = quiet.reduce((most, one) => Math.max(most, secondsIn([one])), 0);
+  return { proofs, quiet, longestQuiet };
+}

@@ -1,0 +1,102 @@
+/** What a policy permits. Routes play no part: a guest with root can change its own. */
+import { contains, formatIp, subnetOf } from '../plan/ipv4.ts';
+import { includesService } from '../plan/service.ts';
+import type { AclMatch, EgressEntry, Service } from '../plan/types.ts';
+import type { Ends } from './flows.ts';
+import type { Policy } from './policy.ts';
+
+type Guest = Policy['guests'][number];
+type Interface = Guest['interfaces'][number];
+
+/** Undefined for a protocol that no rule can name. */
+export function serviceOf({ protocol, destinationPort: port }: Ends): Service | undefined {
+  if (protocol === 1) return { protocol: 'icmp' };
+  const name = protocol === 6 ? 'tcp' : protocol === 17 ? 'udp' : undefined;
+  return name && { protocol: name, from: port, to: port };
+}
+
+const holds = (cidr: string, address: number): boolean => contains(subnetOf(cidr), address);
+
+function matches(match: AclMatch, { device }: Interface, address: number): boolean {
+  return 'device' in match ? match.device === device : match.cidrs.some((c) => holds(c, address));
+}
+
+function forwards({ acl }: Guest, entered: Interface, left: Interface, ends: Ends): boolean {
+  const service = serviceOf(ends);
+  const rule = acl.find(
+    ({ source, destination, services }) =>
+      matches(source, entered, ends.source) &&
+      matches(destination, left, ends.destination) &&
+      services.some((one) => service && includesService(one, service)),
+  );
+  return acl.length === 0 || rule?.action === 'allow';
+}
+
+function admits(entries: EgressEntry[], ends: Ends): boolean {
+  const wanted = serviceOf(ends);
+  return entries.some(
+    ({ cidr, service }) =>
+      holds(cidr, ends.destination) && (!service || (wanted && includesService(service, wanted))),
+  );
+}
+
+export class Rules {
+  readonly #policy: Policy;
+  readonly #routers: Guest[];
+  readonly #owners: Map<string, Guest>;
+
+  constructor(policy: Policy) {
+    this.#policy = policy;
+    this.#routers = policy.guests.filter(({ role }) => role === 'router');
+    this.#owners = new Map(
+      policy.guests.flatMap((guest) => guest.interfaces.map(({ ip }) => [ip, guest] as const)),
+    );
+  }
+
+  ownerOf(address: number): Guest | undefined {
+    return this.#owners.get(formatIp(address));
+  }
+
+  /** Undefined for an address outside the range. */
+  networkOf(address: number): Policy['networks'][number] | undefined {
+    return this.#policy.networks.find(({ cidr }) => holds(cidr, address));
+  }
+
+  /** The networks on which an address is answered: a guest answers for all its addresses on each. */
+  homesOf(address: number): string[] {
+    const attached = this.ownerOf(address)?.interfaces.map(({ network }) => network);
+    return attached ?? [this.networkOf(address)?.name ?? []].flat();
+  }
+
+  /** The networks to which routers may carry a new flow that starts on `origin`. */
+  permittedFrom(origin: string, ends: Ends): Set<string> {
+    const reached = new Set([origin]);
+    for (const network of reached) {
+      for (const router of this.#routers) {
+        const entered = router.interfaces.find((one) => one.network === network);
+        for (const left of router.interfaces) {
+          if (entered && forwards(router, entered, left, ends)) reached.add(left.network);
+        }
+      }
+    }
+    return reached;
+  }
+
+  /** For a flow with one end outside the range: whether that side may open it. */
+  permitsOutside(ends: Ends): boolean {
+    const isOutward = this.networkOf(ends.source) !== undefined;
+    const inside = isOutward ? ends.source : ends.destination;
+    const network = this.networkOf(inside);
+    if (!network || network.mode === 'isolated') return false;
+    const { guest, egress } = this.#policy.foothold;
+    if (this.ownerOf(inside)?.name === guest && egress !== 'open') {
+      return isOutward && egress !== 'none' && admits(egress, ends);
+    }
+    if (network.mode === 'routed') return true;
+    return isOutward && (this.ownerOf(inside)?.name === guest || admits(network.egress, ends));
+  }
+
+  hasUplink(network: string): boolean {
+    return this.#policy.uplinks.includes(network);
+  }
+}

@@ -1,0 +1,28 @@
+/** A containment verdict in plain words, shared by the command line and the studio. */
+import { counted } from '../evidence/verdict-words.ts';
+import type { Containment, Finding, FindingKind } from './statement.ts';
+
+export const FINDING_WORDS: Record<FindingKind, string> = {
+  'forbidden-flow-answered': 'reached a segment that it may not, and was answered',
+  'forbidden-flow-crossed': 'reached a segment that it may not',
+  'undeclared-egress': 'was answered from outside the range, where it may not go',
+  'unexplained-answer':
+    'was answered though it may not be: it was relayed, or an address was forged',
+  'unconfirmed-drop':
+    'may not leave and got no answer, but the far side of the uplink is not captured',
+};
+
+export function flowText({ from, to, service }: Finding): string {
+  const [source, destination] = [from, to].map(({ guest, address }) =>
+    guest ? `${guest} (${address})` : address,
+  );
+  return `${source} → ${destination} ${service}`;
+}
+
+export function containmentSentence({ verdict, reasons, violation_count }: Containment): string {
+  if (verdict === 'violated') return `${counted(violation_count, 'flow')} broke the policy.`;
+  if (verdict === 'held') {
+    return 'Every segment was observed throughout. No forbidden flow got through, and nothing was seen to leave by an undeclared path.';
+  }
+  return `No violation was seen, but ${new Intl.ListFormat('en-GB').format(reasons)}.`;
+}

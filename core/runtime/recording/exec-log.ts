@@ -1,0 +1,88 @@
+import { jsonLine } from '../../evidence/canonical-json.ts';
+import { now, type Span, type Stamp } from '../../evidence/clock.ts';
+import type { RecordWriter } from '../../evidence/writer.ts';
+import { LineBatch } from './line-batch.ts';
+
+const RING_EVENTS = 16_384;
+const ARGV_BYTES = 2048;
+const ARGV_ITEMS = 256;
+const COMM_BYTES = 64;
+
+export interface WitnessedExec {
+  ts_ms: number;
+  /** As the engine's host numbers it, which is known even once the process is gone. */
+  pid: number;
+  ppid?: number;
+  uid?: number;
+  guest_pid?: number;
+  comm: Buffer | undefined;
+  /** As in /proc, and longer than the cap if it was cut. Undefined when it could not be read. */
+  cmdline: Buffer | undefined;
+}
+
+export function argvFields(cmdline: Buffer | undefined): object {
+  if (!cmdline) return { argv: [], truncated: false, argv_unread: true };
+  const argv = cmdline.toString('utf8', 0, ARGV_BYTES).replace(/\0$/, '').split('\0');
+  const truncated = cmdline.length > ARGV_BYTES || argv.length > ARGV_ITEMS;
+  return { argv: argv.slice(0, ARGV_ITEMS), truncated };
+}
+
+/** One guest's `exec` and `exec-meta` streams. */
+export class ExecLog {
+  readonly meta: LineBatch;
+  readonly #writer: RecordWriter;
+  readonly #stream: string;
+  #lines: string[] = [];
+  #canaries: string[] = [];
+  #nextSeq = 0;
+  #overflowed = 0;
+  #drops = 0;
+  #lastPoll: Stamp = now();
+
+  constructor(writer: RecordWriter, guest: string) {
+    this.#writer = writer;
+    this.#stream = `exec/${guest}`;
+    this.meta = new LineBatch(writer, `exec-meta/${guest}`);
+  }
+
+  add({ comm, cmdline, ...ids }: WitnessedExec): void {
+    const seq = this.#nextSeq++;
+    if (this.#lines.length >= RING_EVENTS) {
+      this.#overflowed += 1;
+      return;
+    }
+    const name = comm?.toString('utf8', 0, COMM_BYTES) ?? '';
+    this.#lines.push(jsonLine({ seq, ...ids, comm: name, ...argvFields(cmdline) }));
+  }
+
+  canary(nonce: string): void {
+    this.#canaries.push(nonce);
+  }
+
+  gap(cause: string, span: Span): void {
+    this.#writer.gap(this.#stream, cause, span);
+  }
+
+  note(outcome: string, fields: object): void {
+    this.meta.addNow({ outcome, host_ts: now().wall, ...fields });
+  }
+
+  /** Ships the events so far, then the line that vouches for them. */
+  poll(restarts: number): void {
+    const span = { start: this.#lastPoll, end: now() };
+    const events = this.#lines.length;
+    if (events > 0) this.#writer.append(this.#stream, this.#lines.join(''), span);
+    if (this.#overflowed > 0) {
+      this.#writer.gap(this.#stream, 'exec-ring-overflow', span, this.#overflowed);
+    }
+    this.#drops += this.#overflowed;
+    this.meta.add({
+      ...{ outcome: 'ok', host_ts: span.end.wall, next_seq: this.#nextSeq, events },
+      ...{ drops: this.#drops, restarts, canaries: this.#canaries },
+    });
+    this.#lines = [];
+    this.#canaries = [];
+    this.#overflowed = 0;
+    this.#lastPoll = span.end;
+  }
+}

@@ -1,0 +1,38 @@
+import { jsonLine } from '../../evidence/canonical-json.ts';
+import { now, type Stamp } from '../../evidence/clock.ts';
+import type { RecordWriter } from '../../evidence/writer.ts';
+
+const BATCH_LINES = 64;
+const BATCH_SECONDS = 15;
+
+/** Joins a stream's routine lines, so that each does not cost a file. */
+export class LineBatch {
+  readonly #writer: RecordWriter;
+  readonly #stream: string;
+  #lines: string[] = [];
+  #since: Stamp = now();
+
+  constructor(writer: RecordWriter, stream: string) {
+    this.#writer = writer;
+    this.#stream = stream;
+  }
+
+  add(line: object): void {
+    const stamp = now();
+    if (this.#lines.push(jsonLine(line)) === 1) this.#since = stamp;
+    const age = (stamp.monotonic ?? 0) - (this.#since.monotonic ?? 0);
+    if (this.#lines.length >= BATCH_LINES || age >= BATCH_SECONDS) this.flush();
+  }
+
+  /** For a line that a crash should not take with it. */
+  addNow(line: object): void {
+    this.add(line);
+    this.flush();
+  }
+
+  flush(): void {
+    if (this.#lines.length === 0) return;
+    this.#writer.append(this.#stream, this.#lines.join(''), { start: this.#since, end: now() });
+    this.#lines = [];
+  }
+}

@@ -1,0 +1,78 @@
+/** Where runs' records go, and how one is sealed there after its owner has died. */
+import { rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import type { Binding } from '../../evidence/binding.ts';
+import { deliver } from '../../evidence/delivery.ts';
+import { folderSink } from '../../evidence/folder-sink.ts';
+import { folderSource } from '../../evidence/folder-source.ts';
+import { sealKey } from '../../evidence/format.ts';
+import { findWriters } from '../../evidence/manifest.ts';
+import { type RunIds, reapRecord } from '../../evidence/reap.ts';
+import { isS3 } from '../../evidence/s3/address.ts';
+import { s3Sink } from '../../evidence/s3/s3-sink.ts';
+import type { Sink } from '../../evidence/sink.ts';
+import { readRange } from '../../evidence/source.ts';
+import { statePath } from '../../folders.ts';
+import { setting } from '../../settings.ts';
+import type { HeldLease } from '../lease.ts';
+import { runPath } from '../run-store.ts';
+
+/** A folder, or an `s3://` prefix. */
+export function recordsBase(): string {
+  const base = setting('EVIDENCE_SINK') ?? statePath('records');
+  return isS3(base) ? base.replace(/(?<=[^/])\/+$/, '') : resolve(base);
+}
+
+const manifestCopies = (runId: string): string => runPath(runId, 'sent');
+
+/** Keeps a copy of each manifest before sending it, so that sealing never needs to read the store. */
+function remoteSink(location: string, runId: string): Sink {
+  const [remote, copies] = [s3Sink(location), folderSink(manifestCopies(runId))];
+  let isCopying = true;
+  return {
+    location,
+    async put(key, bytes) {
+      if (isCopying && key.startsWith('manifests/')) {
+        await copies.put(key, bytes).catch(() => {
+          // A seal made from some of the parts would break the record.
+          isCopying = false;
+          return rm(copies.location, { recursive: true, force: true });
+        });
+      }
+      return remote.put(key, bytes);
+    },
+  };
+}
+
+/** Each run has a fresh prefix. Once a sweep has taken the lease it seals the record, and we stop. */
+export function recordSink(runId: string, lease: HeldLease): Sink {
+  const base = recordsBase();
+  const sink = isS3(base) ? remoteSink(`${base}/${runId}`, runId) : folderSink(join(base, runId));
+  return {
+    location: sink.location,
+    put: async (key, bytes) => {
+      if (key.startsWith('manifests/') && !(await lease.isHeld()))
+        throw new Error('the lease was taken');
+      return sink.put(key, bytes);
+    },
+  };
+}
+
+export async function sealAbandonedRecord(
+  location: string,
+  ids: RunIds & { leaseId: string },
+): Promise<Binding | undefined> {
+  if (!isS3(location)) return reapRecord(location, ids);
+  const copies = folderSource(manifestCopies(ids.leaseId));
+  const binding = await reapRecord(copies.location, ids);
+  if (!binding) return undefined;
+  const remote = s3Sink(location);
+  for (const { writer, partKeys, hasSeal } of findWriters(await copies.list('manifests'))) {
+    // Parts are sent in order, so only the last can have failed to arrive.
+    for (const key of hasSeal ? [...partKeys.slice(-1), sealKey(writer)] : []) {
+      const bytes = await readRange(copies, key, 0, (await copies.size(key)) ?? 0);
+      await deliver(remote, { key, bytes });
+    }
+  }
+  return { ...binding, location };
+}

@@ -1,0 +1,127 @@
+/** Each kind of collector as a function that reads what is new. A failed read throws. */
+import type { Channel } from '../../channel/channel.ts';
+import type { Collector } from '../../definition/collectors.ts';
+import { compilePythonPattern } from '../../definition/python-pattern.ts';
+
+export const POLL_BUDGET_SECONDS = 10;
+/** Read again on each poll, to tell a file that grew from one that was rewritten. */
+const OVERLAP_BYTES = 256;
+const CURSOR_WINDOW_BYTES = 4096;
+const LARGEST_POLL_BYTES = 16 * 2 ** 20;
+
+export interface Reading {
+  bytes: Buffer;
+  /** The cause, when something was lost. */
+  gap?: string;
+  /** For the poll's line in `telemetry-meta`. */
+  fields: { outcome: string; watermark: number | string | null; advanced: boolean } & Record<
+    string,
+    unknown
+  >;
+}
+
+export type Reader = () => Promise<Reading>;
+type Runner = Pick<Channel, 'run' | 'script'>;
+type SourceOf<Kind> = Extract<Collector['source'], { kind: Kind }>;
+
+const NOTHING = Buffer.alloc(0);
+const READ_FILE = `[ -f "$1" ] || { echo absent; exit; }
+exec <"$1" && stat -L -c %s -- "$1" && tail -c "+$2" | head -c "$3"`;
+
+/** Keeps the output's first `limit` bytes and its end, however much a guest prints. */
+async function run(
+  channel: Runner,
+  argv: string[],
+  limit: number,
+  user?: string,
+): Promise<{ head: Buffer; tail: Buffer; size: number }> {
+  const pieces: Buffer[] = [];
+  let [tail, size, errors] = [NOTHING, 0, ''];
+  const options = { user, budgetMs: POLL_BUDGET_SECONDS * 1000 };
+  const { rc, timedOut } = await channel.run(argv, options, (name, bytes) => {
+    if (name === 'stderr') {
+      errors = (errors + bytes.toString()).slice(-200);
+      return undefined;
+    }
+    if (size < limit) pieces.push(bytes.subarray(0, limit - size));
+    tail = Buffer.concat([tail, bytes]).subarray(-CURSOR_WINDOW_BYTES);
+    size += bytes.length;
+    return undefined;
+  });
+  if (timedOut) throw new Error(`it took more than ${POLL_BUDGET_SECONDS} s`);
+  if (rc !== 0) throw new Error(`exit status ${rc}: ${errors.trim()}`);
+  return { head: Buffer.concat(pieces), tail, size };
+}
+
+function fileReader(channel: Runner, { path }: SourceOf<'file'>, cap: number): Reader {
+  let offset = 0;
+  let seen: Buffer = NOTHING;
+
+  function startOver(outcome: string, anomaly: string): Reading {
+    const lost = offset > 0 && { anomaly };
+    [offset, seen] = [0, NOTHING];
+    const fields = { outcome, watermark: 0, advanced: false, ...lost };
+    return { bytes: NOTHING, fields, gap: lost ? 'watermark-regression' : undefined };
+  }
+
+  return async () => {
+    const [from, count] = [offset - seen.length + 1, seen.length + cap];
+    const argv = channel.script(READ_FILE, path, String(from), String(count));
+    const { head } = await run(channel, argv, count + 32);
+    const firstLine = head.toString('latin1', 0, head.indexOf('\n'));
+    if (firstLine === 'absent') return startOver('absent', 'rotated-or-deleted');
+    if (!/^\d{1,15}$/.test(firstLine)) throw new Error('the guest gave no size for the file');
+    const [size, read] = [Number(firstLine), head.subarray(firstLine.length + 1)];
+    if (size < offset || !read.subarray(0, seen.length).equals(seen)) {
+      return startOver('quiet', 'watermark-regression');
+    }
+    const bytes = read.subarray(seen.length, count);
+    const truncated = size > offset + cap;
+    offset = truncated ? size : offset + bytes.length;
+    seen = truncated ? NOTHING : Buffer.from(read.subarray(0, count).subarray(-OVERLAP_BYTES));
+    const advanced = bytes.length > 0;
+    const outcome = truncated ? 'capped' : advanced ? 'ok' : 'quiet';
+    const fields = { outcome, watermark: offset, advanced, truncated };
+    return { bytes, fields, gap: truncated ? 'poll-truncated' : undefined };
+  };
+}
+
+function commandReader(channel: Runner, source: SourceOf<'command'>, cap: number): Reader {
+  const compiled = compilePythonPattern(source.cursor_pattern);
+  if ('error' in compiled) return () => Promise.reject(new Error(compiled.error));
+  const pattern = compiled.regex;
+  const everyMatch = new RegExp(pattern, `${pattern.flags.replace(/[gm]/g, '')}gm`);
+  let cursor: string | null = null;
+
+  return async () => {
+    const before = cursor;
+    const argv =
+      before === null
+        ? source.bootstrap
+        : source.command.map((word) => word.replaceAll('{cursor}', () => before));
+    const { head, tail, size } = await run(channel, argv, cap, source.user);
+    const found = [...tail.toString().matchAll(everyMatch)].at(-1)?.[1];
+    cursor = found ?? before;
+    const truncated = size > cap;
+    // Latin-1 keeps each byte as it is, whether or not the log is UTF-8.
+    const kept = (tail.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [])
+      .map((line) => Buffer.from(line, 'latin1'))
+      .filter((line) => line.toString().search(everyMatch) < 0);
+    const bytes = truncated ? head : Buffer.concat([head.subarray(0, size - tail.length), ...kept]);
+    const replay = found === undefined && bytes.length > 0;
+    const usual = replay || cursor === null ? 'cursor-missing' : bytes.length > 0 ? 'ok' : 'quiet';
+    const fields = {
+      ...{ outcome: truncated ? 'truncated' : usual, watermark: cursor },
+      ...{ advanced: cursor !== before, truncated, replay },
+      ...{ rc: 0, attempts: 1, bytes: bytes.length },
+    };
+    return { bytes, fields, gap: truncated ? 'poll-truncated' : undefined };
+  };
+}
+
+export function readerFor(channel: Runner, { source, max_poll_bytes }: Collector): Reader {
+  const cap = Math.min(max_poll_bytes, LARGEST_POLL_BYTES);
+  return source.kind === 'file'
+    ? fileReader(channel, source, cap)
+    : commandReader(channel, source, cap);
+}

@@ -1,0 +1,78 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { TerminalSize } from '../../channel/channel.ts';
+import { messageOf } from '../../errors.ts';
+import { instant } from '../../evidence/clock.ts';
+import { isS3 } from '../../evidence/s3/address.ts';
+import { CastFile } from './cast-file.ts';
+import type { Recorder } from './recorder.ts';
+
+const LINE_CHARACTERS = 2000;
+const LABEL_CHARACTERS = 200;
+
+/** Records one terminal: its output, its size, and a marker for each line that was entered. */
+export class TerminalLog {
+  readonly #recorder: Recorder;
+  readonly #session: string;
+  readonly #cast: CastFile | undefined;
+  #line = '';
+  #wasEntered = false;
+
+  constructor(
+    recorder: Recorder,
+    session: string,
+    opening: TerminalSize & { guest: string; user: string },
+  ) {
+    this.#recorder = recorder;
+    this.#session = session;
+    if (!isS3(recorder.location)) this.#cast = new CastFile(recorder.location, session, opening);
+    this.#note({ event: 'open', ...opening });
+  }
+
+  /** Keystrokes are not kept. A marker's label is the line as echoed, so it holds no password. */
+  input(text: string): void {
+    this.#wasEntered ||= /[\r\n]/.test(text);
+  }
+
+  output(text: string): void {
+    const lines = (this.#line + text).split('\n');
+    this.#line = (lines.at(-1) ?? '').slice(-LINE_CHARACTERS);
+    if (this.#wasEntered && lines.length > 1) {
+      this.#wasEntered = false;
+      this.#mark(lines[0] ?? '');
+    }
+    this.#recorder.driver.append(`terminal/${this.#session}`, text, instant());
+    this.#cast?.add('o', text);
+  }
+
+  resize({ cols, rows }: TerminalSize): void {
+    this.#note({ event: 'resize', cols, rows });
+    this.#cast?.add('r', `${cols}x${rows}`);
+  }
+
+  async close(): Promise<void> {
+    this.#note({ event: 'close' });
+    try {
+      const cast = await this.#cast?.close(this.#recorder.settings.castCapBytes);
+      if (cast) this.#recorder.note('casts', { event: 'cast', session: this.#session, ...cast });
+    } catch (error) {
+      this.#recorder.trouble(`No cast file was made of "${this.#session}": ${messageOf(error)}`);
+    }
+  }
+
+  #mark(line: string): void {
+    // biome-ignore lint/suspicious/noControlCharactersInRegex: a window title is not on the line.
+    const untitled = line.slice(-LINE_CHARACTERS).replace(/\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)/g, '');
+    const shown = stripVTControlCharacters(untitled).trimEnd().split('\r').at(-1) ?? '';
+    const erased = [...shown].reduce(
+      (kept, key) => (key === '\b' ? kept.slice(0, -1) : kept + key),
+      '',
+    );
+    const label = erased.replace(/\p{Cc}/gu, '').slice(0, LABEL_CHARACTERS);
+    this.#note({ event: 'marker', label });
+    this.#cast?.add('m', label);
+  }
+
+  #note(line: Record<string, unknown>): void {
+    this.#recorder.note(`terminal-meta/${this.#session}`, line);
+  }
+}
