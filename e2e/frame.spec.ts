@@ -26,6 +26,12 @@ test('a drop that is neither range nor record says so, and the next drop works',
   await expect(page.getByText('not-range-or-record')).toHaveCount(0);
 });
 
+test('a dropped Compose file is offered for import', async ({ page, scratch }) => {
+  await writeFile(join(scratch, 'compose.yaml'), 'services:\n  shopfront:\n    image: nginx\n');
+  await dropFiles(page, join(scratch, 'compose.yaml'));
+  await expect(design(page)).toContainText(/import.*compose\.yaml/i);
+});
+
 test.describe('started on a path', () => {
   test.use({ initialPath: shippedPath('examples', 'dmz-pivot') });
 

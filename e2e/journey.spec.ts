@@ -56,13 +56,12 @@ test('from the example to a verified record', async ({ page, home, scratch }) =>
     );
   });
 
-  await test.step('a dropped copy gets its four badges', async () => {
+  await test.step('a dropped copy gets four green badges', async () => {
     await dropFiles(page, copy);
     await expect(badge('integrity')).toHaveAttribute('data-value', 'intact');
     await expect(badge('seal')).toHaveAttribute('data-value', 'complete');
     await expect(badge('anchor')).toHaveAttribute('data-value', 'anchored');
-    // It has no gap, which would make it partial, and declares nothing to measure against.
-    await expect(badge('coverage')).toHaveAttribute('data-value', 'unknown');
+    await expect(badge('coverage')).toHaveAttribute('data-value', 'full');
   });
 
   await test.step('after one changed byte, the drop names the break', async () => {

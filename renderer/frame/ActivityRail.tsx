@@ -40,7 +40,6 @@ export function ActivityRail(): ReactNode {
           <a
             href={`#${name}`}
             className="rail-item"
-            aria-label={title}
             aria-current={name === current ? 'page' : undefined}
             draggable={false}
             onClick={(event) => {

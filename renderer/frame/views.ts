@@ -3,14 +3,6 @@ import { type ComponentType, lazy } from 'react';
 import { Welcome } from '../welcome/Welcome.tsx';
 import type { ViewName } from './navigation.ts';
 
-const modules = import.meta.glob<{ default: ComponentType }>(
-  '../{design/Design,run/Run,replay/Replay,review/Review}View.tsx',
-);
-
-function load(path: string): ComponentType {
-  return lazy(() => modules[path]?.() ?? Promise.reject(new Error(`${path} was not built.`)));
-}
-
 export interface View {
   name: ViewName;
   title: string;
@@ -22,10 +14,10 @@ export interface View {
 export const views: View[] = (
   [
     ['welcome', 'Home', House, Welcome],
-    ['design', 'Design', Network, load('../design/DesignView.tsx')],
-    ['run', 'Run', Play, load('../run/RunView.tsx')],
-    ['replay', 'Replay', History, load('../replay/ReplayView.tsx')],
-    ['review', 'Review', ShieldCheck, load('../review/ReviewView.tsx')],
+    ['design', 'Design', Network, lazy(() => import('../design/DesignView.tsx'))],
+    ['run', 'Run', Play, lazy(() => import('../run/RunView.tsx'))],
+    ['replay', 'Replay', History, lazy(() => import('../replay/ReplayView.tsx'))],
+    ['review', 'Review', ShieldCheck, lazy(() => import('../review/ReviewView.tsx'))],
   ] as const
 ).map(([name, title, icon, Component], index) => {
   return { name, title, icon, Component, shortcut: `Alt+${index + 1}` };

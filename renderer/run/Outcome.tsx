@@ -1,7 +1,16 @@
-import { FileCode, History, Play, ScrollText, ShieldCheck, SquareTerminal } from 'lucide-react';
+import {
+  FileCode,
+  FolderOpen,
+  History,
+  Play,
+  ScrollText,
+  ShieldCheck,
+  SquareTerminal,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Failure } from '../../core/errors.ts';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
+import { api, bridge } from '../api/client.ts';
 import { showDesign, showReplay, showReview } from '../frame/navigation.ts';
 import { shortPath } from '../frame/session.ts';
 import {
@@ -11,8 +20,10 @@ import {
   FailureNotice,
   formatBytes,
   formatCount,
+  IconButton,
   type Tone,
   ToneIcon,
+  toastFailure,
 } from '../ui/index.ts';
 import { openTerminal, showLogs } from './dock.ts';
 import type { RunState } from './fold.ts';
@@ -113,6 +124,13 @@ function RecordBanner({ run, state, location }: OutcomeProps & { location: strin
         </>
       }
     >
+      {bridge && (
+        <IconButton
+          icon={FolderOpen}
+          label="Show in the file manager"
+          onClick={() => api.shell.reveal({ path: location }).catch(toastFailure)}
+        />
+      )}
       <CopyButton text={location} label="Copy the record's path" />
       <Button icon={History} onClick={() => showReplay(location)}>
         Replay
