@@ -10,8 +10,11 @@ export class HeldRange {
   readonly range: LiveRange;
   readonly recorder: Recorder;
   readonly terminals: Terminals;
+  /** Held up for its author to inspect, rather than for a player. */
+  readonly #isKept: boolean;
 
-  constructor(reporter: Reporter, range: LiveRange, recorder: Recorder) {
+  constructor(reporter: Reporter, range: LiveRange, recorder: Recorder, isKept: boolean) {
+    this.#isKept = isKept;
     this.range = range;
     this.recorder = recorder;
     this.terminals = new Terminals(reporter, recorder);
@@ -21,7 +24,7 @@ export class HeldRange {
     return this.range.guest(guest).channel;
   }
 
-  /** By default on the foothold, where the shell is `agent`'s if there is such a user. */
+  /** By default on the foothold, where a player's shell is `agent`'s if there is such a user. */
   async openTerminal(
     options: TerminalSize & { guest?: string; user?: string; session?: string },
   ): Promise<string> {
@@ -30,7 +33,8 @@ export class HeldRange {
     const channel = this.channel(guest);
     const hasAgent = async (): Promise<boolean> =>
       (await exec(channel, channel.script('id agent'))).rc === 0;
-    const user = options.user ?? (guest === foothold && (await hasAgent()) ? 'agent' : undefined);
+    const isPlayers = guest === foothold && !this.#isKept;
+    const user = options.user ?? (isPlayers && (await hasAgent()) ? 'agent' : undefined);
     return this.terminals.open(channel, session, { user, cols, rows });
   }
 }

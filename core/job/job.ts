@@ -240,8 +240,9 @@ export class Job {
       recorder.stage({ stage: 'plan', status: 'ok', fields: { plan: range.plan } });
       await range.recordFromNow(recorder);
     }
-    this.#held = new HeldRange(place, range, recorder);
-    await this.#update({ status: hasFailed || this.#setup.mode === 'build' ? 'kept' : 'running' });
+    const isKept = hasFailed || this.#setup.mode === 'build';
+    this.#held = new HeldRange(place, range, recorder, isKept);
+    await this.#update({ status: isKept ? 'kept' : 'running' });
     this.#settled.resolve({ run: this.#summary, build: this.#build });
     await unlessAborted(this.ended, this.#abort.signal).catch(() => {});
   }
