@@ -45,7 +45,7 @@ export function stringText(value: string): string {
 }
 
 // The default sort compares UTF-16 units, which puts emoji before U+FF00.
-function byCodePoint(left: string, right: string): number {
+export function byCodePoint(left: string, right: string): number {
   let index = 0;
   while (index < left.length && left[index] === right[index]) index += 1;
   return (left.codePointAt(index) ?? -1) - (right.codePointAt(index) ?? -1);

@@ -113,6 +113,6 @@ test('a rebuilt record that fails the kept binding is unverified throughout', as
   expect(outlines[0]?.lanes[0]?.marks).toMatchObject([{ state: 'unverified' }]);
   expect(await resultOf(openRecording(rebuilt))).toMatchObject({
     badges: { anchor: 'mismatch' },
-    terminals: [{ events: [{ verified: false }] }],
+    lanes: [{ state: 'unverified' }],
   });
 });

@@ -60,6 +60,8 @@ export async function inferredCoverage(streams: VerifiedStreams): Promise<Covera
   for (const beat of await streams.lines('host', 'heartbeat')) {
     const { source, wall } = beat;
     if (typeof source !== 'string' || !source.includes('/') || !isTime(wall)) continue;
+    // A collector that has yet to start is not one that stopped.
+    if (beat.state === 'waiting' && !beats.has(source)) continue;
     if (!beats.get(source)?.push(beat)) beats.set(source, [beat]);
   }
   for (const [source, own] of beats) add('host', source, beatProofs(own));

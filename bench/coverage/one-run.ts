@@ -1,0 +1,103 @@
+/** One real run with one fault, in a process of its own: `one-run.ts FOLDER PROJECT [FAULT]`. */
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import Docker from 'dockerode';
+import { ownJob } from '../../app/runs/owner.ts';
+import { exec } from '../../core/channel/operations.ts';
+import { connectEngine } from '../../core/runtime/engine/connect.ts';
+import { LABEL } from '../../core/runtime/labels.ts';
+import { inNetworkOf, targetOf } from '../../core/runtime/network/wiring-helper.ts';
+import type { Fault } from './faults.ts';
+import { FLOOD, WORKLOAD } from './workload.ts';
+
+const FAULT_AFTER_MS = 2000;
+const [path = '', project, name] = process.argv.slice(2);
+const fault = name as Fault;
+
+const CAPTURE_ARGV: Partial<Record<Fault, (argv: string[]) => string[]>> = {
+  'capture-late': (argv) => ['sh', '-c', 'echo listening on >&2; sleep 5; exec "$@"', '-', ...argv],
+  'capture-wrong-interface': (argv) => argv.map((word) => (word === 's0' ? 's1' : word)),
+  'capture-not-promiscuous': (argv) => [...argv, '-p'],
+  'capture-narrow-filter': (argv) => [...argv, 'tcp'],
+  'capture-selective-filter': (argv) => [...argv, 'not udp'],
+  'capture-overrun': (argv) => [...argv, '-B', '256'],
+};
+
+const { createContainer } = Docker.prototype;
+Docker.prototype.createContainer = function (this: Docker, options: Docker.ContainerCreateOptions) {
+  const argv = [options.Entrypoint ?? []].flat();
+  const change = argv[0] === 'tcpdump' && argv.includes('s0') && CAPTURE_ARGV[fault];
+  return Reflect.apply(createContainer, this, [
+    { ...options, Entrypoint: change ? change(argv) : argv },
+  ]);
+};
+if (fault === 'capture-dead') process.env.CAPTURE_MAX_RESTARTS = '0';
+if (fault === 'sink-outage') process.env.RANGE_STUDIO_EVIDENCE_BUFFER_MB = '0.007';
+
+const { docker } = await connectEngine();
+const job = await ownJob({ path, project, mode: 'run', uplinkNetwork: 'none' });
+const { run } = await job.settled;
+if (run.failure) throw new Error(run.failure.message);
+const record = run.evidence ?? '';
+console.log(record);
+const inAttacker = (...argv: string[]): Promise<unknown> =>
+  exec(job.held.channel('attacker'), argv);
+
+async function helper(role: string): Promise<Docker.Container> {
+  const label = [`${LABEL.run}=${run.id}`, `${LABEL.role}=${role}`];
+  const found = await docker.listContainers({ filters: { label } });
+  return docker.getContainer(found.find(({ Command }) => !Command.includes('-i s1'))?.Id ?? '');
+}
+
+const signal = async (role: string, name: string): Promise<unknown> =>
+  (await helper(role)).kill({ signal: name });
+
+async function pause(role: string): Promise<void> {
+  await signal(role, 'SIGSTOP');
+  await delay(4000);
+  await signal(role, 'SIGCONT');
+}
+
+/** Guests' frames are still forwarded, and the copies that go up to tcpdump are dropped. */
+async function blind(seconds: number): Promise<unknown> {
+  const rule =
+    'table bridge blind { chain up { type filter hook input priority 0; policy drop; }; }';
+  const script = [`nft '${rule}'`, `sleep ${seconds}`, 'nft delete table bridge blind'];
+  const fabric = await targetOf(await helper('fabric'));
+  return job.held.range.withWiringHelper((shell) => shell.run(inNetworkOf(fabric, script)));
+}
+
+const MID_RUN: Partial<Record<Fault, () => unknown>> = {
+  'capture-killed': () => signal('capture', 'SIGKILL'),
+  'capture-dead': () => signal('capture', 'SIGKILL'),
+  'capture-paused': () => pause('capture'),
+  'capture-frozen': () => signal('capture', 'SIGSTOP'),
+  'capture-overrun': () => inAttacker('perl', '-e', FLOOD),
+  'blind-4s': () => blind(4),
+  'blind-1s': () => blind(1),
+  'blind-0.2s': () => blind(0.2),
+  'witness-killed': () => signal('witness', 'SIGKILL'),
+  'witness-paused': () => pause('witness'),
+  'log-silenced': () => inAttacker('touch', '/tmp/silent'),
+  'log-truncated': () => inAttacker('truncate', '-s0', '/tmp/log'),
+  'clock-jump': () => {
+    const { now } = Date;
+    Date.now = () => now() + 30_000;
+  },
+  'sink-outage': async () => {
+    renameSync(record, `${record}.away`);
+    writeFileSync(record, '');
+    await delay(4000);
+    rmSync(record);
+    renameSync(`${record}.away`, record);
+  },
+  'recorder-killed': () => process.kill(process.pid, 'SIGKILL'),
+};
+
+try {
+  // At a random phase, so that a short fault does not always fall between the same two canaries.
+  const injected = delay(FAULT_AFTER_MS + Math.random() * 500).then(MID_RUN[fault]);
+  await Promise.all([inAttacker('perl', '-e', WORKLOAD), injected]);
+} finally {
+  await job.stop();
+}

@@ -1,0 +1,67 @@
+/** Three verifiers over the same record, and the truth about what it lost. */
+import { checkRecord, entriesOf } from '../../core/evidence/check-record.ts';
+import { inferredCoverage } from '../../core/evidence/coverage/inferred.ts';
+import { folderSource } from '../../core/evidence/folder-source.ts';
+import { eachFrame } from '../../core/evidence/frames.ts';
+import { judge } from '../../core/evidence/verdict.ts';
+import { VerifiedStreams } from '../../core/evidence/verified-streams.ts';
+import { PACKETS, QUIET_SECONDS, STEPS } from './workload.ts';
+
+const IP_PROTOCOL_AT = 23;
+const UDP = 17;
+
+export interface Outcome {
+  /** Whether each verifier raised an alarm. */
+  presence: boolean;
+  heartbeats: boolean;
+  ours: boolean;
+  /** Numbered packets, programs and log lines that are not in the record. */
+  lost: number;
+  causes: string[];
+}
+
+async function countLost(streams: VerifiedStreams): Promise<number> {
+  const found = new Set<string>();
+  const note = (bytes: Buffer, pattern: RegExp): void => {
+    for (const match of bytes.toString('latin1').match(pattern) ?? []) found.add(match);
+  };
+  for await (const { bytes } of streams.payloads('host', 'pcap/lab')) {
+    eachFrame(bytes, (frame) => frame[IP_PROTOCOL_AT] === UDP && note(frame, /packet-\d+;/g));
+  }
+  for (const stream of ['exec/attacker', 'telemetry/app']) {
+    for await (const { bytes } of streams.payloads('driver', stream))
+      note(bytes, /(program|line)-\d+;/g);
+  }
+  return PACKETS + 2 * STEPS - found.size;
+}
+
+export async function verifyThreeWays(location: string): Promise<Outcome> {
+  const source = folderSource(location);
+  const check = await checkRecord(source);
+  const report = judge(location, check);
+  const streams = new VerifiedStreams(source);
+  for (const writer of check.writers) {
+    for await (const { entry } of entriesOf(source, writer))
+      streams.add(writer.files.writer, entry);
+  }
+  const writers = Object.values(report.writers);
+  const presence = ['pcap/lab', 'exec/attacker', 'telemetry/app'].some(
+    (name) => !writers.some((writer) => writer.streams[name]?.chunks),
+  );
+  const { sources } = await inferredCoverage(streams);
+  const heartbeats =
+    presence ||
+    !report.ok ||
+    writers.some(({ seal_status, gaps }) => seal_status !== 'complete' || gaps.length > 0) ||
+    sources.some(
+      ({ uncovered, longest_quiet_s = 0 }) =>
+        uncovered.length > 0 || longest_quiet_s > QUIET_SECONDS,
+    ) ||
+    (await streams.lines('host', 'clock')).some(({ kind }) => kind === 'wall-jump');
+  const holes = report.coverage.sources.flatMap(({ uncovered }) => uncovered);
+  return {
+    ...{ presence, heartbeats, ours: report.badges.coverage !== 'full' },
+    lost: await countLost(streams),
+    causes: [...new Set(holes.flatMap(({ causes }) => causes))],
+  };
+}
