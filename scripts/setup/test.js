@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { giveUp, hasProgram, projectNode, root, run, say, studio } from './commands.js';
 import { install, missingForElectron, missingForRanges, missingForTests } from './system.js';
+import { installTestTools } from './test-tools.js';
 
 const IMAGES = ['tools', 'debian', 'attack', 'debian-server'];
 
@@ -52,10 +53,12 @@ export async function test(wanted) {
     ))
   )
     return 1;
+  if (names.some((name) => name !== 'e2e') && !installTestTools()) return 1;
 
   process.env.PATH = `${dirname(projectNode())}${delimiter}${process.env.PATH}`;
   // No test range gets a way out, and no test asks an image registry for anything.
   process.env.RANGE_STUDIO_UPLINK_NETWORK = 'none';
+  process.env.AWS_EC2_METADATA_DISABLED = 'true';
   if (hasProgram('mmdebstrap')) process.env.RANGE_STUDIO_NEVER_PULL = '1';
   const needsEngine = names.some((name) => name !== 'unit');
   const startsEngine = needsEngine && !engineIsRunning();
