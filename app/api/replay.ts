@@ -1,10 +1,49 @@
 import { z } from 'zod';
-import { openRecording } from '../../core/replay/open-recording.ts';
+import { exportPieces, openInWireshark } from '../../core/replay/exports.ts';
+import { changeFindings, readFindings } from '../../core/replay/findings.ts';
+import { findingSchema } from '../../core/replay/findings-format.ts';
+import { ask, openRecording } from '../../core/replay/open-recording.ts';
+import {
+  exportSchema,
+  QUERIES,
+  type QueryName,
+  selectionSchema,
+} from '../../core/replay/queries.ts';
 import { procedure, stream } from './procedure.ts';
 
+const id = z.uuid();
+const located = z.object({ location: z.string().min(1).max(4096) });
+const question = z
+  .object({ id, name: z.enum(Object.keys(QUERIES) as QueryName[]), query: z.unknown() })
+  .transform(({ id, name, query }, context) => {
+    const { data, error } = QUERIES[name].safeParse(query);
+    for (const { path, message } of error?.issues ?? [])
+      context.addIssue({ code: 'custom', path, message });
+    return { id, name, query: data };
+  });
+
 export const replay = {
-  /** Progress, then the record's terminals and packets. Aborting stops the work. */
+  /** Progress, then a summary whenever more has been read. Aborting closes the recording. */
   open: procedure
-    .input(z.object({ location: z.string().min(1) }))
+    .input(located)
     .handler(({ input, signal }) => stream(openRecording(input.location, signal))),
+
+  /** One of `QUERIES`, about an open recording. */
+  ask: procedure
+    .input(question)
+    .handler(({ input }): Promise<unknown> => ask(input.id, input.name, input.query as never)),
+
+  export: procedure
+    .input(z.object({ id, request: exportSchema }))
+    .handler(({ input }) => stream(exportPieces(input.id, input.request))),
+
+  openInWireshark: procedure
+    .input(z.object({ id, selection: selectionSchema }))
+    .handler(({ input }) => openInWireshark(input.id, input.selection)),
+
+  findings: procedure.input(located).handler(({ input }) => readFindings(input.location)),
+
+  changeFindings: procedure
+    .input(located.extend({ put: findingSchema.optional(), remove: z.string().optional() }))
+    .handler(({ input }) => changeFindings(input.location, input)),
 };

@@ -26,6 +26,8 @@ export const verbs: Record<string, () => Promise<VerbModule>> = {
   evidence: () => import('./verbs/evidence.ts'),
   receipt: () => import('./verbs/receipt.ts'),
   keys: () => import('./verbs/keys.ts'),
+  packets: () => import('./verbs/packets.ts'),
+  cast: () => import('./verbs/cast.ts'),
   images: () => import('./verbs/images.ts'),
   engine: () => import('./verbs/engine.ts'),
   doctor: () => import('./verbs/doctor.ts'),

@@ -3,9 +3,10 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { errnoOf, StudioError } from '../../core/errors.ts';
 import { locateRecord } from '../../core/evidence/locate.ts';
 import { listFolder, unlessMissing } from '../../core/files.ts';
+import { kindOfFile } from '../../core/replay/byte-file.ts';
 
 export interface Openable {
-  kind: 'range' | 'record';
+  kind: 'range' | 'record' | 'capture' | 'cast';
   path: string;
 }
 
@@ -21,7 +22,7 @@ export function isYaml(name: string): boolean {
 }
 
 /** What a folder holding these names is. */
-export function kindOfFolder(names: string[]): Openable['kind'] | undefined {
+export function kindOfFolder(names: string[]): 'range' | 'record' | undefined {
   if (names.some((name) => DEFINITION.test(name))) return 'range';
   return names.includes('manifests') || names.includes('chunks') ? 'record' : undefined;
 }
@@ -69,6 +70,8 @@ export async function identify(given: string): Promise<Openable> {
   const found =
     (stats.isDirectory() && (await identifyFolder(path))) || (await enclosingRecord(path));
   if (found) return found;
+  const loose = await kindOfFile(path);
+  if (loose) return { kind: loose, path };
   try {
     return { kind: 'record', path: await locateRecord(path) };
   } catch (error) {
@@ -78,6 +81,6 @@ export async function identify(given: string): Promise<Openable> {
   throw new StudioError(
     'not-range-or-record',
     `"${basename(path)}" is neither a range nor a record.`,
-    'Open a folder that holds `range.yaml`, a containerlab or Compose file, or the folder of a record: the one that holds `manifests` and `chunks`.',
+    'Open a folder that holds `range.yaml`, a containerlab or Compose file, a packet capture, an asciicast, or the folder of a record: the one that holds `manifests` and `chunks`.',
   );
 }

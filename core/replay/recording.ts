@@ -1,55 +1,231 @@
-/** A record as Replay shows it. Times are Unix seconds; `verified` is false from a break on. */
-import type { Badges } from '../evidence/report.ts';
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { Contents, type LaneContents } from './contents.ts';
+import { readFindings } from './findings.ts';
+import { findingsReport } from './findings-report.ts';
+import { notInRecording, PacketQueries } from './packet-queries.ts';
+import { packetDetail, packetRow } from './packets/describe.ts';
+import { followStream } from './packets/follow-stream.ts';
+import { pcapngOf } from './packets/pcapng-writer.ts';
+import type { Export, Query } from './queries.ts';
+import { countBefore, countUntil, histogram, type Series, seriesOf } from './series.ts';
+import { summarise } from './summary.ts';
+import { castOf, textOf } from './terminal/excerpt.ts';
+import { Player } from './terminal/player.ts';
+import { findIn, searchTrack } from './terminal/search.ts';
+import type { Track } from './terminal/track.ts';
+import type {
+  Conversation,
+  FollowedStream,
+  LaneDrawing,
+  Moment,
+  PacketDetail,
+  PacketRow,
+  Screen,
+  Summary,
+  TimeRange,
+  TypedCommand,
+} from './types.ts';
 
-export type TerminalEvent = { wall: number; verified: boolean } & (
-  | { type: 'output'; text: string }
-  | { type: 'resize'; cols: number; rows: number }
-);
-
-export interface TerminalSession {
-  name: string;
-  guest?: string;
-  /** In time order. */
-  events: TerminalEvent[];
+export interface Page<Row> {
+  total: number;
+  rows: Row[];
 }
 
-export interface FrameSummary {
-  src: string;
-  dst: string;
-  protocol: string;
-  summary: string;
+const MOST_LABELLED = 150;
+const MOST_LISTED = 500;
+const MOST_COMMANDS = 20_000;
+const LONGEST_EFFECT_SECONDS = 60;
+const TRAFFIC_SECONDS = 1;
+
+function within({ moments }: LaneContents, { from, to }: TimeRange): Moment[] {
+  const times = seriesOf(moments);
+  return moments.slice(countBefore(times, from), countUntil(times, to));
 }
 
-export interface Packet extends FrameSummary {
-  wall: number;
-  segment: string;
-  length: number;
-  verified: boolean;
+function earliest<Row extends Moment>(rows: Row[], most: number): Page<Row> {
+  return {
+    total: rows.length,
+    rows: rows.sort((left, right) => left.wall - right.wall).slice(0, most),
+  };
 }
 
-export interface Recording {
-  start: number;
-  end: number;
-  badges: Badges;
-  terminals: TerminalSession[];
-  /** In time order. */
-  packets: Packet[];
-  /** Guest names by IP and MAC address. */
-  names: Record<string, string>;
-  /** What could not be shown, and why. */
-  notices: string[];
-}
+/** Answers questions about a record, a capture or a cast, with never more than a view can show. */
+export class Recording {
+  readonly contents = new Contents();
+  readonly selections = new PacketQueries(this.contents.packets);
+  readonly #identity: Pick<Summary, 'kind' | 'location'>;
+  #revision = 0;
 
-/** The protocol of the frames that the recorder sends to prove that a capture is alive. */
-export const CANARY = 'Canary';
-
-/** How many of these, which are in time order, have happened by then. */
-export function countUntil(items: { wall: number }[], wall: number): number {
-  let low = 0;
-  for (let high = items.length; low < high; ) {
-    const middle = (low + high) >>> 1;
-    if ((items[middle]?.wall ?? 0) <= wall) low = middle + 1;
-    else high = middle;
+  constructor(identity: Pick<Summary, 'kind' | 'location'>) {
+    this.#identity = identity;
   }
-  return low;
+
+  summary(): Summary {
+    const summary = summarise(this.contents);
+    return { ...this.#identity, ...summary, revision: ++this.#revision, dated: summary.start > 0 };
+  }
+
+  get #lanes(): LaneContents[] {
+    return [...this.contents.lanes.values()];
+  }
+
+  #timesIn({ kind, name, track, moments }: LaneContents): Series {
+    return kind === 'segment' ? this.selections.timesOn(name) : (track?.times ?? seriesOf(moments));
+  }
+
+  #terminal(id: string): LaneContents & { track: Track } {
+    const lane = this.contents.lanes.get(id);
+    if (!lane?.track) throw notInRecording(`terminal "${id}"`);
+    return lane as LaneContents & { track: Track };
+  }
+
+  timeline({ from, to, bins }: Query<'timeline'>): LaneDrawing[] {
+    return this.#lanes.map((lane) => {
+      const moments =
+        lane.kind === 'stages'
+          ? lane.moments.filter(({ wall, end = wall }) => wall <= to && end >= from)
+          : within(lane, { from, to });
+      const labelled =
+        moments.length > MOST_LABELLED ? moments.filter(({ kind }) => kind === 'marker') : moments;
+      return {
+        lane: lane.id,
+        counts: histogram(this.#timesIn(lane), from, to, bins),
+        moments: labelled.slice(0, MOST_LABELLED),
+      };
+    });
+  }
+
+  screen({ lane: id, wall }: Query<'screen'>): Promise<Screen> {
+    const lane = this.#terminal(id);
+    lane.player ??= new Player(lane.track);
+    return lane.player.screenAt(wall);
+  }
+
+  /** Commands and markers. A command's effects are looked for until the next in its terminal. */
+  commands(): Page<TypedCommand> {
+    const slack = summarise(this.contents).tolerance?.seconds ?? 0;
+    const startOf = ({ wall, prompted = wall }: Moment): number => Math.max(prompted, wall - slack);
+    const found = this.#lanes.flatMap(({ moments }) => {
+      const commands = moments.filter(({ kind }) => kind === 'command');
+      const markers = moments.filter(({ kind }) => kind === 'marker');
+      return [commands, markers].flatMap((list) =>
+        list.map((moment, place) => {
+          const next = list[place + 1];
+          const limit = Math.min(moment.wall + LONGEST_EFFECT_SECONDS, this.contents.end);
+          return {
+            ...moment,
+            from: startOf(moment),
+            to: Math.max(moment.wall, Math.min(limit, next ? startOf(next) : limit)),
+          };
+        }),
+      );
+    });
+    return earliest(found, MOST_COMMANDS);
+  }
+
+  moments({ kinds, ...range }: Query<'moments'>): Page<Moment> {
+    return earliest(
+      this.#lanes.flatMap((lane) => within(lane, range).filter(({ kind }) => kinds.includes(kind))),
+      MOST_LISTED,
+    );
+  }
+
+  /** When the next, or the previous, thing happened in any lane. */
+  step({ wall, direction }: Query<'step'>): number | null {
+    const neighbours = this.#lanes.flatMap((lane) => {
+      const times = this.#timesIn(lane);
+      const place = direction > 0 ? countUntil(times, wall) : countBefore(times, wall) - 1;
+      return place >= 0 && place < times.length ? [times.get(place)] : [];
+    });
+    return neighbours.length === 0 ? null : (direction > 0 ? Math.min : Math.max)(...neighbours);
+  }
+
+  /** `total` is above the number of rows when there are more, but they are not all counted. */
+  async search({ text: wanted }: Query<'search'>): Promise<Page<Moment>> {
+    const hits: Moment[] = [];
+    for (const { id, track, moments } of this.#lanes) {
+      const enough = hits.length + MOST_LISTED + 1;
+      for await (const hit of track ? searchTrack(track, wanted) : []) {
+        if (hits.push({ ...hit, lane: id, kind: 'line' }) >= enough) break;
+      }
+      for (const moment of moments) {
+        const found = moment.kind !== 'command' && findIn(moment.text, wanted);
+        if (found && hits.push({ ...moment, text: found.text }) >= enough) break;
+      }
+    }
+    return earliest(hits, MOST_LISTED);
+  }
+
+  /** Packets on each segment in the second up to then. */
+  traffic({ wall }: Query<'traffic'>): [segment: string, packets: number][] {
+    return this.contents.packets.segments.map((segment) => {
+      const times = this.selections.timesOn(segment);
+      return [segment, countUntil(times, wall) - countUntil(times, wall - TRAFFIC_SECONDS)];
+    });
+  }
+
+  /** How many of the selected packets have passed by then. */
+  async locate({
+    wall,
+    ...selection
+  }: Query<'locate'>): Promise<{ passed: number; total: number }> {
+    const ids = await this.selections.select(selection);
+    return { passed: countUntil(this.contents.packets.timesOf(ids), wall), total: ids.length };
+  }
+
+  async packets({ first, count, ...selection }: Query<'packets'>): Promise<Page<PacketRow>> {
+    const ids = await this.selections.select(selection);
+    const rows: PacketRow[] = [];
+    for (const id of ids.subarray(first, first + count))
+      rows.push(await packetRow(this.contents.packets, id));
+    return { total: ids.length, rows };
+  }
+
+  async conversations({
+    first,
+    count,
+    ...selection
+  }: Query<'conversations'>): Promise<Page<Conversation>> {
+    const { length: total, get } = await this.selections.conversations(selection);
+    return {
+      total,
+      rows: Array.from({ length: Math.max(0, Math.min(count, total - first)) }, (_, place) =>
+        get(first + place),
+      ),
+    };
+  }
+
+  packet({ packet }: Query<'packet'>): Promise<PacketDetail> {
+    if (packet >= this.contents.packets.length) throw notInRecording(`packet ${packet}`);
+    return packetDetail(this.contents.packets, packet);
+  }
+
+  follow({ flow }: Query<'follow'>): Promise<FollowedStream> {
+    if (flow >= this.contents.packets.flows.length) throw notInRecording(`conversation ${flow}`);
+    return followStream(this.contents.packets, flow);
+  }
+
+  async #exported(request: Export): Promise<AsyncIterable<Buffer | string> | Iterable<string>> {
+    if (request.format === 'pcapng')
+      return pcapngOf(this.contents.packets, await this.selections.select(request));
+    if (request.format === 'report') {
+      const cited = this.#lanes.flatMap(({ entries }) => entries.map(({ citation }) => citation));
+      const findings = await readFindings(this.#identity.location);
+      const keyOf = (one?: Omit<NonNullable<Moment['citation']>, 'verified'>): string =>
+        [one?.writer, one?.stream, one?.seq, one?.sha256].join(' ');
+      const sound = new Set(cited.filter(({ verified }) => verified).map(keyOf));
+      return [
+        findingsReport(this.summary(), findings, ({ citation }) => sound.has(keyOf(citation))),
+      ];
+    }
+    const { track, name, moments } = this.#terminal(request.lane);
+    if (request.format === 'text') return textOf(track, request);
+    const markers = moments.filter(({ kind }) => kind === 'marker');
+    return castOf(track, request, { title: name, dated: this.contents.start > 0, markers });
+  }
+
+  async save({ request, path }: { request: Export; path: string }): Promise<void> {
+    await pipeline(await this.#exported(request), createWriteStream(path));
+  }
 }

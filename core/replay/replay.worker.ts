@@ -1,8 +1,51 @@
-import { folderSource } from '../evidence/folder-source.ts';
-import type { VerifyProgress } from '../evidence/report.ts';
-import { serveJob } from '../evidence/worker-job.ts';
-import { readRecording } from './read-recording.ts';
+import { setTimeout } from 'node:timers/promises';
+import { parentPort, workerData } from 'node:worker_threads';
+import { toFailure } from '../errors.ts';
+import { loadRecording } from './load-recording.ts';
+import type { WorkerMessage, WorkerRequest } from './open-recording.ts';
+import type { Recording } from './recording.ts';
 
-serveJob<string, VerifyProgress>((folder, onProgress) =>
-  readRecording(folderSource(folder), { onProgress }),
-);
+const PROGRESS_EVERY_MS = 100;
+const LOOK_EVERY_MS = 500;
+/** A long live record is slow to check, and must leave the thread mostly free to answer. */
+const REST_PER_WORK = 4;
+
+const post = (message: WorkerMessage): void => parentPort?.postMessage(message);
+let recording: Recording | undefined;
+
+parentPort?.on('message', async ({ ticket, method, input }: WorkerRequest) => {
+  try {
+    post({ type: 'answer', ticket, answer: await recording?.[method](input as never) });
+  } catch (error) {
+    post({ type: 'answer', ticket, failure: toFailure(error) });
+  }
+});
+
+async function run({ location, scratch }: { location: string; scratch: string }): Promise<void> {
+  let lastProgress = performance.now();
+  const loaded = await loadRecording(location, {
+    scratch,
+    onProgress(progress) {
+      if (performance.now() - lastProgress < PROGRESS_EVERY_MS) return;
+      lastProgress = performance.now();
+      post({ type: 'progress', progress });
+    },
+    onPartial(partial, progress) {
+      recording = partial;
+      post({ type: 'summary', summary: { ...partial.summary(), progress } });
+    },
+  });
+  recording = loaded.recording;
+  post({ type: 'summary', summary: recording.summary() });
+  for (let rest = 0; loaded.reader && !loaded.reader.isSealed; ) {
+    await setTimeout(Math.max(LOOK_EVERY_MS, rest));
+    const started = performance.now();
+    if (await loaded.reader.hasGrown()) {
+      await loaded.reader.read();
+      post({ type: 'summary', summary: recording.summary() });
+    }
+    rest = (performance.now() - started) * REST_PER_WORK;
+  }
+}
+
+run(workerData).catch((error: unknown) => post({ type: 'failure', failure: toFailure(error) }));

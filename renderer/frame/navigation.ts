@@ -46,6 +46,7 @@ export async function openPath(path: string): Promise<void> {
     const found = await api.shell.identify({ path });
     dismissFailures();
     if (found.kind === 'range') showDesign(found.path);
+    else if (found.kind === 'capture' || found.kind === 'cast') showReplay(found.path);
     else showReview(found.path);
   } catch (error) {
     toastFailure(error);

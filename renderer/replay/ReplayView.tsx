@@ -1,100 +1,183 @@
-import { History, ShieldCheck } from 'lucide-react';
-import { type ReactNode, useCallback, useState } from 'react';
-import type { Recording } from '../../core/replay/recording.ts';
-import { api } from '../api/client.ts';
-import { showReplay, showReview, useNavigation } from '../frame/navigation.ts';
+import { Columns2, History, Link2, X } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { choosePath, type PathKind } from '../frame/choose-path.ts';
+import { useCommands } from '../frame/commands.ts';
+import { showReplay, useNavigation } from '../frame/navigation.ts';
 import { Split } from '../frame/ViewLayout.tsx';
-import { ChooseRecord } from '../review/ChooseRecord.tsx';
 import { Pending } from '../review/Pending.tsx';
-import { useJob } from '../review/use-job.ts';
-import { terminalFontLoaded } from '../terminal/appearance.ts';
-import { Badge, Button, baseName, EmptyState, Tabs, Toolbar } from '../ui/index.ts';
-import { PacketList } from './PacketList.tsx';
-import { ReplayTerminal } from './ReplayTerminal.tsx';
-import { Transport } from './Transport.tsx';
-import { usePlayhead } from './use-playhead.ts';
+import {
+  Button,
+  baseName,
+  EmptyState,
+  IconButton,
+  Menu,
+  Toolbar,
+  toastFailure,
+} from '../ui/index.ts';
+import { Player } from './Player.tsx';
+import { ReplayContext, type ReplayStore, seek } from './replay-state.ts';
+import { type Opened, type Target, useRecording } from './use-recording.ts';
 import './replay.css';
 
-interface Target {
-  location: string;
-  wall?: number;
+function choose(kind: PathKind, take: (location: string) => void): void {
+  choosePath(kind).then((path) => path && take(path), toastFailure);
 }
 
-function Terminals({
-  recording: { terminals },
-  wall,
-}: {
-  recording: Recording;
-  wall: number;
-}): ReactNode {
-  const [chosen, choose] = useState<string>();
-  const session = terminals.find(({ name }) => name === chosen) ?? terminals[0];
-  if (!session) return <EmptyState title="No terminal was opened in this run" />;
-  const tabs = terminals.map(({ name, guest }) => ({
-    id: name,
-    label: guest && !name.startsWith(guest) ? `${name} on ${guest}` : name,
-  }));
+/** Keeps two playheads as far apart, from their starts, as they were when they were linked. */
+function useLink(
+  first: ReplayStore | undefined,
+  second: ReplayStore | undefined,
+  linked: boolean,
+): void {
+  useEffect(() => {
+    if (!first || !second || !linked) return;
+    const apart = second.getState().wall - first.getState().wall;
+    let isMirroring = false;
+    const mirror = (from: ReplayStore, to: ReplayStore, shift: number): (() => void) =>
+      from.subscribe(({ wall, playing }, before) => {
+        if (isMirroring || wall === before.wall) return;
+        isMirroring = true;
+        if (playing) to.setState({ playing: false });
+        seek(to, wall + shift);
+        isMirroring = false;
+      });
+    const stops = [mirror(first, second, apart), mirror(second, first, -apart)];
+    return () => {
+      for (const stop of stops) stop();
+    };
+  }, [first, second, linked]);
+}
+
+interface SideProps {
+  id: string;
+  target: Target;
+  opened: Opened;
+  hasKeys: boolean;
+  onUse(): void;
+  actions: ReactNode;
+}
+
+function Side({
+  id,
+  target,
+  opened: { job, store },
+  hasKeys,
+  onUse,
+  actions,
+}: SideProps): ReactNode {
   return (
-    <Tabs label="Terminal sessions" tabs={tabs} value={session.name} onChange={choose}>
-      <ReplayTerminal key={session.name} session={session} wall={wall} />
-    </Tabs>
+    <section
+      className="pane replay"
+      aria-label={`Replay of ${baseName(target.location)}`}
+      onPointerDownCapture={onUse}
+      onFocusCapture={onUse}
+    >
+      {store ? (
+        <ReplayContext value={store}>
+          <Player key={job.result?.id} id={id} hasKeys={hasKeys} actions={actions} />
+        </ReplayContext>
+      ) : (
+        <>
+          <Toolbar title={baseName(target.location)}>
+            <span className="spacer" />
+            {actions}
+          </Toolbar>
+          <Pending job={job} title="Reading…" />
+        </>
+      )}
+    </section>
   );
 }
 
-function Player({ recording, target }: { recording: Recording; target: Target }): ReactNode {
-  const playhead = usePlayhead(recording.start, recording.end, target);
-  const panes = [
-    { id: 'terminals', content: <Terminals recording={recording} wall={playhead.wall} /> },
-    {
-      id: 'packets',
-      content: <PacketList recording={recording} playhead={playhead} />,
-      size: '42%',
-    },
+function Replays({ target }: { target: Target }): ReactNode {
+  const [other, setOther] = useState<Target>();
+  const [linked, setLinked] = useState(true);
+  const [usesSecond, setUsesSecond] = useState(false);
+  const [first, second] = [useRecording(target), useRecording(other)];
+  // Before the link is made, so that it joins the two at the same time from their starts.
+  useEffect(() => {
+    if (!first.store || !second.store) return;
+    const [one, two] = [first.store.getState(), second.store.getState()];
+    const offset = Math.min(
+      one.wall - one.recording.start,
+      two.recording.end - two.recording.start,
+    );
+    first.store.setState({ wall: one.recording.start + offset, sidebar: undefined });
+    second.store.setState({ wall: two.recording.start + offset, sidebar: undefined });
+  }, [first.store, second.store]);
+  useLink(first.store, second.store, linked);
+  const compare = (kind: PathKind) => (): void =>
+    choose(kind, (location) => setOther({ location }));
+  const comparisons = [
+    { label: 'Compare with a record…', run: compare('folder') },
+    { label: 'Compare with a capture or a cast…', run: compare('file') },
   ];
-  return (
+  useCommands(comparisons.map(({ label, run }) => ({ id: `replay.${label}`, title: label, run })));
+  const compareMenu = (
+    <Menu items={comparisons}>
+      <Button variant="ghost" icon={Columns2}>
+        Compare
+      </Button>
+    </Menu>
+  );
+  const secondActions = (
     <>
-      {recording.notices.length > 0 && (
-        <p className="replay-notices">{recording.notices.join(' ')}</p>
-      )}
-      <div className="pane">
-        <Split id="replay" orientation="vertical" panes={panes} />
-      </div>
-      <Transport recording={recording} playhead={playhead} />
+      <IconButton
+        icon={Link2}
+        label="Link the playheads"
+        pressed={linked}
+        onClick={() => setLinked(!linked)}
+      />
+      <IconButton icon={X} label="Close the comparison" onClick={() => setOther(undefined)} />
     </>
   );
-}
-
-function RecordReplay({ target }: { target: Target }): ReactNode {
-  const job = useJob<Recording>(
-    useCallback(
-      (signal) => terminalFontLoaded().then(() => api.replay.open(target, { signal })),
-      [target],
-    ),
-  );
-  const integrity = job.result?.badges.integrity;
-  return (
-    <div className="pane">
-      <Toolbar title={baseName(target.location)}>
-        {integrity && <Badge tone={integrity === 'intact' ? 'ok' : 'danger'}>{integrity}</Badge>}
-        {job.result?.badges.anchor === 'mismatch' && (
-          <Badge tone="danger">not the record that this machine sealed</Badge>
-        )}
-        <span className="spacer" />
-        <Button icon={ShieldCheck} onClick={() => showReview(target.location)}>
-          Open in Review
-        </Button>
-      </Toolbar>
-      {job.result ? (
-        <Player recording={job.result} target={target} />
-      ) : (
-        <Pending job={job} title="Reading the record…" />
-      )}
-    </div>
-  );
+  const panes = [
+    {
+      id: 'first',
+      content: (
+        <Side
+          id="replay"
+          target={target}
+          opened={first}
+          hasKeys={!other || !usesSecond}
+          onUse={() => setUsesSecond(false)}
+          actions={!other && compareMenu}
+        />
+      ),
+    },
+    {
+      id: 'second',
+      size: '50%',
+      content: other && (
+        <Side
+          id="replay-other"
+          target={other}
+          opened={second}
+          hasKeys={usesSecond}
+          onUse={() => setUsesSecond(true)}
+          actions={secondActions}
+        />
+      ),
+    },
+  ];
+  return <Split id="replays" panes={panes} />;
 }
 
 export default function ReplayView(): ReactNode {
   const target = useNavigation(({ replay }) => replay);
-  if (target) return <RecordReplay key={target.location} target={target} />;
-  return <ChooseRecord icon={History} title="Replay a run" show={showReplay} />;
+  if (target) return <Replays key={target.location} target={target} />;
+  const actions = (
+    <>
+      <Button variant="primary" onClick={() => choose('folder', showReplay)}>
+        Open a record…
+      </Button>
+      <Button onClick={() => choose('file', showReplay)}>Open a capture or a cast…</Button>
+    </>
+  );
+  return (
+    <EmptyState icon={History} title="Replay a run" actions={actions}>
+      Terminals, packets and processes on one timeline. Open the record of a run, or drop a pcap,
+      pcapng or asciicast file on this window. Nothing in it is run or changed.
+    </EmptyState>
+  );
 }

@@ -1,0 +1,38 @@
+import { once } from 'node:events';
+import { StudioError } from '../../core/errors.ts';
+import { type Loaded, loadRecording } from '../../core/replay/load-recording.ts';
+import { makeScratch } from '../../core/replay/scratch.ts';
+import { printable, progress } from './output.ts';
+
+const BATCH_CHARACTERS = 64 * 1024;
+
+/** Reads what Replay would, and warns of whatever Replay would mark. */
+export async function readRecording(path: string): Promise<Loaded> {
+  const loaded = await loadRecording(path, { scratch: makeScratch() });
+  const { notices, badges } = loaded.recording.contents;
+  for (const notice of notices.values()) progress(printable(`warning: ${notice}`));
+  if (badges?.integrity === 'broken' || badges?.anchor === 'mismatch') {
+    progress('warning: This record fails verification. `range-studio evidence verify` says where.');
+  }
+  return loaded;
+}
+
+export function wrongVerb(path: string, what: string, verb: string): StudioError {
+  return new StudioError(
+    'wrong-kind-of-recording',
+    `${path} is ${what}.`,
+    `Read it with \`range-studio ${verb}\`.`,
+  );
+}
+
+/** Waits for a slow reader, so that a long listing is never held in memory. */
+export async function printLines(lines: AsyncIterable<string> | Iterable<string>): Promise<void> {
+  let batch = '';
+  for await (const line of lines) {
+    batch += `${line}\n`;
+    if (batch.length < BATCH_CHARACTERS) continue;
+    if (!process.stdout.write(batch)) await once(process.stdout, 'drain');
+    batch = '';
+  }
+  process.stdout.write(batch);
+}

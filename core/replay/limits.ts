@@ -1,0 +1,24 @@
+const MIB = 2 ** 20;
+
+/** Where reading stops, and says so. */
+export const LIMITS = {
+  packets: 50_000_000,
+  addresses: 4_000_000,
+  interfaces: 65_536,
+  /** One packet, or one pcapng block. */
+  blockBytes: 16 * MIB,
+  unpackedBytes: 16 * 1024 * MIB,
+  filterCharacters: 2000,
+  filterDepth: 50,
+  followedBytes: MIB,
+  terminalCharacters: 512 * MIB,
+  terminalEvents: 10_000_000,
+  terminalSide: 1000,
+  /** One line of a cast, a whole version 1 cast, or a record's chunk that is not a capture. */
+  textBytes: 128 * MIB,
+  moments: 1_000_000,
+  momentCharacters: 2000,
+  lanes: 1000,
+  notices: 50,
+  findings: 1000,
+} as const;

@@ -1,0 +1,99 @@
+import { stat } from 'node:fs/promises';
+import { basename, resolve } from 'node:path';
+import { StudioError } from '../errors.ts';
+import { folderSource } from '../evidence/folder-source.ts';
+import { locateRecord } from '../evidence/locate.ts';
+import type { VerifyProgress } from '../evidence/report.ts';
+import { unlessMissing } from '../files.ts';
+import { type ByteFile, kindOfFile, notReplayable, openLoose } from './byte-file.ts';
+import type { Contents } from './contents.ts';
+import { RecordReader } from './record-reader.ts';
+import { Recording } from './recording.ts';
+import { type Cast, readCast } from './terminal/cast-reader.ts';
+
+export interface LoadOptions {
+  /** An empty folder, which must outlast the recording. */
+  scratch: string;
+  onProgress?(progress: VerifyProgress): void;
+  /** Called now and then while a capture is indexed. What it has so far can be asked for already. */
+  onPartial?(recording: Recording, share: number): void;
+}
+
+export interface Loaded {
+  recording: Recording;
+  /** For a record: reads what is added to it later. */
+  reader?: RecordReader;
+  cast?: Cast;
+}
+
+const PARTIAL_EVERY_MS = 400;
+
+async function addCast(contents: Contents, file: ByteFile, name: string): Promise<Cast> {
+  const cast = await readCast(file);
+  const lane = contents.lane('terminal', 'terminal', cast.title?.slice(0, 100) || name);
+  lane.track = cast.track;
+  contents.idleLimit = cast.idleLimit;
+  contents.include(cast.timestamp ?? 0);
+  contents.include((cast.timestamp ?? 0) + cast.duration);
+  for (const { wall, label } of cast.markers)
+    contents.add(lane, { kind: 'marker', wall, text: label || 'Marker' });
+  for (const notice of cast.notices) contents.notice(notice);
+  contents.settle();
+  return cast;
+}
+
+async function addCapture(
+  recording: Recording,
+  file: ByteFile,
+  name: string,
+  { onPartial }: LoadOptions,
+): Promise<void> {
+  const { contents } = recording;
+  const settle = (): void => {
+    for (const segment of contents.packets.segments)
+      contents.lane(`pcap/${segment}`, 'segment', segment);
+    contents.settle();
+  };
+  const reader = contents.packets.readerOf({ file });
+  let reported = Number.NEGATIVE_INFINITY;
+  for await (const _ of reader.read()) {
+    if (contents.packets.isFull) break;
+    if (
+      !onPartial ||
+      reader.position === file.size ||
+      performance.now() - reported < PARTIAL_EVERY_MS
+    )
+      continue;
+    settle();
+    onPartial(recording, reader.position / file.size);
+    reported = performance.now();
+  }
+  contents.noteCapture(name, reader);
+  settle();
+}
+
+/** Reads a record's folder, or a loose capture or cast, in the calling thread. */
+export async function loadRecording(path: string, options: LoadOptions): Promise<Loaded> {
+  const found = await unlessMissing(stat(path));
+  if (!found)
+    throw new StudioError(
+      'path-not-found',
+      `Nothing is at ${path}.`,
+      'Check the path, or open it from where it is now.',
+    );
+  if (found.isDirectory()) {
+    const location = await locateRecord(path);
+    const recording = new Recording({ kind: 'record', location });
+    const reader = new RecordReader(folderSource(location), recording.contents);
+    await reader.read(options.onProgress);
+    return { recording, reader };
+  }
+  const kind = await kindOfFile(path);
+  if (!kind) throw notReplayable(path);
+  const recording = new Recording({ kind, location: resolve(path) });
+  const file = await openLoose(path, options.scratch, (text) => recording.contents.notice(text));
+  if (kind === 'cast')
+    return { recording, cast: await addCast(recording.contents, file, basename(path)) };
+  await addCapture(recording, file, basename(path), options);
+  return { recording };
+}

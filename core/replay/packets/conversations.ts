@@ -1,0 +1,61 @@
+import type { Conversation } from '../types.ts';
+import { endsOf } from './describe.ts';
+import { topProtocol } from './fields.ts';
+import type { PacketIndex } from './packet-index.ts';
+
+const TRANSPORT_NAMES: Record<number, string> = { 1: 'ICMP', 6: 'TCP', 17: 'UDP', 58: 'ICMPv6' };
+
+export interface Conversations {
+  length: number;
+  get(place: number): Conversation;
+}
+
+/** The TCP, UDP and ICMP conversations among some packets, in the order in which they began. */
+export function conversationsAmong(index: PacketIndex, ids: Uint32Array): Conversations {
+  const { flows } = index;
+  const packets = new Uint32Array(flows.length * 2);
+  const bytes = new Float64Array(flows.length * 2);
+  const protocols = new Uint32Array(flows.length);
+  const last = new Uint32Array(flows.length);
+  const firsts: number[] = [];
+  for (let place = 0; place < ids.length; place += 1) {
+    const id = ids[place] as number;
+    const side = index.sides.get(id);
+    const flow = side >>> 1;
+    if (protocols[flow] === 0 && flows.transport(flow) !== 0) firsts.push(id);
+    packets[side] = (packets[side] as number) + 1;
+    bytes[side] = (bytes[side] as number) + index.lengths.get(id);
+    protocols[flow] = (protocols[flow] as number) | index.protocols.get(id);
+    last[flow] = id;
+  }
+
+  function get(place: number): Conversation {
+    const first = firsts[place] as number;
+    const flow = index.sides.get(first) >>> 1;
+    const ends = endsOf(index, flow * 2);
+    const transport = TRANSPORT_NAMES[flows.transport(flow)] ?? '';
+    const name = transport.toLowerCase();
+    const address = ends.src.includes(':') ? 'ipv6.addr' : 'ip.addr';
+    const [sentPackets = 0, answers = 0] = packets.subarray(flow * 2);
+    const [sentBytes = 0, answerBytes = 0] = bytes.subarray(flow * 2);
+    return {
+      flow,
+      transport,
+      protocol: topProtocol(protocols[flow] as number),
+      segment: index.segment(first),
+      ...ends,
+      packets: sentPackets + answers,
+      bytes: sentBytes + answerBytes,
+      sentPackets,
+      sentBytes,
+      start: index.wall(first),
+      end: index.wall(last[flow] as number),
+      filter:
+        ends.srcPort === undefined
+          ? `${name} && ${address} == ${ends.src} && ${address} == ${ends.dst}`
+          : `${name}.stream == ${flows.stream.get(flow)}`,
+    };
+  }
+
+  return { length: firsts.length, get };
+}

@@ -1,0 +1,94 @@
+import type { PacketDetail, PacketRow } from '../types.ts';
+import { topProtocol } from './fields.ts';
+import { Frame, Tree } from './frame.ts';
+import { TRANSPORT } from './internet-layers.ts';
+import { decodeLayers } from './link-layers.ts';
+import type { PacketIndex } from './packet-index.ts';
+import { describeStream, HTTP_HEAD_BYTES } from './stream-protocols.ts';
+
+const INFO_CHARACTERS = 300;
+const SHOWN_BYTES = 65_536;
+
+/** Reads a packet again, up to its transport layer. */
+export async function decodePacket(
+  index: PacketIndex,
+  id: number,
+  frame = new Frame(),
+): Promise<Frame> {
+  const bytes = await index.bytes(id);
+  frame.reset(bytes, bytes.length);
+  decodeLayers(frame, index.origin(id).linkType, 0);
+  return frame;
+}
+
+export async function dissectPacket(
+  index: PacketIndex,
+  id: number,
+): Promise<{ frame: Frame; tree: Tree }> {
+  const frame = new Frame();
+  const tree = new Tree(frame);
+  frame.tree = tree;
+  frame.enter('frame', 0);
+  const time = index.time(id);
+  tree.add('frame.number', index.number(id));
+  if (time !== null) tree.add('frame.time_epoch', index.wall(id), 0, 0, time);
+  tree.add('frame.len', index.lengths.get(id));
+  tree.add('frame.cap_len', index.captured.get(id));
+  if (index.segment(id)) tree.add('frame.interface_name', index.segment(id));
+  await decodePacket(index, id, frame);
+  if (frame.transport === TRANSPORT.tcp || frame.transport === TRANSPORT.udp) {
+    const name = frame.transport === TRANSPORT.tcp ? 'tcp' : 'udp';
+    const value = index.flows.stream.get(index.sides.get(id) >>> 1);
+    const field = { name: `${name}.stream`, value, text: String(value), start: 0, length: 0 };
+    tree.layers.find((layer) => layer.name === name)?.fields.push(field);
+  }
+  if (frame.transport === TRANSPORT.tcp && frame.payload > 0) {
+    const headId = index.streams.heads.get(id);
+    const earlier = headId === id ? undefined : await decodePacket(index, headId);
+    const head = earlier?.text(earlier.payload, HTTP_HEAD_BYTES);
+    frame.attempt(() => describeStream(frame, tree, index.protocols.get(id), head), 0);
+  }
+  return { frame, tree };
+}
+
+export type Ends = Pick<PacketRow, 'src' | 'dst' | 'srcName' | 'dstName' | 'srcPort' | 'dstPort'>;
+
+export function endsOf({ flows, names }: PacketIndex, side: number): Ends {
+  const [src, dst] = [flows.address(side), flows.address(side ^ 1)];
+  return {
+    src,
+    dst,
+    srcName: names.get(src),
+    dstName: names.get(dst),
+    srcPort: flows.port(side),
+    dstPort: flows.port(side ^ 1),
+  };
+}
+
+function rowOf(index: PacketIndex, id: number, frame: Frame, tree: Tree): PacketRow {
+  const info = tree.info.slice(0, INFO_CHARACTERS).replace(/\p{Cc}/gu, '·');
+  return {
+    id,
+    number: index.number(id),
+    wall: index.wall(id),
+    time: index.time(id),
+    length: index.lengths.get(id),
+    segment: index.segment(id),
+    ...endsOf(index, index.sides.get(id)),
+    protocol: topProtocol(index.protocols.get(id)),
+    info: frame.cut ? `${info} (cut short)`.trim() : info,
+    citation: index.origin(id).citation,
+  };
+}
+
+export async function packetRow(index: PacketIndex, id: number): Promise<PacketRow> {
+  const { frame, tree } = await dissectPacket(index, id);
+  return rowOf(index, id, frame, tree);
+}
+
+export async function packetDetail(index: PacketIndex, id: number): Promise<PacketDetail> {
+  const { frame, tree } = await dissectPacket(index, id);
+  const row = rowOf(index, id, frame, tree);
+  const flow = row.srcPort === undefined ? undefined : index.sides.get(id) >>> 1;
+  return { row, layers: tree.layers, bytes: frame.bytes.toString('base64', 0, SHOWN_BYTES), flow };
+}

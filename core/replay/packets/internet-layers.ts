@@ -1,0 +1,152 @@
+import { dhcp, dns } from './datagram-protocols.ts';
+import { ADDRESS, type Frame, type Tree } from './frame.ts';
+
+export const TRANSPORT = { icmp: 1, tcp: 6, udp: 17, icmpv6: 58 } as const;
+export const TCP_FLAG = { fin: 1, syn: 2, reset: 4, push: 8, ack: 16, urg: 32 } as const;
+
+const FLAG_NAMES = Object.keys(TCP_FLAG) as (keyof typeof TCP_FLAG)[];
+const FLAG_WORDS = ['FIN', 'SYN', 'RST', 'PSH', 'ACK', 'URG'];
+const TRANSPORT_WORDS = { 1: 'ICMP', 6: 'TCP', 17: 'UDP', 58: 'ICMPv6' };
+const ICMP_TYPES: Record<number, string> = {
+  0: 'Echo reply',
+  3: 'Destination unreachable',
+  5: 'Redirect',
+  8: 'Echo request',
+  11: 'Time exceeded',
+  12: 'Parameter problem',
+};
+const ICMP_ERRORS = [3, 4, 5, 11, 12];
+const ICMP6_TYPES: Record<number, string> = {
+  1: 'Destination unreachable',
+  2: 'Packet too big',
+  3: 'Time exceeded',
+  128: 'Echo request',
+  129: 'Echo reply',
+  130: 'Multicast listener query',
+  131: 'Multicast listener report',
+  133: 'Router solicitation',
+  134: 'Router advertisement',
+  135: 'Neighbour solicitation',
+  136: 'Neighbour advertisement',
+  143: 'Multicast listener report',
+};
+const IPV6_FRAGMENT = 44;
+/** Hop-by-hop options, routing, fragment, and destination options. */
+const IPV6_EXTENSIONS = [0, 43, IPV6_FRAGMENT, 60];
+
+function ports(frame: Frame, name: 'tcp' | 'udp', at: number): void {
+  frame.enter(name, at);
+  frame.need(at + 4);
+  frame.tree?.number(`${name}.srcport`, at, 2);
+  frame.tree?.number(`${name}.dstport`, at + 2, 2);
+  frame.tree?.say(`${frame.u16(at)} → ${frame.u16(at + 2)}`);
+  if (frame.quoted) return;
+  frame.transport = TRANSPORT[name];
+  frame.srcPort = frame.u16(at);
+  frame.dstPort = frame.u16(at + 2);
+}
+
+function describeTcp(frame: Frame, tree: Tree, at: number): void {
+  const words = FLAG_WORDS.filter((_, bit) => frame.tcpFlags & (1 << bit)).join(', ');
+  tree.number('tcp.seq_raw', at + 4, 4);
+  tree.number('tcp.ack_raw', at + 8, 4);
+  tree.add('tcp.flags', frame.u16(at + 12) & 0xfff, at + 12, 2, words);
+  for (const name of FLAG_NAMES)
+    tree.add(`tcp.flags.${name}`, frame.tcpFlags & TCP_FLAG[name] ? 1 : 0, at + 13, 1);
+  tree.add('tcp.len', frame.payloadLength, frame.payload, frame.payloadLength);
+  tree.say(`${tree.info} [${words}] len ${frame.payloadLength}`);
+  tree.number('tcp.window_size_value', at + 14, 2);
+}
+
+function tcp(frame: Frame, at: number, length: number): void {
+  ports(frame, 'tcp', at);
+  if (frame.quoted) return;
+  frame.sequence = frame.u32(at + 4);
+  frame.tcpFlags = frame.u8(at + 13);
+  const header = Math.max(20, (frame.u8(at + 12) >> 4) * 4);
+  frame.payload = at + header;
+  frame.payloadLength = Math.max(0, length - header);
+  if (frame.tree) describeTcp(frame, frame.tree, at);
+}
+
+function udp(frame: Frame, at: number): void {
+  ports(frame, 'udp', at);
+  const length = Math.max(0, frame.u16(at + 4) - 8);
+  frame.tree?.number('udp.length', at + 4, 2);
+  frame.tree?.say(`${frame.tree.info} len ${length}`);
+  if (!frame.quoted) {
+    frame.payload = at + 8;
+    frame.payloadLength = length;
+  }
+  if (length === 0 || at + 8 >= frame.end) return;
+  const from = frame.u16(at);
+  const to = frame.u16(at + 2);
+  if (from === 53 || to === 53) dns(frame, at + 8);
+  else if (from === 67 || to === 67 || from === 68 || to === 68) dhcp(frame, at + 8);
+}
+
+function icmp(frame: Frame, name: 'icmp' | 'icmpv6', at: number): void {
+  frame.enter(name, at);
+  const words = name === 'icmp' ? ICMP_TYPES : ICMP6_TYPES;
+  const type = frame.u8(at);
+  frame.tree?.number(`${name}.type`, at, 1, words);
+  frame.tree?.number(`${name}.code`, at + 1, 1);
+  frame.tree?.say(words[type] ?? `Type ${type}`);
+  if (frame.quoted) return;
+  frame.transport = TRANSPORT[name];
+  frame.quoted = name === 'icmp' ? ICMP_ERRORS.includes(type) : type >= 1 && type <= 4;
+  if (frame.quoted) (name === 'icmp' ? ipv4 : ipv6)(frame, at + 8);
+}
+
+/** `length` is what the IP header claims: it leaves out padding, and survives a short capture. */
+function transport(frame: Frame, protocol: number, at: number, length: number): void {
+  frame.end = Math.min(frame.end, at + Math.max(0, length));
+  if (protocol === TRANSPORT.tcp) tcp(frame, at, length);
+  else if (protocol === TRANSPORT.udp) udp(frame, at);
+  else if (protocol === TRANSPORT.icmp) icmp(frame, 'icmp', at);
+  else if (protocol === TRANSPORT.icmpv6) icmp(frame, 'icmpv6', at);
+  else frame.tree?.say(`IP protocol ${protocol} is not decoded`);
+}
+
+export function ipv4(frame: Frame, at: number): void {
+  frame.enter('ip', at);
+  const { tree } = frame;
+  const header = (frame.u8(at) & 0xf) * 4;
+  if (frame.u8(at) >> 4 !== 4 || header < 20) {
+    tree?.say('Not a valid IPv4 header');
+    return;
+  }
+  tree?.number('ip.len', at + 2, 2);
+  tree?.number('ip.id', at + 4, 2);
+  tree?.number('ip.ttl', at + 8, 1);
+  tree?.number('ip.proto', at + 9, 1, TRANSPORT_WORDS);
+  frame.between(at + 12, at + 16, ADDRESS.ipv4);
+  tree?.address('ip.src', at + 12, 4);
+  tree?.address('ip.dst', at + 16, 4);
+  // A card that segments TCP itself leaves the length at zero.
+  const length = frame.u16(at + 2) || frame.end - at;
+  const fragment = (frame.u16(at + 6) & 0x1fff) * 8;
+  if (fragment > 0) tree?.say(`Fragment at offset ${fragment}`);
+  else transport(frame, frame.u8(at + 9), at + header, length - header);
+}
+
+export function ipv6(frame: Frame, start: number): void {
+  frame.enter('ipv6', start);
+  const { tree } = frame;
+  tree?.number('ipv6.plen', start + 4, 2);
+  tree?.number('ipv6.nxt', start + 6, 1, TRANSPORT_WORDS);
+  tree?.number('ipv6.hlim', start + 7, 1);
+  frame.between(start + 8, start + 24, ADDRESS.ipv6);
+  tree?.address('ipv6.src', start + 8, 16);
+  tree?.address('ipv6.dst', start + 24, 16);
+  let next = frame.u8(start + 6);
+  let at = start + 40;
+  for (; IPV6_EXTENSIONS.includes(next); at += (frame.u8(at + 1) + 1) * 8) {
+    if (next === IPV6_FRAGMENT && frame.u16(at + 2) >= 8) {
+      tree?.say(`Fragment at offset ${frame.u16(at + 2) & ~7}`);
+      return;
+    }
+    next = frame.u8(at);
+  }
+  transport(frame, next, at, start + 40 + (frame.u16(start + 4) || frame.end - start - 40) - at);
+}

@@ -1,0 +1,125 @@
+import { ADDRESS, type Frame } from './frame.ts';
+import { ipv4, ipv6 } from './internet-layers.ts';
+
+const LONGEST_802_3_FRAME = 1500;
+const MOST_VLAN_TAGS = 8;
+const ETHER_TYPES: Record<number, string> = {
+  2048: 'IPv4',
+  2054: 'ARP',
+  33024: 'VLAN',
+  34525: 'IPv6',
+};
+const ARP_OPERATIONS = { 1: 'Request', 2: 'Reply' };
+const BSD_IPV6_FAMILIES = [10, 23, 24, 28, 30];
+
+const hex = (type: number): string => `0x${type.toString(16).padStart(4, '0')}`;
+
+function arp(frame: Frame, at: number): void {
+  frame.enter('arp', at);
+  const { tree } = frame;
+  if (!tree) return;
+  const operation = tree.number('arp.opcode', at + 6, 2, ARP_OPERATIONS);
+  tree.say(`Operation ${operation}`);
+  if (frame.u8(at + 4) !== ADDRESS.mac || frame.u8(at + 5) !== ADDRESS.ipv4) return;
+  const mac = tree.address('arp.src.hw_mac', at + 8, 6);
+  const sender = tree.address('arp.src.proto_ipv4', at + 14, 4);
+  tree.address('arp.dst.hw_mac', at + 18, 6);
+  const target = tree.address('arp.dst.proto_ipv4', at + 24, 4);
+  if (operation === 1) tree.say(`Who has ${target}? Tell ${sender}`);
+  if (operation === 2) tree.say(`${sender} is at ${mac}`);
+}
+
+function llc(frame: Frame, at: number): void {
+  frame.enter('llc', at);
+  const isSnap = frame.u16(at) === 0xaaaa;
+  frame.tree?.say(isSnap ? `SNAP protocol ${hex(frame.u16(at + 6))}` : `Service ${frame.u8(at)}`);
+}
+
+function byEtherType(frame: Frame, outerType: number, start: number): void {
+  let type = outerType;
+  let at = start;
+  for (; type === 0x8100 || type === 0x88a8 || type === 0x9100; at += 4) {
+    if (at - start === 4 * MOST_VLAN_TAGS) break;
+    frame.enter('vlan', at);
+    frame.tree?.add('vlan.id', frame.u16(at) & 0xfff, at, 2);
+    type = frame.u16(at + 2);
+  }
+  if (type === 0x0800) ipv4(frame, at);
+  else if (type === 0x86dd) ipv6(frame, at);
+  else if (type === 0x0806) arp(frame, at);
+  else if (type <= LONGEST_802_3_FRAME) llc(frame, at);
+  else if (type === 0x88b5) {
+    frame.enter('canary', at);
+    frame.tree?.say("The recorder's test of the capture");
+  } else frame.tree?.say(`EtherType ${hex(type)} is not decoded`);
+}
+
+function ethernet(frame: Frame, at: number): void {
+  frame.enter('eth', at);
+  frame.between(at + 6, at, ADDRESS.mac);
+  frame.tree?.address('eth.dst', at, 6);
+  frame.tree?.address('eth.src', at + 6, 6);
+  const type = frame.u16(at + 12);
+  if (type > LONGEST_802_3_FRAME)
+    frame.tree?.add('eth.type', type, at + 12, 2, `${ETHER_TYPES[type] ?? 'Other'} (${hex(type)})`);
+  byEtherType(frame, type, at + 14);
+}
+
+/** The two versions of Linux's cooked header hold the same things at different offsets. */
+function cooked(
+  direction: number,
+  addressSize: number,
+  address: number,
+  type: number,
+  size: number,
+): Decoder {
+  return (frame, at) => {
+    frame.enter('sll', at);
+    frame.tree?.number('sll.pkttype', at + direction, 1, {
+      0: 'To us',
+      1: 'Broadcast',
+      4: 'From us',
+    });
+    if (frame.u8(at + addressSize) === ADDRESS.mac) {
+      frame.between(at + address, -1, ADDRESS.mac);
+      frame.tree?.address('sll.src.eth', at + address, 6);
+    }
+    byEtherType(frame, frame.u16(at + type), at + size);
+  };
+}
+
+function raw(frame: Frame, at: number): void {
+  (frame.u8(at) >> 4 === 6 ? ipv6 : ipv4)(frame, at);
+}
+
+function loopback(frame: Frame, at: number): void {
+  frame.enter('null', at);
+  // It is in the byte order of the machine that captured, and always small.
+  const family = frame.u8(at) || frame.u8(at + 3);
+  frame.tree?.add('null.family', family, at, 4);
+  if (family === 2) ipv4(frame, at + 4);
+  else if (BSD_IPV6_FAMILIES.includes(family)) ipv6(frame, at + 4);
+  else frame.tree?.say(`Address family ${family} is not decoded`);
+}
+
+type Decoder = (frame: Frame, at: number) => void;
+
+const LINK_TYPES = new Map<number, Decoder>([
+  [0, loopback],
+  [1, ethernet],
+  [12, raw],
+  [14, raw],
+  [101, raw],
+  [108, loopback],
+  [113, cooked(1, 5, 6, 14, 16)],
+  [228, ipv4],
+  [229, ipv6],
+  [276, cooked(10, 11, 12, 0, 20)],
+]);
+
+/** Decodes up to the transport layer, as far as the captured bytes go. */
+export function decodeLayers(frame: Frame, linkType: number, at: number): void {
+  const decode = LINK_TYPES.get(linkType);
+  if (decode) frame.attempt(decode, at);
+  else frame.tree?.say(`Link type ${linkType} is not decoded`);
+}

@@ -1,0 +1,182 @@
+import { type ByteFile, readBytes } from '../byte-file.ts';
+import { Column } from '../column.ts';
+import { LIMITS } from '../limits.ts';
+import type { Series } from '../series.ts';
+import type { Citation } from '../types.ts';
+import { type CaptureInterface, CaptureReader, type RawPacket } from './capture-reader.ts';
+import { BIT } from './fields.ts';
+import { Flows } from './flows.ts';
+import { Frame } from './frame.ts';
+import { TRANSPORT } from './internet-layers.ts';
+import { decodeLayers } from './link-layers.ts';
+import { StreamClassifier } from './stream-classifier.ts';
+
+export interface CaptureFile {
+  file: ByteFile;
+  /** A record's segment. A loose capture's packets go by the names of its interfaces. */
+  segment?: string;
+  citation?: Citation;
+  /** Packets that start before this offset are in the index already. */
+  skipUntil?: number;
+}
+
+interface Origin extends CaptureFile {
+  linkType: number;
+  segmentId: number;
+}
+
+const NO_TIME = 0xffffffff;
+// The last second that a date can show.
+const LATEST_SECONDS = 253_402_300_799;
+const WINDOW_BYTES = 128 * 1024;
+const MOST_WINDOWS = 32;
+
+/** About 45 bytes a packet. Its bytes stay in their file. A packet's id is its place as read. */
+export class PacketIndex {
+  readonly flows = new Flows();
+  readonly streams = new StreamClassifier();
+  readonly protocols = new Column(Uint32Array);
+  /** See `Flows.sideOf`. */
+  readonly sides = new Column(Uint32Array);
+  readonly lengths = new Column(Uint32Array);
+  readonly captured = new Column(Uint32Array);
+  readonly segments: string[] = [];
+  /** Guest names by IP and MAC address. */
+  readonly names = new Map<string, string>();
+  canaries = 0;
+  isFull = false;
+  readonly #seconds = new Column(Float64Array);
+  readonly #nanoseconds = new Column(Uint32Array);
+  readonly #offsets = new Column(Float64Array);
+  readonly #originIds = new Column(Uint32Array);
+  readonly #origins: Origin[] = [];
+  readonly #frame = new Frame();
+  readonly #windows = new Map<ByteFile, { offset: number; bytes: Buffer }>();
+  #isSorted = true;
+  #order = new Uint32Array(0);
+  #ranks: Uint32Array | undefined;
+
+  get length(): number {
+    return this.sides.length;
+  }
+
+  /** Reading the result adds the file's packets. */
+  readerOf(capture: CaptureFile): CaptureReader {
+    const origins = new Map<CaptureInterface, number>();
+    const { skipUntil = 0 } = capture;
+    return new CaptureReader(capture.file, (packet) => {
+      this.isFull ||=
+        this.length >= LIMITS.packets || this.flows.addresses.length >= LIMITS.addresses;
+      if (packet.offset < skipUntil || this.isFull) return;
+      let origin = origins.get(packet.link);
+      if (origin === undefined) {
+        const segmentId = this.segmentId(capture.segment ?? packet.link.name ?? '');
+        origin = this.#origins.push({ ...capture, linkType: packet.link.linkType, segmentId }) - 1;
+        origins.set(packet.link, origin);
+      }
+      this.#add(packet, origin);
+    });
+  }
+
+  segmentId(name: string): number {
+    const id = this.segments.indexOf(name);
+    if (id >= 0) return id;
+    return this.segments.length < LIMITS.lanes ? this.segments.push(name) - 1 : LIMITS.lanes - 1;
+  }
+
+  #add(packet: RawPacket, originId: number): void {
+    const id = this.length;
+    const frame = this.#frame;
+    const origin = this.#origins[originId] as Origin;
+    frame.reset(packet.bytes, packet.start + packet.captured);
+    decodeLayers(frame, origin.linkType, packet.start);
+    // A loose capture's interfaces share their conversations, as they do in Wireshark.
+    const side = this.flows.sideOf(frame, origin.segment === undefined ? 0 : origin.segmentId);
+    this.streams.heads.push(id);
+    const carried = frame.transport === TRANSPORT.tcp ? this.streams.classify(frame, id, side) : 0;
+    this.protocols.push(frame.protocols | carried);
+    if (frame.protocols & BIT.canary) this.canaries += 1;
+    this.sides.push(side);
+    this.lengths.push(packet.length);
+    this.captured.push(packet.captured);
+    this.#offsets.push(packet.offset);
+    this.#originIds.push(originId);
+    this.#addTime(id, packet);
+  }
+
+  /** A packet with no time is placed with the one before it, or else with the first that has one. */
+  #addTime(id: number, { seconds, nanoseconds }: RawPacket): void {
+    const isTimed = seconds >= 0 && seconds <= LATEST_SECONDS;
+    const previous = id > 0 ? this.wall(id - 1) : 0;
+    this.#seconds.push(isTimed ? seconds : previous);
+    this.#nanoseconds.push(isTimed ? nanoseconds : NO_TIME);
+    const wall = this.wall(id);
+    if (wall < previous) this.#isSorted = false;
+    if (previous !== 0 || wall === 0) return;
+    for (let early = id - 1; early >= 0 && this.time(early) === null; early -= 1)
+      this.#seconds.set(early, wall);
+  }
+
+  wall(id: number): number {
+    const nanoseconds = this.#nanoseconds.get(id);
+    return this.#seconds.get(id) + (nanoseconds === NO_TIME ? 0 : nanoseconds / 1e9);
+  }
+
+  /** Exact decimal Unix seconds. */
+  time(id: number): string | null {
+    const nanoseconds = this.#nanoseconds.get(id);
+    if (nanoseconds === NO_TIME) return null;
+    return `${this.#seconds.get(id)}.${String(nanoseconds).padStart(9, '0')}`;
+  }
+
+  origin(id: number): Origin {
+    return this.#origins[this.#originIds.get(id)] as Origin;
+  }
+
+  segment(id: number): string {
+    return this.segments[this.origin(id).segmentId] ?? '';
+  }
+
+  /** Every id, in time order. */
+  order(): Uint32Array {
+    if (this.#order.length === this.length) return this.#order;
+    const order = new Uint32Array(this.length);
+    order.set(this.#order);
+    for (let id = this.#order.length; id < order.length; id += 1) order[id] = id;
+    // With a comparator this is a merge sort, which is quick on runs that are in order already.
+    if (!this.#isSorted)
+      order.sort((left, right) => this.wall(left) - this.wall(right) || left - right);
+    this.#order = order;
+    this.#ranks = undefined;
+    return order;
+  }
+
+  /** From 1: its place in a loose capture's file, or in time among a record's segments. */
+  number(id: number): number {
+    if (this.#isSorted || this.origin(id).segment === undefined) return id + 1;
+    const order = this.order();
+    if (!this.#ranks) {
+      this.#ranks = new Uint32Array(order.length);
+      for (let rank = 0; rank < order.length; rank += 1) this.#ranks[order[rank] as number] = rank;
+    }
+    return (this.#ranks[id] as number) + 1;
+  }
+
+  timesOf(ids: Uint32Array): Series {
+    return { length: ids.length, get: (place) => this.wall(ids[place] as number) };
+  }
+
+  /** Reads ahead a little, since the next packet is usually wanted next. */
+  async bytes(id: number): Promise<Buffer> {
+    const { file } = this.origin(id);
+    const offset = this.#offsets.get(id);
+    const size = this.captured.get(id);
+    let window = this.#windows.get(file);
+    if (!window || offset < window.offset || offset + size > window.offset + window.bytes.length) {
+      window = { offset, bytes: await readBytes(file, offset, Math.max(size, WINDOW_BYTES)) };
+      if (this.#windows.size >= MOST_WINDOWS) this.#windows.clear();
+      this.#windows.set(file, window);
+    }
+    return window.bytes.subarray(offset - window.offset, offset - window.offset + size);
+  }
+}

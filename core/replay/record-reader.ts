@@ -1,0 +1,277 @@
+/** Reads a record into lanes, and then whatever a run in progress has added to it. */
+import { keptSeals } from '../evidence/binding.ts';
+import { checkRecord, entriesOf } from '../evidence/check-record.ts';
+import type { Coverage } from '../evidence/coverage/intervals.ts';
+import { type Digester, inlineDigester } from '../evidence/digester.ts';
+import { chunkKey, type Entry } from '../evidence/format.ts';
+import type { VerifyProgress } from '../evidence/report.ts';
+import type { Source } from '../evidence/source.ts';
+import { asJudged, judge } from '../evidence/verdict.ts';
+import { type ByteFile, fileInSource, readBytes } from './byte-file.ts';
+import { type Contents, isDate, type LaneContents } from './contents.ts';
+import { LIMITS } from './limits.ts';
+import { jsonLines, LINE_READERS, textOf } from './stream-lines.ts';
+import { type Size, sizeOf } from './terminal/track.ts';
+import type { Citation, LaneKind } from './types.ts';
+
+interface Chunk {
+  file: ByteFile;
+  citation: Citation;
+  lane: LaneContents;
+  wall: number;
+}
+
+const LANE_KINDS = new Map<string, LaneKind>(
+  Object.entries({
+    stages: 'stages',
+    terminal: 'terminal',
+    pcap: 'segment',
+    console: 'console',
+    exec: 'exec',
+    telemetry: 'telemetry',
+    probe: 'goals',
+    plants: 'goals',
+    goals: 'goals',
+    oracle: 'log',
+  } as const),
+);
+/** The pcap header and that of the first packet, whose time tells one capture file from another. */
+const CAPTURE_IDENTITY_BYTES = 40;
+const COMPARED_BYTES = 2 ** 20;
+
+async function startAlike(first: ByteFile, second: ByteFile, length: number): Promise<boolean> {
+  for (let at = 0; at < length; at += COMPARED_BYTES) {
+    const size = Math.min(COMPARED_BYTES, length - at);
+    if (!(await readBytes(first, at, size)).equals(await readBytes(second, at, size))) return false;
+  }
+  return true;
+}
+
+export class RecordReader {
+  readonly #source: Source;
+  readonly #contents: Contents;
+  /** By writer, in stored order. */
+  readonly #citations = new Map<string, Citation[]>();
+  readonly #digests = new Map<string, string | undefined>();
+  readonly #captures = new Map<string, { file: ByteFile; whole: number }>();
+  readonly #decoders = new Map<LaneContents, InstanceType<typeof TextDecoder>>();
+  readonly #unfinishedLines = new Map<LaneContents, Chunk & { text: string }>();
+  #screenEvents: (Omit<Chunk, 'file'> & { event: string | Size })[] = [];
+  #manifests = 0;
+  #isSealed = false;
+
+  constructor(source: Source, contents: Contents) {
+    this.#source = source;
+    this.#contents = contents;
+  }
+
+  get isSealed(): boolean {
+    return this.#isSealed;
+  }
+
+  async hasGrown(): Promise<boolean> {
+    return (await this.#source.list('manifests')).length !== this.#manifests;
+  }
+
+  /** Only chunks that a manifest names are read, and the record is checked first so as to mark them. */
+  async read(onProgress?: (progress: VerifyProgress) => void): Promise<void> {
+    const source = this.#source;
+    const manifests = await source.list('manifests');
+    this.#manifests = manifests.length;
+    // The verdict on a sealed record must not rest on hashes taken while it was being written.
+    if (manifests.some((key) => key.endsWith('/seal.json'))) this.#digests.clear();
+    const check = await checkRecord(source, { onProgress, digester: this.#rememberingDigester() });
+    const report = judge(
+      source.location,
+      check,
+      await keptSeals(check.writers.map((one) => one.report.lease_id)),
+    );
+    for (const writer of check.writers) {
+      const name = writer.files.writer;
+      const citations = this.#citations.get(name) ?? [];
+      this.#citations.set(name, citations);
+      for await (const { entry, index, verified } of entriesOf(source, asJudged(writer, report))) {
+        const known = citations[index];
+        if (known) known.verified = verified;
+        else {
+          const sha256 = entry.kind === 'chunk' ? entry.sha256 : '';
+          const citation = {
+            writer: name,
+            stream: entry.stream,
+            seq: Number(entry.seq),
+            sha256,
+            verified,
+          };
+          citations.push(citation);
+          await this.#take(entry, citation);
+        }
+      }
+    }
+    this.#contents.badges = report.badges;
+    this.#isSealed = report.badges.seal !== 'unsealed';
+    const unlisted = report.problems.filter(({ kind }) => kind === 'unlisted-file');
+    if (this.#isSealed && unlisted[0]) {
+      this.#contents.notice(
+        `Files outside the chain are unverified and not shown: ${unlisted.length}, such as ${unlisted[0].key}.`,
+      );
+    }
+    if (this.#isSealed && report.badges.integrity === 'intact')
+      this.#addUnobserved(report.coverage);
+    this.#finish();
+  }
+
+  /** Time in which a source did not prove itself is a gap too, though no writer admitted it. */
+  #addUnobserved({ sources }: Coverage): void {
+    for (const { stream, uncovered } of sources) {
+      const gaps = this.#contents.lanes.get(stream)?.gaps;
+      for (const { start, end, causes } of uncovered) {
+        const isAdmitted = gaps?.some(({ from, to }) => from <= start && to >= end);
+        if (!isAdmitted) gaps?.push({ from: start, to: end, cause: causes.join(', '), dropped: 0 });
+      }
+    }
+  }
+
+  #rememberingDigester(): Digester {
+    const digester = inlineDigester(this.#source);
+    return {
+      digest: async (key, size) => {
+        const digest = this.#digests.get(key) ?? (await digester.digest(key, size));
+        this.#digests.set(key, digest);
+        return digest;
+      },
+    };
+  }
+
+  async #take(entry: Entry, citation: Citation): Promise<void> {
+    const contents = this.#contents;
+    const { stream, span } = entry;
+    const range = { from: span.start.wall, to: span.end.wall };
+    contents.include(range.from);
+    contents.include(range.to);
+    const [family = '', name = family] = stream.split('/');
+    const base = family.replace(/-meta$/, '');
+    const kind = LANE_KINDS.get(base) ?? (entry.kind === 'gap' ? 'log' : undefined);
+    if (!kind && family !== 'clock') return;
+    const id = base === 'stages' ? `stages/${citation.writer}` : stream.replace(family, base);
+    const lane =
+      kind &&
+      contents.lane(id, kind, kind === 'log' ? stream : base === 'stages' ? citation.writer : name);
+    lane?.entries.push({ ...range, citation });
+    if (entry.kind === 'gap') {
+      lane?.gaps.push({ ...range, cause: entry.cause, dropped: Number(entry.dropped) });
+      return;
+    }
+    const key = chunkKey(citation.writer, stream, entry.seq);
+    const size = await this.#source.size(key);
+    if (size === undefined || (family !== 'pcap' && size > LIMITS.textBytes)) {
+      contents.notice(
+        `${stream}#${entry.seq} is ${size === undefined ? 'missing' : 'too large'}, and was left out.`,
+      );
+      return;
+    }
+    const file = fileInSource(this.#source, key, size);
+    if (!lane) return this.#takeClock(file);
+    const chunk = {
+      file,
+      citation,
+      lane,
+      wall: isDate(range.to) ? range.to : Math.max(0, contents.end),
+    };
+    if (family === 'pcap') return this.#takeCapture(chunk);
+    if (family === 'console' || family === 'telemetry')
+      contents.doubt('Consoles and logs are dated by the poll that read them', 0);
+    this.#takeText(family, chunk, await readBytes(file, 0, size));
+  }
+
+  async #takeClock(file: ByteFile): Promise<void> {
+    for (const { kind, drift_s: drift } of jsonLines(await readBytes(file, 0, file.size))) {
+      if (kind === 'wall-jump' && typeof drift === 'number')
+        this.#contents.doubt("The recorder's wall clock jumped", drift);
+    }
+  }
+
+  #decode(lane: LaneContents, bytes: Buffer): string {
+    const decoder = this.#decoders.get(lane) ?? new TextDecoder();
+    this.#decoders.set(lane, decoder);
+    return decoder.decode(bytes, { stream: true });
+  }
+
+  #takeText(family: string, chunk: Chunk, bytes: Buffer): void {
+    const { lane, citation, wall: shipped } = chunk;
+    const contents = this.#contents;
+    if (family === 'terminal' || family === 'console') {
+      const text = this.#decode(lane, bytes);
+      // A console that is not a terminal ends its lines with no carriage return.
+      this.#screenEvents.push({
+        ...chunk,
+        event: family === 'console' ? text.replace(/\r?\n/g, '\r\n') : text,
+      });
+    } else if (family === 'telemetry') {
+      const lines = (
+        (this.#unfinishedLines.get(lane)?.text ?? '') + this.#decode(lane, bytes)
+      ).split(/\r?\n/);
+      this.#unfinishedLines.set(lane, {
+        ...chunk,
+        text: (lines.pop() ?? '').slice(0, LIMITS.momentCharacters),
+      });
+      for (const text of lines.filter(Boolean))
+        contents.add(lane, { kind: 'line', wall: shipped, text, citation });
+    } else if (family === 'terminal-meta' || LINE_READERS.has(family)) {
+      for (const line of jsonLines(bytes)) {
+        const wall = isDate(line.wall) ? line.wall : shipped;
+        const reader = LINE_READERS.get(line.event === 'marker' ? 'marker' : family);
+        if (reader) reader(line, { contents, lane, citation, wall, shipped });
+        else {
+          const event = sizeOf(line.cols, line.rows);
+          lane.guest ||= textOf(line.guest);
+          if (event) this.#screenEvents.push({ lane, citation, wall, event });
+        }
+      }
+    }
+  }
+
+  async #takeCapture({ file, citation, lane, wall }: Chunk): Promise<void> {
+    const { packets } = this.#contents;
+    // A snapshot is a prefix of a later chunk, and nothing but its bytes says so.
+    const identity = `${lane.id} ${(await readBytes(file, 0, CAPTURE_IDENTITY_BYTES)).toString('hex')}`;
+    const earlier = this.#captures.get(identity);
+    const repeats =
+      earlier && (await startAlike(earlier.file, file, Math.min(earlier.whole, file.size)));
+    const skipUntil = repeats ? earlier.whole : 0;
+    const before = packets.length;
+    const reader = packets.readerOf({ file, segment: lane.name, citation, skipUntil });
+    for await (const _ of reader.read());
+    if (reader.position < skipUntil) return;
+    this.#captures.set(identity, { file, whole: reader.position });
+    this.#contents.noteCapture(`${citation.stream}#${citation.seq}`, reader, identity);
+    const ahead = packets.length > before ? packets.wall(packets.length - 1) - wall : 0;
+    if (ahead > 0) this.#contents.doubt("The capture's clock ran ahead of the recorder's", ahead);
+  }
+
+  /** Sizes and output come in two streams, which meet here by their times. */
+  #finish(): void {
+    const contents = this.#contents;
+    const latest = new Map<LaneContents, number>();
+    for (const item of this.#screenEvents.filter(({ event }) => typeof event === 'string')) {
+      item.wall = Math.max(item.wall, latest.get(item.lane) ?? 0);
+      latest.set(item.lane, item.wall);
+    }
+    for (const { lane, wall, event, citation } of this.#screenEvents.sort(
+      (left, right) => left.wall - right.wall,
+    )) {
+      contents.trackOf(lane).add(wall, event, citation);
+    }
+    this.#screenEvents = [];
+    if (this.#isSealed) {
+      for (const [lane, decoder] of this.#decoders) {
+        const rest = decoder.decode();
+        if (rest) lane.track?.add(0, rest, lane.entries.at(-1)?.citation);
+      }
+      for (const [lane, { text, wall, citation }] of this.#unfinishedLines) {
+        if (text) contents.add(lane, { kind: 'line', wall, text, citation });
+      }
+      this.#unfinishedLines.clear();
+    }
+    contents.settle();
+  }
+}

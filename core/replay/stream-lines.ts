@@ -1,0 +1,138 @@
+/** Turns the JSON lines of a record's streams into moments. Unknown keys and bad lines are passed over. */
+import { z } from 'zod';
+import type { Plan } from '../plan/types.ts';
+import { type Contents, isDate, type LaneContents } from './contents.ts';
+import type { Citation, Moment } from './types.ts';
+
+export type JsonLine = Record<string, unknown>;
+
+export interface LineContext {
+  contents: Contents;
+  lane: LaneContents;
+  citation: Citation;
+  /** The line's own time, or else that of its chunk. */
+  wall: number;
+  /** When its chunk was shipped. */
+  shipped: number;
+}
+
+const MOST_STAGES_OPEN = 1000;
+
+const planSchema = z.looseObject({
+  range: z.looseObject({ name: z.string(), project: z.string() }),
+  networks: z.array(z.looseObject({ name: z.string(), cidr: z.string() })),
+  guests: z.array(
+    z.looseObject({
+      name: z.string(),
+      interfaces: z.array(z.looseObject({ ip: z.string(), mac: z.string() })),
+    }),
+  ),
+});
+
+export function textOf(value: unknown): string {
+  return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
+}
+
+const words = (...values: unknown[]): string => values.map(textOf).filter(Boolean).join(' ');
+
+function objectOf(value: unknown): JsonLine | undefined {
+  return typeof value === 'object' && value !== null ? (value as JsonLine) : undefined;
+}
+
+export function jsonLines(bytes: Buffer): JsonLine[] {
+  return bytes
+    .toString()
+    .split('\n')
+    .flatMap((text) => {
+      try {
+        return text.startsWith('{') ? [JSON.parse(text)] : [];
+      } catch {
+        return [];
+      }
+    });
+}
+
+function add(
+  { contents, lane, citation, wall }: LineContext,
+  moment: Pick<Moment, 'kind' | 'text'> & Partial<Moment>,
+): void {
+  contents.add(lane, { wall, citation, ...moment });
+}
+
+function takePlan(contents: Contents, value: unknown): void {
+  const { data } = planSchema.safeParse(value);
+  if (!data) return;
+  contents.plan = value as Plan;
+  for (const { name, interfaces } of data.guests) {
+    for (const { ip, mac } of interfaces) contents.packets.names.set(ip, name).set(mac, name);
+  }
+}
+
+function stage(line: JsonLine, context: LineContext): void {
+  const { contents, lane, citation, wall } = context;
+  const fields = objectOf(line.fields) ?? {};
+  // A name that nothing vouches for would put one guest's traffic under another's.
+  if (line.stage === 'plan' && citation.verified && !contents.plan) takePlan(contents, fields.plan);
+  const text = words(line.stage, fields.guest);
+  const failed = line.status === 'fail';
+  const begun =
+    line.status === 'start'
+      ? undefined
+      : lane.moments
+          .slice(-MOST_STAGES_OPEN)
+          .findLast((one) => one.end === undefined && one.text === text);
+  const outcome = { text: failed ? words(text, 'failed:', fields.error) : text, failed };
+  if (begun) Object.assign(begun, outcome, { end: wall });
+  else add(context, { kind: 'stage', ...outcome, end: line.status === 'start' ? undefined : wall });
+}
+
+function execution(line: JsonLine, context: LineContext): void {
+  const own = Number(textOf(line.ts_ms) || Number.NaN) / 1000;
+  const wall = isDate(own) ? own : context.wall;
+  if (wall > context.shipped)
+    context.contents.doubt("A guest's clock ran ahead of the recorder's", wall - context.shipped);
+  const argv = Array.isArray(line.argv) ? words(...line.argv.slice(0, 256)) : '';
+  const name = argv || textOf(line.comm) || `(process ${textOf(line.pid)})`;
+  add(context, {
+    kind: 'process',
+    wall,
+    text: line.truncated === true && argv ? `${name} …` : name,
+  });
+}
+
+/** A probe comes every two seconds, so only a change is a moment. */
+function probe(line: JsonLine, context: LineContext): void {
+  const text = words(line.goal, line.status);
+  if (context.lane.moments.at(-1)?.text !== text)
+    add(context, { kind: 'goal', text, failed: line.status !== 'ok' });
+}
+
+function goal(line: JsonLine, context: LineContext): void {
+  add(context, { kind: 'goal', text: words(line.goal, line.event, line.status, line.path) });
+}
+
+function marker(line: JsonLine, context: LineContext): void {
+  add(context, { kind: 'marker', text: words(line.label ?? line.text) || 'Marker' });
+}
+
+function oracle(line: JsonLine, context: LineContext): void {
+  const argv = Array.isArray(line.argv) ? line.argv.slice(0, 256) : [];
+  add(context, {
+    kind: 'line',
+    text: words(line.event, line.guest, line.path, ...argv),
+    failed: Boolean(line.rc),
+  });
+}
+
+/** By the first part of a stream's name. */
+export const LINE_READERS = new Map<string, (line: JsonLine, context: LineContext) => void>(
+  Object.entries({
+    stages: stage,
+    exec: execution,
+    probe,
+    plants: goal,
+    goals: goal,
+    marker,
+    oracle,
+  }),
+);

@@ -1,0 +1,142 @@
+/**
+ * xterm.js with no display, whose whole state can be saved and put back. Its serialize addon
+ * leaves out the scroll region, saved cursor, tab stops and character sets, so this file, and no
+ * other, reaches into its private parts. The property test of seeking guards an upgrade.
+ */
+import headless, { type Terminal } from '@xterm/headless';
+import { LIMITS } from '../limits.ts';
+import type { Size } from './track.ts';
+
+export const SCROLLBACK = 200;
+
+interface Cloneable {
+  clone(): this;
+}
+
+interface InnerBuffer {
+  lines: { length: number; get(row: number): Cloneable; push(line: Cloneable): void };
+  tabs: object;
+  savedCurAttrData: Cloneable;
+}
+
+interface Inner {
+  buffers: { normal: InnerBuffer; alt: InnerBuffer; activateAltBuffer(): void };
+  coreService: { isCursorHidden: boolean; modes: object; decPrivateModes: object };
+  _charsetService: { _charsets: unknown[] };
+  _inputHandler: {
+    parse(text: string): void;
+    _curAttrData: Cloneable;
+    _stringDecoder: { _interim: number };
+    _parser: {
+      currentState: number;
+      precedingJoinState: number;
+      registerCsiHandler(
+        id: { final: string; intermediates?: string },
+        handler: (parameters: { params: Int32Array }) => boolean,
+      ): void;
+    };
+  };
+}
+
+/** Builds the emulator as it was. It may be called any number of times. */
+export type Snapshot = () => Emulator;
+
+const OSC_HYPERLINK = 8;
+/** Sequences that repeat something as often as they are told to, even two billion times. */
+const REPEATING = ['b', 'I', 'L', 'M', 'S', 'T', 'Z'];
+const BUFFER_STATE = [
+  'x',
+  'y',
+  'ybase',
+  'ydisp',
+  'scrollTop',
+  'scrollBottom',
+  'savedX',
+  'savedY',
+  'savedCharset',
+];
+
+function pick(from: object, keys: string[]): object {
+  return Object.fromEntries(keys.map((key) => [key, Reflect.get(from, key)]));
+}
+
+function saveBuffer(buffer: InnerBuffer): (into: InnerBuffer) => void {
+  const lines = Array.from({ length: buffer.lines.length }, (_, row) =>
+    buffer.lines.get(row).clone(),
+  );
+  const state = pick(buffer, BUFFER_STATE);
+  const tabs = { ...buffer.tabs };
+  const style = buffer.savedCurAttrData.clone();
+  return (into) => {
+    into.lines.length = 0;
+    for (const line of lines) into.lines.push(line.clone());
+    Object.assign(into, state, { tabs: { ...tabs }, savedCurAttrData: style.clone() });
+  };
+}
+
+/** Nothing listens to what it would answer, and it has no clipboard. */
+export class Emulator {
+  readonly terminal: Terminal;
+  readonly #inner: Inner;
+
+  constructor({ cols, rows }: Size) {
+    this.terminal = new headless.Terminal({
+      cols,
+      rows,
+      scrollback: SCROLLBACK,
+      allowProposedApi: true,
+      logLevel: 'off',
+    });
+    this.#inner = Reflect.get(this.terminal, '_core');
+    this.terminal.parser.registerOscHandler(OSC_HYPERLINK, () => true);
+    for (const final of REPEATING) {
+      this.#inner._inputHandler._parser.registerCsiHandler({ final }, ({ params }) => {
+        params[0] = Math.min(params[0] ?? 0, LIMITS.terminalSide);
+        return false;
+      });
+    }
+  }
+
+  get showsCursor(): boolean {
+    return !this.#inner.coreService.isCursorHidden;
+  }
+
+  /** At once: the public `write` queues, and discards what is queued beyond 50 MB. */
+  apply(event: string | Size): void {
+    if (typeof event === 'string') this.#inner._inputHandler.parse(event);
+    else this.terminal.resize(event.cols, event.rows);
+  }
+
+  /** Undefined in the middle of an escape sequence or a surrogate pair. */
+  snapshot(): Snapshot | undefined {
+    const { buffers, coreService, _charsetService: charsets, _inputHandler: input } = this.#inner;
+    if (input._parser.currentState !== 0 || input._stringDecoder._interim !== 0) return undefined;
+    const {
+      cols,
+      rows,
+      options: { convertEol },
+    } = this.terminal;
+    const isAlternate = this.terminal.buffer.active.type === 'alternate';
+    const [restoreNormal, restoreAlternate] = [saveBuffer(buffers.normal), saveBuffer(buffers.alt)];
+    const modes = structuredClone(
+      pick(coreService, ['isCursorHidden', 'modes', 'decPrivateModes']),
+    );
+    const chosenCharset = pick(charsets, ['charset', 'glevel']);
+    const loadedCharsets = [...charsets._charsets];
+    const style = input._curAttrData.clone();
+    const { precedingJoinState } = input._parser;
+    return () => {
+      const copy = new Emulator({ cols, rows });
+      const inner = copy.#inner;
+      copy.terminal.options.convertEol = convertEol;
+      if (isAlternate) inner.buffers.activateAltBuffer();
+      restoreNormal(inner.buffers.normal);
+      restoreAlternate(inner.buffers.alt);
+      Object.assign(inner.coreService, structuredClone(modes));
+      Object.assign(inner._charsetService, chosenCharset, { _charsets: [...loadedCharsets] });
+      inner._inputHandler._curAttrData = style.clone();
+      inner._inputHandler._parser.precedingJoinState = precedingJoinState;
+      return copy;
+    };
+  }
+}

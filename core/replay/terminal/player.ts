@@ -1,0 +1,75 @@
+import { setImmediate } from 'node:timers/promises';
+import { countUntil } from '../series.ts';
+import type { Screen } from '../types.ts';
+import { Emulator, SCROLLBACK, type Snapshot } from './emulator.ts';
+import { screenOf } from './screen.ts';
+import type { Track } from './track.ts';
+
+/**
+ * Snapshots lie further apart as output grows: a seek then replays at most this share of what
+ * lies before it, and a long recording needs few more of them than a short one.
+ */
+const SHARE_REPLAYED = 1 / 64;
+/** Nor closer than this many characters for each cell, which bounds their memory on a large screen. */
+const CHARACTERS_PER_CELL = 3;
+const CHARACTERS_BETWEEN_PAUSES = 2 ** 20;
+
+interface Position {
+  events: number;
+  characters: number;
+}
+
+/** Gives a track's screen at any time. Snapshots are taken on the first way through. */
+export class Player {
+  readonly #track: Track;
+  readonly #spacing: number | undefined;
+  readonly #snapshots: (Position & { restore: Snapshot })[];
+  #emulator: Emulator;
+  #at: Position = { events: 0, characters: 0 };
+  #turn: Promise<unknown> = Promise.resolve();
+
+  /** `spacing` fixes the characters between snapshots. */
+  constructor(track: Track, spacing?: number) {
+    this.#track = track;
+    this.#spacing = spacing;
+    this.#emulator = new Emulator(track.size);
+    this.#snapshots = [{ ...this.#at, restore: () => new Emulator(track.size) }];
+  }
+
+  screenAt(wall: number): Promise<Screen> {
+    const screen = this.#turn.then(async () => {
+      const count = countUntil(this.#track.times, wall);
+      await this.#seek(count);
+      return { ...screenOf(this.#emulator), citation: this.#track.citations[count - 1] };
+    });
+    this.#turn = screen.catch(() => undefined);
+    return screen;
+  }
+
+  async #seek(count: number): Promise<void> {
+    const nearest = this.#snapshots.findLast(({ events }) => events <= count);
+    if (nearest && (count < this.#at.events || nearest.events > this.#at.events)) {
+      this.#emulator.terminal.dispose();
+      this.#emulator = nearest.restore();
+      this.#at = { events: nearest.events, characters: nearest.characters };
+    }
+    const at = this.#at;
+    for (let paused = at.characters; at.events < count; ) {
+      const event = this.#track.events[at.events++] ?? '';
+      this.#emulator.apply(event);
+      at.characters += typeof event === 'string' ? event.length : event.cols * event.rows;
+      const restore = this.#snapshotIsDue() && this.#emulator.snapshot();
+      if (restore) this.#snapshots.push({ ...at, restore });
+      if (at.characters - paused < CHARACTERS_BETWEEN_PAUSES) continue;
+      paused = at.characters;
+      await setImmediate();
+    }
+  }
+
+  #snapshotIsDue(): boolean {
+    const { cols, rows } = this.#emulator.terminal;
+    const last = this.#snapshots.at(-1)?.characters ?? 0;
+    const least = cols * (rows + SCROLLBACK) * CHARACTERS_PER_CELL;
+    return this.#at.characters - last >= (this.#spacing ?? Math.max(least, last * SHARE_REPLAYED));
+  }
+}

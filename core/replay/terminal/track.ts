@@ -1,0 +1,42 @@
+import { Column } from '../column.ts';
+import { LIMITS } from '../limits.ts';
+import type { Citation } from '../types.ts';
+
+export interface Size {
+  cols: number;
+  rows: number;
+}
+
+export const USUAL_SIZE: Size = { cols: 80, rows: 24 };
+
+/** Undefined unless both are counts. A size beyond the limit is brought down to it. */
+export function sizeOf(cols: unknown, rows: unknown): Size | undefined {
+  const isCount = (side: unknown): side is number => Number.isInteger(side) && Number(side) > 0;
+  if (!isCount(cols) || !isCount(rows)) return undefined;
+  return { cols: Math.min(cols, LIMITS.terminalSide), rows: Math.min(rows, LIMITS.terminalSide) };
+}
+
+/** All that changes one terminal's screen, in order: output, and changes of size. */
+export class Track {
+  readonly times = new Column(Float64Array);
+  readonly events: (string | Size)[] = [];
+  readonly citations: (Citation | undefined)[] = [];
+  readonly size: Size;
+  isFull = false;
+  #characters = 0;
+
+  constructor(size: Size = USUAL_SIZE) {
+    this.size = size;
+  }
+
+  add(wall: number, event: string | Size, citation?: Citation): void {
+    const count = this.events.length;
+    if (typeof event === 'string') this.#characters += event.length;
+    this.isFull ||= this.#characters > LIMITS.terminalCharacters || count >= LIMITS.terminalEvents;
+    if (this.isFull) return;
+    // Output must keep its order even if the clock was set back.
+    this.times.push(count > 0 ? Math.max(wall, this.times.get(count - 1)) : wall);
+    this.events.push(event);
+    if (citation) this.citations[count] = citation;
+  }
+}

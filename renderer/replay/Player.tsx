@@ -1,0 +1,153 @@
+import { PanelLeft, ShieldCheck } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { BADGE_NAMES, isGreen } from '../../core/evidence/report.ts';
+import { showReview } from '../frame/navigation.ts';
+import { Split } from '../frame/ViewLayout.tsx';
+import { Badge, baseName, IconButton, ToneIcon, Toolbar } from '../ui/index.ts';
+import { FollowStream } from './packets/FollowStream.tsx';
+import { PacketDetail } from './packets/PacketDetail.tsx';
+import { Packets } from './packets/Packets.tsx';
+import { usePlayback } from './playback.ts';
+import { useReplayCommands } from './replay-commands.ts';
+import { useReplay, useReplayStore } from './replay-state.ts';
+import { FindingDialog } from './sidebar/Findings.tsx';
+import { Sidebar } from './sidebar/Sidebar.tsx';
+import { Terminals } from './terminals/Terminals.tsx';
+import { Timeline } from './timeline/Timeline.tsx';
+
+const ALARMING = ['broken', 'mismatch'];
+const TIMELINE_HEIGHT = { frame: 66, lane: 22, least: 112, most: 244 };
+
+function Standing(): ReactNode {
+  const { badges, progress } = useReplay(({ recording }) => recording);
+  if (progress !== undefined)
+    return <Badge tone="busy">Indexing, {Math.floor(progress * 100)}%</Badge>;
+  if (!badges)
+    return (
+      <Badge title="A loose file is in no chain, so nothing vouches for it.">
+        loose file, unverified
+      </Badge>
+    );
+  return BADGE_NAMES.map((name) => {
+    const value = badges[name];
+    const otherwise = ALARMING.includes(value) ? 'danger' : 'neutral';
+    return (
+      <Badge key={name} tone={isGreen(badges, name) ? 'ok' : otherwise} title={`${name}: ${value}`}>
+        <span className="replay-badge-name">{name}</span> {value}
+      </Badge>
+    );
+  });
+}
+
+interface PlayerProps {
+  id: string;
+  /** Of two side by side, the one used last takes the shortcuts. */
+  hasKeys: boolean;
+  actions: ReactNode;
+}
+
+export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
+  const store = useReplayStore();
+  const { location, kind, notices, terminals, lanes } = useReplay(({ recording }) => recording);
+  const hasSidebar = useReplay(({ sidebar }) => sidebar !== undefined);
+  const hasDetail = useReplay(({ packet }) => packet !== undefined);
+  usePlayback();
+  useReplayCommands(hasKeys);
+  const packets = (
+    <Split
+      id={`${id}-packets`}
+      panes={[
+        { id: 'list', content: <Packets />, minSize: 240 },
+        {
+          id: 'detail',
+          content: hasDetail && <PacketDetail />,
+          size: '31%',
+          minSize: 200,
+          className: 'side-pane',
+        },
+      ]}
+    />
+  );
+  const stage = (
+    <Split
+      id={`${id}-stage`}
+      orientation="vertical"
+      panes={[
+        { id: 'terminals', content: terminals.length > 0 && <Terminals id={id} />, minSize: 80 },
+        {
+          id: 'packets',
+          content: kind !== 'cast' && packets,
+          size: terminals.length > 0 ? '56%' : undefined,
+          minSize: 80,
+        },
+      ]}
+    />
+  );
+  const top = (
+    <Split
+      id={`${id}-top`}
+      panes={[
+        {
+          id: 'sidebar',
+          content: hasSidebar && <Sidebar id={id} />,
+          size: 300,
+          minSize: 200,
+          className: 'side-pane',
+        },
+        { id: 'stage', content: stage, minSize: 240 },
+      ]}
+    />
+  );
+  const { frame, lane, least, most } = TIMELINE_HEIGHT;
+  return (
+    <>
+      <Toolbar>
+        <IconButton
+          icon={PanelLeft}
+          label="Sidebar"
+          pressed={hasSidebar}
+          onClick={() => store.setState({ sidebar: hasSidebar ? undefined : 'commands' })}
+        />
+        <h1 className="truncate" title={location}>
+          {baseName(location)}
+        </h1>
+        <Standing />
+        <span className="spacer" />
+        {kind === 'record' && (
+          <IconButton
+            icon={ShieldCheck}
+            label="Open in Review"
+            onClick={() => showReview(location)}
+          />
+        )}
+        {actions}
+      </Toolbar>
+      {notices.length > 0 && (
+        <ul className="replay-notices" aria-label="Notices">
+          {notices.map((notice) => (
+            <li key={notice}>
+              <ToneIcon tone="warn" size={12} /> {notice}
+            </li>
+          ))}
+        </ul>
+      )}
+      <div className="pane">
+        <Split
+          id={`${id}-${kind}`}
+          orientation="vertical"
+          panes={[
+            { id: 'top', content: top },
+            {
+              id: 'timeline',
+              content: <Timeline />,
+              size: Math.max(least, Math.min(most, frame + lane * lanes.length)),
+              minSize: frame,
+            },
+          ]}
+        />
+      </div>
+      <FollowStream />
+      <FindingDialog />
+    </>
+  );
+}

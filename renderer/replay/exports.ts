@@ -1,0 +1,58 @@
+import type { Export, Selection } from '../../core/replay/queries.ts';
+import { api } from '../api/client.ts';
+import { baseName, toastFailure } from '../ui/index.ts';
+import type { ReplayStore } from './replay-state.ts';
+
+const EXTENSIONS = { pcapng: 'pcapng', cast: 'cast', text: 'txt', report: 'findings.html' };
+const DOWNLOAD_STARTS_WITHIN_MS = 60_000;
+
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < bytes.length; at += 1) bytes[at] = binary.charCodeAt(at);
+  return bytes;
+}
+
+function selectionOf(store: ReplayStore): Selection {
+  const { filter, canaries, within } = store.getState();
+  return { filter, canaries, within };
+}
+
+async function download(store: ReplayStore, request: Export): Promise<void> {
+  const { id, location } = store.getState().recording;
+  const pieces: Blob[] = [];
+  for await (const piece of await api.replay.export({ id, request }))
+    pieces.push(new Blob([fromBase64(piece)]));
+  const link = document.createElement('a');
+  link.href = URL.createObjectURL(new Blob(pieces, { type: 'application/octet-stream' }));
+  const part =
+    'lane' in request
+      ? `-${baseName(request.lane)}`
+      : request.format === 'pcapng'
+        ? '-selection'
+        : '';
+  link.download = `${baseName(location)}${part}.${EXTENSIONS[request.format]}`;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_STARTS_WITHIN_MS);
+}
+
+export function exportPackets(store: ReplayStore): void {
+  download(store, { format: 'pcapng', ...selectionOf(store) }).catch(toastFailure);
+}
+
+export function exportTerminal(store: ReplayStore, lane: string, format: 'cast' | 'text'): void {
+  const { within, recording } = store.getState();
+  download(store, { format, lane, from: recording.start, to: recording.end, ...within }).catch(
+    toastFailure,
+  );
+}
+
+export function exportReport(store: ReplayStore): void {
+  download(store, { format: 'report' }).catch(toastFailure);
+}
+
+export function openInWireshark(store: ReplayStore): void {
+  api.replay
+    .openInWireshark({ id: store.getState().recording.id, selection: selectionOf(store) })
+    .catch(toastFailure);
+}

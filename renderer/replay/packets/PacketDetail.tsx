@@ -1,0 +1,110 @@
+import { Filter, MessagesSquare, X } from 'lucide-react';
+import { type ReactNode, useRef, useState } from 'react';
+import {
+  FIELDS,
+  type FieldName,
+  PROTOCOLS,
+  type ProtocolName,
+} from '../../../core/replay/packets/fields.ts';
+import type { PacketField } from '../../../core/replay/types.ts';
+import { Badge, Button, FailureNotice, IconButton } from '../../ui/index.ts';
+import { useAnswer } from '../ask.ts';
+import { fromBase64 } from '../exports.ts';
+import { useReplay, useReplayStore } from '../replay-state.ts';
+import { useSize } from '../use-size.ts';
+import { Hex } from './Hex.tsx';
+
+const WIDE_HEX_PIXELS = 500;
+
+function filterFor({ name, value }: PacketField): string {
+  if (FIELDS[name as FieldName][0] !== 'text') return `${name} == ${value}`;
+  const escaped = String(value).replace(
+    /[^ -~]|["\\]/g,
+    (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`,
+  );
+  return `${name} == "${escaped}"`;
+}
+
+function FieldRow({ field, onPoint }: { field: PacketField; onPoint(): void }): ReactNode {
+  const store = useReplayStore();
+  const filter = filterFor(field);
+  return (
+    <li className="packet-field" onPointerEnter={onPoint} onFocus={onPoint}>
+      <span className="faint">{FIELDS[field.name as FieldName][1]}</span>
+      <code>{field.text}</code>
+      <button
+        type="button"
+        aria-label={`Filter on ${filter}`}
+        title={filter}
+        onClick={() => store.setState({ filter })}
+      >
+        <Filter size={12} aria-hidden />
+      </button>
+    </li>
+  );
+}
+
+export function PacketDetail(): ReactNode {
+  const store = useReplayStore();
+  const packet = useReplay((state) => state.packet);
+  const { answer, failure } = useAnswer('packet', packet === undefined ? undefined : { packet });
+  const [marked, mark] = useState<PacketField>();
+  const frame = useRef<HTMLElement>(null);
+  const { width } = useSize(frame);
+  const { row, layers = [], flow, bytes = '' } = answer ?? {};
+  return (
+    <section className="pane packet-detail" aria-label="Packet detail" ref={frame}>
+      <div className="tabs replay-bar">
+        <h2 className="truncate spacer">Packet {row?.number}</h2>
+        {flow !== undefined && (
+          <Button
+            size="small"
+            variant="ghost"
+            icon={MessagesSquare}
+            onClick={() => store.setState({ flow })}
+          >
+            Follow stream
+          </Button>
+        )}
+        <IconButton
+          icon={X}
+          label="Close the packet"
+          onClick={() => store.setState({ packet: undefined })}
+        />
+      </div>
+      {failure && <FailureNotice failure={failure} />}
+      <div className="scroll">
+        {layers.map(({ name, start, fields }, place) => (
+          <details key={`${name} ${start}`} open={place === layers.length - 1}>
+            <summary>{PROTOCOLS[name as ProtocolName][1]}</summary>
+            <ul onPointerLeave={() => mark(undefined)}>
+              {fields
+                .filter(
+                  ({ name }) =>
+                    !name.startsWith('tcp.flags.') && !/^http\.re(quest|sponse)$/.test(name),
+                )
+                .map((field) => (
+                  <FieldRow
+                    key={`${field.name} ${field.start} ${field.text}`}
+                    field={field}
+                    onPoint={() => mark(field)}
+                  />
+                ))}
+            </ul>
+          </details>
+        ))}
+        <Hex bytes={fromBase64(bytes)} width={width < WIDE_HEX_PIXELS ? 8 : 16} marked={marked} />
+      </div>
+      {row?.citation && (
+        <p className="packet-citation" title={`SHA-256 ${row.citation.sha256}`}>
+          <Badge tone={row.citation.verified ? 'ok' : 'danger'}>
+            {row.citation.verified ? 'verified' : 'unverified'}
+          </Badge>
+          <code className="truncate faint">
+            {row.citation.stream}#{row.citation.seq} {row.citation.sha256}
+          </code>
+        </p>
+      )}
+    </section>
+  );
+}

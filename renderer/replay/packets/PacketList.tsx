@@ -1,0 +1,100 @@
+import { type KeyboardEvent, memo, type ReactNode } from 'react';
+import type { Selection } from '../../../core/replay/queries.ts';
+import type { PacketRow } from '../../../core/replay/types.ts';
+import { Badge, toastFailure } from '../../ui/index.ts';
+import { ask, useAnswer } from '../ask.ts';
+import { type ReplayStore, seek, useReplay, useReplayStore } from '../replay-state.ts';
+import { VirtualRows } from '../VirtualRows.tsx';
+import { Address, Protocol } from './cells.tsx';
+
+const DIRECTIONS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
+
+function pick(store: ReplayStore, { id, wall }: PacketRow): void {
+  store.setState({ packet: id, playing: false });
+  seek(store, wall);
+}
+
+interface RowsProps {
+  selection: Selection;
+  first: number;
+  count: number;
+  current: number;
+}
+
+const Rows = memo(function Rows({ selection, first, count, current }: RowsProps): ReactNode {
+  const store = useReplayStore();
+  const start = useReplay(({ recording }) => recording.start);
+  const chosen = useReplay(({ packet }) => packet);
+  const { answer, query } = useAnswer('packets', { ...selection, first, count });
+  const offset = query?.first ?? 0;
+  const move = (event: KeyboardEvent, place: number): void => {
+    const direction = DIRECTIONS[event.key];
+    if (!direction) return;
+    event.preventDefault();
+    const from = offset + (answer?.rows.findIndex(({ id }) => id === chosen) ?? -1);
+    const next = Math.max(0, (from < offset ? place : from) + direction);
+    ask(store, 'packets', { ...selection, first: next, count: 1 }).then(
+      ({ rows: [row] }) => row && pick(store, row),
+      toastFailure,
+    );
+  };
+  return answer?.rows.map((row, slot) => (
+    <button
+      // biome-ignore lint/suspicious/noArrayIndexKey: a slot keeps the focus as rows scroll through it.
+      key={slot}
+      type="button"
+      className="packet"
+      data-testid="packet-row"
+      aria-current={row.id === chosen || undefined}
+      data-playhead={offset + slot === current}
+      data-ahead={offset + slot > current}
+      onClick={() => pick(store, row)}
+      onKeyDown={(event) => move(event, offset + slot)}
+    >
+      <span className="packet-number">{row.number}</span>
+      <span className="packet-time">
+        {row.time === null ? 'no time' : (row.wall - start).toFixed(6)}
+      </span>
+      <span className="packet-segment">{row.segment}</span>
+      <Address address={row.src} name={row.srcName} />
+      <Address address={row.dst} name={row.dstName} />
+      <Protocol name={row.protocol} />
+      <span className="packet-length">{row.length}</span>
+      <span title={row.info}>
+        {row.citation?.verified === false && <Badge tone="danger">unverified</Badge>} {row.info}
+      </span>
+    </button>
+  ));
+});
+
+export function PacketList({
+  selection,
+  total,
+}: {
+  selection: Selection;
+  total: number;
+}): ReactNode {
+  const wall = useReplay((state) => state.wall);
+  const showsEffects = useReplay(({ command }) => command?.to === wall);
+  const isCapture = useReplay(({ recording }) => recording.kind === 'capture');
+  const { answer, query } = useAnswer('locate', { ...selection, wall });
+  const current = (answer?.passed ?? 0) - 1;
+  const isSettled = query?.wall === wall;
+  return (
+    <div className="pane" data-dims-ahead={!isCapture}>
+      <div className="packet packet-head">
+        <span className="packet-number">No.</span>
+        <span className="packet-time">Seconds</span>
+        <span className="packet-segment">Segment</span>
+        <span>From</span>
+        <span>To</span>
+        <span>Protocol</span>
+        <span className="packet-length">Bytes</span>
+        <span>Summary</span>
+      </div>
+      <VirtualRows label="Packets" total={total} reveal={showsEffects && isSettled ? 0 : current}>
+        {(first, count) => <Rows {...{ selection, first, count, current }} />}
+      </VirtualRows>
+    </div>
+  );
+}

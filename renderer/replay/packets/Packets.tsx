@@ -1,0 +1,157 @@
+import { Ellipsis, X } from 'lucide-react';
+import { type ReactNode, useEffect, useId, useState } from 'react';
+import { FILTER_NAMES } from '../../../core/replay/packets/fields.ts';
+import { bridge } from '../../api/client.ts';
+import {
+  Button,
+  EmptyState,
+  FailureNotice,
+  formatCount,
+  IconButton,
+  Menu,
+  SearchField,
+  Spinner,
+  Tabs,
+} from '../../ui/index.ts';
+import { useAnswer } from '../ask.ts';
+import { exportPackets, openInWireshark } from '../exports.ts';
+import { selectRange, useReplay, useReplayStore } from '../replay-state.ts';
+import { offsetText } from '../time-text.ts';
+import { ConversationList } from './ConversationList.tsx';
+import { PacketList } from './PacketList.tsx';
+import './packets.css';
+
+function FilterField({ invalid }: { invalid: boolean }): ReactNode {
+  const store = useReplayStore();
+  const filter = useReplay((state) => state.filter);
+  const [text, setText] = useState(filter);
+  const names = useId();
+  useEffect(() => setText(filter), [filter]);
+  const word = /[\w.]*$/.exec(text)?.[0] ?? '';
+  const endings = word ? FILTER_NAMES.filter((name) => name.startsWith(word) && name !== word) : [];
+  return (
+    <form
+      className="packet-filter"
+      onSubmit={(event) => {
+        event.preventDefault();
+        store.setState({ filter: text });
+      }}
+    >
+      <SearchField
+        mono
+        label="Display filter"
+        placeholder="Filter, such as tcp.port == 22"
+        list={names}
+        value={text}
+        aria-invalid={invalid && text === filter}
+        onChange={({ target: { value } }) => {
+          setText(value);
+          if (value === '') store.setState({ filter: '' });
+        }}
+      />
+      <datalist id={names}>
+        {endings.map((name) => (
+          <option key={name} value={text + name.slice(word.length)} />
+        ))}
+      </datalist>
+    </form>
+  );
+}
+
+function RangeChip(): ReactNode {
+  const store = useReplayStore();
+  const within = useReplay((state) => state.within);
+  const command = useReplay((state) => state.command);
+  const start = useReplay(({ recording }) => recording.start);
+  if (!within) return null;
+  const times = `${offsetText(within.from - start)} – ${offsetText(within.to - start)}`;
+  return (
+    <Button
+      size="small"
+      className="packet-range"
+      title={`${times}. Click to show all packets.`}
+      onClick={() => selectRange(store)}
+    >
+      <span className="truncate">{command ? `After ${command.text}` : times}</span>
+      <X size={12} aria-label="Clear the range" />
+    </Button>
+  );
+}
+
+export function Packets(): ReactNode {
+  const store = useReplayStore();
+  const recording = useReplay((state) => state.recording);
+  const filter = useReplay((state) => state.filter);
+  const canaries = useReplay((state) => state.canaries);
+  const within = useReplay((state) => state.within);
+  const [tab, setTab] = useState<'packets' | 'conversations'>('packets');
+  const selection = { filter, canaries, within };
+  const { answer, failure, busy } = useAnswer('locate', { ...selection, wall: 0 });
+  const total = answer?.total;
+  const items = [
+    { label: 'Export as pcapng', run: () => exportPackets(store) },
+    ...(bridge ? [{ label: 'Open in Wireshark', run: () => openInWireshark(store) }] : []),
+    {
+      label: `Show ${formatCount(recording.canaries, 'canary frame')}`,
+      checked: canaries,
+      disabled: recording.canaries === 0,
+      run: () => store.setState({ canaries: !canaries }),
+    },
+  ];
+  const actions = (
+    <>
+      <RangeChip />
+      <FilterField invalid={failure !== undefined} />
+      <span className="packet-total faint numeric" data-testid="packet-total">
+        {busy && recording.progress === undefined ? (
+          <Spinner size={12} />
+        ) : (
+          total !== undefined && formatCount(total, 'packet')
+        )}
+      </span>
+      <Menu items={items}>
+        <IconButton icon={Ellipsis} label="Packet actions" />
+      </Menu>
+    </>
+  );
+  const tabs = [
+    { id: 'packets', label: 'Packets' },
+    { id: 'conversations', label: 'Conversations' },
+  ] as const;
+
+  function body(): ReactNode {
+    if (failure)
+      return (
+        <div className="scroll packet-failure">
+          <FailureNotice failure={failure} />
+        </div>
+      );
+    if (total === undefined) return null;
+    if (total === 0 && !filter && !within) return <EmptyState title="No traffic was captured" />;
+    if (total === 0)
+      return (
+        <EmptyState title="No packet matches">
+          Clear the {filter ? 'filter' : 'range'} to see more.
+        </EmptyState>
+      );
+    if (tab === 'packets') return <PacketList selection={selection} total={total} />;
+    return <ConversationList selection={selection} onPick={() => setTab('packets')} />;
+  }
+
+  return (
+    <div
+      className="pane packets"
+      data-segments={recording.lanes.filter(({ kind }) => kind === 'segment').length > 1}
+    >
+      <Tabs
+        label="Traffic"
+        tabs={[...tabs]}
+        value={tab}
+        onChange={(id) => setTab(id)}
+        actions={actions}
+      >
+        {body()}
+      </Tabs>
+    </div>
+  );
+}

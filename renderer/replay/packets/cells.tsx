@@ -1,0 +1,28 @@
+import type { ReactNode } from 'react';
+
+export function Address({
+  address,
+  name,
+  port,
+}: {
+  address: string;
+  name?: string;
+  port?: number;
+}): ReactNode {
+  const host = port !== undefined && address.includes(':') ? `[${address}]` : address;
+  const text = port === undefined ? host : `${host}:${port}`;
+  return (
+    <span title={name ? `${name} ${text}` : text}>
+      {name && `${name} `}
+      <span className={name && 'faint'}>{text}</span>
+    </span>
+  );
+}
+
+export function Protocol({ name }: { name: string }): ReactNode {
+  return (
+    <span className="packet-protocol" data-protocol={name}>
+      {name}
+    </span>
+  );
+}

@@ -1,0 +1,158 @@
+import { createContext, useContext } from 'react';
+import { createStore, type StoreApi, useStore } from 'zustand';
+import type { Finding } from '../../core/replay/findings-format.ts';
+import type { OpenRecording } from '../../core/replay/open-recording.ts';
+import type { Moment, TimeRange, TypedCommand } from '../../core/replay/types.ts';
+
+export type SidebarTab = 'commands' | 'search' | 'findings';
+export type Zone = 'utc' | 'local';
+
+export interface ReplayState {
+  recording: OpenRecording;
+  /** The playhead. */
+  wall: number;
+  playing: boolean;
+  speed: number;
+  skipsIdle: boolean;
+  zone: Zone;
+  /** What the timeline shows. With none, all of it. */
+  zoomed?: TimeRange;
+  /** Narrows the packet list and the exports. */
+  within?: TimeRange;
+  /** The command whose effects `within` holds. */
+  command?: TypedCommand;
+  filter: string;
+  canaries: boolean;
+  packet?: number;
+  /** The conversation whose stream is being read. */
+  flow?: number;
+  /** Lanes, from left to right. With none, the first terminals. */
+  panes?: string[];
+  sidebar?: SidebarTab;
+  findings: Finding[];
+  /** The finding that is open for editing. */
+  draft?: Finding;
+}
+
+export type ReplayStore = StoreApi<ReplayState>;
+
+const MOST_PANES = 4;
+const FIRST_PANES = 2;
+const NARROWEST_VIEW_SECONDS = 0.002;
+
+const clamp = (value: number, low: number, high: number): number =>
+  Math.min(high, Math.max(low, value));
+
+/** Starts at the end, so that a recording opens on everything that happened; a bare capture, at its start. */
+export function createReplayStore(recording: OpenRecording): ReplayStore {
+  const isCapture = recording.kind === 'capture';
+  return createStore<ReplayState>(() => ({
+    recording,
+    wall: isCapture ? recording.start : recording.end,
+    playing: false,
+    speed: 1,
+    skipsIdle: true,
+    zone: 'utc',
+    filter: '',
+    canaries: false,
+    sidebar: isCapture ? undefined : 'commands',
+    findings: [],
+  }));
+}
+
+export const ReplayContext = createContext<ReplayStore | undefined>(undefined);
+
+export function useReplayStore(): ReplayStore {
+  const store = useContext(ReplayContext);
+  if (!store) throw new Error('This part belongs inside a replay.');
+  return store;
+}
+
+export function useReplay<Value>(select: (state: ReplayState) => Value): Value {
+  return useStore(useReplayStore(), select);
+}
+
+/** A playhead at the end of a record stays there as the record grows: that is following it live. */
+export function takeSummary(store: ReplayStore, recording: OpenRecording): void {
+  const { wall, recording: before } = store.getState();
+  const follows = recording.kind === 'record' && wall >= before.end;
+  store.setState({
+    recording,
+    wall: follows ? recording.end : clamp(wall, recording.start, recording.end),
+  });
+}
+
+export function viewOf({
+  zoomed,
+  recording: { start, end },
+}: Pick<ReplayState, 'zoomed' | 'recording'>): TimeRange {
+  return zoomed ?? { from: start, to: Math.max(end, start + NARROWEST_VIEW_SECONDS) };
+}
+
+export function showRange(store: ReplayStore, from: number, seconds: number): void {
+  const { start, end } = store.getState().recording;
+  const span = Math.max(seconds, NARROWEST_VIEW_SECONDS);
+  const left = clamp(from, start, end - span);
+  store.setState({ zoomed: span < end - start ? { from: left, to: left + span } : undefined });
+}
+
+/** Scales the timeline about a moment, which stays where it is on the screen. */
+export function zoom(
+  store: ReplayStore,
+  factor: number,
+  about: number = store.getState().wall,
+): void {
+  const { from, to } = viewOf(store.getState());
+  const scale = Math.max(factor, NARROWEST_VIEW_SECONDS / (to - from));
+  const pivot = clamp(about, from, to);
+  showRange(store, pivot - (pivot - from) * scale, (to - from) * scale);
+}
+
+export function pan(store: ReplayStore, share: number): void {
+  const { from, to } = viewOf(store.getState());
+  showRange(store, from + (to - from) * share, to - from);
+}
+
+export function seek(store: ReplayStore, wanted: number): void {
+  const { recording, zoomed } = store.getState();
+  const wall = clamp(wanted, recording.start, recording.end);
+  store.setState({ wall });
+  if (!zoomed || (wall >= zoomed.from && wall <= zoomed.to)) return;
+  const span = zoomed.to - zoomed.from;
+  showRange(store, wall - span / 4, span);
+}
+
+export function panesOf({ panes, recording }: Pick<ReplayState, 'panes' | 'recording'>): string[] {
+  const typed = recording.terminals.filter((terminal) => !terminal.console);
+  return (
+    panes ??
+    (typed.length > 0 ? typed : recording.terminals).slice(0, FIRST_PANES).map(({ lane }) => lane)
+  );
+}
+
+export function showPane(store: ReplayStore, lane: string): void {
+  const state = store.getState();
+  const panes = panesOf(state);
+  if (panes.includes(lane) || !state.recording.terminals.some((terminal) => terminal.lane === lane))
+    return;
+  store.setState({ panes: [...panes, lane].slice(-MOST_PANES) });
+}
+
+export function goToMoment(
+  store: ReplayStore,
+  { lane, wall }: Pick<Moment, 'lane' | 'wall'>,
+): void {
+  showPane(store, lane);
+  store.setState({ playing: false, packet: undefined });
+  seek(store, wall);
+}
+
+/** The playhead goes to the end of its effects, where its output is on the screen. */
+export function pickCommand(store: ReplayStore, command: TypedCommand): void {
+  goToMoment(store, { lane: command.lane, wall: command.to });
+  store.setState({ command, within: { from: command.from, to: command.to } });
+}
+
+export function selectRange(store: ReplayStore, within?: TimeRange): void {
+  store.setState({ within, command: undefined });
+}

@@ -1,0 +1,120 @@
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { countUntil, seriesOf } from '../../../core/replay/series.ts';
+import type { TypedCommand } from '../../../core/replay/types.ts';
+import { baseName, EmptyState, formatCount } from '../../ui/index.ts';
+import { useAnswer } from '../ask.ts';
+import {
+  goToMoment,
+  pickCommand,
+  selectRange,
+  useReplay,
+  useReplayStore,
+} from '../replay-state.ts';
+import { MomentRow } from './MomentRow.tsx';
+
+const MOST_PROCESSES = 50;
+
+function Effects({ command: { from, to } }: { command: TypedCommand }): ReactNode {
+  const store = useReplayStore();
+  const hasWitness = useReplay(({ recording }) =>
+    recording.lanes.some(({ kind }) => kind === 'exec'),
+  );
+  const { answer: processes } = useAnswer('moments', { from, to, kinds: ['process'] });
+  const { answer: packets } = useAnswer('locate', {
+    filter: '',
+    canaries: false,
+    within: { from, to },
+    wall: to,
+  });
+  if (!processes || !packets) return null;
+  const started = hasWitness ? ` and ${formatCount(processes.total, 'process', 'processes')}` : '';
+  return (
+    <div className="effects" data-testid="command-effects">
+      <p className="faint">
+        {formatCount(packets.total, 'packet')}
+        {started} followed
+      </p>
+      {processes.rows.slice(0, MOST_PROCESSES).map((moment, place) => (
+        <button
+          // biome-ignore lint/suspicious/noArrayIndexKey: two processes can be alike in every way shown.
+          key={place}
+          type="button"
+          title={moment.text}
+          onClick={() => goToMoment(store, moment)}
+        >
+          <span className="faint">
+            {baseName(moment.lane)}
+            {moment.citation?.verified === false && ' (unverified)'}
+          </span>
+          <code className="truncate">{moment.text}</code>
+        </button>
+      ))}
+      {processes.total > MOST_PROCESSES && <p className="faint">The rest are on the timeline.</p>}
+    </div>
+  );
+}
+
+export function Commands(): ReactNode {
+  const store = useReplayStore();
+  const { answer } = useAnswer('commands', {});
+  const commands = answer?.rows ?? [];
+  const picked = useReplay(({ command }) => command);
+  const current = useReplay(({ wall }) => countUntil(seriesOf(commands), wall) - 1);
+  const pickedAt = commands.findIndex(
+    ({ wall, lane, text }) => wall === picked?.wall && lane === picked.lane && text === picked.text,
+  );
+  const hasSeveral = new Set(commands.map(({ lane }) => lane)).size > 1;
+  const scroller = useRef<HTMLDivElement>(null);
+  const list = useVirtualizer({
+    count: commands.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => 28,
+    overscan: 10,
+    useFlushSync: false,
+  });
+  const revealed = pickedAt < 0 ? current : pickedAt;
+  useEffect(() => {
+    if (revealed >= 0) list.scrollToIndex(revealed);
+  }, [list, revealed]);
+  if (answer?.total === 0) {
+    return (
+      <EmptyState title="No commands">
+        Lines typed at a shell's prompt, and markers, are listed here.
+      </EmptyState>
+    );
+  }
+  return (
+    <div className="scroll moments" ref={scroller}>
+      <div style={{ position: 'relative', height: list.getTotalSize() }}>
+        {list.getVirtualItems().map(({ index, start: top }) => {
+          const command = commands[index] as TypedCommand;
+          const isPicked = index === pickedAt;
+          return (
+            <div
+              key={index}
+              data-index={index}
+              ref={list.measureElement}
+              style={{ position: 'absolute', top, width: '100%' }}
+            >
+              <MomentRow
+                moment={command}
+                detail={hasSeveral ? baseName(command.lane) : undefined}
+                data-testid="command"
+                data-kind={command.kind}
+                data-playhead={index === revealed}
+                aria-current={isPicked || undefined}
+                onClick={() => {
+                  if (isPicked) selectRange(store);
+                  else if (command.kind === 'marker') goToMoment(store, command);
+                  else pickCommand(store, command);
+                }}
+              />
+              {isPicked && <Effects command={command} />}
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}

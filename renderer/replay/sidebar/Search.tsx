@@ -1,0 +1,65 @@
+import type { ReactNode } from 'react';
+import { FailureNotice, formatCount, SearchField } from '../../ui/index.ts';
+import { useAnswer } from '../ask.ts';
+import { goToMoment, useReplayStore } from '../replay-state.ts';
+import { MomentRow } from './MomentRow.tsx';
+
+const LEAD_CHARACTERS = 24;
+
+function Marked({ line, sought }: { line: string; sought: string }): ReactNode {
+  const at = Math.max(0, line.toLowerCase().indexOf(sought.toLowerCase()));
+  const lead =
+    at > LEAD_CHARACTERS ? `…${line.slice(at - LEAD_CHARACTERS, at)}` : line.slice(0, at);
+  return (
+    <>
+      {lead}
+      <mark>{line.slice(at, at + sought.length)}</mark>
+      {line.slice(at + sought.length)}
+    </>
+  );
+}
+
+export function Search({
+  text,
+  onChange,
+}: {
+  text: string;
+  onChange(text: string): void;
+}): ReactNode {
+  const store = useReplayStore();
+  const { answer, query, failure, busy } = useAnswer('search', text ? { text } : undefined);
+  const found =
+    answer &&
+    `${answer.total > answer.rows.length ? 'The first ' : ''}${formatCount(answer.rows.length, 'line')}`;
+  return (
+    <>
+      <div className="sidebar-head">
+        <SearchField
+          autoFocus
+          label="Search terminals and logs"
+          maxLength={1000}
+          value={text}
+          onChange={({ target }) => onChange(target.value)}
+        />
+        <small className="faint" role="status">
+          {busy ? 'Searching…' : found}
+        </small>
+      </div>
+      {failure && <FailureNotice failure={failure} />}
+      <div className="scroll moments">
+        {answer?.rows.map((hit, place) => (
+          <MomentRow
+            // biome-ignore lint/suspicious/noArrayIndexKey: two hits can be alike in every way.
+            key={place}
+            moment={hit}
+            detail={hit.lane}
+            data-testid="search-hit"
+            onClick={() => goToMoment(store, hit)}
+          >
+            <Marked line={hit.text} sought={query?.text ?? ''} />
+          </MomentRow>
+        ))}
+      </div>
+    </>
+  );
+}

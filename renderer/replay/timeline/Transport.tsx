@@ -1,0 +1,156 @@
+import {
+  BookmarkPlus,
+  ChevronsRight,
+  Maximize2,
+  Pause,
+  Play,
+  Radio,
+  StepBack,
+  StepForward,
+  ZoomIn,
+  ZoomOut,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import { hasEnded } from '../../../core/runtime/run-events.ts';
+import { useRuns } from '../../run/runs-store.ts';
+import { Button, formatDuration, IconButton, Select, toastFailure } from '../../ui/index.ts';
+import { bookmark } from '../bookmark.ts';
+import { step, togglePlaying } from '../playback.ts';
+import { zoomToFit } from '../replay-commands.ts';
+import { seek, useReplay, useReplayStore, zoom } from '../replay-state.ts';
+import { dateText, offsetText } from '../time-text.ts';
+
+const SPEEDS = [0.1, 0.5, 1, 2, 4, 16];
+
+function Clock(): ReactNode {
+  const store = useReplayStore();
+  const wall = useReplay((state) => state.wall);
+  const zone = useReplay((state) => state.zone);
+  const { start, end, dated } = useReplay(({ recording }) => recording);
+  return (
+    <>
+      <code className="transport-clock">
+        <span data-testid="playhead">{offsetText(wall - start)}</span>{' '}
+        <span className="faint">/ {offsetText(end - start)}</span>
+      </code>
+      {dated && (
+        <button
+          type="button"
+          className="transport-date mono muted"
+          title="Switch between UTC and local time"
+          onClick={() => store.setState({ zone: zone === 'utc' ? 'local' : 'utc' })}
+        >
+          {dateText(wall, zone)}
+        </button>
+      )}
+    </>
+  );
+}
+
+function Live(): ReactNode {
+  const store = useReplayStore();
+  const { location, end, badges, revision } = useReplay(({ recording }) => recording);
+  const follows = useReplay(({ wall }) => wall >= end);
+  const isRunning = useRuns().some(
+    ({ evidence, status }) => evidence === location && !hasEnded(status),
+  );
+  if (badges?.seal !== 'unsealed' || !(isRunning || revision > 1)) return null;
+  return (
+    <Button
+      size="small"
+      variant={follows ? 'primary' : 'default'}
+      icon={Radio}
+      onClick={() => seek(store, end)}
+    >
+      {follows ? 'Live' : 'Follow live'}
+    </Button>
+  );
+}
+
+export function Transport(): ReactNode {
+  const store = useReplayStore();
+  const playing = useReplay((state) => state.playing);
+  const speed = useReplay((state) => state.speed);
+  const skipsIdle = useReplay((state) => state.skipsIdle);
+  const tolerance = useReplay(({ recording }) => recording.tolerance);
+  return (
+    <div className="tabs replay-bar transport">
+      <IconButton
+        icon={StepBack}
+        label="Step back"
+        shortcut=","
+        side="top"
+        onClick={() => step(store, -1).catch(toastFailure)}
+      />
+      <IconButton
+        icon={playing ? Pause : Play}
+        className="transport-play"
+        label={playing ? 'Pause' : 'Play'}
+        shortcut="Space"
+        side="top"
+        onClick={() => togglePlaying(store)}
+      />
+      <IconButton
+        icon={StepForward}
+        label="Step forward"
+        shortcut="."
+        side="top"
+        onClick={() => step(store, 1).catch(toastFailure)}
+      />
+      <Select
+        aria-label="Speed"
+        value={speed}
+        onChange={({ target }) => store.setState({ speed: Number(target.value) })}
+      >
+        {SPEEDS.map((choice) => (
+          <option key={choice} value={choice}>
+            {choice}×
+          </option>
+        ))}
+      </Select>
+      <IconButton
+        icon={ChevronsRight}
+        label="Skip idle time"
+        side="top"
+        pressed={skipsIdle}
+        onClick={() => store.setState({ skipsIdle: !skipsIdle })}
+      />
+      <Clock />
+      {tolerance && (
+        <span className="transport-tolerance faint" title={tolerance.reasons.join('\n')}>
+          clocks ±{formatDuration(tolerance.seconds)}
+        </span>
+      )}
+      <Live />
+      <span className="spacer" />
+      <IconButton
+        icon={BookmarkPlus}
+        label="Bookmark this moment"
+        shortcut="B"
+        side="top"
+        onClick={() => bookmark(store).catch(toastFailure)}
+      />
+      <IconButton
+        icon={ZoomOut}
+        label="Zoom out"
+        shortcut="S"
+        side="top"
+        onClick={() => zoom(store, 2)}
+      />
+      <IconButton
+        icon={ZoomIn}
+        label="Zoom in"
+        shortcut="W"
+        side="top"
+        onClick={() => zoom(store, 0.5)}
+      />
+      <IconButton
+        icon={Maximize2}
+        label="Zoom to the range or the whole"
+        shortcut="F"
+        side="top"
+        onClick={() => zoomToFit(store)}
+      />
+    </div>
+  );
+}
