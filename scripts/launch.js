@@ -1,7 +1,13 @@
 /** What `npm start`, `npm run demo` and `npm test` run: each does all the set-up that it needs. */
-import { run, studio } from './setup/commands.js';
+import { run, say, studio } from './setup/commands.js';
 import { setUpProject } from './setup/project.js';
-import { install, missingForElectron, missingForRanges } from './setup/system.js';
+import {
+  install,
+  joinDockerGroup,
+  missingForElectron,
+  missingForRanges,
+  withDockerGroup,
+} from './setup/system.js';
 import { test } from './setup/test.js';
 
 /** @type {Record<string, (args: string[]) => Promise<number>>} */
@@ -13,14 +19,19 @@ const jobs = {
     if (hasDisplay) await install(missingForElectron(), 'The desktop window');
     const cwd = process.env.INIT_CWD ?? process.cwd();
     // The studio opens first: designing, replaying and verifying need no engine.
-    const opened = run(studio('open', ...args), { cwd, stdio: ['ignore', 'inherit', 'inherit'] });
+    const opened = run(withDockerGroup(studio('open', ...args)), {
+      cwd,
+      stdio: ['ignore', 'inherit', 'inherit'],
+    });
     await install(missingForRanges(), 'Running a range');
+    if (await joinDockerGroup()) say('To run ranges, close the studio and `npm start` again.');
     return opened;
   },
 
   async demo() {
     await install(missingForRanges(), 'Running a range');
-    return run(studio('demo'));
+    await joinDockerGroup();
+    return run(withDockerGroup(studio('demo')));
   },
 
   test,

@@ -8,6 +8,7 @@ import { findImage } from '../../core/runtime/images/resolve.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { listRuns, runPath } from '../../core/runtime/run-store.ts';
 import {
+  boot,
   cli,
   cliJson,
   engine,
@@ -174,6 +175,28 @@ test('a rendered bundle boots without its source, and not once it is changed', a
   await cliJson('down', project);
   appendFileSync(join(bundle, 'range.yaml'), '# changed\n');
   expect((await cli(['up', bundle, '--json'])).json.code).toBe('bundle-invalid');
+});
+
+test('`reboot` brings a guest back on its network, and `ps` names one that powers off', async () => {
+  const { sh } = await boot(lab('rebooted', { hosts: [host('box', 'lab', { image: 'debian' })] }));
+  const patiently = { timeout: 60_000, interval: 200 };
+  const started = () =>
+    sh(
+      'box',
+      "cut -d' ' -f22 /proc/1/stat; systemctl is-system-running; ping -qc 1 10.9.0.1 >/dev/null && echo wired",
+    ).catch(() => '');
+  const [first] = (await started()).split('\n');
+  await sh('box', 'systemd-run --on-active=0.2 --timer-property=AccuracySec=10ms reboot');
+  await expect
+    .poll(started, patiently)
+    .toMatch(new RegExp(`^(?!${first}\\n)\\d+\\nrunning\\nwired$`));
+  await sh('box', 'systemd-run --on-active=0.2 --timer-property=AccuracySec=10ms poweroff');
+  await expect.poll(() => cliJson('ps'), patiently).toMatchObject([{ stopped_guests: ['box'] }]);
+  const [{ project }] = await cliJson('ps');
+  expect((await cli(['reach', '--live', project, '--json'])).json).toMatchObject({
+    code: 'guest-exited',
+    details: { guest: 'box' },
+  });
 });
 
 test('a guest that dies at boot fails with its console, and nothing is left', async () => {

@@ -93,6 +93,7 @@ test('files go in and out whole, with no network, and each use is in the record'
   await expect(oracle.readFile('box', path, { user: 'nobody' })).rejects.toThrow(
     'Permission denied',
   );
+  await expect(oracle.writeFile('box', '/dev/full', 'x')).rejects.toThrow('No space left');
   await expect(oracle.readFile('box', '/absent')).rejects.toMatchObject({
     code: 'guest-file-read-failed',
   });

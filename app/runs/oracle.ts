@@ -44,6 +44,9 @@ export interface RangeOracle {
   ): Promise<void>;
 }
 
+/** Linux starts no program with an argument over 128 KiB. */
+const MAX_WORD_BYTES = 120 * 1024;
+
 interface Exchange {
   input?: Uint8Array | Readable;
   signal?: AbortSignal;
@@ -52,10 +55,14 @@ interface Exchange {
 
 function connect(lease: RunLease, call: OracleCall): Promise<Duplex> {
   const encoded = Buffer.from(JSON.stringify(call)).toString('base64');
-  if (encoded.length > MAX_CALL_BYTES / 2) {
+  const words = call.op === 'exec' ? [...call.argv, ...Object.values(call.env ?? {})] : [];
+  if (
+    encoded.length > MAX_CALL_BYTES / 2 ||
+    words.some((word) => Buffer.byteLength(word) > MAX_WORD_BYTES)
+  ) {
     throw new StudioError(
       'command-too-long',
-      'A command and its environment may take 768 KiB.',
+      'A command and its environment may take 768 KiB, and no one value more than 120 KiB.',
       'Pass the data as input or as a file.',
     );
   }

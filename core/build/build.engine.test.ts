@@ -48,7 +48,7 @@ test('an edit rebuilds exactly the guests that it touches, and undoing it builds
   const changed = { ...note, 'recipes/note/extra': '' };
   writeRange(spec('first'), changed, folder);
   expect((await cli(['plan', folder, '--json'])).json.message).toContain(
-    'recipes or activities of "one" changed',
+    'recipes, activities or image of "one" changed',
   );
   expect(await build()).toMatchObject({ rebuilt: ['one', 'two'] });
   writeRange(spec('third'), changed, folder);
@@ -208,6 +208,28 @@ test('activities are installed and verified, and first run when the built range 
   await expect
     .poll(() => sh('box', 'cat /once; head -n 2 /tmp/ticks'), { timeout: 60_000 })
     .toBe('booted\nagent\nagent');
+});
+
+test('host entries survive a build, and a service that would not is pointed out', async () => {
+  const script = `#!/usr/bin/env perl
+    exec $ENV{IR_EXEC}, '--', 'sh', '-c', 'echo "10.9.0.99 $0" >>/etc/hosts; systemctl start ssh', $ENV{'host-name'};`;
+  const files = {
+    ...recipe('entry', '', { 'host-name': { default: 'intranet' } }),
+    'recipes/entry/run.sh': script,
+  };
+  const declared = { provisioning: [{ recipe: 'entry' }], services: [{ name: 'ssh', port: 22 }] };
+  const box = host('box', 'lab', {
+    image: 'debian',
+    resources: { cpus: 1, memory_mb: 128 },
+    ...declared,
+  });
+  const { sh, events } = await boot(writeRange(lab('entries', { hosts: [box] }), files), {
+    buildFirst: true,
+  });
+  expect(await sh('box', 'tail -n 2 /etc/hosts')).toBe('10.9.0.10 box\n10.9.0.99 intranet');
+  expect(events.find(({ code }) => code === 'service-not-enabled').message).toContain(
+    'systemctl enable ssh.service',
+  );
 });
 
 test('--keep holds the range for inspection, and captures nothing', async () => {

@@ -2,6 +2,7 @@ import { exec } from '../channel/operations.ts';
 import type { LoadedRange } from '../definition/load.ts';
 import { StudioError } from '../errors.ts';
 import type { Plan } from '../plan/types.ts';
+import { unconfigureScript } from '../runtime/guest-files.ts';
 import {
   ensureGuestImages,
   ensureImage,
@@ -151,8 +152,7 @@ function captureGuest(
 ): Promise<[string, BuiltGuest]> {
   return host.stage('capture', { guest: name }, async (fields) => {
     const guest = range.guest(name);
-    // Every boot writes these anew, and the build's resolver must not show in the image.
-    await exec(guest.channel, guest.channel.script(': >/etc/resolv.conf; : >/etc/hosts'));
+    await exec(guest.channel, guest.channel.script(unconfigureScript(guest.plan)));
     await guest.shutDown();
     host.signal.throwIfAborted();
     const { tag, labels } = captureNames(range.plan.range.name, name, provenance);

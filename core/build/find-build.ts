@@ -7,6 +7,8 @@ import { type GuestInputs, resolveInputs } from './inputs.ts';
 import { type BuiltGuest, type Manifest, readManifests } from './manifest.ts';
 import { jsonDigest } from './recipe-bundle.ts';
 
+const ABSENT_INPUT = new Set(['recipe-not-resolved', 'activity-script-invalid']);
+
 export function buildKey({ digest }: GuestInputs, baseDigest: string): string {
   return jsonDigest({ inputs: digest, base: baseDigest });
 }
@@ -74,8 +76,12 @@ export async function requireBuild({
   const candidates = manifests.filter(({ spec_hash }) => spec_hash === plan.range.spec_hash);
   let reason = manifests.length > 0 ? 'has changed since it was last built' : 'has not been built';
   // A build stands without its recipes at hand; when they are, they must be the ones it ran.
+  const unlessAbsent = (error: unknown): undefined => {
+    if (error instanceof StudioError && ABSENT_INPUT.has(error.code)) return undefined;
+    throw error;
+  };
   const inputs =
-    candidates.length > 0 ? await resolveInputs(loaded, plan).catch(() => undefined) : undefined;
+    candidates.length > 0 ? await resolveInputs(loaded, plan).catch(unlessAbsent) : undefined;
   for (const manifest of candidates) {
     const stale = [...(inputs ?? [])].find(
       ([name, { digest }]) => manifest.guests[name]?.inputs !== digest,
@@ -84,7 +90,8 @@ export async function requireBuild({
       const base = manifest.guests[name]?.base.name ?? image.name;
       return aliased.has(name) && base !== image.name;
     });
-    if (stale) reason = `was built before the recipes or activities of "${stale[0]}" changed`;
+    if (stale)
+      reason = `was built before the recipes, activities or image of "${stale[0]}" changed`;
     else if (rebased)
       reason = `was not built with ${rebased.image.name} as the image of "${rebased.name}"`;
     else if (!engine || (await imagesPresent(engine, Object.values(manifest.guests))))

@@ -20,12 +20,16 @@ const [RANGE, RECIPE, SCRIPT] = ['range.yaml', 'recipes/note/recipe.yaml', 'reci
 const replace = (file, old, next) => (at) =>
   writeFileSync(at(file), readFileSync(at(file), 'utf8').replace(old, next));
 
-async function inputsAfter(change) {
+function preparedAfter(change) {
   const folder = mkdtempSync(join(tmpdir(), 'range-studio-test-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   cpSync(join(fixtures, 'lab'), folder, { recursive: true });
   change((file) => join(folder, file));
-  const { loaded, plan } = await prepare({ path: folder });
+  return prepare({ path: folder });
+}
+
+async function inputsAfter(change) {
+  const { loaded, plan } = await preparedAfter(change);
   return (await resolveInputs(loaded, plan)).get('box');
 }
 
@@ -41,6 +45,16 @@ test('a version 1 manifest still satisfies its range', async () => {
     engine: undefined,
   });
   expect(manifest.guests.box.recipes).toMatchObject([{ name: 'note', version: '1' }]);
+});
+
+test.each([
+  ['recipe-bundle-invalid', (at) => chmodSync(at(SCRIPT), 0o644)],
+  ['range-not-built', (at) => writeFileSync(at('range.studio.yaml'), 'images: { tools: debian }')],
+])('an old build does not stand in after a change that gives %s', async (code, change) => {
+  vi.stubEnv('RANGE_STUDIO_BUILD_CACHE', join(fixtures, 'builds-v1'));
+  await expect(
+    requireBuild({ ...(await preparedAfter(change)), engine: undefined }),
+  ).rejects.toMatchObject({ code });
 });
 
 test('a recipe.yaml saved on Windows reads like a clean one', async () => {

@@ -1,6 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { closestName } from '../definition/closest-name.ts';
+import { decodeText } from '../definition/decode.ts';
 import type { Loc } from '../definition/diagnostics.ts';
 import { type Guest, guestsOf } from '../definition/guests.ts';
 import type { LoadedRange } from '../definition/load.ts';
@@ -119,7 +120,7 @@ async function readActivity(
       details,
     });
   }
-  return (await readFile(path, 'utf8')).replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+  return decodeText(await readFile(path)).text.replaceAll('\r\n', '\n');
 }
 
 /** The inputs of each guest that a build changes, by name. Refuses before anything boots. */
@@ -158,6 +159,7 @@ export async function resolveInputs(
     if (steps.length + activities.length === 0) continue;
     const digest = jsonDigest({
       declared: guest.spec,
+      alias: loaded.studio.images?.[guest.spec.image ?? ''] ?? loaded.studio.images?.['*'],
       // A recipe may bake in an address that was allocated rather than declared.
       addresses: plan.guests
         .find(({ name }) => name === guest.name)

@@ -6,6 +6,8 @@ import { unlessAborted, waitUntil, within } from '../waiting.ts';
 /** Time for a recipe's last children, such as a `tee`, to finish after it has. */
 const STRAGGLER_GRACE_MS = 2000;
 
+const CANNOT_RUN = 127;
+
 export interface GroupSpec {
   program: string;
   cwd: string;
@@ -33,20 +35,19 @@ async function marked(marker: string): Promise<number[]> {
 /** Runs a program in a process group of its own, none of which outlives this call, or us. */
 export async function runGroup(spec: GroupSpec): Promise<GroupOutcome> {
   const { program, cwd, env, marker, signal } = spec;
-  // Through sh, so that a script with no #! line runs as it would from a prompt.
-  const child = spawn('sh', ['-c', 'exec "$0" 2>&1', program], {
-    cwd,
-    env,
-    detached: true,
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
-  child.stdout.on('data', spec.onOutput);
+  // Not through a shell, which would drop variables with names like `db-name`.
+  const child = spawn(program, [], { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', spec.onOutput);
   let outputEnded = false;
   child.once('close', () => {
     outputEnded = true;
   });
-  const exited = new Promise<number | string>((resolve, reject) => {
-    child.once('error', reject).once('exit', (code, killer) => resolve(code ?? killer ?? 1));
+  const exited = new Promise<number | string>((resolve) => {
+    child.once('exit', (code, killer) => resolve(code ?? killer ?? 1));
+    child.once('error', (error) => {
+      spec.onOutput(Buffer.from(`It could not be started; check its #! line. ${error.message}\n`));
+      resolve(CANNOT_RUN);
+    });
   });
   const { pid } = child;
   if (pid === undefined) return { kind: 'exited', status: await exited };
@@ -71,6 +72,6 @@ export async function runGroup(spec: GroupSpec): Promise<GroupOutcome> {
         // It ended with its group.
       }
     }
-    child.stdout.destroy();
+    for (const stream of [child.stdout, child.stderr]) stream.destroy();
   }
 }

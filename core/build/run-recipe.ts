@@ -11,6 +11,7 @@ import { findProgram } from '../processes.ts';
 import type { Reporter } from '../runtime/workplace.ts';
 import type { Step } from './inputs.ts';
 import { type GroupOutcome, runGroup } from './process-group.ts';
+import { recipeDigest } from './recipe-bundle.ts';
 import { openToolBridge } from './tool-bridge.ts';
 
 export const DEFAULT_RECIPE_BUDGET_SECONDS = 1800;
@@ -128,7 +129,14 @@ export async function runRecipe(reporter: Reporter, run: RecipeRun): Promise<voi
     const outcome = await runGroup({
       program: join(recipe.folder, recipe.entrypoint),
       cwd: recipe.folder,
-      env: { ...process.env, ...step.vars, ...contractVariables(run), ...bridge.tools },
+      // Python's cache files would change the bundle's digest.
+      env: {
+        ...process.env,
+        PYTHONDONTWRITEBYTECODE: '1',
+        ...step.vars,
+        ...contractVariables(run),
+        ...bridge.tools,
+      },
       marker: bridge.tools.IR_EXEC,
       budgetMs: budgetSeconds * 1000,
       signal: stop.signal,
@@ -138,7 +146,12 @@ export async function runRecipe(reporter: Reporter, run: RecipeRun): Promise<voi
     if (stop.signal.reason !== 'flooded') stop.signal.throwIfAborted();
     const [code, what, hint = ''] =
       complaint(stop.signal.aborted ? 'flooded' : outcome, budgetSeconds) ?? [];
-    if (!code) return;
+    if (!code) {
+      if ((await recipeDigest(recipe).catch(() => undefined)) === step.digest) return;
+      const message = `${recipe.folder} changed while its recipe ran, so this build is out of date already. A recipe should write its own files under \`mktemp -d\`.`;
+      reporter.emit({ type: 'notice', code: 'recipe-changed', message });
+      return;
+    }
     const details = { ...step.where, log_path: logPath, log_tail: tail };
     throw new StudioError(code, `The recipe "${recipe.name}" for "${guest.name}" ${what}.`, hint, {
       details,

@@ -10,6 +10,7 @@ import type { Verification } from '../runtime/run-events.ts';
 import type { Reporter } from '../runtime/workplace.ts';
 import { positiveSetting } from '../settings.ts';
 import { allFinished, waitUntil } from '../waiting.ts';
+import { servicesNotEnabled } from './boot-check.ts';
 import { whereIn } from './inputs.ts';
 import { judge } from './judge.ts';
 import { observe } from './observe.ts';
@@ -62,6 +63,12 @@ export function verifyRange(
         for (const { result } of judged) reporter.emit({ type: 'verification', result });
         fields.declarations = judged.length;
         const failed = judged.find(({ result }) => !result.ok);
+        const doubts =
+          failed || !live.bootsSystemd
+            ? []
+            : await servicesNotEnabled(shell, target, live.channel, host);
+        for (const message of doubts)
+          reporter.emit({ type: 'notice', code: 'service-not-enabled', message });
         if (!failed) return judged.map(({ result }) => result);
         const { kind, name, declared, observed } = failed.result;
         throw new StudioError(

@@ -32,12 +32,20 @@ const LOGIN_SHELL = `
 echo "pid $$"
 stty cols "$1" rows "$2"
 cd 2>/dev/null
-for shell in /bin/bash /bin/sh; do [ -x $shell ] && SHELL=$shell exec $shell -l; done
+for SHELL in /bin/bash /bin/sh; do [ -x $SHELL ] && export SHELL && exec $SHELL -l; done
 exec sh`;
 
 /** A guest's root can kill the watcher, so we stop waiting this long after the budget. */
 const BACKSTOP_MS = 5000;
 const KILLED = 137;
+
+function identity(user = 'root'): Record<string, string> {
+  return { USER: user, LOGNAME: user };
+}
+
+function environment(variables: Record<string, string>): string[] {
+  return Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+}
 
 /** Takes the line that our wrappers print first. Anything else there is the engine's complaint. */
 class Greeting {
@@ -72,9 +80,7 @@ export class ContainerChannel implements Channel {
       // Through the environment, to keep it out of every process listing in the guest.
       Cmd: busyboxScript('eval "$RANGE_STUDIO_RUN"', (budgetMs / 1000).toFixed(3), cwd, ...argv),
       User: user ?? '0:0',
-      Env: Object.entries({ ...env, RANGE_STUDIO_RUN: BUDGETED }).map(
-        ([name, value]) => `${name}=${value}`,
-      ),
+      Env: environment({ ...identity(user), ...env, RANGE_STUDIO_RUN: BUDGETED }),
       AttachStdin: input !== undefined,
     });
     const greeting = new Greeting();
@@ -122,7 +128,7 @@ export class ContainerChannel implements Channel {
     const { exec, stream } = await this.#start({
       Cmd: busyboxScript(LOGIN_SHELL, String(cols), String(rows)),
       User: user ?? '0:0',
-      Env: ['TERM=xterm-256color', 'LANG=C.UTF-8'],
+      Env: environment({ ...identity(user), TERM: 'xterm-256color', LANG: 'C.UTF-8' }),
       AttachStdin: true,
       Tty: true,
     });

@@ -13,9 +13,9 @@ export function busyboxScript(text: string, ...args: string[]): string[] {
 export const FIND_PROGRAM = `
 case $1 in */*) ;; *)
   IFS=:
-  for folder in $PATH; do
-    if [ -f "$folder/$1" ] && [ -x "$folder/$1" ]; then
-      program=$folder/$1; shift; set -- "$program" "$@"; break
+  for _folder in $PATH; do
+    if [ -f "$_folder/$1" ] && [ -x "$_folder/$1" ]; then
+      _program=$_folder/$1; shift; set -- "$_program" "$@"; break
     fi
   done
   unset IFS

@@ -70,11 +70,12 @@ function tooLarge(path: string, limit: number): StudioError {
 }
 
 // A file given a mode is private until complete, so that a secret is never readable by others.
-// Reading a counted length works on transports that cannot signal the end of input.
+// Reading a counted length works on transports that cannot signal the end of input. `cat` is there
+// because `head` does not report a full disk.
 const WRITE_SCRIPT = `set -e
 mkdir -p -- "$(dirname -- "$1")"
 if [ -n "$3" ]; then rm -f -- "$1" 2>/dev/null || true; umask 077; fi
-head -c "$2" >"$1"
+head -c "$2" | cat >"$1"
 [ -z "$3" ] || chmod "$3" -- "$1"`;
 
 /** Writes a file, making its parent folders. */

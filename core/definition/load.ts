@@ -38,7 +38,7 @@ export interface FileReport extends Validation {
   file: string;
 }
 
-const COMPANION = /^(challenges|collectors|range\.studio)\.ya?ml$/;
+export const COMPANION = /^(challenges|collectors|range\.studio)\.ya?ml$/;
 
 /** The file of that name in a folder, as `.yaml` or else `.yml`. */
 export async function findYaml(folder: string, stem: string): Promise<string | undefined> {

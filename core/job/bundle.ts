@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileDigest } from '../build/recipe-bundle.ts';
-import type { LoadedRange } from '../definition/load.ts';
+import { COMPANION, type LoadedRange, readDefinitionText } from '../definition/load.ts';
 import { StudioError } from '../errors.ts';
 import { listFolder, readJson, replaceFile, unlessMissing } from '../files.ts';
 import { serviceRuleset } from '../plan/egress.ts';
@@ -17,6 +17,12 @@ interface BundleManifest {
   format_version: 1;
   /** The SHA-256 of every other file. */
   files: Record<string, string>;
+}
+
+async function companionTexts(folder: string): Promise<Record<string, string>> {
+  const names = (await listFolder(folder)).filter((name) => COMPANION.test(name));
+  const texts = names.map(async (name) => [name, await readDefinitionText(join(folder, name))]);
+  return Object.fromEntries(await Promise.all(texts));
 }
 
 /** Writes a definition, its plan with every image pinned, and the rules that the plan comes to. */
@@ -41,6 +47,7 @@ export async function writeBundle(
   ].filter(([, lines]) => lines.length > 0);
   const files: Record<string, string> = {
     'range.yaml': loaded.text,
+    ...(await companionTexts(loaded.folder)),
     'plan.json': `${JSON.stringify(plan, null, 2)}\n`,
     ...Object.fromEntries(
       rulesets.map(([name, lines]) => [`firewall/${name}.nft`, `${lines.join('\n')}\n`]),
@@ -82,6 +89,10 @@ export async function openBundle(
     if (found !== digest)
       throw invalid(folder, `was changed: ${name} ${found ? 'has another digest' : 'is missing'}`);
   }
+  const added = (await listFolder(folder)).find(
+    (name) => COMPANION.test(name) && !manifest.files?.[name],
+  );
+  if (added) throw invalid(folder, `was changed: ${added} was added`);
   const plan = JSON.parse(await readFile(join(folder, 'plan.json'), 'utf8')) as Plan;
   return new Map(plan.guests.map(({ name, image }) => [name, image]));
 }

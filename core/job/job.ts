@@ -15,7 +15,7 @@ import { type HeldLease, takeLease } from '../runtime/lease.ts';
 import { type BootOptions, LiveRange } from '../runtime/live-range.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
-import type { RunEvent, RunStatus } from '../runtime/run-events.ts';
+import type { GuestState, RunEvent, RunStatus } from '../runtime/run-events.ts';
 import { forgetOldRuns, type StoredRun, saveRun } from '../runtime/run-store.ts';
 import { removeLabelled } from '../runtime/teardown.ts';
 import type { Reporter, Workplace } from '../runtime/workplace.ts';
@@ -77,6 +77,8 @@ export class Job {
         this.#lastStage = event.stage;
         this.#recorder?.stage(event);
       }
+      if (event.type === 'guest' && this.#held && !this.#abort.signal.aborted)
+        this.#noteGuest(event);
       setup.onEvent?.(event);
     });
     this.#summary = {
@@ -266,6 +268,11 @@ export class Job {
       if (recorder) this.#binding = await place.stage('seal', {}, () => recorder.seal());
       if (this.#binding) place.emit({ type: 'sealed', binding: this.#binding });
     }
+  }
+
+  #noteGuest({ guest, state }: { guest: string; state: GuestState }): void {
+    const others = (this.#summary.stopped_guests ?? []).filter((name) => name !== guest);
+    void this.#update({ stopped_guests: state === 'exited' ? [...others, guest] : others });
   }
 
   #reportFailure(failure: Failure): void {

@@ -11,15 +11,18 @@ import {
 import type { Workplace } from '../runtime/workplace.ts';
 import type { Prepared } from './prepare.ts';
 
-/** The digests that a build or a bundle has fixed, by guest. Throws `range-not-built`. */
+/** The images that a build or a bundle has fixed, by guest. Throws `range-not-built`. */
 export async function pinnedDigests(
   prepared: Prepared,
   engine: Engine | undefined,
-): Promise<Map<string, string>> {
-  if (prepared.isBundle)
-    return new Map(prepared.plan.guests.map(({ name, image }) => [name, String(image.digest)]));
-  const manifest = await requireBuild({ ...prepared, engine });
-  return new Map(Object.entries(manifest?.guests ?? {}).map(([name, { image }]) => [name, image]));
+): Promise<Map<string, Pick<Image, 'id' | 'name'>>> {
+  if (prepared.isBundle) {
+    return new Map(
+      prepared.plan.guests.map(({ name, image }) => [name, { id: String(image.digest) }]),
+    );
+  }
+  const built = Object.entries((await requireBuild({ ...prepared, engine }))?.guests ?? {});
+  return new Map(built.map(([guest, { image, base }]) => [guest, { id: image, name: base.name }]));
 }
 
 /** The plan with the digest of each image that exists. It fetches and builds nothing. */
@@ -29,12 +32,12 @@ export async function planWithDigests(
 ): Promise<Plan> {
   const pinned = await pinnedDigests(prepared, engine);
   const found = new Map<string, Image | undefined>();
-  const images = new Map<string, Pick<Image, 'id'> | undefined>();
+  const images = new Map<string, Pick<Image, 'id' | 'name'> | undefined>();
   for (const { name, image } of prepared.plan.guests) {
-    const id = pinned.get(name);
-    if (!id && !found.has(image.name))
+    if (!pinned.has(name) && !found.has(image.name)) {
       found.set(image.name, engine && (await findImage(engine, image.name)));
-    images.set(name, id ? { id } : found.get(image.name));
+    }
+    images.set(name, pinned.get(name) ?? found.get(image.name));
   }
   return withDigests(prepared.plan, images);
 }
@@ -49,7 +52,7 @@ export async function imagesForRun(
     place,
     prepared.plan.guests.filter(({ name }) => !pinned.has(name)),
   );
-  for (const [guest, digest] of pinned) {
+  for (const [guest, { id: digest, name }] of pinned) {
     const image = await findImage(place.engine, digest);
     if (!image) {
       const message = `The engine does not have ${digest}, the image pinned for "${guest}".`;
@@ -59,7 +62,7 @@ export async function imagesForRun(
         'Build the range and render it again on this engine.',
       );
     }
-    images.set(guest, image);
+    images.set(guest, { ...image, name });
   }
   return images;
 }

@@ -10,6 +10,7 @@ import {
 import type { Host, Range } from '../definition/schema.ts';
 import { allocateAddresses, type PlanProblem } from './allocation.ts';
 import { hostnameOf } from './plan.ts';
+import { wiringProblems } from './wirable.ts';
 
 export type { PlanProblem };
 
@@ -208,7 +209,7 @@ export function planProblems(range: Range): PlanProblem[] {
       if (guest.spec.vmm === 'cloud-hypervisor') checkCloudHypervisor(guest, refuse);
     }
   });
-  return [...allocateAddresses(range).problems, ...problems];
+  return [...allocateAddresses(range).problems, ...wiringProblems(range), ...problems];
 }
 
 /** What the language allows but container guests cannot give. Check before creating anything. */

@@ -9,13 +9,13 @@ import type { PlanGuest } from '../plan/types.ts';
 import { unlessAborted } from '../waiting.ts';
 import { statusOf } from './engine/connect.ts';
 import { attach, closed } from './engine/streams.ts';
+import { configureScript } from './guest-files.ts';
 import { containerName } from './helper-container.ts';
 import { commit } from './images/commit.ts';
 import type { Image } from './images/resolve.ts';
 import { LABEL } from './labels.ts';
 import { type Target, targetOf } from './network/wiring-helper.ts';
 import type { GuestState } from './run-events.ts';
-import { quote } from './shell-text.ts';
 import type { Workplace } from './workplace.ts';
 
 export interface GuestSetup {
@@ -25,12 +25,15 @@ export interface GuestSetup {
   /** This run's drawn variables. The foothold gets none. */
   draws?: Record<string, string | number>;
   onConsole(bytes: Buffer): void;
+  /** A container cannot reboot: its init just ends, after saying what it meant to do. */
+  onReboot(): void;
 }
 
 const MAX_PROCESSES = 4096;
 const SYSTEMD_GRACE_SECONDS = 60;
 const PROGRAM_GRACE_SECONDS = 3;
-const DRAWS_FILES = ['/etc/inspect-ranges/draws.json', '/etc/guestd/draws.json'];
+/** Long enough for most programs that cannot start to have said so. */
+const SETTLE_SECONDS = 0.3;
 
 const WAIT_FOR_SYSTEMD = `
 until [ -S /run/systemd/private ]; do sleep 0.05; done
@@ -40,26 +43,6 @@ case $state in
   degraded) systemctl --failed --plain --no-legend | cut -d' ' -f1 ;;
   *) echo "systemd is $state" >&2; exit 1 ;;
 esac`;
-
-/** With no network of its own, a container gets these files empty from the engine. */
-function configureScript({ plan, draws }: GuestSetup): string {
-  const { hostname, interfaces, resolvers, search } = plan;
-  const files: Record<string, string[]> = {
-    '/etc/hostname': [hostname],
-    '/etc/hosts': ['127.0.0.1 localhost', '::1 localhost', `${interfaces[0]?.ip} ${hostname}`],
-    '/etc/resolv.conf': [
-      ...resolvers.map((address) => `nameserver ${address}`),
-      ...(search.length > 0 ? [`search ${search.join(' ')}`] : []),
-    ],
-    ...(draws && Object.fromEntries(DRAWS_FILES.map((path) => [path, [JSON.stringify(draws)]]))),
-  };
-  return Object.entries(files)
-    .map(([path, lines]) => {
-      const folder = path.slice(0, path.lastIndexOf('/'));
-      return `[ -d ${folder} ] || mkdir -p ${folder}; printf '%s\\n' ${quote(lines.join('\n'))} >${path}`;
-    })
-    .join('\n');
-}
 
 function programOf({ config }: Image): string[] {
   const argv = [config.Entrypoint ?? [], config.Cmd ?? []].flat();
@@ -78,7 +61,7 @@ function containerOptions(place: Workplace, setup: GuestSetup): Docker.Container
   const { plan, image } = setup;
   const { info } = place.engine;
   const memory = plan.resources.memory_mb * 2 ** 20;
-  const gate = `${runsAsRoot(image) ? configureScript(setup) : ''}\nread -r _${FIND_PROGRAM}\nexec "$@"`;
+  const gate = `${runsAsRoot(image) ? configureScript(plan, setup.draws) : ''}\nread -r _${FIND_PROGRAM}\nexec "$@"`;
   return {
     name: containerName(place.labels, plan.name),
     Image: image.id,
@@ -149,7 +132,12 @@ export class ContainerGuest {
       this.#consoleTail = (this.#consoleTail + bytes.subarray(-2000).toString()).slice(-2000);
       this.#setup.onConsole(bytes);
     });
-    this.#consoleEnded = closed(this.#console).then(() => this.#become('exited'));
+    this.#consoleEnded = closed(this.#console).then(() => {
+      const wantsReboot =
+        this.#state === 'ready' && /^Rebooting\./m.test(this.#consoleTail.slice(-300));
+      this.#become('exited');
+      if (wantsReboot) this.#setup.onReboot();
+    });
     try {
       await this.#container.start();
     } catch (error) {
@@ -158,13 +146,15 @@ export class ContainerGuest {
     }
     this.#become('created');
     if (!runsAsRoot(this.#setup.image)) {
-      await exec(this.channel, this.channel.script(configureScript(this.#setup)));
+      await exec(this.channel, this.channel.script(configureScript(this.plan, this.#setup.draws)));
     }
     return this.target();
   }
 
-  target(): Promise<Target> {
-    return targetOf(this.#container);
+  async target(): Promise<Target> {
+    const target = await targetOf(this.#container);
+    if (target.pid === 0) throw this.#failure('guest-exited', 'has stopped');
+    return target;
   }
 
   release(): void {
@@ -173,7 +163,9 @@ export class ContainerGuest {
   }
 
   async waitUntilReady(timeoutMs: number): Promise<void> {
-    const argv = this.channel.script(this.bootsSystemd ? WAIT_FOR_SYSTEMD : ':');
+    const argv = this.channel.script(
+      this.bootsSystemd ? WAIT_FOR_SYSTEMD : `sleep ${SETTLE_SECONDS}`,
+    );
     const { signal } = this.#place;
     const outcome = await exec(this.channel, argv, { budgetMs: timeoutMs, signal }).catch(
       () => undefined,

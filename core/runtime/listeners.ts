@@ -25,3 +25,17 @@ export async function findListeners(shell: HelperShell, target: Target): Promise
   }
   return listeners;
 }
+
+/** The systemd services that hold a port: an empty name for a holder in none, `init` for systemd. */
+export async function listenerUnits(
+  shell: HelperShell,
+  target: Target,
+  port: number,
+): Promise<string[]> {
+  const script = `for pid in $(ss -Hlntup 'sport = :${port}' | grep -o 'pid=[0-9]*' | cut -c5-); do
+    if [ $pid = ${target.pid} ]; then echo unit init; continue; fi
+    echo "unit $(sed -n 's|.*${target.id}.*/\\([^/]*\\.service\\).*|\\1|p' /proc/$pid/cgroup | head -n 1)"
+  done`;
+  const output = await shell.run(inNetworkOf(target, [script]));
+  return [...new Set([...output.matchAll(/^unit (.*)$/gm)].map(([, unit = '']) => unit))];
+}

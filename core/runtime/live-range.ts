@@ -46,6 +46,7 @@ export class LiveRange {
   #uplinked: string[] = [];
   #fabric: Fabric | undefined;
   #isReleased = false;
+  #isRemoving = false;
 
   constructor(place: Workplace, options: BootOptions) {
     this.plan = options.plan;
@@ -164,6 +165,7 @@ export class LiveRange {
 
   /** Guests go first and capture last, so that no guest ever runs unobserved. */
   async remove(): Promise<void> {
+    this.#isRemoving = true;
     await Promise.allSettled(this.#restarts.values());
     await this.#options.recorder?.observers.guestsStopping();
     // What fails here is removed by label below.
@@ -184,6 +186,8 @@ export class LiveRange {
       image,
       gateVolume,
       draws: name === plan.foothold.guest ? undefined : draws,
+      // A failure is reported by its stage, and leaves the guest stopped.
+      onReboot: () => void (this.#isRemoving || this.restart(name).catch(() => {})),
       onConsole: (bytes) => {
         this.#options.recorder?.console(name, bytes);
         this.#place.emit({ type: 'log', source: 'console', name, text: decoder.write(bytes) });

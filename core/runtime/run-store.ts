@@ -11,6 +11,8 @@ const READ_BYTES = 2 ** 20;
 export interface StoredRun extends RunSummary {
   /** The engine that it used, once it had one. */
   engine: string | null;
+  /** Guests that have stopped while the range is up. */
+  stopped_guests?: string[];
 }
 
 export function runPath(id: string, ...segments: string[]): string {

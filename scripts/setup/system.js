@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { accessSync, constants, existsSync } from 'node:fs';
+import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { hasProgram, run, say } from './commands.js';
@@ -125,4 +125,44 @@ export async function install(packages, purpose) {
   }
   say(`${purpose} needs packages that are missing. Install them with:\n  ${commandFor(packages)}`);
   return false;
+}
+
+function isLockedOutOfDocker() {
+  try {
+    accessSync('/var/run/docker.sock', constants.W_OK);
+    return false;
+  } catch (error) {
+    return (
+      isLinux &&
+      !process.env.DOCKER_HOST &&
+      /** @type {NodeJS.ErrnoException} */ (error).code === 'EACCES'
+    );
+  }
+}
+
+function belongsToDockerGroup() {
+  const groups = spawnSync('id', ['-Gn', userInfo().username], { encoding: 'utf8' }).stdout ?? '';
+  return groups.split(/\s+/).includes('docker');
+}
+
+/** Offers to let this user use the engine. True when they have just been added to its group. */
+export async function joinDockerGroup() {
+  if (!isLockedOutOfDocker() || belongsToDockerGroup()) return false;
+  const question =
+    'Running a range needs the docker group, whose members can act as root. Join it with sudo?';
+  return (
+    (await agrees(question)) &&
+    (await run(['sudo', 'usermod', '-aG', 'docker', userInfo().username])) === 0
+  );
+}
+
+/** A new group takes effect at the next login. Until then `sg` lends it. @param {string[]} argv */
+export function withDockerGroup(argv) {
+  if (!isLockedOutOfDocker() || !hasProgram('sg') || !belongsToDockerGroup()) return argv;
+  return [
+    'sg',
+    'docker',
+    '-c',
+    `exec ${argv.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(' ')}`,
+  ];
 }

@@ -8,7 +8,8 @@ import { runLeases } from '../../runs/find-run.ts';
 import { print, printJson } from '../output.ts';
 
 function summary({ project, binding }: { project: string; binding: RunBinding | null }): string {
-  if (!binding) return `${project} is down. It has no sealed record.`;
+  if (!binding)
+    return `Nothing named ${project} is running, and it has no sealed record. \`range-studio ps\` lists what is.`;
   const seals = Object.entries(binding.seals).map(
     ([writer, digest]) => ` --expect-seal ${writer}=${digest}`,
   );

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Command } from '@commander-js/extra-typings';
 import { type ListedImage, listImages, pruneImages } from '../../../core/build/image-inventory.ts';
+import { decodeText } from '../../../core/definition/decode.ts';
 import { StudioError } from '../../../core/errors.ts';
 import { unlessMissing } from '../../../core/files.ts';
 import { connectEngine } from '../../../core/runtime/engine/connect.ts';
@@ -33,8 +34,8 @@ function working<T>(work: (place: Workplace) => Promise<T>): Promise<T> {
 }
 
 async function readSetup(script: string | undefined): Promise<string> {
-  const text = script === undefined ? '' : await unlessMissing(readFile(script, 'utf8'));
-  if (text !== undefined) return text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+  const text = script === undefined ? Buffer.alloc(0) : await unlessMissing(readFile(script));
+  if (text !== undefined) return decodeText(text).text.replaceAll('\r\n', '\n');
   throw new StudioError(
     'file-not-found',
     `${script} does not exist.`,

@@ -18,6 +18,7 @@ export function register(program: Command): void {
             range = null,
             started = null,
             evidence = null,
+            stopped_guests = [],
           } = (await readRun(id)) ?? {};
           return {
             project,
@@ -26,6 +27,7 @@ export function register(program: Command): void {
             range,
             started,
             evidence,
+            stopped_guests,
             id,
           };
         }),
@@ -33,8 +35,12 @@ export function register(program: Command): void {
       if (json) return printJson(rows);
       if (rows.length === 0)
         return print('Nothing is running. Start a range with `range-studio up PATH`.');
-      const cells = rows.map(({ project, status, owner_pid, started }) => [
-        ...[project, status, String(owner_pid)],
+      const cells = rows.map(({ project, status, owner_pid, started, stopped_guests: stopped }) => [
+        ...[
+          project,
+          stopped.length > 0 ? `${status} (stopped: ${stopped.join(', ')})` : status,
+          String(owner_pid),
+        ],
         started ? new Date(started * 1000).toLocaleString() : '',
       ]);
       print(table([['PROJECT', 'STATUS', 'OWNER', 'STARTED'], ...cells]));

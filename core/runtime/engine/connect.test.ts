@@ -50,6 +50,7 @@ test('the current Docker context is used when DOCKER_HOST is not set', async () 
 
 test.each([
   ['engine-rootless', { SecurityOptions: ['name=rootless'] }],
+  ['engine-userns-remap', { SecurityOptions: ['name=userns'] }],
   ['engine-not-linux', { OSType: 'windows' }],
 ])('%s has its own message', async (code, info) => {
   await engineLike(info);

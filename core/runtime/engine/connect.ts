@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type Docker from 'dockerode';
 import { errnoOf, messageOf, StudioError } from '../../errors.ts';
-import { findProgram } from '../../processes.ts';
+import { findProgram, isRoot } from '../../processes.ts';
 import { installDockerCommand } from '../../system-packages.ts';
 import { candidateEndpoints, type Endpoint, socketEndpoint } from './endpoints.ts';
 import {
@@ -52,6 +52,13 @@ function requireUsable(engine: Engine): Engine {
       `The Docker engine at ${engine.address} is rootless, and cannot wire a range's network.`,
       'Use a rootful engine: `sudo systemctl start docker && docker context use default`.',
       { details: { fix: 'sudo systemctl start docker && docker context use default' } },
+    );
+  }
+  if (engine.info.SecurityOptions?.includes('name=userns')) {
+    throw new StudioError(
+      'engine-userns-remap',
+      `The Docker engine at ${engine.address} remaps users, and cannot wire a range's network.`,
+      'Use an engine with no "userns-remap" in its daemon.json.',
     );
   }
   if (engine.info.OSType !== 'linux') {
@@ -109,12 +116,12 @@ export function noEngineError(): StudioError {
 /** The user's engine, else a private one, started if this user may. */
 export async function connectEngine(): Promise<Engine> {
   let engine = await findEngine();
-  if (engine?.isPrivate && !existsSync(engine.info.DockerRootDir)) {
+  if (engine?.isPrivate && isRoot() && !existsSync(engine.info.DockerRootDir)) {
     // Its RANGE_STUDIO_HOME was deleted under it, and it would fail at every step.
     await stopPrivateEngine();
     engine = undefined;
   }
-  if (!engine && ((await mayStartPrivateEngine()) || existsSync(PRIVATE_SOCKET))) {
+  if (!engine && ((await mayStartPrivateEngine()) || (isRoot() && existsSync(PRIVATE_SOCKET)))) {
     const answers = (): Promise<boolean> =>
       open(socketEndpoint(PRIVATE_SOCKET)).then(Boolean, () => false);
     await startPrivateEngine(answers);

@@ -1,7 +1,7 @@
 import { StudioError } from '../../errors.ts';
 import { unlessAborted } from '../../waiting.ts';
 import { createHelper, startHelper } from '../helper-container.ts';
-import { quote } from '../shell-text.ts';
+import { feed, quote } from '../shell-text.ts';
 import type { Workplace } from '../workplace.ts';
 import type { CatalogImage } from './catalog.ts';
 import { commit, type ImageConfig } from './commit.ts';
@@ -24,8 +24,12 @@ apt-get install -qy --no-install-recommends -o Dpkg::Use-Pty=0 ${packages.map(qu
 apt-get clean
 rm -rf /var/lib/apt/lists/* /usr/sbin/policy-rc.d`;
   const preamble = ['set -e', 'export DEBIAN_FRONTEND=noninteractive', ...proxies];
+  const asFile = `${feed([setup], 'cat >/tmp/setup')}; chmod +x /tmp/setup; /tmp/setup; rm /tmp/setup`;
+  const script = setup.startsWith('#!') ? asFile : setup;
   // The braces make the shell read it all first, so that no step can swallow the rest from stdin.
-  return ['{', ...preamble, packages.length > 0 ? install : '', setup, '} </dev/null\n'].join('\n');
+  return ['{', ...preamble, packages.length > 0 ? install : '', script, '} </dev/null\n'].join(
+    '\n',
+  );
 }
 
 /** Makes an image by installing Debian packages on a base and running a set-up script. */
@@ -56,7 +60,7 @@ export async function deriveImage(
       throw new StudioError(
         'image-build-failed',
         `Building the image "${image.name}" failed (exit status ${StatusCode}).`,
-        'Check the package names, and that this machine can fetch Debian packages. Then try again.',
+        'Read the log. If a package failed, check its name and that this machine can fetch Debian packages.',
         { details: { log_tail: tail } },
       );
     }

@@ -15,6 +15,8 @@ export interface Image {
   /** The engine's content digest, `sha256:…`. */
   id: string;
   config: ImageConfig;
+  /** For a captured guest, the image that its build started from. */
+  name?: string;
 }
 
 export const TOOLS_IMAGE = 'tools';
@@ -84,10 +86,16 @@ export async function ensureGuestImages(
   );
 }
 
-export function withDigests(plan: Plan, images: Map<string, Pick<Image, 'id'> | undefined>): Plan {
+export function withDigests(
+  plan: Plan,
+  images: Map<string, Pick<Image, 'id' | 'name'> | undefined>,
+): Plan {
   const guests = plan.guests.map((guest) => ({
     ...guest,
-    image: { ...guest.image, digest: images.get(guest.name)?.id ?? null },
+    image: {
+      name: images.get(guest.name)?.name ?? guest.image.name,
+      digest: images.get(guest.name)?.id ?? null,
+    },
   }));
   return { ...plan, guests };
 }

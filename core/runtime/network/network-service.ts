@@ -23,11 +23,9 @@ export interface NetworkService {
   stop(): void;
 }
 
-const HOSTNAME = /^[\w-]+(\.[\w-]+)*\.?$/;
-
 function dnsOptions({ dns }: PlanNetwork): string[] {
   if (!dns.served) return ['--port=0'];
-  const records = dns.records.filter(({ name }) => HOSTNAME.test(name));
+  const { records } = dns;
   // `local` answers "no such type" for our names, where a refusal would stall every lookup.
   const zones = new Set([...dns.search, ...records.map(({ name }) => name)]);
   return [

@@ -16,7 +16,7 @@ export async function targetOf(container: Docker.Container): Promise<Target> {
 
 /** Fails unless the process id is still that container's: a reused id would name the host's network. */
 export function requireRunning({ id, pid }: Target): string {
-  return `grep -q ${id} /proc/${pid}/cgroup || { echo "container ${id.slice(0, 12)} has stopped"; exit 1; }`;
+  return `grep -qs ${id} /proc/${pid}/cgroup || { echo "container ${id.slice(0, 12)} has stopped"; exit 1; }`;
 }
 
 /** Shell text that runs a script with the helper's own programs in a container's network. */
