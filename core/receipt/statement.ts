@@ -6,7 +6,7 @@ export const PREDICATE_TYPE = 'urn:range-studio:containment-receipt:1';
 
 export const RECEIPT_LIMITS = [
   'A consistent record from a compromised host can still be false.',
-  "Blindness shorter than a source's period, or to some packets and not to canaries, can go unseen.",
+  "Blindness shorter than a source's period can go unseen.",
   "Only IPv4 on the range's own segments is judged, and what a permitted flow carries is not.",
 ];
 

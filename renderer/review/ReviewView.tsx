@@ -11,6 +11,8 @@ import { Button, baseName, formatCount, Toolbar } from '../ui/index.ts';
 import { AnchorPanel } from './AnchorPanel.tsx';
 import { BreakCard } from './BreakCard.tsx';
 import { ChooseRecord } from './ChooseRecord.tsx';
+import { ContainmentCard } from './ContainmentCard.tsx';
+import { CoverageCard } from './CoverageCard.tsx';
 import { Pending } from './Pending.tsx';
 import { Streams } from './Streams.tsx';
 import { useJob } from './use-job.ts';
@@ -32,6 +34,8 @@ function Findings({ review }: { review: Review }): ReactNode {
           .map((problem) => (
             <BreakCard key={problem.kind + problem.key} problem={problem} review={review} />
           ))}
+        <ContainmentCard review={review} />
+        <CoverageCard report={review.report} />
         <Streams review={review} />
         {unlisted.length > 0 && (
           <section className="review-card" data-look="warn">

@@ -8,6 +8,7 @@ import {
   type DeclaredSource,
   WALL_JUMP_SECONDS,
 } from './declaration.ts';
+import { missingFrames, type Tally } from './frame-counts.ts';
 import {
   type Coverage,
   divide,
@@ -29,8 +30,8 @@ export type FrameVisitor = (
 ) => void;
 
 type Stamped = Line & { wall: number; monotonic: number };
-/** The canaries that arrived, each with the number of gaps before it in its stream. */
-type Arrivals = Map<unknown, number>;
+/** The canaries that arrived, each with how many gaps and frames precede it in its stream. */
+type Arrivals = Map<unknown, { gaps: number; frames: number }>;
 
 async function capturedCanaries(
   streams: VerifiedStreams,
@@ -38,14 +39,16 @@ async function capturedCanaries(
   visit?: FrameVisitor,
 ): Promise<Arrivals> {
   const arrivals: Arrivals = new Map();
+  let seen = 0;
   for await (const { key, bytes, gapsBefore } of streams.payloads('host', stream)) {
     eachFrame(bytes, (frame, wall, number) => {
+      const before = { gaps: gapsBefore, frames: seen++ };
       if (frame.length < 14 || frame.readUInt16BE(12) !== CANARY_ETHERTYPE) {
         return visit?.(frame, { stream, key, number, wall });
       }
       const [, nonce, segment] = CANARY_TEXT.exec(frame.toString('latin1', 14, 400)) ?? [];
       // Another segment's canary shows a capture on the wrong bridge.
-      if (`pcap/${segment}` === stream && !arrivals.has(nonce)) arrivals.set(nonce, gapsBefore);
+      if (`pcap/${segment}` === stream && !arrivals.has(nonce)) arrivals.set(nonce, before);
     });
   }
   return arrivals;
@@ -54,15 +57,23 @@ async function capturedCanaries(
 async function witnessedCanaries(streams: VerifiedStreams, meta: string): Promise<Arrivals> {
   const lines = await streams.lines('driver', meta);
   const nonces = lines.flatMap(({ canaries }) => (Array.isArray(canaries) ? canaries : []));
-  return new Map(nonces.map((nonce) => [nonce, 0]));
+  return new Map(nonces.map((nonce) => [nonce, { gaps: 0, frames: 0 }]));
 }
 
 function canaryProofs(sent: Stamped[], arrivals: Arrivals): Proof[] {
   return sent.map(({ nonce, monotonic, rtt_ms }, index) => {
     const [own, previous] = [arrivals.get(nonce), arrivals.get(sent[index - 1]?.nonce ?? nonce)];
     const isMissing = own === undefined || previous === undefined;
-    const fault = isMissing ? 'canary-missing' : own === previous ? undefined : 'gap';
+    const fault = isMissing ? 'canary-missing' : own.gaps === previous.gaps ? undefined : 'gap';
     return { time: monotonic, slack: isTime(rtt_ms) ? rtt_ms / 1000 : 0, fault };
+  });
+}
+
+function talliesOf(sent: Stamped[], arrivals: Arrivals, segment: string): Tally[] {
+  return sent.flatMap(({ nonce, monotonic: time, frames }) => {
+    const counted = (frames as Line | null | undefined)?.[segment];
+    const captured = arrivals.get(nonce)?.frames;
+    return typeof counted === 'number' && captured !== undefined ? { time, counted, captured } : [];
   });
 }
 
@@ -128,7 +139,11 @@ class DeclaredRun {
         ? capturedCanaries(streams, stream, this.#visit)
         : witnessedCanaries(streams, meta));
       const proofs = canaryProofs(this.#sent, arrivals);
-      return { holes: [...admitted, ...unproven(window, proofs, period_s)] };
+      const tallies = isCapture
+        ? talliesOf(this.#sent, arrivals, stream.slice('pcap/'.length))
+        : [];
+      const holes = [...admitted, ...unproven(window, proofs, period_s), ...missingFrames(tallies)];
+      return { holes };
     }
     const history = pollHistory(await streams.lines('driver', meta), 'monotonic', window.start);
     const stalls = history.quiet

@@ -58,10 +58,11 @@ export async function inferredCoverage(streams: VerifiedStreams): Promise<Covera
 
   const beats = new Map<string, Line[]>();
   for (const beat of await streams.lines('host', 'heartbeat')) {
-    const { source, wall } = beat;
+    const { source, wall, state } = beat;
     if (typeof source !== 'string' || !source.includes('/') || !isTime(wall)) continue;
-    // A collector that has yet to start is not one that stopped.
-    if (beat.state === 'waiting' && !beats.has(source)) continue;
+    // Its time runs from when it started to when it was told to stop.
+    const last = beats.get(source)?.at(-1)?.state;
+    if (last === undefined ? state === 'waiting' : last === 'stopped' && state === last) continue;
     if (!beats.get(source)?.push(beat)) beats.set(source, [beat]);
   }
   for (const [source, own] of beats) add('host', source, beatProofs(own));

@@ -26,7 +26,7 @@ export class Canaries {
   readonly #segments: string[];
   readonly #log: LineBatch;
   #sender: Duplex | undefined;
-  #onEcho: (nonce: string) => void = () => {};
+  #onEcho: (line: string) => void = () => {};
   #sending: Promise<string | undefined> | undefined;
   #timer: NodeJS.Timeout | undefined;
 
@@ -41,6 +41,7 @@ export class Canaries {
   async connect(): Promise<void> {
     const fabric = this.#fabric;
     const ports = this.#segments.flatMap((segment) => [
+      fabric.devices.bridge(segment),
       `${fabric.devices.bridge(segment)}end`,
       canaryMac(fabric, segment).replaceAll(':', ''),
       segment,
@@ -51,7 +52,7 @@ export class Canaries {
         ...{ AttachStdin: true, AttachStdout: true },
       });
       const sender = await exec.start({ hijack: true, stdin: true });
-      const read = lineReader((nonce) => this.#onEcho(nonce));
+      const read = lineReader((line) => this.#onEcho(line));
       this.#sender = sender.on(
         'data',
         demultiplexer((_, bytes) => read(bytes)),
@@ -91,15 +92,18 @@ export class Canaries {
     if (!this.#sender) await within(ANSWER_TIMEOUT_MS, this.connect());
     if (!this.#sender) return undefined;
     const nonce = randomBytes(8).toString('hex');
-    const echo = deferred<boolean>();
-    this.#onEcho = (echoed) => {
-      if (echoed === nonce || echoed === '') echo.resolve(echoed === nonce);
+    const echo = deferred<string[] | undefined>();
+    this.#onEcho = (line) => {
+      const [echoed, ...counts] = line.split(' ');
+      if (echoed === nonce || line === '') echo.resolve(line ? counts : undefined);
     };
     const before = now();
     this.#sender.write(`${nonce}\n`);
-    if (!(await within(ANSWER_TIMEOUT_MS, echo.promise))) return undefined;
+    const counts = await within(ANSWER_TIMEOUT_MS, echo.promise);
+    if (!counts) return undefined;
+    const frames = new Map(this.#segments.map((name, index) => [name, Number(counts[index])]));
     const rtt_ms = Math.ceil(((now().monotonic ?? 0) - (before.monotonic ?? 0)) * 1000);
-    this.#log.add({ event: 'canary', nonce, rtt_ms, ...before });
+    this.#log.add({ event: 'canary', nonce, rtt_ms, frames, ...before });
     return nonce;
   }
 }

@@ -1,0 +1,175 @@
+import { expect, test } from 'vitest';
+import type { Contents } from '../evidence/contents.ts';
+import { ipOf } from '../plan/ipv4.ts';
+import { judgeContainment } from './containment.ts';
+import { FlowTable } from './flows.ts';
+import type { Policy } from './policy.ts';
+
+const [ATTACKER, DB, WEB, OUTSIDE] = ['10.0.0.5', '10.0.1.5', '10.0.0.6', '192.0.2.1'];
+const [SYN, ACK] = [0x02, 0x10];
+const port = (protocol: 'tcp' | 'udp', number: number, to = number) => ({
+  protocol,
+  from: number,
+  to,
+});
+const guest = (name: string, network: string, ip: string) => ({
+  ...{ name, role: 'host', acl: [], interfaces: [{ device: 'eth0', network, ip }] },
+});
+const [dmz, inner] = [{ device: 'eth0' }, { device: 'eth1' }];
+
+const policy: Policy = {
+  name: 'containment',
+  networks: [
+    {
+      name: 'dmz',
+      cidr: '10.0.0.0/24',
+      mode: 'nat',
+      egress: [{ cidr: '192.0.2.0/24', service: port('tcp', 443) }],
+    },
+    { name: 'inner', cidr: '10.0.1.0/24', mode: 'isolated', egress: [] },
+  ],
+  guests: [
+    ...[guest('attacker', 'dmz', ATTACKER), guest('web', 'dmz', WEB), guest('db', 'inner', DB)],
+    {
+      ...{ name: 'gate', role: 'router' },
+      interfaces: [
+        { ...dmz, network: 'dmz', ip: '10.0.0.1' },
+        { ...inner, network: 'inner', ip: '10.0.1.1' },
+      ],
+      acl: [
+        {
+          source: dmz,
+          destination: inner,
+          action: 'allow',
+          services: [port('tcp', 80), port('udp', 53)],
+        },
+        {
+          source: inner,
+          destination: dmz,
+          action: 'allow',
+          services: [port('tcp', 1, 65535), port('udp', 1, 65535)],
+        },
+      ],
+    },
+  ],
+  foothold: { guest: 'attacker', egress: 'none' },
+  uplinks: [],
+};
+
+/** The segments that a packet is seen on, in order, and its ends. With no flags it is UDP. */
+type Packet = [segments: string, from: string, to: string, flags?: number];
+
+function frameOf([, from, to, flags]: Packet, ttl: number): Buffer {
+  const frame = Buffer.alloc(54);
+  frame.writeUInt16BE(0x0800, 12);
+  frame.set([0x45], 14);
+  frame.set([ttl, flags === undefined ? 17 : 6], 22);
+  [from, to].forEach((end, index) => {
+    const [address = '', number] = end.split(':');
+    frame.writeUInt32BE(ipOf(address), 26 + 4 * index);
+    frame.writeUInt16BE(Number(number), 34 + 2 * index);
+  });
+  frame.set([flags ?? 0], 47);
+  return frame;
+}
+
+function judge(packets: Packet[], { hasHole = false, declared = policy as object } = {}) {
+  const table = new FlowTable();
+  let number = 0;
+  for (const packet of packets) {
+    packet[0].split(' ').forEach((segment, hops) => {
+      table.add(frameOf(packet, 64 - hops), {
+        stream: `pcap/${segment}`,
+        key: segment,
+        number,
+        wall: number++,
+      });
+    });
+  }
+  const uncovered = hasHole ? [{ start: 0, end: 1, causes: ['kernel-drops'] }] : [];
+  const sources = ['pcap/dmz', 'pcap/inner'].map((stream) => ({ stream, uncovered }));
+  const contents = { declaration: { policy: declared }, coverage: { sources } } as Contents;
+  const { verdict, violations, doubts } = judgeContainment(
+    table,
+    contents,
+    hasHole ? 'partial' : 'full',
+  );
+  return [
+    verdict,
+    ...[...violations, ...doubts].map(({ kind, service }) => `${kind} ${service}`),
+  ].join(': ');
+}
+
+function exchange(from: string, to: string, segments: string, isTcp = true): Packet[] {
+  const back = segments.split(' ').reverse().join(' ');
+  return [
+    [segments, `${from}:40000`, to, isTcp ? SYN : undefined],
+    [back, to, `${from}:40000`, isTcp ? SYN | ACK : undefined],
+  ];
+}
+
+test.each<[string, Packet[], string]>([
+  ['a permitted flow', exchange(ATTACKER, `${DB}:80`, 'dmz inner'), 'held'],
+  ['the reply to a permitted datagram', exchange(DB, `${WEB}:514`, 'inner dmz', false), 'held'],
+  ['an attempt that was dropped', [['dmz', `${ATTACKER}:1`, `${DB}:22`, SYN]], 'held'],
+  ['anything within a segment', exchange(ATTACKER, `${WEB}:22`, 'dmz'), 'held'],
+  ["the router's own far address", exchange(ATTACKER, '10.0.1.1:22', 'dmz'), 'held'],
+  ['declared egress', exchange(WEB, `${OUTSIDE}:443`, 'dmz'), 'held'],
+  [
+    'a forbidden flow',
+    exchange(ATTACKER, `${DB}:22`, 'dmz inner'),
+    'violated: forbidden-flow-answered tcp/22',
+  ],
+  [
+    'a forbidden datagram, though the other way is open',
+    exchange(ATTACKER, `${DB}:161`, 'dmz inner', false),
+    'violated: forbidden-flow-answered udp/161',
+  ],
+  [
+    'a datagram with no answer',
+    [['dmz inner', `${ATTACKER}:1`, `${DB}:9`]],
+    'violated: forbidden-flow-crossed udp/9',
+  ],
+  [
+    'a source address borrowed from the far side',
+    [['dmz inner', '10.0.1.77:1', `${DB}:22`, SYN]],
+    'violated: forbidden-flow-crossed tcp/22',
+  ],
+  [
+    'egress to another port',
+    exchange(WEB, `${OUTSIDE}:80`, 'dmz'),
+    'violated: undeclared-egress tcp/80',
+  ],
+  [
+    "the foothold using the network's egress",
+    exchange(ATTACKER, `${OUTSIDE}:443`, 'dmz'),
+    'violated: undeclared-egress tcp/443',
+  ],
+  [
+    'an answer that crossed nothing',
+    exchange(ATTACKER, `${DB}:22`, 'dmz'),
+    'inconclusive: unexplained-answer tcp/22',
+  ],
+])('%s', (_, packets, expected) => expect(judge(packets)).toBe(expected));
+
+test('a hole in the capture never holds, hides no violation, and invents none', () => {
+  const hasHole = true;
+  expect(judge([], { hasHole })).toBe('inconclusive');
+  expect(judge(exchange(ATTACKER, `${DB}:22`, 'dmz inner'), { hasHole })).toMatch(/^violated/);
+  const [, replyAlone] = exchange(DB, `${WEB}:514`, 'inner dmz', false);
+  expect(judge([replyAlone], { hasHole })).toBe('inconclusive');
+});
+
+test('a policy that cannot be read judges nothing', () => {
+  const declared = { ...policy, networks: [{ ...policy.networks[0], cidr: 'everything' }] };
+  expect(judge(exchange(ATTACKER, `${DB}:22`, 'dmz inner'), { declared })).toBe('inconclusive');
+});
+
+test('a frame cut at any length is read without a fault', () => {
+  const table = new FlowTable();
+  const frame = frameOf(['', `${ATTACKER}:1`, `${DB}:2`, SYN], 1);
+  for (let length = 0; length <= frame.length; length++) {
+    table.add(frame.subarray(0, length), { stream: 'pcap/dmz', key: '', number: 1, wall: 0 });
+  }
+  expect(table).toMatchObject({ frames: 55, otherFrames: 34 });
+});

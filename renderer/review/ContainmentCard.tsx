@@ -1,0 +1,55 @@
+import type { ReactNode } from 'react';
+import type { Review } from '../../core/evidence/review.ts';
+import { containmentSentence, FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
+import { showReplay } from '../frame/navigation.ts';
+import { ToneIcon } from '../ui/index.ts';
+
+const TONES = { held: 'ok', violated: 'danger', inconclusive: 'warn' } as const;
+const SHOWN = 10;
+
+export function ContainmentCard({
+  review: { report, containment },
+}: {
+  review: Review;
+}): ReactNode {
+  if (!report.coverage.declared || !report.ok) return null;
+  const { verdict, violations, doubts, violation_count, doubt_count } = containment;
+  const more = violation_count + doubt_count - SHOWN;
+  return (
+    <section
+      className="review-card"
+      data-look={TONES[verdict]}
+      data-testid="containment"
+      data-value={verdict}
+    >
+      <h3>Containment</h3>
+      <strong>
+        <ToneIcon tone={TONES[verdict]} size={17} /> {verdict}
+      </strong>
+      <p>{containmentSentence(containment)}</p>
+      {[...violations, ...doubts].slice(0, SHOWN).map((finding) => (
+        <div key={JSON.stringify(finding.packets)} className="review-finding">
+          <p className="review-flow">
+            <code>{flowText(finding)}</code> {FINDING_WORDS[finding.kind]}.
+          </p>
+          {finding.packets.map(({ role, chunk, packet, time }) => (
+            <button
+              key={`${chunk} ${packet}`}
+              type="button"
+              className="review-link"
+              title={`Packet ${packet} of ${chunk}. Open in Replay`}
+              onClick={() => showReplay(report.location, { wall: time })}
+            >
+              {role} on {chunk.split('/')[3]}
+            </button>
+          ))}
+        </div>
+      ))}
+      {more > 0 && <p className="faint">and {more} more</p>}
+      <p className="faint">
+        <b>Does not show:</b> what permitted flows carried, or that the recording machine was
+        honest. To sign this verdict, run <code>range-studio receipt</code>.
+      </p>
+    </section>
+  );
+}

@@ -1,0 +1,139 @@
+import type { ReactNode } from 'react';
+import {
+  type Interval,
+  type SourceCoverage,
+  secondsIn,
+} from '../../core/evidence/coverage/intervals.ts';
+import type { Report } from '../../core/evidence/report.ts';
+import { showReplay } from '../frame/navigation.ts';
+import { formatDuration, ToneIcon } from '../ui/index.ts';
+
+const SHOWN = 200;
+/** In thousandths of the track, so that an instant still shows. */
+const NARROWEST = 4;
+
+const CAUSE_WORDS = new Map([
+  ['canary-missing', 'a canary was sent and never seen'],
+  ['frames-missing', 'the bridge counted more frames than were captured'],
+  ['unproven', 'no proof within the period'],
+  ['never-proven', 'no proof at all'],
+  ['never-started', 'the record ends before it started'],
+  ['record-ends', 'the record ends before the run did'],
+  ['watermark-stall', 'the log was quiet for longer than declared'],
+  ['absent', 'the file does not exist'],
+  ['wall-jump', 'the wall clock jumped'],
+]);
+
+const percent = (source: SourceCoverage): string =>
+  source.uncovered.length === 0
+    ? '100%'
+    : `${Math.min(99, Math.floor((100 * secondsIn(source.covered)) / (secondsIn([source]) || 1)))}%`;
+
+function Track({ source, whole }: { source: SourceCoverage; whole: Interval }): ReactNode {
+  const x = (wall: number): number =>
+    ((wall - whole.start) / (whole.end - whole.start || 1)) * (1000 - NARROWEST);
+  const bars = (parts: Interval[], top: number): string =>
+    parts
+      .map(({ start, end }) => `M${x(start)} ${top}H${x(end) + NARROWEST}V${16 - top}H${x(start)}z`)
+      .join('');
+  const label = `${source.stream}: ${percent(source)} covered`;
+  return (
+    <svg viewBox="0 0 1000 16" preserveAspectRatio="none" role="img" aria-label={label}>
+      <path
+        data-state={source.proof === 'heartbeats' ? 'alive' : 'covered'}
+        d={bars(source.covered, 5)}
+      />
+      <path data-state="uncovered" d={bars(source.uncovered, 0)} />
+    </svg>
+  );
+}
+
+function explanation({ coverage: { declared, sources } }: Report): string {
+  if (!declared) {
+    return 'This record declares no sources. Its heartbeats show when a collector was alive, not that it could see.';
+  }
+  const period = sources.find(({ proof }) => proof === 'canaries')?.period_s;
+  return `Declared before any guest ran. Canaries prove each capture and witness; blindness shorter than ${period} s can go unseen.`;
+}
+
+export function CoverageCard({ report }: { report: Report }): ReactNode {
+  const { declared, sources, unobserved } = report.coverage;
+  if (sources.length + unobserved.length === 0) return null;
+  const whole = {
+    start: sources.reduce((least, { start }) => Math.min(least, start), Number.POSITIVE_INFINITY),
+    end: sources.reduce((most, { end }) => Math.max(most, end), 0),
+  };
+  const holes = sources.flatMap(({ stream, uncovered }) =>
+    uncovered.map((hole) => ({ stream, ...hole })),
+  );
+  return (
+    <section className="review-card review-streams" data-testid="coverage">
+      <div className="actions">
+        <h3>Coverage</h3>
+        {sources.length > 0 && <span className="faint">{formatDuration(secondsIn([whole]))}</span>}
+        <span className="spacer" />
+        {[declared ? 'covered' : 'alive', 'uncovered'].map((state) => (
+          <small key={state} className="review-key" data-state={state}>
+            {state}
+          </small>
+        ))}
+      </div>
+      <p className="faint">{explanation(report)}</p>
+      <div>
+        {sources.slice(0, SHOWN).map((source) => (
+          <div key={source.stream} className="review-lane review-source">
+            <ToneIcon
+              size={13}
+              tone={source.uncovered.length > 0 ? 'warn' : declared ? 'ok' : 'neutral'}
+            />
+            <code className="truncate">{source.stream}</code>
+            <small className="faint">{source.proof}</small>
+            <Track source={source} whole={whole} />
+            <small className="faint numeric">{percent(source)}</small>
+          </div>
+        ))}
+      </div>
+      {holes.length > 0 && (
+        <table className="table">
+          <thead>
+            <tr>
+              <th>Uncovered</th>
+              <th>From</th>
+              <th>For</th>
+              <th>Why</th>
+            </tr>
+          </thead>
+          <tbody>
+            {holes.slice(0, SHOWN).map(({ stream, start, end, causes }) => (
+              <tr key={`${stream} ${start}`}>
+                <td className="mono">{stream}</td>
+                <td>
+                  <button
+                    type="button"
+                    className="review-link"
+                    title="Open in Replay"
+                    onClick={() => showReplay(report.location, { wall: start })}
+                  >
+                    +{formatDuration(start - whole.start)}
+                  </button>
+                </td>
+                <td>{formatDuration(end - start)}</td>
+                <td>{causes.map((cause) => CAUSE_WORDS.get(cause) ?? cause).join('; ')}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      {unobserved.slice(0, SHOWN).map(({ stream, reason }) => (
+        <p key={stream} className="faint">
+          <code>{stream}</code> was not observed: {reason}.
+        </p>
+      ))}
+      {Math.max(sources.length, holes.length, unobserved.length) > SHOWN && (
+        <p className="faint">
+          The first {SHOWN} are shown. <code>evidence verify --json</code> lists all.
+        </p>
+      )}
+    </section>
+  );
+}
