@@ -3,11 +3,16 @@ import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { decodeText } from '../definition/decode.ts';
 import { StudioError } from '../errors.ts';
+import { sha256 } from '../evidence/chain.ts';
+import { isS3 } from '../evidence/s3/address.ts';
 import { replaceJson, unlessMissing } from '../files.ts';
+import { statePath } from '../folders.ts';
 import { type Finding, findingsSchema } from './findings-format.ts';
 import { LIMITS } from './limits.ts';
 
+/** A record in a bucket has nothing beside it that we may write to, so its findings stay on this machine. */
 export function findingsPath(location: string): string {
+  if (isS3(location)) return statePath('findings', `${sha256(location)}.json`);
   return `${resolve(location)}.findings.json`;
 }
 

@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { StudioError } from '../errors.ts';
-import { folderSource } from '../evidence/folder-source.ts';
-import { locateRecord } from '../evidence/locate.ts';
+import { openRecord } from '../evidence/open-record.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
+import { isS3 } from '../evidence/s3/address.ts';
 import { unlessMissing } from '../files.ts';
 import { type ByteFile, kindOfFile, notReplayable, openLoose } from './byte-file.ts';
 import type { Contents } from './contents.ts';
@@ -74,20 +74,20 @@ async function addCapture(
 
 /** Reads a record's folder, or a loose capture or cast, in the calling thread. */
 export async function loadRecording(path: string, options: LoadOptions): Promise<Loaded> {
-  const found = await unlessMissing(stat(path));
+  const found = isS3(path) ? undefined : await unlessMissing(stat(path));
+  if (isS3(path) || found?.isDirectory()) {
+    const { source, digester } = await openRecord(path);
+    const recording = new Recording({ kind: 'record', location: source.location });
+    const reader = new RecordReader(source, recording.contents);
+    await reader.read({ onProgress: options.onProgress, digester });
+    return { recording, reader };
+  }
   if (!found)
     throw new StudioError(
       'path-not-found',
       `Nothing is at ${path}.`,
       'Check the path, or open it from where it is now.',
     );
-  if (found.isDirectory()) {
-    const location = await locateRecord(path);
-    const recording = new Recording({ kind: 'record', location });
-    const reader = new RecordReader(folderSource(location), recording.contents);
-    await reader.read(options.onProgress);
-    return { recording, reader };
-  }
   const kind = await kindOfFile(path);
   if (!kind) throw notReplayable(path);
   const recording = new Recording({ kind, location: resolve(path) });

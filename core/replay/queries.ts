@@ -15,7 +15,8 @@ const page = { first: count, count: count.max(500) };
 
 export const QUERIES = {
   timeline: z.object({ ...range, bins: z.int().min(1).max(4000) }),
-  screen: z.object({ lane, wall }),
+  /** `withEcho` looks ahead to a command that was running by then, but whose echo was on its way. */
+  screen: z.object({ lane, wall, withEcho: z.boolean().optional() }),
   commands: z.object({}),
   moments: z.object({
     ...range,

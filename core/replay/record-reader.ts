@@ -1,10 +1,10 @@
 /** Reads a record into lanes, and then whatever a run in progress has added to it. */
 import { keptSeals } from '../evidence/binding.ts';
-import { checkRecord, entriesOf } from '../evidence/check-record.ts';
+import { type CheckOptions, checkRecord, entriesOf } from '../evidence/check-record.ts';
 import type { Coverage } from '../evidence/coverage/intervals.ts';
 import { type Digester, inlineDigester } from '../evidence/digester.ts';
 import { chunkKey, type Entry } from '../evidence/format.ts';
-import type { VerifyProgress } from '../evidence/report.ts';
+
 import type { Source } from '../evidence/source.ts';
 import { asJudged, judge } from '../evidence/verdict.ts';
 import { type ByteFile, fileInSource, readBytes } from './byte-file.ts';
@@ -74,13 +74,14 @@ export class RecordReader {
   }
 
   /** Only chunks that a manifest names are read, and the record is checked first so as to mark them. */
-  async read(onProgress?: (progress: VerifyProgress) => void): Promise<void> {
+  async read(options: CheckOptions = {}): Promise<void> {
     const source = this.#source;
     const manifests = await source.list('manifests');
     this.#manifests = manifests.length;
     // The verdict on a sealed record must not rest on hashes taken while it was being written.
-    if (manifests.some((key) => key.endsWith('/seal.json'))) this.#digests.clear();
-    const check = await checkRecord(source, { onProgress, digester: this.#rememberingDigester() });
+    const hasSeal = manifests.some((key) => key.endsWith('/seal.json'));
+    const digester = hasSeal ? options.digester : this.#rememberingDigester();
+    const check = await checkRecord(source, { ...options, digester });
     const report = judge(
       source.location,
       check,

@@ -9,7 +9,7 @@ import { followStream } from './packets/follow-stream.ts';
 import { pcapngOf } from './packets/pcapng-writer.ts';
 import type { Export, Query } from './queries.ts';
 import { countBefore, countUntil, histogram, type Series, seriesOf } from './series.ts';
-import { summarise } from './summary.ts';
+import { summarise, toleranceOf } from './summary.ts';
 import { castOf, textOf } from './terminal/excerpt.ts';
 import { Player } from './terminal/player.ts';
 import { findIn, searchTrack } from './terminal/search.ts';
@@ -96,15 +96,19 @@ export class Recording {
     });
   }
 
-  screen({ lane: id, wall }: Query<'screen'>): Promise<Screen> {
+  screen({ lane: id, wall, withEcho }: Query<'screen'>): Promise<Screen> {
     const lane = this.#terminal(id);
     lane.player ??= new Player(lane.track);
-    return lane.player.screenAt(wall);
+    const coming = withEcho
+      ? within(lane, { from: wall, to: wall + toleranceOf(this.contents).seconds })
+      : [];
+    const echoed = coming.find(({ prompted }) => prompted !== undefined && prompted <= wall);
+    return lane.player.screenAt(echoed?.wall ?? wall);
   }
 
   /** Commands and markers. A command's effects are looked for until the next in its terminal. */
   commands(): Page<TypedCommand> {
-    const slack = summarise(this.contents).tolerance?.seconds ?? 0;
+    const slack = toleranceOf(this.contents).seconds;
     const startOf = ({ wall, prompted = wall }: Moment): number => Math.max(prompted, wall - slack);
     const found = this.#lanes.flatMap(({ moments }) => {
       const commands = moments.filter(({ kind }) => kind === 'command');

@@ -31,7 +31,7 @@ function laneOf(
   };
 }
 
-function toleranceOf({ doubts }: Contents): Summary['tolerance'] {
+export function toleranceOf({ doubts }: Contents): NonNullable<Summary['tolerance']> {
   const found = [...doubts].map(([reason, seconds]) =>
     seconds > 0 ? `${reason} by ${seconds.toFixed(3)} s.` : `${reason}.`,
   );

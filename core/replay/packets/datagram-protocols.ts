@@ -103,6 +103,8 @@ export function dhcp(frame: Frame, start: number): void {
     const option = frame.u8(at);
     const size = option === 0 ? -1 : frame.u8(at + 1);
     if (option === 12) tree.add('dhcp.option.hostname', frame.text(at + 2, size), at + 2, size);
+    if (option === 61 && size === 7 && frame.u8(at + 2) === 1)
+      tree.address('dhcp.hw.mac_addr', at + 3, 6);
     if (option === 53) {
       const type = DHCP_TYPES[tree.number('dhcp.option.dhcp', at + 2, 1, DHCP_TYPES)] ?? 'Message';
       tree.say(

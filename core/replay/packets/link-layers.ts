@@ -40,8 +40,9 @@ function byEtherType(frame: Frame, outerType: number, start: number): void {
   let at = start;
   for (; type === 0x8100 || type === 0x88a8 || type === 0x9100; at += 4) {
     if (at - start === 4 * MOST_VLAN_TAGS) break;
-    frame.enter('vlan', at);
-    frame.tree?.add('vlan.id', frame.u16(at) & 0xfff, at, 2);
+    const name = type === 0x88a8 ? 'ieee8021ad' : 'vlan';
+    frame.enter(name, at);
+    frame.tree?.add(`${name}.id`, frame.u16(at) & 0xfff, at, 2);
     type = frame.u16(at + 2);
   }
   if (type === 0x0800) ipv4(frame, at);

@@ -14,7 +14,12 @@ interface Cloneable {
 }
 
 interface InnerBuffer {
-  lines: { length: number; get(row: number): Cloneable; push(line: Cloneable): void };
+  lines: {
+    length: number;
+    maxLength: number;
+    get(row: number): Cloneable;
+    push(line: Cloneable): void;
+  };
   tabs: object;
   savedCurAttrData: Cloneable;
 }
@@ -65,10 +70,12 @@ function saveBuffer(buffer: InnerBuffer): (into: InnerBuffer) => void {
     buffer.lines.get(row).clone(),
   );
   const state = pick(buffer, BUFFER_STATE);
+  const { maxLength } = buffer.lines;
   const tabs = { ...buffer.tabs };
   const style = buffer.savedCurAttrData.clone();
   return (into) => {
     into.lines.length = 0;
+    into.lines.maxLength = maxLength;
     for (const line of lines) into.lines.push(line.clone());
     Object.assign(into, state, { tabs: { ...tabs }, savedCurAttrData: style.clone() });
   };

@@ -83,7 +83,7 @@ export function PacketList({
   return (
     <div className="pane" data-dims-ahead={!isCapture}>
       <div className="packet packet-head">
-        <span className="packet-number">No.</span>
+        <span className="packet-number">#</span>
         <span className="packet-time">Seconds</span>
         <span className="packet-segment">Segment</span>
         <span>From</span>

@@ -29,12 +29,14 @@ function Traffic({ plan: latest }: { plan: Plan }): ReactNode {
     };
     return (
       <div className="pane replay-topology" data-testid="replay-topology">
-        <Topology
-          plan={plan}
-          traffic={Object.fromEntries(JSON.parse(rates))}
-          selected={selected}
-          onSelect={select}
-        />
+        <div>
+          <Topology
+            plan={plan}
+            traffic={Object.fromEntries(JSON.parse(rates))}
+            selected={selected}
+            onSelect={select}
+          />
+        </div>
       </div>
     );
   }, [plan, rates, filter, store]);
@@ -74,7 +76,7 @@ export function Sidebar({ id }: { id: string }): ReactNode {
       orientation="vertical"
       panes={[
         { id: 'lists', content: lists },
-        { id: 'topology', content: topology, size: '42%', minSize: 60 },
+        { id: 'topology', content: topology, size: '50%', minSize: 60 },
       ]}
     />
   );

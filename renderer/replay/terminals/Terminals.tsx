@@ -29,7 +29,8 @@ function TerminalPane({
   const inGap = useReplay(({ recording }) =>
     recording.lanes.find(({ id }) => id === lane)?.gaps.findLast(({ from }) => from <= wall),
   );
-  const { answer: screen, failure } = useAnswer('screen', { lane, wall });
+  const withEcho = useReplay(({ packet }) => packet !== undefined);
+  const { answer: screen, failure } = useAnswer('screen', { lane, wall, withEcho });
   const Icon = terminal.console ? ScrollText : SquareTerminal;
   const exports = [
     { label: `Export ${what} as a cast`, run: () => exportTerminal(store, lane, 'cast') },
