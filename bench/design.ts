@@ -13,16 +13,19 @@ const TARGETS_MS = { 'first picture': 1500, 'text to canvas': 100, 'canvas to te
 
 type Figures = Record<keyof typeof TARGETS_MS, number>;
 
-/** Runs in the page. Gives the time at which the first frame holding `text` had been painted. */
+/**
+ * Runs in the page, and gives the time at which the first frame holding `text` had been painted. It
+ * looks from a resize observer, which runs after the animation callback in which the editor draws.
+ */
 const PAINTED_AT = `(selector, text) => new Promise((resolve) => {
-  const look = () => {
+  const observer = new ResizeObserver(() => {
+    observer.disconnect();
     const elements = [...document.querySelectorAll(selector)];
-    if (!elements.some((element) => element.textContent.includes(text))) return requestAnimationFrame(look);
-    const channel = new MessageChannel();
-    channel.port1.onmessage = () => resolve(performance.now());
-    channel.port2.postMessage(null);
-  };
-  requestAnimationFrame(look);
+    if (!elements.some((element) => element.textContent.includes(text))) return lookNextFrame();
+    scheduler.postTask(() => resolve(performance.now()), { priority: 'user-blocking' });
+  });
+  const lookNextFrame = () => requestAnimationFrame(() => observer.observe(document.documentElement));
+  lookNextFrame();
 })`;
 
 function median(values: number[]): number {

@@ -144,6 +144,16 @@ test('invalid text keeps the picture, marks the node and offers a fix @browser',
   await expectAccessible(page);
   await button(page, 'Change to "inner"').click();
   expect(await lab.saved()).toBe(RANGE);
+
+  await goToLine(page, 5);
+  await page.keyboard.press('ArrowLeft');
+  await page.keyboard.insertText('d');
+  await expect(button(page, 'Change to "isolated"')).toBeVisible();
+  await page.keyboard.press('Control+.');
+  await expect(page.locator('.action-widget').first()).toContainText('Change to "isolated"');
+  await page.keyboard.press('Enter');
+  await expect(button(page, 'Problems 0')).toBeVisible();
+  expect(await lab.saved()).toBe(RANGE);
 });
 
 test('the editor completes keys and explains them, offline', async ({ page, lab: _ }) => {
@@ -248,12 +258,25 @@ test('unsaved work outlives the window, and a change on disk is never lost @brow
   expect(await lab.saved()).toContain('host-1');
 });
 
-test('the picture is exported as SVG and PNG @browser', async ({ page, lab: _ }) => {
+test('the picture is exported as SVG and PNG', async ({ page, studio, scratch, lab: _ }) => {
   const exported = async (format) => {
     await button(page, 'More canvas actions').click();
-    const download = page.waitForEvent('download');
+    const file = join(scratch, `picture.${format}`);
+    // The desktop app would ask where to put it.
+    const saving =
+      studio.electron?.evaluate(
+        ({ session }, path) =>
+          new Promise((resolve) =>
+            session.defaultSession.once('will-download', (_, item) => {
+              item.setSavePath(path);
+              item.once('done', (_, state) => resolve(state));
+            }),
+          ),
+        file,
+      ) ?? page.waitForEvent('download').then((download) => download.saveAs(file));
     await page.getByRole('menuitem', { name: `Export as ${format}` }).click();
-    return readFile(await (await download).path());
+    await saving;
+    return readFile(file);
   };
   const svg = String(await exported('SVG'));
   expect(svg).toMatch(/^<svg xmlns=.*>10\.7\.2\.10</s);

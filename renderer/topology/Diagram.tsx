@@ -23,10 +23,10 @@ import { useShallow } from 'zustand/react/shallow';
 import { IconButton } from '../ui/index.ts';
 import { type Arrow, pictureBounds } from './arrows.ts';
 import { overlaps, type Point } from './geometry.ts';
-import { ArrowShape, LinkShape } from './LineShapes.tsx';
+import { ArrowShapes, LinkShape } from './LineShapes.tsx';
 import { type Layout, nodeAt } from './layout.ts';
 import { type Link, linksOf } from './links.ts';
-import { type Decorations, type DiagramNode, nodeRecycler, nodesOf } from './nodes.ts';
+import { CROWD, type Decorations, type DiagramNode, nodeRecycler, nodesOf } from './nodes.ts';
 import { ShapeNode } from './ShapeNode.tsx';
 import { type FittedView, MIN_ZOOM, useFittedView } from './use-fitted-view.ts';
 import './shapes.css';
@@ -34,7 +34,7 @@ import './diagram.css';
 
 /** Below this zoom a card cannot be read, so a crowd of them is drawn as tiles. */
 const READABLE_ZOOM = 0.36;
-const CROWD = 60;
+
 const READ_ONLY_NODES: NodeTypes = { shape: ShapeNode };
 const NO_ATTRIBUTION = { hideAttribution: true };
 
@@ -93,7 +93,8 @@ export function Diagram(props: DiagramProps): ReactNode {
   const handleChanges: OnNodesChange<DiagramNode> = (changes) => {
     const toggles = changes.getByType('select');
     if (toggles.length > 0) {
-      const names = new Set(selected);
+      // React Flow cannot deselect a tile, which it does not know of.
+      const names = new Set([...selected].filter((name) => flow.getNode(name)));
       for (const toggle of toggles) names[toggle.selected ? 'add' : 'delete'](toggle.id);
       onSelect([...names]);
     }
@@ -158,16 +159,8 @@ export function Diagram(props: DiagramProps): ReactNode {
             </g>
           ))}
         </svg>
-        <svg className="shapes diagram-arrows" aria-hidden="true">
-          {(dragged ? [] : arrows).map((arrow) => (
-            <g
-              key={`${arrow.from} ${arrow.to} ${arrow.kind}`}
-              className="nopan"
-              onPointerUp={() => props.onArrowClick?.(arrow)}
-            >
-              <ArrowShape arrow={arrow} />
-            </g>
-          ))}
+        <svg className="shapes diagram-arrows nopan" aria-hidden="true">
+          {!dragged && <ArrowShapes arrows={arrows} onPick={props.onArrowClick} />}
         </svg>
       </ViewportPortal>
       <Panel position="bottom-left" className="diagram-tools">

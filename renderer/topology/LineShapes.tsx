@@ -19,27 +19,57 @@ export function LinkShape({ link, isBusy }: { link: Link; isBusy?: boolean }): R
   );
 }
 
-export function ArrowShape({ arrow }: { arrow: Arrow }): ReactNode {
-  const { path, tip, labelBox, label, kind } = arrow;
-  const Icon = ARROW_ICONS[kind];
+function keyOf({ from, to, kind }: Arrow): string {
+  return `${from} ${to} ${kind}`;
+}
+
+/** All the lines and then all the labels, so that no line runs across a label. */
+export function ArrowShapes({
+  arrows,
+  onPick,
+}: {
+  arrows: readonly Arrow[];
+  onPick?(arrow: Arrow): void;
+}): ReactNode {
   return (
-    <g className="shape-arrow" data-kind={kind}>
-      <title>{`${arrow.from} → ${arrow.to}: ${kind === 'hop' ? '' : kind} ${label}`}</title>
-      <path className="shape-arrow-line" d={path} />
-      <path
-        className="shape-arrow-tip"
-        d="M1 0L-8 -4.5V4.5z"
-        transform={`translate(${tip.x} ${tip.y}) rotate(${tip.angle})`}
-      />
-      {labelBox && (
-        <g className="shape-arrow-label" transform={`translate(${labelBox.x} ${labelBox.y})`}>
-          <rect className="shape-pill" width={labelBox.width} height={labelBox.height} rx={10} />
-          <Icon x={7} y={4} size={12} aria-hidden />
-          <text x={22} y={14}>
-            {label}
-          </text>
+    <>
+      {arrows.map((arrow) => (
+        <g key={keyOf(arrow)} data-kind={arrow.kind}>
+          <path className="shape-arrow-line" d={arrow.path} />
+          <path
+            className="shape-arrow-tip"
+            d="M1 0L-8 -4.5V4.5z"
+            transform={`translate(${arrow.tip.x} ${arrow.tip.y}) rotate(${arrow.tip.angle})`}
+          />
         </g>
-      )}
-    </g>
+      ))}
+      {arrows.map((arrow) => {
+        const { from, to, kind, label, labelBox } = arrow;
+        const Icon = ARROW_ICONS[kind];
+        return (
+          labelBox && (
+            <g
+              key={keyOf(arrow)}
+              className="shape-arrow-label"
+              data-kind={kind}
+              transform={`translate(${labelBox.x} ${labelBox.y})`}
+              onPointerUp={() => onPick?.(arrow)}
+            >
+              <title>{`${from} → ${to}: ${kind} ${label}`}</title>
+              <rect
+                className="shape-pill"
+                width={labelBox.width}
+                height={labelBox.height}
+                rx={10}
+              />
+              <Icon x={7} y={4} size={12} aria-hidden />
+              <text x={22} y={14}>
+                {label}
+              </text>
+            </g>
+          )
+        );
+      })}
+    </>
   );
 }

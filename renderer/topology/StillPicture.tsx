@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { type Arrow, pictureBounds } from './arrows.ts';
 import { GuestShape } from './GuestShape.tsx';
 import type { Box } from './geometry.ts';
-import { ArrowShape, LinkShape } from './LineShapes.tsx';
+import { ArrowShapes, LinkShape } from './LineShapes.tsx';
 import type { Layout } from './layout.ts';
 import { linksOf } from './links.ts';
 import type { Mark } from './picture.ts';
@@ -51,9 +51,7 @@ export function StillPicture(props: Scene & { children?: ReactNode }): ReactNode
           )}
         </g>
       ))}
-      {arrows.map((arrow) => (
-        <ArrowShape key={`${arrow.from} ${arrow.to} ${arrow.kind}`} arrow={arrow} />
-      ))}
+      <ArrowShapes arrows={arrows} />
     </svg>
   );
 }

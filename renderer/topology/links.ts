@@ -23,8 +23,9 @@ function route(guest: Box, segment: Box): Pick<Link, 'path' | 'port' | 'stretche
   const isBelow = segment.y >= guest.y + guest.height;
   const isAbove = segment.y + segment.height <= guest.y;
   const isRight = centreOf(segment).x > centre.x;
+  const gap = isBelow ? segment.y - guest.y - guest.height : guest.y - segment.y - segment.height;
   // From rows further down, the way up is the aisle under the segment's centre.
-  const portX = guest.y - segment.y - segment.height > NEXT_ROW ? centreOf(segment).x : centre.x;
+  const portX = isAbove && gap > NEXT_ROW ? centreOf(segment).x : centre.x;
   const ends =
     isBelow || isAbove
       ? {
@@ -34,7 +35,7 @@ function route(guest: Box, segment: Box): Pick<Link, 'path' | 'port' | 'stretche
           targetX: clamp(portX, segment.x + INSET, segment.x + segment.width - INSET),
           targetY: isBelow ? segment.y : segment.y + segment.height,
           targetPosition: isBelow ? Position.Top : Position.Bottom,
-          centerY: isBelow ? segment.y - TURN : guest.y - TURN,
+          centerY: Math.max(segment.y, guest.y) - Math.min(TURN, gap / 2),
         }
       : {
           sourceX: isRight ? guest.x + guest.width : guest.x,

@@ -24,6 +24,9 @@ export type NodeContent = { problems?: Problems } & (
 
 export type DiagramNode = Node<NodeContent, 'shape'>;
 
+/** More guests than this are drawn as tiles wherever their cards could not be read. */
+export const CROWD = 60;
+
 function describe({ guest }: PlacedGuest, mark: Mark | undefined): string {
   const role = guest.isFoothold && guest.role === 'host' ? 'foothold host' : guest.role;
   const addresses = guest.interfaces.map(({ network, ip }) =>
@@ -32,9 +35,14 @@ function describe({ guest }: PlacedGuest, mark: Mark | undefined): string {
   return [`${role} ${guest.name}`, ...addresses, mark?.text].filter(Boolean).join(', ');
 }
 
-function tileOf(member: PlacedGuest, home: Point, { marks, problems }: Decorations): Tile {
+function tileOf(
+  member: PlacedGuest,
+  home: Point,
+  { marks, problems, selected }: Decorations,
+): Tile {
   const isAlarming = member.guest.isFoothold || problems?.has(member.name);
-  const tone = marks?.get(member.name)?.tone ?? (isAlarming ? 'danger' : 'plain');
+  const own = marks?.get(member.name)?.tone ?? (isAlarming ? 'danger' : 'plain');
+  const tone = selected.has(member.name) ? 'info' : own;
   return { x: member.x - home.x, y: member.y - home.y, tone };
 }
 
@@ -83,6 +91,7 @@ export function nodesOf(
   return layout.blocks.flatMap((block) => {
     if ('guest' in block) return guestNode(block, decorations);
     const { name, segment, index, width, height, members } = block;
+    const { selected } = decorations;
     const isDistant = !detailed.has(name);
     const tiles = isDistant
       ? members.map((member) => tileOf(member, block, decorations))
@@ -96,7 +105,9 @@ export function nodesOf(
         problems: decorations.problems?.get(name),
       },
     };
-    const drawn = members.filter((member) => !isDistant || decorations.selected.has(member.name));
+    const drawn = members.filter(
+      ({ name }) => !isDistant || (selected.size <= CROWD && selected.has(name)),
+    );
     return [node, ...drawn.map((member) => guestNode(member, decorations, block))];
   });
 }

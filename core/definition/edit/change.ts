@@ -39,10 +39,6 @@ export function matchingLocs(data: unknown, pattern: string): Loc[] {
   return locs.filter((loc) => valueAt(data, loc) !== undefined);
 }
 
-export function startsWith(loc: Loc, prefix: Loc): boolean {
-  return prefix.every((key, depth) => loc[depth] === key);
-}
-
 export function moved<T>(items: readonly T[], from: number, to: number): T[] {
   const result = [...items];
   result.splice(to, 0, ...result.splice(from, 1));

@@ -4,7 +4,7 @@ function locsOf(data: unknown, patterns: readonly string[]): Loc[] {
   return patterns.flatMap((pattern) => matchingLocs(data, pattern));
 }
 
-export function interfaceReferences(data: unknown): Loc[] {
+function interfaceReferences(data: unknown): Loc[] {
   const owners = ['hosts.*', 'routers.*', 'attacker'];
   return locsOf(
     data,

@@ -118,7 +118,7 @@ function filteringRouters(outline: Outline): string[] {
 }
 
 /** Losing its last rule turns a router from dropping everything to forwarding everything. */
-export function performRemoval(operation: Operation): boolean {
+function performRemoval(operation: Operation): boolean {
   const before = filteringRouters(currentOutline());
   if (!perform(operation)) return false;
   const outline = currentOutline();
@@ -139,7 +139,7 @@ export function removeRule(router: string, index: number): boolean {
   }));
 }
 
-export function selectedNames(): string[] {
+function selectedNames(): string[] {
   const { nodes } = currentOutline();
   return useDesign.getState().selection.names.filter((name) => nodes.has(name));
 }

@@ -5,7 +5,9 @@ import { Badge, formatCount, SearchField } from '../../ui/index.ts';
 const MOST_LISTED = 200;
 
 function formatMemory(megabytes: number): string {
-  return megabytes < 1024 ? `${megabytes} MiB` : `${+(megabytes / 1024).toFixed(1)} GiB`;
+  return megabytes < 1024
+    ? `${megabytes} MiB`
+    : `${(megabytes / 1024).toLocaleString('en', { maximumFractionDigits: 1 })} GiB`;
 }
 
 export function totalsText({ totals }: Plan): string {
@@ -14,7 +16,7 @@ export function totalsText({ totals }: Plan): string {
     formatCount(guests, 'guest'),
     formatCount(cpus, 'CPU'),
     `${formatMemory(memory_mb)} memory`,
-    `${disk_gb} GiB disk`,
+    `${disk_gb.toLocaleString('en')} GiB disk`,
   ].join(' · ');
 }
 

@@ -1,5 +1,5 @@
 import type { Flow } from '../../topology/arrows.ts';
-import { type Mark, shorten } from '../../topology/picture.ts';
+import { type Mark, shorten, summarize } from '../../topology/picture.ts';
 import type { Analysis } from '../state/analysis.ts';
 import { pivotPaths } from './pivots.ts';
 import { reachTableOf } from './reach-table.ts';
@@ -27,10 +27,9 @@ export function reachOverlay(analysis: Analysis, from: string | undefined): Over
     const rules = new Set(
       allowed.flatMap(({ rule }) => (typeof rule?.index === 'number' ? rule.index + 1 : [])),
     );
-    return {
-      tone: 'ok',
-      text: rules.size > 0 ? `${shorten(summary, 12)} · rule ${[...rules]}` : summary,
-    };
+    if (rules.size === 0)
+      return { tone: 'ok', text: summary === 'everything' ? 'reached on any port' : summary };
+    return { tone: 'ok', text: `${summarize(summary.split(', '), 12)} · rule ${[...rules]}` };
   };
   return {
     caption: `What ${from} can reach`,

@@ -32,7 +32,9 @@ export default function ImportRange({ path, text }: ForeignFile): ReactNode {
               suggestedName={imported.name}
             />
             <h2>
-              {formatCount(imported.warnings.length, 'thing')} could not be carried over unchanged
+              {imported.warnings.length > 0
+                ? `${formatCount(imported.warnings.length, 'thing')} could not be carried over unchanged`
+                : 'Everything was carried over'}
             </h2>
             <ul className="import-warnings">
               {imported.warnings.map(({ kind, line, path: where, message }) => (

@@ -19,7 +19,7 @@ function inTurn<T>(work: () => Promise<T>): Promise<T> {
   return result;
 }
 
-export async function flushDrafts(): Promise<void> {
+async function flushDrafts(): Promise<void> {
   if (pendingDrafts === undefined) return;
   clearTimeout(pendingDrafts);
   pendingDrafts = undefined;

@@ -9,7 +9,7 @@ export const yamlGrammar: languages.IMonarchLanguage = {
     root: [
       [
         /^(\s*)([\w-]+:)(\s+[|>][-+]?)(\s*(?:#.*)?)$/,
-        ['', 'key', 'delimiter', { token: 'comment', next: '@prose.$1' }],
+        ['', 'key', { token: 'delimiter', next: '@prose.$1' }, 'comment'],
       ],
       [/\s*#.*/, 'comment'],
       [/[\w<][\w.<-]*:(?=\s|$)/, 'key'],
