@@ -110,20 +110,27 @@ export class Recording {
   commands(): Page<TypedCommand> {
     const slack = toleranceOf(this.contents).seconds;
     const startOf = ({ wall, prompted = wall }: Moment): number => Math.max(prompted, wall - slack);
-    const found = this.#lanes.flatMap(({ moments }) => {
+    const found = this.#lanes.flatMap(({ moments, track }) => {
       const commands = moments.filter(({ kind }) => kind === 'command');
       const markers = moments.filter(({ kind }) => kind === 'marker');
-      return [commands, markers].flatMap((list) =>
-        list.map((moment, place) => {
-          const next = list[place + 1];
-          const limit = Math.min(moment.wall + LONGEST_EFFECT_SECONDS, this.contents.end);
-          return {
-            ...moment,
-            from: startOf(moment),
-            to: Math.max(moment.wall, Math.min(limit, next ? startOf(next) : limit)),
-          };
-        }),
-      );
+      const typed = commands.map((command, place) => {
+        const next = commands[place + 1];
+        const limit = Math.min(command.wall + LONGEST_EFFECT_SECONDS, this.contents.end);
+        const to = Math.max(command.wall, Math.min(limit, next ? startOf(next) : limit));
+        const lastOutput = track?.times.get(
+          countUntil(track.times, Math.min(to, next?.prompted ?? to)) - 1,
+        );
+        return { ...command, from: startOf(command), to, done: lastOutput ?? to };
+      });
+      return [
+        ...typed,
+        ...markers.map((marker) => ({
+          ...marker,
+          from: marker.wall,
+          to: marker.wall,
+          done: marker.wall,
+        })),
+      ];
     });
     return earliest(found, MOST_COMMANDS);
   }

@@ -50,7 +50,9 @@ export function summarise(
   const { badges, plan, idleLimit, packets, notices } = contents;
   const isEmpty = contents.start > contents.end;
   const lanes = [...contents.lanes.values()].sort(
-    (left, right) => LANE_ORDER.indexOf(left.kind) - LANE_ORDER.indexOf(right.kind),
+    (left, right) =>
+      LANE_ORDER.indexOf(left.kind) - LANE_ORDER.indexOf(right.kind) ||
+      (left.kind === 'terminal' ? 0 : left.name.localeCompare(right.name)),
   );
   return {
     start: isEmpty ? 0 : contents.start,

@@ -45,7 +45,10 @@ export interface Moment {
 }
 
 /** A typed command, with the time in which its effects are looked for. */
-export type TypedCommand = Moment & TimeRange;
+export interface TypedCommand extends Moment, TimeRange {
+  /** When its output was all on the screen. */
+  done: number;
+}
 
 export interface Summary {
   /** Grows whenever an answer may have changed. */

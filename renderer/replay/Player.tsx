@@ -16,7 +16,7 @@ import { Terminals } from './terminals/Terminals.tsx';
 import { Timeline } from './timeline/Timeline.tsx';
 
 const ALARMING = ['broken', 'mismatch'];
-const TIMELINE_HEIGHT = { frame: 66, lane: 22, least: 112, most: 244 };
+const TIMELINE_HEIGHT = { least: 62, loose: 106, record: 237 };
 
 function Standing(): ReactNode {
   const { badges, progress } = useReplay(({ recording }) => recording);
@@ -48,7 +48,7 @@ interface PlayerProps {
 
 export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
   const store = useReplayStore();
-  const { location, kind, notices, terminals, lanes } = useReplay(({ recording }) => recording);
+  const { location, kind, notices, terminals } = useReplay(({ recording }) => recording);
   const hasSidebar = useReplay(({ sidebar }) => sidebar !== undefined);
   const hasDetail = useReplay(({ packet }) => packet !== undefined);
   usePlayback();
@@ -98,7 +98,7 @@ export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
       ]}
     />
   );
-  const { frame, lane, least, most } = TIMELINE_HEIGHT;
+  const { least, loose, record } = TIMELINE_HEIGHT;
   return (
     <>
       <Toolbar>
@@ -140,8 +140,8 @@ export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
             {
               id: 'timeline',
               content: <Timeline />,
-              size: Math.max(least, Math.min(most, frame + lane * lanes.length)),
-              minSize: frame,
+              size: kind === 'record' ? record : loose,
+              minSize: least,
             },
           ]}
         />

@@ -102,7 +102,11 @@ function Replays({ target }: { target: Target }): ReactNode {
       one.wall - one.recording.start,
       two.recording.end - two.recording.start,
     );
-    first.store.setState({ wall: one.recording.start + offset, sidebar: undefined });
+    first.store.setState({
+      wall: one.recording.start + offset,
+      sidebar: undefined,
+      packet: undefined,
+    });
     second.store.setState({ wall: two.recording.start + offset, sidebar: undefined });
   }, [first.store, second.store]);
   useLink(first.store, second.store, linked);

@@ -22,7 +22,7 @@ const JUMP_SECONDS = 5;
 async function stepCommand(store: ReplayStore, direction: 1 | -1): Promise<void> {
   const { rows } = await ask(store, 'commands', {});
   const { command, wall } = store.getState();
-  const now = command?.to === wall ? command.wall : wall;
+  const now = command?.done === wall ? command.wall : wall;
   const next =
     direction > 0 ? rows.find((one) => one.wall > now) : rows.findLast((one) => one.wall < now);
   if (next) pickCommand(store, next);

@@ -147,10 +147,11 @@ export function goToMoment(
   seek(store, wall);
 }
 
-/** The playhead goes to the end of its effects, where its output is on the screen. */
+/** The playhead goes to where its output is on the screen. A marker has no effects to select. */
 export function pickCommand(store: ReplayStore, command: TypedCommand): void {
-  goToMoment(store, { lane: command.lane, wall: command.to });
-  store.setState({ command, within: { from: command.from, to: command.to } });
+  goToMoment(store, { lane: command.lane, wall: command.done });
+  if (command.kind === 'marker') selectRange(store);
+  else store.setState({ command, within: { from: command.from, to: command.to } });
 }
 
 export function selectRange(store: ReplayStore, within?: TimeRange): void {

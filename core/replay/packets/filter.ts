@@ -13,9 +13,10 @@ import { type FilterNode, filterError, parseFilter, type Token } from './filter-
 import { bytesOf, type Value, type ValueTest, valueTest } from './filter-values.ts';
 import type { PacketIndex } from './packet-index.ts';
 
-type Dissected = Awaited<ReturnType<typeof dissectPacket>>;
-/** Undefined means that it takes the packet's bytes to tell. */
-type Test = (id: number, packet?: Dissected) => boolean | undefined;
+/** What has been read of a packet so far: first its bytes, then its fields too. */
+type Read = { bytes: Buffer } & Partial<Awaited<ReturnType<typeof dissectPacket>>>;
+/** Undefined means that it takes more of the packet to tell. */
+type Test = (id: number, packet?: Read) => boolean | undefined;
 
 const PACKETS_BETWEEN_PAUSES = 0x3fff;
 const MAY_QUOTE = BIT.icmp | BIT.icmpv6;
@@ -68,7 +69,7 @@ function anyValue(index: PacketIndex, names: FieldName[], holds: ValueTest): Tes
   return (id, packet) => {
     const protocols = index.protocols.get(id);
     if (!(protocols & bit)) return false;
-    if (packet) {
+    if (packet?.tree) {
       return packet.tree.layers.some(({ fields }) =>
         fields.some(({ name, value }) => names.includes(name as FieldName) && holds(value)),
       );
@@ -103,7 +104,8 @@ function join(decisive: boolean, left: Test, right: Test): Test {
 function protocolContains(index: PacketIndex, name: ProtocolName, wanted: Buffer): Test {
   return (id, packet) => {
     if (!(index.protocols.get(id) & BIT[name])) return false;
-    if (!packet) return undefined;
+    if (packet && !packet.bytes.includes(wanted)) return false;
+    if (!packet?.frame || !packet.tree) return undefined;
     const { bytes, end } = packet.frame;
     const start = packet.tree.layers.find((layer) => layer.name === name)?.start;
     return bytes.subarray(start, name === 'frame' ? undefined : end).includes(wanted);
@@ -154,13 +156,21 @@ export class PacketFilter {
     return this.#selected;
   }
 
+  async #readAndTest(id: number): Promise<boolean | undefined> {
+    const bytes = await this.#index.bytes(id);
+    return (
+      this.#test(id, { bytes }) ??
+      this.#test(id, { bytes, ...(await dissectPacket(this.#index, id)) })
+    );
+  }
+
   async #scan(): Promise<Uint32Array> {
     const order = this.#index.order();
     const matches = new Uint8Array(order.length);
     matches.set(this.#matches);
     // In the order of the files, not of time, so that reading ahead pays.
     for (let id = this.#matches.length; id < matches.length; id += 1) {
-      if (this.#test(id) ?? this.#test(id, await dissectPacket(this.#index, id))) matches[id] = 1;
+      if (this.#test(id) ?? (await this.#readAndTest(id))) matches[id] = 1;
       if ((id & PACKETS_BETWEEN_PAUSES) === PACKETS_BETWEEN_PAUSES) await setImmediate();
     }
     this.#matches = matches;

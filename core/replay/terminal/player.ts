@@ -12,6 +12,8 @@ import type { Track } from './track.ts';
 const SHARE_REPLAYED = 1 / 64;
 /** Nor closer than this many characters for each cell, which bounds their memory on a large screen. */
 const CHARACTERS_PER_CELL = 3;
+/** At 12 bytes each. Beyond this every other snapshot goes. */
+const MOST_CELLS_KEPT = 12_000_000;
 const CHARACTERS_BETWEEN_PAUSES = 2 ** 20;
 
 interface Position {
@@ -23,7 +25,8 @@ interface Position {
 export class Player {
   readonly #track: Track;
   readonly #spacing: number | undefined;
-  readonly #snapshots: (Position & { restore: Snapshot })[];
+  #snapshots: (Position & { cells: number; restore: Snapshot })[];
+  #thinning = 1;
   #emulator: Emulator;
   #at: Position = { events: 0, characters: 0 };
   #turn: Promise<unknown> = Promise.resolve();
@@ -33,7 +36,7 @@ export class Player {
     this.#track = track;
     this.#spacing = spacing;
     this.#emulator = new Emulator(track.size);
-    this.#snapshots = [{ ...this.#at, restore: () => new Emulator(track.size) }];
+    this.#snapshots = [{ ...this.#at, cells: 0, restore: () => new Emulator(track.size) }];
   }
 
   screenAt(wall: number): Promise<Screen> {
@@ -58,18 +61,24 @@ export class Player {
       const event = this.#track.events[at.events++] ?? '';
       this.#emulator.apply(event);
       at.characters += typeof event === 'string' ? event.length : event.cols * event.rows;
-      const restore = this.#snapshotIsDue() && this.#emulator.snapshot();
-      if (restore) this.#snapshots.push({ ...at, restore });
+      this.#snapshotIfDue();
       if (at.characters - paused < CHARACTERS_BETWEEN_PAUSES) continue;
       paused = at.characters;
       await setImmediate();
     }
   }
 
-  #snapshotIsDue(): boolean {
+  #snapshotIfDue(): void {
     const { cols, rows } = this.#emulator.terminal;
+    const cells = cols * (rows + SCROLLBACK);
     const last = this.#snapshots.at(-1)?.characters ?? 0;
-    const least = cols * (rows + SCROLLBACK) * CHARACTERS_PER_CELL;
-    return this.#at.characters - last >= (this.#spacing ?? Math.max(least, last * SHARE_REPLAYED));
+    const spacing = this.#spacing ?? Math.max(cells * CHARACTERS_PER_CELL, last * SHARE_REPLAYED);
+    const restore =
+      this.#at.characters - last >= spacing * this.#thinning && this.#emulator.snapshot();
+    if (!restore) return;
+    this.#snapshots.push({ ...this.#at, cells, restore });
+    if (this.#snapshots.reduce((total, one) => total + one.cells, 0) <= MOST_CELLS_KEPT) return;
+    this.#snapshots = this.#snapshots.filter((_, place) => place % 2 === 0);
+    this.#thinning *= 2;
   }
 }

@@ -86,7 +86,8 @@ export class Transcriber {
     else if (final === 'D') this.#column = Math.max(0, this.#column - count);
     else if (final === 'G') this.#column = this.#rowStart() + count - 1;
     else if (final === 'P') this.#splice(this.#column, count, '');
-    else if (final === '@') this.#splice(this.#column, 0, ' '.repeat(count));
+    else if (final === '@' && this.#text.length < LONGEST_LINE)
+      this.#splice(this.#column, 0, ' '.repeat(count));
     else if (final === 'K' && parameter !== 1)
       this.#splice(parameter === 2 ? 0 : this.#column, this.#text.length, '');
     // Shells clear below the cursor as they draw a prompt, without leaving the line.

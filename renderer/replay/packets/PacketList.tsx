@@ -75,11 +75,14 @@ export function PacketList({
   total: number;
 }): ReactNode {
   const wall = useReplay((state) => state.wall);
-  const showsEffects = useReplay(({ command }) => command?.to === wall);
+
   const isCapture = useReplay(({ recording }) => recording.kind === 'capture');
   const { answer, query } = useAnswer('locate', { ...selection, wall });
   const current = (answer?.passed ?? 0) - 1;
-  const isSettled = query?.wall === wall;
+  const showsEffects = useReplay(
+    ({ command }) => command !== undefined && command.done === query?.wall,
+  );
+
   return (
     <div className="pane" data-dims-ahead={!isCapture}>
       <div className="packet packet-head">
@@ -92,7 +95,7 @@ export function PacketList({
         <span className="packet-length">Bytes</span>
         <span>Summary</span>
       </div>
-      <VirtualRows label="Packets" total={total} reveal={showsEffects && isSettled ? 0 : current}>
+      <VirtualRows label="Packets" total={total} reveal={showsEffects ? 0 : current}>
         {(first, count) => <Rows {...{ selection, first, count, current }} />}
       </VirtualRows>
     </div>

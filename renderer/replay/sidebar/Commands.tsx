@@ -106,7 +106,6 @@ export function Commands(): ReactNode {
                 aria-current={isPicked || undefined}
                 onClick={() => {
                   if (isPicked) selectRange(store);
-                  else if (command.kind === 'marker') goToMoment(store, command);
                   else pickCommand(store, command);
                 }}
               />

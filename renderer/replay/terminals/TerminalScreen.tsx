@@ -48,7 +48,10 @@ export function TerminalScreen({ screen }: { screen?: Screen }): ReactNode {
     terminal.options.fontSize = Math.max(FONT.smallest, Math.min(FONT.largest, fitting));
     // The rows that do not fit the pane are reached by scrolling.
     terminal.resize(cols, fit.proposeDimensions()?.rows || terminal.rows);
-    terminal.write(CLEAR + styled + placeCursor, () => terminal.scrollToBottom());
+    terminal.write(CLEAR + styled + placeCursor, () => {
+      // The pane may have closed while the write was queued.
+      if (host.current) terminal.scrollToBottom();
+    });
   }, [parts, cols, styled, placeCursor, width, height]);
   return (
     <div className="replay-terminal" ref={frame}>
