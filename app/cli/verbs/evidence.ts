@@ -1,32 +1,27 @@
 import type { Command } from '@commander-js/extra-typings';
-import { passesStrictly } from '../../../core/evidence/report.ts';
-import { verifyLocation } from '../../../core/evidence/verify-location.ts';
-import { print, printJson } from '../output.ts';
-import { collect, expectedSeals } from '../record-inputs.ts';
-import { verdictText } from '../verdict-text.ts';
+import { printJson } from '../output.ts';
+import { printRows } from '../rows.ts';
+import { addVerify } from '../verify-command.ts';
 
 export function register(program: Command): void {
-  program
+  const evidence = program
     .command('evidence')
-    .description('work with the record of a run')
-    .command('verify')
-    .description('check every hash of a record, and its seals against digests held elsewhere')
-    .argument('<path>', "the record's folder, or its s3:// prefix")
-    .option(
-      '--expect-seal <writer=digest>',
-      "a writer's seal digest; repeat for each writer",
-      collect,
-    )
-    .option('--binding <file>', 'take the digests from a binding, as `down --json` prints it')
-    .option('--shallow', 'replay the chains without reading the chunks')
-    .option('--strict', 'exit 0 only with four green badges and no problem')
-    .option('--json', 'print the report as JSON')
-    .action(async (path, { expectSeal, binding, shallow, strict, json }) => {
-      const expectSeals = await expectedSeals(expectSeal, binding);
-      const report = await verifyLocation(path, { expectSeals, shallow });
-      const ok = strict ? passesStrictly(report) : report.ok;
-      if (json) printJson({ ...report, ok });
-      else print(verdictText(report, ok));
-      if (!ok) process.exitCode = 1;
+    .description('verify evidence, or collect it from clones');
+  addVerify(evidence);
+  evidence
+    .command('collect')
+    .description("record each running clone's ~/evidence and its ground truth")
+    .argument('<engagement>', "the engagement's id")
+    .option('--json', 'print JSON')
+    .action(async (id, { json }) => {
+      const { requireEngagement } = await import('../../../core/engagement/store.ts');
+      const { collectAll } = await import('../../engagements/collect.ts');
+      const clones = await collectAll(await requireEngagement(id));
+      if (json) return printJson({ clones });
+      const rows = Object.entries(clones).flatMap(([name, result]) => [
+        [name, result ? `${result.new} new, ${result.unchanged} unchanged` : 'not running'],
+        ...(result?.skipped ?? []).map((why) => ['', `skipped ${why}`]),
+      ]);
+      printRows([], rows);
     });
 }

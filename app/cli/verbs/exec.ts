@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
 import { DEFAULT_BUDGET_MS } from '../../../core/channel/channel.ts';
+import { statePath } from '../../../core/folders.ts';
 import { rangeOracle } from '../../runs/oracle.ts';
 import { progress } from '../output.ts';
 
@@ -7,8 +9,8 @@ export function register(program: Command): void {
   program
     .command('exec')
     .description('run a command in a guest, passing its output and exit status through')
-    .argument('<project>', 'a name from `range-studio ps`')
-    .argument('<guest>', "the guest's name")
+    .argument('<project>', 'a name from `range-studio ps`, or an engagement')
+    .argument('<guest>', "the guest's name, or the clone's")
     .argument('<argv...>', 'the command, after --')
     .option('--user <name>', 'who runs it (default: root)')
     .option('--cwd <folder>', "where (default: the user's home)")
@@ -19,7 +21,13 @@ export function register(program: Command): void {
       DEFAULT_BUDGET_MS,
     )
     .option('-i, --stdin', 'pass standard input on to it')
-    .action(async (project, guest, argv, { stdin, ...options }) => {
+    .option('--wait [seconds]', 'for a tiered command: wait for a decision (600 s if not given)')
+    .action(async (project, guest, argv, { stdin, wait, ...options }) => {
+      // Looked for first, so that an ordinary exec does not load the engagement code.
+      if (existsSync(statePath('engagements', project.replace(/__.*/, '')))) {
+        const { execIfEngagement } = await import('../clone-exec.ts');
+        if (await execIfEngagement(project, guest, argv, { stdin, wait, ...options })) return;
+      }
       const oracle = await rangeOracle(project);
       const input = stdin ? process.stdin : undefined;
       const { rc, timedOut } = await oracle

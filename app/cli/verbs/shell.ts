@@ -11,7 +11,7 @@ const END_OF_INPUT = '\x04';
 
 type CastWriter = (code: 'o' | 'r', data: string) => void;
 
-function terminalSize(): TerminalSize {
+export function terminalSize(): TerminalSize {
   return {
     cols: Math.min(process.stdout.columns || 80, 1000),
     rows: Math.min(process.stdout.rows || 24, 1000),
@@ -36,7 +36,7 @@ function openCast(path: string): CastWriter {
     appendFileSync(path, `${JSON.stringify([(Date.now() - started) / 1000, code, data])}\n`);
 }
 
-async function converse(
+export async function converse(
   { terminal }: OwnerApi,
   session: string,
   cast: CastWriter | undefined,

@@ -1,0 +1,36 @@
+import { counted } from '../../core/evidence/verdict-words.ts';
+import { badgeCards } from '../../core/review/verdict.ts';
+import type { VaultReport } from '../../core/vault/report.ts';
+import { signerWords, vaultSentence } from '../../core/vault/words.ts';
+import { table } from './output.ts';
+import { oneLine } from './rows.ts';
+
+const LISTED = 20;
+const MARKS = { ok: '✓', danger: '✗', warn: '-', neutral: '-' };
+
+/** The whole report on a journal or vault. `passed` differs from `ok` only under `--strict`. */
+export function vaultText(report: VaultReport, passed: boolean): string {
+  const { manifest, signer, problems } = report;
+  const badges = badgeCards(report).map(({ name, value, standing, shows }) => [
+    `  ${MARKS[standing]} ${name}`,
+    value,
+    shows,
+  ]);
+  const facts = Object.entries({
+    engagement: report.engagement,
+    ...manifest,
+    sealed: report.sealed_at,
+    'signed by': signer && signerWords(signer),
+    holds: `${counted(report.entries, 'entry', 'entries')}, ${counted(report.items, 'item')}`,
+    head: report.chain_head ?? report.head,
+  }).flatMap(([name, value]) => (value ? [[name, oneLine(value)]] : []));
+  const lines = problems.slice(0, LISTED).map(({ kind, key, entry, detail }) => {
+    const place = entry ? `${key}, entry ${entry}` : key;
+    return oneLine(`${kind === 'unlisted-file' ? kind : `BREAK [${kind}] at`} ${place}: ${detail}`);
+  });
+  if (problems.length > LISTED)
+    lines.push(`… and ${problems.length - LISTED} more; --json lists all`);
+  if (report.ok && !passed) lines.push('--strict needs four green badges and no problem.');
+  const parts = [oneLine(vaultSentence(report)), table(badges), table(facts), lines.join('\n')];
+  return [...parts, `verify: ${passed ? 'OK' : 'FAILED'}`].filter(Boolean).join('\n\n');
+}

@@ -1,0 +1,115 @@
+import type { KeyObject } from 'node:crypto';
+import { basename } from 'node:path';
+import type { Command } from '@commander-js/extra-typings';
+import type { Encrypt } from '../../../core/archive/age.ts';
+import { StudioError } from '../../../core/errors.ts';
+import { locateRecord } from '../../../core/evidence/locate.ts';
+import { counted } from '../../../core/evidence/verdict-words.ts';
+import { statePath } from '../../../core/folders.ts';
+import { readPrivateKey } from '../../../core/keys/key-files.ts';
+import { chooseSigner, listKeys, unlockKey } from '../../../core/keys/key-store.ts';
+import { setting } from '../../../core/settings.ts';
+import { machineKey, machinePublicKeyPath } from '../../../core/vault/machine-key.ts';
+import type { SealedVault, SealOptions } from '../../../core/vault/seal.ts';
+import { print, printJson, progress } from '../output.ts';
+import { collect, expectedSeals, keyPassword, readKeyFile } from '../record-inputs.ts';
+import { addVerify } from '../verify-command.ts';
+
+interface RecordFlags {
+  label?: string;
+  operator?: string;
+  authorization?: string;
+  binding?: string;
+}
+
+async function signingKey(wanted: string | undefined): Promise<KeyObject> {
+  const own = (await listKeys()).filter(({ can_sign }) => can_sign);
+  const isFile = wanted !== undefined && !own.some(({ name }) => name === wanted);
+  const text = isFile ? await readKeyFile(wanted) : !wanted && process.env.COSIGN_PRIVATE_KEY;
+  if (text) return readPrivateKey(text, text.includes('ENCRYPTED') ? await keyPassword() : '');
+  if (own.length > 0) return unlockKey(await chooseSigner(wanted), await keyPassword());
+  const key = await machineKey();
+  progress(
+    `You have no signing key, so this machine's was used. Reviewers need ${machinePublicKeyPath()}`,
+  );
+  return key;
+}
+
+async function encryption(
+  recipients: string[] | undefined,
+  withPassphrase: boolean | undefined,
+): Promise<Encrypt | undefined> {
+  if (!recipients && !withPassphrase) return undefined;
+  const { encrypter } = await import('../../../core/archive/age.ts');
+  if (recipients && !withPassphrase) return encrypter({ recipients });
+  const passphrase = setting('PASSPHRASE');
+  if (passphrase && !recipients) return encrypter({ passphrase });
+  const hint = 'Give --encrypt-to, or --passphrase with RANGE_STUDIO_PASSPHRASE set.';
+  throw new StudioError(
+    'invalid-input',
+    'An archive is encrypted to recipients or with a passphrase.',
+    hint,
+  );
+}
+
+/** Finds the subject now, so that a wrong name fails before a password is asked for. */
+async function sealerOf(
+  subject: string,
+  flags: RecordFlags,
+): Promise<(options: SealOptions) => Promise<SealedVault>> {
+  const engagement = await (await import('../../../core/engagement/store.ts')).findEngagement(
+    subject,
+  );
+  if (engagement) {
+    const { sealEngagement } = await import('../../../core/engagement/seal.ts');
+    return (options) => sealEngagement(engagement, options);
+  }
+  const record = await locateRecord(subject);
+  const { sealRecord } = await import('../../../core/vault/seal-record.ts');
+  const { accountName } = await import('../../../core/engagement/approvals.ts');
+  const {
+    label = basename(record),
+    operator = accountName(),
+    authorization = 'not stated',
+    binding,
+  } = flags;
+  const expectSeals = binding === undefined ? undefined : await expectedSeals([], binding);
+  return (options) =>
+    sealRecord(record, { label, operator, authorization }, { ...options, expectSeals });
+}
+
+export function register(program: Command): void {
+  const vault = program
+    .command('vault')
+    .description('seal evidence into a signed bundle, and verify one');
+  vault
+    .command('seal')
+    .description("make a signed, read-only vault of an engagement or of a range's record")
+    .argument('<subject>', "an engagement's id, or a record's folder")
+    .option('-o, --out <folder>', 'where to make it (default: vaults in the state folder)')
+    .option('--key <name|file>', 'one of your keys, or a cosign or PEM key file')
+    .option('--archive', 'make one tar.gz')
+    .option('--encrypt-to <recipient>', 'encrypt that archive to an age key; repeatable', collect)
+    .option('--passphrase', 'encrypt that archive with RANGE_STUDIO_PASSPHRASE')
+    .option('--label <text>', 'for a record: what it is')
+    .option('--operator <name>', 'for a record: who ran it (default: your account)')
+    .option('--authorization <text>', 'for a record: who allowed it')
+    .option('--binding <file>', 'for a record: the binding that it must match')
+    .option('--json', 'print JSON')
+    .action(async (subject, { out, key, archive, encryptTo, passphrase, json, ...flags }) => {
+      const seal = await sealerOf(subject, flags);
+      const encrypt = await encryption(encryptTo, passphrase);
+      const sealed = await seal({
+        into: out ?? statePath('vaults'),
+        archive,
+        encrypt,
+        key: await signingKey(key),
+      });
+      if (json) return printJson(sealed);
+      progress(
+        `Sealed ${counted(sealed.entries, 'entry', 'entries')} and ${counted(sealed.items, 'item')} with key ${sealed.signer.slice(0, 12)}.`,
+      );
+      print(sealed.vault);
+    });
+  addVerify(vault);
+}

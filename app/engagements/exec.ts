@@ -1,0 +1,116 @@
+import { PassThrough, type Readable, type Writable } from 'node:stream';
+import {
+  DEFAULT_BUDGET_MS,
+  type ExecOptions,
+  type ExitStatus,
+} from '../../core/channel/channel.ts';
+import { claimApproval, findApproval, requestId } from '../../core/engagement/approvals.ts';
+import { requireTimeLeft } from '../../core/engagement/budget.ts';
+import { profileOf } from '../../core/engagement/manifest.ts';
+import { GUEST } from '../../core/engagement/profile-range.ts';
+import type { Engagement } from '../../core/engagement/store.ts';
+import { commandLine, isTiered } from '../../core/engagement/tiered.ts';
+import { toFailure } from '../../core/errors.ts';
+import { timestamp } from '../../core/journal/entry.ts';
+import { waitUntil } from '../../core/waiting.ts';
+import { passOn } from './pass-on.ts';
+import { cloneOracle, requireRunning } from './running.ts';
+
+export interface CloneExecOptions
+  extends Pick<ExecOptions, 'user' | 'cwd' | 'budgetMs' | 'signal'> {
+  input?: Readable;
+  output: { stdout: Writable; stderr: Writable };
+  /** How long a tiered command waits for a decision. */
+  waitMs?: number;
+  onPending?(requestId: string): void;
+}
+
+export type CloneExecResult = ExitStatus | { approval: 'pending' | 'denied'; request_id: string };
+
+/** Undefined once a grant has been used up for this run of the command. */
+async function awaitApproval(
+  { journal }: Engagement,
+  clone: string,
+  command: string,
+  options: CloneExecOptions,
+): Promise<CloneExecResult | undefined> {
+  const request_id = requestId(clone, command);
+  const until = Date.now() + (options.waitMs ?? 0);
+  // Another caller may use the grant first; this one then asks again.
+  while (!(await claimApproval(journal, clone, command))) {
+    options.onPending?.(request_id);
+    const status = async (): Promise<string | undefined> =>
+      (await findApproval(journal, request_id))?.status;
+    const waiting = { timeoutMs: until - Date.now(), intervalMs: 250, signal: options.signal };
+    if (!(await waitUntil(async () => (await status()) !== 'pending', waiting)))
+      return { approval: 'pending', request_id };
+    if ((await status()) === 'denied') return { approval: 'denied', request_id };
+  }
+  return undefined;
+}
+
+/** Runs a command in a clone and records it with its whole output, however it ends. */
+export async function execInClone(
+  engagement: Engagement,
+  name: string,
+  argv: string[],
+  options: CloneExecOptions,
+): Promise<CloneExecResult> {
+  const { scope, journal } = engagement;
+  const clone = await requireRunning(engagement, name);
+  const command = commandLine(argv);
+  let timeLeft = await requireTimeLeft(engagement, command, name);
+  if (isTiered(scope.tiered, argv)) {
+    const refusal = await awaitApproval(engagement, name, command, options);
+    if (refusal) return refusal;
+    timeLeft = await requireTimeLeft(engagement, command, name);
+  }
+  const { user = profileOf(scope, clone.profile).user, cwd, input, output } = options;
+  const budgetMs = Math.ceil(Math.min(options.budgetMs ?? DEFAULT_BUDGET_MS, timeLeft));
+  const oracle = await cloneOracle(engagement, name);
+  const copies = {
+    stdout: new PassThrough(),
+    stderr: new PassThrough(),
+    ...(input && { stdin: new PassThrough() }),
+  };
+  const stop = new AbortController();
+  options.signal?.addEventListener('abort', () => stop.abort());
+  options.signal?.throwIfAborted();
+  const stored = Promise.all(
+    Object.entries(copies).map(async ([key, copy]) => [key, (await journal.put(copy)).digest]),
+  );
+  // What cannot be recorded must not go on running.
+  stored.catch(() => stop.abort());
+  const fed = input?.pipe(new PassThrough());
+  if (copies.stdin) input?.pipe(copies.stdin, { end: false });
+
+  const started = timestamp();
+  const [outcome] = await Promise.allSettled([
+    oracle.stream(
+      GUEST,
+      argv,
+      { user, cwd, budgetMs, input: fed, signal: stop.signal },
+      (stream, bytes) => {
+        const waits = [passOn(copies[stream], bytes), passOn(output[stream], bytes)];
+        return waits.some(Boolean) ? Promise.all(waits).then(() => {}) : undefined;
+      },
+    ),
+  ]);
+  const ended = timestamp();
+  input?.unpipe();
+  for (const copy of Object.values(copies)) copy.end();
+  const status = outcome.status === 'fulfilled' ? outcome.value : undefined;
+  const data = {
+    ...{ user, command, cwd, started, ended, timed_out: status?.timedOut ?? false },
+    exit_code: status && !status.timedOut ? status.rc : -1,
+    error: outcome.status === 'rejected' ? toFailure(outcome.reason).code : undefined,
+  };
+  await journal.append({
+    kind: 'exec',
+    clone: name,
+    data,
+    items: Object.fromEntries(await stored),
+  });
+  if (outcome.status === 'rejected') throw outcome.reason;
+  return outcome.value;
+}

@@ -1,0 +1,199 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { mkdir, open, stat, statfs } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { PassThrough, Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { promisify } from 'node:util';
+import { createGunzip } from 'node:zlib';
+import { extract } from 'tar-stream';
+import yauzl from 'yauzl';
+import { errnoOf, messageOf, StudioError } from '../errors.ts';
+import { LIMITS } from '../evidence/limits.ts';
+import { isLitter } from '../evidence/litter.ts';
+import type { VerifyProgress } from '../evidence/report.ts';
+import { positiveSetting } from '../settings.ts';
+
+/** Below this size an archive may expand by any ratio: a quiet capture compresses very well. */
+const FREE_BYTES = 256 * 2 ** 20;
+const MAX_RATIO = 200;
+const MAX_NAME = 1024;
+
+export type ArchiveKind = 'zip' | 'gzip' | 'tar' | 'age';
+
+export interface UnpackOptions {
+  /** For an archive encrypted with age: the text of an identity file, or the passphrase. */
+  secret?: string;
+  signal?: AbortSignal;
+  onProgress?(progress: VerifyProgress): void;
+}
+
+interface Member {
+  name: string;
+  type: 'file' | 'folder' | 'other';
+  size: number;
+  open(): Promise<AsyncIterable<Uint8Array>>;
+}
+
+/** By content, since names change in transit. */
+export async function archiveKind(path: string): Promise<ArchiveKind | undefined> {
+  const file = await open(path);
+  const { buffer } = await file.read(Buffer.alloc(512), 0, 512, 0).finally(() => file.close());
+  const head = buffer.toString('latin1');
+  if (head.startsWith('PK\x03\x04') || head.startsWith('PK\x05\x06')) return 'zip';
+  if (head.startsWith('\x1f\x8b')) return 'gzip';
+  if (head.startsWith('age-encryption.org/')) return 'age';
+  return head.startsWith('ustar', 257) ? 'tar' : undefined;
+}
+
+async function* zipMembers(path: string): AsyncGenerator<Member> {
+  // Names are checked by us, so that every format refuses an escape in the same words.
+  const options = { lazyEntries: true, autoClose: false, decodeStrings: false };
+  const zip = await promisify<string, yauzl.Options, yauzl.ZipFile>(yauzl.open)(path, options);
+  const next = (): Promise<yauzl.Entry> =>
+    new Promise((resolve, reject) => {
+      zip.removeAllListeners('error').once('entry', resolve).on('error', reject).readEntry();
+    });
+  try {
+    for (let index = 0; index < zip.entryCount; index++) {
+      const entry = await next();
+      const name = String(entry.fileName).replaceAll('\\', '/');
+      const isPlain = [0, 0o100000, 0o040000].includes(
+        (entry.externalFileAttributes >>> 16) & 0o170000,
+      );
+      yield {
+        name,
+        type: !isPlain ? 'other' : name.endsWith('/') ? 'folder' : 'file',
+        size: entry.uncompressedSize,
+        open: () =>
+          new Promise((resolve, reject) => {
+            zip.openReadStream(entry, (error, stream) => (error ? reject(error) : resolve(stream)));
+          }),
+      };
+    }
+  } finally {
+    zip.close();
+  }
+}
+
+async function* tarMembers(
+  input: Readable,
+  isGzip: boolean,
+  count: (bytes: number) => void,
+): AsyncGenerator<Member> {
+  const tar = extract();
+  // Headers and padding can be a bomb too, so the whole stream is counted.
+  async function* counted(pieces: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    for await (const piece of pieces) {
+      count(piece.length);
+      yield piece;
+    }
+  }
+  const plain = isGzip ? createGunzip() : new PassThrough();
+  pipeline(input, plain, counted, tar).catch((error) => tar.destroy(error));
+  for await (const entry of tar) {
+    const { name, type, size = 0 } = entry.header;
+    const kind = type === 'file' ? 'file' : type === 'directory' ? 'folder' : 'other';
+    yield { name, size, type: kind, open: async () => entry as AsyncIterable<Uint8Array> };
+    entry.resume();
+  }
+}
+
+async function membersOf(
+  path: string,
+  secret: string | undefined,
+  count: (bytes: number) => void,
+): Promise<AsyncIterable<Member>> {
+  const kind = await archiveKind(path);
+  if (kind === 'zip') return zipMembers(path);
+  if (kind !== 'age') return tarMembers(createReadStream(path), kind === 'gzip', count);
+  const { decrypt } = await import('./age.ts');
+  return tarMembers(Readable.from(await decrypt(path, secret)), true, count);
+}
+
+function refusal(path: string, why: string): StudioError {
+  const hint = 'Nothing in it was used. Ask for an archive of plain files and folders.';
+  return new StudioError('unsafe-archive', `${path} was refused: ${why}.`, hint);
+}
+
+/** The parts of a member's path, or undefined for litter. */
+function safeParts(path: string, { name, type }: Member): string[] | undefined {
+  const parts = name.split('/').filter((part) => part !== '' && part !== '.');
+  const quoted = JSON.stringify(name.slice(0, 200));
+  if (/^\/|^[a-z]:|[\\\0]/i.test(name) || parts.includes('..')) {
+    throw refusal(path, `${quoted} points outside the archive`);
+  }
+  if (parts.some(isLitter)) return undefined;
+  if (type === 'other') throw refusal(path, `${quoted} is a link or a special file`);
+  if (name.length > MAX_NAME || parts.length > LIMITS.folderDepth) {
+    throw refusal(
+      path,
+      `${quoted} is over ${MAX_NAME} characters or ${LIMITS.folderDepth} folders`,
+    );
+  }
+  return parts;
+}
+
+async function sizeGuard(path: string, into: string): Promise<(bytes: number) => void> {
+  const ratio = positiveSetting('ARCHIVE_RATIO', MAX_RATIO);
+  const allowed = Math.max(FREE_BYTES, (await stat(path)).size * ratio);
+  const { bavail, bsize } = await statfs(into);
+  return (bytes) => {
+    if (bytes > allowed) {
+      const message = `${path} expands to more than ${ratio} times its size.`;
+      const hint = 'If you trust it, unpack it yourself or raise RANGE_STUDIO_ARCHIVE_RATIO.';
+      throw new StudioError('archive-too-large', message, hint);
+    }
+    if (bytes > bavail * bsize) {
+      const message = `There is no room to unpack ${path} in ${dirname(into)}.`;
+      throw new StudioError(
+        'disk-full',
+        message,
+        'Free some space, or unpack it elsewhere yourself.',
+      );
+    }
+  };
+}
+
+/** Unpacks a zip, tar, tar.gz or encrypted tar.gz into an empty folder: plain files only, and within limits. */
+export async function unpack(
+  path: string,
+  into: string,
+  options: UnpackOptions = {},
+): Promise<void> {
+  const { secret, signal, onProgress } = options;
+  const requireRoom = await sizeGuard(path, into);
+  let [files, bytes, streamed] = [0, 0, 0];
+  const count = (more: number): void => {
+    streamed += more;
+    requireRoom(streamed);
+  };
+  const made = new Set<string>();
+  try {
+    for await (const member of await membersOf(path, secret, count)) {
+      signal?.throwIfAborted();
+      bytes += member.size;
+      requireRoom(bytes);
+      if (++files > LIMITS.files) throw refusal(path, `it holds more than ${LIMITS.files} files`);
+      const parts = safeParts(path, member);
+      if (!parts || member.type === 'folder') continue;
+      const target = join(into, ...parts);
+      if (!made.has(dirname(target))) await mkdir(dirname(target), { recursive: true });
+      made.add(dirname(target));
+      await pipeline(await member.open(), createWriteStream(target, { flags: 'wx' }), { signal });
+      onProgress?.({ files, totalFiles: 0, bytes });
+    }
+  } catch (error) {
+    const errno = errnoOf(error) ?? '';
+    // Two readers could otherwise see different content under one name.
+    if (['EEXIST', 'ENOTDIR', 'EISDIR'].includes(errno))
+      throw refusal(path, 'it holds one name twice');
+    if (error instanceof StudioError || signal?.aborted || ['ENOSPC', 'EACCES'].includes(errno))
+      throw error;
+    const message = `${path} cannot be unpacked: ${messageOf(error)}.`;
+    throw new StudioError(
+      'invalid-archive',
+      message,
+      'It may have been cut short. Fetch it again.',
+    );
+  }
+}

@@ -1,0 +1,41 @@
+import { constants } from 'node:fs';
+import { copyFile, mkdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { unlessMissing } from '../files.ts';
+import { DIGEST, JOURNAL_FILE, lifecycle } from '../journal/entry.ts';
+import { provenanceKey } from '../vault/root.ts';
+import { type SealedVault, type SealOptions, sealVault } from '../vault/seal.ts';
+import { type Engagement, engagementPath } from './store.ts';
+
+/** Seals the journal as it stands. The `seal` entry comes afterwards, so no vault holds its own. */
+export async function sealEngagement(
+  { id, scope, journal }: Engagement,
+  options: SealOptions,
+): Promise<SealedVault> {
+  async function fill(folder: string): Promise<void> {
+    // What is missing is left for the check of the copy to report.
+    const copy = (key: string): Promise<void> =>
+      unlessMissing(
+        copyFile(join(journal.folder, key), join(folder, key), constants.COPYFILE_FICLONE),
+      );
+    const entries = await journal.exclusively(async (append) => {
+      // Appending nothing still sets a torn last line aside.
+      await append([]);
+      await copy(JOURNAL_FILE);
+      return journal.entries();
+    });
+    await mkdir(join(folder, 'items'));
+    for (const digest of new Set(entries.flatMap(({ items }) => Object.values(items)))) {
+      if (DIGEST.test(digest)) await copy(join('items', digest));
+    }
+  }
+  const provenanceOf = (image: string): Promise<string | undefined> =>
+    unlessMissing(readFile(engagementPath(id, provenanceKey(image)), 'utf8'));
+  const sealed = await sealVault(
+    { engagement: id, manifest: scope.manifest, fill, provenanceOf },
+    options,
+  );
+  const { vault, chain_head, entries } = sealed;
+  await journal.append(lifecycle('seal', { vault, chain_head, entries }));
+  return sealed;
+}

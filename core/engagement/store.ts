@@ -1,0 +1,98 @@
+import { StudioError } from '../errors.ts';
+import { listFolder, readJson, replaceJson } from '../files.ts';
+import { statePath } from '../folders.ts';
+import {
+  asObject,
+  asText,
+  type Entry,
+  ownArtifact,
+  ownPath,
+  SCOPE_PATH,
+} from '../journal/entry.ts';
+import { indentedJson } from '../journal/exact-json.ts';
+import { Journal } from '../journal/journal.ts';
+import type { LoadedEngagement } from './load.ts';
+import { type Clone, clonesOf, ENGAGEMENT_ID, type Scope } from './manifest.ts';
+
+export interface Engagement extends LoadedEngagement {
+  id: string;
+  journal: Journal;
+}
+
+export interface ProvisionedClone extends Clone {
+  image: string;
+}
+
+export function engagementPath(id: string, ...segments: string[]): string {
+  return statePath('engagements', id, ...segments);
+}
+
+const withJournal = (loaded: LoadedEngagement): Engagement => {
+  const { id } = loaded.scope.manifest;
+  return { ...loaded, id, journal: new Journal(statePath('evidence', id)) };
+};
+
+export async function findEngagement(id: string): Promise<Engagement | undefined> {
+  if (!ENGAGEMENT_ID.test(id)) return undefined;
+  const stored = (await readJson(engagementPath(id, 'definition.json'))) as
+    | (LoadedEngagement & { version: number })
+    | undefined;
+  return stored?.version === 1 ? withJournal(stored) : undefined;
+}
+
+export async function listEngagements(): Promise<Engagement[]> {
+  const found = await Promise.all((await listFolder(statePath('engagements'))).map(findEngagement));
+  return found.filter((engagement) => engagement !== undefined);
+}
+
+export async function requireEngagement(id: string): Promise<Engagement> {
+  const engagement = await findEngagement(id);
+  if (engagement) return engagement;
+  const ids = (await listEngagements()).map((one) => one.id).join(', ');
+  const hint = `Define it with \`range-studio engagement define\`${ids && `, or use one of: ${ids}`}.`;
+  throw new StudioError('unknown-engagement', `There is no engagement "${id}".`, hint);
+}
+
+/** The `provision` entries that no teardown has undone. */
+export function standingProvisions(entries: Entry[]): Entry[] {
+  const events = entries.filter(({ kind }) => kind === 'lifecycle');
+  const since = events.findLastIndex(({ data }) => data.event === 'teardown') + 1;
+  return events.slice(since).filter(({ data }) => data.event === 'provision');
+}
+
+export function provisionedClones({ manifest }: Scope, entries: Entry[]): ProvisionedClone[] {
+  const images = new Map(
+    standingProvisions(entries).flatMap(({ data }) => Object.entries(asObject(data.created))),
+  );
+  return clonesOf(manifest)
+    .filter(({ name }) => images.has(name))
+    .map((clone) => ({ ...clone, image: asText(images.get(clone.name)) }));
+}
+
+/** Commits to a scope. Each change to it goes into the journal before it takes effect. */
+export async function defineEngagement(loaded: LoadedEngagement): Promise<Engagement> {
+  const engagement = withJournal(loaded);
+  const { id, journal, scope } = engagement;
+  await journal.exclusively(async (append) => {
+    const [entries, before] = [await journal.entries(), await findEngagement(id)];
+    const machines = ({ manifest, profiles }: Scope): string =>
+      indentedJson([manifest.ranges, profiles]);
+    if (
+      before &&
+      standingProvisions(entries).length > 0 &&
+      machines(before.scope) !== machines(scope)
+    ) {
+      const message = `"${id}" has clones, so its ranges and profiles cannot change.`;
+      throw new StudioError(
+        'engagement-provisioned',
+        message,
+        `Run \`range-studio engagement teardown ${id}\` first.`,
+      );
+    }
+    const item = await journal.put(indentedJson(scope));
+    const recorded = entries.findLast((entry) => ownPath(entry) === SCOPE_PATH);
+    if (recorded?.items.content !== item.digest) await append([ownArtifact(SCOPE_PATH, item)]);
+    await replaceJson(engagementPath(id, 'definition.json'), { version: 1, ...loaded });
+  });
+  return engagement;
+}

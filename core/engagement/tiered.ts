@@ -1,0 +1,37 @@
+import { StudioError } from '../errors.ts';
+import { quote } from '../runtime/shell-text.ts';
+
+const ESCAPES: Record<string, string> = { '\\A': '(?<![^])', '\\Z': '(?![^])', '\\z': '(?![^])' };
+const TOKEN = /\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?P<|\(\?P=(\w+)\)|\{,(?=\d+\})|[$.]/gs;
+
+/** Compiles a pattern written for Python's `re`, where the two dialects differ in common use. */
+export function tieredPattern(source: string): RegExp {
+  const [opening = '', flags = ''] = /^\(\?([ims]+)\)/.exec(source) ?? [];
+  const body = source.slice(opening.length).replace(TOKEN, (token, group?: string) => {
+    if (group) return `\\k<${group}>`;
+    if (token === '(?P<') return '(?<';
+    if (token === '{,') return '{0,';
+    // Otherwise a final newline, or a carriage return, would get a command past its pattern.
+    if (token === '$') return flags.includes('m') ? '$' : '(?=\\n?$)';
+    if (token === '.') return flags.includes('s') ? '.' : '[^\\n]';
+    return ESCAPES[token] ?? token.replace(/^(\[\^?)\]/, '$1\\]');
+  });
+  try {
+    return new RegExp(body, flags);
+  } catch {
+    const message = `The tiered pattern ${JSON.stringify(source)} does not compile.`;
+    const hint = 'Correct it. Skipping it would let the commands it names run unapproved.';
+    throw new StudioError('invalid-engagement', message, hint);
+  }
+}
+
+/** The shell line that means this argv. */
+export function commandLine(argv: string[]): string {
+  return argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quote(word))).join(' ');
+}
+
+/** Matched with and without quoting, so that a pattern need not foresee the quotes. */
+export function isTiered(patterns: string[], argv: string[]): boolean {
+  const forms = [commandLine(argv), argv.join(' ')];
+  return patterns.map(tieredPattern).some((pattern) => forms.some((form) => pattern.test(form)));
+}

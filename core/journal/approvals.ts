@@ -1,0 +1,60 @@
+/** Approvals, whose only state is the journal. */
+import { asText, type Entry } from './entry.ts';
+
+export interface Approval {
+  request_id: string;
+  clone: string;
+  command: string;
+  /** The time of the latest request. */
+  requested: string;
+  /** `used` and `denied` say how the latest request ended. */
+  status: 'pending' | 'approved' | 'used' | 'denied';
+  /** Who last granted or denied it, where that was recorded. */
+  by: string | null;
+}
+
+interface Tally extends Approval {
+  open: number;
+  grants: number;
+}
+
+export interface ApprovalLedger {
+  approvals: Approval[];
+  /** The positions, from 1, of uses that no grant covers. */
+  ungranted: number[];
+}
+
+export function tallyApprovals(entries: Entry[]): ApprovalLedger {
+  const tallies = new Map<string, Tally>();
+  const ungranted: number[] = [];
+  entries.forEach(({ kind, data, ts }, index) => {
+    if (kind !== 'approval') return;
+    const [request_id, clone, command] = [
+      asText(data.request_id),
+      asText(data.clone),
+      asText(data.command),
+    ];
+    const tally: Tally = tallies.get(request_id) ?? {
+      ...{ request_id, clone, command, requested: ts },
+      ...{ status: 'used', by: null, open: 0, grants: 0 },
+    };
+    tallies.set(request_id, tally);
+    if (data.state === 'requested') {
+      tally.open += 1;
+      tally.requested = ts;
+    } else if (data.state === 'granted') {
+      tally.grants += 1;
+    } else if (data.state === 'consumed') {
+      const isOther = tally.command !== '' && (tally.command !== command || tally.clone !== clone);
+      if (tally.grants === 0 || isOther) ungranted.push(index + 1);
+      tally.grants = Math.max(0, tally.grants - 1);
+    } else if (data.state !== 'denied') return;
+    if (data.state === 'consumed' || data.state === 'denied')
+      tally.open = Math.max(0, tally.open - 1);
+    if (data.state !== 'consumed') tally.by = asText(data.by) || null;
+    const ending = data.state === 'denied' ? 'denied' : 'used';
+    tally.status = tally.grants > 0 ? 'approved' : tally.open > 0 ? 'pending' : ending;
+  });
+  const approvals = [...tallies.values()].map(({ open: _, grants: __, ...approval }) => approval);
+  return { approvals, ungranted };
+}

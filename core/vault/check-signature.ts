@@ -1,0 +1,74 @@
+import type { KeyObject } from 'node:crypto';
+import type { Badges } from '../evidence/report.ts';
+import { keyId, readPublicKey } from '../keys/key-files.ts';
+import type { Signer, VaultProblem } from './report.ts';
+import { KEY_FILE, ROOT_FILE } from './root.ts';
+import { bundleVerifies } from './signature.ts';
+
+export interface SignatureKeys {
+  /** The text of the vault's own key file. */
+  own: string | undefined;
+  given: string | undefined;
+  /** The given key was read from the vault itself, so it can fail the vault but not anchor it. */
+  givenFromInside?: boolean;
+  trusted: { name: string; key: KeyObject }[];
+}
+
+export interface SignatureCheck {
+  signed: boolean;
+  signer: Signer | null;
+  anchor: Badges['anchor'];
+  /** What the signature says about the root, by any key at hand. */
+  integrity: Badges['integrity'];
+  problems: VaultProblem[];
+}
+
+function ownKey(text: string | undefined): KeyObject | undefined {
+  try {
+    return readPublicKey(text ?? '');
+  } catch {
+    return undefined;
+  }
+}
+
+export function checkSignature(root: Buffer, bundle: Buffer, keys: SignatureKeys): SignatureCheck {
+  const given = keys.given === undefined ? undefined : readPublicKey(keys.given);
+  const own = ownKey(keys.own);
+  const verifies = (key: KeyObject | undefined): boolean =>
+    Boolean(key && bundleVerifies(bundle, root, key));
+  const trusted = keys.trusted.find(({ key }) => verifies(key));
+  const signingKey = [given, trusted?.key, own].find(verifies);
+  const isGiven = verifies(given) && !keys.givenFromInside;
+  const signer: Signer | null = signingKey
+    ? {
+        fingerprint: keyId(signingKey),
+        source: isGiven ? 'given' : trusted ? 'trusted' : 'vault',
+        name: trusted?.name ?? null,
+      }
+    : null;
+  const signed = given ? verifies(given) : signer !== null;
+  const hasOwn = keys.own !== undefined;
+  const problems: VaultProblem[] = [];
+  if (!signed) {
+    const detail =
+      !signer && hasOwn
+        ? "it does not verify with the vault's own key"
+        : given
+          ? `it was not made by the key given, ${keyId(given).slice(0, 16)}`
+          : 'the vault has no key to check it with, and none was given';
+    problems.push({ kind: 'signature', key: ROOT_FILE, detail });
+  }
+  if (signer && hasOwn && !verifies(own)) {
+    problems.push({
+      kind: 'unlisted-file',
+      key: KEY_FILE,
+      detail: 'this is not the key that signed',
+    });
+  }
+  const vouched = signer && signer.source !== 'vault' ? 'anchored' : 'unanchored';
+  return {
+    ...{ signed, signer, problems },
+    anchor: given && !signed && !keys.givenFromInside ? 'mismatch' : vouched,
+    integrity: signer ? 'intact' : hasOwn ? 'broken' : 'unchecked',
+  };
+}

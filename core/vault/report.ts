@@ -1,0 +1,92 @@
+/** What verification says about a journal or a vault. The fields are those of `--json`. */
+import type { Badges, Report } from '../evidence/report.ts';
+import type { Approval } from '../journal/approvals.ts';
+import type { EntryRow } from '../journal/describe.ts';
+
+export type VaultProblemKind =
+  | 'not-json'
+  | 'seq'
+  | 'prev'
+  | 'hash'
+  | 'item-missing'
+  | 'item-altered'
+  | 'item-size'
+  | 'approval-ungranted'
+  | 'no-root'
+  | 'no-bundle'
+  | 'root-unparseable'
+  | 'signature'
+  | 'journal-missing'
+  | 'journal-digest'
+  | 'chain-head'
+  | 'root-mismatch'
+  | 'provenance-missing'
+  | 'provenance-altered'
+  | 'record-broken'
+  | 'head-mismatch'
+  | 'unlisted-file';
+
+export interface VaultProblem {
+  kind: VaultProblemKind;
+  key: string;
+  detail: string;
+  /** The entry's place in the journal, from 1. */
+  entry?: number;
+  item_name?: string;
+  digest_prefix?: string;
+}
+
+export interface Signer {
+  /** SHA-256 of the public key's DER form, in hex. */
+  fingerprint: string;
+  /** Where the key that verifies the signature came from. `vault` vouches for nothing. */
+  source: 'given' | 'trusted' | 'vault';
+  name: string | null;
+}
+
+export interface VaultReport {
+  ok: boolean;
+  format: 'journal' | 'vault';
+  location: string;
+  badges: Badges;
+  problems: VaultProblem[];
+  first_break: VaultProblem | null;
+  engagement: string;
+  entries: number;
+  items: number;
+  /** How many leading entries an outside key or digest vouches for. */
+  anchored_entries: number;
+  /** Of a journal: the last stored hash. */
+  head?: string;
+  /** The rest are a vault's. The counts above and these values are its root's claims. */
+  vault?: string;
+  chain_head?: string;
+  signed?: boolean;
+  signer?: Signer | null;
+  sealed_at?: string;
+  manifest?: { label: string; operator: string; authorization: string };
+  ranges?: { clone: string; image: string; provenance_sha256: string | null }[];
+  /** The verdict on the range's record that it holds, if it holds one. */
+  record?: Report;
+}
+
+/** A report, with what the studio shows beside it. */
+export interface VaultReview {
+  report: VaultReport;
+  /** The journal without a record's files; of a long one, the part around its first break. */
+  rows: EntryRow[];
+  omittedRows: number;
+  /** How many leading entries replay without a problem. */
+  soundEntries: number;
+  approvals: Approval[];
+  /** The scope as it was last recorded, parsed and unchecked. */
+  scope: unknown;
+}
+
+/** What is held outside a journal or vault to check it against. */
+export interface VaultAnchors {
+  /** PEM text. The signature must verify with it. */
+  publicKey?: string;
+  /** The hash of an entry that must be in the chain. */
+  head?: string;
+}

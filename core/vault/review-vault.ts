@@ -1,0 +1,19 @@
+import type { VerifyProgress } from '../evidence/report.ts';
+import { type JobEvent, runJob } from '../evidence/worker-job.ts';
+import { workerPath } from '../installation.ts';
+import type { VaultAnchors, VaultReport, VaultReview } from './report.ts';
+
+export interface VaultRequest extends VaultAnchors {
+  folder: string;
+  format: VaultReport['format'];
+  /** The key was read from inside this vault, so it cannot anchor it. */
+  keyFromInside?: boolean;
+}
+
+/** Progress, then the verdict, from a worker thread. The user's trusted keys are always tried. */
+export function reviewVault(
+  request: VaultRequest,
+  signal?: AbortSignal,
+): AsyncGenerator<JobEvent<VerifyProgress, VaultReview>, void> {
+  return runJob(workerPath(import.meta.url, 'vault'), request, signal);
+}

@@ -1,0 +1,61 @@
+import { folderSource } from '../evidence/folder-source.ts';
+import type { VerifyProgress } from '../evidence/report.ts';
+import type { Source } from '../evidence/source.ts';
+import { serveJob } from '../evidence/worker-job.ts';
+import { tallyApprovals } from '../journal/approvals.ts';
+import { sha256 } from '../journal/chain.ts';
+import { readWhole } from '../journal/check-journal.ts';
+import { entryRow } from '../journal/describe.ts';
+import { DIGEST, type Entry, ownPath, RECORD_PREFIX, SCOPE_PATH } from '../journal/entry.ts';
+import { trustedKeys } from '../keys/key-store.ts';
+import { checkVault } from './check-vault.ts';
+import type { VaultReview } from './report.ts';
+import type { VaultRequest } from './review-vault.ts';
+
+const MAX_ROWS = 2000;
+const MAX_SCOPE_BYTES = 16 * 2 ** 20;
+
+async function readScope(source: Source, entries: Entry[]): Promise<unknown> {
+  const digest = entries.findLast((entry) => ownPath(entry) === SCOPE_PATH)?.items.content ?? '';
+  try {
+    const bytes =
+      DIGEST.test(digest) && (await readWhole(source, `items/${digest}`, MAX_SCOPE_BYTES));
+    return bytes && sha256(bytes) === digest ? JSON.parse(bytes.toString()) : null;
+  } catch {
+    // The verdict stands without it.
+    return null;
+  }
+}
+
+serveJob<VaultRequest, VerifyProgress>(
+  async ({ folder, format, ...anchors }, onProgress): Promise<VaultReview> => {
+    const source = folderSource(folder);
+    const trusted = await trustedKeys();
+    const { report, entries } = await checkVault(source, format, {
+      ...anchors,
+      trusted,
+      onProgress,
+    });
+    const broken = new Set(report.problems.flatMap(({ entry }) => entry ?? []));
+    const firstBroken = [...broken].reduce((a, b) => Math.min(a, b), entries.length + 1);
+    const rows = entries.flatMap((entry, index) =>
+      ownPath(entry).startsWith(RECORD_PREFIX) && !broken.has(index + 1)
+        ? []
+        : [entryRow(entry, index + 1)],
+    );
+    const start = Math.max(
+      0,
+      rows.findIndex(({ position }) => position >= firstBroken) - MAX_ROWS / 2,
+    );
+    const shown = rows.slice(start, start + MAX_ROWS);
+    const sound = entries.slice(0, firstBroken - 1);
+    return {
+      report,
+      rows: shown,
+      omittedRows: rows.length - shown.length,
+      soundEntries: sound.length,
+      approvals: tallyApprovals(entries).approvals,
+      scope: await readScope(source, sound),
+    };
+  },
+);
