@@ -31,7 +31,7 @@ const isUdp = (frame: Buffer) => frame.readUInt16BE(12) === 0x0800 && frame[23] 
 
 test('an owner killed at any moment leaves a record that verifies once reaped', async () => {
   const path = writeRange(lab('killed'));
-  const moments = fc.sample(fc.nat(250), { seed: 6, numRuns: 2, unbiased: true });
+  const moments = await fc.sample(fc.nat(250), { seed: 6, numRuns: 2, unbiased: true });
   const phases = [/capture-start/, /guest-boot/, 'running', 'stopping'];
   const sealedRuns: string[] = [];
   for (const moment of moments) {

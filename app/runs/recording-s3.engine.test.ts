@@ -1,7 +1,7 @@
 import { PutObjectCommand } from '@aws-sdk/client-s3';
 import { afterAll, afterEach, expect, test, vi } from 'vitest';
 import { s3Sink } from '../../core/evidence/s3/s3-sink.ts';
-import { at, hostWriter } from '../../core/evidence/testing/memory-record.ts';
+import { at, hostWriter, writeSample } from '../../core/evidence/testing/memory-record.ts';
 import { startSeaweed } from '../../core/evidence/testing/seaweed.ts';
 import { verifyLocation } from '../../core/evidence/verify-location.ts';
 import { boot, cli, cliJson, lab, writeRange } from '../testing/harness.ts';
@@ -19,22 +19,31 @@ function actAs(name: 'recorder' | 'reader', more = {}) {
 
 const intoS3 = { RANGE_STUDIO_EVIDENCE_SINK: 's3://records/runs/' };
 
-test('puts are conditional, listings are paged, and a changed object is found', async () => {
+test('a listing of more than one page is read to its end', async () => {
   actAs('recorder');
-  const sink = s3Sink('s3://records/paged');
-  const writer = hostWriter(sink);
-  for (let index = 0; index < 1010; index++) writer.append('lines', `${index}`, at(index));
+  const writer = hostWriter(s3Sink('s3://records/paged'));
+  for (let index = 0; index < 1001; index++) writer.append('lines', `${index}`, at(index));
   await writer.checkpoint();
-  const expectSeals = { host: (await writer.seal())?.digest ?? '' };
-  expect(await sink.put('chunks/host/lines/000000.bin', Buffer.from('x'))).toBe('exists');
+  await writer.seal();
+  actAs('reader');
+  const { writers } = await verifyLocation('s3://records/paged', { shallow: true });
+  expect(writers.host).toMatchObject({ sealed: true, streams: { lines: { chunks: 1001 } } });
+});
+
+test('puts are conditional, and a changed object is found', async () => {
+  actAs('recorder');
+  const sink = s3Sink('s3://records/sample');
+  const expectSeals = { host: await writeSample(sink) };
+  const key = 'chunks/host/console/web/000000.bin';
+  expect(await sink.put(key, Buffer.from('BOOTING'))).toBe('exists');
   await expect(verifyLocation(sink.location)).rejects.toMatchObject({ code: 's3-denied' });
 
   actAs('reader');
-  const report = await verifyLocation(`${sink.location}/`, { expectSeals });
-  expect(report.badges).toMatchObject({ integrity: 'intact', anchor: 'anchored' });
-  expect(report.writers.host?.streams.lines?.chunks).toBe(1010);
-  const Key = 'paged/chunks/host/lines/000007.bin';
-  await s3.admin.send(new PutObjectCommand({ Bucket: 'records', Key, Body: '8' }));
+  const { badges } = await verifyLocation(`${sink.location}/`, { expectSeals });
+  expect(badges).toMatchObject({ integrity: 'intact', anchor: 'anchored' });
+  await s3.admin.send(
+    new PutObjectCommand({ Bucket: 'records', Key: `sample/${key}`, Body: 'BOOTING' }),
+  );
   expect((await verifyLocation(sink.location)).problems).toMatchObject([{ kind: 'chunk-digest' }]);
 
   await expect(verifyLocation('s3://records/none')).rejects.toMatchObject({

@@ -32,7 +32,7 @@ Docker.prototype.createContainer = function (this: Docker, options: Docker.Conta
   ]);
 };
 if (fault === 'capture-dead') process.env.CAPTURE_MAX_RESTARTS = '0';
-if (fault === 'sink-outage') process.env.RANGE_STUDIO_EVIDENCE_BUFFER_MB = '0.007';
+if (fault === 'sink-outage') process.env.RANGE_STUDIO_EVIDENCE_BUFFER_MB = '0.1';
 
 const { docker } = await connectEngine();
 const job = await ownJob({ path, project, mode: 'run', uplinkNetwork: 'none' });
@@ -87,7 +87,8 @@ const MID_RUN: Partial<Record<Fault, () => unknown>> = {
   'sink-outage': async () => {
     renameSync(record, `${record}.away`);
     writeFileSync(record, '');
-    await delay(4000);
+    const noise = ['ping', '-q', '-c', '100', '-i', '0.02', '-s', '1400', '10.9.0.10'];
+    await Promise.all([delay(4000), inAttacker('busybox', ...noise)]);
     rmSync(record);
     renameSync(`${record}.away`, record);
   },

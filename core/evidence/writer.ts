@@ -67,10 +67,16 @@ export class RecordWriter {
   #flushing: Promise<void> | undefined;
   #sealing: Promise<Sealed | undefined> | undefined;
   #closing = false;
+  #gaveUp = false;
   #lastTrouble = '';
 
   constructor(sink: Sink, options: WriterOptions) {
-    this.#sink = sink;
+    this.#sink = {
+      location: sink.location,
+      // A seal that landed after we had reported none would be in no binding.
+      put: (key, bytes) =>
+        this.#gaveUp ? Promise.reject(new Error(this.#lastTrouble)) : sink.put(key, bytes),
+    };
     this.#options = options;
     this.#queue = new EntryQueue(options.writer);
     this.#chains = new Chains(options.writer);
@@ -127,6 +133,7 @@ export class RecordWriter {
     this.#closing = true;
     const closing = this.#close(incomplete).catch((error: unknown) => this.#report(error));
     const sealed = await within(deadline - performance.now(), closing);
+    this.#gaveUp = !sealed;
     if (!sealed) this.#report('no seal was stored, so the record is left unsealed');
     return sealed;
   }

@@ -7,7 +7,8 @@ const TONES: Record<string, Tone> = { broken: 'danger', mismatch: 'danger', unkn
 
 export function Verdict({ report }: { report: Report }): ReactNode {
   const { badges, ok } = report;
-  const isTrusted = badges.anchor === 'anchored' && badges.seal === 'complete';
+  const isTrusted =
+    badges.anchor === 'anchored' && badges.seal === 'complete' && badges.coverage !== 'partial';
   return (
     <>
       <div className="review-verdict" role="status">

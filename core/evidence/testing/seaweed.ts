@@ -64,7 +64,7 @@ export async function startSeaweed() {
   const ports = await freePorts(PORT_FLAGS.length);
   const flags = [
     ...[`dir=${folder}`, `ip=${LOOPBACK}`, `ip.bind=${LOOPBACK}`, `s3.ip.bind=${LOOPBACK}`],
-    ...['master.telemetry=false', 'master.raftHashicorp', 'master.electionTimeout=200ms'],
+    ...['master.telemetry=false', 'master.raftHashicorp', 'master.electionTimeout=1s'],
     ...['master.volumeSizeLimitMB=64', 'volume.max=32', 'volume.minFreeSpace=0'],
     ...['s3', `s3.config=${folder}/s3.json`, 's3.port.iceberg=0', 's3.iam=false'],
     ...[`filer.localSocket=${folder}/filer.sock`, `s3.localSocket=${folder}/s3.sock`],
@@ -90,6 +90,7 @@ export async function startSeaweed() {
     rmSync(folder, { recursive: true, force: true });
   };
   const takesPuts = async () => {
+    if (weed.exitCode !== null) throw new Error(`SeaweedFS stopped; its log is in ${folder}.`);
     await admin.send(new CreateBucketCommand({ Bucket: 'records' })).catch(() => {});
     const put = new PutObjectCommand({ Bucket: 'records', Key: 'ready', Body: 'x'.repeat(9000) });
     return admin.send(put).then(Boolean, () => false);

@@ -28,7 +28,7 @@ export class TerminalLog {
     this.#note({ event: 'open', ...opening });
   }
 
-  /** Keystrokes are not kept. A marker's label is the line as echoed, so it holds no password. */
+  /** Keystrokes are not kept. A marker's label is the line as echoed, so it shows nothing new. */
   input(text: string): void {
     this.#wasEntered ||= /[\r\n]/.test(text);
   }

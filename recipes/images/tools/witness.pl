@@ -6,6 +6,7 @@
 #      exec NUMBER NANOSECONDS PID PPID UID INNER_PID COMM_HEX ARGV_HEX, with - for unknown
 use strict;
 use warnings;
+use POSIX ();
 
 my ($AF_NETLINK, $SOCK_DGRAM, $CONNECTOR, $SOL_SOCKET, $SO_RCVBUFFORCE) = (16, 2, 11, 1, 33);
 my ($DONTWAIT, $ENOBUFS, $EPROTONOSUPPORT, $NOBODY) = (0x40, 105, 93, 65534);
@@ -133,7 +134,7 @@ bind($socket, pack('S x2 L L', $AF_NETLINK, 0, 1)) && subscribe($socket, $LISTEN
   or die "The process connector cannot be reached from the engine's namespaces: $!\n";
 # A short-lived process has an argv only until it exits.
 setpriority(0, 0, -20);
-($<, $>) = ($NOBODY, $NOBODY);
+POSIX::setuid($NOBODY) or die "setuid: $!\n";
 print "ready\n";
 
 my ($watched, $input) = ('', '');

@@ -1,0 +1,27 @@
+import { type ComponentProps, type ReactNode, useState } from 'react';
+import { Button, TextField } from '../ui/index.ts';
+
+interface EntryFormProps extends Pick<ComponentProps<'input'>, 'type' | 'placeholder'> {
+  label: string;
+  action: string;
+  onSubmit(text: string): void;
+}
+
+/** One line of text and its button. */
+export function EntryForm({ label, action, onSubmit, ...field }: EntryFormProps): ReactNode {
+  const [text, setText] = useState('');
+  return (
+    <form
+      className="review-entry"
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit(text);
+      }}
+    >
+      <TextField aria-label={label} placeholder={label} {...field} value={text} onChange={(event) => setText(event.target.value)} />
+      <Button type="submit" disabled={!text}>
+        {action}
+      </Button>
+    </form>
+  );
+}

@@ -1,0 +1,31 @@
+import { FileDown } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { htmlReport, type ReportPart } from '../../core/review/html-report.ts';
+import { useCommands } from '../frame/commands.ts';
+import { Button, baseName } from '../ui/index.ts';
+
+/** The download reads its blob only once the user has chosen where it goes. */
+const BLOB_LIFE_MS = 600_000;
+
+export function ExportReport({
+  name,
+  parts,
+}: {
+  name: string;
+  parts: ReportPart[] | undefined;
+}): ReactNode {
+  const save = (): void => {
+    const href = URL.createObjectURL(new Blob([htmlReport(parts ?? [])], { type: 'text/html' }));
+    const download = `${baseName(name)}.report.html`;
+    Object.assign(document.createElement('a'), { href, download }).click();
+    setTimeout(() => URL.revokeObjectURL(href), BLOB_LIFE_MS);
+  };
+  useCommands([
+    { id: 'review.export', title: 'Export an HTML report', run: save, disabled: !parts },
+  ]);
+  return (
+    <Button icon={FileDown} disabled={!parts} onClick={save}>
+      Export report
+    </Button>
+  );
+}

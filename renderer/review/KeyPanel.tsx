@@ -1,0 +1,73 @@
+import { type ReactNode, useState } from 'react';
+import { StudioError } from '../../core/errors.ts';
+import { DIGEST } from '../../core/journal/entry.ts';
+import type { VaultAnchors } from '../../core/vault/report.ts';
+import { Button, Field, Section } from '../ui/index.ts';
+import { useDroppedAnchor } from './dropped-anchor.ts';
+
+export type GivenAnchors = VaultAnchors & { publicKeyFile?: string };
+
+/** A public key or an entry's hash, from pasted or dropped text. */
+function anchorsIn(text: string, publicKeyFile?: string): GivenAnchors | undefined {
+  if (text.includes('BEGIN PUBLIC KEY')) return { publicKey: text, publicKeyFile };
+  const head = text.trim().toLowerCase();
+  return DIGEST.test(head) ? { head } : undefined;
+}
+
+interface KeyPanelProps {
+  /** What it was checked against, or how to get something to check it against. */
+  explanation: string;
+  label: string;
+  isGiven: boolean;
+  onAnchor(anchors?: GivenAnchors): void;
+}
+
+export function KeyPanel({ explanation, label, isGiven, onAnchor }: KeyPanelProps): ReactNode {
+  const [text, setText] = useState('');
+  const anchors = anchorsIn(text);
+  const error =
+    text.trim() && !anchors ? 'This is neither a PEM public key nor 64 hex digits.' : undefined;
+  return (
+    <Section title="Anchor">
+      <p className="muted" data-testid="anchor-source">
+        {explanation}
+      </p>
+      <Field label={label} error={error}>
+        <textarea
+          className="input mono review-anchor"
+          rows={3}
+          spellCheck={false}
+          placeholder="Paste it, or drop its file"
+          value={text}
+          onChange={(event) => setText(event.target.value)}
+        />
+      </Field>
+      <div className="actions">
+        <Button disabled={!anchors} onClick={() => onAnchor(anchors)}>
+          Check against this
+        </Button>
+        {isGiven && (
+          <Button variant="ghost" onClick={() => onAnchor()}>
+            Forget
+          </Button>
+        )}
+      </div>
+    </Section>
+  );
+}
+
+/** The anchors that the reviewer gave, by pasting or by dropping a key. */
+export function useGivenAnchors(): [GivenAnchors | undefined, (anchors?: GivenAnchors) => void] {
+  const [anchors, setAnchors] = useState<GivenAnchors>();
+  useDroppedAnchor((text, path) => {
+    const dropped = anchorsIn(text, path);
+    if (!dropped)
+      throw new StudioError(
+        'invalid-anchor',
+        "A binding anchors only a range's record.",
+        "Drop the signer's public key.",
+      );
+    setAnchors(dropped);
+  });
+  return [anchors, setAnchors];
+}

@@ -1,0 +1,48 @@
+import { LockKeyhole } from 'lucide-react';
+import { type ComponentType, type ReactNode, useCallback, useState } from 'react';
+import type { Contents } from '../../core/review/studio.ts';
+import { api } from '../api/client.ts';
+import { EmptyState } from '../ui/index.ts';
+import { EntryForm } from './EntryForm.tsx';
+import { ManyReview } from './ManyReview.tsx';
+import { Pending } from './Pending.tsx';
+import { ReceiptReview } from './ReceiptReview.tsx';
+import type { Subject } from './ReviewToolbar.tsx';
+import { useJob } from './use-job.ts';
+import { VaultReview } from './VaultReview.tsx';
+
+interface OpenedEvidenceProps {
+  subject: Subject;
+  RecordReview: ComponentType<{ subject: Subject }>;
+}
+
+/** Finds out what is at a path, unpacking it if need be, and shows the review that suits it. */
+export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): ReactNode {
+  const [secret, setSecret] = useState<string>();
+  const job = useJob<Contents>(
+    useCallback((signal) => api.review.open({ location: subject.path, secret }, { signal }), [subject, secret]),
+  );
+  if (job.failure?.code === 'archive-encrypted') {
+    const form = <EntryForm type="password" label="Passphrase or age identity" action="Decrypt" onSubmit={setSecret} />;
+    return (
+      <EmptyState icon={LockKeyhole} title="This archive is encrypted" actions={form}>
+        {secret ? <p role="alert">{job.failure.message}</p> : 'It is decrypted into a private folder, which goes when the studio closes.'}
+      </EmptyState>
+    );
+  }
+  if (!job.result) return <Pending job={job} title="Opening…" />;
+  const { found, unpacked } = job.result;
+  const [{ kind, path }] = found;
+  if (found.length > 1) {
+    return (
+      <ManyReview
+        subject={{ ...subject, path: unpacked ?? subject.path, reopen: job.again }}
+        total={found.length}
+        renderOne={(one) => <OpenedEvidence subject={one} RecordReview={RecordReview} />}
+      />
+    );
+  }
+  const one = { ...subject, path, reopen: unpacked ? job.again : undefined };
+  if (kind === 'receipt') return <ReceiptReview subject={one} />;
+  return kind === 'journal' || kind === 'vault' ? <VaultReview subject={one} format={kind} /> : <RecordReview subject={one} />;
+}

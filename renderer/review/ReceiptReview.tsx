@@ -1,0 +1,163 @@
+import { FolderOpen } from 'lucide-react';
+import { type ReactNode, useCallback, useState } from 'react';
+import type { ReceiptCheck } from '../../core/receipt/receipt.ts';
+import { containmentSentence, FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
+import { api } from '../api/client.ts';
+import { choosePath } from '../frame/choose-path.ts';
+import { ViewLayout } from '../frame/ViewLayout.tsx';
+import {
+  Button,
+  baseName,
+  Facts,
+  Section,
+  type Tone,
+  ToneIcon,
+  Toolbar,
+  toastFailure,
+} from '../ui/index.ts';
+import { KeyPanel, useGivenAnchors } from './KeyPanel.tsx';
+import { Pending } from './Pending.tsx';
+import type { Subject } from './ReviewToolbar.tsx';
+import { useJob } from './use-job.ts';
+
+const SIGNATURES: Record<ReceiptCheck['signature'], [Tone, string]> = {
+  trusted: ['ok', 'was signed by a key that you trust'],
+  'unknown-signer': ['danger', 'was signed by a key that you do not trust'],
+  invalid: ['danger', 'was altered after it was signed'],
+};
+const RECORDS: Record<ReceiptCheck['record'], [Tone, string]> = {
+  'not-given': ['neutral', "its verdict is only the signer's word"],
+  matches: ['ok', 'the record gives the same findings here'],
+  differs: ['danger', 'the record gives other findings'],
+  'other-record': ['danger', 'the record is not the one it was signed for'],
+  broken: ['danger', 'the record is broken'],
+};
+const VERDICT_TONES = { held: 'ok', violated: 'danger', inconclusive: 'warn' } as const;
+
+function Findings({ check }: { check: ReceiptCheck }): ReactNode {
+  const [[signatureTone, signature], [recordTone, record]] = [
+    SIGNATURES[check.signature],
+    RECORDS[check.record],
+  ];
+  const containment = check.findings?.containment;
+  const verdictTone = containment ? VERDICT_TONES[containment.verdict] : 'neutral';
+  const tone =
+    !check.ok || verdictTone === 'danger' ? 'danger' : check.recomputed ? verdictTone : 'warn';
+  const cards: [string, Tone, string, string][] = [
+    ['signature', signatureTone, check.signature, `It ${signature}.`],
+    [
+      'record',
+      recordTone,
+      check.record,
+      check.record === 'not-given'
+        ? 'Choose its record to work the verdict out here.'
+        : `Here, ${record}.`,
+    ],
+    [
+      'containment',
+      verdictTone,
+      containment?.verdict ?? 'unsupported',
+      containment
+        ? containmentSentence(containment)
+        : `It claims "${check.claimed_verdict}", and nothing that you trust supports that.`,
+    ],
+  ];
+  return (
+    <div className="scroll">
+      <div className="review">
+        <div className="review-verdict" role="status">
+          <ToneIcon size={26} tone={tone} />
+          <h2 data-testid="verdict">
+            This receipt {signature}; {record}.
+          </h2>
+        </div>
+        <div className="review-badges">
+          {cards.map(([name, look, value, words]) => (
+            <div
+              key={name}
+              className="review-card"
+              data-look={look}
+              data-testid={`badge-${name}`}
+              data-value={value}
+            >
+              <h3>{name}</h3>
+              <strong>
+                <ToneIcon tone={look} size={17} /> {value.replace('-', ' ')}
+              </strong>
+              <p>{words}</p>
+            </div>
+          ))}
+        </div>
+        {containment?.violations.slice(0, 10).map((finding) => (
+          <p key={JSON.stringify(finding.packets)}>
+            <code>{flowText(finding)}</code> {FINDING_WORDS[finding.kind]}.
+          </p>
+        ))}
+        <section className="review-card">
+          <h3>Limits</h3>
+          {check.limits.map((limit) => (
+            <p key={limit}>{limit}</p>
+          ))}
+        </section>
+      </div>
+    </div>
+  );
+}
+
+export function ReceiptReview({ subject: { path: file, label } }: { subject: Subject }): ReactNode {
+  const [anchors, setAnchors] = useGivenAnchors();
+  const [record, setRecord] = useState<string>();
+  const publicKey = anchors?.publicKey;
+  const job = useJob<ReceiptCheck>(
+    useCallback(
+      async (signal) =>
+        (async function* () {
+          yield {
+            type: 'result' as const,
+            result: await api.review.receipt({ file, record, publicKey }, { signal }),
+          };
+        })(),
+      [file, record, publicKey],
+    ),
+  );
+  const check = job.result;
+  const toolbar = (
+    <Toolbar title={baseName(label)}>
+      <code className="faint truncate spacer">{label}</code>
+      <Button
+        icon={FolderOpen}
+        variant="primary"
+        onClick={() => choosePath('folder').then(setRecord, toastFailure)}
+      >
+        Choose its record…
+      </Button>
+    </Toolbar>
+  );
+  const explanation = publicKey
+    ? 'Checked against the key that you gave.'
+    : 'Checked against your trusted keys.';
+  const inspector = (
+    <div className="scroll">
+      <KeyPanel
+        explanation={explanation}
+        label="Public key"
+        isGiven={Boolean(publicKey)}
+        onAnchor={setAnchors}
+      />
+      <Section title="Receipt">
+        <Facts
+          facts={{
+            'Signed by': check?.signer?.name ?? check?.signer?.id,
+            Issued: check?.issued_at,
+            Record: record,
+          }}
+        />
+      </Section>
+    </div>
+  );
+  return (
+    <ViewLayout id="review" toolbar={toolbar} inspector={inspector}>
+      {check ? <Findings check={check} /> : <Pending job={job} title="Verifying…" />}
+    </ViewLayout>
+  );
+}

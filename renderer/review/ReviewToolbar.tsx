@@ -1,0 +1,47 @@
+import { ArrowLeft, RefreshCw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { ReportPart } from '../../core/review/html-report.ts';
+import { useCommands } from '../frame/commands.ts';
+import { Button, baseName, IconButton, Toolbar } from '../ui/index.ts';
+import { ExportReport } from './ExportReport.tsx';
+
+/** Something to review, and how the reviewer came to it. */
+export interface Subject {
+  /** Where it is read from: for an archive, where that was unpacked. */
+  path: string;
+  /** What the reviewer opened. */
+  label: string;
+  /** Reads an archive anew, where verifying its unpacked copy again would prove nothing. */
+  reopen?(): void;
+  back?(): void;
+}
+
+interface ReviewToolbarProps {
+  subject: Subject;
+  again(): void;
+  parts?: ReportPart[];
+  children?: ReactNode;
+}
+
+export function ReviewToolbar({ subject, again, parts, children }: ReviewToolbarProps): ReactNode {
+  const { label, back, reopen = again } = subject;
+  useCommands([{ id: 'review.again', title: 'Verify again', run: reopen }]);
+  return (
+    <Toolbar title={baseName(label)}>
+      {back && (
+        <IconButton
+          icon={ArrowLeft}
+          label="Back to the table"
+          onClick={back}
+          style={{ order: -1 }}
+        />
+      )}
+      <code className="faint truncate spacer">{label}</code>
+      <Button icon={RefreshCw} onClick={reopen}>
+        Verify again
+      </Button>
+      <ExportReport name={label} parts={parts} />
+      {children}
+    </Toolbar>
+  );
+}

@@ -1,0 +1,154 @@
+import { History } from 'lucide-react';
+import { type ReactNode, useCallback } from 'react';
+import type { VaultReview as Review, VaultReport } from '../../core/vault/report.ts';
+import { signerWords } from '../../core/vault/words.ts';
+import { api } from '../api/client.ts';
+import { showReplay } from '../frame/navigation.ts';
+import { ViewLayout } from '../frame/ViewLayout.tsx';
+import { Button, Facts, formatCount, formatDateTime, Section, toastFailure } from '../ui/index.ts';
+import { CoverageCard } from './CoverageCard.tsx';
+import { JournalTable } from './JournalTable.tsx';
+import { KeyPanel, useGivenAnchors } from './KeyPanel.tsx';
+import { Pending } from './Pending.tsx';
+import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
+import { ListSection, ScopeSections } from './ScopeSections.tsx';
+import { Unlisted } from './Unlisted.tsx';
+import { useJob } from './use-job.ts';
+import { VaultBreaks } from './VaultBreaks.tsx';
+import { Verdict } from './Verdict.tsx';
+
+const ADVICE = {
+  journal:
+    'Ask whoever ran it for the hash of its last entry, by another route than the journal came.',
+  vault:
+    'Ask the signer for their public key, by another route than the vault came. The key inside it proves nothing.',
+};
+
+function explain({ format, signer, badges }: VaultReport, isGiven: boolean): string {
+  if (signer?.source === 'trusted' && !isGiven) return `Signed by ${signerWords(signer)}.`;
+  return isGiven && badges.anchor !== 'unanchored'
+    ? 'Checked against what you gave.'
+    : ADVICE[format];
+}
+
+function Findings({ review, folder }: { review: Review; folder: string }): ReactNode {
+  const { report, rows, omittedRows } = review;
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
+    <div className="scroll" tabIndex={0}>
+      <div className="review review-vault">
+        <Verdict report={report} />
+        <VaultBreaks review={review} />
+        <Unlisted report={report} />
+        {report.record && <CoverageCard report={report.record} />}
+        {rows.length > 0 && (
+          <section className="review-card">
+            <h3>Journal{!report.ok && ', as it claims'}</h3>
+            <JournalTable
+              folder={folder}
+              rows={rows}
+              broken={new Set(report.problems.map(({ entry }) => entry))}
+            />
+            {omittedRows > 0 && (
+              <p className="faint">
+                {formatCount(omittedRows, 'entry was', 'entries were')} verified and left out of
+                this table.
+              </p>
+            )}
+          </section>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Claims({ review: { report, scope } }: { review: Review }): ReactNode {
+  const { manifest, signer, ranges = [] } = report;
+  const sealed = Date.parse(report.sealed_at ?? '') / 1000;
+  const head = report.chain_head ?? report.head;
+  return (
+    <>
+      <Section
+        title={report.badges.anchor === 'anchored' && report.ok ? 'Vouched for' : 'It claims'}
+      >
+        <Facts
+          facts={{
+            'Signed by': signer && (
+              <span data-testid="signer" title={signer.fingerprint}>
+                {signerWords(signer)}
+              </span>
+            ),
+            Sealed: sealed ? formatDateTime(sealed) : undefined,
+            Id: report.engagement,
+            Label: manifest?.label,
+            Operator: manifest?.operator,
+            Authority: manifest?.authorization,
+            Holds: `${formatCount(report.entries, 'entry', 'entries')}, ${formatCount(report.items, 'item')}`,
+            Head: head && <code title={head}>{head.slice(0, 16)}…</code>,
+          }}
+        />
+      </Section>
+      <ScopeSections scope={scope} />
+      <ListSection
+        title="Images"
+        lines={ranges.map(
+          ({ image, provenance_sha256 }) => image + (provenance_sha256 ? '' : ' (no provenance)'),
+        )}
+      />
+    </>
+  );
+}
+
+export function VaultReview({
+  subject,
+  format,
+}: {
+  subject: Subject;
+  format: VaultReport['format'];
+}): ReactNode {
+  const folder = subject.path;
+  const [anchors, setAnchors] = useGivenAnchors();
+  const job = useJob<Review>(
+    useCallback(
+      (signal) => api.review.vault({ folder, format, ...anchors }, { signal }),
+      [folder, format, anchors],
+    ),
+  );
+  const review = job.result;
+  const replay = (): Promise<unknown> =>
+    api.review.heldRecord({ folder }).then((record) => showReplay(record), toastFailure);
+  const toolbar = (
+    <ReviewToolbar
+      subject={subject}
+      again={job.again}
+      parts={review && [{ name: subject.label, verdict: review.report, rows: review.rows }]}
+    >
+      {review?.report.record && (
+        <Button icon={History} variant="primary" onClick={replay}>
+          Open in Replay
+        </Button>
+      )}
+    </ReviewToolbar>
+  );
+  // It stays after a failure too, so that a key that cannot be read can be forgotten.
+  const inspector = (review || anchors) && (
+    <div className="scroll">
+      <KeyPanel
+        explanation={review ? explain(review.report, Boolean(anchors)) : ADVICE[format]}
+        label={format === 'vault' ? 'Public key' : "An entry's hash"}
+        isGiven={Boolean(anchors)}
+        onAnchor={setAnchors}
+      />
+      {review && <Claims review={review} />}
+    </div>
+  );
+  return (
+    <ViewLayout id="review" toolbar={toolbar} inspector={inspector}>
+      {review ? (
+        <Findings review={review} folder={folder} />
+      ) : (
+        <Pending job={job} title="Verifying…" />
+      )}
+    </ViewLayout>
+  );
+}

@@ -1,0 +1,20 @@
+import { useEffect, useRef } from 'react';
+import { useNavigation } from '../frame/navigation.ts';
+import { toastFailure } from '../ui/index.ts';
+
+/** Hands over each key or binding that is dropped while the caller is mounted. It may throw. */
+export function useDroppedAnchor(take: (text: string, path: string) => void): void {
+  const latest = useRef(take);
+  latest.current = take;
+  useEffect(
+    () =>
+      useNavigation.subscribe(({ anchor }, before) => {
+        try {
+          if (anchor && anchor !== before.anchor) latest.current(anchor.text, anchor.path);
+        } catch (error) {
+          toastFailure(error);
+        }
+      }),
+    [],
+  );
+}
