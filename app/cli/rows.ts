@@ -1,7 +1,5 @@
-import { print, printable, table } from './output.ts';
-
-/** Text with a line break in it could otherwise forge a row. */
-export const oneLine = (text: string): string => printable(text).replace(/\n/g, '\\n');
+import { print, table } from './output.ts';
+import { oneLine } from './verdict-text.ts';
 
 /** Prints untrusted cells under a heading, or `whenEmpty` if there are none. */
 export function printRows(heading: string[], rows: string[][], whenEmpty = ''): void {

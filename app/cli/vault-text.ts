@@ -3,7 +3,7 @@ import { badgeCards } from '../../core/review/verdict.ts';
 import type { VaultReport } from '../../core/vault/report.ts';
 import { signerWords, vaultSentence } from '../../core/vault/words.ts';
 import { table } from './output.ts';
-import { oneLine } from './rows.ts';
+import { oneLine } from './verdict-text.ts';
 
 const LISTED = 20;
 const MARKS = { ok: '✓', danger: '✗', warn: '-', neutral: '-' };

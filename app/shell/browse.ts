@@ -21,6 +21,9 @@ export interface FolderListing {
   omitted: number;
 }
 
+const isOffered = (name: string): boolean =>
+  isYaml(name) || /\.(json|zip|tar|tgz|gz|age|pub)$/i.test(name);
+
 async function describe(folder: string, name: string): Promise<FolderEntry> {
   const path = join(folder, name);
   const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
@@ -29,7 +32,7 @@ async function describe(folder: string, name: string): Promise<FolderEntry> {
   return { name, path, kind: kindOfFolder(await listFolder(path).catch(() => [])) ?? 'folder' };
 }
 
-/** The folders and YAML files in a folder, or beside a file, for the browser's Open dialog. */
+/** The folders and openable files in a folder, or beside a file, for the browser's Open dialog. */
 export async function browse(given = '.'): Promise<FolderListing> {
   const target = resolve(given.replace(/^~(?=$|[\\/])/, homedir));
   const stats = await unlessMissing(stat(target));
@@ -38,7 +41,7 @@ export async function browse(given = '.'): Promise<FolderListing> {
   }
   const path = stats.isDirectory() ? target : dirname(target);
   const names = (await readdir(path, { withFileTypes: true }))
-    .filter((entry) => !entry.name.startsWith('.') && (!entry.isFile() || isYaml(entry.name)))
+    .filter((entry) => !entry.name.startsWith('.') && (!entry.isFile() || isOffered(entry.name)))
     .map((entry) => entry.name)
     .sort((a, b) => a.localeCompare(b));
   const entries = await Promise.all(

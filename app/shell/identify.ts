@@ -1,13 +1,16 @@
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { errnoOf, StudioError } from '../../core/errors.ts';
-import { locateRecord } from '../../core/evidence/locate.ts';
 import { listFolder, unlessMissing } from '../../core/files.ts';
 import { kindOfFile } from '../../core/replay/byte-file.ts';
+import { findEvidence } from '../../core/review/find-evidence.ts';
+import { anchorText } from '../../core/review/studio.ts';
 
 export interface Openable {
-  kind: 'range' | 'record' | 'capture' | 'cast';
+  kind: 'range' | 'record' | 'capture' | 'cast' | 'anchor';
   path: string;
+  /** Of an anchor: the key or binding itself. */
+  text?: string;
 }
 
 const YAML = /\.ya?ml$/i;
@@ -70,17 +73,19 @@ export async function identify(given: string): Promise<Openable> {
   const found =
     (stats.isDirectory() && (await identifyFolder(path))) || (await enclosingRecord(path));
   if (found) return found;
+  const text = await anchorText(path);
+  if (text) return { kind: 'anchor', path, text };
   const loose = await kindOfFile(path);
   if (loose) return { kind: loose, path };
   try {
-    return { kind: 'record', path: await locateRecord(path) };
+    const [first, other] = await findEvidence(path);
+    return { kind: 'record', path: other ? path : first.path };
   } catch (error) {
-    // An archive, or a folder of several records, has a more useful message of its own.
     if (!['not-a-record', 'empty-record'].includes(errnoOf(error) ?? '')) throw error;
   }
   throw new StudioError(
     'not-range-or-record',
     `"${basename(path)}" is neither a range nor a record.`,
-    'Open a folder that holds `range.yaml`, a containerlab or Compose file, a packet capture, an asciicast, or the folder of a record: the one that holds `manifests` and `chunks`.',
+    'Open a folder that holds `range.yaml`, a containerlab or Compose file, a packet capture, an asciicast, a receipt, or a record, journal or vault as a folder or an archive.',
   );
 }

@@ -25,7 +25,8 @@ export function sentenceOf(verdict: Verdict): string {
 
 export function standingOf({ ok, badges }: Verdict): Standing {
   if (!ok) return 'danger';
-  return badges.anchor === 'anchored' && badges.seal === 'complete' ? 'ok' : 'warn';
+  const isWhole = badges.seal === 'complete' && badges.coverage !== 'partial';
+  return badges.anchor === 'anchored' && isWhole ? 'ok' : 'warn';
 }
 
 export function badgeCards({ format, badges }: Verdict): BadgeCard[] {

@@ -106,7 +106,7 @@ export function DropTarget(): ReactNode {
   return (
     <div className="drop-overlay">
       <EmptyState icon={FolderDown} title="Drop to open">
-        A record is verified. A range, or a containerlab or Compose file, opens in Design.
+        A record or vault is verified. A range, or a containerlab or Compose file, opens in Design.
       </EmptyState>
     </div>
   );

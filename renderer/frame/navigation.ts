@@ -1,9 +1,9 @@
 import { create } from 'zustand';
 import { api } from '../api/client.ts';
-import { dismissFailures, toastFailure } from '../ui/toasts.tsx';
+import { dismissFailures, toast, toastFailure } from '../ui/toasts.tsx';
 import { changeRecents } from './preferences.ts';
 
-export type ViewName = 'welcome' | 'design' | 'run' | 'replay' | 'review';
+export type ViewName = 'welcome' | 'design' | 'run' | 'replay' | 'review' | 'engagements';
 
 /** Each `show…` call stores a new object, so an effect on it runs again even for the same path. */
 export interface Navigation {
@@ -12,6 +12,8 @@ export interface Navigation {
   run?: { id: string };
   replay?: { location: string; wall?: number };
   review?: { location: string };
+  /** The key or binding last dropped, for whatever Review is showing. */
+  anchor?: { path: string; text: string };
 }
 
 export const useNavigation = create<Navigation>(() => ({ view: 'welcome' }));
@@ -40,6 +42,15 @@ export function showReview(location: string): void {
   changeRecents({ opened: { kind: 'record', path: location } });
 }
 
+function anchorReview(path: string, text: string): void {
+  if (useNavigation.getState().review)
+    useNavigation.setState({ view: 'review', anchor: { path, text } });
+  else
+    toast('That is a key or a binding. Open the evidence first, then drop it again.', {
+      tone: 'info',
+    });
+}
+
 /** Opens a path in the view that suits it, or says why none does. Never rejects. */
 export async function openPath(path: string): Promise<void> {
   try {
@@ -47,6 +58,7 @@ export async function openPath(path: string): Promise<void> {
     dismissFailures();
     if (found.kind === 'range') showDesign(found.path);
     else if (found.kind === 'capture' || found.kind === 'cast') showReplay(found.path);
+    else if (found.kind === 'anchor') anchorReview(found.path, found.text ?? '');
     else showReview(found.path);
   } catch (error) {
     toastFailure(error);

@@ -1,4 +1,12 @@
-import { History, House, type LucideIcon, Network, Play, ShieldCheck } from 'lucide-react';
+import {
+  ClipboardList,
+  History,
+  House,
+  type LucideIcon,
+  Network,
+  Play,
+  ShieldCheck,
+} from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
 import { Welcome } from '../welcome/Welcome.tsx';
 import type { ViewName } from './navigation.ts';
@@ -18,6 +26,12 @@ export const views: View[] = (
     ['run', 'Run', Play, lazy(() => import('../run/RunView.tsx'))],
     ['replay', 'Replay', History, lazy(() => import('../replay/ReplayView.tsx'))],
     ['review', 'Review', ShieldCheck, lazy(() => import('../review/ReviewView.tsx'))],
+    [
+      'engagements',
+      'Engage',
+      ClipboardList,
+      lazy(() => import('../engagements/EngagementsView.tsx')),
+    ],
   ] as const
 ).map(([name, title, icon, Component], index) => {
   return { name, title, icon, Component, shortcut: `Alt+${index + 1}` };

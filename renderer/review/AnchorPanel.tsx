@@ -7,7 +7,7 @@ import { Button, Facts, Field, Section } from '../ui/index.ts';
 
 const SOURCES = {
   kept: 'Checked against the digests that this machine kept, outside the record, when it sealed this run.',
-  given: 'Checked against the digests that you pasted.',
+  given: 'Checked against the digests that you gave.',
   none: 'Ask whoever ran it for the binding, by another route than the record came. Digests copied from the record prove nothing.',
 };
 
@@ -38,7 +38,7 @@ export function AnchorPanel({ review, onAnchor }: AnchorPanelProps): ReactNode {
             className="input mono review-anchor"
             rows={4}
             spellCheck={false}
-            placeholder={'host=5f86c4…\ndriver=3c83f8…'}
+            placeholder={'host=5f86c4…\ndriver=3c83f8…\nor drop the binding'}
             value={text}
             onChange={(event) => setText(event.target.value)}
           />

@@ -12,12 +12,23 @@ function AddressForm({ onDone }: { onDone?(): void }): ReactNode {
     if (address.startsWith('s3://')) showReview(address);
     else void openPath(address);
   };
-  return <EntryForm label="Address or path" placeholder="s3://bucket/prefix" action="Verify" onSubmit={open} />;
+  return (
+    <EntryForm
+      label="Address or path"
+      placeholder="s3://bucket/prefix"
+      action="Verify"
+      onSubmit={open}
+    />
+  );
 }
 
 export function AddressDialog({ onClose }: { onClose(): void }): ReactNode {
   return (
-    <Dialog title="Verify from S3" description="It is read with the AWS credentials that the studio was started with." onClose={onClose}>
+    <Dialog
+      title="Verify from S3"
+      description="It is read with the AWS credentials that the studio was started with."
+      onClose={onClose}
+    >
       <AddressForm onDone={onClose} />
     </Dialog>
   );
@@ -37,7 +48,8 @@ export function ChooseEvidence(): ReactNode {
   );
   return (
     <EmptyState icon={ShieldCheck} title="Verify a record" actions={actions}>
-      Drop a record, journal, vault or receipt on this window: a folder, a zip or a tar.gz, or a folder of many. Nothing in it is run or changed.
+      Drop a record, journal, vault or receipt on this window: a folder, a zip or a tar.gz, or a
+      folder of many. Nothing in it is run or changed.
     </EmptyState>
   );
 }

@@ -18,7 +18,13 @@ export function EntryForm({ label, action, onSubmit, ...field }: EntryFormProps)
         onSubmit(text);
       }}
     >
-      <TextField aria-label={label} placeholder={label} {...field} value={text} onChange={(event) => setText(event.target.value)} />
+      <TextField
+        aria-label={label}
+        placeholder={label}
+        {...field}
+        value={text}
+        onChange={(event) => setText(event.target.value)}
+      />
       <Button type="submit" disabled={!text}>
         {action}
       </Button>

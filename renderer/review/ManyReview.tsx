@@ -73,7 +73,7 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
   const folder = subject.path;
   useEffect(() => {
     if (!isRunning) return;
-    return follow({
+    return follow<Outcome>({
       open: (signal) => api.review.many({ folder }, { signal }),
       each: (outcome, first) => setOutcomes((before) => [...(first ? [] : before), outcome]),
       ended: () => setRunning(false),
@@ -96,9 +96,16 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
     .sort((a, b) => sign * a.key.localeCompare(b.key, 'en', { numeric: true }))
     .map(({ outcome }) => outcome);
   const failed = outcomes.filter(({ verdict }) => !verdict?.ok).length;
-  const anchored = outcomes.filter(({ verdict }) => verdict && standingOf(verdict) === 'ok').length;
+  const anchored = outcomes.filter(
+    ({ verdict }) => verdict?.ok && verdict.badges.anchor === 'anchored',
+  ).length;
   const isWhole = outcomes.length >= total;
-  const tone = failed > 0 ? 'danger' : isWhole && anchored === outcomes.length ? 'ok' : 'warn';
+  const tone =
+    failed > 0
+      ? 'danger'
+      : isWhole && outcomes.every(({ verdict }) => verdict && standingOf(verdict) === 'ok')
+        ? 'ok'
+        : 'warn';
   const Arrow = sign > 0 ? ArrowUp : ArrowDown;
   const toolbar = (
     <ReviewToolbar subject={subject} again={() => {}} parts={isWhole ? sorted : undefined}>
@@ -113,8 +120,8 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
             <ToneIcon size={26} tone={isRunning ? 'busy' : tone} />
             <h2 data-testid="verdict">
               {isWhole ? `Of these ${total}` : `Of the ${outcomes.length} checked out of ${total}`},{' '}
-              {formatCount(failed, 'fails', 'fail')} and {formatCount(anchored, 'is', 'are')} sealed
-              and anchored.
+              {formatCount(failed, 'fails', 'fail')} and {formatCount(anchored, 'is', 'are')}{' '}
+              anchored.
             </h2>
           </div>
           <table className="table review-many" aria-label="Verdicts">

@@ -20,13 +20,27 @@ interface OpenedEvidenceProps {
 export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): ReactNode {
   const [secret, setSecret] = useState<string>();
   const job = useJob<Contents>(
-    useCallback((signal) => api.review.open({ location: subject.path, secret }, { signal }), [subject, secret]),
+    useCallback(
+      (signal) => api.review.open({ location: subject.path, secret }, { signal }),
+      [subject, secret],
+    ),
   );
   if (job.failure?.code === 'archive-encrypted') {
-    const form = <EntryForm type="password" label="Passphrase or age identity" action="Decrypt" onSubmit={setSecret} />;
+    const form = (
+      <EntryForm
+        type="password"
+        label="Passphrase or age identity"
+        action="Decrypt"
+        onSubmit={setSecret}
+      />
+    );
     return (
       <EmptyState icon={LockKeyhole} title="This archive is encrypted" actions={form}>
-        {secret ? <p role="alert">{job.failure.message}</p> : 'It is decrypted into a private folder, which goes when the studio closes.'}
+        {secret ? (
+          <p role="alert">{job.failure.message}</p>
+        ) : (
+          'It is decrypted into a private folder, which goes when the studio closes.'
+        )}
       </EmptyState>
     );
   }
@@ -44,5 +58,9 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
   }
   const one = { ...subject, path, reopen: unpacked ? job.again : undefined };
   if (kind === 'receipt') return <ReceiptReview subject={one} />;
-  return kind === 'journal' || kind === 'vault' ? <VaultReview subject={one} format={kind} /> : <RecordReview subject={one} />;
+  return kind === 'journal' || kind === 'vault' ? (
+    <VaultReview subject={one} format={kind} />
+  ) : (
+    <RecordReview subject={one} />
+  );
 }

@@ -1,29 +1,34 @@
-import { History, RefreshCw, ShieldCheck } from 'lucide-react';
-import { type ReactNode, useCallback, useState } from 'react';
+import { History } from 'lucide-react';
+import { type ReactNode, useCallback, useMemo, useState } from 'react';
+import { StudioError } from '../../core/errors.ts';
+import { sealsFromText } from '../../core/evidence/anchors.ts';
 import type { ExpectedSeals } from '../../core/evidence/report.ts';
 import type { Review } from '../../core/evidence/review.ts';
+import { containmentSentence } from '../../core/receipt/words.ts';
 import { api } from '../api/client.ts';
 import { useCommands } from '../frame/commands.ts';
-import { showReplay, showReview, useNavigation } from '../frame/navigation.ts';
+import { showReplay, useNavigation } from '../frame/navigation.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';
 import { useRuns } from '../run/runs-store.ts';
-import { Button, baseName, formatCount, Toolbar } from '../ui/index.ts';
+import { Button } from '../ui/index.ts';
 import { AnchorPanel } from './AnchorPanel.tsx';
 import { BreakCard } from './BreakCard.tsx';
-import { ChooseRecord } from './ChooseRecord.tsx';
+import { AddressDialog, ChooseEvidence } from './ChooseEvidence.tsx';
 import { ContainmentCard } from './ContainmentCard.tsx';
 import { CoverageCard } from './CoverageCard.tsx';
+import { useDroppedAnchor } from './dropped-anchor.ts';
+import { OpenedEvidence } from './OpenedEvidence.tsx';
 import { Pending } from './Pending.tsx';
+import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
 import { Streams } from './Streams.tsx';
+import { Unlisted } from './Unlisted.tsx';
 import { useJob } from './use-job.ts';
 import { Verdict } from './Verdict.tsx';
 import './review.css';
-
-const LISTED_FILES = 20;
+import './opening.css';
 
 function Findings({ review }: { review: Review }): ReactNode {
   const { problems } = review.report;
-  const unlisted = problems.filter(({ kind }) => kind === 'unlisted-file');
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
     <div className="scroll" tabIndex={0}>
@@ -37,46 +42,47 @@ function Findings({ review }: { review: Review }): ReactNode {
         <ContainmentCard review={review} />
         <CoverageCard report={review.report} />
         <Streams review={review} />
-        {unlisted.length > 0 && (
-          <section className="review-card" data-look="warn">
-            <h3>{formatCount(unlisted.length, 'unlisted file')}</h3>
-            <p>No hash covers these, so they are not evidence.</p>
-            {unlisted.slice(0, LISTED_FILES).map(({ key }) => (
-              <code key={key}>{key}</code>
-            ))}
-            {unlisted.length > LISTED_FILES && <p className="faint">and more</p>}
-          </section>
-        )}
+        <Unlisted report={review.report} />
       </div>
     </div>
   );
 }
 
-function RecordReview({ target }: { target: { location: string } }): ReactNode {
+function RecordReview({ subject }: { subject: Subject }): ReactNode {
+  const location = subject.path;
   const [expectSeals, setExpectSeals] = useState<ExpectedSeals>();
-  const leaseId = useRuns().find(({ evidence }) => evidence === target.location)?.id;
+  useDroppedAnchor((text) => {
+    if (!text.includes('BEGIN PUBLIC KEY')) return setExpectSeals(sealsFromText(text));
+    throw new StudioError(
+      'invalid-anchor',
+      'A record has no signature to check a key against.',
+      'Drop its binding.',
+    );
+  });
+  const leaseId = useRuns().find(({ evidence }) => evidence === location)?.id;
   const job = useJob<Review>(
     useCallback(
-      (signal) => api.records.review({ ...target, expectSeals, leaseId }, { signal }),
-      [target, expectSeals, leaseId],
+      (signal) => api.records.review({ location, expectSeals, leaseId }, { signal }),
+      [location, expectSeals, leaseId],
     ),
   );
   const review = job.result;
-  const replay = (): void => showReplay(target.location);
-  useCommands([
-    { id: 'review.again', title: 'Verify again', run: job.again },
-    { id: 'review.replay', title: 'Open in Replay', run: replay, disabled: !review },
-  ]);
+  const replay = (): void => showReplay(location);
+  useCommands([{ id: 'review.replay', title: 'Open in Replay', run: replay, disabled: !review }]);
+  const notes =
+    review?.report.ok && review.report.coverage.declared
+      ? { Containment: `${review.containment.verdict}: ${containmentSentence(review.containment)}` }
+      : undefined;
   const toolbar = (
-    <Toolbar title={baseName(target.location)}>
-      <code className="faint truncate spacer">{target.location}</code>
-      <Button icon={RefreshCw} onClick={job.again}>
-        Verify again
-      </Button>
+    <ReviewToolbar
+      subject={subject}
+      again={job.again}
+      parts={review && [{ name: subject.label, verdict: review.report, notes }]}
+    >
       <Button icon={History} variant="primary" disabled={!review} onClick={replay}>
         Open in Replay
       </Button>
-    </Toolbar>
+    </ReviewToolbar>
   );
   return (
     <ViewLayout
@@ -91,6 +97,22 @@ function RecordReview({ target }: { target: { location: string } }): ReactNode {
 
 export default function ReviewView(): ReactNode {
   const target = useNavigation(({ review }) => review);
-  if (target) return <RecordReview key={target.location} target={target} />;
-  return <ChooseRecord icon={ShieldCheck} title="Verify a record" show={showReview} />;
+  const subject = useMemo(
+    () => target && { path: target.location, label: target.location },
+    [target],
+  );
+  const [asksAddress, setAsksAddress] = useState(false);
+  useCommands([
+    { id: 'review.address', title: 'Verify from S3…', run: () => setAsksAddress(true) },
+  ]);
+  return (
+    <>
+      {subject ? (
+        <OpenedEvidence key={subject.path} subject={subject} RecordReview={RecordReview} />
+      ) : (
+        <ChooseEvidence />
+      )}
+      {asksAddress && <AddressDialog onClose={() => setAsksAddress(false)} />}
+    </>
+  );
 }

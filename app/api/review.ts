@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { DIGEST } from '../../core/journal/entry.ts';
+import { readItem } from '../../core/journal/read-item.ts';
+import { KEY_FILE_BYTES } from '../../core/keys/key-files.ts';
+import {
+  checkReceiptFile,
+  heldRecordFolder,
+  openForStudio,
+  verifyMany,
+} from '../../core/review/studio.ts';
+import { isInside } from '../../core/review/verify-evidence.ts';
+import { reviewVault } from '../../core/vault/review-vault.ts';
+import { procedure, stream } from './procedure.ts';
+
+const path = z.string().min(1);
+const keyText = z.string().max(KEY_FILE_BYTES).optional();
+const digest = z.string().regex(DIGEST, 'give 64 hex digits');
+
+export const review = {
+  /** Progress while an archive is unpacked, then what is there. */
+  open: procedure
+    .input(z.object({ location: path, secret: keyText }))
+    .handler(({ input, signal }) => stream(openForStudio(input.location, input.secret, signal))),
+
+  vault: procedure
+    .input(
+      z.object({
+        ...{ folder: path, format: z.enum(['journal', 'vault']), head: digest.optional() },
+        ...{ publicKey: keyText, publicKeyFile: path.optional() },
+      }),
+    )
+    .handler(async ({ input, signal }) => {
+      const keyFromInside = await isInside(input.publicKeyFile, input.folder);
+      return stream(reviewVault({ ...input, keyFromInside }, signal));
+    }),
+
+  /** A verdict for each thing in a folder, as it is reached. */
+  many: procedure
+    .input(z.object({ folder: path }))
+    .handler(({ input, signal }) => stream(verifyMany(input.folder, signal))),
+
+  receipt: procedure
+    .input(z.object({ file: path, record: path.optional(), publicKey: keyText }))
+    .handler(({ input }) => checkReceiptFile(input)),
+
+  item: procedure
+    .input(z.object({ folder: path, digest }))
+    .handler(({ input }) => readItem(input.folder, input.digest)),
+
+  /** A folder with the record that a vault holds, for Replay. */
+  heldRecord: procedure
+    .input(z.object({ folder: path }))
+    .handler(({ input }) => heldRecordFolder(input.folder)),
+};

@@ -1,0 +1,35 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { join } from 'node:path';
+import { StudioError } from '../errors.ts';
+
+const SHOWN_BYTES = 64 * 1024;
+
+export interface ItemPreview {
+  size: number;
+  /** Its start. Null for binary content. */
+  text: string | null;
+  isWhole: boolean;
+}
+
+/** Bytes that do not match their digest are not evidence, so they are never shown. */
+export async function readItem(store: string, digest: string): Promise<ItemPreview> {
+  const hash = createHash('sha256');
+  let [head, size] = [Buffer.alloc(0), 0];
+  const pieces = createReadStream(join(store, 'items', digest), { highWaterMark: SHOWN_BYTES });
+  const wasRead = await pieces
+    .forEach((piece: Buffer<ArrayBuffer>) => {
+      if (size === 0) head = piece;
+      size += piece.length;
+      hash.update(piece);
+    })
+    .then(
+      () => true,
+      () => false,
+    );
+  if (wasRead && hash.digest('hex') === digest) {
+    return { size, text: head.includes(0) ? null : head.toString(), isWhole: head.length === size };
+  }
+  const message = `This item ${wasRead ? 'does not match its digest' : 'cannot be read'}, so it is not shown.`;
+  throw new StudioError('item-unverified', message, 'Ask for another copy.');
+}

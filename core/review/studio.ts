@@ -1,0 +1,88 @@
+/** Reviewing for a process that stays, where what was unpacked must outlive the call. */
+import { readFile, stat } from 'node:fs/promises';
+import { decodeText } from '../definition/decode.ts';
+import { StudioError } from '../errors.ts';
+import type { VerifyProgress } from '../evidence/report.ts';
+import type { JobEvent } from '../evidence/worker-job.ts';
+import { Journal } from '../journal/journal.ts';
+import { readPublicKey } from '../keys/key-files.ts';
+import { trustedKeys } from '../keys/key-store.ts';
+import { RECEIPT_BYTES, type ReceiptCheck, verifyReceipt } from '../receipt/receipt.ts';
+import { copyHeldRecord, heldFiles } from '../vault/held-record.ts';
+import { within } from '../waiting.ts';
+import { findEvidence } from './find-evidence.ts';
+import { type Opened, openEvidence } from './open-evidence.ts';
+import { removeScratch, scratchFolder } from './scratch.ts';
+import { type Outcome, verifyEach } from './verify-evidence.ts';
+
+const KEPT_FOLDERS = 8;
+const PROGRESS_EVERY_MS = 150;
+const MAX_ANCHOR_BYTES = 2 ** 20;
+
+export type Contents = Omit<Opened, 'close'>;
+
+const kept: string[] = [];
+
+async function keep(folder: string): Promise<string> {
+  kept.unshift(folder);
+  await Promise.all(kept.splice(KEPT_FOLDERS).map(removeScratch));
+  return folder;
+}
+
+export async function* openForStudio(
+  location: string,
+  secret: string | undefined,
+  signal?: AbortSignal,
+): AsyncGenerator<JobEvent<VerifyProgress, Contents>> {
+  let progress: VerifyProgress = { files: 0, totalFiles: 0, bytes: 0 };
+  const onProgress = (latest: VerifyProgress): void => {
+    progress = latest;
+  };
+  const opening = openEvidence(location, { secret, signal, onProgress });
+  while (!(await within(PROGRESS_EVERY_MS, opening))) yield { type: 'progress', progress };
+  const { found, unpacked } = await opening;
+  yield { type: 'result', result: { found, unpacked: unpacked && (await keep(unpacked)) } };
+}
+
+export async function* verifyMany(folder: string, signal?: AbortSignal): AsyncGenerator<Outcome> {
+  const found = await findEvidence(folder);
+  const isUnpacked = kept.includes(folder);
+  const wanted = found.filter(({ kind }) => !isUnpacked || kind !== 'archive');
+  yield* verifyEach(folder, wanted, { signal, useKept: true });
+}
+
+export async function heldRecordFolder(vault: string): Promise<string> {
+  const folder = await keep(await scratchFolder());
+  await copyHeldRecord(vault, heldFiles(await new Journal(vault).entries()), folder);
+  return folder;
+}
+
+export async function checkReceiptFile({
+  file,
+  record,
+  publicKey,
+}: {
+  file: string;
+  record?: string;
+  publicKey?: string;
+}): Promise<ReceiptCheck> {
+  if ((await stat(file)).size > RECEIPT_BYTES) {
+    throw new StudioError(
+      'not-a-receipt',
+      `${file} is too large to be a receipt.`,
+      'Choose the file that `range-studio receipt` wrote.',
+    );
+  }
+  const keys = publicKey
+    ? [{ name: 'the key you gave', key: readPublicKey(publicKey) }]
+    : await trustedKeys();
+  return verifyReceipt(decodeText(await readFile(file)).text, { keys, record });
+}
+
+/** The text of a file that is a public key or a binding. */
+export async function anchorText(file: string): Promise<string | undefined> {
+  const stats = await stat(file);
+  if (!stats.isFile() || stats.size > MAX_ANCHOR_BYTES) return undefined;
+  const { text } = decodeText(await readFile(file));
+  return /^\s*(-----BEGIN PUBLIC KEY-----|\{.*"seals"\s*:)/s.test(text) ? text : undefined;
+}

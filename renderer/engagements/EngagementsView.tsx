@@ -1,0 +1,130 @@
+import { ClipboardList, Plus, ShieldCheck } from 'lucide-react';
+import { type ReactNode, useContext, useEffect, useState } from 'react';
+import type { EngagementSummary } from '../../app/engagements/summary.ts';
+import { api } from '../api/client.ts';
+import { follow } from '../api/follow.ts';
+import { choosePath } from '../frame/choose-path.ts';
+import { useCommands, ViewIsActive } from '../frame/commands.ts';
+import { showReview } from '../frame/navigation.ts';
+import { ViewLayout } from '../frame/ViewLayout.tsx';
+import {
+  Button,
+  EmptyState,
+  formatCount,
+  IconButton,
+  ListRow,
+  Section,
+  ToneIcon,
+  Toolbar,
+  toastFailure,
+} from '../ui/index.ts';
+import { EngagementPage, EngagementScope } from './EngagementPage.tsx';
+import '../review/review.css';
+import './engagements.css';
+
+const EXAMPLE = 'shop-lab';
+
+function useEngagements(): EngagementSummary[] | undefined {
+  const [engagements, setEngagements] = useState<EngagementSummary[]>();
+  const isActive = useContext(ViewIsActive);
+  useEffect(() => {
+    if (!isActive) return;
+    return follow({
+      open: (signal) => api.engagements.watch(undefined, { signal }),
+      each: setEngagements,
+      failed: toastFailure,
+    });
+  }, [isActive]);
+  return engagements;
+}
+
+function EngagementRow({
+  engagement,
+  ...row
+}: {
+  engagement: EngagementSummary;
+  selected: boolean;
+  onClick(): void;
+}): ReactNode {
+  const { id, clones, pending } = engagement;
+  const running = clones.filter(({ state }) => state === 'running').length;
+  const tone = pending.length > 0 ? 'warn' : running > 0 ? 'ok' : 'neutral';
+  const waiting = pending.length > 0 ? `, ${formatCount(pending.length, 'request')}` : '';
+  return (
+    <ListRow
+      {...row}
+      icon={<ToneIcon tone={tone} />}
+      detail={`${running} of ${clones.length} running${waiting}`}
+    >
+      {id}
+    </ListRow>
+  );
+}
+
+export default function EngagementsView(): ReactNode {
+  const engagements = useEngagements();
+  const [chosen, choose] = useState<string>();
+  const engagement = engagements?.find(({ id }) => id === chosen) ?? engagements?.[0];
+  const define = async (manifest: string | undefined): Promise<void> => {
+    if (manifest) await api.engagements.define({ manifest }).then(choose, toastFailure);
+  };
+  const defineFromFile = (): Promise<void> => choosePath('file').then(define, toastFailure);
+  const verify = (): void => engagement && showReview(engagement.evidence);
+  useCommands([
+    { id: 'engagements.define', title: 'Define an engagement…', run: defineFromFile },
+    { id: 'engagements.verify', title: 'Verify this journal', run: verify, disabled: !engagement },
+  ]);
+  if (!engagements) return null;
+  if (!engagement) {
+    const actions = (
+      <>
+        <Button variant="primary" onClick={() => define(EXAMPLE)}>
+          Define the example lab
+        </Button>
+        <Button onClick={defineFromFile}>Open a manifest…</Button>
+      </>
+    );
+    return (
+      <EmptyState icon={ClipboardList} title="No engagement yet" actions={actions}>
+        An engagement is a committed scope: which clones exist, which may reach each other, and
+        which commands need approval. What is done in it is journalled.
+      </EmptyState>
+    );
+  }
+  const toolbar = (
+    <Toolbar title={engagement.id}>
+      <code className="faint truncate spacer">{engagement.file}</code>
+      <Button icon={ShieldCheck} onClick={verify}>
+        Verify the journal
+      </Button>
+    </Toolbar>
+  );
+  const sidebar = (
+    <div className="scroll">
+      <Section
+        title="Engagements"
+        actions={<IconButton icon={Plus} label="Define an engagement…" onClick={defineFromFile} />}
+      >
+        {engagements.map((one) => (
+          <EngagementRow
+            key={one.id}
+            engagement={one}
+            selected={one === engagement}
+            onClick={() => choose(one.id)}
+          />
+        ))}
+      </Section>
+    </div>
+  );
+  return (
+    <ViewLayout
+      id="engagements"
+      toolbar={toolbar}
+      sidebar={sidebar}
+      sizes={{ sidebar: 200, inspector: 260 }}
+      inspector={<EngagementScope engagement={engagement} />}
+    >
+      <EngagementPage key={engagement.id} engagement={engagement} />
+    </ViewLayout>
+  );
+}
