@@ -67,6 +67,10 @@ const targets: Record<string, InlineConfig> = {
       assetsInlineLimit: 0,
       reportCompressedSize: false,
       chunkSizeWarningLimit: 6000,
+      rolldownOptions: {
+        // Dependencies carry directives for React's compiler and servers, which we do not use.
+        onwarn: (warning, warn) => warning.code === 'MODULE_LEVEL_DIRECTIVE' || warn(warning),
+      },
     },
   },
 };
