@@ -184,6 +184,9 @@ test('loose files open by drop, whatever their names, and a cast can only draw',
   );
   await page.keyboard.press('End');
   await expect(page.getByTestId('packet-row').last()).toContainText('→ 5000 [SYN]');
+  await page.getByTestId('packet-row').last().click();
+  await page.keyboard.press('ArrowUp');
+  await expect(page.getByRole('heading', { name: 'Packet 5007' })).toBeVisible();
   await page.getByRole('tab', { name: 'Conversations' }).click();
   await page
     .getByTestId('conversation-row')

@@ -1,8 +1,9 @@
 import { createReadStream } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { open, realpath, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { createGunzip } from 'node:zlib';
 import { errnoOf, StudioError } from '../errors.ts';
+import { folderSource } from '../evidence/folder-source.ts';
 import type { Source } from '../evidence/source.ts';
 import { unlessMissing } from '../files.ts';
 import { LIMITS } from './limits.ts';
@@ -28,18 +29,10 @@ export async function readBytes(file: ByteFile, offset: number, length: number):
   return bytes.subarray(0, await file.read(offset, bytes));
 }
 
+/** Through a folder's source, whose blocking reads are quicker than the thread pool's. */
 async function fileAt(path: string): Promise<ByteFile> {
-  return {
-    size: (await stat(path)).size,
-    async read(offset, into) {
-      const handle = await open(path);
-      try {
-        return (await handle.read(into, 0, into.length, offset)).bytesRead;
-      } finally {
-        await handle.close();
-      }
-    },
-  };
+  const real = await realpath(path);
+  return fileInSource(folderSource(dirname(real)), basename(real), (await stat(real)).size);
 }
 
 const isGzip = (head: Buffer): boolean => head[0] === 0x1f && head[1] === 0x8b;

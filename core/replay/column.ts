@@ -1,30 +1,46 @@
-type Page = Uint8Array | Uint32Array | Float64Array;
-
 const PAGE_BITS = 14;
-const IN_PAGE = 2 ** PAGE_BITS - 1;
+const PAGE_LENGTH = 2 ** PAGE_BITS;
+const IN_PAGE = PAGE_LENGTH - 1;
 
-/** Numbers in typed pages, so that growing never copies and never holds twice the memory. */
+/** Unsigned 32-bit integers in pages, so that growing never copies and never holds twice the memory. */
 export class Column {
-  readonly #pages: Page[] = [];
-  readonly #Page: new (
-    length: number,
-  ) => Page;
+  readonly #pages: Uint32Array[] = [];
+  #last = new Uint32Array(0);
   length = 0;
 
-  constructor(kind: new (length: number) => Page) {
-    this.#Page = kind;
-  }
-
   get(index: number): number {
-    return (this.#pages[index >>> PAGE_BITS] as Page)[index & IN_PAGE] as number;
+    return (this.#pages[index >>> PAGE_BITS] as Uint32Array)[index & IN_PAGE] as number;
   }
 
   set(index: number, value: number): void {
-    (this.#pages[index >>> PAGE_BITS] as Page)[index & IN_PAGE] = value;
+    (this.#pages[index >>> PAGE_BITS] as Uint32Array)[index & IN_PAGE] = value;
   }
 
   push(value: number): void {
-    if ((this.length & IN_PAGE) === 0) this.#pages.push(new this.#Page(IN_PAGE + 1));
+    const place = this.length++ & IN_PAGE;
+    if (place === 0) {
+      this.#last = new Uint32Array(PAGE_LENGTH);
+      this.#pages.push(this.#last);
+    }
+    this.#last[place] = value;
+  }
+}
+
+/** Any numbers. Not one class with the above, since code that meets one kind of array runs faster. */
+export class FloatColumn {
+  readonly #pages: Float64Array[] = [];
+  length = 0;
+
+  get(index: number): number {
+    return (this.#pages[index >>> PAGE_BITS] as Float64Array)[index & IN_PAGE] as number;
+  }
+
+  set(index: number, value: number): void {
+    (this.#pages[index >>> PAGE_BITS] as Float64Array)[index & IN_PAGE] = value;
+  }
+
+  push(value: number): void {
+    if ((this.length & IN_PAGE) === 0) this.#pages.push(new Float64Array(PAGE_LENGTH));
     this.set(this.length++, value);
   }
 }

@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { StudioError } from '../errors.ts';
 import { openRecord } from '../evidence/open-record.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
@@ -58,6 +59,8 @@ async function addCapture(
   let reported = Number.NEGATIVE_INFINITY;
   for await (const _ of reader.read()) {
     if (contents.packets.isFull) break;
+    // Lets questions about what has been read so far be answered.
+    if (onPartial) await setImmediate();
     if (
       !onPartial ||
       reader.position === file.size ||

@@ -3,7 +3,7 @@ import { type Conversations, conversationsAmong } from './packets/conversations.
 import { BIT } from './packets/fields.ts';
 import { keep, PacketFilter } from './packets/filter.ts';
 import type { PacketIndex } from './packets/packet-index.ts';
-import type { Selection } from './queries.ts';
+import type { Query, Selection } from './queries.ts';
 import { countBefore, countUntil, type Series } from './series.ts';
 
 const FILTERS_KEPT = 4;
@@ -43,12 +43,15 @@ export class PacketQueries {
     return traffic;
   }
 
-  async conversations(selection: Selection): Promise<Conversations> {
-    const key = JSON.stringify([selection.filter, selection.within, this.#index.length]);
+  async conversations({
+    largest,
+    ...selection
+  }: Selection & Pick<Query<'conversations'>, 'largest'>): Promise<Conversations> {
+    const key = JSON.stringify([selection.filter, selection.within, largest, this.#index.length]);
     if (this.#conversations?.key !== key) {
       this.#conversations = {
         key,
-        list: conversationsAmong(this.#index, await this.select(selection)),
+        list: conversationsAmong(this.#index, await this.select(selection), largest),
       };
     }
     return this.#conversations.list;

@@ -27,7 +27,11 @@ export const QUERIES = {
   traffic: z.object({ wall }),
   locate: z.object({ ...selection, wall }),
   packets: z.object({ ...selection, ...page }),
-  conversations: z.object({ ...selection, ...page }),
+  conversations: z.object({
+    ...selection,
+    ...page,
+    largest: z.enum(['packets', 'bytes']).optional(),
+  }),
   packet: z.object({ packet: count }),
   follow: z.object({ flow: count }),
 };

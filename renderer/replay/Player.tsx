@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { BADGE_NAMES, isGreen } from '../../core/evidence/report.ts';
 import { showReview } from '../frame/navigation.ts';
 import { Split } from '../frame/ViewLayout.tsx';
-import { Badge, baseName, IconButton, ToneIcon, Toolbar } from '../ui/index.ts';
+import { Badge, baseName, IconButton, type Tone, ToneIcon, Toolbar } from '../ui/index.ts';
 import { FollowStream } from './packets/FollowStream.tsx';
 import { PacketDetail } from './packets/PacketDetail.tsx';
 import { Packets } from './packets/Packets.tsx';
@@ -15,7 +15,14 @@ import { Sidebar } from './sidebar/Sidebar.tsx';
 import { Terminals } from './terminals/Terminals.tsx';
 import { Timeline } from './timeline/Timeline.tsx';
 
-const ALARMING = ['broken', 'mismatch'];
+const TONES: Record<string, Tone> = {
+  broken: 'danger',
+  mismatch: 'danger',
+  incomplete: 'warn',
+  reaped: 'warn',
+  unsealed: 'warn',
+  partial: 'warn',
+};
 const TIMELINE_HEIGHT = { least: 62, loose: 106, record: 237 };
 
 function Standing(): ReactNode {
@@ -30,7 +37,7 @@ function Standing(): ReactNode {
     );
   return BADGE_NAMES.map((name) => {
     const value = badges[name];
-    const otherwise = ALARMING.includes(value) ? 'danger' : 'neutral';
+    const otherwise = TONES[value] ?? 'neutral';
     return (
       <Badge key={name} tone={isGreen(badges, name) ? 'ok' : otherwise} title={`${name}: ${value}`}>
         <span className="replay-badge-name">{name}</span> {value}
@@ -53,21 +60,6 @@ export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
   const hasDetail = useReplay(({ packet }) => packet !== undefined);
   usePlayback();
   useReplayCommands(hasKeys);
-  const packets = (
-    <Split
-      id={`${id}-packets`}
-      panes={[
-        { id: 'list', content: <Packets />, minSize: 240 },
-        {
-          id: 'detail',
-          content: hasDetail && <PacketDetail />,
-          size: '31%',
-          minSize: 200,
-          className: 'side-pane',
-        },
-      ]}
-    />
-  );
   const stage = (
     <Split
       id={`${id}-stage`}
@@ -76,7 +68,7 @@ export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
         { id: 'terminals', content: terminals.length > 0 && <Terminals id={id} />, minSize: 80 },
         {
           id: 'packets',
-          content: kind !== 'cast' && packets,
+          content: kind !== 'cast' && <Packets />,
           size: terminals.length > 0 ? '56%' : undefined,
           minSize: 80,
         },
@@ -95,6 +87,13 @@ export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
           className: 'side-pane',
         },
         { id: 'stage', content: stage, minSize: 240 },
+        {
+          id: 'detail',
+          content: hasDetail && <PacketDetail />,
+          size: 312,
+          minSize: 200,
+          className: 'side-pane',
+        },
       ]}
     />
   );

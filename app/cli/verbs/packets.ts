@@ -10,6 +10,8 @@ import type { Conversation, PacketRow } from '../../../core/replay/types.ts';
 import { printable } from '../output.ts';
 import { printLines, readRecording, wrongVerb } from '../read-recording.ts';
 
+const LINES_AT_ONCE = 500;
+
 function endsJson({ src, dst, srcName, dstName, srcPort, dstPort }: Ends): object {
   return {
     src: src || null,
@@ -23,7 +25,7 @@ function endsJson({ src, dst, srcName, dstName, srcPort, dstPort }: Ends): objec
 
 function endText(address: string, name?: string, port?: number): string {
   const host = address.includes(':') && port !== undefined ? `[${address}]` : address || '-';
-  return `${host}${port === undefined ? '' : `:${port}`}${name ? ` (${name})` : ''}`;
+  return `${host}${port === undefined ? '' : `:${port}`}${name ? ` (${printable(name)})` : ''}`;
 }
 
 function packetLine(row: PacketRow, json?: boolean): string {
@@ -49,8 +51,9 @@ function packetLine(row: PacketRow, json?: boolean): string {
 }
 
 function conversationLine(one: Conversation, json?: boolean): string {
-  const { transport, protocol, segment, packets, bytes, start, end, filter } = one;
-  const times = { start: start.toFixed(6), duration: Number((end - start).toFixed(6)) };
+  const { transport, protocol, segment, packets, bytes, filter } = one;
+  const start = one.start.toFixed(6);
+  const duration = Math.round((one.end - one.start) * 1e6) / 1e6;
   if (json) {
     const sent = { sent_packets: one.sentPackets, sent_bytes: one.sentBytes };
     return JSON.stringify({
@@ -60,25 +63,15 @@ function conversationLine(one: Conversation, json?: boolean): string {
       packets,
       bytes,
       ...sent,
-      ...times,
+      start,
+      duration,
       segment: segment || undefined,
       filter,
     });
   }
-  const ends = `${endText(one.src, one.srcName, one.srcPort)} ↔ ${endText(one.dst, one.dstName, one.dstPort)}`;
-  return printable(
-    [
-      times.start,
-      segment,
-      protocol,
-      ends,
-      `${packets} packets`,
-      `${bytes} bytes`,
-      `${times.duration} s`,
-    ]
-      .filter(Boolean)
-      .join('  '),
-  );
+  const ends = `${endText(one.src, one.srcName, one.srcPort)} <-> ${endText(one.dst, one.dstName, one.dstPort)}`;
+  const place = segment && `${printable(segment)}  `;
+  return `${start}  ${place}${protocol}  ${ends}  ${packets} packets  ${bytes} bytes  ${duration} s`;
 }
 
 async function* packetLines(
@@ -90,7 +83,12 @@ async function* packetLines(
 }
 
 function* conversationLines({ length, get }: Conversations, json?: boolean): Generator<string> {
-  for (let place = 0; place < length; place += 1) yield conversationLine(get(place), json);
+  for (let first = 0; first < length; first += LINES_AT_ONCE) {
+    const count = Math.min(LINES_AT_ONCE, length - first);
+    yield Array.from({ length: count }, (_, place) =>
+      conversationLine(get(first + place), json),
+    ).join('\n');
+  }
 }
 
 export function register(program: Command): void {

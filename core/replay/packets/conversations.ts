@@ -10,8 +10,12 @@ export interface Conversations {
   get(place: number): Conversation;
 }
 
-/** The TCP, UDP and ICMP conversations among some packets, in the order in which they began. */
-export function conversationsAmong(index: PacketIndex, ids: Uint32Array): Conversations {
+/** The TCP, UDP and ICMP conversations among some packets, in the order in which they began, or the largest first. */
+export function conversationsAmong(
+  index: PacketIndex,
+  ids: Uint32Array,
+  largest?: 'packets' | 'bytes',
+): Conversations {
   const { flows } = index;
   const packets = new Uint32Array(flows.length * 2);
   const bytes = new Float64Array(flows.length * 2);
@@ -29,30 +33,42 @@ export function conversationsAmong(index: PacketIndex, ids: Uint32Array): Conver
     last[flow] = id;
   }
 
+  if (largest) {
+    const sizes = largest === 'bytes' ? bytes : packets;
+    const sizeOf = (id: number): number =>
+      (sizes[index.sides.get(id)] as number) + (sizes[index.sides.get(id) ^ 1] as number);
+    firsts.sort((left, right) => sizeOf(right) - sizeOf(left));
+  }
+
   function get(place: number): Conversation {
     const first = firsts[place] as number;
     const flow = index.sides.get(first) >>> 1;
-    const ends = endsOf(index, flow * 2);
+    const { src, dst, srcName, dstName, srcPort, dstPort } = endsOf(index, flow * 2);
     const transport = TRANSPORT_NAMES[flows.transport(flow)] ?? '';
     const name = transport.toLowerCase();
-    const address = ends.src.includes(':') ? 'ipv6.addr' : 'ip.addr';
-    const [sentPackets = 0, answers = 0] = packets.subarray(flow * 2);
-    const [sentBytes = 0, answerBytes = 0] = bytes.subarray(flow * 2);
+    const address = src.includes(':') ? 'ipv6.addr' : 'ip.addr';
+    const sentPackets = packets[flow * 2] as number;
+    const sentBytes = bytes[flow * 2] as number;
     return {
       flow,
       transport,
       protocol: topProtocol(protocols[flow] as number),
       segment: index.segment(first),
-      ...ends,
-      packets: sentPackets + answers,
-      bytes: sentBytes + answerBytes,
+      src,
+      dst,
+      srcName,
+      dstName,
+      srcPort,
+      dstPort,
+      packets: sentPackets + (packets[flow * 2 + 1] as number),
+      bytes: sentBytes + (bytes[flow * 2 + 1] as number),
       sentPackets,
       sentBytes,
       start: index.wall(first),
       end: index.wall(last[flow] as number),
       filter:
-        ends.srcPort === undefined
-          ? `${name} && ${address} == ${ends.src} && ${address} == ${ends.dst}`
+        srcPort === undefined
+          ? `${name} && ${address} == ${src} && ${address} == ${dst}`
           : `${name}.stream == ${flows.stream.get(flow)}`,
     };
   }

@@ -79,7 +79,7 @@ export const FIELDS = {
   'tcp.dstport': ['number', 'Destination port'],
   'tcp.stream': ['number', 'Stream'],
   'tcp.seq_raw': ['number', 'Sequence number'],
-  'tcp.ack_raw': ['number', 'Acknowledgement number'],
+  'tcp.ack_raw': ['number', 'Acknowledges'],
   'tcp.flags': ['number', 'Flags'],
   'tcp.flags.fin': ['number', 'FIN'],
   'tcp.flags.syn': ['number', 'SYN'],

@@ -1,4 +1,4 @@
-import { Column } from '../column.ts';
+import { Column, FloatColumn } from '../column.ts';
 import { ADDRESS, addressText, type Frame } from './frame.ts';
 import { TCP_FLAG, TRANSPORT } from './internet-layers.ts';
 
@@ -9,15 +9,15 @@ export class Flows {
   /** The first is "no address". */
   readonly addresses: string[] = [''];
   /** The end that spoke first, and the other, as indexes of `addresses`. */
-  readonly src = new Column(Uint32Array);
-  readonly dst = new Column(Uint32Array);
+  readonly src = new Column();
+  readonly dst = new Column();
   /** The source port in the high half. */
-  readonly ports = new Column(Uint32Array);
+  readonly ports = new Column();
   /** The segment, times 256, plus the IP protocol. */
-  readonly #scope = new Column(Uint32Array);
+  readonly #scope = new Column();
   /** Its place among the flows of its transport, which Wireshark calls the stream. */
-  readonly stream = new Column(Uint32Array);
-  readonly #firstSequence = new Column(Float64Array);
+  readonly stream = new Column();
+  readonly #firstSequence = new FloatColumn();
   readonly #streams = new Uint32Array(256);
   readonly #addressIds = new Map<number | string, number>();
   /** An open-addressed table of flows, each plus one. */

@@ -1,5 +1,5 @@
 import { type ByteFile, readBytes } from '../byte-file.ts';
-import { Column } from '../column.ts';
+import { Column, FloatColumn } from '../column.ts';
 import { LIMITS } from '../limits.ts';
 import type { Series } from '../series.ts';
 import type { Citation } from '../types.ts';
@@ -35,23 +35,24 @@ const MOST_WINDOWS = 32;
 export class PacketIndex {
   readonly flows = new Flows();
   readonly streams = new StreamClassifier();
-  readonly protocols = new Column(Uint32Array);
+  readonly protocols = new Column();
   /** See `Flows.sideOf`. */
-  readonly sides = new Column(Uint32Array);
-  readonly lengths = new Column(Uint32Array);
-  readonly captured = new Column(Uint32Array);
+  readonly sides = new Column();
+  readonly lengths = new Column();
+  readonly captured = new Column();
   readonly segments: string[] = [];
   /** Guest names by IP and MAC address. */
   readonly names = new Map<string, string>();
   canaries = 0;
   isFull = false;
-  readonly #seconds = new Column(Float64Array);
-  readonly #nanoseconds = new Column(Uint32Array);
-  readonly #offsets = new Column(Float64Array);
-  readonly #originIds = new Column(Uint32Array);
+  readonly #seconds = new FloatColumn();
+  readonly #nanoseconds = new Column();
+  readonly #offsets = new FloatColumn();
+  readonly #originIds = new Column();
   readonly #origins: Origin[] = [];
   readonly #frame = new Frame();
   readonly #windows = new Map<ByteFile, { offset: number; bytes: Buffer }>();
+  #lastWall = 0;
   #isSorted = true;
   #order = new Uint32Array(0);
   #ranks: Uint32Array | undefined;
@@ -64,16 +65,18 @@ export class PacketIndex {
   readerOf(capture: CaptureFile): CaptureReader {
     const origins = new Map<CaptureInterface, number>();
     const { skipUntil = 0 } = capture;
+    let last: { link: CaptureInterface; origin: number } | undefined;
     return new CaptureReader(capture.file, (packet) => {
       this.isFull ||=
         this.length >= LIMITS.packets || this.flows.addresses.length >= LIMITS.addresses;
       if (packet.offset < skipUntil || this.isFull) return;
-      let origin = origins.get(packet.link);
+      let origin = packet.link === last?.link ? last.origin : origins.get(packet.link);
       if (origin === undefined) {
         const segmentId = this.segmentId(capture.segment ?? packet.link.name ?? '');
         origin = this.#origins.push({ ...capture, linkType: packet.link.linkType, segmentId }) - 1;
         origins.set(packet.link, origin);
       }
+      if (packet.link !== last?.link) last = { link: packet.link, origin };
       this.#add(packet, origin);
     });
   }
@@ -107,10 +110,11 @@ export class PacketIndex {
   /** A packet with no time is placed with the one before it, or else with the first that has one. */
   #addTime(id: number, { seconds, nanoseconds }: RawPacket): void {
     const isTimed = seconds >= 0 && seconds <= LATEST_SECONDS;
-    const previous = id > 0 ? this.wall(id - 1) : 0;
+    const previous = this.#lastWall;
     this.#seconds.push(isTimed ? seconds : previous);
     this.#nanoseconds.push(isTimed ? nanoseconds : NO_TIME);
-    const wall = this.wall(id);
+    const wall = isTimed ? seconds + nanoseconds / 1e9 : previous;
+    this.#lastWall = wall;
     if (wall < previous) this.#isSorted = false;
     if (previous !== 0 || wall === 0) return;
     for (let early = id - 1; early >= 0 && this.time(early) === null; early -= 1)

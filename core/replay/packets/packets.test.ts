@@ -160,6 +160,16 @@ describe('conversations', () => {
       expect(await rowsOf(recording, filter)).toHaveLength(packets);
   });
 
+  test('can be listed with the largest first', async () => {
+    const recording = await opened(
+      pcap([udp({ ports: [1, 2], data: 'x'.repeat(1400) }), ...exchange]),
+    );
+    const first = async (largest) =>
+      (await recording.conversations({ filter: '', canaries: false, first: 0, count: 1, largest }))
+        .rows[0].transport;
+    expect([await first('packets'), await first('bytes')]).toEqual(['TCP', 'UDP']);
+  });
+
   test('a port scan gives one for each port', async () => {
     const probes = Array.from({ length: 3000 }, (_, port) => ({
       ports: [40_000, port + 1] as [number, number],

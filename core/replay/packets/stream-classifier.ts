@@ -24,9 +24,9 @@ const MOST_OPEN_MESSAGES = 100_000;
  */
 export class StreamClassifier {
   /** By packet, the earlier one that holds the head of the message it completes; else itself. */
-  readonly heads = new Column(Uint32Array);
-  readonly #known = new Column(Uint32Array);
-  readonly #askedHead = new Column(Uint8Array);
+  readonly heads = new Column();
+  readonly #known = new Column();
+  readonly #askedHead = new Column();
   readonly #open = new Map<number, OpenMessage>();
 
   /** `side` is twice the flow, plus one for the answering direction. */

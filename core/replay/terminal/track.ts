@@ -1,4 +1,4 @@
-import { Column } from '../column.ts';
+import { FloatColumn } from '../column.ts';
 import { LIMITS } from '../limits.ts';
 import type { Citation } from '../types.ts';
 
@@ -18,7 +18,7 @@ export function sizeOf(cols: unknown, rows: unknown): Size | undefined {
 
 /** All that changes one terminal's screen, in order: output, and changes of size. */
 export class Track {
-  readonly times = new Column(Float64Array);
+  readonly times = new FloatColumn();
   readonly events: (string | Size)[] = [];
   readonly citations: (Citation | undefined)[] = [];
   readonly size: Size;

@@ -1,5 +1,5 @@
-import type { ReactNode } from 'react';
-import type { Selection } from '../../../core/replay/queries.ts';
+import { type ReactNode, useState } from 'react';
+import type { Query, Selection } from '../../../core/replay/queries.ts';
 import { formatBytes, formatDuration } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { seek, useReplay, useReplayStore } from '../replay-state.ts';
@@ -15,7 +15,7 @@ function Rows({
   selection,
   onPick,
   ...page
-}: ListProps & { first: number; count: number }): ReactNode {
+}: ListProps & Omit<Query<'conversations'>, keyof Selection>): ReactNode {
   const store = useReplayStore();
   const start = useReplay(({ recording }) => recording.start);
   return useAnswer('conversations', { ...selection, ...page }).answer?.rows.map((one) => (
@@ -49,7 +49,27 @@ function Rows({
 }
 
 export function ConversationList(props: ListProps): ReactNode {
-  const { answer } = useAnswer('conversations', { ...props.selection, first: 0, count: 0 });
+  const [largest, setLargest] = useState<'packets' | 'bytes'>();
+  const sorter = (figure: 'packets' | 'bytes', name: string): ReactNode => (
+    <button
+      type="button"
+      className="packet-figure"
+      title="Largest first"
+      aria-pressed={largest === figure}
+      onClick={() => setLargest(largest === figure ? undefined : figure)}
+    >
+      <span>
+        {largest === figure && '↓'}
+        {name}
+      </span>
+    </button>
+  );
+  const { answer } = useAnswer('conversations', {
+    ...props.selection,
+    largest,
+    first: 0,
+    count: 0,
+  });
   return (
     <>
       <div className="conversation packet-head">
@@ -59,15 +79,13 @@ export function ConversationList(props: ListProps): ReactNode {
           <span>From</span>
           <span>To</span>
           <span>Protocol</span>
-          {['Packets', 'Bytes', 'Lasted'].map((name) => (
-            <span key={name} className="packet-figure">
-              {name}
-            </span>
-          ))}
+          {sorter('packets', 'Packets')}
+          {sorter('bytes', 'Bytes')}
+          <span className="packet-figure">Lasted</span>
         </div>
       </div>
-      <VirtualRows label="Conversations" total={answer?.total ?? 0}>
-        {(first, count) => <Rows {...props} first={first} count={count} />}
+      <VirtualRows key={largest} label="Conversations" total={answer?.total ?? 0}>
+        {(first, count) => <Rows {...props} first={first} count={count} largest={largest} />}
       </VirtualRows>
     </>
   );

@@ -64,7 +64,7 @@ function StreamDialog({ flow }: { flow: number }): ReactNode {
                     seek(store, wall);
                   }}
                 >
-                  {fromClient ? `→ ${stream.client}` : `← ${stream.server}`} ·{' '}
+                  {`From ${fromClient ? stream.client : stream.server}`} ·{' '}
                   {offsetText(wall - start)} · {formatBytes(bytes.length)}
                 </button>
                 {missing > 0 && (

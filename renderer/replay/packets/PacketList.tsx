@@ -1,17 +1,23 @@
-import { type KeyboardEvent, memo, type ReactNode } from 'react';
+import { type KeyboardEvent, memo, type ReactNode, useState } from 'react';
 import type { Selection } from '../../../core/replay/queries.ts';
 import type { PacketRow } from '../../../core/replay/types.ts';
 import { Badge, toastFailure } from '../../ui/index.ts';
 import { ask, useAnswer } from '../ask.ts';
-import { type ReplayStore, seek, useReplay, useReplayStore } from '../replay-state.ts';
+import { seek, useReplay, useReplayStore } from '../replay-state.ts';
 import { VirtualRows } from '../VirtualRows.tsx';
 import { Address, Protocol } from './cells.tsx';
 
 const DIRECTIONS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
 
-function pick(store: ReplayStore, { id, wall }: PacketRow): void {
-  store.setState({ packet: id, playing: false });
-  seek(store, wall);
+/** Packets can share a time, so the playhead alone does not say which row was picked. */
+interface Picked {
+  wall: number;
+  place: number;
+  selection: Selection;
+}
+
+function takeFocus(row: HTMLElement | null): void {
+  if (row?.parentElement?.contains(document.activeElement)) row.focus({ preventScroll: true });
 }
 
 interface RowsProps {
@@ -19,22 +25,33 @@ interface RowsProps {
   first: number;
   count: number;
   current: number;
+  onPick(picked: Picked): void;
 }
 
-const Rows = memo(function Rows({ selection, first, count, current }: RowsProps): ReactNode {
+const Rows = memo(function Rows({
+  selection,
+  first,
+  count,
+  current,
+  onPick,
+}: RowsProps): ReactNode {
   const store = useReplayStore();
   const start = useReplay(({ recording }) => recording.start);
   const chosen = useReplay(({ packet }) => packet);
   const { answer, query } = useAnswer('packets', { ...selection, first, count });
   const offset = query?.first ?? 0;
+  const pick = ({ id, wall }: PacketRow, place: number): void => {
+    store.setState({ packet: id, playing: false });
+    seek(store, wall);
+    onPick({ wall, place, selection });
+  };
   const move = (event: KeyboardEvent, place: number): void => {
     const direction = DIRECTIONS[event.key];
     if (!direction) return;
     event.preventDefault();
-    const from = offset + (answer?.rows.findIndex(({ id }) => id === chosen) ?? -1);
-    const next = Math.max(0, (from < offset ? place : from) + direction);
+    const next = Math.max(0, (chosen === undefined ? place : current) + direction);
     ask(store, 'packets', { ...selection, first: next, count: 1 }).then(
-      ({ rows: [row] }) => row && pick(store, row),
+      ({ rows: [row] }) => row && pick(row, next),
       toastFailure,
     );
   };
@@ -48,7 +65,8 @@ const Rows = memo(function Rows({ selection, first, count, current }: RowsProps)
       aria-current={row.id === chosen || undefined}
       data-playhead={offset + slot === current}
       data-ahead={offset + slot > current}
-      onClick={() => pick(store, row)}
+      ref={row.id === chosen ? takeFocus : undefined}
+      onClick={() => pick(row, offset + slot)}
       onKeyDown={(event) => move(event, offset + slot)}
     >
       <span className="packet-number">{row.number}</span>
@@ -78,7 +96,9 @@ export function PacketList({
 
   const isCapture = useReplay(({ recording }) => recording.kind === 'capture');
   const { answer, query } = useAnswer('locate', { ...selection, wall });
-  const current = (answer?.passed ?? 0) - 1;
+  const [picked, setPicked] = useState<Picked>();
+  const isPicked = picked?.wall === wall && picked.selection === selection;
+  const current = isPicked ? picked.place : (answer?.passed ?? 0) - 1;
   const showsEffects = useReplay(
     ({ command }) => command !== undefined && command.done === query?.wall,
   );
@@ -95,8 +115,8 @@ export function PacketList({
         <span className="packet-length">Bytes</span>
         <span>Summary</span>
       </div>
-      <VirtualRows label="Packets" total={total} reveal={showsEffects ? 0 : current}>
-        {(first, count) => <Rows {...{ selection, first, count, current }} />}
+      <VirtualRows label="Packets" total={total} reveal={showsEffects && !isPicked ? 0 : current}>
+        {(first, count) => <Rows {...{ selection, first, count, current }} onPick={setPicked} />}
       </VirtualRows>
     </div>
   );

@@ -1,5 +1,5 @@
 import { Ellipsis, X } from 'lucide-react';
-import { type ReactNode, useEffect, useId, useState } from 'react';
+import { type ReactNode, useEffect, useId, useMemo, useState } from 'react';
 import { FILTER_NAMES } from '../../../core/replay/packets/fields.ts';
 import { bridge } from '../../api/client.ts';
 import {
@@ -85,7 +85,7 @@ export function Packets(): ReactNode {
   const canaries = useReplay((state) => state.canaries);
   const within = useReplay((state) => state.within);
   const [tab, setTab] = useState<'packets' | 'conversations'>('packets');
-  const selection = { filter, canaries, within };
+  const selection = useMemo(() => ({ filter, canaries, within }), [filter, canaries, within]);
   const { answer, failure, busy } = useAnswer('locate', { ...selection, wall: 0 });
   const total = answer?.total;
   const items = [

@@ -7,7 +7,7 @@ import { useTheme } from '../../theme/theme.ts';
 import { useSize } from '../use-size.ts';
 import '@xterm/xterm/css/xterm.css';
 
-const FONT = { largest: 12.5, smallest: 10.5, widthPerSize: 0.61 };
+const FONT = { largest: 12.5, smallest: 10, widthPerSize: 0.61 };
 const SCROLL_BAR_PIXELS = 16;
 // As one write, so that no empty frame is ever drawn between two screens.
 const CLEAR = '\x1b[0m\x1b[H\x1b[2J\x1b[3J';
