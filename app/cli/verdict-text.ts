@@ -57,7 +57,7 @@ export function coverageLines(
     const whole = secondsIn([source]);
     const covered = Math.max(0, whole - secondsIn(source.uncovered));
     return [
-      `  ${source.uncovered.length === 0 ? '✓' : '-'} ${oneLine(source.stream)}`,
+      `  ${source.uncovered.length === 0 && source.proof !== 'heartbeats' ? '✓' : '-'} ${oneLine(source.stream)}`,
       `${covered.toFixed(1)} of ${whole.toFixed(1)} s`,
       `by ${source.proof}, at most ${source.period_s} s apart`,
     ];

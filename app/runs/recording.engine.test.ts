@@ -47,12 +47,12 @@ test('a clean run has every stream, hides its canaries, and passes strictly', as
   const { job, sh, run } = await boot(
     writeRange(lab('clean'), collectors(fileSource, { name: 'users', source })),
   );
-  // Guests hear nothing for several canaries' time; the ping shows that this tcpdump can hear.
-  const heard = sh('box', 'timeout 2 tcpdump -Z root -nl -i eth0 2>&1');
-  await sh('box', 'until pidof tcpdump; do sleep 0.05; done');
+  // The pings are a second apart, so any canary that reached this guest would be among the four.
+  const listen = 'tcpdump -Z root -nl -c 4 -i eth0 not arp >/tmp/heard 2>/tmp/log';
+  await sh('box', `setsid ${listen} & until grep -qs listening /tmp/log; do sleep 0.05; done`);
   await sh('attacker', 'busybox ping -c 2 10.9.0.10');
-  expect(await heard).toMatch(/ICMP echo request/);
-  expect(await heard).not.toMatch(/88b5/);
+  const heard = () => sh('box', 'grep -c "ICMP echo" /tmp/heard');
+  await expect.poll(heard, patiently).toBe('4');
   const session = await job.held.openTerminal({ cols: 80, rows: 24 });
   job.held.terminals.write(session, 'echo $((6 * 7)); exit\r');
   for await (const _ of job.held.terminals.output(session));

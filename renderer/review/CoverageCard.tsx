@@ -20,29 +20,37 @@ const CAUSE_WORDS = new Map([
   ['never-started', 'the record ends before it started'],
   ['record-ends', 'the record ends before the run did'],
   ['watermark-stall', 'the log was quiet for longer than declared'],
+  ['watermark-regression', 'the log was cut or rewritten'],
+  ['capture-restart', 'the capture died and was started again'],
   ['absent', 'the file does not exist'],
   ['wall-jump', 'the wall clock jumped'],
 ]);
 
-const percent = (source: SourceCoverage): string =>
-  source.uncovered.length === 0
-    ? '100%'
-    : `${Math.min(99, Math.floor((100 * secondsIn(source.covered)) / (secondsIn([source]) || 1)))}%`;
+/** With nothing declared there is no whole to be a share of. */
+function amount(source: SourceCoverage, declared: boolean): string {
+  const seconds = secondsIn(source.covered);
+  if (!declared) return formatDuration(seconds);
+  if (source.uncovered.length === 0) return '100%';
+  return `${Math.min(99, Math.floor((100 * seconds) / (secondsIn([source]) || 1)))}%`;
+}
 
-function Track({ source, whole }: { source: SourceCoverage; whole: Interval }): ReactNode {
+interface TrackProps {
+  source: SourceCoverage;
+  whole: Interval;
+  declared: boolean;
+}
+
+function Track({ source, whole, declared }: TrackProps): ReactNode {
   const x = (wall: number): number =>
     ((wall - whole.start) / (whole.end - whole.start || 1)) * (1000 - NARROWEST);
   const bars = (parts: Interval[], top: number): string =>
     parts
       .map(({ start, end }) => `M${x(start)} ${top}H${x(end) + NARROWEST}V${16 - top}H${x(start)}z`)
       .join('');
-  const label = `${source.stream}: ${percent(source)} covered`;
+  const label = `${source.stream}: ${amount(source, declared)} covered`;
   return (
     <svg viewBox="0 0 1000 16" preserveAspectRatio="none" role="img" aria-label={label}>
-      <path
-        data-state={source.proof === 'heartbeats' ? 'alive' : 'covered'}
-        d={bars(source.covered, 5)}
-      />
+      <path data-state={declared ? 'covered' : 'alive'} d={bars(source.covered, 5)} />
       <path data-state="uncovered" d={bars(source.uncovered, 0)} />
     </svg>
   );
@@ -88,8 +96,8 @@ export function CoverageCard({ report }: { report: Report }): ReactNode {
             />
             <code className="truncate">{source.stream}</code>
             <small className="faint">{source.proof}</small>
-            <Track source={source} whole={whole} />
-            <small className="faint numeric">{percent(source)}</small>
+            <Track source={source} whole={whole} declared={declared} />
+            <small className="faint numeric">{amount(source, declared)}</small>
           </div>
         ))}
       </div>

@@ -42,6 +42,7 @@ export class Observers {
   readonly #log: LineBatch;
   readonly #pinned = new Set<string>();
   readonly #telemetryEnd = new AbortController();
+  #collectors: Collector[] = [];
   #telemetry: Promise<void>[] = [];
   #canaries: Canaries | undefined;
   #witness: ExecWitness | undefined;
@@ -62,6 +63,10 @@ export class Observers {
       const setup = { segment, fabric, toolsImage, settings, writer: host };
       this.captures.push(new SegmentCapture(this.#place, setup));
     }
+    // A build may boot only some of a range's guests.
+    this.#collectors = this.#setup.collectors.filter(({ guest }) =>
+      plan.guests.some(({ name }) => name === guest),
+    );
     this.#canaries = new Canaries(this.#place, fabric, segments, this.#log);
     if (settings.execWitness) {
       const guests = plan.guests.map(({ name }) => name);
@@ -104,7 +109,7 @@ export class Observers {
       version: 1,
       sources: [
         ...proven.map((stream) => ({ stream, proof: 'canaries' as const, ...throughout })),
-        ...this.#setup.collectors.map((collector) => this.#telemetrySource(collector)),
+        ...this.#collectors.map((collector) => this.#telemetrySource(collector)),
         { stream: 'clock', proof: 'clocks', ...throughout },
       ],
       unobserved: reason ? execs.map((stream) => ({ stream, reason })) : [],
@@ -117,9 +122,9 @@ export class Observers {
   }
 
   guestsReady(channelOf: (guest: string) => Channel): void {
-    const { driver, collectors } = this.#setup;
+    const { driver } = this.#setup;
     this.#mark('ready');
-    this.#telemetry = collectors.map((collector) => {
+    this.#telemetry = this.#collectors.map((collector) => {
       const read = readerFor(channelOf(collector.guest), collector);
       return exportTelemetry(driver, collector, read, this.#telemetryEnd.signal);
     });
