@@ -5,13 +5,13 @@ import { PassThrough, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { createGunzip } from 'node:zlib';
-import { extract } from 'tar-stream';
 import yauzl from 'yauzl';
 import { errnoOf, messageOf, StudioError } from '../errors.ts';
 import { LIMITS } from '../evidence/limits.ts';
 import { isLitter } from '../evidence/litter.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { positiveSetting } from '../settings.ts';
+import { readTar } from './read-tar.ts';
 
 /** Below this size an archive may expand by any ratio: a quiet capture compresses very well. */
 const FREE_BYTES = 256 * 2 ** 20;
@@ -80,21 +80,19 @@ async function* tarMembers(
   isGzip: boolean,
   count: (bytes: number) => void,
 ): AsyncGenerator<Member> {
-  const tar = extract();
+  const plain = isGzip ? createGunzip() : new PassThrough();
+  pipeline(input, plain).catch((error) => plain.destroy(error));
   // Headers and padding can be a bomb too, so the whole stream is counted.
-  async function* counted(pieces: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-    for await (const piece of pieces) {
+  async function* counted(): AsyncGenerator<Buffer> {
+    for await (const piece of plain) {
       count(piece.length);
       yield piece;
     }
   }
-  const plain = isGzip ? createGunzip() : new PassThrough();
-  pipeline(input, plain, counted, tar).catch((error) => tar.destroy(error));
-  for await (const entry of tar) {
-    const { name, type, size = 0 } = entry.header;
+  for await (const { header, content } of readTar(counted())) {
+    const { name, type, size = 0 } = header;
     const kind = type === 'file' ? 'file' : type === 'directory' ? 'folder' : 'other';
-    yield { name, size, type: kind, open: async () => entry as AsyncIterable<Uint8Array> };
-    entry.resume();
+    yield { name, size, type: kind, open: async () => content };
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { extract, type Header } from 'tar-stream';
+import type { Header } from 'tar-stream';
+import { readTar } from '../archive/read-tar.ts';
 import { messageOf } from '../errors.ts';
 import { asText, type NewEntry, ownPath } from '../journal/entry.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -34,23 +34,20 @@ export async function recordArtifacts(
       .filter((entry) => entry.kind === 'artifact' && entry.clone === clone && !ownPath(entry))
       .map(({ data, items }) => [asText(data.path), items.content]),
   );
-  const tar = extract();
-  pipeline(archive, tar).catch((error) => tar.destroy(error));
   const additions: NewEntry[] = [];
   const skipped: string[] = [];
   let [members, unchanged] = [0, 0];
   try {
-    for await (const member of tar) {
+    for await (const { header, content } of readTar(archive)) {
       if (++members > MAX_MEMBERS) throw new Error(`it has over ${MAX_MEMBERS} members`);
-      const { name, type, mtime } = member.header;
+      const { name, type, mtime } = header;
       const path = name.replace(/^\.\//, '');
-      const why = whySkipped(path, member.header);
+      const why = whySkipped(path, header);
       if (why) {
         if (type !== 'directory') skipped.push(`${path.slice(0, MAX_PATH)}: ${why}`);
-        member.resume();
         continue;
       }
-      const { digest, size } = await journal.put(member as AsyncIterable<Uint8Array>);
+      const { digest, size } = await journal.put(content);
       const data = { path, size, mtime: Math.floor(Number(mtime) / 1000) || 0 };
       if (latest.get(path) === digest) unchanged += 1;
       else additions.push({ kind: 'artifact', clone, data, items: { content: digest } });

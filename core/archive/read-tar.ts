@@ -1,0 +1,44 @@
+import { pipeline } from 'node:stream/promises';
+import { extract, type Header } from 'tar-stream';
+import { unlessAborted } from '../waiting.ts';
+
+export interface TarMember {
+  header: Header;
+  /** Read it before asking for the next member, or leave it and it is skipped. */
+  content: AsyncIterable<Uint8Array>;
+}
+
+// A member whose archive broke before it was read would never end, so each read watches for that.
+async function* contentOf(
+  member: AsyncIterable<unknown>,
+  size: number,
+  broken: AbortSignal,
+): AsyncGenerator<Uint8Array> {
+  const pieces = (member as AsyncIterable<Uint8Array>)[Symbol.asyncIterator]();
+  for (let read = 0; ; ) {
+    const { done, value } = await unlessAborted(pieces.next(), broken);
+    if (done && read < size) throw new Error('it ends in the middle of a file');
+    if (done) return;
+    read += value.length;
+    yield value;
+  }
+}
+
+/** The members of a tar stream, in order. A stream that fails or is cut short throws. */
+export async function* readTar(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<TarMember> {
+  const tar = extract();
+  const broken = new AbortController();
+  pipeline(bytes, tar).catch((error) => {
+    broken.abort(error);
+    tar.destroy(error);
+  });
+  for await (const member of tar) {
+    member.on('error', () => {});
+    yield {
+      header: member.header,
+      content: contentOf(member, member.header.size ?? 0, broken.signal),
+    };
+    member.resume();
+  }
+  broken.signal.throwIfAborted();
+}

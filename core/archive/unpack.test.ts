@@ -1,0 +1,81 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
+import { pack } from 'tar-stream';
+import { afterAll, expect, test } from 'vitest';
+import { shippedPath } from '../installation.ts';
+import { verifyEvidence } from '../review/verify-evidence.ts';
+import { scratchHome } from '../vault/testing/sample.ts';
+import { unpack } from './unpack.ts';
+
+const home = scratchHome(afterAll);
+const archive = join(home, 'archive');
+const tryUnpack = () => unpack(archive, mkdtempSync(join(home, 'into-')));
+
+async function writeTar(...members): Promise<void> {
+  const tar = pack();
+  for (const header of members) tar.entry(header, header.linkname ? '' : 'text');
+  tar.finalize();
+  writeFileSync(archive, gzipSync(await buffer(tar)));
+}
+
+/** Python writes the zips, so that ours is not the only reading of the format. */
+function writeZip(statements: string): void {
+  const script = `import sys, zipfile, pathlib\nwith zipfile.ZipFile(sys.argv[1], 'w', zipfile.ZIP_DEFLATED, compresslevel=1) as z:\n  ${statements}`;
+  execFileSync('python3', ['-W', 'ignore', '-c', script, archive], {
+    cwd: shippedPath('core/evidence/fixtures'),
+  });
+}
+
+test('a zipped record verifies inside a wrapping folder, with litter beside it', async () => {
+  writeZip(
+    `[z.write(p, f'sent/{p}') for p in pathlib.Path('record-v1').rglob('*')]; z.writestr('__MACOSX/sent/._x', 'x'); z.writestr('sent/record-v1/.DS_Store', 'x')`,
+  );
+  expect(await verifyEvidence(archive)).toMatchObject({
+    ok: true,
+    format: 'record',
+    location: archive,
+    problems: [],
+  });
+}, 30_000);
+
+test.each([
+  [[{ name: '../escaped' }], /points outside/],
+  [[{ name: `${home}/escaped` }], /points outside/],
+  [[{ name: 'a', type: 'symlink', linkname: '..' }, { name: 'a/escaped' }], /a link/],
+  [[{ name: 'a', type: 'link', linkname: 'b' }], /a link/],
+  [[{ name: 'a' }, { name: './a' }], /one name twice/],
+])('a tar of %j is refused', async (members, why) => {
+  await writeTar(...members);
+  await expect(tryUnpack()).rejects.toMatchObject({
+    code: 'unsafe-archive',
+    message: expect.stringMatching(why),
+  });
+  expect(readdirSync(home)).not.toContain('escaped');
+});
+
+test.each([
+  ["z.writestr('..\\\\escaped', 'x')", 'unsafe-archive'],
+  [
+    "i = zipfile.ZipInfo('a'); i.external_attr = 0o120777 << 16; z.writestr(i, '..')",
+    'unsafe-archive',
+  ],
+  ["z.writestr('bomb', bytes(270 << 20))", 'archive-too-large'],
+])(
+  'a zip made by %s is refused',
+  async (statements, code) => {
+    writeZip(statements);
+    await expect(tryUnpack()).rejects.toMatchObject({ code });
+  },
+  30_000,
+);
+
+test('an archive that was cut short anywhere says so', async () => {
+  const whole = readFileSync(shippedPath('core/vault/fixtures/vault-v1.tar.gz'));
+  for (let length = 20; length < whole.length - 8; length += 197) {
+    writeFileSync(archive, whole.subarray(0, length));
+    await expect(tryUnpack(), String(length)).rejects.toMatchObject({ code: 'invalid-archive' });
+  }
+}, 15_000);
