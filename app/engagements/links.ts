@@ -34,11 +34,12 @@ const pipesOf = (port: number): string => `/dev/shm/.range-studio-link-${port}`;
 // Not cat: its sendfile holds a pipe's lock while it waits on the socket, which starves the reader.
 const COPY = 'dd bs=65536 2>/dev/null';
 
+// dd opens the second pipe itself: the shell would be interrupted when the first direction ends.
 const HANDLE = `mkfifo "$1/$$.up" "$1/$$.down"
 echo "connection $$" >&2
 exec 3<&0
 ${COPY} <&3 >"$1/$$.up" &
-${COPY} <"$1/$$.down"
+${COPY} if="$1/$$.down"
 kill $! 2>/dev/null
 rm -f "$1/$$.up" "$1/$$.down"`;
 

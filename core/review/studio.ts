@@ -83,6 +83,12 @@ export async function checkReceiptFile({
 export async function anchorText(file: string): Promise<string | undefined> {
   const stats = await stat(file);
   if (!stats.isFile() || stats.size > MAX_ANCHOR_BYTES) return undefined;
-  const { text } = decodeText(await readFile(file));
-  return /^\s*(-----BEGIN PUBLIC KEY-----|\{.*"seals"\s*:)/s.test(text) ? text : undefined;
+  const bytes = await readFile(file);
+  try {
+    const { text } = decodeText(bytes);
+    return /^\s*(-----BEGIN PUBLIC KEY-----|\{.*"seals"\s*:)/s.test(text) ? text : undefined;
+  } catch {
+    // Not text, so an archive or a capture.
+    return undefined;
+  }
 }

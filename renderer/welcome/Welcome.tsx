@@ -145,7 +145,7 @@ export function Welcome(): ReactNode {
         <Recents />
         <p className="welcome-keys">
           <Shortcut keys="Mod+K" /> Every command <Shortcut keys="Mod+O" /> Open{' '}
-          <Shortcut keys="Alt+1…5" /> Switch view
+          <Shortcut keys="Alt+1…6" /> Switch view
         </p>
       </div>
     </div>
