@@ -187,6 +187,14 @@ test('the inspector edits rules, addresses and recipes @browser', async ({ page,
     '[{network: dmz, ip: 10.7.1.10}]\r\n  provisioning:\r\n  - {recipe: site, vars: {motto: "22:22"}}\r';
   const reordered = RANGE.replace(/( {2}- \{from: 'web'.*\r\n)(.*\r\n)/, '$2$1');
   expect(await lab.saved()).toBe(reordered.replace('[{network: dmz}]\r', pinned));
+
+  const withMotto = (motto) =>
+    RANGE.replace('[{network: dmz}]\r', pinned.replace('"22:22"', motto));
+  await writeFile(lab.file, withMotto('"one\\ntwo\\n"'));
+  await expect(inspector(page).getByLabel('motto')).toHaveValue('one\ntwo');
+  await inspector(page).getByLabel('motto').press('Control+End');
+  await page.keyboard.type('!');
+  expect(await lab.saved()).toBe(withMotto('"one\\ntwo!\\n"'));
 });
 
 test('nodes are copied, moved between segments and deleted', async ({ page, lab }) => {
@@ -209,6 +217,58 @@ test('nodes are copied, moved between segments and deleted', async ({ page, lab 
   await page.keyboard.press('Delete');
   await expect(node(page, 'web-3')).toHaveCount(0);
   expect(await lab.saved()).toBe(RANGE);
+});
+
+test('a cut pasted straight back loses nothing, by keyboard alone @browser', async ({
+  page,
+  lab,
+}) => {
+  await page.keyboard.press('Control+p');
+  await page.keyboard.type('inner\n');
+  await expect(page.locator('.canvas')).toBeFocused();
+  await page.keyboard.press('Control+x');
+  await expect(node(page, 'db')).toHaveCount(0);
+  await page.keyboard.press('Control+v');
+  await expect(node(page, 'db')).toBeVisible();
+  expect(await lab.saved()).toBe(RANGE);
+
+  await selectNode(page, 'web');
+  await page.keyboard.press('Control+x');
+  await page.keyboard.press('Control+v');
+  await expect(node(page, 'web')).toBeVisible();
+  expect(await lab.saved()).toBe(RANGE);
+});
+
+test('no edit hides behind another tab, or dies with the server unasked @browser', async ({
+  page,
+  studio,
+  lab,
+  expectedErrors,
+}) => {
+  const challenges = page.getByRole('tab', { name: /challenges/ });
+  await challenges.click();
+  await goToLine(page, 1);
+  await page.keyboard.insertText(' # mine');
+  await button(page, 'Close this tab').click();
+  await button(page, 'Discard').click();
+  await expect(challenges).toHaveCount(0);
+  await goToLine(page, 9);
+  await page.keyboard.press('Control+z');
+  await expect(challenges).toHaveAttribute('aria-selected', 'true');
+  await page.keyboard.insertText('!');
+  await lab.saved();
+  expect(await readFile(join(lab.folder, 'challenges.yaml'), 'utf8')).toBe(
+    CHALLENGES.replace('\n', ' # mine!\n'),
+  );
+
+  expectedErrors.push(/WebSocket connection/);
+  studio.process.kill('SIGKILL');
+  await expect(page.getByText('Connection lost')).toBeVisible();
+  await page.keyboard.insertText('?');
+  const asked = page.waitForEvent('dialog');
+  await page.close({ runBeforeUnload: true });
+  expect((await asked).type()).toBe('beforeunload');
+  await (await asked).dismiss();
 });
 
 test('reachability shows on the canvas, in a matrix and as pivot paths @browser', async ({

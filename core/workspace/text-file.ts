@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { constants } from 'node:fs';
-import { access, chmod, readFile, stat } from 'node:fs/promises';
+import { access, chmod, readFile, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { decodeText, type Encoding, encodeText } from '../definition/decode.ts';
 import { LIMITS } from '../definition/limits.ts';
 import { TOO_LARGE } from '../definition/yaml-syntax.ts';
@@ -14,6 +15,8 @@ export interface DiskFile {
   digest: string | null;
 }
 
+const STUDIO_FILE_NAME = /^range\.studio\.ya?ml$/;
+
 function digestOf(bytes: Uint8Array): string {
   return createHash('sha256').update(bytes).digest('hex');
 }
@@ -21,7 +24,7 @@ function digestOf(bytes: Uint8Array): string {
 async function inspect(
   path: string,
   file: string,
-): Promise<DiskFile & { encoding: Encoding; mode?: number }> {
+): Promise<DiskFile & { encoding: Encoding; mode?: number; isUnmarked?: boolean }> {
   const found = await unlessMissing(stat(path));
   if (!found) return { text: '', digest: null, encoding: 'utf-8' };
   try {
@@ -29,7 +32,8 @@ async function inspect(
       throw new StudioError('not-text', 'It is not a regular file.', 'Choose a text file.');
     if (found.size > LIMITS.bytes) throw StudioError.from(TOO_LARGE);
     const bytes = await readFile(path);
-    return { ...decodeText(bytes), digest: digestOf(bytes), mode: found.mode & 0o7777 };
+    const isUnmarked = bytes.subarray(0, 2).includes(0);
+    return { ...decodeText(bytes), digest: digestOf(bytes), mode: found.mode & 0o7777, isUnmarked };
   } catch (error) {
     if (!(error instanceof StudioError)) throw error;
     throw new StudioError(error.code, `${file}: ${error.message}`, error.hint);
@@ -39,6 +43,33 @@ async function inspect(
 export async function readTextFile(folder: string, file: string): Promise<DiskFile> {
   const { text, digest } = await inspect(await resolveInside(folder, file), file);
   return { text, digest };
+}
+
+/** Falling back on UTF-8 would rewrite every accented letter in the file. */
+function checkFitsWindows1252(file: string, text: string): void {
+  const foreign = [...new Set(text)].find((one) => encodeText(one, 'windows-1252').length > 1);
+  if (foreign === undefined) return;
+  const line = text.slice(0, text.indexOf(foreign)).split('\n').length;
+  throw new StudioError(
+    'not-encodable',
+    `${file} is in Windows-1252, which has no "${foreign}" (line ${line}), so it was not saved.`,
+    'Remove that character, or convert the file to UTF-8 in another editor and keep your version.',
+  );
+}
+
+/** Renaming over a read-only file would succeed, which its owner does not expect. */
+async function checkWritable(path: string, file: string, mode: number): Promise<void> {
+  const isAllowed = await access(path, constants.W_OK).then(
+    () => true,
+    () => false,
+  );
+  // Root is allowed to write anything, so the mode is asked too.
+  if (isAllowed && (mode & 0o222) !== 0) return;
+  throw new StudioError(
+    'read-only-file',
+    `${file} is read-only, so it was not saved.`,
+    'Make it writable and save again. Your edits are kept.',
+  );
 }
 
 /**
@@ -52,7 +83,7 @@ export async function saveTextFile(
   base: string | null,
 ): Promise<DiskFile> {
   const path = await resolveInside(folder, file);
-  const { digest, encoding, mode } = await inspect(path, file);
+  const { digest, encoding, mode, isUnmarked } = await inspect(path, file);
   if (digest !== null && digest !== base) {
     throw new StudioError(
       'changed-on-disk',
@@ -60,10 +91,16 @@ export async function saveTextFile(
       'Choose which version to keep, then save again.',
     );
   }
-  const bytes = encodeText(text, encoding);
+  if (mode !== undefined) await checkWritable(path, file, mode);
+  if (text === '' && STUDIO_FILE_NAME.test(file)) {
+    // Undoing the first placement of a node leaves the folder as it was.
+    await rm(join(folder, file), { force: true });
+    return { text, digest: null };
+  }
+  if (encoding === 'windows-1252') checkFitsWindows1252(file, text);
+  // UTF-16 that came without a byte-order mark is not given one.
+  const bytes = encodeText(text, encoding).subarray(isUnmarked ? 2 : 0);
   if (bytes.length > LIMITS.bytes) throw StudioError.from(TOO_LARGE);
-  // Renaming over a read-only file would succeed, which its owner does not expect.
-  if (mode !== undefined) await access(path, constants.W_OK);
   await replaceFile(path, bytes, mode);
   // The umask has a say in a new file's mode.
   if (mode !== undefined) await chmod(path, mode);

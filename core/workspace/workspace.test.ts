@@ -42,6 +42,7 @@ test('a folder names its companions as they are spelt', async () => {
 test.each([
   ['UTF-8 with a mark', (text) => Buffer.from(`\ufeff${text}`)],
   ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
+  ['UTF-16 without a mark', (text) => Buffer.from(text, 'utf16le')],
   ['Windows-1252', (text) => Buffer.from(text, 'latin1')],
 ])('a save keeps %s, the mode and the line ends', async (_, encode) => {
   const path = join(folder, 'run.sh');
@@ -51,6 +52,25 @@ test.each([
   await saveTextFile(folder, 'run.sh', `${text}true\r\n`, digest);
   expect(await readFile(path)).toEqual(encode('# café\r\ntrue\r\n'));
   expect((await stat(path)).mode & 0o777).toBe(0o777);
+  expect(await readdir(folder)).toEqual(['challenges.yml', 'range.yaml', 'run.sh']);
+});
+
+test.each([
+  ['read-only-file', 0o444, '# café!\n'],
+  ['not-encodable', 0o644, '# café\n# →\n'],
+])('a save refused as %s changes nothing', async (code, mode, edited) => {
+  const bytes = Buffer.from('# café\n', 'latin1');
+  await writeFile(join(folder, 'run.sh'), bytes, { mode });
+  const { digest } = await readTextFile(folder, 'run.sh');
+  await expect(saveTextFile(folder, 'run.sh', edited, digest)).rejects.toMatchObject({ code });
+  expect(await readFile(join(folder, 'run.sh'))).toEqual(bytes);
+});
+
+test('an emptied side file is removed, and any other is kept', async () => {
+  for (const file of ['range.studio.yaml', 'run.sh']) {
+    const { digest } = await saveTextFile(folder, file, 'version: 1\n', null);
+    await saveTextFile(folder, file, '', digest);
+  }
   expect(await readdir(folder)).toEqual(['challenges.yml', 'range.yaml', 'run.sh']);
 });
 

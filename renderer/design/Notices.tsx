@@ -29,7 +29,7 @@ export function Notices(): ReactNode {
             {disk.digest ? 'changed on disk while you had unsaved edits.' : 'was deleted on disk.'}
           </span>
           <Button size="small" onClick={() => resolveConflict(file, disk, 'disk')}>
-            Use the disk's version
+            {disk.digest ? "Use the disk's version" : 'Discard mine'}
           </Button>
           <Button size="small" onClick={() => resolveConflict(file, disk, 'mine')}>
             Keep mine

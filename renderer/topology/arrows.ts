@@ -28,6 +28,11 @@ type Curve = [Point, Point, Point, Point];
 const MOST_FLOWS = 12;
 const SAMPLES = 32;
 const LABEL_SPOTS = [0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74];
+/** How far a curve runs straight out of its start, and straight into its end. */
+const EVEN_REACHES = [50, 100, 170, 260].map((reach) => [reach, reach]);
+const UNEVEN_REACHES = [40, 130, 260, 420].flatMap((out, _, all) => all.map((into) => [out, into]));
+/** Beyond this many guests, the wider search for a clear curve would slow an edit. */
+const FEW_GUESTS = 30;
 const RIGHT = { x: 1, y: 0 };
 const LEFT = { x: -1, y: 0 };
 const DOWN = { x: 0, y: 1 };
@@ -72,7 +77,7 @@ function portOn(box: Box, side: Point, shift: number): Point {
   };
 }
 
-function* candidates(from: Box, to: Box): Generator<Curve> {
+function* candidates(from: Box, to: Box, reaches: number[][]): Generator<Curve> {
   const push = (point: Point, side: Point, reach: number): Point => ({
     x: point.x + side.x * reach,
     y: point.y + side.y * reach,
@@ -88,8 +93,8 @@ function* candidates(from: Box, to: Box): Generator<Curve> {
       ]) {
         const start = portOn(from, out, startShift);
         const end = portOn(to, into, endShift);
-        for (const reach of [50, 100, 170, 260]) {
-          yield [start, push(start, out, reach), push(end, into, reach), end];
+        for (const [outward = 0, inward = 0] of reaches) {
+          yield [start, push(start, out, outward), push(end, into, inward), end];
         }
       }
     }
@@ -129,7 +134,12 @@ function routeFlow(
   const labelObstacles = [...layout.blocks.filter(near), ...links, ...crowd.labels];
   const width = Math.ceil(flow.label.length * DETAIL_CHARACTER) + 30;
   let best: { cost: number; curve: Curve; points: Point[]; labelBox?: Box } | undefined;
-  for (const curve of candidates(from, to)) {
+  function* curves(): Generator<Curve> {
+    yield* candidates(from, to, EVEN_REACHES);
+    const isBlocked = best?.points.some((point) => obstacles.some((box) => contains(box, point)));
+    if (isBlocked && layout.guests.size <= FEW_GUESTS) yield* candidates(from, to, UNEVEN_REACHES);
+  }
+  for (const curve of curves()) {
     const points: Point[] = [];
     let cost = 0;
     for (let step = 0; step <= SAMPLES && cost < (best?.cost ?? Infinity); step++) {

@@ -1,5 +1,5 @@
 import { Dialog as Radix } from 'radix-ui';
-import type { ReactNode } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import { create } from 'zustand';
 import { Button } from './Button.tsx';
 
@@ -16,6 +16,11 @@ interface DialogProps {
 
 export function Dialog(props: DialogProps): ReactNode {
   const { open = true, title, description, onClose, footer, width = 460, children } = props;
+  const opener = useMemo(() => open && document.activeElement, [open]);
+  // Radix gives the focus back only to a trigger of its own.
+  const giveFocusBack = (): void => {
+    if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus();
+  };
   return (
     <Radix.Root open={open} onOpenChange={onClose}>
       <Radix.Portal>
@@ -23,6 +28,7 @@ export function Dialog(props: DialogProps): ReactNode {
         <Radix.Content
           className="dialog"
           style={{ width }}
+          onCloseAutoFocus={giveFocusBack}
           {...(description ? {} : { 'aria-describedby': undefined })}
         >
           <Radix.Title className="dialog-title">{title}</Radix.Title>

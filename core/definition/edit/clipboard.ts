@@ -26,17 +26,23 @@ import { readSource } from './source.ts';
 
 const SECTIONS = ['networks', 'routers', 'hosts'];
 
-/** The nodes as a fragment of range.yaml. A segment brings the hosts that are only on it. */
-export function copyNodes(outline: Outline, names: readonly string[]): string {
+/** What a copy holds. A segment brings the hosts that are only on it; the one attack box stays. */
+export function copiedNodes(outline: Outline, names: readonly string[]): OutlineNode[] {
   const chosen = new Set(names);
   const isChosen = (node: OutlineNode): boolean =>
     chosen.has(node.name) ||
     (node.role === 'host' &&
       node.interfaces.length === 1 &&
       chosen.has(node.interfaces[0]?.network ?? ''));
+  return [...outline.networks, ...outline.guests].filter(
+    (node) => node.role !== 'attacker' && isChosen(node),
+  );
+}
+
+/** The nodes as a fragment of range.yaml. */
+export function copyNodes(outline: Outline, names: readonly string[]): string {
   const fragment: Record<string, Mapping[]> = {};
-  for (const node of [...outline.networks, ...outline.guests].filter(isChosen)) {
-    if (node.role === 'attacker') continue;
+  for (const node of copiedNodes(outline, names)) {
     // Addresses are copied as values, since they are worked out anew wherever they are pasted.
     const key = node.role === 'network' ? 'cidr' : 'interfaces';
     const resolved = { name: node.name, [key]: valueAt(outline.data, [...node.loc, key]) };
@@ -85,7 +91,9 @@ function readdress(outline: Outline, fragment: Outline): Change[] {
       const pasted = subnets.get(network);
       const cidr = outline.networks.find(({ name }) => name === network)?.cidr ?? '';
       const used = taken.get(network) ?? new Set();
-      const free = pasted ? rebasedAddress(ip, ...pasted) : nextFreeAddress(cidr, role, used);
+      const isFree = !used.has(ip) && rebasedAddress(ip, cidr, cidr) !== undefined;
+      const unmoved = isFree ? ip : nextFreeAddress(cidr, role, used);
+      const free = pasted ? rebasedAddress(ip, ...pasted) : unmoved;
       used.add(free);
       changes.push(assignment([...loc, 'ip'], free));
     }
@@ -93,13 +101,20 @@ function readdress(outline: Outline, fragment: Outline): Change[] {
   return changes;
 }
 
+function macLocs(data: unknown): Loc[] {
+  return ['hosts.*', 'routers.*', 'attacker'].flatMap((owner) =>
+    matchingLocs(data, `${owner}.interfaces.*.mac`),
+  );
+}
+
 /** Points the fragment's references at the new names, and drops those that lead nowhere. */
 function rewire(outline: Outline, fragment: Outline, names: Map<string, string>): Change[] {
   const { data } = fragment;
   const changes: Change[] = [];
-  const dropped: Loc[] = matchingLocs(data, 'hosts.*.interfaces.*.mac').concat(
-    matchingLocs(data, 'routers.*.interfaces.*.mac'),
+  const macs = new Set(
+    macLocs(outline.data).map((loc) => textAt(outline.data, loc)?.toLowerCase()),
   );
+  const dropped = macLocs(data).filter((loc) => macs.has(textAt(data, loc)?.toLowerCase()));
   for (const { name, loc } of [...fragment.networks, ...fragment.guests]) {
     changes.push(assignment([...loc, 'name'], names.get(name)));
     if (names.get(name) !== name) dropped.push([...loc, 'hostname'], [...loc, 'fqdn']);

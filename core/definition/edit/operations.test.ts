@@ -152,6 +152,17 @@ test('a pasted copy gets its own names, subnets and addresses', () => {
   );
 });
 
+test('a pasted guest keeps its address and MAC only while they are free', () => {
+  const pinned = { network: 'front', ip: '10.1.1.77', mac: '52:54:00:aa:00:01' };
+  const host = { name: 'nas', os: { type: 'linux' }, image: 'debian', interfaces: [pinned] };
+  const paste = pasteNodes(JSON.stringify({ hosts: [host] }));
+  const { hosts } = validateRange(applyOperations(texts, [paste, paste]).range).range;
+  expect(hosts.slice(2).map(({ interfaces }) => interfaces)).toEqual([
+    [pinned],
+    [{ network: 'front', ip: '10.1.1.11' }],
+  ]);
+});
+
 test('positions go to the side file alone', () => {
   const placed = applyOperations({ ...texts, studio: '' }, [
     placeNodes(new Map([['no', { x: 1.4, y: -2 }]])),

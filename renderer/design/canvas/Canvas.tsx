@@ -14,11 +14,12 @@ import type { DiagramNode } from '../../topology/nodes.ts';
 import { seriesOf } from '../../topology/SegmentShape.tsx';
 import type { FittedView } from '../../topology/use-fitted-view.ts';
 import { Badge } from '../../ui/index.ts';
-import { prepareToEdit } from '../state/editing.ts';
+import { prepareToEdit, redoEdit } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
 import {
   addPart,
   copySelection,
+  cutSelection,
   deleteSelection,
   duplicateSelection,
   moveNodes,
@@ -51,6 +52,7 @@ function handleKey(event: KeyboardEvent, layout: Layout): void {
     Backspace: deleteSelection,
     F2: startRenaming,
     Escape: () => select([]),
+    'Mod+y': redoEdit,
     'Mod+d': duplicateSelection,
     'Mod+a': () =>
       select([...layout.segments.keys(), ...layout.guests.keys()], { madeIn: 'canvas' }),
@@ -70,9 +72,14 @@ function useClipboard(canvas: { current: HTMLElement | null }): void {
       const focused = document.activeElement;
       if (!canvas.current?.contains(focused) || focused instanceof HTMLInputElement) return;
       event.preventDefault();
-      if (event.type === 'paste') paste(event.clipboardData?.getData('text/plain') ?? '');
-      else event.clipboardData?.setData('text/plain', copySelection());
-      if (event.type === 'cut') deleteSelection();
+      if (event.type === 'paste') {
+        paste(event.clipboardData?.getData('text/plain') ?? '');
+        return;
+      }
+      // The focused node is about to go, and the paste that follows needs the focus here.
+      if (event.type === 'cut') canvas.current.focus();
+      const text = event.type === 'cut' ? cutSelection() : copySelection();
+      if (text) event.clipboardData?.setData('text/plain', text);
     }
     const listening = new AbortController();
     for (const type of ['copy', 'cut', 'paste'] as const)
@@ -149,7 +156,11 @@ function EditingCanvas(): ReactNode {
         >
           <Sketchings layout={layout} />
           <Palette onAdd={(kind) => addPart(layout, kind)} />
-          <CanvasTools scene={scene} onFit={() => view.current?.fitAll()} />
+          <CanvasTools
+            scene={scene}
+            onFit={() => view.current?.fitAll()}
+            onFound={() => element.current?.focus()}
+          />
           <Panel position="bottom-center" role="status">
             {isStale ? (
               <Badge tone="warn">

@@ -15,7 +15,7 @@ import { addPart, deleteSelection, duplicateSelection } from './actions.ts';
 import { exportPicture } from './export-picture.tsx';
 import { PARTS } from './Palette.tsx';
 
-function nodeChoices({ segments, guests }: Layout): Choice[] {
+function nodeChoices({ segments, guests }: Layout, onFound: () => void): Choice[] {
   return [...segments.values(), ...guests.values()].map((node) => ({
     name: node.name,
     icon: 'guest' in node ? iconOf(node.guest) : Network,
@@ -27,7 +27,11 @@ function nodeChoices({ segments, guests }: Layout): Choice[] {
             ...node.guest.weaknesses,
           ].join(' ')
         : node.segment.cidr,
-    choose: () => select([node.name]),
+    choose: () => {
+      select([node.name]);
+      // After the dialog has let go of the focus.
+      setTimeout(onFound);
+    },
   }));
 }
 
@@ -35,7 +39,13 @@ export function startRenaming(): void {
   useDesign.setState(({ selection }) => ({ renaming: selection.names[0] }));
 }
 
-export function CanvasTools({ scene, onFit }: { scene: Scene; onFit(): void }): ReactNode {
+interface CanvasToolsProps {
+  scene: Scene;
+  onFit(): void;
+  onFound(): void;
+}
+
+export function CanvasTools({ scene, onFit, onFound }: CanvasToolsProps): ReactNode {
   const { layout } = scene;
   const showsReach = useDesign((state) => state.showsReach);
   const hasSelection = useDesign((state) => state.selection.names.length > 0);
@@ -96,7 +106,7 @@ export function CanvasTools({ scene, onFit }: { scene: Scene; onFit(): void }): 
       {isFinding && (
         <Chooser
           title="Find a node"
-          choices={nodeChoices(layout)}
+          choices={nodeChoices(layout, onFound)}
           onClose={() => setFinding(false)}
         />
       )}

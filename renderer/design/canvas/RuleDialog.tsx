@@ -34,7 +34,7 @@ export function RuleDialog({
     );
   const where =
     routers.length > 0
-      ? `It goes in the ACL of  ${routers.join(' and ')}.`
+      ? `It goes in the ACL of ${routers.join(' and ')}.`
       : 'A router is added to join them.';
   return (
     <Dialog

@@ -1,5 +1,11 @@
 import { assignment, listAt } from '../../../core/definition/edit/change.ts';
-import { copyNodes, pastedNames, pasteNodes } from '../../../core/definition/edit/clipboard.ts';
+import {
+  copiedNodes,
+  copyNodes,
+  pastedNames,
+  pasteNodes,
+} from '../../../core/definition/edit/clipboard.ts';
+import type { Texts } from '../../../core/definition/edit/history.ts';
 import { connect, disconnect, reconnect } from '../../../core/definition/edit/link-operations.ts';
 import { nextFreeName } from '../../../core/definition/edit/next-free.ts';
 import {
@@ -17,7 +23,7 @@ import { contains, type Point } from '../../topology/geometry.ts';
 import { type Layout, nodeAt } from '../../topology/layout.ts';
 import { CARD } from '../../topology/metrics.ts';
 import { formatCount, toast } from '../../ui/index.ts';
-import { currentOutline, perform, undoEdit } from '../state/editing.ts';
+import { currentOutline, perform, refresh, replaceTexts, undoEdit } from '../state/editing.ts';
 import { rangeTexts, select, useDesign } from '../state/store.ts';
 
 export type PartKind = 'segment' | 'host' | 'router' | 'attacker';
@@ -154,11 +160,41 @@ export function deleteSelection(): void {
   else if (performRemoval(deleteNodes(names))) select([]);
 }
 
-export function copySelection(): string {
-  return copyNodes(currentOutline(), selectedNames());
+/** The selected nodes as YAML. If there is nothing to copy, says why. */
+export function copySelection(): string | undefined {
+  const text = copyNodes(currentOutline(), selectedNames());
+  if (text) return text;
+  toast('Select a segment, host or router to copy. A range has only one attack box.', {
+    tone: 'info',
+  });
+}
+
+let lastCut: { text: string; names: string[]; before: Texts; left: Texts } | undefined;
+
+/** Removes exactly the nodes that it returns. */
+export function cutSelection(): string | undefined {
+  const { rule, link } = useDesign.getState().selection;
+  if (rule !== undefined || link !== undefined) {
+    toast('Only whole nodes can be cut. Delete removes a rule or a link.', { tone: 'info' });
+    return;
+  }
+  const text = copySelection();
+  const names = copiedNodes(currentOutline(), selectedNames()).map(({ name }) => name);
+  const before = useDesign.getState().texts;
+  if (!text || !performRemoval(deleteNodes(names))) return;
+  select([]);
+  lastCut = { text, names, before, left: useDesign.getState().texts };
+  return text;
 }
 
 export function paste(text: string): void {
+  // The clipboard has neither the nodes' comments nor the rules that named them.
+  if (lastCut?.text === text.replaceAll('\r', '') && lastCut.left === useDesign.getState().texts) {
+    replaceTexts(lastCut.before);
+    refresh(true);
+    select(lastCut.names);
+    return;
+  }
   const names = [...pastedNames(currentOutline(), text).values()];
   if (names.length === 0)
     toast('There are no segments, hosts or routers to paste.', { tone: 'info' });
@@ -166,5 +202,6 @@ export function paste(text: string): void {
 }
 
 export function duplicateSelection(): void {
-  paste(copySelection());
+  const text = copySelection();
+  if (text) paste(text);
 }

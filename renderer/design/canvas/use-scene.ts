@@ -60,9 +60,10 @@ export function useScene(): Decorations & {
     if (traced) return pivotOverlay(analysis, traced);
     return showsReach ? reachOverlay(analysis, reachOrigin(analysis, names)) : undefined;
   }, [analysis, traced, showsReach, names]);
-  const arrows = useMemo(
-    () => routeArrows(layout, overlay?.flows ?? policyFlows(layout, selected)),
-    [layout, overlay, selected],
-  );
+  const arrows = useMemo(() => {
+    const sources = overlay?.sources;
+    const flows = overlay?.flows ?? policyFlows(layout, sources ?? selected);
+    return routeArrows(layout, sources ? flows.filter(({ from }) => sources.has(from)) : flows);
+  }, [layout, overlay, selected]);
   return { layout, arrows, selected, problems, marks: overlay?.marks, caption: overlay?.caption };
 }

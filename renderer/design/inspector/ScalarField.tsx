@@ -49,7 +49,8 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
   const schema = schemaAt(loc);
   const name = String(loc.at(-1));
   const written = textAt(outline.written, loc) ?? '';
-  const isProse = PROSE_KEYS.has(name);
+  // A field of one line would drop the line breaks of, say, a file's content.
+  const isProse = PROSE_KEYS.has(name) || written.includes('\n');
   const choices = choicesOf(schema) ?? namesFor(outline, loc);
   const { automatic, free } = offerFor(analysis, loc);
   const fallback =
@@ -58,8 +59,11 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
   function commit(text: string): void {
     const node = nodeHolding(outline, loc);
     const isOwnKey = node && loc.length === node.loc.length + 1;
-    // A folded paragraph ends in a line break that the field does not show.
-    const value = typedValue(schema, isProse && written.endsWith('\n') ? `${text}\n` : text);
+    // A block of text ends in a line break that the field does not show.
+    const ended = written.endsWith('\n') ? `${text}\n` : text;
+    // A quoted "600" is text on purpose.
+    const isQuoted = typeof valueAt(outline.written, loc) === 'string' && loc.at(-2) === 'vars';
+    const value = isQuoted ? ended : typedValue(schema, ended);
     if (isOwnKey && name === 'name') rename(node.name, text);
     else if (node && name === 'network')
       perform(reconnect(node.name, textAt(outline.data, loc) ?? '', text));

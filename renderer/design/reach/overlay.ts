@@ -9,6 +9,8 @@ export interface Overlay {
   marks: Map<string, Mark>;
   /** Drawn instead of the rules. */
   flows?: Flow[];
+  /** Only the rules that start at one of these nodes are drawn. */
+  sources?: Set<string>;
 }
 
 /** Whose view the overlay shows: the selected guest's, or else the foothold's. */
@@ -31,8 +33,10 @@ export function reachOverlay(analysis: Analysis, from: string | undefined): Over
       return { tone: 'ok', text: summary === 'everything' ? 'reached on any port' : summary };
     return { tone: 'ok', text: `${summarize(summary.split(', '), 12)} · rule ${[...rules]}` };
   };
+  const { interfaces = [] } = plan.guests.find(({ name }) => name === from) ?? {};
   return {
     caption: `What ${from} can reach`,
+    sources: new Set([from, ...interfaces.map(({ network }) => network)]),
     marks: new Map(plan.guests.map(({ name }) => [name, markOf(name)])),
   };
 }

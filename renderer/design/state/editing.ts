@@ -9,10 +9,11 @@ import {
 import { type Outline, outlineOf } from '../../../core/definition/edit/outline.ts';
 import type { QuickFix } from '../../../core/definition/edit/quick-fixes.ts';
 import { readSource } from '../../../core/definition/edit/source.ts';
+import { difference } from '../../../core/definition/edit/text-edit.ts';
 import { toastFailure } from '../../ui/index.ts';
 import { analyse } from './analysis.ts';
 import { sketchOf } from './sketch.ts';
-import { rangeTexts, useDesign } from './store.ts';
+import { type DesignState, rangeTexts, useDesign } from './store.ts';
 
 /** Typing is checked key by key while that takes less than this, and else once it pauses. */
 const QUICK_ANALYSIS_MS = 120;
@@ -115,15 +116,34 @@ export function changeRange(...changes: Change[]): boolean {
   return perform(() => ({ range: changes }));
 }
 
-function travel(step: typeof undo): void {
-  const { history, texts } = useDesign.getState();
+function endOfChange(before = '', after = ''): DesignState['caret'] {
+  const { offset, text } = difference(before, after);
+  const lines = after.slice(0, offset + text.length).split(/\r\n?|\n/);
+  return { line: lines.length, col: (lines.at(-1)?.length ?? 0) + 1 };
+}
+
+/** The history covers every file, so the one that a step changes is brought to the front. */
+function travel(step: typeof undo, movesCaret: boolean): void {
+  const { history, texts, tabs, activeFile, range } = useDesign.getState();
   burst.lastKeyAt = -Infinity;
-  useDesign.setState(step(history, texts));
+  const next = step(history, texts);
+  const others = Object.keys(texts).filter((file) => file !== range.names.studio);
+  const changed = [activeFile, ...others].find((file) => texts[file] !== next.texts[file]);
+  useDesign.setState(next);
+  if (changed !== undefined) {
+    useDesign.setState({
+      tabs: tabs.includes(changed) ? tabs : [...tabs, changed],
+      activeFile: changed,
+      caret: movesCaret ? endOfChange(texts[changed], next.texts[changed]) : undefined,
+    });
+  }
   refresh(true);
 }
 
-export const undoEdit = (): void => travel(undo);
-export const redoEdit = (): void => travel(redo);
+export const undoEdit = (): void => travel(undo, false);
+export const redoEdit = (): void => travel(redo, false);
+export const undoInText = (): void => travel(undo, true);
+export const redoInText = (): void => travel(redo, true);
 
 export function applyFix(role: FileRole, fix: QuickFix): void {
   const { range, texts, analysis } = useDesign.getState();

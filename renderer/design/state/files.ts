@@ -4,12 +4,10 @@ import { failureOf } from '../../../core/remote-failure.ts';
 import type { DiskFile } from '../../../core/workspace/text-file.ts';
 import { api } from '../../api/client.ts';
 import { toast, toastFailure } from '../../ui/index.ts';
+import { flushDrafts } from './drafts.ts';
 import { refresh, replaceTexts } from './editing.ts';
 import { type DesignState, freshState, unsavedFiles, useDesign } from './store.ts';
 
-const DRAFT_DELAY_MS = 250;
-
-let pendingDrafts: ReturnType<typeof setTimeout> | undefined;
 let diskWork: Promise<unknown> = Promise.resolve();
 
 /** Saves and reloads take turns, or our own save could be read back as someone else's change. */
@@ -18,28 +16,6 @@ function inTurn<T>(work: () => Promise<T>): Promise<T> {
   diskWork = result.catch(() => undefined);
   return result;
 }
-
-async function flushDrafts(): Promise<void> {
-  if (pendingDrafts === undefined) return;
-  clearTimeout(pendingDrafts);
-  pendingDrafts = undefined;
-  const state = useDesign.getState();
-  const drafts = unsavedFiles(state).map((file) => [
-    file,
-    { text: state.texts[file] ?? '', base: state.saved[file]?.digest ?? null },
-  ]);
-  await api.workspace.keepDrafts({
-    definition: state.range.definition,
-    drafts: Object.fromEntries(drafts),
-  });
-}
-
-useDesign.subscribe((now, before) => {
-  if (now.range !== before.range || (now.texts === before.texts && now.saved === before.saved))
-    return;
-  // Not put off by further edits, so that steady typing is kept too.
-  pendingDrafts ??= setTimeout(() => flushDrafts().catch(toastFailure), DRAFT_DELAY_MS);
-});
 
 /** A containerlab or Compose file, which is imported rather than opened. */
 export interface ForeignFile {

@@ -3,15 +3,26 @@ import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { api } from '../../api/client.ts';
 import { useCommands } from '../../frame/commands.ts';
-import { baseName, IconButton, Spinner, Tabs, toastFailure } from '../../ui/index.ts';
+import { baseName, confirm, IconButton, Spinner, Tabs, toastFailure } from '../../ui/index.ts';
 import { type Choice, Chooser } from '../Chooser.tsx';
+import { refresh, replaceTexts } from '../state/editing.ts';
 import { showFile } from '../state/files.ts';
 import { unsavedFiles, useDesign } from '../state/store.ts';
 
 // The editor is most of the view's code, so the canvas does not wait for it.
 const YamlEditor = lazy(() => import('./YamlEditor.tsx'));
 
-function closeActiveTab(): void {
+/** Edits left behind a closed tab would be saved unseen. */
+async function closeActiveTab(): Promise<void> {
+  const state = useDesign.getState();
+  const closing = state.activeFile;
+  if (unsavedFiles(state).includes(closing)) {
+    const title = `Discard your edits to ${closing}?`;
+    const message = 'They have not been saved. Undo brings them back.';
+    if (!(await confirm({ title, message, confirmLabel: 'Discard', danger: true }))) return;
+    replaceTexts({ [closing]: state.saved[closing]?.text ?? '' });
+    refresh();
+  }
   useDesign.setState(({ tabs, activeFile, range }) => ({
     tabs: tabs.filter((file) => file !== activeFile),
     activeFile: tabs[tabs.indexOf(activeFile) - 1] ?? range.names.range,

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { token } from '../../theme/theme.ts';
-import { redoEdit, undoEdit } from '../state/editing.ts';
+import { redoInText, undoInText } from '../state/editing.ts';
 import { type DesignState, select, useDesign } from '../state/store.ts';
 import './assistance.ts';
 import { modelOf } from './models.ts';
@@ -31,7 +31,6 @@ function createEditor(element: HTMLElement): Editor {
     fixedOverflowWidgets: true,
     quickSuggestions: { other: true, strings: true, comments: false },
     wordBasedSuggestions: 'off',
-
     links: false,
     dropIntoEditor: { enabled: false },
     codeLens: false,
@@ -40,9 +39,9 @@ function createEditor(element: HTMLElement): Editor {
     renderLineHighlightOnlyWhenFocus: true,
   });
   // One history covers the canvas and the text, so the editor's own is bypassed.
-  editor.addCommand(CtrlCmd | monaco.KeyCode.KeyZ, undoEdit);
-  editor.addCommand(CtrlCmd | Shift | monaco.KeyCode.KeyZ, redoEdit);
-  editor.addCommand(CtrlCmd | monaco.KeyCode.KeyY, redoEdit);
+  editor.addCommand(CtrlCmd | monaco.KeyCode.KeyZ, undoInText);
+  editor.addCommand(CtrlCmd | Shift | monaco.KeyCode.KeyZ, redoInText);
+  editor.addCommand(CtrlCmd | monaco.KeyCode.KeyY, redoInText);
   return editor;
 }
 
@@ -92,8 +91,9 @@ function followStore(editor: Editor): () => void {
     }
     if (now.caret && now.caret !== before?.caret) {
       editor.focus();
-      editor.setPosition({ lineNumber: now.caret.line, column: now.caret.col });
-      editor.revealLineInCenter(now.caret.line, monaco.editor.ScrollType.Immediate);
+      const position = { lineNumber: now.caret.line, column: now.caret.col };
+      editor.setPosition(position);
+      editor.revealPositionInCenterIfOutsideViewport(position, monaco.editor.ScrollType.Immediate);
     } else if (before && now.analysis !== before.analysis && editor.hasTextFocus()) {
       selectUnderCaret(editor);
     }
