@@ -5,10 +5,11 @@ import { api } from '../api/client.ts';
 import { useCommands } from '../frame/commands.ts';
 import type { AttachedTerminal } from '../terminal/attach-terminal.ts';
 import { LiveTerminal } from '../terminal/LiveTerminal.tsx';
-import { IconButton, Menu, SearchField, Tabs, toastFailure } from '../ui/index.ts';
+import { IconButton, Menu, type MenuItem, Tabs, toastFailure } from '../ui/index.ts';
 import { openTerminal, showLogs, showTerminal, tabOf, useDock } from './dock.ts';
-import { isUp, type RunState } from './fold.ts';
+import { hasShell, isUp, type RunState } from './fold.ts';
 import { Logs } from './Logs.tsx';
+import { TerminalSearch } from './TerminalSearch.tsx';
 
 // No session can have this name.
 const LOGS = '#logs';
@@ -47,21 +48,17 @@ export function BottomDock({ id, state }: { id: string; state: RunState }): Reac
     { id: 'run.close-terminal', title: 'Close the terminal', disabled: !front, run: close },
   ]);
 
-  const guestItems = (splitting?: string): { label: string; run(): void }[] =>
+  const guestItems = (splitting?: string): MenuItem[] =>
     (state.plan?.guests ?? []).map(({ name }) => ({
       label: name,
+      disabled: !hasShell(state, name),
       run: () => openTerminal(id, name, splitting),
     }));
   const actions = isUp(state) && (
     <>
       {front && (
         <>
-          <SearchField
-            label="Find in terminal"
-            onKeyDown={({ key, currentTarget, shiftKey }) => {
-              if (key === 'Enter') frontTerminal.current?.find(currentTarget.value, !shiftKey);
-            }}
-          />
+          <TerminalSearch terminal={frontTerminal} />
           <Menu items={guestItems(front.session)}>
             <IconButton icon={Columns2} label="Split terminal" />
           </Menu>

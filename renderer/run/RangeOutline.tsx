@@ -15,7 +15,13 @@ import {
   toastFailure,
 } from '../ui/index.ts';
 import { openTerminal, showLogs } from './dock.ts';
-import { isUp, type RunState, type SegmentTraffic, TRAFFIC_HISTORY_SECONDS } from './fold.ts';
+import {
+  hasShell,
+  isUp,
+  type RunState,
+  type SegmentTraffic,
+  TRAFFIC_HISTORY_SECONDS,
+} from './fold.ts';
 import { guestLooks } from './labels.ts';
 import { useNow } from './use-now.ts';
 
@@ -37,7 +43,6 @@ function GuestDetails({
   guest: PlanGuest;
 }): ReactNode {
   const { name, image, resources, interfaces } = guest;
-  const down = !isUp(state);
   return (
     <div className="run-guest">
       <Facts
@@ -54,7 +59,7 @@ function GuestDetails({
         <IconButton
           icon={SquareTerminal}
           label={`New terminal on ${name}`}
-          disabled={down}
+          disabled={!hasShell(state, name)}
           onClick={() => openTerminal(id, name)}
         />
         <IconButton
@@ -65,7 +70,7 @@ function GuestDetails({
         <IconButton
           icon={RotateCw}
           label={`Restart ${name}`}
-          disabled={down}
+          disabled={!isUp(state)}
           onClick={() => restartGuest(id, name)}
         />
       </div>

@@ -10,7 +10,7 @@ import { Button, EmptyState, Spinner, Tabs } from '../ui/index.ts';
 import { BottomDock } from './BottomDock.tsx';
 import { Checks } from './Checks.tsx';
 import { openTerminal, showLogs, showTerminal } from './dock.ts';
-import { guestStatesOf, isUp, type RunState, trafficRates } from './fold.ts';
+import { guestStatesOf, hasShell, isUp, type RunState, trafficRates } from './fold.ts';
 import { Outcome } from './Outcome.tsx';
 import { RangeOutline, restartGuest } from './RangeOutline.tsx';
 import { RunList } from './RunList.tsx';
@@ -78,7 +78,7 @@ function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] 
       {
         id: `run.terminal:${name}`,
         title: `New terminal on ${name}`,
-        disabled,
+        disabled: !hasShell(state, name),
         run: () => openTerminal(id, name),
       },
       {

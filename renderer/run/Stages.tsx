@@ -21,7 +21,7 @@ function Row({ row, onOpen }: { row: WaterfallRow; onOpen(span: Span): void }): 
       data-guest={guest}
       data-outcome={span.outcome}
       data-span={span.index}
-      title={error}
+      title={error ?? [guest, span.stage, subject].filter(Boolean).join(' ')}
       onClick={() => onOpen(span)}
     >
       <ToneIcon tone={tone} size={12} />

@@ -38,6 +38,12 @@ describe('stages', () => {
     ]);
   });
 
+  test('stages that a cancel ended are not shown as failed', () => {
+    const outcomes = (end) => fold(...events, status(4, end)).spans.map(({ outcome }) => outcome);
+    expect(outcomes('cancelled')).toEqual(['ok', 'interrupted', 'interrupted']);
+    expect(outcomes('failed')).toEqual(['ok', 'fail', 'interrupted']);
+  });
+
   test("the waterfall keeps a guest's stages together, and each phase on its own scale", () => {
     const { spans } = fold(...events, status(3, 'booting'), stage(3, 'wiring', 'start'));
     const [build, boot] = layOutWaterfall(spans, 4);

@@ -85,7 +85,10 @@ function foldStatus(state: RunState, { status, wall }: EventOf<'status'>): Parti
   return {
     status,
     spans: state.spans.map((span) =>
-      span.outcome === 'running' ? { ...span, end, outcome: 'interrupted' } : span,
+      // A stage that a cancel ends reports a failure, though nothing was wrong with it.
+      span.outcome === 'running' || (span.outcome === 'fail' && status === 'cancelled')
+        ? { ...span, end: span.end ?? end, outcome: 'interrupted' }
+        : span,
     ),
     terminals: state.terminals.map((terminal) => ({ ...terminal, open: false })),
     guests: new Map([...state.guests].map(([name, last]) => [name, { ...last, state: 'removed' }])),
@@ -178,4 +181,9 @@ export function trafficRates(traffic: RunState['traffic'], now: number): Record<
 /** Whether its guests can be used. */
 export function isUp({ status }: RunState): boolean {
   return status === 'running' || status === 'kept';
+}
+
+/** A guest that has stopped has no shell until it is restarted. */
+export function hasShell(state: RunState, guest: string): boolean {
+  return isUp(state) && state.guests.get(guest)?.state !== 'exited';
 }

@@ -13,7 +13,8 @@ const RESIZE_SETTLE_MS = 100;
 
 export interface AttachedTerminal {
   focus(): void;
-  find(text: string, backwards: boolean): void;
+  /** Selects the next match, and says whether there is one. */
+  find(text: string, backwards: boolean): boolean;
   dispose(): void;
 }
 
