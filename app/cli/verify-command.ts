@@ -2,6 +2,7 @@ import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { StudioError } from '../../core/errors.ts';
+import type { VerifyProgress } from '../../core/evidence/report.ts';
 import { unlessMissing } from '../../core/files.ts';
 import { statePath } from '../../core/folders.ts';
 import { DIGEST } from '../../core/journal/entry.ts';
@@ -31,6 +32,11 @@ async function pathOrEngagement(given: string): Promise<string> {
   if (!/^[a-z0-9-]+$/.test(given) || (await unlessMissing(stat(given)))) return given;
   const store = statePath('evidence', given);
   return (await unlessMissing(stat(store))) ? store : given;
+}
+
+/** The cursor is left at the start of the line, so that the verdict overwrites it. */
+function showProgress({ bytes }: VerifyProgress): void {
+  process.stderr.write(`\x1b[K${Math.round(bytes / 1e6)} MB\r`);
 }
 
 async function exportHtml(file: string | undefined, parts: ReportPart[]): Promise<void> {
@@ -127,9 +133,12 @@ export function addVerify(parent: Command): void {
             head,
             publicKeyFile: pub,
           },
+          onProgress: process.stderr.isTTY ? showProgress : undefined,
           publicKey: pub === undefined ? undefined : await readKeyFile(pub),
           secret: identity === undefined ? setting('PASSPHRASE') : await readKeyFile(identity),
         };
+        // Leaving by `exit` removes what was unpacked, which may have been encrypted.
+        for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
         const ok = await (all ? verifyAll : verifyOne)(
           await pathOrEngagement(given),
           options,

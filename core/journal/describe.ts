@@ -78,7 +78,10 @@ function entryWords({ kind, data }: Entry): [string, string] {
       return [asText(data.url), data.error ? 'failed' : `HTTP ${asText(data.status)}`];
     case 'approval': {
       const by = data.by ? ` by ${asText(data.by)}` : '';
-      return [asText(data.command ?? data.request_id), asText(data.state) + by];
+      return [
+        asText(data.command ?? `request ${asText(data.request_id)}`),
+        asText(data.state) + by,
+      ];
     }
     default:
       return kind === 'lifecycle' ? eventWords(data) : [asText(data), ''];

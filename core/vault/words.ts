@@ -99,7 +99,7 @@ const OWN_WORDS: Record<string, [string, string]> = {
     'Where it ends. Entries can be cut or added unseen.',
   ],
   anchored: [
-    'A key or hash held outside it vouches for it.',
+    'A key or hash from outside vouches for where it ends.',
     'That the signer, or the recording machine, was honest.',
   ],
   unanchored: [

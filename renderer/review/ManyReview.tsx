@@ -69,7 +69,7 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
   const [outcomes, setOutcomes] = useState<Outcome[]>([]);
   const [isRunning, setRunning] = useState(true);
   const [sort, setSort] = useState<{ column: Column; sign: number }>({ column: 'result', sign: 1 });
-  const [chosen, setChosen] = useState<Outcome>();
+  const [chosen, setChosen] = useState<Subject>();
   const folder = subject.path;
   useEffect(() => {
     if (!isRunning) return;
@@ -83,12 +83,9 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
       },
     });
   }, [folder, isRunning]);
-  if (chosen)
-    return renderOne({
-      path: chosen.path,
-      label: `${subject.label}/${chosen.name}`,
-      back: () => setChosen(undefined),
-    });
+  if (chosen) return renderOne(chosen);
+  const choose = ({ path, name }: Outcome): void =>
+    setChosen({ path, label: `${subject.label}/${name}`, back: () => setChosen(undefined) });
 
   const { column, sign } = sort;
   const sorted = outcomes
@@ -145,7 +142,7 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
             </thead>
             <tbody>
               {sorted.map((outcome) => (
-                <Row key={outcome.path} outcome={outcome} onOpen={() => setChosen(outcome)} />
+                <Row key={outcome.path} outcome={outcome} onOpen={() => choose(outcome)} />
               ))}
             </tbody>
           </table>
