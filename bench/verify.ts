@@ -47,6 +47,11 @@ try {
   console.log(
     `evidence verify ${ours.toFixed(2)} s, openssl dgst ${peer.toFixed(2)} s, ratio ${(ours / peer).toFixed(2)}`,
   );
+  const report =
+    'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
+  const verify = ['--import', report, builtPath('node', 'cli.cjs'), 'evidence', 'verify', record];
+  const kibibytes = execFileSync(process.execPath, verify).toString().trim().split('\n').at(-1);
+  console.log(`peak memory ${Math.round((Number(kibibytes) * 1024) / 1e6)} MB`);
 } finally {
   rmSync(record, { recursive: true });
 }

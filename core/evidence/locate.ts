@@ -9,7 +9,7 @@ const MAX_WRAPPERS = 4;
 const WHAT_TO_CHOOSE = 'Choose the folder that holds "manifests" and "chunks".';
 
 function unsupported(path: string, what: string, hint: string): StudioError {
-  const message = `${path} is ${what}, which this version cannot verify.`;
+  const message = `${path} is ${what}; a record's folder is needed here.`;
   return new StudioError('unsupported-format', message, hint);
 }
 
@@ -22,7 +22,7 @@ async function requireFolder(path: string): Promise<void> {
   if (!found) throw new StudioError('record-not-found', `${path} does not exist.`, WHAT_TO_CHOOSE);
   if (found.isDirectory()) return;
   if (/\.(?:zip|tar|tgz|tar\.gz)$/i.test(path)) {
-    throw unsupported(path, 'an archive', 'Unpack it, and verify the folder.');
+    throw unsupported(path, 'an archive', 'Unpack it, or open it in Review.');
   }
   throw new StudioError('not-a-record', `${path} is a file; a record is a folder.`, WHAT_TO_CHOOSE);
 }
@@ -41,7 +41,7 @@ export async function locateRecord(path: string): Promise<string> {
     const names = entries.map(({ name }) => name).filter((name) => !isLitter(name));
     if (await isRecord(folder)) return folder;
     if (names.includes('journal.jsonl') || folder.endsWith('.vault')) {
-      throw unsupported(path, "an engagement's journal or vault", 'Use the tool that wrote it.');
+      throw unsupported(path, "an engagement's journal or vault", 'Open it in Review.');
     }
     if (names.length === 0 && depth === 0) {
       throw new StudioError('empty-record', `${path} is an empty folder.`, WHAT_TO_CHOOSE);
