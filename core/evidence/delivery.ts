@@ -26,16 +26,3 @@ export async function deliver(sink: Sink, delivery: Delivery): Promise<'stored' 
     }
   }
 }
-
-/** The result of the work, or undefined when it takes longer than this. The work goes on. */
-export async function within<T>(milliseconds: number, work: Promise<T>): Promise<T | undefined> {
-  let timer: NodeJS.Timeout | undefined;
-  const expiry = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), milliseconds);
-  });
-  try {
-    return await Promise.race([work, expiry]);
-  } finally {
-    clearTimeout(timer);
-  }
-}

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../errors.ts';
 import { positiveSetting } from '../settings.ts';
+import { within } from '../waiting.ts';
 import { canonicalJson } from './canonical-json.ts';
 import { Chains, headsOf, sealDigest } from './chain.ts';
 import { now } from './clock.ts';
-import { type Delivery, deliver, within } from './delivery.ts';
+import { type Delivery, deliver } from './delivery.ts';
 import { EntryQueue } from './entry-queue.ts';
 import { type Entry, legalStreamName, partKey, type Seal, type Span, sealKey } from './format.ts';
 import type { Sink } from './sink.ts';
