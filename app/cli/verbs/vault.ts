@@ -1,4 +1,5 @@
 import type { KeyObject } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import type { Encrypt } from '../../../core/archive/age.ts';
@@ -57,9 +58,9 @@ async function sealerOf(
   subject: string,
   flags: RecordFlags,
 ): Promise<(options: SealOptions) => Promise<SealedVault>> {
-  const engagement = await (await import('../../../core/engagement/store.ts')).findEngagement(
-    subject,
-  );
+  const { findEngagement, requireEngagement } = await import('../../../core/engagement/store.ts');
+  const canBePath = /[\\/:]/.test(subject) || existsSync(subject);
+  const engagement = await (canBePath ? findEngagement : requireEngagement)(subject);
   if (engagement) {
     const { sealEngagement } = await import('../../../core/engagement/seal.ts');
     return (options) => sealEngagement(engagement, options);
