@@ -73,10 +73,10 @@ export async function identify(given: string): Promise<Openable> {
   const found =
     (stats.isDirectory() && (await identifyFolder(path))) || (await enclosingRecord(path));
   if (found) return found;
-  const text = await anchorText(path);
-  if (text) return { kind: 'anchor', path, text };
   const loose = await kindOfFile(path);
   if (loose) return { kind: loose, path };
+  const text = await anchorText(path);
+  if (text) return { kind: 'anchor', path, text };
   try {
     const [first, other] = await findEvidence(path);
     return { kind: 'record', path: other ? path : first.path };
