@@ -91,7 +91,8 @@ export function httpExchange(ends: Segment, path: string, body: string[]): Buffe
   const request = `GET ${path} HTTP/1.1\r\nHost: shop.lab\r\nUser-Agent: curl/8\r\n\r\n`;
   const answer = [`HTTP/1.1 200 OK\r\nContent-Length: ${body.join('').length}\r\n\r\n`, ...body];
   const asked = 101 + request.length;
-  const sentBefore = (part: number): number => 501 + answer.slice(0, part).join('').length;
+  const sentBefore = (part: number): number =>
+    answer.slice(0, part).reduce((sent, { length }) => sent + length, 501);
   const end = sentBefore(answer.length);
   return [
     tcp({ ...ends, flags: 'S', seq: 100 }),
