@@ -220,7 +220,7 @@ test('the desktop app saves an export', { tag: '@desktop' }, async ({
   await writeFile(capture, pcap(httpExchange({}, '/', ['a'])));
   await dropFiles(page, capture);
   await filter(page, 'http.request');
-  const saved = studio.app.evaluate(
+  const saved = studio.electron.evaluate(
     ({ session }, path) =>
       new Promise((resolve) => {
         session.defaultSession.once('will-download', (_event, item) => {
