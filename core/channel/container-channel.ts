@@ -208,9 +208,10 @@ export class ContainerChannel implements Channel {
         details,
       });
     }
+    const reason = /is not running/.test(cause) ? 'it has stopped.' : cause.trim();
     return new StudioError(
       'channel-failed',
-      `The guest "${this.guest}" could not be reached: ${cause.trim() || 'it gave no answer'}`,
+      `The guest "${this.guest}" could not be reached: ${reason || 'it gave no answer'}`,
       'If it has stopped, read its console, then restart it.',
       { details },
     );

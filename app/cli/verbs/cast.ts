@@ -40,10 +40,10 @@ async function* hitLines(
 }
 
 export function register(program: Command): void {
-  const cast = program.command('cast').description('Read a terminal recording');
+  const cast = program.command('cast').description('read a terminal recording');
   cast
     .command('info')
-    .description('Show its version, first size, duration and number of events')
+    .description('show its version, first size, duration and number of events')
     .argument('<file>', FILE)
     .option('--json', 'print them as JSON')
     .action(async (file, { json }) => {
@@ -63,7 +63,7 @@ export function register(program: Command): void {
     });
   cast
     .command('screen')
-    .description('Print the screen as it was at some moment')
+    .description('print the screen as it was at some moment')
     .argument('<file>', FILE)
     .option('--at <seconds>', 'seconds from the start (default: the end)', seconds)
     .action(async (file, { at }) => {
@@ -72,7 +72,7 @@ export function register(program: Command): void {
     });
   cast
     .command('search')
-    .description('List the lines that hold some text, ignoring case, and when it appeared')
+    .description('list the lines that hold some text, ignoring case, and when it appeared')
     .argument('<file>', FILE)
     .argument('<text>', 'plain text, not a pattern', someText)
     .option('--json', 'print a JSON object on each line')

@@ -16,7 +16,7 @@ function openBrowser(url: string): void {
 export function register(program: Command): void {
   program
     .command('open')
-    .description('Open the studio: as a desktop app, or else in the browser')
+    .description('open the studio: as a desktop app, or else in the browser')
     .argument('[path]', 'a range or a record to open')
     .action(async (path) => {
       requireBuiltStudio();

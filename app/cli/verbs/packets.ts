@@ -94,7 +94,7 @@ function* conversationLines({ length, get }: Conversations, json?: boolean): Gen
 export function register(program: Command): void {
   program
     .command('packets')
-    .description('List the packets or conversations of a capture or a record')
+    .description('list the packets or conversations of a capture or a record')
     .argument('<path>', "a pcap or pcapng file, plain or gzip, or a record's folder")
     .option(
       '--filter <expression>',

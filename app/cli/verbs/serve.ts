@@ -11,7 +11,7 @@ function parsePort(text: string): number {
 export function register(program: Command): void {
   program
     .command('serve')
-    .description('Serve the studio to a browser on this machine')
+    .description('serve the studio to a browser on this machine')
     .argument('[path]', 'a range or a record to open')
     .option('--port <port>', 'the port on 127.0.0.1 (default: a free one)', parsePort)
     .option('--json', 'print one line of JSON, with the url')
