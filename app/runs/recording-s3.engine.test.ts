@@ -1,13 +1,17 @@
 import { PutObjectCommand } from '@aws-sdk/client-s3';
-import { afterAll, afterEach, expect, test, vi } from 'vitest';
+import { afterAll, afterEach, test as anyTest, beforeAll, expect, vi } from 'vitest';
 import { s3Sink } from '../../core/evidence/s3/s3-sink.ts';
 import { at, hostWriter, writeSample } from '../../core/evidence/testing/memory-record.ts';
-import { startSeaweed } from '../../core/evidence/testing/seaweed.ts';
+import { hasTestTools, startSeaweed } from '../../core/evidence/testing/seaweed.ts';
 import { verifyLocation } from '../../core/evidence/verify-location.ts';
 import { boot, cli, cliJson, lab, writeRange } from '../testing/harness.ts';
 
-const s3 = await startSeaweed();
-afterAll(s3.stop);
+const test = anyTest.runIf(hasTestTools);
+let s3: Awaited<ReturnType<typeof startSeaweed>>;
+beforeAll(async () => {
+  s3 = await startSeaweed();
+});
+afterAll(() => s3.stop());
 afterEach(() => {
   s3.setDown(false);
   vi.unstubAllEnvs();

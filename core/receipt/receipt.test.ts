@@ -14,7 +14,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { reviewRecord } from '../evidence/review.ts';
-import { testTool } from '../evidence/testing/seaweed.ts';
+import { hasTestTools, testTool } from '../evidence/testing/seaweed.ts';
 import { resultOf } from '../evidence/worker-job.ts';
 import { statePath } from '../folders.ts';
 import { shippedPath } from '../installation.ts';
@@ -143,7 +143,7 @@ test('keys are stored only encrypted, and are never replaced', async () => {
   expect(await listKeys()).toMatchObject([{ name: 'mine', can_sign: true }]);
 });
 
-test.skipIf(!offline)(
+test.runIf(offline && hasTestTools)(
   "cosign's keys sign here, ours open there, and cosign accepts the receipt",
   async () => {
     const cosign = testTool('cosign');

@@ -16,7 +16,7 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { encrypter } from '../archive/age.ts';
 import { sealEngagement } from '../engagement/seal.ts';
 import { folderSource } from '../evidence/folder-source.ts';
-import { testTool } from '../evidence/testing/seaweed.ts';
+import { hasTestTools, testTool } from '../evidence/testing/seaweed.ts';
 import { shippedPath } from '../installation.ts';
 import { chainAfter, sha256 } from '../journal/chain.ts';
 import { publicPem } from '../keys/key-files.ts';
@@ -165,7 +165,7 @@ test('an empty journal is an error', async () => {
   await expect(verifyEvidence(folder)).rejects.toMatchObject({ code: 'empty-record' });
 });
 
-test('cosign accepts our signature, and we accept its own', async () => {
+test.runIf(hasTestTools)('cosign accepts our signature, and we accept its own', async () => {
   const cosign = testTool('cosign');
   writeFileSync(
     join(home, 'trust.json'),

@@ -15,11 +15,9 @@ const PORT_FLAGS = ['master', 'volume', 'filer', 's3'].flatMap((s) => [
   `${s}.port.grpc`,
 ]);
 
-export function testTool(name: string): string {
-  const path = shippedPath('.cache', 'tools', 'bin', name);
-  if (!existsSync(path)) throw new Error(`${name} is missing; \`npm test\` installs it.`);
-  return path;
-}
+/** `npm test` installs these, or says why it could not. */
+export const testTool = (name: string): string => shippedPath('.cache', 'tools', 'bin', name);
+export const hasTestTools = ['weed', 'cosign'].every((name) => existsSync(testTool(name)));
 
 async function freePorts(count: number): Promise<number[]> {
   const servers = Array.from({ length: count }, () => createServer().listen(0, LOOPBACK));

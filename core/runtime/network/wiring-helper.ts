@@ -24,7 +24,7 @@ export function inNetworkOf(target: Target, script: string[]): string {
   return `${requireRunning(target)}\nnsenter -t ${target.pid} -n sh -ec ${quote(script.join('\n'))}`;
 }
 
-/** The one container that sees the engine host's processes. It lives only while it is needed. */
+/** It sees the engine host's processes, so it lives only while it is needed. */
 export async function withWiringHelper<T>(
   place: Workplace,
   toolsImage: string,
