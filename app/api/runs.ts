@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { listRuns, watchRuns } from '../../core/runtime/run-store.ts';
+import { refuseClone } from '../engagements/unjournalled.ts';
 import { followRun, stopRun, withRun } from '../runs/attach.ts';
 import { startStudioRun } from '../runs/studio-runs.ts';
 import { procedure, stream } from './procedure.ts';
@@ -52,7 +53,10 @@ export const runs = {
     /** Opens a recorded shell, by default on the foothold, and returns its session's name. */
     open: procedure
       .input(run.extend({ guest: z.string().optional(), ...size }))
-      .handler(({ input }) => withRun(input.id, (owner) => owner.terminal.open(input))),
+      .handler(async ({ input }) => {
+        await refuseClone(input.id);
+        return withRun(input.id, (owner) => owner.terminal.open(input));
+      }),
 
     /** Recent output, then live output until the shell ends. */
     output: procedure.input(session).handler(async ({ input, signal }) => {

@@ -63,6 +63,7 @@ test('the typical run: define, provision, connect, exec, approve, collect, seal 
     { input: 'late' },
   );
   expect(closed.status).toBe(0);
+  expect((await cli(['shell', `${ID}__shop-attacker`])).stderr).toContain('clone-shell-required');
   await cli(['clone', 'shell', 'shop-attacker'], { input: 'echo $((6 * 7))-in-a-shell\n' });
   expect((await cliJson('evidence', 'collect', ID)).clones['shop-attacker']).toEqual({
     new: 2,

@@ -2,6 +2,7 @@ import { appendFileSync, writeFileSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
 import type { TerminalSize } from '../../../core/channel/channel.ts';
 import { errnoOf, StudioError } from '../../../core/errors.ts';
+import { refuseClone } from '../../engagements/unjournalled.ts';
 import { closeConnections, withRun } from '../../runs/attach.ts';
 import type { OwnerApi } from '../../runs/owner-api.ts';
 import { progress } from '../output.ts';
@@ -78,6 +79,7 @@ export function register(program: Command): void {
     .option('--user <name>', 'who it runs as (default: agent on the foothold, else root)')
     .option('--cast <file>', 'also save it as an asciicast')
     .action(async (project, guest, { cast, ...options }) => {
+      await refuseClone(project);
       await withRun(project, async (owner) => {
         const { session } = await owner.terminal.open({ ...options, guest, ...terminalSize() });
         try {
