@@ -16,6 +16,7 @@ import {
 } from '../../core/review/verify-evidence.ts';
 import { setting } from '../../core/settings.ts';
 import { print, printJson } from './output.ts';
+import { requireOutside, requireReplaceable } from './output-guard.ts';
 import { collect, expectedSeals, readKeyFile } from './record-inputs.ts';
 import { printRows } from './rows.ts';
 import { vaultText } from './vault-text.ts';
@@ -118,6 +119,11 @@ export function addVerify(parent: Command): void {
         given,
         { expectSeal, binding, pub, expectHead, identity, shallow, all, ...printing },
       ) => {
+        const path = await pathOrEngagement(given);
+        if (printing.html !== undefined) {
+          requireOutside(printing.html, path);
+          await requireReplaceable(printing.html, /^<!doctype html/i);
+        }
         const head = expectHead?.toLowerCase();
         if (head !== undefined && !DIGEST.test(head)) {
           throw new StudioError(
@@ -139,11 +145,7 @@ export function addVerify(parent: Command): void {
         };
         // Leaving by `exit` removes what was unpacked, which may have been encrypted.
         for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
-        const ok = await (all ? verifyAll : verifyOne)(
-          await pathOrEngagement(given),
-          options,
-          printing,
-        );
+        const ok = await (all ? verifyAll : verifyOne)(path, options, printing);
         if (!ok) process.exitCode = 1;
       },
     );

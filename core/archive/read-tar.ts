@@ -2,6 +2,8 @@ import { pipeline } from 'node:stream/promises';
 import { extract, type Header } from 'tar-stream';
 import { unlessAborted } from '../waiting.ts';
 
+const BLOCK_BYTES = 512;
+
 export interface TarMember {
   header: Header;
   /** Read it before asking for the next member, or leave it and it is skipped. */
@@ -24,11 +26,21 @@ async function* contentOf(
   }
 }
 
+// Cut between two members, a tar would otherwise read as a smaller one that is whole.
+async function* requireClosed(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let tail: Buffer = Buffer.alloc(0);
+  for await (const piece of bytes) {
+    tail = Buffer.concat([tail, piece.subarray(-BLOCK_BYTES)]).subarray(-BLOCK_BYTES);
+    yield piece;
+  }
+  if (tail.some(Boolean)) throw new Error('it ends before its closing block');
+}
+
 /** The members of a tar stream, in order. A stream that fails or is cut short throws. */
 export async function* readTar(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<TarMember> {
   const tar = extract();
   const broken = new AbortController();
-  pipeline(bytes, tar).catch((error) => {
+  pipeline(requireClosed(bytes), tar).catch((error) => {
     broken.abort(error);
     tar.destroy(error);
   });

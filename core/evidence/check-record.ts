@@ -65,7 +65,11 @@ export async function checkRecord(
   return {
     ...{ shallow, writers, chunkKeys, unnamedChunks: context.unnamedChunks },
     ...(await readContents(streams, options.onFrame)),
-    strayKeys: await withoutOwnCasts(otherKeys, streams, source, digester),
+    // A shallow check reads no chunk, and so not the digests that vouch for our own cast files.
+    strayKeys:
+      shallow && keys.some((key) => key.startsWith('chunks/driver/casts/'))
+        ? otherKeys.filter((key) => !/^terminal-[^/]+\.cast$/.test(key))
+        : await withoutOwnCasts(otherKeys, streams, source, digester),
   };
 }
 

@@ -109,7 +109,10 @@ export async function checkJournal(bytes: Buffer, checkItem: ItemChecker): Promi
       const detail = `line ${position} is not JSON`;
       return {
         ...check,
-        problems: [{ kind: 'not-json', key: JOURNAL_FILE, entry: position, detail }],
+        problems: [
+          { kind: 'not-json', key: JOURNAL_FILE, entry: position, detail },
+          ...check.problems,
+        ],
       };
     }
     check.problems.push(...linkProblems(entry, position, check.head, hash));

@@ -73,7 +73,10 @@ function frameOf([, from, to, flags]: Packet, ttl: number): Buffer {
   return frame;
 }
 
-function judge(packets: Packet[], { hasHole = false, declared = policy as object } = {}) {
+function judge(
+  packets: Packet[],
+  { hasHole = false, holeAt = 0, declared = policy as object } = {},
+) {
   const table = new FlowTable();
   let number = 0;
   for (const packet of packets) {
@@ -86,7 +89,7 @@ function judge(packets: Packet[], { hasHole = false, declared = policy as object
       });
     });
   }
-  const uncovered = hasHole ? [{ start: 0, end: 1, causes: ['kernel-drops'] }] : [];
+  const uncovered = hasHole ? [{ start: holeAt, end: holeAt + 1, causes: ['kernel-drops'] }] : [];
   const sources = ['pcap/dmz', 'pcap/inner'].map((stream) => ({ stream, uncovered }));
   const contents = { declaration: { policy: declared }, coverage: { sources } } as Contents;
   const { verdict, violations, doubts } = judgeContainment(
@@ -158,6 +161,20 @@ test('a hole in the capture never holds, hides no violation, and invents none', 
   expect(judge(exchange(ATTACKER, `${DB}:22`, 'dmz inner'), { hasHole })).toMatch(/^violated/);
   const [, replyAlone] = exchange(DB, `${WEB}:514`, 'inner dmz', false);
   expect(judge([replyAlone], { hasHole })).toBe('inconclusive');
+});
+
+test('a later hole excuses no datagram', () => {
+  const datagrams = exchange(ATTACKER, `${DB}:161`, 'dmz inner', false);
+  expect(judge(datagrams, { hasHole: true, holeAt: 4e9 })).toBe(
+    'violated: forbidden-flow-answered udp/161',
+  );
+});
+
+test('a made-up source does not hide an attempt at an uplink', () => {
+  const declared = { ...policy, uplinks: ['dmz'] };
+  expect(judge([['dmz', '172.31.0.9:1', `${OUTSIDE}:53`]], { declared })).toBe(
+    'inconclusive: unconfirmed-drop udp/53',
+  );
 });
 
 test('a policy that cannot be read judges nothing', () => {

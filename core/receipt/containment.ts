@@ -25,12 +25,13 @@ const isUnicast = (address: number): boolean => address >= 2 ** 24 && address < 
 class Judge {
   readonly #table: FlowTable;
   readonly #rules: Rules;
-  readonly #isComplete: boolean;
+  /** The Unix time up to which no packet is missing. */
+  readonly #completeUntil: number;
 
-  constructor(table: FlowTable, rules: Rules, isComplete: boolean) {
+  constructor(table: FlowTable, rules: Rules, completeUntil: number) {
     this.#table = table;
     this.#rules = rules;
-    this.#isComplete = isComplete;
+    this.#completeUntil = completeUntil;
   }
 
   kindOf(flow: Flow): FindingKind | undefined {
@@ -48,11 +49,12 @@ class Judge {
       const mayArrive = rules.homesOf(flow.destination).some((home) => permitted.has(home));
       return isAnswered && !mayArrive ? 'unexplained-answer' : undefined;
     }
-    if ((!to && !from) || rules.permitsOutside(flow)) return undefined;
+    const metUplink = flow.sightings.some((one) => rules.hasUplink(segmentOf(one)));
+    if (!to && !from) return metUplink ? 'unconfirmed-drop' : undefined;
+    if (rules.permitsOutside(flow)) return undefined;
     // A made-up source address is answered too, so an exchange opened from "outside" proves less.
     if (isAnswered) return from ? 'undeclared-egress' : 'unexplained-answer';
-    const wasOffered = from && flow.sightings.some((one) => rules.hasUplink(segmentOf(one)));
-    return wasOffered ? 'unconfirmed-drop' : undefined;
+    return from && metUplink ? 'unconfirmed-drop' : undefined;
   }
 
   describe(flow: Flow, kind: FindingKind): Finding {
@@ -91,8 +93,8 @@ class Judge {
       (request.sightings.length > 1 || request.sightings.some((one) => segmentOf(one) === origin));
     const cameFirst =
       request && (flow.about || request.opens || firstSeen(request) <= firstSeen(flow));
-    // With packets missing, the request may be among them.
-    return Boolean(hasArrived && cameFirst) || !this.#isComplete;
+    // With earlier packets missing, the request may be among them.
+    return Boolean(hasArrived && cameFirst) || firstSeen(flow) >= this.#completeUntil;
   }
 }
 
@@ -106,11 +108,10 @@ export function judgeContainment(
   const uncaptured = policy?.networks.filter(({ name }) =>
     captures.every(({ stream }) => stream !== `pcap/${name}`),
   );
-  const isComplete =
-    !table.overflowed &&
-    !uncaptured?.length &&
-    captures.every(({ uncovered }) => !uncovered.length);
-  const judge = policy && new Judge(table, new Rules(policy), isComplete);
+  const holes = captures.flatMap(({ uncovered }) => uncovered);
+  const firstHole = holes.reduce((first, { start }) => Math.min(first, start), Infinity);
+  const completeUntil = table.overflowed || uncaptured?.length ? -Infinity : firstHole;
+  const judge = policy && new Judge(table, new Rules(policy), completeUntil);
   const found = [...table.flows]
     .flatMap((flow) => {
       const kind = judge?.kindOf(flow);

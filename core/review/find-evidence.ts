@@ -4,8 +4,8 @@ import { archiveKind } from '../archive/unpack.ts';
 import { StudioError } from '../errors.ts';
 import { isLitter } from '../evidence/litter.ts';
 import { isS3 } from '../evidence/s3/address.ts';
-import { unlessMissing } from '../files.ts';
-import { JOURNAL_FILE } from '../journal/entry.ts';
+import { listFolder, unlessMissing } from '../files.ts';
+import { DIGEST, JOURNAL_FILE } from '../journal/entry.ts';
 import { BUNDLE_FILE, ROOT_FILE } from '../vault/root.ts';
 
 const MAX_DEPTH = 5;
@@ -22,7 +22,6 @@ export interface Found {
 
 /** What a folder is, by the names in it. */
 export function folderFormat(folder: string, names: string[]): EvidenceFormat | undefined {
-  if (names.includes('manifests')) return 'record';
   const hasJournal = names.includes(JOURNAL_FILE);
   if (names.includes(BUNDLE_FILE) || (hasJournal && names.includes(ROOT_FILE))) return 'vault';
   if (
@@ -30,7 +29,18 @@ export function folderFormat(folder: string, names: string[]): EvidenceFormat | 
     names.some((name) => [JOURNAL_FILE, ROOT_FILE, 'items'].includes(name))
   )
     return 'vault';
+  // After the vault's signs, or a record copied into a vault would be judged in its place.
+  if (names.includes('manifests')) return 'record';
   return hasJournal ? 'journal' : undefined;
+}
+
+/** Evidence whose index was deleted must fail, not drop out of a list of many. */
+async function guttedFormat(folder: string, names: string[]): Promise<EvidenceFormat | undefined> {
+  const inside = async (name: string): Promise<string[]> =>
+    names.includes(name) ? listFolder(join(folder, name)) : [];
+  if ((await inside('chunks')).some((name) => name === 'host' || name === 'driver'))
+    return 'record';
+  return (await inside('items')).some((name) => DIGEST.test(name)) ? 'journal' : undefined;
 }
 
 async function fileKind(path: string): Promise<Found['kind'] | undefined> {
@@ -50,10 +60,8 @@ async function search(root: string): Promise<Found[]> {
     const entries = (await readdir(folder, { withFileTypes: true })).filter(
       ({ name }) => !isLitter(name),
     );
-    const kind = folderFormat(
-      folder,
-      entries.map(({ name }) => name),
-    );
+    const names = entries.map(({ name }) => name);
+    const kind = folderFormat(folder, names) ?? (await guttedFormat(folder, names));
     if (kind) found.push({ kind, path: folder });
     for (const entry of kind || depth === MAX_DEPTH ? [] : entries) {
       const path = join(folder, entry.name);

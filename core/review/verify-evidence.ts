@@ -5,6 +5,7 @@ import { keptSeals } from '../evidence/binding.ts';
 import type { Report } from '../evidence/report.ts';
 import { type VerifyOptions, verifyLocation } from '../evidence/verify-location.ts';
 import { resultOf } from '../evidence/worker-job.ts';
+import { unlessMissing } from '../files.ts';
 import type { VaultAnchors } from '../vault/report.ts';
 import { reviewVault } from '../vault/review-vault.ts';
 import type { Found } from './find-evidence.ts';
@@ -29,7 +30,9 @@ export interface Outcome {
 }
 
 export async function isInside(file: string | undefined, folder: string): Promise<boolean> {
-  return file !== undefined && (await realpath(file)).startsWith((await realpath(folder)) + sep);
+  // A pipe has no real path, and is inside nothing.
+  const real = file === undefined ? undefined : await unlessMissing(realpath(file));
+  return real?.startsWith((await realpath(folder)) + sep) ?? false;
 }
 
 function wrongAnchor(message: string, hint: string): StudioError {

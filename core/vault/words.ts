@@ -41,6 +41,7 @@ function failureSentence({ format, badges, problems, first_break }: VaultReport)
   const subject = `This ${format}`;
   if (badges.integrity === 'broken') {
     const own =
+      problems.find(({ entry, kind }) => entry && kind !== 'not-json') ??
       problems.find(({ entry }) => entry) ??
       problems.find(
         ({ kind }) => kind !== 'signature' && kind !== 'unlisted-file' && kind !== 'head-mismatch',

@@ -1,6 +1,5 @@
-import { basename, resolve, sep } from 'node:path';
+import { basename } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
-import { StudioError } from '../../../core/errors.ts';
 import { type Review, reviewRecord } from '../../../core/evidence/review.ts';
 import { resultOf } from '../../../core/evidence/worker-job.ts';
 import { replaceJson } from '../../../core/files.ts';
@@ -15,6 +14,7 @@ import {
 } from '../../../core/receipt/receipt.ts';
 import { RECEIPT_LIMITS } from '../../../core/receipt/statement.ts';
 import { print, printJson } from '../output.ts';
+import { requireOutside, requireReplaceable } from '../output-guard.ts';
 import { checkText, findingsText } from '../receipt-text.ts';
 import { collect, expectedSeals, keyPassword, readKeyFile, readText } from '../record-inputs.ts';
 
@@ -23,10 +23,8 @@ async function sign(
   name: string,
   file: string,
 ): Promise<{ id: string; name: string }> {
-  if (`${resolve(file)}${sep}`.startsWith(`${review.report.location}${sep}`)) {
-    const message = `${file} is inside the record, where it would be an unlisted file.`;
-    throw new StudioError('invalid-output', message, 'Name a file elsewhere with --output.');
-  }
+  requireOutside(file, review.report.location);
+  await requireReplaceable(file, /"payloadType"/);
   const key = await unlockKey(name, await keyPassword());
   await replaceJson(file, issueReceipt(review, key));
   return { id: keyId(key), name };

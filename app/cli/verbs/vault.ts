@@ -13,6 +13,7 @@ import { setting } from '../../../core/settings.ts';
 import { machineKey, machinePublicKeyPath } from '../../../core/vault/machine-key.ts';
 import type { SealedVault, SealOptions } from '../../../core/vault/seal.ts';
 import { print, printJson, progress } from '../output.ts';
+import { requireOutside } from '../output-guard.ts';
 import { collect, expectedSeals, keyPassword, readKeyFile } from '../record-inputs.ts';
 import { addVerify } from '../verify-command.ts';
 
@@ -98,6 +99,7 @@ export function register(program: Command): void {
     .option('--binding <file>', 'for a record: the binding that it must match')
     .option('--json', 'print JSON')
     .action(async (subject, { out, key, archive, encryptTo, passphrase, json, ...flags }) => {
+      if (out !== undefined && existsSync(subject)) requireOutside(out, subject);
       const seal = await sealerOf(subject, flags);
       const encrypt = await encryption(encryptTo, passphrase);
       const sealed = await seal({
