@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { StudioError } from '../errors.ts';
+import { sha256 } from '../evidence/chain.ts';
 import { type Approval, tallyApprovals } from '../journal/approvals.ts';
-import { sha256 } from '../journal/chain.ts';
 import type { Journal } from '../journal/journal.ts';
 
 export interface Decision {

@@ -1,10 +1,6 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../evidence/chain.ts';
 import { type Entry, type NewEntry, timestamp, ZERO_HASH } from './entry.ts';
 import { canonicalText } from './exact-json.ts';
-
-export function sha256(content: string | Uint8Array): string {
-  return createHash('sha256').update(content).digest('hex');
-}
 
 /** What the `hash` in a line should be. */
 export function lineHash(line: string): string {

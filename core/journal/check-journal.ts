@@ -1,10 +1,11 @@
 import { StudioError } from '../errors.ts';
+import { sha256 } from '../evidence/chain.ts';
 import type { Digester } from '../evidence/digester.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { readRange, type Source } from '../evidence/source.ts';
 import type { VaultProblem } from '../vault/report.ts';
 import { tallyApprovals } from './approvals.ts';
-import { lineHash, sha256 } from './chain.ts';
+import { lineHash } from './chain.ts';
 import {
   asEntry,
   DIGEST,

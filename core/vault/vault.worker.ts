@@ -1,9 +1,9 @@
+import { sha256 } from '../evidence/chain.ts';
 import { folderSource } from '../evidence/folder-source.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import type { Source } from '../evidence/source.ts';
 import { serveJob } from '../evidence/worker-job.ts';
 import { tallyApprovals } from '../journal/approvals.ts';
-import { sha256 } from '../journal/chain.ts';
 import { readWhole } from '../journal/check-journal.ts';
 import { entryRow } from '../journal/describe.ts';
 import { DIGEST, type Entry, ownPath, RECORD_PREFIX, SCOPE_PATH } from '../journal/entry.ts';
