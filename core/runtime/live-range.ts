@@ -59,6 +59,15 @@ export class LiveRange {
     return this.#isReleased;
   }
 
+  get fabric(): Fabric {
+    if (!this.#fabric) throw new Error('The range has no fabric yet.');
+    return this.#fabric;
+  }
+
+  get toolsImage(): string {
+    return this.#options.toolsImage;
+  }
+
   guest(name: string): ContainerGuest {
     const guest = this.#guests.get(name);
     if (guest) return guest;
@@ -214,8 +223,7 @@ export class LiveRange {
   }
 
   #scripts(): WiringScripts {
-    if (!this.#fabric) throw new Error('The range has no fabric yet.');
-    return new WiringScripts(this.plan, this.#fabric.target);
+    return new WiringScripts(this.plan, this.fabric.target);
   }
 
   #guestScript(name: string, target: Target): string {
