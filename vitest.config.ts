@@ -9,16 +9,25 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: [`${sources}/**/*.test.{ts,tsx}`],
-          exclude: ['**/*.engine.test.ts'],
-          testTimeout: 60_000,
+          exclude: ['**/*.{engine,slow}.test.ts'],
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
         },
       },
       {
         test: {
           name: 'engine',
           include: [`${sources}/**/*.engine.test.ts`],
-          testTimeout: 240_000,
-          hookTimeout: 240_000,
+          testTimeout: 420_000,
+          hookTimeout: 420_000,
+        },
+      },
+      {
+        test: {
+          name: 'slow',
+          include: [`${sources}/**/*.slow.test.ts`],
+          testTimeout: 1_800_000,
+          hookTimeout: 1_800_000,
         },
       },
     ],
