@@ -33,7 +33,7 @@ export const studioFileSchema = z.strictObject({
   runtime: z
     .record(z.string(), z.enum(['container', 'vm']))
     .optional()
-    .describe('How each guest runs.'),
+    .describe('How each guest runs; "*" stands for any other.'),
   build: z
     .strictObject({ egress: flag('Whether guests may reach the outside while they are built.') })
     .optional()

@@ -8,7 +8,7 @@ import { StudioError } from '../errors.ts';
 import { listFolder, readJson, replaceFile, unlessMissing } from '../files.ts';
 import { serviceRuleset } from '../plan/egress.ts';
 import { routerRuleset } from '../plan/firewall.ts';
-import type { Plan } from '../plan/types.ts';
+import type { Plan, PlanGuest } from '../plan/types.ts';
 
 const MANIFEST = 'bundle.json';
 const FILE_NAME = /^(firewall\/)?[a-z0-9][a-z0-9._-]*$/;
@@ -70,10 +70,10 @@ function invalid(folder: string, problem: string): StudioError {
   );
 }
 
-/** The image digests that a bundle pins, by guest, once its files check out. Undefined for no bundle. */
-export async function openBundle(
-  folder: string,
-): Promise<Map<string, { name: string; digest: string | null }> | undefined> {
+export type BundledGuest = Pick<PlanGuest, 'image' | 'kind'>;
+
+/** The images that a bundle pins, by guest, once its files check out. Undefined for no bundle. */
+export async function openBundle(folder: string): Promise<Map<string, BundledGuest> | undefined> {
   if (!existsSync(join(folder, MANIFEST)) || !existsSync(join(folder, 'plan.json')))
     return undefined;
   const manifest = (await readJson(join(folder, MANIFEST))) as Partial<BundleManifest> | undefined;
@@ -94,5 +94,10 @@ export async function openBundle(
   );
   if (added) throw invalid(folder, `was changed: ${added} was added`);
   const plan = JSON.parse(await readFile(join(folder, 'plan.json'), 'utf8')) as Plan;
-  return new Map(plan.guests.map(({ name, image }) => [name, image]));
+  return new Map(
+    plan.guests.map(({ name, image, kind }) => [
+      name,
+      { image, kind: kind === 'vm' ? kind : 'container' },
+    ]),
+  );
 }

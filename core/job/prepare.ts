@@ -2,8 +2,8 @@ import { type LoadedRange, loadRange } from '../definition/load.ts';
 import { StudioError } from '../errors.ts';
 import { planRange } from '../plan/plan.ts';
 import { type PlanProblem, planProblems, runtimeProblems } from '../plan/realizable.ts';
-import type { Plan } from '../plan/types.ts';
-import { openBundle } from './bundle.ts';
+import type { GuestKind, Plan } from '../plan/types.ts';
+import { type BundledGuest, openBundle } from './bundle.ts';
 
 /** A Linux bridge has 1,023 ports, and the fabric takes two. */
 const MAX_GUESTS_ON_A_NETWORK = 1021;
@@ -13,7 +13,8 @@ export interface PrepareOptions {
   path: string;
   /** Images to use in place of those named; `*` stands for any other. */
   images?: Record<string, string>;
-  runtime?: 'container' | 'vm';
+  /** How every guest runs, whatever range.studio.yaml says. */
+  runtime?: GuestKind;
   cidBase?: number;
 }
 
@@ -35,8 +36,25 @@ function refuse(loaded: LoadedRange, [problem]: PlanProblem[]): void {
   });
 }
 
+/** An image that a bundle pins boots as one kind of guest only. */
+function bundledKinds(
+  bundled: Map<string, BundledGuest>,
+  runtime: GuestKind | undefined,
+): Record<string, GuestKind> {
+  const [name, guest] = [...bundled].find(([, { kind }]) => kind !== (runtime ?? kind)) ?? [];
+  if (guest) {
+    throw new StudioError(
+      'bundle-runtime-fixed',
+      `The bundle was rendered with "${name}" as a ${guest.kind === 'vm' ? 'VM' : 'container'}.`,
+      'Leave out --runtime, or start from the definition.',
+    );
+  }
+  return Object.fromEntries([...bundled].map(([guestName, { kind }]) => [guestName, kind]));
+}
+
 /** Loads and plans a range, or says why it cannot be planned. */
-export async function prepare({ path, images = {}, cidBase }: PrepareOptions): Promise<Prepared> {
+export async function prepare(options: PrepareOptions): Promise<Prepared> {
+  const { path, images = {}, runtime, cidBase } = options;
   const bundled = await openBundle(path);
   if (bundled && Object.keys(images).length > 0) {
     const hint = 'Pass --image to `render`, or start from the definition.';
@@ -48,11 +66,21 @@ export async function prepare({ path, images = {}, cidBase }: PrepareOptions): P
   }
   const loaded = await loadRange(path);
   refuse(loaded, planProblems(loaded.range));
+  const kinds = bundled
+    ? bundledKinds(bundled, runtime)
+    : runtime
+      ? { '*': runtime }
+      : loaded.studio.runtime;
   const planWith = (aliases?: Record<string, string>): Plan =>
-    planRange(loaded.range, { cidBase, images: aliases, challenges: loaded.challenges });
+    planRange(loaded.range, {
+      cidBase,
+      runtime: kinds,
+      images: aliases,
+      challenges: loaded.challenges,
+    });
   const usual = planWith(loaded.studio.images);
   // A bundle's plan is made again from its definition: only a validated one may become commands.
-  for (const guest of usual.guests) guest.image = bundled?.get(guest.name) ?? guest.image;
+  for (const guest of usual.guests) guest.image = bundled?.get(guest.name)?.image ?? guest.image;
   if (Object.keys(images).length === 0)
     return { loaded, plan: usual, aliased: new Set(), isBundle: Boolean(bundled) };
   const plan = planWith('*' in images ? images : { ...loaded.studio.images, ...images });
@@ -63,12 +91,9 @@ export async function prepare({ path, images = {}, cidBase }: PrepareOptions): P
 }
 
 /** Refuses, by name and before anything is created, what cannot be run as written. */
-export function requireRealizable(
-  { loaded, plan }: Prepared,
-  runtime: PrepareOptions['runtime'],
-): void {
+export function requireRealizable({ loaded, plan }: Prepared, _runtime?: GuestKind): void {
   refuse(loaded, runtimeProblems(loaded.range));
-  const vm = plan.guests.find(({ name }) => (runtime ?? loaded.studio.runtime?.[name]) === 'vm');
+  const vm = plan.guests.find(({ kind }) => kind === 'vm');
   if (vm) {
     const message = `"${vm.name}" is to run as a VM, and guests can only run as containers.`;
     throw new StudioError(

@@ -6,14 +6,17 @@ import { StudioError } from '../errors.ts';
 import { planAcl } from './acl.ts';
 import { allocateAddresses, planInterfaces } from './allocation.ts';
 import { specHash } from './digest.ts';
+import { planMachine } from './machine.ts';
 import { hostRoutes, installable, planEgress, planNetworks } from './networks.ts';
-import type { Plan, PlanGuest, PlanNetwork } from './types.ts';
+import type { GuestKind, Plan, PlanGuest, PlanNetwork } from './types.ts';
 
 export interface PlanOptions {
   /** The first guest's control id: 3 or more. */
   cidBase?: number;
   /** Images to use in place of those named; `*` stands for any other. */
   images?: Record<string, string>;
+  /** How each guest runs; `*` stands for any other. Containers otherwise. */
+  runtime?: Record<string, GuestKind>;
   /** Reserves an address for the prober on each network that these probe. */
   challenges?: Challenge[];
 }
@@ -58,6 +61,7 @@ export function planRange(range: Range, options: PlanOptions = {}): Plan {
   const networksByName = new Map(networks.map((network) => [network.name, network]));
   const aliases = new Map(Object.entries(images));
 
+  const kinds = new Map(Object.entries(options.runtime ?? {}));
   const guests = declared.map((guest, index): PlanGuest => {
     const attached = guest.interfaces.map(
       ({ network }) => networksByName.get(network) as PlanNetwork,
@@ -68,8 +72,11 @@ export function planRange(range: Range, options: PlanOptions = {}): Plan {
       disk_gb = DEFAULT_RESOURCES.disk_gb,
     } = guest.spec.resources ?? DEFAULT_RESOURCES;
     const router = guest.role === 'router' ? guest.spec : undefined;
+    const kind = kinds.get(guest.name) ?? kinds.get('*') ?? 'container';
     return {
       name: guest.name,
+      kind,
+      ...(kind === 'vm' && { machine: planMachine(guest) }),
       role: guest.role,
       hostname: hostnameOf(guest),
       os: osOf(guest),

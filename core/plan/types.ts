@@ -67,8 +67,30 @@ export interface PlanAclRule {
   services: Service[];
 }
 
+export type GuestKind = 'container' | 'vm';
+
+/** What only a VM has. */
+export interface PlanMachine {
+  /** As asked for. QEMU runs it either way. */
+  vmm: 'qemu' | 'cloud-hypervisor';
+  firmware: 'bios' | 'uefi' | 'uefi-secure';
+  chipset: 'q35' | 'pc';
+  nic_model: 'virtio' | 'e1000';
+  video: boolean;
+  tpm: boolean;
+  /** Further disks: blank, or a throwaway copy of an imported image. */
+  disks: { bus: 'virtio' | 'ide'; size_gb?: number; source?: string }[];
+  nested_virtualization: boolean;
+  /** Nothing is configured or run in it. */
+  opaque: boolean;
+  readiness: 'process' | { tcp: number; timeout?: number };
+}
+
 export interface PlanGuest {
   name: string;
+  /** A plan in an older record has none: its guests were containers. */
+  kind: GuestKind;
+  machine?: PlanMachine;
   role: 'host' | 'router' | 'attacker';
   hostname: string;
   os: 'linux' | 'windows';

@@ -9,11 +9,14 @@ import type { PlanGuest } from '../plan/types.ts';
 import { unlessAborted } from '../waiting.ts';
 import { statusOf } from './engine/connect.ts';
 import { attach, closed } from './engine/streams.ts';
+import type { Guest } from './guest.ts';
 import { configureScript } from './guest-files.ts';
 import { containerName } from './helper-container.ts';
+import type { HelperShell } from './helper-shell.ts';
 import { commit } from './images/commit.ts';
 import type { Image } from './images/resolve.ts';
 import { LABEL } from './labels.ts';
+import { findListeners, type Listeners, listenerUnits } from './listeners.ts';
 import { type Target, targetOf } from './network/wiring-helper.ts';
 import type { GuestState } from './run-events.ts';
 import type { Workplace } from './workplace.ts';
@@ -99,7 +102,8 @@ function containerOptions(place: Workplace, setup: GuestSetup): Docker.Container
 }
 
 /** A guest that is a container. It starts with no network and waits at a gate until released. */
-export class ContainerGuest {
+export class ContainerGuest implements Guest {
+  readonly kind = 'container';
   readonly plan: PlanGuest;
   readonly channel: Channel;
   readonly bootsSystemd: boolean;
@@ -185,7 +189,14 @@ export class ContainerGuest {
     this.#become('ready');
   }
 
-  /** Asks the guest to shut down, and kills it if it has not within the grace period. */
+  async listeners(shell: HelperShell): Promise<Listeners> {
+    return findListeners(shell, await this.target());
+  }
+
+  async listenerUnits(shell: HelperShell, port: number): Promise<string[]> {
+    return listenerUnits(shell, await this.target(), port);
+  }
+
   async shutDown(): Promise<void> {
     // A first process that is no init, such as a shell, often ignores the request.
     const grace = this.bootsSystemd ? SYSTEMD_GRACE_SECONDS : PROGRAM_GRACE_SECONDS;
@@ -196,7 +207,6 @@ export class ContainerGuest {
     await this.#consoleEnded;
   }
 
-  /** Saves the guest's files as an image that starts as its own image did. */
   capture(tag: string, labels: Record<string, string>): Promise<string> {
     const { config } = this.#setup.image;
     return commit(this.#container, tag, { ...config, Labels: { ...config.Labels, ...labels } });

@@ -4,6 +4,7 @@ import type { Plan } from '../plan/types.ts';
 import { allFinished } from '../waiting.ts';
 import { admit } from './admission.ts';
 import { ContainerGuest } from './container-guest.ts';
+import type { Guest } from './guest.ts';
 import type { HelperShell } from './helper-shell.ts';
 import type { Image } from './images/resolve.ts';
 import { LABEL } from './labels.ts';
@@ -39,7 +40,7 @@ export class LiveRange {
   readonly plan: Plan;
   readonly #place: Workplace;
   readonly #options: BootOptions;
-  readonly #guests = new Map<string, ContainerGuest>();
+  readonly #guests = new Map<string, Guest>();
   readonly #services: NetworkService[] = [];
   readonly #restarts = new Map<string, Promise<void>>();
   readonly #targets = new Map<string, Target>();
@@ -68,7 +69,7 @@ export class LiveRange {
     return this.#options.toolsImage;
   }
 
-  guest(name: string): ContainerGuest {
+  guest(name: string): Guest {
     const guest = this.#guests.get(name);
     if (guest) return guest;
     throw new StudioError(
@@ -184,7 +185,7 @@ export class LiveRange {
     await removeLabelled(this.#place.engine, LABEL.run, this.#place.labels[LABEL.run] ?? '');
   }
 
-  async #createGuest(name: string, gateVolume: string): Promise<ContainerGuest> {
+  async #createGuest(name: string, gateVolume: string): Promise<Guest> {
     const { plan, images, draws } = this.#options;
     const guestPlan = plan.guests.find((guest) => guest.name === name);
     const image = images.get(name);
@@ -237,12 +238,12 @@ export class LiveRange {
     );
   }
 
-  async #release(guest: ContainerGuest): Promise<void> {
+  async #release(guest: Guest): Promise<void> {
     const { name, image } = guest.plan;
     const timeoutMs = (this.#options.readinessSeconds ?? DEFAULT_READINESS_SECONDS) * 1000;
     await this.#place.stage(
       'guest-boot',
-      { guest: name, kind: 'container', digest: image.digest },
+      { guest: name, kind: guest.kind, digest: image.digest },
       () => {
         guest.release();
         return guest.waitUntilReady(timeoutMs);

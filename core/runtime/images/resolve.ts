@@ -44,6 +44,11 @@ export async function findImage(engine: Engine, name: string): Promise<Image | u
   }
 }
 
+/** The image that a guest would boot, in the form for its kind. It fetches and builds nothing. */
+export function findGuestImage(engine: Engine, guest: PlanGuest): Promise<Image | undefined> {
+  return findImage(engine, guest.image.name);
+}
+
 async function baseOf(place: Workplace, { name, from }: CatalogImage): Promise<string> {
   if (from === DEBIAN_BASE) {
     return withLock(

@@ -1,0 +1,28 @@
+import type { Channel } from '../channel/channel.ts';
+import type { GuestKind, PlanGuest } from '../plan/types.ts';
+import type { HelperShell } from './helper-shell.ts';
+import type { Listeners } from './listeners.ts';
+import type { Target } from './network/wiring-helper.ts';
+
+/** One machine of a live range, whichever way it runs. */
+export interface Guest {
+  readonly kind: GuestKind;
+  readonly plan: PlanGuest;
+  readonly channel: Channel;
+  readonly bootsSystemd: boolean;
+  /** Starts its container as far as the gate, where it waits to be wired. */
+  start(): Promise<Target>;
+  /** Its container. That of a VM holds QEMU, and none of the guest's processes or addresses. */
+  target(): Promise<Target>;
+  release(): void;
+  waitUntilReady(timeoutMs: number): Promise<void>;
+  /** The programs that listen in it. `shell` is the wiring helper's. */
+  listeners(shell: HelperShell): Promise<Listeners>;
+  /** The systemd services that hold a port: an empty name for a holder in none, `init` for systemd. */
+  listenerUnits(shell: HelperShell, port: number): Promise<string[]>;
+  /** Asks it to shut down, and kills it if it has not within the grace period. */
+  shutDown(): Promise<void>;
+  /** Saves a guest that has shut down as an image that boots as its own did. Returns the digest. */
+  capture(tag: string, labels: Record<string, string>): Promise<string>;
+  remove(): Promise<void>;
+}
