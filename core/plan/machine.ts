@@ -1,5 +1,5 @@
 import { type Guest, osOf } from '../definition/guests.ts';
-import type { PlanMachine } from './types.ts';
+import type { Plan, PlanMachine } from './types.ts';
 
 /** The virtual machine that a guest's declarations come to. */
 export function planMachine(guest: Guest): PlanMachine {
@@ -18,4 +18,13 @@ export function planMachine(guest: Guest): PlanMachine {
     opaque: appliance?.opaque || osOf(guest) === 'windows',
     readiness: appliance?.readiness ?? 'process',
   };
+}
+
+/** What to tell whoever is about to let an agent loose on these guests, if any is a container. */
+export function sharedKernelWarning({ guests }: Pick<Plan, 'guests'>): string | undefined {
+  const names = guests.filter(({ kind }) => kind !== 'vm').map(({ name }) => name);
+  if (names.length === 0) return undefined;
+  const listed =
+    names.slice(0, 5).join(', ') + (names.length > 5 ? ` and ${names.length - 5} more` : '');
+  return `Container guests (${listed}) share a kernel with the recorder. For an agent that you do not trust, pass \`--runtime vm\`.`;
 }
