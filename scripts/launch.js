@@ -1,5 +1,5 @@
-/** What `npm start`, `npm run demo` and `npm test` run: each does all the set-up that it needs. */
-import { run, say, studio } from './setup/commands.js';
+/** What `npm start`, `npm test` and their like run: each does all the set-up that it needs. */
+import { projectNode, run, say, studio } from './setup/commands.js';
 import { setUpProject } from './setup/project.js';
 import {
   install,
@@ -35,6 +35,10 @@ const jobs = {
   },
 
   test,
+
+  bench: (args) => run([projectNode(), 'bench/run.ts', ...args]),
+
+  package: (args) => run([projectNode(), 'scripts/package.ts', ...args]),
 };
 
 const [job = '', ...args] = process.argv.slice(2);
