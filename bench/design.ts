@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Browser, Page } from '@playwright/test';
 import { largeRange, node } from '../e2e/testing/design.ts';
 import { launchChromium, startInBrowser } from '../e2e/testing/shells.ts';
+import { median } from './measure.ts';
 
 const SIZES = [250, 2500] as const;
 const OPENINGS = 3;
@@ -27,10 +28,6 @@ const PAINTED_AT = `(selector, text) => new Promise((resolve) => {
   const lookNextFrame = () => requestAnimationFrame(() => observer.observe(document.documentElement));
   lookNextFrame();
 })`;
-
-function median(values: number[]): number {
-  return [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
-}
 
 /** From the key going down to the frame that shows its effect. */
 async function timeKey(page: Page, key: string, selector: string, text: string): Promise<number> {

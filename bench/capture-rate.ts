@@ -1,0 +1,61 @@
+/** Finds the highest rate of small packets that is recorded whole. */
+import { measure, studio } from './measure.ts';
+import { smallRange, whileUp } from './small-range.ts';
+
+const SECONDS = 4;
+const RATES = [25_000, 50_000, 100_000, 200_000, 400_000];
+const PORT = 4000;
+
+// The receiver never reads: a bound socket is enough to keep it from answering with ICMP.
+const RECEIVE = `
+use IO::Socket::INET;
+my $socket = IO::Socket::INET->new(LocalPort => ${PORT}, Proto => 'udp') or die $!;
+exit if fork;
+setpgrp; close STDOUT; close STDERR; sleep;`;
+
+// Perl's base has no fine clock, so the pace is kept by /proc/uptime, which ticks at 100 Hz.
+const SEND = `
+use IO::Socket::INET;
+my ($peer, $rate, $seconds) = @ARGV;
+my $socket = IO::Socket::INET->new(PeerAddr => $peer, Proto => 'udp') or die $!;
+sub now { open my $file, '<', '/proc/uptime'; (split ' ', <$file>)[0] }
+syswrite $socket, 'resolve the address first'; sleep 1;
+my ($started, $sent) = (now(), 0);
+while ((my $elapsed = now() - $started) < $seconds) {
+  if ($sent > $rate * $elapsed) { select undef, undef, undef, 0.002; next }
+  syswrite($socket, 'x' x 18) and $sent++ for 1 .. 500;
+}
+print $sent + 1, "\\n";`;
+
+const range = smallRange(2, 1);
+console.log(
+  '| Asked, a second | Sent, a second | Sent | In the record | Coverage |\n|---|---|---|---|---|',
+);
+for (const rate of RATES) {
+  const {
+    result: sent,
+    evidence,
+    badges,
+  } = await whileUp(range, ({ project }) => {
+    const perl = (guest: string, ...args: string[]): string[] =>
+      measure(studio('exec', project, guest, '--', 'perl', '-e', ...args)).lines;
+    perl('guest-1', RECEIVE);
+    return Number(
+      perl('attacker', SEND, `${range.guests[1]?.ip}:${PORT}`, String(rate), String(SECONDS))[0],
+    );
+  });
+  const listing = studio(
+    'packets',
+    evidence,
+    '--conversations',
+    '--json',
+    '--filter',
+    `udp.dstport == ${PORT}`,
+  );
+  const recorded = measure(listing).lines.reduce((sum, line) => sum + JSON.parse(line).packets, 0);
+  const figures = [rate, Math.round(sent / SECONDS), sent, recorded];
+  console.log(
+    `| ${figures.map((figure) => figure.toLocaleString('en')).join(' | ')} | ${badges.coverage} |`,
+  );
+  if (recorded < sent || sent < 0.9 * rate * SECONDS) break;
+}

@@ -1,0 +1,76 @@
+import { rmSync, statSync } from 'node:fs';
+import { ask, openRecording } from '../../core/replay/open-recording.ts';
+import {
+  DNS_QUERY,
+  httpExchange,
+  pcapHeader,
+  pcapRecord,
+  udp,
+} from '../../core/replay/testing/traffic.ts';
+import {
+  type Comparison,
+  type Cost,
+  inTurns,
+  measure,
+  megabytes,
+  type Scale,
+  secondsSince,
+  studio,
+} from '../measure.ts';
+import { scratchFile } from '../scratch-file.ts';
+
+const BODY = Array<string>(12).fill('x'.repeat(500));
+const PACKETS_PER_VISIT = 20;
+
+/** Each visit is a DNS query and an HTTP exchange of eight packets and its body. */
+function* visits(count: number): Generator<Buffer> {
+  yield pcapHeader();
+  for (let visit = 0, packet = 0; visit < count; visit += 1) {
+    const src = `10.1.${(visit >> 8) % 4}.${visit % 256}`;
+    const port = 1024 + (visit % 60_000);
+    const frames = [
+      udp({ src, ports: [port, 53], data: DNS_QUERY }),
+      ...httpExchange({ src, ports: [port, 80] }, `/item/${visit}`, BODY),
+    ];
+    yield Buffer.concat(frames.map((frame) => pcapRecord(frame, 1_700_000_000 + packet++ / 1e4)));
+  }
+}
+
+/** From asking for the file, as the view does, to having forty rows of it. */
+async function secondsToFirstRows(path: string): Promise<number> {
+  const started = performance.now();
+  for await (const event of openRecording(path)) {
+    if (event.type !== 'result') continue;
+    const { rows } = await ask(event.result.id, 'packets', {
+      filter: '',
+      canaries: false,
+      first: 0,
+      count: 40,
+    });
+    if (rows.length === 40) return secondsSince(started);
+  }
+  throw new Error('No rows came.');
+}
+
+export async function packets(scale: Scale): Promise<Comparison> {
+  const count = 1_000_000 * scale;
+  const path = scratchFile('visits.pcap', visits(count / PACKETS_PER_VISIT));
+  const found = new Set<number>();
+  const conversations = (argv: string[], isOne: RegExp): Cost => {
+    const { lines, ...cost } = measure(argv);
+    found.add(lines.filter((line) => isOne.test(line)).length);
+    return cost;
+  };
+  const costs = await inTurns(
+    scale === 1 ? 3 : 1,
+    () => conversations(studio('packets', path, '--conversations'), /HTTP/),
+    () => conversations(['tshark', '-n', '-r', path, '-q', '-z', 'conv,tcp'], /<->/),
+  );
+  if (found.size > 1) throw new Error(`The counts of conversations differ: ${[...found]}.`);
+  const notes = [
+    `${megabytes(statSync(path).size)}, ${[...found]} TCP conversations`,
+    `first rows in ${(await secondsToFirstRows(path)).toFixed(2)} s`,
+  ];
+  rmSync(path);
+  return { size: `${count.toLocaleString('en')} packets`, ...costs, notes };
+}

@@ -1,0 +1,32 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { instant } from '../../core/evidence/clock.ts';
+import { folderSink } from '../../core/evidence/folder-sink.ts';
+import { chunkKey } from '../../core/evidence/format.ts';
+import { RecordWriter } from '../../core/evidence/writer.ts';
+import { makeScratch, removeScratch } from '../../core/replay/scratch.ts';
+import { type Comparison, inTurns, measure, type Scale, studio } from '../measure.ts';
+
+const CHUNK_BYTES = 4 * 2 ** 20;
+const CHUNKS_PER_PART = 12;
+
+export async function verify(scale: Scale): Promise<Comparison> {
+  const record = makeScratch();
+  const identity = { writer: 'host', leaseId: null, sampleId: null };
+  const writer = new RecordWriter(folderSink(record), identity);
+  const bytes = randomBytes(CHUNK_BYTES);
+  const files: string[] = [];
+  for (let seq = 0; seq < (scale * 2 ** 30) / CHUNK_BYTES; seq += 1) {
+    writer.append('pcap/dmz', bytes, instant());
+    files.push(join(record, chunkKey('host', 'pcap/dmz', seq)));
+    if ((seq + 1) % CHUNKS_PER_PART === 0) await writer.checkpoint();
+  }
+  await writer.seal();
+  const costs = await inTurns(
+    scale === 1 ? 5 : 1,
+    () => measure(studio('evidence', 'verify', record)),
+    () => measure(['openssl', 'dgst', '-sha256', ...files]),
+  );
+  removeScratch(record);
+  return { size: `${scale} GiB`, ...costs };
+}

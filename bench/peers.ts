@@ -1,0 +1,43 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { shippedPath } from '../core/installation.ts';
+import { findProgram } from '../core/processes.ts';
+
+/** The program on PATH, or else installed into a folder of its own. Undefined if that fails. */
+function peer(name: string, steps: (folder: string) => string[][]): string | undefined {
+  const folder = shippedPath('.cache', 'peers', name);
+  const installed = join(folder, 'bin', name);
+  const found = findProgram(name);
+  if (found) return found;
+  const succeeds = ([program = '', ...args]: string[]): boolean =>
+    spawnSync(program, args, { stdio: ['ignore', 2, 2] }).status === 0;
+  if (existsSync(installed) || steps(folder).every(succeeds)) return installed;
+  console.error(`${name} is not on PATH, and micromamba could not install it.`);
+  return undefined;
+}
+
+function fromCondaForge(folder: string, ...packages: string[]): string[] {
+  return [
+    'micromamba',
+    'create',
+    '--yes',
+    '--quiet',
+    '-p',
+    folder,
+    '-c',
+    'conda-forge',
+    ...packages,
+  ];
+}
+
+export function compose(): string | undefined {
+  return peer('docker-compose', (folder) => [fromCondaForge(folder, 'docker-compose')]);
+}
+
+export function referenceVerifier(): string | undefined {
+  return peer('inspect-ranges', (folder) => [
+    fromCondaForge(folder, 'python=3.12', 'pip'),
+    [join(folder, 'bin', 'pip'), 'install', '--quiet', 'inspect-ranges'],
+  ]);
+}
