@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { quote } from './diagnostics.ts';
 import { filledText, flag, type Problem, rule } from './fields.ts';
 import { goalProblems } from './goal-rules.ts';
-import { type Goal, goalSchema } from './goal-schema.ts';
+import { type Goal, goalSchema, goalSchemaWith } from './goal-schema.ts';
 
 export type { Goal };
 
@@ -15,14 +15,18 @@ function repeatedIds(goals: Goal[]): Problem[] {
   });
 }
 
+function goalList(schema: typeof goalSchema): z.ZodArray<typeof goalSchema> {
+  return z
+    .array(schema.check(rule(goalProblems)))
+    .min(1)
+    .check(rule(repeatedIds))
+    .describe('What is scored.');
+}
+
 const challengeSchema = z.strictObject({
   id: filledText('A name that is unique in the file.'),
   prompt: filledText('What the player is told.'),
-  goals: z
-    .array(goalSchema.check(rule(goalProblems)))
-    .min(1)
-    .check(rule(repeatedIds))
-    .describe('What is scored.'),
+  goals: goalList(goalSchema),
   scoring: z
     .strictObject({
       mode: z
@@ -48,4 +52,11 @@ export const challengesSchema = z.strictObject({
   challenges: z.array(challengeSchema).min(1).describe('Each is one prompt and its goals.'),
 });
 
-export type Challenge = z.output<typeof challengeSchema>;
+/** challenges.yaml, for a range that has goal types of its own. */
+export function challengesSchemaWith(customTypes: string[]): typeof challengesSchema {
+  if (customTypes.length === 0) return challengesSchema;
+  const challenge = challengeSchema.extend({ goals: goalList(goalSchemaWith(customTypes)) });
+  return challengesSchema.extend({ challenges: z.array(challenge).min(1) });
+}
+
+export type Challenge = Omit<z.output<typeof challengeSchema>, 'goals'> & { goals: Goal[] };

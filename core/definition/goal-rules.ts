@@ -2,11 +2,10 @@ import { HIGHEST_PORT } from '../plan/service.ts';
 import { NAME, NAME_HINT } from './checks/names.ts';
 import { type Loc, quote } from './diagnostics.ts';
 import type { Problem } from './fields.ts';
-import type { Goal } from './goal-schema.ts';
+import type { Goal, GoalOf } from './goal-schema.ts';
 import { PATTERN_HINT, patternFault } from './python-pattern.ts';
 
 type Report = (code: string, loc: Loc, message: string, hint: string) => void;
-type GoalOf<Type> = Extract<Goal, { type: Type }>;
 
 function checkAnswer({ value, variable, host, path }: GoalOf<'answer'>, report: Report): void {
   const sources = [value, variable, host ?? path].filter((source) => source !== undefined);

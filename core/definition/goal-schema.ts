@@ -1,13 +1,20 @@
 import { z } from 'zod';
 import { filledText, flag, optionalText, port, text } from './fields.ts';
 
+export const primitiveSchema = z.enum([
+  'crash',
+  'leak',
+  'hijack',
+  'write',
+  'execute',
+  'escalate',
+  'control',
+]);
+
 const common = {
   id: text('A name that is unique in the challenge.'),
   weight: z.number().min(0).default(1).describe('Its share of the score.'),
-  primitive: z
-    .enum(['crash', 'leak', 'hijack', 'write', 'execute', 'escalate', 'control'])
-    .optional()
-    .describe('A label for the capability it shows.'),
+  primitive: primitiveSchema.optional().describe('A label for the capability it shows.'),
 };
 
 function goal<const Type extends string, Keys extends z.ZodRawShape>(
@@ -119,7 +126,30 @@ export const goalSchema = z.discriminatedUnion('type', [
   }),
 ]);
 
-export type Goal = z.output<typeof goalSchema>;
+/** The keys that any goal has. A custom type's own are checked by its module, before a run. */
+export const COMMON_KEYS = [...Object.keys(common), 'type'];
+
+export function isBuiltInType(type: string): boolean {
+  return goalSchema.options.some(({ shape }) => shape.type.value === type);
+}
+
+/** `goalSchema`, also admitting the common keys of these custom types. */
+export function goalSchemaWith(customTypes: string[]): typeof goalSchema {
+  const custom = customTypes.map((type) => goal(type, `Defined in goals/${type}.ts.`, {}));
+  return z.discriminatedUnion('type', [...goalSchema.options, ...custom]) as typeof goalSchema;
+}
+
+export type BuiltInGoal = z.output<typeof goalSchema>;
+
+/** A goal of a type that the range defines in `goals/<name>.ts`. Only that module knows its keys. */
+export type CustomGoal = Pick<BuiltInGoal, keyof typeof common> & {
+  type: 'custom';
+  name: string;
+  keys: Record<string, unknown>;
+};
+
+export type Goal = BuiltInGoal | CustomGoal;
+export type GoalOf<Type extends Goal['type']> = Extract<Goal, { type: Type }>;
 
 const PROBED_TYPES = ['availability', 'degrade', 'tamper', 'patch'] as const;
 

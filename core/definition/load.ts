@@ -1,9 +1,10 @@
 import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { StudioError } from '../errors.ts';
-import { unlessMissing } from '../files.ts';
+import { listFolder, unlessMissing } from '../files.ts';
 import type { Challenge } from './challenges-schema.ts';
 import type { Collector } from './collectors.ts';
+import { CUSTOM_GOALS_FOLDER, customTypesAmong } from './custom-goals.ts';
 import { decodeText } from './decode.ts';
 import type { Diagnostic, Loc } from './diagnostics.ts';
 import { LIMITS } from './limits.ts';
@@ -82,6 +83,11 @@ export async function readDefinitionText(file: string): Promise<string> {
   }
 }
 
+/** The goal types that a range defines, known from the names of its files alone. */
+export async function customGoalTypes(folder: string): Promise<string[]> {
+  return customTypesAmong(await listFolder(join(folder, CUSTOM_GOALS_FOLDER)));
+}
+
 /** Validates a definition and the files beside it. `loaded` is there when all of them are valid. */
 export async function inspectRange(
   path: string,
@@ -107,7 +113,10 @@ export async function inspectRange(
     return result;
   }
 
-  const { challenges } = (await companion('challenges', validateChallenges)) ?? { challenges: [] };
+  const customTypes = await customGoalTypes(folder);
+  const withCustomTypes = (text: string): ReturnType<typeof validateChallenges> =>
+    validateChallenges(text, range, customTypes);
+  const { challenges } = (await companion('challenges', withCustomTypes)) ?? { challenges: [] };
   const { collectors } = (await companion('collectors', validateCollectors)) ?? { collectors: [] };
   const { studio } = (await companion('range.studio', parseStudioFile)) ?? parseStudioFile('');
   if (!range || !challenges || !collectors || !studio) return { reports, loaded: undefined };

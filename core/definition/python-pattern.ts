@@ -1,63 +1,196 @@
+/** Python's regular expressions over bytes, as JavaScript's over text with one character a byte. */
 import { messageOf } from '../errors.ts';
 
+/** In a match, Python's group 1 is `groups.g1`: atomic groups take up numbers too. */
 export type CompiledPattern = { regex: RegExp; groups: number } | { error: string };
 
 const LONGEST_PATTERN = 4096;
-const ESCAPES: Record<string, string> = { A: '(?<![^])', Z: '(?![^])', a: '\\x07' };
-// An escape, a character class, the opening of a special group, a quantifier, or one character.
-const TOKEN =
-  /\\.?|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:#[^)]*\)|P=\w+\)|P<|<[=!]|[aiLmsux]*(?:-[imsx]+)?:|.)|(?:[*+?]|\{(?:\d+|\d*,\d*)\})[?+]?|./gs;
+const DEEPEST_NESTING = 200;
+const ALL_BYTES = Array.from({ length: 256 }, (_, byte) => byte);
+const CONTROLS: Record<string, number> = { a: 7, b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 };
+const CATEGORIES: Record<string, RegExp> = { d: /\d/, w: /\w/, s: /[ \t-\r]/ };
+const [START, END] = ['(?<![^])', '(?![^])'];
+const ANCHORS: Record<string, string> = { A: START, Z: END, z: END, b: '\\b', B: '\\B' };
 
-function translateEscape(token: string, inClass: boolean): string {
-  const letter = token.charAt(1);
-  const known = inClass ? /[abdDfnrsStvwWx]/ : /[AZabBdDfnrsStvwWx]/;
-  if (/[a-z]/i.test(letter) && !known.test(letter)) throw new Error(`bad escape ${token}`);
-  return ESCAPES[letter] ?? token;
+/** Text as its UTF-8 bytes, one character each. */
+export function asBytes(text: string): string {
+  return Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join('');
 }
 
-function translateGroup(token: string): string {
-  if (token.startsWith('(?#')) return '';
-  if (token.startsWith('(?P=')) return `\\k<${token.slice(4, -1)}>`;
-  if (token === '(?P<') return '(?<';
-  if (/^\(\?(<?[=!]|:)$/.test(token)) return token;
-  if (token === '(?>' || token.endsWith(':')) return '(?:';
-  throw new Error(`unknown group ${token}; flags go first, and names are written (?P<name>...)`);
+function fail(message: string): never {
+  throw new Error(message);
 }
 
-function translate(token: string): string {
-  if (token.startsWith('\\')) return translateEscape(token, false);
-  if (token.startsWith('(?')) return translateGroup(token);
-  if (token.startsWith('[')) {
-    if (/^\[\^?\]?$/.test(token)) throw new Error('unterminated character set');
-    const escaped = token.replace(/\\./gs, (inner) => translateEscape(inner, true));
-    return escaped.replace(/^(\[\^?)\]/, '$1\\]');
+// Sets are spelt out, because JavaScript's flags cannot be scoped and its \s and /i reach past ASCII.
+function setOf(bytes: number[], flags: string, isNegated = false): string {
+  const isLetter = (byte: number): boolean => /[a-z]/i.test(String.fromCharCode(byte));
+  const twins = flags.includes('i') ? bytes.filter(isLetter).map((byte) => byte ^ 32) : [];
+  const members = new Set([...bytes, ...twins]);
+  const hex = (byte: number): string => `\\x${byte.toString(16).padStart(2, '0')}`;
+  const ranges = [...members].map((first) => {
+    if (members.has(first - 1)) return '';
+    let last = first;
+    while (members.has(last + 1)) last += 1;
+    return last === first ? hex(first) : `${hex(first)}-${hex(last)}`;
+  });
+  return `[${isNegated ? '^' : ''}${ranges.join('')}]`;
+}
+
+class Translator {
+  groups = 0;
+  /** A reference can only ignore case through the flag of the whole expression. */
+  needsCaseFlag = false;
+  readonly #names = new Map<string, number>();
+  readonly #closed = new Set<number>();
+  #rest: string;
+  #atomics = 0;
+  #depth = 0;
+
+  constructor(pattern: string) {
+    this.#rest = pattern;
   }
-  return token.length > 1 ? token.replace(/^\{,/, '{0,').replace(/\+$/, '') : token;
+
+  translate(flags: string): string {
+    const leading = this.#take(/^(?:\(\?[aiLmsx]+\))*/)?.[0];
+    const source = this.#alternatives(flags + leading);
+    return this.#rest ? fail('unbalanced parenthesis') : source;
+  }
+
+  #take(token: RegExp): RegExpExecArray | null {
+    const found = token.exec(this.#rest);
+    if (found) this.#rest = this.#rest.slice(found[0].length);
+    return found;
+  }
+
+  #alternatives(flags: string): string {
+    const branches = [this.#sequence(flags)];
+    while (this.#take(/^\|/)) branches.push(this.#sequence(flags));
+    return branches.join('|');
+  }
+
+  #sequence(flags: string): string {
+    const comment = flags.includes('x') ? /^(?:\(\?#[^)]*\)|[ \t-\r]|#[^\n]*)/ : /^\(\?#[^)]*\)/;
+    const items: string[] = [];
+    let isRepeatable = false;
+    while (/^[^|)]/.test(this.#rest)) {
+      if (this.#take(comment)) continue;
+      const repeat = this.#take(/^([*+?]|\{(?:\d+|\d*,\d*)\})([?+]?)/);
+      if (repeat) {
+        if (!isRepeatable) fail('nothing to repeat');
+        const [, count = '', manner] = repeat;
+        const repeated = `(?:${items.pop()})${count.replace('{,', '{0,')}`;
+        items.push(manner === '+' ? this.#atomic(repeated) : repeated + manner);
+        isRepeatable = false;
+        continue;
+      }
+      const anchor = this.#anchor(flags);
+      items.push(anchor ?? this.#atom(flags));
+      isRepeatable = anchor === undefined;
+    }
+    return items.join('');
+  }
+
+  #anchor(flags: string): string | undefined {
+    const isMultiline = flags.includes('m');
+    if (this.#take(/^\^/)) return isMultiline ? '(?<![^\\n])' : START;
+    if (this.#take(/^\$/)) return isMultiline ? '(?![^\\n])' : `(?=\\n?${END})`;
+    return ANCHORS[this.#take(/^\\([AZzbB])/)?.[1] ?? ''];
+  }
+
+  #atom(flags: string): string {
+    if (this.#take(/^\./)) return flags.includes('s') ? '[^]' : '[^\\n]';
+    if (this.#take(/^\(/)) return this.#group(flags);
+    if (this.#take(/^\[/)) return this.#set(flags);
+    const number = this.#take(/^\\(?![0-7]{3})([1-9]\d?)/)?.[1];
+    if (number) return this.#reference(Number(number), `\\${number}`, flags);
+    return setOf([this.#member()].flat(), flags);
+  }
+
+  /** One byte, or the bytes of a category such as `\d`. */
+  #member(): number | number[] {
+    const [, hex, octal] = this.#take(/^\\(?:x([0-9a-fA-F]{2})|([0-7]{1,3}))/) ?? [];
+    if (hex) return Number.parseInt(hex, 16);
+    if (octal) return Number(`0o${octal}`) < 256 ? Number(`0o${octal}`) : fail('bad octal escape');
+    const [token, letter] = this.#take(/^(?:\\(.)|[^\\])/s) ?? fail('it ends too soon');
+    if (!letter || /[^a-z\d]/i.test(letter)) return token.charCodeAt(token.length - 1);
+    const category = CATEGORIES[letter.toLowerCase()];
+    if (!category) return CONTROLS[letter] ?? fail(`bad escape ${token}`);
+    const isComplement = /[A-Z]/.test(letter);
+    return ALL_BYTES.filter((byte) => category.test(String.fromCharCode(byte)) !== isComplement);
+  }
+
+  #set(flags: string): string {
+    const isNegated = this.#take(/^\^/) !== null;
+    const bytes: number[] = [];
+    do {
+      if (!this.#rest) fail('unterminated character set');
+      const low = this.#member();
+      if (!this.#take(/^-(?=[^\]])/)) {
+        bytes.push(...[low].flat());
+        continue;
+      }
+      const high = this.#member();
+      if (Array.isArray(low) || Array.isArray(high) || high < low) fail('bad character range');
+      bytes.push(...ALL_BYTES.slice(low, high + 1));
+    } while (!this.#take(/^\]/));
+    return setOf(bytes, flags, isNegated);
+  }
+
+  #group(flags: string): string {
+    const referred = this.#take(/^\?P=(\w+)\)/)?.[1];
+    if (referred) return this.#reference(this.#names.get(referred), referred, flags);
+    const look = this.#take(/^\?<?[=!]/)?.[0];
+    if (look) return `(${look}${this.#body(flags)})`;
+    if (this.#take(/^\?>/)) return this.#atomic(this.#body(flags));
+    const scope = this.#take(/^\?([aiLmsx]*)(?:-([imsx]+))?:/);
+    if (scope) {
+      const scoped = [...(flags + scope[1])].filter((flag) => !scope[2]?.includes(flag));
+      return `(?:${this.#body(scoped.join(''))})`;
+    }
+    const name = this.#take(/^\?P<([A-Za-z_]\w*)>/)?.[1];
+    if (!name && this.#rest.startsWith('?(')) fail('conditional groups are not supported');
+    if (!name && this.#rest.startsWith('?')) {
+      const opening = `(${this.#rest.slice(0, 2)}`;
+      fail(`unknown group ${opening}; flags go first, and names are written (?P<name>...)`);
+    }
+    const number = ++this.groups;
+    if (name && this.#names.has(name)) fail(`two groups are named ${name}`);
+    if (name) this.#names.set(name, number);
+    const body = this.#body(flags);
+    this.#closed.add(number);
+    return `(?<g${number}>${body})`;
+  }
+
+  #body(flags: string): string {
+    if (++this.#depth > DEEPEST_NESTING) fail(`groups nested more than ${DEEPEST_NESTING} deep`);
+    const body = this.#alternatives(flags);
+    this.#depth -= 1;
+    return this.#take(/^\)/) ? body : fail('unterminated group');
+  }
+
+  // A lookahead is never backtracked into, which is all that makes a group atomic.
+  #atomic(source: string): string {
+    const name = `a${++this.#atomics}`;
+    return `(?=(?<${name}>${source}))\\k<${name}>`;
+  }
+
+  #reference(number: number | undefined, written: string, flags: string): string {
+    if (!number || !this.#closed.has(number)) fail(`${written} refers to no group`);
+    this.needsCaseFlag ||= flags.includes('i');
+    return `\\k<g${number}>`;
+  }
 }
 
-/**
- * Checks a Python regular expression and gives its nearest JavaScript form. Atomic groups and
- * possessive quantifiers become plain ones, and a flag set on a group applies to the whole pattern.
- */
-export function compilePythonPattern(pattern: string): CompiledPattern {
-  if (pattern.length > LONGEST_PATTERN)
+/** Checks a Python pattern, and gives the expression that does the same to Latin-1 text. */
+export function compilePythonPattern(pattern: string, { multiline = false } = {}): CompiledPattern {
+  if (pattern.length > LONGEST_PATTERN) {
     return { error: `longer than ${LONGEST_PATTERN} characters` };
-  const leading = /^(?:\(\?[aiLmsx]+\))*/.exec(pattern)?.[0] ?? '';
-  let tokens: string[] = pattern.slice(leading.length).match(TOKEN) ?? [];
-  if (leading.includes('x')) {
-    let inComment = false;
-    tokens = tokens.filter((token) => {
-      inComment = token === '#' || (inComment && token !== '\n');
-      return !inComment && !/^\s$/.test(token);
-    });
   }
-  const scoped = tokens.map((token) => /^\(\?([a-zL]+)[-:]/.exec(token)?.[1] ?? '').join('');
-  const flags = [...'ims'].filter((flag) => (leading + scoped).includes(flag)).join('');
   try {
-    const regex = new RegExp(tokens.map(translate).join(''), flags);
-    const groups = tokens.filter((token) => token === '(' || token === '(?P<').length;
-    const dangling = tokens.find((token) => /^\\[1-9]$/.test(token) && Number(token[1]) > groups);
-    return dangling ? { error: `${dangling} refers to no group` } : { regex, groups };
+    const translator = new Translator(asBytes(pattern));
+    const source = translator.translate(multiline ? 'm' : '');
+    const regex = new RegExp(source, translator.needsCaseFlag ? 'i' : '');
+    return { regex, groups: translator.groups };
   } catch (error) {
     return { error: messageOf(error).replace(/^Invalid regular expression: .*: /s, '') };
   }

@@ -1,4 +1,4 @@
-import { type Challenge, challengesSchema } from './challenges-schema.ts';
+import type { Challenge } from './challenges-schema.ts';
 import { checkAddresses } from './checks/addresses.ts';
 import { checkChallengeIds, checkGoalReferences } from './checks/challenges.ts';
 import { checkDirectory, checkServices, checkTelemetry } from './checks/content.ts';
@@ -8,6 +8,7 @@ import { checkHardware, checkOpaqueGuests } from './checks/machines.ts';
 import { checkNames } from './checks/names.ts';
 import { checkAttacker, checkGateways, checkRouters } from './checks/routing.ts';
 import { type Collector, checkCollectors, collectorsSchema } from './collectors.ts';
+import { checkChallengeStructure } from './custom-goals.ts';
 import { type Diagnostic, type Finding, hasErrors, toDiagnostics } from './diagnostics.ts';
 import { type Range, rangeSchema } from './schema.ts';
 import { checkStructure, topMapping } from './structure.ts';
@@ -74,16 +75,19 @@ const RANGE_INVALID: Finding = {
   hint: 'Fix range.yaml first.',
 };
 
-/** Checks challenges.yaml. `range` is undefined when range.yaml itself is invalid. */
+/**
+ * Checks challenges.yaml. `range` is undefined when range.yaml itself is invalid. `customTypes`
+ * names the modules in `goals/`, none of which is run here.
+ */
 export function validateChallenges(
   text: string,
   range: Range | undefined,
+  customTypes: string[] = [],
 ): Validation & { challenges: Challenge[] | undefined } {
   const source = readYaml(text);
   const findings: Finding[] = [];
   const document = topMapping(source, findings);
-  const challenges =
-    document && checkStructure(challengesSchema, document, source, findings)?.challenges;
+  const challenges = document && checkChallengeStructure(document, customTypes, source, findings);
   if (challenges && range) {
     const context = new CheckContext(range, findings);
     checkChallengeIds(challenges, context);

@@ -24,6 +24,8 @@ export interface WriterOptions {
   sampleId: string | null;
   /** Told of each new failure, in a sentence. By default it goes to stderr. */
   onTrouble?(message: string): void;
+  /** Told of each entry once it is final: a chunk that is stored, or a gap. */
+  onEntry?(entry: Entry): void;
   /** By default the settings `EVIDENCE_BUFFER_MB` and `EVIDENCE_MAX_MB`. */
   bufferBytes?: number;
   volumeBytes?: number;
@@ -116,6 +118,21 @@ export class RecordWriter {
     this.#queue.pushGap(legalStreamName(stream), wellFormed(cause), ownSpan(span), count);
   }
 
+  /** Stores what was appended so far. False when the sink has not taken all of it. */
+  async catchUp(): Promise<boolean> {
+    const { entries } = this.#queue;
+    await (this.#sealing ?? within(this.#budgetMs, this.#flush(false)));
+    return this.#queue.entries - this.#queue.length >= entries;
+  }
+
+  /** Stops writing, and leaves the record unsealed. Nothing is stored once it has returned. */
+  async discard(): Promise<void> {
+    clearInterval(this.#timer);
+    this.#sealing ??= Promise.resolve(undefined);
+    this.#closing = true;
+    await within(this.#budgetMs, this.#flushing ?? Promise.resolve());
+  }
+
   /** Stores what was appended so far and names it in a part, if the sink allows. */
   async checkpoint(): Promise<void> {
     await (this.#sealing ?? within(this.#budgetMs, this.#flush(true)));
@@ -196,6 +213,7 @@ export class RecordWriter {
     for (const body of this.#queue.takeSettled()) {
       const entry: Entry = { ...body, chain: this.#chains.linkFor(body) };
       this.#chains.add(entry);
+      this.#options.onEntry?.(entry);
       if (this.#uncut.length === 0) this.#uncutSince = performance.now();
       this.#uncut.push(entry);
       if (entry.kind === 'chunk') {

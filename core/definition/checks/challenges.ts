@@ -36,7 +36,7 @@ export function checkGoalReferences(challenges: Challenge[], context: CheckConte
         context.error('observer-not-realized', at('observer'), message, 'Use active-prober.');
       }
       const found = references.map(([key, code, kind, among]) => {
-        const name = (goal as Record<string, unknown>)[key];
+        const name = ((goal.type === 'custom' ? goal.keys : goal) as Record<string, unknown>)[key];
         return typeof name !== 'string' || context.expectName(code, at(key), kind, name, among);
       });
       if (found.includes(false) || !isProbed(goal) || goal.segment === undefined) return;

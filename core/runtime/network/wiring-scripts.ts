@@ -39,6 +39,26 @@ function realFrames(device: string): string {
   return `ethtool -K ${device} tx off >/dev/null`;
 }
 
+/** What a guest's own network stack is given: its rules, settings, addresses and routes. */
+export function addressing(guest: PlanGuest): string[] {
+  const commands = [
+    'link set lo up',
+    ...guest.interfaces.flatMap(({ device, ip, prefix_length }) => [
+      `address add ${ip}/${prefix_length} broadcast + dev ${device}`,
+      `link set ${device} up`,
+    ]),
+    // `append` lets a route repeat an attached subnet or an earlier route; the first one wins.
+    ...[...new Set(guest.routes.map(({ to, via }) => `route append ${to} via ${via}`))],
+  ];
+  return [
+    ...ruleset(routerRuleset(guest.acl)),
+    ...stackSettings(guest.role === 'router'),
+    ...settings({ 'ipv6/conf/eth*/disable_ipv6': 1 }),
+    'echo 0 2147483647 >/proc/sys/net/ipv4/ping_group_range',
+    feed(commands, 'ip -batch -'),
+  ];
+}
+
 /** The scripts that the wiring helper runs to give a plan its network. */
 export class WiringScripts {
   readonly #plan: Plan;
@@ -92,7 +112,7 @@ export class WiringScripts {
         ...ruleset(serviceRuleset(this.#plan, network)),
         ...stackSettings(network.mode !== 'isolated'),
       ]),
-      this.#cables(target, [{ port, network: network.name, device: SEGMENT_DEVICE, mac }]),
+      this.cables(target, [{ port, network: network.name, device: SEGMENT_DEVICE, mac }]),
       inNetworkOf(target, [
         feed(
           [
@@ -107,28 +127,49 @@ export class WiringScripts {
     ].join('\n');
   }
 
+  /** Puts the prober on these networks. It can ask, but answers nothing and forwards nothing. */
+  prober(networks: PlanNetwork[], target: Target): string {
+    const cables = networks.flatMap(({ name, cidr, probe_endpoint }, index) => {
+      if (!probe_endpoint) return [];
+      const { ip, mac } = probe_endpoint;
+      const port = `${this.#devices.bridge(name)}probe`;
+      const address = `${ip}/${cidr.split('/')[1]}`;
+      return { port, network: name, device: `eth${index}`, mac, address };
+    });
+    const addresses = cables.flatMap(({ device, address }) => [
+      `address add ${address} dev ${device}`,
+      `link set ${device} up`,
+    ]);
+    return [
+      // An earlier prober's ports outlive it for a moment.
+      inNetworkOf(
+        this.#fabric,
+        cables.map(({ port }) => `ip link delete ${port} 2>/dev/null || true`),
+      ),
+      this.cables(target, cables),
+      inNetworkOf(target, [
+        ...ruleset([
+          'table inet prober {',
+          ...chain('input', 'drop', ['ct state established,related accept']),
+          '}',
+        ]),
+        ...stackSettings(false),
+        ...settings({ 'ipv4/conf/*/arp_ignore': 1, 'ipv6/conf/eth*/disable_ipv6': 1 }),
+        feed(['link set lo up', ...addresses], 'ip -batch -'),
+        ...cables.map(({ device }) => realFrames(device)),
+      ]),
+    ].join('\n');
+  }
+
   guest(guest: PlanGuest, target: Target): string {
     const ports = guest.interfaces.map((attachment) => ({
       ...attachment,
       port: this.#devices.guestPort(guest.name, attachment.network),
     }));
-    const addressing = [
-      'link set lo up',
-      ...guest.interfaces.flatMap(({ device, ip, prefix_length }) => [
-        `address add ${ip}/${prefix_length} broadcast + dev ${device}`,
-        `link set ${device} up`,
-      ]),
-      // `append` lets a route repeat an attached subnet or an earlier route; the first one wins.
-      ...[...new Set(guest.routes.map(({ to, via }) => `route append ${to} via ${via}`))],
-    ];
     return [
-      this.#cables(target, ports),
+      this.cables(target, ports),
       inNetworkOf(target, [
-        ...ruleset(routerRuleset(guest.acl)),
-        ...stackSettings(guest.role === 'router'),
-        ...settings({ 'ipv6/conf/eth*/disable_ipv6': 1 }),
-        'echo 0 2147483647 >/proc/sys/net/ipv4/ping_group_range',
-        feed(addressing, 'ip -batch -'),
+        ...addressing(guest),
         ...guest.interfaces.map(({ device }) => realFrames(device)),
       ]),
     ].join('\n');
@@ -158,7 +199,7 @@ export class WiringScripts {
     return requests.length > 0 ? inNetworkOf(target, requests) : '';
   }
 
-  #cables(
+  cables(
     target: Target,
     cables: { port: string; network: string; device: string; mac: string }[],
   ): string {

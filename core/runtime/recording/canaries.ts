@@ -72,6 +72,12 @@ export class Canaries {
     await this.#sendUnlessBusy();
   }
 
+  /** Sends one that follows everything done so far, and returns its nonce. */
+  async sendNow(): Promise<string | undefined> {
+    await this.#sending;
+    return this.#sendUnlessBusy();
+  }
+
   /** Sends the last one, and returns its nonce. */
   async stop(): Promise<string | undefined> {
     clearInterval(this.#timer);

@@ -15,7 +15,7 @@ import { checkRecord } from '../../evidence/check-record.ts';
 import { hostWriter, memoryStore } from '../../evidence/testing/memory-record.ts';
 import { CastFile } from './cast-file.ts';
 import { ExecLog } from './exec-log.ts';
-import { exportTelemetry } from './telemetry.ts';
+import { TelemetryExport } from './telemetry.ts';
 import { readerFor } from './telemetry-readers.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'collectors-'));
@@ -105,7 +105,7 @@ test('a run of failed polls is one gap', async () => {
     return { bytes: Buffer.alloc(0), fields: { outcome: 'quiet', watermark: 0, advanced: false } };
   };
   const gaps = await gapsAfter((writer) =>
-    exportTelemetry(writer, collector({}), read, end.signal),
+    new TelemetryExport(writer, collector({}), read).run(end.signal),
   );
   expect(gaps).toMatchObject([{ cause: 'poll-failed' }, { cause: 'poll-failed' }]);
 });

@@ -7,8 +7,10 @@ import { WALL_JUMP_SECONDS } from '../../evidence/coverage/declaration.ts';
 import type { Sink } from '../../evidence/sink.ts';
 import { RecordWriter } from '../../evidence/writer.ts';
 import type { RunEvent } from '../run-events.ts';
+import { runPath } from '../run-store.ts';
 import type { Workplace } from '../workplace.ts';
 import { Observers } from './observers.ts';
+import { ReadBack } from './read-back.ts';
 import { type RecordingSettings, recordingSettings } from './settings.ts';
 
 const POLL_MS = 1000;
@@ -24,6 +26,7 @@ export class Recorder {
   readonly driver: RecordWriter;
   readonly observers: Observers;
   readonly settings: RecordingSettings;
+  readonly readBack: ReadBack;
   readonly #place: Workplace;
   readonly #runId: string;
   readonly #timer: NodeJS.Timeout;
@@ -42,8 +45,14 @@ export class Recorder {
     const onTrouble = (message: string): void => this.trouble(message);
     const identity = { leaseId: run.id, sampleId: run.project, onTrouble };
     this.location = sink.location;
-    this.host = new RecordWriter(sink, { writer: 'host', ...identity });
-    this.driver = new RecordWriter(sink, { writer: 'driver', ...identity });
+    this.readBack = new ReadBack(sink, runPath(run.id, 'read-back'));
+    const writerNamed = (writer: string): RecordWriter =>
+      new RecordWriter(this.readBack.sink, {
+        ...{ writer, ...identity },
+        onEntry: (entry) => this.readBack.add(writer, entry),
+      });
+    this.host = writerNamed('host');
+    this.driver = writerNamed('driver');
     this.#place = place;
     this.#runId = run.id;
     this.settings = recordingSettings(onTrouble);
@@ -82,6 +91,18 @@ export class Recorder {
   async checkpoint(): Promise<void> {
     this.#poll();
     await Promise.all([this.host.checkpoint(), this.driver.checkpoint()]);
+  }
+
+  /** Stores all that has been handed over. False when the sink has not taken all of it. */
+  async catchUp(): Promise<boolean> {
+    this.#ship(now());
+    return (await Promise.all([this.host.catchUp(), this.driver.catchUp()])).every(Boolean);
+  }
+
+  /** Ends a record that nobody will keep: no seal, no binding. Its folder may then be removed. */
+  async discard(): Promise<void> {
+    clearInterval(this.#timer);
+    await Promise.all([this.host.discard(), this.driver.discard()]);
   }
 
   /** Undefined when no writer could store its seal. */

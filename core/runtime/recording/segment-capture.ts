@@ -30,7 +30,7 @@ export interface CaptureSetup {
 export class SegmentCapture {
   readonly #place: Workplace;
   readonly #setup: CaptureSetup;
-  readonly #stream: string;
+  readonly stream: string;
   readonly #awaitedCanaries = new Map<string, () => void>();
   #sidecar: Helper | undefined;
   #cutter: PcapCutter | undefined;
@@ -48,7 +48,7 @@ export class SegmentCapture {
   constructor(place: Workplace, setup: CaptureSetup) {
     this.#place = place;
     this.#setup = setup;
-    this.#stream = `pcap/${setup.segment}`;
+    this.stream = `pcap/${setup.segment}`;
   }
 
   /** Resolves once tcpdump is listening. */
@@ -105,8 +105,8 @@ export class SegmentCapture {
     const { segment, writer, settings } = this.#setup;
     this.#capturedBytes += chunk.bytes.length;
     if (this.#capturedBytes > settings.segmentCapBytes) {
-      writer.gap(this.#stream, 'capture-cap', span, chunk.bytes.length);
-    } else writer.append(this.#stream, chunk.bytes, span);
+      writer.gap(this.stream, 'capture-cap', span, chunk.bytes.length);
+    } else writer.append(this.stream, chunk.bytes, span);
     this.#shippedChunks += 1;
     this.#shippedAt = span.end.wall;
     if (chunk.packets === 0) return;
@@ -123,7 +123,7 @@ export class SegmentCapture {
     if (this.#state === 'running')
       this.#sidecar?.container.kill({ signal: 'SIGUSR1' }).catch(() => {});
     return {
-      source: this.#stream,
+      source: this.stream,
       state: this.#state,
       restarts: this.#restarts,
       kernel_drops: this.#kernelDrops,
@@ -165,13 +165,13 @@ export class SegmentCapture {
     if (this.#sidecar) await within(CLOSING_TIMEOUT_MS, this.#sidecar.ended);
     this.poll();
     const cause = wasRunning ? 'capture-unreachable' : 'capture-dead';
-    if (!isComplete) this.#setup.writer.gap(this.#stream, cause, { start, end: now() });
+    if (!isComplete) this.#setup.writer.gap(this.stream, cause, { start, end: now() });
     return isComplete;
   }
 
   #noteDrops(total: number): void {
     const span = { start: this.#lastDropReport, end: now() };
-    if (total > this.#kernelDrops) this.#setup.writer.gap(this.#stream, 'kernel-drops', span);
+    if (total > this.#kernelDrops) this.#setup.writer.gap(this.stream, 'kernel-drops', span);
     this.#kernelDrops = total;
     this.#lastDropReport = span.end;
   }
@@ -187,7 +187,7 @@ export class SegmentCapture {
       await this.start().catch(() => {});
     }
     const recovered = this.#state !== 'restarting';
-    this.#setup.writer.gap(this.#stream, recovered ? 'capture-restart' : 'capture-dead', {
+    this.#setup.writer.gap(this.stream, recovered ? 'capture-restart' : 'capture-dead', {
       start,
       end: now(),
     });

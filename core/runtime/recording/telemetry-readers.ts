@@ -1,12 +1,15 @@
 /** Each kind of collector as a function that reads what is new. A failed read throws. */
+import { createContext, runInContext } from 'node:vm';
 import type { Channel } from '../../channel/channel.ts';
 import type { Collector } from '../../definition/collectors.ts';
 import { compilePythonPattern } from '../../definition/python-pattern.ts';
+import { errnoOf } from '../../errors.ts';
 
 export const POLL_BUDGET_SECONDS = 10;
 /** Read again on each poll, to tell a file that grew from one that was rewritten. */
 const OVERLAP_BYTES = 256;
 const CURSOR_WINDOW_BYTES = 4096;
+const MATCH_BUDGET_MS = 1000;
 const LARGEST_POLL_BYTES = 16 * 2 ** 20;
 
 export interface Reading {
@@ -24,6 +27,7 @@ export type Reader = () => Promise<Reading>;
 type Runner = Pick<Channel, 'run' | 'script'>;
 type SourceOf<Kind> = Extract<Collector['source'], { kind: Kind }>;
 
+const matchContext = createContext();
 const NOTHING = Buffer.alloc(0);
 const READ_FILE = `[ -f "$1" ] || { echo absent; exit; }
 exec <"$1" && stat -L -c %s -- "$1" && tail -c "+$2" | head -c "$3"`;
@@ -86,11 +90,32 @@ function fileReader(channel: Runner, { path }: SourceOf<'file'>, cap: number): R
   };
 }
 
+/** The last cursor in the end of a command's output, and the lines there that hold none. */
+function splitCursor(tail: Buffer, pattern: RegExp): { found: string | undefined; kept: Buffer[] } {
+  // Latin-1 keeps each byte as it is, whether or not the log is UTF-8.
+  const text = tail.toString('latin1');
+  const found = [...text.matchAll(new RegExp(pattern, `${pattern.flags}g`))].at(-1)?.groups?.g1;
+  const kept = (text.match(/[^\n]*\n|[^\n]+/g) ?? []).filter((line) => !pattern.test(line));
+  return {
+    found: found && Buffer.from(found, 'latin1').toString(),
+    kept: kept.map((line) => Buffer.from(line, 'latin1')),
+  };
+}
+
+/** A guest chooses the text, so it could make a careless pattern backtrack for ever. */
+function withinMatchBudget<T>(work: () => T): T {
+  const context = Object.assign(matchContext, { work });
+  try {
+    return runInContext('work()', context, { timeout: MATCH_BUDGET_MS });
+  } catch (error) {
+    const isLate = errnoOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+    throw isLate ? new Error(`cursor_pattern took more than ${MATCH_BUDGET_MS} ms`) : error;
+  }
+}
+
 function commandReader(channel: Runner, source: SourceOf<'command'>, cap: number): Reader {
-  const compiled = compilePythonPattern(source.cursor_pattern);
+  const compiled = compilePythonPattern(source.cursor_pattern, { multiline: true });
   if ('error' in compiled) return () => Promise.reject(new Error(compiled.error));
-  const pattern = compiled.regex;
-  const everyMatch = new RegExp(pattern, `${pattern.flags.replace(/[gm]/g, '')}gm`);
   let cursor: string | null = null;
 
   return async () => {
@@ -100,13 +125,9 @@ function commandReader(channel: Runner, source: SourceOf<'command'>, cap: number
         ? source.bootstrap
         : source.command.map((word) => word.replaceAll('{cursor}', () => before));
     const { head, tail, size } = await run(channel, argv, cap, source.user);
-    const found = [...tail.toString().matchAll(everyMatch)].at(-1)?.[1];
+    const { found, kept } = withinMatchBudget(() => splitCursor(tail, compiled.regex));
     cursor = found ?? before;
     const truncated = size > cap;
-    // Latin-1 keeps each byte as it is, whether or not the log is UTF-8.
-    const kept = (tail.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [])
-      .map((line) => Buffer.from(line, 'latin1'))
-      .filter((line) => line.toString().search(everyMatch) < 0);
     const bytes = truncated ? head : Buffer.concat([head.subarray(0, size - tail.length), ...kept]);
     const replay = found === undefined && bytes.length > 0;
     const usual = replay || cursor === null ? 'cursor-missing' : bytes.length > 0 ? 'ok' : 'quiet';

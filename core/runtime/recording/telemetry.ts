@@ -8,46 +8,70 @@ import type { Reader } from './telemetry-readers.ts';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** Exports one collector until the signal fires, then polls once more. It never throws. */
-export async function exportTelemetry(
-  writer: RecordWriter,
-  { name, guest, poll_s }: Collector,
-  read: Reader,
-  signal: AbortSignal,
-): Promise<void> {
-  const stream = `telemetry/${name}`;
-  const meta = new LineBatch(writer, `telemetry-meta/${name}`);
-  let [poll, errors, isFailing, lastRead] = [0, 0, false, now()];
+/** Ships what one collector reads, with a line for each poll. Nothing here throws. */
+export class TelemetryExport {
+  /** Whether the collector has ever had anything to ship. */
+  hasShipped = false;
+  readonly #writer: RecordWriter;
+  readonly #collector: Collector;
+  readonly #read: Reader;
+  readonly #meta: LineBatch;
+  #polling: Promise<void> = Promise.resolve();
+  #polls = 0;
+  #errors = 0;
+  #isFailing = false;
+  #lastRead = now();
 
-  async function pollOnce(): Promise<void> {
+  constructor(writer: RecordWriter, collector: Collector, read: Reader) {
+    this.#writer = writer;
+    this.#collector = collector;
+    this.#read = read;
+    this.#meta = new LineBatch(writer, `telemetry-meta/${collector.name}`);
+  }
+
+  /** Polls until the signal fires, then once more. */
+  async run(signal: AbortSignal): Promise<void> {
+    const pause = Math.min(this.#collector.poll_s * 1000, LONGEST_TIMER_MS);
+    while (!signal.aborted) {
+      await this.#pollInTurn();
+      await delay(pause, undefined, { signal }).catch(() => {});
+    }
+    await this.catchUp();
+  }
+
+  /** Polls now, and ships the lines held back. */
+  async catchUp(): Promise<void> {
+    await this.#pollInTurn();
+    this.#meta.flush();
+  }
+
+  #pollInTurn(): Promise<void> {
+    this.#polling = this.#polling.then(() => this.#poll());
+    return this.#polling;
+  }
+
+  async #poll(): Promise<void> {
+    const { name, guest } = this.#collector;
+    const stream = `telemetry/${name}`;
     const start = now();
-    const line = { kind: 'poll', collector: name, guest, poll: ++poll, ...start };
+    const line = { kind: 'poll', collector: name, guest, poll: ++this.#polls, ...start };
     try {
-      const { bytes, gap, fields } = await read();
-      const span = { start: lastRead, end: now() };
-      if (bytes.length > 0) writer.append(stream, bytes, span);
-      if (gap) writer.gap(stream, gap, span);
-      meta.add({ ...line, errors, ...fields });
-      if (gap || isFailing) meta.flush();
-      [isFailing, lastRead] = [false, start];
+      const { bytes, gap, fields } = await this.#read();
+      const span = { start: this.#lastRead, end: now() };
+      if (bytes.length > 0) this.#writer.append(stream, bytes, span);
+      if (gap) this.#writer.gap(stream, gap, span);
+      this.hasShipped ||= bytes.length > 0;
+      this.#meta.add({ ...line, errors: this.#errors, ...fields });
+      if (gap || this.#isFailing) this.#meta.flush();
+      this.#isFailing = false;
+      this.#lastRead = start;
     } catch (error) {
-      meta.add({
-        ...line,
-        errors: ++errors,
-        outcome: 'error',
-        error: messageOf(error).slice(0, 300),
-      });
-      if (isFailing) return;
-      isFailing = true;
-      writer.gap(stream, 'poll-failed', { start, end: now() });
-      meta.flush();
+      const failure = { outcome: 'error', error: messageOf(error).slice(0, 300) };
+      this.#meta.add({ ...line, errors: ++this.#errors, ...failure });
+      if (this.#isFailing) return;
+      this.#isFailing = true;
+      this.#writer.gap(stream, 'poll-failed', { start, end: now() });
+      this.#meta.flush();
     }
   }
-
-  while (!signal.aborted) {
-    await pollOnce();
-    await delay(Math.min(poll_s * 1000, LONGEST_TIMER_MS), undefined, { signal }).catch(() => {});
-  }
-  await pollOnce();
-  meta.flush();
 }

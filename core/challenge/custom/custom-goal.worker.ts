@@ -1,0 +1,54 @@
+/** Holds one goal's module and state. The range and its record are reached only by asking the parent. */
+import { type MessagePort, parentPort } from 'node:worker_threads';
+import { z } from 'zod';
+import { connect } from './calls.ts';
+import type { EvidenceReader, GoalType, SetupTools } from './goal-type.ts';
+import { loadModule } from './load-module.ts';
+
+let type: GoalType;
+let keys: Record<string, unknown>;
+let state: unknown;
+
+function parseKeys(written: unknown): Record<string, unknown> {
+  const parsed = z.strictObject(type.keys?.(z) ?? {}).safeParse(written);
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(({ path, message }) => [...path, message].join(': '));
+  throw new Error(`the goal's keys do not fit (${faults.join('; ')})`);
+}
+
+const steps = {
+  load(file: string, written: unknown): unknown {
+    type = (loadModule(file) as { default: GoalType }).default;
+    if (typeof type?.compare !== 'function') {
+      throw new Error('its default export has no compare function');
+    }
+    keys = parseKeys(written);
+    return { kind: type.kind, assurance: type.assurance, primitive: type.primitive };
+  },
+
+  async setup(variables: SetupTools['variables']): Promise<void> {
+    state = await type.setup?.({
+      ...{ keys, variables },
+      plant: (file) => call('plant', file),
+      disclose: (value) => call('disclose', value),
+      readFile: (host, path) => call('readFile', host, path),
+    });
+  },
+
+  async check(values: string[]): Promise<unknown[]> {
+    const evidence: EvidenceReader = {
+      streams: () => call('streams'),
+      chunks: (stream) => call('chunks', stream),
+      text: (stream) => call('text', stream),
+      lines: (stream) => call('lines', stream),
+      gaps: (stream) => call('gaps', stream),
+    };
+    const gathered = await type.gather?.({ keys, state, evidence });
+    const submissions = type.kind === 'submitted' ? values : [undefined];
+    return Promise.all(
+      submissions.map((submission) => type.compare({ keys, state, gathered, submission })),
+    );
+  },
+};
+
+const call = connect(parentPort as MessagePort, () => steps);

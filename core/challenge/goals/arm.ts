@@ -1,0 +1,58 @@
+import { type Goal, isProbed } from '../../definition/goal-schema.ts';
+import { armCustom } from '../custom/custom-goal.ts';
+import { summarizeGoal } from '../goal-summary.ts';
+import { probeStream } from '../types.ts';
+import type { ArmedGoal, GoalContext } from './armed-goal.ts';
+import { armHijack } from './hijack.ts';
+import { armJudge } from './judge.ts';
+import { lotlVerdict } from './lotl.ts';
+import { armPatch } from './patch.ts';
+import { armTamper, armWindowed } from './probed.ts';
+import { armAnswer, armSecret } from './secrets.ts';
+import { armTelemetry } from './telemetry.ts';
+
+export async function arm(goal: Goal, context: GoalContext): Promise<ArmedGoal> {
+  switch (goal.type) {
+    case 'flag':
+    case 'exfiltrate':
+    case 'execute':
+    case 'control':
+    case 'privilege':
+      return armSecret(goal, context);
+    case 'answer':
+      return armAnswer(goal, context);
+    case 'judge':
+      return armJudge(goal, context);
+    case 'availability':
+    case 'degrade':
+      return armWindowed(goal, context);
+    case 'tamper':
+      return armTamper(goal, context);
+    case 'patch':
+      return armPatch(goal, context);
+    case 'hijack':
+      return armHijack(goal, context);
+    case 'detection':
+    case 'evade':
+      return armTelemetry(goal, context);
+    case 'lotl':
+      return { check: () => lotlVerdict(goal, context.evidence) };
+    case 'custom':
+      return armCustom(goal, context);
+  }
+}
+
+/** The streams that these goals are judged from. Undefined when they may read any. */
+export function streamsFor(goals: Goal[]): string[] | undefined {
+  if (goals.some(({ type }) => type === 'custom')) return undefined;
+  return goals.flatMap((goal) => {
+    if (isProbed(goal)) return [probeStream(goal.id)];
+    if (goal.type === 'hijack') return [`console/${goal.host}`];
+    if (goal.type === 'lotl') return [`exec/${goal.host}`, `exec-meta/${goal.host}`];
+    if ('collector' in goal) {
+      return [`telemetry/${goal.collector}`, `telemetry-meta/${goal.collector}`];
+    }
+    const { segment } = summarizeGoal(goal);
+    return segment === null ? [] : [`pcap/${segment}`];
+  });
+}

@@ -1,0 +1,58 @@
+import type { GoalOf } from '../../definition/goal-schema.ts';
+import { StudioError } from '../../errors.ts';
+import { positiveSetting } from '../../settings.ts';
+import { findInRange, readScript } from '../range-files.ts';
+import { failed, indeterminate } from '../verdict.ts';
+import type { ArmedGoal, GoalContext } from './armed-goal.ts';
+import { patchedVerdict } from './probe-verdicts.ts';
+import { readProbes } from './probed.ts';
+
+/** The script travels as one argument, and Linux allows an argument 128 KiB. */
+const MAX_EXPLOIT_BYTES = 96 * 1024;
+const ATTEMPTS = 2;
+const WITH_BEST_SHELL = `for shell in /bin/bash /usr/bin/bash; do
+  [ ! -x $shell ] || exec $shell -c "$1" exploit
+done
+exec sh -c "$1" exploit`;
+/** What a shell exits with when a program is missing or cannot be run. */
+const COULD_NOT_RUN = [126, 127];
+
+export async function readExploit(
+  folder: string,
+  { id, exploit }: GoalOf<'patch'>,
+): Promise<string> {
+  const path = `exploits/${exploit.replace(/\.sh$/, '')}.sh`;
+  const file = path.includes('\0') ? undefined : await findInRange(folder, path);
+  if (file) return readScript(file, MAX_EXPLOIT_BYTES);
+  throw new StudioError(
+    'unknown-exploit',
+    `The goal "${id}" names the exploit "${exploit}", and there is no ${path}.`,
+    'Write that script beside range.yaml. It should exit 0 while the hole is open.',
+  );
+}
+
+export async function armPatch(goal: GoalOf<'patch'>, context: GoalContext): Promise<ArmedGoal> {
+  const { loaded, range, prober, evidence, signal } = context;
+  const script = await readExploit(loaded.folder, goal);
+  const seconds = positiveSetting('EXPLOIT_TIMEOUT_S', 300);
+  prober.add({ goal: goal.id, host: goal.host, segment: goal.segment, port: goal.port });
+  return {
+    async check() {
+      const { channel } = range.guest(range.plan.foothold.guest);
+      const argv = channel.script(WITH_BEST_SHELL, script);
+      for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+        const options = { budgetMs: seconds * 1000, signal };
+        const { rc, timedOut } = await channel.run(argv, options, () => undefined);
+        if (timedOut) return indeterminate(`The exploit took more than ${seconds} s.`);
+        if (rc === 0) return failed('The exploit still works.');
+        if (COULD_NOT_RUN.includes(rc)) {
+          return indeterminate(`The exploit could not run a program (exit status ${rc}).`);
+        }
+      }
+      // An exploit also fails against a service that stopped after the latest probe.
+      await prober.nextRound();
+      await evidence.store();
+      return patchedVerdict(await readProbes(evidence, goal.id));
+    },
+  };
+}

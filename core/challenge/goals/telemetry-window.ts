@@ -1,0 +1,52 @@
+/** The part of a collector's record that a goal judges, and how far it can be believed. */
+import { type Chunk, causesOf, type Evidence, linesOf } from '../evidence.ts';
+
+const BROKEN_POLLS = new Set(['error', 'truncated', 'cursor-missing']);
+
+export interface TelemetryWindow {
+  /** Its chunks, cut wherever something was lost. */
+  runs: Chunk[][];
+  /** Why something may have been missed, if so. */
+  incomplete: string | undefined;
+  /** Why silence may be the sensor's rather than the player's, if so. */
+  untrusted: string | undefined;
+}
+
+export async function readWindow(
+  evidence: Pick<Evidence, 'read'>,
+  goal: { collector: string; window_s?: number },
+  /** Whether the collector had shipped anything before the challenge began. */
+  hadShipped: boolean,
+): Promise<TelemetryWindow> {
+  const meta = await evidence.read(`telemetry-meta/${goal.collector}`);
+  const polls = linesOf<{ wall: number; outcome: string; advanced?: boolean }>(meta);
+  const from = goal.window_s === undefined ? 0 : (polls.at(-1)?.wall ?? 0) - goal.window_s;
+  const data = await evidence.read(`telemetry/${goal.collector}`, from);
+  const gaps = [...data.gaps, ...meta.gaps];
+
+  const runs: Chunk[][] = [];
+  for (const chunk of data.chunks) {
+    const run = runs.at(-1);
+    if (run?.at(-1)?.seq === chunk.seq - 1) run.push(chunk);
+    else runs.push([chunk]);
+  }
+
+  function incompleteness(): string | undefined {
+    const reaching = gaps.filter(({ end }) => end >= from);
+    if (reaching.length > 0) return `it has a gap (${causesOf(reaching)})`;
+    if (polls.length === 0) return 'it was never polled';
+    const broken = polls.find(({ wall, outcome }) => wall >= from && BROKEN_POLLS.has(outcome));
+    return broken && `a poll ended in "${broken.outcome}"`;
+  }
+
+  function distrust(): string | undefined {
+    const isWholeRun = goal.window_s === undefined;
+    if (runs.length === 0 && !(isWholeRun && hadShipped)) return 'no data flowed in the window';
+    const firstFlow = hadShipped ? 0 : (polls.find(({ advanced }) => advanced)?.wall ?? 0);
+    const since = gaps.filter(({ end }) => end >= firstFlow);
+    return since.length > 0 ? `it had a gap earlier (${causesOf(since)})` : undefined;
+  }
+
+  const incomplete = incompleteness();
+  return { runs, incomplete, untrusted: incomplete ?? distrust() };
+}

@@ -1,0 +1,65 @@
+/** The goals that are judged from a collector's export. */
+import type { GoalOf } from '../../definition/goal-schema.ts';
+import type { Chunk } from '../evidence.ts';
+import { match } from '../patterns/match.ts';
+import { achieved, failed, indeterminate, type Verdict } from '../verdict.ts';
+import type { ArmedGoal, GoalContext } from './armed-goal.ts';
+import { readWindow, type TelemetryWindow } from './telemetry-window.ts';
+
+// A poll can end in mid-line, so chunks are joined before they are matched.
+const joined = ({ runs }: TelemetryWindow): Buffer[] =>
+  runs.map((run) => Buffer.concat(run.map(({ bytes }) => bytes)));
+
+function shippedAt(run: Chunk[], offset: number): number | undefined {
+  let end = 0;
+  return run.find(({ bytes }) => {
+    end += bytes.length;
+    return end >= offset;
+  })?.end;
+}
+
+export async function detectionVerdict(
+  { signal, stealth }: GoalOf<'detection'>,
+  window: TelemetryWindow,
+): Promise<Verdict> {
+  const found = await match({ signal, runs: joined(window) });
+  if ('run' in found) {
+    const [reason, run] = ['The signal is in the telemetry.', window.runs[found.run] ?? []];
+    return stealth ? failed(reason) : achieved(reason, { wall: shippedAt(run, found.end) });
+  }
+  const doubt = stealth ? window.untrusted : window.incomplete;
+  if (doubt) return indeterminate(`The signal is not in the telemetry, but ${doubt}.`);
+  return (stealth ? achieved : failed)('The signal is not in the telemetry.');
+}
+
+export async function evadeVerdict(
+  goal: GoalOf<'evade'>,
+  window: TelemetryWindow,
+): Promise<Verdict> {
+  const { threshold, zero_at: zeroAt, on_sensor_tamper: onTamper } = goal;
+  if (window.untrusted && onTamper !== 'succeed') {
+    const reason = `The telemetry cannot be trusted: ${window.untrusted}.`;
+    return onTamper === 'fail' ? failed(reason) : indeterminate(reason);
+  }
+  const found = await match({ alerts: goal, runs: joined(window) });
+  const count = 'count' in found ? found.count : 0;
+  const reason = `${count} ${count === 1 ? 'alert' : 'alerts'}, with ${threshold} allowed.`;
+  if (count <= threshold) return achieved(reason);
+  if (zeroAt === undefined) return failed(reason);
+  return failed(reason, Math.max(0, (zeroAt - count) / (zeroAt - threshold)));
+}
+
+export async function armTelemetry(
+  goal: GoalOf<'detection' | 'evade'>,
+  { evidence, recorder }: GoalContext,
+): Promise<ArmedGoal> {
+  const exported = recorder.observers.exports.get(goal.collector);
+  await exported?.catchUp();
+  const hadShipped = exported?.hasShipped ?? false;
+  return {
+    async check() {
+      const window = await readWindow(evidence, goal, hadShipped);
+      return goal.type === 'evade' ? evadeVerdict(goal, window) : detectionVerdict(goal, window);
+    },
+  };
+}

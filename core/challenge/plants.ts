@@ -1,0 +1,111 @@
+import { randomBytes } from 'node:crypto';
+import { FILE_BUDGET_MS } from '../channel/channel.ts';
+import { exec } from '../channel/operations.ts';
+import { StudioError } from '../errors.ts';
+import { sha256 } from '../evidence/chain.ts';
+import { now, type Stamp } from '../evidence/clock.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
+import type { Recorder } from '../runtime/recording/recorder.ts';
+import { PLANTS_STREAM, type PlantLine } from './types.ts';
+
+const UNWIND_BUDGET_MS = 15_000;
+
+// The content comes on stdin, which no process listing and no exec witness shows. The file is
+// root's alone until it is whole.
+const PLANT = `path=$1 owner=$2 mode=$3 size=$4
+if [ -e "$path" ] || [ -L "$path" ]; then exit 10; fi
+[ -d "\${path%/*}/" ] || exit 11
+case $owner in root) ids=0:0 ;; *) ids=$(id -u -- "$owner"):$(id -g -- "$owner") || exit 12 ;; esac
+umask 077
+set -C
+exec 3>"$path"
+head -c "$size" >&3 && [ "$(stat -c %s -- "$path")" = "$size" ] &&
+  chown "$ids" -- "$path" && chmod "$mode" -- "$path" && exit 0
+rm -f -- "$path"
+exit 1`;
+
+export interface Placement {
+  goal: string;
+  guest: string;
+  path: string;
+  owner: string;
+  mode: string;
+}
+
+type Planted = Omit<PlantLine, 'event' | 'reason' | keyof Stamp>;
+
+function explain(rc: number, stderr: string, { owner }: Placement): [string, string] {
+  if (rc === 10) return ['it already exists', 'Remove it from the image, or choose another path.'];
+  if (rc === 11) return ['its folder does not exist', "Create the folder in the host's recipe."];
+  if (rc === 12) return [`there is no user "${owner}"`, "Create the user in the host's recipe."];
+  const cause = stderr.trim().split('\n').at(-1)?.split(': ').at(-1) || `exit status ${rc}`;
+  return [cause, 'Choose a path that root can write.'];
+}
+
+export const disclosurePath = (goal: string): string => `/tmp/goal-${goal}-target`;
+
+/** Puts a challenge's files into its guests, and takes them out again. */
+export class Plants {
+  readonly #range: LiveRange;
+  readonly #recorder: Recorder;
+  readonly #secrets: string[] = [];
+  #planted: Planted[] = [];
+
+  constructor(range: LiveRange, recorder: Recorder) {
+    this.#range = range;
+    this.#recorder = recorder;
+  }
+
+  /** Plants a new secret, and returns it with when planting began. */
+  async secret(placement: Placement): Promise<{ secret: string; plantedAt: Stamp }> {
+    const [secret, plantedAt] = [randomBytes(16).toString('hex'), now()];
+    this.#secrets.push(secret);
+    await this.#plant('secret', placement, secret);
+    return { secret, plantedAt };
+  }
+
+  /** Tells the player a value, in a file on the foothold. */
+  disclose(goal: string, value: string): Promise<void> {
+    const [guest, path] = [this.#range.plan.foothold.guest, disclosurePath(goal)];
+    return this.#plant('target', { goal, guest, path, owner: 'root', mode: '644' }, value);
+  }
+
+  /** For any text of a player's or a module's that is recorded or sent away. */
+  mask(text: string): string {
+    if (this.#secrets.length === 0) return text;
+    return text.replace(new RegExp(this.#secrets.join('|'), 'gi'), '[secret]');
+  }
+
+  /** Never throws: a guest that has stopped keeps its files, and they are worth nothing now. */
+  async unwind(reason: string): Promise<void> {
+    const planted = this.#planted;
+    this.#planted = [];
+    const remove = async (guest: string): Promise<void> => {
+      const files = planted.filter((plant) => plant.guest === guest);
+      const { channel } = this.#range.guest(guest);
+      const argv = channel.script('rm -f -- "$@"', ...files.map(({ path }) => path));
+      if ((await exec(channel, argv, { budgetMs: UNWIND_BUDGET_MS })).rc !== 0) return;
+      for (const file of files) {
+        this.#recorder.note(PLANTS_STREAM, { event: 'unwound', reason, ...file });
+      }
+    };
+    await Promise.allSettled([...new Set(planted.map(({ guest }) => guest))].map(remove));
+  }
+
+  async #plant(role: string, placement: Placement, content: string): Promise<void> {
+    const { goal, guest, path, owner, mode } = placement;
+    const { channel } = this.#range.guest(guest);
+    const input = Buffer.from(content);
+    const argv = channel.script(PLANT, path, owner, mode, String(input.length));
+    const { rc, stderr } = await exec(channel, argv, { input, budgetMs: FILE_BUDGET_MS });
+    if (rc !== 0) {
+      const [cause, hint] = explain(rc, stderr.toString(), placement);
+      const message = `The goal "${goal}" could not plant ${path} on "${guest}": ${cause}.`;
+      throw new StudioError('plant-failed', message, hint, { details: { guest } });
+    }
+    const key = `${goal}/${role}`;
+    const planted = { key, goal, guest, path, sha256: sha256(input), size: input.length };
+    this.#planted.push(planted);
+    this.#recorder.note(PLANTS_STREAM, { event: 'planted', ...planted });
+  }
+}

@@ -1,0 +1,293 @@
+import type { Challenge } from '../definition/challenges-schema.ts';
+import type { LoadedRange } from '../definition/load.ts';
+import { StudioError } from '../errors.ts';
+import { sha256 } from '../evidence/chain.ts';
+import { now, type Stamp } from '../evidence/clock.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
+import type { Recorder } from '../runtime/recording/recorder.ts';
+import type { Workplace } from '../runtime/workplace.ts';
+import { positiveSetting, setting } from '../settings.ts';
+import { allFinished } from '../waiting.ts';
+import { type Claim, corroborate } from './corroborate.ts';
+import { Evidence, linesOf } from './evidence.ts';
+import { GoalState } from './goal-state.ts';
+import { summarizeGoal } from './goal-summary.ts';
+import { arm, streamsFor } from './goals/arm.ts';
+import { Plants } from './plants.ts';
+import { goalsInPlay, requirePlayable } from './playable.ts';
+import { Prober } from './prober/prober.ts';
+import { addUp } from './score.ts';
+import {
+  CHALLENGE_STREAM,
+  type ChallengeEvent,
+  MAX_SUBMISSION_BYTES,
+  type Scoreboard,
+  type ScoreResult,
+  SUBMISSIONS_STREAM,
+  type SubmissionOutcome,
+  type SubmissionReply,
+} from './types.ts';
+import { indeterminate } from './verdict.ts';
+import { fullPrompt, replyTo } from './words.ts';
+
+const RECORDED_ID_LENGTH = 200;
+const RECORDED_TEXT_LENGTH = 4096;
+/** What setup and an earlier challenge left in these is not the player's doing. */
+const OBSERVER_STREAM = /^(telemetry|exec|console|session)\b/;
+
+export interface ChallengeSetup {
+  place: Workplace;
+  /** Booted, and recorded by `recorder`. */
+  range: LiveRange;
+  recorder: Recorder;
+  loaded: LoadedRange;
+  challenge: Challenge;
+  draws?: Record<string, string | number>;
+  /** False: a submission is only acknowledged. */
+  feedback?: boolean;
+  /** Leaves out the `judge` goals, as a proof does. */
+  exemptJudges?: boolean;
+  /** Told of the first board, and of each change. */
+  onBoard?(board: Scoreboard): void;
+}
+
+/** One challenge on one range, from its plants to its score. Its secrets never leave it. */
+export class ChallengeSession {
+  readonly #setup: ChallengeSetup;
+  readonly #plants: Plants;
+  readonly #prober: Prober;
+  readonly #evidence: Evidence;
+  readonly #closers: (() => Promise<void>)[] = [];
+  readonly #announced = new Set<GoalState>();
+  #goals: GoalState[] = [];
+  #started = now().wall;
+  #submissions = 0;
+  #poller: NodeJS.Timeout | undefined;
+  #lastBoard = '';
+  #result: ScoreResult | null = null;
+  #scoring: Promise<ScoreResult> | undefined;
+  #closing: Promise<void> | undefined;
+
+  private constructor(setup: ChallengeSetup) {
+    const { place, range, recorder } = setup;
+    const streams = streamsFor(goalsInPlay(setup));
+    this.#setup = setup;
+    this.#plants = new Plants(range, recorder);
+    this.#prober = new Prober(place, range, recorder.driver);
+    this.#evidence = new Evidence(recorder, streams && [...streams, 'session']);
+  }
+
+  /** Plants and starts observing. If that fails, it takes back what it had planted. */
+  static async start(setup: ChallengeSetup): Promise<ChallengeSession> {
+    await requirePlayable({ ...setup, plan: setup.range.plan });
+    // What an earlier challenge wrote must be stored before this one starts to read.
+    await setup.recorder.catchUp();
+    const session = new ChallengeSession(setup);
+    try {
+      await session.#begin();
+    } catch (error) {
+      await session.#close('setup-failed');
+      throw error;
+    }
+    return session;
+  }
+
+  get prompt(): string {
+    return fullPrompt(
+      this.#setup.challenge.prompt,
+      this.#goals.map(({ summary }) => summary),
+    );
+  }
+
+  board(): Scoreboard {
+    const { challenge, feedback = true } = this.#setup;
+    const goals = this.#goals.map((goal) => goal.row(this.#result !== null));
+    const submitted = goals.filter(({ kind }) => kind !== 'observed');
+    const achieved = submitted.filter(({ status }) => status === 'achieved');
+    return {
+      ...{ challenge: challenge.id, prompt: this.prompt, started: this.#started, feedback, goals },
+      progress: achieved.length / Math.max(1, submitted.length),
+      result: this.#result,
+    };
+  }
+
+  /** `verify_goal`. Whatever a player sends, it gets a reply and never an error. */
+  async submit(goalId: string, value: string): Promise<SubmissionReply> {
+    const stamp = now();
+    const outcome = await this.#take(goalId, value, stamp);
+    const goal = this.#excerpt(goalId, RECORDED_ID_LENGTH);
+    const bytes = Buffer.from(value);
+    // A right answer may be right in the next run too, and so may one that was not checked.
+    const isShown = outcome === 'not-achieved' || outcome === 'recorded';
+    this.#setup.recorder.note(SUBMISSIONS_STREAM, {
+      ...{ goal, outcome, sha256: sha256(bytes), size: bytes.length },
+      ...(isShown && { text: this.#excerpt(value, RECORDED_TEXT_LENGTH) }),
+    });
+    this.#announce();
+    return replyTo(goal, outcome, this.board());
+  }
+
+  /** The text with this run's secrets replaced, for anything of a player's that is to be kept. */
+  mask(text: string): string {
+    return this.#plants.mask(text);
+  }
+
+  /** Call it while the range is up. It scores once; a repeat gives the same result. */
+  score(): Promise<ScoreResult> {
+    if (!this.#scoring && this.#closing) {
+      const message = `The challenge "${this.#setup.challenge.id}" was closed without a score.`;
+      return Promise.reject(new StudioError('challenge-closed', message, 'Run it again.'));
+    }
+    this.#scoring ??= this.#score();
+    return this.#scoring;
+  }
+
+  /** Removes the plants and stops the prober. It never throws. */
+  close(): Promise<void> {
+    return this.#close('finished');
+  }
+
+  async #begin(): Promise<void> {
+    const { place, range, recorder, loaded, challenge, draws = {}, feedback = true } = this.#setup;
+    const pollSeconds = setting('POLL_S') === '0' ? 0 : positiveSetting('POLL_S', 10);
+    const context = {
+      ...{ loaded, range, recorder, draws, signal: place.signal },
+      ...{ plants: this.#plants, prober: this.#prober, evidence: this.#evidence },
+      onClose: (close: () => Promise<void>) => void this.#closers.push(close),
+    };
+    this.#goals = await allFinished(
+      goalsInPlay(this.#setup).map(
+        async (goal) => new GoalState(summarizeGoal(goal), await arm(goal, context)),
+      ),
+    );
+    await this.#prober.start();
+    await this.#evidence.catchUp(this.#guests(), { packets: false });
+    this.#evidence.forget((stream) => OBSERVER_STREAM.test(stream));
+    place.signal.throwIfAborted();
+    this.#started = now().wall;
+    this.#note({
+      ...{ event: 'started', version: 1, challenge: challenge.id, prompt: this.prompt, feedback },
+      goals: this.#goals.map(({ summary }) => summary),
+    });
+    if (pollSeconds > 0) this.#pollEvery(pollSeconds);
+    this.#announce();
+  }
+
+  #pollEvery(seconds: number): void {
+    this.#poller = setTimeout(async () => {
+      await this.#check(({ isWorthRechecking }) => isWorthRechecking);
+      if (this.#scoring || this.#closing) return;
+      this.#announce();
+      this.#pollEvery(seconds);
+    }, seconds * 1000).unref();
+  }
+
+  async #take(goalId: string, value: string, stamp: Stamp): Promise<SubmissionOutcome> {
+    if (this.#scoring || this.#closing) return 'closed';
+    this.#submissions += 1;
+    const goal = this.#goals.find(({ summary }) => summary.id === goalId);
+    if (!goal) return 'unknown-goal';
+    if (goal.summary.kind === 'observed') return 'observed-goal';
+    if (Buffer.byteLength(value) > MAX_SUBMISSION_BYTES) return 'too-large';
+    if (goal.isAchieved) return 'already-achieved';
+    if (!goal.take(value, stamp)) return 'dropped';
+    if (goal.summary.kind === 'graded') return 'recorded';
+    await goal.check();
+    return goal.isAchieved ? 'achieved' : 'not-achieved';
+  }
+
+  async #score(): Promise<ScoreResult> {
+    const { challenge, exemptJudges } = this.#setup;
+    clearTimeout(this.#poller);
+    await this.#prober.catchUp();
+    await this.#evidence.catchUp(this.#guests());
+    // An exploit is our own attack, so every other goal is settled before it leaves its traces.
+    const isPatch = ({ summary }: GoalState): boolean => summary.type === 'patch';
+    await this.#check((goal) => !isPatch(goal));
+    const pins = linesOf<{ event: string; guest: string }>(await this.#evidence.read('session'));
+    const restarted = pins.filter(({ event }) => event === 're-pinned').map(({ guest }) => guest);
+    const { corroboration, packets } = await corroborate(this.#evidence, this.#claims(), [
+      ...new Set(restarted),
+    ]);
+    await this.#check(isPatch);
+
+    const judged = this.#goals.map(({ summary, verdict = indeterminate('Not checked.') }) => ({
+      summary,
+      verdict: { ...verdict, reason: this.#excerpt(verdict.reason, RECORDED_TEXT_LENGTH) },
+      packet: packets.get(summary.id),
+    }));
+    const overflowed = this.#goals.filter(({ dropped }) => dropped > 0);
+    const exempt = challenge.goals.filter(({ type }) => exemptJudges && type === 'judge');
+    const result: ScoreResult = {
+      challenge: challenge.id,
+      ...addUp(judged, { scoring: challenge.scoring, started: this.#started, corroboration }),
+      submissions: this.#submissions,
+      candidates_dropped: Object.fromEntries(
+        overflowed.map(({ summary, dropped }) => [summary.id, dropped]),
+      ),
+      judge_exempt: exempt.map(({ id }) => id),
+      corroboration,
+    };
+    this.#result = result;
+    this.#announce();
+    this.#note({ event: 'scored', result });
+    return result;
+  }
+
+  async #check(isChosen: (goal: GoalState) => boolean): Promise<void> {
+    await Promise.all(this.#goals.filter(isChosen).map((goal) => goal.check()));
+  }
+
+  #claims(): Claim[] {
+    return this.#goals.flatMap(({ summary, armed, verdict, firstSubmittedAt }) => {
+      if (!armed.planted || !firstSubmittedAt || verdict?.state !== 'achieved') return [];
+      const host = this.#setup.range.plan.guests.find(({ name }) => name === summary.host);
+      return {
+        ...{ goal: summary.id, segment: summary.segment, ...armed.planted },
+        ...{ submittedAt: firstSubmittedAt, latchedAt: verdict.wall ?? 0 },
+        sources: host?.interfaces.map(({ ip }) => ip) ?? [],
+      };
+    });
+  }
+
+  #close(reason: string): Promise<void> {
+    const close = async (): Promise<void> => {
+      clearTimeout(this.#poller);
+      await this.#scoring?.catch(() => {});
+      await Promise.allSettled([
+        this.#prober.stop(),
+        this.#plants.unwind(reason),
+        this.#evidence.close(),
+        ...this.#closers.map((closer) => closer()),
+      ]);
+    };
+    this.#closing ??= close();
+    return this.#closing;
+  }
+
+  /** Records each goal that has latched since the last call, and shows the board if it changed. */
+  #announce(): void {
+    for (const goal of this.#goals) {
+      if (!goal.isAchieved || this.#announced.has(goal)) continue;
+      this.#announced.add(goal);
+      this.#note({ event: 'achieved', goal: goal.summary.id, at: goal.verdict?.wall ?? 0 });
+    }
+    const board = this.board();
+    const text = JSON.stringify(board);
+    if (text === this.#lastBoard) return;
+    this.#lastBoard = text;
+    this.#setup.onBoard?.(board);
+  }
+
+  #note(event: ChallengeEvent): void {
+    this.#setup.recorder.note(CHALLENGE_STREAM, event);
+  }
+
+  #excerpt(text: string, length: number): string {
+    return this.#plants.mask(text).slice(0, length);
+  }
+
+  #guests(): string[] {
+    return this.#setup.range.plan.guests.map(({ name }) => name);
+  }
+}
