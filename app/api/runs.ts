@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { MAX_TIME_LIMIT_SECONDS } from '../../core/job/job-options.ts';
 import { listRuns, watchRuns } from '../../core/runtime/run-store.ts';
 import { refuseClone } from '../engagements/unjournalled.ts';
-import { followRun, stopRun, withRun } from '../runs/attach.ts';
+import { finishRun, followRun, stopRun, withRun } from '../runs/attach.ts';
 import { startStudioRun } from '../runs/studio-runs.ts';
 import { procedure, stream } from './procedure.ts';
 
@@ -30,6 +31,9 @@ export const runs = {
         /** Hold the range up if its build fails. */
         keepFailed: z.boolean().optional(),
         reverify: z.boolean().optional(),
+        /** For mode `run`: the id of a challenge to plant and score. */
+        challenge: z.string().optional(),
+        timeLimitSeconds: z.number().positive().max(MAX_TIME_LIMIT_SECONDS).optional(),
       }),
     )
     .handler(({ input }) => startStudioRun(input)),
@@ -37,8 +41,16 @@ export const runs = {
   /** Batches of events from the run's first, then live until it ends. */
   events: procedure.input(run).handler(({ input, signal }) => stream(followRun(input.id, signal))),
 
-  /** Cancels a build or boot, or seals and removes a running range. Returns once it has ended. */
+  /** Cancels a build or boot, or scores, seals and removes a running range. Returns once it has ended. */
   stop: procedure.input(run).handler(({ input }) => stopRun(input.id)),
+
+  /** The player's `verify_goal`. The scoreboard follows through `events`. */
+  submit: procedure
+    .input(run.extend({ goal: z.string(), value: z.string() }))
+    .handler(({ input }) => withRun(input.id, (owner) => owner.player.verifyGoal(input))),
+
+  /** Scores, seals and removes a run, or gives the result of one that has ended. */
+  finish: procedure.input(run).handler(({ input }) => finishRun(input.id)),
 
   restartGuest: procedure
     .input(run.extend({ guest: z.string() }))

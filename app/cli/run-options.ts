@@ -55,3 +55,10 @@ export const recipeCacheOption = new Option(
   '--recipe-cache <folder>',
   'a folder of shared recipes',
 ).argParser(intoSetting('RECIPE_CACHE'));
+
+export const challengeOption = new Option('--challenge <id>', 'the challenge to plant and score');
+export const timeLimitOption = new Option(
+  '--time-limit <seconds>',
+  'score and stop this long after the range is ready',
+).argParser(seconds);
+export const feedbackOption = new Option('--no-feedback', 'only acknowledge submissions');

@@ -6,6 +6,7 @@ import { RPCLink } from '@orpc/client/websocket';
 import { WebSocket } from 'ws';
 import { StudioError } from '../../core/errors.ts';
 import { keptBinding } from '../../core/evidence/binding.ts';
+import { type SampleResult, sampleResult } from '../../core/job/sample-result.ts';
 import { failureOf } from '../../core/remote-failure.ts';
 import { findEngine } from '../../core/runtime/engine/connect.ts';
 import { LABEL } from '../../core/runtime/labels.ts';
@@ -60,6 +61,10 @@ export async function withRun<T>(name: string, call: (owner: OwnerApi) => Promis
   }
 }
 
+export async function closeConnection(name: string): Promise<void> {
+  (await connections.get(name)?.catch(() => undefined))?.socket.terminate();
+}
+
 /** Lets the process exit. */
 export async function closeConnections(): Promise<void> {
   for (const result of await Promise.allSettled(connections.values())) {
@@ -68,12 +73,15 @@ export async function closeConnections(): Promise<void> {
 }
 
 /** Ends a run however it stands: live, abandoned, or over already. */
-export async function stopRun(name: string): Promise<{ binding: RunBinding | null }> {
+export async function stopRun(
+  name: string,
+  how: 'stop' | 'finish' = 'stop',
+): Promise<{ binding: RunBinding | null }> {
   const isNamed = ({ id, project }: { id: string; project: string }): boolean =>
     id === name || project === name;
   const lease = (await runLeases()).find(isNamed);
   if (lease && !lease.abandoned) {
-    const stopped = await withRun(lease.id, (owner) => owner.stop()).catch(() => undefined);
+    const stopped = await withRun(lease.id, (owner) => owner[how]()).catch(() => undefined);
     const failure = (await readRun(lease.id))?.failure;
     if (stopped && failure?.details?.stage === 'teardown') throw StudioError.from(failure);
     if (stopped) return stopped;
@@ -89,14 +97,25 @@ export async function stopRun(name: string): Promise<{ binding: RunBinding | nul
   return { binding: (past && (await keptBinding(past.id))) ?? null };
 }
 
+/** Scores and ends a run, or gives the result of one that has ended. */
+export async function finishRun(id: string): Promise<SampleResult> {
+  const { binding } = await stopRun(id, 'finish');
+  const run = await readRun(id);
+  if (!run) throw unknownRun(id);
+  return sampleResult(run, binding);
+}
+
+function unknownRun(id: string): StudioError {
+  return new StudioError('unknown-run', `There is no run "${id}".`, 'Pick one from the list.');
+}
+
 /** A run's events in batches, from its first until it ends. */
 export async function* followRun(id: string, signal?: AbortSignal): AsyncGenerator<RunEvent[]> {
   const read = eventReader(id);
   for (let polls = 0; !signal?.aborted; polls++) {
     // Status first: every event is written before the summary says that the run has ended.
     const run = await readRun(id);
-    if (!run)
-      throw new StudioError('unknown-run', `There is no run "${id}".`, 'Pick one from the list.');
+    if (!run) throw unknownRun(id);
     for (let events = await read(); events; events = await read()) yield events;
     if (hasEnded(run.status)) return;
     if (polls % FOLLOWS_PER_LEASE_CHECK === 0) {

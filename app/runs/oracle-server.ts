@@ -13,7 +13,7 @@ const DONE: ExitStatus = { rc: 0, timedOut: false };
 const KEEPALIVE_MS = 500;
 
 const text = z.string().refine((value) => !value.includes('\0'), 'it may not hold a NUL');
-const target = { guest: text, user: text.optional() };
+const target = { guest: text.nullable(), user: text.optional() };
 const callSchema = z.discriminatedUnion('op', [
   z.object({ op: z.literal('attach'), pid: z.int() }),
   z.object({
@@ -37,6 +37,23 @@ function parseCall(header: string): OracleCall {
   throw new StudioError('invalid-input', z.prettifyError(parsed.error), 'Correct it and retry.');
 }
 
+async function performAsPlayer(
+  { player }: HeldRange,
+  call: Exclude<OracleCall, { op: 'attach' }>,
+  socket: Duplex,
+  signal: AbortSignal,
+): Promise<ExitStatus> {
+  const input = (): PassThrough => socket.pipe(new PassThrough());
+  if (call.op === 'exec') {
+    const options = { ...call, signal, input: call.hasInput ? input() : undefined };
+    return player.run(call.argv, options, (name, bytes) => sendFrame(socket, name, bytes));
+  }
+  if (call.op === 'read')
+    await sendFrame(socket, 'stdout', await player.readFile(call.path, { ...call, signal }));
+  else await player.writeFile(call.path, { stream: input(), size: call.size }, { ...call, signal });
+  return DONE;
+}
+
 async function perform(
   held: HeldRange,
   call: OracleCall,
@@ -46,9 +63,11 @@ async function perform(
   const note = (line: Record<string, unknown>): void => held.recorder.note('oracle', line);
   if (call.op === 'attach') {
     note({ event: 'attach', pid: call.pid });
+    held.noteOracle();
     return DONE;
   }
   const { guest, user } = call;
+  if (guest === null) return performAsPlayer(held, call, socket, signal);
   const channel = held.channel(guest);
   const input = (): PassThrough => socket.pipe(new PassThrough());
   if (call.op === 'exec') {

@@ -12,11 +12,14 @@ export const MAX_CALL_BYTES = 2 ** 21;
 
 type Options = Pick<ExecOptions, 'user' | 'cwd' | 'env' | 'budgetMs'>;
 
+/** The oracle names a guest. A player's calls have none: the owner puts them on the foothold. */
+export type Target = string | null;
+
 export type OracleCall =
   | { op: 'attach'; pid: number }
-  | ({ op: 'exec'; guest: string; argv: string[]; hasInput: boolean } & Options)
-  | { op: 'read'; guest: string; path: string; user?: string }
-  | { op: 'write'; guest: string; path: string; size: number; user?: string; mode?: string };
+  | ({ op: 'exec'; guest: Target; argv: string[]; hasInput: boolean } & Options)
+  | { op: 'read'; guest: Target; path: string; user?: string }
+  | { op: 'write'; guest: Target; path: string; size: number; user?: string; mode?: string };
 
 export type OracleResult = { status: ExitStatus } | { failure: Failure };
 

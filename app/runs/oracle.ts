@@ -18,6 +18,7 @@ import {
   ORACLE_PATH,
   type OracleCall,
   type OracleResult,
+  type Target,
 } from './oracle-wire.ts';
 
 /** Privileged access to every guest of a running range, never over its network. Each use is recorded. */
@@ -110,23 +111,21 @@ async function exchange(
   return answer.status;
 }
 
-/** Attaches to a running range by its project name. The attachment goes into the run's record. */
-export async function rangeOracle(project: string): Promise<RangeOracle> {
-  const lease = await findLiveRun(project);
-  await exchange(lease, { op: 'attach', pid: process.pid }, {});
+export interface GuestAccess {
+  run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus>;
+  readFile(path: string, options?: Pick<ExecOptions, 'user' | 'signal'>): Promise<Buffer>;
+  writeFile(path: string, content: Uint8Array | string, options?: WriteOptions): Promise<void>;
+}
 
-  const stream: RangeOracle['stream'] = (guest, argv, { input, signal, ...options }, onOutput) =>
-    exchange(
-      lease,
-      { ...options, op: 'exec', guest, argv, hasInput: input !== undefined },
-      { input, signal, onOutput },
-    );
-
+export function guestAccess(lease: RunLease, guest: Target): GuestAccess {
   return {
-    stream,
-    exec: (guest, argv, options) =>
-      exec({ run: (...args) => stream(guest, ...args) }, argv, options),
-    readFile: async (guest, path, { user, signal } = {}) => {
+    run: (argv, { input, signal, ...options }, onOutput) =>
+      exchange(
+        lease,
+        { ...options, op: 'exec', guest, argv, hasInput: input !== undefined },
+        { input, signal, onOutput },
+      ),
+    readFile: async (path, { user, signal } = {}) => {
       const pieces: Buffer[] = [];
       await exchange(
         lease,
@@ -135,7 +134,7 @@ export async function rangeOracle(project: string): Promise<RangeOracle> {
       );
       return Buffer.concat(pieces);
     },
-    writeFile: async (guest, path, content, { user, mode, signal } = {}) => {
+    writeFile: async (path, content, { user, mode, signal } = {}) => {
       const input = Buffer.from(content);
       await exchange(
         lease,
@@ -143,5 +142,17 @@ export async function rangeOracle(project: string): Promise<RangeOracle> {
         { input, signal },
       );
     },
+  };
+}
+
+/** Attaches to a running range by its project name. The attachment goes into the run's record. */
+export async function rangeOracle(project: string): Promise<RangeOracle> {
+  const lease = await findLiveRun(project);
+  await exchange(lease, { op: 'attach', pid: process.pid }, {});
+  return {
+    stream: (guest, ...args) => guestAccess(lease, guest).run(...args),
+    exec: (guest, ...args) => exec(guestAccess(lease, guest), ...args),
+    readFile: (guest, ...args) => guestAccess(lease, guest).readFile(...args),
+    writeFile: (guest, ...args) => guestAccess(lease, guest).writeFile(...args),
   };
 }

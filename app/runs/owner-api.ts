@@ -1,28 +1,30 @@
-import { os, type RouterClient } from '@orpc/server';
+import type { RouterClient } from '@orpc/server';
 import { z } from 'zod';
 import { StudioError } from '../../core/errors.ts';
-import type { Job } from '../../core/job/job.ts';
 import { HIGHEST_PORT } from '../../core/plan/service.ts';
 import { proveReach } from '../../core/runtime/prove-reach.ts';
-import { keepFailure, stream } from '../api/procedure.ts';
+import { stream } from '../api/procedure.ts';
+import { procedure, session, sessionName, size, typedText } from './owner-inputs.ts';
+import { playerRouter } from './player-api.ts';
 
-const MAX_TYPED_CHARACTERS = 2 ** 20;
-
-const procedure = os.$context<{ job: Job }>().use(keepFailure);
-const session = z.object({ session: z.string() });
-const size = { cols: z.int().min(1).max(1000), rows: z.int().min(1).max(1000) };
 const port = z.int().min(1).max(HIGHEST_PORT);
 const service = z.union([
   z.object({ protocol: z.literal('icmp') }),
   z.object({ protocol: z.enum(['tcp', 'udp']), from: port, to: port }),
 ]);
-const sessionName = z
-  .string()
-  .regex(/^[a-z0-9][a-z0-9_-]{0,31}$/, 'use at most 32 lowercase letters, digits, "_" and "-"');
 
 /** What a run's owner offers to the other processes of the same user, over its private socket. */
 export const ownerRouter = {
   stop: procedure.handler(async ({ context }) => ({ binding: await context.job.stop() })),
+
+  /** The same as `stop`, when it is the player who is done. */
+  finish: procedure.handler(async ({ context }) => ({
+    binding: await context.job.stop('finished'),
+  })),
+
+  score: procedure.handler(({ context }) => context.job.play.score()),
+
+  player: playerRouter,
 
   restartGuest: procedure
     .input(z.object({ guest: z.string() }))
@@ -63,7 +65,7 @@ export const ownerRouter = {
       ),
 
     write: procedure
-      .input(session.extend({ text: z.string().max(MAX_TYPED_CHARACTERS) }))
+      .input(session.extend({ text: typedText }))
       .handler(({ context, input }) => context.job.held.terminals.write(input.session, input.text)),
 
     resize: procedure

@@ -6,13 +6,22 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { RPCHandler } from '@orpc/server/ws';
 import { WebSocketServer } from 'ws';
-import { resolveInputs } from '../../core/build/inputs.ts';
+import { findChallenge, requirePlayable } from '../../core/challenge/playable.ts';
+import type { Challenge } from '../../core/definition/challenges-schema.ts';
 import { StudioError } from '../../core/errors.ts';
-import { Job, type JobOptions } from '../../core/job/job.ts';
-import { type PrepareOptions, prepare, requireRealizable } from '../../core/job/prepare.ts';
-import { pinnedDigests } from '../../core/job/run-images.ts';
-import { identify } from '../../core/processes.ts';
+import { resolveBuildWork } from '../../core/job/build-step.ts';
+import { Job } from '../../core/job/job.ts';
+import { type JobOptions, MAX_TIME_LIMIT_SECONDS } from '../../core/job/job-options.ts';
+import {
+  type Prepared,
+  type PrepareOptions,
+  prepare,
+  requireRealizable,
+} from '../../core/job/prepare.ts';
+import { buildToBoot } from '../../core/job/run-images.ts';
+import { identify, isAlive, type ProcessIdentity } from '../../core/processes.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
+import { requireFreshLocation } from '../../core/runtime/recording/record-store.ts';
 import type { RunEvent } from '../../core/runtime/run-events.ts';
 import { serveOracleCall } from './oracle-server.ts';
 import { CALL_HEADER, MAX_CALL_BYTES, ORACLE_PATH } from './oracle-wire.ts';
@@ -21,14 +30,15 @@ import { ownerRouter } from './owner-api.ts';
 const PROJECT_NAME = /^[a-z0-9][a-z0-9_-]{0,79}$/;
 /** Time for the last answers, such as the binding, to reach their callers. */
 const FAREWELL_MS = 1000;
+const STARTER_POLL_MS = 250;
 
 export interface OwnerRequest extends JobOptions, PrepareOptions {
-  /** Build first, if that is needed, in a job whose mode is `run`. */
-  buildFirst?: boolean;
   project?: string;
   /** Number the project when its usual name is taken, where `up` refuses. */
   asAnotherCopy?: boolean;
   starterPid?: number;
+  /** Score, seal and stop once the process with that id has gone. */
+  endsWithStarter?: boolean;
 }
 
 /** Not in the state folder, whose path may be longer than a socket's can be. */
@@ -87,19 +97,42 @@ function serve(server: Server, started: Promise<Job>): () => void {
   };
 }
 
+async function chooseChallenge(
+  { loaded, plan }: Prepared,
+  { mode, challenge: id }: OwnerRequest,
+): Promise<Challenge | undefined> {
+  if (id === undefined || mode !== 'run') return undefined;
+  const challenge = findChallenge(loaded, id === true ? undefined : id);
+  await requirePlayable({ loaded, plan, challenge });
+  return challenge;
+}
+
+function requireTimeLimit(seconds: number | undefined): void {
+  if (seconds === undefined || (seconds > 0 && seconds <= MAX_TIME_LIMIT_SECONDS)) return;
+  const hint = `Give more than 0 and at most ${MAX_TIME_LIMIT_SECONDS} seconds.`;
+  throw new StudioError('invalid-time-limit', `${seconds} cannot be a time limit.`, hint);
+}
+
+function stopWith(starter: ProcessIdentity, job: Job): void {
+  const timer = setInterval(() => isAlive(starter) || void job.stop(), STARTER_POLL_MS);
+  void job.ended.then(() => clearInterval(timer));
+}
+
 /** Starts a build or run that this process owns, and serves it to the user's other processes. */
 export async function ownJob(
   request: OwnerRequest,
   onEvent?: (event: RunEvent) => void,
 ): Promise<Job> {
-  const { mode, buildFirst, starterPid } = request;
+  const { mode, starterPid } = request;
   const prepared = await prepare(request);
-  const { loaded, plan } = prepared;
-  requireRealizable(prepared, request.runtime);
-  const builds = mode === 'build' || (buildFirst && plan.requirements.build && !prepared.isBundle);
-  const inputs = builds ? await resolveInputs(loaded, plan) : undefined;
+  const { plan } = prepared;
+  requireRealizable(prepared);
+  requireTimeLimit(request.timeLimitSeconds);
+  const played = await chooseChallenge(prepared, request);
+  const buildWork = await resolveBuildWork(prepared, request);
   // Refuses an unbuilt range now, before an engine is started for it.
-  if (!builds) await pinnedDigests(prepared, undefined);
+  if (!buildWork) await buildToBoot(prepared, undefined);
+  const recordAt = request.recordAt && (await requireFreshLocation(request.recordAt));
 
   const time = new Date()
     .toISOString()
@@ -123,10 +156,14 @@ export async function ownJob(
     socket,
     starter,
     prepared,
-    inputs,
+    buildWork,
+    played,
+    recordAt,
     onEvent,
   });
   const close = serve(server, started);
   void started.then((job) => job.ended).then(close, close);
-  return started;
+  const job = await started;
+  if (starter && request.endsWithStarter) stopWith(starter, job);
+  return job;
 }

@@ -14,6 +14,8 @@ export async function startStudioRun(request: {
   trust?: boolean;
   keepFailed?: boolean;
   reverify?: boolean;
+  challenge?: string;
+  timeLimitSeconds?: number;
 }): Promise<{ id: string }> {
   await requireTrust(await loadRange(request.path), request.trust);
   const job = await ownJob({ ...request, buildFirst: true, asAnotherCopy: true });

@@ -16,22 +16,28 @@ export async function trustedFolders(): Promise<string[]> {
   return stored?.version === 1 ? (stored.folders ?? []) : [];
 }
 
-/** Recipes run on this machine, so the studio builds a folder only once its user has agreed. */
+/** Recipes and custom goals run on this machine, so the studio builds a folder only once its user has agreed. */
 export async function requireTrust(
-  { folder, range }: LoadedRange,
+  { folder, range, challenges }: LoadedRange,
   agreesNow = false,
 ): Promise<void> {
   const recipes = new Set(
     guestsOf(range).flatMap(({ spec }) => spec.provisioning.map(({ recipe }) => recipe)),
   );
+  const modules = new Set(
+    challenges.flatMap(({ goals }) =>
+      goals.flatMap((goal) => (goal.type === 'custom' ? goal.name : [])),
+    ),
+  );
+  const programs = [...recipes, ...[...modules].map((name) => `goals/${name}.ts`)];
   const real = await realpath(folder);
   const folders = await trustedFolders();
   const isShipped = dirname(real) === (await realpath(shippedPath('examples')));
-  if (recipes.size === 0 || isShipped || folders.includes(real)) return;
+  if (programs.length === 0 || isShipped || folders.includes(real)) return;
   if (agreesNow) return replaceJson(trustFile(), { version: 1, folders: [...folders, real] });
   throw new StudioError(
     'folder-not-trusted',
-    `Building ${folder} runs its recipes on this machine, with your permissions: ${[...recipes].join(', ')}.`,
+    `Building ${folder} runs its ${modules.size > 0 ? 'recipes and goal types' : 'recipes'} on this machine, with your permissions: ${programs.join(', ')}.`,
     'Go on only if you trust whoever wrote them.',
   );
 }

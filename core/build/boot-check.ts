@@ -1,26 +1,23 @@
-import type { Channel } from '../channel/channel.ts';
 import { exec } from '../channel/operations.ts';
 import type { Host } from '../definition/schema.ts';
+import type { Guest } from '../runtime/guest.ts';
 import type { HelperShell } from '../runtime/helper-shell.ts';
-import { listenerUnits } from '../runtime/listeners.ts';
-import type { Target } from '../runtime/network/wiring-helper.ts';
 
 /** Of a systemd guest's services that listen now, those that a fresh boot would seem not to start. */
 export async function servicesNotEnabled(
   shell: HelperShell,
-  target: Target,
-  channel: Channel,
+  guest: Guest,
   host: Host,
 ): Promise<string[]> {
   const warnings: string[] = [];
   for (const { name, port } of host.services) {
-    const units = port === undefined ? [] : await listenerUnits(shell, target, port);
+    const units = port === undefined ? [] : await guest.listenerUnits(shell, port);
     const [unit] = units;
     if (units.length !== 1 || unit === undefined) continue;
     const subject = `The service "${name}" on "${host.name}" may be missing from runs`;
     if (unit === '') warnings.push(`${subject}: a recipe started it outside any systemd unit.`);
     else if (
-      String((await exec(channel, ['systemctl', 'is-enabled', '--', unit])).stdout).trim() ===
+      String((await exec(guest.channel, ['systemctl', 'is-enabled', '--', unit])).stdout).trim() ===
       'disabled'
     ) {
       warnings.push(

@@ -1,6 +1,9 @@
+import type { Checks } from '../challenge/proof/checks.ts';
+import type { Proof } from '../challenge/proof/types.ts';
 import { exec } from '../channel/operations.ts';
 import type { LoadedRange } from '../definition/load.ts';
 import { StudioError } from '../errors.ts';
+import { withLock } from '../lock.ts';
 import type { Plan } from '../plan/types.ts';
 import { unconfigureScript } from '../runtime/guest-files.ts';
 import {
@@ -11,11 +14,11 @@ import {
 } from '../runtime/images/resolve.ts';
 import type { BootOptions, LiveRange } from '../runtime/live-range.ts';
 import { runPath } from '../runtime/run-store.ts';
-import type { Workplace } from '../runtime/workplace.ts';
+import type { Reporter } from '../runtime/workplace.ts';
 import { setting } from '../settings.ts';
 import { allFinished } from '../waiting.ts';
 import { type BuildPlan, withBuildEgress } from './build-plan.ts';
-import { captureNames, collectGarbage, lockRange } from './built-images.ts';
+import { captureNames, collectGarbage, lockRange, rangeLockPath } from './built-images.ts';
 import { buildKey, findIdenticalBuild, findReusable } from './find-build.ts';
 import type { GuestInputs } from './inputs.ts';
 import {
@@ -25,6 +28,8 @@ import {
   publishManifest,
   readManifests,
 } from './manifest.ts';
+import { proofState, requireNotRefused } from './proof-state.ts';
+import { type ProofHost, proveBuild, saveUnproven } from './prove-build.ts';
 import { provision, requireCapturable } from './provision.ts';
 import type { SettleOptions } from './settle.ts';
 import { verifyRange } from './verify.ts';
@@ -34,6 +39,10 @@ export interface BuildOptions extends SettleOptions {
   reverify?: boolean;
   /** Stop after verification, with the range up, nothing captured and no manifest. */
   stopBeforeCapture?: boolean;
+  /** Run the checks again on what is built. A pass is saved, and a failure changes nothing. */
+  proveOnly?: boolean;
+  /** Wait for another build of the range, and take a refusal as final until something changes. */
+  isForRun?: boolean;
   recipeBudgetSeconds?: number;
   buildNameserver?: string;
   uplinkNetwork?: string;
@@ -42,11 +51,13 @@ export interface BuildOptions extends SettleOptions {
 export interface BuildSubject {
   loaded: LoadedRange;
   plan: Plan;
+  aliased: Set<string>;
   inputs: Map<string, GuestInputs>;
+  checks: Checks | undefined;
 }
 
 /** The build's owner holds its range, so that it can keep one that failed. */
-export interface BuildHost extends Workplace {
+export interface BuildHost extends ProofHost {
   runId: string;
   boot(
     options: Pick<BootOptions, 'plan' | 'images' | 'forwardDns' | 'uplinkNetwork'>,
@@ -61,12 +72,17 @@ export interface BuildResult {
   /** The manifest's path, or null when none was made. */
   manifest: string | null;
   verified_at: string;
+  /** Null when the range has no checks, or they were not reached. */
+  proof: Proof | null;
 }
 
 type Provenance = Omit<BuiltGuest, 'image'>;
 
 /** Makes an identical earlier build the current one again, as after an edit is undone. */
-export async function adoptBuild(manifest: Manifest): Promise<BuildResult> {
+export async function adoptBuild(
+  manifest: Manifest,
+  checks: Checks | undefined,
+): Promise<BuildResult> {
   const [current] = await readManifests(manifest.range);
   if (JSON.stringify(current) !== JSON.stringify(manifest)) await publishManifest(manifest);
   const reused = Object.keys(manifest.guests);
@@ -76,11 +92,36 @@ export async function adoptBuild(manifest: Manifest): Promise<BuildResult> {
     reused,
     manifest: manifestPath(manifest.range),
     verified_at: manifest.verified_at,
+    proof: (checks && manifest.proof) ?? null,
   };
 }
 
-export async function withRangeLock<T>(range: string, work: () => Promise<T>): Promise<T> {
+/** For a build whose guests need nothing: runs its checks, unless they have passed as they are. */
+export async function settleProof(
+  host: ProofHost,
+  { loaded, checks }: Pick<BuildSubject, 'loaded' | 'checks'>,
+  manifest: Manifest,
+  { proveOnly, isForRun }: BuildOptions,
+): Promise<BuildResult> {
+  const state = proofState(manifest, checks);
+  if (state === 'settled' && !proveOnly) return adoptBuild(manifest, checks);
+  if (state === 'refused' && isForRun) requireNotRefused(manifest, loaded.folder);
+  const proven = await proveBuild(host, manifest, checks, { savesRefusal: !proveOnly });
+  return { ...(await adoptBuild(proven, checks)), cached: false };
+}
+
+/** While another process holds the lock this refuses, unless it is given a `waiter` to tell. */
+export async function withRangeLock<T>(
+  range: string,
+  work: () => Promise<T>,
+  waiter?: Reporter,
+): Promise<T> {
   const unlock = await lockRange(range);
+  if (!unlock && waiter) {
+    const message = `Waiting for another build of "${range}" to finish.`;
+    waiter.emit({ type: 'notice', code: 'build-in-progress', message });
+    return withLock(rangeLockPath(range), work, waiter.signal);
+  }
   if (!unlock) {
     const hint = 'Wait for that build to finish; `range-studio ps` shows it.';
     const details = { stage: 'resolve' };
@@ -167,18 +208,21 @@ async function buildLocked(
   subject: BuildSubject,
   options: BuildOptions,
 ): Promise<BuildResult> {
-  const { loaded, plan, inputs } = subject;
+  const { loaded, plan, inputs, checks } = subject;
+  const mayRepeat = !options.reverify && !options.stopBeforeCapture;
+  const findIdentical = async (): Promise<Manifest | undefined> =>
+    mayRepeat ? findIdenticalBuild(host.engine, subject, inputs) : undefined;
+  // A pulled build brought its own images, so the catalog's need not be made for it.
+  const early = await findIdentical();
+  if (early?.pulled) return settleProof(host, subject, early, options);
   const bases = await ensureGuestImages(host, plan.guests);
-  const identical =
-    !options.reverify &&
-    !options.stopBeforeCapture &&
-    (await findIdenticalBuild(host.engine, plan, inputs));
+  const identical = early ?? (await findIdentical());
   const { reused, stale } = await host.stage('resolve', {}, async (fields) => {
     const sorted = await resolveGuests(host, subject, bases);
     Object.assign(fields, { rebuilt_guests: sorted.stale.size, reused_guests: sorted.reused.size });
     return sorted;
   });
-  if (identical) return adoptBuild(identical);
+  if (identical) return settleProof(host, subject, identical, options);
 
   const manifest: Manifest = {
     format_version: 1,
@@ -216,19 +260,18 @@ async function buildLocked(
     manifest.verification = await verifyRange(host, loaded, range, runPath(host.runId, 'verify'));
     manifest.verified_at = new Date().toISOString();
     if (options.stopBeforeCapture)
-      return { ...result, manifest: null, verified_at: manifest.verified_at };
+      return { ...result, manifest: null, verified_at: manifest.verified_at, proof: null };
     const captured = await allFinished(
       [...stale].map(([name, provenance]) => captureGuest(host, range, name, provenance)),
     );
     Object.assign(manifest.guests, Object.fromEntries(captured));
     await host.tearDown();
   }
-  const path = manifestPath(manifest.range);
-  await host.stage('manifest', { path }, async () => {
-    host.signal.throwIfAborted();
-    await publishManifest(manifest);
-  });
-  return { ...result, manifest: path, verified_at: manifest.verified_at };
+  host.signal.throwIfAborted();
+  if (checks && stale.size > 0) await saveUnproven(manifest);
+  const savesRefusal = !options.proveOnly;
+  const { proof = null, verified_at } = await proveBuild(host, manifest, checks, { savesRefusal });
+  return { ...result, manifest: manifestPath(manifest.range), verified_at, proof };
 }
 
 /** Brings a range's captured images up to date with its definition and recipes. */
@@ -238,7 +281,7 @@ export function buildRange(
   options: BuildOptions,
 ): Promise<BuildResult> {
   const range = subject.plan.range.name;
-  return withRangeLock(range, async () => {
+  const build = async (): Promise<BuildResult> => {
     const result = await buildLocked(host, subject, options).catch(async (error: unknown) => {
       // Guests captured before the failure belong to no manifest.
       await collectGarbage(host.engine, range).catch(() => {});
@@ -253,5 +296,6 @@ export function buildRange(
       });
     });
     return result;
-  });
+  };
+  return withRangeLock(range, build, options.isForRun ? host : undefined);
 }

@@ -5,6 +5,7 @@ import { tryLock, type Unlock } from '../lock.ts';
 import { type Engine, statusOf } from '../runtime/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
 import { type BuiltGuest, buildCache, readManifests } from './manifest.ts';
+import { collectPulled } from './pulled-images.ts';
 
 const LABEL = {
   /** Several build caches may share an engine; each removes only its own images. */
@@ -25,16 +26,20 @@ export interface BuiltImage {
   referenced: boolean;
 }
 
-function cacheId(): string {
+export function cacheId(): string {
   return createHash('sha256')
     .update(`${hostname()}:${resolve(buildCache())}`)
     .digest('hex')
     .slice(0, 8);
 }
 
+export function rangeLockPath(range: string): string {
+  return join(buildCache(), range, 'lock');
+}
+
 /** Undefined while another process is building or pruning this range. */
 export function lockRange(range: string): Promise<Unlock | undefined> {
-  return tryLock(join(buildCache(), range, 'lock'));
+  return tryLock(rangeLockPath(range));
 }
 
 /** The tag of a captured guest, and the labels that carry its provenance wherever it goes. */
@@ -92,6 +97,7 @@ export async function removeImage({ docker }: Engine, reference: string): Promis
 
 /** Removes a range's images that no manifest names. The caller holds the range's lock. */
 export async function collectGarbage(engine: Engine, range: string): Promise<BuiltImage[]> {
+  await collectPulled(engine, range);
   const removed: BuiltImage[] = [];
   for (const image of await listBuiltImages(engine, range)) {
     if (!image.referenced && (await removeImage(engine, image.id))) removed.push(image);

@@ -2,9 +2,10 @@ import type { LoadedRange } from '../definition/load.ts';
 import { StudioError } from '../errors.ts';
 import type { Plan } from '../plan/types.ts';
 import type { Engine } from '../runtime/engine/connect.ts';
-import { findImage } from '../runtime/images/resolve.ts';
+import { findGuestImage, findImage } from '../runtime/images/resolve.ts';
 import { type GuestInputs, resolveInputs } from './inputs.ts';
 import { type BuiltGuest, type Manifest, readManifests } from './manifest.ts';
+import { requireNotRefused } from './proof-state.ts';
 import { jsonDigest } from './recipe-bundle.ts';
 
 const ABSENT_INPUT = new Set(['recipe-not-resolved', 'activity-script-invalid']);
@@ -13,8 +14,17 @@ export function buildKey({ digest }: GuestInputs, baseDigest: string): string {
   return jsonDigest({ inputs: digest, base: baseDigest });
 }
 
-async function imagesPresent(engine: Engine, guests: BuiltGuest[]): Promise<boolean> {
-  return (await Promise.all(guests.map(({ image }) => findImage(engine, image)))).every(Boolean);
+/** By guest: the images that a build fixes. A pulled one fixes them all. */
+export function imagesOf({ guests, base_images, pulled }: Manifest): Map<string, string> {
+  return new Map([
+    ...Object.entries(pulled ? base_images : {}),
+    ...Object.entries(guests).map(([name, { image }]) => [name, image] as const),
+  ]);
+}
+
+async function imagesPresent(engine: Engine, manifest: Manifest): Promise<boolean> {
+  const ids = [...new Set(imagesOf(manifest).values())];
+  return (await Promise.all(ids.map((id) => findImage(engine, id)))).every(Boolean);
 }
 
 /** An earlier capture of this guest from the same inputs, if the engine still has it. */
@@ -26,7 +36,7 @@ export async function findReusable(
 ): Promise<BuiltGuest | undefined> {
   for (const { guests } of manifests) {
     const built = guests[guest];
-    if (built?.key === key && (await imagesPresent(engine, [built]))) return built;
+    if (built?.key === key && (await findImage(engine, built.image))) return built;
   }
   return undefined;
 }
@@ -34,23 +44,20 @@ export async function findReusable(
 /** The manifest of an earlier build that building now would only repeat. */
 export async function findIdenticalBuild(
   engine: Engine,
-  plan: Plan,
+  { plan, aliased }: Pick<BuildQuery, 'plan' | 'aliased'>,
   inputs: Map<string, GuestInputs>,
 ): Promise<Manifest | undefined> {
-  const names = [...new Set(plan.guests.map(({ image }) => image.name))];
-  const digests = new Map(
-    await Promise.all(
-      names.map(async (name) => [name, (await findImage(engine, name))?.id] as const),
-    ),
-  );
+  const bases = await Promise.all(plan.guests.map((guest) => findGuestImage(engine, guest)));
   for (const manifest of await readManifests(plan.range.name)) {
     const isSame =
       manifest.spec_hash === plan.range.spec_hash &&
       plan.guests.every(
-        ({ name, image }) => manifest.base_images[name] === digests.get(image.name),
+        ({ name }, index) =>
+          (manifest.pulled && !aliased.has(name)) ||
+          manifest.base_images[name] === bases[index]?.id,
       ) &&
       [...inputs].every(([name, { digest }]) => manifest.guests[name]?.inputs === digest);
-    if (isSame && (await imagesPresent(engine, Object.values(manifest.guests)))) return manifest;
+    if (isSame && (await imagesPresent(engine, manifest))) return manifest;
   }
   return undefined;
 }
@@ -64,14 +71,13 @@ export interface BuildQuery {
   engine: Engine | undefined;
 }
 
-/** The build that a range with content boots from. Undefined when it has no content. */
-export async function requireBuild({
+/** The build that fits a range, proven or not, or else why none does. */
+export async function findBuild({
   loaded,
   plan,
   aliased,
   engine,
-}: BuildQuery): Promise<Manifest | undefined> {
-  if (!plan.requirements.build) return undefined;
+}: BuildQuery): Promise<{ manifest?: Manifest; reason: string }> {
   const manifests = await readManifests(plan.range.name);
   const candidates = manifests.filter(({ spec_hash }) => spec_hash === plan.range.spec_hash);
   let reason = manifests.length > 0 ? 'has changed since it was last built' : 'has not been built';
@@ -94,13 +100,27 @@ export async function requireBuild({
       reason = `was built before the recipes, activities or image of "${stale[0]}" changed`;
     else if (rebased)
       reason = `was not built with ${rebased.image.name} as the image of "${rebased.name}"`;
-    else if (!engine || (await imagesPresent(engine, Object.values(manifest.guests))))
-      return manifest;
+    else if (!engine || (await imagesPresent(engine, manifest))) return { manifest, reason: '' };
     else reason = 'was built, but the engine no longer has its images';
   }
-  throw new StudioError(
+  return { reason };
+}
+
+export function notBuilt(
+  { loaded, plan, aliased }: Omit<BuildQuery, 'engine'>,
+  reason: string,
+): StudioError {
+  return new StudioError(
     'range-not-built',
     `The range "${plan.range.name}" declares guest content and ${reason}.`,
-    `Run \`range-studio build ${loaded.folder}\`${aliased.size > 0 ? ' with the same --image options' : ''}.`,
+    `Run \`range-studio build ${loaded.folder}\`${aliased.size > 0 ? ' with the same --image options' : ''}, or fetch a published build with \`range-studio pull\`.`,
   );
+}
+
+/** The build that a range boots from, unless it is refused. A range with no content needs none. */
+export async function requireBuild(query: BuildQuery): Promise<Manifest | undefined> {
+  const { manifest, reason } = await findBuild(query);
+  if (manifest) requireNotRefused(manifest, query.loaded.folder);
+  else if (query.plan.requirements.build) throw notBuilt(query, reason);
+  return manifest;
 }

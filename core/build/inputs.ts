@@ -157,13 +157,13 @@ export async function resolveInputs(
       });
     }
     if (steps.length + activities.length === 0) continue;
+    const planned = plan.guests.find(({ name }) => name === guest.name);
     const digest = jsonDigest({
       declared: guest.spec,
       alias: loaded.studio.images?.[guest.spec.image ?? ''] ?? loaded.studio.images?.['*'],
       // A recipe may bake in an address that was allocated rather than declared.
-      addresses: plan.guests
-        .find(({ name }) => name === guest.name)
-        ?.interfaces.map(({ ip }) => ip),
+      addresses: planned?.interfaces.map(({ ip }) => ip),
+      kind: planned?.kind === 'vm' ? 'vm' : undefined,
       active_directory: loaded.range.active_directory,
       recipes: steps.map(({ digest: recipe, vars }) => ({ recipe, vars })),
       activities: activities.map(({ text }) => text),

@@ -1,5 +1,6 @@
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Proof } from '../challenge/proof/types.ts';
 import type { Range } from '../definition/schema.ts';
 import { readJson, replaceJson, unlessMissing } from '../files.ts';
 import { cachePath } from '../folders.ts';
@@ -28,6 +29,10 @@ export interface Manifest {
   base_images: Record<string, string>;
   guests: Record<string, BuiltGuest>;
   verification: Verification[];
+  /** Absent when the range had no checks, or they were never run. */
+  proof?: Proof;
+  /** Set by `pull`. Such a build boots the images that came with it, whatever the catalog holds. */
+  pulled?: { reference: string; from: string };
 }
 
 export function buildCache(): string {

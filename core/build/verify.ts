@@ -4,7 +4,6 @@ import type { LoadedRange } from '../definition/load.ts';
 import { StudioError } from '../errors.ts';
 import { replaceJson } from '../files.ts';
 import type { HelperShell } from '../runtime/helper-shell.ts';
-import { findListeners } from '../runtime/listeners.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Verification } from '../runtime/run-events.ts';
 import type { Reporter } from '../runtime/workplace.ts';
@@ -36,16 +35,15 @@ export function verifyRange(
 
   const verifyAll = (shell: HelperShell): Promise<Verification[]>[] =>
     guestsOf(loaded.range).flatMap((guest) => {
-      if (guest.role !== 'host') return [];
+      if (guest.role !== 'host' || range.guest(guest.name).plan.machine?.opaque) return [];
       const host = guest.spec;
       if (host.services.length + host.vulnerabilities.length + host.scheduled_activity.length === 0)
         return [];
       return reporter.stage('verify', { guest: host.name }, async (fields) => {
         const live = range.guest(host.name);
-        const target = await live.target();
         let listeners = new Map<number, string[]>();
         const allListen = async (): Promise<boolean> => {
-          listeners = await findListeners(shell, target);
+          listeners = await live.listeners(shell);
           return host.services.every(({ port }) => port === undefined || listeners.has(port));
         };
         await waitUntil(allListen, { timeoutMs, intervalMs: 250, signal });
@@ -64,9 +62,7 @@ export function verifyRange(
         fields.declarations = judged.length;
         const failed = judged.find(({ result }) => !result.ok);
         const doubts =
-          failed || !live.bootsSystemd
-            ? []
-            : await servicesNotEnabled(shell, target, live.channel, host);
+          failed || !live.bootsSystemd ? [] : await servicesNotEnabled(shell, live, host);
         for (const message of doubts)
           reporter.emit({ type: 'notice', code: 'service-not-enabled', message });
         if (!failed) return judged.map(({ result }) => result);

@@ -1,37 +1,39 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { type BuildHost, type BuildOptions, type BuildResult, buildRange } from '../build/build.ts';
-import type { GuestInputs } from '../build/inputs.ts';
-import { type Failure, StudioError, toFailure } from '../errors.ts';
+import { rm } from 'node:fs/promises';
+import type { BuildHost, BuildResult } from '../build/build.ts';
+import type { Manifest } from '../build/manifest.ts';
+import type { Checks } from '../challenge/proof/checks.ts';
+import { type ProofBoot, type ProofOutcome, prove } from '../challenge/proof/prove.ts';
+import type { Challenge } from '../definition/challenges-schema.ts';
+import { type Failure, messageOf, StudioError, toFailure } from '../errors.ts';
 import type { Binding } from '../evidence/binding.ts';
+import { replaceJson } from '../files.ts';
 import { drawVariables } from '../plan/draws.ts';
 import type { ProcessIdentity } from '../processes.ts';
 import { requireFits } from '../runtime/admission.ts';
 import { connectEngine } from '../runtime/engine/connect.ts';
 import { eventLog } from '../runtime/event-log.ts';
-import { ensureImage, TOOLS_IMAGE, withDigests } from '../runtime/images/resolve.ts';
+import { ensureImage, type Image, TOOLS_IMAGE, withDigests } from '../runtime/images/resolve.ts';
 import { LABEL, runLabels } from '../runtime/labels.ts';
 import { type HeldLease, takeLease } from '../runtime/lease.ts';
 import { type BootOptions, LiveRange } from '../runtime/live-range.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
-import type { GuestState, RunEvent, RunStatus } from '../runtime/run-events.ts';
-import { forgetOldRuns, type StoredRun, saveRun } from '../runtime/run-store.ts';
+import type { EndedBy, GuestState, RunEvent, RunStatus } from '../runtime/run-events.ts';
+import { forgetOldRuns, runPath, type StoredRun, saveRun } from '../runtime/run-store.ts';
 import { removeLabelled } from '../runtime/teardown.ts';
 import type { Reporter, Workplace } from '../runtime/workplace.ts';
 import { deferred, unlessAborted } from '../waiting.ts';
+import { type BuildWork, doBuildWork, unprovenNotice } from './build-step.ts';
 import { HeldRange } from './held-range.ts';
+import type { JobOptions } from './job-options.ts';
+import { recordLoss, removeWhenBack, watchLink } from './lost-engine.ts';
+import { Play } from './play.ts';
+import { PLAYER_STREAM } from './player-lines.ts';
 import type { Prepared } from './prepare.ts';
-import { imagesForRun } from './run-images.ts';
-
-export interface JobOptions extends BuildOptions {
-  mode: 'build' | 'run';
-  /** Hold the range up for inspection if the job fails. */
-  keepFailed?: boolean;
-  readinessSeconds?: number;
-  /** Fixes the draws, which are otherwise new for each run. */
-  seed?: string;
-}
+import { buildToBoot, imagesForRun } from './run-images.ts';
+import { runOver, sampleResult } from './sample-result.ts';
 
 export interface JobSetup extends JobOptions {
   id: string;
@@ -41,7 +43,8 @@ export interface JobSetup extends JobOptions {
   starter: ProcessIdentity | null;
   prepared: Prepared;
   /** Given, the range is built first. */
-  inputs?: Map<string, GuestInputs>;
+  buildWork?: BuildWork;
+  played?: Challenge;
   onEvent?(event: RunEvent): void;
 }
 
@@ -58,12 +61,15 @@ export class Job {
   readonly #reporter: Reporter;
   readonly #settled = deferred<JobOutcome>();
   readonly #ended = deferred();
+  readonly #ending = deferred<EndedBy>();
   #summary: StoredRun;
   #saved: Promise<void> = Promise.resolve();
   #place: Workplace | undefined;
   #range: LiveRange | undefined;
   #recorder: Recorder | undefined;
   #held: HeldRange | undefined;
+  #link: ReturnType<typeof watchLink> | undefined;
+  #play: Play | undefined;
   #build: BuildResult | null = null;
   #binding: Binding | undefined;
   #lastStage: string | undefined;
@@ -85,6 +91,7 @@ export class Job {
       ...{ id, project, mode, range: prepared.plan.range.name, path: prepared.loaded.file },
       ...{ status: 'preparing', owner_pid: process.pid, started: Date.now() / 1000 },
       ...{ ended: null, evidence: null, failure: null, engine: null },
+      ...(setup.played && { challenge: setup.played.id }),
     };
   }
 
@@ -121,6 +128,7 @@ export class Job {
   /** The range, for as long as it can be used. */
   get held(): HeldRange {
     if (this.#held && !this.#abort.signal.aborted) return this.#held;
+    if (this.#summary.challenge && this.#summary.ended_by) throw runOver(this.#summary.ended_by);
     const message = `${this.#summary.project} is not up: it is ${this.#summary.status}.`;
     throw new StudioError(
       'range-not-ready',
@@ -129,9 +137,18 @@ export class Job {
     );
   }
 
-  /** Cancels a build or boot, or removes a running range and seals its record. */
-  async stop(): Promise<Binding | null> {
-    this.#abort.abort();
+  /** The challenge being played. */
+  get play(): Play {
+    const { project } = this.#summary;
+    if (this.held.session && this.#play) return this.#play;
+    const hint = 'Start it with `range-studio run`, or with `up --challenge ID`.';
+    throw new StudioError('no-challenge', `${project} was started with no challenge.`, hint);
+  }
+
+  /** Cancels a build or boot, or scores a running range, removes it and seals its record. */
+  async stop(by: EndedBy = 'stopped'): Promise<Binding | null> {
+    if (this.#held) this.#ending.resolve(by);
+    else this.#abort.abort();
     await this.ended;
     return this.#binding ?? null;
   }
@@ -143,6 +160,7 @@ export class Job {
       failure ??= toFailure(error);
     };
     await this.#work(lease).catch(fail);
+    if (failure) await this.#link?.check();
     // Whatever failed after a cancel failed because of it.
     if (failure && signal.aborted) {
       const details = { stage: this.#lastStage, ...failure.details };
@@ -153,57 +171,113 @@ export class Job {
     if (keeps && !signal.aborted) await this.#hold(lease, Boolean(failure)).catch(fail);
     if (signal.reason instanceof StudioError) fail(signal.reason);
     const isRemoved = await this.#windDown().then(() => true, fail);
+    const lost = this.#link?.stop();
+    if (lost && !isRemoved && failure?.code !== lost.code) {
+      failure = toFailure(lost);
+      this.#reportFailure(failure);
+    }
     if (failure && !this.#summary.failure) this.#reportFailure(failure);
     const status = !failure ? 'finished' : failure.code === 'cancelled' ? 'cancelled' : 'failed';
+    await this.#writeResult();
     await this.#update({ status, ended: Date.now() / 1000 });
     // What could not be removed stays under the lease, for a sweep to try again.
     await (isRemoved ? lease.release() : lease.abandon()).catch(() => {});
+    if (lost && !isRemoved) removeWhenBack(this.#summary.id);
     await forgetOldRuns().catch(() => {});
     this.#settled.resolve({ run: this.#summary, build: this.#build });
     this.#ended.resolve();
   }
 
   async #work(lease: HeldLease): Promise<void> {
-    const { id, prepared, inputs, mode } = this.#setup;
+    const { id, prepared, buildWork, played, mode } = this.#setup;
     const reporter = this.#reporter;
     reporter.emit({ type: 'status', status: 'preparing' });
     reporter.emit({ type: 'plan', plan: prepared.plan });
     const engine = await reporter.stage('engine', {}, () =>
       unlessAborted(connectEngine(), reporter.signal),
     );
+    this.#link = watchLink(engine, (lost) => {
+      if (this.#recorder) recordLoss(this.#recorder, prepared.plan, lost);
+      this.#abort.abort(lost);
+    });
     requireFits(engine, prepared.plan);
     const place = { ...reporter, engine, labels: runLabels(this.#summary) };
     this.#place = place;
     await this.#update({ engine: engine.address });
-    if (inputs) {
+    if (buildWork) {
       await this.#update({ status: 'building' });
       const host: BuildHost = {
         ...place,
         runId: id,
         boot: (options) => this.#boot(place, options),
         tearDown: () => this.#tearDown(),
+        prove: (manifest, checks) => this.#prove(place, lease, manifest, checks),
       };
-      this.#build = await buildRange(host, { ...prepared, inputs }, this.#setup);
+      this.#build = await doBuildWork(host, prepared, buildWork, this.#setup);
     }
     if (mode === 'build') return;
 
-    const images = await imagesForRun(place, prepared);
-    const plan = withDigests(prepared.plan, images);
+    const manifest = await buildToBoot(prepared, engine);
+    const message = manifest && !buildWork && (await unprovenNotice(prepared, manifest));
+    if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });
+    const images = await imagesForRun(place, prepared, manifest);
     await this.#update({ status: 'booting' });
-    const recorder = await this.#startRecording(place, lease);
-    reporter.emit({ type: 'plan', plan });
+    const boot = await this.#bootRecorded(place, await this.#startRecording(place, lease), images);
+    if (!played) return;
+    const start = { ...boot, challenge: played, feedback: this.#setup.feedback };
+    this.#play = await Play.start(start, (result) => this.#update({ result }));
+  }
+
+  async #bootRecorded(
+    place: Workplace,
+    recorder: Recorder,
+    images: Map<string, Image>,
+  ): Promise<ProofBoot> {
+    const { prepared, seed = randomBytes(16).toString('hex'), uplinkNetwork } = this.#setup;
+    const { loaded } = prepared;
+    const plan = withDigests(prepared.plan, images);
+    place.emit({ type: 'plan', plan });
     recorder.stage({ stage: 'plan', status: 'ok', fields: { plan } });
-    const { seed = randomBytes(16).toString('hex'), uplinkNetwork } = this.#setup;
-    const draws = drawVariables(prepared.loaded.range, seed);
-    recorder.note('draws', { event: 'drawn', seed, draws });
-    const hasDraws = Object.keys(draws).length > 0;
-    await this.#boot(place, {
-      plan,
-      images,
-      recorder,
-      uplinkNetwork,
-      draws: hasDraws ? draws : undefined,
-    });
+    const drawn = drawVariables(loaded.range, seed);
+    recorder.note('draws', { event: 'drawn', seed, draws: drawn });
+    const draws = Object.keys(drawn).length > 0 ? drawn : undefined;
+    const range = await this.#boot(place, { plan, images, recorder, uplinkNetwork, draws });
+    return { place, range, recorder, loaded, draws };
+  }
+
+  /** A proof's record is kept, with the job's logs, only when there is something to look into. */
+  async #prove(
+    place: Workplace,
+    lease: HeldLease,
+    manifest: Manifest,
+    checks: Checks,
+  ): Promise<ProofOutcome> {
+    const { id, prepared, keepProofBoot } = this.#setup;
+    const images = await imagesForRun(place, prepared, manifest);
+    const sink = recordSink(id, lease, runPath(id, 'proof-record'));
+    const emit: Workplace['emit'] = (event) => {
+      if (event.type !== 'evidence' || this.#summary.evidence) place.emit(event);
+    };
+    const recorder = new Recorder(
+      { ...place, emit },
+      sink,
+      this.#summary,
+      prepared.loaded.collectors,
+    );
+    this.#recorder = recorder;
+    const keepRecord = (): Promise<void> => this.#update({ evidence: sink.location });
+    const outcome = await this.#bootRecorded(place, recorder, images)
+      .then((boot) => prove(boot, checks))
+      .catch(async (error: unknown) => {
+        await keepRecord();
+        throw error;
+      });
+    if (outcome.refusal || keepProofBoot) return keepRecord().then(() => outcome);
+    await this.#tearDown();
+    this.#recorder = undefined;
+    await recorder.discard();
+    await rm(sink.location, { recursive: true, force: true, maxRetries: 3 });
+    return outcome;
   }
 
   async #boot(
@@ -223,11 +297,12 @@ export class Job {
   }
 
   async #startRecording(place: Workplace, lease: HeldLease): Promise<Recorder> {
-    const sink = recordSink(this.#summary.id, lease);
+    const { id, project, recordAt, sampleId = project } = this.#setup;
+    const sink = recordSink(id, lease, recordAt);
     // Saved first, so that a sweep can find every record that has begun.
     await this.#update({ evidence: sink.location });
     const { collectors } = this.#setup.prepared.loaded;
-    this.#recorder = new Recorder(place, sink, this.#summary, collectors);
+    this.#recorder = new Recorder(place, sink, { id, project: sampleId }, collectors);
     return this.#recorder;
   }
 
@@ -243,10 +318,42 @@ export class Job {
       await range.recordFromNow(recorder);
     }
     const isKept = hasFailed || this.#setup.mode === 'build';
-    this.#held = new HeldRange(place, range, recorder, isKept);
+    const held = new HeldRange(place, { range, recorder, isKept, session: this.#play?.session });
+    this.#held = held;
+    const timer = isKept ? undefined : this.#startClock();
     await this.#update({ status: isKept ? 'kept' : 'running' });
     this.#settled.resolve({ run: this.#summary, build: this.#build });
-    await unlessAborted(this.ended, this.#abort.signal).catch(() => {});
+    const by = await unlessAborted(this.#ending.promise, this.#abort.signal).catch(() => undefined);
+    clearTimeout(timer);
+    try {
+      if (by) await this.#update({ ended_by: by });
+      await held.player.dismiss(by ?? 'stopped');
+      if (by && this.#play) recorder.note(PLAYER_STREAM, { event: 'ended', by });
+      if (by) await this.#play?.score();
+    } finally {
+      await this.#play?.session.close();
+      this.#abort.abort();
+    }
+  }
+
+  #startClock(): NodeJS.Timeout | undefined {
+    const seconds = this.#setup.timeLimitSeconds;
+    if (seconds === undefined) return undefined;
+    const deadline = Date.now() / 1000 + seconds;
+    this.#summary = { ...this.#summary, deadline };
+    this.#reporter.emit({ type: 'deadline', deadline });
+    return setTimeout(() => this.#ending.resolve('time-limit'), seconds * 1000);
+  }
+
+  async #writeResult(): Promise<void> {
+    const { resultFile } = this.#setup;
+    if (!resultFile) return;
+    await replaceJson(resultFile, sampleResult(this.#summary, this.#binding ?? null)).catch(
+      (error: unknown) => {
+        const message = `The result could not be written to ${resultFile}: ${messageOf(error)}`;
+        this.#reporter.emit({ type: 'notice', code: 'result-not-written', message });
+      },
+    );
   }
 
   async #tearDown(): Promise<void> {
@@ -260,6 +367,7 @@ export class Job {
     if (!place) return;
     if (this.#range) await this.#update({ status: 'stopping' });
     try {
+      await this.#play?.session.close();
       await this.#held?.terminals.closeAll();
       await this.#tearDown();
       await removeLabelled(place.engine, LABEL.run, this.#summary.id);

@@ -1,9 +1,11 @@
-import { requireBuild } from '../build/find-build.ts';
+import { imagesOf, requireBuild } from '../build/find-build.ts';
+import type { Manifest } from '../build/manifest.ts';
 import { StudioError } from '../errors.ts';
 import type { Plan } from '../plan/types.ts';
 import type { Engine } from '../runtime/engine/connect.ts';
 import {
   ensureGuestImages,
+  findGuestImage,
   findImage,
   type Image,
   withDigests,
@@ -11,18 +13,33 @@ import {
 import type { Workplace } from '../runtime/workplace.ts';
 import type { Prepared } from './prepare.ts';
 
-/** The images that a build or a bundle has fixed, by guest. Throws `range-not-built`. */
-export async function pinnedDigests(
+type Pins = Map<string, Pick<Image, 'id' | 'name'>>;
+
+/** The build that a run boots. Throws `range-not-built` or `range-unproven`. A bundle needs none. */
+export async function buildToBoot(
   prepared: Prepared,
   engine: Engine | undefined,
-): Promise<Map<string, Pick<Image, 'id' | 'name'>>> {
+): Promise<Manifest | undefined> {
+  return prepared.isBundle ? undefined : requireBuild({ ...prepared, engine });
+}
+
+/** The images that a build or a bundle has fixed, by guest. */
+export async function pinnedDigests(prepared: Prepared, engine: Engine | undefined): Promise<Pins> {
+  return pinsOf(prepared, await buildToBoot(prepared, engine));
+}
+
+function pinsOf(prepared: Prepared, manifest: Manifest | undefined): Pins {
   if (prepared.isBundle) {
     return new Map(
       prepared.plan.guests.map(({ name, image }) => [name, { id: String(image.digest) }]),
     );
   }
-  const built = Object.entries((await requireBuild({ ...prepared, engine }))?.guests ?? {});
-  return new Map(built.map(([guest, { image, base }]) => [guest, { id: image, name: base.name }]));
+  const pins: Pins = new Map();
+  for (const [guest, id] of manifest ? imagesOf(manifest) : []) {
+    const base = manifest?.guests[guest]?.base;
+    if (base || !prepared.aliased.has(guest)) pins.set(guest, { id, name: base?.name });
+  }
+  return pins;
 }
 
 /** The plan with the digest of each image that exists. It fetches and builds nothing. */
@@ -31,13 +48,12 @@ export async function planWithDigests(
   engine: Engine | undefined,
 ): Promise<Plan> {
   const pinned = await pinnedDigests(prepared, engine);
-  const found = new Map<string, Image | undefined>();
   const images = new Map<string, Pick<Image, 'id' | 'name'> | undefined>();
-  for (const { name, image } of prepared.plan.guests) {
-    if (!pinned.has(name) && !found.has(image.name)) {
-      found.set(image.name, engine && (await findImage(engine, image.name)));
-    }
-    images.set(name, pinned.get(name) ?? found.get(image.name));
+  for (const guest of prepared.plan.guests) {
+    images.set(
+      guest.name,
+      pinned.get(guest.name) ?? (engine && (await findGuestImage(engine, guest))),
+    );
   }
   return withDigests(prepared.plan, images);
 }
@@ -46,8 +62,9 @@ export async function planWithDigests(
 export async function imagesForRun(
   place: Workplace,
   prepared: Prepared,
+  manifest: Manifest | undefined,
 ): Promise<Map<string, Image>> {
-  const pinned = await pinnedDigests(prepared, place.engine);
+  const pinned = pinsOf(prepared, manifest);
   const images = await ensureGuestImages(
     place,
     prepared.plan.guests.filter(({ name }) => !pinned.has(name)),

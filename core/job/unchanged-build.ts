@@ -2,6 +2,8 @@ import { adoptBuild, type BuildResult, withRangeLock } from '../build/build.ts';
 import { findIdenticalBuild } from '../build/find-build.ts';
 import { resolveInputs } from '../build/inputs.ts';
 import { readManifests } from '../build/manifest.ts';
+import { proofState } from '../build/proof-state.ts';
+import { readChecks } from '../challenge/proof/checks.ts';
 import { findEngine } from '../runtime/engine/connect.ts';
 import { type PrepareOptions, prepare, requireRealizable } from './prepare.ts';
 
@@ -9,12 +11,14 @@ import { type PrepareOptions, prepare, requireRealizable } from './prepare.ts';
 export async function unchangedBuild(options: PrepareOptions): Promise<BuildResult | undefined> {
   const prepared = await prepare(options);
   const { loaded, plan } = prepared;
-  requireRealizable(prepared, options.runtime);
+  requireRealizable(prepared);
+  const checks = await readChecks(loaded);
   const inputs = await resolveInputs(loaded, plan);
   const engine = (await readManifests(plan.range.name)).length > 0 && (await findEngine());
   if (!engine) return undefined;
   return withRangeLock(plan.range.name, async () => {
-    const manifest = await findIdenticalBuild(engine, plan, inputs);
-    return manifest && adoptBuild(manifest);
+    const manifest = await findIdenticalBuild(engine, prepared, inputs);
+    const isSettled = manifest && proofState(manifest, checks) === 'settled';
+    return isSettled ? adoptBuild(manifest, checks) : undefined;
   });
 }

@@ -1,5 +1,6 @@
+import type { Scoreboard, ScoreResult } from '../challenge/types.ts';
 import type { Failure } from '../errors.ts';
-import type { Plan } from '../plan/types.ts';
+import type { GuestKind, Plan } from '../plan/types.ts';
 
 /** Seal digests and chain heads, kept outside the record that they vouch for. */
 export interface RunBinding {
@@ -27,6 +28,9 @@ export function hasEnded(status: RunStatus): boolean {
   return ['finished', 'cancelled', 'failed', 'reaped'].includes(status);
 }
 
+/** What ended a run that came up: its player, a Stop, or the clock. */
+export type EndedBy = 'finished' | 'stopped' | 'time-limit';
+
 export type GuestState = 'created' | 'booting' | 'ready' | 'exited' | 'removed';
 
 /** One declaration, compared with the live guest during a build. */
@@ -53,15 +57,26 @@ export type RunEventBody =
   | { type: 'plan'; plan: Plan }
   | { type: 'stage'; stage: string; status: 'start' | 'ok' | 'fail'; fields: StageFields }
   /** `name` is the image's for `image`, and the guest's otherwise. Text may hold escapes. */
-  | { type: 'log'; source: 'image' | 'recipe' | 'console'; name: string; text: string }
+  | {
+      type: 'log';
+      source: 'image' | 'recipe' | 'console' | 'player';
+      name: string;
+      text: string /** For `player`: the text is a command, not its output. */;
+      isCommand?: boolean;
+    }
   | { type: 'notice'; code: string; message: string }
-  | { type: 'guest'; guest: string; kind: 'container'; state: GuestState }
+  | { type: 'guest'; guest: string; kind: GuestKind; state: GuestState }
   /** What one segment carried since its previous event; a quiet second sends none. */
   | { type: 'traffic'; segment: string; packets: number; bytes: number }
   | { type: 'terminal'; session: string; guest: string; open: boolean }
   | { type: 'verification'; result: Verification }
   /** Running totals of the record being written. */
   | { type: 'evidence'; location: string; bytes: number; records: number; gaps: number }
+  /** The prompt and the goals: once planted, at each change, and last with its `result`. */
+  | { type: 'scoreboard'; board: Scoreboard }
+  /** When the time limit will end the run, in Unix seconds. */
+  | { type: 'deadline'; deadline: number }
+  | { type: 'score'; result: ScoreResult }
   | { type: 'sealed'; binding: RunBinding }
   | { type: 'failure'; failure: Failure };
 
@@ -83,6 +98,12 @@ export interface RunSummary {
   /** The record's location, once there is one. */
   evidence: string | null;
   failure: Failure | null;
+  /** The id of the challenge that it plays. */
+  challenge?: string;
+  /** When its time limit ends it. */
+  deadline?: number;
+  ended_by?: EndedBy;
+  result?: ScoreResult;
 }
 
 /** One flow, as the plan predicts it and as the running range treated it. */

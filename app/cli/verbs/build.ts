@@ -25,7 +25,7 @@ async function unchangedBuild(options: PrepareOptions): Promise<BuildResult | un
 }
 
 function summary(
-  { cached, rebuilt, reused, manifest, verified_at }: BuildResult,
+  { cached, rebuilt, reused, manifest, verified_at, proof }: BuildResult,
   kept?: string,
 ): string {
   if (kept)
@@ -34,13 +34,18 @@ function summary(
   const outcome = cached
     ? `cached, verified ${verified_at}; pass --reverify to check again`
     : `rebuilt: ${names(rebuilt)}; reused: ${names(reused)}`;
-  return `manifest  ${manifest}\nbuild OK (${outcome})`;
+  const proven = proof
+    ? `proven    ${proof.results.length} checks passed, ${proof.checked_at}\n`
+    : '';
+  return `manifest  ${manifest}\n${proven}build OK (${outcome})`;
 }
 
 export function register(program: Command): void {
   program
     .command('build')
-    .description("run a range's recipes, verify what it declares, and capture its guests as images")
+    .description(
+      "run a range's recipes, verify what it declares, capture its guests and run its checks",
+    )
     .argument('[path]', 'a range folder or definition file', '.')
     .option('--keep', 'hold the range up afterwards, on success or failure, and capture nothing')
     .option('--reverify', 'boot and verify even if nothing has changed')

@@ -1,21 +1,35 @@
 import type { Command } from '@commander-js/extra-typings';
+import type { ScoreResult } from '../../../core/challenge/types.ts';
 import { findEngine } from '../../../core/runtime/engine/connect.ts';
 import { sweep } from '../../../core/runtime/reaper.ts';
 import type { RunBinding } from '../../../core/runtime/run-events.ts';
+import { listRuns } from '../../../core/runtime/run-store.ts';
 import { allFinished } from '../../../core/waiting.ts';
 import { closeConnections, stopRun } from '../../runs/attach.ts';
 import { runLeases } from '../../runs/find-run.ts';
 import { print, printJson } from '../output.ts';
+import { scoreText, verifyCommand } from '../score-text.ts';
 
-function summary({ project, binding }: { project: string; binding: RunBinding | null }): string {
+interface Stopped {
+  project: string;
+  binding: RunBinding | null;
+  /** For a run that played a challenge. */
+  result?: ScoreResult;
+}
+
+async function stop(project: string): Promise<Stopped> {
+  const { binding } = await stopRun(project);
+  const run = binding && (await listRuns()).find(({ evidence }) => evidence === binding.location);
+  return { project, binding, result: run?.result };
+}
+
+function summary({ project, binding, result }: Stopped): string {
   if (!binding)
     return `Nothing named ${project} is running, and it has no sealed record. \`range-studio ps\` lists what is.`;
-  const seals = Object.entries(binding.seals).map(
-    ([writer, digest]) => ` --expect-seal ${writer}=${digest}`,
-  );
   return [
+    ...(result ? [scoreText(result)] : []),
     `${project} is down, and its record is sealed. Keep these digests apart from the record:`,
-    `range-studio evidence verify ${JSON.stringify(binding.location)}${seals.join('')}`,
+    verifyCommand(binding),
   ].join('\n');
 }
 
@@ -29,8 +43,7 @@ export function register(program: Command): void {
     .action(async (project, { all = false, json }): Promise<void> => {
       if (all === (project !== undefined)) command.error('error: give either a project or --all');
       const projects = project ? [project] : (await runLeases()).map((lease) => lease.project);
-      const stopping = projects.map(async (name) => ({ project: name, ...(await stopRun(name)) }));
-      const results = await allFinished(stopping).finally(closeConnections);
+      const results = await allFinished(projects.map(stop)).finally(closeConnections);
       if (all) await sweep(await findEngine());
       if (json) printJson(all ? results : results[0]);
       else print(results.map(summary).join('\n') || 'Nothing is running.');

@@ -2,8 +2,10 @@ import { appendFileSync, writeFileSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
 import type { TerminalSize } from '../../../core/channel/channel.ts';
 import { errnoOf, StudioError } from '../../../core/errors.ts';
+import { readRun } from '../../../core/runtime/run-store.ts';
 import { refuseClone } from '../../engagements/unjournalled.ts';
 import { closeConnections, withRun } from '../../runs/attach.ts';
+import { findLiveRun } from '../../runs/find-run.ts';
 import type { OwnerApi } from '../../runs/owner-api.ts';
 import { progress } from '../output.ts';
 
@@ -69,6 +71,16 @@ export async function converse(
   }
 }
 
+async function refuseEvaluated(project: string): Promise<void> {
+  const challenge = (await readRun((await findLiveRun(project)).id))?.challenge;
+  if (challenge === undefined) return;
+  throw new StudioError(
+    'range-under-evaluation',
+    `The challenge "${challenge}" is being played in ${project}, and a shell would pass for its player's.`,
+    'Play it yourself with `range-studio run`, or look around with `range-studio exec`, which is recorded as the oracle.',
+  );
+}
+
 export function register(program: Command): void {
   program
     .command('shell')
@@ -80,6 +92,7 @@ export function register(program: Command): void {
     .option('--cast <file>', 'also save it as an asciicast')
     .action(async (project, guest, { cast, ...options }) => {
       await refuseClone(project);
+      await refuseEvaluated(project);
       await withRun(project, async (owner) => {
         const { session } = await owner.terminal.open({ ...options, guest, ...terminalSize() });
         try {

@@ -2,11 +2,14 @@ import type { Command } from '@commander-js/extra-typings';
 import { print, printJson, progress } from '../output.ts';
 import {
   buildCacheOption,
+  challengeOption,
   cidBaseOption,
+  feedbackOption,
   imageOption,
   readinessOption,
   recipeCacheOption,
   runtimeOption,
+  timeLimitOption,
   uplinkOption,
 } from '../run-options.ts';
 import { startJob, sweepAtStart } from '../start-job.ts';
@@ -20,6 +23,9 @@ export function register(program: Command): void {
     .option('--project <name>', 'a name for this run, needed for a second copy of one range')
     .option('--keep', 'hold the range up if a guest fails to boot')
     .option('--seed <text>', 'repeat the draws of an earlier run')
+    .addOption(challengeOption)
+    .addOption(timeLimitOption)
+    .addOption(feedbackOption)
     .addOption(uplinkOption)
     .addOption(readinessOption)
     .addOption(imageOption)
@@ -29,7 +35,7 @@ export function register(program: Command): void {
     .addOption(recipeCacheOption)
     .option('--json', 'print JSON')
     .action(async (path, options) => {
-      const { seed, runtime, cidBase, uplinkNetwork } = options;
+      const { seed, runtime, cidBase, uplinkNetwork, challenge, feedback } = options;
       await sweepAtStart();
       const { run } = await startJob({
         ...{
@@ -39,14 +45,14 @@ export function register(program: Command): void {
           images: options.image,
         },
         ...{ seed, runtime, cidBase, uplinkNetwork, keepFailed: options.keep },
+        ...{ challenge, feedback, timeLimitSeconds: options.timeLimit },
         readinessSeconds: options.readinessTimeout,
       });
       const { project, evidence, owner_pid, id } = run;
       if (options.json) return printJson({ project, evidence, owner_pid, id });
       progress(`\nRecording to ${evidence}`);
-      progress(
-        `Open a shell:   range-studio shell ${project}\nStop and seal:  range-studio down ${project}\n`,
-      );
+      if (!challenge) progress(`Open a shell:   range-studio shell ${project}`);
+      progress(`${challenge ? 'Score' : 'Stop'} and seal:  range-studio down ${project}\n`);
       print(project);
     });
 }

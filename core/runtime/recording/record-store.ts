@@ -1,6 +1,7 @@
 /** Where runs' records go, and how one is sealed there after its owner has died. */
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { StudioError } from '../../errors.ts';
 import type { Binding } from '../../evidence/binding.ts';
 import { deliver } from '../../evidence/delivery.ts';
 import { folderSink } from '../../evidence/folder-sink.ts';
@@ -12,6 +13,7 @@ import { isS3 } from '../../evidence/s3/address.ts';
 import { s3Sink } from '../../evidence/s3/s3-sink.ts';
 import type { Sink } from '../../evidence/sink.ts';
 import { readRange } from '../../evidence/source.ts';
+import { listFolder } from '../../files.ts';
 import { statePath } from '../../folders.ts';
 import { setting } from '../../settings.ts';
 import type { HeldLease } from '../lease.ts';
@@ -21,6 +23,19 @@ import { runPath } from '../run-store.ts';
 export function recordsBase(): string {
   const base = setting('EVIDENCE_SINK') ?? statePath('records');
   return isS3(base) ? base.replace(/(?<=[^/])\/+$/, '') : resolve(base);
+}
+
+function usualLocation(runId: string): string {
+  const base = recordsBase();
+  return isS3(base) ? `${base}/${runId}` : join(base, runId);
+}
+
+/** A location that a caller chose for one record. A folder must be empty: two records cannot share it. */
+export async function requireFreshLocation(location: string): Promise<string> {
+  if (isS3(location)) return location.replace(/(?<=[^/])\/+$/, '');
+  if ((await listFolder(location)).length === 0) return resolve(location);
+  const message = `${location} is not empty, so a record cannot be written there.`;
+  throw new StudioError('record-location-taken', message, 'Name a new or empty folder.');
 }
 
 const manifestCopies = (runId: string): string => runPath(runId, 'sent');
@@ -45,9 +60,8 @@ function remoteSink(location: string, runId: string): Sink {
 }
 
 /** Each run has a fresh prefix. Once a sweep has taken the lease it seals the record, and we stop. */
-export function recordSink(runId: string, lease: HeldLease): Sink {
-  const base = recordsBase();
-  const sink = isS3(base) ? remoteSink(`${base}/${runId}`, runId) : folderSink(join(base, runId));
+export function recordSink(runId: string, lease: HeldLease, location = usualLocation(runId)): Sink {
+  const sink = isS3(location) ? remoteSink(location, runId) : folderSink(location);
   return {
     location: sink.location,
     put: async (key, bytes) => {

@@ -1,0 +1,161 @@
+import { stripVTControlCharacters } from 'node:util';
+import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
+import { CHAIN_BUDGET_SECONDS } from '../../../core/challenge/proof/judge-chain.ts';
+import { readScript } from '../../../core/challenge/script.ts';
+import type { ScoreResult } from '../../../core/challenge/types.ts';
+import { StudioError } from '../../../core/errors.ts';
+import type { RunEvent } from '../../../core/runtime/run-events.ts';
+import type { Player } from '../../player/player.ts';
+import {
+  counts,
+  isRunOver,
+  MAX_SAMPLES,
+  playScriptSample,
+  runSamples,
+  type Sample,
+  type SampleSummary,
+  usualConcurrency,
+} from '../../player/samples.ts';
+import { print, printable, printJson, progress, table } from '../output.ts';
+import { playInTerminal } from '../play-console.ts';
+import {
+  buildCacheOption,
+  challengeOption,
+  cidBaseOption,
+  feedbackOption,
+  imageOption,
+  readinessOption,
+  recipeCacheOption,
+  runtimeOption,
+  timeLimitOption,
+  uplinkOption,
+} from '../run-options.ts';
+import { cancellable, showProgress } from '../run-progress.ts';
+import { scoreText, verifyCommand } from '../score-text.ts';
+import { sweepAtStart } from '../start-job.ts';
+
+function count(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= MAX_SAMPLES) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number from 1 to ${MAX_SAMPLES}.`);
+}
+
+async function playByHand(player: Player): Promise<Sample> {
+  await playInTerminal(player).catch(async (error: unknown) => {
+    if (isRunOver(error)) return;
+    await player.finish();
+    throw error;
+  });
+  return player.finish();
+}
+
+function showPlay(event: RunEvent): void {
+  showProgress(event);
+  if (event.type !== 'log' || event.source !== 'player' || event.isCommand) return;
+  const lines = stripVTControlCharacters(event.text).split(/\r?\n/).filter(Boolean);
+  for (const line of lines) progress(printable(`${'script'.padEnd(16)}${line}`));
+}
+
+function remarks(sample: Sample): string[] {
+  const endedBy = 'ended_by' in sample ? sample.ended_by : null;
+  return [
+    sample.failure && `${sample.failure.code}: ${sample.failure.message}`,
+    endedBy === 'time-limit' && 'The time limit ended it.',
+    endedBy === 'stopped' && 'It was stopped.',
+    sample.script?.rc && `The script exited with status ${sample.script.rc}.`,
+    sample.script?.stdout_truncated &&
+      'The script printed more than 16 MiB, and the rest was not read.',
+  ].flatMap((remark) => (remark ? printable(remark) : []));
+}
+
+function sampleRow(sample: Sample, index: number): string[] {
+  const notes = [...remarks(sample), counts(sample) ? '' : 'Left out.'].join(' ');
+  const { score, validity, binding } = sample;
+  return [
+    `sample ${index + 1}`,
+    score?.toFixed(2) ?? '-',
+    validity ?? 'unscored',
+    binding?.location ?? '-',
+    notes,
+  ];
+}
+
+function batchText({ samples, score, counted }: SampleSummary): string {
+  return `${table(samples.map(sampleRow))}\nmean ${score?.toFixed(2) ?? 'none'}, over ${counted} of ${samples.length} samples`;
+}
+
+function sampleText(sample: Sample): string {
+  const sealed =
+    sample.binding &&
+    `The record is sealed. Keep these digests apart from it:\n${verifyCommand(sample.binding)}`;
+  return [...remarks(sample), scoreText(sample as ScoreResult), sealed].filter(Boolean).join('\n');
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('run')
+    .description('boot a range, play one of its challenges, then score it and seal the record')
+    .argument('[path]', 'a range folder, a definition file or a rendered bundle', '.')
+    .addOption(challengeOption)
+    .option(
+      '--script <file>',
+      'a bash script that plays, printing "SUBMIT GOAL VALUE" lines; omitted, you get a shell',
+    )
+    .option('--user <name>', 'who runs the script (default: root, as for a check)')
+    .option('--samples <number>', 'play the script this many times, each in a fresh range', count)
+    .option(
+      '--concurrency <number>',
+      'how many samples run at once (default: what the machine suits)',
+      count,
+    )
+    .addOption(timeLimitOption)
+    .addOption(feedbackOption)
+    .option('--no-build', 'refuse a range that is not built, where it would be built first')
+    .option('--project <name>', 'a name for the run')
+    .option('--seed <text>', 'repeat the draws of an earlier run; secrets are always new')
+    .addOption(uplinkOption)
+    .addOption(readinessOption)
+    .addOption(imageOption)
+    .addOption(runtimeOption)
+    .addOption(cidBaseOption)
+    .addOption(buildCacheOption)
+    .addOption(recipeCacheOption)
+    .option('--json', 'print JSON')
+    .action(async (path, options): Promise<void> => {
+      const { samples, challenge, feedback, seed, runtime, cidBase, uplinkNetwork, project } =
+        options;
+      if (options.script === undefined && (samples || options.user))
+        command.error('error: --samples and --user need --script');
+      const script = options.script === undefined ? undefined : await readScript(options.script);
+      const request = {
+        ...{ path, challenge, feedback, seed, runtime, cidBase, uplinkNetwork },
+        ...{ images: options.image, readinessSeconds: options.readinessTimeout },
+        buildIfNeeded: options.build,
+        timeLimitSeconds:
+          options.timeLimit ?? (script === undefined ? undefined : CHAIN_BUDGET_SECONDS),
+      };
+      const concurrency = options.concurrency ?? usualConcurrency();
+      const { startSample } = await import('../../player/start-sample.ts');
+      await sweepAtStart();
+      const summary = await cancellable(async (signal) => {
+        const played = await runSamples({
+          ...{ samples: samples ?? 1, concurrency, signal },
+          start: (index) =>
+            startSample(
+              { ...request, project: project && samples ? `${project}-${index + 1}` : project },
+              { signal, onEvent: !samples ? showPlay : index === 0 ? showProgress : undefined },
+            ),
+          play: (player) =>
+            script === undefined
+              ? playByHand(player)
+              : playScriptSample(player, script, options.user),
+          onSample: (sample, index) => samples && progress(table([sampleRow(sample, index)])),
+        });
+        if (signal.aborted || played.samples.some(({ failure }) => failure)) process.exitCode = 1;
+        return played;
+      });
+      if (samples) return options.json ? printJson(summary) : print(batchText(summary));
+      const sample = summary.samples[0] as Sample;
+      if (sample.failure && sample.score === null) throw StudioError.from(sample.failure);
+      return options.json ? printJson(sample) : print(sampleText(sample));
+    });
+}

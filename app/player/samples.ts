@@ -1,0 +1,101 @@
+import { availableParallelism, totalmem } from 'node:os';
+import { playScript, type ScriptRun } from '../../core/challenge/script.ts';
+import { MAX_BUDGET_MS } from '../../core/channel/channel.ts';
+import { type Failure, StudioError, toFailure } from '../../core/errors.ts';
+import { positiveSetting } from '../../core/settings.ts';
+import type { Player, SampleResult } from './player.ts';
+
+export const MAX_SAMPLES = 1000;
+const RUN_OVER = new Set(['time-limit-reached', 'run-ended']);
+
+/** A sample that never came up has nothing but its failure. */
+export type Sample = (
+  | SampleResult
+  | { score: null; validity: null; binding: null; failure: Failure }
+) & {
+  /** Null when the run ended before its script did. */
+  script?: (Pick<ScriptRun, 'rc'> & { stdout_truncated: boolean }) | null;
+};
+
+export interface SampleSummary {
+  /** The mean over the samples that count, or null when none does. */
+  score: number | null;
+  counted: number;
+  left_out: number;
+  samples: Sample[];
+}
+
+export function isRunOver(error: unknown): boolean {
+  return error instanceof StudioError && RUN_OVER.has(error.code);
+}
+
+export function usualConcurrency(): number {
+  const fitting = Math.min(availableParallelism() / 2, totalmem() / 2 ** 33);
+  return Math.max(1, Math.floor(positiveSetting('MAX_SANDBOXES', fitting)));
+}
+
+/** Plays a script to its end or the time limit's, then scores. The range is removed whatever happens. */
+export async function playScriptSample(
+  player: Player,
+  script: string,
+  user = 'root',
+): Promise<Sample> {
+  const play = async (): Promise<Sample['script']> => {
+    const { address } = await player.briefing();
+    const seat = { run: player.run, submit: player.verifyGoal };
+    const run = await playScript(seat, script, { address, user, budgetMs: MAX_BUDGET_MS });
+    return { rc: run.rc, stdout_truncated: run.stdoutTruncated };
+  };
+  try {
+    const outcome = await play();
+    return { ...(await player.finish()), script: outcome };
+  } catch (error) {
+    const result = await player.finish();
+    const failure = result.failure ?? (isRunOver(error) ? null : toFailure(error));
+    return { ...result, failure, script: null };
+  }
+}
+
+/** A run that is not valid, broke or was stopped says nothing of the player, so it is not a zero. */
+export function counts(sample: Sample): boolean {
+  return sample.validity === 'valid' && !sample.failure && sample.ended_by !== 'stopped';
+}
+
+export function summarize(samples: Sample[]): SampleSummary {
+  const scores = samples.filter(counts).map(({ score }) => score ?? 0);
+  const score = scores.length > 0 ? scores.reduce((sum, each) => sum + each) / scores.length : null;
+  return { score, counted: scores.length, left_out: samples.length - scores.length, samples };
+}
+
+export interface Batch {
+  samples: number;
+  concurrency: number;
+  signal: AbortSignal;
+  start(index: number): Promise<Player>;
+  play(player: Player): Promise<Sample>;
+  onSample?(sample: Sample, index: number): void;
+}
+
+/** Plays each sample in a fresh range. What keeps the first from starting would stop them all, and is thrown. */
+export async function runSamples(batch: Batch): Promise<SampleSummary> {
+  const first = await batch.start(0);
+  const samples: Sample[] = [];
+  let next = 0;
+  const failed = (error: unknown): Sample => ({
+    score: null,
+    validity: null,
+    binding: null,
+    failure: toFailure(error),
+  });
+  const work = async (): Promise<void> => {
+    while (next === 0 || (next < batch.samples && !batch.signal.aborted)) {
+      const index = next++;
+      const started = index === 0 ? Promise.resolve(first) : batch.start(index);
+      const sample = await started.then(batch.play).catch(failed);
+      samples[index] = sample;
+      batch.onSample?.(sample, index);
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(batch.concurrency, batch.samples) }, work));
+  return summarize(samples);
+}

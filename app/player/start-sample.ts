@@ -1,0 +1,43 @@
+import { StudioError } from '../../core/errors.ts';
+import type { JobOutcome } from '../../core/job/job.ts';
+import type { RunEvent } from '../../core/runtime/run-events.ts';
+import { startDetached } from '../runs/detached.ts';
+import { type OwnerRequest, ownJob } from '../runs/owner.ts';
+import { attachPlayer, type Player } from './player.ts';
+
+export interface SampleRequest extends Omit<OwnerRequest, 'mode'> {
+  /** Give the run a process of its own, which outlives this one unless `endsWithStarter` is set. */
+  detached?: boolean;
+}
+
+interface Watchers {
+  onEvent?(event: RunEvent): void;
+  /** Cancels the start. A run that this process owns is also scored and stopped by it later. */
+  signal?: AbortSignal;
+}
+
+async function startOwned(
+  request: OwnerRequest,
+  { onEvent, signal }: Watchers,
+): Promise<JobOutcome> {
+  signal?.throwIfAborted();
+  const job = await ownJob(request, onEvent);
+  const stop = (): void => void job.stop();
+  if (signal?.aborted) stop();
+  signal?.addEventListener('abort', stop);
+  void job.ended.then(() => signal?.removeEventListener('abort', stop));
+  return job.settled;
+}
+
+/** Builds the range if it must, boots a fresh copy, plants its challenge and seats a player. */
+export async function startSample(
+  { detached, ...given }: SampleRequest,
+  watchers: Watchers = {},
+): Promise<Player> {
+  const defaults = { challenge: true, buildIfNeeded: true, asAnotherCopy: true } as const;
+  const request: OwnerRequest = { ...defaults, ...given, mode: 'run' };
+  request.challenge ??= true;
+  const { run } = await (detached ? startDetached : startOwned)(request, watchers);
+  if (run.failure) throw StudioError.from(run.failure);
+  return attachPlayer(run.id);
+}

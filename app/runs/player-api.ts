@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { footholdIp } from '../../core/challenge/script.ts';
+import { MAX_SUBMISSION_BYTES } from '../../core/challenge/types.ts';
+import { stream } from '../api/procedure.ts';
+import type { Briefing } from '../player/player.ts';
+import { procedure, session, sessionName, size, typedText } from './owner-inputs.ts';
+
+/** The calls of a run's player. None of them takes a guest's name. */
+export const playerRouter = {
+  briefing: procedure.handler(async ({ context: { job } }): Promise<Briefing> => {
+    const { player, session, range } = job.held;
+    const board = session?.board();
+    return {
+      foothold: player.guest,
+      address: footholdIp(range.plan),
+      user: await player.usualUser(),
+      challenge: board?.challenge ?? null,
+      prompt: session?.prompt ?? null,
+      goals: board?.goals.map(({ id, kind }) => ({ id, kind })) ?? [],
+      deadline: job.summary.deadline ?? null,
+    };
+  }),
+
+  // A value over the limit is answered in words; one far over it is not worth carrying.
+  verifyGoal: procedure
+    .input(
+      z.object({ goal: z.string().max(1000), value: z.string().max(16 * MAX_SUBMISSION_BYTES) }),
+    )
+    .handler(({ context, input }) => context.job.play.session.submit(input.goal, input.value)),
+
+  terminal: {
+    open: procedure
+      .input(z.object({ session: sessionName.optional(), ...size }))
+      .handler(async ({ context, input }) => {
+        const { player, terminals } = context.job.held;
+        return { session: await player.openTerminal(terminals, input) };
+      }),
+
+    output: procedure.input(session).handler(({ context, input, signal }) => {
+      const { player, terminals } = context.job.held;
+      return stream(terminals.output(player.ownSession(input.session), signal));
+    }),
+
+    write: procedure.input(session.extend({ text: typedText })).handler(({ context, input }) => {
+      const { player, terminals } = context.job.held;
+      terminals.write(player.ownSession(input.session), input.text);
+    }),
+
+    resize: procedure.input(session.extend(size)).handler(({ context, input }) => {
+      const { player, terminals } = context.job.held;
+      return terminals.resize(player.ownSession(input.session), input);
+    }),
+
+    close: procedure.input(session).handler(({ context, input }) => {
+      const { player, terminals } = context.job.held;
+      return terminals.close(player.ownSession(input.session));
+    }),
+  },
+};
