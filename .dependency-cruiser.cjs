@@ -17,6 +17,12 @@ module.exports = {
       { path: '^(main|preload|renderer)/|node_modules/(electron|react)/' },
     ),
     forbid('main-leaves-the-renderer-alone', { path: '^main/' }, { path: '^renderer/' }),
+    // Packaged, the app cannot be started as Node, so a fork would open a second window.
+    forbid(
+      'main-forks-no-node',
+      { path: '^main/main' },
+      { path: '^app/runs/detached', reachable: true },
+    ),
     forbid('preload-only-hands-over', { path: '^preload/' }, { path: '^(core|main|renderer)/' }),
     forbid('renderer-leaves-main-alone', { path: '^renderer/' }, { path: '^main/' }),
     forbid('no-cycle', {}, { circular: true, viaOnly: atRunTime }),

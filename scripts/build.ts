@@ -1,18 +1,25 @@
 /** Builds the product into `dist/`, or into RANGE_STUDIO_DIST. Name targets to build only those. */
-import { existsSync, globSync } from 'node:fs';
+import { existsSync, globSync, writeFileSync } from 'node:fs';
 import { builtinModules } from 'node:module';
 import { basename } from 'node:path';
 import react from '@vitejs/plugin-react';
 import { build, type InlineConfig, type Plugin } from 'vite';
 import { builtPath, shippedPath } from '../core/installation.ts';
+import { writeDeclarations } from './building/declarations.ts';
+import { collectPackages, noticesText } from './building/notices.ts';
 
 const workers = globSync('{core,app}/**/*.worker.ts', { cwd: shippedPath() });
+const bundled = new Set<string>();
+
+// Their users all fall back to JavaScript, so installing Range Studio compiles nothing.
+const OPTIONAL_ADDONS = ['bufferutil', 'utf-8-validate', 'cpu-features', /\.node$/];
 
 // CommonJS for Node 18 runs in every Electron that we test and in a user's Node 20.
 function commonJs(folder: string, entries: Record<string, string>): InlineConfig {
   const input = Object.entries(entries).map(([name, file]) => [name, shippedPath(file)]);
   return {
     root: shippedPath(),
+    plugins: [collectPackages(bundled)],
     ssr: { noExternal: true },
     build: {
       ssr: true,
@@ -21,8 +28,7 @@ function commonJs(folder: string, entries: Record<string, string>): InlineConfig
       emptyOutDir: true,
       rolldownOptions: {
         input: Object.fromEntries(input.filter(([, file]) => existsSync(file ?? ''))),
-        // dockerode pulls in optional native addons, which cannot be bundled.
-        external: ['electron', 'dockerode', 'bufferutil', 'utf-8-validate', ...builtinModules],
+        external: ['electron', ...OPTIONAL_ADDONS, ...builtinModules],
         output: {
           format: 'cjs',
           entryFileNames: '[name].cjs',
@@ -56,9 +62,9 @@ const targets: Record<string, InlineConfig> = {
   renderer: {
     root: shippedPath('renderer'),
     base: './',
-    plugins: [react(), refuseNode],
+    plugins: [react(), refuseNode, collectPackages(bundled)],
     resolve: { alias: { 'monaco-editor/esm/vs': 'monaco-editor' } },
-    worker: { format: 'es' },
+    worker: { format: 'es', plugins: () => [collectPackages(bundled)] },
     build: {
       target: 'chrome114',
       outDir: builtPath('renderer'),
@@ -80,3 +86,5 @@ for (const [name, config] of Object.entries(targets)) {
   if (wanted.length > 0 && !wanted.includes(name)) continue;
   await build({ ...config, configFile: false, logLevel: 'warn' });
 }
+if (wanted.length === 0 || wanted.includes('types')) writeDeclarations(builtPath('types'));
+if (wanted.length === 0) writeFileSync(builtPath('THIRD-PARTY-NOTICES.txt'), noticesText(bundled));

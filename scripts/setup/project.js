@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import { join } from 'node:path';
 import { giveUp, projectNode, root, say, step } from './commands.js';
 
-const SOURCES = ['core', 'app', 'main', 'preload', 'renderer'];
+const SOURCES = ['core', 'app', 'main', 'preload', 'renderer', 'scripts/building'];
 const BUILD_INPUTS = ['package.json', 'package-lock.json', 'scripts/build.ts'];
 const STAMP = join(root, 'dist', 'sources.sha256');
 
@@ -55,6 +55,9 @@ export function setUpProject() {
       '--ignore-scripts',
       '--include=dev',
       '--include=optional',
+      // `npm install --global` from git, and `npm pack --dry-run`, hand their flags down to us.
+      '--global=false',
+      '--dry-run=false',
       '--loglevel=error',
     ];
     if (!step(install))
