@@ -15,8 +15,12 @@ async function run(args: string[]): Promise<void> {
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
   const [verb = 'open'] = args;
-  const wanted = Object.entries(verbs).filter(([name]) => name === verb);
-  for (const [, load] of wanted.length > 0 ? wanted : Object.entries(verbs)) {
+  // Completing a line needs the verb on that line, or every verb while there is none yet.
+  const isCompleting = args.slice(0, 3).join(' ') === 'completion suggest --';
+  const subject = isCompleting ? (args.length > 4 ? args[3] : '') : verb;
+  const wanted = Object.entries(verbs).filter(([name]) => name === subject || name === verb);
+  const isKnown = wanted.some(([name]) => name === subject);
+  for (const [, load] of isKnown ? wanted : Object.entries(verbs)) {
     (await load()).register(program);
   }
   await program.parseAsync(args.length > 0 ? args : [verb], { from: 'user' });

@@ -1,0 +1,30 @@
+import { guestsOf } from '../../../core/definition/guests.ts';
+import { loadRange } from '../../../core/definition/load.ts';
+import { readRun } from '../../../core/runtime/run-store.ts';
+import { runLeases } from '../../runs/find-run.ts';
+import { startingPoints } from '../../shell/init-range.ts';
+import type { Candidate } from './suggest.ts';
+
+/** `subject` is a running project or a range's path. */
+async function guestNames(subject = '.'): Promise<Candidate[]> {
+  const lease = (await runLeases()).find(({ project }) => project === subject);
+  const run = lease && (await readRun(lease.id));
+  const { range } = await loadRange(run?.path ?? subject);
+  return guestsOf(range).map(({ spec }) => [spec.name, 'guest']);
+}
+
+/** The values of a placeholder that depend on this machine. Reads files, and never asks an engine. */
+export async function liveValues(placeholder: string, operands: string[]): Promise<Candidate[]> {
+  switch (placeholder) {
+    case 'project':
+      return (await runLeases()).map(({ project }) => [project, 'running']);
+    case 'guest':
+    case 'from':
+    case 'to':
+      return guestNames(operands[0]);
+    case 'template':
+      return (await startingPoints()).map(({ id, summary }) => [id, summary]);
+    default:
+      return [];
+  }
+}
