@@ -11,10 +11,12 @@ function findPackageRoot(folder: string): string {
 }
 
 const packageRoot = findPackageRoot(dirname(thisFile));
+// Only Electron can read inside its archive, and recipes are run by a shell.
+const shippedRoot = packageRoot.endsWith('.asar') ? dirname(packageRoot) : packageRoot;
 
 /** A file that ships with the product, such as `examples/dmz-pivot` or `recipes`. */
 export function shippedPath(...segments: string[]): string {
-  return join(packageRoot, ...segments);
+  return join(shippedRoot, ...segments);
 }
 
 /** A product of `scripts/build.ts`, such as `renderer/index.html`. */

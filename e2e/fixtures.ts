@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { type Browser, test as base, expect, type Page } from '@playwright/test';
 import { findElectron } from '../app/shell/find-electron.ts';
 import { messageOf } from '../core/errors.ts';
+import { packagedExecutable, startPackaged } from './testing/packaged.ts';
 import { launchChromium, type Studio, startInBrowser, startInElectron } from './testing/shells.ts';
 
 export { dropFiles, runCli } from './testing/shells.ts';
@@ -21,12 +22,20 @@ interface Fixtures {
   home: string;
   /** What to start the studio on: `test.use({ initialPath })`. */
   initialPath: string | undefined;
+  /** In Electron, start the packaged app instead: `test.use({ packaged: true })`. */
+  packaged: boolean;
   /** Console errors that the test means to cause. Any other fails it. */
   expectedErrors: RegExp[];
   studio: Studio;
 }
 
 type Launcher = { browser: Browser } | { electron: string } | { missing: string };
+
+interface WorkerFixtures {
+  launcher: Launcher;
+  /** The packaged app's executable. The first call packages it. */
+  packagedApp(): Promise<string>;
+}
 
 function watchForTrouble(page: Page, trouble: string[]): void {
   page.on('pageerror', (error) => trouble.push(`uncaught: ${error.stack ?? error.message}`));
@@ -39,9 +48,10 @@ function watchForTrouble(page: Page, trouble: string[]): void {
   });
 }
 
-export const test = base.extend<Fixtures, ShellOption & { launcher: Launcher }>({
+export const test = base.extend<Fixtures, ShellOption & WorkerFixtures>({
   shell: ['chromium', { option: true, scope: 'worker' }],
   initialPath: [undefined, { option: true }],
+  packaged: [false, { option: true }],
 
   launcher: [
     async ({ shell }, use) => {
@@ -56,6 +66,19 @@ export const test = base.extend<Fixtures, ShellOption & { launcher: Launcher }>(
     { scope: 'worker', timeout: 180_000 },
   ],
 
+  packagedApp: [
+    async ({ shell }, use) => {
+      const folder = await mkdtemp(join(tmpdir(), `rs-${shell}-package-`));
+      let made: Promise<string> | undefined;
+      await use(() => {
+        made ??= packagedExecutable(folder);
+        return made;
+      });
+      await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    },
+    { scope: 'worker' },
+  ],
+
   scratch: async ({ shell }, use) => {
     const folder = await mkdtemp(join(tmpdir(), `rs-${shell}-`));
     await use(folder);
@@ -67,14 +90,20 @@ export const test = base.extend<Fixtures, ShellOption & { launcher: Launcher }>(
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
   expectedErrors: ({}, use) => use([]),
 
-  studio: async ({ launcher, home, initialPath, expectedErrors }, use, testInfo) => {
+  studio: async (
+    { launcher, packaged, packagedApp, home, initialPath, expectedErrors },
+    use,
+    testInfo,
+  ) => {
     if ('missing' in launcher) return testInfo.skip(true, launcher.missing);
     const trouble: string[] = [];
     const options = { home, path: initialPath, onPage: (page) => watchForTrouble(page, trouble) };
     const studio =
       'browser' in launcher
         ? await startInBrowser(launcher.browser, options)
-        : await startInElectron(launcher.electron, options);
+        : packaged
+          ? await startPackaged(await packagedApp(), options)
+          : await startInElectron(launcher.electron, options);
     try {
       studio.page.setDefaultTimeout(30_000);
       await studio.page.getByRole('navigation', { name: 'Views' }).waitFor();

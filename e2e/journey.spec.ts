@@ -3,6 +3,9 @@ import { join } from 'node:path';
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
 import { enter, runFromDesign, runStatus } from './testing/run-view.ts';
 
+// On the desktop, this is what users install: an archive, fuses set, and no Node to be found.
+test.use({ packaged: true });
+
 test('from the example to a verified record', async ({ page, home, scratch }) => {
   test.setTimeout(600_000);
   const badge = (name) => page.getByTestId(`badge-${name}`);

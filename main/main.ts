@@ -1,6 +1,5 @@
-import { resolve } from 'node:path';
 import { RPCHandler } from '@orpc/server/message-port';
-import { app, BrowserWindow, dialog, ipcMain, shell } from 'electron';
+import { app, type BrowserWindow, dialog, ipcMain, shell } from 'electron';
 import type { Host } from '../app/api/procedure.ts';
 import { router } from '../app/api/router.ts';
 import { sweepInBackground } from '../app/runs/studio-runs.ts';
@@ -8,21 +7,11 @@ import { READY_LINE } from '../app/shell/desktop-launcher.ts';
 import { askWindow } from '../app/shell/window-requests.ts';
 import { cachePath } from '../core/folders.ts';
 import { PORT_MESSAGE } from '../preload/bridge.ts';
+import { pathArgument } from './launch-arguments.ts';
 import { installMenu } from './menu.ts';
 import { guardQuitting } from './quitting.ts';
-import {
-  enforceSecurityPolicy,
-  isFromStudio,
-  STUDIO_URL,
-  windowPreferences,
-} from './security-policy.ts';
-
-function pathArgument(): string | undefined {
-  const words = process.argv.slice(1).filter((word) => !word.startsWith('-'));
-  // Unpackaged, the first word is the app itself.
-  const path = words[process.defaultApp ? 1 : 0];
-  return path && resolve(path);
-}
+import { enforceSecurityPolicy, isFromStudio, STUDIO_URL } from './security-policy.ts';
+import { bringForward, createWindow } from './window.ts';
 
 function hostApi(window: BrowserWindow, initialPath: string | undefined): void {
   const host: Host = {
@@ -47,40 +36,39 @@ function hostApi(window: BrowserWindow, initialPath: string | undefined): void {
 }
 
 async function start(): Promise<void> {
-  let path = pathArgument();
+  let path = pathArgument(process.argv, Boolean(process.defaultApp));
   app.setName('Range Studio');
   app.setPath('userData', cachePath('desktop'));
   if (!app.requestSingleInstanceLock({ path })) return app.quit();
+  // The Finder starts apps with a PATH that has neither Docker's helpers nor Homebrew's programs.
+  if (process.platform === 'darwin') process.env.PATH += ':/usr/local/bin:/opt/homebrew/bin';
+  let window: BrowserWindow | undefined;
+  const open = (opened: string | undefined): void => {
+    if (!window) {
+      path = opened ?? path;
+      return;
+    }
+    if (opened) askWindow({ open: opened });
+    bringForward(window);
+  };
   // macOS names a document this way, and may do so before the app is ready.
   app.on('open-file', (event, opened) => {
     event.preventDefault();
-    path = opened;
-    askWindow({ open: opened });
+    open(opened);
   });
+  app.on('second-instance', (_event, _argv, _folder, data) =>
+    open((data as { path?: string }).path),
+  );
   await enforceSecurityPolicy();
-  installMenu();
-  const window = new BrowserWindow({
-    width: 1440,
-    height: 900,
-    minWidth: 900,
-    minHeight: 560,
-    show: false,
-    autoHideMenuBar: true,
-    webPreferences: windowPreferences,
-  });
-  window.once('ready-to-show', () => window.show());
-  app.on('second-instance', (_event, _argv, _folder, data) => {
-    const { path: open } = data as { path?: string };
-    if (open) askWindow({ open });
-    window.show();
-  });
+  await installMenu();
+  window = await createWindow();
   hostApi(window, path);
   guardQuitting(window);
   await window.loadURL(STUDIO_URL);
   console.log(READY_LINE);
   // Ranges live in this process, so a page that crashed only needs drawing again.
   window.webContents.on('render-process-gone', (_event, { reason }) => {
-    if (reason === 'crashed' || reason === 'oom') window.reload();
+    if (reason === 'crashed' || reason === 'oom') window?.reload();
   });
   sweepInBackground();
 }

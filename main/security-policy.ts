@@ -1,7 +1,8 @@
 /** Everything that a window may do. What is not granted here is denied. */
-import { app, type IpcMainEvent, protocol, session, type WebPreferences } from 'electron';
+import { app, dialog, type IpcMainEvent, protocol, session, type WebPreferences } from 'electron';
 import { readPage } from '../app/server/pages.ts';
 import { builtPath } from '../core/installation.ts';
+import { isRoot } from '../core/processes.ts';
 
 const SCHEME = 'range-studio';
 
@@ -41,6 +42,20 @@ function restrictSession(): void {
   });
 }
 
+/**
+ * An AppImage's launcher turns the sandbox off by itself where user namespaces are restricted.
+ * Only root, for whom Chromium has no sandbox, may go without.
+ */
+function requireSandbox(): void {
+  if (!app.isPackaged || !app.commandLine.hasSwitch('no-sandbox') || isRoot()) return;
+  const message = 'Range Studio opens other people’s files, and does not run without its sandbox.';
+  const hint =
+    'Start it without --no-sandbox. If this system restricts user namespaces, as Ubuntu 24.04 does, install the .deb package instead of the AppImage.';
+  console.error(`error [sandbox-unavailable]: ${message}\nhint: ${hint}`);
+  if (!process.stderr.isTTY) dialog.showErrorBox(message, hint);
+  process.exit(1);
+}
+
 /** Call before the app is ready; resolves once it is, and windows may open. */
 export async function enforceSecurityPolicy(): Promise<void> {
   protocol.registerSchemesAsPrivileged([
@@ -49,10 +64,12 @@ export async function enforceSecurityPolicy(): Promise<void> {
   app.on('web-contents-created', (_event, contents) => {
     contents.setWindowOpenHandler(() => ({ action: 'deny' }));
     contents.on('will-attach-webview', (event) => event.preventDefault());
+    contents.on('will-redirect', (event) => event.preventDefault());
     contents.on('will-navigate', (event, url) => {
       if (url !== STUDIO_URL) event.preventDefault();
     });
   });
   await app.whenReady();
+  requireSandbox();
   restrictSession();
 }

@@ -15,7 +15,7 @@ async function launch(script, options = {}) {
 
 async function install(installer) {
   const packageFolder = await scratchWith(installer ? { 'install.js': installer } : {});
-  return runDesktopApp({ env: desktop, packageFolder });
+  return runDesktopApp({ env: desktop, packageFolder, installedApp: join(packageFolder, 'app') });
 }
 
 describe.runIf(process.platform === 'linux')('the launcher', () => {
@@ -70,6 +70,16 @@ describe.runIf(process.platform === 'linux')('the launcher', () => {
       code: 'electron-unavailable',
       message: expect.stringMatching(message),
     });
+  });
+
+  test('starts the desktop package where it has no Electron of its own', async () => {
+    const packageFolder = await scratchWith({
+      app: '#!/bin/sh\nprintf "%s|" "$@" > "$0.arguments"',
+    });
+    const installedApp = join(packageFolder, 'app');
+    const options = { env: desktop, packageFolder, installedApp, isRoot: false, path: '/a b' };
+    expect(await runDesktopApp(options)).toEqual({ exitCode: 0 });
+    expect(await readFile(`${installedApp}.arguments`, 'utf8')).toBe('/a b|');
   });
 
   test('bounds a download that hangs', async () => {

@@ -4,7 +4,12 @@ import { dirname, join } from 'node:path';
 import { type Failure, messageOf, toFailure } from '../../core/errors.ts';
 import { builtPath } from '../../core/installation.ts';
 import { positiveSetting, setting } from '../../core/settings.ts';
-import { type ElectronSearch, findElectron, tellingLine } from './find-electron.ts';
+import {
+  type ElectronSearch,
+  findElectron,
+  findInstalledApp,
+  tellingLine,
+} from './find-electron.ts';
 
 /** The desktop app prints this once its window has loaded. */
 export const READY_LINE = 'Range Studio is open.';
@@ -23,8 +28,12 @@ export function hasDisplay(env: NodeJS.ProcessEnv = process.env): boolean {
 }
 
 /** Chromium refuses to run as root with its sandbox. For anyone else the sandbox stays on. */
-export function electronArguments(isRoot: boolean = process.getuid?.() === 0): string[] {
-  return [builtPath('node', 'main.cjs'), ...(isRoot ? ['--no-sandbox'] : [])];
+export function sandboxArguments(isRoot: boolean = process.getuid?.() === 0): string[] {
+  return isRoot ? ['--no-sandbox'] : [];
+}
+
+export function electronArguments(isRoot?: boolean): string[] {
+  return [builtPath('node', 'main.cjs'), ...sandboxArguments(isRoot)];
 }
 
 function noDisplay(message: string): Failure {
@@ -52,10 +61,10 @@ function diagnose(executable: string, output: string): Failure {
   return { code: 'electron-failed', message: `The desktop app did not start: ${reason}`, hint };
 }
 
-async function supervise(executable: string, launch: Launch): Promise<Outcome> {
+async function supervise(executable: string, options: string[], launch: Launch): Promise<Outcome> {
   // Editors built on Electron leave this in their terminals, and it would turn ours into plain Node.
   const { ELECTRON_RUN_AS_NODE: _, ...env } = launch.env ?? process.env;
-  const args = [...electronArguments(launch.isRoot), ...(launch.path ? [launch.path] : [])];
+  const args = [...options, ...(launch.path ? [launch.path] : [])];
   const seconds = positiveSetting('ELECTRON_START_SECONDS', 60);
   const child = spawn(executable, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
   let output = '';
@@ -101,7 +110,10 @@ export async function runDesktopApp(launch: Launch = {}): Promise<Outcome> {
     return { obstacle: noDisplay('There is no display: DISPLAY and WAYLAND_DISPLAY are unset.') };
   }
   try {
-    return await supervise(await findElectron(launch), launch);
+    const installed = findInstalledApp(launch);
+    return installed
+      ? await supervise(installed, sandboxArguments(launch.isRoot), launch)
+      : await supervise(await findElectron(launch), electronArguments(launch.isRoot), launch);
   } catch (error) {
     return { obstacle: toFailure(error) };
   }

@@ -11,10 +11,18 @@ const EXECUTABLES: Record<string, string> = {
   win32: 'electron.exe',
 };
 
+const INSTALLED_APPS: Record<string, string> = {
+  linux: '/opt/Range Studio/range-studio-desktop',
+  darwin: '/Applications/Range Studio.app/Contents/MacOS/Range Studio',
+  win32: join(process.env.ProgramFiles ?? '', 'Range Studio', 'Range Studio.exe'),
+};
+
 export interface ElectronSearch {
   env?: NodeJS.ProcessEnv;
   /** The folder of the `electron` package. */
   packageFolder?: string;
+  /** Where the desktop package puts its executable. */
+  installedApp?: string;
   report?(text: string): void;
 }
 
@@ -54,9 +62,19 @@ async function download(installer: string, env: NodeJS.ProcessEnv): Promise<void
   throw unavailable(`Electron could not be downloaded: ${reason}.`);
 }
 
+const electronPackage = (): string => shippedPath('node_modules', 'electron');
+
+/** The desktop package, for a command line that has no Electron of its own. */
+export function findInstalledApp(search: ElectronSearch = {}): string | undefined {
+  const { env = process.env, packageFolder = electronPackage() } = search;
+  const { installedApp = INSTALLED_APPS[process.platform] } = search;
+  if (env.ELECTRON_OVERRIDE_DIST_PATH || existsSync(join(packageFolder, 'install.js'))) return;
+  return installedApp && existsSync(installedApp) ? installedApp : undefined;
+}
+
 /** The path of Electron's executable, downloaded first if need be. */
 export async function findElectron(search: ElectronSearch = {}): Promise<string> {
-  const { env = process.env, packageFolder = shippedPath('node_modules', 'electron') } = search;
+  const { env = process.env, packageFolder = electronPackage() } = search;
   const override = env.ELECTRON_OVERRIDE_DIST_PATH;
   const folder = override || join(packageFolder, 'dist');
   const executable = join(folder, EXECUTABLES[process.platform] ?? 'electron');
@@ -67,7 +85,8 @@ export async function findElectron(search: ElectronSearch = {}): Promise<string>
     throw unavailable(`ELECTRON_OVERRIDE_DIST_PATH is set, but ${executable} is missing.`);
   const installer = join(packageFolder, 'install.js');
   if (!existsSync(installer)) {
-    const hint = 'For the desktop app, run `npm start` in a clone of Range Studio.';
+    const hint =
+      'For a window of its own, install the desktop package, or run `npm start` in a clone.';
     throw new StudioError('electron-unavailable', 'Electron is not installed here.', hint);
   }
   search.report?.('Downloading Electron, once…');

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { readJson, replaceJson } from '../../core/files.ts';
 import { statePath } from '../../core/folders.ts';
 import { isUploaded } from '../server/uploads.ts';
@@ -9,6 +10,8 @@ import {
 
 const MOST_RECENTS = 20;
 
+export const preferenceEvents = new EventEmitter<{ changed: [Preferences, PreferencesChange] }>();
+
 // Not the browser's storage: that is kept per port, and the served port changes.
 const preferencesFile = (): string => statePath('preferences.json');
 
@@ -17,7 +20,8 @@ export async function readPreferences(): Promise<Preferences> {
   return stored.data ?? preferencesSchema.parse({});
 }
 
-async function apply({ theme, layouts, opened, forget }: PreferencesChange): Promise<Preferences> {
+async function apply(change: PreferencesChange): Promise<Preferences> {
+  const { theme, layouts, opened, forget } = change;
   const before = await readPreferences();
   const recents = before.recents.filter(({ path }) => path !== opened?.path && path !== forget);
   if (opened && !isUploaded(opened.path)) recents.unshift({ ...opened, opened: Date.now() / 1000 });
@@ -28,6 +32,7 @@ async function apply({ theme, layouts, opened, forget }: PreferencesChange): Pro
     recents: recents.slice(0, MOST_RECENTS),
   };
   await replaceJson(preferencesFile(), after);
+  preferenceEvents.emit('changed', after, change);
   return after;
 }
 

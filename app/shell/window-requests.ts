@@ -5,10 +5,17 @@ export type WindowRequest = { open: string } | { command: string };
 
 const requests = new EventEmitter().setMaxListeners(0);
 
+// A file may be double-clicked while the page is still loading.
+let unheard: WindowRequest | undefined;
+
 export function askWindow(request: WindowRequest): void {
-  requests.emit('request', request);
+  if (!requests.emit('request', request) && 'open' in request) unheard = request;
 }
 
 export async function* windowRequests(signal?: AbortSignal): AsyncGenerator<WindowRequest> {
-  for await (const [request] of on(requests, 'request', { signal })) yield request;
+  const later = on(requests, 'request', { signal });
+  const waiting = unheard;
+  unheard = undefined;
+  if (waiting) askWindow(waiting);
+  for await (const [request] of later) yield request;
 }

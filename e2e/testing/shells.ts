@@ -10,7 +10,7 @@ import { electronArguments } from '../../app/shell/desktop-launcher.ts';
 import { builtPath } from '../../core/installation.ts';
 
 const CHROMIUM_NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
-const OFFLINE_FLAGS = [
+export const OFFLINE_FLAGS = [
   '--disable-background-networking',
   '--disable-component-update',
   '--no-proxy-server',
@@ -34,7 +34,7 @@ export interface StudioOptions {
   onPage?(page: Page): void | Promise<void>;
 }
 
-function environment(home: string): Record<string, string> {
+export function environment(home: string): Record<string, string> {
   const { ELECTRON_RUN_AS_NODE: _, ...inherited } = process.env;
   return { ...inherited, RANGE_STUDIO_HOME: home, RANGE_STUDIO_UPLINK_NETWORK: 'none' };
 }
@@ -45,7 +45,7 @@ export async function runCli(home: string, ...args: string[]): Promise<string> {
   return (await promisify(execFile)(process.execPath, command, { env: environment(home) })).stdout;
 }
 
-async function terminate(child: ChildProcess): Promise<void> {
+export async function terminate(child: ChildProcess): Promise<void> {
   if (child.exitCode !== null || child.signalCode !== null) return;
   const exited = once(child, 'exit');
   child.kill('SIGTERM');

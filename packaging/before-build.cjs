@@ -1,0 +1,2 @@
+// Everything is bundled. False tells electron-builder to leave node_modules out.
+exports.default = async () => false;
