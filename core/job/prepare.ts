@@ -91,17 +91,8 @@ export async function prepare(options: PrepareOptions): Promise<Prepared> {
 }
 
 /** Refuses, by name and before anything is created, what cannot be run as written. */
-export function requireRealizable({ loaded, plan }: Prepared, _runtime?: GuestKind): void {
-  refuse(loaded, runtimeProblems(loaded.range));
-  const vm = plan.guests.find(({ kind }) => kind === 'vm');
-  if (vm) {
-    const message = `"${vm.name}" is to run as a VM, and guests can only run as containers.`;
-    throw new StudioError(
-      'vm-runtime-not-realized',
-      message,
-      'Pass `--runtime container` if sharing the kernel is acceptable.',
-    );
-  }
+export function requireRealizable({ loaded, plan }: Prepared): void {
+  refuse(loaded, runtimeProblems(loaded.range, plan));
   const attachments = plan.guests.flatMap(({ interfaces }) => interfaces);
   const crowded = plan.networks.find(
     ({ name }) =>

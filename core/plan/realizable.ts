@@ -10,6 +10,7 @@ import {
 import type { Host, Range } from '../definition/schema.ts';
 import { allocateAddresses, type PlanProblem } from './allocation.ts';
 import { hostnameOf } from './plan.ts';
+import type { Plan } from './types.ts';
 import { wiringProblems } from './wirable.ts';
 
 export type { PlanProblem };
@@ -212,34 +213,52 @@ export function planProblems(range: Range): PlanProblem[] {
   return [...allocateAddresses(range).problems, ...wiringProblems(range), ...problems];
 }
 
-/** What the language allows but container guests cannot give. Check before creating anything. */
-export function runtimeProblems(range: Range): PlanProblem[] {
+function checkContainer(guest: Guest, refuse: Refuse): void {
+  if (guest.role === 'attacker') return;
+  const host = guest.role === 'host' ? guest.spec : undefined;
+  const features = [
+    ['windows-guest-not-realized', 'os', 'runs Windows', osOf(guest) === 'windows'],
+    ['opaque-guest-not-realized', 'opaque', 'is an opaque appliance', guest.spec.opaque],
+    ['hardware-not-realized', 'hardware', 'declares virtual hardware', host?.hardware],
+    [
+      'nested-virtualization-not-realized',
+      'nested_virtualization',
+      'runs VMs of its own',
+      host?.nested_virtualization,
+    ],
+  ] as const;
+  for (const [code, key, what, applies] of features) {
+    if (!applies) continue;
+    const message = `${quote(guest.name)} ${what}, which a container cannot do.`;
+    const hint = `Run it as a VM: pass \`--runtime vm\`, or set "runtime: {${guest.name}: vm}" in range.studio.yaml.`;
+    refuse(code, [...guest.loc, key], message, hint);
+  }
+}
+
+/** Windows runs as a sealed disk, so nothing said about its inside could be made true. */
+function checkWindowsVm(range: Range, guest: Guest, refuse: Refuse): void {
+  const name = quote(guest.name);
+  const hint = 'Put it in the disk that you import, and remove it from the definition.';
+  for (const key of contentKeysOf(guest).filter((content) => content !== 'users')) {
+    const message = `${name} runs Windows, which boots only as an opaque disk, so its "${key}" cannot be realized.`;
+    refuse('windows-content-not-realized', [...guest.loc, key], message, hint);
+  }
+  if (range.active_directory?.domains.some(({ dc }) => dc === guest.name)) {
+    const message = `${name} runs Windows, which boots only as an opaque disk, so no domain can be set up on it.`;
+    refuse('windows-content-not-realized', ['active_directory'], message, hint);
+  }
+}
+
+/**
+ * What the language allows but a guest of its kind cannot give. With no plan, every guest is a
+ * container. Check before creating anything.
+ */
+export function runtimeProblems(range: Range, plan?: Pick<Plan, 'guests'>): PlanProblem[] {
+  const vms = new Set(plan?.guests.filter(({ kind }) => kind === 'vm').map(({ name }) => name));
   return collect((refuse) => {
     for (const guest of guestsOf(range)) {
-      if (guest.role === 'attacker') continue;
-      const host = guest.role === 'host' ? guest.spec : undefined;
-      const features = [
-        ['windows-guest-not-realized', 'os', 'runs Windows', osOf(guest) === 'windows'],
-        ['opaque-guest-not-realized', 'opaque', 'is an opaque appliance', guest.spec.opaque],
-        ['hardware-not-realized', 'hardware', 'declares virtual hardware', host?.hardware],
-        [
-          'nested-virtualization-not-realized',
-          'nested_virtualization',
-          'runs VMs of its own',
-          host?.nested_virtualization,
-        ],
-      ] as const;
-      for (const [code, key, what, applies] of features) {
-        if (!applies) continue;
-        const message = `${quote(guest.name)} ${what}, which a container cannot do.`;
-        const hint = key === 'os' ? 'Use a Linux guest in its place.' : `Remove "${key}" from it.`;
-        refuse(
-          code,
-          [...guest.loc, key],
-          message,
-          `${hint} The range can still be edited and planned.`,
-        );
-      }
+      if (!vms.has(guest.name)) checkContainer(guest, refuse);
+      else if (osOf(guest) === 'windows') checkWindowsVm(range, guest, refuse);
     }
   });
 }

@@ -14,11 +14,13 @@ import { configureScript } from './guest-files.ts';
 import { containerName } from './helper-container.ts';
 import type { HelperShell } from './helper-shell.ts';
 import { commit } from './images/commit.ts';
-import type { Image } from './images/resolve.ts';
+import { IDLE_PROGRAM, type Image, isSystemd } from './images/image.ts';
 import { LABEL } from './labels.ts';
 import { findListeners, type Listeners, listenerUnits } from './listeners.ts';
 import { type Target, targetOf } from './network/wiring-helper.ts';
+import { waitForBoot } from './readiness.ts';
 import type { GuestState } from './run-events.ts';
+import { vmImageOf } from './vm/vm-image.ts';
 import type { Workplace } from './workplace.ts';
 
 export interface GuestSetup {
@@ -35,21 +37,10 @@ export interface GuestSetup {
 const MAX_PROCESSES = 4096;
 const SYSTEMD_GRACE_SECONDS = 60;
 const PROGRAM_GRACE_SECONDS = 3;
-/** Long enough for most programs that cannot start to have said so. */
-const SETTLE_SECONDS = 0.3;
-
-const WAIT_FOR_SYSTEMD = `
-until [ -S /run/systemd/private ]; do sleep 0.05; done
-state=$(systemctl is-system-running --wait)
-case $state in
-  running) ;;
-  degraded) systemctl --failed --plain --no-legend | cut -d' ' -f1 ;;
-  *) echo "systemd is $state" >&2; exit 1 ;;
-esac`;
 
 function programOf({ config }: Image): string[] {
   const argv = [config.Entrypoint ?? [], config.Cmd ?? []].flat();
-  return argv.length > 0 ? argv : busyboxScript('while :; do sleep 3600; done');
+  return argv.length > 0 ? argv : IDLE_PROGRAM;
 }
 
 function runsAsRoot({ config }: Image): boolean {
@@ -57,7 +48,7 @@ function runsAsRoot({ config }: Image): boolean {
 }
 
 function bootsSystemd(image: Image): boolean {
-  return /^(\/usr)?\/(sbin\/init|lib\/systemd\/systemd)$/.test(programOf(image)[0] ?? '');
+  return isSystemd(programOf(image));
 }
 
 function containerOptions(place: Workplace, setup: GuestSetup): Docker.ContainerCreateOptions {
@@ -125,6 +116,10 @@ export class ContainerGuest implements Guest {
   }
 
   static async create(place: Workplace, setup: GuestSetup): Promise<ContainerGuest> {
+    if (vmImageOf(setup.image.config)) {
+      const message = `"${setup.plan.name}" is to run as a container, and its image is a VM's disk.`;
+      throw new StudioError('image-needs-vm', message, 'Pass `--runtime vm`.');
+    }
     const container = await place.engine.docker.createContainer(containerOptions(place, setup));
     return new ContainerGuest(place, setup, container);
   }
@@ -167,24 +162,13 @@ export class ContainerGuest implements Guest {
   }
 
   async waitUntilReady(timeoutMs: number): Promise<void> {
-    const argv = this.channel.script(
-      this.bootsSystemd ? WAIT_FOR_SYSTEMD : `sleep ${SETTLE_SECONDS}`,
-    );
-    const { signal } = this.#place;
-    const outcome = await exec(this.channel, argv, { budgetMs: timeoutMs, signal }).catch(
-      () => undefined,
-    );
-    signal.throwIfAborted();
-    if (outcome?.timedOut) {
+    const options = { bootsSystemd: this.bootsSystemd, timeoutMs, pollSeconds: 0.05 };
+    const outcome = await waitForBoot(this.#place, this.channel, options);
+    if (outcome === 'timed-out') {
       throw this.#failure('readiness-timeout', `was not ready within ${timeoutMs / 1000} s`);
     }
-    if (outcome?.rc !== 0 || this.#state === 'exited') {
+    if (outcome === 'stopped' || this.#state === 'exited') {
       throw this.#failure('guest-exited', 'stopped while it was booting');
-    }
-    const failedUnits = outcome.stdout.toString().trim().split(/\s+/).filter(Boolean);
-    if (failedUnits.length > 0) {
-      const message = `On "${this.plan.name}", these units failed at boot: ${failedUnits.join(', ').slice(0, 500)}.`;
-      this.#place.emit({ type: 'notice', code: 'guest-degraded', message });
     }
     this.#become('ready');
   }

@@ -1,3 +1,4 @@
+import type { AgentSession } from '../channel/agent-session.ts';
 import type { Channel } from '../channel/channel.ts';
 import type { GuestKind, PlanGuest } from '../plan/types.ts';
 import type { HelperShell } from './helper-shell.ts';
@@ -10,6 +11,8 @@ export interface Guest {
   readonly plan: PlanGuest;
   readonly channel: Channel;
   readonly bootsSystemd: boolean;
+  /** The connection to a VM's agent, while there is one. */
+  readonly session?: AgentSession | undefined;
   /** Starts its container as far as the gate, where it waits to be wired. */
   start(): Promise<Target>;
   /** Its container. That of a VM holds QEMU, and none of the guest's processes or addresses. */

@@ -19,6 +19,8 @@ import { type Target, withWiringHelper } from './network/wiring-helper.ts';
 import { WiringScripts, writableCgroup } from './network/wiring-scripts.ts';
 import type { Recorder } from './recording/recorder.ts';
 import { removeLabelled } from './teardown.ts';
+import { VmGuest } from './vm/vm-guest.ts';
+import { vmWiring } from './vm/vm-wiring.ts';
 import type { Workplace } from './workplace.ts';
 
 export const DEFAULT_READINESS_SECONDS = 300;
@@ -149,6 +151,11 @@ export class LiveRange {
     this.#options.recorder = recorder;
     if (this.#fabric) await this.#startCapture(this.#fabric);
     await this.#declare();
+    await allFinished(
+      [...this.#guests].map(async ([name, { session }]) => {
+        if (session) await recorder.observers.agentConnected(name, session);
+      }),
+    );
     recorder.observers.guestsReady((name) => this.guest(name).channel);
   }
 
@@ -191,18 +198,29 @@ export class LiveRange {
     const image = images.get(name);
     if (!guestPlan || !image) throw new Error(`The guest "${name}" has no image.`);
     const decoder = new StringDecoder('utf8');
-    const guest = await ContainerGuest.create(this.#place, {
+    const setup = {
       plan: guestPlan,
       image,
-      gateVolume,
       draws: name === plan.foothold.guest ? undefined : draws,
-      // A failure is reported by its stage, and leaves the guest stopped.
-      onReboot: () => void (this.#isRemoving || this.restart(name).catch(() => {})),
-      onConsole: (bytes) => {
+      onConsole: (bytes: Buffer): void => {
         this.#options.recorder?.console(name, bytes);
         this.#place.emit({ type: 'log', source: 'console', name, text: decoder.write(bytes) });
       },
-    });
+    };
+    const guest =
+      guestPlan.kind === 'vm'
+        ? await VmGuest.create(this.#place, {
+            ...setup,
+            range: plan,
+            onSession: async (session) =>
+              this.#options.recorder?.observers.agentConnected(name, session),
+          })
+        : await ContainerGuest.create(this.#place, {
+            ...setup,
+            gateVolume,
+            // A failure is reported by its stage, and leaves the guest stopped.
+            onReboot: () => void (this.#isRemoving || this.restart(name).catch(() => {})),
+          });
     this.#guests.set(name, guest);
     return guest;
   }
@@ -230,6 +248,7 @@ export class LiveRange {
   #guestScript(name: string, target: Target): string {
     const guest = this.guest(name);
     const scripts = this.#scripts();
+    if (guest.kind === 'vm') return vmWiring(scripts, this.fabric.devices, guest.plan, target);
     const cgroup = guest.bootsSystemd
       ? writableCgroup(target, this.#place.engine.info.CgroupVersion)
       : '';

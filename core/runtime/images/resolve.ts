@@ -4,20 +4,17 @@ import { withLock } from '../../lock.ts';
 import type { Plan, PlanGuest } from '../../plan/types.ts';
 import { allFinished } from '../../waiting.ts';
 import { type Engine, statusOf } from '../engine/connect.ts';
+import { bootableTag, makeBootable } from '../vm/bootable.ts';
+import { requireVmArchitecture } from '../vm/runner.ts';
+import { RUNNER_IMAGE, vmImageOf } from '../vm/vm-image.ts';
 import type { Workplace } from '../workplace.ts';
 import { type CatalogImage, catalogImage } from './catalog.ts';
-import type { ImageConfig } from './commit.ts';
 import { DEBIAN_BASE, ensureDebianBase } from './debian-base.ts';
 import { deriveImage } from './derive.ts';
+import type { Image } from './image.ts';
 import { pullImage } from './pull.ts';
 
-export interface Image {
-  /** The engine's content digest, `sha256:…`. */
-  id: string;
-  config: ImageConfig;
-  /** For a captured guest, the image that its build started from. */
-  name?: string;
-}
+export type { Image };
 
 export const TOOLS_IMAGE = 'tools';
 
@@ -45,8 +42,11 @@ export async function findImage(engine: Engine, name: string): Promise<Image | u
 }
 
 /** The image that a guest would boot, in the form for its kind. It fetches and builds nothing. */
-export function findGuestImage(engine: Engine, guest: PlanGuest): Promise<Image | undefined> {
-  return findImage(engine, guest.image.name);
+export async function findGuestImage(engine: Engine, guest: PlanGuest): Promise<Image | undefined> {
+  const image = await findImage(engine, guest.image.name);
+  if (!image || guest.kind !== 'vm' || vmImageOf(image.config)) return image;
+  const runner = await findImage(engine, RUNNER_IMAGE);
+  return runner && findImage(engine, bootableTag(image.id, runner.id));
 }
 
 async function baseOf(place: Workplace, { name, from }: CatalogImage): Promise<string> {
@@ -73,10 +73,47 @@ export async function ensureImage(place: Workplace, name: string): Promise<Image
       'Use a name from `range-studio images list`, or a reference such as nginx:1.27.',
     );
   }
+  return once(place, name, () => obtain(place, name));
+}
+
+function once(place: Workplace, key: string, make: () => Promise<Image>): Promise<Image> {
   const building = inProgress.get(place) ?? new Map<string, Promise<Image>>();
   inProgress.set(place, building);
-  if (!building.has(name)) building.set(name, obtain(place, name));
-  return building.get(name) as Promise<Image>;
+  if (!building.has(key)) building.set(key, make());
+  return building.get(key) as Promise<Image>;
+}
+
+/** The form of an image that a VM boots. An imported disk is its own. */
+export async function ensureBootable(place: Workplace, name: string): Promise<Image> {
+  requireVmArchitecture(place);
+  const present = await findImage(place.engine, name);
+  if (present && vmImageOf(present.config)) return present;
+  const wanted = [name, RUNNER_IMAGE].map((each) => ensureImage(place, each));
+  const [image, runner] = (await allFinished(wanted)) as [Image, Image];
+  if (vmImageOf(image.config)) return image;
+  const tag = bootableTag(image.id, runner.id);
+  const make = async (): Promise<Image> => {
+    if (!(await findImage(place.engine, tag))) await makeBootable(place, name, image, runner);
+    return ensureImage(place, tag);
+  };
+  const makeLocked = (): Promise<Image> =>
+    place.stage('image', { image: `${name} (bootable)` }, () =>
+      withLock(statePath('locks', `bootable-${tag.split(':')[1]}`), make, place.signal),
+    );
+  return (await findImage(place.engine, tag)) ?? once(place, tag, makeLocked);
+}
+
+/** Only an imported disk can hold Windows, so there is nothing to fetch or make. */
+async function windowsDisk(engine: Engine, { name, image }: PlanGuest): Promise<Image> {
+  const found = await findImage(engine, image.name);
+  const disk = found && vmImageOf(found.config);
+  if (found && disk && !disk.source) return found;
+  throw new StudioError(
+    'windows-image-not-imported',
+    `"${name}" runs Windows, and "${image.name}" is not an imported disk.`,
+    `Run \`range-studio images import FILE --name ${image.name}\` with a qcow2 disk of your own.`,
+    { details: { guest: name } },
+  );
 }
 
 /** The image of each guest, by the guest's name. The run's own tools are fetched alongside. */
@@ -84,11 +121,15 @@ export async function ensureGuestImages(
   place: Workplace,
   guests: PlanGuest[],
 ): Promise<Map<string, Image>> {
-  const names = [...new Set([TOOLS_IMAGE, ...guests.map(({ image }) => image.name)])];
-  const images = await allFinished(names.map((name) => ensureImage(place, name)));
-  return new Map(
-    guests.map(({ name, image }) => [name, images[names.indexOf(image.name)] as Image]),
-  );
+  const ensureFor = (guest: PlanGuest): Promise<Image> => {
+    if (guest.os === 'windows') return windowsDisk(place.engine, guest);
+    return (guest.kind === 'vm' ? ensureBootable : ensureImage)(place, guest.image.name);
+  };
+  const keyOf = ({ kind, os, image }: PlanGuest): string => `${kind} ${os} ${image.name}`;
+  const distinct = [...new Map(guests.map((guest) => [keyOf(guest), guest])).values()];
+  const images = await allFinished([...distinct.map(ensureFor), ensureImage(place, TOOLS_IMAGE)]);
+  const byKey = new Map(distinct.map((guest, index) => [keyOf(guest), images[index] as Image]));
+  return new Map(guests.map((guest) => [guest.name, byKey.get(keyOf(guest)) as Image]));
 }
 
 export function withDigests(

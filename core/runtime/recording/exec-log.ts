@@ -10,7 +10,7 @@ const COMM_BYTES = 64;
 
 export interface WitnessedExec {
   ts_ms: number;
-  /** As the engine's host numbers it, which is known even once the process is gone. */
+  /** For a container, as the engine's host numbers it, which is known even once the process is gone. */
   pid: number;
   ppid?: number;
   uid?: number;
@@ -37,6 +37,7 @@ export class ExecLog {
   #nextSeq = 0;
   #overflowed = 0;
   #drops = 0;
+  #unvouched = 0;
   #lastPoll: Stamp = now();
 
   constructor(writer: RecordWriter, guest: string) {
@@ -67,22 +68,28 @@ export class ExecLog {
     this.meta.addNow({ outcome, host_ts: now().wall, ...fields });
   }
 
-  /** Ships the events so far, then the line that vouches for them. */
-  poll(restarts: number): void {
+  ship(): void {
     const span = { start: this.#lastPoll, end: now() };
-    const events = this.#lines.length;
-    if (events > 0) this.#writer.append(this.#stream, this.#lines.join(''), span);
+    if (this.#lines.length > 0) this.#writer.append(this.#stream, this.#lines.join(''), span);
     if (this.#overflowed > 0) {
       this.#writer.gap(this.#stream, 'exec-ring-overflow', span, this.#overflowed);
     }
+    this.#unvouched += this.#lines.length;
     this.#drops += this.#overflowed;
-    this.meta.add({
-      ...{ outcome: 'ok', host_ts: span.end.wall, next_seq: this.#nextSeq, events },
-      ...{ drops: this.#drops, restarts, canaries: this.#canaries },
-    });
     this.#lines = [];
-    this.#canaries = [];
     this.#overflowed = 0;
     this.#lastPoll = span.end;
+  }
+
+  /** Ships the events so far, then the line that vouches for them. */
+  poll(restarts: number, more: object = {}): void {
+    this.ship();
+    this.meta.add({
+      ...{ outcome: 'ok', host_ts: this.#lastPoll.wall, next_seq: this.#nextSeq },
+      ...{ events: this.#unvouched, drops: this.#drops, restarts, canaries: this.#canaries },
+      ...more,
+    });
+    this.#canaries = [];
+    this.#unvouched = 0;
   }
 }

@@ -11,6 +11,7 @@ import { lineReader, perlScript } from './helper-script.ts';
 const START_TIMEOUT_MS = 30_000;
 const ANSWER_TIMEOUT_MS = 5000;
 const MAX_RESTARTS = 5;
+const REMEMBERED_CANARIES = 32;
 
 export interface WitnessSetup {
   writer: RecordWriter;
@@ -25,7 +26,7 @@ const optional = (text: string | undefined): number | undefined =>
 const bytesOf = (hex = '-'): Buffer | undefined =>
   hex === '-' ? undefined : Buffer.from(hex, 'hex');
 
-/** Records every execve in a run's guests, from outside them. Nothing here throws. */
+/** Records every execve in a run's container guests, from outside them. Nothing here throws. */
 export class ExecWitness {
   /** Why this kernel cannot be watched, if it cannot. */
   unsupported: string | undefined;
@@ -37,6 +38,7 @@ export class ExecWitness {
   readonly #answers: (() => void)[] = [];
   readonly #watched = new Set<ExecLog>();
   #byNumber: (ExecLog | undefined)[] = [];
+  #heard: string[] = [];
   #helper: Helper | undefined;
   #recovery: Promise<void> | undefined;
   #stopping = false;
@@ -73,6 +75,16 @@ export class ExecWitness {
 
   poll(): void {
     if (this.#helper) for (const log of this.#watched) log.poll(this.#restarts);
+  }
+
+  /** Ships every event that precedes this canary. False when it never came through. */
+  async catchUp(canary: string | undefined): Promise<boolean> {
+    const isHeard = (): boolean => this.#heard.includes(canary ?? '');
+    const isOver = (): boolean => !this.#helper || !canary || isHeard();
+    await waitUntil(isOver, { timeoutMs: ANSWER_TIMEOUT_MS, intervalMs: 5 });
+    this.poll();
+    for (const log of this.#logs.values()) log.meta.flush();
+    return isHeard();
   }
 
   /** Waits for the last canary, which every earlier event precedes. */
@@ -176,6 +188,7 @@ export class ExecWitness {
     if (program.startsWith(CANARY_PREFIX)) {
       const nonce = program.slice(CANARY_PREFIX.length);
       this.#lastCanary = { nonce, at: stamp };
+      this.#heard = [...this.#heard, nonce].slice(-REMEMBERED_CANARIES);
       for (const log of this.#watched) log.canary(nonce);
     }
     this.#byNumber[Number(number)]?.add({

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
+import type { AgentSession } from '../../channel/agent-session.ts';
 import type { Channel } from '../../channel/channel.ts';
 import type { Collector } from '../../definition/collectors.ts';
 import { jsonLine } from '../../evidence/canonical-json.ts';
@@ -12,19 +13,21 @@ import {
 } from '../../evidence/coverage/declaration.ts';
 import { legalStreamName } from '../../evidence/format.ts';
 import type { RecordWriter } from '../../evidence/writer.ts';
-import type { Plan } from '../../plan/types.ts';
+import type { Plan, PlanGuest } from '../../plan/types.ts';
 import { containmentPolicy } from '../../receipt/policy.ts';
 import { allFinished } from '../../waiting.ts';
 import type { Fabric } from '../network/fabric.ts';
 import type { Target } from '../network/wiring-helper.ts';
 import type { Workplace } from '../workplace.ts';
 import { CANARY_PERIOD_SECONDS, Canaries } from './canaries.ts';
+import { ExecLog } from './exec-log.ts';
 import { ExecWitness } from './exec-witness.ts';
 import { LineBatch } from './line-batch.ts';
 import { SegmentCapture } from './segment-capture.ts';
 import type { RecordingSettings } from './settings.ts';
-import { exportTelemetry } from './telemetry.ts';
+import { TelemetryExport } from './telemetry.ts';
 import { POLL_BUDGET_SECONDS, readerFor } from './telemetry-readers.ts';
+import { VM_WITNESS_PERIOD_SECONDS, VmWitness } from './vm-witness.ts';
 
 export interface ObserverSetup {
   host: RecordWriter;
@@ -33,15 +36,34 @@ export interface ObserverSetup {
   settings: RecordingSettings;
 }
 
+const OPAQUE = 'the guest is opaque';
+
+const execStream = ({ name }: PlanGuest): string => legalStreamName(`exec/${name}`);
+
+/** A VM's witness starts with its agent, and is asked for its own canaries. */
+function vmExecSource(guest: PlanGuest): DeclaredSource {
+  const window = { from: 'ready', until: 'stopping' } as const;
+  return {
+    stream: execStream(guest),
+    proof: 'polls',
+    period_s: VM_WITNESS_PERIOD_SECONDS,
+    ...window,
+  };
+}
+
 /** Everything that watches a run, and the promise to the record that it will. Call in this order. */
 export class Observers {
   readonly captures: SegmentCapture[] = [];
+  /** By collector name. */
+  readonly exports = new Map<string, TelemetryExport>();
   stoppedCleanly = true;
   readonly #place: Workplace;
   readonly #setup: ObserverSetup;
   readonly #log: LineBatch;
   readonly #pinned = new Set<string>();
   readonly #telemetryEnd = new AbortController();
+  readonly #vmWitnesses = new Map<string, VmWitness>();
+  #guests: PlanGuest[] = [];
   #collectors: Collector[] = [];
   #telemetry: Promise<void>[] = [];
   #canaries: Canaries | undefined;
@@ -57,7 +79,7 @@ export class Observers {
 
   /** Returns once every capture and the witness are listening. */
   async start(fabric: Fabric, plan: Plan, toolsImage: string): Promise<void> {
-    const { host, driver, settings } = this.#setup;
+    const { host, settings } = this.#setup;
     const segments = plan.networks.map(({ name }) => name);
     for (const segment of segments) {
       const setup = { segment, fabric, toolsImage, settings, writer: host };
@@ -68,11 +90,8 @@ export class Observers {
       plan.guests.some(({ name }) => name === guest),
     );
     this.#canaries = new Canaries(this.#place, fabric, segments, this.#log);
-    if (settings.execWitness) {
-      const guests = plan.guests.map(({ name }) => name);
-      const setup = { writer: driver, toolsImage, guests, fabricId: fabric.target.id };
-      this.#witness = new ExecWitness(this.#place, setup);
-    }
+    this.#guests = plan.guests;
+    if (settings.execWitness) this.#prepareWitnesses(toolsImage, fabric);
     await allFinished([
       ...this.captures.map((capture) => capture.start()),
       this.#canaries.connect(),
@@ -82,37 +101,53 @@ export class Observers {
 
   /** Pins each guest's session and has it watched. For guests at their gate, first or after a restart. */
   async guestsStarted(targets: Map<string, Target>): Promise<void> {
-    const stamp = now();
-    const pins = [...targets].map(([guest, { id, pid }]) => {
-      const session = createHash('sha256').update(`${id}:${pid}:${stamp.wall}`).digest('hex');
-      const event = this.#pinned.has(guest) ? 're-pinned' : 'pinned';
-      this.#pinned.add(guest);
-      return jsonLine({ event, guest, session: session.slice(0, 32), ...stamp });
+    const { wall } = now();
+    const started = this.#guests.flatMap((guest) => {
+      const target = targets.get(guest.name);
+      return target ? { ...guest, ...target } : [];
     });
-    this.#setup.driver.append('session', pins.join(''), instant(stamp));
-    await this.#witness?.watch(targets);
+    // A VM with an agent is pinned when that answers.
+    this.#pin(
+      started
+        .filter(({ machine }) => machine?.opaque ?? true)
+        .map(({ name, id, pid }) => [
+          name,
+          createHash('sha256').update(`${id}:${pid}:${wall}`).digest('hex').slice(0, 32),
+        ]),
+    );
+    const containers = started.filter(({ kind }) => kind !== 'vm');
+    await this.#witness?.watch(new Map(containers.map(({ name, id }) => [name, { id }])));
+  }
+
+  /** Pins a VM's session and has it watched: at boot, and after each reboot or restart of its agent. */
+  async agentConnected(guest: string, session: AgentSession): Promise<void> {
+    this.#pin([[guest, session.id]]);
+    await this.#vmWitnesses.get(guest)?.attach(session);
   }
 
   /** Says what will be observed and under what policy, and opens the time that this holds for. */
   async declare(plan: Plan, uplinks: string[]): Promise<void> {
-    const reason = this.#witness ? this.#witness.unsupported : 'the exec witness is turned off';
-    const execs = plan.guests.map(({ name }) => legalStreamName(`exec/${name}`));
+    const witnessed = plan.guests.filter((guest) => !this.#whyUnwitnessed(guest));
     const pcaps = plan.networks.map(({ name }) => legalStreamName(`pcap/${name}`));
     const throughout = {
       period_s: CANARY_PERIOD_SECONDS,
       from: 'release',
       until: 'removed',
     } as const;
-    const proven = [...pcaps, ...(reason ? [] : execs)];
+    const proven = [...pcaps, ...witnessed.filter(({ kind }) => kind !== 'vm').map(execStream)];
     const declaration: Declaration = {
       event: 'declare',
       version: 1,
       sources: [
         ...proven.map((stream) => ({ stream, proof: 'canaries' as const, ...throughout })),
+        ...witnessed.filter(({ kind }) => kind === 'vm').map(vmExecSource),
         ...this.#collectors.map((collector) => this.#telemetrySource(collector)),
         { stream: 'clock', proof: 'clocks', ...throughout },
       ],
-      unobserved: reason ? execs.map((stream) => ({ stream, reason })) : [],
+      unobserved: plan.guests.flatMap((guest) => {
+        const reason = this.#whyUnwitnessed(guest);
+        return reason ? { stream: execStream(guest), reason } : [];
+      }),
       policy: containmentPolicy(plan, uplinks),
     };
     this.#isDeclared = true;
@@ -126,13 +161,26 @@ export class Observers {
     this.#mark('ready');
     this.#telemetry = this.#collectors.map((collector) => {
       const read = readerFor(channelOf(collector.guest), collector);
-      return exportTelemetry(driver, collector, read, this.#telemetryEnd.signal);
+      const exported = new TelemetryExport(driver, collector, read);
+      this.exports.set(collector.name, exported);
+      return exported.run(this.#telemetryEnd.signal);
     });
   }
 
   poll(withWitness: boolean): void {
     for (const capture of this.captures) capture.poll();
-    if (withWitness) this.#witness?.poll();
+    if (!withWitness) return;
+    this.#witness?.poll();
+    for (const witness of this.#vmWitnesses.values()) witness.poll();
+  }
+
+  /** Ships every exec so far. False when a witness cannot vouch for this moment. */
+  async catchUpWitness(): Promise<boolean> {
+    const answers = await Promise.all([
+      ...(this.#witness ? [this.#witness.catchUp(await this.#canaries?.sendNow())] : []),
+      ...[...this.#vmWitnesses.values()].map((witness) => witness.catchUp()),
+    ]);
+    return answers.length > 0 && answers.every(Boolean);
   }
 
   /** Takes the last of each log, while its guest can still be read. */
@@ -140,6 +188,7 @@ export class Observers {
     this.#mark('stopping');
     this.#telemetryEnd.abort();
     await Promise.all(this.#telemetry);
+    await Promise.all([...this.#vmWitnesses.values()].map((witness) => witness.stop()));
   }
 
   async guestsRemoved(): Promise<void> {
@@ -151,6 +200,39 @@ export class Observers {
       this.#witness?.stop(lastCanary),
     ]);
     this.stoppedCleanly = clean.every(Boolean);
+  }
+
+  #prepareWitnesses(toolsImage: string, fabric: Fabric): void {
+    const { driver: writer } = this.#setup;
+    const guests = this.#guests.filter(({ kind }) => kind !== 'vm').map(({ name }) => name);
+    if (guests.length > 0) {
+      const setup = { writer, toolsImage, guests, fabricId: fabric.target.id };
+      this.#witness = new ExecWitness(this.#place, setup);
+    }
+    for (const { name, os, machine } of this.#guests) {
+      if (!machine) continue;
+      if (!machine.opaque) this.#vmWitnesses.set(name, new VmWitness(writer, name));
+      else {
+        const reason = os === 'windows' ? 'os-windows' : 'guest-opaque';
+        new ExecLog(writer, name).note('unsupported', { reason, errno: null, detail: OPAQUE });
+      }
+    }
+  }
+
+  #pin(sessions: [guest: string, session: string][]): void {
+    const stamp = now();
+    const pins = sessions.map(([guest, session]) => {
+      const event = this.#pinned.has(guest) ? 're-pinned' : 'pinned';
+      this.#pinned.add(guest);
+      return jsonLine({ event, guest, session, ...stamp });
+    });
+    if (pins.length > 0) this.#setup.driver.append('session', pins.join(''), instant(stamp));
+  }
+
+  #whyUnwitnessed({ kind, machine }: PlanGuest): string | undefined {
+    if (!this.#setup.settings.execWitness) return 'the exec witness is turned off';
+    if (machine?.opaque) return OPAQUE;
+    return kind === 'vm' ? undefined : this.#witness?.unsupported;
   }
 
   #telemetrySource({ name, poll_s }: Collector): DeclaredSource {

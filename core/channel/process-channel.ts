@@ -1,0 +1,220 @@
+import { PassThrough, type Writable } from 'node:stream';
+import { StudioError } from '../errors.ts';
+import { deferred, unlessAborted, waitUntil, within } from '../waiting.ts';
+import {
+  BUDGET_EXPIRED,
+  type Channel,
+  DEFAULT_BUDGET_MS,
+  type ExecOptions,
+  type ExitStatus,
+  type GuestTerminal,
+  OUTPUT_LIMIT_BYTES,
+  type OutputSink,
+  type TerminalSize,
+} from './channel.ts';
+import { busyboxScript, FIND_PROGRAM } from './gate-tools.ts';
+
+export interface ProcessRequest {
+  argv: string[];
+  /** A name or number, with `:group` if need be. */
+  user: string;
+  env: Record<string, string>;
+  hasInput: boolean;
+  terminal?: TerminalSize;
+}
+
+/** A program in a guest, leading a process group of its own. */
+export interface GuestProcess {
+  stdin: Writable;
+  /** Hands over its output, and resolves when that ends, however it does. Call it once. */
+  read(onOutput: OutputSink): Promise<void>;
+  /** Null when the connection ended before it did. */
+  exitStatus(): Promise<number | null>;
+  resize(size: TerminalSize): Promise<void>;
+  disconnect(): void;
+}
+
+const ROOT = '0:0';
+
+// Neither Docker nor SSH can kill a process group, so a watcher in the guest does: when the budget
+// runs out, or as soon as this shell ends and so closes the watcher's pipe. Its short pause lets a
+// `setsid … &` on the command's last line leave the group first.
+const budgeted = (pauseMs: number): string => `
+unset RANGE_STUDIO_RUN
+echo "pid $$" >&2
+exec 9> >(exec >/dev/null 2>&1; trap '' HUP INT TERM; read -t "$1" _; usleep ${pauseMs * 1000}; kill -9 0)
+if [ -n "$2" ]; then cd -- "$2" || exit 125; else cd 2>/dev/null; fi
+shift 2
+${FIND_PROGRAM}
+"$@" 9>&-
+exit $?`;
+
+const LOGIN_SHELL = `
+echo "pid $$"
+stty cols "$1" rows "$2"
+cd 2>/dev/null
+for SHELL in /bin/bash /bin/sh; do [ -x $SHELL ] && export SHELL && exec $SHELL -l; done
+exec sh`;
+
+const KILLED = 137;
+
+function identity(user = 'root'): Record<string, string> {
+  return { USER: user, LOGNAME: user };
+}
+
+/** Takes the line that our wrappers print first. Anything else there is the launcher's complaint. */
+class Greeting {
+  pid: string | undefined;
+  text = '';
+
+  strip(bytes: Buffer): Buffer {
+    if (this.pid) return bytes;
+    const before = this.text.length;
+    this.text = (this.text + bytes.toString('latin1', 0, 500)).slice(0, 500);
+    const line = /^pid (\d+)\r?\n/.exec(this.text);
+    this.pid = line?.[1];
+    return bytes.subarray(line ? line[0].length - before : bytes.length);
+  }
+}
+
+/** Budgets, users and terminals, the same on anything that can start a program in a guest. */
+export abstract class ProcessChannel implements Channel {
+  readonly guest: string;
+  readonly script = busyboxScript;
+  /** A guest's root can kill the watcher, so we stop waiting this long after the budget. */
+  protected abstract readonly backstopMs: number;
+  /** How long this guest may take to get a background program out of its command's group. */
+  protected abstract readonly detachMs: number;
+
+  constructor(guest: string) {
+    this.guest = guest;
+  }
+
+  protected abstract start(request: ProcessRequest): Promise<GuestProcess>;
+
+  async run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus> {
+    const { user, cwd = '', env = {}, budgetMs = DEFAULT_BUDGET_MS, input, signal } = options;
+    signal?.throwIfAborted();
+    const started = performance.now();
+    const child = await this.start({
+      // Through the environment, to keep it out of every process listing in the guest.
+      argv: busyboxScript('eval "$RANGE_STUDIO_RUN"', (budgetMs / 1000).toFixed(3), cwd, ...argv),
+      user: user ?? ROOT,
+      env: { ...identity(user), ...env, RANGE_STUDIO_RUN: budgeted(this.detachMs) },
+      hasInput: input !== undefined,
+    });
+    const greeting = new Greeting();
+    // The two streams are not ordered, so stdout can overtake the greeting.
+    const early: Buffer[] = [];
+    let earlyBytes = 0;
+    const deliver: OutputSink = (name, bytes) =>
+      bytes.length > 0 ? onOutput(name, bytes) : undefined;
+    const ended = child.read((name, bytes) => {
+      if (name === 'stdout' && !greeting.pid) {
+        earlyBytes += bytes.length;
+        if (earlyBytes > OUTPUT_LIMIT_BYTES) child.disconnect();
+        else early.push(bytes);
+        return undefined;
+      }
+      const rest = name === 'stderr' ? greeting.strip(bytes) : bytes;
+      const held = greeting.pid ? early.splice(0) : [];
+      const waits = [...held.map((piece) => deliver('stdout', piece)), deliver(name, rest)];
+      return waits.some(Boolean) ? Promise.all(waits).then(() => {}) : undefined;
+    });
+    if (input instanceof Uint8Array) child.stdin.end(input);
+    else input?.on('error', () => child.disconnect()).pipe(child.stdin);
+
+    const inTime = within(
+      budgetMs + this.backstopMs,
+      ended.then(() => true),
+    );
+    if (!(await unlessAborted(inTime, signal).catch(() => false))) {
+      // A command that is cancelled as it starts has yet to say which group is its.
+      await waitUntil(() => greeting.pid !== undefined, { timeoutMs: this.backstopMs / 2 });
+      child.disconnect();
+      await this.#signalGroup(greeting.pid, 'KILL');
+      signal?.throwIfAborted();
+      return { rc: BUDGET_EXPIRED, timedOut: true };
+    }
+    if (!greeting.pid) {
+      throw this.failure(`${Buffer.concat(early).subarray(0, 500)}${greeting.text}`, user);
+    }
+    const rc = await child.exitStatus();
+    if (rc === null) throw this.failure('the connection ended before the command did');
+    const timedOut = rc === KILLED && performance.now() - started >= budgetMs;
+    return { rc: timedOut ? BUDGET_EXPIRED : rc, timedOut };
+  }
+
+  async openTerminal(options: TerminalSize & { user?: string }): Promise<GuestTerminal> {
+    const { user, cols, rows } = options;
+    const child = await this.start({
+      argv: busyboxScript(LOGIN_SHELL, String(cols), String(rows)),
+      user: user ?? ROOT,
+      env: { ...identity(user), TERM: 'xterm-256color', LANG: 'C.UTF-8' },
+      hasInput: true,
+      terminal: { cols, rows },
+    });
+    const greeting = new Greeting();
+    const greeted = deferred();
+    const output = new PassThrough().on('error', () => {});
+    let drained: Promise<void> | undefined;
+    const ended = child.read((_, bytes) => {
+      const hasRoom = output.write(greeting.strip(bytes));
+      if (greeting.pid) greeted.resolve();
+      if (hasRoom) return undefined;
+      drained ??= new Promise((resolve) =>
+        output.once('drain', () => {
+          drained = undefined;
+          resolve();
+        }),
+      );
+      return drained;
+    });
+    void ended.then(() => output.end());
+    await within(this.backstopMs * 4, Promise.race([greeted.promise, ended]));
+    if (!greeting.pid) {
+      child.disconnect();
+      throw this.failure(greeting.text, user);
+    }
+    return {
+      output,
+      write: (text) => void child.stdin.write(text),
+      // A shell that has just ended has no size to set.
+      resize: (size) => child.resize(size).catch(() => {}),
+      close: async () => {
+        await this.#signalGroup(greeting.pid, 'HUP');
+        child.disconnect();
+      },
+    };
+  }
+
+  protected failure(cause: string, user?: string, more: object = {}): StudioError {
+    const details = { guest: this.guest, ...more };
+    if (/unable to find user/.test(cause)) {
+      const hint = 'Name a user that exists there, or leave it out to act as root.';
+      return new StudioError('unknown-user', `"${this.guest}" has no user "${user}".`, hint, {
+        details,
+      });
+    }
+    const reason = /is not running/.test(cause) ? 'it has stopped.' : cause.trim();
+    return new StudioError(
+      'channel-failed',
+      `The guest "${this.guest}" could not be reached: ${reason || 'it gave no answer'}`,
+      'If it has stopped, read its console, then restart it.',
+      { details },
+    );
+  }
+
+  /** A guest that has stopped has nothing left to signal, so failure is ignored. */
+  async #signalGroup(pid: string | undefined, signal: string): Promise<void> {
+    if (!pid) return;
+    const argv = busyboxScript(`kill -${signal} -${pid}`);
+    const child = await this.start({ argv, user: ROOT, env: {}, hasInput: false }).catch(() => {});
+    if (!child) return;
+    await within(
+      this.backstopMs,
+      child.read(() => undefined),
+    );
+    child.disconnect();
+  }
+}
