@@ -1,12 +1,12 @@
 import { rm } from 'node:fs/promises';
-import { type Failure, StudioError, toFailure } from '../errors.ts';
+import { type Failure, toFailure } from '../errors.ts';
 import { type Binding, keepBinding } from '../evidence/binding.ts';
 import { unlessMissing } from '../files.ts';
 import { statePath } from '../folders.ts';
 import { withLock } from '../lock.ts';
 import { isAlive } from '../processes.ts';
 import { waitUntil } from '../waiting.ts';
-import { connectEngine, type Engine } from './engine/connect.ts';
+import { connectEngine, connectEngineAt, type Engine, findEngine } from './engine/connect.ts';
 import { appendEvent } from './event-log.ts';
 import { homeId, LABEL } from './labels.ts';
 import { freeRevokedLease, type Lease, listLeases, revokeLease } from './lease.ts';
@@ -33,23 +33,32 @@ async function sealAbandoned({ id, project, evidence }: StoredRun): Promise<Bind
   return binding;
 }
 
+/** The engine that may hold what a run created. */
+async function engineOf(id: string, connected?: Engine): Promise<Engine | undefined> {
+  const run = await readRun(id);
+  // With no summary we cannot tell whether anything was created, so look.
+  if (!run) return connected ?? connectEngine();
+  if (!run.engine) return undefined;
+  return run.engine === connected?.address ? connected : connectEngineAt(run.engine);
+}
+
 /** Blocks renewal, tears the range down, seals its record, and only then frees the lease. */
-export function reap(lease: Lease, connected?: Engine): Promise<Binding | undefined> {
+export async function reap(lease: Lease, connected?: Engine): Promise<Binding | undefined> {
+  await revokeLease(lease.id);
+  // Before the lock, so that a machine that does not answer holds up no other sweep.
+  return release(lease, await engineOf(lease.id, connected));
+}
+
+/** Seals a run's record and frees its lease, for a machine that will never answer again. */
+export async function writeOff(lease: Lease): Promise<Binding | undefined> {
+  await revokeLease(lease.id);
+  return release(lease, undefined);
+}
+
+function release(lease: Lease, engine: Engine | undefined): Promise<Binding | undefined> {
   return withLock(statePath('locks', 'reaper'), async () => {
-    await revokeLease(lease.id);
     const run = await readRun(lease.id);
-    // With no summary we cannot tell whether anything was created, so look.
-    if (!run || run.engine) {
-      const engine = connected ?? (await connectEngine());
-      if (run && run.engine !== engine.address) {
-        throw new StudioError(
-          'engine-differs',
-          `${lease.project} ran on ${run.engine}, and the engine in use is ${engine.address}.`,
-          `Run \`DOCKER_HOST=${run.engine} range-studio reaper\`.`,
-        );
-      }
-      await removeLabelled(engine, LABEL.run, lease.id);
-    }
+    if (engine) await removeLabelled(engine, LABEL.run, lease.id);
     const binding = run && (await sealAbandoned(run));
     if (run && !hasEnded(run.status)) {
       appendEvent(run.id, { type: 'status', status: 'reaped' });
@@ -112,4 +121,15 @@ export async function sweep(engine?: Engine): Promise<Sweep> {
     );
   }
   return result;
+}
+
+/** Sweeps with the chosen engine. If that does not answer, runs on other engines are still reaped. */
+export async function sweepEverywhere(): Promise<Sweep> {
+  const failed: Sweep['failed'] = [];
+  const engine = await findEngine().catch((error: unknown) => {
+    failed.push({ project: 'engine', failure: toFailure(error) });
+    return undefined;
+  });
+  const result = await sweep(engine);
+  return { ...result, failed: [...result.failed, ...failed] };
 }

@@ -20,7 +20,7 @@ export function register(program: Command): void {
         print(
           status.failure ? `${status.failure.message}\n${status.failure.hint}` : status.summary,
         );
-      if (status.state === 'unavailable') process.exitCode = 1;
+      if (status.failure) process.exitCode = 1;
     });
   engine
     .command('stop')

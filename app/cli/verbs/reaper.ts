@@ -1,14 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from '@commander-js/extra-typings';
 import { toFailure } from '../../../core/errors.ts';
-import { findEngine } from '../../../core/runtime/engine/connect.ts';
-import { awaitWindDowns, type Sweep, sweep } from '../../../core/runtime/reaper.ts';
+import { awaitWindDowns, type Sweep, sweepEverywhere } from '../../../core/runtime/reaper.ts';
 import { print, printJson, progress } from '../output.ts';
 import { seconds } from '../run-options.ts';
 
 async function sweepOnce(): Promise<Sweep> {
   await awaitWindDowns();
-  return sweep(await findEngine());
+  return sweepEverywhere();
 }
 
 function report({ reaped, failed }: Sweep): void {

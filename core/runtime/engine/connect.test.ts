@@ -1,11 +1,12 @@
+import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { isRoot } from '../../processes.ts';
 import { connectEngine } from './connect.ts';
 
 const NOBODY = 65_534;
@@ -59,13 +60,17 @@ test.each([
 
 test('a socket that denies access says how to get it', async () => {
   const { socket } = await engineLike({});
-  await connectEngine();
-  chmodSync(socket, 0);
-  const wasRoot = isRoot();
-  if (wasRoot) process.seteuid(NOBODY);
-  const error = await connectEngine().catch((thrown) => thrown);
-  if (wasRoot) process.seteuid(0);
-  expect(error).toMatchObject({
+  // Root is never denied, and a change of user would reach every thread of the test's own process.
+  const script = `
+    import { chmodSync } from 'node:fs';
+    import { connectEngine } from ${JSON.stringify(new URL('./connect.ts', import.meta.url))};
+    await connectEngine();
+    chmodSync(process.argv[1], 0);
+    if (process.getuid() === 0) process.seteuid(${NOBODY});
+    await connectEngine().catch(({ code, hint }) => console.log(JSON.stringify({ code, hint })));`;
+  const args = ['--input-type=module', '--eval', script, socket];
+  const { stdout } = await promisify(execFile)(process.execPath, args);
+  expect(JSON.parse(stdout)).toEqual({
     code: 'engine-permission-denied',
     hint: expect.stringContaining('usermod'),
   });

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import type Docker from 'dockerode';
 import { errnoOf, messageOf, StudioError } from '../../errors.ts';
 import { findProgram, isRoot } from '../../processes.ts';
+import { type Link, sharedLink } from '../../remote/link.ts';
 import { installDockerCommand } from '../../system-packages.ts';
-import { candidateEndpoints, type Endpoint, socketEndpoint } from './endpoints.ts';
+import { candidateEndpoints, type Endpoint, endpointAt, socketEndpoint } from './endpoints.ts';
 import {
   keepPrivateEngineAwake,
   mayStartPrivateEngine,
@@ -25,6 +26,7 @@ export interface EngineInfo {
   CpuCfsQuota?: boolean;
   PidsLimit?: boolean;
   SecurityOptions?: string[];
+  DriverStatus?: [string, string][];
 }
 
 export interface Engine {
@@ -33,16 +35,42 @@ export interface Engine {
   /** Started by Range Studio: on this machine, with no Docker networking of its own. */
   isPrivate: boolean;
   info: EngineInfo;
+  /** Set for an engine on another machine. It fires when the connection is lost, which is final. */
+  lost?: AbortSignal;
 }
 
 const ANSWER_TIMEOUT_MS = 15_000;
 
-async function open({ address, options }: Endpoint): Promise<Engine> {
+/** dockerode fills whatever is left out from DOCKER_HOST, which may name another engine. */
+const NO_DEFAULTS: Docker.DockerOptions = { host: undefined, port: undefined, protocol: 'http' };
+
+async function linkTo(endpoint: Endpoint, mayStart: boolean): Promise<Link | undefined> {
+  const { address, options, ssh } = endpoint;
+  if (!ssh && !options.host) return undefined;
+  const link = (): Promise<Link> =>
+    sharedLink(address, async () =>
+      ssh
+        ? (await import('../../remote/ssh-link.ts')).openSshLink(ssh, mayStart)
+        : (await import('../../remote/tcp-link.ts')).openTcpLink(address, options),
+    );
+  // The attempt that we joined may have been made by a caller that only looks.
+  return link().catch((error) => (mayStart && isStopped(error) ? link() : Promise.reject(error)));
+}
+
+/** Whether the engine's machine is a devbox that was left stopped. */
+export function isStopped(error: unknown): boolean {
+  return error instanceof StudioError && error.code === 'devbox-stopped';
+}
+
+async function open(endpoint: Endpoint, mayStart = false): Promise<Engine> {
   // Loading dockerode takes longer than most verbs do, so only those that need an engine pay.
   const { default: Dockerode } = await import('dockerode');
+  const link = await linkTo(endpoint, mayStart);
+  const options = { ...NO_DEFAULTS, ...(link ?? endpoint).options };
   const info: EngineInfo = await new Dockerode({ ...options, timeout: ANSWER_TIMEOUT_MS }).info();
   const isPrivate = options.socketPath === PRIVATE_SOCKET;
-  return { docker: new Dockerode(options), address, isPrivate, info };
+  const { address } = endpoint;
+  return { docker: new Dockerode(options), address, isPrivate, info, lost: link?.lost };
 }
 
 function requireUsable(engine: Engine): Engine {
@@ -71,32 +99,52 @@ function requireUsable(engine: Engine): Engine {
   return engine;
 }
 
-/** The running engine, or undefined when there is none. One that refuses us is an error. */
-export async function findEngine(): Promise<Engine | undefined> {
-  for (const endpoint of await candidateEndpoints()) {
+function explain({ address, chosenBy, ssh }: Endpoint, error: unknown): StudioError | undefined {
+  if (error instanceof StudioError) return error;
+  if (errnoOf(error) === 'EACCES') {
+    return new StudioError(
+      'engine-permission-denied',
+      `Your user may not use the Docker engine at ${address}.`,
+      'Run `sudo usermod -aG docker $USER`, then log out and in again.',
+      { details: { fix: 'sudo usermod -aG docker "$USER"' } },
+    );
+  }
+  if (!chosenBy) return undefined;
+  const message = `${chosenBy} names ${address}, where no Docker engine answers (${messageOf(error)}).`;
+  if (ssh) {
+    const hint = 'Start Docker there, and check that its sshd allows forwarding.';
+    return new StudioError('engine-unavailable', message, hint);
+  }
+  return new StudioError(
+    'engine-unavailable',
+    message,
+    'Start that engine, or name another. Designing, replaying and verifying need none.',
+    { details: { fix: 'unset DOCKER_HOST DOCKER_CONTEXT; docker context use default' } },
+  );
+}
+
+/** The first of these that answers. One that refuses us, or was named and is silent, is an error. */
+export async function firstEngine(
+  endpoints: Endpoint[],
+  mayStart = false,
+): Promise<Engine | undefined> {
+  for (const endpoint of endpoints) {
     try {
-      return requireUsable(await open(endpoint));
+      return requireUsable(await open(endpoint, mayStart));
     } catch (error) {
-      if (error instanceof StudioError) throw error;
-      if (errnoOf(error) === 'EACCES') {
-        throw new StudioError(
-          'engine-permission-denied',
-          `Your user may not use the Docker engine at ${endpoint.address}.`,
-          'Run `sudo usermod -aG docker $USER`, then log out and in again.',
-          { details: { fix: 'sudo usermod -aG docker "$USER"' } },
-        );
-      }
-      if (endpoint.chosenBy) {
-        throw new StudioError(
-          'engine-unavailable',
-          `${endpoint.chosenBy} names ${endpoint.address}, where no Docker engine answers (${messageOf(error)}).`,
-          'Start that engine, or name another. Designing, replaying and verifying need none.',
-          { details: { fix: 'unset DOCKER_HOST DOCKER_CONTEXT; docker context use default' } },
-        );
-      }
+      const failure = explain(endpoint, error);
+      if (failure) throw failure;
     }
   }
   return undefined;
+}
+
+/** The running engine, or undefined when there is none. It starts nothing, here or in the cloud. */
+export async function findEngine(): Promise<Engine | undefined> {
+  return firstEngine(await candidateEndpoints()).catch((error: unknown) => {
+    if (!isStopped(error)) throw error;
+    return undefined;
+  });
 }
 
 export function noEngineError(): StudioError {
@@ -113,9 +161,8 @@ export function noEngineError(): StudioError {
   );
 }
 
-/** The user's engine, else a private one, started if this user may. */
-export async function connectEngine(): Promise<Engine> {
-  let engine = await findEngine();
+async function connectOrStart(endpoints: Endpoint[]): Promise<Engine> {
+  let engine = await firstEngine(endpoints, true);
   if (engine?.isPrivate && isRoot() && !existsSync(engine.info.DockerRootDir)) {
     // Its RANGE_STUDIO_HOME was deleted under it, and it would fail at every step.
     await stopPrivateEngine();
@@ -125,11 +172,23 @@ export async function connectEngine(): Promise<Engine> {
     const answers = (): Promise<boolean> =>
       open(socketEndpoint(PRIVATE_SOCKET)).then(Boolean, () => false);
     await startPrivateEngine(answers);
-    engine = await findEngine();
+    engine = await firstEngine(endpoints, true);
   }
   if (!engine) throw noEngineError();
   if (engine.isPrivate) await keepPrivateEngineAwake();
   return engine;
+}
+
+/** The user's engine, else a private one, started if this user may. */
+export async function connectEngine(): Promise<Engine> {
+  return connectOrStart(await candidateEndpoints());
+}
+
+/** The engine that a run used, whichever is chosen now. A stopped devbox is left stopped. */
+export async function connectEngineAt(address: string): Promise<Engine> {
+  const own = socketEndpoint(PRIVATE_SOCKET);
+  if (address === own.address) return connectOrStart([own]);
+  return (await firstEngine([await endpointAt(address)])) as Engine;
 }
 
 /** Turns the engine's "no such object" into undefined. */

@@ -1,18 +1,24 @@
-import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { DockerOptions } from 'dockerode';
 import { StudioError } from '../../errors.ts';
-import { readJson } from '../../files.ts';
+import { statePath } from '../../folders.ts';
+import { parseSshAddress, type SshTarget } from '../../remote/ssh-address.ts';
+import { findDockerContext, listDockerContexts, readDockerConfig } from './docker-config.ts';
 import { PRIVATE_SOCKET } from './private-engine.ts';
 
 export interface Endpoint {
   address: string;
   /** Set when the user named this engine, so that no other may stand in for it. */
   chosenBy?: string;
+  /** The remote or Docker context that it is. */
+  name?: string;
   options: DockerOptions;
+  ssh?: SshTarget;
 }
+
+const TLS_PORT = '2376';
 
 function tlsFiles(folder: string): DockerOptions {
   if (!existsSync(join(folder, 'cert.pem'))) return {};
@@ -20,53 +26,48 @@ function tlsFiles(folder: string): DockerOptions {
   return { protocol: 'https', ca: read('ca'), cert: read('cert'), key: read('key') };
 }
 
-function parseAddress(address: string, chosenBy: string, tlsFolder?: string): Endpoint {
+export function addressEndpoint(address: string, chosenBy: string, tlsFolder?: string): Endpoint {
   const local = /^(?:unix|npipe):\/\/(.+)$/.exec(address);
   if (local) return { address, chosenBy, options: { socketPath: local[1] } };
-  const remote = /^(?:tcp:\/\/)?([^/@]+):(\d+)\/?$/.exec(address);
-  if (remote) {
+  if (address.startsWith('ssh://'))
+    return { address, chosenBy, options: {}, ssh: parseSshAddress(address) };
+  const [, host, port] = /^(?:tcp:\/\/)?([^/@]+):(\d+)\/?$/.exec(address) ?? [];
+  if (host) {
+    const isTls = port === TLS_PORT || process.env.DOCKER_TLS_VERIFY === '1';
     const tls = tlsFolder ? tlsFiles(tlsFolder) : {};
-    return { address, chosenBy, options: { host: remote[1], port: remote[2], ...tls } };
+    return {
+      address,
+      chosenBy,
+      options: { host, port, protocol: isTls ? 'https' : 'http', ...tls },
+    };
   }
   throw new StudioError(
     'engine-address-unsupported',
-    `${chosenBy} names the engine "${address}", which is not a unix://, npipe:// or tcp:// address.`,
-    'Name a local engine, or run `range-studio serve` on the remote machine.',
+    `${chosenBy} names the engine "${address}", which is not a unix://, npipe://, tcp:// or ssh:// address.`,
+    'Name another engine, or run `range-studio serve` on the remote machine.',
   );
 }
 
-async function contextEndpoint(): Promise<Endpoint | undefined> {
-  const folder = process.env.DOCKER_CONFIG || join(homedir(), '.docker');
-  const config = (await readJson(join(folder, 'config.json'))) as { currentContext?: string };
-  const name = process.env.DOCKER_CONTEXT || config?.currentContext;
-  if (!name || name === 'default') return undefined;
-  const id = createHash('sha256').update(name).digest('hex');
-  const meta = (await readJson(join(folder, 'contexts', 'meta', id, 'meta.json'))) as
-    | { Endpoints?: { docker?: { Host?: string } } }
-    | undefined;
-  const address = meta?.Endpoints?.docker?.Host;
-  if (!address) {
+async function contextEndpoint(name: string, hint: string): Promise<Endpoint> {
+  const context = await findDockerContext(name);
+  if (!context) {
     throw new StudioError(
       'engine-unavailable',
       `The Docker context "${name}" does not exist.`,
-      'Choose another with `docker context use default`.',
+      hint,
     );
   }
-  const tlsFolder = join(folder, 'contexts', 'tls', id, 'docker');
-  return parseAddress(address, `The Docker context "${name}"`, tlsFolder);
+  const chosenBy = `The Docker context "${name}"`;
+  return { ...addressEndpoint(context.address, chosenBy, context.tlsFolder), name };
 }
 
 export function socketEndpoint(socketPath: string): Endpoint {
   return { address: `unix://${socketPath}`, options: { socketPath } };
 }
 
-/** Where an engine may be, best first: `DOCKER_HOST`, the current context, the usual sockets. */
-export async function candidateEndpoints(): Promise<Endpoint[]> {
-  const { DOCKER_HOST, DOCKER_CERT_PATH, XDG_RUNTIME_DIR } = process.env;
-  if (DOCKER_HOST) return [parseAddress(DOCKER_HOST, 'DOCKER_HOST', DOCKER_CERT_PATH)];
-  const context = await contextEndpoint();
-  if (context) return [context];
+function usualSockets(): Endpoint[] {
   if (process.platform === 'win32') return [socketEndpoint('//./pipe/docker_engine')];
+  const { XDG_RUNTIME_DIR } = process.env;
   return [
     '/var/run/docker.sock',
     join(homedir(), '.docker', 'run', 'docker.sock'),
@@ -75,4 +76,41 @@ export async function candidateEndpoints(): Promise<Endpoint[]> {
     ...(XDG_RUNTIME_DIR ? [join(XDG_RUNTIME_DIR, 'docker.sock')] : []),
     PRIVATE_SOCKET,
   ].map(socketEndpoint);
+}
+
+/** The variable that names an engine for this process, whatever was chosen. */
+export function overridingVariable(): string | undefined {
+  return ['DOCKER_HOST', 'DOCKER_CONTEXT'].find((name) => process.env[name]);
+}
+
+// Most users have no such file, and the parser that checks it takes longer to load than `ps` to run.
+async function storedRemotes() {
+  if (!existsSync(statePath('remotes.json'))) return undefined;
+  return (await import('../../remote/remote-store.ts')).readRemotes();
+}
+
+export async function namedEndpoint(name: string): Promise<Endpoint> {
+  const remote = (await storedRemotes())?.remotes.find((each) => each.name === name);
+  if (remote) return { ...addressEndpoint(remote.address, `The remote "${name}"`), name };
+  return contextEndpoint(name, 'Choose another with `range-studio remote use default`.');
+}
+
+/**
+ * Where an engine may be, best first: `DOCKER_HOST`, `DOCKER_CONTEXT`, the one chosen in Range
+ * Studio, Docker's current context, the usual sockets.
+ */
+export async function candidateEndpoints(): Promise<Endpoint[]> {
+  const { DOCKER_HOST, DOCKER_CERT_PATH, DOCKER_CONTEXT } = process.env;
+  if (DOCKER_HOST) return [addressEndpoint(DOCKER_HOST, 'DOCKER_HOST', DOCKER_CERT_PATH)];
+  const chosen = !DOCKER_CONTEXT && (await storedRemotes())?.chosen;
+  if (chosen) return [await namedEndpoint(chosen)];
+  const context = DOCKER_CONTEXT || (await readDockerConfig()).currentContext;
+  if (!context || context === 'default') return usualSockets();
+  return [await contextEndpoint(context, 'Choose another with `docker context use default`.')];
+}
+
+/** The engine that a run used, with the certificates of whichever setting names it. */
+export async function endpointAt(address: string): Promise<Endpoint> {
+  const context = (await listDockerContexts()).find((each) => each.address === address);
+  return addressEndpoint(address, 'The run', context?.tlsFolder ?? process.env.DOCKER_CERT_PATH);
 }

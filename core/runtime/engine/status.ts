@@ -1,27 +1,56 @@
 import { type Failure, toFailure } from '../../errors.ts';
-import { findEngine, noEngineError } from './connect.ts';
+import { leasesOn } from '../../remote/leases-on.ts';
+import { lastLoss } from '../../remote/link.ts';
+import { firstEngine, isStopped, noEngineError } from './connect.ts';
+import { candidateEndpoints, type Endpoint } from './endpoints.ts';
 import { mayStartPrivateEngine } from './private-engine.ts';
 
 export interface EngineStatus {
-  /** `idle`: none is running, and a private one starts on first use. */
-  state: 'ready' | 'idle' | 'unavailable';
+  /**
+   * `idle`: none is running, and one starts on first use. `lost`: a remote one was in use, and no
+   * longer answers.
+   */
+  state: 'ready' | 'idle' | 'lost' | 'unavailable';
   summary: string;
   failure?: Failure;
 }
 
+/** The name of an engine on another machine. */
+function remoteName({ name, ssh, options }: Endpoint): string | undefined {
+  const host = ssh?.host ?? options.host;
+  return host && (name ?? host);
+}
+
+async function describeSilence(
+  name: string,
+  { address }: Endpoint,
+  error: unknown,
+): Promise<EngineStatus> {
+  if (isStopped(error))
+    return { state: 'idle', summary: `${name} is stopped, and starts on first run` };
+  const failure = toFailure(error);
+  const isSilent = failure.code === 'remote-unreachable' || failure.code === 'engine-unavailable';
+  if (isSilent && (lastLoss(address) || (await leasesOn(address)).length > 0))
+    return { state: 'lost', summary: `Connection to ${name} lost`, failure };
+  return { state: 'unavailable', summary: `Cannot use ${name}`, failure };
+}
+
 export async function describeEngine(): Promise<EngineStatus> {
+  let endpoints: Endpoint[] = [];
+  const remote = (): string | undefined => endpoints[0] && remoteName(endpoints[0]);
   try {
-    const engine = await findEngine();
+    endpoints = await candidateEndpoints();
+    const engine = await firstEngine(endpoints);
     if (engine) {
       const version = engine.info.ServerVersion.replace(/\+.*/, '');
-      return {
-        state: 'ready',
-        summary: `Docker ${version}${engine.isPrivate ? ' (private)' : ''}`,
-      };
+      const place = remote() ? ` on ${remote()}` : engine.isPrivate ? ' (private)' : '';
+      return { state: 'ready', summary: `Docker ${version}${place}` };
     }
     if (!(await mayStartPrivateEngine())) throw noEngineError();
     return { state: 'idle', summary: 'Engine starts on first run' };
   } catch (error) {
+    const name = remote();
+    if (name) return describeSilence(name, endpoints[0] as Endpoint, error);
     return { state: 'unavailable', summary: 'No engine', failure: toFailure(error) };
   }
 }

@@ -1,0 +1,130 @@
+import { createReadStream } from 'node:fs';
+import { readFile, rm } from 'node:fs/promises';
+import { addAbortSignal, pipeline, type Readable } from 'node:stream';
+import { constants, createGzip } from 'node:zlib';
+import { StudioError } from '../errors.ts';
+import { readJson, replaceFile, replaceJson, unlessMissing } from '../files.ts';
+import { type Engine, unlessNotFound } from '../runtime/engine/connect.ts';
+import { usesContainerd } from './engine-traits.ts';
+import {
+  type Descriptor,
+  type Document,
+  descriptorSchema,
+  documentOf,
+  hexOf,
+  MEDIA,
+} from './oci.ts';
+import { readSavedImages, type SavedImage, saveStream } from './saved-images.ts';
+import type { Store } from './store.ts';
+import { isStaged, type Transfer, transferPath } from './transfer.ts';
+
+export interface ExportedImage {
+  config: Document;
+  /** Each is staged, or in the store already. */
+  layers: Descriptor[];
+}
+
+// What earlier pushes learnt: with it, a layer that the store has is neither read nor packed again.
+const layerNote = (diffId: string): string => transferPath('layers', hexOf(diffId));
+const configNote = (id: string): string => transferPath('configs', hexOf(id));
+
+async function knownLayer(diffId: string, store: Store): Promise<Descriptor | undefined> {
+  const { data: layer } = descriptorSchema.safeParse(await readJson(layerNote(diffId)));
+  return layer && ((await store.hasBlob(layer)) || (await isStaged(layer))) ? layer : undefined;
+}
+
+async function diffIdsOf({ docker }: Engine, id: string): Promise<string[]> {
+  const image = await unlessNotFound(docker.getImage(id).inspect());
+  if (image) return image.RootFS.Layers ?? [];
+  throw new StudioError(
+    'range-not-built',
+    `The engine no longer has ${id}, which the build was verified with.`,
+    'Run `range-studio build` again.',
+  );
+}
+
+function saveImages({ docker }: Engine, names: string[]): Promise<Readable> {
+  const query = new URLSearchParams(names.map((name): [string, string] => ['names', name]));
+  const statusCodes = { 200: true, 404: 'no such image', 500: 'server error' };
+  const request = { path: `/images/get?${query}`, method: 'GET', isStream: true, statusCodes };
+  return new Promise((resolve, reject) =>
+    docker.modem.dial(request, (error: unknown, stream: unknown) =>
+      error ? reject(error) : resolve(stream as Readable),
+    ),
+  );
+}
+
+async function stageLayer(
+  transfer: Transfer,
+  layer: SavedImage['layers'][number],
+): Promise<Descriptor> {
+  let { path, digest, size, mediaType } = layer;
+  if (mediaType === MEDIA.layer) {
+    transfer.step(`Packing the layer ${hexOf(layer.diffId).slice(0, 12)}`);
+    // The default level takes three times as long, for a tenth less.
+    const gzip = createGzip({ level: constants.Z_BEST_SPEED });
+    const packed = pipeline(createReadStream(path, { signal: transfer.signal }), gzip, () => {});
+    ({ path, digest, size } = await saveStream(packed, `${path}.gz`));
+    mediaType = MEDIA.gzipLayer;
+  }
+  await transfer.stage(path, digest);
+  await replaceJson(layerNote(layer.diffId), { mediaType, digest, size });
+  return { mediaType, digest, size };
+}
+
+/** Takes images out of the engine, by id, as far as the store lacks them. */
+export async function exportImages(
+  engine: Engine,
+  ids: string[],
+  store: Store,
+  transfer: Transfer,
+): Promise<Map<string, ExportedImage>> {
+  const diffIds = new Map<string, string[]>();
+  const configs = new Map<string, Document>();
+  const layers = new Map<string, Descriptor | undefined>();
+  for (const id of ids) {
+    diffIds.set(id, await diffIdsOf(engine, id));
+    const config = await unlessMissing(readFile(configNote(id)));
+    if (config) configs.set(id, documentOf(MEDIA.imageConfig, config));
+  }
+  for (const diffId of new Set([...diffIds.values()].flat()))
+    layers.set(diffId, await transfer.retrying(() => knownLayer(diffId, store)));
+
+  const layersOf = (id: string) => (diffIds.get(id) ?? []).map((diffId) => layers.get(diffId));
+  const missing = ids.filter((id) => !configs.has(id) || layersOf(id).includes(undefined));
+  // Saved together, images share their base. Under containerd an id is not its configuration's
+  // digest, so only an image saved alone can be told from the others.
+  const groups = usesContainerd(engine) ? missing.map((id) => [id]) : [missing];
+  const folder = transferPath('saved');
+  try {
+    for (const group of groups.filter(({ length }) => length > 0)) {
+      transfer.step(
+        `Reading ${group.length === 1 ? 'an image' : `${group.length} images`} from the engine`,
+      );
+      const archive = await saveImages(engine, group);
+      if (transfer.signal) addAbortSignal(transfer.signal, archive);
+      const saved = await readSavedImages(archive, folder);
+      for (const id of group) {
+        const image = pick(saved, id, diffIds.get(id));
+        for (const layer of image.layers)
+          layers.set(layer.diffId, layers.get(layer.diffId) ?? (await stageLayer(transfer, layer)));
+        configs.set(id, image.config);
+        await replaceFile(configNote(id), image.config.bytes);
+      }
+    }
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+  return new Map(
+    ids.map((id) => [id, { config: configs.get(id), layers: layersOf(id) } as ExportedImage]),
+  );
+}
+
+function pick(saved: SavedImage[], id: string, diffIds: string[] = []): SavedImage {
+  const image =
+    saved.find(({ config }) => config.digest === id) ??
+    saved.find(({ layers }) => layers.map(({ diffId }) => diffId).join() === diffIds.join());
+  if (image) return image;
+  const hint = 'Check that `docker save` works for it.';
+  throw new StudioError('image-export-failed', `The engine did not save the image ${id}.`, hint);
+}

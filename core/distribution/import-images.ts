@@ -1,0 +1,181 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { pipeline as chain, Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import zlib from 'node:zlib';
+import { type Pack, pack } from 'tar-stream';
+import { pulledTag } from '../build/pulled-images.ts';
+import { errnoOf, messageOf, StudioError } from '../errors.ts';
+import { type Engine, unlessNotFound } from '../runtime/engine/connect.ts';
+import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
+import { followProgress } from '../runtime/images/pull.ts';
+import { LABEL } from '../runtime/labels.ts';
+import { usesContainerd } from './engine-traits.ts';
+import {
+  type Descriptor,
+  hexOf,
+  imageConfigSchema,
+  invalidBuild,
+  MAX_JSON_BYTES,
+  MEDIA,
+  type OciManifest,
+  parseDocument,
+} from './oci.ts';
+import { type ListedBuild, maxBuildBytes, tooLarge } from './published-build.ts';
+import { layerMediaType } from './saved-images.ts';
+import { stagedPath, type Transfer } from './transfer.ts';
+
+interface Incoming extends OciManifest {
+  tag: string;
+  diffIds: string[];
+}
+
+async function readIncoming(
+  build: ListedBuild,
+  image: OciManifest,
+  transfer: Transfer,
+): Promise<Incoming> {
+  const { digest, size } = image.config;
+  if (size > MAX_JSON_BYTES) throw invalidBuild(`the configuration ${digest} is too large.`);
+  const bytes = await readFile(await transfer.download(build.store, image.config));
+  const { rootfs, config } = parseDocument(imageConfigSchema, bytes, `the image ${digest}`);
+  if (rootfs.diff_ids.length !== image.layers.length)
+    throw invalidBuild(`the image ${digest} does not list its layers.`);
+  // Containers inherit them, and sweeps and admission act on them.
+  const label = Object.values(LABEL).find((name) => config?.Labels?.[name]);
+  if (label) throw invalidBuild(`the image ${digest} carries the label ${label}.`);
+  return { ...image, tag: pulledTag(build.range, digest), diffIds: rootfs.diff_ids };
+}
+
+/** Gives a layer's unpacked size, once its content is found to be what its image says. */
+async function verifyLayer(
+  path: string,
+  diffId: string,
+  room: number,
+  signal?: AbortSignal,
+): Promise<number> {
+  const mediaType = await layerMediaType(path);
+  if (mediaType === MEDIA.zstdLayer && !zlib.createZstdDecompress) {
+    const hint = 'Pull it with Node 22.15 or later.';
+    throw new StudioError('unsupported-layer', 'A layer of this build is packed with zstd.', hint);
+  }
+  const file = createReadStream(path, { signal, highWaterMark: 2 ** 20 });
+  const unpack = mediaType === MEDIA.gzipLayer ? zlib.createGunzip : zlib.createZstdDecompress;
+  const content =
+    mediaType === MEDIA.layer ? file : chain(file, unpack({ chunkSize: 2 ** 20 }), () => {});
+  const hash = createHash('sha256');
+  let size = 0;
+  try {
+    for await (const piece of content) {
+      size += piece.length;
+      if (size > room) throw tooLarge();
+      hash.update(piece);
+    }
+  } catch (error) {
+    if (!/^Z(STD)?_/.test(errnoOf(error) ?? '')) throw error;
+  }
+  if (hash.digest('hex') === hexOf(diffId)) return size;
+  throw invalidBuild(`the layer ${diffId} is not what its image says.`);
+}
+
+/** The stacks of layers that the engine holds in our images, each as its diff ids joined. */
+async function heldStacks(engine: Engine): Promise<Set<string>> {
+  if (usesContainerd(engine)) return new Set();
+  const { docker } = engine;
+  const ours = await docker.listImages({ filters: { reference: [`${CATALOG_REPOSITORY}/*`] } });
+  const images = await Promise.all(
+    ours.map(({ Id }) => unlessNotFound(docker.getImage(Id).inspect())),
+  );
+  const stacks = images.map((image) => image?.RootFS.Layers ?? []);
+  return new Set(stacks.flatMap((stack) => stack.map((_, top) => stack.slice(0, top + 1).join())));
+}
+
+// The listing is ours: a publisher's would choose tags, and could replace the user's images.
+async function writeArchive(tar: Pack, images: Incoming[], blobs: Descriptor[]): Promise<void> {
+  const nameOf = ({ digest }: Descriptor): string => `blobs/sha256/${hexOf(digest)}`;
+  for (const blob of blobs) {
+    const entry = tar.entry({ name: nameOf(blob), size: blob.size });
+    await pipeline(createReadStream(stagedPath(blob.digest)), entry);
+  }
+  const listing = images.map(({ config, layers, tag }) => ({
+    Config: nameOf(config),
+    RepoTags: [tag],
+    Layers: layers.map(nameOf),
+  }));
+  tar.entry({ name: 'manifest.json' }, JSON.stringify(listing));
+  tar.finalize();
+}
+
+async function load(
+  engine: Engine,
+  images: Incoming[],
+  blobs: Descriptor[],
+  signal?: AbortSignal,
+): Promise<void> {
+  const tar = pack();
+  writeArchive(tar, images, blobs).catch((error) => tar.destroy(error));
+  try {
+    const options = { quiet: true, abortSignal: signal };
+    await followProgress(await engine.docker.loadImage(Readable.from(tar), options), () => {});
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw new StudioError(
+      'image-load-failed',
+      `The engine would not load the build's images: ${messageOf(error).trim()}`,
+      "Check the engine's free space, and pull again: nothing is downloaded twice.",
+    );
+  } finally {
+    tar.destroy();
+  }
+}
+
+/** Puts a build's images in the engine. Gives each one's id there, by its id in the build. */
+export async function importImages(
+  engine: Engine,
+  build: ListedBuild,
+  images: Map<string, OciManifest>,
+  transfer: Transfer,
+): Promise<Map<string, string>> {
+  const inspect = (name: string) => unlessNotFound(engine.docker.getImage(name).inspect());
+  const incoming = new Map<string, Incoming>();
+  for (const [id, image] of images) incoming.set(id, await readIncoming(build, image, transfer));
+
+  const held = await heldStacks(engine);
+  const absent: Incoming[] = [];
+  const needed = new Map<string, Descriptor>();
+  const verified = new Set<string>();
+  let room = maxBuildBytes();
+  for (const image of incoming.values()) {
+    if (await inspect(image.tag)) continue;
+    absent.push(image);
+    needed.set(image.config.digest, image.config);
+    for (const [index, layer] of image.layers.entries()) {
+      const diffId = image.diffIds[index] as string;
+      // The engine never opens the file of a layer that it has on the same parents.
+      if (held.has(image.diffIds.slice(0, index + 1).join())) continue;
+      if (verified.has(`${layer.digest} ${diffId}`)) continue;
+      const path = await transfer.download(build.store, layer);
+      room -= await verifyLayer(path, diffId, room, transfer.signal);
+      verified.add(`${layer.digest} ${diffId}`);
+      needed.set(layer.digest, layer);
+    }
+  }
+  const layers = new Set(
+    [...images.values()].flatMap((image) => image.layers.map(({ digest }) => digest)),
+  );
+  transfer.totals.skipped += [...layers].filter((digest) => !needed.has(digest)).length;
+  if (absent.length > 0) {
+    transfer.step('Loading the images into the engine');
+    await load(engine, absent, [...needed.values()], transfer.signal);
+  }
+
+  const ids = new Map<string, string>();
+  for (const [id, { tag, diffIds }] of incoming) {
+    const loaded = await inspect(tag);
+    if (!loaded || (loaded.RootFS.Layers ?? []).join() !== diffIds.join())
+      throw invalidBuild(`the engine made something else of the image ${id}.`);
+    ids.set(id, loaded.Id);
+  }
+  return ids;
+}

@@ -1,0 +1,148 @@
+import { randomBytes } from 'node:crypto';
+import { createReadStream, createWriteStream } from 'node:fs';
+import { mkdir, readFile, rename, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { z } from 'zod';
+import { fileDigest } from '../build/recipe-bundle.ts';
+import { decodeText } from '../definition/decode.ts';
+import { StudioError } from '../errors.ts';
+import { listFolder, replaceFile, replaceJson, unlessMissing } from '../files.ts';
+import { withLock } from '../lock.ts';
+import {
+  descriptorOf,
+  digestMismatch,
+  digestOf,
+  digestSchema,
+  hexOf,
+  invalidBuild,
+  MAX_JSON_BYTES,
+  MAX_MANIFEST_BYTES,
+  MEDIA,
+} from './oci.ts';
+import type { Store } from './store.ts';
+
+const TAG_ANNOTATION = 'org.opencontainers.image.ref.name';
+/** What a fresh drive holds. */
+const LITTER = new Set(['lost+found', 'System Volume Information', 'Thumbs.db', 'desktop.ini']);
+
+// Loose, so that what other tools keep in the folder is written back as it was.
+const layoutIndex = z.looseObject({
+  manifests: z
+    .array(
+      z.looseObject({
+        digest: z.string(),
+        annotations: z.record(z.string(), z.string()).optional(),
+      }),
+    )
+    .nullish()
+    .transform((manifests) => manifests ?? []),
+});
+
+/** An OCI image layout: `oci-layout`, `index.json` and `blobs/sha256/`. */
+export function layoutStore(folder: string): Store {
+  const blobPath = (digest: string): string => join(folder, 'blobs', 'sha256', hexOf(digest));
+  const indexPath = join(folder, 'index.json');
+  const broken = (problem: string, hint: string): StudioError =>
+    new StudioError('layout-invalid', `${folder} ${problem}`, hint);
+
+  // A pipe or a device in a file's place would never end.
+  async function sizeOf(path: string): Promise<number | undefined> {
+    const stats = await unlessMissing(stat(path));
+    return stats?.isFile() ? stats.size : undefined;
+  }
+
+  async function isLayout(): Promise<boolean> {
+    return (await sizeOf(join(folder, 'oci-layout'))) !== undefined;
+  }
+
+  async function readIndex(): Promise<z.output<typeof layoutIndex>> {
+    if (!(await isLayout())) {
+      const hint = 'Name a folder that `range-studio push` wrote.';
+      throw broken('is not an OCI image layout.', hint);
+    }
+    if (!(await unlessMissing(stat(indexPath)))) return { manifests: [] };
+    try {
+      if (((await sizeOf(indexPath)) ?? Infinity) > MAX_JSON_BYTES) throw new RangeError();
+      return layoutIndex.parse(JSON.parse(decodeText(await readFile(indexPath)).text));
+    } catch {
+      throw broken('has an index.json that cannot be read.', 'Restore it, or use another folder.');
+    }
+  }
+
+  async function prepare(): Promise<void> {
+    if (!(await isLayout())) {
+      const isFile = (await sizeOf(folder)) !== undefined;
+      if (isFile || (await listFolder(folder)).some((name) => !LITTER.has(name))) {
+        throw broken('is neither an OCI image layout nor an empty folder.', 'Name a new folder.');
+      }
+      await replaceJson(join(folder, 'oci-layout'), { imageLayoutVersion: '1.0.0' });
+    }
+    await mkdir(join(folder, 'blobs', 'sha256'), { recursive: true });
+  }
+
+  return {
+    location: folder,
+    prepare,
+
+    async listTags() {
+      const { manifests } = await readIndex();
+      return manifests.flatMap(({ annotations }) => annotations?.[TAG_ANNOTATION] ?? []);
+    },
+
+    async readManifest(reference) {
+      const { manifests } = await readIndex();
+      const tagged = manifests.find(
+        ({ annotations }) => annotations?.[TAG_ANNOTATION] === reference,
+      );
+      const { data: digest } = digestSchema.safeParse(tagged?.digest ?? reference);
+      const size = digest ? await sizeOf(blobPath(digest)) : undefined;
+      if (!digest || size === undefined) return undefined;
+      if (size > MAX_MANIFEST_BYTES) throw invalidBuild(`${digest} is too large for a manifest.`);
+      const bytes = await readFile(blobPath(digest));
+      if (digestOf(bytes) !== digest) throw digestMismatch(digest, folder);
+      return bytes;
+    },
+
+    async writeManifest(manifest, tag) {
+      await replaceFile(blobPath(manifest.digest), manifest.bytes);
+      if (!tag) return;
+      await withLock(join(folder, '.lock'), async () => {
+        const index = await readIndex();
+        const others = index.manifests.filter(
+          (entry) => entry.annotations?.[TAG_ANNOTATION] !== tag,
+        );
+        const entry = { ...descriptorOf(manifest), annotations: { [TAG_ANNOTATION]: tag } };
+        const manifests = [...others, entry];
+        await replaceJson(indexPath, {
+          schemaVersion: 2,
+          mediaType: MEDIA.index,
+          ...index,
+          manifests,
+        });
+      });
+    },
+
+    // Hashed, so that pushing again mends a damaged copy.
+    async hasBlob({ digest, size }) {
+      const path = blobPath(digest);
+      return (await sizeOf(path)) === size && (await fileDigest(path)) === hexOf(digest);
+    },
+
+    async readBlob({ digest }, start) {
+      if ((await sizeOf(blobPath(digest))) === undefined)
+        throw invalidBuild(`${folder} lacks ${digest}.`);
+      return { start, bytes: createReadStream(blobPath(digest), { start }) };
+    },
+
+    async writeBlob({ digest }, open) {
+      const temporary = join(folder, `.tmp-${randomBytes(8).toString('hex')}`);
+      try {
+        await pipeline(open(), createWriteStream(temporary, { flags: 'wx', flush: true }));
+        await rename(temporary, blobPath(digest));
+      } finally {
+        await rm(temporary, { force: true });
+      }
+    },
+  };
+}

@@ -1,0 +1,120 @@
+import { withRangeLock } from '../build/build.ts';
+import { requireBuild } from '../build/find-build.ts';
+import { manifestPath, publishManifest } from '../build/manifest.ts';
+import { collectPulled } from '../build/pulled-images.ts';
+import { StudioError } from '../errors.ts';
+import { type Prepared, prepare } from '../job/prepare.ts';
+import { connectEngine, type Engine } from '../runtime/engine/connect.ts';
+import { fetchRecipes, installRecipes, pulledRecipes } from './build-recipes.ts';
+import { architectureOf } from './engine-traits.ts';
+import { findByReference, findForSpec, isReference } from './find-published.ts';
+import { importImages } from './import-images.ts';
+import { searchList } from './location.ts';
+import { PIN_FILE, readPin, writePin } from './pin.ts';
+import { type ListedBuild, readParts } from './published-build.ts';
+import { fetchManifest, withImageIds } from './pulled-manifest.ts';
+import type { Store } from './store.ts';
+import { Transfer, type TransferOptions, type TransferTotals } from './transfer.ts';
+
+export interface PullOptions extends TransferOptions {
+  /** A range's folder or definition, or `name@sha256:…`. */
+  source: string;
+  /** By default, each of RANGE_STUDIO_REGISTRY in turn. */
+  from?: string;
+  /** Record the build beside the definition, so that later pulls fetch exactly it. */
+  pin?: boolean;
+  /** Also copy its recipes there, for building it again. */
+  recipeCache?: string;
+}
+
+export interface Pulled extends TransferTotals {
+  reference: string;
+  location: string;
+  manifest: string;
+  /** The folder that holds its recipes. */
+  recipes: string;
+  pinned: boolean;
+  warnings: string[];
+}
+
+async function pinnedBuild(stores: Store[], { plan }: Prepared, pin: string): Promise<ListedBuild> {
+  const build = await findByReference(stores, pin);
+  if (build.spec_hash === plan.range.spec_hash) return build;
+  throw new StudioError(
+    'no-build-for-spec',
+    `${PIN_FILE} names ${pin}, which is a build of another version of this definition.`,
+    'Pass --pin to fetch and pin the build of this version.',
+    { details: { nearest: pin } },
+  );
+}
+
+function requireRunsOn(engine: Engine, { reference, architecture }: ListedBuild): void {
+  if (architecture === architectureOf(engine)) return;
+  throw new StudioError(
+    'architecture-differs',
+    `${reference} was built for ${architecture}, and the engine is ${architectureOf(engine)}.`,
+    'Choose an engine of that architecture with `range-studio remote`, or run `range-studio build`.',
+  );
+}
+
+async function install(engine: Engine, build: ListedBuild, transfer: Transfer): Promise<void> {
+  const { store, reference, range } = build;
+  transfer.step(`Pulling ${reference} from ${store.location}`);
+  const parts = await transfer.retrying(() => readParts(build));
+  const manifest = await fetchManifest(build, parts, transfer);
+  const keepRecipes = await fetchRecipes(manifest, parts.artifact.layers, store, transfer);
+  const ids = await importImages(engine, build, parts.images, transfer);
+  await keepRecipes();
+  // Last, so that an interrupted pull leaves the earlier build, or none, and never half of one.
+  await publishManifest({
+    ...withImageIds(manifest, ids),
+    pulled: { reference, from: store.location },
+  });
+  await collectPulled(engine, range);
+}
+
+/** Why the range would still be refused here, as when its recipes have been edited. */
+function refusalOf(prepared: Prepared, engine: Engine): Promise<string[]> {
+  return requireBuild({ ...prepared, engine }).then(
+    () => [],
+    (error: unknown) => (error instanceof StudioError ? [error.message] : Promise.reject(error)),
+  );
+}
+
+/** Fetches a published build, checks all of it, and makes it the range's current one. */
+export async function pullBuild(options: PullOptions): Promise<Pulled> {
+  const { source, recipeCache, signal } = options;
+  const stores = searchList(options.from, signal);
+  const prepared = isReference(source) ? undefined : await prepare({ path: source });
+  if (options.pin && !prepared) {
+    const message = 'A pin is kept beside a definition, and a reference names none.';
+    const hint = `Give the range's folder, or write the reference in its ${PIN_FILE}.`;
+    throw new StudioError('pin-invalid', message, hint);
+  }
+  const pin = prepared && !options.pin ? await readPin(prepared.loaded.folder) : undefined;
+  const engine = await connectEngine();
+  const find = (): Promise<ListedBuild> => {
+    if (!prepared) return findByReference(stores, source);
+    if (pin) return pinnedBuild(stores, prepared, pin);
+    const { name: range, spec_hash } = prepared.plan.range;
+    return findForSpec(stores, { range, spec_hash, architecture: architectureOf(engine) });
+  };
+
+  return Transfer.run(options, async (transfer) => {
+    const build = await transfer.retrying(find);
+    const { range, reference, store } = build;
+    requireRunsOn(engine, build);
+    await withRangeLock(range, () => install(engine, build, transfer));
+    if (prepared && options.pin) await writePin(prepared.loaded.folder, reference);
+    const differing = recipeCache ? await installRecipes(range, recipeCache) : [];
+    const warnings = [
+      ...differing.map((name) => `${recipeCache} has another recipe "${name}", which was kept.`),
+      ...(prepared ? await refusalOf(prepared, engine) : []),
+    ];
+    return {
+      ...{ reference, location: store.location, manifest: manifestPath(range) },
+      ...{ recipes: pulledRecipes(range), pinned: Boolean(pin || options.pin), warnings },
+      ...transfer.totals,
+    };
+  });
+}

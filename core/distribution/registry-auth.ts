@@ -1,0 +1,66 @@
+import { StudioError } from '../errors.ts';
+import { type Credentials, storedCredentials } from './credentials.ts';
+import { type HttpRequest, nextUrl, send } from './http.ts';
+import { readAtMost } from './oci.ts';
+
+const MAX_TOKEN_BYTES = 2 ** 20;
+
+export function denied(host: string, detail: string): StudioError {
+  return new StudioError(
+    'registry-denied',
+    `The registry ${host} refused access: ${detail}`,
+    `Run \`docker login ${host}\` as a user who may use that repository.`,
+  );
+}
+
+function basic(credentials: Credentials | undefined): string | undefined {
+  if (!credentials || !('username' in credentials)) return undefined;
+  return `Basic ${Buffer.from(`${credentials.username}:${credentials.password}`).toString('base64')}`;
+}
+
+async function fetchToken(
+  origin: URL,
+  realm: URL,
+  query: Record<string, string>,
+  credentials: Credentials | undefined,
+  signal: AbortSignal | undefined,
+): Promise<string> {
+  let request: HttpRequest = { authorization: basic(credentials) };
+  if (credentials && 'identityToken' in credentials) {
+    const grant = { grant_type: 'refresh_token', refresh_token: credentials.identityToken };
+    const form = new URLSearchParams({ ...query, ...grant, client_id: 'range-studio' });
+    const headers = { 'content-type': 'application/x-www-form-urlencoded' };
+    request = { method: 'POST', headers, body: Buffer.from(form.toString()) };
+  } else {
+    for (const [name, value] of Object.entries(query)) realm.searchParams.set(name, value);
+  }
+  const { response } = await send(realm, { ...request, signal });
+  const body = await readAtMost(response, MAX_TOKEN_BYTES);
+  try {
+    const answer = JSON.parse(String(body));
+    const token: unknown = answer.token || answer.access_token;
+    if (typeof token === 'string' && /^[!-~]+$/.test(token)) return `Bearer ${token}`;
+  } catch {
+    // Reported below, by its status.
+  }
+  throw denied(origin.host, `${realm.host} gave no token (HTTP ${response.statusCode}).`);
+}
+
+/** The Authorization header that meets a registry's Basic or Bearer challenge. */
+export async function answerChallenge(
+  origin: URL,
+  challenge: string,
+  scope: string,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const credentials = await storedCredentials(origin.host);
+  if (!/(^|,\s*)bearer\s/i.test(challenge)) return basic(credentials);
+  const parameter = (name: string): string | undefined =>
+    new RegExp(`[\\s,]${name}=(?:"([^"]*)"|([^\\s,]+))`, 'i')
+      .exec(challenge.slice(challenge.search(/bearer\s/i)))
+      ?.slice(1)
+      .find(Boolean);
+  const service = parameter('service');
+  const query = { scope, ...(service && { service }) };
+  return fetchToken(origin, nextUrl(parameter('realm'), origin), query, credentials, signal);
+}

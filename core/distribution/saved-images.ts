@@ -1,0 +1,92 @@
+import { createHash } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { mkdir, open, readFile, rm } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { z } from 'zod';
+import { readTar } from '../archive/read-tar.ts';
+import { StudioError } from '../errors.ts';
+import { type Document, documentOf, imageConfigSchema, MEDIA, parseDocument } from './oci.ts';
+
+const listingSchema = z.array(
+  z.object({ Config: z.string(), Layers: z.array(z.string()).nullish() }),
+);
+
+export interface SavedFile {
+  path: string;
+  digest: string;
+  size: number;
+}
+
+export interface SavedImage {
+  config: Document;
+  layers: (SavedFile & { diffId: string; mediaType: string })[];
+}
+
+/** Writes a stream to a new file, and gives what a descriptor needs. */
+export async function saveStream(
+  bytes: AsyncIterable<Uint8Array>,
+  path: string,
+): Promise<SavedFile> {
+  const hash = createHash('sha256');
+  let size = 0;
+  async function* hashed(): AsyncGenerator<Uint8Array> {
+    for await (const piece of bytes) {
+      hash.update(piece);
+      size += piece.length;
+      yield piece;
+    }
+  }
+  await pipeline(hashed, createWriteStream(path));
+  return { path, digest: `sha256:${hash.digest('hex')}`, size };
+}
+
+/** By its first bytes, as the engine tells. */
+export async function layerMediaType(path: string): Promise<string> {
+  const file = await open(path);
+  const { buffer } = await file.read(Buffer.alloc(4)).finally(() => file.close());
+  if (buffer.readUInt16BE() === 0x1f8b) return MEDIA.gzipLayer;
+  return buffer.readUInt32BE() === 0x28b52ffd ? MEDIA.zstdLayer : MEDIA.layer;
+}
+
+/**
+ * Unpacks what `docker save` writes into a folder of ours. Docker 25 changed it to an OCI layout,
+ * and the containerd store keeps layers compressed, but each form has a manifest.json.
+ */
+export async function readSavedImages(
+  archive: AsyncIterable<Uint8Array>,
+  folder: string,
+): Promise<SavedImage[]> {
+  await rm(folder, { recursive: true, force: true });
+  await mkdir(folder, { recursive: true });
+  const files = new Map<string, SavedFile>();
+  const links = new Map<string, string>();
+  for await (const { header, content } of readTar(archive)) {
+    const name = posix.normalize(header.name);
+    if (header.type === 'file')
+      files.set(name, await saveStream(content, join(folder, String(files.size))));
+    else if (header.type === 'symlink')
+      links.set(name, posix.join(posix.dirname(name), header.linkname ?? ''));
+  }
+  function fileNamed(name: string): SavedFile {
+    const file = files.get(links.get(name) ?? name);
+    if (file) return file;
+    throw new StudioError(
+      'image-export-failed',
+      `The engine saved an image without its ${name || 'layers'}.`,
+      'Pull the base image again with `docker pull`, then build and push.',
+    );
+  }
+  const listing = await readFile(fileNamed('manifest.json').path);
+  return Promise.all(
+    parseDocument(listingSchema, listing, "the engine's manifest.json").map(async (entry) => {
+      const config = documentOf(MEDIA.imageConfig, await readFile(fileNamed(entry.Config).path));
+      const { rootfs } = parseDocument(imageConfigSchema, config.bytes, entry.Config);
+      const layers = rootfs.diff_ids.map(async (diffId, index) => {
+        const file = fileNamed(entry.Layers?.[index] ?? '');
+        return { ...file, diffId, mediaType: await layerMediaType(file.path) };
+      });
+      return { config, layers: await Promise.all(layers) };
+    }),
+  );
+}

@@ -1,0 +1,80 @@
+import { once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { StudioError } from '../errors.ts';
+import { now } from '../evidence/clock.ts';
+import type { Plan } from '../plan/types.ts';
+import { KEEPALIVE } from '../remote/link.ts';
+import type { Engine } from '../runtime/engine/connect.ts';
+import { listLeases } from '../runtime/lease.ts';
+import { reap } from '../runtime/reaper.ts';
+import type { Recorder } from '../runtime/recording/recorder.ts';
+import { unlessAborted, within } from '../waiting.ts';
+
+const NOTICE_MS = KEEPALIVE.seconds * (KEEPALIVE.misses + 2) * 1000;
+/** Packets are shipped once a second, so that many may have been on their way. */
+const IN_FLIGHT_SECONDS = 1;
+const RETRY = { firstMs: 1000, longestMs: 30_000, giveUpMs: 24 * 3600 * 1000 };
+
+export interface LinkWatch {
+  /** After a failure: if the connection's loss caused it, waits until that has been reported. */
+  check(): Promise<void>;
+  /** Ends the watch, and gives the loss if there was one. */
+  stop(): StudioError | undefined;
+}
+
+/** Tells a job when the connection to its engine is lost. For a local engine it does nothing. */
+export function watchLink(engine: Engine, onLost: (lost: StudioError) => void): LinkWatch {
+  const { docker, lost } = engine;
+  const report = (): void => onLost(lost?.reason);
+  if (lost?.aborted) report();
+  lost?.addEventListener('abort', report);
+  return {
+    async check() {
+      if (!lost || (await docker.ping().then(Boolean, () => false))) return;
+      if (!lost.aborted) await within(NOTICE_MS, once(lost, 'abort'));
+    },
+    stop() {
+      lost?.removeEventListener('abort', report);
+      return lost?.reason;
+    },
+  };
+}
+
+/** Admits in the record that the guests ran on unobserved. */
+export function recordLoss(recorder: Recorder, plan: Plan, lost: StudioError): void {
+  const end = now();
+  const unseen = Number(lost.details?.silent_s ?? 0) + IN_FLIGHT_SECONDS;
+  const start = { wall: end.wall - unseen, monotonic: (end.monotonic ?? 0) - unseen };
+  for (const { name } of plan.networks)
+    recorder.host.gap(`pcap/${name}`, lost.code, { start, end });
+  const fields = { error: lost.message };
+  recorder.stage({ stage: 'engine-connection', status: 'fail', fields });
+}
+
+const removals = new Set<Promise<void>>();
+
+async function keepReaping(id: string): Promise<void> {
+  const deadline = Date.now() + RETRY.giveUpMs;
+  for (let waitMs = RETRY.firstMs; Date.now() < deadline; waitMs *= 1.5) {
+    await delay(Math.min(waitMs, RETRY.longestMs), undefined, { ref: false });
+    const lease = (await listLeases()).find((each) => each.id === id);
+    if (!lease) return;
+    // The lease stays until this works, and any later sweep reports why it does not.
+    await reap(lease).catch(() => {});
+  }
+}
+
+/** Removes what an abandoned run left on its machine, as soon as that answers again. */
+export function removeWhenBack(id: string): void {
+  const removal = keepReaping(id)
+    .catch(() => {})
+    .finally(() => removals.delete(removal));
+  removals.add(removal);
+}
+
+/** Keeps a process that has nothing else to do alive until those removals are done. */
+export async function awaitRemovals(signal: AbortSignal): Promise<void> {
+  const keepAlive = setInterval(() => {}, RETRY.longestMs);
+  await unlessAborted(Promise.all(removals), signal).catch(() => {});
+  clearInterval(keepAlive);
+}
