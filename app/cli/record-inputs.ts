@@ -1,5 +1,6 @@
 /** What the evidence, receipt and keys verbs read from files and from the keyboard. */
 import { readFile, stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { decodeText } from '../../core/definition/decode.ts';
@@ -9,6 +10,7 @@ import { LIMITS } from '../../core/evidence/limits.ts';
 import type { ExpectedSeals } from '../../core/evidence/report.ts';
 import { unlessMissing } from '../../core/files.ts';
 import { KEY_FILE_BYTES } from '../../core/keys/key-files.ts';
+import { bindingsText, readEvalLog } from '../../core/review/eval-log/eval-log.ts';
 import { setting } from '../../core/settings.ts';
 
 export async function readText(
@@ -34,12 +36,15 @@ export const collect = (value: string, values: string[] = []): string[] => [...v
 export async function expectedSeals(
   pairs: string[] = [],
   binding?: string,
+  record?: string,
 ): Promise<ExpectedSeals> {
   if (binding === undefined) return sealsFromPairs(pairs);
-  const hint = 'Name the JSON that `down --json` printed.';
-  const seals = sealsFromBinding(
-    await readText(binding, LIMITS.bindingBytes, 'invalid-anchor', hint),
-  );
+  const hint = 'Name the JSON that `down --json` printed, or an eval log.';
+  const samples = await readEvalLog(binding);
+  const json = samples
+    ? bindingsText(samples)
+    : await readText(binding, LIMITS.bindingBytes, 'invalid-anchor', hint);
+  const seals = sealsFromBinding(json, record && resolve(record));
   return sealsFromPairs([...Object.entries(seals).map((pair) => pair.join('=')), ...pairs]);
 }
 

@@ -6,6 +6,7 @@ import type { VerifyProgress } from '../../core/evidence/report.ts';
 import { unlessMissing } from '../../core/files.ts';
 import { statePath } from '../../core/folders.ts';
 import { DIGEST } from '../../core/journal/entry.ts';
+import { readEvalLog } from '../../core/review/eval-log/eval-log.ts';
 import { htmlReport, type ReportPart } from '../../core/review/html-report.ts';
 import { openEvidence } from '../../core/review/open-evidence.ts';
 import { passes, sentenceOf } from '../../core/review/verdict.ts';
@@ -99,13 +100,19 @@ export function addVerify(parent: Command): void {
   parent
     .command('verify')
     .description('check every hash of a record, journal or vault, against what is held elsewhere')
-    .argument('<path>', "a folder, a zip or tar.gz, an s3:// prefix, or an engagement's id")
+    .argument(
+      '<path>',
+      "a folder, a zip or tar.gz, an s3:// prefix, an engagement's id, or an Inspect eval log",
+    )
     .option(
       '--expect-seal <writer=digest>',
       "for a record: a writer's seal digest; repeat for each writer",
       collect,
     )
-    .option('--binding <file>', 'take the digests from a binding, as `down --json` prints it')
+    .option(
+      '--binding <file>',
+      'take the digests from what `down --json` printed, or from an eval log',
+    )
     .option('--pub <file>', 'for a vault: the public key that must have signed it')
     .option('--expect-head <hash>', 'for a journal or vault: an entry that must be in its chain')
     .option('--identity <file>', 'the age identity that opens an encrypted archive')
@@ -134,7 +141,7 @@ export function addVerify(parent: Command): void {
         }
         const options: EvidenceOptions = {
           ...{
-            expectSeals: await expectedSeals(expectSeal, binding),
+            expectSeals: await expectedSeals(expectSeal, binding, path),
             shallow,
             head,
             publicKeyFile: pub,
@@ -145,7 +152,8 @@ export function addVerify(parent: Command): void {
         };
         // Leaving by `exit` removes what was unpacked, which may have been encrypted.
         for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
-        const ok = await (all ? verifyAll : verifyOne)(path, options, printing);
+        const isMany = all || ((await readEvalLog(path))?.length ?? 0) > 1;
+        const ok = await (isMany ? verifyAll : verifyOne)(path, options, printing);
         if (!ok) process.exitCode = 1;
       },
     );

@@ -3,10 +3,12 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { archiveKind } from '../archive/unpack.ts';
 import { StudioError } from '../errors.ts';
 import { isLitter } from '../evidence/litter.ts';
+import type { ExpectedSeals } from '../evidence/report.ts';
 import { isS3 } from '../evidence/s3/address.ts';
 import { listFolder, unlessMissing } from '../files.ts';
 import { DIGEST, JOURNAL_FILE } from '../journal/entry.ts';
 import { BUNDLE_FILE, ROOT_FILE } from '../vault/root.ts';
+import { readEvalLog, recordOf } from './eval-log/eval-log.ts';
 
 const MAX_DEPTH = 5;
 const MAX_FOLDERS = 20_000;
@@ -18,6 +20,8 @@ export type EvidenceFormat = 'record' | 'journal' | 'vault';
 export interface Found {
   kind: EvidenceFormat | 'archive' | 'receipt';
   path: string;
+  /** Of a record that was found through an eval log: the seals that the log holds for it. */
+  expectSeals?: ExpectedSeals;
 }
 
 /** What a folder is, by the names in it. */
@@ -78,6 +82,14 @@ async function search(root: string): Promise<Found[]> {
   return found.sort((left, right) => (left.path < right.path ? -1 : 1));
 }
 
+/** A record that the log names is listed even when it is gone, so that its loss is a failure. */
+async function loggedRecords(log: string): Promise<Found[]> {
+  const records = ((await readEvalLog(log)) ?? []).map(async (sample): Promise<Found> => {
+    return { kind: 'record', path: await recordOf(log, sample), expectSeals: sample.seals };
+  });
+  return Promise.all(records);
+}
+
 /** Everything that can be reviewed at or inside a path: at least one thing, or it throws. */
 export async function findEvidence(
   given: string,
@@ -93,6 +105,8 @@ export async function findEvidence(
     if ((await readdir(path)).every(isLitter))
       throw new StudioError('empty-record', `${label} is empty.`, WHAT_TO_CHOOSE);
   } else if (stats.isFile()) {
+    const [first, ...others] = await loggedRecords(path);
+    if (first) return [first, ...others];
     const kind = await fileKind(path);
     if (kind) return [{ kind, path }];
     if ([JOURNAL_FILE, ROOT_FILE].includes(basename(path)))

@@ -4,12 +4,14 @@ import { decodeText } from '../definition/decode.ts';
 import { StudioError } from '../errors.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import type { JobEvent } from '../evidence/worker-job.ts';
+import { unlessMissing } from '../files.ts';
 import { Journal } from '../journal/journal.ts';
 import { readPublicKey } from '../keys/key-files.ts';
 import { trustedKeys } from '../keys/key-store.ts';
 import { RECEIPT_BYTES, type ReceiptCheck, verifyReceipt } from '../receipt/receipt.ts';
 import { copyHeldRecord, heldFiles } from '../vault/held-record.ts';
 import { within } from '../waiting.ts';
+import { bindingsText, readEvalLog, recordOf } from './eval-log/eval-log.ts';
 import { findEvidence } from './find-evidence.ts';
 import { type Opened, openEvidence } from './open-evidence.ts';
 import { removeScratch, scratchFolder } from './scratch.ts';
@@ -79,8 +81,13 @@ export async function checkReceiptFile({
   return verifyReceipt(decodeText(await readFile(file)).text, { keys, record });
 }
 
-/** The text of a file that is a public key or a binding. */
+/** The text of a file that is a public key or a binding, or the bindings of an eval log that came without its records. */
 export async function anchorText(file: string): Promise<string | undefined> {
+  const samples = await readEvalLog(file);
+  if (samples) {
+    const records = samples.map(async (one) => unlessMissing(stat(await recordOf(file, one))));
+    return (await Promise.all(records)).some(Boolean) ? undefined : bindingsText(samples);
+  }
   const stats = await stat(file);
   if (!stats.isFile() || stats.size > MAX_ANCHOR_BYTES) return undefined;
   const bytes = await readFile(file);

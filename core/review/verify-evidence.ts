@@ -1,4 +1,4 @@
-import { realpath } from 'node:fs/promises';
+import { realpath, stat } from 'node:fs/promises';
 import { basename, relative, sep } from 'node:path';
 import { type Failure, StudioError, toFailure } from '../errors.ts';
 import { keptSeals } from '../evidence/binding.ts';
@@ -25,6 +25,7 @@ export interface Outcome {
   /** Its path from the folder or archive that was given. */
   name: string;
   path: string;
+  expectSeals?: Found['expectSeals'];
   verdict?: Verdict;
   failure?: Failure;
 }
@@ -53,7 +54,22 @@ async function verifyRecord(path: string, options: EvidenceOptions): Promise<Rep
   return kept ? verifyLocation(path, { ...options, expectSeals: kept }) : report;
 }
 
-async function verifyFound({ kind, path }: Found, options: EvidenceOptions): Promise<Verdict> {
+async function verifyFound(found: Found, options: EvidenceOptions): Promise<Verdict> {
+  const { kind, path, expectSeals } = found;
+  if (expectSeals) {
+    if (Object.keys(options.expectSeals ?? {}).length > 0)
+      throw wrongAnchor('An eval log holds its own anchors.', "Name the record's folder instead.");
+    if (!(await unlessMissing(stat(path)))) {
+      const hint =
+        "Keep the log's .evidence folder beside it, or run `range-studio evidence verify RECORD --binding LOG`.";
+      throw new StudioError(
+        'record-not-found',
+        `The log names a record, but ${path} does not exist.`,
+        hint,
+      );
+    }
+    return verifyRecord(path, { ...options, expectSeals, useKept: false });
+  }
   if (kind === 'record') return verifyRecord(path, options);
   if (kind === 'archive') return verifyEvidence(path, options);
   if (kind === 'receipt') {
@@ -82,8 +98,9 @@ export async function verifyEvidence(
 ): Promise<Verdict> {
   const opened = await openEvidence(path, options);
   try {
-    const verdict = await verifyFound(onlyOne(opened, path), options);
-    const named = { ...verdict, location: path };
+    const found = onlyOne(opened, path);
+    const verdict = await verifyFound(found, options);
+    const named = { ...verdict, location: found.expectSeals ? found.path : path };
     return named.format === 'vault' ? { ...named, vault: path } : named;
   } finally {
     await opened.close();
@@ -97,7 +114,9 @@ export async function* verifyEach(
   options: EvidenceOptions = {},
 ): AsyncGenerator<Outcome> {
   for (const one of found) {
-    const place = { name: relative(root, one.path) || basename(one.path), path: one.path };
+    const { path, expectSeals } = one;
+    const name = (!expectSeals && relative(root, path)) || basename(path);
+    const place = { name, path, ...(expectSeals && { expectSeals }) };
     try {
       yield { ...place, verdict: await verifyFound(one, options) };
     } catch (error) {

@@ -48,7 +48,7 @@ export function register(program: Command): void {
     .action(async (location, { output, key, expectSeal, binding, unsigned, strict, json }) => {
       const name = unsigned ? undefined : await chooseSigner(key);
       const expectSeals =
-        expectSeal || binding ? await expectedSeals(expectSeal, binding) : undefined;
+        expectSeal || binding ? await expectedSeals(expectSeal, binding, location) : undefined;
       const review = await resultOf(reviewRecord({ location, expectSeals }));
       if (name || !review.report.ok) requireSignable(review);
       const file = name ? (output ?? `${basename(review.report.location)}.receipt.json`) : null;

@@ -75,7 +75,7 @@ async function sealerOf(
     authorization = 'not stated',
     binding,
   } = flags;
-  const expectSeals = binding === undefined ? undefined : await expectedSeals([], binding);
+  const expectSeals = binding === undefined ? undefined : await expectedSeals([], binding, record);
   return (options) =>
     sealRecord(record, { label, operator, authorization }, { ...options, expectSeals });
 }
