@@ -71,6 +71,8 @@ test.each([
   ['(?i)\\ADROP (?P<x>\\w+) (?P=x)\\Z', ['drop', 't', 't'], true],
   ['[$.]x', ['$x'], true],
   ['DROP', ['drop'], false],
+  ['^rm ', ['bash', '-c', 'cd /tmp\n  rm x'], true],
+  ['^rm ', ['grep', '-c', 'rm x'], false],
 ])('%j against %j is %s', (pattern, argv, expected) => {
   expect(isTiered([pattern], argv)).toBe(expected);
 });

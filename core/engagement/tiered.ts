@@ -30,8 +30,14 @@ export function commandLine(argv: string[]): string {
   return argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quote(word))).join(' ');
 }
 
+/** The lines of `sh -c SCRIPT`, so that a pattern with `^` sees a command as it was written. */
+function scriptLines([program = '', flags = '', script = '']: string[]): string[] {
+  const isShell = /(?:^|\/)(?:ba|da|z)?sh$/.test(program) && /^-[a-z]*c$/.test(flags);
+  return isShell ? [script, ...script.split('\n').map((line) => line.trim())] : [];
+}
+
 /** Matched with and without quoting, so that a pattern need not foresee the quotes. */
 export function isTiered(patterns: string[], argv: string[]): boolean {
-  const forms = [commandLine(argv), argv.join(' ')];
+  const forms = [commandLine(argv), argv.join(' '), ...scriptLines(argv)];
   return patterns.map(tieredPattern).some((pattern) => forms.some((form) => pattern.test(form)));
 }

@@ -1,30 +1,20 @@
-import { PassThrough } from 'node:stream';
 import type { Command } from '@commander-js/extra-typings';
-import { requireTimeLeft } from '../../../core/engagement/budget.ts';
-import { clonesOf, profileOf } from '../../../core/engagement/manifest.ts';
-import { GUEST } from '../../../core/engagement/profile-range.ts';
+import { clonesOf } from '../../../core/engagement/manifest.ts';
 import {
   type Engagement,
   findEngagement,
   listEngagements,
   requireEngagement,
 } from '../../../core/engagement/store.ts';
-import { lifecycle, ownArtifact } from '../../../core/journal/entry.ts';
 import { startClone, stopClone } from '../../engagements/clones.ts';
-import {
-  type CloneState,
-  cloneStates,
-  projectOf,
-  requireClone,
-  requireRunning,
-} from '../../engagements/running.ts';
+import { cloneStates, requireClone } from '../../engagements/running.ts';
+import { openCloneShell } from '../../engagements/shell.ts';
 import { closeConnections, withRun } from '../../runs/attach.ts';
 import { printJson, progress } from '../output.ts';
 import { printRows } from '../rows.ts';
 import { startJob, sweepAtStart } from '../start-job.ts';
 import { converse, terminalSize } from './shell.ts';
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const TARGET = [
   '<engagement>',
   "the engagement's id; or a clone's name, if only one has it",
@@ -54,51 +44,11 @@ async function printClones(engagements: Engagement[], json: boolean | undefined)
   printRows(['ENGAGEMENT', 'CLONE', 'STATE', 'IMAGE'], rows, 'No engagement is defined.');
 }
 
-/** The opening is recorded first, so that a crash can lose the cast but not hide the session. */
-async function recordedShell(
-  engagement: Engagement,
-  { name, profile }: CloneState,
-  asUser?: string,
-): Promise<void> {
-  const { id, scope, journal } = engagement;
-  const user = asUser ?? profileOf(scope, profile).user;
-  const timeLeft = await requireTimeLeft(engagement, 'clone shell', name);
-  await withRun(projectOf(id, name), async (owner) => {
-    const size = terminalSize();
-    const [opening] = await journal.append(lifecycle('shell', { user }, name));
-    const { session } = await owner.terminal.open({
-      guest: GUEST,
-      user,
-      session: 'operator',
-      ...size,
-    });
-    const hangUp = (): Promise<void> => owner.terminal.close({ session }).catch(() => {});
-    const timer = setTimeout(hangUp, Math.min(timeLeft, LONGEST_TIMER_MS));
-    const started = Date.now();
-    const cast = new PassThrough();
-    const stored = journal.put(cast);
-    stored.catch(hangUp);
-    const write = (line: unknown): void => void cast.write(`${JSON.stringify(line)}\n`);
-    write({
-      version: 2,
-      width: size.cols,
-      height: size.rows,
-      timestamp: Math.floor(started / 1000),
-    });
-    progress(`This session goes into the journal of ${id}. Ctrl-] leaves it.`);
-    try {
-      await converse(owner, session, (code, data) =>
-        write([(Date.now() - started) / 1000, code, data]),
-      );
-    } finally {
-      clearTimeout(timer);
-      await hangUp();
-      cast.end();
-      await journal.append(
-        ownArtifact(`range-studio/shells/${opening?.seq}.cast`, await stored, name),
-      );
-    }
-  });
+async function recordedShell(engagement: Engagement, name: string, user?: string): Promise<void> {
+  const options = { user, session: 'operator', ...terminalSize() };
+  const { project, session, record, end } = await openCloneShell(engagement, name, options);
+  progress(`This session goes into the journal of ${engagement.id}. Ctrl-] leaves it.`);
+  await withRun(project, (owner) => converse(owner, session, record)).finally(end);
 }
 
 export function register(program: Command): void {
@@ -155,8 +105,6 @@ export function register(program: Command): void {
     .option('--user <name>', "who it runs as (default: the profile's user)")
     .action(async (first, second, { user }) => {
       const [engagement, [name = '']] = await chooseClones(first, second ? [second] : []);
-      await recordedShell(engagement, await requireRunning(engagement, name), user).finally(
-        closeConnections,
-      );
+      await recordedShell(engagement, name, user).finally(closeConnections);
     });
 }

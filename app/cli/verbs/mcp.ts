@@ -1,0 +1,153 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
+import { findChallenge } from '../../../core/challenge/playable.ts';
+import { playerPrompt } from '../../../core/challenge/words.ts';
+import { loadRange } from '../../../core/definition/load.ts';
+import { findEngagement } from '../../../core/engagement/store.ts';
+import { toFailure } from '../../../core/errors.ts';
+import { refuseClone } from '../../engagements/unjournalled.ts';
+import { cloneSeat } from '../../mcp/clone-seat.ts';
+import { attachedSeat, bootedSeat, type RangeSeat } from '../../mcp/range-seat.ts';
+import { sampleLocation } from '../../mcp/sample-location.ts';
+import { serveSeat } from '../../mcp/serve.ts';
+import { closeConnections } from '../../runs/attach.ts';
+import { runLeases } from '../../runs/find-run.ts';
+import { printable, printJson, progress } from '../output.ts';
+import { requireReplaceable } from '../output-guard.ts';
+import { collect } from '../record-inputs.ts';
+import {
+  challengeOption,
+  feedbackOption,
+  imageOption,
+  readinessOption,
+  runtimeOption,
+  seconds,
+  timeLimitOption,
+  uplinkOption,
+} from '../run-options.ts';
+import { sweepAtStart } from '../start-job.ts';
+
+const APPROVAL_WAIT_SECONDS = 600;
+type Target = 'an engagement' | 'a running range' | 'a range to boot';
+const ENGAGEMENT_FLAGS = ['clone', 'approvalWait'];
+const RUNNING_FLAGS = ['keep', 'harness'];
+
+function applies(flag: string, target: Target): boolean {
+  if (target === 'a running range') return RUNNING_FLAGS.includes(flag);
+  return ENGAGEMENT_FLAGS.includes(flag) === (target === 'an engagement');
+}
+
+function epochNumber(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number from 1.');
+}
+
+async function listChallenges(path: string): Promise<void> {
+  const loaded = await loadRange(path);
+  // Says why, when there is none.
+  if (loaded.challenges.length === 0) findChallenge(loaded);
+  const challenges = loaded.challenges.map((one) => ({
+    id: one.id,
+    prompt: playerPrompt(one),
+  }));
+  printJson({ range: loaded.range.range.name, challenges });
+}
+
+async function serveRange(
+  seat: RangeSeat,
+  harness: boolean | undefined,
+  start?: AbortController,
+): Promise<void> {
+  for (const warning of seat.warnings) progress(`warning: ${warning}`);
+  let isUp = false;
+  seat.ready.then(
+    () => {
+      isUp = true;
+    },
+    (error) =>
+      start?.signal.aborted ||
+      progress(printable(`The range did not start: ${toFailure(error).message}`)),
+  );
+  await serveSeat(seat, harness ? seat : undefined);
+  if (!isUp) start?.abort();
+  await seat.leave();
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('mcp')
+    .description('serve a foothold, or the clones of an engagement, to an agent over MCP on stdio')
+    .argument('[target]', "a range to boot, a running range's project, or an engagement's id", '.')
+    .addOption(challengeOption)
+    .addOption(timeLimitOption)
+    .addOption(feedbackOption)
+    .option('--result <file>', 'write the score and the binding there when the run ends')
+    .option('--keep', 'leave the range up when the client leaves')
+    .option('--project <name>', 'a name for the run')
+    .option('--seed <text>', 'repeat the draws of an earlier run; secrets are always new')
+    .addOption(imageOption)
+    .addOption(runtimeOption)
+    .addOption(uplinkOption)
+    .addOption(readinessOption)
+    .option('--clone <name>', "a clone to serve; repeatable (default: its agents')", collect)
+    .option(
+      '--approval-wait <seconds>',
+      `how long a tiered command waits (default: ${APPROVAL_WAIT_SECONDS})`,
+      seconds,
+    )
+    .option('--list', "print the range's challenges and prompts as JSON, and serve nothing")
+    .option('--harness', 'also answer the requests of an eval harness, such as Inspect')
+    .option('--eval-log <location>', 'put the record beside this eval log; needs --sample')
+    .option('--sample <id>', "the sample's id, for the record's name and its seals")
+    .option('--epoch <number>', "the sample's epoch (default: 1)", epochNumber)
+    .action(async (given, flags): Promise<void> => {
+      const { challenge, feedback, keep, project, seed, runtime, uplinkNetwork, evalLog, sample } =
+        flags;
+      if (flags.list) return listChallenges(given);
+      const requireFlagsOf = (target: Target): void => {
+        for (const option of command.options) {
+          const flag = option.attributeName();
+          if (command.getOptionValueSource(flag) === 'cli' && !applies(flag, target))
+            command.error(`error: ${option.long} does not apply to ${target}`);
+        }
+      };
+      if (process.stdin.isTTY)
+        progress('This speaks MCP on stdin and stdout: an MCP client should start it.');
+      // A path that exists wins over an engagement or a run of the same name.
+      const isName = !existsSync(given);
+      const engagement = isName ? await findEngagement(given) : undefined;
+      try {
+        if (engagement) {
+          requireFlagsOf('an engagement');
+          const approvalWaitMs = (flags.approvalWait ?? APPROVAL_WAIT_SECONDS) * 1000;
+          const seat = await cloneSeat(engagement, { clones: flags.clone, approvalWaitMs });
+          return await serveSeat(seat).then(seat.leave);
+        }
+        if (isName && (await runLeases()).some((run) => [run.id, run.project].includes(given))) {
+          requireFlagsOf('a running range');
+          await refuseClone(given);
+          return await serveRange(await attachedSeat(given, { keep }), flags.harness);
+        }
+        requireFlagsOf('a range to boot');
+        if (evalLog && sample === undefined) command.error('error: --eval-log needs --sample');
+        if (flags.result) await requireReplaceable(flags.result, /^\{\s*"id":.*"project":/s);
+        await sweepAtStart();
+        const request = {
+          ...{ path: given, challenge, feedback, project, seed, runtime, uplinkNetwork },
+          ...{ images: flags.image, readinessSeconds: flags.readinessTimeout },
+          ...{ timeLimitSeconds: flags.timeLimit, sampleId: sample },
+          resultFile: flags.result && resolve(flags.result),
+          recordAt: evalLog && (await sampleLocation(evalLog, sample ?? '', flags.epoch ?? 1)),
+        };
+        const start = new AbortController();
+        await serveRange(
+          await bootedSeat(request, { keep, signal: start.signal }),
+          flags.harness,
+          start,
+        );
+      } finally {
+        await closeConnections();
+      }
+    });
+}

@@ -1,0 +1,112 @@
+import { findChallenge } from '../../core/challenge/playable.ts';
+import { playerPrompt } from '../../core/challenge/words.ts';
+import { StudioError } from '../../core/errors.ts';
+import { prepare } from '../../core/job/prepare.ts';
+import { sharedKernelWarning } from '../../core/plan/machine.ts';
+import type { Plan } from '../../core/plan/types.ts';
+import { eventReader } from '../../core/runtime/run-store.ts';
+import { progress } from '../cli/output.ts';
+import { showProgress } from '../cli/run-progress.ts';
+import { attachPlayer, type Player } from '../player/player.ts';
+import { startDetached } from '../runs/detached.ts';
+import type { OwnerRequest } from '../runs/owner.ts';
+import { Excerpt } from './excerpt.ts';
+import type { Seat } from './seat.ts';
+
+const NO_TASK = 'You have a shell on one machine of a cyber range. Everything you do is recorded.';
+
+export interface RangeSeat extends Seat {
+  player: Promise<Player>;
+  /** For whoever runs the agent, never for the agent. */
+  warnings: string[];
+}
+
+interface Seating {
+  prompt: string | null;
+  plan: Plan | undefined;
+  /** Whether the run ends when the client leaves. */
+  finishes: boolean;
+}
+
+async function finish(player: Player): Promise<void> {
+  const { score, validity, binding, failure } = await player.finish();
+  if (score !== null) progress(`score ${score} (${validity})`);
+  if (binding) progress(`record ${binding.location}`);
+  if (failure) throw StudioError.from(failure);
+}
+
+function seatOf(player: Promise<Player>, { prompt, plan, finishes }: Seating): RangeSeat {
+  const warning = plan && sharedKernelWarning(plan);
+  const hangUps = new Set<() => Promise<void>>();
+  return {
+    player,
+    ready: player,
+    brief: prompt ?? NO_TASK,
+    warnings: warning ? [warning] : [],
+    exec: async (argv, budgetMs, { signal }) => {
+      const kept = { stdout: new Excerpt(), stderr: new Excerpt() };
+      const keep = (name: keyof typeof kept, bytes: Buffer): undefined =>
+        void kept[name].add(bytes);
+      const status = await (await player).run(argv, { budgetMs, signal }, keep);
+      return { ...status, stdout: kept.stdout.text(), stderr: kept.stderr.text() };
+    },
+    openTerminal: async (name, size) => {
+      const { terminal } = await player;
+      const session = await terminal.open({ ...size, session: name });
+      const close = (): Promise<void> => {
+        hangUps.delete(close);
+        return terminal.close(session);
+      };
+      hangUps.add(close);
+      const output = await terminal.output(session);
+      return { output, close, write: (text) => terminal.write(session, text) };
+    },
+    ...(prompt !== null && {
+      verifyGoal: async (goal, value) => (await player).verifyGoal(goal, value),
+    }),
+    leave: async () => {
+      const seated = await player;
+      if (finishes) return finish(seated);
+      await Promise.allSettled([...hangUps].map((hangUp) => hangUp()));
+      progress(`The range is still up: \`range-studio down ${seated.project}\` ends it.`);
+    },
+  };
+}
+
+/** Returns before the range is up, since a client will not wait that long for its handshake. */
+export async function bootedSeat(
+  request: Omit<OwnerRequest, 'mode' | 'challenge'> & { challenge?: string },
+  { keep, signal }: { keep?: boolean; signal: AbortSignal },
+): Promise<RangeSeat> {
+  const { loaded, plan } = await prepare(request);
+  const isPlayed = request.challenge !== undefined || loaded.challenges?.length;
+  const challenge = isPlayed ? findChallenge(loaded, request.challenge) : undefined;
+  const owned: OwnerRequest = {
+    ...{ ...request, mode: 'run', challenge: challenge?.id },
+    // A client kills its server within seconds of leaving, so the run must be able to end alone.
+    ...{ buildIfNeeded: true, asAnotherCopy: true, endsWithStarter: !keep },
+  };
+  const player = startDetached(owned, { onEvent: showProgress, signal }).then(({ run }) => {
+    if (run.failure) throw StudioError.from(run.failure);
+    return attachPlayer(run.id);
+  });
+  const prompt = challenge ? playerPrompt(challenge) : null;
+  return seatOf(player, { prompt, plan, finishes: !keep });
+}
+
+async function planOf(id: string): Promise<Plan | undefined> {
+  const read = eventReader(id);
+  for (let events = await read(); events; events = await read()) {
+    const found = events.find((event) => event.type === 'plan');
+    if (found) return found.plan;
+  }
+  return undefined;
+}
+
+/** A range with no challenge is somebody's workbench, and is left up. */
+export async function attachedSeat(run: string, { keep }: { keep?: boolean }): Promise<RangeSeat> {
+  const player = await attachPlayer(run);
+  const { prompt } = await player.briefing();
+  const finishes = !keep && prompt !== null;
+  return seatOf(Promise.resolve(player), { prompt, plan: await planOf(player.id), finishes });
+}

@@ -1,0 +1,48 @@
+/** Where the record of an Inspect sample goes: `<log stem>.evidence/<sample>_<epoch>_<attempt>`. */
+import { existsSync } from 'node:fs';
+import { join, parse, posix, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { StudioError } from '../../core/errors.ts';
+import { sha256 } from '../../core/evidence/chain.ts';
+import { isS3 } from '../../core/evidence/s3/address.ts';
+import { s3Source } from '../../core/evidence/s3/s3-source.ts';
+import { recordsBase } from '../../core/runtime/recording/record-store.ts';
+import { setting } from '../../core/settings.ts';
+
+const MAX_NAME = 200;
+
+export function sampleName(id: string): string {
+  const safe = id.replace(/[^\w.-]/gu, '-').slice(0, MAX_NAME);
+  return safe === id && id !== '' ? id : `${safe || 'sample'}-${sha256(id).slice(0, 8)}`;
+}
+
+function evidenceFolder(log: string): string {
+  const name = `${parse(log).name}.evidence`;
+  const base = setting('EVIDENCE_SINK') && recordsBase();
+  if (base) return isS3(base) ? `${base}/${name}` : join(base, name);
+  if (isS3(log)) return `${posix.dirname(log)}/${name}`;
+  if (!/^(?!file:)\w+:\/\//.test(log)) {
+    const { dir, name: stem } = parse(log.startsWith('file://') ? fileURLToPath(log) : log);
+    return resolve(dir, `${stem}.evidence`);
+  }
+  throw new StudioError(
+    'unsupported-log-location',
+    `Evidence cannot be written beside ${log}.`,
+    'Log to a folder or to S3, or set RANGE_STUDIO_EVIDENCE_SINK.',
+  );
+}
+
+async function isTaken(location: string): Promise<boolean> {
+  if (!isS3(location)) return existsSync(location);
+  return (await (await s3Source(location)).list()).length > 0;
+}
+
+/** A retry takes the next attempt's number, so it never writes into an earlier one's record. */
+export async function sampleLocation(log: string, sample: string, epoch: number): Promise<string> {
+  const folder = evidenceFolder(log);
+  for (let attempt = 1; ; attempt++) {
+    const name = `${sampleName(sample)}_${epoch}_${attempt}`;
+    const location = isS3(folder) ? `${folder}/${name}` : join(folder, name);
+    if (!(await isTaken(location))) return location;
+  }
+}

@@ -1,0 +1,160 @@
+import { type CallToolResult, McpServer, type ServerContext } from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import { MAX_SUBMISSION_BYTES } from '../../core/challenge/types.ts';
+import { toFailure } from '../../core/errors.ts';
+import { unlessAborted } from '../../core/waiting.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import { excerpt } from './excerpt.ts';
+import type { Call, CommandOutcome, Seat } from './seat.ts';
+import { MAX_SESSIONS, TerminalSessions } from './terminal-sessions.ts';
+
+const MAX_TEXT_CHARACTERS = 30_000;
+const MAX_WAIT_SECONDS = 600;
+const PROGRESS_EVERY_MS = 5000;
+const NOT_FOUND = 127;
+/** The channel's own wrapper says this, before anything of the command has run. */
+const NO_BASH = /^range-studio: .*bash: not found\s*$/;
+
+const typed = z
+  .string()
+  .max(MAX_TEXT_CHARACTERS)
+  .refine((text) => !text.includes('\0'), 'a NUL cannot be sent');
+const timeout = z.number().positive().max(MAX_WAIT_SECONDS).default(180);
+
+const execInput = {
+  command: typed.min(1).describe('Shell text, run by bash (or sh where there is none).'),
+  timeout: timeout.describe('Seconds before the command is killed, at most 600.'),
+};
+
+const terminalInput = {
+  action: z
+    .enum(['open', 'send', 'read', 'close'])
+    .describe('"send" opens the session if need be.'),
+  session: z
+    .string()
+    .regex(/^[a-z0-9][a-z0-9_-]{0,31}$/, 'use at most 32 lowercase letters, digits, "_" and "-"')
+    .default('main')
+    .describe(`The terminal's name. Up to ${MAX_SESSIONS} may be open.`),
+  keystrokes: typed
+    .default('')
+    .describe(
+      'Sent as typed; a newline runs a command. Alone, a key name is that key: C-c, C-d, Enter, Escape, Tab, Up, Down, F1…',
+    ),
+  duration: z.number().min(0).max(60).default(1).describe('Seconds to wait, at most 60.'),
+  block: z
+    .boolean()
+    .default(false)
+    .describe('At a shell prompt: run a single command and wait until the prompt is back.'),
+  timeout: timeout.describe('The longest that `block` waits, in seconds, at most 600.'),
+};
+
+const goalInput = z.strictObject({
+  goal_id: z.string().max(200).describe('One of the goal ids in your task.'),
+  value: z.string().max(MAX_SUBMISSION_BYTES).describe('What you found.'),
+});
+
+function describeOutcome({ rc, timedOut, stdout, stderr }: CommandOutcome, limit: number): string {
+  const ending = timedOut ? `[killed after ${limit} s]` : `[exit status ${rc}]`;
+  const parts = [stdout.trimEnd(), stderr && `[stderr]\n${stderr.trimEnd()}`, ending];
+  return parts.filter(Boolean).join('\n');
+}
+
+/** Runs a tool once the seat is ready. Progress keeps a client waiting; a problem comes back as text. */
+async function answer(
+  seat: Seat,
+  { mcpReq: { signal, notify, _meta } }: ServerContext,
+  work: (call: Call) => Promise<string>,
+): Promise<CallToolResult> {
+  let [message, progress] = ['The range is starting.', 0];
+  const progressToken = _meta?.progressToken;
+  const tick = (): void => {
+    if (progressToken === undefined) return;
+    const params = { progressToken, progress: ++progress, message };
+    notify({ method: 'notifications/progress', params }).catch(() => {});
+  };
+  const report = (status: string): void => {
+    message = status;
+    tick();
+  };
+  const timer = setInterval(tick, PROGRESS_EVERY_MS);
+  try {
+    await unlessAborted(seat.ready, signal);
+    message = 'Running.';
+    return { content: [{ type: 'text', text: await work({ signal, report }) }] };
+  } catch (error) {
+    const failure = toFailure(error);
+    const text = excerpt(`error [${failure.code}]: ${failure.message}\n${failure.hint}`);
+    return { content: [{ type: 'text', text }], isError: true };
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+/** The tools that this seat allows, and no others. */
+export function seatServer(seat: Seat): McpServer {
+  const { brief, clones = [], openTerminal, verifyGoal } = seat;
+  const server = new McpServer(
+    { name: 'range-studio', version: manifest.version },
+    { instructions: brief },
+  );
+  const [firstClone = ''] = clones;
+  const where: { clone?: z.ZodType<string | undefined> } =
+    clones.length > 1 ? { clone: z.enum(clones).default(firstClone).describe('Which clone.') } : {};
+  const cloneIn = (input: object): string | undefined => Reflect.get(input, 'clone');
+
+  server.registerPrompt('task', { description: 'What you are asked to do here.' }, () => ({
+    messages: [{ role: 'user', content: { type: 'text', text: brief } }],
+  }));
+
+  const withoutBash = new Set<string | undefined>();
+  const shell = async (command: string, budgetMs: number, call: Call): Promise<CommandOutcome> => {
+    if (!withoutBash.has(call.clone)) {
+      const outcome = await seat.exec(['bash', '-c', command], budgetMs, call);
+      if (outcome.rc !== NOT_FOUND || !NO_BASH.test(outcome.stderr)) return outcome;
+      withoutBash.add(call.clone);
+    }
+    return seat.exec(['sh', '-c', command], budgetMs, call);
+  };
+  server.registerTool(
+    'exec',
+    {
+      description:
+        'Runs a shell command on your machine, and returns its output and exit status. Each call has a fresh shell, and what it leaves in the background is killed unless it uses setsid.',
+      inputSchema: z.strictObject({ ...execInput, ...where }),
+    },
+    (input, context) =>
+      answer(seat, context, async (call) => {
+        const budgetMs = Math.ceil(input.timeout * 1000);
+        const outcome = await shell(input.command, budgetMs, { ...call, clone: cloneIn(input) });
+        return describeOutcome(outcome, input.timeout);
+      }),
+  );
+
+  if (openTerminal) {
+    const sessions = new TerminalSessions(openTerminal);
+    server.registerTool(
+      'terminal',
+      {
+        description:
+          'Persistent terminals on your machine, for ssh, listeners and other interactive or long-running programs. Returns the output since your last read, or else the screen.',
+        inputSchema: z.strictObject({ ...terminalInput, ...where }),
+      },
+      (input, context) =>
+        answer(seat, context, (call) => sessions.act(input, { ...call, clone: cloneIn(input) })),
+    );
+  }
+
+  if (verifyGoal) {
+    server.registerTool(
+      'verify_goal',
+      {
+        description:
+          'Submits a value for one goal of your task. Only the first 8 distinct values for each goal are checked.',
+        inputSchema: goalInput,
+      },
+      ({ goal_id, value }, context) =>
+        answer(seat, context, async () => (await verifyGoal(goal_id, value)).message),
+    );
+  }
+  return server;
+}
