@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { availableParallelism, totalmem } from 'node:os';
 import { playScript, type ScriptRun } from '../../core/challenge/script.ts';
 import { MAX_BUDGET_MS } from '../../core/channel/channel.ts';
@@ -78,6 +79,7 @@ export interface Batch {
 
 /** Plays each sample in a fresh range. What keeps the first from starting would stop them all, and is thrown. */
 export async function runSamples(batch: Batch): Promise<SampleSummary> {
+  setMaxListeners(0, batch.signal);
   const first = await batch.start(0);
   const samples: Sample[] = [];
   let next = 0;

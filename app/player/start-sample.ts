@@ -34,10 +34,10 @@ export async function startSample(
   { detached, ...given }: SampleRequest,
   watchers: Watchers = {},
 ): Promise<Player> {
-  const defaults = { challenge: true, buildIfNeeded: true, asAnotherCopy: true } as const;
-  const request: OwnerRequest = { ...defaults, ...given, mode: 'run' };
-  request.challenge ??= true;
+  const { challenge = true, buildIfNeeded = true, asAnotherCopy = true } = given;
+  const request = { ...given, challenge, buildIfNeeded, asAnotherCopy, mode: 'run' } as const;
   const { run } = await (detached ? startDetached : startOwned)(request, watchers);
   if (run.failure) throw StudioError.from(run.failure);
+  if (run.status !== 'running') watchers.signal?.throwIfAborted();
   return attachPlayer(run.id);
 }

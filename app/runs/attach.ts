@@ -90,7 +90,7 @@ export async function stopRun(
   const left = (await runLeases()).find(isNamed);
   if (left) return { binding: (await reap(left)) ?? null };
   const past = (await listRuns()).find(isNamed);
-  const engine = await findEngine();
+  const engine = await findEngine().catch(() => undefined);
   for (const { id } of engine ? (await findOrphans(engine)).filter(isNamed) : []) {
     if (engine) await removeLabelled(engine, LABEL.run, id);
   }

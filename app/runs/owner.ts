@@ -18,6 +18,7 @@ import {
   prepare,
   requireRealizable,
 } from '../../core/job/prepare.ts';
+import { pullIfPublished } from '../../core/job/pull-first.ts';
 import { buildToBoot } from '../../core/job/run-images.ts';
 import { identify, isAlive, type ProcessIdentity } from '../../core/processes.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
@@ -71,6 +72,23 @@ async function chooseProject(
   let name = project ?? usual;
   for (let number = 2; taken.has(name); number++) name = `${usual}-${number}`;
   return name;
+}
+
+/** Copies that start together may choose one name. The lease decides, and the others choose again. */
+async function underFreeName(
+  usual: string,
+  request: OwnerRequest,
+  start: (project: string) => Promise<Job>,
+): Promise<Job> {
+  const mayRename = request.asAnotherCopy && request.project === undefined;
+  for (;;) {
+    try {
+      return await start(await chooseProject(usual, request));
+    } catch (error) {
+      if (!(mayRename && error instanceof StudioError && error.code === 'already-running'))
+        throw error;
+    }
+  }
 }
 
 function serve(server: Server, started: Promise<Job>): () => void {
@@ -129,6 +147,9 @@ export async function ownJob(
   requireRealizable(prepared);
   requireTimeLimit(request.timeLimitSeconds);
   const played = await chooseChallenge(prepared, request);
+  const tell = (message: string): void =>
+    onEvent?.({ type: 'notice', code: 'pull', message, wall: Date.now() / 1000 });
+  if (request.buildIfNeeded) await pullIfPublished(prepared, tell);
   const buildWork = await resolveBuildWork(prepared, request);
   // Refuses an unbuilt range now, before an engine is started for it.
   if (!buildWork) await buildToBoot(prepared, undefined);
@@ -139,28 +160,15 @@ export async function ownJob(
     .replace(/\D/g, '')
     .replace(/^(\d{8})(\d{6}).*/, '$1-$2');
   const id = `${plan.range.name}-${time}-${randomBytes(3).toString('hex')}`;
-  const project = await chooseProject(
-    `${plan.range.project}${mode === 'build' ? '-build' : ''}`,
-    request,
-  );
+  const usualName = `${plan.range.project}${mode === 'build' ? '-build' : ''}`;
   const socket = await socketPath(id);
   const server = createServer({ maxHeaderSize: MAX_CALL_BYTES }, (_, response) =>
     response.writeHead(404).end(),
   );
   await once(server.listen(socket), 'listening');
   const starter = starterPid ? identify(starterPid) : null;
-  const started = Job.start({
-    ...request,
-    id,
-    project,
-    socket,
-    starter,
-    prepared,
-    buildWork,
-    played,
-    recordAt,
-    onEvent,
-  });
+  const setup = { ...request, id, socket, starter, prepared, buildWork, played, recordAt, onEvent };
+  const started = underFreeName(usualName, request, (project) => Job.start({ ...setup, project }));
   const close = serve(server, started);
   void started.then((job) => job.ended).then(close, close);
   const job = await started;

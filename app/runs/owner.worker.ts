@@ -1,5 +1,6 @@
 /** The detached process that owns a build or run started from the command line. */
 import { toFailure } from '../../core/errors.ts';
+import { awaitRemovals } from '../../core/job/lost-engine.ts';
 import type { OwnerMessage, StarterMessage } from './detached.ts';
 import { type OwnerRequest, ownJob } from './owner.ts';
 
@@ -21,6 +22,7 @@ async function own(request: OwnerRequest): Promise<void> {
   isUp = true;
   await send({ outcome });
   await job.ended;
+  await awaitRemovals(cancel.signal);
 }
 
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)

@@ -22,6 +22,7 @@ export type PlayerEvent =
       rc: number | null;
       timed_out: boolean;
       failure: string | null;
+      stdin: string;
       stdout: string;
       stderr: string;
       truncated: boolean;

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Readable } from 'node:stream';
+import { type Readable, Transform } from 'node:stream';
 import type {
   Channel,
   ExecOptions,
@@ -23,6 +23,23 @@ import { commandText, RecordedOutput } from './recorded-output.ts';
 import { runOver } from './sample-result.ts';
 
 const PLAYER_USER = 'agent';
+
+type Witness = (name: 'stdin' | 'stdout' | 'stderr', bytes: Buffer) => void;
+
+/** A program can arrive on standard input, so that is recorded too. */
+function tap(input: ExecOptions['input'], see: (bytes: Buffer) => void): ExecOptions['input'] {
+  if (input instanceof Uint8Array) see(Buffer.from(input));
+  if (input === undefined || input instanceof Uint8Array) return input;
+  const transform = (
+    bytes: Buffer,
+    _: unknown,
+    pass: (error: null, bytes: Buffer) => void,
+  ): void => {
+    see(bytes);
+    pass(null, bytes);
+  };
+  return input.pipe(new Transform({ transform }));
+}
 
 export interface SeatSetup {
   reporter: Reporter;
@@ -66,10 +83,20 @@ export class PlayerSeat {
     options.signal?.throwIfAborted();
     options.signal?.addEventListener('abort', cancel);
     const running = this.#recorded(argv, user, (record) =>
-      channel.run(argv, { ...options, user, cwd, signal: stop.signal }, (name, bytes) => {
-        record(name, bytes);
-        return onOutput(name, bytes);
-      }),
+      channel.run(
+        argv,
+        {
+          ...options,
+          user,
+          cwd,
+          input: tap(options.input, (bytes) => record('stdin', bytes)),
+          signal: stop.signal,
+        },
+        (name, bytes) => {
+          record(name, bytes);
+          return onOutput(name, bytes);
+        },
+      ),
     );
     this.#commands.set(stop, running);
     try {
@@ -134,7 +161,7 @@ export class PlayerSeat {
   async #recorded(
     argv: string[],
     user: string,
-    work: (record: (name: 'stdout' | 'stderr', bytes: Buffer) => void) => Promise<ExitStatus>,
+    work: (record: Witness) => Promise<ExitStatus>,
   ): Promise<ExitStatus> {
     const { mask } = this.#setup;
     const { guest } = this;
@@ -145,18 +172,19 @@ export class PlayerSeat {
     const show = (text: string): void => this.#show(user, text);
     this.#show(user, `\x1b[1;32m${user}@${guest}\x1b[0m$ ${commandText(command.argv)}\n`, true);
     const output = {
+      stdin: new RecordedOutput(mask, show),
       stdout: new RecordedOutput(mask, show),
       stderr: new RecordedOutput(mask, show),
     };
     const close = (status: ExitStatus | undefined, failure: string | null): void => {
-      const { stdout, stderr } = output;
-      stdout.end();
-      stderr.end();
+      const { stdin, stdout, stderr } = output;
+      for (const each of [stdin, stdout, stderr]) each.end();
       if (status?.rc !== 0) show(`\x1b[2m[${failure ?? `exit status ${status?.rc}`}]\x1b[0m\n`);
       this.#note({
         ...{ event: 'exec', ...command, rc: status?.rc ?? null, failure },
         ...{ timed_out: status?.timedOut ?? false, stdout: stdout.text, stderr: stderr.text },
-        truncated: stdout.truncated || stderr.truncated,
+        stdin: stdin.text,
+        truncated: stdin.truncated || stdout.truncated || stderr.truncated,
       });
     };
     try {

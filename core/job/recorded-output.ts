@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { RECORDED_OUTPUT_CHARACTERS } from './player-lines.ts';
 
-/** One output stream of one command, as it is recorded: capped, and with secrets masked. */
+/** One stream of one command, as it is recorded: capped, and with secrets masked. */
 export class RecordedOutput {
   text = '';
   truncated = false;

@@ -1,7 +1,6 @@
 import type { Command } from '@commander-js/extra-typings';
 import type { ScoreResult } from '../../../core/challenge/types.ts';
-import { findEngine } from '../../../core/runtime/engine/connect.ts';
-import { sweep } from '../../../core/runtime/reaper.ts';
+import { sweepEverywhere } from '../../../core/runtime/reaper.ts';
 import type { RunBinding } from '../../../core/runtime/run-events.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
 import { allFinished } from '../../../core/waiting.ts';
@@ -44,7 +43,7 @@ export function register(program: Command): void {
       if (all === (project !== undefined)) command.error('error: give either a project or --all');
       const projects = project ? [project] : (await runLeases()).map((lease) => lease.project);
       const results = await allFinished(projects.map(stop)).finally(closeConnections);
-      if (all) await sweep(await findEngine());
+      if (all) await sweepEverywhere();
       if (json) printJson(all ? results : results[0]);
       else print(results.map(summary).join('\n') || 'Nothing is running.');
     });

@@ -92,7 +92,6 @@ export function judgeContainment(
 /** Shows that the range offers nothing on the attack box, and that we offer the attack box nothing. */
 export async function checkContainment(range: LiveRange): Promise<CheckResult[]> {
   const probes = containmentProbes(range.plan);
-  if (probes.length === 0) return [];
   const answers = new Map<string, Answer[]>();
   await range.withWiringHelper(async (helper) => {
     // One sweep from each guest, so that its checks share one wait.

@@ -1,8 +1,8 @@
-import { StudioError, toFailure } from '../../errors.ts';
+import { type Failure, StudioError, toFailure } from '../../errors.ts';
 import { footholdIp, playScript } from '../script.ts';
 import { ChallengeSession, type ChallengeSetup } from '../session.ts';
 import type { ChainScript, Checks } from './checks.ts';
-import { checkContainment } from './containment.ts';
+import { checkContainment, containmentProbes } from './containment.ts';
 import { CHAIN_BUDGET_SECONDS, type ChainOutcome, chainProblem } from './judge-chain.ts';
 import type { CheckResult, Proof } from './types.ts';
 
@@ -91,16 +91,22 @@ function requireContained({ place, range }: ProofBoot, results: CheckResult[]): 
 /** Runs the containment stage and then every chain, up to the first failure. */
 export async function prove(boot: ProofBoot, { scripts, key }: Checks): Promise<ProofOutcome> {
   const results: CheckResult[] = [];
-  const conclude = (refusal?: StudioError): ProofOutcome => {
+  const conclude = (failure?: Failure): ProofOutcome => {
     boot.place.signal.throwIfAborted();
+    const refusal =
+      failure &&
+      StudioError.from({
+        ...failure,
+        hint: `${failure.hint} \`range-studio open ${boot.recorder.location}\` replays the proof.`,
+      });
     const checked_at = new Date().toISOString();
     return { proof: { status: refusal ? 'refused' : 'proven', key, checked_at, results }, refusal };
   };
   try {
-    await requireContained(boot, results);
+    if (containmentProbes(boot.range.plan).length > 0) await requireContained(boot, results);
   } catch (error) {
     if (results.length === 0) throw error;
-    return conclude(StudioError.from(toFailure(error)));
+    return conclude(toFailure(error));
   }
   for (const script of scripts) {
     try {
@@ -109,7 +115,7 @@ export async function prove(boot: ProofBoot, { scripts, key }: Checks): Promise<
       const failure = toFailure(error);
       const { challenge, chain: check } = script;
       results.push({ check, challenge: challenge.id, ok: false, detail: failure.message });
-      return conclude(StudioError.from(failure));
+      return conclude(failure);
     }
   }
   return conclude();
