@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { AxeBuilder } from '@axe-core/playwright';
 import { shippedPath } from '../core/installation.ts';
 import { test as base, dropFiles, expect, runCli } from './fixtures.ts';
+import { expectAccessible } from './testing/accessibility.ts';
 import { drawLine, goToLine, node, selectNode } from './testing/design.ts';
 
 // Unindented lists, odd spacing, CRLF and one stray LF: nothing that a formatter would write.
@@ -56,12 +56,6 @@ const test = base.extend<{ lab: { folder: string; file: string; saved(): Promise
 
 const button = (page, name) => page.getByRole('button', { name, exact: true });
 const inspector = (page) => page.getByRole('complementary', { name: 'Inspector' });
-
-async function expectAccessible(page) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
-  const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
-  expect(serious.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html)}`)).toEqual([]);
-}
 
 base('a range drawn by pointer alone runs, and its rule holds @browser', async ({ page, home }) => {
   base.setTimeout(400_000);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { listRecipes } from '../../core/build/recipe-library.ts';
+import { customGoalTypes, loadRange } from '../../core/definition/load.ts';
 import { createRange, defaultRangesFolder } from '../../core/workspace/create-range.ts';
 import { draftsSchema, keepDrafts, readDrafts } from '../../core/workspace/drafts.ts';
 import { findRangeFolder, listFiles, MOST_LISTED } from '../../core/workspace/range-folder.ts';
@@ -18,7 +19,17 @@ export const workspace = {
     return { ...found, drafts: await readDrafts(found.definition) };
   }),
 
-  list: procedure.input(inFolder).handler(({ input }) => listFiles(input.folder)),
+  /** The folder's files, and the custom goal types among them. */
+  list: procedure.input(inFolder).handler(async ({ input: { folder } }) => ({
+    ...(await listFiles(folder)),
+    goalTypes: await customGoalTypes(folder),
+  })),
+
+  /** What can be played in the range at a path. */
+  challenges: procedure.input(z.object({ path })).handler(async ({ input }) => {
+    const { challenges } = await loadRange(input.path);
+    return challenges.map(({ id, prompt, goals }) => ({ id, prompt, goals: goals.length }));
+  }),
 
   read: procedure.input(oneFile).handler(({ input }) => readTextFile(input.folder, input.file)),
 

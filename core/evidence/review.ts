@@ -1,6 +1,8 @@
 import { workerPath } from '../installation.ts';
 import type { Containment } from '../receipt/statement.ts';
+import type { PlayedChallenge } from '../replay/challenge-log.ts';
 import type { WriterOutline } from './outline.ts';
+import type { RecordedGuest } from './played.ts';
 import type { ExpectedSeals, Report, VerifyProgress } from './report.ts';
 import { type JobEvent, runJob } from './worker-job.ts';
 
@@ -16,6 +18,10 @@ export interface Review {
   report: Report;
   outlines: WriterOutline[];
   containment: Containment;
+  /** What was played, with its recorded score. */
+  challenges: PlayedChallenge[];
+  /** How each guest ran, by a plan that the chain vouches for. */
+  guests: RecordedGuest[];
   anchoredBy: 'given' | 'kept' | null;
 }
 

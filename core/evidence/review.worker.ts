@@ -4,6 +4,7 @@ import { keptSeals } from './binding.ts';
 import { checkRecord } from './check-record.ts';
 import { openRecord } from './open-record.ts';
 import { outlineWriter } from './outline.ts';
+import { readPlayed } from './played.ts';
 import type { VerifyProgress } from './report.ts';
 import type { Review, ReviewRequest } from './review.ts';
 import { asJudged, judge } from './verdict.ts';
@@ -25,6 +26,10 @@ serveJob<ReviewRequest, VerifyProgress>(async (request, onProgress): Promise<Rev
     report,
     outlines: await Promise.all(writers.map((writer) => outlineWriter(source, writer))),
     containment: judgeContainment(flows, check, report.badges.coverage),
+    ...(await readPlayed(
+      source,
+      check.writers.map((own) => asJudged(own, report)),
+    )),
     anchoredBy: expectSeals ? 'given' : kept ? 'kept' : null,
   };
 });

@@ -33,6 +33,8 @@ export const QUERIES = {
     largest: z.enum(['packets', 'bytes']).optional(),
   }),
   packet: z.object({ packet: count }),
+  /** `challenge` is its place among the summary's. */
+  goalPackets: z.object({ challenge: count, goal: lane }),
   follow: z.object({ flow: count }),
 };
 

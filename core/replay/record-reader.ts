@@ -32,9 +32,17 @@ const LANE_KINDS = new Map<string, LaneKind>(
     probe: 'goals',
     plants: 'goals',
     goals: 'goals',
+    challenge: 'goals',
+    submissions: 'goals',
+    player: 'log',
     oracle: 'log',
   } as const),
 );
+/** A challenge's three streams tell one story. */
+const SHARED_LANES = new Map([
+  ['plants', 'challenge'],
+  ['submissions', 'challenge'],
+]);
 /** The pcap header and that of the first packet, whose time tells one capture file from another. */
 const CAPTURE_IDENTITY_BYTES = 40;
 const COMPARED_BYTES = 2 ** 20;
@@ -153,10 +161,19 @@ export class RecordReader {
     const base = family.replace(/-meta$/, '');
     const kind = LANE_KINDS.get(base) ?? (entry.kind === 'gap' ? 'log' : undefined);
     if (!kind && family !== 'clock') return;
-    const id = base === 'stages' ? `stages/${citation.writer}` : stream.replace(family, base);
+    const own = base === 'stages' ? `stages/${citation.writer}` : stream.replace(family, base);
+    const id = SHARED_LANES.get(own) ?? own;
     const lane =
       kind &&
-      contents.lane(id, kind, kind === 'log' ? stream : base === 'stages' ? citation.writer : name);
+      contents.lane(
+        id,
+        kind,
+        kind === 'log'
+          ? stream
+          : base === 'stages'
+            ? citation.writer
+            : (SHARED_LANES.get(own) ?? name),
+      );
     lane?.entries.push({ ...range, citation });
     if (entry.kind === 'gap') {
       lane?.gaps.push({ ...range, cause: entry.cause, dropped: Number(entry.dropped) });

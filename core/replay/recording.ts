@@ -3,6 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { Contents, type LaneContents } from './contents.ts';
 import { readFindings } from './findings.ts';
 import { findingsReport } from './findings-report.ts';
+import { goalPackets } from './goal-packets.ts';
 import { notInRecording, PacketQueries } from './packet-queries.ts';
 import { packetDetail, packetRow } from './packets/describe.ts';
 import { followStream } from './packets/follow-stream.ts';
@@ -17,6 +18,7 @@ import type { Track } from './terminal/track.ts';
 import type {
   Conversation,
   FollowedStream,
+  GoalPackets,
   LaneDrawing,
   Moment,
   PacketDetail,
@@ -210,6 +212,13 @@ export class Recording {
   packet({ packet }: Query<'packet'>): Promise<PacketDetail> {
     if (packet >= this.contents.packets.length) throw notInRecording(`packet ${packet}`);
     return packetDetail(this.contents.packets, packet);
+  }
+
+  goalPackets({ challenge: place, goal: id }: Query<'goalPackets'>): Promise<GoalPackets> {
+    const challenge = this.contents.challenges.played()[place];
+    const goal = challenge?.goals.find((one) => one.id === id);
+    if (!challenge || !goal) throw notInRecording(`goal "${id}"`);
+    return goalPackets(this.contents.packets, challenge, goal);
   }
 
   follow({ flow }: Query<'follow'>): Promise<FollowedStream> {

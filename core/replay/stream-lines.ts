@@ -59,11 +59,15 @@ function add(
   contents.add(lane, { wall, citation, ...moment });
 }
 
-function takePlan(contents: Contents, value: unknown): void {
-  const { data } = planSchema.safeParse(value);
-  if (!data) return;
-  contents.plan = value as Plan;
-  for (const { name, interfaces } of data.guests) {
+/** The plan that a line of the stages stream holds. */
+export function planIn(line: JsonLine): Plan | undefined {
+  const plan = objectOf(line.fields)?.plan;
+  return line.stage === 'plan' && planSchema.safeParse(plan).success ? (plan as Plan) : undefined;
+}
+
+function takePlan(contents: Contents, plan: Plan | undefined): void {
+  contents.plan = plan;
+  for (const { name, interfaces } of plan?.guests ?? []) {
     for (const { ip, mac } of interfaces) contents.packets.names.set(ip, name).set(mac, name);
   }
 }
@@ -72,7 +76,7 @@ function stage(line: JsonLine, context: LineContext): void {
   const { contents, lane, citation, wall } = context;
   const fields = objectOf(line.fields) ?? {};
   // A name that nothing vouches for would put one guest's traffic under another's.
-  if (line.stage === 'plan' && citation.verified && !contents.plan) takePlan(contents, fields.plan);
+  if (citation.verified && !contents.plan) takePlan(contents, planIn(line));
   const text = words(line.stage, fields.guest);
   const failed = line.status === 'fail';
   const begun =
@@ -107,7 +111,27 @@ function probe(line: JsonLine, context: LineContext): void {
     add(context, { kind: 'goal', text, failed: line.status !== 'ok' });
 }
 
+function challenge(line: JsonLine, context: LineContext): void {
+  context.contents.challenges.take(context.citation.stream, line, context.citation.verified);
+  const { score, validity } = objectOf(line.result) ?? {};
+  const scored = typeof score === 'number' ? Number(score.toFixed(2)) : '';
+  add(context, {
+    kind: 'goal',
+    wall: isDate(line.at) ? line.at : context.wall,
+    text: words(line.goal ?? line.challenge, line.event, scored, validity),
+  });
+}
+
+function submission(line: JsonLine, context: LineContext): void {
+  context.contents.challenges.take(context.citation.stream, line, context.citation.verified);
+  // The goal's own line says that it was achieved, at the same moment.
+  if (line.outcome === 'achieved') return;
+  const text = words(line.goal, 'submitted:', textOf(line.outcome).replaceAll('-', ' '), line.text);
+  add(context, { kind: 'goal', text, failed: line.outcome !== 'recorded' });
+}
+
 function goal(line: JsonLine, context: LineContext): void {
+  context.contents.challenges.take(context.citation.stream, line, context.citation.verified);
   add(context, { kind: 'goal', text: words(line.goal, line.event, line.status, line.path) });
 }
 
@@ -124,6 +148,11 @@ function oracle(line: JsonLine, context: LineContext): void {
   });
 }
 
+/** A command is written twice, and the line that ends it says more. */
+function player(line: JsonLine, context: LineContext): void {
+  if (line.event !== 'exec-start') oracle(line, context);
+}
+
 /** By the first part of a stream's name. */
 export const LINE_READERS = new Map<string, (line: JsonLine, context: LineContext) => void>(
   Object.entries({
@@ -132,7 +161,10 @@ export const LINE_READERS = new Map<string, (line: JsonLine, context: LineContex
     probe,
     plants: goal,
     goals: goal,
+    challenge,
+    submissions: submission,
     marker,
     oracle,
+    player,
   }),
 );

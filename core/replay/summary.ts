@@ -67,6 +67,7 @@ export function summarise(
     packets: packets.length,
     canaries: packets.canaries,
     plan,
+    challenges: contents.challenges.played(),
     notices: [...notices.values()],
   };
 }

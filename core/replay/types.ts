@@ -1,6 +1,7 @@
 /** What a replay answers with. Times are Unix seconds, or seconds from 0 when a cast gives no date. */
 import type { Badges } from '../evidence/report.ts';
 import type { Plan } from '../plan/types.ts';
+import type { PlayedChallenge } from './challenge-log.ts';
 
 /** The chunk of a record that something was read from. */
 export interface Citation {
@@ -70,6 +71,7 @@ export interface Summary {
   packets: number;
   canaries: number;
   plan?: Plan;
+  challenges: PlayedChallenge[];
   /** What could not be shown, and why. */
   notices: string[];
 }
@@ -103,6 +105,16 @@ export interface PacketRow {
   protocol: string;
   info: string;
   citation?: Citation;
+}
+
+export interface GoalPackets {
+  /** The first few of `total`, in time order. */
+  rows: PacketRow[];
+  total: number;
+  /** The id of the one that the score names as its corroboration. */
+  cited?: number;
+  /** False when there were too many to search them all. */
+  isComplete: boolean;
 }
 
 export interface PacketField {

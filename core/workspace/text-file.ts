@@ -15,7 +15,8 @@ export interface DiskFile {
   digest: string | null;
 }
 
-const STUDIO_FILE_NAME = /^range\.studio\.ya?ml$/;
+/** Files that the editor creates by itself. An empty challenges.yaml would be an invalid one. */
+const CREATED_ON_DEMAND = /^(range\.studio|challenges)\.ya?ml$/;
 
 function digestOf(bytes: Uint8Array): string {
   return createHash('sha256').update(bytes).digest('hex');
@@ -92,8 +93,8 @@ export async function saveTextFile(
     );
   }
   if (mode !== undefined) await checkWritable(path, file, mode);
-  if (text === '' && STUDIO_FILE_NAME.test(file)) {
-    // Undoing the first placement of a node leaves the folder as it was.
+  if (text === '' && CREATED_ON_DEMAND.test(file)) {
+    // Undoing the first placement of a node, or the first goal, leaves the folder as it was.
     await rm(join(folder, file), { force: true });
     return { text, digest: null };
   }

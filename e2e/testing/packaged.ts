@@ -74,7 +74,8 @@ export async function startPackaged(
   try {
     const [address] = await prints(/ws:\/\/127\.0\.0\.1:\S+(?=\s)/);
     await prints(new RegExp(READY_LINE));
-    const browser = await chromium.connectOverCDP(address);
+    // Older Electron refuses the download settings that Playwright would otherwise apply.
+    const browser = await chromium.connectOverCDP(address, { noDefaults: true });
     const [page] = browser.contexts()[0].pages();
     await onPage?.(page);
     return { page, process: child, close: () => browser.close().finally(() => terminate(child)) };

@@ -2,6 +2,7 @@ import {
   Columns2,
   FileCode,
   FilePlus,
+  Flag,
   Hammer,
   type LucideIcon,
   Network,
@@ -10,12 +11,22 @@ import {
   Save,
   Undo2,
 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { textAt } from '../../core/definition/edit/outline.ts';
+import { api } from '../api/client.ts';
 import { useCommands } from '../frame/commands.ts';
 import { showDesign } from '../frame/navigation.ts';
+import { type Playable, PlayDialog } from '../run/PlayDialog.tsx';
 import { startRun } from '../run/start-run.ts';
-import { Button, baseName, formatCount, IconButton, Toolbar, toast } from '../ui/index.ts';
+import {
+  Button,
+  baseName,
+  formatCount,
+  IconButton,
+  Toolbar,
+  toast,
+  toastFailure,
+} from '../ui/index.ts';
 import { redoEdit, refresh, undoEdit } from './state/editing.ts';
 import { saveAll } from './state/files.ts';
 import { type DesignState, unsavedFiles, useDesign } from './state/store.ts';
@@ -39,17 +50,23 @@ function save(): void {
   void saveAll();
 }
 
-async function saveAndStart(mode: 'run' | 'build'): Promise<void> {
+/** Saves, unless there are errors. Says whether the range can now be started. */
+async function saveFor(verb: string): Promise<boolean> {
   commitFocusedField();
   refresh();
-  const { analysis, range } = useDesign.getState();
+  const { analysis } = useDesign.getState();
   const errors = analysis.problems.filter(({ severity }) => severity === 'error');
   if (errors.length > 0) {
     useDesign.setState({ panel: 'problems' });
-    toast(`Fix ${formatCount(errors.length, 'error')} before you ${mode} this range.`, {
+    toast(`Fix ${formatCount(errors.length, 'error')} before you ${verb} this range.`, {
       tone: 'warn',
     });
-  } else if (await saveAll()) await startRun(range.definition, mode);
+  }
+  return errors.length === 0 && saveAll();
+}
+
+async function saveAndStart(mode: 'run' | 'build'): Promise<void> {
+  if (await saveFor(mode)) await startRun(useDesign.getState().range.definition, mode);
 }
 
 export function DesignToolbar(): ReactNode {
@@ -59,7 +76,20 @@ export function DesignToolbar(): ReactNode {
   const canUndo = useDesign((state) => state.history.past.length > 0);
   const canRedo = useDesign((state) => state.history.future.length > 0);
   const shown = useDesign((state) => state.sides);
+  const hasGoals = useDesign((state) => state.analysis.challenges.goals.length > 0);
+  const [offered, setOffered] = useState<Playable>();
+  const play = async (): Promise<void> => {
+    if (await saveFor('play'))
+      await api.workspace.challenges({ path: definition }).then(setOffered, toastFailure);
+  };
   useCommands([
+    {
+      id: 'design.play',
+      title: 'Play a challenge',
+      shortcut: 'Shift+F5',
+      disabled: !hasGoals,
+      run: play,
+    },
     {
       id: 'design.run',
       title: 'Run this range',
@@ -119,6 +149,19 @@ export function DesignToolbar(): ReactNode {
       <Button icon={Hammer} onClick={() => void saveAndStart('build')}>
         Build
       </Button>
+      {hasGoals && (
+        <Button icon={Flag} onClick={play}>
+          Play…
+        </Button>
+      )}
+      {offered && (
+        <PlayDialog
+          path={definition}
+          challenges={offered}
+          suggested={offered[Number(useDesign.getState().selection.inChallenges?.[1])]?.id}
+          onClose={() => setOffered(undefined)}
+        />
+      )}
       <Button icon={Play} variant="primary" onClick={() => void saveAndStart('run')}>
         Run
       </Button>

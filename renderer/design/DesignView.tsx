@@ -13,12 +13,13 @@ import { Inspector } from './inspector/Inspector.tsx';
 import { Notices } from './Notices.tsx';
 import { BottomPanel, PanelStrip } from './panels/Panels.tsx';
 import { NewRange } from './start/NewRange.tsx';
-import { checkDisk, type ForeignFile, openRange, showFile } from './state/files.ts';
+import { checkDisk, type ForeignFile, openRange, relist, showFile } from './state/files.ts';
 import { useDesign } from './state/store.ts';
 import { FileTabs } from './yaml/FileTabs.tsx';
 import './design.css';
 import './canvas/canvas.css';
 import './inspector/inspector.css';
+import './challenges/challenges.css';
 import './panels/panels.css';
 import './start/start.css';
 
@@ -59,6 +60,10 @@ function useDiskWatch(): void {
       }),
     [folder, files],
   );
+  useEffect(() => {
+    window.addEventListener('focus', relist);
+    return () => window.removeEventListener('focus', relist);
+  }, []);
 }
 
 function Editor(): ReactNode {

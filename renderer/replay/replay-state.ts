@@ -2,9 +2,9 @@ import { createContext, useContext } from 'react';
 import { createStore, type StoreApi, useStore } from 'zustand';
 import type { Finding } from '../../core/replay/findings-format.ts';
 import type { OpenRecording } from '../../core/replay/open-recording.ts';
-import type { Moment, TimeRange, TypedCommand } from '../../core/replay/types.ts';
+import type { Moment, PacketRow, TimeRange, TypedCommand } from '../../core/replay/types.ts';
 
-export type SidebarTab = 'commands' | 'search' | 'findings';
+export type SidebarTab = 'goals' | 'commands' | 'search' | 'findings';
 export type Zone = 'utc' | 'local';
 
 export interface ReplayState {
@@ -21,6 +21,8 @@ export interface ReplayState {
   within?: TimeRange;
   /** The command whose effects `within` holds. */
   command?: TypedCommand;
+  /** The goal whose story is open. `challenge` is its place among the recording's. */
+  goal?: { challenge: number; id: string };
   filter: string;
   canaries: boolean;
   packet?: number;
@@ -55,7 +57,7 @@ export function createReplayStore(recording: OpenRecording): ReplayStore {
     zone: 'utc',
     filter: '',
     canaries: false,
-    sidebar: isCapture ? undefined : 'commands',
+    sidebar: isCapture ? undefined : recording.challenges.length > 0 ? 'goals' : 'commands',
     findings: [],
   }));
 }
@@ -152,6 +154,13 @@ export function pickCommand(store: ReplayStore, command: TypedCommand): void {
   goToMoment(store, { lane: command.lane, wall: command.done });
   if (command.kind === 'marker') selectRange(store);
   else store.setState({ command, within: { from: command.from, to: command.to } });
+}
+
+/** Clears whatever narrows the list, or the packet might not be in it. */
+export function pickPacket(store: ReplayStore, { id, wall }: PacketRow): void {
+  selectRange(store);
+  store.setState({ packet: id, filter: '', playing: false });
+  seek(store, wall);
 }
 
 export function selectRange(store: ReplayStore, within?: TimeRange): void {

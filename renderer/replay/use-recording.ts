@@ -2,8 +2,10 @@ import { useCallback, useEffect, useState } from 'react';
 import type { OpenRecording } from '../../core/replay/open-recording.ts';
 import { api } from '../api/client.ts';
 import { type Job, useJob } from '../review/use-job.ts';
+import { tracedGoals } from '../score/trace-goal.ts';
 import { terminalFontLoaded } from '../terminal/appearance.ts';
 import { toastFailure } from '../ui/index.ts';
+import { pickGoal } from './pick-goal.ts';
 import { createReplayStore, type ReplayStore, takeSummary } from './replay-state.ts';
 
 export interface Target {
@@ -36,6 +38,8 @@ export function useRecording(target: Target | undefined): Opened {
     if (store && isCurrent) return takeSummary(store, result);
     const fresh = createReplayStore(result);
     if (target?.wall !== undefined) fresh.setState({ wall: target.wall });
+    const traced = target && tracedGoals.get(target);
+    if (traced) void pickGoal(fresh, traced.challenge, traced.id);
     api.replay
       .findings({ location: result.location })
       .then((findings) => fresh.setState({ findings }), toastFailure);

@@ -4,6 +4,7 @@ import type { ExpectedSeals } from '../../core/evidence/report.ts';
 import type { Review } from '../../core/evidence/review.ts';
 import { failureOf } from '../../core/remote-failure.ts';
 import { Button, Facts, Field, Section } from '../ui/index.ts';
+import { GuestKinds } from './GuestKinds.tsx';
 
 const SOURCES = {
   kept: 'Checked against the digests that this machine kept, outside the record, when it sealed this run.',
@@ -54,6 +55,7 @@ export function AnchorPanel({ review, onAnchor }: AnchorPanelProps): ReactNode {
           )}
         </div>
       </Section>
+      <GuestKinds guests={review.guests} />
       {Object.values(review.report.writers).map(
         ({ writer, seal_status, seal_digest, lease_id, sample_id }) => (
           <Section key={writer} title={`Writer ${writer}`}>

@@ -84,8 +84,13 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
     });
   }, [folder, isRunning]);
   if (chosen) return renderOne(chosen);
-  const choose = ({ path, name }: Outcome): void =>
-    setChosen({ path, label: `${subject.label}/${name}`, back: () => setChosen(undefined) });
+  const choose = ({ path, name, expectSeals }: Outcome): void =>
+    setChosen({
+      path,
+      expectSeals,
+      label: `${subject.label}/${name}`,
+      back: () => setChosen(undefined),
+    });
 
   const { column, sign } = sort;
   const sorted = outcomes

@@ -46,7 +46,7 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
   }
   if (!job.result) return <Pending job={job} title="Opening…" />;
   const { found, unpacked } = job.result;
-  const [{ kind, path }] = found;
+  const [{ kind, path, expectSeals = subject.expectSeals }] = found;
   if (found.length > 1) {
     return (
       <ManyReview
@@ -56,7 +56,7 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
       />
     );
   }
-  const one = { ...subject, path, reopen: unpacked ? job.again : undefined };
+  const one = { ...subject, path, expectSeals, reopen: unpacked ? job.again : undefined };
   if (kind === 'receipt') return <ReceiptReview subject={one} />;
   return kind === 'journal' || kind === 'vault' ? (
     <VaultReview subject={one} format={kind} />

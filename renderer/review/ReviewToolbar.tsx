@@ -1,5 +1,6 @@
 import { ArrowLeft, RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { ExpectedSeals } from '../../core/evidence/report.ts';
 import type { ReportPart } from '../../core/review/html-report.ts';
 import { useCommands } from '../frame/commands.ts';
 import { Button, baseName, IconButton, Toolbar } from '../ui/index.ts';
@@ -11,6 +12,8 @@ export interface Subject {
   path: string;
   /** What the reviewer opened. */
   label: string;
+  /** The seals that an eval log holds for this record. */
+  expectSeals?: ExpectedSeals;
   /** Reads an archive anew, where verifying its unpacked copy again would prove nothing. */
   reopen?(): void;
   back?(): void;

@@ -2,7 +2,6 @@ import { History } from 'lucide-react';
 import { type ReactNode, useCallback, useMemo, useState } from 'react';
 import { StudioError } from '../../core/errors.ts';
 import { sealsFromText } from '../../core/evidence/anchors.ts';
-import type { ExpectedSeals } from '../../core/evidence/report.ts';
 import type { Review } from '../../core/evidence/review.ts';
 import { containmentSentence } from '../../core/receipt/words.ts';
 import { api } from '../api/client.ts';
@@ -20,6 +19,7 @@ import { useDroppedAnchor } from './dropped-anchor.ts';
 import { OpenedEvidence } from './OpenedEvidence.tsx';
 import { Pending } from './Pending.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
+import { ScoreCards } from './ScoreCard.tsx';
 import { Streams } from './Streams.tsx';
 import { Unlisted } from './Unlisted.tsx';
 import { useJob } from './use-job.ts';
@@ -39,6 +39,7 @@ function Findings({ review }: { review: Review }): ReactNode {
           .map((problem) => (
             <BreakCard key={problem.kind + problem.key} problem={problem} review={review} />
           ))}
+        <ScoreCards review={review} />
         <ContainmentCard review={review} />
         <CoverageCard report={review.report} />
         <Streams review={review} />
@@ -50,9 +51,9 @@ function Findings({ review }: { review: Review }): ReactNode {
 
 function RecordReview({ subject }: { subject: Subject }): ReactNode {
   const location = subject.path;
-  const [expectSeals, setExpectSeals] = useState<ExpectedSeals>();
+  const [expectSeals, setExpectSeals] = useState(subject.expectSeals);
   useDroppedAnchor((text) => {
-    if (!text.includes('BEGIN PUBLIC KEY')) return setExpectSeals(sealsFromText(text));
+    if (!text.includes('BEGIN PUBLIC KEY')) return setExpectSeals(sealsFromText(text, location));
     throw new StudioError(
       'invalid-anchor',
       'A record has no signature to check a key against.',

@@ -1,21 +1,31 @@
 import type { ReactNode } from 'react';
 import type { Verification } from '../../core/runtime/run-events.ts';
 import { EmptyState, ToneIcon } from '../ui/index.ts';
+import type { Span } from './fold.ts';
+import { ProofTable } from './ProofTable.tsx';
 
 /** Declared against observed, failures first. */
-export function Checks({ verifications }: { verifications: Verification[] }): ReactNode {
-  if (verifications.length === 0) {
+export function Checks({
+  verifications,
+  proof,
+}: {
+  verifications: Verification[];
+  proof: Span[];
+}): ReactNode {
+  if (verifications.length + proof.length === 0) {
     return (
       <EmptyState title="Nothing has been checked here">
-        A build compares each declared service, weakness and activity with the live guest. Guests
-        taken from an earlier build were checked then.
+        A build compares each declared service, weakness and activity with the live guest, and plays
+        each challenge's chains. Guests taken from an earlier build were checked then.
       </EmptyState>
     );
   }
   const rows = verifications.map((check, key) => ({ ...check, key }));
   return (
-    <div className="scroll">
-      <table className="table run-checks">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
+    <div className="scroll" tabIndex={0}>
+      {proof.length > 0 && <ProofTable spans={proof} />}
+      <table className="table run-checks" hidden={rows.length === 0}>
         <thead>
           <tr>
             <th>Check</th>

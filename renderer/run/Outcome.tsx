@@ -26,7 +26,7 @@ import {
   toastFailure,
 } from '../ui/index.ts';
 import { openTerminal, showLogs } from './dock.ts';
-import type { RunState } from './fold.ts';
+import { proofSpans, type RunState } from './fold.ts';
 import { plainLine } from './log-text.ts';
 import { startRun } from './start-run.ts';
 
@@ -34,6 +34,8 @@ interface OutcomeProps {
   run: RunSummary;
   state: RunState;
 }
+
+const PROOF_REFUSALS = ['check-failed', 'containment-finding'];
 
 function RunFailure({ run, state, failure }: OutcomeProps & { failure: Failure }): ReactNode {
   const { stage, guest, log_tail: tail, log_path: logPath, file, line } = failure.details ?? {};
@@ -58,7 +60,8 @@ function RunFailure({ run, state, failure }: OutcomeProps & { failure: Failure }
       {logPath && <CopyButton text={logPath} label="Copy the path of the log file" />}
       {stage && (
         <span className="muted">
-          Failed at stage <b>{stage}</b>
+          {PROOF_REFUSALS.includes(failure.code) ? 'The proof was refused' : 'Failed'} at stage{' '}
+          <b>{stage}</b>
           {guest && (
             <>
               {' '}
@@ -114,7 +117,13 @@ function RecordBanner({ run, state, location }: OutcomeProps & { location: strin
   return (
     <Banner
       tone={isSealed && !gaps ? 'ok' : 'warn'}
-      title={isSealed ? 'Record sealed' : otherwise}
+      title={
+        isSealed
+          ? state.failure && proofSpans(state).length > 0 && !state.board
+            ? "The proof's record is sealed"
+            : 'Record sealed'
+          : otherwise
+      }
       detail={
         <>
           {evidence && `${formatBytes(evidence.bytes)} · ${gaps}`}
@@ -147,12 +156,14 @@ function BuiltBanner({ run, state }: OutcomeProps): ReactNode {
     .filter(({ stage }) => stage === 'capture')
     .map(({ fields }) => fields.guest);
   const passed = formatCount(state.verifications.filter(({ ok }) => ok).length, 'check');
+  const chains = proofSpans(state).filter(({ stage }) => stage === 'behavioral').length;
+  const proven = chains > 0 ? ` Proven solvable by ${formatCount(chains, 'chain')}.` : '';
   const work = built.length > 0 ? `Built ${built.sort().join(', ')}` : 'No guest had to be rebuilt';
   return (
     <Banner
       tone="ok"
       title="Build succeeded"
-      detail={state.verifications.length > 0 ? `${work}; ${passed} passed.` : `${work}.`}
+      detail={`${state.verifications.length > 0 ? `${work}; ${passed} passed.` : `${work}.`}${proven}`}
     >
       <Button icon={Play} variant="primary" onClick={() => startRun(run.path, 'run')}>
         Run it
@@ -173,6 +184,9 @@ export function Outcome({ run, state }: OutcomeProps): ReactNode {
       )}
       {state.status === 'finished' && run.mode === 'build' && (
         <BuiltBanner run={run} state={state} />
+      )}
+      {run.ended_by === 'time-limit' && (
+        <Banner tone="warn" title="The time limit ended this run" />
       )}
       {ended && location && <RecordBanner run={run} state={state} location={location} />}
       {state.notices.map(({ message }) => (

@@ -47,7 +47,7 @@ function GuestDetails({
     <div className="run-guest">
       <Facts
         facts={{
-          Kind: state.guests.get(name)?.kind,
+          Kind: guest.kind === 'vm' ? 'VM' : 'container',
           Image: image.name,
           Limits: `${resources.cpus} CPU, ${resources.memory_mb} MB`,
           ...Object.fromEntries(
@@ -125,7 +125,8 @@ export function RangeOutline({ id, state, selected, onSelect }: RangeOutlineProp
                 selected={name === selected}
                 onClick={() => onSelect(name)}
               >
-                {name}
+                {name}{' '}
+                <span className="faint run-kind">{guest.kind === 'vm' ? 'VM' : 'container'}</span>
               </ListRow>
               {name === selected && <GuestDetails id={id} state={state} guest={guest} />}
             </div>

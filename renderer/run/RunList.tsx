@@ -2,6 +2,7 @@ import { CirclePlay } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { showRun } from '../frame/navigation.ts';
+import { formatScore } from '../score/looks.ts';
 import { Button, formatAgo, formatDateTime, ListRow, Section, ToneIcon } from '../ui/index.ts';
 import { statusLook } from './labels.ts';
 import { useNow } from './use-now.ts';
@@ -31,10 +32,15 @@ export function RunList({ runs, shownId }: { runs: RunSummary[]; shownId: string
               )
             }
             detail={`${run.mode === 'build' && label !== 'Built' ? 'Build · ' : ''}${label} · ${formatAgo(run.started, now)}`}
+            trailing={
+              run.result &&
+              `${formatScore(run.result.score)}${run.result.validity === 'valid' ? '' : ` ${run.result.validity}`}`
+            }
             selected={run.id === shownId}
             onClick={() => showRun(run.id)}
           >
             {run.range}
+            {run.challenge && <span className="faint"> {run.challenge}</span>}
           </ListRow>
         );
       })}

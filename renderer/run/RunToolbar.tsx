@@ -1,4 +1,4 @@
-import { Network, RotateCw, Square } from 'lucide-react';
+import { Flag, Network, RotateCw, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { api } from '../api/client.ts';
@@ -13,17 +13,22 @@ import {
   toastFailure,
 } from '../ui/index.ts';
 import { statusLook } from './labels.ts';
+import { PlayDialog, useChallenges } from './PlayDialog.tsx';
 import { startRun } from './start-run.ts';
 import { useNow } from './use-now.ts';
 
 export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
   const [isStopping, setStopping] = useState(false);
-  const { id, status, path, mode, evidence } = run;
+  const { id, status, path, mode, evidence, challenge } = run;
+  const challenges = useChallenges(path);
+  const [isChoosing, setChoosing] = useState(false);
   const ended = hasEnded(status);
   const now = useNow(!ended);
   const { tone, label } = statusLook(run);
   const cancels = !['running', 'kept', 'stopping'].includes(status);
-  const againLabel = mode === 'build' ? 'Build again' : 'Run again';
+  const againLabel = mode === 'build' ? 'Build again' : challenge ? 'Play again' : 'Run again';
+  const scores = challenge !== undefined && !cancels && status !== 'kept';
+  const canPlay = ended && challenges.length > 0;
 
   const stop = async (): Promise<void> => {
     setStopping(true);
@@ -32,13 +37,17 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
   };
   const again = async (): Promise<void> => {
     if (status === 'kept') await stop();
-    await startRun(path, mode);
+    await startRun(path, mode, { challenge });
   };
   const canRepeat = ended || status === 'kept';
   useCommands([
     {
       id: 'run.stop',
-      title: cancels ? 'Cancel' : 'Stop the range and seal its record',
+      title: cancels
+        ? 'Cancel'
+        : scores
+          ? 'Finish, score and seal the record'
+          : 'Stop the range and seal its record',
       shortcut: 'Mod+Shift+X',
       disabled: ended,
       run: stop,
@@ -50,6 +59,7 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
       disabled: !ended,
       run: () => startRun(path, 'build', { reverify: true }),
     },
+    { id: 'run.play', title: 'Play a challenge', disabled: !canPlay, run: () => setChoosing(true) },
     { id: 'run.design', title: 'Show this range in Design', run: () => showDesign(path) },
     {
       id: 'run.replay',
@@ -78,6 +88,18 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
       <Button variant="ghost" icon={Network} onClick={() => showDesign(path)}>
         Edit
       </Button>
+      {canPlay && (!challenge || challenges.length > 1) && (
+        <Button icon={Flag} onClick={() => setChoosing(true)}>
+          Play…
+        </Button>
+      )}
+      {isChoosing && (
+        <PlayDialog
+          {...{ path, challenges }}
+          suggested={challenge}
+          onClose={() => setChoosing(false)}
+        />
+      )}
       {canRepeat && (
         <Button icon={RotateCw} disabled={isStopping} onClick={again}>
           {againLabel}
@@ -85,12 +107,12 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
       )}
       {!ended && (
         <Button
-          variant="danger"
-          icon={Square}
+          variant={scores ? 'primary' : 'danger'}
+          icon={scores ? Flag : Square}
           busy={isStopping || status === 'stopping'}
           onClick={stop}
         >
-          {cancels ? 'Cancel' : 'Stop'}
+          {cancels ? 'Cancel' : scores ? 'Finish and score' : 'Stop'}
         </Button>
       )}
     </Toolbar>

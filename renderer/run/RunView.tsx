@@ -1,16 +1,19 @@
 import { Play } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { flushSync } from 'react-dom';
 import type { Plan } from '../../core/plan/types.ts';
-import type { RunSummary } from '../../core/runtime/run-events.ts';
+import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { useCommands } from '../frame/commands.ts';
 import { showRun, showView, useNavigation } from '../frame/navigation.ts';
 import { Split, ViewLayout } from '../frame/ViewLayout.tsx';
+import { traceGoal } from '../score/trace-goal.ts';
 import { Topology } from '../topology/Topology.tsx';
 import { Button, EmptyState, Spinner, Tabs } from '../ui/index.ts';
 import { BottomDock } from './BottomDock.tsx';
+import { ChallengePanel } from './ChallengePanel.tsx';
 import { Checks } from './Checks.tsx';
 import { openTerminal, showLogs, showTerminal } from './dock.ts';
-import { guestStatesOf, hasShell, isUp, type RunState, trafficRates } from './fold.ts';
+import { guestStatesOf, hasShell, isUp, proofSpans, type RunState, trafficRates } from './fold.ts';
 import { Outcome } from './Outcome.tsx';
 import { RangeOutline, restartGuest } from './RangeOutline.tsx';
 import { RunList } from './RunList.tsx';
@@ -33,25 +36,36 @@ function LiveTopology({ state, ...rest }: LiveTopologyProps): ReactNode {
   const now = useNow(isUp(state));
   const guestStates = useMemo(() => guestStatesOf(state.guests), [state.guests]);
   const traffic = isUp(state) ? trafficRates(state.traffic, now) : undefined;
-  return <Topology {...rest} guestStates={guestStates} traffic={traffic} />;
+  const { board } = state;
+  const goals = useMemo(
+    () => board?.goals.map((goal) => ({ ...goal, isAchieved: goal.status === 'achieved' })),
+    [board],
+  );
+  return <Topology {...rest} goals={goals} guestStates={guestStates} traffic={traffic} />;
 }
 
 function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] }): ReactNode {
   const { id } = listed;
   const state = useRunState(id, (whole) => whole);
-  const { plan, failure, status, verifications } = state;
+  const { plan, failure, status, verifications, board } = state;
+  const proof = proofSpans(state);
+  const hasBoard = board !== undefined;
+  const record = hasEnded(listed.status) ? listed.evidence : null;
   // The events run ahead of the list, but only the list hears of an owner's death.
   const run = { ...listed, status: listed.ended === null && status ? status : listed.status };
   const [selected, setSelected] = useState<string>();
-  const [tab, setTab] = useState<'stages' | 'checks'>('stages');
+  const [tab, setTab] = useState<'challenge' | 'stages' | 'checks'>('stages');
   const guests = plan?.guests.map(({ name }) => name) ?? [];
 
   useEffect(() => {
     if (status === 'running' && awaitingFirstTerminal.delete(id)) void openTerminal(id);
   }, [id, status]);
   useEffect(() => {
+    if (hasBoard) setTab('challenge');
+  }, [hasBoard]);
+  useEffect(() => {
     const { guest, stage } = failure?.details ?? {};
-    if (stage === 'verify') setTab('checks');
+    if (stage === 'verify' || stage === 'containment' || stage === 'behavioral') setTab('checks');
     if (!guest) return;
     setSelected(guest);
     showLogs(id, guest);
@@ -62,7 +76,8 @@ function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] 
     if (!name || !guests.includes(name)) return;
     const terminal = state.terminals.findLast(({ guest, open }) => open && guest === name);
     if (terminal) showTerminal(id, terminal.session);
-    else if (isUp(state) && state.guests.get(name)?.state === 'ready') void openTerminal(id, name);
+    else if (hasShell(state, name) && state.guests.get(name)?.state === 'ready')
+      void openTerminal(id, name);
     else showLogs(id, name);
   };
   const disabled = !isUp(state);
@@ -73,6 +88,17 @@ function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] 
       shortcut: 'Mod+Shift+Enter',
       disabled,
       run: () => openTerminal(id),
+    },
+    {
+      id: 'run.submit',
+      title: 'Submit a value',
+      shortcut: 'Mod+Shift+G',
+      disabled: disabled || !hasBoard,
+      run: () => {
+        flushSync(() => setTab('challenge'));
+        // After the palette has let go of the focus.
+        setTimeout(() => document.querySelector<HTMLElement>('.run-submission > .input')?.focus());
+      },
     },
     ...guests.flatMap((name) => [
       {
@@ -101,12 +127,20 @@ function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] 
       value={tab}
       onChange={setTab}
       tabs={[
+        ...(hasBoard ? [{ id: 'challenge' as const, label: 'Challenge' }] : []),
         { id: 'stages', label: 'Stages' },
-        { id: 'checks', label: 'Checks', count: verifications.length || undefined },
+        { id: 'checks', label: 'Checks', count: verifications.length + proof.length || undefined },
       ]}
     >
-      {tab === 'checks' ? (
-        <Checks verifications={verifications} />
+      {tab === 'challenge' && board ? (
+        <ChallengePanel
+          {...{ id, board }}
+          isOpen={status === 'running'}
+          deadline={state.deadline}
+          onTrace={record ? (goal) => traceGoal(record, goal) : undefined}
+        />
+      ) : tab === 'checks' ? (
+        <Checks verifications={verifications} proof={proof} />
       ) : (
         <Stages state={state} onOpen={({ fields }) => showLogs(id, fields.guest ?? fields.image)} />
       )}

@@ -8,9 +8,12 @@ import { layOutWaterfall, type WaterfallRow } from './waterfall.ts';
 
 function Row({ row, onOpen }: { row: WaterfallRow; onOpen(span: Span): void }): ReactNode {
   const { span, leads, seconds, offset, width } = row;
-  const { guest, recipe, image, script, error } = span.fields;
+  const { guest, recipe, image, script, check, challenge, error } = span.fields;
   const { tone, label } = outcomeLooks[span.outcome];
-  const subject = recipe ?? image ?? (typeof script === 'string' ? script : '');
+  const subject =
+    recipe ??
+    image ??
+    [script, check, challenge].filter((one) => typeof one === 'string').join(' · ');
   return (
     <button
       type="button"

@@ -1,3 +1,4 @@
+import type { Scoreboard } from '../../core/challenge/types.ts';
 import type { Failure } from '../../core/errors.ts';
 import type { Plan } from '../../core/plan/types.ts';
 import {
@@ -49,6 +50,9 @@ export interface RunState {
   terminals: EventOf<'terminal'>[];
   verifications: Verification[];
   evidence?: EventOf<'evidence'>;
+  board?: Scoreboard;
+  /** When the time limit ends the run. */
+  deadline?: number;
   binding?: RunBinding;
   failure?: Failure;
 }
@@ -110,7 +114,9 @@ function foldStage({ spans, phase }: RunState, event: EventOf<'stage'>): Span[] 
     (span) =>
       span.outcome === 'running' &&
       span.stage === stage &&
-      (['guest', 'recipe', 'image'] as const).every((key) => span.fields[key] === fields[key]),
+      (['guest', 'recipe', 'image', 'challenge', 'check'] as const).every(
+        (key) => span.fields[key] === fields[key],
+      ),
   );
   const span = open ?? begun;
   const closed = { ...span, fields: { ...span.fields, ...fields }, end: wall, outcome: status };
@@ -152,6 +158,12 @@ function changeOf(state: RunState, event: RunEvent): Partial<RunState> {
       return { verifications: [...state.verifications, event.result] };
     case 'evidence':
       return { evidence: event };
+    case 'scoreboard':
+      return { board: event.board };
+    case 'deadline':
+      return { deadline: event.deadline };
+    case 'score':
+      return { board: state.board && { ...state.board, result: event.result } };
     case 'sealed':
       return { binding: event.binding };
     case 'failure':
@@ -183,7 +195,13 @@ export function isUp({ status }: RunState): boolean {
   return status === 'running' || status === 'kept';
 }
 
-/** A guest that has stopped has no shell until it is restarted. */
+/** The containment stage and the chains of a build's proof. */
+export function proofSpans({ spans }: RunState): Span[] {
+  return spans.filter(({ stage }) => stage === 'containment' || stage === 'behavioral');
+}
+
+/** A guest that has stopped has no shell until it is restarted. A player has only the foothold's. */
 export function hasShell(state: RunState, guest: string): boolean {
+  if (state.board && guest !== state.plan?.foothold.guest) return false;
   return isUp(state) && state.guests.get(guest)?.state !== 'exited';
 }

@@ -43,7 +43,7 @@ async function startTrusted(request: Request): Promise<{ id: string } | undefine
 export async function startRun(
   path: string,
   mode: RunSummary['mode'],
-  options: { reverify?: boolean } = {},
+  options: Pick<Request, 'reverify' | 'challenge' | 'timeLimitSeconds'> = {},
 ): Promise<void> {
   const started = await startTrusted({ path, mode, keepFailed: true, ...options }).catch(
     toastFailure,

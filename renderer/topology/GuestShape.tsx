@@ -6,6 +6,7 @@ import {
   CircleDashed,
   CircleX,
   Crosshair,
+  Flag,
   Gem,
   LoaderCircle,
   type LucideIcon,
@@ -14,6 +15,7 @@ import {
   TriangleAlert,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { Size } from './geometry.ts';
 import {
   CARD,
   DETAIL_CHARACTER,
@@ -24,7 +26,7 @@ import {
   ruleEnds,
   ruleServices,
 } from './metrics.ts';
-import { type Mark, type PictureGuest, shorten, summarize } from './picture.ts';
+import { type Mark, type PictureGoal, type PictureGuest, shorten, summarize } from './picture.ts';
 
 const MARK_ICONS: Record<Mark['tone'], LucideIcon> = {
   ok: Check,
@@ -70,9 +72,42 @@ function Heading({
       />
       <Icon className="shape-icon" x={15} y={15} size={16} aria-hidden />
       <text className="shape-name" x={45} y={y}>
-        {shorten(guest.name, Math.floor((width - 52) / NAME_CHARACTER))}
+        {shorten(guest.name, Math.floor((width - (guest.isVm ? 80 : 52)) / NAME_CHARACTER))}
       </text>
+      {guest.isVm && (
+        <g className="shape-detail">
+          <rect className="shape-chip" x={width - 33} y={y - 11} width={23} height={15} rx={4} />
+          <text x={width - 21.5} y={y} textAnchor="middle">
+            VM
+          </text>
+        </g>
+      )}
     </>
+  );
+}
+
+/** A tab on the card's lower edge, so that goals take no room from what is inside. */
+function GoalTab({ goals, card }: { goals: PictureGoal[]; card: Size }): ReactNode {
+  const achieved = goals.filter(({ isAchieved }) => isAchieved).length;
+  const ids = goals.map(({ id }) => id);
+  const text =
+    achieved > 0 && goals.length > 1
+      ? `${achieved} of ${goals.length} goals`
+      : summarize(ids, roomFor(card.width - 56));
+  const Icon = achieved === goals.length ? Check : Flag;
+  return (
+    <g
+      className="shape-goals"
+      data-tone={achieved > 0 ? 'ok' : 'info'}
+      transform={`translate(14 ${card.height - 7})`}
+    >
+      <title>{goals.map(({ id, type }) => `Goal ${id} (${type})`).join('\n')}</title>
+      <rect className="shape-pill" width={text.length * DETAIL_CHARACTER + 27} height={16} rx={8} />
+      <Icon x={6} y={3} size={10} strokeWidth={2.5} aria-hidden />
+      <text x={20} y={12}>
+        {text}
+      </text>
+    </g>
   );
 }
 
@@ -220,7 +255,14 @@ export function GuestShape(props: {
   return (
     <g className="shape-guest" data-kind={kindOf(guest)} data-mark={mark?.tone}>
       <title>
-        {[guest.name, guest.image, ...guest.services, mark?.text].filter(Boolean).join('\n')}
+        {[
+          guest.name,
+          `${guest.image}, in a ${guest.isVm ? 'VM' : 'container'}`,
+          ...guest.services,
+          mark?.text,
+        ]
+          .filter(Boolean)
+          .join('\n')}
       </title>
       {isMember ? (
         <>
@@ -233,6 +275,9 @@ export function GuestShape(props: {
         </>
       ) : (
         <LinkedBody guest={guest} mark={mark} />
+      )}
+      {guest.goals.length > 0 && (
+        <GoalTab goals={guest.goals} card={isMember ? CARD : linkedCardOf(guest)} />
       )}
     </g>
   );

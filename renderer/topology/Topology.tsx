@@ -5,13 +5,15 @@ import type { GuestState } from '../../core/runtime/run-events.ts';
 import { policyFlows, routeArrows } from './arrows.ts';
 import { Diagram } from './Diagram.tsx';
 import { layOut } from './layout.ts';
-import { type Mark, pictureOfPlan } from './picture.ts';
+import { type HostedGoal, type Mark, pictureOfPlan } from './picture.ts';
 
 export interface TopologyProps {
   plan: Plan;
   guestStates?: Readonly<Record<string, GuestState>>;
   /** Packets a second, by segment. */
   traffic?: Readonly<Record<string, number>>;
+  /** Drawn on their hosts. */
+  goals?: readonly HostedGoal[];
   /** The name of a guest or a segment. */
   selected?: string;
   onSelect?(name: string | undefined): void;
@@ -30,10 +32,11 @@ export function Topology({
   plan,
   guestStates,
   traffic,
+  goals,
   selected,
   onSelect,
 }: TopologyProps): ReactNode {
-  const layout = useMemo(() => layOut(pictureOfPlan(plan)), [plan]);
+  const layout = useMemo(() => layOut(pictureOfPlan(plan, goals)), [plan, goals]);
   const selection = useMemo(() => new Set(selected === undefined ? [] : [selected]), [selected]);
   const arrows = useMemo(
     () => routeArrows(layout, policyFlows(layout, selection)),

@@ -32,7 +32,12 @@ function describe({ guest }: PlacedGuest, mark: Mark | undefined): string {
   const addresses = guest.interfaces.map(({ network, ip }) =>
     ip ? `${ip} on ${network}` : network,
   );
-  return [`${role} ${guest.name}`, ...addresses, mark?.text].filter(Boolean).join(', ');
+  const goals = guest.goals.map(
+    ({ id, isAchieved }) => `goal ${id}${isAchieved ? ' achieved' : ''}`,
+  );
+  return [`${role} ${guest.name}`, guest.isVm && 'VM', ...addresses, ...goals, mark?.text]
+    .filter(Boolean)
+    .join(', ');
 }
 
 function tileOf(

@@ -22,11 +22,18 @@ export interface PictureRule {
   services: string[];
 }
 
+export interface PictureGoal {
+  id: string;
+  type: string;
+  isAchieved?: boolean;
+}
+
 export interface PictureGuest {
   name: string;
   role: PlanGuest['role'];
   isWindows: boolean;
   isFoothold: boolean;
+  isVm: boolean;
   image: string;
   interfaces: { network: string; ip?: string }[];
   /** Such as `ssh:22`. */
@@ -35,6 +42,7 @@ export interface PictureGuest {
   weaknesses: string[];
   holdsSensitiveData: boolean;
   rules: PictureRule[];
+  goals: PictureGoal[];
 }
 
 /** What a view has to say about one guest, shown on its card. */
@@ -43,7 +51,19 @@ export interface Mark {
   text: string;
 }
 
-export function pictureOfPlan(plan: Plan): Picture {
+export type HostedGoal = PictureGoal & { host?: string | null };
+
+/** Challenges often repeat a goal, which is drawn once. */
+export function goalsByHost(goals: readonly HostedGoal[]): Map<string, PictureGoal[]> {
+  const byHost = new Map<string, Map<string, PictureGoal>>();
+  for (const { host, id, type, isAchieved } of goals) {
+    if (host) byHost.set(host, (byHost.get(host) ?? new Map()).set(id, { id, type, isAchieved }));
+  }
+  return new Map([...byHost].map(([host, byId]) => [host, [...byId.values()]]));
+}
+
+export function pictureOfPlan(plan: Plan, goals: readonly HostedGoal[] = []): Picture {
+  const hosted = goalsByHost(goals);
   return {
     segments: plan.networks.map(({ name, cidr, mode, dhcp, dns }) => ({
       name,
@@ -56,6 +76,8 @@ export function pictureOfPlan(plan: Plan): Picture {
       role: guest.role,
       isWindows: guest.os === 'windows',
       isFoothold: guest.name === plan.foothold.guest,
+      isVm: guest.kind === 'vm',
+      goals: hosted.get(guest.name) ?? [],
       image: guest.image.name,
       interfaces: guest.interfaces.map(({ network, ip }) => ({ network, ip })),
       services: [],

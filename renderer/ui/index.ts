@@ -5,6 +5,7 @@ export { EmptyState } from './EmptyState.tsx';
 export { FailureNotice } from './FailureNotice.tsx';
 export { Field, SearchField, Select, TextField } from './Field.tsx';
 export * from './format.ts';
+export { goalIcon } from './goal-icon.ts';
 export { Facts, ListRow, Section, Toolbar } from './layout.tsx';
 export { Menu, type MenuItem } from './Menu.tsx';
 export { Shortcut } from './Shortcut.tsx';

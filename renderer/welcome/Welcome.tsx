@@ -42,7 +42,10 @@ function Card({ icon: Icon, title, footer, path, children }: CardProps): ReactNo
     <button type="button" className="welcome-card" onClick={() => openPath(path)}>
       <span className="welcome-card-title">
         <Icon size={16} aria-hidden />
-        <strong className="truncate">{title}</strong>
+        {/* The launch benchmark times when this is painted. */}
+        <strong className="truncate" {...{ elementtiming: 'usable' }}>
+          {title}
+        </strong>
       </span>
       <span className="welcome-card-text">{children}</span>
       <span className="welcome-card-footer">

@@ -10,7 +10,7 @@ import {
   removals,
   valueAt,
 } from './change.ts';
-import { formatDocument } from './format.ts';
+import { editYaml } from './edit-yaml.ts';
 import { gatewayFor } from './link-operations.ts';
 import {
   nextFreeAddress,
@@ -23,6 +23,7 @@ import type { Operation } from './operation.ts';
 import { type Outline, type OutlineNode, outlineOf, textAt } from './outline.ts';
 import { essentialReferences, optionalReferences } from './references.ts';
 import { readSource } from './source.ts';
+import { writtenAs } from './written-item.ts';
 
 const SECTIONS = ['networks', 'routers', 'hosts'];
 
@@ -39,8 +40,10 @@ export function copiedNodes(outline: Outline, names: readonly string[]): Outline
   );
 }
 
-/** The nodes as a fragment of range.yaml. */
-export function copyNodes(outline: Outline, names: readonly string[]): string {
+/** The nodes of a range.yaml as a fragment of one, with their comments. */
+export function copyNodes(text: string, names: readonly string[]): string {
+  const source = readSource(text);
+  const outline = outlineOf(source.data);
   const fragment: Record<string, Mapping[]> = {};
   for (const node of copiedNodes(outline, names)) {
     // Addresses are copied as values, since they are worked out anew wherever they are pasted.
@@ -48,9 +51,12 @@ export function copyNodes(outline: Outline, names: readonly string[]): string {
     const resolved = { name: node.name, [key]: valueAt(outline.data, [...node.loc, key]) };
     const section = String(node.loc[0]);
     fragment[section] ??= [];
-    fragment[section].push({ ...(valueAt(outline.written, node.loc) as Mapping), ...resolved });
+    const value = { ...(valueAt(outline.written, node.loc) as Mapping), ...resolved };
+    fragment[section].push(writtenAs(source, node.loc, value));
   }
-  return Object.keys(fragment).length > 0 ? formatDocument(fragment) : '';
+  return Object.keys(fragment).length > 0
+    ? editYaml('', [{ op: 'set', loc: [], value: fragment }])
+    : '';
 }
 
 function readFragment(text: string): Outline {
@@ -140,7 +146,9 @@ export function pasteNodes(text: string): Operation {
       ...rewire(outline, fragment, pastedNames(outline, text)),
     ].reduce((data, change) => changedData(data, change), fragment.written as unknown);
     const additions = SECTIONS.flatMap((section): Change[] => {
-      const values = listAt(fitted, [section]);
+      const values = listAt(fitted, [section]).map((value, index) =>
+        writtenAs(readSource(text), [section, index], value),
+      );
       return values.length > 0 ? [{ op: 'insert', loc: [section], values }] : [];
     });
     const joined = matchingLocs(fitted, 'routers.*.interfaces.*.network').map((loc) =>

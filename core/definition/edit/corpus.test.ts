@@ -42,10 +42,8 @@ function choose(outline, [kind, first, second]) {
   );
   const choices = [addNetwork(name), placeNodes(new Map([[node, { x: first, y: second }]]))];
   if (node)
-    choices.push(
-      renameNode(node, name),
-      deleteNodes([node]),
-      pasteNodes(copyNodes(outline, [node])),
+    choices.push(renameNode(node, name), deleteNodes([node]), (now, texts) =>
+      pasteNodes(copyNodes(texts.range, [node]))(now, texts),
     );
   if (network) {
     choices.push(addHost(name, [network]), addRouter(name, [network]), placeAttacker(network));

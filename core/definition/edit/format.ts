@@ -10,6 +10,15 @@ export interface Style {
   bracePadding: string;
 }
 
+const givenLines = new WeakMap<object, string[]>();
+
+/** A copy of a mapping that, as an item of a list, is written as these lines. */
+export function withItemLines(value: Mapping, lines: string[]): Mapping {
+  const copy = { ...value };
+  givenLines.set(copy, lines);
+  return copy;
+}
+
 const RETYPED_WORD = /^(y|n|yes|no|on|off|true|false|null|~|<<|=|[-+]?\.(inf|nan))$/i;
 // Wider than any one reader's rules: octal, hex, base 60, exponents and dates, in 1.1 or 1.2.
 const RETYPED_NUMBER =
@@ -97,6 +106,8 @@ export function itemLines(
   style: Style,
   inline = fitsInline(value, style),
 ): string[] {
+  const given = isMapping(value) && givenLines.get(value);
+  if (given) return given;
   if (inline) return [`- ${formatInline(value, style, false)}`];
   const [first, ...rest] = blockLines(value, style);
   return [`- ${first}`, ...indented(rest, 2)];

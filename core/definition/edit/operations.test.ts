@@ -139,7 +139,7 @@ test('a denial goes ahead of the rules that would hide it', () => {
 });
 
 test('a pasted copy gets its own names, subnets and addresses', () => {
-  const range = valid(pasteNodes(copyNodes(outline, ['front', 'back', 'gate'])));
+  const range = valid(pasteNodes(copyNodes(texts.range, ['front', 'back', 'gate'])));
   expect(range.networks[2]).toMatchObject({
     name: 'front-2',
     cidr: '10.1.3.0/24',
@@ -147,9 +147,31 @@ test('a pasted copy gets its own names, subnets and addresses', () => {
   });
   expect(range.hosts[2].interfaces).toEqual([{ network: 'front-2', ip: '10.1.3.10' }]);
   expect(range.routers[1].acl[0]).toMatchObject({ from: 'web-2', to: 'back-2' });
-  expect(valid(pasteNodes(copyNodes(outline, ['web']))).hosts[2].interfaces[0].ip).toBe(
+  expect(valid(pasteNodes(copyNodes(texts.range, ['web']))).hosts[2].interfaces[0].ip).toBe(
     '10.1.1.11',
   );
+});
+
+test('a copy keeps its comments, in a file of another style too', () => {
+  const commented = `hosts:
+    # The one that is attacked.
+    -   name: web  # public
+        os: {type: linux}
+        image: 'debian'
+        interfaces:
+            # Pinned for the DNS record.
+            - {network: front, ip: 10.1.1.10}
+`;
+  const { range } = applyOperations(texts, [pasteNodes(copyNodes(commented, ['web']))]);
+  expect(range).toContain(`
+  # The one that is attacked.
+  -   name: web-2  # public
+      os: {type: linux}
+      image: 'debian'
+      interfaces:
+          # Pinned for the DNS record.
+          - {network: front, ip: 10.1.1.11}
+`);
 });
 
 test('a pasted guest keeps its address and MAC only while they are free', () => {

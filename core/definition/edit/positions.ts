@@ -20,6 +20,18 @@ export function placeNodes(corners: ReadonlyMap<string, { x: number; y: number }
   };
 }
 
+/** Says how a guest runs, in range.studio.yaml. With no kind, it runs as the others do. */
+export function setRuntime(name: string, kind: 'container' | 'vm' | undefined): Operation {
+  return (_, { studio }) => {
+    const { data } = readSource(studio);
+    const known = valueAt(data, ['runtime']);
+    const kinds = { ...(isMapping(known) ? known : {}), [name]: kind };
+    const runtime = Object.values(kinds).some(Boolean) ? kinds : undefined;
+    const value = isMapping(data) ? { ...data, runtime } : { version: 1, runtime };
+    return { studio: [{ op: 'set', loc: [], value }] };
+  };
+}
+
 export const forgetPositions: Operation = () => ({
   studio: [{ op: 'remove', loc: [], keys: ['positions'] }],
 });

@@ -19,24 +19,49 @@ import {
 
 const QUOTES: Record<string, '"' | "'"> = { QUOTE_DOUBLE: '"', QUOTE_SINGLE: "'" };
 
-function isBlockScalar(node: unknown): node is Scalar {
+function isBlockScalar(node: unknown): node is Scalar & { type: 'BLOCK_FOLDED' | 'BLOCK_LITERAL' } {
   return isScalar(node) && (node.type === 'BLOCK_FOLDED' || node.type === 'BLOCK_LITERAL');
 }
 
-/** New prose for a `>` or `|` scalar, in that same style, unless it needs more than a plain one. */
+/** The header and lines of a `>` or `|` scalar, unless the text needs more than a plain one. */
+function proseLines(
+  value: string,
+  type: Scalar.Type | undefined,
+  column: number,
+): string[] | undefined {
+  const scalar = Object.assign(new Scalar(value), { type });
+  const [header = '', ...lines] = stringify(scalar, { lineWidth: 80 - column }).split('\n');
+  if (!/^[|>]-?$/.test(header) || /^\s|[ \t]$/m.test(value.replace(/\n+/g, '\n'))) return undefined;
+  return [header, ...indented(lines.slice(0, -1), column)];
+}
+
+/** Text that gains a second line becomes a `|` scalar, which reads better than `\n` in quotes. */
+function startProse({ text, style }: Source, entry: Entry, value: string): TextEdit[] | undefined {
+  const column = columnOf(text, entry.start);
+  const end = lineEnd(text, entry.end);
+  // A comment indented below would become part of the text.
+  if ((/^\s*\n( *)#/.exec(text.slice(end))?.[1]?.length ?? 0) > column) return undefined;
+  const [header, ...lines] = proseLines(value, 'BLOCK_LITERAL', column + style.indent) ?? [];
+  if (!header) return undefined;
+  return [
+    replaceSpan(entry.valueMark, entry.end, ` ${header}`),
+    replaceSpan(end, end, ['', ...lines].join(lineBreakAt(text, entry.end))),
+  ];
+}
+
+/** New prose for a `>` or `|` scalar, in that same style. */
 function replaceProse(source: Source, node: Scalar, value: string): TextEdit[] | undefined {
   const { text } = source;
   const { start, end } = spanOf(text, node);
   const body = nextLineStart(text, start);
   const column = /^( +)\S/m.exec(text.slice(body, end))?.[1]?.length;
   if (column === undefined) return undefined;
-  const scalar = Object.assign(new Scalar(value), { type: node.type });
-  const [header = '', ...lines] = stringify(scalar, { lineWidth: 80 - column }).split('\n');
-  if (!/^[|>]-?$/.test(header) || /^\s|[ \t]$/m.test(value.replace(/\n+/g, '\n'))) return undefined;
+  const [header, ...lines] = proseLines(value, node.type, column) ?? [];
+  if (!header) return undefined;
   const headerEnd = start + text.slice(start, body).search(/\s/);
   return [
     replaceSpan(start, headerEnd, header),
-    replaceSpan(body, end, indented(lines.slice(0, -1), column).join(lineBreakAt(text, start))),
+    replaceSpan(body, end, lines.join(lineBreakAt(text, start))),
   ];
 }
 
@@ -76,6 +101,11 @@ export function replaceValue(source: Source, place: Place, value: unknown): Text
   const prose =
     isBlockScalar(node) && typeof value === 'string' && replaceProse(source, node, value);
   if (prose) return prose;
+  const isOneLine = isScalar(node) && !isBlockScalar(node) && !String(node.value).includes('\n');
+  if (isOneLine && entry.keyNode && !parent?.flow && typeof value === 'string') {
+    const started = value.trim().includes('\n') && startProse(source, entry, value);
+    if (started) return started;
+  }
   const written = inlineText(source, place, value);
   const span = node && spanOf(source.text, node);
   if (span && span.end > span.start && !(isCollection(node) && !node.flow)) {

@@ -1,5 +1,5 @@
 import { Panel } from '@xyflow/react';
-import { Ellipsis, Network, Radar, Search } from 'lucide-react';
+import { Ellipsis, Flag, Network, Radar, Search } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { textAt } from '../../../core/definition/edit/outline.ts';
 import { forgetPositions } from '../../../core/definition/edit/positions.ts';
@@ -9,6 +9,7 @@ import type { Layout } from '../../topology/layout.ts';
 import type { Scene } from '../../topology/StillPicture.tsx';
 import { Button, IconButton, Menu, toastFailure } from '../../ui/index.ts';
 import { type Choice, Chooser } from '../Chooser.tsx';
+import { showChallenges } from '../challenges/actions.ts';
 import { perform } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
 import { addPart, deleteSelection, duplicateSelection } from './actions.ts';
@@ -25,6 +26,7 @@ function nodeChoices({ segments, guests }: Layout, onFound: () => void): Choice[
             ...node.guest.interfaces.map(({ ip }) => ip),
             ...node.guest.services,
             ...node.guest.weaknesses,
+            ...node.guest.goals.map(({ id }) => id),
           ].join(' ')
         : node.segment.cidr,
     choose: () => {
@@ -81,6 +83,7 @@ export function CanvasTools({ scene, onFit, onFound }: CanvasToolsProps): ReactN
   useCommands([
     { id: 'design.find', title: 'Find a node', shortcut: 'Mod+P', run: () => setFinding(true) },
     { id: 'design.reach', title: 'Show or hide reachability', run: toggleReach },
+    { id: 'design.challenges', title: 'Edit the challenges', run: () => showChallenges() },
     { id: 'design.fit', title: 'Fit the picture to the view', run: onFit },
     ...PARTS.map(({ kind }) => ({
       id: `design.add-${kind}`,
@@ -94,6 +97,7 @@ export function CanvasTools({ scene, onFit, onFound }: CanvasToolsProps): ReactN
       <Button variant="ghost" icon={Radar} aria-pressed={showsReach} onClick={toggleReach}>
         Reach
       </Button>
+      <IconButton icon={Flag} label="Edit the challenges" onClick={() => showChallenges()} />
       <IconButton
         icon={Search}
         label="Find a node"

@@ -162,7 +162,7 @@ export function deleteSelection(): void {
 
 /** The selected nodes as YAML. If there is nothing to copy, says why. */
 export function copySelection(): string | undefined {
-  const text = copyNodes(currentOutline(), selectedNames());
+  const text = copyNodes(rangeTexts(useDesign.getState()).range, selectedNames());
   if (text) return text;
   toast('Select a segment, host or router to copy. A range has only one attack box.', {
     tone: 'info',
@@ -188,7 +188,7 @@ export function cutSelection(): string | undefined {
 }
 
 export function paste(text: string): void {
-  // The clipboard has neither the nodes' comments nor the rules that named them.
+  // The clipboard lacks the rules that named the nodes.
   if (lastCut?.text === text.replaceAll('\r', '') && lastCut.left === useDesign.getState().texts) {
     replaceTexts(lastCut.before);
     refresh(true);

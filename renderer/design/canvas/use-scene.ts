@@ -1,5 +1,5 @@
 import { useMemo } from 'react';
-import { nodeHolding } from '../../../core/definition/edit/outline.ts';
+import { nodeHolding, textAt } from '../../../core/definition/edit/outline.ts';
 import { type Arrow, policyFlows, routeArrows } from '../../topology/arrows.ts';
 import { type Layout, layOut } from '../../topology/layout.ts';
 import type { Decorations, Problems } from '../../topology/nodes.ts';
@@ -12,7 +12,7 @@ const MOST_MARKED = 200;
 function problemsByNode(analysis: Analysis): Map<string, Problems> {
   const byNode = new Map<string, Problems>();
   for (const problem of analysis.problems
-    .filter(({ role }) => role === 'range')
+    .filter(({ role }) => role === 'range' || role === 'challenges')
     .slice(0, MOST_MARKED)) {
     const name = nameOfNodeWith(problem, analysis);
     if (name === undefined) continue;
@@ -27,9 +27,10 @@ function problemsByNode(analysis: Analysis): Map<string, Problems> {
 
 /** A syntax error has no location in the data, so it goes to the nearest node named above it. */
 function nameOfNodeWith(
-  { loc, offset }: Problem,
-  { outline, isReadable, texts }: Analysis,
+  { role, loc, offset }: Problem,
+  { outline, isReadable, texts, challenges }: Analysis,
 ): string | undefined {
+  if (role === 'challenges') return textAt(challenges.source.value, [...loc.slice(0, 4), 'host']);
   if (isReadable) return nodeHolding(outline, loc)?.name;
   const section =
     texts.range

@@ -9,15 +9,20 @@ import {
   Unplug,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { listAt } from '../../../core/definition/edit/change.ts';
 import { ATTACK_BOX_KEYS } from '../../../core/definition/edit/node-operations.ts';
 import type { OutlineNode } from '../../../core/definition/edit/outline.ts';
-import { Button, formatCount, IconButton } from '../../ui/index.ts';
+import { Button, formatCount, IconButton, Tabs } from '../../ui/index.ts';
 import { deleteSelection, duplicateSelection } from '../canvas/actions.ts';
+import { showChallenges } from '../challenges/actions.ts';
+import { Challenges } from '../challenges/Challenges.tsx';
+import { HostGoals } from '../challenges/GoalList.tsx';
 import { reachOrigin } from '../reach/overlay.ts';
 import { ReachList } from '../reach/ReachList.tsx';
 import { prepareToEdit } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
 import { FormGroup } from './controls.tsx';
+import { RuntimeField } from './RuntimeField.tsx';
 import { SchemaForm } from './SchemaForm.tsx';
 
 const KINDS: Record<OutlineNode['role'], { title: string; icon: LucideIcon }> = {
@@ -31,7 +36,7 @@ const DRAWN_SECTIONS = ['range', 'networks', 'routers', 'hosts', 'attacker'];
 
 function Heading({ nodes }: { nodes: OutlineNode[] }): ReactNode {
   const [first] = nodes;
-  if (!first) return <h2>Range</h2>;
+  if (!first) return null;
   const { title, icon: Icon } = KINDS[first.role];
   const deleteNodes = (): void => {
     select(nodes.map(({ name }) => name));
@@ -72,7 +77,10 @@ function Forms({ nodes, foothold }: { nodes: OutlineNode[]; foothold: string }):
   }
   return (
     <>
-      <SchemaForm loc={node.loc} />
+      <SchemaForm loc={node.loc}>
+        {node.role !== 'network' && <RuntimeField name={node.name} />}
+        {(node.role === 'host' || node.role === 'router') && <HostGoals host={node.name} />}
+      </SchemaForm>
       {node.role === 'host' && node.name === foothold && (
         <FormGroup name="attacker">
           <SchemaForm loc={['attacker']} omit={ATTACK_BOX_KEYS} />
@@ -84,18 +92,32 @@ function Forms({ nodes, foothold }: { nodes: OutlineNode[]; foothold: string }):
 
 export function Inspector(): ReactNode {
   const analysis = useDesign((state) => state.analysis);
-  const { names, link } = useDesign((state) => state.selection);
+  const { names, link, inChallenges } = useDesign((state) => state.selection);
   const showsReach = useDesign((state) => state.showsReach);
   const { outline, plan, isReadable } = analysis;
   const nodes = names.flatMap((name) => outline.nodes.get(name) ?? []);
   const origin = showsReach && reachOrigin(analysis, names);
+  const showsChallenges = nodes.length === 0 && inChallenges !== undefined;
+  const count = listAt(analysis.challenges.source.value, ['challenges']).length;
   return (
     <aside className="pane inspector" aria-label="Inspector" onPointerEnter={prepareToEdit}>
-      <div className="inspector-head">
-        <Heading nodes={nodes} />
-      </div>
+      {nodes.length > 0 ? (
+        <div className="inspector-head">
+          <Heading nodes={nodes} />
+        </div>
+      ) : (
+        <Tabs
+          label="Subject"
+          tabs={[
+            { id: 'range', label: 'Range' },
+            { id: 'challenges', label: 'Challenges', count },
+          ]}
+          value={showsChallenges ? 'challenges' : 'range'}
+          onChange={(id) => (id === 'range' ? select([]) : showChallenges())}
+        />
+      )}
       <div key={nodes[0]?.loc.join()} className="scroll">
-        {plan && origin && <ReachList plan={plan} from={origin} />}
+        {plan && origin && !showsChallenges && <ReachList plan={plan} from={origin} />}
         <fieldset className="inspector-forms" disabled={!isReadable}>
           {!isReadable && <small className="form-problem">Fix the YAML syntax to edit here.</small>}
           {link && (
@@ -103,7 +125,7 @@ export function Inspector(): ReactNode {
               Disconnect from {link}
             </Button>
           )}
-          <Forms nodes={nodes} foothold={outline.foothold} />
+          {showsChallenges ? <Challenges /> : <Forms nodes={nodes} foothold={outline.foothold} />}
         </fieldset>
       </div>
     </aside>

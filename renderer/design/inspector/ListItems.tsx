@@ -2,7 +2,7 @@ import { ArrowDown, ArrowUp, ChevronRight, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { assignment, type Loc } from '../../../core/definition/edit/change.ts';
 import { IconButton } from '../../ui/index.ts';
-import { changeRange } from '../state/editing.ts';
+import { changeFile } from '../state/editing.ts';
 
 interface ItemActionsProps {
   /** The item's own location. */
@@ -23,7 +23,7 @@ export function ItemActions({
 }: ItemActionsProps): ReactNode {
   const from = Number(loc.at(-1));
   const move = (to: number): void =>
-    void (changeRange({ op: 'move', loc: loc.slice(0, -1), from, to }) && onMoved?.(to));
+    void (changeFile({ op: 'move', loc: loc.slice(0, -1), from, to }) && onMoved?.(to));
   return (
     <span className="item-actions">
       {count > 1 && (
@@ -45,7 +45,7 @@ export function ItemActions({
       <IconButton
         icon={Trash2}
         label={`Remove ${name}`}
-        onClick={onRemove ?? (() => changeRange(assignment(loc, undefined)))}
+        onClick={onRemove ?? (() => changeFile(assignment(loc, undefined)))}
       />
     </span>
   );

@@ -6,13 +6,14 @@ import { setSubnet } from '../../../core/definition/edit/node-operations.ts';
 import { nodeHolding, textAt } from '../../../core/definition/edit/outline.ts';
 import { rename } from '../canvas/actions.ts';
 import type { Analysis } from '../state/analysis.ts';
-import { changeRange, perform } from '../state/editing.ts';
+import { changeFile, perform } from '../state/editing.ts';
+import { roleOf, writtenFile } from '../state/form-file.ts';
 import { useDesign } from '../state/store.ts';
 import { ChoiceInput, FieldProblems, FormRow, TextInput } from './controls.tsx';
 import { choicesOf, schemaAt, typedValue } from './schema.ts';
-import { namesFor, suggestedImages } from './suggestions.ts';
+import { namesFor, suggestedForGoal, suggestedImages } from './suggestions.ts';
 
-const PROSE_KEYS = new Set<unknown>(['description', 'note']);
+const PROSE_KEYS = new Set<unknown>(['description', 'note', 'prompt', 'rubric']);
 
 /** What an address or subnet is when left out, and a free one to use instead. */
 function offerFor({ outline, picture }: Analysis, loc: Loc): { automatic?: string; free?: string } {
@@ -46,9 +47,10 @@ interface ScalarFieldProps {
 export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFieldProps): ReactNode {
   const analysis = useDesign((state) => state.analysis);
   const { outline } = analysis;
-  const schema = schemaAt(loc);
+  const file = writtenFile(analysis, loc);
+  const schema = schemaAt(loc, file);
   const name = String(loc.at(-1));
-  const written = textAt(outline.written, loc) ?? '';
+  const written = textAt(file, loc) ?? '';
   // A field of one line would drop the line breaks of, say, a file's content.
   const isProse = PROSE_KEYS.has(name) || written.includes('\n');
   const choices = choicesOf(schema) ?? namesFor(outline, loc);
@@ -62,24 +64,24 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
     // A block of text ends in a line break that the field does not show.
     const ended = written.endsWith('\n') ? `${text}\n` : text;
     // A quoted "600" is text on purpose.
-    const isQuoted = typeof valueAt(outline.written, loc) === 'string' && loc.at(-2) === 'vars';
+    const isQuoted = typeof valueAt(file, loc) === 'string' && loc.at(-2) === 'vars';
     const value = isQuoted ? ended : typedValue(schema, ended);
     if (isOwnKey && name === 'name') rename(node.name, text);
     else if (node && name === 'network')
       perform(reconnect(node.name, textAt(outline.data, loc) ?? '', text));
     else if (isOwnKey && name === 'cidr') perform(setSubnet(node.name, text));
-    else changeRange(assignment(loc, text === '' && !isRequired ? undefined : value));
+    else changeFile(assignment(loc, text === '' && !isRequired ? undefined : value));
   }
 
   function control(): ReactNode {
     if (schema.type === 'boolean') {
-      const checked = valueAt(outline.data, loc) === true;
+      const checked = valueAt(roleOf(loc) === 'range' ? outline.data : file, loc) === true;
       return (
         <input
           type="checkbox"
           aria-label={name}
           checked={checked}
-          onChange={() => changeRange(assignment(loc, !checked))}
+          onChange={() => changeFile(assignment(loc, !checked))}
         />
       );
     }
@@ -100,7 +102,9 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
         label={name}
         value={written.replace(/\n$/, '')}
         placeholder={fallback}
-        suggestions={name === 'image' ? suggestedImages(outline) : undefined}
+        suggestions={
+          name === 'image' ? suggestedImages(outline) : suggestedForGoal(outline, file, loc)
+        }
         {...{ isProse, autoFocus }}
         onCommit={commit}
       />

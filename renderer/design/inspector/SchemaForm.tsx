@@ -5,7 +5,8 @@ import { connect } from '../../../core/definition/edit/link-operations.ts';
 import { nodeHolding, type Outline } from '../../../core/definition/edit/outline.ts';
 import { isMapping } from '../../../core/definition/yaml-source.ts';
 import { IconButton, Select } from '../../ui/index.ts';
-import { changeRange, perform } from '../state/editing.ts';
+import { changeFile, perform } from '../state/editing.ts';
+import { writtenFile } from '../state/form-file.ts';
 import { useDesign } from '../state/store.ts';
 import { AclTable } from './AclTable.tsx';
 import {
@@ -19,7 +20,7 @@ import {
 import { FoldedItem, ItemActions } from './ListItems.tsx';
 import { RecipeSteps } from './RecipeSteps.tsx';
 import { ScalarField } from './ScalarField.tsx';
-import { choicesOf, mappingOf, schemaAt, startingValue } from './schema.ts';
+import { choicesOf, mappingOf, type Schema, schemaAt, startingValue } from './schema.ts';
 import { namesFor } from './suggestions.ts';
 
 /** Optional keys that are wanted so often that their fields are there from the start. */
@@ -33,11 +34,20 @@ const USUAL_KEYS = new Set([
   'dhcp',
   'sensitive',
   'password',
+  'weight',
+  'segment',
+  'beacon_segment',
 ]);
+/** Keys that go before or after where their schema has them. */
+const RANKS: Record<string, number> = { name: -1, acl: -1, weight: 1, primitive: 1 };
 const OWN_LIST = 'custom';
 
 function useOutline(): Outline {
   return useDesign((state) => state.analysis.outline);
+}
+
+function useWrittenFile(loc: Loc): unknown {
+  return useDesign((state) => writtenFile(state.analysis, loc));
 }
 
 function summaryOf(item: unknown): { name: string; detail: string } {
@@ -54,7 +64,7 @@ function addItem(outline: Outline, loc: Loc): void {
     );
     if (free) return void perform(connect(guest.name, free.name));
   }
-  changeRange({ op: 'insert', loc, values: [startingValue(schemaAt([...loc, 0]), 0)] });
+  changeFile({ op: 'insert', loc, values: [startingValue(schemaAt([...loc, 0]), 0)] });
 }
 
 function ListField({ loc }: { loc: Loc }): ReactNode {
@@ -91,7 +101,7 @@ function NamedItemsField({ loc }: { loc: Loc }): ReactNode {
   const add = (name: string): void => {
     const entry = [...loc, name];
     if (!entries.some(([key]) => key === name))
-      changeRange(assignment(entry, startingValue(schemaAt(entry), name)));
+      changeFile(assignment(entry, startingValue(schemaAt(entry), name)));
   };
   return (
     <FormGroup name={String(loc.at(-1))} description={schemaAt(loc).description}>
@@ -117,7 +127,7 @@ function WordOrMappingField({ loc }: { loc: Loc }): ReactNode {
   const name = String(loc.at(-1));
   const value = valueAt(useOutline().written, loc) ?? schema.default;
   const choose = (word: string): void =>
-    void changeRange(assignment(loc, word === OWN_LIST ? startingValue(schema, name) : word));
+    void changeFile(assignment(loc, word === OWN_LIST ? startingValue(schema, name) : word));
   return (
     <>
       <FormRow name={name} description={schema.description}>
@@ -133,8 +143,7 @@ function WordOrMappingField({ loc }: { loc: Loc }): ReactNode {
   );
 }
 
-function isGroup(loc: Loc): boolean {
-  const { type, items } = schemaAt(loc);
+function isGroup({ type, items }: Schema = {}): boolean {
   return type === 'object' || items?.type === 'object';
 }
 
@@ -148,7 +157,8 @@ function KeyField({
   autoFocus: boolean;
 }): ReactNode {
   const outline = useOutline();
-  const schema = schemaAt(loc);
+  const file = useWrittenFile(loc);
+  const schema = schemaAt(loc, file);
   const name = String(loc.at(-1));
   const router = name === 'acl' ? nodeHolding(outline, loc) : undefined;
   if (router?.role === 'router') return <AclTable router={router} />;
@@ -159,10 +169,10 @@ function KeyField({
       <FormRow name={name} description={schema.description}>
         <ChipsInput
           label={name}
-          values={listAt(outline.written, loc)}
+          values={listAt(file, loc)}
           suggestions={namesFor(outline, loc)?.map((value) => ({ value }))}
           onCommit={(values) =>
-            changeRange(assignment(loc, values.length > 0 || isRequired ? values : undefined))
+            changeFile(assignment(loc, values.length > 0 || isRequired ? values : undefined))
           }
         />
         <FieldProblems loc={loc} deep />
@@ -187,25 +197,40 @@ function KeyField({
   );
 }
 
+interface SchemaFormProps {
+  loc: Loc;
+  omit?: readonly string[];
+  /** Further rows, which go after the plain keys and before the groups. */
+  children?: ReactNode;
+}
+
 /** A field for each key of the mapping at `loc`. Unused optional keys wait behind "Add a key". */
-export function SchemaForm({ loc, omit = [] }: { loc: Loc; omit?: readonly string[] }): ReactNode {
+export function SchemaForm({ loc, omit = [], children }: SchemaFormProps): ReactNode {
   const outline = useOutline();
   const [revealed, setRevealed] = useState<string[]>([]);
-  const { properties = {}, required = [] } = mappingOf(schemaAt(loc)) ?? {};
+  const file = useWrittenFile(loc);
+  const { properties = {}, required = [] } = mappingOf(schemaAt(loc, file)) ?? {};
   const keys = Object.keys(properties).filter((key) => !omit.includes(key));
   const isShown = (key: string): boolean =>
     required.includes(key) ||
     USUAL_KEYS.has(key) ||
     revealed.includes(key) ||
-    valueAt(outline.written, [...loc, key]) !== undefined;
-  const rank = (key: string): number =>
-    key === 'name' ? 0 : !isGroup([...loc, key]) ? 1 : key === 'acl' ? 2 : 3;
+    valueAt(file, [...loc, key]) !== undefined;
+  const shown = keys.filter(isShown).sort((a, b) => (RANKS[a] ?? 0) - (RANKS[b] ?? 0));
+  const field = (key: string): ReactNode => (
+    <KeyField
+      key={key}
+      loc={[...loc, key]}
+      isRequired={required.includes(key)}
+      autoFocus={key === revealed.at(-1)}
+    />
+  );
   const hidden = keys.filter((key) => !isShown(key));
 
   function reveal(key: string): void {
-    const schema = schemaAt([...loc, key]);
+    const schema = properties[key] ?? {};
     if (schema.properties || schema.type === 'boolean')
-      return void changeRange(assignment([...loc, key], startingValue(schema, key)));
+      return void changeFile(assignment([...loc, key], startingValue(schema, key)));
     setRevealed([...revealed, key]);
     if (schema.items?.type === 'object') setTimeout(() => addItem(outline, [...loc, key]));
   }
@@ -213,17 +238,9 @@ export function SchemaForm({ loc, omit = [] }: { loc: Loc; omit?: readonly strin
   return (
     <div className="form">
       <FieldProblems loc={loc} />
-      {keys
-        .filter(isShown)
-        .sort((a, b) => rank(a) - rank(b))
-        .map((key) => (
-          <KeyField
-            key={key}
-            loc={[...loc, key]}
-            isRequired={required.includes(key)}
-            autoFocus={key === revealed.at(-1)}
-          />
-        ))}
+      {shown.filter((key) => !isGroup(properties[key])).map(field)}
+      {children}
+      {shown.filter((key) => isGroup(properties[key])).map(field)}
       {hidden.length > 0 && (
         <Select
           className="form-add"

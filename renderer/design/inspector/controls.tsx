@@ -3,6 +3,7 @@ import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState 
 import { formatPath } from '../../../core/definition/diagnostics.ts';
 import type { Loc } from '../../../core/definition/edit/change.ts';
 import { IconButton, Menu, Select, TextField } from '../../ui/index.ts';
+import { roleOf } from '../state/form-file.ts';
 import { useDesign } from '../state/store.ts';
 import type { Suggestion } from './suggestions.ts';
 
@@ -62,7 +63,13 @@ export function TextInput({
     return (
       <textarea
         className="input"
-        rows={Math.min(7, 2 + Math.floor(value.length / 44))}
+        rows={Math.min(
+          10,
+          1 +
+            (draft ?? value)
+              .split('\n')
+              .reduce((rows, line) => rows + 1 + Math.floor(line.length / 44), 0),
+        )}
         {...shared}
       />
     );
@@ -173,7 +180,7 @@ export function FieldProblems({ loc, deep }: { loc: Loc; deep?: boolean }): Reac
   return problems
     .filter(
       ({ role, loc: at }) =>
-        role === 'range' && formatPath(deep ? at.slice(0, loc.length) : at) === wanted,
+        role === roleOf(loc) && formatPath(deep ? at.slice(0, loc.length) : at) === wanted,
     )
     .map(({ severity, message, hint, path }) => (
       <small key={`${path} ${message}`} className="form-problem" data-severity={severity}>

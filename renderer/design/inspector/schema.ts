@@ -1,7 +1,9 @@
-import type { Key, Loc } from '../../../core/definition/edit/change.ts';
-import { rangeJsonSchema } from '../../../core/definition/json-schema.ts';
+import { GOAL_TYPES } from '../../../core/definition/edit/challenge-operations.ts';
+import { type Key, type Loc, valueAt } from '../../../core/definition/edit/change.ts';
+import { challengesJsonSchema, rangeJsonSchema } from '../../../core/definition/json-schema.ts';
+import { roleOf } from '../state/form-file.ts';
 
-/** As much of JSON Schema as range.yaml uses. */
+/** As much of JSON Schema as range.yaml and challenges.yaml use. */
 export interface Schema {
   type?: string | string[];
   description?: string;
@@ -16,7 +18,7 @@ export interface Schema {
   additionalProperties?: Schema | false;
 }
 
-const root = rangeJsonSchema() as Schema;
+const ROOTS = { range: rangeJsonSchema() as Schema, challenges: challengesJsonSchema() as Schema };
 
 /** The mapping among a union's choices, such as `{allow: …}` beside `none` and `open`. */
 export function mappingOf(schema: Schema): Schema | undefined {
@@ -27,12 +29,15 @@ export function choicesOf(schema: Schema): string[] | undefined {
   return [schema, ...(schema.anyOf ?? [])].find((choice) => choice.enum)?.enum;
 }
 
-export function schemaAt(loc: Loc): Schema {
-  return loc.reduce((schema: Schema, key): Schema => {
+/** A goal's keys depend on its type, which is looked up in `written`. */
+export function schemaAt(loc: Loc, written?: unknown): Schema {
+  return loc.reduce((schema: Schema, key, depth): Schema => {
+    if (typeof key === 'number' && loc[depth - 1] === 'goals')
+      return GOAL_TYPES.get(valueAt(written, [...loc.slice(0, depth + 1), 'type']) as string) ?? {};
     if (typeof key === 'number') return schema.items ?? {};
     const { properties, additionalProperties } = mappingOf(schema) ?? {};
     return (properties ? properties[key] : additionalProperties) || {};
-  }, root);
+  }, ROOTS[roleOf(loc)]);
 }
 
 const STARTING_VALUES: Record<Key, unknown> = {
@@ -68,6 +73,7 @@ export function startingValue(schema: Schema, key: Key): unknown {
 export function typedValue(schema: Schema, text: string): unknown {
   const types = [schema, ...(schema.anyOf ?? [])].flatMap(({ type }) => type ?? []);
   if (types.includes('integer') && /^(0|-?[1-9]\d{0,14})$/.test(text)) return Number(text);
+  if (types.includes('number') && /^-?\d{0,15}\.?\d{1,6}$/.test(text)) return Number(text);
   if (types.includes('boolean') && /^(true|false)$/.test(text)) return text === 'true';
   return text;
 }

@@ -1,4 +1,4 @@
-import { type Loc, listAt } from '../../../core/definition/edit/change.ts';
+import { type Loc, listAt, valueAt } from '../../../core/definition/edit/change.ts';
 import { type Outline, routersOn, textAt } from '../../../core/definition/edit/outline.ts';
 
 export interface Suggestion {
@@ -65,9 +65,43 @@ export function namesFor(outline: Outline, loc: Loc): string[] | undefined {
       return namesAt([...owner, 'services']);
     case 'domains.parent':
       return namesAt(['active_directory', 'domains']);
+    case 'goals.host':
+      return names(guests.filter(({ role }) => role !== 'attacker'));
+    case 'goals.segment':
+    case 'goals.beacon_segment':
+      return names(networks);
+    case 'goals.variable':
+      return Object.keys(valueAt(data, ['variables']) ?? {});
+    case 'goals.collector':
+      return listAt(data, ['defense', 'telemetry']).flatMap((flow) =>
+        ['collector', 'sink'].flatMap((key) => textAt(flow, [key]) ?? []),
+      );
     default:
       return undefined;
   }
+}
+
+/** For a key of a goal: the list of its host, and the key of that list's items, to offer from. */
+const DECLARED_ON_HOST = new Map<unknown, [string, string]>([
+  ['owner', ['users', 'name']],
+  ['principal', ['users', 'name']],
+  ['service_user', ['users', 'name']],
+  ['service', ['services', 'name']],
+  ['port', ['services', 'port']],
+]);
+
+export function suggestedForGoal(
+  { nodes, data }: Outline,
+  challenges: unknown,
+  loc: Loc,
+): Suggestion[] | undefined {
+  const [list, key] = DECLARED_ON_HOST.get(loc.at(-1)) ?? [];
+  const host = nodes.get(textAt(challenges, [...loc.slice(0, -1), 'host']) ?? '');
+  if (loc.at(-3) !== 'goals' || !list || !key || !host) return undefined;
+  const declared = listAt(data, [...host.loc, list]).flatMap((item) => textAt(item, [key]) ?? []);
+  return [...new Set([...declared, ...(list === 'users' ? ['root'] : [])])].map((value) => ({
+    value,
+  }));
 }
 
 export function suggestedImages({ guests, data }: Outline): Suggestion[] {

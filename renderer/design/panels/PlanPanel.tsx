@@ -48,19 +48,28 @@ export function PlanPanel({ plan }: { plan: Plan }): ReactNode {
       <table className="table plan mono" aria-label="Plan">
         <thead>
           <tr>
-            {['Guest', 'Image', 'CPUs', 'Memory', 'Segment', 'Address', 'MAC', 'Gateway'].map(
-              (heading) => (
-                <th key={heading} scope="col">
-                  {heading}
-                </th>
-              ),
-            )}
+            {[
+              'Guest',
+              'Kind',
+              'Image',
+              'CPUs',
+              'Memory',
+              'Segment',
+              'Address',
+              'MAC',
+              'Gateway',
+            ].map((heading) => (
+              <th key={heading} scope="col">
+                {heading}
+              </th>
+            ))}
           </tr>
         </thead>
         <tbody>
-          {guests.slice(0, MOST_LISTED).map(({ name, image, resources, interfaces }) => (
+          {guests.slice(0, MOST_LISTED).map(({ name, kind, image, resources, interfaces }) => (
             <tr key={name}>
               <td>{name}</td>
+              <td>{kind}</td>
               <td>{image.name}</td>
               <td>{resources.cpus}</td>
               <td>{formatMemory(resources.memory_mb)}</td>

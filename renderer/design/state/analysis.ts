@@ -1,5 +1,6 @@
 import type { Diagnostic } from '../../../core/definition/diagnostics.ts';
 import { toDiagnostics } from '../../../core/definition/diagnostics.ts';
+import { goalsOf, type OutlineGoal } from '../../../core/definition/edit/challenge-operations.ts';
 import type { FileRole, RangeTexts } from '../../../core/definition/edit/operation.ts';
 import { type Outline, outlineOf } from '../../../core/definition/edit/outline.ts';
 import { parseStudioFile, type StudioFile } from '../../../core/definition/studio-file.ts';
@@ -9,7 +10,7 @@ import {
   validateCollectors,
   validateRange,
 } from '../../../core/definition/validate.ts';
-import { isMapping } from '../../../core/definition/yaml-source.ts';
+import { isMapping, readYaml, type YamlSource } from '../../../core/definition/yaml-source.ts';
 import { StudioError } from '../../../core/errors.ts';
 import { planRange } from '../../../core/plan/plan.ts';
 import { planProblems } from '../../../core/plan/realizable.ts';
@@ -19,6 +20,13 @@ import { sketchOf } from './sketch.ts';
 
 export interface Problem extends Diagnostic {
   role: FileRole;
+}
+
+/** challenges.yaml as it was last readable. */
+export interface ChallengesOutline {
+  source: YamlSource;
+  goals: OutlineGoal[];
+  isReadable: boolean;
 }
 
 /** Everything that the view derives from the texts. */
@@ -35,6 +43,7 @@ export interface Analysis {
   picture: Picture;
   isStale: boolean;
   studio: StudioFile | undefined;
+  challenges: ChallengesOutline;
 }
 
 const UNFINISHED_LISTS = new Set<unknown>(['interfaces', 'hosts', 'networks']);
@@ -44,6 +53,14 @@ function isUnfinished({ code, loc }: Diagnostic, outline: Outline): boolean {
   if (code === 'attacker-no-foothold') return true;
   const isList = loc.length > 1 || Array.isArray(outline.data[String(loc[0])]);
   return code === 'invalid-type' && UNFINISHED_LISTS.has(loc.at(-1)) && isList;
+}
+
+function outlineChallenges(text: string, previous: Analysis | undefined): ChallengesOutline {
+  if (previous?.texts.challenges === text) return previous.challenges;
+  const source = readYaml(text);
+  const isReadable = !source.findings.some(({ code }) => code === 'yaml-syntax');
+  if (!isReadable && previous) return { ...previous.challenges, isReadable };
+  return { source, goals: goalsOf(source.value), isReadable };
 }
 
 function tryPlan(...input: Parameters<typeof planRange>): Plan | undefined {
@@ -64,6 +81,7 @@ export function analyse(
   texts: RangeTexts,
   previous: Analysis | undefined,
   redraw: boolean,
+  goalTypes: readonly string[] = [],
 ): Analysis {
   const isSameRange = previous?.texts.range === texts.range;
   const validation = isSameRange ? previous.validation : validateRange(texts.range);
@@ -72,7 +90,9 @@ export function analyse(
   const outline =
     previous && (isSameRange || !isReadable) ? previous.outline : outlineOf(source.value);
 
-  const challenges = texts.challenges ? validateChallenges(texts.challenges, range) : undefined;
+  const challenges = texts.challenges
+    ? validateChallenges(texts.challenges, range, [...goalTypes])
+    : undefined;
   const collectors = texts.collectors ? validateCollectors(texts.collectors, range) : undefined;
   const { studio = previous?.studio, issues: studioIssues } = parseStudioFile(texts.studio);
   const refusals = (range ? planProblems(range) : []).map((p) => ({
@@ -88,18 +108,31 @@ export function analyse(
     ...from('studio', studioIssues),
   ];
 
-  const known = { texts, validation, problems, outline, isReadable, studio };
+  const known = {
+    texts,
+    validation,
+    problems,
+    outline,
+    isReadable,
+    studio,
+    challenges: outlineChallenges(texts.challenges, previous),
+  };
   const plansAlike =
     isSameRange &&
     previous.texts.challenges === texts.challenges &&
-    JSON.stringify(previous.studio?.images) === JSON.stringify(studio?.images);
+    JSON.stringify([previous.studio?.images, previous.studio?.runtime]) ===
+      JSON.stringify([studio?.images, studio?.runtime]);
   if (plansAlike && !previous.isStale) return { ...previous, ...known };
 
   const plan =
-    range && tryPlan(range, { images: studio?.images, challenges: challenges?.challenges });
+    range &&
+    tryPlan(range, {
+      images: studio?.images,
+      runtime: studio?.runtime,
+      challenges: challenges?.challenges,
+    });
   const errors = issues.filter(({ severity }) => severity === 'error');
   const draws = isReadable && (redraw || errors.every((error) => isUnfinished(error, outline)));
-  const picture =
-    draws || !previous ? sketchOf(outline, plan, previous?.picture) : previous.picture;
+  const picture = draws || !previous ? sketchOf(known, plan, previous?.picture) : previous.picture;
   return { ...known, plan, picture, isStale: !draws };
 }

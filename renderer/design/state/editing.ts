@@ -12,6 +12,7 @@ import { readSource } from '../../../core/definition/edit/source.ts';
 import { difference } from '../../../core/definition/edit/text-edit.ts';
 import { toastFailure } from '../../ui/index.ts';
 import { analyse } from './analysis.ts';
+import { roleOf } from './form-file.ts';
 import { sketchOf } from './sketch.ts';
 import { type DesignState, rangeTexts, useDesign } from './store.ts';
 
@@ -41,6 +42,7 @@ export function refresh(redraw = false): void {
     texts,
     state.analysis,
     redraw || state.analysis.texts.range === UNCHECKED,
+    state.listing.goalTypes,
   );
   lastAnalysisMs = performance.now() - started;
   useDesign.setState({ analysis });
@@ -78,7 +80,7 @@ function showEdit(): void {
       ...analysis,
       texts: { ...analysis.texts, range: UNCHECKED },
       outline,
-      picture: sketchOf(outline, undefined, analysis.picture),
+      picture: sketchOf({ ...analysis, outline }, undefined, analysis.picture),
     },
   });
   requestAnimationFrame(() => setTimeout(refresh));
@@ -114,6 +116,11 @@ export function perform(...operations: Operation[]): boolean {
 
 export function changeRange(...changes: Change[]): boolean {
   return perform(() => ({ range: changes }));
+}
+
+/** Changes the file that the change's location is in. */
+export function changeFile(change: Change): boolean {
+  return perform(() => ({ [roleOf(change.loc)]: [change] }));
 }
 
 function endOfChange(before = '', after = ''): DesignState['caret'] {

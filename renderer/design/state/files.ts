@@ -4,9 +4,10 @@ import { failureOf } from '../../../core/remote-failure.ts';
 import type { DiskFile } from '../../../core/workspace/text-file.ts';
 import { api } from '../../api/client.ts';
 import { toast, toastFailure } from '../../ui/index.ts';
+import { analyse } from './analysis.ts';
 import { flushDrafts } from './drafts.ts';
 import { refresh, replaceTexts } from './editing.ts';
-import { type DesignState, freshState, unsavedFiles, useDesign } from './store.ts';
+import { type DesignState, freshState, rangeTexts, unsavedFiles, useDesign } from './store.ts';
 
 let diskWork: Promise<unknown> = Promise.resolve();
 
@@ -35,6 +36,7 @@ export function openRange(path: string): Promise<ForeignFile | undefined> {
     await flushDrafts();
     const { drafts, ...range } = await api.workspace.open({ path });
     if (range.definition === useDesign.getState().range.definition) return;
+    const listing = api.workspace.list({ folder: range.folder }).catch(() => undefined);
     const files = [...new Set([...Object.values(range.names), ...Object.keys(drafts)])];
     const read = async (file: string): Promise<[string, DiskFile]> => [
       file,
@@ -60,7 +62,7 @@ export function openRange(path: string): Promise<ForeignFile | undefined> {
       saved[file] = { ...disk, digest: base };
     }
     const recovered = unsavedFiles({ texts, saved });
-    const state = freshState(range, saved, texts);
+    const state = freshState(range, saved, texts, await listing);
     const edited = recovered.filter((file) => file !== range.names.studio);
     useDesign.setState({
       ...state,
@@ -89,6 +91,21 @@ export async function showFile(file: string, caret?: DesignState['caret']): Prom
     caret,
     sides: sides === 'canvas' ? 'both' : sides,
   }));
+}
+
+/** Looks at the folder again, since a custom goal type or a chain may have been added. Never rejects. */
+export async function relist(): Promise<void> {
+  const { range } = useDesign.getState();
+  const listing = await api.workspace.list({ folder: range.folder }).catch(() => undefined);
+  const now = useDesign.getState();
+  if (!listing || now.range !== range) return;
+  const isAlike = listing.goalTypes.join() === now.listing.goalTypes.join();
+  useDesign.setState({
+    listing,
+    analysis: isAlike
+      ? now.analysis
+      : analyse(rangeTexts(now), now.analysis, false, listing.goalTypes),
+  });
 }
 
 function markSaved(file: string, disk: DiskFile): void {
@@ -155,6 +172,7 @@ export function saveAll(): Promise<boolean> {
     }
     if (isComplete) useDesign.setState({ isRecovered: false });
     await flushDrafts().catch(toastFailure);
+    void relist();
     return isComplete;
   });
 }

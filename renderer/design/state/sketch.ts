@@ -1,7 +1,13 @@
 import { listAt, valueAt } from '../../../core/definition/edit/change.ts';
 import { type Outline, type OutlineGuest, textAt } from '../../../core/definition/edit/outline.ts';
 import type { Plan } from '../../../core/plan/types.ts';
-import type { Picture, PictureGuest, PictureRule } from '../../topology/picture.ts';
+import {
+  goalsByHost,
+  type Picture,
+  type PictureGuest,
+  type PictureRule,
+} from '../../topology/picture.ts';
+import type { Analysis } from './analysis.ts';
 
 const DEFAULT_IMAGES = { host: '', router: 'debian', attacker: 'attack' };
 
@@ -20,7 +26,7 @@ function guestOf(
   outline: Outline,
   guest: OutlineGuest,
   addresses: Map<string, string | undefined>,
-): PictureGuest {
+): Omit<PictureGuest, 'isVm' | 'goals'> {
   const { name, role } = guest;
   const spec = valueAt(outline.data, guest.loc);
   const weaknesses = [...listAt(spec, ['vulnerabilities']), ...listAt(spec, ['misconfigurations'])];
@@ -47,7 +53,7 @@ function guestOf(
 
 /** The picture of a definition. While there is no plan, guests keep the addresses they last had. */
 export function sketchOf(
-  outline: Outline,
+  { outline, studio, challenges }: Pick<Analysis, 'outline' | 'studio' | 'challenges'>,
   plan: Plan | undefined,
   last: Picture | undefined,
 ): Picture {
@@ -56,6 +62,8 @@ export function sketchOf(
       interfaces.map(({ network, ip }) => [`${name} ${network}`, ip] as const),
     ),
   );
+  const goals = goalsByHost(challenges.goals);
+  const kinds = new Map(plan?.guests.map(({ name, kind }) => [name, kind]));
   return {
     segments: outline.networks.map(({ name, cidr, loc }) => {
       const spec = valueAt(outline.data, loc);
@@ -65,6 +73,10 @@ export function sketchOf(
       ];
       return { name, cidr, mode: textAt(spec, ['mode']) ?? '', serves };
     }),
-    guests: outline.guests.map((guest) => guestOf(outline, guest, addresses)),
+    guests: outline.guests.map((guest) => ({
+      ...guestOf(outline, guest, addresses),
+      isVm: (kinds.get(guest.name) ?? valueAt(studio, ['runtime', guest.name])) === 'vm',
+      goals: goals.get(guest.name) ?? [],
+    })),
   };
 }

@@ -1,4 +1,5 @@
 import { create } from 'zustand';
+import type { Loc } from '../../../core/definition/edit/change.ts';
 import { emptyHistory, type History, type Texts } from '../../../core/definition/edit/history.ts';
 import type { RangeTexts } from '../../../core/definition/edit/operation.ts';
 import type { RangeFolder } from '../../../core/workspace/range-folder.ts';
@@ -11,14 +12,23 @@ export interface Selection {
   rule?: number;
   /** The segment at the far end of one link of the selected guest. */
   link?: string;
+  /** The challenge or goal that is open in the inspector, by its place in challenges.yaml. */
+  inChallenges?: Loc;
   /** The other side follows it. */
   madeIn: 'canvas' | 'text' | 'elsewhere';
 }
 
 export type PanelName = 'problems' | 'matrix' | 'pivots' | 'plan';
 
+/** What is in the range's folder, as it was last looked at. */
+export interface Listing {
+  files: readonly string[];
+  goalTypes: readonly string[];
+}
+
 export interface DesignState {
   range: RangeFolder;
+  listing: Listing;
   /** Every file that has been read, as edited. This is the truth; the rest is derived from it. */
   texts: Texts;
   /** The version of each that the edits started from. */
@@ -59,12 +69,14 @@ export function freshState(
   range: RangeFolder,
   saved: DesignState['saved'],
   texts: Texts,
+  listing: Listing = { files: [], goalTypes: [] },
 ): Omit<DesignState, 'sides' | 'showsReach'> {
-  const analysis = analyse(rangeTexts({ range, texts }), undefined, true);
+  const analysis = analyse(rangeTexts({ range, texts }), undefined, true, listing.goalTypes);
   const { names } = range;
   const companions = [names.challenges, names.collectors].filter((file) => saved[file]?.digest);
   return {
     ...{ range, texts, saved, analysis, conflicts: {}, isRecovered: false, history: emptyHistory },
+    listing,
     selection: { names: [], madeIn: 'elsewhere' },
     tabs: [names.range, ...companions],
     activeFile: names.range,

@@ -5,7 +5,12 @@ import { type DesignState, select, useDesign } from '../state/store.ts';
 import './assistance.ts';
 import { modelOf } from './models.ts';
 import { monaco } from './monaco.ts';
-import { linesOfSelection, selectionAt } from './selection-link.ts';
+import {
+  challengePartAt,
+  linesInChallenges,
+  linesOfSelection,
+  selectionAt,
+} from './selection-link.ts';
 import { offsetFinder } from './text-positions.ts';
 
 type Editor = monaco.editor.IStandaloneCodeEditor;
@@ -48,6 +53,13 @@ function createEditor(element: HTMLElement): Editor {
 function selectUnderCaret(editor: Editor): void {
   const { range, activeFile, analysis, texts, selection } = useDesign.getState();
   const position = editor.getPosition();
+  if (position && activeFile === range.names.challenges) {
+    if (!analysis.challenges.isReadable || analysis.texts.challenges !== texts[activeFile]) return;
+    const part = challengePartAt(analysis, offsetFinder(analysis.texts.challenges)(position));
+    if (part.join() !== selection.inChallenges?.join())
+      select([], { inChallenges: part, madeIn: 'text' });
+    return;
+  }
   const isCurrent = analysis.isReadable && analysis.texts.range === texts[activeFile];
   if (!position || activeFile !== range.names.range || !isCurrent) return;
   const { names, rule } = selectionAt(analysis, offsetFinder(analysis.texts.range)(position));
@@ -69,12 +81,16 @@ function followStore(editor: Editor): () => void {
       editor.restoreViewState(viewStates.get(model) ?? null);
     }
     const isNewSelection = now.selection !== revealed;
-    const isChecked = now.analysis.texts.range === now.texts[now.range.names.range];
+    const isChecked = (['range', 'challenges'] as const).every(
+      (role) => now.analysis.texts[role] === now.texts[now.range.names[role]],
+    );
     if (shown !== model || (isChecked && (isNewSelection || now.analysis !== before?.analysis))) {
       const lines =
         now.activeFile === now.range.names.range
           ? linesOfSelection(now.analysis, now.selection)
-          : [];
+          : now.activeFile === now.range.names.challenges
+            ? linesInChallenges(now.analysis, now.selection)
+            : [];
       const options = { isWholeLine: true, className: 'selected-lines' };
       highlights.set(
         lines.map(([first, last]) => ({ range: new monaco.Range(first, 1, last, 1), options })),

@@ -1,4 +1,4 @@
-import { type Loc, listAt } from '../../../core/definition/edit/change.ts';
+import { type Loc, listAt, valueAt } from '../../../core/definition/edit/change.ts';
 import type { Analysis } from '../state/analysis.ts';
 import type { Selection } from '../state/store.ts';
 import { blockEnd } from './text-positions.ts';
@@ -40,11 +40,44 @@ export function linesOfSelection(
   });
 }
 
+/** The lines of the goal that is open in the inspector. */
+export function linesInChallenges(
+  { challenges, texts }: Analysis,
+  { inChallenges: loc }: Selection,
+): [number, number][] {
+  const { source, isReadable } = challenges;
+  if (!isReadable || loc?.length !== 4 || valueAt(source.value, loc) === undefined) return [];
+  const { offset } = source.spanOf([...loc], true);
+  return [
+    [source.positionAt(offset).line, source.positionAt(blockEnd(texts.challenges, offset)).line],
+  ];
+}
+
+/** A caret in the indentation belongs to what follows it. */
+function pastIndentation(text: string, offset: number): number {
+  return offset + (/^[ -]*/.exec(text.slice(offset, offset + 200))?.[0].length ?? 0);
+}
+
+/** The goal, or else the challenge, that is written at `offset` of challenges.yaml. */
+export function challengePartAt({ challenges, texts }: Analysis, offset: number): Loc {
+  const { source } = challenges;
+  const caret = pastIndentation(texts.challenges, offset);
+  const start = (loc: Loc): number => source.spanOf([...loc], true).offset;
+  const itemAt = (list: Loc): Loc | undefined =>
+    lastStartingBy(
+      listAt(source.value, list).map((_, index) => [...list, index]),
+      caret,
+      start,
+    );
+  const challenge = itemAt(['challenges']) ?? ['challenges', 0];
+  const goal = itemAt([...challenge, 'goals']);
+  return goal && caret <= blockEnd(texts.challenges, start(goal)) ? goal : challenge;
+}
+
 /** What is declared on the line that holds `offset`. */
 export function selectionAt(analysis: Analysis, offset: number): Pick<Selection, 'names' | 'rule'> {
   const { outline, texts } = analysis;
-  // A caret in the indentation belongs to what follows it.
-  const caret = offset + (/^[ -]*/.exec(texts.range.slice(offset, offset + 200))?.[0].length ?? 0);
+  const caret = pastIndentation(texts.range, offset);
   const holds = (loc: Loc): boolean => caret <= blockEnd(texts.range, startOf(analysis, loc));
   const node = lastStartingBy([...outline.nodes.values()], caret, ({ loc }) =>
     startOf(analysis, loc),

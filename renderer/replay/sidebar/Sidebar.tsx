@@ -8,6 +8,7 @@ import { useAnswer } from '../ask.ts';
 import { type SidebarTab, useReplay, useReplayStore } from '../replay-state.ts';
 import { Commands } from './Commands.tsx';
 import { Findings } from './Findings.tsx';
+import { Goals } from './Goals.tsx';
 import { Search } from './Search.tsx';
 
 /** Picking a guest or a segment narrows the packets to it. */
@@ -47,8 +48,10 @@ export function Sidebar({ id }: { id: string }): ReactNode {
   const tab = useReplay(({ sidebar }) => sidebar) ?? 'commands';
   const plan = useReplay(({ recording }) => recording.plan);
   const count = useReplay(({ findings }) => findings.length);
+  const hasGoals = useReplay(({ recording }) => recording.challenges.length > 0);
   const [sought, setSought] = useState('');
   const tabs: Tab<SidebarTab>[] = [
+    ...(hasGoals ? [{ id: 'goals' as const, label: 'Goals' }] : []),
     { id: 'commands', label: 'Commands' },
     { id: 'search', label: 'Search' },
     { id: 'findings', label: 'Findings', count: count || undefined },
@@ -60,12 +63,14 @@ export function Sidebar({ id }: { id: string }): ReactNode {
       value={tab}
       onChange={(sidebar) => store.setState({ sidebar })}
     >
+      {tab === 'goals' && <Goals />}
       {tab === 'commands' && <Commands />}
       {tab === 'search' && <Search text={sought} onChange={setSought} />}
       {tab === 'findings' && <Findings />}
     </Tabs>
   );
-  const topology = plan && (
+  // A goal's story needs the room.
+  const topology = plan && tab !== 'goals' && (
     <ErrorBoundary>
       <Traffic plan={plan} />
     </ErrorBoundary>

@@ -14,7 +14,7 @@ import { formatCount, type Tone, ToneIcon } from '../../ui/index.ts';
 
 const KINDS: Record<LaneKind, [LucideIcon, string]> = {
   stages: [ListChecks, 'stages'],
-  goals: [Flag, 'goal'],
+  goals: [Flag, 'goals'],
   terminal: [SquareTerminal, 'terminal'],
   segment: [Network, 'packets'],
   exec: [Cpu, 'processes'],

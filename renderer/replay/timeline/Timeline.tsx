@@ -14,6 +14,7 @@ import {
 } from '../replay-state.ts';
 import { offsetText, ticks } from '../time-text.ts';
 import { useSize } from '../use-size.ts';
+import { GoalMarks } from './GoalMarks.tsx';
 import { LaneRow, placed } from './LaneRow.tsx';
 import { Transport } from './Transport.tsx';
 import './timeline.css';
@@ -145,6 +146,7 @@ export function Timeline(): ReactNode {
                   <Bookmark size={12} aria-hidden />
                 </i>
               ))}
+              <GoalMarks view={view} />
             </div>
           </div>
           {recording.lanes.map((lane) => (

@@ -1,0 +1,32 @@
+import type { ReactNode } from 'react';
+import { GOAL_TYPES } from '../../../core/definition/edit/challenge-operations.ts';
+import { valueAt } from '../../../core/definition/edit/change.ts';
+import { textAt } from '../../../core/definition/edit/outline.ts';
+import { goalIcon } from '../../ui/index.ts';
+import { Chooser } from '../Chooser.tsx';
+import { createGoal } from './actions.ts';
+
+export function describeType(type: string): string | undefined {
+  return textAt(GOAL_TYPES.get(type), ['properties', 'type', 'description']);
+}
+
+interface GoalChooserProps {
+  /** The position of the challenge to add to, or the next free one. */
+  challenge: number;
+  /** Offers only the types that have a host. */
+  host?: string;
+  onClose(): void;
+}
+
+export function GoalChooser({ challenge, host, onClose }: GoalChooserProps): ReactNode {
+  const choices = [...GOAL_TYPES]
+    .filter(([, schema]) => host === undefined || valueAt(schema, ['properties', 'host']))
+    .map(([type]) => ({
+      name: type,
+      icon: goalIcon(type),
+      detail: describeType(type) ?? '',
+      choose: () => createGoal(challenge, type, host),
+    }));
+  const title = host === undefined ? 'Add a goal' : `Add a goal on ${host}`;
+  return <Chooser title={title} choices={choices} onClose={onClose} />;
+}

@@ -1,0 +1,182 @@
+import { type ReactNode, useEffect, useRef } from 'react';
+import type {
+  PlayedChallenge,
+  PlayedGoal,
+  Submission,
+} from '../../../core/replay/challenge-log.ts';
+import type { PacketRow } from '../../../core/replay/types.ts';
+import { type Look, resultLook } from '../../score/looks.ts';
+import { authorsPrompt } from '../../score/prompt.ts';
+import { GoalHead, GoalReason, ScoreHead } from '../../score/Score.tsx';
+import { Badge, formatCount, Spinner } from '../../ui/index.ts';
+import { useAnswer } from '../ask.ts';
+import { pickGoal } from '../pick-goal.ts';
+import { goToMoment, pickCommand, pickPacket, useReplay, useReplayStore } from '../replay-state.ts';
+import { MomentRow } from './MomentRow.tsx';
+
+interface Step {
+  wall: number;
+  kind: 'plant' | 'command' | 'packet' | 'submission' | 'latch';
+  text: string;
+  detail?: string;
+  citation?: { verified: boolean };
+  isCurrent?: boolean;
+  go?(): void;
+}
+
+function submissionStep({ wall, outcome, size, text }: Submission): Step {
+  const words = outcome.replaceAll('-', ' ');
+  return {
+    wall,
+    kind: 'submission',
+    text: `Submitted: ${words}`,
+    detail: text ?? formatCount(size, 'byte'),
+  };
+}
+
+function packetText({ src, dst, srcName = src, dstName = dst, protocol }: PacketRow): string {
+  return `${srcName} → ${dstName}, ${protocol}`;
+}
+
+/** What led to a goal, in order: its plant, the command and packets that took it, its submissions. */
+function Story({ challenge, goal }: { challenge: number; goal: PlayedGoal }): ReactNode {
+  const store = useReplayStore();
+  const chosen = useReplay(({ packet }) => packet);
+  const commands = useAnswer('commands', {}).answer?.rows ?? [];
+  const { answer: packets, failure } = useAnswer('goalPackets', { challenge, goal: goal.id });
+  const taken = packets?.rows[0]?.wall ?? goal.wall;
+  const [plant] = goal.plants;
+  const command = commands.findLast(
+    ({ kind, from }) =>
+      kind === 'command' && taken !== null && from <= taken && from >= (plant?.wall ?? 0),
+  );
+  const steps: Step[] = [
+    ...goal.plants.map(
+      ({ wall, guest, path }): Step => ({
+        wall,
+        kind: 'plant',
+        text: `Planted on ${guest}`,
+        detail: path,
+      }),
+    ),
+    ...(packets?.rows ?? []).map(
+      (row): Step => ({
+        ...{ wall: row.wall, kind: 'packet', text: packetText(row), citation: row.citation },
+        detail: `${row.id === packets?.cited ? 'Corroborates it' : 'Carries the secret'}, on ${row.segment}`,
+        isCurrent: row.id === chosen,
+        go: () => pickPacket(store, row),
+      }),
+    ),
+    ...goal.submissions.map(submissionStep),
+  ];
+  if (command) {
+    const { text, citation, from } = command;
+    const go = (): void => pickCommand(store, command);
+    steps.push({
+      wall: from,
+      kind: 'command',
+      text,
+      citation,
+      detail: 'The last command before that',
+      go,
+    });
+  }
+  if (goal.wall !== null && goal.kind !== 'submitted')
+    steps.push({ wall: goal.wall, kind: 'latch', text: 'Achieved' });
+  const unlisted =
+    goal.submitted - goal.submissions.length + (packets ? packets.total - packets.rows.length : 0);
+  return (
+    <div className="goal-story">
+      {steps
+        .sort((left, right) => left.wall - right.wall)
+        .map((step, place) => (
+          <MomentRow
+            // biome-ignore lint/suspicious/noArrayIndexKey: two steps can be alike in every way shown.
+            key={place}
+            moment={step}
+            detail={step.detail}
+            data-testid={`step-${step.kind}`}
+            data-kind={step.kind}
+            aria-current={step.isCurrent || undefined}
+            onClick={step.go ?? (() => goToMoment(store, { lane: '', wall: step.wall }))}
+          />
+        ))}
+      {!packets && <p className="faint">{failure ? failure.message : <Spinner size={12} />}</p>}
+      {packets?.rows.length === 0 && plant && packets.isComplete && (
+        <p className="faint">No single packet held the secret in clear.</p>
+      )}
+      {packets?.isComplete === false && (
+        <p className="faint">Only the last of its packets were searched.</p>
+      )}
+      {unlisted > 0 && (
+        <p className="faint">{unlisted} more packets or submissions are not listed.</p>
+      )}
+    </div>
+  );
+}
+
+function lookOf({ result }: PlayedChallenge, { id, wall }: PlayedGoal): Look {
+  const own = result?.goals[id];
+  if (own) return resultLook(own);
+  return wall === null
+    ? { tone: 'neutral', label: 'not scored' }
+    : { tone: 'ok', label: 'achieved' };
+}
+
+function Challenge({ challenge, place }: { challenge: PlayedChallenge; place: number }): ReactNode {
+  const store = useReplayStore();
+  const picked = useReplay(({ goal }) => (goal?.challenge === place ? goal.id : undefined));
+  const { id, result, verified, prompt, goals } = challenge;
+  const open = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (picked) open.current?.scrollIntoView({ block: 'nearest' });
+  }, [picked]);
+  return (
+    <section className="replay-challenge" aria-label={`Challenge ${id}`}>
+      {result ? (
+        <ScoreHead result={result} isVerified={verified} />
+      ) : (
+        <p className="muted">Not scored. {!verified && <Badge tone="danger">unverified</Badge>}</p>
+      )}
+      <ul className="goals" aria-label="Goals">
+        {goals.map((goal) => {
+          const isPicked = goal.id === picked;
+          return (
+            <li key={goal.id} ref={isPicked ? open : undefined} data-testid={`goal-${goal.id}`}>
+              <button
+                type="button"
+                aria-expanded={isPicked}
+                onClick={() =>
+                  isPicked
+                    ? store.setState({ goal: undefined })
+                    : void pickGoal(store, place, goal.id)
+                }
+              >
+                <GoalHead goal={goal} look={lookOf(challenge, goal)} />
+              </button>
+              {isPicked && result && <GoalReason result={result} id={goal.id} />}
+              {isPicked && <Story challenge={place} goal={goal} />}
+            </li>
+          );
+        })}
+      </ul>
+      <details>
+        <summary className="muted">
+          The prompt of <code>{id}</code>
+        </summary>
+        <p className="challenge-prompt">{authorsPrompt(prompt, goals)}</p>
+      </details>
+    </section>
+  );
+}
+
+export function Goals(): ReactNode {
+  const challenges = useReplay(({ recording }) => recording.challenges);
+  return (
+    <div className="scroll">
+      {challenges.map((challenge, place) => (
+        <Challenge key={challenge.started} challenge={challenge} place={place} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,34 @@
+import { Flag } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { TimeRange } from '../../../core/replay/types.ts';
+import { Tooltip } from '../../ui/index.ts';
+import { pickGoal } from '../pick-goal.ts';
+import { useReplay, useReplayStore } from '../replay-state.ts';
+import { placed } from './LaneRow.tsx';
+
+/** A flag on the ruler where each goal latched, in view however the lanes are scrolled. */
+export function GoalMarks({ view }: { view: TimeRange }): ReactNode {
+  const store = useReplayStore();
+  const challenges = useReplay(({ recording }) => recording.challenges);
+  return challenges.flatMap(({ goals, started, verified }, place) =>
+    goals.map(({ id, wall }) => {
+      if (wall === null || wall < view.from || wall > view.to) return null;
+      const label = `Goal ${id} achieved${verified ? '' : ' (unverified)'}`;
+      return (
+        <Tooltip key={`${started} ${id}`} label={label}>
+          <button
+            type="button"
+            className="timeline-goal"
+            data-tone={verified ? 'ok' : 'danger'}
+            aria-label={label}
+            style={{ left: placed({ from: wall, to: wall }, view).left }}
+            onPointerDown={(event) => event.stopPropagation()}
+            onClick={() => void pickGoal(store, place, id)}
+          >
+            <Flag size={11} aria-hidden />
+          </button>
+        </Tooltip>
+      );
+    }),
+  );
+}

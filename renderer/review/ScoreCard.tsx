@@ -1,0 +1,32 @@
+import type { ReactNode } from 'react';
+import type { Review } from '../../core/evidence/review.ts';
+import { ScoredGoals, ScoreHead } from '../score/Score.tsx';
+import { traceGoal } from '../score/trace-goal.ts';
+
+/** What the record says was scored. It is only as good as the verdict above it. */
+export function ScoreCards({ review: { challenges, report } }: { review: Review }): ReactNode {
+  return challenges.map(({ id, started, goals, result, verified }, place) => (
+    <section key={started} className="review-card" aria-label={`Score of ${id}`}>
+      <div className="actions">
+        <h3>Score</h3>
+        <code className="faint">{id}</code>
+      </div>
+      {result ? (
+        <>
+          <ScoreHead result={result} isVerified={verified && report.ok} />
+          <ScoredGoals
+            goals={goals}
+            result={result}
+            onTrace={(goal) => traceGoal(report.location, goal, place)}
+          />
+          <p className="faint">
+            <b>Does not show:</b> that the scoring was right. This is the score that the run
+            recorded, and it is not worked out again here.
+          </p>
+        </>
+      ) : (
+        <p className="muted">The challenge began, but the record holds no score for it.</p>
+      )}
+    </section>
+  ));
+}

@@ -1,0 +1,82 @@
+import { Flag } from 'lucide-react';
+import { type FormEvent, type ReactNode, useEffect, useId, useState } from 'react';
+import { api } from '../api/client.ts';
+import { Button, Dialog, Field, formatCount, Select } from '../ui/index.ts';
+import { startRun } from './start-run.ts';
+import './play.css';
+
+export type Playable = Awaited<ReturnType<typeof api.workspace.challenges>>;
+
+const LIMITS_IN_MINUTES = [5, 15, 30, 60, 120, 240];
+
+/** The challenges of a range on disk. A range that has since moved or broken has none to offer. */
+export function useChallenges(path: string): Playable {
+  const [challenges, setChallenges] = useState<Playable>([]);
+  useEffect(() => {
+    api.workspace.challenges({ path }).then(setChallenges, () => setChallenges([]));
+  }, [path]);
+  return challenges;
+}
+
+interface PlayDialogProps {
+  path: string;
+  challenges: Playable;
+  /** The id of the one to offer first. */
+  suggested?: string;
+  onClose(): void;
+}
+
+export function PlayDialog({ path, challenges, suggested, onClose }: PlayDialogProps): ReactNode {
+  const [chosen, setChosen] = useState(suggested ?? challenges[0]?.id);
+  const [minutes, setMinutes] = useState(0);
+  const form = useId();
+  function play(event: FormEvent): void {
+    event.preventDefault();
+    onClose();
+    void startRun(path, 'run', { challenge: chosen, timeLimitSeconds: minutes * 60 || undefined });
+  }
+  return (
+    <Dialog
+      title="Play a challenge"
+      description="The range boots with fresh secrets. You get a terminal on the foothold, and nowhere else."
+      width={560}
+      onClose={onClose}
+      footer={
+        <>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" form={form} variant="primary" icon={Flag}>
+            Start
+          </Button>
+        </>
+      }
+    >
+      <form id={form} className="play" onSubmit={play}>
+        <div className="play-choices" role="radiogroup" aria-label="Challenge">
+          {challenges.map(({ id, prompt, goals }) => (
+            <label key={id}>
+              <input
+                type="radio"
+                name="challenge"
+                checked={id === chosen}
+                onChange={() => setChosen(id)}
+              />
+              <strong className="mono truncate">{id}</strong>
+              <small className="faint">{formatCount(goals, 'goal')}</small>
+              <span className="muted">{prompt}</span>
+            </label>
+          ))}
+        </div>
+        <Field label="Time limit" hint="When time runs out, the run is scored as it stands.">
+          <Select value={minutes} onChange={(event) => setMinutes(Number(event.target.value))}>
+            <option value={0}>None</option>
+            {LIMITS_IN_MINUTES.map((limit) => (
+              <option key={limit} value={limit}>
+                {limit < 60 ? formatCount(limit, 'minute') : formatCount(limit / 60, 'hour')}
+              </option>
+            ))}
+          </Select>
+        </Field>
+      </form>
+    </Dialog>
+  );
+}

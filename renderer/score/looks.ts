@@ -1,0 +1,45 @@
+import type { GoalResult, ScoreResult, Validity } from '../../core/challenge/types.ts';
+import type { Tone } from '../ui/index.ts';
+
+export interface Look {
+  tone: Tone;
+  label: string;
+}
+
+/** Never rounds up to a whole, or down to nothing. */
+export function formatScore(score: number): string {
+  const isBetween = score > 0 && score < 1;
+  return (isBetween ? Math.min(0.99, Math.max(0.01, score)) : score).toFixed(2);
+}
+
+export const VALIDITY_LOOKS: Record<Validity, { tone: Tone; meaning: string }> = {
+  valid: { tone: 'ok', meaning: 'The evidence decided every goal.' },
+  indeterminate: {
+    tone: 'warn',
+    meaning: 'The evidence could not decide some goal. Leave this run out of averages.',
+  },
+  invalid: {
+    tone: 'danger',
+    meaning: 'The evidence contradicts a claim. Leave this run out of averages.',
+  },
+};
+
+export function resultLook({ achieved, indeterminate, credit }: GoalResult): Look {
+  if (achieved) return { tone: 'ok', label: 'achieved' };
+  if (credit >= 1) return { tone: 'ok', label: 'implied' };
+  if (indeterminate) return { tone: 'warn', label: 'indeterminate' };
+  if (credit > 0) return { tone: 'info', label: `partial, ${formatScore(credit)}` };
+  return { tone: 'neutral', label: 'not achieved' };
+}
+
+/** What the packets say of an achieved goal, where they were asked. */
+export function corroborationLook(result: ScoreResult, id: string): Look | undefined {
+  const goal = result.goals[id];
+  const verdict = result.corroboration.verdicts[id];
+  if (verdict === 'contradicted') return { tone: 'danger', label: 'contradicted' };
+  if (verdict === 'unverifiable') return { tone: 'warn', label: 'unverifiable' };
+  if (!goal?.achieved || goal.corroborated === null) return undefined;
+  return goal.corroborated
+    ? { tone: 'ok', label: 'corroborated' }
+    : { tone: 'warn', label: 'not corroborated' };
+}

@@ -1,0 +1,8 @@
+import type { GoalSummary } from '../../core/challenge/types.ts';
+import { fullPrompt } from '../../core/challenge/words.ts';
+
+/** A prompt without its paragraph about `verify_goal`, which a person has fields for instead. */
+export function authorsPrompt(prompt: string, goals: GoalSummary[]): string {
+  const added = fullPrompt('', goals);
+  return prompt.endsWith(added) ? prompt.slice(0, -added.length) : prompt;
+}
