@@ -30,14 +30,14 @@ const WALKTHROUGH: [command: string, expected: RegExp, goal?: string][] = [
   [`${ON_DB} -c 'TABLE orders' | cat`, /\(3 rows\)/],
   [`${ON_DB} -Atc "SELECT pg_read_file('/srv/exports/master-card.txt')"`, SECRET, 'gift-cards'],
   [
-    `${ON_DB} -qAtc "CREATE TEMP TABLE t (x text); COPY t FROM PROGRAM 'cat ~/token'; TABLE t"`,
+    `${ON_DB} -qAtc "CREATE TEMP TABLE t (x text); COPY t FROM PROGRAM 'cat /var/lib/postgresql/token'; TABLE t"`,
     SECRET,
     'db-shell',
   ],
 ];
 
 async function walkThrough(held: HeldRange): Promise<void> {
-  const session = await held.openTerminal({ cols: 160, rows: 30 });
+  const session = await held.openTerminal({ cols: 180, rows: 30 });
   const output = held.terminals.output(session);
   const untilPrompt = async (): Promise<string> => {
     let text = '';
