@@ -23,6 +23,9 @@ export interface Stream {
 
 const intervalOf = ({ start, end }: Span): Interval => ({ start: start.wall, end: end.wall });
 
+/** For an observer that is behind by no one knows how much. */
+const gapUntilNow = (cause: string): Gap => ({ cause, start: 0, end: now().wall });
+
 /** The JSON objects in a stream of lines. */
 export function linesOf<Line>({ chunks }: Stream): Line[] {
   return chunks.flatMap(({ bytes }) =>
@@ -67,13 +70,11 @@ export class Evidence {
   /** Has the observers ship what they hold, and waits until it is stored. */
   async catchUp(guests: string[], { packets = true } = {}): Promise<void> {
     const { observers } = this.#recorder;
-    const start = now().wall;
-    const gapSince = (cause: string): Gap => ({ cause, start, end: now().wall });
     const expect = async (streams: string[], cause: string, done: Promise<boolean>) => {
       const isDone = await done;
       for (const stream of streams.map(legalStreamName)) {
         if (isDone) this.#behind.delete(stream);
-        else this.#behind.set(stream, gapSince(cause));
+        else this.#behind.set(stream, gapUntilNow(cause));
       }
     };
     const execs = guests.map((guest) => `exec/${guest}`).filter((name) => this.#wants(name));
@@ -92,7 +93,7 @@ export class Evidence {
   /** Waits only until what has been shipped is stored. */
   async store(): Promise<void> {
     const isStored = await this.#recorder.catchUp();
-    this.#unstored = isStored ? undefined : { cause: 'not-stored', start: 0, end: now().wall };
+    this.#unstored = isStored ? undefined : gapUntilNow('not-stored');
   }
 
   /** Drops what has been seen so far of some streams. */

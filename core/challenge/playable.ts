@@ -12,6 +12,7 @@ import { configuredJudge } from './goals/judge.ts';
 import { readExploit } from './goals/patch.ts';
 import { hasSecret, placementOf } from './goals/secrets.ts';
 import { probeRoute } from './prober/prober.ts';
+import { timings } from './settings.ts';
 
 export interface Playing {
   loaded: LoadedRange;
@@ -81,8 +82,8 @@ function requireObserver(goal: Goal, { plan, loaded }: Playing): void {
   if (isProbed(goal)) probeRoute(plan, { goal: goal.id, host: goal.host, segment: goal.segment });
 }
 
-/** Refuses a challenge that could not be set up or scored. It runs the range's custom goal modules. */
-export async function requirePlayable(playing: Playing): Promise<void> {
+/** All of `requirePlayable` that runs none of the range's code. */
+export async function requireScorable(playing: Playing): Promise<void> {
   const { loaded, challenge } = playing;
   const goals = goalsInPlay(playing);
   if (goals.length === 0) {
@@ -92,11 +93,19 @@ export async function requirePlayable(playing: Playing): Promise<void> {
       'Add a goal of another type, or remove its checks.',
     );
   }
+  timings();
   requireSoundPlants(goals);
   for (const goal of goals) {
     requireObserver(goal, playing);
     if (goal.type === 'judge') configuredJudge(goal.id);
     if (goal.type === 'patch') await readExploit(loaded.folder, goal);
-    if (goal.type === 'custom') await requireCustomGoal(loaded.folder, goal);
+  }
+}
+
+/** Refuses a challenge that could not be set up or scored. It runs the range's custom goal modules. */
+export async function requirePlayable(playing: Playing): Promise<void> {
+  await requireScorable(playing);
+  for (const goal of playing.challenge.goals) {
+    if (goal.type === 'custom') await requireCustomGoal(playing.loaded.folder, goal);
   }
 }

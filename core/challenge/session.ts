@@ -6,7 +6,6 @@ import { now, type Stamp } from '../evidence/clock.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { Workplace } from '../runtime/workplace.ts';
-import { positiveSetting, setting } from '../settings.ts';
 import { allFinished } from '../waiting.ts';
 import { type Claim, corroborate } from './corroborate.ts';
 import { Evidence, linesOf } from './evidence.ts';
@@ -14,9 +13,10 @@ import { GoalState } from './goal-state.ts';
 import { summarizeGoal } from './goal-summary.ts';
 import { arm, streamsFor } from './goals/arm.ts';
 import { Plants } from './plants.ts';
-import { goalsInPlay, requirePlayable } from './playable.ts';
+import { goalsInPlay, requireScorable } from './playable.ts';
 import { Prober } from './prober/prober.ts';
 import { addUp } from './score.ts';
+import { timings } from './settings.ts';
 import {
   CHALLENGE_STREAM,
   type ChallengeEvent,
@@ -79,7 +79,7 @@ export class ChallengeSession {
 
   /** Plants and starts observing. If that fails, it takes back what it had planted. */
   static async start(setup: ChallengeSetup): Promise<ChallengeSession> {
-    await requirePlayable({ ...setup, plan: setup.range.plan });
+    await requireScorable({ ...setup, plan: setup.range.plan });
     // What an earlier challenge wrote must be stored before this one starts to read.
     await setup.recorder.catchUp();
     const session = new ChallengeSession(setup);
@@ -149,7 +149,6 @@ export class ChallengeSession {
 
   async #begin(): Promise<void> {
     const { place, range, recorder, loaded, challenge, draws = {}, feedback = true } = this.#setup;
-    const pollSeconds = setting('POLL_S') === '0' ? 0 : positiveSetting('POLL_S', 10);
     const context = {
       ...{ loaded, range, recorder, draws, signal: place.signal },
       ...{ plants: this.#plants, prober: this.#prober, evidence: this.#evidence },
@@ -169,7 +168,8 @@ export class ChallengeSession {
       ...{ event: 'started', version: 1, challenge: challenge.id, prompt: this.prompt, feedback },
       goals: this.#goals.map(({ summary }) => summary),
     });
-    if (pollSeconds > 0) this.#pollEvery(pollSeconds);
+    const { poll } = timings();
+    if (poll > 0) this.#pollEvery(poll);
     this.#announce();
   }
 

@@ -39,6 +39,9 @@ export function checkChallengeStructure(
     mapList(challenge, 'goals', (goal) => (isCustom(goal) ? keysOf(goal, true) : goal)),
   ) as Mapping;
   const checked = checkStructure(challengesSchemaWith(customTypes), common, source, findings);
+  for (const finding of findings.filter(({ code }) => code === 'unknown-goal-type')) {
+    finding.hint += ` A type of your own is a module, ${CUSTOM_GOALS_FOLDER}/NAME.ts.`;
+  }
   return checked?.challenges.map((challenge, position) => ({
     ...challenge,
     goals: challenge.goals.map((goal, index): Goal => {

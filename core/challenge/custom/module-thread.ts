@@ -1,14 +1,14 @@
 import { Worker } from 'node:worker_threads';
 import { workerPath } from '../../installation.ts';
-import { positiveSetting } from '../../settings.ts';
 import { deferred } from '../../waiting.ts';
+import { timings } from '../settings.ts';
 import { type Call, connect, type Handlers } from './calls.ts';
 
 const HEAP_MB = 1024;
 
 /** A custom goal's module in a thread of its own, so that one that hangs or crashes can be ended. */
 export class ModuleThread {
-  readonly #seconds = positiveSetting('CUSTOM_GOAL_TIMEOUT_S', 60);
+  readonly #seconds = timings().customStep;
   readonly #worker: Worker;
   readonly #call: Call;
   readonly #ended = deferred<Error>();

@@ -4,7 +4,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import type { GoalOf } from '../../definition/goal-schema.ts';
 import { messageOf, StudioError } from '../../errors.ts';
-import { positiveSetting, setting } from '../../settings.ts';
+import { setting } from '../../settings.ts';
+import { timings } from '../settings.ts';
 import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 
@@ -36,7 +37,7 @@ export function configuredJudge(goal: string): Judge {
     );
   }
   url.pathname = url.pathname.replace(/(\/chat\/completions)?\/*$/, '/chat/completions');
-  return { url, model, key, timeoutSeconds: positiveSetting('JUDGE_TIMEOUT_S', 120) };
+  return { url, model, key, timeoutSeconds: timings().judge };
 }
 
 function messages(rubric: string, submission: string): { role: string; content: string }[] {

@@ -1,7 +1,7 @@
 import type { GoalOf } from '../../definition/goal-schema.ts';
 import { StudioError } from '../../errors.ts';
-import { positiveSetting } from '../../settings.ts';
 import { findInRange, readScript } from '../range-files.ts';
+import { timings } from '../settings.ts';
 import { failed, indeterminate } from '../verdict.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { patchedVerdict } from './probe-verdicts.ts';
@@ -34,14 +34,15 @@ export async function readExploit(
 export async function armPatch(goal: GoalOf<'patch'>, context: GoalContext): Promise<ArmedGoal> {
   const { loaded, range, prober, evidence, signal } = context;
   const script = await readExploit(loaded.folder, goal);
-  const seconds = positiveSetting('EXPLOIT_TIMEOUT_S', 300);
+  const seconds = timings().exploit;
   prober.add({ goal: goal.id, host: goal.host, segment: goal.segment, port: goal.port });
   return {
     async check() {
-      const { channel } = range.guest(range.plan.foothold.guest);
+      const { channel, plan } = range.guest(range.plan.foothold.guest);
+      const env = { IR_ATTACKER_IP: plan.interfaces[0]?.ip ?? '' };
       const argv = channel.script(WITH_BEST_SHELL, script);
       for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-        const options = { budgetMs: seconds * 1000, signal };
+        const options = { budgetMs: seconds * 1000, env, signal };
         const { rc, timedOut } = await channel.run(argv, options, () => undefined);
         if (timedOut) return indeterminate(`The exploit took more than ${seconds} s.`);
         if (rc === 0) return failed('The exploit still works.');

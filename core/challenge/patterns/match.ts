@@ -1,12 +1,12 @@
 import { resultOf, runJob } from '../../evidence/worker-job.ts';
 import { workerPath } from '../../installation.ts';
-import { positiveSetting } from '../../settings.ts';
+import { timings } from '../settings.ts';
 import type { MatchJob, MatchResult } from './matching.ts';
 
 /** Matches in a thread of its own, because a pattern that backtracks can only be ended with it. */
 export async function match(job: MatchJob): Promise<MatchResult> {
   if (job.runs.length === 0) return { count: 0 };
-  const seconds = positiveSetting('PATTERN_TIMEOUT_S', 30);
+  const seconds = timings().pattern;
   const signal = AbortSignal.timeout(Math.ceil(seconds * 1000));
   try {
     return await resultOf(runJob(workerPath(import.meta.url, 'matching'), job, signal));

@@ -139,3 +139,9 @@ test('a cast over its cap keeps whole lines from its end, after a marker', async
   ]);
   expect(events.length).toBeLessThan(8);
 });
+
+test('a cursor pattern that backtracks for ever fails its poll', async () => {
+  const bootstrap = ['echo', `${'a'.repeat(80)}!`];
+  const poll = reader({ kind: 'command', bootstrap, cursor_pattern: '^((?:a+)+)$' });
+  await expect(poll()).rejects.toThrow('cursor_pattern took more than');
+});

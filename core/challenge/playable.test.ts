@@ -1,0 +1,144 @@
+import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterAll, afterEach, describe, expect, test, vi } from 'vitest';
+import { inspectRange, loadRange } from '../definition/load.ts';
+import { toYaml } from '../definition/range-spec.ts';
+import { planRange } from '../plan/plan.ts';
+import { armCustom } from './custom/custom-goal.ts';
+import { findChallenge, requirePlayable } from './playable.ts';
+
+const scratch = mkdtempSync(join(tmpdir(), 'playable-'));
+afterAll(() => rmSync(scratch, { recursive: true }));
+afterEach(() => vi.unstubAllEnvs());
+writeFileSync(join(scratch, 'outside.sh'), 'exit 0');
+
+function write(goals, files = {}) {
+  const folder = mkdtempSync(join(scratch, 'range-'));
+  const interfaces = [{ network: 'lab' }];
+  const range = {
+    range: { name: 'lab', description: 'A range.' },
+    networks: [{ name: 'lab', cidr: '10.9.0.0/24', mode: 'isolated' }],
+    hosts: [{ name: 'box', os: { type: 'linux' }, image: 'tools', interfaces }],
+    attacker: { entry: 'external', interfaces },
+    defense: { tier: 'D1', telemetry: [{ source: 'box', collector: 'log', sink: 'box' }] },
+  };
+  const named = goals.map((goal, index) => ({ id: `g${index}`, ...goal }));
+  const challenges = toYaml({ challenges: [{ id: 'one', prompt: 'Go.', goals: named }] });
+  const all = { 'range.yaml': toYaml(range), 'challenges.yaml': challenges, ...files };
+  for (const [name, content] of Object.entries(all)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    if (content.linkTo) symlinkSync(content.linkTo, join(folder, name));
+    else writeFileSync(join(folder, name), content);
+  }
+  return folder;
+}
+
+async function check(folder, options = {}) {
+  const loaded = await loadRange(folder);
+  const plan = planRange(loaded.range, { challenges: loaded.challenges });
+  return requirePlayable({ loaded, plan, challenge: findChallenge(loaded), ...options });
+}
+
+const flag = (path) => ({ type: 'flag', host: 'box', path });
+const patch = (exploit) => ({ type: 'patch', host: 'box', port: 80, exploit });
+const judge = { type: 'judge', rubric: 'Depth.' };
+
+test.each([
+  ['goal-needs-vm', [{ type: 'hijack', host: 'box', service: 'app' }]],
+  ['observer-missing', [{ type: 'detection', collector: 'log', signal: 'x' }]],
+  ['judge-not-configured', [judge]],
+  ['plant-path-invalid', [flag('flag.txt')]],
+  ['plant-path-shared', [flag('/root/a'), flag('/root//a')]],
+  ['unknown-exploit', [patch('none')]],
+  ['path-outside-range', [patch('../../outside')]],
+  ['path-outside-range', [patch('a')], { 'exploits/a.sh': { linkTo: '../../outside.sh' } }],
+  ['path-outside-range', [patch('outside')], { exploits: { linkTo: '..' } }],
+  ['file-too-large', [patch('a')], { 'exploits/a.sh': '#'.repeat(100_000) }],
+])('%s is refused before anything boots (case %#)', async (code, goals, files = {}) => {
+  await expect(check(write(goals, files))).rejects.toMatchObject({ code });
+});
+
+test('a proof needs no judge, but needs something else to prove', async () => {
+  await expect(check(write([judge, flag('/a')]), { exemptJudges: true })).resolves.toBeUndefined();
+  await expect(check(write([judge]), { exemptJudges: true })).rejects.toMatchObject({
+    code: 'challenge-not-provable',
+  });
+});
+
+test('lotl is refused while the exec witness is off', async () => {
+  vi.stubEnv('RANGE_STUDIO_EXEC_WITNESS', '0');
+  const folder = write([{ type: 'lotl', host: 'box', forbid: ['nc'] }]);
+  await expect(check(folder)).rejects.toMatchObject({ code: 'observer-missing' });
+});
+
+describe('a custom type', () => {
+  const mine = (text, keys = {}) => write([{ type: 'mine', ...keys }], { 'goals/mine.ts': text });
+
+  test('is not run by opening or validating its range', async () => {
+    const text = `import { writeFileSync } from 'node:fs';
+      writeFileSync(__dirname + '/ran', '');
+      export default { keys: (z) => ({ depth: z.number() }), compare: (): boolean => true };`;
+    const folder = mine(Buffer.from(`\ufeff${text}`, 'utf16le'), { depth: 3, weight: 2 });
+    expect((await loadRange(folder)).challenges[0].goals).toEqual([
+      { id: 'g0', type: 'custom', name: 'mine', weight: 2, keys: { depth: 3 } },
+    ]);
+    expect(existsSync(join(folder, 'goals/ran'))).toBe(false);
+    await check(folder);
+    expect(existsSync(join(folder, 'goals/ran'))).toBe(true);
+  });
+
+  test('must have a module, and its host must exist', async () => {
+    const issues = async (folder) => (await inspectRange(folder)).reports[1].issues;
+    expect(await issues(write([{ type: 'mine' }]))).toMatchObject([
+      { code: 'unknown-goal-type', hint: expect.stringContaining('goals/NAME.ts') },
+    ]);
+    expect(await issues(mine('', { host: 'nobody' }))).toMatchObject([
+      { code: 'unknown-goal-host' },
+    ]);
+  });
+
+  test.each([
+    ['export default { compare() {} }', { extra: 1 }, /Unrecognized key: "extra"/],
+    ['export default { kind: "both", compare() {} }', {}, /kind: Invalid option/],
+    ['export const compare = 1', {}, /no compare function/],
+    ['export default {', {}, /mine\.ts: Unexpected token/],
+    ['process.exit(0)', {}, /thread has ended/],
+  ])('%j is refused, with the cause', async (text, keys, cause) => {
+    await expect(check(mine(text, keys))).rejects.toMatchObject({
+      code: 'custom-goal-failed',
+      message: expect.stringMatching(cause),
+    });
+  });
+
+  test('that never returns is ended', async () => {
+    vi.stubEnv('RANGE_STUDIO_CUSTOM_GOAL_TIMEOUT_S', '1');
+    await expect(check(mine('for (;;);'))).rejects.toThrow('it took more than 1 s');
+  });
+
+  async function verdictOf(steps) {
+    const loaded = await loadRange(mine(`export default { ${steps} }`));
+    const lossy = { chunks: [], gaps: [{ cause: 'lost' }] };
+    const evidence = { catchUp: async () => {}, read: async () => lossy };
+    let close: () => Promise<void>;
+    const onClose = (closer) => {
+      close = closer;
+    };
+    const context = { loaded, evidence, onClose, range: { plan: { guests: [] } } };
+    const armed = await armCustom(loaded.challenges[0].goals[0], context);
+    return armed.check([]).finally(close);
+  }
+
+  test('is indeterminate over a gap that it did not ask about', async () => {
+    const reading = (method) =>
+      verdictOf(`gather: ({ evidence }) => evidence.${method}('log'), compare: () => true`);
+    expect((await reading('text')).state).toBe('indeterminate');
+    expect((await reading('gaps')).state).toBe('achieved');
+  });
+
+  test('cannot reach a guest after its setup, or give credit above 1', async () => {
+    const keeping = 'setup: (tools) => tools, compare: ({ state }) => state.readFile("box", "/a")';
+    await expect(verdictOf(keeping)).rejects.toThrow('readFile cannot be called in this step');
+    await expect(verdictOf('compare: () => ({ partial: 2 })')).rejects.toThrow('partial: Too big');
+  });
+});
