@@ -105,7 +105,7 @@ export async function playInTerminal(player: Player): Promise<void> {
   const { stdin, stdout, stderr } = process;
   const { prompt, user, foothold, deadline } = await player.briefing();
   stderr.write(
-    `\n${printable(prompt ?? '')}\n\nYou are ${user} on ${foothold}, and this is recorded. Ctrl-] submits or finishes.\n`,
+    `\n${printable(prompt ?? '')}\n\nYou are ${user} on ${foothold}, and this is recorded. Press Ctrl-] to submit a value (verify_goal) or to finish.\n`,
   );
   let timer: NodeJS.Timeout | undefined;
   await new Promise<void>((finish, fail) => {

@@ -9,7 +9,7 @@ import type {
 } from '../../core/channel/channel.ts';
 import { exec } from '../../core/channel/operations.ts';
 import { StudioError } from '../../core/errors.ts';
-import { runOver, type SampleResult } from '../../core/job/sample-result.ts';
+import { isRunOver, runOver, type SampleResult } from '../../core/job/sample-result.ts';
 import { readRun } from '../../core/runtime/run-store.ts';
 import { closeConnection, finishRun, withRun } from '../runs/attach.ts';
 import { findLiveRun } from '../runs/find-run.ts';
@@ -104,7 +104,10 @@ export async function attachPlayer(name: string): Promise<Player> {
     verifyGoal: (goal, value) => call((player) => player.verifyGoal({ goal, value })),
     score: () =>
       withRun(id, (owner) => owner.score()).catch(async (error: unknown) => {
-        const stored = isGone(error) && (await readRun(id))?.result;
+        if (!isGone(error) && !isRunOver(error)) throw error;
+        // The run is ending, and scores itself as it does.
+        if ((await readRun(id))?.ended_by) await finishRun(id);
+        const stored = (await readRun(id))?.result;
         if (stored) return stored;
         throw error;
       }),

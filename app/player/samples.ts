@@ -2,12 +2,12 @@ import { setMaxListeners } from 'node:events';
 import { availableParallelism, totalmem } from 'node:os';
 import { playScript, type ScriptRun } from '../../core/challenge/script.ts';
 import { MAX_BUDGET_MS } from '../../core/channel/channel.ts';
-import { type Failure, StudioError, toFailure } from '../../core/errors.ts';
+import { type Failure, toFailure } from '../../core/errors.ts';
+import { isRunOver } from '../../core/job/sample-result.ts';
 import { positiveSetting } from '../../core/settings.ts';
 import type { Player, SampleResult } from './player.ts';
 
 export const MAX_SAMPLES = 1000;
-const RUN_OVER = new Set(['time-limit-reached', 'run-ended']);
 
 /** A sample that never came up has nothing but its failure. */
 export type Sample = (
@@ -24,10 +24,6 @@ export interface SampleSummary {
   counted: number;
   left_out: number;
   samples: Sample[];
-}
-
-export function isRunOver(error: unknown): boolean {
-  return error instanceof StudioError && RUN_OVER.has(error.code);
 }
 
 export function usualConcurrency(): number {

@@ -1,27 +1,21 @@
-import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { rm } from 'node:fs/promises';
 import type { BuildHost, BuildResult } from '../build/build.ts';
-import type { Manifest } from '../build/manifest.ts';
-import type { Checks } from '../challenge/proof/checks.ts';
-import { type ProofBoot, type ProofOutcome, prove } from '../challenge/proof/prove.ts';
 import type { Challenge } from '../definition/challenges-schema.ts';
 import { type Failure, messageOf, StudioError, toFailure } from '../errors.ts';
 import type { Binding } from '../evidence/binding.ts';
 import { replaceJson } from '../files.ts';
-import { drawVariables } from '../plan/draws.ts';
 import type { ProcessIdentity } from '../processes.ts';
 import { requireFits } from '../runtime/admission.ts';
 import { connectEngine } from '../runtime/engine/connect.ts';
 import { eventLog } from '../runtime/event-log.ts';
-import { ensureImage, type Image, TOOLS_IMAGE, withDigests } from '../runtime/images/resolve.ts';
+import { ensureImage, TOOLS_IMAGE } from '../runtime/images/resolve.ts';
 import { LABEL, runLabels } from '../runtime/labels.ts';
 import { type HeldLease, takeLease } from '../runtime/lease.ts';
 import { type BootOptions, LiveRange } from '../runtime/live-range.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
 import type { EndedBy, GuestState, RunEvent, RunStatus } from '../runtime/run-events.ts';
-import { forgetOldRuns, runPath, type StoredRun, saveRun } from '../runtime/run-store.ts';
+import { forgetOldRuns, type StoredRun, saveRun } from '../runtime/run-store.ts';
 import { removeLabelled } from '../runtime/teardown.ts';
 import type { Reporter, Workplace } from '../runtime/workplace.ts';
 import { deferred, unlessAborted } from '../waiting.ts';
@@ -32,6 +26,7 @@ import { recordLoss, removeWhenBack, watchLink } from './lost-engine.ts';
 import { Play } from './play.ts';
 import { PLAYER_STREAM } from './player-lines.ts';
 import type { Prepared } from './prepare.ts';
+import { type BootHost, bootAndProve, bootRecorded } from './recorded-boot.ts';
 import { buildToBoot, imagesForRun } from './run-images.ts';
 import { runOver, sampleResult } from './sample-result.ts';
 
@@ -127,8 +122,8 @@ export class Job {
 
   /** The range, for as long as it can be used. */
   get held(): HeldRange {
-    if (this.#held && !this.#abort.signal.aborted) return this.#held;
     if (this.#summary.challenge && this.#summary.ended_by) throw runOver(this.#summary.ended_by);
+    if (this.#held && !this.#abort.signal.aborted) return this.#held;
     const message = `${this.#summary.project} is not up: it is ${this.#summary.status}.`;
     throw new StudioError(
       'range-not-ready',
@@ -204,16 +199,22 @@ export class Job {
     const place = { ...reporter, engine, labels: runLabels(this.#summary) };
     this.#place = place;
     await this.#update({ engine: engine.address });
+    const host: BootHost = {
+      ...{ place, lease, setup: this.#setup },
+      boot: (options) => this.#boot(place, options),
+      tearDown: () => this.#tearDown(),
+      useRecorder: (recorder) => {
+        this.#recorder = recorder;
+      },
+      keepRecord: (evidence) => this.#update({ evidence }),
+    };
     if (buildWork) {
       await this.#update({ status: 'building' });
-      const host: BuildHost = {
-        ...place,
-        runId: id,
-        boot: (options) => this.#boot(place, options),
-        tearDown: () => this.#tearDown(),
-        prove: (manifest, checks) => this.#prove(place, lease, manifest, checks),
+      const builder: BuildHost = {
+        ...{ ...place, runId: id, boot: host.boot, tearDown: host.tearDown },
+        prove: (manifest, checks) => bootAndProve(host, manifest, checks),
       };
-      this.#build = await doBuildWork(host, prepared, buildWork, this.#setup);
+      this.#build = await doBuildWork(builder, prepared, buildWork, this.#setup);
     }
     if (mode === 'build') return;
 
@@ -222,62 +223,10 @@ export class Job {
     if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });
     const images = await imagesForRun(place, prepared, manifest);
     await this.#update({ status: 'booting' });
-    const boot = await this.#bootRecorded(place, await this.#startRecording(place, lease), images);
+    const boot = await bootRecorded(host, await this.#startRecording(place, lease), images);
     if (!played) return;
     const start = { ...boot, challenge: played, feedback: this.#setup.feedback };
     this.#play = await Play.start(start, (result) => this.#update({ result }));
-  }
-
-  async #bootRecorded(
-    place: Workplace,
-    recorder: Recorder,
-    images: Map<string, Image>,
-  ): Promise<ProofBoot> {
-    const { prepared, seed = randomBytes(16).toString('hex'), uplinkNetwork } = this.#setup;
-    const { loaded } = prepared;
-    const plan = withDigests(prepared.plan, images);
-    place.emit({ type: 'plan', plan });
-    recorder.stage({ stage: 'plan', status: 'ok', fields: { plan } });
-    const drawn = drawVariables(loaded.range, seed);
-    recorder.note('draws', { event: 'drawn', seed, draws: drawn });
-    const draws = Object.keys(drawn).length > 0 ? drawn : undefined;
-    const range = await this.#boot(place, { plan, images, recorder, uplinkNetwork, draws });
-    return { place, range, recorder, loaded, draws };
-  }
-
-  /** A proof's record is kept, with the job's logs, only when there is something to look into. */
-  async #prove(
-    place: Workplace,
-    lease: HeldLease,
-    manifest: Manifest,
-    checks: Checks,
-  ): Promise<ProofOutcome> {
-    const { id, prepared, keepProofBoot } = this.#setup;
-    const images = await imagesForRun(place, prepared, manifest);
-    const sink = recordSink(id, lease, runPath(id, 'proof-record'));
-    const emit: Workplace['emit'] = (event) => {
-      if (event.type !== 'evidence' || this.#summary.evidence) place.emit(event);
-    };
-    const recorder = new Recorder(
-      { ...place, emit },
-      sink,
-      this.#summary,
-      prepared.loaded.collectors,
-    );
-    this.#recorder = recorder;
-    const keepRecord = (): Promise<void> => this.#update({ evidence: sink.location });
-    const outcome = await this.#bootRecorded(place, recorder, images)
-      .then((boot) => prove(boot, checks))
-      .catch(async (error: unknown) => {
-        await keepRecord();
-        throw error;
-      });
-    if (outcome.refusal || keepProofBoot) return keepRecord().then(() => outcome);
-    await this.#tearDown();
-    this.#recorder = undefined;
-    await recorder.discard();
-    await rm(sink.location, { recursive: true, force: true, maxRetries: 3 });
-    return outcome;
   }
 
   async #boot(

@@ -37,3 +37,7 @@ export function runOver(by: EndedBy): StudioError {
     ? new StudioError('time-limit-reached', 'The time limit has ended this run.', hint)
     : new StudioError('run-ended', 'This run has ended.', hint);
 }
+
+export function isRunOver(error: unknown): boolean {
+  return error instanceof StudioError && ['time-limit-reached', 'run-ended'].includes(error.code);
+}

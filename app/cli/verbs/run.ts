@@ -4,11 +4,11 @@ import { CHAIN_BUDGET_SECONDS } from '../../../core/challenge/proof/judge-chain.
 import { readScript } from '../../../core/challenge/script.ts';
 import type { ScoreResult } from '../../../core/challenge/types.ts';
 import { StudioError } from '../../../core/errors.ts';
+import { isRunOver } from '../../../core/job/sample-result.ts';
 import type { RunEvent } from '../../../core/runtime/run-events.ts';
 import type { Player } from '../../player/player.ts';
 import {
   counts,
-  isRunOver,
   MAX_SAMPLES,
   playScriptSample,
   runSamples,

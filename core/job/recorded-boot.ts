@@ -1,0 +1,77 @@
+import { randomBytes } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import type { Manifest } from '../build/manifest.ts';
+import type { Checks } from '../challenge/proof/checks.ts';
+import { type ProofBoot, type ProofOutcome, prove } from '../challenge/proof/prove.ts';
+import { drawVariables } from '../plan/draws.ts';
+import { type Image, withDigests } from '../runtime/images/resolve.ts';
+import type { HeldLease } from '../runtime/lease.ts';
+import type { BootOptions, LiveRange } from '../runtime/live-range.ts';
+import { recordSink } from '../runtime/recording/record-store.ts';
+import { Recorder } from '../runtime/recording/recorder.ts';
+import { runPath } from '../runtime/run-store.ts';
+import type { Workplace } from '../runtime/workplace.ts';
+import type { JobOptions } from './job-options.ts';
+import type { Prepared } from './prepare.ts';
+import { imagesForRun } from './run-images.ts';
+
+/** The job keeps hold of each range and recorder, so that it can remove and seal them whatever fails. */
+export interface BootHost {
+  place: Workplace;
+  lease: HeldLease;
+  setup: JobOptions & { id: string; project: string; prepared: Prepared };
+  boot(options: Omit<BootOptions, 'toolsImage' | 'onQueued'>): Promise<LiveRange>;
+  tearDown(): Promise<void>;
+  useRecorder(recorder: Recorder | undefined): void;
+  /** Makes this the job's own record. */
+  keepRecord(location: string): Promise<void>;
+}
+
+/** A run and a proof boot in the same way, so that what is proven is what is played. */
+export async function bootRecorded(
+  { place, setup, boot }: BootHost,
+  recorder: Recorder,
+  images: Map<string, Image>,
+): Promise<ProofBoot> {
+  const { prepared, seed = randomBytes(16).toString('hex'), uplinkNetwork } = setup;
+  const { loaded } = prepared;
+  const plan = withDigests(prepared.plan, images);
+  place.emit({ type: 'plan', plan });
+  recorder.stage({ stage: 'plan', status: 'ok', fields: { plan } });
+  const drawn = drawVariables(loaded.range, seed);
+  recorder.note('draws', { event: 'drawn', seed, draws: drawn });
+  const draws = Object.keys(drawn).length > 0 ? drawn : undefined;
+  const range = await boot({ plan, images, recorder, uplinkNetwork, draws });
+  return { place, range, recorder, loaded, draws };
+}
+
+/** A proof's record is kept, with the job's logs, only when there is something to look into. */
+export async function bootAndProve(
+  host: BootHost,
+  manifest: Manifest,
+  checks: Checks,
+): Promise<ProofOutcome> {
+  const { place, lease, setup } = host;
+  const { id, prepared, keepProofBoot } = setup;
+  const images = await imagesForRun(place, prepared, manifest);
+  const sink = recordSink(id, lease, runPath(id, 'proof-record'));
+  let isKept = false;
+  const emit: Workplace['emit'] = (event) => {
+    if (event.type !== 'evidence' || isKept) place.emit(event);
+  };
+  const recorder = new Recorder({ ...place, emit }, sink, setup, prepared.loaded.collectors);
+  host.useRecorder(recorder);
+  let outcome: ProofOutcome | undefined;
+  try {
+    outcome = await prove(await bootRecorded(host, recorder, images), checks);
+  } finally {
+    isKept = Boolean(!outcome || outcome.refusal || keepProofBoot);
+    if (isKept) await host.keepRecord(sink.location);
+  }
+  if (isKept) return outcome;
+  await host.tearDown();
+  host.useRecorder(undefined);
+  await recorder.discard();
+  await rm(sink.location, { recursive: true, force: true, maxRetries: 3 });
+  return outcome;
+}
