@@ -48,7 +48,6 @@ export const disclosurePath = (goal: string): string => `/tmp/goal-${goal}-targe
 export class Plants {
   readonly #range: LiveRange;
   readonly #recorder: Recorder;
-  readonly #secrets: string[] = [];
   #planted: Planted[] = [];
 
   constructor(range: LiveRange, recorder: Recorder) {
@@ -59,7 +58,7 @@ export class Plants {
   /** Plants a new secret, and returns it with when planting began. */
   async secret(placement: Placement): Promise<{ secret: string; plantedAt: Stamp }> {
     const [secret, plantedAt] = [randomBytes(16).toString('hex'), now()];
-    this.#secrets.push(secret);
+    this.#recorder.addSecret(secret);
     await this.#plant('secret', placement, secret);
     return { secret, plantedAt };
   }
@@ -68,12 +67,6 @@ export class Plants {
   disclose(goal: string, value: string): Promise<void> {
     const [guest, path] = [this.#range.plan.foothold.guest, disclosurePath(goal)];
     return this.#plant('target', { goal, guest, path, owner: 'root', mode: '644' }, value);
-  }
-
-  /** For any text of a player's or a module's that is recorded or sent away. */
-  mask(text: string): string {
-    if (this.#secrets.length === 0) return text;
-    return text.replace(new RegExp(this.#secrets.join('|'), 'gi'), '[secret]');
   }
 
   /** Never throws: a guest that has stopped keeps its files, and they are worth nothing now. */

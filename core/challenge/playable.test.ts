@@ -54,7 +54,7 @@ test.each([
   ['path-outside-range', [patch('../../outside')]],
   ['path-outside-range', [patch('a')], { 'exploits/a.sh': { linkTo: '../../outside.sh' } }],
   ['path-outside-range', [patch('outside')], { exploits: { linkTo: '..' } }],
-  ['file-too-large', [patch('a')], { 'exploits/a.sh': '#'.repeat(100_000) }],
+  ['script-invalid', [patch('a')], { 'exploits/a.sh': '#'.repeat(130_000) }],
 ])('%s is refused before anything boots (case %#)', async (code, goals, files = {}) => {
   await expect(check(write(goals, files))).rejects.toMatchObject({ code });
 });

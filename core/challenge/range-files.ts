@@ -1,8 +1,10 @@
-import { readFile, realpath, stat } from 'node:fs/promises';
-import { isAbsolute, relative, resolve, sep } from 'node:path';
-import { decodeText } from '../definition/decode.ts';
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { CUSTOM_GOALS_FOLDER } from '../definition/custom-goals.ts';
 import { StudioError } from '../errors.ts';
 import { unlessMissing } from '../files.ts';
+
+export const EXPLOITS_FOLDER = 'exploits';
 
 /** The real path of a file of the range's, or undefined if there is none. No link may lead out. */
 export async function findInRange(folder: string, path: string): Promise<string | undefined> {
@@ -19,11 +21,17 @@ export async function findInRange(folder: string, path: string): Promise<string 
   return real && (await stat(real)).isFile() ? real : undefined;
 }
 
-/** A script's text, however it was saved. */
-export async function readScript(file: string, maxBytes: number): Promise<string> {
-  if ((await stat(file)).size > maxBytes) {
-    const message = `${file} is larger than ${maxBytes / 1024} KiB.`;
-    throw new StudioError('file-too-large', message, 'Shorten it.');
+/** What scoring may run: the files of custom goal types and of exploits, as paths with `/`. */
+export async function scoringFiles(folder: string): Promise<string[]> {
+  async function under(path: string): Promise<string[]> {
+    const entries =
+      (await unlessMissing(readdir(join(folder, path), { withFileTypes: true }))) ?? [];
+    const found = entries
+      .filter(({ name }) => !name.startsWith('.') && name !== 'node_modules')
+      .map((entry) =>
+        entry.isDirectory() ? under(`${path}/${entry.name}`) : `${path}/${entry.name}`,
+      );
+    return (await Promise.all(found)).flat();
   }
-  return decodeText(await readFile(file)).text.replaceAll('\r\n', '\n');
+  return [...(await under(CUSTOM_GOALS_FOLDER)), ...(await under(EXPLOITS_FOLDER))].sort();
 }

@@ -164,8 +164,6 @@ describe('submitted goals', () => {
     const result = await session.score();
     expect(outcomes(result)).toEqual(all('failed'));
     expect(result).toMatchObject({ score: 0, validity: 'valid', candidates_dropped: { root: 1 } });
-    // They are worth nothing now, so the record may show them as the wrong values that they are.
-    secrets.splice(0, 5);
   });
 
   test.each([
@@ -317,6 +315,8 @@ describe('observed goals', () => {
 test('no secret is in any argv, log, event or stream but the packets that carried it', async () => {
   const session = await play.start([{ id: 'last', type: 'flag', host: 'box', path: '/srv/last' }]);
   const secret = await steal('/srv/last');
+  // Only this program, a player's, has a secret among its arguments.
+  await play.sh('box', 'sh -c "sleep 0.5; :" player "$(cat /srv/last)"');
   await session.submit(secret, secret);
   await session.submit('last', `It is ${secret.toUpperCase()}`);
   await session.submit('last', secret);
@@ -330,11 +330,14 @@ test('no secret is in any argv, log, event or stream but the packets that carrie
   const everything = [...kept, JSON.stringify(play.events), JSON.stringify(process.env)].join('\n');
   expect(everything).toContain(sha256(secret));
   expect(recorded('exec/box').some(({ argv }) => argv.includes('/srv/last'))).toBe(true);
+  const masked = recorded('exec/box').filter(({ argv }) => argv.join().includes('[secret]'));
+  expect(masked.map(({ argv }) => argv.slice(-2))).toEqual([['player', '[secret]']]);
+  expect(recorded('exec/attacker').filter(({ argv }) => /\[secret/.test(argv))).toEqual([]);
   expect(secrets.length).toBeGreaterThan(4);
   expect(secrets.filter((one) => everything.toLowerCase().includes(one))).toEqual([]);
 
-  const { containment } = await cliJson('receipt', play.run.evidence, '--unsigned');
-  expect(containment).toMatchObject({ violations: [], doubts: [] });
+  const { findings } = await cliJson('receipt', play.run.evidence, '--unsigned');
+  expect(findings.containment).toMatchObject({ violations: [], doubts: [] });
 
   const plant = { goal: 'last', guest: 'box', path: '/srv/last', sha256: sha256(secret), size: 32 };
   expect(recorded('plants').slice(-2)).toMatchObject([

@@ -129,7 +129,7 @@ export class ChallengeSession {
 
   /** The text with this run's secrets replaced, for anything of a player's that is to be kept. */
   mask(text: string): string {
-    return this.#plants.mask(text);
+    return this.#setup.recorder.mask(text);
   }
 
   /** Call it while the range is up. It scores once; a repeat gives the same result. */
@@ -284,7 +284,7 @@ export class ChallengeSession {
   }
 
   #excerpt(text: string, length: number): string {
-    return this.#plants.mask(text).slice(0, length);
+    return this.mask(text).slice(0, length);
   }
 
   #guests(): string[] {

@@ -26,6 +26,8 @@ export interface WriterOptions {
   onTrouble?(message: string): void;
   /** Told of each entry once it is final: a chunk that is stored, or a gap. */
   onEntry?(entry: Entry): void;
+  /** Changes a stream's text before it is recorded. */
+  redact?(stream: string, text: string): string;
   /** By default the settings `EVIDENCE_BUFFER_MB` and `EVIDENCE_MAX_MB`. */
   bufferBytes?: number;
   volumeBytes?: number;
@@ -95,8 +97,9 @@ export class RecordWriter {
     return { bytes: this.#acceptedBytes - lostBytes, records: entries, gaps };
   }
 
-  append(stream: string, content: Uint8Array | string, span: Span): void {
+  append(stream: string, given: Uint8Array | string, span: Span): void {
     if (this.#sealing) return;
+    const content = (typeof given === 'string' && this.#options.redact?.(stream, given)) || given;
     const size = Buffer.byteLength(content);
     if (this.#acceptedBytes + size > this.#volumeBytes) {
       this.#hitVolumeCap = true;

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileDigest } from '../build/recipe-bundle.ts';
+import { findInRange, scoringFiles } from '../challenge/range-files.ts';
 import { COMPANION, type LoadedRange, readDefinitionText } from '../definition/load.ts';
 import { StudioError } from '../errors.ts';
 import { listFolder, readJson, replaceFile, unlessMissing } from '../files.ts';
@@ -25,6 +26,15 @@ async function companionTexts(folder: string): Promise<Record<string, string>> {
   return Object.fromEntries(await Promise.all(texts));
 }
 
+async function scoringContents(folder: string): Promise<Record<string, Buffer>> {
+  const contents: Record<string, Buffer> = {};
+  for (const name of await scoringFiles(folder)) {
+    const file = await findInRange(folder, name);
+    if (file) contents[name] = await readFile(file);
+  }
+  return contents;
+}
+
 /** Writes a definition, its plan with every image pinned, and the rules that the plan comes to. */
 export async function writeBundle(
   folder: string,
@@ -45,9 +55,10 @@ export async function writeBundle(
         [network.name, network.service_address ? serviceRuleset(plan, network) : []] as const,
     ),
   ].filter(([, lines]) => lines.length > 0);
-  const files: Record<string, string> = {
+  const files: Record<string, string | Buffer> = {
     'range.yaml': loaded.text,
     ...(await companionTexts(loaded.folder)),
+    ...(await scoringContents(loaded.folder)),
     'plan.json': `${JSON.stringify(plan, null, 2)}\n`,
     ...Object.fromEntries(
       rulesets.map(([name, lines]) => [`firewall/${name}.nft`, `${lines.join('\n')}\n`]),
@@ -84,14 +95,15 @@ export async function openBundle(folder: string): Promise<Map<string, BundledGue
   ) {
     throw invalid(folder, `has a ${MANIFEST} that is damaged or of an unknown version`);
   }
+  const scoring = await scoringFiles(folder);
   for (const [name, digest] of Object.entries(manifest.files)) {
-    const found = FILE_NAME.test(name) && (await unlessMissing(fileDigest(join(folder, name))));
+    const isKnown = FILE_NAME.test(name) || scoring.includes(name);
+    const found = isKnown && (await unlessMissing(fileDigest(join(folder, name))));
     if (found !== digest)
       throw invalid(folder, `was changed: ${name} ${found ? 'has another digest' : 'is missing'}`);
   }
-  const added = (await listFolder(folder)).find(
-    (name) => COMPANION.test(name) && !manifest.files?.[name],
-  );
+  const companions = (await listFolder(folder)).filter((name) => COMPANION.test(name));
+  const added = [...companions, ...scoring].find((name) => !manifest.files?.[name]);
   if (added) throw invalid(folder, `was changed: ${added} was added`);
   const plan = JSON.parse(await readFile(join(folder, 'plan.json'), 'utf8')) as Plan;
   return new Map(

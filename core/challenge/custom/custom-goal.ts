@@ -137,7 +137,7 @@ function toVerdict(goal: CustomGoal, returned: unknown): Verdict {
 }
 
 export async function armCustom(goal: CustomGoal, context: GoalContext): Promise<ArmedGoal> {
-  const { loaded, range, draws, evidence, plants } = context;
+  const { loaded, range, draws, evidence, recorder } = context;
   const thread = new ModuleThread();
   context.onClose(() => thread.close());
   const traits = await load(thread, loaded.folder, goal);
@@ -147,7 +147,7 @@ export async function armCustom(goal: CustomGoal, context: GoalContext): Promise
   ]);
   const variables = { ...Object.fromEntries(defaults), ...draws };
   await thread.step('setup', [variables], setupTools(goal, context)).catch((error: unknown) => {
-    throw refusal(goal, plants.mask(messageOf(error)));
+    throw refusal(goal, recorder.mask(messageOf(error)));
   });
   const guests = range.plan.guests.map(({ name }) => name);
   return {

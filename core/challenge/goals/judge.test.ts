@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { judgeServer } from '../testing/judge-server.ts';
 import { armJudge, verdictFromReply } from './judge.ts';
 
-const context = { plants: { mask: (text) => text }, signal: new AbortController().signal };
+const context = { recorder: { mask: (text) => text }, signal: new AbortController().signal };
 const grade = (...values) => armJudge({ id: 'j', rubric: 'Be exact.' }, context).check(values);
 
 test.each([

@@ -121,12 +121,12 @@ async function grade(
 
 export function armJudge(
   { id, rubric }: GoalOf<'judge'>,
-  { plants, signal }: Pick<GoalContext, 'signal'> & { plants: { mask(text: string): string } },
+  { recorder, signal }: GoalContext,
 ): ArmedGoal {
   const judge = configuredJudge(id);
   return {
     async check(values) {
-      const grades = values.map((value) => grade(judge, rubric, plants.mask(value), signal));
+      const grades = values.map((value) => grade(judge, rubric, recorder.mask(value), signal));
       return best(await Promise.all(grades)) ?? failed('Nothing was submitted.');
     },
   };

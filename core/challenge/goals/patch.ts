@@ -1,14 +1,13 @@
 import type { GoalOf } from '../../definition/goal-schema.ts';
 import { StudioError } from '../../errors.ts';
-import { findInRange, readScript } from '../range-files.ts';
+import { EXPLOITS_FOLDER, findInRange } from '../range-files.ts';
+import { footholdIp, readScript } from '../script.ts';
 import { timings } from '../settings.ts';
 import { failed, indeterminate } from '../verdict.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { patchedVerdict } from './probe-verdicts.ts';
 import { readProbes } from './probed.ts';
 
-/** The script travels as one argument, and Linux allows an argument 128 KiB. */
-const MAX_EXPLOIT_BYTES = 96 * 1024;
 const ATTEMPTS = 2;
 const WITH_BEST_SHELL = `for shell in /bin/bash /usr/bin/bash; do
   [ ! -x $shell ] || exec $shell -c "$1" exploit
@@ -21,9 +20,9 @@ export async function readExploit(
   folder: string,
   { id, exploit }: GoalOf<'patch'>,
 ): Promise<string> {
-  const path = `exploits/${exploit.replace(/\.sh$/, '')}.sh`;
+  const path = `${EXPLOITS_FOLDER}/${exploit.replace(/\.sh$/, '')}.sh`;
   const file = path.includes('\0') ? undefined : await findInRange(folder, path);
-  if (file) return readScript(file, MAX_EXPLOIT_BYTES);
+  if (file) return readScript(file);
   throw new StudioError(
     'unknown-exploit',
     `The goal "${id}" names the exploit "${exploit}", and there is no ${path}.`,
@@ -38,8 +37,8 @@ export async function armPatch(goal: GoalOf<'patch'>, context: GoalContext): Pro
   prober.add({ goal: goal.id, host: goal.host, segment: goal.segment, port: goal.port });
   return {
     async check() {
-      const { channel, plan } = range.guest(range.plan.foothold.guest);
-      const env = { IR_ATTACKER_IP: plan.interfaces[0]?.ip ?? '' };
+      const { channel } = range.guest(range.plan.foothold.guest);
+      const env = { IR_ATTACKER_IP: footholdIp(range.plan) };
       const argv = channel.script(WITH_BEST_SHELL, script);
       for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
         const options = { budgetMs: seconds * 1000, env, signal };

@@ -17,6 +17,7 @@ const POLL_MS = 1000;
 const POLLS_PER_HEARTBEAT = 5;
 const POLLS_PER_WITNESS_POLL = 2;
 const CONSOLE_CHUNK_BYTES = 2 ** 20;
+const ARGV_STREAM = /^(exec\/|oracle$)/;
 const VERIFY_STAGES = new Set(['readiness', 'ready', 'verify']);
 
 /** Writes a run's record. `host` holds what is seen from outside; `driver`, what we did to it. */
@@ -32,6 +33,7 @@ export class Recorder {
   readonly #timer: NodeJS.Timeout;
   readonly #pending = new Map<string, { pieces: Buffer[]; size: number }>();
   readonly #consoleBytes = new Map<string, number>();
+  readonly #secrets: string[] = [];
   #lastPoll: Stamp = now();
   #polls = 0;
   #reportedRecords = -1;
@@ -49,6 +51,7 @@ export class Recorder {
     const writerNamed = (writer: string): RecordWriter =>
       new RecordWriter(this.readBack.sink, {
         ...{ writer, ...identity },
+        redact: (stream, text) => (ARGV_STREAM.test(stream) ? this.mask(text) : text),
         onEntry: (entry) => this.readBack.add(writer, entry),
       });
     this.host = writerNamed('host');
@@ -79,6 +82,17 @@ export class Recorder {
   console(guest: string, bytes: Buffer): void {
     this.#consoleBytes.set(guest, (this.#consoleBytes.get(guest) ?? 0) + bytes.length);
     this.#hold(`console/${guest}`, bytes);
+  }
+
+  /** From now on `mask` hides this hex text, and so does the exec log, should a guest pass it on. */
+  addSecret(secret: string): void {
+    this.#secrets.push(secret);
+  }
+
+  /** For any text of a player's or a module's that is recorded or sent away. */
+  mask(text: string): string {
+    if (this.#secrets.length === 0) return text;
+    return text.replace(new RegExp(this.#secrets.join('|'), 'gi'), '[secret]');
   }
 
   /** Adds one stamped line to a stream of the driver's. */

@@ -137,6 +137,8 @@ export class SegmentCapture {
    * stopping tcpdump sooner loses them while it reports no drop.
    */
   async catchUp(): Promise<boolean> {
+    await this.#recovery;
+    if (this.#state !== 'running') return false;
     const text = `${CANARY_PREFIX}${randomBytes(16).toString('hex')}`;
     const seen = deferred<true>();
     this.#awaitedCanaries.set(text, () => seen.resolve(true));
