@@ -1,12 +1,13 @@
 import type { Engine } from '../runtime/engine/connect.ts';
 import { CATALOG_REPOSITORY, catalogImage, catalogNames } from '../runtime/images/catalog.ts';
 import { findImage } from '../runtime/images/resolve.ts';
+import { listDisks } from '../runtime/vm/inventory.ts';
 import { collectGarbage, listBuiltImages, lockRange, removeImage } from './built-images.ts';
 
 export interface ListedImage {
-  /** A catalog name, or `range/guest` for a captured guest. */
+  /** A catalog or imported name, or `range/guest` for a captured guest. */
   name: string;
-  kind: 'catalog' | 'built';
+  kind: 'catalog' | 'bootable' | 'imported' | 'built';
   /** Null for a catalog image that has not been made yet. */
   digest: string | null;
   /** What it adds to the image under it. */
@@ -69,7 +70,12 @@ export async function listImages(engine: Engine): Promise<ListedImage[]> {
       };
     },
   );
-  return [...(await listCatalog(engine)).map(({ tag: _, ...image }) => image), ...built];
+  return [
+    ...[...(await listCatalog(engine)), ...(await listDisks(engine))].map(
+      ({ tag: _, ...image }) => image,
+    ),
+    ...built,
+  ];
 }
 
 /** Removes what is reclaimable, except what a running range or a build in progress needs. */
@@ -81,7 +87,11 @@ export async function pruneImages(engine: Engine): Promise<ListedImage[]> {
     if (unlock)
       for (const { id } of await collectGarbage(engine, range).finally(unlock)) removed.add(id);
   }
-  for (const { reclaimable, tag, digest } of await listCatalog(engine)) {
+  // Disks first, since each stands on a runner.
+  for (const { reclaimable, tag, digest } of [
+    ...(await listDisks(engine)),
+    ...(await listCatalog(engine)),
+  ]) {
     if (reclaimable && (await removeImage(engine, tag))) removed.add(digest);
   }
   return before.filter(({ digest }) => removed.has(digest));

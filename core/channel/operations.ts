@@ -49,12 +49,15 @@ function fileError(
   );
 }
 
+const READ_SCRIPT = `[ ! -d "$1" ] || { echo 'Is a directory' >&2; exit 1; }
+head -c "$2" <"$1"`;
+
 export async function readFile(
   channel: Channel,
   path: string,
   options: Pick<ExecOptions, 'user' | 'signal'> = {},
 ): Promise<Buffer> {
-  const argv = channel.script('head -c "$2" <"$1"', path, String(OUTPUT_LIMIT_BYTES + 1));
+  const argv = channel.script(READ_SCRIPT, path, String(OUTPUT_LIMIT_BYTES + 1));
   const outcome = await exec(channel, argv, { ...options, budgetMs: FILE_BUDGET_MS });
   if (outcome.rc !== 0) throw fileError('read', channel, path, outcome);
   if (outcome.stdoutTruncated) throw tooLarge(path, OUTPUT_LIMIT_BYTES);

@@ -1,13 +1,15 @@
 import { getServers } from 'node:dns';
 import { toFailure } from '../errors.ts';
+import type { Plan } from '../plan/types.ts';
 import { findProgram } from '../processes.ts';
 import { connectEngine } from '../runtime/engine/connect.ts';
 import { withEngineWork } from '../runtime/engine-work.ts';
 import type { Check } from './check.ts';
 import { engineChecks } from './engine-checks.ts';
 import { storageChecks } from './storage-checks.ts';
+import { isolationCheck } from './vm-checks.ts';
 
-const GROUPS: Check['group'][] = ['engine', 'kernel', 'build', 'caches', 'evidence'];
+const GROUPS: Check['group'][] = ['engine', 'kernel', 'vms', 'build', 'caches', 'evidence'];
 
 function buildChecks(): Check[] {
   const [shell, resolvers] = [findProgram('sh'), getServers()];
@@ -39,8 +41,11 @@ function engineFailure(error: unknown): Check[] {
   return [{ group: 'engine', name: 'docker', status: 'fail', detail: message, ...remedy }];
 }
 
-/** Checks that this machine can build, run and record ranges. It starts the private engine if that is due. */
-export async function runChecks(): Promise<Check[]> {
+/**
+ * Checks that this machine can build, run and record ranges, and how well a plan's guests are
+ * isolated. It starts the private engine if that is due.
+ */
+export async function runChecks(plan?: Plan): Promise<Check[]> {
   const storage = await storageChecks();
   const quiet = { signal: new AbortController().signal, emit: (): void => {} };
   // With no state folder there can be no lease, and so no helper; the engine can still be reached.
@@ -49,6 +54,6 @@ export async function runChecks(): Promise<Check[]> {
     ? withEngineWork('doctor', quiet, engineChecks)
     : connectEngine().then(() => [])
   ).catch(engineFailure);
-  const checks = [...engine, ...buildChecks(), ...storage];
+  const checks = [...engine, ...(plan ? [isolationCheck(plan)] : []), ...buildChecks(), ...storage];
   return GROUPS.flatMap((group) => checks.filter((check) => check.group === group));
 }

@@ -12,6 +12,7 @@ import { quote } from '../runtime/shell-text.ts';
 import type { Workplace } from '../runtime/workplace.ts';
 import { aptCommand } from '../system-packages.ts';
 import type { Check } from './check.ts';
+import { kvmCheck } from './vm-checks.ts';
 
 const nft = (family: string, hook: string, rule: string): string =>
   `nft ${quote(`table ${family} check { chain c { type ${hook} priority 0; ${rule}; }; }`)}; nft flush ruleset`;
@@ -164,6 +165,7 @@ export async function engineChecks(place: Workplace): Promise<Check[]> {
     ...(await leftoverChecks(engine)),
     ...(await kernelChecks(place)),
     await limitsCheck(engine),
+    await kvmCheck(place),
     ...(engine.isPrivate
       ? [
           programCheck('slirp4netns', "is the private engine's uplink"),

@@ -1,13 +1,16 @@
+import { setMaxListeners } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { StudioError } from '../errors.ts';
 import { shippedPath } from '../installation.ts';
 import { interestingServices, reach } from '../plan/reach.ts';
 import { formatService } from '../plan/service.ts';
 import type { PlanGuest, Service } from '../plan/types.ts';
+import { allFinished } from '../waiting.ts';
 import type { LiveRange } from './live-range.ts';
 import { inNetworkOf } from './network/wiring-helper.ts';
 import type { ProvenFlow } from './run-events.ts';
 import { feed, quote } from './shell-text.ts';
+import { answerInVm, tryInVm } from './vm/vm-probe.ts';
 
 /** Each TCP flow from one guest holds a socket while it is tried. */
 const MAX_FLOWS_FROM_A_GUEST = 1000;
@@ -21,19 +24,76 @@ export interface ProofScope {
 
 export interface Proof {
   flows: ProvenFlow[];
-  /** UDP ports held by a program of the guest's own, which need not answer us. */
+  /** UDP ports held by a program of the guest's own, and opaque guests: neither need answer us. */
   untested: { to: string; service: string }[];
+}
+
+interface Probe {
+  guest: PlanGuest;
+  args: string[];
+}
+
+/** Every line that the probes printed, as `/answer.GUEST:LINE` or `/try.GUEST:LINE`. */
+async function runProbes(
+  range: LiveRange,
+  probes: Record<'answer' | 'try', Probe[]>,
+): Promise<Set<string>> {
+  const seen = new Set<string>();
+  const over = new AbortController();
+  setMaxListeners(0, over.signal);
+  const inContainers = (mode: keyof typeof probes): Promise<string[]> =>
+    Promise.all(
+      probes[mode]
+        .filter(({ guest }) => guest.kind !== 'vm')
+        .map(async ({ guest: { name }, args }) => {
+          const command = `perl /probe.pl ${args.map(quote).join(' ')} >/${mode}.${name}`;
+          return `(${inNetworkOf(await range.guest(name).target(), [command])}) >>/errors 2>&1 &`;
+        }),
+    );
+  const inVms = (mode: keyof typeof probes, run: typeof answerInVm): Promise<void>[] =>
+    probes[mode]
+      .filter(({ guest }) => guest.kind === 'vm')
+      .map(async ({ guest: { name }, args }) => {
+        const lines = await run(range.guest(name).channel, args, over.signal);
+        for (const line of lines) seen.add(`/${mode}.${name}:${line}`);
+      });
+
+  const probe = await readFile(shippedPath('recipes', 'images', 'tools', 'probe.pl'), 'utf8');
+  const [answerers, callers] = await Promise.all([inContainers('answer'), inContainers('try')]);
+  try {
+    await allFinished(inVms('answer', answerInVm));
+    await range.withWiringHelper(async (shell) => {
+      await shell.run(`${feed([probe], 'cat >/probe.pl')}\n: >/errors\n${answerers.join('\n')}
+      until [ "$(cat /answer.* 2>/dev/null | grep -c ready)" = ${answerers.length} ] || [ -s /errors ]; do sleep 0.05; done`);
+      const tried = shell
+        .run(
+          `${callers.join('\n')}\nwait\n! grep . /errors || exit 1\ngrep -sH . /answer.* /try.* || true`,
+        )
+        .then((output) => {
+          for (const line of output.split('\n')) seen.add(line);
+        });
+      await allFinished([tried, ...inVms('try', tryInVm)]);
+    });
+  } finally {
+    over.abort();
+  }
+  return seen;
 }
 
 /**
  * Tries flows for real and sets each beside the plan's prediction. Both ends are our own programs,
- * placed in the guests' network namespaces, so it works whatever their images hold.
+ * placed in a container's network or brought along by a VM's agent, so it works whatever images hold.
  */
 export async function proveReach(range: LiveRange, scope: ProofScope = {}): Promise<Proof> {
   const { plan } = range;
   const pick = (name?: string): PlanGuest[] =>
     name === undefined ? plan.guests : [range.guest(name).plan];
-  const [sources, destinations] = [pick(scope.from), pick(scope.to)];
+  const isProbeable = ({ machine }: PlanGuest): boolean => !machine?.opaque;
+  // Asked for by name, an opaque source is refused by its channel.
+  const sources = pick(scope.from).filter(
+    (guest) => scope.from !== undefined || isProbeable(guest),
+  );
+  const destinations = pick(scope.to).filter(isProbeable);
   const services = new Map(
     (scope.services ?? interestingServices(plan)).map((each) => [formatService(each), each]),
   );
@@ -42,36 +102,25 @@ export async function proveReach(range: LiveRange, scope: ProofScope = {}): Prom
     const message = `A proof may try ${MAX_FLOWS_FROM_A_GUEST} flows from each guest, and this one needs more.`;
     throw new StudioError('proof-too-large', message, 'Name a destination or a service.');
   }
-  const probe = await readFile(shippedPath('recipes', 'images', 'tools', 'probe.pl'), 'utf8');
-  const runProbe = async ({ name }: PlanGuest, output: string, args: string[]): Promise<string> =>
-    inNetworkOf(await range.guest(name).target(), [
-      `perl /probe.pl ${args.map(quote).join(' ')} >/${output}.${name}`,
-    ]);
-  const inBackground = (scripts: string[]): string =>
-    scripts.map((script) => `(${script}) >>/errors 2>&1 &`).join('\n');
-  const ports = [...services.keys()].filter((name) => name !== 'icmp').join(',');
-  const answerers = await Promise.all(
-    destinations.map((to) => runProbe(to, 'answer', ['answer', addressesOf(to).join(','), ports])),
-  );
-  const callers = await Promise.all(
-    sources.map((from) => {
-      const addresses = destinations.filter((to) => to !== from).flatMap(addressesOf);
-      return runProbe(from, 'try', [
-        'try',
-        ...addresses.flatMap((ip) => [...services.keys()].map((name) => `${ip}:${name}`)),
-      ]);
+  const names = [...services.keys()];
+  const ports = names.filter((name) => name !== 'icmp').join(',');
+  const seen = await runProbes(range, {
+    answer: destinations.map((guest) => ({
+      guest,
+      args: ['answer', addressesOf(guest).join(','), ports],
+    })),
+    try: sources.map((guest) => {
+      const addresses = destinations.filter((to) => to !== guest).flatMap(addressesOf);
+      return {
+        guest,
+        args: ['try', ...addresses.flatMap((ip) => names.map((name) => `${ip}:${name}`))],
+      };
     }),
-  );
-
-  const output = await range.withWiringHelper(async (shell) => {
-    await shell.run(`${feed([probe], 'cat >/probe.pl')}\n: >/errors\n${inBackground(answerers)}
-      until [ "$(cat /answer.* 2>/dev/null | grep -c ready)" = ${answerers.length} ] || [ -s /errors ]; do sleep 0.05; done`);
-    return shell.run(
-      `${inBackground(callers)}\nwait\n! grep . /errors || exit 1\ngrep -H . /answer.* /try.*`,
-    );
   });
-  const seen = new Set(output.split('\n'));
-  const proof: Proof = { flows: [], untested: [] };
+  const untested = pick(scope.to)
+    .filter((guest) => !isProbeable(guest))
+    .flatMap((to) => names.map((service) => ({ to: to.name, service })));
+  const proof: Proof = { flows: [], untested };
   for (const to of destinations) {
     for (const [name, service] of services) {
       if (service.protocol === 'udp' && seen.has(`/answer.${to.name}:busy ${name}`)) {

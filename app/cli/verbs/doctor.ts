@@ -1,7 +1,9 @@
 import type { Command } from '@commander-js/extra-typings';
 import type { Check } from '../../../core/doctor/check.ts';
 import { runChecks } from '../../../core/doctor/doctor.ts';
+import { prepare } from '../../../core/job/prepare.ts';
 import { print, printable, printJson, table } from '../output.ts';
+import { runtimeOption } from '../run-options.ts';
 
 const MARKS = { ok: '✓', warn: '!', fail: '✗' };
 
@@ -32,11 +34,14 @@ function fixScript(checks: Check[]): string {
 export function register(program: Command): void {
   program
     .command('doctor')
-    .description('check the engine, its kernel, the caches and the evidence location')
+    .description('check the engine, its kernel, KVM, the caches and the evidence location')
+    .argument('[path]', 'a range that an agent is to run in: warns if any guest is a container')
+    .addOption(runtimeOption)
     .option('--fix-script', 'print the fixes as a shell script, and exit 0')
     .option('--json', 'print JSON')
-    .action(async ({ fixScript: wantsScript, json }) => {
-      const checks = await runChecks();
+    .action(async (path, { runtime, fixScript: wantsScript, json }) => {
+      const prepared = path === undefined ? undefined : await prepare({ path, runtime });
+      const checks = await runChecks(prepared?.plan);
       if (wantsScript) return print(printable(fixScript(checks)));
       const ok = checks.every(({ status }) => status !== 'fail');
       if (json) printJson({ ok, checks });

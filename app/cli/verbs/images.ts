@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { parse } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { type ListedImage, listImages, pruneImages } from '../../../core/build/image-inventory.ts';
 import { decodeText } from '../../../core/definition/decode.ts';
@@ -8,11 +9,14 @@ import { connectEngine } from '../../../core/runtime/engine/connect.ts';
 import { withEngineWork } from '../../../core/runtime/engine-work.ts';
 import { catalogNames } from '../../../core/runtime/images/catalog.ts';
 import { deriveImage } from '../../../core/runtime/images/derive.ts';
-import { ensureImage } from '../../../core/runtime/images/resolve.ts';
+import { ensureBootable, ensureImage } from '../../../core/runtime/images/resolve.ts';
+import { importDisk } from '../../../core/runtime/vm/import-disk.ts';
+import { checkQcow2 } from '../../../core/runtime/vm/qcow2.ts';
+import { vmImageOf } from '../../../core/runtime/vm/vm-image.ts';
 import type { Workplace } from '../../../core/runtime/workplace.ts';
 import { allFinished } from '../../../core/waiting.ts';
 import { print, printJson, table } from '../output.ts';
-import { buildCacheOption } from '../run-options.ts';
+import { buildCacheOption, runtimeOption } from '../run-options.ts';
 import { cancellable, showProgress } from '../run-progress.ts';
 
 const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
@@ -52,7 +56,7 @@ async function requireOwnName(name: string): Promise<void> {
 export function register(program: Command): void {
   const images = program
     .command('images')
-    .description('list, fetch, derive and prune guest images');
+    .description('list, fetch, derive, import and prune guest images');
   images
     .command('list')
     .description('the catalog, and the guests that builds have captured')
@@ -71,12 +75,12 @@ export function register(program: Command): void {
     .command('pull')
     .description('make catalog images or fetch OCI ones now, instead of on first use')
     .argument('<name...>', 'catalog names or OCI references')
+    .addOption(runtimeOption)
     .option('--json', 'print JSON')
-    .action(async (names, { json }) => {
+    .action(async (names, { runtime, json }) => {
+      const ensure = runtime === 'vm' ? ensureBootable : ensureImage;
       const pulled = await working((place) =>
-        allFinished(
-          names.map(async (name) => ({ name, digest: (await ensureImage(place, name)).id })),
-        ),
+        allFinished(names.map(async (name) => ({ name, digest: (await ensure(place, name)).id }))),
       );
       if (json) printJson({ images: pulled });
       else print(table(pulled.map(({ name, digest }) => [name, digest])));
@@ -94,11 +98,28 @@ export function register(program: Command): void {
       const derivation = { name, tag: `${name}:latest`, packages, setup: await readSetup(script) };
       const digest = await working(async (place) => {
         const base = await ensureImage(place, from);
+        if (vmImageOf(base.config)) {
+          const message = `"${from}" is a VM's disk, and only a container image can be derived from.`;
+          throw new StudioError('image-needs-vm', message, 'Change it with recipes, in a build.');
+        }
         await place.stage('image', { image: name }, () => deriveImage(place, base.id, derivation));
         return (await ensureImage(place, name)).id;
       });
       if (json) printJson({ name, digest });
       else print(`${name}  ${digest}`);
+    });
+  images
+    .command('import')
+    .description('make a qcow2 disk an image for VM guests')
+    .argument('<file>', 'a cloud image, or the disk of an opaque guest')
+    .option('--name <name>', "its name, for `image:` in a definition (default: the file's)")
+    .option('--json', 'print JSON')
+    .action(async (file, { name = parse(file).name.toLowerCase(), json }) => {
+      await checkQcow2(file);
+      await requireOwnName(name);
+      const imported = await working((place) => importDisk(place, file, name));
+      if (json) printJson(imported);
+      else print(`${name}  ${imported.digest}\nThe file's SHA-256 is ${imported.sha256}.`);
     });
   images
     .command('prune')

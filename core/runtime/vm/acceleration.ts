@@ -13,17 +13,23 @@ export const KVM_DEVICE = {
 
 const NO_EXTENSIONS = "the engine's processor offers no virtualization";
 
+const HAS_EXTENSIONS = `grep -qwE 'vmx|svm' /proc/cpuinfo || { echo "${NO_EXTENSIONS}" >&2; exit 1; }`;
+
 // A /dev/kvm that opens can still run nothing, as under some hypervisors, so a kernel has to start.
-const TRY_KVM = `
-grep -qwE 'vmx|svm' /proc/cpuinfo || { echo "${NO_EXTENSIONS}" >&2; exit 1; }
+const BOOT = `
 timeout 20 qemu-system-x86_64 -accel kvm -cpu host -m 128 -nodefaults -display none -serial stdio \\
   -no-reboot -kernel /vm/kernel -append 'console=ttyS0 panic=-1' </dev/null | grep -c 'Kernel panic'`;
 
 const answers = new WeakMap<Workplace, Promise<Acceleration>>();
 
-/** Tries KVM on the engine's host. `image` is any that holds the runner. */
-export async function tryKvm(place: Workplace, image: string): Promise<Acceleration> {
-  const job = { image, script: TRY_KVM, capabilities: [], host: { Devices: [KVM_DEVICE] } };
+/** Tries KVM on the engine's host. To boot anything, `image` must hold the runner. */
+export async function tryKvm(
+  place: Workplace,
+  image: string,
+  { boots = true } = {},
+): Promise<Acceleration> {
+  const script = HAS_EXTENSIONS + (boots ? BOOT : '');
+  const job = { image, script, capabilities: [], host: { Devices: [KVM_DEVICE] } };
   try {
     return await inRunner<Acceleration>(place, job, ({ ok, stderr }) => {
       const reason = stderr.trim().split('\n')[0] || 'a kernel did not start under KVM';

@@ -37,6 +37,7 @@ export async function makeBootable(
   runner: Image,
 ): Promise<void> {
   const source = {
+    name,
     digest: id,
     argv: [config.Entrypoint ?? [], config.Cmd ?? []].flat(),
     env: config.Env ?? [],

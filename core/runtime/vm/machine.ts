@@ -33,6 +33,9 @@ const EMULATED_KERNEL = [
   'initcall_blacklist=tracer_init_tracefs,trace_eval_init,init_kprobe_trace,ftrace_check_for_weak_functions',
 ];
 
+/** The kernel is ours, so the image has none of the programs and modules that these would need. */
+const MASKED = ['kmod-static-nodes', 'modprobe@'].map((unit) => `systemd.mask=${unit}.service`);
+
 export function extraDiskPath(index: number): string {
   return `${DISK_FOLDER}/extra-${index}.qcow2`;
 }
@@ -98,11 +101,12 @@ function disks(machine: Machine): string[] {
   ];
 }
 
-function kernel({ image, hasKvm }: Machine): string[] {
+function kernel({ image, hardware, hasKvm }: Machine): string[] {
   if (!image.source) return [];
-  const options = ['console=ttyS0,115200', 'net.ifnames=0', 'audit=0', 'edd=off'];
+  const options = ['console=ttyS0,115200', 'net.ifnames=0', 'audit=0', 'edd=off', ...MASKED];
   const line = [...options, ...(hasKvm ? [] : EMULATED_KERNEL)].join(' ');
-  return ['-kernel', '/vm/kernel', '-initrd', '/vm/initrd', '-append', line];
+  const file = hasKvm || hardware.firmware !== 'bios' ? '/vm/kernel' : '/vm/kernel.elf';
+  return ['-kernel', file, '-initrd', '/vm/initrd', '-append', line];
 }
 
 export function qemuArguments(machine: Machine): string[] {
@@ -113,6 +117,8 @@ export function qemuArguments(machine: Machine): string[] {
       '-machine',
       `${hardware.chipset},smm=${hardware.firmware === 'uefi-secure' ? 'on' : 'off'}`,
     ],
+    // This puts the BIOS and the boot loader on the serial port.
+    ...(machine.image.source ? [] : ['-machine', 'graphics=off']),
     ...['-accel', hasKvm ? 'kvm' : `tcg,tb-size=${TRANSLATION_CACHE_MB}`],
     ...['-cpu', processor(machine), '-smp', String(plan.resources.cpus)],
     ...['-m', String(memoryMb(plan))],

@@ -19,6 +19,7 @@ const vmImageSchema = z.object({
   /** The container image that it is the bootable form of. An imported disk has none, and boots itself. */
   source: z
     .object({
+      name: z.string(),
       digest: z.string(),
       argv: words,
       env: words,
@@ -38,12 +39,16 @@ export function vmLabel(image: VmImage): Record<string, string> {
   return { [VM_LABEL]: JSON.stringify(image) };
 }
 
+export function readVmLabel(label: string): VmImage | undefined {
+  return vmImageSchema.safeParse(parsedJson(label)).data;
+}
+
 /** Undefined for a container's image. */
 export function vmImageOf({ Labels }: Pick<ImageConfig, 'Labels'>): VmImage | undefined {
   const label = Labels?.[VM_LABEL];
   if (!label) return undefined;
-  const { data } = vmImageSchema.safeParse(parsedJson(label));
-  if (data) return data;
+  const image = readVmLabel(label);
+  if (image) return image;
   throw new StudioError(
     'image-format-unknown',
     `An image's ${VM_LABEL} label is damaged, or of an unknown version.`,

@@ -5,7 +5,9 @@ packages:
   - e2fsprogs
   - genisoimage
   - kmod
+  - netbase
   - ovmf
   - qemu-system-x86
   - qemu-utils
   - swtpm
+  - xz-utils

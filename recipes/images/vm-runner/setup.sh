@@ -20,6 +20,8 @@ for part in arch/x86/crypto crypto lib net fs/binfmt_misc.ko fs/mbcache.ko fs/jb
 done
 dpkg-deb --fsys-tarfile ./*.deb | tar -x --wildcards --no-wildcards-match-slash "$@"
 mv "boot/vmlinuz-$version" /vm/kernel
+# Unpacking itself would take an emulated kernel a quarter of its whole boot.
+perl -0777 -ne 'print substr $_, index $_, "\xfd7zXZ\0"' /vm/kernel | xz -d --single-stream >/vm/kernel.elf
 cp "usr/share/doc/$package/copyright" /vm/kernel.copyright
 depmod -b . "$version"
 
@@ -38,6 +40,7 @@ for name in dash dropbear ip nft perl resize2fs socat ss; do
 done
 ln -s dash usr/bin/sh
 cp -a /usr/lib/x86_64-linux-gnu/perl-base usr/lib/x86_64-linux-gnu/
+cp /etc/protocols /etc/services etc/
 ln -s ../proc/self/mounts etc/mtab
 # The agent's own account, so that nothing a guest does to its users locks us out. SSH only
 # multiplexes here: its port is a device that the hypervisor alone can reach.

@@ -4,6 +4,8 @@ boot=/.range-studio/boot
 mkdir -p /run /tmp /etc /dev/pts /dev/shm /lib/modules
 mount -t devpts -o gid=5,mode=620,ptmxmode=666 devpts /dev/pts
 mount -t tmpfs -o mode=1777,nosuid,nodev shm /dev/shm
+# systemd would give it a fifth of a small guest's memory, and then find that too little to reload in.
+mount -t tmpfs -o mode=755,nosuid,nodev,size=128m run /run
 ln -s /proc/self/fd /dev/fd
 ln -s fd/0 /dev/stdin; ln -s fd/1 /dev/stdout; ln -s fd/2 /dev/stderr
 mount --bind /.range-studio/usr/lib/modules /lib/modules

@@ -1,0 +1,149 @@
+import { randomBytes } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { OUTPUT_LIMIT_BYTES } from '../../core/channel/channel.ts';
+import type { Job } from '../../core/job/job.ts';
+import { rangeOracle } from '../runs/oracle.ts';
+import { cli } from './harness.ts';
+
+const patiently = { timeout: 120_000 };
+
+/** What every kind of guest must do. The run has a Debian guest `box`, and outlives the tests. */
+export function channelContract(runningJob: () => Job): void {
+  async function attach() {
+    const { summary, held } = runningJob();
+    const oracle = await rangeOracle(summary.project);
+    const sh = async (script: string) =>
+      (await oracle.exec('box', ['sh', '-c', script])).stdout.toString().trim();
+    return { oracle, sh, held, project: summary.project };
+  }
+
+  test('commands run as asked, with exact bytes, statuses and users', async () => {
+    const { oracle, sh } = await attach();
+    const bytes = randomBytes(300_000);
+    const echoed = await oracle.exec('box', ['sh', '-c', 'cat; printf warning >&2; exit 3'], {
+      input: bytes,
+    });
+    expect([echoed.rc, echoed.stdout.equals(bytes), String(echoed.stderr)]).toEqual([
+      3,
+      true,
+      'warning',
+    ]);
+
+    const awkward = ['', '$(id)', "it's", 'a\nb', '*', '-n', 'ünï', 'x'.repeat(100_000)];
+    expect(String((await oracle.exec('box', ['printf', '[%s]', ...awkward])).stdout)).toBe(
+      awkward.map((text) => `[${text}]`).join(''),
+    );
+    const whoami = 'echo $(id -un) $(id -G) $PWD $HOME $NOTE >/dev/stdout';
+    const who = await oracle.exec('box', ['sh', '-c', whoami], {
+      user: 'nobody',
+      cwd: '/tmp',
+      env: { NOTE: 'hi' },
+    });
+    expect(String(who.stdout)).toBe('nobody 65534 /tmp /nonexistent hi\n');
+    expect(await sh('cat; echo $PWD $(umask)')).toBe('/root 0022');
+    expect(String((await oracle.exec('box', ['ls', '--version'])).stdout)).toContain(
+      'GNU coreutils',
+    );
+    expect((await oracle.exec('box', ['no-such-program'])).rc).toBe(127);
+    expect((await oracle.exec('box', ['sh', '-c', 'kill -INT $$'])).rc).toBe(130);
+    await expect(oracle.exec('box', ['id'], { user: 'zed' })).rejects.toMatchObject({
+      code: 'unknown-user',
+    });
+    await expect(oracle.exec('nope', ['id'])).rejects.toMatchObject({
+      code: 'unknown-guest',
+      hint: 'Use one of: box, attacker.',
+    });
+  });
+
+  test('a budget or a cancel ends all that a command started, and output is capped', async () => {
+    const { oracle, sh } = await attach();
+    const sleepers = () =>
+      sh('/.range-studio/busybox ps -o args | grep -c "^[a-z/]*sleep 7[0-9][0-9]$"');
+    const stubborn = ['sh', '-c', 'trap "" TERM; sleep 701 & sleep 702'];
+    expect(await oracle.exec('box', stubborn, { budgetMs: 1000 })).toMatchObject({
+      rc: 124,
+      timedOut: true,
+    });
+    expect(await oracle.exec('box', ['sh', '-c', 'exit 124'])).toMatchObject({
+      rc: 124,
+      timedOut: false,
+    });
+    await sh('sleep 703 &');
+    await expect.poll(sleepers, patiently).toBe('0');
+    const cancel = new AbortController();
+    const abandoned = oracle.exec('box', ['sleep', '704'], { signal: cancel.signal });
+    await expect.poll(sleepers, patiently).toBe('1');
+    cancel.abort();
+    await expect(abandoned).rejects.toThrow();
+    await expect.poll(sleepers, patiently).toBe('0');
+
+    const flood = await oracle.exec('box', [
+      'head',
+      '-c',
+      String(OUTPUT_LIMIT_BYTES + 1),
+      '/dev/zero',
+    ]);
+    expect([flood.stdout.length, flood.stdoutTruncated, flood.stderrTruncated]).toEqual([
+      OUTPUT_LIMIT_BYTES,
+      true,
+      false,
+    ]);
+  });
+
+  test('files go in and out whole, with every interface down', async () => {
+    const { oracle, sh } = await attach();
+    await sh('ip link set eth0 down; ip link set lo down');
+    const bytes = randomBytes(2_000_000);
+    const path = "/srv/new folder/it's.bin";
+    await oracle.writeFile('box', path, bytes, { mode: '600' });
+    await oracle.writeFile('box', '/dev/shm/empty', '');
+    expect((await oracle.readFile('box', path)).equals(bytes)).toBe(true);
+    expect(await sh('stat -c "%a %s" /srv/*/* /dev/shm/empty')).toBe('600 2000000\n644 0');
+    await expect(oracle.readFile('box', path, { user: 'nobody' })).rejects.toThrow(
+      'Permission denied',
+    );
+    await expect(oracle.readFile('box', '/srv')).rejects.toThrow('Is a directory');
+    await expect(oracle.writeFile('box', '/dev/full', 'x')).rejects.toThrow('No space left');
+    await expect(oracle.readFile('box', '/absent')).rejects.toMatchObject({
+      code: 'guest-file-read-failed',
+    });
+    await expect(oracle.writeFile('box', '/.range-studio/busybox', 'x')).rejects.toThrow(
+      'Read-only',
+    );
+    await expect(oracle.readFile('box', '/dev/zero')).rejects.toMatchObject({
+      code: 'file-too-large',
+    });
+    expect(await sh('ip -o link show up | wc -l; ip link set lo up; ip link set eth0 up')).toBe(
+      '0',
+    );
+  });
+
+  test('`exec` passes everything through, and a terminal has its user and follows its size', async () => {
+    const { project, held } = await attach();
+    const passed = await cli(
+      ['exec', '-i', project, 'box', '--', 'sh', '-c', 'cat; echo "$0" >&2; exit 9', '--user'],
+      { input: 'typed' },
+    );
+    expect(passed).toMatchObject({ status: 9, stdout: 'typed', stderr: '--user\n' });
+
+    const { terminals } = held;
+    const session = await held.openTerminal({ guest: 'box', user: 'nobody', cols: 80, rows: 24 });
+    let shown = '';
+    const ended = (async () => {
+      for await (const text of terminals.output(session)) shown += text;
+    })();
+    terminals.write(session, 'echo "$(id -un) $(stty size </dev/tty)"\n');
+    await expect.poll(() => shown, patiently).toContain('nobody 24 80');
+    await terminals.resize(session, { cols: 123, rows: 45 });
+    terminals.write(session, 'stty size; exit\n');
+    await ended;
+    expect(shown).toContain('45 123');
+
+    await terminals.close(await held.openTerminal({ guest: 'box', cols: 80, rows: 24 }));
+    await expect(
+      held.openTerminal({ guest: 'box', user: 'zed', cols: 80, rows: 24 }),
+    ).rejects.toMatchObject({
+      code: 'unknown-user',
+    });
+  });
+}

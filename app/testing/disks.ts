@@ -1,0 +1,60 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { extract } from 'tar-stream';
+import { expect } from 'vitest';
+import { shippedPath } from '../../core/installation.ts';
+import { withEngineWork } from '../../core/runtime/engine-work.ts';
+import { DEBIAN_BASE, ensureDebianBase } from '../../core/runtime/images/debian-base.ts';
+import { deriveImage } from '../../core/runtime/images/derive.ts';
+import { ensureImage } from '../../core/runtime/images/resolve.ts';
+import { inRunner } from '../../core/runtime/vm/runner.ts';
+import { RUNNER_IMAGE } from '../../core/runtime/vm/vm-image.ts';
+import type { Workplace } from '../../core/runtime/workplace.ts';
+import { engine, home } from './harness.ts';
+
+const quietly = { signal: new AbortController().signal, emit: () => {} };
+
+const CLOUD_PACKAGES = [
+  ...['linux-image-cloud-amd64', 'systemd-sysv', 'udev', 'dbus', 'cloud-init', 'netplan.io'],
+  ...['dosfstools', 'e2fsprogs', 'fdisk', 'mtools', 'qemu-utils', 'syslinux', 'syslinux-common'],
+  'systemd-boot-efi',
+];
+
+/** Runs a script that leaves /tmp/disk.qcow2, and saves that file. */
+function saveDisk(place: Workplace, image: string, script: string, file: string) {
+  return inRunner(place, { image, script }, async ({ container, ok, stderr }) => {
+    expect(ok, stderr).toBe(true);
+    const entries = extract();
+    (await container.getArchive({ path: '/tmp/disk.qcow2' })).pipe(entries as never);
+    const output = await open(`${file}.part`, 'w');
+    for await (const entry of entries) await output.writeFile(entry as never);
+    await output.close();
+    renameSync(`${file}.part`, file);
+    return file;
+  });
+}
+
+/** A file made by `qemu-img` commands, which leave it at /tmp/disk.qcow2. */
+export function madeDisk(name: string, script: string): Promise<string> {
+  return withEngineWork('disk', quietly, async (place) => {
+    const { id } = await ensureImage(place, RUNNER_IMAGE);
+    return saveDisk(place, id, `cd /tmp; ${script}`, join(home, `${name}.qcow2`));
+  });
+}
+
+/** A Debian cloud image like those that Debian publishes. It takes minutes, so it is kept in .cache. */
+export async function cloudImage(): Promise<string> {
+  const script = readFileSync(join(import.meta.dirname, 'cloud-image.sh'), 'utf8');
+  const key = createHash('sha256').update(`${CLOUD_PACKAGES}${script}`).digest('hex').slice(0, 12);
+  const file = shippedPath('.cache', `cloud-${key}.qcow2`);
+  if (existsSync(file)) return file;
+  mkdirSync(shippedPath('.cache'), { recursive: true });
+  return withEngineWork('disk', quietly, async (place) => {
+    const tag = `cloud-maker:${key}`;
+    const base = await ensureDebianBase(place, DEBIAN_BASE);
+    await deriveImage(place, base, { name: 'cloud', tag, packages: CLOUD_PACKAGES, setup: '' });
+    return saveDisk(place, tag, script, file).finally(() => engine.docker.getImage(tag).remove());
+  });
+}
