@@ -86,5 +86,6 @@ for (const [name, config] of Object.entries(targets)) {
   if (wanted.length > 0 && !wanted.includes(name)) continue;
   await build({ ...config, configFile: false, logLevel: 'warn' });
 }
-if (wanted.length === 0 || wanted.includes('types')) writeDeclarations(builtPath('types'));
+if (wanted.length === 0 || wanted.includes('types'))
+  await writeDeclarations(builtPath('index.d.cts'));
 if (wanted.length === 0) writeFileSync(builtPath('THIRD-PARTY-NOTICES.txt'), noticesText(bundled));

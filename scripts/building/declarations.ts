@@ -1,42 +1,33 @@
-/** The library's `.d.ts` files: those that `app/index.ts` leads to, and no others. */
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+/** The library's types, as one file with only what `app/index.ts` leads to. */
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { build } from 'rolldown';
+import { dts } from 'rolldown-plugin-dts';
 import { shippedPath } from '../../core/installation.ts';
+import manifest from '../../package.json' with { type: 'json' };
 
-const ENTRY = join('app', 'index.d.ts');
-const RELATIVE_IMPORT = /(?<=from |import\(|import )(['"])(\.[^'"]*)\.ts\1/g;
+// At every build it would say that it uses TypeScript 7, and that this is new.
+const logger = { info() {}, warn() {}, error: console.error };
 
-function emit(folder: string): void {
-  const compiler = shippedPath('node_modules', 'typescript', 'bin', 'tsc');
-  const project = shippedPath('scripts', 'building', 'tsconfig.library.json');
-  execFileSync(process.execPath, [compiler, '-p', project, '--outDir', folder], {
-    stdio: ['ignore', 2, 2],
+const isPackage = (id: string): boolean => /^(@|[a-z][\w-]+(:|\/|$))/.test(id);
+const isInstalledForUsers = (id: string): boolean =>
+  id.startsWith('node:') || (id.split('/')[0] ?? '') in manifest.dependencies;
+
+export async function writeDeclarations(file: string): Promise<void> {
+  const tsconfig = shippedPath('scripts', 'building', 'tsconfig.library.json');
+  const { output } = await build({
+    input: shippedPath('app', 'index.ts'),
+    external: isPackage,
+    treeshake: { moduleSideEffects: false },
+    plugins: [dts({ cwd: shippedPath(), tsconfig, dtsOnly: true, logger })],
+    checks: { bundlerTimings: false },
+    write: false,
   });
-}
-
-export function writeDeclarations(destination: string): void {
-  const emitted = mkdtempSync(join(tmpdir(), 'range-studio-types-'));
-  try {
-    emit(emitted);
-    rmSync(destination, { recursive: true, force: true });
-    const wanted = new Set([ENTRY]);
-    for (const file of wanted) {
-      const text = readFileSync(join(emitted, file), 'utf8').replace(
-        RELATIVE_IMPORT,
-        (_match, _quote, path) => {
-          wanted.add(join(dirname(file), `${path}.d.ts`));
-          return `'${path}.js'`;
-        },
-      );
-      const header = file === ENTRY ? '/// <reference types="node" />\n' : '';
-      mkdirSync(dirname(join(destination, file)), { recursive: true });
-      writeFileSync(join(destination, file), header + text);
-    }
-    // They describe a CommonJS bundle, and would otherwise count as modules, like their package.
-    writeFileSync(join(destination, 'package.json'), '{ "type": "commonjs" }\n');
-  } finally {
-    rmSync(emitted, { recursive: true, force: true });
+  const [{ code, imports }] = output;
+  const missing = imports.filter((id) => !isInstalledForUsers(id));
+  if (missing.length > 0) {
+    throw new Error(`app/index.ts exports types from ${missing.join(', ')}, which users lack.`);
   }
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, `/// <reference types="node" />\n${code}`);
 }
