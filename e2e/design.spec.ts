@@ -100,7 +100,7 @@ base('a range drawn by pointer alone runs, and its rule holds @browser', async (
   await runCli(home, 'down', project);
 });
 
-test('edits on either side replace only their own bytes, and share one history', async ({
+test('edits on either side replace only their own bytes, and share one history @browser', async ({
   page,
   lab,
 }) => {
@@ -338,7 +338,7 @@ test('the picture is exported as SVG and PNG', async ({ page, studio, scratch, l
   expect((await exported('PNG')).readUInt32BE(16)).toBe(2 * Number(/width="(\d+)"/.exec(svg)[1]));
 });
 
-base('a dropped Compose file is imported', async ({ page, scratch }) => {
+base('a dropped Compose file is imported @browser', async ({ page, scratch }) => {
   const file = join(scratch, 'shop.yaml');
   await writeFile(
     file,

@@ -102,6 +102,7 @@ test('a folder of many gives a sortable table and a report @browser', async ({
 }) => {
   const { sent } = await writeVaults(scratch, home);
   cpSync(receiptFixture('record-v1'), join(sent, 'a-run'), { recursive: true });
+  cpSync(receiptFixture('receipt-v1.json'), join(sent, 'a-run.receipt.json'));
   mkdirSync(join(sent, 'empty'));
   writeFileSync(join(sent, 'empty', 'journal.jsonl'), '');
   await dropFiles(page, sent);
@@ -123,6 +124,10 @@ test('a folder of many gives a sortable table and a report @browser', async ({
   expect(html).toContain('echo &#60;img');
   await page.getByRole('button', { name: 'Back to the table' }).click();
   await expect(names).toHaveCount(4);
+  const receipts = page.getByRole('table', { name: 'Receipts' });
+  await expect(receipts).toContainText('unknown-signer');
+  await receipts.getByRole('button', { name: 'a-run.receipt.json' }).click();
+  await expectBadge(page, 'signature', 'unknown-signer');
 });
 
 test('requests are approved and denied in the studio, under a name @browser', async ({

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { DIGEST } from '../../core/journal/entry.ts';
 import { readItem } from '../../core/journal/read-item.ts';
 import { KEY_FILE_BYTES } from '../../core/keys/key-files.ts';
+import { folderReceipts } from '../../core/review/folder-receipts.ts';
 import {
   checkReceiptFile,
   heldRecordFolder,
@@ -38,6 +39,11 @@ export const review = {
   many: procedure
     .input(z.object({ folder: path }))
     .handler(({ input, signal }) => stream(verifyMany(input.folder, signal))),
+
+  /** The receipts in a folder of many. */
+  receipts: procedure
+    .input(z.object({ folder: path }))
+    .handler(({ input }) => stream(folderReceipts(input.folder))),
 
   receipt: procedure
     .input(z.object({ file: path, record: path.optional(), publicKey: keyText }))

@@ -1,10 +1,11 @@
 /** What a record says was played, and on which guests. */
 import { CHALLENGE_STREAM } from '../challenge/types.ts';
+import { objectLines } from '../json.ts';
 import type { GuestKind } from '../plan/types.ts';
 import { fileInSource, readBytes } from '../replay/byte-file.ts';
 import { ChallengeLog, type PlayedChallenge } from '../replay/challenge-log.ts';
 import { LIMITS } from '../replay/limits.ts';
-import { type JsonLine, jsonLines, planIn } from '../replay/stream-lines.ts';
+import { type JsonLine, planIn } from '../replay/stream-lines.ts';
 import { sha256 } from './chain.ts';
 import { entriesOf, type RecordCheck } from './check-record.ts';
 import { chunkKey } from './format.ts';
@@ -32,7 +33,7 @@ async function* linesOf(
       const bytes = await readBytes(fileInSource(source, key, size), 0, size);
       // It is read a second time here, and may have changed since it was checked.
       const verified = wasSound && sha256(bytes) === entry.sha256;
-      for (const line of jsonLines(bytes)) yield { line, verified };
+      for (const line of objectLines(bytes)) yield { line, verified };
     }
   }
 }

@@ -1,11 +1,13 @@
 import { stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { archiveKind } from '../archive/unpack.ts';
 import { StudioError } from '../errors.ts';
 import { openRecord } from '../evidence/open-record.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { isS3 } from '../evidence/s3/address.ts';
 import { unlessMissing } from '../files.ts';
+import { unpackRecord } from './archived-record.ts';
 import { type ByteFile, kindOfFile, notReplayable, openLoose } from './byte-file.ts';
 import type { Contents } from './contents.ts';
 import { RecordReader } from './record-reader.ts';
@@ -75,16 +77,23 @@ async function addCapture(
   settle();
 }
 
-/** Reads a record's folder, or a loose capture or cast, in the calling thread. */
+/** A record from an archive goes by the archive's path, so that its findings outlast the unpacked copy. */
+async function loadRecord(
+  path: string,
+  { onProgress }: LoadOptions,
+  archive?: string,
+): Promise<Loaded> {
+  const { source, digester } = await openRecord(path);
+  const recording = new Recording({ kind: 'record', location: archive ?? source.location });
+  const reader = new RecordReader(source, recording.contents);
+  await reader.read({ onProgress, digester });
+  return { recording, reader: archive ? undefined : reader };
+}
+
+/** Reads a record's folder or archive, or a loose capture or cast, in the calling thread. */
 export async function loadRecording(path: string, options: LoadOptions): Promise<Loaded> {
   const found = isS3(path) ? undefined : await unlessMissing(stat(path));
-  if (isS3(path) || found?.isDirectory()) {
-    const { source, digester } = await openRecord(path);
-    const recording = new Recording({ kind: 'record', location: source.location });
-    const reader = new RecordReader(source, recording.contents);
-    await reader.read({ onProgress: options.onProgress, digester });
-    return { recording, reader };
-  }
+  if (isS3(path) || found?.isDirectory()) return loadRecord(path, options);
   if (!found)
     throw new StudioError(
       'path-not-found',
@@ -92,6 +101,8 @@ export async function loadRecording(path: string, options: LoadOptions): Promise
       'Check the path, or open it from where it is now.',
     );
   const kind = await kindOfFile(path);
+  if (!kind && found.isFile() && (await archiveKind(path)))
+    return loadRecord(await unpackRecord(path, options), options, resolve(path));
   if (!kind) throw notReplayable(path);
   const recording = new Recording({ kind, location: resolve(path) });
   const file = await openLoose(path, options.scratch, (text) => recording.contents.notice(text));

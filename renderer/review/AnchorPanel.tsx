@@ -22,7 +22,7 @@ export function AnchorPanel({ review, onAnchor }: AnchorPanelProps): ReactNode {
   const [error, setError] = useState<string>();
   const anchor = (): void => {
     try {
-      onAnchor(sealsFromText(text));
+      onAnchor(sealsFromText(text, review.report.location));
     } catch (thrown) {
       const { message, hint } = failureOf(thrown);
       setError(`${message} ${hint}`);

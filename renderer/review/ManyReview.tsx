@@ -7,6 +7,7 @@ import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';
 import { Badge, Button, formatCount, ToneIcon, toastFailure } from '../ui/index.ts';
+import { ReceiptTable, useFolderReceipts } from './FolderReceipts.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
 
 const COLUMNS = ['name', 'result', 'format', ...BADGE_NAMES] as const;
@@ -71,6 +72,7 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
   const [sort, setSort] = useState<{ column: Column; sign: number }>({ column: 'result', sign: 1 });
   const [chosen, setChosen] = useState<Subject>();
   const folder = subject.path;
+  const receipts = useFolderReceipts(folder);
   useEffect(() => {
     if (!isRunning) return;
     return follow<Outcome>({
@@ -151,6 +153,7 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
               ))}
             </tbody>
           </table>
+          <ReceiptTable receipts={receipts} onOpen={choose} />
         </div>
       </div>
     </ViewLayout>

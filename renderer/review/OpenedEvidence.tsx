@@ -56,7 +56,8 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
       />
     );
   }
-  const one = { ...subject, path, expectSeals, reopen: unpacked ? job.again : undefined };
+  const archive = unpacked && !secret ? subject.path : undefined;
+  const one = { ...subject, path, archive, expectSeals, reopen: unpacked ? job.again : undefined };
   if (kind === 'receipt') return <ReceiptReview subject={one} />;
   return kind === 'journal' || kind === 'vault' ? (
     <VaultReview subject={one} format={kind} />

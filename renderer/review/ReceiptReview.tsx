@@ -17,7 +17,7 @@ import {
 } from '../ui/index.ts';
 import { KeyPanel, useGivenAnchors } from './KeyPanel.tsx';
 import { Pending } from './Pending.tsx';
-import type { Subject } from './ReviewToolbar.tsx';
+import { BackButton, type Subject } from './ReviewToolbar.tsx';
 import { useJob } from './use-job.ts';
 
 const SIGNATURES: Record<ReceiptCheck['signature'], [Tone, string]> = {
@@ -104,7 +104,11 @@ function Findings({ check }: { check: ReceiptCheck }): ReactNode {
   );
 }
 
-export function ReceiptReview({ subject: { path: file, label } }: { subject: Subject }): ReactNode {
+export function ReceiptReview({
+  subject: { path: file, label, back },
+}: {
+  subject: Subject;
+}): ReactNode {
   const [anchors, setAnchors] = useGivenAnchors();
   const [record, setRecord] = useState<string>();
   const publicKey = anchors?.publicKey;
@@ -123,6 +127,7 @@ export function ReceiptReview({ subject: { path: file, label } }: { subject: Sub
   const check = job.result;
   const toolbar = (
     <Toolbar title={baseName(label)}>
+      <BackButton back={back} />
       <code className="faint truncate spacer">{label}</code>
       <Button
         icon={FolderOpen}

@@ -12,11 +12,21 @@ export interface Subject {
   path: string;
   /** What the reviewer opened. */
   label: string;
+  /** The archive that it came from, if Replay can open that by itself. */
+  archive?: string;
   /** The seals that an eval log holds for this record. */
   expectSeals?: ExpectedSeals;
   /** Reads an archive anew, where verifying its unpacked copy again would prove nothing. */
   reopen?(): void;
   back?(): void;
+}
+
+export function BackButton({ back }: Pick<Subject, 'back'>): ReactNode {
+  return (
+    back && (
+      <IconButton icon={ArrowLeft} label="Back to the table" onClick={back} style={{ order: -1 }} />
+    )
+  );
 }
 
 interface ReviewToolbarProps {
@@ -31,14 +41,7 @@ export function ReviewToolbar({ subject, again, parts, children }: ReviewToolbar
   useCommands([{ id: 'review.again', title: 'Verify again', run: reopen }]);
   return (
     <Toolbar title={baseName(label)}>
-      {back && (
-        <IconButton
-          icon={ArrowLeft}
-          label="Back to the table"
-          onClick={back}
-          style={{ order: -1 }}
-        />
-      )}
+      <BackButton back={back} />
       <code className="faint truncate spacer">{label}</code>
       <Button icon={RefreshCw} onClick={reopen}>
         Verify again

@@ -68,7 +68,7 @@ function RecordReview({ subject }: { subject: Subject }): ReactNode {
     ),
   );
   const review = job.result;
-  const replay = (): void => showReplay(location);
+  const replay = (): void => showReplay(subject.archive ?? location);
   useCommands([{ id: 'review.replay', title: 'Open in Replay', run: replay, disabled: !review }]);
   const notes =
     review?.report.ok && review.report.coverage.declared

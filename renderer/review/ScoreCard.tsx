@@ -13,7 +13,7 @@ export function ScoreCards({ review: { challenges, report } }: { review: Review 
       </div>
       {result ? (
         <>
-          <ScoreHead result={result} isVerified={verified && report.ok} />
+          <ScoreHead result={result} goals={goals} isVerified={verified && report.ok} />
           <ScoredGoals
             goals={goals}
             result={result}

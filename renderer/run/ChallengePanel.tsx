@@ -28,12 +28,15 @@ function SubmissionForm({ id, goal }: { id: string; goal: BoardGoal }): ReactNod
   async function submit(event: FormEvent): Promise<void> {
     event.preventDefault();
     if (isSending || !value.trim()) return;
+    const board = event.currentTarget.closest('section');
     setSending(true);
     const answer = await api.runs.submit({ id, goal: goal.id, value }).catch(toastFailure);
     setSending(false);
     if (!answer) return;
     setReply(answer);
     setValue('');
+    // This form is about to go, and would take the focus with it.
+    if (answer.outcome === 'achieved' && board?.contains(document.activeElement)) board.focus();
   }
   const field = {
     'aria-label': `Value for ${goal.id}`,
@@ -119,7 +122,7 @@ export function ChallengePanel(props: ChallengePanelProps): ReactNode {
         <h2 className="mono">{board.challenge}</h2>
         {result ? (
           <>
-            <ScoreHead result={result} />
+            <ScoreHead result={result} goals={goals} />
             <ScoredGoals goals={goals} result={result} onTrace={onTrace} />
             {prompt}
           </>

@@ -72,6 +72,7 @@ export function Logs({ logs, name, onName }: LogsProps): ReactNode {
           <option value="">Every source</option>
           <option value="recipe">Recipes</option>
           <option value="console">Consoles</option>
+          <option value="player">The player</option>
           <option value="image">Image builds</option>
         </Select>
         <span className="spacer" />

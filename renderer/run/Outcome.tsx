@@ -26,7 +26,7 @@ import {
   toastFailure,
 } from '../ui/index.ts';
 import { openTerminal, showLogs } from './dock.ts';
-import { proofSpans, type RunState } from './fold.ts';
+import { isCutOff, proofSpans, type RunState } from './fold.ts';
 import { plainLine } from './log-text.ts';
 import { startRun } from './start-run.ts';
 
@@ -39,6 +39,8 @@ const PROOF_REFUSALS = ['check-failed', 'containment-finding'];
 
 function RunFailure({ run, state, failure }: OutcomeProps & { failure: Failure }): ReactNode {
   const { stage, guest, log_tail: tail, log_path: logPath, file, line } = failure.details ?? {};
+  const isRefusal = PROOF_REFUSALS.includes(failure.code);
+  const proofRecord = isRefusal && run.evidence;
   const actions = (
     <>
       {state.status === 'kept' && (
@@ -52,6 +54,11 @@ function RunFailure({ run, state, failure }: OutcomeProps & { failure: Failure }
           {line && `:${line}`}
         </Button>
       )}
+      {proofRecord && (
+        <Button size="small" icon={History} onClick={() => showReplay(proofRecord)}>
+          Replay the proof
+        </Button>
+      )}
       {state.logs.length > 0 && (
         <Button size="small" icon={ScrollText} onClick={() => showLogs(run.id, guest)}>
           Show the log
@@ -60,8 +67,7 @@ function RunFailure({ run, state, failure }: OutcomeProps & { failure: Failure }
       {logPath && <CopyButton text={logPath} label="Copy the path of the log file" />}
       {stage && (
         <span className="muted">
-          {PROOF_REFUSALS.includes(failure.code) ? 'The proof was refused' : 'Failed'} at stage{' '}
-          <b>{stage}</b>
+          {isRefusal ? 'The proof was refused' : 'Failed'} at stage <b>{stage}</b>
           {guest && (
             <>
               {' '}
@@ -73,8 +79,10 @@ function RunFailure({ run, state, failure }: OutcomeProps & { failure: Failure }
       )}
     </>
   );
-  // The studio always keeps a failed range, so the advice to ask for that does not apply.
-  const hint = failure.hint.replace(/[^.]*--keep[^.]*\./, '');
+  // The studio always keeps a failed range and has a button for Replay, so that advice does not apply.
+  const hint = failure.hint
+    .replace(/[^.]*--keep[^.]*\./, '')
+    .replace(/`range-studio open [^`]*`[^.]*\./, '');
   return (
     <FailureNotice failure={{ ...failure, hint }} actions={actions}>
       {tail && (
@@ -176,6 +184,8 @@ function BuiltBanner({ run, state }: OutcomeProps): ReactNode {
 export function Outcome({ run, state }: OutcomeProps): ReactNode {
   const failure = state.failure ?? run.failure;
   const ended = state.status !== undefined && hasEnded(state.status);
+  // With the engine gone, each observer's notice would only repeat the failure.
+  const notices = isCutOff(state) ? [] : state.notices;
   const location = state.binding?.location ?? run.evidence;
   return (
     <div className="run-outcome">
@@ -189,7 +199,7 @@ export function Outcome({ run, state }: OutcomeProps): ReactNode {
         <Banner tone="warn" title="The time limit ended this run" />
       )}
       {ended && location && <RecordBanner run={run} state={state} location={location} />}
-      {state.notices.map(({ message }) => (
+      {notices.map(({ message }) => (
         <Banner key={message} tone="info" title={message} />
       ))}
     </div>

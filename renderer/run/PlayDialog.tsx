@@ -38,7 +38,7 @@ export function PlayDialog({ path, challenges, suggested, onClose }: PlayDialogP
   return (
     <Dialog
       title="Play a challenge"
-      description="The range boots with fresh secrets. You get a terminal on the foothold, and nowhere else."
+      description="The range boots with fresh secrets, and terminals open only on the foothold."
       width={560}
       onClose={onClose}
       footer={

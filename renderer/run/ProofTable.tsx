@@ -6,12 +6,10 @@ import { ToneIcon } from '../ui/index.ts';
 import type { Span } from './fold.ts';
 import { outcomeLooks } from './labels.ts';
 
-function outcomeText({ outcome, fields: { error, score, validity } }: Span): string {
-  if (outcome === 'fail' && error) return error;
-  if (outcome !== 'ok') return outcomeLooks[outcome].label;
-  return typeof score === 'number'
-    ? `Scored ${formatScore(score)}, ${validity}`
-    : 'Nothing answered';
+function outcomeText({ outcome, fields: { error, score, validity, rc } }: Span): string {
+  const scored = typeof score === 'number' && `Scored ${formatScore(score)}, ${validity}`;
+  if (outcome === 'fail') return (!rc && scored) || error || 'failed';
+  return outcome === 'ok' ? scored || 'Nothing answered' : outcomeLooks[outcome].label;
 }
 
 /** The containment stage and each chain of a build's proof. */

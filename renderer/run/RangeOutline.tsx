@@ -17,12 +17,13 @@ import {
 import { openTerminal, showLogs } from './dock.ts';
 import {
   hasShell,
+  isCutOff,
   isUp,
   type RunState,
   type SegmentTraffic,
   TRAFFIC_HISTORY_SECONDS,
 } from './fold.ts';
-import { guestLooks } from './labels.ts';
+import { guestLooks, UNREACHABLE } from './labels.ts';
 import { useNow } from './use-now.ts';
 
 export async function restartGuest(id: string, guest: string): Promise<void> {
@@ -115,7 +116,7 @@ export function RangeOutline({ id, state, selected, onSelect }: RangeOutlineProp
         {state.plan.guests.map((guest) => {
           const { name } = guest;
           const guestState = state.guests.get(name)?.state;
-          const look = guestState && guestLooks[guestState];
+          const look = isCutOff(state) ? UNREACHABLE : guestState && guestLooks[guestState];
           return (
             <div key={name}>
               <ListRow

@@ -13,7 +13,15 @@ import { BottomDock } from './BottomDock.tsx';
 import { ChallengePanel } from './ChallengePanel.tsx';
 import { Checks } from './Checks.tsx';
 import { openTerminal, showLogs, showTerminal } from './dock.ts';
-import { guestStatesOf, hasShell, isUp, proofSpans, type RunState, trafficRates } from './fold.ts';
+import {
+  guestStatesOf,
+  hasShell,
+  isCutOff,
+  isUp,
+  proofSpans,
+  type RunState,
+  trafficRates,
+} from './fold.ts';
 import { Outcome } from './Outcome.tsx';
 import { RangeOutline, restartGuest } from './RangeOutline.tsx';
 import { RunList } from './RunList.tsx';
@@ -41,7 +49,14 @@ function LiveTopology({ state, ...rest }: LiveTopologyProps): ReactNode {
     () => board?.goals.map((goal) => ({ ...goal, isAchieved: goal.status === 'achieved' })),
     [board],
   );
-  return <Topology {...rest} goals={goals} guestStates={guestStates} traffic={traffic} />;
+  return (
+    <Topology
+      {...rest}
+      goals={goals}
+      guestStates={isCutOff(state) ? undefined : guestStates}
+      traffic={traffic}
+    />
+  );
 }
 
 function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] }): ReactNode {

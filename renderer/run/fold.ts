@@ -77,12 +77,13 @@ function put<T>(items: T[], item: T, replaces: (other: T) => boolean): T[] {
 
 function phaseAt(status: RunStatus, before: Phase): Phase {
   if (status === 'building') return 'build';
-  if (status === 'booting') return 'boot';
   if (status === 'running' || status === 'kept') return 'up';
   return status === 'stopping' ? 'stop' : before;
 }
 
 function foldStatus(state: RunState, { status, wall }: EventOf<'status'>): Partial<RunState> {
+  // What a build and its proof sent is not this boot's traffic.
+  if (status === 'booting') return { status, phase: 'boot', traffic: new Map() };
   if (!hasEnded(status)) return { status, phase: phaseAt(status, state.phase) };
   // An owner that died closed nothing, and a sweep may report that much later.
   const end = status === 'reaped' ? state.wall : wall;
@@ -188,6 +189,11 @@ export function trafficRates(traffic: RunState['traffic'], now: number): Record<
       .filter(({ wall }) => now - wall < windowSeconds)
       .reduce((sum, { packets }) => sum + packets / windowSeconds, 0);
   return Object.fromEntries([...traffic].map(([segment, totals]) => [segment, rateOf(totals)]));
+}
+
+/** Whether the engine went out of reach, so that nothing is known of the guests. */
+export function isCutOff({ failure }: RunState): boolean {
+  return failure?.code === 'engine-connection-lost';
 }
 
 /** Whether its guests can be used. */

@@ -34,6 +34,8 @@ export const guestLooks: Record<GuestState, Look> = {
   removed: { tone: 'neutral', label: 'Removed' },
 };
 
+export const UNREACHABLE: Look = { tone: 'warn', label: 'Unreachable' };
+
 export const phaseTitles: Record<Phase, string> = {
   prepare: 'Prepare',
   build: 'Build',

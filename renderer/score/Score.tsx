@@ -27,15 +27,16 @@ export function ScoreMeter({ parts }: { parts: MeterPart[] }): ReactNode {
   );
 }
 
-export function ScoreHead({
-  result,
-  isVerified = true,
-}: {
+interface ScoreHeadProps {
   result: ScoreResult;
+  /** Gives their order, which a record's sorted keys have lost. */
+  goals: readonly GoalSummary[];
   isVerified?: boolean;
-}): ReactNode {
+}
+
+export function ScoreHead({ result, goals, isVerified = true }: ScoreHeadProps): ReactNode {
   const { score, validity, achieved_count: achieved, corroboration } = result;
-  const goals = Object.entries(result.goals);
+  const parts = goals.map(({ id }) => ({ id, weight: 0, credit: 0, ...result.goals[id] }));
   const { tone, meaning } = VALIDITY_LOOKS[validity];
   const notes = [
     ...(isVerified ? [] : ['The record fails its checks, so nothing vouches for this score.']),
@@ -55,7 +56,7 @@ export function ScoreHead({
           {achieved} of {formatCount(goals.length, 'goal')}
         </span>
       </div>
-      <ScoreMeter parts={goals.map(([id, { weight, credit }]) => ({ id, weight, credit }))} />
+      <ScoreMeter parts={parts} />
       {notes.map((note) => (
         <p key={note} className="score-note">
           <ToneIcon tone="warn" size={12} /> {note}

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
+import { planRange } from '../../plan/plan.ts';
 import { validateChallenges, validateRange } from '../validate.ts';
-import { addGoal, duplicateItem, GOAL_TYPES, retypeGoal } from './challenge-operations.ts';
+import { addGoal, duplicateItem, GOAL_TYPES, goalsOf, retypeGoal } from './challenge-operations.ts';
 import { editYaml } from './edit-yaml.ts';
+import { goalWarnings } from './goal-warnings.ts';
 import { applyOperations } from './operation.ts';
 import { setRuntime } from './positions.ts';
 
@@ -95,4 +97,30 @@ test("a guest's kind goes to the side file, and leaves it again", () => {
     setRuntime('desk', undefined),
   ]);
   expect(unset.studio).toBe('version: 1\n');
+});
+
+test('what a run would refuse is a warning, on the key concerned', () => {
+  const shared = { host: 'shop', path: '/f' };
+  const goals = goalsOf({
+    challenges: [
+      {
+        goals: [
+          { id: 'a', type: 'flag', ...shared },
+          { id: 'b', type: 'control', host: 'shop', secret_path: '/f' },
+          { id: 'c', type: 'flag', host: 'desk', path: 'f' },
+          { id: 'd', type: 'hijack', host: 'shop' },
+          { id: 'e', type: 'hijack', host: 'desk' },
+          { id: 'f', type: 'detection', collector: 'auth' },
+        ],
+      },
+      { goals: [{ id: 'a', type: 'flag', ...shared }] },
+    ],
+  });
+  const plan = planRange(validateRange(range).range, { runtime: { desk: 'vm' } });
+  expect(goalWarnings(goals, plan, []).map(({ code, loc }) => [code, ...loc.slice(3)])).toEqual([
+    ['plant-path-shared', 1, 'secret_path'],
+    ['plant-path-invalid', 2, 'path'],
+    ['goal-needs-vm', 3, 'host'],
+    ['observer-missing', 5, 'collector'],
+  ]);
 });

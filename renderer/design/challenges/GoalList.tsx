@@ -48,10 +48,11 @@ interface GoalItemProps {
 function GoalItem({ goal, detail, count }: GoalItemProps): ReactNode {
   const { loc, id, type } = goal;
   const isOpen = useDesign((state) => state.selection.inChallenges?.join() === loc.join());
-  const hasProblem = useDesign(({ analysis }) =>
-    analysis.problems.some(
-      (one) => one.role === 'challenges' && one.loc.slice(0, 4).join() === loc.join(),
-    ),
+  const problem = useDesign(
+    ({ analysis }) =>
+      analysis.problems.find(
+        (one) => one.role === 'challenges' && one.loc.slice(0, 4).join() === loc.join(),
+      )?.severity,
   );
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -67,9 +68,13 @@ function GoalItem({ goal, detail, count }: GoalItemProps): ReactNode {
           onClick={() => openInPlace(isOpen ? loc.slice(0, 2) : loc)}
         >
           <ChevronRight size={13} aria-hidden />
-          {hasProblem ? <ToneIcon tone="danger" size={13} /> : <Icon size={13} aria-hidden />}
+          {problem ? (
+            <ToneIcon tone={problem === 'error' ? 'danger' : 'warn'} size={13} />
+          ) : (
+            <Icon size={13} aria-hidden />
+          )}
           <span className="mono truncate spacer">{id}</span>
-          <small className="faint truncate">{hasProblem ? 'has a problem' : detail}</small>
+          <small className="faint truncate">{problem ?? detail}</small>
         </button>
         <span className="item-actions">
           <IconButton icon={CopyPlus} label={`Duplicate ${id}`} onClick={() => duplicate(loc)} />

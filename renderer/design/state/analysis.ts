@@ -1,6 +1,7 @@
 import type { Diagnostic } from '../../../core/definition/diagnostics.ts';
 import { toDiagnostics } from '../../../core/definition/diagnostics.ts';
 import { goalsOf, type OutlineGoal } from '../../../core/definition/edit/challenge-operations.ts';
+import { goalWarnings } from '../../../core/definition/edit/goal-warnings.ts';
 import type { FileRole, RangeTexts } from '../../../core/definition/edit/operation.ts';
 import { type Outline, outlineOf } from '../../../core/definition/edit/outline.ts';
 import { parseStudioFile, type StudioFile } from '../../../core/definition/studio-file.ts';
@@ -13,7 +14,7 @@ import {
 import { isMapping, readYaml, type YamlSource } from '../../../core/definition/yaml-source.ts';
 import { StudioError } from '../../../core/errors.ts';
 import { planRange } from '../../../core/plan/plan.ts';
-import { planProblems } from '../../../core/plan/realizable.ts';
+import { planProblems, runtimeProblems } from '../../../core/plan/realizable.ts';
 import type { Plan } from '../../../core/plan/types.ts';
 import type { Picture } from '../../topology/picture.ts';
 import { sketchOf } from './sketch.ts';
@@ -95,42 +96,42 @@ export function analyse(
     : undefined;
   const collectors = texts.collectors ? validateCollectors(texts.collectors, range) : undefined;
   const { studio = previous?.studio, issues: studioIssues } = parseStudioFile(texts.studio);
-  const refusals = (range ? planProblems(range) : []).map((p) => ({
-    ...p,
-    severity: 'warning' as const,
-  }));
+  const outlined = outlineChallenges(texts.challenges, previous);
+  const options = { images: studio?.images, runtime: studio?.runtime };
+  const plansAlike =
+    isSameRange &&
+    !previous.isStale &&
+    previous.texts.challenges === texts.challenges &&
+    JSON.stringify([previous.studio?.images, previous.studio?.runtime]) ===
+      JSON.stringify(Object.values(options));
+  const plan = plansAlike
+    ? previous.plan
+    : range && tryPlan(range, { ...options, challenges: challenges?.challenges });
+
+  const refusals = (range ? [...planProblems(range), ...runtimeProblems(range, plan)] : []).map(
+    (p) => ({
+      ...p,
+      severity: 'warning' as const,
+    }),
+  );
+  const unplayable = outlined.isReadable
+    ? goalWarnings(outlined.goals, plan, collectors ? collectors.collectors : [])
+    : [];
   const from = (role: FileRole, found: Diagnostic[] = []): Problem[] =>
     found.filter(({ code }) => code !== 'range-invalid').map((issue) => ({ ...issue, role }));
   const problems = [
     ...from('range', [...issues, ...toDiagnostics(refusals, source)]),
-    ...from('challenges', challenges?.issues),
+    ...from('challenges', [
+      ...(challenges?.issues ?? []),
+      ...toDiagnostics(unplayable, outlined.source),
+    ]),
     ...from('collectors', collectors?.issues),
     ...from('studio', studioIssues),
   ];
 
-  const known = {
-    texts,
-    validation,
-    problems,
-    outline,
-    isReadable,
-    studio,
-    challenges: outlineChallenges(texts.challenges, previous),
-  };
-  const plansAlike =
-    isSameRange &&
-    previous.texts.challenges === texts.challenges &&
-    JSON.stringify([previous.studio?.images, previous.studio?.runtime]) ===
-      JSON.stringify([studio?.images, studio?.runtime]);
-  if (plansAlike && !previous.isStale) return { ...previous, ...known };
+  const known = { texts, validation, problems, outline, isReadable, studio, challenges: outlined };
+  if (plansAlike) return { ...previous, ...known };
 
-  const plan =
-    range &&
-    tryPlan(range, {
-      images: studio?.images,
-      runtime: studio?.runtime,
-      challenges: challenges?.challenges,
-    });
   const errors = issues.filter(({ severity }) => severity === 'error');
   const draws = isReadable && (redraw || errors.every((error) => isUnfinished(error, outline)));
   const picture = draws || !previous ? sketchOf(known, plan, previous?.picture) : previous.picture;

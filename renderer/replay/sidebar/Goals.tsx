@@ -77,7 +77,7 @@ function Story({ challenge, goal }: { challenge: number; goal: PlayedGoal }): Re
       kind: 'command',
       text,
       citation,
-      detail: 'The last command before that',
+      detail: `Last typed before ${packets?.rows[0] ? 'the first packet' : 'it was achieved'}`,
       go,
     });
   }
@@ -134,7 +134,7 @@ function Challenge({ challenge, place }: { challenge: PlayedChallenge; place: nu
   return (
     <section className="replay-challenge" aria-label={`Challenge ${id}`}>
       {result ? (
-        <ScoreHead result={result} isVerified={verified} />
+        <ScoreHead result={result} goals={goals} isVerified={verified} />
       ) : (
         <p className="muted">Not scored. {!verified && <Badge tone="danger">unverified</Badge>}</p>
       )}

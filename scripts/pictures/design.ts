@@ -1,0 +1,21 @@
+import { selectNode } from '../../e2e/testing/design.ts';
+import { button, openExample, type Scene } from './scene.ts';
+
+export const design: Scene = async (stage) => {
+  const { page, shoot } = stage;
+  await page.getByRole('button', { name: /^dmz-pivot/ }).waitFor();
+  await shoot('welcome');
+  await openExample(stage, 'dmz-pivot');
+  await selectNode(page, 'web');
+  await button(page, 'Reach').click();
+  await shoot('design');
+  await button(page, 'Reach').click();
+  await button(page, 'Edit the challenges').click();
+  await page
+    .locator('.goal-item')
+    .getByRole('button', { name: /^gift-cards/ })
+    .click();
+  // A key is a span of its own only once the text has been coloured.
+  await page.locator('.yaml-editor').getByText('token_path', { exact: true }).waitFor();
+  await shoot('goals');
+};
