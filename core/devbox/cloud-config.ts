@@ -39,9 +39,6 @@ WantedBy=timers.target
 /** The instance's user data. It holds no secret. */
 export function cloudConfig(publicKey: string, idleMinutes: number): string {
   const config = {
-    // Made before the user, who is then in it from the first login.
-    groups: ['docker'],
-    user: { name: DEVBOX_USER, groups: ['adm', 'sudo', 'docker'] },
     ssh_authorized_keys: [publicKey],
     ssh_pwauth: false,
     write_files: [
@@ -53,7 +50,10 @@ export function cloudConfig(publicKey: string, idleMinutes: number): string {
     ],
     package_update: true,
     packages: ['docker.io'],
-    runcmd: [['systemctl', 'enable', '--now', 'range-studio-idle.timer']],
+    runcmd: [
+      ['systemctl', 'enable', '--now', 'range-studio-idle.timer'],
+      ['usermod', '-aG', 'docker', DEVBOX_USER],
+    ],
   };
   // cloud-init reads YAML 1.1, in which an unquoted 0755 is a number.
   return `#cloud-config\n${stringify(config, { lineWidth: 0, version: '1.1' })}`;

@@ -10,7 +10,6 @@ import { type Descriptor, invalidBuild, MEDIA } from './oci.ts';
 import { ANNOTATION } from './published-build.ts';
 import { digestOfRecipeIn, packRecipe, unpackRecipe } from './recipe-archive.ts';
 import { saveStream } from './saved-images.ts';
-import type { Store } from './store.ts';
 import { type Transfer, transferPath } from './transfer.ts';
 
 /**
@@ -55,32 +54,31 @@ export async function stageRecipes(
   return layers;
 }
 
-/** Downloads and checks the build's recipes. The function that it gives puts them in place. */
-export async function fetchRecipes(
+/** Downloads and checks the build's recipes, and keeps them if the rest of the pull succeeds. */
+export async function withRecipes<T>(
   manifest: Manifest,
   layers: Descriptor[],
-  store: Store,
-  transfer: Transfer,
-): Promise<() => Promise<void>> {
+  download: (layer: Descriptor) => Promise<string>,
+  rest: () => Promise<T>,
+): Promise<T> {
   const final = pulledRecipes(manifest.range);
   const next = `${final}.next`;
-  const discard = (): Promise<void> => rm(next, { recursive: true, force: true });
-  await discard();
+  const remove = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true });
+  await remove(next);
   await mkdir(next, { recursive: true });
   try {
     for (const [name, digest] of recipesOf(manifest)) {
       const layer = layers.find(({ annotations }) => annotations?.[ANNOTATION.recipe] === name);
       if (!layer) throw invalidBuild(`it lacks the recipe "${name}".`);
-      await unpackRecipe(await transfer.download(store, layer), join(next, name), digest);
+      await unpackRecipe(await download(layer), join(next, name), digest);
     }
-  } catch (error) {
-    await discard();
-    throw error;
-  }
-  return async () => {
-    await rm(final, { recursive: true, force: true });
+    const result = await rest();
+    await remove(final);
     await rename(next, final);
-  };
+    return result;
+  } finally {
+    await remove(next);
+  }
 }
 
 /** Copies pulled recipes to where builds find them. Gives the names of those that differ there, and stay. */

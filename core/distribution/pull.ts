@@ -5,7 +5,7 @@ import { collectPulled } from '../build/pulled-images.ts';
 import { StudioError } from '../errors.ts';
 import { type Prepared, prepare } from '../job/prepare.ts';
 import { connectEngine, type Engine } from '../runtime/engine/connect.ts';
-import { fetchRecipes, installRecipes, pulledRecipes } from './build-recipes.ts';
+import { installRecipes, pulledRecipes, withRecipes } from './build-recipes.ts';
 import { architectureOf } from './engine-traits.ts';
 import { findByReference, findForSpec, isReference } from './find-published.ts';
 import { importImages } from './import-images.ts';
@@ -62,9 +62,12 @@ async function install(engine: Engine, build: ListedBuild, transfer: Transfer): 
   transfer.step(`Pulling ${reference} from ${store.location}`);
   const parts = await transfer.retrying(() => readParts(build));
   const manifest = await fetchManifest(build, parts, transfer);
-  const keepRecipes = await fetchRecipes(manifest, parts.artifact.layers, store, transfer);
-  const ids = await importImages(engine, build, parts.images, transfer);
-  await keepRecipes();
+  const ids = await withRecipes(
+    manifest,
+    parts.artifact.layers,
+    (layer) => transfer.download(store, layer),
+    () => importImages(engine, build, parts.images, transfer),
+  );
   // Last, so that an interrupted pull leaves the earlier build, or none, and never half of one.
   await publishManifest({
     ...withImageIds(manifest, ids),

@@ -28,7 +28,8 @@ const manifestSchema = z.looseObject({
       image: digestSchema,
     }),
   ),
-  verification: z.array(z.unknown()),
+  verification: z.array(z.looseObject({})),
+  proof: z.looseObject({ status: z.string(), results: z.array(z.looseObject({})) }).optional(),
 });
 
 export async function fetchManifest(

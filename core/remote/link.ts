@@ -15,7 +15,7 @@ export interface Link {
 export function connectionLost(address: string, why: string, silentSeconds = 0): StudioError {
   return new StudioError(
     'engine-connection-lost',
-    `The connection to ${address} was lost: ${why}`,
+    `The connection to ${address} was lost (${why.replace(/\.$/, '')}).`,
     'What ran there is removed once the machine answers again. Then start the range anew.',
     { details: { address, silent_s: silentSeconds } },
   );

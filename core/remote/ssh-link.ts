@@ -1,9 +1,12 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once, setMaxListeners } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
-import type { Socket } from 'node:net';
+import { Agent } from 'node:http';
+import { connect, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { DockerOptions } from 'dockerode';
 import { StudioError } from '../errors.ts';
 import { killGroup } from '../processes.ts';
 import { deferred, within } from '../waiting.ts';
@@ -44,6 +47,24 @@ function letProcessExit(ssh: ChildProcessWithoutNullStreams): void {
   for (const pipe of [ssh.stdin, ssh.stdout, ssh.stderr]) (pipe as unknown as Socket).unref();
 }
 
+/** Requests fail with the loss of the connection, and not with the name of a temporary socket. */
+function agentFor(socketPath: string, lost: AbortSignal): Agent {
+  const agent = new Agent({ keepAlive: true });
+  agent.createConnection = (_, done) => {
+    const socket = connect(socketPath);
+    once(socket, 'connect').then(
+      () => done?.(null, socket),
+      async (error) => {
+        // The socket goes a moment before ssh is seen to have ended.
+        if (!lost.aborted) await within(LAST_WORDS_MS * 5, once(lost, 'abort'));
+        done?.(lost.reason ?? error, socket);
+      },
+    );
+    return undefined;
+  };
+  return agent;
+}
+
 /**
  * Forwards a private local socket to the engine's, over one SSH connection. Forwarded channels are
  * not sessions, of which sshd allows ten: fewer than the streams of one range.
@@ -76,6 +97,7 @@ export async function openSshLink(target: SshTarget, mayStart: boolean): Promise
   const greeted = deferred<string>();
   const silent = deferred();
   const lost = new AbortController();
+  setMaxListeners(0, lost.signal);
   let [output, log] = ['', ''];
   ssh.stdin.on('error', () => {});
   ssh.stdout.on('data', (bytes: Buffer) => {
@@ -100,7 +122,8 @@ export async function openSshLink(target: SshTarget, mayStart: boolean): Promise
   const state = await within(connectSeconds * 1000, greeted.promise);
   if (state === 'ready' && existsSync(socketPath)) {
     letProcessExit(ssh);
-    return { options: { socketPath }, lost: lost.signal };
+    const options = { socketPath, agent: agentFor(socketPath, lost.signal) };
+    return { options: options as DockerOptions, lost: lost.signal };
   }
   close();
   if (state === 'missing' || state === 'denied') throw socketFailure(target, state);

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { Agent } from 'node:http';
 import { Agent as TlsAgent } from 'node:https';
 import type { Duplex } from 'node:stream';
@@ -9,6 +10,7 @@ import { connectionLost, KEEPALIVE, type Link } from './link.ts';
 export async function openTcpLink(address: string, plain: DockerOptions): Promise<Link> {
   const { default: Dockerode } = await import('dockerode');
   const lost = new AbortController();
+  setMaxListeners(0, lost.signal);
   const streams = new Set<Duplex>();
   const agent = plain.protocol === 'https' ? new TlsAgent() : new Agent();
   const connect = agent.createConnection.bind(agent);

@@ -4,13 +4,14 @@ import { useConnection } from '../api/client.ts';
 import { watchRuns } from '../run/runs-store.ts';
 import { ConfirmHost } from '../ui/Dialog.tsx';
 import { WithCode } from '../ui/FailureNotice.tsx';
-import { FailureNotice, Spinner } from '../ui/index.ts';
+import { Button, FailureNotice, Spinner } from '../ui/index.ts';
 import { ToastHost } from '../ui/toasts.tsx';
 import { ActivityRail } from './ActivityRail.tsx';
 import { CommandPalette } from './CommandPalette.tsx';
 import { ViewIsActive } from './commands.ts';
 import { DropTarget } from './DropTarget.tsx';
 import { ErrorBoundary } from './ErrorBoundary.tsx';
+import { showEngineChooser, useEngine } from './engine-status.ts';
 import { useNavigation, type ViewName } from './navigation.ts';
 import { PathPicker } from './PathPicker.tsx';
 import { StatusBar } from './StatusBar.tsx';
@@ -55,11 +56,29 @@ function ConnectionBanner(): ReactNode {
   );
 }
 
+function EngineBanner(): ReactNode {
+  const { status } = useEngine();
+  if (status?.state !== 'lost') return null;
+  return (
+    <div className="connection-banner" role="alert">
+      <Spinner />
+      <strong>{status.summary}. Reconnecting…</strong>
+      <span className="spacer truncate">
+        Any run there ends with a gap in its record, and is removed once the machine is back.
+      </span>
+      <Button size="small" onClick={() => showEngineChooser()}>
+        Details
+      </Button>
+    </div>
+  );
+}
+
 function Studio(): ReactNode {
   useStudioCommands();
   useEffect(watchRuns, []);
   return (
     <>
+      <EngineBanner />
       <div className="workbench">
         <ActivityRail />
         <main className="pane">

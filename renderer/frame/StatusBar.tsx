@@ -1,65 +1,51 @@
-import { Disc, FileClock } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { ChevronsUpDown, Disc, FileClock } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
-import { api, useConnection } from '../api/client.ts';
+import { useConnection } from '../api/client.ts';
 import { statusLook } from '../run/labels.ts';
 import { useRunState } from '../run/run-state-store.ts';
 import { useRuns } from '../run/runs-store.ts';
-import {
-  Button,
-  Dialog,
-  FailureNotice,
-  formatBytes,
-  formatCount,
-  ToneIcon,
-  Tooltip,
-} from '../ui/index.ts';
+import { formatBytes, formatCount, ToneIcon, Tooltip } from '../ui/index.ts';
 import { uploadedPaths } from './DropTarget.tsx';
+import { EngineChooser } from './EngineChooser.tsx';
+import { pollInterval, refreshEngine, showEngineChooser, useEngine } from './engine-status.ts';
 import { showRun, useNavigation } from './navigation.ts';
 import { useSession } from './session.ts';
 
-type EngineStatus = Awaited<ReturnType<typeof api.engine.status>>;
-
-const ENGINE_POLL_MS = 10_000;
 const MOST_RANGES_SHOWN = 3;
-const engineTones = { ready: 'ok', idle: 'neutral', unavailable: 'warn' } as const;
+const engineTones = { ready: 'ok', idle: 'neutral', lost: 'danger', unavailable: 'warn' } as const;
 
 function Engine({ runStatuses }: { runStatuses: string }): ReactNode {
-  const [status, setStatus] = useState<EngineStatus>();
-  const [explaining, setExplaining] = useState(false);
+  const { status, isChoosing } = useEngine();
   const connection = useConnection().state;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a run may just have started an engine.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a run may just have started or lost an engine.
   useEffect(() => {
-    if (connection !== 'connected') return;
-    const look = (): void => void api.engine.status().then(setStatus, () => setStatus(undefined));
-    look();
-    const polling = setInterval(look, ENGINE_POLL_MS);
+    if (connection === 'connected') void refreshEngine();
+  }, [connection, runStatuses]);
+  const interval = connection === 'connected' && pollInterval(status);
+  useEffect(() => {
+    if (!interval) return;
+    const polling = setInterval(refreshEngine, interval);
     return () => clearInterval(polling);
-  }, [connection, runStatuses, explaining]);
+  }, [interval]);
 
-  const content = (
-    <>
-      <ToneIcon tone={status ? engineTones[status.state] : 'neutral'} size={12} />
-      <span className="truncate">{status?.summary ?? 'Looking for an engine…'}</span>
-    </>
-  );
-  if (!status?.failure) return <span className="status-item">{content}</span>;
-  const close = (): void => setExplaining(false);
   return (
     <>
-      <button type="button" className="status-item" onClick={() => setExplaining(true)}>
-        {content}
-        <span className="link">How to fix</span>
-      </button>
-      <Dialog
-        open={explaining}
-        title="No engine to run ranges on"
-        description="Designing, replaying and verifying work without one."
-        onClose={close}
-        footer={<Button onClick={close}>Close</Button>}
-      >
-        <FailureNotice failure={status.failure} />
-      </Dialog>
+      <Tooltip side="top" label="Choose where ranges run">
+        <button
+          type="button"
+          className="status-item"
+          data-engine={status?.state}
+          aria-haspopup="dialog"
+          onClick={() => showEngineChooser()}
+        >
+          <ToneIcon tone={status ? engineTones[status.state] : 'neutral'} size={12} />
+          <span className="truncate">{status?.summary ?? 'Looking for an engine…'}</span>
+          {status?.state === 'unavailable' && <span className="link">How to fix</span>}
+          <ChevronsUpDown size={11} aria-hidden />
+        </button>
+      </Tooltip>
+      {isChoosing && <EngineChooser />}
     </>
   );
 }

@@ -8,6 +8,7 @@ import { isMac } from '../ui/Shortcut.tsx';
 import { openPalette } from './CommandPalette.tsx';
 import { chooseAndOpen } from './choose-path.ts';
 import { listCommands, runCommand, useCommandRegistry, useCommands } from './commands.ts';
+import { showEngineChooser } from './engine-status.ts';
 import { openPath, showDesign, showView } from './navigation.ts';
 import { usePreferences } from './preferences.ts';
 import { type Focus, triggers } from './shortcuts.ts';
@@ -74,6 +75,7 @@ export function useStudioCommands(): void {
     { id: 'studio.open', title: 'Open a folder…', shortcut: 'Mod+O', run: () => chooseAndOpen() },
     { id: 'studio.open-file', title: 'Open a file…', run: () => chooseAndOpen('file') },
     { id: 'studio.new', title: 'New range…', run: () => showDesign() },
+    { id: 'studio.engine', title: 'Choose where ranges run…', run: () => showEngineChooser() },
     ...views.map(({ name, title, shortcut }) => ({
       id: `studio.show-${name}`,
       title: `Go to ${title}`,

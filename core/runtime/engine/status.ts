@@ -15,6 +15,8 @@ export interface EngineStatus {
   failure?: Failure;
 }
 
+const SILENCES = new Set(['remote-unreachable', 'engine-unavailable', 'engine-connection-lost']);
+
 /** The name of an engine on another machine. */
 function remoteName({ name, ssh, options }: Endpoint): string | undefined {
   const host = ssh?.host ?? options.host;
@@ -29,8 +31,7 @@ async function describeSilence(
   if (isStopped(error))
     return { state: 'idle', summary: `${name} is stopped, and starts on first run` };
   const failure = toFailure(error);
-  const isSilent = failure.code === 'remote-unreachable' || failure.code === 'engine-unavailable';
-  if (isSilent && (lastLoss(address) || (await leasesOn(address)).length > 0))
+  if (SILENCES.has(failure.code) && (lastLoss(address) || (await leasesOn(address)).length > 0))
     return { state: 'lost', summary: `Connection to ${name} lost`, failure };
   return { state: 'unavailable', summary: `Cannot use ${name}`, failure };
 }

@@ -1,0 +1,50 @@
+import AxeBuilder from '@axe-core/playwright';
+import { hasSshd, startSshd } from '../core/remote/testing/sshd.ts';
+import { connectEngine } from '../core/runtime/engine/connect.ts';
+import { dropFiles, expect, runCli, test } from './fixtures.ts';
+import { runFromDesign, runStatus, writeRange } from './testing/run-view.ts';
+
+const SLOW = { timeout: 90_000 };
+const environment = { ...process.env };
+let sshd: Awaited<ReturnType<typeof startSshd>>;
+
+test.skip(!hasSshd, 'It needs openssh-server.');
+test.beforeAll(async () => {
+  sshd = await startSshd((await connectEngine()).address.replace('unix://', ''));
+  Object.assign(process.env, sshd.env, { DOCKER_CONFIG: sshd.path('docker') });
+});
+test.afterAll(async () => {
+  process.env = environment;
+  await sshd?.stop();
+});
+
+test('a machine is added from the status bar, and losing it shows', { tag: '@browser' }, async ({
+  page,
+  scratch,
+  home,
+}) => {
+  const engine = page.locator('[data-engine]');
+  const chooser = page.getByRole('dialog', { name: 'Where ranges run' });
+  await engine.click();
+  await chooser.getByLabel('Add a Linux machine').fill(sshd.address);
+  await page.keyboard.press('Enter');
+  await expect(chooser.getByRole('alert')).toContainText(sshd.fingerprint, SLOW);
+  expect((await new AxeBuilder({ page }).include('[role=dialog]').analyze()).violations).toEqual(
+    [],
+  );
+  await chooser.getByRole('button', { name: 'Trust and connect' }).click();
+  await expect(chooser.locator('[aria-current]')).toContainText(sshd.address, SLOW);
+  await page.keyboard.press('Escape');
+  await expect(engine).toHaveText(/^Docker .* on lab$/);
+
+  await dropFiles(page, await writeRange(scratch));
+  await runFromDesign(page);
+  await expect(runStatus(page)).toHaveText(/Running/, SLOW);
+  sshd.relay.become('down');
+  await expect(engine).toHaveText('Connection to lab lost', SLOW);
+  await expect(page.locator('[data-code="engine-connection-lost"]')).toBeVisible(SLOW);
+
+  sshd.relay.become('up');
+  await expect(engine).toHaveAttribute('data-engine', 'ready', SLOW);
+  await expect.poll(() => runCli(home, 'ps', '--json').then(JSON.parse), SLOW).toEqual([]);
+});
