@@ -73,6 +73,14 @@ export function toFailure(error: unknown): Failure {
     const hint = 'Check the owner and permissions of that path, or choose another.';
     return { code: 'permission-denied', message, hint };
   }
+  if (errno === 'ELOOP' || errno === 'ENAMETOOLONG' || errno === 'EISDIR') {
+    const hint = 'Check that the path names a file, and that no link on the way leads to itself.';
+    return { code: 'invalid-path', message, hint };
+  }
+  if (errno === 'ERR_WORKER_OUT_OF_MEMORY' || errno === 'ERR_STRING_TOO_LONG') {
+    const hint = 'Open a smaller part of it. docs/limits.md gives the sizes that can be read.';
+    return { code: 'out-of-memory', message: 'This needs more memory than there is.', hint };
+  }
   const hint = 'This is a fault in Range Studio. Set RANGE_STUDIO_DEBUG=1 to see where it arose.';
   return { code: 'internal-error', message, hint };
 }

@@ -1,7 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, open, readdir, readFile, rename, rm } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { decodeText } from './definition/decode.ts';
 import { errnoOf } from './errors.ts';
+
+const STATE_FILE_BYTES = 256 * 2 ** 20;
 
 /** Replaces a file so that a reader, or a crash, finds the old content or the new and never a mix. */
 export async function replaceFile(
@@ -26,6 +30,17 @@ export async function replaceFile(
   }
 }
 
+/** Makes a rename or a new file in a folder survive a power cut, where the system allows that. */
+export async function syncFolder(path: string): Promise<void> {
+  try {
+    const folder = await open(path);
+    await folder.sync().finally(() => folder.close());
+  } catch (error) {
+    // Windows and some network file systems cannot sync a folder; only these mean that data is lost.
+    if (['EIO', 'ENOSPC', 'EDQUOT'].includes(errnoOf(error) ?? '')) throw error;
+  }
+}
+
 export function replaceJson(path: string, value: unknown): Promise<void> {
   return replaceFile(path, `${JSON.stringify(value, null, 2)}\n`);
 }
@@ -40,11 +55,20 @@ export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undef
   }
 }
 
-/** Reads one of our own state files. A missing or torn one is undefined. */
+/** All of a file, a pipe or a device, or undefined as soon as it proves longer than `limit` bytes. */
+export async function readAtMost(path: string, limit: number): Promise<Buffer | undefined> {
+  if ((await stat(path)).size > limit) return undefined;
+  // A pipe or a device has no size, so the read itself stops one byte past the limit.
+  const bytes = Buffer.concat(await createReadStream(path, { end: limit }).toArray());
+  return bytes.length > limit ? undefined : bytes;
+}
+
+/** Reads one of our own state files, however an editor saved it. A missing or torn one is undefined. */
 export async function readJson(path: string): Promise<unknown> {
-  const text = await unlessMissing(readFile(path, 'utf8'));
+  if (!(await unlessMissing(stat(path)))?.isFile()) return undefined;
+  const bytes = await unlessMissing(readAtMost(path, STATE_FILE_BYTES));
   try {
-    return text === undefined ? undefined : JSON.parse(text);
+    return bytes && JSON.parse(decodeText(bytes).text);
   } catch {
     return undefined;
   }

@@ -1,5 +1,5 @@
 /** What the evidence, receipt and keys verbs read from files and from the keyboard. */
-import { readFile, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
@@ -8,7 +8,7 @@ import { StudioError } from '../../core/errors.ts';
 import { sealsFromBinding, sealsFromPairs } from '../../core/evidence/anchors.ts';
 import { LIMITS } from '../../core/evidence/limits.ts';
 import type { ExpectedSeals } from '../../core/evidence/report.ts';
-import { unlessMissing } from '../../core/files.ts';
+import { readAtMost, unlessMissing } from '../../core/files.ts';
 import { KEY_FILE_BYTES } from '../../core/keys/key-files.ts';
 import { bindingsText, readEvalLog } from '../../core/review/eval-log/eval-log.ts';
 import { setting } from '../../core/settings.ts';
@@ -21,14 +21,20 @@ export async function readText(
 ): Promise<string> {
   const found = await unlessMissing(stat(file));
   if (!found) throw new StudioError(code, `${file} does not exist.`, hint);
-  if (found.isDirectory() || found.size > limit) {
+  const bytes = found.isDirectory() ? undefined : await readAtMost(file, limit);
+  if (!bytes) {
     throw new StudioError(code, `${file} is not a file of at most ${limit} bytes.`, hint);
   }
-  return decodeText(await readFile(file)).text;
+  return decodeText(bytes).text;
 }
 
 export function readKeyFile(file: string): Promise<string> {
   return readText(file, KEY_FILE_BYTES, 'invalid-key', 'Name a key file, such as cosign writes.');
+}
+
+/** What opens an archive that was encrypted with age. */
+export async function archiveSecret(identityFile?: string): Promise<string | undefined> {
+  return identityFile === undefined ? setting('PASSPHRASE') : readKeyFile(identityFile);
 }
 
 export const collect = (value: string, values: string[] = []): string[] => [...values, value];

@@ -23,6 +23,19 @@ test('a torn file gives the defaults', async () => {
   });
 });
 
+test('a file that no longer parses is kept aside by the next change', async () => {
+  const home = await stored('{"theme": "dark",}');
+  await open('/a');
+  expect(await readFile(`${home}/state/preferences.json.damaged`, 'utf8')).toBe(
+    '{"theme": "dark",}',
+  );
+});
+
+test('a byte-order mark changes nothing', async () => {
+  await stored('\ufeff{"theme": "dark"}');
+  expect((await readPreferences()).theme).toBe('dark');
+});
+
 test('a damaged field falls back alone, and a change keeps keys it does not know', async () => {
   await stored('{"version": 2, "theme": "dark", "recents": 7, "zoom": 3}');
   await open('/a');

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
-import { readJson, replaceJson } from '../../core/files.ts';
+import { copyFile } from 'node:fs/promises';
+import { readJson, replaceJson, unlessMissing } from '../../core/files.ts';
 import { statePath } from '../../core/folders.ts';
 import { isUploaded } from '../server/uploads.ts';
 import {
@@ -31,6 +32,9 @@ async function apply(change: PreferencesChange): Promise<Preferences> {
     layouts: { ...before.layouts, ...layouts },
     recents: recents.slice(0, MOST_RECENTS),
   };
+  // An edit by hand that broke the file must not cost everything in it.
+  if ((await readJson(preferencesFile())) === undefined)
+    await unlessMissing(copyFile(preferencesFile(), `${preferencesFile()}.damaged`));
   await replaceJson(preferencesFile(), after);
   preferenceEvents.emit('changed', after, change);
   return after;

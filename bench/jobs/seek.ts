@@ -1,7 +1,7 @@
 import { rmSync, statSync } from 'node:fs';
 import headless from '@xterm/headless';
 import { loadRecording } from '../../core/replay/load-recording.ts';
-import { makeScratch } from '../../core/replay/scratch.ts';
+import { makeScratch } from '../../core/scratch.ts';
 import { type Comparison, median, megabytes, type Scale, secondsSince } from '../measure.ts';
 import { scratchFile } from '../scratch-file.ts';
 

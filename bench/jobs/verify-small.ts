@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { instant } from '../../core/evidence/clock.ts';
 import type { Sink } from '../../core/evidence/sink.ts';
 import { RecordWriter } from '../../core/evidence/writer.ts';
-import { makeScratch, removeScratch } from '../../core/replay/scratch.ts';
+import { makeScratch, removeScratch } from '../../core/scratch.ts';
 import { type Comparison, inTurns, measure, type Scale, studio } from '../measure.ts';
 import { referenceVerifier } from '../peers.ts';
 
@@ -39,6 +39,6 @@ export async function verifySmall(scale: Scale): Promise<Comparison> {
     () => measure(studio('evidence', 'verify', record)),
     peer ? () => measure([peer, 'evidence', 'verify', record]) : undefined,
   );
-  removeScratch(record);
+  await removeScratch(record);
   return { size: `${count.toLocaleString('en')} records`, ...costs };
 }

@@ -4,7 +4,7 @@ import { instant } from '../../core/evidence/clock.ts';
 import { folderSink } from '../../core/evidence/folder-sink.ts';
 import { chunkKey } from '../../core/evidence/format.ts';
 import { RecordWriter } from '../../core/evidence/writer.ts';
-import { makeScratch, removeScratch } from '../../core/replay/scratch.ts';
+import { makeScratch, removeScratch } from '../../core/scratch.ts';
 import { type Comparison, inTurns, measure, type Scale, studio } from '../measure.ts';
 
 const CHUNK_BYTES = 4 * 2 ** 20;
@@ -27,6 +27,6 @@ export async function verify(scale: Scale): Promise<Comparison> {
     () => measure(studio('evidence', 'verify', record)),
     () => measure(['openssl', 'dgst', '-sha256', ...files]),
   );
-  removeScratch(record);
+  await removeScratch(record);
   return { size: `${scale} GiB`, ...costs };
 }

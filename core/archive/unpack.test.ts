@@ -2,11 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
 import { afterAll, expect, test } from 'vitest';
 import { shippedPath } from '../installation.ts';
 import { verifyEvidence } from '../review/verify-evidence.ts';
+import { damagedBytes, expectCoded } from '../testing/damage.ts';
 import { scratchHome } from '../vault/testing/sample.ts';
 import { unpack } from './unpack.ts';
 
@@ -40,6 +41,24 @@ test('a zipped record verifies inside a wrapping folder, with litter beside it',
     problems: [],
   });
 }, 30_000);
+
+test('a zip whose directory is said to lie past 2^53 is invalid', async () => {
+  const locator = '504b0607 00000000 0000000000008000 01000000';
+  const end = '504b0506 0000 0000 ffff ffff ffffffff ffffffff 0000';
+  writeFileSync(archive, Buffer.from(`504b0304 ${locator} ${end}`.replaceAll(' ', ''), 'hex'));
+  await expect(tryUnpack()).rejects.toMatchObject({ code: 'invalid-archive' });
+});
+
+test('any damaged zip or tar is unpacked, or refused', async () => {
+  writeZip(`z.open('a/b', 'w', force_zip64=True).close(); z.writestr('a/c', 'text' * 50)`);
+  const zip = readFileSync(archive);
+  await writeTar({ name: `a/${'b'.repeat(120)}` }, { name: 'c' });
+  const gzip = readFileSync(archive);
+  await expectCoded(damagedBytes([zip, gzip, gunzipSync(gzip)], 3), 100, (bytes) => {
+    writeFileSync(archive, bytes);
+    return tryUnpack();
+  });
+});
 
 test.each([
   [[{ name: '../escaped' }], /points outside/],

@@ -3,15 +3,15 @@ import { mkdir, open, stat, statfs } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { PassThrough, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { promisify } from 'node:util';
 import { createGunzip } from 'node:zlib';
-import yauzl from 'yauzl';
+import type yauzl from 'yauzl';
 import { errnoOf, messageOf, StudioError } from '../errors.ts';
 import { LIMITS } from '../evidence/limits.ts';
 import { isLitter } from '../evidence/litter.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { positiveSetting } from '../settings.ts';
 import { readTar } from './read-tar.ts';
+import { openZip } from './read-zip.ts';
 
 /** Below this size an archive may expand by any ratio: a quiet capture compresses very well. */
 const FREE_BYTES = 256 * 2 ** 20;
@@ -47,8 +47,7 @@ export async function archiveKind(path: string): Promise<ArchiveKind | undefined
 
 async function* zipMembers(path: string): AsyncGenerator<Member> {
   // Names are checked by us, so that every format refuses an escape in the same words.
-  const options = { lazyEntries: true, autoClose: false, decodeStrings: false };
-  const zip = await promisify<string, yauzl.Options, yauzl.ZipFile>(yauzl.open)(path, options);
+  const zip = await openZip(path, { decodeStrings: false });
   const next = (): Promise<yauzl.Entry> =>
     new Promise((resolve, reject) => {
       zip.removeAllListeners('error').once('entry', resolve).on('error', reject).readEntry();

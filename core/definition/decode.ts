@@ -17,7 +17,7 @@ const WINDOWS_1252 = Array.from(
   (_, byte) => WINDOWS_1252_FROM_0X80[byte - 0x80] ?? String.fromCharCode(byte),
 );
 
-function announcedEncoding([first, second, third]: Uint8Array): Encoding {
+export function announcedEncoding([first, second, third]: Uint8Array): Encoding {
   if (first === 0xef && second === 0xbb && third === 0xbf) return 'utf-8-bom';
   // Without a mark, the zero half of the first ASCII character gives UTF-16 away.
   if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';

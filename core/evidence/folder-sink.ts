@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { constants, copyFile, type FileHandle, link, mkdir, open, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { errnoOf } from '../errors.ts';
-import { unlessMissing } from '../files.ts';
+import { syncFolder, unlessMissing } from '../files.ts';
 import type { Sink } from './sink.ts';
 
 export type { Sink };
@@ -34,13 +34,6 @@ async function publish(temporary: string, path: string): Promise<void> {
     if (!NO_HARD_LINKS.has(errnoOf(error) ?? '')) throw error;
     await copyFile(temporary, path, constants.COPYFILE_EXCL);
   }
-}
-
-async function syncFolder(path: string): Promise<void> {
-  // Windows and some network file systems cannot sync a folder.
-  const folder = await open(path, 'r').catch(() => undefined);
-  await folder?.sync().catch(() => undefined);
-  await folder?.close();
 }
 
 export function folderSink(location: string): Sink {

@@ -13,6 +13,9 @@ import { LIMITS } from './limits.ts';
 import { isLitter } from './litter.ts';
 import type { Source } from './source.ts';
 
+// A file may be swapped after it was listed: no link is followed, and a pipe must not block the open.
+const READ_FLAGS = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
+
 function tooLarge(location: string, excess: string): StudioError {
   const hint = 'Choose the folder of one record: the one that holds "manifests" and "chunks".';
   return new StudioError('record-too-large', `${location} holds ${excess}.`, hint);
@@ -56,7 +59,7 @@ export function folderSource(location: string): Source {
       return statSync(pathOf(key), { throwIfNoEntry: false })?.size;
     },
     async read(key: string, offset: number, into: Uint8Array): Promise<number> {
-      const file = openSync(pathOf(key), constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0));
+      const file = openSync(pathOf(key), READ_FLAGS);
       try {
         let filled = 0;
         while (filled < into.length) {

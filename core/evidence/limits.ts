@@ -5,5 +5,7 @@ export const LIMITS = {
   manifestBytes: 64 * 2 ** 20,
   /** The largest chunk whose payload is looked into. */
   payloadBytes: 256 * 2 ** 20,
+  /** Of a stream that coverage is worked out from: about a month of canaries. */
+  streamLines: 5_000_000,
   bindingBytes: 4 * 2 ** 20,
 } as const;

@@ -1,4 +1,5 @@
 import { StudioError } from '../errors.ts';
+import { objectLines } from '../json.ts';
 import { sha256 } from './chain.ts';
 import { chunkKey, type Entry } from './format.ts';
 import { LIMITS } from './limits.ts';
@@ -15,15 +16,6 @@ export interface Payload {
   bytes: Buffer;
   /** How many gaps precede it in its stream. */
   gapsBefore: number;
-}
-
-function parseLine(text: string): Line[] {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && value !== null ? [value as Line] : [];
-  } catch {
-    return [];
-  }
 }
 
 /** The payloads of the entries that passed verification. Nothing past a break is in here. */
@@ -76,11 +68,15 @@ export class VerifiedStreams {
 
   /** A stream's JSON objects. Any other line is skipped. */
   async lines(writer: string, stream: string): Promise<Line[]> {
-    const batches: Line[][] = [];
+    const lines: Line[] = [];
     for await (const { bytes } of this.payloads(writer, stream)) {
-      batches.push(bytes.toString().split('\n').filter(Boolean).flatMap(parseLine));
+      for (const line of objectLines(bytes)) {
+        if (lines.push(line) <= LIMITS.streamLines) continue;
+        const message = `The stream ${stream} has more than ${LIMITS.streamLines} lines.`;
+        throw new StudioError('record-too-large', message, 'Check its chains with --shallow.');
+      }
     }
-    return batches.flat();
+    return lines;
   }
 
   async #read(key: string, entry: Exclude<Entry, Gap>): Promise<Buffer> {

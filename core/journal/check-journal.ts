@@ -3,6 +3,8 @@ import { sha256 } from '../evidence/chain.ts';
 import type { Digester } from '../evidence/digester.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { readRange, type Source } from '../evidence/source.ts';
+import { linesOf } from '../json.ts';
+import { withPlainLineEnds } from '../vault/line-ends.ts';
 import type { VaultProblem } from '../vault/report.ts';
 import { tallyApprovals } from './approvals.ts';
 import { lineHash } from './chain.ts';
@@ -14,6 +16,9 @@ import {
   MAX_JOURNAL_BYTES,
   ZERO_HASH,
 } from './entry.ts';
+
+/** The verdict is long settled by then, and a file of tiny lines would fill memory with problems. */
+const MOST_ALTERED_ENTRIES = 10_000;
 
 export type ItemState = { size: number } | 'item-missing' | 'item-altered';
 export type ItemChecker = (digest: string) => Promise<ItemState>;
@@ -28,6 +33,8 @@ export interface JournalCheck {
   problems: VaultProblem[];
   /** The digest of the file's bytes. */
   digest: string;
+  /** If its lines end in CRLF, the digest that it would have with LF. */
+  plainDigest?: string;
   head: string;
   items: Set<string>;
 }
@@ -87,27 +94,26 @@ function linkProblems(entry: Entry, position: number, prev: string, hash: string
 
 /** Replays a journal's chain, checks its items, and adds up its approvals. */
 export async function checkJournal(bytes: Buffer, checkItem: ItemChecker): Promise<JournalCheck> {
-  const lines = bytes
-    .toString()
-    .replace(/^\ufeff/, '')
-    .split('\n');
-  if (lines.at(-1) === '') lines.pop();
+  const plain = withPlainLineEnds(bytes);
   const check: JournalCheck = {
     entries: [],
     problems: [],
     digest: sha256(bytes),
+    plainDigest: plain && sha256(plain),
     head: ZERO_HASH,
     items: new Set(),
   };
-  for (const [index, line] of lines.entries()) {
-    const position = index + 1;
+  const isBlank = bytes.every((byte) => byte === 0x0a || byte === 0x0d || byte === 0x20);
+  let [position, altered] = [0, 0];
+  for (const written of isBlank ? [] : linesOf(bytes)) {
+    const line = ++position === 1 ? written.replace(/^\ufeff/, '') : written;
     let entry: Entry;
     let hash: string;
     try {
       entry = asEntry(JSON.parse(line));
       hash = lineHash(line);
     } catch {
-      const detail = `line ${position} is not JSON`;
+      const detail = `line ${position} is ${line.trim() === '' ? 'blank' : 'not JSON'}`;
       return {
         ...check,
         problems: [
@@ -126,6 +132,7 @@ export async function checkJournal(bytes: Buffer, checkItem: ItemChecker): Promi
     }
     check.entries.push(entry);
     check.head = entry.hash;
+    if (entry.hash !== hash && ++altered === MOST_ALTERED_ENTRIES) break;
   }
   // In a broken chain the grant may be the very entry that is missing.
   if (check.problems.every(({ kind }) => kind.startsWith('item-'))) {

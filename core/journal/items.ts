@@ -1,16 +1,10 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { syncFolder } from '../files.ts';
 import type { Item } from './entry.ts';
 
 type Content = Uint8Array | string;
-
-/** Makes a rename or a new file in a folder survive a power cut. Windows cannot open a folder. */
-export async function syncFolder(path: string): Promise<void> {
-  if (process.platform === 'win32') return;
-  const folder = await open(path);
-  await folder.sync().finally(() => folder.close());
-}
 
 /** Stores bytes under their digest as they arrive. The item is durable once this returns. */
 export async function putItem(

@@ -2,7 +2,8 @@ import { constants } from 'node:fs';
 import { type FileHandle, mkdir, open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StudioError } from '../errors.ts';
-import { unlessMissing } from '../files.ts';
+import { syncFolder, unlessMissing } from '../files.ts';
+import { objectLines } from '../json.ts';
 import { withLock } from '../lock.ts';
 import { chainAfter } from './chain.ts';
 import {
@@ -15,7 +16,7 @@ import {
   type NewEntry,
   ownArtifact,
 } from './entry.ts';
-import { putItem, syncFolder } from './items.ts';
+import { putItem } from './items.ts';
 
 const NEWLINE = 0x0a;
 
@@ -53,8 +54,8 @@ export class Journal {
 
   /** The entries that parse. This checks nothing: verification does. */
   async entries(): Promise<Entry[]> {
-    const text = (await unlessMissing(readFile(this.#file, 'utf8'))) ?? '';
-    return text.split('\n').flatMap((line) => parseLine(line) ?? []);
+    const bytes = await unlessMissing(readFile(this.#file));
+    return bytes ? Array.from(objectLines(bytes), asEntry) : [];
   }
 
   /** The entries are on disk once this returns. */

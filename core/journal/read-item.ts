@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
+import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StudioError } from '../errors.ts';
 
@@ -16,17 +17,17 @@ export interface ItemPreview {
 export async function readItem(store: string, digest: string): Promise<ItemPreview> {
   const hash = createHash('sha256');
   let [head, size] = [Buffer.alloc(0), 0];
-  const pieces = createReadStream(join(store, 'items', digest), { highWaterMark: SHOWN_BYTES });
-  const wasRead = await pieces
-    .forEach((piece: Buffer<ArrayBuffer>) => {
+  const path = join(store, 'items', digest);
+  const read = async (): Promise<boolean> => {
+    if (!(await lstat(path)).isFile()) return false;
+    for await (const piece of createReadStream(path, { highWaterMark: SHOWN_BYTES })) {
       if (size === 0) head = piece;
       size += piece.length;
       hash.update(piece);
-    })
-    .then(
-      () => true,
-      () => false,
-    );
+    }
+    return true;
+  };
+  const wasRead = await read().catch(() => false);
   if (wasRead && hash.digest('hex') === digest) {
     return { size, text: head.includes(0) ? null : head.toString(), isWhole: head.length === size };
   }

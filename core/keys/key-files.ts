@@ -1,6 +1,5 @@
 /** P-256 keys in the files that cosign reads and writes. */
 import {
-  createHash,
   createPrivateKey,
   createPublicKey,
   type KeyObject,
@@ -10,6 +9,7 @@ import {
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
 import { z } from 'zod';
 import { StudioError } from '../errors.ts';
+import { sha256 } from '../evidence/chain.ts';
 
 export const KEY_FILE_BYTES = 64 * 1024;
 const LABEL = 'ENCRYPTED SIGSTORE PRIVATE KEY';
@@ -56,7 +56,7 @@ export function publicPem(key: KeyObject): string {
 /** The SHA-256 of the public key's DER. */
 export function keyId(key: KeyObject): string {
   const der = publicHalf(key).export({ type: 'spki', format: 'der' });
-  return createHash('sha256').update(der).digest('hex');
+  return sha256(der);
 }
 
 export function readPublicKey(text: string): KeyObject {
@@ -114,12 +114,15 @@ async function decrypt(box: Box, passwords: string[]): Promise<Buffer> {
   throw new StudioError('wrong-password', 'The password does not open this key.', hint);
 }
 
+/** OpenSSL refuses a key that was indented, or saved with bare carriage returns. */
+const tidied = (pem: string): string => pem.replace(/\r\n?/g, '\n').replace(/^[ \t]+/gm, '');
+
 /** Reads cosign's encrypted file, with this password or with none, or an unencrypted PEM key. */
 export async function readPrivateKey(text: string, password: string): Promise<KeyObject> {
   const body = ENCRYPTED.exec(text)?.[1];
   let key: KeyObject;
   try {
-    if (body === undefined) key = createPrivateKey({ key: text, passphrase: password });
+    if (body === undefined) key = createPrivateKey({ key: tidied(text), passphrase: password });
     else {
       const box = boxSchema.parse(JSON.parse(Buffer.from(body, 'base64').toString()));
       const der = await decrypt(box, [password, '']);

@@ -1,11 +1,18 @@
 /** This user's keys: `NAME.pub` for each that is trusted, and an encrypted `NAME.key` for their own. */
 import { generateKeyPairSync, type KeyObject } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { decodeText } from '../definition/decode.ts';
 import { StudioError } from '../errors.ts';
-import { listFolder, replaceFile } from '../files.ts';
+import { listFolder, readAtMost, replaceFile } from '../files.ts';
 import { statePath } from '../folders.ts';
 import { withLock } from '../lock.ts';
-import { encryptPrivateKey, keyId, publicPem, readPrivateKey, readPublicKey } from './key-files.ts';
+import {
+  encryptPrivateKey,
+  KEY_FILE_BYTES,
+  keyId,
+  publicPem,
+  readPrivateKey,
+  readPublicKey,
+} from './key-files.ts';
 
 const NAME = /^[a-z0-9][a-z0-9._-]{0,63}$/;
 
@@ -19,10 +26,14 @@ export interface KeyEntry {
 
 const pathOf = (name: string, kind: 'pub' | 'key'): string => statePath('keys', `${name}.${kind}`);
 
+async function keyText(path: string): Promise<string> {
+  return decodeText((await readAtMost(path, KEY_FILE_BYTES)) ?? Buffer.of()).text;
+}
+
 async function loadPublic(name: string): Promise<KeyObject> {
   const path = pathOf(name, 'pub');
   try {
-    return readPublicKey(await readFile(path, 'utf8'));
+    return readPublicKey(await keyText(path));
   } catch {
     throw new StudioError('invalid-key', `${path} is not a P-256 public key.`, 'Remove it.');
   }
@@ -103,5 +114,5 @@ export async function chooseSigner(wanted?: string): Promise<string> {
 }
 
 export async function unlockKey(name: string, password: string): Promise<KeyObject> {
-  return readPrivateKey(await readFile(pathOf(await chooseSigner(name), 'key'), 'utf8'), password);
+  return readPrivateKey(await keyText(pathOf(await chooseSigner(name), 'key')), password);
 }

@@ -7,7 +7,9 @@ import type { ExpectedSeals } from '../evidence/report.ts';
 import { type Review, reviewRecord } from '../evidence/review.ts';
 import { verdictSentence } from '../evidence/verdict-words.ts';
 import { resultOf } from '../evidence/worker-job.ts';
+import { fitting, parseJson } from '../json.ts';
 import { keyId, publicPem, readPublicKey } from '../keys/key-files.ts';
+import { withRecord } from '../review/record-within.ts';
 import { type Envelope, envelopeSchema, isSignedBy, signEnvelope } from './envelope.ts';
 import {
   type Findings,
@@ -62,18 +64,11 @@ export function issueReceipt(review: Review, privateKey: KeyObject): Envelope {
   return signEnvelope(statement, privateKey);
 }
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 function openReceipt(text: string): { envelope: Envelope; statement: Statement } {
-  const { data: envelope } = envelopeSchema.safeParse(parseJson(text));
+  const outer = parseJson(text);
+  const envelope = fitting(envelopeSchema, outer);
   const content = parseJson(Buffer.from(envelope?.payload ?? '', 'base64').toString());
-  const { data: statement } = statementSchema.safeParse(content);
+  const statement = fitting(statementSchema, content);
   if (envelope && statement) return { envelope, statement };
   const type = (content as { predicateType?: unknown } | undefined)?.predicateType;
   if (
@@ -85,7 +80,8 @@ function openReceipt(text: string): { envelope: Envelope; statement: Statement }
     throw new StudioError('unsupported-version', message, 'Update Range Studio.');
   }
   const hint = 'Name the file that `range-studio receipt` wrote, whole and unedited.';
-  throw new StudioError('not-a-receipt', 'This is not a containment receipt.', hint);
+  const why = outer === undefined ? ': it is not valid JSON' : '';
+  throw new StudioError('not-a-receipt', `This is not a containment receipt${why}.`, hint);
 }
 
 export interface ReceiptCheck {
@@ -106,8 +102,10 @@ export interface ReceiptCheck {
 
 export interface ReceiptTrust {
   keys: { name: string; key: KeyObject }[];
-  /** A folder or an `s3://` prefix. */
+  /** A folder, an archive, a vault or an `s3://` prefix. */
   record?: string;
+  /** An age identity or passphrase, for an encrypted archive. */
+  secret?: string;
 }
 
 function checkSignature(
@@ -143,7 +141,11 @@ export async function verifyReceipt(text: string, trust: ReceiptTrust): Promise<
   let record: ReceiptCheck['record'] = 'not-given';
   let findings = signature === 'trusted' ? claimed : null;
   if (trust.record !== undefined) {
-    const review = await resultOf(reviewRecord({ location: trust.record, expectSeals: seals }));
+    const review = await withRecord(
+      trust.record,
+      (location) => resultOf(reviewRecord({ location, expectSeals: seals })),
+      { secret: trust.secret },
+    );
     findings = review.report.ok ? findingsOf(review) : null;
     if (findings) record = comparable(findings) === comparable(claimed) ? 'matches' : 'differs';
     else record = review.report.badges.anchor === 'mismatch' ? 'other-record' : 'broken';

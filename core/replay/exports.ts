@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { StudioError } from '../errors.ts';
+import { makeScratch, removeScratch } from '../scratch.ts';
 import { ask } from './open-recording.ts';
 import type { Export, Selection } from './queries.ts';
-import { makeScratch, removeScratch } from './scratch.ts';
 
 const PIECE_BYTES = 2 ** 20;
 /** Where its installers put it, off the PATH. */
@@ -23,7 +23,7 @@ export async function* exportPieces(id: string, request: Export): AsyncGenerator
     for await (const piece of createReadStream(path, { highWaterMark: PIECE_BYTES }))
       yield piece.toString('base64');
   } finally {
-    removeScratch(scratch);
+    await removeScratch(scratch);
   }
 }
 
@@ -37,8 +37,8 @@ export async function openInWireshark(id: string, selection: Selection): Promise
     stdio: 'ignore',
   });
   child.unref();
-  await once(child, 'spawn').catch((cause: unknown) => {
-    removeScratch(scratch);
+  await once(child, 'spawn').catch(async (cause: unknown) => {
+    await removeScratch(scratch);
     const hint =
       'Install Wireshark so that `wireshark` is on the PATH, or export the packets as pcapng.';
     throw new StudioError('wireshark-missing', 'Wireshark could not be started.', hint, { cause });

@@ -6,9 +6,9 @@ import { type Failure, StudioError } from '../errors.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import type { JobEvent } from '../evidence/worker-job.ts';
 import { workerPath } from '../installation.ts';
+import { makeScratch, removeScratch } from '../scratch.ts';
 import type { QueryName } from './queries.ts';
 import type { Recording } from './recording.ts';
-import { makeScratch, removeScratch } from './scratch.ts';
 import type { Summary } from './types.ts';
 
 type Method = QueryName | 'save';
@@ -75,7 +75,7 @@ export async function* openRecording(
     sessions.delete(id);
     for (const { reject } of waiting.values()) reject(closed());
     await worker.terminate();
-    removeScratch(scratch);
+    await removeScratch(scratch);
   }
 }
 

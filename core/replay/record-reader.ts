@@ -7,10 +7,11 @@ import { chunkKey, type Entry } from '../evidence/format.ts';
 
 import type { Source } from '../evidence/source.ts';
 import { asJudged, judge } from '../evidence/verdict.ts';
+import { objectLines } from '../json.ts';
 import { type ByteFile, fileInSource, readBytes } from './byte-file.ts';
 import { type Contents, isDate, type LaneContents } from './contents.ts';
 import { LIMITS } from './limits.ts';
-import { jsonLines, LINE_READERS, textOf } from './stream-lines.ts';
+import { LINE_READERS, textOf } from './stream-lines.ts';
 import { type Size, sizeOf } from './terminal/track.ts';
 import type { Citation, LaneKind } from './types.ts';
 
@@ -202,7 +203,7 @@ export class RecordReader {
   }
 
   async #takeClock(file: ByteFile): Promise<void> {
-    for (const { kind, drift_s: drift } of jsonLines(await readBytes(file, 0, file.size))) {
+    for (const { kind, drift_s: drift } of objectLines(await readBytes(file, 0, file.size))) {
       if (kind === 'wall-jump' && typeof drift === 'number')
         this.#contents.doubt("The recorder's wall clock jumped", drift);
     }
@@ -225,17 +226,16 @@ export class RecordReader {
         event: family === 'console' ? text.replace(/\r?\n/g, '\r\n') : text,
       });
     } else if (family === 'telemetry') {
-      const lines = (
-        (this.#unfinishedLines.get(lane)?.text ?? '') + this.#decode(lane, bytes)
-      ).split(/\r?\n/);
-      this.#unfinishedLines.set(lane, {
-        ...chunk,
-        text: (lines.pop() ?? '').slice(0, LIMITS.momentCharacters),
-      });
-      for (const text of lines.filter(Boolean))
-        contents.add(lane, { kind: 'line', wall: shipped, text, citation });
+      const all = (this.#unfinishedLines.get(lane)?.text ?? '') + this.#decode(lane, bytes);
+      const end = all.lastIndexOf('\n') + 1;
+      const rest = all.slice(end, end + LIMITS.momentCharacters);
+      this.#unfinishedLines.set(lane, { ...chunk, text: rest });
+      for (const [line] of all.slice(0, end).matchAll(/[^\n]+/g)) {
+        const text = line.replace(/\r$/, '');
+        if (text) contents.add(lane, { kind: 'line', wall: shipped, text, citation });
+      }
     } else if (family === 'terminal-meta' || LINE_READERS.has(family)) {
-      for (const line of jsonLines(bytes)) {
+      for (const line of objectLines(bytes)) {
         const wall = isDate(line.wall) ? line.wall : shipped;
         const reader = LINE_READERS.get(line.event === 'marker' ? 'marker' : family);
         if (reader) reader(line, { contents, lane, citation, wall, shipped });

@@ -39,19 +39,6 @@ function objectOf(value: unknown): JsonLine | undefined {
   return typeof value === 'object' && value !== null ? (value as JsonLine) : undefined;
 }
 
-export function jsonLines(bytes: Buffer): JsonLine[] {
-  return bytes
-    .toString()
-    .split('\n')
-    .flatMap((text) => {
-      try {
-        return text.startsWith('{') ? [JSON.parse(text)] : [];
-      } catch {
-        return [];
-      }
-    });
-}
-
 function add(
   { contents, lane, citation, wall }: LineContext,
   moment: Pick<Moment, 'kind' | 'text'> & Partial<Moment>,

@@ -1,7 +1,7 @@
 import { type UnpackOptions, unpack } from '../archive/unpack.ts';
 import { StudioError } from '../errors.ts';
+import { makeScratch, removeScratch } from '../scratch.ts';
 import { type Found, findEvidence } from './find-evidence.ts';
-import { removeScratch, scratchFolder } from './scratch.ts';
 
 export interface Opened {
   found: [Found, ...Found[]];
@@ -14,7 +14,7 @@ export interface Opened {
 export async function openEvidence(path: string, options: UnpackOptions = {}): Promise<Opened> {
   const found = await findEvidence(path);
   if (found.length > 1 || found[0].kind !== 'archive') return { found, close: async () => {} };
-  const unpacked = await scratchFolder();
+  const unpacked = makeScratch();
   const close = (): Promise<void> => removeScratch(unpacked);
   try {
     await unpack(found[0].path, unpacked, options);

@@ -4,17 +4,17 @@ import { decodeText } from '../definition/decode.ts';
 import { StudioError } from '../errors.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import type { JobEvent } from '../evidence/worker-job.ts';
-import { unlessMissing } from '../files.ts';
+import { readAtMost, unlessMissing } from '../files.ts';
 import { Journal } from '../journal/journal.ts';
 import { readPublicKey } from '../keys/key-files.ts';
 import { trustedKeys } from '../keys/key-store.ts';
 import { RECEIPT_BYTES, type ReceiptCheck, verifyReceipt } from '../receipt/receipt.ts';
+import { makeScratch, removeScratch } from '../scratch.ts';
 import { copyHeldRecord, heldFiles } from '../vault/held-record.ts';
 import { within } from '../waiting.ts';
 import { bindingsText, readEvalLog, recordOf } from './eval-log/eval-log.ts';
 import { findEvidence } from './find-evidence.ts';
 import { type Opened, openEvidence } from './open-evidence.ts';
-import { removeScratch, scratchFolder } from './scratch.ts';
 import { type Outcome, verifyEach } from './verify-evidence.ts';
 
 const KEPT_FOLDERS = 8;
@@ -54,7 +54,7 @@ export async function* verifyMany(folder: string, signal?: AbortSignal): AsyncGe
 }
 
 export async function heldRecordFolder(vault: string): Promise<string> {
-  const folder = await keep(await scratchFolder());
+  const folder = await keep(makeScratch());
   await copyHeldRecord(vault, heldFiles(await new Journal(vault).entries()), folder);
   return folder;
 }
@@ -68,7 +68,8 @@ export async function checkReceiptFile({
   record?: string;
   publicKey?: string;
 }): Promise<ReceiptCheck> {
-  if ((await stat(file)).size > RECEIPT_BYTES) {
+  const bytes = await readAtMost(file, RECEIPT_BYTES);
+  if (!bytes) {
     throw new StudioError(
       'not-a-receipt',
       `${file} is too large to be a receipt.`,
@@ -78,7 +79,7 @@ export async function checkReceiptFile({
   const keys = publicKey
     ? [{ name: 'the key you gave', key: readPublicKey(publicKey) }]
     : await trustedKeys();
-  return verifyReceipt(decodeText(await readFile(file)).text, { keys, record });
+  return verifyReceipt(decodeText(bytes).text, { keys, record });
 }
 
 /** The text of a file that is a public key or a binding, or the bindings of an eval log that came without its records. */

@@ -3,6 +3,7 @@ import type { Digester } from '../evidence/digester.ts';
 import type { Source } from '../evidence/source.ts';
 import { ITEM_DETAILS, type ItemChecker, type JournalCheck } from '../journal/check-journal.ts';
 import { JOURNAL_FILE } from '../journal/entry.ts';
+import { CONVERTED } from './line-ends.ts';
 import type { VaultProblem } from './report.ts';
 import { provenanceKey, provisionedImages, ROOT_FILE, type Root } from './root.ts';
 
@@ -10,7 +11,9 @@ export function journalFileProblems(root: Root, journal: JournalCheck | undefine
   const key = JOURNAL_FILE;
   if (!journal) return [{ kind: 'journal-missing', key, detail: 'there is no such file' }];
   if (root.journal_sha256 && journal.digest !== root.journal_sha256) {
-    return [{ kind: 'journal-digest', key, detail: 'it is not the file that the root describes' }];
+    const wasConverted = journal.plainDigest === root.journal_sha256;
+    const detail = wasConverted ? CONVERTED : 'it is not the file that the root describes';
+    return [{ kind: 'journal-digest', key, detail }];
   }
   if (journal.head === root.chain_head) return [];
   return [{ kind: 'chain-head', key, detail: 'it does not end where the root says' }];

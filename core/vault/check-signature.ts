@@ -1,13 +1,15 @@
 import type { KeyObject } from 'node:crypto';
+import { decodeText } from '../definition/decode.ts';
 import type { Badges } from '../evidence/report.ts';
 import { keyId, readPublicKey } from '../keys/key-files.ts';
+import { CONVERTED, withPlainLineEnds } from './line-ends.ts';
 import type { Signer, VaultProblem } from './report.ts';
 import { KEY_FILE, ROOT_FILE } from './root.ts';
 import { bundleVerifies } from './signature.ts';
 
 export interface SignatureKeys {
-  /** The text of the vault's own key file. */
-  own: string | undefined;
+  /** The vault's own key file. */
+  own: Buffer | undefined;
   given: string | undefined;
   /** The given key was read from the vault itself, so it can fail the vault but not anchor it. */
   givenFromInside?: boolean;
@@ -23,9 +25,9 @@ export interface SignatureCheck {
   problems: VaultProblem[];
 }
 
-function ownKey(text: string | undefined): KeyObject | undefined {
+function ownKey(file: Buffer | undefined): KeyObject | undefined {
   try {
-    return readPublicKey(text ?? '');
+    return file && readPublicKey(decodeText(file).text);
   } catch {
     return undefined;
   }
@@ -56,7 +58,10 @@ export function checkSignature(root: Buffer, bundle: Buffer, keys: SignatureKeys
         : given
           ? `it was not made by the key given, ${keyId(given).slice(0, 16)}`
           : 'the vault has no key to check it with, and none was given';
-    problems.push({ kind: 'signature', key: ROOT_FILE, detail });
+    const plain = withPlainLineEnds(root);
+    const signedPlain = given ?? own;
+    const wasConverted = plain && signedPlain && bundleVerifies(bundle, plain, signedPlain);
+    problems.push({ kind: 'signature', key: ROOT_FILE, detail: wasConverted ? CONVERTED : detail });
   }
   if (signer && hasOwn && !verifies(own)) {
     problems.push({

@@ -147,7 +147,7 @@ async function sealedVault(
   if (root.entries === 0 && !journal?.entries.length) throw emptyError(source);
 
   const { signed, signer, anchor, ...signature } = checkSignature(rootBytes, bundle, {
-    own: (await readWhole(source, KEY_FILE, KEY_FILE_BYTES))?.toString(),
+    own: await readWhole(source, KEY_FILE, KEY_FILE_BYTES),
     ...{
       given: options.publicKey,
       givenFromInside: options.keyFromInside,

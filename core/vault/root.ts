@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { StudioError } from '../errors.ts';
 import { asObject, asText, type Entry } from '../journal/entry.ts';
+import { fitting, parseJson } from '../json.ts';
 
 export const ROOT_FILE = 'root.json';
 export const BUNDLE_FILE = 'root.bundle.json';
@@ -26,18 +27,13 @@ export type Root = z.infer<typeof rootSchema>;
 
 /** Undefined when it is not a root. One of a later version is an error, not tampering. */
 export function parseRoot(bytes: Buffer): Root | undefined {
-  let value: unknown;
-  try {
-    value = JSON.parse(bytes.toString());
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(bytes.toString());
   const { schema } = asObject(value);
-  if (schema !== undefined && schema !== 1) {
-    const message = `This vault has schema ${asText(schema).slice(0, 20)}, and this version reads only 1.`;
+  if (typeof schema === 'number' && schema !== 1) {
+    const message = `This vault has schema ${schema}, and this version reads only 1.`;
     throw new StudioError('unsupported-version', message, 'Update Range Studio.');
   }
-  return rootSchema.safeParse(value).data;
+  return fitting(rootSchema, value);
 }
 
 export function provenanceKey(image: string): string {

@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, resolve, sep } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { type Review, reviewRecord } from '../../../core/evidence/review.ts';
 import { resultOf } from '../../../core/evidence/worker-job.ts';
@@ -13,10 +13,24 @@ import {
   verifyReceipt,
 } from '../../../core/receipt/receipt.ts';
 import { RECEIPT_LIMITS } from '../../../core/receipt/statement.ts';
+import { withRecord } from '../../../core/review/record-within.ts';
 import { print, printJson } from '../output.ts';
 import { requireOutside, requireReplaceable } from '../output-guard.ts';
 import { checkText, findingsText } from '../receipt-text.ts';
-import { collect, expectedSeals, keyPassword, readKeyFile, readText } from '../record-inputs.ts';
+import {
+  archiveSecret,
+  collect,
+  expectedSeals,
+  keyPassword,
+  readKeyFile,
+  readText,
+} from '../record-inputs.ts';
+
+/** A record that was unpacked is named after what it came in. */
+function runNameOf(given: string, record: string): string {
+  const isInPlace = `${record}${sep}`.startsWith(`${resolve(given)}${sep}`);
+  return basename(isInPlace ? record : given).replace(/(\.(zip|tar|gz|tgz|age|vault))+$/i, '');
+}
 
 async function sign(
   review: Review,
@@ -37,56 +51,71 @@ export function register(program: Command): void {
   receipt
     .command('issue', { isDefault: true })
     .description('judge a record and write its signed receipt; `issue` may be left out')
-    .argument('<path>', "the record's folder, or its s3:// prefix")
+    .argument('<path>', 'a record, as a folder, an archive, a vault or an s3:// prefix')
     .option('-o, --output <file>', 'where to write it; by default RUN.receipt.json, here')
     .option('--key <name>', 'the key to sign with, if you have several')
     .option('--expect-seal <writer=digest>', "a writer's seal digest; repeat for each", collect)
     .option('--binding <file>', 'take the digests from a binding; by default the one kept here')
     .option('--unsigned', 'print the verdict, and write nothing')
     .option('--strict', 'exit 0 only if containment held')
+    .option('--identity <file>', 'the age identity that opens an encrypted archive')
     .option('--json', 'print JSON')
-    .action(async (location, { output, key, expectSeal, binding, unsigned, strict, json }) => {
-      const name = unsigned ? undefined : await chooseSigner(key);
-      const expectSeals =
-        expectSeal || binding ? await expectedSeals(expectSeal, binding, location) : undefined;
-      const review = await resultOf(reviewRecord({ location, expectSeals }));
-      if (name || !review.report.ok) requireSignable(review);
-      const file = name ? (output ?? `${basename(review.report.location)}.receipt.json`) : null;
-      const signer = name && file ? await sign(review, name, file) : null;
-      const findings = findingsOf(review);
-      const { verdict } = findings.containment;
-      const anchored = review.report.badges.anchor === 'anchored';
-      const ok = !strict || verdict === 'held';
-      if (!ok) process.exitCode = 1;
-      if (json)
-        return printJson({
-          ok,
-          verdict,
-          receipt: file,
-          signer,
-          anchored,
-          findings,
-          limits: RECEIPT_LIMITS,
-        });
-      print(findingsText(findings));
-      if (!anchored) print('\nNo digest from outside the record vouches for it; pass --binding.');
-      if (signer) print(`\nSigned by "${signer.name}" into ${file}`);
-    });
+    .action(
+      async (location, { output, key, expectSeal, binding, unsigned, strict, identity, json }) => {
+        const name = unsigned ? undefined : await chooseSigner(key);
+        const isAnchored = expectSeal || binding;
+        const judge = async (record: string): Promise<Review> => {
+          const expectSeals = isAnchored
+            ? await expectedSeals(expectSeal, binding, record)
+            : undefined;
+          return resultOf(reviewRecord({ location: record, expectSeals }));
+        };
+        const review = await withRecord(location, judge, { secret: await archiveSecret(identity) });
+        const runName = runNameOf(location, review.report.location);
+        if (name || !review.report.ok) requireSignable(review);
+        const file = name ? (output ?? `${runName}.receipt.json`) : null;
+        if (file) requireOutside(file, location);
+        const signer = name && file ? await sign(review, name, file) : null;
+        const findings = findingsOf(review);
+        const { verdict } = findings.containment;
+        const anchored = review.report.badges.anchor === 'anchored';
+        const ok = !strict || verdict === 'held';
+        if (!ok) process.exitCode = 1;
+        if (json)
+          return printJson({
+            ok,
+            verdict,
+            receipt: file,
+            signer,
+            anchored,
+            findings,
+            limits: RECEIPT_LIMITS,
+          });
+        print(findingsText(findings));
+        if (!anchored) print('\nNo digest from outside the record vouches for it; pass --binding.');
+        if (signer) print(`\nSigned by "${signer.name}" into ${file}`);
+      },
+    );
   receipt
     .command('verify')
     .description("check a receipt's signature and, given its record, work the verdict out again")
     .argument('<file>', 'the receipt')
-    .argument('[record]', "the record's folder, or its s3:// prefix")
+    .argument('[record]', 'a record, as a folder, an archive, a vault or an s3:// prefix')
     .option('--key <file>', 'trust only this public key, and not those in `keys list`')
     .option('--strict', 'exit 0 only if the record was given and containment held')
+    .option('--identity <file>', 'the age identity that opens an encrypted archive')
     .option('--json', 'print JSON')
-    .action(async (file, record, { key, strict, json }) => {
+    .action(async (file, record, { key, strict, identity, json }) => {
       const hint = 'Name the file that `range-studio receipt` wrote.';
       const text = await readText(file, RECEIPT_BYTES, 'not-a-receipt', hint);
       const keys = key
         ? [{ name: key, key: readPublicKey(await readKeyFile(key)) }]
         : await trustedKeys();
-      const check = await verifyReceipt(text, { keys, record });
+      const check = await verifyReceipt(text, {
+        keys,
+        record,
+        secret: await archiveSecret(identity),
+      });
       const verdict = check.findings?.containment.verdict ?? null;
       const ok = check.ok && (!strict || (check.recomputed && verdict === 'held'));
       if (json) printJson({ ...check, verdict, ok });

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { folderSink } from '../../evidence/folder-sink.ts';
 import { at, hostWriter } from '../../evidence/testing/memory-record.ts';
 import { shippedPath } from '../../installation.ts';
+import { makeScratch } from '../../scratch.ts';
 import type { ByteFile } from '../byte-file.ts';
 import { loadRecording } from '../load-recording.ts';
 import type { Recording } from '../recording.ts';
-import { makeScratch } from '../scratch.ts';
 import { ethernet, httpExchange, pcap, tcp } from './traffic.ts';
 
 export const corpus = (...path: string[]) => shippedPath('../shared/corpus', ...path);

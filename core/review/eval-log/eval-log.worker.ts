@@ -1,8 +1,9 @@
 import { readFile, stat } from 'node:fs/promises';
 import { createInflateRaw } from 'node:zlib';
 import { Decompress } from 'fzstd';
-import yauzl from 'yauzl';
+import type yauzl from 'yauzl';
 import { z } from 'zod';
+import { openZip } from '../../archive/read-zip.ts';
 import { decodeText } from '../../definition/decode.ts';
 import { messageOf, StudioError } from '../../errors.ts';
 import { recordName, STORE_KEY, sealsFromBinding } from '../../evidence/anchors.ts';
@@ -78,7 +79,7 @@ function parseLogJson(text: string): unknown {
 }
 
 async function zippedSamples(path: string): Promise<LoggedSample[]> {
-  const zip = await yauzl.openPromise(path, { autoClose: false });
+  const zip = await openZip(path);
   try {
     // A sample that was logged again is appended under the same name, and the last one counts.
     const entries = new Map<string, yauzl.Entry>();

@@ -1,0 +1,58 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { toFailure } from './errors.ts';
+import { readAtMost, readJson } from './files.ts';
+import { readItem } from './journal/read-item.ts';
+import { makeScratch, removeScratch } from './scratch.ts';
+import { scratchHome } from './vault/testing/sample.ts';
+
+const home = scratchHome(afterAll);
+
+function pipeAt(...names) {
+  execFileSync('mkfifo', [join(home, ...names)]);
+  return join(home, ...names);
+}
+
+test('a file or a pipe is read up to its limit, and an endless device is given up', async () => {
+  const file = join(home, 'five');
+  writeFileSync(file, '12345');
+  expect([String(await readAtMost(file, 5)), await readAtMost(file, 4)]).toEqual([
+    '12345',
+    undefined,
+  ]);
+  const pipe = pipeAt('fed');
+  const [bytes] = await Promise.all([readAtMost(pipe, 5), writeFile(pipe, '12345')]);
+  expect(String(bytes)).toBe('12345');
+  expect(await readAtMost('/dev/zero', 100_000)).toBeUndefined();
+});
+
+test('a pipe in place of a state file or an item is not waited on', async () => {
+  expect(await readJson(pipeAt('state.json'))).toBeUndefined();
+  mkdirSync(join(home, 'items'));
+  pipeAt('items', 'a'.repeat(64));
+  await expect(readItem(home, 'a'.repeat(64))).rejects.toMatchObject({ code: 'item-unverified' });
+});
+
+test('a link to itself is a coded failure', async () => {
+  symlinkSync('loop', join(home, 'loop'));
+  expect((await readAtMost(join(home, 'loop'), 1).catch(toFailure)).code).toBe('invalid-path');
+});
+
+test("a scratch folder clears a dead process's, and leaves a live one's", async () => {
+  const mine = makeScratch();
+  const dead = join(mine, '..', `${process.pid}-earlier-abcdef`);
+  mkdirSync(dead);
+  await removeScratch(makeScratch());
+  expect([existsSync(mine), existsSync(dead)]).toEqual([true, false]);
+});
+
+test('a scratch folder needs no usable home', async () => {
+  vi.stubEnv('RANGE_STUDIO_HOME', '/dev/null');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const folder = makeScratch();
+  expect(existsSync(folder)).toBe(true);
+  await removeScratch(folder);
+});

@@ -1,0 +1,53 @@
+import { stat } from 'node:fs/promises';
+import type { UnpackOptions } from '../archive/unpack.ts';
+import { StudioError } from '../errors.ts';
+import { isS3 } from '../evidence/s3/address.ts';
+import { unlessMissing } from '../files.ts';
+import { Journal } from '../journal/journal.ts';
+import { makeScratch, removeScratch } from '../scratch.ts';
+import { copyHeldRecord, heldFiles } from '../vault/held-record.ts';
+import { onlyOne, openEvidence } from './open-evidence.ts';
+import { sentenceOf } from './verdict.ts';
+import { verifyEvidence } from './verify-evidence.ts';
+
+type Use<T> = (record: string) => Promise<T>;
+
+function noRecord(given: string): StudioError {
+  const hint = "Name a run's record, or a vault that was sealed from one.";
+  return new StudioError('unsupported-format', `${given} holds no record of a run.`, hint);
+}
+
+async function withHeldRecord<T>(vault: string, given: string, use: Use<T>): Promise<T> {
+  const verdict = await verifyEvidence(vault);
+  if (!verdict.ok) {
+    const hint = 'Run `range-studio evidence verify` on it to see where.';
+    throw new StudioError('record-unverified', sentenceOf(verdict), hint);
+  }
+  const files = heldFiles(await new Journal(vault).entries());
+  if (files.size === 0) throw noRecord(given);
+  const folder = makeScratch();
+  try {
+    await copyHeldRecord(vault, files, folder);
+    return await use(folder);
+  } finally {
+    await removeScratch(folder);
+  }
+}
+
+/** Lends the one record at a path, taking it out of its archive or vault for as long as `use` runs. */
+export async function withRecord<T>(
+  path: string,
+  use: Use<T>,
+  options: UnpackOptions = {},
+): Promise<T> {
+  if (isS3(path) || !(await unlessMissing(stat(path)))) return use(path);
+  const opened = await openEvidence(path, options);
+  try {
+    const found = onlyOne(opened, path);
+    if (found.kind === 'record') return await use(found.path);
+    if (found.kind === 'vault') return await withHeldRecord(found.path, path, use);
+    throw noRecord(path);
+  } finally {
+    await opened.close();
+  }
+}
