@@ -1,6 +1,7 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { StudioError } from '../../core/errors.ts';
+import { sha256 } from '../../core/evidence/chain.ts';
 
 // Any port, so that a tunnel may use another. Any other name may be DNS rebinding.
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
@@ -10,7 +11,7 @@ function refusal(code: string, message: string): StudioError {
 }
 
 export function isSameSecret(given: string | null, secret: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+  const digest = (text: string): Buffer => Buffer.from(sha256(text));
   return timingSafeEqual(digest(given ?? ''), digest(secret));
 }
 

@@ -37,7 +37,7 @@ const CONTENT_TYPES: Record<string, string> = {
 };
 
 // Admits the names that the build makes and no other, so no path can leave its folder.
-const BUILT_NAME = /^\/(assets\/)?\w[\w.-]*$/;
+const BUILT_NAME = /^\/(assets\/)?\w[\w.-]{0,200}$/;
 
 export interface Page {
   body: Buffer;

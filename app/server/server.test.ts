@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { request } from 'node:http';
+import { createConnection } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { createORPCClient } from '@orpc/client';
@@ -42,13 +43,6 @@ describe('pages', () => {
     expect(origin).toMatch(/^http:\/\/127\.0\.0\.1:/);
     expect((await serve()).search).not.toBe(search);
   });
-
-  test.each(['/', '/index.html', '/?token=', '/?token=wrong', '/upload'])(
-    '%s needs the token',
-    async (path) => {
-      expect((await (await serve()).send(path)).status).toBe(401);
-    },
-  );
 
   test.each([
     [{ host: 'rebound.invalid' }, 403],
@@ -94,12 +88,84 @@ describe('the API', () => {
     expect(await api.shell.start()).toMatchObject({ initialPath: '/srv/lab' });
   });
 
-  test('refuses a wrong token, origin or host', async () => {
+  test('outlives a message that is no call', async () => {
     const { connect, search } = await serve();
-    const refusal = async (...how) => (await once(connect(...how), 'error'))[0].message;
-    expect(await refusal('?token=wrong')).toMatch(/401/);
-    expect(await refusal(search, { origin: 'http://site.invalid' })).toMatch(/403/);
-    expect(await refusal(search, { headers: { host: 'rebound.invalid' } })).toMatch(/403/);
+    vi.spyOn(console, 'error').mockImplementation(() => {});
+    onTestFinished(() => vi.restoreAllMocks());
+    const websocket = connect(search);
+    await once(websocket, 'open');
+    for (const junk of ['', '{', 'null', '{"i":"x","p":7}', Buffer.of(255)]) websocket.send(junk);
+    const api = createORPCClient(new RPCLink({ websocket }));
+    expect(await api.shell.start()).toMatchObject({ initialPath: '/srv/lab' });
+  });
+});
+
+describe('a stranger', () => {
+  const PUBLIC = ['/assets/app.js', '/icon.svg'];
+  const PRIVATE = [
+    '/',
+    '/index.html',
+    '/upload',
+    '/api',
+    '/nothing',
+    '/assets/../index.html',
+    '/assets/%2e%2e/upload',
+    '//assets/app.js',
+  ];
+  const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'DELETE', 'OPTIONS', 'upgrade'];
+  const UPGRADE = {
+    connection: 'Upgrade',
+    upgrade: 'websocket',
+    'sec-websocket-version': '13',
+    'sec-websocket-key': Buffer.alloc(16).toString('base64'),
+  };
+
+  async function expectEvery({ send, search }, paths, query, headers, expected) {
+    for (const path of paths) {
+      for (const method of METHODS) {
+        const how =
+          method === 'upgrade' ? { headers: { ...UPGRADE, ...headers } } : { method, headers };
+        const answer = await send(path + query, how);
+        expect(answer.status, `${method} ${path}`).toBe(expected);
+        expect(JSON.stringify(answer)).not.toMatch(new RegExp(`${search.slice(7)}|access-control`));
+      }
+    }
+  }
+
+  test.each(['', '?token=', '?token=wrong', '?launch='])(
+    'with the query "%s" gets nothing but the public files',
+    async (query) => {
+      const served = await serve();
+      await expectEvery(served, PRIVATE, query, {}, 401);
+      expect((await served.send(`/assets/app.js${query}`, { headers: UPGRADE })).status).toBe(401);
+      expect((await served.send(`/assets/app.js${query}`, { method: 'PUT' })).status).toBe(405);
+    },
+  );
+
+  test.each([
+    { origin: 'http://site.invalid' },
+    { origin: 'http://127.0.0.1:1' },
+    { origin: 'null' },
+    { host: 'rebound.invalid' },
+    { host: 'rebound.invalid', origin: 'http://rebound.invalid' },
+  ])('with %j is refused everywhere, even holding the secrets', async (headers) => {
+    const served = await serve();
+    const launch = new URL(served.server.launchUrl).search;
+    await expectEvery(served, [...PRIVATE, ...PUBLIC], served.search, headers, 403);
+    await expectEvery(served, ['/'], launch, headers, 403);
+    expect((await served.send(`/${launch}`)).status).toBe(303);
+  });
+
+  test('learns no path from a name too long for the disk', async () => {
+    const { send } = await serve();
+    expect((await send(`/assets/${'a'.repeat(300)}.js`)).status).toBe(404);
+  });
+
+  test('cannot hold a connection with a body that never ends', async () => {
+    const { port } = await serve();
+    const socket = createConnection(Number(port), '127.0.0.1');
+    socket.write('PUT /upload HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999\r\n\r\nabc');
+    expect(await text(socket)).toMatch(/^HTTP\/1.1 401.*Connection: close/s);
   });
 });
 

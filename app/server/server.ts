@@ -11,11 +11,13 @@ import { readPage, SECURITY_HEADERS } from './pages.ts';
 import { Uploads } from './uploads.ts';
 
 const LARGEST_MESSAGE_BYTES = 32 * 2 ** 20;
+const HEADERS_TIMEOUT_MS = 60_000;
 const STATUS_OF_CODE: Record<string, number> = {
   'host-refused': 403,
   'origin-refused': 403,
   'token-refused': 401,
   'not-found': 404,
+  'method-refused': 405,
   'upload-too-large': 413,
   'internal-error': 500,
 };
@@ -81,16 +83,21 @@ export async function startServer(
     if (url.pathname === '/upload' && ['POST', 'PUT', 'DELETE'].includes(request.method ?? '')) {
       return sendJson(response, 200, await upload(uploads, request, url));
     }
+    if (request.method !== 'GET' && request.method !== 'HEAD')
+      throw new StudioError('method-refused', 'A page can only be read.', 'Use GET.');
     const page = await readPage(url.pathname);
     if (!page) throw new StudioError('not-found', 'There is no such page.', 'Reload the studio.');
     response.writeHead(200, page.headers).end(page.body);
   }
 
-  // A large upload through a tunnel may take longer than any timeout.
-  const server = createServer({ requestTimeout: 0 }, (request, response) => {
+  // A large upload through a tunnel may take any time. Node would then wait for headers forever too.
+  const timeouts = { requestTimeout: 0, headersTimeout: HEADERS_TIMEOUT_MS };
+  const server = createServer(timeouts, (request, response) => {
     answer(request, response).catch((error: unknown) => {
       const failure = toFailure(error);
-      request.resume();
+      // A stranger's body is not read to its end, which may never come.
+      if (failure.code.endsWith('-refused')) response.setHeader('Connection', 'close');
+      else request.resume();
       sendJson(response, STATUS_OF_CODE[failure.code] ?? 400, failure);
     });
   });
@@ -102,7 +109,7 @@ export async function startServer(
     try {
       checkToken(checkedUrl(request), token);
     } catch (error) {
-      const status = STATUS_OF_CODE[toFailure(error).code];
+      const status = STATUS_OF_CODE[toFailure(error).code] ?? 400;
       socket.end(`HTTP/1.1 ${status} Refused\r\nConnection: close\r\n\r\n`, () => socket.destroy());
       return;
     }
