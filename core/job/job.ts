@@ -203,7 +203,7 @@ export class Job {
       ...{ place, lease, setup: this.#setup },
       boot: (options) => this.#boot(place, options),
       tearDown: () => this.#tearDown(),
-      useRecorder: (recorder) => {
+      setRecorder: (recorder) => {
         this.#recorder = recorder;
       },
       keepRecord: (evidence) => this.#update({ evidence }),

@@ -22,7 +22,7 @@ export interface BootHost {
   setup: JobOptions & { id: string; project: string; prepared: Prepared };
   boot(options: Omit<BootOptions, 'toolsImage' | 'onQueued'>): Promise<LiveRange>;
   tearDown(): Promise<void>;
-  useRecorder(recorder: Recorder | undefined): void;
+  setRecorder(recorder: Recorder | undefined): void;
   /** Makes this the job's own record. */
   keepRecord(location: string): Promise<void>;
 }
@@ -60,7 +60,7 @@ export async function bootAndProve(
     if (event.type !== 'evidence' || isKept) place.emit(event);
   };
   const recorder = new Recorder({ ...place, emit }, sink, setup, prepared.loaded.collectors);
-  host.useRecorder(recorder);
+  host.setRecorder(recorder);
   let outcome: ProofOutcome | undefined;
   try {
     outcome = await prove(await bootRecorded(host, recorder, images), checks);
@@ -70,7 +70,7 @@ export async function bootAndProve(
   }
   if (isKept) return outcome;
   await host.tearDown();
-  host.useRecorder(undefined);
+  host.setRecorder(undefined);
   await recorder.discard();
   await rm(sink.location, { recursive: true, force: true, maxRetries: 3 });
   return outcome;

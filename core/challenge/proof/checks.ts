@@ -1,4 +1,4 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Challenge } from '../../definition/challenges-schema.ts';
 import { closestName } from '../../definition/closest-name.ts';
@@ -6,12 +6,11 @@ import type { LoadedRange } from '../../definition/load.ts';
 import { StudioError } from '../../errors.ts';
 import { sha256 } from '../../evidence/chain.ts';
 import { listFolder, unlessMissing } from '../../files.ts';
+import { findInRange, scoringFiles } from '../range-files.ts';
 import { readScript } from '../script.ts';
 import { CHAINS, type Chain } from './types.ts';
 
 const TREE_NAMES = ['checks', 'conformance'];
-/** What scoring runs, beside range.yaml: custom goal types, and the exploits of `patch` goals. */
-const SCORING_FOLDERS = ['goals', 'exploits'];
 
 export interface ChainScript {
   challenge: Challenge;
@@ -82,15 +81,12 @@ async function readChain(tree: string, challenge: Challenge, chain: Chain): Prom
   throw incomplete(file, `The challenge "${challenge.id}" has no ${file}.`, hint);
 }
 
-async function digestsUnder(folder: string): Promise<unknown[]> {
-  const entries = (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? [];
-  const digests: unknown[] = [];
-  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    const path = join(folder, entry.name);
-    if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
-    if (entry.isDirectory()) digests.push(entry.name, await digestsUnder(path));
-    else if ((await unlessMissing(stat(path)))?.isFile())
-      digests.push(entry.name, sha256(await readFile(path)));
+async function scoringDigests(folder: string): Promise<string[][]> {
+  const digests: string[][] = [];
+  for (const path of await scoringFiles(folder)) {
+    // A link that leads out of the range is never run, and is refused by the goal that names it.
+    const file = await findInRange(folder, path).catch(() => undefined);
+    if (file) digests.push([path, sha256(await readFile(file))]);
   }
   return digests;
 }
@@ -118,9 +114,7 @@ export async function readChecks(loaded: LoadedRange): Promise<Checks | undefine
     requireProvable(challenge);
     for (const chain of CHAINS) scripts.push(await readChain(tree, challenge, chain));
   }
-  const scoring = await Promise.all(
-    SCORING_FOLDERS.map((name) => digestsUnder(join(folder, name))),
-  );
+  const scoring = await scoringDigests(folder);
   const texts = scripts.map(({ text }) => text);
   return { scripts, key: sha256(JSON.stringify([challenges, collectors, texts, scoring])) };
 }

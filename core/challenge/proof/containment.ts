@@ -23,7 +23,11 @@ function attackerSurface(plan: Plan, attacker: PlanGuest): ContainmentProbe {
       .filter(({ network }) => guest.interfaces.some((other) => other.network === network))
       .map(({ ip }) => ip);
   const neighbour = plan.guests.find(
-    (guest) => guest !== attacker && guest.os === 'linux' && shared(guest).length > 0,
+    (guest) =>
+      guest !== attacker &&
+      guest.os === 'linux' &&
+      !guest.machine?.opaque &&
+      shared(guest).length > 0,
   );
   return {
     check: 'attacker-surface',
