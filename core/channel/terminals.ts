@@ -9,6 +9,8 @@ import type { Channel, GuestTerminal, TerminalSize } from './channel.ts';
 
 export const MAX_OPEN_TERMINALS = 64;
 const SCROLLBACK_CHARACTERS = 2 ** 18;
+/** Older ones lose their scrollback, so that a long run does not grow. The record has it all. */
+export const CLOSED_TERMINALS_KEPT = 32;
 /** Pausing between reads joins a flood's output into few chunks, and caps it near 4 MB a second. */
 const READ_PAUSE_MS = 16;
 
@@ -28,6 +30,7 @@ export class Terminals {
   readonly #recorder: Recorder;
   readonly #sessions = new Map<string, Session>();
   readonly #names = new Set<string>();
+  readonly #closed: string[] = [];
 
   constructor(reporter: Reporter, recorder: Recorder) {
     this.#reporter = reporter;
@@ -68,7 +71,9 @@ export class Terminals {
 
   /** Recent output, then live output until the shell ends. */
   async *output(name: string, signal?: AbortSignal): AsyncGenerator<string> {
-    const { events, scrollback, open } = this.#session(name);
+    const session = this.#session(name);
+    if (!session) return;
+    const { events, scrollback, open } = session;
     const live = open ? on(events, 'text', { signal }) : [];
     if (scrollback) yield scrollback;
     for await (const [text] of live) {
@@ -79,22 +84,22 @@ export class Terminals {
 
   write(name: string, text: string): void {
     const session = this.#session(name);
-    if (!session.open) return;
+    if (!session?.open) return;
     session.log.input(text);
     session.terminal.write(text);
   }
 
   async resize(name: string, { cols, rows }: TerminalSize): Promise<void> {
     const session = this.#session(name);
-    if (!session.open) return;
+    if (!session?.open) return;
     session.log.resize({ cols, rows });
     await session.terminal.resize({ cols, rows });
   }
 
   async close(name: string): Promise<void> {
     const session = this.#session(name);
-    if (session.open) await session.terminal.close();
-    await session.pumped;
+    if (session?.open) await session.terminal.close();
+    await session?.pumped;
   }
 
   async closeAll(): Promise<void> {
@@ -118,11 +123,14 @@ export class Terminals {
     session.events.emit('text', null);
     this.#reporter.emit({ type: 'terminal', session: name, guest, open: false });
     await session.log.close();
+    this.#closed.push(name);
+    for (const old of this.#closed.splice(0, this.#closed.length - CLOSED_TERMINALS_KEPT))
+      this.#sessions.delete(old);
   }
 
-  #session(name: string): Session {
-    const session = this.#sessions.get(name);
-    if (session) return session;
+  /** Undefined for one that closed long ago. */
+  #session(name: string): Session | undefined {
+    if (this.#names.has(name)) return this.#sessions.get(name);
     throw new StudioError(
       'unknown-session',
       `This run has no terminal "${name}".`,
