@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { hasProgram, run, say } from './commands.js';
 
-/** @typedef {{apt: string, dnf: string, pacman: string, brew?: string}} Package */
+/** @typedef {{apt: string, dnf: string, pacman: string, brew?: string, units?: string}} Package */
 
 const isLinux = process.platform === 'linux';
 const hasApt = isLinux && hasProgram('apt-get');
@@ -60,18 +60,28 @@ export function missingForElectron() {
 /** @returns {Package[]} */
 export function missingForTests() {
   const browsers = ['chromium', 'chromium-browser', 'google-chrome'];
+  /** By the program that each brings. @type {Record<string, Package>} */
+  const packages = {
+    tshark: named('tshark', { dnf: 'wireshark-cli', pacman: 'wireshark-cli', brew: 'wireshark' }),
+    skopeo: named('skopeo', { brew: 'skopeo' }),
+    zsh: named('zsh', { brew: 'zsh' }),
+    fish: named('fish', { brew: 'fish' }),
+    ...(isLinux && {
+      'desktop-file-validate': named('desktop-file-utils'),
+      'update-mime-database': named('shared-mime-info'),
+      'xvfb-run': named('xvfb', { dnf: 'xorg-x11-server-Xvfb', pacman: 'xorg-server-xvfb' }),
+      xauth: named('xauth', { dnf: 'xorg-x11-xauth', pacman: 'xorg-xauth' }),
+      ip: named('iproute2', { dnf: 'iproute' }),
+      ssh: named('openssh-client', { dnf: 'openssh-clients', pacman: 'openssh' }),
+      sshd: named('openssh-server', { pacman: 'openssh', units: 'ssh.service ssh.socket' }),
+    }),
+    ...(hasApt && {
+      'docker-registry': named('docker-registry', { units: 'docker-registry.service' }),
+    }),
+  };
   return [
     ...(browsers.some(hasProgram) ? [] : [named('chromium', { brew: 'chromium' })]),
-    ...(hasProgram('tshark')
-      ? []
-      : [named('tshark', { dnf: 'wireshark-cli', pacman: 'wireshark-cli', brew: 'wireshark' })]),
-    ...(!isLinux || hasProgram('xvfb-run')
-      ? []
-      : [named('xvfb', { dnf: 'xorg-x11-server-Xvfb', pacman: 'xorg-server-xvfb' })]),
-    ...(!isLinux || hasProgram('xauth')
-      ? []
-      : [named('xauth', { dnf: 'xorg-x11-xauth', pacman: 'xorg-xauth' })]),
-    ...(!isLinux || hasProgram('ip') ? [] : [named('iproute2', { dnf: 'iproute' })]),
+    ...Object.entries(packages).flatMap(([program, needed]) => (hasProgram(program) ? [] : needed)),
   ];
 }
 
@@ -97,15 +107,18 @@ async function agrees(question) {
 }
 
 // Newer releases renamed some libraries with a t64 suffix, and left the old name ambiguous.
+// Debian starts a server when it is installed; the tests start their own, on loopback.
 const APT_INSTALL = `
 export DEBIAN_FRONTEND=noninteractive
+units=$1; shift
 apt-get update -qq
 for name; do
   shift
   if apt-cache show "\${name}t64" >/dev/null 2>&1; then name=\${name}t64; fi
   set -- "$@" "$name"
 done
-apt-get install -qq -y -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@" >/dev/null`;
+apt-get install -qq -y -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@" >/dev/null || exit
+[ ! -d /run/systemd/system ] || for unit in $units; do systemctl disable --now "$unit" || :; done`;
 
 /**
  * On Debian and Ubuntu, installs packages: at once as root, and after asking otherwise. Elsewhere,
@@ -120,7 +133,8 @@ export async function install(packages, purpose) {
     (isRoot || (await agrees(`${purpose} needs ${names.join(', ')}. Install with sudo?`)))
   ) {
     say(`Installing ${names.join(', ')}…`);
-    const argv = [...(isRoot ? [] : ['sudo']), 'sh', '-c', APT_INSTALL, 'sh', ...names];
+    const units = packages.flatMap((each) => each.units ?? []).join(' ');
+    const argv = [...(isRoot ? [] : ['sudo']), 'sh', '-c', APT_INSTALL, 'sh', units, ...names];
     if ((await run(argv, { stdio: ['inherit', 2, 2] })) === 0) return true;
   }
   say(`${purpose} needs packages that are missing. Install them with:\n  ${commandFor(packages)}`);

@@ -1,25 +1,41 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasProgram, root, say, step } from './commands.js';
+import { hasProgram, root, say } from './commands.js';
+import { runLabelled } from './labelled.js';
 
-const FOLDER = join(root, '.cache', 'tools');
-/** Programs, and the conda-forge package of each. Debian has neither. */
-const TOOLS = { weed: 'seaweedfs', cosign: 'cosign' };
+const CONDA_FOLDER = join(root, '.cache', 'tools');
+/** Programs, and the conda-forge package of each. Debian has none of them. */
+const CONDA_TOOLS = { weed: 'seaweedfs', cosign: 'cosign', actionlint: 'actionlint' };
+const MOTO_FOLDER = join(root, '.cache', 'moto');
+const MOTO_PACKAGES = ['moto[ssm]', 'flask', 'flask-cors'];
 
-/** Installs the S3 server and the signing peer that the tests run. False to stop. */
-export function installTestTools() {
-  if (Object.keys(TOOLS).every((name) => existsSync(join(FOLDER, 'bin', name)))) return true;
-  const packages = Object.values(TOOLS);
-  const args = ['create', '--yes', '--quiet', '-p', FOLDER, '-c', 'conda-forge', ...packages];
+async function installCondaTools() {
+  const has = (/** @type {string} */ name) => existsSync(join(CONDA_FOLDER, 'bin', name));
+  if (Object.keys(CONDA_TOOLS).every(has)) return true;
+  const packages = Object.values(CONDA_TOOLS);
+  const args = ['create', '--yes', '--quiet', '-p', CONDA_FOLDER, '-c', 'conda-forge', ...packages];
   if (!hasProgram('micromamba')) {
     say(
-      `Testing needs ${packages.join(' and ')}, and micromamba is not here to install them, so the S3 and cosign tests are skipped. To run them, install micromamba, or run:\n  conda ${args.join(' ')}`,
+      `Testing needs ${packages.join(', ')}, and micromamba is not here to install them, so their tests are skipped. To run them, install micromamba, or run:\n  conda ${args.join(' ')}`,
     );
     // A checkout with the reference material beside it is the project's own, and skips nothing.
     return !existsSync(join(root, '..', 'shared'));
   }
   say(`Installing ${packages.join(', ')} into .cache/tools…`);
-  if (step(['micromamba', ...args])) return true;
-  say(`micromamba could not install ${packages.join(' and ')}.`);
-  return false;
+  return runLabelled('set-up', ['micromamba', ...args]);
+}
+
+async function installMoto() {
+  if (existsSync(join(MOTO_FOLDER, 'bin', 'moto_server'))) return true;
+  say('Installing moto into .cache/moto…');
+  const pip = [join(MOTO_FOLDER, 'bin', 'pip'), 'install', '--quiet', '--no-compile'];
+  return (
+    (await runLabelled('set-up', ['python3', '-m', 'venv', MOTO_FOLDER])) &&
+    runLabelled('set-up', [...pip, ...MOTO_PACKAGES])
+  );
+}
+
+/** Installs the servers and peers that the tests run and Debian lacks. False to stop. */
+export async function installTestTools() {
+  return (await Promise.all([installCondaTools(), installMoto()])).every(Boolean);
 }

@@ -2,14 +2,32 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { giveUp, hasProgram, projectNode, root, run, say, studio } from './commands.js';
+import { runLabelled } from './labelled.js';
 import { install, missingForElectron, missingForRanges, missingForTests } from './system.js';
 import { installTestTools } from './test-tools.js';
 
 const IMAGES = ['tools', 'debian', 'attack', 'debian-server'];
+/** Tests spend much of their time waiting on guests, so the lanes run side by side. */
+const LANES = [
+  ['engine', 'slow'],
+  ['unit', 'e2e', 'inspect'],
+];
 
-/** @param {string[]} args */
-function tool(...args) {
-  return [projectNode(), ...args];
+/** @returns {Record<string, string[]>} */
+function suiteCommands() {
+  const vitest = [projectNode(), join('node_modules', 'vitest', 'vitest.mjs'), 'run'];
+  const playwright = [projectNode(), join('node_modules', '@playwright', 'test', 'cli.js'), 'test'];
+  const display =
+    process.platform === 'linux'
+      ? ['xvfb-run', '--auto-servernum', '--server-args=-screen 0 1600x1000x24']
+      : [];
+  return {
+    unit: [...vitest, '--project', 'unit'],
+    engine: [...vitest, '--project', 'engine', '--maxWorkers', '2'],
+    e2e: [...display, ...playwright],
+    inspect: [projectNode(), join('scripts', 'setup', 'test-inspect.js')],
+    slow: [...display, ...vitest, '--project', 'slow', '--maxWorkers', '1'],
+  };
 }
 
 /** Where Electron's own release cannot be downloaded, the reference material may hold a runtime. */
@@ -30,46 +48,48 @@ function engineIsRunning() {
   return JSON.parse(spawnSync(node, args, { encoding: 'utf8' }).stdout).state === 'ready';
 }
 
-/** Runs the named suites, or all three. Each runs even when an earlier one failed. @param {string[]} wanted */
-export async function test(wanted) {
-  const vitest = join('node_modules', 'vitest', 'vitest.mjs');
-  const display =
-    process.platform === 'linux'
-      ? ['xvfb-run', '--auto-servernum', '--server-args=-screen 0 1600x1000x24']
-      : [];
-  /** @type {Record<string, string[]>} */
-  const suites = {
-    unit: tool(vitest, 'run', '--project', 'unit'),
-    engine: tool(vitest, 'run', '--project', 'engine'),
-    e2e: [...display, ...tool(join('node_modules', '@playwright', 'test', 'cli.js'), 'test')],
-  };
-  const names = wanted.length > 0 ? wanted : Object.keys(suites);
-  if (names.some((name) => !suites[name]))
-    giveUp(`Name any of the suites: ${Object.keys(suites).join(', ')}.`);
-  if (
-    !(await install(
-      [...missingForRanges(), ...missingForElectron(), ...missingForTests()],
-      'Testing',
-    ))
-  )
-    return 1;
-  if (names.some((name) => name !== 'e2e') && !installTestTools()) return 1;
-
+function setEnvironment() {
   process.env.PATH = `${dirname(projectNode())}${delimiter}${process.env.PATH}`;
   // No test range gets a way out, and no test asks an image registry for anything.
   process.env.RANGE_STUDIO_UPLINK_NETWORK = 'none';
   process.env.AWS_EC2_METADATA_DISABLED = 'true';
   if (hasProgram('mmdebstrap')) process.env.RANGE_STUDIO_NEVER_PULL = '1';
+}
+
+/** Runs the named suites, or all but `slow`. Each runs even when another failed. @param {string[]} wanted */
+export async function test(wanted) {
+  const commands = suiteCommands();
+  const all = Object.keys(commands);
+  const names = wanted.length > 0 ? wanted : all.filter((name) => name !== 'slow');
+  if (names.some((name) => !commands[name])) giveUp(`Name any of the suites: ${all.join(', ')}.`);
+  if (!(await install(missingForRanges(), 'Testing'))) return 1;
+  setEnvironment();
+  if (names.includes('e2e') || names.includes('slow')) borrowElectron();
   const needsEngine = names.some((name) => name !== 'unit');
   const startsEngine = needsEngine && !engineIsRunning();
-  if (names.includes('e2e')) borrowElectron();
-  const failed = [];
-  try {
-    if (needsEngine && (await run(studio('images', 'pull', ...IMAGES))) !== 0) return 1;
-    for (const name of names) if ((await run(suites[name] ?? [])) !== 0) failed.push(name);
-  } finally {
-    if (startsEngine) await run(studio('engine', 'stop'));
+
+  // Ctrl-C reaches the suites too. We stay to stop the engine, and start nothing more.
+  let isInterrupted = false;
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => (isInterrupted = true));
+  const images = needsEngine && runLabelled('images', studio('images', 'pull', ...IMAGES));
+  const tools = Promise.all([
+    install([...missingForElectron(), ...missingForTests()], 'Testing'),
+    installTestTools(),
+  ]).then((results) => results.every(Boolean));
+  /** @type {Set<string>} */
+  const passed = new Set();
+  /** @param {string[]} lane */
+  async function runLane(lane) {
+    for (const name of lane.filter((each) => names.includes(each))) {
+      if (!(await tools) || (name !== 'unit' && !(await images)) || isInterrupted) return;
+      const started = Date.now();
+      if (await runLabelled(name, commands[name] ?? [])) passed.add(name);
+      say(`The ${name} suite took ${Math.round((Date.now() - started) / 1000)} s.`);
+    }
   }
+  await Promise.all([images, ...LANES.map(runLane)]);
+  if (startsEngine) await run(studio('engine', 'stop'));
+  const failed = names.filter((name) => !passed.has(name));
   say(failed.length > 0 ? `Failed: ${failed.join(', ')}.` : `Passed: ${names.join(', ')}.`);
   return failed.length > 0 ? 1 : 0;
 }
