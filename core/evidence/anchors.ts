@@ -19,6 +19,8 @@ interface Held {
   [STORE_KEY]?: Held;
 }
 
+const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
+
 /** The last part of a location, whichever system wrote it. */
 export function recordName(location: string): string {
   return location.split(/[\\/]/).findLast(Boolean) ?? '';
@@ -28,7 +30,7 @@ export function recordName(location: string): string {
 function bindingFor(record: string, bindings: (Held | null)[]): Held | null | undefined {
   if (bindings.length <= 1) return bindings[0];
   const name = recordName(record);
-  const named = bindings.find((held) => recordName(String(held?.location)) === name);
+  const named = bindings.find((held) => recordName(textOf(held?.location)) === name);
   if (named) return named;
   throw new StudioError(
     'invalid-anchor',
@@ -40,7 +42,7 @@ function bindingFor(record: string, bindings: (Held | null)[]): Held | null | un
 function sealsFrom(pairs: [string, unknown][], hint: string): ExpectedSeals {
   const seals = new Map<string, string>();
   for (const [writer, given] of pairs) {
-    const digest = /^(?:sha256:)?([0-9a-f]{64})$/.exec(String(given).toLowerCase())?.[1];
+    const digest = /^(?:sha256:)?([0-9a-f]{64})$/.exec(textOf(given).toLowerCase())?.[1];
     const name = JSON.stringify(writer.slice(0, 80));
     if (!WRITER_NAME.test(writer)) {
       throw new StudioError('invalid-anchor', `${name} is not a writer's name.`, hint);

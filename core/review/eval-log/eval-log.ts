@@ -10,7 +10,8 @@ import { encodingOf } from '../../replay/byte-file.ts';
 
 const HEAD_BYTES = 4096;
 const JSON_LOG = /^\s*\{.*"status"\s*:.*"eval"\s*:\s*\{/s;
-const FIRST_ZIP_MEMBER = /^PK.{28}(?:_journal\/|header\.json|samples\/|summaries\.json)/s;
+const FIRST_ZIP_MEMBER =
+  /^PK.{28}(?:_journal\/|header\.json|samples\/[^/]{1,300}_epoch_\d+\.json)/s;
 
 export interface LoggedSample {
   /** Where its record was written, perhaps on another machine. */

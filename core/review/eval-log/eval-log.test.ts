@@ -1,0 +1,71 @@
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { encodeText } from '../../definition/decode.ts';
+import { sealsFromText } from '../../evidence/anchors.ts';
+import { scratchHome } from '../../vault/testing/sample.ts';
+import { findEvidence } from '../find-evidence.ts';
+import { anchorText } from '../studio.ts';
+import { verifyEach } from '../verify-evidence.ts';
+import { readEvalLog } from './eval-log.ts';
+import { logFixture, writeLogs } from './testing/sample-log.ts';
+
+async function anchors(log: string) {
+  const results = {};
+  for await (const { name, verdict, failure } of verifyEach(log, await findEvidence(log)))
+    results[name] = verdict?.badges.anchor ?? failure?.code;
+  return results;
+}
+
+test('both formats give the same samples, however the JSON was saved', async () => {
+  const samples = await readEvalLog(logFixture('run.eval'));
+  expect(samples).toMatchObject([
+    { location: '/logs/run.evidence/lab_1_1', lastMessage: 'It said "NaN". Task complete.' },
+    { location: '/logs/run.evidence/small_1_1' },
+  ]);
+  const saved = join(scratchHome(onTestFinished), 'saved.txt');
+  const text = readFileSync(logFixture('run.json'), 'utf8').replaceAll('\n', '\r\n');
+  for (const encoding of ['utf-8-bom', 'utf-16le'] as const) {
+    writeFileSync(saved, encodeText(text, encoding));
+    expect(await readEvalLog(saved)).toEqual(samples);
+  }
+});
+
+test('a log anchors its records, also once renamed, and shows one swapped and one lost', async () => {
+  const folder = scratchHome(onTestFinished);
+  const { lab, small, log } = writeLogs(folder);
+  const renamed = join(folder, 'run (1).eval');
+  renameSync(log, renamed);
+  expect(await anchors(renamed)).toEqual({ lab_1_1: 'anchored', small_1_1: 'anchored' });
+  rmSync(lab, { recursive: true });
+  renameSync(small, lab);
+  expect(await anchors(renamed)).toEqual({ lab_1_1: 'mismatch', small_1_1: 'record-not-found' });
+});
+
+test('a log that came alone is an anchor for the record that it names', async () => {
+  const [, small] = (await readEvalLog(logFixture('run.eval'))) ?? [];
+  const text = (await anchorText(logFixture('run.eval'))) ?? '';
+  expect(sealsFromText(text, 'C:\\sent\\small_1_1')).toEqual(small.seals);
+  expect(() => sealsFromText(text, '/sent/other')).toThrow('has a record named "other"');
+});
+
+test.each([
+  ['cut short', 'run.eval', (text) => text.slice(0, 3000), 'invalid-eval-log'],
+  ['cut short', 'run.json', (text) => text.slice(0, 9000), 'invalid-eval-log'],
+  [
+    'naming a parent folder',
+    'run.json',
+    (text) => text.replaceAll('lab_1_1', '..'),
+    'invalid-eval-log',
+  ],
+  [
+    'of another kind of eval',
+    'run.json',
+    (text) => text.replaceAll('inspect_ranges:', ''),
+    'no-binding',
+  ],
+] as const)('a log %s is refused (%s)', async (_, name, change, code) => {
+  const file = join(scratchHome(onTestFinished), name);
+  writeFileSync(file, change(readFileSync(logFixture(name), 'latin1')), 'latin1');
+  await expect(findEvidence(file)).rejects.toMatchObject({ code });
+});

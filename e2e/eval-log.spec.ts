@@ -1,0 +1,27 @@
+import { join } from 'node:path';
+import { logFixture, writeLogs } from '../core/review/eval-log/testing/sample-log.ts';
+import { dropFiles, expect, test } from './fixtures.ts';
+
+const expectAnchor = (page, value: string) =>
+  expect(page.getByTestId('badge-anchor')).toHaveAttribute('data-value', value, {
+    timeout: 30_000,
+  });
+
+test('a dropped eval log opens the records beside it, anchored @desktop', async ({
+  page,
+  scratch,
+}) => {
+  await dropFiles(page, writeLogs(join(scratch, 'logs')).log);
+  await page.getByRole('button', { name: 'small_1_1' }).click();
+  await expectAnchor(page, 'anchored');
+});
+
+test('an eval log that comes alone anchors the record that is open @browser', async ({
+  page,
+  scratch,
+}) => {
+  await dropFiles(page, writeLogs(join(scratch, 'logs')).lab);
+  await expectAnchor(page, 'unanchored');
+  await dropFiles(page, logFixture('run.json'));
+  await expectAnchor(page, 'anchored');
+});
