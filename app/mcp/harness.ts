@@ -18,6 +18,7 @@ const ERRNOS: [RegExp, string][] = [
   [/no such file|nonexistent directory/i, 'ENOENT'],
   [/permission denied|not permitted|read-only/i, 'EACCES'],
   [/is a directory/i, 'EISDIR'],
+  [/./, 'EIO'],
 ];
 
 const nothing = z.object({});
