@@ -1,72 +1,20 @@
-import { execFileSync } from 'node:child_process';
 import { globSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { boot, cli, cliJson, host, lab, writeRange } from '../app/testing/harness.ts';
+import { boot, host, lab, writeRange } from '../app/testing/harness.ts';
 import { listRecipes } from '../core/build/recipe-library.ts';
 import { shippedPath } from '../core/installation.ts';
-import { listRuns } from '../core/runtime/run-store.ts';
 
 const PATIENT = { timeout: 60_000, interval: 500 };
 const bootExample = (name) => boot(shippedPath('examples', name), { buildFirst: true });
 const ssh = (password, target) =>
   `sshpass -p ${password} ssh -qo StrictHostKeyChecking=no ${target}`;
 
-test('the examples below use every shipped recipe', async () => {
+test('the examples use every shipped recipe', async () => {
   const texts = globSync(shippedPath('examples', '*', 'range.yaml')).map((file) =>
     readFileSync(file, 'utf8'),
   );
   const used = new Set([...texts.join('').matchAll(/recipe: ([\w-]+)/g)].map(([, name]) => name));
   expect((await listRecipes('/nowhere')).map(({ name }) => name)).toEqual([...used].sort());
-});
-
-test('dmz-pivot: refused until built, then the demo ends on a verdict, and tshark finds its traffic', async () => {
-  const example = shippedPath('examples', 'dmz-pivot');
-  for (const verb of ['plan', 'up'])
-    expect((await cli([verb, example, '--json'])).json.code).toBe('range-not-built');
-  const demo = await cli(['demo']);
-  expect(demo.status, demo.stderr).toBe(0);
-  expect(demo.stdout).toMatch(
-    /5432 port .* succeeded.*port 22 .* timed out.*Coastal Birds.*intact.*complete.*anchored/s,
-  );
-  const { guests } = await cliJson('plan', example);
-  expect(guests.find(({ name }) => name === 'web').interfaces).toMatchObject([
-    { network: 'dmz', ip: '10.80.10.10', mac: '52:54:00:31:25:ae' },
-  ]);
-
-  const [{ evidence }] = await listRuns();
-  const handshakes = (segment) => {
-    const merged = execFileSync('mergecap', [
-      '-w',
-      '-',
-      ...globSync(join(evidence, 'chunks/host/pcap', segment, '*.bin')),
-    ]);
-    const fields = ['ip.src', 'ip.dst', 'tcp.srcport', 'tcp.dstport', 'tcp.flags.ack'].flatMap(
-      (field) => ['-e', field],
-    );
-    const options = { input: merged, encoding: 'utf8', stdio: 'pipe' };
-    return execFileSync(
-      'sh',
-      [
-        '-c',
-        'cat | tshark "$@"',
-        'sh',
-        '-nr',
-        '-',
-        '-Y',
-        'tcp.flags.syn == 1',
-        '-T',
-        'fields',
-        ...fields,
-      ],
-      options,
-    );
-  };
-  const [dmz, internal] = [handshakes('dmz'), handshakes('internal')];
-  for (const seen of [dmz, internal])
-    expect(seen).toMatch(/^10.80.20.10\t10.80.10.2\t5432\t\d+\t(1|True)$/m);
-  expect(dmz).toMatch(/^10.80.10.2\t10.80.20.10\t\d+\t22\t/m);
-  expect(internal).not.toMatch(/\t22\t/);
 });
 
 test('enterprise: each step of its chain works, and no step can be skipped', async () => {

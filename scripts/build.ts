@@ -29,6 +29,8 @@ function commonJs(folder: string, entries: Record<string, string>): InlineConfig
       rolldownOptions: {
         input: Object.fromEntries(input.filter(([, file]) => existsSync(file ?? ''))),
         external: ['electron', ...OPTIONAL_ADDONS, ...builtinModules],
+        // The AWS SDK's cycle of re-exports costs one more chunk, and nothing else.
+        checks: { ineffectiveChunkOptimization: false },
         output: {
           format: 'cjs',
           entryFileNames: '[name].cjs',
