@@ -1,25 +1,13 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { chmod, readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { READY_LINE, sandboxArguments } from '../app/shell/desktop-launcher.ts';
-import { isRoot } from '../core/processes.ts';
 import { expect, test } from './fixtures.ts';
-import { launchPackaged } from './testing/packaged.ts';
+import { launchPackaged, ordinaryUser } from './testing/packaged.ts';
 import { writeRange } from './testing/run-view.ts';
 import { terminate } from './testing/shells.ts';
-
-const NOBODY = 65534;
-
-/** Launch options for an ordinary user who may use our display. */
-async function ordinaryUser(scratch) {
-  if (!isRoot()) return {};
-  await chmod(scratch, 0o777);
-  const XAUTHORITY = join(scratch, 'xauthority');
-  if (process.env.XAUTHORITY) await writeFile(XAUTHORITY, await readFile(process.env.XAUTHORITY));
-  return { uid: NOBODY, gid: NOBODY, cwd: scratch, env: { HOME: scratch, XAUTHORITY } };
-}
 
 test.describe('the packaged app', { tag: '@desktop' }, () => {
   test.use({ packaged: true });

@@ -1,11 +1,13 @@
 /** The packaged app. Its fuses shut out Playwright's launcher, so the page is reached over CDP. */
 import { type ChildProcess, execFile, type SpawnOptions, spawn } from 'node:child_process';
 import { chmodSync, globSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmod, readFile, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { chromium, expect } from '@playwright/test';
 import { READY_LINE, sandboxArguments } from '../../app/shell/desktop-launcher.ts';
 import { shippedPath } from '../../core/installation.ts';
+import { isRoot } from '../../core/processes.ts';
 import {
   environment,
   OFFLINE_FLAGS,
@@ -35,6 +37,17 @@ function pathWithoutNode(home: string): string {
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, 'node'), '#!/bin/sh\nexit 127\n', { mode: 0o755 });
   return `${folder}${delimiter}${process.env.PATH}`;
+}
+
+const NOBODY = 65534;
+
+/** Launch options for an ordinary user who may use our display. */
+export async function ordinaryUser(scratch: string): Promise<SpawnOptions> {
+  if (!isRoot()) return {};
+  await chmod(scratch, 0o777);
+  const XAUTHORITY = join(scratch, 'xauthority');
+  if (process.env.XAUTHORITY) await writeFile(XAUTHORITY, await readFile(process.env.XAUTHORITY));
+  return { uid: NOBODY, gid: NOBODY, cwd: scratch, env: { HOME: scratch, XAUTHORITY } };
 }
 
 export interface Launched {

@@ -55,7 +55,7 @@ fi
 const fish = `# fish completion for range-studio
 function __range_studio_complete
     set -l words (commandline -opc)
-    set -l current (commandline -ct)
+    set -l current (commandline -ct | string unescape)
     set -l lines (command $words[1] completion suggest -- $words[2..] "$current" 2>/dev/null)
     string join \\n -- $lines[2..]
     switch "$lines[1]"
