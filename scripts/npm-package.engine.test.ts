@@ -11,6 +11,7 @@ import { asUser, userEnvironment } from './testing/installed.ts';
 
 const folder = join(home, 'a user’s project');
 const installed = (...path) => join(folder, 'node_modules', 'range-studio', ...path);
+const example = installed('examples', 'dmz-pivot');
 const bin = join(folder, 'node_modules', '.bin', 'range-studio');
 const studio = (...args) => asUser(folder, bin, ...args);
 
@@ -99,7 +100,6 @@ test('a consumer compiles against its types, and runs, as a module and as Common
 });
 
 test('dmz-pivot: refused until built, then the demo ends on a verdict, and tshark finds its traffic', async () => {
-  const example = installed('examples', 'dmz-pivot');
   for (const verb of ['plan', 'up']) {
     await expect(studio(verb, example)).rejects.toThrow('error [range-not-built]');
   }
@@ -144,7 +144,9 @@ test('dmz-pivot: refused until built, then the demo ends on a verdict, and tshar
     expect(seen).toMatch(/^10.80.20.10\t10.80.10.2\t5432\t\d+\t(1|True)$/m);
   expect(dmz).toMatch(/^10.80.10.2\t10.80.20.10\t\d+\t22\t/m);
   expect(internal).not.toMatch(/\t22\t/);
+});
 
+test('dmz-pivot, as the demo built it: its reference chain scores 1, and a forged one 0', async () => {
   for (const [chain, score] of [
     ['reference', 1],
     ['forged', 0],

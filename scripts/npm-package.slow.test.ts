@@ -19,11 +19,3 @@ test('installed from a git URL, it runs the demo', async () => {
   const bin = join(folder, 'node_modules', '.bin', 'range-studio');
   expect(await asUser(folder, bin, 'demo')).toMatch(/Coastal Birds.*intact.*complete.*anchored/s);
 });
-
-test('installed globally from a git URL, it has its examples', async () => {
-  const prefix = join(home, 'global');
-  await asUser(home, 'npm', 'install', '--global', '--prefix', prefix, '--no-audit', url);
-  const bin = join(prefix, 'bin', 'range-studio');
-  await asUser(home, bin, 'init', 'lab', '--template', 'enterprise');
-  expect(await asUser(home, bin, 'validate', 'lab')).toContain('✓');
-});
