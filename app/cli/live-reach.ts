@@ -12,7 +12,8 @@ function proofText({ flows, untested }: Proof, disagreements: ProvenFlow[]): str
   const allowed = flows.filter(({ observed }) => observed).length;
   const tried = `${flows.length} flows tried: ${allowed} answered, ${flows.length - allowed} not.`;
   const skipped = untested.map(
-    ({ to, service }) => `Not tried: ${service} on ${to}, which a program there holds.`,
+    ({ to, service }) =>
+      `Not tried: ${service} on ${to}, which a program there holds or an opaque guest need not answer.`,
   );
   if (disagreements.length === 0)
     return [...skipped, `✓ ${tried} All agree with the plan.`].join('\n');

@@ -8,6 +8,7 @@ import { ask } from '../testing/outside.ts';
 import { linesOf, textOf } from '../testing/records.ts';
 
 const patiently = { timeout: 600_000, interval: 500 };
+const SUPERVISOR = `$(ps -o pid,args | awk '$3 == "/boot/agent.sh" { print $1 }')`;
 const vmLab = (name: string, box: object) =>
   writeRange(lab(name, { hosts: [host('box', 'lab', box)] }), {
     'range.studio.yaml': 'runtime: {box: vm}\n',
@@ -50,8 +51,7 @@ test('an agent that is killed comes back, and one that stays dead is an error an
   await expect.poll(() => sh('box', 'echo back'), patiently).toBe('back');
 
   await sh('box', 'echo last words >/dev/console');
-  const supervisor = "$(ps -o pid,args | awk '/sh .boot.agent/ { print $1 }')";
-  await expect(kill(`${supervisor} $(pidof dropbear)`)).rejects.toThrow();
+  await expect(kill(`${SUPERVISOR} $(pidof dropbear)`)).rejects.toThrow();
   await expect(oracle.exec('box', ['true'])).rejects.toMatchObject({
     code: 'channel-failed',
     message: expect.stringContaining('its agent does not answer'),
@@ -64,7 +64,7 @@ test('an agent that is killed comes back, and one that stays dead is an error an
 
 test("noise in the agent's place ends its session and nothing else", async () => {
   const { sh, job, oracle } = await bootVm('noisy', {});
-  const noise = `loop=$(ps -o pid,args | awk '/sh .boot.agent/ { print $1 }')
+  const noise = `loop=${SUPERVISOR}
     kill -STOP $loop; kill -9 $(pidof socat dropbear); sleep 3
     timeout 20 head -c 8000000 /dev/urandom >$(ls /dev/vport*); kill -CONT $loop`;
   await oracle.writeFile('box', '/noise', noise);

@@ -32,7 +32,7 @@ test('the VM has its own kernel and resources, and shares a segment with a conta
   const [id, name, cpus, bytes, memory] = (
     await sh(
       'box',
-      `${bootId}; hostname; nproc; df -B1 --output=size / | tail -n 1; grep MemTotal /proc/meminfo`,
+      `${bootId}; hostname; nproc; df -B1 --output=size / | tail -n 1; grep MemTotal /proc/meminfo; test -e /sys/firmware/acpi/tables/APIC`,
     )
   ).split('\n');
   expect(id).not.toBe(await sh('attacker', bootId));

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { extract } from 'tar-stream';
+import type { Readable } from 'node:stream';
 import { expect } from 'vitest';
+import { readTar } from '../../core/archive/read-tar.ts';
 import { shippedPath } from '../../core/installation.ts';
 import { withEngineWork } from '../../core/runtime/engine-work.ts';
 import { DEBIAN_BASE, ensureDebianBase } from '../../core/runtime/images/debian-base.ts';
@@ -26,11 +27,8 @@ const CLOUD_PACKAGES = [
 function saveDisk(place: Workplace, image: string, script: string, file: string) {
   return inRunner(place, { image, script }, async ({ container, ok, stderr }) => {
     expect(ok, stderr).toBe(true);
-    const entries = extract();
-    (await container.getArchive({ path: '/tmp/disk.qcow2' })).pipe(entries as never);
-    const output = await open(`${file}.part`, 'w');
-    for await (const entry of entries) await output.writeFile(entry as never);
-    await output.close();
+    const archive = (await container.getArchive({ path: '/tmp/disk.qcow2' })) as Readable;
+    for await (const { content } of readTar(archive)) await writeFile(`${file}.part`, content);
     renameSync(`${file}.part`, file);
     return file;
   });

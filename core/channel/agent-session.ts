@@ -18,19 +18,21 @@ function processOf(channel: ClientChannel, lost: Promise<void>): GuestProcess {
     const number = signal && Object.hasOwn(constants.signals, signal) && constants.signals[signal];
     status = code === null ? 128 + (number || 0) : code & 0xff;
   });
+  const streams = [['stdout', channel] as const, ['stderr', channel.stderr] as const];
+  const finished = Promise.all([
+    ...streams.map(([, stream]) => new Promise((resolve) => stream.once('end', resolve))),
+    new Promise((resolve) => channel.once('close', resolve)),
+  ]);
   const read = async (onOutput: OutputSink): Promise<void> => {
-    const streams = [['stdout', channel] as const, ['stderr', channel.stderr] as const];
-    const ends = streams.map(([name, stream]) => {
+    for (const [name, stream] of streams) {
       stream.on('data', (bytes: Buffer) => {
         const wait = onOutput(name, bytes);
         if (!wait) return;
         stream.pause();
         void wait.finally(() => stream.resume());
       });
-      return new Promise((resolve) => stream.once('end', resolve));
-    });
-    const isClosed = new Promise((resolve) => channel.once('close', resolve));
-    await Promise.race([Promise.all([...ends, isClosed]), over.promise, lost]);
+    }
+    await Promise.race([finished, over.promise, lost]);
   };
   return {
     stdin: channel,
@@ -78,8 +80,8 @@ export class AgentSession {
     client.on('error', () => session.close()).on('close', () => session.close());
     client.connect({
       ...{ sock: port, username: 'root', readyTimeout: ANSWER_TIMEOUT_MS, ...KEEPALIVE },
-      // The cheapest for an emulated processor, and no compression to be inflated.
-      algorithms: { kex: ['ecdh-sha2-nistp256'], compress: ['none'] },
+      // Ones that Electron has too, and no compression to be inflated.
+      algorithms: { kex: ['ecdh-sha2-nistp256'], cipher: ['aes128-ctr'], compress: ['none'] },
     });
     return (await Promise.race([ready, session.ended])) ? session : undefined;
   }

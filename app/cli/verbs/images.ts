@@ -1,10 +1,10 @@
-import { readFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
 import { parse } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { type ListedImage, listImages, pruneImages } from '../../../core/build/image-inventory.ts';
 import { decodeText } from '../../../core/definition/decode.ts';
 import { StudioError } from '../../../core/errors.ts';
-import { unlessMissing } from '../../../core/files.ts';
+import { readAtMost } from '../../../core/files.ts';
 import { connectEngine } from '../../../core/runtime/engine/connect.ts';
 import { withEngineWork } from '../../../core/runtime/engine-work.ts';
 import { catalogNames } from '../../../core/runtime/images/catalog.ts';
@@ -18,6 +18,8 @@ import { allFinished } from '../../../core/waiting.ts';
 import { print, printJson, table } from '../output.ts';
 import { buildCacheOption, runtimeOption } from '../run-options.ts';
 import { cancellable, showProgress } from '../run-progress.ts';
+
+const MAX_SCRIPT_BYTES = 2 ** 20;
 
 const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 const totalBytes = (images: ListedImage[]): number =>
@@ -38,13 +40,15 @@ function working<T>(work: (place: Workplace) => Promise<T>): Promise<T> {
 }
 
 async function readSetup(script: string | undefined): Promise<string> {
-  const text = script === undefined ? Buffer.alloc(0) : await unlessMissing(readFile(script));
-  if (text !== undefined) return decodeText(text).text.replaceAll('\r\n', '\n');
-  throw new StudioError(
-    'file-not-found',
-    `${script} does not exist.`,
-    'Give the path of a shell script.',
-  );
+  if (script === undefined) return '';
+  if (!existsSync(script)) {
+    const hint = 'Give the path of a shell script.';
+    throw new StudioError('file-not-found', `${script} does not exist.`, hint);
+  }
+  const bytes = await readAtMost(script, MAX_SCRIPT_BYTES);
+  if (bytes) return decodeText(bytes).text.replaceAll('\r\n', '\n');
+  const hint = 'Have the script fetch or make its data.';
+  throw new StudioError('file-too-large', `${script} is larger than 1 MiB.`, hint);
 }
 
 async function requireOwnName(name: string): Promise<void> {

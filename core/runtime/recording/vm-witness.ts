@@ -32,7 +32,7 @@ export class VmWitness {
   #arming: Promise<void> | undefined;
   #asked: { nonce: string; at: Stamp } | undefined;
   #lastProof: Stamp = now();
-  /** Since when nothing has been listening, once something had. */
+  /** Since when nothing has been listening, though something should. */
   #lostAt: Stamp | undefined;
   #restarts = 0;
   #attemptsLeft = 0;
@@ -92,7 +92,7 @@ export class VmWitness {
     const session = this.#session;
     if (this.#isStopped || !session?.isOpen || this.#attemptsLeft === 0) return Promise.resolve();
     this.#arming ??= this.#listen(session)
-      .catch((error: unknown) => this.#log.note('error', { error: messageOf(error).slice(0, 300) }))
+      .catch((error: unknown) => this.#lose(messageOf(error)))
       .finally(() => {
         this.#arming = undefined;
       });
@@ -111,18 +111,24 @@ export class VmWitness {
       child.disconnect();
       throw new Error('the witness did not start');
     }
+    if (this.#isStopped) return child.disconnect();
     this.#child = child;
     this.#asked = undefined;
     if (this.#lostAt) {
       this.#log.gap('exec-witness-restart', { start: this.#lostAt, end: now() });
       this.#log.note('restarted', { restarts: ++this.#restarts, session: session.id });
+      this.#lostAt = undefined;
     }
     void ended.then(() => {
-      if (this.#child !== child || this.#isStopped) return;
-      this.#child = undefined;
-      this.#lostAt = this.#lastProof;
-      this.#log.note('error', { error: 'the witness stopped' });
+      if (this.#child === child) this.#lose('the witness stopped');
     });
+  }
+
+  #lose(error: string): void {
+    if (this.#isStopped) return;
+    this.#child = undefined;
+    this.#lostAt ??= this.#lastProof;
+    this.#log.note('error', { error: error.slice(0, 300) });
   }
 
   #hear(line: string): void {

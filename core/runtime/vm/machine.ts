@@ -101,11 +101,14 @@ function disks(machine: Machine): string[] {
   ];
 }
 
-function kernel({ image, hardware, hasKvm }: Machine): string[] {
+function kernel({ plan, image, hardware, hasKvm }: Machine): string[] {
   if (!image.source) return [];
   const options = ['console=ttyS0,115200', 'net.ifnames=0', 'audit=0', 'edd=off', ...MASKED];
   const line = [...options, ...(hasKvm ? [] : EMULATED_KERNEL)].join(' ');
-  const file = hasKvm || hardware.firmware !== 'bios' ? '/vm/kernel' : '/vm/kernel.elf';
+  // With the unpacked kernel, QEMU loads the initrd over ACPI tables that are larger than usual.
+  const hasSmallTables = !hardware.tpm && plan.resources.cpus <= 16;
+  const isUnpacked = !hasKvm && hardware.firmware === 'bios' && hasSmallTables;
+  const file = isUnpacked ? '/vm/kernel.elf' : '/vm/kernel';
   return ['-kernel', file, '-initrd', '/vm/initrd', '-append', line];
 }
 
@@ -213,7 +216,7 @@ function taps({ interfaces }: PlanGuest): string[] {
 export function launchScript(machine: Machine, files: Record<string, string>): string {
   const lines = [
     'set -e',
-    `chmod 777 ${DISK_FOLDER}`,
+    `chmod 777 ${DISK_FOLDER} ${RUN_FOLDER}`,
     ...(machine.hasKvm ? ['chmod 666 /dev/kvm'] : []),
     ...taps(machine.plan),
     ...(isConfigured(machine) ? bootDisk(files) : []),

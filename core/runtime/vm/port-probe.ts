@@ -26,7 +26,7 @@ export async function waitForPort(
 ): Promise<boolean> {
   const attachment = guest.interfaces[0] as PlanInterface;
   const { ip, mac, prefix_length } = attachment;
-  const script = `ip address add ${unusedAddress(plan, attachment)}/${prefix_length} dev br0
+  const script = `ip address replace ${unusedAddress(plan, attachment)}/${prefix_length} dev br0
 ip link set br0 arp on
 ip neighbour replace ${ip} lladdr ${mac} dev br0
 until socat -u /dev/null TCP:${ip}:${port},connect-timeout=2; do sleep 1; done

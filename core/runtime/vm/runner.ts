@@ -38,6 +38,7 @@ export async function inRunner<T>(
   { script, input, ...spec }: RunnerJob,
   use: (result: RunnerResult) => Promise<T> | T,
 ): Promise<T> {
+  const inputFailed = new Promise<Error>((resolve) => input?.once('error', resolve));
   const argv = ['/bin/sh', '-ec', script];
   const container = await createHelper(place, { role: 'vm-disk', argv, ...spec });
   try {
@@ -45,9 +46,9 @@ export async function inRunner<T>(
     const helper = await startHelper(container, (name, bytes) => {
       output[name] = (output[name] + bytes.toString()).slice(-KEPT_CHARACTERS);
     });
-    const inputFailed = new Promise<never>((_, reject) => input?.once('error', reject));
     input?.pipe(helper.stdin);
-    await unlessAborted(Promise.race([helper.ended, inputFailed]), place.signal);
+    const failure = await unlessAborted(Promise.race([helper.ended, inputFailed]), place.signal);
+    if (failure) throw failure;
     const { StatusCode } = await container.wait();
     return await use({ container, ok: StatusCode === 0, ...output });
   } finally {

@@ -93,7 +93,7 @@ export async function createVmContainer(
       CapAdd: ['NET_ADMIN', 'SETUID', 'SETGID'],
       SecurityOpt: ['no-new-privileges'],
       Devices: [TUN_DEVICE, ...(hasKvm ? [KVM_DEVICE] : [])],
-      Tmpfs: { [RUN_FOLDER]: 'mode=1777,size=16m' },
+      Tmpfs: { [RUN_FOLDER]: 'size=16m' },
       Memory: memory,
       MemorySwap: memory,
       ...(info.CpuCfsQuota && { NanoCpus: cpus * 1e9 }),
