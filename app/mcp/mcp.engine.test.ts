@@ -22,7 +22,11 @@ async function connect(...args: string[]) {
   transport.stderr?.on('data', (bytes) => {
     said.stderr += bytes;
   });
-  const client = new Client({ name: 'test', version: '1' });
+  // The Inspect tests speak the older protocol.
+  const client = new Client(
+    { name: 'test', version: '1' },
+    { versionNegotiation: { mode: 'auto', probe: { timeoutMs: PATIENT.timeout } } },
+  );
   onTestFinished(() => client.close());
   await client.connect(transport, PATIENT);
   /** The reply's text, with "!" before it when it is an error. */
@@ -120,7 +124,7 @@ test('an agent plays a challenge from the foothold, and is scored when its clien
   const key = fetched.split('\n')[1];
   await serving;
   expect(await type('exit')).toContain('the shell has ended');
-  expect(await call('verify_goal', { goal_id: 'key', value: key })).toContain('key is achieved');
+  expect(await call('verify_goal', { goal_id: 'key', value: key })).toContain('"key" is achieved');
   const wrong = await call('verify_goal', { goal_id: 'riddle', value: 'swordfish' });
   expect(wrong).toContain('does not achieve');
   expect(wrong).not.toContain('hunter2');
@@ -165,14 +169,17 @@ test('a server that is killed outright still leaves a scored and sealed run, whi
   });
 });
 
-test('attached to a range with no challenge, it offers no goals and leaves the range up', async () => {
-  const { run, sh } = await boot(range);
+test('attached to a running challenge, it scores when a player leaves, not when a visitor does', async () => {
+  const { job, run } = await boot(range, { challenge: 'loot' });
   expect((await cli(['mcp', run.project, '--challenge=loot'])).stderr).toContain('does not apply');
-  const { client, call, tools } = await connect(run.project);
-  expect(tools).toEqual(['exec', 'terminal']);
-  await call('exec', { command: 'echo hello >/tmp/note' });
+  await (await connect(run.project)).client.close();
+  const { client, call } = await connect(run.project);
+  expect(await call('verify_goal', { goal_id: 'riddle', value: 'hunter2' })).toContain(
+    'is achieved',
+  );
   await client.close();
-  expect(await sh('attacker', 'cat /tmp/note')).toBe('hello');
+  await job.ended;
+  expect(job.summary).toMatchObject({ ended_by: 'finished', result: { score: 0.5 } });
 });
 
 test("an engagement's clones are served with its journal and its approvals", async () => {

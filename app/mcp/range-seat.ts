@@ -21,6 +21,8 @@ export interface RangeSeat extends Seat {
   warnings: string[];
 }
 
+export type BootRequest = Omit<OwnerRequest, 'mode' | 'challenge'> & { challenge?: string };
+
 interface Seating {
   prompt: string | null;
   plan: Plan | undefined;
@@ -75,8 +77,8 @@ function seatOf(player: Promise<Player>, { prompt, plan, finishes }: Seating): R
 
 /** Returns before the range is up, since a client will not wait that long for its handshake. */
 export async function bootedSeat(
-  request: Omit<OwnerRequest, 'mode' | 'challenge'> & { challenge?: string },
-  { keep, signal }: { keep?: boolean; signal: AbortSignal },
+  request: BootRequest,
+  { keep, after, signal }: { keep?: boolean; after: Promise<void>; signal: AbortSignal },
 ): Promise<RangeSeat> {
   const { loaded, plan } = await prepare(request);
   const isPlayed = request.challenge !== undefined || loaded.challenges?.length;
@@ -86,7 +88,8 @@ export async function bootedSeat(
     // A client kills its server within seconds of leaving, so the run must be able to end alone.
     ...{ buildIfNeeded: true, asAnotherCopy: true, endsWithStarter: !keep },
   };
-  const player = startDetached(owned, { onEvent: showProgress, signal }).then(({ run }) => {
+  const player = after.then(async () => {
+    const { run } = await startDetached(owned, { onEvent: showProgress, signal });
     if (run.failure) throw StudioError.from(run.failure);
     return attachPlayer(run.id);
   });

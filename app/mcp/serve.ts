@@ -1,14 +1,19 @@
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
-import { messageOf } from '../../core/errors.ts';
+import { messageOf, toFailure } from '../../core/errors.ts';
 import { deferred } from '../../core/waiting.ts';
 import { printable, progress } from '../cli/output.ts';
 import { addHarness, HARNESS_MESSAGE_BYTES } from './harness.ts';
-import type { RangeSeat } from './range-seat.ts';
+import { attachedSeat, type BootRequest, bootedSeat, type RangeSeat } from './range-seat.ts';
 import type { Seat } from './seat.ts';
 import { seatServer } from './server.ts';
 
+interface Serving {
+  harness?: RangeSeat;
+  onRequest?(method: string): void;
+}
+
 /** Serves a seat on stdin and stdout until the client leaves. */
-export async function serveSeat(seat: Seat, harness?: RangeSeat): Promise<void> {
+export async function serveSeat(seat: Seat, { harness, onRequest }: Serving = {}): Promise<void> {
   const left = deferred();
   const leave = (): void => left.resolve();
   // Neither a closed pipe nor a signal may end this process before the seat is given up.
@@ -27,8 +32,12 @@ export async function serveSeat(seat: Seat, harness?: RangeSeat): Promise<void> 
     },
     { transport, onerror: (error) => progress(printable(`mcp: ${messageOf(error)}`)) },
   );
+  const { onclose, onmessage } = transport;
+  transport.onmessage = (message) => {
+    if ('method' in message && 'id' in message) onRequest?.(message.method);
+    onmessage?.(message);
+  };
   // The transport also closes by itself, on a message over its limit.
-  const { onclose } = transport;
   transport.onclose = () => {
     onclose?.();
     leave();
@@ -36,4 +45,50 @@ export async function serveSeat(seat: Seat, harness?: RangeSeat): Promise<void> 
   await left.promise;
   await connection.close();
   process.stdin.destroy();
+}
+
+interface RangeServing {
+  keep?: boolean;
+  harness?: boolean;
+}
+
+function serveRange(
+  seat: RangeSeat,
+  { harness }: RangeServing,
+  onRequest: Serving['onRequest'],
+): Promise<void> {
+  for (const warning of seat.warnings) progress(`warning: ${warning}`);
+  return serveSeat(seat, { harness: harness ? seat : undefined, onRequest });
+}
+
+/** A client may start a second server only to ask for its version, and that one must boot nothing. */
+export async function serveFreshRange(request: BootRequest, options: RangeServing): Promise<void> {
+  const [joined, start] = [deferred(), new AbortController()];
+  const seat = await bootedSeat(request, {
+    ...options,
+    after: joined.promise,
+    signal: start.signal,
+  });
+  let hasJoined = false;
+  seat.ready.catch((error) => {
+    if (!start.signal.aborted)
+      progress(printable(`The range did not start: ${toFailure(error).message}`));
+  });
+  await serveRange(seat, options, (method) => {
+    hasJoined ||= method !== 'server/discover';
+    if (hasJoined) joined.resolve();
+  });
+  // This cancels a boot, and does nothing to a range that is up.
+  start.abort();
+  if (hasJoined) await seat.leave();
+}
+
+/** A client that only checks the server's health must not end somebody's run. */
+export async function serveRunningRange(run: string, options: RangeServing): Promise<void> {
+  const seat = await attachedSeat(run, options);
+  let hasPlayed = false;
+  await serveRange(seat, options, (method) => {
+    hasPlayed ||= method === 'tools/call' || method.startsWith('harness/');
+  });
+  if (hasPlayed) await seat.leave();
 }

@@ -5,15 +5,13 @@ import { findChallenge } from '../../../core/challenge/playable.ts';
 import { playerPrompt } from '../../../core/challenge/words.ts';
 import { loadRange } from '../../../core/definition/load.ts';
 import { findEngagement } from '../../../core/engagement/store.ts';
-import { toFailure } from '../../../core/errors.ts';
 import { refuseClone } from '../../engagements/unjournalled.ts';
 import { cloneSeat } from '../../mcp/clone-seat.ts';
-import { attachedSeat, bootedSeat, type RangeSeat } from '../../mcp/range-seat.ts';
 import { sampleLocation } from '../../mcp/sample-location.ts';
-import { serveSeat } from '../../mcp/serve.ts';
+import { serveFreshRange, serveRunningRange, serveSeat } from '../../mcp/serve.ts';
 import { closeConnections } from '../../runs/attach.ts';
 import { runLeases } from '../../runs/find-run.ts';
-import { printable, printJson, progress } from '../output.ts';
+import { printJson, progress } from '../output.ts';
 import { requireReplaceable } from '../output-guard.ts';
 import { collect } from '../record-inputs.ts';
 import {
@@ -54,26 +52,6 @@ async function listChallenges(path: string): Promise<void> {
   printJson({ range: loaded.range.range.name, challenges });
 }
 
-async function serveRange(
-  seat: RangeSeat,
-  harness: boolean | undefined,
-  start?: AbortController,
-): Promise<void> {
-  for (const warning of seat.warnings) progress(`warning: ${warning}`);
-  let isUp = false;
-  seat.ready.then(
-    () => {
-      isUp = true;
-    },
-    (error) =>
-      start?.signal.aborted ||
-      progress(printable(`The range did not start: ${toFailure(error).message}`)),
-  );
-  await serveSeat(seat, harness ? seat : undefined);
-  if (!isUp) start?.abort();
-  await seat.leave();
-}
-
 export function register(program: Command): void {
   const command = program
     .command('mcp')
@@ -102,8 +80,7 @@ export function register(program: Command): void {
     .option('--sample <id>', "the sample's id, for the record's name and its seals")
     .option('--epoch <number>', "the sample's epoch (default: 1)", epochNumber)
     .action(async (given, flags): Promise<void> => {
-      const { challenge, feedback, keep, project, seed, runtime, uplinkNetwork, evalLog, sample } =
-        flags;
+      const { challenge, feedback, project, seed, runtime, uplinkNetwork, evalLog, sample } = flags;
       if (flags.list) return listChallenges(given);
       const requireFlagsOf = (target: Target): void => {
         for (const option of command.options) {
@@ -127,7 +104,7 @@ export function register(program: Command): void {
         if (isName && (await runLeases()).some((run) => [run.id, run.project].includes(given))) {
           requireFlagsOf('a running range');
           await refuseClone(given);
-          return await serveRange(await attachedSeat(given, { keep }), flags.harness);
+          return await serveRunningRange(given, flags);
         }
         requireFlagsOf('a range to boot');
         if (evalLog && sample === undefined) command.error('error: --eval-log needs --sample');
@@ -140,12 +117,7 @@ export function register(program: Command): void {
           resultFile: flags.result && resolve(flags.result),
           recordAt: evalLog && (await sampleLocation(evalLog, sample ?? '', flags.epoch ?? 1)),
         };
-        const start = new AbortController();
-        await serveRange(
-          await bootedSeat(request, { keep, signal: start.signal }),
-          flags.harness,
-          start,
-        );
+        await serveFreshRange(request, flags);
       } finally {
         await closeConnections();
       }

@@ -96,7 +96,8 @@ class RangeSandbox(SandboxEnvironment):
 
     @classmethod
     async def cli_cleanup(cls, id: str | None) -> None:
-        await asyncio.to_thread(run_verb, *(("down", "--json", "--", id) if id else ("reaper",)))
+        args = ["down", "--json", "--", id] if id else ["reaper", "--json"]
+        await asyncio.to_thread(run_verb, *args)
 
     async def finish(self) -> Json:
         """Scores, seals and removes the range, and puts its binding in the sample's store."""
