@@ -224,6 +224,7 @@ async function buildLocked(
   });
   if (identical) return settleProof(host, subject, identical, options);
 
+  const vms = plan.guests.filter(({ kind }) => kind === 'vm').map(({ name }) => name);
   const manifest: Manifest = {
     format_version: 1,
     range: plan.range.name,
@@ -232,6 +233,7 @@ async function buildLocked(
     verified_at: new Date().toISOString(),
     base_images: Object.fromEntries([...bases].map(([name, { id }]) => [name, id])),
     guests: Object.fromEntries(reused),
+    ...(vms.length > 0 && { vms }),
     verification: [],
   };
   const result = { cached: false, rebuilt: [...stale.keys()], reused: [...reused.keys()] };

@@ -1,6 +1,6 @@
 import type { LoadedRange } from '../definition/load.ts';
 import { StudioError } from '../errors.ts';
-import type { Plan } from '../plan/types.ts';
+import type { Plan, PlanGuest } from '../plan/types.ts';
 import type { Engine } from '../runtime/engine/connect.ts';
 import { findGuestImage, findImage } from '../runtime/images/resolve.ts';
 import { type GuestInputs, resolveInputs } from './inputs.ts';
@@ -20,6 +20,13 @@ export function imagesOf({ guests, base_images, pulled }: Manifest): Map<string,
     ...Object.entries(pulled ? base_images : {}),
     ...Object.entries(guests).map(([name, { image }]) => [name, image] as const),
   ]);
+}
+
+/** A guest whose image the build fixes, and that is now to run the other way: it could not boot that. */
+function ofOtherKind(manifest: Manifest, plan: Plan): PlanGuest | undefined {
+  const fixed = imagesOf(manifest);
+  const wasVm = (name: string): boolean => manifest.vms?.includes(name) ?? false;
+  return plan.guests.find(({ name, kind }) => fixed.has(name) && wasVm(name) !== (kind === 'vm'));
 }
 
 async function imagesPresent(engine: Engine, manifest: Manifest): Promise<boolean> {
@@ -51,6 +58,7 @@ export async function findIdenticalBuild(
   for (const manifest of await readManifests(plan.range.name)) {
     const isSame =
       manifest.spec_hash === plan.range.spec_hash &&
+      !ofOtherKind(manifest, plan) &&
       plan.guests.every(
         ({ name }, index) =>
           (manifest.pulled && !aliased.has(name)) ||
@@ -96,7 +104,10 @@ export async function findBuild({
       const base = manifest.guests[name]?.base.name ?? image.name;
       return aliased.has(name) && base !== image.name;
     });
-    if (stale)
+    const other = ofOtherKind(manifest, plan);
+    if (other)
+      reason = `was not built with "${other.name}" as a ${other.kind === 'vm' ? 'VM' : 'container'}`;
+    else if (stale)
       reason = `was built before the recipes, activities or image of "${stale[0]}" changed`;
     else if (rebased)
       reason = `was not built with ${rebased.image.name} as the image of "${rebased.name}"`;
@@ -110,10 +121,11 @@ export function notBuilt(
   { loaded, plan, aliased }: Omit<BuildQuery, 'engine'>,
   reason: string,
 ): StudioError {
+  const isVaried = aliased.size > 0 || plan.guests.some(({ kind }) => kind === 'vm');
   return new StudioError(
     'range-not-built',
     `The range "${plan.range.name}" declares guest content and ${reason}.`,
-    `Run \`range-studio build ${loaded.folder}\`${aliased.size > 0 ? ' with the same --image options' : ''}, or fetch a published build with \`range-studio pull\`.`,
+    `Run \`range-studio build ${loaded.folder}\`${isVaried ? ' with the same --image and --runtime options' : ''}, or fetch a published build with \`range-studio pull\`.`,
   );
 }
 

@@ -49,6 +49,13 @@ test('a version 1 manifest still satisfies its range', async () => {
 
 test.each([
   ['recipe-bundle-invalid', (at) => chmodSync(at(SCRIPT), 0o644)],
+  [
+    'range-not-built',
+    (at) => {
+      rmSync(at('recipes'), { recursive: true });
+      writeFileSync(at('range.studio.yaml'), 'runtime: { box: vm }');
+    },
+  ],
   ['range-not-built', (at) => writeFileSync(at('range.studio.yaml'), 'images: { tools: debian }')],
 ])('an old build does not stand in after a change that gives %s', async (code, change) => {
   vi.stubEnv('RANGE_STUDIO_BUILD_CACHE', join(fixtures, 'builds-v1'));

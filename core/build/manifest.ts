@@ -28,6 +28,8 @@ export interface Manifest {
   /** The digest of each guest's base, captured or not, when it was verified. */
   base_images: Record<string, string>;
   guests: Record<string, BuiltGuest>;
+  /** The guests that ran as VMs. Absent when none did. */
+  vms?: string[];
   verification: Verification[];
   /** Absent when the range had no checks, or they were never run. */
   proof?: Proof;
