@@ -2,10 +2,12 @@ import { createReadStream } from 'node:fs';
 import { open, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { createGunzip } from 'node:zlib';
+import { announcedEncoding } from '../definition/decode.ts';
 import { errnoOf, StudioError } from '../errors.ts';
 import { folderSource } from '../evidence/folder-source.ts';
 import type { Source } from '../evidence/source.ts';
 import { unlessMissing } from '../files.ts';
+import { positiveSetting } from '../settings.ts';
 import { LIMITS } from './limits.ts';
 
 /** A file read by ranges, so that its size costs no memory. */
@@ -18,6 +20,9 @@ export interface ByteFile {
 export type LooseKind = 'capture' | 'cast';
 
 const HEAD_BYTES = 64 * 1024;
+/** As for an archive: any gzip file may expand this far, and beyond that by a ratio. */
+const FREE_BYTES = 256 * 2 ** 20;
+const USUAL_RATIO = 200;
 const CAPTURE_MAGIC = /^(a1b2c3d4|d4c3b2a1|a1b23c4d|4d3cb2a1|0a0d0d0a)/;
 
 export function fileInSource(source: Source, key: string, size: number): ByteFile {
@@ -63,7 +68,9 @@ async function gunzip(
         taken.catch(reject);
         if (total < limit) return;
         unpacked.destroy();
-        resolve(`Only the first ${total} unpacked bytes are read.`);
+        resolve(
+          `Only the first ${total} unpacked bytes are read. Unpack it yourself to see the rest.`,
+        );
       });
     });
   } finally {
@@ -74,8 +81,7 @@ async function gunzip(
 
 /** UTF-16 is what a redirect in Windows PowerShell leaves. */
 export function encodingOf(head: Buffer): string {
-  if (head[0] === 0xff && head[1] === 0xfe) return 'utf-16le';
-  return head[0] === 0xfe && head[1] === 0xff ? 'utf-16be' : 'utf-8';
+  return announcedEncoding(head).replace('-bom', '');
 }
 
 function kindOfHead(head: Buffer): LooseKind | undefined {
@@ -112,10 +118,12 @@ export async function openLoose(
 ): Promise<ByteFile> {
   const file = await fileAt(path);
   if (!isGzip(await readBytes(file, 0, 2))) return file;
+  const expanded = file.size * positiveSetting('ARCHIVE_RATIO', USUAL_RATIO);
+  const limit = Math.min(LIMITS.unpackedBytes, Math.max(FREE_BYTES, expanded));
   const copy = join(scratch, 'unpacked');
   const handle = await open(copy, 'w');
   try {
-    const trouble = await gunzip(path, LIMITS.unpackedBytes, (bytes) => handle.appendFile(bytes));
+    const trouble = await gunzip(path, limit, (bytes) => handle.appendFile(bytes));
     if (trouble) notice(trouble);
   } finally {
     await handle.close();

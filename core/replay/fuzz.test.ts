@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { StudioError } from '../errors.ts';
+import { damagedBytes } from '../testing/damage.ts';
 import { dissectPacket } from './packets/describe.ts';
 import { FILTER_NAMES } from './packets/fields.ts';
 import { Recording } from './recording.ts';
@@ -17,22 +18,6 @@ const filesIn = (folder) =>
     .filter((name) => !/\.(md|gz)$/.test(name))
     .map((name) => readFileSync(corpus(folder, name)).subarray(0, 3000));
 
-/** One of the samples, with some bytes changed and perhaps its end cut off. */
-function damaged(samples) {
-  const edit = fc.tuple(fc.nat(), fc.oneof(fc.constantFrom(0, 0x7f, 0xc0, 0xff), fc.nat(255)));
-  return fc
-    .tuple(
-      fc.constantFrom(...samples),
-      fc.array(edit, { maxLength: 40, size: 'max' }),
-      fc.option(fc.nat(), { freq: 2 }),
-    )
-    .map(([sample, edits, cut]) => {
-      const bytes = Buffer.from(sample);
-      for (const [at, value] of edits) bytes[at % bytes.length] = value;
-      return bytes.subarray(0, cut === null ? undefined : cut % bytes.length);
-    });
-}
-
 async function indexed(bytes) {
   const recording = new Recording({ kind: 'capture', location: 'memory' });
   const reader = recording.contents.packets.readerOf({ file: inMemory(bytes) });
@@ -44,7 +29,7 @@ async function indexed(bytes) {
 const unlessRefused = (work) => work.catch((error) => expect(error).toBeInstanceOf(StudioError));
 
 test('any damaged capture is listed, and the index agrees with the packets themselves', async () => {
-  const property = fc.asyncProperty(damaged([own, ...filesIn('captures')]), async (bytes) => {
+  const property = fc.asyncProperty(damagedBytes([own, ...filesIn('captures')]), async (bytes) => {
     const recording = await indexed(bytes);
     const index = recording.contents.packets;
     expect(index.length).toBeLessThanOrEqual(bytes.length / 16);
@@ -85,7 +70,7 @@ test('any damaged cast plays or is refused', async () => {
     await Array.fromAsync(searchTrack(track, 'a'));
   };
   const property = fc.asyncProperty(
-    damaged([Buffer.from(cast), ...filesIn('casts')]),
+    damagedBytes([Buffer.from(cast), ...filesIn('casts')]),
     async (bytes) => void (await unlessRefused(play(bytes))),
   );
   await fc.assert(property, { seed: 7, numRuns: 600 });
@@ -98,6 +83,7 @@ test('any filter runs or is refused', async () => {
     '!=',
     '<',
     'contains',
+    'matches',
     'in',
     '{',
     '}',
@@ -117,7 +103,7 @@ test('any filter runs or is refused', async () => {
   const word = fc.oneof(fc.constantFrom(...FILTER_NAMES), fc.constantFrom(...symbols), fc.string());
   const comparison = fc.tuple(
     fc.constantFrom(...FILTER_NAMES),
-    fc.constantFrom(...symbols.slice(0, 4)),
+    fc.constantFrom(...symbols.slice(0, 5)),
     word,
   );
   const property = fc.asyncProperty(

@@ -26,6 +26,7 @@ interface NgInterface extends CaptureInterface {
   snapLength: number;
   ticksPerSecond: bigint;
   shift: number;
+  shiftNanoseconds: number;
 }
 
 const READ_BYTES = 2 ** 20;
@@ -36,7 +37,8 @@ const NANOSECONDS_PER_TICK = new Map([
 ]);
 const BYTE_ORDER_MAGIC = 0x1a2b3c4d;
 const BLOCK = { section: 0x0a0d0d0a, interface: 1, oldPacket: 2, simplePacket: 3, packet: 6 };
-const OPTION = { name: 2, resolution: 9, shift: 14 };
+const OPTION = { name: 2, resolution: 9, shift: 14, shiftNanoseconds: 19 };
+const MAJOR_VERSION = { pcap: 2, pcapng: 1 };
 const DAMAGED = -1;
 
 export class CaptureReader {
@@ -62,7 +64,8 @@ export class CaptureReader {
   #little = true;
   #tick = 0;
   #snapLength = USUAL_SNAP_LENGTH;
-  #interfaces: NgInterface[] = [];
+  /** By id. One whose description is invalid keeps its place, or later ids would name their neighbours. */
+  #interfaces: (NgInterface | undefined)[] = [];
 
   constructor(file: ByteFile, take: (packet: RawPacket) => void) {
     this.#file = file;
@@ -108,6 +111,7 @@ export class CaptureReader {
     this.#tick = NANOSECONDS_PER_TICK.get(this.#word(0)) ?? 0;
     if (this.#tick === 0) return 'foreign';
     if (head.length < 24) return 'cut';
+    if (this.#half(4) !== MAJOR_VERSION.pcap) return 'damaged';
     this.#snapLength = Math.min(LIMITS.blockBytes, Math.max(USUAL_SNAP_LENGTH, this.#word(16)));
     this.#packet.link = { linkType: this.#word(20) & 0xffff };
     this.position = 24;
@@ -123,7 +127,7 @@ export class CaptureReader {
       const size = this.#tick ? this.#recordSize(at) : this.#blockSize(at);
       if (size === DAMAGED || at + size > bytes.length) return size;
       if (this.#tick) this.#record(at, size);
-      else if (this.#word(at + size - 4) === size) this.#block(at, size);
+      else if (this.#isReadableBlock(at, size)) this.#block(at, size);
       else return DAMAGED;
       at += size;
       this.position += size;
@@ -162,6 +166,13 @@ export class CaptureReader {
     return size < 12 || size % 4 !== 0 || size > LIMITS.blockBytes ? DAMAGED : size;
   }
 
+  /** A section of another major version may lay its blocks out in any way. */
+  #isReadableBlock(at: number, size: number): boolean {
+    if (this.#word(at + size - 4) !== size) return false;
+    if (this.#word(at) !== BLOCK.section) return true;
+    return size >= 28 && this.#half(at + 12) === MAJOR_VERSION.pcapng;
+  }
+
   #block(at: number, size: number): void {
     const type = this.#word(at);
     if (type === BLOCK.section) this.#interfaces = [];
@@ -171,12 +182,17 @@ export class CaptureReader {
   }
 
   #interface(at: number, size: number): void {
-    if (size < 20 || this.#interfaces.length === LIMITS.interfaces) return;
+    if (this.#interfaces.length < LIMITS.interfaces)
+      this.#interfaces.push(size < 20 ? undefined : this.#described(at, size));
+  }
+
+  #described(at: number, size: number): NgInterface {
     const link: NgInterface = {
       linkType: this.#half(at + 8),
       snapLength: this.#word(at + 12),
       ticksPerSecond: 1_000_000n,
       shift: 0,
+      shiftNanoseconds: 0,
     };
     const end = at + size - 4;
     for (let option = at + 16; option + 4 <= end; ) {
@@ -188,13 +204,15 @@ export class CaptureReader {
           .replace(/\0+$/, '');
       if (code === OPTION.shift && length === 8)
         link.shift = Number(this.#view.getBigInt64(value, this.#little));
+      if (code === OPTION.shiftNanoseconds && length === 4)
+        link.shiftNanoseconds = this.#view.getInt32(value, this.#little);
       if (code === OPTION.resolution && length === 1) {
         const power = this.#view.getUint8(value);
         link.ticksPerSecond = (power & 0x80 ? 2n : 10n) ** BigInt(power & 0x7f);
       }
       option = value + ((length + 3) & ~3);
     }
-    this.#interfaces.push(link);
+    return link;
   }
 
   #simplePacket(at: number, size: number): void {
@@ -217,10 +235,12 @@ export class CaptureReader {
     const ticks = (BigInt(this.#word(at + 12)) << 32n) | BigInt(this.#word(at + 16));
     const packet = this.#packet;
     packet.link = link;
-    packet.seconds = Number(ticks / link.ticksPerSecond) + link.shift;
-    packet.nanoseconds = Number(
-      ((ticks % link.ticksPerSecond) * 1_000_000_000n) / link.ticksPerSecond,
-    );
+    const nanoseconds =
+      Number(((ticks % link.ticksPerSecond) * 1_000_000_000n) / link.ticksPerSecond) +
+      link.shiftNanoseconds;
+    const carried = Math.floor(nanoseconds / 1e9);
+    packet.seconds = Number(ticks / link.ticksPerSecond) + link.shift + carried;
+    packet.nanoseconds = nanoseconds - carried * 1e9;
     this.#emit(at, 28, this.#word(at + 20), this.#word(at + 24));
   }
 }

@@ -9,7 +9,7 @@ export interface Token {
   column: number;
 }
 
-export type Comparison = '==' | '!=' | '<' | '<=' | '>' | '>=' | 'contains';
+export type Comparison = '==' | '!=' | '<' | '<=' | '>' | '>=' | 'contains' | 'matches';
 
 export type FilterNode =
   | { type: 'and' | 'or'; left: FilterNode; right: FilterNode }
@@ -18,12 +18,13 @@ export type FilterNode =
   /** `in` is `==` with several values. */
   | { type: 'compare'; field: Token; comparison: Comparison; values: Token[] };
 
-const TOKEN = /"((?:[^"\\]|\\.)*)"|&&|\|\||[=!<>]=|[!<>(){},]|[\w.:/-]+|(\S)/gs;
+const TOKEN = /[rR]?"((?:[^"\\]|\\.)*)"|&&|\|\||[=!<>]=|[!<>(){},~]|[\w.:/-]+|(\S)/gs;
 const SYNONYMS = new Map(
   Object.entries({
     and: '&&',
     or: '||',
     not: '!',
+    '~': 'matches',
     eq: '==',
     ne: '!=',
     lt: '<',
@@ -32,8 +33,16 @@ const SYNONYMS = new Map(
     ge: '>=',
   }),
 );
-const COMPARISONS = ['==', '!=', '<', '<=', '>', '>=', 'contains'];
-const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', 0: '\0' };
+const COMPARISONS = ['==', '!=', '<', '<=', '>', '>=', 'contains', 'matches'];
+const ESCAPES: Record<string, string> = {
+  a: '\x07',
+  b: '\b',
+  f: '\f',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  v: '\v',
+};
 const EXAMPLE = 'Write it like `ip.addr == 10.0.0.1 && (tcp.port in {22, 80} || dns)`.';
 
 export function filterError(problem: string, column: number, hint = EXAMPLE): StudioError {
@@ -43,12 +52,15 @@ export function filterError(problem: string, column: number, hint = EXAMPLE): St
 }
 
 /** The result has a character for each byte, as the text of a packet does. */
-function unquote(text: string): string {
-  return Buffer.from(text)
-    .toString('latin1')
-    .replace(/\\(?:x([\da-f]{2})|(.))/gis, (_, code?: string, character = '') =>
-      code ? String.fromCharCode(Number.parseInt(code, 16)) : (ESCAPES[character] ?? character),
-    );
+function unquote(text: string, isRaw: boolean): string {
+  const bytes = Buffer.from(text).toString('latin1');
+  if (isRaw) return bytes;
+  return bytes.replace(/\\(x[\da-fA-F]{2}|[0-3]?[0-7]{1,2}|.)/gs, (whole, escaped: string) => {
+    if (/^x../.test(escaped)) return String.fromCharCode(Number.parseInt(escaped.slice(1), 16));
+    if (/^[0-7]/.test(escaped)) return String.fromCharCode(Number.parseInt(escaped, 8));
+    // Any other keeps its backslash, so that a pattern's `\d` or `\.` means what it seems to.
+    return ESCAPES[escaped] ?? (/["'\\]/.test(escaped) ? escaped : whole);
+  });
 }
 
 function tokenize(filter: string): Token[] {
@@ -57,7 +69,7 @@ function tokenize(filter: string): Token[] {
     if (stray === '"') throw filterError('A quotation is not closed', column);
     if (stray) throw filterError(`"${stray}" is not understood`, column);
     return {
-      text: quoted === undefined ? text : unquote(quoted),
+      text: quoted === undefined ? text : unquote(quoted, !text.startsWith('"')),
       quoted: quoted !== undefined,
       column,
     };

@@ -1,5 +1,7 @@
 /** Turns a comparison with a written value into a test of a field's value. */
 import { BlockList, isIP } from 'node:net';
+import { RE2JS } from 're2js';
+import { messageOf } from '../../errors.ts';
 import type { FieldType } from './fields.ts';
 import { type Comparison, filterError, type Token } from './filter-syntax.ts';
 
@@ -13,6 +15,8 @@ const TRUTH = new Map([
 ]);
 
 function numberOf({ text, column }: Token): number {
+  // In Wireshark, as in C, a leading zero means octal.
+  if (/^0[0-7]+$/.test(text)) return Number.parseInt(text, 8);
   const value = TRUTH.get(text.toLowerCase()) ?? (text === '' ? Number.NaN : Number(text));
   if (Number.isNaN(value)) throw filterError(`"${text}" is not a number`, column);
   return value;
@@ -23,6 +27,18 @@ export function bytesOf({ text, quoted }: Token): Buffer {
   return !quoted && BYTES.test(text)
     ? Buffer.from(text.replace(/\W/g, ''), 'hex')
     : Buffer.from(text, 'latin1');
+}
+
+/** RE2 takes linear time, so no packet can be made to stall a pattern. Flags are Wireshark's. */
+export function patternTest({ text, column }: Token): (bytes: string) => boolean {
+  try {
+    const pattern = RE2JS.compile(text, RE2JS.CASE_INSENSITIVE);
+    return (bytes) => pattern.test(bytes);
+  } catch (error) {
+    const why = messageOf(error).replace('error parsing regexp: ', '');
+    const hint = 'Write it in the syntax of RE2, which has no lookaround or backreference.';
+    throw filterError(`The pattern is not valid (${why})`, column, hint);
+  }
 }
 
 function addressTest(
@@ -63,12 +79,16 @@ export function valueTest(
 ): ValueTest {
   const isAddress = type !== 'number' && type !== 'text';
   if (comparison === '==' && isAddress) return addressTest(type, token, names);
-  if (isAddress || (comparison === 'contains' && type === 'number')) {
+  if (isAddress || (['contains', 'matches'].includes(comparison) && type === 'number')) {
     throw filterError(
       `"${comparison}" does not apply to this field`,
       token.column,
       'Use `==`, `!=` or `in`.',
     );
+  }
+  if (comparison === 'matches') {
+    const matches = patternTest(token);
+    return (value) => matches(String(value));
   }
   if (type === 'number' && comparison === '==' && token.text.includes('..')) {
     const [low = 0, high = 0] = token.text.split('..').map((text) => numberOf({ ...token, text }));

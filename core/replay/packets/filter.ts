@@ -10,7 +10,7 @@ import {
   type ProtocolName,
 } from './fields.ts';
 import { type FilterNode, filterError, parseFilter, type Token } from './filter-syntax.ts';
-import { bytesOf, type Value, type ValueTest, valueTest } from './filter-values.ts';
+import { bytesOf, patternTest, type Value, type ValueTest, valueTest } from './filter-values.ts';
 import type { PacketIndex } from './packet-index.ts';
 
 /** What has been read of a packet so far: first its bytes, then its fields too. */
@@ -101,14 +101,20 @@ function join(decisive: boolean, left: Test, right: Test): Test {
   };
 }
 
-function protocolContains(index: PacketIndex, name: ProtocolName, wanted: Buffer): Test {
+/** `mayHold` is asked of the whole packet first, which saves decoding most of them. */
+function protocolBytes(
+  index: PacketIndex,
+  name: ProtocolName,
+  holds: (bytes: Buffer) => boolean,
+  mayHold?: (bytes: Buffer) => boolean,
+): Test {
   return (id, packet) => {
     if (!(index.protocols.get(id) & BIT[name])) return false;
-    if (packet && !packet.bytes.includes(wanted)) return false;
-    if (!packet?.frame || !packet.tree) return undefined;
-    const { bytes, end } = packet.frame;
+    if (!packet) return undefined;
+    if (name === 'frame') return holds(packet.bytes);
+    if (!packet.frame || !packet.tree) return mayHold?.(packet.bytes) === false ? false : undefined;
     const start = packet.tree.layers.find((layer) => layer.name === name)?.start;
-    return bytes.subarray(start, name === 'frame' ? undefined : end).includes(wanted);
+    return holds(packet.bytes.subarray(start, packet.frame.end));
   };
 }
 
@@ -119,8 +125,15 @@ function compile(index: PacketIndex, node: FilterNode): Test {
   const { text: name, column } = node.field;
   if (isProtocol(name)) {
     if (node.type === 'exists') return (id) => (index.protocols.get(id) & BIT[name]) !== 0;
-    if (node.comparison === 'contains')
-      return protocolContains(index, name, bytesOf(node.values[0] as Token));
+    if (node.comparison === 'contains') {
+      const wanted = bytesOf(node.values[0] as Token);
+      const contains = (bytes: Buffer): boolean => bytes.includes(wanted);
+      return protocolBytes(index, name, contains, contains);
+    }
+    if (node.comparison === 'matches') {
+      const matches = patternTest(node.values[0] as Token);
+      return protocolBytes(index, name, (bytes) => matches(bytes.toString('latin1')));
+    }
     throw filterError(`"${name}" is a protocol, which has no value`, column);
   }
   const names = fieldsNamed(node.field);

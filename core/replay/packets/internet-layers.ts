@@ -31,8 +31,9 @@ const ICMP6_TYPES: Record<number, string> = {
   143: 'Multicast listener report',
 };
 const IPV6_FRAGMENT = 44;
-/** Hop-by-hop options, routing, fragment, and destination options. */
-const IPV6_EXTENSIONS = [0, 43, IPV6_FRAGMENT, 60];
+const AUTHENTICATION = 51;
+/** Hop-by-hop options, routing, fragment, authentication, and destination options. */
+const IPV6_EXTENSIONS = [0, 43, IPV6_FRAGMENT, AUTHENTICATION, 60];
 
 function ports(frame: Frame, name: 'tcp' | 'udp', at: number): void {
   frame.enter(name, at);
@@ -130,6 +131,12 @@ export function ipv4(frame: Frame, at: number): void {
   else transport(frame, frame.u8(at + 9), at + header, length - header);
 }
 
+/** In a fragment header that byte is reserved: reading it as a length would let a sender hide its ports. */
+function extensionSize(type: number, secondByte: number): number {
+  if (type === IPV6_FRAGMENT) return 8;
+  return type === AUTHENTICATION ? (secondByte + 2) * 4 : (secondByte + 1) * 8;
+}
+
 export function ipv6(frame: Frame, start: number): void {
   frame.enter('ipv6', start);
   const { tree } = frame;
@@ -141,12 +148,14 @@ export function ipv6(frame: Frame, start: number): void {
   tree?.address('ipv6.dst', start + 24, 16);
   let next = frame.u8(start + 6);
   let at = start + 40;
-  for (; IPV6_EXTENSIONS.includes(next); at += (frame.u8(at + 1) + 1) * 8) {
+  while (IPV6_EXTENSIONS.includes(next)) {
     if (next === IPV6_FRAGMENT && frame.u16(at + 2) >= 8) {
       tree?.say(`Fragment at offset ${frame.u16(at + 2) & ~7}`);
       return;
     }
+    const size = extensionSize(next, frame.u8(at + 1));
     next = frame.u8(at);
+    at += size;
   }
   transport(frame, next, at, start + 40 + (frame.u16(start + 4) || frame.end - start - 40) - at);
 }

@@ -33,6 +33,10 @@ function llc(frame: Frame, at: number): void {
   frame.enter('llc', at);
   const isSnap = frame.u16(at) === 0xaaaa;
   frame.tree?.say(isSnap ? `SNAP protocol ${hex(frame.u16(at + 6))}` : `Service ${frame.u8(at)}`);
+  // With no vendor's code, the protocol is an EtherType.
+  if (!isSnap || frame.u32(at + 2) !== 0x03000000) return;
+  const type = frame.u16(at + 6);
+  if (type === 0x0800 || type === 0x86dd || type === 0x0806) byEtherType(frame, type, at + 8);
 }
 
 function byEtherType(frame: Frame, outerType: number, start: number): void {

@@ -50,6 +50,7 @@ export class PacketIndex {
   readonly #offsets = new FloatColumn();
   readonly #originIds = new Column();
   readonly #origins: Origin[] = [];
+  readonly #segmentIds = new Map<string, number>();
   readonly #frame = new Frame();
   readonly #windows = new Map<ByteFile, { offset: number; bytes: Buffer }>();
   #lastWall = 0;
@@ -63,28 +64,33 @@ export class PacketIndex {
 
   /** Reading the result adds the file's packets. */
   readerOf(capture: CaptureFile): CaptureReader {
-    const origins = new Map<CaptureInterface, number>();
+    // Not by interface, since a file may describe a new one for every packet.
+    const origins = new Map<number, number>();
     const { skipUntil = 0 } = capture;
     let last: { link: CaptureInterface; origin: number } | undefined;
     return new CaptureReader(capture.file, (packet) => {
       this.isFull ||=
-        this.length >= LIMITS.packets || this.flows.addresses.length >= LIMITS.addresses;
+        this.length >= LIMITS.packets ||
+        origins.size >= LIMITS.interfaces ||
+        this.flows.addresses.length >= LIMITS.addresses;
       if (packet.offset < skipUntil || this.isFull) return;
-      let origin = packet.link === last?.link ? last.origin : origins.get(packet.link);
-      if (origin === undefined) {
-        const segmentId = this.segmentId(capture.segment ?? packet.link.name ?? '');
-        origin = this.#origins.push({ ...capture, linkType: packet.link.linkType, segmentId }) - 1;
-        origins.set(packet.link, origin);
+      if (packet.link !== last?.link) {
+        const { linkType, name = '' } = packet.link;
+        const segmentId = this.segmentId(capture.segment ?? name);
+        const key = segmentId * 0x10000 + linkType;
+        const origin =
+          origins.get(key) ?? this.#origins.push({ ...capture, linkType, segmentId }) - 1;
+        origins.set(key, origin);
+        last = { link: packet.link, origin };
       }
-      if (packet.link !== last?.link) last = { link: packet.link, origin };
-      this.#add(packet, origin);
+      this.#add(packet, last.origin);
     });
   }
 
   segmentId(name: string): number {
-    const id = this.segments.indexOf(name);
-    if (id >= 0) return id;
-    return this.segments.length < LIMITS.lanes ? this.segments.push(name) - 1 : LIMITS.lanes - 1;
+    if (!this.#segmentIds.has(name) && this.segments.length < LIMITS.lanes)
+      this.#segmentIds.set(name, this.segments.push(name) - 1);
+    return this.#segmentIds.get(name) ?? LIMITS.lanes - 1;
   }
 
   #add(packet: RawPacket, originId: number): void {

@@ -26,7 +26,55 @@ const block = (type, body) => {
 };
 const section = block(0x0a0d0d0a, '4d3c2b1a 01000000 ffffffffffffffff');
 
+test('a pattern cannot be stalled by a packet, and a bad one is explained', async () => {
+  const recording = await opened(pcap([tcp({ data: 'a'.repeat(1400) }), tcp({ data: 'AAB!' })]));
+  expect((await rowsOf(recording, 'tcp matches "(a+)+b!"')).map(({ number }) => number)).toEqual([
+    2,
+  ]);
+  await expect(rowsOf(recording, 'tcp matches "(?=a)"')).rejects.toMatchObject({
+    code: 'invalid-filter',
+    hint: expect.stringContaining('lookaround'),
+  });
+});
+
 describe('formats', () => {
+  const oneByte = (id) => block(6, `0${id}000000 00000000 80841e00 01000000 01000000 00000000`);
+  const named = (letter) => block(1, `01000000 00000000 0200 0100 ${letter}000000`);
+
+  test('an invalid interface description does not renumber the later ones', async () => {
+    const blocks = [section, block(1, ''), named('61'), named('62'), oneByte(0), oneByte(1)];
+    const recording = await opened(Buffer.concat(blocks));
+    expect((await rowsOf(recording)).map(({ segment }) => segment)).toEqual(['a']);
+    expect(recording.summary().notices.join()).toContain('1 invalid packet blocks');
+  });
+
+  test('both time offsets of an interface count', async () => {
+    const shifted = block(1, '01000000 00000000 0e00 0800 6400000000000000 1300 0400 ffffffff');
+    const [row] = await rowsOf(await opened(Buffer.concat([section, shifted, oneByte(0)])));
+    expect(row.time).toBe('101.999999999');
+  });
+
+  test('nothing is read under an unknown major version', async () => {
+    const versioned = (version) => block(0x0a0d0d0a, `4d3c2b1a ${version} ffffffffffffffff`);
+    const sections = ['01000200', '02000000'].flatMap((one) => [
+      versioned(one),
+      named('61'),
+      oneByte(0),
+    ]);
+    const recording = await opened(Buffer.concat(sections));
+    expect(recording.summary()).toMatchObject({
+      packets: 1,
+      notices: [expect.stringContaining('at byte 92')],
+    });
+    expect((await opened(pcap(exchange).fill(3, 4, 5))).summary().packets).toBe(0);
+  });
+
+  test('a section for every packet costs no more than one section', async () => {
+    const again = [section, named('61'), oneByte(0)];
+    const { packets } = (await opened(Buffer.concat([...again, ...again]))).contents;
+    expect(packets.origin(1)).toBe(packets.origin(0));
+  });
+
   test('big-endian nanoseconds keep every digit, also through an export', async () => {
     const recording = await opened(
       hex(

@@ -44,6 +44,13 @@ const FIELD_NAMES = Object.keys(FIELDS).filter(
   (name) => !/^(frame\.(number|time_epoch|interface_name)|tls\.record)/.test(name),
 );
 
+function overIpv6(next, extension) {
+  const payload = hex(`${extension} 1b5c 1b5d 000a 0001 6869`);
+  const ends = `fd00${'0'.repeat(27)}1 fd00${'0'.repeat(27)}2`;
+  const length = payload.length.toString(16).padStart(4, '0');
+  return ethernet('86dd', hex(`60000000 ${length} ${next} 40 ${ends}`), payload);
+}
+
 const made = () =>
   saved(
     pcap([
@@ -66,6 +73,14 @@ const made = () =>
         hex('0005 8100 0007 0800'),
         udp({ ports: [7000, 7001], data: 'tagged' }).subarray(14),
       ),
+      ethernet(
+        '0028',
+        hex('aaaa03 000000 0800'),
+        udp({ ports: [7002, 7003], data: 'snap' }).subarray(14),
+      ),
+      // A whole fragment whose reserved byte is set, and an authentication header.
+      overIpv6('2c', '11ff 0000 00000001'),
+      overIpv6('33', '1102 0000 00000001 00000001 00000000'),
     ]),
   );
 
@@ -137,6 +152,13 @@ describe.skipIf(!hasTshark)('beside tshark', () => {
     'tcp contains "HTTP/1"',
     'udp contains 63:82:53:63',
     'dns.qry.name contains "wireshark"',
+    'dns.qry.name matches "^WWW\\\\.[a-z]+\\\\.(com|org)$"',
+    'http.user_agent ~ r"curl/\\d"',
+    'tcp matches "host: (?-i)[a-z]+"',
+    'udp matches r"\\x63\\x82Sc"',
+    'frame matches "(?s)OK..Content" && !(frame matches "OK..Content")',
+    'frame contains "\\107ET"',
+    'tcp.port == 0120',
     'http.response.code >= 300',
     'tcp.flags.syn == 1 && tcp.flags.ack == 0',
     'tls.handshake.extensions_server_name == "www.google.com"',

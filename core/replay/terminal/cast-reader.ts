@@ -1,5 +1,6 @@
 /** Reads asciicast versions 1, 2 and 3. */
 import { StudioError } from '../../errors.ts';
+import { parseJson } from '../../json.ts';
 import { type ByteFile, encodingOf, readBytes } from '../byte-file.ts';
 import { LIMITS } from '../limits.ts';
 import { sizeOf, Track, USUAL_SIZE } from './track.ts';
@@ -34,14 +35,6 @@ const READ_BYTES = 2 ** 20;
 const MOST_BAD_LINES_NAMED = 5;
 const LATEST_TIME = 1e11;
 
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 function invalid(problem: string): StudioError {
   return new StudioError(
     'invalid-cast',
@@ -55,23 +48,32 @@ const positive = (value: unknown): number | undefined =>
 
 function castOf(header: Header): Cast {
   const { version, term, width, height, title } = header;
+  if (typeof version !== 'number') throw invalid('The header of this cast has no version number.');
   if (version !== 1 && version !== 2 && version !== 3) {
     throw new StudioError(
       'unsupported-version',
-      `This cast is in version ${JSON.stringify(version)}, and Range Studio reads 1, 2 and 3.`,
+      `This cast is in version ${version}, and Range Studio reads 1, 2 and 3.`,
       'Convert it with `asciinema convert`, or update Range Studio.',
     );
   }
+  const size = sizeOf(term?.cols ?? width, term?.rows ?? height);
+  const timestamp = positive(header.timestamp);
+  const notices = [
+    !size && `The header has no valid size, so ${USUAL_SIZE.cols}x${USUAL_SIZE.rows} is used.`,
+    Boolean(header.timestamp) &&
+      !timestamp &&
+      "The header's timestamp is not in Unix seconds, so times count from 0.",
+  ];
   return {
     version,
-    timestamp: positive(header.timestamp),
+    timestamp,
     title: typeof title === 'string' ? title : undefined,
     idleLimit: positive(header.idle_time_limit),
     duration: 0,
     events: 0,
-    track: new Track(sizeOf(term?.cols ?? width, term?.rows ?? height) ?? USUAL_SIZE),
+    track: new Track(size),
     markers: [],
-    notices: [],
+    notices: notices.filter((notice) => notice !== false),
   };
 }
 
@@ -88,29 +90,37 @@ function addEvent(cast: Cast, event: unknown): boolean {
   cast.events += 1;
   const wall = (cast.timestamp ?? 0) + cast.duration;
   if (code === 'o') cast.track.add(wall, data);
-  if (code === 'm') cast.markers.push({ wall, label: typeof data === 'string' ? data : '' });
+  // One past the limit is kept, so that the timeline says that there are more.
+  if (code === 'm' && cast.markers.length <= LIMITS.moments)
+    cast.markers.push({ wall, label: typeof data === 'string' ? data : '' });
   if (code === 'r' && typeof data === 'string') {
-    const [cols, rows] = data.split('x').map(Number);
+    const [cols, rows] = data.split('x', 2).map(Number);
     const size = sizeOf(cols, rows);
     if (size) cast.track.add(wall, size);
   }
   return true;
 }
 
-const FRAME = /\s*(\[\s*[\d.eE+-]+\s*,\s*"[^"\\]*(?:\\.[^"\\]*)*"\s*\])\s*,?/gy;
+const FRAME = /\s*\[\s*[\d.eE+-]+\s*,\s*"[^"]*"\s*\]\s*,?/gy;
+
+function wholeFrames(list: string): unknown[] {
+  // A pattern that stepped over each escape would overflow its stack on a long frame.
+  const masked = list.replaceAll('\\\\', '__').replaceAll('\\"', '__');
+  return Array.from(masked.matchAll(FRAME), ({ 0: frame, index }) =>
+    parseJson(list.slice(index, index + frame.lastIndexOf(']') + 1)),
+  );
+}
 
 /** One JSON document. When that is cut, its whole frames are picked out of the text. */
 function readDocument(text: string): Cast {
-  const whole = parsed(text) as Header | undefined;
+  const whole = parseJson(text) as Header | undefined;
   const opening = /"stdout"\s*:\s*\[/.exec(text);
   const header =
-    whole ?? (opening && (parsed(`${text.slice(0, opening.index)}"stdout":[]}`) as Header));
+    whole ?? (opening && (parseJson(`${text.slice(0, opening.index)}"stdout":[]}`) as Header));
   if (!header) throw invalid('The header of this cast is not valid JSON.');
   const cast = castOf({ ...header, version: header.version ?? (whole ? undefined : 1) });
   const rest = whole || !opening ? '' : text.slice(opening.index + opening[0].length);
-  const frames = whole
-    ? whole.stdout
-    : [...rest.matchAll(FRAME)].map(([, frame = '']) => parsed(frame));
+  const frames = whole ? whole.stdout : wholeFrames(rest);
   if (!Array.isArray(frames))
     throw invalid('This cast has no "stdout" list, and its header is not on one line.');
   const bad = frames.filter(
@@ -141,7 +151,7 @@ class LineReader {
   take(line: string, isLast: boolean): boolean {
     this.#line += 1;
     if (/^\s*(#|$)/.test(line)) return true;
-    const value = parsed(line);
+    const value = parseJson(line);
     if (!this.cast) {
       if (!value || (value as Header).version === 1) return false;
       this.cast = castOf(value);
@@ -158,8 +168,10 @@ class LineReader {
 async function readLines(file: ByteFile): Promise<Cast | undefined> {
   const reader = new LineReader();
   let unfinished = '';
+  let lineEnd: string | undefined;
   for await (const text of textOf(file)) {
-    const lines = text.split('\n');
+    lineEnd ??= text.includes('\r[') && !text.includes('\n') ? '\r' : '\n';
+    const lines = text.split(lineEnd);
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? '';
     if (!lines.every((line) => reader.take(line, false))) return undefined;

@@ -49,6 +49,8 @@ export type Snapshot = () => Emulator;
 const OSC_HYPERLINK = 8;
 /** Sequences that repeat something as often as they are told to, even two billion times. */
 const REPEATING = ['b', 'I', 'L', 'M', 'S', 'T', 'Z'];
+/** Combining marks pile up in one cell without limit, and REP would copy them all. */
+const LONGEST_REPEATED = 32;
 const BUFFER_STATE = [
   'x',
   'y',
@@ -99,9 +101,17 @@ export class Emulator {
     for (const final of REPEATING) {
       this.#inner._inputHandler._parser.registerCsiHandler({ final }, ({ params }) => {
         params[0] = Math.min(params[0] ?? 0, LIMITS.terminalSide);
-        return false;
+        return final === 'b' && this.#followsLongCell();
       });
     }
+  }
+
+  #followsLongCell(): boolean {
+    const { active } = this.terminal.buffer;
+    const line = active.getLine(active.baseY + active.cursorY);
+    return [0, 1, 2].some(
+      (back) => (line?.getCell(active.cursorX - back)?.getChars().length ?? 0) > LONGEST_REPEATED,
+    );
   }
 
   get showsCursor(): boolean {

@@ -36,6 +36,34 @@ async function expectSeeksEqualPlaying(track, times) {
   for (const wall of times) expect(await player.screenAt(wall)).toEqual(screens.get(wall));
 }
 
+describe('an odd cast', () => {
+  const plain = jsonLines(V2, [1, 'o', 'café'], [2, 'o', '!']);
+
+  test.each([
+    ['bare carriage returns', plain.replaceAll('\n', '\r')],
+    ['UTF-16 with no mark', Buffer.from(plain, 'utf16le')],
+  ])('reads the same with %s', async (_, content) => {
+    const { track, notices } = await read(content);
+    expect([await textAt(track, 9), notices]).toEqual(['café!', []]);
+  });
+
+  test('says which parts of its header were not used', async () => {
+    const { notices } = await read(jsonLines({ ...V2, width: null, timestamp: 1_509_091_818_000 }));
+    expect(notices).toEqual([expect.stringContaining('80x24'), expect.stringContaining('seconds')]);
+  });
+
+  test('keeps a whole frame of millions of escapes when it is cut', async () => {
+    const frames = `[1,"${'\\n'.repeat(9e6)}"],[1,"a\\"]\\\\"],[2,"cut`;
+    const { track } = await read(`{"version":1,"width":80,"height":24,"stdout":[${frames}`);
+    expect([track.events[0].length, ...track.events.slice(1)]).toEqual([9e6, 'a"]\\']);
+  });
+
+  test('cannot have a pile of combining marks repeated', async () => {
+    const track = trackOf([`a${'\u0301'.repeat(40)}\x1b[5b b\x1b[2b`]);
+    expect((await textAt(track, 1)).replaceAll('\u0301', '')).toBe('a bbb');
+  });
+});
+
 describe.skipIf(!hasCorpus)('the corpus', () => {
   test.each([
     ['v1-full.json', 1, 100, 50, 3, 10.500001],
