@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { copyFile } from 'node:fs/promises';
+import { rename } from 'node:fs/promises';
 import { readJson, replaceJson, unlessMissing } from '../../core/files.ts';
 import { statePath } from '../../core/folders.ts';
 import { isUploaded } from '../server/uploads.ts';
@@ -34,7 +34,7 @@ async function apply(change: PreferencesChange): Promise<Preferences> {
   };
   // An edit by hand that broke the file must not cost everything in it.
   if ((await readJson(preferencesFile())) === undefined)
-    await unlessMissing(copyFile(preferencesFile(), `${preferencesFile()}.damaged`));
+    await unlessMissing(rename(preferencesFile(), `${preferencesFile()}.damaged`));
   await replaceJson(preferencesFile(), after);
   preferenceEvents.emit('changed', after, change);
   return after;

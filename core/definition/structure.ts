@@ -114,7 +114,7 @@ function notAChoice(choices: string[], value: unknown, typed: string | undefined
   const code = choices.includes('0.1') ? 'invalid-schema-version' : 'invalid-value';
   if (typed && choices.includes(typed)) return { ...wrongType('text', value, typed), code };
   const message = `Expected one of ${choices.join(', ')}, but found ${describe(value)}.`;
-  const misspelt = { name: String(value), among: choices };
+  const misspelt = { name: typeof value === 'object' ? '' : String(value), among: choices };
   return { code, message, hint: `Use one of ${choices.join(', ')}.`, misspelt };
 }
 
@@ -186,9 +186,19 @@ export function checkStructure<Schema extends z.ZodObject>(
   findings: Finding[],
 ): z.output<Schema> | undefined {
   const data = prepare(schema, document, findings);
-  const result = schema.safeParse(data);
+  let result: z.ZodSafeParseResult<z.output<Schema>>;
+  try {
+    result = schema.safeParse(data);
+  } catch (error) {
+    // The library passes its list of faults as arguments, which overflows the stack.
+    if (!(error instanceof RangeError)) throw error;
+    const message = 'The file has too many wrong values to list.';
+    const hint = 'Check that it is the right file.';
+    findings.push({ code: 'invalid-type', loc: [], message, hint });
+    return undefined;
+  }
   for (const issue of result.error?.issues ?? []) {
-    findings.push(...translate(issue, [], data, source));
+    for (const finding of translate(issue, [], data, source)) findings.push(finding);
   }
   return hasErrors(findings) ? undefined : result.data;
 }

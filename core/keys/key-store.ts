@@ -1,5 +1,6 @@
 /** This user's keys: `NAME.pub` for each that is trusted, and an encrypted `NAME.key` for their own. */
 import { generateKeyPairSync, type KeyObject } from 'node:crypto';
+import { stat } from 'node:fs/promises';
 import { decodeText } from '../definition/decode.ts';
 import { StudioError } from '../errors.ts';
 import { listFolder, readAtMost, replaceFile } from '../files.ts';
@@ -26,8 +27,10 @@ export interface KeyEntry {
 
 const pathOf = (name: string, kind: 'pub' | 'key'): string => statePath('keys', `${name}.${kind}`);
 
-async function keyText(path: string): Promise<string> {
-  return decodeText((await readAtMost(path, KEY_FILE_BYTES)) ?? Buffer.of()).text;
+/** Empty for anything that cannot be a key file. */
+export async function keyText(path: string): Promise<string> {
+  const bytes = (await stat(path)).isFile() && (await readAtMost(path, KEY_FILE_BYTES));
+  return bytes ? decodeText(bytes).text : '';
 }
 
 async function loadPublic(name: string): Promise<KeyObject> {

@@ -1,18 +1,29 @@
 import { createPrivateKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { StudioError } from '../errors.ts';
 import { replaceFile, unlessMissing } from '../files.ts';
 import { statePath } from '../folders.ts';
 import { publicPem } from '../keys/key-files.ts';
+import { keyText } from '../keys/key-store.ts';
 import { withLock } from '../lock.ts';
 
 export const machinePublicKeyPath = (): string => statePath('machine-key', 'cosign.pub');
+
+function openStored(path: string, text: string): KeyObject {
+  try {
+    return createPrivateKey(text);
+  } catch {
+    const hint =
+      'Restore it from a copy, or remove it to get a new key that reviewers must trust anew.';
+    throw new StudioError('invalid-key', `${path} is damaged.`, hint);
+  }
+}
 
 /** Signs for someone who has no key yet. Like an SSH host key, only its file mode protects it. */
 export function machineKey(): Promise<KeyObject> {
   const path = statePath('machine-key', 'private.pem');
   return withLock(statePath('locks', 'machine-key'), async () => {
-    const stored = await unlessMissing(readFile(path, 'utf8'));
-    if (stored) return createPrivateKey(stored);
+    const stored = await unlessMissing(keyText(path));
+    if (stored !== undefined) return openStored(path, stored);
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     await replaceFile(machinePublicKeyPath(), publicPem(privateKey));
     await replaceFile(path, privateKey.export({ type: 'pkcs8', format: 'pem' }), 0o600);

@@ -1,12 +1,16 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { readTar } from '../archive/read-tar.ts';
 import { memoryStore } from '../evidence/testing/memory-record.ts';
+import { replaceFile } from '../files.ts';
 import { damagedBytes, damagedJson, expectCoded } from '../testing/damage.ts';
 import { checkVault } from './check-vault.ts';
+import { machineKey } from './machine-key.ts';
+import { scratchHome } from './testing/sample.ts';
 
 const files = new Map();
 const tar = gunzipSync(readFileSync(new URL('fixtures/vault-v1.tar.gz', import.meta.url)));
@@ -61,6 +65,13 @@ test('a root of great depth, or with very many faults, is unparseable', async ()
   });
   for (const root of [deep, faulty])
     expect((await checkWith('root.json', root)).first_break.kind).toBe('root-unparseable');
+});
+
+test('a damaged machine key is reported, and not replaced', async () => {
+  const path = join(scratchHome(onTestFinished), 'state/machine-key/private.pem');
+  await replaceFile(path, 'torn');
+  await expect(machineKey()).rejects.toMatchObject({ code: 'invalid-key' });
+  expect(readFileSync(path, 'utf8')).toBe('torn');
 });
 
 test('no damaged root or journal passes', async () => {

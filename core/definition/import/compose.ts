@@ -14,6 +14,7 @@ import {
   SHARED_RISKS,
   shown,
   type Topology,
+  textOf,
   type Warnings,
 } from './topology.ts';
 
@@ -135,7 +136,7 @@ function readAttachments(
 ): Attachment[] {
   if (service.network_mode === 'none') return [{ segment: segmentNamed(`${name}-only`) }];
   const { networks } = service;
-  const listed = Array.isArray(networks) ? networks.map((network) => [network, null]) : [];
+  const listed = Array.isArray(networks) ? networks.map((network) => [textOf(network), null]) : [];
   const entries = Object.entries({ ...Object.fromEntries(listed), ...asMapping(networks) });
   if (entries.length === 0) entries.push(['default', null]);
   return entries.map(([network, body], index) => {

@@ -13,6 +13,7 @@ import {
   SHARED_RISKS,
   shown,
   type Topology,
+  textOf,
   type Warnings,
 } from './topology.ts';
 
@@ -42,8 +43,8 @@ interface Endpoint {
 /** A node's settings are its own over its group's, over its kind's, over the defaults. */
 function layersOf(topology: Mapping, name: string): { settings: Mapping; loc: Loc }[] {
   const layer = (section: string, key: unknown): { settings: Mapping; loc: Loc } => ({
-    settings: asMapping(asMapping(topology[section])[String(key)]),
-    loc: ['topology', section, String(key)],
+    settings: asMapping(asMapping(topology[section])[textOf(key)]),
+    loc: ['topology', section, textOf(key)],
   });
   const own = layer('nodes', name);
   const defaults = { settings: asMapping(topology.defaults), loc: ['topology', 'defaults'] };
@@ -103,7 +104,7 @@ class LabReader {
       asList(layer.settings.exec).forEach((command, index) => {
         this.commands.push({
           machine,
-          command: String(command).trim(),
+          command: textOf(command).trim(),
           loc: [...layer.loc, 'exec', index],
         });
       });
@@ -115,7 +116,7 @@ class LabReader {
     const addresses = asList(link.ipv4);
     const ends = asList(link.endpoints ?? link.endpoint).map((end, index): Endpoint => {
       if (!isMapping(end)) {
-        const [node = '', device] = String(end).split(':');
+        const [node = '', device] = textOf(end).split(':');
         return { node, device, address: asText(addresses[index]) };
       }
       this.warnings.dropRest(
@@ -124,7 +125,7 @@ class LabReader {
         ['node', 'interface', 'mac', 'ipv4'],
       );
       return {
-        node: String(end.node),
+        node: textOf(end.node),
         device: asText(end.interface),
         mac: asText(end.mac),
         address: asText(end.ipv4),

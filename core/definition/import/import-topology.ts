@@ -34,7 +34,7 @@ export function importTopology(text: string, fileName: string): ImportedRange {
   const [fault] = toDiagnostics(source.findings, source);
   if (fault) {
     const { code, line, col, message } = fault;
-    const hint = /^\s*\{\{/m.test(text)
+    const hint = /^[ \t]*\{\{/m.test(text)
       ? 'This looks like a template: import what it renders to.'
       : fault.hint;
     throw new StudioError(code, `${fileName}:${line}:${col}: ${message}`, hint, {

@@ -80,6 +80,9 @@ export function shown(value: unknown): string {
   return text.length > 160 ? `${text.slice(0, 157)}...` : text;
 }
 
+/** Any value as text. `String` would call a mapping's own key `toString`. */
+export const textOf = (value: unknown): string => asText(value) ?? shown(value);
+
 const STARTUP_KEYS = [
   'cmd',
   'command',

@@ -1,0 +1,52 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { shippedPath } from '../installation.ts';
+import { planRange } from '../plan/plan.ts';
+import { damagedBytes, damagedJson, expectCoded } from '../testing/damage.ts';
+import { importTopology } from './import/import-topology.ts';
+import { validateChallenges, validateRange } from './validate.ts';
+import { readYaml } from './yaml-source.ts';
+
+const example = (name) => readFileSync(shippedPath('examples/dmz-pivot', name), 'utf8');
+
+function validateAndPlan(text) {
+  const { range, issues } = validateRange(String(text));
+  expect(range === undefined).toBe(issues.some(({ severity }) => severity === 'error'));
+  if (range) planRange(range);
+}
+
+test('any damaged range is planned, or has an error', async () => {
+  const text = example('range.yaml');
+  await expectCoded(damagedJson(readYaml(text).value), 100, validateAndPlan);
+  await expectCoded(damagedBytes([Buffer.from(text)], 3), 50, validateAndPlan);
+});
+
+test('any damaged challenge is taken, or has an error', async () => {
+  const { range } = validateRange(example('range.yaml'));
+  await expectCoded(damagedJson(readYaml(example('challenges.yaml')).value), 150, (text) => {
+    const { challenges, issues } = validateChallenges(text, range);
+    expect(challenges === undefined).toBe(issues.some(({ severity }) => severity === 'error'));
+  });
+});
+
+test.each([
+  `topology:
+     nodes: {a: {kind: linux, group: g, exec: [ip addr add 10.0.0.1/24 dev eth1]}, b: {image: x}}
+     links: [{endpoints: ["a:eth1", {node: b, interface: eth1}]}]`,
+  `{services: {a: {image: x, ports: ["80:80"], networks: {n: {ipv4_address: 10.0.0.5}}}, b: {extends: a}},
+    networks: {n: {driver: bridge, ipam: {config: [{subnet: 10.0.0.0/24}]}}}}`,
+])('any damaged topology imports as a valid range, or is refused: %#', async (text) => {
+  await expectCoded(damagedJson(readYaml(text).value), 120, (damaged) => {
+    expect(validateRange(importTopology(damaged, 'lab.yml').yaml).range).toBeDefined();
+  });
+});
+
+test('a mapping with the key toString is a wrong value like any other', () => {
+  const text = 'range: {name: a, schema_version: {toString: 1}}';
+  expect(validateRange(text).issues.map(({ path }) => path)).toContain('range.schema_version');
+});
+
+test('more wrong values than can be listed are one error', () => {
+  const { issues } = validateRange(`hosts: [${'{},'.repeat(50_000)}]`);
+  expect(issues).toMatchObject([{ message: 'The file has too many wrong values to list.' }]);
+});
