@@ -3,6 +3,9 @@ import type { z } from 'zod';
 
 const NEWLINE = 0x0a;
 
+/** Parsing can take twenty times a text's size, and running out there ends the process, not just its thread. */
+export const LONGEST_LINE = 16 * 2 ** 20;
+
 /** Undefined when it is not JSON. */
 export function parseJson(text: string): unknown {
   try {
@@ -38,7 +41,7 @@ export function* linesOf(bytes: Buffer): Generator<string, void> {
 /** The lines that are JSON objects. Any other is passed over. */
 export function* objectLines(bytes: Buffer): Generator<Record<string, unknown>, void> {
   for (const line of linesOf(bytes)) {
-    const text = line.trim();
+    const text = line.length > LONGEST_LINE ? '' : line.trim();
     const value = text.startsWith('{') && text.endsWith('}') && parseJson(text);
     if (value) yield value as Record<string, unknown>;
   }

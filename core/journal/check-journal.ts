@@ -3,7 +3,7 @@ import { sha256 } from '../evidence/chain.ts';
 import type { Digester } from '../evidence/digester.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { readRange, type Source } from '../evidence/source.ts';
-import { linesOf } from '../json.ts';
+import { LONGEST_LINE, linesOf } from '../json.ts';
 import { withPlainLineEnds } from '../vault/line-ends.ts';
 import type { VaultProblem } from '../vault/report.ts';
 import { tallyApprovals } from './approvals.ts';
@@ -107,6 +107,10 @@ export async function checkJournal(bytes: Buffer, checkItem: ItemChecker): Promi
   let [position, altered] = [0, 0];
   for (const written of isBlank ? [] : linesOf(bytes)) {
     const line = ++position === 1 ? written.replace(/^\ufeff/, '') : written;
+    if (line.length > LONGEST_LINE) {
+      const message = `Line ${position} of the journal is over ${LONGEST_LINE} characters.`;
+      throw new StudioError('record-too-large', message, 'Ask whoever sent it how it was made.');
+    }
     let entry: Entry;
     let hash: string;
     try {

@@ -57,6 +57,11 @@ test('a journal of tiny lines is given up once it is plainly broken', async () =
   expect(report).toMatchObject({ ok: false, entries: 10_000 });
 });
 
+test('a journal line past the limit is refused unparsed', async () => {
+  const checking = checkWith('journal.jsonl', `[${'{},'.repeat(6e6)}{}]`, 'journal');
+  await expect(checking).rejects.toMatchObject({ code: 'record-too-large' });
+});
+
 test('a root of great depth, or with very many faults, is unparseable', async () => {
   const deep = `{"schema":${'['.repeat(1e5)}${']'.repeat(1e5)}}`;
   const faulty = JSON.stringify({
