@@ -93,7 +93,7 @@ class EvalTest(unittest.TestCase):
         copy = self.folder / "sent" / "run.evidence"
         for name in ("fetch_1_1", "no-clue_1_1"):
             shutil.copytree(self.log.with_suffix(".evidence") / "fetch_1_1", copy / name)
-        log = shutil.copy(self.log, copy.with_suffix(".eval"))
+        log = Path(shutil.copy(self.log, copy.with_suffix(".eval")))
         self.assertEqual(anchors(log), (1, {"fetch_1_1": "anchored", "no-clue_1_1": "mismatch"}))
 
     def test_the_sandbox_runs_commands_and_moves_files_as_inspect_expects(self) -> None:
