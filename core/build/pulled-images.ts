@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
 import { resolve } from 'node:path';
-import { type Engine, statusOf } from '../runtime/engine/connect.ts';
+import { listFolder } from '../files.ts';
+import { type Engine, statusOf, unlessNotFound } from '../runtime/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
 import { buildCache, type Manifest, readManifests } from './manifest.ts';
 
@@ -27,21 +28,48 @@ export function allImagesOf({
   return [...new Set([...Object.values(base_images), ...captured])];
 }
 
-/** Drops the pulled images of a range that no manifest names. The caller holds the range's lock. */
-export async function collectPulled({ docker }: Engine, range: string): Promise<void> {
-  const prefix = tagPrefix(range);
-  const pulled = await docker.listImages({ filters: { reference: [`${prefix}*`] } });
-  const needed = new Set((await readManifests(range)).flatMap(allImagesOf));
-  for (const { Id, RepoTags } of pulled) {
-    const tags = needed.has(Id) ? [] : (RepoTags ?? []).filter((tag) => tag.startsWith(prefix));
-    for (const tag of tags) {
-      await docker
-        .getImage(tag)
-        .remove()
-        .catch((error: unknown) => {
-          // A running range still needs it, or it has just gone.
-          if (statusOf(error) !== 409 && statusOf(error) !== 404) throw error;
-        });
+export interface PulledImage {
+  id: string;
+  range: string;
+  tag: string;
+  /** What it adds to its base. */
+  bytes: number;
+  /** Whether a manifest names it. */
+  referenced: boolean;
+}
+
+/** The images that were pulled into this build cache. */
+export async function listPulledImages({ docker }: Engine, onlyRange?: string): Promise<PulledImage[]> {
+  const pattern = `${onlyRange ? tagPrefix(onlyRange) : `${REPOSITORY}:`}*`;
+  const images = await docker.listImages({ filters: { reference: [pattern] } });
+  const known = onlyRange ? [onlyRange] : await listFolder(buildCache());
+  const pulled: PulledImage[] = [];
+  for (const { Id: id, RepoTags } of images) {
+    for (const tag of RepoTags ?? []) {
+      // The tag names the range too, unless that was cut short, in case its folder was deleted.
+      const names = [...known, /:(.+)-\w+-\w+$/.exec(tag)?.[1] ?? ''];
+      const range = names.find((name) => tag.startsWith(tagPrefix(name)));
+      if (range === undefined) continue;
+      const [top] = (await unlessNotFound(docker.getImage(id).history())) ?? [];
+      const referenced = (await readManifests(range)).flatMap(allImagesOf).includes(id);
+      pulled.push({ id, range, tag, bytes: top?.Size ?? 0, referenced });
     }
   }
+  return pulled;
+}
+
+/** Drops a range's pulled images that no manifest names, and gives them. The caller holds its lock. */
+export async function collectPulled(engine: Engine, range: string): Promise<PulledImage[]> {
+  const removed: PulledImage[] = [];
+  for (const image of await listPulledImages(engine, range)) {
+    if (image.referenced) continue;
+    try {
+      await engine.docker.getImage(image.tag).remove();
+      removed.push(image);
+    } catch (error) {
+      // A running range still needs it, or it has just gone.
+      if (statusOf(error) !== 409 && statusOf(error) !== 404) throw error;
+    }
+  }
+  return removed;
 }

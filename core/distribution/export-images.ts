@@ -5,6 +5,7 @@ import { constants, createGzip } from 'node:zlib';
 import { StudioError } from '../errors.ts';
 import { readJson, replaceFile, replaceJson, unlessMissing } from '../files.ts';
 import { type Engine, unlessNotFound } from '../runtime/engine/connect.ts';
+import { allFinished } from '../waiting.ts';
 import { usesContainerd } from './engine-traits.ts';
 import {
   type Descriptor,
@@ -13,6 +14,7 @@ import {
   documentOf,
   hexOf,
   MEDIA,
+  PIECE_BYTES,
 } from './oci.ts';
 import { readSavedImages, type SavedImage, saveStream } from './saved-images.ts';
 import type { Store } from './store.ts';
@@ -60,10 +62,10 @@ async function stageLayer(
 ): Promise<Descriptor> {
   let { path, digest, size, mediaType } = layer;
   if (mediaType === MEDIA.layer) {
-    transfer.step(`Packing the layer ${hexOf(layer.diffId).slice(0, 12)}`);
-    // The default level takes three times as long, for a tenth less.
-    const gzip = createGzip({ level: constants.Z_BEST_SPEED });
-    const packed = pipeline(createReadStream(path, { signal: transfer.signal }), gzip, () => {});
+    // The default level is several times slower, for little gain.
+    const gzip = createGzip({ level: constants.Z_BEST_SPEED, chunkSize: PIECE_BYTES });
+    const file = createReadStream(path, { signal: transfer.signal, highWaterMark: PIECE_BYTES });
+    const packed = pipeline(file, gzip, () => {});
     ({ path, digest, size } = await saveStream(packed, `${path}.gz`));
     mediaType = MEDIA.gzipLayer;
   }
@@ -104,12 +106,18 @@ export async function exportImages(
       const archive = await saveImages(engine, group);
       if (transfer.signal) addAbortSignal(transfer.signal, archive);
       const saved = await readSavedImages(archive, folder);
-      for (const id of group) {
-        const image = pick(saved, id, diffIds.get(id));
-        for (const layer of image.layers)
-          layers.set(layer.diffId, layers.get(layer.diffId) ?? (await stageLayer(transfer, layer)));
-        configs.set(id, image.config);
-        await replaceFile(configNote(id), image.config.bytes);
+      const images = group.map((id) => ({ id, ...pick(saved, id, diffIds.get(id)) }));
+      const unpacked = images
+        .flatMap((image) => image.layers)
+        .filter(({ diffId }) => !layers.get(diffId));
+      const distinct = [...new Map(unpacked.map((layer) => [layer.diffId, layer])).values()];
+      if (distinct.length > 0) transfer.step('Packing the layers');
+      await allFinished(
+        distinct.map(async (layer) => layers.set(layer.diffId, await stageLayer(transfer, layer))),
+      );
+      for (const { id, config } of images) {
+        configs.set(id, config);
+        await replaceFile(configNote(id), config.bytes);
       }
     }
   } finally {

@@ -20,11 +20,12 @@ import {
   MAX_JSON_BYTES,
   MEDIA,
   type OciManifest,
+  PIECE_BYTES,
   parseDocument,
 } from './oci.ts';
 import { type ListedBuild, maxBuildBytes, tooLarge } from './published-build.ts';
 import { layerMediaType } from './saved-images.ts';
-import { stagedPath, type Transfer } from './transfer.ts';
+import { readStaged, type Transfer } from './transfer.ts';
 
 interface Incoming extends OciManifest {
   tag: string;
@@ -60,10 +61,10 @@ async function verifyLayer(
     const hint = 'Pull it with Node 22.15 or later.';
     throw new StudioError('unsupported-layer', 'A layer of this build is packed with zstd.', hint);
   }
-  const file = createReadStream(path, { signal, highWaterMark: 2 ** 20 });
+  const file = createReadStream(path, { signal, highWaterMark: PIECE_BYTES });
   const unpack = mediaType === MEDIA.gzipLayer ? zlib.createGunzip : zlib.createZstdDecompress;
   const content =
-    mediaType === MEDIA.layer ? file : chain(file, unpack({ chunkSize: 2 ** 20 }), () => {});
+    mediaType === MEDIA.layer ? file : chain(file, unpack({ chunkSize: PIECE_BYTES }), () => {});
   const hash = createHash('sha256');
   let size = 0;
   try {
@@ -96,7 +97,7 @@ async function writeArchive(tar: Pack, images: Incoming[], blobs: Descriptor[]):
   const nameOf = ({ digest }: Descriptor): string => `blobs/sha256/${hexOf(digest)}`;
   for (const blob of blobs) {
     const entry = tar.entry({ name: nameOf(blob), size: blob.size });
-    await pipeline(createReadStream(stagedPath(blob.digest)), entry);
+    await pipeline(readStaged(blob), entry);
   }
   const listing = images.map(({ config, layers, tag }) => ({
     Config: nameOf(config),

@@ -18,6 +18,8 @@ export const MEDIA = {
 export const MAX_MANIFEST_BYTES = 4 * 2 ** 20;
 /** For JSON that is read whole: an image's configuration, or a build's manifest. */
 export const MAX_JSON_BYTES = 32 * 2 ** 20;
+/** Each piece of a stream costs a trip to a worker thread, which the default sizes make too many. */
+export const PIECE_BYTES = 2 ** 20;
 const MAX_ENTRIES = 2048;
 
 /** A digest becomes part of a path and of a URL, so nothing else passes for one. */

@@ -3,7 +3,7 @@ import { requireBuild } from '../build/find-build.ts';
 import { manifestPath, publishManifest } from '../build/manifest.ts';
 import { collectPulled } from '../build/pulled-images.ts';
 import { StudioError } from '../errors.ts';
-import { type Prepared, prepare } from '../job/prepare.ts';
+import { type Prepared, type PrepareOptions, prepare } from '../job/prepare.ts';
 import { connectEngine, type Engine } from '../runtime/engine/connect.ts';
 import { installRecipes, pulledRecipes, withRecipes } from './build-recipes.ts';
 import { architectureOf } from './engine-traits.ts';
@@ -16,7 +16,8 @@ import { fetchManifest, withImageIds } from './pulled-manifest.ts';
 import type { Store } from './store.ts';
 import { Transfer, type TransferOptions, type TransferTotals } from './transfer.ts';
 
-export interface PullOptions extends TransferOptions {
+/** `images` and `runtime` are those that the range will be run with, and only affect the warnings. */
+export interface PullOptions extends TransferOptions, Pick<PrepareOptions, 'images' | 'runtime'> {
   /** A range's folder or definition, or `name@sha256:…`. */
   source: string;
   /** By default, each of RANGE_STUDIO_REGISTRY in turn. */
@@ -88,7 +89,7 @@ function refusalOf(prepared: Prepared, engine: Engine): Promise<string[]> {
 export async function pullBuild(options: PullOptions): Promise<Pulled> {
   const { source, recipeCache, signal } = options;
   const stores = searchList(options.from, signal);
-  const prepared = isReference(source) ? undefined : await prepare({ path: source });
+  const prepared = isReference(source) ? undefined : await prepare({ ...options, path: source });
   if (options.pin && !prepared) {
     const message = 'A pin is kept beside a definition, and a reference names none.';
     const hint = `Give the range's folder, or write the reference in its ${PIN_FILE}.`;

@@ -28,6 +28,7 @@ const manifestSchema = z.looseObject({
       image: digestSchema,
     }),
   ),
+  vms: z.array(z.string()).optional(),
   verification: z.array(z.looseObject({})),
   proof: z.looseObject({ status: z.string(), results: z.array(z.looseObject({})) }).optional(),
 });

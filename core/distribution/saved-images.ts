@@ -6,7 +6,14 @@ import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { readTar } from '../archive/read-tar.ts';
 import { StudioError } from '../errors.ts';
-import { type Document, documentOf, imageConfigSchema, MEDIA, parseDocument } from './oci.ts';
+import {
+  type Document,
+  documentOf,
+  imageConfigSchema,
+  MEDIA,
+  PIECE_BYTES,
+  parseDocument,
+} from './oci.ts';
 
 const listingSchema = z.array(
   z.object({ Config: z.string(), Layers: z.array(z.string()).nullish() }),
@@ -37,7 +44,7 @@ export async function saveStream(
       yield piece;
     }
   }
-  await pipeline(hashed, createWriteStream(path));
+  await pipeline(hashed, createWriteStream(path, { highWaterMark: PIECE_BYTES }));
   return { path, digest: `sha256:${hash.digest('hex')}`, size };
 }
 

@@ -9,7 +9,7 @@ import { listFolder, unlessMissing } from '../files.ts';
 import { cachePath } from '../folders.ts';
 import { tryLock, withLock } from '../lock.ts';
 import { unreachable } from './http.ts';
-import { type Descriptor, type Document, digestMismatch, hexOf } from './oci.ts';
+import { type Descriptor, type Document, digestMismatch, hexOf, PIECE_BYTES } from './oci.ts';
 import type { Store } from './store.ts';
 
 const ATTEMPTS = 3;
@@ -40,6 +40,10 @@ export function transferPath(...segments: string[]): string {
 
 export function stagedPath(digest: string): string {
   return transferPath('blobs', hexOf(digest));
+}
+
+export function readStaged({ digest }: Descriptor): Readable {
+  return createReadStream(stagedPath(digest), { highWaterMark: PIECE_BYTES });
 }
 
 export async function isStaged({ digest, size }: Descriptor): Promise<boolean> {
@@ -122,8 +126,7 @@ export class Transfer {
 
   /** Stores a document, or a staged blob, unless the store has it. */
   async upload(store: Store, blob: Descriptor | Document): Promise<void> {
-    const open = (): Readable =>
-      'bytes' in blob ? Readable.from([blob.bytes]) : createReadStream(stagedPath(blob.digest));
+    const open = (): Readable => ('bytes' in blob ? Readable.from([blob.bytes]) : readStaged(blob));
     this.#used.add(stagedPath(blob.digest));
     await this.retrying(async () => {
       if (await store.hasBlob(blob)) {
