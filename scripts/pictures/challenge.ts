@@ -30,6 +30,7 @@ export const challenge: Scene = async (stage) => {
   await take(page, 'web-login', `${ssh} 'cat flag.txt; echo'`);
   const read = "select pg_read_file('/srv/exports/master-card.txt')";
   await take(page, 'gift-cards', `psql -At -h 10.80.20.10 -U shop -c "${read}"`);
+  await page.getByLabel('Value for db-shell').focus();
   await shoot('play');
   await button(page, 'Finish and score').click();
   await page.getByText('Record sealed').waitFor();

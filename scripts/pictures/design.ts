@@ -16,6 +16,6 @@ export const design: Scene = async (stage) => {
     .getByRole('button', { name: /^gift-cards/ })
     .click();
   // A key is a span of its own only once the text has been coloured.
-  await page.locator('.yaml-editor').getByText('token_path', { exact: true }).waitFor();
+  await page.locator('.yaml-editor').getByText('token_path:', { exact: true }).waitFor();
   await shoot('goals');
 };
