@@ -3,11 +3,12 @@ import { CATALOG_REPOSITORY, catalogImage, catalogNames } from '../runtime/image
 import { findImage } from '../runtime/images/resolve.ts';
 import { listDisks } from '../runtime/vm/inventory.ts';
 import { collectGarbage, listBuiltImages, lockRange, removeImage } from './built-images.ts';
+import { collectPulled, listPulledImages } from './pulled-images.ts';
 
 export interface ListedImage {
   /** A catalog or imported name, or `range/guest` for a captured guest. */
   name: string;
-  kind: 'catalog' | 'bootable' | 'imported' | 'built';
+  kind: 'catalog' | 'bootable' | 'imported' | 'built' | 'pulled';
   /** Null for a catalog image that has not been made yet. */
   digest: string | null;
   /** What it adds to the image under it. */
@@ -56,6 +57,17 @@ async function listCatalog(engine: Engine): Promise<(ListedImage & { tag: string
   ).flat();
 }
 
+async function listPulled(engine: Engine): Promise<ListedImage[]> {
+  return (await listPulledImages(engine)).map(({ id, range, bytes, referenced }) => ({
+    name: `${range} (pulled)`,
+    kind: 'pulled',
+    digest: id,
+    bytes,
+    reclaimable: !referenced,
+    description: referenced ? 'Pulled with a build.' : 'In no current or previous build.',
+  }));
+}
+
 export async function listImages(engine: Engine): Promise<ListedImage[]> {
   const built = (await listBuiltImages(engine)).map(
     ({ id, range, guest, bytes, referenced }): ListedImage => {
@@ -75,6 +87,7 @@ export async function listImages(engine: Engine): Promise<ListedImage[]> {
       ({ tag: _, ...image }) => image,
     ),
     ...built,
+    ...(await listPulled(engine)),
   ];
 }
 
@@ -82,6 +95,11 @@ export async function listImages(engine: Engine): Promise<ListedImage[]> {
 export async function pruneImages(engine: Engine): Promise<ListedImage[]> {
   const before = await listImages(engine);
   const removed = new Set<string | null>();
+  for (const range of new Set((await listPulledImages(engine)).map((image) => image.range))) {
+    const unlock = await lockRange(range);
+    if (unlock)
+      for (const { id } of await collectPulled(engine, range).finally(unlock)) removed.add(id);
+  }
   for (const range of new Set((await listBuiltImages(engine)).map((image) => image.range))) {
     const unlock = await lockRange(range);
     if (unlock)
@@ -94,5 +112,6 @@ export async function pruneImages(engine: Engine): Promise<ListedImage[]> {
   ]) {
     if (reclaimable && (await removeImage(engine, tag))) removed.add(digest);
   }
-  return before.filter(({ digest }) => removed.has(digest));
+  // A pulled base may also be a catalog image, which stays.
+  return before.filter(({ digest, reclaimable }) => reclaimable && removed.has(digest));
 }
