@@ -15,7 +15,7 @@ export const design: Scene = async (stage) => {
     .locator('.goal-item')
     .getByRole('button', { name: /^gift-cards/ })
     .click();
-  // A key is a span of its own only once the text has been coloured.
-  await page.locator('.yaml-editor').getByText('token_path:', { exact: true }).waitFor();
+  await page.locator('.yaml-editor').getByText('token_path').waitFor();
+  await page.locator('.yaml-editor .selected-lines').first().waitFor();
   await shoot('goals');
 };
