@@ -39,7 +39,10 @@ export interface PulledImage {
 }
 
 /** The images that were pulled into this build cache. */
-export async function listPulledImages({ docker }: Engine, onlyRange?: string): Promise<PulledImage[]> {
+export async function listPulledImages(
+  { docker }: Engine,
+  onlyRange?: string,
+): Promise<PulledImage[]> {
   const pattern = `${onlyRange ? tagPrefix(onlyRange) : `${REPOSITORY}:`}*`;
   const images = await docker.listImages({ filters: { reference: [pattern] } });
   const known = onlyRange ? [onlyRange] : await listFolder(buildCache());
