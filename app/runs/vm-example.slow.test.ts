@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { passesStrictly } from '../../core/evidence/report.ts';
+import { verifyLocation } from '../../core/evidence/verify-location.ts';
 import { shippedPath } from '../../core/installation.ts';
 import { vmImageOf } from '../../core/runtime/vm/vm-image.ts';
 import { cli, cliJson, engine, leftovers } from '../testing/harness.ts';
@@ -42,8 +44,10 @@ test('its reference chain scores, and the record is fully covered', async () => 
     ...asVms,
   );
   expect(result).toMatchObject({ score: 1 });
-  const { location } = result.binding;
-  expect((await cliJson('evidence', 'verify', location, '--strict')).badges.coverage).toBe('full');
+  const { location, seals } = result.binding;
+  const report = await verifyLocation(location, { expectSeals: seals });
+  expect(report.coverage.sources.flatMap(({ uncovered }) => uncovered)).toEqual([]);
+  expect([report.badges.coverage, passesStrictly(report)]).toEqual(['full', true]);
   const booted = linesOf(location, 'stages', 'host').filter(
     ({ stage, status }) => stage === 'guest-boot' && status === 'ok',
   );

@@ -30,7 +30,10 @@ async function sealed(job) {
 
 test('a reboot and a restart keep its files, and each is a new pin and a gap', async () => {
   const { sh, job, events } = await bootVm('rebooted', { image: 'debian' });
-  await sh('box', 'echo kept >/root/note; systemd-run --on-active=1 systemctl reboot');
+  await sh(
+    'box',
+    'echo kept >/root/note; systemd-run --on-active=3 --timer-property=AccuracySec=1 systemctl reboot',
+  );
   await expect.poll(() => statesOf(events).slice(3), patiently).toEqual(['booting', 'ready']);
   await sh('box', 'echo again >>/root/note');
   await job.held.range.restart('box');
@@ -93,7 +96,8 @@ test('its declared hardware is there, and a panic stops it with its console', as
   await expect.poll(() => statesOf(events).at(-1), patiently).toBe('exited');
   await expect(oracle.exec('box', ['true'])).rejects.toMatchObject({
     code: 'guest-panicked',
-    details: { log_tail: expect.stringContaining('Kernel') },
+    message: expect.stringContaining('kernel panic: sysrq triggered crash'),
+    details: { log_tail: expect.stringContaining('</TASK>') },
   });
   expect(events).toContainEqual(
     expect.objectContaining({ type: 'notice', code: 'guest-panicked' }),
@@ -115,6 +119,7 @@ test('a guest that panics while it boots fails with its console, and nothing is 
   });
   const { json } = await cli(['up', vmLab('panics', { image }), '--json']);
   expect(json).toMatchObject({ code: 'guest-panicked', details: { guest: 'box' } });
+  expect(json.message).toContain('Attempted to kill init');
   expect(json.details.log_tail).toMatch(/Attempted to kill init|do_exit/);
   expect(await leftovers()).toEqual([]);
 });

@@ -11,6 +11,8 @@ import { ExecLog } from './exec-log.ts';
 /** The longest that a VM may take over a canary, and so the longest blindness that can hide. */
 export const VM_WITNESS_PERIOD_SECONDS = 30;
 const ANSWER_TIMEOUT_MS = VM_WITNESS_PERIOD_SECONDS * 1000;
+/** It starts while its guest is busy booting, and the guest is not ready until it has. */
+const START_TIMEOUT_MS = 120_000;
 /** For one session. A guest that kills its witness more often than this is left as one long gap. */
 const MAX_RESTARTS = 5;
 
@@ -107,7 +109,7 @@ export class VmWitness {
       line === 'ready' ? ready.resolve(true) : this.#hear(line),
     );
     const ended = child.read((name, bytes) => void (name === 'stdout' && read(bytes)));
-    if (!(await within(ANSWER_TIMEOUT_MS, Promise.race([ready.promise, ended])))) {
+    if (!(await within(START_TIMEOUT_MS, Promise.race([ready.promise, ended])))) {
       child.disconnect();
       throw new Error('the witness did not start');
     }

@@ -91,6 +91,7 @@ export function cloudInitSeed(
   const config = {
     // The disk's accounts, keys and packages stay as its maker or a build left them.
     ...{ users: [], ssh_deletekeys: false, disable_root: false, manage_etc_hosts: false },
+    locale: false,
     apt: { preserve_sources_list: true },
     bootcmd: [['sh', '-c', MOUNT_AND_START]],
   };

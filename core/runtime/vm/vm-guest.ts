@@ -40,7 +40,7 @@ const SHUTDOWN_GRACE_MS = 180_000;
 const OPAQUE_GRACE_MS = 30_000;
 /** How long a command waits for an agent that may only be restarting. */
 const AGENT_WAIT_MS = 30_000;
-const PANIC = /Kernel panic - not syncing/;
+const PANIC = /Kernel panic - not syncing(: [ -~]{1,200}?)\.?\r?\n/;
 const NO_SYSTEM = /No bootable device|No bootable option or device/;
 // Synced first, so that nothing is lost if the rest hangs. The signal is systemd's for `poweroff`.
 const POWER_OFF = 'sync; if [ -d /run/systemd/system ]; then kill -38 1; else kill -USR2 1; fi';
@@ -64,6 +64,8 @@ export class VmGuest implements Guest {
   #tails = { stdout: '', stderr: '' };
   /** Why it cannot go on, as seen in this boot. */
   #fault: 'panic' | 'no-system' | undefined;
+  /** Kept apart, since the trace that follows it pushes it out of the tail. */
+  #panicReason = '';
   #bootTimeoutMs = 0;
   #isWaitedFor = false;
 
@@ -104,7 +106,7 @@ export class VmGuest implements Guest {
     const files = await bootFiles(this.#machine, { leased, draws, instance });
     this.#launch = launchScript(this.#machine, files);
     this.#tails = { stdout: '', stderr: '' };
-    this.#fault = undefined;
+    [this.#fault, this.#panicReason] = [undefined, ''];
     this.#shell = await this.#startShell((name, bytes) => this.#hear(name, bytes));
     this.#ended = closed(this.#shell).then(() => this.#exited());
     this.#become('created');
@@ -205,9 +207,11 @@ export class VmGuest implements Guest {
     this.#tails[name] = recent.slice(-TAIL_CHARACTERS);
     if (name === 'stderr') return;
     this.#setup.onConsole(bytes);
+    const panic = PANIC.exec(recent)?.[1];
+    this.#panicReason = panic ?? this.#panicReason;
     if (this.#state !== 'booting') return;
     // A kernel that panics early has no driver yet with which to tell QEMU.
-    if (PANIC.test(recent)) this.#fault = 'panic';
+    if (panic) this.#fault = 'panic';
     if (NO_SYSTEM.test(recent)) this.#fault = 'no-system';
   }
 
@@ -310,7 +314,9 @@ export class VmGuest implements Guest {
   }
 
   #stopped(): StudioError {
-    if (this.#fault === 'panic') return this.#failure('guest-panicked', 'had a kernel panic');
+    if (this.#fault === 'panic') {
+      return this.#failure('guest-panicked', `had a kernel panic${this.#panicReason}`);
+    }
     if (this.#fault) return this.#failure('guest-not-bootable', 'found no system on its disk');
     const complaint = this.#tails.stderr.trim().split('\n').at(-1);
     return complaint && !this.#tails.stdout
