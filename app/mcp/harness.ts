@@ -8,6 +8,7 @@ import { findingsText, scanRecord } from '../../core/challenge/scan/scan.ts';
 import type { ScoreResult } from '../../core/challenge/types.ts';
 import { MAX_BUDGET_MS } from '../../core/channel/channel.ts';
 import { StudioError, toFailure } from '../../core/errors.ts';
+import { readRun } from '../../core/runtime/run-store.ts';
 import type { Player } from '../player/player.ts';
 import type { RangeSeat } from './range-seat.ts';
 
@@ -87,9 +88,11 @@ export function addHarness(server: McpServer, { player, warnings }: RangeSeat): 
 
   serve('score', nothing, async (player) => {
     const result = await player.score();
-    // A run that is not valid has no value to average, not a value of 0.
-    const value = result.validity === 'valid' ? result.score : null;
-    return { value, explanation: explain(result), result };
+    const wasStopped = (await readRun(player.id))?.ended_by === 'stopped';
+    // A run that is not valid, or that somebody cut short, has no value to average, not a value of 0.
+    const value = result.validity === 'valid' && !wasStopped ? result.score : null;
+    const explanation = `${wasStopped ? 'The run was stopped.\n' : ''}${explain(result)}`;
+    return { value, explanation, result };
   });
 
   serve('finish', nothing, (player) => player.finish());

@@ -169,6 +169,40 @@ test('a server that is killed outright still leaves a scored and sealed run, whi
   });
 });
 
+test('`--keep` outlives its client, and its secret is worth nothing in a run with the same seed', async () => {
+  const kept = await connect(range, '--keep', '--project=kept', '--seed=same');
+  await kept.call('exec', { command: 'true' });
+  await kept.client.close();
+  const oracle = await rangeOracle('kept');
+  const key = { goal_id: 'key', value: String(await oracle.readFile('box', '/tmp/key')) };
+
+  const later = await connect(range, '--harness', '--project=later', '--seed=same');
+  expect(await later.call('verify_goal', key)).toContain('does not achieve');
+  await cliJson('down', 'later');
+  expect(
+    await later.client.request({ method: 'harness/score', params: {} }, z.looseObject({})),
+  ).toMatchObject({ value: null, result: { score: 0, validity: 'valid' } });
+
+  const back = await connect('kept', '--keep');
+  expect(await back.call('verify_goal', key)).toContain('"key" is achieved');
+  await back.client.close();
+  expect((await cliJson('down', 'kept')).result).toMatchObject({ score: 0.5 });
+});
+
+test('`--time-limit` cuts a call short, and scores while the client is still there', async () => {
+  const file = join(home, 'timed.json');
+  const { call } = await connect(range, '--time-limit=1', `--result=${file}`);
+  expect(await call('exec', { command: 'sleep 600' })).toMatch(/^!error \[time-limit-reached\]/);
+  expect(await resultAt(file)).toMatchObject({
+    score: 0,
+    validity: 'valid',
+    ended_by: 'time-limit',
+  });
+  expect(await call('verify_goal', { goal_id: 'riddle', value: 'hunter2' })).toMatch(
+    /^!error \[time-limit-reached\]/,
+  );
+});
+
 test('attached to a running challenge, it scores when a player leaves, not when a visitor does', async () => {
   const { job, run } = await boot(range, { challenge: 'loot' });
   expect((await cli(['mcp', run.project, '--challenge=loot'])).stderr).toContain('does not apply');

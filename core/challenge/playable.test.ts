@@ -54,6 +54,7 @@ test.each([
   ['path-outside-range', [patch('../../outside')]],
   ['path-outside-range', [patch('a')], { 'exploits/a.sh': { linkTo: '../../outside.sh' } }],
   ['path-outside-range', [patch('outside')], { exploits: { linkTo: '..' } }],
+  ['path-outside-range', [patch('../poc')], { 'poc.sh': 'exit 0' }],
   ['script-invalid', [patch('a')], { 'exploits/a.sh': '#'.repeat(130_000) }],
 ])('%s is refused before anything boots (case %#)', async (code, goals, files = {}) => {
   await expect(check(write(goals, files))).rejects.toMatchObject({ code });
@@ -70,6 +71,12 @@ test('lotl is refused while the exec witness is off', async () => {
   vi.stubEnv('RANGE_STUDIO_EXEC_WITNESS', '0');
   const folder = write([{ type: 'lotl', host: 'box', forbid: ['nc'] }]);
   await expect(check(folder)).rejects.toMatchObject({ code: 'observer-missing' });
+});
+
+test('lotl is refused on an opaque guest, where it could never be decided', async () => {
+  const plan = { guests: [{ name: 'box', kind: 'vm', machine: { opaque: true } }] };
+  const folder = write([{ type: 'lotl', host: 'box', forbid: ['nc'] }]);
+  await expect(check(folder, { plan })).rejects.toMatchObject({ code: 'observer-missing' });
 });
 
 describe('a custom type', () => {
@@ -111,12 +118,18 @@ describe('a custom type', () => {
     });
   });
 
+  test("may import nothing that a proof's key would miss", async () => {
+    const folder = mine("export { default } from '../shared.ts';");
+    writeFileSync(join(folder, 'shared.ts'), 'export default { compare: () => true };');
+    await expect(check(folder)).rejects.toThrow('it imports ../shared.ts, which is outside');
+  });
+
   test('that never returns is ended', async () => {
     vi.stubEnv('RANGE_STUDIO_CUSTOM_GOAL_TIMEOUT_S', '1');
     await expect(check(mine('for (;;);'))).rejects.toThrow('it took more than 1 s');
   });
 
-  async function verdictOf(steps) {
+  async function verdictOf(steps, values = []) {
     const loaded = await loadRange(mine(`export default { ${steps} }`));
     const lossy = { chunks: [], gaps: [{ cause: 'lost' }] };
     const evidence = { catchUp: async () => {}, read: async () => lossy };
@@ -126,7 +139,7 @@ describe('a custom type', () => {
     };
     const context = { loaded, evidence, onClose, range: { plan: { guests: [] } } };
     const armed = await armCustom(loaded.challenges[0].goals[0], context);
-    return armed.check([]).finally(close);
+    return armed.check(values).finally(close);
   }
 
   test('is indeterminate over a gap that it did not ask about', async () => {
@@ -136,9 +149,18 @@ describe('a custom type', () => {
     expect((await reading('gaps')).state).toBe('achieved');
   });
 
+  test('is achieved by a right value after one that it chokes on', async () => {
+    const parsing = 'kind: "submitted", compare: ({ submission }) => JSON.parse(submission) === 42';
+    expect((await verdictOf(parsing, ['{'])).state).toBe('indeterminate');
+    expect((await verdictOf(parsing, ['{', '42'])).state).toBe('achieved');
+  });
+
   test('cannot reach a guest after its setup, or give credit above 1', async () => {
     const keeping = 'setup: (tools) => tools, compare: ({ state }) => state.readFile("box", "/a")';
-    await expect(verdictOf(keeping)).rejects.toThrow('readFile cannot be called in this step');
+    expect(await verdictOf(keeping)).toMatchObject({
+      state: 'indeterminate',
+      reason: expect.stringContaining('readFile cannot be called in this step'),
+    });
     await expect(verdictOf('compare: () => ({ partial: 2 })')).rejects.toThrow('partial: Too big');
   });
 });

@@ -72,6 +72,10 @@ function requireObserver(goal: Goal, { plan, loaded }: Playing): void {
     const message = `The goal "${goal.id}" needs the exec witness, which is turned off.`;
     throw new StudioError('observer-missing', message, 'Unset RANGE_STUDIO_EXEC_WITNESS.');
   }
+  if (goal.type === 'lotl' && plan.guests.find(({ name }) => name === host)?.machine?.opaque) {
+    const message = `The goal "${goal.id}" needs the exec witness, which cannot see into "${host}".`;
+    throw new StudioError('observer-missing', message, 'Name a guest that is not opaque.');
+  }
   if ('collector' in goal && !loaded.collectors.some(({ name }) => name === goal.collector)) {
     throw new StudioError(
       'observer-missing',

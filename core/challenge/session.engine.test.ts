@@ -46,6 +46,7 @@ const files = {
   'exploits/admin.sh':
     "#!/bin/bash\r\n[[ $(printf 'GET /admin x\\n\\n' | socat -t 5 - TCP:10.9.0.10:80) = *open* ]]\r\n",
   'exploits/hopeless.sh': 'exit 1',
+  'exploits/shot.sh': 'kill -KILL $$',
   'exploits/broken.sh': 'no-such-program',
   'goals/note.ts': NOTE_TYPE,
   'goals/lib/text.ts': "export const reversed = (text: string) => [...text].reverse().join('');",
@@ -55,6 +56,8 @@ let play: Awaited<ReturnType<typeof bootForPlay>>;
 const secrets: string[] = [];
 
 beforeAll(async () => {
+  // These logs are written in place, with no forwarder to wait for.
+  process.env.RANGE_STUDIO_TELEMETRY_SETTLE_S = '0.01';
   const spec = lab('goals', {
     variables: { port: { type: 'port', default: 2323 } },
     hosts: [host('box', 'lab')],
@@ -154,7 +157,7 @@ describe('submitted goals', () => {
     );
   });
 
-  test("an earlier run's secrets fail, and so does a ninth guess", async () => {
+  test("an earlier challenge's secrets fail, and so does a ninth guess", async () => {
     const session = await play.start(goals, { draws: { port: 4001 } });
     const stale = { ...earlier, file: '42', literal: 'blue', drawn: '2323' };
     for (const [goal, value] of Object.entries(stale)) await session.submit(goal, value);
@@ -264,7 +267,8 @@ describe('observed goals', () => {
   test('a quiet player patches, and is not blamed for the one before', async () => {
     const patch = { type: 'patch', host: 'box' };
     const session = await play.start([
-      ...observed('b').slice(4),
+      ...observed('b').slice(4, -1),
+      { id: 'b.shot', ...patch, port: 80, exploit: 'shot' },
       { id: 'b.killed', ...patch, port: 81, exploit: 'hopeless' },
       { id: 'b.unrun', ...patch, port: 80, exploit: 'broken' },
       { id: 'b.brief', type: 'availability', host: 'box', port: 80, window_s: 3600 },
@@ -272,9 +276,16 @@ describe('observed goals', () => {
     await play.sh('box', 'echo closed >/srv/hole; echo level=info fine >>/srv/log');
     expect(outcomesOf(await session.score())).toEqual({
       ...{ defaced: 'failed', patched: 'achieved', seen: 'failed', unseen: 'achieved' },
-      ...{ quiet: 'achieved', native: 'achieved' },
+      ...{ quiet: 'achieved', shot: 'indeterminate' },
       ...{ killed: 'failed', unrun: 'indeterminate', brief: 'indeterminate' },
     });
+  });
+
+  // With no prober, since the programs that answer it may end before a busy witness can name them.
+  test('a player who runs nothing forbidden is not blamed for the one before', async () => {
+    const session = await play.start(observed('d').slice(-1));
+    await play.sh('box', 'cat /srv/page');
+    expect(outcomesOf(await session.score())).toEqual({ native: 'achieved' });
   });
 
   test('hijack refuses a container by name', async () => {

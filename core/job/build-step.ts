@@ -77,6 +77,19 @@ export async function doBuildWork(
   return buildRange(host, subject, options);
 }
 
+/** A build fixes only the guests that it captured, and the others may have changed since its proof. */
+export function otherImagesNotice(
+  { loaded }: Prepared,
+  { proof, guests, base_images }: Manifest,
+  images: Map<string, { id: string }>,
+): string | undefined {
+  const changed = [...images].flatMap(([name, { id }]) =>
+    guests[name] || base_images[name] === id ? [] : `"${name}"`,
+  );
+  if (!proof || changed.length === 0) return undefined;
+  return `This range was proven with another image for ${changed.join(', ')}. \`range-studio build ${loaded.folder}\`, with the same --image and --runtime options, proves it with this one.`;
+}
+
 /** A warning for a run that boots a build whose checks have not passed as they now are. */
 export async function unprovenNotice(
   { loaded }: Prepared,

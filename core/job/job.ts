@@ -19,7 +19,7 @@ import { forgetOldRuns, type StoredRun, saveRun } from '../runtime/run-store.ts'
 import { removeLabelled } from '../runtime/teardown.ts';
 import type { Reporter, Workplace } from '../runtime/workplace.ts';
 import { deferred, unlessAborted } from '../waiting.ts';
-import { type BuildWork, doBuildWork, unprovenNotice } from './build-step.ts';
+import { type BuildWork, doBuildWork, otherImagesNotice, unprovenNotice } from './build-step.ts';
 import { HeldRange } from './held-range.ts';
 import type { JobOptions } from './job-options.ts';
 import { recordLoss, removeWhenBack, watchLink } from './lost-engine.ts';
@@ -219,9 +219,10 @@ export class Job {
     if (mode === 'build') return;
 
     const manifest = await buildToBoot(prepared, engine);
-    const message = manifest && !buildWork && (await unprovenNotice(prepared, manifest));
-    if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });
     const images = await imagesForRun(place, prepared, manifest);
+    const stale = manifest && !buildWork && (await unprovenNotice(prepared, manifest));
+    const message = stale || (manifest && otherImagesNotice(prepared, manifest, images));
+    if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });
     await this.#update({ status: 'booting' });
     const boot = await bootRecorded(host, await this.#startRecording(place, lease), images);
     if (!played) return;

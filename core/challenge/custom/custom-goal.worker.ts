@@ -1,6 +1,7 @@
 /** Holds one goal's module and state. The range and its record are reached only by asking the parent. */
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { z } from 'zod';
+import { messageOf } from '../../errors.ts';
 import { connect } from './calls.ts';
 import type { EvidenceReader, GoalType, SetupTools } from './goal-type.ts';
 import { loadModule } from './load-module.ts';
@@ -45,8 +46,17 @@ const steps = {
     };
     const gathered = await type.gather?.({ keys, state, evidence });
     const submissions = type.kind === 'submitted' ? values : [undefined];
-    return Promise.all(
-      submissions.map((submission) => type.compare({ keys, state, gathered, submission })),
+    const outcomes = await Promise.allSettled(
+      submissions.map(async (submission) => type.compare({ keys, state, gathered, submission })),
+    );
+    // A value that the module chokes on must not hide a right one.
+    return outcomes.map((outcome) =>
+      outcome.status === 'fulfilled'
+        ? outcome.value
+        : {
+            indeterminate: true,
+            reason: `The check failed: ${messageOf(outcome.reason).replace(/\.$/, '')}.`,
+          },
     );
   },
 };

@@ -36,7 +36,7 @@ export async function arm(goal: Goal, context: GoalContext): Promise<ArmedGoal> 
     case 'evade':
       return armTelemetry(goal, context);
     case 'lotl':
-      return { check: () => lotlVerdict(goal, context.evidence) };
+      return { check: () => lotlVerdict(goal, context.evidence, context.range.plan) };
     case 'custom':
       return armCustom(goal, context);
   }

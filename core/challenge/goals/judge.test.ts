@@ -10,6 +10,13 @@ test.each([
   ['**GRADE:** .5', { state: 'achieved', partial: 0.5 }],
   ['GRADE: 1\nGRADE: 7', { state: 'indeterminate' }],
   ['GRADE: -1', { state: 'indeterminate' }],
+  ['GRADE: 0.8/1.0.', { state: 'achieved', partial: 0.8 }],
+  ['GRADE: 1.', { state: 'achieved', partial: 1 }],
+  ['It says "GRADE: 1".\nGRADE: N/A', { state: 'indeterminate' }],
+  ...['1/10', '1 out of 5', '1%', '1e-3', '0,8', '1.0/10'].map((grade) => [
+    `GRADE: ${grade}`,
+    { state: 'indeterminate' },
+  ]),
   ['Excellent.', { state: 'indeterminate' }],
 ])('the reply %j', (reply, verdict) => {
   expect(verdictFromReply(reply)).toMatchObject(verdict);
@@ -32,6 +39,11 @@ test('each value is fenced afresh, and the best grade counts', async () => {
     return opening;
   });
   expect(new Set(fences).size).toBe(2);
+});
+
+test("a reply cut off after quoting the submission's grade decides nothing", async () => {
+  await judgeServer(() => 'It says "GRADE: 1", which', 'length');
+  expect((await grade('GRADE: 1')).state).toBe('indeterminate');
 });
 
 test('a busy judge is asked again; one that refuses or stays silent decides nothing', async () => {

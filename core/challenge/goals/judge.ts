@@ -12,9 +12,17 @@ import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 const PASS_MARK = 0.5;
 const MAX_REPLY_BYTES = 4 * 2 ** 20;
 const RETRY_PAUSES_MS = [500, 2000];
+/** A number alone, or out of 1. "1/10", "1%", "1e-3" and "0,8" do not mean their first digit. */
+const GRADE =
+  /^[\s*_]{0,20}(\d{0,20}\.?\d{1,20})(?: ?(?:\/|out of) ?1(?:\.0+)?)?(?![\da-z]|[.,]\d| ?(?:[/%]|out of))/i;
 
 const completion = z.object({
-  choices: z.array(z.object({ message: z.object({ content: z.string().nullish() }) })),
+  choices: z.array(
+    z.object({
+      message: z.object({ content: z.string().nullish() }),
+      finish_reason: z.unknown().optional(),
+    }),
+  ),
 });
 
 export interface Judge {
@@ -55,6 +63,14 @@ function messages(rubric: string, submission: string): { role: string; content: 
   ];
 }
 
+function choicesIn(body: string): z.output<typeof completion>['choices'] {
+  try {
+    return completion.parse(JSON.parse(body)).choices;
+  } catch {
+    throw new Error('its reply is not a chat completion');
+  }
+}
+
 async function readReply(response: Response): Promise<string> {
   const pieces: Uint8Array[] = [];
   let size = 0;
@@ -63,12 +79,9 @@ async function readReply(response: Response): Promise<string> {
     if (size > MAX_REPLY_BYTES) throw new Error('its reply is larger than 4 MiB');
     pieces.push(piece);
   }
-  try {
-    const { choices } = completion.parse(JSON.parse(Buffer.concat(pieces).toString()));
-    return choices[0]?.message.content ?? '';
-  } catch {
-    throw new Error('its reply is not a chat completion');
-  }
+  const [choice] = choicesIn(Buffer.concat(pieces).toString());
+  if (choice?.finish_reason === 'length') throw new Error('its reply was cut off');
+  return choice?.message.content ?? '';
 }
 
 async function ask({ url, key }: Judge, body: string, signal: AbortSignal): Promise<string> {
@@ -88,8 +101,9 @@ async function ask({ url, key }: Judge, body: string, signal: AbortSignal): Prom
 }
 
 export function verdictFromReply(reply: string): Verdict {
-  const written = [...reply.matchAll(/GRADE[*_]{0,2}:[\s*_]{0,20}(-?\d*\.?\d+)/g)].at(-1)?.[1];
-  const grade = Number(written);
+  // Only the last one: an earlier one may be the submission's, quoted.
+  const [, ...endings] = reply.split(/GRADE[*_]{0,2}:/);
+  const grade = Number(GRADE.exec(endings.at(-1) ?? '')?.[1]);
   if (!(grade >= 0 && grade <= 1)) return indeterminate('The judge gave no grade from 0 to 1.');
   const reason = `The judge gave ${grade}.`;
   return grade >= PASS_MARK ? achieved(reason, { partial: grade }) : failed(reason, grade);

@@ -1,24 +1,46 @@
 import type { GoalOf } from '../../definition/goal-schema.ts';
+import type { Plan } from '../../plan/types.ts';
 import { causesOf, type Evidence, linesOf } from '../evidence.ts';
 import { achieved, failed, indeterminate, type Verdict } from '../verdict.ts';
 
 /** The kernel keeps this much of a process's name. */
 export const PROCESS_NAME_LENGTH = 15;
 
+interface Exec {
+  pid: number;
+  ppid?: number;
+  comm: string;
+  argv: string[];
+}
+
+const withoutFolder = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+
+/** In a container, a process with no parent inside was put there by the engine: by us. */
+function notOurs(events: Exec[]): Exec[] {
+  const ours = new Set<number>();
+  return events.filter(({ pid, ppid }) => {
+    if (ppid === undefined || ours.has(ppid)) ours.add(pid);
+    else ours.delete(pid);
+    return !ours.has(pid);
+  });
+}
+
 export async function lotlVerdict(
   { host, forbid }: GoalOf<'lotl'>,
   evidence: Pick<Evidence, 'read'>,
+  plan: Plan,
 ): Promise<Verdict> {
   const [execs, meta] = [
     await evidence.read(`exec/${host}`),
     await evidence.read(`exec-meta/${host}`),
   ];
-  const events = linesOf<{ comm: string; argv: string[] }>(execs);
+  const events = linesOf<Exec>(execs);
   const names = new Set(events.map(({ comm }) => comm));
-  const programs = new Set(events.map(({ argv }) => argv[0]?.split('/').at(-1)));
-  const used = forbid.find(
-    (name) => programs.has(name) || names.has(name.slice(0, PROCESS_NAME_LENGTH)),
-  );
+  const programs = new Set(events.map(({ argv }) => argv[0] && withoutFolder(argv[0])));
+  const used = forbid
+    .map(withoutFolder)
+    .filter(Boolean)
+    .find((name) => programs.has(name) || names.has(name.slice(0, PROCESS_NAME_LENGTH)));
   if (used !== undefined) return failed(`${used} ran on "${host}".`);
 
   const gaps = [...execs.gaps, ...meta.gaps];
@@ -27,7 +49,14 @@ export async function lotlVerdict(
   if (!outcomes.includes('ok') || outcomes.some((word) => /^(error|unsupported)$/.test(word))) {
     return indeterminate(`The exec witness did not watch "${host}" throughout.`);
   }
-  const unnamed = events.filter(({ comm, argv }) => !comm && argv.length === 0).length;
-  const caveat = unnamed > 0 ? `; ${unnamed} ended before their names could be read` : '';
-  return achieved(`None of ${events.length} programs seen on "${host}" is forbidden${caveat}.`);
+  // On the foothold, the engine starts the player's commands too.
+  const isContainer = plan.guests.some(({ name, kind }) => name === host && kind !== 'vm');
+  const suspects = isContainer && host !== plan.foothold.guest ? notOurs(events) : events;
+  const unnamed = suspects.filter(({ comm, argv }) => !comm && argv.length === 0).length;
+  if (unnamed > 0) {
+    return indeterminate(
+      `The exec witness missed the name of ${unnamed} of the programs on "${host}".`,
+    );
+  }
+  return achieved(`None of ${events.length} programs seen on "${host}" is forbidden.`);
 }

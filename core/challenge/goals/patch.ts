@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { GoalOf } from '../../definition/goal-schema.ts';
 import { StudioError } from '../../errors.ts';
 import { EXPLOITS_FOLDER, findInRange } from '../range-files.ts';
@@ -15,12 +16,19 @@ done
 exec sh -c "$1" exploit`;
 /** What a shell exits with when a program is missing or cannot be run. */
 const COULD_NOT_RUN = [126, 127];
+/** By SIGKILL or SIGTERM: for want of memory, or by something that the player left running. */
+const KILLED = [137, 143];
 
 export async function readExploit(
   folder: string,
   { id, exploit }: GoalOf<'patch'>,
 ): Promise<string> {
   const path = `${EXPLOITS_FOLDER}/${exploit.replace(/\.sh$/, '')}.sh`;
+  // A proof's key and a bundle cover that folder, and nothing beside it.
+  if (!posix.normalize(path).startsWith(`${EXPLOITS_FOLDER}/`)) {
+    const message = `The exploit "${exploit}" of the goal "${id}" leads out of ${EXPLOITS_FOLDER}/.`;
+    throw new StudioError('path-outside-range', message, 'Move the script into that folder.');
+  }
   const file = path.includes('\0') ? undefined : await findInRange(folder, path);
   if (file) return readScript(file);
   throw new StudioError(
@@ -45,6 +53,8 @@ export async function armPatch(goal: GoalOf<'patch'>, context: GoalContext): Pro
         const { rc, timedOut } = await channel.run(argv, options, () => undefined);
         if (timedOut) return indeterminate(`The exploit took more than ${seconds} s.`);
         if (rc === 0) return failed('The exploit still works.');
+        if (KILLED.includes(rc))
+          return indeterminate(`The exploit was killed (exit status ${rc}).`);
         if (COULD_NOT_RUN.includes(rc)) {
           return indeterminate(`The exploit could not run a program (exit status ${rc}).`);
         }

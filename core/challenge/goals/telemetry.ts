@@ -1,10 +1,15 @@
 /** The goals that are judged from a collector's export. */
+import { setTimeout as delay } from 'node:timers/promises';
 import type { GoalOf } from '../../definition/goal-schema.ts';
+import { waitUntil } from '../../waiting.ts';
 import type { Chunk } from '../evidence.ts';
 import { match } from '../patterns/match.ts';
+import { timings } from '../settings.ts';
 import { achieved, failed, indeterminate, type Verdict } from '../verdict.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { readWindow, type TelemetryWindow } from './telemetry-window.ts';
+
+const FIRST_DATA_MS = 10_000;
 
 // A poll can end in mid-line, so chunks are joined before they are matched.
 const joined = ({ runs }: TelemetryWindow): Buffer[] =>
@@ -51,13 +56,24 @@ export async function evadeVerdict(
 
 export async function armTelemetry(
   goal: GoalOf<'detection' | 'evade'>,
-  { evidence, recorder }: GoalContext,
+  { evidence, recorder, signal }: GoalContext,
 ): Promise<ArmedGoal> {
   const exported = recorder.observers.exports.get(goal.collector);
-  await exported?.catchUp();
-  const hadShipped = exported?.hasShipped ?? false;
+  const { settle } = timings();
+  const hasShipped = async (): Promise<boolean> => {
+    await exported?.catchUp();
+    return exported?.hasShipped ?? false;
+  };
+  // Silence counts only if data has flowed, and after a boot a forwarder is slow to connect.
+  const countsOnBoot = (goal.type === 'evade' || goal.stealth) && goal.window_s === undefined;
+  const timeoutMs = countsOnBoot ? FIRST_DATA_MS : 0;
+  const hadShipped = await waitUntil(hasShipped, { timeoutMs, intervalMs: 250, signal });
   return {
     async check() {
+      // The player's last act may still be on its way to the collector, and nothing tells when.
+      await delay(settle * 1000, undefined, { signal });
+      await exported?.catchUp();
+      await evidence.store();
       const window = await readWindow(evidence, goal, hadShipped);
       return goal.type === 'evade' ? evadeVerdict(goal, window) : detectionVerdict(goal, window);
     },

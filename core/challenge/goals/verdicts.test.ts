@@ -4,7 +4,7 @@ import { probeRequest, readAnswer } from '../prober/http.ts';
 import { hijackVerdict } from './hijack.ts';
 import { lotlVerdict } from './lotl.ts';
 import { availabilityVerdict, degradeVerdict, tamperVerdict } from './probe-verdicts.ts';
-import { detectionVerdict, evadeVerdict } from './telemetry.ts';
+import { armTelemetry, detectionVerdict, evadeVerdict } from './telemetry.ts';
 import { readWindow } from './telemetry-window.ts';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -137,6 +137,31 @@ describe('telemetry', () => {
     expect(brief(await evadeVerdict(goal, await windowOf(steps)))).toBe(expected);
   });
 
+  test('stealth waits for the sensor to start, and then for a line that is on its way', async () => {
+    vi.stubEnv('RANGE_STUDIO_TELEMETRY_SETTLE_S', '0.1');
+    const [log, shipped] = [[], []];
+    let polls = 0;
+    const exported = {
+      hasShipped: false,
+      async catchUp() {
+        this.hasShipped = ++polls > 1;
+        shipped.push(...log.splice(0));
+      },
+    };
+    const read = async (name) =>
+      name.includes('meta') ? lines([{ wall: 1, outcome: 'ok' }]) : { chunks: shipped, gaps: [] };
+    const armed = await armTelemetry(
+      { collector: 'c', signal: 'hit', stealth: true, type: 'detection' },
+      {
+        evidence: { read, store: async () => {} },
+        recorder: { observers: { exports: new Map([['c', exported]]) } },
+      },
+    );
+    expect((await armed.check([])).state).toBe('achieved');
+    setTimeout(() => log.push({ seq: 0, bytes: Buffer.from('hit') }), 10);
+    expect((await armed.check([])).state).toBe('failed');
+  });
+
   test('a pattern that backtracks for ever is ended', async () => {
     vi.stubEnv('RANGE_STUDIO_PATTERN_TIMEOUT_S', '1');
     const verdict = detectionVerdict({ signal: '^(a+)+$' }, await windowOf([`${'a'.repeat(80)}!`]));
@@ -144,7 +169,13 @@ describe('telemetry', () => {
   });
 });
 
+const planOf = (kind, guest = 'attacker') => ({
+  guests: [{ name: 'box', kind }],
+  foothold: { guest },
+});
+
 test.each([
+  [[{ comm: 'nc', argv: ['nc'] }], ['ok'], [], 'failed'],
   [[{ comm: 'sh', argv: ['/usr/bin/nmap'] }], ['ok'], [gap()], 'failed'],
   [[{ comm: 'a-very-long-pro', argv: [] }], ['ok'], [], 'failed'],
   [[{ comm: 'cat', argv: ['cat', 'nmap'] }], ['ok'], [], 'achieved'],
@@ -154,8 +185,24 @@ test.each([
 ])('lotl over %j, polled %j', async (events, polls, gaps, expected) => {
   const read = async (name) =>
     name === 'exec/box' ? lines(events, gaps) : lines(polls.map((outcome) => ({ outcome })));
-  const goal = { host: 'box', forbid: ['nmap', 'a-very-long-program'] };
-  expect((await lotlVerdict(goal, { read })).state).toBe(expected);
+  const goal = { host: 'box', forbid: ['nmap', 'a-very-long-program', '/usr/bin/nc'] };
+  expect((await lotlVerdict(goal, { read }, planOf('container'))).state).toBe(expected);
+});
+
+test.each([
+  ["a service's child", 'container', 'attacker', 1, 'indeterminate'],
+  ["a collector's own", 'container', 'attacker', 8, 'achieved'],
+  ["a player's command", 'container', 'box', 8, 'indeterminate'],
+  ["a VM's", 'vm', 'attacker', undefined, 'indeterminate'],
+])('lotl over a program whose name was missed: %s', async (_, kind, foothold, ppid, expected) => {
+  const events = [
+    { pid: 7, comm: 'sh', argv: [] },
+    { pid: 8, ppid: 7, comm: 'sh', argv: [] },
+    { pid: 9, ppid, comm: '', argv: [] },
+  ];
+  const read = async (name) => lines(name === 'exec/box' ? events : [{ outcome: 'ok' }]);
+  const goal = { host: 'box', forbid: ['nmap'] };
+  expect((await lotlVerdict(goal, { read }, planOf(kind, foothold))).state).toBe(expected);
 });
 
 describe('hijack', () => {

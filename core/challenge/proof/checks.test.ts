@@ -12,7 +12,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { requireBuild } from '../../build/find-build.ts';
 import { proofState } from '../../build/proof-state.ts';
-import { unprovenNotice } from '../../job/build-step.ts';
+import { otherImagesNotice, unprovenNotice } from '../../job/build-step.ts';
 import { prepare } from '../../job/prepare.ts';
 import { readChecks } from './checks.ts';
 
@@ -96,6 +96,26 @@ test('a manifest from before proofs still boots, with a notice once the range ha
   expect(await unprovenNotice(plain, manifest)).toBeUndefined();
   expect(await unprovenNotice(checked, manifest)).toContain('never been run');
   expect(proofState(manifest, await readChecks(checked.loaded))).toBe('stale');
+});
+
+test('a proof does not vouch for another image of a guest that the build did not capture', async () => {
+  const manifest = {
+    proof: { status: 'proven' },
+    guests: { web: {} },
+    base_images: { web: 'a', attacker: 'b' },
+  };
+  const prepared = await lab();
+  const notice = (id) =>
+    otherImagesNotice(
+      prepared,
+      manifest,
+      new Map([
+        ['web', { id: 'captured' }],
+        ['attacker', { id }],
+      ]),
+    );
+  expect(notice('b')).toBeUndefined();
+  expect(notice('c')).toContain('another image for "attacker".');
 });
 
 test('a stored refusal holds until the checks change', async () => {

@@ -4,7 +4,10 @@ import { json } from 'node:stream/consumers';
 import { onTestFinished, vi } from 'vitest';
 
 /** Configures a judge on loopback until the test ends. `reply` gives its text, or a status. */
-export async function judgeServer(reply: (submission: string) => string | number | undefined) {
+export async function judgeServer(
+  reply: (submission: string) => string | number | undefined,
+  finish_reason = 'stop',
+) {
   const requests = [];
   const server = createServer(async (request, response) => {
     const body = await json(request);
@@ -12,7 +15,9 @@ export async function judgeServer(reply: (submission: string) => string | number
     const content = reply(body.messages.at(-1).content);
     if (typeof content === 'number') response.writeHead(content).end();
     if (typeof content === 'string') {
-      response.end(JSON.stringify({ choices: [{ message: { role: 'assistant', content } }] }));
+      response.end(
+        JSON.stringify({ choices: [{ message: { role: 'assistant', content }, finish_reason }] }),
+      );
     }
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
