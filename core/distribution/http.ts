@@ -14,6 +14,8 @@ export interface HttpRequest {
   /** Sent to the first URL's origin only, and never to where that redirects. */
   authorization?: string;
   body?: Buffer | (() => Readable);
+  /** The body holds a credential, so a redirect to another origin is given back unfollowed. */
+  isBodySecret?: boolean;
   signal?: AbortSignal;
 }
 
@@ -72,7 +74,11 @@ export async function send(
     const response = await sendOnce(url, { ...options, authorization });
     if (!REDIRECTS.has(response.statusCode ?? 0) || redirects === MAX_REDIRECTS)
       return { url, response };
+    const { location = '' } = response.headers;
+    const isElsewhere =
+      URL.canParse(location, url.href) && new URL(location, url).origin !== first.origin;
+    if (options.isBodySecret && isElsewhere) return { url, response };
     response.destroy();
-    url = nextUrl(response.headers.location, url);
+    url = nextUrl(location, url);
   }
 }

@@ -1,6 +1,6 @@
 import { StudioError } from '../errors.ts';
 import { type Credentials, storedCredentials } from './credentials.ts';
-import { type HttpRequest, nextUrl, send } from './http.ts';
+import { type HttpRequest, nextUrl, send, unreachable } from './http.ts';
 import { readAtMost } from './oci.ts';
 
 const MAX_TOKEN_BYTES = 2 ** 20;
@@ -30,12 +30,14 @@ async function fetchToken(
     const grant = { grant_type: 'refresh_token', refresh_token: credentials.identityToken };
     const form = new URLSearchParams({ ...query, ...grant, client_id: 'range-studio' });
     const headers = { 'content-type': 'application/x-www-form-urlencoded' };
-    request = { method: 'POST', headers, body: Buffer.from(form.toString()) };
+    request = { method: 'POST', headers, body: Buffer.from(form.toString()), isBodySecret: true };
   } else {
     for (const [name, value] of Object.entries(query)) realm.searchParams.set(name, value);
   }
   const { response } = await send(realm, { ...request, signal });
-  const body = await readAtMost(response, MAX_TOKEN_BYTES);
+  const body = await readAtMost(response, MAX_TOKEN_BYTES).catch((error: unknown) => {
+    throw signal?.reason ?? unreachable(realm.host, error);
+  });
   try {
     const answer = JSON.parse(String(body));
     const token: unknown = answer.token || answer.access_token;
