@@ -39,7 +39,7 @@ test('an identity token follows a redirect within its token service, and not out
   const service = await serve((request, response) => {
     const location = { '/moved': '/token', '/away': `${stranger}/token` }[request.url];
     if (location) response.writeHead(307, { location }).end();
-    else issuer('service')(request, response);
+    else void issuer('service')(request, response);
   });
   expect(await askAt(`${service}/moved`)).toBe('Bearer granted');
   await expect(askAt(`${service}/away`)).rejects.toMatchObject({ code: 'registry-denied' });
