@@ -55,6 +55,18 @@ export function channelContract(runningJob: () => Job): void {
     });
   });
 
+  test('commands that overlap each run once, and get their own output', async () => {
+    const { sh } = await attach();
+    const turns = ['1', '2', '3', '4', '5', '6', '7', '8'];
+    const takeTurns = async (lane: string) => {
+      for (const turn of turns) {
+        expect(await sh(`echo ${turn} >>/tmp/${lane}; echo ${lane}${turn}`)).toBe(lane + turn);
+      }
+      expect(await sh(`cat /tmp/${lane}`)).toBe(turns.join('\n'));
+    };
+    await Promise.all(['a', 'b', 'c', 'd', 'e'].map(takeTurns));
+  });
+
   test('a budget or a cancel ends all that a command started, and output is capped', async () => {
     const { oracle, sh } = await attach();
     const sleepers = () =>

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
 import ssh2, { type Client, type ClientChannel } from 'ssh2';
+import { messageOf } from '../errors.ts';
 import { closed } from '../runtime/engine/streams.ts';
 import { deferred, within } from '../waiting.ts';
 import type { OutputSink, TerminalSize } from './channel.ts';
@@ -9,6 +10,10 @@ import type { GuestProcess } from './process-channel.ts';
 
 const ANSWER_TIMEOUT_MS = 60_000;
 const KEEPALIVE = { keepaliveInterval: 10_000, keepaliveCountMax: 9 };
+// Dropbear 2022 closes a channel that has no command yet whenever another's command ends. It has
+// then run nothing, so asking again is safe.
+const NOT_STARTED = /^Unable to (exec|request a pseudo-terminal)/;
+const MAX_ATTEMPTS = 50;
 
 function processOf(channel: ClientChannel, lost: Promise<void>): GuestProcess {
   const over = deferred();
@@ -92,6 +97,16 @@ export class AgentSession {
 
   /** Hands `command` to the agent's login shell, recipes/images/vm-runner/boot/enter.pl. */
   async start(command: string, terminal?: TerminalSize): Promise<GuestProcess> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.#startOnce(command, terminal);
+      } catch (error) {
+        if (attempt === MAX_ATTEMPTS || !NOT_STARTED.test(messageOf(error))) throw error;
+      }
+    }
+  }
+
+  async #startOnce(command: string, terminal?: TerminalSize): Promise<GuestProcess> {
     const lost = deferred();
     this.#onLoss.add(lost.resolve);
     const forget = (): boolean => this.#onLoss.delete(lost.resolve);
