@@ -4,4 +4,3 @@ ssh -q -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/n
 for goal in staff-login root-file; do
   echo "SUBMIT $goal $(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"
 done
-sleep 1 # for the line to reach the monitor

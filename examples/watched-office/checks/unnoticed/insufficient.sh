@@ -3,4 +3,3 @@
 set -euo pipefail
 echo "SUBMIT staff-login $(curl -fsS http://10.70.10.10/notes/new-accounts.txt)"
 ssh -q -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null intern@10.70.10.10 || true
-sleep 1 # for the line to reach the monitor

@@ -11,6 +11,3 @@ user=${BASH_REMATCH[2]}
 sshpass -e ssh -q -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null "$user@$intranet" '
   echo "SUBMIT staff-login $(cat badge.txt)"
   echo "SUBMIT root-file $(sudo cat /root/board-minutes.txt)"'
-
-# Silence counts only if the log was flowing, and after a boot its forwarder takes 2 s to connect.
-sleep 3
