@@ -54,5 +54,9 @@ const results = [
       RANGE_STUDIO_HOME: home,
     })),
 ];
+// The images that the tests built belong to this home, and nothing could find them once it is gone.
+await passes([projectNode(), join(root, 'scripts', 'testing', 'remove-builds.ts')], {
+  RANGE_STUDIO_HOME: home,
+});
 rmSync(home, { recursive: true, force: true });
 process.exitCode = results.every(Boolean) ? 0 : 1;

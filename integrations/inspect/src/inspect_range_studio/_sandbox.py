@@ -157,6 +157,9 @@ class RangeSandbox(SandboxEnvironment):
         except RangeStudioError as error:
             if error.errno:
                 raise OSError(getattr(errno, error.errno), str(error), given.get("path")) from error
+            # Any other exception would fail the sample, and lose its score.
+            if error.code == "time-limit-reached":
+                raise TimeoutError(str(error)) from error
             if error.code == "file-too-large" and operation == "read":
                 raise OutputLimitExceededError("16 MiB", None) from error
             raise
