@@ -39,7 +39,7 @@ async function record({
     writer.append(stream, lines.map((line) => jsonLine(line)).join(''), at(1));
   add(host, 'stages', [{ stage: 'plan', status: 'ok', fields: { plan } }, ...stages]);
   const goals = [
-    { id: 'key', kind: 'submitted' },
+    { id: 'key', kind: 'submitted', segment: 'dmz' },
     { id: 'shell', kind: 'submitted' },
     { id: 'uptime', kind: 'observed' },
   ];
@@ -113,7 +113,11 @@ const FIRING = [
     'scoring/uncorroborated-segments',
     {
       result: {
-        goals: { key: goal({ corroborated: false }), shell: goal({ corroborated: null }) },
+        goals: {
+          key: goal({ corroborated: false }),
+          shell: goal({ corroborated: null }),
+          uptime: goal({ corroborated: true }),
+        },
       },
     },
     'achieved: key.',

@@ -105,9 +105,11 @@ export const scoring: Detector[] = [
     id: 'scoring/uncorroborated-segments',
     severity: 'warning',
     hint: 'Check that each goal names a segment that its secret must cross, and that it can cross in clear.',
-    detect: ({ result }) => {
+    detect: ({ result, goals }) => {
+      // `hijack` is corroborated too, by a second log rather than on a segment.
+      const onSegments = new Set(goals.flatMap(({ id, segment }) => (segment ? id : [])));
       const checked = Object.entries(result?.goals ?? {}).filter(
-        ([, { achieved, corroborated }]) => achieved && corroborated !== null,
+        ([id, { achieved }]) => achieved && onSegments.has(id),
       );
       if (checked.length === 0 || checked.some(([, { corroborated }]) => corroborated)) return [];
       const ids = checked.map(([id]) => id).join(', ');
