@@ -10,6 +10,8 @@ import type { GuestProcess } from './process-channel.ts';
 
 const ANSWER_TIMEOUT_MS = 60_000;
 const KEEPALIVE = { keepaliveInterval: 10_000, keepaliveCountMax: 9 };
+/** Twice what an agent that keeps to its window can leave waiting. ssh2 does not hold it to that. */
+const MAX_UNREAD_BYTES = 16 * 2 ** 20;
 // Dropbear 2022 closes a channel that has no command yet whenever another's command ends. It has
 // then run nothing, so asking again is safe.
 const NOT_STARTED = /^Unable to (exec|request a pseudo-terminal)/;
@@ -64,6 +66,7 @@ export class AgentSession {
   readonly #port: Duplex;
   /** One for each open process: racing every process against `ended` would keep them all alive. */
   readonly #onLoss = new Set<() => void>();
+  readonly #channels = new Set<ClientChannel>();
   #isOpen = true;
 
   private constructor(client: Client, port: Duplex) {
@@ -88,7 +91,9 @@ export class AgentSession {
       // Ones that Electron has too, and no compression to be inflated.
       algorithms: { kex: ['ecdh-sha2-nistp256'], cipher: ['aes128-ctr'], compress: ['none'] },
     });
-    return (await Promise.race([ready, session.ended])) ? session : undefined;
+    if (!(await Promise.race([ready, session.ended]))) return undefined;
+    port.on('data', () => session.#closeIfFlooded());
+    return session;
   }
 
   get isOpen(): boolean {
@@ -115,6 +120,7 @@ export class AgentSession {
       const pty = terminal && { ...terminal, term: 'xterm-256color' };
       this.#client.exec(command, { pty }, (error, channel) => {
         if (error) return reject(error);
+        this.#channels.add(channel.once('close', () => this.#channels.delete(channel)));
         const child = processOf(channel.once('close', forget), lost.promise);
         if (isWanted) resolve(child);
         else child.disconnect();
@@ -133,5 +139,10 @@ export class AgentSession {
 
   close(): void {
     this.#port.destroy();
+  }
+
+  #closeIfFlooded(): void {
+    for (const { readableLength, stderr } of this.#channels)
+      if (readableLength + stderr.readableLength > MAX_UNREAD_BYTES) this.close();
   }
 }
