@@ -1,9 +1,10 @@
 import { createReadStream } from 'node:fs';
-import { ensureImage } from '../images/resolve.ts';
+import { StudioError } from '../../errors.ts';
+import { ensureImage, findImage } from '../images/resolve.ts';
 import type { Workplace } from '../workplace.ts';
 import { checkQcow2, corruptImage } from './qcow2.ts';
 import { commitVm, inRunner, requireVmArchitecture } from './runner.ts';
-import { diskPath, RUNNER_IMAGE } from './vm-image.ts';
+import { diskPath, RUNNER_IMAGE, vmImageOf } from './vm-image.ts';
 
 export interface ImportedDisk {
   name: string;
@@ -22,13 +23,25 @@ sha256sum <${diskPath(0)}
 qemu-img check -f qcow2 ${diskPath(0)} >&2 || [ $? = 3 ]
 qemu-img convert -n -f qcow2 --target-image-opts ${diskPath(0)} driver=null-co,size=2T >&2`;
 
-/** Makes a user's qcow2 disk an image that VM guests can name. An image of that name is replaced. */
+/** The name comes from the file by default, and `ubuntu.qcow2` must not take the place of `ubuntu`. */
+async function requireNoContainerImage({ engine }: Workplace, name: string): Promise<void> {
+  const holder = await findImage(engine, `${name}:latest`);
+  if (!holder || vmImageOf(holder.config)) return;
+  throw new StudioError(
+    'image-name-taken',
+    `The engine has a container image called "${name}", which the disk would replace.`,
+    'Give the disk another name with --name.',
+  );
+}
+
+/** Makes a user's qcow2 disk an image that VM guests can name. A disk of that name is replaced. */
 export async function importDisk(
   place: Workplace,
   file: string,
   name: string,
 ): Promise<ImportedDisk> {
   const size_bytes = await checkQcow2(file);
+  await requireNoContainerImage(place, name);
   requireVmArchitecture(place);
   const { id: image } = await ensureImage(place, RUNNER_IMAGE);
   return place.stage('image', { image: name }, () => {

@@ -1,4 +1,5 @@
 import { type Engine, unlessNotFound } from '../engine/connect.ts';
+import { CATALOG_REPOSITORY } from '../images/catalog.ts';
 import { findImage } from '../images/resolve.ts';
 import { BOOTABLE_REPOSITORY, bootableTag } from './bootable.ts';
 import { RUNNER_IMAGE, readVmLabel, VM_LABEL } from './vm-image.ts';
@@ -23,9 +24,10 @@ export async function listDisks(engine: Engine): Promise<ListedDisk[]> {
     filters: { label: [VM_LABEL] },
   })) {
     const image = readVmLabel(Labels[VM_LABEL] ?? '');
-    const tag = RepoTags?.find((name) => !name.startsWith('<none>'));
-    // A capture is listed with its build.
-    if (image?.disks.length !== 1) continue;
+    const tags = (RepoTags ?? []).filter((name) => !name.startsWith('<none>'));
+    const tag = tags.find((name) => !name.startsWith(`${CATALOG_REPOSITORY}/pulled:`));
+    // A capture is listed with its build, and so is a disk that is here only because it was pulled.
+    if (image?.disks.length !== 1 || (!tag && tags.length > 0)) continue;
     const history = await unlessNotFound(docker.getImage(Id).history());
     const common = { digest: Id, tag: tag ?? Id, bytes: history?.[0]?.Size ?? 0 };
     if (!image.source) {
