@@ -28,7 +28,7 @@ export const cidBaseOption = new Option(
 ).argParser(Number);
 export const cpuModelOption = new Option(
   '--cpu-model <model>',
-  'accepted for VM guests; containers use the CPU of the engine',
+  'accepted, and has no effect: a VM takes RANGE_STUDIO_CPU_MODEL when it boots',
 );
 export const uplinkOption = new Option(
   '--uplink-network <name>',
