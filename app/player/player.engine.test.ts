@@ -1,7 +1,11 @@
+import { once } from 'node:events';
 import { globSync, readFileSync, statSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { toFailure } from '../../core/errors.ts';
 import { verifyLocation } from '../../core/evidence/verify-location.ts';
+import { shippedPath } from '../../core/installation.ts';
 import { readRun, runPath } from '../../core/runtime/run-store.ts';
 import { withRun } from '../runs/attach.ts';
 import { rangeOracle } from '../runs/oracle.ts';
@@ -140,4 +144,21 @@ test('`run` refuses bad input before anything is started', async () => {
     ...['unknown-challenge', 'script-invalid', 'no-challenges', 2, 2],
   ]);
   expect(globSync(runPath('{refusing,bare}-*'))).toEqual([]);
+});
+
+test('a start is cancelled while it waits for a registry', async () => {
+  const cancel = new AbortController();
+  const silent = createServer((socket) => {
+    socket.on('error', () => {}).resume();
+    cancel.abort();
+  });
+  await once(silent.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    silent.close();
+  });
+  vi.stubEnv('RANGE_STUDIO_REGISTRY', `127.0.0.1:${silent.address().port}/ranges`);
+  vi.stubEnv('RANGE_STUDIO_NEVER_PULL', '');
+  const starting = startSample({ path: shippedPath('examples', 'dmz-pivot') }, cancel);
+  expect(await starting.catch(toFailure)).toMatchObject({ code: 'cancelled' });
 });

@@ -21,7 +21,7 @@ async function startOwned(
   { onEvent, signal }: Watchers,
 ): Promise<JobOutcome> {
   signal?.throwIfAborted();
-  const job = await ownJob(request, onEvent);
+  const job = await ownJob(request, onEvent, signal);
   const stop = (): void => void job.stop();
   if (signal?.aborted) stop();
   signal?.addEventListener('abort', stop);

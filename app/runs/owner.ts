@@ -140,6 +140,8 @@ function stopWith(starter: ProcessIdentity, job: Job): void {
 export async function ownJob(
   request: OwnerRequest,
   onEvent?: (event: RunEvent) => void,
+  /** Cancels a pull, which comes before there is a job to stop. */
+  signal?: AbortSignal,
 ): Promise<Job> {
   const { mode, starterPid } = request;
   const prepared = await prepare(request);
@@ -149,7 +151,7 @@ export async function ownJob(
   const played = await chooseChallenge(prepared, request);
   const tell = (message: string): void =>
     onEvent?.({ type: 'notice', code: 'pull', message, wall: Date.now() / 1000 });
-  if (request.buildIfNeeded) await pullIfPublished(prepared, tell);
+  if (request.buildIfNeeded) await pullIfPublished(prepared, tell, signal);
   const buildWork = await resolveBuildWork(prepared, request);
   // Refuses an unbuilt range now, before an engine is started for it.
   if (!buildWork) await buildToBoot(prepared, undefined);

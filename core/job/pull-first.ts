@@ -9,21 +9,26 @@ import type { Prepared } from './prepare.ts';
 export async function pullIfPublished(
   { loaded, plan, aliased, isBundle }: Prepared,
   tell: (message: string) => void,
+  signal?: AbortSignal,
 ): Promise<void> {
   const { name, spec_hash } = plan.range;
   const mayPull = setting('REGISTRY') && !setting('NEVER_PULL');
   if (!mayPull || !plan.requirements.build || isBundle || aliased.size > 0) return;
   // Samples that start together share one pull.
-  await withLock(statePath('locks', `pull-${name}`), async () => {
-    if ((await readManifests(name)).some((manifest) => manifest.spec_hash === spec_hash)) return;
-    const { pullBuild } = await import('../distribution/pull.ts');
-    tell(`Looking for a published build of "${name}".`);
-    try {
-      const { reference, location } = await pullBuild({ source: loaded.file });
-      tell(`Pulled ${reference} from ${location}.`);
-    } catch (error) {
-      if (!(error instanceof StudioError && error.code === 'no-build-for-spec')) throw error;
-      tell(error.message);
-    }
-  });
+  await withLock(
+    statePath('locks', `pull-${name}`),
+    async () => {
+      if ((await readManifests(name)).some((manifest) => manifest.spec_hash === spec_hash)) return;
+      const { pullBuild } = await import('../distribution/pull.ts');
+      tell(`Looking for a published build of "${name}".`);
+      try {
+        const { reference, location } = await pullBuild({ source: loaded.file, signal });
+        tell(`Pulled ${reference} from ${location}.`);
+      } catch (error) {
+        if (!(error instanceof StudioError && error.code === 'no-build-for-spec')) throw error;
+        tell(error.message);
+      }
+    },
+    signal,
+  );
 }
