@@ -6,13 +6,14 @@ process.env.RANGE_STUDIO_UPLINK_NETWORK = 'none';
 
 export default defineConfig<ShellOption>({
   testDir: 'e2e',
-  workers: 1,
-  timeout: 120_000,
+  // One for each shell: two desktop apps would share a display's focus and clipboard.
+  workers: 2,
+  timeout: 180_000,
   expect: { timeout: 20_000 },
   forbidOnly: true,
   reporter: 'list',
   projects: [
-    { name: 'chromium', use: { shell: 'chromium' }, grepInvert: /@desktop/ },
-    { name: 'electron', use: { shell: 'electron' }, grepInvert: /@browser/ },
+    { name: 'chromium', workers: 1, use: { shell: 'chromium' }, grepInvert: /@desktop/ },
+    { name: 'electron', workers: 1, use: { shell: 'electron' }, grepInvert: /@browser/ },
   ],
 });

@@ -14,6 +14,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { shippedPath } from '../../core/installation.ts';
+import { CLI_SCRIPT } from '../../core/testing/command-line.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'range-studio-test-'));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
@@ -27,7 +28,7 @@ function copy(from, name) {
 }
 
 function verify(...args) {
-  const argv = [shippedPath('app', 'cli', 'main.ts'), 'evidence', 'verify', ...args, '--json'];
+  const argv = [CLI_SCRIPT, 'evidence', 'verify', ...args, '--json'];
   const env = { ...process.env, RANGE_STUDIO_HOME: join(scratch, 'home') };
   const { status, stdout } = spawnSync(process.execPath, argv, { env, encoding: 'utf8' });
   return { status, ...JSON.parse(stdout) };

@@ -4,7 +4,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
-import { shippedPath } from '../../core/installation.ts';
+import { CLI_SCRIPT } from '../../core/testing/command-line.ts';
 import { rangeOracle } from '../runs/oracle.ts';
 import { boot, cli, cliJson, home, lab, leftovers, writeRange } from '../testing/harness.ts';
 import { linesOf, textOf } from '../testing/records.ts';
@@ -14,7 +14,7 @@ const PATIENT = { timeout: 120_000 };
 async function connect(...args: string[]) {
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [shippedPath('app/cli/main.ts'), 'mcp', ...args],
+    args: [CLI_SCRIPT, 'mcp', ...args],
     env: process.env as Record<string, string>,
     stderr: 'pipe',
   });

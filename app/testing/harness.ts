@@ -12,6 +12,7 @@ import { connectEngine } from '../../core/runtime/engine/connect.ts';
 import { homeId, LABEL } from '../../core/runtime/labels.ts';
 import type { RunEvent } from '../../core/runtime/run-events.ts';
 import { removeLabelled } from '../../core/runtime/teardown.ts';
+import { CLI_SCRIPT } from '../../core/testing/command-line.ts';
 import { rangeOracle } from '../runs/oracle.ts';
 import { ownJob } from '../runs/owner.ts';
 
@@ -31,14 +32,9 @@ afterAll(async () => {
   rmSync(home, { recursive: true, force: true });
 });
 
-/** Starts the command line from source. `prefix` wraps it, as in `unshare --net`; `reaches` waits on stderr. */
+/** Starts the command line. `prefix` wraps it, as in `unshare --net`; `reaches` waits on stderr. */
 export function startCli(args: string[], { env = {}, input = '', prefix = [] as string[] } = {}) {
-  const [program, ...rest] = [
-    ...prefix,
-    process.execPath,
-    shippedPath('app', 'cli', 'main.ts'),
-    ...args,
-  ];
+  const [program, ...rest] = [...prefix, process.execPath, CLI_SCRIPT, ...args];
   const child = spawn(program, rest, { env: { ...process.env, ...env } });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {

@@ -27,6 +27,7 @@ import {
   trustKey,
   unlockKey,
 } from '../keys/key-store.ts';
+import { CLI_SCRIPT } from '../testing/command-line.ts';
 import { signEnvelope } from './envelope.ts';
 import { issueReceipt, verifyReceipt } from './receipt.ts';
 import { PREDICATE_TYPE } from './statement.ts';
@@ -168,14 +169,7 @@ test.runIf(offline && hasTestTools)(
     attest('manifests/host/seal.json');
     expect(() => attest('manifests/host/part-000000.json')).toThrow();
 
-    const verify = [
-      process.execPath,
-      shippedPath('app/cli/main.ts'),
-      'receipt',
-      'verify',
-      'receipt.json',
-      record,
-    ];
+    const verify = [process.execPath, CLI_SCRIPT, 'receipt', 'verify', 'receipt.json', record];
     expect(runOffline([...verify, '--key', 'cosign.pub', '--strict'])).toMatch(
       /can still be false.*receipt: OK\n$/s,
     );

@@ -24,6 +24,7 @@ import { publicPem } from '../keys/key-files.ts';
 import { htmlReport } from '../review/html-report.ts';
 import { heldRecordFolder } from '../review/studio.ts';
 import { verifyEvidence } from '../review/verify-evidence.ts';
+import { CLI_SCRIPT } from '../testing/command-line.ts';
 import { checkVault } from './check-vault.ts';
 import { sealRecord } from './seal-record.ts';
 import { signBundle } from './signature.ts';
@@ -205,14 +206,7 @@ test.runIf(hasTestTools)('cosign accepts our signature, and we accept its own', 
 
 test.skipIf(!offline)('a stored vault verifies with no network at all', () => {
   const stored = shippedPath('core/vault/fixtures/vault-v1.tar.gz');
-  const verify = [
-    process.execPath,
-    shippedPath('app/cli/main.ts'),
-    'vault',
-    'verify',
-    stored,
-    '--json',
-  ];
+  const verify = [process.execPath, CLI_SCRIPT, 'vault', 'verify', stored, '--json'];
   expect(JSON.parse(runOffline(...verify))).toMatchObject({
     ok: true,
     format: 'vault',

@@ -7,11 +7,18 @@ import { install, missingForElectron, missingForRanges, missingForTests } from '
 import { installTestTools } from './test-tools.js';
 
 const IMAGES = ['tools', 'debian', 'attack', 'debian-server'];
-/** Tests spend much of their time waiting on guests, so the lanes run side by side. */
-const LANES = [
-  ['engine', 'slow'],
-  ['unit', 'e2e', 'inspect'],
-];
+/**
+ * What each suite waits for; the rest runs side by side. Engine tests add and remove network
+ * devices, and Chromium fails its requests whenever one changes.
+ * @type {Record<string, string[]>}
+ */
+const AFTER = {
+  unit: ['tools'],
+  engine: ['tools', 'images'],
+  e2e: ['tools', 'images', 'unit', 'engine'],
+  inspect: ['tools', 'images', 'unit', 'engine'],
+  slow: ['tools', 'images', 'e2e', 'inspect', 'unit', 'engine'],
+};
 
 /** @returns {Record<string, string[]>} */
 function suiteCommands() {
@@ -23,7 +30,7 @@ function suiteCommands() {
       : [];
   return {
     unit: [...vitest, '--project', 'unit'],
-    engine: [...vitest, '--project', 'engine', '--maxWorkers', '2'],
+    engine: [...vitest, '--project', 'engine', '--maxWorkers', '3'],
     e2e: [...display, ...playwright],
     inspect: [projectNode(), join('scripts', 'setup', 'test-inspect.js')],
     slow: [...display, ...vitest, '--project', 'slow', '--maxWorkers', '1'],
@@ -50,6 +57,8 @@ function engineIsRunning() {
 
 function setEnvironment() {
   process.env.PATH = `${dirname(projectNode())}${delimiter}${process.env.PATH}`;
+  process.env.RANGE_STUDIO_TEST_BUILT = '1';
+  process.env.NODE_COMPILE_CACHE = join(root, '.cache', 'node');
   // No test range gets a way out, and no test asks an image registry for anything.
   process.env.RANGE_STUDIO_UPLINK_NETWORK = 'none';
   process.env.AWS_EC2_METADATA_DISABLED = 'true';
@@ -71,23 +80,28 @@ export async function test(wanted) {
   // Ctrl-C reaches the suites too. We stay to stop the engine, and start nothing more.
   let isInterrupted = false;
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => (isInterrupted = true));
-  const images = needsEngine && runLabelled('images', studio('images', 'pull', ...IMAGES));
-  const tools = Promise.all([
+  const installs = [
     install([...missingForElectron(), ...missingForTests()], 'Testing'),
     installTestTools(),
-  ]).then((results) => results.every(Boolean));
+  ];
+  /** @type {Record<string, Promise<boolean>>} */
+  const steps = {
+    tools: Promise.all(installs).then((results) => results.every(Boolean)),
+    ...(needsEngine && { images: runLabelled('images', studio('images', 'pull', ...IMAGES)) }),
+  };
   /** @type {Set<string>} */
   const passed = new Set();
-  /** @param {string[]} lane */
-  async function runLane(lane) {
-    for (const name of lane.filter((each) => names.includes(each))) {
-      if (!(await tools) || (name !== 'unit' && !(await images)) || isInterrupted) return;
-      const started = Date.now();
-      if (await runLabelled(name, commands[name] ?? [])) passed.add(name);
-      say(`The ${name} suite took ${Math.round((Date.now() - started) / 1000)} s.`);
-    }
+  /** False when the set-up failed. @param {string} name */
+  async function runSuite(name) {
+    const earlier = await Promise.all(AFTER[name]?.map((step) => steps[step] ?? true) ?? []);
+    if (!earlier.every(Boolean) || isInterrupted) return false;
+    const started = Date.now();
+    if (await runLabelled(name, commands[name] ?? [])) passed.add(name);
+    say(`The ${name} suite took ${Math.round((Date.now() - started) / 1000)} s.`);
+    return true;
   }
-  await Promise.all([images, ...LANES.map(runLane)]);
+  for (const name of all.filter((each) => names.includes(each))) steps[name] = runSuite(name);
+  await Promise.all(Object.values(steps));
   if (startsEngine) await run(studio('engine', 'stop'));
   const failed = names.filter((name) => !passed.has(name));
   say(failed.length > 0 ? `Failed: ${failed.join(', ')}.` : `Passed: ${names.join(', ')}.`);

@@ -6,6 +6,7 @@ import { Command } from '@commander-js/extra-typings';
 import { expect, onTestFinished, test } from 'vitest';
 import { shippedPath } from '../../../core/installation.ts';
 import { quote } from '../../../core/runtime/shell-text.ts';
+import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
 import { scratchWith } from '../../shell/testing/scratch.ts';
 import { verbs } from '../verbs.ts';
 import { suggest } from './suggest.ts';
@@ -44,7 +45,7 @@ const SHELLS = {
 
 test.each(Object.keys(SHELLS))('Tab completes a verb, a flag and a path in %s', async (name) => {
   const [shell, setUp] = SHELLS[name];
-  const main = [process.execPath, shippedPath('app', 'cli', 'main.ts')].map(quote).join(' ');
+  const main = [process.execPath, CLI_SCRIPT].map(quote).join(' ');
   const cwd = await scratchWith({
     'bin/range-studio': `#!/bin/sh\n[ "$1" = completion ] && exec ${main} "$@"\nprintf '%s|' "$@" >> typed\n`,
     'my lab/range.yaml': '',

@@ -2,15 +2,14 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { afterAll, expect, test } from 'vitest';
 import { SAMPLE } from '../../../core/definition/testing/samples.ts';
+import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
 
-const main = fileURLToPath(new URL('../main.ts', import.meta.url));
 const cwd = mkdtempSync(join(tmpdir(), 'verbs-'));
 const env = { ...process.env, RANGE_STUDIO_HOME: join(cwd, 'home') };
 const cli = (...args) =>
-  spawnSync(process.execPath, [main, ...args], { cwd, env, encoding: 'utf8' });
+  spawnSync(process.execPath, [CLI_SCRIPT, ...args], { cwd, env, encoding: 'utf8' });
 afterAll(() => rmSync(cwd, { recursive: true }));
 
 writeFileSync(join(cwd, 'range.yaml'), SAMPLE);

@@ -1,9 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { shippedPath } from '../../../core/installation.ts';
+import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
 
 function verify(...args: string[]) {
-  const command = [shippedPath('app/cli/main.ts'), 'evidence', 'verify', 'record-v1', ...args];
+  const command = [CLI_SCRIPT, 'evidence', 'verify', 'record-v1', ...args];
   return spawnSync(process.execPath, command, {
     cwd: shippedPath('core/evidence/fixtures'),
     encoding: 'utf8',

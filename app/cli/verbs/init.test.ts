@@ -3,7 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadRange } from '../../../core/definition/load.ts';
-import { shippedPath } from '../../../core/installation.ts';
+import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
 import { copyToRangesFolder, initRange, startingPoints } from '../../shell/init-range.ts';
 import { scratchWith } from '../../shell/testing/scratch.ts';
 
@@ -52,7 +52,7 @@ test('a second copy of an example gets a folder of its own', async () => {
 
 test('the verb fills the current folder, beside what is there', async () => {
   const cwd = await scratchWith({ 'notes.md': '' });
-  const args = [shippedPath('app', 'cli', 'main.ts'), 'init', '--name', 'lab', '--json'];
+  const args = [CLI_SCRIPT, 'init', '--name', 'lab', '--json'];
   const { stdout } = spawnSync(process.execPath, args, { cwd, encoding: 'utf8' });
   expect(JSON.parse(stdout)).toMatchObject({
     name: 'lab',

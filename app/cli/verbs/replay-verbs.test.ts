@@ -1,12 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { shippedPath } from '../../../core/installation.ts';
 import { freshPath, jsonLines, saved, writeRun } from '../../../core/replay/testing/recordings.ts';
 import { httpExchange, pcap } from '../../../core/replay/testing/traffic.ts';
+import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
 
 function run(...args: string[]) {
   const env = { ...process.env, RANGE_STUDIO_HOME: freshPath('home') };
-  return spawnSync(process.execPath, [shippedPath('app/cli/main.ts'), ...args], {
+  return spawnSync(process.execPath, [CLI_SCRIPT, ...args], {
     encoding: 'utf8',
     env,
   });
