@@ -6,14 +6,14 @@ process.env.RANGE_STUDIO_UPLINK_NETWORK = 'none';
 
 export default defineConfig<ShellOption>({
   testDir: 'e2e',
-  // One for each shell: two desktop apps would share a display's focus and clipboard.
   workers: 2,
   timeout: 180_000,
   expect: { timeout: 20_000 },
   forbidOnly: true,
   reporter: 'list',
   projects: [
-    { name: 'chromium', workers: 1, use: { shell: 'chromium' }, grepInvert: /@desktop/ },
+    // Two desktop apps would share a display's focus and clipboard.
     { name: 'electron', workers: 1, use: { shell: 'electron' }, grepInvert: /@browser/ },
+    { name: 'chromium', use: { shell: 'chromium' }, grepInvert: /@desktop/ },
   ],
 });

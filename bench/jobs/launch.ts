@@ -36,7 +36,7 @@ async function timeLaunch(electron: string, args: string[]): Promise<Cost> {
       if (!address) continue;
       await delay(UNDISTURBED_MS);
       const peakBytes = residentBytes(Number(app.pid), 'VmHWM');
-      const browser = await chromium.connectOverCDP(address);
+      const browser = await chromium.connectOverCDP(address, { noDefaults: true });
       const paintedAt = await browser.contexts()[0]?.pages()[0]?.evaluate<number>(PAINTED_AT);
       return { seconds: (Number(paintedAt) - started) / 1000, peakBytes };
     }
