@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { type Duplex, PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { type ExitStatus, MAX_BUDGET_MS } from '../../core/channel/channel.ts';
 import { readFile, writeFile } from '../../core/channel/operations.ts';
 import { StudioError, toFailure } from '../../core/errors.ts';
+import { sha256 } from '../../core/evidence/chain.ts';
 import type { HeldRange } from '../../core/job/held-range.ts';
 import type { Job } from '../../core/job/job.ts';
 import { type OracleCall, type OracleResult, sendFrame } from './oracle-wire.ts';
@@ -83,8 +83,7 @@ async function perform(
   }
   if (call.op === 'read') {
     const bytes = await readFile(channel, call.path, { user, signal });
-    const sha256 = createHash('sha256').update(bytes).digest('hex');
-    note({ event: 'read', guest, path: call.path, size: bytes.length, sha256 });
+    note({ event: 'read', guest, path: call.path, size: bytes.length, sha256: sha256(bytes) });
     await sendFrame(socket, 'stdout', bytes);
     return DONE;
   }

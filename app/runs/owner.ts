@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { lstat, mkdir } from 'node:fs/promises';
 import { createServer, type Server } from 'node:http';
@@ -9,6 +9,7 @@ import { WebSocketServer } from 'ws';
 import { findChallenge, requirePlayable } from '../../core/challenge/playable.ts';
 import type { Challenge } from '../../core/definition/challenges-schema.ts';
 import { StudioError } from '../../core/errors.ts';
+import { sha256 } from '../../core/evidence/chain.ts';
 import { resolveBuildWork } from '../../core/job/build-step.ts';
 import { Job } from '../../core/job/job.ts';
 import { type JobOptions, MAX_TIME_LIMIT_SECONDS } from '../../core/job/job-options.ts';
@@ -44,7 +45,7 @@ export interface OwnerRequest extends JobOptions, PrepareOptions {
 
 /** Not in the state folder, whose path may be longer than a socket's can be. */
 async function socketPath(id: string): Promise<string> {
-  const name = createHash('sha256').update(id).digest('hex').slice(0, 16);
+  const name = sha256(id).slice(0, 16);
   if (process.platform === 'win32') return `\\\\.\\pipe\\range-studio-${name}`;
   const folder = join(
     tmpdir().length > 60 ? '/tmp' : tmpdir(),

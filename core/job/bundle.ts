@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -6,6 +5,7 @@ import { fileDigest } from '../build/recipe-bundle.ts';
 import { findInRange, scoringFiles } from '../challenge/range-files.ts';
 import { COMPANION, type LoadedRange, readDefinitionText } from '../definition/load.ts';
 import { StudioError } from '../errors.ts';
+import { sha256 } from '../evidence/chain.ts';
 import { listFolder, readJson, replaceFile, unlessMissing } from '../files.ts';
 import { serviceRuleset } from '../plan/egress.ts';
 import { routerRuleset } from '../plan/firewall.ts';
@@ -67,7 +67,7 @@ export async function writeBundle(
   const manifest: BundleManifest = { format_version: 1, files: {} };
   for (const [name, text] of Object.entries(files)) {
     await replaceFile(join(folder, name), text);
-    manifest.files[name] = createHash('sha256').update(text).digest('hex');
+    manifest.files[name] = sha256(text);
   }
   await replaceFile(join(folder, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`);
   return [...Object.keys(files), MANIFEST];

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { z } from 'zod';
 import { LIMITS } from '../definition/limits.ts';
+import { sha256 } from '../evidence/chain.ts';
 import { readJson, replaceFile } from '../files.ts';
 import { statePath } from '../folders.ts';
 
@@ -20,7 +20,7 @@ const storedSchema = z.object({
 });
 
 export function draftsPath(definition: string): string {
-  return statePath('drafts', `${createHash('sha256').update(definition).digest('hex')}.json`);
+  return statePath('drafts', `${sha256(definition)}.json`);
 }
 
 export async function readDrafts(definition: string): Promise<Drafts> {

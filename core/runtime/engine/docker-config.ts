@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { decodeText } from '../../definition/decode.ts';
+import { sha256 } from '../../evidence/chain.ts';
 import { listFolder, readJson } from '../../files.ts';
 
 export interface DockerConfig {
@@ -41,7 +41,7 @@ async function readContext(id: string, knownName?: string): Promise<DockerContex
 }
 
 export function findDockerContext(name: string): Promise<DockerContext | undefined> {
-  return readContext(createHash('sha256').update(name).digest('hex'), name);
+  return readContext(sha256(name), name);
 }
 
 export async function listDockerContexts(): Promise<DockerContext[]> {
