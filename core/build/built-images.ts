@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
-import { join, resolve } from 'node:path';
-import { tryLock, type Unlock } from '../lock.ts';
+import { resolve } from 'node:path';
 import { type Engine, statusOf } from '../runtime/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
-import { type BuiltGuest, buildCache, readManifests } from './manifest.ts';
+import { buildCache, type Provenance, readManifests } from './manifest.ts';
 import { collectPulled } from './pulled-images.ts';
 
 const LABEL = {
@@ -33,20 +32,11 @@ export function cacheId(): string {
     .slice(0, 8);
 }
 
-export function rangeLockPath(range: string): string {
-  return join(buildCache(), range, 'lock');
-}
-
-/** Undefined while another process is building or pruning this range. */
-export function lockRange(range: string): Promise<Unlock | undefined> {
-  return tryLock(rangeLockPath(range));
-}
-
 /** The tag of a captured guest, and the labels that carry its provenance wherever it goes. */
 export function captureNames(
   range: string,
   guest: string,
-  provenance: Omit<BuiltGuest, 'image'>,
+  provenance: Provenance,
 ): { tag: string; labels: Record<string, string> } {
   return {
     tag: `${REPOSITORY}:${`${range}.${guest}`.slice(0, 100)}-${cacheId()}-${provenance.key.slice(0, 16)}`,

@@ -2,8 +2,9 @@ import type { Engine } from '../runtime/engine/connect.ts';
 import { CATALOG_REPOSITORY, catalogImage, catalogNames } from '../runtime/images/catalog.ts';
 import { findImage } from '../runtime/images/resolve.ts';
 import { listDisks } from '../runtime/vm/inventory.ts';
-import { collectGarbage, listBuiltImages, lockRange, removeImage } from './built-images.ts';
+import { collectGarbage, listBuiltImages, removeImage } from './built-images.ts';
 import { collectPulled, listPulledImages } from './pulled-images.ts';
+import { lockRange } from './range-lock.ts';
 
 export interface ListedImage {
   /** A catalog or imported name, or `range/guest` for a captured guest. */

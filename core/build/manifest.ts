@@ -37,6 +37,9 @@ export interface Manifest {
   pulled?: { reference: string; from: string };
 }
 
+/** What a captured guest was made from. */
+export type Provenance = Omit<BuiltGuest, 'image'>;
+
 export function buildCache(): string {
   return setting('BUILD_CACHE') ?? cachePath('builds');
 }

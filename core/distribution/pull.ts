@@ -1,7 +1,7 @@
-import { withRangeLock } from '../build/build.ts';
 import { requireBuild } from '../build/find-build.ts';
 import { manifestPath, publishManifest } from '../build/manifest.ts';
 import { collectPulled } from '../build/pulled-images.ts';
+import { withRangeLock } from '../build/range-lock.ts';
 import { StudioError } from '../errors.ts';
 import { type Prepared, type PrepareOptions, prepare } from '../job/prepare.ts';
 import { connectEngine, type Engine } from '../runtime/engine/connect.ts';

@@ -1,14 +1,11 @@
-import {
-  type BuildHost,
-  type BuildResult,
-  buildRange,
-  settleProof,
-  withRangeLock,
-} from '../build/build.ts';
+import { buildRange } from '../build/build.ts';
+import { settleProof } from '../build/existing-build.ts';
 import { findBuild, notBuilt } from '../build/find-build.ts';
 import { type GuestInputs, resolveInputs } from '../build/inputs.ts';
 import type { Manifest } from '../build/manifest.ts';
 import { proofState } from '../build/proof-state.ts';
+import { withRangeLock } from '../build/range-lock.ts';
+import type { BuildHost, BuildResult } from '../build/types.ts';
 import { requirePlayable } from '../challenge/playable.ts';
 import { type Checks, readChecks } from '../challenge/proof/checks.ts';
 import { StudioError } from '../errors.ts';

@@ -1,4 +1,4 @@
-import type { BuildOptions } from '../build/build.ts';
+import type { BuildOptions } from '../build/types.ts';
 
 export const MAX_TIME_LIMIT_SECONDS = 24 * 3600;
 

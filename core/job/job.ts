@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { BuildHost, BuildResult } from '../build/build.ts';
+import type { BuildHost, BuildResult } from '../build/types.ts';
 import type { Challenge } from '../definition/challenges-schema.ts';
 import { type Failure, messageOf, StudioError, toFailure } from '../errors.ts';
 import type { Binding } from '../evidence/binding.ts';

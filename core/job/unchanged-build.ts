@@ -1,8 +1,10 @@
-import { adoptBuild, type BuildResult, withRangeLock } from '../build/build.ts';
+import { adoptBuild } from '../build/existing-build.ts';
 import { findIdenticalBuild } from '../build/find-build.ts';
 import { resolveInputs } from '../build/inputs.ts';
 import { readManifests } from '../build/manifest.ts';
 import { proofState } from '../build/proof-state.ts';
+import { withRangeLock } from '../build/range-lock.ts';
+import type { BuildResult } from '../build/types.ts';
 import { readChecks } from '../challenge/proof/checks.ts';
 import { findEngine } from '../runtime/engine/connect.ts';
 import { type PrepareOptions, prepare, requireRealizable } from './prepare.ts';

@@ -1,6 +1,6 @@
 import { isIPv4 } from 'node:net';
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
-import type { BuildResult } from '../../../core/build/build.ts';
+import type { BuildResult } from '../../../core/build/types.ts';
 import type { PrepareOptions } from '../../../core/job/prepare.ts';
 import { print, printJson } from '../output.ts';
 import {

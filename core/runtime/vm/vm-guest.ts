@@ -7,7 +7,7 @@ import { VmChannel } from '../../channel/vm-channel.ts';
 import { messageOf, StudioError } from '../../errors.ts';
 import type { Plan, PlanGuest } from '../../plan/types.ts';
 import { unlessAborted, waitUntil, within } from '../../waiting.ts';
-import { attach, closed, demultiplexer } from '../engine/streams.ts';
+import { attach, closed, demultiplexer, type OnOutput } from '../engine/streams.ts';
 import type { Guest } from '../guest.ts';
 import { type Image, isSystemd } from '../images/image.ts';
 import type { Listeners } from '../listeners.ts';
@@ -17,11 +17,12 @@ import type { GuestState } from '../run-events.ts';
 import type { Workplace } from '../workplace.ts';
 import { AgentLink } from './agent-link.ts';
 import { bootFiles } from './boot-files.ts';
-import { launchScript, type Machine, overlayPath } from './machine.ts';
+import { captureDisk } from './capture-disk.ts';
+import { launchScript, type Machine } from './machine.ts';
 import { waitForPort } from './port-probe.ts';
-import { commitVm } from './runner.ts';
 import { type MonitorEvent, openMonitor } from './sockets.ts';
 import { createVmContainer, machineOf } from './vm-container.ts';
+import { VmDiagnosis } from './vm-diagnosis.ts';
 import { vmListeners, vmListenerUnits } from './vm-listeners.ts';
 
 export interface VmSetup {
@@ -35,13 +36,10 @@ export interface VmSetup {
   onSession(session: AgentSession): Promise<void>;
 }
 
-const TAIL_CHARACTERS = 2000;
 const SHUTDOWN_GRACE_MS = 180_000;
 const OPAQUE_GRACE_MS = 30_000;
 /** How long a command waits for an agent that may only be restarting. */
 const AGENT_WAIT_MS = 30_000;
-const PANIC = /Kernel panic - not syncing(: [ -~]{1,200}?)\.?\r?\n/;
-const NO_SYSTEM = /No bootable device|No bootable option or device/;
 // Synced first, so that nothing is lost if the rest hangs. The signal is systemd's for `poweroff`.
 const POWER_OFF = 'sync; if [ -d /run/systemd/system ]; then kill -38 1; else kill -USR2 1; fi';
 
@@ -61,11 +59,7 @@ export class VmGuest implements Guest {
   #monitor: ((command: string) => void) | undefined;
   #ended: Promise<void> = Promise.resolve();
   #state: GuestState = 'created';
-  #tails = { stdout: '', stderr: '' };
-  /** Why it cannot go on, as seen in this boot. */
-  #fault: 'panic' | 'no-system' | undefined;
-  /** Kept apart, since the trace that follows it pushes it out of the tail. */
-  #panicReason = '';
+  #diagnosis: VmDiagnosis;
   #bootTimeoutMs = 0;
   #isWaitedFor = false;
 
@@ -80,7 +74,7 @@ export class VmGuest implements Guest {
     this.bootsSystemd = !machine.hardware.opaque && (!source || isSystemd(source.argv));
     this.channel = new VmChannel(setup.plan.name, {
       session: () => this.#session(),
-      consoleTail: () => this.#tails.stdout,
+      consoleTail: () => this.#diagnosis.consoleTail,
       environment: source?.env ?? [],
       folder: source?.folder || '/',
     });
@@ -88,6 +82,7 @@ export class VmGuest implements Guest {
     this.#setup = setup;
     this.#machine = machine;
     this.#container = container;
+    this.#diagnosis = new VmDiagnosis(machine);
   }
 
   static async create(place: Workplace, setup: VmSetup): Promise<VmGuest> {
@@ -105,8 +100,7 @@ export class VmGuest implements Guest {
     const instance = this.#container.id.slice(0, 16);
     const files = await bootFiles(this.#machine, { leased, draws, instance });
     this.#launch = launchScript(this.#machine, files);
-    this.#tails = { stdout: '', stderr: '' };
-    [this.#fault, this.#panicReason] = [undefined, ''];
+    this.#diagnosis = new VmDiagnosis(this.#machine);
     this.#shell = await this.#startShell((name, bytes) => this.#hear(name, bytes));
     this.#ended = closed(this.#shell).then(() => this.#exited());
     this.#become('created');
@@ -115,7 +109,7 @@ export class VmGuest implements Guest {
 
   async target(): Promise<Target> {
     const target = await targetOf(this.#container);
-    if (target.pid === 0) throw this.#failure('guest-exited', 'has stopped');
+    if (target.pid === 0) throw this.#diagnosis.failure('guest-exited', 'has stopped');
     return target;
   }
 
@@ -160,27 +154,13 @@ export class VmGuest implements Guest {
     await this.#container.wait();
   }
 
-  async capture(tag: string, labels: Record<string, string>): Promise<string> {
-    const { image } = this.#machine;
-    const overlay = overlayPath(image);
-    let output = '';
-    const shell = await this.#startShell((_, bytes) => {
-      output = (output + bytes.toString()).slice(-TAIL_CHARACTERS);
-    });
-    shell.write(`qemu-img check -q -f qcow2 ${overlay} && sha256sum <${overlay}; exit\n`);
-    await unlessAborted(closed(shell), this.#place.signal);
-    await this.#container.wait();
-    const sha256 = /^[0-9a-f]{64}/m.exec(output)?.[0];
-    if (!sha256) {
-      throw new StudioError(
-        'capture-failed',
-        `The disk of "${this.plan.name}" was left damaged, and was not captured.`,
-        "Check the engine's free space, and build again.",
-        { details: { guest: this.plan.name, log_tail: output } },
-      );
-    }
-    const disks = [...image.disks, `sha256:${sha256}`];
-    return commitVm(this.#container, tag, { ...image, disks }, labels);
+  capture(tag: string, labels: Record<string, string>): Promise<string> {
+    const stopped = {
+      machine: this.#machine,
+      container: this.#container,
+      startShell: (onOutput: OnOutput) => this.#startShell(onOutput),
+    };
+    return captureDisk(this.#place, stopped, tag, labels);
   }
 
   async remove(): Promise<void> {
@@ -190,33 +170,29 @@ export class VmGuest implements Guest {
   }
 
   /** The container's first process is a shell, which runs what it is sent. */
-  async #startShell(onOutput: Parameters<typeof demultiplexer>[0]): Promise<Duplex> {
+  async #startShell(onOutput: OnOutput): Promise<Duplex> {
     const shell = (await attach(this.#container)).on('data', demultiplexer(onOutput));
     try {
       await this.#container.start();
       return shell;
     } catch (error) {
       shell.destroy();
-      throw this.#failure('guest-start-failed', `could not start: ${messageOf(error)}`);
+      throw this.#diagnosis.failure('guest-start-failed', `could not start: ${messageOf(error)}`);
     }
   }
 
   /** Its stdout is the serial port, and its stderr is QEMU's own. */
   #hear(name: 'stdout' | 'stderr', bytes: Buffer): void {
-    const recent = this.#tails[name] + bytes.toString();
-    this.#tails[name] = recent.slice(-TAIL_CHARACTERS);
-    if (name === 'stderr') return;
+    if (name === 'stderr') {
+      this.#diagnosis.hearQemu(bytes);
+      return;
+    }
     this.#setup.onConsole(bytes);
-    const panic = PANIC.exec(recent)?.[1];
-    this.#panicReason = panic ?? this.#panicReason;
-    if (this.#state !== 'booting') return;
-    // A kernel that panics early has no driver yet with which to tell QEMU.
-    if (panic) this.#fault = 'panic';
-    if (NO_SYSTEM.test(recent)) this.#fault = 'no-system';
+    this.#diagnosis.hearConsole(bytes, { isBooting: this.#state === 'booting' });
   }
 
   #notice({ event, data }: MonitorEvent): void {
-    if (event === 'GUEST_PANICKED') this.#fault = 'panic';
+    if (event === 'GUEST_PANICKED') this.#diagnosis.fault = 'panic';
     if (event === 'RESET' || (event === 'VSERPORT_CHANGE' && !data?.open)) this.#link?.drop();
     if (event !== 'RESET' || this.#state !== 'ready') return;
     this.#become('booting');
@@ -224,16 +200,21 @@ export class VmGuest implements Guest {
   }
 
   #exited(): void {
-    const isUnexpected = this.#fault === 'panic' && !this.#isWaitedFor;
+    const isUnexpected = this.#diagnosis.fault === 'panic' && !this.#isWaitedFor;
     this.#link?.stop();
     this.#become('exited');
-    if (isUnexpected) this.#report(this.#stopped());
+    if (isUnexpected) this.#report(this.#diagnosis.stopped());
   }
 
   /** For a failure that no caller is waiting on. */
   #report(error: unknown): void {
     if (!(error instanceof StudioError) || this.#place.signal.aborted) return;
-    const lines = this.#tails.stdout.trim().split(/\r?\n/).slice(-3).join('\n').slice(-400);
+    const lines = this.#diagnosis.consoleTail
+      .trim()
+      .split(/\r?\n/)
+      .slice(-3)
+      .join('\n')
+      .slice(-400);
     const message = `${error.message} Its console ends:\n${lines}`;
     this.#place.emit({ type: 'notice', code: error.code, message });
   }
@@ -242,7 +223,7 @@ export class VmGuest implements Guest {
     const timeoutMs = this.#bootTimeoutMs;
     const deadline = performance.now() + timeoutMs;
     const { signal } = this.#place;
-    const isOver = (): boolean => this.#state !== 'booting' || this.#fault !== undefined;
+    const isOver = (): boolean => this.#state !== 'booting' || this.#diagnosis.fault !== undefined;
     const isUp = this.#upSignal();
     this.#isWaitedFor = true;
     try {
@@ -252,7 +233,7 @@ export class VmGuest implements Guest {
           signal,
         })
       ) {
-        if (isOver()) throw this.#stopped();
+        if (isOver()) throw this.#diagnosis.stopped();
         const session = this.session;
         const options = { timeoutMs: Math.max(deadline - performance.now(), 1), pollSeconds: 0.5 };
         const outcome = session
@@ -266,7 +247,10 @@ export class VmGuest implements Guest {
         // It may be rebooting, as some images do once. If it is stopping, the next round says so.
         await waitUntil(() => isOver() || this.session !== session, { timeoutMs: 5000, signal });
       }
-      throw this.#failure('readiness-timeout', `was not ready within ${timeoutMs / 1000} s`);
+      throw this.#diagnosis.failure(
+        'readiness-timeout',
+        `was not ready within ${timeoutMs / 1000} s`,
+      );
     } finally {
       this.#isWaitedFor = false;
     }
@@ -299,49 +283,17 @@ export class VmGuest implements Guest {
     const isGone = (): boolean => this.#state === 'exited' || this.#state === 'removed';
     await waitUntil(() => this.session !== undefined || isGone(), { timeoutMs: AGENT_WAIT_MS });
     if (this.session) return this.session;
-    if (isGone() && this.#fault === 'panic') throw this.#stopped();
+    if (isGone() && this.#diagnosis.fault === 'panic') throw this.#diagnosis.stopped();
     const reason = isGone()
       ? 'it has stopped'
       : this.#state === 'booting'
         ? 'it is still booting'
         : 'its agent does not answer';
-    throw this.#failure('channel-failed', `could not be reached: ${reason}`);
+    throw this.#diagnosis.failure('channel-failed', `could not be reached: ${reason}`);
   }
 
   #become(state: GuestState): void {
     this.#state = state;
     this.#place.emit({ type: 'guest', guest: this.plan.name, kind: 'vm', state });
-  }
-
-  #stopped(): StudioError {
-    if (this.#fault === 'panic') {
-      return this.#failure('guest-panicked', `had a kernel panic${this.#panicReason}`);
-    }
-    if (this.#fault) return this.#failure('guest-not-bootable', 'found no system on its disk');
-    const complaint = this.#tails.stderr.trim().split('\n').at(-1);
-    return complaint && !this.#tails.stdout
-      ? this.#failure('guest-start-failed', `could not start: ${complaint}`)
-      : this.#failure('guest-exited', 'stopped while it was booting');
-  }
-
-  #failure(code: string, what: string): StudioError {
-    const { name } = this.plan;
-    const { image, hardware } = this.#machine;
-    const needsCloudInit = !image.source && !hardware.opaque;
-    const hints: Record<string, string> = {
-      'readiness-timeout': needsCloudInit
-        ? 'Read its console. An imported image needs cloud-init and systemd, or "opaque: true"; a slow one, a longer --readiness-timeout.'
-        : 'Read its console for what it waits on, or raise --readiness-timeout.',
-      'guest-not-bootable': 'Check the image, and whether it needs "hardware: {firmware: uefi}".',
-      'guest-start-failed': 'Check its "resources" and "hardware", and run `range-studio doctor`.',
-      'guest-panicked': 'Read its console. If it ran out of memory, raise "resources.memory_mb".',
-    };
-    const log_tail = this.#tails.stdout || this.#tails.stderr;
-    return new StudioError(
-      code,
-      `The guest "${name}" ${what}.`,
-      hints[code] ?? 'Read its console, then restart it.',
-      { details: { guest: name, log_tail } },
-    );
   }
 }

@@ -1,0 +1,78 @@
+/** Turns base images into built ones: boots them, runs their recipes and captures them. */
+
+import { exec } from '../channel/operations.ts';
+import { unconfigureScript } from '../runtime/guest-files.ts';
+import { ensureImage, type Image, withDigests } from '../runtime/images/resolve.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
+import { runPath } from '../runtime/run-store.ts';
+import { setting } from '../settings.ts';
+import { type BuildPlan, withBuildEgress } from './build-plan.ts';
+import { captureNames } from './built-images.ts';
+import type { BuiltGuest, Provenance } from './manifest.ts';
+import { provision } from './provision.ts';
+import type { ResolvedGuests } from './resolve-guests.ts';
+import type { BuildHost, BuildOptions, BuildSubject } from './types.ts';
+
+function planFor(
+  { loaded, plan, inputs }: BuildSubject,
+  stale: string[],
+  options: BuildOptions,
+): BuildPlan {
+  const isOffline =
+    loaded.studio.build?.egress === false ||
+    (options.uplinkNetwork ?? setting('UPLINK_NETWORK')) === 'none';
+  return withBuildEgress(
+    plan,
+    isOffline ? [] : stale.filter((name) => inputs.get(name)?.steps.length),
+  );
+}
+
+/** Boots the whole range, and runs the recipes of its stale guests. */
+export async function bootAndProvision(
+  host: BuildHost,
+  subject: BuildSubject,
+  { bases, reused, stale }: ResolvedGuests & { bases: Map<string, Image> },
+  options: BuildOptions,
+): Promise<LiveRange> {
+  const { loaded, inputs } = subject;
+  const images = new Map(bases);
+  for (const [name, { image }] of reused) images.set(name, await ensureImage(host, image));
+  const { plan: buildPlan, opened, connected } = planFor(subject, [...stale.keys()], options);
+  const range = await host.boot({
+    plan: withDigests(buildPlan, images),
+    images,
+    forwardDns: { networks: opened, nameserver: options.buildNameserver },
+    uplinkNetwork: loaded.studio.build?.egress === false ? 'none' : options.uplinkNetwork,
+  });
+  const work = {
+    ...options,
+    definition: loaded.range,
+    range,
+    connected,
+    logFolder: runPath(host.runId, 'recipes'),
+  };
+  await provision(
+    host,
+    [...inputs.values()].filter(({ guest }) => stale.has(guest.name)),
+    work,
+  );
+  return range;
+}
+
+export function captureGuest(
+  host: BuildHost,
+  range: LiveRange,
+  name: string,
+  provenance: Provenance,
+): Promise<[string, BuiltGuest]> {
+  return host.stage('capture', { guest: name }, async (fields) => {
+    const guest = range.guest(name);
+    await exec(guest.channel, guest.channel.script(unconfigureScript(guest.plan)));
+    await guest.shutDown();
+    host.signal.throwIfAborted();
+    const { tag, labels } = captureNames(range.plan.range.name, name, provenance);
+    const image = await guest.capture(tag, labels);
+    fields.digest = image;
+    return [name, { ...provenance, image }];
+  });
+}
