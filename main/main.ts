@@ -1,38 +1,48 @@
-import { RPCHandler } from '@orpc/server/message-port';
-import { app, type BrowserWindow, dialog, ipcMain, shell } from 'electron';
-import type { Host } from '../app/api/procedure.ts';
-import { router } from '../app/api/router.ts';
-import { sweepInBackground } from '../app/runs/studio-runs.ts';
-import { READY_LINE } from '../app/shell/desktop-launcher.ts';
-import { askWindow } from '../app/shell/window-requests.ts';
+/**
+ * What this file imports is loaded before the window opens, so it imports no library.
+ * The API is loaded while the page starts, and everything else once the page has drawn.
+ */
+import { app, type BrowserWindow, ipcMain, Menu } from 'electron';
+import { askWindow, READY_LINE } from '../app/shell/window-requests.ts';
 import { cachePath } from '../core/folders.ts';
 import { PORT_MESSAGE } from '../preload/bridge.ts';
 import { pathArgument } from './launch-arguments.ts';
-import { installMenu } from './menu.ts';
-import { guardQuitting } from './quitting.ts';
 import { enforceSecurityPolicy, isFromStudio, STUDIO_URL } from './security-policy.ts';
 import { bringForward, createWindow } from './window.ts';
 
-function hostApi(window: BrowserWindow, initialPath: string | undefined): void {
-  const host: Host = {
-    shell: 'electron',
-    initialPath,
-    async choosePath(kind) {
-      const properties = [
-        kind === 'folder' ? 'openDirectory' : 'openFile',
-        'createDirectory',
-      ] as const;
-      return (await dialog.showOpenDialog(window, { properties: [...properties] })).filePaths[0];
-    },
-    reveal: (path) => shell.showItemInFolder(path),
-  };
-  const rpc = new RPCHandler(router);
-  ipcMain.on(PORT_MESSAGE, (event) => {
-    const [port] = event.ports;
-    if (!port || !isFromStudio(event)) return;
-    rpc.upgrade(port, { context: { host } });
-    port.start();
+/** A page that never draws must not leave the app without its menu. */
+const LONGEST_WAIT_TO_DRAW_MS = 5000;
+
+function fail(error: unknown): void {
+  console.error(error);
+  app.exit(1);
+}
+
+/** Serves the API to the window, and resolves once the window has drawn. */
+function serveUntilDrawn(window: BrowserWindow, initialPath: string | undefined): Promise<void> {
+  const loadApi = () => import('./host-api.ts');
+  // By then the page's script is on its way, and this process would only be waiting.
+  window.webContents.once('did-navigate', () => void loadApi().catch(fail));
+  return new Promise((drawn) => {
+    setTimeout(drawn, LONGEST_WAIT_TO_DRAW_MS);
+    ipcMain.on(PORT_MESSAGE, (event) => {
+      const [port] = event.ports;
+      if (!port || !isFromStudio(event)) return;
+      loadApi().then(({ hostApi }) => hostApi(port, window, { initialPath, drawn }), fail);
+    });
   });
+}
+
+async function finishLaunch(window: BrowserWindow): Promise<void> {
+  const [{ guardQuitting }, { installMenu }, { sweepInBackground }] = await Promise.all([
+    import('./quitting.ts'),
+    import('./menu.ts'),
+    import('../app/runs/studio-runs.ts'),
+  ]);
+  if (window.isDestroyed()) return;
+  guardQuitting(window);
+  await installMenu();
+  sweepInBackground();
 }
 
 async function start(): Promise<void> {
@@ -59,24 +69,22 @@ async function start(): Promise<void> {
   app.on('second-instance', (_event, _argv, _folder, data) =>
     open((data as { path?: string }).path),
   );
+  // Otherwise Electron builds a menu of its own, only for ours to replace it.
+  Menu.setApplicationMenu(null);
   await enforceSecurityPolicy();
-  await installMenu();
-  window = await createWindow();
-  hostApi(window, path);
-  guardQuitting(window);
+  window = createWindow();
+  const drawn = serveUntilDrawn(window, path);
   await window.loadURL(STUDIO_URL);
   console.log(READY_LINE);
   // Ranges live in this process, so a page that crashed only needs drawing again.
   window.webContents.on('render-process-gone', (_event, { reason }) => {
     if (reason === 'crashed' || reason === 'oom') window?.reload();
   });
-  sweepInBackground();
+  await drawn;
+  await finishLaunch(window);
 }
 
 // The terminal or launcher that started the app may close first.
 for (const output of [process.stdout, process.stderr]) output.on('error', () => undefined);
 
-start().catch((error: unknown) => {
-  console.error(error);
-  app.exit(1);
-});
+start().catch(fail);

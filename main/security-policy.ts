@@ -59,7 +59,10 @@ function requireSandbox(): void {
 /** Call before the app is ready; resolves once it is, and windows may open. */
 export async function enforceSecurityPolicy(): Promise<void> {
   protocol.registerSchemesAsPrivileged([
-    { scheme: SCHEME, privileges: { standard: true, secure: true, supportFetchAPI: true } },
+    {
+      scheme: SCHEME,
+      privileges: { standard: true, secure: true, supportFetchAPI: true, codeCache: true },
+    },
   ]);
   app.on('web-contents-created', (_event, contents) => {
     contents.setWindowOpenHandler(() => ({ action: 'deny' }));

@@ -1,14 +1,14 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { scratchWith } from '../app/shell/testing/scratch.ts';
-import { fitInto, readWindowState } from './window-state.ts';
+import { fitInto, readBackground, readWindowState } from './window-state.ts';
 
 const laptop = { x: 0, y: 25, width: 1280, height: 775 };
 
 test('reads the first stored format', async () => {
   const stored = await readFile(new URL('fixtures/window-v1.json', import.meta.url), 'utf8');
   await scratchWith({ 'state/window.json': stored });
-  expect(await readWindowState()).toMatchObject({
+  expect(readWindowState()).toMatchObject({
     bounds: { x: 120, height: 800 },
     maximized: true,
   });
@@ -18,7 +18,7 @@ test.each(['', '{"version":1', '{"version":2}', '{"version":1,"bounds":{"x":1e99
   'a state of %j is no state',
   async (text) => {
     await scratchWith({ 'state/window.json': text });
-    expect(await readWindowState()).toBeUndefined();
+    expect(readWindowState()).toBeUndefined();
   },
 );
 
@@ -41,4 +41,15 @@ test.each([
   ],
 ])('a window %s', (_, bounds, expected) => {
   expect(fitInto(laptop, bounds)).toEqual(expected);
+});
+
+test.each([
+  ['{"theme":"dark"}', false, 'dark'],
+  ['{"theme":"light"}', true, 'light'],
+  ['{"theme":"system"}', true, 'dark'],
+  ['null', false, 'light'],
+])('preferences of %s open the window in the page’s colour', async (text, systemIsDark, theme) => {
+  await scratchWith({ 'state/preferences.json': text });
+  const tokens = await readFile(new URL('../renderer/theme/tokens.css', import.meta.url), 'utf8');
+  expect(tokens).toContain(`color-scheme: ${theme};\n  --bg: ${readBackground(systemIsDark)};`);
 });

@@ -1,28 +1,45 @@
 /** Where the window was, kept between launches. */
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Rectangle } from 'electron';
-import { z } from 'zod';
-import { readJson } from '../core/files.ts';
 import { statePath } from '../core/folders.ts';
 
 export const DEFAULT_SIZE = { width: 1440, height: 900 };
 export const LEAST_SIZE = { width: 900, height: 560 };
 
-const coordinate = z.int().min(-100_000).max(100_000);
-const stateSchema = z.object({
-  version: z.literal(1),
+export interface WindowState {
+  version: 1;
   /** Those of the window when it is not maximized. */
-  bounds: z.object({ x: coordinate, y: coordinate, width: coordinate, height: coordinate }),
-  maximized: z.boolean(),
-});
-
-export type WindowState = z.infer<typeof stateSchema>;
+  bounds: Rectangle;
+  maximized: boolean;
+}
 
 const stateFile = (): string => statePath('window.json');
 
-export async function readWindowState(): Promise<WindowState | undefined> {
-  return stateSchema.safeParse(await readJson(stateFile()).catch(() => undefined)).data;
+const isCoordinate = (value: unknown): boolean =>
+  Number.isInteger(value) && Math.abs(Number(value)) <= 100_000;
+
+// The window waits for these two files, and loading a schema library would cost more than both.
+function readOr<T>(file: string, pick: (stored: Record<string, unknown>) => T): T | undefined {
+  try {
+    return pick(JSON.parse(readFileSync(file, 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+export function readWindowState(): WindowState | undefined {
+  return readOr(stateFile(), ({ version, bounds, maximized }): WindowState | undefined => {
+    const { x, y, width, height } = bounds as Rectangle;
+    if (version !== 1 || ![x, y, width, height].every(isCoordinate)) return undefined;
+    return { version, bounds: { x, y, width, height }, maximized: maximized === true };
+  });
+}
+
+/** The theme's `--bg`, which fills the window until the page has drawn. */
+export function readBackground(systemIsDark: boolean): string {
+  const theme = readOr(statePath('preferences.json'), (stored) => stored.theme);
+  return theme === 'dark' || (theme !== 'light' && systemIsDark) ? '#121317' : '#ffffff';
 }
 
 /** Synchronous, since the process may be about to end. Failing must not keep it from ending. */

@@ -1,10 +1,11 @@
-import { BrowserWindow, Menu, type Rectangle, screen } from 'electron';
+import { BrowserWindow, Menu, nativeTheme, type Rectangle, screen } from 'electron';
 import { shippedPath } from '../core/installation.ts';
 import { windowPreferences } from './security-policy.ts';
 import {
   DEFAULT_SIZE,
   fitInto,
   LEAST_SIZE,
+  readBackground,
   readWindowState,
   saveWindowState,
 } from './window-state.ts';
@@ -51,24 +52,22 @@ function offerTextMenu(window: BrowserWindow): void {
   });
 }
 
-/** The one window, where it last was. It shows itself once it has drawn. */
-export async function createWindow(): Promise<BrowserWindow> {
-  const state = await readWindowState();
+/** The one window, where it last was. It shows at once: a hidden one would be drawn twice. */
+export function createWindow(): BrowserWindow {
+  const state = readWindowState();
   const bounds = state?.bounds ?? centred();
   const window = new BrowserWindow({
     ...fitInto(screen.getDisplayMatching(bounds).workArea, bounds),
     minWidth: LEAST_SIZE.width,
     minHeight: LEAST_SIZE.height,
-    show: false,
+    backgroundColor: readBackground(nativeTheme.shouldUseDarkColors),
+    title: 'Range Studio',
     autoHideMenuBar: true,
     icon: shippedPath('packaging', 'icons', '256x256.png'),
     webPreferences: windowPreferences,
   });
-  window.once('ready-to-show', () => {
-    if (state?.maximized) window.maximize();
-    window.show();
-    remember(window);
-  });
+  if (state?.maximized) window.maximize();
+  remember(window);
   offerTextMenu(window);
   return window;
 }

@@ -9,6 +9,11 @@ import './ui/overlays.css';
 import './frame/frame.css';
 import { createRoot } from 'react-dom/client';
 import { App } from './frame/App.tsx';
+import { beginSession } from './frame/session.ts';
+
+beginSession();
+// Asked for now, the face is there for the first layout, which is then not done twice.
+void document.fonts.load('1em "Inter Variable"');
 
 const root = document.getElementById('root');
 if (root) createRoot(root).render(<App />);

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { READY_LINE } from '../app/shell/desktop-launcher.ts';
+import { READY_LINE } from '../app/shell/window-requests.ts';
 import { shippedPath } from '../core/installation.ts';
 import { findProgram } from '../core/processes.ts';
 import { launchPackaged, ordinaryUser } from '../e2e/testing/packaged.ts';

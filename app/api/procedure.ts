@@ -10,6 +10,8 @@ export interface Host {
   choosePath?(kind: 'folder' | 'file'): Promise<string | undefined>;
   /** Shows a path in the file manager. Absent in a browser. */
   reveal?(path: string): void;
+  /** Told when the page has drawn its first screen. */
+  drawn?(): void;
 }
 
 function describe(error: unknown): Failure {

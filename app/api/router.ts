@@ -1,23 +1,19 @@
-import type { RouterClient } from '@orpc/server';
-import { engagements } from './engagements.ts';
-import { engine } from './engine.ts';
-import { records } from './records.ts';
-import { replay } from './replay.ts';
-import { review } from './review.ts';
-import { runs } from './runs.ts';
+import { lazy, type RouterClient } from '@orpc/server';
 import { shell } from './shell.ts';
-import { workspace } from './workspace.ts';
 
-/** The whole API, served over Electron's message port and by `range-studio serve` alike. */
+/**
+ * The whole API, served over Electron's message port and by `range-studio serve` alike.
+ * The first screen needs only `shell`, so each other part is loaded by its first call.
+ */
 export const router = {
-  engagements,
-  engine,
-  records,
-  replay,
-  review,
-  runs,
+  engagements: lazy(async () => ({ default: (await import('./engagements.ts')).engagements })),
+  engine: lazy(async () => ({ default: (await import('./engine.ts')).engine })),
+  records: lazy(async () => ({ default: (await import('./records.ts')).records })),
+  replay: lazy(async () => ({ default: (await import('./replay.ts')).replay })),
+  review: lazy(async () => ({ default: (await import('./review.ts')).review })),
+  runs: lazy(async () => ({ default: (await import('./runs.ts')).runs })),
   shell,
-  workspace,
+  workspace: lazy(async () => ({ default: (await import('./workspace.ts')).workspace })),
 };
 
 export type Api = RouterClient<typeof router>;

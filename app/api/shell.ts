@@ -1,9 +1,7 @@
 import { homedir } from 'node:os';
 import { z } from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
-import { browse } from '../shell/browse.ts';
 import { listExamples } from '../shell/examples.ts';
-import { identify } from '../shell/identify.ts';
 import { changePreferences, readPreferences } from '../shell/preferences.ts';
 import { preferencesChangeSchema } from '../shell/preferences-format.ts';
 import { windowRequests } from '../shell/window-requests.ts';
@@ -13,12 +11,14 @@ const located = z.object({ path: z.string().min(1).max(4096) });
 
 export const shell = {
   /** What the window needs before it first draws. */
-  start: procedure.handler(async ({ context }) => ({
-    version: manifest.version,
-    home: homedir(),
-    initialPath: context.host.initialPath,
-    preferences: await readPreferences(),
-  })),
+  start: procedure.handler(async ({ context }) => {
+    const [preferences, examples] = await Promise.all([readPreferences(), listExamples()]);
+    const { initialPath } = context.host;
+    return { version: manifest.version, home: homedir(), initialPath, preferences, examples };
+  }),
+
+  /** The first screen is up, so work that would have delayed it may begin. */
+  drawn: procedure.handler(({ context }) => context.host.drawn?.()),
 
   changePreferences: procedure
     .input(preferencesChangeSchema)
@@ -27,9 +27,13 @@ export const shell = {
   examples: procedure.handler(() => listExamples()),
 
   /** Whether a path is a range or a record. */
-  identify: procedure.input(located).handler(({ input }) => identify(input.path)),
+  identify: procedure
+    .input(located)
+    .handler(async ({ input }) => (await import('../shell/identify.ts')).identify(input.path)),
 
-  browse: procedure.input(located.partial()).handler(({ input }) => browse(input.path)),
+  browse: procedure
+    .input(located.partial())
+    .handler(async ({ input }) => (await import('../shell/browse.ts')).browse(input.path)),
 
   choosePath: procedure
     .input(z.object({ kind: z.enum(['folder', 'file']) }))

@@ -10,9 +10,7 @@ import {
   findInstalledApp,
   tellingLine,
 } from './find-electron.ts';
-
-/** The desktop app prints this once its window has loaded. */
-export const READY_LINE = 'Range Studio is open.';
+import { READY_LINE } from './window-requests.ts';
 
 export type Outcome = { exitCode: number } | { obstacle: Failure };
 

@@ -1,51 +1,40 @@
 import { readFile } from 'node:fs/promises';
-import { parse } from 'yaml';
+import { join } from 'node:path';
 import { z } from 'zod';
-import { listFolder, unlessMissing } from '../../core/files.ts';
+import { listFolder, readJson, replaceJson, unlessMissing } from '../../core/files.ts';
+import { cachePath } from '../../core/folders.ts';
 import { shippedPath } from '../../core/installation.ts';
 
-export interface Example {
+const outlineSchema = z.object({ description: z.string(), networks: z.int(), guests: z.int() });
+
+export type Outline = z.infer<typeof outlineSchema>;
+
+export interface Example extends Outline {
   name: string;
   path: string;
-  description: string;
-  networks: number;
-  guests: number;
 }
 
-const list = z.array(z.unknown()).catch([]);
-const outline = z.object({
-  range: z.object({ description: z.string().catch('') }).catch({ description: '' }),
-  networks: list,
-  hosts: list,
-  routers: list,
-  attacker: z.object({ host: z.string().optional() }).optional().catch(undefined),
-});
+/** The first screen waits for this, and reading YAML would be the slowest part of it. */
+async function cachedOutline(name: string, text: string): Promise<Outline> {
+  const file = cachePath('examples', `${name}.json`);
+  const stored = await readJson(file).catch(() => undefined);
+  const known = outlineSchema.safeParse(stored).data;
+  if (known && (stored as { text?: unknown }).text === text) return known;
+  const outline = (await import('./example-outline.ts')).outlineOf(text);
+  await replaceJson(file, { ...outline, text }).catch(() => undefined);
+  return outline;
+}
 
-// An example may be mid-edit; it is still offered, so that it can be opened and mended.
-function outlineOf(text: string): z.infer<typeof outline> {
-  try {
-    return outline.parse(parse(text, { logLevel: 'error' }));
-  } catch {
-    return outline.parse({});
-  }
+async function readExample(name: string): Promise<Example | undefined> {
+  const path = shippedPath('examples', name);
+  const text = await unlessMissing(readFile(join(path, 'range.yaml'), 'utf8'));
+  return text === undefined ? undefined : { name, path, ...(await cachedOutline(name, text)) };
 }
 
 /** The shipped ranges, smallest first, and the shipped record. */
 export async function listExamples(): Promise<{ ranges: Example[]; record: string | undefined }> {
   const names = await listFolder(shippedPath('examples'));
-  const ranges: Example[] = [];
-  for (const name of names) {
-    const text = await unlessMissing(readFile(shippedPath('examples', name, 'range.yaml'), 'utf8'));
-    if (text === undefined) continue;
-    const { range, networks, hosts, routers, attacker } = outlineOf(text);
-    ranges.push({
-      name,
-      path: shippedPath('examples', name),
-      description: range.description,
-      networks: networks.length,
-      guests: hosts.length + routers.length + (attacker && !attacker.host ? 1 : 0),
-    });
-  }
+  const ranges = (await Promise.all(names.map(readExample))).filter((one) => one !== undefined);
   return {
     ranges: ranges.sort((a, b) => a.guests - b.guests),
     record: names.includes('sample-record') ? shippedPath('examples', 'sample-record') : undefined,

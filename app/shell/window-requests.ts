@@ -1,5 +1,8 @@
 import { EventEmitter, on } from 'node:events';
 
+/** The desktop app prints this once its window has loaded. */
+export const READY_LINE = 'Range Studio is open.';
+
 /** What the native menu, or a second launch, asks of the window. */
 export type WindowRequest = { open: string } | { command: string };
 

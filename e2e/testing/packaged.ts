@@ -5,7 +5,8 @@ import { chmod, readFile, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { chromium, expect } from '@playwright/test';
-import { READY_LINE, sandboxArguments } from '../../app/shell/desktop-launcher.ts';
+import { sandboxArguments } from '../../app/shell/desktop-launcher.ts';
+import { READY_LINE } from '../../app/shell/window-requests.ts';
 import { shippedPath } from '../../core/installation.ts';
 import { isRoot } from '../../core/processes.ts';
 import {

@@ -5,7 +5,14 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
-import { _electron, type Browser, chromium, type JSHandle, type Page } from '@playwright/test';
+import {
+  _electron,
+  type Browser,
+  chromium,
+  expect,
+  type JSHandle,
+  type Page,
+} from '@playwright/test';
 import { electronArguments } from '../../app/shell/desktop-launcher.ts';
 import { builtPath } from '../../core/installation.ts';
 
@@ -97,6 +104,12 @@ export async function startInElectron(
   const electron = await app.evaluateHandle((found) =>
     found.app ? found : process.mainModule?.require('electron'),
   );
+  // The menu is the last thing that a launch makes.
+  await expect
+    .poll(() => electron.evaluate(({ Menu }) => Menu.getApplicationMenu() !== null), {
+      timeout: 60_000,
+    })
+    .toBe(true);
   return { page, electron, process: child, close: () => terminate(child) };
 }
 

@@ -15,7 +15,7 @@ import { showEngineChooser, useEngine } from './engine-status.ts';
 import { useNavigation, type ViewName } from './navigation.ts';
 import { PathPicker } from './PathPicker.tsx';
 import { StatusBar } from './StatusBar.tsx';
-import { beginSession, useSession } from './session.ts';
+import { useSession } from './session.ts';
 import { useStudioCommands } from './studio-commands.ts';
 import { views } from './views.ts';
 
@@ -75,7 +75,8 @@ function EngineBanner(): ReactNode {
 
 function Studio(): ReactNode {
   useStudioCommands();
-  useEffect(watchRuns, []);
+  const drawn = useSession((session) => session.drawn);
+  useEffect(() => (drawn ? watchRuns() : undefined), [drawn]);
   return (
     <>
       <EngineBanner />
@@ -95,7 +96,6 @@ function Studio(): ReactNode {
 
 export function App(): ReactNode {
   const { ready, failure } = useSession();
-  useEffect(beginSession, []);
   return (
     <Tooltip.Provider delayDuration={400}>
       <div className="pane">

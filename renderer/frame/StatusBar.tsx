@@ -18,10 +18,11 @@ const engineTones = { ready: 'ok', idle: 'neutral', lost: 'danger', unavailable:
 function Engine({ runStatuses }: { runStatuses: string }): ReactNode {
   const { status, isChoosing } = useEngine();
   const connection = useConnection().state;
+  const drawn = useSession((session) => session.drawn);
   // biome-ignore lint/correctness/useExhaustiveDependencies: a run may just have started or lost an engine.
   useEffect(() => {
-    if (connection === 'connected') void refreshEngine();
-  }, [connection, runStatuses]);
+    if (drawn && connection === 'connected') void refreshEngine();
+  }, [drawn, connection, runStatuses]);
   const interval = connection === 'connected' && pollInterval(status);
   useEffect(() => {
     if (!interval) return;

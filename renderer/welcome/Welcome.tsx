@@ -8,13 +8,12 @@ import {
   ShieldCheck,
   X,
 } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
-import { api } from '../api/client.ts';
+import type { ReactNode } from 'react';
 import { chooseAndOpen } from '../frame/choose-path.ts';
 import { useCommands } from '../frame/commands.ts';
 import { openPath, showDesign } from '../frame/navigation.ts';
 import { changeRecents, usePreferences } from '../frame/preferences.ts';
-import { shortPath } from '../frame/session.ts';
+import { shortPath, useSession } from '../frame/session.ts';
 import {
   Button,
   baseName,
@@ -23,11 +22,8 @@ import {
   IconButton,
   ListRow,
   Shortcut,
-  toastFailure,
 } from '../ui/index.ts';
 import './welcome.css';
-
-type Examples = Awaited<ReturnType<typeof api.shell.examples>>;
 
 interface CardProps {
   icon: LucideIcon;
@@ -83,10 +79,7 @@ function Recents(): ReactNode {
 }
 
 export function Welcome(): ReactNode {
-  const [{ ranges, record }, setExamples] = useState<Examples>({ ranges: [], record: undefined });
-  useEffect(() => {
-    api.shell.examples().then(setExamples, toastFailure);
-  }, []);
+  const { ranges, record } = useSession((session) => session.examples);
   useCommands(
     ranges.map(({ name, path }) => ({
       id: `welcome.example:${name}`,
