@@ -14,6 +14,10 @@ const bundled = new Set<string>();
 // Their users all fall back to JavaScript, so installing Range Studio compiles nothing.
 const OPTIONAL_ADDONS = ['bufferutil', 'utf-8-validate', 'cpu-features', /\.node$/];
 
+// Compiling is a third of their start. A library or a thread leaves that choice to its process.
+const CACHED_ENTRIES = ['cli', 'owner.worker'];
+const ENABLE_COMPILE_CACHE = "'use strict';require('node:module').enableCompileCache?.();";
+
 // CommonJS for Node 18 runs in every Electron that we test and in a user's Node 20.
 function commonJs(folder: string, entries: Record<string, string>): InlineConfig {
   const input = Object.entries(entries).map(([name, file]) => [name, shippedPath(file)]);
@@ -33,6 +37,7 @@ function commonJs(folder: string, entries: Record<string, string>): InlineConfig
         checks: { ineffectiveChunkOptimization: false },
         output: {
           format: 'cjs',
+          banner: ({ name }) => (CACHED_ENTRIES.includes(name) ? ENABLE_COMPILE_CACHE : ''),
           entryFileNames: '[name].cjs',
           chunkFileNames: '[name]-[hash].cjs',
         },

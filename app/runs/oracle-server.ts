@@ -68,7 +68,7 @@ async function perform(
   }
   const { guest, user } = call;
   if (guest === null) return performAsPlayer(held, call, socket, signal);
-  const channel = held.channel(guest);
+  const channel = held.oracleChannel(guest);
   const input = (): PassThrough => socket.pipe(new PassThrough());
   if (call.op === 'exec') {
     const subject = { guest, user: user ?? 'root', argv: call.argv };

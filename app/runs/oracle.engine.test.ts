@@ -8,6 +8,7 @@ import { channelContract } from '../testing/channel-contract.ts';
 import { boot, cli, engine, home, host, lab, writeRange } from '../testing/harness.ts';
 import { ask } from '../testing/outside.ts';
 import { linesOf, textOf } from '../testing/records.ts';
+import { rangeOracle } from './oracle.ts';
 import { ownJob } from './owner.ts';
 
 describe('a container guest', () => {
@@ -18,6 +19,44 @@ describe('a container guest', () => {
     return () => job.stop();
   });
   channelContract(() => job);
+
+  // The attacker has no init, so no process is born there but those of the commands.
+  async function inAttacker(script: string, options = {}) {
+    const oracle = await rangeOracle(job.summary.project);
+    const { rc, stdout, stderr } = await oracle.exec('attacker', ['sh', '-c', script], options);
+    return { rc, out: String(stdout), err: String(stderr) };
+  }
+
+  test('commands share a shell, and nothing else', async () => {
+    const first = await inAttacker('echo $PPID; printf "€\\036" >&2; exit 7', {
+      cwd: '/tmp',
+      env: { NOTE: "it's €" },
+      budgetMs: 2000,
+    });
+    expect([first.rc, first.err]).toEqual([7, '€\x1e']);
+    // Longer than the first one's budget, which must have ended with it.
+    expect((await inAttacker('sleep 2.2; echo $PWD [$NOTE] $PPID')).out).toBe(
+      `/root [] ${first.out}`,
+    );
+    expect(await inAttacker('true', { cwd: '/absent' })).toMatchObject({ rc: 125 });
+    expect((await inAttacker('printenv NOTE', { env: { NOTE: "it's €" } })).out).toBe("it's €\n");
+  });
+
+  test('a program left behind cannot write into a later command, nor a dead shell fail one', async () => {
+    const talker =
+      'until [ -e /tmp/go ]; do sleep 0.05; done; trap "" PIPE; echo late; touch /tmp/said';
+    const left = await inAttacker(`echo $PPID; setsid sh -c '${talker}' & exit 4`);
+    expect(left.rc).toBe(4);
+    const wait = 'touch /tmp/go; until [ -e /tmp/said ]; do sleep 0.05; done; echo $PPID';
+    const later = await inAttacker(wait);
+    expect(later.out).toMatch(/^\d+\n$/);
+    expect(later.out).not.toBe(left.out);
+
+    const shell = (await inAttacker('echo $PPID')).out.trim();
+    await inAttacker(`kill -9 ${shell}`, { input: Buffer.alloc(0) });
+    expect(await inAttacker('echo once >>/tmp/ran; cat /tmp/ran')).toMatchObject({ out: 'once\n' });
+    expect(await inAttacker('kill -9 $PPID')).toMatchObject({ rc: 137 });
+  });
 });
 
 test('each use of the oracle, and each shell, is in the record', async () => {

@@ -41,7 +41,7 @@ if (run.failure) throw new Error(run.failure.message);
 const record = run.evidence ?? '';
 console.log(record);
 const inAttacker = (...argv: string[]): Promise<unknown> =>
-  exec(job.held.channel('attacker'), argv);
+  exec(job.held.range.guest('attacker').channel, argv);
 
 async function helper(role: string): Promise<Docker.Container> {
   const label = [`${LABEL.run}=${run.id}`, `${LABEL.role}=${role}`];

@@ -12,7 +12,8 @@ import {
   type OutputSink,
   type TerminalSize,
 } from './channel.ts';
-import { busyboxScript, FIND_PROGRAM } from './gate-tools.ts';
+import { type Command, oneCommand } from './command-scripts.ts';
+import { busyboxScript } from './gate-tools.ts';
 
 export interface ProcessRequest {
   argv: string[];
@@ -34,20 +35,7 @@ export interface GuestProcess {
   disconnect(): void;
 }
 
-const ROOT = '0:0';
-
-// Neither Docker nor SSH can kill a process group, so a watcher in the guest does: when the budget
-// runs out, or as soon as this shell ends and so closes the watcher's pipe. Its short pause lets a
-// `setsid … &` on the command's last line leave the group first.
-const budgeted = (pauseMs: number): string => `
-unset RANGE_STUDIO_RUN
-echo "pid $$" >&2
-exec 9> >(exec >/dev/null 2>&1; trap '' HUP INT TERM; read -t "$1" _; usleep ${pauseMs * 1000}; kill -9 0)
-if [ -n "$2" ]; then cd -- "$2" || exit 125; else cd 2>/dev/null; fi
-shift 2
-${FIND_PROGRAM}
-"$@" 9>&-
-exit $?`;
+export const ROOT = '0:0';
 
 const LOGIN_SHELL = `
 echo "pid $$"
@@ -92,16 +80,23 @@ export abstract class ProcessChannel implements Channel {
 
   protected abstract start(request: ProcessRequest): Promise<GuestProcess>;
 
+  /** Starts a command, which greets with its process group and ends within its budget. */
+  protected startCommand(command: Command): Promise<GuestProcess> {
+    const { argv, user = ROOT, cwd, env, budgetSeconds, hasInput } = command;
+    return this.start({
+      // Through the environment, to keep it out of every process listing in the guest.
+      argv: busyboxScript('eval "$RANGE_STUDIO_RUN"', budgetSeconds, cwd, ...argv),
+      ...{ user, hasInput, env: { ...env, RANGE_STUDIO_RUN: oneCommand(this.detachMs) } },
+    });
+  }
+
   async run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus> {
     const { user, cwd = '', env = {}, budgetMs = DEFAULT_BUDGET_MS, input, signal } = options;
     signal?.throwIfAborted();
     const started = performance.now();
-    const child = await this.start({
-      // Through the environment, to keep it out of every process listing in the guest.
-      argv: busyboxScript('eval "$RANGE_STUDIO_RUN"', (budgetMs / 1000).toFixed(3), cwd, ...argv),
-      user: user ?? ROOT,
-      env: { ...identity(user), ...env, RANGE_STUDIO_RUN: budgeted(this.detachMs) },
-      hasInput: input !== undefined,
+    const child = await this.startCommand({
+      ...{ argv, user, cwd, env: { ...identity(user), ...env } },
+      ...{ budgetSeconds: (budgetMs / 1000).toFixed(3), hasInput: input !== undefined },
     });
     const greeting = new Greeting();
     // The two streams are not ordered, so stdout can overtake the greeting.

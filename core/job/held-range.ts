@@ -37,8 +37,10 @@ export class HeldRange {
     this.player = new PlayerSeat({ reporter, range, recorder, mask });
   }
 
-  channel(guest: string): Channel {
-    return this.range.guest(guest).channel;
+  /** While a challenge is played, nothing of ours lingers in a guest for the player to find. */
+  oracleChannel(name: string): Channel {
+    const { channel, quickChannel = channel } = this.range.guest(name);
+    return this.session ? channel : quickChannel;
   }
 
   /** The oracle can read any secret, so whoever watches a challenge is told that it is in use. */
@@ -54,7 +56,7 @@ export class HeldRange {
   ): Promise<string> {
     const foothold = this.player.guest;
     const { guest = foothold, session = guest, user, cols, rows } = options;
-    const channel = this.channel(guest);
+    const { channel } = this.range.guest(guest);
     if (guest === foothold && !this.#isKept)
       return this.player.openTerminal(this.terminals, options);
     if (this.session) {

@@ -4,9 +4,10 @@ import type { Channel } from '../channel/channel.ts';
 import { ContainerChannel } from '../channel/container-channel.ts';
 import { busyboxScript, FIND_PROGRAM, GATE_FOLDER } from '../channel/gate-tools.ts';
 import { exec } from '../channel/operations.ts';
+import { QuickChannel } from '../channel/quick-channel.ts';
 import { messageOf, StudioError } from '../errors.ts';
 import type { PlanGuest } from '../plan/types.ts';
-import { unlessAborted } from '../waiting.ts';
+import { unlessAborted, within } from '../waiting.ts';
 import { statusOf } from './engine/connect.ts';
 import { attach, closed } from './engine/streams.ts';
 import type { Guest } from './guest.ts';
@@ -18,7 +19,7 @@ import { IDLE_PROGRAM, type Image, isSystemd } from './images/image.ts';
 import { LABEL } from './labels.ts';
 import { findListeners, type Listeners, listenerUnits } from './listeners.ts';
 import { type Target, targetOf } from './network/wiring-helper.ts';
-import { waitForBoot } from './readiness.ts';
+import { GATE_MARK, waitForBoot, watchProgramStart } from './readiness.ts';
 import type { GuestState } from './run-events.ts';
 import { vmImageOf } from './vm/vm-image.ts';
 import type { Workplace } from './workplace.ts';
@@ -37,6 +38,7 @@ export interface GuestSetup {
 const MAX_PROCESSES = 4096;
 const SYSTEMD_GRACE_SECONDS = 60;
 const PROGRAM_GRACE_SECONDS = 3;
+const LAST_WORDS_MS = 5000;
 
 function programOf({ config }: Image): string[] {
   const argv = [config.Entrypoint ?? [], config.Cmd ?? []].flat();
@@ -55,7 +57,8 @@ function containerOptions(place: Workplace, setup: GuestSetup): Docker.Container
   const { plan, image } = setup;
   const { info } = place.engine;
   const memory = plan.resources.memory_mb * 2 ** 20;
-  const gate = `${runsAsRoot(image) ? configureScript(plan, setup.draws) : ''}\nread -r _${FIND_PROGRAM}\nexec "$@"`;
+  const configure = runsAsRoot(image) ? configureScript(plan, setup.draws) : '';
+  const gate = `${GATE_MARK}\n${configure}\nread -r _${FIND_PROGRAM}\nexec "$@"`;
   return {
     name: containerName(place.labels, plan.name),
     Image: image.id,
@@ -97,19 +100,24 @@ export class ContainerGuest implements Guest {
   readonly kind = 'container';
   readonly plan: PlanGuest;
   readonly channel: Channel;
+  readonly quickChannel: Channel;
   readonly bootsSystemd: boolean;
+  readonly isWatchedBooting: boolean;
   readonly #place: Workplace;
   readonly #setup: GuestSetup;
   readonly #container: Docker.Container;
   #console: Duplex | undefined;
   #consoleEnded: Promise<void> = Promise.resolve();
   #consoleTail = '';
+  #pid = 0;
   #state: GuestState = 'created';
 
   private constructor(place: Workplace, setup: GuestSetup, container: Docker.Container) {
     this.plan = setup.plan;
     this.channel = new ContainerChannel(setup.plan.name, container);
+    this.quickChannel = new QuickChannel(setup.plan.name, container);
     this.bootsSystemd = bootsSystemd(setup.image);
+    this.isWatchedBooting = !this.bootsSystemd;
     this.#place = place;
     this.#setup = setup;
     this.#container = container;
@@ -147,7 +155,9 @@ export class ContainerGuest implements Guest {
     if (!runsAsRoot(this.#setup.image)) {
       await exec(this.channel, this.channel.script(configureScript(this.plan, this.#setup.draws)));
     }
-    return this.target();
+    const target = await this.target();
+    this.#pid = target.pid;
+    return target;
   }
 
   async target(): Promise<Target> {
@@ -161,13 +171,18 @@ export class ContainerGuest implements Guest {
     this.#become('booting');
   }
 
-  async waitUntilReady(timeoutMs: number): Promise<void> {
-    const options = { bootsSystemd: this.bootsSystemd, timeoutMs, pollSeconds: 0.05 };
-    const outcome = await waitForBoot(this.#place, this.channel, options);
+  async waitUntilReady(timeoutMs: number, shell: HelperShell): Promise<void> {
+    const place = this.#place;
+    const target = { id: this.#container.id, pid: this.#pid };
+    const outcome = this.bootsSystemd
+      ? await waitForBoot(place, this.channel, { bootsSystemd: true, timeoutMs, pollSeconds: 0.05 })
+      : await watchProgramStart(shell, target, { timeoutMs, signal: place.signal });
     if (outcome === 'timed-out') {
       throw this.#failure('readiness-timeout', `was not ready within ${timeoutMs / 1000} s`);
     }
     if (outcome === 'stopped' || this.#state === 'exited') {
+      // Its last words, which say why, may still be on their way.
+      await within(LAST_WORDS_MS, this.#consoleEnded);
       throw this.#failure('guest-exited', 'stopped while it was booting');
     }
     this.#become('ready');

@@ -10,7 +10,11 @@ export interface Guest {
   readonly kind: GuestKind;
   readonly plan: PlanGuest;
   readonly channel: Channel;
+  /** Answers sooner than `channel`, by leaving a shell in the guest between commands. */
+  readonly quickChannel?: Channel;
   readonly bootsSystemd: boolean;
+  /** It has no init to ask whether it has booted, so the wiring helper looks at its program. */
+  readonly isWatchedBooting?: boolean;
   /** The connection to a VM's agent, while there is one. */
   readonly session?: AgentSession | undefined;
   /** Starts its container as far as the gate, where it waits to be wired. */
@@ -18,7 +22,8 @@ export interface Guest {
   /** Its container. That of a VM holds QEMU, and none of the guest's processes or addresses. */
   target(): Promise<Target>;
   release(): void;
-  waitUntilReady(timeoutMs: number): Promise<void>;
+  /** `shell` is the wiring helper's, which stays only for guests that are `isWatchedBooting`. */
+  waitUntilReady(timeoutMs: number, shell: HelperShell): Promise<void>;
   /** The programs that listen in it. `shell` is the wiring helper's. */
   listeners(shell: HelperShell): Promise<Listeners>;
   /** The systemd services that hold a port: an empty name for a holder in none, `init` for systemd. */

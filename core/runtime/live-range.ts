@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { StudioError } from '../errors.ts';
-import type { Plan } from '../plan/types.ts';
-import { allFinished } from '../waiting.ts';
+import type { Plan, PlanGuest, PlanNetwork } from '../plan/types.ts';
+import { allFinished, atMost, deferred } from '../waiting.ts';
 import { admit } from './admission.ts';
 import { ContainerGuest } from './container-guest.ts';
 import type { Guest } from './guest.ts';
@@ -15,6 +15,7 @@ import {
   type NetworkService,
   planUplinks,
 } from './network/network-service.ts';
+import type { Uplink } from './network/uplink.ts';
 import { type Target, withWiringHelper } from './network/wiring-helper.ts';
 import { WiringScripts, writableCgroup } from './network/wiring-scripts.ts';
 import type { Recorder } from './recording/recorder.ts';
@@ -24,6 +25,7 @@ import { vmWiring } from './vm/vm-wiring.ts';
 import type { Workplace } from './workplace.ts';
 
 export const DEFAULT_READINESS_SECONDS = 300;
+const STARTS_PER_CPU = 2;
 
 export interface BootOptions extends EgressOptions {
   plan: Plan;
@@ -98,49 +100,32 @@ export class LiveRange {
       () => createFabric(place, plan, toolsImage),
       onQueued,
     );
-    const targets = this.#targets;
-    const startContainers = (): Promise<unknown> =>
-      allFinished([
-        ...plan.guests.map(async ({ name }) => {
-          const guest = await this.#createGuest(name, unstarted.gateVolume);
-          place.signal.throwIfAborted();
-          targets.set(name, await guest.start());
-        }),
-        ...plan.networks
-          .filter(({ service_address }) => service_address)
-          .map(async (network) => {
-            const setup = { ...this.#options, network, uplink: uplinks.get(network.name) };
-            this.#services.push(await createNetworkService(place, setup));
-          }),
-      ]);
-
     const fabricStarted = startFabric(unstarted, plan);
-    const containersStarted = place.stage(
-      'range-container',
-      { guests: plan.guests.length },
-      startContainers,
-    );
-    const wired = this.withWiringHelper(async (shell) => {
-      const fabric = await fabricStarted;
-      this.#fabric = fabric;
-      await shell.run(new WiringScripts(plan, fabric.target).bridges());
-      await allFinished([containersStarted, this.#startCapture(fabric)]);
+    const bridged = deferred<HelperShell>();
+    const plugged: Promise<unknown>[] = [];
+    // A guest at its gate says nothing, so it is plugged in while the others start.
+    const plugIn = (name: string, target: Target): void => {
+      const done = bridged.promise.then((shell) => shell.run(this.#guestScript(name, target)));
+      plugged.push(done);
+      done.catch(() => {});
+    };
+    const booted = this.#wireThenRelease(plan.guests, async (shell) => {
+      this.#fabric = await fabricStarted;
+      await shell.run(this.#scripts().bridges());
+      bridged.resolve(shell);
+      await allFinished([containersStarted, this.#startCapture(this.#fabric)]);
       await place.stage('wiring', { segments: plan.networks.length }, async () => {
-        const scripts = new WiringScripts(plan, fabric.target);
-        await shell.run(
-          this.#services.map(({ network, target }) => scripts.service(network, target)).join('\n'),
-        );
-        await allFinished(this.#services.map((service) => service.start()));
-        await shell.run(
-          [...targets].map(([name, target]) => this.#guestScript(name, target)).join('\n'),
-        );
+        await allFinished(plugged);
+        await this.#startServices(shell);
       });
+      await this.#declare();
+      place.signal.throwIfAborted();
+      this.#isReleased = true;
     });
-    await allFinished<unknown>([containersStarted, fabricStarted, wired]);
-    await this.#declare();
-    place.signal.throwIfAborted();
-    this.#isReleased = true;
-    await allFinished([...this.#guests.values()].map((guest) => this.#release(guest)));
+    const containersStarted = place.stage('range-container', { guests: plan.guests.length }, () =>
+      this.#startContainers(unstarted.gateVolume, uplinks, plugIn),
+    );
+    await allFinished<unknown>([containersStarted, fabricStarted, booted]);
     recorder?.observers.guestsReady((name) => this.guest(name).channel);
     const seconds = Math.round(performance.now() - started) / 1000;
     place.emit({ type: 'stage', stage: 'ready', status: 'ok', fields: { seconds } });
@@ -165,11 +150,13 @@ export class LiveRange {
     const reboot = async (): Promise<void> => {
       await guest.shutDown();
       const target = await guest.start();
-      await this.withWiringHelper((shell) =>
-        shell.run(`${this.#scripts().unplug(guest.plan)}\n${this.#guestScript(name, target)}`),
-      );
-      await this.#options.recorder?.observers.guestsStarted(new Map([[name, target]]));
-      await this.#release(guest);
+      await this.#wireThenRelease([guest.plan], async (shell) => {
+        const scripts = this.#scripts();
+        await shell.run(scripts.unplug(guest.plan));
+        await shell.run(this.#guestScript(name, target));
+        await shell.run(this.#leaseScript(name, target));
+        await this.#options.recorder?.observers.guestsStarted(new Map([[name, target]]));
+      });
     };
     const restart =
       this.#restarts.get(name) ??
@@ -190,6 +177,59 @@ export class LiveRange {
     await this.#options.recorder?.observers.guestsRemoved();
     for (const service of this.#services) service.stop();
     await removeLabelled(this.#place.engine, LABEL.run, this.#place.labels[LABEL.run] ?? '');
+  }
+
+  async #startContainers(
+    gateVolume: string,
+    uplinks: Map<string, Uplink>,
+    onGate: (name: string, target: Target) => void,
+  ): Promise<unknown> {
+    const place = this.#place;
+    // All at once they would starve the fabric and the captures, and then all end together.
+    const inTurn = atMost(place.engine.info.NCPU * STARTS_PER_CPU);
+    const startService = async (network: PlanNetwork): Promise<void> => {
+      const setup = { ...this.#options, network, uplink: uplinks.get(network.name) };
+      this.#services.push(await createNetworkService(place, setup));
+    };
+    const startGuest = async (name: string): Promise<void> => {
+      place.signal.throwIfAborted();
+      const guest = await this.#createGuest(name, gateVolume);
+      place.signal.throwIfAborted();
+      const target = await guest.start();
+      this.#targets.set(name, target);
+      onGate(name, target);
+    };
+    return allFinished([
+      ...this.plan.networks.filter(({ service_address }) => service_address).map(startService),
+      ...this.plan.guests.map(({ name }) => inTurn(() => startGuest(name))),
+    ]);
+  }
+
+  /** Once capture is listening, since the leases are part of the record. */
+  async #startServices(shell: HelperShell): Promise<void> {
+    const scripts = this.#scripts();
+    await shell.run(
+      this.#services.map(({ network, target }) => scripts.service(network, target)).join('\n'),
+    );
+    await allFinished(this.#services.map((service) => service.start()));
+    await shell.run([...this.#targets].map((guest) => this.#leaseScript(...guest)).join('\n'));
+  }
+
+  /** Returns once these guests are ready. The helper is gone as soon as none of them needs it. */
+  async #wireThenRelease(
+    planned: PlanGuest[],
+    wire: (shell: HelperShell) => Promise<void>,
+  ): Promise<void> {
+    const { allReady } = await this.withWiringHelper(async (shell) => {
+      await wire(shell);
+      const guests = planned.map(({ name }) => this.guest(name));
+      const boots = guests.map((guest) => this.#release(guest, shell));
+      const allReady = allFinished(boots);
+      allReady.catch(() => {});
+      await Promise.allSettled(boots.filter((_, index) => guests[index]?.isWatchedBooting));
+      return { allReady };
+    });
+    await allReady;
   }
 
   async #createGuest(name: string, gateVolume: string): Promise<Guest> {
@@ -252,12 +292,16 @@ export class LiveRange {
     const cgroup = guest.bootsSystemd
       ? writableCgroup(target, this.#place.engine.info.CgroupVersion)
       : '';
-    return [scripts.guest(guest.plan, target), scripts.leases(guest.plan, target), cgroup].join(
-      '\n',
-    );
+    return `${scripts.guest(guest.plan, target)}\n${cgroup}`;
   }
 
-  async #release(guest: Guest): Promise<void> {
+  /** A VM asks for its own. */
+  #leaseScript(name: string, target: Target): string {
+    const { kind, plan } = this.guest(name);
+    return kind === 'vm' ? '' : this.#scripts().leases(plan, target);
+  }
+
+  async #release(guest: Guest, shell: HelperShell): Promise<void> {
     const { name, image } = guest.plan;
     const timeoutMs = (this.#options.readinessSeconds ?? DEFAULT_READINESS_SECONDS) * 1000;
     await this.#place.stage(
@@ -265,7 +309,7 @@ export class LiveRange {
       { guest: name, kind: guest.kind, digest: image.digest },
       () => {
         guest.release();
-        return guest.waitUntilReady(timeoutMs);
+        return guest.waitUntilReady(timeoutMs, shell);
       },
     );
     this.#place.emit({ type: 'stage', stage: 'readiness', status: 'ok', fields: { guest: name } });

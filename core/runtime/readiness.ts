@@ -1,9 +1,17 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Channel } from '../channel/channel.ts';
 import { exec } from '../channel/operations.ts';
+import { waitUntil } from '../waiting.ts';
+import type { HelperShell } from './helper-shell.ts';
+import { requireRunning, type Target } from './network/wiring-helper.ts';
 import type { Reporter } from './workplace.ts';
 
 /** Long enough for most programs that cannot start to have said so. */
-const SETTLE = 'sleep 0.3';
+const SETTLE_SECONDS = 0.3;
+/** The first line of a gate's script, and so of its guest's command line until that is released. */
+export const GATE_MARK = ': gate';
+
+type BootOutcome = 'ready' | 'timed-out' | 'stopped';
 
 const WAIT_FOR_SYSTEMD = `
 until [ -S /run/systemd/private ]; do sleep "$1"; done
@@ -19,10 +27,11 @@ export async function waitForBoot(
   reporter: Reporter,
   channel: Channel,
   options: { bootsSystemd: boolean; timeoutMs: number; pollSeconds: number },
-): Promise<'ready' | 'timed-out' | 'stopped'> {
+): Promise<BootOutcome> {
   const { bootsSystemd, timeoutMs: budgetMs, pollSeconds } = options;
   const { signal } = reporter;
-  const argv = channel.script(bootsSystemd ? WAIT_FOR_SYSTEMD : SETTLE, String(pollSeconds));
+  const script = bootsSystemd ? WAIT_FOR_SYSTEMD : `sleep ${SETTLE_SECONDS}`;
+  const argv = channel.script(script, String(pollSeconds));
   const outcome = await exec(channel, argv, { budgetMs, signal }).catch(() => undefined);
   signal.throwIfAborted();
   if (outcome?.timedOut) return 'timed-out';
@@ -33,4 +42,26 @@ export async function waitForBoot(
     reporter.emit({ type: 'notice', code: 'guest-degraded', message });
   }
   return 'ready';
+}
+
+/**
+ * Sees a container's program start and stay up. It looks from the wiring helper, since the engine
+ * learns of an exit late on a busy machine, and an exec costs as much as half a container.
+ */
+export async function watchProgramStart(
+  shell: HelperShell,
+  target: Target,
+  { timeoutMs, signal }: { timeoutMs: number; signal: AbortSignal },
+): Promise<BootOutcome> {
+  // A process that has ended has an empty command line even before it is reaped.
+  const script = `${requireRunning(target)}
+read -r line </proc/${target.pid}/cmdline || [ -n "$line" ]
+case $line in *'${GATE_MARK}') echo gated ;; *) echo running ;; esac`;
+  const look = async (): Promise<string> => (await shell.run(script).catch(() => '')).trim();
+  const hasLeftGate = async (): Promise<boolean> => (await look()) !== 'gated';
+  if (!(await waitUntil(hasLeftGate, { timeoutMs, intervalMs: 5, signal }))) return 'timed-out';
+  await delay(SETTLE_SECONDS * 1000, undefined, { signal });
+  // The command line is also empty for a moment in the middle of an exec.
+  const isRunning = async (): Promise<boolean> => (await look()) === 'running';
+  return (await waitUntil(isRunning, { timeoutMs: 500, signal })) ? 'ready' : 'stopped';
 }

@@ -16,7 +16,9 @@ export async function targetOf(container: Docker.Container): Promise<Target> {
 
 /** Fails unless the process id is still that container's: a reused id would name the host's network. */
 export function requireRunning({ id, pid }: Target): string {
-  return `grep -qs ${id} /proc/${pid}/cgroup || { echo "container ${id.slice(0, 12)} has stopped"; exit 1; }`;
+  // The shell's own commands only: this runs several times for each guest.
+  const find = `while read -r line; do case $line in *${id}*) break ;; esac; done 2>/dev/null </proc/${pid}/cgroup`;
+  return `line=; ${find} || true; [ -n "$line" ] || { echo "container ${id.slice(0, 12)} has stopped"; exit 1; }`;
 }
 
 /** Shell text that runs a script with the helper's own programs in a container's network. */
