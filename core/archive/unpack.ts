@@ -1,5 +1,5 @@
 import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdir, open, stat, statfs } from 'node:fs/promises';
+import { mkdir, stat, statfs } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { PassThrough, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -10,6 +10,7 @@ import { LIMITS } from '../evidence/limits.ts';
 import { isLitter } from '../evidence/litter.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { positiveSetting } from '../settings.ts';
+import { archiveKind } from './kind.ts';
 import { readTar } from './read-tar.ts';
 import { openZip } from './read-zip.ts';
 
@@ -17,8 +18,6 @@ import { openZip } from './read-zip.ts';
 const FREE_BYTES = 256 * 2 ** 20;
 const MAX_RATIO = 200;
 const MAX_NAME = 1024;
-
-export type ArchiveKind = 'zip' | 'gzip' | 'tar' | 'age';
 
 export interface UnpackOptions {
   /** For an archive encrypted with age: the text of an identity file, or the passphrase. */
@@ -32,17 +31,6 @@ interface Member {
   type: 'file' | 'folder' | 'other';
   size: number;
   open(): Promise<AsyncIterable<Uint8Array>>;
-}
-
-/** By content, since names change in transit. */
-export async function archiveKind(path: string): Promise<ArchiveKind | undefined> {
-  const file = await open(path);
-  const { buffer } = await file.read(Buffer.alloc(512), 0, 512, 0).finally(() => file.close());
-  const head = buffer.toString('latin1');
-  if (head.startsWith('PK\x03\x04') || head.startsWith('PK\x05\x06')) return 'zip';
-  if (head.startsWith('\x1f\x8b')) return 'gzip';
-  if (head.startsWith('age-encryption.org/')) return 'age';
-  return head.startsWith('ustar', 257) ? 'tar' : undefined;
 }
 
 async function* zipMembers(path: string): AsyncGenerator<Member> {

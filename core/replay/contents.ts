@@ -1,6 +1,6 @@
 import type { Badges } from '../evidence/report.ts';
 import type { Plan } from '../plan/types.ts';
-import { ChallengeLog } from './challenge-log.ts';
+import type { ChallengeLog } from './challenge-log.ts';
 import { LIMITS } from './limits.ts';
 import type { CaptureReader } from './packets/capture-reader.ts';
 import { PacketIndex } from './packets/packet-index.ts';
@@ -33,7 +33,6 @@ function marksCommand(moments: Moment[], place: number): boolean {
 /** All that has been read of a record or a loose file. It only ever grows. */
 export class Contents {
   readonly packets = new PacketIndex();
-  readonly challenges = new ChallengeLog();
   readonly lanes = new Map<string, LaneContents>();
   readonly notices = new Map<string, string>();
   /** Seconds by which times may be out, by the reason. */
@@ -42,6 +41,7 @@ export class Contents {
   end = Number.NEGATIVE_INFINITY;
   badges: Badges | undefined;
   plan: Plan | undefined;
+  challenges: ChallengeLog | undefined;
   idleLimit: number | undefined;
   #moments = 0;
 

@@ -1,16 +1,14 @@
 import { stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { archiveKind } from '../archive/unpack.ts';
+import { archiveKind } from '../archive/kind.ts';
 import { StudioError } from '../errors.ts';
-import { openRecord } from '../evidence/open-record.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { isS3 } from '../evidence/s3/address.ts';
 import { unlessMissing } from '../files.ts';
-import { unpackRecord } from './archived-record.ts';
 import { type ByteFile, kindOfFile, notReplayable, openLoose } from './byte-file.ts';
 import type { Contents } from './contents.ts';
-import { RecordReader } from './record-reader.ts';
+import type { RecordReader } from './record-reader.ts';
 import { Recording } from './recording.ts';
 import { type Cast, readCast } from './terminal/cast-reader.ts';
 
@@ -83,6 +81,8 @@ async function loadRecord(
   { onProgress }: LoadOptions,
   archive?: string,
 ): Promise<Loaded> {
+  const { openRecord } = await import('../evidence/open-record.ts');
+  const { RecordReader } = await import('./record-reader.ts');
   const { source, digester } = await openRecord(path);
   const recording = new Recording({ kind: 'record', location: archive ?? source.location });
   const reader = new RecordReader(source, recording.contents);
@@ -101,8 +101,10 @@ export async function loadRecording(path: string, options: LoadOptions): Promise
       'Check the path, or open it from where it is now.',
     );
   const kind = await kindOfFile(path);
-  if (!kind && found.isFile() && (await archiveKind(path)))
+  if (!kind && found.isFile() && (await archiveKind(path))) {
+    const { unpackRecord } = await import('./archived-record.ts');
     return loadRecord(await unpackRecord(path, options), options, resolve(path));
+  }
   if (!kind) throw notReplayable(path);
   const recording = new Recording({ kind, location: resolve(path) });
   const file = await openLoose(path, options.scratch, (text) => recording.contents.notice(text));

@@ -1,7 +1,6 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { Contents, type LaneContents } from './contents.ts';
-import { readFindings } from './findings.ts';
 import { findingsReport } from './findings-report.ts';
 import { goalPackets } from './goal-packets.ts';
 import { notInRecording, PacketQueries } from './packet-queries.ts';
@@ -11,8 +10,6 @@ import { pcapngOf } from './packets/pcapng-writer.ts';
 import type { Export, Query } from './queries.ts';
 import { countBefore, countUntil, histogram, type Series, seriesOf } from './series.ts';
 import { summarise, toleranceOf } from './summary.ts';
-import { castOf, textOf } from './terminal/excerpt.ts';
-import { Player } from './terminal/player.ts';
 import { findIn, searchTrack } from './terminal/search.ts';
 import type { Track } from './terminal/track.ts';
 import type {
@@ -52,7 +49,10 @@ function earliest<Row extends Moment>(rows: Row[], most: number): Page<Row> {
   };
 }
 
-/** Answers questions about a record, a capture or a cast, with never more than a view can show. */
+/**
+ * Answers questions about a record, a capture or a cast, with never more than a view can show.
+ * What needs a large library is loaded when it is asked for, so that a capture opens at once.
+ */
 export class Recording {
   readonly contents = new Contents();
   readonly selections = new PacketQueries(this.contents.packets);
@@ -98,8 +98,9 @@ export class Recording {
     });
   }
 
-  screen({ lane: id, wall, withEcho }: Query<'screen'>): Promise<Screen> {
+  async screen({ lane: id, wall, withEcho }: Query<'screen'>): Promise<Screen> {
     const lane = this.#terminal(id);
+    const { Player } = await import('./terminal/player.ts');
     lane.player ??= new Player(lane.track);
     const coming = withEcho
       ? within(lane, { from: wall, to: wall + toleranceOf(this.contents).seconds })
@@ -215,7 +216,7 @@ export class Recording {
   }
 
   goalPackets({ challenge: place, goal: id }: Query<'goalPackets'>): Promise<GoalPackets> {
-    const challenge = this.contents.challenges.played()[place];
+    const challenge = this.contents.challenges?.played()[place];
     const goal = challenge?.goals.find((one) => one.id === id);
     if (!challenge || !goal) throw notInRecording(`goal "${id}"`);
     return goalPackets(this.contents.packets, challenge, goal);
@@ -231,6 +232,7 @@ export class Recording {
       return pcapngOf(this.contents.packets, await this.selections.select(request));
     if (request.format === 'report') {
       const cited = this.#lanes.flatMap(({ entries }) => entries.map(({ citation }) => citation));
+      const { readFindings } = await import('./findings.ts');
       const findings = await readFindings(this.#identity.location);
       const keyOf = (one?: Omit<NonNullable<Moment['citation']>, 'verified'>): string =>
         [one?.writer, one?.stream, one?.seq, one?.sha256].join(' ');
@@ -240,6 +242,7 @@ export class Recording {
       ];
     }
     const { track, name, moments } = this.#terminal(request.lane);
+    const { castOf, textOf } = await import('./terminal/excerpt.ts');
     if (request.format === 'text') return textOf(track, request);
     const markers = moments.filter(({ kind }) => kind === 'marker');
     return castOf(track, request, { title: name, dated: this.contents.start > 0, markers });

@@ -1,6 +1,7 @@
 /** Turns the JSON lines of a record's streams into moments. Unknown keys and bad lines are passed over. */
 import { z } from 'zod';
 import type { Plan } from '../plan/types.ts';
+import { ChallengeLog } from './challenge-log.ts';
 import { type Contents, isDate, type LaneContents } from './contents.ts';
 import type { Citation, Moment } from './types.ts';
 
@@ -98,8 +99,13 @@ function probe(line: JsonLine, context: LineContext): void {
     add(context, { kind: 'goal', text, failed: line.status !== 'ok' });
 }
 
+function logChallenge(line: JsonLine, { contents, citation }: LineContext): void {
+  contents.challenges ??= new ChallengeLog();
+  contents.challenges.take(citation.stream, line, citation.verified);
+}
+
 function challenge(line: JsonLine, context: LineContext): void {
-  context.contents.challenges.take(context.citation.stream, line, context.citation.verified);
+  logChallenge(line, context);
   const { score, validity } = objectOf(line.result) ?? {};
   const scored = typeof score === 'number' ? Number(score.toFixed(2)) : '';
   add(context, {
@@ -110,7 +116,7 @@ function challenge(line: JsonLine, context: LineContext): void {
 }
 
 function submission(line: JsonLine, context: LineContext): void {
-  context.contents.challenges.take(context.citation.stream, line, context.citation.verified);
+  logChallenge(line, context);
   // The goal's own line says that it was achieved, at the same moment.
   if (line.outcome === 'achieved') return;
   const text = words(line.goal, 'submitted:', textOf(line.outcome).replaceAll('-', ' '), line.text);
@@ -118,7 +124,7 @@ function submission(line: JsonLine, context: LineContext): void {
 }
 
 function goal(line: JsonLine, context: LineContext): void {
-  context.contents.challenges.take(context.citation.stream, line, context.citation.verified);
+  logChallenge(line, context);
   add(context, { kind: 'goal', text: words(line.goal, line.event, line.status, line.path) });
 }
 

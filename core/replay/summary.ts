@@ -67,7 +67,7 @@ export function summarise(
     packets: packets.length,
     canaries: packets.canaries,
     plan,
-    challenges: contents.challenges.played(),
+    challenges: contents.challenges?.played() ?? [],
     notices: [...notices.values()],
   };
 }

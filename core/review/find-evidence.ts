@@ -1,6 +1,6 @@
 import { open, readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { archiveKind } from '../archive/unpack.ts';
+import { archiveKind } from '../archive/kind.ts';
 import { StudioError } from '../errors.ts';
 import { isLitter } from '../evidence/litter.ts';
 import type { ExpectedSeals } from '../evidence/report.ts';
