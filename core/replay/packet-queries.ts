@@ -1,7 +1,8 @@
 import { StudioError } from '../errors.ts';
+import { keep } from './column.ts';
 import { type Conversations, conversationsAmong } from './packets/conversations.ts';
 import { BIT } from './packets/fields.ts';
-import { keep, PacketFilter } from './packets/filter.ts';
+import type { PacketFilter } from './packets/filter.ts';
 import type { PacketIndex } from './packets/packet-index.ts';
 import type { Query, Selection } from './queries.ts';
 import { countBefore, countUntil, type Series } from './series.ts';
@@ -20,13 +21,20 @@ export class PacketQueries {
     this.#index = index;
   }
 
-  /** Ids in time order. */
-  async select({ filter, canaries, within }: Selection): Promise<Uint32Array> {
+  async #matching(filter: string): Promise<Uint32Array> {
+    if (filter.trim() === '') return this.#index.order();
+    // Its engine of regular expressions is slow to load.
+    const { PacketFilter } = await import('./packets/filter.ts');
     const compiled = this.#filters.get(filter) ?? new PacketFilter(this.#index, filter);
     this.#filters.delete(filter);
     this.#filters.set(filter, compiled);
     for (const old of [...this.#filters.keys()].slice(0, -FILTERS_KEPT)) this.#filters.delete(old);
-    const matching = await compiled.select();
+    return compiled.select();
+  }
+
+  /** Ids in time order. */
+  async select({ filter, canaries, within }: Selection): Promise<Uint32Array> {
+    const matching = await this.#matching(filter);
     const ids = canaries ? matching : this.#traffic(matching);
     const times = this.#index.timesOf(ids);
     return within

@@ -24,7 +24,7 @@ function endsJson({ src, dst, srcName, dstName, srcPort, dstPort }: Ends): objec
 }
 
 function endText(address: string, name?: string, port?: number): string {
-  const host = address.includes(':') && port !== undefined ? `[${address}]` : address || '-';
+  const host = port !== undefined && address.includes(':') ? `[${address}]` : address || '-';
   return `${host}${port === undefined ? '' : `:${port}`}${name ? ` (${printable(name)})` : ''}`;
 }
 
@@ -50,9 +50,17 @@ function packetLine(row: PacketRow, json?: boolean): string {
   );
 }
 
+/** As `toFixed(6)` writes it, in a fraction of the time. A date's fraction has few enough bits to scale exactly. */
+function sixPlaces(wall: number): string {
+  const whole = Math.floor(wall);
+  const microseconds = Math.round((wall - whole) * 1e6);
+  if (whole < 2 ** 20 || microseconds === 1e6) return wall.toFixed(6);
+  return `${whole}.${String(microseconds).padStart(6, '0')}`;
+}
+
 function conversationLine(one: Conversation, json?: boolean): string {
   const { transport, protocol, segment, packets, bytes, filter } = one;
-  const start = one.start.toFixed(6);
+  const start = sixPlaces(one.start);
   const duration = Math.round((one.end - one.start) * 1e6) / 1e6;
   if (json) {
     const sent = { sent_packets: one.sentPackets, sent_bytes: one.sentBytes };
@@ -84,10 +92,10 @@ async function* packetLines(
 
 function* conversationLines({ length, get }: Conversations, json?: boolean): Generator<string> {
   for (let first = 0; first < length; first += LINES_AT_ONCE) {
-    const count = Math.min(LINES_AT_ONCE, length - first);
-    yield Array.from({ length: count }, (_, place) =>
-      conversationLine(get(first + place), json),
-    ).join('\n');
+    let lines = conversationLine(get(first), json);
+    for (let place = first + 1; place < Math.min(first + LINES_AT_ONCE, length); place += 1)
+      lines += `\n${conversationLine(get(place), json)}`;
+    yield lines;
   }
 }
 

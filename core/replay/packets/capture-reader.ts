@@ -25,11 +25,14 @@ export interface RawPacket {
 interface NgInterface extends CaptureInterface {
   snapLength: number;
   ticksPerSecond: bigint;
+  /** 0 unless it is a whole number. */
+  tickNanoseconds: number;
   shift: number;
   shiftNanoseconds: number;
 }
 
-const READ_BYTES = 2 ** 20;
+/** Small enough to stay in the processor's cache between the read and the decoding. */
+const READ_BYTES = 256 * 1024;
 const USUAL_SNAP_LENGTH = 262_144;
 const NANOSECONDS_PER_TICK = new Map([
   [0xa1b2c3d4, 1000],
@@ -40,6 +43,25 @@ const BLOCK = { section: 0x0a0d0d0a, interface: 1, oldPacket: 2, simplePacket: 3
 const OPTION = { name: 2, resolution: 9, shift: 14, shiftNanoseconds: 19 };
 const MAJOR_VERSION = { pcap: 2, pcapng: 1 };
 const DAMAGED = -1;
+
+/** From the two halves of a 64-bit count of ticks. */
+function setTime(packet: RawPacket, link: NgInterface, high: number, low: number): void {
+  if (link.tickNanoseconds === 0) {
+    const ticks = (BigInt(high) << 32n) | BigInt(low);
+    const { ticksPerSecond } = link;
+    packet.seconds = Number(ticks / ticksPerSecond);
+    packet.nanoseconds = Number(((ticks % ticksPerSecond) * 1_000_000_000n) / ticksPerSecond);
+    return;
+  }
+  // Long division, 16 bits at a time, is exact in doubles and many times quicker than a bigint's.
+  const divisor = 1e9 / link.tickNanoseconds;
+  const upper = high * 0x10000 + (low >>> 16);
+  const upperSeconds = Math.floor(upper / divisor);
+  const lower = (upper - upperSeconds * divisor) * 0x10000 + (low & 0xffff);
+  const lowerSeconds = Math.floor(lower / divisor);
+  packet.seconds = upperSeconds * 0x10000 + lowerSeconds;
+  packet.nanoseconds = (lower - lowerSeconds * divisor) * link.tickNanoseconds;
+}
 
 export class CaptureReader {
   /** Everything before this offset is whole, and has been handed over. */
@@ -143,8 +165,9 @@ export class CaptureReader {
 
   #record(at: number, size: number): void {
     const fraction = this.#word(at + 4) * this.#tick;
-    this.#packet.seconds = this.#word(at) + Math.floor(fraction / 1e9);
-    this.#packet.nanoseconds = fraction % 1e9;
+    const carried = fraction < 1e9 ? 0 : Math.floor(fraction / 1e9);
+    this.#packet.seconds = this.#word(at) + carried;
+    this.#packet.nanoseconds = fraction - carried * 1e9;
     this.#emit(at, 16, size - 16, this.#word(at + 12));
   }
 
@@ -191,6 +214,7 @@ export class CaptureReader {
       linkType: this.#half(at + 8),
       snapLength: this.#word(at + 12),
       ticksPerSecond: 1_000_000n,
+      tickNanoseconds: 1000,
       shift: 0,
       shiftNanoseconds: 0,
     };
@@ -209,6 +233,7 @@ export class CaptureReader {
       if (code === OPTION.resolution && length === 1) {
         const power = this.#view.getUint8(value);
         link.ticksPerSecond = (power & 0x80 ? 2n : 10n) ** BigInt(power & 0x7f);
+        link.tickNanoseconds = power <= 9 ? 10 ** (9 - power) : 0;
       }
       option = value + ((length + 3) & ~3);
     }
@@ -232,15 +257,12 @@ export class CaptureReader {
       this.skipped += 1;
       return;
     }
-    const ticks = (BigInt(this.#word(at + 12)) << 32n) | BigInt(this.#word(at + 16));
     const packet = this.#packet;
     packet.link = link;
-    const nanoseconds =
-      Number(((ticks % link.ticksPerSecond) * 1_000_000_000n) / link.ticksPerSecond) +
-      link.shiftNanoseconds;
-    const carried = Math.floor(nanoseconds / 1e9);
-    packet.seconds = Number(ticks / link.ticksPerSecond) + link.shift + carried;
-    packet.nanoseconds = nanoseconds - carried * 1e9;
+    setTime(packet, link, this.#word(at + 12), this.#word(at + 16));
+    const carried = Math.floor((packet.nanoseconds + link.shiftNanoseconds) / 1e9);
+    packet.seconds += link.shift + carried;
+    packet.nanoseconds += link.shiftNanoseconds - carried * 1e9;
     this.#emit(at, 28, this.#word(at + 20), this.#word(at + 24));
   }
 }

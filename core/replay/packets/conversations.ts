@@ -3,7 +3,18 @@ import { endsOf } from './describe.ts';
 import { topProtocol } from './fields.ts';
 import type { PacketIndex } from './packet-index.ts';
 
-const TRANSPORT_NAMES: Record<number, string> = { 1: 'ICMP', 6: 'TCP', 17: 'UDP', 58: 'ICMPv6' };
+/** As it is shown, and as a filter names it. */
+type Transport = { transport: string; name: string };
+
+const TRANSPORTS: Record<number, Transport> = {
+  1: { transport: 'ICMP', name: 'icmp' },
+  6: { transport: 'TCP', name: 'tcp' },
+  17: { transport: 'UDP', name: 'udp' },
+  58: { transport: 'ICMPv6', name: 'icmpv6' },
+};
+
+const hasAddress = (address: string): string =>
+  `${address.includes(':') ? 'ipv6' : 'ip'}.addr == ${address}`;
 
 export interface Conversations {
   length: number;
@@ -44,9 +55,7 @@ export function conversationsAmong(
     const first = firsts[place] as number;
     const flow = index.sides.get(first) >>> 1;
     const { src, dst, srcName, dstName, srcPort, dstPort } = endsOf(index, flow * 2);
-    const transport = TRANSPORT_NAMES[flows.transport(flow)] ?? '';
-    const name = transport.toLowerCase();
-    const address = src.includes(':') ? 'ipv6.addr' : 'ip.addr';
+    const { transport, name } = TRANSPORTS[flows.transport(flow)] as Transport;
     const sentPackets = packets[flow * 2] as number;
     const sentBytes = bytes[flow * 2] as number;
     return {
@@ -68,8 +77,8 @@ export function conversationsAmong(
       end: index.wall(last[flow] as number),
       filter:
         srcPort === undefined
-          ? `${name} && ${address} == ${src} && ${address} == ${dst}`
-          : `${name}.stream == ${flows.stream.get(flow)}`,
+          ? `${name} && ${hasAddress(src)} && ${hasAddress(dst)}`
+          : `${name}.stream == ${flows.stream(flow)}`,
     };
   }
 

@@ -1,3 +1,4 @@
+import { BIT } from './fields.ts';
 import type { Frame, Tree } from './frame.ts';
 
 const DNS_TYPES: Record<number, string> = {
@@ -62,7 +63,7 @@ function dnsAnswer(frame: Frame, tree: Tree, message: number, at: number): strin
 }
 
 export function dns(frame: Frame, start: number): void {
-  frame.enter('dns', start);
+  frame.enter(BIT.dns, start);
   const { tree } = frame;
   if (!tree) return;
   tree.number('dns.id', start, 2);
@@ -91,7 +92,7 @@ export function dns(frame: Frame, start: number): void {
 }
 
 export function dhcp(frame: Frame, start: number): void {
-  frame.enter('dhcp', start);
+  frame.enter(BIT.dhcp, start);
   const { tree } = frame;
   if (!tree) return;
   tree.say(frame.u8(start) === 1 ? 'Boot request' : 'Boot reply');

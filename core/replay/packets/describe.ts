@@ -1,5 +1,5 @@
 import type { PacketDetail, PacketRow } from '../types.ts';
-import { topProtocol } from './fields.ts';
+import { BIT, topProtocol } from './fields.ts';
 import { Frame, Tree } from './frame.ts';
 import { TRANSPORT } from './internet-layers.ts';
 import { decodeLayers } from './link-layers.ts';
@@ -28,7 +28,7 @@ export async function dissectPacket(
   const frame = new Frame();
   const tree = new Tree(frame);
   frame.tree = tree;
-  frame.enter('frame', 0);
+  frame.enter(BIT.frame, 0);
   const time = index.time(id);
   tree.add('frame.number', index.number(id));
   if (time !== null) tree.add('frame.time_epoch', index.wall(id), 0, 0, time);
@@ -38,13 +38,13 @@ export async function dissectPacket(
   await decodePacket(index, id, frame);
   if (frame.transport === TRANSPORT.tcp || frame.transport === TRANSPORT.udp) {
     const name = frame.transport === TRANSPORT.tcp ? 'tcp' : 'udp';
-    const value = index.flows.stream.get(index.sides.get(id) >>> 1);
+    const value = index.flows.stream(index.sides.get(id) >>> 1);
     const field = { name: `${name}.stream`, value, text: String(value), start: 0, length: 0 };
     tree.layers.find((layer) => layer.name === name)?.fields.push(field);
   }
   if (frame.transport === TRANSPORT.tcp && frame.payload > 0) {
-    const headId = index.streams.heads.get(id);
-    const earlier = headId === id ? undefined : await decodePacket(index, headId);
+    const headId = index.streams.headOf(id);
+    const earlier = headId === undefined ? undefined : await decodePacket(index, headId);
     const head = earlier?.text(earlier.payload, HTTP_HEAD_BYTES);
     frame.attempt(() => describeStream(frame, tree, index.protocols.get(id), head), 0);
   }
@@ -54,7 +54,8 @@ export async function dissectPacket(
 export type Ends = Pick<PacketRow, 'src' | 'dst' | 'srcName' | 'dstName' | 'srcPort' | 'dstPort'>;
 
 export function endsOf({ flows, names }: PacketIndex, side: number): Ends {
-  const [src, dst] = [flows.address(side), flows.address(side ^ 1)];
+  const src = flows.address(side);
+  const dst = flows.address(side ^ 1);
   return {
     src,
     dst,

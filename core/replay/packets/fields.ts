@@ -35,8 +35,12 @@ export const BIT = Object.fromEntries(NAMES.map((name, bit) => [name, 1 << bit])
   number
 >;
 
+export function topName(bits: number): ProtocolName {
+  return NAMES[31 - Math.clz32(bits)] ?? 'frame';
+}
+
 export function topProtocol(bits: number): string {
-  return PROTOCOLS[NAMES[31 - Math.clz32(bits)] ?? 'frame'][0];
+  return PROTOCOLS[topName(bits)][0];
 }
 
 export type FieldType = 'number' | 'text' | 'ipv4' | 'ipv6' | 'mac';

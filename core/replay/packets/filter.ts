@@ -1,5 +1,6 @@
 /** Runs a filter on the index, and reads only the packets about which the index cannot say. */
 import { setImmediate } from 'node:timers/promises';
+import { keep } from '../column.ts';
 import { dissectPacket } from './describe.ts';
 import {
   BIT,
@@ -60,7 +61,7 @@ function indexedReader(
   if (/^(tcp|udp)\.(src|dst)port$/.test(name)) return (id) => flows.port(sides.get(id) ^ end);
   if (!/^(tcp|udp)\.stream$/.test(name)) return undefined;
   return (id) =>
-    flows.port(sides.get(id)) === undefined ? undefined : flows.stream.get(sides.get(id) >>> 1);
+    flows.port(sides.get(id)) === undefined ? undefined : flows.stream(sides.get(id) >>> 1);
 }
 
 function anyValue(index: PacketIndex, names: FieldName[], holds: ValueTest): Test {
@@ -157,7 +158,7 @@ export class PacketFilter {
 
   constructor(index: PacketIndex, filter: string) {
     this.#index = index;
-    this.#test = filter.trim() === '' ? () => true : compile(index, parseFilter(filter));
+    this.#test = compile(index, parseFilter(filter));
   }
 
   /** The ids that match, in time order. */
@@ -189,16 +190,4 @@ export class PacketFilter {
     this.#matches = matches;
     return keep(order, (id) => matches[id] === 1);
   }
-}
-
-/** A typed array's own `filter` is several times slower, and gathers into a plain array first. */
-export function keep(ids: Uint32Array, wanted: (id: number) => boolean): Uint32Array {
-  let count = 0;
-  for (let place = 0; place < ids.length; place += 1) if (wanted(ids[place] as number)) count += 1;
-  if (count === ids.length) return ids;
-  const kept = new Uint32Array(count);
-  for (let place = 0, filled = 0; filled < count; place += 1) {
-    if (wanted(ids[place] as number)) kept[filled++] = ids[place] as number;
-  }
-  return kept;
 }

@@ -1,7 +1,7 @@
+import { keep } from '../column.ts';
 import { LIMITS } from '../limits.ts';
 import type { FollowedStream, StreamPart } from '../types.ts';
 import { decodePacket } from './describe.ts';
-import { keep } from './filter.ts';
 import { TCP_FLAG, TRANSPORT } from './internet-layers.ts';
 import type { PacketIndex } from './packet-index.ts';
 

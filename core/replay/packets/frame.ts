@@ -1,5 +1,5 @@
 import type { PacketLayer } from '../types.ts';
-import { BIT, type FieldName, type ProtocolName } from './fields.ts';
+import { BIT, type FieldName, topName } from './fields.ts';
 
 /** Thrown by a read past the captured bytes. Made once, since a stack trace for each is slow. */
 export const CUT_SHORT = new RangeError('The packet ends here.');
@@ -110,9 +110,10 @@ export class Frame {
     return this.bytes.toString('latin1', at, Math.min(this.end, at + length));
   }
 
-  enter(name: ProtocolName, start: number): void {
-    this.protocols |= BIT[name];
-    this.tree?.layers.push({ name, start, fields: [] });
+  /** By its bit, since looking up a name for each layer of each packet is slow. */
+  enter(protocol: number, start: number): void {
+    this.protocols |= protocol;
+    this.tree?.layers.push({ name: topName(protocol), start, fields: [] });
   }
 
   between(src: number, dst: number, size: number): void {

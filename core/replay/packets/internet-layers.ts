@@ -1,4 +1,5 @@
 import { dhcp, dns } from './datagram-protocols.ts';
+import { BIT } from './fields.ts';
 import { ADDRESS, type Frame, type Tree } from './frame.ts';
 
 export const TRANSPORT = { icmp: 1, tcp: 6, udp: 17, icmpv6: 58 } as const;
@@ -36,13 +37,14 @@ const AUTHENTICATION = 51;
 const IPV6_EXTENSIONS = [0, 43, IPV6_FRAGMENT, AUTHENTICATION, 60];
 
 function ports(frame: Frame, name: 'tcp' | 'udp', at: number): void {
-  frame.enter(name, at);
+  const isTcp = name === 'tcp';
+  frame.enter(isTcp ? BIT.tcp : BIT.udp, at);
   frame.need(at + 4);
   frame.tree?.number(`${name}.srcport`, at, 2);
   frame.tree?.number(`${name}.dstport`, at + 2, 2);
   frame.tree?.say(`${frame.u16(at)} → ${frame.u16(at + 2)}`);
   if (frame.quoted) return;
-  frame.transport = TRANSPORT[name];
+  frame.transport = isTcp ? TRANSPORT.tcp : TRANSPORT.udp;
   frame.srcPort = frame.u16(at);
   frame.dstPort = frame.u16(at + 2);
 }
@@ -87,7 +89,7 @@ function udp(frame: Frame, at: number): void {
 }
 
 function icmp(frame: Frame, name: 'icmp' | 'icmpv6', at: number): void {
-  frame.enter(name, at);
+  frame.enter(BIT[name], at);
   const words = name === 'icmp' ? ICMP_TYPES : ICMP6_TYPES;
   const type = frame.u8(at);
   frame.tree?.number(`${name}.type`, at, 1, words);
@@ -110,7 +112,7 @@ function transport(frame: Frame, protocol: number, at: number, length: number): 
 }
 
 export function ipv4(frame: Frame, at: number): void {
-  frame.enter('ip', at);
+  frame.enter(BIT.ip, at);
   const { tree } = frame;
   const header = (frame.u8(at) & 0xf) * 4;
   if (frame.u8(at) >> 4 !== 4 || header < 20) {
@@ -138,7 +140,7 @@ function extensionSize(type: number, secondByte: number): number {
 }
 
 export function ipv6(frame: Frame, start: number): void {
-  frame.enter('ipv6', start);
+  frame.enter(BIT.ipv6, start);
   const { tree } = frame;
   tree?.number('ipv6.plen', start + 4, 2);
   tree?.number('ipv6.nxt', start + 6, 1, TRANSPORT_WORDS);

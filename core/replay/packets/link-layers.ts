@@ -1,3 +1,4 @@
+import { BIT } from './fields.ts';
 import { ADDRESS, type Frame } from './frame.ts';
 import { ipv4, ipv6 } from './internet-layers.ts';
 
@@ -15,7 +16,7 @@ const BSD_IPV6_FAMILIES = [10, 23, 24, 28, 30];
 const hex = (type: number): string => `0x${type.toString(16).padStart(4, '0')}`;
 
 function arp(frame: Frame, at: number): void {
-  frame.enter('arp', at);
+  frame.enter(BIT.arp, at);
   const { tree } = frame;
   if (!tree) return;
   const operation = tree.number('arp.opcode', at + 6, 2, ARP_OPERATIONS);
@@ -30,7 +31,7 @@ function arp(frame: Frame, at: number): void {
 }
 
 function llc(frame: Frame, at: number): void {
-  frame.enter('llc', at);
+  frame.enter(BIT.llc, at);
   const isSnap = frame.u16(at) === 0xaaaa;
   frame.tree?.say(isSnap ? `SNAP protocol ${hex(frame.u16(at + 6))}` : `Service ${frame.u8(at)}`);
   // With no vendor's code, the protocol is an EtherType.
@@ -45,7 +46,7 @@ function byEtherType(frame: Frame, outerType: number, start: number): void {
   for (; type === 0x8100 || type === 0x88a8 || type === 0x9100; at += 4) {
     if (at - start === 4 * MOST_VLAN_TAGS) break;
     const name = type === 0x88a8 ? 'ieee8021ad' : 'vlan';
-    frame.enter(name, at);
+    frame.enter(BIT[name], at);
     frame.tree?.add(`${name}.id`, frame.u16(at) & 0xfff, at, 2);
     type = frame.u16(at + 2);
   }
@@ -54,13 +55,13 @@ function byEtherType(frame: Frame, outerType: number, start: number): void {
   else if (type === 0x0806) arp(frame, at);
   else if (type <= LONGEST_802_3_FRAME) llc(frame, at);
   else if (type === 0x88b5) {
-    frame.enter('canary', at);
+    frame.enter(BIT.canary, at);
     frame.tree?.say("The recorder's test of the capture");
   } else frame.tree?.say(`EtherType ${hex(type)} is not decoded`);
 }
 
 function ethernet(frame: Frame, at: number): void {
-  frame.enter('eth', at);
+  frame.enter(BIT.eth, at);
   frame.between(at + 6, at, ADDRESS.mac);
   frame.tree?.address('eth.dst', at, 6);
   frame.tree?.address('eth.src', at + 6, 6);
@@ -79,7 +80,7 @@ function cooked(
   size: number,
 ): Decoder {
   return (frame, at) => {
-    frame.enter('sll', at);
+    frame.enter(BIT.sll, at);
     frame.tree?.number('sll.pkttype', at + direction, 1, {
       0: 'To us',
       1: 'Broadcast',
@@ -98,7 +99,7 @@ function raw(frame: Frame, at: number): void {
 }
 
 function loopback(frame: Frame, at: number): void {
-  frame.enter('null', at);
+  frame.enter(BIT.null, at);
   // It is in the byte order of the machine that captured, and always small.
   const family = frame.u8(at) || frame.u8(at + 3);
   frame.tree?.add('null.family', family, at, 4);

@@ -31,7 +31,7 @@ const LATEST_SECONDS = 253_402_300_799;
 const WINDOW_BYTES = 128 * 1024;
 const MOST_WINDOWS = 32;
 
-/** About 45 bytes a packet. Its bytes stay in their file. A packet's id is its place as read. */
+/** About 40 bytes a packet. Its bytes stay in their file. A packet's id is its place as read. */
 export class PacketIndex {
   readonly flows = new Flows();
   readonly streams = new StreamClassifier();
@@ -101,7 +101,6 @@ export class PacketIndex {
     decodeLayers(frame, origin.linkType, packet.start);
     // A loose capture's interfaces share their conversations, as they do in Wireshark.
     const side = this.flows.sideOf(frame, origin.segment === undefined ? 0 : origin.segmentId);
-    this.streams.heads.push(id);
     const carried = frame.transport === TRANSPORT.tcp ? this.streams.classify(frame, id, side) : 0;
     this.protocols.push(frame.protocols | carried);
     if (frame.protocols & BIT.canary) this.canaries += 1;

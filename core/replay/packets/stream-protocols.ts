@@ -40,7 +40,7 @@ const PGSQL_REQUESTS: Record<number, string> = {
 
 /** `earlierHead` is the start of a message that this segment ends. */
 function http(frame: Frame, tree: Tree, at: number, earlierHead?: string): void {
-  frame.enter('http', at);
+  frame.enter(BIT.http, at);
   const head = earlierHead ?? frame.text(at, HTTP_HEAD_BYTES);
   const [line, method, target = '', status] = HTTP_START.exec(head) ?? [];
   tree.say(line?.trim() ?? 'Continuation');
@@ -83,7 +83,7 @@ export function startsTlsRecord(frame: Frame, at: number): boolean {
 }
 
 function tls(frame: Frame, tree: Tree, start: number): void {
-  frame.enter('tls', start);
+  frame.enter(BIT.tls, start);
   const words = new Set<string>();
   tree.say('Continuation');
   for (
@@ -102,14 +102,14 @@ function tls(frame: Frame, tree: Tree, start: number): void {
 }
 
 function ssh(frame: Frame, tree: Tree, at: number): void {
-  frame.enter('ssh', at);
+  frame.enter(BIT.ssh, at);
   const [banner] = /^SSH-[^\r\n]*/.exec(frame.text(at, 255)) ?? [];
   if (banner) tree.add('ssh.protocol', banner, at, banner.length);
   tree.say(banner ?? tree.info);
 }
 
 function pgsql(frame: Frame, tree: Tree, at: number): void {
-  frame.enter('pgsql', at);
+  frame.enter(BIT.pgsql, at);
   if (at + 5 > frame.end) return;
   const type = frame.text(at, 1);
   const words = type === '\0' ? PGSQL_REQUESTS[frame.u32(at + 4)] : PGSQL_MESSAGES[type];
