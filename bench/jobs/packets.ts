@@ -1,13 +1,6 @@
 import { rmSync, statSync } from 'node:fs';
 import { ask, openRecording } from '../../core/replay/open-recording.ts';
 import {
-  DNS_QUERY,
-  httpExchange,
-  pcapHeader,
-  pcapRecord,
-  udp,
-} from '../../core/replay/testing/traffic.ts';
-import {
   type Comparison,
   type Cost,
   inTurns,
@@ -18,23 +11,7 @@ import {
   studio,
 } from '../measure.ts';
 import { scratchFile } from '../scratch-file.ts';
-
-const BODY = Array<string>(12).fill('x'.repeat(500));
-const PACKETS_PER_VISIT = 20;
-
-/** Each visit is a DNS query and an HTTP exchange of eight packets and its body. */
-function* visits(count: number): Generator<Buffer> {
-  yield pcapHeader();
-  for (let visit = 0, packet = 0; visit < count; visit += 1) {
-    const src = `10.1.${(visit >> 8) % 4}.${visit % 256}`;
-    const port = 1024 + (visit % 60_000);
-    const frames = [
-      udp({ src, ports: [port, 53], data: DNS_QUERY }),
-      ...httpExchange({ src, ports: [port, 80] }, `/item/${visit}`, BODY),
-    ];
-    yield Buffer.concat(frames.map((frame) => pcapRecord(frame, 1_700_000_000 + packet++ / 1e4)));
-  }
-}
+import { visits } from '../visits.ts';
 
 /** From asking for the file, as the view does, to having forty rows of it. */
 async function secondsToFirstRows(path: string): Promise<number> {
@@ -54,7 +31,7 @@ async function secondsToFirstRows(path: string): Promise<number> {
 
 export async function packets(scale: Scale): Promise<Comparison> {
   const count = 1_000_000 * scale;
-  const path = scratchFile('visits.pcap', visits(count / PACKETS_PER_VISIT));
+  const path = scratchFile('visits.pcap', visits(count));
   const found = new Set<number>();
   const conversations = (argv: string[], isOne: RegExp): Cost => {
     const { lines, ...cost } = measure(argv);
