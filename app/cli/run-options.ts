@@ -1,4 +1,11 @@
-import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import {
+  type Command,
+  InvalidArgumentError,
+  Option,
+  type OptionValues,
+} from '@commander-js/extra-typings';
+import type { GuestKind } from '../../core/plan/types.ts';
+import type { OwnerRequest } from '../runs/owner.ts';
 
 const MAX_SECONDS = 24 * 3600;
 
@@ -55,6 +62,34 @@ export const recipeCacheOption = new Option(
   '--recipe-cache <folder>',
   'a folder of shared recipes',
 ).argParser(intoSetting('RECIPE_CACHE'));
+
+interface BootFlags {
+  uplinkNetwork?: string;
+  readinessTimeout?: number;
+  image?: Record<string, string>;
+  runtime?: GuestKind;
+  cidBase?: number;
+  json?: true;
+}
+
+/** Adds the options of every verb that boots a range, `--json` last. */
+export function withBootOptions<Args extends unknown[], Flags extends OptionValues>(
+  command: Command<Args, Flags>,
+): Command<Args, Flags & BootFlags> {
+  const options = [
+    ...[uplinkOption, readinessOption, imageOption, runtimeOption],
+    ...[cidBaseOption, buildCacheOption, recipeCacheOption, new Option('--json', 'print JSON')],
+  ];
+  for (const option of options) command.addOption(option as Option);
+  return command as Command<Args, Flags & BootFlags>;
+}
+
+export function bootRequest(
+  flags: BootFlags,
+): Pick<OwnerRequest, 'images' | 'runtime' | 'cidBase' | 'uplinkNetwork' | 'readinessSeconds'> {
+  const { image, runtime, cidBase, uplinkNetwork, readinessTimeout } = flags;
+  return { images: image, runtime, cidBase, uplinkNetwork, readinessSeconds: readinessTimeout };
+}
 
 export const challengeOption = new Option('--challenge <id>', 'the challenge to plant and score');
 export const timeLimitOption = new Option(

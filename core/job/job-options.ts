@@ -1,4 +1,9 @@
 import type { BuildOptions } from '../build/types.ts';
+import type { Challenge } from '../definition/challenges-schema.ts';
+import type { ProcessIdentity } from '../processes.ts';
+import type { RunEvent } from '../runtime/run-events.ts';
+import type { BuildWork } from './build-step.ts';
+import type { Prepared } from './prepare.ts';
 
 export const MAX_TIME_LIMIT_SECONDS = 24 * 3600;
 
@@ -27,4 +32,17 @@ export interface JobOptions extends BuildOptions {
   sampleId?: string;
   /** A file to which the owner writes the run's `SampleResult` as it ends. */
   resultFile?: string;
+}
+
+export interface JobSetup extends JobOptions {
+  id: string;
+  project: string;
+  /** Where the owner serves its API. */
+  socket: string;
+  starter: ProcessIdentity | null;
+  prepared: Prepared;
+  /** Given, the range is built first. */
+  buildWork?: BuildWork;
+  played?: Challenge;
+  onEvent?(event: RunEvent): void;
 }

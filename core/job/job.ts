@@ -1,47 +1,28 @@
 import { setMaxListeners } from 'node:events';
 import type { BuildHost, BuildResult } from '../build/types.ts';
-import type { Challenge } from '../definition/challenges-schema.ts';
-import { type Failure, messageOf, StudioError, toFailure } from '../errors.ts';
+import { type Failure, StudioError, toFailure } from '../errors.ts';
 import type { Binding } from '../evidence/binding.ts';
-import { replaceJson } from '../files.ts';
-import type { ProcessIdentity } from '../processes.ts';
 import { requireFits } from '../runtime/admission.ts';
 import { connectEngine } from '../runtime/engine/connect.ts';
 import { eventLog } from '../runtime/event-log.ts';
-import { ensureImage, TOOLS_IMAGE } from '../runtime/images/resolve.ts';
-import { LABEL, runLabels } from '../runtime/labels.ts';
+import { runLabels } from '../runtime/labels.ts';
 import { type HeldLease, takeLease } from '../runtime/lease.ts';
-import { type BootOptions, LiveRange } from '../runtime/live-range.ts';
-import { recordSink } from '../runtime/recording/record-store.ts';
-import { Recorder } from '../runtime/recording/recorder.ts';
-import type { EndedBy, GuestState, RunEvent, RunStatus } from '../runtime/run-events.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
+import type { EndedBy } from '../runtime/run-events.ts';
 import { forgetOldRuns, type StoredRun, saveRun } from '../runtime/run-store.ts';
-import { removeLabelled } from '../runtime/teardown.ts';
-import type { Reporter, Workplace } from '../runtime/workplace.ts';
+import type { Reporter } from '../runtime/workplace.ts';
 import { deferred, unlessAborted } from '../waiting.ts';
-import { type BuildWork, doBuildWork, otherImagesNotice, unprovenNotice } from './build-step.ts';
+import { BootHost } from './boot-host.ts';
+import { doBuildWork, otherImagesNotice, unprovenNotice } from './build-step.ts';
 import { HeldRange } from './held-range.ts';
-import type { JobOptions } from './job-options.ts';
+import type { JobSetup } from './job-options.ts';
 import { recordLoss, removeWhenBack, watchLink } from './lost-engine.ts';
 import { Play } from './play.ts';
 import { PLAYER_STREAM } from './player-lines.ts';
-import type { Prepared } from './prepare.ts';
-import { type BootHost, bootAndProve, bootRecorded } from './recorded-boot.ts';
+import { bootAndProve, bootRecorded } from './recorded-boot.ts';
 import { buildToBoot, imagesForRun } from './run-images.ts';
-import { runOver, sampleResult } from './sample-result.ts';
-
-export interface JobSetup extends JobOptions {
-  id: string;
-  project: string;
-  /** Where the owner serves its API. */
-  socket: string;
-  starter: ProcessIdentity | null;
-  prepared: Prepared;
-  /** Given, the range is built first. */
-  buildWork?: BuildWork;
-  played?: Challenge;
-  onEvent?(event: RunEvent): void;
-}
+import { RunSummary } from './run-summary.ts';
+import { runOver } from './sample-result.ts';
 
 /** How things stood when the range came up, or when the job ended without that. */
 export interface JobOutcome {
@@ -57,37 +38,27 @@ export class Job {
   readonly #settled = deferred<JobOutcome>();
   readonly #ended = deferred();
   readonly #ending = deferred<EndedBy>();
-  #summary: StoredRun;
-  #saved: Promise<void> = Promise.resolve();
-  #place: Workplace | undefined;
-  #range: LiveRange | undefined;
-  #recorder: Recorder | undefined;
+  readonly #summary: RunSummary;
+  #host: BootHost | undefined;
   #held: HeldRange | undefined;
   #link: ReturnType<typeof watchLink> | undefined;
   #play: Play | undefined;
   #build: BuildResult | null = null;
-  #binding: Binding | undefined;
   #lastStage: string | undefined;
 
   private constructor(setup: JobSetup) {
-    const { id, project, mode, prepared } = setup;
     this.#setup = setup;
     setMaxListeners(0, this.#abort.signal);
-    this.#reporter = eventLog(id, this.#abort.signal, (event) => {
+    this.#reporter = eventLog(setup.id, this.#abort.signal, (event) => {
       if (event.type === 'stage') {
         this.#lastStage = event.stage;
-        this.#recorder?.stage(event);
+        this.#host?.recorder?.stage(event);
       }
       if (event.type === 'guest' && this.#held && !this.#abort.signal.aborted)
-        this.#noteGuest(event);
+        this.#summary.noteGuest(event);
       setup.onEvent?.(event);
     });
-    this.#summary = {
-      ...{ id, project, mode, range: prepared.plan.range.name, path: prepared.loaded.file },
-      ...{ status: 'preparing', owner_pid: process.pid, started: Date.now() / 1000 },
-      ...{ ended: null, evidence: null, failure: null, engine: null },
-      ...(setup.played && { challenge: setup.played.id }),
-    };
+    this.#summary = new RunSummary(setup, this.#reporter);
   }
 
   /** Returns once the job holds its lease. From then on it reports through its events, and never throws. */
@@ -100,7 +71,7 @@ export class Job {
       'Start the range again.',
     );
     const lease = await takeLease({ id, project, socket, starter }, () => job.#abort.abort(lost));
-    await saveRun(job.#summary).catch(async (error: unknown) => {
+    await saveRun(job.summary).catch(async (error: unknown) => {
       await lease.release();
       throw error;
     });
@@ -109,7 +80,7 @@ export class Job {
   }
 
   get summary(): StoredRun {
-    return this.#summary;
+    return this.#summary.current;
   }
 
   get settled(): Promise<JobOutcome> {
@@ -122,9 +93,9 @@ export class Job {
 
   /** The range, for as long as it can be used. */
   get held(): HeldRange {
-    if (this.#summary.challenge && this.#summary.ended_by) throw runOver(this.#summary.ended_by);
+    if (this.summary.challenge && this.summary.ended_by) throw runOver(this.summary.ended_by);
     if (this.#held && !this.#abort.signal.aborted) return this.#held;
-    const message = `${this.#summary.project} is not up: it is ${this.#summary.status}.`;
+    const message = `${this.summary.project} is not up: it is ${this.summary.status}.`;
     throw new StudioError(
       'range-not-ready',
       message,
@@ -134,7 +105,7 @@ export class Job {
 
   /** The challenge being played. */
   get play(): Play {
-    const { project } = this.#summary;
+    const { project } = this.summary;
     if (this.held.session && this.#play) return this.#play;
     const hint = 'Start it with `range-studio run`, or with `up --challenge ID`.';
     throw new StudioError('no-challenge', `${project} was started with no challenge.`, hint);
@@ -145,7 +116,7 @@ export class Job {
     if (this.#held) this.#ending.resolve(by);
     else this.#abort.abort();
     await this.ended;
-    return this.#binding ?? null;
+    return this.#host?.binding ?? null;
   }
 
   async #live(lease: HeldLease): Promise<void> {
@@ -161,25 +132,28 @@ export class Job {
       const details = { stage: this.#lastStage, ...failure.details };
       failure = { ...toFailure(signal.reason), details };
     }
-    if (failure) this.#reportFailure(failure);
-    const keeps = failure ? this.#setup.keepFailed && this.#range?.hasStartedGuests : this.#range;
-    if (keeps && !signal.aborted) await this.#hold(lease, Boolean(failure)).catch(fail);
+    if (failure) this.#summary.noteFailure(failure);
+    const host = this.#host;
+    const keeps = !failure || (this.#setup.keepFailed && host?.range?.hasStartedGuests);
+    if (host?.range && keeps && !signal.aborted)
+      await this.#hold(host, host.range, Boolean(failure)).catch(fail);
     if (signal.reason instanceof StudioError) fail(signal.reason);
     const isRemoved = await this.#windDown().then(() => true, fail);
     const lost = this.#link?.stop();
     if (lost && !isRemoved && failure?.code !== lost.code) {
       failure = toFailure(lost);
-      this.#reportFailure(failure);
+      this.#summary.noteFailure(failure);
     }
-    if (failure && !this.#summary.failure) this.#reportFailure(failure);
+    if (failure && !this.summary.failure) this.#summary.noteFailure(failure);
     const status = !failure ? 'finished' : failure.code === 'cancelled' ? 'cancelled' : 'failed';
-    await this.#writeResult();
-    await this.#update({ status, ended: Date.now() / 1000 });
+    const { resultFile } = this.#setup;
+    if (resultFile) await this.#summary.writeResult(resultFile, host?.binding ?? null);
+    await this.#summary.update({ status, ended: Date.now() / 1000 });
     // What could not be removed stays under the lease, for a sweep to try again.
     await (isRemoved ? lease.release() : lease.abandon()).catch(() => {});
-    if (lost && !isRemoved) removeWhenBack(this.#summary.id);
+    if (lost && !isRemoved) removeWhenBack(this.summary.id);
     await forgetOldRuns().catch(() => {});
-    this.#settled.resolve({ run: this.#summary, build: this.#build });
+    this.#settled.resolve({ run: this.summary, build: this.#build });
     this.#ended.resolve();
   }
 
@@ -188,30 +162,30 @@ export class Job {
     const reporter = this.#reporter;
     reporter.emit({ type: 'status', status: 'preparing' });
     reporter.emit({ type: 'plan', plan: prepared.plan });
+    for (const message of prepared.warnings)
+      reporter.emit({ type: 'notice', code: 'image-alias-unused', message });
     const engine = await reporter.stage('engine', {}, () =>
       unlessAborted(connectEngine(), reporter.signal),
     );
     this.#link = watchLink(engine, (lost) => {
-      if (this.#recorder) recordLoss(this.#recorder, prepared.plan, lost);
+      const recorder = this.#host?.recorder;
+      if (recorder) recordLoss(recorder, prepared.plan, lost);
       this.#abort.abort(lost);
     });
     requireFits(engine, prepared.plan);
-    const place = { ...reporter, engine, labels: runLabels(this.#summary) };
-    this.#place = place;
-    await this.#update({ engine: engine.address });
-    const host: BootHost = {
-      ...{ place, lease, setup: this.#setup },
-      boot: (options) => this.#boot(place, options),
-      tearDown: () => this.#tearDown(),
-      setRecorder: (recorder) => {
-        this.#recorder = recorder;
-      },
-      keepRecord: (evidence) => this.#update({ evidence }),
-    };
+    const place = { ...reporter, engine, labels: runLabels(this.summary) };
+    const host = new BootHost(place, lease, this.#setup, this.#summary);
+    this.#host = host;
+    await this.#summary.update({ engine: engine.address });
     if (buildWork) {
-      await this.#update({ status: 'building' });
+      await this.#summary.update({ status: 'building' });
       const builder: BuildHost = {
-        ...{ ...place, runId: id, boot: host.boot, tearDown: host.tearDown },
+        ...{
+          ...place,
+          runId: id,
+          boot: (options) => host.boot(options),
+          tearDown: () => host.tearDown(),
+        },
         prove: (manifest, checks) => bootAndProve(host, manifest, checks),
       };
       this.#build = await doBuildWork(builder, prepared, buildWork, this.#setup);
@@ -223,60 +197,37 @@ export class Job {
     const stale = manifest && !buildWork && (await unprovenNotice(prepared, manifest));
     const message = stale || (manifest && otherImagesNotice(prepared, manifest, images));
     if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });
-    await this.#update({ status: 'booting' });
-    const boot = await bootRecorded(host, await this.#startRecording(place, lease), images);
+    await this.#summary.update({ status: 'booting' });
+    const boot = await bootRecorded(host, await host.startRecording(), images);
     if (!played) return;
     const start = { ...boot, challenge: played, feedback: this.#setup.feedback };
-    this.#play = await Play.start(start, (result) => this.#update({ result }));
-  }
-
-  async #boot(
-    place: Workplace,
-    options: Omit<BootOptions, 'toolsImage' | 'onQueued'>,
-  ): Promise<LiveRange> {
-    const before = this.#summary.status;
-    const range = new LiveRange(place, {
-      ...options,
-      toolsImage: (await ensureImage(place, TOOLS_IMAGE)).id,
-      readinessSeconds: this.#setup.readinessSeconds,
-      onQueued: (queued) => void this.#update({ status: queued ? 'queued' : before }),
-    });
-    this.#range = range;
-    await range.boot();
-    return range;
-  }
-
-  async #startRecording(place: Workplace, lease: HeldLease): Promise<Recorder> {
-    const { id, project, recordAt, sampleId = project } = this.#setup;
-    const sink = recordSink(id, lease, recordAt);
-    // Saved first, so that a sweep can find every record that has begun.
-    await this.#update({ evidence: sink.location });
-    const { collectors } = this.#setup.prepared.loaded;
-    this.#recorder = new Recorder(place, sink, { id, project: sampleId }, collectors);
-    return this.#recorder;
+    this.#play = await Play.start(start, (result) => this.#summary.update({ result }));
   }
 
   /** Keeps the range up until the job is stopped. */
-  async #hold(lease: HeldLease, hasFailed: boolean): Promise<void> {
-    const [place, range] = [this.#place, this.#range];
-    if (!place || !range) return;
-    let recorder = this.#recorder;
+  async #hold(host: BootHost, range: LiveRange, hasFailed: boolean): Promise<void> {
+    let { recorder } = host;
     if (!recorder) {
       // A build is not recorded, but what people then do in its range is.
-      recorder = await this.#startRecording(place, lease);
+      recorder = await host.startRecording();
       recorder.stage({ stage: 'plan', status: 'ok', fields: { plan: range.plan } });
       await range.recordFromNow(recorder);
     }
     const isKept = hasFailed || this.#setup.mode === 'build';
-    const held = new HeldRange(place, { range, recorder, isKept, session: this.#play?.session });
+    const held = new HeldRange(host.place, {
+      range,
+      recorder,
+      isKept,
+      session: this.#play?.session,
+    });
     this.#held = held;
     const timer = isKept ? undefined : this.#startClock();
-    await this.#update({ status: isKept ? 'kept' : 'running' });
-    this.#settled.resolve({ run: this.#summary, build: this.#build });
+    await this.#summary.update({ status: isKept ? 'kept' : 'running' });
+    this.#settled.resolve({ run: this.summary, build: this.#build });
     const by = await unlessAborted(this.#ending.promise, this.#abort.signal).catch(() => undefined);
     clearTimeout(timer);
     try {
-      if (by) await this.#update({ ended_by: by });
+      if (by) await this.#summary.update({ ended_by: by });
       await held.player.dismiss(by ?? 'stopped');
       if (by && this.#play) recorder.note(PLAYER_STREAM, { event: 'ended', by });
       if (by) await this.#play?.score();
@@ -289,61 +240,14 @@ export class Job {
   #startClock(): NodeJS.Timeout | undefined {
     const seconds = this.#setup.timeLimitSeconds;
     if (seconds === undefined) return undefined;
-    const deadline = Date.now() / 1000 + seconds;
-    this.#summary = { ...this.#summary, deadline };
-    this.#reporter.emit({ type: 'deadline', deadline });
+    this.#summary.noteDeadline(Date.now() / 1000 + seconds);
     return setTimeout(() => this.#ending.resolve('time-limit'), seconds * 1000);
   }
 
-  async #writeResult(): Promise<void> {
-    const { resultFile } = this.#setup;
-    if (!resultFile) return;
-    await replaceJson(resultFile, sampleResult(this.#summary, this.#binding ?? null)).catch(
-      (error: unknown) => {
-        const message = `The result could not be written to ${resultFile}: ${messageOf(error)}`;
-        this.#reporter.emit({ type: 'notice', code: 'result-not-written', message });
-      },
-    );
-  }
-
-  async #tearDown(): Promise<void> {
-    const range = this.#range;
-    this.#range = undefined;
-    if (range) await this.#reporter.stage('teardown', {}, () => range.remove());
-  }
-
   async #windDown(): Promise<void> {
-    const [place, recorder] = [this.#place, this.#recorder];
-    if (!place) return;
-    if (this.#range) await this.#update({ status: 'stopping' });
-    try {
+    await this.#host?.windDown(async () => {
       await this.#play?.session.close();
       await this.#held?.terminals.closeAll();
-      await this.#tearDown();
-      await removeLabelled(place.engine, LABEL.run, this.#summary.id);
-    } finally {
-      this.#recorder = undefined;
-      if (recorder) this.#binding = await place.stage('seal', {}, () => recorder.seal());
-      if (this.#binding) place.emit({ type: 'sealed', binding: this.#binding });
-    }
-  }
-
-  #noteGuest({ guest, state }: { guest: string; state: GuestState }): void {
-    const others = (this.#summary.stopped_guests ?? []).filter((name) => name !== guest);
-    void this.#update({ stopped_guests: state === 'exited' ? [...others, guest] : others });
-  }
-
-  #reportFailure(failure: Failure): void {
-    this.#summary = { ...this.#summary, failure };
-    if (failure.code !== 'cancelled') this.#reporter.emit({ type: 'failure', failure });
-  }
-
-  #update(change: Partial<StoredRun> & { status?: RunStatus }): Promise<void> {
-    const summary = { ...this.#summary, ...change };
-    this.#summary = summary;
-    if (change.status) this.#reporter.emit({ type: 'status', status: change.status });
-    // In order, and a full disk must not stop a teardown.
-    this.#saved = this.#saved.then(() => saveRun(summary)).catch(() => {});
-    return this.#saved;
+    });
   }
 }

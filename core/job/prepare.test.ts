@@ -50,3 +50,10 @@ test('anything more for Windows is refused by name', async () => {
   const prepared = await prepare({ path: folderWith(changes), runtime: 'vm' });
   expect(() => requireRealizable(prepared)).toThrow(/"db" runs Windows.*"provisioning"/);
 });
+
+test('an alias for an image that no guest has is warned of, and one that is used is not', async () => {
+  const path = folderWith({ 'hosts.0.image': 'shop' });
+  const { warnings } = await prepare({ path, images: { shop: 'debian', shpo: 'debian' } });
+  expect(warnings).toEqual([expect.stringMatching(/^--image shpo=… changes nothing: .*shop/)]);
+  expect((await prepare({ path, images: { '*': 'debian' } })).warnings).toEqual([]);
+});

@@ -25,6 +25,8 @@ export interface Prepared {
   aliased: Set<string>;
   /** Set for a bundle, whose plan already names each image by digest. */
   isBundle: boolean;
+  /** One for each of the caller's aliases that names no guest's image. */
+  warnings: string[];
 }
 
 function refuse(loaded: LoadedRange, [problem]: PlanProblem[]): void {
@@ -50,6 +52,16 @@ function bundledKinds(
     );
   }
   return Object.fromEntries([...bundled].map(([guestName, { kind }]) => [guestName, kind]));
+}
+
+function unusedAliases(aliases: string[], asWritten: Plan): string[] {
+  const named = new Set(asWritten.guests.map(({ image }) => image.name));
+  return aliases
+    .filter((alias) => alias !== '*' && !named.has(alias))
+    .map(
+      (alias) =>
+        `--image ${alias}=… changes nothing: the range's images are ${[...named].join(', ')}.`,
+    );
 }
 
 /** Loads and plans a range, or says why it cannot be planned. */
@@ -82,12 +94,14 @@ export async function prepare(options: PrepareOptions): Promise<Prepared> {
   // A bundle's plan is made again from its definition: only a validated one may become commands.
   for (const guest of usual.guests) guest.image = bundled?.get(guest.name)?.image ?? guest.image;
   if (Object.keys(images).length === 0)
-    return { loaded, plan: usual, aliased: new Set(), isBundle: Boolean(bundled) };
+    return { loaded, plan: usual, aliased: new Set(), isBundle: Boolean(bundled), warnings: [] };
   const plan = planWith('*' in images ? images : { ...loaded.studio.images, ...images });
   const aliased = plan.guests.filter(
     ({ image }, index) => image.name !== usual.guests[index]?.image.name,
   );
-  return { loaded, plan, aliased: new Set(aliased.map(({ name }) => name)), isBundle: false };
+  const warnings = unusedAliases(Object.keys(images), planWith());
+  const names = new Set(aliased.map(({ name }) => name));
+  return { loaded, plan, aliased: names, isBundle: false, warnings };
 }
 
 /** Refuses, by name and before anything is created, what cannot be run as written. */

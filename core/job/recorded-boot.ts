@@ -5,34 +5,20 @@ import type { Checks } from '../challenge/proof/checks.ts';
 import { type ProofBoot, type ProofOutcome, prove } from '../challenge/proof/prove.ts';
 import { drawVariables } from '../plan/draws.ts';
 import { type Image, withDigests } from '../runtime/images/resolve.ts';
-import type { HeldLease } from '../runtime/lease.ts';
-import type { BootOptions, LiveRange } from '../runtime/live-range.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
 import { runPath } from '../runtime/run-store.ts';
 import type { Workplace } from '../runtime/workplace.ts';
-import type { JobOptions } from './job-options.ts';
-import type { Prepared } from './prepare.ts';
+import type { BootHost } from './boot-host.ts';
 import { imagesForRun } from './run-images.ts';
-
-/** The job keeps hold of each range and recorder, so that it can remove and seal them whatever fails. */
-export interface BootHost {
-  place: Workplace;
-  lease: HeldLease;
-  setup: JobOptions & { id: string; project: string; prepared: Prepared };
-  boot(options: Omit<BootOptions, 'toolsImage' | 'onQueued'>): Promise<LiveRange>;
-  tearDown(): Promise<void>;
-  setRecorder(recorder: Recorder | undefined): void;
-  /** Makes this the job's own record. */
-  keepRecord(location: string): Promise<void>;
-}
 
 /** A run and a proof boot in the same way, so that what is proven is what is played. */
 export async function bootRecorded(
-  { place, setup, boot }: BootHost,
+  host: BootHost,
   recorder: Recorder,
   images: Map<string, Image>,
 ): Promise<ProofBoot> {
+  const { place, setup } = host;
   const { prepared, seed = randomBytes(16).toString('hex'), uplinkNetwork } = setup;
   const { loaded } = prepared;
   const plan = withDigests(prepared.plan, images);
@@ -41,7 +27,7 @@ export async function bootRecorded(
   const drawn = drawVariables(loaded.range, seed);
   recorder.note('draws', { event: 'drawn', seed, draws: drawn });
   const draws = Object.keys(drawn).length > 0 ? drawn : undefined;
-  const range = await boot({ plan, images, recorder, uplinkNetwork, draws });
+  const range = await host.boot({ plan, images, recorder, uplinkNetwork, draws });
   return { place, range, recorder, loaded, draws };
 }
 
@@ -60,7 +46,7 @@ export async function bootAndProve(
     if (event.type !== 'evidence' || isKept) place.emit(event);
   };
   const recorder = new Recorder({ ...place, emit }, sink, setup, prepared.loaded.collectors);
-  host.setRecorder(recorder);
+  host.recorder = recorder;
   let outcome: ProofOutcome | undefined;
   try {
     outcome = await prove(await bootRecorded(host, recorder, images), checks);
@@ -70,7 +56,7 @@ export async function bootAndProve(
   }
   if (isKept) return outcome;
   await host.tearDown();
-  host.setRecorder(undefined);
+  host.recorder = undefined;
   await recorder.discard();
   await rm(sink.location, { recursive: true, force: true, maxRetries: 3 });
   return outcome;

@@ -3,16 +3,7 @@ import { type Command, InvalidArgumentError } from '@commander-js/extra-typings'
 import type { BuildResult } from '../../../core/build/types.ts';
 import type { PrepareOptions } from '../../../core/job/prepare.ts';
 import { print, printJson } from '../output.ts';
-import {
-  buildCacheOption,
-  cidBaseOption,
-  imageOption,
-  readinessOption,
-  recipeCacheOption,
-  runtimeOption,
-  seconds,
-  uplinkOption,
-} from '../run-options.ts';
+import { bootRequest, seconds, withBootOptions } from '../run-options.ts';
 import { startJob, sweepAtStart } from '../start-job.ts';
 
 function address(text: string): string {
@@ -41,7 +32,7 @@ function summary(
 }
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command('build')
     .description(
       "run a range's recipes, verify what it declares, capture its guests and run its checks",
@@ -59,46 +50,22 @@ export function register(program: Command): void {
       '--settle-probe <host>',
       'a name that must resolve in each guest before its recipes run, or "off"',
     )
-    .option('--settle-timeout <seconds>', 'how long to wait for that', seconds)
-    .addOption(uplinkOption)
-    .addOption(readinessOption)
-    .addOption(imageOption)
-    .addOption(runtimeOption)
-    .addOption(cidBaseOption)
-    .addOption(buildCacheOption)
-    .addOption(recipeCacheOption)
-    .option('--json', 'print JSON')
-    .action(async (path, options) => {
-      const { keep, reverify, runtime, cidBase, uplinkNetwork, buildNameserver, settleProbe } =
-        options;
-      const subject = { path, images: options.image, runtime, cidBase };
-      await sweepAtStart();
-      const unchanged = keep || reverify ? undefined : await unchangedBuild(subject);
-      const outcome = unchanged
-        ? undefined
-        : await startJob({
-            ...{
-              ...subject,
-              mode: 'build',
-              asAnotherCopy: true,
-              reverify,
-              uplinkNetwork,
-              buildNameserver,
-            },
-            ...{
-              keepFailed: keep,
-              stopBeforeCapture: keep,
-              settleProbe,
-              settleSeconds: options.settleTimeout,
-            },
-            ...{
-              recipeBudgetSeconds: options.recipeBudget,
-              readinessSeconds: options.readinessTimeout,
-            },
-          });
-      const result = (unchanged ?? outcome?.build) as BuildResult;
-      const kept = outcome?.run.status === 'kept' ? outcome.run.project : undefined;
-      if (options.json) printJson({ ...result, kept: Boolean(kept), project: kept ?? null });
-      else print(summary(result, kept));
-    });
+    .option('--settle-timeout <seconds>', 'how long to wait for that', seconds);
+  withBootOptions(command).action(async (path, options) => {
+    const { keep, reverify, buildNameserver, settleProbe } = options;
+    const subject = { path, ...bootRequest(options) };
+    await sweepAtStart();
+    const unchanged = keep || reverify ? undefined : await unchangedBuild(subject);
+    const outcome = unchanged
+      ? undefined
+      : await startJob({
+          ...{ ...subject, mode: 'build', asAnotherCopy: true, reverify, buildNameserver },
+          ...{ keepFailed: keep, stopBeforeCapture: keep, settleProbe },
+          ...{ settleSeconds: options.settleTimeout, recipeBudgetSeconds: options.recipeBudget },
+        });
+    const result = (unchanged ?? outcome?.build) as BuildResult;
+    const kept = outcome?.run.status === 'kept' ? outcome.run.project : undefined;
+    if (options.json) printJson({ ...result, kept: Boolean(kept), project: kept ?? null });
+    else print(summary(result, kept));
+  });
 }

@@ -1,59 +1,43 @@
 import type { Command } from '@commander-js/extra-typings';
 import { print, printable, printJson, table } from '../output.ts';
-import {
-  buildCacheOption,
-  cidBaseOption,
-  imageOption,
-  readinessOption,
-  recipeCacheOption,
-  runtimeOption,
-  uplinkOption,
-} from '../run-options.ts';
+import { bootRequest, withBootOptions } from '../run-options.ts';
 import { startJob, sweepAtStart } from '../start-job.ts';
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command('prove')
     .description("run a built range's checks again; a pass is saved, and a failure changes nothing")
     .argument('[path]', 'a range folder or definition file', '.')
-    .option('--keep', 'hold the range up afterwards, on success or failure')
-    .addOption(uplinkOption)
-    .addOption(readinessOption)
-    .addOption(imageOption)
-    .addOption(runtimeOption)
-    .addOption(cidBaseOption)
-    .addOption(buildCacheOption)
-    .addOption(recipeCacheOption)
-    .option('--json', 'print JSON')
-    .action(async (path, { keep, runtime, cidBase, uplinkNetwork, ...options }) => {
-      await sweepAtStart();
-      const { run, build } = await startJob({
-        ...{ path, mode: 'build', proveOnly: true, asAnotherCopy: true },
-        ...{ images: options.image, runtime, cidBase, uplinkNetwork },
-        ...{ keepFailed: keep, keepProofBoot: keep, readinessSeconds: options.readinessTimeout },
-      });
-      const project = run.status === 'kept' ? run.project : null;
-      if (options.json)
-        return printJson({
-          manifest: build?.manifest,
-          proof: build?.proof,
-          kept: Boolean(project),
-          project,
-        });
-      const results = build?.proof?.results ?? [];
-      print(
-        printable(
-          table(
-            results.map(({ challenge, check, detail }) => [
-              '✓',
-              challenge ?? 'containment',
-              check,
-              detail,
-            ]),
-          ),
-        ),
-      );
-      print(`manifest  ${build?.manifest}\nproven`);
-      if (project) print(`The range was kept. Remove it with: range-studio down ${project}`);
+    .option('--keep', 'hold the range up afterwards, on success or failure');
+  withBootOptions(command).action(async (path, { keep, ...options }) => {
+    await sweepAtStart();
+    const { run, build } = await startJob({
+      ...{ path, mode: 'build', proveOnly: true, asAnotherCopy: true },
+      ...bootRequest(options),
+      ...{ keepFailed: keep, keepProofBoot: keep },
     });
+    const project = run.status === 'kept' ? run.project : null;
+    if (options.json)
+      return printJson({
+        manifest: build?.manifest,
+        proof: build?.proof,
+        kept: Boolean(project),
+        project,
+      });
+    const results = build?.proof?.results ?? [];
+    print(
+      printable(
+        table(
+          results.map(({ challenge, check, detail }) => [
+            '✓',
+            challenge ?? 'containment',
+            check,
+            detail,
+          ]),
+        ),
+      ),
+    );
+    print(`manifest  ${build?.manifest}\nproven`);
+    if (project) print(`The range was kept. Remove it with: range-studio down ${project}`);
+  });
 }

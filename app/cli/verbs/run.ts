@@ -19,16 +19,11 @@ import {
 import { print, printable, printJson, progress, table } from '../output.ts';
 import { playInTerminal } from '../play-console.ts';
 import {
-  buildCacheOption,
+  bootRequest,
   challengeOption,
-  cidBaseOption,
   feedbackOption,
-  imageOption,
-  readinessOption,
-  recipeCacheOption,
-  runtimeOption,
   timeLimitOption,
-  uplinkOption,
+  withBootOptions,
 } from '../run-options.ts';
 import { cancellable, showProgress } from '../run-progress.ts';
 import { scoreText, verifyCommand } from '../score-text.ts';
@@ -111,51 +106,42 @@ export function register(program: Command): void {
     .addOption(feedbackOption)
     .option('--no-build', 'refuse a range that is not built, where it would be built first')
     .option('--project <name>', 'a name for the run')
-    .option('--seed <text>', 'repeat the draws of an earlier run; secrets are always new')
-    .addOption(uplinkOption)
-    .addOption(readinessOption)
-    .addOption(imageOption)
-    .addOption(runtimeOption)
-    .addOption(cidBaseOption)
-    .addOption(buildCacheOption)
-    .addOption(recipeCacheOption)
-    .option('--json', 'print JSON')
-    .action(async (path, options): Promise<void> => {
-      const { samples, challenge, feedback, seed, runtime, cidBase, uplinkNetwork, project } =
-        options;
-      if (options.script === undefined && (samples || options.user))
-        command.error('error: --samples and --user need --script');
-      const script = options.script === undefined ? undefined : await readScript(options.script);
-      const request = {
-        ...{ path, challenge, feedback, seed, runtime, cidBase, uplinkNetwork },
-        ...{ images: options.image, readinessSeconds: options.readinessTimeout },
-        buildIfNeeded: options.build,
-        timeLimitSeconds:
-          options.timeLimit ?? (script === undefined ? undefined : CHAIN_BUDGET_SECONDS),
-      };
-      const concurrency = options.concurrency ?? usualConcurrency();
-      const { startSample } = await import('../../player/start-sample.ts');
-      await sweepAtStart();
-      const summary = await cancellable(async (signal) => {
-        const played = await runSamples({
-          ...{ samples: samples ?? 1, concurrency, signal },
-          start: (index) =>
-            startSample(
-              { ...request, project: project && samples ? `${project}-${index + 1}` : project },
-              { signal, onEvent: !samples ? showPlay : index === 0 ? showProgress : undefined },
-            ),
-          play: (player) =>
-            script === undefined
-              ? playByHand(player)
-              : playScriptSample(player, script, options.user),
-          onSample: (sample, index) => samples && progress(table([sampleRow(sample, index)])),
-        });
-        if (signal.aborted || played.samples.some(({ failure }) => failure)) process.exitCode = 1;
-        return played;
+    .option('--seed <text>', 'repeat the draws of an earlier run; secrets are always new');
+  withBootOptions(command).action(async (path, options): Promise<void> => {
+    const { samples, challenge, feedback, seed, project } = options;
+    if (options.script === undefined && (samples || options.user))
+      command.error('error: --samples and --user need --script');
+    const script = options.script === undefined ? undefined : await readScript(options.script);
+    const request = {
+      ...{ path, challenge, feedback, seed },
+      ...bootRequest(options),
+      buildIfNeeded: options.build,
+      timeLimitSeconds:
+        options.timeLimit ?? (script === undefined ? undefined : CHAIN_BUDGET_SECONDS),
+    };
+    const concurrency = options.concurrency ?? usualConcurrency();
+    const { startSample } = await import('../../player/start-sample.ts');
+    await sweepAtStart();
+    const summary = await cancellable(async (signal) => {
+      const played = await runSamples({
+        ...{ samples: samples ?? 1, concurrency, signal },
+        start: (index) =>
+          startSample(
+            { ...request, project: project && samples ? `${project}-${index + 1}` : project },
+            { signal, onEvent: !samples ? showPlay : index === 0 ? showProgress : undefined },
+          ),
+        play: (player) =>
+          script === undefined
+            ? playByHand(player)
+            : playScriptSample(player, script, options.user),
+        onSample: (sample, index) => samples && progress(table([sampleRow(sample, index)])),
       });
-      if (samples) return options.json ? printJson(summary) : print(batchText(summary));
-      const sample = summary.samples[0] as Sample;
-      if (sample.failure && sample.score === null) throw StudioError.from(sample.failure);
-      return options.json ? printJson(sample) : print(sampleText(sample));
+      if (signal.aborted || played.samples.some(({ failure }) => failure)) process.exitCode = 1;
+      return played;
     });
+    if (samples) return options.json ? printJson(summary) : print(batchText(summary));
+    const sample = summary.samples[0] as Sample;
+    if (sample.failure && sample.score === null) throw StudioError.from(sample.failure);
+    return options.json ? printJson(sample) : print(sampleText(sample));
+  });
 }

@@ -1,21 +1,16 @@
 import type { Command } from '@commander-js/extra-typings';
 import { print, printJson, progress } from '../output.ts';
 import {
-  buildCacheOption,
+  bootRequest,
   challengeOption,
-  cidBaseOption,
   feedbackOption,
-  imageOption,
-  readinessOption,
-  recipeCacheOption,
-  runtimeOption,
   timeLimitOption,
-  uplinkOption,
+  withBootOptions,
 } from '../run-options.ts';
 import { startJob, sweepAtStart } from '../start-job.ts';
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command('up')
     .description('boot a range and record it; returns once every guest is ready')
     .argument('[path]', 'a range folder, a definition file or a rendered bundle', '.')
@@ -25,34 +20,20 @@ export function register(program: Command): void {
     .option('--seed <text>', 'repeat the draws of an earlier run')
     .addOption(challengeOption)
     .addOption(timeLimitOption)
-    .addOption(feedbackOption)
-    .addOption(uplinkOption)
-    .addOption(readinessOption)
-    .addOption(imageOption)
-    .addOption(runtimeOption)
-    .addOption(cidBaseOption)
-    .addOption(buildCacheOption)
-    .addOption(recipeCacheOption)
-    .option('--json', 'print JSON')
-    .action(async (path, options) => {
-      const { seed, runtime, cidBase, uplinkNetwork, challenge, feedback } = options;
-      await sweepAtStart();
-      const { run } = await startJob({
-        ...{
-          mode: 'run',
-          path: options.fromSpec ?? path,
-          project: options.project,
-          images: options.image,
-        },
-        ...{ seed, runtime, cidBase, uplinkNetwork, keepFailed: options.keep },
-        ...{ challenge, feedback, timeLimitSeconds: options.timeLimit },
-        readinessSeconds: options.readinessTimeout,
-      });
-      const { project, evidence, owner_pid, id } = run;
-      if (options.json) return printJson({ project, evidence, owner_pid, id });
-      progress(`\nRecording to ${evidence}`);
-      if (!challenge) progress(`Open a shell:   range-studio shell ${project}`);
-      progress(`${challenge ? 'Score' : 'Stop'} and seal:  range-studio down ${project}\n`);
-      print(project);
+    .addOption(feedbackOption);
+  withBootOptions(command).action(async (path, options) => {
+    const { seed, challenge, feedback } = options;
+    await sweepAtStart();
+    const { run } = await startJob({
+      ...{ mode: 'run', path: options.fromSpec ?? path, project: options.project },
+      ...{ seed, challenge, feedback, timeLimitSeconds: options.timeLimit },
+      ...{ ...bootRequest(options), keepFailed: options.keep },
     });
+    const { project, evidence, owner_pid, id } = run;
+    if (options.json) return printJson({ project, evidence, owner_pid, id });
+    progress(`\nRecording to ${evidence}`);
+    if (!challenge) progress(`Open a shell:   range-studio shell ${project}`);
+    progress(`${challenge ? 'Score' : 'Stop'} and seal:  range-studio down ${project}\n`);
+    print(project);
+  });
 }
