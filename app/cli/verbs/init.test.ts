@@ -39,6 +39,8 @@ test.each([
   ['file', 'lab', { name: 'Not A Name' }, 'invalid-name'],
 ])('beside %s, init %s %j is %s and changes nothing', async (file, path, options, code) => {
   const scratch = await scratchWith({ [file]: 'mine' });
+  // The home, with its cache, moves to a folder of its own.
+  await scratchWith();
   await expect(initRange(join(scratch, path), options)).rejects.toMatchObject({ code });
   expect(await readdir(scratch)).toEqual([file]);
   expect(await readFile(join(scratch, file), 'utf8')).toBe('mine');
