@@ -21,8 +21,13 @@ function fail(error: unknown): void {
 /** Serves the API to the window, and resolves once the window has drawn. */
 function serveUntilDrawn(window: BrowserWindow, initialPath: string | undefined): Promise<void> {
   const loadApi = () => import('./host-api.ts');
-  // By then the page's script is on its way, and this process would only be waiting.
-  window.webContents.once('did-navigate', () => void loadApi().catch(fail));
+  // This process is idle between serving the page and being asked for its script. At any other
+  // moment, loading would hold up one of the two.
+  const { webRequest } = window.webContents.session;
+  webRequest.onCompleted(() => {
+    webRequest.onCompleted(null);
+    loadApi().catch(fail);
+  });
   return new Promise((drawn) => {
     setTimeout(drawn, LONGEST_WAIT_TO_DRAW_MS);
     ipcMain.on(PORT_MESSAGE, (event) => {
