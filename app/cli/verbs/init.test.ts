@@ -7,6 +7,13 @@ import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
 import { copyToRangesFolder, initRange, startingPoints } from '../../shell/init-range.ts';
 import { scratchWith } from '../../shell/testing/scratch.ts';
 
+/** A folder of files that the home's cache is not written into. */
+async function outsideHome(files: Record<string, string>): Promise<string> {
+  const folder = await scratchWith(files);
+  await scratchWith();
+  return folder;
+}
+
 test('every template and example gives a valid range under its new name', async () => {
   const scratch = await scratchWith();
   const ids = (await startingPoints()).map(({ id }) => id);
@@ -38,9 +45,7 @@ test.each([
   ['file', 'lab', { template: '../docs' }, 'unknown-template'],
   ['file', 'lab', { name: 'Not A Name' }, 'invalid-name'],
 ])('beside %s, init %s %j is %s and changes nothing', async (file, path, options, code) => {
-  const scratch = await scratchWith({ [file]: 'mine' });
-  // The home, with its cache, moves to a folder of its own.
-  await scratchWith();
+  const scratch = await outsideHome({ [file]: 'mine' });
   await expect(initRange(join(scratch, path), options)).rejects.toMatchObject({ code });
   expect(await readdir(scratch)).toEqual([file]);
   expect(await readFile(join(scratch, file), 'utf8')).toBe('mine');
@@ -53,7 +58,7 @@ test('a second copy of an example gets a folder of its own', async () => {
 });
 
 test('the verb fills the current folder, beside what is there', async () => {
-  const cwd = await scratchWith({ 'notes.md': '' });
+  const cwd = await outsideHome({ 'notes.md': '' });
   const args = [CLI_SCRIPT, 'init', '--name', 'lab', '--json'];
   const { stdout } = spawnSync(process.execPath, args, { cwd, encoding: 'utf8' });
   expect(JSON.parse(stdout)).toMatchObject({
