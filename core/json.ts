@@ -1,13 +1,51 @@
 /** JSON that somebody else wrote. */
+import { getHeapStatistics } from 'node:v8';
 import type { z } from 'zod';
+import { StudioError } from './errors.ts';
+
+type Fault = Pick<z.core.$ZodIssue, 'path' | 'message'>;
 
 const NEWLINE = 0x0a;
 
 /** Parsing can take twenty times a text's size, and running out there ends the process, not just its thread. */
 export const LONGEST_LINE = 16 * 2 ** 20;
 
+/** The most that a key or a value takes on the heap: alone, and with a schema's complaint about it. */
+const BYTES_PER_VALUE = { parsed: 256, checked: 1024 };
+/** A shorter text fits in any heap, and asking how much is left would cost more than parsing it. */
+const SHORT_TEXT = 2 ** 16;
+const [QUOTE, BACKSLASH, COMMA, COLON, BRACKET, BRACE] = Buffer.from('"\\,:[{');
+
+/** Whether there are more than `most` keys and values, by the punctuation that precedes them. */
+function holdsMoreThan(most: number, json: string | Buffer): boolean {
+  let [count, isInString] = [0, false];
+  for (let at = 0; at < json.length && count <= most; at++) {
+    const code = typeof json === 'string' ? json.charCodeAt(at) : json[at];
+    if (code === QUOTE) isInString = !isInString;
+    else if (isInString) at += code === BACKSLASH ? 1 : 0;
+    else if (code === COMMA || code === COLON || code === BRACKET || code === BRACE) count += 1;
+  }
+  return count > most;
+}
+
+/** Running out of heap inside `JSON.parse` ends the whole process, with the runs that it owns. */
+export function requireRoomToParse(
+  json: string | Buffer,
+  bytesPerValue = BYTES_PER_VALUE.parsed,
+): void {
+  if (json.length < SHORT_TEXT) return;
+  const most = Math.floor(getHeapStatistics().total_available_size / bytesPerValue);
+  if (json.length <= most || !holdsMoreThan(most, json)) return;
+  throw new StudioError(
+    'out-of-memory',
+    `This JSON holds more than ${most.toLocaleString('en')} keys and values, which is more than there is memory for.`,
+    'If you trust the file, give Node more, as with NODE_OPTIONS=--max-old-space-size=16000.',
+  );
+}
+
 /** Undefined when it is not JSON. */
 export function parseJson(text: string): unknown {
+  requireRoomToParse(text);
   try {
     return JSON.parse(text);
   } catch {
@@ -15,17 +53,34 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** Undefined when it does not fit. `safeParse` itself throws when there are very many faults. */
+/** The same, for a value that a schema will check. */
+export function parseForSchema(text: string): unknown {
+  requireRoomToParse(text, BYTES_PER_VALUE.checked);
+  return parseJson(text);
+}
+
+/** The value as the schema gives it, or its first fault. */
+export function checkShape<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  options: z.core.ParseContext<z.core.$ZodIssue> = {},
+): { data: z.output<Schema>; fault?: undefined } | { data?: undefined; fault: Fault } {
+  try {
+    // As zod's own `validate` does. Otherwise each empty object adds a complaint for every key.
+    const { data, error } = schema.safeParse(value, { ...options, abortEarly: true } as object);
+    return error ? { fault: error.issues[0] as Fault } : { data: data as z.output<Schema> };
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return { fault: { path: [], message: 'it has too many wrong values to list' } };
+  }
+}
+
+/** Undefined when it does not fit. */
 export function fitting<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
 ): z.output<Schema> | undefined {
-  try {
-    return schema.safeParse(value).data;
-  } catch (error) {
-    if (error instanceof RangeError) return undefined;
-    throw error;
-  }
+  return checkShape(schema, value).data;
 }
 
 /** One at a time: splitting a file of nothing but line ends would exhaust the heap. */

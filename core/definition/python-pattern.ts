@@ -4,7 +4,7 @@ import { messageOf } from '../errors.ts';
 /** In a match, Python's group 1 is `groups.g1`: atomic groups take up numbers too. */
 export type CompiledPattern = { regex: RegExp; groups: number } | { error: string };
 
-const LONGEST_PATTERN = 4096;
+export const LONGEST_PATTERN = 4096;
 const DEEPEST_NESTING = 200;
 const ALL_BYTES = Array.from({ length: 256 }, (_, byte) => byte);
 const CONTROLS: Record<string, number> = { a: 7, b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 };

@@ -6,6 +6,7 @@ import { messageOf, StudioError } from '../errors.ts';
 import { listFolder, unlessMissing } from '../files.ts';
 import { shippedPath } from '../installation.ts';
 import { parseStrictIntegers } from '../journal/exact-json.ts';
+import { checkShape } from '../json.ts';
 import {
   agentsSchema,
   ENGAGEMENT_ID,
@@ -49,13 +50,13 @@ async function readChecked<Schema extends z.ZodType>(
   } catch (error) {
     throw invalid(file, `it is not JSON (${messageOf(error)})`);
   }
-  const parsed = schema.safeParse(value, {
+  const { data, fault } = checkShape(schema, value, {
     error: ({ input }) => (input === undefined ? 'is required' : undefined),
   });
-  if (parsed.success) return parsed.data;
-  const { path = [], message } = parsed.error.issues[0] ?? {};
+  if (!fault) return data;
+  const { path, message } = fault;
   const at = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
-  throw invalid(file, at ? `${at.slice(1)}: ${message}` : String(message));
+  throw invalid(file, at ? `${at.slice(1)}: ${message}` : message);
 }
 
 async function firstFile(candidates: string[]): Promise<string | undefined> {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { provisioningStepSchema } from '../definition/content-schema.ts';
+import { LONGEST_PATTERN } from '../definition/python-pattern.ts';
 
 export const ENGAGEMENT_ID = /^[a-z0-9][a-z0-9-]{1,40}$/;
 export const CLONE_NAME = /^(?!rbt-)[a-z0-9][a-z0-9-]{0,39}$/;
@@ -61,7 +62,7 @@ export const agentsSchema = z.strictObject({
     )
     .min(1)
     .refine((agents) => distinct(agents.map(({ name }) => name)), 'must not repeat a name'),
-  tiered: z.array(z.string()).optional(),
+  tiered: z.array(z.string().max(LONGEST_PATTERN)).optional(),
 });
 
 export const profileSchema = z.strictObject({

@@ -3,7 +3,7 @@ import { sha256 } from '../evidence/chain.ts';
 import type { Digester } from '../evidence/digester.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { readRange, type Source } from '../evidence/source.ts';
-import { LONGEST_LINE, linesOf } from '../json.ts';
+import { LONGEST_LINE, linesOf, requireRoomToParse } from '../json.ts';
 import { withPlainLineEnds } from '../vault/line-ends.ts';
 import type { VaultProblem } from '../vault/report.ts';
 import { tallyApprovals } from './approvals.ts';
@@ -94,6 +94,8 @@ function linkProblems(entry: Entry, position: number, prev: string, hash: string
 
 /** Replays a journal's chain, checks its items, and adds up its approvals. */
 export async function checkJournal(bytes: Buffer, checkItem: ItemChecker): Promise<JournalCheck> {
+  // Every entry is kept, so it is the whole journal that must fit.
+  requireRoomToParse(bytes);
   const plain = withPlainLineEnds(bytes);
   const check: JournalCheck = {
     entries: [],

@@ -7,7 +7,7 @@ import type { ExpectedSeals } from '../evidence/report.ts';
 import { type Review, reviewRecord } from '../evidence/review.ts';
 import { verdictSentence } from '../evidence/verdict-words.ts';
 import { resultOf } from '../evidence/worker-job.ts';
-import { fitting, parseJson } from '../json.ts';
+import { fitting, parseForSchema } from '../json.ts';
 import { keyId, publicPem, readPublicKey } from '../keys/key-files.ts';
 import { withRecord } from '../review/record-within.ts';
 import { type Envelope, envelopeSchema, isSignedBy, signEnvelope } from './envelope.ts';
@@ -65,9 +65,9 @@ export function issueReceipt(review: Review, privateKey: KeyObject): Envelope {
 }
 
 function openReceipt(text: string): { envelope: Envelope; statement: Statement } {
-  const outer = parseJson(text);
+  const outer = parseForSchema(text);
   const envelope = fitting(envelopeSchema, outer);
-  const content = parseJson(Buffer.from(envelope?.payload ?? '', 'base64').toString());
+  const content = parseForSchema(Buffer.from(envelope?.payload ?? '', 'base64').toString());
   const statement = fitting(statementSchema, content);
   if (envelope && statement) return { envelope, statement };
   const type = (content as { predicateType?: unknown } | undefined)?.predicateType;

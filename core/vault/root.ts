@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { StudioError } from '../errors.ts';
 import { asObject, asText, type Entry } from '../journal/entry.ts';
-import { fitting, parseJson } from '../json.ts';
+import { fitting, parseForSchema } from '../json.ts';
 
 export const ROOT_FILE = 'root.json';
 export const BUNDLE_FILE = 'root.bundle.json';
@@ -27,7 +27,7 @@ export type Root = z.infer<typeof rootSchema>;
 
 /** Undefined when it is not a root. One of a later version is an error, not tampering. */
 export function parseRoot(bytes: Buffer): Root | undefined {
-  const value = parseJson(bytes.toString());
+  const value = parseForSchema(bytes.toString());
   const { schema } = asObject(value);
   if (typeof schema === 'number' && schema !== 1) {
     const message = `This vault has schema ${schema}, and this version reads only 1.`;
