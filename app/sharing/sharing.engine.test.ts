@@ -203,6 +203,8 @@ describe('pulled content is untrusted', () => {
       { content: Buffer.alloc(2e7) },
       'published-build-too-large',
     ],
+    ['a layer packed twice', { packLayer: (tar) => gzipSync(gzipSync(tar)) }, 'unsupported-layer'],
+    ['a bzip2 layer', { packLayer: () => Buffer.from('BZh91AY&SY') }, 'unsupported-layer'],
     ['another architecture', { architecture: 's390x' }, 'architecture-differs'],
   ])('%s is refused, and nothing is kept', async (_, changes, code) => {
     const range = `odd-${unique()}`;

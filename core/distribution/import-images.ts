@@ -27,6 +27,10 @@ import { type ListedBuild, maxBuildBytes, tooLarge } from './published-build.ts'
 import { layerMediaType } from './saved-images.ts';
 import { readStaged, type Transfer } from './transfer.ts';
 
+/** In hex, how gzip, bzip2, xz, zstd and zstd's skippable frames begin. */
+const PACKED = /^(1f8b08|425a68|fd377a585a00|28b52ffd|5.2a4d18)/;
+const MAGIC_BYTES = 6;
+
 interface Incoming extends OciManifest {
   tag: string;
   diffIds: string[];
@@ -66,15 +70,21 @@ async function verifyLayer(
   const content =
     mediaType === MEDIA.layer ? file : chain(file, unpack({ chunkSize: PIECE_BYTES }), () => {});
   const hash = createHash('sha256');
-  let size = 0;
+  let [size, head] = [0, ''];
   try {
     for await (const piece of content) {
+      if (size < MAGIC_BYTES) head += piece.toString('hex', 0, MAGIC_BYTES);
       size += piece.length;
       if (size > room) throw tooLarge();
       hash.update(piece);
     }
   } catch (error) {
     if (!/^Z(STD)?_/.test(errnoOf(error) ?? '')) throw error;
+  }
+  // The engine would unpack it further, past any size that was counted here.
+  if (PACKED.test(head)) {
+    const message = `The layer ${diffId} is not a tar archive, plain or packed once with gzip or zstd.`;
+    throw new StudioError('unsupported-layer', message, 'Ask its publisher to push it again.');
   }
   if (hash.digest('hex') === hexOf(diffId)) return size;
   throw invalidBuild(`the layer ${diffId} is not what its image says.`);

@@ -8,6 +8,7 @@ import { fileDigest } from '../build/recipe-bundle.ts';
 import { decodeText } from '../definition/decode.ts';
 import { StudioError } from '../errors.ts';
 import { listFolder, replaceFile, replaceJson, unlessMissing } from '../files.ts';
+import { fitting, parseForSchema } from '../json.ts';
 import { withLock } from '../lock.ts';
 import {
   descriptorOf,
@@ -62,12 +63,11 @@ export function layoutStore(folder: string): Store {
       throw broken('is not an OCI image layout.', hint);
     }
     if (!(await unlessMissing(stat(indexPath)))) return { manifests: [] };
-    try {
-      if (((await sizeOf(indexPath)) ?? Infinity) > MAX_JSON_BYTES) throw new RangeError();
-      return layoutIndex.parse(JSON.parse(decodeText(await readFile(indexPath)).text));
-    } catch {
-      throw broken('has an index.json that cannot be read.', 'Restore it, or use another folder.');
-    }
+    const isSmall = ((await sizeOf(indexPath)) ?? Infinity) <= MAX_JSON_BYTES;
+    const text = isSmall ? decodeText(await readFile(indexPath)).text : '';
+    const index = fitting(layoutIndex, parseForSchema(text));
+    if (index) return index;
+    throw broken('has an index.json that cannot be read.', 'Restore it, or use another folder.');
   }
 
   async function prepare(): Promise<void> {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { StudioError } from '../errors.ts';
 import { sha256 } from '../evidence/chain.ts';
+import { checkShape, parseForSchema } from '../json.ts';
 
 export const MEDIA = {
   index: 'application/vnd.oci.image.index.v1+json',
@@ -89,15 +90,11 @@ export function digestMismatch(digest: string, where: string): StudioError {
 }
 
 export function parseDocument<T>(schema: z.ZodType<T>, bytes: Buffer, what: string): T {
-  let value: unknown;
-  try {
-    value = JSON.parse(bytes.toString());
-  } catch {
-    throw invalidBuild(`${what} is not JSON.`);
-  }
-  const { data, error } = schema.safeParse(value);
-  if (!error) return data;
-  const [{ path = [], message = '' } = {}] = error.issues;
+  const value = parseForSchema(bytes.toString());
+  if (value === undefined) throw invalidBuild(`${what} is not JSON.`);
+  const { data, fault } = checkShape(schema, value);
+  if (!fault) return data;
+  const { path, message } = fault;
   throw invalidBuild(`${what} is malformed at "${path.join('.').slice(0, 200)}" (${message}).`);
 }
 

@@ -16,6 +16,7 @@ import {
   indexSchema,
   invalidBuild,
   jsonDocument,
+  MAX_JSON_BYTES,
   MEDIA,
   manifestSchema,
   type OciManifest,
@@ -135,16 +136,20 @@ export function blobsOf({ artifact, images }: BuildParts): Descriptor[] {
 }
 
 export async function readParts({ store, index }: ListedBuild): Promise<BuildParts> {
-  async function readPart({ digest }: Descriptor): Promise<Part> {
+  async function readPart({ digest, size }: Descriptor): Promise<Part> {
     const bytes = await store.readManifest(digest);
     if (!bytes) throw invalidBuild(`${store.location} lacks ${digest}.`);
     if (digestOf(bytes) !== digest) throw digestMismatch(digest, store.location);
+    if (bytes.length !== size) throw invalidBuild(`its index gives ${digest} the wrong size.`);
     return {
       ...documentOf(MEDIA.manifest, bytes),
       ...parseDocument(manifestSchema, bytes, digest),
     };
   }
-  const [first, ...rest] = parseDocument(indexSchema, index.bytes, 'its index').manifests;
+  const { manifests } = parseDocument(indexSchema, index.bytes, 'its index');
+  if (manifests.reduce((sum, { size }) => sum + size, 0) > MAX_JSON_BYTES)
+    throw invalidBuild(`its manifests take more than ${MAX_JSON_BYTES / 2 ** 20} MiB.`);
+  const [first, ...rest] = manifests;
   if (!first) throw invalidBuild('its index is empty.');
   const parts: BuildParts = { artifact: await readPart(first), images: new Map() };
   for (const entry of rest) {

@@ -53,3 +53,14 @@ test('a token that is cut short is a failure in passing', async () => {
   });
   await expect(askAt(service)).rejects.toMatchObject({ code: 'registry-unreachable' });
 });
+
+test('a token is also asked for the scope that the challenge names', async () => {
+  const service = await serve((request, response) => {
+    const token = new URL(request.url, registry).searchParams.getAll('scope').join('+');
+    response.end(JSON.stringify({ token }));
+  });
+  const challenge = `Bearer realm="${service}",scope="repository:a/r:pull,push repository:r:pull"`;
+  expect(await answerChallenge(new URL(service), challenge, 'repository:r:pull')).toBe(
+    'Bearer repository:r:pull+repository:a/r:pull,push',
+  );
+});

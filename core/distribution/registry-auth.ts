@@ -21,7 +21,7 @@ function basic(credentials: Credentials | undefined): string | undefined {
 async function fetchToken(
   origin: URL,
   realm: URL,
-  query: Record<string, string>,
+  query: { scope: string; service?: string },
   credentials: Credentials | undefined,
   signal: AbortSignal | undefined,
 ): Promise<string> {
@@ -32,7 +32,9 @@ async function fetchToken(
     const headers = { 'content-type': 'application/x-www-form-urlencoded' };
     request = { method: 'POST', headers, body: Buffer.from(form.toString()), isBodySecret: true };
   } else {
-    for (const [name, value] of Object.entries(query)) realm.searchParams.set(name, value);
+    // A form lists its scopes in one field, and a query repeats the field.
+    for (const scope of query.scope.split(' ')) realm.searchParams.append('scope', scope);
+    if (query.service) realm.searchParams.set('service', query.service);
   }
   const { response } = await send(realm, { ...request, signal });
   const body = await readAtMost(response, MAX_TOKEN_BYTES).catch((error: unknown) => {
@@ -63,6 +65,8 @@ export async function answerChallenge(
       ?.slice(1)
       .find(Boolean);
   const service = parameter('service');
-  const query = { scope, ...(service && { service }) };
+  // A registry may know the repository by another name, as behind a proxy that rewrites paths.
+  const scopes = new Set([scope, ...(parameter('scope')?.split(' ') ?? [])]);
+  const query = { scope: [...scopes].join(' '), ...(service && { service }) };
   return fetchToken(origin, nextUrl(parameter('realm'), origin), query, credentials, signal);
 }

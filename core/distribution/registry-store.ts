@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { StudioError } from '../errors.ts';
+import { fitting, parseForSchema } from '../json.ts';
 import { type HttpRequest, nextUrl, send, unreachable } from './http.ts';
 import { invalidBuild, MAX_JSON_BYTES, MAX_MANIFEST_BYTES, MEDIA, readAtMost } from './oci.ts';
 import { answerChallenge, denied } from './registry-auth.ts';
@@ -22,14 +23,6 @@ export interface RegistrySetup {
   signal: AbortSignal | undefined;
 }
 
-function jsonIn(bytes: Buffer | undefined): unknown {
-  try {
-    return JSON.parse(String(bytes));
-  } catch {
-    return undefined;
-  }
-}
-
 async function refusal(
   host: string,
   doing: string,
@@ -37,7 +30,7 @@ async function refusal(
 ): Promise<StudioError> {
   const status = response.statusCode ?? 0;
   const body = await readAtMost(response, MAX_ERROR_BYTES).catch(() => undefined);
-  const [error] = errorsSchema.safeParse(jsonIn(body)).data?.errors ?? [];
+  const [error] = fitting(errorsSchema, parseForSchema(String(body)))?.errors ?? [];
   const said = error ? `${error.code}: ${error.message}`.slice(0, 300) : response.statusMessage;
   const detail = `HTTP ${status} while ${doing} (${said}).`;
   if (status === 401 || status === 403) return denied(host, detail);
@@ -94,13 +87,17 @@ export function registryStore({ location, repository, signal, ...setup }: Regist
     async listTags() {
       const tags: string[] = [];
       let next: URL | undefined = at('tags/list');
+      let room = MAX_JSON_BYTES;
       for (let page = 0; next && page < MAX_TAG_PAGES; page++) {
         const { url, response } = await call('listing tags', next, [200, 404]);
-        const { data } = tagsSchema.safeParse(jsonIn(await read(response, MAX_JSON_BYTES)));
+        const bytes = await read(response, room);
         if (response.statusCode === 404) return tags;
+        if (!bytes) throw notARegistry(origin.host, `over ${MAX_JSON_BYTES / 2 ** 20} MiB of tags`);
+        room -= bytes.length;
+        const data = fitting(tagsSchema, parseForSchema(bytes.toString()));
         if (!data) throw notARegistry(origin.host, 'a list of tags that cannot be read');
         for (const tag of data.tags ?? []) tags.push(tag);
-        const link = /<([^>]+)>;\s*rel="?next/.exec(String(response.headers.link))?.[1];
+        const link = /<([^<>]+)>[^<]*?;\s*rel="?next/.exec(String(response.headers.link))?.[1];
         next = link ? nextUrl(link, url) : undefined;
       }
       if (next) throw notARegistry(origin.host, `more than ${MAX_TAG_PAGES} pages of tags`);
