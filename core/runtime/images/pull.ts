@@ -3,6 +3,15 @@ import { messageOf, StudioError } from '../../errors.ts';
 import { setting } from '../../settings.ts';
 import type { Workplace } from '../workplace.ts';
 
+interface Update {
+  id?: string;
+  status?: string;
+  /** API 1.48 deprecates it for `errorDetail`. */
+  error?: string;
+  errorDetail?: { message?: string };
+  progressDetail?: { current?: number };
+}
+
 /** Reads the engine's progress lines to their end. It reports a failure there, not by status. */
 export async function followProgress(
   progress: NodeJS.ReadableStream,
@@ -10,9 +19,9 @@ export async function followProgress(
 ): Promise<void> {
   for await (const line of createInterface({ input: progress })) {
     if (!line.trim()) continue;
-    const update = JSON.parse(line) as Record<string, string | undefined>;
-    if (update.error) throw new Error(update.error);
-    if (update.status && !update.progress) log(`${update.id ?? ''} ${update.status}\n`.trimStart());
+    const { id = '', status, error, errorDetail, progressDetail }: Update = JSON.parse(line);
+    if (error || errorDetail) throw new Error(errorDetail?.message ?? error);
+    if (status && !progressDetail?.current) log(`${id} ${status}\n`.trimStart());
   }
 }
 
