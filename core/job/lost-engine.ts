@@ -5,12 +5,14 @@ import { now } from '../evidence/clock.ts';
 import type { Plan } from '../plan/types.ts';
 import { KEEPALIVE } from '../remote/link.ts';
 import type { Engine } from '../runtime/engine/connect.ts';
+import { acceptsCalls, engineEnd, engineStopped } from '../runtime/engine/liveness.ts';
 import { listLeases } from '../runtime/lease.ts';
 import { reap } from '../runtime/reaper.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { unlessAborted, within } from '../waiting.ts';
 
 const NOTICE_MS = KEEPALIVE.seconds * (KEEPALIVE.misses + 2) * 1000;
+const LINK_REPORT_MS = 1000;
 /** Packets are shipped once a second, so that many may have been on their way. */
 const IN_FLIGHT_SECONDS = 1;
 const RETRY = { firstMs: 1000, longestMs: 30_000, giveUpMs: 24 * 3600 * 1000 };
@@ -22,20 +24,33 @@ export interface LinkWatch {
   stop(): StudioError | undefined;
 }
 
-/** Tells a job when the connection to its engine is lost. For a local engine it does nothing. */
+/** Tells a job when its engine stops or restarts, or the connection to it is lost. */
 export function watchLink(engine: Engine, onLost: (lost: StudioError) => void): LinkWatch {
-  const { docker, lost } = engine;
-  const report = (): void => onLost(lost?.reason);
-  if (lost?.aborted) report();
-  lost?.addEventListener('abort', report);
+  const { address, lost: linkLost } = engine;
+  const watching = new AbortController();
+  let loss: StudioError | undefined;
+  const report = (error: StudioError): void => {
+    if (loss || watching.signal.aborted) return;
+    loss = error;
+    onLost(error);
+  };
+  /** A link that is failing has the better explanation, so it gets time to give it. */
+  const reportStop = async (patienceMs: number): Promise<void> => {
+    if (linkLost && !linkLost.aborted) await within(patienceMs, once(linkLost, 'abort'));
+    report(linkLost?.reason ?? engineStopped(address));
+  };
+  if (linkLost?.aborted) report(linkLost.reason);
+  linkLost?.addEventListener('abort', () => report(linkLost.reason), { signal: watching.signal });
+  void engineEnd(engine, watching.signal).then(async (hasEnded) => {
+    if (hasEnded) await reportStop(LINK_REPORT_MS);
+  });
   return {
     async check() {
-      if (!lost || (await docker.ping().then(Boolean, () => false))) return;
-      if (!lost.aborted) await within(NOTICE_MS, once(lost, 'abort'));
+      if (!loss && !(await acceptsCalls(engine))) await reportStop(NOTICE_MS);
     },
     stop() {
-      lost?.removeEventListener('abort', report);
-      return lost?.reason;
+      watching.abort();
+      return loss;
     },
   };
 }

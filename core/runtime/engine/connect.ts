@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import type Docker from 'dockerode';
-import { errnoOf, messageOf, StudioError } from '../../errors.ts';
+import { StudioError } from '../../errors.ts';
 import { findProgram, isRoot } from '../../processes.ts';
 import { type Link, sharedLink } from '../../remote/link.ts';
 import { installDockerCommand } from '../../system-packages.ts';
 import { candidateEndpoints, type Endpoint, endpointAt, socketEndpoint } from './endpoints.ts';
+import { explainDisconnections } from './liveness.ts';
 import {
   keepPrivateEngineAwake,
   mayStartPrivateEngine,
@@ -12,6 +13,7 @@ import {
   startPrivateEngine,
   stopPrivateEngine,
 } from './private-engine.ts';
+import { explainFailure, requireUsable } from './refusals.ts';
 
 export interface EngineInfo {
   ServerVersion: string;
@@ -42,7 +44,11 @@ export interface Engine {
 const ANSWER_TIMEOUT_MS = 15_000;
 
 /** dockerode fills whatever is left out from DOCKER_HOST, which may name another engine. */
-const NO_DEFAULTS: Docker.DockerOptions = { host: undefined, port: undefined, protocol: 'http' };
+const NO_DEFAULTS: Docker.DockerOptions = {
+  ...{ host: undefined, port: undefined, protocol: 'http' },
+  // DOCKER_CLIENT_TIMEOUT would cut off every console and terminal that fell silent.
+  timeout: undefined,
+};
 
 async function linkTo(endpoint: Endpoint, mayStart: boolean): Promise<Link | undefined> {
   const { address, options, ssh } = endpoint;
@@ -70,57 +76,9 @@ async function open(endpoint: Endpoint, mayStart = false): Promise<Engine> {
   const info: EngineInfo = await new Dockerode({ ...options, timeout: ANSWER_TIMEOUT_MS }).info();
   const isPrivate = options.socketPath === PRIVATE_SOCKET;
   const { address } = endpoint;
-  return { docker: new Dockerode(options), address, isPrivate, info, lost: link?.lost };
-}
-
-function requireUsable(engine: Engine): Engine {
-  if (engine.info.SecurityOptions?.includes('name=rootless')) {
-    throw new StudioError(
-      'engine-rootless',
-      `The Docker engine at ${engine.address} is rootless, and cannot wire a range's network.`,
-      'Use a rootful engine: `sudo systemctl start docker && docker context use default`.',
-      { details: { fix: 'sudo systemctl start docker && docker context use default' } },
-    );
-  }
-  if (engine.info.SecurityOptions?.includes('name=userns')) {
-    throw new StudioError(
-      'engine-userns-remap',
-      `The Docker engine at ${engine.address} remaps users, and cannot wire a range's network.`,
-      'Use an engine with no "userns-remap" in its daemon.json.',
-    );
-  }
-  if (engine.info.OSType !== 'linux') {
-    throw new StudioError(
-      'engine-not-linux',
-      `The Docker engine at ${engine.address} runs ${engine.info.OSType} containers.`,
-      'Switch it to Linux containers.',
-    );
-  }
+  const engine = { docker: new Dockerode(options), address, isPrivate, info, lost: link?.lost };
+  if (!link) explainDisconnections(engine);
   return engine;
-}
-
-function explain({ address, chosenBy, ssh }: Endpoint, error: unknown): StudioError | undefined {
-  if (error instanceof StudioError) return error;
-  if (errnoOf(error) === 'EACCES') {
-    return new StudioError(
-      'engine-permission-denied',
-      `Your user may not use the Docker engine at ${address}.`,
-      'Run `sudo usermod -aG docker $USER`, then log out and in again.',
-      { details: { fix: 'sudo usermod -aG docker "$USER"' } },
-    );
-  }
-  if (!chosenBy) return undefined;
-  const message = `${chosenBy} names ${address}, where no Docker engine answers (${messageOf(error)}).`;
-  if (ssh) {
-    const hint = 'Start Docker there, and check that its sshd allows forwarding.';
-    return new StudioError('engine-unavailable', message, hint);
-  }
-  return new StudioError(
-    'engine-unavailable',
-    message,
-    'Start that engine, or name another. Designing, replaying and verifying need none.',
-    { details: { fix: 'unset DOCKER_HOST DOCKER_CONTEXT; docker context use default' } },
-  );
 }
 
 /** The first of these that answers. One that refuses us, or was named and is silent, is an error. */
@@ -130,9 +88,11 @@ export async function firstEngine(
 ): Promise<Engine | undefined> {
   for (const endpoint of endpoints) {
     try {
-      return requireUsable(await open(endpoint, mayStart));
+      const engine = await open(endpoint, mayStart);
+      requireUsable(engine.address, engine.info);
+      return engine;
     } catch (error) {
-      const failure = explain(endpoint, error);
+      const failure = explainFailure(endpoint, error);
       if (failure) throw failure;
     }
   }

@@ -18,7 +18,7 @@ export interface DockerContext {
   tlsFolder: string;
 }
 
-function dockerPath(...segments: string[]): string {
+export function dockerPath(...segments: string[]): string {
   return join(process.env.DOCKER_CONFIG || join(homedir(), '.docker'), ...segments);
 }
 

@@ -5,7 +5,12 @@ import type { DockerOptions } from 'dockerode';
 import { StudioError } from '../../errors.ts';
 import { statePath } from '../../folders.ts';
 import { parseSshAddress, type SshTarget } from '../../remote/ssh-address.ts';
-import { findDockerContext, listDockerContexts, readDockerConfig } from './docker-config.ts';
+import {
+  dockerPath,
+  findDockerContext,
+  listDockerContexts,
+  readDockerConfig,
+} from './docker-config.ts';
 import { PRIVATE_SOCKET } from './private-engine.ts';
 
 export interface Endpoint {
@@ -18,12 +23,25 @@ export interface Endpoint {
   ssh?: SshTarget;
 }
 
-const TLS_PORT = '2376';
+const [PLAIN_PORT, TLS_PORT] = ['2375', '2376'];
+/** It has a scheme, a port or both. */
+const TCP_ADDRESS =
+  /^(?=tcp:|.*:\d)(?:tcp:\/\/)?(?:([\w.-]+)|\[([\da-f:.]+)\])(?::(\d{1,5}))?\/?$/i;
 
+/** Whichever it holds: an engine may have a private authority and ask for no certificate of ours. */
 function tlsFiles(folder: string): DockerOptions {
-  if (!existsSync(join(folder, 'cert.pem'))) return {};
-  const read = (name: string): Buffer => readFileSync(join(folder, `${name}.pem`));
-  return { protocol: 'https', ca: read('ca'), cert: read('cert'), key: read('key') };
+  const held = ['ca', 'cert', 'key']
+    .map((name) => [name, join(folder, `${name}.pem`)] as const)
+    .filter(([, path]) => existsSync(path));
+  if (held.length === 0) return {};
+  const files = Object.fromEntries(held.map(([name, path]) => [name, readFileSync(path)]));
+  return { protocol: 'https', ...files };
+}
+
+/** As for Docker's client, certificates are in its own folder unless another is named. */
+function certificateFolder(): string | undefined {
+  const { DOCKER_CERT_PATH, DOCKER_TLS_VERIFY } = process.env;
+  return DOCKER_CERT_PATH || (DOCKER_TLS_VERIFY ? dockerPath() : undefined);
 }
 
 export function addressEndpoint(address: string, chosenBy: string, tlsFolder?: string): Endpoint {
@@ -31,15 +49,12 @@ export function addressEndpoint(address: string, chosenBy: string, tlsFolder?: s
   if (local) return { address, chosenBy, options: { socketPath: local[1] } };
   if (address.startsWith('ssh://'))
     return { address, chosenBy, options: {}, ssh: parseSshAddress(address) };
-  const [, host, port] = /^(?:tcp:\/\/)?([^/@]+):(\d+)\/?$/.exec(address) ?? [];
+  const [, name, ipv6, port] = TCP_ADDRESS.exec(address) ?? [];
+  const host = name ?? ipv6;
   if (host) {
-    const isTls = port === TLS_PORT || process.env.DOCKER_TLS_VERIFY === '1';
+    const protocol = port === TLS_PORT || process.env.DOCKER_TLS_VERIFY ? 'https' : 'http';
     const tls = tlsFolder ? tlsFiles(tlsFolder) : {};
-    return {
-      address,
-      chosenBy,
-      options: { host, port, protocol: isTls ? 'https' : 'http', ...tls },
-    };
+    return { address, chosenBy, options: { host, port: port ?? PLAIN_PORT, protocol, ...tls } };
   }
   throw new StudioError(
     'engine-address-unsupported',
@@ -100,8 +115,8 @@ export async function namedEndpoint(name: string): Promise<Endpoint> {
  * Studio, Docker's current context, the usual sockets.
  */
 export async function candidateEndpoints(): Promise<Endpoint[]> {
-  const { DOCKER_HOST, DOCKER_CERT_PATH, DOCKER_CONTEXT } = process.env;
-  if (DOCKER_HOST) return [addressEndpoint(DOCKER_HOST, 'DOCKER_HOST', DOCKER_CERT_PATH)];
+  const { DOCKER_HOST, DOCKER_CONTEXT } = process.env;
+  if (DOCKER_HOST) return [addressEndpoint(DOCKER_HOST, 'DOCKER_HOST', certificateFolder())];
   const chosen = !DOCKER_CONTEXT && (await storedRemotes())?.chosen;
   if (chosen) return [await namedEndpoint(chosen)];
   const context = DOCKER_CONTEXT || (await readDockerConfig()).currentContext;
@@ -112,5 +127,5 @@ export async function candidateEndpoints(): Promise<Endpoint[]> {
 /** The engine that a run used, with the certificates of whichever setting names it. */
 export async function endpointAt(address: string): Promise<Endpoint> {
   const context = (await listDockerContexts()).find((each) => each.address === address);
-  return addressEndpoint(address, 'The run', context?.tlsFolder ?? process.env.DOCKER_CERT_PATH);
+  return addressEndpoint(address, 'The run', context?.tlsFolder ?? certificateFolder());
 }
