@@ -117,7 +117,7 @@ export function register(program: Command): void {
       if (output !== undefined && (await unlessMissing(stat(output)))) {
         throw new StudioError('file-exists', `${output} exists already.`, 'Name a new file.');
       }
-      const { recording, reader, cast } = await readRecording(path);
+      const { recording, cast } = await readRecording(path);
       if (cast) throw wrongVerb(path, 'a terminal recording', 'cast info');
       const selection = { filter, canaries: true };
       if (output !== undefined)
@@ -128,8 +128,7 @@ export function register(program: Command): void {
         );
       const ids = await recording.selections.select(selection);
       // A file is listed in its own order, as tshark lists it; a record's segments merge by time.
-      await printLines(
-        packetLines(recording.contents.packets, reader ? ids : ids.slice().sort(), json),
-      );
+      const { packets, badges } = recording.contents;
+      await printLines(packetLines(packets, badges ? ids : ids.slice().sort(), json));
     });
 }
