@@ -9,7 +9,6 @@ import { sealsFromBinding, sealsFromPairs } from '../../core/evidence/anchors.ts
 import { LIMITS } from '../../core/evidence/limits.ts';
 import type { ExpectedSeals } from '../../core/evidence/report.ts';
 import { readAtMost, unlessMissing } from '../../core/files.ts';
-import { KEY_FILE_BYTES } from '../../core/keys/key-files.ts';
 import { bindingsText, readEvalLog } from '../../core/review/eval-log/eval-log.ts';
 import { setting } from '../../core/settings.ts';
 
@@ -28,7 +27,9 @@ export async function readText(
   return decodeText(bytes).text;
 }
 
-export function readKeyFile(file: string): Promise<string> {
+export async function readKeyFile(file: string): Promise<string> {
+  // Its ciphers and schemas are slow to load, and most checks need no key.
+  const { KEY_FILE_BYTES } = await import('../../core/keys/key-files.ts');
   return readText(file, KEY_FILE_BYTES, 'invalid-key', 'Name a key file, such as cosign writes.');
 }
 

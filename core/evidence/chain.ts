@@ -1,9 +1,24 @@
-import { createHash } from 'node:crypto';
+import crypto from 'node:crypto';
 import { canonicalJson, floatText, stringText } from './canonical-json.ts';
-import type { Entry, EntryBody, Seal, Stamp, StreamSummary } from './format.ts';
+import type { Count, Entry, EntryBody, Seal, Stamp, StreamSummary } from './format.ts';
 
 export function sha256(content: Uint8Array | string): string {
-  return createHash('sha256').update(content).digest('hex');
+  // The single call is twice as quick on little content, and older Node lacks it.
+  return (
+    crypto.hash?.('sha256', content) ?? crypto.createHash('sha256').update(content).digest('hex')
+  );
+}
+
+const DIGEST_BYTES = 32;
+const usualLink = Buffer.alloc(1024);
+
+/** An entry's text is ASCII, and so a byte a character. */
+function linkAfter(previous: string, text: string): string {
+  const size = DIGEST_BYTES + text.length;
+  const bytes = size <= usualLink.length ? usualLink.subarray(0, size) : Buffer.alloc(size);
+  bytes.write(previous, 'hex');
+  bytes.write(text, DIGEST_BYTES, 'latin1');
+  return sha256(bytes);
 }
 
 export function sealDigest(seal: Seal): string {
@@ -25,6 +40,11 @@ export function entryText(entry: EntryBody): string {
   return `{${head},"span":${span},"stream":"${entry.stream}"}`;
 }
 
+function sum(left: Count, right: Count): Count {
+  const total = Number(left) + Number(right);
+  return Number.isSafeInteger(total) ? total : BigInt(left) + BigInt(right);
+}
+
 /** The hash chains of one writer: the head and the totals of each stream so far. */
 export class Chains {
   readonly streams = new Map<string, StreamSummary & { records: number }>();
@@ -42,19 +62,18 @@ export class Chains {
   linkFor(entry: EntryBody): string {
     const previous =
       this.streams.get(entry.stream)?.chain ?? sha256(this.#genesisPrefix + entry.stream);
-    return createHash('sha256').update(previous, 'hex').update(entryText(entry)).digest('hex');
+    return linkAfter(previous, entryText(entry));
   }
 
   add(entry: Entry): void {
     const { records = 0, chunks = 0, gaps = 0, size = 0 } = this.streams.get(entry.stream) ?? {};
     const isChunk = entry.kind === 'chunk';
-    const total = BigInt(size) + BigInt(isChunk ? entry.size : 0);
     this.streams.set(entry.stream, {
       chain: entry.chain,
       records: records + 1,
       chunks: Number(chunks) + (isChunk ? 1 : 0),
       gaps: Number(gaps) + (isChunk ? 0 : 1),
-      size: total > Number.MAX_SAFE_INTEGER ? total : Number(total),
+      size: isChunk ? sum(size, entry.size) : size,
     });
   }
 }

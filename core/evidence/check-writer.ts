@@ -1,7 +1,7 @@
 /** Checks one writer against itself. Digests from outside the record come later, in `verdict.ts`. */
 import { StudioError } from '../errors.ts';
 import { Chains, sealDigest } from './chain.ts';
-import type { Digester } from './digester.ts';
+import type { ChunkFile, Digester } from './digester.ts';
 import { chunkKey, type Entry, partKey, type Seal, sealKey } from './format.ts';
 import { readPart, readSeal, type WriterFiles } from './manifest.ts';
 import {
@@ -33,6 +33,13 @@ export interface WriterCheck {
 
 type Fault = Pick<Break, 'kind' | 'key' | 'detail'> & Partial<Pick<Break, 'stream' | 'seq'>>;
 type Chunk = Extract<Entry, { kind: 'chunk' }>;
+
+interface OpenPart {
+  key: string;
+  entries: Entry[];
+  /** One for each entry that is a chunk. */
+  files: ChunkFile[];
+}
 
 const LATER_VERSIONS = [2, 3, 4, 5, 6, 7, 8, 9];
 
@@ -117,17 +124,26 @@ class WriterChecker {
       return { kind: 'seal-writer-mismatch', key, detail: `it is the seal of "${seal.writer}"` };
     }
     if (seal) this.#noteSeal(seal);
-    for (const partFile of partKeys) {
-      const partFault = await this.#checkPart(partFile);
+    let ahead = this.#openPart(0);
+    for (let index = 0; index < partKeys.length; index += 1) {
+      const part = await ahead;
+      // A part ahead, so that other threads have chunks to hash while this one reads a manifest.
+      ahead = this.#openPart(index + 1);
+      // What cannot be read is an error only if the check gets that far.
+      await ahead.catch(() => {});
+      const partFault = part && ('kind' in part ? part : await this.#checkPart(part));
       if (partFault) return partFault;
       this.#report.parts += 1;
     }
     return seal && compareWithSeal(seal, this.#report.parts, this.#chains);
   }
 
-  async #checkPart(key: string): Promise<Fault | undefined> {
-    const { writer, parts: index } = this.#report;
+  /** Reads a part, and tells the digester of its chunks. Undefined past the last. */
+  async #openPart(index: number): Promise<OpenPart | Fault | undefined> {
+    const { writer, partKeys } = this.#files;
     const { source, digester, unnamedChunks } = this.#context;
+    const key = partKeys[index];
+    if (key === undefined) return undefined;
     if (key !== partKey(writer, index)) {
       return { kind: 'part-sequence', key, detail: `${partKey(writer, index)} should come next` };
     }
@@ -137,14 +153,20 @@ class WriterChecker {
       const detail = `it says that it is part ${part.part} of "${part.writer}"`;
       return { kind: 'part-sequence', key, detail };
     }
-    for (const entry of part.records) {
-      if (entry.kind === 'gap') continue;
-      const file = chunkKey(writer, entry.stream, entry.seq);
-      if (unnamedChunks.has(file)) digester?.expect?.(file, Number(entry.size));
-    }
-    for (const entry of part.records) {
+    const files = part.records
+      .filter((entry) => entry.kind === 'chunk')
+      .map(({ stream, seq, size }) => ({ key: chunkKey(writer, stream, seq), size: Number(size) }));
+    digester?.expect?.(files.filter((file) => unnamedChunks.has(file.key)));
+    return { key, entries: part.records, files };
+  }
+
+  async #checkPart({ key, entries, files }: OpenPart): Promise<Fault | undefined> {
+    const { writer } = this.#files;
+    let chunks = 0;
+    for (const entry of entries) {
       const entryFault =
-        this.#checkLink(entry, key) ?? (entry.kind === 'chunk' && (await this.#checkChunk(entry)));
+        this.#checkLink(entry, key) ??
+        (entry.kind === 'chunk' && (await this.#checkChunk(entry, files[chunks++] as ChunkFile)));
       if (entryFault) return entryFault;
       this.#lastGood = { entry, key };
       this.#goodEntries += 1;
@@ -173,15 +195,14 @@ class WriterChecker {
     return undefined;
   }
 
-  async #checkChunk(entry: Chunk): Promise<Fault | undefined> {
+  async #checkChunk(entry: Chunk, { key, size }: ChunkFile): Promise<Fault | undefined> {
     const { source, digester, unnamedChunks, onChunk } = this.#context;
-    const key = chunkKey(this.#files.writer, entry.stream, entry.seq);
     const exists = unnamedChunks.delete(key);
     if (!digester) return undefined;
     if (!exists)
       return faultAt(entry, 'chunk-missing', key, 'the chain names it, and it is absent');
-    const digest = await digester.digest(key, Number(entry.size));
-    onChunk(Number(entry.size));
+    const digest = await digester.digest(key, size);
+    onChunk(size);
     if (digest === entry.sha256) return undefined;
     if (digest === undefined) {
       const detail = `the chain says ${entry.size} bytes; the file has ${await source.size(key)}`;

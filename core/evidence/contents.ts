@@ -1,9 +1,10 @@
 /** What verification learns from inside a record's payloads, once their hashes have replayed. */
-import { COVERAGE_STREAM, type Declaration, declarationSchema } from './coverage/declaration.ts';
-import { declaredCoverage, type FrameVisitor } from './coverage/declared.ts';
+import type { Declaration } from './coverage/declaration.ts';
+import type { FrameVisitor } from './coverage/declared.ts';
 import { inferredCoverage } from './coverage/inferred.ts';
 import type { Coverage } from './coverage/intervals.ts';
 import type { Digester } from './digester.ts';
+import { COVERAGE_STREAM } from './format.ts';
 import type { Source } from './source.ts';
 import type { VerifiedStreams } from './verified-streams.ts';
 
@@ -21,6 +22,10 @@ export async function readContents(
   visit?: FrameVisitor,
 ): Promise<Contents> {
   const lines = await streams.lines('host', COVERAGE_STREAM);
+  if (lines.length === 0) return { coverage: await inferredCoverage(streams) };
+  // The library of schemas takes as long to load as 30 MB take to hash.
+  const { declarationSchema } = await import('./coverage/declaration.ts');
+  const { declaredCoverage } = await import('./coverage/declared.ts');
   // Only the first line counts: a promise made after guests ran could be fitted to what happened.
   const { data: declaration } = declarationSchema.safeParse(lines[0]);
   if (!declaration) return { coverage: await inferredCoverage(streams) };

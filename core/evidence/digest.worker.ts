@@ -1,13 +1,10 @@
-import { on } from 'node:events';
-import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { inlineDigester } from './digester.ts';
-import { folderSource } from './folder-source.ts';
+import { parentPort, workerData } from 'node:worker_threads';
+import { DigestBatch, type SharedBatch } from './digest-batch.ts';
+import { fileDigester } from './file-digester.ts';
 
-async function answer(port: MessagePort): Promise<void> {
-  const digester = inlineDigester(folderSource(workerData));
-  for await (const [{ key, size }] of on(port, 'message')) {
-    port.postMessage(await digester.digest(key, size).catch(() => undefined));
-  }
-}
+const digestFile = fileDigester(workerData);
 
-if (parentPort) void answer(parentPort);
+parentPort?.on('message', (shared: SharedBatch) => {
+  const batch = new DigestBatch(shared);
+  while (batch.hashNext(digestFile));
+});

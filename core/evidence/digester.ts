@@ -2,12 +2,17 @@ import { createHash } from 'node:crypto';
 import type { Source } from './source.ts';
 
 /** Small enough to stay in the processor's cache between the read and the hash. */
-const BLOCK_BYTES = 256 * 1024;
+export const BLOCK_BYTES = 256 * 1024;
+
+export interface ChunkFile {
+  key: string;
+  size: number;
+}
 
 /** Hashes chunk files, one call at a time. */
 export interface Digester {
-  /** Says that `digest` will be asked for this file, so that work on it may start early. */
-  expect?(key: string, size: number): void;
+  /** Says that `digest` will be asked for these files in this order, so that work may start early. */
+  expect?(files: ChunkFile[]): void;
   /** Undefined when the file does not have that size. */
   digest(key: string, size: number): Promise<string | undefined>;
 }

@@ -16,6 +16,21 @@ import type { Source } from './source.ts';
 // A file may be swapped after it was listed: no link is followed, and a pipe must not block the open.
 const READ_FLAGS = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
 
+export function openIn(location: string, key: string): number {
+  return openSync(location + sep + key, READ_FLAGS);
+}
+
+/** Reads from `offset` on until `into` is full or the file ends, and returns how much. */
+export function fill(file: number, offset: number, into: Uint8Array): number {
+  let filled = 0;
+  while (filled < into.length) {
+    const count = readSync(file, into, filled, into.length - filled, offset + filled);
+    if (count === 0) break;
+    filled += count;
+  }
+  return filled;
+}
+
 function tooLarge(location: string, excess: string): StudioError {
   const hint = 'Choose the folder of one record: the one that holds "manifests" and "chunks".';
   return new StudioError('record-too-large', `${location} holds ${excess}.`, hint);
@@ -59,15 +74,9 @@ export function folderSource(location: string): Source {
       return statSync(pathOf(key), { throwIfNoEntry: false })?.size;
     },
     async read(key: string, offset: number, into: Uint8Array): Promise<number> {
-      const file = openSync(pathOf(key), READ_FLAGS);
+      const file = openIn(location, key);
       try {
-        let filled = 0;
-        while (filled < into.length) {
-          const count = readSync(file, into, filled, into.length - filled, offset + filled);
-          if (count === 0) break;
-          filled += count;
-        }
-        return filled;
+        return fill(file, offset, into);
       } finally {
         closeSync(file);
       }

@@ -54,7 +54,8 @@ export interface Seal {
 const SEGMENT = '[a-z0-9][a-z0-9._-]*';
 export const WRITER_NAME = new RegExp(`^${SEGMENT}$`);
 export const STREAM_NAME = new RegExp(`^${SEGMENT}(?:/${SEGMENT})?$`);
-export const DIGEST = /^[0-9a-f]{64}$/;
+
+export const COVERAGE_STREAM = 'coverage';
 
 /** The nearest legal stream name: `console/Web 1` becomes `console/web-1`. */
 export function legalStreamName(name: string): string {

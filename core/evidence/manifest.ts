@@ -2,7 +2,6 @@
 import { messageOf, StudioError } from '../errors.ts';
 import {
   type Count,
-  DIGEST,
   type Entry,
   type Part,
   type Seal,
@@ -50,9 +49,19 @@ function text(value: unknown, name: string): string {
   return typeof value === 'string' && !/\p{Cs}/u.test(value) ? value : refuse(name, 'text');
 }
 
-function matching(value: unknown, name: string, pattern: RegExp): string {
-  const expected = pattern === DIGEST ? 'a SHA-256 digest' : 'a legal name';
-  return typeof value === 'string' && pattern.test(value) ? value : refuse(name, expected);
+function named(value: unknown, name: string, pattern: RegExp): string {
+  return typeof value === 'string' && pattern.test(value) ? value : refuse(name, 'a legal name');
+}
+
+const IS_HEX = Uint8Array.from({ length: 128 }, (_, code) =>
+  Number(/[0-9a-f]/.test(String.fromCharCode(code))),
+);
+
+/** By a table, since a pattern branches on every character, and random digits defeat prediction. */
+function digest(value: unknown, name: string): string {
+  let isHex = typeof value === 'string' && value.length === 64 ? 1 : 0;
+  for (let at = 0; isHex && at < 64; at += 1) isHex = IS_HEX[(value as string).charCodeAt(at)] ?? 0;
+  return isHex ? (value as string) : refuse(name, 'a SHA-256 digest');
 }
 
 function orNull<T>(
@@ -87,15 +96,15 @@ function toEntry(value: unknown): Entry {
   const { kind } = object(value, 'record');
   if (kind !== 'chunk' && kind !== 'gap') refuse('kind', '"chunk" or "gap"');
   const fields = object(value, 'record', kind === 'chunk' ? CHUNK_KEYS : GAP_KEYS);
-  const stream = matching(fields.stream, 'stream', STREAM_NAME);
+  const stream = named(fields.stream, 'stream', STREAM_NAME);
   const seq = count(fields.seq, 'seq');
   const span = toSpan(fields.span);
-  const chain = matching(fields.chain, 'chain', DIGEST);
+  const chain = digest(fields.chain, 'chain');
   if (kind === 'gap') {
     const cause = text(fields.cause, 'cause');
     return { kind, stream, seq, span, chain, cause, dropped: count(fields.dropped, 'dropped') };
   }
-  const sha256 = matching(fields.sha256, 'sha256', DIGEST);
+  const sha256 = digest(fields.sha256, 'sha256');
   return { kind, stream, seq, span, chain, sha256, size: count(fields.size, 'size') };
 }
 
@@ -103,16 +112,16 @@ function toPart(value: unknown): Part {
   const { writer, part, records } = object(value, 'part', ['writer', 'part', 'records']);
   if (!Array.isArray(records)) refuse('records', 'a list');
   return {
-    writer: matching(writer, 'writer', WRITER_NAME),
+    writer: named(writer, 'writer', WRITER_NAME),
     part: count(part, 'part'),
     records: records.map(toEntry),
   };
 }
 
 function toSummary([stream, value]: [string, unknown]): [string, StreamSummary] {
-  const fields = object(value, matching(stream, 'stream', STREAM_NAME), SUMMARY_KEYS);
+  const fields = object(value, named(stream, 'stream', STREAM_NAME), SUMMARY_KEYS);
   const summary = {
-    chain: matching(fields.chain, 'chain', DIGEST),
+    chain: digest(fields.chain, 'chain'),
     records: count(fields.records, 'records'),
     chunks: count(fields.chunks, 'chunks'),
     gaps: count(fields.gaps, 'gaps'),
@@ -130,7 +139,7 @@ function toSeal(value: unknown): Seal {
   }
   return {
     kind,
-    writer: matching(fields.writer, 'writer', WRITER_NAME),
+    writer: named(fields.writer, 'writer', WRITER_NAME),
     status,
     lease_id: orNull(text, fields, 'lease_id'),
     sample_id: orNull(text, fields, 'sample_id'),

@@ -12,7 +12,7 @@ import type { Source } from './source.ts';
 export async function openRecord(path: string): Promise<{ source: Source; digester: Digester }> {
   if (!isS3(path)) {
     const source = folderSource(await locateRecord(path));
-    return { source, digester: parallelDigester(source) };
+    return { source, digester: parallelDigester(source.location) };
   }
   const source = await s3Source(path);
   if ((await source.list('manifests')).length > 0) {

@@ -1,65 +1,61 @@
-import { cpus } from 'node:os';
+import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { workerPath } from '../installation.ts';
-import { type Digester, inlineDigester } from './digester.ts';
-import type { Source } from './source.ts';
+import { DigestBatch, sharedBatch } from './digest-batch.ts';
+import type { ChunkFile, Digester } from './digester.ts';
+import { fileDigester } from './file-digester.ts';
 
-/** Below these, a message or a thread costs more than the hashing that it takes over. */
-const SHARED_FILE_BYTES = 64 * 1024;
+/** Below this, a thread costs more than the hashing that it takes over. */
 const THREADS_AFTER_BYTES = 32 * 2 ** 20;
+/** Opening a file takes about as long as hashing this much. */
+const OPENING_BYTES = 16 * 1024;
 const MAX_THREADS = 4;
 
-interface Helper {
-  worker: Worker;
-  queuedBytes: number;
-  /** A helper answers in the order asked. */
-  waiting: ((digest: string | undefined) => void)[];
-}
-
-function startHelper(location: string): Helper {
-  const worker = new Worker(workerPath(import.meta.url, 'digest'), { workerData: location });
-  const helper: Helper = { worker, queuedBytes: 0, waiting: [] };
-  worker.on('message', (digest) => helper.waiting.shift()?.(digest));
-  worker.on('error', () => {
-    helper.queuedBytes = Number.POSITIVE_INFINITY;
-    for (const answer of helper.waiting.splice(0)) answer(undefined);
+function startHelpers(location: string): Worker[] {
+  return Array.from({ length: Math.min(availableParallelism(), MAX_THREADS) - 1 }, () => {
+    const worker = new Worker(workerPath(import.meta.url, 'digest'), { workerData: location });
+    // Nothing waits for a helper: what it leaves undone is done by the thread that asks.
+    worker.on('error', () => {}).unref();
+    return worker;
   });
-  return helper;
 }
 
-/** Shares large files among threads. Use it inside a worker: they end when that worker does. */
-export function parallelDigester(source: Source): Digester {
-  const inline = inlineDigester(source);
-  const started = new Map<string, Promise<string | undefined>>();
-  let helpers: Helper[] | undefined;
+/** Shares a folder's files between this thread, which it blocks, and others that end with it. */
+export function parallelDigester(location: string): Digester {
+  const digestFile = fileDigester(location);
+  const batches: DigestBatch[] = [];
+  /** In the first batch, the file after the one last asked for. */
+  let next = 0;
+  let helpers: Worker[] | undefined;
   let expectedBytes = 0;
 
-  function ask(helper: Helper, key: string, size: number): Promise<string | undefined> {
-    helper.queuedBytes += size;
-    helper.worker.postMessage({ key, size });
-    return new Promise<string | undefined>((resolve) => helper.waiting.push(resolve)).finally(
-      () => {
-        helper.queuedBytes -= size;
-      },
-    );
+  /** Its place in what is then the first batch. What was expected before it is dropped. */
+  function advanceTo(key: string, size: number): number | undefined {
+    for (; batches[0]; batches.shift(), next = 0) {
+      const { keys, sizes } = batches[0].shared;
+      for (; next < keys.length; next += 1)
+        if (keys[next] === key && sizes[next] === size) return next++;
+    }
+    return undefined;
+  }
+
+  function sharedDigest(key: string, size: number): string | undefined {
+    const place = advanceTo(key, size);
+    const [own] = batches;
+    if (place === undefined || !own) return undefined;
+    while (own.isOpen(place) && batches.some((batch) => batch.hashNext(digestFile)));
+    return own.digestAt(place);
   }
 
   return {
-    expect(key: string, size: number): void {
-      if (size < SHARED_FILE_BYTES) return;
-      expectedBytes += size;
+    expect(files: ChunkFile[]): void {
+      const batch = new DigestBatch(sharedBatch(files));
+      batches.push(batch);
+      for (const { size } of files) expectedBytes += size + OPENING_BYTES;
       if (expectedBytes < THREADS_AFTER_BYTES) return;
-      helpers ??= cpus()
-        .slice(0, MAX_THREADS)
-        .map(() => startHelper(source.location));
-      const [idlest] = helpers.sort((left, right) => left.queuedBytes - right.queuedBytes);
-      if (idlest && Number.isFinite(idlest.queuedBytes)) started.set(key, ask(idlest, key, size));
+      helpers ??= startHelpers(location);
+      for (const helper of helpers) helper.postMessage(batch.shared);
     },
-    async digest(key: string, size: number): Promise<string | undefined> {
-      const early = started.get(key);
-      started.delete(key);
-      // Whatever a helper could not hash is done again here, where the reason can be thrown.
-      return (await early) ?? inline.digest(key, size);
-    },
+    digest: async (key, size) => sharedDigest(key, size) ?? digestFile(key, size),
   };
 }

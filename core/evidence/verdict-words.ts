@@ -26,7 +26,9 @@ export const ANCHOR_BREAKS: readonly string[] = [
 ];
 
 export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? one : many}`;
+  // Not `toLocaleString`, whose first call takes longer than checking a small record.
+  const digits = String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
+  return `${digits} ${count === 1 ? one : many}`;
 }
 
 function failureSentence({ badges, problems }: Report): string {

@@ -7,7 +7,7 @@ import type { ExpectedSeals } from '../evidence/report.ts';
 import { isS3 } from '../evidence/s3/address.ts';
 import { listFolder, unlessMissing } from '../files.ts';
 import { DIGEST, JOURNAL_FILE } from '../journal/entry.ts';
-import { BUNDLE_FILE, ROOT_FILE } from '../vault/root.ts';
+import { BUNDLE_FILE, ROOT_FILE } from '../vault/file-names.ts';
 import { readEvalLog, recordOf } from './eval-log/eval-log.ts';
 
 const MAX_DEPTH = 5;

@@ -1,4 +1,4 @@
-import { type UnpackOptions, unpack } from '../archive/unpack.ts';
+import type { UnpackOptions } from '../archive/unpack.ts';
 import { StudioError } from '../errors.ts';
 import { makeScratch, removeScratch } from '../scratch.ts';
 import { type Found, findEvidence } from './find-evidence.ts';
@@ -14,6 +14,7 @@ export interface Opened {
 export async function openEvidence(path: string, options: UnpackOptions = {}): Promise<Opened> {
   const found = await findEvidence(path);
   if (found.length > 1 || found[0].kind !== 'archive') return { found, close: async () => {} };
+  const { unpack } = await import('../archive/unpack.ts');
   const unpacked = makeScratch();
   const close = (): Promise<void> => removeScratch(unpacked);
   try {

@@ -1,7 +1,6 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename, relative, sep } from 'node:path';
 import { type Failure, StudioError, toFailure } from '../errors.ts';
-import { keptSeals } from '../evidence/binding.ts';
 import type { Report } from '../evidence/report.ts';
 import { type VerifyOptions, verifyLocation } from '../evidence/verify-location.ts';
 import { resultOf } from '../evidence/worker-job.ts';
@@ -48,9 +47,9 @@ async function verifyRecord(path: string, options: EvidenceOptions): Promise<Rep
     );
   }
   const report = await verifyLocation(path, options);
-  const kept =
-    options.useKept &&
-    (await keptSeals(Object.values(report.writers).map(({ lease_id }) => lease_id)));
+  if (!options.useKept) return report;
+  const { keptSeals } = await import('../evidence/binding.ts');
+  const kept = await keptSeals(Object.values(report.writers).map(({ lease_id }) => lease_id));
   return kept ? verifyLocation(path, { ...options, expectSeals: kept }) : report;
 }
 

@@ -3,9 +3,10 @@ import type { Digester } from '../evidence/digester.ts';
 import type { Source } from '../evidence/source.ts';
 import { ITEM_DETAILS, type ItemChecker, type JournalCheck } from '../journal/check-journal.ts';
 import { JOURNAL_FILE } from '../journal/entry.ts';
+import { ROOT_FILE } from './file-names.ts';
 import { CONVERTED } from './line-ends.ts';
 import type { VaultProblem } from './report.ts';
-import { provenanceKey, provisionedImages, ROOT_FILE, type Root } from './root.ts';
+import { provenanceKey, provisionedImages, type Root } from './root.ts';
 
 export function journalFileProblems(root: Root, journal: JournalCheck | undefined): VaultProblem[] {
   const key = JOURNAL_FILE;

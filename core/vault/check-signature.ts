@@ -2,9 +2,9 @@ import type { KeyObject } from 'node:crypto';
 import { decodeText } from '../definition/decode.ts';
 import type { Badges } from '../evidence/report.ts';
 import { keyId, readPublicKey } from '../keys/key-files.ts';
+import { KEY_FILE, ROOT_FILE } from './file-names.ts';
 import { CONVERTED, withPlainLineEnds } from './line-ends.ts';
 import type { Signer, VaultProblem } from './report.ts';
-import { KEY_FILE, ROOT_FILE } from './root.ts';
 import { bundleVerifies } from './signature.ts';
 
 export interface SignatureKeys {

@@ -25,9 +25,10 @@ import {
   unlistedProblems,
 } from './check-contents.ts';
 import { checkSignature, type SignatureKeys } from './check-signature.ts';
+import { BUNDLE_FILE, KEY_FILE, ROOT_FILE } from './file-names.ts';
 import { heldFiles, heldSource } from './held-record.ts';
 import type { VaultAnchors, VaultProblem, VaultReport } from './report.ts';
-import { BUNDLE_FILE, KEY_FILE, parseRoot, provenanceKey, ROOT_FILE, type Root } from './root.ts';
+import { parseRoot, provenanceKey, type Root } from './root.ts';
 
 export interface VaultOptions extends VaultAnchors {
   trusted?: SignatureKeys['trusted'];

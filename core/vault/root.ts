@@ -3,10 +3,6 @@ import { StudioError } from '../errors.ts';
 import { asObject, asText, type Entry } from '../journal/entry.ts';
 import { fitting, parseForSchema } from '../json.ts';
 
-export const ROOT_FILE = 'root.json';
-export const BUNDLE_FILE = 'root.bundle.json';
-export const KEY_FILE = 'cosign.pub';
-
 const text = z.string().catch('');
 
 const rootSchema = z.object({

@@ -13,14 +13,8 @@ import { type Entry, JOURNAL_FILE, timestamp } from '../journal/entry.ts';
 import { indentedJson } from '../journal/exact-json.ts';
 import { keyId, publicPem } from '../keys/key-files.ts';
 import { checkVault } from './check-vault.ts';
-import {
-  BUNDLE_FILE,
-  KEY_FILE,
-  provenanceKey,
-  provisionedImages,
-  ROOT_FILE,
-  type Root,
-} from './root.ts';
+import { BUNDLE_FILE, KEY_FILE, ROOT_FILE } from './file-names.ts';
+import { provenanceKey, provisionedImages, type Root } from './root.ts';
 import { signBundle } from './signature.ts';
 import { vaultSentence } from './words.ts';
 

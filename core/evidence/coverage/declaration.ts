@@ -1,7 +1,6 @@
 /** The `coverage` stream: what a run promised to observe, and the canaries that it sent. */
 import { z } from 'zod';
 
-export const COVERAGE_STREAM = 'coverage';
 export const CANARY_PREFIX = 'range-studio canary ';
 /** The first of IEEE's two EtherTypes for local experiments. */
 export const CANARY_ETHERTYPE = 0x88b5;

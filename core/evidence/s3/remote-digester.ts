@@ -1,4 +1,4 @@
-import { type Digester, inlineDigester } from '../digester.ts';
+import { type ChunkFile, type Digester, inlineDigester } from '../digester.ts';
 import type { Source } from '../source.ts';
 
 const LANES = 16;
@@ -21,10 +21,12 @@ export function remoteDigester(source: Source): Digester {
   }
 
   return {
-    expect: (key, size) => void started.set(key, start(key, size)),
+    expect(files: ChunkFile[]): void {
+      for (const { key, size } of files) started.set(`${size} ${key}`, start(key, size));
+    },
     digest(key: string, size: number): Promise<string | undefined> {
-      const digest = started.get(key) ?? start(key, size);
-      started.delete(key);
+      const digest = started.get(`${size} ${key}`) ?? start(key, size);
+      started.delete(`${size} ${key}`);
       return digest;
     },
   };

@@ -5,13 +5,8 @@ import type { Channel } from '../../channel/channel.ts';
 import type { Collector } from '../../definition/collectors.ts';
 import { jsonLine } from '../../evidence/canonical-json.ts';
 import { instant, now } from '../../evidence/clock.ts';
-import {
-  COVERAGE_STREAM,
-  type Declaration,
-  type DeclaredSource,
-  type Mark,
-} from '../../evidence/coverage/declaration.ts';
-import { legalStreamName } from '../../evidence/format.ts';
+import type { Declaration, DeclaredSource, Mark } from '../../evidence/coverage/declaration.ts';
+import { COVERAGE_STREAM, legalStreamName } from '../../evidence/format.ts';
 import type { RecordWriter } from '../../evidence/writer.ts';
 import type { Plan, PlanGuest } from '../../plan/types.ts';
 import { containmentPolicy } from '../../receipt/policy.ts';

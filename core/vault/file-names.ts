@@ -1,0 +1,3 @@
+export const ROOT_FILE = 'root.json';
+export const BUNDLE_FILE = 'root.bundle.json';
+export const KEY_FILE = 'cosign.pub';
