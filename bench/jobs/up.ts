@@ -58,7 +58,8 @@ export async function up(scale: Scale): Promise<Comparison> {
     try {
       return measure([path, '-f', file, 'up', '--detach'], env);
     } finally {
-      measure([path, '-f', file, 'down', '--timeout', '0'], env);
+      // One at a time, or Docker 20.10 can miscount a network's endpoints and never remove it.
+      measure([path, '-f', file, '--parallel', '1', 'down', '--timeout', '0'], env);
     }
   };
   const costs = await inTurns(scale === 1 ? 5 : 1, ours, program ? () => peer(program) : undefined);
