@@ -199,32 +199,38 @@ test('`reboot` brings a guest back on its network, and `ps` names one that power
   });
 });
 
-test('a guest that dies at boot fails with its console, and nothing is left', async () => {
-  const { docker } = engine;
-  const donor = await docker.createContainer({
-    Image: (await findImage(engine, 'tools')).id,
-    Cmd: ['sh', '-c', 'echo out of cheese; exit 1'],
-    NetworkDisabled: true,
-  });
-  const { Id } = await donor.commit();
-  await donor.remove();
-  onTestFinished(() =>
-    docker
-      .getImage(Id)
-      .remove()
-      .then(() => {}),
-  );
-  const { status, json } = await cli([
-    'up',
-    writeRange(lab('dying')),
-    '--image',
-    `tools=${Id}`,
-    '--json',
-  ]);
-  expect([status, json.code, json.details.stage]).toEqual([1, 'guest-exited', 'guest-boot']);
-  expect(json.details.log_tail).toContain('out of cheese');
-  await expectNothingLeft();
-});
+test.each([
+  [['sh', '-c', 'echo out of cheese; exit 1'], 'out of cheese'],
+  [['/bin/ash'], '/bin/ash: not found'],
+])(
+  'a guest whose %j dies at boot fails with its console, and nothing is left',
+  async (Cmd, words) => {
+    const { docker } = engine;
+    const donor = await docker.createContainer({
+      Image: (await findImage(engine, 'tools')).id,
+      Cmd,
+      NetworkDisabled: true,
+    });
+    const { Id } = await donor.commit();
+    await donor.remove();
+    onTestFinished(() =>
+      docker
+        .getImage(Id)
+        .remove()
+        .then(() => {}),
+    );
+    const { status, json } = await cli([
+      'up',
+      writeRange(lab('dying')),
+      '--image',
+      `tools=${Id}`,
+      '--json',
+    ]);
+    expect([status, json.code, json.details.stage]).toEqual([1, 'guest-exited', 'guest-boot']);
+    expect(json.details.log_tail).toContain(words);
+    await expectNothingLeft();
+  },
+);
 
 test.each([
   [

@@ -15,7 +15,7 @@ import { configureScript } from './guest-files.ts';
 import { containerName } from './helper-container.ts';
 import type { HelperShell } from './helper-shell.ts';
 import { commit } from './images/commit.ts';
-import { IDLE_PROGRAM, type Image, isSystemd } from './images/image.ts';
+import { IDLE_PROGRAM, type Image, isSystemd, onlyWaits } from './images/image.ts';
 import { LABEL } from './labels.ts';
 import { findListeners, type Listeners, listenerUnits } from './listeners.ts';
 import { type Target, targetOf } from './network/wiring-helper.ts';
@@ -176,7 +176,10 @@ export class ContainerGuest implements Guest {
     const target = { id: this.#container.id, pid: this.#pid };
     const outcome = this.bootsSystemd
       ? await waitForBoot(place, this.channel, { bootsSystemd: true, timeoutMs, pollSeconds: 0.05 })
-      : await watchProgramStart(shell, target, { timeoutMs, signal: place.signal });
+      : await watchProgramStart(shell, target, {
+          onlyWaits: onlyWaits(programOf(this.#setup.image)),
+          ...{ timeoutMs, signal: place.signal },
+        });
     if (outcome === 'timed-out') {
       throw this.#failure('readiness-timeout', `was not ready within ${timeoutMs / 1000} s`);
     }

@@ -215,20 +215,24 @@ export class LiveRange {
     await shell.run([...this.#targets].map((guest) => this.#leaseScript(...guest)).join('\n'));
   }
 
-  /** Returns once these guests are ready. The helper is gone as soon as none of them needs it. */
+  /** Returns once these guests are ready. The helper goes as soon as none of them needs it. */
   async #wireThenRelease(
     planned: PlanGuest[],
     wire: (shell: HelperShell) => Promise<void>,
   ): Promise<void> {
-    const { allReady } = await this.withWiringHelper(async (shell) => {
+    const watched = deferred();
+    let allReady: Promise<unknown> | undefined;
+    const helped = this.withWiringHelper(async (shell) => {
       await wire(shell);
       const guests = planned.map(({ name }) => this.guest(name));
       const boots = guests.map((guest) => this.#release(guest, shell));
-      const allReady = allFinished(boots);
+      allReady = allFinished(boots);
       allReady.catch(() => {});
       await Promise.allSettled(boots.filter((_, index) => guests[index]?.isWatchedBooting));
-      return { allReady };
+      watched.resolve();
     });
+    // The helper's removal is not waited for.
+    await Promise.race([watched.promise, helped]);
     await allReady;
   }
 

@@ -51,17 +51,22 @@ export async function waitForBoot(
 export async function watchProgramStart(
   shell: HelperShell,
   target: Target,
-  { timeoutMs, signal }: { timeoutMs: number; signal: AbortSignal },
+  options: { onlyWaits: boolean; timeoutMs: number; signal: AbortSignal },
 ): Promise<BootOutcome> {
+  const { onlyWaits, timeoutMs, signal } = options;
   // A process that has ended has an empty command line even before it is reaped.
   const script = `${requireRunning(target)}
 read -r line </proc/${target.pid}/cmdline || [ -n "$line" ]
-case $line in *'${GATE_MARK}') echo gated ;; *) echo running ;; esac`;
+case $line in *'${GATE_MARK}') echo gated; exit ;; esac
+read -r line </proc/${target.pid}/stat
+case \${line##*) } in S*) echo asleep ;; *) echo running ;; esac`;
   const look = async (): Promise<string> => (await shell.run(script).catch(() => '')).trim();
   const hasLeftGate = async (): Promise<boolean> => (await look()) !== 'gated';
   if (!(await waitUntil(hasLeftGate, { timeoutMs, intervalMs: 5, signal }))) return 'timed-out';
-  await delay(SETTLE_SECONDS * 1000, undefined, { signal });
+  const settling = { timeoutMs: SETTLE_SECONDS * 1000, intervalMs: 5, signal };
+  if (!onlyWaits) await delay(settling.timeoutMs, undefined, { signal });
+  else if (await waitUntil(async () => (await look()) === 'asleep', settling)) return 'ready';
   // The command line is also empty for a moment in the middle of an exec.
-  const isRunning = async (): Promise<boolean> => (await look()) === 'running';
+  const isRunning = async (): Promise<boolean> => ['running', 'asleep'].includes(await look());
   return (await waitUntil(isRunning, { timeoutMs: 500, signal })) ? 'ready' : 'stopped';
 }

@@ -12,6 +12,11 @@ export interface Image {
 /** What a guest runs when its image names no program. */
 export const IDLE_PROGRAM = busyboxScript('while :; do sleep 3600; done');
 
+/** A shell with no script, as most base images have, or our own idle loop. */
+export function onlyWaits(argv: string[]): boolean {
+  return argv === IDLE_PROGRAM || /^((\/usr)?\/bin\/)?(ba|da|a)?sh$/.test(argv.join(' '));
+}
+
 export function isSystemd([program = '']: string[]): boolean {
   return /^(\/usr)?\/(sbin\/init|lib\/systemd\/systemd)$/.test(program);
 }
