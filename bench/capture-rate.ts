@@ -3,7 +3,7 @@ import { measure, studio } from './measure.ts';
 import { smallRange, whileUp } from './small-range.ts';
 
 const SECONDS = 4;
-const RATES = [25_000, 50_000, 100_000, 200_000, 400_000];
+const RATES = [50_000, 100_000, 150_000, 200_000, 300_000, 400_000, 600_000, 800_000];
 const PORT = 4000;
 
 // The receiver never reads: a bound socket is enough to keep it from answering with ICMP.
@@ -14,16 +14,19 @@ exit if fork;
 setpgrp; close STDOUT; close STDERR; sleep;`;
 
 // Perl's base has no fine clock, so the pace is kept by /proc/uptime, which ticks at 100 Hz.
+// Option 103, UDP_SEGMENT, has a kernel that can cut one write into 50 frames.
 const SEND = `
 use IO::Socket::INET;
 my ($peer, $rate, $seconds) = @ARGV;
 my $socket = IO::Socket::INET->new(PeerAddr => $peer, Proto => 'udp') or die $!;
 sub now { open my $file, '<', '/proc/uptime'; (split ' ', <$file>)[0] }
 syswrite $socket, 'resolve the address first'; sleep 1;
-my ($started, $sent) = (now(), 0);
+setsockopt $socket, 17, 103, pack 'i', 18;
+my $each = syswrite($socket, 'x' x (18 * 50)) ? 50 : 1;
+my ($started, $sent) = (now(), $each > 1 ? $each : 0);
 while ((my $elapsed = now() - $started) < $seconds) {
   if ($sent > $rate * $elapsed) { select undef, undef, undef, 0.002; next }
-  syswrite($socket, 'x' x 18) and $sent++ for 1 .. 500;
+  syswrite($socket, 'x' x (18 * $each)) and $sent += $each for 1 .. 500 / $each;
 }
 print $sent + 1, "\\n";`;
 
