@@ -12,6 +12,7 @@ import { framesOf, linesOf, textOf } from '../testing/records.ts';
 const resources = { cpus: 1, memory_mb: 192, disk_gb: 2 };
 const spec = lab('mixed', {
   hosts: [host('box', 'lab', { image: 'debian', resources, vmm: 'cloud-hypervisor' })],
+  variables: { code: { type: 'int', min: 1e8, max: 1e9, default: 1e8, draw: 'boot' } },
 });
 const files = {
   'range.studio.yaml': 'runtime: {box: vm}\n',
@@ -53,6 +54,16 @@ test('QEMU runs as nobody, with no capability, in a container with no host mount
   const reading = await container.exec({ Cmd: ['cat', '/proc/1/status'], AttachStdout: true });
   const status = String(Buffer.concat(await (await reading.start({})).toArray()));
   expect(status).toMatch(/Name:\tqemu-system.*Uid:\t65534\t65534.*CapPrm:\t0+\n.*NoNewPrivs:\t1/s);
+});
+
+test('only root can read the copy of the draws that is on the boot disk', async () => {
+  const { code } = JSON.parse(await played.sh('box', 'cat /etc/guestd/draws.json', 'agent'));
+  const copies = (user: string) =>
+    played.sh('box', `grep -rls ${code} /.range-studio/boot; true`, user);
+  expect([await copies('root'), await copies('agent')]).toEqual([
+    '/.range-studio/boot/files.sh',
+    '',
+  ]);
 });
 
 describe('a VM guest', () => channelContract(() => played.job));

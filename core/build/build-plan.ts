@@ -2,7 +2,7 @@ import { StudioError } from '../errors.ts';
 import { formatCidr, formatIp, ipOf, overlaps, subnetAround, subnetOf } from '../plan/ipv4.ts';
 import type { Plan, PlanGuest, PlanNetwork } from '../plan/types.ts';
 
-export const BUILD_UPLINK = 'build-uplink';
+const BUILD_UPLINK = 'build-uplink';
 const DEFAULT_ROUTE = '0.0.0.0/0';
 const ANYWHERE = [{ cidr: DEFAULT_ROUTE, service: null }];
 

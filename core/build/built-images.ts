@@ -25,7 +25,7 @@ export interface BuiltImage {
   referenced: boolean;
 }
 
-export function cacheId(): string {
+function cacheId(): string {
   return createHash('sha256')
     .update(`${hostname()}:${resolve(buildCache())}`)
     .digest('hex')

@@ -8,7 +8,7 @@ export interface ProofHost extends Workplace {
   prove(manifest: Manifest, checks: Checks): Promise<ProofOutcome>;
 }
 
-export function saveManifest(host: Workplace, manifest: Manifest): Promise<void> {
+function saveManifest(host: Workplace, manifest: Manifest): Promise<void> {
   const fields = { path: manifestPath(manifest.range), proof: manifest.proof?.status };
   return host.stage('manifest', fields, async () => {
     host.signal.throwIfAborted();

@@ -14,7 +14,7 @@ import { type GroupOutcome, runGroup } from './process-group.ts';
 import { recipeDigest } from './recipe-bundle.ts';
 import { openToolBridge } from './tool-bridge.ts';
 
-export const DEFAULT_RECIPE_BUDGET_SECONDS = 1800;
+const DEFAULT_RECIPE_BUDGET_SECONDS = 1800;
 const OUTPUT_LIMIT_MIB = 64;
 const TAIL_CHARACTERS = 2000;
 

@@ -35,7 +35,7 @@ function sourcesDigest() {
   return hash.digest('hex');
 }
 
-export function buildIfStale() {
+function buildIfStale() {
   const digest = sourcesDigest();
   if (existsSync(STAMP) && readFileSync(STAMP, 'utf8') === digest) return;
   say('Building Range Studio…');

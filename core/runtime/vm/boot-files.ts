@@ -9,10 +9,10 @@ import { configureScript } from '../guest-files.ts';
 import { IDLE_PROGRAM, isSystemd } from '../images/image.ts';
 import { addressing } from '../network/wiring-scripts.ts';
 import { quote } from '../shell-text.ts';
-import type { Machine } from './machine.ts';
+import { FILES_SCRIPT, type Machine } from './machine.ts';
 import { RUNNER_IMAGE, type VmImage } from './vm-image.ts';
 
-export const BOOT_FOLDER = `${GATE_FOLDER}/boot`;
+const BOOT_FOLDER = `${GATE_FOLDER}/boot`;
 
 export interface BootSetup {
   /** The networks that lease addresses. */
@@ -68,10 +68,7 @@ function initSettings({ plan, hardware }: Machine, source: NonNullable<VmImage['
 }
 
 /** A NoCloud seed. JSON is YAML, and leaves no text to be taken for anything else. */
-export function cloudInitSeed(
-  plan: PlanGuest,
-  { leased, instance }: BootSetup,
-): Record<string, string> {
+function cloudInitSeed(plan: PlanGuest, { leased, instance }: BootSetup): Record<string, string> {
   const { hostname, interfaces, routes, resolvers, search } = plan;
   const leadsTo = (via: string): PlanInterface | undefined =>
     interfaces.find(({ ip, prefix_length }) =>
@@ -114,7 +111,7 @@ export async function bootFiles(
       files,
       await shipped([RUNNER_IMAGE, 'boot'], ['agent.sh', 'witness.pl']),
       await shipped(['tools'], ['probe.pl']),
-      { 'files.sh': configureScript(plan, setup.draws) },
+      { [FILES_SCRIPT]: configureScript(plan, setup.draws) },
     );
   }
   if (!image.source) {

@@ -15,9 +15,11 @@ export interface Machine {
 export const RUN_FOLDER = '/run/vm';
 export const AGENT_SOCKET = `${RUN_FOLDER}/agent`;
 export const MONITOR_SOCKET = `${RUN_FOLDER}/monitor`;
+/** The boot disk's script that writes a guest's hosts, resolvers and draws. */
+export const FILES_SCRIPT = 'files.sh';
 export const NOBODY = 65_534;
 /** Below this, the kernel has no room to unpack itself. */
-export const MIN_MEMORY_MB = 128;
+const MIN_MEMORY_MB = 128;
 const TRANSLATION_CACHE_MB = 192;
 /** What QEMU needs beside the guest's own memory. */
 export const OVERHEAD_MB = TRANSLATION_CACHE_MB + 256;
@@ -36,7 +38,7 @@ const EMULATED_KERNEL = [
 /** The kernel is ours, so the image has none of the programs and modules that these would need. */
 const MASKED = ['kmod-static-nodes', 'modprobe@'].map((unit) => `systemd.mask=${unit}.service`);
 
-export function extraDiskPath(index: number): string {
+function extraDiskPath(index: number): string {
   return `${DISK_FOLDER}/extra-${index}.qcow2`;
 }
 
@@ -45,7 +47,7 @@ export function overlayPath({ disks }: VmImage): string {
 }
 
 /** Whether it is handed our kit and boot disks. An imported opaque disk gets nothing. */
-export function isConfigured({ hardware, image }: Machine): boolean {
+function isConfigured({ hardware, image }: Machine): boolean {
   return !hardware.opaque || image.source !== undefined;
 }
 
@@ -112,7 +114,7 @@ function kernel({ plan, image, hardware, hasKvm }: Machine): string[] {
   return ['-kernel', file, '-initrd', '/vm/initrd', '-append', line];
 }
 
-export function qemuArguments(machine: Machine): string[] {
+function qemuArguments(machine: Machine): string[] {
   const { plan, hardware, hasKvm } = machine;
   const nic = hardware.nic_model === 'e1000' ? 'e1000' : 'virtio-net-pci';
   return [
@@ -190,11 +192,13 @@ export function sourceFolder(index: number): string {
 function bootDisk(files: Record<string, string>): string[] {
   const folder = `${RUN_FOLDER}/boot`;
   return [
-    `mkdir ${folder}`,
+    `mkdir -m 755 ${folder}`,
     ...Object.entries(files).map(([name, text]) => `printf %s ${quote(text)} >${folder}/${name}`),
     `chmod 755 ${folder}/*`,
+    // It holds the run's draws, and a guest cannot remove this copy from a read-only disk.
+    ...(FILES_SCRIPT in files ? [`chmod 600 ${folder}/${FILES_SCRIPT}`] : []),
     // The label is the one that cloud-init looks for.
-    `genisoimage -quiet -r -J -V cidata -input-charset utf-8 -o ${RUN_FOLDER}/boot.iso ${folder}`,
+    `genisoimage -quiet -R -J -V cidata -input-charset utf-8 -o ${RUN_FOLDER}/boot.iso ${folder}`,
   ];
 }
 

@@ -3,7 +3,7 @@ import { StudioError } from '../../errors.ts';
 import { unlessMissing } from '../../files.ts';
 
 export const MAX_FILE_BYTES = 256 * 2 ** 30;
-export const MAX_DISK_BYTES = 2 * 2 ** 40;
+const MAX_DISK_BYTES = 2 * 2 ** 40;
 
 const MAGIC = 0x514649fb;
 const HEADER_BYTES = 104;
