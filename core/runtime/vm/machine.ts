@@ -221,7 +221,8 @@ export function launchScript(machine: Machine, files: Record<string, string>): s
   const lines = [
     'set -e',
     `chmod 777 ${DISK_FOLDER} ${RUN_FOLDER}`,
-    ...(machine.hasKvm ? ['chmod 666 /dev/kvm'] : []),
+    // The container's own nodes, which take the host's modes: with no udev there, root's alone.
+    `chmod 666 /dev/net/tun${machine.hasKvm ? ' /dev/kvm' : ''}`,
     ...taps(machine.plan),
     ...(isConfigured(machine) ? bootDisk(files) : []),
     `${AS_NOBODY} sh -ec ${quote(storage(machine).join('\n'))}`,
