@@ -26,12 +26,16 @@ export function wrongVerb(path: string, what: string, verb: string): StudioError
 }
 
 /** Waits for a slow reader, so that a long listing is never held in memory. */
+export async function printWhenRead(output: string | Buffer): Promise<void> {
+  if (!process.stdout.write(output)) await once(process.stdout, 'drain');
+}
+
 export async function printLines(lines: AsyncIterable<string> | Iterable<string>): Promise<void> {
   let batch = '';
   for await (const line of lines) {
     batch += `${line}\n`;
     if (batch.length < BATCH_CHARACTERS) continue;
-    if (!process.stdout.write(batch)) await once(process.stdout, 'drain');
+    await printWhenRead(batch);
     batch = '';
   }
   process.stdout.write(batch);

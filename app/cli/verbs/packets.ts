@@ -7,10 +7,9 @@ import { type Ends, packetRow } from '../../../core/replay/packets/describe.ts';
 import { parseFilter } from '../../../core/replay/packets/filter-syntax.ts';
 import type { PacketIndex } from '../../../core/replay/packets/packet-index.ts';
 import type { Conversation, PacketRow } from '../../../core/replay/types.ts';
+import { ByteLines } from '../byte-lines.ts';
 import { printable } from '../output.ts';
-import { printLines, readRecording, wrongVerb } from '../read-recording.ts';
-
-const LINES_AT_ONCE = 500;
+import { printLines, printWhenRead, readRecording, wrongVerb } from '../read-recording.ts';
 
 function endsJson({ src, dst, srcName, dstName, srcPort, dstPort }: Ends): object {
   return {
@@ -23,10 +22,8 @@ function endsJson({ src, dst, srcName, dstName, srcPort, dstPort }: Ends): objec
   };
 }
 
-function endText(address: string, name?: string, port?: number): string {
-  const host = port !== undefined && address.includes(':') ? `[${address}]` : address || '-';
-  return `${host}${port === undefined ? '' : `:${port}`}${name ? ` (${printable(name)})` : ''}`;
-}
+const hostText = (address: string, name?: string): string =>
+  `${address || '-'}${name ? ` (${name})` : ''}`;
 
 function packetLine(row: PacketRow, json?: boolean): string {
   const { number, time, length, protocol, info, segment, citation } = row;
@@ -41,7 +38,7 @@ function packetLine(row: PacketRow, json?: boolean): string {
       segment: segment || undefined,
       ...citation,
     });
-  const ends = `${endText(row.src, row.srcName)} → ${endText(row.dst, row.dstName)}`;
+  const ends = `${hostText(row.src, row.srcName)} → ${hostText(row.dst, row.dstName)}`;
   const mark = citation?.verified === false ? 'UNVERIFIED' : '';
   return printable(
     [String(number).padStart(6), time ?? '-', segment, ends, protocol, length, mark, info]
@@ -50,36 +47,49 @@ function packetLine(row: PacketRow, json?: boolean): string {
   );
 }
 
-/** As `toFixed(6)` writes it, in a fraction of the time. A date's fraction has few enough bits to scale exactly. */
-function sixPlaces(wall: number): string {
-  const whole = Math.floor(wall);
-  const microseconds = Math.round((wall - whole) * 1e6);
-  if (whole < 2 ** 20 || microseconds === 1e6) return wall.toFixed(6);
-  return `${whole}.${String(microseconds).padStart(6, '0')}`;
-}
+const durationOf = ({ start, end }: Conversation): number => Math.round((end - start) * 1e6) / 1e6;
 
-function conversationLine(one: Conversation, json?: boolean): string {
-  const { transport, protocol, segment, packets, bytes, filter } = one;
-  const start = sixPlaces(one.start);
-  const duration = Math.round((one.end - one.start) * 1e6) / 1e6;
-  if (json) {
-    const sent = { sent_packets: one.sentPackets, sent_bytes: one.sentBytes };
-    return JSON.stringify({
+function* conversationsJson({ length, get }: Conversations): Generator<string> {
+  for (let place = 0; place < length; place += 1) {
+    const one = get(place);
+    const { transport, protocol, segment, packets, bytes, filter } = one;
+    yield JSON.stringify({
       transport,
       protocol,
       ...endsJson(one),
       packets,
       bytes,
-      ...sent,
-      start,
-      duration,
+      sent_packets: one.sentPackets,
+      sent_bytes: one.sentBytes,
+      start: one.start.toFixed(6),
+      duration: durationOf(one),
       segment: segment || undefined,
       filter,
     });
   }
-  const ends = `${endText(one.src, one.srcName, one.srcPort)} <-> ${endText(one.dst, one.dstName, one.dstPort)}`;
-  const place = segment && `${printable(segment)}  `;
-  return `${start}  ${place}${protocol}  ${ends}  ${packets} packets  ${bytes} bytes  ${duration} s`;
+}
+
+function writeEnd(lines: ByteLines, address: string, name?: string, port?: number): void {
+  lines.text(port !== undefined && address.includes(':') ? `[${address}]` : address || '-');
+  if (port !== undefined) lines.text(':').count(port);
+  if (name) lines.text(` (${printable(name)})`);
+}
+
+function writeConversation(lines: ByteLines, one: Conversation): void {
+  lines.seconds(one.start).text('  ');
+  if (one.segment) lines.text(printable(one.segment)).text('  ');
+  writeEnd(lines.text(one.protocol).text('  '), one.src, one.srcName, one.srcPort);
+  writeEnd(lines.text(' <-> '), one.dst, one.dstName, one.dstPort);
+  lines.text('  ').count(one.packets).text(' packets  ').count(one.bytes).text(' bytes  ');
+  lines.seconds(durationOf(one)).trimZeros().text(' s\n');
+}
+
+async function printConversations({ length, get }: Conversations): Promise<void> {
+  const lines = new ByteLines();
+  for (let place = 0; place < length; ) {
+    while (place < length && !lines.isFull) writeConversation(lines, get(place++));
+    await printWhenRead(lines.take());
+  }
 }
 
 async function* packetLines(
@@ -88,15 +98,6 @@ async function* packetLines(
   json?: boolean,
 ): AsyncGenerator<string> {
   for (const id of ids) yield packetLine(await packetRow(index, id), json);
-}
-
-function* conversationLines({ length, get }: Conversations, json?: boolean): Generator<string> {
-  for (let first = 0; first < length; first += LINES_AT_ONCE) {
-    let lines = conversationLine(get(first), json);
-    for (let place = first + 1; place < Math.min(first + LINES_AT_ONCE, length); place += 1)
-      lines += `\n${conversationLine(get(place), json)}`;
-    yield lines;
-  }
 }
 
 export function register(program: Command): void {
@@ -122,10 +123,10 @@ export function register(program: Command): void {
       const selection = { filter, canaries: true };
       if (output !== undefined)
         return recording.save({ request: { format: 'pcapng', ...selection }, path: output });
-      if (conversations)
-        return printLines(
-          conversationLines(await recording.selections.conversations(selection), json),
-        );
+      if (conversations) {
+        const found = await recording.selections.conversations(selection);
+        return json ? printLines(conversationsJson(found)) : printConversations(found);
+      }
       const ids = await recording.selections.select(selection);
       // A file is listed in its own order, as tshark lists it; a record's segments merge by time.
       const { packets, badges } = recording.contents;
