@@ -1,9 +1,16 @@
 import { rmSync, statSync } from 'node:fs';
 import headless from '@xterm/headless';
-import { loadRecording } from '../../core/replay/load-recording.ts';
-import { makeScratch } from '../../core/scratch.ts';
-import { type Comparison, median, megabytes, type Scale, secondsSince } from '../measure.ts';
+import { shippedPath } from '../../core/installation.ts';
+import {
+  type Comparison,
+  measure,
+  median,
+  megabytes,
+  type Scale,
+  secondsSince,
+} from '../measure.ts';
 import { scratchFile } from '../scratch-file.ts';
+import type { Seeks } from './seek-player.ts';
 
 const SIZE = { cols: 120, rows: 36 };
 const SEEKS = 100;
@@ -42,25 +49,22 @@ async function playThrough(
   return points;
 }
 
-/** A cast of ten times the size is past what Replay reads, so the larger size is five times. */
 export async function seek(scale: Scale): Promise<Comparison> {
-  const events = scale === 1 ? 100_000 : 500_000;
+  const events = 100_000 * scale;
   const path = scratchFile('long.cast', castLines(events));
-  const opening = performance.now();
-  const { recording } = await loadRecording(path, { scratch: makeScratch() });
-  await recording.screen({ lane: 'terminal', wall: events });
-  const indexing = secondsSince(opening);
-  const seeks: { ours: number; peer: number }[] = [];
-  for (const { wall, seconds, line } of (await playThrough(events)).reverse()) {
-    const started = performance.now();
-    const { text } = await recording.screen({ lane: 'terminal', wall });
-    seeks.push({ ours: secondsSince(started), peer: seconds });
-    if (text.split('\n')[0] !== line) throw new Error(`The screens differ at ${wall} s.`);
-  }
+  const points = (await playThrough(events)).reverse();
+  const player = shippedPath('bench', 'jobs', 'seek-player.ts');
+  const walls = points.map(({ wall }) => String(wall));
+  const { lines, peakBytes } = measure([process.execPath, player, path, ...walls]);
+  const { indexing, seeks: own }: Seeks = JSON.parse(lines.join(''));
+  const seeks = points.map(({ wall, seconds, line }, place) => {
+    const ours = own[place];
+    if (!ours || ours.line !== line) throw new Error(`The screens differ at ${wall} s.`);
+    return { ours: ours.seconds, peer: seconds };
+  });
   const size = megabytes(statSync(path).size);
   rmSync(path);
   const ratios = seeks.map(({ ours, peer }) => peer / ours);
-  const peakBytes = process.resourceUsage().maxRSS * 1024;
   return {
     size,
     ours: { seconds: median(seeks.map(({ ours }) => ours)), peakBytes },

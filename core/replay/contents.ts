@@ -71,7 +71,8 @@ export class Contents {
     const moment = {
       ...details,
       lane: lane.id,
-      text: details.text.slice(0, LIMITS.momentCharacters),
+      // A copy, since a slice would keep the whole chunk that it came from in memory.
+      text: structuredClone(details.text.slice(0, LIMITS.momentCharacters)),
     };
     if (++this.#moments <= LIMITS.moments) lane.moments.push(moment);
     else

@@ -11,8 +11,9 @@ export const LIMITS = {
   filterCharacters: 2000,
   filterDepth: 50,
   followedBytes: MIB,
-  terminalCharacters: 512 * MIB,
-  terminalEvents: 10_000_000,
+  terminalCharacters: 4096 * MIB,
+  terminalPackedBytes: 512 * MIB,
+  terminalEvents: 30_000_000,
   terminalSide: 1000,
   /** One line of a cast, a whole version 1 cast, or a record's chunk that is not a capture. */
   textBytes: 128 * MIB,

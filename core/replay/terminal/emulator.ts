@@ -1,10 +1,11 @@
 /**
  * xterm.js with no display, whose whole state can be saved and put back. Its serialize addon
- * leaves out the scroll region, saved cursor, tab stops and character sets, so this file, and no
- * other, reaches into its private parts. The property test of seeking guards an upgrade.
+ * leaves out the scroll region, saved cursor, tab stops and character sets, so this file
+ * reaches into its private parts. The property test of seeking guards an upgrade.
  */
 import headless, { type Terminal } from '@xterm/headless';
 import { LIMITS } from '../limits.ts';
+import { type InnerLine, PackedLines } from './packed-lines.ts';
 import type { Size } from './track.ts';
 
 export const SCROLLBACK = 200;
@@ -17,8 +18,8 @@ interface InnerBuffer {
   lines: {
     length: number;
     maxLength: number;
-    get(row: number): Cloneable;
-    push(line: Cloneable): void;
+    get(row: number): InnerLine;
+    push(line: InnerLine): void;
   };
   tabs: object;
   savedCurAttrData: Cloneable;
@@ -43,9 +44,15 @@ interface Inner {
   };
 }
 
-/** Builds the emulator as it was. It may be called any number of times. */
-export type Snapshot = () => Emulator;
+export interface Snapshot {
+  /** About how much memory it takes. */
+  bytes: number;
+  /** Builds the emulator as it was. It may be called any number of times. */
+  restore(): Emulator;
+}
 
+/** What a snapshot holds beside its lines. */
+const STATE_BYTES = 4096;
 const OSC_HYPERLINK = 8;
 /** Sequences that repeat something as often as they are told to, even two billion times. */
 const REPEATING = ['b', 'I', 'L', 'M', 'S', 'T', 'Z'];
@@ -67,19 +74,25 @@ function pick(from: object, keys: string[]): object {
   return Object.fromEntries(keys.map((key) => [key, Reflect.get(from, key)]));
 }
 
-function saveBuffer(buffer: InnerBuffer): (into: InnerBuffer) => void {
-  const lines = Array.from({ length: buffer.lines.length }, (_, row) =>
-    buffer.lines.get(row).clone(),
+function saveBuffer(buffer: InnerBuffer): {
+  bytes: number;
+  restore(into: InnerBuffer, emptyLine: () => InnerLine): void;
+} {
+  const lines = new PackedLines(
+    Array.from({ length: buffer.lines.length }, (_, row) => buffer.lines.get(row)),
   );
   const state = pick(buffer, BUFFER_STATE);
   const { maxLength } = buffer.lines;
   const tabs = { ...buffer.tabs };
   const style = buffer.savedCurAttrData.clone();
-  return (into) => {
-    into.lines.length = 0;
-    into.lines.maxLength = maxLength;
-    for (const line of lines) into.lines.push(line.clone());
-    Object.assign(into, state, { tabs: { ...tabs }, savedCurAttrData: style.clone() });
+  return {
+    bytes: lines.bytes,
+    restore(into, emptyLine) {
+      into.lines.length = 0;
+      into.lines.maxLength = maxLength;
+      for (const line of lines.unpack(emptyLine)) into.lines.push(line);
+      Object.assign(into, state, { tabs: { ...tabs }, savedCurAttrData: style.clone() });
+    },
   };
 }
 
@@ -134,7 +147,7 @@ export class Emulator {
       options: { convertEol },
     } = this.terminal;
     const isAlternate = this.terminal.buffer.active.type === 'alternate';
-    const [restoreNormal, restoreAlternate] = [saveBuffer(buffers.normal), saveBuffer(buffers.alt)];
+    const [normal, alternate] = [saveBuffer(buffers.normal), saveBuffer(buffers.alt)];
     const modes = structuredClone(
       pick(coreService, ['isCursorHidden', 'modes', 'decPrivateModes']),
     );
@@ -142,18 +155,20 @@ export class Emulator {
     const loadedCharsets = [...charsets._charsets];
     const style = input._curAttrData.clone();
     const { precedingJoinState } = input._parser;
-    return () => {
+    const restore = (): Emulator => {
       const copy = new Emulator({ cols, rows });
       const inner = copy.#inner;
       copy.terminal.options.convertEol = convertEol;
       if (isAlternate) inner.buffers.activateAltBuffer();
-      restoreNormal(inner.buffers.normal);
-      restoreAlternate(inner.buffers.alt);
+      const Line = inner.buffers.normal.lines.get(0).constructor as new (cols: number) => InnerLine;
+      normal.restore(inner.buffers.normal, () => new Line(0));
+      alternate.restore(inner.buffers.alt, () => new Line(0));
       Object.assign(inner.coreService, structuredClone(modes));
       Object.assign(inner._charsetService, chosenCharset, { _charsets: [...loadedCharsets] });
       inner._inputHandler._curAttrData = style.clone();
       inner._inputHandler._parser.precedingJoinState = precedingJoinState;
       return copy;
     };
+    return { bytes: STATE_BYTES + normal.bytes + alternate.bytes, restore };
   }
 }

@@ -45,7 +45,7 @@ export async function* castOf(
       .map((marker) => line([since(marker.wall), 'm', marker.text]))
       .join('');
   for (let place = first, end = countUntil(track.times, to); place < end; place += 1) {
-    const [wall, event = ''] = [track.times.get(place), track.events[place]];
+    const [wall, event] = [track.times.get(place), track.events.get(place)];
     const body = typeof event === 'string' ? ['o', event] : ['r', `${event.cols}x${event.rows}`];
     yield markersUntil(wall) + line([since(wall), ...body]);
   }

@@ -10,10 +10,12 @@ import type { Track } from './track.ts';
  * lies before it, and a long recording needs few more of them than a short one.
  */
 const SHARE_REPLAYED = 1 / 64;
-/** Nor closer than this many characters for each cell, which bounds their memory on a large screen. */
+/** But no further than this, which plays in about 30 ms. */
+const MOST_CHARACTERS_REPLAYED = 2 ** 20;
+/** Nor closer than this many characters for each cell, which bounds their cost on a large screen. */
 const CHARACTERS_PER_CELL = 3;
-/** At 12 bytes each. Beyond this every other snapshot goes. */
-const MOST_CELLS_KEPT = 12_000_000;
+/** Beyond this every other snapshot goes. */
+const MOST_BYTES_KEPT = 64 * 2 ** 20;
 const CHARACTERS_BETWEEN_PAUSES = 2 ** 20;
 
 interface Position {
@@ -25,7 +27,7 @@ interface Position {
 export class Player {
   readonly #track: Track;
   readonly #spacing: number | undefined;
-  #snapshots: (Position & { cells: number; restore: Snapshot })[];
+  #snapshots: (Position & Snapshot)[];
   #thinning = 1;
   #emulator: Emulator;
   #at: Position = { events: 0, characters: 0 };
@@ -36,7 +38,7 @@ export class Player {
     this.#track = track;
     this.#spacing = spacing;
     this.#emulator = new Emulator(track.size);
-    this.#snapshots = [{ ...this.#at, cells: 0, restore: () => new Emulator(track.size) }];
+    this.#snapshots = [{ ...this.#at, bytes: 0, restore: () => new Emulator(track.size) }];
   }
 
   screenAt(wall: number): Promise<Screen> {
@@ -58,7 +60,7 @@ export class Player {
     }
     const at = this.#at;
     for (let paused = at.characters; at.events < count; ) {
-      const event = this.#track.events[at.events++] ?? '';
+      const event = this.#track.events.get(at.events++);
       this.#emulator.apply(event);
       at.characters += typeof event === 'string' ? event.length : event.cols * event.rows;
       this.#snapshotIfDue();
@@ -72,12 +74,13 @@ export class Player {
     const { cols, rows } = this.#emulator.terminal;
     const cells = cols * (rows + SCROLLBACK);
     const last = this.#snapshots.at(-1)?.characters ?? 0;
-    const spacing = this.#spacing ?? Math.max(cells * CHARACTERS_PER_CELL, last * SHARE_REPLAYED);
-    const restore =
+    const share = Math.min(last * SHARE_REPLAYED, MOST_CHARACTERS_REPLAYED);
+    const spacing = this.#spacing ?? Math.max(cells * CHARACTERS_PER_CELL, share);
+    const snapshot =
       this.#at.characters - last >= spacing * this.#thinning && this.#emulator.snapshot();
-    if (!restore) return;
-    this.#snapshots.push({ ...this.#at, cells, restore });
-    if (this.#snapshots.reduce((total, one) => total + one.cells, 0) <= MOST_CELLS_KEPT) return;
+    if (!snapshot) return;
+    this.#snapshots.push({ ...this.#at, ...snapshot });
+    if (this.#snapshots.reduce((total, one) => total + one.bytes, 0) <= MOST_BYTES_KEPT) return;
     this.#snapshots = this.#snapshots.filter((_, place) => place % 2 === 0);
     this.#thinning *= 2;
   }

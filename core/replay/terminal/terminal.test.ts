@@ -26,7 +26,7 @@ function trackOf(events, size = { cols: 80, rows: 24 }) {
 async function expectSeeksEqualPlaying(track, times) {
   const straight = new Emulator(track.size);
   const screens = new Map([[-1, screenOf(straight)]]);
-  for (const [place, event] of track.events.entries()) {
+  for (const [place, event] of [...track.events].entries()) {
     straight.apply(event);
     if (times.includes(track.times.get(place)))
       screens.set(track.times.get(place), screenOf(straight));
@@ -55,7 +55,8 @@ describe('an odd cast', () => {
   test('keeps a whole frame of millions of escapes when it is cut', async () => {
     const frames = `[1,"${'\\n'.repeat(9e6)}"],[1,"a\\"]\\\\"],[2,"cut`;
     const { track } = await read(`{"version":1,"width":80,"height":24,"stdout":[${frames}`);
-    expect([track.events[0].length, ...track.events.slice(1)]).toEqual([9e6, 'a"]\\']);
+    const [first, ...rest] = track.events;
+    expect([first.length, ...rest]).toEqual([9e6, 'a"]\\']);
   });
 
   test('cannot have a pile of combining marks repeated', async () => {
@@ -86,7 +87,7 @@ describe.skipIf(!hasCorpus)('the corpus', () => {
         notices: [],
         track: { size: { cols, rows } },
       });
-      const times = cast.track.events.map((_, place) => cast.track.times.get(place));
+      const times = Array.from(cast.track.events, (_, place) => cast.track.times.get(place));
       await expectSeeksEqualPlaying(
         cast.track,
         times.filter((_, place) => place % Math.ceil(events / 25) === 0).reverse(),
@@ -216,6 +217,20 @@ describe('seeking', () => {
       ),
       { seed: 7, numRuns: 250 },
     );
+  });
+
+  test('events come back as they went in, across many compressed blocks', () => {
+    const event = fc.oneof(
+      size,
+      output.map(([text]) => text),
+      fc.tuple(output, fc.nat(20_000)).map(([[text], times]) => text.repeat(times)),
+    );
+    const property = fc.property(fc.array(event, { maxLength: 30, size: 'max' }), (events) => {
+      const track = trackOf(events);
+      const backwards = events.map((_, place) => track.events.get(events.length - 1 - place));
+      expect(backwards.reverse()).toEqual(events);
+    });
+    return fc.assert(property, { seed: 7, numRuns: 40 });
   });
 
   test('a resize holds after a jump past it, and is undone by a jump back', async () => {

@@ -1,6 +1,7 @@
 import { FloatColumn } from '../column.ts';
 import { LIMITS } from '../limits.ts';
 import type { Citation } from '../types.ts';
+import { PackedEvents } from './packed-events.ts';
 
 export interface Size {
   cols: number;
@@ -19,7 +20,7 @@ export function sizeOf(cols: unknown, rows: unknown): Size | undefined {
 /** All that changes one terminal's screen, in order: output, and changes of size. */
 export class Track {
   readonly times = new FloatColumn();
-  readonly events: (string | Size)[] = [];
+  readonly events = new PackedEvents();
   readonly citations: (Citation | undefined)[] = [];
   readonly size: Size;
   isFull = false;
@@ -32,7 +33,10 @@ export class Track {
   add(wall: number, event: string | Size, citation?: Citation): void {
     const count = this.events.length;
     if (typeof event === 'string') this.#characters += event.length;
-    this.isFull ||= this.#characters > LIMITS.terminalCharacters || count >= LIMITS.terminalEvents;
+    this.isFull ||=
+      this.#characters > LIMITS.terminalCharacters ||
+      this.events.packedBytes > LIMITS.terminalPackedBytes ||
+      count >= LIMITS.terminalEvents;
     if (this.isFull) return;
     // Output must keep its order even if the clock was set back.
     this.times.push(count > 0 ? Math.max(wall, this.times.get(count - 1)) : wall);

@@ -38,7 +38,7 @@ export class Transcriber {
 
   /** Goes on from where it stopped. */
   readUntil(count: number): void {
-    for (; this.#event < count; this.#event += 1) this.#read(this.#track.events[this.#event] ?? '');
+    for (; this.#event < count; this.#event += 1) this.#read(this.#track.events.get(this.#event));
   }
 
   /** Hands over the line that has not ended. */
