@@ -265,5 +265,4 @@ export type Host = z.output<typeof hostSchema>;
 export type Router = z.output<typeof routerSchema>;
 export type Attacker = z.output<typeof attackerSchema>;
 export type Interface = z.output<typeof interfaceSchema>;
-export type AclRule = z.output<typeof aclRuleSchema>;
 export type ProvisioningStep = z.output<typeof provisioningStepSchema>;

@@ -84,7 +84,3 @@ export function covers(outer: Subnet, inner: Subnet): boolean {
 export function overlaps(one: Subnet, other: Subnet): boolean {
   return one.first <= other.last && other.first <= one.last;
 }
-
-export function netmask(prefixLength: number): string {
-  return formatIp(2 ** 32 - 2 ** (32 - prefixLength));
-}

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
+import { sha256 } from '../evidence/chain.ts';
 import { statePath } from '../folders.ts';
 
 export const LABEL = {
@@ -13,7 +13,7 @@ export const LABEL = {
 } as const;
 
 export function homeId(): string {
-  return createHash('sha256').update(`${hostname()}:${statePath()}`).digest('hex').slice(0, 16);
+  return sha256(`${hostname()}:${statePath()}`).slice(0, 16);
 }
 
 export function runLabels(run: { id: string; project: string }): Record<string, string> {

@@ -122,8 +122,3 @@ export function styleOf(text: string): Style {
     bracePadding: /[ []\{( ?)\w+: /.exec(text)?.[1] ?? ' ',
   };
 }
-
-/** A whole document in the house style. */
-export function formatDocument(value: Mapping): string {
-  return `${blockLines(value, styleOf('')).join('\n')}\n`;
-}

@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { AgentSession } from '../../channel/agent-session.ts';
 import type { Channel } from '../../channel/channel.ts';
 import type { Collector } from '../../definition/collectors.ts';
 import { jsonLine } from '../../evidence/canonical-json.ts';
+import { sha256 } from '../../evidence/chain.ts';
 import { instant, now } from '../../evidence/clock.ts';
 import type { Declaration, DeclaredSource, Mark } from '../../evidence/coverage/declaration.ts';
 import { COVERAGE_STREAM, legalStreamName } from '../../evidence/format.ts';
@@ -105,10 +105,7 @@ export class Observers {
     this.#pin(
       started
         .filter(({ machine }) => machine?.opaque ?? true)
-        .map(({ name, id, pid }) => [
-          name,
-          createHash('sha256').update(`${id}:${pid}:${wall}`).digest('hex').slice(0, 32),
-        ]),
+        .map(({ name, id, pid }) => [name, sha256(`${id}:${pid}:${wall}`).slice(0, 32)]),
     );
     const containers = started.filter(({ kind }) => kind !== 'vm');
     await this.#witness?.watch(new Map(containers.map(({ name, id }) => [name, { id }])));
