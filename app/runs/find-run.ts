@@ -1,5 +1,9 @@
+import { dirname, resolve } from 'node:path';
 import { StudioError } from '../../core/errors.ts';
 import { type FoundLease, listLeases } from '../../core/runtime/lease.ts';
+import { listRuns, readRun } from '../../core/runtime/run-store.ts';
+
+const USUAL_PROJECT = /^ir-.+-[0-9a-f]{12}$/;
 
 export type RunLease = FoundLease & { socket: string };
 
@@ -8,10 +12,35 @@ export async function runLeases(): Promise<RunLease[]> {
   return (await listLeases()).filter((lease): lease is RunLease => lease.socket !== null);
 }
 
-/** The lease of a live run, by its id or its project. */
+/** Whether `name` is the range's name, folder or file. A copy that was given a name has only that. */
+async function isRunOf(name: string, lease: RunLease): Promise<boolean> {
+  const run = USUAL_PROJECT.test(lease.project) ? await readRun(lease.id) : undefined;
+  if (!run) return false;
+  return run.range === name || [run.path, dirname(run.path)].includes(resolve(name));
+}
+
+/** The project that `name` stands for. A project or id, even of a past run, stands for itself. */
+export async function projectNamed(name: string): Promise<string> {
+  const isNamed = ({ id, project }: { id: string; project: string }): boolean =>
+    id === name || project === name;
+  const leases = await runLeases();
+  if (leases.some(isNamed)) return name;
+  const projects: string[] = [];
+  for (const lease of leases) if (await isRunOf(name, lease)) projects.push(lease.project);
+  if (projects.length === 0 || (await listRuns()).some(isNamed)) return name;
+  if (projects.length === 1) return projects[0] ?? name;
+  throw new StudioError(
+    'ambiguous-project',
+    `${projects.length} ranges named "${name}" are running.`,
+    `Use one of: ${projects.join(', ')}.`,
+  );
+}
+
+/** The lease of a live run, by its id, its project or its range. */
 export async function findLiveRun(name: string): Promise<RunLease> {
+  const meant = await projectNamed(name);
   const live = (await runLeases()).filter(({ abandoned }) => !abandoned);
-  const lease = live.find(({ id, project }) => id === name || project === name);
+  const lease = live.find(({ id, project }) => id === meant || project === meant);
   if (lease) return lease;
   const others = live.map(({ project }) => project).join(', ');
   throw new StudioError(

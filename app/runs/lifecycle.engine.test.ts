@@ -45,8 +45,11 @@ test('up, ps and down: a second copy needs a name, and down is repeatable', asyn
   const running = await cliJson('ps');
   expect(running.map((row) => row.project).sort()).toEqual([project, 'second']);
 
-  const { binding } = await cliJson('down', project);
+  expect((await cli(['exec', folder, 'attacker', '--', 'sh', '-c', 'exit 7'])).status).toBe(7);
+
+  const { binding } = await cliJson('down', 'cycle');
   expect(binding.location).toBe(evidence);
+  expect(await cliJson('down', 'cycle')).toMatchObject({ binding: null });
   const { badges } = await verifyLocation(evidence, { expectSeals: binding.seals });
   expect(badges).toMatchObject({ integrity: 'intact', seal: 'complete', anchor: 'anchored' });
   expect((await cliJson('down', project)).binding).toEqual(binding);

@@ -5,7 +5,7 @@ import type { RunBinding } from '../../../core/runtime/run-events.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
 import { allFinished } from '../../../core/waiting.ts';
 import { closeConnections, stopRun } from '../../runs/attach.ts';
-import { runLeases } from '../../runs/find-run.ts';
+import { projectNamed, runLeases } from '../../runs/find-run.ts';
 import { print, printJson } from '../output.ts';
 import { scoreText, verifyCommand } from '../score-text.ts';
 
@@ -36,12 +36,14 @@ export function register(program: Command): void {
   const command = program
     .command('down')
     .description('remove a range and seal its record; it is repeatable, and works after a crash')
-    .argument('[project]', 'a name from `range-studio ps`')
+    .argument('[project]', "a name from `range-studio ps`, or the range's name or folder")
     .option('--all', 'every range of yours')
     .option('--json', 'print JSON')
     .action(async (project, { all = false, json }): Promise<void> => {
       if (all === (project !== undefined)) command.error('error: give either a project or --all');
-      const projects = project ? [project] : (await runLeases()).map((lease) => lease.project);
+      const projects = project
+        ? [await projectNamed(project)]
+        : (await runLeases()).map((lease) => lease.project);
       const results = await allFinished(projects.map(stop)).finally(closeConnections);
       if (all) await sweepEverywhere();
       if (json) printJson(all ? results : results[0]);

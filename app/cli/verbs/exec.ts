@@ -9,7 +9,10 @@ export function register(program: Command): void {
   program
     .command('exec')
     .description('run a command in a guest, passing its output and exit status through')
-    .argument('<project>', 'a name from `range-studio ps`, or an engagement')
+    .argument(
+      '<project>',
+      "a name from `range-studio ps`, the range's name or folder, or an engagement",
+    )
     .argument('<guest>', "the guest's name, or the clone's")
     .argument('<argv...>', 'the command, after --')
     .option('--user <name>', 'who runs it (default: root)')

@@ -6,7 +6,7 @@ export function register(program: Command): void {
   program
     .command('restart')
     .description('reboot one guest, keeping its files, while the others stay up')
-    .argument('<project>', 'a name from `range-studio ps`')
+    .argument('<project>', "a name from `range-studio ps`, or the range's name or folder")
     .argument('<guest>', "the guest's name")
     .option('--json', 'print JSON')
     .action(async (project, guest, { json }) => {

@@ -85,7 +85,7 @@ export function register(program: Command): void {
   program
     .command('shell')
     .description('open a recorded shell in a guest; Ctrl-] leaves it')
-    .argument('<project>', 'a name from `range-studio ps`')
+    .argument('<project>', "a name from `range-studio ps`, or the range's name or folder")
     .argument('[guest]', 'omitted, the foothold')
     .option('--session <name>', "the session's name in the record", 'operator')
     .option('--user <name>', 'who it runs as (default: agent on the foothold, else root)')
