@@ -1,11 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { decodeText } from './definition/decode.ts';
 import { errnoOf } from './errors.ts';
+import { statePath } from './folders.ts';
 
 const STATE_FILE_BYTES = 256 * 2 ** 20;
+
+/** Makes a folder and its parents. A new state folder is private, since records hold passwords and flags. */
+export async function makeFolder(path: string): Promise<void> {
+  const state = statePath();
+  if ((path + sep).startsWith(state + sep)) await mkdir(state, { recursive: true, mode: 0o700 });
+  await mkdir(path, { recursive: true });
+}
 
 /** Replaces a file so that a reader, or a crash, finds the old content or the new and never a mix. */
 export async function replaceFile(
@@ -13,7 +21,7 @@ export async function replaceFile(
   content: string | Uint8Array,
   mode?: number,
 ): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
+  await makeFolder(dirname(path));
   const temporary = join(dirname(path), `.tmp-${randomBytes(16).toString('hex')}`);
   try {
     const file = await open(temporary, 'wx', mode);

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { listFolder } from './files.ts';
+import { listFolder, makeFolder } from './files.ts';
 import { identify, isAlive } from './processes.ts';
 
 export type Unlock = () => Promise<void>;
@@ -23,7 +23,7 @@ async function liveClaims(folder: string): Promise<string[]> {
  */
 export async function tryLock(folder: string): Promise<Unlock | undefined> {
   const { pid, started } = identify(process.pid);
-  await mkdir(folder, { recursive: true });
+  await makeFolder(folder);
   // Contenders that arrive together all step back; trying again lets one of them through.
   for (let attempt = 0; attempt < 5; attempt++) {
     const claim = join(folder, `${pid}-${started}-${randomBytes(4).toString('hex')}`);

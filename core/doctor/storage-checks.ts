@@ -1,11 +1,11 @@
-import { mkdir, mkdtemp, rm, statfs } from 'node:fs/promises';
+import { mkdtemp, rm, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buildCache, manifestPath, readManifest } from '../build/manifest.ts';
 import { readRecipe } from '../build/recipe-bundle.ts';
 import { recipeCache } from '../build/recipe-library.ts';
 import { messageOf } from '../errors.ts';
 import { isS3, parseS3 } from '../evidence/s3/address.ts';
-import { listFolder } from '../files.ts';
+import { listFolder, makeFolder } from '../files.ts';
 import { statePath } from '../folders.ts';
 import { recordsBase } from '../runtime/recording/record-store.ts';
 import { quote } from '../runtime/shell-text.ts';
@@ -15,7 +15,7 @@ const LOW_SPACE_BYTES = 2 ** 30;
 
 async function folderCheck(group: Check['group'], name: string, folder: string): Promise<Check> {
   try {
-    await mkdir(folder, { recursive: true });
+    await makeFolder(folder);
     await rm(await mkdtemp(join(folder, '.tmp-')), { recursive: true });
   } catch (error) {
     const fix = `sudo install -d -o "$(id -un)" ${quote(folder)}`;
