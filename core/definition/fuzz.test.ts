@@ -4,6 +4,7 @@ import { shippedPath } from '../installation.ts';
 import { planRange } from '../plan/plan.ts';
 import { damagedBytes, damagedJson, expectCoded } from '../testing/damage.ts';
 import { importTopology } from './import/import-topology.ts';
+import { sampleWith, validRange } from './testing/samples.ts';
 import { validateChallenges, validateRange } from './validate.ts';
 import { readYaml } from './yaml-source.ts';
 
@@ -49,4 +50,17 @@ test('a mapping with the key toString is a wrong value like any other', () => {
 test('more wrong values than can be listed are one error', () => {
   const { issues } = validateRange(`hosts: [${'{},'.repeat(50_000)}]`);
   expect(issues).toMatchObject([{ message: 'The file has too many wrong values to list.' }]);
+});
+
+test('a short range that multiplies into a vast plan is refused', () => {
+  const range = validRange(sampleWith({ 'networks.0.dns': { nameservers: ['10.0.1.53'] } }));
+  const [[web], [dmz]] = [range.hosts, range.networks];
+  dmz.cidr = '10.1.0.0/16';
+  dmz.dns.nameservers = Array(10_000).fill('10.0.1.53');
+  const withHosts = (length) => ({
+    ...range,
+    hosts: Array.from({ length }, (_, index) => ({ ...web, name: `web-${index}` })),
+  });
+  expect(planRange(withHosts(90)).totals.guests).toBe(92);
+  expect(() => planRange(withHosts(110))).toThrow('more than 1,000,000');
 });

@@ -8,6 +8,7 @@ export function planAcl(
   router: Router,
   networks: Map<string, PlanNetwork>,
   interfaces: Map<string, PlanInterface[]>,
+  counted: (entries: PlanInterface[]) => PlanInterface[],
 ): PlanAclRule[] {
   const devices = new Map(
     interfaces.get(router.name)?.map(({ network, device }) => [network, device]),
@@ -16,7 +17,7 @@ export function planAcl(
     const device = devices.get(endpoint);
     if (device) return { device };
     const guest = interfaces.get(endpoint);
-    if (guest) return { cidrs: guest.map(({ ip }) => `${ip}/32`) };
+    if (guest) return { cidrs: counted(guest).map(({ ip }) => `${ip}/32`) };
     return { cidrs: [networks.get(endpoint)?.cidr ?? formatCidr(subnetOf(endpoint))] };
   };
   return router.acl.map(({ from, to, allow, deny }) => ({

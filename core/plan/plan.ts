@@ -22,6 +22,7 @@ export interface PlanOptions {
 }
 
 const LOWEST_CID = 3;
+const MOST_ENTRIES = 1_000_000;
 const DEFAULT_RESOURCES = { cpus: 1, memory_mb: 1024, disk_gb: 10 };
 
 /** The name inside the guest. It may come out empty, which `planProblems` refuses. */
@@ -45,7 +46,21 @@ function probedNetworks(challenges: Challenge[], guests: Guest[]): string[] {
     .flatMap(({ host, segment }) => segment ?? firstNetworks.get(host) ?? []);
 }
 
-/** Resolves a valid range. The same input gives the same plan. Throws `subnet-exhausted`. */
+/** Each guest gets a copy of its networks' lists, so a short definition can ask for a vast plan. */
+function entryCounter(): <Entry>(entries: Entry[]) => Entry[] {
+  let total = 0;
+  return (entries) => {
+    total += entries.length;
+    if (total <= MOST_ENTRIES) return entries;
+    throw new StudioError(
+      'plan-too-large',
+      `The guests need more than ${MOST_ENTRIES.toLocaleString('en')} routes, resolvers and addresses in rules.`,
+      'Split the range. A host on both a nat network and a routed one takes a route to every other.',
+    );
+  };
+}
+
+/** Resolves a valid range. The same input gives the same plan. Throws `subnet-exhausted` and `plan-too-large`. */
 export function planRange(range: Range, options: PlanOptions = {}): Plan {
   const { cidBase = LOWEST_CID, images = {}, challenges = [] } = options;
   if (!Number.isInteger(cidBase) || cidBase < LOWEST_CID) {
@@ -61,6 +76,7 @@ export function planRange(range: Range, options: PlanOptions = {}): Plan {
   const networksByName = new Map(networks.map((network) => [network.name, network]));
   const aliases = new Map(Object.entries(images));
 
+  const counted = entryCounter();
   const kinds = new Map(Object.entries(options.runtime ?? {}));
   const guests = declared.map((guest, index): PlanGuest => {
     const attached = guest.interfaces.map(
@@ -84,10 +100,12 @@ export function planRange(range: Range, options: PlanOptions = {}): Plan {
       cid: cidBase + index,
       resources: { cpus, memory_mb, disk_gb },
       interfaces: interfaces.get(guest.name) ?? [],
-      routes: router ? installable(router.routes, attached) : hostRoutes(attached, networks),
-      resolvers: [...new Set(attached.flatMap(({ dns }) => dns.resolvers))],
+      routes: counted(
+        router ? installable(router.routes, attached) : hostRoutes(attached, networks),
+      ),
+      resolvers: [...new Set(attached.flatMap(({ dns }) => counted(dns.resolvers)))],
       search: attached.flatMap(({ dns }) => dns.search),
-      acl: router ? planAcl(router, networksByName, interfaces) : [],
+      acl: router ? planAcl(router, networksByName, interfaces, counted) : [],
     };
   });
 

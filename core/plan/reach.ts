@@ -39,7 +39,7 @@ export interface Reach {
 }
 
 /** A router that never saw a UDP request takes its reply for a new flow to the client's port. */
-export const UDP_CLIENT_PORT = 49152;
+const UDP_CLIENT_PORT = 49152;
 const UDP_REPLY: Service = { protocol: 'udp', from: UDP_CLIENT_PORT, to: UDP_CLIENT_PORT };
 
 /** A filtering router on a path, with those of its rules that match the packet's two ends. */
