@@ -5,6 +5,8 @@ import {
   type KeyObject,
   randomBytes,
   scrypt,
+  sign,
+  verify,
 } from 'node:crypto';
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
 import { z } from 'zod';
@@ -44,6 +46,17 @@ function requireP256(key: KeyObject): KeyObject {
   if (curve === 'prime256v1') return key;
   const message = `This key is ${curve ?? key.asymmetricKeyType}, and receipts use ECDSA P-256.`;
   throw new StudioError('unsupported-key', message, 'Make one with `range-studio keys generate`.');
+}
+
+/** A damaged key can still parse, and would sign what nobody can verify. */
+function isSound(key: KeyObject): boolean {
+  const message = randomBytes(8);
+  try {
+    const stated = readPublicKey(publicPem(key));
+    return verify('sha256', message, stated, sign('sha256', message, key));
+  } catch {
+    return false;
+  }
 }
 
 const publicHalf = (key: KeyObject): KeyObject =>
@@ -135,5 +148,6 @@ export async function readPrivateKey(text: string, password: string): Promise<Ke
       'Name a cosign.key or a PEM private key. A public key goes to `range-studio keys trust`.',
     );
   }
-  return requireP256(key);
+  if (isSound(requireP256(key))) return key;
+  throw unreadable('a sound private key: its two halves differ', 'Restore it from a copy.');
 }

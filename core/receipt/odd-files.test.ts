@@ -3,10 +3,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { shippedPath } from '../installation.ts';
-import { keyId, readPrivateKey, readPublicKey } from '../keys/key-files.ts';
+import { keyId, publicPem, readPrivateKey, readPublicKey } from '../keys/key-files.ts';
 import { damagedBytes, damagedJson, expectCoded } from '../testing/damage.ts';
 import { sealRecord } from '../vault/seal-record.ts';
 import { newKey, scratchHome } from '../vault/testing/sample.ts';
+import { isSignedBy, signEnvelope } from './envelope.ts';
 import { verifyReceipt } from './receipt.ts';
 
 const home = scratchHome(afterAll);
@@ -47,4 +48,13 @@ test('a key reads however it was pasted, and a damaged one is a coded error', as
   for (const text of [pem.replaceAll('\n', '\r'), pem.replace(/^/gm, '    ')])
     expect(keyId(await readPrivateKey(text, ''))).toBe(keyId(key));
   await expectCoded(damagedBytes([signer], 2), 200, (bytes) => keyId(readPublicKey(String(bytes))));
+});
+
+test('no damaged private key signs what its public half rejects', async () => {
+  const der = newKey().export({ type: 'pkcs8', format: 'der' });
+  await expectCoded(damagedBytes([der], 1), 150, async (bytes) => {
+    const pem = `-----BEGIN PRIVATE KEY-----\n${bytes.toString('base64')}\n-----END PRIVATE KEY-----\n`;
+    const key = await readPrivateKey(pem, '');
+    expect(isSignedBy(signEnvelope({}, key), readPublicKey(publicPem(key)))).toBe(true);
+  });
 });

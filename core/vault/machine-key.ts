@@ -1,16 +1,16 @@
-import { createPrivateKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
+import { generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { StudioError } from '../errors.ts';
 import { replaceFile, unlessMissing } from '../files.ts';
 import { statePath } from '../folders.ts';
-import { publicPem } from '../keys/key-files.ts';
+import { publicPem, readPrivateKey } from '../keys/key-files.ts';
 import { keyText } from '../keys/key-store.ts';
 import { withLock } from '../lock.ts';
 
 export const machinePublicKeyPath = (): string => statePath('machine-key', 'cosign.pub');
 
-function openStored(path: string, text: string): KeyObject {
+async function openStored(path: string, text: string): Promise<KeyObject> {
   try {
-    return createPrivateKey(text);
+    return await readPrivateKey(text, '');
   } catch {
     const hint =
       'Restore it from a copy, or remove it to get a new key that reviewers must trust anew.';
