@@ -77,6 +77,10 @@ test.each([
   expect(isTiered([pattern], argv)).toBe(expected);
 });
 
+test('a command on which a pattern backtracks without end waits for approval', () => {
+  expect(isTiered(['^echo (a+)+$'], ['echo', `${'a'.repeat(60)}b`])).toBe(true);
+});
+
 test('a pattern that does not compile is refused, not skipped', () => {
   expect(() => isTiered(['rm ('], ['ls'])).toThrow('does not compile');
 });

@@ -48,6 +48,7 @@ async function readChecked<Schema extends z.ZodType>(
   try {
     value = parseStrictIntegers(text, (key) => !INTEGER_KEYS.includes(key));
   } catch (error) {
+    if (error instanceof RangeError) throw invalid(file, 'it nests too deeply');
     throw invalid(file, `it is not JSON (${messageOf(error)})`);
   }
   const { data, fault } = checkShape(schema, value, {
@@ -95,6 +96,7 @@ export async function loadEngagement(idOrPath: string): Promise<LoadedEngagement
   const recipeFolders: Record<string, string> = {};
   const homes = [folder, dirname(folder), shippedFolder()].map((home) => join(home, 'profiles'));
   for (const [index, { profile: name }] of manifest.ranges.entries()) {
+    if (Object.hasOwn(scope.profiles, name)) continue;
     const found =
       PROFILE_NAME.test(name) && (await firstFile(homes.map((home) => join(home, `${name}.json`))));
     const profile = found && (await readChecked(found, profileSchema));

@@ -3,8 +3,8 @@ import { provisioningStepSchema } from '../definition/content-schema.ts';
 import { LONGEST_PATTERN } from '../definition/python-pattern.ts';
 
 export const ENGAGEMENT_ID = /^[a-z0-9][a-z0-9-]{1,40}$/;
-export const CLONE_NAME = /^(?!rbt-)[a-z0-9][a-z0-9-]{0,39}$/;
-export const MAX_CLONES = 64;
+const CLONE_NAME = /^(?!rbt-)[a-z0-9][a-z0-9-]{0,39}$/;
+const MAX_CLONES = 64;
 const NAME_RULE = 'must be 1 to 40 lowercase letters, digits and "-", and not start with "rbt-"';
 
 const text = z.string().regex(/\S/, 'must not be blank');

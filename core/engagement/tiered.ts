@@ -1,6 +1,8 @@
-import { StudioError } from '../errors.ts';
+import { runInNewContext } from 'node:vm';
+import { errnoOf, StudioError } from '../errors.ts';
 import { quote } from '../runtime/shell-text.ts';
 
+const MATCH_TIMEOUT_MS = 2000;
 const ESCAPES: Record<string, string> = { '\\A': '(?<![^])', '\\Z': '(?![^])', '\\z': '(?![^])' };
 const TOKEN = /\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?P<|\(\?P=(\w+)\)|\{,(?=\d+\})|[$.]/gs;
 
@@ -39,5 +41,13 @@ function scriptLines([program = '', flags = '', script = '']: string[]): string[
 /** Matched with and without quoting, so that a pattern need not foresee the quotes. */
 export function isTiered(patterns: string[], argv: string[]): boolean {
   const forms = [commandLine(argv), argv.join(' '), ...scriptLines(argv)];
-  return patterns.map(tieredPattern).some((pattern) => forms.some((form) => pattern.test(form)));
+  const compiled = patterns.map(tieredPattern);
+  const matches = (): boolean => compiled.some((one) => forms.some((form) => one.test(form)));
+  try {
+    // An agent can write a command on which a fair pattern backtracks for hours.
+    return runInNewContext('matches()', { matches }, { timeout: MATCH_TIMEOUT_MS });
+  } catch (error) {
+    if (errnoOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return true;
+    throw error;
+  }
 }
