@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import {
   canStartEngine,
   copyToolsImage,
@@ -42,6 +42,7 @@ describe.runIf(canStartEngine)('an engine on tcp:// that asks for certificates',
       ...{ tlscert: pem('server', 'cert'), tlskey: pem('server', 'key') },
     });
     await copyToolsImage(own.engine);
+    vi.stubEnv('RANGE_STUDIO_EXEC_WITNESS', '0');
   });
   afterAll(() => own.remove());
 

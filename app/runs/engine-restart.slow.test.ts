@@ -17,7 +17,7 @@ describe.runIf(canStartEngine)('an engine that goes away under a run', () => {
   beforeAll(async () => {
     own = await startOwnEngine();
     await copyToolsImage(own.engine);
-    vi.stubEnv('DOCKER_HOST', own.engine.address);
+    vi.stubEnv('DOCKER_HOST', own.engine.address).stubEnv('RANGE_STUDIO_EXEC_WITNESS', '0');
   });
   afterAll(async () => {
     vi.unstubAllEnvs();

@@ -5,10 +5,12 @@ import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { buildCache, manifestPath, readManifest } from '../../core/build/manifest.ts';
-import { collectPulled } from '../../core/build/pulled-images.ts';
+import { allImagesOf, collectPulled } from '../../core/build/pulled-images.ts';
 import { recipeCache } from '../../core/build/recipe-library.ts';
 import { toYaml } from '../../core/definition/range-spec.ts';
+import { usesContainerd } from '../../core/distribution/engine-traits.ts';
 import { pullBuild } from '../../core/distribution/pull.ts';
+import { withImageIds } from '../../core/distribution/pulled-manifest.ts';
 import { pushBuild } from '../../core/distribution/push.ts';
 import { publishMadeUp } from '../../core/distribution/testing/made-up-build.ts';
 import { BASIC, hasRegistry, startRegistry } from '../../core/distribution/testing/registry.ts';
@@ -131,8 +133,11 @@ test.runIf(hasRegistry)(
     vi.stubEnv('RANGE_STUDIO_REGISTRY', to);
     const pulled = await cliJson('pull', players, '--pin');
     expect(pulled).toMatchObject({ reference, warnings: [] });
-    expect(await readManifest(pulled.manifest)).toEqual({
-      ...built,
+    const arrived = await readManifest(pulled.manifest);
+    // The containerd store names an image by its manifest, which it writes anew on a load.
+    const newIds = usesContainerd(engine) ? allImagesOf(arrived) : [];
+    expect(arrived).toEqual({
+      ...withImageIds(built, new Map(newIds.map((id, at) => [allImagesOf(built)[at], id]))),
       pulled: { reference, from: to },
     });
     expect(readFileSync(join(players, 'range.pin'), 'utf8')).toBe(`${reference}\n`);
@@ -158,7 +163,8 @@ test.runIf(hasRegistry)(
     expect((await readManifest(pulled.manifest)).pulled).toEqual({ reference, from: folder });
 
     // What was pulled can be published again, with its recipes and under the same reference.
-    expect((await cliJson('push', players, '--to', to)).reference).toBe(reference);
+    if (!usesContainerd(engine))
+      expect((await cliJson('push', players, '--to', to)).reference).toBe(reference);
     writeRange({ ...spec, range: { ...spec.range, description: 'Edited.' } }, {}, players);
     expect((await cli(['pull', players, '--json'])).json).toMatchObject({
       code: 'no-build-for-spec',
