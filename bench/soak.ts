@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { closeConnections, withRun } from '../app/runs/attach.ts';
 import { rangeOracle } from '../app/runs/oracle.ts';
+import type { Coverage } from '../core/evidence/coverage/intervals.ts';
 import { makeScratch } from '../core/scratch.ts';
 import { waitUntil } from '../core/waiting.ts';
-import { median, secondsSince } from './measure.ts';
+import { median, secondsSince, studioJson } from './measure.ts';
 import type { Held } from './memory-probe.ts';
 import { type Running, smallRange, whileUp } from './small-range.ts';
 
@@ -83,7 +84,18 @@ function report(minutes: Held[]): void {
   }
 }
 
-const { result, badges } = await whileUp(range, soak).finally(closeConnections);
+function gapCauses(evidence: string): string {
+  const { coverage } = studioJson<{ coverage: Coverage }>('evidence', 'verify', evidence).json;
+  const gaps = coverage.sources.flatMap(({ stream, uncovered }) =>
+    uncovered.map(
+      ({ start, end, causes }) => `${stream} ${(end - start).toFixed(1)} s (${causes})`,
+    ),
+  );
+  return gaps.join(', ');
+}
+
+const { result, evidence, badges } = await whileUp(range, soak).finally(closeConnections);
 report(result);
 console.log(`The record: ${Object.values(badges).join(', ')}.`);
+if (badges.coverage !== 'full') console.log(`Its gaps: ${gapCauses(evidence)}.`);
 if (badges.integrity !== 'intact' || badges.seal !== 'complete') process.exitCode = 1;
