@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { checkShape } from './json.ts';
+import { checkShape, parseForSchema } from './json.ts';
 
 test('JSON that would exhaust the heap is refused, and the same punctuation in a string is not', () => {
   const script = `
@@ -19,4 +19,10 @@ test('a value with very many faults is refused at the first', () => {
   const { fault } = checkShape(schema, Array(10_000).fill({}), { error });
   expect(fault).toMatchObject({ path: [0, 'name'], message: 'is required' });
   expect(error).toHaveBeenCalledOnce();
+});
+
+test('a document may nest 256 deep, and brackets in its strings do not count', () => {
+  const nested = (depth: number) => `${'['.repeat(depth)}"[\\"{"${']'.repeat(depth)}`;
+  expect(parseForSchema(`[${nested(255)},${nested(255)}]`)).toHaveLength(2);
+  expect(parseForSchema(nested(257))).toBeUndefined();
 });

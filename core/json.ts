@@ -14,18 +14,26 @@ export const LONGEST_LINE = 16 * 2 ** 20;
 const BYTES_PER_VALUE = { parsed: 256, checked: 1024 };
 /** A shorter text fits in any heap, and asking how much is left would cost more than parsing it. */
 const SHORT_TEXT = 2 ** 16;
-const [QUOTE, BACKSLASH, COMMA, COLON, BRACKET, BRACE] = Buffer.from('"\\,:[{');
+/** Writing a value out again, or sending it to another thread, takes a stack frame for each level. */
+const DEEPEST_DOCUMENT = 256;
+const [QUOTE, BACKSLASH, COMMA, COLON, ...BRACKETS] = Buffer.from('"\\,:[{]}');
+const [OPEN_LIST, OPEN_OBJECT, CLOSE_LIST, CLOSE_OBJECT] = BRACKETS;
 
-/** Whether there are more than `most` keys and values, by the punctuation that precedes them. */
-function holdsMoreThan(most: number, json: string | Buffer): boolean {
-  let [count, isInString] = [0, false];
-  for (let at = 0; at < json.length && count <= most; at++) {
+/** Its keys and values, counted by the punctuation that precedes them, and its deepest nesting. */
+function measure(json: string | Buffer): { values: number; depth: number } {
+  let [values, depth, level, isInString] = [0, 0, 0, false];
+  for (let at = 0; at < json.length; at++) {
     const code = typeof json === 'string' ? json.charCodeAt(at) : json[at];
     if (code === QUOTE) isInString = !isInString;
     else if (isInString) at += code === BACKSLASH ? 1 : 0;
-    else if (code === COMMA || code === COLON || code === BRACKET || code === BRACE) count += 1;
+    else if (code === COMMA || code === COLON) values += 1;
+    else if (code === CLOSE_LIST || code === CLOSE_OBJECT) level -= 1;
+    else if (code === OPEN_LIST || code === OPEN_OBJECT) {
+      values += 1;
+      depth = Math.max(depth, ++level);
+    }
   }
-  return count > most;
+  return { values, depth };
 }
 
 /** Running out of heap inside `JSON.parse` ends the whole process, with the runs that it owns. */
@@ -35,7 +43,7 @@ export function requireRoomToParse(
 ): void {
   if (json.length < SHORT_TEXT) return;
   const most = Math.floor(getHeapStatistics().total_available_size / bytesPerValue);
-  if (json.length <= most || !holdsMoreThan(most, json)) return;
+  if (json.length <= most || measure(json).values <= most) return;
   throw new StudioError(
     'out-of-memory',
     `This JSON holds more than ${most.toLocaleString('en')} keys and values, which is more than there is memory for.`,
@@ -53,10 +61,10 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** The same, for a value that a schema will check. */
+/** The same for a whole document, which a schema may check. Also undefined when it nests too deeply. */
 export function parseForSchema(text: string): unknown {
   requireRoomToParse(text, BYTES_PER_VALUE.checked);
-  return parseJson(text);
+  return measure(text).depth > DEEPEST_DOCUMENT ? undefined : parseJson(text);
 }
 
 /** The value as the schema gives it, or its first fault. */

@@ -7,6 +7,8 @@ import { errnoOf, messageOf, StudioError } from '../errors.ts';
 const SILENCE_MS = 120_000;
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+/** Statuses after which the same request may yet succeed. */
+export const TRANSIENT = new Set([408, 429, 500, 502, 503, 504]);
 
 export interface HttpRequest {
   method?: string;

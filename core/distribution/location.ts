@@ -22,7 +22,7 @@ export function openStore(location: string, signal?: AbortSignal): Store {
   if (!match || !URL.canParse(origin) || !(scheme || /[.:]|^localhost$/.test(host))) {
     throw new StudioError(
       'location-invalid',
-      `"${location.replace(/[^/]*:[^/]*@/, '…@').slice(0, MAX_LOCATION_LENGTH)}" is neither a registry nor a folder.`,
+      `"${location.replace(/(?<![^/])[^/:]*:[^/]*@/, '…@').slice(0, MAX_LOCATION_LENGTH)}" is neither a registry nor a folder.`,
       'Write HOST/PATH in lowercase with no tag (http://HOST/PATH without TLS), or a folder that starts with /, ./, ../ or ~.',
     );
   }

@@ -91,7 +91,7 @@ export function digestMismatch(digest: string, where: string): StudioError {
 
 export function parseDocument<T>(schema: z.ZodType<T>, bytes: Buffer, what: string): T {
   const value = parseForSchema(bytes.toString());
-  if (value === undefined) throw invalidBuild(`${what} is not JSON.`);
+  if (value === undefined) throw invalidBuild(`${what} is not JSON, or nests too deeply.`);
   const { data, fault } = checkShape(schema, value);
   if (!fault) return data;
   const { path, message } = fault;

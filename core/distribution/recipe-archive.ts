@@ -15,7 +15,7 @@ const MAX_FILES = 10_000;
 const MAX_BYTES = 2 ** 31;
 
 /** One name within a folder, on any system. */
-export function isPlainName(name: string): boolean {
+function isPlainName(name: string): boolean {
   const isOdd =
     /^\.{0,2}$|[/\\\0]/.test(name) || (process.platform === 'win32' && name.includes(':'));
   return !isOdd && name.length <= 255;

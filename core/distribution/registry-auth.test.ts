@@ -54,6 +54,11 @@ test('a token that is cut short is a failure in passing', async () => {
   await expect(askAt(service)).rejects.toMatchObject({ code: 'registry-unreachable' });
 });
 
+test('a busy token service is a failure in passing, and not a refusal', async () => {
+  const service = await serve((_, response) => response.writeHead(429).end());
+  await expect(askAt(service)).rejects.toMatchObject({ code: 'registry-unreachable' });
+});
+
 test('a token is also asked for the scope that the challenge names', async () => {
   const service = await serve((request, response) => {
     const token = new URL(request.url, registry).searchParams.getAll('scope').join('+');

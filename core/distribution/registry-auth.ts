@@ -1,6 +1,6 @@
 import { StudioError } from '../errors.ts';
 import { type Credentials, storedCredentials } from './credentials.ts';
-import { type HttpRequest, nextUrl, send, unreachable } from './http.ts';
+import { type HttpRequest, nextUrl, send, TRANSIENT, unreachable } from './http.ts';
 import { readAtMost } from './oci.ts';
 
 const MAX_TOKEN_BYTES = 2 ** 20;
@@ -40,6 +40,8 @@ async function fetchToken(
   const body = await readAtMost(response, MAX_TOKEN_BYTES).catch((error: unknown) => {
     throw signal?.reason ?? unreachable(realm.host, error);
   });
+  if (TRANSIENT.has(response.statusCode ?? 0))
+    throw unreachable(realm.host, `HTTP ${response.statusCode} while asking for a token.`);
   try {
     const answer = JSON.parse(String(body));
     const token: unknown = answer.token || answer.access_token;

@@ -2,14 +2,13 @@ import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { StudioError } from '../errors.ts';
 import { fitting, parseForSchema } from '../json.ts';
-import { type HttpRequest, nextUrl, send, unreachable } from './http.ts';
+import { type HttpRequest, nextUrl, send, TRANSIENT, unreachable } from './http.ts';
 import { invalidBuild, MAX_JSON_BYTES, MAX_MANIFEST_BYTES, MEDIA, readAtMost } from './oci.ts';
 import { answerChallenge, denied } from './registry-auth.ts';
 import type { Store } from './store.ts';
 
 const MAX_ERROR_BYTES = 2 ** 16;
 const MAX_TAG_PAGES = 200;
-const TRANSIENT = new Set([408, 429, 500, 502, 503, 504]);
 
 const errorsSchema = z.object({
   errors: z.array(z.object({ code: z.string(), message: z.string().optional() })).min(1),

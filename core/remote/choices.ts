@@ -13,7 +13,7 @@ import { changeRemotes, type Remote, readRemotes } from './remote-store.ts';
 import { parseSshAddress } from './ssh-address.ts';
 
 /** Leaves the choice to Docker's own settings, as in `docker context use default`. */
-export const DEFAULT_CHOICE = 'default';
+const DEFAULT_CHOICE = 'default';
 const NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 const MAX_REMOTES = 100;
 

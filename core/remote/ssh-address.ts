@@ -1,6 +1,6 @@
 import { StudioError } from '../errors.ts';
 
-export const USUAL_SOCKET = '/var/run/docker.sock';
+const USUAL_SOCKET = '/var/run/docker.sock';
 
 export interface SshTarget {
   address: string;
@@ -23,7 +23,7 @@ export function parseSshAddress(address: string): SshTarget {
     throw new StudioError(
       'engine-address-invalid',
       // Not echoed when it may hold a password.
-      `${/\/\/[^/]*:[^/]*@/.test(address) ? 'One with a password' : `"${address}"`} is not an SSH address.`,
+      `${/\/\/[^/:]*:[^/]*@/.test(address) ? 'One with a password' : `"${address}"`} is not an SSH address.`,
       'Write ssh://[USER@]HOST[:PORT][/SOCKET]. HOST may be a name from your SSH configuration.',
     );
   }

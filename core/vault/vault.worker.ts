@@ -7,7 +7,7 @@ import { tallyApprovals } from '../journal/approvals.ts';
 import { readWhole } from '../journal/check-journal.ts';
 import { entryRow } from '../journal/describe.ts';
 import { DIGEST, type Entry, ownPath, RECORD_PREFIX, SCOPE_PATH } from '../journal/entry.ts';
-import { parseJson } from '../json.ts';
+import { parseForSchema } from '../json.ts';
 import { trustedKeys } from '../keys/key-store.ts';
 import { checkVault } from './check-vault.ts';
 import type { VaultReview } from './report.ts';
@@ -21,7 +21,7 @@ async function readScope(source: Source, entries: Entry[]): Promise<unknown> {
   try {
     const bytes =
       DIGEST.test(digest) && (await readWhole(source, `items/${digest}`, MAX_SCOPE_BYTES));
-    return bytes && sha256(bytes) === digest ? (parseJson(bytes.toString()) ?? null) : null;
+    return bytes && sha256(bytes) === digest ? (parseForSchema(bytes.toString()) ?? null) : null;
   } catch {
     // The verdict stands without it.
     return null;

@@ -28,7 +28,7 @@ const PROBLEM_WORDS: Record<VaultProblemKind, string> = {
   'unlisted-file': 'a file is not part of it',
 };
 
-export function problemWords({ kind, entry }: VaultProblem): string {
+function problemWords({ kind, entry }: VaultProblem): string {
   return PROBLEM_WORDS[kind] + (entry ? ` (entry ${entry})` : '');
 }
 
