@@ -42,7 +42,7 @@ function explain(rc: number, stderr: string, { owner }: Placement): [string, str
   return [cause, 'Choose a path that root can write.'];
 }
 
-export const disclosurePath = (goal: string): string => `/tmp/goal-${goal}-target`;
+const disclosurePath = (goal: string): string => `/tmp/goal-${goal}-target`;
 
 /** Puts a challenge's files into its guests, and takes them out again. */
 export class Plants {

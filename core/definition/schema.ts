@@ -48,7 +48,7 @@ const dnsSchema = z.strictObject({
   forwarder: ip.optional().describe('An upstream resolver, for recipes to configure.'),
 });
 
-export const networkSchema = z
+const networkSchema = z
   .strictObject({
     name: text(NAME_RULE),
     cidr: cidr.describe('The subnet, such as 10.0.0.0/24.'),
@@ -74,7 +74,7 @@ export const networkSchema = z
     }),
   );
 
-export const interfaceSchema = z.strictObject({
+const interfaceSchema = z.strictObject({
   network: text('The network it is attached to.'),
   ip: ip.optional().describe('A fixed address. Omitted: the next free one.'),
   mac: optionalText('A fixed MAC address. Omitted: derived from the names.'),
@@ -159,7 +159,7 @@ export const hostSchema = z.strictObject({
   nested_virtualization: flag('Whether it may run VMs of its own.'),
 });
 
-export const aclRuleSchema = z
+const aclRuleSchema = z
   .strictObject({
     from: text('The source: a network, a guest, a subnet or an address.'),
     to: text('The destination: a network, a guest, a subnet or an address.'),
@@ -175,12 +175,12 @@ export const aclRuleSchema = z
     }),
   );
 
-export const routeSchema = z.strictObject({
+const routeSchema = z.strictObject({
   to: cidr.describe('The destination subnet.'),
   via: ip.describe("The next hop, on one of the router's networks."),
 });
 
-export const routerSchema = z.strictObject({
+const routerSchema = z.strictObject({
   name: text(NAME_RULE),
   interfaces: z.array(interfaceSchema).min(2).describe('The networks it joins.'),
   os: osSchema.optional().describe('The operating system. Omitted: Linux.'),
@@ -197,7 +197,7 @@ export const routerSchema = z.strictObject({
 
 const ATTACK_BOX_KEYS = ['image', 'resources', 'interfaces', 'vmm', 'provisioning'] as const;
 
-export const attackerSchema = z
+const attackerSchema = z
   .strictObject({
     entry: z
       .enum(['external', 'assumed-breach', 'operator'])

@@ -14,7 +14,7 @@ const isOk = ({ status }: ProbeLine): boolean => status === 'ok';
 const lastWall = (probes: ProbeLine[]): number => probes.at(-1)?.wall ?? 0;
 
 /** Why these records can decide nothing, if they cannot. */
-export function doubtAbout({ probes, gaps }: Probes, windowSeconds = 0): Verdict | undefined {
+function doubtAbout({ probes, gaps }: Probes, windowSeconds = 0): Verdict | undefined {
   if (gaps.length > 0) return indeterminate(`The probe record has a gap (${causesOf(gaps)}).`);
   if (!probes[0]) return indeterminate('No probe was recorded.');
   const span = lastWall(probes) - probes[0].wall;

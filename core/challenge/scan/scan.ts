@@ -13,7 +13,7 @@ export const DETECTORS = [...plumbing, ...reachability, ...submissions, ...scori
 const MAX_FINDINGS_EACH = 50;
 const MAX_REFERENCES = 20;
 
-export function findingsIn(facts: RunFacts): Finding[] {
+function findingsIn(facts: RunFacts): Finding[] {
   return DETECTORS.flatMap(({ id: detector, severity, hint, detect }) =>
     detect(facts)
       .slice(0, MAX_FINDINGS_EACH)

@@ -24,7 +24,7 @@ while sleep 5 && kill -0 $$; do
 done 2>/dev/null &
 exec "$@"`;
 
-export async function anyDockerdRuns(): Promise<boolean> {
+async function anyDockerdRuns(): Promise<boolean> {
   const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
   const stats = await Promise.all(
     pids.map((pid) => readFile(`/proc/${pid}/stat`, 'utf8').catch(() => '')),
