@@ -53,5 +53,7 @@ test('every link in the manual leads to a file, and to a heading that it has', (
 
 test('the command reference has every verb', () => {
   const page = read(shippedPath('docs', 'commands.md'));
-  expect(Object.keys(verbs).filter((verb) => !new RegExp(`\`${verb}[ \`]`).test(page))).toEqual([]);
+  expect(
+    verbs.map(({ name }) => name).filter((verb) => !new RegExp(`\`${verb}[ \`]`).test(page)),
+  ).toEqual([]);
 });

@@ -4,7 +4,7 @@ import { failureOf } from '../../core/remote-failure.ts';
 import { setting } from '../../core/settings.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { printable, printJson, progress } from './output.ts';
-import { verbs } from './verbs.ts';
+import { USUAL_GUESSES, verbs } from './verbs.ts';
 
 const USAGE_ERROR = 2;
 
@@ -15,14 +15,17 @@ async function run(args: string[]): Promise<void> {
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
   const [verb = 'open'] = args;
+  const meant = USUAL_GUESSES.get(verb);
+  if (meant) program.error(`error: unknown command '${verb}'\n(Did you mean ${meant}?)`);
   // Completing a line needs the verb on that line, or every verb while there is none yet.
   const isCompleting = args.slice(0, 3).join(' ') === 'completion suggest --';
   const subject = isCompleting ? (args.length > 4 ? args[3] : '') : verb;
-  const wanted = Object.entries(verbs).filter(([name]) => name === subject || name === verb);
-  const isKnown = wanted.some(([name]) => name === subject);
-  for (const [, load] of isKnown ? wanted : Object.entries(verbs)) {
-    (await load()).register(program);
+  const wanted = verbs.filter(({ name }) => name === subject || name === verb);
+  const isKnown = wanted.some(({ name }) => name === subject);
+  for (const { group, load } of isKnown ? wanted : verbs) {
+    (await load()).register(program.commandsGroup(`${group}:`));
   }
+  program.helpCommand(true);
   await program.parseAsync(args.length > 0 ? args : [verb], { from: 'user' });
 }
 

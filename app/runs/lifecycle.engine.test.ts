@@ -55,6 +55,10 @@ test('up, ps and down: a second copy needs a name, and down is repeatable', asyn
   expect((await cliJson('down', project)).binding).toEqual(binding);
   expect((await cliJson('down', '--all')).map((row) => row.project)).toEqual(['second']);
   await expectNothingLeft();
+  expect(await cliJson('ps')).toEqual([]);
+  expect(await cliJson('ps', '--all')).toContainEqual(
+    expect.objectContaining({ project, evidence, status: 'finished', owner_pid: null }),
+  );
   await expect
     .poll(() => running.some(({ owner_pid }) => existsSync(`/proc/${owner_pid}/cwd`)), PATIENT)
     .toBe(false);

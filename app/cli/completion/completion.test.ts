@@ -12,7 +12,7 @@ import { verbs } from '../verbs.ts';
 import { suggest } from './suggest.ts';
 
 const program = new Command('range-studio');
-for (const load of Object.values(verbs)) (await load()).register(program);
+for (const { load } of verbs) (await load()).register(program);
 const example = shippedPath('examples', 'dmz-pivot');
 
 test.each([

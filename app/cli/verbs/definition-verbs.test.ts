@@ -77,3 +77,8 @@ test('import writes a valid range, and never overwrites one', () => {
   });
   expect(readFileSync(join(cwd, 'range.yaml'), 'utf8')).toBe(SAMPLE);
 });
+
+test("another tool's verb is wrong usage, and is answered with ours", () => {
+  const { status, stderr } = cli('verify', 'record');
+  expect([status, stderr]).toEqual([2, expect.stringContaining('Did you mean evidence verify?')]);
+});

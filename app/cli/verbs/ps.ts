@@ -1,48 +1,67 @@
 import type { Command } from '@commander-js/extra-typings';
-import { readRun } from '../../../core/runtime/run-store.ts';
+import { hasEnded } from '../../../core/runtime/run-events.ts';
+import { listRuns, readRun } from '../../../core/runtime/run-store.ts';
 import { runLeases } from '../../runs/find-run.ts';
 import { print, printJson, table } from '../output.ts';
 import { sweepAtStart } from '../start-job.ts';
+
+interface Row {
+  project: string;
+  /** Null once the run has ended. */
+  owner_pid: number | null;
+  status: string;
+  range: string | null;
+  started: number | null;
+  evidence: string | null;
+  stopped_guests: string[];
+  id: string;
+}
+
+async function liveRows(): Promise<Row[]> {
+  return Promise.all(
+    (await runLeases()).map(async ({ id, project, owner, abandoned }) => {
+      const run = await readRun(id);
+      const status = abandoned ? 'abandoned' : (run?.status ?? 'preparing');
+      const { range = null, started = null, evidence = null, stopped_guests = [] } = run ?? {};
+      const owner_pid = owner.pid;
+      return { project, owner_pid, status, range, started, evidence, stopped_guests, id };
+    }),
+  );
+}
+
+async function pastRows(live: Row[]): Promise<Row[]> {
+  return (await listRuns())
+    .filter((run) => hasEnded(run.status) && !live.some(({ id }) => id === run.id))
+    .map(({ project, status, range, started, evidence, id }) => ({
+      ...{ project, owner_pid: null, status, range },
+      ...{ started, evidence, stopped_guests: [], id },
+    }));
+}
+
+function cells({ project, status, owner_pid, started, stopped_guests: stopped }: Row): string[] {
+  return [
+    project,
+    stopped.length > 0 ? `${status} (stopped: ${stopped.join(', ')})` : status,
+    String(owner_pid ?? '-'),
+    started ? new Date(started * 1000).toLocaleString() : '',
+  ];
+}
 
 export function register(program: Command): void {
   program
     .command('ps')
     .description('list the ranges that are being built or are running')
+    .option('-a, --all', 'also list past runs, newest first, with their records')
     .option('--json', 'print JSON')
-    .action(async ({ json }) => {
+    .action(async ({ all, json }) => {
       await sweepAtStart();
-      const rows = await Promise.all(
-        (await runLeases()).map(async ({ id, project, owner, abandoned }) => {
-          const {
-            status = 'preparing',
-            range = null,
-            started = null,
-            evidence = null,
-            stopped_guests = [],
-          } = (await readRun(id)) ?? {};
-          return {
-            project,
-            owner_pid: owner.pid,
-            status: abandoned ? 'abandoned' : status,
-            range,
-            started,
-            evidence,
-            stopped_guests,
-            id,
-          };
-        }),
-      );
+      const live = await liveRows();
+      const rows = all ? [...live, ...(await pastRows(live))] : live;
       if (json) return printJson(rows);
       if (rows.length === 0)
         return print('Nothing is running. Start a range with `range-studio up PATH`.');
-      const cells = rows.map(({ project, status, owner_pid, started, stopped_guests: stopped }) => [
-        ...[
-          project,
-          stopped.length > 0 ? `${status} (stopped: ${stopped.join(', ')})` : status,
-          String(owner_pid),
-        ],
-        started ? new Date(started * 1000).toLocaleString() : '',
-      ]);
-      print(table([['PROJECT', 'STATUS', 'OWNER', 'STARTED'], ...cells]));
+      const heading = ['PROJECT', 'STATUS', 'OWNER', 'STARTED', ...(all ? ['RECORD'] : [])];
+      const line = (row: Row): string[] => [...cells(row), ...(all ? [row.evidence ?? '-'] : [])];
+      print(table([heading, ...rows.map(line)]));
     });
 }
