@@ -1,5 +1,5 @@
-import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdir, stat, statfs } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { mkdir, open, stat, statfs } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { PassThrough, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -139,6 +139,16 @@ async function sizeGuard(path: string, into: string): Promise<(bytes: number) =>
   };
 }
 
+/** A write stream would open its file in its own time, even after a failure had been cleaned up. */
+async function writeMember(member: Member, target: string, signal?: AbortSignal): Promise<void> {
+  const file = await open(target, 'wx');
+  try {
+    await pipeline(await member.open(), file.createWriteStream(), { signal });
+  } finally {
+    await file.close();
+  }
+}
+
 /** Unpacks a zip, tar, tar.gz or encrypted tar.gz into an empty folder: plain files only, and within limits. */
 export async function unpack(
   path: string,
@@ -164,7 +174,7 @@ export async function unpack(
       const target = join(into, ...parts);
       if (!made.has(dirname(target))) await mkdir(dirname(target), { recursive: true });
       made.add(dirname(target));
-      await pipeline(await member.open(), createWriteStream(target, { flags: 'wx' }), { signal });
+      await writeMember(member, target, signal);
       onProgress?.({ files, totalFiles: 0, bytes });
     }
   } catch (error) {
