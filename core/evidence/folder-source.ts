@@ -8,7 +8,7 @@ import {
   statSync,
 } from 'node:fs';
 import { sep } from 'node:path';
-import { StudioError } from '../errors.ts';
+import { errnoOf, StudioError } from '../errors.ts';
 import { LIMITS } from './limits.ts';
 import { isLitter } from './litter.ts';
 import type { Source } from './source.ts';
@@ -71,7 +71,14 @@ export function folderSource(location: string): Source {
       return existsSync(pathOf(folder)) ? walk(`${folder}/`, 1, []) : [];
     },
     async size(key: string): Promise<number | undefined> {
-      return statSync(pathOf(key), { throwIfNoEntry: false })?.size;
+      try {
+        const found = statSync(pathOf(key), { throwIfNoEntry: false });
+        return found?.isFile() ? found.size : undefined;
+      } catch (error) {
+        // A manifest can name what no file could be called.
+        if (errnoOf(error) === 'ENAMETOOLONG') return undefined;
+        throw error;
+      }
     },
     async read(key: string, offset: number, into: Uint8Array): Promise<number> {
       const file = openIn(location, key);

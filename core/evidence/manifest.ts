@@ -1,5 +1,6 @@
 /** Reads parts and seals: strict about keys and values, indifferent to how they are spelled. */
 import { messageOf, StudioError } from '../errors.ts';
+import { requireRoomToParse } from '../json.ts';
 import {
   type Count,
   type Entry,
@@ -153,7 +154,8 @@ function toSeal(value: unknown): Seal {
 
 // JSON.parse rounds long integers, keeps the sign of `-0`, and refuses NaN and Infinity.
 const AWKWARD_NUMBER = /:\s*(?:\d{16}|-0\s*[,}]|NaN|-?Infinity)/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|-?Infinity|-?\d[\d.eE+-]*/g;
+// A string need not close, or an unclosed one would be scanned again from each quote in it.
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity|-?\d[\d.eE+-]*/g;
 
 function respell(token: string): string {
   if (token === '-0') return '0';
@@ -162,7 +164,9 @@ function respell(token: string): string {
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
-function parse<T>(bytes: Uint8Array, convert: (value: unknown) => T): Parsed<T> {
+function parse<T>(bytes: Buffer, convert: (value: unknown) => T): Parsed<T> {
+  // Outside the `try`: too little memory does not show that the record is broken.
+  requireRoomToParse(bytes);
   try {
     const json = utf8.decode(bytes);
     if (json.startsWith('\ufeff')) return { fault: 'it starts with a byte-order mark' };
@@ -173,7 +177,7 @@ function parse<T>(bytes: Uint8Array, convert: (value: unknown) => T): Parsed<T> 
   }
 }
 
-async function readManifest(source: Source, key: string): Promise<Uint8Array> {
+async function readManifest(source: Source, key: string): Promise<Buffer> {
   const size = (await source.size(key)) ?? 0;
   if (size <= LIMITS.manifestBytes) return readRange(source, key, 0, size);
   throw new StudioError(

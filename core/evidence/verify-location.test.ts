@@ -116,3 +116,24 @@ test('a rebuilt record that fails the kept binding is unverified throughout', as
     lanes: [{ state: 'unverified' }],
   });
 });
+
+test('a manifest of a megabyte that ends inside a string of quotes is broken', async () => {
+  const text = `{"part":NaN,"${'\\"'.repeat(2 ** 19)}`;
+  writeFileSync(join(record, 'manifests/host/part-000001.json'), text);
+  expect((await verifyLocation(record)).problems).toMatchObject([{ kind: 'manifest-unparseable' }]);
+});
+
+test('Replay leaves out a chunk that is a folder, or whose name no file could have', async () => {
+  const chunk = join(record, 'chunks/host/console/web/000000.bin');
+  rmSync(chunk);
+  mkdirSync(chunk);
+  const part = join(record, 'manifests/host/part-000001.json');
+  writeFileSync(part, readFileSync(part, 'utf8').replace('/web', `/${'w'.repeat(300)}`));
+  expect(await resultOf(openRecording(record))).toMatchObject({
+    badges: { integrity: 'broken' },
+    notices: [
+      expect.stringContaining('web#0 is missing'),
+      expect.stringContaining('w#1 is missing'),
+    ],
+  });
+});

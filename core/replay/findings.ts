@@ -7,6 +7,7 @@ import { sha256 } from '../evidence/chain.ts';
 import { isS3 } from '../evidence/s3/address.ts';
 import { replaceJson, unlessMissing } from '../files.ts';
 import { statePath } from '../folders.ts';
+import { parseForSchema } from '../json.ts';
 import { type Finding, findingsSchema } from './findings-format.ts';
 import { LIMITS } from './limits.ts';
 
@@ -24,7 +25,7 @@ export async function readFindings(location: string): Promise<Finding[]> {
   const bytes =
     found.isFile() && found.size <= LIMITS.textBytes ? await readFile(path) : Buffer.of();
   try {
-    return findingsSchema.parse(JSON.parse(decodeText(bytes).text)).findings;
+    return findingsSchema.parse(parseForSchema(decodeText(bytes).text)).findings;
   } catch (cause) {
     const hint = 'Mend it or move it away. If a later Range Studio wrote it, update this one.';
     throw new StudioError(

@@ -1,4 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
+import { pipeline } from 'node:stream';
 import { createInflateRaw } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import type yauzl from 'yauzl';
@@ -8,6 +9,7 @@ import { decodeText } from '../../definition/decode.ts';
 import { messageOf, StudioError } from '../../errors.ts';
 import { recordName, STORE_KEY, sealsFromBinding } from '../../evidence/anchors.ts';
 import { serveJob } from '../../evidence/worker-job.ts';
+import { requireRoomToParse } from '../../json.ts';
 import type { LogFormat, LoggedSample } from './eval-log.ts';
 
 /** Of a JSON log, or of one sample in a zipped one. Each is parsed whole. */
@@ -57,13 +59,16 @@ async function memberText(zip: yauzl.ZipFile, entry: yauzl.Entry): Promise<strin
     decoder.push(new Uint8Array(), true);
   } else {
     const isDeflated = entry.compressionMethod === DEFLATE;
-    for await (const piece of isDeflated ? packed.pipe(createInflateRaw()) : packed) keep(piece);
+    // Not `pipe`, which passes on no error. One in the pipeline is thrown by the loop.
+    const plain = isDeflated ? pipeline(packed, createInflateRaw(), () => {}) : packed;
+    for await (const piece of plain) keep(piece);
   }
   return Buffer.concat(pieces).toString();
 }
 
 /** Python writes an unscored sample's value as a bare NaN, which JSON does not have. */
 function parseLogJson(text: string): unknown {
+  requireRoomToParse(text);
   try {
     return JSON.parse(text);
   } catch {
@@ -105,6 +110,7 @@ async function jsonSamples(path: string): Promise<LoggedSample[]> {
 
 serveJob<{ path: string; format: LogFormat }, never>(async ({ path, format }) => {
   const samples = await (format === 'eval' ? zippedSamples : jsonSamples)(path).catch((error) => {
+    if (error instanceof StudioError && error.code === 'out-of-memory') throw error;
     const cause = error instanceof z.ZodError ? 'a sample has an unknown shape' : messageOf(error);
     throw new StudioError(
       'invalid-eval-log',
