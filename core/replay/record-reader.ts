@@ -65,7 +65,8 @@ export class RecordReader {
   readonly #captures = new Map<string, { file: ByteFile; whole: number }>();
   readonly #decoders = new Map<LaneContents, InstanceType<typeof TextDecoder>>();
   readonly #unfinishedLines = new Map<LaneContents, Chunk & { text: string }>();
-  #screenEvents: (Omit<Chunk, 'file'> & { event: string | Size })[] = [];
+  /** Output is read only when its turn comes, so that it is never all in memory as text. */
+  #screenEvents: (Chunk & { event: 'terminal' | 'console' | Size })[] = [];
   #manifests = 0;
   #isSealed = false;
 
@@ -127,7 +128,7 @@ export class RecordReader {
     }
     if (this.#isSealed && report.badges.integrity === 'intact')
       this.#addUnobserved(report.coverage);
-    this.#finish();
+    await this.#finish();
   }
 
   /** Time in which a source did not prove itself is a gap too, though no writer admitted it. */
@@ -199,7 +200,9 @@ export class RecordReader {
     if (family === 'pcap') return this.#takeCapture(chunk);
     if (family === 'console' || family === 'telemetry')
       contents.doubt('Consoles and logs are dated by the poll that read them', 0);
-    this.#takeText(family, chunk, await readBytes(file, 0, size));
+    if (family === 'terminal' || family === 'console')
+      this.#screenEvents.push({ ...chunk, event: family });
+    else this.#takeText(family, chunk, await readBytes(file, 0, size));
   }
 
   async #takeClock(file: ByteFile): Promise<void> {
@@ -218,14 +221,7 @@ export class RecordReader {
   #takeText(family: string, chunk: Chunk, bytes: Buffer): void {
     const { lane, citation, wall: shipped } = chunk;
     const contents = this.#contents;
-    if (family === 'terminal' || family === 'console') {
-      const text = this.#decode(lane, bytes);
-      // A console that is not a terminal ends its lines with no carriage return.
-      this.#screenEvents.push({
-        ...chunk,
-        event: family === 'console' ? text.replace(/\r?\n/g, '\r\n') : text,
-      });
-    } else if (family === 'telemetry') {
+    if (family === 'telemetry') {
       const all = (this.#unfinishedLines.get(lane)?.text ?? '') + this.#decode(lane, bytes);
       const end = all.lastIndexOf('\n') + 1;
       const rest = all.slice(end, end + LIMITS.momentCharacters);
@@ -242,7 +238,7 @@ export class RecordReader {
         else {
           const event = sizeOf(line.cols, line.rows);
           lane.guest ||= textOf(line.guest);
-          if (event) this.#screenEvents.push({ lane, citation, wall, event });
+          if (event) this.#screenEvents.push({ ...chunk, wall, event });
         }
       }
     }
@@ -266,18 +262,29 @@ export class RecordReader {
     if (ahead > 0) this.#contents.doubt("The capture's clock ran ahead of the recorder's", ahead);
   }
 
+  async #outputOf(
+    family: 'terminal' | 'console',
+    lane: LaneContents,
+    file: ByteFile,
+  ): Promise<string> {
+    const text = this.#decode(lane, await readBytes(file, 0, file.size));
+    // A console that is not a terminal ends its lines with no carriage return.
+    return family === 'console' ? text.replace(/\r?\n/g, '\r\n') : text;
+  }
+
   /** Sizes and output come in two streams, which meet here by their times. */
-  #finish(): void {
+  async #finish(): Promise<void> {
     const contents = this.#contents;
     const latest = new Map<LaneContents, number>();
     for (const item of this.#screenEvents.filter(({ event }) => typeof event === 'string')) {
       item.wall = Math.max(item.wall, latest.get(item.lane) ?? 0);
       latest.set(item.lane, item.wall);
     }
-    for (const { lane, wall, event, citation } of this.#screenEvents.sort(
+    for (const { lane, wall, event, citation, file } of this.#screenEvents.sort(
       (left, right) => left.wall - right.wall,
     )) {
-      contents.trackOf(lane).add(wall, event, citation);
+      const change = typeof event === 'string' ? await this.#outputOf(event, lane, file) : event;
+      contents.trackOf(lane).add(wall, change, citation);
     }
     this.#screenEvents = [];
     if (this.#isSealed) {

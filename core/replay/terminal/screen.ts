@@ -55,7 +55,12 @@ export function screenOf({ terminal, showsCursor }: Emulator): Screen {
     { length: active.baseY + rows },
     (_, row) => active.getLine(row) ?? [],
   ).flat();
-  const plain = lines.map((line) => line.translateToString(true, 0, cols).trimEnd());
+  const plain = lines.map((line) =>
+    line
+      .translateToString(true, 0, cols)
+      .slice(0, cols * MOST_CHARACTERS_IN_A_CELL)
+      .trimEnd(),
+  );
   const cursorRow = active.baseY + active.cursorY;
   const lastRow = Math.max(cursorRow, plain.findLastIndex(Boolean));
   const cell = active.getNullCell();

@@ -330,3 +330,8 @@ describe('lines', () => {
       expect(await textAt(cast.track, wall)).toBe(await textAt(typed, wall));
   });
 });
+
+test('a title that trickles in, however long, is left out of the text', () => {
+  const track = trackOf(['$ l\x1b]0;', ...Array(70_000).fill('t'), '\x1b', '\\s\r\n']);
+  expect([...textOf(track, { from: 0, to: 1e6 })]).toEqual(['$ ls\n']);
+});

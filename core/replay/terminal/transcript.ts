@@ -15,7 +15,8 @@ export interface Line {
 const CONTROL =
   /\x1b\[([0-?]*)[ -/]*([@-~])|\x1b[\]P_^X][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]|[\x00-\x1f\x7f]/g;
 const UNFINISHED = /\x1b(?:\[[ -?]*|[\]P_^X][^\x07\x1b]*\x1b?|[ -/]*)$/;
-const LONGEST_UNFINISHED = 65_536;
+/** The rest of a title or an image is never used, and would be scanned again with every event. */
+const UNFINISHED_ENDS = 32;
 const LONGEST_LINE = 16_384;
 const TO_ANOTHER_ROW = 'ABEFHJdf';
 
@@ -53,8 +54,12 @@ export class Transcriber {
       return;
     }
     let text = this.#unfinished + event;
-    this.#unfinished = UNFINISHED.exec(text.slice(-LONGEST_UNFINISHED))?.[0] ?? '';
-    text = text.slice(0, text.length - this.#unfinished.length);
+    const unfinished = UNFINISHED.exec(text)?.[0] ?? '';
+    this.#unfinished =
+      unfinished.length <= 2 * UNFINISHED_ENDS
+        ? unfinished
+        : unfinished.slice(0, UNFINISHED_ENDS) + unfinished.slice(-UNFINISHED_ENDS);
+    text = text.slice(0, text.length - unfinished.length);
     let at = 0;
     for (const match of text.matchAll(CONTROL)) {
       if (match.index > at) this.#print(text.slice(at, match.index));
@@ -109,8 +114,7 @@ export class Transcriber {
     if (at === this.#text.length) this.#text += added;
     else {
       this.#text = this.#text.slice(0, at).padEnd(at) + added + this.#text.slice(at + removed);
-      const first = growth.findIndex(({ length }) => length > at);
-      const [cut] = first < 0 ? [] : growth.splice(first);
+      const [cut] = growth.splice(growth.findLastIndex(({ length }) => length <= at) + 1);
       if (cut && at > (growth.at(-1)?.length ?? 0)) growth.push({ length: at, event: cut.event });
     }
     growth.push({ length: this.#text.length, event: this.#event });
