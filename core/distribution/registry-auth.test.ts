@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { damagedJson, expectCoded } from '../testing/damage.ts';
 import { answerChallenge } from './registry-auth.ts';
 
 const registry = new URL('http://127.0.0.1:1');
@@ -68,4 +69,13 @@ test('a token is also asked for the scope that the challenge names', async () =>
   expect(await answerChallenge(new URL(service), challenge, 'repository:r:pull')).toBe(
     'Bearer repository:r:pull+repository:a/r:pull,push',
   );
+});
+
+test("no value of the wrong kind in Docker's settings is an uncoded error", async () => {
+  const login = { auth: 'dTpw', username: 'u', password: 'p', identitytoken: '' };
+  const config = { auths: { [registry.host]: login }, credHelpers: { other: 'pass' } };
+  await expectCoded(damagedJson(config), 100, (json) => {
+    writeFileSync(join(process.env.DOCKER_CONFIG, 'config.json'), json);
+    return answerChallenge(registry, 'Basic', 'repository:r:pull');
+  });
 });

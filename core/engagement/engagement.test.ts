@@ -6,6 +6,7 @@ import { pack } from 'tar-stream';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { shippedPath } from '../installation.ts';
 import { lifecycle } from '../journal/entry.ts';
+import { damagedJson, expectCoded } from '../testing/damage.ts';
 import { scratchHome } from '../vault/testing/sample.ts';
 import { claimApproval, decideApproval, requestId } from './approvals.ts';
 import { recordArtifacts } from './artifacts.ts';
@@ -76,6 +77,12 @@ test.each([
 ])('%j against %j is %s', (pattern, argv, expected) => {
   expect(isTiered([pattern], argv)).toBe(expected);
 });
+
+test('any damaged manifest is loaded, or refused with a code', () =>
+  expectCoded(damagedJson(JSON.parse(shipped)), 80, (json) => {
+    writeFileSync(join(home, 'shop-lab.json'), json);
+    return loadEngagement(join(home, 'shop-lab.json'));
+  }));
 
 test('a command on which a pattern backtracks without end waits for approval', () => {
   expect(isTiered(['^echo (a+)+$'], ['echo', `${'a'.repeat(60)}b`])).toBe(true);

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
+import { damagedJson, expectCoded } from '../testing/damage.ts';
 import { openStore } from './location.ts';
-import { jsonDocument, MEDIA } from './oci.ts';
+import { descriptorOf, documentOf, jsonDocument, MEDIA } from './oci.ts';
 import { partOf, readParts } from './published-build.ts';
 
 const part = partOf(jsonDocument(MEDIA.build, {}), []);
@@ -16,6 +17,15 @@ test('manifests are held to the sizes that their index gives, and those to a tot
   expect((await partsListedAs(part.size)).artifact.digest).toBe(part.digest);
   await expect(partsListedAs(1)).rejects.toThrow('the wrong size');
   await expect(partsListedAs(2 ** 26)).rejects.toThrow('more than 32 MiB');
+});
+
+test('any damaged manifest is read, or refused with a code', async () => {
+  const sample = JSON.parse(String(partOf(part.config, [part.config]).bytes));
+  await expectCoded(damagedJson(sample), 100, (json) => {
+    const damaged = documentOf(MEDIA.manifest, Buffer.from(json));
+    const index = jsonDocument(MEDIA.index, { manifests: [descriptorOf(damaged)] });
+    return readParts({ store: { readManifest: async () => damaged.bytes }, index });
+  });
 });
 
 test('the limit on tags covers all their pages', async () => {
