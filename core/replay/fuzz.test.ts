@@ -10,9 +10,13 @@ import { readCast } from './terminal/cast-reader.ts';
 import { Player } from './terminal/player.ts';
 import { searchTrack } from './terminal/search.ts';
 import { corpus, hasCorpus, inMemory, jsonLines, rowsOf } from './testing/recordings.ts';
-import { DNS_QUERY, httpExchange, pcap, udp } from './testing/traffic.ts';
+import { DNS_QUERY, fragmented, httpExchange, pcap, udp } from './testing/traffic.ts';
 
-const own = pcap([...httpExchange({}, '/', ['a', 'b']), udp({ data: DNS_QUERY })]);
+const own = pcap([
+  ...httpExchange({}, '/', ['a', 'b']),
+  udp({ data: DNS_QUERY }),
+  ...fragmented(udp({ data: DNS_QUERY }), 16, 1),
+]);
 const filesIn = (folder) =>
   (hasCorpus ? readdirSync(corpus(folder)) : [])
     .filter((name) => !/\.(md|gz)$/.test(name))

@@ -7,6 +7,8 @@ export const LIMITS = {
   interfaces: 65_536,
   /** One packet, or one pcapng block. */
   blockBytes: 16 * MIB,
+  /** Of IP datagrams that are not yet whole. Past it, the oldest are given up. */
+  waitingFragmentBytes: 64 * MIB,
   unpackedBytes: 16 * 1024 * MIB,
   filterCharacters: 2000,
   filterDepth: 50,

@@ -1,7 +1,8 @@
 import type { PacketDetail, PacketRow } from '../types.ts';
 import { BIT, topProtocol } from './fields.ts';
+import { datagramOf, type Piece, pieceOf } from './fragments.ts';
 import { Frame, Tree } from './frame.ts';
-import { TRANSPORT } from './internet-layers.ts';
+import { decodeJoined, TRANSPORT } from './internet-layers.ts';
 import { decodeLayers } from './link-layers.ts';
 import type { PacketIndex } from './packet-index.ts';
 import { describeStream, HTTP_HEAD_BYTES } from './stream-protocols.ts';
@@ -9,15 +10,27 @@ import { describeStream, HTTP_HEAD_BYTES } from './stream-protocols.ts';
 const INFO_CHARACTERS = 300;
 const SHOWN_BYTES = 65_536;
 
-/** Reads a packet again, up to its transport layer. */
+async function decodeAlone(index: PacketIndex, id: number, frame: Frame): Promise<Frame> {
+  const bytes = await index.bytes(id);
+  frame.reset(bytes, bytes.length);
+  decodeLayers(frame, index.origin(id).linkType, 0);
+  return frame;
+}
+
+/** Reads a packet again, up to its transport layer, with the datagram that it completes. */
 export async function decodePacket(
   index: PacketIndex,
   id: number,
   frame = new Frame(),
 ): Promise<Frame> {
-  const bytes = await index.bytes(id);
-  frame.reset(bytes, bytes.length);
-  decodeLayers(frame, index.origin(id).linkType, 0);
+  if (!(await decodeAlone(index, id, frame)).fragment) return frame;
+  const pieces: Piece[] = [];
+  for (const part of index.fragments.partsOf(id)) {
+    const piece = pieceOf(await decodeAlone(index, part, new Frame()), part);
+    if (piece) pieces.push(piece);
+  }
+  const datagram = datagramOf(pieces);
+  if (datagram) decodeJoined(frame, 0, datagram);
   return frame;
 }
 

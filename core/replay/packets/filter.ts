@@ -113,9 +113,13 @@ function protocolBytes(
     if (!(index.protocols.get(id) & BIT[name])) return false;
     if (!packet) return undefined;
     if (name === 'frame') return holds(packet.bytes);
-    if (!packet.frame || !packet.tree) return mayHold?.(packet.bytes) === false ? false : undefined;
+    if (!packet.frame || !packet.tree) {
+      const isAbsent =
+        mayHold?.(packet.bytes) === false && index.fragments.partsOf(id).length === 0;
+      return isAbsent ? false : undefined;
+    }
     const start = packet.tree.layers.find((layer) => layer.name === name)?.start;
-    return holds(packet.bytes.subarray(start, packet.frame.end));
+    return holds(packet.frame.bytes.subarray(start, packet.frame.end));
   };
 }
 

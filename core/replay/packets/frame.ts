@@ -17,6 +17,19 @@ export function addressText(bytes: Buffer, at: number, size: number): string {
   return new URL(`http://[${hex.replace(/.{4}(?!$)/g, '$&:')}]`).hostname.slice(1, -1);
 }
 
+/** A part of an IP datagram, all of which was captured. */
+export interface Fragment {
+  /** With the two addresses, it tells one datagram from another. */
+  identity: number;
+  protocol: number;
+  /** In the datagram. */
+  offset: number;
+  isLast: boolean;
+  /** In the frame's bytes. */
+  start: number;
+  end: number;
+}
+
 /** The named fields of a packet, and its line in the list. */
 export class Tree {
   readonly layers: PacketLayer[] = [];
@@ -63,6 +76,8 @@ export class Frame {
   /** Decoding has entered the packet that an ICMP error quotes. */
   quoted = false;
   cut = false;
+  /** Decoding has stopped here, until the rest of the datagram is known. */
+  fragment: Fragment | undefined;
   addressSize = 0;
   /** Offsets of the addresses; -1 for none. */
   src = -1;
@@ -82,6 +97,7 @@ export class Frame {
     this.end = end;
     this.protocols = BIT.frame;
     this.quoted = this.cut = false;
+    this.fragment = undefined;
     this.src = this.dst = -1;
     this.addressSize = this.transport = this.srcPort = this.dstPort = 0;
     this.tcpFlags = this.payload = this.payloadLength = 0;

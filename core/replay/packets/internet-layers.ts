@@ -1,6 +1,7 @@
 import { dhcp, dns } from './datagram-protocols.ts';
 import { BIT } from './fields.ts';
-import { ADDRESS, type Frame, type Tree } from './frame.ts';
+import type { Datagram } from './fragments.ts';
+import { ADDRESS, type Fragment, type Frame, type Tree } from './frame.ts';
 
 export const TRANSPORT = { icmp: 1, tcp: 6, udp: 17, icmpv6: 58 } as const;
 export const TCP_FLAG = { fin: 1, syn: 2, reset: 4, push: 8, ack: 16, urg: 32 } as const;
@@ -31,6 +32,8 @@ const ICMP6_TYPES: Record<number, string> = {
   136: 'Neighbour advertisement',
   143: 'Multicast listener report',
 };
+const MORE_FRAGMENTS = 0x2000;
+const FRAGMENT_OFFSET = 0x1fff;
 const IPV6_FRAGMENT = 44;
 const AUTHENTICATION = 51;
 /** Hop-by-hop options, routing, fragment, authentication, and destination options. */
@@ -111,6 +114,15 @@ function transport(frame: Frame, protocol: number, at: number, length: number): 
   else frame.tree?.say(`IP protocol ${protocol} is not decoded`);
 }
 
+/** False for a first fragment that cannot be joined, which is then decoded as far as it goes. */
+function stopsAt(frame: Frame, fragment: Fragment): boolean {
+  const { offset, start, end } = fragment;
+  const canJoin = !frame.quoted && !frame.fragment && start < end && end <= frame.end;
+  if (canJoin) frame.fragment = fragment;
+  if (canJoin || offset > 0) frame.tree?.say(`Fragment at offset ${offset}`);
+  return canJoin || offset > 0;
+}
+
 export function ipv4(frame: Frame, at: number): void {
   frame.enter(BIT.ip, at);
   const { tree } = frame;
@@ -121,6 +133,7 @@ export function ipv4(frame: Frame, at: number): void {
   }
   tree?.number('ip.len', at + 2, 2);
   tree?.number('ip.id', at + 4, 2);
+  tree?.add('ip.flags.mf', frame.u16(at + 6) & MORE_FRAGMENTS ? 1 : 0, at + 6, 1);
   tree?.number('ip.ttl', at + 8, 1);
   tree?.number('ip.proto', at + 9, 1, TRANSPORT_WORDS);
   frame.between(at + 12, at + 16, ADDRESS.ipv4);
@@ -128,15 +141,54 @@ export function ipv4(frame: Frame, at: number): void {
   tree?.address('ip.dst', at + 16, 4);
   // A card that segments TCP itself leaves the length at zero.
   const length = frame.u16(at + 2) || frame.end - at;
-  const fragment = (frame.u16(at + 6) & 0x1fff) * 8;
-  if (fragment > 0) tree?.say(`Fragment at offset ${fragment}`);
-  else transport(frame, frame.u8(at + 9), at + header, length - header);
+  const isPart = frame.u16(at + 6) & (MORE_FRAGMENTS | FRAGMENT_OFFSET);
+  if (isPart && stopsAt(frame, ipv4Fragment(frame, at, header, length))) return;
+  transport(frame, frame.u8(at + 9), at + header, length - header);
+}
+
+function ipv4Fragment(frame: Frame, at: number, header: number, length: number): Fragment {
+  const protocol = frame.u8(at + 9);
+  return {
+    identity: frame.u16(at + 4) * 256 + protocol,
+    protocol,
+    offset: (frame.u16(at + 6) & FRAGMENT_OFFSET) * 8,
+    isLast: !(frame.u16(at + 6) & MORE_FRAGMENTS),
+    start: at + header,
+    end: at + length,
+  };
+}
+
+/** Undefined for one that is the whole of its datagram. */
+function ipv6Fragment(frame: Frame, at: number, end: number): Fragment | undefined {
+  const [offset, isLast] = [frame.u16(at + 2) & ~7, !(frame.u16(at + 2) & 1)];
+  if (offset === 0 && isLast) return undefined;
+  return {
+    identity: frame.u32(at + 4),
+    protocol: frame.u8(at),
+    offset,
+    isLast,
+    start: at + 8,
+    end,
+  };
 }
 
 /** In a fragment header that byte is reserved: reading it as a length would let a sender hide its ports. */
 function extensionSize(type: number, secondByte: number): number {
   if (type === IPV6_FRAGMENT) return 8;
   return type === AUTHENTICATION ? (secondByte + 2) * 4 : (secondByte + 1) * 8;
+}
+
+function ipv6Payload(frame: Frame, first: number, start: number, end: number): void {
+  let next = first;
+  let at = start;
+  while (IPV6_EXTENSIONS.includes(next)) {
+    const fragment = next === IPV6_FRAGMENT && ipv6Fragment(frame, at, end);
+    if (fragment && stopsAt(frame, fragment)) return;
+    const size = extensionSize(next, frame.u8(at + 1));
+    next = frame.u8(at);
+    at += size;
+  }
+  transport(frame, next, at, end - at);
 }
 
 export function ipv6(frame: Frame, start: number): void {
@@ -148,16 +200,27 @@ export function ipv6(frame: Frame, start: number): void {
   frame.between(start + 8, start + 24, ADDRESS.ipv6);
   tree?.address('ipv6.src', start + 8, 16);
   tree?.address('ipv6.dst', start + 24, 16);
-  let next = frame.u8(start + 6);
-  let at = start + 40;
-  while (IPV6_EXTENSIONS.includes(next)) {
-    if (next === IPV6_FRAGMENT && frame.u16(at + 2) >= 8) {
-      tree?.say(`Fragment at offset ${frame.u16(at + 2) & ~7}`);
-      return;
-    }
-    const size = extensionSize(next, frame.u8(at + 1));
-    next = frame.u8(at);
-    at += size;
-  }
-  transport(frame, next, at, start + 40 + (frame.u16(start + 4) || frame.end - start - 40) - at);
+  const end = start + 40 + (frame.u16(start + 4) || frame.end - start - 40);
+  ipv6Payload(frame, frame.u8(start + 6), start + 40, end);
+}
+
+/** Decodes on from a fragment. The frame's bytes become its own headers, then the whole datagram. */
+export function decodeJoined(frame: Frame, packetStart: number, datagram: Datagram): void {
+  const { protocol, bytes, pieces } = datagram;
+  const headers = frame.bytes.subarray(packetStart, frame.fragment?.start);
+  const isIpv4 = frame.addressSize === ADDRESS.ipv4;
+  frame.bytes = Buffer.concat([headers, bytes]);
+  frame.end = frame.bytes.length;
+  frame.src -= packetStart;
+  frame.dst -= packetStart;
+  frame.tree?.add(
+    isIpv4 ? 'ip.fragment.count' : 'ipv6.fragment.count',
+    pieces,
+    headers.length,
+    bytes.length,
+  );
+  frame.attempt((_, at) => {
+    if (isIpv4) transport(frame, protocol, at, bytes.length);
+    else ipv6Payload(frame, protocol, at, frame.end);
+  }, headers.length);
 }

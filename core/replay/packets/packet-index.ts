@@ -1,13 +1,14 @@
 import { type ByteFile, readBytes } from '../byte-file.ts';
-import { Column, FloatColumn } from '../column.ts';
+import { Column, FloatColumn, keep } from '../column.ts';
 import { LIMITS } from '../limits.ts';
 import type { Series } from '../series.ts';
 import type { Citation } from '../types.ts';
 import { type CaptureInterface, CaptureReader, type RawPacket } from './capture-reader.ts';
 import { BIT } from './fields.ts';
 import { Flows } from './flows.ts';
+import { Fragments } from './fragments.ts';
 import { Frame } from './frame.ts';
-import { TRANSPORT } from './internet-layers.ts';
+import { decodeJoined, TRANSPORT } from './internet-layers.ts';
 import { decodeLayers } from './link-layers.ts';
 import { StreamClassifier } from './stream-classifier.ts';
 
@@ -35,6 +36,7 @@ const MOST_WINDOWS = 32;
 export class PacketIndex {
   readonly flows = new Flows();
   readonly streams = new StreamClassifier();
+  readonly fragments = new Fragments();
   readonly protocols = new Column();
   /** See `Flows.sideOf`. */
   readonly sides = new Column();
@@ -100,7 +102,10 @@ export class PacketIndex {
     frame.reset(packet.bytes, packet.start + packet.captured);
     decodeLayers(frame, origin.linkType, packet.start);
     // A loose capture's interfaces share their conversations, as they do in Wireshark.
-    const side = this.flows.sideOf(frame, origin.segment === undefined ? 0 : origin.segmentId);
+    const segment = origin.segment === undefined ? 0 : origin.segmentId;
+    const datagram = frame.fragment && this.fragments.add(frame, id, segment);
+    if (datagram) decodeJoined(frame, packet.start, datagram);
+    const side = this.flows.sideOf(frame, segment);
     const carried = frame.transport === TRANSPORT.tcp ? this.streams.classify(frame, id, side) : 0;
     this.protocols.push(frame.protocols | carried);
     if (frame.protocols & BIT.canary) this.canaries += 1;
@@ -169,6 +174,14 @@ export class PacketIndex {
       for (let rank = 0; rank < order.length; rank += 1) this.#ranks[order[rank] as number] = rank;
     }
     return (this.#ranks[id] as number) + 1;
+  }
+
+  /** With the other fragments of their datagrams, without which no reader could decode them. */
+  withFragments(ids: Uint32Array): Uint32Array {
+    if (!this.fragments.hasJoined) return ids;
+    const wanted = new Uint8Array(this.length);
+    for (const id of ids) for (const part of [id, ...this.fragments.partsOf(id)]) wanted[part] = 1;
+    return keep(this.order(), (id) => wanted[id] === 1);
   }
 
   timesOf(ids: Uint32Array): Series {

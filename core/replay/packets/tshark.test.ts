@@ -5,6 +5,7 @@ import { corpus, freshPath, hasCorpus, load, rowsOf, saved } from '../testing/re
 import {
   DNS_QUERY,
   ethernet,
+  fragmented,
   hex,
   httpExchange,
   ip,
@@ -44,11 +45,29 @@ const FIELD_NAMES = Object.keys(FIELDS).filter(
   (name) => !/^(frame\.(number|time_epoch|interface_name)|tls\.record)/.test(name),
 );
 
-function overIpv6(next, extension) {
-  const payload = hex(`${extension} 1b5c 1b5d 000a 0001 6869`);
+function overIpv6(next, extension, rest = '1b5c 1b5d 000a 0001 6869') {
+  const payload = hex(`${extension} ${rest}`);
   const ends = `fd00${'0'.repeat(27)}1 fd00${'0'.repeat(27)}2`;
   const length = payload.length.toString(16).padStart(4, '0');
   return ethernet('86dd', hex(`60000000 ${length} ${next} 40 ${ends}`), payload);
+}
+
+/** In order, backwards, with one sent twice, with two that overlap, and with one that never comes. */
+function fragments() {
+  const query = (identity) => fragmented(udp({ data: DNS_QUERY }), 8, identity);
+  const request = 'GET /in-pieces HTTP/1.1\r\nHost: shop.lab\r\n\r\n';
+  const said = (data, size) => fragmented(udp({ ports: [7004, 7005], data }), size, 5);
+  return [
+    ...query(1),
+    ...fragmented(tcp({ ports: [40_004, 80], flags: 'PA', data: request }), 16, 2).reverse(),
+    query(3)[1],
+    ...query(3),
+    ...query(4).slice(0, -1),
+    said('-'.repeat(24), 8)[1],
+    ...said('the first one is counted', 24),
+    overIpv6('2c', '1100 0008 00000002', '6869'),
+    overIpv6('2c', '1100 0001 00000002', '1b5e 1b5f 000a 0001'),
+  ];
 }
 
 const made = () =>
@@ -81,6 +100,7 @@ const made = () =>
       // A whole fragment whose reserved byte is set, and an authentication header.
       overIpv6('2c', '11ff 0000 00000001'),
       overIpv6('33', '1102 0000 00000001 00000001 00000000'),
+      ...fragments(),
     ]),
   );
 
@@ -122,6 +142,19 @@ describe.skipIf(!hasTshark)('beside tshark', () => {
     }
   });
 
+  test('an export of a joined datagram holds all of its fragments', async () => {
+    const path = freshPath('joined.pcapng');
+    const request = { format: 'pcapng', filter: 'tcp.port == 40004', canaries: true };
+    await (await load(made())).save({ request, path });
+    const packets = tshark(path, ['frame.encap_type', 'http.request.uri']);
+    expect(packets.map((layers) => layers['http.request.uri'])).toEqual([
+      undefined,
+      undefined,
+      undefined,
+      ['/in-pieces'],
+    ]);
+  });
+
   const FILTERS = [
     'eth',
     'sll',
@@ -150,6 +183,8 @@ describe.skipIf(!hasTshark)('beside tshark', () => {
     'arp or tcp and frame.len gt 100',
     'frame contains "google"',
     'tcp contains "HTTP/1"',
+    'udp contains "the first one is counted"',
+    'tcp contains "/in-pieces HTTP"',
     'udp contains 63:82:53:63',
     'dns.qry.name contains "wireshark"',
     'dns.qry.name matches "^WWW\\\\.[a-z]+\\\\.(com|org)$"',

@@ -49,6 +49,19 @@ export function udp(segment: Segment = {}): Buffer {
   return ethernet('0800', ip(17, segment, header, Buffer.from(data)));
 }
 
+/** An IPv4 frame, cut into fragments that carry `size` bytes each. */
+export function fragmented(frame: Buffer, size: number, identity: number): Buffer[] {
+  const payload = frame.subarray(34);
+  return Array.from({ length: Math.ceil(payload.length / size) }, (_, place) => {
+    const [from, to] = [place * size, (place + 1) * size];
+    const part = Buffer.concat([frame.subarray(0, 34), payload.subarray(from, to)]);
+    part.writeUInt16BE(part.length - 14, 16);
+    part.writeUInt16BE(identity, 18);
+    part.writeUInt16BE((to < payload.length ? 0x2000 : 0) | (from / 8), 20);
+    return part;
+  });
+}
+
 /** The same conversation, the other way. */
 export function reply({
   src = '10.0.0.1',
