@@ -7,7 +7,8 @@ import type { Fragment, Frame } from './frame.ts';
 export interface Piece extends Pick<Fragment, 'offset' | 'isLast' | 'protocol'> {
   /** Its packet. */
   id: number;
-  bytes: Buffer;
+  /** A character for each, since a buffer of its own would weigh several times a small piece. */
+  bytes: string;
 }
 
 export interface Datagram {
@@ -27,10 +28,7 @@ const weightOf = (pieces: Piece[]): number =>
 export function pieceOf(frame: Frame, id: number): Piece | undefined {
   if (!frame.fragment) return undefined;
   const { offset, isLast, protocol, start, end } = frame.fragment;
-  // Not from Node's pool, where a few bytes would keep a whole block alive.
-  const bytes = Buffer.allocUnsafeSlow(end - start);
-  frame.bytes.copy(bytes, 0, start, end);
-  return { id, offset, isLast, protocol, bytes };
+  return { id, offset, isLast, protocol, bytes: frame.text(start, end - start) };
 }
 
 /** Of pieces in order of offset. Undefined while there is a hole. */
@@ -50,7 +48,7 @@ export function datagramOf(pieces: Piece[]): Datagram | undefined {
   if (length === undefined || !pieces[0]) return undefined;
   const bytes = Buffer.alloc(length);
   for (const piece of [...pieces].reverse())
-    piece.bytes.copy(bytes, Math.min(piece.offset, length));
+    bytes.write(piece.bytes, Math.min(piece.offset, length), 'latin1');
   return { protocol: pieces[0].protocol, bytes, pieces: pieces.length };
 }
 
