@@ -47,6 +47,11 @@ export function megabytes(bytes: number): string {
   return `${Math.round(bytes / 1e6).toLocaleString('en')} MB`;
 }
 
+/** Writing a fresh file out would otherwise take a core from whichever side runs first. */
+export function settleDisk(): void {
+  execFileSync('sync');
+}
+
 /** Runs a whole process, which must succeed. */
 export function measure(argv: string[], env = process.env): Cost & { lines: string[] } {
   const options = { encoding: 'utf8', maxBuffer: 2 ** 29, stdio: 'pipe', env } as const;
@@ -56,16 +61,17 @@ export function measure(argv: string[], env = process.env): Cost & { lines: stri
   return { seconds, peakBytes: resident * (process.platform === 'darwin' ? 1 : 1024), lines };
 }
 
-/** Takes turns, so that a slow minute falls on both alike. */
+/** Takes turns, so that a slow minute falls on both alike. A very slow peer may have fewer. */
 export async function inTurns(
   rounds: number,
   ours: () => Cost | Promise<Cost>,
   peer: (() => Cost | Promise<Cost>) | undefined,
+  peerRounds = rounds,
 ): Promise<Pick<Comparison, 'ours' | 'peer'>> {
   const costs: Record<'ours' | 'peer', Cost[]> = { ours: [], peer: [] };
   for (let round = 0; round < rounds; round++) {
     costs.ours.push(await ours());
-    if (peer) costs.peer.push(await peer());
+    if (peer && round < peerRounds) costs.peer.push(await peer());
   }
   return { ours: medianCost(costs.ours), peer: peer && medianCost(costs.peer) };
 }

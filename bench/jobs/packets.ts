@@ -8,6 +8,7 @@ import {
   megabytes,
   type Scale,
   secondsSince,
+  settleDisk,
   studio,
 } from '../measure.ts';
 import { scratchFile } from '../scratch-file.ts';
@@ -32,6 +33,7 @@ async function secondsToFirstRows(path: string): Promise<number> {
 export async function packets(scale: Scale): Promise<Comparison> {
   const count = 1_000_000 * scale;
   const path = scratchFile('visits.pcap', visits(count));
+  settleDisk();
   const found = new Set<number>();
   const conversations = (argv: string[], isOne: RegExp): Cost => {
     const { lines, ...cost } = measure(argv);
@@ -39,9 +41,10 @@ export async function packets(scale: Scale): Promise<Comparison> {
     return cost;
   };
   const costs = await inTurns(
-    scale === 1 ? 3 : 1,
+    3,
     () => conversations(studio('packets', path, '--conversations'), /HTTP/),
     () => conversations(['tshark', '-n', '-r', path, '-q', '-z', 'conv,tcp'], /<->/),
+    scale === 1 ? 3 : 1,
   );
   if (found.size > 1) throw new Error(`The counts of conversations differ: ${[...found]}.`);
   const notes = [

@@ -4,18 +4,21 @@ import { instant } from '../../core/evidence/clock.ts';
 import type { Sink } from '../../core/evidence/sink.ts';
 import { RecordWriter } from '../../core/evidence/writer.ts';
 import { makeScratch, removeScratch } from '../../core/scratch.ts';
-import { type Comparison, inTurns, measure, type Scale, studio } from '../measure.ts';
+import { type Comparison, inTurns, measure, type Scale, settleDisk, studio } from '../measure.ts';
 import { referenceVerifier } from '../peers.ts';
 
 const RECORDS_PER_PART = 200;
 
 /** The real sink syncs each file, which would take minutes here. */
 function hastySink(location: string): Sink {
+  const folders = new Set<string>();
   return {
     location,
     async put(key, bytes) {
-      mkdirSync(dirname(join(location, key)), { recursive: true });
-      writeFileSync(join(location, key), bytes);
+      const path = join(location, key);
+      if (!folders.has(dirname(path))) mkdirSync(dirname(path), { recursive: true });
+      folders.add(dirname(path));
+      writeFileSync(path, bytes);
       return 'stored';
     },
   };
@@ -34,10 +37,12 @@ export async function verifySmall(scale: Scale): Promise<Comparison> {
   const { records, gaps } = writer.totals;
   if (records !== count || gaps > 0) throw new Error(`Wrote ${records} records, ${gaps} gaps.`);
   const peer = referenceVerifier();
+  settleDisk();
   const costs = await inTurns(
-    1,
+    3,
     () => measure(studio('evidence', 'verify', record)),
     peer ? () => measure([peer, 'evidence', 'verify', record]) : undefined,
+    1,
   );
   await removeScratch(record);
   return { size: `${count.toLocaleString('en')} records`, ...costs };

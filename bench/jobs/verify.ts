@@ -23,7 +23,7 @@ export async function verify(scale: Scale): Promise<Comparison> {
   }
   await writer.seal();
   const costs = await inTurns(
-    scale === 1 ? 5 : 1,
+    scale === 1 ? 5 : 3,
     () => measure(studio('evidence', 'verify', record)),
     () => measure(['openssl', 'dgst', '-sha256', ...files]),
   );
