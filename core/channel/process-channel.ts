@@ -185,7 +185,8 @@ export abstract class ProcessChannel implements Channel {
 
   protected failure(cause: string, user?: string, more: object = {}): StudioError {
     const details = { guest: this.guest, ...more };
-    if (/unable to find user/.test(cause)) {
+    // The second is how an engine with the containerd image store says it.
+    if (/unable to find user|^no users found/.test(cause)) {
       const hint = 'Name a user that exists there, or leave it out to act as root.';
       return new StudioError('unknown-user', `"${this.guest}" has no user "${user}".`, hint, {
         details,
