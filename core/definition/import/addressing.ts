@@ -13,6 +13,7 @@ import {
 } from '../../plan/ipv4.ts';
 import { MAC } from '../checks/addresses.ts';
 import { quote } from '../diagnostics.ts';
+import { requireAtMost } from './size-limits.ts';
 import type { Attachment, Machine, Segment, Warnings } from './topology.ts';
 
 const NOT_PUBLIC = [
@@ -27,9 +28,6 @@ const NOT_PUBLIC = [
 ].map(subnetOf);
 const SPARE = subnetOf('10.0.0.0/8');
 const FIRST_SPARE = ipOf('10.10.1.0');
-
-// Routes grow with routers times networks, and more than this would outgrow a definition file.
-const MOST_ROUTES = 40_000;
 
 export interface Member {
   machine: Machine;
@@ -159,10 +157,7 @@ export function staticRoutes(
         for (const { machine } of routers.get(segment) ?? []) {
           if (reached.has(machine)) continue;
           reached.add(machine);
-          if (++count > MOST_ROUTES) {
-            const message = `The lab would need more than ${MOST_ROUTES} static routes.`;
-            throw new StudioError('import-too-large', message, 'Split it into several labs.');
-          }
+          requireAtMost('static routes', ++count);
           if (!routes.has(machine)) routes.set(machine, []);
           routes.get(machine)?.push({ to: target.cidr as string, via: ip as string });
         }

@@ -1,6 +1,7 @@
 import { formatCidr, parseAddressWithPrefix } from '../../plan/ipv4.ts';
 import { type Loc, quote } from '../diagnostics.ts';
 import type { Mapping } from '../yaml-source.ts';
+import { type Inherit, inheritanceCounter } from './size-limits.ts';
 import {
   type Attachment,
   asList,
@@ -49,7 +50,7 @@ const SERVICE_RISKS = {
 const NETWORK_RISKS = { external: 'join a network that exists outside the range' };
 
 /** Compose's `extends`, within this file. */
-function withBase(services: Mapping, name: string, warnings: Warnings): Mapping {
+function withBase(services: Mapping, name: string, inherit: Inherit, warnings: Warnings): Mapping {
   let service = asMapping(services[name]);
   const seen = new Set([name]);
   for (let link = service.extends; link; ) {
@@ -60,7 +61,7 @@ function withBase(services: Mapping, name: string, warnings: Warnings): Mapping 
       break;
     }
     seen.add(base);
-    service = { ...asMapping(services[base]), ...service };
+    service = { ...inherit(asMapping(services[base])), ...service };
     link = asMapping(services[base]).extends;
   }
   return service;
@@ -179,9 +180,10 @@ export function readCompose(written: Mapping, fallbackName: string, warnings: Wa
   for (const name of Object.keys(declared)) segmentNamed(name);
 
   const services = asMapping(document.services);
+  const inherit = inheritanceCounter();
   const machines = Object.keys(services).map((name): Machine => {
     const loc = ['services', name];
-    const service = withBase(services, name, warnings);
+    const service = withBase(services, name, inherit, warnings);
     const mode = asText(service.network_mode);
     const harmless = mode === 'none' ? ['network_mode'] : [];
     warnings.dropRest(service, loc, [...USED_SERVICE_KEYS, ...harmless], SERVICE_RISKS);

@@ -1,6 +1,7 @@
 import { formatCidr, formatIp, parseAddressWithPrefix } from '../../plan/ipv4.ts';
 import { type Loc, quote } from '../diagnostics.ts';
 import { isMapping, type Mapping } from '../yaml-source.ts';
+import { inheritanceCounter } from './size-limits.ts';
 import {
   type Attachment,
   asList,
@@ -60,6 +61,7 @@ class LabReader {
   /** By `node:interface`. */
   private readonly ports = new Map<string, Attachment>();
   private readonly commands: { machine: Machine; command: string; loc: Loc }[] = [];
+  private readonly inherit = inheritanceCounter();
   private readonly warnings: Warnings;
 
   constructor(warnings: Warnings) {
@@ -68,6 +70,7 @@ class LabReader {
 
   readNode(topology: Mapping, name: string): void {
     const layers = layersOf(topology, name);
+    for (const { settings } of layers.slice(0, -1)) this.inherit(settings);
     const node: Mapping = Object.assign({}, ...layers.map(({ settings }) => settings));
     const kind = asText(node.kind) ?? 'linux';
     const loc = ['topology', 'nodes', name];

@@ -126,13 +126,22 @@ const routerChain = {
   })),
 };
 
+const many = (count, value = null) => ({ ...Array(count).fill(value) });
+const heavy = { image: 'x', labels: 'x'.repeat(10_000) };
+
 test.each([
   ['import-too-large', JSON.stringify({ topology: routerChain })],
   ['import-format-unknown', SAMPLE],
   ['import-empty', 'services: {}'],
   ['yaml-syntax', 'services: [a'],
   ['import-too-large', JSON.stringify({ services: { ...Array(2501).fill(null) } })],
-])('%s', (code, text) => {
+  [
+    'import-too-large',
+    JSON.stringify({ services: { a: { networks: Object.keys(many(10_001)) } } }),
+  ],
+  ['import-too-large', JSON.stringify({ services: { ...many(500, { extends: 'a' }), a: heavy } })],
+  ['import-too-large', JSON.stringify({ topology: { nodes: many(500), defaults: heavy } })],
+])('%s: %#', (code, text) => {
   expect(() => importTopology(text, 'a.yml')).toThrow(expect.objectContaining({ code }));
 });
 

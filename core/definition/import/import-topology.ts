@@ -4,6 +4,7 @@ import { resolveRange, toYaml } from '../range-spec.ts';
 import { isMapping, readYaml } from '../yaml-source.ts';
 import { readCompose } from './compose.ts';
 import { readContainerlab } from './containerlab.ts';
+import { requireAtMost } from './size-limits.ts';
 import { toRange } from './to-range.ts';
 import { asMapping, type ImportWarning, Warnings } from './topology.ts';
 
@@ -16,8 +17,6 @@ export interface ImportedRange {
   yaml: string;
   warnings: ImportWarning[];
 }
-
-const MOST_IMPORTED_MACHINES = 2500;
 
 /** `shop/compose.yaml` is named after its folder, and `shop.clab.yml` after itself. */
 function nameFrom(fileName: string): string {
@@ -51,10 +50,7 @@ export function importTopology(text: string, fileName: string): ImportedRange {
       : 'Give a .clab.yml or compose.yaml file.';
     throw new StudioError('import-format-unknown', message, hint);
   }
-  if (Object.keys(declared).length > MOST_IMPORTED_MACHINES) {
-    const message = `${fileName} has more than ${MOST_IMPORTED_MACHINES} machines.`;
-    throw new StudioError('import-too-large', message, 'Split it into several labs.');
-  }
+  requireAtMost('machines', Object.keys(declared).length);
   const warnings = new Warnings(source);
   const read = format === 'compose' ? readCompose : readContainerlab;
   const topology = read(document, nameFrom(fileName), warnings);
@@ -65,6 +61,8 @@ export function importTopology(text: string, fileName: string): ImportedRange {
       'A range needs at least one.',
     );
   }
+  requireAtMost('networks', topology.segments.length);
+  requireAtMost('interfaces', topology.machines.flatMap(({ attachments }) => attachments).length);
   const origin = fileName.replace(/^.*[/\\]|[{}]/g, '');
   const spec = toRange(topology, `Imported from ${origin}.`, warnings);
   resolveRange(spec);
