@@ -2,7 +2,12 @@ import { z } from 'zod';
 import { listRecipes } from '../../core/build/recipe-library.ts';
 import { customGoalTypes, loadRange } from '../../core/definition/load.ts';
 import { createRange, defaultRangesFolder } from '../../core/workspace/create-range.ts';
-import { draftsSchema, keepDrafts, readDrafts } from '../../core/workspace/drafts.ts';
+import {
+  draftsIdSchema,
+  draftsSchema,
+  keepDrafts,
+  readDrafts,
+} from '../../core/workspace/drafts.ts';
 import { findRangeFolder, listFiles, MOST_LISTED } from '../../core/workspace/range-folder.ts';
 import { readTextFile, saveTextFile } from '../../core/workspace/text-file.ts';
 import { watchFiles } from '../../core/workspace/watch-files.ts';
@@ -14,10 +19,13 @@ const oneFile = inFolder.extend({ file: path });
 
 export const workspace = {
   /** Finds the range at a path, with any work left unsaved on it. Writes nothing. */
-  open: procedure.input(z.object({ path })).handler(async ({ input }) => {
-    const found = await findRangeFolder(input.path);
-    return { ...found, drafts: await readDrafts(found.definition) };
-  }),
+  open: procedure
+    .input(z.object({ path, lastKept: draftsIdSchema.optional() }))
+    .handler(async ({ input }) => {
+      const found = await findRangeFolder(input.path);
+      const { id, files } = await readDrafts(found.definition, input.lastKept);
+      return { ...found, drafts: files, draftsId: id };
+    }),
 
   /** The folder's files, and the custom goal types among them. */
   list: procedure.input(inFolder).handler(async ({ input: { folder } }) => ({
@@ -39,8 +47,15 @@ export const workspace = {
     .handler(({ input }) => saveTextFile(input.folder, input.file, input.text, input.base)),
 
   keepDrafts: procedure
-    .input(z.object({ definition: path, drafts: draftsSchema }))
-    .handler(({ input }) => keepDrafts(input.definition, input.drafts)),
+    .input(
+      z.object({
+        definition: path,
+        drafts: draftsSchema,
+        id: draftsIdSchema.optional(),
+        replaces: z.array(draftsIdSchema).max(10_000).optional(),
+      }),
+    )
+    .handler(({ input }) => keepDrafts(input.definition, input.drafts, input)),
 
   /** Names the files that may have changed: all of them at first, then those that have. */
   watch: procedure

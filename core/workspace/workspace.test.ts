@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   chmod,
   cp,
@@ -122,7 +123,21 @@ test('a listing leaves out hidden files and stops at its limit', async () => {
 test('the last drafts kept are the ones read back', async () => {
   const drafts = { 'range.yaml': { text: 'new', base: null } };
   await Promise.all([keepDrafts('/a', drafts), keepDrafts('/b', drafts), keepDrafts('/b', {})]);
-  expect([await readDrafts('/a'), await readDrafts('/b')]).toEqual([drafts, {}]);
+  expect([(await readDrafts('/a')).files, await readDrafts('/b')]).toEqual([drafts, { files: {} }]);
+});
+
+test("one window's drafts outlive another's edits and saves", async () => {
+  const [shared, first, second] = [randomUUID(), randomUUID(), randomUUID()];
+  const edit = (text: string) => ({ 'range.yaml': { text, base: null } });
+  await keepDrafts('/c', edit('recovered by both'), { id: shared });
+  await keepDrafts('/c', edit('first'), { id: first, replaces: [shared] });
+  await keepDrafts('/c', edit('second'), { id: second, replaces: [shared] });
+  expect((await readDrafts('/c', first)).files).toEqual(edit('first'));
+  expect((await readDrafts('/c', second)).files).toEqual(edit('second'));
+  await keepDrafts('/c', {}, { replaces: [second] });
+  expect(await readDrafts('/c', second)).toEqual({ id: first, files: edit('first') });
+  await keepDrafts('/c', {}, { replaces: [first] });
+  expect(await readDrafts('/c')).toEqual({ files: {} });
 });
 
 test('drafts of version 1 can be read', async () => {
@@ -130,7 +145,7 @@ test('drafts of version 1 can be read', async () => {
     new URL('fixtures/drafts-v1.json', import.meta.url),
     draftsPath('/ranges/lab/range.yaml'),
   );
-  expect(await readDrafts('/ranges/lab/range.yaml')).toEqual({
+  expect((await readDrafts('/ranges/lab/range.yaml')).files).toEqual({
     'range.yaml': { text: '# unsaved\n', base: null },
   });
 });

@@ -7,8 +7,26 @@ const DRAFT_DELAY_MS = 250;
 let pending: ReturnType<typeof setTimeout> | undefined;
 /** The state that the drafts on disk were made from. */
 let kept: DesignState = useDesign.getState();
-/** A window that never had any must leave alone those of another window on the same range. */
-let hasDrafts = false;
+/** The copies on disk that this window wrote or recovered. Any other is another window's. */
+let own = new Set<string>();
+
+// The session's storage belongs to one window, and outlives a reload.
+const LAST_KEPT = 'drafts';
+
+export function lastKeptDrafts(): string | undefined {
+  return sessionStorage.getItem(LAST_KEPT) ?? undefined;
+}
+
+/** Makes the copy that a range was opened with this window's own. */
+export function adoptDrafts(id: string | undefined): void {
+  own = new Set(id === undefined ? [] : [id]);
+  kept = useDesign.getState();
+  if (id === undefined || unsavedFiles(kept).length > 0) return;
+  // All of it has been saved since, and it would hide any older copy.
+  api.workspace
+    .keepDrafts({ definition: kept.range.definition, drafts: {}, replaces: [id] })
+    .catch(toastFailure);
+}
 
 function isKept({ texts, saved }: DesignState): boolean {
   return texts === kept.texts && saved === kept.saved;
@@ -24,12 +42,18 @@ export async function flushDrafts(): Promise<void> {
     file,
     { text: state.texts[file] ?? '', base: state.saved[file]?.digest ?? null },
   ]);
-  if (drafts.length > 0 || hasDrafts) {
-    hasDrafts = true;
+  if (drafts.length > 0 || own.size > 0) {
+    const id = crypto.randomUUID();
+    const replaces = [...own];
+    if (drafts.length > 0) own.add(id);
+    sessionStorage.setItem(LAST_KEPT, id);
     await api.workspace.keepDrafts({
       definition: state.range.definition,
       drafts: Object.fromEntries(drafts),
+      id,
+      replaces,
     });
+    for (const old of replaces) own.delete(old);
   }
   if (state.range === useDesign.getState().range) kept = state;
 }
@@ -40,10 +64,7 @@ function flushSoon(): void {
 }
 
 useDesign.subscribe((now, before) => {
-  if (now.range !== before.range) {
-    kept = now;
-    hasDrafts = unsavedFiles(now).length > 0;
-  } else if (now.texts !== before.texts || now.saved !== before.saved) flushSoon();
+  if (now.texts !== before.texts || now.saved !== before.saved) flushSoon();
 });
 
 useConnection.subscribe(({ state }) => state === 'connected' && flushSoon());

@@ -5,7 +5,7 @@ import type { DiskFile } from '../../../core/workspace/text-file.ts';
 import { api } from '../../api/client.ts';
 import { toast, toastFailure } from '../../ui/index.ts';
 import { analyse } from './analysis.ts';
-import { flushDrafts } from './drafts.ts';
+import { adoptDrafts, flushDrafts, lastKeptDrafts } from './drafts.ts';
 import { refresh, replaceTexts } from './editing.ts';
 import { type DesignState, freshState, rangeTexts, unsavedFiles, useDesign } from './store.ts';
 
@@ -34,7 +34,10 @@ function isForeign(text: string): boolean {
 export function openRange(path: string): Promise<ForeignFile | undefined> {
   return inTurn(async () => {
     await flushDrafts();
-    const { drafts, ...range } = await api.workspace.open({ path });
+    const { drafts, draftsId, ...range } = await api.workspace.open({
+      path,
+      lastKept: lastKeptDrafts(),
+    });
     if (range.definition === useDesign.getState().range.definition) return;
     const listing = api.workspace.list({ folder: range.folder }).catch(() => undefined);
     const files = [...new Set([...Object.values(range.names), ...Object.keys(drafts)])];
@@ -71,6 +74,7 @@ export function openRange(path: string): Promise<ForeignFile | undefined> {
       history: recovered.length > 0 ? record(emptyHistory, onDisk, texts) : emptyHistory,
       tabs: [...new Set([...state.tabs, ...edited])],
     });
+    adoptDrafts(draftsId);
   });
 }
 
