@@ -138,6 +138,8 @@ withFiles({ 'range.yaml': RANGE, 'challenges.yaml': CHALLENGES })(
     const chosen = page.locator('[data-testid=packet-row][aria-current]');
     await expect(chosen).toContainText(/box.*drop.*UDP/);
     await expect(story.getByTestId('step-packet').first()).toContainText('Corroborates it, on lan');
+    const marks = page.getByTestId('hex').locator('.muted > mark');
+    await expect.poll(async () => (await marks.allInnerTexts()).join('')).toBe(secret);
     await expect(story.getByTestId('step-command')).toContainText('tee /dev/stderr');
     await expect(story.getByTestId('step-submission')).toHaveText([/a guess/, /achieved/]);
     await expectAccessible(page, '.replay-challenge, .timeline');

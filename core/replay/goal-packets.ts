@@ -21,11 +21,11 @@ function between(index: PacketIndex, from: number, to: number): Uint32Array {
   return ids.subarray(countBefore(times, from), countUntil(times, to));
 }
 
-function* candidatesIn(bytes: Buffer): Generator<string> {
-  for (const [run] of bytes.toString('latin1').matchAll(HEX_RUN)) {
+function* candidatesIn(bytes: Buffer): Generator<[text: string, start: number]> {
+  for (const { 0: run, index } of bytes.toString('latin1').matchAll(HEX_RUN)) {
     // Header bytes, or the text beside a secret, may happen to be hex digits too.
     for (let at = 0; at + SECRET_LENGTH <= run.length; at++)
-      yield run.slice(at, at + SECRET_LENGTH);
+      yield [run.slice(at, at + SECRET_LENGTH), index + at];
   }
 }
 
@@ -34,19 +34,19 @@ async function carriers(
   index: PacketIndex,
   ids: Uint32Array,
   digests: ReadonlySet<string>,
-): Promise<{ found: number[]; isComplete: boolean }> {
-  const found: number[] = [];
+): Promise<{ secrets: GoalPackets['secrets']; isComplete: boolean }> {
+  const secrets: GoalPackets['secrets'] = [];
   let tried = 0;
   // A secret is mostly taken just before it is submitted, so the search starts from the end.
   for (const id of ids.slice(-MOST_SEARCHED).reverse()) {
-    for (const text of candidatesIn(await index.bytes(id))) {
-      if (++tried > MOST_CANDIDATES) return { found, isComplete: false };
+    for (const [text, start] of candidatesIn(await index.bytes(id))) {
+      if (++tried > MOST_CANDIDATES) return { secrets, isComplete: false };
       if (!digests.has(sha256(text)) && !digests.has(sha256(`${text}\n`))) continue;
-      found.unshift(id);
+      secrets.unshift({ packet: id, start, length: SECRET_LENGTH });
       break;
     }
   }
-  return { found, isComplete: ids.length <= MOST_SEARCHED };
+  return { secrets, isComplete: ids.length <= MOST_SEARCHED };
 }
 
 /** The packets in which a goal's secret crossed the range in clear, and the one that the scorer cited. */
@@ -57,11 +57,12 @@ export async function goalPackets(
 ): Promise<GoalPackets> {
   const [plant] = goal.plants;
   const until = goal.wall ?? ended ?? Number.POSITIVE_INFINITY;
-  const { found, isComplete } = await carriers(
+  const { secrets, isComplete } = await carriers(
     index,
     plant ? between(index, plant.wall - SLACK_SECONDS, until + SLACK_SECONDS) : new Uint32Array(),
     new Set(goal.plants.map(({ sha256 }) => sha256)),
   );
+  const found = secrets.map(({ packet }) => packet);
   const claim = result?.goals[goal.id]?.packet;
   const isCited = (id: number): boolean =>
     index.segment(id) === claim?.segment &&
@@ -73,5 +74,11 @@ export async function goalPackets(
   const shown = new Set([...found.slice(0, MOST_FOUND), ...(cited === undefined ? [] : [cited])]);
   const rows = [];
   for (const id of shown) rows.push(await packetRow(index, id));
-  return { rows, cited, total: Math.max(found.length, rows.length), isComplete };
+  return {
+    rows,
+    cited,
+    total: Math.max(found.length, rows.length),
+    isComplete,
+    secrets: secrets.filter(({ packet }) => shown.has(packet)),
+  };
 }

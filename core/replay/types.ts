@@ -113,6 +113,8 @@ export interface GoalPackets {
   total: number;
   /** The id of the one that the score names as its corroboration. */
   cited?: number;
+  /** Where the secret is among the bytes of each of those rows. */
+  secrets: { packet: number; start: number; length: number }[];
   /** False when there were too many to search them all. */
   isComplete: boolean;
 }

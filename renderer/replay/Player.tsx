@@ -23,7 +23,7 @@ const TONES: Record<string, Tone> = {
   unsealed: 'warn',
   partial: 'warn',
 };
-const TIMELINE_HEIGHT = { least: 62, loose: 106, record: 237 };
+const TIMELINE_HEIGHT = { least: 62, loose: 106, record: '29%' };
 
 function Standing(): ReactNode {
   const { badges, progress } = useReplay(({ recording }) => recording);
@@ -82,16 +82,16 @@ export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
         {
           id: 'sidebar',
           content: hasSidebar && <Sidebar id={id} />,
-          size: 300,
-          minSize: 200,
+          size: '22%',
+          minSize: 240,
           className: 'side-pane',
         },
         { id: 'stage', content: stage, minSize: 240 },
         {
           id: 'detail',
           content: hasDetail && <PacketDetail />,
-          size: 312,
-          minSize: 200,
+          size: '22.5%',
+          minSize: 280,
           className: 'side-pane',
         },
       ]}

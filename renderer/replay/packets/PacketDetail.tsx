@@ -1,5 +1,5 @@
 import { Filter, MessagesSquare, X } from 'lucide-react';
-import { type ReactNode, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import {
   FIELDS,
   type FieldName,
@@ -48,10 +48,16 @@ export function PacketDetail(): ReactNode {
   const store = useReplayStore();
   const packet = useReplay((state) => state.packet);
   const { answer, failure } = useAnswer('packet', packet === undefined ? undefined : { packet });
+  const goal = useReplay((state) => state.goal);
+  const carriers = useAnswer('goalPackets', goal && { challenge: goal.challenge, goal: goal.id });
   const [marked, mark] = useState<PacketField>();
   const frame = useRef<HTMLElement>(null);
   const { width } = useSize(frame);
   const { row, layers = [], flow, bytes = '' } = answer ?? {};
+  const secret = carriers.answer?.secrets.find((one) => one.packet === row?.id);
+  useEffect(() => {
+    if (secret) frame.current?.querySelector('mark')?.scrollIntoView({ block: 'center' });
+  }, [secret]);
   return (
     <section className="pane packet-detail" aria-label="Packet detail" ref={frame}>
       <div className="tabs replay-bar">
@@ -93,7 +99,16 @@ export function PacketDetail(): ReactNode {
             </ul>
           </details>
         ))}
-        <Hex bytes={fromBase64(bytes)} width={width < WIDE_HEX_PIXELS ? 8 : 16} marked={marked} />
+        {secret && !marked && !carriers.busy && (
+          <p className="packet-secret muted">
+            The secret of <code>{goal?.id}</code> is marked.
+          </p>
+        )}
+        <Hex
+          bytes={fromBase64(bytes)}
+          width={width < WIDE_HEX_PIXELS ? 8 : 16}
+          marked={marked ?? secret}
+        />
       </div>
       {row?.citation && (
         <p className="packet-citation" title={`SHA-256 ${row.citation.sha256}`}>

@@ -14,7 +14,9 @@ export function Address({
   return (
     <span title={name ? `${name} ${text}` : text}>
       {name && `${name} `}
-      <span className={name && 'faint'}>{text}</span>
+      <span className={name && (port === undefined ? 'faint packet-named-address' : 'faint')}>
+        {text}
+      </span>
     </span>
   );
 }

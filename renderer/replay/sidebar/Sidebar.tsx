@@ -30,14 +30,12 @@ function Traffic({ plan: latest }: { plan: Plan }): ReactNode {
     };
     return (
       <div className="pane replay-topology" data-testid="replay-topology">
-        <div>
-          <Topology
-            plan={plan}
-            traffic={Object.fromEntries(JSON.parse(rates))}
-            selected={selected}
-            onSelect={select}
-          />
-        </div>
+        <Topology
+          plan={plan}
+          traffic={Object.fromEntries(JSON.parse(rates))}
+          selected={selected}
+          onSelect={select}
+        />
       </div>
     );
   }, [plan, rates, filter, store]);

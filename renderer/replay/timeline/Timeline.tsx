@@ -19,7 +19,7 @@ import { LaneRow, placed } from './LaneRow.tsx';
 import { Transport } from './Transport.tsx';
 import './timeline.css';
 
-const PIXELS = { bin: 3, tick: 90, drag: 4, snap: 6 };
+const PIXELS = { bin: 3, tick: 90, drag: 4, snap: 6, flag: 9, character: 6 };
 const ZOOM_PER_PIXEL = 0.004;
 
 function Playhead({ view }: { view: TimeRange }): ReactNode {
@@ -120,6 +120,14 @@ export function Timeline(): ReactNode {
     left: placed({ from: wall, to: wall }, view).left,
   });
   const marks = ticks(view.from - recording.start, view.to - recording.start, width / PIXELS.tick);
+  const flags = recording.challenges.flatMap(({ goals }) =>
+    goals.flatMap(({ wall }) => wall ?? []),
+  );
+  const isUnderFlag = (offset: number, text: string): boolean =>
+    flags.some((wall) => {
+      const x = ((wall - recording.start - offset) / (view.to - view.from)) * width;
+      return x > -PIXELS.flag && x < (text.length + 1) * PIXELS.character + PIXELS.flag;
+    });
   return (
     <section className="pane timeline" aria-label="Timeline">
       <Transport />
@@ -138,7 +146,7 @@ export function Timeline(): ReactNode {
             <div className="timeline-ruler" ref={ruler} data-testid="ruler">
               {marks.map(({ offset, text }) => (
                 <span key={text} style={leftOf(recording.start + offset)}>
-                  {text}
+                  {isUnderFlag(offset, text) ? '\u00a0' : text}
                 </span>
               ))}
               {findings.map(({ id, wall, title }) => (
