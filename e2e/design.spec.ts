@@ -191,6 +191,66 @@ test('the inspector edits rules, addresses and recipes @browser', async ({ page,
   expect(await lab.saved()).toBe(withMotto('"one\\ntwo!\\n"'));
 });
 
+test('a server recipe brings an image that has its package, in one step @browser', async ({
+  page,
+  lab,
+}) => {
+  await selectNode(page, 'db');
+  await button(page, 'Add a recipe').click();
+  await page.getByRole('option', { name: /^redis/ }).click();
+  await expect(inspector(page).getByLabel('image', { exact: true })).toHaveValue('debian-server');
+  await button(page, 'Undo').click();
+  expect(await lab.saved()).toBe(RANGE);
+});
+
+test("a range's own goal type is offered, and is valid with keys of its own @browser", async ({
+  page,
+  lab,
+}) => {
+  await mkdir(join(lab.folder, 'goals'));
+  await writeFile(join(lab.folder, 'goals/ran.ts'), 'export default { compare: () => true };');
+  await page.reload();
+  await button(page, 'Edit the challenges').click();
+  await button(page, 'Add a goal').click();
+  await page.getByRole('option', { name: /^ran / }).click();
+  await expect(inspector(page)).toContainText("Edit this type's keys in the text.");
+  await lab.saved();
+  const file = join(lab.folder, 'challenges.yaml');
+  const text = await readFile(file, 'utf8');
+  expect(text).toContain('{id: ran, type: ran}');
+  await writeFile(file, text.replace('type: ran', 'type: ran, host: db, program: id'));
+  await expect(node(page, 'db')).toHaveAccessibleName(/goal ran/);
+  await expect(button(page, 'Problems 0')).toBeVisible();
+});
+
+test('a copied node keeps its comments', async ({ page, lab }) => {
+  await selectNode(page, 'dmz');
+  await page.keyboard.press('Control+c');
+  await page.keyboard.press('Control+v');
+  await expect(node(page, 'dmz-2')).toBeVisible();
+  expect(await lab.saved()).toMatch(/name: dmz-2.*# uplink/);
+});
+
+test('two windows on one range each keep their own unsaved work @browser', async ({
+  page,
+  home,
+  lab: _,
+}) => {
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await button(other, 'Router').click();
+  await button(page, 'Host').click();
+  await expect
+    .poll(() => readdir(join(home, 'state/drafts')).catch(() => []))
+    .toEqual([expect.stringMatching(/json$/), expect.stringMatching(/json$/)]);
+  await other.reload();
+  await expect(node(other, 'router-1')).toBeVisible();
+  await button(other, 'Discard it').click();
+  await expect.poll(() => readdir(join(home, 'state/drafts'))).toHaveLength(1);
+  await page.reload();
+  await expect(node(page, 'host-1')).toBeVisible();
+});
+
 test('nodes are copied, moved between segments and deleted', async ({ page, lab }) => {
   await selectNode(page, 'web');
   await page.keyboard.press('Control+c');

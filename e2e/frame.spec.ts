@@ -105,6 +105,23 @@ test("the menu's Open shows what was chosen", { tag: '@desktop' }, async ({
   await expect(design(page)).toContainText('10.90.0.10');
 });
 
+test('Choose a file asks the system for a file, not a folder', { tag: '@desktop' }, async ({
+  page,
+  studio,
+  scratch,
+}) => {
+  await studio.electron.evaluate(
+    ({ dialog }, file) => {
+      dialog.showOpenDialog = async (_window, { properties }) => ({
+        filePaths: properties.includes('openFile') ? [file] : [],
+      });
+    },
+    join(await writeRange(scratch), 'range.yaml'),
+  );
+  await page.getByRole('button', { name: 'Choose a file…' }).click();
+  await expect(design(page)).toContainText('10.90.0.10');
+});
+
 test('a dropped file with no path on disk says so', { tag: '@desktop' }, async ({ page }) => {
   await page.evaluate(() => {
     const dataTransfer = new DataTransfer();

@@ -78,7 +78,7 @@ function Editor(): ReactNode {
         id="design"
         inspector={<Inspector />}
         bottom={panel && <BottomPanel name={panel} />}
-        sizes={{ inspector: 296, bottom: 210 }}
+        sizes={{ inspector: '22%' }}
       >
         <Split
           id="design-sides"

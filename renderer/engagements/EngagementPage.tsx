@@ -54,7 +54,10 @@ export function EngagementPage({ engagement }: Props): ReactNode {
         </div>
         {next && (
           <p className="actions muted">
-            To go on: <code>{next}</code> <CopyButton text={next} />
+            To go on:{' '}
+            <span className="engagement-next">
+              <code>{next}</code> <CopyButton text={next} />
+            </span>
           </p>
         )}
         <section className="review-card">

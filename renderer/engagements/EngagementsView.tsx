@@ -121,7 +121,7 @@ export default function EngagementsView(): ReactNode {
       id="engagements"
       toolbar={toolbar}
       sidebar={sidebar}
-      sizes={{ sidebar: 200, inspector: 260 }}
+      sizes={{ sidebar: '14%', inspector: '19%' }}
       inspector={<EngagementScope engagement={engagement} />}
     >
       <EngagementPage key={engagement.id} engagement={engagement} />

@@ -15,6 +15,7 @@ import {
   ToneIcon,
 } from '../ui/index.ts';
 import { refreshEngine, showEngineChooser, useEngine } from './engine-status.ts';
+import './engine-chooser.css';
 
 type Choices = Awaited<ReturnType<typeof api.engine.choices>>;
 

@@ -54,20 +54,26 @@ interface ViewLayoutProps {
   sidebar?: ReactNode;
   inspector?: ReactNode;
   bottom?: ReactNode;
-  /** First sizes, until the user drags. */
-  sizes?: Partial<Record<'sidebar' | 'inspector' | 'bottom', number | string>>;
+  /** First shares of the view, such as `20%`, until the user drags. */
+  sizes?: Partial<Record<'sidebar' | 'inspector' | 'bottom', string>>;
   children: ReactNode;
 }
 
 export function ViewLayout(props: ViewLayoutProps): ReactNode {
   const { id, toolbar, sidebar, inspector, bottom, sizes = {}, children } = props;
-  const side = { className: 'side-pane', minSize: 160 };
+  const className = 'side-pane';
   const top = (
     <Split
       id={`${id}-top`}
       panes={[
         { id: 'main', content: children, minSize: 240 },
-        { id: 'inspector', content: inspector, size: sizes.inspector ?? 280, ...side },
+        {
+          id: 'inspector',
+          content: inspector,
+          size: sizes.inspector ?? '21%',
+          minSize: 232,
+          className,
+        },
       ]}
     />
   );
@@ -77,7 +83,7 @@ export function ViewLayout(props: ViewLayoutProps): ReactNode {
       orientation="vertical"
       panes={[
         { id: 'top', content: top },
-        { id: 'bottom', content: bottom, size: sizes.bottom ?? 220, minSize: 34 },
+        { id: 'bottom', content: bottom, size: sizes.bottom ?? '27%', minSize: 34 },
       ]}
     />
   );
@@ -88,7 +94,13 @@ export function ViewLayout(props: ViewLayoutProps): ReactNode {
         <Split
           id={id}
           panes={[
-            { id: 'sidebar', content: sidebar, size: sizes.sidebar ?? 230, ...side },
+            {
+              id: 'sidebar',
+              content: sidebar,
+              size: sizes.sidebar ?? '16.5%',
+              minSize: 208,
+              className,
+            },
             { id: 'body', content: body },
           ]}
         />

@@ -2,6 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { StudioError } from '../../core/errors.ts';
 import { DIGEST } from '../../core/journal/entry.ts';
 import type { VaultAnchors } from '../../core/vault/report.ts';
+import { chooseAndOpen } from '../frame/choose-path.ts';
 import { Button, Field, Section } from '../ui/index.ts';
 import { useDroppedAnchor } from './dropped-anchor.ts';
 
@@ -45,6 +46,9 @@ export function KeyPanel({ explanation, label, isGiven, onAnchor }: KeyPanelProp
       <div className="actions">
         <Button disabled={!anchors} onClick={() => onAnchor(anchors)}>
           Check against this
+        </Button>
+        <Button variant="ghost" onClick={() => chooseAndOpen('file')}>
+          Choose a file…
         </Button>
         {isGiven && (
           <Button variant="ghost" onClick={() => onAnchor()}>

@@ -49,6 +49,9 @@ function Findings({ review, folder }: { review: Review; folder: string }): React
               rows={rows}
               broken={new Set(report.problems.map(({ entry }) => entry))}
             />
+            {report.record && (
+              <p className="faint">The entries for the record's own files are not listed.</p>
+            )}
             {omittedRows > 0 && (
               <p className="faint">
                 {formatCount(omittedRows, 'entry was', 'entries were')} verified and left out of

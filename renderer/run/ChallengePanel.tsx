@@ -28,7 +28,8 @@ function SubmissionForm({ id, goal }: { id: string; goal: BoardGoal }): ReactNod
   async function submit(event: FormEvent): Promise<void> {
     event.preventDefault();
     if (isSending || !value.trim()) return;
-    const board = event.currentTarget.closest('section');
+    const form = event.currentTarget;
+    const board = form.closest('section');
     setSending(true);
     const answer = await api.runs.submit({ id, goal: goal.id, value }).catch(toastFailure);
     setSending(false);
@@ -36,7 +37,9 @@ function SubmissionForm({ id, goal }: { id: string; goal: BoardGoal }): ReactNod
     setReply(answer);
     setValue('');
     // This form is about to go, and would take the focus with it.
-    if (answer.outcome === 'achieved' && board?.contains(document.activeElement)) board.focus();
+    if (answer.outcome !== 'achieved' || !board?.contains(document.activeElement)) return;
+    const fields = [...board.querySelectorAll<HTMLElement>('.run-submission > .input')];
+    (fields.find((field) => !form.contains(field)) ?? board).focus();
   }
   const field = {
     'aria-label': `Value for ${goal.id}`,

@@ -40,7 +40,9 @@ export function RunList({ runs, shownId }: { runs: RunSummary[]; shownId: string
             onClick={() => showRun(run.id)}
           >
             {run.range}
-            {run.challenge && <span className="faint"> {run.challenge}</span>}
+            {run.challenge && run.challenge !== run.range && (
+              <span className="faint"> {run.challenge}</span>
+            )}
           </ListRow>
         );
       })}

@@ -24,11 +24,11 @@ import { IconButton } from '../ui/index.ts';
 import { type Arrow, pictureBounds } from './arrows.ts';
 import { overlaps, type Point } from './geometry.ts';
 import { ArrowShapes, LinkShape } from './LineShapes.tsx';
-import { type Layout, nodeAt } from './layout.ts';
+import { nodeAt } from './layout.ts';
 import { type Link, linksOf } from './links.ts';
 import { CROWD, type Decorations, type DiagramNode, nodeRecycler, nodesOf } from './nodes.ts';
 import { ShapeNode } from './ShapeNode.tsx';
-import { type FittedView, MIN_ZOOM, useFittedView } from './use-fitted-view.ts';
+import { type FittedView, type Fitting, MIN_ZOOM, useFittedView } from './use-fitted-view.ts';
 import './shapes.css';
 import './diagram.css';
 
@@ -38,9 +38,8 @@ const READABLE_ZOOM = 0.36;
 const READ_ONLY_NODES: NodeTypes = { shape: ShapeNode };
 const NO_ATTRIBUTION = { hideAttribution: true };
 
-interface DiagramProps extends Decorations {
+interface DiagramProps extends Decorations, Fitting {
   label: string;
-  layout: Layout;
   arrows: readonly Arrow[];
   onSelect(names: string[]): void;
   /** Nodes can be dragged when this is given. It gets the new corner of each, and the pointer. */
@@ -56,7 +55,8 @@ interface DiagramProps extends Decorations {
 export function Diagram(props: DiagramProps): ReactNode {
   const { layout, arrows, selected, marks, problems, traffic, onSelect, onMove } = props;
   const flow = useReactFlow<DiagramNode>();
-  const view = useFittedView(useMemo(() => pictureBounds(layout, arrows), [layout, arrows]));
+  const bounds = useMemo(() => pictureBounds(layout, arrows), [layout, arrows]);
+  const view = useFittedView(bounds, props);
   useImperativeHandle(props.viewRef, () => view);
   const isFar = useViewportStore(({ transform }) => transform[2] < READABLE_ZOOM);
   const detailed = useViewportStore(

@@ -1,6 +1,7 @@
 import { getViewportForBounds, useReactFlow, useViewportStore, type Viewport } from '@xyflow/react';
-import { useLayoutEffect, useRef, useState } from 'react';
+import { useLayoutEffect, useMemo, useRef, useState } from 'react';
 import type { Box, Size } from './geometry.ts';
+import type { Layout } from './layout.ts';
 
 export const MIN_ZOOM = 0.02;
 const MOST_FITTED_ZOOM = 1.1;
@@ -16,6 +17,18 @@ function isInView(bounds: Box, { x, y, zoom }: Viewport, { width, height }: Size
   );
 }
 
+function arrangementOf({ blocks }: Layout): string {
+  return blocks.map(({ x, y, width }) => [x, y, width]).join();
+}
+
+export interface Fitting {
+  layout: Layout;
+  /** Pixels left clear above and below, for tools that lie over the picture. */
+  headroom?: number;
+  /** Nodes are where the user put them, so the view moves only if they leave it. */
+  isPinned?: boolean;
+}
+
 export interface FittedView {
   /** False until the pane has a size. */
   isReady: boolean;
@@ -23,15 +36,19 @@ export interface FittedView {
 }
 
 /** Keeps the whole picture in view as it and the pane change, until the user looks elsewhere. */
-export function useFittedView(bounds: Box): FittedView {
+export function useFittedView(
+  bounds: Box,
+  { layout, headroom = 12, isPinned }: Fitting,
+): FittedView {
   const flow = useReactFlow();
   const width = useViewportStore((view) => view.width);
   const height = useViewportStore((view) => view.height);
+  const arrangement = useMemo(() => arrangementOf(layout), [layout]);
   const [isReady, setReady] = useState(false);
-  const fitted = useRef<Viewport & Size>(undefined);
+  const fitted = useRef<Viewport & Size & { of: string }>(undefined);
 
   function fitAll(): void {
-    const padding = { x: '28px', y: '48px' } as const;
+    const padding = { x: '20px', y: `${headroom}px` } as const;
     const viewport = getViewportForBounds(
       bounds,
       width,
@@ -40,7 +57,7 @@ export function useFittedView(bounds: Box): FittedView {
       MOST_FITTED_ZOOM,
       padding,
     );
-    fitted.current = { ...viewport, width, height };
+    fitted.current = { ...viewport, width, height, of: arrangement };
     void flow.setViewport(viewport);
   }
 
@@ -50,7 +67,8 @@ export function useFittedView(bounds: Box): FittedView {
     const now = flow.getViewport();
     if (last && (last.x !== now.x || last.y !== now.y || last.zoom !== now.zoom)) return;
     const isResized = last?.width !== width || last.height !== height;
-    if (isResized || !isInView(bounds, now, { width, height })) fitAll();
+    const isRearranged = !isPinned && last?.of !== arrangement;
+    if (isResized || isRearranged || !isInView(bounds, now, { width, height })) fitAll();
     setReady(true);
   });
 

@@ -1,5 +1,5 @@
 import { Tooltip as Radix } from 'radix-ui';
-import type { ReactNode } from 'react';
+import type { FocusEvent, ReactNode } from 'react';
 import { Shortcut } from './Shortcut.tsx';
 
 export interface TooltipProps {
@@ -9,10 +9,17 @@ export interface TooltipProps {
   children: ReactNode;
 }
 
+/** A dialog that closes hands the focus back from nowhere, which is no request for a hint. */
+function ignoreReturnedFocus(event: FocusEvent): void {
+  if (!event.relatedTarget) event.preventDefault();
+}
+
 export function Tooltip({ label, shortcut, side = 'bottom', children }: TooltipProps): ReactNode {
   return (
     <Radix.Root disableHoverableContent>
-      <Radix.Trigger asChild>{children}</Radix.Trigger>
+      <Radix.Trigger asChild onFocus={ignoreReturnedFocus}>
+        {children}
+      </Radix.Trigger>
       <Radix.Portal>
         <Radix.Content className="tooltip" side={side} sideOffset={6} collisionPadding={8}>
           {label}

@@ -135,6 +135,9 @@ export function Welcome(): ReactNode {
               <span className="muted">
                 Ranges, containerlab topologies and Compose files open the same way.
               </span>
+              <Button size="small" onClick={() => chooseAndOpen('file')}>
+                Choose a file…
+              </Button>
             </div>
           </div>
         </section>

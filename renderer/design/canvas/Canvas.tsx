@@ -37,6 +37,7 @@ import { useScene } from './use-scene.ts';
 const NODE_TYPES: NodeTypes = { shape: EditableNode };
 const MULTI_SELECT_KEYS = ['Shift', 'Meta', 'Control'];
 const LEGIBLE_ZOOM = 0.45;
+const TOOLS_HEIGHT = 48;
 
 function minimapColour({ data: { shape } }: DiagramNode): string {
   if ('segment' in shape)
@@ -96,6 +97,9 @@ function EditingCanvas(): ReactNode {
   const selection = useDesign((state) => state.selection);
   const request = useConnecting((state) => state.request);
   const element = useRef<HTMLDivElement>(null);
+  const isPinned = useDesign(
+    ({ analysis }) => Object.keys(analysis.studio?.positions ?? {}).length > 0,
+  );
   const view = useRef<FittedView>(null);
   const latest = useRef(layout);
   latest.current = layout;
@@ -141,6 +145,8 @@ function EditingCanvas(): ReactNode {
           {...scene}
           label="Canvas"
           viewRef={view}
+          headroom={TOOLS_HEIGHT}
+          isPinned={isPinned}
           onSelect={(names) => select(names, { madeIn: 'canvas' })}
           onMove={(corners, pointer) => moveNodes(layout, corners, pointer)}
           onLinkClick={({ guest, network }) => select([guest], { link: network, madeIn: 'canvas' })}

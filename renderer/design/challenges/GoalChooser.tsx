@@ -4,6 +4,7 @@ import { valueAt } from '../../../core/definition/edit/change.ts';
 import { textAt } from '../../../core/definition/edit/outline.ts';
 import { goalIcon } from '../../ui/index.ts';
 import { Chooser } from '../Chooser.tsx';
+import { useDesign } from '../state/store.ts';
 import { createGoal } from './actions.ts';
 
 export function describeType(type: string): string | undefined {
@@ -19,14 +20,17 @@ interface GoalChooserProps {
 }
 
 export function GoalChooser({ challenge, host, onClose }: GoalChooserProps): ReactNode {
-  const choices = [...GOAL_TYPES]
+  const custom = useDesign((state) => state.listing.goalTypes);
+  const builtIn = [...GOAL_TYPES]
     .filter(([, schema]) => host === undefined || valueAt(schema, ['properties', 'host']))
-    .map(([type]) => ({
-      name: type,
-      icon: goalIcon(type),
-      detail: describeType(type) ?? '',
-      choose: () => createGoal(challenge, type, host),
-    }));
+    .map(([type]) => type);
+  // Only a custom type's module knows whether it has a host, and that is not run here.
+  const choices = [...(host === undefined ? custom : []), ...builtIn].map((type) => ({
+    name: type,
+    icon: goalIcon(type),
+    detail: describeType(type) ?? `This range's own, in goals/${type}.ts.`,
+    choose: () => createGoal(challenge, type, host),
+  }));
   const title = host === undefined ? 'Add a goal' : `Add a goal on ${host}`;
   return <Chooser title={title} choices={choices} onClose={onClose} />;
 }

@@ -8,6 +8,7 @@ import { type Choice, Chooser } from '../Chooser.tsx';
 import { changeRange } from '../state/editing.ts';
 import { showFile } from '../state/files.ts';
 import { useDesign } from '../state/store.ts';
+import { addRecipe } from './add-recipe.ts';
 import { FieldProblems, FormGroup, TextInput } from './controls.tsx';
 import { FoldedItem } from './ListItems.tsx';
 import { ScalarField } from './ScalarField.tsx';
@@ -96,15 +97,16 @@ export function RecipeSteps({ loc }: { loc: Loc }): ReactNode {
   const recipes = useRecipes();
   const [isChoosing, setChoosing] = useState(false);
   const [added, setAdded] = useState<number>();
-  const choices = (recipes ?? []).map(({ name, description, inputs }): Choice => {
+  const choices = (recipes ?? []).map((recipe): Choice => {
+    const { name, description, inputs } = recipe;
     const takes = Object.keys(inputs).join(', ');
     return {
       name,
       icon: Package,
-      detail: takes ? `(${takes}) ${description}` : description,
+      detail: takes ? `${description} Takes ${takes}.` : description,
       choose: () => {
         setAdded(steps.length);
-        changeRange({ op: 'insert', loc, values: [{ recipe: name }] });
+        addRecipe(loc, recipe);
       },
     };
   });

@@ -15,6 +15,9 @@ import { namesFor, suggestedForGoal, suggestedImages } from './suggestions.ts';
 
 const PROSE_KEYS = new Set<unknown>(['description', 'note', 'prompt', 'rubric']);
 
+/** How many characters a field shows beside its name, and under it. */
+const FITS = { beside: 18, under: 30 };
+
 /** What an address or subnet is when left out, and a free one to use instead. */
 function offerFor({ outline, picture }: Analysis, loc: Loc): { automatic?: string; free?: string } {
   if (loc[0] === 'networks' && loc[2] === 'cidr')
@@ -55,8 +58,10 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
   const isProse = PROSE_KEYS.has(name) || written.includes('\n');
   const choices = choicesOf(schema) ?? namesFor(outline, loc);
   const { automatic, free } = offerFor(analysis, loc);
-  const fallback =
-    given.placeholder ?? (automatic ? `${automatic} (auto)` : String(schema.default ?? ''));
+  const guest = name === 'image' ? nodeHolding(outline, loc)?.name : undefined;
+  const implied =
+    schema.default ?? analysis.plan?.guests.find((one) => one.name === guest)?.image.name;
+  const fallback = given.placeholder ?? (automatic ? `${automatic} (auto)` : String(implied ?? ''));
 
   function commit(text: string): void {
     const node = nodeHolding(outline, loc);
@@ -111,13 +116,19 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
     );
   }
 
+  const length = isProse || choices ? 0 : written.length;
   const offer =
     written === '' && automatic
       ? { verb: 'Pin', value: automatic }
       : free && { verb: 'Next free:', value: free };
   return (
-    <FormRow name={name} description={given.description ?? schema.description} isWide={isProse}>
+    <FormRow
+      name={name}
+      description={given.description ?? schema.description}
+      isWide={isProse || length > FITS.beside}
+    >
       {control()}
+      {length > FITS.under && <small className="faint mono form-whole">{written}</small>}
       {offer && (
         <button type="button" className="link form-offer" onClick={() => commit(offer.value)}>
           {offer.verb} {offer.value}

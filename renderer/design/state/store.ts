@@ -91,9 +91,12 @@ const NO_RANGE = {
   names: { range: '', challenges: '', collectors: '', studio: '' },
 };
 
+/** In a narrower window, neither the canvas nor the text could be read beside the other. */
+const WIDTH_FOR_BOTH_SIDES = 1100;
+
 export const useDesign = create<DesignState>(() => ({
   ...freshState(NO_RANGE, {}, {}),
-  sides: 'both',
+  sides: globalThis.innerWidth < WIDTH_FOR_BOTH_SIDES ? 'canvas' : 'both',
   showsReach: false,
 }));
 
