@@ -57,3 +57,12 @@ test('the command reference has every verb', () => {
     verbs.map(({ name }) => name).filter((verb) => !new RegExp(`\`${verb}[ \`]`).test(page)),
   ).toEqual([]);
 });
+
+test("the README's table has every page, and every picture is on a page", () => {
+  const pages = globSync('*.md', { cwd: shippedPath('docs') });
+  const readme = read(shippedPath('README.md'));
+  expect(pages.filter((page) => !readme.includes(`(docs/${page})`))).toEqual([]);
+  const manual = pages.map((page) => read(shippedPath('docs', page))).join('');
+  const pictures = globSync('images/*', { cwd: shippedPath('docs') });
+  expect(pictures.filter((picture) => !manual.includes(`(${picture})`))).toEqual([]);
+});

@@ -3,9 +3,9 @@
  *
  *     screenshots.ts [--into FOLDER] [SCENE…]
  *
- * With a folder, more pictures go there instead, in both themes.
+ * With a folder, more pictures go there instead: in both themes, small and large.
  */
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -13,24 +13,31 @@ import type { Browser, Page } from '@playwright/test';
 import { shippedPath } from '../core/installation.ts';
 import { makeWritable } from '../core/vault/testing/sample.ts';
 import { launchChromium, startInBrowser } from '../e2e/testing/shells.ts';
+import { author } from './pictures/author.ts';
 import { challenge } from './pictures/challenge.ts';
 import { design } from './pictures/design.ts';
 import { engagement } from './pictures/engagement.ts';
+import { remote } from './pictures/remote.ts';
 import { failedBuild, refusedProof, run } from './pictures/run.ts';
 import type { Scene } from './pictures/scene.ts';
+import { vault } from './pictures/vault.ts';
 
 const SCENES: Record<string, Scene> = {
   design,
+  author,
   run,
   challenge,
   failedBuild,
   refusedProof,
   engagement,
+  vault,
+  remote,
 };
 const DOCUMENTED = [
   ...['welcome', 'design', 'goals', 'run', 'build-failed', 'play', 'replay', 'replay-goal'],
-  ...['review', 'engagements'],
+  ...['review', 'engagements', 'draw', 'scored', 'vault', 'vault-tampered', 'remote'],
 ];
+const SIZES = { small: { width: 900, height: 600 }, large: { width: 1920, height: 1080 } };
 
 const { values, positionals } = parseArgs({
   options: { into: { type: 'string' } },
@@ -38,23 +45,37 @@ const { values, positionals } = parseArgs({
 });
 const folder = resolve(values.into ?? shippedPath('docs', 'images'));
 
-async function shoot(page: Page, name: string): Promise<void> {
-  if (!values.into && !DOCUMENTED.includes(name)) return;
-  await page.mouse.move(30, 600);
-  for (const theme of values.into ? (['light', 'dark'] as const) : (['dark'] as const)) {
-    await page.emulateMedia({ colorScheme: theme });
-    await page.locator(`html[data-theme=${theme}]`).waitFor();
-    const path = join(folder, theme === 'dark' ? `${name}.png` : `${name}-light.png`);
-    await page.screenshot({ path, animations: 'disabled' });
+async function shootEveryWay(page: Page, name: string): Promise<void> {
+  const usual = page.viewportSize();
+  for (const [size, viewport] of Object.entries(SIZES)) {
+    await page.setViewportSize(viewport);
+    for (const theme of ['light', 'dark'] as const) {
+      await page.emulateMedia({ colorScheme: theme });
+      await page.locator(`html[data-theme=${theme}]`).waitFor();
+      const path = join(folder, `${name}-${size}-${theme}.png`);
+      await page.screenshot({ path, animations: 'disabled' });
+    }
   }
+  if (usual) await page.setViewportSize(usual);
+}
+
+async function shoot(page: Page, name: string): Promise<void> {
+  await page.mouse.move(30, 400);
+  if (values.into) await shootEveryWay(page, name);
+  else if (DOCUMENTED.includes(name))
+    await page.screenshot({ path: join(folder, `${name}.png`), animations: 'disabled' });
 }
 
 async function play(browser: Browser, scratch: string, name: string): Promise<void> {
   const scene = SCENES[name];
   if (!scene)
     throw new Error(`There is no scene "${name}". Use: ${Object.keys(SCENES).join(', ')}.`);
-  // One home, so that the example is built once.
-  const home = join(scratch, 'home');
+  // No scene shows what another left. They share a cache, so that the example is built once.
+  const home = join(scratch, name);
+  await mkdir(home);
+  await symlink(join(scratch, 'cache'), join(home, 'cache'));
+  process.env.RANGE_STUDIO_HOME = home;
+  const undo = await scene.prepare?.();
   const { page, close } = await startInBrowser(browser, { home, scale: values.into ? 1 : 1.5 });
   page.setDefaultTimeout(120_000);
   try {
@@ -66,11 +87,13 @@ async function play(browser: Browser, scratch: string, name: string): Promise<vo
     await shoot(page, `${name}-stopped-here`);
   } finally {
     await close();
+    await undo?.();
   }
 }
 
 await mkdir(folder, { recursive: true });
 const scratch = await mkdtemp(join(tmpdir(), 'studio-'));
+await mkdir(join(scratch, 'cache'));
 const browser = await launchChromium();
 try {
   for (const name of positionals.length > 0 ? positionals : Object.keys(SCENES))

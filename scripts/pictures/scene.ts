@@ -2,6 +2,7 @@ import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Locator, type Page, expect as quickExpect } from '@playwright/test';
 import { shippedPath } from '../../core/installation.ts';
+import { enter, terminalOf } from '../../e2e/testing/run-view.ts';
 
 export interface Stage {
   page: Page;
@@ -10,7 +11,11 @@ export interface Stage {
   shoot(name: string): Promise<void>;
 }
 
-export type Scene = (stage: Stage) => Promise<void>;
+export interface Scene {
+  (stage: Stage): Promise<void>;
+  /** Runs before the studio starts, and returns what undoes it. */
+  prepare?(): Promise<() => Promise<void>>;
+}
 
 /** Long enough for a first build. */
 export const expect = quickExpect.configure({ timeout: 900_000 });
@@ -36,6 +41,20 @@ export async function openExample({ page, scratch }: Stage, name: string): Promi
 /** Waits for a run to start, trusting its folder if that is asked. */
 export async function trustIfAsked(page: Page): Promise<void> {
   const trust = button(page, 'Trust and continue');
-  await trust.or(page.getByTestId('run-status')).first().waitFor();
+  await trust.or(page.getByTestId('run-status')).filter({ visible: true }).first().waitFor();
   if (await trust.isVisible()) await trust.click();
+}
+
+/** Types a command that prints a secret, and submits that. */
+export async function takeSecret(page: Page, goal: string, command: string): Promise<void> {
+  const screen = terminalOf(page, 'attacker');
+  const lastSecret = async (): Promise<string | undefined> =>
+    (await screen.innerText()).match(/[0-9a-f]{32}/g)?.at(-1);
+  const before = await lastSecret();
+  await screen.click({ force: true });
+  await enter(page, 'attacker', command);
+  await expect.poll(lastSecret, { timeout: 90_000 }).not.toBe(before);
+  await page.getByLabel(`Value for ${goal}`).fill((await lastSecret()) ?? '');
+  await page.keyboard.press('Enter');
+  await page.getByLabel(`Value for ${goal}`).waitFor({ state: 'detached' });
 }
