@@ -152,9 +152,11 @@ export function addVerify(parent: Command): void {
         };
         // Leaving by `exit` removes what was unpacked, which may have been encrypted.
         for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+        // Node exits with this code if the work ever stalls, which must not read as a pass.
+        process.exitCode = 1;
         const isMany = all || ((await readEvalLog(path))?.length ?? 0) > 1;
         const ok = await (isMany ? verifyAll : verifyOne)(path, options, printing);
-        if (!ok) process.exitCode = 1;
+        if (ok) process.exitCode = 0;
       },
     );
 }

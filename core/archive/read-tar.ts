@@ -46,6 +46,9 @@ export async function* readTar(bytes: AsyncIterable<Uint8Array>): AsyncGenerator
   });
   for await (const member of tar) {
     member.on('error', () => {});
+    // tar-stream would wait for ever for the content of a folder, or of a size that it cannot read.
+    if (member.header.type === 'directory') member.header.size = 0;
+    if (!Number.isSafeInteger(member.header.size)) throw new Error('a header has no valid size');
     yield {
       header: member.header,
       content: contentOf(member, member.header.size ?? 0, broken.signal),

@@ -49,6 +49,19 @@ test('a zip whose directory is said to lie past 2^53 is invalid', async () => {
   await expect(tryUnpack()).rejects.toMatchObject({ code: 'invalid-archive' });
 });
 
+test('a tar whose size field cannot be read is invalid', async () => {
+  await writeTar({ name: 'a' });
+  const tar = gunzipSync(readFileSync(archive));
+  tar[124] = 0xf7;
+  const checksum = tar
+    .fill(' ', 148, 156)
+    .subarray(0, 512)
+    .reduce((sum, byte) => sum + byte, 0);
+  tar.write(`${checksum.toString(8).padStart(6, '0')}\0`, 148);
+  writeFileSync(archive, tar);
+  await expect(tryUnpack()).rejects.toThrow('no valid size');
+});
+
 test('any damaged zip or tar is unpacked, or refused', async () => {
   writeZip(`z.open('a/b', 'w', force_zip64=True).close(); z.writestr('a/c', 'text' * 50)`);
   const zip = readFileSync(archive);
