@@ -37,7 +37,8 @@ export function compose(): string | undefined {
 
 export function referenceVerifier(): string | undefined {
   return peer('inspect-ranges', (folder) => [
-    fromCondaForge(folder, 'python=3.12', 'pip'),
-    [join(folder, 'bin', 'pip'), 'install', '--quiet', 'inspect-ranges'],
+    fromCondaForge(folder, 'python=3.12', 'uv'),
+    // pip tries hundreds of releases of boto3 for this, and uv takes seconds.
+    [join(folder, 'bin', 'uv'), 'pip', 'install', '--quiet', '--python', folder, 'inspect-ranges'],
   ]);
 }
