@@ -31,6 +31,7 @@ const probeFile = join(makeScratch(), 'held.json');
 process.env.MEMORY_PROBE_FILE = probeFile;
 process.env.NODE_OPTIONS = `--import=${import.meta.resolve('./memory-probe.ts')}`;
 
+/** It halts the owner while it looks, which on busy cores can leave a gap in the record. */
 async function heldBy(pid: number): Promise<Held> {
   rmSync(probeFile, { force: true });
   process.kill(pid, 'SIGUSR2');
@@ -86,12 +87,12 @@ function report(minutes: Held[]): void {
 
 function gapCauses(evidence: string): string {
   const { coverage } = studioJson<{ coverage: Coverage }>('evidence', 'verify', evidence).json;
-  const gaps = coverage.sources.flatMap(({ stream, uncovered }) =>
-    uncovered.map(
-      ({ start, end, causes }) => `${stream} ${(end - start).toFixed(1)} s (${causes})`,
-    ),
-  );
-  return gaps.join(', ');
+  const gapped = coverage.sources.filter(({ uncovered }) => uncovered.length > 0);
+  const lines = gapped.map(({ stream, uncovered }) => {
+    const causes = new Set(uncovered.flatMap((gap) => gap.causes));
+    return `${uncovered.length} in ${stream} (${[...causes].join(', ')})`;
+  });
+  return lines.join(', ');
 }
 
 const { result, evidence, badges } = await whileUp(range, soak).finally(closeConnections);
