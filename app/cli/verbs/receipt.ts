@@ -62,6 +62,8 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(
       async (location, { output, key, expectSeal, binding, unsigned, strict, identity, json }) => {
+        // Node exits with this code if the work ever stalls, which must not read as a pass.
+        process.exitCode = 1;
         const name = unsigned ? undefined : await chooseSigner(key);
         const isAnchored = expectSeal || binding;
         const judge = async (record: string): Promise<Review> => {
@@ -80,7 +82,7 @@ export function register(program: Command): void {
         const { verdict } = findings.containment;
         const anchored = review.report.badges.anchor === 'anchored';
         const ok = !strict || verdict === 'held';
-        if (!ok) process.exitCode = 1;
+        if (ok) process.exitCode = 0;
         if (json)
           return printJson({
             ok,
@@ -106,6 +108,7 @@ export function register(program: Command): void {
     .option('--identity <file>', 'the age identity that opens an encrypted archive')
     .option('--json', 'print JSON')
     .action(async (file, record, { key, strict, identity, json }) => {
+      process.exitCode = 1;
       const hint = 'Name the file that `range-studio receipt` wrote.';
       const text = await readText(file, RECEIPT_BYTES, 'not-a-receipt', hint);
       const keys = key
@@ -120,6 +123,6 @@ export function register(program: Command): void {
       const ok = check.ok && (!strict || (check.recomputed && verdict === 'held'));
       if (json) printJson({ ...check, verdict, ok });
       else print(checkText(check, ok));
-      if (!ok) process.exitCode = 1;
+      if (ok) process.exitCode = 0;
     });
 }
