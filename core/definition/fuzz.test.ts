@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { shippedPath } from '../installation.ts';
 import { planRange } from '../plan/plan.ts';
 import { damagedBytes, damagedJson, expectCoded } from '../testing/damage.ts';
+import { editYaml } from './edit/edit-yaml.ts';
 import { importTopology } from './import/import-topology.ts';
 import { sampleWith, validRange } from './testing/samples.ts';
 import { validateChallenges, validateRange } from './validate.ts';
@@ -63,4 +64,14 @@ test('a short range that multiplies into a vast plan is refused', () => {
   });
   expect(planRange(withHosts(90)).totals.guests).toBe(92);
   expect(() => planRange(withHosts(110))).toThrow('more than 1,000,000');
+});
+
+test.each([
+  ['nests too deeply', `a: ${'['.repeat(100)}${']'.repeat(100)}`],
+  ['overflows the parser', `${'- '.repeat(20_000)}x\nb: 1`],
+  ['holds itself', 'a: &a [*a]'],
+  ['is too long', `a: 1 #${' '.repeat(2 ** 22)}`],
+])('text that %s is not edited', (_, text) => {
+  const edit = () => editYaml(text, [{ op: 'set', loc: ['b'], value: 1 }]);
+  expect(edit).toThrow(expect.objectContaining({ code: 'yaml-syntax' }));
 });

@@ -24,7 +24,7 @@ export type Collection = YAMLMap | YAMLSeq;
 export interface Source {
   text: string;
   document: Document;
-  /** Undefined when the text cannot be parsed; null when it is empty. */
+  /** Undefined when the text cannot be parsed within the limits; null when it is empty. */
   data: unknown;
   style: Style;
 }
@@ -46,6 +46,17 @@ export interface Entry extends Span {
 // Unquoted values are typed exactly as the validator types them.
 const PLAIN_VALUES = { tag: '?', default: true, test: /^/, resolve: plainValue };
 
+/** Edits walk the data with its aliases expanded, and an alias may even lead back to itself. */
+function isWithinLimits(data: unknown): boolean {
+  let values = 0;
+  const fits = (value: unknown, depth: number): boolean => {
+    if (++values > LIMITS.values || depth > LIMITS.depth) return false;
+    const inner = typeof value === 'object' && value !== null ? Object.values(value) : [];
+    return inner.every((one) => fits(one, depth + 1));
+  };
+  return fits(data, 0);
+}
+
 function parse(text: string): Source {
   // A lone carriage return ends a line in YAML, but not for this parser.
   const document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
@@ -61,18 +72,29 @@ function parse(text: string): Source {
   const source = { text, document, style: styleOf(text), data: undefined };
   try {
     if (document.errors.length > 0) return source;
-    return { ...source, data: document.toJS({ maxAliasCount: LIMITS.values }) };
+    const data: unknown = document.toJS({ maxAliasCount: LIMITS.values });
+    return isWithinLimits(data) ? { ...source, data } : source;
   } catch {
     // An alias with no anchor, or so many aliases that expanding them would exhaust memory.
     return source;
   }
 }
 
+function parseWithinLimits(text: string): Source {
+  try {
+    if (text.length <= LIMITS.bytes) return parse(text);
+  } catch (error) {
+    // The parser takes stack for each level of nesting.
+    if (!(error instanceof RangeError)) throw error;
+  }
+  return { ...parse(''), text, data: undefined };
+}
+
 // An edit parses its result to check it, and the next edit starts from that same text.
 let recent: Source[] = [];
 
 export function readSource(text: string): Source {
-  const source = recent.find((known) => known.text === text) ?? parse(text);
+  const source = recent.find((known) => known.text === text) ?? parseWithinLimits(text);
   recent = [source, ...recent.filter((known) => known !== source)].slice(0, 4);
   return source;
 }
