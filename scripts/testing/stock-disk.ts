@@ -1,0 +1,33 @@
+import { createHash } from 'node:crypto';
+import { createWriteStream, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { shippedPath } from '../../core/installation.ts';
+import { withEngineWork } from '../../core/runtime/engine-work.ts';
+import { catalogImage } from '../../core/runtime/images/catalog.ts';
+import { ensureImage } from '../../core/runtime/images/resolve.ts';
+import { asUser } from './installed.ts';
+
+const FOLDER = shippedPath('.cache', 'stock-host');
+const SCRIPT = join(import.meta.dirname, 'stock-host.sh');
+const IMAGES = ['tools', 'debian', 'attack', 'debian-server'];
+
+/** The folder of what stock-host.sh makes. That takes minutes, so it is kept until it is outdated. */
+export async function stockDisk(): Promise<string> {
+  const tags = await Promise.all(IMAGES.map(async (name) => (await catalogImage(name)).tag));
+  const key = createHash('sha256').update(`${tags}${readFileSync(SCRIPT)}`);
+  const stamp = join(FOLDER, `made-${key.digest('hex').slice(0, 12)}`);
+  if (existsSync(stamp)) return FOLDER;
+  // An interrupted mmdebstrap can leave this machine's /dev mounted in there.
+  await asUser('/', 'rm', '-rf', '--one-file-system', FOLDER);
+  mkdirSync(FOLDER, { recursive: true });
+  const quietly = { signal: new AbortController().signal, emit: () => {} };
+  await withEngineWork('stock-host', quietly, async (place) => {
+    for (const name of IMAGES) await ensureImage(place, name);
+    const archive = await place.engine.docker.getImages({ names: tags });
+    await pipeline(archive, createWriteStream(join(FOLDER, 'images.tar')));
+  });
+  await asUser(FOLDER, 'sh', '-e', SCRIPT);
+  writeFileSync(stamp, '');
+  return FOLDER;
+}
