@@ -67,6 +67,16 @@ export function channelContract(runningJob: () => Job): void {
     await Promise.all(['a', 'b', 'c', 'd', 'e'].map(takeTurns));
   });
 
+  test('a background program that is slow to reach its setsid outlives the command', async () => {
+    const { sh } = await attach();
+    // It stays runnable for 0.9 s, as one does that waits for a processor.
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: it is shell text
+    const now = 'read -r now _ </proc/uptime; now=${now%.*}${now#*.}';
+    const dawdle = `${now}; end=$((now + 90)); while [ $now -lt $end ]; do ${now}; done`;
+    await sh(`(${dawdle}; exec setsid touch /detached) >/dev/null 2>&1 &`);
+    await expect.poll(() => sh('ls /detached'), patiently).toBe('/detached');
+  });
+
   test('a budget or a cancel ends all that a command started, and output is capped', async () => {
     const { oracle, sh } = await attach();
     const sleepers = () =>

@@ -1,11 +1,33 @@
 import { quote } from '../runtime/shell-text.ts';
 import { FIND_PROGRAM } from './gate-tools.ts';
 
+/** The kernel's flag for a process that has forked and has yet to exec. */
+const FORKED_ONLY = 0x40;
+const MAX_PAUSES = 40;
+
+/** Succeeds if the shell has ended and a runnable member of its group may be on its way to `setsid`. */
+const MAY_BE_LEAVING = `_leaving() {
+  read -r _ _ _state _ </proc/$$/stat && [ $_state != Z ] && return 1
+  read -r _self _ </proc/self/stat
+  for _stat in /proc/[0-9]*/stat; do
+    read -r _pid _name _state _ _group _ _ _ _flags _ <$_stat && [ $_pid != $_self ] || continue
+    case "$_group $_state $_name" in
+      "$$ "[RD]" (setsid)") return 0 ;;
+      "$$ "[RD]*) [ $((_flags & ${FORKED_ONLY})) = 0 ] || return 0 ;;
+    esac
+  done
+  return 1
+}`;
+
 // Neither Docker nor SSH can kill a process group, so a watcher in the guest does: when a budget
-// runs out, or as soon as the shell ends and so closes the watcher's pipe. Its short pause lets a
-// `setsid … &` on the command's last line leave the group first.
+// runs out, or as soon as the shell ends and so closes the watcher's pipe. Its pauses let a
+// `setsid … &` on the command's last line leave the group first, even on a busy machine.
 const watcher = (wait: string, pauseMs: number): string =>
-  `exec 9> >(exec >/dev/null 2>&1; trap '' HUP INT TERM; ${wait}; usleep ${pauseMs * 1000}; kill -9 0)`;
+  `exec 9> >(exec >/dev/null 2>&1; trap '' HUP INT TERM; ${wait}
+${MAY_BE_LEAVING}
+_pauses=0
+while usleep ${pauseMs * 1000}; [ $((_pauses += 1)) -lt ${MAX_PAUSES} ] && _leaving; do :; done
+kill -9 0)`;
 
 /** What a channel was asked to run, with the defaults filled in. */
 export interface Command {
