@@ -14,6 +14,7 @@ import { asUser } from './testing/installed.ts';
 import { StockHost } from './testing/stock-host.ts';
 
 const STUDIO = 'RANGE_STUDIO_NEVER_PULL=1 package/bin/range-studio.js';
+const CGROUP_OPTIONS = 'findmnt -no FS-OPTIONS /sys/fs/cgroup';
 const patiently = { timeout: 600_000, interval: 3000 };
 const canEmulate = isRoot() && ['mmdebstrap', 'qemu-system-x86_64'].every(findProgram);
 
@@ -65,13 +66,12 @@ describe.runIf(canEmulate)('on Debian 13 with cgroup v2, as a member of the dock
     ]);
     expect(limits(stockChecks).detail).toBe('enforced by cgroup v2');
 
-    const options = 'findmnt -no FS-OPTIONS /sys/fs/cgroup';
     await asRoot('mount --options-mode ignore -o remount,nosuid,nodev,noexec /sys/fs/cgroup');
-    expect(await asRoot(options)).not.toContain('nsdelegate');
+    expect(await stock.sh(CGROUP_OPTIONS)).not.toContain('nsdelegate');
     const { status, fix } = limits(await checks());
     expect(status).toBe('warn');
     await asRoot(fix.replace('sudo ', ''));
-    expect(await asRoot(options)).toContain('nsdelegate');
+    expect(await stock.sh(CGROUP_OPTIONS)).toContain('nsdelegate');
   });
 
   test('the demo scores, and its record verifies here with full coverage', async () => {
@@ -84,6 +84,7 @@ describe.runIf(canEmulate)('on Debian 13 with cgroup v2, as a member of the dock
       ...{ integrity: 'intact', seal: 'complete', coverage: 'full' },
     });
     expect(linesOf(record, 'exec/attacker').map(({ comm }) => comm)).toContain('sshpass');
+    expect(await stock.sh(CGROUP_OPTIONS)).toContain('nsdelegate');
     expect(await stock.sh('docker ps -aq; docker volume ls -q')).toBe('');
   }, 3_600_000);
 
