@@ -57,8 +57,8 @@ export function missingForElectron() {
   }).flatMap(([library, needed]) => (known.includes(library) ? [] : [needed]));
 }
 
-/** @returns {Package[]} */
-export function missingForTests() {
+/** @param {boolean} withSlow @returns {Package[]} */
+export function missingForTests(withSlow) {
   const browsers = ['chromium', 'chromium-browser', 'google-chrome'];
   /** By the program that each brings. @type {Record<string, Package>} */
   const packages = {
@@ -78,6 +78,7 @@ export function missingForTests() {
     ...(hasApt && {
       'docker-registry': named('docker-registry', { units: 'docker-registry.service' }),
     }),
+    ...(hasApt && isRoot && withSlow && { 'qemu-system-x86_64': named('qemu-system-x86') }),
   };
   return [
     ...(browsers.some(hasProgram) ? [] : [named('chromium', { brew: 'chromium' })]),
