@@ -111,10 +111,11 @@ export class ExecWitness {
       capabilities: ['NET_ADMIN', 'SYS_NICE', 'SETUID'],
       network: 'host',
       host: {
-        ...{ PidMode: 'host', ReadonlyRootfs: true, CpuShares: 65_536 },
+        ReadonlyRootfs: true,
+        CpuShares: 65_536,
         // Mounting cgroup v2 in the host's namespace turns nsdelegate off for the whole machine,
         // and with it what keeps a systemd guest from raising its own limits.
-        CgroupnsMode: 'private',
+        ...{ PidMode: 'host', CgroupnsMode: 'private' },
         SecurityOpt: ['label=disable', 'no-new-privileges'],
       },
     });
