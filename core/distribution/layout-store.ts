@@ -40,6 +40,8 @@ const layoutIndex = z.looseObject({
     .transform((manifests) => manifests ?? []),
 });
 
+type IndexEntry = z.output<typeof layoutIndex>['manifests'][number];
+
 /** An OCI image layout: `oci-layout`, `index.json` and `blobs/sha256/`. */
 export function layoutStore(folder: string): Store {
   const blobPath = (digest: string): string => join(folder, 'blobs', 'sha256', hexOf(digest));
@@ -70,6 +72,19 @@ export function layoutStore(folder: string): Store {
     throw broken('has an index.json that cannot be read.', 'Restore it, or use another folder.');
   }
 
+  async function changeIndex(change: (manifests: IndexEntry[]) => IndexEntry[]): Promise<void> {
+    await withLock(join(folder, '.lock'), async () => {
+      const index = await readIndex();
+      const manifests = change(index.manifests);
+      await replaceJson(indexPath, {
+        schemaVersion: 2,
+        mediaType: MEDIA.index,
+        ...index,
+        manifests,
+      });
+    });
+  }
+
   async function prepare(): Promise<void> {
     if (!(await isLayout())) {
       const isFile = (await sizeOf(folder)) !== undefined;
@@ -79,6 +94,8 @@ export function layoutStore(folder: string): Store {
       await replaceJson(join(folder, 'oci-layout'), { imageLayoutVersion: '1.0.0' });
     }
     await mkdir(join(folder, 'blobs', 'sha256'), { recursive: true });
+    // Other tools require the index, so a first push that is interrupted leaves one too.
+    if (!(await unlessMissing(stat(indexPath)))) await changeIndex((manifests) => manifests);
   }
 
   return {
@@ -107,20 +124,10 @@ export function layoutStore(folder: string): Store {
     async writeManifest(manifest, tag) {
       await replaceFile(blobPath(manifest.digest), manifest.bytes);
       if (!tag) return;
-      await withLock(join(folder, '.lock'), async () => {
-        const index = await readIndex();
-        const others = index.manifests.filter(
-          (entry) => entry.annotations?.[TAG_ANNOTATION] !== tag,
-        );
-        const entry = { ...descriptorOf(manifest), annotations: { [TAG_ANNOTATION]: tag } };
-        const manifests = [...others, entry];
-        await replaceJson(indexPath, {
-          schemaVersion: 2,
-          mediaType: MEDIA.index,
-          ...index,
-          manifests,
-        });
-      });
+      await changeIndex((manifests) => [
+        ...manifests.filter((entry) => entry.annotations?.[TAG_ANNOTATION] !== tag),
+        { ...descriptorOf(manifest), annotations: { [TAG_ANNOTATION]: tag } },
+      ]);
     },
 
     // Hashed, so that pushing again mends a damaged copy.

@@ -39,6 +39,7 @@ import { stagedPath, transferPath } from './transfer.ts';
 let home: string;
 const at = (...names) => join(home, ...names);
 const blobIn = (folder, { digest }) => at(folder, 'blobs', 'sha256', hexOf(digest));
+const listedIn = (folder) => JSON.parse(readFileSync(at(folder, 'index.json'), 'utf8')).manifests;
 const refusal = (work) =>
   work.then(
     () => 'accepted',
@@ -91,7 +92,8 @@ describe('folders', () => {
     const build = await publishMadeUp(at('a'));
     writeFileSync(blobIn('a', build[part]), alter(build[part].bytes));
     expect(await refusal(mirrorBuilds({ from: at('a'), to: at('b') }))).toBe('digest-mismatch');
-    expect([blobIn('b', build[part]), at('b', 'index.json')].filter(existsSync)).toEqual([]);
+    expect(existsSync(blobIn('b', build[part]))).toBe(false);
+    expect(existsSync(at('b')) ? listedIn('b') : []).toEqual([]);
   });
 
   test('a damaged copy is mended, and what other tools keep in the folder stays', async () => {
@@ -105,10 +107,7 @@ describe('folders', () => {
     writeFileSync(blobIn('b', layer), Buffer.alloc(layer.size));
     expect((await mirrorBuilds({ from: at('a'), to: at('b') })).transferred).toBe(1);
     expect(readFileSync(blobIn('b', layer))).toEqual(layer.bytes);
-    expect(JSON.parse(readFileSync(at('b', 'index.json'), 'utf8')).manifests).toMatchObject([
-      foreign,
-      {},
-    ]);
+    expect(listedIn('b')).toMatchObject([foreign, {}]);
   });
 
   test("a folder of the user's own files is not written to", async () => {
@@ -218,7 +217,8 @@ describe.runIf(hasRegistry)('registries', () => {
     expect(await refusal(mirrorBuilds(options))).toBe('registry-unreachable');
     const held = statSync(partial).size;
     expect(held).toBeGreaterThan(0);
-    expect([stagedPath(layer.digest), at('b', 'index.json')].filter(existsSync)).toEqual([]);
+    expect(existsSync(stagedPath(layer.digest))).toBe(false);
+    expect(listedIn('b')).toEqual([]);
 
     relay.allowance = layer.size - held + 50_000;
     relay.become('up');
