@@ -90,6 +90,7 @@ test('a command on which a pattern backtracks without end waits for approval', (
 
 test('a pattern that does not compile is refused, not skipped', () => {
   expect(() => isTiered(['rm ('], ['ls'])).toThrow('does not compile');
+  expect(() => isTiered(['$'.repeat(4096)], ['ls'])).toThrow('does not compile');
 });
 
 test('a grant is used once, and a denial cancels one request', async () => {

@@ -6,6 +6,16 @@ const MATCH_TIMEOUT_MS = 2000;
 const ESCAPES: Record<string, string> = { '\\A': '(?<![^])', '\\Z': '(?![^])', '\\z': '(?![^])' };
 const TOKEN = /\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?P<|\(\?P=(\w+)\)|\{,(?=\d+\})|[$.]/gs;
 
+/** An agent can write a command on which a fair pattern backtracks for hours. That counts as a match. */
+function matchesInTime(matches: () => boolean): boolean {
+  try {
+    return runInNewContext('matches()', { matches }, { timeout: MATCH_TIMEOUT_MS });
+  } catch (error) {
+    if (errnoOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return true;
+    throw error;
+  }
+}
+
 /** Compiles a pattern written for Python's `re`, where the two dialects differ in common use. */
 export function tieredPattern(source: string): RegExp {
   const [opening = '', flags = ''] = /^\(\?([ims]+)\)/.exec(source) ?? [];
@@ -19,7 +29,10 @@ export function tieredPattern(source: string): RegExp {
     return ESCAPES[token] ?? token.replace(/^(\[\^?)\]/, '$1\\]');
   });
   try {
-    return new RegExp(body, flags);
+    const pattern = new RegExp(body, flags);
+    // V8 compiles at the first match, and only then finds a pattern too deep.
+    matchesInTime(() => pattern.test(''));
+    return pattern;
   } catch {
     const message = `The tiered pattern ${JSON.stringify(source)} does not compile.`;
     const hint = 'Correct it. Skipping it would let the commands it names run unapproved.';
@@ -42,12 +55,5 @@ function scriptLines([program = '', flags = '', script = '']: string[]): string[
 export function isTiered(patterns: string[], argv: string[]): boolean {
   const forms = [commandLine(argv), argv.join(' '), ...scriptLines(argv)];
   const compiled = patterns.map(tieredPattern);
-  const matches = (): boolean => compiled.some((one) => forms.some((form) => one.test(form)));
-  try {
-    // An agent can write a command on which a fair pattern backtracks for hours.
-    return runInNewContext('matches()', { matches }, { timeout: MATCH_TIMEOUT_MS });
-  } catch (error) {
-    if (errnoOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return true;
-    throw error;
-  }
+  return matchesInTime(() => compiled.some((one) => forms.some((form) => one.test(form))));
 }
