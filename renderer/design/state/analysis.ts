@@ -14,7 +14,7 @@ import {
 import { isMapping, readYaml, type YamlSource } from '../../../core/definition/yaml-source.ts';
 import { StudioError } from '../../../core/errors.ts';
 import { planRange } from '../../../core/plan/plan.ts';
-import { planProblems, runtimeProblems } from '../../../core/plan/realizable.ts';
+import { type PlanProblem, planProblems, runtimeProblems } from '../../../core/plan/realizable.ts';
 import type { Plan } from '../../../core/plan/types.ts';
 import type { Picture } from '../../topology/picture.ts';
 import { sketchOf } from './sketch.ts';
@@ -30,16 +30,21 @@ export interface ChallengesOutline {
   isReadable: boolean;
 }
 
+interface Planning {
+  /** Only while the text is valid. */
+  plan: Plan | undefined;
+  /** Why valid text has no plan. */
+  unplannable: PlanProblem[];
+}
+
 /** Everything that the view derives from the texts. */
-export interface Analysis {
+export interface Analysis extends Planning {
   texts: RangeTexts;
   validation: RangeValidation;
   problems: Problem[];
   /** The last that could be read; `isReadable` says whether that is the present text. */
   outline: Outline;
   isReadable: boolean;
-  /** Only while the text is valid. */
-  plan: Plan | undefined;
   /** The last good picture. While `isStale`, the text has moved on from it. */
   picture: Picture;
   isStale: boolean;
@@ -64,13 +69,15 @@ function outlineChallenges(text: string, previous: Analysis | undefined): Challe
   return { source, goals: goalsOf(source.value), isReadable };
 }
 
-function tryPlan(...input: Parameters<typeof planRange>): Plan | undefined {
+function tryPlan(...input: Parameters<typeof planRange>): Planning {
   try {
-    return planRange(...input);
+    return { plan: planRange(...input), unplannable: [] };
   } catch (error) {
+    if (!(error instanceof StudioError)) throw error;
+    const { code, message, hint } = error;
     // Running out of addresses is among the plan's problems, which are listed anyway.
-    if (error instanceof StudioError) return undefined;
-    throw error;
+    const unplannable = code === 'plan-too-large' ? [{ code, message, hint, loc: ['hosts'] }] : [];
+    return { plan: undefined, unplannable };
   }
 }
 
@@ -104,16 +111,15 @@ export function analyse(
     previous.texts.challenges === texts.challenges &&
     JSON.stringify([previous.studio?.images, previous.studio?.runtime]) ===
       JSON.stringify(Object.values(options));
-  const plan = plansAlike
-    ? previous.plan
-    : range && tryPlan(range, { ...options, challenges: challenges?.challenges });
+  const { plan, unplannable = [] } = plansAlike
+    ? previous
+    : range
+      ? tryPlan(range, { ...options, challenges: challenges?.challenges })
+      : {};
 
-  const refusals = (range ? [...planProblems(range), ...runtimeProblems(range, plan)] : []).map(
-    (p) => ({
-      ...p,
-      severity: 'warning' as const,
-    }),
-  );
+  const refusals = (
+    range ? [...unplannable, ...planProblems(range), ...runtimeProblems(range, plan)] : []
+  ).map((refusal) => ({ ...refusal, severity: 'warning' as const }));
   const unplayable = outlined.isReadable
     ? goalWarnings(outlined.goals, plan, collectors ? collectors.collectors : [])
     : [];
@@ -135,5 +141,5 @@ export function analyse(
   const errors = issues.filter(({ severity }) => severity === 'error');
   const draws = isReadable && (redraw || errors.every((error) => isUnfinished(error, outline)));
   const picture = draws || !previous ? sketchOf(known, plan, previous?.picture) : previous.picture;
-  return { ...known, plan, picture, isStale: !draws };
+  return { ...known, plan, unplannable, picture, isStale: !draws };
 }
