@@ -74,6 +74,8 @@ function containerOptions(place: Workplace, setup: GuestSetup): Docker.Container
     HostConfig: {
       NetworkMode: 'none',
       LogConfig: { Type: 'none', Config: {} },
+      // An engine may add an init by default, but the guest's own program must be its first process.
+      Init: false,
       CapAdd: ['NET_ADMIN'],
       CapDrop: ['MKNOD'],
       CgroupnsMode: 'private',
