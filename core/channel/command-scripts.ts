@@ -61,8 +61,9 @@ const MAX_PIDS_CHECKED = 500;
 
 /**
  * The start of a shell that takes `nextCommand`s on stdin. It goes on to another only if no process
- * born during the last one is still alive. Otherwise it ends as `oneCommand` does, so that what is
- * left is killed, and nothing that holds its output can write into a later command's.
+ * born during the last one is still alive, and none was born while it looked. Otherwise it ends
+ * as `oneCommand` does, so that what is left is killed, and nothing that holds its output can write
+ * into a later command's.
  */
 export function manyCommands(pauseMs: number): string {
   return `${watcher('while read -r budget && read -t "$budget" _; do :; done', pauseMs)}
@@ -75,6 +76,7 @@ _end() {
   read -r _ _ _ _ _last </proc/loadavg || exit "$1"
   [ $((_last > _pid && _last - _pid <= ${MAX_PIDS_CHECKED})) = 1 ] || exit "$1"
   while [ $((_pid += 1)) -le "$_last" ]; do [ ! -e /proc/$_pid ] || exit "$1"; done
+  read -r _ _ _ _ _pid </proc/loadavg && [ "$_pid" = "$_last" ] || exit "$1"
   echo >&9
   printf '%s%03d' "$2" "$1"
   printf '%s%03d' "$2" "$1" >&2
