@@ -1,6 +1,6 @@
 import { sha256 } from '../evidence/chain.ts';
 import type { PlayedChallenge, PlayedGoal } from './challenge-log.ts';
-import { packetRow } from './packets/describe.ts';
+import { decodePacket, packetRow } from './packets/describe.ts';
 import type { PacketIndex } from './packets/packet-index.ts';
 import { countBefore, countUntil } from './series.ts';
 import type { GoalPackets } from './types.ts';
@@ -29,6 +29,12 @@ function* candidatesIn(bytes: Buffer): Generator<[text: string, start: number]> 
   }
 }
 
+/** A packet that completes a datagram is shown with the whole of it. */
+async function shownBytes(index: PacketIndex, id: number): Promise<Buffer> {
+  const isJoined = index.fragments.partsOf(id).length > 0;
+  return isJoined ? (await decodePacket(index, id)).bytes : index.bytes(id);
+}
+
 /** The record holds only a secret's digest, which is enough to know the secret when it is seen. */
 async function carriers(
   index: PacketIndex,
@@ -39,7 +45,7 @@ async function carriers(
   let tried = 0;
   // A secret is mostly taken just before it is submitted, so the search starts from the end.
   for (const id of ids.slice(-MOST_SEARCHED).reverse()) {
-    for (const [text, start] of candidatesIn(await index.bytes(id))) {
+    for (const [text, start] of candidatesIn(await shownBytes(index, id))) {
       if (++tried > MOST_CANDIDATES) return { secrets, isComplete: false };
       if (!digests.has(sha256(text)) && !digests.has(sha256(`${text}\n`))) continue;
       secrets.unshift({ packet: id, start, length: SECRET_LENGTH });

@@ -9,7 +9,7 @@ import { openRecord } from '../evidence/open-record.ts';
 import { readPlayed } from '../evidence/played.ts';
 import { ChallengeLog } from './challenge-log.ts';
 import { freshPath, jsonLines, load, START, writeRun } from './testing/recordings.ts';
-import { httpExchange, pcap } from './testing/traffic.ts';
+import { fragmented, httpExchange, pcap, udp } from './testing/traffic.ts';
 
 const SECRET = '0f1e2d3c4b5a69788796a5b4c3d2e1f0';
 const goal = { id: 'loot', type: 'flag', kind: 'submitted', weight: 1, assurance: 'host-anchored' };
@@ -22,13 +22,13 @@ const planted = (wall: number) => ({
   sha256: sha256(`${SECRET}\n`),
 });
 
-async function writePlayed(): Promise<string> {
+async function writePlayed(taking = httpExchange({}, '/flag', [`abc${SECRET}ff`])) {
   const location = freshPath('record');
   const { writer, add } = writeRun(location);
   add('plants', 30, jsonLines(planted(START + 30)));
   add('challenge', 31, jsonLines(started(START + 31)));
   add('pcap/dmz', 33, pcap(httpExchange({}, '/decoy', ['a'.repeat(32)]), { start: START + 32 }));
-  add('pcap/dmz', 35, pcap(httpExchange({}, '/flag', [`abc${SECRET}ff`]), { start: START + 34 }));
+  add('pcap/dmz', 35, pcap(taking, { start: START + 34 }));
   const tried = { goal: 'loot', size: 32 };
   add(
     'submissions',
@@ -72,6 +72,20 @@ test("a goal's packet is found by the digest of its secret, in an archive too", 
   expect({ found: rows.length, isComplete }).toEqual({ found: 1, isComplete: true });
   const { bytes } = await recording.packet({ packet: rows[0].id });
   expect(atob(bytes)).toContain(SECRET);
+});
+
+test('a secret that IP fragments split is marked in the joined datagram', async () => {
+  const pieces = fragmented(
+    udp({ ports: [7000, 7001], data: `${'z'.repeat(60)}${SECRET}` }),
+    80,
+    7,
+  );
+  const recording = await load(await writePlayed(pieces));
+  const { secrets } = await recording.goalPackets({ challenge: 0, goal: 'loot' });
+  const [{ packet, start, length }] = secrets;
+  expect(atob((await recording.packet({ packet })).bytes).slice(start, start + length)).toBe(
+    SECRET,
+  );
 });
 
 test('a challenge whose lines were added to is unverified, in Replay and in Review', async () => {

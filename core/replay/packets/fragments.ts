@@ -22,6 +22,9 @@ const MOST_PIECES = 8192;
 /** About what a waiting piece takes beside its bytes. */
 const PIECE_BYTES = 512;
 
+/** Linux waits this long for the rest of a datagram. After that its identity may be used again. */
+const PATIENCE_SECONDS = { ipv4: 30, ipv6: 60 };
+
 const weightOf = (pieces: Piece[]): number =>
   pieces.reduce((total, { bytes }) => total + bytes.length + PIECE_BYTES, 0);
 
@@ -54,7 +57,7 @@ export function datagramOf(pieces: Piece[]): Datagram | undefined {
 
 export class Fragments {
   /** The oldest first, each with its pieces in order of offset. */
-  readonly #waiting = new Map<string, Piece[]>();
+  readonly #waiting = new Map<string, { since: number; pieces: Piece[] }>();
   #waitingBytes = 0;
   /** The packets that complete a datagram, and where in `#parts` the packets of each end. */
   readonly #completing = new Column();
@@ -62,14 +65,17 @@ export class Fragments {
   readonly #parts = new Column();
 
   /** The whole datagram, if this packet's fragment completes one. */
-  add(frame: Frame, id: number, segment: number): Datagram | undefined {
+  add(frame: Frame, id: number, segment: number, seconds: number): Datagram | undefined {
     const piece = pieceOf(frame, id);
     if (!piece) return undefined;
     const ends = frame.text(frame.src, 2 * frame.addressSize);
     const key = `${segment} ${frame.fragment?.identity} ${ends}`;
-    const pieces = this.#waiting.get(key) ?? [];
+    const waited = seconds - (this.#waiting.get(key)?.since ?? seconds);
+    if (waited > PATIENCE_SECONDS[frame.addressSize === 4 ? 'ipv4' : 'ipv6']) this.#forget(key);
+    const waiting = this.#waiting.get(key) ?? { since: seconds, pieces: [] };
+    const { pieces } = waiting;
     if (pieces.length === MOST_PIECES) return undefined;
-    this.#waiting.set(key, pieces);
+    this.#waiting.set(key, waiting);
     let place = pieces.length;
     while (place > 0 && (pieces[place - 1] as Piece).offset > piece.offset) place -= 1;
     pieces.splice(place, 0, piece);
@@ -93,7 +99,7 @@ export class Fragments {
   }
 
   #forget(key: string): void {
-    this.#waitingBytes -= weightOf(this.#waiting.get(key) ?? []);
+    this.#waitingBytes -= weightOf(this.#waiting.get(key)?.pieces ?? []);
     this.#waiting.delete(key);
   }
 

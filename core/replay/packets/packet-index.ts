@@ -103,7 +103,7 @@ export class PacketIndex {
     decodeLayers(frame, origin.linkType, packet.start);
     // A loose capture's interfaces share their conversations, as they do in Wireshark.
     const segment = origin.segment === undefined ? 0 : origin.segmentId;
-    const datagram = frame.fragment && this.fragments.add(frame, id, segment);
+    const datagram = frame.fragment && this.fragments.add(frame, id, segment, packet.seconds);
     if (datagram) decodeJoined(frame, packet.start, datagram);
     const side = this.flows.sideOf(frame, segment);
     const carried = frame.transport === TRANSPORT.tcp ? this.streams.classify(frame, id, side) : 0;

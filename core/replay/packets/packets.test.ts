@@ -4,6 +4,7 @@ import { freshPath, load, rowsOf, saved } from '../testing/recordings.ts';
 import {
   DNS_QUERY,
   ethernet,
+  fragmented,
   hex,
   httpExchange,
   pcap,
@@ -35,6 +36,17 @@ test('a pattern cannot be stalled by a packet, and a bad one is explained', asyn
     code: 'invalid-filter',
     hint: expect.stringContaining('lookaround'),
   });
+});
+
+test('a fragment that was left waiting is not joined to a later datagram of the same identity', async () => {
+  const pieces = (letter) =>
+    fragmented(udp({ ports: [7000, 7001], data: letter.repeat(40) }), 24, 7);
+  const later = pieces('B').map((frame) => pcapRecord(frame, 1031));
+  const stale = pcapRecord(pieces('A')[1], 1000);
+  const recording = await opened(Buffer.concat([pcapHeader(), stale, ...later]));
+  const joined = await rowsOf(recording, 'udp');
+  expect(joined.map(({ number }) => number)).toEqual([3]);
+  expect(atob((await recording.packet({ packet: joined[0].id })).bytes)).toContain('B'.repeat(40));
 });
 
 describe('formats', () => {
