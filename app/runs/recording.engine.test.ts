@@ -116,7 +116,10 @@ test("the witness records its own run's programs, and none of the machine's or a
   const words = [...box, ...attacker].flatMap(({ comm, argv }) => [comm, ...argv]);
   expect(words.filter((word) => /runc|canary|0\.52|0\.53|unseen/.test(word))).toEqual([]);
   expect(attacker.find(({ comm }) => comm === 'perl')).toMatchObject({ truncated: true });
-  expect(attacker.slice(-3).map(({ argv_unread }) => argv_unread)).toEqual([true, true, true]);
+  // The command's sh and its true, after the oracle's own shell if that had to start again.
+  const afterPerl = attacker.slice(attacker.findIndex(({ comm }) => comm === 'perl') + 1);
+  expect([2, 3]).toContain(afterPerl.length);
+  expect(afterPerl.filter(({ argv_unread }) => !argv_unread)).toEqual([]);
   expect(attacker.length).toBeLessThan(15);
   expect(linesOf(location, 'session').at(-1)).toMatchObject({ event: 're-pinned', guest: 'box' });
 });
