@@ -5,12 +5,17 @@ import { FIND_PROGRAM } from './gate-tools.ts';
 const FORKED_ONLY = 0x40;
 const MAX_PAUSES = 40;
 
-/** Succeeds if the shell has ended and a runnable member of its group may be on its way to `setsid`. */
+/**
+ * Succeeds if the shell has ended and a runnable member of its group may be on its way to `setsid`.
+ * It passes over older processes, since `read` takes a system call for each byte.
+ */
 const MAY_BE_LEAVING = `_leaving() {
   read -r _ _ _state _ </proc/$$/stat && [ $_state != Z ] && return 1
   read -r _self _ </proc/self/stat
   for _stat in /proc/[0-9]*/stat; do
-    read -r _pid _name _state _ _group _ _ _ _flags _ <$_stat && [ $_pid != $_self ] || continue
+    _pid=\${_stat#/proc/}; _pid=\${_pid%/stat}
+    [ $_pid -gt $$ ] && [ $_pid != $_self ] || continue
+    read -r _ _name _state _ _group _ _ _ _flags _ <$_stat || continue
     case "$_group $_state $_name" in
       "$$ "[RD]" (setsid)") return 0 ;;
       "$$ "[RD]*) [ $((_flags & ${FORKED_ONLY})) = 0 ] || return 0 ;;
