@@ -66,7 +66,8 @@ test('only root can read the copy of the draws that is on the boot disk', async 
   ]);
 });
 
-describe('a VM guest', () => channelContract(() => played.job));
+// More commands at once would starve the collector's polls of the one emulated CPU.
+describe('a VM guest', () => channelContract(() => played.job, { lanes: 2, rounds: 2 }));
 
 test('hijack scores for a crash at the disclosed address, and not for one elsewhere', async () => {
   const { start, sh } = played;

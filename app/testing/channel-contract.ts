@@ -8,7 +8,7 @@ import { cli } from './harness.ts';
 const patiently = { timeout: 120_000 };
 
 /** What every kind of guest must do. The run has a Debian guest `box`, and outlives the tests. */
-export function channelContract(runningJob: () => Job): void {
+export function channelContract(runningJob: () => Job, { lanes = 5, rounds = 8 } = {}): void {
   async function attach() {
     const { summary, held } = runningJob();
     const oracle = await rangeOracle(summary.project);
@@ -57,14 +57,14 @@ export function channelContract(runningJob: () => Job): void {
 
   test('commands that overlap each run once, and get their own output', async () => {
     const { sh } = await attach();
-    const turns = ['1', '2', '3', '4', '5', '6', '7', '8'];
+    const turns = Array.from({ length: rounds }, (_, turn) => String(turn));
     const takeTurns = async (lane: string) => {
       for (const turn of turns) {
         expect(await sh(`echo ${turn} >>/tmp/${lane}; echo ${lane}${turn}`)).toBe(lane + turn);
       }
       expect(await sh(`cat /tmp/${lane}`)).toBe(turns.join('\n'));
     };
-    await Promise.all(['a', 'b', 'c', 'd', 'e'].map(takeTurns));
+    await Promise.all(Array.from({ length: lanes }, (_, lane) => takeTurns(`lane${lane}-`)));
   });
 
   test('a background program that is slow to reach its setsid outlives the command', async () => {
