@@ -18,12 +18,24 @@ const OPTIONAL_ADDONS = ['bufferutil', 'utf-8-validate', 'cpu-features', /\.node
 const CACHED_ENTRIES = ['cli', 'owner.worker'];
 const ENABLE_COMPILE_CACHE = "'use strict';require('node:module').enableCompileCache?.();";
 
+// dockerode loads gRPC for BuildKit and an SSH client at every start. We build without BuildKit,
+// and reach other machines with the system's ssh.
+const withoutUnusedTransports: Plugin = {
+  name: 'without-unused-transports',
+  load: {
+    filter: {
+      id: /[\\/](dockerode[\\/]lib[\\/](session|buildkit)|docker-modem[\\/]lib[\\/]ssh)\.js$/,
+    },
+    handler: () => "module.exports = () => { throw new Error('This transport is not bundled.'); };",
+  },
+};
+
 // CommonJS for Node 18 runs in every Electron that we test and in a user's Node 20.
 function commonJs(folder: string, entries: Record<string, string>): InlineConfig {
   const input = Object.entries(entries).map(([name, file]) => [name, shippedPath(file)]);
   return {
     root: shippedPath(),
-    plugins: [collectPackages(bundled)],
+    plugins: [withoutUnusedTransports, collectPackages(bundled)],
     ssr: { noExternal: true },
     build: {
       ssr: true,
