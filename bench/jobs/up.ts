@@ -62,7 +62,11 @@ export async function up(scale: Scale): Promise<Comparison> {
       measure([path, '-f', file, '--parallel', '1', 'down', '--timeout', '0'], env);
     }
   };
-  const costs = await inTurns(scale === 1 ? 5 : 1, ours, program ? () => peer(program) : undefined);
+  const costs = await inTurns(
+    scale === 1 ? 15 : 1,
+    ours,
+    program ? () => peer(program) : undefined,
+  );
   const note = `removed and sealed in ${median(downs).toFixed(1)} s: ${[...verdicts].join('; ')}`;
   return { size: `${range.guests.length} guests`, ...costs, notes: [note] };
 }
