@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { connectEngine } from '../../core/runtime/engine/connect.ts';
+import { connectEngine, type Engine } from '../../core/runtime/engine/connect.ts';
 import { findImage } from '../../core/runtime/images/resolve.ts';
 import {
   type Comparison,
@@ -13,6 +13,8 @@ import {
 } from '../measure.ts';
 import { compose } from '../peers.ts';
 import { type SmallRange, smallRange, whileUp } from '../small-range.ts';
+
+const PROJECT = `range-studio-bench-${process.pid}`;
 
 /** The same guests and addresses. The host gets no address on the networks, and they lead nowhere. */
 function composeFile({ folder, networks, guests }: SmallRange, image: string): string {
@@ -27,12 +29,24 @@ function composeFile({ folder, networks, guests }: SmallRange, image: string): s
   });
   const path = join(folder, 'compose.json');
   const project = {
-    name: `range-studio-bench-${process.pid}`,
+    name: PROJECT,
     services: Object.fromEntries(guests.map((guest) => [guest.name, service(guest)])),
     networks: Object.fromEntries(networks.map(({ name, cidr }) => [name, network(cidr)])),
   };
   writeFileSync(path, JSON.stringify(project));
   return path;
+}
+
+/** One at a time: under Compose's own `down`, Docker 20.10 can miscount a network's endpoints. */
+async function removeProject({ docker }: Engine): Promise<void> {
+  const filters = { label: [`com.docker.compose.project=${PROJECT}`] };
+  for (const { Id } of await docker.listContainers({ all: true, filters }))
+    await docker.getContainer(Id).remove({ force: true, v: true });
+  for (const { Id, Name } of await docker.listNetworks({ filters })) {
+    const explain = (): void =>
+      console.error(`Restart the engine, then remove its network ${Name}.`);
+    await docker.getNetwork(Id).remove().catch(explain);
+  }
 }
 
 export async function up(scale: Scale): Promise<Comparison> {
@@ -54,12 +68,11 @@ export async function up(scale: Scale): Promise<Comparison> {
     verdicts.add(Object.values(badges).join(', '));
     return result;
   };
-  const peer = (path: string): Cost => {
+  const peer = async (path: string): Promise<Cost> => {
     try {
       return measure([path, '-f', file, 'up', '--detach'], env);
     } finally {
-      // One at a time, or Docker 20.10 can miscount a network's endpoints and never remove it.
-      measure([path, '-f', file, '--parallel', '1', 'down', '--timeout', '0'], env);
+      await removeProject(engine);
     }
   };
   const costs = await inTurns(

@@ -13,7 +13,7 @@ const CHUNKS_PER_PART = 12;
 export async function verify(scale: Scale): Promise<Comparison> {
   const record = makeScratch();
   const identity = { writer: 'host', leaseId: null, sampleId: null };
-  const writer = new RecordWriter(folderSink(record), identity);
+  const writer = new RecordWriter(folderSink(record), { ...identity, volumeBytes: Infinity });
   const bytes = randomBytes(CHUNK_BYTES);
   const files: string[] = [];
   for (let seq = 0; seq < (scale * 2 ** 30) / CHUNK_BYTES; seq += 1) {
