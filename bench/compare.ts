@@ -2,9 +2,13 @@
 import { COMPARISONS, type ComparedJob } from './comparisons.ts';
 import { type Cost, megabytes } from './measure.ts';
 
-function costText({ seconds, peakBytes }: Cost): string {
+/** Past this, the time is partly the disk's. */
+const NOTABLE_DISK_BYTES = 50e6;
+
+function costText({ seconds, peakBytes, diskBytes = 0 }: Cost): string {
   const time = seconds < 0.2 ? `${(seconds * 1000).toFixed(1)} ms` : `${seconds.toFixed(2)} s`;
-  return peakBytes === undefined ? time : `${time}, ${megabytes(peakBytes)}`;
+  const disk = diskBytes > NOTABLE_DISK_BYTES ? ` (read ${megabytes(diskBytes)} from disk)` : '';
+  return `${peakBytes === undefined ? time : `${time}, ${megabytes(peakBytes)}`}${disk}`;
 }
 
 function ratioText({ ratio, targets }: ComparedJob, ours: Cost, peer: Cost): string {

@@ -6,6 +6,8 @@ export interface Cost {
   seconds: number;
   /** Resident, in the largest process. Absent where it was not measured. */
   peakBytes?: number;
+  /** What the page cache did not hold. Absent where it was not measured. */
+  diskBytes?: number;
 }
 
 /** One job at one size, beside its peer. */
@@ -25,7 +27,8 @@ const WAIT_AND_REPORT = `
 import resource, subprocess, sys, time
 started = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)`;
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_maxrss, usage.ru_inblock)`;
 
 export function median(values: number[]): number {
   return values.toSorted((left, right) => left - right)[values.length >> 1] ?? Number.NaN;
@@ -36,6 +39,7 @@ export function medianCost(costs: Cost[]): Cost {
   return {
     seconds: median(costs.map(({ seconds }) => seconds)),
     peakBytes: peaks.length > 0 ? Math.max(...peaks) : undefined,
+    diskBytes: median(costs.map(({ diskBytes = 0 }) => diskBytes)),
   };
 }
 
@@ -57,8 +61,10 @@ export function measure(argv: string[], env = process.env): Cost & { lines: stri
   const options = { encoding: 'utf8', maxBuffer: 2 ** 29, stdio: 'pipe', env } as const;
   const output = execFileSync('python3', ['-c', WAIT_AND_REPORT, ...argv], options);
   const lines = output.trimEnd().split('\n');
-  const [seconds = Number.NaN, resident = Number.NaN] = (lines.pop() ?? '').split(' ').map(Number);
-  return { seconds, peakBytes: resident * (process.platform === 'darwin' ? 1 : 1024), lines };
+  const report = (lines.pop() ?? '').split(' ').map(Number);
+  const [seconds = Number.NaN, resident = Number.NaN, sectors = Number.NaN] = report;
+  const peakBytes = resident * (process.platform === 'darwin' ? 1 : 1024);
+  return { seconds, peakBytes, diskBytes: sectors * 512, lines };
 }
 
 /** Takes turns, so that a slow minute falls on both alike. A very slow peer may have fewer. */
