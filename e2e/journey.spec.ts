@@ -54,9 +54,12 @@ test('from the example to a verified record', async ({ page, home, scratch }) =>
     await expect(page.getByTestId('replay-terminal').first()).toContainText('port 22 gave 1', {
       timeout: 60_000,
     });
-    await expect(page.getByTestId('packet-row').filter({ hasText: '5432' }).first()).toContainText(
-      /attacker.*db.*TCP/,
-    );
+    await page.getByLabel('Display filter').fill('tcp.dstport == 5432 && tcp.flags.syn == 1');
+    await page.keyboard.press('Enter');
+    await expect(page.getByTestId('packet-row')).toHaveText([
+      /dmz.*attacker.*db.*TCP.*→ 5432 \[SYN\]/,
+      /internal.*attacker.*db.*TCP.*→ 5432 \[SYN\]/,
+    ]);
   });
 
   await test.step('a dropped copy gets four green badges', async () => {
