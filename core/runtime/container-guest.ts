@@ -40,6 +40,16 @@ const SYSTEMD_GRACE_SECONDS = 60;
 const PROGRAM_GRACE_SECONDS = 3;
 const LAST_WORDS_MS = 5000;
 
+/**
+ * On cgroup v2, a command left in the guest's root cgroup keeps systemd from limiting its units.
+ * Once a controller is enabled there, the engine puts commands beside the first process instead.
+ */
+const VACATE_ROOT_CGROUP = `
+if [ -w /sys/fs/cgroup/cgroup.subtree_control ]; then
+  mkdir /sys/fs/cgroup/init.scope && echo $$ >/sys/fs/cgroup/init.scope/cgroup.procs &&
+    echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+fi 2>/dev/null`;
+
 function programOf({ config }: Image): string[] {
   const argv = [config.Entrypoint ?? [], config.Cmd ?? []].flat();
   return argv.length > 0 ? argv : IDLE_PROGRAM;
@@ -58,7 +68,8 @@ function containerOptions(place: Workplace, setup: GuestSetup): Docker.Container
   const { info } = place.engine;
   const memory = plan.resources.memory_mb * 2 ** 20;
   const configure = runsAsRoot(image) ? configureScript(plan, setup.draws) : '';
-  const gate = `${GATE_MARK}\n${configure}\nread -r _${FIND_PROGRAM}\nexec "$@"`;
+  const vacate = bootsSystemd(image) ? VACATE_ROOT_CGROUP : '';
+  const gate = `${GATE_MARK}\n${configure}\nread -r _${vacate}${FIND_PROGRAM}\nexec "$@"`;
   return {
     name: containerName(place.labels, plan.name),
     Image: image.id,
