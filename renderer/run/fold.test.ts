@@ -16,6 +16,16 @@ const log = (text, name = 'web', wall = 1) => ({ type: 'log', source: 'recipe', 
 const fold = (...events) => events.reduce(foldRun, emptyRun);
 const linesOf = (state, query = '') => mergeLogs(state.logs, query).map(({ text }) => text);
 
+test('a guest that a build stops to capture has not failed, unlike one that stops by itself', () => {
+  const exited = (guest) => ({ type: 'guest', wall: 2, guest, state: 'exited' });
+  const { guests } = fold(
+    stage(1, 'capture', 'start', { guest: 'web' }),
+    exited('web'),
+    exited('db'),
+  );
+  expect(guestStatesOf(guests)).toEqual({ web: 'removed', db: 'exited' });
+});
+
 describe('stages', () => {
   const [web, db] = [
     { guest: 'web', recipe: 'ssh' },

@@ -124,6 +124,15 @@ function foldStage({ spans, phase }: RunState, event: EventOf<'stage'>): Span[] 
   return put(spans, closed, (other) => other === open);
 }
 
+/** A build stops a guest to capture it, which is no fault of the guest's. */
+function asShown({ spans }: RunState, event: EventOf<'guest'>): EventOf<'guest'> {
+  const isCaptured = spans.some(
+    ({ stage, fields, outcome }) =>
+      stage === 'capture' && outcome === 'running' && fields.guest === event.guest,
+  );
+  return event.state === 'exited' && isCaptured ? { ...event, state: 'removed' } : event;
+}
+
 function foldTraffic({ traffic }: RunState, event: EventOf<'traffic'>): RunState['traffic'] {
   const { segment, packets, bytes, wall } = event;
   const before = traffic.get(segment) ?? { packets: 0, bytes: 0, recent: [] };
@@ -150,7 +159,7 @@ function changeOf(state: RunState, event: RunEvent): Partial<RunState> {
     case 'notice':
       return { notices: put(state.notices, event, ({ message }) => message === event.message) };
     case 'guest':
-      return { guests: new Map(state.guests).set(event.guest, event) };
+      return { guests: new Map(state.guests).set(event.guest, asShown(state, event)) };
     case 'traffic':
       return { traffic: foldTraffic(state, event) };
     case 'terminal':
