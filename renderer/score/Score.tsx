@@ -74,13 +74,13 @@ interface GoalHeadProps {
 }
 
 export function GoalHead({ goal, look, elapsed }: GoalHeadProps): ReactNode {
+  const kind = goal.host ? `${goal.type} on ${goal.host}` : goal.type;
   return (
     <span className="goal-head" data-tone={look.tone}>
       <ToneIcon tone={look.tone} />
       <span className="mono truncate goal-id">{goal.id}</span>{' '}
-      <span className="faint truncate spacer goal-kind" title={`Assurance: ${goal.assurance}`}>
-        {goal.type}
-        {goal.host && ` on ${goal.host}`}
+      <span className="faint spacer goal-kind" title={`${kind}. Assurance: ${goal.assurance}`}>
+        <span className="truncate">{kind}</span>
       </span>{' '}
       <span className="goal-status">
         {look.label}

@@ -11,6 +11,9 @@ import { Findings } from './Findings.tsx';
 import { Goals } from './Goals.tsx';
 import { Search } from './Search.tsx';
 
+/** In a lower window, the lists need the room more than the topology does. */
+const TALL_WINDOW = 760;
+
 /** Picking a guest or a segment narrows the packets to it. */
 function Traffic({ plan: latest }: { plan: Plan }): ReactNode {
   const store = useReplayStore();
@@ -79,7 +82,12 @@ export function Sidebar({ id }: { id: string }): ReactNode {
       orientation="vertical"
       panes={[
         { id: 'lists', content: lists },
-        { id: 'topology', content: topology, size: '50%', minSize: 60 },
+        {
+          id: 'topology',
+          content: topology,
+          size: innerHeight < TALL_WINDOW ? '30%' : '50%',
+          minSize: 60,
+        },
       ]}
     />
   );
