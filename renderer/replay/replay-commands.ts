@@ -75,7 +75,7 @@ export function useReplayCommands(enabled: boolean): void {
     {
       title: 'Search terminals and logs',
       shortcut: 'Mod+F',
-      run: () => store.setState({ sidebar: 'search' }),
+      run: () => store.setState(({ searches }) => ({ sidebar: 'search', searches: searches + 1 })),
     },
     { title: 'Bookmark this moment', shortcut: 'B', run: () => bookmark(store) },
     { title: 'Export the findings as a report', run: () => exportReport(store) },

@@ -31,6 +31,8 @@ export interface ReplayState {
   /** Lanes, from left to right. With none, the first terminals. */
   panes?: string[];
   sidebar?: SidebarTab;
+  /** Counts the requests to search, so that each takes the keyboard to the field. */
+  searches: number;
   findings: Finding[];
   /** The finding that is open for editing. */
   draft?: Finding;
@@ -58,6 +60,7 @@ export function createReplayStore(recording: OpenRecording): ReplayStore {
     filter: '',
     canaries: false,
     sidebar: isCapture ? undefined : recording.challenges.length > 0 ? 'goals' : 'commands',
+    searches: 0,
     findings: [],
   }));
 }

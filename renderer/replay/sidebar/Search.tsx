@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { FailureNotice, formatCount, SearchField } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
-import { goToMoment, useReplayStore } from '../replay-state.ts';
+import { goToMoment, useReplay, useReplayStore } from '../replay-state.ts';
 import { MomentRow } from './MomentRow.tsx';
 
 const LEAD_CHARACTERS = 24;
@@ -28,6 +28,7 @@ export function Search({
 }): ReactNode {
   const store = useReplayStore();
   const { answer, query, failure, busy } = useAnswer('search', text ? { text } : undefined);
+  const searches = useReplay((state) => state.searches);
   const found =
     answer &&
     `${answer.total > answer.rows.length ? 'The first ' : ''}${formatCount(answer.rows.length, 'line')}`;
@@ -35,6 +36,7 @@ export function Search({
     <>
       <div className="sidebar-head">
         <SearchField
+          key={searches}
           autoFocus
           label="Search terminals and logs"
           maxLength={1000}
