@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { reviewRecord } from '../../core/evidence/review.ts';
+import { expectSeals } from './anchors.ts';
 import { procedure, stream } from './procedure.ts';
 
 const request = z.object({
   location: z.string().min(1),
-  expectSeals: z.record(z.string(), z.string()).optional(),
+  expectSeals,
   leaseId: z.string().optional(),
 });
 

@@ -9,6 +9,7 @@ import {
   type QueryName,
   selectionSchema,
 } from '../../core/replay/queries.ts';
+import { anchors } from './anchors.ts';
 import { procedure, stream } from './procedure.ts';
 
 const id = z.uuid();
@@ -25,8 +26,8 @@ const question = z
 export const replay = {
   /** Progress, then a summary whenever more has been read. Aborting closes the recording. */
   open: procedure
-    .input(located)
-    .handler(({ input, signal }) => stream(openRecording(input.location, signal))),
+    .input(located.extend({ anchors: anchors.optional() }))
+    .handler(({ input, signal }) => stream(openRecording(input.location, signal, input.anchors))),
 
   /** One of `QUERIES`, about an open recording. */
   ask: procedure

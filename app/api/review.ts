@@ -1,7 +1,5 @@
 import { z } from 'zod';
-import { DIGEST } from '../../core/journal/entry.ts';
 import { readItem } from '../../core/journal/read-item.ts';
-import { KEY_FILE_BYTES } from '../../core/keys/key-files.ts';
 import { folderReceipts } from '../../core/review/folder-receipts.ts';
 import {
   checkReceiptFile,
@@ -11,11 +9,10 @@ import {
 } from '../../core/review/studio.ts';
 import { isInside } from '../../core/review/verify-evidence.ts';
 import { reviewVault } from '../../core/vault/review-vault.ts';
+import { digest, keyText, vaultAnchors } from './anchors.ts';
 import { procedure, stream } from './procedure.ts';
 
 const path = z.string().min(1);
-const keyText = z.string().max(KEY_FILE_BYTES).optional();
-const digest = z.string().regex(DIGEST, 'give 64 hex digits');
 
 export const review = {
   /** Progress while an archive is unpacked, then what is there. */
@@ -24,15 +21,10 @@ export const review = {
     .handler(({ input, signal }) => stream(openForStudio(input.location, input.secret, signal))),
 
   vault: procedure
-    .input(
-      z.object({
-        ...{ folder: path, format: z.enum(['journal', 'vault']), head: digest.optional() },
-        ...{ publicKey: keyText, publicKeyFile: path.optional() },
-      }),
-    )
+    .input(vaultAnchors.extend({ folder: path, format: z.enum(['journal', 'vault']) }))
     .handler(async ({ input, signal }) => {
       const keyFromInside = await isInside(input.publicKeyFile, input.folder);
-      return stream(reviewVault({ ...input, keyFromInside }, signal));
+      return stream(reviewVault({ ...input, keyFromInside, withRun: true }, signal));
     }),
 
   /** A verdict for each thing in a folder, as it is reached. */
@@ -53,7 +45,7 @@ export const review = {
     .input(z.object({ folder: path, digest }))
     .handler(({ input }) => readItem(input.folder, input.digest)),
 
-  /** A folder with the record that a vault holds, for Replay. */
+  /** A temporary folder with the record that a vault holds. */
   heldRecord: procedure
     .input(z.object({ folder: path }))
     .handler(({ input }) => heldRecordFolder(input.folder)),

@@ -11,10 +11,12 @@ import type { Contents } from './contents.ts';
 import type { RecordReader } from './record-reader.ts';
 import { Recording } from './recording.ts';
 import { type Cast, readCast } from './terminal/cast-reader.ts';
+import type { ReplayAnchors } from './types.ts';
 
 export interface LoadOptions {
   /** An empty folder, which must outlast the recording. */
   scratch: string;
+  anchors?: ReplayAnchors;
   onProgress?(progress: VerifyProgress): void;
   /** Called now and then while a capture is indexed. What it has so far can be asked for already. */
   onPartial?(recording: Recording, share: number): void;
@@ -76,24 +78,24 @@ async function addCapture(
 }
 
 /** A record from an archive goes by the archive's path, so that its findings outlast the unpacked copy. */
-async function loadRecord(
-  path: string,
-  { onProgress }: LoadOptions,
-  archive?: string,
-): Promise<Loaded> {
-  const { openRecord } = await import('../evidence/open-record.ts');
+async function loadRecord(path: string, options: LoadOptions, archive?: string): Promise<Loaded> {
+  const { recordSource } = await import('./record-source.ts');
   const { RecordReader } = await import('./record-reader.ts');
-  const { source, digester } = await openRecord(path);
+  const { source, digester, vault } = await recordSource(path, archive ?? path, options);
   const recording = new Recording({ kind: 'record', location: archive ?? source.location });
-  const reader = new RecordReader(source, recording.contents);
-  await reader.read({ onProgress, digester });
-  return { recording, reader: archive ? undefined : reader };
+  const reader = new RecordReader(source, recording.contents, {
+    vault,
+    expectSeals: options.anchors?.expectSeals,
+  });
+  await reader.read({ onProgress: options.onProgress, digester });
+  return { recording, reader: archive || vault ? undefined : reader };
 }
 
-/** Reads a record's folder or archive, or a loose capture or cast, in the calling thread. */
+/** Reads a record's folder, vault or archive, or a loose capture or cast, in the calling thread. */
 export async function loadRecording(path: string, options: LoadOptions): Promise<Loaded> {
   const found = isS3(path) ? undefined : await unlessMissing(stat(path));
-  if (isS3(path) || found?.isDirectory()) return loadRecord(path, options);
+  if (isS3(path) || found?.isDirectory())
+    return loadRecord(isS3(path) ? path : resolve(path), options);
   if (!found)
     throw new StudioError(
       'path-not-found',
@@ -102,7 +104,7 @@ export async function loadRecording(path: string, options: LoadOptions): Promise
     );
   const kind = await kindOfFile(path);
   if (!kind && found.isFile() && (await archiveKind(path))) {
-    const { unpackRecord } = await import('./archived-record.ts');
+    const { unpackRecord } = await import('./record-source.ts');
     return loadRecord(await unpackRecord(path, options), options, resolve(path));
   }
   if (!kind) throw notReplayable(path);

@@ -9,7 +9,7 @@ import { workerPath } from '../installation.ts';
 import { makeScratch, removeScratch } from '../scratch.ts';
 import type { QueryName } from './queries.ts';
 import type { Recording } from './recording.ts';
-import type { Summary } from './types.ts';
+import type { ReplayAnchors, Summary } from './types.ts';
 
 type Method = QueryName | 'save';
 
@@ -47,12 +47,13 @@ const closed = (): StudioError =>
 export async function* openRecording(
   location: string,
   signal?: AbortSignal,
+  anchors?: ReplayAnchors,
 ): AsyncGenerator<JobEvent<VerifyProgress, OpenRecording>, void> {
   signal?.throwIfAborted();
   const id = randomUUID();
   const scratch = makeScratch();
   const worker = new Worker(workerPath(import.meta.url, 'replay'), {
-    workerData: { location, scratch },
+    workerData: { location, scratch, anchors },
   });
   const waiting: Session['waiting'] = new Map();
   sessions.set(id, { worker, waiting });

@@ -4,16 +4,23 @@ import { type CheckOptions, checkRecord, entriesOf } from '../evidence/check-rec
 import type { Coverage } from '../evidence/coverage/intervals.ts';
 import { type Digester, inlineDigester } from '../evidence/digester.ts';
 import { chunkKey, type Entry } from '../evidence/format.ts';
-
+import type { Badges, ExpectedSeals } from '../evidence/report.ts';
 import type { Source } from '../evidence/source.ts';
 import { asJudged, judge } from '../evidence/verdict.ts';
 import { objectLines } from '../json.ts';
+import type { VaultReport } from '../vault/report.ts';
 import { type ByteFile, fileInSource, readBytes } from './byte-file.ts';
 import { type Contents, isDate, type LaneContents } from './contents.ts';
 import { LIMITS } from './limits.ts';
 import { LINE_READERS, textOf } from './stream-lines.ts';
 import { type Size, sizeOf } from './terminal/track.ts';
 import type { Citation, LaneKind } from './types.ts';
+
+/** What stands behind a record. With neither, it is the binding that this machine kept, if any. */
+interface Backing {
+  expectSeals?: ExpectedSeals;
+  vault?: VaultReport;
+}
 
 interface Chunk {
   file: ByteFile;
@@ -56,9 +63,17 @@ async function startAlike(first: ByteFile, second: ByteFile, length: number): Pr
   return true;
 }
 
+/** A record in a vault is as sound and as anchored as the vault is. */
+function badgesWithin(own: Badges, vault: VaultReport | undefined): Badges {
+  if (!vault) return own;
+  const { anchor, integrity } = vault.badges;
+  return { ...own, anchor, integrity: integrity === 'intact' ? own.integrity : integrity };
+}
+
 export class RecordReader {
   readonly #source: Source;
   readonly #contents: Contents;
+  readonly #backing: Backing;
   /** By writer, in stored order. */
   readonly #citations = new Map<string, Citation[]>();
   readonly #digests = new Map<string, string | undefined>();
@@ -70,7 +85,8 @@ export class RecordReader {
   #manifests = 0;
   #isSealed = false;
 
-  constructor(source: Source, contents: Contents) {
+  constructor(source: Source, contents: Contents, backing: Backing = {}) {
+    this.#backing = backing;
     this.#source = source;
     this.#contents = contents;
   }
@@ -92,16 +108,15 @@ export class RecordReader {
     const hasSeal = manifests.some((key) => key.endsWith('/seal.json'));
     const digester = hasSeal ? options.digester : this.#rememberingDigester();
     const check = await checkRecord(source, { ...options, digester });
-    const report = judge(
-      source.location,
-      check,
-      await keptSeals(check.writers.map((one) => one.report.lease_id)),
-    );
+    const { expectSeals, vault } = this.#backing;
+    const leases = vault ? [] : check.writers.map((one) => one.report.lease_id);
+    const report = judge(source.location, check, expectSeals ?? (await keptSeals(leases)));
     for (const writer of check.writers) {
       const name = writer.files.writer;
       const citations = this.#citations.get(name) ?? [];
       this.#citations.set(name, citations);
-      for await (const { entry, index, verified } of entriesOf(source, asJudged(writer, report))) {
+      const judged = vault?.ok === false ? { ...writer, goodEntries: 0 } : asJudged(writer, report);
+      for await (const { entry, index, verified } of entriesOf(source, judged)) {
         const known = citations[index];
         if (known) known.verified = verified;
         else {
@@ -118,7 +133,7 @@ export class RecordReader {
         }
       }
     }
-    this.#contents.badges = report.badges;
+    this.#contents.badges = badgesWithin(report.badges, vault);
     this.#isSealed = report.badges.seal !== 'unsealed';
     const unlisted = report.problems.filter(({ kind }) => kind === 'unlisted-file');
     if (this.#isSealed && unlisted[0]) {

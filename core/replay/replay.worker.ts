@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { parentPort, workerData } from 'node:worker_threads';
 import { toFailure } from '../errors.ts';
-import { loadRecording } from './load-recording.ts';
+import { type LoadOptions, loadRecording } from './load-recording.ts';
 import type { WorkerMessage, WorkerRequest } from './open-recording.ts';
 import type { Recording } from './recording.ts';
 
@@ -21,10 +21,10 @@ parentPort?.on('message', async ({ ticket, method, input }: WorkerRequest) => {
   }
 });
 
-async function run({ location, scratch }: { location: string; scratch: string }): Promise<void> {
+async function run({ location, ...options }: LoadOptions & { location: string }): Promise<void> {
   let lastProgress = performance.now();
   const loaded = await loadRecording(location, {
-    scratch,
+    ...options,
     onProgress(progress) {
       if (performance.now() - lastProgress < PROGRESS_EVERY_MS) return;
       lastProgress = performance.now();

@@ -1,7 +1,14 @@
 /** What a replay answers with. Times are Unix seconds, or seconds from 0 when a cast gives no date. */
-import type { Badges } from '../evidence/report.ts';
+import type { Badges, ExpectedSeals } from '../evidence/report.ts';
 import type { Plan } from '../plan/types.ts';
+import type { VaultAnchors } from '../vault/report.ts';
 import type { PlayedChallenge } from './challenge-log.ts';
+
+/** What a reviewer gave to check a record, or its vault, against. */
+export interface ReplayAnchors extends VaultAnchors {
+  publicKeyFile?: string;
+  expectSeals?: ExpectedSeals;
+}
 
 /** The chunk of a record that something was read from. */
 export interface Citation {

@@ -7,22 +7,24 @@ import { Journal } from '../journal/journal.ts';
 import { makeScratch, removeScratch } from '../scratch.ts';
 import { copyHeldRecord, heldFiles } from '../vault/held-record.ts';
 import { onlyOne, openEvidence } from './open-evidence.ts';
-import { sentenceOf } from './verdict.ts';
+import { sentenceOf, type Verdict } from './verdict.ts';
 import { verifyEvidence } from './verify-evidence.ts';
 
 type Use<T> = (record: string) => Promise<T>;
 
-function noRecord(given: string): StudioError {
+export function noRecord(given: string): StudioError {
   const hint = "Name a run's record, or a vault that was sealed from one.";
   return new StudioError('unsupported-format', `${given} holds no record of a run.`, hint);
 }
 
+export function unsoundVault(verdict: Verdict): StudioError {
+  const hint = 'Run `range-studio evidence verify` on it to see where.';
+  return new StudioError('record-unverified', sentenceOf(verdict), hint);
+}
+
 async function withHeldRecord<T>(vault: string, given: string, use: Use<T>): Promise<T> {
   const verdict = await verifyEvidence(vault);
-  if (!verdict.ok) {
-    const hint = 'Run `range-studio evidence verify` on it to see where.';
-    throw new StudioError('record-unverified', sentenceOf(verdict), hint);
-  }
+  if (!verdict.ok) throw unsoundVault(verdict);
   const files = heldFiles(await new Journal(vault).entries());
   if (files.size === 0) throw noRecord(given);
   const folder = makeScratch();

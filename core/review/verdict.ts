@@ -29,11 +29,14 @@ export function standingOf({ ok, badges }: Verdict): Standing {
   return badges.anchor === 'anchored' && isWhole ? 'ok' : 'warn';
 }
 
-export function badgeCards({ format, badges }: Verdict): BadgeCard[] {
+export function badgeCards(verdict: Verdict): BadgeCard[] {
+  const { badges } = verdict;
   return BADGE_NAMES.map((name) => ({
     ...{ name, value: badges[name] },
     standing: isGreen(badges, name) ? 'ok' : (STANDINGS[badges[name]] ?? 'warn'),
-    ...(format === 'record' ? badgeWords : vaultBadgeWords)(name, badges[name]),
+    ...(verdict.format === 'record'
+      ? badgeWords(name, badges[name])
+      : vaultBadgeWords(name, verdict)),
   }));
 }
 

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import { StudioError } from '../errors.ts';
-import { checkRecord } from '../evidence/check-record.ts';
+import { type CheckOptions, checkRecord, type RecordCheck } from '../evidence/check-record.ts';
 import { type Digester, inlineDigester } from '../evidence/digester.ts';
 import { LIMITS } from '../evidence/limits.ts';
-import type { Badges, Report, VerifyProgress } from '../evidence/report.ts';
+import type { Badges, VerifyProgress } from '../evidence/report.ts';
 import type { Source } from '../evidence/source.ts';
 import { judge } from '../evidence/verdict.ts';
 import { verdictSentence } from '../evidence/verdict-words.ts';
@@ -34,11 +34,20 @@ export interface VaultOptions extends VaultAnchors {
   trusted?: SignatureKeys['trusted'];
   keyFromInside?: boolean;
   onProgress?(progress: VerifyProgress): void;
+  /** Sees the packets of the record that it holds. */
+  onFrame?: CheckOptions['onFrame'];
 }
 
 export interface VaultCheck {
   report: VaultReport;
   entries: Entry[];
+  /** The record that it holds, once the files around that are found sound. */
+  held?: HeldRecord;
+}
+
+export interface HeldRecord {
+  source: Source;
+  check: RecordCheck;
 }
 
 interface Reader {
@@ -48,7 +57,7 @@ interface Reader {
   checkItem: ItemChecker;
 }
 
-type Findings = Omit<VaultReport, 'ok' | 'first_break'>;
+type Findings = Omit<VaultReport, 'ok' | 'first_break'> & Pick<VaultCheck, 'held'>;
 
 const isBreak = ({ kind }: VaultProblem): boolean => kind !== 'unlisted-file';
 const itemKeys = (digests: Iterable<string>): string[] =>
@@ -120,10 +129,15 @@ async function contentProblems(
   ];
 }
 
-async function heldRecord({ source }: Reader, entries: Entry[]): Promise<Report | undefined> {
+async function heldRecord(
+  vault: Source,
+  entries: Entry[],
+  { onFrame }: VaultOptions,
+): Promise<HeldRecord | undefined> {
   const files = heldFiles(entries);
   if (files.size === 0) return undefined;
-  return judge(source.location, await checkRecord(heldSource(source, files)));
+  const source = heldSource(vault, files);
+  return { source, check: await checkRecord(source, { onFrame }) };
 }
 
 async function sealedVault(
@@ -156,8 +170,11 @@ async function sealedVault(
     },
   });
   const contents = await contentProblems(reader, root, journal);
-  const record =
-    journal && contents.length === 0 ? await heldRecord(reader, journal.entries) : undefined;
+  const held =
+    journal && contents.length === 0
+      ? await heldRecord(source, journal.entries, options)
+      : undefined;
+  const record = held && judge(source.location, held.check);
   if (record && !record.ok)
     contents.push({ kind: 'record-broken', key: 'record', detail: verdictSentence(record) });
   const integrity = contents.length > 0 ? 'broken' : signature.integrity;
@@ -178,7 +195,7 @@ async function sealedVault(
     problems: [...signature.problems, ...contents, ...unlistedProblems(keys, listed)],
     ...{ engagement, entries, items: Object.keys(root.items).length, chain_head },
     anchored_entries: anchor === 'anchored' && integrity === 'intact' ? entries : 0,
-    ...{ signed, signer, sealed_at, manifest, ranges, record },
+    ...{ signed, signer, sealed_at, manifest, ranges, record, held },
   };
 }
 
@@ -232,5 +249,6 @@ export async function checkVault(
   }
   if (options.head) findings = holdToHead(findings, entries, options.head);
   const first_break = findings.problems.find(isBreak) ?? null;
-  return { report: { ok: first_break === null, ...findings, first_break }, entries };
+  const { held, ...fields } = findings;
+  return { report: { ok: first_break === null, ...fields, first_break }, entries, held };
 }

@@ -1,5 +1,6 @@
 /** What verification says about a journal or a vault. The fields are those of `--json`. */
 import type { Badges, Report } from '../evidence/report.ts';
+import type { Review } from '../evidence/review.ts';
 import type { Approval } from '../journal/approvals.ts';
 import type { EntryRow } from '../journal/describe.ts';
 
@@ -73,9 +74,13 @@ export interface VaultReport {
 /** A report, with what the studio shows beside it. */
 export interface VaultReview {
   report: VaultReport;
-  /** The journal without a record's files; of a long one, the part around its first break. */
+  /** The journal, with a record's files only near a break; of a long one, the part around its first break. */
   rows: EntryRow[];
   omittedRows: number;
+  /** How many entries were left out for being a record's files. */
+  recordRows: number;
+  /** What the record in it says of its run. */
+  run?: Pick<Review, 'challenges' | 'containment'>;
   /** How many leading entries replay without a problem. */
   soundEntries: number;
   approvals: Approval[];

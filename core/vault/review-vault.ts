@@ -8,6 +8,8 @@ export interface VaultRequest extends VaultAnchors {
   format: VaultReport['format'];
   /** The key was read from inside this vault, so it cannot anchor it. */
   keyFromInside?: boolean;
+  /** Also read the score and the containment of the record that it holds. */
+  withRun?: boolean;
 }
 
 /** Progress, then the verdict, from a worker thread. The user's trusted keys are always tried. */

@@ -1,5 +1,6 @@
 import { sha256 } from '../evidence/chain.ts';
 import { folderSource } from '../evidence/folder-source.ts';
+import { readPlayed } from '../evidence/played.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import type { Source } from '../evidence/source.ts';
 import { serveJob } from '../evidence/worker-job.ts';
@@ -9,11 +10,14 @@ import { entryRow } from '../journal/describe.ts';
 import { DIGEST, type Entry, ownPath, RECORD_PREFIX, SCOPE_PATH } from '../journal/entry.ts';
 import { parseForSchema } from '../json.ts';
 import { trustedKeys } from '../keys/key-store.ts';
-import { checkVault } from './check-vault.ts';
+import { judgeContainment } from '../receipt/containment.ts';
+import { FlowTable } from '../receipt/flows.ts';
+import { checkVault, type VaultCheck } from './check-vault.ts';
 import type { VaultReview } from './report.ts';
 import type { VaultRequest } from './review-vault.ts';
 
 const MAX_ROWS = 2000;
+const NEIGHBOURS = 2;
 const MAX_SCOPE_BYTES = 16 * 2 ** 20;
 
 async function readScope(source: Source, entries: Entry[]): Promise<unknown> {
@@ -28,19 +32,30 @@ async function readScope(source: Source, entries: Entry[]): Promise<unknown> {
   }
 }
 
+async function readRun(
+  { report, held }: VaultCheck,
+  flows: FlowTable,
+): Promise<VaultReview['run']> {
+  if (!held || !report.record) return undefined;
+  const { challenges } = await readPlayed(held.source, held.check.writers);
+  const containment = judgeContainment(flows, held.check, report.record.badges.coverage);
+  return { challenges, containment };
+}
+
 serveJob<VaultRequest, VerifyProgress>(
-  async ({ folder, format, ...anchors }, onProgress): Promise<VaultReview> => {
+  async ({ folder, format, withRun, ...anchors }, onProgress): Promise<VaultReview> => {
     const source = folderSource(folder);
     const trusted = await trustedKeys();
-    const { report, entries } = await checkVault(source, format, {
-      ...anchors,
-      trusted,
-      onProgress,
-    });
+    const flows = withRun ? new FlowTable() : undefined;
+    const options = { ...anchors, trusted, onProgress, onFrame: flows?.add };
+    const check = await checkVault(source, format, options);
+    const { report, entries } = check;
     const broken = new Set(report.problems.flatMap(({ entry }) => entry ?? []));
     const firstBroken = [...broken].reduce((a, b) => Math.min(a, b), entries.length + 1);
+    const isNearBreak = (position: number): boolean =>
+      broken.has(position) || (broken.size > 0 && Math.abs(position - firstBroken) <= NEIGHBOURS);
     const rows = entries.flatMap((entry, index) =>
-      ownPath(entry).startsWith(RECORD_PREFIX) && !broken.has(index + 1)
+      ownPath(entry).startsWith(RECORD_PREFIX) && !isNearBreak(index + 1)
         ? []
         : [entryRow(entry, index + 1)],
     );
@@ -54,6 +69,8 @@ serveJob<VaultRequest, VerifyProgress>(
       report,
       rows: shown,
       omittedRows: rows.length - shown.length,
+      recordRows: entries.length - rows.length,
+      run: flows && (await readRun(check, flows)),
       soundEntries: sound.length,
       approvals: tallyApprovals(entries).approvals,
       scope: await readScope(source, sound),

@@ -117,8 +117,15 @@ const OWN_WORDS: Record<string, [string, string]> = {
   ],
 };
 
-export function vaultBadgeWords(name: keyof Badges, value: Badges[keyof Badges]): BadgeWords {
-  const own = OWN_WORDS[value];
+const NOT_WORKED_OUT: [string, string] = [
+  'It is not worked out for a vault that is broken.',
+  'That everything was recorded.',
+];
+
+export function vaultBadgeWords(name: keyof Badges, { format, badges }: VaultReport): BadgeWords {
+  const value = badges[name];
+  const isHidden = value === 'unknown' && format === 'vault' && badges.integrity === 'broken';
+  const own = isHidden ? NOT_WORKED_OUT : OWN_WORDS[value];
   return own ? { shows: own[0], doesNotShow: own[1] } : badgeWords(name, value);
 }
 

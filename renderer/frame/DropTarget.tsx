@@ -13,6 +13,7 @@ import {
   toastFailure,
 } from '../ui/index.ts';
 import { openPath } from './navigation.ts';
+import { noteCopy } from './temporary-copies.ts';
 import { type UploadProgress, upload } from './upload.ts';
 
 interface Drop {
@@ -23,9 +24,6 @@ interface Drop {
 
 const useDrop = create<Drop>(() => ({ entered: 0 }));
 
-/** The paths on the server of everything uploaded from this window. */
-export const uploadedPaths: string[] = [];
-
 async function uploadEntry(entry: FileSystemEntry): Promise<string> {
   const cancelling = new AbortController();
   const cancel = (): void => cancelling.abort();
@@ -33,7 +31,7 @@ async function uploadEntry(entry: FileSystemEntry): Promise<string> {
     const path = await upload(entry, cancelling.signal, (progress) =>
       useDrop.setState({ sending: { ...progress, name: entry.name, cancel } }),
     );
-    uploadedPaths.push(path.slice(0, -entry.name.length - 1));
+    noteCopy('dropped', path.slice(0, -entry.name.length - 1));
     return path;
   } finally {
     useDrop.setState({ sending: undefined });

@@ -6,11 +6,11 @@ import { statusLook } from '../run/labels.ts';
 import { useRunState } from '../run/run-state-store.ts';
 import { useRuns } from '../run/runs-store.ts';
 import { formatBytes, formatCount, ToneIcon, Tooltip } from '../ui/index.ts';
-import { uploadedPaths } from './DropTarget.tsx';
 import { EngineChooser } from './EngineChooser.tsx';
 import { pollInterval, refreshEngine, showEngineChooser, useEngine } from './engine-status.ts';
 import { showRun, useNavigation } from './navigation.ts';
 import { useSession } from './session.ts';
+import { copyKindOf } from './temporary-copies.ts';
 
 const MOST_RANGES_SHOWN = 3;
 const engineTones = { ready: 'ok', idle: 'neutral', lost: 'danger', unavailable: 'warn' } as const;
@@ -71,7 +71,7 @@ function LiveRange({ run }: { run: RunSummary }): ReactNode {
 
 function TemporaryCopy(): ReactNode {
   const path = useNavigation(({ view, design }) => (view === 'design' ? design?.path : undefined));
-  if (!uploadedPaths.some((folder) => path?.startsWith(folder))) return null;
+  if (copyKindOf(path) !== 'dropped') return null;
   return (
     <Tooltip
       side="top"

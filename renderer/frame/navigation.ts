@@ -1,16 +1,25 @@
 import { create } from 'zustand';
+import type { ReplayAnchors } from '../../core/replay/types.ts';
 import { api } from '../api/client.ts';
 import { dismissFailures, toast, toastFailure } from '../ui/toasts.tsx';
 import { changeRecents } from './preferences.ts';
 
 export type ViewName = 'welcome' | 'design' | 'run' | 'replay' | 'review' | 'engagements';
 
+export interface ReplayTarget {
+  location: string;
+  anchors?: ReplayAnchors;
+  wall?: number;
+  /** A goal to open on. `challenge` is its challenge's place among the record's. */
+  goal?: { challenge: number; id: string };
+}
+
 /** Each `show…` call stores a new object, so an effect on it runs again even for the same path. */
 export interface Navigation {
   view: ViewName;
   design?: { path: string; file?: string; line?: number };
   run?: { id: string };
-  replay?: { location: string; wall?: number };
+  replay?: ReplayTarget;
   review?: { location: string };
   /** The key or binding last dropped, for whatever Review is showing. */
   anchor?: { path: string; text: string };
@@ -32,7 +41,7 @@ export function showRun(id: string): void {
   useNavigation.setState({ view: 'run', run: { id } });
 }
 
-export function showReplay(location: string, at: { wall?: number } = {}): void {
+export function showReplay(location: string, at: Omit<ReplayTarget, 'location'> = {}): void {
   useNavigation.setState({ view: 'replay', replay: { location, ...at } });
   changeRecents({ opened: { kind: 'record', path: location } });
 }

@@ -2,7 +2,7 @@ import { Columns2, History, Link2, X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { choosePath, type PathKind } from '../frame/choose-path.ts';
 import { useCommands } from '../frame/commands.ts';
-import { showReplay, useNavigation } from '../frame/navigation.ts';
+import { type ReplayTarget, showReplay, useNavigation } from '../frame/navigation.ts';
 import { Split } from '../frame/ViewLayout.tsx';
 import { Pending } from '../review/Pending.tsx';
 import {
@@ -16,7 +16,7 @@ import {
 } from '../ui/index.ts';
 import { Player } from './Player.tsx';
 import { ReplayContext, type ReplayStore, seek } from './replay-state.ts';
-import { type Opened, type Target, useRecording } from './use-recording.ts';
+import { type Opened, useRecording } from './use-recording.ts';
 import './replay.css';
 
 function choose(kind: PathKind, take: (location: string) => void): void {
@@ -50,7 +50,7 @@ function useLink(
 
 interface SideProps {
   id: string;
-  target: Target;
+  target: ReplayTarget;
   opened: Opened;
   hasKeys: boolean;
   onUse(): void;
@@ -89,8 +89,8 @@ function Side({
   );
 }
 
-function Replays({ target }: { target: Target }): ReactNode {
-  const [other, setOther] = useState<Target>();
+function Replays({ target }: { target: ReplayTarget }): ReactNode {
+  const [other, setOther] = useState<ReplayTarget>();
   const [linked, setLinked] = useState(true);
   const [usesSecond, setUsesSecond] = useState(false);
   const [first, second] = [useRecording(target), useRecording(other)];

@@ -1,17 +1,12 @@
 import { useCallback, useEffect, useState } from 'react';
 import type { OpenRecording } from '../../core/replay/open-recording.ts';
 import { api } from '../api/client.ts';
+import type { ReplayTarget } from '../frame/navigation.ts';
 import { type Job, useJob } from '../review/use-job.ts';
-import { tracedGoals } from '../score/trace-goal.ts';
 import { terminalFontLoaded } from '../terminal/appearance.ts';
 import { toastFailure } from '../ui/index.ts';
 import { pickGoal } from './pick-goal.ts';
 import { createReplayStore, type ReplayStore, takeSummary } from './replay-state.ts';
-
-export interface Target {
-  location: string;
-  wall?: number;
-}
 
 export interface Opened {
   job: Job<OpenRecording>;
@@ -19,7 +14,7 @@ export interface Opened {
 }
 
 /** Each new target is read and checked anew, even at the same location. */
-export function useRecording(target: Target | undefined): Opened {
+export function useRecording(target: ReplayTarget | undefined): Opened {
   const job = useJob<OpenRecording>(
     useCallback(
       async (signal) => {
@@ -38,8 +33,7 @@ export function useRecording(target: Target | undefined): Opened {
     if (store && isCurrent) return takeSummary(store, result);
     const fresh = createReplayStore(result);
     if (target?.wall !== undefined) fresh.setState({ wall: target.wall });
-    const traced = target && tracedGoals.get(target);
-    if (traced) void pickGoal(fresh, traced.challenge, traced.id);
+    if (target?.goal) void pickGoal(fresh, target.goal.challenge, target.goal.id);
     api.replay
       .findings({ location: result.location })
       .then((findings) => fresh.setState({ findings }), toastFailure);

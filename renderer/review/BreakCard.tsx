@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import type { Problem } from '../../core/evidence/report.ts';
 import type { Review } from '../../core/evidence/review.ts';
 import { ANCHOR_BREAKS } from '../../core/evidence/verdict-words.ts';
-import { showReplay } from '../frame/navigation.ts';
 import { Button, Facts, formatCount, ToneIcon } from '../ui/index.ts';
+import { useReplayLink } from './replay-link.ts';
 
 const LINK_TONES = { good: 'ok', broken: 'danger', unverified: 'neutral' } as const;
 
@@ -11,6 +11,7 @@ const shortDigests = (text: string): string =>
   text.replace(/\b([0-9a-f]{16})[0-9a-f]{48}\b/g, (_, head) => `${head}…`);
 
 export function BreakCard({ problem, review }: { problem: Problem; review: Review }): ReactNode {
+  const replay = useReplayLink();
   const { report, outlines } = review;
   const { kind, key, detail, writer } = problem;
   const outline = ANCHOR_BREAKS.includes(kind)
@@ -33,7 +34,7 @@ export function BreakCard({ problem, review }: { problem: Problem; review: Revie
         </strong>
         <span className="spacer" />
         {moment && (
-          <Button size="small" onClick={() => showReplay(report.location, { wall: moment.wall })}>
+          <Button size="small" onClick={() => replay({ wall: moment.wall })}>
             Go to this moment
           </Button>
         )}

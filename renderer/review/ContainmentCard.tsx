@@ -1,18 +1,29 @@
 import type { ReactNode } from 'react';
 import type { Review } from '../../core/evidence/review.ts';
 import { containmentSentence, FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
-import { showReplay } from '../frame/navigation.ts';
 import { ToneIcon } from '../ui/index.ts';
+import { useReplayLink } from './replay-link.ts';
 
 const TONES = { held: 'ok', violated: 'danger', inconclusive: 'warn' } as const;
 const SHOWN = 10;
 
-export function ContainmentCard({
-  review: { report, containment },
-}: {
-  review: Review;
-}): ReactNode {
-  if (!report.coverage.declared || !report.ok) return null;
+type Contained = Pick<Review, 'report' | 'containment'>;
+
+const canTell = ({ report }: Contained): boolean => report.coverage.declared && report.ok;
+
+/** The same verdict, for an exported report. */
+export function containmentNotes(
+  review: Contained | undefined,
+): Record<string, string> | undefined {
+  if (!review || !canTell(review)) return undefined;
+  const { containment } = review;
+  return { Containment: `${containment.verdict}: ${containmentSentence(containment)}` };
+}
+
+export function ContainmentCard({ review }: { review: Contained }): ReactNode {
+  const replay = useReplayLink();
+  if (!canTell(review)) return null;
+  const { containment } = review;
   const { verdict, violations, doubts, violation_count, doubt_count } = containment;
   const more = violation_count + doubt_count - SHOWN;
   return (
@@ -38,7 +49,7 @@ export function ContainmentCard({
               type="button"
               className="review-link"
               title={`Packet ${packet} of ${chunk}. Open in Replay`}
-              onClick={() => showReplay(report.location, { wall: time })}
+              onClick={() => replay({ wall: time })}
             >
               {role} on {chunk.split('/')[3]}
             </button>

@@ -5,8 +5,8 @@ import {
   secondsIn,
 } from '../../core/evidence/coverage/intervals.ts';
 import type { Report } from '../../core/evidence/report.ts';
-import { showReplay } from '../frame/navigation.ts';
 import { formatDuration, ToneIcon } from '../ui/index.ts';
+import { useReplayLink } from './replay-link.ts';
 
 const SHOWN = 200;
 /** In thousandths of the track, so that an instant still shows. */
@@ -65,6 +65,7 @@ function explanation({ coverage: { declared, sources } }: Report): string {
 }
 
 export function CoverageCard({ report }: { report: Report }): ReactNode {
+  const replay = useReplayLink();
   const { declared, sources, unobserved } = report.coverage;
   if (sources.length + unobserved.length === 0) return null;
   const whole = {
@@ -120,7 +121,7 @@ export function CoverageCard({ report }: { report: Report }): ReactNode {
                     type="button"
                     className="review-link"
                     title="Open in Replay"
-                    onClick={() => showReplay(report.location, { wall: start })}
+                    onClick={() => replay({ wall: start })}
                   >
                     +{formatDuration(start - whole.start)}
                   </button>

@@ -1,7 +1,8 @@
 import { LockKeyhole } from 'lucide-react';
-import { type ComponentType, type ReactNode, useCallback, useState } from 'react';
+import { type ComponentType, type ReactNode, useCallback, useEffect, useState } from 'react';
 import type { Contents } from '../../core/review/studio.ts';
 import { api } from '../api/client.ts';
+import { noteCopy } from '../frame/temporary-copies.ts';
 import { EmptyState } from '../ui/index.ts';
 import { EntryForm } from './EntryForm.tsx';
 import { ManyReview } from './ManyReview.tsx';
@@ -25,6 +26,10 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
       [subject, secret],
     ),
   );
+  const copy = job.result?.unpacked;
+  useEffect(() => {
+    if (copy) noteCopy('unpacked', copy);
+  }, [copy]);
   if (job.failure?.code === 'archive-encrypted') {
     const form = (
       <EntryForm

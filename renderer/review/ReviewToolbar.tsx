@@ -3,8 +3,11 @@ import type { ReactNode } from 'react';
 import type { ExpectedSeals } from '../../core/evidence/report.ts';
 import type { ReportPart } from '../../core/review/html-report.ts';
 import { useCommands } from '../frame/commands.ts';
+import { copyKindOf } from '../frame/temporary-copies.ts';
 import { Button, baseName, IconButton, Toolbar } from '../ui/index.ts';
 import { ExportReport } from './ExportReport.tsx';
+
+const DROPPED = 'A copy, as it was when dropped. To verify it again, drop it again.';
 
 /** Something to review, and how the reviewer came to it. */
 export interface Subject {
@@ -38,14 +41,24 @@ interface ReviewToolbarProps {
 
 export function ReviewToolbar({ subject, again, parts, children }: ReviewToolbarProps): ReactNode {
   const { label, back, reopen = again } = subject;
-  useCommands([{ id: 'review.again', title: 'Verify again', run: reopen }]);
+  // A browser uploads what is dropped, so verifying that again would say nothing of the original.
+  const isDropped = copyKindOf(label) === 'dropped';
+  useCommands([{ id: 'review.again', title: 'Verify again', run: reopen, disabled: isDropped }]);
   return (
     <Toolbar title={baseName(label)}>
       <BackButton back={back} />
-      <code className="faint truncate spacer">{label}</code>
-      <Button icon={RefreshCw} onClick={reopen}>
-        Verify again
-      </Button>
+      {isDropped ? (
+        <span className="muted truncate spacer" title={DROPPED}>
+          {DROPPED}
+        </span>
+      ) : (
+        <>
+          <code className="faint truncate spacer">{label}</code>
+          <Button icon={RefreshCw} onClick={reopen}>
+            Verify again
+          </Button>
+        </>
+      )}
       <ExportReport name={label} parts={parts} />
       {children}
     </Toolbar>

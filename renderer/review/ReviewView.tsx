@@ -3,22 +3,22 @@ import { type ReactNode, useCallback, useMemo, useState } from 'react';
 import { StudioError } from '../../core/errors.ts';
 import { sealsFromText } from '../../core/evidence/anchors.ts';
 import type { Review } from '../../core/evidence/review.ts';
-import { containmentSentence } from '../../core/receipt/words.ts';
 import { api } from '../api/client.ts';
 import { useCommands } from '../frame/commands.ts';
-import { showReplay, useNavigation } from '../frame/navigation.ts';
+import { useNavigation } from '../frame/navigation.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';
 import { useRuns } from '../run/runs-store.ts';
 import { Button } from '../ui/index.ts';
 import { AnchorPanel } from './AnchorPanel.tsx';
 import { BreakCard } from './BreakCard.tsx';
 import { AddressDialog, ChooseEvidence } from './ChooseEvidence.tsx';
-import { ContainmentCard } from './ContainmentCard.tsx';
+import { ContainmentCard, containmentNotes } from './ContainmentCard.tsx';
 import { CoverageCard } from './CoverageCard.tsx';
 import { useDroppedAnchor } from './dropped-anchor.ts';
 import { OpenedEvidence } from './OpenedEvidence.tsx';
 import { Pending } from './Pending.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
+import { ReplayLink, replayOf } from './replay-link.ts';
 import { ScoreCards } from './ScoreCard.tsx';
 import { Streams } from './Streams.tsx';
 import { Unlisted } from './Unlisted.tsx';
@@ -68,19 +68,18 @@ function RecordReview({ subject }: { subject: Subject }): ReactNode {
     ),
   );
   const review = job.result;
-  const replay = (): void => showReplay(subject.archive ?? location);
-  useCommands([{ id: 'review.replay', title: 'Open in Replay', run: replay, disabled: !review }]);
-  const notes =
-    review?.report.ok && review.report.coverage.declared
-      ? { Containment: `${review.containment.verdict}: ${containmentSentence(review.containment)}` }
-      : undefined;
+  const replay = replayOf(subject, { expectSeals });
+  useCommands([
+    { id: 'review.replay', title: 'Open in Replay', run: () => replay(), disabled: !review },
+  ]);
+  const notes = containmentNotes(review);
   const toolbar = (
     <ReviewToolbar
       subject={subject}
       again={job.again}
       parts={review && [{ name: subject.label, verdict: review.report, notes }]}
     >
-      <Button icon={History} variant="primary" disabled={!review} onClick={replay}>
+      <Button icon={History} variant="primary" disabled={!review} onClick={() => replay()}>
         Open in Replay
       </Button>
     </ReviewToolbar>
@@ -91,7 +90,13 @@ function RecordReview({ subject }: { subject: Subject }): ReactNode {
       toolbar={toolbar}
       inspector={review && <AnchorPanel review={review} onAnchor={setExpectSeals} />}
     >
-      {review ? <Findings review={review} /> : <Pending job={job} title="Verifying…" />}
+      {review ? (
+        <ReplayLink value={replay}>
+          <Findings review={review} />
+        </ReplayLink>
+      ) : (
+        <Pending job={job} title="Verifying…" />
+      )}
     </ViewLayout>
   );
 }

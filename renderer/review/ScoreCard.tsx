@@ -1,10 +1,15 @@
 import type { ReactNode } from 'react';
 import type { Review } from '../../core/evidence/review.ts';
 import { ScoredGoals, ScoreHead } from '../score/Score.tsx';
-import { traceGoal } from '../score/trace-goal.ts';
+import { useReplayLink } from './replay-link.ts';
 
 /** What the record says was scored. It is only as good as the verdict above it. */
-export function ScoreCards({ review: { challenges, report } }: { review: Review }): ReactNode {
+export function ScoreCards({
+  review: { challenges, report },
+}: {
+  review: Pick<Review, 'challenges' | 'report'>;
+}): ReactNode {
+  const replay = useReplayLink();
   return challenges.map(({ id, started, goals, result, verified }, place) => (
     <section key={started} className="review-card" aria-label={`Score of ${id}`}>
       <div className="actions">
@@ -17,7 +22,7 @@ export function ScoreCards({ review: { challenges, report } }: { review: Review 
           <ScoredGoals
             goals={goals}
             result={result}
-            onTrace={(goal) => traceGoal(report.location, goal, place)}
+            onTrace={(goal) => replay({ goal: { challenge: place, id: goal } })}
           />
           <p className="faint">
             <b>Does not show:</b> that the scoring was right. This is the score that the run

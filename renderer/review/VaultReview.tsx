@@ -1,17 +1,21 @@
 import { History } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
+import type { Review as RecordReview } from '../../core/evidence/review.ts';
 import type { VaultReview as Review, VaultReport } from '../../core/vault/report.ts';
 import { signerWords } from '../../core/vault/words.ts';
 import { api } from '../api/client.ts';
-import { showReplay } from '../frame/navigation.ts';
+import { useCommands } from '../frame/commands.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';
-import { Button, Facts, formatCount, formatDateTime, Section, toastFailure } from '../ui/index.ts';
+import { Button, Facts, formatCount, formatDateTime, Section } from '../ui/index.ts';
+import { ContainmentCard, containmentNotes } from './ContainmentCard.tsx';
 import { CoverageCard } from './CoverageCard.tsx';
 import { JournalTable } from './JournalTable.tsx';
 import { KeyPanel, useGivenAnchors } from './KeyPanel.tsx';
 import { Pending } from './Pending.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
+import { ReplayLink, replayOf } from './replay-link.ts';
 import { ListSection, ScopeSections } from './ScopeSections.tsx';
+import { ScoreCards } from './ScoreCard.tsx';
 import { Unlisted } from './Unlisted.tsx';
 import { useJob } from './use-job.ts';
 import { VaultBreaks } from './VaultBreaks.tsx';
@@ -27,12 +31,21 @@ const ADVICE = {
 function explain({ format, signer, badges }: VaultReport, isGiven: boolean): string {
   if (signer?.source === 'trusted' && !isGiven) return `Signed by ${signerWords(signer)}.`;
   return isGiven && badges.anchor !== 'unanchored'
-    ? 'Checked against what you gave.'
+    ? `Checked against what you gave. That counts only if you did not take it from the ${format} itself.`
     : ADVICE[format];
 }
 
+/** What the record says of its run stands or falls with the vault around it. */
+function heldRun({
+  report,
+  run,
+}: Review): Pick<RecordReview, 'report' | 'challenges' | 'containment'> | undefined {
+  return run && report.record && { ...run, report: { ...report.record, ok: report.ok } };
+}
+
 function Findings({ review, folder }: { review: Review; folder: string }): ReactNode {
-  const { report, rows, omittedRows } = review;
+  const { report, rows, omittedRows, recordRows } = review;
+  const held = heldRun(review);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
     <div className="scroll" tabIndex={0}>
@@ -40,6 +53,8 @@ function Findings({ review, folder }: { review: Review; folder: string }): React
         <Verdict report={report} />
         <VaultBreaks review={review} />
         <Unlisted report={report} />
+        {held && <ScoreCards review={held} />}
+        {held && <ContainmentCard review={held} />}
         {report.record && <CoverageCard report={report.record} />}
         {rows.length > 0 && (
           <section className="review-card">
@@ -49,8 +64,11 @@ function Findings({ review, folder }: { review: Review; folder: string }): React
               rows={rows}
               broken={new Set(report.problems.map(({ entry }) => entry))}
             />
-            {report.record && (
-              <p className="faint">The entries for the record's own files are not listed.</p>
+            {recordRows > 0 && (
+              <p className="faint">
+                Not listed: {formatCount(recordRows, 'entry', 'entries')} for the record's own
+                files.
+              </p>
             )}
             {omittedRows > 0 && (
               <p className="faint">
@@ -118,16 +136,18 @@ export function VaultReview({
     ),
   );
   const review = job.result;
-  const replay = (): Promise<unknown> =>
-    api.review.heldRecord({ folder }).then((record) => showReplay(record), toastFailure);
+  const replay = replayOf(subject, anchors);
+  const disabled = !review?.report.record;
+  useCommands([{ id: 'review.replay', title: 'Open in Replay', run: () => replay(), disabled }]);
+  const notes = containmentNotes(review && heldRun(review));
   const toolbar = (
     <ReviewToolbar
       subject={subject}
       again={job.again}
-      parts={review && [{ name: subject.label, verdict: review.report, rows: review.rows }]}
+      parts={review && [{ name: subject.label, verdict: review.report, rows: review.rows, notes }]}
     >
       {review?.report.record && (
-        <Button icon={History} variant="primary" onClick={replay}>
+        <Button icon={History} variant="primary" onClick={() => replay()}>
           Open in Replay
         </Button>
       )}
@@ -148,7 +168,9 @@ export function VaultReview({
   return (
     <ViewLayout id="review" toolbar={toolbar} inspector={inspector}>
       {review ? (
-        <Findings review={review} folder={folder} />
+        <ReplayLink value={replay}>
+          <Findings review={review} folder={folder} />
+        </ReplayLink>
       ) : (
         <Pending job={job} title="Verifying…" />
       )}

@@ -4,9 +4,8 @@ import { flushSync } from 'react-dom';
 import type { Plan } from '../../core/plan/types.ts';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { useCommands } from '../frame/commands.ts';
-import { showRun, showView, useNavigation } from '../frame/navigation.ts';
+import { showReplay, showRun, showView, useNavigation } from '../frame/navigation.ts';
 import { Split, ViewLayout } from '../frame/ViewLayout.tsx';
-import { traceGoal } from '../score/trace-goal.ts';
 import { Topology } from '../topology/Topology.tsx';
 import { Button, EmptyState, Spinner, Tabs } from '../ui/index.ts';
 import { BottomDock } from './BottomDock.tsx';
@@ -152,7 +151,7 @@ function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] 
           {...{ id, board }}
           isOpen={status === 'running'}
           deadline={state.deadline}
-          onTrace={record ? (goal) => traceGoal(record, goal) : undefined}
+          onTrace={record ? (id) => showReplay(record, { goal: { challenge: 0, id } }) : undefined}
         />
       ) : tab === 'checks' ? (
         <Checks verifications={verifications} proof={proof} />

@@ -1,5 +1,6 @@
 import { FileDown, Pencil } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
+import { copyKindOf } from '../../frame/temporary-copies.ts';
 import {
   Button,
   Dialog,
@@ -14,10 +15,19 @@ import { exportReport } from '../exports.ts';
 import { goToMoment, useReplay, useReplayStore } from '../replay-state.ts';
 import { MomentRow } from './MomentRow.tsx';
 
+const WHERE_KEPT = {
+  original: 'It is kept beside the recording, never in it.',
+  dropped:
+    'This is a dropped copy, whose findings go when the studio ends. Export them, or use Open on the original.',
+  unpacked:
+    'This is an unpacked copy, whose findings are temporary. Export them, or unpack the archive yourself.',
+};
+
 export function FindingDialog(): ReactNode {
   const store = useReplayStore();
   const draft = useReplay((state) => state.draft);
   const isKept = useReplay(({ findings }) => findings.some(({ id }) => id === draft?.id));
+  const copy = useReplay(({ recording }) => copyKindOf(recording.location));
   const form = useId();
   if (!draft) return null;
   const { title, note, quote, citation } = draft;
@@ -42,7 +52,7 @@ export function FindingDialog(): ReactNode {
   return (
     <Dialog
       title="Finding"
-      description="It is kept beside the recording, never in it."
+      description={WHERE_KEPT[copy ?? 'original']}
       width={620}
       onClose={close}
       footer={footer}

@@ -1,0 +1,15 @@
+import { z } from 'zod';
+import { DIGEST } from '../../core/journal/entry.ts';
+import { KEY_FILE_BYTES } from '../../core/keys/key-files.ts';
+
+export const keyText = z.string().max(KEY_FILE_BYTES).optional();
+export const digest = z.string().regex(DIGEST, 'give 64 hex digits');
+export const expectSeals = z.record(z.string(), z.string()).optional();
+
+export const vaultAnchors = z.object({
+  publicKey: keyText,
+  publicKeyFile: z.string().min(1).optional(),
+  head: digest.optional(),
+});
+
+export const anchors = vaultAnchors.extend({ expectSeals });

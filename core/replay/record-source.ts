@@ -1,0 +1,54 @@
+/** Reaches the record at a path, which may be in an archive, a vault or both. */
+import { readdir } from 'node:fs/promises';
+import { StudioError } from '../errors.ts';
+import type { Digester } from '../evidence/digester.ts';
+import { folderSource } from '../evidence/folder-source.ts';
+import { openRecord } from '../evidence/open-record.ts';
+import { isS3 } from '../evidence/s3/address.ts';
+import type { Source } from '../evidence/source.ts';
+import { trustedKeys } from '../keys/key-store.ts';
+import { findEvidence, folderFormat } from '../review/find-evidence.ts';
+import { noRecord, unsoundVault } from '../review/record-within.ts';
+import { isInside } from '../review/verify-evidence.ts';
+import { checkVault } from '../vault/check-vault.ts';
+import type { VaultReport } from '../vault/report.ts';
+import type { LoadOptions } from './load-recording.ts';
+
+export interface RecordSource {
+  source: Source;
+  digester?: Digester;
+  /** The verdict on the vault that holds it. */
+  vault?: VaultReport;
+}
+
+/** Unpacks an archive into the scratch folder, and returns where its one record or vault is. */
+export async function unpackRecord(
+  archive: string,
+  { scratch, onProgress }: LoadOptions,
+): Promise<string> {
+  const { unpack } = await import('../archive/unpack.ts');
+  await unpack(archive, scratch, { onProgress });
+  const [{ kind, path }, ...others] = await findEvidence(scratch, archive);
+  if ((kind === 'record' || kind === 'vault') && others.length === 0) return path;
+  throw new StudioError(
+    others.length > 0 ? 'several-records' : 'unsupported-format',
+    `${archive} does not hold exactly one record of a run.`,
+    'Open it in Review, and go on to Replay from there.',
+  );
+}
+
+/** `label` is what the user opened. */
+export async function recordSource(
+  path: string,
+  label: string,
+  { anchors = {}, onProgress }: LoadOptions,
+): Promise<RecordSource> {
+  if (isS3(path) || folderFormat(path, await readdir(path)) !== 'vault') return openRecord(path);
+  const { publicKey, publicKeyFile, head } = anchors;
+  const { report, held } = await checkVault(folderSource(path), 'vault', {
+    ...{ publicKey, head, onProgress, trusted: await trustedKeys() },
+    keyFromInside: await isInside(publicKeyFile, path),
+  });
+  if (!held) throw report.ok ? noRecord(label) : unsoundVault(report);
+  return { source: held.source, vault: report };
+}
