@@ -43,11 +43,14 @@ const LAST_WORDS_MS = 5000;
 /**
  * On cgroup v2, a command left in the guest's root cgroup keeps systemd from limiting its units.
  * Once a controller is enabled there, the engine puts commands beside the first process instead.
+ * There, one that runs out of memory must not make systemd end all the others.
  */
 const VACATE_ROOT_CGROUP = `
 if [ -w /sys/fs/cgroup/cgroup.subtree_control ]; then
   mkdir /sys/fs/cgroup/init.scope && echo $$ >/sys/fs/cgroup/init.scope/cgroup.procs &&
     echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+  mkdir -p /run/systemd/system/init.scope.d &&
+    printf '[Scope]\\nOOMPolicy=continue\\n' >/run/systemd/system/init.scope.d/range-studio.conf
 fi 2>/dev/null`;
 
 function programOf({ config }: Image): string[] {
