@@ -5,7 +5,13 @@ import { type Browser, test as base, expect, type Page } from '@playwright/test'
 import { findElectron } from '../app/shell/find-electron.ts';
 import { messageOf } from '../core/errors.ts';
 import { packagedExecutable, startPackaged } from './testing/packaged.ts';
-import { launchChromium, type Studio, startInBrowser, startInElectron } from './testing/shells.ts';
+import {
+  launchChromium,
+  NO_GPU,
+  type Studio,
+  startInBrowser,
+  startInElectron,
+} from './testing/shells.ts';
 
 export { dropFiles, runCli } from './testing/shells.ts';
 export { expect };
@@ -59,7 +65,7 @@ export const test = base.extend<Fixtures, ShellOption & WorkerFixtures>({
         const found = findElectron().then((electron) => ({ electron }));
         return use(await found.catch((error) => ({ missing: messageOf(error) })));
       }
-      const browser = await launchChromium();
+      const browser = await launchChromium(NO_GPU);
       await use({ browser });
       await browser.close();
     },

@@ -23,6 +23,8 @@ export const OFFLINE_FLAGS = [
   '--no-proxy-server',
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
+/** Without a graphics card Chromium emulates one, which costs more than drawing directly. */
+export const NO_GPU = '--disable-gpu';
 
 export interface Studio {
   page: Page;
@@ -59,10 +61,11 @@ export async function terminate(child: ChildProcess): Promise<void> {
   await exited;
 }
 
-export function launchChromium(): Promise<Browser> {
+export function launchChromium(...flags: string[]): Promise<Browser> {
   const folders = (process.env.PATH ?? '').split(delimiter);
   const candidates = CHROMIUM_NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
-  return chromium.launch({ executablePath: candidates.find(existsSync), args: OFFLINE_FLAGS });
+  const args = [...OFFLINE_FLAGS, ...flags];
+  return chromium.launch({ executablePath: candidates.find(existsSync), args });
 }
 
 export async function startInBrowser(
@@ -95,7 +98,7 @@ export async function startInElectron(
   executablePath: string,
   { home, path, onPage }: StudioOptions,
 ): Promise<Studio> {
-  const args = [...electronArguments(), ...OFFLINE_FLAGS, ...(path ? [path] : [])];
+  const args = [...electronArguments(), ...OFFLINE_FLAGS, NO_GPU, ...(path ? [path] : [])];
   const app = await _electron.launch({ executablePath, args, env: environment(home) });
   const child = app.process();
   const page = await app.firstWindow();

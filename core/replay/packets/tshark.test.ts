@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { corpus, freshPath, hasCorpus, load, rowsOf, saved } from '../testing/recordings.ts';
 import {
   DNS_QUERY,
@@ -199,9 +199,11 @@ describe.skipIf(!hasTshark)('beside tshark', () => {
     'tls.handshake.extensions_server_name == "www.google.com"',
   ];
 
-  test.skipIf(!hasCorpus)(
-    'filters select the same packets, in an export of every capture',
-    async () => {
+  describe.skipIf(!hasCorpus)('in an export of every capture', () => {
+    let all;
+    let recording;
+
+    beforeAll(async () => {
       const path = freshPath('all.pcapng');
       const exported = [];
       for (const source of [...captures.map((name) => corpus('captures', name)), made()]) {
@@ -211,19 +213,23 @@ describe.skipIf(!hasTshark)('beside tshark', () => {
         });
         exported.push(readFileSync(path));
       }
-      const all = saved(Buffer.concat(exported));
-      const recording = await load(all);
+      all = saved(Buffer.concat(exported));
+      recording = await load(all);
+    });
+
+    test('both count the same packets', () => {
       expect(recording.summary().packets).toBe(tshark(all, ['frame.encap_type']).length);
-      for (const filter of FILTERS) {
-        const theirs = tshark(all, ['frame.encap_type', 'frame.number'], '-Y', filter).map(
-          (layers) => Number(layers['frame.number'][0]),
-        );
-        const ours = (await rowsOf(recording, filter))
-          .map(({ number }) => number)
-          .sort((left, right) => left - right);
-        expect.soft(theirs, filter).not.toEqual([]);
-        expect.soft(ours, filter).toEqual(theirs);
-      }
-    },
-  );
+    });
+
+    test.each(FILTERS)('%s selects the same packets', async (filter) => {
+      const theirs = tshark(all, ['frame.encap_type', 'frame.number'], '-Y', filter).map((layers) =>
+        Number(layers['frame.number'][0]),
+      );
+      const ours = (await rowsOf(recording, filter))
+        .map(({ number }) => number)
+        .sort((left, right) => left - right);
+      expect(theirs).not.toEqual([]);
+      expect(ours).toEqual(theirs);
+    });
+  });
 });
