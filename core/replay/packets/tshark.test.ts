@@ -200,8 +200,8 @@ describe.skipIf(!hasTshark)('beside tshark', () => {
   ];
 
   describe.skipIf(!hasCorpus)('in an export of every capture', () => {
-    let all;
-    let recording;
+    let all: string;
+    let recording: Awaited<ReturnType<typeof load>>;
 
     beforeAll(async () => {
       const path = freshPath('all.pcapng');
