@@ -1,6 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
+import type { Recording } from '../recording.ts';
 import { corpus, freshPath, hasCorpus, load, rowsOf, saved } from '../testing/recordings.ts';
 import {
   DNS_QUERY,
@@ -201,7 +202,7 @@ describe.skipIf(!hasTshark)('beside tshark', () => {
 
   describe.skipIf(!hasCorpus)('in an export of every capture', () => {
     let all: string;
-    let recording: Awaited<ReturnType<typeof load>>;
+    let recording: Recording;
 
     beforeAll(async () => {
       const path = freshPath('all.pcapng');
