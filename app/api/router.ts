@@ -6,6 +6,7 @@ import { shell } from './shell.ts';
  * The first screen needs only `shell`, so each other part is loaded by its first call.
  */
 export const router = {
+  drafts: lazy(async () => ({ default: (await import('./drafts.ts')).drafts })),
   engagements: lazy(async () => ({ default: (await import('./engagements.ts')).engagements })),
   engine: lazy(async () => ({ default: (await import('./engine.ts')).engine })),
   records: lazy(async () => ({ default: (await import('./records.ts')).records })),

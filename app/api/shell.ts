@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { z } from 'zod';
+import { readKeptValues } from '../../core/workspace/kept-values.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { listExamples } from '../shell/examples.ts';
 import { changePreferences, readPreferences } from '../shell/preferences.ts';
@@ -12,9 +13,13 @@ const located = z.object({ path: z.string().min(1).max(4096) });
 export const shell = {
   /** What the window needs before it first draws. */
   start: procedure.handler(async ({ context }) => {
-    const [preferences, examples] = await Promise.all([readPreferences(), listExamples()]);
+    const [preferences, examples, kept] = await Promise.all([
+      readPreferences(),
+      listExamples(),
+      readKeptValues(),
+    ]);
     const { initialPath } = context.host;
-    return { version: manifest.version, home: homedir(), initialPath, preferences, examples };
+    return { version: manifest.version, home: homedir(), initialPath, preferences, examples, kept };
   }),
 
   /** The first screen is up, so work that would have delayed it may begin. */

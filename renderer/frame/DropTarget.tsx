@@ -3,16 +3,8 @@ import { type ReactNode, useEffect } from 'react';
 import { create } from 'zustand';
 import { StudioError } from '../../core/errors.ts';
 import { bridge } from '../api/client.ts';
-import {
-  Button,
-  Dialog,
-  EmptyState,
-  formatBytes,
-  formatCount,
-  toast,
-  toastFailure,
-} from '../ui/index.ts';
-import { openPath } from './navigation.ts';
+import { Button, Dialog, EmptyState, formatBytes, formatCount, toast } from '../ui/index.ts';
+import { openPath, refuseToOpen } from './navigation.ts';
 import { noteCopy } from './temporary-copies.ts';
 import { type UploadProgress, upload } from './upload.ts';
 
@@ -78,7 +70,7 @@ function listenForDrops(): () => void {
   onFiles('dragover');
   onFiles('drop', (transfer) => {
     useDrop.setState({ entered: 0 });
-    if (!useDrop.getState().sending) openDropped(transfer).catch(toastFailure);
+    if (!useDrop.getState().sending) openDropped(transfer).catch(refuseToOpen);
   });
   return () => listening.abort();
 }

@@ -1,8 +1,10 @@
 import { create } from 'zustand';
+import { failureOf } from '../../core/remote-failure.ts';
 import type { ReplayAnchors } from '../../core/replay/types.ts';
 import { api } from '../api/client.ts';
 import { dismissFailures, toast, toastFailure } from '../ui/toasts.tsx';
 import { changeRecents } from './preferences.ts';
+import { readViewState, writeViewState } from './view-state.ts';
 
 export type ViewName = 'welcome' | 'design' | 'run' | 'replay' | 'review' | 'engagements';
 
@@ -25,7 +27,14 @@ export interface Navigation {
   anchor?: { path: string; text: string };
 }
 
-export const useNavigation = create<Navigation>(() => ({ view: 'welcome' }));
+export const useNavigation = create<Navigation>(
+  () => readViewState('navigation') ?? { view: 'welcome' },
+);
+
+// The line that was asked for is gone to once, and not again at each reload.
+useNavigation.subscribe(({ design, anchor: _, ...rest }) =>
+  writeViewState('navigation', { ...rest, design: design && { path: design.path } }),
+);
 
 export function showView(view: ViewName): void {
   useNavigation.setState({ view });
@@ -60,6 +69,14 @@ function anchorReview(path: string, text: string): void {
     });
 }
 
+/** The last verdict must not stay on screen, where it would be taken for that of what was refused. */
+export function refuseToOpen(error: unknown): void {
+  const { view } = useNavigation.getState();
+  if (failureOf(error).code !== 'cancelled' && (view === 'review' || view === 'replay'))
+    useNavigation.setState({ [view]: undefined });
+  toastFailure(error);
+}
+
 /** Opens a path in the view that suits it, or says why none does. Never rejects. */
 export async function openPath(path: string): Promise<void> {
   try {
@@ -70,6 +87,6 @@ export async function openPath(path: string): Promise<void> {
     else if (found.kind === 'anchor') anchorReview(found.path, found.text ?? '');
     else showReview(found.path);
   } catch (error) {
-    toastFailure(error);
+    refuseToOpen(error);
   }
 }

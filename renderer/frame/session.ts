@@ -2,8 +2,11 @@ import { create } from 'zustand';
 import type { Failure } from '../../core/errors.ts';
 import { failureOf } from '../../core/remote-failure.ts';
 import { api, useConnection } from '../api/client.ts';
+import { followKept, receiveKept } from './kept.ts';
 import { openPath } from './navigation.ts';
 import { usePreferences } from './preferences.ts';
+import { adoptLeftovers } from './unsent.ts';
+import { readViewState, writeViewState } from './view-state.ts';
 
 interface Session {
   ready: boolean;
@@ -36,12 +39,17 @@ function firstPaint(): Promise<unknown> {
 async function load(): Promise<void> {
   if (useSession.getState().ready || useConnection.getState().state !== 'connected') return;
   try {
-    const { preferences, initialPath, ...facts } = await api.shell.start();
+    const { preferences, initialPath, kept, ...facts } = await api.shell.start();
     usePreferences.setState(preferences);
-    if (initialPath) await openPath(initialPath);
+    receiveKept(kept);
+    // After a reload, the window stays where it was.
+    if (initialPath && initialPath !== readViewState('started-on')) await openPath(initialPath);
+    writeViewState('started-on', initialPath);
+    adoptLeftovers();
     useSession.setState({ ...facts, ready: true, failure: undefined });
     await firstPaint();
     useSession.setState({ drawn: true });
+    followKept();
     api.shell.drawn().catch(() => undefined);
   } catch (error) {
     useSession.setState({ failure: failureOf(error) });

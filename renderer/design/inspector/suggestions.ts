@@ -106,7 +106,15 @@ export function suggestedForGoal(
 
 export function suggestedImages({ guests, data }: Outline): Suggestion[] {
   const used = guests.flatMap(({ loc }) => textAt(data, [...loc, 'image']) ?? []);
-  return [...new Set(['debian', 'debian-server', 'attack', 'ubuntu-noble', ...used])].map(
-    (value) => ({ value }),
-  );
+  return [
+    ...new Set([
+      'debian',
+      'debian-server',
+      'attack',
+      'ubuntu-noble',
+      'ubuntu-jammy',
+      'ubuntu-focal',
+      ...used,
+    ]),
+  ].map((value) => ({ value }));
 }
