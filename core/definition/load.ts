@@ -9,7 +9,7 @@ import { decodeText } from './decode.ts';
 import type { Diagnostic, Loc } from './diagnostics.ts';
 import { LIMITS } from './limits.ts';
 import type { Range } from './schema.ts';
-import { parseStudioFile, type StudioFile } from './studio-file.ts';
+import { parseStudioFile, STUDIO_FILE, type StudioFile } from './studio-file.ts';
 import {
   type Validation,
   validateChallenges,
@@ -33,6 +33,8 @@ export interface LoadedRange {
   warnings: Diagnostic[];
   /** The line of range.yaml that declares `loc`, or the nearest thing above it. */
   lineOf(loc: Loc): number | undefined;
+  /** Where range.studio.yaml says that. */
+  inStudioFile(loc: Loc): { file: string; line: number };
 }
 
 export interface FileReport extends Validation {
@@ -118,11 +120,17 @@ export async function inspectRange(
     validateChallenges(text, range, customTypes);
   const { challenges } = (await companion('challenges', withCustomTypes)) ?? { challenges: [] };
   const { collectors } = (await companion('collectors', validateCollectors)) ?? { collectors: [] };
-  const { studio } = (await companion('range.studio', parseStudioFile)) ?? parseStudioFile('');
+  const { studio, source: studioSource } =
+    (await companion('range.studio', parseStudioFile)) ?? parseStudioFile('');
   if (!range || !challenges || !collectors || !studio) return { reports, loaded: undefined };
   const lineOf = (loc: Loc): number => source.positionAt(source.spanOf(loc).offset).line;
+  const studioFile = (await findYaml(folder, 'range.studio')) ?? join(folder, STUDIO_FILE);
+  const inStudioFile: LoadedRange['inStudioFile'] = (loc) => ({
+    file: studioFile,
+    line: studioSource.positionAt(studioSource.spanOf(loc, true).offset).line,
+  });
   const loaded = { file, folder, text, range, studio, challenges, collectors, lineOf };
-  return { reports, loaded: { ...loaded, warnings: issues } };
+  return { reports, loaded: { ...loaded, inStudioFile, warnings: issues } };
 }
 
 /** Throws `invalid-definition`, naming the first error, unless every file is valid. */

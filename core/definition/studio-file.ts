@@ -1,8 +1,11 @@
 import { z } from 'zod';
-import { type Diagnostic, type Finding, toDiagnostics } from './diagnostics.ts';
+import { checkContainers } from './checks/containers.ts';
+import { containerSchema } from './container-schema.ts';
+import { type Diagnostic, type Finding, hasErrors, toDiagnostics } from './diagnostics.ts';
 import { flag, rule } from './fields.ts';
+import type { Range } from './schema.ts';
 import { checkStructure, topMapping } from './structure.ts';
-import { readYaml } from './yaml-source.ts';
+import { readYaml, type YamlSource } from './yaml-source.ts';
 
 export const STUDIO_FILE = 'range.studio.yaml';
 
@@ -38,18 +41,24 @@ export const studioFileSchema = z.strictObject({
     .strictObject({ egress: flag('Whether guests may reach the outside while they are built.') })
     .optional()
     .describe('Settings for the build.'),
+  containers: z
+    .record(z.string(), containerSchema)
+    .optional()
+    .describe('How each container guest starts, beyond what its image says.'),
 });
 
 export type StudioFile = z.output<typeof studioFileSchema>;
 
-/** `studio` is undefined when there is an error. An empty file is a valid one. */
-export function parseStudioFile(text: string): {
-  studio: StudioFile | undefined;
-  issues: Diagnostic[];
-} {
+/** `studio` is undefined when there is an error. Given the range, it checks the guests' names too. */
+export function parseStudioFile(
+  text: string,
+  range?: Range,
+): { studio: StudioFile | undefined; issues: Diagnostic[]; source: YamlSource } {
   const source = readYaml(text);
   const findings: Finding[] = [];
   const document = topMapping({ ...source, value: source.value ?? {} }, findings);
   const studio = document && checkStructure(studioFileSchema, document, source, findings);
-  return { studio, issues: toDiagnostics(findings, source) };
+  if (range && studio?.containers) checkContainers(range, studio.containers, findings);
+  const issues = toDiagnostics(findings, source);
+  return { studio: hasErrors(findings) ? undefined : studio, issues, source };
 }

@@ -1,3 +1,4 @@
+import { stackOf } from './containers.ts';
 import { contains, ipOf, type Subnet, subnetAround, subnetOf } from './ipv4.ts';
 import type { Plan, PlanGuest, PlanInterface } from './types.ts';
 
@@ -58,7 +59,7 @@ export class Forwarding {
   constructor({ guests, networks }: Plan) {
     this.guests = new Map(guests.map((guest) => [guest.name, guest]));
     this.serviceAddresses = new Set(networks.map((one) => `${one.name} ${one.service_address}`));
-    for (const guest of guests) {
+    for (const guest of guests.filter(({ network_of }) => !network_of)) {
       for (const attachment of guest.interfaces) {
         this.stations.set(`${attachment.network} ${attachment.ip}`, { guest, attachment });
       }
@@ -97,7 +98,8 @@ export class Forwarding {
       const hop: Hop = { guest: name, in: arrivedOn, out: null };
       path.hops.push(hop);
       if (guest.interfaces.some(({ ip }) => ip === destination)) {
-        if (guest !== target) return stop('dead-end', `${name} also holds ${destination}`);
+        if (stackOf(guest) !== stackOf(target))
+          return stop('dead-end', `${name} also holds ${destination}`);
         path.source ??= destination;
         return path;
       }

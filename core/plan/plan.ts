@@ -1,10 +1,12 @@
 import type { Challenge } from '../definition/challenges-schema.ts';
+import type { ContainerSettings } from '../definition/container-schema.ts';
 import { isProbed } from '../definition/goal-schema.ts';
 import { footholdOf, type Guest, guestsOf, needsBuild, osOf } from '../definition/guests.ts';
 import type { Range } from '../definition/schema.ts';
 import { StudioError } from '../errors.ts';
 import { planAcl } from './acl.ts';
 import { allocateAddresses, planInterfaces } from './allocation.ts';
+import { applyInterfaceSettings, shareStacks } from './containers.ts';
 import { specHash } from './digest.ts';
 import { planMachine } from './machine.ts';
 import { hostRoutes, installable, planEgress, planNetworks } from './networks.ts';
@@ -19,6 +21,8 @@ export interface PlanOptions {
   runtime?: Record<string, GuestKind>;
   /** Reserves an address for the prober on each network that these probe. */
   challenges?: Challenge[];
+  /** As in range.studio.yaml. Shared networks, interface names and resolvers affect the plan. */
+  containers?: Record<string, ContainerSettings>;
 }
 
 const LOWEST_CID = 3;
@@ -72,6 +76,8 @@ export function planRange(range: Range, options: PlanOptions = {}): Plan {
   const [problem] = addresses.problems;
   if (problem) throw StudioError.from({ ...problem, details: { loc: problem.loc } });
   const interfaces = planInterfaces(range, addresses);
+  const containers = new Map(Object.entries(options.containers ?? {}));
+  applyInterfaceSettings(interfaces, containers);
   const networks = planNetworks(range, addresses, interfaces);
   const networksByName = new Map(networks.map((network) => [network.name, network]));
   const aliases = new Map(Object.entries(images));
@@ -79,7 +85,8 @@ export function planRange(range: Range, options: PlanOptions = {}): Plan {
   const counted = entryCounter();
   const kinds = new Map(Object.entries(options.runtime ?? {}));
   const guests = declared.map((guest, index): PlanGuest => {
-    const attached = guest.interfaces.map(
+    const settings = containers.get(guest.name);
+    const attached = (interfaces.get(guest.name) ?? []).map(
       ({ network }) => networksByName.get(network) as PlanNetwork,
     );
     const {
@@ -99,15 +106,22 @@ export function planRange(range: Range, options: PlanOptions = {}): Plan {
       image: { name: imageOf(guest, aliases), digest: null },
       cid: cidBase + index,
       resources: { cpus, memory_mb, disk_gb },
+      ...(settings?.network_of && { network_of: settings.network_of }),
       interfaces: interfaces.get(guest.name) ?? [],
       routes: counted(
         router ? installable(router.routes, attached) : hostRoutes(attached, networks),
       ),
-      resolvers: [...new Set(attached.flatMap(({ dns }) => counted(dns.resolvers)))],
-      search: attached.flatMap(({ dns }) => dns.search),
+      resolvers: [
+        ...new Set([
+          ...attached.flatMap(({ dns }) => counted(dns.resolvers)),
+          ...(settings?.dns ?? []),
+        ]),
+      ],
+      search: [...attached.flatMap(({ dns }) => dns.search), ...(settings?.dns_search ?? [])],
       acl: router ? planAcl(router, networksByName, interfaces, counted) : [],
     };
   });
+  shareStacks(guests);
 
   const { name } = range.range;
   const hash = specHash(range);

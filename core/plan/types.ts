@@ -46,7 +46,7 @@ export interface PlanNetwork {
 }
 
 export interface PlanInterface {
-  /** `eth0`, `eth1`… in the order declared. */
+  /** `eth0`, `eth1`… in the order declared, unless range.studio.yaml names it. */
   device: string;
   network: string;
   ip: string;
@@ -98,6 +98,10 @@ export interface PlanGuest {
   image: { name: string; digest: string | null };
   cid: number;
   resources: { cpus: number; memory_mb: number; disk_gb: number };
+  /** The digest of its entry in `containers`, with the files that the entry copies in. */
+  container_digest?: string;
+  /** The guest whose network stack it shares. Its interfaces and routes are then that one's. */
+  network_of?: string;
   interfaces: PlanInterface[];
   /** Routes beyond the attached subnets; a default route is `0.0.0.0/0`. */
   routes: { to: string; via: string }[];

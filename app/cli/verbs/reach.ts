@@ -80,8 +80,8 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (path, from, to, service, { live, json = false }, command) => {
       if (live) return (await import('../live-reach.ts')).printLiveReach(live, command.args, json);
-      const { range, challenges } = await loadRange(path);
-      const plan = planRange(range, { challenges });
+      const { range, challenges, studio } = await loadRange(path);
+      const plan = planRange(range, { challenges, containers: studio.containers });
       if (from === undefined || to === undefined || service === undefined) {
         printMatrix(plan, from, to, json);
         return;
