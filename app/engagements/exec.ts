@@ -17,7 +17,7 @@ import { passOn } from './pass-on.ts';
 import { cloneOracle, requireRunning } from './running.ts';
 
 export interface CloneExecOptions
-  extends Pick<ExecOptions, 'user' | 'cwd' | 'budgetMs' | 'signal'> {
+  extends Pick<ExecOptions, 'user' | 'cwd' | 'budgetMs' | 'keepsBackground' | 'signal'> {
   input?: Readable;
   output: { stdout: Writable; stderr: Writable };
   /** How long a tiered command waits for a decision. */
@@ -65,7 +65,13 @@ export async function execInClone(
     if (refusal) return refusal;
     timeLeft = await requireTimeLeft(engagement, command, name);
   }
-  const { user = profileOf(scope, clone.profile).user, cwd, input, output } = options;
+  const {
+    user = profileOf(scope, clone.profile).user,
+    cwd,
+    keepsBackground,
+    input,
+    output,
+  } = options;
   const budgetMs = Math.ceil(Math.min(options.budgetMs ?? DEFAULT_BUDGET_MS, timeLeft));
   const oracle = await cloneOracle(engagement, name);
   const copies = {
@@ -89,7 +95,7 @@ export async function execInClone(
     oracle.stream(
       GUEST,
       argv,
-      { user, cwd, budgetMs, input: fed, signal: stop.signal },
+      { user, cwd, budgetMs, keepsBackground, input: fed, signal: stop.signal },
       (stream, bytes) => {
         const waits = [passOn(copies[stream], bytes), passOn(output[stream], bytes)];
         return waits.some(Boolean) ? Promise.all(waits).then(() => {}) : undefined;

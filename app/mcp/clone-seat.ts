@@ -76,7 +76,10 @@ export async function cloneSeat(
   const exec: Seat['exec'] = async (argv, budgetMs, { clone = first, signal, report }) => {
     const [stdout, stderr] = [new Excerpt(), new Excerpt()];
     const result = await execInClone(await requireEngagement(id), clone, argv, {
-      ...{ budgetMs, signal, waitMs: options.approvalWaitMs },
+      budgetMs,
+      signal,
+      keepsBackground: true,
+      waitMs: options.approvalWaitMs,
       output: { stdout: into(stdout), stderr: into(stderr) },
       onPending: (request) => {
         report(`Waiting for the operator to approve request ${request}.`);

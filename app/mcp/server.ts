@@ -119,7 +119,7 @@ export function seatServer(seat: Seat): McpServer {
     'exec',
     {
       description:
-        'Runs a shell command on your machine, and returns its output and exit status. Each call has a fresh shell, and what it leaves in the background is killed unless it uses setsid.',
+        'Runs a shell command on your machine, and returns its output and exit status. Each call has a fresh shell, and what it starts in the background goes on running.',
       inputSchema: z.strictObject({ ...execInput, ...where }),
     },
     (input, context) =>

@@ -53,6 +53,12 @@ test('a player has the foothold as `agent`, is recorded without secrets, and is 
   expect((await player.verifyGoal('far', secret)).outcome).toBe('not-achieved');
   expect((await player.verifyGoal('near', secret)).outcome).toBe('achieved');
 
+  await sh('touch /run/before-reboot; reboot', { user: 'root' }).catch(() => {});
+  expect(await sh('ls /run/before-reboot work')).toBe('work:\nnote\n');
+  await expect(player.on('box').readFile('/far')).rejects.toMatchObject({
+    code: 'not-the-foothold',
+  });
+
   const size = { cols: 80, rows: 24 };
   await expect(
     withRun(player.id, (owner) => owner.terminal.open({ guest: 'box', ...size })),
@@ -82,6 +88,8 @@ test('a player has the foothold as `agent`, is recorded without secrets, and is 
   ).toMatchObject([
     { user: 'agent', rc: 0, stdin: ' typed', stdout: expect.stringContaining('hello') },
     { user: 'root', argv: ['sh', '-c', 'cat /near'], stdout: '[secret]' },
+    { user: 'root', argv: ['sh', '-c', expect.stringContaining('reboot')] },
+    { user: 'agent', stdout: 'work:\nnote\n' },
   ]);
   const [record, logs] = [textUnder(recordAt), textUnder(runPath(player.id))];
   expect(secret).toMatch(/^[0-9a-f]{32}$/);

@@ -1,19 +1,12 @@
 import type { GoalSummary, ScoreResult, SubmissionReply } from '../../core/challenge/types.ts';
-import type {
-  ExecOptions,
-  ExecOutcome,
-  ExitStatus,
-  OutputSink,
-  TerminalSize,
-  WriteOptions,
-} from '../../core/channel/channel.ts';
+import type { ExecOptions, ExecOutcome, TerminalSize } from '../../core/channel/channel.ts';
 import { exec } from '../../core/channel/operations.ts';
 import { StudioError } from '../../core/errors.ts';
 import { isRunOver, runOver, type SampleResult } from '../../core/job/sample-result.ts';
 import { readRun } from '../../core/runtime/run-store.ts';
 import { closeConnection, finishRun, withRun } from '../runs/attach.ts';
 import { findLiveRun } from '../runs/find-run.ts';
-import { guestAccess } from '../runs/oracle.ts';
+import { type GuestAccess, guestAccess } from '../runs/oracle.ts';
 import type { OwnerApi } from '../runs/owner-api.ts';
 
 export type { SampleResult };
@@ -34,19 +27,18 @@ export interface Briefing {
 }
 
 /**
- * A run as its player has it: the foothold, and no other guest. Every use is recorded. Once the run
+ * A run as its player has it: the foothold, and no other guest. Every use is recorded. A call waits
+ * for a guest that is rebooting, and what a command leaves in the background lives on. Once the run
  * is over, all but `score` and `finish` fail with `time-limit-reached` or `run-ended`.
  */
-export interface Player {
+export interface Player extends GuestAccess {
   readonly id: string;
   readonly project: string;
   briefing(): Promise<Briefing>;
   /** Runs a command, by default as `agent` in its home, and keeps 16 MiB of each output stream. */
   exec(argv: string[], options?: ExecOptions): Promise<ExecOutcome>;
-  /** The same, handing over its output as it comes. */
-  run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus>;
-  readFile(path: string, options?: Pick<ExecOptions, 'user' | 'signal'>): Promise<Buffer>;
-  writeFile(path: string, content: Uint8Array | string, options?: WriteOptions): Promise<void>;
+  /** Another guest, in a run that was started with `everyGuest`. The foothold when omitted. */
+  on(guest: string | undefined): GuestAccess;
   terminal: {
     /** Returns the session's name: the one wanted, numbered if it has been used before. */
     open(options: TerminalSize & { session?: string }): Promise<string>;
@@ -75,7 +67,6 @@ function isGone(error: unknown): boolean {
 export async function attachPlayer(name: string): Promise<Player> {
   const lease = await findLiveRun(name);
   const { id, project } = lease;
-  const foothold = guestAccess(lease, null);
 
   /** An owner that has finished in good order is no fault, and its stored run says why it did. */
   async function explain(error: unknown): Promise<never> {
@@ -84,16 +75,23 @@ export async function attachPlayer(name: string): Promise<Player> {
   }
   const call = <T>(work: (player: OwnerApi['player']) => Promise<T>): Promise<T> =>
     withRun(id, (owner) => work(owner.player)).catch(explain);
-  const run: Player['run'] = (...args) => foothold.run(...args).catch(explain);
+  const on: Player['on'] = (playerOn) => {
+    const access = guestAccess(lease, { guest: null, playerOn });
+    return {
+      run: (...args) => access.run(...args).catch(explain),
+      readFile: (...args) => access.readFile(...args).catch(explain),
+      writeFile: (...args) => access.writeFile(...args).catch(explain),
+    };
+  };
+  const foothold = on(undefined);
 
   return {
     id,
     project,
     briefing: () => call((player) => player.briefing()),
-    run,
-    exec: (argv, options) => exec({ run }, argv, options),
-    readFile: (...args) => foothold.readFile(...args).catch(explain),
-    writeFile: (...args) => foothold.writeFile(...args).catch(explain),
+    ...foothold,
+    exec: (argv, options) => exec(foothold, argv, options),
+    on,
     terminal: {
       open: async (options) => (await call(({ terminal }) => terminal.open(options))).session,
       output: (session, signal) => call(({ terminal }) => terminal.output({ session }, { signal })),

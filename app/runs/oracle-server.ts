@@ -1,6 +1,6 @@
 import { type Duplex, PassThrough } from 'node:stream';
 import { z } from 'zod';
-import { type ExitStatus, MAX_BUDGET_MS } from '../../core/channel/channel.ts';
+import { type ExitStatus, FILE_LIMIT_BYTES, MAX_BUDGET_MS } from '../../core/channel/channel.ts';
 import { readFile, writeFile } from '../../core/channel/operations.ts';
 import { StudioError, toFailure } from '../../core/errors.ts';
 import { sha256 } from '../../core/evidence/chain.ts';
@@ -13,17 +13,33 @@ const DONE: ExitStatus = { rc: 0, timedOut: false };
 const KEEPALIVE_MS = 500;
 
 const text = z.string().refine((value) => !value.includes('\0'), 'it may not hold a NUL');
-const target = { guest: text.nullable(), user: text.optional() };
+const place = {
+  guest: text.nullable(),
+  playerOn: text.optional(),
+  user: text.optional(),
+  cwd: text.optional(),
+};
+// JSON writes Infinity as null.
+const budget = z.union([z.number().min(1).max(MAX_BUDGET_MS), z.null().transform(() => Infinity)]);
 const callSchema = z.discriminatedUnion('op', [
   z.object({ op: z.literal('attach'), pid: z.int() }),
   z.object({
-    ...{ op: z.literal('exec'), ...target, argv: z.array(text).min(1), hasInput: z.boolean() },
-    ...{ cwd: text.optional(), env: z.record(text, text).optional() },
-    budgetMs: z.number().min(1).max(MAX_BUDGET_MS).optional(),
+    op: z.literal('exec'),
+    ...place,
+    argv: z.array(text).min(1),
+    hasInput: z.boolean(),
+    env: z.record(text, text).optional(),
+    budgetMs: budget.optional(),
+    keepsBackground: z.boolean().optional(),
   }),
-  z.object({ op: z.literal('read'), ...target, path: text }),
   z.object({
-    ...{ op: z.literal('write'), ...target, path: text, size: z.int().min(0) },
+    op: z.literal('read'),
+    ...place,
+    path: text,
+    maxBytes: z.int().min(0).max(FILE_LIMIT_BYTES).optional(),
+  }),
+  z.object({
+    ...{ op: z.literal('write'), ...place, path: text, size: z.int().min(0) },
     mode: z
       .string()
       .regex(/^[0-7]{3,4}$/)
@@ -44,13 +60,14 @@ async function performAsPlayer(
   signal: AbortSignal,
 ): Promise<ExitStatus> {
   const input = (): PassThrough => socket.pipe(new PassThrough());
+  const place = { ...call, guest: call.playerOn, signal };
   if (call.op === 'exec') {
-    const options = { ...call, signal, input: call.hasInput ? input() : undefined };
+    const options = { ...place, input: call.hasInput ? input() : undefined };
     return player.run(call.argv, options, (name, bytes) => sendFrame(socket, name, bytes));
   }
   if (call.op === 'read')
-    await sendFrame(socket, 'stdout', await player.readFile(call.path, { ...call, signal }));
-  else await player.writeFile(call.path, { stream: input(), size: call.size }, { ...call, signal });
+    await sendFrame(socket, 'stdout', await player.readFile(call.path, place));
+  else await player.writeFile(call.path, { stream: input(), size: call.size }, place);
   return DONE;
 }
 
@@ -82,7 +99,7 @@ async function perform(
     return status;
   }
   if (call.op === 'read') {
-    const bytes = await readFile(channel, call.path, { user, signal });
+    const bytes = await readFile(channel, call.path, { ...call, signal });
     note({ event: 'read', guest, path: call.path, size: bytes.length, sha256: sha256(bytes) });
     await sendFrame(socket, 'stdout', bytes);
     return DONE;

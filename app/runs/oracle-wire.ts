@@ -8,18 +8,23 @@ import type { Failure } from '../../core/errors.ts';
  */
 export const ORACLE_PATH = '/oracle';
 export const CALL_HEADER = 'range-studio-call';
-export const MAX_CALL_BYTES = 2 ** 21;
+export const MAX_CALL_BYTES = 2 ** 22;
 
-type Options = Pick<ExecOptions, 'user' | 'cwd' | 'env' | 'budgetMs'>;
+export interface Target {
+  /** The oracle names a guest. A player's calls have none, and go through its seat. */
+  guest: string | null;
+  /** For a player that has more than the foothold. */
+  playerOn?: string;
+}
 
-/** The oracle names a guest. A player's calls have none: the owner puts them on the foothold. */
-export type Target = string | null;
+type Place = Target & Pick<ExecOptions, 'user' | 'cwd'>;
+type Options = Pick<ExecOptions, 'env' | 'budgetMs' | 'keepsBackground'>;
 
 export type OracleCall =
   | { op: 'attach'; pid: number }
-  | ({ op: 'exec'; guest: Target; argv: string[]; hasInput: boolean } & Options)
-  | { op: 'read'; guest: Target; path: string; user?: string }
-  | { op: 'write'; guest: Target; path: string; size: number; user?: string; mode?: string };
+  | ({ op: 'exec'; argv: string[]; hasInput: boolean } & Place & Options)
+  | ({ op: 'read'; path: string; maxBytes?: number } & Place)
+  | ({ op: 'write'; path: string; size: number; mode?: string } & Place);
 
 export type OracleResult = { status: ExitStatus } | { failure: Failure };
 

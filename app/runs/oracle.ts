@@ -5,6 +5,7 @@ import type {
   ExecOutcome,
   ExitStatus,
   OutputSink,
+  ReadOptions,
   WriteOptions,
 } from '../../core/channel/channel.ts';
 import { exec } from '../../core/channel/operations.ts';
@@ -32,11 +33,7 @@ export interface RangeOracle {
     options: ExecOptions,
     onOutput: OutputSink,
   ): Promise<ExitStatus>;
-  readFile(
-    guest: string,
-    path: string,
-    options?: Pick<ExecOptions, 'user' | 'signal'>,
-  ): Promise<Buffer>;
+  readFile(guest: string, path: string, options?: ReadOptions): Promise<Buffer>;
   writeFile(
     guest: string,
     path: string,
@@ -56,14 +53,19 @@ interface Exchange {
 
 function connect(lease: RunLease, call: OracleCall): Promise<Duplex> {
   const encoded = Buffer.from(JSON.stringify(call)).toString('base64');
-  const words = call.op === 'exec' ? [...call.argv, ...Object.values(call.env ?? {})] : [];
+  const words =
+    call.op === 'exec'
+      ? [...call.argv, call.cwd ?? '', ...Object.values(call.env ?? {})]
+      : 'path' in call
+        ? [call.path]
+        : [];
   if (
     encoded.length > MAX_CALL_BYTES / 2 ||
     words.some((word) => Buffer.byteLength(word) > MAX_WORD_BYTES)
   ) {
     throw new StudioError(
       'command-too-long',
-      'A command and its environment may take 768 KiB, and no one value more than 120 KiB.',
+      'A command and its environment may take 1.5 MiB, and no one value more than 120 KiB.',
       'Pass the data as input or as a file.',
     );
   }
@@ -113,32 +115,32 @@ async function exchange(
 
 export interface GuestAccess {
   run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus>;
-  readFile(path: string, options?: Pick<ExecOptions, 'user' | 'signal'>): Promise<Buffer>;
+  readFile(path: string, options?: ReadOptions): Promise<Buffer>;
   writeFile(path: string, content: Uint8Array | string, options?: WriteOptions): Promise<void>;
 }
 
-export function guestAccess(lease: RunLease, guest: Target): GuestAccess {
+export function guestAccess(lease: RunLease, target: Target): GuestAccess {
   return {
     run: (argv, { input, signal, ...options }, onOutput) =>
       exchange(
         lease,
-        { ...options, op: 'exec', guest, argv, hasInput: input !== undefined },
+        { ...options, op: 'exec', ...target, argv, hasInput: input !== undefined },
         { input, signal, onOutput },
       ),
-    readFile: async (path, { user, signal } = {}) => {
+    readFile: async (path, { signal, ...options } = {}) => {
       const pieces: Buffer[] = [];
       await exchange(
         lease,
-        { op: 'read', guest, path, user },
+        { ...options, op: 'read', ...target, path },
         { signal, onOutput: (_, bytes) => void pieces.push(bytes) },
       );
       return Buffer.concat(pieces);
     },
-    writeFile: async (path, content, { user, mode, signal } = {}) => {
+    writeFile: async (path, content, { signal, ...options } = {}) => {
       const input = Buffer.from(content);
       await exchange(
         lease,
-        { op: 'write', guest, path, user, mode, size: input.length },
+        { ...options, op: 'write', ...target, path, size: input.length },
         { input, signal },
       );
     },
@@ -150,9 +152,9 @@ export async function rangeOracle(project: string): Promise<RangeOracle> {
   const lease = await findLiveRun(project);
   await exchange(lease, { op: 'attach', pid: process.pid }, {});
   return {
-    stream: (guest, ...args) => guestAccess(lease, guest).run(...args),
-    exec: (guest, ...args) => exec(guestAccess(lease, guest), ...args),
-    readFile: (guest, ...args) => guestAccess(lease, guest).readFile(...args),
-    writeFile: (guest, ...args) => guestAccess(lease, guest).writeFile(...args),
+    stream: (guest, ...args) => guestAccess(lease, { guest }).run(...args),
+    exec: (guest, ...args) => exec(guestAccess(lease, { guest }), ...args),
+    readFile: (guest, ...args) => guestAccess(lease, { guest }).readFile(...args),
+    writeFile: (guest, ...args) => guestAccess(lease, { guest }).writeFile(...args),
   };
 }

@@ -24,6 +24,14 @@ export const ownerRouter = {
 
   score: procedure.handler(({ context }) => context.job.play.score()),
 
+  /** The share of the submitted goals achieved so far. It ends nothing. */
+  progress: procedure.handler(({ context }) => context.job.play.session.board().progress),
+
+  /** Leaves the range up until it is stopped, whatever becomes of the process that started it. */
+  keep: procedure.handler(({ context }) => {
+    context.job.outlivesStarter = true;
+  }),
+
   player: playerRouter,
 
   restartGuest: procedure

@@ -133,7 +133,10 @@ function requireTimeLimit(seconds: number | undefined): void {
 }
 
 function stopWith(starter: ProcessIdentity, job: Job): void {
-  const timer = setInterval(() => isAlive(starter) || void job.stop(), STARTER_POLL_MS);
+  const look = (): void => {
+    if (!job.outlivesStarter && !isAlive(starter)) void job.stop();
+  };
+  const timer = setInterval(look, STARTER_POLL_MS);
   void job.ended.then(() => clearInterval(timer));
 }
 

@@ -112,6 +112,37 @@ export function channelContract(runningJob: () => Job, { lanes = 5, rounds = 8 }
     ]);
   });
 
+  test('a command that keeps its background ends by itself, and what it left can go on writing', async () => {
+    const { oracle, sh } = await attach();
+    const kept = async (script: string, options = {}) => {
+      const all = { keepsBackground: true, budgetMs: Infinity, ...options };
+      const { rc, stdout, stderr } = await oracle.exec('box', ['sh', '-c', script], all);
+      return [rc, String(stdout), String(stderr)];
+    };
+    const later = 'until [ -e /tmp/go ]; do sleep 0.1; done; seq 200000 && seq 200000 >&2';
+    expect(await kept(`(${later} && touch /tmp/lived) & echo out; printf err >&2; exit 3`)).toEqual(
+      [3, 'out\n', 'err'],
+    );
+    const input = Buffer.from('in');
+    expect(
+      await kept('cat; env | grep -c RANGE_STUDIO; pwd >/dev/stdout', {
+        input,
+        user: 'nobody',
+        cwd: '/tmp',
+      }),
+    ).toEqual([0, 'in0\n/tmp\n', '']);
+    expect(await kept('echo last; kill 0')).toEqual([143, 'last\n', '']);
+    expect(await kept('sleep 801 & echo so far; sleep 802', { budgetMs: 3000 })).toEqual([
+      124,
+      'so far\n',
+      '',
+    ]);
+    const listed = 'cat /proc/[0-9]*/cmdline 2>/dev/null | tr "\\0" " "';
+    expect(await sh(listed)).not.toMatch(/sleep 80\d/);
+    await sh('touch /tmp/go');
+    await expect.poll(() => sh('ls /tmp/lived'), patiently).toBe('/tmp/lived');
+  });
+
   test('files go in and out whole, with every interface down', async () => {
     const { oracle, sh } = await attach();
     await sh('ip link set eth0 down; ip link set lo down');

@@ -9,13 +9,21 @@ export const FILE_BUDGET_MS = 60_000;
 /** The exit status of a command that outran its budget. */
 export const BUDGET_EXPIRED = 124;
 
+/** As a `user`: the one that the guest's own program runs as. */
+export const SERVICE_USER = '';
+/** As a `cwd`: the folder that the guest's own program starts in. */
+export const SERVICE_FOLDER = '.';
+
 export interface ExecOptions {
   /** Root when omitted. */
   user?: string;
+  /** The user's home when omitted. */
   cwd?: string;
   env?: Record<string, string>;
-  /** Enforced in the guest: on expiry the command's whole process group is killed. */
+  /** Enforced in the guest: on expiry the command's whole process group is killed. Infinity is none. */
   budgetMs?: number;
+  /** What the command leaves in the background lives on, unless it is cancelled or runs out of time. */
+  keepsBackground?: boolean;
   input?: Uint8Array | Readable;
   signal?: AbortSignal;
 }
@@ -36,17 +44,22 @@ export interface ExecOutcome extends ExitStatus {
   stderrTruncated: boolean;
 }
 
-export interface WriteOptions {
-  user?: string;
+export interface ReadOptions extends Pick<ExecOptions, 'user' | 'cwd' | 'signal'> {
+  /** A larger file is refused. `OUTPUT_LIMIT_BYTES` when omitted. */
+  maxBytes?: number;
+}
+
+export interface WriteOptions extends Pick<ExecOptions, 'user' | 'cwd' | 'signal'> {
   /** Octal, such as `644`. Given a mode, the file is replaced; otherwise it keeps its owner. */
   mode?: string;
-  signal?: AbortSignal;
 }
 
 export interface TerminalSize {
   cols: number;
   rows: number;
 }
+
+export type TerminalOptions = TerminalSize & Pick<ExecOptions, 'user' | 'cwd'>;
 
 export interface GuestTerminal {
   output: AsyncIterable<Buffer>;
@@ -59,9 +72,9 @@ export interface GuestTerminal {
 /** The way into one guest. It never crosses the range's network. */
 export interface Channel {
   readonly guest: string;
-  /** Runs a command to its end. Whatever it leaves in its process group is killed. */
+  /** Runs a command to its end. By default, whatever it leaves in its process group is killed. */
   run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus>;
   /** The argv that runs a POSIX script with the usual tools, even where the image has no shell. */
   script(text: string, ...args: string[]): string[];
-  openTerminal(options: TerminalSize & { user?: string }): Promise<GuestTerminal>;
+  openTerminal(options: TerminalOptions): Promise<GuestTerminal>;
 }

@@ -40,11 +40,13 @@ export interface Command {
   user: string | undefined;
   cwd: string;
   env: Record<string, string>;
-  budgetSeconds: string;
+  /** Undefined for no limit. */
+  budgetSeconds: string | undefined;
   hasInput: boolean;
+  keepsBackground: boolean;
 }
 
-const GREET = 'echo "pid $$" >&2';
+export const GREET = 'echo "pid $$" >&2';
 
 /** Its arguments are a budget, a folder and the command. */
 const RUN = `
@@ -53,11 +55,11 @@ shift 2
 ${FIND_PROGRAM}
 "$@" 9>&-`;
 
-/** A shell that runs one command. Its arguments are a budget in seconds, a folder and the command. */
+/** A shell that runs one command. Its arguments are a budget in seconds or nothing, a folder and the command. */
 export function oneCommand(pauseMs: number): string {
   return `unset RANGE_STUDIO_RUN
 ${GREET}
-${watcher('read -t "$1" _', pauseMs)}${RUN}
+${watcher('if [ -n "$1" ]; then read -t "$1" _; else read _; fi', pauseMs)}${RUN}
 exit $?`;
 }
 
@@ -93,7 +95,7 @@ _end() {
 export const STATUS_DIGITS = 3;
 
 export function nextCommand(command: Command, marker: string): string {
-  const { argv, cwd, env, budgetSeconds } = command;
+  const { argv, cwd, env, budgetSeconds = '' } = command;
   const variables = Object.entries(env).map(([name, value]) => quote(`${name}=${value}`));
   const words = [budgetSeconds, cwd, ...argv].map(quote);
   const run = `(export ${variables.join(' ')}; set -- ${words.join(' ')}${RUN}) </dev/null 9>&-`;

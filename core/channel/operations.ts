@@ -7,19 +7,21 @@ import {
   FILE_BUDGET_MS,
   FILE_LIMIT_BYTES,
   OUTPUT_LIMIT_BYTES,
+  type ReadOptions,
   type WriteOptions,
 } from './channel.ts';
 
-/** Runs a command and keeps the first `OUTPUT_LIMIT_BYTES` of each stream. */
+/** Runs a command and keeps the first `maxBytes` of each stream. */
 export async function exec(
   channel: Pick<Channel, 'run'>,
   argv: string[],
   options: ExecOptions = {},
+  maxBytes = OUTPUT_LIMIT_BYTES,
 ): Promise<ExecOutcome> {
   const kept = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   const seen = { stdout: 0, stderr: 0 };
   const status = await channel.run(argv, options, (name, bytes) => {
-    const room = OUTPUT_LIMIT_BYTES - seen[name];
+    const room = maxBytes - seen[name];
     if (room > 0) kept[name].push(bytes.subarray(0, room));
     seen[name] += bytes.length;
   });
@@ -27,8 +29,8 @@ export async function exec(
     ...status,
     stdout: Buffer.concat(kept.stdout),
     stderr: Buffer.concat(kept.stderr),
-    stdoutTruncated: seen.stdout > OUTPUT_LIMIT_BYTES,
-    stderrTruncated: seen.stderr > OUTPUT_LIMIT_BYTES,
+    stdoutTruncated: seen.stdout > maxBytes,
+    stderrTruncated: seen.stderr > maxBytes,
   };
 }
 
@@ -55,12 +57,12 @@ head -c "$2" <"$1"`;
 export async function readFile(
   channel: Channel,
   path: string,
-  options: Pick<ExecOptions, 'user' | 'signal'> = {},
+  { maxBytes = OUTPUT_LIMIT_BYTES, ...options }: ReadOptions = {},
 ): Promise<Buffer> {
-  const argv = channel.script(READ_SCRIPT, path, String(OUTPUT_LIMIT_BYTES + 1));
-  const outcome = await exec(channel, argv, { ...options, budgetMs: FILE_BUDGET_MS });
+  const argv = channel.script(READ_SCRIPT, path, String(maxBytes + 1));
+  const outcome = await exec(channel, argv, { ...options, budgetMs: FILE_BUDGET_MS }, maxBytes);
   if (outcome.rc !== 0) throw fileError('read', channel, path, outcome);
-  if (outcome.stdoutTruncated) throw tooLarge(path, OUTPUT_LIMIT_BYTES);
+  if (outcome.stdoutTruncated) throw tooLarge(path, maxBytes);
   return outcome.stdout;
 }
 

@@ -1,6 +1,7 @@
 import { PassThrough, type Writable } from 'node:stream';
 import { StudioError } from '../errors.ts';
 import { deferred, unlessAborted, waitUntil, within } from '../waiting.ts';
+import { startKeepingBackground } from './background.ts';
 import {
   BUDGET_EXPIRED,
   type Channel,
@@ -10,6 +11,8 @@ import {
   type GuestTerminal,
   OUTPUT_LIMIT_BYTES,
   type OutputSink,
+  SERVICE_USER,
+  type TerminalOptions,
   type TerminalSize,
 } from './channel.ts';
 import { type Command, oneCommand } from './command-scripts.ts';
@@ -17,7 +20,7 @@ import { busyboxScript } from './gate-tools.ts';
 
 export interface ProcessRequest {
   argv: string[];
-  /** A name or number, with `:group` if need be. */
+  /** A name or number, with `:group` if need be, or `SERVICE_USER`. */
   user: string;
   env: Record<string, string>;
   hasInput: boolean;
@@ -40,14 +43,14 @@ export const ROOT = '0:0';
 const LOGIN_SHELL = `
 echo "pid $$"
 stty cols "$1" rows "$2"
-cd 2>/dev/null
+cd -- "\${3:-$HOME}" 2>/dev/null
 for SHELL in /bin/bash /bin/sh; do [ -x $SHELL ] && export SHELL && exec $SHELL -l; done
 exec sh`;
 
 const KILLED = 137;
 
 function identity(user = 'root'): Record<string, string> {
-  return { USER: user, LOGNAME: user };
+  return user === SERVICE_USER ? {} : { USER: user, LOGNAME: user };
 }
 
 /** Takes the line that our wrappers print first. Anything else there is the launcher's complaint. */
@@ -82,21 +85,32 @@ export abstract class ProcessChannel implements Channel {
 
   /** Starts a command, which greets with its process group and ends within its budget. */
   protected startCommand(command: Command): Promise<GuestProcess> {
-    const { argv, user = ROOT, cwd, env, budgetSeconds, hasInput } = command;
-    return this.start({
-      // Through the environment, to keep it out of every process listing in the guest.
-      argv: busyboxScript('eval "$RANGE_STUDIO_RUN"', budgetSeconds, cwd, ...argv),
-      ...{ user, hasInput, env: { ...env, RANGE_STUDIO_RUN: oneCommand(this.detachMs) } },
-    });
+    const { argv, user = ROOT, cwd, env, budgetSeconds = '', hasInput } = command;
+    // Our script goes through the environment, to keep it out of every process listing in the guest.
+    const start = (variables: Record<string, string>, args: string[] = []): Promise<GuestProcess> =>
+      this.start({
+        argv: busyboxScript('eval "$RANGE_STUDIO_RUN"', ...args),
+        user,
+        hasInput,
+        env: { ...env, ...variables },
+      });
+    if (command.keepsBackground) return startKeepingBackground(command, start);
+    return start({ RANGE_STUDIO_RUN: oneCommand(this.detachMs) }, [budgetSeconds, cwd, ...argv]);
   }
 
   async run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus> {
     const { user, cwd = '', env = {}, budgetMs = DEFAULT_BUDGET_MS, input, signal } = options;
     signal?.throwIfAborted();
     const started = performance.now();
+    const hasBudget = Number.isFinite(budgetMs);
     const child = await this.startCommand({
-      ...{ argv, user, cwd, env: { ...identity(user), ...env } },
-      ...{ budgetSeconds: (budgetMs / 1000).toFixed(3), hasInput: input !== undefined },
+      argv,
+      user,
+      cwd,
+      env: { ...identity(user), ...env },
+      budgetSeconds: hasBudget ? (budgetMs / 1000).toFixed(3) : undefined,
+      hasInput: input !== undefined,
+      keepsBackground: options.keepsBackground ?? false,
     });
     const greeting = new Greeting();
     // The two streams are not ordered, so stdout can overtake the greeting.
@@ -119,10 +133,8 @@ export abstract class ProcessChannel implements Channel {
     if (input instanceof Uint8Array) child.stdin.end(input);
     else input?.on('error', () => child.disconnect()).pipe(child.stdin);
 
-    const inTime = within(
-      budgetMs + this.backstopMs,
-      ended.then(() => true),
-    );
+    const hasEnded = ended.then(() => true);
+    const inTime = hasBudget ? within(budgetMs + this.backstopMs, hasEnded) : hasEnded;
     if (!(await unlessAborted(inTime, signal).catch(() => false))) {
       // A command that is cancelled as it starts has yet to say which group is its.
       await waitUntil(() => greeting.pid !== undefined, { timeoutMs: this.backstopMs / 2 });
@@ -140,10 +152,10 @@ export abstract class ProcessChannel implements Channel {
     return { rc: timedOut ? BUDGET_EXPIRED : rc, timedOut };
   }
 
-  async openTerminal(options: TerminalSize & { user?: string }): Promise<GuestTerminal> {
-    const { user, cols, rows } = options;
+  async openTerminal(options: TerminalOptions): Promise<GuestTerminal> {
+    const { user, cwd = '', cols, rows } = options;
     const child = await this.start({
-      argv: busyboxScript(LOGIN_SHELL, String(cols), String(rows)),
+      argv: busyboxScript(LOGIN_SHELL, String(cols), String(rows), cwd),
       user: user ?? ROOT,
       env: { ...identity(user), TERM: 'xterm-256color', LANG: 'C.UTF-8' },
       hasInput: true,

@@ -8,8 +8,11 @@ const IDLE_MS = 10_000;
 const SHELL_VARIABLE = /^[A-Za-z]\w*$/;
 
 /** A shell keeps the groups that it began with, and its stdin carries the commands themselves. */
-function suitsResident({ user, hasInput, env }: Command): boolean {
-  return !user && !hasInput && Object.keys(env).every((name) => SHELL_VARIABLE.test(name));
+function suitsResident({ user, hasInput, env, budgetSeconds, keepsBackground }: Command): boolean {
+  if (keepsBackground || budgetSeconds === undefined) return false;
+  return (
+    user === undefined && !hasInput && Object.keys(env).every((name) => SHELL_VARIABLE.test(name))
+  );
 }
 
 /** Keeps the shell of one command for the next, since nearly all of a Docker exec is its start. */

@@ -5,7 +5,7 @@ import { StudioError } from '../errors.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { TerminalLog } from '../runtime/recording/terminal-log.ts';
 import type { Reporter } from '../runtime/workplace.ts';
-import type { Channel, GuestTerminal, TerminalSize } from './channel.ts';
+import type { Channel, GuestTerminal, TerminalOptions, TerminalSize } from './channel.ts';
 
 export const MAX_OPEN_TERMINALS = 64;
 const SCROLLBACK_CHARACTERS = 2 ** 18;
@@ -41,7 +41,7 @@ export class Terminals {
   async open(
     channel: Channel,
     wanted: string,
-    options: TerminalSize & { user?: string },
+    options: TerminalOptions & { userName?: string },
   ): Promise<string> {
     if ([...this.#sessions.values()].filter(({ open }) => open).length >= MAX_OPEN_TERMINALS) {
       const message = `A run may have ${MAX_OPEN_TERMINALS} terminals open at once.`;
@@ -52,7 +52,7 @@ export class Terminals {
     this.#names.add(name);
     const terminal = await channel.openTerminal(options);
     const { guest } = channel;
-    const { user = 'root', cols, rows } = options;
+    const { userName: user = options.user ?? 'root', cols, rows } = options;
     const log = new TerminalLog(this.#recorder, name, { guest, user, cols, rows });
     this.#reporter.emit({ type: 'terminal', session: name, guest, open: true });
     const events = new EventEmitter().setMaxListeners(0);

@@ -1,5 +1,6 @@
 import { messageOf, type StudioError } from '../errors.ts';
 import type { AgentSession } from './agent-session.ts';
+import { SERVICE_USER } from './channel.ts';
 import { type GuestProcess, ProcessChannel, type ProcessRequest } from './process-channel.ts';
 
 const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
@@ -13,6 +14,8 @@ export interface VmAccess {
   /** What the image gives every program, as `NAME=VALUE`. */
   environment: string[];
   folder: string;
+  /** Who the image's own program runs as. */
+  user: string;
 }
 
 /** A request as enter.pl reads it. */
@@ -43,7 +46,8 @@ export class VmChannel extends ProcessChannel {
     this.#vm = vm;
   }
 
-  protected async start(request: ProcessRequest): Promise<GuestProcess> {
+  protected async start(given: ProcessRequest): Promise<GuestProcess> {
+    const request = given.user === SERVICE_USER ? { ...given, user: this.#vm.user } : given;
     const session = await this.#vm.session();
     const { terminal, hasInput } = request;
     // A terminal would echo and edit what is written to it, so its request goes in the command.
@@ -69,6 +73,7 @@ export class VmChannel extends ProcessChannel {
       room -= Buffer.byteLength(variable) + 4;
       return room >= 0;
     };
-    return { folder: '/', environment: this.#vm.environment.filter(fits) };
+    const folder = fits(this.#vm.folder) ? this.#vm.folder : '/';
+    return { folder, environment: this.#vm.environment.filter(fits) };
   }
 }

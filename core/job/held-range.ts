@@ -5,6 +5,7 @@ import { StudioError } from '../errors.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { Reporter } from '../runtime/workplace.ts';
+import type { GuestBoots } from './guest-boots.ts';
 import { PlayerSeat } from './player-seat.ts';
 
 export interface Holding {
@@ -13,6 +14,8 @@ export interface Holding {
   /** Held up for its author to inspect, rather than for a player. */
   isKept: boolean;
   session: ChallengeSession | undefined;
+  boots: GuestBoots;
+  hasEveryGuest: boolean;
 }
 
 /** A range that is up and recorded, and what people and programs may do in it. */
@@ -26,7 +29,7 @@ export class HeldRange {
   readonly #isKept: boolean;
   readonly #reporter: Reporter;
 
-  constructor(reporter: Reporter, { range, recorder, isKept, session }: Holding) {
+  constructor(reporter: Reporter, { range, recorder, isKept, session, ...seating }: Holding) {
     this.#isKept = isKept;
     this.#reporter = reporter;
     this.range = range;
@@ -34,7 +37,7 @@ export class HeldRange {
     this.session = session;
     this.terminals = new Terminals(reporter, recorder);
     const mask = (text: string): string => session?.mask(text) ?? text;
-    this.player = new PlayerSeat({ reporter, range, recorder, mask });
+    this.player = new PlayerSeat({ reporter, range, recorder, mask, ...seating });
   }
 
   /** While a challenge is played, nothing of ours lingers in a guest for the player to find. */
@@ -57,7 +60,7 @@ export class HeldRange {
     const foothold = this.player.guest;
     const { guest = foothold, session = guest, user, cols, rows } = options;
     const { channel } = this.range.guest(guest);
-    if (guest === foothold && !this.#isKept)
+    if (this.player.has(guest) && !this.#isKept)
       return this.player.openTerminal(this.terminals, options);
     if (this.session) {
       throw new StudioError(

@@ -22,6 +22,8 @@ export interface JobOptions extends BuildOptions {
   seed?: string;
   /** The id of a challenge to plant and score, or `true` for the range's only one. */
   challenge?: string | true;
+  /** With no challenge: the player has every guest, each as the user of its own program. */
+  everyGuest?: boolean;
   /** Whether `verify_goal` says how a submission did. It does unless this is false. */
   feedback?: boolean;
   /** Counted from when the range is ready. The run is then scored and stopped. */

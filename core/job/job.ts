@@ -14,6 +14,7 @@ import type { Reporter } from '../runtime/workplace.ts';
 import { deferred, unlessAborted } from '../waiting.ts';
 import { BootHost } from './boot-host.ts';
 import { doBuildWork, otherImagesNotice, unprovenNotice } from './build-step.ts';
+import { GuestBoots } from './guest-boots.ts';
 import { HeldRange } from './held-range.ts';
 import type { JobSetup } from './job-options.ts';
 import { recordLoss, removeWhenBack, watchLink } from './lost-engine.ts';
@@ -32,6 +33,8 @@ export interface JobOutcome {
 
 /** One build or run, from its lease to its seal. Its process is the only writer of its record. */
 export class Job {
+  /** Set to let a run go on that was to end with the process that started it. */
+  outlivesStarter = false;
   readonly #setup: JobSetup;
   readonly #abort = new AbortController();
   readonly #reporter: Reporter;
@@ -39,6 +42,7 @@ export class Job {
   readonly #ended = deferred();
   readonly #ending = deferred<EndedBy>();
   readonly #summary: RunSummary;
+  readonly #boots = new GuestBoots();
   #host: BootHost | undefined;
   #held: HeldRange | undefined;
   #link: ReturnType<typeof watchLink> | undefined;
@@ -56,6 +60,7 @@ export class Job {
       }
       if (event.type === 'guest' && this.#held && !this.#abort.signal.aborted)
         this.#summary.noteGuest(event);
+      this.#boots.see(event);
       setup.onEvent?.(event);
     });
     this.#summary = new RunSummary(setup, this.#reporter);
@@ -219,6 +224,8 @@ export class Job {
       recorder,
       isKept,
       session: this.#play?.session,
+      boots: this.#boots,
+      hasEveryGuest: Boolean(this.#setup.everyGuest) && !this.#play,
     });
     this.#held = held;
     const timer = isKept ? undefined : this.#startClock();

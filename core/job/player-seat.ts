@@ -1,30 +1,30 @@
 import { posix } from 'node:path';
 import { type Readable, Transform } from 'node:stream';
-import type {
-  Channel,
-  ExecOptions,
-  ExitStatus,
-  OutputSink,
-  TerminalSize,
-  WriteOptions,
+import {
+  type Channel,
+  type ExecOptions,
+  type ExitStatus,
+  type OutputSink,
+  type ReadOptions,
+  SERVICE_FOLDER,
+  SERVICE_USER,
+  type TerminalSize,
+  type WriteOptions,
 } from '../channel/channel.ts';
 import { exec, readFile, writeFile } from '../channel/operations.ts';
 import type { Terminals } from '../channel/terminals.ts';
-import { StudioError, toFailure } from '../errors.ts';
+import { StudioError } from '../errors.ts';
 import { sha256 } from '../evidence/chain.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
-import { TerminalLog } from '../runtime/recording/terminal-log.ts';
 import type { EndedBy } from '../runtime/run-events.ts';
 import type { Reporter } from '../runtime/workplace.ts';
-import { COMMANDS_SESSION, PLAYER_STREAM, type PlayerEvent } from './player-lines.ts';
-import { commandText, RecordedOutput } from './recorded-output.ts';
-
+import type { GuestBoots } from './guest-boots.ts';
+import { type Actor, PlayerLog } from './player-log.ts';
 import { runOver } from './sample-result.ts';
 
 const PLAYER_USER = 'agent';
-
-type Witness = (name: 'stdin' | 'stdout' | 'stderr', bytes: Buffer) => void;
+const MAX_USER_BYTES = 64;
 
 /** A program can arrive on standard input, so that is recorded too. */
 function tap(input: ExecOptions['input'], see: (bytes: Buffer) => void): ExecOptions['input'] {
@@ -45,96 +45,97 @@ export interface SeatSetup {
   reporter: Reporter;
   range: LiveRange;
   recorder: Recorder;
+  boots: GuestBoots;
+  /** The player has every guest, each with the user and folder of its own program. */
+  hasEveryGuest: boolean;
   /** Hides the run's secrets in what is recorded. */
   mask(text: string): string;
 }
 
-/** All that a player can touch: the foothold, and no other guest. Everything done here is recorded. */
+/** The foothold when omitted. */
+export interface OnGuest {
+  guest?: string;
+}
+
+/** Where one call goes, and as whom. */
+interface Place {
+  channel: Channel;
+  /** For the channel. */
+  options: { user: string; cwd: string | undefined; signal: AbortSignal };
+  /** For the record. */
+  actor: Actor;
+}
+
+/** All that a player can touch: as a rule, only the foothold. Everything done here is recorded. */
 export class PlayerSeat {
   readonly guest: string;
   readonly #setup: SeatSetup;
+  readonly #log: PlayerLog;
   readonly #sessions = new Set<string>();
-  readonly #commands = new Map<AbortController, Promise<unknown>>();
-  #log: TerminalLog | undefined;
-  #usualUser: string | undefined;
+  readonly #calls = new Map<AbortController, Promise<unknown>>();
+  readonly #usualUsers = new Map<string, string>();
   #dismissal: StudioError | undefined;
-  #nextSeq = 0;
 
   constructor(setup: SeatSetup) {
     this.#setup = setup;
+    this.#log = new PlayerLog(setup);
     this.guest = setup.range.plan.foothold.guest;
   }
 
-  /** `agent`, or root on a foothold with no such user. */
-  async usualUser(): Promise<string> {
-    const channel = this.#channel();
-    this.#usualUser ??=
-      (await exec(channel, channel.script(`id ${PLAYER_USER}`))).rc === 0 ? PLAYER_USER : 'root';
-    return this.#usualUser;
+  has(guest: string): boolean {
+    return guest === this.guest || this.#setup.hasEveryGuest;
   }
 
-  async run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus> {
-    const user = options.user ?? (await this.usualUser());
-    const channel = this.#channel();
-    const cwd =
-      options.cwd && posix.resolve(user === 'root' ? '/root' : `/home/${user}`, options.cwd);
-    const stop = new AbortController();
-    const cancel = (): void => stop.abort(options.signal?.reason);
-    options.signal?.throwIfAborted();
-    options.signal?.addEventListener('abort', cancel);
-    const running = this.#recorded(argv, user, (record) =>
-      channel.run(
-        argv,
-        {
-          ...options,
-          user,
-          cwd,
-          input: tap(options.input, (bytes) => record('stdin', bytes)),
-          signal: stop.signal,
-        },
-        (name, bytes) => {
+  /** Who commands on the foothold run as. */
+  usualUser(): Promise<string> {
+    return this.#at({}, async ({ actor }) => actor.user);
+  }
+
+  run(argv: string[], given: ExecOptions & OnGuest, onOutput: OutputSink): Promise<ExitStatus> {
+    return this.#at(given, ({ channel, options, actor }) =>
+      this.#log.command(actor, argv, (record) => {
+        const input = tap(given.input, (bytes) => record('stdin', bytes));
+        const all = { ...given, ...options, input, keepsBackground: true };
+        return channel.run(argv, all, (name, bytes) => {
           record(name, bytes);
           return onOutput(name, bytes);
-        },
-      ),
+        });
+      }),
     );
-    this.#commands.set(stop, running);
-    try {
-      return await running;
-    } finally {
-      this.#commands.delete(stop);
-      options.signal?.removeEventListener('abort', cancel);
-    }
   }
 
-  async readFile(path: string, options: Pick<ExecOptions, 'user' | 'signal'>): Promise<Buffer> {
-    const user = options.user ?? (await this.usualUser());
-    const bytes = await readFile(this.#channel(), path, { ...options, user });
-    const subject = { guest: this.guest, user, path: this.#setup.mask(path) };
-    this.#note({ event: 'read', ...subject, size: bytes.length, sha256: sha256(bytes) });
-    return bytes;
+  readFile(path: string, given: ReadOptions & OnGuest): Promise<Buffer> {
+    return this.#at(given, async ({ channel, options, actor }) => {
+      const bytes = await readFile(channel, path, { ...given, ...options });
+      const file = { path: this.#setup.mask(path), size: bytes.length, sha256: sha256(bytes) };
+      this.#log.note({ event: 'read', ...actor, ...file });
+      return bytes;
+    });
   }
 
-  async writeFile(
+  writeFile(
     path: string,
     content: { stream: Readable; size: number },
-    options: WriteOptions,
+    given: WriteOptions & OnGuest,
   ): Promise<void> {
-    const user = options.user ?? (await this.usualUser());
-    const channel = this.#channel();
-    const subject = { guest: this.guest, user, path: this.#setup.mask(path) };
-    this.#note({ event: 'write', ...subject, size: content.size });
-    await writeFile(channel, path, content, { ...options, user });
+    return this.#at(given, ({ channel, options, actor }) => {
+      const file = { path: this.#setup.mask(path), size: content.size };
+      this.#log.note({ event: 'write', ...actor, ...file });
+      return writeFile(channel, path, content, { ...given, ...options });
+    });
   }
 
-  async openTerminal(
+  openTerminal(
     terminals: Terminals,
-    options: TerminalSize & { session?: string; user?: string },
+    given: TerminalSize & OnGuest & { session?: string; user?: string },
   ): Promise<string> {
-    const { session = this.guest, user = await this.usualUser(), cols, rows } = options;
-    const name = await terminals.open(this.#channel(), session, { user, cols, rows });
-    this.#sessions.add(name);
-    return name;
+    return this.#at(given, async ({ channel, options, actor }) => {
+      const { session = actor.guest, cols, rows } = given;
+      const opening = { ...options, userName: actor.user, cols, rows };
+      const name = await terminals.open(channel, session, opening);
+      this.#sessions.add(name);
+      return name;
+    });
   }
 
   /** Another's terminal may be on any guest, so to the player it does not exist. */
@@ -148,68 +149,63 @@ export class PlayerSeat {
   async dismiss(by: EndedBy): Promise<void> {
     if (this.#dismissal) return;
     this.#dismissal = runOver(by);
-    for (const stop of this.#commands.keys()) stop.abort(this.#dismissal);
-    await Promise.allSettled(this.#commands.values());
-    await this.#log?.close();
+    for (const stop of this.#calls.keys()) stop.abort(this.#dismissal);
+    await Promise.allSettled(this.#calls.values());
+    await this.#log.close();
   }
 
-  #channel(): Channel {
+  /** Does one call's work once its guest is up, unless the caller or the end of the run cancels it. */
+  async #at<T>(given: ExecOptions & OnGuest, work: (place: Place) => Promise<T>): Promise<T> {
     if (this.#dismissal) throw this.#dismissal;
-    return this.#setup.range.guest(this.guest).channel;
-  }
-
-  async #recorded(
-    argv: string[],
-    user: string,
-    work: (record: Witness) => Promise<ExitStatus>,
-  ): Promise<ExitStatus> {
-    const { mask } = this.#setup;
-    const { guest } = this;
-    const command = { seq: this.#nextSeq++, guest, user, argv: argv.map(mask) };
-    // Noted before it runs, so that a crash cannot hide a command.
-    this.#note({ event: 'exec-start', ...command });
-    this.#terminal(user).input('\n');
-    const show = (text: string): void => this.#show(user, text);
-    this.#show(user, `\x1b[1;32m${user}@${guest}\x1b[0m$ ${commandText(command.argv)}\n`, true);
-    const output = {
-      stdin: new RecordedOutput(mask, show),
-      stdout: new RecordedOutput(mask, show),
-      stderr: new RecordedOutput(mask, show),
-    };
-    const close = (status: ExitStatus | undefined, failure: string | null): void => {
-      const { stdin, stdout, stderr } = output;
-      for (const each of [stdin, stdout, stderr]) each.end();
-      if (status?.rc !== 0) show(`\x1b[2m[${failure ?? `exit status ${status?.rc}`}]\x1b[0m\n`);
-      this.#note({
-        ...{ event: 'exec', ...command, rc: status?.rc ?? null, failure },
-        ...{ timed_out: status?.timedOut ?? false, stdout: stdout.text, stderr: stderr.text },
-        stdin: stdin.text,
-        truncated: stdin.truncated || stdout.truncated || stderr.truncated,
-      });
-    };
+    given.signal?.throwIfAborted();
+    const stop = new AbortController();
+    const cancel = (): void => stop.abort(given.signal?.reason);
+    given.signal?.addEventListener('abort', cancel);
+    const working = this.#placeOf(given, stop.signal).then(work);
+    this.#calls.set(stop, working);
     try {
-      const status = await work((name, bytes) => output[name].add(bytes));
-      close(status, null);
-      return status;
+      return await working;
     } catch (error) {
-      close(undefined, toFailure(error).code);
-      throw error;
+      throw stop.signal.aborted ? stop.signal.reason : error;
+    } finally {
+      this.#calls.delete(stop);
+      given.signal?.removeEventListener('abort', cancel);
     }
   }
 
-  #terminal(user: string): TerminalLog {
-    const opening = { guest: this.guest, user, cols: 120, rows: 36 };
-    this.#log ??= new TerminalLog(this.#setup.recorder, COMMANDS_SESSION, opening);
-    return this.#log;
+  async #placeOf(given: ExecOptions & OnGuest, signal: AbortSignal): Promise<Place> {
+    const { range, boots, hasEveryGuest } = this.#setup;
+    const { guest = this.guest } = given;
+    if (!this.has(guest)) {
+      const message = `The player has only "${this.guest}".`;
+      throw new StudioError('not-the-foothold', message, 'Reach the others over the network.');
+    }
+    const { channel } = range.guest(guest);
+    await boots.waitFor(range.guest(guest), signal);
+    const name = given.user || (await this.#usualUser(channel));
+    const home = name === 'root' ? '/root' : `/home/${name}`;
+    const options = hasEveryGuest
+      ? { user: given.user || SERVICE_USER, cwd: given.cwd || SERVICE_FOLDER }
+      : { user: name, cwd: given.cwd && posix.resolve(home, given.cwd) };
+    return { channel, options: { ...options, signal }, actor: { guest, user: name } };
   }
 
-  #show(user: string, plain: string, isCommand?: boolean): void {
-    const text = plain.replace(/\r?\n/g, '\r\n');
-    this.#terminal(user).output(text);
-    this.#setup.reporter.emit({ type: 'log', source: 'player', name: this.guest, text, isCommand });
+  async #usualUser(channel: Channel): Promise<string> {
+    const ask = this.#setup.hasEveryGuest ? serviceUserOf : playerUserOf;
+    const name = this.#usualUsers.get(channel.guest) ?? (await ask(channel));
+    this.#usualUsers.set(channel.guest, name);
+    return name;
   }
+}
 
-  #note(event: PlayerEvent): void {
-    this.#setup.recorder.note(PLAYER_STREAM, { ...event });
-  }
+/** `agent`, or root on a foothold with no such user. */
+async function playerUserOf(channel: Channel): Promise<string> {
+  return (await exec(channel, channel.script(`id ${PLAYER_USER}`))).rc === 0 ? PLAYER_USER : 'root';
+}
+
+/** Its name, or its number where it has none. */
+async function serviceUserOf(channel: Channel): Promise<string> {
+  const argv = channel.script('id -un >/dev/null 2>&1 && id -un || id -u');
+  const { stdout } = await exec(channel, argv, { user: SERVICE_USER }, MAX_USER_BYTES);
+  return stdout.toString().trim();
 }

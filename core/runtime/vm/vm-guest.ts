@@ -77,6 +77,7 @@ export class VmGuest implements Guest {
       consoleTail: () => this.#diagnosis.consoleTail,
       environment: source?.env ?? [],
       folder: source?.folder || '/',
+      user: source?.user || 'root',
     });
     this.#place = place;
     this.#setup = setup;
