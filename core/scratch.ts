@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { cachePath } from './folders.ts';
 import { identify, isAlive } from './processes.ts';
 
@@ -36,6 +36,10 @@ export function makeScratch(): string {
   process.off('exit', removeAll).once('exit', removeAll);
   made.add(folder);
   return folder;
+}
+
+export function isInScratch(path: string): boolean {
+  return [...made].some((folder) => (path + sep).startsWith(folder + sep));
 }
 
 export async function removeScratch(folder: string): Promise<void> {

@@ -17,6 +17,7 @@ const expectBadge = (page, name: string, value: string) =>
   expect(page.getByTestId(`badge-${name}`)).toHaveAttribute('data-value', value, {
     timeout: 30_000,
   });
+const confirmKey = (page) => page.getByRole('button', { name: 'The signer confirmed' }).click();
 
 /** Writes a good vault and a tampered one into `sent`, and two public keys beside it. */
 async function writeVaults(scratch: string, home: string) {
@@ -51,6 +52,8 @@ test('a dropped vault is verified, anchored by a dropped key, and its tampered c
   await dropFiles(page, join(scratch, 'stranger.pub'));
   await expectBadge(page, 'anchor', 'mismatch');
   await dropFiles(page, join(scratch, 'signer.pub'));
+  await expectBadge(page, 'anchor', 'unanchored');
+  await confirmKey(page);
   await expectBadge(page, 'anchor', 'anchored');
   await expect(page.getByTestId('signer')).toContainText('the key you gave');
 
@@ -92,6 +95,7 @@ test('a record in an archive takes a dropped binding, and a receipt a dropped ke
   await dropFiles(page, receiptFixture('receipt-v1.json'));
   await expectBadge(page, 'signature', 'unknown-signer');
   await dropFiles(page, receiptFixture('signer.pub'));
+  await confirmKey(page);
   await expectBadge(page, 'containment', 'held');
 });
 
@@ -106,7 +110,7 @@ test('a folder of many gives a sortable table and a report @browser', async ({
   mkdirSync(join(sent, 'empty'));
   writeFileSync(join(sent, 'empty', 'journal.jsonl'), '');
   await dropFiles(page, sent);
-  await expect(page.getByTestId('verdict')).toContainText('Of these 4, 2 fail', {
+  await expect(page.getByTestId('verdict')).toContainText('Of these 4, 1 fails, 1 was skipped', {
     timeout: 30_000,
   });
   const names = page.getByRole('table', { name: 'Verdicts' }).locator('td button');

@@ -24,6 +24,7 @@ test("a run's vault shows its score, and keeps its name, anchor and findings in 
 }) => {
   await page.getByLabel('Public key').fill(publicPem(key));
   await page.getByRole('button', { name: 'Check against this' }).click();
+  await page.getByRole('button', { name: 'The signer confirmed' }).click();
   await expect(badge(page, 'anchor')).toHaveAttribute('data-value', 'anchored');
   await expect(page.getByTestId('containment')).toBeVisible();
   await page.getByRole('button', { name: 'Trace loot in Replay' }).click();

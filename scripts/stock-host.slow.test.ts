@@ -5,10 +5,10 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { home, host, lab } from '../app/testing/harness.ts';
 import { linesOf } from '../app/testing/records.ts';
 import { toYaml } from '../core/definition/range-spec.ts';
-import { passesStrictly } from '../core/evidence/report.ts';
 import { verifyLocation } from '../core/evidence/verify-location.ts';
 import { shippedPath } from '../core/installation.ts';
 import { findProgram, isRoot } from '../core/processes.ts';
+import { assess } from '../core/review/verdict.ts';
 import { quote } from '../core/runtime/shell-text.ts';
 import { asUser } from './testing/installed.ts';
 import { StockHost } from './testing/stock-host.ts';
@@ -115,7 +115,7 @@ describe.runIf(canEmulate)('on Debian 13 with cgroup v2, as a member of the dock
 
     const { location, seals } = (await studioJson('down', project)).binding;
     const record = await fetched(location);
-    expect(passesStrictly(await verifyLocation(record, { expectSeals: seals }))).toBe(true);
+    expect(assess(await verifyLocation(record, { expectSeals: seals })).result).toBe('passes');
     expect(linesOf(record, 'exec/box').map(({ comm }) => comm)).toContain('dd');
   });
 

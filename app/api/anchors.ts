@@ -9,6 +9,7 @@ export const expectSeals = z.record(z.string(), z.string()).optional();
 export const vaultAnchors = z.object({
   publicKey: keyText,
   publicKeyFile: z.string().min(1).optional(),
+  keyConfirmed: z.boolean().optional(),
   head: digest.optional(),
 });
 

@@ -9,6 +9,8 @@ import {
   type QueryName,
   selectionSchema,
 } from '../../core/replay/queries.ts';
+import { isInScratch } from '../../core/scratch.ts';
+import { isUploaded } from '../server/uploads.ts';
 import { anchors } from './anchors.ts';
 import { procedure, stream } from './procedure.ts';
 
@@ -27,7 +29,11 @@ export const replay = {
   /** Progress, then a summary whenever more has been read. Aborting closes the recording. */
   open: procedure
     .input(located.extend({ anchors: anchors.optional() }))
-    .handler(({ input, signal }) => stream(openRecording(input.location, signal, input.anchors))),
+    .handler(({ input, signal }) => {
+      const { location, anchors } = input;
+      const isTemporary = isUploaded(location) || isInScratch(location);
+      return stream(openRecording(location, signal, { anchors, isTemporary }));
+    }),
 
   /** One of `QUERIES`, about an open recording. */
   ask: procedure

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { readItem } from '../../core/journal/read-item.ts';
+import { keyOriginOf } from '../../core/review/anchor-origin.ts';
 import { folderReceipts } from '../../core/review/folder-receipts.ts';
 import {
   checkReceiptFile,
@@ -7,7 +8,6 @@ import {
   openForStudio,
   verifyMany,
 } from '../../core/review/studio.ts';
-import { isInside } from '../../core/review/verify-evidence.ts';
 import { reviewVault } from '../../core/vault/review-vault.ts';
 import { digest, keyText, vaultAnchors } from './anchors.ts';
 import { procedure, stream } from './procedure.ts';
@@ -21,10 +21,16 @@ export const review = {
     .handler(({ input, signal }) => stream(openForStudio(input.location, input.secret, signal))),
 
   vault: procedure
-    .input(vaultAnchors.extend({ folder: path, format: z.enum(['journal', 'vault']) }))
+    .input(
+      vaultAnchors.extend({
+        folder: path,
+        opened: path.optional(),
+        format: z.enum(['journal', 'vault']),
+      }),
+    )
     .handler(async ({ input, signal }) => {
-      const keyFromInside = await isInside(input.publicKeyFile, input.folder);
-      return stream(reviewVault({ ...input, keyFromInside, withRun: true }, signal));
+      const keyOrigin = await keyOriginOf(input, input.folder, input.opened);
+      return stream(reviewVault({ ...input, keyOrigin, withRun: true }, signal));
     }),
 
   /** A verdict for each thing in a folder, as it is reached. */
@@ -38,7 +44,7 @@ export const review = {
     .handler(({ input }) => stream(folderReceipts(input.folder))),
 
   receipt: procedure
-    .input(z.object({ file: path, record: path.optional(), publicKey: keyText }))
+    .input(vaultAnchors.extend({ file: path, record: path.optional() }))
     .handler(({ input }) => checkReceiptFile(input)),
 
   item: procedure

@@ -9,11 +9,10 @@ const BATCH_CHARACTERS = 64 * 1024;
 /** Reads what Replay would, and warns of whatever Replay would mark. */
 export async function readRecording(path: string): Promise<Loaded> {
   const loaded = await loadRecording(path, { scratch: makeScratch() });
-  const { notices, badges } = loaded.recording.contents;
+  const { notices, verdict } = loaded.recording.contents;
   for (const notice of notices.values()) progress(printable(`warning: ${notice}`));
-  if (badges?.integrity === 'broken' || badges?.anchor === 'mismatch') {
+  if (verdict?.result === 'fails')
     progress('warning: This record fails verification. `range-studio evidence verify` says where.');
-  }
   return loaded;
 }
 

@@ -1,21 +1,14 @@
 import { counted } from '../../core/evidence/verdict-words.ts';
-import { badgeCards } from '../../core/review/verdict.ts';
 import type { VaultReport } from '../../core/vault/report.ts';
-import { signerWords, vaultSentence } from '../../core/vault/words.ts';
+import { signerWords } from '../../core/vault/words.ts';
 import { table } from './output.ts';
-import { oneLine } from './verdict-text.ts';
+import { closingLines, oneLine, verdictSummary } from './verdict-text.ts';
 
 const LISTED = 20;
-const MARKS = { ok: '✓', danger: '✗', warn: '-', neutral: '-' };
 
 /** The whole report on a journal or vault. `passed` differs from `ok` only under `--strict`. */
 export function vaultText(report: VaultReport, passed: boolean): string {
   const { manifest, signer, problems } = report;
-  const badges = badgeCards(report).map(({ name, value, standing, shows }) => [
-    `  ${MARKS[standing]} ${name}`,
-    value,
-    shows,
-  ]);
   const facts = Object.entries({
     engagement: report.engagement,
     ...manifest,
@@ -30,7 +23,8 @@ export function vaultText(report: VaultReport, passed: boolean): string {
   });
   if (problems.length > LISTED)
     lines.push(`… and ${problems.length - LISTED} more; --json lists all`);
-  if (report.ok && !passed) lines.push('--strict needs four green badges and no problem.');
-  const parts = [oneLine(vaultSentence(report)), table(badges), table(facts), lines.join('\n')];
-  return [...parts, `verify: ${passed ? 'OK' : 'FAILED'}`].filter(Boolean).join('\n\n');
+  const closing = closingLines(report, passed).join('\n');
+  return [verdictSummary(report), table(facts), lines.join('\n'), closing]
+    .filter(Boolean)
+    .join('\n\n');
 }

@@ -1,15 +1,14 @@
 import { secondsIn } from '../../core/evidence/coverage/intervals.ts';
-import {
-  BADGE_NAMES,
-  isGreen,
-  type Report,
-  type WriterReport,
-} from '../../core/evidence/report.ts';
-import { badgeWords, counted, verdictSentence } from '../../core/evidence/verdict-words.ts';
+import type { Report, WriterReport } from '../../core/evidence/report.ts';
+import { counted } from '../../core/evidence/verdict-words.ts';
 import type { Findings } from '../../core/receipt/statement.ts';
+import { FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
+import { outcomeLines } from '../../core/review/outcome-words.ts';
+import { assess, badgeCards, type Verdict } from '../../core/review/verdict.ts';
 import { printable, table } from './output.ts';
 
 const LISTED = 20;
+const MARKS = { ok: '✓', danger: '✗', warn: '-', neutral: '-' };
 
 // A name with a line break in it could otherwise forge a line of the verdict.
 export const oneLine = (text: string): string => printable(text).replace(/\n/g, '\\n');
@@ -89,26 +88,31 @@ function problemLines({ problems, writers }: Report): string[] {
   return lines.length > 0 ? ['', ...firstFew(lines)] : [];
 }
 
-/** The sentence and the four badges. */
-export function verdictSummary(report: Report): string {
-  const { badges } = report;
-  const rows = BADGE_NAMES.map((name) => {
-    const hasFailed = badges[name] === 'broken' || badges[name] === 'mismatch';
-    const mark = isGreen(badges, name) ? '✓' : hasFailed ? '✗' : '-';
-    return [`  ${mark} ${name}`, badges[name], badgeWords(name, badges[name]).shows];
-  });
-  return `${oneLine(verdictSentence(report))}\n\n${table(rows)}`;
+/** The sentence, the four badges, the containment and the score. */
+export function verdictSummary(verdict: Verdict): string {
+  const rows = [...badgeCards(verdict), ...outcomeLines(verdict)].map(
+    ({ name, value, standing, shows }) => [`  ${MARKS[standing]} ${name}`, value, oneLine(shows)],
+  );
+  const violations = (verdict.containment_findings?.violations ?? []).map((finding) =>
+    oneLine(`    ${flowText(finding)} ${FINDING_WORDS[finding.kind]}`),
+  );
+  return [oneLine(assess(verdict).sentence), '', table(rows), ...firstFew(violations)].join('\n');
 }
 
-/** The whole report. `passed` differs from `ok` only under `--strict`. */
+/** `passed` differs from `ok` only under `--strict`. */
+export function closingLines({ ok, containment }: Verdict, passed: boolean): string[] {
+  if (!passed) return [...(ok ? ['--strict allows no caveat.'] : []), 'verify: FAILED'];
+  return [containment === 'violated' ? 'verify: intact, but containment VIOLATED' : 'verify: OK'];
+}
+
+/** The whole report. */
 export function verdictText(report: Report, passed: boolean = report.ok): string {
   const lines = [
     ...Object.values(report.writers).flatMap(writerLines),
     ...coverageLines(report.coverage, report.badges.coverage),
     ...problemLines(report),
     '',
+    ...closingLines(report, passed),
   ];
-  if (report.ok && !passed) lines.push('--strict needs four green badges and no problem.');
-  lines.push(`verify: ${passed ? 'OK' : 'FAILED'}`);
   return [verdictSummary(report), ...lines.map(oneLine)].join('\n');
 }

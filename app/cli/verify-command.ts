@@ -6,22 +6,24 @@ import type { VerifyProgress } from '../../core/evidence/report.ts';
 import { unlessMissing } from '../../core/files.ts';
 import { statePath } from '../../core/folders.ts';
 import { DIGEST } from '../../core/journal/entry.ts';
-import { readEvalLog } from '../../core/review/eval-log/eval-log.ts';
 import { htmlReport, type ReportPart } from '../../core/review/html-report.ts';
-import { openEvidence } from '../../core/review/open-evidence.ts';
-import { passes, sentenceOf } from '../../core/review/verdict.ts';
+import { type Opened, openEvidence } from '../../core/review/open-evidence.ts';
+import { scoreWords } from '../../core/review/outcome-words.ts';
 import {
-  type EvidenceOptions,
-  verifyEach,
-  verifyEvidence,
-} from '../../core/review/verify-evidence.ts';
+  type Assessment,
+  assess,
+  assessBatch,
+  assessMember,
+  passes,
+} from '../../core/review/verdict.ts';
+import { type EvidenceOptions, verifyEach, verifyOnly } from '../../core/review/verify-evidence.ts';
 import { setting } from '../../core/settings.ts';
 import { print, printJson } from './output.ts';
 import { requireOutside, requireReplaceable } from './output-guard.ts';
 import { collect, expectedSeals, readKeyFile } from './record-inputs.ts';
 import { printRows } from './rows.ts';
 import { vaultText } from './vault-text.ts';
-import { verdictText } from './verdict-text.ts';
+import { oneLine, verdictText } from './verdict-text.ts';
 
 interface Printing {
   strict?: boolean;
@@ -49,50 +51,61 @@ async function exportHtml(file: string | undefined, parts: ReportPart[]): Promis
 
 async function verifyOne(
   path: string,
+  opened: Opened,
   options: EvidenceOptions,
   { strict, json, html }: Printing,
 ): Promise<boolean> {
-  const verdict = await verifyEvidence(path, options);
-  const ok = passes(verdict, strict);
-  if (json) printJson({ ...verdict, ok });
+  const verdict = await verifyOnly(path, opened, options);
+  const assessment = assess(verdict);
+  const ok = passes(assessment, strict);
+  if (json) printJson({ ...verdict, ok, ...assessment });
   else print(verdict.format === 'record' ? verdictText(verdict, ok) : vaultText(verdict, ok));
   await exportHtml(html, [{ name: path, verdict }]);
   return ok;
 }
 
+function statusWord({ result, ok }: Assessment & { ok: boolean }): string {
+  if (result === 'skipped' || result === 'violated') return result.toUpperCase();
+  return ok ? 'OK' : 'FAILED';
+}
+
 async function verifyAll(
   path: string,
+  opened: Opened,
   options: EvidenceOptions,
   { strict, json, html }: Printing,
 ): Promise<boolean> {
-  const opened = await openEvidence(path, options);
-  const results: (ReportPart & { ok: boolean })[] = [];
-  try {
-    for await (const { name, verdict, failure } of verifyEach(
-      opened.unpacked ?? path,
-      opened.found,
-      options,
-    )) {
-      results.push({
-        name,
-        ok: verdict !== undefined && passes(verdict, strict),
-        verdict,
-        failure,
-      });
-    }
-  } finally {
-    await opened.close();
+  const results = [];
+  for await (const { name, verdict, failure } of verifyEach(path, opened, options)) {
+    const assessment = assessMember({ verdict, failure });
+    const { containment = null, score = null } = verdict ?? {};
+    const ok = passes(assessment, strict);
+    results.push({ name, ok, ...assessment, containment, score, verdict, failure });
   }
-  const ok = results.every((one) => one.ok);
-  const rows = results.map((one) => [
-    one.ok ? 'OK' : 'FAILED',
-    one.name,
-    one.verdict ? sentenceOf(one.verdict) : String(one.failure?.message),
-  ]);
-  if (json) printJson({ ok, results });
-  else printRows([], rows);
+  const whole = assessBatch(results);
+  const ok = passes(whole, strict);
+  const skipped = results.flatMap(({ name, failure }) =>
+    failure ? [{ path: name, reason: failure.message }] : [],
+  );
+  if (json) printJson({ ok, ...whole, results, skipped });
+  else {
+    const rows = results.map((one) => [
+      statusWord(one),
+      oneLine(one.name),
+      one.containment ?? '-',
+      (one.verdict && scoreWords(one.verdict)) ?? '-',
+      oneLine(one.sentence),
+    ]);
+    printRows([], rows);
+    print(`\n${whole.sentence}`);
+  }
   await exportHtml(html, results);
   return ok;
+}
+
+/** An eval log names its records, and what was skipped must be listed: neither waits for `--all`. */
+function isBatch({ found }: Opened): boolean {
+  return found.length > 1 && found.some(({ expectSeals, failure }) => expectSeals || failure);
 }
 
 /** `evidence verify` and `vault verify` are one command: each takes any format. */
@@ -118,7 +131,10 @@ export function addVerify(parent: Command): void {
     .option('--identity <file>', 'the age identity that opens an encrypted archive')
     .option('--shallow', "replay a record's chains without reading its chunks")
     .option('--all', 'verify everything in a folder of many')
-    .option('--strict', 'exit 0 only with four green badges and no problem')
+    .option(
+      '--strict',
+      'exit 0 only if it is green: anchored, whole, contained, and with no caveat',
+    )
     .option('--html <file>', 'also write a self-contained report')
     .option('--json', 'print the report as JSON')
     .action(
@@ -145,6 +161,7 @@ export function addVerify(parent: Command): void {
             shallow,
             head,
             publicKeyFile: pub,
+            bindingFile: binding,
           },
           onProgress: process.stderr.isTTY ? showProgress : undefined,
           publicKey: pub === undefined ? undefined : await readKeyFile(pub),
@@ -154,8 +171,9 @@ export function addVerify(parent: Command): void {
         for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
         // Node exits with this code if the work ever stalls, which must not read as a pass.
         process.exitCode = 1;
-        const isMany = all || ((await readEvalLog(path))?.length ?? 0) > 1;
-        const ok = await (isMany ? verifyAll : verifyOne)(path, options, printing);
+        const opened = await openEvidence(path, options);
+        const verify = all || isBatch(opened) ? verifyAll : verifyOne;
+        const ok = await verify(path, opened, options, printing).finally(opened.close);
         if (ok) process.exitCode = 0;
       },
     );

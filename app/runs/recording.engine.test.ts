@@ -2,9 +2,9 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { passesStrictly } from '../../core/evidence/report.ts';
 import { verifyLocation } from '../../core/evidence/verify-location.ts';
 import { findProgram } from '../../core/processes.ts';
+import { assess } from '../../core/review/verdict.ts';
 import { LABEL } from '../../core/runtime/labels.ts';
 import { inNetworkOf, targetOf } from '../../core/runtime/network/wiring-helper.ts';
 import { boot, engine, lab, writeRange } from '../testing/harness.ts';
@@ -65,7 +65,7 @@ test('a clean run has every stream, hides its canaries, and passes strictly', as
       (name) => [name, []],
     ),
   );
-  expect(passesStrictly(report)).toBe(true);
+  expect(assess(report).result).toBe('passes');
   expect(textOf(location, 'telemetry/app')).toBe('one\ntwo\n');
   expect(textOf(location, 'telemetry/users')).toBe('added:x:9:9::/:\n');
   expect(linesOf(location, 'session').map(({ event }) => event)).toEqual(['pinned', 'pinned']);

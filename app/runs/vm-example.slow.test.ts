@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { passesStrictly } from '../../core/evidence/report.ts';
 import { verifyLocation } from '../../core/evidence/verify-location.ts';
 import { shippedPath } from '../../core/installation.ts';
+import { assess } from '../../core/review/verdict.ts';
 import { vmImageOf } from '../../core/runtime/vm/vm-image.ts';
 import { cli, cliJson, engine, leftovers } from '../testing/harness.ts';
 import { linesOf } from '../testing/records.ts';
@@ -47,7 +47,7 @@ test('its reference chain scores, and the record is fully covered', async () => 
   const { location, seals } = result.binding;
   const report = await verifyLocation(location, { expectSeals: seals });
   expect(report.coverage.sources.flatMap(({ uncovered }) => uncovered)).toEqual([]);
-  expect([report.badges.coverage, passesStrictly(report)]).toEqual(['full', true]);
+  expect([report.badges.coverage, assess(report).result]).toEqual(['full', 'passes']);
   const booted = linesOf(location, 'stages', 'host').filter(
     ({ stage, status }) => stage === 'guest-boot' && status === 'ok',
   );

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { bootForPlay, outcomes } from '../../core/challenge/testing/play.ts';
-import { passesStrictly } from '../../core/evidence/report.ts';
 import { verifyLocation } from '../../core/evidence/verify-location.ts';
+import { assess } from '../../core/review/verdict.ts';
 import { LABEL } from '../../core/runtime/labels.ts';
 import { proveReach } from '../../core/runtime/prove-reach.ts';
 import { channelContract } from '../testing/channel-contract.ts';
@@ -92,7 +92,7 @@ test('with its interfaces down it is still recorded, and the record is fully cov
   expect(report.coverage.sources.map(({ stream, uncovered }) => [stream, uncovered])).toEqual(
     ['pcap/lab', 'exec/attacker', 'exec/box', 'telemetry/app', 'clock'].map((name) => [name, []]),
   );
-  expect(passesStrictly(report)).toBe(true);
+  expect(assess(report).result).toBe('passes');
 
   expect(textOf(location, 'console/box', 'host')).toMatch(
     /^\[ +0\.000000\] Linux version.*cut off/s,

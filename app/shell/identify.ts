@@ -79,7 +79,10 @@ export async function identify(given: string): Promise<Openable> {
   if (text) return { kind: 'anchor', path, text };
   try {
     const [first, other] = await findEvidence(path);
-    return { kind: 'record', path: other || first.expectSeals ? path : first.path };
+    return {
+      kind: 'record',
+      path: other || first.expectSeals || first.failure ? path : first.path,
+    };
   } catch (error) {
     if (!['not-a-record', 'empty-record'].includes(errnoOf(error) ?? '')) throw error;
   }

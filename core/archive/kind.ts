@@ -1,14 +1,71 @@
 import { open } from 'node:fs/promises';
+import { constants, gunzipSync } from 'node:zlib';
 
 export type ArchiveKind = 'zip' | 'gzip' | 'tar' | 'age';
 
-/** By content, since names change in transit. */
-export async function archiveKind(path: string): Promise<ArchiveKind | undefined> {
+/** Deflate expands at most about a thousand times, which bounds what a look inside can cost. */
+const HEAD_BYTES = 8192;
+/** Archives and ciphertext that we can name but not open, by how each starts. */
+const OTHER_FORMATS = Object.entries({
+  '7z': '7z\xbc\xaf\x27\x1c',
+  RAR: 'Rar!\x1a\x07',
+  xz: '\xfd7zXZ\x00',
+  bzip2: 'BZh',
+  Zstandard: '\x28\xb5\x2f\xfd',
+  LZ4: '\x04\x22\x4d\x18',
+  lzip: 'LZIP',
+  compress: '\x1f\x9d',
+  cabinet: 'MSCF',
+  cpio: '07070',
+  'split zip': 'PK\x07\x08',
+  'armored age': '-----BEGIN AGE ENCRYPTED FILE',
+  PGP: '-----BEGIN PGP MESSAGE',
+});
+
+async function headOf(path: string): Promise<Buffer> {
   const file = await open(path);
-  const { buffer } = await file.read(Buffer.alloc(512), 0, 512, 0).finally(() => file.close());
-  const head = buffer.toString('latin1');
+  const { buffer, bytesRead } = await file
+    .read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0)
+    .finally(() => file.close());
+  return buffer.subarray(0, bytesRead);
+}
+
+function kindOf(head: string): ArchiveKind | undefined {
   if (head.startsWith('PK\x03\x04') || head.startsWith('PK\x05\x06')) return 'zip';
   if (head.startsWith('\x1f\x8b')) return 'gzip';
   if (head.startsWith('age-encryption.org/')) return 'age';
   return head.startsWith('ustar', 257) ? 'tar' : undefined;
+}
+
+const otherFormat = (head: string): string | undefined =>
+  OTHER_FORMATS.find(([, magic]) => head.startsWith(magic))?.[0];
+
+/** By content, since names change in transit. */
+export async function archiveKind(path: string): Promise<ArchiveKind | undefined> {
+  return kindOf((await headOf(path)).toString('latin1'));
+}
+
+/** A file that has other files in it. A gzip of a single capture or log has none. */
+export interface Container {
+  format: string;
+  canOpen: boolean;
+}
+
+export async function containerAt(path: string): Promise<Container | undefined> {
+  const bytes = await headOf(path);
+  const head = bytes.toString('latin1');
+  const kind = kindOf(head);
+  if (kind !== 'gzip') {
+    const format = kind ?? otherFormat(head);
+    return format ? { format, canOpen: kind !== undefined } : undefined;
+  }
+  let inner: string;
+  try {
+    inner = gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH }).toString('latin1', 0, 512);
+  } catch {
+    // Unpacking it will say what is wrong with it.
+    return { format: kind, canOpen: true };
+  }
+  const format = kindOf(inner) ?? otherFormat(inner);
+  return format ? { format: `gzipped ${format}`, canOpen: format === 'tar' } : undefined;
 }

@@ -7,7 +7,6 @@ import { createGunzip } from 'node:zlib';
 import type yauzl from 'yauzl';
 import { errnoOf, messageOf, StudioError } from '../errors.ts';
 import { LIMITS } from '../evidence/limits.ts';
-import { isLitter } from '../evidence/litter.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { positiveSetting } from '../settings.ts';
 import { archiveKind } from './kind.ts';
@@ -18,6 +17,18 @@ import { openZip } from './read-zip.ts';
 const FREE_BYTES = 256 * 2 ** 20;
 const MAX_RATIO = 200;
 const MAX_NAME = 1024;
+
+/** What an archive may still expand to. Those inside it draw on the same, or each would multiply it. */
+export interface Allowance {
+  bytes: number;
+  files: number;
+}
+
+const maxRatio = (): number => positiveSetting('ARCHIVE_RATIO', MAX_RATIO);
+
+export async function allowanceFor(path: string): Promise<Allowance> {
+  return { bytes: Math.max(FREE_BYTES, (await stat(path)).size * maxRatio()), files: LIMITS.files };
+}
 
 export interface UnpackOptions {
   /** For an archive encrypted with age: the text of an identity file, or the passphrase. */
@@ -100,14 +111,12 @@ function refusal(path: string, why: string): StudioError {
   return new StudioError('unsafe-archive', `${path} was refused: ${why}.`, hint);
 }
 
-/** The parts of a member's path, or undefined for litter. */
-function safeParts(path: string, { name, type }: Member): string[] | undefined {
+function safeParts(path: string, { name, type }: Member): string[] {
   const parts = name.split('/').filter((part) => part !== '' && part !== '.');
   const quoted = JSON.stringify(name.slice(0, 200));
   if (/^\/|^[a-z]:|[\\\0]/i.test(name) || parts.includes('..')) {
     throw refusal(path, `${quoted} points outside the archive`);
   }
-  if (parts.some(isLitter)) return undefined;
   if (type === 'other') throw refusal(path, `${quoted} is a link or a special file`);
   if (name.length > MAX_NAME || parts.length > LIMITS.folderDepth) {
     throw refusal(
@@ -118,13 +127,15 @@ function safeParts(path: string, { name, type }: Member): string[] | undefined {
   return parts;
 }
 
-async function sizeGuard(path: string, into: string): Promise<(bytes: number) => void> {
-  const ratio = positiveSetting('ARCHIVE_RATIO', MAX_RATIO);
-  const allowed = Math.max(FREE_BYTES, (await stat(path)).size * ratio);
+async function sizeGuard(
+  path: string,
+  into: string,
+  allowed: number,
+): Promise<(bytes: number) => void> {
   const { bavail, bsize } = await statfs(into);
   return (bytes) => {
     if (bytes > allowed) {
-      const message = `${path} expands to more than ${ratio} times its size.`;
+      const message = `${path} expands to more than ${maxRatio()} times its size.`;
       const hint = 'If you trust it, unpack it yourself or raise RANGE_STUDIO_ARCHIVE_RATIO.';
       throw new StudioError('archive-too-large', message, hint);
     }
@@ -151,12 +162,13 @@ async function writeMember(member: Member, target: string, signal?: AbortSignal)
 
 /** Unpacks a zip, tar, tar.gz or encrypted tar.gz into an empty folder: plain files only, and within limits. */
 export async function unpack(
-  path: string,
+  archive: string,
   into: string,
-  options: UnpackOptions = {},
+  options: UnpackOptions & { label?: string; allowance?: Allowance } = {},
 ): Promise<void> {
-  const { secret, signal, onProgress } = options;
-  const requireRoom = await sizeGuard(path, into);
+  const { secret, signal, onProgress, label: path = archive } = options;
+  const allowance = options.allowance ?? (await allowanceFor(archive));
+  const requireRoom = await sizeGuard(path, into, allowance.bytes);
   let [files, bytes, streamed] = [0, 0, 0];
   const count = (more: number): void => {
     streamed += more;
@@ -164,13 +176,14 @@ export async function unpack(
   };
   const made = new Set<string>();
   try {
-    for await (const member of await membersOf(path, secret, count)) {
+    for await (const member of await membersOf(archive, secret, count)) {
       signal?.throwIfAborted();
       bytes += member.size;
       requireRoom(bytes);
-      if (++files > LIMITS.files) throw refusal(path, `it holds more than ${LIMITS.files} files`);
+      if (++files > allowance.files)
+        throw refusal(path, `it holds more than ${LIMITS.files} files`);
       const parts = safeParts(path, member);
-      if (!parts || member.type === 'folder') continue;
+      if (member.type === 'folder') continue;
       const target = join(into, ...parts);
       if (!made.has(dirname(target))) await mkdir(dirname(target), { recursive: true });
       made.add(dirname(target));
@@ -190,5 +203,8 @@ export async function unpack(
       message,
       'It may have been cut short. Fetch it again.',
     );
+  } finally {
+    allowance.bytes -= Math.max(bytes, streamed);
+    allowance.files -= files;
   }
 }

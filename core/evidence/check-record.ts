@@ -1,11 +1,12 @@
 import { StudioError } from '../errors.ts';
+import { FlowTable } from '../receipt/flows.ts';
 import { type CheckContext, checkWriter, type WriterCheck } from './check-writer.ts';
 import { type Contents, READ_STREAMS, readContents, withoutOwnCasts } from './contents.ts';
-import type { FrameVisitor } from './coverage/declared.ts';
 import { type Digester, inlineDigester } from './digester.ts';
 import { type Entry, sealKey } from './format.ts';
 import { findWriters, readPart } from './manifest.ts';
-import type { VerifyProgress } from './report.ts';
+import type { Badges, VerifyProgress } from './report.ts';
+import { type RunOutcome, readOutcome } from './run-outcome.ts';
 import type { Source } from './source.ts';
 import { VerifiedStreams } from './verified-streams.ts';
 
@@ -14,18 +15,28 @@ export interface CheckOptions {
   shallow?: boolean;
   digester?: Digester;
   onProgress?(progress: VerifyProgress): void;
-  onFrame?: FrameVisitor;
 }
 
 /** What a record shows by itself, before anything from outside is held against it. */
 export interface RecordCheck extends Contents {
   shallow: boolean;
   writers: WriterCheck[];
+  coverageBadge: Badges['coverage'];
+  outcome: RunOutcome;
   chunkKeys: string[];
   /** Chunk files that no entry named before its writer's first break. */
   unnamedChunks: Set<string>;
   /** Files that are neither chunks, manifests nor casts that the record describes. */
   strayKeys: string[];
+}
+
+function coverageBadgeOf(writers: WriterCheck[], { coverage }: Contents): Badges['coverage'] {
+  const own = writers.map(({ report }) => report);
+  if (own.some(({ gaps }) => gaps.length > 0)) return 'partial';
+  if (!coverage.declared) return 'unknown';
+  const isWhole = own.every((one) => !one.first_break && one.seal_status === 'complete');
+  const isCovered = coverage.sources.every(({ uncovered }) => uncovered.length === 0);
+  return isWhole && isCovered ? 'full' : 'partial';
 }
 
 export async function checkRecord(
@@ -62,9 +73,14 @@ export async function checkRecord(
       'If its run has only just started, try again. Otherwise ask for the whole folder, with "manifests" in it.',
     );
   }
+  const flows = new FlowTable();
+  const contents = await readContents(streams, flows.add);
+  const coverageBadge = coverageBadgeOf(writers, contents);
   return {
     ...{ shallow, writers, chunkKeys, unnamedChunks: context.unnamedChunks },
-    ...(await readContents(streams, options.onFrame)),
+    ...contents,
+    coverageBadge,
+    outcome: await readOutcome(streams, flows, contents, coverageBadge),
     // A shallow check reads no chunk, and so not the digests that vouch for our own cast files.
     strayKeys:
       shallow && keys.some((key) => key.startsWith('chunks/driver/casts/'))

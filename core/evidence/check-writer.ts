@@ -1,8 +1,10 @@
 /** Checks one writer against itself. Digests from outside the record come later, in `verdict.ts`. */
 import { StudioError } from '../errors.ts';
-import { Chains, sealDigest } from './chain.ts';
+import { Chains, sealDigest, sha256 } from './chain.ts';
 import type { ChunkFile, Digester } from './digester.ts';
 import { chunkKey, type Entry, partKey, type Seal, sealKey } from './format.ts';
+import { LIMITS } from './limits.ts';
+import { CONVERTED, withPlainLineEnds } from './line-ends.ts';
 import { readPart, readSeal, type WriterFiles } from './manifest.ts';
 import {
   type Break,
@@ -11,7 +13,7 @@ import {
   type StreamReport,
   type WriterReport,
 } from './report.ts';
-import type { Source } from './source.ts';
+import { readRange, type Source } from './source.ts';
 
 export interface CheckContext {
   source: Source;
@@ -83,6 +85,17 @@ function compareWithSeal(seal: Seal, parts: number, chains: Chains): Fault | und
     }
   }
   return undefined;
+}
+
+async function wasConverted(
+  source: Source,
+  key: string,
+  size: number,
+  entry: Chunk,
+): Promise<boolean> {
+  if (size > Math.min(2 * Number(entry.size), LIMITS.payloadBytes)) return false;
+  const plain = withPlainLineEnds(await readRange(source, key, 0, size));
+  return plain !== undefined && sha256(plain) === entry.sha256;
 }
 
 class WriterChecker {
@@ -205,7 +218,10 @@ class WriterChecker {
     onChunk(size);
     if (digest === entry.sha256) return undefined;
     if (digest === undefined) {
-      const detail = `the chain says ${entry.size} bytes; the file has ${await source.size(key)}`;
+      const actual = (await source.size(key)) ?? 0;
+      const detail = (await wasConverted(source, key, actual, entry))
+        ? CONVERTED
+        : `the chain says ${entry.size} bytes; the file has ${actual}`;
       return faultAt(entry, 'chunk-size', key, detail);
     }
     const detail = `the chain says ${entry.sha256}; the file hashes to ${digest}`;

@@ -10,7 +10,7 @@ import type { VerifiedStreams } from './verified-streams.ts';
 
 /** The streams that are read here. */
 export const READ_STREAMS =
-  /^(?:coverage|heartbeat|casts|pcap|(?:exec|telemetry)(?:-meta)?)(?:\/|$)/;
+  /^(?:coverage|heartbeat|casts|challenge|pcap|(?:exec|telemetry)(?:-meta)?)(?:\/|$)/;
 
 export interface Contents {
   coverage: Coverage;

@@ -48,7 +48,8 @@ export function folderSource(location: string): Source {
       throw tooLarge(location, `folders nested more than ${LIMITS.folderDepth} deep`);
     }
     for (const entry of readdirSync(pathOf(prefix), { withFileTypes: true })) {
-      if (isLitter(entry.name)) continue;
+      // Deeper down, a folder with such a name is nobody's litter, and could hide anything.
+      if (isLitter(entry.name) && (depth === 0 || !entry.isDirectory())) continue;
       const key = prefix + entry.name;
       if (entry.isDirectory()) walk(`${key}/`, depth + 1, keys);
       else if (entry.isFile()) keys.push(key);

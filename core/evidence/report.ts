@@ -1,6 +1,7 @@
 /** What verification says about a record. The field names are those of `evidence verify --json`. */
 import type { Coverage } from './coverage/intervals.ts';
 import type { SealStatus } from './format.ts';
+import type { RunOutcome } from './run-outcome.ts';
 
 /** These fail only against a digest held outside the record. */
 export type AnchorBreakKind = 'seal-missing' | 'seal-digest-mismatch' | 'writer-unbound';
@@ -76,7 +77,7 @@ export interface Problem {
   writer?: string;
 }
 
-export interface Report {
+export interface Report extends RunOutcome {
   ok: boolean;
   format: 'record';
   location: string;
@@ -109,10 +110,6 @@ export const BADGE_NAMES = Object.keys(GREEN) as (keyof Badges)[];
 
 export function isGreen(badges: Badges, name: keyof Badges): boolean {
   return badges[name] === GREEN[name];
-}
-
-export function passesStrictly({ badges, problems }: Report): boolean {
-  return problems.length === 0 && BADGE_NAMES.every((name) => isGreen(badges, name));
 }
 
 export function blankWriterReport(writer: string): WriterReport {

@@ -13,8 +13,7 @@ import { serveJob } from './worker-job.ts';
 serveJob<ReviewRequest, VerifyProgress>(async (request, onProgress): Promise<Review> => {
   const { location, expectSeals, leaseId } = request;
   const { source, digester } = await openRecord(location);
-  const flows = new FlowTable();
-  const check = await checkRecord(source, { digester, onProgress, onFrame: flows.add });
+  const check = await checkRecord(source, { digester, onProgress });
   const leases = [leaseId, ...check.writers.map(({ report }) => report.lease_id)];
   const kept = await keptSeals(leases);
   const report = judge(source.location, check, expectSeals ?? kept);
@@ -25,7 +24,10 @@ serveJob<ReviewRequest, VerifyProgress>(async (request, onProgress): Promise<Rev
   return {
     report,
     outlines: await Promise.all(writers.map((writer) => outlineWriter(source, writer))),
-    containment: judgeContainment(flows, check, report.badges.coverage),
+    // A record that declares no policy is inconclusive whatever its packets are.
+    containment:
+      check.outcome.containment_findings ??
+      judgeContainment(new FlowTable(), check, report.badges.coverage),
     ...(await readPlayed(
       source,
       check.writers.map((own) => asJudged(own, report)),

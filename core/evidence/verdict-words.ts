@@ -1,4 +1,6 @@
 /** The verdict in plain words, shared by the command line and the studio. */
+import type { Coverage } from './coverage/intervals.ts';
+import { CONVERTED } from './line-ends.ts';
 import type { Badges, BreakKind, Report } from './report.ts';
 
 export const BREAK_WORDS: Record<BreakKind, string> = {
@@ -31,43 +33,32 @@ export function counted(count: number, one: string, many = `${one}s`): string {
   return `${digits} ${count === 1 ? one : many}`;
 }
 
-function failureSentence({ badges, problems }: Report): string {
+export const listed = (parts: string[]): string => new Intl.ListFormat('en-GB').format(parts);
+
+const NAMED_STREAMS = 4;
+
+/** What a run usually observes and this one did not, such as "processes (exec/web)". */
+export function unobservedWords({ unobserved }: Coverage): string | undefined {
+  const streams = unobserved.map(({ stream }) => stream);
+  if (streams.length === 0) return undefined;
+  const more = streams.length - NAMED_STREAMS;
+  const names = listed(more > 1 ? [...streams.slice(0, NAMED_STREAMS), `${more} more`] : streams);
+  return streams.every((stream) => stream.startsWith('exec/')) ? `processes (${names})` : names;
+}
+
+export function recordFailure({ badges, problems }: Report): string {
   const isBroken = badges.integrity === 'broken';
   const problem = problems.find(({ kind }) => ANCHOR_BREAKS.includes(kind) !== isBroken);
   const opening = isBroken ? 'This record is broken' : 'This record does not match its anchor';
   if (!problem || problem.kind === 'unlisted-file') return `${opening}.`;
-  return `${opening}: ${BREAK_WORDS[problem.kind]} (${problem.key}).`;
+  const why = problem.detail === CONVERTED ? CONVERTED : BREAK_WORDS[problem.kind];
+  return `${opening}: ${why} (${problem.key}).`;
 }
 
-const SEAL_CAVEATS: Record<Badges['seal'], string | false> = {
-  complete: false,
-  incomplete: 'its recorder did not finish cleanly',
-  reaped: 'it was sealed only after its recorder died',
-  unsealed: 'it is not sealed',
-};
-
-export function verdictSentence(report: Report): string {
-  if (!report.ok) return failureSentence(report);
-  const { integrity, seal, anchor } = report.badges;
-  const gaps = Object.values(report.writers).reduce((sum, writer) => sum + writer.gaps.length, 0);
-  const unlisted = report.problems.length;
-  const blind = report.coverage.sources.filter(({ uncovered }) => uncovered.length > 0).length;
+/** What can be said for a record with no break, before its caveats. */
+export function recordClaim({ badges: { integrity, anchor } }: Report): string {
   const subject = integrity === 'intact' ? 'This record is' : "This record's manifests are";
-  const claim = anchor === 'anchored' ? 'unchanged since it was sealed' : 'internally consistent';
-  const caveats = [
-    integrity === 'unchecked' && 'its chunks were not read',
-    SEAL_CAVEATS[seal],
-    anchor === 'unanchored' && 'nothing outside it vouches for it',
-    gaps > 0 && `it admits ${counted(gaps, 'gap')}`,
-    gaps === 0 &&
-      blind > 0 &&
-      seal === 'complete' &&
-      `${counted(blind, 'source was', 'sources were')} not shown to be observed throughout`,
-    unlisted > 0 &&
-      `${counted(unlisted, 'file in its folder is', 'files in its folder are')} not part of it`,
-  ].filter((caveat) => caveat !== false);
-  const but = caveats.length > 0 ? `, but ${new Intl.ListFormat('en-GB').format(caveats)}` : '';
-  return `${subject} ${claim}${but}.`;
+  return `${subject} ${anchor === 'anchored' ? 'unchanged since it was sealed' : 'internally consistent'}`;
 }
 
 export interface BadgeWords {
@@ -116,7 +107,7 @@ const BADGE_WORDS: { [Name in keyof Badges]: Record<Badges[Name], BadgeWords> } 
       'That the recording machine itself was honest.',
     ),
     unanchored: words(
-      'No digest from outside the record was given.',
+      'No digest came by another route than the record.',
       'That this is the original, and not a rebuilt copy.',
     ),
     mismatch: words(

@@ -11,6 +11,7 @@ import {
   type Report,
   type WriterReport,
 } from './report.ts';
+import { NO_OUTCOME } from './run-outcome.ts';
 
 const SEALS_WORST_FIRST = ['unsealed', 'reaped', 'incomplete', 'complete'] as const;
 
@@ -46,15 +47,6 @@ function anchorWriters({ writers }: RecordCheck, seals: Map<string, string>): Wr
   ];
 }
 
-function coverageBadge({ writers, coverage }: RecordCheck): Badges['coverage'] {
-  const own = writers.map(({ report }) => report);
-  if (own.some(({ gaps }) => gaps.length > 0)) return 'partial';
-  if (!coverage.declared) return 'unknown';
-  const isWhole = own.every((one) => !one.first_break && one.seal_status === 'complete');
-  const isCovered = coverage.sources.every(({ uncovered }) => uncovered.length === 0);
-  return isWhole && isCovered ? 'full' : 'partial';
-}
-
 function badgesOf(
   check: RecordCheck,
   anchored: WriterReport[],
@@ -69,7 +61,7 @@ function badgesOf(
     integrity: own.some(({ first_break }) => first_break) ? 'broken' : unbroken,
     seal: SEALS_WORST_FIRST.find((status) => statuses.includes(status)) ?? 'unsealed',
     anchor: seals.size === 0 ? 'unanchored' : held,
-    coverage: coverageBadge(check),
+    coverage: check.coverageBadge,
   };
 }
 
@@ -104,11 +96,13 @@ export function judge(location: string, check: RecordCheck, expected: ExpectedSe
   );
   const isUnreferenced = (key: string): boolean =>
     check.unnamedChunks.has(key) || (cutShort.size > 0 && cutShort.has(writerOfChunk(key)));
+  const ok = anchored.every(({ first_break }) => !first_break);
   return {
-    ok: anchored.every(({ first_break }) => !first_break),
+    ok,
     format: 'record',
     location,
     badges: badgesOf(check, anchored, seals),
+    ...(ok ? check.outcome : NO_OUTCOME),
     problems: problemsOf(check, anchored),
     coverage: check.coverage,
     writers: Object.fromEntries(anchored.map((report) => [report.writer, report])),

@@ -1,10 +1,10 @@
 import { StudioError } from '../errors.ts';
 import { sha256 } from '../evidence/chain.ts';
 import type { Digester } from '../evidence/digester.ts';
+import { withPlainLineEnds } from '../evidence/line-ends.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { readRange, type Source } from '../evidence/source.ts';
 import { LONGEST_LINE, linesOf, requireRoomToParse } from '../json.ts';
-import { withPlainLineEnds } from '../vault/line-ends.ts';
 import type { VaultProblem } from '../vault/report.ts';
 import { tallyApprovals } from './approvals.ts';
 import { lineHash } from './chain.ts';

@@ -5,7 +5,7 @@ import { canonicalJson } from '../evidence/canonical-json.ts';
 import { sealKey } from '../evidence/format.ts';
 import type { ExpectedSeals } from '../evidence/report.ts';
 import { type Review, reviewRecord } from '../evidence/review.ts';
-import { verdictSentence } from '../evidence/verdict-words.ts';
+import { recordFailure } from '../evidence/verdict-words.ts';
 import { resultOf } from '../evidence/worker-job.ts';
 import { fitting, parseForSchema } from '../json.ts';
 import { keyId, publicPem, readPublicKey } from '../keys/key-files.ts';
@@ -34,7 +34,7 @@ export function findingsOf({ report: { badges, coverage }, containment }: Review
 export function requireSignable({ report }: Review): void {
   if (!report.ok) {
     const hint = 'Run `range-studio evidence verify` on it to see where.';
-    throw new StudioError('record-unverified', verdictSentence(report), hint);
+    throw new StudioError('record-unverified', recordFailure(report), hint);
   }
   if (report.badges.seal === 'unsealed') {
     const hint =

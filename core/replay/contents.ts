@@ -1,13 +1,14 @@
 import type { Badges } from '../evidence/report.ts';
 import type { Plan } from '../plan/types.ts';
 import type { ChallengeLog } from './challenge-log.ts';
+import type { CheckedFile } from './checked-file.ts';
 import { LIMITS } from './limits.ts';
 import type { CaptureReader } from './packets/capture-reader.ts';
 import { PacketIndex } from './packets/packet-index.ts';
 import type { Player } from './terminal/player.ts';
 import { Track } from './terminal/track.ts';
 import { commandIn, Transcriber } from './terminal/transcript.ts';
-import type { Citation, Lane, LaneKind, Moment, TimeRange } from './types.ts';
+import type { Citation, Lane, LaneKind, Moment, Summary, TimeRange } from './types.ts';
 
 /** A lane, with what has been read into it. */
 export interface LaneContents extends Pick<Lane, 'id' | 'kind' | 'name' | 'gaps'> {
@@ -40,6 +41,9 @@ export class Contents {
   start = Number.POSITIVE_INFINITY;
   end = Number.NEGATIVE_INFINITY;
   badges: Badges | undefined;
+  verdict: Summary['verdict'];
+  /** The verified chunks, by their citations. */
+  readonly chunks = new Map<Citation, CheckedFile>();
   plan: Plan | undefined;
   challenges: ChallengeLog | undefined;
   idleLimit: number | undefined;

@@ -28,7 +28,7 @@ export function findingsReport(
   findings: Finding[],
   verifies: (finding: Finding) => boolean,
 ): string {
-  const { location, start, end, dated, badges, tolerance, lanes, notices } = summary;
+  const { location, start, end, dated, badges, verdict, tolerance, lanes, notices } = summary;
   const date = (wall: number): string | undefined =>
     dated ? new Date(wall * 1000).toISOString() : undefined;
   const title = escaped(`Findings in ${basename(location)}`);
@@ -58,11 +58,12 @@ ${facts({
 <title>${title}</title><style>${STYLE}</style>
 <h1>${title}</h1>
 ${facts({
-  Verdict: badges
-    ? Object.entries(badges)
-        .map((pair) => pair.join(' '))
-        .join(', ')
-    : 'UNVERIFIED: a loose file is in no chain',
+  Verdict: verdict?.sentence ?? 'UNVERIFIED: a loose file is in no chain',
+  Badges:
+    badges &&
+    Object.entries(badges)
+      .map((pair) => pair.join(' '))
+      .join(', '),
   'Start (UTC)': date(start),
   'End (UTC)': date(end),
   'Clock tolerance': tolerance && `${tolerance.seconds.toFixed(3)} s`,

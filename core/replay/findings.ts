@@ -1,4 +1,5 @@
 /** An analyst's bookmarks and notes. They lie beside the record, where they cannot change its verdict. */
+import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { decodeText } from '../definition/decode.ts';
@@ -11,10 +12,34 @@ import { parseForSchema } from '../json.ts';
 import { type Finding, findingsSchema } from './findings-format.ts';
 import { LIMITS } from './limits.ts';
 
-/** A record in a bucket has nothing beside it that we may write to, so its findings stay on this machine. */
-export function findingsPath(location: string): string {
-  if (isS3(location)) return statePath('findings', `${sha256(location)}.json`);
-  return `${resolve(location)}.findings.json`;
+const BY_CONTENT = 'content:';
+
+/** Where there is nothing lasting to write beside, as in a bucket, findings stay on this machine. */
+export function findingsPath(notebook: string): string {
+  if (isS3(notebook) || notebook.startsWith(BY_CONTENT))
+    return statePath('findings', `${sha256(notebook)}.json`);
+  return `${resolve(notebook)}.findings.json`;
+}
+
+/**
+ * What a recording's findings are kept under: its location or, for a temporary copy, its content.
+ * Those made on a copy show on the original too, unless it has its own.
+ */
+export async function notebookOf(
+  location: string,
+  content: string,
+  isTemporary: boolean,
+): Promise<string> {
+  const byContent = BY_CONTENT + content;
+  const [hasOwn, hasKept] = [location, byContent].map((one) => existsSync(findingsPath(one)));
+  if (!isTemporary) return hasKept && !hasOwn ? byContent : location;
+  if (hasOwn && !hasKept) {
+    const findings = await readFindings(location).catch(() => undefined);
+    // The file that came with it cannot be read, which Replay says when it asks for it.
+    if (!findings) return location;
+    await replaceJson(findingsPath(byContent), { version: 1, findings });
+  }
+  return byContent;
 }
 
 /** In time order. A file that cannot be understood is an error, so that it is never written over. */

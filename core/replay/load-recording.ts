@@ -3,10 +3,11 @@ import { basename, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { archiveKind } from '../archive/kind.ts';
 import { StudioError } from '../errors.ts';
+import { sha256 } from '../evidence/chain.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { isS3 } from '../evidence/s3/address.ts';
 import { unlessMissing } from '../files.ts';
-import { type ByteFile, kindOfFile, notReplayable, openLoose } from './byte-file.ts';
+import { type ByteFile, kindOfFile, notReplayable, openLoose, readBytes } from './byte-file.ts';
 import type { Contents } from './contents.ts';
 import type { RecordReader } from './record-reader.ts';
 import { Recording } from './recording.ts';
@@ -17,6 +18,8 @@ export interface LoadOptions {
   /** An empty folder, which must outlast the recording. */
   scratch: string;
   anchors?: ReplayAnchors;
+  /** It is a copy that goes when the studio ends, and anything beside it would go too. */
+  isTemporary?: boolean;
   onProgress?(progress: VerifyProgress): void;
   /** Called now and then while a capture is indexed. What it has so far can be asked for already. */
   onPartial?(recording: Recording, share: number): void;
@@ -30,6 +33,19 @@ export interface Loaded {
 }
 
 const PARTIAL_EVERY_MS = 400;
+/** With its size, this much of a loose file's start tells it from any other. */
+const IDENTITY_BYTES = 64 * 1024;
+
+async function findNotebook(
+  recording: Recording,
+  content: string,
+  { isTemporary }: LoadOptions,
+): Promise<void> {
+  // Only the studio says, and only the studio keeps findings.
+  if (isTemporary === undefined) return;
+  const { notebookOf } = await import('./findings.ts');
+  recording.notebook = await notebookOf(recording.notebook, content, isTemporary);
+}
 
 async function addCast(contents: Contents, file: ByteFile, name: string): Promise<Cast> {
   const cast = await readCast(file);
@@ -88,6 +104,7 @@ async function loadRecord(path: string, options: LoadOptions, archive?: string):
     expectSeals: options.anchors?.expectSeals,
   });
   await reader.read({ onProgress: options.onProgress, digester });
+  await findNotebook(recording, reader.beginning, options);
   return { recording, reader: archive || vault ? undefined : reader };
 }
 
@@ -110,6 +127,8 @@ export async function loadRecording(path: string, options: LoadOptions): Promise
   if (!kind) throw notReplayable(path);
   const recording = new Recording({ kind, location: resolve(path) });
   const file = await openLoose(path, options.scratch, (text) => recording.contents.notice(text));
+  const start = sha256(await readBytes(file, 0, IDENTITY_BYTES));
+  await findNotebook(recording, `${file.size} ${start}`, options);
   if (kind === 'cast')
     return { recording, cast: await addCast(recording.contents, file, basename(path)) };
   await addCapture(recording, file, basename(path), options);

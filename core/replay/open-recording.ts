@@ -7,9 +7,10 @@ import type { VerifyProgress } from '../evidence/report.ts';
 import type { JobEvent } from '../evidence/worker-job.ts';
 import { workerPath } from '../installation.ts';
 import { makeScratch, removeScratch } from '../scratch.ts';
+import type { LoadOptions } from './load-recording.ts';
 import type { QueryName } from './queries.ts';
 import type { Recording } from './recording.ts';
-import type { ReplayAnchors, Summary } from './types.ts';
+import type { Summary } from './types.ts';
 
 type Method = QueryName | 'save';
 
@@ -47,13 +48,13 @@ const closed = (): StudioError =>
 export async function* openRecording(
   location: string,
   signal?: AbortSignal,
-  anchors?: ReplayAnchors,
+  options: Pick<LoadOptions, 'anchors' | 'isTemporary'> = {},
 ): AsyncGenerator<JobEvent<VerifyProgress, OpenRecording>, void> {
   signal?.throwIfAborted();
   const id = randomUUID();
   const scratch = makeScratch();
   const worker = new Worker(workerPath(import.meta.url, 'replay'), {
-    workerData: { location, scratch, anchors },
+    workerData: { ...options, location, scratch },
   });
   const waiting: Session['waiting'] = new Map();
   sessions.set(id, { worker, waiting });

@@ -4,12 +4,14 @@ import { type CheckOptions, checkRecord, entriesOf } from '../evidence/check-rec
 import type { Coverage } from '../evidence/coverage/intervals.ts';
 import { type Digester, inlineDigester } from '../evidence/digester.ts';
 import { chunkKey, type Entry } from '../evidence/format.ts';
-import type { Badges, ExpectedSeals } from '../evidence/report.ts';
+import type { ExpectedSeals } from '../evidence/report.ts';
 import type { Source } from '../evidence/source.ts';
 import { asJudged, judge } from '../evidence/verdict.ts';
 import { objectLines } from '../json.ts';
+import { assess, badgeCards } from '../review/verdict.ts';
 import type { VaultReport } from '../vault/report.ts';
 import { type ByteFile, fileInSource, readBytes } from './byte-file.ts';
+import { CheckedFile } from './checked-file.ts';
 import { type Contents, isDate, type LaneContents } from './contents.ts';
 import { LIMITS } from './limits.ts';
 import { LINE_READERS, textOf } from './stream-lines.ts';
@@ -63,13 +65,6 @@ async function startAlike(first: ByteFile, second: ByteFile, length: number): Pr
   return true;
 }
 
-/** A record in a vault is as sound and as anchored as the vault is. */
-function badgesWithin(own: Badges, vault: VaultReport | undefined): Badges {
-  if (!vault) return own;
-  const { anchor, integrity } = vault.badges;
-  return { ...own, anchor, integrity: integrity === 'intact' ? own.integrity : integrity };
-}
-
 export class RecordReader {
   readonly #source: Source;
   readonly #contents: Contents;
@@ -82,6 +77,7 @@ export class RecordReader {
   readonly #unfinishedLines = new Map<LaneContents, Chunk & { text: string }>();
   /** Output is read only when its turn comes, so that it is never all in memory as text. */
   #screenEvents: (Chunk & { event: 'terminal' | 'console' | Size })[] = [];
+  #beginning: string | undefined;
   #manifests = 0;
   #isSealed = false;
 
@@ -93,6 +89,11 @@ export class RecordReader {
 
   get isSealed(): boolean {
     return this.#isSealed;
+  }
+
+  /** What tells this record from any other, however much is added to it: how it starts. */
+  get beginning(): string {
+    return this.#beginning ?? '';
   }
 
   async hasGrown(): Promise<boolean> {
@@ -117,6 +118,7 @@ export class RecordReader {
       this.#citations.set(name, citations);
       const judged = vault?.ok === false ? { ...writer, goodEntries: 0 } : asJudged(writer, report);
       for await (const { entry, index, verified } of entriesOf(source, judged)) {
+        this.#beginning ??= entry.chain;
         const known = citations[index];
         if (known) known.verified = verified;
         else {
@@ -133,7 +135,9 @@ export class RecordReader {
         }
       }
     }
-    this.#contents.badges = badgesWithin(report.badges, vault);
+    const verdict = vault ?? report;
+    this.#contents.badges = verdict.badges;
+    this.#contents.verdict = { ...assess(verdict), cards: badgeCards(verdict) };
     this.#isSealed = report.badges.seal !== 'unsealed';
     const unlisted = report.problems.filter(({ kind }) => kind === 'unlisted-file');
     if (this.#isSealed && unlisted[0]) {
@@ -204,7 +208,9 @@ export class RecordReader {
       );
       return;
     }
-    const file = fileInSource(this.#source, key, size);
+    const stored = fileInSource(this.#source, key, size);
+    const file = citation.verified ? new CheckedFile(stored, key, entry.sha256) : stored;
+    if (file instanceof CheckedFile) contents.chunks.set(citation, file);
     if (!lane) return this.#takeClock(file);
     const chunk = {
       file,

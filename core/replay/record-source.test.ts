@@ -36,7 +36,12 @@ test("a vault replays as its record does, under the vault's or its archive's nam
   const bare = await summaryOf(record);
   expect(bare.challenges).toMatchObject([{ verified: true }]);
   for (const location of [vault, archive])
-    expect(await summaryOf(location)).toEqual({ ...bare, location });
+    expect(await summaryOf(location)).toEqual({
+      ...bare,
+      location,
+      notebook: location,
+      verdict: expect.objectContaining({ sentence: expect.stringMatching(/^This vault /) }),
+    });
 });
 
 test('a vault is held to the key given, and its own key does not anchor it', async () => {
@@ -44,10 +49,14 @@ test('a vault is held to the key given, and its own key does not anchor it', asy
     const { badges, challenges } = await summaryOf(vault, anchors);
     return [badges.anchor, challenges[0].verified];
   };
-  expect(await standing({ publicKey })).toEqual(['anchored', true]);
+  expect(await standing({ publicKey })).toEqual(['unanchored', true]);
+  expect(await standing({ publicKey, keyConfirmed: true })).toEqual(['anchored', true]);
   expect(await standing({ publicKey: publicPem(newKey()) })).toEqual(['mismatch', false]);
   const publicKeyFile = join(vault, 'cosign.pub');
-  expect(await standing({ publicKey, publicKeyFile })).toEqual(['unanchored', true]);
+  expect(await standing({ publicKey, publicKeyFile, keyConfirmed: true })).toEqual([
+    'unanchored',
+    true,
+  ]);
 });
 
 test('a record is held to the seals given', async () => {

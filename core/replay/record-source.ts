@@ -7,9 +7,10 @@ import { openRecord } from '../evidence/open-record.ts';
 import { isS3 } from '../evidence/s3/address.ts';
 import type { Source } from '../evidence/source.ts';
 import { trustedKeys } from '../keys/key-store.ts';
-import { findEvidence, folderFormat } from '../review/find-evidence.ts';
+import { keyOriginOf } from '../review/anchor-origin.ts';
+import { isSingle, openEvidence } from '../review/open-evidence.ts';
 import { noRecord, unsoundVault } from '../review/record-within.ts';
-import { isInside } from '../review/verify-evidence.ts';
+import { folderFormat } from '../review/search-folder.ts';
 import { checkVault } from '../vault/check-vault.ts';
 import type { VaultReport } from '../vault/report.ts';
 import type { LoadOptions } from './load-recording.ts';
@@ -26,12 +27,12 @@ export async function unpackRecord(
   archive: string,
   { scratch, onProgress }: LoadOptions,
 ): Promise<string> {
-  const { unpack } = await import('../archive/unpack.ts');
-  await unpack(archive, scratch, { onProgress });
-  const [{ kind, path }, ...others] = await findEvidence(scratch, archive);
-  if ((kind === 'record' || kind === 'vault') && others.length === 0) return path;
+  // The scratch folder is its caller's to remove, with all that is unpacked into it.
+  const { found } = await openEvidence(archive, { onProgress, within: scratch });
+  const [{ kind, path }] = found;
+  if ((kind === 'record' || kind === 'vault') && isSingle(found)) return path;
   throw new StudioError(
-    others.length > 0 ? 'several-records' : 'unsupported-format',
+    found.length > 1 ? 'several-records' : 'unsupported-format',
     `${archive} does not hold exactly one record of a run.`,
     'Open it in Review, and go on to Replay from there.',
   );
@@ -44,10 +45,10 @@ export async function recordSource(
   { anchors = {}, onProgress }: LoadOptions,
 ): Promise<RecordSource> {
   if (isS3(path) || folderFormat(path, await readdir(path)) !== 'vault') return openRecord(path);
-  const { publicKey, publicKeyFile, head } = anchors;
+  const { publicKey, head } = anchors;
   const { report, held } = await checkVault(folderSource(path), 'vault', {
     ...{ publicKey, head, onProgress, trusted: await trustedKeys() },
-    keyFromInside: await isInside(publicKeyFile, path),
+    keyOrigin: await keyOriginOf(anchors, path),
   });
   if (!held) throw report.ok ? noRecord(label) : unsoundVault(report);
   return { source: held.source, vault: report };

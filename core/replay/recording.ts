@@ -56,16 +56,25 @@ function earliest<Row extends Moment>(rows: Row[], most: number): Page<Row> {
 export class Recording {
   readonly contents = new Contents();
   readonly selections = new PacketQueries(this.contents.packets);
+  /** What its findings are kept under. */
+  notebook: string;
   readonly #identity: Pick<Summary, 'kind' | 'location'>;
   #revision = 0;
 
   constructor(identity: Pick<Summary, 'kind' | 'location'>) {
     this.#identity = identity;
+    this.notebook = identity.location;
   }
 
   summary(): Summary {
     const summary = summarise(this.contents);
-    return { ...this.#identity, ...summary, revision: ++this.#revision, dated: summary.start > 0 };
+    return {
+      ...this.#identity,
+      ...summary,
+      notebook: this.notebook,
+      revision: ++this.#revision,
+      dated: summary.start > 0,
+    };
   }
 
   get #lanes(): LaneContents[] {
@@ -227,20 +236,26 @@ export class Recording {
     return followStream(this.contents.packets, flow);
   }
 
+  /** The chunks that findings cite are read again, since the report says that the record holds them. */
+  async #report(): Promise<string> {
+    const { readFindings } = await import('./findings.ts');
+    const findings = await readFindings(this.notebook);
+    const keyOf = (one?: Omit<NonNullable<Moment['citation']>, 'verified'>): string =>
+      [one?.writer, one?.stream, one?.seq, one?.sha256].join(' ');
+    const cited = new Set(findings.map(({ citation }) => keyOf(citation)));
+    const sound = new Set<string>();
+    for (const [citation, chunk] of this.contents.chunks) {
+      if (!citation.verified || !cited.has(keyOf(citation))) continue;
+      await chunk.verify();
+      sound.add(keyOf(citation));
+    }
+    return findingsReport(this.summary(), findings, ({ citation }) => sound.has(keyOf(citation)));
+  }
+
   async #exported(request: Export): Promise<AsyncIterable<Buffer | string> | Iterable<string>> {
     if (request.format === 'pcapng')
       return pcapngOf(this.contents.packets, await this.selections.select(request));
-    if (request.format === 'report') {
-      const cited = this.#lanes.flatMap(({ entries }) => entries.map(({ citation }) => citation));
-      const { readFindings } = await import('./findings.ts');
-      const findings = await readFindings(this.#identity.location);
-      const keyOf = (one?: Omit<NonNullable<Moment['citation']>, 'verified'>): string =>
-        [one?.writer, one?.stream, one?.seq, one?.sha256].join(' ');
-      const sound = new Set(cited.filter(({ verified }) => verified).map(keyOf));
-      return [
-        findingsReport(this.summary(), findings, ({ citation }) => sound.has(keyOf(citation))),
-      ];
-    }
+    if (request.format === 'report') return [await this.#report()];
     const { track, name, moments } = this.#terminal(request.lane);
     const { castOf, textOf } = await import('./terminal/excerpt.ts');
     if (request.format === 'text') return textOf(track, request);

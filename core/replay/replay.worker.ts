@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { parentPort, workerData } from 'node:worker_threads';
 import { toFailure } from '../errors.ts';
+import { RECORD_CHANGED } from './checked-file.ts';
 import { type LoadOptions, loadRecording } from './load-recording.ts';
 import type { WorkerMessage, WorkerRequest } from './open-recording.ts';
 import type { Recording } from './recording.ts';
@@ -17,7 +18,10 @@ parentPort?.on('message', async ({ ticket, method, input }: WorkerRequest) => {
   try {
     post({ type: 'answer', ticket, answer: await recording?.[method](input as never) });
   } catch (error) {
-    post({ type: 'answer', ticket, failure: toFailure(error) });
+    const failure = toFailure(error);
+    post({ type: 'answer', ticket, failure });
+    // The verdict that is on the screen is no longer true.
+    if (failure.code === RECORD_CHANGED) post({ type: 'failure', failure });
   }
 });
 

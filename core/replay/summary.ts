@@ -46,8 +46,8 @@ export function toleranceOf({ doubts }: Contents): NonNullable<Summary['toleranc
 
 export function summarise(
   contents: Contents,
-): Omit<Summary, 'kind' | 'location' | 'revision' | 'dated'> {
-  const { badges, plan, idleLimit, packets, notices } = contents;
+): Omit<Summary, 'kind' | 'location' | 'notebook' | 'revision' | 'dated'> {
+  const { badges, verdict, plan, idleLimit, packets, notices } = contents;
   const isEmpty = contents.start > contents.end;
   const lanes = [...contents.lanes.values()].sort(
     (left, right) =>
@@ -58,6 +58,7 @@ export function summarise(
     start: isEmpty ? 0 : contents.start,
     end: isEmpty ? 0 : contents.end,
     badges,
+    verdict,
     tolerance: badges && toleranceOf(contents),
     idleLimit,
     lanes: lanes.map((lane) => laneOf(lane, contents)),
@@ -67,7 +68,11 @@ export function summarise(
     packets: packets.length,
     canaries: packets.canaries,
     plan,
-    challenges: contents.challenges?.played() ?? [],
+    // A score rests on the packets too, so a break anywhere leaves it unverified.
+    challenges: (contents.challenges?.played() ?? []).map((played) => ({
+      ...played,
+      verified: played.verified && verdict?.result !== 'fails',
+    })),
     notices: [...notices.values()],
   };
 }

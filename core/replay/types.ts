@@ -1,12 +1,12 @@
 /** What a replay answers with. Times are Unix seconds, or seconds from 0 when a cast gives no date. */
 import type { Badges, ExpectedSeals } from '../evidence/report.ts';
 import type { Plan } from '../plan/types.ts';
-import type { VaultAnchors } from '../vault/report.ts';
+import type { GivenKey } from '../review/anchor-origin.ts';
+import type { Assessment, BadgeCard } from '../review/verdict.ts';
 import type { PlayedChallenge } from './challenge-log.ts';
 
 /** What a reviewer gave to check a record, or its vault, against. */
-export interface ReplayAnchors extends VaultAnchors {
-  publicKeyFile?: string;
+export interface ReplayAnchors extends GivenKey {
   expectSeals?: ExpectedSeals;
 }
 
@@ -63,12 +63,16 @@ export interface Summary {
   revision: number;
   kind: 'record' | 'capture' | 'cast';
   location: string;
+  /** What its findings are kept under. */
+  notebook: string;
   start: number;
   end: number;
   dated: boolean;
   /** The share of a file that has been read, while it is being read. */
   progress?: number;
   badges?: Badges;
+  /** Of a record, or of the vault that holds it: as Review gives it. */
+  verdict?: Assessment & { cards: BadgeCard[] };
   /** Seconds by which the times of two lanes may disagree, and what that is judged from. */
   tolerance?: { seconds: number; reasons: string[] };
   /** A cast's own advice on how long a pause may last in playback. */

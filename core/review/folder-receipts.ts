@@ -3,7 +3,8 @@ import { join, relative } from 'node:path';
 import { type Failure, toFailure } from '../errors.ts';
 import { isLitter } from '../evidence/litter.ts';
 import type { ReceiptCheck } from '../receipt/receipt.ts';
-import { findEvidence, folderFormat } from './find-evidence.ts';
+import { findEvidence } from './find-evidence.ts';
+import { folderFormat } from './search-folder.ts';
 import { checkReceiptFile } from './studio.ts';
 
 const MAX_DEPTH = 5;

@@ -1,18 +1,23 @@
 /** A verdict as one page with no script and no outside file, which is safe to mail and to print. */
-import type { Failure } from '../errors.ts';
 import type { Report } from '../evidence/report.ts';
 import type { EntryRow } from '../journal/describe.ts';
+import { FINDING_WORDS, flowText } from '../receipt/words.ts';
 import type { VaultReport } from '../vault/report.ts';
 import { signerWords } from '../vault/words.ts';
-import { badgeCards, sentenceOf, standingOf, type Verdict } from './verdict.ts';
+import { outcomeLines } from './outcome-words.ts';
+import {
+  type Assessment,
+  assessBatch,
+  assessMember,
+  badgeCards,
+  type Member,
+  rankOf,
+  type Verdict,
+} from './verdict.ts';
 
-export interface ReportPart {
+export interface ReportPart extends Member {
   name: string;
-  verdict?: Verdict;
-  failure?: Failure;
   rows?: EntryRow[];
-  /** More to say under the badges, such as the containment verdict. */
-  notes?: Record<string, string>;
 }
 
 const MARKS = { ok: '✓', warn: '!', danger: '✗', neutral: '–' };
@@ -23,7 +28,7 @@ body{font:14px/1.5 system-ui,sans-serif;max-width:1000px;margin:40px auto;paddin
 h1,h3,small,th{color:var(--neutral)}h1{font-size:14px}h2{font-size:21px;line-height:1.3;margin:4px 0 16px}
 h3{font-size:11px;letter-spacing:.05em;text-transform:uppercase;margin:24px 0 6px}
 article{border-top:1px solid var(--line);padding:16px 0 32px}
-.badges{display:grid;grid-template-columns:repeat(auto-fit,minmax(190px,1fr));gap:12px}
+.badges{display:grid;grid-template-columns:repeat(auto-fit,minmax(190px,1fr));gap:12px;margin-top:12px}
 .badges div{border:1px solid var(--line);border-radius:10px;padding:12px 16px}.badges h3{margin:0}.badges p{margin:6px 0}
 .ok{color:var(--ok)}.warn{color:var(--warn)}.danger{color:var(--danger)}.neutral{color:var(--neutral)}
 table{border-collapse:collapse;width:100%;font-size:12px}td,th{text-align:left;vertical-align:top;padding:4px 12px 4px 0;border-bottom:1px solid var(--line)}
@@ -66,6 +71,11 @@ function recordTables({ writers, coverage }: Report): string {
       ['Source', 'Intervals not shown to be observed'],
       coverage.sources.map((one) => [one.stream, one.uncovered.length]),
     ),
+    table(
+      'Not observed',
+      ['Source', 'Why'],
+      coverage.unobserved.map(({ stream, reason }) => [stream, reason]),
+    ),
     table('Gaps', ['Stream', 'Cause', 'Dropped', 'From', 'To'], gaps),
   ].join('');
 }
@@ -94,26 +104,39 @@ function vaultTables({ manifest, signer, ranges = [], record, ...report }: Vault
   );
 }
 
+function headline({ standing, sentence }: Assessment): string {
+  return `<h2><span class="${standing}">${MARKS[standing]}</span> ${escaped(sentence)}</h2>`;
+}
+
 function verdictHtml(verdict: Verdict): string {
-  const standing = standingOf(verdict);
   const cards = badgeCards(verdict).map(
     (card) =>
       `<div><h3>${card.name}</h3><b class="${card.standing}">${MARKS[card.standing]} ${escaped(card.value)}</b><p>${escaped(card.shows)}</p><small>Does not show: ${escaped(card.doesNotShow)}</small></div>`,
   );
+  const outcomes = outcomeLines(verdict).map(
+    ({ name, value, standing, shows }) =>
+      `<div><h3>${name}</h3><b class="${standing}">${MARKS[standing]} ${escaped(value)}</b><p>${escaped(shows)}</p></div>`,
+  );
+  const violations = verdict.containment_findings?.violations.map((finding) => [
+    flowText(finding),
+    FINDING_WORDS[finding.kind],
+  ]);
   const problems = verdict.problems.map((one) => [
     one.kind,
     'entry' in one ? `${one.key}, entry ${one.entry}` : one.key,
     one.detail,
   ]);
   return [
-    `<h2><span class="${standing}">${MARKS[standing]}</span> ${escaped(sentenceOf(verdict))}</h2>`,
     `<section class="badges">${cards.join('')}</section>`,
+    `<section class="badges">${outcomes.join('')}</section>`,
+    table('Violations', ['Flow', 'What it did'], violations ?? []),
     table('Problems', ['Kind', 'Where', 'Found'], problems),
     verdict.format === 'record' ? recordTables(verdict) : vaultTables(verdict),
   ].join('\n');
 }
 
-function partHtml({ name, verdict, failure, rows = [], notes = {} }: ReportPart): string {
+function partHtml(part: ReportPart): string {
+  const { name, verdict, rows = [] } = part;
   const journal = rows.map((row) => [
     row.position,
     row.ts,
@@ -124,22 +147,22 @@ function partHtml({ name, verdict, failure, rows = [], notes = {} }: ReportPart)
   ]);
   return [
     `<article><small>${escaped(name)}</small>`,
-    verdict
-      ? verdictHtml(verdict)
-      : `<h2 class="danger">Not verified: ${escaped(failure?.message)}</h2>`,
-    table('Findings', [], Object.entries(notes)),
+    headline(assessMember(part)),
+    verdict ? verdictHtml(verdict) : '',
     table('Journal', ['#', 'Time', 'Kind', 'Clone', 'What', 'Outcome'], journal),
     '</article>',
   ].join('\n');
 }
 
 export function htmlReport(parts: ReportPart[], now: Date = new Date()): string {
+  const worstFirst = [...parts].sort((a, b) => rankOf(assessMember(a)) - rankOf(assessMember(b)));
   return `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Verification report</title><style>${STYLE}</style>
 <h1>Range Studio verification report, ${now.toISOString()}</h1>
-${parts.map(partHtml).join('\n')}
+${parts.length === 1 ? '' : headline(assessBatch(parts))}
+${worstFirst.map(partHtml).join('\n')}
 <small>This page is not signed. To rely on a verdict, verify the evidence yourself.</small>
 </html>
 `;

@@ -1,42 +1,150 @@
-import type { UnpackOptions } from '../archive/unpack.ts';
-import { StudioError } from '../errors.ts';
+/** Opens what is at a path, through any archives, within one allowance for all of them. */
+import { mkdtemp } from 'node:fs/promises';
+import { basename, join, relative, sep } from 'node:path';
+import type { Allowance, UnpackOptions } from '../archive/unpack.ts';
+import { errnoOf, type Failure, StudioError, toFailure } from '../errors.ts';
+import { isLitter } from '../evidence/litter.ts';
 import { makeScratch, removeScratch } from '../scratch.ts';
-import { type Found, findEvidence } from './find-evidence.ts';
+import { findEvidence } from './find-evidence.ts';
+import { ARCHIVE_NAME, type Found } from './search-folder.ts';
+
+/** An archive can hold itself. */
+const MAX_NESTING = 8;
+
+export interface OpenOptions extends UnpackOptions {
+  /** A scratch folder to unpack into, for a thread that may be ended before it can tidy up. */
+  within?: string;
+}
 
 export interface Opened {
   found: [Found, ...Found[]];
   /** Where an archive was unpacked. The archive itself is only read. */
   unpacked?: string;
+  nesting?: Nesting;
   close(): Promise<void>;
 }
 
-/** Finds what is at a path, unpacking it first if it is an archive. */
-export async function openEvidence(path: string, options: UnpackOptions = {}): Promise<Opened> {
-  const found = await findEvidence(path);
-  if (found.length > 1 || found[0].kind !== 'archive') return { found, close: async () => {} };
-  const { unpack } = await import('../archive/unpack.ts');
-  const unpacked = makeScratch();
+/** The archives that something is in. */
+interface Nesting {
+  depth: number;
+  allowance: Allowance;
+}
+
+async function openArchive(
+  archive: string,
+  label: string,
+  options: OpenOptions,
+  outer?: Nesting,
+): Promise<Opened> {
+  const depth = (outer?.depth ?? 0) + 1;
+  if (depth > MAX_NESTING) {
+    const message = `${label} is inside more than ${MAX_NESTING} archives.`;
+    throw new StudioError('archive-too-deep', message, 'Unpack the outer ones yourself.');
+  }
+  const { allowanceFor, unpack } = await import('../archive/unpack.ts');
+  const nesting = { depth, allowance: outer?.allowance ?? (await allowanceFor(archive)) };
+  const unpacked = options.within ? await mkdtemp(options.within + sep) : makeScratch();
   const close = (): Promise<void> => removeScratch(unpacked);
   try {
-    await unpack(found[0].path, unpacked, options);
-    // An archive in an archive is not opened: each level would multiply the limit on its size.
-    const [first, ...others] = (await findEvidence(unpacked, path)).filter(
-      ({ kind }) => kind !== 'archive',
-    );
-    if (first) return { found: [first, ...others], unpacked, close };
-    throw new StudioError(
-      'not-a-record',
-      `${path} holds only other archives.`,
-      'Unpack it, and open those.',
-    );
+    await unpack(archive, unpacked, { ...options, label, allowance: nesting.allowance });
+    const found = await findEvidence(unpacked, label);
+    if (found.length > 1 || found[0].kind !== 'archive') return { found, unpacked, nesting, close };
+    const { path } = found[0];
+    const inner = await openArchive(path, join(label, relative(unpacked, path)), options, nesting);
+    await close();
+    return inner;
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-export function onlyOne({ found: [first, ...others] }: Opened, path: string): Found {
-  if (others.length === 0) return first;
+/** Finds what is at a path, unpacking it first if it is an archive. */
+export async function openEvidence(path: string, options: OpenOptions = {}): Promise<Opened> {
+  const found = await findEvidence(path);
+  if (found.length > 1 || found[0].kind !== 'archive') return { found, close: async () => {} };
+  return openArchive(found[0].path, found[0].path, options);
+}
+
+/** Whether it is one thing. Anything in that thing's own folder is among its unlisted files. */
+export function isSingle([first, ...others]: Opened['found']): boolean {
+  return others.every(({ kind, path }) => {
+    const [top = ''] = relative(first.path, path).split(sep);
+    return kind !== 'skipped' && path.startsWith(first.path + sep) && !isLitter(top);
+  });
+}
+
+export function onlyOne({ found }: Opened, path: string): Found {
+  const [first] = found;
+  if (isSingle(found)) {
+    if (first.failure) throw StudioError.from(first.failure);
+    return first;
+  }
   const hint = 'Choose one of them, or pass --all to `evidence verify`.';
-  throw new StudioError('several-records', `${path} holds ${others.length + 1} records.`, hint);
+  const message = `${path} holds ${found.length} records, or things that may hold one.`;
+  throw new StudioError('several-records', message, hint);
+}
+
+export interface Reached extends Found {
+  /** Its path from what was opened, through any archives. */
+  name: string;
+  /** The outermost archive that it is in, which outlasts `path`. */
+  archive?: { path: string; name: string };
+}
+
+/** A message names a file as the reviewer knows it, not by where it was unpacked. */
+export function failureAt({ path, name }: Reached, failure: Failure): Failure {
+  return { ...failure, message: failure.message.replaceAll(path, () => name) };
+}
+
+async function* reachInside(
+  archive: Reached,
+  options: OpenOptions,
+  nesting?: Nesting,
+): AsyncGenerator<Reached> {
+  let opened: Opened;
+  try {
+    opened = await openArchive(archive.path, archive.name, options, nesting);
+  } catch (error) {
+    options.signal?.throwIfAborted();
+    // A document or a program can be a zip too. One that is named as an archive was meant to hold something.
+    const holdsNone = ['not-a-record', 'empty-record'].includes(errnoOf(error) ?? '');
+    if (!holdsNone || ARCHIVE_NAME.test(archive.path))
+      yield { ...archive, kind: 'skipped', failure: failureAt(archive, toFailure(error)) };
+    return;
+  }
+  const outermost = archive.archive ?? { path: archive.path, name: archive.name };
+  const nameOf = ({ path }: Found): string =>
+    opened.found.length > 1
+      ? join(archive.name, relative(opened.unpacked ?? '', path))
+      : archive.name;
+  const members = opened.found.map((one) => ({ ...one, name: nameOf(one), archive: outermost }));
+  try {
+    yield* reach(members, options, opened.nesting);
+  } finally {
+    await opened.close();
+  }
+}
+
+async function* reach(
+  members: Reached[],
+  options: OpenOptions,
+  nesting?: Nesting,
+): AsyncGenerator<Reached> {
+  for (const one of members) {
+    if (one.kind === 'archive') yield* reachInside(one, options, nesting);
+    else yield one.failure ? { ...one, failure: failureAt(one, one.failure) } : one;
+  }
+}
+
+/** Each thing that was found, with archives opened in turn. A path lasts until the next is asked for. */
+export function reachEach(
+  root: string,
+  { found, unpacked = root, nesting }: Omit<Opened, 'close'>,
+  options: OpenOptions = {},
+): AsyncGenerator<Reached> {
+  const nameOf = ({ path, expectSeals }: Found): string =>
+    (!expectSeals && relative(unpacked, path)) || basename(path === unpacked ? root : path);
+  const members = found.map((one) => ({ ...one, name: nameOf(one) }));
+  return reach(members, options, nesting);
 }

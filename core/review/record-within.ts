@@ -7,7 +7,7 @@ import { Journal } from '../journal/journal.ts';
 import { makeScratch, removeScratch } from '../scratch.ts';
 import { copyHeldRecord, heldFiles } from '../vault/held-record.ts';
 import { onlyOne, openEvidence } from './open-evidence.ts';
-import { sentenceOf, type Verdict } from './verdict.ts';
+import { assess, type Verdict } from './verdict.ts';
 import { verifyEvidence } from './verify-evidence.ts';
 
 type Use<T> = (record: string) => Promise<T>;
@@ -19,7 +19,7 @@ export function noRecord(given: string): StudioError {
 
 export function unsoundVault(verdict: Verdict): StudioError {
   const hint = 'Run `range-studio evidence verify` on it to see where.';
-  return new StudioError('record-unverified', sentenceOf(verdict), hint);
+  return new StudioError('record-unverified', assess(verdict).sentence, hint);
 }
 
 async function withHeldRecord<T>(vault: string, given: string, use: Use<T>): Promise<T> {

@@ -1,4 +1,4 @@
-/** Reviewing for a process that stays, where what was unpacked must outlive the call. */
+/** Verifies evidence for the studio, keeping archives unpacked between calls. */
 import { readFile, stat } from 'node:fs/promises';
 import { decodeText } from '../definition/decode.ts';
 import { StudioError } from '../errors.ts';
@@ -6,12 +6,13 @@ import type { VerifyProgress } from '../evidence/report.ts';
 import type { JobEvent } from '../evidence/worker-job.ts';
 import { readAtMost, unlessMissing } from '../files.ts';
 import { Journal } from '../journal/journal.ts';
-import { readPublicKey } from '../keys/key-files.ts';
+import { keyId, readPublicKey } from '../keys/key-files.ts';
 import { trustedKeys } from '../keys/key-store.ts';
 import { RECEIPT_BYTES, type ReceiptCheck, verifyReceipt } from '../receipt/receipt.ts';
 import { makeScratch, removeScratch } from '../scratch.ts';
 import { copyHeldRecord, heldFiles } from '../vault/held-record.ts';
 import { within } from '../waiting.ts';
+import type { GivenKey } from './anchor-origin.ts';
 import { bindingsText, readEvalLog, recordOf } from './eval-log/eval-log.ts';
 import { findEvidence } from './find-evidence.ts';
 import { type Opened, openEvidence } from './open-evidence.ts';
@@ -21,7 +22,7 @@ const KEPT_FOLDERS = 8;
 const PROGRESS_EVERY_MS = 150;
 const MAX_ANCHOR_BYTES = 2 ** 20;
 
-export type Contents = Omit<Opened, 'close'>;
+export type Contents = Pick<Opened, 'found' | 'unpacked'>;
 
 const kept: string[] = [];
 
@@ -47,10 +48,7 @@ export async function* openForStudio(
 }
 
 export async function* verifyMany(folder: string, signal?: AbortSignal): AsyncGenerator<Outcome> {
-  const found = await findEvidence(folder);
-  const isUnpacked = kept.includes(folder);
-  const wanted = found.filter(({ kind }) => !isUnpacked || kind !== 'archive');
-  yield* verifyEach(folder, wanted, { signal, useKept: true });
+  yield* verifyEach(folder, { found: await findEvidence(folder) }, { signal, useKept: true });
 }
 
 export async function heldRecordFolder(vault: string): Promise<string> {
@@ -59,15 +57,18 @@ export async function heldRecordFolder(vault: string): Promise<string> {
   return folder;
 }
 
-export async function checkReceiptFile({
-  file,
-  record,
-  publicKey,
-}: {
+export interface ReceiptRequest extends Pick<GivenKey, 'publicKey' | 'keyConfirmed'> {
   file: string;
   record?: string;
-  publicKey?: string;
-}): Promise<ReceiptCheck> {
+}
+
+export interface CheckedReceipt extends ReceiptCheck {
+  /** The fingerprint of the given key, if it signed and counts for nothing until it is confirmed. */
+  unconfirmed?: string;
+}
+
+export async function checkReceiptFile(request: ReceiptRequest): Promise<CheckedReceipt> {
+  const { file, record, publicKey, keyConfirmed } = request;
   const bytes = await readAtMost(file, RECEIPT_BYTES);
   if (!bytes) {
     throw new StudioError(
@@ -76,10 +77,12 @@ export async function checkReceiptFile({
       'Choose the file that `range-studio receipt` wrote.',
     );
   }
-  const keys = publicKey
-    ? [{ name: 'the key you gave', key: readPublicKey(publicKey) }]
-    : await trustedKeys();
-  return verifyReceipt(decodeText(bytes).text, { keys, record });
+  const key = publicKey ? readPublicKey(publicKey) : undefined;
+  const trusted = (await trustedKeys()).filter((one) => !key || keyId(one.key) === keyId(key));
+  const keys = key && keyConfirmed ? [{ name: 'the key you gave', key }] : trusted;
+  const check = await verifyReceipt(decodeText(bytes).text, { keys, record });
+  const isWaiting = key && check.signature === 'unknown-signer' && check.signer?.id === keyId(key);
+  return isWaiting ? { ...check, unconfirmed: keyId(key) } : check;
 }
 
 /** The text of a file that is a public key or a binding, or the bindings of an eval log that came without its records. */

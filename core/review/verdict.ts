@@ -1,11 +1,90 @@
-/** One way to speak of the verdict on a record, a journal or a vault. */
+/**
+ * The one rule for whether evidence passes. Every screen, report and exit status takes its colour
+ * and its sentence from `assess`, or for many things from `assessBatch`, which is built on it.
+ */
+import type { Failure } from '../errors.ts';
 import { BADGE_NAMES, type Badges, isGreen, type Report } from '../evidence/report.ts';
-import { type BadgeWords, badgeWords, verdictSentence } from '../evidence/verdict-words.ts';
+import {
+  type BadgeWords,
+  badgeWords,
+  counted,
+  listed,
+  recordClaim,
+  recordFailure,
+  unobservedWords,
+} from '../evidence/verdict-words.ts';
 import type { VaultReport } from '../vault/report.ts';
-import { vaultBadgeWords, vaultSentence } from '../vault/words.ts';
+import { vaultBadgeWords, vaultClaim, vaultFailure } from '../vault/words.ts';
+import { CAVEAT_KINDS, type Caveat, caveatsOf } from './caveats.ts';
 
 export type Verdict = Report | VaultReport;
 export type Standing = 'ok' | 'warn' | 'danger' | 'neutral';
+
+/** The worst first. Between failing and passing lies each caveat. */
+export const RESULTS = ['skipped', 'fails', ...CAVEAT_KINDS, 'passes'] as const;
+export type Result = (typeof RESULTS)[number];
+
+export interface Assessment {
+  /** The worst that can be said of it, in a word. */
+  result: Result;
+  standing: Exclude<Standing, 'neutral'>;
+  sentence: string;
+}
+
+function assessment(result: Result, sentence: string): Assessment {
+  const isGrave = result === 'skipped' || result === 'fails' || result === 'violated';
+  return { result, standing: isGrave ? 'danger' : result === 'passes' ? 'ok' : 'warn', sentence };
+}
+
+function qualified(claim: string, caveats: Caveat[]): string {
+  return caveats.length > 0
+    ? `${claim}, but ${listed(caveats.map(({ text }) => text))}.`
+    : `${claim}.`;
+}
+
+export function assess(verdict: Verdict): Assessment {
+  const isRecord = verdict.format === 'record';
+  if (!verdict.ok)
+    return assessment('fails', isRecord ? recordFailure(verdict) : vaultFailure(verdict));
+  const caveats = caveatsOf(verdict);
+  const claim = isRecord ? recordClaim(verdict) : vaultClaim(verdict);
+  return assessment(caveats[0]?.kind ?? 'passes', qualified(claim, caveats));
+}
+
+/** The exit status. A caveat is tolerated unless `strictly`, which only green satisfies. */
+export function passes({ result }: Assessment, strictly = false): boolean {
+  return strictly ? result === 'passes' : result !== 'fails' && result !== 'skipped';
+}
+
+/** One of many: verified, or else skipped for a reason. */
+export interface Member {
+  verdict?: Verdict;
+  failure?: Failure;
+}
+
+export function assessMember({ verdict, failure }: Member): Assessment {
+  return verdict ? assess(verdict) : assessment('skipped', failure?.message ?? 'Not verified.');
+}
+
+export const rankOf = ({ result }: Assessment): number => RESULTS.indexOf(result);
+
+/** A batch is as bad as its worst member. One that was not read to its end has skipped the rest. */
+export function assessBatch(members: Member[], isWhole = true): Assessment {
+  const all = members.map(assessMember);
+  const count = (result: Result): number => all.filter((one) => one.result === result).length;
+  const doubtful = all.filter(({ standing }) => standing === 'warn').length;
+  const tallies = [
+    counted(count('fails'), 'fails', 'fail'),
+    count('skipped') > 0 && `${counted(count('skipped'), 'was', 'were')} skipped`,
+    count('violated') > 0 && `${count('violated')} violated containment`,
+    doubtful > 0 && `${counted(doubtful, 'has', 'have')} caveats`,
+    counted(count('passes'), 'passes', 'pass'),
+  ].filter((tally) => tally !== false);
+  const worst = RESULTS.find((result) => count(result) > 0);
+  return isWhole && worst
+    ? assessment(worst, `Of these ${all.length}, ${listed(tallies)}.`)
+    : assessment('skipped', `Not all are checked. Of the first ${all.length}, ${listed(tallies)}.`);
+}
 
 export interface BadgeCard extends BadgeWords {
   name: keyof Badges;
@@ -19,30 +98,25 @@ const STANDINGS: Record<string, Standing> = {
   unknown: 'neutral',
 };
 
-export function sentenceOf(verdict: Verdict): string {
-  return verdict.format === 'record' ? verdictSentence(verdict) : vaultSentence(verdict);
-}
-
-export function standingOf({ ok, badges }: Verdict): Standing {
-  if (!ok) return 'danger';
-  const isWhole = badges.seal === 'complete' && badges.coverage !== 'partial';
-  return badges.anchor === 'anchored' && isWhole ? 'ok' : 'warn';
-}
-
 export function badgeCards(verdict: Verdict): BadgeCard[] {
   const { badges } = verdict;
-  return BADGE_NAMES.map((name) => ({
-    ...{ name, value: badges[name] },
-    standing: isGreen(badges, name) ? 'ok' : (STANDINGS[badges[name]] ?? 'warn'),
-    ...(verdict.format === 'record'
-      ? badgeWords(name, badges[name])
-      : vaultBadgeWords(name, verdict)),
-  }));
+  const record = verdict.format === 'record' ? verdict : verdict.record;
+  const unseen = record && unobservedWords(record.coverage);
+  return BADGE_NAMES.map((name) => {
+    const value = badges[name];
+    const words =
+      verdict.format === 'record' ? badgeWords(name, value) : vaultBadgeWords(name, verdict);
+    if (value === 'full' && unseen) {
+      const shows = `Only of what it declared: it did not observe ${unseen}.`;
+      return { name, value, standing: 'warn', ...words, shows };
+    }
+    const standing = isGreen(badges, name) ? 'ok' : (STANDINGS[value] ?? 'warn');
+    return { name, value, standing, ...words };
+  });
 }
 
-export function passes(verdict: Verdict, strictly = false): boolean {
-  if (!strictly) return verdict.ok;
-  return (
-    verdict.problems.length === 0 && badgeCards(verdict).every(({ standing }) => standing === 'ok')
-  );
-}
+export const CONTAINMENT_STANDINGS = {
+  held: 'ok',
+  violated: 'danger',
+  inconclusive: 'warn',
+} as const;

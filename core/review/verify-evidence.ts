@@ -1,39 +1,34 @@
-import { realpath, stat } from 'node:fs/promises';
-import { basename, relative, sep } from 'node:path';
-import { type Failure, StudioError, toFailure } from '../errors.ts';
+import { stat } from 'node:fs/promises';
+import { StudioError, toFailure } from '../errors.ts';
 import type { Report } from '../evidence/report.ts';
 import { type VerifyOptions, verifyLocation } from '../evidence/verify-location.ts';
 import { resultOf } from '../evidence/worker-job.ts';
 import { unlessMissing } from '../files.ts';
-import type { VaultAnchors } from '../vault/report.ts';
 import { reviewVault } from '../vault/review-vault.ts';
-import type { Found } from './find-evidence.ts';
-import { onlyOne, openEvidence } from './open-evidence.ts';
-import type { Verdict } from './verdict.ts';
+import { type GivenKey, isInside, keyOriginOf } from './anchor-origin.ts';
+import {
+  failureAt,
+  type Opened,
+  onlyOne,
+  openEvidence,
+  type Reached,
+  reachEach,
+} from './open-evidence.ts';
+import type { Found } from './search-folder.ts';
+import type { Member, Verdict } from './verdict.ts';
 
-export interface EvidenceOptions extends VerifyOptions, VaultAnchors {
-  /** The file that `publicKey` was read from, to tell whether it lies inside the vault. */
-  publicKeyFile?: string;
+export interface EvidenceOptions extends VerifyOptions, Omit<GivenKey, 'keyConfirmed'> {
+  /** The file that `expectSeals` was read from, to tell whether it came with the record. */
+  bindingFile?: string;
   /** An age identity or passphrase, for an encrypted archive. */
   secret?: string;
   /** Anchor a record to the binding that this machine kept for its run, as the studio does. */
   useKept?: boolean;
 }
 
-export interface Outcome {
-  /** Its path from the folder or archive that was given. */
-  name: string;
-  path: string;
-  expectSeals?: Found['expectSeals'];
-  verdict?: Verdict;
-  failure?: Failure;
-}
-
-export async function isInside(file: string | undefined, folder: string): Promise<boolean> {
-  // A pipe has no real path, and is inside nothing.
-  const real = file === undefined ? undefined : await unlessMissing(realpath(file));
-  return real?.startsWith((await realpath(folder)) + sep) ?? false;
-}
+export interface Outcome
+  extends Member,
+    Pick<Reached, 'name' | 'path' | 'archive' | 'expectSeals'> {}
 
 function wrongAnchor(message: string, hint: string): StudioError {
   return new StudioError('invalid-anchor', message, hint);
@@ -53,8 +48,10 @@ async function verifyRecord(path: string, options: EvidenceOptions): Promise<Rep
   return kept ? verifyLocation(path, { ...options, expectSeals: kept }) : report;
 }
 
-async function verifyFound(found: Found, options: EvidenceOptions): Promise<Verdict> {
-  const { kind, path, expectSeals } = found;
+/** `root` is what the reviewer named. Nothing inside it anchors anything else inside it. */
+async function verifyFound(root: string, found: Found, options: EvidenceOptions): Promise<Verdict> {
+  const { kind, path, expectSeals, failure } = found;
+  if (failure) throw StudioError.from(failure);
   if (expectSeals) {
     if (Object.keys(options.expectSeals ?? {}).length > 0)
       throw wrongAnchor('An eval log holds its own anchors.', "Name the record's folder instead.");
@@ -69,9 +66,13 @@ async function verifyFound(found: Found, options: EvidenceOptions): Promise<Verd
     }
     return verifyRecord(path, { ...options, expectSeals, useKept: false });
   }
-  if (kind === 'record') return verifyRecord(path, options);
-  if (kind === 'archive') return verifyEvidence(path, options);
-  if (kind === 'receipt') {
+  if (kind === 'record') {
+    const report = await verifyRecord(path, options);
+    return report.badges.anchor === 'anchored' && (await isInside(options.bindingFile, root))
+      ? { ...report, badges: { ...report.badges, anchor: 'unanchored' } }
+      : report;
+  }
+  if (kind !== 'journal' && kind !== 'vault') {
     throw new StudioError(
       'not-a-record',
       `${path} is a receipt.`,
@@ -85,9 +86,24 @@ async function verifyFound(found: Found, options: EvidenceOptions): Promise<Verd
     );
   }
   const { publicKey, head, signal, onProgress } = options;
-  const keyFromInside = await isInside(options.publicKeyFile, path);
-  const request = { folder: path, format: kind, publicKey, head, keyFromInside };
+  const keyOrigin = await keyOriginOf({ ...options, keyConfirmed: true }, path, root);
+  const request = { folder: path, format: kind, publicKey, head, keyOrigin };
   return (await resultOf(reviewVault(request, signal), onProgress)).report;
+}
+
+function located(verdict: Verdict, location: string): Verdict {
+  return verdict.format === 'vault'
+    ? { ...verdict, location, vault: location }
+    : { ...verdict, location };
+}
+
+export async function verifyOnly(
+  path: string,
+  opened: Opened,
+  options: EvidenceOptions,
+): Promise<Verdict> {
+  const found = onlyOne(opened, path);
+  return located(await verifyFound(path, found, options), found.expectSeals ? found.path : path);
 }
 
 /** Verifies the one record, journal or vault at a path: a folder, an archive or an `s3://` prefix. */
@@ -97,30 +113,27 @@ export async function verifyEvidence(
 ): Promise<Verdict> {
   const opened = await openEvidence(path, options);
   try {
-    const found = onlyOne(opened, path);
-    const verdict = await verifyFound(found, options);
-    const named = { ...verdict, location: found.expectSeals ? found.path : path };
-    return named.format === 'vault' ? { ...named, vault: path } : named;
+    return await verifyOnly(path, opened, options);
   } finally {
     await opened.close();
   }
 }
 
-/** Verifies each in turn. One that cannot be read does not stop the rest. */
+/** Verifies each in turn. One that cannot be read is skipped, and does not stop the rest. */
 export async function* verifyEach(
   root: string,
-  found: Found[],
+  opened: Omit<Opened, 'close'>,
   options: EvidenceOptions = {},
 ): AsyncGenerator<Outcome> {
-  for (const one of found) {
-    const { path, expectSeals } = one;
-    const name = (!expectSeals && relative(root, path)) || basename(path);
-    const place = { name, path, ...(expectSeals && { expectSeals }) };
+  for await (const one of reachEach(root, opened, options)) {
+    const { name, path, archive, expectSeals } = one;
+    const place = { name, path, archive, expectSeals };
     try {
-      yield { ...place, verdict: await verifyFound(one, options) };
+      const verdict = await verifyFound(root, one, options);
+      yield { ...place, verdict: archive ? located(verdict, archive.path) : verdict };
     } catch (error) {
       options.signal?.throwIfAborted();
-      yield { ...place, failure: toFailure(error) };
+      yield { ...place, failure: one.failure ?? failureAt(one, toFailure(error)) };
     }
   }
 }

@@ -1,10 +1,10 @@
 /** Holds a vault's files against what its root says of them. */
 import type { Digester } from '../evidence/digester.ts';
+import { CONVERTED } from '../evidence/line-ends.ts';
 import type { Source } from '../evidence/source.ts';
 import { ITEM_DETAILS, type ItemChecker, type JournalCheck } from '../journal/check-journal.ts';
 import { JOURNAL_FILE } from '../journal/entry.ts';
 import { ROOT_FILE } from './file-names.ts';
-import { CONVERTED } from './line-ends.ts';
 import type { VaultProblem } from './report.ts';
 import { provenanceKey, provisionedImages, type Root } from './root.ts';
 

@@ -1,18 +1,17 @@
 import type { KeyObject } from 'node:crypto';
 import { decodeText } from '../definition/decode.ts';
+import { CONVERTED, withPlainLineEnds } from '../evidence/line-ends.ts';
 import type { Badges } from '../evidence/report.ts';
 import { keyId, readPublicKey } from '../keys/key-files.ts';
 import { KEY_FILE, ROOT_FILE } from './file-names.ts';
-import { CONVERTED, withPlainLineEnds } from './line-ends.ts';
-import type { Signer, VaultProblem } from './report.ts';
+import type { KeyOrigin, Signer, VaultProblem } from './report.ts';
 import { bundleVerifies } from './signature.ts';
 
 export interface SignatureKeys {
   /** The vault's own key file. */
   own: Buffer | undefined;
   given: string | undefined;
-  /** The given key was read from the vault itself, so it can fail the vault but not anchor it. */
-  givenFromInside?: boolean;
+  origin: KeyOrigin;
   trusted: { name: string; key: KeyObject }[];
 }
 
@@ -40,11 +39,12 @@ export function checkSignature(root: Buffer, bundle: Buffer, keys: SignatureKeys
     Boolean(key && bundleVerifies(bundle, root, key));
   const trusted = keys.trusted.find(({ key }) => verifies(key));
   const signingKey = [given, trusted?.key, own].find(verifies);
-  const isGiven = verifies(given) && !keys.givenFromInside;
+  const origin = verifies(given) ? keys.origin : 'inside';
+  const untrusted = origin === 'unknown' ? 'unconfirmed' : 'vault';
   const signer: Signer | null = signingKey
     ? {
         fingerprint: keyId(signingKey),
-        source: isGiven ? 'given' : trusted ? 'trusted' : 'vault',
+        source: origin === 'outside' ? 'given' : trusted ? 'trusted' : untrusted,
         name: trusted?.name ?? null,
       }
     : null;
@@ -60,7 +60,8 @@ export function checkSignature(root: Buffer, bundle: Buffer, keys: SignatureKeys
           : 'the vault has no key to check it with, and none was given';
     const plain = withPlainLineEnds(root);
     const signedPlain = given ?? own;
-    const wasConverted = plain && signedPlain && bundleVerifies(bundle, plain, signedPlain);
+    const wasConverted =
+      plain && signedPlain && bundleVerifies(bundle, Buffer.from(plain), signedPlain);
     problems.push({ kind: 'signature', key: ROOT_FILE, detail: wasConverted ? CONVERTED : detail });
   }
   if (signer && hasOwn && !verifies(own)) {
@@ -70,10 +71,12 @@ export function checkSignature(root: Buffer, bundle: Buffer, keys: SignatureKeys
       detail: 'this is not the key that signed',
     });
   }
-  const vouched = signer && signer.source !== 'vault' ? 'anchored' : 'unanchored';
+  const isVouched = signer?.source === 'given' || signer?.source === 'trusted';
+  // When the vault's own key fails it, the vault is broken, and no outside key was at odds with it.
+  const isAtOdds = given && !signed && (keys.origin !== 'inside' || signer);
   return {
     ...{ signed, signer, problems },
-    anchor: given && !signed && !keys.givenFromInside ? 'mismatch' : vouched,
+    anchor: isAtOdds ? 'mismatch' : isVouched ? 'anchored' : 'unanchored',
     integrity: signer ? 'intact' : hasOwn ? 'broken' : 'unchecked',
   };
 }

@@ -1,12 +1,13 @@
 import { basename } from 'node:path';
 import { StudioError } from '../errors.ts';
-import { type CheckOptions, checkRecord, type RecordCheck } from '../evidence/check-record.ts';
+import { checkRecord, type RecordCheck } from '../evidence/check-record.ts';
 import { type Digester, inlineDigester } from '../evidence/digester.ts';
 import { LIMITS } from '../evidence/limits.ts';
 import type { Badges, VerifyProgress } from '../evidence/report.ts';
+import { NO_OUTCOME, outcomeOf, type RunOutcome } from '../evidence/run-outcome.ts';
 import type { Source } from '../evidence/source.ts';
 import { judge } from '../evidence/verdict.ts';
-import { verdictSentence } from '../evidence/verdict-words.ts';
+import { recordFailure } from '../evidence/verdict-words.ts';
 import {
   checkJournal,
   type ItemChecker,
@@ -27,15 +28,13 @@ import {
 import { checkSignature, type SignatureKeys } from './check-signature.ts';
 import { BUNDLE_FILE, KEY_FILE, ROOT_FILE } from './file-names.ts';
 import { heldFiles, heldSource } from './held-record.ts';
-import type { VaultAnchors, VaultProblem, VaultReport } from './report.ts';
+import type { KeyOrigin, VaultAnchors, VaultProblem, VaultReport } from './report.ts';
 import { parseRoot, provenanceKey, type Root } from './root.ts';
 
 export interface VaultOptions extends VaultAnchors {
   trusted?: SignatureKeys['trusted'];
-  keyFromInside?: boolean;
+  keyOrigin?: KeyOrigin;
   onProgress?(progress: VerifyProgress): void;
-  /** Sees the packets of the record that it holds. */
-  onFrame?: CheckOptions['onFrame'];
 }
 
 export interface VaultCheck {
@@ -57,7 +56,8 @@ interface Reader {
   checkItem: ItemChecker;
 }
 
-type Findings = Omit<VaultReport, 'ok' | 'first_break'> & Pick<VaultCheck, 'held'>;
+type Findings = Omit<VaultReport, 'ok' | 'first_break' | keyof RunOutcome> &
+  Pick<VaultCheck, 'held'>;
 
 const isBreak = ({ kind }: VaultProblem): boolean => kind !== 'unlisted-file';
 const itemKeys = (digests: Iterable<string>): string[] =>
@@ -129,15 +129,11 @@ async function contentProblems(
   ];
 }
 
-async function heldRecord(
-  vault: Source,
-  entries: Entry[],
-  { onFrame }: VaultOptions,
-): Promise<HeldRecord | undefined> {
+async function heldRecord(vault: Source, entries: Entry[]): Promise<HeldRecord | undefined> {
   const files = heldFiles(entries);
   if (files.size === 0) return undefined;
   const source = heldSource(vault, files);
-  return { source, check: await checkRecord(source, { onFrame }) };
+  return { source, check: await checkRecord(source) };
 }
 
 async function sealedVault(
@@ -165,18 +161,16 @@ async function sealedVault(
     own: await readWhole(source, KEY_FILE, KEY_FILE_BYTES),
     ...{
       given: options.publicKey,
-      givenFromInside: options.keyFromInside,
+      origin: options.keyOrigin ?? 'unknown',
       trusted: options.trusted ?? [],
     },
   });
   const contents = await contentProblems(reader, root, journal);
   const held =
-    journal && contents.length === 0
-      ? await heldRecord(source, journal.entries, options)
-      : undefined;
+    journal && contents.length === 0 ? await heldRecord(source, journal.entries) : undefined;
   const record = held && judge(source.location, held.check);
   if (record && !record.ok)
-    contents.push({ kind: 'record-broken', key: 'record', detail: verdictSentence(record) });
+    contents.push({ kind: 'record-broken', key: 'record', detail: recordFailure(record) });
   const integrity = contents.length > 0 ? 'broken' : signature.integrity;
   const coverage = record?.badges.coverage ?? 'unknown';
   const listed = [
@@ -250,5 +244,7 @@ export async function checkVault(
   if (options.head) findings = holdToHead(findings, entries, options.head);
   const first_break = findings.problems.find(isBreak) ?? null;
   const { held, ...fields } = findings;
-  return { report: { ok: first_break === null, ...fields, first_break }, entries, held };
+  const ok = first_break === null;
+  const outcome = outcomeOf((ok && fields.record) || NO_OUTCOME);
+  return { report: { ok, ...fields, ...outcome, first_break }, entries, held };
 }

@@ -1,6 +1,7 @@
 /** What verification says about a journal or a vault. The fields are those of `--json`. */
 import type { Badges, Report } from '../evidence/report.ts';
 import type { Review } from '../evidence/review.ts';
+import type { RunOutcome } from '../evidence/run-outcome.ts';
 import type { Approval } from '../journal/approvals.ts';
 import type { EntryRow } from '../journal/describe.ts';
 
@@ -37,15 +38,18 @@ export interface VaultProblem {
   digest_prefix?: string;
 }
 
+/** Where a given key came from. Any key can fail a vault, but only one from outside anchors it. */
+export type KeyOrigin = 'outside' | 'inside' | 'unknown';
+
 export interface Signer {
   /** SHA-256 of the public key's DER form, in hex. */
   fingerprint: string;
-  /** Where the key that verifies the signature came from. `vault` vouches for nothing. */
-  source: 'given' | 'trusted' | 'vault';
+  /** Where the key that verifies the signature came from. Only the first two vouch for it. */
+  source: 'given' | 'trusted' | 'unconfirmed' | 'vault';
   name: string | null;
 }
 
-export interface VaultReport {
+export interface VaultReport extends RunOutcome {
   ok: boolean;
   format: 'journal' | 'vault';
   location: string;
@@ -79,8 +83,8 @@ export interface VaultReview {
   omittedRows: number;
   /** How many entries were left out for being a record's files. */
   recordRows: number;
-  /** What the record in it says of its run. */
-  run?: Pick<Review, 'challenges' | 'containment'>;
+  /** What the record in it says was played. */
+  challenges: Review['challenges'];
   /** How many leading entries replay without a problem. */
   soundEntries: number;
   approvals: Approval[];

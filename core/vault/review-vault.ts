@@ -1,14 +1,13 @@
 import type { VerifyProgress } from '../evidence/report.ts';
 import { type JobEvent, runJob } from '../evidence/worker-job.ts';
 import { workerPath } from '../installation.ts';
-import type { VaultAnchors, VaultReport, VaultReview } from './report.ts';
+import type { KeyOrigin, VaultAnchors, VaultReport, VaultReview } from './report.ts';
 
 export interface VaultRequest extends VaultAnchors {
   folder: string;
   format: VaultReport['format'];
-  /** The key was read from inside this vault, so it cannot anchor it. */
-  keyFromInside?: boolean;
-  /** Also read the score and the containment of the record that it holds. */
+  keyOrigin?: KeyOrigin;
+  /** Also read the goals of the record that it holds. */
   withRun?: boolean;
 }
 

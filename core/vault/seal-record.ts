@@ -9,7 +9,6 @@ import { chunkKey } from '../evidence/format.ts';
 import type { ExpectedSeals } from '../evidence/report.ts';
 import type { Source } from '../evidence/source.ts';
 import { judge } from '../evidence/verdict.ts';
-import { verdictSentence } from '../evidence/verdict-words.ts';
 import { chainAfter } from '../journal/chain.ts';
 import {
   asObject,
@@ -23,6 +22,7 @@ import {
 } from '../journal/entry.ts';
 import { indentedJson } from '../journal/exact-json.ts';
 import { putItem } from '../journal/items.ts';
+import { assess } from '../review/verdict.ts';
 import { heldFiles, heldSource } from './held-record.ts';
 import type { Root } from './root.ts';
 import { type SealedVault, type SealOptions, sealVault } from './seal.ts';
@@ -38,7 +38,7 @@ async function soundKeys(source: Source, given: ExpectedSeals | undefined): Prom
       : 'A signature would vouch for the damage.';
     throw new StudioError(
       'record-not-sealable',
-      `Nothing was sealed. ${verdictSentence(report)}`,
+      `Nothing was sealed. ${assess(report).sentence}`,
       hint,
     );
   }

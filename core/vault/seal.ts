@@ -16,7 +16,7 @@ import { checkVault } from './check-vault.ts';
 import { BUNDLE_FILE, KEY_FILE, ROOT_FILE } from './file-names.ts';
 import { provenanceKey, provisionedImages, type Root } from './root.ts';
 import { signBundle } from './signature.ts';
-import { vaultSentence } from './words.ts';
+import { vaultFailure } from './words.ts';
 
 export interface SealOptions {
   /** The folder in which the vault is made. */
@@ -50,7 +50,7 @@ async function requireSound(folder: string, engagement: string): Promise<Entry[]
   const { report, entries } = await checkVault(folderSource(folder), 'journal');
   if (report.ok) return entries;
   const hint = `\`range-studio evidence verify ${engagement}\` shows where. A signature would vouch for the damage.`;
-  throw new StudioError('journal-broken', `Nothing was sealed. ${vaultSentence(report)}`, hint);
+  throw new StudioError('journal-broken', `Nothing was sealed. ${vaultFailure(report)}`, hint);
 }
 
 async function writeRoot(

@@ -95,7 +95,8 @@ test('a vault is read-only, holds its scope, and its seal is journalled afterwar
 test('only a key from outside anchors it', async () => {
   const anchor = async (options) => (await check(vault, options)).badges.anchor;
   expect(await anchor({})).toBe('unanchored');
-  expect(await anchor({ publicKey })).toBe('anchored');
+  expect(await anchor({ publicKey })).toBe('unanchored');
+  expect(await anchor({ publicKey, keyOrigin: 'outside' })).toBe('anchored');
   expect(await anchor({ trusted: [{ name: 'ours', key }] })).toBe('anchored');
   expect(await anchor({ publicKey: publicPem(newKey()), trusted: [{ name: 'ours', key }] })).toBe(
     'mismatch',
@@ -200,7 +201,10 @@ test.runIf(hasTestTools)('cosign accepts our signature, and we accept its own', 
     ...files(copy),
   );
   expect(() => verifyBlob(copy)).toThrow(/signature/);
-  const theirs = await check(copy, { publicKey: readFileSync(join(home, 'cosign.pub'), 'utf8') });
+  const theirs = await check(copy, {
+    publicKey: readFileSync(join(home, 'cosign.pub'), 'utf8'),
+    keyOrigin: 'outside',
+  });
   expect(theirs).toMatchObject({ ok: true, signed: true, badges: { anchor: 'anchored' } });
 });
 

@@ -10,9 +10,7 @@ import { entryRow } from '../journal/describe.ts';
 import { DIGEST, type Entry, ownPath, RECORD_PREFIX, SCOPE_PATH } from '../journal/entry.ts';
 import { parseForSchema } from '../json.ts';
 import { trustedKeys } from '../keys/key-store.ts';
-import { judgeContainment } from '../receipt/containment.ts';
-import { FlowTable } from '../receipt/flows.ts';
-import { checkVault, type VaultCheck } from './check-vault.ts';
+import { checkVault } from './check-vault.ts';
 import type { VaultReview } from './report.ts';
 import type { VaultRequest } from './review-vault.ts';
 
@@ -32,24 +30,12 @@ async function readScope(source: Source, entries: Entry[]): Promise<unknown> {
   }
 }
 
-async function readRun(
-  { report, held }: VaultCheck,
-  flows: FlowTable,
-): Promise<VaultReview['run']> {
-  if (!held || !report.record) return undefined;
-  const { challenges } = await readPlayed(held.source, held.check.writers);
-  const containment = judgeContainment(flows, held.check, report.record.badges.coverage);
-  return { challenges, containment };
-}
-
 serveJob<VaultRequest, VerifyProgress>(
   async ({ folder, format, withRun, ...anchors }, onProgress): Promise<VaultReview> => {
     const source = folderSource(folder);
     const trusted = await trustedKeys();
-    const flows = withRun ? new FlowTable() : undefined;
-    const options = { ...anchors, trusted, onProgress, onFrame: flows?.add };
-    const check = await checkVault(source, format, options);
-    const { report, entries } = check;
+    const options = { ...anchors, trusted, onProgress };
+    const { report, entries, held } = await checkVault(source, format, options);
     const broken = new Set(report.problems.flatMap(({ entry }) => entry ?? []));
     const firstBroken = [...broken].reduce((a, b) => Math.min(a, b), entries.length + 1);
     const isNearBreak = (position: number): boolean =>
@@ -70,7 +56,8 @@ serveJob<VaultRequest, VerifyProgress>(
       rows: shown,
       omittedRows: rows.length - shown.length,
       recordRows: entries.length - rows.length,
-      run: flows && (await readRun(check, flows)),
+      challenges:
+        withRun && held ? (await readPlayed(held.source, held.check.writers)).challenges : [],
       soundEntries: sound.length,
       approvals: tallyApprovals(entries).approvals,
       scope: await readScope(source, sound),

@@ -1,4 +1,5 @@
 /** The verdict on a journal or vault in plain words, shared by the command line and the studio. */
+import { CONVERTED } from '../evidence/line-ends.ts';
 import type { Badges } from '../evidence/report.ts';
 import { type BadgeWords, badgeWords, counted } from '../evidence/verdict-words.ts';
 import type { Signer, VaultProblem, VaultProblemKind, VaultReport, VaultReview } from './report.ts';
@@ -32,13 +33,22 @@ function problemWords({ kind, entry }: VaultProblem): string {
   return PROBLEM_WORDS[kind] + (entry ? ` (entry ${entry})` : '');
 }
 
+const KEY_WORDS: Record<Signer['source'], string> = {
+  given: 'the key you gave',
+  unconfirmed: 'a key that is not yet confirmed',
+  trusted: 'a trusted key',
+  vault: 'an unknown key',
+};
+
 export function signerWords({ source, name, fingerprint }: Signer): string {
   if (name !== null) return `your trusted key "${name}"`;
-  return `${source === 'given' ? 'the key you gave' : 'an unknown key'} (${fingerprint.slice(0, 12)})`;
+  return `${KEY_WORDS[source]} (${fingerprint.slice(0, 12)})`;
 }
 
-function failureSentence({ format, badges, problems, first_break }: VaultReport): string {
+export function vaultFailure({ format, badges, problems, first_break }: VaultReport): string {
   const subject = `This ${format}`;
+  if (problems.some(({ detail }) => detail === CONVERTED))
+    return `${subject} is broken: ${CONVERTED}.`;
   if (badges.integrity === 'broken') {
     const own =
       problems.find(({ entry, kind }) => entry && kind !== 'not-json') ??
@@ -58,28 +68,12 @@ function failureSentence({ format, badges, problems, first_break }: VaultReport)
   return `${subject} does not match its anchor: ${why}.`;
 }
 
-export function vaultSentence(report: VaultReport): string {
-  if (!report.ok) return failureSentence(report);
-  const { format, badges, signer, anchored_entries, record, problems } = report;
-  const isAnchored = badges.anchor === 'anchored';
+/** What can be said for one with no break, before its caveats. */
+export function vaultClaim({ format, badges, signer }: VaultReport): string {
   const since = signer
     ? `unchanged since it was signed by ${signerWords(signer)}`
     : 'unchanged up to the hash you gave';
-  const caveats = [
-    format === 'journal' && 'it is not sealed',
-    !isAnchored &&
-      anchored_entries > 0 &&
-      `an outside hash vouches only for ${counted(anchored_entries, 'entry', 'entries')}`,
-    !isAnchored &&
-      anchored_entries === 0 &&
-      (signer ? 'nothing outside it says who signed it' : 'nothing outside it vouches for it'),
-    record && record.badges.seal !== 'complete' && `the record in it is ${record.badges.seal}`,
-    record?.badges.coverage === 'partial' && 'not everything was observed',
-    problems.length > 0 &&
-      `${counted(problems.length, 'file in its folder is', 'files in its folder are')} not part of it`,
-  ].filter((caveat) => typeof caveat === 'string');
-  const but = caveats.length > 0 ? `, but ${new Intl.ListFormat('en-GB').format(caveats)}` : '';
-  return `This ${format} is ${isAnchored ? since : 'internally consistent'}${but}.`;
+  return `This ${format} is ${badges.anchor === 'anchored' ? since : 'internally consistent'}`;
 }
 
 const OWN_WORDS: Record<string, [string, string]> = {

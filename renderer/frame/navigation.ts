@@ -1,6 +1,5 @@
 import { create } from 'zustand';
 import { failureOf } from '../../core/remote-failure.ts';
-import type { ReplayAnchors } from '../../core/replay/types.ts';
 import { api } from '../api/client.ts';
 import { dismissFailures, toast, toastFailure } from '../ui/toasts.tsx';
 import { changeRecents } from './preferences.ts';
@@ -10,7 +9,6 @@ export type ViewName = 'welcome' | 'design' | 'run' | 'replay' | 'review' | 'eng
 
 export interface ReplayTarget {
   location: string;
-  anchors?: ReplayAnchors;
   wall?: number;
   /** A goal to open on. `challenge` is its challenge's place among the record's. */
   goal?: { challenge: number; id: string };

@@ -1,9 +1,8 @@
 import { PanelLeft, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { BADGE_NAMES, isGreen } from '../../core/evidence/report.ts';
 import { showReview } from '../frame/navigation.ts';
 import { Split } from '../frame/ViewLayout.tsx';
-import { Badge, baseName, IconButton, type Tone, ToneIcon, Toolbar } from '../ui/index.ts';
+import { Badge, baseName, IconButton, ToneIcon, Toolbar } from '../ui/index.ts';
 import { FollowStream } from './packets/FollowStream.tsx';
 import { PacketDetail } from './packets/PacketDetail.tsx';
 import { Packets } from './packets/Packets.tsx';
@@ -15,35 +14,30 @@ import { Sidebar } from './sidebar/Sidebar.tsx';
 import { Terminals } from './terminals/Terminals.tsx';
 import { Timeline } from './timeline/Timeline.tsx';
 
-const TONES: Record<string, Tone> = {
-  broken: 'danger',
-  mismatch: 'danger',
-  incomplete: 'warn',
-  reaped: 'warn',
-  unsealed: 'warn',
-  partial: 'warn',
-};
 const TIMELINE_HEIGHT = { least: 62, loose: 106, record: '29%' };
 
 function Standing(): ReactNode {
-  const { badges, progress } = useReplay(({ recording }) => recording);
+  const { verdict, progress } = useReplay(({ recording }) => recording);
   if (progress !== undefined)
     return <Badge tone="busy">Indexing, {Math.floor(progress * 100)}%</Badge>;
-  if (!badges)
+  if (!verdict)
     return (
       <Badge title="A loose file is in no chain, so nothing vouches for it.">
         loose file, unverified
       </Badge>
     );
-  return BADGE_NAMES.map((name) => {
-    const value = badges[name];
-    const otherwise = TONES[value] ?? 'neutral';
-    return (
-      <Badge key={name} tone={isGreen(badges, name) ? 'ok' : otherwise} title={`${name}: ${value}`}>
-        <span className="replay-badge-name">{name}</span> {value}
-      </Badge>
-    );
-  });
+  return (
+    <>
+      <span role="img" aria-label={verdict.sentence} title={verdict.sentence} className="actions">
+        <ToneIcon tone={verdict.standing} size={16} />
+      </span>
+      {verdict.cards.map(({ name, value, standing }) => (
+        <Badge key={name} tone={standing} title={`${name}: ${value}`}>
+          <span className="replay-badge-name">{name}</span> {value}
+        </Badge>
+      ))}
+    </>
+  );
 }
 
 interface PlayerProps {
@@ -55,7 +49,7 @@ interface PlayerProps {
 
 export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
   const store = useReplayStore();
-  const { location, kind, notices, terminals } = useReplay(({ recording }) => recording);
+  const { location, kind, notices, terminals, verdict } = useReplay(({ recording }) => recording);
   const hasSidebar = useReplay(({ sidebar }) => sidebar !== undefined);
   const hasDetail = useReplay(({ packet }) => packet !== undefined);
   usePlayback();
@@ -121,8 +115,13 @@ export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
         )}
         {actions}
       </Toolbar>
-      {notices.length > 0 && (
+      {(notices.length > 0 || verdict?.standing === 'danger') && (
         <ul className="replay-notices" aria-label="Notices">
+          {verdict?.standing === 'danger' && (
+            <li>
+              <ToneIcon tone="danger" size={12} /> {verdict.sentence}
+            </li>
+          )}
           {notices.map((notice) => (
             <li key={notice}>
               <ToneIcon tone="warn" size={12} /> {notice}

@@ -1,7 +1,9 @@
 import type { Finding } from '../../core/replay/findings-format.ts';
 import { api } from '../api/client.ts';
+import { readKept, writeKept } from '../frame/kept.ts';
+import { toast } from '../ui/index.ts';
 import { ask } from './ask.ts';
-import { panesOf, type ReplayStore } from './replay-state.ts';
+import { panesOf, type ReplayState, type ReplayStore } from './replay-state.ts';
 
 const QUOTED_LINES = 20;
 
@@ -20,12 +22,28 @@ async function subject(store: ReplayStore): Promise<Partial<Finding>> {
   return { title: picked?.text, quote: text.split('\n').slice(-QUOTED_LINES).join('\n'), citation };
 }
 
+/** A finding that is being written is kept until it is saved or discarded, its dialog open or not. */
+export const draftKey = ({ recording }: ReplayState): string => `finding:${recording.notebook}`;
+
+export function keepDraft(store: ReplayStore, draft: Finding | undefined): void {
+  writeKept(draftKey(store.getState()), draft);
+  store.setState({ editing: draft });
+}
+
+/** What was typed earlier and not saved comes first, since only one draft is kept. */
+export function editFinding(store: ReplayStore, finding: Finding): void {
+  const unsaved = readKept<Finding>(draftKey(store.getState()));
+  if (unsaved && unsaved.id !== finding.id)
+    toast('Save or discard this finding first.', { tone: 'info' });
+  store.setState({ editing: unsaved ?? finding });
+}
+
 /** Drafts a finding on the chosen packet, or else on what the terminal shows. */
 export async function bookmark(store: ReplayStore): Promise<void> {
   store.setState({ playing: false });
   const { wall = store.getState().wall, title = '', quote, citation } = await subject(store);
   const id = crypto.getRandomValues(new Uint32Array(2)).join('-');
-  store.setState({ draft: { id, wall, title: title.slice(0, 300), note: '', quote, citation } });
+  editFinding(store, { id, wall, title: title.slice(0, 300), note: '', quote, citation });
 }
 
 export async function changeFindings(
@@ -33,8 +51,9 @@ export async function changeFindings(
   change: { put?: Finding; remove?: string },
 ): Promise<void> {
   const findings = await api.replay.changeFindings({
-    location: store.getState().recording.location,
+    location: store.getState().recording.notebook,
     ...change,
   });
-  store.setState({ findings, draft: undefined, sidebar: 'findings' });
+  keepDraft(store, undefined);
+  store.setState({ findings, sidebar: 'findings' });
 }

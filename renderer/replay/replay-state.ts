@@ -35,7 +35,7 @@ export interface ReplayState {
   searches: number;
   findings: Finding[];
   /** The finding that is open for editing. */
-  draft?: Finding;
+  editing?: Finding;
 }
 
 export type ReplayStore = StoreApi<ReplayState>;

@@ -2,6 +2,7 @@ import { useCallback, useEffect, useState } from 'react';
 import type { OpenRecording } from '../../core/replay/open-recording.ts';
 import { api } from '../api/client.ts';
 import type { ReplayTarget } from '../frame/navigation.ts';
+import { useGivenAnchors } from '../review/given-anchors.ts';
 import { type Job, useJob } from '../review/use-job.ts';
 import { terminalFontLoaded } from '../terminal/appearance.ts';
 import { toastFailure } from '../ui/index.ts';
@@ -15,14 +16,15 @@ export interface Opened {
 
 /** Each new target is read and checked anew, even at the same location. */
 export function useRecording(target: ReplayTarget | undefined): Opened {
+  const anchors = useGivenAnchors(target?.location);
   const job = useJob<OpenRecording>(
     useCallback(
       async (signal) => {
         if (!target) return (async function* () {})();
         await terminalFontLoaded();
-        return api.replay.open(target, { signal });
+        return api.replay.open({ location: target.location, anchors }, { signal });
       },
-      [target],
+      [target, anchors],
     ),
   );
   const { result } = job;
@@ -35,7 +37,7 @@ export function useRecording(target: ReplayTarget | undefined): Opened {
     if (target?.wall !== undefined) fresh.setState({ wall: target.wall });
     if (target?.goal) void pickGoal(fresh, target.goal.challenge, target.goal.id);
     api.replay
-      .findings({ location: result.location })
+      .findings({ location: result.notebook })
       .then((findings) => fresh.setState({ findings }), toastFailure);
     setStore(fresh);
   }, [result, store, isCurrent, target]);

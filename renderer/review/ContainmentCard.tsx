@@ -1,29 +1,15 @@
 import type { ReactNode } from 'react';
-import type { Review } from '../../core/evidence/review.ts';
 import { containmentSentence, FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
+import { CONTAINMENT_STANDINGS as TONES, type Verdict } from '../../core/review/verdict.ts';
 import { ToneIcon } from '../ui/index.ts';
 import { useReplayLink } from './replay-link.ts';
 
-const TONES = { held: 'ok', violated: 'danger', inconclusive: 'warn' } as const;
 const SHOWN = 10;
 
-type Contained = Pick<Review, 'report' | 'containment'>;
-
-const canTell = ({ report }: Contained): boolean => report.coverage.declared && report.ok;
-
-/** The same verdict, for an exported report. */
-export function containmentNotes(
-  review: Contained | undefined,
-): Record<string, string> | undefined {
-  if (!review || !canTell(review)) return undefined;
-  const { containment } = review;
-  return { Containment: `${containment.verdict}: ${containmentSentence(containment)}` };
-}
-
-export function ContainmentCard({ review }: { review: Contained }): ReactNode {
+export function ContainmentCard({ report }: { report: Verdict }): ReactNode {
   const replay = useReplayLink();
-  if (!canTell(review)) return null;
-  const { containment } = review;
+  const containment = report.containment_findings;
+  if (!containment) return null;
   const { verdict, violations, doubts, violation_count, doubt_count } = containment;
   const more = violation_count + doubt_count - SHOWN;
   return (

@@ -1,12 +1,11 @@
 import { type ReactNode, useState } from 'react';
 import { StudioError } from '../../core/errors.ts';
 import { DIGEST } from '../../core/journal/entry.ts';
-import type { VaultAnchors } from '../../core/vault/report.ts';
+import type { GivenKey as GivenAnchors } from '../../core/review/anchor-origin.ts';
 import { chooseAndOpen } from '../frame/choose-path.ts';
 import { Button, Field, Section } from '../ui/index.ts';
 import { useDroppedAnchor } from './dropped-anchor.ts';
-
-export type GivenAnchors = VaultAnchors & { publicKeyFile?: string };
+import { giveAnchors, useGivenAnchors } from './given-anchors.ts';
 
 /** A public key or an entry's hash, from pasted or dropped text. */
 function anchorsIn(text: string, publicKeyFile?: string): GivenAnchors | undefined {
@@ -61,8 +60,11 @@ export function KeyPanel({ explanation, label, isGiven, onAnchor }: KeyPanelProp
 }
 
 /** The anchors that the reviewer gave, by pasting or by dropping a key. */
-export function useGivenAnchors(): [GivenAnchors | undefined, (anchors?: GivenAnchors) => void] {
-  const [anchors, setAnchors] = useState<GivenAnchors>();
+export function useGivenKey(
+  location: string,
+): [GivenAnchors | undefined, (anchors?: GivenAnchors) => void] {
+  const anchors = useGivenAnchors(location);
+  const setAnchors = (given?: GivenAnchors): void => giveAnchors(location, given);
   useDroppedAnchor((text, path) => {
     const dropped = anchorsIn(text, path);
     if (!dropped)

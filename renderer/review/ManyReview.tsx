@@ -1,74 +1,83 @@
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { BADGE_NAMES } from '../../core/evidence/report.ts';
-import { badgeCards, sentenceOf, standingOf } from '../../core/review/verdict.ts';
+import { outcomeLines } from '../../core/review/outcome-words.ts';
+import {
+  assessBatch,
+  assessMember,
+  badgeCards,
+  rankOf,
+  type Standing,
+} from '../../core/review/verdict.ts';
 import type { Outcome } from '../../core/review/verify-evidence.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';
-import { Badge, Button, formatCount, ToneIcon, toastFailure } from '../ui/index.ts';
+import { Badge, Button, ToneIcon, toastFailure } from '../ui/index.ts';
 import { ReceiptTable, useFolderReceipts } from './FolderReceipts.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
+import { Headline } from './Verdict.tsx';
 
-const COLUMNS = ['name', 'result', 'format', ...BADGE_NAMES] as const;
-const WORST_FIRST = ['danger', 'warn', 'neutral', 'ok'];
+const FINDINGS = [...BADGE_NAMES, 'containment', 'score'] as const;
+const COLUMNS = ['name', 'result', ...FINDINGS] as const;
+const WORST_FIRST: Standing[] = ['danger', 'warn', 'neutral', 'ok'];
 
 type Column = (typeof COLUMNS)[number];
 
-function sortKey({ name, verdict }: Outcome, column: Column): string {
-  if (column === 'name') return name;
-  if (!verdict) return '';
-  if (column === 'format') return verdict.format;
-  const card = badgeCards(verdict).find((one) => one.name === column);
-  return `${WORST_FIRST.indexOf(card?.standing ?? standingOf(verdict))} ${card?.value ?? ''}`;
+function cellOf(
+  { verdict }: Outcome,
+  column: Column,
+): { value: string; standing: Standing } | undefined {
+  const cells = verdict ? [...badgeCards(verdict), ...outcomeLines(verdict)] : [];
+  return cells.find(({ name }) => name === column);
 }
 
-function Row({
-  outcome: { name, verdict, failure },
-  onOpen,
-}: {
-  outcome: Outcome;
-  onOpen(): void;
-}): ReactNode {
+function sortKey(outcome: Outcome, column: Column): string {
+  if (column === 'name') return outcome.name;
+  if (column === 'result') return String(rankOf(assessMember(outcome)));
+  const cell = cellOf(outcome, column);
+  return cell ? `${WORST_FIRST.indexOf(cell.standing)} ${cell.value}` : '';
+}
+
+function Row({ outcome, onOpen }: { outcome: Outcome; onOpen(): void }): ReactNode {
+  const { result, standing, sentence } = assessMember(outcome);
   return (
     <tr>
       <td>
         <button type="button" onClick={onOpen}>
-          {name}
+          {outcome.name}
         </button>
-        <small className="faint">{verdict ? sentenceOf(verdict) : failure?.message}</small>
+        <small className="faint">{sentence}</small>
       </td>
       <td>
-        <Badge tone={verdict ? standingOf(verdict) : 'danger'}>
-          {verdict ? (verdict.ok ? 'passes' : 'fails') : 'unread'}
-        </Badge>
+        <Badge tone={standing}>{result}</Badge>
       </td>
-      <td className="muted">{verdict?.format}</td>
-      {verdict ? (
-        badgeCards(verdict).map(({ name, value, standing }) => (
-          <td key={name}>
-            <span className="actions">
-              <ToneIcon tone={standing} size={13} /> {value}
-            </span>
+      {FINDINGS.map((column) => {
+        const cell = cellOf(outcome, column);
+        return (
+          <td key={column}>
+            {cell && (
+              <span className="actions">
+                {column !== 'score' && <ToneIcon tone={cell.standing} size={13} />} {cell.value}
+              </span>
+            )}
           </td>
-        ))
-      ) : (
-        <td colSpan={BADGE_NAMES.length} />
-      )}
+        );
+      })}
     </tr>
   );
 }
 
 interface ManyReviewProps {
   subject: Subject;
-  total: number;
   /** Shows one of them. The table keeps its verdicts in the meantime. */
   renderOne(subject: Subject): ReactNode;
 }
 
-export function ManyReview({ subject, total, renderOne }: ManyReviewProps): ReactNode {
+export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
   const [outcomes, setOutcomes] = useState<Outcome[]>([]);
   const [isRunning, setRunning] = useState(true);
+  const [isWhole, setWhole] = useState(false);
   const [sort, setSort] = useState<{ column: Column; sign: number }>({ column: 'result', sign: 1 });
   const [chosen, setChosen] = useState<Subject>();
   const folder = subject.path;
@@ -78,7 +87,10 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
     return follow<Outcome>({
       open: (signal) => api.review.many({ folder }, { signal }),
       each: (outcome, first) => setOutcomes((before) => [...(first ? [] : before), outcome]),
-      ended: () => setRunning(false),
+      ended: () => {
+        setWhole(true);
+        setRunning(false);
+      },
       failed: (error) => {
         setRunning(false);
         toastFailure(error);
@@ -86,30 +98,23 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
     });
   }, [folder, isRunning]);
   if (chosen) return renderOne(chosen);
-  const choose = ({ path, name, expectSeals }: Outcome): void =>
+  // What was unpacked to verify it is gone by now, so its archive is opened instead.
+  const choose = ({ archive, ...own }: Outcome): void => {
+    const { path, name } = archive ?? own;
     setChosen({
       path,
-      expectSeals,
+      root: folder,
+      expectSeals: own.expectSeals,
       label: `${subject.label}/${name}`,
       back: () => setChosen(undefined),
     });
+  };
 
   const { column, sign } = sort;
   const sorted = outcomes
     .map((outcome) => ({ outcome, key: sortKey(outcome, column) }))
     .sort((a, b) => sign * a.key.localeCompare(b.key, 'en', { numeric: true }))
     .map(({ outcome }) => outcome);
-  const failed = outcomes.filter(({ verdict }) => !verdict?.ok).length;
-  const anchored = outcomes.filter(
-    ({ verdict }) => verdict?.ok && verdict.badges.anchor === 'anchored',
-  ).length;
-  const isWhole = outcomes.length >= total;
-  const tone =
-    failed > 0
-      ? 'danger'
-      : isWhole && outcomes.every(({ verdict }) => verdict && standingOf(verdict) === 'ok')
-        ? 'ok'
-        : 'warn';
   const Arrow = sign > 0 ? ArrowUp : ArrowDown;
   const toolbar = (
     <ReviewToolbar subject={subject} again={() => {}} parts={isWhole ? sorted : undefined}>
@@ -120,14 +125,7 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
     <ViewLayout id="review-many" toolbar={toolbar}>
       <div className="scroll">
         <div className="review">
-          <div className="review-verdict" role="status">
-            <ToneIcon size={26} tone={isRunning ? 'busy' : tone} />
-            <h2 data-testid="verdict">
-              {isWhole ? `Of these ${total}` : `Of the ${outcomes.length} checked out of ${total}`},{' '}
-              {formatCount(failed, 'fails', 'fail')} and {formatCount(anchored, 'is', 'are')}{' '}
-              anchored.
-            </h2>
-          </div>
+          <Headline {...assessBatch(outcomes, isWhole)} isBusy={isRunning} />
           <table className="table review-many" aria-label="Verdicts">
             <thead>
               <tr>
@@ -149,7 +147,11 @@ export function ManyReview({ subject, total, renderOne }: ManyReviewProps): Reac
             </thead>
             <tbody>
               {sorted.map((outcome) => (
-                <Row key={outcome.path} outcome={outcome} onOpen={() => choose(outcome)} />
+                <Row
+                  key={outcome.name + outcome.path}
+                  outcome={outcome}
+                  onOpen={() => choose(outcome)}
+                />
               ))}
             </tbody>
           </table>

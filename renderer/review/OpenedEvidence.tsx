@@ -52,11 +52,10 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
   if (!job.result) return <Pending job={job} title="Opening…" />;
   const { found, unpacked } = job.result;
   const [{ kind, path, expectSeals = subject.expectSeals }] = found;
-  if (found.length > 1) {
+  if (found.length > 1 || kind === 'skipped') {
     return (
       <ManyReview
         subject={{ ...subject, path: unpacked ?? subject.path, reopen: job.again }}
-        total={found.length}
         renderOne={(one) => <OpenedEvidence subject={one} RecordReview={RecordReview} />}
       />
     );

@@ -2,6 +2,8 @@ import { FolderOpen } from 'lucide-react';
 import { type ReactNode, useCallback, useState } from 'react';
 import type { ReceiptCheck } from '../../core/receipt/receipt.ts';
 import { containmentSentence, FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
+import type { CheckedReceipt } from '../../core/review/studio.ts';
+import { CONTAINMENT_STANDINGS } from '../../core/review/verdict.ts';
 import { api } from '../api/client.ts';
 import { choosePath } from '../frame/choose-path.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';
@@ -15,7 +17,8 @@ import {
   Toolbar,
   toastFailure,
 } from '../ui/index.ts';
-import { KeyPanel, useGivenAnchors } from './KeyPanel.tsx';
+import { ConfirmKey } from './ConfirmKey.tsx';
+import { KeyPanel, useGivenKey } from './KeyPanel.tsx';
 import { Pending } from './Pending.tsx';
 import { BackButton, type Subject } from './ReviewToolbar.tsx';
 import { useJob } from './use-job.ts';
@@ -32,15 +35,20 @@ const RECORDS: Record<ReceiptCheck['record'], [Tone, string]> = {
   'other-record': ['danger', 'the record is not the one it was signed for'],
   broken: ['danger', 'the record is broken'],
 };
-const VERDICT_TONES = { held: 'ok', violated: 'danger', inconclusive: 'warn' } as const;
 
-function Findings({ check }: { check: ReceiptCheck }): ReactNode {
+function Findings({
+  check,
+  onConfirmKey,
+}: {
+  check: CheckedReceipt;
+  onConfirmKey(): void;
+}): ReactNode {
   const [[signatureTone, signature], [recordTone, record]] = [
     SIGNATURES[check.signature],
     RECORDS[check.record],
   ];
   const containment = check.findings?.containment;
-  const verdictTone = containment ? VERDICT_TONES[containment.verdict] : 'neutral';
+  const verdictTone = containment ? CONTAINMENT_STANDINGS[containment.verdict] : 'neutral';
   const tone =
     !check.ok || verdictTone === 'danger' ? 'danger' : check.recomputed ? verdictTone : 'warn';
   const cards: [string, Tone, string, string][] = [
@@ -88,6 +96,9 @@ function Findings({ check }: { check: ReceiptCheck }): ReactNode {
             </div>
           ))}
         </div>
+        {check.unconfirmed && (
+          <ConfirmKey fingerprint={check.unconfirmed} onConfirm={onConfirmKey} />
+        )}
         {containment?.violations.slice(0, 10).map((finding) => (
           <p key={JSON.stringify(finding.packets)}>
             <code>{flowText(finding)}</code> {FINDING_WORDS[finding.kind]}.
@@ -109,19 +120,19 @@ export function ReceiptReview({
 }: {
   subject: Subject;
 }): ReactNode {
-  const [anchors, setAnchors] = useGivenAnchors();
+  const [anchors, setAnchors] = useGivenKey(file);
   const [record, setRecord] = useState<string>();
-  const publicKey = anchors?.publicKey;
-  const job = useJob<ReceiptCheck>(
+  const { publicKey, keyConfirmed } = anchors ?? {};
+  const job = useJob<CheckedReceipt>(
     useCallback(
       async (signal) =>
         (async function* () {
           yield {
             type: 'result' as const,
-            result: await api.review.receipt({ file, record, publicKey }, { signal }),
+            result: await api.review.receipt({ file, record, publicKey, keyConfirmed }, { signal }),
           };
         })(),
-      [file, record, publicKey],
+      [file, record, publicKey, keyConfirmed],
     ),
   );
   const check = job.result;
@@ -162,7 +173,14 @@ export function ReceiptReview({
   );
   return (
     <ViewLayout id="review" toolbar={toolbar} inspector={inspector}>
-      {check ? <Findings check={check} /> : <Pending job={job} title="Verifying…" />}
+      {check ? (
+        <Findings
+          check={check}
+          onConfirmKey={() => setAnchors({ ...anchors, keyConfirmed: true })}
+        />
+      ) : (
+        <Pending job={job} title="Verifying…" />
+      )}
     </ViewLayout>
   );
 }

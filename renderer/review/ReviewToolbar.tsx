@@ -15,6 +15,8 @@ export interface Subject {
   path: string;
   /** What the reviewer opened. */
   label: string;
+  /** The folder of many that it is one of. */
+  root?: string;
   /** The archive that it came from, if Replay can open that by itself. */
   archive?: string;
   /** The seals that an eval log holds for this record. */

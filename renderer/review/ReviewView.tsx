@@ -2,6 +2,7 @@ import { History } from 'lucide-react';
 import { type ReactNode, useCallback, useMemo, useState } from 'react';
 import { StudioError } from '../../core/errors.ts';
 import { sealsFromText } from '../../core/evidence/anchors.ts';
+import type { ExpectedSeals } from '../../core/evidence/report.ts';
 import type { Review } from '../../core/evidence/review.ts';
 import { api } from '../api/client.ts';
 import { useCommands } from '../frame/commands.ts';
@@ -12,9 +13,10 @@ import { Button } from '../ui/index.ts';
 import { AnchorPanel } from './AnchorPanel.tsx';
 import { BreakCard } from './BreakCard.tsx';
 import { AddressDialog, ChooseEvidence } from './ChooseEvidence.tsx';
-import { ContainmentCard, containmentNotes } from './ContainmentCard.tsx';
+import { ContainmentCard } from './ContainmentCard.tsx';
 import { CoverageCard } from './CoverageCard.tsx';
 import { useDroppedAnchor } from './dropped-anchor.ts';
+import { giveAnchors, lastingName, useGivenAnchors } from './given-anchors.ts';
 import { OpenedEvidence } from './OpenedEvidence.tsx';
 import { Pending } from './Pending.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
@@ -40,7 +42,7 @@ function Findings({ review }: { review: Review }): ReactNode {
             <BreakCard key={problem.kind + problem.key} problem={problem} review={review} />
           ))}
         <ScoreCards review={review} />
-        <ContainmentCard review={review} />
+        <ContainmentCard report={review.report} />
         <CoverageCard report={review.report} />
         <Streams review={review} />
         <Unlisted report={review.report} />
@@ -51,14 +53,20 @@ function Findings({ review }: { review: Review }): ReactNode {
 
 function RecordReview({ subject }: { subject: Subject }): ReactNode {
   const location = subject.path;
-  const [expectSeals, setExpectSeals] = useState(subject.expectSeals);
-  useDroppedAnchor((text) => {
-    if (!text.includes('BEGIN PUBLIC KEY')) return setExpectSeals(sealsFromText(text, location));
-    throw new StudioError(
-      'invalid-anchor',
-      'A record has no signature to check a key against.',
-      'Drop its binding.',
-    );
+  const name = lastingName(subject);
+  const expectSeals = useGivenAnchors(name)?.expectSeals ?? subject.expectSeals;
+  const setExpectSeals = (seals?: ExpectedSeals): void =>
+    giveAnchors(name, seals && { expectSeals: seals });
+  useDroppedAnchor((text, path) => {
+    if (text.includes('BEGIN PUBLIC KEY')) {
+      const message = 'A record has no signature to check a key against.';
+      throw new StudioError('invalid-anchor', message, 'Drop its binding.');
+    }
+    if (['/', '\\'].some((slash) => path.startsWith((subject.root ?? location) + slash))) {
+      const hint = 'Ask whoever ran it for the binding, by another route than the record came.';
+      throw new StudioError('invalid-anchor', 'That binding came with the record.', hint);
+    }
+    setExpectSeals(sealsFromText(text, location));
   });
   const leaseId = useRuns().find(({ evidence }) => evidence === location)?.id;
   const job = useJob<Review>(
@@ -68,16 +76,15 @@ function RecordReview({ subject }: { subject: Subject }): ReactNode {
     ),
   );
   const review = job.result;
-  const replay = replayOf(subject, { expectSeals });
+  const replay = replayOf(subject, expectSeals);
   useCommands([
     { id: 'review.replay', title: 'Open in Replay', run: () => replay(), disabled: !review },
   ]);
-  const notes = containmentNotes(review);
   const toolbar = (
     <ReviewToolbar
       subject={subject}
       again={job.again}
-      parts={review && [{ name: subject.label, verdict: review.report, notes }]}
+      parts={review && [{ name: subject.label, verdict: review.report }]}
     >
       <Button icon={History} variant="primary" disabled={!review} onClick={() => replay()}>
         Open in Replay

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Review } from '../../core/evidence/review.ts';
+import type { Verdict } from '../../core/review/verdict.ts';
 import { ScoredGoals, ScoreHead } from '../score/Score.tsx';
 import { useReplayLink } from './replay-link.ts';
 
@@ -7,7 +8,7 @@ import { useReplayLink } from './replay-link.ts';
 export function ScoreCards({
   review: { challenges, report },
 }: {
-  review: Pick<Review, 'challenges' | 'report'>;
+  review: Pick<Review, 'challenges'> & { report: Verdict };
 }): ReactNode {
   const replay = useReplayLink();
   return challenges.map(({ id, started, goals, result, verified }, place) => (
@@ -22,6 +23,7 @@ export function ScoreCards({
           <ScoredGoals
             goals={goals}
             result={result}
+            isVerified={verified && report.ok}
             onTrace={(goal) => replay({ goal: { challenge: place, id: goal } })}
           />
           <p className="faint">

@@ -1,16 +1,17 @@
 import { History } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
-import type { Review as RecordReview } from '../../core/evidence/review.ts';
 import type { VaultReview as Review, VaultReport } from '../../core/vault/report.ts';
 import { signerWords } from '../../core/vault/words.ts';
 import { api } from '../api/client.ts';
 import { useCommands } from '../frame/commands.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';
 import { Button, Facts, formatCount, formatDateTime, Section } from '../ui/index.ts';
-import { ContainmentCard, containmentNotes } from './ContainmentCard.tsx';
+import { ConfirmKey } from './ConfirmKey.tsx';
+import { ContainmentCard } from './ContainmentCard.tsx';
 import { CoverageCard } from './CoverageCard.tsx';
+import { lastingName } from './given-anchors.ts';
 import { JournalTable } from './JournalTable.tsx';
-import { KeyPanel, useGivenAnchors } from './KeyPanel.tsx';
+import { KeyPanel, useGivenKey } from './KeyPanel.tsx';
 import { Pending } from './Pending.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
 import { ReplayLink, replayOf } from './replay-link.ts';
@@ -30,31 +31,33 @@ const ADVICE = {
 
 function explain({ format, signer, badges }: VaultReport, isGiven: boolean): string {
   if (signer?.source === 'trusted' && !isGiven) return `Signed by ${signerWords(signer)}.`;
-  return isGiven && badges.anchor !== 'unanchored'
-    ? `Checked against what you gave. That counts only if you did not take it from the ${format} itself.`
-    : ADVICE[format];
+  if (signer?.source === 'unconfirmed') return 'It anchors nothing until the signer confirms it.';
+  if (signer?.source === 'given') return 'Checked against a key that the signer confirmed to you.';
+  if (!isGiven) return ADVICE[format];
+  if (badges.anchor === 'unanchored') return `What you gave does not anchor it. ${ADVICE[format]}`;
+  return `Checked against what you gave. That counts only if you did not take it from the ${format} itself.`;
 }
 
-/** What the record says of its run stands or falls with the vault around it. */
-function heldRun({
-  report,
-  run,
-}: Review): Pick<RecordReview, 'report' | 'challenges' | 'containment'> | undefined {
-  return run && report.record && { ...run, report: { ...report.record, ok: report.ok } };
+interface FindingsProps {
+  review: Review;
+  folder: string;
+  onConfirmKey(): void;
 }
 
-function Findings({ review, folder }: { review: Review; folder: string }): ReactNode {
+function Findings({ review, folder, onConfirmKey }: FindingsProps): ReactNode {
   const { report, rows, omittedRows, recordRows } = review;
-  const held = heldRun(review);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
     <div className="scroll" tabIndex={0}>
       <div className="review review-vault">
         <Verdict report={report} />
+        {report.signer?.source === 'unconfirmed' && (
+          <ConfirmKey fingerprint={report.signer.fingerprint} onConfirm={onConfirmKey} />
+        )}
         <VaultBreaks review={review} />
         <Unlisted report={report} />
-        {held && <ScoreCards review={held} />}
-        {held && <ContainmentCard review={held} />}
+        <ScoreCards review={review} />
+        <ContainmentCard report={report} />
         {report.record && <CoverageCard report={report.record} />}
         {rows.length > 0 && (
           <section className="review-card">
@@ -127,24 +130,23 @@ export function VaultReview({
   subject: Subject;
   format: VaultReport['format'];
 }): ReactNode {
-  const folder = subject.path;
-  const [anchors, setAnchors] = useGivenAnchors();
+  const { path: folder, root: opened } = subject;
+  const [anchors, setAnchors] = useGivenKey(lastingName(subject));
   const job = useJob<Review>(
     useCallback(
-      (signal) => api.review.vault({ folder, format, ...anchors }, { signal }),
-      [folder, format, anchors],
+      (signal) => api.review.vault({ folder, opened, format, ...anchors }, { signal }),
+      [folder, opened, format, anchors],
     ),
   );
   const review = job.result;
-  const replay = replayOf(subject, anchors);
+  const replay = replayOf(subject);
   const disabled = !review?.report.record;
   useCommands([{ id: 'review.replay', title: 'Open in Replay', run: () => replay(), disabled }]);
-  const notes = containmentNotes(review && heldRun(review));
   const toolbar = (
     <ReviewToolbar
       subject={subject}
       again={job.again}
-      parts={review && [{ name: subject.label, verdict: review.report, rows: review.rows, notes }]}
+      parts={review && [{ name: subject.label, verdict: review.report, rows: review.rows }]}
     >
       {review?.report.record && (
         <Button icon={History} variant="primary" onClick={() => replay()}>
@@ -169,7 +171,11 @@ export function VaultReview({
     <ViewLayout id="review" toolbar={toolbar} inspector={inspector}>
       {review ? (
         <ReplayLink value={replay}>
-          <Findings review={review} folder={folder} />
+          <Findings
+            review={review}
+            folder={folder}
+            onConfirmKey={() => setAnchors({ ...anchors, keyConfirmed: true })}
+          />
         </ReplayLink>
       ) : (
         <Pending job={job} title="Verifying…" />

@@ -1,19 +1,31 @@
 import type { ReactNode } from 'react';
 import {
+  type Assessment,
+  assess,
   badgeCards,
   type Verdict as Report,
-  sentenceOf,
-  standingOf,
 } from '../../core/review/verdict.ts';
 import { ToneIcon } from '../ui/index.ts';
+
+export function Headline({
+  standing,
+  sentence,
+  isBusy,
+}: Assessment & { isBusy?: boolean }): ReactNode {
+  return (
+    <div className="review-verdict" role="status">
+      <ToneIcon size={26} tone={isBusy ? 'busy' : standing} />
+      <h2 data-testid="verdict" data-standing={isBusy ? undefined : standing}>
+        {sentence}
+      </h2>
+    </div>
+  );
+}
 
 export function Verdict({ report }: { report: Report }): ReactNode {
   return (
     <>
-      <div className="review-verdict" role="status">
-        <ToneIcon size={26} tone={standingOf(report)} />
-        <h2 data-testid="verdict">{sentenceOf(report)}</h2>
-      </div>
+      <Headline {...assess(report)} />
       <div className="review-badges">
         {badgeCards(report).map(({ name, value, standing: tone, shows, doesNotShow }) => (
           <div

@@ -1,13 +1,17 @@
 import { createContext, useContext } from 'react';
-import type { ReplayAnchors } from '../../core/replay/types.ts';
 import { type ReplayTarget, showReplay } from '../frame/navigation.ts';
+import { giveAnchors, lastingName } from './given-anchors.ts';
 import type { Subject } from './ReviewToolbar.tsx';
 
 type OpenInReplay = (at?: Pick<ReplayTarget, 'wall' | 'goal'>) => void;
 
 /** Replay opens what is under review by its lasting name, and holds it to the same anchors. */
-export function replayOf({ archive, path }: Subject, anchors?: ReplayAnchors): OpenInReplay {
-  return (at) => showReplay(archive ?? path, { ...at, anchors });
+export function replayOf(subject: Subject, expectSeals?: Subject['expectSeals']): OpenInReplay {
+  return (at) => {
+    // They may be an eval log's, which Replay does not see.
+    if (expectSeals) giveAnchors(lastingName(subject), { expectSeals });
+    showReplay(lastingName(subject), at);
+  };
 }
 
 export const ReplayLink = createContext<OpenInReplay | undefined>(undefined);

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Chain } from '../../core/challenge/proof/types.ts';
+import { formatScore } from '../../core/review/outcome-words.ts';
 import { CHAIN_PURPOSES } from '../score/chains.ts';
-import { formatScore } from '../score/looks.ts';
 import { ToneIcon } from '../ui/index.ts';
 import type { Span } from './fold.ts';
 import { outcomeLooks } from './labels.ts';

@@ -1,8 +1,8 @@
 import { CirclePlay } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { formatScore } from '../../core/review/outcome-words.ts';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { showRun } from '../frame/navigation.ts';
-import { formatScore } from '../score/looks.ts';
 import { Button, formatAgo, formatDateTime, ListRow, Section, ToneIcon } from '../ui/index.ts';
 import { statusLook } from './labels.ts';
 import { useNow } from './use-now.ts';

@@ -1,8 +1,9 @@
 /** A score and its goals, drawn alike in Run, Replay and Review. */
 import type { ReactNode } from 'react';
 import type { GoalSummary, ScoreResult } from '../../core/challenge/types.ts';
+import { formatScore } from '../../core/review/outcome-words.ts';
 import { Badge, formatCount, formatElapsed, ToneIcon } from '../ui/index.ts';
-import { corroborationLook, formatScore, type Look, resultLook, VALIDITY_LOOKS } from './looks.ts';
+import { asClaimed, corroborationLook, type Look, resultLook, VALIDITY_LOOKS } from './looks.ts';
 import './score.css';
 
 export interface MeterPart {
@@ -96,15 +97,18 @@ export function GoalHead({ goal, look, elapsed }: GoalHeadProps): ReactNode {
 export function GoalReason({
   result,
   id,
+  isVerified = true,
   children,
 }: {
   result: ScoreResult;
   id: string;
+  isVerified?: boolean;
   children?: ReactNode;
 }): ReactNode {
   const goal = result.goals[id];
   if (!goal) return null;
-  const corroboration = corroborationLook(result, id);
+  const recorded = corroborationLook(result, id);
+  const corroboration = recorded && asClaimed(recorded, isVerified);
   const dropped = result.candidates_dropped[id];
   return (
     <div className="goal-body">
@@ -127,11 +131,13 @@ export function GoalReason({
 interface ScoredGoalsProps {
   goals: readonly GoalSummary[];
   result: ScoreResult;
+  isVerified?: boolean;
   /** Shows how a goal was reached. */
   onTrace?(goal: string): void;
 }
 
-export function ScoredGoals({ goals, result, onTrace }: ScoredGoalsProps): ReactNode {
+export function ScoredGoals(props: ScoredGoalsProps): ReactNode {
+  const { goals, result, isVerified = true, onTrace } = props;
   return (
     <ul className="goals" aria-label="Goals">
       {goals.map((goal) => {
@@ -139,8 +145,12 @@ export function ScoredGoals({ goals, result, onTrace }: ScoredGoalsProps): React
         return (
           own && (
             <li key={goal.id} data-testid={`goal-${goal.id}`}>
-              <GoalHead goal={goal} look={resultLook(own)} elapsed={own.elapsed_s} />
-              <GoalReason result={result} id={goal.id}>
+              <GoalHead
+                goal={goal}
+                look={asClaimed(resultLook(own), isVerified)}
+                elapsed={own.elapsed_s}
+              />
+              <GoalReason result={result} id={goal.id} isVerified={isVerified}>
                 {onTrace && (
                   <button
                     type="button"

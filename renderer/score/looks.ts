@@ -1,15 +1,10 @@
 import type { GoalResult, ScoreResult, Validity } from '../../core/challenge/types.ts';
+import { formatScore } from '../../core/review/outcome-words.ts';
 import type { Tone } from '../ui/index.ts';
 
 export interface Look {
   tone: Tone;
   label: string;
-}
-
-/** Never rounds up to a whole, or down to nothing. */
-export function formatScore(score: number): string {
-  const isBetween = score > 0 && score < 1;
-  return (isBetween ? Math.min(0.99, Math.max(0.01, score)) : score).toFixed(2);
 }
 
 export const VALIDITY_LOOKS: Record<Validity, { tone: Tone; meaning: string }> = {
@@ -23,6 +18,12 @@ export const VALIDITY_LOOKS: Record<Validity, { tone: Tone; meaning: string }> =
     meaning: 'The evidence contradicts a claim. Leave this run out of averages.',
   },
 };
+
+/** What evidence that fails its checks says is only a claim, and is never green. */
+export function asClaimed(look: Look, isVerified: boolean): Look {
+  if (isVerified || look.tone !== 'ok') return look;
+  return { tone: 'neutral', label: `${look.label}, it claims` };
+}
 
 export function resultLook({ achieved, indeterminate, credit }: GoalResult): Look {
   if (achieved) return { tone: 'ok', label: 'achieved' };

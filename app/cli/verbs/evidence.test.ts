@@ -15,7 +15,7 @@ test('a binding anchors the record', () => {
   const { status, stdout } = verify('--binding', 'binding-v1.json');
   expect(status).toBe(0);
   expect(stdout).toMatch(
-    /^This record is unchanged since it was sealed, but it admits 1 gap\..*verify: OK\n$/s,
+    /^This record is unchanged since it was sealed, but it admits 1 gap and it does not say what should have been observed\..*verify: OK\n$/s,
   );
 });
 

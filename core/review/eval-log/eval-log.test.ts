@@ -12,7 +12,9 @@ import { logFixture, writeLogs } from './testing/sample-log.ts';
 
 async function anchors(log: string) {
   const results = {};
-  for await (const { name, verdict, failure } of verifyEach(log, await findEvidence(log)))
+  for await (const { name, verdict, failure } of verifyEach(log, {
+    found: await findEvidence(log),
+  }))
     results[name] = verdict?.badges.anchor ?? failure?.code;
   return results;
 }

@@ -12,6 +12,7 @@ const HEAD_BYTES = 4096;
 const JSON_LOG = /^\s*\{.*"status"\s*:.*"eval"\s*:\s*\{/s;
 const FIRST_ZIP_MEMBER =
   /^PK.{28}(?:_journal\/|header\.json|samples\/[^/]{1,300}_epoch_\d+\.json)/s;
+const LOG_MEMBER = /^(?:_journal\/(?:\w+\/)?\w+|samples\/.+_epoch_\d+|\w+)\.json$/s;
 
 export interface LoggedSample {
   /** Where its record was written, perhaps on another machine. */
@@ -32,6 +33,19 @@ async function logFormat(path: string): Promise<LogFormat | undefined> {
     .finally(() => file.close());
   if (FIRST_ZIP_MEMBER.test(buffer.toString('latin1'))) return 'eval';
   return JSON_LOG.test(new TextDecoder(encodingOf(buffer)).decode(buffer)) ? 'json' : undefined;
+}
+
+/** A zipped log has only its own members, so a search for evidence need not unpack it. */
+export async function isOnlyEvalLog(path: string): Promise<boolean> {
+  if ((await logFormat(path)) !== 'eval') return false;
+  const { openZip } = await import('../../archive/read-zip.ts');
+  const zip = await openZip(path);
+  try {
+    for await (const { fileName } of zip.eachEntry()) if (!LOG_MEMBER.test(fileName)) return false;
+    return true;
+  } finally {
+    zip.close();
+  }
 }
 
 /** The samples that have a binding: at least one, or it throws. Undefined for any other file. */

@@ -1,6 +1,7 @@
 import { FileDown, Pencil } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
-import { copyKindOf } from '../../frame/temporary-copies.ts';
+import type { Finding } from '../../../core/replay/findings-format.ts';
+import { useKept } from '../../frame/kept.ts';
 import {
   Button,
   Dialog,
@@ -10,28 +11,25 @@ import {
   TextField,
   toastFailure,
 } from '../../ui/index.ts';
-import { changeFindings } from '../bookmark.ts';
+import { changeFindings, draftKey, editFinding, keepDraft } from '../bookmark.ts';
 import { exportReport } from '../exports.ts';
 import { goToMoment, useReplay, useReplayStore } from '../replay-state.ts';
 import { MomentRow } from './MomentRow.tsx';
 
-const WHERE_KEPT = {
-  original: 'It is kept beside the recording, never in it.',
-  dropped:
-    'This is a dropped copy, whose findings go when the studio ends. Export them, or use Open on the original.',
-  unpacked:
-    'This is an unpacked copy, whose findings are temporary. Export them, or unpack the archive yourself.',
-};
+const useUnsaved = (): Finding | undefined =>
+  useKept<Finding | undefined>(useReplay(draftKey), undefined)[0];
 
 export function FindingDialog(): ReactNode {
   const store = useReplayStore();
-  const draft = useReplay((state) => state.draft);
+  const draft = useReplay((state) => state.editing);
+  const unsaved = useUnsaved();
   const isKept = useReplay(({ findings }) => findings.some(({ id }) => id === draft?.id));
-  const copy = useReplay(({ recording }) => copyKindOf(recording.location));
+  const isBeside = useReplay(({ recording }) => recording.notebook === recording.location);
   const form = useId();
   if (!draft) return null;
   const { title, note, quote, citation } = draft;
-  const close = (): void => store.setState({ draft: undefined });
+  const close = (): void =>
+    store.setState(unsaved ? { editing: undefined, sidebar: 'findings' } : { editing: undefined });
   const footer = (
     <>
       {isKept && (
@@ -43,7 +41,7 @@ export function FindingDialog(): ReactNode {
         </Button>
       )}
       <span className="spacer" />
-      <Button onClick={close}>Cancel</Button>
+      <Button onClick={() => keepDraft(store, undefined)}>{unsaved ? 'Discard' : 'Cancel'}</Button>
       <Button variant="primary" type="submit" form={form}>
         Save
       </Button>
@@ -52,7 +50,11 @@ export function FindingDialog(): ReactNode {
   return (
     <Dialog
       title="Finding"
-      description={WHERE_KEPT[copy ?? 'original']}
+      description={
+        isBeside
+          ? 'It is kept beside the recording, never in it.'
+          : 'It is kept on this machine, and shows whenever this recording is opened here.'
+      }
       width={620}
       onClose={close}
       footer={footer}
@@ -71,7 +73,7 @@ export function FindingDialog(): ReactNode {
           <TextField
             value={title}
             maxLength={300}
-            onChange={({ target }) => store.setState({ draft: { ...draft, title: target.value } })}
+            onChange={({ target }) => keepDraft(store, { ...draft, title: target.value })}
           />
         </Field>
         <Field
@@ -86,7 +88,7 @@ export function FindingDialog(): ReactNode {
             rows={4}
             value={note}
             maxLength={20_000}
-            onChange={({ target }) => store.setState({ draft: { ...draft, note: target.value } })}
+            onChange={({ target }) => keepDraft(store, { ...draft, note: target.value })}
           />
         </Field>
         {quote && <pre>{quote}</pre>}
@@ -98,7 +100,8 @@ export function FindingDialog(): ReactNode {
 export function Findings(): ReactNode {
   const store = useReplayStore();
   const findings = useReplay((state) => state.findings);
-  if (findings.length === 0) {
+  const unsaved = useUnsaved();
+  if (findings.length === 0 && !unsaved) {
     return (
       <EmptyState title="No findings yet">
         Press B to bookmark the chosen packet, or the screen at the playhead.
@@ -108,6 +111,15 @@ export function Findings(): ReactNode {
   return (
     <>
       <div className="scroll moments">
+        {unsaved && (
+          <div className="finding" data-testid="unsaved-finding">
+            <MomentRow
+              moment={{ wall: unsaved.wall, text: `Not saved: ${unsaved.title}` }}
+              detail={unsaved.note}
+              onClick={() => editFinding(store, unsaved)}
+            />
+          </div>
+        )}
         {findings.map((finding) => (
           <div key={finding.id} className="finding" data-testid="finding">
             <MomentRow
@@ -120,7 +132,7 @@ export function Findings(): ReactNode {
             <IconButton
               icon={Pencil}
               label="Edit the finding"
-              onClick={() => store.setState({ draft: finding })}
+              onClick={() => editFinding(store, finding)}
             />
           </div>
         ))}

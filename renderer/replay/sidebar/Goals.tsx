@@ -5,7 +5,7 @@ import type {
   Submission,
 } from '../../../core/replay/challenge-log.ts';
 import type { PacketRow } from '../../../core/replay/types.ts';
-import { type Look, resultLook } from '../../score/looks.ts';
+import { asClaimed, type Look, resultLook } from '../../score/looks.ts';
 import { authorsPrompt } from '../../score/prompt.ts';
 import { GoalHead, GoalReason, ScoreHead } from '../../score/Score.tsx';
 import { Badge, formatCount, Spinner } from '../../ui/index.ts';
@@ -152,9 +152,11 @@ function Challenge({ challenge, place }: { challenge: PlayedChallenge; place: nu
                     : void pickGoal(store, place, goal.id)
                 }
               >
-                <GoalHead goal={goal} look={lookOf(challenge, goal)} />
+                <GoalHead goal={goal} look={asClaimed(lookOf(challenge, goal), verified)} />
               </button>
-              {isPicked && result && <GoalReason result={result} id={goal.id} />}
+              {isPicked && result && (
+                <GoalReason result={result} id={goal.id} isVerified={verified} />
+              )}
               {isPicked && <Story challenge={place} goal={goal} />}
             </li>
           );

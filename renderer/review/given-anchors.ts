@@ -1,0 +1,21 @@
+/** What the reviewer gave to check evidence against. Review and Replay both hold it to these. */
+import { useMemo } from 'react';
+import type { ReplayAnchors } from '../../core/replay/types.ts';
+import { useViewState, writeViewState } from '../frame/view-state.ts';
+import type { Subject } from './ReviewToolbar.tsx';
+
+const keyOf = (location: string | undefined): string => `anchors:${location}`;
+
+/** The name by which Replay opens it, which outlasts an unpacked copy. */
+export const lastingName = ({ archive, path }: Subject): string => archive ?? path;
+
+export function giveAnchors(location: string, anchors: ReplayAnchors | undefined): void {
+  writeViewState(keyOf(location), anchors);
+}
+
+/** The same object for as long as they are the same, so that nothing is verified again in vain. */
+export function useGivenAnchors(location: string | undefined): ReplayAnchors | undefined {
+  const [anchors] = useViewState<ReplayAnchors | undefined>(keyOf(location), undefined);
+  const text = JSON.stringify(anchors);
+  return useMemo(() => text && JSON.parse(text), [text]);
+}
