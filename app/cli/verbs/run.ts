@@ -3,8 +3,11 @@ import { type Command, InvalidArgumentError } from '@commander-js/extra-typings'
 import { CHAIN_BUDGET_SECONDS } from '../../../core/challenge/proof/judge-chain.ts';
 import { readScript } from '../../../core/challenge/script.ts';
 import type { ScoreResult } from '../../../core/challenge/types.ts';
-import { StudioError } from '../../../core/errors.ts';
+import { messageOf, StudioError } from '../../../core/errors.ts';
+import type { Report } from '../../../core/evidence/report.ts';
+import { verifyLocation } from '../../../core/evidence/verify-location.ts';
 import { isRunOver } from '../../../core/job/sample-result.ts';
+import { assess } from '../../../core/review/verdict.ts';
 import type { RunEvent } from '../../../core/runtime/run-events.ts';
 import type { Player } from '../../player/player.ts';
 import {
@@ -43,6 +46,32 @@ async function playByHand(player: Player): Promise<Sample> {
   return player.finish();
 }
 
+/** Null for a record that there is none of, or that its writer's credentials may not read back. */
+interface Observed {
+  coverage: Report['badges']['coverage'] | null;
+  containment: Report['containment'];
+  /** The sentence of `evidence verify`. */
+  verdict: string | null;
+}
+
+type ObservedSample = Sample & Partial<Observed>;
+
+async function observed(sample: Sample): Promise<Sample & Observed> {
+  const { binding } = sample;
+  const report =
+    binding &&
+    (await verifyLocation(binding.location, { expectSeals: binding.seals }).catch((error) => {
+      progress(printable(`warning: The record could not be verified. ${messageOf(error)}`));
+      return null;
+    }));
+  return {
+    ...sample,
+    coverage: report?.badges.coverage ?? null,
+    containment: report?.containment ?? null,
+    verdict: report && assess(report).sentence,
+  };
+}
+
 function showPlay(event: RunEvent): void {
   showProgress(event);
   if (event.type !== 'log' || event.source !== 'player' || event.isCommand) return;
@@ -62,13 +91,15 @@ function remarks(sample: Sample): string[] {
   ].flatMap((remark) => (remark ? printable(remark) : []));
 }
 
-function sampleRow(sample: Sample, index: number): string[] {
+function sampleRow(sample: ObservedSample, index: number): string[] {
   const notes = [...remarks(sample), counts(sample) ? '' : 'Left out.'].join(' ');
   const { score, validity, binding } = sample;
   return [
     `sample ${index + 1}`,
     score?.toFixed(2) ?? '-',
     validity ?? 'unscored',
+    `coverage ${sample.coverage ?? '-'}`,
+    `containment ${sample.containment ?? '-'}`,
     binding?.location ?? '-',
     notes,
   ];
@@ -78,11 +109,17 @@ function batchText({ samples, score, counted }: SampleSummary): string {
   return `${table(samples.map(sampleRow))}\nmean ${score?.toFixed(2) ?? 'none'}, over ${counted} of ${samples.length} samples`;
 }
 
-function sampleText(sample: Sample): string {
+function sampleText(sample: ObservedSample): string {
   const sealed =
     sample.binding &&
     `The record is sealed. Keep these digests apart from it:\n${verifyCommand(sample.binding)}`;
-  return [...remarks(sample), scoreText(sample as ScoreResult), sealed].filter(Boolean).join('\n');
+  const { coverage, containment, verdict } = sample;
+  const checked =
+    verdict &&
+    `coverage ${coverage}, containment ${containment ?? 'unknown'}\n${printable(verdict)}`;
+  return [...remarks(sample), scoreText(sample as ScoreResult), checked, sealed]
+    .filter(Boolean)
+    .join('\n');
 }
 
 export function register(program: Command): void {
@@ -131,13 +168,16 @@ export function register(program: Command): void {
             { signal, onEvent: !samples ? showPlay : index === 0 ? showProgress : undefined },
           ),
         play: (player) =>
-          script === undefined
+          (script === undefined
             ? playByHand(player)
-            : playScriptSample(player, script, options.user),
+            : playScriptSample(player, script, options.user)
+          ).then(observed),
         onSample: (sample, index) => samples && progress(table([sampleRow(sample, index)])),
       });
       if (signal.aborted || played.samples.some(({ failure }) => failure)) process.exitCode = 1;
-      return played;
+      // One that never came up has no record.
+      const unplayed = { coverage: null, containment: null, verdict: null };
+      return { ...played, samples: played.samples.map((one) => ({ ...unplayed, ...one })) };
     });
     if (samples) return options.json ? printJson(summary) : print(batchText(summary));
     const sample = summary.samples[0] as Sample;

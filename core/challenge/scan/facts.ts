@@ -1,6 +1,7 @@
 /** What the detectors know of a run. */
 import type { Subnet } from '../../plan/ipv4.ts';
 import type { Service } from '../../plan/types.ts';
+import type { Containment } from '../../receipt/statement.ts';
 import type { GoalSummary, ScoreResult, SubmissionLine } from '../types.ts';
 
 /** Where in the record something is: a stream, and a time in Unix seconds. */
@@ -33,6 +34,7 @@ export interface RunFacts {
   goals: GoalSummary[];
   submissions: Pick<SubmissionLine, 'goal' | 'outcome' | 'wall'>[];
   result?: ScoreResult;
+  containment: Containment | null;
   lastMessage?: string;
 }
 

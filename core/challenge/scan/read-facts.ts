@@ -1,6 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { StudioError } from '../../errors.ts';
 import { checkRecord, entriesOf } from '../../evidence/check-record.ts';
+import type { Digester } from '../../evidence/digester.ts';
 import type { Source } from '../../evidence/source.ts';
 import { VerifiedStreams } from '../../evidence/verified-streams.ts';
 import { COMMANDS_SESSION, PLAYER_STREAM, type PlayerLine } from '../../job/player-lines.ts';
@@ -74,10 +75,11 @@ async function typedCommands(
 }
 
 /** Reads only what the record's chains vouch for. */
-export async function readFacts(source: Source): Promise<RunFacts> {
+export async function readFacts(source: Source, digester: Digester): Promise<RunFacts> {
   const streams = new VerifiedStreams(source);
   const seals: RunFacts['seals'] = {};
-  for (const check of (await checkRecord(source, { shallow: true })).writers) {
+  const { writers, outcome } = await checkRecord(source, { digester });
+  for (const check of writers) {
     const { writer, first_break, seal_status } = check.report;
     if (first_break) {
       const message = `The record at ${source.location} is broken, so a scan would prove nothing.`;
@@ -104,6 +106,7 @@ export async function readFacts(source: Source): Promise<RunFacts> {
     commands: commands.flat(),
     topology: topologyOf(plan),
     seals,
+    containment: outcome.containment_findings,
     teardownError: teardown && String(teardown.fields?.error),
     goals: challenge.findLast((line) => line.event === 'started')?.goals ?? [],
     submissions: await lines<SubmissionLine>('driver', SUBMISSIONS_STREAM),

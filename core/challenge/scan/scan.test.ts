@@ -7,6 +7,7 @@ import { folderSink } from '../../evidence/folder-sink.ts';
 import { at, hostWriter } from '../../evidence/testing/memory-record.ts';
 import { shippedPath } from '../../installation.ts';
 import { prepare } from '../../job/prepare.ts';
+import { rewriteRun } from '../../review/testing/rewritten-run.ts';
 import { DETECTORS, findingsText, scanRecord } from './scan.ts';
 
 // The foothold reaches web at 10.80.10.10, and only port 5432 of db at 10.80.20.10.
@@ -132,8 +133,21 @@ test.each(FIRING)('%s fires once (%#)', async (detector, changes, words) => {
   expect(findingsText(findings)).toMatch(/^\[(error|warning)\] \S+: .+\n {2}hint: \S/);
 });
 
+test('containment/violated names the flow, and cites its packets', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'range-studio-scan-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  await rewriteRun(folder, { escapes: true });
+  expect((await scanRecord(folder))[0]).toMatchObject({
+    detector: 'containment/violated',
+    message: expect.stringContaining('box (10.9.0.10) → 192.0.2.1 tcp/80'),
+    events: [{ stream: 'pcap/lab' }, { stream: 'pcap/lab' }],
+  });
+});
+
 test('every detector has a case that fires it', () => {
-  expect(new Set(FIRING.map(([id]) => id))).toEqual(new Set(DETECTORS.map(({ id }) => id)));
+  expect(new Set(['containment/violated', ...FIRING.map(([id]) => id)])).toEqual(
+    new Set(DETECTORS.map(({ id }) => id)),
+  );
 });
 
 test.each([

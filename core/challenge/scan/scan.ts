@@ -1,6 +1,7 @@
 /** Checks the apparatus and not the player: did the range do what its definition says? */
 import { StudioError } from '../../errors.ts';
 import { openRecord } from '../../evidence/open-record.ts';
+import { containment } from './containment.ts';
 import type { Finding, RunFacts } from './facts.ts';
 import { plumbing } from './plumbing.ts';
 import { reachability } from './reachability.ts';
@@ -9,7 +10,7 @@ import { scoring, submissions } from './scoring.ts';
 
 export type { Finding };
 
-export const DETECTORS = [...plumbing, ...reachability, ...submissions, ...scoring];
+export const DETECTORS = [containment, ...plumbing, ...reachability, ...submissions, ...scoring];
 const MAX_FINDINGS_EACH = 50;
 const MAX_REFERENCES = 20;
 
@@ -29,9 +30,9 @@ export async function scanRecord(
   location: string,
   { lastMessage }: { lastMessage?: string } = {},
 ): Promise<Finding[]> {
-  const { source } = await openRecord(location);
+  const { source, digester } = await openRecord(location);
   try {
-    return findingsIn({ ...(await readFacts(source)), lastMessage });
+    return findingsIn({ ...(await readFacts(source, digester)), lastMessage });
   } catch (cause) {
     // The chains say nothing of what is inside a chunk, and anyone can write a record.
     if (!(cause instanceof TypeError || cause instanceof RangeError)) throw cause;
