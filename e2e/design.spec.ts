@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { parse } from 'yaml';
 import { shippedPath } from '../core/installation.ts';
 import { test as base, dropFiles, expect, runCli } from './fixtures.ts';
 import { expectAccessible } from './testing/accessibility.ts';
@@ -189,6 +190,41 @@ test('the inspector edits rules, addresses and recipes @browser', async ({ page,
   await inspector(page).getByLabel('motto').press('Control+End');
   await page.keyboard.type('!');
   expect(await lab.saved()).toBe(withMotto('"one\\ntwo!\\n"'));
+});
+
+test("the inspector edits a guest's container settings @browser", async ({ page, lab }) => {
+  const section = inspector(page).getByRole('region', { name: 'Container' });
+  await selectNode(page, 'db');
+  await section.getByLabel('command').fill("sh -c 'sleep 1d");
+  await page.keyboard.press('Enter');
+  await expect(page.getByText('is never closed')).toBeVisible();
+  await page.keyboard.type("'\n");
+  await section.getByLabel('Add to environment').fill('PORT=80');
+  await page.keyboard.press('Enter');
+  await section.getByLabel('Add a key').selectOption('depends_on');
+  await button(section, 'Add to depends_on').click();
+  await page.getByRole('menuitem', { name: 'web' }).click();
+  await section.getByLabel('web', { exact: true }).selectOption('healthy');
+  await section.getByLabel('Add a key').selectOption('network_of');
+  await section.getByLabel('network_of').selectOption('web');
+  await expect(node(page, 'db')).toHaveAccessibleName(/network of web, 10\.7\.1\.10 on dmz/);
+  await expectAccessible(page);
+  await node(page, 'web').dblclick();
+  await page.keyboard.type('www\n');
+  await expect(node(page, 'db')).toContainText('shares www');
+  await lab.saved();
+  const file = join(lab.folder, 'range.studio.yaml');
+  expect(parse(await readFile(file, 'utf8')).containers).toEqual({
+    db: {
+      command: ['sh', '-c', 'sleep 1d'],
+      environment: { PORT: '80' },
+      depends_on: { www: 'healthy' },
+      network_of: 'www',
+    },
+  });
+  while (await button(page, 'Undo').isEnabled()) await button(page, 'Undo').click();
+  expect(await lab.saved()).toBe(RANGE);
+  expect(existsSync(file)).toBe(false);
 });
 
 test('a server recipe brings an image that has its package, in one step @browser', async ({

@@ -8,6 +8,7 @@ import {
   Crosshair,
   Flag,
   Gem,
+  Link2,
   LoaderCircle,
   type LucideIcon,
   Router,
@@ -144,6 +145,18 @@ function MarkLine({
   );
 }
 
+/** Stands where a guest's own address would. */
+function SharedNetwork({ owner, width }: { owner: string; width: number }): ReactNode {
+  return (
+    <g className="shape-toned" data-tone="info">
+      <Link2 x={45} y={26} size={12} aria-hidden />
+      <text x={61} y={36}>
+        shares {shorten(owner, roomFor(width - 69) - 7)}
+      </text>
+    </g>
+  );
+}
+
 /** The last line: a view's mark or else the services, and the seeded weaknesses and data. */
 function Footer(props: { guest: PictureGuest; mark?: Mark; width: number; y: number }): ReactNode {
   const { guest, mark, width, y } = props;
@@ -215,7 +228,8 @@ function LinkedBody({ guest, mark }: { guest: PictureGuest; mark?: Mark }): Reac
         height={height}
         rx={guest.role === 'router' ? 20 : 9}
       />
-      <Heading guest={guest} width={width} y={mark ? 21 : 27.5} />
+      <Heading guest={guest} width={width} y={mark || guest.networkOf ? 21 : 27.5} />
+      {guest.networkOf && !mark && <SharedNetwork owner={guest.networkOf} width={width} />}
       {/* Under a router's rules, a mark would read as one more. */}
       {mark && <MarkLine mark={mark} x={45} y={36} end={width - 8} />}
       {rows.map((row, index) => (
@@ -258,6 +272,7 @@ export function GuestShape(props: {
         {[
           guest.name,
           `${guest.image}, in a ${guest.isVm ? 'VM' : 'container'}`,
+          guest.networkOf && `Shares the interfaces and addresses of ${guest.networkOf}`,
           ...guest.services,
           mark?.text,
         ]
@@ -268,9 +283,13 @@ export function GuestShape(props: {
         <>
           <rect className="shape-card" {...CARD} rx={9} />
           <Heading guest={guest} width={CARD.width} y={21} />
-          <text className="shape-detail" x={45} y={36}>
-            {shorten(guest.interfaces[0]?.ip ?? '', 20)}
-          </text>
+          {guest.networkOf ? (
+            <SharedNetwork owner={guest.networkOf} width={CARD.width} />
+          ) : (
+            <text className="shape-detail" x={45} y={36}>
+              {shorten(guest.interfaces[0]?.ip ?? '', 20)}
+            </text>
+          )}
           <Footer guest={guest} mark={mark} width={CARD.width} y={57} />
         </>
       ) : (

@@ -61,6 +61,13 @@ function applyPositions(blocks: (Box & { name: string })[], positions: Positions
   separate([...pinned.sort((a, b) => a.y + a.x / 2 - (b.y + b.x / 2)), ...loose]);
 }
 
+function sharersBesideOwners(guests: PictureGuest[]): PictureGuest[] {
+  const places = new Map(guests.map(({ name }, index) => [name, index]));
+  const placeOf = ({ name, networkOf }: PictureGuest): number =>
+    (places.get(networkOf ?? name) ?? 0) + (networkOf ? 0.5 : 0);
+  return guests.sort((a, b) => placeOf(a) - placeOf(b));
+}
+
 /** Places every node. Its cost grows in step with the number of guests. */
 export function layOut(picture: Picture, positions: Positions = {}): Layout {
   const segments = new Map<string, PlacedSegment & Block>();
@@ -74,7 +81,7 @@ export function layOut(picture: Picture, positions: Positions = {}): Layout {
 
   const linked: (PlacedGuest & Block)[] = [];
   const footholdFirst = [...picture.guests].sort((a, b) => +b.isFoothold - +a.isFoothold);
-  for (const guest of footholdFirst) {
+  for (const guest of sharersBesideOwners(footholdFirst)) {
     const { name } = guest;
     if (guests.has(name) || segments.has(name)) continue;
     const neighbours = guest.interfaces.flatMap(({ network }) => segments.get(network) ?? []);

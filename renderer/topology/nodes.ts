@@ -35,7 +35,8 @@ function describe({ guest }: PlacedGuest, mark: Mark | undefined): string {
   const goals = guest.goals.map(
     ({ id, isAchieved }) => `goal ${id}${isAchieved ? ' achieved' : ''}`,
   );
-  return [`${role} ${guest.name}`, guest.isVm && 'VM', ...addresses, ...goals, mark?.text]
+  const shares = guest.networkOf && `shares the network of ${guest.networkOf}`;
+  return [`${role} ${guest.name}`, guest.isVm && 'VM', shares, ...addresses, ...goals, mark?.text]
     .filter(Boolean)
     .join(', ');
 }

@@ -36,6 +36,8 @@ export interface PictureGuest {
   isVm: boolean;
   image: string;
   interfaces: { network: string; ip?: string }[];
+  /** The guest whose interfaces those are, if this one only shares them. */
+  networkOf?: string;
   /** Such as `ssh:22`. */
   services: string[];
   /** The ids of its vulnerabilities and misconfigurations. */
@@ -80,6 +82,7 @@ export function pictureOfPlan(plan: Plan, goals: readonly HostedGoal[] = []): Pi
       goals: hosted.get(guest.name) ?? [],
       image: guest.image.name,
       interfaces: guest.interfaces.map(({ network, ip }) => ({ network, ip })),
+      networkOf: guest.network_of,
       services: [],
       weaknesses: [],
       holdsSensitiveData: false,

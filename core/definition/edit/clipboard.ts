@@ -10,6 +10,7 @@ import {
   removals,
   valueAt,
 } from './change.ts';
+import { pasteContainers } from './container-operations.ts';
 import { editYaml } from './edit-yaml.ts';
 import { gatewayFor } from './link-operations.ts';
 import {
@@ -40,12 +41,15 @@ export function copiedNodes(outline: Outline, names: readonly string[]): Outline
   );
 }
 
-/** The nodes of a range.yaml as a fragment of one, with their comments. */
-export function copyNodes(text: string, names: readonly string[]): string {
+/** The nodes of a range.yaml as a fragment of one, with their comments and container settings. */
+export function copyNodes(text: string, names: readonly string[], studio = ''): string {
   const source = readSource(text);
   const outline = outlineOf(source.data);
   const fragment: Record<string, Mapping[]> = {};
+  const containers: Mapping = {};
   for (const node of copiedNodes(outline, names)) {
+    const settings = valueAt(readSource(studio).data, ['containers', node.name]);
+    if (settings) containers[node.name] = settings;
     // Addresses are copied as values, since they are worked out anew wherever they are pasted.
     const key = node.role === 'network' ? 'cidr' : 'interfaces';
     const resolved = { name: node.name, [key]: valueAt(outline.data, [...node.loc, key]) };
@@ -54,9 +58,8 @@ export function copyNodes(text: string, names: readonly string[]): string {
     const value = { ...(valueAt(outline.written, node.loc) as Mapping), ...resolved };
     fragment[section].push(writtenAs(source, node.loc, value));
   }
-  return Object.keys(fragment).length > 0
-    ? editYaml('', [{ op: 'set', loc: [], value: fragment }])
-    : '';
+  const value = Object.keys(containers).length > 0 ? { ...fragment, containers } : fragment;
+  return Object.keys(fragment).length > 0 ? editYaml('', [{ op: 'set', loc: [], value }]) : '';
 }
 
 function readFragment(text: string): Outline {
@@ -139,12 +142,13 @@ function rewire(outline: Outline, fragment: Outline, names: Map<string, string>)
 
 /** Adds a fragment's nodes, with fresh names, subnets and addresses wherever theirs are taken. */
 export function pasteNodes(text: string): Operation {
-  return (outline) => {
+  return (outline, texts) => {
     const fragment = readFragment(text);
-    const fitted = [
-      ...readdress(outline, fragment),
-      ...rewire(outline, fragment, pastedNames(outline, text)),
-    ].reduce((data, change) => changedData(data, change), fragment.written as unknown);
+    const names = pastedNames(outline, text);
+    const fitted = [...readdress(outline, fragment), ...rewire(outline, fragment, names)].reduce(
+      (data, change) => changedData(data, change),
+      fragment.written as unknown,
+    );
     const additions = SECTIONS.flatMap((section): Change[] => {
       const values = listAt(fitted, [section]).map((value, index) =>
         writtenAs(readSource(text), [section, index], value),
@@ -157,6 +161,11 @@ export function pasteNodes(text: string): Operation {
     const gateways = outline.networks
       .filter(({ name }) => joined.includes(name))
       .flatMap(({ name }) => gatewayFor(outline, name));
-    return { range: [...gateways, ...additions] };
+    const studio = pasteContainers(
+      readSource(texts.studio).data,
+      fragment.written,
+      (name) => names.get(name) ?? outline.nodes.get(name)?.name,
+    );
+    return { range: [...gateways, ...additions], studio };
   };
 }

@@ -1,5 +1,6 @@
 import { StudioError } from '../../errors.ts';
 import { assignment, type Change, listAt, removals, valueAt } from './change.ts';
+import { containerChanges, keyRenaming, sharingNetwork } from './container-operations.ts';
 import { nextFreeAddress, pinnedAddresses } from './next-free.ts';
 import type { Operation } from './operation.ts';
 import {
@@ -12,6 +13,7 @@ import {
   routersOn,
   textAt,
 } from './outline.ts';
+import { readSource } from './source.ts';
 
 /**
  * A new interface. Where hosts pin their addresses, it is pinned too; where the planner gives any
@@ -56,25 +58,38 @@ export function connect(name: string, network: string): Operation {
 }
 
 export function disconnect(name: string, network: string): Operation {
-  return (outline) => {
+  return (outline, texts) => {
     const interfaces = guestNamed(outline, name).interfaces.filter((i) => i.network === network);
     const gateway = [...networkNamed(outline, network).loc, 'gateway'];
     const isGateway = textAt(outline.data, gateway) === name;
+    const studio = readSource(texts.studio).data;
+    const named = [['containers', name, 'interface_names', network]];
     return {
       range: removals([...interfaces.map(({ loc }) => loc), ...(isGateway ? [gateway] : [])]),
+      studio: containerChanges(studio, removals(named.filter((loc) => valueAt(studio, loc)))),
     };
   };
 }
 
-/** Plugs a guest's interface into another segment. */
+/** Plugs a guest's interface into another segment. Guests that share it go too. */
 export function reconnect(name: string, from: string, to: string): Operation {
-  return (outline) => {
-    const guest = guestNamed(outline, name);
-    checkNotAttached(guest, to);
-    const old = guest.interfaces.find(({ network }) => network === from);
-    if (!old) return {};
-    const { ip } = attachment(outline, to, guest.role);
-    return { range: [assignment([...old.loc, 'network'], to), assignment([...old.loc, 'ip'], ip)] };
+  return (outline, texts) => {
+    const studio = readSource(texts.studio).data;
+    const moved = sharingNetwork(studio, name).filter((one) => outline.nodes.has(one));
+    const range = moved.flatMap((one, index) => {
+      const guest = guestNamed(outline, one);
+      const old = guest.interfaces.find(({ network }) => network === from);
+      if (!old) return [];
+      checkNotAttached(guest, to);
+      const ip = index === 0 ? attachment(outline, to, guest.role).ip : undefined;
+      return [assignment([...old.loc, 'network'], to), assignment([...old.loc, 'ip'], ip)];
+    });
+    return {
+      range,
+      studio: moved.flatMap((one) =>
+        keyRenaming(studio, ['containers', one, 'interface_names'], from, to),
+      ),
+    };
   };
 }
 

@@ -64,7 +64,7 @@ export function addRouter(name: string, networks: readonly string[]): Operation 
 
 /** Starts the attacker on a host, or in an attack box on a segment. */
 export function placeAttacker(target: string): Operation {
-  return (outline) => {
+  return (outline, texts) => {
     const node = nodeNamed(outline, target);
     const loc = ['attacker'];
     const changes: Change[] = valueAt(outline.data, [...loc, 'entry'])
@@ -78,7 +78,14 @@ export function placeAttacker(target: string): Operation {
       changes.push({ op: 'set', loc: [...loc, 'host'], value: target });
       changes.push({ op: 'remove', loc, keys: ATTACK_BOX_KEYS });
     }
-    return { range: changes };
+    const boxes = outline.guests.filter(({ role }) => role === 'attacker' && node.role === 'host');
+    return {
+      range: changes,
+      studio: removeFromStudio(
+        texts.studio,
+        boxes.map(({ name }) => name),
+      ),
+    };
   };
 }
 

@@ -1,5 +1,8 @@
+import { STUDIO_FILE } from '../studio-file.ts';
 import { isMapping } from '../yaml-source.ts';
 import { type Change, valueAt } from './change.ts';
+import { keyRenaming, removeFromContainers, renameInContainers } from './container-operations.ts';
+import { syntaxError } from './edit-yaml.ts';
 import type { Operation } from './operation.ts';
 import { readSource } from './source.ts';
 
@@ -36,18 +39,20 @@ export const forgetPositions: Operation = () => ({
   studio: [{ op: 'remove', loc: [], keys: ['positions'] }],
 });
 
-function sectionsNaming(studio: string, names: readonly string[]): string[] {
-  const { data } = readSource(studio);
-  return KEYED_BY_NODE.filter((key) => names.some((name) => valueAt(data, [key, name])));
-}
-
 export function renameInStudio(studio: string, from: string, to: string): Change[] {
-  return sectionsNaming(studio, [from]).flatMap((key): Change[] => [
-    { op: 'remove', loc: [key], keys: [to] },
-    { op: 'rename', loc: [key], from, to },
-  ]);
+  const { data } = readSource(studio);
+  if (data === undefined) throw syntaxError(STUDIO_FILE);
+  return [
+    ...KEYED_BY_NODE.flatMap((key) => keyRenaming(data, [key], from, to)),
+    ...renameInContainers(data, from, to),
+  ];
 }
 
 export function removeFromStudio(studio: string, names: string[]): Change[] {
-  return sectionsNaming(studio, names).map((key) => ({ op: 'remove', loc: [key], keys: names }));
+  const { data } = readSource(studio);
+  const sections = KEYED_BY_NODE.filter((key) => names.some((name) => valueAt(data, [key, name])));
+  return [
+    ...sections.map((key): Change => ({ op: 'remove', loc: [key], keys: names })),
+    ...removeFromContainers(data, names),
+  ];
 }

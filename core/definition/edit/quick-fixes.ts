@@ -5,6 +5,7 @@ import { editYaml } from './edit-yaml.ts';
 import { formatString } from './format.ts';
 import { nextFreeAddress, nextFreeName, nextFreeSubnet, pinnedAddresses } from './next-free.ts';
 import { nodeHolding, type Outline, routersOn, textAt } from './outline.ts';
+import { readSource } from './source.ts';
 import { applyEdits } from './text-edit.ts';
 
 export interface QuickFix {
@@ -55,6 +56,8 @@ const freeName: Fixer = ({ issue, outline, value, use }) => [
 const FIXERS: Record<string, Fixer> = {
   'unknown-key': removeKey,
   'deferred-section': removeKey,
+  'unknown-container-guest': removeKey,
+  'interface-name-unused': removeKey,
   'invalid-type': quoteValue,
   'invalid-schema-version': quoteValue,
   'octal-number': quoteValue,
@@ -125,11 +128,21 @@ export function quickFixes(issue: Diagnostic, text: string, outline: Outline): Q
   });
   const use: Context['use'] = (value) => change(`Use ${value}`, assignment(issue.loc, value));
   const value = textAt(outline.data, issue.loc) ?? '';
+  const [holder, key] = [issue.loc.slice(0, -1), String(issue.loc.at(-1))];
+  const isGuestKey = issue.code === 'unknown-container-guest' && key !== 'network_of';
   // A variable's name is only part of the underlined text.
   const respelt =
     suggestion !== undefined &&
     issue.code !== 'undeclared-variable' &&
-    replace(`Change to "${suggestion}"`, formatString(suggestion, true));
+    (isGuestKey
+      ? valueAt(readSource(text).data, [...holder, suggestion]) === undefined &&
+        change(`Change to "${suggestion}"`, {
+          op: 'rename',
+          loc: holder,
+          from: key,
+          to: suggestion,
+        })
+      : replace(`Change to "${suggestion}"`, formatString(suggestion, true)));
   const others =
     FIXERS[issue.code]?.({ issue, outline, written, value, change, replace, use }) ?? [];
   return [respelt, ...others].filter((fix): fix is QuickFix => Boolean(fix));

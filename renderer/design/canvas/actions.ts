@@ -162,7 +162,8 @@ export function deleteSelection(): void {
 
 /** The selected nodes as YAML. If there is nothing to copy, says why. */
 export function copySelection(): string | undefined {
-  const text = copyNodes(rangeTexts(useDesign.getState()).range, selectedNames());
+  const { range, studio } = rangeTexts(useDesign.getState());
+  const text = copyNodes(range, selectedNames(), studio);
   if (text) return text;
   toast('Select a segment, host or router to copy. A range has only one attack box.', {
     tone: 'info',

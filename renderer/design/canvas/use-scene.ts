@@ -12,7 +12,7 @@ const MOST_MARKED = 200;
 function problemsByNode(analysis: Analysis): Map<string, Problems> {
   const byNode = new Map<string, Problems>();
   for (const problem of analysis.problems
-    .filter(({ role }) => role === 'range' || role === 'challenges')
+    .filter(({ role }) => role !== 'collectors')
     .slice(0, MOST_MARKED)) {
     const name = nameOfNodeWith(problem, analysis);
     if (name === undefined) continue;
@@ -31,6 +31,7 @@ function nameOfNodeWith(
   { outline, isReadable, texts, challenges }: Analysis,
 ): string | undefined {
   if (role === 'challenges') return textAt(challenges.source.value, [...loc.slice(0, 4), 'host']);
+  if (role === 'studio') return loc[0] === 'containers' ? textAt(loc, [1]) : undefined;
   if (isReadable) return nodeHolding(outline, loc)?.name;
   const section =
     texts.range

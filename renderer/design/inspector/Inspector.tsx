@@ -21,6 +21,7 @@ import { reachOrigin } from '../reach/overlay.ts';
 import { ReachList } from '../reach/ReachList.tsx';
 import { prepareToEdit } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
+import { ContainerSection } from './ContainerSection.tsx';
 import { FormGroup } from './controls.tsx';
 import { RuntimeField } from './RuntimeField.tsx';
 import { SchemaForm } from './SchemaForm.tsx';
@@ -81,6 +82,7 @@ function Forms({ nodes, foothold }: { nodes: OutlineNode[]; foothold: string }):
         {node.role !== 'network' && <RuntimeField name={node.name} />}
         {(node.role === 'host' || node.role === 'router') && <HostGoals host={node.name} />}
       </SchemaForm>
+      {node.role !== 'network' && <ContainerSection name={node.name} />}
       {node.role === 'host' && node.name === foothold && (
         <FormGroup name="attacker">
           <SchemaForm loc={['attacker']} omit={ATTACK_BOX_KEYS} />

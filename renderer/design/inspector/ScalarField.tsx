@@ -110,7 +110,8 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
         suggestions={
           name === 'image' ? suggestedImages(outline) : suggestedForGoal(outline, file, loc)
         }
-        {...{ isProse, autoFocus }}
+        shape={isProse ? 'prose' : undefined}
+        autoFocus={autoFocus}
         onCommit={commit}
       />
     );

@@ -6,9 +6,10 @@ import { nodeHolding, type Outline } from '../../../core/definition/edit/outline
 import { isMapping } from '../../../core/definition/yaml-source.ts';
 import { IconButton, Select } from '../../ui/index.ts';
 import { changeFile, perform } from '../state/editing.ts';
-import { writtenFile } from '../state/form-file.ts';
+import { roleOf } from '../state/form-file.ts';
 import { useDesign } from '../state/store.ts';
 import { AclTable } from './AclTable.tsx';
+import { CommandField } from './CommandField.tsx';
 import {
   ChipsInput,
   ChoiceInput,
@@ -16,11 +17,13 @@ import {
   FormGroup,
   FormRow,
   TextInput,
+  useWrittenFile,
 } from './controls.tsx';
 import { FoldedItem, ItemActions } from './ListItems.tsx';
+import { PairsField } from './PairsField.tsx';
 import { RecipeSteps } from './RecipeSteps.tsx';
 import { ScalarField } from './ScalarField.tsx';
-import { choicesOf, mappingOf, type Schema, schemaAt, startingValue } from './schema.ts';
+import { choicesOf, isCommand, mappingOf, type Schema, schemaAt, startingValue } from './schema.ts';
 import { namesFor } from './suggestions.ts';
 
 /** Optional keys that are wanted so often that their fields are there from the start. */
@@ -38,6 +41,7 @@ const USUAL_KEYS = new Set([
   'segment',
   'beacon_segment',
 ]);
+const USUAL_CONTAINER_KEYS = new Set(['command', 'environment', 'mounts', 'test', 'source']);
 /** Keys that go before or after where their schema has them. */
 const RANKS: Record<string, number> = { name: -1, acl: -1, weight: 1, primitive: 1 };
 const OWN_LIST = 'custom';
@@ -46,12 +50,10 @@ function useOutline(): Outline {
   return useDesign((state) => state.analysis.outline);
 }
 
-function useWrittenFile(loc: Loc): unknown {
-  return useDesign((state) => writtenFile(state.analysis, loc));
-}
-
 function summaryOf(item: unknown): { name: string; detail: string } {
-  const values = Object.values(item ?? {}).filter((value) => typeof value !== 'object');
+  const values = Object.entries(item ?? {})
+    .map(([key, value]) => (key === 'command' && Array.isArray(value) ? value.join(' ') : value))
+    .filter((value) => typeof value !== 'object' && typeof value !== 'boolean');
   const [name = 'empty', ...rest] = values.map(String);
   return { name, detail: rest.slice(0, 2).join(' ') };
 }
@@ -70,7 +72,7 @@ function addItem(outline: Outline, loc: Loc): void {
 function ListField({ loc }: { loc: Loc }): ReactNode {
   const outline = useOutline();
   const name = String(loc.at(-1));
-  const items = listAt(outline.written, loc);
+  const items = listAt(useWrittenFile(loc), loc);
   const [firstCount] = useState(items.length);
   const add = (
     <IconButton icon={Plus} label={`Add to ${name}`} onClick={() => addItem(outline, loc)} />
@@ -96,7 +98,7 @@ function ListField({ loc }: { loc: Loc }): ReactNode {
 
 /** A mapping whose keys are the author's own, as `variables` is. */
 function NamedItemsField({ loc }: { loc: Loc }): ReactNode {
-  const entries = Object.entries(valueAt(useOutline().written, loc) ?? {});
+  const entries = Object.entries(valueAt(useWrittenFile(loc), loc) ?? {});
   const [firstCount] = useState(entries.length);
   const add = (name: string): void => {
     const entry = [...loc, name];
@@ -164,13 +166,14 @@ function KeyField({
   if (router?.role === 'router') return <AclTable router={router} />;
   if (name === 'provisioning') return <RecipeSteps loc={loc} />;
   if (schema.items?.type === 'object') return <ListField loc={loc} />;
+  if (isCommand(schema, name)) return <CommandField {...{ loc, isRequired, autoFocus }} />;
   if (schema.items) {
     return (
       <FormRow name={name} description={schema.description}>
         <ChipsInput
           label={name}
           values={listAt(file, loc)}
-          suggestions={namesFor(outline, loc)?.map((value) => ({ value }))}
+          suggestions={(schema.items.enum ?? namesFor(outline, loc))?.map((value) => ({ value }))}
           onCommit={(values) =>
             changeFile(assignment(loc, values.length > 0 || isRequired ? values : undefined))
           }
@@ -185,7 +188,12 @@ function KeyField({
     ) : (
       <ScalarField {...{ loc, isRequired, autoFocus }} />
     );
-  if (!schema.properties) return <NamedItemsField loc={loc} />;
+  if (!schema.properties)
+    return isGroup(schema.additionalProperties || {}) ? (
+      <NamedItemsField loc={loc} />
+    ) : (
+      <PairsField loc={loc} />
+    );
   return (
     <FormGroup
       name={name}
@@ -213,7 +221,7 @@ export function SchemaForm({ loc, omit = [], children }: SchemaFormProps): React
   const keys = Object.keys(properties).filter((key) => !omit.includes(key));
   const isShown = (key: string): boolean =>
     required.includes(key) ||
-    USUAL_KEYS.has(key) ||
+    (roleOf(loc) === 'studio' ? USUAL_CONTAINER_KEYS : USUAL_KEYS).has(key) ||
     revealed.includes(key) ||
     valueAt(file, [...loc, key]) !== undefined;
   const shown = keys.filter(isShown).sort((a, b) => (RANKS[a] ?? 0) - (RANKS[b] ?? 0));

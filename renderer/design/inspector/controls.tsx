@@ -3,18 +3,29 @@ import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState 
 import { formatPath } from '../../../core/definition/diagnostics.ts';
 import type { Loc } from '../../../core/definition/edit/change.ts';
 import { IconButton, Menu, Select, TextField } from '../../ui/index.ts';
-import { roleOf } from '../state/form-file.ts';
+import { roleOf, writtenFile } from '../state/form-file.ts';
 import { useDesign } from '../state/store.ts';
 import type { Suggestion } from './suggestions.ts';
+
+export function useWrittenFile(loc: Loc): unknown {
+  return useDesign((state) => writtenFile(state.analysis, loc));
+}
 
 interface TextInputProps {
   label: string;
   value: string;
   placeholder?: string;
   suggestions?: readonly Suggestion[];
-  isProse?: boolean;
+  /** Either takes several lines, and grows with its text. */
+  shape?: 'prose' | 'code';
   autoFocus?: boolean;
-  onCommit(text: string): void;
+  /** Returning false refuses the text, which then stays in the field. */
+  onCommit(text: string): unknown;
+}
+
+function rowsFor(text: string, width: number): number {
+  const rows = text.split('\n').reduce((sum, line) => sum + 1 + Math.floor(line.length / width), 0);
+  return Math.min(9, rows);
 }
 
 /** Commits on Enter and on leaving, so that a half-typed value never reaches the file. */
@@ -22,19 +33,18 @@ export function TextInput({
   label,
   value,
   suggestions,
-  isProse,
+  shape,
   onCommit,
   ...rest
 }: TextInputProps): ReactNode {
   const [draft, setDraft] = useState<string>();
   const listId = useId();
-  const pending = useRef<() => void>(undefined);
+  const pending = useRef<() => unknown>(undefined);
   pending.current = draft === undefined || draft === value ? undefined : () => onCommit(draft);
   function commit(): void {
     const run = pending.current;
     pending.current = undefined;
-    setDraft(undefined);
-    run?.();
+    if (run?.() !== false) setDraft(undefined);
   }
   // Pressing on the canvas changes the selection without taking the focus first.
   useEffect(() => {
@@ -59,20 +69,16 @@ export function TextInput({
       commit();
     },
   };
-  if (isProse)
+  if (shape === 'code')
     return (
       <textarea
-        className="input"
-        rows={Math.min(
-          10,
-          1 +
-            (draft ?? value)
-              .split('\n')
-              .reduce((rows, line) => rows + 1 + Math.floor(line.length / 44), 0),
-        )}
+        className="input mono"
+        spellCheck={false}
+        rows={rowsFor(shared.value, 34)}
         {...shared}
       />
     );
+  if (shape) return <textarea className="input" rows={1 + rowsFor(shared.value, 44)} {...shared} />;
   return (
     <>
       <TextField mono list={suggestions && listId} {...shared} />

@@ -1,9 +1,13 @@
 import { GOAL_TYPES } from '../../../core/definition/edit/challenge-operations.ts';
 import { type Key, type Loc, valueAt } from '../../../core/definition/edit/change.ts';
-import { challengesJsonSchema, rangeJsonSchema } from '../../../core/definition/json-schema.ts';
+import {
+  challengesJsonSchema,
+  rangeJsonSchema,
+  studioJsonSchema,
+} from '../../../core/definition/json-schema.ts';
 import { roleOf } from '../state/form-file.ts';
 
-/** As much of JSON Schema as range.yaml and challenges.yaml use. */
+/** As much of JSON Schema as a range's files use. */
 export interface Schema {
   type?: string | string[];
   description?: string;
@@ -18,7 +22,11 @@ export interface Schema {
   additionalProperties?: Schema | false;
 }
 
-const ROOTS = { range: rangeJsonSchema() as Schema, challenges: challengesJsonSchema() as Schema };
+const ROOTS = {
+  range: rangeJsonSchema() as Schema,
+  challenges: challengesJsonSchema() as Schema,
+  studio: studioJsonSchema() as Schema,
+};
 
 /** The mapping among a union's choices, such as `{allow: …}` beside `none` and `open`. */
 export function mappingOf(schema: Schema): Schema | undefined {
@@ -47,7 +55,18 @@ const STARTING_VALUES: Record<Key, unknown> = {
   script: 'new.sh',
   memory_mb: 1024,
   tcp: 22,
+  context: '.',
+  target: '/mnt/new',
+  soft: 1024,
+  hard: 1024,
 };
+
+const COMMAND_KEYS = new Set<unknown>(['entrypoint', 'command', 'test']);
+
+/** Whether a list is a program with its arguments. */
+export function isCommand(schema: Schema, key: Key): boolean {
+  return schema.type === 'array' && COMMAND_KEYS.has(key);
+}
 
 /** The least value of a schema: its required keys, and nothing more. */
 export function startingValue(schema: Schema, key: Key): unknown {
@@ -59,6 +78,7 @@ export function startingValue(schema: Schema, key: Key): unknown {
     ]);
     return Object.fromEntries(entries);
   }
+  if (isCommand(schema, key)) return ['true'];
   if (schema.type === 'array')
     return Array.from({ length: schema.minItems ?? 0 }, () => startingValue(schema.items ?? {}, 0));
   if (schema.type === 'boolean') return true;

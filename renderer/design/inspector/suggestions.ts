@@ -37,6 +37,13 @@ export function suggestedServices({ guests, data }: Outline, destination: string
   return [...services].map(([value, label]) => ({ value, label }));
 }
 
+function namesForContainer({ guests }: Outline, [, name, key]: Loc): string[] | undefined {
+  if (key === 'network_of' || key === 'depends_on')
+    return guests.map((guest) => guest.name).filter((other) => other !== name);
+  const { interfaces = [] } = guests.find((guest) => guest.name === name) ?? {};
+  return key === 'interface_names' ? interfaces.map(({ network }) => network) : undefined;
+}
+
 /** The names that a key may take, where it refers to something declared in the range. */
 export function namesFor(outline: Outline, loc: Loc): string[] | undefined {
   const { data, networks, guests } = outline;
@@ -44,6 +51,7 @@ export function namesFor(outline: Outline, loc: Loc): string[] | undefined {
   const namesAt = (list: Loc): string[] =>
     listAt(data, list).flatMap((item) => textAt(item, ['name']) ?? []);
   const owner = loc.slice(0, 2);
+  if (loc[0] === 'containers') return namesForContainer(outline, loc);
   switch (
     loc
       .filter((key) => typeof key === 'string')

@@ -1,6 +1,7 @@
 import type { Diagnostic } from '../../../core/definition/diagnostics.ts';
 import { toDiagnostics } from '../../../core/definition/diagnostics.ts';
 import { goalsOf, type OutlineGoal } from '../../../core/definition/edit/challenge-operations.ts';
+import { isSame } from '../../../core/definition/edit/change.ts';
 import { goalWarnings } from '../../../core/definition/edit/goal-warnings.ts';
 import type { FileRole, RangeTexts } from '../../../core/definition/edit/operation.ts';
 import { type Outline, outlineOf } from '../../../core/definition/edit/outline.ts';
@@ -13,7 +14,7 @@ import {
 } from '../../../core/definition/validate.ts';
 import { isMapping, readYaml, type YamlSource } from '../../../core/definition/yaml-source.ts';
 import { StudioError } from '../../../core/errors.ts';
-import { planRange } from '../../../core/plan/plan.ts';
+import { type PlanOptions, planRange } from '../../../core/plan/plan.ts';
 import { type PlanProblem, planProblems, runtimeProblems } from '../../../core/plan/realizable.ts';
 import type { Plan } from '../../../core/plan/types.ts';
 import type { Picture } from '../../topology/picture.ts';
@@ -48,7 +49,9 @@ export interface Analysis extends Planning {
   /** The last good picture. While `isStale`, the text has moved on from it. */
   picture: Picture;
   isStale: boolean;
+  /** The last whose structure was right. */
   studio: StudioFile | undefined;
+  studioSource: YamlSource;
   challenges: ChallengesOutline;
 }
 
@@ -67,6 +70,10 @@ function outlineChallenges(text: string, previous: Analysis | undefined): Challe
   const isReadable = !source.findings.some(({ code }) => code === 'yaml-syntax');
   if (!isReadable && previous) return { ...previous.challenges, isReadable };
   return { source, goals: goalsOf(source.value), isReadable };
+}
+
+function planOptionsOf({ images, runtime, containers }: Partial<StudioFile> = {}): PlanOptions {
+  return { images, runtime, containers };
 }
 
 function tryPlan(...input: Parameters<typeof planRange>): Planning {
@@ -102,19 +109,19 @@ export function analyse(
     ? validateChallenges(texts.challenges, range, [...goalTypes])
     : undefined;
   const collectors = texts.collectors ? validateCollectors(texts.collectors, range) : undefined;
-  const { studio = previous?.studio, issues: studioIssues } = parseStudioFile(texts.studio);
+  const { source: studioSource, ...checked } = parseStudioFile(texts.studio, range);
+  // A setting that names the wrong guest must not freeze the positions beside it.
+  const studio = checked.studio ?? parseStudioFile(texts.studio).studio ?? previous?.studio;
   const outlined = outlineChallenges(texts.challenges, previous);
-  const options = { images: studio?.images, runtime: studio?.runtime };
   const plansAlike =
     isSameRange &&
     !previous.isStale &&
     previous.texts.challenges === texts.challenges &&
-    JSON.stringify([previous.studio?.images, previous.studio?.runtime]) ===
-      JSON.stringify(Object.values(options));
+    isSame(planOptionsOf(previous.studio), planOptionsOf(studio));
   const { plan, unplannable = [] } = plansAlike
     ? previous
     : range
-      ? tryPlan(range, { ...options, challenges: challenges?.challenges })
+      ? tryPlan(range, { ...planOptionsOf(studio), challenges: challenges?.challenges })
       : {};
 
   const refusals = (
@@ -132,10 +139,19 @@ export function analyse(
       ...toDiagnostics(unplayable, outlined.source),
     ]),
     ...from('collectors', collectors?.issues),
-    ...from('studio', studioIssues),
+    ...from('studio', checked.issues),
   ];
 
-  const known = { texts, validation, problems, outline, isReadable, studio, challenges: outlined };
+  const known = {
+    texts,
+    validation,
+    problems,
+    outline,
+    isReadable,
+    studio,
+    studioSource,
+    challenges: outlined,
+  };
   if (plansAlike) return { ...previous, ...known };
 
   const errors = issues.filter(({ severity }) => severity === 'error');

@@ -1,4 +1,5 @@
 import type { Change } from '../../../core/definition/edit/change.ts';
+import { changeContainer } from '../../../core/definition/edit/container-operations.ts';
 import { record, redo, type Texts, undo } from '../../../core/definition/edit/history.ts';
 import {
   applyOperations,
@@ -10,7 +11,7 @@ import { type Outline, outlineOf } from '../../../core/definition/edit/outline.t
 import type { QuickFix } from '../../../core/definition/edit/quick-fixes.ts';
 import { readSource } from '../../../core/definition/edit/source.ts';
 import { difference } from '../../../core/definition/edit/text-edit.ts';
-import { toastFailure } from '../../ui/index.ts';
+import { dismissFailures, toastFailure } from '../../ui/toasts.tsx';
 import { analyse } from './analysis.ts';
 import { roleOf } from './form-file.ts';
 import { sketchOf } from './sketch.ts';
@@ -110,6 +111,7 @@ export function perform(...operations: Operation[]): boolean {
     toastFailure(error);
     return false;
   }
+  dismissFailures();
   showEdit();
   return true;
 }
@@ -120,7 +122,8 @@ export function changeRange(...changes: Change[]): boolean {
 
 /** Changes the file that the change's location is in. */
 export function changeFile(change: Change): boolean {
-  return perform(() => ({ [roleOf(change.loc)]: [change] }));
+  const role = roleOf(change.loc);
+  return perform(role === 'studio' ? changeContainer(change) : () => ({ [role]: [change] }));
 }
 
 function endOfChange(before = '', after = ''): DesignState['caret'] {

@@ -1,4 +1,5 @@
 import { listAt, valueAt } from '../../../core/definition/edit/change.ts';
+import { networkOwnerOf } from '../../../core/definition/edit/container-operations.ts';
 import { type Outline, type OutlineGuest, textAt } from '../../../core/definition/edit/outline.ts';
 import type { Plan } from '../../../core/plan/types.ts';
 import {
@@ -73,10 +74,15 @@ export function sketchOf(
       ];
       return { name, cidr, mode: textAt(spec, ['mode']) ?? '', serves };
     }),
-    guests: outline.guests.map((guest) => ({
-      ...guestOf(outline, guest, addresses),
-      isVm: (kinds.get(guest.name) ?? valueAt(studio, ['runtime', guest.name])) === 'vm',
-      goals: goals.get(guest.name) ?? [],
-    })),
+    guests: outline.guests.map((guest) => {
+      const named = outline.nodes.get(networkOwnerOf(studio, guest.name) ?? '');
+      const owner = named?.role === 'network' ? undefined : named;
+      return {
+        ...guestOf(outline, { ...guest, interfaces: (owner ?? guest).interfaces }, addresses),
+        networkOf: owner?.name,
+        isVm: (kinds.get(guest.name) ?? valueAt(studio, ['runtime', guest.name])) === 'vm',
+        goals: goals.get(guest.name) ?? [],
+      };
+    }),
   };
 }
