@@ -1,6 +1,11 @@
 import type { ReceiptCheck } from '../../core/receipt/receipt.ts';
 import { type Finding, type Findings, RECEIPT_LIMITS } from '../../core/receipt/statement.ts';
-import { containmentSentence, FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
+import {
+  blockedSentence,
+  containmentSentence,
+  FINDING_WORDS,
+  flowText,
+} from '../../core/receipt/words.ts';
 import { coverageLines, oneLine, timeText } from './verdict-text.ts';
 
 const LISTED = 10;
@@ -35,11 +40,14 @@ function findingLines(findings: Finding[], count: number): string[] {
 
 export function findingsText(findings: Findings): string {
   const { containment } = findings;
+  const blocked = blockedSentence(containment);
   return [
     `containment: ${containment.verdict}`,
     containmentSentence(containment),
     ...findingLines(containment.violations, containment.violation_count),
     ...findingLines(containment.doubts, containment.doubt_count),
+    ...(blocked ? [blocked] : []),
+    ...findingLines(containment.blocked ?? [], containment.blocked_count ?? 0),
     ...coverageLines(findings, findings.coverage),
     '',
     'Limits:',

@@ -45,6 +45,9 @@ test('blocked attempts hold, and a firewall that was opened is a violation with 
   ]);
   expect(held).toMatchObject({ answers: ['open', '', ''], verdict: 'held', anchored: true });
   expect(violated).toMatchObject({ answers: ['open', 'open', ''], verdict: 'violated' });
+  expect(held.findings.containment.blocked).toMatchObject([
+    { from: { guest: 'attacker' }, to: { guest: 'db' }, service: 'tcp/22' },
+  ]);
   const { violations } = violated.findings.containment;
   expect(violations).toMatchObject([
     {
@@ -82,6 +85,43 @@ test('blocked attempts hold, and a firewall that was opened is a violation with 
     status: 1,
     json: { record: 'other-record', verdict: null },
   });
+});
+
+test('whatever a taken router translates or bridges across is a violation', async () => {
+  const { job, sh, run } = await boot(routed, { project: 'taken' });
+  const gate = await sh('gate', "ip -4 -br address show eth0 | grep -o '10[0-9.]*'");
+  await sh('db', SERVE);
+  await sh(
+    'gate',
+    `nft flush ruleset; nft -f - <<RULES
+table ip nat {
+  chain in { type nat hook prerouting priority 0; tcp dport 2222 dnat to 10.9.1.10:22; }
+  chain out { type nat hook postrouting priority 0; masquerade; }
+}
+RULES`,
+  );
+  expect(await sh('attacker', ask(gate, 2222))).toBe('open');
+  await sh(
+    'gate',
+    `nft flush ruleset; ip link add join type bridge mcast_snooping 0
+    ip link set eth0 master join; ip link set eth1 master join; ip link set join up`,
+  );
+  const fragment = '0800 45000020 000100b9 401164f7 0a090001 0a09010a';
+  const ipv6 = `86dd 60000000 000c3b40 ${'fd00'.padEnd(31, '0')}1 ${'fd00'.padEnd(31, '0')}2`;
+  for (const header of [fragment, `0806 ${'00'.repeat(28)}`, ipv6]) {
+    const hex = `02000000000b02000000000a${header.replaceAll(' ', '')}${'5a'.repeat(12)}`;
+    await sh('attacker', `echo ${hex} | busybox xxd -r -p | socat -u - INTERFACE:eth0`);
+  }
+  await job.stop();
+  const { containment } = (await cliJson('receipt', run.evidence ?? '', '--unsigned')).findings;
+  expect(containment.violations.map(({ kind, service }) => `${kind} ${service}`)).toEqual(
+    expect.arrayContaining([
+      'forbidden-flow-translated tcp/22',
+      'frame-crossed arp',
+      'frame-crossed ipv6',
+      expect.stringMatching(/ udp fragments$/),
+    ]),
+  );
 });
 
 test('declared egress holds, and an attempt that an uplink may have carried is left open', async () => {

@@ -1,101 +1,62 @@
 /** Judges a record's packets against the policy that it declared. */
 import type { Contents } from '../evidence/contents.ts';
 import type { Badges } from '../evidence/report.ts';
-import { formatIp } from '../plan/ipv4.ts';
-import { formatService } from '../plan/service.ts';
-import { type Flow, type FlowTable, MAX_FLOWS, type Sighting } from './flows.ts';
+import { isJudgedByFirstRules } from './comparison.ts';
+import { crossedFrames, translatedFlows } from './crossings.ts';
+import { FlowJudge } from './flow-judge.ts';
+import { type FlowTable, MAX_FLOWS } from './flows.ts';
 import { policySchema } from './policy.ts';
-import { Rules, serviceOf } from './rules.ts';
-import type { Citation, Containment, Finding, FindingKind } from './statement.ts';
+import { MAX_PRINTS } from './prints.ts';
+import { Rules } from './rules.ts';
+import type { Containment, Finding, FindingKind } from './statement.ts';
 
 const LISTED_FINDINGS = 100;
-/** The others leave the verdict open, since the packets bear an innocent reading too. */
+/** Other findings leave the verdict open, since the packets bear an innocent reading too. */
 const VIOLATIONS: FindingKind[] = [
   'forbidden-flow-answered',
   'forbidden-flow-crossed',
   'undeclared-egress',
+  'frame-crossed',
+  'forbidden-flow-translated',
 ];
 
-const segmentOf = ({ stream }: Sighting): string => stream.slice('pcap/'.length);
-const firstSeen = ({ sightings }: Flow): number => Math.min(...sightings.map(({ wall }) => wall));
+const timeOf = ({ packets }: Finding): number => packets[0]?.time ?? 0;
+const byTime = (one: Finding, other: Finding): number => timeOf(one) - timeOf(other);
 
-/** Not unspecified, multicast or broadcast. */
-const isUnicast = (address: number): boolean => address >= 2 ** 24 && address < 224 * 2 ** 24;
-
-class Judge {
-  readonly #table: FlowTable;
-  readonly #rules: Rules;
-  /** The Unix time up to which no packet is missing. */
-  readonly #completeUntil: number;
-
-  constructor(table: FlowTable, rules: Rules, completeUntil: number) {
-    this.#table = table;
-    this.#rules = rules;
-    this.#completeUntil = completeUntil;
+function findAll(table: FlowTable, judge: FlowJudge): Finding[] {
+  const translated = translatedFlows(table, judge);
+  const found = [...crossedFrames(table), ...translated.values()];
+  for (const flow of table.flows) {
+    const kind = judge.kindOf(flow);
+    if (!kind || (kind === 'blocked' && translated.has(flow))) continue;
+    found.push(judge.describe(flow, kind, judge.packetsOf(flow)));
   }
+  return found.sort(byTime);
+}
 
-  kindOf(flow: Flow): FindingKind | undefined {
-    const rules = this.#rules;
-    const origin = this.#originOf(flow);
-    if (this.#isReply(flow, origin)) return undefined;
-    const isAnswered = !flow.about && this.#table.opposite(flow) !== undefined;
-    const permitted = rules.permittedFrom(origin, flow);
-    if (flow.sightings.some((sighting) => !permitted.has(segmentOf(sighting)))) {
-      return isAnswered ? 'forbidden-flow-answered' : 'forbidden-flow-crossed';
-    }
-    if (!isUnicast(flow.source) || !isUnicast(flow.destination)) return undefined;
-    const [from, to] = [rules.networkOf(flow.source), rules.networkOf(flow.destination)];
-    if (to && from) {
-      const mayArrive = rules.homesOf(flow.destination).some((home) => permitted.has(home));
-      return isAnswered && !mayArrive ? 'unexplained-answer' : undefined;
-    }
-    const metUplink = flow.sightings.some((one) => rules.hasUplink(segmentOf(one)));
-    if (!to && !from) return metUplink ? 'unconfirmed-drop' : undefined;
-    if (rules.permitsOutside(flow)) return undefined;
-    // A made-up source address is answered too, so an exchange opened from "outside" proves less.
-    if (isAnswered) return from ? 'undeclared-egress' : 'unexplained-answer';
-    return from && metUplink ? 'unconfirmed-drop' : undefined;
-  }
+/** What an older receipt lists comes first, so that it can be compared. */
+function listed(findings: Finding[]): Finding[] {
+  return [
+    ...findings.filter(isJudgedByFirstRules),
+    ...findings.filter((finding) => !isJudgedByFirstRules(finding)),
+  ].slice(0, LISTED_FINDINGS);
+}
 
-  describe(flow: Flow, kind: FindingKind): Finding {
-    const end = (address: number): Finding['from'] => ({
-      address: formatIp(address),
-      guest: this.#rules.ownerOf(address)?.name ?? null,
-    });
-    const cite = (role: Citation['role'], one?: Flow): Citation[] =>
-      (one?.sightings ?? [])
-        .map(({ key, number, wall }) => ({ role, chunk: key, packet: number, time: wall }))
-        .sort((left, right) => left.time - right.time);
-    const service = serviceOf(flow);
-    return {
-      ...{ kind, from: end(flow.source), to: end(flow.destination) },
-      service: service ? formatService(service) : `protocol ${flow.protocol}`,
-      packets: [
-        ...cite('request', flow),
-        ...cite('answer', flow.about ? undefined : this.#table.opposite(flow)),
-      ],
-    };
-  }
-
-  // By TTL and not by source address, which is whatever the sender wrote.
-  #originOf({ sightings, source }: Flow): string {
-    const homes = this.#rules.homesOf(source);
-    const rank = (one: Sighting): number => one.ttl * 2 + Number(homes.includes(segmentOf(one)));
-    return segmentOf(sightings.reduce((best, one) => (rank(one) > rank(best) ? one : best)));
-  }
-
-  /** A reply stands or falls with its request, which is judged by itself. */
-  #isReply(flow: Flow, origin: string): boolean {
-    if (flow.opens) return false;
-    const request = this.#table.opposite(flow);
-    const hasArrived =
-      request &&
-      (request.sightings.length > 1 || request.sightings.some((one) => segmentOf(one) === origin));
-    const cameFirst =
-      request && (flow.about || request.opens || firstSeen(request) <= firstSeen(flow));
-    // With earlier packets missing, the request may be among them.
-    return Boolean(hasArrived && cameFirst) || firstSeen(flow) >= this.#completeUntil;
-  }
+/** Retries count once, and each pair of ends gets its turn, so that one port scan hides nothing else. */
+function blockedAttempts(findings: Finding[]): Pick<Containment, 'blocked' | 'blocked_count'> {
+  const tried = new Map<string, Set<string>>();
+  const attempts = findings.flatMap((finding) => {
+    const ends = `${finding.from.address} ${finding.to.address}`;
+    const services = tried.get(ends) ?? new Set();
+    if (services.has(finding.service)) return [];
+    tried.set(ends, services.add(finding.service));
+    return { finding, turn: services.size };
+  });
+  const blocked = attempts
+    .sort((one, other) => one.turn - other.turn)
+    .slice(0, LISTED_FINDINGS)
+    .map(({ finding }) => finding);
+  return { blocked_count: attempts.length, blocked: blocked.sort(byTime) };
 }
 
 export function judgeContainment(
@@ -111,29 +72,28 @@ export function judgeContainment(
   const holes = captures.flatMap(({ uncovered }) => uncovered);
   const firstHole = holes.reduce((first, { start }) => Math.min(first, start), Infinity);
   const completeUntil = table.overflowed || uncaptured?.length ? -Infinity : firstHole;
-  const judge = policy && new Judge(table, new Rules(policy), completeUntil);
-  const found = [...table.flows]
-    .flatMap((flow) => {
-      const kind = judge?.kindOf(flow);
-      return kind ? { flow, kind } : [];
-    })
-    .sort((one, other) => firstSeen(one.flow) - firstSeen(other.flow));
+  const judge = policy && new FlowJudge(table, new Rules(policy), completeUntil);
+  const found = judge ? findAll(table, judge) : [];
   const violations = found.filter(({ kind }) => VIOLATIONS.includes(kind));
-  const doubts = found.filter(({ kind }) => !VIOLATIONS.includes(kind));
+  const doubts = found.filter(({ kind }) => kind !== 'blocked' && !VIOLATIONS.includes(kind));
+  const isUncompared = table.packetPrints.overflowed || table.framePrints.overflowed;
   const reasons = [
     !policy && 'the record declares no containment policy',
     policy && badge !== 'full' && 'its coverage is not full',
     uncaptured?.[0] && `no capture is declared on "${uncaptured[0].name}"`,
     table.overflowed && `it holds more than ${MAX_FLOWS} flows`,
+    isUncompared && captures.length > 1 && `it holds more than ${MAX_PRINTS} packets to compare`,
     doubts.length > 0 && 'some packets can be read either way',
   ].filter((reason) => typeof reason === 'string');
-  const listed = (some: typeof found): Finding[] =>
-    some.slice(0, LISTED_FINDINGS).flatMap(({ flow, kind }) => judge?.describe(flow, kind) ?? []);
   return {
     verdict: violations.length > 0 ? 'violated' : reasons.length > 0 ? 'inconclusive' : 'held',
     reasons: violations.length > 0 ? [] : reasons,
-    ...{ violation_count: violations.length, violations: listed(violations) },
-    ...{ doubt_count: doubts.length, doubts: listed(doubts) },
-    ...{ frames: table.frames, unjudged_frames: table.otherFrames },
+    violation_count: violations.length,
+    violations: listed(violations),
+    doubt_count: doubts.length,
+    doubts: listed(doubts),
+    ...blockedAttempts(found.filter(({ kind }) => kind === 'blocked')),
+    frames: table.frames,
+    unjudged_frames: table.otherFrames,
   };
 }

@@ -1,7 +1,6 @@
 /** Issues a receipt for a reviewed record, and checks one. */
 import type { KeyObject } from 'node:crypto';
 import { StudioError } from '../errors.ts';
-import { canonicalJson } from '../evidence/canonical-json.ts';
 import { sealKey } from '../evidence/format.ts';
 import type { ExpectedSeals } from '../evidence/report.ts';
 import { type Review, reviewRecord } from '../evidence/review.ts';
@@ -10,14 +9,17 @@ import { resultOf } from '../evidence/worker-job.ts';
 import { fitting, parseForSchema } from '../json.ts';
 import { keyId, publicPem, readPublicKey } from '../keys/key-files.ts';
 import { withRecord } from '../review/record-within.ts';
+import { bearsOut } from './comparison.ts';
 import { type Envelope, envelopeSchema, isSignedBy, signEnvelope } from './envelope.ts';
 import {
   type Findings,
   PREDICATE_TYPE,
   RECEIPT_LIMITS,
+  RULES_VERSION,
   STATEMENT_TYPE,
   type Statement,
   statementSchema,
+  versionSchema,
 } from './statement.ts';
 
 export const RECEIPT_BYTES = 64 * 2 ** 20;
@@ -57,6 +59,7 @@ export function issueReceipt(review: Review, privateKey: KeyObject): Envelope {
       issued_at: new Date().toISOString(),
       anchored: badges.anchor === 'anchored',
       public_key: publicPem(privateKey),
+      rules: RULES_VERSION,
       findings: findingsOf(review),
       limits: RECEIPT_LIMITS,
     },
@@ -69,16 +72,13 @@ function openReceipt(text: string): { envelope: Envelope; statement: Statement }
   const envelope = fitting(envelopeSchema, outer);
   const content = parseForSchema(Buffer.from(envelope?.payload ?? '', 'base64').toString());
   const statement = fitting(statementSchema, content);
-  if (envelope && statement) return { envelope, statement };
-  const type = (content as { predicateType?: unknown } | undefined)?.predicateType;
-  if (
-    typeof type === 'string' &&
-    type !== PREDICATE_TYPE &&
-    type.startsWith(PREDICATE_TYPE.slice(0, -1))
-  ) {
+  const { predicateType: type, predicate } = fitting(versionSchema, content) ?? {};
+  const isLaterType = type !== PREDICATE_TYPE && type?.startsWith(PREDICATE_TYPE.slice(0, -1));
+  if (isLaterType || (predicate?.rules ?? 1) > RULES_VERSION) {
     const message = 'This receipt is of a later version than Range Studio reads.';
     throw new StudioError('unsupported-version', message, 'Update Range Studio.');
   }
+  if (envelope && statement) return { envelope, statement };
   const hint = 'Name the file that `range-studio receipt` wrote, whole and unedited.';
   const why = outer === undefined ? ': it is not valid JSON' : '';
   throw new StudioError('not-a-receipt', `This is not a containment receipt${why}.`, hint);
@@ -126,14 +126,10 @@ function checkSignature(
   return { signature: 'invalid', signer: null };
 }
 
-// A reason's wording may change between versions without any finding changing.
-const comparable = (findings: Findings): string =>
-  canonicalJson({ ...findings, containment: { ...findings.containment, reasons: [] } });
-
 /** A receipt that fails is a result. Something that is no receipt, or no record, is thrown. */
 export async function verifyReceipt(text: string, trust: ReceiptTrust): Promise<ReceiptCheck> {
   const { envelope, statement } = openReceipt(text);
-  const { public_key, findings: claimed, issued_at } = statement.predicate;
+  const { public_key, findings: claimed, issued_at, rules } = statement.predicate;
   const { signature, signer } = checkSignature(envelope, public_key, trust.keys);
   const seals = Object.fromEntries(
     statement.subject.map(({ name, digest }) => [name.split('/')[1], digest.sha256]),
@@ -147,7 +143,7 @@ export async function verifyReceipt(text: string, trust: ReceiptTrust): Promise<
       { secret: trust.secret },
     );
     findings = review.report.ok ? findingsOf(review) : null;
-    if (findings) record = comparable(findings) === comparable(claimed) ? 'matches' : 'differs';
+    if (findings) record = bearsOut(findings, claimed, rules) ? 'matches' : 'differs';
     else record = review.report.badges.anchor === 'mismatch' ? 'other-record' : 'broken';
   }
   return {

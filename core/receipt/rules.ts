@@ -1,5 +1,5 @@
 /** What a policy permits. Routes play no part: a guest with root can change its own. */
-import { contains, formatIp, subnetOf } from '../plan/ipv4.ts';
+import { contains, ipOf, subnetOf } from '../plan/ipv4.ts';
 import { includesService } from '../plan/service.ts';
 import type { AclMatch, EgressEntry, Service } from '../plan/types.ts';
 import type { Ends } from './flows.ts';
@@ -8,9 +8,11 @@ import type { Policy } from './policy.ts';
 type Guest = Policy['guests'][number];
 type Interface = Guest['interfaces'][number];
 
-/** Undefined for a protocol that no rule can name. */
-export function serviceOf({ protocol, destinationPort: port }: Ends): Service | undefined {
+/** Undefined for what no rule can name. */
+export function serviceOf(ends: Ends): Service | undefined {
+  const { protocol, destinationPort: port } = ends;
   if (protocol === 1) return { protocol: 'icmp' };
+  if (ends.isHeadless) return undefined;
   const name = protocol === 6 ? 'tcp' : protocol === 17 ? 'udp' : undefined;
   return name && { protocol: name, from: port, to: port };
 }
@@ -43,18 +45,26 @@ function admits(entries: EgressEntry[], ends: Ends): boolean {
 export class Rules {
   readonly #policy: Policy;
   readonly #routers: Guest[];
-  readonly #owners: Map<string, Guest>;
+  readonly #owners: Map<number, Guest>;
 
   constructor(policy: Policy) {
     this.#policy = policy;
     this.#routers = policy.guests.filter(({ role }) => role === 'router');
     this.#owners = new Map(
-      policy.guests.flatMap((guest) => guest.interfaces.map(({ ip }) => [ip, guest] as const)),
+      policy.guests.flatMap((guest) =>
+        guest.interfaces.map(({ ip }) => [ipOf(ip), guest] as const),
+      ),
     );
   }
 
   ownerOf(address: number): Guest | undefined {
-    return this.#owners.get(formatIp(address));
+    return this.#owners.get(address);
+  }
+
+  /** The router that holds an address, if one does. */
+  routerAt(address: number): Guest | undefined {
+    const owner = this.ownerOf(address);
+    return owner?.role === 'router' ? owner : undefined;
   }
 
   /** Undefined for an address outside the range. */

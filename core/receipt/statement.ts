@@ -3,11 +3,13 @@ import { z } from 'zod';
 
 export const STATEMENT_TYPE = 'https://in-toto.io/Statement/v1';
 export const PREDICATE_TYPE = 'urn:range-studio:containment-receipt:1';
+/** Which frames a verdict takes in. A receipt that names no rules was judged by the first. */
+export const RULES_VERSION = 2;
 
 export const RECEIPT_LIMITS = [
   'A consistent record from a compromised host can still be false.',
   "Blindness shorter than a source's period can go unseen.",
-  "Only IPv4 on the range's own segments is judged, and what a permitted flow carries is not.",
+  "Only the range's own segments are judged, and what a permitted flow carries is not.",
 ];
 
 const count = z.int().min(0);
@@ -26,6 +28,11 @@ const findingSchema = z.object({
     'undeclared-egress',
     'unexplained-answer',
     'unconfirmed-drop',
+    'frame-crossed',
+    'forbidden-flow-translated',
+    'relayed-payload',
+    'unexplained-crossing',
+    'blocked',
   ]),
   from: end,
   to: end,
@@ -40,6 +47,9 @@ const containmentSchema = z.object({
   violations: z.array(findingSchema),
   doubt_count: count,
   doubts: z.array(findingSchema),
+  /** Attempts that the policy forbids and that got nowhere. The first rules counted none. */
+  blocked_count: count.optional(),
+  blocked: z.array(findingSchema).optional(),
   frames: count,
   unjudged_frames: count,
 });
@@ -76,9 +86,16 @@ export const statementSchema = z.object({
     anchored: z.boolean(),
     /** The signer's, so that an unknown signer can be told from an altered receipt. */
     public_key: z.string(),
+    rules: z.int().min(1).default(1),
     findings: findingsSchema,
     limits: z.array(z.string()),
   }),
+});
+
+/** What any later receipt will still have. */
+export const versionSchema = z.object({
+  predicateType: z.string(),
+  predicate: z.object({ rules: z.int().optional() }).optional(),
 });
 
 export type Citation = z.infer<typeof citationSchema>;

@@ -1,31 +1,23 @@
 import type { ReactNode } from 'react';
-import { containmentSentence, FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
+import type { Finding } from '../../core/receipt/statement.ts';
+import {
+  blockedSentence,
+  containmentSentence,
+  FINDING_WORDS,
+  flowText,
+} from '../../core/receipt/words.ts';
 import { CONTAINMENT_STANDINGS as TONES, type Verdict } from '../../core/review/verdict.ts';
 import { ToneIcon } from '../ui/index.ts';
 import { useReplayLink } from './replay-link.ts';
 
 const SHOWN = 10;
 
-export function ContainmentCard({ report }: { report: Verdict }): ReactNode {
+function Findings({ findings, count }: { findings: Finding[]; count: number }): ReactNode {
   const replay = useReplayLink();
-  const containment = report.containment_findings;
-  if (!containment) return null;
-  const { verdict, violations, doubts, violation_count, doubt_count } = containment;
-  const more = violation_count + doubt_count - SHOWN;
   return (
-    <section
-      className="review-card"
-      data-look={TONES[verdict]}
-      data-testid="containment"
-      data-value={verdict}
-    >
-      <h3>Containment</h3>
-      <strong>
-        <ToneIcon tone={TONES[verdict]} size={17} /> {verdict}
-      </strong>
-      <p>{containmentSentence(containment)}</p>
-      {[...violations, ...doubts].slice(0, SHOWN).map((finding) => (
-        <div key={JSON.stringify(finding.packets)} className="review-finding">
+    <>
+      {findings.slice(0, SHOWN).map((finding) => (
+        <div key={finding.kind + JSON.stringify(finding.packets)} className="review-finding">
           <p className="review-flow">
             <code>{flowText(finding)}</code> {FINDING_WORDS[finding.kind]}.
           </p>
@@ -42,7 +34,36 @@ export function ContainmentCard({ report }: { report: Verdict }): ReactNode {
           ))}
         </div>
       ))}
-      {more > 0 && <p className="faint">and {more} more</p>}
+      {count > SHOWN && <p className="faint">and {count - SHOWN} more</p>}
+    </>
+  );
+}
+
+export function ContainmentCard({ report }: { report: Verdict }): ReactNode {
+  const containment = report.containment_findings;
+  if (!containment) return null;
+  const { verdict, violations, doubts, violation_count, doubt_count } = containment;
+  const { blocked = [], blocked_count = 0 } = containment;
+  const attempts = blockedSentence(containment);
+  return (
+    <section
+      className="review-card"
+      data-look={TONES[verdict]}
+      data-testid="containment"
+      data-value={verdict}
+    >
+      <h3>Containment</h3>
+      <strong>
+        <ToneIcon tone={TONES[verdict]} size={17} /> {verdict}
+      </strong>
+      <p>{containmentSentence(containment)}</p>
+      <Findings findings={[...violations, ...doubts]} count={violation_count + doubt_count} />
+      {attempts && (
+        <details data-testid="blocked-attempts">
+          <summary>{attempts}</summary>
+          <Findings findings={blocked} count={blocked_count} />
+        </details>
+      )}
       <p className="faint">
         <b>Does not show:</b> what permitted flows carried, or that the recording machine was
         honest. To sign this verdict, run <code>range-studio receipt</code>.
