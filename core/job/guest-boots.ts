@@ -6,18 +6,24 @@ import { waitUntil } from '../waiting.ts';
 
 const REBOOT_MS = DEFAULT_READINESS_SECONDS * 1000;
 const QUESTION_MS = 10_000;
-/** How long after it stops answering a guest that is going down is seen to have. */
-const LAST_MOMENTS_MS = 5000;
+/** The engine reports the end of a guest 10 s late if a command was starting in it just then. */
+const LAST_MOMENTS_MS = 30_000;
 
 /** `reboot` returns at once, and the guest then takes commands for some seconds more. */
-const IS_STOPPING = `read -r first </proc/1/comm
-[ "$first" != systemd-shutdow ] && [ "$(systemctl is-system-running)" != stopping ] || echo stopping`;
+const STATE = `read -r first </proc/1/comm
+[ "$first" != systemd-shutdow ] || exec echo stopping
+command -v systemctl >/dev/null || exec echo running
+systemctl is-system-running`;
+/** In its last moments systemd gives no answer at all, so only these mean that it is staying. */
+const STAYING = /^(running|degraded|starting|initializing|maintenance)$/m;
 
 /** Follows a run's events, to hold a call back while its guest reboots. */
 export class GuestBoots {
   /** Each change is a new object, so that a whole reboot between two looks is still seen. */
   readonly #changes = new Map<string, { state: GuestState }>();
   readonly #restarting = new Set<unknown>();
+  /** Boots that seemed to be ending and did not, so that a broken guest delays only one call. */
+  readonly #falseAlarms = new Map<string, unknown>();
 
   see(event: RunEvent): void {
     if (event.type === 'guest') this.#changes.set(event.guest, { state: event.state });
@@ -32,11 +38,14 @@ export class GuestBoots {
     const state = (): GuestState => this.#changes.get(name)?.state ?? 'ready';
     const isSettled = (): boolean => !this.#restarting.has(name) && state() !== 'booting';
     while (await waitUntil(isSettled, { timeoutMs: REBOOT_MS, signal })) {
-      if (state() !== 'ready' || !guest.bootsSystemd) return;
       const before = this.#changes.get(name);
+      if (state() !== 'ready' || !guest.bootsSystemd) return;
+      if (this.#falseAlarms.has(name) && this.#falseAlarms.get(name) === before) return;
       const timeoutMs = await timeToGoDown(guest, signal);
       const hasChanged = (): boolean => this.#changes.get(name) !== before || !isSettled();
-      if (!(await waitUntil(hasChanged, { timeoutMs, signal }))) return;
+      if (await waitUntil(hasChanged, { timeoutMs, signal })) continue;
+      if (timeoutMs > 0) this.#falseAlarms.set(name, before);
+      return;
     }
   }
 }
@@ -44,8 +53,9 @@ export class GuestBoots {
 /** Zero for a guest that is staying up. */
 async function timeToGoDown({ channel }: Guest, signal: AbortSignal): Promise<number> {
   const options = { budgetMs: QUESTION_MS, signal };
-  const answer = await exec(channel, channel.script(IS_STOPPING), options).catch(() => undefined);
+  const answer = await exec(channel, channel.script(STATE), options).catch(() => undefined);
   signal.throwIfAborted();
-  if (answer?.stdout.includes('stopping')) return REBOOT_MS;
-  return answer?.rc === 0 ? 0 : LAST_MOMENTS_MS;
+  const state = String(answer?.stdout);
+  if (state.includes('stopping')) return REBOOT_MS;
+  return STAYING.test(state) ? 0 : LAST_MOMENTS_MS;
 }
