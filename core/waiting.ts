@@ -1,14 +1,23 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
+/**
+ * Waits are counted in steps no longer than this. After our own process was stopped or starved, a
+ * single timer would expire before the answers that came meanwhile had been read.
+ */
+const STEP_MS = 1000;
+
 /** Polls until `check` holds. False when the time ran out first. */
 export async function waitUntil(
   check: () => boolean | Promise<boolean>,
   options: { timeoutMs: number; intervalMs?: number; signal?: AbortSignal },
 ): Promise<boolean> {
-  const deadline = performance.now() + options.timeoutMs;
+  const { intervalMs = 50, signal } = options;
+  let deadline = performance.now() + options.timeoutMs;
   while (!(await check())) {
     if (performance.now() >= deadline) return false;
-    await delay(options.intervalMs ?? 50, undefined, { signal: options.signal });
+    const due = performance.now() + intervalMs;
+    await delay(intervalMs, undefined, { signal });
+    deadline += Math.max(0, performance.now() - due - STEP_MS);
   }
   return true;
 }
@@ -17,7 +26,11 @@ export async function waitUntil(
 export async function within<T>(timeoutMs: number, promise: Promise<T>): Promise<T | undefined> {
   let timer: NodeJS.Timeout | undefined;
   const expiry = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), timeoutMs);
+    const wait = (leftMs: number): void => {
+      const next = (): void => (leftMs > STEP_MS ? wait(leftMs - STEP_MS) : resolve(undefined));
+      timer = setTimeout(next, Math.min(leftMs, STEP_MS));
+    };
+    wait(timeoutMs);
   });
   try {
     return await Promise.race([promise, expiry]);

@@ -58,7 +58,7 @@ export function coverageLines(
     return [
       `  ${source.uncovered.length === 0 && source.proof !== 'heartbeats' ? '✓' : '-'} ${oneLine(source.stream)}`,
       `${covered.toFixed(1)} of ${whole.toFixed(1)} s`,
-      `by ${source.proof}, at most ${source.period_s} s apart`,
+      `by ${source.proof}${source.period_s ? `, at most ${source.period_s} s apart` : ''}`,
     ];
   });
   const holes = sources.flatMap(({ stream, uncovered }) =>

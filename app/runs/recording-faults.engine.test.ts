@@ -18,7 +18,7 @@ import {
   startCli,
   writeRange,
 } from '../testing/harness.ts';
-import { framesOf } from '../testing/records.ts';
+import { framesOf, textOf } from '../testing/records.ts';
 
 const patiently = { timeout: 60_000, interval: 10 };
 afterEach(() => vi.unstubAllEnvs());
@@ -70,6 +70,32 @@ test('an owner killed at any moment leaves a record that verifies once reaped', 
     }
   }
   expect(sealedRuns.filter((seal) => seal === 'reaped').length).toBeGreaterThanOrEqual(4);
+});
+
+test('an owner that stands still for 5 s loses nothing, and its coverage is full', async () => {
+  const source = { kind: 'file', path: '/tmp/log' };
+  const collectors = JSON.stringify({ collectors: [{ name: 'app', guest: 'attacker', source }] });
+  const up = await cliJson('up', writeRange(lab('stalled'), { 'collectors.yaml': collectors }));
+  const numbered = `perl -MSocket -e '
+    socket(my $udp, PF_INET, SOCK_DGRAM, 0);
+    for my $n (1 .. 300) {
+      send($udp, "n$n", 0, pack_sockaddr_in(9, inet_aton("10.9.0.10")));
+      syswrite(STDOUT, "$n\\n");
+      select(undef, undef, undef, 0.02);
+    }'`;
+  const script = `: >/tmp/log; ${numbered} | while read -r n; do echo $n >>/tmp/log; done`;
+  const sent = cli(['exec', up.project, 'attacker', '--', 'sh', '-c', script]);
+  const datagrams = () => framesOf(up.evidence, 'lab').filter(({ frame }) => isUdp(frame)).length;
+  await expect.poll(datagrams, patiently).toBeGreaterThan(0);
+  process.kill(up.owner_pid, 'SIGSTOP');
+  await delay(5000);
+  process.kill(up.owner_pid, 'SIGCONT');
+  expect((await sent).status).toBe(0);
+  await cliJson('down', up.project);
+  const { badges, coverage } = await verifyLocation(up.evidence);
+  expect(coverage.sources.flatMap(({ uncovered }) => uncovered)).toEqual([]);
+  expect([badges.coverage, datagrams()]).toEqual(['full', 300]);
+  expect(textOf(up.evidence, 'telemetry/app').match(/\n/g)).toHaveLength(300);
 });
 
 /** A record folder on a disk of its own. Mounting needs root. */

@@ -147,12 +147,14 @@ test('a capture that is alive and blind leaves no gap, and is not called covered
 test('killed collectors start again, and a rewritten or silent log is named', async () => {
   vi.stubEnv('RANGE_STUDIO_TELEMETRY_QUIET_S', 'passwd=0.5');
   const passwd = { name: 'passwd', source: { kind: 'file', path: '/etc/passwd' } };
+  const held = { name: 'held', source: { kind: 'file', path: '/tmp/held.log' } };
   const typo = { name: 'typo', source: { kind: 'file', path: '/no/such.log' } };
   const { job, run, sh } = await boot(
-    writeRange(lab('faults'), collectors(fileSource, passwd, typo)),
+    writeRange(lab('faults'), collectors(fileSource, passwd, typo, held)),
   );
   const exported = () =>
     existsSync(join(run.evidence ?? '', 'chunks/driver/telemetry/app/000000.bin'));
+  await sh('box', 'setsid sleep 600 >/tmp/held.log 2>&1 & echo $! >/tmp/producer');
   await sh('box', 'echo first >/tmp/app.log');
   await expect.poll(exported, patiently).toBe(true);
   await sh('box', 'echo other, and longer >/tmp/app.log');
@@ -168,7 +170,11 @@ test('killed collectors start again, and a rewritten or silent log is named', as
     return textOf(run.evidence ?? '', 'exec/attacker').includes('0.55');
   };
   await expect.poll(isWitnessed, patiently).toBe(true);
+  const exportedHeld = job.held.recorder.observers.exports.get('held');
+  await Promise.all([exportedHeld?.catchUp(), exportedHeld?.catchUp()]);
+  await sh('box', 'kill -9 $(cat /tmp/producer)');
   const { location, causes } = await sealed(job);
+  expect(causes('telemetry/held')).toEqual(['producer-gone']);
   expect(causes('pcap/lab')).toContain('capture-restart');
   expect(causes('exec/box')).toContain('exec-witness-restart');
   expect(causes('telemetry/app')).toContain('watermark-regression');

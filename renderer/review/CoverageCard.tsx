@@ -15,11 +15,13 @@ const NARROWEST = 4;
 const CAUSE_WORDS = new Map([
   ['canary-missing', 'a canary was sent and never seen'],
   ['frames-missing', 'the bridge counted more frames than were captured'],
-  ['unproven', 'no proof within the period'],
+  ['unproven', 'no proof covers this time'],
   ['never-proven', 'no proof at all'],
   ['never-started', 'the record ends before it started'],
   ['record-ends', 'the record ends before the run did'],
   ['watermark-stall', 'the log was quiet for longer than declared'],
+  ['producer-stopped', 'the program that writes the log was suspended'],
+  ['producer-gone', 'the program that writes the log ended, or let go of it'],
   ['watermark-regression', 'the log was cut or rewritten'],
   ['capture-restart', 'the capture died and was started again'],
   ['absent', 'the file does not exist'],
@@ -61,6 +63,9 @@ function explanation({ coverage: { declared, sources } }: Report): string {
     return 'This record declares no sources. Its heartbeats show when a collector was alive, not that it could see.';
   }
   const period = sources.find(({ proof }) => proof === 'canaries')?.period_s;
+  if (period === undefined) {
+    return "Declared before any guest ran. Canaries and the kernel's own counts prove that nothing was lost.";
+  }
   return `Declared before any guest ran. Canaries prove each capture and witness; blindness shorter than ${period} s can go unseen.`;
 }
 

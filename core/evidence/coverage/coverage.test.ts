@@ -1,8 +1,11 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jsonLine } from '../canonical-json.ts';
 import { checkRecord } from '../check-record.ts';
 import { instant } from '../clock.ts';
+import { folderSource } from '../folder-source.ts';
 import { hostWriter, memoryStore } from '../testing/memory-record.ts';
 import { judge } from '../verdict.ts';
 import { CANARY_PREFIX } from './declaration.ts';
@@ -33,6 +36,7 @@ async function run({
   wallAt = (second: number) => second,
   ends = true,
   declaresAt = 0,
+  version = 1,
 } = {}) {
   const store = memoryStore();
   const writer = hostWriter(store);
@@ -44,8 +48,8 @@ async function run({
   ];
   lines.splice(declaresAt, 0, {
     event: 'declare',
-    version: 1,
-    sources,
+    version,
+    sources: version === 1 ? sources : sources.map(({ period_s, ...source }) => source),
     unobserved: [],
     policy: { name: 'none' },
   });
@@ -107,6 +111,24 @@ test("another segment's canaries, no closing mark, and a late declaration prove 
     { causes: ['record-ends'] },
   ]);
   expect((await run({ declaresAt: 1 })).badge).toBe('unknown');
+});
+
+test('late canaries uncover nothing, and a missing one still does', async () => {
+  const late = { version: 2, sent: [0, 1, 15, 20] };
+  expect((await run(late)).badge).toBe('full');
+  expect((await run({ ...late, sees: (second) => second !== 1 })).capture?.uncovered).toEqual([
+    { start: 0.5, end: 15, causes: ['canary-missing'] },
+  ]);
+  expect((await run({ ...late, sent: [0, 1, 15] })).capture?.uncovered).toEqual([
+    { start: 15, end: 19.5, causes: ['unproven'] },
+  ]);
+});
+
+test('a record that promised proofs on time is still held to that', async () => {
+  const fixture = join(import.meta.dirname, 'fixtures', 'stalled-v1');
+  const { badges, coverage } = judge('', await checkRecord(folderSource(fixture)));
+  expect(badges.coverage).toBe('partial');
+  expect(coverage).toEqual(JSON.parse(readFileSync(`${fixture}.coverage.json`, 'utf8')));
 });
 
 test('one frame lost is found and placed, and one that lands behind its canary is not lost', () => {

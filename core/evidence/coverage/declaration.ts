@@ -2,6 +2,8 @@
 import { z } from 'zod';
 
 export const CANARY_PREFIX = 'range-studio canary ';
+/** A canary frame's payload: its nonce, then its segment. */
+export const CANARY_TEXT = /^range-studio canary (\w+) (.+)$/;
 /** The first of IEEE's two EtherTypes for local experiments. */
 export const CANARY_ETHERTYPE = 0x88b5;
 /** Two readings of the clocks that disagree by more than this show a jump. */
@@ -13,8 +15,8 @@ export const markSchema = z.enum(['release', 'ready', 'stopping', 'removed']);
 const sourceSchema = z.object({
   stream: z.string(),
   proof: z.enum(['canaries', 'polls', 'clocks']),
-  /** The furthest apart that two proofs may be, and so the longest blindness that can hide. */
-  period_s: z.number().positive(),
+  /** Version 1 promised proofs at most this far apart. Since then, only order and counts matter. */
+  period_s: z.number().positive().optional(),
   from: markSchema,
   until: markSchema,
   /** For a log that is never quiet for longer than this. */
@@ -23,7 +25,7 @@ const sourceSchema = z.object({
 
 export const declarationSchema = z.object({
   event: z.literal('declare'),
-  version: z.literal(1),
+  version: z.literal([1, 2]),
   sources: z.array(sourceSchema).min(1),
   /** What a run usually observes, and this one does not. */
   unobserved: z.array(z.object({ stream: z.string(), reason: z.string() })),

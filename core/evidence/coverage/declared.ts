@@ -3,7 +3,7 @@ import { eachFrame } from '../frames.ts';
 import type { Line, VerifiedStreams } from '../verified-streams.ts';
 import {
   CANARY_ETHERTYPE,
-  CANARY_PREFIX,
+  CANARY_TEXT,
   type Declaration,
   type DeclaredSource,
   WALL_JUMP_SECONDS,
@@ -20,8 +20,6 @@ import {
   unproven,
 } from './intervals.ts';
 import { isTime, pollHistory } from './polls.ts';
-
-const CANARY_TEXT = new RegExp(`^${CANARY_PREFIX}(\\w+) (.+)$`);
 
 /** Sees each verified frame of each declared capture, so that a policy needs no second reading. */
 export type FrameVisitor = (
@@ -43,9 +41,8 @@ async function capturedCanaries(
   for await (const { key, bytes, gapsBefore } of streams.payloads('host', stream)) {
     eachFrame(bytes, (frame, wall, number) => {
       const before = { gaps: gapsBefore, frames: seen++ };
-      if (frame.length < 14 || frame.readUInt16BE(12) !== CANARY_ETHERTYPE) {
-        return visit?.(frame, { stream, key, number, wall });
-      }
+      visit?.(frame, { stream, key, number, wall });
+      if (frame.length < 14 || frame.readUInt16BE(12) !== CANARY_ETHERTYPE) return;
       const [, nonce, segment] = CANARY_TEXT.exec(frame.toString('latin1', 14, 400)) ?? [];
       // Another segment's canary shows a capture on the wrong bridge.
       if (`pcap/${segment}` === stream && !arrivals.has(nonce)) arrivals.set(nonce, before);

@@ -13,7 +13,8 @@ export interface SourceCoverage extends Interval {
   stream: string;
   /** `heartbeats` show only that a collector was alive, not that it could see. */
   proof: 'canaries' | 'polls' | 'clocks' | 'heartbeats';
-  period_s: number;
+  /** For a source that is held to time: the furthest apart that two proofs may be. */
+  period_s?: number;
   covered: Interval[];
   uncovered: Hole[];
   /** For a log: the longest that its watermark stood still. */
@@ -42,8 +43,12 @@ export const hole = (start: number, end: number, cause: string): Hole => ({
   causes: [cause],
 });
 
-/** The parts of the window that do not lie between two good proofs at most a period apart. */
-export function unproven(window: Interval, proofs: Proof[], period: number): Hole[] {
+/** The parts of the window that do not lie between two good proofs, at most any period apart. */
+export function unproven(
+  window: Interval,
+  proofs: Proof[],
+  period = Number.POSITIVE_INFINITY,
+): Hole[] {
   const [first, last] = [proofs[0], proofs.at(-1)];
   if (!first || !last) return [hole(window.start, window.end, 'never-proven')];
   const holes = proofs.flatMap(({ time, slack = 0, fault }, index) => {

@@ -2,6 +2,8 @@
 import type { Line } from '../verified-streams.ts';
 import { type Interval, type Proof, secondsIn } from './intervals.ts';
 
+const SILENCED = new Set<unknown>(['stopped', 'gone']);
+
 export const isTime = (value: unknown): value is number => Number.isFinite(value);
 
 export interface PollHistory {
@@ -18,15 +20,18 @@ export function pollHistory(lines: Line[], clock: 'wall' | 'monotonic', from: nu
   const lastPresent = polls.findLastIndex(({ outcome }) => outcome !== 'absent');
   const proofs: Proof[] = [{ time: from }];
   const quiet: Interval[] = [{ start: from, end: from }];
-  polls.forEach(({ [clock]: at, outcome, anomaly, advanced }, index) => {
+  polls.forEach(({ [clock]: at, outcome, anomaly, advanced, producer }, index) => {
     const time = Number(at);
     const isGood =
       outcome === 'absent' ? index < lastPresent : outcome === 'ok' || outcome === 'quiet';
     const failure =
       outcome === 'error' ? 'poll-failed' : typeof outcome === 'string' ? outcome : 'unproven';
+    // It was silenced, or came back, at some time between two polls.
+    const silence = [producer, polls[index - 1]?.producer].find((state) => SILENCED.has(state));
+    const silenced = silence ? `producer-${silence}` : undefined;
     proofs.push({
       time,
-      fault: typeof anomaly === 'string' ? anomaly : isGood ? undefined : failure,
+      fault: typeof anomaly === 'string' ? anomaly : isGood ? silenced : failure,
     });
     const current = quiet.at(-1);
     if (advanced === true) quiet.push({ start: time, end: time });

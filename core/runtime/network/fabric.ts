@@ -1,9 +1,7 @@
 import type Docker from 'dockerode';
 import type { Plan } from '../../plan/types.ts';
-import { createHelper } from '../helper-container.ts';
-import { type HelperShell, openShell } from '../helper-shell.ts';
+import { createHelper, startHelper } from '../helper-container.ts';
 import { LABEL } from '../labels.ts';
-import { CANARY_ETHERTYPE } from '../recording/pcap-cutter.ts';
 import type { Workplace } from '../workplace.ts';
 import { Devices } from './devices.ts';
 import { type Target, targetOf } from './wiring-helper.ts';
@@ -12,8 +10,6 @@ import { type Target, targetOf } from './wiring-helper.ts';
 export interface Fabric {
   target: Target;
   devices: Devices;
-  /** Sends a frame that the segment's capture sees and no guest does. `text` is ASCII. */
-  sendCanary(network: string, text: string): Promise<void>;
 }
 
 export interface UnstartedFabric {
@@ -43,23 +39,8 @@ export async function createFabric(
   return { container, gateVolume };
 }
 
-function canaryScript(devices: Devices, network: string, text: string): string {
-  // A frame for the bridge's own address is captured on its way out and forwarded to no port.
-  const mac = devices.bridgeMac(network).replaceAll(':', '');
-  const header = Buffer.from(`${mac}${mac}${CANARY_ETHERTYPE.toString(16)}`, 'hex');
-  const octal = [...header, ...Buffer.from(text)].map(
-    (byte) => `\\${byte.toString(8).padStart(3, '0')}`,
-  );
-  return `printf '${octal.join('')}' | socat -u - INTERFACE:${devices.bridge(network)}`;
-}
-
 export async function startFabric({ container }: UnstartedFabric, plan: Plan): Promise<Fabric> {
-  const shell: HelperShell = await openShell(container);
-  const devices = new Devices(plan);
-  return {
-    target: await targetOf(container),
-    devices,
-    sendCanary: async (network, text) =>
-      void (await shell.run(canaryScript(devices, network, text))),
-  };
+  // Its shell only waits for the end of its input, and so lasts as long as its owner.
+  await startHelper(container, () => {});
+  return { target: await targetOf(container), devices: new Devices(plan) };
 }

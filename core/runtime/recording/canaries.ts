@@ -2,33 +2,44 @@ import { randomBytes } from 'node:crypto';
 import type { Duplex } from 'node:stream';
 import { now } from '../../evidence/clock.ts';
 import { CANARY_PREFIX } from '../../evidence/coverage/declaration.ts';
-import { deferred, within } from '../../waiting.ts';
+import { deferred, waitUntil, within } from '../../waiting.ts';
 import { closed, demultiplexer } from '../engine/streams.ts';
 import type { Fabric } from '../network/fabric.ts';
 import type { Workplace } from '../workplace.ts';
 import { lineReader, perlScript } from './helper-script.ts';
 import type { LineBatch } from './line-batch.ts';
+import { SourceClock } from './source-clock.ts';
 
-const PACE_MS = 500;
-/** Several times the pace, so that a busy machine's late canary is not taken for blindness. */
-export const CANARY_PERIOD_SECONDS = 3;
-const ANSWER_TIMEOUT_MS = 5000;
+const PACE_SECONDS = 0.5;
+/** Only a collector that is stuck takes this long. One that is merely slow has lost nothing. */
+export const STUCK_MS = 30_000;
+const REMEMBERED_CANARIES = 256;
 
 /** The address that a segment's canaries come from and go to. No device has it. */
 export function canaryMac({ devices }: Fabric, segment: string): string {
   return devices.bridgeMac(segment).replace(/^(\w\w:\w\w:\w\w):\w\w/, '$1:02');
 }
 
-/** Sends a fresh nonce through every capture and the exec witness, and writes down that it did. */
+/** A canary that was asked for, and the collectors that it has come through. */
+export interface Canary {
+  /** False when the collector ended or stuck before it came through. */
+  hasReached(collector: object, isListening: () => boolean): Promise<boolean>;
+}
+
+/** Runs the sender of canaries, which keeps its own pace in the fabric, and writes down each one. */
 export class Canaries {
   readonly #place: Workplace;
   readonly #fabric: Fabric;
   readonly #segments: string[];
   readonly #log: LineBatch;
-  #sender: Duplex | undefined;
-  #onEcho: (line: string) => void = () => {};
-  #sending: Promise<string | undefined> | undefined;
-  #timer: NodeJS.Timeout | undefined;
+  readonly #clock = new SourceClock();
+  readonly #asked = new Map<string, { at: number; onSent(isSent: boolean): void }>();
+  /** For the latest that were asked for. Others are ignored, since a guest can send lookalikes. */
+  readonly #reached = new Map<string, Set<object>>();
+  #sender: Promise<Duplex | undefined> | undefined;
+  #lastSentAt = 0;
+  #hasStarted = false;
+  #isRunning = false;
 
   constructor(place: Workplace, fabric: Fabric, segments: string[], log: LineBatch) {
     this.#place = place;
@@ -37,8 +48,40 @@ export class Canaries {
     this.#log = log;
   }
 
-  /** Starts the sender, inside the fabric. A failure shows as canaries that are never sent. */
-  async connect(): Promise<void> {
+  /** Starts the sender, which waits for `start`. A failure shows as canaries that are never sent. */
+  connect(): Promise<Duplex | undefined> {
+    this.#sender ??= this.#launch().catch(() => this.#lose());
+    return this.#sender;
+  }
+
+  /** Returns once the first has been sent. */
+  async start(): Promise<void> {
+    this.#hasStarted = true;
+    this.#isRunning = true;
+    await this.sendNow();
+  }
+
+  /** Replaces a sender that has ended. */
+  poll(): void {
+    if (!this.#sender) void this.sendNow();
+  }
+
+  heard(collector: object, nonce: string): void {
+    this.#reached.get(nonce)?.add(collector);
+  }
+
+  /** Sends one that follows everything done so far. */
+  async sendNow(): Promise<Canary | undefined> {
+    return this.#isRunning ? this.#ask('') : undefined;
+  }
+
+  /** Sends the last one. */
+  stop(): Promise<Canary | undefined> {
+    this.#isRunning = false;
+    return this.#ask(' last');
+  }
+
+  async #launch(): Promise<Duplex> {
     const fabric = this.#fabric;
     const ports = this.#segments.flatMap((segment) => [
       fabric.devices.bridge(segment),
@@ -46,70 +89,59 @@ export class Canaries {
       canaryMac(fabric, segment).replaceAll(':', ''),
       segment,
     ]);
-    try {
-      const exec = await this.#place.engine.docker.getContainer(fabric.target.id).exec({
-        Cmd: await perlScript('canaries', String(CANARY_PERIOD_SECONDS), CANARY_PREFIX, ...ports),
-        ...{ AttachStdin: true, AttachStdout: true },
-      });
-      const sender = await exec.start({ hijack: true, stdin: true });
-      const read = lineReader((line) => this.#onEcho(line));
-      this.#sender = sender.on(
-        'data',
-        demultiplexer((_, bytes) => read(bytes)),
-      );
-      void closed(sender).then(() => {
-        this.#sender = undefined;
-        this.#onEcho('');
-      });
-    } catch {
-      this.#sender = undefined;
-    }
-  }
-
-  /** Returns once the first has been sent. */
-  async start(): Promise<void> {
-    this.#timer = setInterval(() => void this.#sendUnlessBusy(), PACE_MS).unref();
-    await this.#sendUnlessBusy();
-  }
-
-  /** Sends one that follows everything done so far, and returns its nonce. */
-  async sendNow(): Promise<string | undefined> {
-    await this.#sending;
-    return this.#sendUnlessBusy();
-  }
-
-  /** Sends the last one, and returns its nonce. */
-  async stop(): Promise<string | undefined> {
-    clearInterval(this.#timer);
-    await this.#sending;
-    const last = this.#timer && (await this.#send());
-    this.#sender?.destroy();
-    return last;
-  }
-
-  #sendUnlessBusy(): Promise<string | undefined> {
-    this.#sending ??= this.#send().finally(() => {
-      this.#sending = undefined;
+    const exec = await this.#place.engine.docker.getContainer(fabric.target.id).exec({
+      Cmd: await perlScript('canaries', String(PACE_SECONDS), CANARY_PREFIX, ...ports),
+      AttachStdin: true,
+      AttachStdout: true,
     });
-    return this.#sending;
+    const sender = await exec.start({ hijack: true, stdin: true });
+    const read = lineReader((line) => this.#note(line));
+    void closed(sender).then(() => this.#lose());
+    return sender.on(
+      'data',
+      demultiplexer((_, bytes) => read(bytes)),
+    );
   }
 
-  async #send(): Promise<string | undefined> {
-    if (!this.#sender) await within(ANSWER_TIMEOUT_MS, this.connect());
-    if (!this.#sender) return undefined;
+  #lose(): undefined {
+    this.#sender = undefined;
+    for (const { onSent } of this.#asked.values()) onSent(false);
+  }
+
+  async #ask(suffix: string): Promise<Canary | undefined> {
+    const sender = await within(STUCK_MS, this.connect());
+    if (!sender) return undefined;
     const nonce = randomBytes(8).toString('hex');
-    const echo = deferred<string[] | undefined>();
-    this.#onEcho = (line) => {
-      const [echoed, ...counts] = line.split(' ');
-      if (echoed === nonce || line === '') echo.resolve(line ? counts : undefined);
+    const sent = deferred<boolean>();
+    this.#asked.set(nonce, { at: now().monotonic ?? 0, onSent: sent.resolve });
+    const reached = new Set<object>();
+    this.#reached.set(nonce, reached);
+    for (const old of [...this.#reached.keys()].slice(0, -REMEMBERED_CANARIES)) {
+      this.#reached.delete(old);
+    }
+    sender.write(`${nonce}${suffix}\n`);
+    const isSent = await within(STUCK_MS, sent.promise);
+    this.#asked.delete(nonce);
+    if (!isSent) return undefined;
+    return {
+      async hasReached(collector, isListening) {
+        const isOver = (): boolean => reached.has(collector) || !isListening();
+        await waitUntil(isOver, { timeoutMs: STUCK_MS, intervalMs: 5 });
+        return reached.has(collector);
+      },
     };
-    const before = now();
-    this.#sender.write(`${nonce}\n`);
-    const counts = await within(ANSWER_TIMEOUT_MS, echo.promise);
-    if (!counts) return undefined;
+  }
+
+  #note(line: string): void {
+    const [nonce = '', uptime, ...counts] = line.split(' ');
+    if (counts.length !== this.#segments.length || !Number.isFinite(Number(uptime))) return;
+    const asked = this.#asked.get(nonce);
+    // The clocks are matched only roughly, and order is known exactly.
+    const stamp = this.#clock.stampOf(Number(uptime), Math.max(this.#lastSentAt, asked?.at ?? 0));
+    this.#lastSentAt = stamp.monotonic ?? 0;
     const frames = new Map(this.#segments.map((name, index) => [name, Number(counts[index])]));
-    const rtt_ms = Math.ceil(((now().monotonic ?? 0) - (before.monotonic ?? 0)) * 1000);
-    this.#log.add({ event: 'canary', nonce, rtt_ms, frames, ...before });
-    return nonce;
+    // After a boot that failed, the last canary serves only to close the captures.
+    if (this.#hasStarted) this.#log.add({ event: 'canary', nonce, frames, ...stamp });
+    asked?.onSent(true);
   }
 }

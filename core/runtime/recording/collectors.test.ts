@@ -1,7 +1,10 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import {
   appendFileSync,
+  closeSync,
   mkdtempSync,
+  openSync,
   readdirSync,
   readFileSync,
   rmSync,
@@ -9,7 +12,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { sha256 } from '../../evidence/chain.ts';
 import { checkRecord } from '../../evidence/check-record.ts';
 import { hostWriter, memoryStore } from '../../evidence/testing/memory-record.ts';
@@ -95,6 +98,63 @@ test("a command's cursor stays one argument, and its line is not shipped", async
   rmSync(path);
   await expect(poll()).rejects.toThrow(/exit status 1/);
 });
+
+test('a poll that is late or has to be repeated loses nothing of a file, and leaves no gap', async () => {
+  const path = join(scratch, 'late.log');
+  writeFileSync(path, 'x'.repeat(10_000));
+  const store = memoryStore();
+  const writer = hostWriter(store);
+  const failures = [true];
+  const busy = {
+    ...local,
+    run: (argv, options, onOutput) =>
+      failures.pop() ? Promise.resolve({ timedOut: true }) : local.run(argv, options, onOutput),
+  };
+  const source = collector({ kind: 'file', path });
+  const exported = new TelemetryExport(writer, source, readerFor(busy, source));
+  const created = performance.now();
+  await expect.poll(() => performance.now() - created).toBeGreaterThan(3000 * source.poll_s);
+  await exported.catchUp();
+  const shipped = async () => {
+    await writer.checkpoint();
+    return (await checkRecord(store)).writers[0]?.report.streams['telemetry/app'];
+  };
+  expect(await shipped()).toMatchObject({ size: 10_000, gaps: 0 });
+  failures.push(true, true);
+  await exported.catchUp();
+  expect(await shipped()).toMatchObject({ size: 10_000, gaps: 1 });
+});
+
+test.runIf(process.platform === 'linux')(
+  'a log whose producer is stopped or gone is told from a quiet one',
+  async () => {
+    const path = join(scratch, 'held.log');
+    const read = readerFor(local, collector({ kind: 'file', path }));
+    const producer = async () => (await read()).fields.producer;
+    const holder = (flags: string) => {
+      const file = openSync(path, flags);
+      const child = spawn('sleep', ['600'], { stdio: [file, 'ignore', 'ignore'] });
+      closeSync(file);
+      onTestFinished(() => void child.kill('SIGKILL'));
+      return child;
+    };
+    writeFileSync(path, '');
+    holder('r');
+    expect([await producer(), await producer()]).toEqual([undefined, undefined]);
+    const writer = holder('a');
+    expect([await producer(), await producer()]).toEqual([undefined, 'running']);
+    writer.kill('SIGSTOP');
+    await expect.poll(producer).toBe('stopped');
+    writer.kill('SIGCONT');
+    await expect.poll(producer).toBe('running');
+    appendFileSync(path, 'last words');
+    writer.kill();
+    await once(writer, 'exit');
+    expect([await producer(), await producer()]).toEqual(['gone', 'gone']);
+    appendFileSync(path, 'from one that opens it for each line');
+    expect(await producer()).toBeUndefined();
+  },
+);
 
 test('a run of failed polls is one gap', async () => {
   const end = new AbortController();

@@ -2,21 +2,22 @@ import { messageOf } from '../../errors.ts';
 import { now, type Stamp } from '../../evidence/clock.ts';
 import { CANARY_PREFIX } from '../../evidence/coverage/declaration.ts';
 import type { RecordWriter } from '../../evidence/writer.ts';
-import { deferred, waitUntil, within } from '../../waiting.ts';
+import { deferred, within } from '../../waiting.ts';
 import { createHelper, type Helper, startHelper } from '../helper-container.ts';
 import type { Workplace } from '../workplace.ts';
+import type { Canaries, Canary } from './canaries.ts';
 import { ExecLog } from './exec-log.ts';
 import { lineReader, perlScript } from './helper-script.ts';
 
 const START_TIMEOUT_MS = 30_000;
-const ANSWER_TIMEOUT_MS = 5000;
+const ANSWER_TIMEOUT_MS = 30_000;
 const MAX_RESTARTS = 5;
-const REMEMBERED_CANARIES = 32;
 
 export interface WitnessSetup {
   writer: RecordWriter;
   toolsImage: string;
   guests: string[];
+  canaries: Canaries;
   /** The container whose processes are canaries. */
   fabricId: string;
 }
@@ -38,7 +39,6 @@ export class ExecWitness {
   readonly #answers: (() => void)[] = [];
   readonly #watched = new Set<ExecLog>();
   #byNumber: (ExecLog | undefined)[] = [];
-  #heard: string[] = [];
   #helper: Helper | undefined;
   #recovery: Promise<void> | undefined;
   #stopping = false;
@@ -78,22 +78,18 @@ export class ExecWitness {
   }
 
   /** Ships every event that precedes this canary. False when it never came through. */
-  async catchUp(canary: string | undefined): Promise<boolean> {
-    const isHeard = (): boolean => this.#heard.includes(canary ?? '');
-    const isOver = (): boolean => !this.#helper || !canary || isHeard();
-    await waitUntil(isOver, { timeoutMs: ANSWER_TIMEOUT_MS, intervalMs: 5 });
+  async catchUp(canary: Canary | undefined): Promise<boolean> {
+    const isHeard = await canary?.hasReached(this, () => this.#helper !== undefined);
     this.poll();
     for (const log of this.#logs.values()) log.meta.flush();
-    return isHeard();
+    return isHeard === true;
   }
 
   /** Waits for the last canary, which every earlier event precedes. */
-  async stop(lastCanary: string | undefined): Promise<void> {
+  async stop(lastCanary: Canary | undefined): Promise<void> {
     this.#stopping = true;
     await this.#recovery;
-    const isCaughtUp = (): boolean =>
-      !this.#helper || !lastCanary || this.#lastCanary.nonce === lastCanary;
-    await waitUntil(isCaughtUp, { timeoutMs: ANSWER_TIMEOUT_MS, intervalMs: 5 });
+    await lastCanary?.hasReached(this, () => this.#helper !== undefined);
     this.poll();
     this.#helper?.stdin.end();
     for (const log of this.#logs.values()) {
@@ -192,7 +188,7 @@ export class ExecWitness {
     if (program.startsWith(CANARY_PREFIX)) {
       const nonce = program.slice(CANARY_PREFIX.length);
       this.#lastCanary = { nonce, at: stamp };
-      this.#heard = [...this.#heard, nonce].slice(-REMEMBERED_CANARIES);
+      this.#setup.canaries.heard(this, nonce);
       for (const log of this.#watched) log.canary(nonce);
     }
     this.#byNumber[Number(number)]?.add({

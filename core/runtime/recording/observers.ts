@@ -14,15 +14,15 @@ import { allFinished } from '../../waiting.ts';
 import type { Fabric } from '../network/fabric.ts';
 import type { Target } from '../network/wiring-helper.ts';
 import type { Workplace } from '../workplace.ts';
-import { CANARY_PERIOD_SECONDS, Canaries } from './canaries.ts';
+import { Canaries } from './canaries.ts';
 import { ExecLog } from './exec-log.ts';
 import { ExecWitness } from './exec-witness.ts';
 import { LineBatch } from './line-batch.ts';
 import { SegmentCapture } from './segment-capture.ts';
 import type { RecordingSettings } from './settings.ts';
 import { TelemetryExport } from './telemetry.ts';
-import { POLL_BUDGET_SECONDS, readerFor } from './telemetry-readers.ts';
-import { VM_WITNESS_PERIOD_SECONDS, VmWitness } from './vm-witness.ts';
+import { readerFor } from './telemetry-readers.ts';
+import { VmWitness } from './vm-witness.ts';
 
 export interface ObserverSetup {
   host: RecordWriter;
@@ -37,13 +37,7 @@ const execStream = ({ name }: PlanGuest): string => legalStreamName(`exec/${name
 
 /** A VM's witness starts with its agent, and is asked for its own canaries. */
 function vmExecSource(guest: PlanGuest): DeclaredSource {
-  const window = { from: 'ready', until: 'stopping' } as const;
-  return {
-    stream: execStream(guest),
-    proof: 'polls',
-    period_s: VM_WITNESS_PERIOD_SECONDS,
-    ...window,
-  };
+  return { stream: execStream(guest), proof: 'polls', from: 'ready', until: 'stopping' };
 }
 
 /** Everything that watches a run, and the promise to the record that it will. Call in this order. */
@@ -61,6 +55,7 @@ export class Observers {
   #guests: PlanGuest[] = [];
   #collectors: Collector[] = [];
   #telemetry: Promise<void>[] = [];
+  #ready: Promise<void> | undefined;
   #canaries: Canaries | undefined;
   #witness: ExecWitness | undefined;
   #isDeclared = false;
@@ -76,20 +71,21 @@ export class Observers {
   async start(fabric: Fabric, plan: Plan, toolsImage: string): Promise<void> {
     const { host, settings } = this.#setup;
     const segments = plan.networks.map(({ name }) => name);
+    const canaries = new Canaries(this.#place, fabric, segments, this.#log);
+    this.#canaries = canaries;
     for (const segment of segments) {
-      const setup = { segment, fabric, toolsImage, settings, writer: host };
+      const setup = { segment, fabric, canaries, toolsImage, settings, writer: host };
       this.captures.push(new SegmentCapture(this.#place, setup));
     }
     // A build may boot only some of a range's guests.
     this.#collectors = this.#setup.collectors.filter(({ guest }) =>
       plan.guests.some(({ name }) => name === guest),
     );
-    this.#canaries = new Canaries(this.#place, fabric, segments, this.#log);
     this.#guests = plan.guests;
-    if (settings.execWitness) this.#prepareWitnesses(toolsImage, fabric);
-    await allFinished([
+    if (settings.execWitness) this.#prepareWitnesses(toolsImage, fabric, canaries);
+    await allFinished<unknown>([
       ...this.captures.map((capture) => capture.start()),
-      this.#canaries.connect(),
+      canaries.connect(),
       this.#witness?.start() ?? Promise.resolve(),
     ]);
   }
@@ -121,15 +117,11 @@ export class Observers {
   async declare(plan: Plan, uplinks: string[]): Promise<void> {
     const witnessed = plan.guests.filter((guest) => !this.#whyUnwitnessed(guest));
     const pcaps = plan.networks.map(({ name }) => legalStreamName(`pcap/${name}`));
-    const throughout = {
-      period_s: CANARY_PERIOD_SECONDS,
-      from: 'release',
-      until: 'removed',
-    } as const;
+    const throughout = { from: 'release', until: 'removed' } as const;
     const proven = [...pcaps, ...witnessed.filter(({ kind }) => kind !== 'vm').map(execStream)];
     const declaration: Declaration = {
       event: 'declare',
-      version: 1,
+      version: 2,
       sources: [
         ...proven.map((stream) => ({ stream, proof: 'canaries' as const, ...throughout })),
         ...witnessed.filter(({ kind }) => kind === 'vm').map(vmExecSource),
@@ -150,16 +142,19 @@ export class Observers {
 
   guestsReady(channelOf: (guest: string) => Channel): void {
     const { driver } = this.#setup;
-    this.#mark('ready');
-    this.#telemetry = this.#collectors.map((collector) => {
+    for (const collector of this.#collectors) {
       const read = readerFor(channelOf(collector.guest), collector);
-      const exported = new TelemetryExport(driver, collector, read);
-      this.exports.set(collector.name, exported);
-      return exported.run(this.#telemetryEnd.signal);
+      this.exports.set(collector.name, new TelemetryExport(driver, collector, read));
+    }
+    const exports = [...this.exports.values()];
+    this.#ready = Promise.all(exports.map((exported) => exported.begin())).then(() => {
+      this.#mark('ready');
+      this.#telemetry = exports.map((exported) => exported.run(this.#telemetryEnd.signal));
     });
   }
 
   poll(withWitness: boolean): void {
+    this.#canaries?.poll();
     for (const capture of this.captures) capture.poll();
     if (!withWitness) return;
     this.#witness?.poll();
@@ -177,6 +172,7 @@ export class Observers {
 
   /** Takes the last of each log, while its guest can still be read. */
   async guestsStopping(): Promise<void> {
+    await this.#ready;
     this.#mark('stopping');
     this.#telemetryEnd.abort();
     await Promise.all(this.#telemetry);
@@ -188,17 +184,17 @@ export class Observers {
     const lastCanary = await this.#canaries?.stop();
     this.#log.flush();
     const [clean] = await Promise.all([
-      Promise.all(this.captures.map((capture) => capture.stop())),
+      Promise.all(this.captures.map((capture) => capture.stop(lastCanary))),
       this.#witness?.stop(lastCanary),
     ]);
     this.stoppedCleanly = clean.every(Boolean);
   }
 
-  #prepareWitnesses(toolsImage: string, fabric: Fabric): void {
+  #prepareWitnesses(toolsImage: string, fabric: Fabric, canaries: Canaries): void {
     const { driver: writer } = this.#setup;
     const guests = this.#guests.filter(({ kind }) => kind !== 'vm').map(({ name }) => name);
     if (guests.length > 0) {
-      const setup = { writer, toolsImage, guests, fabricId: fabric.target.id };
+      const setup = { writer, toolsImage, guests, canaries, fabricId: fabric.target.id };
       this.#witness = new ExecWitness(this.#place, setup);
     }
     for (const { name, os, machine } of this.#guests) {
@@ -227,10 +223,12 @@ export class Observers {
     return kind === 'vm' ? undefined : this.#witness?.unsupported;
   }
 
-  #telemetrySource({ name, poll_s }: Collector): DeclaredSource {
+  #telemetrySource({ name }: Collector): DeclaredSource {
     return {
-      ...{ stream: `telemetry/${name}`, proof: 'polls', from: 'ready', until: 'stopping' },
-      period_s: poll_s + POLL_BUDGET_SECONDS,
+      stream: `telemetry/${name}`,
+      proof: 'polls',
+      from: 'ready',
+      until: 'stopping',
       max_quiet_s: this.#setup.settings.quietSeconds.get(name),
     };
   }

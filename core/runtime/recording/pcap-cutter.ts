@@ -1,6 +1,4 @@
-import { CANARY_ETHERTYPE } from '../../evidence/coverage/declaration.ts';
-
-export { CANARY_ETHERTYPE };
+import { CANARY_ETHERTYPE, CANARY_TEXT } from '../../evidence/coverage/declaration.ts';
 
 const FILE_HEADER = 24;
 const PACKET_HEADER = 16;
@@ -16,8 +14,8 @@ export interface PcapChunk {
 
 /** Cuts tcpdump's output, which arrives in arbitrary pieces, into self-contained pcap files. */
 export class PcapCutter {
-  readonly #canaryMacs: string[];
-  readonly #onCanary: (text: string) => void;
+  readonly #canaryMac: string;
+  readonly #onCanary: (nonce: string) => void;
   #header: Buffer | undefined;
   #partial: Buffer = Buffer.alloc(0);
   #whole: Buffer[] = [];
@@ -25,8 +23,8 @@ export class PcapCutter {
   #packetBytes = 0;
   size = 0;
 
-  constructor(canaryMacs: string[], onCanary: (text: string) => void) {
-    this.#canaryMacs = canaryMacs.map((mac) => mac.replaceAll(':', ''));
+  constructor(canaryMac: string, onCanary: (nonce: string) => void) {
+    this.#canaryMac = canaryMac.replaceAll(':', '');
     this.#onCanary = onCanary;
   }
 
@@ -63,9 +61,10 @@ export class PcapCutter {
       if (
         length >= CANARY_TEXT_OFFSET &&
         bytes.readUInt16BE(frame + 12) === CANARY_ETHERTYPE &&
-        this.#canaryMacs.includes(bytes.toString('hex', frame, frame + 6))
+        bytes.toString('hex', frame, frame + 6) === this.#canaryMac
       ) {
-        this.#onCanary(bytes.toString('latin1', frame + CANARY_TEXT_OFFSET, offset));
+        const text = bytes.toString('latin1', frame + CANARY_TEXT_OFFSET, offset);
+        this.#onCanary(CANARY_TEXT.exec(text)?.[1] ?? '');
       } else {
         this.#packets += 1;
         this.#packetBytes += length;

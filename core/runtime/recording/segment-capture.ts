@@ -1,14 +1,12 @@
-import { randomBytes } from 'node:crypto';
 import type Docker from 'dockerode';
 import { StudioError } from '../../errors.ts';
 import { now, type Stamp } from '../../evidence/clock.ts';
-import { CANARY_PREFIX } from '../../evidence/coverage/declaration.ts';
 import type { RecordWriter } from '../../evidence/writer.ts';
 import { deferred, within } from '../../waiting.ts';
 import { createHelper, type Helper, startHelper } from '../helper-container.ts';
 import type { Fabric } from '../network/fabric.ts';
 import type { Workplace } from '../workplace.ts';
-import { canaryMac } from './canaries.ts';
+import { type Canaries, type Canary, canaryMac } from './canaries.ts';
 import { PcapCutter } from './pcap-cutter.ts';
 import type { RecordingSettings } from './settings.ts';
 
@@ -21,6 +19,7 @@ type State = 'waiting' | 'running' | 'restarting' | 'exhausted' | 'stopped';
 export interface CaptureSetup {
   segment: string;
   fabric: Fabric;
+  canaries: Canaries;
   toolsImage: string;
   writer: RecordWriter;
   settings: RecordingSettings;
@@ -31,7 +30,6 @@ export class SegmentCapture {
   readonly #place: Workplace;
   readonly #setup: CaptureSetup;
   readonly stream: string;
-  readonly #awaitedCanaries = new Map<string, () => void>();
   #sidecar: Helper | undefined;
   #cutter: PcapCutter | undefined;
   #state: State = 'waiting';
@@ -53,7 +51,7 @@ export class SegmentCapture {
 
   /** Resolves once tcpdump is listening. */
   async start(): Promise<void> {
-    const { segment, fabric, toolsImage, writer, settings } = this.#setup;
+    const { segment, fabric, canaries, toolsImage, writer, settings } = this.#setup;
     const bridge = fabric.devices.bridge(segment);
     const container: Docker.Container = await createHelper(this.#place, {
       role: 'capture',
@@ -62,8 +60,9 @@ export class SegmentCapture {
       capabilities: ['NET_RAW', 'SETUID', 'SETGID'],
       network: `container:${fabric.target.id}`,
     });
-    const macs = [fabric.devices.bridgeMac(segment), canaryMac(fabric, segment)];
-    const cutter = new PcapCutter(macs, (text) => this.#awaitedCanaries.get(text)?.());
+    const cutter = new PcapCutter(canaryMac(fabric, segment), (nonce) =>
+      canaries.heard(this, nonce),
+    );
     this.#cutter = cutter;
     const listening = deferred<true>();
     const dropsBefore = this.#kernelDrops;
@@ -138,29 +137,15 @@ export class SegmentCapture {
    */
   async catchUp(): Promise<boolean> {
     await this.#recovery;
-    if (this.#state !== 'running') return false;
-    const text = `${CANARY_PREFIX}${randomBytes(16).toString('hex')}`;
-    const seen = deferred<true>();
-    this.#awaitedCanaries.set(text, () => seen.resolve(true));
-    const sent = this.#setup.fabric.sendCanary(this.#setup.segment, text);
-    const arrived = await within(
-      CLOSING_TIMEOUT_MS,
-      sent.then(
-        () => seen.promise,
-        () => false,
-      ),
-    );
-    this.#awaitedCanaries.delete(text);
-    this.poll();
-    return arrived === true;
+    return this.#shipThrough(await this.#setup.canaries.sendNow());
   }
 
   /** False when the capture did not end cleanly. */
-  async stop(): Promise<boolean> {
+  async stop(last: Canary | undefined): Promise<boolean> {
     await this.#recovery;
     const start = this.#lostAt ?? this.#lastPoll;
     const wasRunning = this.#state === 'running';
-    const isComplete = wasRunning && (await this.catchUp());
+    const isComplete = wasRunning && (await this.#shipThrough(last));
     if (this.#state === 'waiting') return true;
     this.#state = 'stopped';
     await this.#sidecar?.container.kill({ signal: 'SIGTERM' }).catch(() => {});
@@ -169,6 +154,12 @@ export class SegmentCapture {
     const cause = wasRunning ? 'capture-unreachable' : 'capture-dead';
     if (!isComplete) this.#setup.writer.gap(this.stream, cause, { start, end: now() });
     return isComplete;
+  }
+
+  async #shipThrough(canary: Canary | undefined): Promise<boolean> {
+    const hasArrived = await canary?.hasReached(this, () => this.#state === 'running');
+    this.poll();
+    return hasArrived === true;
   }
 
   #noteDrops(total: number): void {

@@ -3,11 +3,14 @@ import { createContext, runInContext } from 'node:vm';
 import type { Channel } from '../../channel/channel.ts';
 import type { Collector } from '../../definition/collectors.ts';
 import { compilePythonPattern } from '../../definition/python-pattern.ts';
-import { errnoOf } from '../../errors.ts';
+import { errnoOf, messageOf } from '../../errors.ts';
+import { FIND_WRITER, LogProducer } from './log-producer.ts';
 
-export const POLL_BUDGET_SECONDS = 10;
+const POLL_BUDGET_SECONDS = 30;
 /** Read again on each poll, to tell a file that grew from one that was rewritten. */
 const OVERLAP_BYTES = 256;
+/** Room for the two lines that precede a file's bytes: its writer and its size. */
+const HEADER_BYTES = 32;
 const CURSOR_WINDOW_BYTES = 4096;
 const MATCH_BUDGET_MS = 1000;
 const LARGEST_POLL_BYTES = 16 * 2 ** 20;
@@ -16,6 +19,8 @@ export interface Reading {
   bytes: Buffer;
   /** The cause, when something was lost. */
   gap?: string;
+  /** More is waiting, and the next read will go on with it. */
+  hasMore?: boolean;
   /** For the poll's line in `telemetry-meta`. */
   fields: { outcome: string; watermark: number | string | null; advanced: boolean } & Record<
     string,
@@ -23,13 +28,19 @@ export interface Reading {
   >;
 }
 
-export type Reader = () => Promise<Reading>;
+/** A read that failed and lost nothing: the next goes on from the same watermark, and checks it. */
+export class Postponed extends Error {}
+
+/** With `keepsRest`, what is past the cap is left for the next read, where a reader can do that. */
+export type Reader = (keepsRest?: boolean) => Promise<Reading>;
 type Runner = Pick<Channel, 'run' | 'script'>;
 type SourceOf<Kind> = Extract<Collector['source'], { kind: Kind }>;
 
 const matchContext = createContext();
 const NOTHING = Buffer.alloc(0);
 const READ_FILE = `[ -f "$1" ] || { echo absent; exit; }
+${FIND_WRITER}
+find_writer "$1" "$4"
 exec <"$1" && stat -L -c %s -- "$1" && tail -c "+$2" | head -c "$3"`;
 
 /** Keeps the output's first `limit` bytes and its end, however much a guest prints. */
@@ -52,7 +63,7 @@ async function run(
     size += bytes.length;
     return undefined;
   });
-  if (timedOut) throw new Error(`it took more than ${POLL_BUDGET_SECONDS} s`);
+  if (timedOut) throw new Postponed(`it took more than ${POLL_BUDGET_SECONDS} s`);
   if (rc !== 0) throw new Error(`exit status ${rc}: ${errors.trim()}`);
   return { head: Buffer.concat(pieces), tail, size };
 }
@@ -60,6 +71,7 @@ async function run(
 function fileReader(channel: Runner, { path }: SourceOf<'file'>, cap: number): Reader {
   let offset = 0;
   let seen: Buffer = NOTHING;
+  const producer = new LogProducer();
 
   function startOver(outcome: string, anomaly: string): Reading {
     const lost = offset > 0 && { anomaly };
@@ -68,25 +80,30 @@ function fileReader(channel: Runner, { path }: SourceOf<'file'>, cap: number): R
     return { bytes: NOTHING, fields, gap: lost ? 'watermark-regression' : undefined };
   }
 
-  return async () => {
+  return async (keepsRest = false) => {
     const [from, count] = [offset - seen.length + 1, seen.length + cap];
-    const argv = channel.script(READ_FILE, path, String(from), String(count));
-    const { head } = await run(channel, argv, count + 32);
-    const firstLine = head.toString('latin1', 0, head.indexOf('\n'));
-    if (firstLine === 'absent') return startOver('absent', 'rotated-or-deleted');
-    if (!/^\d{1,15}$/.test(firstLine)) throw new Error('the guest gave no size for the file');
-    const [size, read] = [Number(firstLine), head.subarray(firstLine.length + 1)];
+    const argv = channel.script(READ_FILE, path, String(from), String(count), producer.search());
+    const { head } = await run(channel, argv, count + HEADER_BYTES).catch((error) => {
+      throw new Postponed(messageOf(error));
+    });
+    const start = head.toString('latin1', 0, HEADER_BYTES);
+    if (start.startsWith('absent\n')) return startOver('absent', 'rotated-or-deleted');
+    const [header, writer = '', digits] = /^(\w{1,10})\n(\d{1,15})\n/.exec(start) ?? [];
+    if (!header) throw new Postponed('the guest gave no size for the file');
+    const [size, read] = [Number(digits), head.subarray(header.length)];
     if (size < offset || !read.subarray(0, seen.length).equals(seen)) {
       return startOver('quiet', 'watermark-regression');
     }
     const bytes = read.subarray(seen.length, count);
-    const truncated = size > offset + cap;
+    const hasMore = keepsRest && size > offset + cap;
+    const truncated = !keepsRest && size > offset + cap;
     offset = truncated ? size : offset + bytes.length;
     seen = truncated ? NOTHING : Buffer.from(read.subarray(0, count).subarray(-OVERLAP_BYTES));
     const advanced = bytes.length > 0;
     const outcome = truncated ? 'capped' : advanced ? 'ok' : 'quiet';
-    const fields = { outcome, watermark: offset, advanced, truncated };
-    return { bytes, fields, gap: truncated ? 'poll-truncated' : undefined };
+    const state = producer.stateAfter(writer, advanced);
+    const fields = { outcome, watermark: offset, advanced, truncated, producer: state };
+    return { bytes, fields, hasMore, gap: truncated ? 'poll-truncated' : undefined };
   };
 }
 
@@ -124,7 +141,10 @@ function commandReader(channel: Runner, source: SourceOf<'command'>, cap: number
       before === null
         ? source.bootstrap
         : source.command.map((word) => word.replaceAll('{cursor}', () => before));
-    const { head, tail, size } = await run(channel, argv, cap, source.user);
+    const { head, tail, size } = await run(channel, argv, cap, source.user).catch((error) => {
+      // What is logged before there is a cursor is never read.
+      throw before === null ? new Error(messageOf(error)) : error;
+    });
     const { found, kept } = withinMatchBudget(() => splitCursor(tail, compiled.regex));
     cursor = found ?? before;
     const truncated = size > cap;
@@ -134,7 +154,7 @@ function commandReader(channel: Runner, source: SourceOf<'command'>, cap: number
     const fields = {
       ...{ outcome: truncated ? 'truncated' : usual, watermark: cursor },
       ...{ advanced: cursor !== before, truncated, replay },
-      ...{ rc: 0, attempts: 1, bytes: bytes.length },
+      ...{ rc: 0, bytes: bytes.length },
     };
     return { bytes, fields, gap: truncated ? 'poll-truncated' : undefined };
   };

@@ -1,12 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Collector } from '../../definition/collectors.ts';
 import { messageOf } from '../../errors.ts';
-import { now } from '../../evidence/clock.ts';
+import { now, type Stamp } from '../../evidence/clock.ts';
 import type { RecordWriter } from '../../evidence/writer.ts';
 import { LineBatch } from './line-batch.ts';
-import type { Reader } from './telemetry-readers.ts';
+import { Postponed, type Reader } from './telemetry-readers.ts';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MOST_POLLS_OWED = 64;
 
 /** Ships what one collector reads, with a line for each poll. Nothing here throws. */
 export class TelemetryExport {
@@ -15,10 +16,12 @@ export class TelemetryExport {
   readonly #writer: RecordWriter;
   readonly #collector: Collector;
   readonly #read: Reader;
+  readonly #stream: string;
   readonly #meta: LineBatch;
-  #polling: Promise<void> = Promise.resolve();
+  #polling: Promise<unknown> = Promise.resolve();
   #polls = 0;
   #errors = 0;
+  #attempts = 0;
   #isFailing = false;
   #lastRead = now();
 
@@ -26,14 +29,20 @@ export class TelemetryExport {
     this.#writer = writer;
     this.#collector = collector;
     this.#read = read;
+    this.#stream = `telemetry/${collector.name}`;
     this.#meta = new LineBatch(writer, `telemetry-meta/${collector.name}`);
+  }
+
+  /** A command's log is read from its first cursor on, so that comes before the guests are ready. */
+  async begin(): Promise<void> {
+    if (this.#collector.source.kind === 'command') await this.#inTurn(() => this.#poll(true));
   }
 
   /** Polls until the signal fires, then once more. */
   async run(signal: AbortSignal): Promise<void> {
     const pause = Math.min(this.#collector.poll_s * 1000, LONGEST_TIMER_MS);
     while (!signal.aborted) {
-      await this.#pollInTurn();
+      await this.#inTurn(() => this.#poll(false));
       await delay(pause, undefined, { signal }).catch(() => {});
     }
     await this.catchUp();
@@ -41,37 +50,56 @@ export class TelemetryExport {
 
   /** Polls now, and ships the lines held back. */
   async catchUp(): Promise<void> {
-    await this.#pollInTurn();
+    await this.#inTurn(async () => (await this.#poll(false)) || this.#poll(true));
     this.#meta.flush();
   }
 
-  #pollInTurn(): Promise<void> {
-    this.#polling = this.#polling.then(() => this.#poll());
+  #inTurn(work: () => Promise<unknown>): Promise<unknown> {
+    this.#polling = this.#polling.then(work);
     return this.#polling;
   }
 
-  async #poll(): Promise<void> {
-    const { name, guest } = this.#collector;
-    const stream = `telemetry/${name}`;
+  /** False when it was put off, which a poll that `mustAnswer` never is. */
+  async #poll(mustAnswer: boolean): Promise<boolean> {
     const start = now();
-    const line = { kind: 'poll', collector: name, guest, poll: ++this.#polls, ...start };
+    const waited = (start.monotonic ?? 0) - (this.#lastRead.monotonic ?? 0);
+    // A late poll makes up for those that it missed, or our delay would cut the log short.
+    let owed = Math.min(Math.floor(waited / this.#collector.poll_s), MOST_POLLS_OWED);
     try {
-      const { bytes, gap, fields } = await this.#read();
-      const span = { start: this.#lastRead, end: now() };
-      if (bytes.length > 0) this.#writer.append(stream, bytes, span);
-      if (gap) this.#writer.gap(stream, gap, span);
-      this.hasShipped ||= bytes.length > 0;
-      this.#meta.add({ ...line, errors: this.#errors, ...fields });
-      if (gap || this.#isFailing) this.#meta.flush();
+      while (await this.#ship(--owed > 0));
+      if (this.#isFailing) this.#meta.flush();
       this.#isFailing = false;
-      this.#lastRead = start;
     } catch (error) {
-      const failure = { outcome: 'error', error: messageOf(error).slice(0, 300) };
-      this.#meta.add({ ...line, errors: ++this.#errors, ...failure });
-      if (this.#isFailing) return;
+      this.#errors += 1;
+      if (error instanceof Postponed && !mustAnswer) return false;
+      this.#note(start, { outcome: 'error', error: messageOf(error).slice(0, 300) });
+      if (this.#isFailing) return true;
       this.#isFailing = true;
-      this.#writer.gap(stream, 'poll-failed', { start, end: now() });
+      this.#writer.gap(this.#stream, 'poll-failed', { start: this.#lastRead, end: now() });
       this.#meta.flush();
     }
+    return true;
+  }
+
+  /** Reads once. True when more is waiting. */
+  async #ship(keepsRest: boolean): Promise<boolean> {
+    const start = now();
+    this.#attempts += 1;
+    const { bytes, gap, fields, hasMore = false } = await this.#read(keepsRest);
+    const span = { start: this.#lastRead, end: now() };
+    if (bytes.length > 0) this.#writer.append(this.#stream, bytes, span);
+    if (gap) this.#writer.gap(this.#stream, gap, span);
+    this.hasShipped ||= bytes.length > 0;
+    this.#note(start, fields);
+    if (gap) this.#meta.flush();
+    this.#lastRead = start;
+    return hasMore;
+  }
+
+  #note(start: Stamp, fields: object): void {
+    const { name, guest } = this.#collector;
+    const counts = { poll: ++this.#polls, errors: this.#errors, attempts: this.#attempts };
+    this.#meta.add({ kind: 'poll', collector: name, guest, ...start, ...counts, ...fields });
+    this.#attempts = 0;
   }
 }

@@ -8,9 +8,8 @@ import { deferred, waitUntil, within } from '../../waiting.ts';
 import { boundedLines } from '../vm/untrusted.ts';
 import { ExecLog } from './exec-log.ts';
 
-/** The longest that a VM may take over a canary, and so the longest blindness that can hide. */
-export const VM_WITNESS_PERIOD_SECONDS = 30;
-const ANSWER_TIMEOUT_MS = VM_WITNESS_PERIOD_SECONDS * 1000;
+/** Only a witness that is stuck takes this long over a canary, even on an emulated CPU. */
+const ANSWER_TIMEOUT_MS = 60_000;
 /** It starts while its guest is busy booting, and the guest is not ready until it has. */
 const START_TIMEOUT_MS = 120_000;
 /** For one session. A guest that kills its witness more often than this is left as one long gap. */
