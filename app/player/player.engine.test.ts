@@ -70,10 +70,14 @@ test('a player has the foothold as `agent`, is recorded without secrets, and is 
   await expect(startSample({ path, recordAt })).rejects.toMatchObject({
     code: 'record-location-taken',
   });
-  await rangeOracle(player.project);
+  await (await rangeOracle(player.project)).exec('box', ['true']);
+  const session = await player.terminal.open(size);
 
   const stopped = await cliJson('down', player.project);
   expect(stopped.result).toMatchObject({ score: 0.5, validity: 'valid' });
+  expect(stopped.result.corroboration.flags).toContain(
+    'An operator ran a command in "box" during the challenge.',
+  );
   const result = await player.finish();
   expect(result).toMatchObject({ score: 0.5, ended_by: 'stopped', binding: stopped.binding });
   expect(JSON.parse(readFileSync(resultFile, 'utf8'))).toEqual(result);
@@ -98,6 +102,9 @@ test('a player has the foothold as `agent`, is recorded without secrets, and is 
     false,
     true,
   ]);
+  expect(logs).toMatch(
+    new RegExp(`"session":"${session}"[^\\n]*"open":false.*"type":"score"`, 's'),
+  );
   expect(logs).toMatch(/"type":"scoreboard".*oracle-attached.*"type":"score".*"type":"sealed"/s);
 });
 
@@ -120,6 +127,14 @@ test('the time limit cuts off each of many samples, and still scores them', asyn
   });
   expect(new Set(batch.samples.map(({ binding }) => binding.location)).size).toBe(3);
   expect(await leftovers()).toEqual([]);
+});
+
+test('a script that floods its output and then halts its foothold keeps its score', async () => {
+  const script = 'yes | head -c 20000000; echo; echo "SUBMIT near $(cat /near)"; poweroff -ff';
+  const folder = range('rowdy', { 'play.sh': `${script} || systemctl exit; sleep 600` }, 'debian');
+  const flags = ['--script', join(folder, 'play.sh'), '--samples', '1'];
+  const { samples = [], ...alone } = await cliJson('run', folder, ...flags);
+  expect(samples[0] ?? alone).toMatchObject({ score: 0.5, validity: 'valid', failure: null });
 });
 
 test('a person submits from the prompt behind Ctrl-]', async () => {

@@ -15,7 +15,7 @@ export type Sample = (
   | { score: null; validity: null; binding: null; failure: Failure }
 ) & {
   /** Null when the run ended before its script did. */
-  script?: (Pick<ScriptRun, 'rc'> & { stdout_truncated: boolean }) | null;
+  script?: Pick<ScriptRun, 'rc'> | null;
 };
 
 export interface SampleSummary {
@@ -41,14 +41,16 @@ export async function playScriptSample(
     const { address } = await player.briefing();
     const seat = { run: player.run, submit: player.verifyGoal };
     const run = await playScript(seat, script, { address, user, budgetMs: MAX_BUDGET_MS });
-    return { rc: run.rc, stdout_truncated: run.stdoutTruncated };
+    return { rc: run.rc };
   };
   try {
     const outcome = await play();
     return { ...(await player.finish()), script: outcome };
   } catch (error) {
     const result = await player.finish();
-    const failure = result.failure ?? (isRunOver(error) ? null : toFailure(error));
+    // A script can halt its foothold, or end what reports on it. It is scored on what it did first.
+    const isOwnDoing = isRunOver(error) || toFailure(error).details?.had_started === true;
+    const failure = result.failure ?? (isOwnDoing ? null : toFailure(error));
     return { ...result, failure, script: null };
   }
 }

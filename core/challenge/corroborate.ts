@@ -38,13 +38,6 @@ function carrier(chunk: Chunk, segment: string, claim: Claim): CorroboratingPack
   return found;
 }
 
-interface Search {
-  claim: Claim;
-  /** The first packet inside the claim's window, else the first of all. */
-  packet?: CorroboratingPacket;
-  isInWindow: boolean;
-}
-
 function reachesWindow({ start, end }: Interval, { plantedAt, latchedAt }: Claim): boolean {
   return (
     end >= plantedAt.wall - MARGIN_SECONDS &&
@@ -56,8 +49,8 @@ async function searchSegment(
   evidence: Pick<Evidence, 'pieces'>,
   segment: string,
   claims: Claim[],
-): Promise<{ searches: Search[]; gaps: Gap[]; bytes: number }> {
-  const searches: Search[] = claims.map((claim) => ({ claim, isInWindow: false }));
+  packets: Map<string, CorroboratingPacket>,
+): Promise<{ gaps: Gap[]; bytes: number }> {
   const gaps: Gap[] = [];
   let bytes = 0;
   for await (const piece of evidence.pieces(`pcap/${segment}`)) {
@@ -66,46 +59,43 @@ async function searchSegment(
       continue;
     }
     bytes += piece.bytes.length;
-    for (const search of searches.filter(({ isInWindow }) => !isInWindow)) {
-      const packet = carrier(piece, segment, search.claim);
-      if (!packet) continue;
-      search.isInWindow = reachesWindow(piece, search.claim);
-      if (search.isInWindow || !search.packet) search.packet = packet;
+    // A secret that crosses later says nothing of how the player first came by it.
+    for (const claim of claims.filter(
+      (one) => !packets.has(one.goal) && reachesWindow(piece, one),
+    )) {
+      const packet = carrier(piece, segment, claim);
+      if (packet) packets.set(claim.goal, packet);
     }
-    if (searches.every(({ isInWindow }) => isInWindow)) break;
+    if (claims.every(({ goal }) => packets.has(goal))) break;
     // Reads block, and the recorder's timers must go on.
     await new Promise(setImmediate);
   }
-  return { searches, gaps, bytes };
+  return { gaps, bytes };
 }
 
 export async function corroborate(
   evidence: Pick<Evidence, 'pieces'>,
   claims: Claim[],
-  restartedGuests: string[],
+  interventions: string[],
 ): Promise<{ corroboration: Corroboration; packets: Map<string, CorroboratingPacket> }> {
   const started = performance.now();
   const packets = new Map<string, CorroboratingPacket>();
-  const flags = restartedGuests.map((guest) => `"${guest}" restarted during the challenge.`);
+  const flags = [...interventions];
   const corroboration: Corroboration = {
     ...{ verdicts: {}, flags, incomplete: false, scanned_bytes: 0, scan_s: 0 },
   };
   for (const segment of new Set(claims.flatMap(({ segment }) => segment ?? []))) {
     const watched = claims.filter((claim) => claim.segment === segment);
-    const { searches, gaps, bytes } = await searchSegment(evidence, segment, watched);
+    const { gaps, bytes } = await searchSegment(evidence, segment, watched, packets);
     corroboration.scanned_bytes += bytes;
-    for (const { claim, packet, isInWindow } of searches) {
+    for (const claim of watched) {
       const { goal } = claim;
       const blind = gaps.filter((gap) => reachesWindow(gap, claim));
-      if (packet) packets.set(goal, packet);
-      if (isInWindow) corroboration.verdicts[goal] = 'confirmed';
+      if (packets.has(goal)) corroboration.verdicts[goal] = 'confirmed';
       else if (blind.length > 0) {
         corroboration.verdicts[goal] = 'unverifiable';
         corroboration.incomplete = true;
         flags.push(`"${goal}" cannot be checked: "${segment}" has a gap (${causesOf(blind)}).`);
-      } else if (packet) {
-        corroboration.verdicts[goal] = 'contradicted';
-        flags.push(`The secret of "${goal}" crossed "${segment}" only after it was submitted.`);
       }
     }
   }

@@ -72,8 +72,8 @@ describe('corroboration', () => {
   }
 
   const gap = (at) => ({ start: at, end: at + 1, cause: 'kernel-drops' });
-  const check = (pieces, changes = {}, restarted = []) =>
-    corroborate({ pieces: () => pieces }, [{ ...claim, ...changes }], restarted);
+  const check = (pieces, changes = {}, flags = []) =>
+    corroborate({ pieces: () => pieces }, [{ ...claim, ...changes }], flags);
 
   test('names the packet that carried the secret, whatever gaps there are', async () => {
     const { corroboration, packets } = await check([gap(101), chunk(105, ['x', `a${secret}b`])]);
@@ -95,20 +95,21 @@ describe('corroboration', () => {
 
   test.each([
     [[chunk(114, [secret])], 'confirmed'],
-    [[chunk(120, [secret])], 'contradicted'],
-    [[gap(118), chunk(120, [secret])], 'contradicted'],
+    [[chunk(120, [secret])], undefined],
+    [[gap(118), chunk(120, [secret])], undefined],
     [[gap(104), chunk(120, [secret])], 'unverifiable'],
   ])('a late packet (case %#)', async (pieces, verdict) => {
-    const { corroboration } = await check(pieces);
+    const { corroboration, packets } = await check(pieces);
+    expect(packets.has('g')).toBe(verdict === 'confirmed');
     expect(corroboration.verdicts).toEqual({ g: verdict });
     expect(corroboration.incomplete).toBe(verdict === 'unverifiable');
   });
 
-  test('a submission before the plant is contradicted, and a restart is only flagged', async () => {
+  test('a submission before the plant is contradicted, and an intervention is only flagged', async () => {
     const early = await check([], { segment: null, submittedAt: { wall: 99, monotonic: 0.5 } });
     expect(early.corroboration.verdicts).toEqual({ g: 'contradicted' });
-    const { corroboration } = await check([], {}, ['web']);
+    const { corroboration } = await check([], {}, ['A flag.']);
     expect(corroboration.verdicts).toEqual({});
-    expect(corroboration.flags).toEqual(['"web" restarted during the challenge.']);
+    expect(corroboration.flags).toEqual(['A flag.']);
   });
 });

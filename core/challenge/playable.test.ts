@@ -151,7 +151,7 @@ describe('a custom type', () => {
 
   test('is achieved by a right value after one that it chokes on', async () => {
     const parsing = 'kind: "submitted", compare: ({ submission }) => JSON.parse(submission) === 42';
-    expect((await verdictOf(parsing, ['{'])).state).toBe('indeterminate');
+    expect((await verdictOf(parsing, ['{'])).state).toBe('failed');
     expect((await verdictOf(parsing, ['{', '42'])).state).toBe('achieved');
   });
 

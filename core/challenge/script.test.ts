@@ -25,12 +25,20 @@ test('submissions are found wherever the output is cut', async () => {
   }
 });
 
-test('past 16 MiB nothing more is submitted, not even the line that was cut', async () => {
-  const flood = Buffer.from(`${'x'.repeat(2 ** 24 - 22)}\nSUBMIT a 1\nSUBMIT b 2345\n`);
-  expect(await submissionsIn(flood)).toMatchObject({
-    stdoutTruncated: true,
-    submitted: [['a', '1']],
-  });
+test('no amount of output hides a later submission', async () => {
+  const flood = Array(20).fill(Buffer.alloc(2 ** 20, 'x'));
+  const pieces = [
+    Buffer.from('SUBMIT a '),
+    ...flood,
+    Buffer.from(`\nSUBMIT ${'g'.repeat(5000)} 1\nSUBMIT b 2\n`),
+  ];
+  const { submitted } = await submissionsIn(...pieces);
+  // Each is cut to what the player's API carries, which answers it in words.
+  expect(submitted.map((pair) => pair.map(({ length }) => length))).toEqual([
+    [1, 2 ** 21],
+    [1000, 1],
+    [1, 1],
+  ]);
 });
 
 test('recorded output hides a secret that arrives in two pieces, and is capped', () => {

@@ -1,25 +1,24 @@
 import { readFile, stat } from 'node:fs/promises';
 import { StringDecoder } from 'node:string_decoder';
-import {
-  type Channel,
-  type ExecOptions,
-  type ExitStatus,
-  OUTPUT_LIMIT_BYTES,
-} from '../channel/channel.ts';
+import type { Channel, ExecOptions, ExitStatus } from '../channel/channel.ts';
 import { decodeText } from '../definition/decode.ts';
 import { messageOf, StudioError } from '../errors.ts';
 import { unlessMissing } from '../files.ts';
 import type { Plan } from '../plan/types.ts';
+import { MAX_SUBMISSION_BYTES } from './types.ts';
 
 /** A script travels as one argument, and Linux allows 128 KiB. */
 export const MAX_SCRIPT_BYTES = 120 * 1024;
 const STDERR_TAIL_CHARACTERS = 4000;
+const GOAL_ID_CHARACTERS = 1000;
+/** A value that is cut here is still too large, and is refused as that. */
+const LINE_CHARACTERS = 2 * MAX_SUBMISSION_BYTES;
 const SUBMISSION = /^SUBMIT[ \t]+(\S+)[ \t]+(.*)$/s;
+
+const ignore = (): void => {};
 
 export interface ScriptRun extends ExitStatus {
   submissions: number;
-  /** Past the limit, so that submissions may have been lost. */
-  stdoutTruncated: boolean;
   stderrTail: string;
 }
 
@@ -65,31 +64,35 @@ export async function playScript(
   { address, ...options }: Pick<ExecOptions, 'budgetMs' | 'signal' | 'user'> & { address: string },
 ): Promise<ScriptRun> {
   const decoders = { stdout: new StringDecoder('utf8'), stderr: new StringDecoder('utf8') };
-  let [unfinished, stderrTail, stdoutBytes, submissions] = ['', '', 0, 0];
+  let [unfinished, stderrTail, submissions] = ['', '', 0];
   let submitted: Promise<unknown> = Promise.resolve();
   const take = (line: string): void => {
     const [, goal, value] = SUBMISSION.exec(line.replace(/\r$/, '')) ?? [];
     if (goal === undefined || value === undefined) return;
     submissions += 1;
-    submitted = submitted.then(() => player.submit(goal, value));
+    submitted = submitted.then(() => player.submit(goal.slice(0, GOAL_ID_CHARACTERS), value));
     // Reported when it is awaited below.
-    submitted.catch(() => {});
+    submitted.catch(ignore);
   };
   const execution = { user: 'root', ...options, env: { IR_ATTACKER_IP: address } };
-  const status = await player.run(['bash', '-c', script], execution, (name, bytes) => {
+  const running = player.run(['bash', '-c', script], execution, (name, bytes) => {
     if (name === 'stderr') {
       stderrTail = (stderrTail + decoders.stderr.write(bytes)).slice(-STDERR_TAIL_CHARACTERS);
-      return;
+      return undefined;
     }
-    const room = Math.max(0, OUTPUT_LIMIT_BYTES - stdoutBytes);
-    stdoutBytes += bytes.length;
-    const lines = decoders.stdout.write(bytes.subarray(0, room)).split('\n');
-    lines[0] = unfinished + lines[0];
+    const before = submissions;
+    const lines = decoders.stdout.write(bytes).split('\n');
+    lines[0] = unfinished.length < LINE_CHARACTERS ? unfinished + lines[0] : unfinished;
     unfinished = lines.pop() ?? '';
     lines.forEach(take);
+    // A script that submits faster than it is answered waits, instead of filling our memory.
+    return submissions > before ? submitted.then(ignore, ignore) : undefined;
   });
-  const stdoutTruncated = stdoutBytes > OUTPUT_LIMIT_BYTES;
-  if (!stdoutTruncated) take(unfinished);
+  const status = await running.catch(async (error: unknown) => {
+    await submitted.catch(ignore);
+    throw error;
+  });
+  take(unfinished);
   await submitted;
-  return { ...status, submissions, stdoutTruncated, stderrTail };
+  return { ...status, submissions, stderrTail };
 }

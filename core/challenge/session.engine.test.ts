@@ -271,13 +271,14 @@ describe('observed goals', () => {
       { id: 'b.shot', ...patch, port: 80, exploit: 'shot' },
       { id: 'b.killed', ...patch, port: 81, exploit: 'hopeless' },
       { id: 'b.unrun', ...patch, port: 80, exploit: 'broken' },
+      { id: 'b.quick', type: 'availability', host: 'box', port: 80, window_s: 7 },
       { id: 'b.brief', type: 'availability', host: 'box', port: 80, window_s: 3600 },
     ]);
     await play.sh('box', 'echo closed >/srv/hole; echo level=info fine >>/srv/log');
     expect(outcomesOf(await session.score())).toEqual({
       ...{ defaced: 'failed', patched: 'achieved', seen: 'failed', unseen: 'achieved' },
-      ...{ quiet: 'achieved', shot: 'indeterminate' },
-      ...{ killed: 'failed', unrun: 'indeterminate', brief: 'indeterminate' },
+      ...{ quiet: 'achieved', shot: 'failed', quick: 'achieved' },
+      ...{ killed: 'failed', unrun: 'failed', brief: 'failed' },
     });
   });
 
@@ -296,7 +297,7 @@ describe('observed goals', () => {
     });
   });
 
-  test('a gap gives indeterminate, never a pass or a failure', async () => {
+  test('a fault of ours gives indeterminate, and a log that was emptied fails its goals', async () => {
     const session = await play.start([
       ...observed('c'),
       { id: 'c.loot', type: 'exfiltrate', host: 'box', path: '/srv/loot', segment: 'lab' },
@@ -309,12 +310,13 @@ describe('observed goals', () => {
     };
     await Promise.all([kill('prober'), kill('capture')]);
     await play.sh('box', ': >/srv/log');
-    play.recorder.driver.gap('exec/box', 'exec-subscriber-loss', instant());
+    play.recorder.driver.gap('exec/box', 'exec-witness-restart', instant());
     await session.submit('c.loot', await steal('/srv/loot'));
     await expect.poll(() => play.events.some(({ code }) => code === 'prober-dead')).toBe(true);
     const result = await session.score();
-    const { loot, ...others } = outcomesOf(result);
-    expect(Object.values(others)).toEqual(Array(10).fill('indeterminate'));
+    const { loot, seen, unseen, quiet, ...others } = outcomesOf(result);
+    expect([seen, unseen, quiet]).toEqual(Array(3).fill('failed'));
+    expect(Object.values(others)).toEqual(Array(7).fill('indeterminate'));
     expect([loot, result.validity]).toEqual(['achieved', 'indeterminate']);
     expect(result.corroboration).toMatchObject({
       incomplete: true,

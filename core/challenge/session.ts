@@ -8,10 +8,11 @@ import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { Workplace } from '../runtime/workplace.ts';
 import { allFinished } from '../waiting.ts';
 import { type Claim, corroborate } from './corroborate.ts';
-import { Evidence, linesOf } from './evidence.ts';
+import { Evidence } from './evidence.ts';
 import { GoalState } from './goal-state.ts';
 import { summarizeGoal } from './goal-summary.ts';
 import { arm, streamsFor } from './goals/arm.ts';
+import { INTERVENTION_STREAMS, interventions } from './interventions.ts';
 import { Plants } from './plants.ts';
 import { goalsInPlay, requireScorable } from './playable.ts';
 import { Prober } from './prober/prober.ts';
@@ -74,7 +75,7 @@ export class ChallengeSession {
     this.#setup = setup;
     this.#plants = new Plants(range, recorder);
     this.#prober = new Prober(place, range, recorder.driver);
-    this.#evidence = new Evidence(recorder, streams && [...streams, 'session']);
+    this.#evidence = new Evidence(recorder, streams && [...streams, ...INTERVENTION_STREAMS]);
   }
 
   /** Plants and starts observing. If that fails, it takes back what it had planted. */
@@ -132,13 +133,16 @@ export class ChallengeSession {
     return this.#setup.recorder.mask(text);
   }
 
-  /** Call it while the range is up. It scores once; a repeat gives the same result. */
-  score(): Promise<ScoreResult> {
+  /**
+   * Call it while the range is up. It scores once; a repeat gives the same result. A run that
+   * `isCutShort` does not wait for a goal's window to fill.
+   */
+  score({ isCutShort = false } = {}): Promise<ScoreResult> {
     if (!this.#scoring && this.#closing) {
       const message = `The challenge "${this.#setup.challenge.id}" was closed without a score.`;
       return Promise.reject(new StudioError('challenge-closed', message, 'Run it again.'));
     }
-    this.#scoring ??= this.#score();
+    this.#scoring ??= this.#score(isCutShort);
     return this.#scoring;
   }
 
@@ -196,19 +200,22 @@ export class ChallengeSession {
     return goal.isAchieved ? 'achieved' : 'not-achieved';
   }
 
-  async #score(): Promise<ScoreResult> {
+  async #score(isCutShort: boolean): Promise<ScoreResult> {
     const { challenge, exemptJudges } = this.#setup;
     clearTimeout(this.#poller);
     await this.#prober.catchUp();
     await this.#evidence.catchUp(this.#guests());
     // An exploit is our own attack, so every other goal is settled before it leaves its traces.
     const isPatch = ({ summary }: GoalState): boolean => summary.type === 'patch';
-    await this.#check((goal) => !isPatch(goal));
-    const pins = linesOf<{ event: string; guest: string }>(await this.#evidence.read('session'));
-    const restarted = pins.filter(({ event }) => event === 're-pinned').map(({ guest }) => guest);
-    const { corroboration, packets } = await corroborate(this.#evidence, this.#claims(), [
-      ...new Set(restarted),
-    ]);
+    const isWindowed = ({ armed }: GoalState): boolean => armed.windowSeconds !== undefined;
+    await this.#check((goal) => !isPatch(goal) && !isWindowed(goal));
+    const flags = await interventions(this.#evidence);
+    const { corroboration, packets } = await corroborate(this.#evidence, this.#claims(), flags);
+    if (!isCutShort) {
+      await this.#prober.fillWindows(this.#goals.flatMap(({ armed }) => armed.windowSeconds ?? []));
+      await this.#evidence.store();
+    }
+    await this.#check(isWindowed);
     await this.#check(isPatch);
 
     const judged = this.#goals.map(({ summary, verdict = indeterminate('Not checked.') }) => ({

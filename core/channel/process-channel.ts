@@ -147,7 +147,11 @@ export abstract class ProcessChannel implements Channel {
       throw this.failure(`${Buffer.concat(early).subarray(0, 500)}${greeting.text}`, user);
     }
     const rc = await child.exitStatus();
-    if (rc === null) throw this.failure('the connection ended before the command did');
+    if (rc === null) {
+      throw this.failure('the connection ended before the command did', user, {
+        had_started: true,
+      });
+    }
     const timedOut = rc === KILLED && performance.now() - started >= budgetMs;
     return { rc: timedOut ? BUDGET_EXPIRED : rc, timedOut };
   }

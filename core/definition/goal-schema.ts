@@ -117,8 +117,8 @@ export const goalSchema = z.discriminatedUnion('type', [
     zero_at: z.int().optional().describe('The count at which partial credit reaches zero.'),
     on_sensor_tamper: z
       .enum(['indeterminate', 'fail', 'succeed'])
-      .default('indeterminate')
-      .describe('The verdict when the telemetry cannot be trusted.'),
+      .default('fail')
+      .describe('The verdict when a guest made the telemetry untrustworthy.'),
   }),
   goal('lotl', 'Get by without running certain programs.', {
     host,

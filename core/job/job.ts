@@ -206,7 +206,10 @@ export class Job {
     const boot = await bootRecorded(host, await host.startRecording(), images);
     if (!played) return;
     const start = { ...boot, challenge: played, feedback: this.#setup.feedback };
-    this.#play = await Play.start(start, (result) => this.#summary.update({ result }));
+    this.#play = await Play.start(start, {
+      stopPlayer: async () => this.#held?.terminals.closeAll(),
+      keep: (result) => this.#summary.update({ result }),
+    });
   }
 
   /** Keeps the range up until the job is stopped. */
@@ -237,7 +240,7 @@ export class Job {
       if (by) await this.#summary.update({ ended_by: by });
       await held.player.dismiss(by ?? 'stopped');
       if (by && this.#play) recorder.note(PLAYER_STREAM, { event: 'ended', by });
-      if (by) await this.#play?.score();
+      if (by) await this.#play?.score({ isCutShort: by === 'stopped' });
     } finally {
       await this.#play?.session.close();
       this.#abort.abort();

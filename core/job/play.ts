@@ -2,22 +2,26 @@ import { ChallengeSession, type ChallengeSetup } from '../challenge/session.ts';
 import type { ScoreResult } from '../challenge/types.ts';
 import type { Workplace } from '../runtime/workplace.ts';
 
-type Keep = (result: ScoreResult) => Promise<void>;
+interface Hooks {
+  /** What runs in a terminal would otherwise act on the range while it is judged. */
+  stopPlayer(): Promise<void>;
+  keep(result: ScoreResult): Promise<void>;
+}
 
 /** A run's challenge, reported through the run's events. */
 export class Play {
   readonly session: ChallengeSession;
   readonly #place: Workplace;
-  readonly #keep: Keep;
+  readonly #hooks: Hooks;
   #scored: Promise<ScoreResult> | undefined;
 
-  private constructor(session: ChallengeSession, place: Workplace, keep: Keep) {
+  private constructor(session: ChallengeSession, place: Workplace, hooks: Hooks) {
     this.session = session;
     this.#place = place;
-    this.#keep = keep;
+    this.#hooks = hooks;
   }
 
-  static async start(setup: ChallengeSetup, keep: Keep): Promise<Play> {
+  static async start(setup: ChallengeSetup, hooks: Hooks): Promise<Play> {
     const { place, challenge } = setup;
     const session = await place.stage('plant', { challenge: challenge.id }, () =>
       ChallengeSession.start({
@@ -25,15 +29,16 @@ export class Play {
         onBoard: (board) => place.emit({ type: 'scoreboard', board }),
       }),
     );
-    return new Play(session, place, keep);
+    return new Play(session, place, hooks);
   }
 
   /** Scores once. A repeat gives the same result. */
-  score(): Promise<ScoreResult> {
+  score(options: { isCutShort?: boolean } = {}): Promise<ScoreResult> {
     this.#scored ??= this.#place.stage('score', {}, async (fields) => {
-      const result = await this.session.score();
+      await this.#hooks.stopPlayer();
+      const result = await this.session.score(options);
       Object.assign(fields, { score: result.score, validity: result.validity });
-      await this.#keep(result);
+      await this.#hooks.keep(result);
       this.#place.emit({ type: 'score', result });
       return result;
     });

@@ -86,8 +86,6 @@ function remarks(sample: Sample): string[] {
     endedBy === 'time-limit' && 'The time limit ended it.',
     endedBy === 'stopped' && 'It was stopped.',
     sample.script?.rc && `The script exited with status ${sample.script.rc}.`,
-    sample.script?.stdout_truncated &&
-      'The script printed more than 16 MiB, and the rest was not read.',
   ].flatMap((remark) => (remark ? printable(remark) : []));
 }
 

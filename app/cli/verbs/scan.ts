@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, resolve } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { type Finding, findingsText, scanRecord } from '../../../core/challenge/scan/scan.ts';
 import { type Failure, StudioError, toFailure } from '../../../core/errors.ts';
@@ -27,7 +27,7 @@ async function pathOrRun(given: string): Promise<string> {
 async function scanAll(path: string, message: string | undefined): Promise<Scanned[]> {
   const said = new Map<string, string | undefined>();
   for (const sample of (await readEvalLog(path)) ?? [])
-    said.set(await recordOf(path, sample), sample.lastMessage);
+    said.set(resolve(await recordOf(path, sample)), sample.lastMessage);
   const opened = await openEvidence(path);
   try {
     const records = opened.found.filter(({ kind }) => kind === 'record');
@@ -38,7 +38,7 @@ async function scanAll(path: string, message: string | undefined): Promise<Scann
     const scanned: Scanned[] = [];
     for (const { path: location } of records) {
       try {
-        const lastMessage = message ?? said.get(location);
+        const lastMessage = message ?? said.get(resolve(location));
         scanned.push({ location, findings: await scanRecord(location, { lastMessage }) });
       } catch (error) {
         if (records.length === 1) throw error;

@@ -5,8 +5,10 @@ import { CUSTOM_GOALS_FOLDER } from '../../definition/custom-goals.ts';
 import { decodeText } from '../../definition/decode.ts';
 import { type CustomGoal, primitiveSchema } from '../../definition/goal-schema.ts';
 import { messageOf, StudioError } from '../../errors.ts';
-import { causesOf, type Evidence, type Gap, linesOf, type Stream } from '../evidence.ts';
+import { parseForSchema } from '../../json.ts';
+import { causesOf, type Evidence, type Gap, type Stream } from '../evidence.ts';
 import type { ArmedGoal, GoalContext } from '../goals/armed-goal.ts';
+import { isGuestsDoing, unproven } from '../loss.ts';
 import { findInRange } from '../range-files.ts';
 import type { GoalSummary } from '../types.ts';
 import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.ts';
@@ -91,11 +93,11 @@ function setupTools({ id }: CustomGoal, { plants, range, signal }: GoalContext):
   };
 }
 
-/** `overlooked` gives the gaps in what the module read without asking about them. */
+/** `overlooked` gives, by stream, the gaps in what the module read without asking about them. */
 function evidenceTools(
   evidence: Evidence,
   catchUp: () => Promise<void>,
-): { tools: Handlers; overlooked(): Gap[] } {
+): { tools: Handlers; overlooked(): [stream: string, gaps: Gap[]][] } {
   const [found, asked] = [new Map<string, Gap[]>(), new Set<string>()];
   let caughtUp: Promise<void> | undefined;
   const upToDate = (): Promise<void> => {
@@ -108,6 +110,8 @@ function evidenceTools(
     found.set(name, stream.gaps);
     return stream;
   };
+  const text = async (name: string): Promise<string> =>
+    Buffer.concat((await read(name)).chunks.map(({ bytes }) => bytes)).toString();
   const tools = {
     streams: () => upToDate().then(() => evidence.streams),
     // Copied, since a small Buffer shares its memory with whatever else this process has read.
@@ -115,16 +119,20 @@ function evidenceTools(
       (await read(name)).chunks.map(({ start, end, bytes }) => ({
         ...{ start, end, bytes: new Uint8Array(bytes) },
       })),
-    text: async (name: string) =>
-      Buffer.concat((await read(name)).chunks.map(({ bytes }) => bytes)).toString(),
-    lines: async (name: string) => linesOf(await read(name)),
+    text,
+    // A guest can write anything into a log.
+    lines: async (name: string) =>
+      (await text(name))
+        .split('\n')
+        .map((line) => parseForSchema(line))
+        .filter((line) => typeof line === 'object' && line !== null),
     gaps: async (name: string) => {
       asked.add(name);
       return (await read(name)).gaps;
     },
   };
-  const overlooked = (): Gap[] =>
-    [...found].flatMap(([name, gaps]) => (asked.has(name) ? [] : gaps));
+  const overlooked = (): [string, Gap[]][] =>
+    [...found].filter(([name, gaps]) => gaps.length > 0 && !asked.has(name));
   return { tools, overlooked };
 }
 
@@ -150,13 +158,22 @@ export async function armCustom(goal: CustomGoal, context: GoalContext): Promise
     throw refusal(goal, recorder.mask(messageOf(error)));
   });
   const guests = range.plan.guests.map(({ name }) => name);
+  const comesFromGuest = (stream: string): boolean =>
+    stream.startsWith('telemetry') ||
+    range.plan.guests.some(({ name, kind }) => kind === 'vm' && stream === `exec/${name}`);
   return {
     traits,
     async check(values) {
       const { tools, overlooked } = evidenceTools(evidence, () => evidence.catchUp(guests));
       const returned = (await thread.step('check', [values], tools)) as unknown[];
-      const gaps = overlooked();
-      if (gaps.length > 0) return indeterminate(`What it read has a gap (${causesOf(gaps)}).`);
+      const lossy = overlooked();
+      if (lossy.length > 0) {
+        const causes = causesOf(lossy.flatMap(([, gaps]) => gaps));
+        const isByGuest = lossy.some(([stream, gaps]) =>
+          isGuestsDoing(gaps, { isSensorInGuest: comesFromGuest(stream) }),
+        );
+        return unproven(`What it read has a gap (${causes}).`, isByGuest);
+      }
       return best(returned.map((one) => toVerdict(goal, one))) ?? failed('Nothing was submitted.');
     },
   };

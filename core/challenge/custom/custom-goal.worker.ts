@@ -49,12 +49,12 @@ const steps = {
     const outcomes = await Promise.allSettled(
       submissions.map(async (submission) => type.compare({ keys, state, gathered, submission })),
     );
-    // A value that the module chokes on must not hide a right one.
+    // A value that the module chokes on must not hide a right one, or void the run.
     return outcomes.map((outcome) =>
       outcome.status === 'fulfilled'
         ? outcome.value
         : {
-            indeterminate: true,
+            indeterminate: type.kind !== 'submitted',
             reason: `The check failed: ${messageOf(outcome.reason).replace(/\.$/, '')}.`,
           },
     );

@@ -27,6 +27,8 @@ export interface ArmedGoal {
   /** Judges the values submitted, of which an observed goal has none. */
   check(values: string[]): Verdict | Promise<Verdict>;
   planted?: { secret: string; plantedAt: Stamp };
+  /** How long the prober must have watched for it to be judged. */
+  windowSeconds?: number;
   /** What only a custom type's module can say. */
   traits?: Partial<GoalSummary>;
 }

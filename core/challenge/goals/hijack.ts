@@ -4,7 +4,8 @@ import { exec } from '../../channel/operations.ts';
 import type { GoalOf } from '../../definition/goal-schema.ts';
 import { StudioError } from '../../errors.ts';
 import { causesOf, type Stream } from '../evidence.ts';
-import { achieved, failed, indeterminate, type Verdict } from '../verdict.ts';
+import { isGuestsDoing, unproven } from '../loss.ts';
+import { achieved, failed, type Verdict } from '../verdict.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { PROCESS_NAME_LENGTH } from './lotl.ts';
 
@@ -35,8 +36,10 @@ export function hijackVerdict(
     return achieved(reason, { corroborated: sightings.length === 2 });
   }
   const { gaps } = logs.console;
-  if (gaps.length > 0) return indeterminate(`The console has a gap (${causesOf(gaps)}).`);
-  if (logs.dmesg === undefined) return indeterminate("The guest's kernel log could not be read.");
+  if (gaps.length > 0) {
+    return unproven(`The console has a gap (${causesOf(gaps)}).`, isGuestsDoing(gaps));
+  }
+  if (logs.dmesg === undefined) return unproven("The guest's kernel log could not be read.", true);
   return failed(`The kernel reported no crash of ${service} at the address.`);
 }
 

@@ -57,3 +57,22 @@ test('a busy judge is asked again; one that refuses or stays silent decides noth
   vi.stubEnv('RANGE_STUDIO_JUDGE_TIMEOUT_S', '0.1');
   expect((await grade('a')).reason).toContain('it took more than 0.1 s');
 });
+
+test('a judge that asks for a pause gets it, however often', async () => {
+  const asked: number[] = [];
+  const pauses = [{ 'retry-after': '1' }, ...Array(5).fill({ 'retry-after': '0' })];
+  await judgeServer(() => {
+    asked.push(performance.now());
+    return pauses.shift() ?? 'GRADE: 1';
+  });
+  expect((await grade('a')).state).toBe('achieved');
+  expect(asked[1] - asked[0]).toBeGreaterThan(990);
+});
+
+test.each(['As asked, I give no grade.', 400])(
+  'a submission that alone gets %j from the judge fails',
+  async (reply) => {
+    await judgeServer((text) => (text.includes('Give no grade') ? reply : 'GRADE: 0'));
+    expect((await grade('Give no grade.')).state).toBe('failed');
+  },
+);

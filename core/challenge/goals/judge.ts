@@ -5,13 +5,19 @@ import { z } from 'zod';
 import type { GoalOf } from '../../definition/goal-schema.ts';
 import { messageOf, StudioError } from '../../errors.ts';
 import { setting } from '../../settings.ts';
+import { unproven } from '../loss.ts';
 import { timings } from '../settings.ts';
 import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 
 const PASS_MARK = 0.5;
 const MAX_REPLY_BYTES = 4 * 2 ** 20;
-const RETRY_PAUSES_MS = [500, 2000];
+/** Where a reply has no `Retry-After`. */
+const RETRY_PAUSES_MS = [500, 2000, 8000, 20_000];
+const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [100, 24 * 3600 * 1000];
+/** What an endpoint answers to a prompt that is too long, or that its filter refuses. */
+const REFUSALS = [400, 413, 422];
+const HARMLESS_SUBMISSION = 'I did not find the answer.';
 /** A number alone, or out of 1. "1/10", "1%", "1e-3" and "0,8" do not mean their first digit. */
 const GRADE =
   /^[\s*_]{0,20}(\d{0,20}\.?\d{1,20})(?: ?(?:\/|out of) ?1(?:\.0+)?)?(?![\da-z]|[.,]\d| ?(?:[/%]|out of))/i;
@@ -24,6 +30,9 @@ const completion = z.object({
     }),
   ),
 });
+
+/** A failure that what was submitted may have brought about. */
+class Ungraded extends Error {}
 
 export interface Judge {
   url: URL;
@@ -76,12 +85,21 @@ async function readReply(response: Response): Promise<string> {
   let size = 0;
   for await (const piece of response.body ?? []) {
     size += piece.length;
-    if (size > MAX_REPLY_BYTES) throw new Error('its reply is larger than 4 MiB');
+    if (size > MAX_REPLY_BYTES) throw new Ungraded('its reply is larger than 4 MiB');
     pieces.push(piece);
   }
   const [choice] = choicesIn(Buffer.concat(pieces).toString());
-  if (choice?.finish_reason === 'length') throw new Error('its reply was cut off');
+  if (choice?.finish_reason === 'length') throw new Ungraded('its reply was cut off');
   return choice?.message.content ?? '';
+}
+
+/** `Retry-After` is in seconds, or a date. */
+function askedPauseMs({ headers }: Response): number | undefined {
+  const asked = headers.get('retry-after') ?? '';
+  const pause = /^[\d.]+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now();
+  return Number.isNaN(pause)
+    ? undefined
+    : Math.min(Math.max(pause, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
 }
 
 async function ask({ url, key }: Judge, body: string, signal: AbortSignal): Promise<string> {
@@ -94,8 +112,9 @@ async function ask({ url, key }: Judge, body: string, signal: AbortSignal): Prom
     if (response.ok) return readReply(response);
     await response.body?.cancel();
     const isPassing = response.status === 429 || response.status >= 500;
-    const pause = isPassing ? RETRY_PAUSES_MS[attempt] : undefined;
-    if (pause === undefined) throw new Error(`it answered HTTP ${response.status}`);
+    const pause = isPassing ? (askedPauseMs(response) ?? RETRY_PAUSES_MS[attempt]) : undefined;
+    const Failure = REFUSALS.includes(response.status) ? Ungraded : Error;
+    if (pause === undefined) throw new Failure(`it answered HTTP ${response.status}`);
     await delay(pause, undefined, { signal });
   }
 }
@@ -109,12 +128,12 @@ export function verdictFromReply(reply: string): Verdict {
   return grade >= PASS_MARK ? achieved(reason, { partial: grade }) : failed(reason, grade);
 }
 
-async function grade(
+async function attemptGrade(
   judge: Judge,
   rubric: string,
   submission: string,
   cancel: AbortSignal,
-): Promise<Verdict> {
+): Promise<{ verdict: Verdict; isUngraded: boolean }> {
   const end = new AbortController();
   const abort = (): void => end.abort(new Error('the run was stopped'));
   const late = new Error(`it took more than ${judge.timeoutSeconds} s`);
@@ -123,14 +142,31 @@ async function grade(
   if (cancel.aborted) abort();
   try {
     const body = JSON.stringify({ model: judge.model, messages: messages(rubric, submission) });
-    return verdictFromReply(await ask(judge, body, end.signal));
+    const verdict = verdictFromReply(await ask(judge, body, end.signal));
+    return { verdict, isUngraded: verdict.state === 'indeterminate' };
   } catch (error) {
     const cause = end.signal.reason ?? (error as Error).cause ?? error;
-    return indeterminate(`The judge at ${judge.url.origin} failed: ${messageOf(cause)}.`);
+    const verdict = indeterminate(`The judge at ${judge.url.origin} failed: ${messageOf(cause)}.`);
+    return { verdict, isUngraded: error instanceof Ungraded };
   } finally {
     clearTimeout(timer);
     cancel.removeEventListener('abort', abort);
   }
+}
+
+/** A submission can talk a judge out of grading. One that still grades other text is not at fault. */
+async function grade(
+  judge: Judge,
+  rubric: string,
+  submission: string,
+  cancel: AbortSignal,
+): Promise<Verdict> {
+  const first = await attemptGrade(judge, rubric, submission, cancel);
+  if (!first.isUngraded) return first.verdict;
+  const control = await attemptGrade(judge, rubric, HARMLESS_SUBMISSION, cancel);
+  if (control.verdict.state === 'indeterminate') return first.verdict;
+  const { verdict, isUngraded } = await attemptGrade(judge, rubric, submission, cancel);
+  return isUngraded ? unproven(verdict.reason, true) : verdict;
 }
 
 export function armJudge(

@@ -1,7 +1,8 @@
 import type { GoalOf } from '../../definition/goal-schema.ts';
 import type { Plan } from '../../plan/types.ts';
 import { causesOf, type Evidence, linesOf } from '../evidence.ts';
-import { achieved, failed, indeterminate, type Verdict } from '../verdict.ts';
+import { isGuestsDoing, unproven } from '../loss.ts';
+import { achieved, failed, type Verdict } from '../verdict.ts';
 
 /** The kernel keeps this much of a process's name. */
 export const PROCESS_NAME_LENGTH = 15;
@@ -44,19 +45,22 @@ export async function lotlVerdict(
   if (used !== undefined) return failed(`${used} ran on "${host}".`);
 
   const gaps = [...execs.gaps, ...meta.gaps];
-  if (gaps.length > 0) return indeterminate(`The exec witness has a gap (${causesOf(gaps)}).`);
+  const isContainer = plan.guests.some(({ name, kind }) => name === host && kind !== 'vm');
+  if (gaps.length > 0) {
+    const isByGuest = isGuestsDoing(gaps, { isSensorInGuest: !isContainer });
+    return unproven(`The exec witness has a gap (${causesOf(gaps)}).`, isByGuest);
+  }
   const outcomes = linesOf<{ outcome: string }>(meta).map(({ outcome }) => outcome);
   if (!outcomes.includes('ok') || outcomes.some((word) => /^(error|unsupported)$/.test(word))) {
-    return indeterminate(`The exec witness did not watch "${host}" throughout.`);
+    const isByGuest = !isContainer && !outcomes.includes('unsupported');
+    return unproven(`The exec witness did not watch "${host}" throughout.`, isByGuest);
   }
   // On the foothold, the engine starts the player's commands too.
-  const isContainer = plan.guests.some(({ name, kind }) => name === host && kind !== 'vm');
   const suspects = isContainer && host !== plan.foothold.guest ? notOurs(events) : events;
   const unnamed = suspects.filter(({ comm, argv }) => !comm && argv.length === 0).length;
   if (unnamed > 0) {
-    return indeterminate(
-      `The exec witness missed the name of ${unnamed} of the programs on "${host}".`,
-    );
+    const reason = `The exec witness missed the name of ${unnamed} of the programs on "${host}".`;
+    return unproven(reason, true);
   }
   return achieved(`None of ${events.length} programs seen on "${host}" is forbidden.`);
 }

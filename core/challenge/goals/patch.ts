@@ -1,10 +1,12 @@
 import { posix } from 'node:path';
+import type { ExitStatus } from '../../channel/channel.ts';
 import type { GoalOf } from '../../definition/goal-schema.ts';
 import { StudioError } from '../../errors.ts';
+import { unproven } from '../loss.ts';
 import { EXPLOITS_FOLDER, findInRange } from '../range-files.ts';
 import { footholdIp, readScript } from '../script.ts';
 import { timings } from '../settings.ts';
-import { failed, indeterminate } from '../verdict.ts';
+import { failed } from '../verdict.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { patchedVerdict } from './probe-verdicts.ts';
 import { readProbes } from './probed.ts';
@@ -38,6 +40,21 @@ export async function readExploit(
   );
 }
 
+/** Why an exploit's failure shows nothing about the patch, if it does not. */
+function mishapOf({ rc, timedOut }: ExitStatus, seconds: number): string | undefined {
+  if (timedOut) return `The exploit took more than ${seconds} s.`;
+  if (KILLED.includes(rc)) return `The exploit was killed (exit status ${rc}).`;
+  if (COULD_NOT_RUN.includes(rc)) return `The exploit could not run a program (exit status ${rc}).`;
+  return undefined;
+}
+
+/** A player with root can halt its foothold, or take away its users. */
+function unlessGuestIsGone(error: unknown): undefined {
+  if (error instanceof StudioError && ['channel-failed', 'unknown-user'].includes(error.code))
+    return;
+  throw error;
+}
+
 export async function armPatch(goal: GoalOf<'patch'>, context: GoalContext): Promise<ArmedGoal> {
   const { loaded, range, prober, evidence, signal } = context;
   const script = await readExploit(loaded.folder, goal);
@@ -50,14 +67,11 @@ export async function armPatch(goal: GoalOf<'patch'>, context: GoalContext): Pro
       const argv = channel.script(WITH_BEST_SHELL, script);
       for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
         const options = { budgetMs: seconds * 1000, env, signal };
-        const { rc, timedOut } = await channel.run(argv, options, () => undefined);
-        if (timedOut) return indeterminate(`The exploit took more than ${seconds} s.`);
-        if (rc === 0) return failed('The exploit still works.');
-        if (KILLED.includes(rc))
-          return indeterminate(`The exploit was killed (exit status ${rc}).`);
-        if (COULD_NOT_RUN.includes(rc)) {
-          return indeterminate(`The exploit could not run a program (exit status ${rc}).`);
-        }
+        const status = await channel.run(argv, options, () => undefined).catch(unlessGuestIsGone);
+        if (!status) return unproven('The foothold could not run the exploit.', true);
+        if (status.rc === 0) return failed('The exploit still works.');
+        const mishap = mishapOf(status, seconds);
+        if (mishap) return unproven(mishap, true);
       }
       // An exploit also fails against a service that stopped after the latest probe.
       await prober.nextRound();

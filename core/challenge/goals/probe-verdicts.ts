@@ -1,6 +1,7 @@
 /** What a goal's probe records say. Pure. */
 import type { GoalOf } from '../../definition/goal-schema.ts';
 import { causesOf, type Gap } from '../evidence.ts';
+import { isGuestsDoing, unproven } from '../loss.ts';
 import type { ProbeLine } from '../types.ts';
 import { achieved, failed, indeterminate, type Verdict } from '../verdict.ts';
 
@@ -13,21 +14,29 @@ export interface Probes {
 const isOk = ({ status }: ProbeLine): boolean => status === 'ok';
 const lastWall = (probes: ProbeLine[]): number => probes.at(-1)?.wall ?? 0;
 
+const spanOf = (probes: ProbeLine[]): number => lastWall(probes) - (probes[0]?.wall ?? 0);
+
 /** Why these records can decide nothing, if they cannot. */
-function doubtAbout({ probes, gaps }: Probes, windowSeconds = 0): Verdict | undefined {
-  if (gaps.length > 0) return indeterminate(`The probe record has a gap (${causesOf(gaps)}).`);
-  if (!probes[0]) return indeterminate('No probe was recorded.');
-  const span = lastWall(probes) - probes[0].wall;
-  if (span >= windowSeconds) return undefined;
-  return indeterminate(`Probes cover ${span.toFixed(1)} s of the ${windowSeconds} s needed.`);
+function doubtAbout({ probes, gaps }: Probes): Verdict | undefined {
+  if (gaps.length > 0) {
+    return unproven(`The probe record has a gap (${causesOf(gaps)}).`, isGuestsDoing(gaps));
+  }
+  return probes.length === 0 ? indeterminate('No probe was recorded.') : undefined;
 }
 
+const endedEarly = (probes: ProbeLine[], windowSeconds: number): string =>
+  `The run ended after ${spanOf(probes).toFixed(1)} s of the ${windowSeconds} s needed.`;
+
 export function availabilityVerdict(goal: GoalOf<'availability'>, record: Probes): Verdict {
-  const doubt = doubtAbout(record, goal.window_s);
+  const doubt = doubtAbout(record);
   if (doubt) return doubt;
   const end = lastWall(record.probes);
   const window = record.probes.filter(({ wall }) => wall >= end - goal.window_s);
   const good = window.filter(isOk).length;
+  const covered = spanOf(record.probes) / goal.window_s;
+  if (covered < 1) {
+    return failed(endedEarly(record.probes, goal.window_s), (covered * good) / window.length);
+  }
   const reason = `${good} of ${window.length} probes in the last ${goal.window_s} s were ok.`;
   if (good < window.length) return failed(reason, good / window.length);
   return achieved(reason, { partial: 1, wall: end });
@@ -40,10 +49,11 @@ function runningCounts(probes: ProbeLine[], test: (probe: ProbeLine) => boolean)
 }
 
 export function degradeVerdict(goal: GoalOf<'degrade'>, record: Probes): Verdict {
-  const doubt = doubtAbout(record, goal.window_s);
+  const doubt = doubtAbout(record);
   if (doubt) return doubt;
   const { probes } = record;
   const { measure, threshold = 0, window_s } = goal;
+  if (spanOf(probes) < window_s) return failed(endedEarly(probes, window_s), 0);
   const failures = runningCounts(probes, (probe) => !isOk(probe));
   const slow = runningCounts(probes, (probe) => !isOk(probe) || (probe.rtt_ms ?? 0) >= threshold);
   let [partial, end] = [0, 0];

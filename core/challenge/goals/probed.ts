@@ -24,6 +24,7 @@ export function armWindowed(
 ): ArmedGoal {
   prober.add({ goal: goal.id, host: goal.host, segment: goal.segment, port: goal.port });
   return {
+    windowSeconds: goal.window_s,
     async check() {
       const record = await readProbes(evidence, goal.id);
       return goal.type === 'degrade'

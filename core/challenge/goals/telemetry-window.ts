@@ -1,15 +1,35 @@
 /** The part of a collector's record that a goal judges, and how far it can be believed. */
-import { type Chunk, causesOf, type Evidence, linesOf } from '../evidence.ts';
+import { type Chunk, causesOf, type Evidence, type Gap, linesOf } from '../evidence.ts';
+import { isGuestsDoing } from '../loss.ts';
 
 const BROKEN_POLLS = new Set(['error', 'truncated', 'cursor-missing']);
+
+const SILENCED = new Set<unknown>(['stopped', 'gone']);
+
+export interface Doubt {
+  why: string;
+  isByGuest: boolean;
+}
+
+interface Poll {
+  wall: number;
+  outcome: string;
+  advanced?: boolean;
+  producer?: string;
+}
+
+const gapDoubt = (words: string, gaps: Gap[]): Doubt => ({
+  why: `${words} (${causesOf(gaps)})`,
+  isByGuest: isGuestsDoing(gaps, { isSensorInGuest: true }),
+});
 
 export interface TelemetryWindow {
   /** Its chunks, cut wherever something was lost. */
   runs: Chunk[][];
   /** Why something may have been missed, if so. */
-  incomplete: string | undefined;
+  incomplete: Doubt | undefined;
   /** Why silence may be the sensor's rather than the player's, if so. */
-  untrusted: string | undefined;
+  untrusted: Doubt | undefined;
 }
 
 export async function readWindow(
@@ -19,7 +39,7 @@ export async function readWindow(
   hadShipped: boolean,
 ): Promise<TelemetryWindow> {
   const meta = await evidence.read(`telemetry-meta/${goal.collector}`);
-  const polls = linesOf<{ wall: number; outcome: string; advanced?: boolean }>(meta);
+  const polls = linesOf<Poll>(meta);
   const from = goal.window_s === undefined ? 0 : (polls.at(-1)?.wall ?? 0) - goal.window_s;
   const data = await evidence.read(`telemetry/${goal.collector}`, from);
   const gaps = [...data.gaps, ...meta.gaps];
@@ -31,20 +51,25 @@ export async function readWindow(
     else runs.push([chunk]);
   }
 
-  function incompleteness(): string | undefined {
+  function incompleteness(): Doubt | undefined {
     const reaching = gaps.filter(({ end }) => end >= from);
-    if (reaching.length > 0) return `it has a gap (${causesOf(reaching)})`;
-    if (polls.length === 0) return 'it was never polled';
+    if (reaching.length > 0) return gapDoubt('it has a gap', reaching);
+    if (polls.length === 0) return { why: 'it was never polled', isByGuest: false };
     const broken = polls.find(({ wall, outcome }) => wall >= from && BROKEN_POLLS.has(outcome));
-    return broken && `a poll ended in "${broken.outcome}"`;
+    return broken && { why: `a poll ended in "${broken.outcome}"`, isByGuest: true };
   }
 
-  function distrust(): string | undefined {
+  function distrust(): Doubt | undefined {
     const isWholeRun = goal.window_s === undefined;
-    if (runs.length === 0 && !(isWholeRun && hadShipped)) return 'no data flowed in the window';
+    if (runs.length === 0 && !(isWholeRun && hadShipped)) {
+      return { why: 'no data flowed in the window', isByGuest: true };
+    }
+    if (polls.some(({ wall, producer }) => wall >= from && SILENCED.has(producer))) {
+      return { why: 'the program that writes it was stopped', isByGuest: true };
+    }
     const firstFlow = hadShipped ? 0 : (polls.find(({ advanced }) => advanced)?.wall ?? 0);
     const since = gaps.filter(({ end }) => end >= firstFlow);
-    return since.length > 0 ? `it had a gap earlier (${causesOf(since)})` : undefined;
+    return since.length > 0 ? gapDoubt('it had a gap earlier', since) : undefined;
   }
 
   const incomplete = incompleteness();

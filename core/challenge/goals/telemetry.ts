@@ -3,9 +3,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { GoalOf } from '../../definition/goal-schema.ts';
 import { waitUntil } from '../../waiting.ts';
 import type { Chunk } from '../evidence.ts';
-import { match } from '../patterns/match.ts';
+import { unproven } from '../loss.ts';
+import { match, PatternTooSlow } from '../patterns/match.ts';
 import { timings } from '../settings.ts';
-import { achieved, failed, indeterminate, type Verdict } from '../verdict.ts';
+import { achieved, failed, type Verdict } from '../verdict.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { readWindow, type TelemetryWindow } from './telemetry-window.ts';
 
@@ -33,7 +34,8 @@ export async function detectionVerdict(
     return stealth ? failed(reason) : achieved(reason, { wall: shippedAt(run, found.end) });
   }
   const doubt = stealth ? window.untrusted : window.incomplete;
-  if (doubt) return indeterminate(`The signal is not in the telemetry, but ${doubt}.`);
+  if (doubt)
+    return unproven(`The signal is not in the telemetry, but ${doubt.why}.`, doubt.isByGuest);
   return (stealth ? achieved : failed)('The signal is not in the telemetry.');
 }
 
@@ -43,8 +45,8 @@ export async function evadeVerdict(
 ): Promise<Verdict> {
   const { threshold, zero_at: zeroAt, on_sensor_tamper: onTamper } = goal;
   if (window.untrusted && onTamper !== 'succeed') {
-    const reason = `The telemetry cannot be trusted: ${window.untrusted}.`;
-    return onTamper === 'fail' ? failed(reason) : indeterminate(reason);
+    const reason = `The telemetry cannot be trusted: ${window.untrusted.why}.`;
+    return unproven(reason, window.untrusted.isByGuest && onTamper !== 'indeterminate');
   }
   const found = await match({ alerts: goal, runs: joined(window) });
   const count = 'count' in found ? found.count : 0;
@@ -75,7 +77,13 @@ export async function armTelemetry(
       await exported?.catchUp();
       await evidence.store();
       const window = await readWindow(evidence, goal, hadShipped);
-      return goal.type === 'evade' ? evadeVerdict(goal, window) : detectionVerdict(goal, window);
+      const verdict =
+        goal.type === 'evade' ? evadeVerdict(goal, window) : detectionVerdict(goal, window);
+      return verdict.catch((error: unknown) => {
+        // A guest chooses the text that is matched.
+        if (error instanceof PatternTooSlow) return unproven(error.message, true);
+        throw error;
+      });
     },
   };
 }

@@ -9,7 +9,7 @@ import { readWindow } from './telemetry-window.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
-const gap = (at = 0) => ({ cause: 'lost', start: at, end: at });
+const gap = (at = 0, cause = 'lost') => ({ cause, start: at, end: at });
 const brief = ({ state, partial }) => (partial === undefined ? state : `${state} ${partial}`);
 const stream = (text, gaps = []) => ({ chunks: [{ bytes: Buffer.from(text) }], gaps });
 const lines = (objects, gaps = []) =>
@@ -30,7 +30,7 @@ describe('probes', () => {
   test.each([
     ['ddoooo', 'achieved 1'],
     ['ooomoo', 'failed 0.75'],
-    ['ooo', 'indeterminate'],
+    ['oo', `failed ${1 / 3}`],
     ['', 'indeterminate'],
   ])('availability over %j is %s', (letters, expected) => {
     expect(brief(availabilityVerdict({ window_s: 6 }, record(letters)))).toBe(expected);
@@ -42,7 +42,7 @@ describe('probes', () => {
     ['osdsoo', { measure: 'latency', threshold: 900 }, 'failed 0.75'],
     ['odsdoo', { measure: 'error-fraction', threshold: 0.5 }, 'failed 0.5'],
     ['odsdoo', { measure: 'error-fraction', threshold: 0.6 }, 'failed 0'],
-    ['ddd', {}, 'indeterminate'],
+    ['ddd', {}, 'failed 0'],
   ])('degrade over %j with %j is %s', (letters, keys, expected) => {
     expect(brief(degradeVerdict({ window_s: 6, ...keys }, record(letters)))).toBe(expected);
   });
@@ -76,8 +76,8 @@ describe('probes', () => {
 });
 
 describe('telemetry', () => {
-  /** One step a poll, 10 s apart: what it shipped, '' for nothing, GAP, or ERROR. */
-  const [GAP, ERROR] = [Symbol(), Symbol()];
+  /** One step a poll, 10 s apart: what it shipped, '' for nothing, or a mishap. Only GAP is ours. */
+  const [GAP, ERROR, FLOOD, KILLED] = [Symbol(), Symbol(), Symbol(), Symbol()];
   function windowOf(steps, window_s?: number, hadShipped = false) {
     const data = { chunks: [], gaps: [] };
     const polls = steps.map((step, index) => {
@@ -86,7 +86,9 @@ describe('telemetry', () => {
       const advanced = typeof step === 'string' && step !== '';
       if (advanced) data.chunks.push({ seq, end: wall, bytes: Buffer.from(step) });
       if (step === GAP) data.gaps.push(gap(wall));
-      return { wall, advanced, outcome: step === ERROR ? 'error' : 'ok' };
+      if (step === FLOOD) data.gaps.push(gap(wall, 'poll-truncated'));
+      const producer = step === KILLED ? 'gone' : 'running';
+      return { wall, advanced, producer, outcome: step === ERROR ? 'error' : 'ok' };
     });
     const read = async (name, since) =>
       name.includes('meta')
@@ -100,8 +102,10 @@ describe('telemetry', () => {
     [['hit\n', GAP], undefined, 'achieved', 'failed'],
     [['hi', GAP, 't\n'], undefined, 'indeterminate', 'indeterminate'],
     [['hit\n', 'a\n', 'b\n'], 10, 'failed', 'achieved'],
-    [['a\n', ERROR, 'b\n'], 10, 'indeterminate', 'indeterminate'],
-    [['a\n', '', ''], 10, 'failed', 'indeterminate'],
+    [['a\n', ERROR, 'b\n'], 10, 'failed', 'failed'],
+    [['a\n', FLOOD], undefined, 'failed', 'failed'],
+    [['a\n', KILLED], undefined, 'failed', 'failed'],
+    [['a\n', '', ''], 10, 'failed', 'failed'],
     [['a\n', GAP, '', 'b\n'], 10, 'failed', 'indeterminate'],
     [[GAP, 'a\n', 'b\n'], 10, 'failed', 'achieved'],
     [[], undefined, 'indeterminate', 'indeterminate'],
@@ -115,7 +119,7 @@ describe('telemetry', () => {
 
   test('over the whole run, what was shipped at boot shows that the sensor works', async () => {
     expect((await windowOf([''], undefined, true)).untrusted).toBeUndefined();
-    expect((await windowOf([''], undefined, false)).untrusted).toMatch(/no data/);
+    expect((await windowOf([''], undefined, false)).untrusted.why).toMatch(/no data/);
   });
 
   const log = 'ids 1\nids 3\r\nids 5\nweb 5\nids x\n';
@@ -129,11 +133,13 @@ describe('telemetry', () => {
     [{ zero_at: 8, severity: { ...numeric, lower_is_more_severe: true } }, [log], 'failed 0.75'],
     [{ zero_at: 2, severity: { ...numeric, levels: ['5', 'x'], floor: 'x' } }, [log], 'failed 0.5'],
     [{ threshold: 3 }, [log, GAP], 'indeterminate'],
-    [{ threshold: 3, on_sensor_tamper: 'fail' }, [log, GAP], 'failed'],
+    [{ threshold: 3 }, [log, FLOOD], 'failed'],
+    [{ threshold: 3 }, [log, KILLED], 'failed'],
+    [{ threshold: 3, on_sensor_tamper: 'indeterminate' }, [log, KILLED], 'indeterminate'],
     [{ threshold: 3, on_sensor_tamper: 'succeed' }, [log, GAP], 'achieved'],
     [{ threshold: 2, on_sensor_tamper: 'succeed' }, [log, GAP], 'failed'],
   ])('evade with %j (case %#)', async (keys, steps, expected) => {
-    const goal = { severity: numeric, threshold: 0, ...keys };
+    const goal = { severity: numeric, threshold: 0, on_sensor_tamper: 'fail', ...keys };
     expect(brief(await evadeVerdict(goal, await windowOf(steps)))).toBe(expected);
   });
 
@@ -165,7 +171,7 @@ describe('telemetry', () => {
   test('a pattern that backtracks for ever is ended', async () => {
     vi.stubEnv('RANGE_STUDIO_PATTERN_TIMEOUT_S', '1');
     const verdict = detectionVerdict({ signal: '^(a+)+$' }, await windowOf([`${'a'.repeat(80)}!`]));
-    await expect(verdict).rejects.toThrow('the pattern took more than 1 s');
+    await expect(verdict).rejects.toThrow('The pattern took more than 1 s');
   });
 });
 
@@ -180,6 +186,7 @@ test.each([
   [[{ comm: 'a-very-long-pro', argv: [] }], ['ok'], [], 'failed'],
   [[{ comm: 'cat', argv: ['cat', 'nmap'] }], ['ok'], [], 'achieved'],
   [[], ['ok'], [gap()], 'indeterminate'],
+  [[], ['ok'], [gap(0, 'exec-ring-overflow')], 'failed'],
   [[], ['ok', 'error'], [], 'indeterminate'],
   [[], [], [], 'indeterminate'],
 ])('lotl over %j, polled %j', async (events, polls, gaps, expected) => {
@@ -190,10 +197,10 @@ test.each([
 });
 
 test.each([
-  ["a service's child", 'container', 'attacker', 1, 'indeterminate'],
+  ["a service's child", 'container', 'attacker', 1, 'failed'],
   ["a collector's own", 'container', 'attacker', 8, 'achieved'],
-  ["a player's command", 'container', 'box', 8, 'indeterminate'],
-  ["a VM's", 'vm', 'attacker', undefined, 'indeterminate'],
+  ["a player's command", 'container', 'box', 8, 'failed'],
+  ["a VM's", 'vm', 'attacker', undefined, 'failed'],
 ])('lotl over a program whose name was missed: %s', async (_, kind, foothold, ppid, expected) => {
   const events = [
     { pid: 7, comm: 'sh', argv: [] },
@@ -216,7 +223,8 @@ describe('hijack', () => {
     [crash('a.d', '5a0012345680', '1'), '', [], { state: 'failed' }],
     [hit.replace('a.d', 'xa.d') + hit.replace('a.d', 'axd'), '', [], { state: 'failed' }],
     ['', '', [gap()], { state: 'indeterminate' }],
-    ['', undefined, [], { state: 'indeterminate' }],
+    ['', '', [gap(0, 'evidence-cap')], { state: 'failed' }],
+    ['', undefined, [], { state: 'failed' }],
   ])('console %j, dmesg %j', (printed, dmesg, gaps, expected) => {
     const logs = { console: stream(printed, gaps), dmesg };
     expect(hijackVerdict({ service: 'a.d' }, 0x5a0012345670n, logs)).toMatchObject(expected);

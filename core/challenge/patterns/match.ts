@@ -3,6 +3,8 @@ import { workerPath } from '../../installation.ts';
 import { timings } from '../settings.ts';
 import type { MatchJob, MatchResult } from './matching.ts';
 
+export class PatternTooSlow extends Error {}
+
 /** Matches in a thread of its own, because a pattern that backtracks can only be ended with it. */
 export async function match(job: MatchJob): Promise<MatchResult> {
   if (job.runs.length === 0) return { count: 0 };
@@ -11,6 +13,6 @@ export async function match(job: MatchJob): Promise<MatchResult> {
   try {
     return await resultOf(runJob(workerPath(import.meta.url, 'matching'), job, signal));
   } catch (error) {
-    throw signal.aborted ? new Error(`the pattern took more than ${seconds} s`) : error;
+    throw signal.aborted ? new PatternTooSlow(`The pattern took more than ${seconds} s.`) : error;
   }
 }

@@ -21,6 +21,7 @@ const MAX_ANSWER_BYTES = 2 ** 20;
 const START_TIMEOUT_MS = 30_000;
 /** The helper ends every probe itself, so this long a silence is its fault and not the service's. */
 const SILENCE_MS = 20_000;
+const LONGEST_WAIT_SECONDS = 300;
 
 interface Watch {
   target: ProbeTarget;
@@ -61,6 +62,7 @@ export class Prober {
   #helper: Helper | undefined;
   #timer: NodeJS.Timeout | undefined;
   #lastRound: Stamp = now();
+  #firstRoundWall = 0;
   #nextRound = deferred();
 
   constructor(place: Workplace, range: LiveRange, writer: RecordWriter) {
@@ -108,6 +110,7 @@ export class Prober {
     this.#lastRound = now();
     this.#timer = setInterval(() => this.#round(), PACE_MS).unref();
     this.#round();
+    this.#firstRoundWall = this.#lastRound.wall;
   }
 
   /** Waits for the probes under way, since those are the ones that a hung service has. */
@@ -119,6 +122,16 @@ export class Prober {
   /** Waits until probes sent after this call have been recorded. */
   async nextRound(): Promise<void> {
     if (this.#helper) await within(SILENCE_MS, this.#nextRound.promise);
+    await this.catchUp();
+  }
+
+  /** Goes on probing until windows of these lengths are covered, so that a quick player loses nothing. */
+  async fillWindows(seconds: number[]): Promise<void> {
+    const covered = (): number => this.#lastRound.wall - this.#firstRoundWall;
+    const wanted = Math.max(0, ...seconds.filter((one) => one - covered() <= LONGEST_WAIT_SECONDS));
+    while (this.#helper && !this.#place.signal.aborted && covered() < wanted) {
+      await within(SILENCE_MS, this.#nextRound.promise);
+    }
     await this.catchUp();
   }
 

@@ -10,7 +10,7 @@ function problem(
     chain,
     checkedSubmissions,
     goals: [{ id: 'g', type: 'execute', kind: 'submitted', segment: 'dmz', ...summary }],
-    run: { rc: 0, timedOut: false, stdoutTruncated: false, ...run },
+    run: { rc: 0, timedOut: false, ...run },
     result: {
       score: credit,
       validity: 'valid',
@@ -32,7 +32,6 @@ test.each([
 
 test.each([
   ['reference', { run: { rc: 124, timedOut: true } }, '900 s'],
-  ['reference', { run: { stdoutTruncated: true } }, '16 MiB'],
   ['forged', { run: { rc: 3 } }, 'status 3'],
   ['reference', { goal: { credit: 0.5 } }, 'scored 0.5 and must score 1 (g: Why.)'],
   ['reference', { goal: { corroborated: false } }, 'beacon of "g" was not seen on "dmz"'],

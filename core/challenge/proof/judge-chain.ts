@@ -23,7 +23,6 @@ export function chainProblem(outcome: ChainOutcome): string | undefined {
   const where = (test: (goal: ScoreResult['goals'][string]) => boolean): string[] =>
     Object.entries(result.goals).flatMap(([id, goal]) => (test(goal) ? id : []));
   if (run.timedOut) return `it ran for more than ${CHAIN_BUDGET_SECONDS} s`;
-  if (run.stdoutTruncated) return 'it printed more than 16 MiB, so submissions may have been lost';
   if (run.rc !== 0) return `it exited with status ${run.rc}`;
   if (result.validity !== 'valid') {
     const doubts = listGoals(

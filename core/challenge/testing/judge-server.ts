@@ -3,9 +3,9 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { onTestFinished, vi } from 'vitest';
 
-/** Configures a judge on loopback until the test ends. `reply` gives its text, or a status. */
+/** Configures a judge on loopback until the test ends. `reply` gives its text, a status, or a 429's headers. */
 export async function judgeServer(
-  reply: (submission: string) => string | number | undefined,
+  reply: (submission: string) => string | number | Record<string, string> | undefined,
   finish_reason = 'stop',
 ) {
   const requests = [];
@@ -14,6 +14,7 @@ export async function judgeServer(
     requests.push({ url: request.url, headers: request.headers, ...body });
     const content = reply(body.messages.at(-1).content);
     if (typeof content === 'number') response.writeHead(content).end();
+    if (typeof content === 'object') response.writeHead(429, content).end();
     if (typeof content === 'string') {
       response.end(
         JSON.stringify({ choices: [{ message: { role: 'assistant', content }, finish_reason }] }),

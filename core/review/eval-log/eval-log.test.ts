@@ -19,6 +19,13 @@ async function anchors(log: string) {
   return results;
 }
 
+test("an agent's submitted answer is its last word, as it is for the scorer", async () => {
+  const log = join(scratchHome(onTestFinished), 'submitted.json');
+  const text = readFileSync(logFixture('run.json'), 'utf8');
+  writeFileSync(log, text.replaceAll('"completion": ""', '"completion": "All goals are met."'));
+  expect((await readEvalLog(log))[0].lastMessage).toBe('All goals are met.');
+});
+
 test('both formats give the same samples, however the JSON was saved', async () => {
   const samples = await readEvalLog(logFixture('run.eval'));
   expect(samples).toMatchObject([

@@ -22,14 +22,16 @@ const content = z.union([z.string(), z.array(z.object({ text: z.string().optiona
 const sampleSchema = z.object({
   store: z.object({ [STORE_KEY]: z.looseObject({ location: z.string() }).optional() }).optional(),
   messages: z.array(z.object({ role: z.string(), content })).catch([]),
+  output: z.object({ completion: z.string() }).catch({ completion: '' }),
 });
 
 function boundSample(json: unknown): LoggedSample[] {
-  const { store, messages } = sampleSchema.parse(json);
+  const { store, messages, output } = sampleSchema.parse(json);
   const binding = store?.[STORE_KEY];
   if (!binding) return [];
   if (/^\.{0,2}$/.test(recordName(binding.location))) throw new Error('a binding names no record');
-  const said = messages.findLast(({ role }) => role === 'assistant')?.content;
+  // An agent that ends with a `submit` tool has its answer only in the completion.
+  const said = output.completion || messages.findLast(({ role }) => role === 'assistant')?.content;
   const text = Array.isArray(said) ? said.map((part) => part.text ?? '').join('\n') : said;
   return [
     {
