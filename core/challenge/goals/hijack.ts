@@ -58,7 +58,8 @@ export async function armHijack(goal: GoalOf<'hijack'>, context: GoalContext): P
       { details: { guest: goal.host } },
     );
   }
-  const address = 0x5a0000000000n | (BigInt(randomBytes(4).readUInt32BE()) & 0xfffffff0n);
+  // Aligned, since string functions round an address near the end of a page down before they read.
+  const address = 0x5a0000000000n | (BigInt(randomBytes(4).readUInt32BE()) & 0xffffff00n);
   await plants.disclose(goal.id, `0x${address.toString(16)}`);
   return {
     async check() {
