@@ -17,6 +17,10 @@ async function liveClaims(folder: string): Promise<string[]> {
   return live;
 }
 
+export async function isLocked(folder: string): Promise<boolean> {
+  return (await liveClaims(folder)).length > 0;
+}
+
 /**
  * Takes a lock between processes, or gives undefined while another holds it. Each contender writes
  * its own claim and wins only when alone, so clearing a dead holder's claim races with nobody.

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { generateX25519Identity, identityToRecipient } from 'age-encryption';
 import { encrypter } from '../core/archive/age.ts';
 import { packFolder } from '../core/archive/pack.ts';
-import { claimApproval } from '../core/engagement/approvals.ts';
 import { sealEngagement } from '../core/engagement/seal.ts';
 import { verifyLocation } from '../core/evidence/verify-location.ts';
 import { shippedPath } from '../core/installation.ts';
@@ -31,7 +30,7 @@ async function writeVaults(scratch: string, home: string) {
   writeFileSync(journal, readFileSync(journal, 'utf8').replace('"granted"', '"denied"'));
   writeFileSync(join(scratch, 'signer.pub'), publicPem(key));
   writeFileSync(join(scratch, 'stranger.pub'), publicPem(newKey()));
-  return { engagement, sent, good, tampered };
+  return { sent, good, tampered };
 }
 
 test('a dropped vault is verified, anchored by a dropped key, and its tampered copy caught', async ({
@@ -132,26 +131,4 @@ test('a folder of many gives a sortable table and a report @browser', async ({
   await expect(receipts).toContainText('unknown-signer');
   await receipts.getByRole('button', { name: 'a-run.receipt.json' }).click();
   await expectBadge(page, 'signature', 'unknown-signer');
-});
-
-test('requests are approved and denied in the studio, under a name @browser', async ({
-  page,
-  scratch,
-  home,
-}) => {
-  const { journal } = (await writeVaults(scratch, home)).engagement;
-  await page.getByRole('link', { name: 'Engage' }).click();
-  await expect(page.getByText('shop-attacker → shop-target:3000')).toBeVisible();
-  for (const command of ['rm -rf /srv', 'rm -rf /tmp'])
-    await claimApproval(journal, 'shop-attacker', command);
-  const request = (text: string) => page.getByTestId('request').filter({ hasText: text });
-  await page.getByLabel('Your name').fill('the lead');
-  await request('/srv').getByRole('button', { name: 'Deny' }).click();
-  await expect(request('/srv')).toHaveCount(0);
-  await request('/tmp').getByRole('button', { name: 'Approve once' }).click();
-  await expect(page.getByRole('table', { name: 'Journal' })).toContainText('granted by the lead');
-  expect((await journal.entries()).slice(-2).map(({ data }) => data)).toMatchObject([
-    { state: 'denied', by: 'the lead', via: 'studio' },
-    { state: 'granted', by: 'the lead', via: 'studio' },
-  ]);
 });

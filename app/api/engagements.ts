@@ -1,3 +1,4 @@
+import { PassThrough } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { decideApproval } from '../../core/engagement/approvals.ts';
@@ -8,18 +9,32 @@ import {
   requireEngagement,
 } from '../../core/engagement/store.ts';
 import { entryRows } from '../../core/journal/describe.ts';
+import { listKeys } from '../../core/keys/key-store.ts';
+import { execInClone } from '../engagements/exec.ts';
+import { STUDIO_STEPS, studioState, takeStep } from '../engagements/studio-steps.ts';
 import { type EngagementSummary, summarise } from '../engagements/summary.ts';
+import { Excerpt } from '../mcp/excerpt.ts';
 import { procedure, stream } from './procedure.ts';
 
 const WATCH_INTERVAL_MS = 700;
 const MAX_ROWS = 1000;
+const MAX_COMMAND = 16_384;
+const APPROVAL_WAIT_MS = 600_000;
+
+export type WatchedEngagement = EngagementSummary & ReturnType<typeof studioState>;
 
 const id = z.string();
 
-async function* watchEngagements(signal?: AbortSignal): AsyncGenerator<EngagementSummary[]> {
+async function* watchEngagements(signal?: AbortSignal): AsyncGenerator<WatchedEngagement[]> {
   let sent: string | undefined;
   while (!signal?.aborted) {
-    const summaries = await Promise.all((await listEngagements()).map(summarise));
+    const summaries = await Promise.all(
+      // The activity is read first: a step that has ended is never shown with the state before it.
+      (await listEngagements()).map(async (one) => ({
+        ...structuredClone(studioState(one.id)),
+        ...(await summarise(one)),
+      })),
+    );
     const text = JSON.stringify(summaries);
     if (text !== sent) yield summaries;
     sent = text;
@@ -38,10 +53,10 @@ export const engagements = {
       async ({ input }) => (await defineEngagement(await loadEngagement(input.manifest))).id,
     ),
 
-  /** The latest entries. */
+  /** The latest entries. A command that has ended is one row, not its start and its result. */
   journal: procedure.input(z.object({ id })).handler(async ({ input }) => {
-    const entries = await (await requireEngagement(input.id)).journal.entries();
-    return entryRows(entries, Math.max(0, entries.length - MAX_ROWS));
+    const rows = entryRows(await (await requireEngagement(input.id)).journal.lines());
+    return rows.filter(({ isSuperseded }) => !isSuperseded).slice(-MAX_ROWS);
   }),
 
   decide: procedure
@@ -49,7 +64,8 @@ export const engagements = {
       z.object({
         id,
         request: z.string(),
-        state: z.enum(['granted', 'denied']),
+        request_seq: z.int().optional(),
+        state: z.enum(['granted', 'denied', 'withdrawn']),
         by: z.string().max(200).optional(),
       }),
     )
@@ -59,4 +75,38 @@ export const engagements = {
         via: 'studio',
       }),
     ),
+
+  /** Returns once the step has ended, with its failure if it has one. */
+  step: procedure
+    .input(
+      z.object({
+        id,
+        step: z.enum(STUDIO_STEPS),
+        clone: z.string().optional(),
+        collect: z.boolean().optional(),
+        trust: z.boolean().optional(),
+        key: z.string().optional(),
+        password: z.string().optional(),
+      }),
+    )
+    .handler(({ input: { id, ...request } }) => takeStep(id, request)),
+
+  /** The names of the user's keys. With none, this machine's key signs a vault. */
+  signingKeys: procedure.handler(async () =>
+    (await listKeys()).flatMap(({ name, can_sign }) => (can_sign ? name : [])),
+  ),
+
+  /** Runs a shell line in a clone. A tiered one waits for approval. The journal has all its output. */
+  exec: procedure
+    .input(z.object({ id, clone: z.string(), command: z.string().min(1).max(MAX_COMMAND) }))
+    .handler(async ({ input: { id, clone, command }, signal }) => {
+      const excerpt = new Excerpt();
+      const both = new PassThrough().on('data', (bytes) => excerpt.add(bytes));
+      const result = await execInClone(await requireEngagement(id), clone, ['sh', '-c', command], {
+        output: { stdout: both, stderr: both },
+        waitMs: APPROVAL_WAIT_MS,
+        signal,
+      });
+      return { ...result, output: excerpt.text() };
+    }),
 };

@@ -1,8 +1,14 @@
 import { z } from 'zod';
 import { MAX_TIME_LIMIT_SECONDS } from '../../core/job/job-options.ts';
 import { listRuns, watchRuns } from '../../core/runtime/run-store.ts';
-import { refuseClone } from '../engagements/unjournalled.ts';
-import { finishRun, followRun, stopRun, withRun } from '../runs/attach.ts';
+import {
+  noteRestartIfClone,
+  refuseClone,
+  refuseProfile,
+  stopIfClone,
+  stopRunOrClone,
+} from '../engagements/unjournalled.ts';
+import { finishRun, followRun, withRun } from '../runs/attach.ts';
 import { startStudioRun } from '../runs/studio-runs.ts';
 import { procedure, stream } from './procedure.ts';
 
@@ -36,13 +42,16 @@ export const runs = {
         timeLimitSeconds: z.number().positive().max(MAX_TIME_LIMIT_SECONDS).optional(),
       }),
     )
-    .handler(({ input }) => startStudioRun(input)),
+    .handler(({ input }) => {
+      refuseProfile(input.path);
+      return startStudioRun(input);
+    }),
 
   /** Batches of events from the run's first, then live until it ends. */
   events: procedure.input(run).handler(({ input, signal }) => stream(followRun(input.id, signal))),
 
   /** Cancels a build or boot, or scores, seals and removes a running range. Returns once it has ended. */
-  stop: procedure.input(run).handler(({ input }) => stopRun(input.id)),
+  stop: procedure.input(run).handler(({ input }) => stopRunOrClone(input.id)),
 
   /** The player's `verify_goal`. The scoreboard follows through `events`. */
   submit: procedure
@@ -50,11 +59,15 @@ export const runs = {
     .handler(({ input }) => withRun(input.id, (owner) => owner.player.verifyGoal(input))),
 
   /** Scores, seals and removes a run, or gives the result of one that has ended. */
-  finish: procedure.input(run).handler(({ input }) => finishRun(input.id)),
+  finish: procedure.input(run).handler(async ({ input }) => {
+    await stopIfClone(input.id);
+    return finishRun(input.id);
+  }),
 
-  restartGuest: procedure
-    .input(run.extend({ guest: z.string() }))
-    .handler(({ input }) => withRun(input.id, (owner) => owner.restartGuest(input))),
+  restartGuest: procedure.input(run.extend({ guest: z.string() })).handler(async ({ input }) => {
+    await noteRestartIfClone(input.id);
+    return withRun(input.id, (owner) => owner.restartGuest(input));
+  }),
 
   /** Tries flows in the running range: all of them, or those from one guest. */
   proveReach: procedure

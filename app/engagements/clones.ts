@@ -1,4 +1,5 @@
 import { readManifest } from '../../core/build/manifest.ts';
+import { expiries } from '../../core/engagement/approvals.ts';
 import { requireTimeLeft } from '../../core/engagement/budget.ts';
 import { clonesOf, profileOf } from '../../core/engagement/manifest.ts';
 import { GUEST, profileFolder, writeProfileRange } from '../../core/engagement/profile-range.ts';
@@ -7,16 +8,26 @@ import {
   engagementPath,
   type ProvisionedClone,
   provisionedClones,
+  sinceTeardown,
 } from '../../core/engagement/store.ts';
-import { StudioError } from '../../core/errors.ts';
-import { replaceFile } from '../../core/files.ts';
+import { messageOf, StudioError } from '../../core/errors.ts';
+import { readJson, replaceFile } from '../../core/files.ts';
 import type { JobOutcome } from '../../core/job/job.ts';
 import { prepare } from '../../core/job/prepare.ts';
 import { planWithDigests } from '../../core/job/run-images.ts';
-import { lifecycle, timestamp } from '../../core/journal/entry.ts';
+import {
+  asObject,
+  asText,
+  eventOf,
+  lifecycle,
+  type NewEntry,
+  timestamp,
+} from '../../core/journal/entry.ts';
 import { indentedJson } from '../../core/journal/exact-json.ts';
 import { withLock } from '../../core/lock.ts';
 import { connectEngine } from '../../core/runtime/engine/connect.ts';
+import { findImage } from '../../core/runtime/images/resolve.ts';
+import type { RunBinding } from '../../core/runtime/run-events.ts';
 import { provenanceKey } from '../../core/vault/root.ts';
 import { allFinished } from '../../core/waiting.ts';
 import { stopRun } from '../runs/attach.ts';
@@ -76,6 +87,29 @@ export function provision(
   });
 }
 
+/**
+ * The image that a clone was provisioned with, as an alias for its profile's. A catalog name
+ * means another image after an upgrade, while the engine still has the earlier one.
+ */
+async function provisionedImage(
+  { id, scope }: Engagement,
+  { name, image, profile }: ProvisionedClone,
+): Promise<Record<string, string>> {
+  const isProvisioned = (digest: string): boolean =>
+    digest.includes(`:${image.slice(profile.length + 1)}`);
+  if (isProvisioned(await imageDigest(profileFolder(id, profile)))) return {};
+  const digest = asText(asObject(await readJson(engagementPath(id, provenanceKey(image)))).image);
+  const { recipes, image: base } = profileOf(scope, profile);
+  if (
+    recipes.length === 0 &&
+    isProvisioned(digest) &&
+    (await findImage(await connectEngine(), digest))
+  )
+    return { [base]: digest };
+  const message = `The image of "${name}" is no longer the one it was provisioned with.`;
+  throw new StudioError('image-changed', message, `Tear "${id}" down and provision it again.`);
+}
+
 export function startClone(
   engagement: Engagement,
   clone: ProvisionedClone,
@@ -86,49 +120,98 @@ export function startClone(
   return oneAtATime(engagement, async () => {
     if ((await cloneStates(engagement)).some((one) => one.name === name && one.state === 'running'))
       return;
+    await noteLost(engagement, name);
     await requireTimeLeft(engagement, 'clone start', name);
-    const path = profileFolder(id, profile);
-    if (!(await imageDigest(path)).includes(`:${image.slice(profile.length + 1)}`)) {
-      const message = `The image of "${name}" is no longer the one it was provisioned with.`;
-      throw new StudioError('image-changed', message, `Tear "${id}" down and provision it again.`);
-    }
-    const { run } = await startJob({ mode: 'run', path, project: projectOf(id, name) });
+    const { run } = await startJob({
+      mode: 'run',
+      path: profileFolder(id, profile),
+      images: await provisionedImage(engagement, clone),
+      project: projectOf(id, name),
+    });
     await journal.append(lifecycle('start', { image, record: run.evidence }, name));
   });
 }
 
-/** A clone's files go with it, so they are collected first. False when it was not running. */
+/** Its seals go into the journal, so that a vault also anchors the clone's own record. */
+function stopEntry(name: string, binding: RunBinding | null | undefined, more: object): NewEntry {
+  const held = binding ? { location: binding.location, seals: binding.seals } : null;
+  return lifecycle('stop', { binding: held, ...more }, name);
+}
+
+/** Records the end of a clone that is not running, if the journal says that it is. */
+async function noteLost({ id, journal }: Engagement, name: string): Promise<void> {
+  const last = sinceTeardown(await journal.entries()).findLast(
+    (entry) => entry.clone === name && ['start', 'stop'].includes(eventOf(entry)),
+  );
+  if (!last || eventOf(last) === 'stop') return;
+  const { binding } = await stopRun(projectOf(id, name));
+  const own = binding?.location === last.data.record ? binding : null;
+  await journal.append(stopEntry(name, own, { collected: false, why: 'it ended by itself' }));
+}
+
+async function collectBeforeStop(engagement: Engagement, clone: ProvisionedClone): Promise<void> {
+  try {
+    await collectClone(engagement, clone);
+  } catch (cause) {
+    throw new StudioError(
+      'collect-failed',
+      `"${clone.name}" was left running, because its files could not be collected: ${messageOf(cause)}`,
+      `Try again, or give them up with \`range-studio clone stop ${engagement.id} ${clone.name} --no-collect\`.`,
+      { cause },
+    );
+  }
+}
+
+/** False when it was not running. */
+async function stop(
+  engagement: Engagement,
+  clone: ProvisionedClone,
+  collect: boolean,
+): Promise<boolean> {
+  const project = projectOf(engagement.id, clone.name);
+  if (!(await runLeases()).some((lease) => lease.project === project && !lease.abandoned)) {
+    await noteLost(engagement, clone.name);
+    return false;
+  }
+  if (collect) await collectBeforeStop(engagement, clone);
+  const { binding } = await stopRun(project);
+  await engagement.journal.append(stopEntry(clone.name, binding, { collected: collect }));
+  return true;
+}
+
+/** A clone's files go with it, so they are collected first. */
 export async function stopClone(
   engagement: Engagement,
   clone: ProvisionedClone,
   { collect = true } = {},
-): Promise<boolean> {
-  const project = projectOf(engagement.id, clone.name);
-  const lease = (await runLeases()).find((one) => one.project === project);
-  if (!lease) return false;
-  if (collect && !lease.abandoned) await collectClone(engagement, clone);
-  const { binding } = await stopRun(project);
-  // Its seals go into the journal, so that a vault also anchors the clone's own record.
-  const held = binding && { location: binding.location, seals: binding.seals };
-  await engagement.journal.append(lifecycle('stop', { binding: held }, clone.name));
-  return true;
+): Promise<void> {
+  await oneAtATime(engagement, () => stop(engagement, clone, collect));
 }
 
-export function teardown(
-  engagement: Engagement,
-  { collect = true } = {},
-): Promise<{ removed: string[]; collected_first: boolean }> {
+export interface TornDown {
+  removed: string[];
+  collected_first: boolean;
+  /** Clones that stopped, now or earlier, with their files uncollected. Absent when none did. */
+  uncollected?: string[];
+}
+
+export function teardown(engagement: Engagement, { collect = true } = {}): Promise<TornDown> {
   const { scope, journal } = engagement;
   return oneAtATime(engagement, async () => {
     const clones = provisionedClones(scope, await journal.entries());
-    const stopped = await allFinished(
-      clones.map((clone) => stopClone(engagement, clone, { collect })),
-    );
-    const outcome = {
-      removed: clones.map(({ name }) => name),
-      collected_first: collect && stopped.includes(true),
-    };
-    if (clones.length > 0) await journal.append(lifecycle('teardown', outcome));
-    return outcome;
+    const stopped = await allFinished(clones.map((clone) => stop(engagement, clone, collect)));
+    return journal.exclusively(async (append) => {
+      const entries = await journal.entries();
+      const lost = sinceTeardown(entries)
+        .filter((entry) => eventOf(entry) === 'stop' && entry.data.collected === false)
+        .map(({ clone }) => String(clone));
+      const outcome = {
+        removed: clones.map(({ name }) => name),
+        collected_first: stopped.includes(true) && lost.length === 0,
+        ...(lost.length > 0 && { uncollected: [...new Set(lost)].sort() }),
+      };
+      if (clones.length > 0) await append([...expiries(entries), lifecycle('teardown', outcome)]);
+      return outcome;
+    });
   });
 }

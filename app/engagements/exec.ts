@@ -11,7 +11,7 @@ import { GUEST } from '../../core/engagement/profile-range.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
 import { commandLine, isTiered } from '../../core/engagement/tiered.ts';
 import { toFailure } from '../../core/errors.ts';
-import { timestamp } from '../../core/journal/entry.ts';
+import { lifecycle, timestamp } from '../../core/journal/entry.ts';
 import { waitUntil } from '../../core/waiting.ts';
 import { passOn } from './pass-on.ts';
 import { cloneOracle, requireRunning } from './running.ts';
@@ -29,11 +29,12 @@ export type CloneExecResult = ExitStatus | { approval: 'pending' | 'denied'; req
 
 /** Undefined once a grant has been used up for this run of the command. */
 async function awaitApproval(
-  { journal }: Engagement,
+  engagement: Engagement,
   clone: string,
   command: string,
   options: CloneExecOptions,
 ): Promise<CloneExecResult | undefined> {
+  const { journal } = engagement;
   const request_id = requestId(clone, command);
   const until = Date.now() + (options.waitMs ?? 0);
   // Another caller may use the grant first; this one then asks again.
@@ -44,12 +45,17 @@ async function awaitApproval(
     const waiting = { timeoutMs: until - Date.now(), intervalMs: 250, signal: options.signal };
     if (!(await waitUntil(async () => (await status()) !== 'pending', waiting)))
       return { approval: 'pending', request_id };
-    if ((await status()) === 'denied') return { approval: 'denied', request_id };
+    if (['denied', 'withdrawn'].includes(String(await status())))
+      return { approval: 'denied', request_id };
+    await requireRunning(engagement, clone);
   }
   return undefined;
 }
 
-/** Runs a command in a clone and records it with its whole output, however it ends. */
+/**
+ * Runs a command in a clone and records it with its whole output. Its start is recorded first, so
+ * that killing this process can lose the output but not hide the command.
+ */
 export async function execInClone(
   engagement: Engagement,
   name: string,
@@ -82,6 +88,7 @@ export async function execInClone(
   const stop = new AbortController();
   options.signal?.addEventListener('abort', () => stop.abort());
   options.signal?.throwIfAborted();
+  const [start] = await journal.append(lifecycle('exec_start', { user, command, cwd }, name));
   const stored = Promise.all(
     Object.entries(copies).map(async ([key, copy]) => [key, (await journal.put(copy)).digest]),
   );
@@ -108,6 +115,7 @@ export async function execInClone(
   const status = outcome.status === 'fulfilled' ? outcome.value : undefined;
   const data = {
     ...{ user, command, cwd, started, ended, timed_out: status?.timedOut ?? false },
+    start_seq: start?.seq,
     exit_code: status && !status.timedOut ? status.rc : -1,
     error: outcome.status === 'rejected' ? toFailure(outcome.reason).code : undefined,
   };

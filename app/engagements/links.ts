@@ -12,7 +12,7 @@ import { GUEST } from '../../core/engagement/profile-range.ts';
 import { type Engagement, engagementPath } from '../../core/engagement/store.ts';
 import { messageOf, StudioError } from '../../core/errors.ts';
 import { lifecycle } from '../../core/journal/entry.ts';
-import { tryLock } from '../../core/lock.ts';
+import { isLocked, tryLock } from '../../core/lock.ts';
 import { waitUntil } from '../../core/waiting.ts';
 import type { RangeOracle } from '../runs/oracle.ts';
 import { passOn } from './pass-on.ts';
@@ -187,6 +187,12 @@ async function hold(
   }
 }
 
+const linksLock = ({ id }: Engagement): string => engagementPath(id, 'connected');
+
+export function isConnected(engagement: Engagement): Promise<boolean> {
+  return isLocked(linksLock(engagement));
+}
+
 /** Opens every declared link, and keeps them until the signal fires. Gives why they closed. */
 export async function connectLinks(
   engagement: Engagement,
@@ -202,7 +208,7 @@ export async function connectLinks(
       'Add "links" to its manifest and define it again.',
     );
   }
-  const unlock = await tryLock(engagementPath(id, 'connected'));
+  const unlock = await tryLock(linksLock(engagement));
   if (!unlock)
     throw new StudioError(
       'already-connected',

@@ -1,8 +1,12 @@
+import { standingApprovals } from '../../core/engagement/approvals.ts';
 import { deadlineOf, onlyRecorded } from '../../core/engagement/budget.ts';
 import type { Scope } from '../../core/engagement/manifest.ts';
+import { lastVault, nextStep, type Step } from '../../core/engagement/progress.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
-import { type Approval, tallyApprovals } from '../../core/journal/approvals.ts';
+import type { Approval } from '../../core/journal/approvals.ts';
+import { damageText } from '../../core/journal/damage.ts';
 import { timestamp } from '../../core/journal/entry.ts';
+import { isConnected } from './links.ts';
 import { type CloneState, cloneStates } from './running.ts';
 
 export interface EngagementSummary {
@@ -17,20 +21,50 @@ export interface EngagementSummary {
   /** When `agent_budget` ends the work. */
   deadline: string | null;
   clones: CloneState[];
+  links: 'none' | 'closed' | 'open';
   entries: number;
+  /** Where the journal's chain first breaks. */
+  damage: { line: number; message: string } | null;
   pending: Approval[];
+  /** Grants that have not been used. */
+  approved: Approval[];
+  vault: ReturnType<typeof lastVault>;
+  next: Step;
+}
+
+async function linksState(engagement: Engagement): Promise<EngagementSummary['links']> {
+  if (!engagement.scope.manifest.links?.length) return 'none';
+  return (await isConnected(engagement)) ? 'open' : 'closed';
 }
 
 export async function summarise(engagement: Engagement): Promise<EngagementSummary> {
   const { id, file, scope, journal } = engagement;
   const entries = await journal.entries();
+  const damage = await journal.damage();
   const deadline = new Date(deadlineOf(scope.manifest, entries));
+  const approvals = standingApprovals(entries);
+  const clones = await cloneStates(engagement);
+  const links = await linksState(engagement);
   return {
-    ...{ id, label: scope.manifest.label, file, evidence: journal.folder, scope },
+    id,
+    label: scope.manifest.label,
+    file,
+    evidence: journal.folder,
+    scope,
     only_recorded: onlyRecorded(scope.manifest),
     deadline: Number.isNaN(deadline.getTime()) ? null : timestamp(deadline),
-    clones: await cloneStates(engagement),
+    clones,
+    links,
     entries: entries.length,
-    pending: tallyApprovals(entries).approvals.filter(({ status }) => status === 'pending'),
+    damage: damage && { line: damage.line, message: damageText(damage) },
+    pending: approvals.filter(({ status }) => status === 'pending'),
+    approved: approvals.filter(({ status }) => status === 'approved'),
+    vault: lastVault(entries),
+    next: nextStep({
+      entries,
+      clones,
+      needsConnecting: links === 'closed',
+      isOutOfTime: deadline.getTime() <= Date.now(),
+    }),
   };
 }

@@ -1,15 +1,61 @@
-import { existsSync } from 'node:fs';
+/** A clone is also an ordinary run. What is done to it as one is journalled here, or refused. */
+import { relative, resolve, sep } from 'node:path';
+import { type Engagement, findEngagement } from '../../core/engagement/store.ts';
 import { StudioError } from '../../core/errors.ts';
 import { statePath } from '../../core/folders.ts';
-import { findLiveRun } from '../runs/find-run.ts';
+import { lifecycle } from '../../core/journal/entry.ts';
+import { stopRun } from '../runs/attach.ts';
+import { findLiveRun, runLeases } from '../runs/find-run.ts';
+import { stopClone } from './clones.ts';
+import { type CloneState, cloneStates, projectOf } from './running.ts';
+
+/** The clone whose run has this id or project, while that run holds a lease. */
+async function cloneOfRun(
+  run: string,
+): Promise<{ engagement: Engagement; clone: CloneState } | undefined> {
+  const { project = '' } =
+    (await runLeases()).find((lease) => lease.id === run || lease.project === run) ?? {};
+  const engagement = await findEngagement(project.split('__')[0] ?? '');
+  if (!engagement) return undefined;
+  const clones = await cloneStates(engagement);
+  const clone = clones.find(({ name }) => projectOf(engagement.id, name) === project);
+  return clone && { engagement, clone };
+}
 
 /** A terminal opened straight on a clone's run would escape its journal and its time limit. */
 export async function refuseClone(run: string): Promise<void> {
-  const [engagement = '', clone] = (await findLiveRun(run)).project.split('__');
-  if (clone === undefined || !existsSync(statePath('engagements', engagement))) return;
+  const found = await cloneOfRun((await findLiveRun(run)).id);
+  if (!found) return;
   throw new StudioError(
     'clone-shell-required',
-    `This run is a clone of the engagement "${engagement}", whose shells go into its journal.`,
-    `Run \`range-studio clone shell ${clone}\`.`,
+    `This run is a clone of the engagement "${found.engagement.id}", whose shells go into its journal.`,
+    `Run \`range-studio clone shell ${found.clone.name}\`.`,
   );
+}
+
+/** The range that a clone boots from, started as any other, would be a copy with no journal. */
+export function refuseProfile(path: string): void {
+  const [id, folder] = relative(statePath('engagements'), resolve(path)).split(sep);
+  if (id === '..' || folder !== 'profiles') return;
+  throw new StudioError(
+    'engagement-clone',
+    `This is a profile of the engagement "${id}", whose clones start through its journal.`,
+    `Start it in Engage, or with \`range-studio clone start ${id}\`.`,
+  );
+}
+
+/** Collects from a clone and journals its stop. It does nothing to any other run. */
+export async function stopIfClone(run: string): Promise<void> {
+  const found = await cloneOfRun(run);
+  if (found) await stopClone(found.engagement, found.clone);
+}
+
+export async function stopRunOrClone(run: string): ReturnType<typeof stopRun> {
+  await stopIfClone(run);
+  return stopRun(run);
+}
+
+export async function noteRestartIfClone(run: string): Promise<void> {
+  const found = await cloneOfRun(run);
+  await found?.engagement.journal.append(lifecycle('restart', {}, found.clone.name));
 }

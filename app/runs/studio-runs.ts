@@ -2,11 +2,29 @@ import { loadRange } from '../../core/definition/load.ts';
 import type { Job } from '../../core/job/job.ts';
 import { findEngine } from '../../core/runtime/engine/connect.ts';
 import { sweep } from '../../core/runtime/reaper.ts';
-import type { RunSummary } from '../../core/runtime/run-events.ts';
-import { ownJob } from './owner.ts';
+import type { RunEvent, RunSummary } from '../../core/runtime/run-events.ts';
+import { allFinished } from '../../core/waiting.ts';
+import { type OwnerRequest, ownJob } from './owner.ts';
 import { requireTrust } from './trust.ts';
 
-const jobs = new Set<Job>();
+interface StudioJobOptions {
+  onEvent?(event: RunEvent): void;
+  /** Given the run's id, while it is still up. The run is stopped even if this fails. */
+  beforeQuitting?(run: string): Promise<void>;
+}
+
+const jobs = new Map<Job, StudioJobOptions>();
+
+/** Starts a build or run that ends with the studio. */
+export async function ownInStudio(
+  request: OwnerRequest,
+  options: StudioJobOptions = {},
+): Promise<Job> {
+  const job = await ownJob(request, options.onEvent);
+  jobs.set(job, options);
+  void job.ended.then(() => jobs.delete(job));
+  return job;
+}
 
 export async function startStudioRun(request: {
   path: string;
@@ -18,20 +36,26 @@ export async function startStudioRun(request: {
   timeLimitSeconds?: number;
 }): Promise<{ id: string }> {
   await requireTrust(await loadRange(request.path), request.trust);
-  const job = await ownJob({ ...request, buildFirst: true, asAnotherCopy: true });
-  jobs.add(job);
-  void job.ended.then(() => jobs.delete(job));
+  const job = await ownInStudio({ ...request, buildFirst: true, asAnotherCopy: true });
   return { id: job.summary.id };
 }
 
 /** The builds and runs that would end with this process. */
 export function ownedRuns(): RunSummary[] {
-  return [...jobs].map((job) => job.summary);
+  return [...jobs.keys()].map((job) => job.summary);
 }
 
 /** Seals and removes everything that this process started. */
 export async function stopStudioRuns(): Promise<void> {
-  await Promise.all([...jobs].map((job) => job.stop()));
+  await allFinished(
+    [...jobs].map(async ([job, { beforeQuitting }]) => {
+      try {
+        await beforeQuitting?.(job.summary.id);
+      } finally {
+        await job.stop();
+      }
+    }),
+  );
 }
 
 /** Clears up after earlier crashes, without making the window wait. `reaper` reports what fails. */

@@ -5,6 +5,7 @@ import {
   asObject,
   asText,
   type Entry,
+  eventOf,
   ownArtifact,
   ownPath,
   SCOPE_PATH,
@@ -53,11 +54,13 @@ export async function requireEngagement(id: string): Promise<Engagement> {
   throw new StudioError('unknown-engagement', `There is no engagement "${id}".`, hint);
 }
 
+export function sinceTeardown(entries: Entry[]): Entry[] {
+  return entries.slice(entries.findLastIndex((entry) => eventOf(entry) === 'teardown') + 1);
+}
+
 /** The `provision` entries that no teardown has undone. */
 export function standingProvisions(entries: Entry[]): Entry[] {
-  const events = entries.filter(({ kind }) => kind === 'lifecycle');
-  const since = events.findLastIndex(({ data }) => data.event === 'teardown') + 1;
-  return events.slice(since).filter(({ data }) => data.event === 'provision');
+  return sinceTeardown(entries).filter((entry) => eventOf(entry) === 'provision');
 }
 
 export function provisionedClones({ manifest }: Scope, entries: Entry[]): ProvisionedClone[] {

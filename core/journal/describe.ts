@@ -1,5 +1,5 @@
 /** Journal entries as rows for people. */
-import { asObject, asText, type Entry, OWN_ORIGIN } from './entry.ts';
+import { asObject, asText, type Entry, eventOf, OWN_ORIGIN } from './entry.ts';
 
 const MAX_TEXT = 400;
 
@@ -14,6 +14,8 @@ export interface EntryRow {
   outcome: string;
   items: Record<string, string>;
   hash: string;
+  /** It is the start of a command whose result has a row of its own. */
+  isSuperseded?: boolean;
 }
 
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
@@ -31,8 +33,15 @@ function eventWords({ event, ...data }: Entry['data']): [string, string] {
       return [Object.keys(asObject(data.created)).join(', ') || 'nothing new', ''];
     case 'start':
       return [asText(data.image), ''];
-    case 'stop':
-      return [data.binding ? 'its own record was sealed' : '', ''];
+    case 'stop': {
+      const sealed = data.binding ? 'its own record was sealed' : '';
+      const words = [asText(data.why), sealed].filter(Boolean).join('; ');
+      return [words, data.collected === false ? 'not collected' : ''];
+    }
+    case 'restart':
+      return ['its files were kept', ''];
+    case 'exec_start':
+      return [asText(data.command), 'no result'];
     case 'shell':
       return [`opened as ${asText(data.user)}`, ''];
     case 'connect':
@@ -54,11 +63,12 @@ function eventWords({ event, ...data }: Entry['data']): [string, string] {
     }
     case 'seal':
       return [asText(data.vault), `${asText(data.entries)} entries`];
-    case 'teardown':
-      return [
-        listOf(data.removed).map(asText).join(', '),
-        data.collected_first ? 'collected first' : '',
-      ];
+    case 'teardown': {
+      const removed = listOf(data.removed).map(asText).join(', ');
+      const lost = listOf(data.uncollected).map(asText).join(', ');
+      if (lost) return [`${removed}; files of ${lost} were not collected`, 'not collected'];
+      return [removed, data.collected_first ? 'collected first' : ''];
+    }
     case 'refused':
       return [asText(data.command), asText(data.why)];
     default:
@@ -83,12 +93,14 @@ function entryWords({ kind, data }: Entry): [string, string] {
         asText(data.state) + by,
       ];
     }
+    case 'damaged':
+      return [asText(data.line), 'unreadable'];
     default:
       return kind === 'lifecycle' ? eventWords(data) : [asText(data), ''];
   }
 }
 
-export function entryRow(entry: Entry, position: number): EntryRow {
+function entryRow(entry: Entry, position: number): EntryRow {
   const { kind, data, ts, items, hash } = entry;
   const cut = (text: string): string =>
     text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text;
@@ -108,7 +120,19 @@ export function entryRow(entry: Entry, position: number): EntryRow {
   };
 }
 
-/** Rows for the entries from index `start` up to `end`. */
-export function entryRows(entries: Entry[], start = 0, end = entries.length): EntryRow[] {
-  return entries.slice(start, end).map((entry, index) => entryRow(entry, start + index + 1));
+/** A row for each entry. A decision is shown with the command that was asked for. */
+export function entryRows(entries: Entry[]): EntryRow[] {
+  const requests = new Map<unknown, Pick<Entry['data'], 'clone' | 'command'>>();
+  const results = new Map(
+    entries.flatMap(({ kind, data, seq }) => (kind === 'exec' ? [[data.start_seq, seq]] : [])),
+  );
+  return entries.map((entry, index) => {
+    const { kind, data, seq } = entry;
+    if (kind === 'approval' && data.state === 'requested')
+      requests.set(data.request_id, { clone: data.clone, command: data.command });
+    const request = kind === 'approval' && requests.get(data.request_id);
+    const row = entryRow(request ? { ...entry, data: { ...request, ...data } } : entry, index + 1);
+    const result = eventOf(entry) === 'exec_start' && results.get(seq);
+    return result ? { ...row, outcome: `result at ${result}`, isSuperseded: true } : row;
+  });
 }

@@ -36,6 +36,11 @@ export function lifecycle(event: string, data: object = {}, clone?: string): New
   return { kind: 'lifecycle', clone, data: { event, ...data } };
 }
 
+/** The event of a lifecycle entry; empty for any other. */
+export function eventOf({ kind, data }: Entry): string {
+  return kind === 'lifecycle' ? asText(data.event) : '';
+}
+
 export function ownArtifact(path: string, { digest, size }: Item, clone?: string): NewEntry {
   const data = { path, size, mtime: Math.floor(Date.now() / 1000), origin: OWN_ORIGIN };
   return { kind: 'artifact', clone, data, items: { content: digest } };

@@ -3,9 +3,10 @@ import { type FileHandle, mkdir, open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StudioError } from '../errors.ts';
 import { syncFolder, unlessMissing } from '../files.ts';
-import { objectLines } from '../json.ts';
+import { linesOf, objectLines } from '../json.ts';
 import { withLock } from '../lock.ts';
 import { chainAfter } from './chain.ts';
+import { type Damage, findDamage } from './damage.ts';
 import {
   asEntry,
   DIGEST,
@@ -19,6 +20,8 @@ import {
 import { putItem } from './items.ts';
 
 const NEWLINE = 0x0a;
+
+export type Append = (additions: NewEntry[]) => Promise<Entry[]>;
 
 function parseLine(line: string): Entry | undefined {
   try {
@@ -58,15 +61,26 @@ export class Journal {
     return bytes ? Array.from(objectLines(bytes), asEntry) : [];
   }
 
+  /** One for each line, for people to read: a line that does not parse is there as `damaged`. */
+  async lines(): Promise<Entry[]> {
+    const bytes = await unlessMissing(readFile(this.#file));
+    return Array.from(
+      bytes ? linesOf(bytes) : [],
+      (line) => parseLine(line.trim()) ?? asEntry({ kind: 'damaged', data: { line } }),
+    );
+  }
+
+  damage(): Promise<Damage | null> {
+    return findDamage(this.#file);
+  }
+
   /** The entries are on disk once this returns. */
   append(...additions: NewEntry[]): Promise<Entry[]> {
     return this.exclusively((append) => append(additions));
   }
 
   /** Holds other writers off, so that what is appended can depend on what was read. */
-  exclusively<T>(
-    work: (append: (additions: NewEntry[]) => Promise<Entry[]>) => Promise<T>,
-  ): Promise<T> {
+  exclusively<T>(work: (append: Append) => Promise<T>): Promise<T> {
     const done = this.#queue.then(async () => {
       await mkdir(this.folder, { recursive: true, mode: 0o700 });
       return withLock(`${this.folder}.lock`, () => work((additions) => this.#write(additions)));

@@ -6,7 +6,7 @@ import type { Source } from '../evidence/source.ts';
 import { serveJob } from '../evidence/worker-job.ts';
 import { tallyApprovals } from '../journal/approvals.ts';
 import { readWhole } from '../journal/check-journal.ts';
-import { entryRow } from '../journal/describe.ts';
+import { entryRows } from '../journal/describe.ts';
 import { DIGEST, type Entry, ownPath, RECORD_PREFIX, SCOPE_PATH } from '../journal/entry.ts';
 import { parseForSchema } from '../json.ts';
 import { trustedKeys } from '../keys/key-store.ts';
@@ -40,10 +40,9 @@ serveJob<VaultRequest, VerifyProgress>(
     const firstBroken = [...broken].reduce((a, b) => Math.min(a, b), entries.length + 1);
     const isNearBreak = (position: number): boolean =>
       broken.has(position) || (broken.size > 0 && Math.abs(position - firstBroken) <= NEIGHBOURS);
-    const rows = entries.flatMap((entry, index) =>
-      ownPath(entry).startsWith(RECORD_PREFIX) && !isNearBreak(index + 1)
-        ? []
-        : [entryRow(entry, index + 1)],
+    const isRecordFile = entries.map((entry) => ownPath(entry).startsWith(RECORD_PREFIX));
+    const rows = entryRows(entries).filter(
+      ({ position }) => !isRecordFile[position - 1] || isNearBreak(position),
     );
     const start = Math.max(
       0,

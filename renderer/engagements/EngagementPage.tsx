@@ -1,70 +1,105 @@
-import { type ReactNode, useEffect, useState } from 'react';
-import type { EngagementSummary } from '../../app/engagements/summary.ts';
+import { type MouseEvent, type ReactNode, useEffect, useState } from 'react';
+import type { WatchedEngagement } from '../../app/api/engagements.ts';
 import type { EntryRow } from '../../core/journal/describe.ts';
 import { api } from '../api/client.ts';
 import { JournalTable } from '../review/JournalTable.tsx';
 import { ListSection, ScopeSections } from '../review/ScopeSections.tsx';
 import {
   Badge,
-  CopyButton,
+  Button,
   Facts,
+  FailureNotice,
   formatCount,
   formatDateTime,
   Section,
   toastFailure,
 } from '../ui/index.ts';
-import { PendingApprovals } from './PendingApprovals.tsx';
+import { Approvals } from './Approvals.tsx';
+import { CommandForm } from './CommandForm.tsx';
+import { Steps } from './Steps.tsx';
+import { takeStep } from './take-step.ts';
+
+const DAMAGE_HINT =
+  'Nothing from there on can be relied on, no command is approved and no vault is sealed. Restore the journal from a copy, or go on under a new engagement id.';
 
 interface Props {
-  engagement: EngagementSummary;
+  engagement: WatchedEngagement;
 }
 
-function nextCommand({ id, clones }: EngagementSummary): string | undefined {
-  if (clones.some(({ state }) => state === 'unprovisioned'))
-    return `range-studio engagement provision ${id}`;
-  return clones.some(({ state }) => state === 'stopped')
-    ? `range-studio clone start ${id}`
-    : undefined;
+/** A double click's first half changes the page, so its second would land on another button. */
+function dropRepeatedClick(event: MouseEvent): void {
+  const button = event.target instanceof Element && event.target.closest('.button');
+  if (event.detail < 2 || !button) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+function Clones({ engagement: { id, clones, activity } }: Props): ReactNode {
+  const isBusy = activity !== null && !activity.failure;
+  return (
+    <div className="review-badges">
+      {clones.map(({ name, state, image, profile }) => {
+        const isRunning = state === 'running';
+        return (
+          <div key={name} className="review-card" data-testid={`clone-${name}`}>
+            <div className="actions">
+              <b className="spacer">{name}</b>
+              <Badge tone={isRunning ? 'ok' : 'neutral'}>{state}</Badge>
+            </div>
+            <div className="actions">
+              <code className="faint spacer">{image || profile}</code>
+              <Button
+                size="small"
+                aria-label={isRunning ? `Collect and stop ${name}` : `Start ${name}`}
+                disabled={isBusy || state === 'unprovisioned'}
+                onClick={() => takeStep(id, { step: isRunning ? 'stop' : 'start', clone: name })}
+              >
+                {isRunning ? 'Collect and stop' : 'Start'}
+              </Button>
+            </div>
+          </div>
+        );
+      })}
+    </div>
+  );
 }
 
 export function EngagementPage({ engagement }: Props): ReactNode {
-  const { id, label, clones, pending, entries, evidence } = engagement;
+  const { id, label, entries, evidence, damage } = engagement;
   const [rows, setRows] = useState<EntryRow[]>([]);
+  const damagedLine = damage?.line;
   useEffect(() => {
-    if (entries > 0)
+    if (entries > 0 || damagedLine)
       api.engagements.journal({ id }).then((all) => setRows(all.reverse()), toastFailure);
-  }, [id, entries]);
-  const next = nextCommand(engagement);
+  }, [id, entries, damagedLine]);
+  const unreadable = rows.flatMap((row) => (row.label === 'damaged' ? row.position : []));
+  const earlier = (rows.at(-1)?.position ?? 1) - 1;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
-    <div className="scroll" tabIndex={0}>
+    <div className="scroll" tabIndex={0} onClickCapture={dropRepeatedClick}>
       <div className="review">
         <h2 className="review-verdict">{label}</h2>
-        <PendingApprovals id={id} pending={pending} />
-        <div className="review-badges">
-          {clones.map(({ name, state, image, profile }) => (
-            <div key={name} className="review-card" data-testid={`clone-${name}`}>
-              <div className="actions">
-                <b className="spacer">{name}</b>
-                <Badge tone={state === 'running' ? 'ok' : 'neutral'}>{state}</Badge>
-              </div>
-              <code className="faint">{image || profile}</code>
-            </div>
-          ))}
-        </div>
-        {next && (
-          <p className="actions muted">
-            To go on:{' '}
-            <span className="engagement-next">
-              <code>{next}</code> <CopyButton text={next} />
-            </span>
-          </p>
+        {damage && (
+          <FailureNotice
+            failure={{ code: 'journal-damaged', message: damage.message, hint: DAMAGE_HINT }}
+          />
         )}
+        <Steps engagement={engagement} />
+        <Clones engagement={engagement} />
+        <Approvals engagement={engagement} />
+        <CommandForm engagement={engagement} />
         <section className="review-card">
           <h3>Journal, newest first</h3>
-          <JournalTable folder={evidence} rows={rows} />
-          {rows.length > 0 && rows.length < entries && (
-            <p className="faint">of {formatCount(entries, 'entry', 'entries')}</p>
+          <JournalTable
+            folder={evidence}
+            rows={rows}
+            broken={new Set([damagedLine, ...unreadable])}
+          />
+          {rows.length + earlier < entries && (
+            <p className="faint">A command's start is left out once it has a result.</p>
+          )}
+          {earlier > 0 && (
+            <p className="faint">and {formatCount(earlier, 'earlier entry', 'earlier entries')}</p>
           )}
         </section>
       </div>

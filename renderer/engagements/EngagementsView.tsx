@@ -1,6 +1,6 @@
 import { ClipboardList, Plus, ShieldCheck } from 'lucide-react';
 import { type ReactNode, useContext, useEffect, useState } from 'react';
-import type { EngagementSummary } from '../../app/engagements/summary.ts';
+import type { WatchedEngagement } from '../../app/api/engagements.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { choosePath } from '../frame/choose-path.ts';
@@ -18,14 +18,15 @@ import {
   Toolbar,
   toastFailure,
 } from '../ui/index.ts';
+import { useChosenEngagement } from './chosen.ts';
 import { EngagementPage, EngagementScope } from './EngagementPage.tsx';
 import '../review/review.css';
 import './engagements.css';
 
 const EXAMPLE = 'shop-lab';
 
-function useEngagements(): EngagementSummary[] | undefined {
-  const [engagements, setEngagements] = useState<EngagementSummary[]>();
+function useEngagements(): WatchedEngagement[] | undefined {
+  const [engagements, setEngagements] = useState<WatchedEngagement[]>();
   const isActive = useContext(ViewIsActive);
   useEffect(() => {
     if (!isActive) return;
@@ -42,18 +43,18 @@ function EngagementRow({
   engagement,
   ...row
 }: {
-  engagement: EngagementSummary;
+  engagement: WatchedEngagement;
   selected: boolean;
   onClick(): void;
 }): ReactNode {
-  const { id, clones, pending } = engagement;
+  const { id, clones, pending, damage } = engagement;
   const running = clones.filter(({ state }) => state === 'running').length;
   const tone = pending.length > 0 ? 'warn' : running > 0 ? 'ok' : 'neutral';
   const waiting = pending.length > 0 ? `, ${formatCount(pending.length, 'request')}` : '';
   return (
     <ListRow
       {...row}
-      icon={<ToneIcon tone={tone} />}
+      icon={<ToneIcon tone={damage ? 'danger' : tone} />}
       detail={`${running} of ${clones.length} running${waiting}`}
     >
       {id}
@@ -63,7 +64,7 @@ function EngagementRow({
 
 export default function EngagementsView(): ReactNode {
   const engagements = useEngagements();
-  const [chosen, choose] = useState<string>();
+  const [chosen, choose] = useChosenEngagement();
   const engagement = engagements?.find(({ id }) => id === chosen) ?? engagements?.[0];
   const define = async (manifest: string | undefined): Promise<void> => {
     if (manifest) await api.engagements.define({ manifest }).then(choose, toastFailure);

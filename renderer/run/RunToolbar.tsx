@@ -1,7 +1,8 @@
-import { Flag, Network, RotateCw, Square } from 'lucide-react';
+import { ClipboardList, Flag, Network, RotateCw, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { api } from '../api/client.ts';
+import { engagementOfRun, showEngagement } from '../engagements/chosen.ts';
 import { useCommands } from '../frame/commands.ts';
 import { showDesign, showReplay, showReview } from '../frame/navigation.ts';
 import {
@@ -39,7 +40,9 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
     if (status === 'kept') await stop();
     await startRun(path, mode, { challenge });
   };
-  const canRepeat = ended || status === 'kept';
+  // A clone is started from Engage, so that its journal has it.
+  const engagement = engagementOfRun(run);
+  const canRepeat = !engagement && (ended || status === 'kept');
   useCommands([
     {
       id: 'run.stop',
@@ -56,7 +59,7 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
     {
       id: 'run.reverify',
       title: 'Build, and check every guest again',
-      disabled: !ended,
+      disabled: !ended || Boolean(engagement),
       run: () => startRun(path, 'build', { reverify: true }),
     },
     { id: 'run.play', title: 'Play a challenge', disabled: !canPlay, run: () => setChoosing(true) },
@@ -85,9 +88,15 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
         <code>{run.project}</code> · {formatDateTime(run.started)}
       </span>
       <span className="spacer" />
-      <Button variant="ghost" icon={Network} onClick={() => showDesign(path)}>
-        Edit
-      </Button>
+      {engagement ? (
+        <Button variant="ghost" icon={ClipboardList} onClick={() => showEngagement(engagement)}>
+          Show in Engage
+        </Button>
+      ) : (
+        <Button variant="ghost" icon={Network} onClick={() => showDesign(path)}>
+          Edit
+        </Button>
+      )}
       {canPlay && (!challenge || challenges.length > 1) && (
         <Button icon={Flag} onClick={() => setChoosing(true)}>
           Play…
@@ -112,7 +121,13 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
           busy={isStopping || status === 'stopping'}
           onClick={stop}
         >
-          {cancels ? 'Cancel' : scores ? 'Finish and score' : 'Stop'}
+          {cancels
+            ? 'Cancel'
+            : scores
+              ? 'Finish and score'
+              : engagement
+                ? 'Collect and stop'
+                : 'Stop'}
         </Button>
       )}
     </Toolbar>

@@ -4,7 +4,8 @@ import { sweepEverywhere } from '../../../core/runtime/reaper.ts';
 import type { RunBinding } from '../../../core/runtime/run-events.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
 import { allFinished } from '../../../core/waiting.ts';
-import { closeConnections, stopRun } from '../../runs/attach.ts';
+import { stopRunOrClone } from '../../engagements/unjournalled.ts';
+import { closeConnections } from '../../runs/attach.ts';
 import { projectNamed, runLeases } from '../../runs/find-run.ts';
 import { print, printJson } from '../output.ts';
 import { scoreText, verifyCommand } from '../score-text.ts';
@@ -17,7 +18,7 @@ interface Stopped {
 }
 
 async function stop(project: string): Promise<Stopped> {
-  const { binding } = await stopRun(project);
+  const { binding } = await stopRunOrClone(project);
   const run = binding && (await listRuns()).find(({ evidence }) => evidence === binding.location);
   return { project, binding, result: run?.result };
 }

@@ -7,8 +7,9 @@ import {
   requireEngagement,
 } from '../../../core/engagement/store.ts';
 import { counted } from '../../../core/evidence/verdict-words.ts';
+import { damageText } from '../../../core/journal/damage.ts';
 import { entryRows } from '../../../core/journal/describe.ts';
-import { provision, teardown } from '../../engagements/clones.ts';
+import { provision, type TornDown, teardown } from '../../engagements/clones.ts';
 import { connectLinks, type Link } from '../../engagements/links.ts';
 import { type EngagementSummary, summarise } from '../../engagements/summary.ts';
 import { closeConnections } from '../../runs/attach.ts';
@@ -25,6 +26,12 @@ function listRow({ id, label, clones, entries, pending }: EngagementSummary): st
   const isProvisioned = clones.some(({ state }) => state !== 'unprovisioned');
   const state = isProvisioned ? `${running} of ${clones.length} running` : 'not provisioned';
   return [id, state, String(entries), String(pending.length), label];
+}
+
+function teardownText(id: string, { removed, uncollected }: TornDown): string {
+  if (removed.length === 0) return `${id} has no clones.`;
+  const lost = uncollected ? ` The files of ${uncollected.join(', ')} were not collected.` : '';
+  return `Removed ${removed.join(', ')}.${lost}`;
 }
 
 function registerLifecycle(engagement: Command): void {
@@ -107,12 +114,7 @@ function registerLifecycle(engagement: Command): void {
         closeConnections,
       );
       if (json) printJson(outcome);
-      else
-        print(
-          outcome.removed.length > 0
-            ? `Removed ${outcome.removed.join(', ')}.`
-            : `${id} has no clones.`,
-        );
+      else print(teardownText(id, outcome));
     });
 }
 
@@ -123,9 +125,14 @@ function registerJournal(engagement: Command): void {
     .argument(...ID)
     .option(...JSON_FLAG)
     .action(async (id, { json }) => {
-      const entries = await (await requireEngagement(id)).journal.entries();
-      if (json) return printJson(entries);
-      const rows = entryRows(entries).map((row) => [
+      const { journal } = await requireEngagement(id);
+      const damage = await journal.damage();
+      if (damage) {
+        progress(damageText(damage));
+        process.exitCode = 1;
+      }
+      if (json) return printJson(await journal.entries());
+      const rows = entryRows(await journal.lines()).map((row) => [
         String(row.position),
         row.ts,
         row.label,
@@ -140,17 +147,20 @@ function registerJournal(engagement: Command): void {
     .command('approvals')
     .description('list the tiered commands that wait for a decision')
     .argument(...ID)
+    .option('--approved', 'list the grants that have not been used instead')
     .option(...JSON_FLAG)
-    .action(async (id, { json }) => {
-      const { pending } = await summarise(await requireEngagement(id));
-      if (json) return printJson(pending);
-      const rows = pending.map((one) => [one.request_id, one.requested, one.clone, one.command]);
-      printRows(['REQUEST', 'SINCE', 'CLONE', 'COMMAND'], rows, 'Nothing is pending.');
+    .action(async (id, { approved, json }) => {
+      const status = approved ? 'approved' : 'pending';
+      const listed = (await summarise(await requireEngagement(id)))[status];
+      if (json) return printJson(listed);
+      const rows = listed.map((one) => [one.request_id, one.requested, one.clone, one.command]);
+      printRows(['REQUEST', 'SINCE', 'CLONE', 'COMMAND'], rows, `Nothing is ${status}.`);
     });
 
   for (const [verb, state, description] of [
     ['approve', 'granted', 'let a pending command run once'],
     ['deny', 'denied', 'cancel a pending request'],
+    ['withdraw', 'withdrawn', 'take back a grant that has not been used'],
   ] as const) {
     engagement
       .command(verb)

@@ -1,0 +1,66 @@
+import { CornerDownLeft } from 'lucide-react';
+import { type FormEvent, type ReactNode, useState } from 'react';
+import type { WatchedEngagement } from '../../app/api/engagements.ts';
+import { api } from '../api/client.ts';
+import { readKept, useKept } from '../frame/kept.ts';
+import { Button, Select, TextField, toast, toastFailure } from '../ui/index.ts';
+
+const FIELD = 'engagement-command';
+
+export function focusCommand(): void {
+  document.getElementById(FIELD)?.focus();
+}
+
+/** Runs one command at a time, through the journal, and shows the last one's output. */
+export function CommandForm({ engagement }: { engagement: WatchedEngagement }): ReactNode {
+  const { id, clones } = engagement;
+  const running = clones.filter(({ state }) => state === 'running').map(({ name }) => name);
+  const [chosen, choose] = useState('');
+  const draft = `engagements:command:${id}`;
+  const [command, setCommand] = useKept(draft, '');
+  const [stopper, setStopper] = useState<AbortController>();
+  const [last, setLast] = useState<string>();
+  const clone = running.includes(chosen) ? chosen : running[0];
+  if (clone === undefined) return null;
+
+  const run = async (event: FormEvent): Promise<void> => {
+    event.preventDefault();
+    if (stopper || command.trim() === '') return;
+    const stop = new AbortController();
+    setStopper(stop);
+    try {
+      const result = await api.engagements.exec({ id, clone, command }, { signal: stop.signal });
+      if ('approval' in result)
+        toast(`The command has not run: its approval is ${result.approval}.`, { tone: 'warn' });
+      else {
+        setLast(`${clone}$ ${command}\n${result.output}`.trimEnd());
+        if (readKept(draft) === command) setCommand('');
+      }
+    } catch (error) {
+      if (!stop.signal.aborted) toastFailure(error);
+    }
+    setStopper(undefined);
+  };
+  return (
+    <form className="actions engagement-command" onSubmit={run}>
+      <Select aria-label="Clone" value={clone} onChange={(event) => choose(event.target.value)}>
+        {running.map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </Select>
+      <TextField
+        id={FIELD}
+        mono
+        aria-label="Command"
+        placeholder="A command, which is journalled with its output"
+        value={command}
+        onChange={(event) => setCommand(event.target.value)}
+      />
+      {stopper && <Button onClick={() => stopper.abort()}>Cancel</Button>}
+      <Button type="submit" icon={CornerDownLeft} busy={Boolean(stopper)}>
+        Run
+      </Button>
+      {last && <pre>{last}</pre>}
+    </form>
+  );
+}

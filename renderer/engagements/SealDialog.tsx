@@ -1,0 +1,54 @@
+import { type FormEvent, type ReactNode, useState } from 'react';
+import { Button, Dialog, Field, Select, TextField } from '../ui/index.ts';
+import { takeStep } from './take-step.ts';
+
+interface Props {
+  id: string;
+  /** The names of the user's signing keys. */
+  keys: string[];
+  onClose(): void;
+}
+
+export function SealDialog({ id, keys, onClose }: Props): ReactNode {
+  const [key, setKey] = useState(keys[0]);
+  const [password, setPassword] = useState('');
+  const seal = (event: FormEvent): void => {
+    event.preventDefault();
+    onClose();
+    void takeStep(id, { step: 'seal', key, password });
+  };
+  const footer = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button variant="primary" type="submit" form="seal" disabled={password === ''}>
+        Sign and seal
+      </Button>
+    </>
+  );
+  return (
+    <Dialog
+      title={`Seal ${id}`}
+      description="The vault holds the journal as it stands now, signed with your key."
+      onClose={onClose}
+      footer={footer}
+    >
+      <form id="seal" className="engagement-seal" onSubmit={seal}>
+        <Field label="Key">
+          <Select value={key} onChange={(event) => setKey(event.target.value)}>
+            {keys.map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </Select>
+        </Field>
+        <Field label="Its password">
+          <TextField
+            type="password"
+            autoFocus
+            value={password}
+            onChange={(event) => setPassword(event.target.value)}
+          />
+        </Field>
+      </form>
+    </Dialog>
+  );
+}

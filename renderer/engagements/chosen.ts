@@ -1,0 +1,21 @@
+import type { RunSummary } from '../../core/runtime/run-events.ts';
+import { showView } from '../frame/navigation.ts';
+import { useViewState, writeViewState } from '../frame/view-state.ts';
+
+const KEY = 'engagement';
+
+export function useChosenEngagement(): [string, (id: string) => void] {
+  return useViewState(KEY, '');
+}
+
+export function showEngagement(id: string): void {
+  writeViewState(KEY, id);
+  showView('engagements');
+}
+
+/** The engagement that a run is a clone of, or is building an image for. */
+export function engagementOfRun({ path, range }: RunSummary): string | undefined {
+  const [, id, profile = ''] =
+    /[\\/]engagements[\\/]([^\\/]+)[\\/]profiles[\\/]([^\\/]+)[\\/]range\.yaml$/.exec(path) ?? [];
+  return range.slice(0, -9) === profile.slice(0, 36) ? id : undefined;
+}

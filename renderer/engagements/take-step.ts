@@ -1,0 +1,26 @@
+import type { StepRequest } from '../../app/engagements/studio-steps.ts';
+import { api } from '../api/client.ts';
+import { confirm, toastFailure } from '../ui/index.ts';
+
+/** A step's own failure comes back in the engagement's activity, for every window to show. */
+export async function takeStep(id: string, request: StepRequest): Promise<void> {
+  const failure = await api.engagements.step({ id, ...request }).catch(toastFailure);
+  if (failure?.code !== 'folder-not-trusted') return;
+  const trust = await confirm({
+    title: 'Trust this folder?',
+    message: `${failure.message} ${failure.hint}`,
+    confirmLabel: 'Trust and continue',
+  });
+  if (trust) await takeStep(id, { ...request, trust });
+}
+
+export async function askToTearDown(id: string): Promise<void> {
+  const isSure = await confirm({
+    title: `Tear down ${id}?`,
+    message:
+      'What is in ~/evidence on each running clone is collected. Then the clones are removed, and unused approvals expire. The journal stays.',
+    confirmLabel: 'Collect and tear down',
+    danger: true,
+  });
+  if (isSure) await takeStep(id, { step: 'teardown' });
+}
