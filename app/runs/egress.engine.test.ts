@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { networkInterfaces } from 'node:os';
+import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { LABEL } from '../../core/runtime/labels.ts';
 import { boot, cli, engine, host, lab, tiny, writeRange } from '../testing/harness.ts';
@@ -23,6 +25,48 @@ test('a nat network passes its list, translated, and the foothold has a list of 
     [translated, '', '', ''],
     ['', '', '', translated],
   ]);
+});
+
+test.for(['10.213', '169.254'])(
+  'a stand-in on %s is reached only where it is named',
+  async (block) => {
+    const { network, first, second } = await standInOutside(block);
+    const spec = natLab('named', ['0.0.0.0/0', `${second}:tcp/7`], 'open');
+    spec.networks[0].dns = { nameservers: [first] };
+    const { sh } = await boot(spec, { uplinkNetwork: network });
+    const answers = await Promise.all([
+      sh('box', ask(second, 7)),
+      sh('box', `busybox nslookup -type=a mirror.test ${first} | grep ^Name`),
+      sh('box', ask(second, 8)),
+      sh('box', ask(first, 7)),
+      sh('attacker', ask(second, 7)),
+    ]);
+    expect(answers.map(Boolean)).toEqual([true, true, false, false, false]);
+  },
+);
+
+test("the engine's host is reached only by its own address, even where that is public", async () => {
+  const { network, first, gateway } = await standInOutside();
+  const spec = natLab('host', ['0.0.0.0/0', `${gateway}:tcp/8`], 'none');
+  const { sh, run } = await boot(spec, { uplinkNetwork: network });
+  const asks = [ask(first, 7), ask(gateway, 8), ask(gateway, 7)];
+  const answers = await Promise.all(asks.map((one) => sh('box', one)));
+  expect(answers.map(Boolean)).toEqual([true, true, false]);
+  // The real host's addresses are only looked for in the rules. Nothing is sent to them.
+  const label = [`${LABEL.run}=${run.id}`, `${LABEL.role}=service`];
+  const [{ Id }] = await engine.docker.listContainers({ filters: { label } });
+  const listing = await engine.docker
+    .getContainer(Id)
+    .exec({
+      Cmd: ['nft', 'list', 'set', 'ip', 'range', 'engine_host'],
+      AttachStdout: true,
+      Tty: true,
+    });
+  const listed = (await text(await listing.start({ Tty: true }))).match(/[\d.]{7,}/g);
+  const own = Object.values(networkInterfaces())
+    .flat()
+    .filter(({ family }) => family === 'IPv4');
+  expect(listed).toEqual(expect.arrayContaining(own.map(({ address }) => address)));
 });
 
 test('the foothold gains nothing by forging its address or MAC, and nobody gains by forging its', async () => {

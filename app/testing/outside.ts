@@ -7,13 +7,14 @@ import { engine } from './harness.ts';
 /**
  * A stand-in for the outside world: a Docker network that leads nowhere and gives this machine no
  * address, with one host at two addresses. Ports 7 and 8 answer with the caller's address, port 80
- * serves `/file`, and its DNS knows `mirror.test`.
+ * serves `/file`, and its DNS knows `mirror.test`. It also holds the network's unused `gateway`, where
+ * the engine's host would be. `block` is the first half of its addresses.
  */
-export async function standInOutside() {
+export async function standInOutside(block = '198.18') {
   const { docker } = engine;
   const network = `range-studio-test-${randomBytes(4).toString('hex')}`;
-  const prefix = `198.18.${randomInt(256)}`;
-  const [first, second] = [`${prefix}.200`, `${prefix}.201`];
+  const prefix = `${block}.${randomInt(1, 169)}`;
+  const [gateway, first, second] = [`${prefix}.1`, `${prefix}.200`, `${prefix}.201`];
   await docker.createNetwork({
     Name: network,
     Internal: true,
@@ -35,11 +36,12 @@ export async function standInOutside() {
   }, 60_000);
   await shell.run(`
     ip address add ${second}/24 dev eth0
+    ip address add ${gateway}/24 dev eth0
     for port in 7 8; do socat TCP-LISTEN:$port,fork,reuseaddr SYSTEM:'echo $SOCAT_PEERADDR' >/dev/null 2>&1 & done
     mkdir /www; echo from-outside >/www/file; busybox httpd -h /www
     dnsmasq --conf-file= --no-resolv --no-hosts --user=nobody --local=/#/ --host-record=mirror.test,${first}
     until [ "$(ss -Hltn 'sport <= :8' | wc -l)" = 2 ]; do sleep 0.02; done`);
-  return { network, prefix, first, second, run: shell.run };
+  return { network, prefix, gateway, first, second, run: shell.run };
 }
 
 /** Shell text that prints what a TCP port says, or nothing when it cannot be reached. */

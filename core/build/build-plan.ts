@@ -1,10 +1,10 @@
 import { StudioError } from '../errors.ts';
+import { ANYWHERE } from '../plan/egress.ts';
 import { formatCidr, formatIp, ipOf, overlaps, subnetAround, subnetOf } from '../plan/ipv4.ts';
-import type { Plan, PlanGuest, PlanNetwork } from '../plan/types.ts';
+import type { EgressEntry, Plan, PlanGuest, PlanNetwork } from '../plan/types.ts';
 
 const BUILD_UPLINK = 'build-uplink';
 const DEFAULT_ROUTE = '0.0.0.0/0';
-const ANYWHERE = [{ cidr: DEFAULT_ROUTE, service: null }];
 
 export interface BuildPlan {
   plan: Plan;
@@ -81,9 +81,14 @@ function routeOut(plan: Plan, guest: PlanGuest, via: string): void {
 
 /**
  * The plan that a build boots: the guests that it provisions get a way out, routers excepted. Every
- * declared address stays as it is, since recipes may bake one in.
+ * declared address stays as it is, since recipes may bake one in. `named` is what they may reach
+ * besides the Internet and what the range already lists.
  */
-export function withBuildEgress(runPlan: Plan, provisioned: string[]): BuildPlan {
+export function withBuildEgress(
+  runPlan: Plan,
+  provisioned: string[],
+  named: EgressEntry[] = [],
+): BuildPlan {
   const plan = structuredClone(runPlan);
   const routed = new Set(
     plan.guests
@@ -94,6 +99,8 @@ export function withBuildEgress(runPlan: Plan, provisioned: string[]): BuildPlan
     ({ name, role }) => role !== 'router' && provisioned.includes(name),
   );
   const opened = new Set<string>();
+  const declared = ({ name }: PlanNetwork): EgressEntry[] | undefined =>
+    runPlan.networks.find((network) => network.name === name)?.egress;
   let uplink: PlanNetwork | undefined;
   for (const [position, guest] of guests.entries()) {
     const own = plan.networks.find(
@@ -108,7 +115,7 @@ export function withBuildEgress(runPlan: Plan, provisioned: string[]): BuildPlan
     const address = network.service_address ?? (freeAddress(plan, network) as string);
     Object.assign(network, {
       mode: 'nat',
-      egress: ANYWHERE,
+      egress: [...(declared(network) ?? []), ...named, ANYWHERE],
       service_address: address,
       gateway: address,
     });
@@ -117,6 +124,9 @@ export function withBuildEgress(runPlan: Plan, provisioned: string[]): BuildPlan
     routeOut(plan, guest, address);
   }
   const connected = new Set(guests.map(({ name }) => name));
-  if (connected.has(plan.foothold.guest)) plan.foothold.egress = 'open';
+  const { guest: foothold, egress } = plan.foothold;
+  if (connected.has(foothold)) {
+    plan.foothold.egress = [...(Array.isArray(egress) ? egress : []), ...named, ANYWHERE];
+  }
   return { plan, opened: [...opened], connected };
 }

@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import {
   boot,
   cli,
@@ -141,8 +141,15 @@ test('guests are provisioned side by side, from a shared recipe cache', async ()
 });
 
 test('a build fetches from outside, on both kinds of network, and the built range cannot', async () => {
-  const outside = await standInOutside();
-  const fetch = recipe('fetch', '"$IR_EXEC" -- busybox wget -qO /fetched http://mirror.test/file');
+  const outside = await standInOutside('10.213');
+  // The resolver and the mirror are both private, and only the mirror's one port is named.
+  vi.stubEnv('RANGE_STUDIO_BUILD_ALLOW', `${outside.first}:tcp/80`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const fetch = recipe(
+    'fetch',
+    `"$IR_EXEC" -- busybox wget -qO /fetched http://mirror.test/file &&
+    ! "$IR_EXEC" -- sh -c '${ask(outside.first, 7)}'`,
+  );
   const offline = recipe('offline', `! "$IR_EXEC" -- sh -c '${ask(outside.first, 7)}'`);
   const provisioning = [{ recipe: 'fetch' }];
   const networks = ['lab', 'near', 'far'].map((name, index) => ({

@@ -1,6 +1,9 @@
 /** Turns base images into built ones: boots them, runs their recipes and captures them. */
 
 import { exec } from '../channel/operations.ts';
+import { StudioError } from '../errors.ts';
+import { parseEgressEntry } from '../plan/service.ts';
+import type { EgressEntry } from '../plan/types.ts';
 import { unconfigureScript } from '../runtime/guest-files.ts';
 import { ensureImage, type Image, withDigests } from '../runtime/images/resolve.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
@@ -13,6 +16,23 @@ import { provision } from './provision.ts';
 import type { ResolvedGuests } from './resolve-guests.ts';
 import type { BuildHost, BuildOptions, BuildSubject } from './types.ts';
 
+/** A private mirror or proxy belongs to the machine, not to the range. */
+function namedForBuilds(): EgressEntry[] {
+  return (
+    setting('BUILD_ALLOW')
+      ?.split(/[\s,]+/)
+      .filter(Boolean) ?? []
+  ).map((text) => {
+    const entry = parseEgressEntry(text);
+    if (entry) return entry;
+    throw new StudioError(
+      'invalid-setting',
+      `RANGE_STUDIO_BUILD_ALLOW has "${text}", which is not an address or a subnet.`,
+      'List them with commas, as in 192.168.1.5:tcp/3142,10.20.0.0/16.',
+    );
+  });
+}
+
 function planFor(
   { loaded, plan, inputs }: BuildSubject,
   stale: string[],
@@ -24,6 +44,7 @@ function planFor(
   return withBuildEgress(
     plan,
     isOffline ? [] : stale.filter((name) => inputs.get(name)?.steps.length),
+    namedForBuilds(),
   );
 }
 

@@ -1,8 +1,23 @@
 import { chain, serviceMatch } from './firewall.ts';
+import {
+  METADATA_BLOCKS,
+  namesOneAddress,
+  namesPrivate,
+  PRIVATE_BLOCKS,
+} from './private-addresses.ts';
 import type { EgressEntry, Plan, PlanNetwork } from './types.ts';
 
 /** The device on which a service namespace meets its segment. Any other leads to the uplink. */
 export const SEGMENT_DEVICE = 'seg0';
+
+/** The set that is filled with the addresses of the engine's host before anything is forwarded. */
+export const ENGINE_HOST_SET = 'engine_host';
+export const ANYWHERE: EgressEntry = { cidr: '0.0.0.0/0', service: null };
+
+/** The name servers that guests are given. The definition names them, wherever they are. */
+export function declaredResolvers({ guests }: Plan): string[] {
+  return [...new Set(guests.flatMap(({ resolvers }) => resolvers))];
+}
 
 export function footholdAddress(plan: Plan, network: PlanNetwork): string | undefined {
   const foothold = plan.guests.find(({ name }) => name === plan.foothold.guest);
@@ -17,12 +32,43 @@ export function letsAnythingOut(plan: Plan, network: PlanNetwork): boolean {
   return network.egress.length > 0 || (footholdMay && footholdAddress(plan, network) !== undefined);
 }
 
+function verdictFor(entry: EgressEntry): string {
+  if (namesOneAddress(entry)) return 'accept';
+  return namesPrivate(entry) ? 'jump named_block' : 'jump unnamed';
+}
+
 function admit(source: string, entries: EgressEntry[]): string[] {
-  return entries.map(({ cidr, service }) =>
-    [source, `ip daddr ${cidr}`, service && serviceMatch(service), 'accept']
+  return entries.map((entry) =>
+    [
+      source,
+      `ip daddr ${entry.cidr}`,
+      entry.service && serviceMatch(entry.service),
+      verdictFor(entry),
+    ]
       .filter(Boolean)
       .join(' '),
   );
+}
+
+/** Chains that accept, or return so that a later entry may still name the address. */
+function guards(plan: Plan, { mode }: PlanNetwork): string[] {
+  const resolvers = declaredResolvers(plan).map(
+    (address) => `ip daddr ${address} meta l4proto { tcp, udp } th dport 53 accept`,
+  );
+  // The hosts that a routed network talks to are private ones that were told to route back.
+  const blocks = mode === 'routed' ? METADATA_BLOCKS : [...METADATA_BLOCKS, ...PRIVATE_BLOCKS];
+  const guard = (name: string, excluded: string[]): string[] => [
+    `  chain ${name} {`,
+    ...[...resolvers, ...excluded.map((to) => `ip daddr ${to} return`), 'accept'].map(
+      (rule) => `    ${rule}`,
+    ),
+    '  }',
+  ];
+  return [
+    `  set ${ENGINE_HOST_SET} { type ipv4_addr; }`,
+    ...guard('named_block', [`@${ENGINE_HOST_SET}`]),
+    ...guard('unnamed', [`@${ENGINE_HOST_SET}`, ...blocks]),
+  ];
 }
 
 function forwardRules(plan: Plan, network: PlanNetwork): string[] {
@@ -34,7 +80,7 @@ function forwardRules(plan: Plan, network: PlanNetwork): string[] {
   const fromFoothold = `${outward} ip saddr ${foothold}`;
   const footholdRules =
     egress === 'open'
-      ? [`${fromFoothold} accept`]
+      ? [...admit(fromFoothold, [ANYWHERE]), `${fromFoothold} drop`]
       : [
           ...admit(fromFoothold, egress === 'none' ? [] : egress),
           `${fromFoothold} drop`,
@@ -48,7 +94,7 @@ function forwardRules(plan: Plan, network: PlanNetwork): string[] {
     `${outward} ip saddr != ${network.cidr} drop`,
     ...(foothold ? footholdRules : []),
     ...(network.mode === 'routed'
-      ? [`${outward} accept`, `${inward} accept`]
+      ? [...admit(outward, [ANYWHERE]), `${inward} accept`]
       : admit(outward, network.egress)),
   ];
 }
@@ -66,6 +112,7 @@ export function serviceRuleset(plan: Plan, network: PlanNetwork): string[] {
   const translate = [`oifname != "${SEGMENT_DEVICE}" ip saddr ${network.cidr} masquerade`];
   return [
     'table ip range {',
+    ...(network.mode === 'isolated' ? [] : guards(plan, network)),
     ...chain('input', 'drop', input),
     ...chain('forward', 'drop', forwardRules(plan, network)),
     ...(network.mode === 'nat' ? chain('postrouting', 'accept', translate) : []),

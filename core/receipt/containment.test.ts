@@ -126,6 +126,18 @@ test('a made-up source does not hide an attempt at an uplink', () => {
   );
 });
 
+test('`0.0.0.0/0` takes in a private address only under a policy that let it', () => {
+  const [first, ...others] = policy.networks;
+  const networks = [{ ...first, egress: [{ cidr: '0.0.0.0/0', service: null }] }, ...others];
+  const reaching = (to: string, more = {}) =>
+    judge(exchange(WEB, to, 'dmz'), { declared: { ...policy, networks, ...more } });
+  const guarded = { private_addresses: { resolvers: ['192.168.7.7'] } };
+  expect(reaching('192.168.7.7:80')).toBe('held');
+  expect(reaching('192.168.7.7:80', guarded)).toBe('violated: undeclared-egress tcp/80');
+  expect(reaching('192.168.7.7:53', guarded)).toBe('held');
+  expect(reaching(`${OUTSIDE}:80`, guarded)).toBe('held');
+});
+
 test('a policy that cannot be read judges nothing', () => {
   const declared = { ...policy, networks: [{ ...policy.networks[0], cidr: 'everything' }] };
   expect(judge(exchange(ATTACKER, `${DB}:22`, 'dmz inner'), { declared })).toBe('inconclusive');

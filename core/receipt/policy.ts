@@ -1,5 +1,6 @@
 /** The containment policy, as a run declares it: all of the plan that says what may go where. */
 import { z } from 'zod';
+import { declaredResolvers } from '../plan/egress.ts';
 import { parseCidr, parseIp } from '../plan/ipv4.ts';
 import type { Plan } from '../plan/types.ts';
 
@@ -34,10 +35,13 @@ export const policySchema = z.object({
   foothold: z.object({ guest: z.string(), egress: z.union([z.enum(['none', 'open']), egress]) }),
   /** The networks that were really connected to the outside. */
   uplinks: z.array(z.string()),
+  /** Present when private addresses had to be named. The name servers always are. */
+  private_addresses: z.object({ resolvers: z.array(ip) }).optional(),
 });
 
 export type Policy = z.infer<typeof policySchema>;
 
 export function containmentPolicy(plan: Plan, uplinks: string[]): Policy {
-  return policySchema.parse({ ...plan, name: 'containment', uplinks });
+  const private_addresses = { resolvers: declaredResolvers(plan) };
+  return policySchema.parse({ ...plan, name: 'containment', uplinks, private_addresses });
 }

@@ -1,9 +1,13 @@
 /** What a policy permits. Routes play no part: a guest with root can change its own. */
-import { contains, ipOf, subnetOf } from '../plan/ipv4.ts';
+import { ANYWHERE } from '../plan/egress.ts';
+import { contains, formatIp, ipOf, subnetOf } from '../plan/ipv4.ts';
+import { METADATA_BLOCKS, namesPrivate, needsNaming } from '../plan/private-addresses.ts';
 import { includesService } from '../plan/service.ts';
 import type { AclMatch, EgressEntry, Service } from '../plan/types.ts';
 import type { Ends } from './flows.ts';
 import type { Policy } from './policy.ts';
+
+const DNS_PORT = 53;
 
 type Guest = Policy['guests'][number];
 type Interface = Guest['interfaces'][number];
@@ -32,14 +36,6 @@ function forwards({ acl }: Guest, entered: Interface, left: Interface, ends: End
       services.some((one) => service && includesService(one, service)),
   );
   return acl.length === 0 || rule?.action === 'allow';
-}
-
-function admits(entries: EgressEntry[], ends: Ends): boolean {
-  const wanted = serviceOf(ends);
-  return entries.some(
-    ({ cidr, service }) =>
-      holds(cidr, ends.destination) && (!service || (wanted && includesService(service, wanted))),
-  );
 }
 
 export class Rules {
@@ -100,13 +96,33 @@ export class Rules {
     if (!network || network.mode === 'isolated') return false;
     const { guest, egress } = this.#policy.foothold;
     if (this.ownerOf(inside)?.name === guest && egress !== 'open') {
-      return isOutward && egress !== 'none' && admits(egress, ends);
+      return isOutward && egress !== 'none' && this.#admits(egress, ends);
     }
-    if (network.mode === 'routed') return true;
-    return isOutward && (this.ownerOf(inside)?.name === guest || admits(network.egress, ends));
+    if (network.mode === 'routed') return !isOutward || !this.#isMetadata(ends.destination);
+    const isFoothold = this.ownerOf(inside)?.name === guest;
+    return isOutward && this.#admits(isFoothold ? [ANYWHERE] : network.egress, ends);
   }
 
   hasUplink(network: string): boolean {
     return this.#policy.uplinks.includes(network);
+  }
+
+  #isMetadata(address: number): boolean {
+    const isGuarded = this.#policy.private_addresses !== undefined;
+    return isGuarded && METADATA_BLOCKS.some((block) => holds(block, address));
+  }
+
+  #admits(entries: EgressEntry[], ends: Ends): boolean {
+    const { destination, destinationPort } = ends;
+    const resolvers = this.#policy.private_addresses?.resolvers;
+    const isLookup = destinationPort === DNS_PORT && resolvers?.includes(formatIp(destination));
+    const mustBeNamed = resolvers && !isLookup && needsNaming(destination);
+    const wanted = serviceOf(ends);
+    return entries
+      .filter((entry) => !mustBeNamed || namesPrivate(entry))
+      .some(
+        ({ cidr, service }) =>
+          holds(cidr, destination) && (!service || (wanted && includesService(service, wanted))),
+      );
   }
 }

@@ -1,4 +1,4 @@
-import { letsAnythingOut, SEGMENT_DEVICE } from '../../plan/egress.ts';
+import { ENGINE_HOST_SET, letsAnythingOut, SEGMENT_DEVICE } from '../../plan/egress.ts';
 import type { Plan, PlanNetwork } from '../../plan/types.ts';
 import { createHelper } from '../helper-container.ts';
 import { openShell } from '../helper-shell.ts';
@@ -98,6 +98,9 @@ export async function createNetworkService(
 
   async function start(): Promise<void> {
     if (uplink?.kind === 'slirp') stopSlirp = await startSlirp(uplink.program, target.pid);
+    for (const gateway of uplink?.kind === 'docker' ? uplink.gateways : []) {
+      await shell.run(`nft add element ip range ${ENGINE_HOST_SET} { ${quote(gateway)} }`);
+    }
     if (uplink?.kind === 'docker' && network.mode === 'routed') {
       const via = (await container.inspect()).NetworkSettings.Networks[uplink.network]?.IPAddress;
       const message = `Hosts on "${uplink.network}" reach "${network.name}" with: ip route add ${network.cidr} via ${via}`;

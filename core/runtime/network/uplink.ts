@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { StudioError } from '../../errors.ts';
-import { overlaps, subnetOf } from '../../plan/ipv4.ts';
+import { formatIp, overlaps, subnetOf } from '../../plan/ipv4.ts';
 import type { PlanNetwork } from '../../plan/types.ts';
 import { findProgram } from '../../processes.ts';
 import { setting } from '../../settings.ts';
@@ -10,7 +10,7 @@ import { type Engine, unlessNotFound } from '../engine/connect.ts';
 
 export type Uplink =
   | { kind: 'none'; reason: string }
-  | { kind: 'docker'; network: string }
+  | { kind: 'docker'; network: string; gateways: string[] }
   | { kind: 'slirp'; program: string };
 
 // A corner of the carrier-grade NAT block, which ranges rarely use.
@@ -65,7 +65,10 @@ export async function chooseUplink(
   }
   const subnets = (found.IPAM?.Config ?? []).flatMap(({ Subnet }) => Subnet ?? []);
   requireApart(network, subnets, `the Docker network "${name}"`);
-  return { kind: 'docker', network: name };
+  const gateways = (found.IPAM?.Config ?? []).flatMap(({ Subnet, Gateway }) =>
+    Subnet && !Subnet.includes(':') ? Gateway || formatIp(subnetOf(Subnet).first + 1) : [],
+  );
+  return { kind: 'docker', network: name, gateways };
 }
 
 /** Gives a namespace on this machine a way out. It ends when told to, or when we do. */

@@ -1,4 +1,5 @@
 import {
+  ENGINE_HOST_SET,
   footholdAddress,
   footholdPortRules,
   SEGMENT_DEVICE,
@@ -32,6 +33,14 @@ function stackSettings(forwards: boolean): string[] {
 
 function ruleset(lines: string[]): string[] {
   return lines.length > 0 ? [feed(lines, 'nft -f -')] : [];
+}
+
+/** Both the engine's namespace, which its shim for this container is in, and the machine's first. */
+function nameEngineHost({ pid }: Target): string {
+  const parent = `$(sed -n 's/^PPid:\\s*//p' /proc/${pid}/status)`;
+  return `tables=$(cat /proc/1/net/fib_trie /proc/${parent}/net/fib_trie)
+own=$(echo "$tables" | grep -B 1 '/32 host LOCAL' | grep -Eo '([0-9]+[.]){3}[0-9]+' | sort -u)
+for address in $own; do echo "add element ip range ${ENGINE_HOST_SET} { $address }"; done | nft -f -`;
 }
 
 /** Without this, captures hold 65 kB frames with bad checksums. */
@@ -110,6 +119,7 @@ export class WiringScripts {
       // Rules first, so that it never forwards unfiltered.
       inNetworkOf(target, [
         ...ruleset(serviceRuleset(this.#plan, network)),
+        ...(network.mode === 'isolated' ? [] : [nameEngineHost(target)]),
         ...stackSettings(network.mode !== 'isolated'),
       ]),
       this.cables(target, [{ port, network: network.name, device: SEGMENT_DEVICE, mac }]),
