@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
-import { dirname, join, sep } from 'node:path';
+import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { decodeText } from './definition/decode.ts';
 import { errnoOf } from './errors.ts';
 import { statePath } from './folders.ts';
@@ -86,4 +86,10 @@ export async function readJson(path: string): Promise<unknown> {
 export async function listFolder(path: string): Promise<string[]> {
   const names = (await unlessMissing(readdir(path))) ?? [];
   return names.filter((name) => !name.startsWith('.')).sort();
+}
+
+/** Whether `path` is `folder` or lies below it, going by their text alone. */
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route.split(sep)[0] !== '..' && !isAbsolute(route);
 }

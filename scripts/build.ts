@@ -18,8 +18,8 @@ const OPTIONAL_ADDONS = ['bufferutil', 'utf-8-validate', 'cpu-features', /\.node
 const CACHED_ENTRIES = ['cli', 'owner.worker'];
 const ENABLE_COMPILE_CACHE = "'use strict';require('node:module').enableCompileCache?.();";
 
-// dockerode loads gRPC for BuildKit and an SSH client at every start. We build without BuildKit,
-// and reach other machines with the system's ssh.
+// dockerode loads gRPC for BuildKit and an SSH client at every start. Our builds need no
+// BuildKit session, and we reach other machines with the system's ssh.
 const withoutUnusedTransports: Plugin = {
   name: 'without-unused-transports',
   load: {

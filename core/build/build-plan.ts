@@ -1,4 +1,5 @@
 import { StudioError } from '../errors.ts';
+import { shareStacks, stackOf } from '../plan/containers.ts';
 import { ANYWHERE } from '../plan/egress.ts';
 import { formatCidr, formatIp, ipOf, overlaps, subnetAround, subnetOf } from '../plan/ipv4.ts';
 import type { EgressEntry, Plan, PlanGuest, PlanNetwork } from '../plan/types.ts';
@@ -57,8 +58,10 @@ function addUplinkNetwork(plan: Plan): PlanNetwork {
 
 function attach(guest: PlanGuest, network: PlanNetwork, position: number): void {
   const suffix = position.toString(16).padStart(4, '0');
+  let number = guest.interfaces.length;
+  while (guest.interfaces.some(({ device }) => device === `eth${number}`)) number++;
   guest.interfaces.push({
-    device: `eth${guest.interfaces.length}`,
+    device: `eth${number}`,
     network: network.name,
     ip: formatIp(subnetOf(network.cidr).first + 2 + position),
     prefix_length: 22,
@@ -95,9 +98,8 @@ export function withBuildEgress(
       .filter(({ role }) => role === 'router')
       .flatMap(({ interfaces }) => interfaces.map((i) => i.network)),
   );
-  const guests = plan.guests.filter(
-    ({ name, role }) => role !== 'router' && provisioned.includes(name),
-  );
+  const stacks = plan.guests.filter(({ name }) => provisioned.includes(name)).map(stackOf);
+  const guests = plan.guests.filter(({ name, role }) => role !== 'router' && stacks.includes(name));
   const opened = new Set<string>();
   const declared = ({ name }: PlanNetwork): EgressEntry[] | undefined =>
     runPlan.networks.find((network) => network.name === name)?.egress;
@@ -123,7 +125,11 @@ export function withBuildEgress(
     opened.add(network.name);
     routeOut(plan, guest, address);
   }
-  const connected = new Set(guests.map(({ name }) => name));
+  shareStacks(plan.guests);
+  const owners = new Set(guests.map(({ name }) => name));
+  const connected = new Set(
+    plan.guests.filter((guest) => owners.has(stackOf(guest))).map(({ name }) => name),
+  );
   const { guest: foothold, egress } = plan.foothold;
   if (connected.has(foothold)) {
     plan.foothold.egress = [...(Array.isArray(egress) ? egress : []), ...named, ANYWHERE];

@@ -1,9 +1,10 @@
+import { dockerfileBuilds } from '../runtime/images/dockerfile-build.ts';
 import { ensureGuestImages } from '../runtime/images/resolve.ts';
 import { runPath } from '../runtime/run-store.ts';
 import { allFinished } from '../waiting.ts';
 import { collectGarbage } from './built-images.ts';
 import { settleProof } from './existing-build.ts';
-import { findIdenticalBuild } from './find-build.ts';
+import { containersDigest, findIdenticalBuild } from './find-build.ts';
 import { bootAndProvision, captureGuest } from './make-guests.ts';
 import { type Manifest, manifestPath } from './manifest.ts';
 import { proveBuild, saveUnproven } from './prove-build.ts';
@@ -24,7 +25,11 @@ async function buildLocked(
   // A pulled build brought its own images, so the catalog's need not be made for it.
   const early = await findIdentical();
   if (early?.pulled) return settleProof(host, subject, early, options);
-  const bases = await ensureGuestImages(host, plan.guests);
+  const bases = await ensureGuestImages(
+    host,
+    plan.guests,
+    dockerfileBuilds(subject, options.uplinkNetwork),
+  );
   const identical = early ?? (await findIdentical());
   const { reused, stale } = await host.stage('resolve', {}, async (fields) => {
     const sorted = await resolveGuests(host, subject, bases);
@@ -43,17 +48,20 @@ async function buildLocked(
     base_images: Object.fromEntries([...bases].map(([name, { id }]) => [name, id])),
     guests: Object.fromEntries(reused),
     ...(vms.length > 0 && { vms }),
+    containers: containersDigest(plan),
     verification: [],
   };
   const result = { cached: false, rebuilt: [...stale.keys()], reused: [...reused.keys()] };
-  if (plan.requirements.build || options.stopBeforeCapture) {
+  // Booting tries the health checks. A proof boots the range anyway.
+  const isTried = manifest.containers !== undefined && !checks;
+  if (plan.requirements.build || isTried || options.stopBeforeCapture) {
     const range = await bootAndProvision(host, subject, { bases, reused, stale }, options);
     manifest.verification = await verifyRange(host, loaded, range, runPath(host.runId, 'verify'));
     manifest.verified_at = new Date().toISOString();
     if (options.stopBeforeCapture)
       return { ...result, manifest: null, verified_at: manifest.verified_at, proof: null };
     const captured = await allFinished(
-      [...stale].map(([name, provenance]) => captureGuest(host, range, name, provenance)),
+      [...stale].map(([name, provenance]) => captureGuest(host, subject, range, name, provenance)),
     );
     Object.assign(manifest.guests, Object.fromEntries(captured));
     await host.tearDown();

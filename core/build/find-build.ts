@@ -3,7 +3,7 @@ import { StudioError } from '../errors.ts';
 import type { Plan, PlanGuest } from '../plan/types.ts';
 import type { Engine } from '../runtime/engine/connect.ts';
 import { findGuestImage, findImage } from '../runtime/images/resolve.ts';
-import { type GuestInputs, resolveInputs } from './inputs.ts';
+import { containerKey, type GuestInputs, resolveInputs } from './inputs.ts';
 import { type BuiltGuest, type Manifest, readManifests } from './manifest.ts';
 import { requireNotRefused } from './proof-state.ts';
 import { jsonDigest } from './recipe-bundle.ts';
@@ -12,6 +12,11 @@ const ABSENT_INPUT = new Set(['recipe-not-resolved', 'activity-script-invalid'])
 
 export function buildKey({ digest }: GuestInputs, baseDigest: string): string {
   return jsonDigest({ inputs: digest, base: baseDigest });
+}
+
+export function containersDigest({ guests }: Plan): string | undefined {
+  const keys = guests.map(containerKey);
+  return keys.some(Boolean) ? jsonDigest(keys) : undefined;
 }
 
 /** By guest: the images that a build fixes. A pulled one fixes them all. */
@@ -58,6 +63,7 @@ export async function findIdenticalBuild(
   for (const manifest of await readManifests(plan.range.name)) {
     const isSame =
       manifest.spec_hash === plan.range.spec_hash &&
+      manifest.containers === containersDigest(plan) &&
       !ofOtherKind(manifest, plan) &&
       plan.guests.every(
         ({ name }, index) =>
@@ -107,6 +113,8 @@ export async function findBuild({
     const other = ofOtherKind(manifest, plan);
     if (other)
       reason = `was not built with "${other.name}" as a ${other.kind === 'vm' ? 'VM' : 'container'}`;
+    else if (manifest.containers !== containersDigest(plan))
+      reason = 'was built before its container settings, mounted files or Dockerfiles changed';
     else if (stale)
       reason = `was built before the recipes, activities or image of "${stale[0]}" changed`;
     else if (rebased)

@@ -8,7 +8,8 @@ import type { LoadedRange } from '../definition/load.ts';
 import type { Host, ProvisioningStep } from '../definition/schema.ts';
 import { type FailureDetails, StudioError } from '../errors.ts';
 import { unlessMissing } from '../files.ts';
-import type { Plan } from '../plan/types.ts';
+import type { Plan, PlanGuest } from '../plan/types.ts';
+import { DOCKERFILE_REPOSITORY } from '../runtime/images/dockerfile.ts';
 import { jsonDigest, type Recipe, readRecipe, recipeDigest } from './recipe-bundle.ts';
 import { recipeFolders } from './recipe-library.ts';
 
@@ -123,6 +124,12 @@ async function readActivity(
   return decodeText(await readFile(path)).text.replaceAll('\r\n', '\n');
 }
 
+/** A Dockerfile's image is named after its context, so the name stands for that. */
+export function containerKey({ container_digest, image }: PlanGuest): string | undefined {
+  const isBuilt = image.name.startsWith(`${DOCKERFILE_REPOSITORY}:`);
+  return container_digest && `${container_digest} ${isBuilt ? image.name : ''}`;
+}
+
 /** The inputs of each guest that a build changes, by name. Refuses before anything boots. */
 export async function resolveInputs(
   loaded: LoadedRange,
@@ -164,6 +171,7 @@ export async function resolveInputs(
       // A recipe may bake in an address that was allocated rather than declared.
       addresses: planned?.interfaces.map(({ ip }) => ip),
       kind: planned?.kind === 'vm' ? 'vm' : undefined,
+      container: planned && containerKey(planned),
       active_directory: loaded.range.active_directory,
       recipes: steps.map(({ digest: recipe, vars }) => ({ recipe, vars })),
       activities: activities.map(({ text }) => text),

@@ -82,13 +82,15 @@ export async function bootAndProvision(
 
 export function captureGuest(
   host: BuildHost,
+  { containers }: BuildSubject,
   range: LiveRange,
   name: string,
   provenance: Provenance,
 ): Promise<[string, BuiltGuest]> {
   return host.stage('capture', { guest: name }, async (fields) => {
     const guest = range.guest(name);
-    await exec(guest.channel, guest.channel.script(unconfigureScript(guest.plan)));
+    const unconfigure = unconfigureScript(guest.plan, containers.get(name)?.settings);
+    await exec(guest.channel, guest.channel.script(unconfigure));
     await guest.shutDown();
     host.signal.throwIfAborted();
     const { tag, labels } = captureNames(range.plan.range.name, name, provenance);

@@ -30,6 +30,8 @@ export interface Manifest {
   guests: Record<string, BuiltGuest>;
   /** The guests that ran as VMs. Absent when none did. */
   vms?: string[];
+  /** Covers `containers` of range.studio.yaml, with its files and Dockerfiles. Absent with none. */
+  containers?: string;
   verification: Verification[];
   /** Absent when the range had no checks, or they were never run. */
   proof?: Proof;
@@ -65,8 +67,8 @@ export async function readManifests(range: string): Promise<Manifest[]> {
   return found.filter((manifest) => manifest !== undefined);
 }
 
-function identityOf({ spec_hash, base_images, guests }: Manifest): string {
-  return JSON.stringify([spec_hash, base_images, guests]);
+function identityOf({ spec_hash, base_images, guests, containers }: Manifest): string {
+  return JSON.stringify([spec_hash, base_images, guests, containers]);
 }
 
 export async function publishManifest(manifest: Manifest): Promise<void> {

@@ -1,7 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import type { Range } from '../definition/schema.ts';
-import { StudioError } from '../errors.ts';
-import type { Image } from '../runtime/images/resolve.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Reporter } from '../runtime/workplace.ts';
 import { installActivity } from './activities.ts';
@@ -16,18 +14,6 @@ export interface Provisioning extends SettleOptions {
   connected: Set<string>;
   logFolder: string;
   recipeBudgetSeconds?: number;
-}
-
-/** A capture leaves out an image's volumes, and with them whatever recipes put there. */
-export function requireCapturable({ guest, steps }: GuestInputs, base: Image): void {
-  const volumes = Object.keys(base.config.Volumes ?? {});
-  if (volumes.length === 0) return;
-  throw new StudioError(
-    'image-volume-not-captured',
-    `The image of "${guest.name}" keeps ${volumes.join(' and ')} in a volume, so what a build put there would be lost.`,
-    'Provision an image that declares no VOLUME, such as debian, or use this one without recipes.',
-    { details: steps[0]?.where },
-  );
 }
 
 async function provisionGuest(

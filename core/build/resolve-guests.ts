@@ -1,7 +1,6 @@
 import type { Image } from '../runtime/images/resolve.ts';
 import { buildKey, findReusable } from './find-build.ts';
 import { type BuiltGuest, type Provenance, readManifests } from './manifest.ts';
-import { requireCapturable } from './provision.ts';
 import type { BuildHost, BuildSubject } from './types.ts';
 
 export interface ResolvedGuests {
@@ -21,7 +20,6 @@ export async function resolveGuests(
   for (const { name, image } of plan.guests) {
     const [guest, base] = [inputs.get(name), bases.get(name)];
     if (!guest || !base) continue;
-    requireCapturable(guest, base);
     const key = buildKey(guest, base.id);
     const earlier = await findReusable(host.engine, manifests, name, key);
     const recipes = guest.steps.map(({ recipe, digest }) => ({

@@ -2,6 +2,7 @@ import type { Checks } from '../challenge/proof/checks.ts';
 import type { Proof } from '../challenge/proof/types.ts';
 import type { LoadedRange } from '../definition/load.ts';
 import type { Plan } from '../plan/types.ts';
+import type { GuestContainers } from '../runtime/containers/guest-containers.ts';
 import type { BootOptions, LiveRange } from '../runtime/live-range.ts';
 import type { GuestInputs } from './inputs.ts';
 import type { ProofHost } from './prove-build.ts';
@@ -24,6 +25,7 @@ export interface BuildOptions extends SettleOptions {
 export interface BuildSubject {
   loaded: LoadedRange;
   plan: Plan;
+  containers: GuestContainers;
   aliased: Set<string>;
   inputs: Map<string, GuestInputs>;
   checks: Checks | undefined;

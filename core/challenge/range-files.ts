@@ -1,8 +1,8 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { join, resolve } from 'node:path';
 import { CUSTOM_GOALS_FOLDER } from '../definition/custom-goals.ts';
 import { StudioError } from '../errors.ts';
-import { unlessMissing } from '../files.ts';
+import { isInside, unlessMissing } from '../files.ts';
 
 export const EXPLOITS_FOLDER = 'exploits';
 
@@ -10,8 +10,7 @@ export const EXPLOITS_FOLDER = 'exploits';
 export async function findInRange(folder: string, path: string): Promise<string | undefined> {
   const [root, file] = [await realpath(folder), resolve(folder, path)];
   const real = await unlessMissing(realpath(file));
-  const route = real ? relative(root, real) : relative(folder, file);
-  if (route.split(sep)[0] === '..' || isAbsolute(route)) {
+  if (!(real ? isInside(root, real) : isInside(folder, file))) {
     throw new StudioError(
       'path-outside-range',
       `${path} leads out of the range's folder.`,

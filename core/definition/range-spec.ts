@@ -18,7 +18,11 @@ function fitsOneLine(node: Node): boolean {
 
 /** Writes a definition so that YAML 1.1 and 1.2 readers both get back exactly these values. */
 export function toYaml(spec: RangeSpec): string {
-  const document = new Document(spec, {
+  return portableYaml(spec);
+}
+
+export function portableYaml(data: object): string {
+  const document = new Document(data, {
     schema: 'core',
     compat: 'yaml-1.1',
     aliasDuplicateObjects: false,

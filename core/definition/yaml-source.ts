@@ -11,6 +11,8 @@ export interface YamlSource extends Locator {
   findings: Finding[];
   /** The scalar at `loc` as it was typed, if it has no quotes. */
   unquotedText(loc: Loc): string | undefined;
+  /** The tag, such as `!reset`, on the value at `loc`. */
+  tagAt(loc: Loc): string | undefined;
 }
 
 export type Mapping = Record<string, unknown>;
@@ -241,6 +243,7 @@ export function readYaml(text: string, { keepText = false } = {}): YamlSource {
       }
       return { line: low + 1, col: Math.max(1, offset - (lineStarts[low] ?? 0) + 1) };
     },
+    tagAt: (loc: Loc): string | undefined => target(find(loc)?.value)?.tag,
     unquotedText(loc: Loc): string | undefined {
       const node = target(find(loc)?.value);
       return isScalar(node) && node.type === 'PLAIN' ? node.source : undefined;

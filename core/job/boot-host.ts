@@ -27,10 +27,13 @@ export class BootHost {
     this.#summary = summary;
   }
 
-  async boot(options: Omit<BootOptions, 'toolsImage' | 'onQueued'>): Promise<LiveRange> {
+  async boot(
+    options: Omit<BootOptions, 'containers' | 'toolsImage' | 'onQueued'>,
+  ): Promise<LiveRange> {
     const before = this.#summary.current.status;
     const range = new LiveRange(this.place, {
       ...options,
+      containers: this.setup.prepared.containers,
       toolsImage: (await ensureImage(this.place, TOOLS_IMAGE)).id,
       readinessSeconds: this.setup.readinessSeconds,
       onQueued: (queued) => void this.#summary.update({ status: queued ? 'queued' : before }),

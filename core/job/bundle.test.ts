@@ -28,9 +28,10 @@ test('a bundle carries goal types and exploits, and notices a change to them', a
   writeFileSync(join(source, 'exploits/Open Door.sh'), 'exit 0');
   const challenges = 'challenges: [{ id: c, prompt: Go., goals: [{ id: g, type: mine }] }]';
   writeFileSync(join(source, 'challenges.yaml'), challenges);
-  const { loaded, plan } = await prepare({ path: source });
+  const prepared = await prepare({ path: source });
+  const { loaded, plan } = prepared;
   const bundle = join(source, 'out');
-  await writeBundle(bundle, loaded, plan);
+  await writeBundle(bundle, prepared, plan);
 
   expect((await prepare({ path: bundle })).loaded.challenges).toEqual(loaded.challenges);
   expect(readFileSync(join(bundle, 'exploits/Open Door.sh'), 'utf8')).toBe('exit 0');

@@ -6,10 +6,12 @@ import { findInRange, scoringFiles } from '../challenge/range-files.ts';
 import { COMPANION, type LoadedRange, readDefinitionText } from '../definition/load.ts';
 import { StudioError } from '../errors.ts';
 import { sha256 } from '../evidence/chain.ts';
+import { copyTree } from '../file-tree.ts';
 import { listFolder, readJson, replaceFile, unlessMissing } from '../files.ts';
 import { serviceRuleset } from '../plan/egress.ts';
 import { routerRuleset } from '../plan/firewall.ts';
 import type { Plan, PlanGuest } from '../plan/types.ts';
+import type { GuestContainers } from '../runtime/containers/guest-containers.ts';
 
 const MANIFEST = 'bundle.json';
 const FILE_NAME = /^(firewall\/)?[a-z0-9][a-z0-9._-]*$/;
@@ -38,7 +40,7 @@ async function scoringContents(folder: string): Promise<Record<string, Buffer>> 
 /** Writes a definition, its plan with every image pinned, and the rules that the plan comes to. */
 export async function writeBundle(
   folder: string,
-  loaded: LoadedRange,
+  { loaded, containers }: { loaded: LoadedRange; containers: GuestContainers },
   plan: Plan,
 ): Promise<string[]> {
   if ((await listFolder(folder)).length > 0) {
@@ -69,8 +71,11 @@ export async function writeBundle(
     await replaceFile(join(folder, name), text);
     manifest.files[name] = sha256(text);
   }
+  // These need no place in the manifest: each guest's `container_digest` in the plan covers them.
+  const mounted = new Map([...containers.values()].flatMap(({ sources }) => [...sources]));
+  for (const [source, tree] of mounted) await copyTree(tree, join(folder, source));
   await replaceFile(join(folder, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`);
-  return [...Object.keys(files), MANIFEST];
+  return [...Object.keys(files), ...mounted.keys(), MANIFEST];
 }
 
 function invalid(folder: string, problem: string): StudioError {
@@ -81,7 +86,7 @@ function invalid(folder: string, problem: string): StudioError {
   );
 }
 
-export type BundledGuest = Pick<PlanGuest, 'image' | 'kind'>;
+export type BundledGuest = Pick<PlanGuest, 'image' | 'kind' | 'container_digest'>;
 
 /** The images that a bundle pins, by guest, once its files check out. Undefined for no bundle. */
 export async function openBundle(folder: string): Promise<Map<string, BundledGuest> | undefined> {
@@ -107,9 +112,20 @@ export async function openBundle(folder: string): Promise<Map<string, BundledGue
   if (added) throw invalid(folder, `was changed: ${added} was added`);
   const plan = JSON.parse(await readFile(join(folder, 'plan.json'), 'utf8')) as Plan;
   return new Map(
-    plan.guests.map(({ name, image, kind }) => [
+    plan.guests.map(({ name, image, kind, container_digest }) => [
       name,
-      { image, kind: kind === 'vm' ? kind : 'container' },
+      { image, kind: kind === 'vm' ? kind : 'container', container_digest },
     ]),
   );
+}
+
+export function requireSameContainers(
+  folder: string,
+  bundled: Map<string, BundledGuest>,
+  containers: GuestContainers,
+): void {
+  for (const [name, { digest }] of containers) {
+    if (bundled.get(name)?.container_digest !== digest)
+      throw invalid(folder, `was changed: the files that "${name}" mounts are not the same`);
+  }
 }

@@ -198,7 +198,7 @@ export class Job {
     if (mode === 'build') return;
 
     const manifest = await buildToBoot(prepared, engine);
-    const images = await imagesForRun(place, prepared, manifest);
+    const images = await imagesForRun(place, prepared, manifest, this.#setup.uplinkNetwork);
     const stale = manifest && !buildWork && (await unprovenNotice(prepared, manifest));
     const message = stale || (manifest && otherImagesNotice(prepared, manifest, images));
     if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });

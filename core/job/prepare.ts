@@ -3,7 +3,8 @@ import { StudioError } from '../errors.ts';
 import { planRange } from '../plan/plan.ts';
 import { type PlanProblem, planProblems, runtimeProblems } from '../plan/realizable.ts';
 import type { GuestKind, Plan } from '../plan/types.ts';
-import { type BundledGuest, openBundle } from './bundle.ts';
+import { type GuestContainers, resolveContainers } from '../runtime/containers/guest-containers.ts';
+import { type BundledGuest, openBundle, requireSameContainers } from './bundle.ts';
 
 /** A Linux bridge has 1,023 ports, and the fabric takes two. */
 const MAX_GUESTS_ON_A_NETWORK = 1021;
@@ -21,6 +22,7 @@ export interface PrepareOptions {
 export interface Prepared {
   loaded: LoadedRange;
   plan: Plan;
+  containers: GuestContainers;
   /** Guests whose image the caller's aliases changed. */
   aliased: Set<string>;
   /** Set for a bundle, whose plan already names each image by digest. */
@@ -64,6 +66,36 @@ function unusedAliases(aliases: string[], asWritten: Plan): string[] {
     );
 }
 
+/** A guest with a Dockerfile boots what that makes, unless the caller has named another image. */
+function withContainers(plan: Plan, containers: GuestContainers, aliased: Set<string>): Plan {
+  const guests = plan.guests.map((guest) => {
+    const container = containers.get(guest.name);
+    if (!container) return guest;
+    const name = aliased.has(guest.name) ? undefined : container.dockerfile?.tag;
+    const image = name ? { name, digest: null } : guest.image;
+    return { ...guest, image, container_digest: container.digest };
+  });
+  return { ...plan, guests };
+}
+
+/** A VM starts its own init and has its own kernel, so little of a container's settings could hold. */
+function requireContainers({ plan, containers }: Prepared): void {
+  for (const { name, kind } of plan.guests) {
+    const sharer = plan.guests.find(({ network_of }) => network_of === name);
+    const details = kind === 'vm' && containers.get(sharer?.name ?? name)?.where();
+    if (!details) continue;
+    const what = sharer
+      ? `"${sharer.name}" shares its network`
+      : 'it has the settings of a container';
+    throw new StudioError(
+      'container-settings-on-vm',
+      `${details.file}:${details.line}: "${name}" is to run as a VM, and ${what}.`,
+      'Run it as a container, or remove that entry of "containers".',
+      { details },
+    );
+  }
+}
+
 /** Loads and plans a range, or says why it cannot be planned. */
 export async function prepare(options: PrepareOptions): Promise<Prepared> {
   const { path, images = {}, runtime, cidBase } = options;
@@ -83,30 +115,45 @@ export async function prepare(options: PrepareOptions): Promise<Prepared> {
     : runtime
       ? { '*': runtime }
       : loaded.studio.runtime;
+  const isBundle = Boolean(bundled);
+  const containers = await resolveContainers(loaded, { isBundle });
   const planWith = (aliases?: Record<string, string>): Plan =>
     planRange(loaded.range, {
       cidBase,
       runtime: kinds,
       images: aliases,
       challenges: loaded.challenges,
+      containers: loaded.studio.containers,
     });
   const usual = planWith(loaded.studio.images);
   // A bundle's plan is made again from its definition: only a validated one may become commands.
   for (const guest of usual.guests) guest.image = bundled?.get(guest.name)?.image ?? guest.image;
-  if (Object.keys(images).length === 0)
-    return { loaded, plan: usual, aliased: new Set(), isBundle: Boolean(bundled), warnings: [] };
+  if (bundled) requireSameContainers(path, bundled, containers);
+  if (Object.keys(images).length === 0) {
+    const plan = withContainers(usual, containers, new Set());
+    return { loaded, plan, containers, aliased: new Set(), isBundle, warnings: [] };
+  }
   const plan = planWith('*' in images ? images : { ...loaded.studio.images, ...images });
   const aliased = plan.guests.filter(
     ({ image }, index) => image.name !== usual.guests[index]?.image.name,
   );
   const warnings = unusedAliases(Object.keys(images), planWith());
   const names = new Set(aliased.map(({ name }) => name));
-  return { loaded, plan, aliased: names, isBundle: false, warnings };
+  return {
+    loaded,
+    plan: withContainers(plan, containers, names),
+    containers,
+    aliased: names,
+    isBundle,
+    warnings,
+  };
 }
 
 /** Refuses, by name and before anything is created, what cannot be run as written. */
-export function requireRealizable({ loaded, plan }: Prepared): void {
+export function requireRealizable(prepared: Prepared): void {
+  const { loaded, plan } = prepared;
   refuse(loaded, runtimeProblems(loaded.range, plan));
+  requireContainers(prepared);
   const attachments = plan.guests.flatMap(({ interfaces }) => interfaces);
   const crowded = plan.networks.find(
     ({ name }) =>

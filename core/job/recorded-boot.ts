@@ -39,7 +39,7 @@ export async function bootAndProve(
 ): Promise<ProofOutcome> {
   const { place, lease, setup } = host;
   const { id, prepared, keepProofBoot } = setup;
-  const images = await imagesForRun(place, prepared, manifest);
+  const images = await imagesForRun(place, prepared, manifest, setup.uplinkNetwork);
   const sink = recordSink(id, lease, runPath(id, 'proof-record'));
   let isKept = false;
   const emit: Workplace['emit'] = (event) => {

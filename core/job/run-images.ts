@@ -3,6 +3,7 @@ import type { Manifest } from '../build/manifest.ts';
 import { StudioError } from '../errors.ts';
 import type { Plan } from '../plan/types.ts';
 import type { Engine } from '../runtime/engine/connect.ts';
+import { dockerfileBuilds } from '../runtime/images/dockerfile-build.ts';
 import {
   ensureGuestImages,
   findGuestImage,
@@ -63,11 +64,13 @@ export async function imagesForRun(
   place: Workplace,
   prepared: Prepared,
   manifest: Manifest | undefined,
+  uplinkNetwork: string | undefined,
 ): Promise<Map<string, Image>> {
   const pinned = pinsOf(prepared, manifest);
   const images = await ensureGuestImages(
     place,
     prepared.plan.guests.filter(({ name }) => !pinned.has(name)),
+    dockerfileBuilds(prepared, uplinkNetwork),
   );
   for (const [guest, { id: digest, name }] of pinned) {
     const image = await findImage(place.engine, digest);

@@ -1,115 +1,56 @@
 import type { Duplex } from 'node:stream';
+import { setTimeout as delay } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import type { Channel } from '../channel/channel.ts';
 import { ContainerChannel } from '../channel/container-channel.ts';
-import { busyboxScript, FIND_PROGRAM, GATE_FOLDER } from '../channel/gate-tools.ts';
 import { exec } from '../channel/operations.ts';
 import { QuickChannel } from '../channel/quick-channel.ts';
+import type { Loc } from '../definition/diagnostics.ts';
 import { messageOf, StudioError } from '../errors.ts';
 import type { PlanGuest } from '../plan/types.ts';
-import { unlessAborted, within } from '../waiting.ts';
+import { deferred, unlessAborted, within } from '../waiting.ts';
+import { runAfterStart } from './containers/after-start.ts';
+import { captureContainer, heldByImage } from './containers/capture.ts';
+import {
+  type ContainerSetup,
+  configuresAtGate,
+  containerOptions,
+  tmpfsOf,
+} from './containers/container-options.ts';
+import { copyFiles, copyFilesInMemory } from './containers/copied-files.ts';
+import { healthCheckOf, whyUnhealthy } from './containers/health.ts';
+import { type Program, programOf } from './containers/program.ts';
+import { RestartPolicy } from './containers/restart-policy.ts';
 import { statusOf } from './engine/connect.ts';
-import { attach, closed } from './engine/streams.ts';
+import { attach, closed, demultiplexer } from './engine/streams.ts';
 import type { Guest } from './guest.ts';
 import { configureScript } from './guest-files.ts';
-import { containerName } from './helper-container.ts';
 import type { HelperShell } from './helper-shell.ts';
-import { commit } from './images/commit.ts';
-import { IDLE_PROGRAM, type Image, isSystemd, onlyWaits } from './images/image.ts';
-import { LABEL } from './labels.ts';
+import { onlyWaits } from './images/image.ts';
 import { findListeners, type Listeners, listenerUnits } from './listeners.ts';
 import { type Target, targetOf } from './network/wiring-helper.ts';
-import { GATE_MARK, waitForBoot, watchProgramStart } from './readiness.ts';
+import { waitForBoot, watchProgramStart } from './readiness.ts';
 import type { GuestState } from './run-events.ts';
 import { vmImageOf } from './vm/vm-image.ts';
 import type { Workplace } from './workplace.ts';
 
-export interface GuestSetup {
-  plan: PlanGuest;
-  image: Image;
-  gateVolume: string;
-  /** This run's drawn variables. The foothold gets none. */
-  draws?: Record<string, string | number>;
+export interface GuestSetup extends ContainerSetup {
   onConsole(bytes: Buffer): void;
-  /** A container cannot reboot: its init just ends, after saying what it meant to do. */
-  onReboot(): void;
+  /** It has rebooted, which for a container means that its init ended, or its policy restarts it. */
+  onRestart(): void;
 }
 
-const MAX_PROCESSES = 4096;
+/** How a guest's program ended by itself. */
+interface Ending {
+  status: number;
+  ranOutOfMemory: boolean;
+  /** How long until it starts again, if it does. */
+  restartsInMs: number | undefined;
+}
+
 const SYSTEMD_GRACE_SECONDS = 60;
 const PROGRAM_GRACE_SECONDS = 3;
 const LAST_WORDS_MS = 5000;
-
-/**
- * On cgroup v2, a command left in the guest's root cgroup keeps systemd from limiting its units.
- * Once a controller is enabled there, the engine puts commands beside the first process instead.
- * There, one that runs out of memory must not make systemd end all the others.
- */
-const VACATE_ROOT_CGROUP = `
-if [ -w /sys/fs/cgroup/cgroup.subtree_control ]; then
-  mkdir /sys/fs/cgroup/init.scope && echo $$ >/sys/fs/cgroup/init.scope/cgroup.procs &&
-    echo +pids >/sys/fs/cgroup/cgroup.subtree_control
-  mkdir -p /run/systemd/system/init.scope.d &&
-    printf '[Scope]\\nOOMPolicy=continue\\n' >/run/systemd/system/init.scope.d/range-studio.conf
-fi 2>/dev/null`;
-
-function programOf({ config }: Image): string[] {
-  const argv = [config.Entrypoint ?? [], config.Cmd ?? []].flat();
-  return argv.length > 0 ? argv : IDLE_PROGRAM;
-}
-
-function runsAsRoot({ config }: Image): boolean {
-  return /^(|root|0)(:.*)?$/.test(config.User ?? '');
-}
-
-function bootsSystemd(image: Image): boolean {
-  return isSystemd(programOf(image));
-}
-
-function containerOptions(place: Workplace, setup: GuestSetup): Docker.ContainerCreateOptions {
-  const { plan, image } = setup;
-  const { info } = place.engine;
-  const memory = plan.resources.memory_mb * 2 ** 20;
-  const configure = runsAsRoot(image) ? configureScript(plan, setup.draws) : '';
-  const vacate = bootsSystemd(image) ? VACATE_ROOT_CGROUP : '';
-  const gate = `${GATE_MARK}\n${configure}\nread -r _${vacate}${FIND_PROGRAM}\nexec "$@"`;
-  return {
-    name: containerName(place.labels, plan.name),
-    Image: image.id,
-    Hostname: plan.hostname,
-    Entrypoint: busyboxScript(gate, ...programOf(image)),
-    Env: bootsSystemd(image) ? ['container=docker'] : [],
-    Healthcheck: { Test: ['NONE'] },
-    Labels: { ...place.labels, [LABEL.role]: 'guest', [LABEL.guest]: plan.name },
-    // The terminal is the guest's console.
-    Tty: true,
-    OpenStdin: true,
-    NetworkDisabled: true,
-    HostConfig: {
-      NetworkMode: 'none',
-      LogConfig: { Type: 'none', Config: {} },
-      // An engine may add an init by default, but the guest's own program must be its first process.
-      Init: false,
-      CapAdd: ['NET_ADMIN'],
-      CapDrop: ['MKNOD'],
-      CgroupnsMode: 'private',
-      Mounts: [
-        {
-          Type: 'volume',
-          Source: setup.gateVolume,
-          Target: GATE_FOLDER,
-          ReadOnly: true,
-          VolumeOptions: { NoCopy: true },
-        } as Docker.MountSettings,
-      ],
-      Tmpfs: bootsSystemd(image) ? { '/run': 'exec,mode=755', '/run/lock': '' } : {},
-      Memory: memory,
-      MemorySwap: memory,
-      ...(info.CpuCfsQuota && { NanoCpus: Math.min(plan.resources.cpus, info.NCPU) * 1e9 }),
-      PidsLimit: MAX_PROCESSES,
-    } as Docker.HostConfig,
-  };
-}
 
 /** A guest that is a container. It starts with no network and waits at a gate until released. */
 export class ContainerGuest implements Guest {
@@ -122,21 +63,36 @@ export class ContainerGuest implements Guest {
   readonly #place: Workplace;
   readonly #setup: GuestSetup;
   readonly #container: Docker.Container;
+  readonly #program: Program;
+  readonly #policy: RestartPolicy;
+  readonly #lastEnding = deferred<Ending>();
   #console: Duplex | undefined;
   #consoleEnded: Promise<void> = Promise.resolve();
   #consoleTail = '';
+  #ending: Promise<Ending | undefined> = Promise.resolve(undefined);
+  #booting: Promise<unknown> = Promise.resolve();
+  /** Fires when we stop it, which is no reason to start it again. */
+  #stopping = new AbortController();
+  #hasEnded = false;
   #pid = 0;
   #state: GuestState = 'created';
 
-  private constructor(place: Workplace, setup: GuestSetup, container: Docker.Container) {
+  private constructor(
+    place: Workplace,
+    setup: GuestSetup,
+    container: Docker.Container,
+    program: Program,
+  ) {
     this.plan = setup.plan;
     this.channel = new ContainerChannel(setup.plan.name, container);
     this.quickChannel = new QuickChannel(setup.plan.name, container);
-    this.bootsSystemd = bootsSystemd(setup.image);
-    this.isWatchedBooting = !this.bootsSystemd;
+    this.bootsSystemd = program.isSystemd;
+    this.isWatchedBooting = !program.isSystemd && !setup.container?.settings.init;
     this.#place = place;
     this.#setup = setup;
     this.#container = container;
+    this.#program = program;
+    this.#policy = new RestartPolicy(setup.container?.settings);
   }
 
   static async create(place: Workplace, setup: GuestSetup): Promise<ContainerGuest> {
@@ -144,36 +100,80 @@ export class ContainerGuest implements Guest {
       const message = `"${setup.plan.name}" is to run as a container, and its image is a VM's disk.`;
       throw new StudioError('image-needs-vm', message, 'Pass `--runtime vm`.');
     }
-    const container = await place.engine.docker.createContainer(containerOptions(place, setup));
-    return new ContainerGuest(place, setup, container);
+    const program = programOf(setup.image, setup.container?.settings);
+    const options = containerOptions(place, setup, program);
+    const container = await place.engine.docker.createContainer(options);
+    const guest = new ContainerGuest(place, setup, container, program);
+    // A built image holds the files already, as its recipes left them.
+    if (setup.container && !heldByImage(setup.image))
+      await copyFiles(container, setup.container, guest.#foldersInMemory);
+    return guest;
+  }
+
+  get #foldersInMemory(): string[] {
+    return Object.keys(tmpfsOf(this.#program, this.#setup.container?.settings));
   }
 
   /** Starts the container as far as its gate. */
   async start(): Promise<Target> {
-    this.#console = await attach(this.#container);
-    this.#console.on('data', (bytes: Buffer) => {
-      this.#consoleTail = (this.#consoleTail + bytes.subarray(-2000).toString()).slice(-2000);
-      this.#setup.onConsole(bytes);
-    });
-    this.#consoleEnded = closed(this.#console).then(() => {
-      const wantsReboot =
-        this.#state === 'ready' && /^Rebooting\./m.test(this.#consoleTail.slice(-300));
-      this.#become('exited');
-      if (wantsReboot) this.#setup.onReboot();
-    });
+    const { container, draws } = this.#setup;
+    await this.#attachConsole();
     try {
       await this.#container.start();
     } catch (error) {
-      this.#console.destroy();
-      throw this.#failure('guest-start-failed', `could not start: ${messageOf(error)}`);
+      this.#stopping.abort();
+      this.#console?.destroy();
+      throw this.#failure('guest-start-failed', `could not start: ${messageOf(error).trim()}`);
     }
     this.#become('created');
-    if (!runsAsRoot(this.#setup.image)) {
-      await exec(this.channel, this.channel.script(configureScript(this.plan, this.#setup.draws)));
+    if (container) await copyFilesInMemory(this.channel, container, this.#foldersInMemory);
+    if (!configuresAtGate(this.#program, container?.settings)) {
+      const script = configureScript(this.plan, draws, container?.settings);
+      await exec(this.channel, this.channel.script(script));
     }
     const target = await this.target();
     this.#pid = target.pid;
     return target;
+  }
+
+  async #attachConsole(): Promise<void> {
+    const show = (bytes: Buffer): void => {
+      this.#consoleTail = (this.#consoleTail + bytes.subarray(-2000).toString()).slice(-2000);
+      this.#setup.onConsole(bytes);
+    };
+    // The console is shown in a terminal, where a line feed alone does not start a line.
+    const showPiped = demultiplexer((_, bytes) =>
+      show(Buffer.from(bytes.toString('latin1').replaceAll('\n', '\r\n'), 'latin1')),
+    );
+    this.#stopping = new AbortController();
+    const { signal } = this.#stopping;
+    const startedAt = performance.now();
+    this.#console = await attach(this.#container);
+    this.#console.on('data', this.#program.hasTerminal ? show : showPiped);
+    let wantsReboot = false;
+    this.#consoleEnded = closed(this.#console).then(() => {
+      wantsReboot = this.#state === 'ready' && /^Rebooting\./m.test(this.#consoleTail.slice(-300));
+      this.#become('exited');
+      if (wantsReboot) this.#setup.onRestart();
+    });
+    this.#ending = this.#consoleEnded
+      .then(() => (wantsReboot || signal.aborted ? undefined : this.#noteEnding(startedAt, signal)))
+      .catch(() => undefined);
+  }
+
+  async #noteEnding(startedAt: number, stopping: AbortSignal): Promise<Ending> {
+    const { StatusCode: status } = await this.#container.wait();
+    const ranOutOfMemory = (await this.#container.inspect()).State.OOMKilled;
+    const restartsInMs = this.#policy.next(status, performance.now() - startedAt);
+    const ending = { status, ranOutOfMemory, restartsInMs };
+    if (restartsInMs === undefined) {
+      this.#hasEnded = true;
+      this.#lastEnding.resolve(ending);
+    } else {
+      const paused = delay(restartsInMs, undefined, { signal: stopping });
+      Promise.all([paused, this.#booting]).then(this.#setup.onRestart, () => {});
+    }
+    return ending;
   }
 
   async target(): Promise<Target> {
@@ -187,24 +187,65 @@ export class ContainerGuest implements Guest {
     this.#become('booting');
   }
 
-  async waitUntilReady(timeoutMs: number, shell: HelperShell): Promise<void> {
+  waitUntilReady(timeoutMs: number, shell: HelperShell): Promise<void> {
+    const booting = this.#boot(timeoutMs, shell);
+    this.#booting = booting;
+    return booting;
+  }
+
+  async #boot(timeoutMs: number, shell: HelperShell): Promise<void> {
     const place = this.#place;
+    const { container } = this.#setup;
     const target = { id: this.#container.id, pid: this.#pid };
-    const outcome = this.bootsSystemd
-      ? await waitForBoot(place, this.channel, { bootsSystemd: true, timeoutMs, pollSeconds: 0.05 })
-      : await watchProgramStart(shell, target, {
-          onlyWaits: onlyWaits(programOf(this.#setup.image)),
-          ...{ timeoutMs, signal: place.signal },
-        });
+    const { bootsSystemd } = this;
+    const outcome = this.isWatchedBooting
+      ? await watchProgramStart(shell, target, {
+          onlyWaits: onlyWaits(this.#program.argv),
+          timeoutMs,
+          signal: place.signal,
+        })
+      : await waitForBoot(place, this.channel, { bootsSystemd, timeoutMs, pollSeconds: 0.05 });
     if (outcome === 'timed-out') {
       throw this.#failure('readiness-timeout', `was not ready within ${timeoutMs / 1000} s`);
     }
     if (outcome === 'stopped' || this.#state === 'exited') {
       // Its last words, which say why, may still be on their way.
-      await within(LAST_WORDS_MS, this.#consoleEnded);
-      throw this.#failure('guest-exited', 'stopped while it was booting');
+      const ending = await within(LAST_WORDS_MS, this.#ending);
+      // A guest with settings may have one job to do, or be meant to try until another is up.
+      if (container && ending && (ending.status === 0 || ending.restartsInMs !== undefined)) return;
+      throw this.#stopped('stopped while it was booting', ending);
     }
-    this.#become('ready');
+    if (container) await runAfterStart(place, this.channel, container, timeoutMs);
+    if (this.#state === 'booting') this.#become('ready');
+  }
+
+  async waitUntilHealthy(signal: AbortSignal): Promise<void> {
+    const { container, image } = this.#setup;
+    const check = container && healthCheckOf(image, container.settings.healthcheck);
+    if (!check) return;
+    await this.#place.stage('health-check', { guest: this.plan.name }, async () => {
+      const complaint = await whyUnhealthy(this.channel, check, {
+        hasEnded: () => this.#hasEnded,
+        signal,
+      });
+      if (complaint === undefined) return;
+      const ending = this.#hasEnded ? await this.#lastEnding.promise : undefined;
+      if (ending?.status === 0) return;
+      if (ending) throw this.#stopped('stopped before it was healthy', ending);
+      throw this.#failure('guest-unhealthy', 'failed its health check', {
+        hint: 'Read what the check said. Mend the guest, give it a longer "start_period_s", or set "healthcheck: {disable: true}".',
+        loc: ['healthcheck'],
+        more: `\n${complaint}`,
+      });
+    });
+  }
+
+  async waitUntilCompleted(timeoutMs: number, signal: AbortSignal): Promise<void> {
+    const ended = unlessAborted(this.#lastEnding.promise, signal);
+    const ending = await within(timeoutMs, ended);
+    if (ending?.status === 0) return;
+    if (ending) throw this.#stopped('failed, and others wait for it to complete', ending);
+    throw this.#failure('readiness-timeout', `did not complete within ${timeoutMs / 1000} s`);
   }
 
   async listeners(shell: HelperShell): Promise<Listeners> {
@@ -217,7 +258,9 @@ export class ContainerGuest implements Guest {
 
   async shutDown(): Promise<void> {
     // A first process that is no init, such as a shell, often ignores the request.
-    const grace = this.bootsSystemd ? SYSTEMD_GRACE_SECONDS : PROGRAM_GRACE_SECONDS;
+    const usual = this.bootsSystemd ? SYSTEMD_GRACE_SECONDS : PROGRAM_GRACE_SECONDS;
+    const grace = Math.ceil(this.#setup.container?.settings.stop_grace_s ?? usual);
+    this.#stopping.abort();
     const stopped = this.#container.stop({ t: grace }).catch((error: unknown) => {
       if (statusOf(error) !== 304) throw error;
     });
@@ -226,11 +269,17 @@ export class ContainerGuest implements Guest {
   }
 
   capture(tag: string, labels: Record<string, string>): Promise<string> {
-    const { config } = this.#setup.image;
-    return commit(this.#container, tag, { ...config, Labels: { ...config.Labels, ...labels } });
+    const { image, container } = this.#setup;
+    const readOnly = container?.settings.mounts?.filter(({ read_only }) => read_only) ?? [];
+    return captureContainer(this.#place, this.#container, {
+      tag,
+      config: { ...image.config, Labels: { ...image.config.Labels, ...labels } },
+      unchanged: readOnly.map(({ target }) => target),
+    });
   }
 
   async remove(): Promise<void> {
+    this.#stopping.abort();
     await this.#container.remove({ force: true, v: true });
     await this.#consoleEnded;
     this.#become('removed');
@@ -241,14 +290,34 @@ export class ContainerGuest implements Guest {
     this.#place.emit({ type: 'guest', guest: this.plan.name, kind: 'container', state });
   }
 
-  #failure(code: string, what: string): StudioError {
-    return new StudioError(
-      code,
-      `The guest "${this.plan.name}" ${what}.`,
+  #stopped(what: string, ending: Ending | undefined): StudioError {
+    const memory = `It ran out of its ${this.plan.resources.memory_mb} MiB: raise its "memory_mb" in range.yaml.`;
+    const how = ending ? ` (exit status ${ending.status})` : '';
+    return this.#failure(
+      'guest-exited',
+      what + how,
+      ending?.ranOutOfMemory ? { hint: memory } : {},
+    );
+  }
+
+  #failure(
+    code: string,
+    what: string,
+    { hint, loc = [], more = '' }: { hint?: string; loc?: Loc; more?: string } = {},
+  ): StudioError {
+    const { name, image } = this.plan;
+    const where = this.#setup.container?.where(...loc);
+    const usualHint =
       code === 'readiness-timeout'
         ? 'Read its console for what it waits on, or raise --readiness-timeout.'
-        : `Read its console. The image "${this.plan.image.name}" must start a program that keeps running.`,
-      { details: { guest: this.plan.name, log_tail: this.#consoleTail } },
+        : where
+          ? 'Read its console, and check its settings.'
+          : `Read its console. The image "${image.name}" must start a program that keeps running.`;
+    return new StudioError(
+      code,
+      `${where ? `${where.file}:${where.line}: ` : ''}The guest "${name}" ${what}.`,
+      hint ?? usualHint,
+      { details: { ...where, guest: name, log_tail: this.#consoleTail + more } },
     );
   }
 }

@@ -1,3 +1,4 @@
+import type { ContainerSettings } from '../definition/container-schema.ts';
 import type { PlanGuest } from '../plan/types.ts';
 import { quote } from './shell-text.ts';
 
@@ -5,31 +6,48 @@ const DRAWS_FILES = ['/etc/inspect-ranges/draws.json', '/etc/guestd/draws.json']
 /** The engine hides an image's own /etc/hosts, so the lines that recipes added travel in this. */
 const BUILT_HOSTS = '/etc/hosts.built';
 
-function ownHosts({ hostname, interfaces }: PlanGuest): string[] {
-  return ['127.0.0.1 localhost', '::1 localhost', `${interfaces[0]?.ip} ${hostname}`];
+function ownHosts(plan: PlanGuest, settings: ContainerSettings): string[] {
+  const { hostname = plan.hostname, extra_hosts = {} } = settings;
+  const names = new Set([hostname, hostname.split('.')[0]]);
+  return [
+    '127.0.0.1 localhost',
+    '::1 localhost',
+    ...Object.entries(extra_hosts).map(([name, ip]) => `${ip} ${name}`),
+    `${plan.interfaces[0]?.ip} ${[...names].join(' ')}`,
+  ];
 }
 
 /** Writes what each boot needs. With no network of its own, a container gets these files empty. */
-export function configureScript(plan: PlanGuest, draws?: Record<string, string | number>): string {
-  const { hostname, resolvers, search } = plan;
+export function configureScript(
+  plan: PlanGuest,
+  draws?: Record<string, string | number>,
+  settings: ContainerSettings = {},
+): string {
+  const { resolvers, search } = plan;
+  const { hostname = plan.hostname, dns_options = [], mounts = [] } = settings;
   const files: Record<string, string[]> = {
     '/etc/hostname': [hostname],
-    '/etc/hosts': ownHosts(plan),
+    '/etc/hosts': ownHosts(plan, settings),
     '/etc/resolv.conf': [
       ...resolvers.map((address) => `nameserver ${address}`),
       ...(search.length > 0 ? [`search ${search.join(' ')}`] : []),
+      ...(dns_options.length > 0 ? [`options ${dns_options.join(' ')}`] : []),
     ],
     ...(draws && Object.fromEntries(DRAWS_FILES.map((path) => [path, [JSON.stringify(draws)]]))),
   };
+  for (const { target } of mounts) delete files[target];
   const writes = Object.entries(files).map(([path, lines]) => {
     const folder = path.slice(0, path.lastIndexOf('/'));
     return `[ -d ${folder} ] || mkdir -p ${folder}; printf '%s\\n' ${quote(lines.join('\n'))} >${path}`;
   });
-  return [...writes, `[ ! -f ${BUILT_HOSTS} ] || cat ${BUILT_HOSTS} >>/etc/hosts`].join('\n');
+  const built = files['/etc/hosts']
+    ? `[ ! -f ${BUILT_HOSTS} ] || cat ${BUILT_HOSTS} >>/etc/hosts`
+    : '';
+  return [...writes, built].join('\n');
 }
 
 /** Run before a capture: keeps the recipes' host entries, and drops the build's resolver. */
-export function unconfigureScript(plan: PlanGuest): string {
-  return `grep -vxF ${quote(ownHosts(plan).join('\n'))} /etc/hosts >${BUILT_HOSTS} || rm ${BUILT_HOSTS}
+export function unconfigureScript(plan: PlanGuest, settings: ContainerSettings = {}): string {
+  return `grep -vxF ${quote(ownHosts(plan, settings).join('\n'))} /etc/hosts >${BUILT_HOSTS} || rm ${BUILT_HOSTS}
 : >/etc/hosts; : >/etc/resolv.conf`;
 }

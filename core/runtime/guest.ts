@@ -24,6 +24,10 @@ export interface Guest {
   release(): void;
   /** `shell` is the wiring helper's, which stays only for guests that are `isWatchedBooting`. */
   waitUntilReady(timeoutMs: number, shell: HelperShell): Promise<void>;
+  /** Returns once its health check has passed, if it has one. */
+  waitUntilHealthy?(signal: AbortSignal): Promise<void>;
+  /** Returns once its program has ended with status 0. */
+  waitUntilCompleted?(timeoutMs: number, signal: AbortSignal): Promise<void>;
   /** The programs that listen in it. `shell` is the wiring helper's. */
   listeners(shell: HelperShell): Promise<Listeners>;
   /** The systemd services that hold a port: an empty name for a holder in none, `init` for systemd. */

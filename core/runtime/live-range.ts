@@ -1,9 +1,14 @@
 import { StringDecoder } from 'node:string_decoder';
 import { StudioError } from '../errors.ts';
-import type { Plan, PlanGuest, PlanNetwork } from '../plan/types.ts';
+import type { Plan, PlanNetwork } from '../plan/types.ts';
 import { allFinished, atMost, deferred } from '../waiting.ts';
 import { admit } from './admission.ts';
-import { ContainerGuest } from './container-guest.ts';
+import { ContainerGuest, type GuestSetup } from './container-guest.ts';
+import { readOnlyScript } from './containers/copied-files.ts';
+import type { GuestContainers } from './containers/guest-containers.ts';
+import { networkSettingsScript } from './containers/network-settings.ts';
+import { type Boots, bootInOrder, createInOrder } from './containers/start-order.ts';
+import { createVolumes } from './containers/volumes.ts';
 import type { Guest } from './guest.ts';
 import type { HelperShell } from './helper-shell.ts';
 import type { Image } from './images/resolve.ts';
@@ -31,6 +36,7 @@ export interface BootOptions extends EgressOptions {
   plan: Plan;
   /** By guest name. */
   images: Map<string, Image>;
+  containers: GuestContainers;
   toolsImage: string;
   draws?: Record<string, string | number>;
   readinessSeconds?: number;
@@ -109,7 +115,7 @@ export class LiveRange {
       plugged.push(done);
       done.catch(() => {});
     };
-    const booted = this.#wireThenRelease(plan.guests, async (shell) => {
+    const wire = async (shell: HelperShell): Promise<void> => {
       this.#fabric = await fabricStarted;
       await shell.run(this.#scripts().bridges());
       bridged.resolve(shell);
@@ -121,7 +127,13 @@ export class LiveRange {
       await this.#declare();
       place.signal.throwIfAborted();
       this.#isReleased = true;
-    });
+    };
+    const booted = this.#wireThenRelease(wire, (release) =>
+      bootInOrder(place, [...this.#guests.values()], this.#options.containers, {
+        release,
+        timeoutMs: this.#readinessMs,
+      }),
+    );
     const containersStarted = place.stage('range-container', { guests: plan.guests.length }, () =>
       this.#startContainers(unstarted.gateVolume, uplinks, plugIn),
     );
@@ -150,12 +162,21 @@ export class LiveRange {
     const reboot = async (): Promise<void> => {
       await guest.shutDown();
       const target = await guest.start();
-      await this.#wireThenRelease([guest.plan], async (shell) => {
-        const scripts = this.#scripts();
-        await shell.run(scripts.unplug(guest.plan));
+      const wire = async (shell: HelperShell): Promise<void> => {
+        await shell.run(this.#scripts().unplug(guest.plan));
         await shell.run(this.#guestScript(name, target));
         await shell.run(this.#leaseScript(name, target));
         await this.#options.recorder?.observers.guestsStarted(new Map([[name, target]]));
+      };
+      await this.#wireThenRelease(wire, (release) => {
+        const started = release(guest);
+        return { watched: guest.isWatchedBooting ? [started] : [], ready: [started] };
+      });
+      this.#place.emit({
+        type: 'stage',
+        stage: 'readiness',
+        status: 'ok',
+        fields: { guest: name },
       });
     };
     const restart =
@@ -191,17 +212,22 @@ export class LiveRange {
       const setup = { ...this.#options, network, uplink: uplinks.get(network.name) };
       this.#services.push(await createNetworkService(place, setup));
     };
-    const startGuest = async (name: string): Promise<void> => {
-      place.signal.throwIfAborted();
-      const guest = await this.#createGuest(name, gateVolume);
-      place.signal.throwIfAborted();
-      const target = await guest.start();
-      this.#targets.set(name, target);
-      onGate(name, target);
+    const startGuests = async (): Promise<void> => {
+      const volumes = await createVolumes(place, this.#options);
+      await createInOrder(this.plan, this.#options.containers, (name) =>
+        inTurn(async () => {
+          place.signal.throwIfAborted();
+          const guest = await this.#createGuest(name, { gateVolume, volumes: volumes.get(name) });
+          place.signal.throwIfAborted();
+          const target = await guest.start();
+          this.#targets.set(name, target);
+          onGate(name, target);
+        }),
+      );
     };
     return allFinished([
       ...this.plan.networks.filter(({ service_address }) => service_address).map(startService),
-      ...this.plan.guests.map(({ name }) => inTurn(() => startGuest(name))),
+      startGuests(),
     ]);
   }
 
@@ -215,20 +241,19 @@ export class LiveRange {
     await shell.run([...this.#targets].map((guest) => this.#leaseScript(...guest)).join('\n'));
   }
 
-  /** Returns once these guests are ready. The helper goes as soon as none of them needs it. */
+  /** Returns once the guests are ready. The helper goes as soon as none of them needs it. */
   async #wireThenRelease(
-    planned: PlanGuest[],
     wire: (shell: HelperShell) => Promise<void>,
+    boot: (release: (guest: Guest) => Promise<void>) => Boots,
   ): Promise<void> {
     const watched = deferred();
     let allReady: Promise<unknown> | undefined;
     const helped = this.withWiringHelper(async (shell) => {
       await wire(shell);
-      const guests = planned.map(({ name }) => this.guest(name));
-      const boots = guests.map((guest) => this.#release(guest, shell));
-      allReady = allFinished(boots);
+      const boots = boot((guest) => this.#release(guest, shell));
+      allReady = allFinished(boots.ready);
       allReady.catch(() => {});
-      await Promise.allSettled(boots.filter((_, index) => guests[index]?.isWatchedBooting));
+      await Promise.allSettled(boots.watched);
       watched.resolve();
     });
     // The helper's removal is not waited for.
@@ -236,7 +261,10 @@ export class LiveRange {
     await allReady;
   }
 
-  async #createGuest(name: string, gateVolume: string): Promise<Guest> {
+  async #createGuest(
+    name: string,
+    mounted: Pick<GuestSetup, 'gateVolume' | 'volumes'>,
+  ): Promise<Guest> {
     const { plan, images, draws } = this.#options;
     const guestPlan = plan.guests.find((guest) => guest.name === name);
     const image = images.get(name);
@@ -261,12 +289,20 @@ export class LiveRange {
           })
         : await ContainerGuest.create(this.#place, {
             ...setup,
-            gateVolume,
-            // A failure is reported by its stage, and leaves the guest stopped.
-            onReboot: () => void (this.#isRemoving || this.restart(name).catch(() => {})),
+            ...mounted,
+            container: this.#options.containers.get(name),
+            networkOwner: guestPlan.network_of && this.#targets.get(guestPlan.network_of)?.id,
+            onRestart: () => void this.#startAgain(name),
           });
     this.#guests.set(name, guest);
     return guest;
+  }
+
+  /** A failure is reported by its stage, and leaves the guest stopped. */
+  async #startAgain(name: string): Promise<void> {
+    const underWay = this.#restarts.get(name);
+    if (underWay) await underWay.catch(() => {});
+    if (!this.#isRemoving) await this.restart(name).catch(() => {});
   }
 
   async #startCapture(fabric: Fabric): Promise<void> {
@@ -296,7 +332,13 @@ export class LiveRange {
     const cgroup = guest.bootsSystemd
       ? writableCgroup(target, this.#place.engine.info.CgroupVersion)
       : '';
-    return `${scripts.guest(guest.plan, target)}\n${cgroup}`;
+    const settings = this.#options.containers.get(name)?.settings;
+    return [
+      scripts.guest(guest.plan, target),
+      settings ? networkSettingsScript(this.plan, guest.plan, target, settings) : '',
+      readOnlyScript(target, settings?.mounts),
+      cgroup,
+    ].join('\n');
   }
 
   /** A VM asks for its own. */
@@ -305,17 +347,16 @@ export class LiveRange {
     return kind === 'vm' ? '' : this.#scripts().leases(plan, target);
   }
 
-  async #release(guest: Guest, shell: HelperShell): Promise<void> {
+  get #readinessMs(): number {
+    return (this.#options.readinessSeconds ?? DEFAULT_READINESS_SECONDS) * 1000;
+  }
+
+  #release(guest: Guest, shell: HelperShell): Promise<void> {
     const { name, image } = guest.plan;
-    const timeoutMs = (this.#options.readinessSeconds ?? DEFAULT_READINESS_SECONDS) * 1000;
-    await this.#place.stage(
-      'guest-boot',
-      { guest: name, kind: guest.kind, digest: image.digest },
-      () => {
-        guest.release();
-        return guest.waitUntilReady(timeoutMs, shell);
-      },
-    );
-    this.#place.emit({ type: 'stage', stage: 'readiness', status: 'ok', fields: { guest: name } });
+    const fields = { guest: name, kind: guest.kind, digest: image.digest };
+    return this.#place.stage('guest-boot', fields, () => {
+      guest.release();
+      return guest.waitUntilReady(this.#readinessMs, shell);
+    });
   }
 }

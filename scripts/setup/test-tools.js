@@ -5,7 +5,12 @@ import { runLabelled } from './labelled.js';
 
 const CONDA_FOLDER = join(root, '.cache', 'tools');
 /** Programs, and the conda-forge package of each. Debian has none of them. */
-const CONDA_TOOLS = { weed: 'seaweedfs', cosign: 'cosign', actionlint: 'actionlint' };
+const CONDA_TOOLS = {
+  weed: 'seaweedfs',
+  cosign: 'cosign',
+  actionlint: 'actionlint',
+  'docker-compose': 'docker-compose',
+};
 const MOTO_FOLDER = join(root, '.cache', 'moto');
 const MOTO_PACKAGES = ['moto[ssm]', 'flask', 'flask-cors'];
 

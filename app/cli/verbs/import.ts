@@ -1,44 +1,46 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
-import type { Command } from '@commander-js/extra-typings';
-import { importTopology } from '../../../core/definition/import/import-topology.ts';
-import { findYaml, readDefinitionText } from '../../../core/definition/load.ts';
-import { errnoOf, StudioError } from '../../../core/errors.ts';
+import { basename } from 'node:path';
+import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
+import { readProject, writeProject } from '../../../core/workspace/import-project.ts';
 import { print, printable, printJson, progress } from '../output.ts';
 
-async function writeDefinition(folder: string, yaml: string): Promise<string> {
-  const file = resolve(join(folder, 'range.yaml'));
-  const hint = 'Choose a new or empty folder with -o.';
-  const existing = await findYaml(folder, 'range');
-  if (existing) throw new StudioError('output-exists', `${existing} exists already.`, hint);
-  try {
-    await mkdir(folder, { recursive: true });
-    await writeFile(file, yaml, { flag: 'wx' });
-  } catch (error) {
-    if (errnoOf(error) !== 'EEXIST' && errnoOf(error) !== 'ENOTDIR') throw error;
-    throw new StudioError('output-exists', `Something is in the way of ${file}.`, hint);
-  }
-  return file;
+function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError('Write it as NAME=VALUE.');
+  return { ...earlier, [name]: value };
 }
 
 export function register(program: Command): void {
   program
     .command('import')
-    .description('turn a containerlab or Compose file into a range.yaml')
-    .argument('<file>', 'a containerlab topology or a Compose file')
-    .option('-o, --output <dir>', 'the folder to write range.yaml in; omitted, it is printed')
+    .description('turn a Compose project or a containerlab topology into a range')
+    .argument('<file>', 'a Compose file or a containerlab topology')
+    .option('-o, --output <dir>', "the range's folder; omitted, range.yaml is printed")
+    .option('--env <name=value>', "a value for one of a Compose file's variables", variable)
+    .option('--profile <name>', 'a Compose profile to turn on', (name, earlier: string[] = []) => [
+      ...earlier,
+      name,
+    ])
+    .option(
+      '--project-directory <dir>',
+      "the folder that paths start from; omitted, the file's own",
+    )
+    .option('--start-on <service>', 'where the player starts; omitted, on a new attack box')
     .option('--json', 'print JSON')
-    .action(async (source, { output, json }) => {
-      const text = await readDefinitionText(source);
-      const { format, name, yaml, warnings } = importTopology(text, resolve(source));
-      const file = output === undefined ? null : await writeDefinition(output, yaml);
+    .action(async (source, { output, json, profile: profiles, ...options }) => {
+      const imported = await readProject(source, { ...options, profiles });
+      const { format, name, yaml, studio_yaml, guests, warnings } = imported;
+      const file = output === undefined ? null : await writeProject(imported, output);
       if (json) {
-        printJson({ format, name, file, yaml, warnings });
+        printJson({ format, name, file, yaml, studio_yaml, guests, warnings });
         return;
       }
-      for (const { kind, line, path, message } of warnings) {
-        progress(printable(`${kind.padEnd(9)}  line ${line}  ${path}  ${message}`));
+      for (const { kind, file: where, line, path, message } of warnings) {
+        progress(printable(`${kind.padEnd(9)}  ${basename(where)}:${line}  ${path}  ${message}`));
       }
+      if (!file && studio_yaml)
+        progress(
+          'Commands, variables and files are not in range.yaml. Pass -o DIR to write them too.',
+        );
       print(printable(file ? `✓ ${file}  ${warnings.length} warnings` : yaml.trimEnd()));
     });
 }

@@ -42,7 +42,7 @@ export function register(program: Command): void {
           `Run \`range-studio images pull ${missing.image.name}\`, or pass --image.`,
         );
       }
-      const files = await writeBundle(output, prepared.loaded, plan);
+      const files = await writeBundle(output, prepared, plan);
       if (json) printJson({ bundle: output, files });
       else print(`Wrote ${files.length} files. Boot them with: range-studio up ${output}`);
     });

@@ -14,7 +14,8 @@ import {
 import { MAC } from '../checks/addresses.ts';
 import { quote } from '../diagnostics.ts';
 import { requireAtMost } from './size-limits.ts';
-import type { Attachment, Machine, Segment, Warnings } from './topology.ts';
+import type { Attachment, Machine, Segment } from './topology.ts';
+import type { Warnings } from './warnings.ts';
 
 const NOT_PUBLIC = [
   '10.0.0.0/8',

@@ -1,37 +1,35 @@
 import { formatCidr, formatIp, parseAddressWithPrefix } from '../../plan/ipv4.ts';
 import { type Loc, quote } from '../diagnostics.ts';
 import { isMapping, type Mapping } from '../yaml-source.ts';
+import { commandOf, type Layer, readNodeSettings, SETTING_KEYS } from './containerlab-settings.ts';
+import { ownSysctls, type Reading } from './shared-settings.ts';
 import { inheritanceCounter } from './size-limits.ts';
+import type { Attachment, Machine, Segment, Topology } from './topology.ts';
 import {
-  type Attachment,
   asList,
   asMapping,
   asMegabytes,
+  asPairs,
   asPositive,
   asText,
-  type Machine,
-  type Segment,
-  SHARED_RISKS,
   shown,
-  type Topology,
   textOf,
-  type Warnings,
-} from './topology.ts';
+} from './values.ts';
+import { SHARED_RISKS, type Warnings } from './warnings.ts';
 
 const BRIDGE_KINDS = ['bridge', 'ovs-bridge'];
 const HOST_KINDS = ['linux', 'generic_vm', 'ext-container', 'k8s-kind'];
 const ROUTING_IMAGE = /frr|quagga|\bbird|vyos|openwrt|gobgp|holo/i;
 const HOST_SIDES = ['host', 'mgmt-net', 'macvlan'];
-const USED_NODE_KEYS = ['kind', 'group', 'image', 'cpu', 'memory', 'exec'];
+const USED_NODE_KEYS = ['kind', 'group', 'image', 'cpu', 'memory', 'exec', ...SETTING_KEYS];
 const NODE_RISKS = {
   ...SHARED_RISKS,
-  binds: "mount the host's files in a guest",
   'network-mode': "share the host's or another container's network",
-  'cap-add': 'give a guest extra capabilities',
   'mgmt-ipv4': 'put the node on the management network, which reaches the host',
 };
 
 const ADD_ADDRESS = /^ip (?:-4 )?a\w* add (\S+) dev (\S+)$/;
+const SET_SYSCTLS = /^sysctl(?: -[wq]+)*(?: +)((?:[\w.-]+=\w+ *)+)$/;
 const ADD_ROUTE = /^ip (?:-4 )?r\w* (?:add|replace) \S+ via (\S+)/;
 
 interface Endpoint {
@@ -42,8 +40,8 @@ interface Endpoint {
 }
 
 /** A node's settings are its own over its group's, over its kind's, over the defaults. */
-function layersOf(topology: Mapping, name: string): { settings: Mapping; loc: Loc }[] {
-  const layer = (section: string, key: unknown): { settings: Mapping; loc: Loc } => ({
+function layersOf(topology: Mapping, name: string): Layer[] {
+  const layer = (section: string, key: unknown): Layer => ({
     settings: asMapping(asMapping(topology[section])[textOf(key)]),
     loc: ['topology', section, textOf(key)],
   });
@@ -60,12 +58,19 @@ class LabReader {
   private readonly bridges = new Map<string, Segment>();
   /** By `node:interface`. */
   private readonly ports = new Map<string, Attachment>();
+  /** The nodes that share another's network, and that one's name. */
+  private readonly owners = new Map<Machine, string>();
+  /** The nodes that were not on the management network. */
+  private readonly unmanaged = new Set<Machine>();
   private readonly commands: { machine: Machine; command: string; loc: Loc }[] = [];
   private readonly inherit = inheritanceCounter();
   private readonly warnings: Warnings;
 
-  constructor(warnings: Warnings) {
-    this.warnings = warnings;
+  private readonly reading: Reading;
+
+  constructor(reading: Reading) {
+    this.reading = reading;
+    this.warnings = reading.warnings;
   }
 
   readNode(topology: Mapping, name: string): void {
@@ -78,8 +83,14 @@ class LabReader {
       this.warnings.add('isolation', loc, `Dropped ${quote(name)}: it is the host itself.`);
       return;
     }
+    const owner = /^container:(.+)/.exec(textOf(node['network-mode']))?.[1] ?? '';
+    const sharesNetwork = Object.hasOwn(asMapping(topology.nodes), owner);
+    const used = [
+      ...USED_NODE_KEYS,
+      ...(sharesNetwork || node['network-mode'] === 'none' ? ['network-mode'] : []),
+    ];
     for (const layer of layers)
-      this.warnings.dropRest(layer.settings, layer.loc, USED_NODE_KEYS, NODE_RISKS);
+      this.warnings.dropRest(layer.settings, layer.loc, used, { risks: NODE_RISKS });
     if (BRIDGE_KINDS.includes(kind)) {
       this.bridges.set(name, this.addSegment(name, loc));
       const message = `The bridge ${quote(name)} would be one of the host's; it is now an isolated network.`;
@@ -101,7 +112,10 @@ class LabReader {
       cpus: asPositive(node.cpu),
       memoryMb: asMegabytes(node.memory),
       attachments: [],
+      settings: readNodeSettings(name, layers, this.reading),
     };
+    if (sharesNetwork) this.owners.set(machine, owner);
+    if (node['network-mode'] === 'none') this.unmanaged.add(machine);
     this.machines.set(name, machine);
     for (const layer of layers) {
       asList(layer.settings.exec).forEach((command, index) => {
@@ -189,26 +203,60 @@ class LabReader {
         return ip && around && formatCidr(around.subnet) === segment.cidr;
       });
       if (home) home.segment.gateway ??= via;
-      const rest = home ? `; a router there takes ${via}` : ': commands belong in a recipe';
-      this.warnings.add('dropped', loc, `Dropped exec ${quote(command)}${rest}.`);
+      const { settings } = machine;
+      // A guest cannot change its own /proc/sys, so the range sets these for it.
+      const sysctls = SET_SYSCTLS.exec(command)?.[1]?.split(/ +/);
+      if (sysctls) {
+        settings.sysctls = {
+          ...settings.sysctls,
+          ...ownSysctls(asPairs(sysctls), loc, this.warnings),
+        };
+        continue;
+      }
+      // The range may have given it that route already.
+      const words = commandOf(
+        via ? command.replace(' add ', ' replace ') : command,
+        loc,
+        this.warnings,
+      );
+      if (words) settings.after_start?.push({ command: words });
     }
   }
 
   /** A node with no link had only the management network, and a guest needs a network. */
   houseUnlinked(): void {
-    const unlinked = [...this.machines.values()].filter(
-      ({ attachments }) => attachments.length === 0,
-    );
-    if (unlinked.length === 0) return;
-    const segment = this.addSegment('mgmt', []);
-    segment.resolvesNames = true;
-    for (const { name, loc, attachments } of unlinked) {
-      attachments.push({ segment });
+    const hasNoLink = ({ attachments }: Machine): boolean => attachments.length === 0;
+    for (const [machine, name] of this.owners) {
+      const owner = this.machines.get(name);
+      if (owner && !this.owners.has(owner) && hasNoLink(machine)) machine.networkOf = owner;
+      else
+        this.warnings.add(
+          'dropped',
+          machine.loc,
+          `${quote(machine.name)} has a network of its own, rather than that of ${quote(name)}.`,
+        );
+    }
+    let management: Segment | undefined;
+    for (const machine of [...this.machines.values()].filter(hasNoLink)) {
+      const { name, loc, attachments, networkOf } = machine;
+      if (networkOf) continue;
+      if (this.unmanaged.has(machine)) {
+        attachments.push({
+          segment: Object.assign(this.addSegment(`${name}-only`, loc), { isClosed: true }),
+        });
+        continue;
+      }
+      management ??= Object.assign(this.addSegment('mgmt', []), { resolvesNames: true });
+      attachments.push({ segment: management });
       this.warnings.add(
         'changed',
         loc,
         `${quote(name)} has no link, so it is on the isolated network "mgmt".`,
       );
+    }
+    for (const machine of this.owners.keys()) {
+      const attachments = machine.networkOf?.attachments.map(({ segment }) => ({ segment }));
+      if (attachments) Object.assign(machine, { attachments, forwards: false });
     }
   }
 
@@ -229,13 +277,9 @@ class LabReader {
       );
       return;
     }
-    const attachment = { segment, mac };
-    const renamed = `eth${machine.attachments.push(attachment) - 1}`;
+    const attachment = { segment, mac, device };
+    machine.attachments.push(attachment);
     this.ports.set(`${node}:${device}`, attachment);
-    if (device !== renamed) {
-      const message = `The interfaces of ${quote(node)} are renamed eth0, eth1 and so on, in link order.`;
-      this.warnings.add('changed', machine.loc, message);
-    }
     if (address && !this.assign(attachment, address)) {
       this.warnings.add(
         'dropped',
@@ -262,8 +306,9 @@ function isForwardingOn(node: Mapping): boolean {
 export function readContainerlab(
   document: Mapping,
   fallbackName: string,
-  warnings: Warnings,
+  reading: Reading,
 ): Topology {
+  const { warnings } = reading;
   const topology = asMapping(document.topology);
   warnings.dropRest(document, [], ['name', 'topology', 'mgmt']);
   warnings.dropRest(topology, ['topology'], ['nodes', 'links', 'kinds', 'groups', 'defaults']);
@@ -271,7 +316,7 @@ export function readContainerlab(
   const message = `Dropped the management network${settings}: it would join every node to the host and the outside.`;
   warnings.add('isolation', [document.mgmt ? 'mgmt' : 'topology'], message);
 
-  const reader = new LabReader(warnings);
+  const reader = new LabReader(reading);
   for (const name of Object.keys(asMapping(topology.nodes))) reader.readNode(topology, name);
   asList(topology.links).forEach((link, index) => {
     reader.readLink(asMapping(link), ['topology', 'links', index]);

@@ -3,32 +3,34 @@ import { describe, expect, test } from 'vitest';
 import { planRange } from '../../plan/plan.ts';
 import { reach } from '../../plan/reach.ts';
 import { planProblems } from '../../plan/realizable.ts';
+import { parseStudioFile } from '../studio-file.ts';
 import { corpusText, hasCorpus, SAMPLE, validRange } from '../testing/samples.ts';
 import { importTopology } from './import-topology.ts';
 
 /** Imports, and holds the result to what every import promises. */
 function imported(text, fileName = 'lab.yml') {
-  const { yaml, warnings } = importTopology(text, fileName);
+  const { yaml, studio_yaml, warnings } = importTopology(text, fileName);
   const range = validRange(yaml);
+  const { containers } = parseStudioFile(studio_yaml ?? '', range).studio;
   expect(planProblems(range)).toEqual([]);
-  const plan = planRange(range);
+  const plan = planRange(range, { containers });
   expect(plan.requirements.uplink).toBe(false);
   const paths = (kind) =>
     warnings.filter((warning) => warning.kind === kind).map(({ path }) => path);
-  return { yaml, warnings, range, plan, paths };
+  return { yaml, warnings, range, containers, plan, paths };
 }
 
 describe('containerlab', () => {
-  const { range, plan, paths } = imported(`name: My Lab
+  const { range, containers, plan, paths } = imported(`name: My Lab
 topology:
-  defaults: { kind: linux, image: alpine }
+  defaults: { kind: linux, image: alpine, env: { A: 1 } }
   groups:
     core: { image: "frrouting/frr:v8", memory: 512MiB }
   nodes:
     R1: { group: core }
     R2: { group: core, binds: [/etc:/host] }
-    left: { exec: [ip addr add 192.168.1.9/24 dev eth1, ip route add default via 192.168.1.254] }
-    right: { network-mode: host, cmd: sleep 9 }
+    left: { exec: [ip addr add 192.168.1.9/24 dev eth1, ip route add default via 192.168.1.254, sysctl -w net.ipv4.tcp_syncookies=0] }
+    right: { network-mode: host, cmd: sleep 9, env: { B: 2 } }
     lan: { kind: bridge }
   links:
     - endpoints: [left:eth1, R1:eth1]
@@ -61,21 +63,36 @@ topology:
   test('lists what would break isolation apart from what is merely dropped', () => {
     expect(paths('isolation')).toEqual([
       'topology',
-      'topology.nodes.R2.binds',
+      'topology.nodes.R2.binds[0]',
       'topology.nodes.right.network-mode',
       'topology.nodes.lan',
       'topology.links[4]',
     ]);
-    expect(paths('dropped')).toEqual(['topology.nodes.left.exec[1]', 'topology.nodes.right.cmd']);
+    expect(paths('dropped')).toEqual([]);
+  });
+
+  test('carries commands, variables and the names of interfaces', () => {
+    expect(containers.right).toEqual({
+      command: ['sleep', '9'],
+      environment: { A: '1', B: '2' },
+      interface_names: { lan: 'eth1' },
+    });
+    expect(containers.left).toMatchObject({
+      after_start: [{ command: ['ip', 'route', 'replace', 'default', 'via', '192.168.1.254'] }],
+      sysctls: { 'net.ipv4.tcp_syncookies': '0' },
+    });
+    expect(
+      plan.guests.find(({ name }) => name === 'r1').interfaces.map(({ device }) => device),
+    ).toEqual(['eth1', 'eth2']);
   });
 });
 
 describe('Compose', () => {
-  const { range, plan, paths, warnings, yaml } = imported(
+  const { range, plan, containers, paths, warnings, yaml } = imported(
     `x-base: &base { image: "nginx:\${TAG:-1.10}", networks: [front, back] }
 services:
   web: { <<: *base, ports: [22:22], privileged: false, deploy: { resources: { limits: { cpus: "0.5", memory: 2g } } } }
-  no: { extends: web, networks: [front], ports: [], hostname: edge }
+  no: { extends: web, networks: !override [front], ports: !reset [], hostname: edge }
   db:
     build: .
     environment: { PASSWORD: hunter2 }
@@ -112,9 +129,8 @@ networks:
       'networks.back',
     ]);
     expect(warnings[0]).toMatchObject({ line: 3, message: expect.stringContaining('22:22') });
-    expect(paths('dropped')).toEqual(
-      expect.arrayContaining(['services.db.environment', 'networks.back.ipam.config[1]']),
-    );
+    expect(paths('dropped')).toEqual(['services.db.build', 'networks.back.ipam.config[1]']);
+    expect(containers.db.environment).toEqual({ PASSWORD: 'hunter2' });
     expect(JSON.stringify([warnings, yaml])).not.toContain('hunter2');
   });
 });
@@ -184,6 +200,15 @@ test('clashing names and addresses still give a range that plans', async () => {
     image: name,
     hostname: name,
     cap_add: fc.constant(['NET_ADMIN']),
+    network_mode: fc.oneof(
+      fc.constantFrom('none', 'host'),
+      name.map((other) => `service:${other}`),
+    ),
+    scale: fc.constantFrom(1, 2),
+    volumes: fc.array(
+      name.map((text) => `${text}:/${text}`),
+      { maxLength: 2 },
+    ),
     mac_address: fc.constantFrom('02:00:00:00:00:01', 'x'),
     networks: fc.dictionary(
       name,
@@ -216,18 +241,18 @@ test('clashing names and addresses still give a range that plans', async () => {
 
 describe.skipIf(!hasCorpus)('published topologies', () => {
   test.each([
-    ['frr01.clab.yml', 6, 6, ['binds', 'exec']],
+    ['frr01.clab.yml', 6, 6, ['router1/daemons']],
     ['br01.clab.yml', 3, 1, ['bridge']],
     ['clos02.clab.yml', 14, 16, ['management network', 'mgmt-ipv4', 'IPv6']],
     [
       'linux-nodes.clab.yml',
       3,
       4,
-      ['host link', 'mgmt-net link', 'dummy link', 'network-mode', '56180:80', '8.8.8.8'],
+      ['host link', 'mgmt-net link', 'dummy link', 'network-mode', '56180:80'],
     ],
-    ['quic-interop.compose.yml', 5, 2, ['IPv6', 'public address', 'interface_name', '$SERVER']],
-    ['voting-app.compose.yml', 5, 2, ['healthcheck', 'depends_on', '8080:80', 'no IPv4 subnet']],
-    ['nextcloud.compose.yml', 3, 2, ['80:80', 'nc_data']],
+    ['quic-interop.compose.yml', 5, 2, ['IPv6', 'public address', '$SERVER']],
+    ['voting-app.compose.yml', 5, 2, ['healthchecks', '8080:80', 'no IPv4 subnet']],
+    ['nextcloud.compose.yml', 3, 2, ['80:80']],
   ])('%s', (file, machines, networks, mentions) => {
     const { range, warnings } = imported(corpusText(`topologies/${file}`), file);
     expect([range.hosts.length + range.routers.length, range.networks.length]).toEqual([

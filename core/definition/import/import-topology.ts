@@ -1,20 +1,41 @@
 import { StudioError } from '../../errors.ts';
-import { toDiagnostics } from '../diagnostics.ts';
-import { resolveRange, toYaml } from '../range-spec.ts';
-import { isMapping, readYaml } from '../yaml-source.ts';
-import { readCompose } from './compose.ts';
+import { portableYaml, resolveRange, toYaml } from '../range-spec.ts';
+import type { Range } from '../schema.ts';
+import { parseStudioFile } from '../studio-file.ts';
+import { isMapping } from '../yaml-source.ts';
+import { readCompose } from './compose/compose.ts';
 import { readContainerlab } from './containerlab.ts';
+import { type CarriedFile, Project, type ProjectFiles } from './project.ts';
 import { requireAtMost } from './size-limits.ts';
 import { toRange } from './to-range.ts';
-import { asMapping, type ImportWarning, Warnings } from './topology.ts';
+import { asMapping } from './values.ts';
+import { type ImportWarning, readSourceFile, Warnings } from './warnings.ts';
 
 export type { ImportWarning };
+
+export interface ImportOptions {
+  /** The project's folder. Without it, whatever the file names there is left out, with a warning. */
+  files?: ProjectFiles;
+  /** Values for a Compose file's variables. They outrank `.env`. */
+  env?: Record<string, string>;
+  profiles?: string[];
+  /** The service or node that the player starts on, in place of an attack box. */
+  startOn?: string;
+  /** For a project that does not name itself. Omitted, it is named after its file or folder. */
+  name?: string;
+}
 
 export interface ImportedRange {
   format: 'containerlab' | 'compose';
   name: string;
   /** The text of a valid range.yaml. */
   yaml: string;
+  /** The text of its range.studio.yaml, or null when it needs none. */
+  studio_yaml: string | null;
+  /** The guest that each service or node became. */
+  guests: Record<string, string>;
+  /** What the range's folder needs a copy of. */
+  files: CarriedFile[];
   warnings: ImportWarning[];
 }
 
@@ -27,33 +48,38 @@ function nameFrom(fileName: string): string {
   return stem || folder;
 }
 
-/** Turns a containerlab or Compose file, told apart by content, into a range. It reads no other file. */
-export function importTopology(text: string, fileName: string): ImportedRange {
-  const source = readYaml(text, { keepText: true });
-  const [fault] = toDiagnostics(source.findings, source);
-  if (fault) {
-    const { code, line, col, message } = fault;
-    const hint = /^[ \t]*\{\{/m.test(text)
-      ? 'This looks like a template: import what it renders to.'
-      : fault.hint;
-    throw new StudioError(code, `${fileName}:${line}:${col}: ${message}`, hint, {
-      details: { file: fileName, line },
-    });
-  }
-  const document = asMapping(source.value);
+function studioYaml(containers: object, range: Range, fileName: string): string | null {
+  if (Object.keys(containers).length === 0) return null;
+  const text = portableYaml({ version: 1, containers });
+  const fault = parseStudioFile(text, range).issues.find(({ severity }) => severity === 'error');
+  if (fault) throw new StudioError(fault.code, `${fileName}: ${fault.message}`, fault.hint);
+  return text;
+}
+
+/** Turns a containerlab or Compose file, told apart by content, into a range. It writes nothing. */
+export function importTopology(
+  text: string,
+  fileName: string,
+  options: ImportOptions = {},
+): ImportedRange {
+  const { env = {}, profiles = [], startOn, name = nameFrom(fileName) } = options;
+  const file = readSourceFile(text, fileName);
+  const document = asMapping(file.source.value);
   const format = isMapping(document.topology) ? 'containerlab' : 'compose';
   const declared = format === 'compose' ? document.services : asMapping(document.topology).nodes;
-  if (!isMapping(declared)) {
+  if (!isMapping(declared) && !(format === 'compose' && document.include)) {
     const message = `${fileName} has neither "topology.nodes" (containerlab) nor "services" (Compose).`;
     const hint = document.range
       ? 'It is a range definition already: open it as it is.'
       : 'Give a .clab.yml or compose.yaml file.';
     throw new StudioError('import-format-unknown', message, hint);
   }
-  requireAtMost('machines', Object.keys(declared).length);
-  const warnings = new Warnings(source);
-  const read = format === 'compose' ? readCompose : readContainerlab;
-  const topology = read(document, nameFrom(fileName), warnings);
+  requireAtMost('machines', Object.keys(asMapping(declared)).length);
+  const [warnings, project] = [new Warnings(file), new Project(options.files)];
+  const topology =
+    format === 'compose'
+      ? readCompose(file, name, { project, warnings, env, profiles })
+      : readContainerlab(document, name, { project, warnings });
   if (topology.machines.length === 0) {
     throw new StudioError(
       'import-empty',
@@ -64,7 +90,15 @@ export function importTopology(text: string, fileName: string): ImportedRange {
   requireAtMost('networks', topology.segments.length);
   requireAtMost('interfaces', topology.machines.flatMap(({ attachments }) => attachments).length);
   const origin = fileName.replace(/^.*[/\\]|[{}]/g, '');
-  const spec = toRange(topology, `Imported from ${origin}.`, warnings);
-  resolveRange(spec);
-  return { format, name: spec.range.name, yaml: toYaml(spec), warnings: warnings.list() };
+  const description = `Imported from ${origin}.`;
+  const { spec, containers, guests } = toRange(topology, { description, startOn }, warnings);
+  return {
+    format,
+    name: spec.range.name,
+    yaml: toYaml(spec),
+    studio_yaml: studioYaml(containers, resolveRange(spec), fileName),
+    guests,
+    files: project.carried(),
+    warnings: warnings.list(),
+  };
 }

@@ -9,6 +9,7 @@ const MOST = {
   // Routes grow with routers times networks, and more than this would outgrow a definition file.
   'static routes': 40_000,
   'characters of inherited settings': LIMITS.bytes,
+  'characters with its variables filled in': LIMITS.characters,
 };
 
 export function requireAtMost(what: keyof typeof MOST, count: number): void {

@@ -1,5 +1,7 @@
-import { subnetOf } from '../../plan/ipv4.ts';
+import { StudioError } from '../../errors.ts';
+import { parseIp, subnetOf } from '../../plan/ipv4.ts';
 import { LONGEST_NAME, LONGEST_RANGE_NAME } from '../checks/names.ts';
+import { type ContainerSettings, HOST_NAME } from '../container-schema.ts';
 import { quote } from '../diagnostics.ts';
 import type { RangeSpec } from '../schema.ts';
 import {
@@ -10,12 +12,16 @@ import {
   staticRoutes,
 } from './addressing.ts';
 import { Namer, slug } from './naming.ts';
-import type { Machine, Segment, Topology, Warnings } from './topology.ts';
+import { toContainers } from './to-containers.ts';
+import type { Attachment, Machine, Segment, Topology } from './topology.ts';
+import type { Warnings } from './warnings.ts';
 
 type HostSpec = RangeSpec['hosts'][number];
 type NetworkSpec = RangeSpec['networks'][number];
 
 const STAND_IN_IMAGE = 'debian';
+/** Not one that a variable has left empty in part, such as `nginx:`. */
+const IMAGE_NAME = /^\w([\w.-]|[/:@]\w)*$/;
 
 /** A router needs two networks, and a range needs a host. */
 function settleRoles(machines: Machine[], warnings: Warnings): void {
@@ -25,8 +31,8 @@ function settleRoles(machines: Machine[], warnings: Warnings): void {
     last.forwards = false;
     warnings.add('changed', last.loc, `${quote(last.name)} is a host, because a range needs one.`);
   }
-  for (const { name, loc, forwards, attachments } of machines) {
-    if (attachments.length < 2) continue;
+  for (const { name, loc, forwards, attachments, service } of machines) {
+    if (attachments.length < 2 || service) continue;
     const role = forwards
       ? 'is a router with static routes and no acl, so it forwards everything'
       : 'is a host on several networks, and does not forward between them';
@@ -79,10 +85,9 @@ class RangeWriter {
     const routers = attached.filter(({ machine }) => machine.forwards);
     const gateway =
       routers.find(({ attachment }) => attachment.ip === segment.gateway) ?? routers[0];
-    const records = attached.flatMap(({ machine, attachment: { ip, aliases = [] } }) => [
-      { name: this.nameOf(machine) },
-      ...aliases.filter((alias) => this.isHostname(alias, machine)).map((name) => ({ name, ip })),
-    ]);
+    const records = attached.flatMap(({ machine, attachment }) =>
+      this.records(machine, attachment),
+    );
     return {
       name: this.nameOf(segment),
       cidr: segment.cidr as string,
@@ -90,6 +95,22 @@ class RangeWriter {
       gateway: gateway && routers.length > 1 ? this.nameOf(gateway.machine) : undefined,
       dns: segment.resolvesNames ? { records } : undefined,
     };
+  }
+
+  /** One that shares another's network has no name there, as under Compose. */
+  private records(
+    machine: Machine,
+    { ip, aliases = [], zone }: Attachment,
+  ): { name: string; ip?: string }[] {
+    if (machine.networkOf) return [];
+    const own = this.nameOf(machine);
+    const plain = aliases.filter((alias) => this.isHostname(alias, machine));
+    const zoned = plain
+      .map((alias) => `${alias}.${zone}`)
+      .filter((name) => zone && HOST_NAME.test(name));
+    const others = new Set([...plain, ...zoned].map((name) => name.toLowerCase()));
+    others.delete(own);
+    return [{ name: own }, ...[...others].map((name) => ({ name, ip }))];
   }
 
   guest(machine: Machine): Pick<HostSpec, 'image' | 'resources' | 'interfaces'> {
@@ -110,12 +131,15 @@ class RangeWriter {
   }
 
   hostname(machine: Machine): string | undefined {
-    const { hostname, name, loc, forwards } = machine;
-    if (hostname === undefined || hostname === name) return undefined;
+    const { hostname, loc, forwards } = machine;
+    if (hostname === undefined) return undefined;
     const clean = slug(hostname.split('.')[0] ?? '', LONGEST_NAME, '').replaceAll('_', '-');
     const kept = forwards || clean === '' || this.hostnames.has(clean) ? undefined : clean;
     if (kept) this.hostnames.add(kept);
-    if (kept !== hostname) {
+    // Its settings hold the name exactly, where range.yaml cannot.
+    if (machine.settings.hostname === (kept ?? this.nameOf(machine).replaceAll('_', '-')))
+      machine.settings.hostname = undefined;
+    else if (!machine.settings.hostname) {
       this.warnings.add(
         'changed',
         loc,
@@ -132,7 +156,11 @@ class RangeWriter {
       .find((segment) => {
         const subnet = subnetOf(segment.cidr as string);
         const attached = members.get(segment) ?? [];
-        return subnet.prefixLength < 31 && freeAddresses(subnet, attached, segment) > 0;
+        return (
+          !segment.isClosed &&
+          subnet.prefixLength < 31 &&
+          freeAddresses(subnet, attached, segment) > 0
+        );
       });
     if (!entrance) {
       const host = this.nameOf(hosts[0] as Machine);
@@ -161,21 +189,25 @@ class RangeWriter {
   }
 
   private isHostname(alias: string, { loc }: Machine): boolean {
-    if (/^[\w.-]{1,253}$/.test(alias)) return true;
+    if (HOST_NAME.test(alias) && parseIp(alias) === undefined) return true;
     this.warnings.add('dropped', loc, `Dropped the alias ${quote(alias)}: it is not a host name.`);
     return false;
   }
 
   private image(machine: Machine): string {
     const { image, name, loc } = machine;
-    if (image !== undefined && !/\$|\{\{/.test(image)) return image;
+    if (image === STAND_IN_IMAGE) {
+      const message = `"debian" is the catalog's image of that name, with systemd. For Docker Hub's, write debian:latest.`;
+      this.warnings.add('changed', [...loc, 'image'], message);
+    }
+    if (image !== undefined && IMAGE_NAME.test(image)) return image;
     const variable = `${this.nameOf(machine).replaceAll('-', '_')}_image`;
     this.variables[variable] = {
       default: STAND_IN_IMAGE,
       description: `The image of ${this.nameOf(machine)}.`,
     };
     const what = image
-      ? `The image ${quote(image)} depends on a variable`
+      ? `The image ${quote(image)} is incomplete, or depends on a variable`
       : `${quote(name)} has no image`;
     const message = `${what}: ${STAND_IN_IMAGE} stands in until you set variables.${variable}.`;
     this.warnings.add('changed', [...loc, 'image'], message);
@@ -183,8 +215,27 @@ class RangeWriter {
   }
 }
 
+function foothold(hosts: Machine[], wanted: string): Machine {
+  const found = hosts.find(({ name, service }) => wanted === service || wanted === name);
+  if (found) return found;
+  const names = [...new Set(hosts.map(({ name, service }) => service ?? name))].slice(0, 20);
+  throw new StudioError(
+    'import-service-unknown',
+    `The player cannot start on ${quote(wanted)}: no such host runs.`,
+    `Use one of: ${names.join(', ')}.`,
+  );
+}
+
 /** Makes a valid definition of a topology with at least one machine. Every network is isolated. */
-export function toRange(topology: Topology, description: string, warnings: Warnings): RangeSpec {
+export function toRange(
+  topology: Topology,
+  { description, startOn }: { description: string; startOn: string | undefined },
+  warnings: Warnings,
+): {
+  spec: RangeSpec;
+  containers: Record<string, ContainerSettings>;
+  guests: Record<string, string>;
+} {
   const { machines } = topology;
   settleRoles(machines, warnings);
   const members = membersOf(topology, warnings);
@@ -216,7 +267,20 @@ export function toRange(topology: Topology, description: string, warnings: Warni
       os: { type: 'linux' },
       ...writer.guest(machine),
     })),
-    attacker: writer.attacker(hosts, members),
+    attacker:
+      startOn === undefined
+        ? writer.attacker(hosts, members)
+        : { entry: 'assumed-breach', host: writer.nameOf(foothold(hosts, startOn)) },
   };
-  return Object.keys(writer.variables).length > 0 ? { ...spec, variables: writer.variables } : spec;
+  if (Object.keys(writer.variables).length > 0) spec.variables = writer.variables;
+  // Reversed, so that a service with replicas stands for the first of them.
+  const guests = machines
+    .map((machine) => [machine.service ?? machine.name, writer.nameOf(machine)])
+    .reverse();
+  const containers = toContainers(machines, (part) => writer.nameOf(part), warnings);
+  return {
+    spec,
+    containers,
+    guests: Object.fromEntries([...new Map(guests as [string, string][])].reverse()),
+  };
 }

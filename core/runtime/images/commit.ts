@@ -6,12 +6,12 @@ export type ImageConfig = Partial<Docker.ImageInspectInfo['Config']> & { StopSig
 /** Saves a container's files as an image that starts as `config` says, not as the container did. */
 export async function commit(
   container: Docker.Container,
-  tag: string,
+  tag: string | undefined,
   config: ImageConfig,
 ): Promise<string> {
-  const split = tag.lastIndexOf(':');
+  const [, repo, version] = /^(.*):(.*)$/.exec(tag ?? '') ?? [];
   const { Id } = await container.commit({
-    _query: { container: container.id, repo: tag.slice(0, split), tag: tag.slice(split + 1) },
+    _query: { container: container.id, ...(tag && { repo, tag: version }) },
     _body: {
       ...config,
       // Null would inherit the container's own entrypoint; an empty list does not.

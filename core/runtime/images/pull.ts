@@ -25,8 +25,12 @@ export async function followProgress(
   }
 }
 
-export async function pullImage(place: Workplace, name: string, reference: string): Promise<void> {
-  const standIn = `To use a catalog image in its place, pass \`--image ${name}=debian\` or list it under \`images\` in range.studio.yaml.`;
+export async function pullImage(
+  place: Workplace,
+  name: string,
+  reference: string,
+  standIn = `To use a catalog image in its place, pass \`--image ${name}=debian\` or list it under \`images\` in range.studio.yaml.`,
+): Promise<void> {
   if (setting('NEVER_PULL')) {
     throw new StudioError(
       'image-not-in-cache',

@@ -3,7 +3,7 @@ import { statePath } from '../../folders.ts';
 import { withLock } from '../../lock.ts';
 import type { Plan, PlanGuest } from '../../plan/types.ts';
 import { allFinished } from '../../waiting.ts';
-import { type Engine, statusOf } from '../engine/connect.ts';
+import { type Engine, statusOf, unlessNotFound } from '../engine/connect.ts';
 import { bootableTag, makeBootable } from '../vm/bootable.ts';
 import { requireVmArchitecture } from '../vm/runner.ts';
 import { RUNNER_IMAGE, vmImageOf } from '../vm/vm-image.ts';
@@ -11,6 +11,7 @@ import type { Workplace } from '../workplace.ts';
 import { type CatalogImage, catalogImage } from './catalog.ts';
 import { DEBIAN_BASE, ensureDebianBase } from './debian-base.ts';
 import { deriveImage } from './derive.ts';
+import { buildDockerfile, type DockerfileJob } from './dockerfile-build.ts';
 import type { Image } from './image.ts';
 import { pullImage } from './pull.ts';
 
@@ -103,6 +104,31 @@ export async function ensureBootable(place: Workplace, name: string): Promise<Im
   return (await findImage(place.engine, tag)) ?? once(place, tag, makeLocked);
 }
 
+/** What a Dockerfile makes. Its tag changes with its context, so an image of that name is current. */
+async function ensureBuilt(place: Workplace, job: DockerfileJob): Promise<Image> {
+  const { tag, guest, bases } = job.dockerfile;
+  const build = async (): Promise<void> => {
+    if (await findImage(place.engine, tag)) return;
+    // Fetched here rather than by the builder, which would not honour RANGE_STUDIO_NEVER_PULL.
+    const fetchBase = async (base: string): Promise<void> => {
+      if (
+        !isReference(base) ||
+        (await unlessNotFound(place.engine.docker.getImage(base).inspect()))
+      )
+        return;
+      await pullImage(place, guest, base, `It is named in ${job.dockerfile.file}.`);
+    };
+    await allFinished(bases.map(fetchBase));
+    await buildDockerfile(place, job);
+  };
+  if (!(await findImage(place.engine, tag))) {
+    await place.stage('image', { image: guest }, () =>
+      withLock(statePath('locks', `dockerfile-${tag.split(':')[1]}`), build, place.signal),
+    );
+  }
+  return ensureImage(place, tag);
+}
+
 /** Only an imported disk can hold Windows, so there is nothing to fetch or make. */
 async function windowsDisk(engine: Engine, { name, image }: PlanGuest): Promise<Image> {
   const found = await findImage(engine, image.name);
@@ -120,8 +146,11 @@ async function windowsDisk(engine: Engine, { name, image }: PlanGuest): Promise<
 export async function ensureGuestImages(
   place: Workplace,
   guests: PlanGuest[],
+  builds: Map<string, DockerfileJob>,
 ): Promise<Map<string, Image>> {
   const ensureFor = (guest: PlanGuest): Promise<Image> => {
+    const build = builds.get(guest.image.name);
+    if (build) return ensureBuilt(place, build);
     if (guest.os === 'windows') return windowsDisk(place.engine, guest);
     return (guest.kind === 'vm' ? ensureBootable : ensureImage)(place, guest.image.name);
   };

@@ -1,13 +1,15 @@
+import { stackOf } from '../../plan/containers.ts';
 import type { Plan } from '../../plan/types.ts';
 
 /** Kernel names go by position: an author's names may pass 15 bytes, or be alike when cut. */
 export class Devices {
   readonly #networks: Map<string, number>;
-  readonly #guests: Map<string, number>;
+  readonly #guests: Map<string, number | undefined>;
 
   constructor(plan: Plan) {
     this.#networks = new Map(plan.networks.map(({ name }, index) => [name, index]));
-    this.#guests = new Map(plan.guests.map(({ name }, index) => [name, index]));
+    const positions = new Map(plan.guests.map(({ name }, index) => [name, index]));
+    this.#guests = new Map(plan.guests.map((guest) => [guest.name, positions.get(stackOf(guest))]));
   }
 
   bridge(network: string): string {

@@ -4,6 +4,7 @@ import { createHelper } from '../helper-container.ts';
 import { openShell } from '../helper-shell.ts';
 import { quote } from '../shell-text.ts';
 import type { Workplace } from '../workplace.ts';
+import { dnsViews, viewRules } from './dns-views.ts';
 import { chooseUplink, SLIRP_NAMESERVER, startSlirp, type Uplink } from './uplink.ts';
 import { type Target, targetOf } from './wiring-helper.ts';
 
@@ -23,7 +24,7 @@ export interface NetworkService {
   stop(): void;
 }
 
-function dnsOptions({ dns }: PlanNetwork): string[] {
+function dnsOptions({ dns }: Pick<PlanNetwork, 'dns'>): string[] {
   if (!dns.served) return ['--port=0'];
   const { records } = dns;
   // `local` answers "no such type" for our names, where a refusal would stall every lookup.
@@ -37,7 +38,7 @@ function dnsOptions({ dns }: PlanNetwork): string[] {
 function dhcpOptions(plan: Plan, network: PlanNetwork): string[] {
   if (!network.dhcp) return [];
   const reservations = plan.guests
-    .flatMap(({ interfaces }) => interfaces)
+    .flatMap(({ interfaces, network_of }) => (network_of ? [] : interfaces))
     .filter((attachment) => attachment.network === network.name)
     .map(({ mac, ip }) => `--dhcp-host=${mac},${ip}`);
   return [
@@ -111,10 +112,17 @@ export async function createNetworkService(
       ...['--conf-file=', '--pid-file=', '--no-hosts', '--user=nobody', '--bind-interfaces'],
       ...[`--interface=${SEGMENT_DEVICE}`, '--except-interface=lo'],
       ...upstreamOptions(network, uplink, setup),
-      ...dnsOptions(network),
-      ...dhcpOptions(plan, network),
     ];
-    await shell.run(`dnsmasq ${options.map(quote).join(' ')}`);
+    const dnsmasq = (own: string[]): string =>
+      `dnsmasq ${[...options, ...own].map(quote).join(' ')}`;
+    const views = dnsViews(plan, network);
+    await shell.run(
+      [
+        dnsmasq([...dnsOptions(network), ...dhcpOptions(plan, network)]),
+        ...views.map((view) => dnsmasq([`--port=${view.port}`, ...dnsOptions(view)])),
+        views.length > 0 ? viewRules(views, network) : '',
+      ].join('\n'),
+    );
   }
 
   return { network, target, start, stop: () => stopSlirp?.() };

@@ -62,7 +62,9 @@ export function addressing(guest: PlanGuest): string[] {
   return [
     ...ruleset(routerRuleset(guest.acl)),
     ...stackSettings(guest.role === 'router'),
-    ...settings({ 'ipv6/conf/eth*/disable_ipv6': 1 }),
+    ...guest.interfaces.flatMap(({ device }) =>
+      settings({ [`ipv6/conf/${device}/disable_ipv6`]: 1 }),
+    ),
     'echo 0 2147483647 >/proc/sys/net/ipv4/ping_group_range',
     feed(commands, 'ip -batch -'),
   ];
@@ -172,6 +174,7 @@ export class WiringScripts {
   }
 
   guest(guest: PlanGuest, target: Target): string {
+    if (guest.network_of) return '';
     const ports = guest.interfaces.map((attachment) => ({
       ...attachment,
       port: this.#devices.guestPort(guest.name, attachment.network),
@@ -187,6 +190,7 @@ export class WiringScripts {
 
   /** The kernel removes a stopped guest's ports some time later, and their names are needed now. */
   unplug(guest: PlanGuest): string {
+    if (guest.network_of) return '';
     const ports = guest.interfaces.map(({ network }) =>
       this.#devices.guestPort(guest.name, network),
     );
@@ -200,7 +204,7 @@ export class WiringScripts {
   leases(guest: PlanGuest, target: Target): string {
     const served = new Set(this.#plan.networks.filter(({ dhcp }) => dhcp).map(({ name }) => name));
     const requests = guest.interfaces
-      .filter(({ network }) => served.has(network))
+      .filter(({ network }) => served.has(network) && !guest.network_of)
       .map(
         ({ device, ip }) =>
           `busybox udhcpc -i ${device} -fqn -t 10 -T 1 -s /bin/true 2>&1 | grep -qF 'lease of ${ip} ' ||
