@@ -6,57 +6,9 @@ import { shippedPath } from '../core/installation.ts';
 import { test as base, dropFiles, expect, runCli } from './fixtures.ts';
 import { expectAccessible } from './testing/accessibility.ts';
 import { drawLine, goToLine, node, selectNode } from './testing/design.ts';
+import { button, CHALLENGES, inspector, RANGE, test } from './testing/lab.ts';
 
-// Unindented lists, odd spacing, CRLF and one stray LF: nothing that a formatter would write.
-const RANGE = `# A lab.\n${[
-  'range: {name: lab,   description: Two segments.}',
-  'networks:',
-  '- {name: dmz, cidr: 10.7.1.0/24, mode: isolated}     # uplink',
-  '- {name: inner, cidr: 10.7.2.0/24, mode: isolated}',
-  'routers:',
-  '- name: gate',
-  '  interfaces: [{network: dmz}, {network: inner}]',
-  '  acl:',
-  "  - {from: 'web', to: inner, allow: [tcp/5432]}",
-  '  - {from: dmz, to: db, deny: [tcp/22]}',
-  'hosts:',
-  '- name: web',
-  '  os: {type: linux}',
-  '  image: debian',
-  '  interfaces: [{network: dmz}]',
-  '- name: db',
-  '  os: {type: linux}',
-  '  image: debian',
-  '  interfaces: [{network: inner}]',
-  'attacker: {entry: external, interfaces: [{network: dmz}]}',
-  '',
-].join('\r\n')}`;
-const CHALLENGES =
-  'challenges:\n  - {id: one, prompt: Go., goals: [{id: a, type: flag, host: web, path: /f}]}\n';
 const CORPUS = shippedPath('../shared/corpus/definitions');
-
-const test = base.extend<{ lab: { folder: string; file: string; saved(): Promise<string> } }>({
-  initialPath: async ({ scratch }, use) => {
-    const folder = join(scratch, 'lab');
-    await mkdir(folder);
-    await writeFile(join(folder, 'range.yaml'), RANGE);
-    await writeFile(join(folder, 'challenges.yaml'), CHALLENGES);
-    await use(folder);
-  },
-  lab: async ({ initialPath: folder, page }, use) => {
-    const file = join(folder, 'range.yaml');
-    await expect(page.locator('.yaml-editor')).toContainText('# A lab.');
-    const saved = async () => {
-      await page.keyboard.press('Control+s');
-      await expect(button(page, 'Saved')).toBeVisible();
-      return readFile(file, 'utf8');
-    };
-    await use({ folder, file, saved });
-  },
-});
-
-const button = (page, name) => page.getByRole('button', { name, exact: true });
-const inspector = (page) => page.getByRole('complementary', { name: 'Inspector' });
 
 base('a range drawn by pointer alone runs, and its rule holds @browser', async ({ page, home }) => {
   base.setTimeout(400_000);
@@ -267,26 +219,6 @@ test('a copied node keeps its comments', async ({ page, lab }) => {
   expect(await lab.saved()).toMatch(/name: dmz-2.*# uplink/);
 });
 
-test('two windows on one range each keep their own unsaved work @browser', async ({
-  page,
-  home,
-  lab: _,
-}) => {
-  const other = await page.context().newPage();
-  await other.goto(page.url());
-  await button(other, 'Router').click();
-  await button(page, 'Host').click();
-  await expect
-    .poll(() => readdir(join(home, 'state/drafts')).catch(() => []))
-    .toEqual([expect.stringMatching(/json$/), expect.stringMatching(/json$/)]);
-  await other.reload();
-  await expect(node(other, 'router-1')).toBeVisible();
-  await button(other, 'Discard it').click();
-  await expect.poll(() => readdir(join(home, 'state/drafts'))).toHaveLength(1);
-  await page.reload();
-  await expect(node(page, 'host-1')).toBeVisible();
-});
-
 test('nodes are copied, moved between segments and deleted', async ({ page, lab }) => {
   await selectNode(page, 'web');
   await page.keyboard.press('Control+c');
@@ -380,32 +312,6 @@ test('reachability shows on the canvas, in a matrix and as pivot paths @browser'
   await expectAccessible(page);
   await button(page, 'Plan').click();
   await expect(page.getByRole('row', { name: /^db/ })).toContainText('10.7.2.10/24');
-});
-
-test('unsaved work outlives the window, and a change on disk is never lost @browser', async ({
-  page,
-  lab,
-  home,
-}) => {
-  await writeFile(lab.file, RANGE.replace('10.7.2.0', '10.7.9.0'));
-  await expect(node(page, 'inner')).toContainText('10.7.9.0/24');
-  await button(page, 'Host').click();
-  await expect
-    .poll(() => readdir(join(home, 'state/drafts')).catch(() => []))
-    .toEqual([expect.stringMatching(/json$/)]);
-  await page.reload();
-  await expect(page.getByText('was recovered')).toBeVisible();
-  await expect(node(page, 'host-1')).toBeVisible();
-
-  await writeFile(lab.file, RANGE);
-  await expect(page.getByText('changed on disk while you had unsaved edits')).toBeVisible();
-  await button(page, 'Save').click();
-  await expect(page.getByText('so it was not saved')).toBeVisible();
-  expect(await readFile(lab.file, 'utf8')).toBe(RANGE);
-  await button(page, "Use the disk's version").click();
-  await expect(node(page, 'host-1')).toHaveCount(0);
-  await button(page, 'Undo').click();
-  expect(await lab.saved()).toContain('host-1');
 });
 
 test('the picture is exported as SVG and PNG', async ({ page, studio, scratch, lab: _ }) => {

@@ -30,6 +30,7 @@ test('a dropped Compose file is offered for import', async ({ page, scratch }) =
   await writeFile(join(scratch, 'compose.yaml'), 'services:\n  shopfront:\n    image: nginx\n');
   await dropFiles(page, join(scratch, 'compose.yaml'));
   await expect(design(page)).toContainText(/import.*compose\.yaml/i);
+  await expect(design(page).getByLabel('Name', { exact: true })).not.toHaveValue(/upload/);
 });
 
 test.describe('started on a path', () => {

@@ -1,6 +1,7 @@
-import { app, type BrowserWindow, dialog } from 'electron';
+import { app, type BrowserWindow, dialog, session } from 'electron';
 import { ownedRuns, stopStudioRuns } from '../app/runs/studio-runs.ts';
 import { hasEnded } from '../core/runtime/run-events.ts';
+import { draftsWritten } from '../core/workspace/store-lock.ts';
 
 function liveRanges(): string[] {
   return ownedRuns()
@@ -14,7 +15,9 @@ function question(message: string, detail: string, action: string): Electron.Mes
 
 async function sealAndExit(): Promise<void> {
   try {
-    await stopStudioRuns();
+    // Edits made in the window's last moment are in its storage, or on their way to the disk.
+    session.defaultSession.flushStorageData();
+    await Promise.all([stopStudioRuns(), draftsWritten()]);
     app.exit(0);
   } catch (error) {
     console.error(error);

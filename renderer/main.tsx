@@ -1,4 +1,5 @@
 import './api/zod-config.ts';
+import './frame/moving.ts';
 import '@fontsource-variable/inter/wght.css';
 import '@fontsource-variable/jetbrains-mono/wght.css';
 import './theme/tokens.css';

@@ -2,30 +2,29 @@ import { z } from 'zod';
 import { listRecipes } from '../../core/build/recipe-library.ts';
 import { customGoalTypes, loadRange } from '../../core/definition/load.ts';
 import { createRange, defaultRangesFolder } from '../../core/workspace/create-range.ts';
-import {
-  draftsIdSchema,
-  draftsSchema,
-  keepDrafts,
-  readDrafts,
-} from '../../core/workspace/drafts.ts';
-import { findRangeFolder, listFiles, MOST_LISTED } from '../../core/workspace/range-folder.ts';
-import { readTextFile, saveTextFile } from '../../core/workspace/text-file.ts';
-import { watchFiles } from '../../core/workspace/watch-files.ts';
-import { procedure, stream } from './procedure.ts';
+import { keepRange } from '../../core/workspace/keep-range.ts';
+import { findRangeFolder, listFiles } from '../../core/workspace/range-folder.ts';
+import { isUploaded } from '../server/uploads.ts';
+import { copyToRangesFolder } from '../shell/init-range.ts';
+import { procedure } from './procedure.ts';
 
 const path = z.string().min(1).max(4096);
 const inFolder = z.object({ folder: path });
-const oneFile = inFolder.extend({ file: path });
 
 export const workspace = {
-  /** Finds the range at a path, with any work left unsaved on it. Writes nothing. */
-  open: procedure
-    .input(z.object({ path, lastKept: draftsIdSchema.optional() }))
-    .handler(async ({ input }) => {
-      const found = await findRangeFolder(input.path);
-      const { id, files } = await readDrafts(found.definition, input.lastKept);
-      return { ...found, drafts: files, draftsId: id };
-    }),
+  /** Finds the range at a path. */
+  open: procedure.input(z.object({ path })).handler(async ({ input }) => {
+    const found = await findRangeFolder(input.path);
+    return { ...found, isDropped: isUploaded(found.folder) };
+  }),
+
+  /** Copies a range to where new ones go, and returns the copy's path. */
+  keep: procedure.input(z.object({ path })).handler(({ input }) => keepRange(input.path)),
+
+  /** The same for a shipped example. */
+  copyExample: procedure
+    .input(z.object({ name: path }))
+    .handler(({ input }) => copyToRangesFolder(input.name)),
 
   /** The folder's files, and the custom goal types among them. */
   list: procedure.input(inFolder).handler(async ({ input: { folder } }) => ({
@@ -38,29 +37,6 @@ export const workspace = {
     const { challenges } = await loadRange(input.path);
     return challenges.map(({ id, prompt, goals }) => ({ id, prompt, goals: goals.length }));
   }),
-
-  read: procedure.input(oneFile).handler(({ input }) => readTextFile(input.folder, input.file)),
-
-  /** Fails with `changed-on-disk` unless the file still has the digest `base`. */
-  save: procedure
-    .input(oneFile.extend({ text: z.string(), base: z.string().nullable() }))
-    .handler(({ input }) => saveTextFile(input.folder, input.file, input.text, input.base)),
-
-  keepDrafts: procedure
-    .input(
-      z.object({
-        definition: path,
-        drafts: draftsSchema,
-        id: draftsIdSchema.optional(),
-        replaces: z.array(draftsIdSchema).max(10_000).optional(),
-      }),
-    )
-    .handler(({ input }) => keepDrafts(input.definition, input.drafts, input)),
-
-  /** Names the files that may have changed: all of them at first, then those that have. */
-  watch: procedure
-    .input(inFolder.extend({ files: z.array(path).max(MOST_LISTED) }))
-    .handler(({ input, signal }) => stream(watchFiles(input.folder, input.files, signal))),
 
   /** The recipes that a range in this folder can name. */
   recipes: procedure.input(inFolder).handler(({ input }) => listRecipes(input.folder)),

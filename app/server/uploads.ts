@@ -63,7 +63,7 @@ async function storeFile(
     }
   }
   try {
-    await mkdir(dirname(target), { recursive: true, mode: 0o700 });
+    await mkdir(dirname(target), { recursive: true });
     await writeFile(target, noted(), { flag: 'wx' });
   } catch (error) {
     if (errnoOf(error) === 'ENAMETOOLONG') throw invalidPath(path, 'its name is too long');

@@ -1,11 +1,12 @@
 /** Starts a range in a folder, from one of the studio's templates or a shipped example. */
 import { lstat, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { findYaml } from '../../core/definition/load.ts';
+import { findYaml, loadRange } from '../../core/definition/load.ts';
 import { errnoOf, StudioError } from '../../core/errors.ts';
 import { unlessMissing } from '../../core/files.ts';
 import { defaultRangesFolder } from '../../core/workspace/create-range.ts';
 import { namedFiles, templates } from '../../core/workspace/templates.ts';
+import { requireTrust } from '../runs/trust.ts';
 import { listExamples } from './examples.ts';
 
 const LONGEST_NAME = 47;
@@ -140,6 +141,9 @@ export async function copyToRangesFolder(example: string): Promise<string> {
   for (let copy = 1; ; copy++) {
     const folder = join(defaultRangesFolder(), `my-${example}${copy > 1 ? `-${copy}` : ''}`);
     if (await unlessMissing(lstat(folder))) continue;
-    return (await initRange(folder, { template: example })).folder;
+    await initRange(folder, { template: example });
+    // Its recipes are the shipped ones, so there is nobody to ask about.
+    await requireTrust(await loadRange(folder), true);
+    return folder;
   }
 }

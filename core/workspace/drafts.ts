@@ -1,74 +1,169 @@
-import { rm, stat } from 'node:fs/promises';
-import { z } from 'zod';
-import { LIMITS } from '../definition/limits.ts';
-import { sha256 } from '../evidence/chain.ts';
-import { listFolder, readJson, replaceFile, unlessMissing } from '../files.ts';
-import { statePath } from '../folders.ts';
-
-/** Unsaved texts by file, each with the digest of the version that it was made from. */
-export const draftsSchema = z.record(
-  z.string(),
-  z.object({ text: z.string().max(2 * LIMITS.bytes), base: z.string().nullable() }),
-);
-
-export type Drafts = z.output<typeof draftsSchema>;
-
-const storedSchema = z.object({
-  version: z.literal(1),
-  definition: z.string(),
-  files: draftsSchema,
-});
-
-/** Every copy of a range's drafts has an id of its own. Version 0.1 kept one copy, with none. */
-export const draftsIdSchema = z.uuid().or(z.literal(''));
-
-export function draftsPath(definition: string, id = ''): string {
-  return statePath('drafts', `${sha256(definition)}${id && `.${id}`}.json`);
-}
-
-async function idsNewestFirst(definition: string): Promise<string[]> {
-  const pattern = new RegExp(`^${sha256(definition)}(?:\\.([0-9a-f-]{36}))?\\.json$`);
-  const copies: { id: string; written: number }[] = [];
-  for (const name of await listFolder(statePath('drafts'))) {
-    const [isCopy, id = ''] = pattern.exec(name) ?? [];
-    const found = isCopy && (await unlessMissing(stat(draftsPath(definition, id))));
-    if (found) copies.push({ id, written: found.mtimeMs });
-  }
-  return copies.sort((a, b) => b.written - a.written).map(({ id }) => id);
-}
-
-/** The copy that a window last kept, or else the newest. Any other waits for a later opening. */
-export async function readDrafts(
-  definition: string,
-  lastKept?: string,
-): Promise<{ id?: string; files: Drafts }> {
-  const ids = await idsNewestFirst(definition);
-  for (const id of lastKept && ids.includes(lastKept) ? [lastKept, ...ids] : ids) {
-    const files = storedSchema.safeParse(await readJson(draftsPath(definition, id))).data?.files;
-    if (files) return { id, files };
-  }
-  return { files: {} };
-}
-
-// In turn, or a slow write could bring back drafts that a later call has cleared.
-let lastWrite: Promise<unknown> = Promise.resolve();
-
 /**
- * Keeps a new copy, then removes those that it was made from, so that no window overwrites
- * another's work. They are private to the user, as ranges hold passwords.
+ * A range's unsaved edits are one draft, which all windows and processes share. A window sends what
+ * it changed, and gets back each file as it is with everyone's edits and the disk's changes. Saves
+ * go the same way, so they take turns with everything else.
  */
-export function keepDrafts(
-  definition: string,
-  files: Drafts,
-  { id = '', replaces = [id] }: { id?: string; replaces?: string[] } = {},
-): Promise<void> {
-  const write = lastWrite.then(async () => {
-    const isEmpty = Object.keys(files).length === 0;
-    const text = JSON.stringify({ version: 1, definition, files });
-    if (!isEmpty) await replaceFile(draftsPath(definition, id), text, 0o600);
-    for (const old of replaces.filter((one) => isEmpty || one !== id))
-      await rm(draftsPath(definition, old), { force: true });
+import { rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { type Failure, StudioError, toFailure } from '../errors.ts';
+import { identify, isAlive } from '../processes.ts';
+import {
+  type Draft,
+  draftPath,
+  readDraft,
+  readWindowCopies,
+  type WindowCopy,
+  writeDraft,
+} from './draft-file.ts';
+import { type Conflict, conflictsOf, reconciled, withEdit } from './drafted-files.ts';
+import type { Edit } from './outbox.ts';
+import { inTurn } from './store-lock.ts';
+import { changedOnDisk, type DiskFile, readTextFile, saveTextFiles } from './text-file.ts';
+import { stampOf, watchStamps } from './watch-files.ts';
+
+/** How many later edits it takes before a repeated one is no longer known. */
+const REMEMBERED_EDITS = 200;
+
+export interface DraftRequest {
+  /** The files that the window has open. Those with edits are returned too. */
+  files: string[];
+  edits: Edit[];
+  saves?: boolean;
+  /** The window is working on the draft, which is then no longer one left from last time. */
+  claims?: boolean;
+}
+
+export interface DraftReply {
+  files: Record<string, { text: string; saved: DiskFile }>;
+  unreadable: Record<string, Failure>;
+  conflicts: Conflict[];
+  /** Whether the edits were left by a studio that has ended. */
+  isRecovered: boolean;
+  /** Why nothing was saved. */
+  refusal?: Failure;
+}
+
+interface Disk {
+  files: Map<string, DiskFile>;
+  unreadable: Record<string, Failure>;
+}
+
+async function readDisk(folder: string, names: readonly string[]): Promise<Disk> {
+  const disk: Disk = { files: new Map(), unreadable: {} };
+  for (const file of new Set(names)) {
+    try {
+      disk.files.set(file, await readTextFile(folder, file));
+    } catch (error) {
+      disk.unreadable[file] = toFailure(error);
+    }
+  }
+  return disk;
+}
+
+function reconcile(draft: Draft, disk: Disk, settled?: readonly string[]): void {
+  for (const [file, drafted] of Object.entries(draft.files)) {
+    const onDisk = disk.files.get(file);
+    const next = onDisk && reconciled(file, drafted, onDisk, settled);
+    if (next) draft.files[file] = next;
+    else if (onDisk || drafted.text === drafted.base) delete draft.files[file];
+  }
+}
+
+function takeWindowCopy(draft: Draft, disk: Disk, { path, files }: WindowCopy): void {
+  const id = basename(path);
+  for (const [file, { text, base }] of Object.entries(files)) {
+    const [onDisk, drafted] = [disk.files.get(file), draft.files[file]];
+    if (onDisk?.digest === base)
+      draft.files[file] = withEdit(drafted, { id, from: onDisk.text, to: text });
+    else if (drafted) drafted.rivals.push({ id, from: '', to: text });
+    else draft.files[file] = { text, base: null, rivals: [] };
+  }
+}
+
+function takeEdit(draft: Draft, disk: Disk, { id, changes, settles }: Edit): void {
+  if (draft.applied.includes(id)) return;
+  draft.applied = [...draft.applied.slice(1 - REMEMBERED_EDITS), id];
+  for (const [file, change] of Object.entries(changes))
+    draft.files[file] = withEdit(draft.files[file], { id, ...change });
+  reconcile(draft, disk, settles);
+}
+
+function conflictsIn({ files }: Draft, disk: Disk): Conflict[] {
+  return Object.entries(files).flatMap(([file, drafted]) => {
+    const onDisk = disk.files.get(file);
+    return onDisk ? conflictsOf(file, drafted, onDisk) : [];
   });
-  lastWrite = write.catch(() => undefined);
-  return write;
+}
+
+async function save(draft: Draft, disk: Disk): Promise<void> {
+  const [conflict] = conflictsIn(draft, disk);
+  if (conflict?.with === 'disk') throw changedOnDisk(conflict.file);
+  if (conflict) {
+    const message = `Two windows changed the same lines of ${conflict.file}, so nothing was saved.`;
+    throw new StudioError('edits-conflict', message, 'Choose which to keep, then save again.');
+  }
+  const edited = Object.entries(draft.files).map(([file, { text }]) => ({
+    file,
+    text,
+    base: disk.files.get(file)?.digest ?? null,
+  }));
+  await saveTextFiles(dirname(draft.definition), edited);
+  draft.files = {};
+}
+
+function isLive({ editedIn }: Draft): boolean {
+  return editedIn !== undefined && isAlive(editedIn);
+}
+
+function replyOf(draft: Draft, disk: Disk): DraftReply {
+  const files: DraftReply['files'] = {};
+  for (const [file, saved] of disk.files) files[file] = { text: saved.text, saved };
+  for (const [file, { text, base }] of Object.entries(draft.files))
+    files[file] = { text, saved: disk.files.get(file) ?? { text: base ?? '', digest: null } };
+  return {
+    files,
+    unreadable: disk.unreadable,
+    conflicts: conflictsIn(draft, disk),
+    isRecovered: !isLive(draft) && Object.keys(draft.files).length > 0,
+  };
+}
+
+async function exchange(definition: string, request: DraftRequest): Promise<DraftReply> {
+  const draft = await readDraft(definition);
+  const before = JSON.stringify(draft);
+  const copies = await readWindowCopies(definition);
+  const named = [
+    draft.files,
+    ...copies.map(({ files }) => files),
+    ...request.edits.map(({ changes }) => changes),
+  ];
+  const names = [...request.files, ...named.flatMap(Object.keys)];
+  let disk = await readDisk(dirname(definition), names);
+  for (const copy of copies) takeWindowCopy(draft, disk, copy);
+  for (const edit of request.edits) takeEdit(draft, disk, edit);
+  reconcile(draft, disk);
+  if (request.claims && !isLive(draft)) draft.editedIn = identify(process.pid);
+  let refusal: Failure | undefined;
+  if (request.saves) {
+    await save(draft, disk).catch((error) => {
+      refusal = toFailure(error);
+    });
+    disk = await readDisk(dirname(definition), names);
+  }
+  if (JSON.stringify(draft) !== before) await writeDraft(draft);
+  for (const { path } of copies) await rm(path);
+  return { ...replyOf(draft, disk), refusal };
+}
+
+export function exchangeDraft(definition: string, request: DraftRequest): Promise<DraftReply> {
+  return inTurn(() => exchange(definition, request));
+}
+
+export function watchDraft(
+  definition: string,
+  files: readonly string[],
+  signal?: AbortSignal,
+): AsyncGenerator<void, void> {
+  const paths = [draftPath(definition), ...files.map((file) => join(dirname(definition), file))];
+  return watchStamps(() => Promise.all(paths.map(stampOf)), signal);
 }

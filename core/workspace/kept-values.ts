@@ -4,8 +4,8 @@ import { z } from 'zod';
 import { sha256 } from '../evidence/chain.ts';
 import { listFolder, readJson, replaceFile } from '../files.ts';
 import { statePath } from '../folders.ts';
-import { withLock } from '../lock.ts';
 import type { Edit } from './outbox.ts';
+import { inTurn } from './store-lock.ts';
 import { stampOf, watchStamps } from './watch-files.ts';
 
 const storedSchema = z.object({ version: z.literal(2), key: z.string(), text: z.string() });
@@ -30,7 +30,7 @@ async function keep(key: string, from: string, to: string): Promise<void> {
 /** Takes a window's edits, and returns every value. An empty text is not kept. */
 export async function exchangeKeptValues(edits: readonly Edit[]): Promise<Record<string, string>> {
   if (edits.length > 0) {
-    await withLock(statePath('drafts', 'locks', 'values'), async () => {
+    await inTurn(async () => {
       for (const [key, { from, to }] of edits.flatMap(({ changes }) => Object.entries(changes)))
         await keep(key, from, to);
     });

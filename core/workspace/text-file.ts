@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { constants } from 'node:fs';
-import { access, chmod, readFile, rm, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { access, chmod, readFile, rename, rm, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { decodeText, type Encoding, encodeText } from '../definition/decode.ts';
 import { LIMITS } from '../definition/limits.ts';
 import { TOO_LARGE } from '../definition/yaml-syntax.ts';
@@ -25,7 +25,7 @@ function digestOf(bytes: Uint8Array): string {
 async function inspect(
   path: string,
   file: string,
-): Promise<DiskFile & { encoding: Encoding; mode?: number; isUnmarked?: boolean }> {
+): Promise<DiskFile & { encoding: Encoding; mode?: number; bytes?: Uint8Array }> {
   const found = await unlessMissing(stat(path));
   if (!found) return { text: '', digest: null, encoding: 'utf-8' };
   try {
@@ -33,8 +33,7 @@ async function inspect(
       throw new StudioError('not-text', 'It is not a regular file.', 'Choose a text file.');
     if (found.size > LIMITS.bytes) throw StudioError.from(TOO_LARGE);
     const bytes = await readFile(path);
-    const isUnmarked = bytes.subarray(0, 2).includes(0);
-    return { ...decodeText(bytes), digest: digestOf(bytes), mode: found.mode & 0o7777, isUnmarked };
+    return { ...decodeText(bytes), digest: digestOf(bytes), mode: found.mode & 0o7777, bytes };
   } catch (error) {
     if (!(error instanceof StudioError)) throw error;
     throw new StudioError(error.code, `${file}: ${error.message}`, error.hint);
@@ -73,37 +72,74 @@ async function checkWritable(path: string, file: string, mode: number): Promise<
   );
 }
 
-/**
- * Replaces a file atomically, in its own encoding and mode. `base` is the digest of the version
- * that was edited: if the disk holds another by now, nothing is written.
- */
-export async function saveTextFile(
-  folder: string,
-  file: string,
-  text: string,
-  base: string | null,
-): Promise<DiskFile> {
+export interface EditedFile {
+  file: string;
+  text: string;
+  /** The digest of the version that was edited. */
+  base: string | null;
+}
+
+/** What a save is to do to one file. Absent bytes mean that there is no file. */
+interface Replacement {
+  path: string;
+  mode?: number;
+  before?: Uint8Array;
+  after?: Uint8Array;
+}
+
+export function changedOnDisk(file: string): StudioError {
+  return new StudioError(
+    'changed-on-disk',
+    `${file} has changed on disk where you edited it, so it was not saved, nor was any other file.`,
+    'Choose which version to keep, then save again.',
+  );
+}
+
+async function prepare(folder: string, { file, text, base }: EditedFile): Promise<Replacement> {
   const path = await resolveInside(folder, file);
-  const { digest, encoding, mode, isUnmarked } = await inspect(path, file);
-  if (digest !== null && digest !== base) {
-    throw new StudioError(
-      'changed-on-disk',
-      `${file} has changed on disk since it was opened, so it was not saved.`,
-      'Choose which version to keep, then save again.',
-    );
-  }
+  const { digest, encoding, mode, bytes: before } = await inspect(path, file);
+  if (digest !== null && digest !== base) throw changedOnDisk(file);
   if (mode !== undefined) await checkWritable(path, file, mode);
-  if (text === '' && CREATED_ON_DEMAND.test(file)) {
-    // Undoing the first placement of a node, or the first goal, leaves the folder as it was.
-    await rm(join(folder, file), { force: true });
-    return { text, digest: null };
-  }
+  // Undoing the first placement of a node, or the first goal, leaves the folder as it was.
+  if (text === '' && CREATED_ON_DEMAND.test(file))
+    return { path: join(folder, file), mode, before };
   if (encoding === 'windows-1252') checkFitsWindows1252(file, text);
   // UTF-16 that came without a byte-order mark is not given one.
-  const bytes = encodeText(text, encoding).subarray(isUnmarked ? 2 : 0);
-  if (bytes.length > LIMITS.bytes) throw StudioError.from(TOO_LARGE);
+  const after = encodeText(text, encoding).subarray(before?.subarray(0, 2).includes(0) ? 2 : 0);
+  if (after.length > LIMITS.bytes) throw StudioError.from(TOO_LARGE);
+  return { path, mode, before, after };
+}
+
+async function put(path: string, bytes: Uint8Array | undefined, mode?: number): Promise<void> {
+  if (!bytes) return rm(path, { force: true });
   await replaceFile(path, bytes, mode);
   // The umask has a say in a new file's mode.
   if (mode !== undefined) await chmod(path, mode);
-  return { text, digest: digestOf(bytes) };
+}
+
+/**
+ * Replaces all of the files or none, each in its own encoding and mode. Every one is checked, and
+ * written beside its place, before the first takes that place.
+ */
+export async function saveTextFiles(folder: string, files: readonly EditedFile[]): Promise<void> {
+  const prepareAll = (): Promise<Replacement[]> =>
+    Promise.all(files.map((file) => prepare(folder, file)));
+  const staged = (await prepareAll()).map((one) => ({
+    ...one,
+    beside: join(dirname(one.path), `.tmp-${randomUUID()}`),
+  }));
+  const replaced: Replacement[] = [];
+  try {
+    for (const { beside, after, mode } of staged) await put(beside, after, mode);
+    // Writing took a while, in which another program may have saved.
+    await prepareAll();
+    for (const one of staged) {
+      await (one.after ? rename(one.beside, one.path) : rm(one.path, { force: true }));
+      replaced.push(one);
+    }
+  } catch (error) {
+    for (const { beside } of staged) await unlessMissing(rm(beside));
+    for (const { path, before, mode } of replaced) await put(path, before, mode);
+    throw error;
+  }
 }

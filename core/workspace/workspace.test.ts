@@ -1,7 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import {
   chmod,
-  cp,
   mkdir,
   mkdtemp,
   readdir,
@@ -17,15 +15,16 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { loadRange } from '../definition/load.ts';
 import { planRange } from '../plan/plan.ts';
 import { planProblems } from '../plan/realizable.ts';
-import { createRange } from './create-range.ts';
-import { draftsPath, keepDrafts, readDrafts } from './drafts.ts';
+import { createRange, defaultRangesFolder } from './create-range.ts';
+import { keepRange } from './keep-range.ts';
 import { findRangeFolder, listFiles, MOST_LISTED } from './range-folder.ts';
 import { namedFiles, templates } from './templates.ts';
-import { readTextFile, saveTextFile } from './text-file.ts';
-import { watchFiles } from './watch-files.ts';
+import { readTextFile, saveTextFiles } from './text-file.ts';
 
 let root: string;
 let folder: string;
+
+const saveTextFile = (inside, file, text, base) => saveTextFiles(inside, [{ file, text, base }]);
 
 beforeEach(async () => {
   root = await mkdtemp(join(tmpdir(), 'workspace-'));
@@ -69,7 +68,8 @@ test.each([
 
 test('an emptied side file is removed, and any other is kept', async () => {
   for (const file of ['range.studio.yaml', 'run.sh']) {
-    const { digest } = await saveTextFile(folder, file, 'version: 1\n', null);
+    await saveTextFile(folder, file, 'version: 1\n', null);
+    const { digest } = await readTextFile(folder, file);
     await saveTextFile(folder, file, '', digest);
   }
   expect(await readdir(folder)).toEqual(['challenges.yml', 'range.yaml', 'run.sh']);
@@ -120,42 +120,17 @@ test('a listing leaves out hidden files and stops at its limit', async () => {
   });
 });
 
-test('the last drafts kept are the ones read back', async () => {
-  const drafts = { 'range.yaml': { text: 'new', base: null } };
-  await Promise.all([keepDrafts('/a', drafts), keepDrafts('/b', drafts), keepDrafts('/b', {})]);
-  expect([(await readDrafts('/a')).files, await readDrafts('/b')]).toEqual([drafts, { files: {} }]);
+test('a kept range brings its whole folder, and never replaces another', async () => {
+  await mkdir(join(folder, 'project'));
+  await writeFile(join(folder, 'project', '.env'), 'A=1');
+  const copies = [await keepRange(folder), await keepRange(join(folder, 'range.yaml'))];
+  expect(copies).toEqual(['lab', 'lab-2'].map((name) => join(defaultRangesFolder(), name)));
+  expect(await readFile(join(copies[1], 'project', '.env'), 'utf8')).toBe('A=1');
 });
 
-test("one window's drafts outlive another's edits and saves", async () => {
-  const [shared, first, second] = [randomUUID(), randomUUID(), randomUUID()];
-  const edit = (text: string) => ({ 'range.yaml': { text, base: null } });
-  await keepDrafts('/c', edit('recovered by both'), { id: shared });
-  await keepDrafts('/c', edit('first'), { id: first, replaces: [shared] });
-  await keepDrafts('/c', edit('second'), { id: second, replaces: [shared] });
-  expect((await readDrafts('/c', first)).files).toEqual(edit('first'));
-  expect((await readDrafts('/c', second)).files).toEqual(edit('second'));
-  await keepDrafts('/c', {}, { replaces: [second] });
-  expect(await readDrafts('/c', second)).toEqual({ id: first, files: edit('first') });
-  await keepDrafts('/c', {}, { replaces: [first] });
-  expect(await readDrafts('/c')).toEqual({ files: {} });
-});
-
-test('drafts of version 1 can be read', async () => {
-  await cp(
-    new URL('fixtures/drafts-v1.json', import.meta.url),
-    draftsPath('/ranges/lab/range.yaml'),
-  );
-  expect((await readDrafts('/ranges/lab/range.yaml')).files).toEqual({
-    'range.yaml': { text: '# unsaved\n', base: null },
-  });
-});
-
-test('a watch reports a file that appears', async () => {
-  const changes = watchFiles(folder, ['range.yaml', 'collectors.yaml']);
-  await changes.next();
-  await writeFile(join(folder, 'collectors.yaml'), '');
-  expect((await changes.next()).value).toEqual(['collectors.yaml']);
-  await changes.return();
+test('a range.yaml that came alone is kept under the name that it declares', async () => {
+  const alone = await createRange(root, 'range', { 'range.yaml': 'range: {name: shop}' });
+  expect(await keepRange(alone)).toBe(join(defaultRangesFolder(), 'shop'));
 });
 
 test('an existing folder is never reused', async () => {

@@ -13,6 +13,7 @@ import {
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { textAt } from '../../core/definition/edit/outline.ts';
+import { unsavedFiles } from '../../core/workspace/working-copy.ts';
 import { api } from '../api/client.ts';
 import { useCommands } from '../frame/commands.ts';
 import { showDesign } from '../frame/navigation.ts';
@@ -28,8 +29,9 @@ import {
   toastFailure,
 } from '../ui/index.ts';
 import { redoEdit, refresh, undoEdit } from './state/editing.ts';
-import { saveAll } from './state/files.ts';
-import { type DesignState, unsavedFiles, useDesign } from './state/store.ts';
+import { discardEdits, saveAll } from './state/files.ts';
+import { commitField, useOpenField } from './state/open-field.ts';
+import { type DesignState, useDesign } from './state/store.ts';
 
 const SIDES: { sides: DesignState['sides']; label: string; icon: LucideIcon }[] = [
   { sides: 'canvas', label: 'Canvas only', icon: Network },
@@ -37,22 +39,9 @@ const SIDES: { sides: DesignState['sides']; label: string; icon: LucideIcon }[] 
   { sides: 'text', label: 'Text only', icon: FileCode },
 ];
 
-/** A field reaches the file when it loses the focus, which a shortcut does not make it do. */
-function commitFocusedField(): void {
-  const field = document.activeElement;
-  if (!(field instanceof HTMLElement) || !field.matches('.input')) return;
-  field.blur();
-  field.focus();
-}
-
-function save(): void {
-  commitFocusedField();
-  void saveAll();
-}
-
 /** Saves, unless there are errors. Says whether the range can now be started. */
 async function saveFor(verb: string): Promise<boolean> {
-  commitFocusedField();
+  if (!commitField()) return false;
   refresh();
   const { analysis } = useDesign.getState();
   const errors = analysis.problems.filter(({ severity }) => severity === 'error');
@@ -72,7 +61,9 @@ async function saveAndStart(mode: 'run' | 'build'): Promise<void> {
 export function DesignToolbar(): ReactNode {
   const { folder, definition } = useDesign((state) => state.range);
   const name = useDesign((state) => textAt(state.analysis.outline.data, ['range', 'name']));
-  const isUnsaved = useDesign((state) => unsavedFiles(state).length > 0);
+  const isTyping = useOpenField((field) => field.commit !== undefined);
+  const isUnsaved =
+    useDesign((state) => unsavedFiles(state).length > 0 || state.conflicts.length > 0) || isTyping;
   const canUndo = useDesign((state) => state.history.past.length > 0);
   const canRedo = useDesign((state) => state.history.future.length > 0);
   const shown = useDesign((state) => state.sides);
@@ -102,7 +93,13 @@ export function DesignToolbar(): ReactNode {
       shortcut: 'Mod+Shift+B',
       run: () => saveAndStart('build'),
     },
-    { id: 'design.save', title: 'Save', shortcut: 'Mod+S', run: save },
+    { id: 'design.save', title: 'Save', shortcut: 'Mod+S', run: saveAll },
+    {
+      id: 'design.discard',
+      title: 'Discard unsaved edits',
+      disabled: !isUnsaved,
+      run: () => discardEdits(),
+    },
     { id: 'design.undo', title: 'Undo', shortcut: 'Mod+Z', run: undoEdit },
     { id: 'design.redo', title: 'Redo', shortcut: 'Mod+Shift+Z', run: redoEdit },
     ...SIDES.map(({ sides, label }) => ({
@@ -143,7 +140,7 @@ export function DesignToolbar(): ReactNode {
           />
         ))}
       </span>
-      <Button icon={Save} disabled={!isUnsaved} onClick={save}>
+      <Button icon={Save} disabled={!isUnsaved} onClick={saveAll}>
         {isUnsaved ? 'Save' : 'Saved'}
       </Button>
       <Button icon={Hammer} onClick={() => void saveAndStart('build')}>

@@ -5,15 +5,17 @@ import { failureOf } from '../../core/remote-failure.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { type Navigation, showDesign, useNavigation } from '../frame/navigation.ts';
+import { shortPath } from '../frame/session.ts';
 import { Split, ViewLayout } from '../frame/ViewLayout.tsx';
-import { Button, EmptyState, FailureNotice, toastFailure } from '../ui/index.ts';
+import { Button, EmptyState, FailureNotice, toast, toastFailure } from '../ui/index.ts';
 import { Canvas } from './canvas/Canvas.tsx';
 import { DesignToolbar } from './DesignToolbar.tsx';
 import { Inspector } from './inspector/Inspector.tsx';
 import { Notices } from './Notices.tsx';
 import { BottomPanel, PanelStrip } from './panels/Panels.tsx';
 import { NewRange } from './start/NewRange.tsx';
-import { checkDisk, type ForeignFile, openRange, relist, showFile } from './state/files.ts';
+import { type ForeignFile, openRange, relist, showFile } from './state/files.ts';
+import { catchUp } from './state/open-copy.ts';
 import { useDesign } from './state/store.ts';
 import { FileTabs } from './yaml/FileTabs.tsx';
 import './design.css';
@@ -33,9 +35,16 @@ interface Outcome {
   failure?: Failure;
 }
 
-async function open({ path, file, line }: Request): Promise<Outcome> {
+async function open({ path, file, line }: Request): Promise<Outcome | undefined> {
   try {
-    const foreign = await openRange(path);
+    const { foreign, keptAt } = await openRange(path);
+    if (keptAt) {
+      showDesign(keptAt);
+      toast(`You are editing a copy, in ${shortPath(keptAt)}. To edit the original, use Open.`, {
+        tone: 'info',
+      });
+      return undefined;
+    }
     const { folder, names } = useDesign.getState().range;
     const inFolder = file?.startsWith(folder)
       ? file.slice(folder.length + 1).replaceAll('\\', '/')
@@ -48,17 +57,17 @@ async function open({ path, file, line }: Request): Promise<Outcome> {
   }
 }
 
-function useDiskWatch(): void {
-  const folder = useDesign((state) => state.range.folder);
+function useOutsideChanges(): void {
+  const definition = useDesign((state) => state.range.definition);
   const files = useDesign(useShallow((state) => Object.keys(state.saved)));
   useEffect(
     () =>
       follow({
-        open: (signal) => api.workspace.watch({ folder, files }, { signal }),
-        each: checkDisk,
+        open: (signal) => api.drafts.watchRange({ definition, files }, { signal }),
+        each: catchUp,
         failed: toastFailure,
       }),
-    [folder, files],
+    [definition, files],
   );
   useEffect(() => {
     window.addEventListener('focus', relist);
@@ -69,7 +78,7 @@ function useDiskWatch(): void {
 function Editor(): ReactNode {
   const sides = useDesign((state) => state.sides);
   const panel = useDesign((state) => state.panel);
-  useDiskWatch();
+  useOutsideChanges();
   return (
     <div className="pane">
       <DesignToolbar />
@@ -102,7 +111,11 @@ export default function DesignView(): ReactNode {
   const request = useNavigation((navigation) => navigation.design);
   const [outcome, setOutcome] = useState<Outcome>();
   useEffect(() => {
-    if (request) void open(request).then(setOutcome);
+    let isWanted = true;
+    if (request) void open(request).then((opened) => isWanted && setOutcome(opened));
+    return () => {
+      isWanted = false;
+    };
   }, [request]);
 
   if (!request) return <NewRange />;

@@ -1,13 +1,12 @@
 import { Tooltip } from 'radix-ui';
 import { type ReactNode, Suspense, useEffect, useRef } from 'react';
-import { useConnection } from '../api/client.ts';
 import { watchRuns } from '../run/runs-store.ts';
 import { ConfirmHost } from '../ui/Dialog.tsx';
-import { WithCode } from '../ui/FailureNotice.tsx';
 import { Button, FailureNotice, Spinner } from '../ui/index.ts';
 import { ToastHost } from '../ui/toasts.tsx';
 import { ActivityRail } from './ActivityRail.tsx';
 import { CommandPalette } from './CommandPalette.tsx';
+import { ConnectionBanner } from './ConnectionBanner.tsx';
 import { ViewIsActive } from './commands.ts';
 import { DropTarget } from './DropTarget.tsx';
 import { ErrorBoundary } from './ErrorBoundary.tsx';
@@ -41,19 +40,6 @@ function Views(): ReactNode {
         </ViewIsActive>
       </section>
     ));
-}
-
-function ConnectionBanner(): ReactNode {
-  if (useConnection().state !== 'lost') return null;
-  return (
-    <div className="connection-banner" role="alert">
-      <Spinner />
-      <strong>Connection lost. Reconnecting…</strong>
-      <span>
-        <WithCode text="If `range-studio serve` was restarted, open the new address that it printed." />
-      </span>
-    </div>
-  );
 }
 
 function EngineBanner(): ReactNode {

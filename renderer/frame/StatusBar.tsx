@@ -1,4 +1,4 @@
-import { ChevronsUpDown, Disc, FileClock } from 'lucide-react';
+import { ChevronsUpDown, Disc } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { useConnection } from '../api/client.ts';
@@ -8,9 +8,8 @@ import { useRuns } from '../run/runs-store.ts';
 import { formatBytes, formatCount, ToneIcon, Tooltip } from '../ui/index.ts';
 import { EngineChooser } from './EngineChooser.tsx';
 import { pollInterval, refreshEngine, showEngineChooser, useEngine } from './engine-status.ts';
-import { showRun, useNavigation } from './navigation.ts';
+import { showRun } from './navigation.ts';
 import { useSession } from './session.ts';
-import { copyKindOf } from './temporary-copies.ts';
 
 const MOST_RANGES_SHOWN = 3;
 const engineTones = { ready: 'ok', idle: 'neutral', lost: 'danger', unavailable: 'warn' } as const;
@@ -69,22 +68,6 @@ function LiveRange({ run }: { run: RunSummary }): ReactNode {
   );
 }
 
-function TemporaryCopy(): ReactNode {
-  const path = useNavigation(({ view, design }) => (view === 'design' ? design?.path : undefined));
-  if (copyKindOf(path) !== 'dropped') return null;
-  return (
-    <Tooltip
-      side="top"
-      label="A browser can only upload what you drop. To edit the original, use Open."
-    >
-      <span className="status-item tone-icon" data-tone="warn">
-        <FileClock size={12} aria-hidden />
-        Temporary copy: edits are lost when the server stops
-      </span>
-    </Tooltip>
-  );
-}
-
 export function StatusBar(): ReactNode {
   const live = useRuns().filter((run) => !hasEnded(run.status));
   const unshown = live.length - MOST_RANGES_SHOWN;
@@ -97,7 +80,6 @@ export function StatusBar(): ReactNode {
       ))}
       {unshown > 0 && <span className="status-item">and {unshown} more</span>}
       <span className="spacer" />
-      <TemporaryCopy />
       <span className="status-item">Range Studio {useSession().version}</span>
     </footer>
   );

@@ -6,6 +6,7 @@ import { failureOf } from '../../core/remote-failure.ts';
 import type { Edit, Outbox } from '../../core/workspace/outbox.ts';
 import { api, useConnection } from '../api/client.ts';
 import { toastFailure } from '../ui/toasts.tsx';
+import { addressCarrying } from './moving.ts';
 
 /** The least time between two sends, each of which is written through to the disk. */
 const PAUSE_MS = 100;
@@ -17,8 +18,8 @@ interface Source {
   definition?: string;
   outbox: Outbox;
   exchange(): Promise<unknown>;
-  /** Adds to the outbox whatever is still on its way there. */
-  flush?(): void;
+  /** Adds to the outbox whatever is still on its way there. Returns false if some was refused. */
+  flush?(): boolean;
 }
 
 export interface Sender {
@@ -33,6 +34,7 @@ type Leftover = { definition?: string; edits: Edit[] };
 const senders = new Map<Source, Sender>();
 const adopting = new Set<string>();
 let hasFailed = false;
+let isMoving = false;
 
 // The browser frees this lock when the page ends, however it ends.
 void navigator.locks.request(ownKey, () => new Promise(() => undefined));
@@ -97,7 +99,10 @@ export function keepSending(source: Source): Sender {
 
 async function sendLeftovers(key: string): Promise<void> {
   const leftovers: Leftover[] = JSON.parse(localStorage.getItem(key) ?? '{}').leftovers ?? [];
-  for (const { edits } of leftovers) await api.drafts.values({ edits });
+  for (const { definition, edits } of leftovers)
+    await (definition
+      ? api.drafts.range({ definition, edits, files: [] })
+      : api.drafts.values({ edits }));
   localStorage.removeItem(key);
 }
 
@@ -121,12 +126,25 @@ useConnection.subscribe(({ state }) => {
   adoptLeftovers();
 });
 
+function flushAll(): boolean {
+  return [...senders.keys()].map(({ flush }) => flush?.() ?? true).every(Boolean);
+}
+
+/** Goes to a restarted server's address, with every edit that the last one did not get. */
+export function moveTo(address: string): void {
+  flushAll();
+  const carrying = addressCarrying(address, { version: 2, leftovers: unsent() });
+  isMoving = true;
+  location.assign(carrying);
+}
+
 window.addEventListener('beforeunload', (event) => {
-  for (const { flush } of senders.keys()) flush?.();
+  if (isMoving) return;
+  const isFlushed = flushAll();
   const isStashed = stash();
   // The browser's storage belongs to one port, which a restarted server may not get again.
   const isReachable = useConnection.getState().state === 'connected' && !hasFailed;
-  if (unsent().length === 0 || (isStashed && isReachable)) return;
+  if (isFlushed && (unsent().length === 0 || (isStashed && isReachable))) return;
   event.preventDefault();
   // Older Chromium asks only when this is set.
   event.returnValue = 'unsaved';

@@ -67,9 +67,12 @@ async function copy(
   signal: AbortSignal,
   report: (progress: UploadProgress) => void,
 ): Promise<string> {
+  // An import is named after its file's folder, which must not be the server's temporary one.
+  const [, stem] = (entry.isFile && /^([^.]+).*\.ya?ml$/i.exec(entry.name)) || [];
+  const root = stem ? `${stem}/${entry.name}` : entry.name;
   const waiting: DroppedFile[] = [];
   const progress = { files: 0, totalFiles: 0, bytes: 0, totalBytes: 0 };
-  for await (const dropped of walk(entry, entry.name)) {
+  for await (const dropped of walk(entry, root)) {
     signal.throwIfAborted();
     progress.totalFiles = waiting.push(dropped);
     progress.totalBytes += dropped.file.size;
@@ -99,7 +102,7 @@ async function copy(
     await send([['id', id]], { method: 'DELETE' });
     throw error;
   }
-  return `${folder}/${entry.name}`;
+  return `${folder}/${root}`;
 }
 
 /** Copies a dropped file or folder to the server, whole or not at all, and returns its path there. */

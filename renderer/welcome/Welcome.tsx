@@ -9,6 +9,7 @@ import {
   X,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { api } from '../api/client.ts';
 import { chooseAndOpen } from '../frame/choose-path.ts';
 import { useCommands } from '../frame/commands.ts';
 import { openPath, showDesign } from '../frame/navigation.ts';
@@ -22,6 +23,7 @@ import {
   IconButton,
   ListRow,
   Shortcut,
+  toastFailure,
 } from '../ui/index.ts';
 import './welcome.css';
 
@@ -29,13 +31,23 @@ interface CardProps {
   icon: LucideIcon;
   title: string;
   footer: string;
-  path: string;
+  open(): unknown;
   children: ReactNode;
 }
 
-function Card({ icon: Icon, title, footer, path, children }: CardProps): ReactNode {
+let isCopying = false;
+
+/** The shipped example stays as it is. A double click makes one copy. */
+async function startFrom(name: string): Promise<void> {
+  if (isCopying) return;
+  isCopying = true;
+  await api.workspace.copyExample({ name }).then(showDesign, toastFailure);
+  isCopying = false;
+}
+
+function Card({ icon: Icon, title, footer, open, children }: CardProps): ReactNode {
   return (
-    <button type="button" className="welcome-card" onClick={() => openPath(path)}>
+    <button type="button" className="welcome-card" onClick={open}>
       <span className="welcome-card-title">
         <Icon size={16} aria-hidden />
         {/* The launch benchmark times when this is painted. */}
@@ -81,10 +93,10 @@ function Recents(): ReactNode {
 export function Welcome(): ReactNode {
   const { ranges, record } = useSession((session) => session.examples);
   useCommands(
-    ranges.map(({ name, path }) => ({
+    ranges.map(({ name }) => ({
       id: `welcome.example:${name}`,
-      title: `Open the example ${name}`,
-      run: () => openPath(path),
+      title: `Start from the example ${name}`,
+      run: () => startFrom(name),
     })),
   );
   return (
@@ -108,12 +120,12 @@ export function Welcome(): ReactNode {
         <section aria-label="Examples">
           <h2>Start from an example</h2>
           <div className="welcome-cards">
-            {ranges.map(({ name, path, description, guests, networks }) => (
+            {ranges.map(({ name, description, guests, networks }) => (
               <Card
                 key={name}
                 icon={Network}
                 title={name}
-                path={path}
+                open={() => startFrom(name)}
                 footer={`${formatCount(guests, 'guest')} · ${formatCount(networks, 'network')}`}
               >
                 {description}
@@ -125,7 +137,12 @@ export function Welcome(): ReactNode {
           <h2>Check a record</h2>
           <div className="welcome-cards">
             {record && (
-              <Card icon={ShieldCheck} title="Sample record" path={record} footer="Needs no Docker">
+              <Card
+                icon={ShieldCheck}
+                title="Sample record"
+                open={() => openPath(record)}
+                footer="Needs no Docker"
+              >
                 A sealed run. Verify it, then replay its terminal and packets.
               </Card>
             )}

@@ -1,9 +1,17 @@
 import { type NodeProps, useReactFlow } from '@xyflow/react';
 import { Plus } from 'lucide-react';
-import { createContext, type PointerEvent, type ReactNode, useContext } from 'react';
+import {
+  createContext,
+  type PointerEvent,
+  type ReactNode,
+  useContext,
+  useLayoutEffect,
+  useState,
+} from 'react';
 import type { Point } from '../../topology/geometry.ts';
 import type { DiagramNode } from '../../topology/nodes.ts';
 import { ShapeNode } from '../../topology/ShapeNode.tsx';
+import { holdField } from '../state/open-field.ts';
 import { useDesign } from '../state/store.ts';
 import { rename } from './actions.ts';
 import { useConnecting } from './connecting.ts';
@@ -17,24 +25,26 @@ function focusAndSelect(input: HTMLInputElement | null): void {
 }
 
 function NameEditor({ name }: { name: string }): ReactNode {
-  function finish(input: HTMLInputElement, keeps: boolean): void {
-    if (useDesign.getState().renaming !== name) return;
+  const [text, setText] = useState(name);
+  function finish(keeps: boolean): boolean {
+    if (useDesign.getState().renaming !== name) return true;
     useDesign.setState({ renaming: undefined });
-    input.closest<HTMLElement>('.canvas')?.focus();
-    if (keeps) rename(name, input.value.trim());
+    document.querySelector<HTMLElement>('.canvas')?.focus();
+    return !keeps || rename(name, text.trim());
   }
+  useLayoutEffect(() => (text === name ? undefined : holdField(() => finish(true))));
   return (
     <input
       ref={focusAndSelect}
       className="input mono name-editor nodrag nopan"
       aria-label={`New name for ${name}`}
-      defaultValue={name}
+      value={text}
+      onChange={(event) => setText(event.target.value)}
       spellCheck={false}
-      onBlur={(event) => finish(event.currentTarget, true)}
+      onBlur={() => finish(true)}
       onKeyDown={(event) => {
         event.stopPropagation();
-        if (event.key === 'Enter' || event.key === 'Escape')
-          finish(event.currentTarget, event.key === 'Enter');
+        if (event.key === 'Enter' || event.key === 'Escape') finish(event.key === 'Enter');
       }}
     />
   );

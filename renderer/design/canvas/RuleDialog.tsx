@@ -1,5 +1,6 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { parseService, SERVICE_HINT } from '../../../core/plan/service.ts';
+import { useKept } from '../../frame/kept.ts';
 import type { Layout } from '../../topology/layout.ts';
 import { Button, Dialog, Field, TextField } from '../../ui/index.ts';
 import { suggestedServices } from '../inspector/suggestions.ts';
@@ -16,13 +17,15 @@ export function RuleDialog({
   to: string;
 }): ReactNode {
   const outline = useDesign((state) => state.analysis.outline);
-  const [text, setText] = useState('');
+  const definition = useDesign((state) => state.range.definition);
+  const [text, setText] = useKept(`rule:${definition}:${from}:${to}`, '');
   const services = text.split(/[\s,]+/).filter(Boolean);
   const isValid = services.length > 0 && services.every(parseService);
   const { routers, isFirstRule } = routersForRule(outline, from, to);
   const close = (): void => useConnecting.setState({ request: undefined });
   const add = (action: 'allow' | 'deny'): void => {
     close();
+    setText('');
     addRuleBetween(layout, { from, to, action, services });
   };
   const toggle = (service: string): void =>

@@ -63,7 +63,7 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
     schema.default ?? analysis.plan?.guests.find((one) => one.name === guest)?.image.name;
   const fallback = given.placeholder ?? (automatic ? `${automatic} (auto)` : String(implied ?? ''));
 
-  function commit(text: string): void {
+  function commit(text: string): boolean {
     const node = nodeHolding(outline, loc);
     const isOwnKey = node && loc.length === node.loc.length + 1;
     // A block of text ends in a line break that the field does not show.
@@ -71,11 +71,11 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
     // A quoted "600" is text on purpose.
     const isQuoted = typeof valueAt(file, loc) === 'string' && loc.at(-2) === 'vars';
     const value = isQuoted ? ended : typedValue(schema, ended);
-    if (isOwnKey && name === 'name') rename(node.name, text);
-    else if (node && name === 'network')
-      perform(reconnect(node.name, textAt(outline.data, loc) ?? '', text));
-    else if (isOwnKey && name === 'cidr') perform(setSubnet(node.name, text));
-    else changeFile(assignment(loc, text === '' && !isRequired ? undefined : value));
+    if (isOwnKey && name === 'name') return rename(node.name, text);
+    if (node && name === 'network')
+      return perform(reconnect(node.name, textAt(outline.data, loc) ?? '', text));
+    if (isOwnKey && name === 'cidr') return perform(setSubnet(node.name, text));
+    return changeFile(assignment(loc, text === '' && !isRequired ? undefined : value));
   }
 
   function control(): ReactNode {

@@ -1,9 +1,19 @@
 import { Plus, X } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import {
+  type KeyboardEvent,
+  type ReactNode,
+  useCallback,
+  useEffect,
+  useId,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from 'react';
 import { formatPath } from '../../../core/definition/diagnostics.ts';
 import type { Loc } from '../../../core/definition/edit/change.ts';
 import { IconButton, Menu, Select, TextField } from '../../ui/index.ts';
 import { roleOf, writtenFile } from '../state/form-file.ts';
+import { holdField } from '../state/open-field.ts';
 import { useDesign } from '../state/store.ts';
 import type { Suggestion } from './suggestions.ts';
 
@@ -23,6 +33,8 @@ interface TextInputProps {
   onCommit(text: string): unknown;
 }
 
+const PROSE_PAUSE_MS = 800;
+
 function rowsFor(text: string, width: number): number {
   const rows = text.split('\n').reduce((sum, line) => sum + 1 + Math.floor(line.length / width), 0);
   return Math.min(9, rows);
@@ -40,12 +52,23 @@ export function TextInput({
   const [draft, setDraft] = useState<string>();
   const listId = useId();
   const pending = useRef<() => unknown>(undefined);
-  pending.current = draft === undefined || draft === value ? undefined : () => onCommit(draft);
-  function commit(): void {
+  const isOpen = draft !== undefined && draft !== value;
+  pending.current = isOpen ? () => onCommit(draft) : undefined;
+  const commit = useCallback((): boolean => {
     const run = pending.current;
     pending.current = undefined;
-    if (run?.() !== false) setDraft(undefined);
-  }
+    const isRefused = run?.() === false;
+    if (isRefused) pending.current = run;
+    else setDraft(undefined);
+    return !isRefused;
+  }, []);
+  useLayoutEffect(() => (isOpen ? holdField(commit) : undefined), [isOpen, commit]);
+  // Prose takes long to write, so it is kept as it goes. A value drops a last line break.
+  useEffect(() => {
+    if (shape !== 'prose' || !/\S$/.test(draft ?? '')) return;
+    const timer = setTimeout(commit, PROSE_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [shape, draft, commit]);
   // Pressing on the canvas changes the selection without taking the focus first.
   useEffect(() => {
     if (draft === undefined) return;
@@ -58,7 +81,8 @@ export function TextInput({
     ...rest,
     'aria-label': label,
     value: draft ?? value,
-    onChange: ({ target }: { target: { value: string } }) => setDraft(target.value),
+    onChange: ({ target }: { target: { value: string } }) =>
+      setDraft(target.value === value ? undefined : target.value),
     onBlur: commit,
     onKeyDown: (event: KeyboardEvent): void => {
       // Until it is committed, undo is the field's own.

@@ -1,6 +1,6 @@
 import type { Change } from '../../../core/definition/edit/change.ts';
 import { changeContainer } from '../../../core/definition/edit/container-operations.ts';
-import { record, redo, type Texts, undo } from '../../../core/definition/edit/history.ts';
+import { redo, type Texts, undo } from '../../../core/definition/edit/history.ts';
 import {
   applyOperations,
   FILE_ROLES,
@@ -11,9 +11,10 @@ import { type Outline, outlineOf } from '../../../core/definition/edit/outline.t
 import type { QuickFix } from '../../../core/definition/edit/quick-fixes.ts';
 import { readSource } from '../../../core/definition/edit/source.ts';
 import { difference } from '../../../core/definition/edit/text-edit.ts';
-import { dismissFailures, toastFailure } from '../../ui/toasts.tsx';
+import { dismissFailures, toast, toastFailure } from '../../ui/toasts.tsx';
 import { analyse } from './analysis.ts';
 import { roleOf } from './form-file.ts';
+import { workingCopy } from './open-copy.ts';
 import { sketchOf } from './sketch.ts';
 import { type DesignState, rangeTexts, useDesign } from './store.ts';
 
@@ -51,10 +52,7 @@ export function refresh(redraw = false): void {
 
 /** Makes one undoable step of new texts for some files. */
 export function replaceTexts(changed: Texts, group?: string): void {
-  const { texts: before, history } = useDesign.getState();
-  if (Object.keys(changed).every((file) => changed[file] === before[file])) return;
-  const texts = { ...before, ...changed };
-  useDesign.setState({ texts, history: record(history, before, texts, group) });
+  workingCopy().edit(changed, group);
 }
 
 export function typeText(file: string, text: string): void {
@@ -103,10 +101,10 @@ export function prepareToEdit(): void {
 export function perform(...operations: Operation[]): boolean {
   const state = useDesign.getState();
   try {
-    const after = applyOperations(rangeTexts(state), operations);
-    replaceTexts(
-      Object.fromEntries(FILE_ROLES.map((role) => [state.range.names[role], after[role]])),
-    );
+    const before = rangeTexts(state);
+    const after = applyOperations(before, operations);
+    const changed = FILE_ROLES.filter((role) => after[role] !== before[role]);
+    replaceTexts(Object.fromEntries(changed.map((role) => [state.range.names[role], after[role]])));
   } catch (error) {
     toastFailure(error);
     return false;
@@ -134,12 +132,15 @@ function endOfChange(before = '', after = ''): DesignState['caret'] {
 
 /** The history covers every file, so the one that a step changes is brought to the front. */
 function travel(step: typeof undo, movesCaret: boolean): void {
-  const { history, texts, tabs, activeFile, range } = useDesign.getState();
+  const { texts, tabs, activeFile, range } = useDesign.getState();
   burst.lastKeyAt = -Infinity;
-  const next = step(history, texts);
+  const next = workingCopy().travel(step);
+  if (next.blockedIn) {
+    const message = `That step was skipped: its lines in ${next.blockedIn} have since been changed elsewhere.`;
+    toast(message, { tone: 'info' });
+  }
   const others = Object.keys(texts).filter((file) => file !== range.names.studio);
   const changed = [activeFile, ...others].find((file) => texts[file] !== next.texts[file]);
-  useDesign.setState(next);
   if (changed !== undefined) {
     useDesign.setState({
       tabs: tabs.includes(changed) ? tabs : [...tabs, changed],

@@ -1,27 +1,26 @@
-import { emptyHistory, record } from '../../../core/definition/edit/history.ts';
 import { isMapping, readYaml } from '../../../core/definition/yaml-source.ts';
-import { failureOf } from '../../../core/remote-failure.ts';
-import type { DiskFile } from '../../../core/workspace/text-file.ts';
+import { StudioError } from '../../../core/errors.ts';
+import type { Conflict } from '../../../core/workspace/drafted-files.ts';
+import { unsavedFiles, type WorkingState } from '../../../core/workspace/working-copy.ts';
 import { api } from '../../api/client.ts';
-import { toast, toastFailure } from '../../ui/index.ts';
+import { dismissFailures, toast, toastFailure } from '../../ui/toasts.tsx';
 import { analyse } from './analysis.ts';
-import { adoptDrafts, flushDrafts, lastKeptDrafts } from './drafts.ts';
 import { refresh, replaceTexts } from './editing.ts';
-import { type DesignState, freshState, rangeTexts, unsavedFiles, useDesign } from './store.ts';
-
-let diskWork: Promise<unknown> = Promise.resolve();
-
-/** Saves and reloads take turns, or our own save could be read back as someone else's change. */
-function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  const result = diskWork.then(work);
-  diskWork = result.catch(() => undefined);
-  return result;
-}
+import { newCopy, placeIn, switchTo, workingCopy } from './open-copy.ts';
+import { commitField } from './open-field.ts';
+import { type DesignState, freshState, rangeTexts, useDesign } from './store.ts';
 
 /** A containerlab or Compose file, which is imported rather than opened. */
 export interface ForeignFile {
   path: string;
   text: string;
+}
+
+/** With neither, the range is now open. */
+export interface Opening {
+  foreign?: ForeignFile;
+  /** Where a dropped range was copied to, since the server does not keep what is dropped. */
+  keptAt?: string;
 }
 
 function isForeign(text: string): boolean {
@@ -30,64 +29,69 @@ function isForeign(text: string): boolean {
   return isMapping(value) && !('range' in value) && ('topology' in value || 'services' in value);
 }
 
-/** Makes the range at `path` the open one, with any work that was left unsaved on it. */
-export function openRange(path: string): Promise<ForeignFile | undefined> {
-  return inTurn(async () => {
-    await flushDrafts();
-    const { drafts, draftsId, ...range } = await api.workspace.open({
-      path,
-      lastKept: lastKeptDrafts(),
-    });
-    if (range.definition === useDesign.getState().range.definition) return;
-    const listing = api.workspace.list({ folder: range.folder }).catch(() => undefined);
-    const files = [...new Set([...Object.values(range.names), ...Object.keys(drafts)])];
-    const read = async (file: string): Promise<[string, DiskFile]> => [
-      file,
-      await api.workspace.read({ folder: range.folder, file }).catch((error) => {
-        // The range is still worth opening without one of the files beside it.
-        if (file === range.names.range) throw error;
-        toastFailure(error);
-        return { text: '', digest: null };
-      }),
-    ];
-    const saved = Object.fromEntries(await Promise.all(files.map(read)));
-    const onDisk = Object.fromEntries(files.map((file) => [file, saved[file]?.text ?? '']));
-    const text = onDisk[range.names.range] ?? '';
-    if (isForeign(text)) return { path: range.definition, text };
-    const texts = { ...onDisk };
-    const conflicts: Record<string, DiskFile> = {};
-    for (const [file, { text, base }] of Object.entries(drafts)) {
-      const disk = saved[file];
-      if (!disk || disk.text === text) continue;
-      texts[file] = text;
-      if (disk.digest === base) continue;
-      conflicts[file] = disk;
-      saved[file] = { ...disk, digest: base };
-    }
-    const recovered = unsavedFiles({ texts, saved });
-    const state = freshState(range, saved, texts, await listing);
-    const edited = recovered.filter((file) => file !== range.names.studio);
-    useDesign.setState({
-      ...state,
-      conflicts,
-      isRecovered: recovered.length > 0,
-      history: recovered.length > 0 ? record(emptyHistory, onDisk, texts) : emptyHistory,
-      tabs: [...new Set([...state.tabs, ...edited])],
-    });
-    adoptDrafts(draftsId);
-  });
+/** Every file that a save would write has a tab, but for the one that the canvas keeps. */
+function tabsWithEdits(state: DesignState): string[] {
+  const edited = unsavedFiles(state).filter((file) => file !== state.range.names.studio);
+  return [...new Set([...state.tabs, ...edited])];
+}
+
+function showOthersChanges(before: WorkingState, files: string[]): void {
+  const now = useDesign.getState();
+  const deleted = { ...now.deleted };
+  for (const file of files) {
+    const digest = now.saved[file]?.digest;
+    if (digest === before.saved[file]?.digest) continue;
+    if (digest === null) deleted[file] = before.texts[file] ?? '';
+    else toast(`${file} changed on disk, and you now see that change.`, { tone: 'info' });
+  }
+  useDesign.setState({ deleted, tabs: tabsWithEdits(now) });
+  refresh();
+}
+
+async function load(path: string): Promise<Opening> {
+  const { isDropped, ...range } = await api.workspace.open({ path });
+  if (range.definition === useDesign.getState().range.definition) return {};
+  const listing = api.workspace.list({ folder: range.folder }).catch(() => undefined);
+  const earlier = placeIn(range);
+  const copy = newCopy(range, showOthersChanges);
+  const opens = [...Object.values(range.names), ...(earlier?.place.tabs ?? [])];
+  const { unreadable } = await copy.exchange({ opens });
+  for (const [file, failure] of Object.entries(unreadable)) {
+    // The range is still worth opening without one of the files beside it.
+    if (file === range.names.range) throw StudioError.from(failure);
+    toastFailure(StudioError.from(failure));
+  }
+  const text = copy.state.saved[range.names.range]?.text ?? '';
+  if (isForeign(text)) return { foreign: { path: range.definition, text } };
+  if (isDropped) return { keptAt: await api.workspace.keep({ path }) };
+  if (earlier) copy.resume(earlier.history);
+  const fresh = freshState(range, copy.state, await listing);
+  const state = { ...useDesign.getState(), ...fresh, ...earlier?.place };
+  switchTo(copy, range);
+  useDesign.setState({ ...state, tabs: tabsWithEdits(state) });
+  return {};
+}
+
+let lastOpening: Promise<unknown> = Promise.resolve();
+
+/** Makes the range at `path` the open one, with any work that is unsaved on it. */
+export function openRange(path: string): Promise<Opening> {
+  // In turn, so that the last one asked for is the one shown.
+  const opening = lastOpening.then(() => load(path));
+  lastOpening = opening.catch(() => undefined);
+  return opening;
 }
 
 /** Shows one of the folder's files in a tab. Never rejects. */
 export async function showFile(file: string, caret?: DesignState['caret']): Promise<void> {
   const { range, texts } = useDesign.getState();
   if (!Object.hasOwn(texts, file)) {
-    const disk = await api.workspace.read({ folder: range.folder, file }).catch(toastFailure);
-    if (!disk || useDesign.getState().range !== range) return;
-    useDesign.setState((now) => ({
-      texts: { [file]: disk.text, ...now.texts },
-      saved: { [file]: disk, ...now.saved },
-    }));
+    const reply = await workingCopy()
+      .exchange({ opens: [file] })
+      .catch(toastFailure);
+    if (!reply || useDesign.getState().range !== range) return;
+    const failure = reply.unreadable[file];
+    if (failure) return toastFailure(StudioError.from(failure));
   }
   useDesign.setState(({ tabs, sides }) => ({
     tabs: tabs.includes(file) ? tabs : [...tabs, file],
@@ -112,71 +116,39 @@ export async function relist(): Promise<void> {
   });
 }
 
-function markSaved(file: string, disk: DiskFile): void {
-  useDesign.setState(({ saved, conflicts: { [file]: _, ...conflicts } }) => ({
-    saved: { ...saved, [file]: disk },
-    conflicts,
-  }));
-}
-
-/** Loading the disk's version is a step in the history, so undo brings the edits back. */
-export function resolveConflict(file: string, disk: DiskFile, keep: 'mine' | 'disk'): void {
-  markSaved(file, disk);
-  if (keep === 'disk') replaceTexts({ [file]: disk.text });
-  refresh();
-}
-
-async function compareWithDisk(file: string): Promise<void> {
-  const disk = await api.workspace.read({ folder: useDesign.getState().range.folder, file });
-  const { texts, saved } = useDesign.getState();
-  const known = saved[file];
-  if (!known) return;
-  if (disk.digest === known.digest || disk.text === texts[file]) {
-    if (disk.digest !== known.digest || useDesign.getState().conflicts[file]) markSaved(file, disk);
-  } else if (texts[file] === known.text && disk.digest !== null) {
-    resolveConflict(file, disk, 'disk');
-    toast(`${file} changed on disk and was reloaded.`, { tone: 'info' });
-  } else {
-    useDesign.setState(({ conflicts }) => ({ conflicts: { ...conflicts, [file]: disk } }));
-  }
-}
-
-export function checkDisk(files: readonly string[]): Promise<void> {
-  return inTurn(async () => {
-    for (const file of files) await compareWithDisk(file).catch(toastFailure);
-  });
-}
-
-export function discardEdits(): void {
-  const { saved, conflicts } = useDesign.getState();
-  const onDisk = Object.entries({ ...saved, ...conflicts });
-  useDesign.setState({ saved: Object.fromEntries(onDisk), conflicts: {}, isRecovered: false });
-  replaceTexts(Object.fromEntries(onDisk.map(([file, { text }]) => [file, text])));
+/** Never rejects. */
+export async function resolveConflict({ id }: Conflict, keep: 'mine' | 'theirs'): Promise<void> {
+  const copy = workingCopy();
+  if (!(await copy.exchange().catch(toastFailure))) return;
+  copy.resolve(id, keep);
+  dismissFailures();
   refresh(true);
 }
 
-/** Saves every edited file, and says whether all of them were. Never rejects. */
-export function saveAll(): Promise<boolean> {
-  return inTurn(async () => {
-    const state = useDesign.getState();
-    let isComplete = true;
-    for (const file of unsavedFiles(state)) {
-      const edited = {
-        file,
-        text: state.texts[file] ?? '',
-        base: state.saved[file]?.digest ?? null,
-      };
-      try {
-        markSaved(file, await api.workspace.save({ folder: state.range.folder, ...edited }));
-      } catch (error) {
-        isComplete = false;
-        toastFailure(error);
-        if (failureOf(error).code === 'changed-on-disk') void checkDisk([file]);
-      }
-    }
-    if (isComplete) useDesign.setState({ isRecovered: false });
-    await flushDrafts().catch(toastFailure);
-    void relist();
-    return isComplete;
-  });
+/** Ends the offer to bring back a file that was deleted on disk. */
+export function settleDeletion(file: string, restores: boolean): void {
+  const { [file]: text = '', ...deleted } = useDesign.getState().deleted;
+  useDesign.setState({ deleted });
+  if (restores) replaceTexts({ [file]: text });
+  refresh(true);
+}
+
+export function discardEdits(files?: readonly string[]): void {
+  workingCopy().discard(files);
+  refresh(true);
+}
+
+export function keepRecovered(): void {
+  workingCopy().exchange({ claims: true }).catch(toastFailure);
+}
+
+/** Saves all of the edited files or none, and says which it was. Never rejects. */
+export async function saveAll(): Promise<boolean> {
+  if (!commitField()) return false;
+  const reply = await workingCopy().exchange({ saves: true }).catch(toastFailure);
+  if (!reply) return false;
+  if (reply.refusal) toastFailure(StudioError.from(reply.refusal));
+  else dismissFailures();
+  void relist();
+  return !reply.refusal;
 }

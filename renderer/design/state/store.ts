@@ -1,9 +1,9 @@
 import { create } from 'zustand';
 import type { Loc } from '../../../core/definition/edit/change.ts';
-import { emptyHistory, type History, type Texts } from '../../../core/definition/edit/history.ts';
+import type { Texts } from '../../../core/definition/edit/history.ts';
 import type { RangeTexts } from '../../../core/definition/edit/operation.ts';
 import type { RangeFolder } from '../../../core/workspace/range-folder.ts';
-import type { DiskFile } from '../../../core/workspace/text-file.ts';
+import { NOTHING_OPEN, type WorkingState } from '../../../core/workspace/working-copy.ts';
 import { type Analysis, analyse } from './analysis.ts';
 
 export interface Selection {
@@ -26,18 +26,12 @@ export interface Listing {
   goalTypes: readonly string[];
 }
 
-export interface DesignState {
+/** The texts are the truth, and the rest is derived from them. */
+export interface DesignState extends WorkingState {
   range: RangeFolder;
   listing: Listing;
-  /** Every file that has been read, as edited. This is the truth; the rest is derived from it. */
-  texts: Texts;
-  /** The version of each that the edits started from. */
-  saved: Readonly<Record<string, DiskFile>>;
-  /** Newer versions on disk of files that have unsaved edits. */
-  conflicts: Readonly<Record<string, DiskFile>>;
-  /** Whether the unsaved edits were found from an earlier sitting. */
-  isRecovered: boolean;
-  history: History;
+  /** The last text of each file that was deleted on disk while it was open. */
+  deleted: Texts;
   analysis: Analysis;
   selection: Selection;
   tabs: readonly string[];
@@ -67,21 +61,26 @@ export function rangeTexts({
 
 export function freshState(
   range: RangeFolder,
-  saved: DesignState['saved'],
-  texts: Texts,
+  working: WorkingState,
   listing: Listing = { files: [], goalTypes: [] },
 ): Omit<DesignState, 'sides' | 'showsReach'> {
+  const { texts, saved } = working;
   const analysis = analyse(rangeTexts({ range, texts }), undefined, true, listing.goalTypes);
   const { names } = range;
   const companions = [names.challenges, names.collectors].filter((file) => saved[file]?.digest);
   return {
-    ...{ range, texts, saved, analysis, conflicts: {}, isRecovered: false, history: emptyHistory },
+    ...working,
+    range,
+    analysis,
+    deleted: {},
     listing,
     selection: { names: [], madeIn: 'elsewhere' },
     tabs: [names.range, ...companions],
     activeFile: names.range,
     panel: analysis.problems.some(({ severity }) => severity === 'error') ? 'problems' : undefined,
-    ...{ caret: undefined, tracedPath: undefined, renaming: undefined },
+    caret: undefined,
+    tracedPath: undefined,
+    renaming: undefined,
   };
 }
 
@@ -95,14 +94,10 @@ const NO_RANGE = {
 const WIDTH_FOR_BOTH_SIDES = 1100;
 
 export const useDesign = create<DesignState>(() => ({
-  ...freshState(NO_RANGE, {}, {}),
+  ...freshState(NO_RANGE, NOTHING_OPEN),
   sides: globalThis.innerWidth < WIDTH_FOR_BOTH_SIDES ? 'canvas' : 'both',
   showsReach: false,
 }));
-
-export function unsavedFiles({ texts, saved }: Pick<DesignState, 'texts' | 'saved'>): string[] {
-  return Object.keys(texts).filter((file) => texts[file] !== saved[file]?.text);
-}
 
 export function select(names: readonly string[], more: Partial<Selection> = {}): void {
   useDesign.setState({ selection: { names, madeIn: 'elsewhere', ...more }, tracedPath: undefined });

@@ -1,13 +1,13 @@
 import { FileText, FolderOpen, X } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
+import { unsavedFiles } from '../../../core/workspace/working-copy.ts';
 import { api } from '../../api/client.ts';
 import { useCommands } from '../../frame/commands.ts';
 import { baseName, confirm, IconButton, Spinner, Tabs, toastFailure } from '../../ui/index.ts';
 import { type Choice, Chooser } from '../Chooser.tsx';
-import { refresh, replaceTexts } from '../state/editing.ts';
-import { showFile } from '../state/files.ts';
-import { unsavedFiles, useDesign } from '../state/store.ts';
+import { discardEdits, showFile } from '../state/files.ts';
+import { useDesign } from '../state/store.ts';
 
 // The editor is most of the view's code, so the canvas does not wait for it.
 const YamlEditor = lazy(() => import('./YamlEditor.tsx'));
@@ -20,8 +20,7 @@ async function closeActiveTab(): Promise<void> {
     const title = `Discard your edits to ${closing}?`;
     const message = 'They have not been saved. Undo brings them back.';
     if (!(await confirm({ title, message, confirmLabel: 'Discard', danger: true }))) return;
-    replaceTexts({ [closing]: state.saved[closing]?.text ?? '' });
-    refresh();
+    discardEdits([closing]);
   }
   useDesign.setState(({ tabs, activeFile, range }) => ({
     tabs: tabs.filter((file) => file !== activeFile),

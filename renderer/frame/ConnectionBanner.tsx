@@ -1,0 +1,37 @@
+import { type FormEvent, type ReactNode, useState } from 'react';
+import { useConnection } from '../api/client.ts';
+import { WithCode } from '../ui/FailureNotice.tsx';
+import { Button, Spinner, TextField, toastFailure } from '../ui/index.ts';
+import { moveTo } from './unsent.ts';
+
+export function ConnectionBanner(): ReactNode {
+  const [address, setAddress] = useState('');
+  if (useConnection().state !== 'lost') return null;
+  function move(event: FormEvent): void {
+    event.preventDefault();
+    try {
+      moveTo(address);
+    } catch (error) {
+      toastFailure(error);
+    }
+  }
+  return (
+    <form className="connection-banner" onSubmit={move}>
+      <Spinner />
+      <strong role="alert">Connection lost. Reconnecting…</strong>
+      <span className="spacer">
+        <WithCode text="If `range-studio serve` was restarted, paste its new address here, and your edits come along." />
+      </span>
+      <TextField
+        mono
+        aria-label="New address"
+        placeholder="http://127.0.0.1:…"
+        value={address}
+        onChange={(event) => setAddress(event.target.value)}
+      />
+      <Button type="submit" size="small" disabled={address === ''}>
+        Go there
+      </Button>
+    </form>
+  );
+}
