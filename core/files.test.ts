@@ -1,10 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { toFailure } from './errors.ts';
-import { readAtMost, readJson } from './files.ts';
+import { folderSink } from './evidence/folder-sink.ts';
+import { readAtMost, readJson, replaceJson, writePrivately } from './files.ts';
+import { statePath } from './folders.ts';
 import { readItem } from './journal/read-item.ts';
 import { makeScratch, removeScratch } from './scratch.ts';
 import { scratchHome } from './vault/testing/sample.ts';
@@ -27,6 +29,18 @@ test('a file or a pipe is read up to its limit, and an endless device is given u
   const [bytes] = await Promise.all([readAtMost(pipe, 5), writeFile(pipe, '12345')]);
   expect(String(bytes)).toBe('12345');
   expect(await readAtMost('/dev/zero', 100_000)).toBeUndefined();
+});
+
+test('what can hold a secret is private, in a folder or over a file that was not', async () => {
+  const [state, record, exported] = [statePath(), join(home, 'shared', 'run'), join(home, 'out')];
+  mkdirSync(state, { recursive: true });
+  writeFileSync(exported, 'old');
+  for (const open of [state, exported]) chmodSync(open, 0o755);
+  await replaceJson(statePath('runs', 'run.json'), {});
+  await folderSink(record).put('chunks/0.bin', Buffer.from('flag'));
+  await writePrivately(exported, [Buffer.from('flag')]);
+  const paths = [state, record, join(record, 'chunks/0.bin'), exported];
+  expect(paths.map((path) => statSync(path).mode & 0o077)).toEqual([0, 0, 0, 0]);
 });
 
 test('a pipe in place of a state file or an item is not waited on', async () => {

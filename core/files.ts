@@ -1,18 +1,39 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
+import { chmod, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { decodeText } from './definition/decode.ts';
 import { errnoOf } from './errors.ts';
-import { statePath } from './folders.ts';
+import { cachePath, statePath } from './folders.ts';
 
 const STATE_FILE_BYTES = 256 * 2 ** 20;
 
-/** Makes a folder and its parents. A new state folder is private, since records hold passwords and flags. */
+/** For whatever can hold a password, a flag or an answer. */
+export const PRIVATE = { file: 0o600, folder: 0o700 };
+
+/** Makes a folder and its parents. The state and cache folders are made private, even if they exist. */
 export async function makeFolder(path: string): Promise<void> {
-  const state = statePath();
-  if ((path + sep).startsWith(state + sep)) await mkdir(state, { recursive: true, mode: 0o700 });
+  const own = [statePath(), cachePath()].find((root) => (path + sep).startsWith(root + sep));
+  if (own) {
+    await mkdir(own, { recursive: true, mode: PRIVATE.folder });
+    // Some file systems have no modes.
+    await chmod(own, PRIVATE.folder).catch(() => {});
+  }
   await mkdir(path, { recursive: true });
+}
+
+/** Writes what a user asked for where they asked, which may be a pipe. A file is made private. */
+export async function writePrivately(
+  path: string,
+  content: Parameters<typeof writeFile>[1],
+): Promise<void> {
+  const file = await open(path, 'w', PRIVATE.file);
+  try {
+    if ((await file.stat()).isFile()) await file.chmod(PRIVATE.file).catch(() => {});
+    await writeFile(file, content);
+  } finally {
+    await file.close();
+  }
 }
 
 /** Replaces a file so that a reader, or a crash, finds the old content or the new and never a mix. */
@@ -49,8 +70,14 @@ export async function syncFolder(path: string): Promise<void> {
   }
 }
 
-export function replaceJson(path: string, value: unknown): Promise<void> {
-  return replaceFile(path, `${JSON.stringify(value, null, 2)}\n`);
+/** Private, unless it is written to be handed out. */
+export function replaceJson(
+  path: string,
+  value: unknown,
+  { isPublic = false } = {},
+): Promise<void> {
+  const mode = isPublic ? undefined : PRIVATE.file;
+  return replaceFile(path, `${JSON.stringify(value, null, 2)}\n`, mode);
 }
 
 /** Turns "no such file" into undefined and lets every other failure through. */

@@ -5,9 +5,11 @@
 import { app, type BrowserWindow, ipcMain, Menu } from 'electron';
 import { askWindow, READY_LINE } from '../app/shell/window-requests.ts';
 import { cachePath } from '../core/folders.ts';
+import { forkSideProcessesWith } from '../core/side-process.ts';
 import { PORT_MESSAGE } from '../preload/bridge.ts';
 import { pathArgument } from './launch-arguments.ts';
 import { enforceSecurityPolicy, isFromStudio, STUDIO_URL } from './security-policy.ts';
+import { forkUtility } from './utility-process.ts';
 import { bringForward, createWindow } from './window.ts';
 
 /** A page that never draws must not leave the app without its menu. */
@@ -52,6 +54,7 @@ async function finishLaunch(window: BrowserWindow): Promise<void> {
 
 async function start(): Promise<void> {
   let path = pathArgument(process.argv, Boolean(process.defaultApp));
+  forkSideProcessesWith(forkUtility);
   app.setName('Range Studio');
   app.setPath('userData', cachePath('desktop'));
   if (!app.requestSingleInstanceLock({ path })) return app.quit();

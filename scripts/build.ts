@@ -15,7 +15,10 @@ const bundled = new Set<string>();
 const OPTIONAL_ADDONS = ['bufferutil', 'utf-8-validate', 'cpu-features', /\.node$/];
 
 // Compiling is a third of their start. A library or a thread leaves that choice to its process.
-const CACHED_ENTRIES = ['cli', 'owner.worker'];
+const CACHED_ENTRIES = [
+  'cli',
+  ...['owner', 'replay', 'review', 'vault', 'verify'].map((name) => `${name}.worker`),
+];
 const ENABLE_COMPILE_CACHE = "'use strict';require('node:module').enableCompileCache?.();";
 
 // dockerode loads gRPC for BuildKit and an SSH client at every start. Our builds need no

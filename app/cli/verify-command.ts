@@ -1,9 +1,9 @@
-import { mkdir, stat, writeFile } from 'node:fs/promises';
+import { mkdir, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { StudioError } from '../../core/errors.ts';
 import type { VerifyProgress } from '../../core/evidence/report.ts';
-import { unlessMissing } from '../../core/files.ts';
+import { unlessMissing, writePrivately } from '../../core/files.ts';
 import { statePath } from '../../core/folders.ts';
 import { DIGEST } from '../../core/journal/entry.ts';
 import { htmlReport, type ReportPart } from '../../core/review/html-report.ts';
@@ -46,7 +46,7 @@ function showProgress({ bytes }: VerifyProgress): void {
 async function exportHtml(file: string | undefined, parts: ReportPart[]): Promise<void> {
   if (file === undefined) return;
   await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, htmlReport(parts));
+  await writePrivately(file, htmlReport(parts));
 }
 
 async function verifyOne(

@@ -100,7 +100,7 @@ table ip nat {
 }
 RULES`,
   );
-  expect(await sh('attacker', ask(gate, 2222))).toBe('open');
+  await expect.poll(() => sh('attacker', ask(gate, 2222)), { timeout: 30_000 }).toBe('open');
   await sh(
     'gate',
     `nft flush ruleset; ip link add join type bridge mcast_snooping 0

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { hostname } from 'node:os';
 import { resolve } from 'node:path';
+import { machineName } from '../machine-name.ts';
 import { type Engine, statusOf } from '../runtime/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
 import { buildCache, type Provenance, readManifests } from './manifest.ts';
@@ -27,7 +27,7 @@ export interface BuiltImage {
 
 function cacheId(): string {
   return createHash('sha256')
-    .update(`${hostname()}:${resolve(buildCache())}`)
+    .update(`${machineName()}:${resolve(buildCache())}`)
     .digest('hex')
     .slice(0, 8);
 }

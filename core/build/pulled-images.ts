@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { hostname } from 'node:os';
 import { resolve } from 'node:path';
 import { listFolder } from '../files.ts';
+import { machineName } from '../machine-name.ts';
 import { type Engine, statusOf, unlessNotFound } from '../runtime/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
 import { buildCache, type Manifest, readManifests } from './manifest.ts';
@@ -10,7 +10,7 @@ const REPOSITORY = `${CATALOG_REPOSITORY}/pulled`;
 
 /** Several build caches may share an engine; each removes only its own tags. */
 function tagPrefix(range: string): string {
-  const owner = createHash('sha256').update(`${hostname()}:${resolve(buildCache())}:${range}`);
+  const owner = createHash('sha256').update(`${machineName()}:${resolve(buildCache())}:${range}`);
   return `${REPOSITORY}:${range.slice(0, 60)}-${owner.digest('hex').slice(0, 12)}-`;
 }
 

@@ -76,12 +76,16 @@ export function layoutStore(folder: string): Store {
     await withLock(join(folder, '.lock'), async () => {
       const index = await readIndex();
       const manifests = change(index.manifests);
-      await replaceJson(indexPath, {
-        schemaVersion: 2,
-        mediaType: MEDIA.index,
-        ...index,
-        manifests,
-      });
+      await replaceJson(
+        indexPath,
+        {
+          schemaVersion: 2,
+          mediaType: MEDIA.index,
+          ...index,
+          manifests,
+        },
+        { isPublic: true },
+      );
     });
   }
 
@@ -91,7 +95,11 @@ export function layoutStore(folder: string): Store {
       if (isFile || (await listFolder(folder)).some((name) => !LITTER.has(name))) {
         throw broken('is neither an OCI image layout nor an empty folder.', 'Name a new folder.');
       }
-      await replaceJson(join(folder, 'oci-layout'), { imageLayoutVersion: '1.0.0' });
+      await replaceJson(
+        join(folder, 'oci-layout'),
+        { imageLayoutVersion: '1.0.0' },
+        { isPublic: true },
+      );
     }
     await mkdir(join(folder, 'blobs', 'sha256'), { recursive: true });
     // Other tools require the index, so a first push that is interrupted leaves one too.

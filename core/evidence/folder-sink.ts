@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { constants, copyFile, type FileHandle, link, mkdir, open, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { errnoOf } from '../errors.ts';
-import { syncFolder, unlessMissing } from '../files.ts';
+import { PRIVATE, syncFolder, unlessMissing } from '../files.ts';
 import type { Sink } from './sink.ts';
 
 export type { Sink };
@@ -10,10 +10,10 @@ export type { Sink };
 const NO_HARD_LINKS = new Set(['EPERM', 'ENOTSUP', 'ENOSYS', 'EISDIR']);
 
 async function create(path: string): Promise<FileHandle> {
-  const file = await unlessMissing(open(path, 'wx'));
+  const file = await unlessMissing(open(path, 'wx', PRIVATE.file));
   if (file) return file;
-  await mkdir(dirname(path), { recursive: true });
-  return open(path, 'wx');
+  await mkdir(dirname(path), { recursive: true, mode: PRIVATE.folder });
+  return open(path, 'wx', PRIVATE.file);
 }
 
 async function writeSynced(path: string, bytes: Uint8Array): Promise<void> {

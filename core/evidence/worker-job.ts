@@ -1,31 +1,25 @@
-import { on } from 'node:events';
-import { parentPort, Worker, workerData } from 'node:worker_threads';
-import { type Failure, StudioError, toFailure } from '../errors.ts';
+import { postToParent, SideProcess, serveParent } from '../side-process.ts';
 
 const PROGRESS_EVERY_MS = 100;
 
 export type JobEvent<Progress, Result> =
   { type: 'progress'; progress: Progress } | { type: 'result'; result: Result };
 
-type Message<Progress, Result> = JobEvent<Progress, Result> | { type: 'failure'; failure: Failure };
-
-/** Runs a script that calls `serveJob`. Aborting, or leaving the loop, ends its thread at once. */
+/** Runs a script that calls `serveJob`. Aborting, or leaving the loop, ends its process at once. */
 export async function* runJob<Progress, Result>(
   script: string,
-  input: unknown,
+  input: object,
   signal?: AbortSignal,
 ): AsyncGenerator<JobEvent<Progress, Result>, void> {
   signal?.throwIfAborted();
-  const worker = new Worker(script, { workerData: input });
+  const worker = new SideProcess<JobEvent<Progress, Result>>(script, input);
   try {
-    for await (const [received] of on(worker, 'message', { signal })) {
-      const message: Message<Progress, Result> = received;
-      if (message.type === 'failure') throw StudioError.from(message.failure);
+    for await (const message of worker.messages(signal)) {
       yield message;
       if (message.type === 'result') return;
     }
   } finally {
-    await worker.terminate();
+    await worker.end();
   }
 }
 
@@ -44,14 +38,14 @@ export async function resultOf<Progress, Result>(
 export function serveJob<Input, Progress>(
   job: (input: Input, onProgress: (progress: Progress) => void) => Promise<unknown>,
 ): void {
-  const post = (message: Message<Progress, unknown>): void => parentPort?.postMessage(message);
+  const post = (event: JobEvent<Progress, unknown>): void => postToParent(event);
   let lastPosted = performance.now();
-  job(workerData, (progress) => {
-    if (performance.now() - lastPosted < PROGRESS_EVERY_MS) return;
-    lastPosted = performance.now();
-    post({ type: 'progress', progress });
-  }).then(
-    (result) => post({ type: 'result', result }),
-    (error: unknown) => post({ type: 'failure', failure: toFailure(error) }),
-  );
+  serveParent(async (input: Input) => {
+    const result = await job(input, (progress) => {
+      if (performance.now() - lastPosted < PROGRESS_EVERY_MS) return;
+      lastPosted = performance.now();
+      post({ type: 'progress', progress });
+    });
+    post({ type: 'result', result });
+  });
 }

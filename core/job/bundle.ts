@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { chmod, mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileDigest } from '../build/recipe-bundle.ts';
 import { findInRange, scoringFiles } from '../challenge/range-files.ts';
@@ -7,7 +7,7 @@ import { COMPANION, type LoadedRange, readDefinitionText } from '../definition/l
 import { StudioError } from '../errors.ts';
 import { sha256 } from '../evidence/chain.ts';
 import { copyTree } from '../file-tree.ts';
-import { listFolder, readJson, replaceFile, unlessMissing } from '../files.ts';
+import { listFolder, PRIVATE, readJson, replaceFile, unlessMissing } from '../files.ts';
 import { serviceRuleset } from '../plan/egress.ts';
 import { routerRuleset } from '../plan/firewall.ts';
 import type { Plan, PlanGuest } from '../plan/types.ts';
@@ -66,6 +66,9 @@ export async function writeBundle(
       rulesets.map(([name, lines]) => [`firewall/${name}.nft`, `${lines.join('\n')}\n`]),
     ),
   };
+  // It holds the answers and the passwords. Its files keep their modes, which guests see.
+  await mkdir(folder, { recursive: true });
+  await chmod(folder, PRIVATE.folder).catch(() => {});
   const manifest: BundleManifest = { format_version: 1, files: {} };
   for (const [name, text] of Object.entries(files)) {
     await replaceFile(join(folder, name), text);

@@ -1,12 +1,11 @@
-/** Recordings that are open, each in a thread of its own. */
+/** Recordings that are open, each in a process of its own. */
 import { randomUUID } from 'node:crypto';
-import { on } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import { type Failure, StudioError } from '../errors.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import type { JobEvent } from '../evidence/worker-job.ts';
 import { workerPath } from '../installation.ts';
 import { makeScratch, removeScratch } from '../scratch.ts';
+import { SideProcess } from '../side-process.ts';
 import type { LoadOptions } from './load-recording.ts';
 import type { QueryName } from './queries.ts';
 import type { Recording } from './recording.ts';
@@ -34,7 +33,7 @@ export interface OpenRecording extends Summary {
 }
 
 interface Session {
-  worker: Worker;
+  worker: SideProcess<WorkerMessage>;
   waiting: Map<number, { resolve(answer: never): void; reject(error: Error): void }>;
 }
 
@@ -53,30 +52,29 @@ export async function* openRecording(
   signal?.throwIfAborted();
   const id = randomUUID();
   const scratch = makeScratch();
-  const worker = new Worker(workerPath(import.meta.url, 'replay'), {
-    workerData: { ...options, location, scratch },
+  const worker = new SideProcess<WorkerMessage>(workerPath(import.meta.url, 'replay'), {
+    ...options,
+    location,
+    scratch,
   });
   const waiting: Session['waiting'] = new Map();
   sessions.set(id, { worker, waiting });
   // Not in the loop below, which stands still while its reader is busy asking.
-  worker.on('message', (message: WorkerMessage) => {
+  worker.onMessage((message) => {
     if (message.type !== 'answer') return;
     if (message.failure) waiting.get(message.ticket)?.reject(StudioError.from(message.failure));
     else waiting.get(message.ticket)?.resolve(message.answer as never);
     waiting.delete(message.ticket);
   });
   try {
-    for await (const [message] of on(worker, 'message', { signal }) as AsyncIterable<
-      [WorkerMessage]
-    >) {
-      if (message.type === 'failure') throw StudioError.from(message.failure);
+    for await (const message of worker.messages(signal)) {
       if (message.type === 'progress') yield message;
       if (message.type === 'summary') yield { type: 'result', result: { ...message.summary, id } };
     }
   } finally {
     sessions.delete(id);
     for (const { reject } of waiting.values()) reject(closed());
-    await worker.terminate();
+    await worker.end();
     await removeScratch(scratch);
   }
 }
@@ -91,6 +89,6 @@ export function ask<Name extends Method>(
     if (!session) throw closed();
     const ticket = ++lastTicket;
     session.waiting.set(ticket, { resolve, reject });
-    session.worker.postMessage({ ticket, method, input } satisfies WorkerRequest);
+    session.worker.post({ ticket, method, input } satisfies WorkerRequest);
   });
 }

@@ -1,5 +1,4 @@
-import { createWriteStream } from 'node:fs';
-import { pipeline } from 'node:stream/promises';
+import { writePrivately } from '../files.ts';
 import { Contents, type LaneContents } from './contents.ts';
 import { findingsReport } from './findings-report.ts';
 import { goalPackets } from './goal-packets.ts';
@@ -264,6 +263,6 @@ export class Recording {
   }
 
   async save({ request, path }: { request: Export; path: string }): Promise<void> {
-    await pipeline(await this.#exported(request), createWriteStream(path));
+    await writePrivately(path, await this.#exported(request));
   }
 }

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { parentPort, workerData } from 'node:worker_threads';
 import { toFailure } from '../errors.ts';
+import { postToParent, serveParent } from '../side-process.ts';
 import { RECORD_CHANGED } from './checked-file.ts';
 import { type LoadOptions, loadRecording } from './load-recording.ts';
 import type { WorkerMessage, WorkerRequest } from './open-recording.ts';
@@ -8,13 +8,13 @@ import type { Recording } from './recording.ts';
 
 const PROGRESS_EVERY_MS = 100;
 const LOOK_EVERY_MS = 500;
-/** A long live record is slow to check, and must leave the thread mostly free to answer. */
+/** A long live record is slow to check, and must leave the process mostly free to answer. */
 const REST_PER_WORK = 4;
 
-const post = (message: WorkerMessage): void => parentPort?.postMessage(message);
+const post = (message: WorkerMessage): void => postToParent(message);
 let recording: Recording | undefined;
 
-parentPort?.on('message', async ({ ticket, method, input }: WorkerRequest) => {
+async function answer({ ticket, method, input }: WorkerRequest): Promise<void> {
   try {
     post({ type: 'answer', ticket, answer: await recording?.[method](input as never) });
   } catch (error) {
@@ -23,7 +23,7 @@ parentPort?.on('message', async ({ ticket, method, input }: WorkerRequest) => {
     // The verdict that is on the screen is no longer true.
     if (failure.code === RECORD_CHANGED) post({ type: 'failure', failure });
   }
-});
+}
 
 async function run({ location, ...options }: LoadOptions & { location: string }): Promise<void> {
   let lastProgress = performance.now();
@@ -52,4 +52,4 @@ async function run({ location, ...options }: LoadOptions & { location: string })
   }
 }
 
-run(workerData).catch((error: unknown) => post({ type: 'failure', failure: toFailure(error) }));
+serveParent(run, answer);

@@ -1,6 +1,6 @@
-import { hostname } from 'node:os';
 import { sha256 } from '../evidence/chain.ts';
 import { statePath } from '../folders.ts';
+import { machineName } from '../machine-name.ts';
 
 export const LABEL = {
   /** Which state folder owns it: a sweep leaves other users' and machines' runs alone. */
@@ -13,7 +13,7 @@ export const LABEL = {
 } as const;
 
 export function homeId(): string {
-  return sha256(`${hostname()}:${statePath()}`).slice(0, 16);
+  return sha256(`${machineName()}:${statePath()}`).slice(0, 16);
 }
 
 export function runLabels(run: { id: string; project: string }): Record<string, string> {

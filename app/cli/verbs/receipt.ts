@@ -40,7 +40,7 @@ async function sign(
   requireOutside(file, review.report.location);
   await requireReplaceable(file, /"payloadType"/);
   const key = await unlockKey(name, await keyPassword());
-  await replaceJson(file, issueReceipt(review, key));
+  await replaceJson(file, issueReceipt(review, key), { isPublic: true });
   return { id: keyId(key), name };
 }
 

@@ -5,7 +5,7 @@ import type { MatchJob, MatchResult } from './matching.ts';
 
 export class PatternTooSlow extends Error {}
 
-/** Matches in a thread of its own, because a pattern that backtracks can only be ended with it. */
+/** Matches in a process of its own, because a pattern that backtracks can only be ended with it. */
 export async function match(job: MatchJob): Promise<MatchResult> {
   if (job.runs.length === 0) return { count: 0 };
   const seconds = timings().pattern;

@@ -1,0 +1,12 @@
+import { utilityProcess } from 'electron';
+import type { Forked } from '../core/side-process.ts';
+
+export function forkUtility(script: string): Forked {
+  const child = utilityProcess.fork(script, [], { stdio: 'ignore', env: { ...process.env } });
+  return {
+    events: child,
+    post: (message) => child.postMessage(message),
+    // One that is still starting cannot be killed yet.
+    kill: () => void (child.kill() || child.once('spawn', () => child.kill())),
+  };
+}
