@@ -5,6 +5,7 @@ export type ArchiveKind = 'zip' | 'gzip' | 'tar' | 'age';
 
 /** Deflate expands at most about a thousand times, which bounds what a look inside can cost. */
 const HEAD_BYTES = 8192;
+const ZIP_END_BYTES = 22;
 /** Archives and ciphertext that we can name but not open, by how each starts. */
 const OTHER_FORMATS = Object.entries({
   '7z': '7z\xbc\xaf\x27\x1c',
@@ -28,6 +29,21 @@ async function headOf(path: string): Promise<Buffer> {
     .read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0)
     .finally(() => file.close());
   return buffer.subarray(0, bytesRead);
+}
+
+/** A zip is read from its end, so anything may come before it, such as a program that unpacks it. */
+async function endsAsZip(path: string): Promise<boolean> {
+  const file = await open(path);
+  try {
+    const { size } = await file.stat();
+    const tail = Buffer.alloc(Math.min(size, ZIP_END_BYTES + 0xffff));
+    await file.read(tail, 0, tail.length, size - tail.length);
+    const at = tail.lastIndexOf('PK\x05\x06');
+    const comment = tail.length - at - ZIP_END_BYTES;
+    return at >= 0 && comment >= 0 && tail.readUInt16LE(at + ZIP_END_BYTES - 2) === comment;
+  } finally {
+    await file.close();
+  }
 }
 
 function kindOf(head: string): ArchiveKind | undefined {
@@ -56,7 +72,7 @@ export async function containerAt(path: string): Promise<Container | undefined> 
   const head = bytes.toString('latin1');
   const kind = kindOf(head);
   if (kind !== 'gzip') {
-    const format = kind ?? otherFormat(head);
+    const format = kind ?? otherFormat(head) ?? ((await endsAsZip(path)) && 'self-extracting zip');
     return format ? { format, canOpen: kind !== undefined } : undefined;
   }
   let inner: string;

@@ -197,7 +197,7 @@ export async function unpack(
       throw refusal(path, 'it holds one name twice');
     if (error instanceof StudioError || signal?.aborted || ['ENOSPC', 'EACCES'].includes(errno))
       throw error;
-    const message = `${path} cannot be unpacked: ${messageOf(error)}.`;
+    const message = `${path} cannot be unpacked: ${messageOf(error).replace(/\.$/, '')}.`;
     throw new StudioError(
       'invalid-archive',
       message,

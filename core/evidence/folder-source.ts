@@ -1,6 +1,7 @@
 import {
   closeSync,
   constants,
+  type Dirent,
   existsSync,
   openSync,
   readdirSync,
@@ -8,7 +9,9 @@ import {
   statSync,
 } from 'node:fs';
 import { sep } from 'node:path';
+import { containerAt } from '../archive/kind.ts';
 import { errnoOf, StudioError } from '../errors.ts';
+import { unlessMissing } from '../files.ts';
 import { LIMITS } from './limits.ts';
 import { isLitter } from './litter.ts';
 import type { Source } from './source.ts';
@@ -36,6 +39,11 @@ function tooLarge(location: string, excess: string): StudioError {
   return new StudioError('record-too-large', `${location} holds ${excess}.`, hint);
 }
 
+async function hidesNothing(entry: Dirent, path: string): Promise<boolean> {
+  // A writer's temporary file may be gone by now.
+  return entry.isFile() && !(await unlessMissing(containerAt(path)));
+}
+
 /**
  * Reads a folder, without its litter. The calls block, which for small files is several times
  * quicker than the thread pool; so read anything large from a worker thread.
@@ -43,15 +51,16 @@ function tooLarge(location: string, excess: string): StudioError {
 export function folderSource(location: string): Source {
   const pathOf = (key: string): string => location + sep + key;
 
-  function walk(prefix: string, depth: number, keys: string[]): string[] {
+  async function walk(prefix: string, depth: number, keys: string[]): Promise<string[]> {
     if (depth > LIMITS.folderDepth) {
       throw tooLarge(location, `folders nested more than ${LIMITS.folderDepth} deep`);
     }
     for (const entry of readdirSync(pathOf(prefix), { withFileTypes: true })) {
-      // Deeper down, a folder with such a name is nobody's litter, and could hide anything.
-      if (isLitter(entry.name) && (depth === 0 || !entry.isDirectory())) continue;
       const key = prefix + entry.name;
-      if (entry.isDirectory()) walk(`${key}/`, depth + 1, keys);
+      // The search for evidence looks into litter at the top. Further down, only this walk does.
+      if (isLitter(entry.name) && (depth === 0 || (await hidesNothing(entry, pathOf(key)))))
+        continue;
+      if (entry.isDirectory()) await walk(`${key}/`, depth + 1, keys);
       else if (entry.isFile()) keys.push(key);
       else {
         throw new StudioError(
