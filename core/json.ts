@@ -1,7 +1,7 @@
 /** JSON that somebody else wrote. */
 import { getHeapStatistics } from 'node:v8';
 import type { z } from 'zod';
-import { StudioError } from './errors.ts';
+import { messageOf, StudioError } from './errors.ts';
 
 type Fault = Pick<z.core.$ZodIssue, 'path' | 'message'>;
 
@@ -108,4 +108,25 @@ export function* objectLines(bytes: Buffer): Generator<Record<string, unknown>, 
     const value = text.startsWith('{') && text.endsWith('}') && parseJson(text);
     if (value) yield value as Record<string, unknown>;
   }
+}
+
+/** The first line that no valid JSON could continue with. V8's own message often gives no place. */
+export function lineOfSyntaxError(json: string): number {
+  const lines = json.trimEnd().split('\n');
+  const isOnlyUnfinished = (count: number): boolean => {
+    const start = `${lines.slice(0, count).join('\n')}\n`;
+    try {
+      JSON.parse(start);
+      return true;
+    } catch (error) {
+      return new RegExp(`^Unexpected end|position ${start.length}\\b`).test(messageOf(error));
+    }
+  };
+  let [low, high] = [1, lines.length];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if (isOnlyUnfinished(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }

@@ -51,6 +51,28 @@ test.each([
   });
 });
 
+test.each([
+  ['"lab operator"', "'lab operator'"],
+  ['"lab operator"', '"lab operator'],
+  ['[3000]', '[3000,]'],
+  ['"count": 1', '"count" 1'],
+])('%s as %s is refused at its line', async (from, to) => {
+  const line = shipped.slice(0, shipped.indexOf(from)).split('\n').length;
+  await expect(loadEdited(from, to)).rejects.toThrow(`not JSON at line ${line} `);
+});
+
+test('files named .JSON are read, the approval rules among them', async () => {
+  writeFileSync(join(home, 'shop-lab.JSON'), shipped);
+  writeFileSync(
+    join(home, 'shop-lab.herdr.JSON'),
+    JSON.stringify({
+      agents: [{ name: 'a', kind: 'cli', clone: 'shop-attacker' }],
+      tiered: ['reboot'],
+    }),
+  );
+  expect((await loadEngagement(join(home, 'shop-lab.JSON'))).scope.tiered).toEqual(['reboot']);
+});
+
 test('a manifest saved as UTF-16 reads like any other, and says what is only recorded', async () => {
   const { scope } = await loadEdited(
     '240',

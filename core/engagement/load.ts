@@ -6,7 +6,7 @@ import { messageOf, StudioError } from '../errors.ts';
 import { listFolder, unlessMissing } from '../files.ts';
 import { shippedPath } from '../installation.ts';
 import { parseStrictIntegers } from '../journal/exact-json.ts';
-import { checkShape } from '../json.ts';
+import { checkShape, lineOfSyntaxError } from '../json.ts';
 import {
   agentsSchema,
   ENGAGEMENT_ID,
@@ -19,6 +19,7 @@ import { tieredPattern } from './tiered.ts';
 
 const MAX_FILE_BYTES = 2 ** 20;
 const INTEGER_KEYS = ['count', 'ports', 'wall_clock_minutes', 'retention_days'];
+const JSON_NAME = /^(.+)\.json$/i;
 const PROFILE_NAME = /^[a-z0-9][a-z0-9-]{0,39}$/;
 
 export interface LoadedEngagement {
@@ -49,7 +50,7 @@ async function readChecked<Schema extends z.ZodType>(
     value = parseStrictIntegers(text, (key) => !INTEGER_KEYS.includes(key));
   } catch (error) {
     if (error instanceof RangeError) throw invalid(file, 'it nests too deeply');
-    throw invalid(file, `it is not JSON (${messageOf(error)})`);
+    throw invalid(file, `it is not JSON at line ${lineOfSyntaxError(text)} (${messageOf(error)})`);
   }
   const { data, fault } = checkShape(schema, value, {
     error: ({ input }) => (input === undefined ? 'is required' : undefined),
@@ -66,9 +67,20 @@ async function firstFile(candidates: string[]): Promise<string | undefined> {
   return undefined;
 }
 
+/** Each `<name>.json` in these folders, whatever the case of its extension. */
+async function pathsOf(name: string, folders: string[]): Promise<string[]> {
+  const pathsIn = async (folder: string): Promise<string[]> =>
+    (await listFolder(folder))
+      .filter((file) => JSON_NAME.exec(file)?.[1] === name)
+      .map((file) => join(folder, file));
+  return (await Promise.all(folders.map(pathsIn))).flat();
+}
+
 async function jsonNames(folders: string[]): Promise<string[]> {
   const names = (await Promise.all(folders.map(listFolder))).flat();
-  return [...new Set(names.flatMap((name) => /^([^.]+)\.json$/.exec(name)?.[1] ?? []))];
+  return [...new Set(names.flatMap((name) => JSON_NAME.exec(name)?.[1] ?? []))].filter(
+    (name) => !name.includes('.'),
+  );
 }
 
 /** The ids of the manifests in `./engagements` and of the shipped ones. */
@@ -78,27 +90,27 @@ export function definableIds(): Promise<string[]> {
 
 /** Reads a manifest, by its path or its id, with its profiles and its agent configuration. */
 export async function loadEngagement(idOrPath: string): Promise<LoadedEngagement> {
-  const byId = ['engagements', shippedFolder()].map((folder) => join(folder, `${idOrPath}.json`));
+  const byId = await pathsOf(idOrPath, ['engagements', shippedFolder()]);
   const file = await firstFile(ENGAGEMENT_ID.test(idOrPath) ? byId : [idOrPath]);
   const manifest = file && (await readChecked(file, manifestSchema));
   if (!file || !manifest) {
     const hint = `Give the path of a manifest, or one of: ${(await definableIds()).join(', ')}.`;
     throw new StudioError('manifest-not-found', `There is no manifest "${idOrPath}".`, hint);
   }
-  if (basename(file) !== `${manifest.id}.json`)
+  if (JSON_NAME.exec(basename(file))?.[1] !== manifest.id)
     throw invalid(file, `id: "${manifest.id}" must be the file's name`);
 
   const folder = dirname(file);
+  const [agentsFile] = await pathsOf(`${manifest.id}.herdr`, [folder]);
   const { agents = [], tiered = [] } =
-    (await readChecked(join(folder, `${manifest.id}.herdr.json`), agentsSchema)) ?? {};
+    (agentsFile && (await readChecked(agentsFile, agentsSchema))) || {};
   tiered.forEach(tieredPattern);
   const scope: Scope = { version: 1, manifest, profiles: {}, agents, tiered };
   const recipeFolders: Record<string, string> = {};
   const homes = [folder, dirname(folder), shippedFolder()].map((home) => join(home, 'profiles'));
   for (const [index, { profile: name }] of manifest.ranges.entries()) {
     if (Object.hasOwn(scope.profiles, name)) continue;
-    const found =
-      PROFILE_NAME.test(name) && (await firstFile(homes.map((home) => join(home, `${name}.json`))));
+    const found = PROFILE_NAME.test(name) && (await firstFile(await pathsOf(name, homes)));
     const profile = found && (await readChecked(found, profileSchema));
     if (!found || !profile) {
       const known = (await jsonNames(homes)).join(', ');
