@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { test as base, expect } from './fixtures.ts';
+import { test as base, expect, runCli } from './fixtures.ts';
 import { expectAccessible } from './testing/accessibility.ts';
 import { node, selectNode } from './testing/design.ts';
 import { enter, runStatus, terminalOf } from './testing/run-view.ts';
@@ -98,12 +98,13 @@ withFiles({ 'range.yaml': RANGE })(
 
 withFiles({ 'range.yaml': RANGE, 'challenges.yaml': CHALLENGES })(
   'a person plays a challenge, and an analyst finds how it was won @browser',
-  async ({ page }) => {
+  async ({ page, home }) => {
     base.setTimeout(300_000);
     await button(page, 'Play…').waitFor();
     await page.keyboard.press('Shift+F5');
     await page.getByRole('radio', { name: /^other/ }).press('ArrowDown');
     await expectAccessible(page, '.dialog');
+    await page.getByLabel('Time limit').selectOption('30');
     await button(page, 'Start').press('Enter');
     await expect(runStatus(page)).toHaveText('Running', { timeout: 180_000 });
     const board = page.getByRole('region', { name: 'Challenge', exact: true });
@@ -118,7 +119,10 @@ withFiles({ 'range.yaml': RANGE, 'challenges.yaml': CHALLENGES })(
     await expect(board.getByLabel('Value for loot')).toBeEmpty();
     await expectAccessible(page, '.run-challenge');
     await board.getByLabel('Value for loot').fill(secret);
-    await page.keyboard.press('Enter');
+    await page.getByRole('tab', { name: 'Stages' }).click();
+    await page.reload();
+    await expect(board.getByLabel('Value for loot')).toHaveValue(secret);
+    await board.getByLabel('Value for loot').press('Enter');
     await expect(board.getByTestId('progress')).toHaveText('1 of 2 goals achieved');
     await expect(page.locator('[data-id=box]').last()).toHaveAccessibleName(/goal loot achieved/);
 
@@ -147,5 +151,10 @@ withFiles({ 'range.yaml': RANGE, 'challenges.yaml': CHALLENGES })(
     await expect(chosen).toHaveCount(0);
     await button(page, 'Goal loot achieved').press('Enter');
     await expect(chosen).toContainText('UDP');
+
+    await page.getByRole('link', { name: 'Run' }).click();
+    await button(page, 'Play again').dblclick();
+    await expect(board).toContainText(/29:\d\d left/, { timeout: 180_000 });
+    expect(JSON.parse(await runCli(home, 'ps', '--json'))).toHaveLength(1);
   },
 );

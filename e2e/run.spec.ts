@@ -48,13 +48,13 @@ test('a build succeeds, and its log can be searched', { tag: '@browser' }, async
   await expect(log).not.toContainText('planting');
 
   await page.reload();
-  await page.getByRole('link', { name: 'Run' }).click();
   await expect(stage(page, 'recipe')).toHaveAttribute('data-outcome', 'ok');
 });
 
 test('a failed build opens on its cause and offers a shell', { tag: '@browser' }, async ({
   page,
   scratch,
+  home,
 }) => {
   const script = '"$IR_EXEC" -- touch /srv/got-this-far\necho "no such package"\nexit 3';
   await dropFiles(page, await writeRange(scratch, script));
@@ -68,6 +68,14 @@ test('a failed build opens on its cause and offers a shell', { tag: '@browser' }
 
   await failure.getByRole('button', { name: 'Open a shell on box' }).click();
   await enter(page, 'box', 'ls /srv', /got-this-far/);
+
+  await page.getByRole('button', { name: 'Edit', exact: true }).click();
+  await page.reload();
+  await page.getByRole('button', { name: 'Build', exact: true }).dblclick();
+  const statuses = async () =>
+    JSON.parse(await runCli(home, 'ps', '--all', '--json')).map(({ status }) => status);
+  await expect.poll(statuses, BOOT).toEqual(['kept', 'failed']);
+  await expect(runStatus(page)).toHaveText('Kept up');
   await page.getByRole('button', { name: 'Stop', exact: true }).click();
   await expect(runStatus(page)).toHaveText('Failed', BOOT);
 
@@ -98,7 +106,10 @@ test('a range started from the command line appears, and can be used', async ({
     await page.getByRole('button', { name: 'Split terminal' }).click();
     await page.getByRole('menuitem', { name: 'box' }).click();
     await enter(page, 'box-2', 'echo right-$((6 * 7))', /right-42/);
+    await page.reload();
+    await expect(terminalOf(page, 'box')).toContainText('left-42');
     await expect(terminalOf(page, 'box')).toBeVisible();
+    await page.getByRole('tab', { name: 'box | box-2' }).click();
     await enter(page, 'box-2', 'exit');
     await expect(terminalOf(page, 'box-2')).toBeHidden();
 
@@ -140,6 +151,24 @@ test.describe('with a range up', () => {
     await quitAnswering('Stop, Seal and Quit');
     expect(await exited).toEqual([0, null]);
     expect(await sealOfOnlyRecord(home)).toBe('complete');
+  });
+
+  test('a terminal has the size of the window that types', { tag: '@browser' }, async ({
+    page,
+  }) => {
+    const sizeIn = async (window, mark: string) => {
+      await enter(window, 'box', `echo ${mark}=$(stty size)=`, new RegExp(`${mark}=\\d`));
+      return new RegExp(`${mark}=([\\d ]+)=`).exec(await terminalOf(window, 'box').innerText())[1];
+    };
+    const first = await sizeIn(page, 'a');
+    const second = await page.context().newPage();
+    await second.setViewportSize({ width: 1000, height: 800 });
+    await second.goto(page.url());
+    await second.getByRole('link', { name: 'Run' }).click();
+    await second.getByRole('tab', { name: 'box' }).click();
+    expect(await sizeIn(second, 'b')).not.toBe(first);
+    await second.close();
+    expect(await sizeIn(page, 'c')).toBe(first);
   });
 
   test('a signal seals it', async ({ studio, home, expectedErrors }) => {

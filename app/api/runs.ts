@@ -88,8 +88,9 @@ export const runs = {
       return stream(await withRun(input.id, (owner) => owner.terminal.output(input, { signal })));
     }),
 
+    /** With `size`, the session first takes the size of the window that types. */
     write: procedure
-      .input(session.extend({ text: z.string() }))
+      .input(session.extend({ text: z.string(), size: z.object(size).optional() }))
       .handler(({ input }) => withRun(input.id, (owner) => owner.terminal.write(input))),
 
     resize: procedure

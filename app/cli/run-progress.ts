@@ -31,6 +31,7 @@ function linesOf(event: RunEventBody): [stage: string, text: string][] {
   const { stage, status, fields } = event;
   if (status === 'start')
     return SLOW_STAGES.has(stage) ? [[stage, `${describe(fields)}  started`]] : [];
+  if (fields.interrupted) return [[stage, `${describe(fields)}  interrupted`]];
   return [[stage, status === 'ok' ? describe(fields) : `FAILED  ${fields.error}`]];
 }
 

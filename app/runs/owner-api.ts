@@ -73,8 +73,12 @@ export const ownerRouter = {
       ),
 
     write: procedure
-      .input(session.extend({ text: typedText }))
-      .handler(({ context, input }) => context.job.held.terminals.write(input.session, input.text)),
+      .input(session.extend({ text: typedText, size: z.object(size).optional() }))
+      .handler(async ({ context, input }) => {
+        const { terminals } = context.job.held;
+        if (input.size) await terminals.resize(input.session, input.size);
+        terminals.write(input.session, input.text);
+      }),
 
     resize: procedure
       .input(session.extend(size))

@@ -35,7 +35,13 @@ export async function startStudioRun(request: {
   challenge?: string;
   timeLimitSeconds?: number;
 }): Promise<{ id: string }> {
-  await requireTrust(await loadRange(request.path), request.trust);
+  const loaded = await loadRange(request.path);
+  await requireTrust(loaded, request.trust);
+  // Otherwise each failed attempt would leave a range up, forgotten, behind the next.
+  const kept = [...jobs.keys()].filter(
+    ({ summary }) => summary.status === 'kept' && summary.path === loaded.file,
+  );
+  await Promise.all(kept.map((job) => job.stop()));
   const job = await ownInStudio({ ...request, buildFirst: true, asAnotherCopy: true });
   return { id: job.summary.id };
 }

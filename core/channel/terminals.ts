@@ -6,9 +6,10 @@ import type { Recorder } from '../runtime/recording/recorder.ts';
 import { TerminalLog } from '../runtime/recording/terminal-log.ts';
 import type { Reporter } from '../runtime/workplace.ts';
 import type { Channel, GuestTerminal, TerminalOptions, TerminalSize } from './channel.ts';
+import { Scrollback } from './scrollback.ts';
 
 export const MAX_OPEN_TERMINALS = 64;
-const SCROLLBACK_CHARACTERS = 2 ** 18;
+const CLOSED_SCROLLBACK_CHARACTERS = 2 ** 18;
 /** Older ones lose their scrollback, so that a long run does not grow. The record has it all. */
 export const CLOSED_TERMINALS_KEPT = 32;
 /** Pausing between reads joins a flood's output into few chunks, and caps it near 4 MB a second. */
@@ -17,7 +18,8 @@ const READ_PAUSE_MS = 16;
 interface Session {
   terminal: GuestTerminal;
   log: TerminalLog;
-  scrollback: string;
+  scrollback: Scrollback;
+  size: TerminalSize;
   /** Sends `text`, with null at the end. */
   events: EventEmitter;
   pumped: Promise<void>;
@@ -60,7 +62,8 @@ export class Terminals {
       terminal,
       log,
       events,
-      scrollback: '',
+      scrollback: new Scrollback(),
+      size: { cols, rows },
       open: true,
       pumped: Promise.resolve(),
     };
@@ -75,7 +78,8 @@ export class Terminals {
     if (!session) return;
     const { events, scrollback, open } = session;
     const live = open ? on(events, 'text', { signal }) : [];
-    if (scrollback) yield scrollback;
+    const recent = scrollback.text;
+    if (recent) yield recent;
     for await (const [text] of live) {
       if (text === null) return;
       yield text;
@@ -91,7 +95,8 @@ export class Terminals {
 
   async resize(name: string, { cols, rows }: TerminalSize): Promise<void> {
     const session = this.#session(name);
-    if (!session?.open) return;
+    if (!session?.open || (session.size.cols === cols && session.size.rows === rows)) return;
+    session.size = { cols, rows };
     session.log.resize({ cols, rows });
     await session.terminal.resize({ cols, rows });
   }
@@ -111,7 +116,7 @@ export class Terminals {
     const show = (text: string): void => {
       if (!text) return;
       session.log.output(text);
-      session.scrollback = (session.scrollback + text).slice(-SCROLLBACK_CHARACTERS);
+      session.scrollback.add(text);
       session.events.emit('text', text);
     };
     for await (const bytes of session.terminal.output) {
@@ -120,6 +125,7 @@ export class Terminals {
     }
     show(decoder.end());
     session.open = false;
+    session.scrollback.trim(CLOSED_SCROLLBACK_CHARACTERS);
     session.events.emit('text', null);
     this.#reporter.emit({ type: 'terminal', session: name, guest, open: false });
     await session.log.close();

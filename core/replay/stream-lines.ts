@@ -66,14 +66,15 @@ function stage(line: JsonLine, context: LineContext): void {
   // A name that nothing vouches for would put one guest's traffic under another's.
   if (citation.verified && !contents.plan) takePlan(contents, planIn(line));
   const text = words(line.stage, fields.guest);
-  const failed = line.status === 'fail';
+  const failed = line.status === 'fail' && !fields.interrupted;
   const begun =
     line.status === 'start'
       ? undefined
       : lane.moments
           .slice(-MOST_STAGES_OPEN)
           .findLast((one) => one.end === undefined && one.text === text);
-  const outcome = { text: failed ? words(text, 'failed:', fields.error) : text, failed };
+  const ending = failed ? ['failed:', fields.error] : fields.interrupted ? ['interrupted'] : [];
+  const outcome = { text: words(text, ...ending), failed };
   if (begun) Object.assign(begun, outcome, { end: wall });
   else add(context, { kind: 'stage', ...outcome, end: line.status === 'start' ? undefined : wall });
 }

@@ -64,7 +64,11 @@ export function stageReporter(signal: AbortSignal, emit: Reporter['emit']): Repo
         type: 'stage',
         stage: name,
         status: 'fail',
-        fields: { ...fields, error: failure.message },
+        fields: {
+          ...fields,
+          error: failure.message,
+          ...(failure.code === 'cancelled' && { interrupted: true }),
+        },
       });
       throw new StudioError(failure.code, failure.message, failure.hint, { details, cause: error });
     }

@@ -49,6 +49,8 @@ export interface StageFields {
   recipe?: string;
   image?: string;
   error?: string;
+  /** On a `fail`: it was stopped, as when another stage failed, and nothing was wrong with it. */
+  interrupted?: boolean;
   [key: string]: unknown;
 }
 
@@ -100,6 +102,8 @@ export interface RunSummary {
   failure: Failure | null;
   /** The id of the challenge that it plays. */
   challenge?: string;
+  /** The time limit that it was started with, in seconds. */
+  time_limit_s?: number;
   /** When its time limit ends it. */
   deadline?: number;
   ended_by?: EndedBy;

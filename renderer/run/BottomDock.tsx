@@ -6,7 +6,15 @@ import { useCommands } from '../frame/commands.ts';
 import type { AttachedTerminal } from '../terminal/attach-terminal.ts';
 import { LiveTerminal } from '../terminal/LiveTerminal.tsx';
 import { IconButton, Menu, type MenuItem, Tabs, toastFailure } from '../ui/index.ts';
-import { openTerminal, showLogs, showTerminal, tabOf, useDock } from './dock.ts';
+import {
+  keepWidths,
+  openTerminal,
+  showLogs,
+  showTerminal,
+  tabOf,
+  useDock,
+  widthsOf,
+} from './dock.ts';
 import { hasShell, isUp, type RunState } from './fold.ts';
 import { Logs } from './Logs.tsx';
 import { TerminalSearch } from './TerminalSearch.tsx';
@@ -33,6 +41,11 @@ export function BottomDock({ id, state }: { id: string; state: RunState }): Reac
     if (successor) showTerminal(id, successor);
   }, [id, successor]);
 
+  const showTab = (tab: string, focus: boolean): void => {
+    const session = tab === frontTab ? front?.session : tabs.get(tab)?.[0];
+    if (session) showTerminal(id, session, focus);
+    else showLogs(id, dock.logName);
+  };
   const split = (): unknown => front && openTerminal(id, front.guest, front.session);
   const close = (): unknown =>
     front && api.runs.terminal.close({ id, session: front.session }).catch(toastFailure);
@@ -76,11 +89,8 @@ export function BottomDock({ id, state }: { id: string; state: RunState }): Reac
       <Tabs
         label="Logs and terminals"
         value={frontTab}
-        onChange={(tab) => {
-          const [session] = tabs.get(tab) ?? [];
-          if (session) showTerminal(id, session);
-          else showLogs(id, dock.logName);
-        }}
+        onChange={(tab) => showTab(tab, false)}
+        onPress={(tab) => showTab(tab, true)}
         tabs={[
           {
             id: LOGS,
@@ -108,7 +118,12 @@ export function BottomDock({ id, state }: { id: string; state: RunState }): Reac
       )}
       {[...tabs].map(([tab, sessions]) => (
         <div key={tab} className="run-terminals" hidden={tab !== frontTab}>
-          <Group>
+          <Group
+            defaultLayout={widthsOf(dock, sessions)}
+            onLayoutChanged={(widths, { isUserInteraction }) => {
+              if (isUserInteraction) keepWidths(id, sessions, widths);
+            }}
+          >
             {sessions.map((session, index) => {
               const isFront = session === front?.session;
               return (

@@ -6,6 +6,7 @@ import {
   type SubmissionReply,
 } from '../../core/challenge/types.ts';
 import { api } from '../api/client.ts';
+import { readKept, useKept } from '../frame/kept.ts';
 import type { Look } from '../score/looks.ts';
 import { authorsPrompt } from '../score/prompt.ts';
 import { GoalHead, ScoredGoals, ScoreHead, ScoreMeter } from '../score/Score.tsx';
@@ -22,7 +23,8 @@ function liveLook({ status, kind, attempts }: BoardGoal): Look {
 }
 
 function SubmissionForm({ id, goal }: { id: string; goal: BoardGoal }): ReactNode {
-  const [value, setValue] = useState('');
+  const key = `goal:${id}:${goal.id}`;
+  const [value, setValue] = useKept(key, '');
   const [reply, setReply] = useState<SubmissionReply>();
   const [isSending, setSending] = useState(false);
   async function submit(event: FormEvent): Promise<void> {
@@ -35,7 +37,8 @@ function SubmissionForm({ id, goal }: { id: string; goal: BoardGoal }): ReactNod
     setSending(false);
     if (!answer) return;
     setReply(answer);
-    setValue('');
+    // More may have been typed while it was judged.
+    if (readKept(key) === value || answer.outcome === 'achieved') setValue('');
     // This form is about to go, and would take the focus with it.
     if (answer.outcome !== 'achieved' || !board?.contains(document.activeElement)) return;
     const fields = [...board.querySelectorAll<HTMLElement>('.run-submission > .input')];

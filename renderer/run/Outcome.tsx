@@ -7,12 +7,15 @@ import {
   ShieldCheck,
   SquareTerminal,
 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useCallback } from 'react';
 import type { Failure } from '../../core/errors.ts';
+import type { Review } from '../../core/evidence/review.ts';
+import { assess } from '../../core/review/verdict.ts';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { api, bridge } from '../api/client.ts';
 import { showDesign, showReplay, showReview } from '../frame/navigation.ts';
 import { shortPath } from '../frame/session.ts';
+import { useJob } from '../review/use-job.ts';
 import {
   Button,
   baseName,
@@ -98,16 +101,19 @@ interface BannerProps {
   tone: Tone;
   title: string;
   detail?: ReactNode;
+  /** Never cut short, as the detail may be. */
+  note?: string;
   children?: ReactNode;
 }
 
-function Banner({ tone, title, detail, children }: BannerProps): ReactNode {
+function Banner({ tone, title, detail, note, children }: BannerProps): ReactNode {
   return (
     <div className="run-banner" data-tone={tone} role="status">
       <ToneIcon tone={tone} size={16} />
       <div className="spacer run-banner-text">
         <strong>{title}</strong>
         {detail && <span className="muted truncate">{detail}</span>}
+        {note && <span data-testid="run-verdict">{note}</span>}
       </div>
       {children}
     </div>
@@ -122,9 +128,20 @@ function RecordBanner({ run, state, location }: OutcomeProps & { location: strin
       ? 'Its owner died, and a sweep closed the record'
       : 'The record was not sealed';
   const isSealed = binding && run.status !== 'reaped';
+  const leaseId = run.id;
+  const job = useJob<Review>(
+    useCallback(
+      (signal) => api.records.review({ location, leaseId }, { signal }),
+      [location, leaseId],
+    ),
+  );
+  const verdict = job.result && assess(job.result.report);
+  const caveat =
+    verdict?.standing === 'ok' ? undefined : (verdict?.sentence ?? job.failure?.message);
   return (
     <Banner
-      tone={isSealed && !gaps ? 'ok' : 'warn'}
+      tone={verdict?.standing ?? (job.failure ? 'warn' : 'neutral')}
+      note={caveat}
       title={
         isSealed
           ? state.failure && proofSpans(state).length > 0 && !state.board

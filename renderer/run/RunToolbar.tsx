@@ -38,7 +38,7 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
   };
   const again = async (): Promise<void> => {
     if (status === 'kept') await stop();
-    await startRun(path, mode, { challenge });
+    await startRun(path, mode, { challenge, timeLimitSeconds: run.time_limit_s });
   };
   // A clone is started from Engage, so that its journal has it.
   const engagement = engagementOfRun(run);
@@ -119,7 +119,8 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
           variant={scores ? 'primary' : 'danger'}
           icon={scores ? Flag : Square}
           busy={isStopping || status === 'stopping'}
-          onClick={stop}
+          // It appears under the second click of a double click on the button that starts a run.
+          onClick={({ detail }) => detail < 2 && stop()}
         >
           {cancels
             ? 'Cancel'

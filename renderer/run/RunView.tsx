@@ -6,6 +6,7 @@ import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { useCommands } from '../frame/commands.ts';
 import { showReplay, showRun, showView, useNavigation } from '../frame/navigation.ts';
 import { Split, ViewLayout } from '../frame/ViewLayout.tsx';
+import { useViewState, writeViewState } from '../frame/view-state.ts';
 import { Topology } from '../topology/Topology.tsx';
 import { Button, EmptyState, Spinner, Tabs } from '../ui/index.ts';
 import { BottomDock } from './BottomDock.tsx';
@@ -67,7 +68,8 @@ function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] 
   const record = hasEnded(listed.status) ? listed.evidence : null;
   // The events run ahead of the list, but only the list hears of an owner's death.
   const run = { ...listed, status: listed.ended === null && status ? status : listed.status };
-  const [selected, setSelected] = useState<string>();
+  const selection = `selected:${id}`;
+  const [selected, setSelected] = useViewState<string | undefined>(selection, undefined);
   const [tab, setTab] = useState<'challenge' | 'stages' | 'checks'>('stages');
   const guests = plan?.guests.map(({ name }) => name) ?? [];
 
@@ -81,9 +83,9 @@ function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] 
     const { guest, stage } = failure?.details ?? {};
     if (stage === 'verify' || stage === 'containment' || stage === 'behavioral') setTab('checks');
     if (!guest) return;
-    setSelected(guest);
+    writeViewState(selection, guest);
     showLogs(id, guest);
-  }, [id, failure]);
+  }, [id, selection, failure]);
 
   const select = (name?: string): void => {
     setSelected(name);

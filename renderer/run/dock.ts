@@ -1,5 +1,6 @@
 import { create } from 'zustand';
 import { api } from '../api/client.ts';
+import { readViewState, writeViewState } from '../frame/view-state.ts';
 import { toastFailure } from '../ui/index.ts';
 
 /** How one run's bottom pane is arranged. */
@@ -7,15 +8,20 @@ export interface Dock {
   /** The session in front; with none, the logs are. A new object asks for the focus. */
   front?: { session: string; focus: boolean };
   /** For a session opened as a split, the tab that it joined. */
-  tabOf: ReadonlyMap<string, string>;
+  tabOf: [session: string, tab: string][];
+  /** The widths of each tab's splits, by its sessions. */
+  widths: Record<string, Record<string, number>>;
   /** Whose logs to show: a guest or an image. */
   logName?: string;
 }
 
 const FIRST_SIZE = { cols: 120, rows: 20 };
 const opening = new Set<string>();
-const untouched: Dock = { tabOf: new Map() };
-const useDocks = create<{ docks: Map<string, Dock> }>(() => ({ docks: new Map() }));
+const untouched: Dock = { tabOf: [], widths: {} };
+const useDocks = create<{ docks: Map<string, Dock> }>(() => ({
+  docks: new Map(readViewState<[string, Dock][]>('docks')),
+}));
+useDocks.subscribe(({ docks }) => writeViewState('docks', [...docks]));
 
 export function useDock(id: string): Dock {
   return useDocks(({ docks }) => docks.get(id) ?? untouched);
@@ -37,7 +43,16 @@ export function showTerminal(id: string, session: string, focus = true): void {
 }
 
 export function tabOf(dock: Dock, session: string): string {
-  return dock.tabOf.get(session) ?? session;
+  return dock.tabOf.find(([split]) => split === session)?.[1] ?? session;
+}
+
+export function keepWidths(id: string, sessions: string[], widths: Record<string, number>): void {
+  change(id, (dock) => ({ widths: { ...dock.widths, [sessions.join(' ')]: widths } }));
+}
+
+export function widthsOf(dock: Dock, sessions: string[]): Record<string, number> | undefined {
+  const key = sessions.join(' ');
+  return Object.hasOwn(dock.widths, key) ? dock.widths[key] : undefined;
 }
 
 /** Opens a shell, by default on the foothold: in a new tab, or beside the session `splitting`. */
@@ -52,6 +67,6 @@ export async function openTerminal(id: string, guest?: string, splitting?: strin
   const { session } = opened;
   change(id, (dock) => ({
     front: { session, focus: true },
-    tabOf: new Map(dock.tabOf).set(session, splitting ? tabOf(dock, splitting) : session),
+    tabOf: splitting ? [...dock.tabOf, [session, tabOf(dock, splitting)]] : dock.tabOf,
   }));
 }

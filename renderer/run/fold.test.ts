@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { stageReporter } from '../../core/runtime/event-log.ts';
 import { emptyRun, foldRun, guestStatesOf, trafficRates } from './fold.ts';
 import { LONGEST_LOG_LINE, MOST_LOG_LINES, mergeLogs } from './log-text.ts';
 import { layOutWaterfall } from './waterfall.ts';
@@ -52,6 +53,17 @@ describe('stages', () => {
     const outcomes = (end) => fold(...events, status(4, end)).spans.map(({ outcome }) => outcome);
     expect(outcomes('cancelled')).toEqual(['ok', 'interrupted', 'interrupted']);
     expect(outcomes('failed')).toEqual(['ok', 'fail', 'interrupted']);
+  });
+
+  test("a recipe that another's failure stopped is not shown as failed", async () => {
+    const told = [];
+    const reporter = stageReporter(AbortSignal.abort(), (one) => told.push({ ...one, wall: 1 }));
+    await Promise.allSettled([
+      reporter.stage('recipe', db, () => Promise.reject(new Error('exit 3'))),
+      reporter.stage('recipe', web, async () => reporter.signal.throwIfAborted()),
+    ]);
+    const { spans } = fold(...told, status(2, 'kept'));
+    expect(spans.map(({ outcome }) => outcome)).toEqual(['fail', 'interrupted']);
   });
 
   test("the waterfall keeps a guest's stages together, and each phase on its own scale", () => {

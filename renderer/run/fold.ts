@@ -26,7 +26,7 @@ export interface Span {
   fields: StageFields;
   start: number;
   end?: number;
-  /** `interrupted`: the run moved on without closing it. */
+  /** `interrupted`: it was stopped, or the run moved on without closing it. */
   outcome: 'running' | 'ok' | 'fail' | 'interrupted';
 }
 
@@ -120,7 +120,8 @@ function foldStage({ spans, phase }: RunState, event: EventOf<'stage'>): Span[] 
       ),
   );
   const span = open ?? begun;
-  const closed = { ...span, fields: { ...span.fields, ...fields }, end: wall, outcome: status };
+  const outcome = fields.interrupted ? 'interrupted' : status;
+  const closed: Span = { ...span, fields: { ...span.fields, ...fields }, end: wall, outcome };
   return put(spans, closed, (other) => other === open);
 }
 

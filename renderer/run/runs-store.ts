@@ -11,10 +11,6 @@ export function useRuns(): RunSummary[] {
   return useRunList((list) => list.runs);
 }
 
-export function currentRuns(): RunSummary[] {
-  return useRunList.getState().runs;
-}
-
 export function watchRuns(): () => void {
   return follow<RunSummary[]>({
     open: (signal) => api.runs.watch(undefined, { signal }),

@@ -1,6 +1,7 @@
 import { FitAddon } from '@xterm/addon-fit';
 import { SearchAddon } from '@xterm/addon-search';
 import { Terminal } from '@xterm/xterm';
+import { SCROLLBACK_LINES } from '../../core/channel/scrollback.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { useTheme } from '../theme/theme.ts';
@@ -8,7 +9,6 @@ import { toastFailure } from '../ui/index.ts';
 import { terminalAppearance } from './appearance.ts';
 import { orderedInput } from './ordered-input.ts';
 
-const SCROLLBACK_LINES = 10_000;
 const RESIZE_SETTLE_MS = 100;
 
 export interface AttachedTerminal {
@@ -39,16 +39,17 @@ export function attachTerminal(
   let isDriven = false;
   let isCatchingUp = false;
   let settling: ReturnType<typeof setTimeout> | undefined;
-  let reportedSize = '';
+  const size = (): { cols: number; rows: number } => ({
+    cols: Math.min(terminal.cols, 1000),
+    rows: Math.min(terminal.rows, 1000),
+  });
 
   function refit(): void {
     if (element.clientWidth === 0) return;
     fit.fit();
-    const size = { cols: Math.min(terminal.cols, 1000), rows: Math.min(terminal.rows, 1000) };
-    if (!isDriven || reportedSize === JSON.stringify(size)) return;
-    reportedSize = JSON.stringify(size);
+    if (!isDriven) return;
     // The shell may just have ended, and then there is nothing to resize.
-    api.runs.terminal.resize({ ...address, ...size }).catch(() => undefined);
+    api.runs.terminal.resize({ ...address, ...size() }).catch(() => undefined);
   }
   refit();
   const resizing = new ResizeObserver(() => {
@@ -61,7 +62,11 @@ export function attachTerminal(
     refit();
   });
 
-  const type = orderedInput((text) => api.runs.terminal.write({ ...address, text }), toastFailure);
+  // Another window may have given the session its own size since. It takes that of whoever types.
+  const type = orderedInput(
+    (text) => api.runs.terminal.write({ ...address, text, size: size() }),
+    toastFailure,
+  );
   terminal.onData((text) => {
     // Queries in old output were answered when they were new.
     if (isDriven && !(isCatchingUp && text.startsWith('\x1b'))) type(text);

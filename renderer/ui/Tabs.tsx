@@ -13,6 +13,8 @@ interface TabsProps<Id extends string> {
   tabs: Tab<Id>[];
   value: Id;
   onChange(id: Id): void;
+  /** After a click or Enter on any tab, once the tab has taken the focus. Not for an arrow key. */
+  onPress?(id: Id): void;
   /** Shown at the far end of the strip. */
   actions?: ReactNode;
   /** The chosen tab's content. Without it, only the strip is drawn. */
@@ -20,7 +22,7 @@ interface TabsProps<Id extends string> {
 }
 
 export function Tabs<Id extends string>(props: TabsProps<Id>): ReactNode {
-  const { label, tabs, value, onChange, actions, children } = props;
+  const { label, tabs, value, onChange, onPress, actions, children } = props;
   const hasPanel = children !== undefined;
   return (
     <Radix.Root
@@ -35,6 +37,7 @@ export function Tabs<Id extends string>(props: TabsProps<Id>): ReactNode {
               key={tab.id}
               value={tab.id}
               className="tab"
+              onClick={() => onPress?.(tab.id)}
               {...(hasPanel && tab.id === value ? {} : { 'aria-controls': undefined })}
             >
               {tab.label}
