@@ -42,6 +42,14 @@ export function isInScratch(path: string): boolean {
   return [...made].some((folder) => (path + sep).startsWith(folder + sep));
 }
 
+/** Names an unpacked file by its path in its archive. */
+export function withoutScratchFolder(text: string): string {
+  return [...made].reduce(
+    (rest, folder) => rest.replaceAll(folder + sep, '').replaceAll(folder, 'The archive'),
+    text,
+  );
+}
+
 export async function removeScratch(folder: string): Promise<void> {
   await rm(folder, WHOLE);
   made.delete(folder);

@@ -1,5 +1,8 @@
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { ORPCError, os, ValidationError } from '@orpc/server';
 import { type Failure, toFailure } from '../../core/errors.ts';
+import { withoutScratchFolder } from '../../core/scratch.ts';
 
 /** What only the front end that hosts the API can do. */
 export interface Host {
@@ -26,9 +29,18 @@ function describe(error: unknown): Failure {
   return { code: 'invalid-input', message: problems.join('; '), hint: 'Correct it and retry.' };
 }
 
+/** Names a file as its owner knows it, without the folder that it was uploaded or unpacked to. */
+function asKnown(text: string): string {
+  const [start, ...rests] = withoutScratchFolder(text).split(
+    join(tmpdir(), 'range-studio-upload-'),
+  );
+  return start + rests.map((rest) => rest.replace(/^\w{6}[\\/]?/, '')).join('');
+}
+
 // oRPC masks every error but its own, which would lose the code and the hint.
 function forWire(error: unknown): ORPCError<'STUDIO', Failure> {
-  const failure = describe(error);
+  const { message, hint, ...rest } = describe(error);
+  const failure = { ...rest, message: asKnown(message), hint: asKnown(hint) };
   return new ORPCError('STUDIO', { message: failure.message, data: failure });
 }
 

@@ -5,6 +5,7 @@ import { create } from 'zustand';
 import type { Api } from '../../app/api/router.ts';
 import { StudioError } from '../../core/errors.ts';
 import { type Bridge, PORT_MESSAGE } from '../../preload/bridge.ts';
+import { noteFailedCall, noteWorkingCall } from '../ui/toasts.tsx';
 
 type Link = ClientLink<Record<never, never>>;
 
@@ -65,9 +66,13 @@ function requireConnection(): void {
 export const api: Api = createORPCClient<Api>({
   async call(path, input, options) {
     requireConnection();
-    return link.call(path, input, options).catch((error: unknown) => {
+    const call = path.join('.');
+    const answer = await link.call(path, input, options).catch((error: unknown) => {
       requireConnection();
+      noteFailedCall(call, error);
       throw error;
     });
+    noteWorkingCall(call);
+    return answer;
   },
 });

@@ -34,6 +34,14 @@ async function uploadEntry(entry: FileSystemEntry): Promise<string> {
 async function openDropped(transfer: DataTransfer): Promise<void> {
   const [item, ...others] = [...transfer.items].filter(({ kind }) => kind === 'file');
   const file = item?.getAsFile();
+  // The verdict on one would be taken for that of them all. A range's files are read together anyway.
+  if (others.length > 0 && !/\.ya?ml$/i.test(file?.name ?? '')) {
+    throw new StudioError(
+      'several-dropped',
+      `${others.length + 1} things were dropped together, and none was opened.`,
+      'Drop one at a time, or the folder that holds them.',
+    );
+  }
   const entry = bridge ? undefined : item?.webkitGetAsEntry();
   const path = entry ? await uploadEntry(entry) : file && bridge?.pathOf(file);
   if (!path) {

@@ -2,8 +2,9 @@ import { create } from 'zustand';
 import type { Failure } from '../../core/errors.ts';
 import { failureOf } from '../../core/remote-failure.ts';
 import { api, useConnection } from '../api/client.ts';
+import { dismissFailures } from '../ui/toasts.tsx';
 import { followKept, receiveKept } from './kept.ts';
-import { openPath } from './navigation.ts';
+import { openPath, useNavigation } from './navigation.ts';
 import { usePreferences } from './preferences.ts';
 import { adoptLeftovers } from './unsent.ts';
 import { readViewState, writeViewState } from './view-state.ts';
@@ -67,3 +68,7 @@ export function shortPath(path: string): string {
   const { home } = useSession.getState();
   return home && path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
+
+useNavigation.subscribe(({ view }, before) => {
+  if (view !== before.view) dismissFailures();
+});

@@ -7,6 +7,7 @@ import { type Job, useJob } from '../review/use-job.ts';
 import { terminalFontLoaded } from '../terminal/appearance.ts';
 import { toastFailure } from '../ui/index.ts';
 import { pickGoal } from './pick-goal.ts';
+import { keepPlace, restorePlace } from './place.ts';
 import { createReplayStore, type ReplayStore, takeSummary } from './replay-state.ts';
 
 export interface Opened {
@@ -34,12 +35,15 @@ export function useRecording(target: ReplayTarget | undefined): Opened {
     if (!result) return;
     if (store && isCurrent) return takeSummary(store, result);
     const fresh = createReplayStore(result);
-    if (target?.wall !== undefined) fresh.setState({ wall: target.wall });
-    if (target?.goal) void pickGoal(fresh, target.goal.challenge, target.goal.id);
+    if (!restorePlace(fresh)) {
+      if (target?.wall !== undefined) fresh.setState({ wall: target.wall });
+      if (target?.goal) void pickGoal(fresh, target.goal.challenge, target.goal.id);
+    }
     api.replay
       .findings({ location: result.notebook })
       .then((findings) => fresh.setState({ findings }), toastFailure);
     setStore(fresh);
   }, [result, store, isCurrent, target]);
+  useEffect(() => store && keepPlace(store), [store]);
   return { job, store: isCurrent ? store : undefined };
 }

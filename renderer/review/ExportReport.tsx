@@ -2,6 +2,7 @@ import { FileDown } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { htmlReport, type ReportPart } from '../../core/review/html-report.ts';
 import { useCommands } from '../frame/commands.ts';
+import { withoutCopyFolder } from '../frame/temporary-copies.ts';
 import { Button, baseName } from '../ui/index.ts';
 
 /** The download reads its blob only once the user has chosen where it goes. */
@@ -15,7 +16,8 @@ export function ExportReport({
   parts: ReportPart[] | undefined;
 }): ReactNode {
   const save = (): void => {
-    const href = URL.createObjectURL(new Blob([htmlReport(parts ?? [])], { type: 'text/html' }));
+    const named = (parts ?? []).map((part) => ({ ...part, name: withoutCopyFolder(part.name) }));
+    const href = URL.createObjectURL(new Blob([htmlReport(named)], { type: 'text/html' }));
     const download = `${baseName(name)}.report.html`;
     Object.assign(document.createElement('a'), { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), BLOB_LIFE_MS);

@@ -3,18 +3,31 @@ import { type ComponentType, type ReactNode, useCallback, useEffect, useState } 
 import type { Contents } from '../../core/review/studio.ts';
 import { api } from '../api/client.ts';
 import { noteCopy } from '../frame/temporary-copies.ts';
-import { EmptyState } from '../ui/index.ts';
+import { baseName, EmptyState, Toolbar } from '../ui/index.ts';
 import { EntryForm } from './EntryForm.tsx';
 import { ManyReview } from './ManyReview.tsx';
 import { Pending } from './Pending.tsx';
 import { ReceiptReview } from './ReceiptReview.tsx';
-import type { Subject } from './ReviewToolbar.tsx';
+import { BackButton, type Subject } from './ReviewToolbar.tsx';
 import { useJob } from './use-job.ts';
 import { VaultReview } from './VaultReview.tsx';
 
 interface OpenedEvidenceProps {
   subject: Subject;
   RecordReview: ComponentType<{ subject: Subject }>;
+}
+
+/** One of many that cannot be opened must not be a dead end. */
+function withWayBack({ label, back }: Subject, content: ReactNode): ReactNode {
+  if (!back) return content;
+  return (
+    <>
+      <Toolbar title={baseName(label)}>
+        <BackButton back={back} />
+      </Toolbar>
+      {content}
+    </>
+  );
 }
 
 /** Finds out what is at a path, unpacking it if need be, and shows the review that suits it. */
@@ -39,17 +52,18 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
         onSubmit={setSecret}
       />
     );
-    return (
+    return withWayBack(
+      subject,
       <EmptyState icon={LockKeyhole} title="This archive is encrypted" actions={form}>
         {secret ? (
           <p role="alert">{job.failure.message}</p>
         ) : (
           'It is decrypted into a private folder, which goes when the studio closes.'
         )}
-      </EmptyState>
+      </EmptyState>,
     );
   }
-  if (!job.result) return <Pending job={job} title="Opening…" />;
+  if (!job.result) return withWayBack(subject, <Pending job={job} title="Opening…" />);
   const { found, unpacked } = job.result;
   const [{ kind, path, expectSeals = subject.expectSeals }] = found;
   if (found.length > 1 || kind === 'skipped') {

@@ -7,7 +7,8 @@ import { copyKindOf } from '../frame/temporary-copies.ts';
 import { Button, baseName, IconButton, Toolbar } from '../ui/index.ts';
 import { ExportReport } from './ExportReport.tsx';
 
-const DROPPED = 'A copy, as it was when dropped. To verify it again, drop it again.';
+const DROPPED =
+  'A copy, as it was when dropped, without links or .git folders. Use Open to verify the original.';
 
 /** Something to review, and how the reviewer came to it. */
 export interface Subject {

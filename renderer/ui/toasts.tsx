@@ -11,13 +11,15 @@ interface ToastOptions {
   action?: { label: string; run(): void };
 }
 
-type Toast = ToastOptions & { id: number; message: string; failure?: Failure };
+type Toast = ToastOptions & { id: number; message: string; failure?: Failure; call?: string };
 
 const MOST_SHOWN = 3;
 const SHOWN_FOR_MS = 5000;
 
 const useToasts = create<{ toasts: Toast[] }>(() => ({ toasts: [] }));
 let lastId = 0;
+/** The API call that each error came from. */
+const calls = new WeakMap<object, string>();
 
 function dismiss(id: number): void {
   useToasts.setState(({ toasts }) => ({ toasts: toasts.filter((shown) => shown.id !== id) }));
@@ -37,12 +39,25 @@ export function toast(message: string, options: ToastOptions = {}): void {
   setTimeout(() => dismiss(id), SHOWN_FOR_MS);
 }
 
-/** Shows anything thrown, until it is dismissed: `promise.catch(toastFailure)`. */
+/** Shows anything thrown, until it is dismissed or its cause is gone: `promise.catch(toastFailure)`. */
 export function toastFailure(error: unknown): void {
   const failure = failureOf(error);
-  if (failure.code !== 'cancelled') show({ message: failure.message, failure });
+  const call = calls.get(Object(error));
+  if (failure.code !== 'cancelled') show({ message: failure.message, failure, call });
 }
 
+export function noteFailedCall(call: string, error: unknown): void {
+  calls.set(Object(error), call);
+}
+
+/** A call that works shows that its last failure is over, and that the connection is back. */
+export function noteWorkingCall(call: string): void {
+  const isOver = (shown: Toast): boolean =>
+    shown.call === call || shown.failure?.code === 'connection-lost';
+  for (const { id } of useToasts.getState().toasts.filter(isOver)) dismiss(id);
+}
+
+/** For when the user has moved on to something else. */
 export function dismissFailures(): void {
   useToasts.setState(({ toasts }) => ({ toasts: toasts.filter((shown) => !shown.failure) }));
 }
