@@ -43,6 +43,30 @@ test('enterprise: each step of its chain works, and no step can be skipped', asy
     .toMatch(/^10\.60\.20\.30 .*curl/m);
 });
 
+test('the attack box has working tools for its user, Python, and no listener', async () => {
+  const attacker = { entry: 'external', interfaces: [{ network: 'lab' }] };
+  const { oracle, sh } = await boot(lab('tools-at-hand', { attacker }));
+  const tries = {
+    'python3 -c "import requests, yaml; print(6 * 7)"': '42',
+    'hydra -h': 'Hydra v',
+    john: 'John the Ripper',
+    'sqlmap --version': '#stable',
+    'gobuster help': 'Usage:',
+    'ffuf -V': 'ffuf version',
+    'smbclient -V': 'Version 4',
+    'atexec.py -h': 'usage: atexec.py',
+    'impacket-secretsdump -h': '-just-dc',
+    'cat /usr/share/wordlists/john.lst': 'password1',
+    'cat /usr/share/wordlists/dirb/common.txt': 'robots.txt',
+  };
+  for (const [command, words] of Object.entries(tries)) {
+    const argv = ['sh', '-c', `${command} 2>&1`];
+    const { stdout } = await oracle.exec('attacker', argv, { user: 'agent' });
+    expect(stdout.toString(), command).toContain(words);
+  }
+  expect(await sh('attacker', 'ss -Hltun; systemctl is-system-running --wait')).toBe('running');
+});
+
 test('watched-office: the monitor sees routine activity and the attack', async () => {
   const { sh } = await bootExample('watched-office');
   expect(await sh('workstation', 'curl -s 10.70.10.10/notes/')).toContain('new-accounts.txt');

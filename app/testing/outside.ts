@@ -7,10 +7,10 @@ import { engine } from './harness.ts';
 /**
  * A stand-in for the outside world: a Docker network that leads nowhere and gives this machine no
  * address, with one host at two addresses. Ports 7 and 8 answer with the caller's address, port 80
- * serves `/file`, and its DNS knows `mirror.test`. It also holds the network's unused `gateway`, where
- * the engine's host would be. `block` is the first half of its addresses.
+ * serves `/file`, and its DNS knows `mirror.test` and any `names`. It also holds the network's
+ * unused `gateway`, where the engine's host would be. `block` is the first half of its addresses.
  */
-export async function standInOutside(block = '198.18') {
+export async function standInOutside(block = '198.18', names: string[] = []) {
   const { docker } = engine;
   const network = `range-studio-test-${randomBytes(4).toString('hex')}`;
   const prefix = `${block}.${randomInt(1, 169)}`;
@@ -39,9 +39,9 @@ export async function standInOutside(block = '198.18') {
     ip address add ${gateway}/24 dev eth0
     for port in 7 8; do socat TCP-LISTEN:$port,fork,reuseaddr SYSTEM:'echo $SOCAT_PEERADDR' >/dev/null 2>&1 & done
     mkdir /www; echo from-outside >/www/file; busybox httpd -h /www
-    dnsmasq --conf-file= --no-resolv --no-hosts --user=nobody --local=/#/ --host-record=mirror.test,${first}
+    dnsmasq --conf-file= --no-resolv --no-hosts --user=nobody --local=/#/ --host-record=${['mirror.test', ...names, first].join(',')}
     until [ "$(ss -Hltn 'sport <= :8' | wc -l)" = 2 ]; do sleep 0.02; done`);
-  return { network, prefix, gateway, first, second, run: shell.run };
+  return { network, prefix, gateway, first, second, container, run: shell.run };
 }
 
 /** Shell text that prints what a TCP port says, or nothing when it cannot be reached. */

@@ -12,6 +12,8 @@ interface ImageFile {
   /** A catalog image whose packages and set-up are applied here too. */
   like?: string;
   packages?: string[];
+  /** Patterns of files to install from the folders that a slim base leaves out, such as its docs. */
+  keep?: string[];
   command?: string[];
   stop_signal?: string;
 }
@@ -21,6 +23,7 @@ export interface CatalogImage {
   description: string;
   from: string;
   packages: string[];
+  keep: string[] | undefined;
   setup: string;
   command: string[] | undefined;
   stopSignal: string | undefined;
@@ -43,6 +46,7 @@ export async function catalogImage(name: string): Promise<CatalogImage | undefin
   const parent = await catalogImage(file.from);
   const content = {
     packages: [...(like?.packages ?? []), ...(file.packages ?? [])],
+    keep: file.keep ?? like?.keep,
     setup: `${like?.setup ?? ''}${(await unlessMissing(read('setup.sh'))) ?? ''}`,
     command: file.command ?? (like ?? parent)?.command,
     stopSignal: file.stop_signal ?? (like ?? parent)?.stopSignal,

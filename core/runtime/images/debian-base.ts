@@ -17,6 +17,15 @@ export const DEBIAN_BASE = `debian:${SUITE}-slim`;
 const BOOTSTRAPPED = { repo: `${CATALOG_REPOSITORY}/base`, tag: SUITE };
 const ARCHITECTURES: Record<string, string> = { x86_64: 'amd64', aarch64: 'arm64' };
 
+// Done last: given these filters at the start, mmdebstrap takes half as long again to apply them.
+const SLIM_DOWN = `cd "$1"
+printf 'path-exclude=/usr/share/%s/*\\n' doc man info locale >etc/dpkg/dpkg.cfg.d/slim
+printf 'path-include=/usr/share/%s\\n' 'doc/*/copyright' 'man/man[0-9]' >>etc/dpkg/dpkg.cfg.d/slim
+find usr/share/doc -type f ! -name copyright -delete
+find usr/share/man usr/share/info usr/share/locale ! -type d -delete
+# These are copies of this machine's files.
+: >etc/resolv.conf; : >etc/hostname`;
+
 async function bootstrap(
   place: Workplace,
   program: string,
@@ -29,15 +38,10 @@ async function bootstrap(
   const args = [
     '--variant=minbase',
     `--architectures=${ARCHITECTURES[Architecture] ?? Architecture}`,
-    ...['doc', 'man', 'info', 'locale'].map(
-      (name) => `--dpkgopt=path-exclude=/usr/share/${name}/*`,
-    ),
-    '--dpkgopt=path-include=/usr/share/doc/*/copyright',
-    '--dpkgopt=path-include=/usr/share/man/man[0-9]',
     '--dpkgopt=force-unsafe-io',
     '--aptopt=Acquire::Retries "3"',
-    // These are copies of this machine's files.
-    '--customize-hook=: >"$1/etc/resolv.conf"; : >"$1/etc/hostname"',
+    '--aptopt=Acquire::Languages "none"',
+    `--customize-hook=${SLIM_DOWN}`,
   ];
   const child = spawn(program, [...args, SUITE, archive], { stdio: ['ignore', 'ignore', 'pipe'] });
   const cancel = (): boolean => child.kill('SIGTERM');

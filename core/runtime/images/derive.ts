@@ -7,20 +7,28 @@ import type { CatalogImage } from './catalog.ts';
 import { commit, type ImageConfig } from './commit.ts';
 
 export type Derivation = Pick<CatalogImage, 'name' | 'tag' | 'packages' | 'setup'> &
-  Partial<Pick<CatalogImage, 'command' | 'stopSignal'>>;
+  Partial<Pick<CatalogImage, 'keep' | 'command' | 'stopSignal'>>;
 
 const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'no_proxy'];
 
-function installScript({ packages, setup }: Derivation): string {
+function installScript({ packages, keep = [], setup }: Derivation): string {
   const proxies = PROXY_VARIABLES.flatMap((name) => {
     const value = process.env[name] ?? process.env[name.toUpperCase()];
     return value ? [`export ${name}=${quote(value)}`] : [];
   });
+  // Nobody reads the translations, and a failed install is thrown away, so it need not be synced.
+  const options = [
+    'Acquire::Languages=none',
+    'Dpkg::Use-Pty=0',
+    'Dpkg::Options::=--force-unsafe-io',
+    ...keep.map((pattern) => `Dpkg::Options::=--path-include=${pattern}`),
+  ];
+  const apt = `apt-get -q ${options.map((option) => `-o ${quote(option)}`).join(' ')}`;
   const install = `
 printf '#!/bin/sh\\nexit 101\\n' >/usr/sbin/policy-rc.d
 chmod +x /usr/sbin/policy-rc.d
-apt-get update -q
-apt-get install -qy --no-install-recommends -o Dpkg::Use-Pty=0 ${packages.map(quote).join(' ')}
+${apt} update
+${apt} install -y --no-install-recommends ${packages.map(quote).join(' ')}
 apt-get clean
 rm -rf /var/lib/apt/lists/* /usr/sbin/policy-rc.d`;
   const preamble = ['set -e', 'export DEBIAN_FRONTEND=noninteractive', ...proxies];

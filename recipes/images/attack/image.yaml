@@ -1,15 +1,32 @@
-description: The attack box. Debian with scanners, clients and a password list.
+description: The attack box. Debian with scanners, password crackers, clients and word lists.
 from: debian
 packages:
+  - bind9-dnsutils
   - bind9-host
-  - john-data
+  - dirb
+  - ffuf
+  - gobuster
+  - hydra
+  - john
   - jq
+  - ldap-utils
+  - mariadb-client-core
+  - medusa
+  - net-tools
   - nmap
   - postgresql-client
+  - proxychains4
+  - python-is-python3
+  - python3-impacket
   - redis-tools
   - rsync
+  - smbclient
   - socat
+  - sqlmap
   - sshpass
   - tcpdump
+  - telnet
   - tmux
+  - tnftp
   - traceroute
+keep: [/usr/share/doc/python3-impacket/examples/*]

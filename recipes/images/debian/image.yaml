@@ -1,20 +1,38 @@
-description: Debian 12 with systemd and everyday tools. SSH is installed and off.
+description: Debian 12 with systemd, Python and the everyday tools of a cloud image. SSH is installed and off.
 from: debian:bookworm-slim
 packages:
   - ca-certificates
+  - cron
   - curl
   - dbus
+  - file
+  - gpg
   - iproute2
+  - iptables
   - iputils-ping
   - less
+  - lsb-release
+  - lsof
   - nano
+  - netbase
   - netcat-openbsd
   - nftables
   - openssh-client
   - openssh-server
+  - perl
   - procps
+  - psmisc
+  - python3
+  - python3-requests
+  - python3-yaml
   - sudo
   - systemd
   - systemd-sysv
+  - tzdata
+  - unzip
+  - vim-tiny
+  - wget
+  - xxd
+  - xz-utils
 command: [/sbin/init]
 stop_signal: SIGRTMIN+3
