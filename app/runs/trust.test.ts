@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { loadRange } from '../../core/definition/load.ts';
+import { projectFolder } from '../../core/definition/testing/compose-peer.ts';
 import { shippedPath } from '../../core/installation.ts';
+import { readProject, writeProject } from '../../core/workspace/import-project.ts';
 import { requireTrust, trustedFolders } from './trust.ts';
 
 test('a folder with recipes is asked about once, and version 1 answers are kept', async () => {
@@ -20,4 +22,20 @@ test('a folder with recipes is asked about once, and version 1 answers are kept'
   await requireTrust(copy, true);
   await requireTrust(copy);
   expect(await trustedFolders()).toEqual(['/ranges/lab', expect.stringMatching(/copy$/)]);
+});
+
+test('an imported project with a Dockerfile is asked about', async () => {
+  const folder = projectFolder({
+    'compose.yaml': 'services: {a: {build: .}}',
+    Dockerfile: 'FROM scratch',
+  });
+  vi.stubEnv('RANGE_STUDIO_HOME', join(folder, '..', 'home'));
+  const range = await writeProject(
+    await readProject(join(folder, 'compose.yaml')),
+    join(folder, '..', 'range'),
+  );
+  await expect(requireTrust(await loadRange(range))).rejects.toMatchObject({
+    code: 'folder-not-trusted',
+    message: expect.stringContaining('project/Dockerfile'),
+  });
 });

@@ -16,9 +16,9 @@ export async function trustedFolders(): Promise<string[]> {
   return stored?.version === 1 ? (stored.folders ?? []) : [];
 }
 
-/** Recipes and custom goals run on this machine, so the studio builds a folder only once its user has agreed. */
+/** Recipes, custom goals and Dockerfiles run outside any range, so the studio builds a folder only once its user has agreed. */
 export async function requireTrust(
-  { folder, range, challenges }: LoadedRange,
+  { folder, range, challenges, studio }: LoadedRange,
   agreesNow = false,
 ): Promise<void> {
   const recipes = new Set(
@@ -30,14 +30,26 @@ export async function requireTrust(
     ),
   );
   const programs = [...recipes, ...[...modules].map((name) => `goals/${name}.ts`)];
+  const dockerfiles = new Set(
+    Object.values(studio.containers ?? {}).flatMap(({ build }) =>
+      build ? (build.dockerfile ?? `${build.context}/Dockerfile`) : [],
+    ),
+  );
+  const kinds = modules.size > 0 ? 'recipes and goal types' : 'recipes';
+  const risks = [
+    programs.length > 0 &&
+      `its ${kinds} on this machine, with your permissions: ${programs.join(', ')}`,
+    dockerfiles.size > 0 &&
+      `its Dockerfiles outside any range, with this machine's network: ${[...dockerfiles].join(', ')}`,
+  ].filter(Boolean);
   const real = await realpath(folder);
   const folders = await trustedFolders();
   const isShipped = dirname(real) === (await realpath(shippedPath('examples')));
-  if (programs.length === 0 || isShipped || folders.includes(real)) return;
+  if (risks.length === 0 || isShipped || folders.includes(real)) return;
   if (agreesNow) return replaceJson(trustFile(), { version: 1, folders: [...folders, real] });
   throw new StudioError(
     'folder-not-trusted',
-    `Building ${folder} runs its ${modules.size > 0 ? 'recipes and goal types' : 'recipes'} on this machine, with your permissions: ${programs.join(', ')}.`,
+    `Building ${folder} runs ${risks.join('. It also runs ')}.`,
     'Go on only if you trust whoever wrote them.',
   );
 }

@@ -3,13 +3,14 @@ import { CATALOG_REPOSITORY, catalogImage, catalogNames } from '../runtime/image
 import { findImage } from '../runtime/images/resolve.ts';
 import { listDisks } from '../runtime/vm/inventory.ts';
 import { collectGarbage, listBuiltImages, removeImage } from './built-images.ts';
+import { listDockerfileImages } from './dockerfile-images.ts';
 import { collectPulled, listPulledImages } from './pulled-images.ts';
 import { lockRange } from './range-lock.ts';
 
 export interface ListedImage {
   /** A catalog or imported name, or `range/guest` for a captured guest. */
   name: string;
-  kind: 'catalog' | 'bootable' | 'imported' | 'built' | 'pulled';
+  kind: 'catalog' | 'bootable' | 'imported' | 'dockerfile' | 'built' | 'pulled';
   /** Null for a catalog image that has not been made yet. */
   digest: string | null;
   /** What it adds to the image under it. */
@@ -84,9 +85,11 @@ export async function listImages(engine: Engine): Promise<ListedImage[]> {
     },
   );
   return [
-    ...[...(await listCatalog(engine)), ...(await listDisks(engine))].map(
-      ({ tag: _, ...image }) => image,
-    ),
+    ...[
+      ...(await listCatalog(engine)),
+      ...(await listDisks(engine)),
+      ...(await listDockerfileImages(engine)),
+    ].map(({ tag: _, ...image }) => image),
     ...built,
     ...(await listPulled(engine)),
   ];
@@ -109,6 +112,7 @@ export async function pruneImages(engine: Engine): Promise<ListedImage[]> {
   // Disks first, since each stands on a runner.
   for (const { reclaimable, tag, digest } of [
     ...(await listDisks(engine)),
+    ...(await listDockerfileImages(engine)),
     ...(await listCatalog(engine)),
   ]) {
     if (reclaimable && (await removeImage(engine, tag))) removed.add(digest);

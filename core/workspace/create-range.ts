@@ -11,10 +11,10 @@ export function defaultRangesFolder(): string {
 }
 
 /** Makes the new folder `name` in `parent` and returns its path. Never touches one that exists. */
-export async function createRange(
+export async function createFolder(
   parent: string,
   name: string,
-  files: Readonly<Record<string, string>>,
+  fill: (folder: string) => Promise<unknown>,
 ): Promise<string> {
   if (!isAbsolute(parent)) {
     const hint = `Give a full path, such as ${defaultRangesFolder()}.`;
@@ -29,16 +29,24 @@ export async function createRange(
     throw new StudioError('folder-exists', `${folder} already exists.`, hint);
   });
   try {
-    for (const [file, text] of Object.entries(files)) {
-      await replaceFile(
-        await resolveInside(folder, file),
-        text,
-        text.startsWith('#!') ? 0o777 : undefined,
-      );
-    }
+    await fill(folder);
   } catch (error) {
     await rm(folder, { recursive: true, force: true });
     throw error;
   }
   return folder;
+}
+
+/** A file that starts with `#!` is made executable. */
+export function createRange(
+  parent: string,
+  name: string,
+  files: Readonly<Record<string, string>>,
+): Promise<string> {
+  return createFolder(parent, name, async (folder) => {
+    for (const [file, text] of Object.entries(files)) {
+      const mode = text.startsWith('#!') ? 0o777 : undefined;
+      await replaceFile(await resolveInside(folder, file), text, mode);
+    }
+  });
 }

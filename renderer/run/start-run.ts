@@ -18,10 +18,11 @@ async function startTrusted(request: Request): Promise<{ id: string } | undefine
   try {
     return await api.runs.start(request);
   } catch (error) {
-    if (failureOf(error).code !== 'folder-not-trusted') throw error;
+    const { code, message, hint } = failureOf(error);
+    if (code !== 'folder-not-trusted') throw error;
     const trust = await confirm({
       title: 'Trust this folder?',
-      message: `Building runs the recipes of ${request.path} on this machine, with your rights. Continue only if you trust its authors.`,
+      message: `${message} ${hint}`,
       confirmLabel: 'Trust and continue',
     });
     return trust ? api.runs.start({ ...request, trust }) : undefined;

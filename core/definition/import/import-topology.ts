@@ -18,6 +18,7 @@ export interface ImportOptions {
   files?: ProjectFiles;
   /** Values for a Compose file's variables. They outrank `.env`. */
   env?: Record<string, string>;
+  /** Omitted, those of COMPOSE_PROFILES. */
   profiles?: string[];
   /** The service or node that the player starts on, in place of an attack box. */
   startOn?: string;
@@ -36,6 +37,9 @@ export interface ImportedRange {
   guests: Record<string, string>;
   /** What the range's folder needs a copy of. */
   files: CarriedFile[];
+  /** Whether it names a file that its folder does not have. */
+  lacks_files: boolean;
+  profiles: { all: string[]; on: string[] };
   warnings: ImportWarning[];
 }
 
@@ -62,7 +66,7 @@ export function importTopology(
   fileName: string,
   options: ImportOptions = {},
 ): ImportedRange {
-  const { env = {}, profiles = [], startOn, name = nameFrom(fileName) } = options;
+  const { env = {}, profiles, startOn, name = nameFrom(fileName) } = options;
   const file = readSourceFile(text, fileName);
   const document = asMapping(file.source.value);
   const format = isMapping(document.topology) ? 'containerlab' : 'compose';
@@ -99,6 +103,8 @@ export function importTopology(
     studio_yaml: studioYaml(containers, resolveRange(spec), fileName),
     guests,
     files: project.carried(),
+    lacks_files: project.lacksFiles,
+    profiles: topology.profiles ?? { all: [], on: [] },
     warnings: warnings.list(),
   };
 }

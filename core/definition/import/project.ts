@@ -42,6 +42,8 @@ export function joinPath(folder: string, path: string): string {
 export class Project {
   readonly #files: ProjectFiles | undefined;
   readonly #carried = new Map<string, CarriedFile>();
+  /** Whether a warning has said that a path is missing. */
+  lacksFiles = false;
   #filesRead = 0;
   #charactersRead = 0;
 
@@ -63,6 +65,7 @@ export class Project {
   whyNot(found: Found): string {
     if (found === 'outside') return "is outside the project's folder";
     if (found !== 'missing') return `is a ${found.isFolder ? 'folder' : 'file'}`;
+    this.lacksFiles = true;
     return this.isAtHand ? 'does not exist' : 'did not come with the imported file';
   }
 

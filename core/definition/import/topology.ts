@@ -6,6 +6,8 @@ export interface Topology {
   name: string;
   segments: Segment[];
   machines: Machine[];
+  /** Those that a Compose project's services name, and those that are turned on. */
+  profiles?: { all: string[]; on: string[] };
 }
 
 export interface Segment {

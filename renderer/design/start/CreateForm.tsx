@@ -2,7 +2,6 @@ import { FolderOpen } from 'lucide-react';
 import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
 import type { Failure } from '../../../core/errors.ts';
 import { failureOf } from '../../../core/remote-failure.ts';
-import { namedFiles, type Template } from '../../../core/workspace/templates.ts';
 import { api } from '../../api/client.ts';
 import { choosePath } from '../../frame/choose-path.ts';
 import { showDesign } from '../../frame/navigation.ts';
@@ -18,13 +17,13 @@ import {
 const RANGE_NAME = /^[a-z0-9][a-z0-9_-]{0,46}$/;
 
 /** Asks what to call a new range and where to keep it, then creates and opens it. */
-export function CreateForm({
-  files,
-  suggestedName,
-}: {
-  files: Template['files'];
+export function CreateForm(props: {
   suggestedName: string;
+  /** Makes the folder, and gives its path. */
+  create(place: { parent: string; name: string }): Promise<string>;
 }): ReactNode {
+  const { suggestedName, create } = props;
+  const [isCreating, setCreating] = useState(false);
   const [name, setName] = useState(suggestedName);
   const [parent, setParent] = useState<string>();
   const [failure, setFailure] = useState<Failure>();
@@ -35,14 +34,15 @@ export function CreateForm({
       .then((folder) => setParent((chosen) => chosen ?? folder), toastFailure);
   }, []);
 
-  async function create(event: FormEvent): Promise<void> {
+  async function submit(event: FormEvent): Promise<void> {
     event.preventDefault();
+    setCreating(true);
     try {
-      showDesign(
-        await api.workspace.create({ parent: parent ?? '', name, files: namedFiles(files, name) }),
-      );
+      showDesign(await create({ parent: parent ?? '', name }));
     } catch (error) {
       setFailure(failureOf(error));
+    } finally {
+      setCreating(false);
     }
   }
 
@@ -50,7 +50,7 @@ export function CreateForm({
     void choosePath('folder').then((path) => path && setParent(path), toastFailure);
   return (
     <>
-      <form className="create-form" onSubmit={create}>
+      <form className="create-form" onSubmit={submit}>
         <Field label="Name">
           <TextField
             mono
@@ -67,7 +67,7 @@ export function CreateForm({
           />
         </Field>
         <IconButton icon={FolderOpen} label="Choose the folder" onClick={browse} />
-        <Button type="submit" variant="primary" disabled={!isValid || !parent}>
+        <Button type="submit" variant="primary" disabled={!isValid || !parent || isCreating}>
           Create range
         </Button>
       </form>

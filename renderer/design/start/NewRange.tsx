@@ -1,6 +1,7 @@
 import { FolderOpen, Import } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { templates } from '../../../core/workspace/templates.ts';
+import { namedFiles, templates } from '../../../core/workspace/templates.ts';
+import { api } from '../../api/client.ts';
 import { chooseAndOpen } from '../../frame/choose-path.ts';
 import { showDesign } from '../../frame/navigation.ts';
 import { Button, baseName } from '../../ui/index.ts';
@@ -30,10 +31,18 @@ export function NewRange(): ReactNode {
             </button>
           ))}
         </div>
-        {chosen && <CreateForm files={chosen.files} suggestedName="my-range" />}
+        {chosen && (
+          <CreateForm
+            create={(place) =>
+              api.workspace.create({ ...place, files: namedFiles(chosen.files, place.name) })
+            }
+            suggestedName="my-range"
+          />
+        )}
         <h2>Or start from what you have</h2>
         <p className="muted">
-          Drop a range's folder, a containerlab topology or a Compose file anywhere in this window.
+          Drop a range's folder, a Compose project's folder or a containerlab topology anywhere in
+          this window.
         </p>
         <div className="actions">
           <Button icon={FolderOpen} onClick={() => void chooseAndOpen('folder')}>

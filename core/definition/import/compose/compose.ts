@@ -20,7 +20,7 @@ import { readLimits, readSettings } from './settings.ts';
 function isActive(name: string, service: Mapping, profiles: string[], warnings: Warnings): boolean {
   const own = asTexts(service.profiles);
   if (own.length === 0 || profiles.some((one) => one === '*' || own.includes(one))) return true;
-  const message = `${quote(name)} is left out, as under Compose. To have it, pass --profile ${own[0]}.`;
+  const message = `${quote(name)} is left out, as under Compose. It runs only with the profile ${quote(own[0] ?? '')}.`;
   warnings.add('changed', ['services', name, 'profiles'], message);
   return false;
 }
@@ -98,15 +98,12 @@ function shareBuilds(machines: Machine[]): void {
 export function readCompose(
   file: SourceFile,
   fallbackName: string,
-  options: LoadOptions & { profiles: string[] },
+  options: LoadOptions & { profiles: string[] | undefined },
 ): Topology {
   const { warnings } = options;
   const { model, variables } = loadModel(file, fallbackName, options);
   const project = variables.get('COMPOSE_PROJECT_NAME') ?? '';
-  const profiles =
-    options.profiles.length > 0
-      ? options.profiles
-      : (variables.get('COMPOSE_PROFILES') ?? '').split(/ *, */);
+  const profiles = options.profiles ?? (variables.get('COMPOSE_PROFILES') ?? '').split(/ *, */);
   const active = [...model.services].filter(([name, { settings }]) =>
     isActive(name, settings, profiles, warnings),
   );
@@ -128,5 +125,9 @@ export function readCompose(
   const machines = [...services.values()].flatMap(({ replicas }) => replicas);
   shareBuilds(machines);
   allowForwarding(machines, warnings);
-  return { name: model.name, segments: networks.segments, machines };
+  const all = [
+    ...new Set([...model.services.values()].flatMap(({ settings }) => asTexts(settings.profiles))),
+  ];
+  const on = all.filter((one) => profiles.includes(one) || profiles.includes('*'));
+  return { name: model.name, segments: networks.segments, machines, profiles: { all, on } };
 }
