@@ -35,5 +35,4 @@ test("a project's folder is imported, asks for trust, and shows where its Docker
   await expect(
     page.getByText(/project\/api\/Dockerfile:2: The image of "api"/).first(),
   ).toBeVisible();
-  await page.screenshot({ path: '/tmp/shot-fail.png' });
 });

@@ -38,15 +38,19 @@ function fieldsOf(message: Uint8Array): [number, Buffer][] {
   return fields;
 }
 
-/** BuildKit says `[builder 2/4] RUN …`, and the classic builder `Step 2/7 : RUN …`. */
+/**
+ * BuildKit says `[builder 2/4] RUN …`, and the classic builder `Step 2/7 : RUN …`. Both are counted
+ * from the end, since the start may hold steps that the stage does not, or leave its FROM out.
+ */
 function lineOfStep({ stages }: Dockerfile, title: string): number | undefined {
-  const [, name, number, keyword] = /^\[(?:(\S+) +)? *(\d+)\/\d+\] (\w+)/.exec(title) ?? [];
+  const [, classic, name, number, count] =
+    /^(?:(Step )|\[(?:(\S+) )?) *(\d+)\/(\d+)/.exec(title) ?? [];
   const stage = stages.find((one) => one.name === name) ?? stages[0];
-  const step = stage?.steps.filter((one) => NUMBERED.includes(one.keyword))[Number(number) - 1];
-  if (keyword) return step?.keyword === keyword.toUpperCase() ? step.line : undefined;
-  const [, position, count] = /^Step (\d+)\/(\d+)/.exec(title) ?? [];
-  // Counted from the end, since the lines before the first stage are steps too.
-  return stages.flatMap(({ steps }) => steps).at(Number(position) - Number(count) - 1)?.line;
+  const steps = classic
+    ? stages.flatMap((one) => one.steps)
+    : stage?.steps.filter(({ keyword }) => NUMBERED.includes(keyword));
+  const step = steps?.at(Number(number) - Number(count) - 1);
+  return step && title.toUpperCase().includes(` ${step.keyword} `) ? step.line : undefined;
 }
 
 /** Passes the log on until the build ends. Returns why it failed, if it did. */
