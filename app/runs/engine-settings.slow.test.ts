@@ -1,22 +1,38 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { verifyLocation } from '../../core/evidence/verify-location.ts';
 import {
   canStartEngine,
   copyToolsImage,
   startOwnEngine,
 } from '../../core/runtime/engine/testing/own-engine.ts';
 import { cli, cliJson, lab, writeRange } from '../testing/harness.ts';
+import { linesOf } from '../testing/records.ts';
 
-test.runIf(canStartEngine)('an engine that adds an init by default gives guests none', async () => {
-  const own = await startOwnEngine({ init: true });
-  onTestFinished(async () => {
-    vi.unstubAllEnvs();
-    await own.remove();
-  });
-  await copyToolsImage(own.engine);
-  vi.stubEnv('DOCKER_HOST', own.engine.address).stubEnv('RANGE_STUDIO_EXEC_WITNESS', '0');
+test.runIf(canStartEngine)(
+  'a nested engine that adds an init gives guests none, and is witnessed',
+  async () => {
+    const own = await startOwnEngine({ init: true });
+    onTestFinished(async () => {
+      vi.unstubAllEnvs();
+      await own.remove();
+    });
+    await copyToolsImage(own.engine);
+    vi.stubEnv('DOCKER_HOST', own.engine.address);
 
-  const { project } = await cliJson('up', writeRange(lab('plain')), '--readiness-timeout', '60');
-  const { stdout } = await cli(['exec', project, 'box', '--', 'cat', '/proc/1/comm']);
-  await cliJson('down', project);
-  expect(stdout).toMatch(/^(ba)?sh$/m);
-});
+    const { project, evidence } = await cliJson(
+      'up',
+      writeRange(lab('plain')),
+      '--readiness-timeout',
+      '60',
+    );
+    const { stdout } = await cli(['exec', project, 'box', '--', 'cat', '/proc/1/comm']);
+    await cliJson('down', project);
+    expect(stdout).toMatch(/^(ba)?sh$/m);
+    const { badges, coverage } = await verifyLocation(evidence);
+    expect(coverage.sources.filter(({ uncovered }) => uncovered.length > 0)).toEqual([]);
+    expect([badges.coverage, coverage.unobserved]).toEqual(['full', []]);
+    const [first, ...rest] = linesOf(evidence, 'exec/box');
+    expect(first.guest_pid).toBe(1);
+    expect(rest.map(({ argv }) => argv.slice(-1)[0])).toContain('/proc/1/comm');
+  },
+);

@@ -98,7 +98,7 @@ test("the witness records its own run's programs, and none of the machine's or a
   // While the witness is stopped, this program is born and gone.
   const [witness] = await helpers(mine.run, 'witness');
   await witness?.kill({ signal: 'SIGSTOP' });
-  await mine.sh('attacker', 'exec /bin/true unseen');
+  await mine.sh('attacker', 'exec /bin/true meanwhile');
   await witness?.kill({ signal: 'SIGCONT' });
   await mine.job.held.range.restart('box');
   await mine.sh('box', '/bin/sleep 0.54');
@@ -114,14 +114,38 @@ test("the witness records its own run's programs, and none of the machine's or a
   expect(siblings).toHaveLength(203); // chroot, sleep, seq and every true
   expect(box.length - siblings.length).toBeLessThan(20);
   const words = [...box, ...attacker].flatMap(({ comm, argv }) => [comm, ...argv]);
-  expect(words.filter((word) => /runc|canary|0\.52|0\.53|unseen/.test(word))).toEqual([]);
+  expect(words.filter((word) => /runc|canary|0\.52|0\.53/.test(word))).toEqual([]);
   expect(attacker.find(({ comm }) => comm === 'perl')).toMatchObject({ truncated: true });
   // The command's sh and its true, after the oracle's own shell if that had to start again.
   const afterPerl = attacker.slice(attacker.findIndex(({ comm }) => comm === 'perl') + 1);
   expect([2, 3]).toContain(afterPerl.length);
-  expect(afterPerl.filter(({ argv_unread }) => !argv_unread)).toEqual([]);
+  expect(afterPerl.at(-1)).toMatchObject({ comm: 'true', argv: ['/bin/true', 'meanwhile'] });
   expect(attacker.length).toBeLessThan(15);
   expect(linesOf(location, 'session').at(-1)).toMatchObject({ event: 're-pinned', guest: 'box' });
+});
+
+test("5,000 short commands keep their arguments, and a guest's flood costs only that guest", async () => {
+  const { job, run, sh } = await boot(lab('brief'));
+  const [witness] = await helpers(run, 'witness');
+  await witness?.kill({ signal: 'SIGSTOP' });
+  // With nothing reading the ring, this is more than one guest's share of it.
+  const flood = 'a=$(printf %2000s x); for i in $(seq 2500); do /bin/true "$a"; done';
+  await sh('attacker', flood);
+  const numbered = (from: number) => `for i in $(seq ${from} 4 5000); do /bin/true $i; done`;
+  await sh('box', numbered(1));
+  await witness?.kill({ signal: 'SIGCONT' });
+  await Promise.all([2, 3, 4].map((from) => sh('box', numbered(from))));
+  const pid = await sh('box', "sh -c 'echo $$' inner");
+  const { location, report, causes } = await sealed(job);
+  const box = linesOf(location, 'exec/box');
+  const numbers = box.flatMap(({ argv }) => (argv[0] === '/bin/true' ? Number(argv[1]) : []));
+  expect(numbers.sort((one, other) => one - other)).toEqual(
+    Array.from({ length: 5000 }, (_, index) => index + 1),
+  );
+  expect(box.find(({ argv }) => argv.at(-1) === 'inner').guest_pid).toBe(Number(pid));
+  expect([causes('exec/box'), causes('exec/attacker')]).toEqual([[], ['exec-ring-overflow']]);
+  const kept = linesOf(location, 'exec/attacker').filter(({ argv }) => argv[0] === '/bin/true');
+  expect(report.writers.driver?.gaps.map(({ dropped }) => dropped)).toEqual([2500 - kept.length]);
 });
 
 test('a capture that is alive and blind leaves no gap, and is not called covered', async () => {

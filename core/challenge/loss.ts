@@ -8,6 +8,7 @@ const FLOODS = new Set([
   'capture-cap',
   'evidence-cap',
   'exec-ring-overflow',
+  'exec-argv-unread',
   'exec-subscriber-loss',
   'kernel-drops',
   'poll-truncated',

@@ -13,6 +13,7 @@ import type { Workplace } from '../runtime/workplace.ts';
 import { aptCommand } from '../system-packages.ts';
 import type { Check } from './check.ts';
 import { kvmCheck } from './vm-checks.ts';
+import { witnessCheck } from './witness-check.ts';
 
 const nft = (family: string, hook: string, rule: string): string =>
   `nft ${quote(`table ${family} check { chain c { type ${hook} priority 0; ${rule}; }; }`)}; nft flush ruleset`;
@@ -54,7 +55,7 @@ async function kernelChecks(place: Workplace): Promise<Check[]> {
     ];
   }
   try {
-    return await withWiringHelper(place, tools.id, (shell) =>
+    const features = await withWiringHelper(place, tools.id, (shell) =>
       Promise.all(
         KERNEL_FEATURES.map(({ name, modules, script }) =>
           shell.run(script).then(
@@ -70,6 +71,7 @@ async function kernelChecks(place: Workplace): Promise<Check[]> {
         ),
       ),
     );
+    return [...features, await witnessCheck(place, tools.id)];
   } catch (error) {
     const advice =
       "Use an engine that lets a container join the host's process namespace with SYS_ADMIN: no userns-remap, and no enhanced container isolation.";

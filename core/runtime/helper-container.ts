@@ -40,6 +40,8 @@ export function createHelper(place: Workplace, spec: HelperSpec): Promise<Docker
     NetworkDisabled: spec.network === undefined,
     HostConfig: {
       NetworkMode: spec.network ?? 'none',
+      // An engine may add an init by default, which dies passing a signal to an unprivileged helper.
+      Init: false,
       // The default driver would copy every captured packet to disk, several times its size.
       LogConfig: { Type: 'none', Config: {} },
       ...(spec.capabilities && { CapDrop: ['ALL'], CapAdd: spec.capabilities }),

@@ -170,11 +170,13 @@ test('a run of failed polls is one gap', async () => {
   expect(gaps).toMatchObject([{ cause: 'poll-failed' }, { cause: 'poll-failed' }]);
 });
 
-test('programs past the ring are counted in a gap', async () => {
+test('a backlog of programs is shipped whole, and those that the kernel lost are counted in a gap', async () => {
   const gaps = await gapsAfter((writer) => {
     const log = new ExecLog(writer, 'box');
-    for (let pid = 0; pid < 16_384 + 5; pid++)
-      log.add({ pid, ts_ms: 0, comm: undefined, cmdline: undefined });
+    for (let pid = 0; pid < 20_000; pid++)
+      log.add({ pid, ts_ms: 0, comm: undefined, cmdline: Buffer.from('true\0') });
+    log.lose('exec-ring-overflow', 2);
+    log.lose('exec-ring-overflow', 3);
     log.poll(0);
   });
   expect(gaps).toMatchObject([{ stream: 'exec/box', cause: 'exec-ring-overflow', dropped: 5 }]);

@@ -3,14 +3,14 @@ import { now, type Span, type Stamp } from '../../evidence/clock.ts';
 import type { RecordWriter } from '../../evidence/writer.ts';
 import { LineBatch } from './line-batch.ts';
 
-const RING_EVENTS = 16_384;
-const ARGV_BYTES = 2048;
+const CHUNK_EVENTS = 4096;
+export const ARGV_BYTES = 2048;
 const ARGV_ITEMS = 256;
 const COMM_BYTES = 64;
 
 export interface WitnessedExec {
   ts_ms: number;
-  /** For a container, as the engine's host numbers it, which is known even once the process is gone. */
+  /** For a container, as the engine's host numbers it. */
   pid: number;
   ppid?: number;
   uid?: number;
@@ -35,7 +35,8 @@ export class ExecLog {
   #lines: string[] = [];
   #canaries: string[] = [];
   #nextSeq = 0;
-  #overflowed = 0;
+  /** Since the last poll, by cause. */
+  readonly #losses = new Map<string, number>();
   #drops = 0;
   #unvouched = 0;
   #lastPoll: Stamp = now();
@@ -48,12 +49,16 @@ export class ExecLog {
 
   add({ comm, cmdline, ...ids }: WitnessedExec): void {
     const seq = this.#nextSeq++;
-    if (this.#lines.length >= RING_EVENTS) {
-      this.#overflowed += 1;
-      return;
-    }
     const name = comm?.toString('utf8', 0, COMM_BYTES) ?? '';
     this.#lines.push(jsonLine({ seq, ...ids, comm: name, ...argvFields(cmdline) }));
+    if (this.#lines.length >= CHUNK_EVENTS) this.ship();
+  }
+
+  /** Admits events that never came. With no count, it is not known how many. */
+  lose(cause: string, count = 0): void {
+    this.#losses.set(cause, (this.#losses.get(cause) ?? 0) + count);
+    this.#nextSeq += count;
+    this.#drops += count;
   }
 
   canary(nonce: string): void {
@@ -71,13 +76,10 @@ export class ExecLog {
   ship(): void {
     const span = { start: this.#lastPoll, end: now() };
     if (this.#lines.length > 0) this.#writer.append(this.#stream, this.#lines.join(''), span);
-    if (this.#overflowed > 0) {
-      this.#writer.gap(this.#stream, 'exec-ring-overflow', span, this.#overflowed);
-    }
+    for (const [cause, count] of this.#losses) this.#writer.gap(this.#stream, cause, span, count);
     this.#unvouched += this.#lines.length;
-    this.#drops += this.#overflowed;
     this.#lines = [];
-    this.#overflowed = 0;
+    this.#losses.clear();
     this.#lastPoll = span.end;
   }
 

@@ -103,8 +103,7 @@ export class Observers {
         .filter(({ machine }) => machine?.opaque ?? true)
         .map(({ name, id, pid }) => [name, sha256(`${id}:${pid}:${wall}`).slice(0, 32)]),
     );
-    const containers = started.filter(({ kind }) => kind !== 'vm');
-    await this.#witness?.watch(new Map(containers.map(({ name, id }) => [name, { id }])));
+    await this.#witness?.watch(targets);
   }
 
   /** Pins a VM's session and has it watched: at boot, and after each reboot or restart of its agent. */
@@ -194,7 +193,7 @@ export class Observers {
     const { driver: writer } = this.#setup;
     const guests = this.#guests.filter(({ kind }) => kind !== 'vm').map(({ name }) => name);
     if (guests.length > 0) {
-      const setup = { writer, toolsImage, guests, canaries, fabricId: fabric.target.id };
+      const setup = { writer, toolsImage, guests, canaries, fabric: fabric.target };
       this.#witness = new ExecWitness(this.#place, setup);
     }
     for (const { name, os, machine } of this.#guests) {

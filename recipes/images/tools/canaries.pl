@@ -35,7 +35,7 @@ sub send_canary {
   my $pid = fork;
   if (defined $pid && $pid == 0) {
     close $_ for *STDIN, *STDOUT, *STDERR;
-    exec { '/bin/sleep' } "$prefix$nonce", 10 or exit 1;
+    exec { '/bin/true' } "$prefix$nonce" or exit 1;
   }
   print join(' ', $nonce, $uptime, map { $received{ $_->[3] } } @segments), "\n";
 }

@@ -1,155 +1,204 @@
-# Reports every execve in the containers named on stdin, from the kernel's process connector.
-# It hears the whole machine, and prints nothing about a process that is not in one of them.
+# Loads the eBPF programs that it is sent, and passes on their events. It needs no module.
+# The programs, and what an event holds, are in core/runtime/recording/kernel.
 #
-# In:  a line of container ids, which are numbered from 1 across lines.
-# Out: ready | unsupported ERRNO TEXT | watching NUMBER... | loss
-#      exec NUMBER NANOSECONDS PID PPID UID INNER_PID COMM_HEX ARGV_HEX, with - for unknown
+# Arguments: the bytes of the ring and of the scratch space, the number of slots, then STRUCT.FIELD...
+# Out: unsupported ERRNO TEXT, or: kernel NAME=NUMBER..., each field's offset and map's descriptor
+# In:  attach TRACEPOINT HEX, for each program, then: start
+# Out: ready
+# In:  watch SLOT PID CONTAINER    Out: watching SLOT, or: gone SLOT
+# Out: now SECONDS | lost SKIPPED COUNT... | event HEX | reported COUNT..., with a running count for each slot
 use strict;
-use warnings;
-use POSIX ();
 
-my ($AF_NETLINK, $SOCK_DGRAM, $CONNECTOR, $SOL_SOCKET, $SO_RCVBUFFORCE) = (16, 2, 11, 1, 33);
-my ($DONTWAIT, $ENOBUFS, $EPROTONOSUPPORT, $NOBODY) = (0x40, 105, 93, 65534);
-my ($FORK, $EXEC, $SETSID, $LISTEN, $IGNORE) = (1, 2, 0x80, 1, 2);
-my ($ARGV_BYTES, $MAX_PENDING) = (2049, 4096);
-
-my (%numbers, %unsettled, @pending);
-# By pid. An owner is a container's number, doubled, plus one once the process is inside it: until
-# then it is the engine's own, on its way in. Descent places a process that is gone before we look.
-my ($owners, $parents) = ('', '');
+my ($ring_bytes, $scratch_bytes, $slots, @fields) = @ARGV;
+my ($CREATE, $UPDATE, $DELETE, $LOAD, $DESCRIBE, $ATTACH) = (0, 2, 3, 5, 15, 17);
+my ($HASH, $ARRAY, $PER_CPU_ARRAY, $RING, $MAPPABLE, $RAW_TRACEPOINT) = (1, 2, 6, 27, 1024, 17);
+my ($TALLY_BYTES, $NOBODY, $POLL_SECONDS) = (32, 65534, 0.05);
 $| = 1;
 
+sub unsupported {
+  print 'unsupported ', $! + 0, " @_\n";
+  exit;
+}
+
 sub slurp {
-  my ($pid, $name, $bytes) = @_;
-  open(my $file, '<', "/proc/$pid/$name") or return '';
-  sysread($file, my $text, $bytes // 16384);
-  return $text // '';
+  open(my $file, '<:raw', $_[0]) or return '';
+  local $/;
+  return scalar <$file>;
 }
 
-sub container_of {
-  my ($number) = grep { $_ } map { $numbers{$_} } slurp($_[0], 'cgroup') =~ /([0-9a-f]{64})/g;
-  return $number // 0;
+my %auxiliary = unpack 'Q*', slurp('/proc/self/auxv');
+my $page = $auxiliary{6};
+my %syscall = %{ {
+  x86_64 => { read => 0, mmap => 9, setuid => 105, clock_gettime => 228, bpf => 321 },
+  aarch64 => { read => 63, mmap => 222, setuid => 146, clock_gettime => 113, bpf => 280 },
+}->{ unpack 'p', pack 'Q', $auxiliary{15} } // unsupported('the CPU is neither x86-64 nor 64-bit Arm') };
+
+sub bpf {
+  my ($command, $template, @values) = @_;
+  my $attributes = pack $template, @values;
+  my $result = syscall($syscall{bpf}, $command, $attributes, length $attributes);
+  return $result < 0 ? undef : $result;
 }
 
-sub inner_pid { return $_[0] =~ /^NSpid:\s+\d+\s+(\d+)/m ? $1 : undef }
+sub address_of { return unpack 'Q', pack 'p', $_[0] }
 
-sub scan {
-  my %found;
-  opendir(my $proc, '/proc') or die "/proc: $!";
-  for my $pid (grep { /^\d+$/ } readdir $proc) {
-    my $number = container_of($pid) or next;
-    my $status = slurp($pid, 'status');
-    my ($parent) = $status =~ /^PPid:\s+(\d+)/m;
-    next unless $parent && inner_pid($status);
-    $found{$number} = 1;
-    vec($owners, $pid, 32) = 2 * $number + 1;
-    vec($parents, $pid, 32) = $parent;
-    next if container_of($parent);
-    # The container's own shim starts every process that the engine puts into it.
-    my $is_shim = grep { ($numbers{$_} // 0) == $number } slurp($parent, 'cmdline') =~ /([0-9a-f]{64})/g;
-    vec($owners, $parent, 32) = 2 * $number if $is_shim;
+# The kernel's description of its own types, read only as far as is needed.
+my $btf = slurp('/sys/kernel/btf/vmlinux') or unsupported('the kernel has no BTF');
+my ($header, $types_at, $types_bytes, $names_at) = unpack 'x4 L4', $btf;
+my $names = substr $btf, $header + $names_at;
+my ($cursor, @types, %structs) = ($header + $types_at, undef);
+# By kind: the bytes that follow a type, and those for each of its members.
+my @extra = (0, 4, 0, 12, (0) x 10, 4, 0, 0, 4, 0, 0);
+my @each = ((0) x 4, 12, 12, 8, (0) x 6, 8, 0, 12, 0, 0, 0, 12);
+
+sub next_type {
+  return 0 if $cursor >= $header + $types_at + $types_bytes;
+  my ($name, $members, $kind) = unpack 'L S x C', substr $btf, $cursor, 8;
+  $kind &= 31;
+  push @types, $cursor;
+  $structs{$name} //= $#types if $kind == 4;
+  $cursor += 12 + $extra[$kind] + $each[$kind] * $members;
+  return 1;
+}
+
+sub offset_in {
+  my ($id, $wanted) = @_;
+  1 while $id > $#types && next_type();
+  my ($members, $kind) = unpack 'x4 S x C', substr $btf, $types[$id], 8;
+  return undef unless ($kind & 30) == 4;
+  for my $member (1 .. $members) {
+    my ($name, $type, $bits) = unpack 'L3', substr $btf, $types[$id] + 12 * $member, 12;
+    # The fields of a member with no name count as the structure's own.
+    my $inner = $name == $wanted ? 0 : $name ? undef : offset_in($type, $wanted);
+    return ($bits & 0xffffff) / 8 + $inner if defined $inner;
   }
-  return keys %found;
+  return undef;
 }
 
-# What was read for an exec is of a later program, or another process, if its pid has moved on since.
-sub distrust {
-  my $event = delete $unsettled{ $_[0] } or return;
-  @$event[4 .. 7] = ();
+sub offset_of {
+  my ($struct, $field) = map { 1 + index $names, "\0$_\0" } split /\./, $_[0];
+  1 while !$structs{$struct} && next_type();
+  my $offset = $struct && $field ? offset_in($structs{$struct}, $field) : undef;
+  return $offset // unsupported("the kernel has no $_[0]");
 }
 
-sub witness {
-  my ($pid, $time) = @_;
-  distrust($pid);
-  my $owner = vec($owners, $pid, 32);
-  my $number = $owner & 1 ? $owner >> 1 : container_of($pid) or return;
-  my $argv = slurp($pid, 'cmdline', $ARGV_BYTES);
-  my $status = slurp($pid, 'status');
-  my $inner = inner_pid($status);
-  # The runtime joins a container's cgroup before its namespaces.
-  return unless $inner || $owner & 1 && $status !~ /^NSpid:\s+[1-9]/m;
-  vec($owners, $pid, 32) = 2 * $number + 1;
-  my $parent = vec($parents, $pid, 32);
-  my ($uid) = $status =~ /^Uid:\s+(\d+)/m;
-  my ($comm) = $status =~ /^Name:\t(.*)/m;
-  my $known_parent = vec($owners, $parent, 32) == 2 * $number + 1 ? $parent : undef;
-  my @texts = map { length($_ // '') ? unpack('H*', $_) : undef } $comm, $argv;
-  push @pending, $unsettled{$pid} = [$number, $time, $pid, $known_parent, $uid, $inner, @texts];
+sub create_map { return bpf($CREATE, 'L5', @_) // unsupported("the kernel refuses eBPF maps ($!)") }
+
+my %maps = (
+  guests => create_map($HASH, 4, 4, $slots, 0),
+  tallies => create_map($ARRAY, 4, $TALLY_BYTES, $slots, $MAPPABLE),
+  scratch => create_map($PER_CPU_ARRAY, 4, $scratch_bytes, 1, 0),
+  ring => create_map($RING, 0, 0, $ring_bytes, 0),
+);
+print join(' ', 'kernel', (map { "$_=" . offset_of($_) } @fields), map { "$_=$maps{$_}" } keys %maps), "\n";
+undef $_ for $btf, $names;
+
+my @programs;
+while ((<STDIN> // exit) =~ /^attach (\w+) (\w+)$/) {
+  my ($tracepoint, $code, $licence, $log) = ($1, pack('H*', $2), 'Dual MIT/GPL', "\0" x 2**16);
+  my @program = ($RAW_TRACEPOINT, length($code) / 8, address_of($code), address_of($licence));
+  my $program = bpf($LOAD, 'L L Q Q', @program);
+  if (!defined $program) {
+    my $error = "$!";
+    bpf($LOAD, 'L L Q Q L L Q', @program, 1, length $log, address_of($log));
+    die "the kernel refuses the program ($error): ", substr(unpack('Z*', $log), -250), "\n";
+  }
+  bpf($ATTACH, 'Q L x4', address_of($tracepoint), $program) // unsupported("the kernel cannot trace $tracepoint ($!)");
+  push @programs, $program;
 }
 
-sub report {
-  print map { join(' ', 'exec', map { $_ // '-' } @$_[0 .. 7]) . "\n" } splice @pending;
-  %unsettled = ();
+sub map_memory {
+  my ($map, $offset, $bytes, $is_written) = @_;
+  my $address = syscall($syscall{mmap}, 0, 0 + $bytes, $is_written ? 3 : 1, 1, $maps{$map}, 0 + $offset);
+  return $address == -1 ? die "mmap: $!\n" : $address;
 }
 
-sub drain {
-  my ($socket) = @_;
-  while (@pending < $MAX_PENDING) {
-    my $sender = recv($socket, my $message, 256, $DONTWAIT);
-    if (!defined $sender) {
-      return report() if $! != $ENOBUFS;
-      distrust($_) for keys %unsettled;
-      1 while defined recv($socket, $message, 256, $DONTWAIT);
-      $owners = '';
-      scan();
-      print "loss\n";
+my $tallies = map_memory('tallies', 0, $slots * $TALLY_BYTES, 1);
+my $consumer = map_memory('ring', 0, $page, 1);
+# The ring is mapped twice over, so an event that wraps around can be read in one piece.
+my $producer = map_memory('ring', $page, $page + 2 * $ring_bytes, 0);
+
+sub peek { return unpack "P$_[1]", pack 'Q', $_[0] }
+
+# Perl cannot write to an address, but the kernel can read a pipe into one.
+pipe(my $poked, my $poker) or die "pipe: $!\n";
+sub poke {
+  syswrite $poker, pack 'Q', $_[1];
+  syscall($syscall{read}, fileno $poked, $_[0], 8) == 8 or die "read: $!\n";
+}
+
+# The process that keeps its privileges reads nothing that a guest can choose.
+sub obey {
+  my ($answers) = @_;
+  my %namespaces;
+  while (<STDIN>) {
+    my ($slot, $pid, $container) = /^watch (\d+) (\d+) (\w+)$/ or next;
+    my $namespace;
+    if (!open($namespace, '<', "/proc/$pid/ns/pid") || index(slurp("/proc/$pid/cgroup"), $container) < 0) {
+      syswrite $answers, "gone $slot\n";
       next;
     }
-    next if length $message < 68 || unpack('x4 L', $sender) != 0;
-    my ($what, $time, undef, $pid, $thread, $child) = unpack('x36 L x4 Q L4', $message);
-    if ($what == $FORK && $thread == $child) {
-      distrust($child);
-      vec($owners, $child, 32) = vec($owners, $pid, 32);
-      vec($parents, $child, 32) = $pid;
-    } elsif ($what == $SETSID && vec($owners, $pid, 32)) {
-      vec($owners, $pid, 32) |= 1;
-    } elsif ($what == $EXEC) {
-      witness($pid, $time);
-    }
+    my ($old, $new) = map { $_ && pack 'L', (stat $_)[1] } $namespaces{$slot}, $namespace;
+    my $value = pack 'L', $slot;
+    bpf($DELETE, 'L x4 Q', $maps{guests}, address_of($old)) if $old && $old ne $new;
+    bpf($UPDATE, 'L x4 Q Q Q', $maps{guests}, address_of($new), address_of($value), 0) // die "update: $!\n";
+    # Held open, or once the guest has ended its number could pass to somebody else's namespace.
+    $namespaces{$slot} = $namespace;
+    syswrite $answers, "watching $slot\n";
   }
-  distrust($_) for keys %unsettled;
-  report();
 }
 
-sub unsupported {
-  print "unsupported @_\n";
-  exit 0;
+sub skipped {
+  my $sum = 0;
+  $sum += (slurp("/proc/self/fdinfo/$_") =~ /^recursion_misses:\s+(\d+)/m)[0] for @programs;
+  return $sum;
 }
 
-sub subscribe {
-  my ($socket, $operation) = @_;
-  my $request = pack('L S S L L  L L L L S S  L', 40, 3, 0, 0, 0, 1, 1, 0, 0, 4, 0, $operation);
-  return send($socket, $request, 0, pack('S x2 L L', $AF_NETLINK, 0, 0));
+sub tally { return join ' ', unpack "(x$_[0] Q \@$TALLY_BYTES)*", peek($tallies, $slots * $TALLY_BYTES) }
+
+sub now {
+  my ($MONOTONIC, $time) = (1, "\0" x 16);
+  syscall($syscall{clock_gettime}, $MONOTONIC, $time);
+  return sprintf '%d.%09d', unpack 'q q', $time;
 }
 
-my $socket;
-if (!socket($socket, $AF_NETLINK, $SOCK_DGRAM, $CONNECTOR)) {
-  unsupported($! + 0, 'the kernel has no connector') if $! == $EPROTONOSUPPORT;
-  die "The process connector cannot be opened: $!\n";
+my ($position, $said_lost, @taken) = (0, '');
+sub drain {
+  # In this order, every event counted as reported is before the end, as is no loss left uncounted.
+  my $reported = tally(0);
+  my $end = unpack 'Q', peek($producer, 8);
+  my $lost = join ' ', 'lost', skipped(), tally(8);
+  my ($text, %slots) = ($lost eq $said_lost ? '' : "$lost\n");
+  $said_lost = $lost;
+  while ($position < $end) {
+    my $at = $producer + $page + $position % $ring_bytes;
+    my $size = unpack 'L', peek($at, 4);
+    last if $size >> 31;    # still being written
+    my $event = peek($at + 8, $size);
+    my $slot = unpack 'L', $event;
+    $slots{$slot} = $taken[$slot] += $size;
+    $text .= 'event ' . unpack('H*', $event) . "\n";
+    $position += 8 + ($size + 7 & ~7);
+  }
+  poke($consumer, $position) if %slots;
+  poke($tallies + $_ * $TALLY_BYTES + 24, $slots{$_}) for keys %slots;
+  $text .= "reported $reported\n" if %slots && $position == $end;
+  print 'now ' . now() . "\n$text" if $text;
 }
-my $connectors = slurp('net', 'connector');
-unsupported('-', 'the kernel has no process events') if $connectors && $connectors !~ /cn_proc/;
-setsockopt($socket, $SOL_SOCKET, $SO_RCVBUFFORCE, 16 << 20);
-bind($socket, pack('S x2 L L', $AF_NETLINK, 0, 1)) && subscribe($socket, $LISTEN)
-  or die "The process connector cannot be reached from the engine's namespaces: $!\n";
-# A short-lived process has an argv only until it exits.
-setpriority(0, 0, -20);
-POSIX::setuid($NOBODY) or die "setuid: $!\n";
+
+pipe(my $answered, my $answers) or die "pipe: $!\n";
+if ((fork // die "fork: $!\n") == 0) {
+  obey($answers);
+  exit;
+}
+close $_ for *STDIN, $answers;
+syscall($syscall{setuid}, $NOBODY) == 0 or die "setuid: $!\n";
 print "ready\n";
-
-my ($watched, $input) = ('', '');
-vec($watched, $_, 1) = 1 for 0, fileno $socket;
+vec(my $watched, fileno $answered, 1) = 1;
 while (1) {
-  select(my $readable = $watched, undef, undef, undef);
-  drain($socket);
-  next unless vec($readable, 0, 1);
-  last unless sysread(STDIN, $input, 65536, length $input);
-  while ($input =~ s/^(.*)\n//) {
-    for my $id (split ' ', $1) {
-      my $next = 1 + keys %numbers;
-      $numbers{$id} //= $next;
-    }
-    print join(' ', 'watching', scan()), "\n";
-  }
+  my $has_answer = select(my $readable = $watched, undef, undef, $POLL_SECONDS) > 0;
+  drain();
+  next unless $has_answer;
+  sysread($answered, my $answer, 65536) or last;
+  print $answer;
 }
-subscribe($socket, $IGNORE);

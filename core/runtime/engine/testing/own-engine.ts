@@ -19,7 +19,7 @@ const HOLD_NAMESPACES = 'mount -t tmpfs tmpfs /run; ip link set lo up; echo; rea
 
 /**
  * A dockerd that a test may stop and kill. It has its own network, mounts, processes and data, so
- * it touches neither this machine nor its engine. The exec witness cannot work from there.
+ * it touches neither this machine nor its engine.
  */
 export async function startOwnEngine({ hosts = [] as string[], ...settings } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'engine-'));
