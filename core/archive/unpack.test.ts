@@ -5,6 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
 import { afterAll, expect, test } from 'vitest';
+import { sha256 } from '../evidence/chain.ts';
 import { shippedPath } from '../installation.ts';
 import { verifyEvidence } from '../review/verify-evidence.ts';
 import { damagedBytes, expectCoded } from '../testing/damage.ts';
@@ -111,3 +112,32 @@ test('an archive that was cut short anywhere says so', async () => {
     await expect(tryUnpack(), String(length)).rejects.toMatchObject({ code: 'invalid-archive' });
   }
 }, 15_000);
+
+// Written by 7-Zip. Its second half refers back further than plain Deflate can.
+const deflate64 = readFileSync(shippedPath('core/archive/fixtures/deflate64.zip'));
+
+test('a zip in Deflate64 unpacks', async () => {
+  const into = mkdtempSync(join(home, 'into-'));
+  writeFileSync(archive, deflate64);
+  await unpack(archive, into);
+  const noise = Array.from({ length: 16 }, (_, index) => sha256(String(index))).join('');
+  expect(readFileSync(join(into, 'far'), 'hex')).toBe(noise + '00'.repeat(50_000) + noise);
+}, 30_000);
+
+test(
+  'a damaged one is unpacked, or refused',
+  () =>
+    expectCoded(damagedBytes([deflate64], 3), 100, (bytes) => {
+      writeFileSync(archive, bytes);
+      return tryUnpack();
+    }),
+  30_000,
+);
+
+test('a zip in a method that is not read says to unpack it first', async () => {
+  writeZip("z.writestr('a', 'text', zipfile.ZIP_BZIP2)");
+  await expect(tryUnpack()).rejects.toMatchObject({
+    code: 'unsupported-archive',
+    hint: expect.stringContaining('Unpack it yourself'),
+  });
+});

@@ -9,6 +9,7 @@ import { errnoOf, messageOf, StudioError } from '../errors.ts';
 import { LIMITS } from '../evidence/limits.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import { positiveSetting } from '../settings.ts';
+import type { Deflate64Members } from './deflate64.ts';
 import { archiveKind } from './kind.ts';
 import { readTar } from './read-tar.ts';
 import { openZip } from './read-zip.ts';
@@ -17,6 +18,7 @@ import { openZip } from './read-zip.ts';
 const FREE_BYTES = 256 * 2 ** 20;
 const MAX_RATIO = 200;
 const MAX_NAME = 1024;
+const [STORED, DEFLATE, DEFLATE64] = [0, 8, 9];
 
 /** What an archive may still expand to. Those inside it draw on the same, or each would multiply it. */
 export interface Allowance {
@@ -44,13 +46,26 @@ interface Member {
   open(): Promise<AsyncIterable<Uint8Array>>;
 }
 
-async function* zipMembers(path: string): AsyncGenerator<Member> {
+async function* zipMembers(path: string, label: string): AsyncGenerator<Member> {
   // Names are checked by us, so that every format refuses an escape in the same words.
   const zip = await openZip(path, { decodeStrings: false });
   const next = (): Promise<yauzl.Entry> =>
     new Promise((resolve, reject) => {
       zip.removeAllListeners('error').once('entry', resolve).on('error', reject).readEntry();
     });
+  let deflate64: Deflate64Members | undefined;
+  async function contentOf(entry: yauzl.Entry): Promise<AsyncIterable<Uint8Array>> {
+    const method = entry.compressionMethod;
+    if (entry.isEncrypted() || ![STORED, DEFLATE, DEFLATE64].includes(method)) {
+      const what = entry.isEncrypted() ? 'a password' : `compression method ${method}`;
+      const message = `${label} is a zip with ${what}, which is not opened.`;
+      const hint = 'Unpack it yourself, and open the folder.';
+      throw new StudioError('unsupported-archive', message, hint);
+    }
+    if (method !== DEFLATE64) return zip.openReadStreamPromise(entry);
+    deflate64 ??= await (await import('./deflate64.ts')).openDeflate64(path);
+    return deflate64.read(entry.relativeOffsetOfLocalHeader, entry.uncompressedSize);
+  }
   try {
     for (let index = 0; index < zip.entryCount; index++) {
       const entry = await next();
@@ -62,14 +77,12 @@ async function* zipMembers(path: string): AsyncGenerator<Member> {
         name,
         type: !isPlain ? 'other' : name.endsWith('/') ? 'folder' : 'file',
         size: entry.uncompressedSize,
-        open: () =>
-          new Promise((resolve, reject) => {
-            zip.openReadStream(entry, (error, stream) => (error ? reject(error) : resolve(stream)));
-          }),
+        open: () => contentOf(entry),
       };
     }
   } finally {
     zip.close();
+    await deflate64?.close();
   }
 }
 
@@ -96,11 +109,12 @@ async function* tarMembers(
 
 async function membersOf(
   path: string,
+  label: string,
   secret: string | undefined,
   count: (bytes: number) => void,
 ): Promise<AsyncIterable<Member>> {
   const kind = await archiveKind(path);
-  if (kind === 'zip') return zipMembers(path);
+  if (kind === 'zip') return zipMembers(path, label);
   if (kind !== 'age') return tarMembers(createReadStream(path), kind === 'gzip', count);
   const { decrypt } = await import('./age.ts');
   return tarMembers(Readable.from(await decrypt(path, secret)), true, count);
@@ -176,7 +190,7 @@ export async function unpack(
   };
   const made = new Set<string>();
   try {
-    for await (const member of await membersOf(archive, secret, count)) {
+    for await (const member of await membersOf(archive, path, secret, count)) {
       signal?.throwIfAborted();
       bytes += member.size;
       requireRoom(bytes);
