@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
 import { shippedPath } from '../core/installation.ts';
 import { test as base, dropFiles, expect, runCli } from './fixtures.ts';
@@ -239,6 +239,29 @@ test('nodes are copied, moved between segments and deleted', async ({ page, lab 
   await page.keyboard.press('Delete');
   await expect(node(page, 'web-3')).toHaveCount(0);
   expect(await lab.saved()).toBe(RANGE);
+});
+
+test('a moved guest takes its address along, into scripts too @browser', async ({ page, lab }) => {
+  const script = join(lab.folder, 'checks/one/reference.sh');
+  await mkdir(dirname(script), { recursive: true });
+  await writeFile(script, 'curl 10.7.1.10\n');
+  await page.reload();
+  await node(page, 'web').dragTo(node(page, 'inner'), {
+    sourcePosition: { x: 20, y: 14 },
+    targetPosition: { x: 60, y: 14 },
+    steps: 5,
+  });
+  await expect(page.getByRole('tab', { name: /reference\.sh/ })).toBeVisible();
+  await lab.saved();
+  expect(await readFile(script, 'utf8')).toBe('curl 10.7.2.10\n');
+
+  await goToLine(page, 5);
+  await page.keyboard.press('Shift+Home');
+  await page.keyboard.insertText('- {name: inner, cidr: 10.7.3.0/24, mode: isolated}');
+  await page.getByRole('button', { name: 'Problems' }).click();
+  await button(page, 'Change to "10.7.3.10"').click();
+  await lab.saved();
+  expect(await readFile(script, 'utf8')).toBe('curl 10.7.3.10\n');
 });
 
 test('a cut pasted straight back loses nothing, by keyboard alone @browser', async ({

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { listRecipes } from '../../core/build/recipe-library.ts';
 import { customGoalTypes, loadRange } from '../../core/definition/load.ts';
+import { filesMentioning } from '../../core/workspace/addressed-files.ts';
 import { createRange, defaultRangesFolder } from '../../core/workspace/create-range.ts';
 import { keepRange } from '../../core/workspace/keep-range.ts';
 import { findRangeFolder, listFiles } from '../../core/workspace/range-folder.ts';
@@ -31,6 +32,11 @@ export const workspace = {
     ...(await listFiles(folder)),
     goalTypes: await customGoalTypes(folder),
   })),
+
+  /** The scripts and notes that mention an address in these subnets. */
+  mentioning: procedure
+    .input(inFolder.extend({ subnets: z.array(z.string().max(100)).max(10_000) }))
+    .handler(({ input }) => filesMentioning(input.folder, input.subnets)),
 
   /** What can be played in the range at a path. */
   challenges: procedure.input(z.object({ path })).handler(async ({ input }) => {

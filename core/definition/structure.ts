@@ -127,6 +127,15 @@ function outOfBounds(issue: z.core.$ZodIssueTooSmall | z.core.$ZodIssueTooBig): 
   return `a number of ${isLow ? 'at least' : 'at most'} ${bound}`;
 }
 
+function tooFewInterfaces(loc: Loc, data: unknown): Problem {
+  const guest = quote(String(valueAt(data, [...loc.slice(0, -1), 'name']) ?? 'attacker'));
+  const message =
+    loc[0] === 'routers'
+      ? `The router ${guest} has nothing to join: it needs at least two networks.`
+      : `${guest} is on no network.`;
+  return { code: 'invalid-type', message, hint: 'Connect it, or remove it.' };
+}
+
 function translate(
   issue: z.core.$ZodIssue,
   above: Loc,
@@ -150,6 +159,8 @@ function translate(
       return here(notAChoice(issue.values.map(String), value, typed));
     case 'too_small':
     case 'too_big': {
+      if (issue.code === 'too_small' && loc.at(-1) === 'interfaces')
+        return here(tooFewInterfaces(loc, data));
       const found = Array.isArray(value) ? value.length : describe(value);
       const message = `Expected ${outOfBounds(issue)}, but found ${found}.`;
       return here({ code: 'invalid-type', message, hint: `Give it ${outOfBounds(issue)}.` });

@@ -6,7 +6,8 @@ import { readYaml } from '../yaml-source.ts';
 import { changedData, listAt } from './change.ts';
 import { copyNodes, pasteNodes } from './clipboard.ts';
 import { emptyHistory, record, redo, undo } from './history.ts';
-import { addRule, connect, disconnect, reconnect } from './link-operations.ts';
+import { connect, disconnect } from './link-operations.ts';
+import { moveGuest } from './move-guest.ts';
 import { nextFreeName } from './next-free.ts';
 import {
   addHost,
@@ -17,9 +18,10 @@ import {
   renameNode,
   setSubnet,
 } from './node-operations.ts';
-import { applyOperations, FILE_ROLES } from './operation.ts';
+import { applyOperations, editTexts, FILE_ROLES } from './operation.ts';
 import { outlineOf } from './outline.ts';
 import { placeNodes } from './positions.ts';
+import { addRule } from './rule-operations.ts';
 import { locate, readSource } from './source.ts';
 
 const corpus = shippedPath('../shared/corpus/definitions');
@@ -29,6 +31,8 @@ function read(name, file) {
   const path = `${corpus}/${name}/${file}.yaml`;
   return existsSync(path) ? readFileSync(path, 'utf8') : '';
 }
+
+const withoutAddresses = (text) => text.replace(/\d+(\.\d+){3}(\/\d+)?/g, '');
 
 /** Something that could be done on the canvas now, chosen by three numbers. */
 function choose(outline, [kind, first, second]) {
@@ -52,7 +56,7 @@ function choose(outline, [kind, first, second]) {
   if (network && guest) {
     const homes = guest.interfaces.map((attached) => attached.network);
     if (homes.includes(network)) choices.push(disconnect(guest.name, network));
-    else choices.push(connect(guest.name, network), reconnect(guest.name, homes[0], network));
+    else choices.push(connect(guest.name, network), moveGuest(guest.name, homes[0], network));
   }
   if (router && network) {
     const loc = [...router.loc, 'acl'];
@@ -140,6 +144,7 @@ describe.skipIf(names.length === 0)('random canvas edits to the corpus', () => {
           const outline = outlineOf(readSource(before.range).data);
           const operation = choose(outline, numbers);
           const changes = operation(outline, before);
+          const direct = editTexts(before, changes);
           const after = applyOperations(before, [operation]);
           for (const role of FILE_ROLES) {
             const own = changes[role] ?? [];
@@ -147,9 +152,11 @@ describe.skipIf(names.length === 0)('random canvas edits to the corpus', () => {
               (data, change) => changedData(data, change),
               readYaml(before[role]).value,
             );
-            expect(readYaml(after[role]).value).toEqual(meant);
-            if (own.length === 0) expect(after[role]).toBe(before[role]);
-            else expectUntouched(before[role], after[role], own);
+            expect(readYaml(direct[role]).value).toEqual(meant);
+            if (own.length === 0) expect(direct[role]).toBe(before[role]);
+            else expectUntouched(before[role], direct[role], own);
+            if (!changes.next)
+              expect(withoutAddresses(after[role])).toBe(withoutAddresses(direct[role]));
           }
           expect(after.range).not.toMatch(crlf ? /(?<!\r)\n/ : /\r/);
           state = { texts: after, history: record(state.history, before, after) };

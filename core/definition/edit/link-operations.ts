@@ -1,5 +1,5 @@
 import { StudioError } from '../../errors.ts';
-import { assignment, type Change, listAt, removals, valueAt } from './change.ts';
+import { assignment, type Change, type Loc, removals, valueAt } from './change.ts';
 import { containerChanges, keyRenaming, sharingNetwork } from './container-operations.ts';
 import { nextFreeAddress, pinnedAddresses } from './next-free.ts';
 import type { Operation } from './operation.ts';
@@ -7,7 +7,6 @@ import {
   guestNamed,
   interfacesOn,
   networkNamed,
-  nodeNamed,
   type Outline,
   type OutlineGuest,
   routersOn,
@@ -41,6 +40,11 @@ export function gatewayFor(outline: Outline, network: string): Change[] {
   return [{ op: 'set', loc, value: first.name }];
 }
 
+function namedAsGateway(outline: Outline, router: string, network: string): Loc[] {
+  const loc = [...(outline.nodes.get(network)?.loc ?? []), 'gateway'];
+  return textAt(outline.data, loc) === router ? [loc] : [];
+}
+
 function checkNotAttached(guest: OutlineGuest, network: string): void {
   if (!guest.interfaces.some((attached) => attached.network === network)) return;
   const message = `${guest.name} is already on ${network}.`;
@@ -60,12 +64,13 @@ export function connect(name: string, network: string): Operation {
 export function disconnect(name: string, network: string): Operation {
   return (outline, texts) => {
     const interfaces = guestNamed(outline, name).interfaces.filter((i) => i.network === network);
-    const gateway = [...networkNamed(outline, network).loc, 'gateway'];
-    const isGateway = textAt(outline.data, gateway) === name;
     const studio = readSource(texts.studio).data;
     const named = [['containers', name, 'interface_names', network]];
     return {
-      range: removals([...interfaces.map(({ loc }) => loc), ...(isGateway ? [gateway] : [])]),
+      range: removals([
+        ...interfaces.map(({ loc }) => loc),
+        ...namedAsGateway(outline, name, network),
+      ]),
       studio: containerChanges(studio, removals(named.filter((loc) => valueAt(studio, loc)))),
     };
   };
@@ -82,7 +87,15 @@ export function reconnect(name: string, from: string, to: string): Operation {
       if (!old) return [];
       checkNotAttached(guest, to);
       const ip = index === 0 ? attachment(outline, to, guest.role).ip : undefined;
-      return [assignment([...old.loc, 'network'], to), assignment([...old.loc, 'ip'], ip)];
+      const gateways =
+        guest.role === 'router'
+          ? [...removals(namedAsGateway(outline, one, from)), ...gatewayFor(outline, to)]
+          : [];
+      return [
+        assignment([...old.loc, 'network'], to),
+        assignment([...old.loc, 'ip'], ip),
+        ...gateways,
+      ];
     });
     return {
       range,
@@ -90,41 +103,5 @@ export function reconnect(name: string, from: string, to: string): Operation {
         keyRenaming(studio, ['containers', one, 'interface_names'], from, to),
       ),
     };
-  };
-}
-
-function networksOf(outline: Outline, name: string): string[] {
-  const node = nodeNamed(outline, name);
-  return node.role === 'network' ? [name] : node.interfaces.map(({ network }) => network);
-}
-
-/** The routers on a shortest way between two nodes: none if they share a segment. */
-export function routersBetween(outline: Outline, from: string, to: string): string[] | undefined {
-  const goals = new Set(networksOf(outline, to));
-  const ways = new Map(networksOf(outline, from).map((network) => [network, [] as string[]]));
-  for (const [network, way] of ways) {
-    if (goals.has(network)) return way;
-    for (const router of routersOn(outline, network)) {
-      for (const next of router.interfaces) {
-        if (!ways.has(next.network)) ways.set(next.network, [...way, router.name]);
-      }
-    }
-  }
-  return undefined;
-}
-
-export interface NewRule {
-  from: string;
-  to: string;
-  action: 'allow' | 'deny';
-  services: string[];
-}
-
-/** A denial goes first, or an earlier allowance would hide it; an allowance goes last. */
-export function addRule(router: string, { from, to, action, services }: NewRule): Operation {
-  return (outline) => {
-    const loc = [...guestNamed(outline, router).loc, 'acl'];
-    const index = action === 'deny' ? 0 : listAt(outline.data, loc).length;
-    return { range: [{ op: 'insert', loc, index, values: [{ from, to, [action]: services }] }] };
   };
 }

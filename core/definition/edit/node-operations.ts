@@ -93,24 +93,11 @@ export function placeAttacker(target: string): Operation {
 export function setSubnet(name: string, cidr: string): Operation {
   return (outline) => {
     const network = networkNamed(outline, name);
-    const addresses = [
-      ...interfacesOn(outline, name).map(({ loc }) => [...loc, 'ip']),
-      ...matchingLocs(outline.data, 'routers.*.routes.*.via'),
-    ];
-    const rebased = addresses.flatMap((loc): Change[] => {
-      const value = rebasedAddress(textAt(outline.data, loc), network.cidr, cidr);
-      return value ? [{ op: 'set', loc, value }] : [];
+    const rebased = interfacesOn(outline, name).flatMap(({ loc, ip }): Change[] => {
+      const value = rebasedAddress(ip, network.cidr, cidr);
+      return value ? [{ op: 'set', loc: [...loc, 'ip'], value }] : [];
     });
-    const mentions = [
-      'routers.*.routes.*.to',
-      'routers.*.acl.*.from',
-      'routers.*.acl.*.to',
-    ].flatMap((pattern) => matchingLocs(outline.data, pattern));
-    const own: Change = { op: 'set', loc: [...network.loc, 'cidr'], value: cidr };
-    const followed = /^[\d.]+\/\d+$/.test(cidr)
-      ? retarget(outline.data, mentions, network.cidr, cidr)
-      : [];
-    return { range: [own, ...rebased, ...followed] };
+    return { range: [{ op: 'set', loc: [...network.loc, 'cidr'], value: cidr }, ...rebased] };
   };
 }
 
@@ -145,7 +132,7 @@ export function renameNode(from: string, to: string): Operation {
 }
 
 /**
- * Removes nodes, with the interfaces, rules and records that name them. Goals and domains that name
+ * Removes nodes, with the interfaces, rules, routes and records that name them. Goals and domains that name
  * them stay, to be reported as problems: they are the author's work and may deserve another host.
  */
 export function deleteNodes(names: readonly string[]): Operation {
@@ -158,8 +145,17 @@ export function deleteNodes(names: readonly string[]): Operation {
       // A range always has an attacker, so only its box goes.
       return role === 'attacker' ? ATTACK_BOX_KEYS.map((key) => [...loc, key]) : [loc];
     });
+    const subnets = outline.networks.filter(({ name }) => doomed.has(name)).map(({ cidr }) => cidr);
+    const routes = matchingLocs(data, 'routers.*.routes.*').filter((loc) =>
+      subnets.some(
+        (cidr) =>
+          textAt(data, [...loc, 'to']) === cidr ||
+          rebasedAddress(textAt(data, [...loc, 'via']), cidr, cidr),
+      ),
+    );
     const range = removals([
       ...declarations,
+      ...routes,
       ...essentialReferences(data)
         .filter(isDoomed)
         .map((loc) => loc.slice(0, -1)),

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { validateRange } from '../validate.ts';
 import { copyNodes, pasteNodes } from './clipboard.ts';
-import { addRule, connect, disconnect, reconnect, routersBetween } from './link-operations.ts';
+import { connect, disconnect, reconnect } from './link-operations.ts';
 import { nextFreeAddress, nextFreeName, nextFreeSubnet } from './next-free.ts';
 import {
   addHost,
@@ -14,6 +14,8 @@ import {
 import { applyOperations } from './operation.ts';
 import { outlineOf } from './outline.ts';
 import { placeNodes } from './positions.ts';
+import { routersBetween } from './routes.ts';
+import { addRule } from './rule-operations.ts';
 import { readSource } from './source.ts';
 
 const texts = {

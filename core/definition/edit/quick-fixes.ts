@@ -1,18 +1,28 @@
 import { formatCidr, parseAddressWithPrefix } from '../../plan/ipv4.ts';
 import type { Diagnostic } from '../diagnostics.ts';
+import { addressBookOf } from './address-book.ts';
 import { assignment, type Change, valueAt } from './change.ts';
 import { editYaml } from './edit-yaml.ts';
 import { formatString } from './format.ts';
+import { connect } from './link-operations.ts';
 import { nextFreeAddress, nextFreeName, nextFreeSubnet, pinnedAddresses } from './next-free.ts';
+import { deleteNodes } from './node-operations.ts';
+import type { Operation } from './operation.ts';
 import { nodeHolding, type Outline, routersOn, textAt } from './outline.ts';
+import { addingRoutes, networksOf, wayFromRouter } from './routes.ts';
 import { readSource } from './source.ts';
 import { applyEdits } from './text-edit.ts';
 
-export interface QuickFix {
-  title: string;
-  /** The file's text with the fix made. */
-  apply(): string;
-}
+export type QuickFix = { title: string } & (
+  | {
+      /** The file's text with the fix made. */
+      apply(): string;
+    }
+  | {
+      /** For a fix that reaches into the range's other files. */
+      operation: Operation;
+    }
+);
 
 interface Context {
   issue: Diagnostic;
@@ -53,12 +63,37 @@ const freeName: Fixer = ({ issue, outline, value, use }) => [
   use(nextFreeName(value, new Set(outline.nodes.keys()), issue.loc[0] === 'networks')),
 ];
 
+const routeThere: Fixer = ({ issue, outline, value, change }) => {
+  const router = nodeHolding(outline, issue.loc);
+  if (router?.role !== 'router' || !outline.nodes.has(value)) return [];
+  const routes = addingRoutes(outline, [wayFromRouter(outline, router, value)]);
+  return [routes.length > 0 && change(`Add a route to ${value}`, ...routes)];
+};
+
+/** For a guest with too few interfaces, as after its segment was deleted. */
+const completeGuest: Fixer = ({ issue: { loc }, outline }) => {
+  const guest = loc.at(-1) === 'interfaces' && nodeHolding(outline, loc);
+  if (!guest || guest.role === 'network' || !Array.isArray(valueAt(outline.data, loc))) return [];
+  const free = outline.networks.find(({ name }) => !networksOf(outline, guest.name).includes(name));
+  return [
+    free && { title: `Connect it to ${free.name}`, operation: connect(guest.name, free.name) },
+    guest.role !== 'attacker' && {
+      title: `Delete ${guest.name}`,
+      operation: deleteNodes([guest.name]),
+    },
+  ];
+};
+
+function addressesOf(outline: Outline, guest: string | undefined): string[] {
+  return [...((guest && addressBookOf(outline).addresses.get(guest)?.values()) || [])];
+}
+
 const FIXERS: Record<string, Fixer> = {
   'unknown-key': removeKey,
   'deferred-section': removeKey,
   'unknown-container-guest': removeKey,
   'interface-name-unused': removeKey,
-  'invalid-type': quoteValue,
+  'invalid-type': (context) => [...quoteValue(context), ...completeGuest(context)],
   'invalid-schema-version': quoteValue,
   'octal-number': quoteValue,
   'ip-outside-subnet': freeAddress,
@@ -69,7 +104,25 @@ const FIXERS: Record<string, Fixer> = {
   'name-collision': freeName,
   'acl-same-segment': removeRule,
   'acl-endpoint-unknown': removeRule,
-  'acl-unattached-network': removeRule,
+  'acl-unattached-network': (context) => [...routeThere(context), ...removeRule(context)],
+  'unreachable-route': ({ issue, change }) => [
+    change('Remove the route', assignment(issue.loc.slice(0, 4), undefined)),
+  ],
+  'dns-record-unresolvable': ({ issue: { loc }, outline, change }) => [
+    ...addressesOf(outline, textAt(outline.data, [...loc, 'name'])).map((ip) =>
+      change(`Answer ${ip}`, assignment([...loc, 'ip'], ip)),
+    ),
+    change('Remove the record', assignment(loc, undefined)),
+  ],
+  'dns-unattached-guest': ({ issue: { loc }, outline, value, change }) =>
+    addressesOf(outline, value).map((ip) =>
+      change(`Ask it at ${ip}`, assignment(loc, undefined), {
+        op: 'insert',
+        loc: [...loc.slice(0, 3), 'nameservers'],
+        values: [ip],
+        index: 0,
+      }),
+    ),
   'invalid-ip': ({ value, use }) => [value.includes('/') && use(value.replace(/\/.*/, ''))],
   'invalid-icmp-rule': ({ issue, use }) => [issue.loc.includes('acl') && use('icmp')],
   'invalid-allow-entry': ({ value, use }) => {

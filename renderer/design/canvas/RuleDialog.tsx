@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
+import { routersForRule } from '../../../core/definition/edit/rule-operations.ts';
 import { parseService, SERVICE_HINT } from '../../../core/plan/service.ts';
 import { useKept } from '../../frame/kept.ts';
 import type { Layout } from '../../topology/layout.ts';
 import { Button, Dialog, Field, TextField } from '../../ui/index.ts';
 import { suggestedServices } from '../inspector/suggestions.ts';
 import { useDesign } from '../state/store.ts';
-import { addRuleBetween, routersForRule, useConnecting } from './connecting.ts';
+import { addRuleBetween, useConnecting } from './connecting.ts';
 
 export function RuleDialog({
   layout,
@@ -37,7 +38,7 @@ export function RuleDialog({
     );
   const where =
     routers.length > 0
-      ? `It goes in the ACL of ${routers.join(' and ')}.`
+      ? `It goes in the ACL of ${routers.join(' and ')}, with any routes that it needs.`
       : 'A router is added to join them.';
   return (
     <Dialog

@@ -6,7 +6,8 @@ import {
   pasteNodes,
 } from '../../../core/definition/edit/clipboard.ts';
 import type { Texts } from '../../../core/definition/edit/history.ts';
-import { connect, disconnect, reconnect } from '../../../core/definition/edit/link-operations.ts';
+import { connect, disconnect } from '../../../core/definition/edit/link-operations.ts';
+import { moveGuest } from '../../../core/definition/edit/move-guest.ts';
 import { nextFreeName } from '../../../core/definition/edit/next-free.ts';
 import {
   addHost,
@@ -87,7 +88,7 @@ export function moveNodes(
     const segment = layout.segments.get(name);
     const { home, guest } = layout.guests.get(name) ?? {};
     if (home && corners.has(home)) continue;
-    if (target && home && target !== home) operations.push(reconnect(name, home, target));
+    if (target && home && target !== home) operations.push(moveGuest(name, home, target));
     else if (target && guest?.interfaces.length === 0 && guest.role !== 'router')
       operations.push(connect(name, target));
     else placed.set(name, corner);

@@ -1,14 +1,14 @@
 import { create } from 'zustand';
-import { listAt } from '../../../core/definition/edit/change.ts';
-import {
-  addRule,
-  connect,
-  type NewRule,
-  routersBetween,
-} from '../../../core/definition/edit/link-operations.ts';
+import { connect } from '../../../core/definition/edit/link-operations.ts';
 import { addRouter } from '../../../core/definition/edit/node-operations.ts';
 import type { Operation } from '../../../core/definition/edit/operation.ts';
-import { guestNamed, type Outline } from '../../../core/definition/edit/outline.ts';
+import type { Outline } from '../../../core/definition/edit/outline.ts';
+import { routersBetween } from '../../../core/definition/edit/routes.ts';
+import {
+  drawRule,
+  type Rule,
+  routersForRule,
+} from '../../../core/definition/edit/rule-operations.ts';
 import { centreOf, type Point } from '../../topology/geometry.ts';
 import type { Layout } from '../../topology/layout.ts';
 import { toast } from '../../ui/index.ts';
@@ -63,23 +63,8 @@ export function finishLine(from: string, to: string): void {
     toast(`${from} and ${to} already share a segment, where no rule applies.`, { tone: 'info' });
 }
 
-/** Those on the way that already filter must all pass it. If none does, the first starts to. */
-export function routersForRule(
-  outline: Outline,
-  from: string,
-  to: string,
-): { routers: string[]; isFirstRule: boolean } {
-  const way = routersBetween(outline, from, to) ?? [];
-  const filtering = way.filter(
-    (name) => listAt(outline.data, [...guestNamed(outline, name).loc, 'acl']).length > 0,
-  );
-  return filtering.length > 0
-    ? { routers: filtering, isFirstRule: false }
-    : { routers: way.slice(0, 1), isFirstRule: true };
-}
-
 /** Adds a rule between two nodes, and a router for it if none joins them. */
-export function addRuleBetween(layout: Layout, rule: NewRule): void {
+export function addRuleBetween(layout: Layout, rule: Rule): void {
   const outline = currentOutline();
   const { routers } = routersForRule(outline, rule.from, rule.to);
   const operations: Operation[] = [];
@@ -95,6 +80,5 @@ export function addRuleBetween(layout: Layout, rule: NewRule): void {
       );
     }
   }
-  if (perform(...operations, ...routers.map((router) => addRule(router, rule))))
-    select(routers.slice(0, 1));
+  if (perform(...operations, drawRule(rule))) select(routers.slice(0, 1));
 }

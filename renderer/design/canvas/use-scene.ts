@@ -12,7 +12,7 @@ const MOST_MARKED = 200;
 function problemsByNode(analysis: Analysis): Map<string, Problems> {
   const byNode = new Map<string, Problems>();
   for (const problem of analysis.problems
-    .filter(({ role }) => role !== 'collectors')
+    .filter(({ role }) => role !== 'collectors' && role !== 'script')
     .slice(0, MOST_MARKED)) {
     const name = nameOfNodeWith(problem, analysis);
     if (name === undefined) continue;

@@ -1,12 +1,11 @@
 import { ArrowRight, GripVertical, Plus } from 'lucide-react';
 import { type DragEvent, type ReactNode, useState } from 'react';
 import { assignment, type Loc, listAt } from '../../../core/definition/edit/change.ts';
-import { addRule } from '../../../core/definition/edit/link-operations.ts';
 import type { Outline, OutlineGuest } from '../../../core/definition/edit/outline.ts';
+import { addRule, ruleOf } from '../../../core/definition/edit/rule-operations.ts';
 import { IconButton } from '../../ui/index.ts';
 import { removeRule } from '../canvas/actions.ts';
 import { changeRange, perform } from '../state/editing.ts';
-import { ruleOf } from '../state/sketch.ts';
 import { select, useDesign } from '../state/store.ts';
 import { ChipsInput, ChoiceInput, FieldProblems, FormGroup, TextInput } from './controls.tsx';
 import { ItemActions } from './ListItems.tsx';

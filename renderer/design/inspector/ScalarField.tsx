@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { assignment, type Loc, valueAt } from '../../../core/definition/edit/change.ts';
-import { reconnect } from '../../../core/definition/edit/link-operations.ts';
+import { moveGuest } from '../../../core/definition/edit/move-guest.ts';
 import { nextFreeAddress, nextFreeSubnet } from '../../../core/definition/edit/next-free.ts';
 import { setSubnet } from '../../../core/definition/edit/node-operations.ts';
 import { nodeHolding, textAt } from '../../../core/definition/edit/outline.ts';
@@ -73,7 +73,7 @@ export function ScalarField({ loc, isRequired, autoFocus, ...given }: ScalarFiel
     const value = isQuoted ? ended : typedValue(schema, ended);
     if (isOwnKey && name === 'name') return rename(node.name, text);
     if (node && name === 'network')
-      return perform(reconnect(node.name, textAt(outline.data, loc) ?? '', text));
+      return perform(moveGuest(node.name, textAt(outline.data, loc) ?? '', text));
     if (isOwnKey && name === 'cidr') return perform(setSubnet(node.name, text));
     return changeFile(assignment(loc, text === '' && !isRequired ? undefined : value));
   }

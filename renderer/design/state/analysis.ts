@@ -1,10 +1,15 @@
 import type { Diagnostic } from '../../../core/definition/diagnostics.ts';
 import { toDiagnostics } from '../../../core/definition/diagnostics.ts';
+import { addressBookOf } from '../../../core/definition/edit/address-book.ts';
 import { goalsOf, type OutlineGoal } from '../../../core/definition/edit/challenge-operations.ts';
 import { isSame } from '../../../core/definition/edit/change.ts';
 import { goalWarnings } from '../../../core/definition/edit/goal-warnings.ts';
+import type { Texts } from '../../../core/definition/edit/history.ts';
+import { networkWarnings } from '../../../core/definition/edit/network-warnings.ts';
 import type { FileRole, RangeTexts } from '../../../core/definition/edit/operation.ts';
 import { type Outline, outlineOf } from '../../../core/definition/edit/outline.ts';
+import { skeletonOf } from '../../../core/definition/edit/skeleton.ts';
+import { type PastAddresses, remembering } from '../../../core/definition/edit/stale-mentions.ts';
 import { parseStudioFile, type StudioFile } from '../../../core/definition/studio-file.ts';
 import {
   type RangeValidation,
@@ -18,10 +23,18 @@ import { type PlanOptions, planRange } from '../../../core/plan/plan.ts';
 import { type PlanProblem, planProblems, runtimeProblems } from '../../../core/plan/realizable.ts';
 import type { Plan } from '../../../core/plan/types.ts';
 import type { Picture } from '../../topology/picture.ts';
+import { addressProblems } from './address-problems.ts';
 import { sketchOf } from './sketch.ts';
 
-export interface Problem extends Diagnostic {
-  role: FileRole;
+export type Problem = Diagnostic & ({ role: FileRole } | { role: 'script'; file: string });
+
+/** What an analysis takes from the rest of the range's folder. */
+export interface Surroundings {
+  goalTypes?: readonly string[];
+  /** Every other file that is open. */
+  scripts?: Texts;
+  /** range.yaml as it is on disk, whose addresses the scripts may still use. */
+  savedRange?: string;
 }
 
 /** challenges.yaml as it was last readable. */
@@ -41,6 +54,8 @@ interface Planning {
 /** Everything that the view derives from the texts. */
 export interface Analysis extends Planning {
   texts: RangeTexts;
+  scripts: Texts;
+  pastAddresses: PastAddresses;
   validation: RangeValidation;
   problems: Problem[];
   /** The last that could be read; `isReadable` says whether that is the present text. */
@@ -72,6 +87,19 @@ function outlineChallenges(text: string, previous: Analysis | undefined): Challe
   return { source, goals: goalsOf(source.value), isReadable };
 }
 
+function addressesIn(range: string): PastAddresses {
+  return remembering(new Map(), addressBookOf(outlineOf(readYaml(range).value)));
+}
+
+export function fileOf(problem: Problem, names: Record<FileRole, string>): string {
+  return problem.role === 'script' ? problem.file : names[problem.role];
+}
+
+/** The text that a problem was found in. */
+export function textOf(problem: Problem, { texts, scripts }: Analysis): string {
+  return problem.role === 'script' ? (scripts[problem.file] ?? '') : texts[problem.role];
+}
+
 function planOptionsOf({ images, runtime, containers }: Partial<StudioFile> = {}): PlanOptions {
   return { images, runtime, containers };
 }
@@ -96,7 +124,7 @@ export function analyse(
   texts: RangeTexts,
   previous: Analysis | undefined,
   redraw: boolean,
-  goalTypes: readonly string[] = [],
+  { goalTypes = [], scripts = {}, savedRange = texts.range }: Surroundings = {},
 ): Analysis {
   const isSameRange = previous?.texts.range === texts.range;
   const validation = isSameRange ? previous.validation : validateRange(texts.range);
@@ -105,11 +133,13 @@ export function analyse(
   const outline =
     previous && (isSameRange || !isReadable) ? previous.outline : outlineOf(source.value);
 
+  // An error in range.yaml must not hide those of the files that refer to it.
+  const named = validation.draft ?? (outline.nodes.size > 0 ? skeletonOf(outline) : undefined);
   const challenges = texts.challenges
-    ? validateChallenges(texts.challenges, range, [...goalTypes])
+    ? validateChallenges(texts.challenges, named, [...goalTypes])
     : undefined;
-  const collectors = texts.collectors ? validateCollectors(texts.collectors, range) : undefined;
-  const { source: studioSource, ...checked } = parseStudioFile(texts.studio, range);
+  const collectors = texts.collectors ? validateCollectors(texts.collectors, named) : undefined;
+  const { source: studioSource, ...checked } = parseStudioFile(texts.studio, named);
   // A setting that names the wrong guest must not freeze the positions beside it.
   const studio = checked.studio ?? parseStudioFile(texts.studio).studio ?? previous?.studio;
   const outlined = outlineChallenges(texts.challenges, previous);
@@ -130,20 +160,27 @@ export function analyse(
   const unplayable = outlined.isReadable
     ? goalWarnings(outlined.goals, plan, collectors ? collectors.collectors : [])
     : [];
+  const doubts = range && plan ? networkWarnings(range, plan) : [];
+  const remembered =
+    previous?.pastAddresses ?? addressesIn(savedRange === texts.range ? '' : savedRange);
+  const pastAddresses = remembering(remembered, addressBookOf(outline));
   const from = (role: FileRole, found: Diagnostic[] = []): Problem[] =>
     found.filter(({ code }) => code !== 'range-invalid').map((issue) => ({ ...issue, role }));
   const problems = [
-    ...from('range', [...issues, ...toDiagnostics(refusals, source)]),
+    ...from('range', [...issues, ...toDiagnostics([...refusals, ...doubts], source)]),
     ...from('challenges', [
       ...(challenges?.issues ?? []),
       ...toDiagnostics(unplayable, outlined.source),
     ]),
     ...from('collectors', collectors?.issues),
     ...from('studio', checked.issues),
+    ...addressProblems(outline, pastAddresses, texts, scripts),
   ];
 
   const known = {
     texts,
+    scripts,
+    pastAddresses,
     validation,
     problems,
     outline,

@@ -1,22 +1,25 @@
-import type { Change } from '../../../core/definition/edit/change.ts';
+import { renumbering } from '../../../core/definition/edit/address-book.ts';
+import { type Change, isSame } from '../../../core/definition/edit/change.ts';
 import { changeContainer } from '../../../core/definition/edit/container-operations.ts';
 import { redo, type Texts, undo } from '../../../core/definition/edit/history.ts';
 import {
   applyOperations,
   FILE_ROLES,
-  type FileRole,
   type Operation,
+  outlineOfText,
+  type RangeTexts,
 } from '../../../core/definition/edit/operation.ts';
 import { type Outline, outlineOf } from '../../../core/definition/edit/outline.ts';
 import type { QuickFix } from '../../../core/definition/edit/quick-fixes.ts';
 import { readSource } from '../../../core/definition/edit/source.ts';
 import { difference } from '../../../core/definition/edit/text-edit.ts';
+import { formatCount } from '../../ui/format.ts';
 import { dismissFailures, toast, toastFailure } from '../../ui/toasts.tsx';
-import { analyse } from './analysis.ts';
+import { analyse, fileOf, type Problem, textOf } from './analysis.ts';
 import { roleOf } from './form-file.ts';
 import { workingCopy } from './open-copy.ts';
 import { sketchOf } from './sketch.ts';
-import { type DesignState, rangeTexts, useDesign } from './store.ts';
+import { type DesignState, rangeTexts, surroundingsOf, tabsWithEdits, useDesign } from './store.ts';
 
 /** Typing is checked key by key while that takes less than this, and else once it pauses. */
 const QUICK_ANALYSIS_MS = 120;
@@ -38,13 +41,14 @@ export function refresh(redraw = false): void {
   clearTimeout(pendingAnalysis);
   const state = useDesign.getState();
   const texts = rangeTexts(state);
-  if (FILE_ROLES.every((role) => texts[role] === state.analysis.texts[role])) return;
+  const surroundings = surroundingsOf(state);
+  if (isSame([texts, surroundings.scripts], [state.analysis.texts, state.analysis.scripts])) return;
   const started = performance.now();
   const analysis = analyse(
     texts,
     state.analysis,
     redraw || state.analysis.texts.range === UNCHECKED,
-    state.listing.goalTypes,
+    surroundings,
   );
   lastAnalysisMs = performance.now() - started;
   useDesign.setState({ analysis });
@@ -97,6 +101,15 @@ export function prepareToEdit(): void {
   readSource(rangeTexts(useDesign.getState()).range);
 }
 
+/** The scripts that change with an edit, because they mention an address that it changed. */
+function renumberedScripts(before: RangeTexts, after: RangeTexts): Texts {
+  const { scripts } = surroundingsOf(useDesign.getState());
+  const renumber = renumbering(outlineOfText(before.range), outlineOfText(after.range));
+  if (!renumber) return {};
+  const renumbered = Object.entries(scripts).map(([file, text]) => [file, renumber(text)] as const);
+  return Object.fromEntries(renumbered.filter(([file, text]) => text !== scripts[file]));
+}
+
 /** Carries out operations as one undoable step. If one is refused, says why and returns false. */
 export function perform(...operations: Operation[]): boolean {
   const state = useDesign.getState();
@@ -104,7 +117,17 @@ export function perform(...operations: Operation[]): boolean {
     const before = rangeTexts(state);
     const after = applyOperations(before, operations);
     const changed = FILE_ROLES.filter((role) => after[role] !== before[role]);
-    replaceTexts(Object.fromEntries(changed.map((role) => [state.range.names[role], after[role]])));
+    const scripts = renumberedScripts(before, after);
+    replaceTexts({
+      ...Object.fromEntries(changed.map((role) => [state.range.names[role], after[role]])),
+      ...scripts,
+    });
+    const [first, ...more] = Object.keys(scripts);
+    if (first) {
+      useDesign.setState((now) => ({ tabs: tabsWithEdits(now) }));
+      const others = more.length > 0 ? ` and ${formatCount(more.length, 'other file')}` : '';
+      toast(`Addresses were also updated in ${first}${others}.`, { tone: 'info' });
+    }
   } catch (error) {
     toastFailure(error);
     return false;
@@ -156,11 +179,12 @@ export const redoEdit = (): void => travel(redo, false);
 export const undoInText = (): void => travel(undo, true);
 export const redoInText = (): void => travel(redo, true);
 
-export function applyFix(role: FileRole, fix: QuickFix): void {
+export function applyFix(problem: Problem, fix: QuickFix): void {
   const { range, texts, analysis } = useDesign.getState();
-  const file = range.names[role];
+  const file = fileOf(problem, range.names);
   // A fix points into the text that was checked, which typing may have left behind.
-  if (texts[file] !== analysis.texts[role]) return;
+  if (texts[file] !== textOf(problem, analysis)) return;
+  if ('operation' in fix) return void perform(fix.operation);
   try {
     replaceTexts({ [file]: fix.apply() });
   } catch (error) {

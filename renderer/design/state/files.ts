@@ -1,14 +1,21 @@
 import { isMapping, readYaml } from '../../../core/definition/yaml-source.ts';
 import { StudioError } from '../../../core/errors.ts';
 import type { Conflict } from '../../../core/workspace/drafted-files.ts';
-import { unsavedFiles, type WorkingState } from '../../../core/workspace/working-copy.ts';
+import type { WorkingState } from '../../../core/workspace/working-copy.ts';
 import { api } from '../../api/client.ts';
 import { dismissFailures, toast, toastFailure } from '../../ui/toasts.tsx';
 import { analyse } from './analysis.ts';
 import { refresh, replaceTexts } from './editing.ts';
 import { newCopy, placeIn, switchTo, workingCopy } from './open-copy.ts';
 import { commitField } from './open-field.ts';
-import { type DesignState, freshState, rangeTexts, useDesign } from './store.ts';
+import {
+  type DesignState,
+  freshState,
+  rangeTexts,
+  surroundingsOf,
+  tabsWithEdits,
+  useDesign,
+} from './store.ts';
 
 /** A containerlab or Compose file, which is imported rather than opened. */
 export interface ForeignFile {
@@ -29,12 +36,6 @@ function isForeign(text: string): boolean {
   return isMapping(value) && !('range' in value) && ('topology' in value || 'services' in value);
 }
 
-/** Every file that a save would write has a tab, but for the one that the canvas keeps. */
-function tabsWithEdits(state: DesignState): string[] {
-  const edited = unsavedFiles(state).filter((file) => file !== state.range.names.studio);
-  return [...new Set([...state.tabs, ...edited])];
-}
-
 function showOthersChanges(before: WorkingState, files: string[]): void {
   const now = useDesign.getState();
   const deleted = { ...now.deleted };
@@ -45,6 +46,17 @@ function showOthersChanges(before: WorkingState, files: string[]): void {
     else toast(`${file} changed on disk, and you now see that change.`, { tone: 'info' });
   }
   useDesign.setState({ deleted, tabs: tabsWithEdits(now) });
+  refresh();
+}
+
+/** Opens the files that mention the range's addresses, with no tab, so that edits reach them. */
+async function readScripts(): Promise<void> {
+  const { range, analysis } = useDesign.getState();
+  const copy = workingCopy();
+  const subnets = [...analysis.pastAddresses.keys()].filter((known) => known.includes('/'));
+  const files = await api.workspace.mentioning({ folder: range.folder, subnets });
+  const opens = files.filter((file) => !Object.hasOwn(copy.state.texts, file));
+  if (opens.length > 0) await copy.exchange({ opens });
   refresh();
 }
 
@@ -69,6 +81,7 @@ async function load(path: string): Promise<Opening> {
   const state = { ...useDesign.getState(), ...fresh, ...earlier?.place };
   switchTo(copy, range);
   useDesign.setState({ ...state, tabs: tabsWithEdits(state) });
+  await readScripts().catch(toastFailure);
   return {};
 }
 
@@ -112,8 +125,9 @@ export async function relist(): Promise<void> {
     listing,
     analysis: isAlike
       ? now.analysis
-      : analyse(rangeTexts(now), now.analysis, false, listing.goalTypes),
+      : analyse(rangeTexts(now), now.analysis, false, surroundingsOf({ ...now, listing })),
   });
+  await readScripts().catch(() => undefined);
 }
 
 /** Never rejects. */

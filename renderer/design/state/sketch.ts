@@ -1,27 +1,12 @@
 import { listAt, valueAt } from '../../../core/definition/edit/change.ts';
 import { networkOwnerOf } from '../../../core/definition/edit/container-operations.ts';
 import { type Outline, type OutlineGuest, textAt } from '../../../core/definition/edit/outline.ts';
+import { ruleOf } from '../../../core/definition/edit/rule-operations.ts';
 import type { Plan } from '../../../core/plan/types.ts';
-import {
-  goalsByHost,
-  type Picture,
-  type PictureGuest,
-  type PictureRule,
-} from '../../topology/picture.ts';
+import { goalsByHost, type Picture, type PictureGuest } from '../../topology/picture.ts';
 import type { Analysis } from './analysis.ts';
 
 const DEFAULT_IMAGES = { host: '', router: 'debian', attacker: 'attack' };
-
-export function ruleOf(written: unknown): PictureRule {
-  const action = valueAt(written, ['deny']) === undefined ? 'allow' : 'deny';
-  const services = listAt(written, [action]).map(String);
-  return {
-    from: textAt(written, ['from']) ?? '',
-    to: textAt(written, ['to']) ?? '',
-    action,
-    services,
-  };
-}
 
 function guestOf(
   outline: Outline,

@@ -3,8 +3,12 @@ import type { Loc } from '../../../core/definition/edit/change.ts';
 import type { Texts } from '../../../core/definition/edit/history.ts';
 import type { RangeTexts } from '../../../core/definition/edit/operation.ts';
 import type { RangeFolder } from '../../../core/workspace/range-folder.ts';
-import { NOTHING_OPEN, type WorkingState } from '../../../core/workspace/working-copy.ts';
-import { type Analysis, analyse } from './analysis.ts';
+import {
+  NOTHING_OPEN,
+  unsavedFiles,
+  type WorkingState,
+} from '../../../core/workspace/working-copy.ts';
+import { type Analysis, analyse, type Surroundings } from './analysis.ts';
 
 export interface Selection {
   names: readonly string[];
@@ -59,13 +63,32 @@ export function rangeTexts({
   };
 }
 
+export function surroundingsOf({
+  range: { names },
+  texts,
+  saved,
+  listing,
+}: Pick<DesignState, 'range' | 'texts' | 'saved' | 'listing'>): Required<Surroundings> {
+  const own: string[] = Object.values(names);
+  return {
+    goalTypes: listing.goalTypes,
+    scripts: Object.fromEntries(Object.entries(texts).filter(([file]) => !own.includes(file))),
+    savedRange: saved[names.range]?.text ?? '',
+  };
+}
+
 export function freshState(
   range: RangeFolder,
   working: WorkingState,
   listing: Listing = { files: [], goalTypes: [] },
 ): Omit<DesignState, 'sides' | 'showsReach'> {
   const { texts, saved } = working;
-  const analysis = analyse(rangeTexts({ range, texts }), undefined, true, listing.goalTypes);
+  const analysis = analyse(
+    rangeTexts({ range, texts }),
+    undefined,
+    true,
+    surroundingsOf({ range, texts, saved, listing }),
+  );
   const { names } = range;
   const companions = [names.challenges, names.collectors].filter((file) => saved[file]?.digest);
   return {
@@ -98,6 +121,12 @@ export const useDesign = create<DesignState>(() => ({
   sides: globalThis.innerWidth < WIDTH_FOR_BOTH_SIDES ? 'canvas' : 'both',
   showsReach: false,
 }));
+
+/** Every file that a save would write has a tab, but for the one that the canvas keeps. */
+export function tabsWithEdits(state: DesignState): string[] {
+  const edited = unsavedFiles(state).filter((file) => file !== state.range.names.studio);
+  return [...new Set([...state.tabs, ...edited])];
+}
 
 export function select(names: readonly string[], more: Partial<Selection> = {}): void {
   useDesign.setState({ selection: { names, madeIn: 'elsewhere', ...more }, tracedPath: undefined });

@@ -1,8 +1,9 @@
 import { formatString } from '../../../core/definition/edit/format.ts';
 import { quickFixes } from '../../../core/definition/edit/quick-fixes.ts';
+import { textOf } from '../state/analysis.ts';
 import { applyFix } from '../state/editing.ts';
 import { useDesign } from '../state/store.ts';
-import { rangeOfProblem, roleOfModel } from './models.ts';
+import { problemsOfModel, rangeOfProblem, roleOfModel } from './models.ts';
 import { monaco } from './monaco.ts';
 
 const APPLY_FIX = 'range-studio.apply-fix';
@@ -13,25 +14,20 @@ monaco.editor.registerCommand(APPLY_FIX, (_, run: () => void) => run());
 
 monaco.languages.registerCodeActionProvider('yaml', {
   provideCodeActions(model, range) {
-    const { problems, texts, outline } = useDesign.getState().analysis;
-    const actions = problems
-      .filter(
-        ({ role, line }) =>
-          role === roleOfModel(model) &&
-          line >= range.startLineNumber &&
-          line <= range.endLineNumber,
-      )
+    const { analysis } = useDesign.getState();
+    const actions = problemsOfModel(model)
+      .filter(({ line }) => line >= range.startLineNumber && line <= range.endLineNumber)
       .sort(
         (a, b) => +rangeOfProblem(b).containsRange(range) - +rangeOfProblem(a).containsRange(range),
       )
       .flatMap((problem) =>
-        quickFixes(problem, texts[problem.role], outline).map((fix) => ({
+        quickFixes(problem, textOf(problem, analysis), analysis.outline).map((fix) => ({
           title: fix.title,
           kind: 'quickfix',
           command: {
             id: APPLY_FIX,
             title: fix.title,
-            arguments: [() => applyFix(problem.role, fix)],
+            arguments: [() => applyFix(problem, fix)],
           },
         })),
       );

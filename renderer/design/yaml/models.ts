@@ -1,6 +1,6 @@
 import { FILE_ROLES, type FileRole } from '../../../core/definition/edit/operation.ts';
 import { applyEdits, difference, replaceSpan } from '../../../core/definition/edit/text-edit.ts';
-import type { Problem } from '../state/analysis.ts';
+import { fileOf, type Problem } from '../state/analysis.ts';
 import { typeText } from '../state/editing.ts';
 import { type DesignState, useDesign } from '../state/store.ts';
 import { monaco, uriOfRole } from './monaco.ts';
@@ -20,16 +20,20 @@ export function rangeOfProblem({ line, col, length }: Problem): monaco.Range {
   return new monaco.Range(line, col, line, col + Math.max(1, length));
 }
 
-function showProblems(model: Model, problems: readonly Problem[]): void {
-  const role = roleOfModel(model);
-  const markers = problems
-    .filter((problem) => problem.role === role)
-    .map((problem) => ({
-      ...rangeOfProblem(problem),
-      severity: monaco.MarkerSeverity[problem.severity === 'error' ? 'Error' : 'Warning'],
-      message: `${problem.message}\n${problem.hint}`,
-      code: problem.code,
-    }));
+export function problemsOfModel(model: Model): Problem[] {
+  const { analysis, range } = useDesign.getState();
+  return analysis.problems.filter(
+    (problem) => mirrors.get(fileOf(problem, range.names))?.model === model,
+  );
+}
+
+function showProblems(model: Model): void {
+  const markers = problemsOfModel(model).map((problem) => ({
+    ...rangeOfProblem(problem),
+    severity: monaco.MarkerSeverity[problem.severity === 'error' ? 'Error' : 'Warning'],
+    message: `${problem.message}\n${problem.hint}`,
+    code: problem.code,
+  }));
   monaco.editor.setModelMarkers(model, 'range-studio', markers);
 }
 
@@ -48,7 +52,7 @@ function typed(before: string, changes: readonly monaco.editor.IModelContentChan
 export function modelOf(file: string): Model {
   const known = mirrors.get(file);
   if (known) return known.model;
-  const { range, texts, analysis } = useDesign.getState();
+  const { range, texts } = useDesign.getState();
   const role = FILE_ROLES.find((candidate) => range.names[candidate] === file);
   const text = texts[file] ?? '';
   const uri = role ? uriOfRole(role) : monaco.Uri.file(`/folder/${file}`);
@@ -65,7 +69,7 @@ export function modelOf(file: string): Model {
     mirror.text = typed(mirror.text, changes);
     typeText(file, mirror.text);
   });
-  showProblems(model, analysis.problems);
+  showProblems(model);
   return model;
 }
 
@@ -92,6 +96,6 @@ useDesign.subscribe((now: DesignState, before: DesignState) => {
     const text = now.texts[file] ?? '';
     if (text !== mirror.text) mirrorText(mirror.model, text);
     mirror.text = text;
-    if (now.analysis !== before.analysis) showProblems(mirror.model, now.analysis.problems);
+    if (now.analysis !== before.analysis) showProblems(mirror.model);
   }
 });

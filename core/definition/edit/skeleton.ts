@@ -1,0 +1,38 @@
+import { parseCidr, parseIp } from '../../plan/ipv4.ts';
+import type { Range } from '../schema.ts';
+import { isMapping } from '../yaml-source.ts';
+import { listAt, valueAt } from './change.ts';
+import type { Outline, OutlineGuest } from './outline.ts';
+
+/**
+ * The names, interfaces and subnets of a definition that may have errors, in the shape of a range.
+ * It is enough to give out addresses and to check references against, and for nothing else.
+ */
+export function skeletonOf({ data, networks, guests, foothold }: Outline): Range {
+  const declared = new Set(networks.map(({ name }) => name));
+  const inRole = (role: OutlineGuest['role']): object[] =>
+    guests
+      .filter((guest) => guest.role === role)
+      .map(({ name, interfaces }) => ({
+        name,
+        interfaces: interfaces
+          .filter(({ network }) => declared.has(network))
+          .map(({ network, ip = '' }) =>
+            parseIp(ip) === undefined ? { network } : { network, ip },
+          ),
+      }));
+  const skeleton = {
+    networks: networks.map(({ name, cidr, loc }) => ({
+      ...(valueAt(data, loc) as object),
+      name,
+      // A subnet that cannot be read has no addresses to give.
+      cidr: parseCidr(cidr) ? cidr : '0.0.0.0/32',
+    })),
+    hosts: inRole('host'),
+    routers: inRole('router'),
+    attacker: inRole('attacker')[0] ?? { host: foothold },
+    variables: isMapping(data.variables) ? data.variables : {},
+    defense: { telemetry: listAt(data, ['defense', 'telemetry']).filter(isMapping) },
+  };
+  return skeleton as Range;
+}
