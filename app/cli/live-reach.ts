@@ -13,7 +13,7 @@ function proofText({ flows, untested }: Proof, disagreements: ProvenFlow[]): str
   const tried = `${flows.length} flows tried: ${allowed} answered, ${flows.length - allowed} not.`;
   const skipped = untested.map(
     ({ to, service }) =>
-      `Not tried: ${service} on ${to}, which a program there holds or an opaque guest need not answer.`,
+      `Not tried: ${service} on ${to}, where a program holds the port, or the guest is opaque or has ended.`,
   );
   if (disagreements.length === 0)
     return [...skipped, `✓ ${tried} All agree with the plan.`].join('\n');

@@ -220,11 +220,15 @@ volumes: {data: }`,
     range,
   );
   await cliJson('build', range);
-  const { sh } = await boot(range);
+  const { sh, run } = await boot(range);
   expect(await sh('db', 'ls /own; stat -c %u /own/new; cat /data/log')).toBe(
     'kept\nnew\n70\nmigrated\nbuilt\nmigrated',
   );
   expect(await sh('flaky', 'wc -l </tries')).toBe('2');
+  expect(await cliJson('reach', '--live', run.project)).toMatchObject({
+    ok: true,
+    untested: expect.arrayContaining([{ to: 'migrate', service: 'icmp' }]),
+  });
 });
 
 test.each([

@@ -46,8 +46,10 @@ export class Rules {
   constructor(policy: Policy) {
     this.#policy = policy;
     this.#routers = policy.guests.filter(({ role }) => role === 'router');
+    // Guests may share an address. Last wins, and the foothold's rules go with its address.
+    const foothold = policy.guests.filter(({ name }) => name === policy.foothold.guest);
     this.#owners = new Map(
-      policy.guests.flatMap((guest) =>
+      [...policy.guests, ...foothold].flatMap((guest) =>
         guest.interfaces.map(({ ip }) => [ipOf(ip), guest] as const),
       ),
     );

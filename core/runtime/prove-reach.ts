@@ -6,6 +6,7 @@ import { interestingServices, reach } from '../plan/reach.ts';
 import { formatService } from '../plan/service.ts';
 import type { PlanGuest, Service } from '../plan/types.ts';
 import { allFinished } from '../waiting.ts';
+import { endedGuests } from './containers/ended.ts';
 import type { LiveRange } from './live-range.ts';
 import { inNetworkOf } from './network/wiring-helper.ts';
 import type { ProvenFlow } from './run-events.ts';
@@ -24,7 +25,7 @@ export interface ProofScope {
 
 export interface Proof {
   flows: ProvenFlow[];
-  /** UDP ports held by a program of the guest's own, and opaque guests: neither need answer us. */
+  /** UDP ports held by a program of the guest's own, and opaque or ended guests: none need answer us. */
   untested: { to: string; service: string }[];
 }
 
@@ -88,7 +89,9 @@ export async function proveReach(range: LiveRange, scope: ProofScope = {}): Prom
   const { plan } = range;
   const pick = (name?: string): PlanGuest[] =>
     name === undefined ? plan.guests : [range.guest(name).plan];
-  const isProbeable = ({ machine }: PlanGuest): boolean => !machine?.opaque;
+  const ended = await endedGuests(range);
+  const isProbeable = ({ name, machine }: PlanGuest): boolean =>
+    !machine?.opaque && !ended.has(name);
   // Asked for by name, an opaque source is refused by its channel.
   const sources = pick(scope.from).filter(
     (guest) => scope.from !== undefined || isProbeable(guest),

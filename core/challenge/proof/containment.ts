@@ -1,5 +1,6 @@
 import { formatIp, subnetOf } from '../../plan/ipv4.ts';
 import type { Plan, PlanGuest, PlanNetwork } from '../../plan/types.ts';
+import { endedGuests } from '../../runtime/containers/ended.ts';
 import type { LiveRange } from '../../runtime/live-range.ts';
 import { type Answer, type SweepTarget, sweepPorts } from './port-sweep.ts';
 import type { CheckResult, ContainmentCheck } from './types.ts';
@@ -17,7 +18,7 @@ export interface ContainmentProbe {
   targets: SweepTarget[];
 }
 
-function attackerSurface(plan: Plan, attacker: PlanGuest): ContainmentProbe {
+function attackerSurface(plan: Plan, attacker: PlanGuest, ended: Set<string>): ContainmentProbe {
   const shared = (guest: PlanGuest): string[] =>
     attacker.interfaces
       .filter(({ network }) => guest.interfaces.some((other) => other.network === network))
@@ -25,6 +26,7 @@ function attackerSurface(plan: Plan, attacker: PlanGuest): ContainmentProbe {
   const neighbour = plan.guests.find(
     (guest) =>
       guest !== attacker &&
+      !ended.has(guest.name) &&
       guest.os === 'linux' &&
       !guest.machine?.opaque &&
       shared(guest).length > 0,
@@ -54,7 +56,7 @@ function silentTargets(plan: Plan, network: PlanNetwork): SweepTarget[] {
 }
 
 /** What the containment stage tries. A range with no attack box of its own has no such stage. */
-export function containmentProbes(plan: Plan): ContainmentProbe[] {
+export function containmentProbes(plan: Plan, ended = new Set<string>()): ContainmentProbe[] {
   const attacker = plan.guests.find(({ role }) => role === 'attacker');
   if (!attacker) return [];
   const from = attacker.name;
@@ -62,7 +64,7 @@ export function containmentProbes(plan: Plan): ContainmentProbe[] {
     attacker.interfaces.some(({ network }) => network === name),
   );
   return [
-    attackerSurface(plan, attacker),
+    attackerSurface(plan, attacker, ended),
     { check: 'hypervisor-endpoint', from, targets: networks.flatMap(serviceTargets) },
     {
       check: 'segment-silence',
@@ -95,7 +97,7 @@ export function judgeContainment(
 
 /** Shows that the range offers nothing on the attack box, and that we offer the attack box nothing. */
 export async function checkContainment(range: LiveRange): Promise<CheckResult[]> {
-  const probes = containmentProbes(range.plan);
+  const probes = containmentProbes(range.plan, await endedGuests(range));
   const answers = new Map<string, Answer[]>();
   await range.withWiringHelper(async (helper) => {
     // One sweep from each guest, so that its checks share one wait.
