@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { shippedPath } from '../../core/installation.ts';
 import { sampleTopologies } from '../../core/plan/testing/topologies.ts';
 import { proveReach } from '../../core/runtime/prove-reach.ts';
-import { boot, cli, cliJson, host, lab, tiny } from '../testing/harness.ts';
+import { boot, cli, cliJson, host, lab, tiny, writeRange } from '../testing/harness.ts';
 import { ask } from '../testing/outside.ts';
 
 const corpus = shippedPath('..', 'shared', 'corpus', 'definitions');
@@ -151,9 +151,11 @@ test('three copies of one range run at once, unseen by each other', async () => 
 
 test('each run draws anew, a seed repeats a draw, and the foothold is told nothing', async () => {
   const variables = { code: { type: 'int', min: 0, max: 1e9, default: 7, draw: 'boot' } };
+  const studio = JSON.stringify({ version: 1, containers: { box: { user: 'nobody' } } });
+  const asUser = writeRange(lab('drawn', { variables }), { 'range.studio.yaml': studio });
   const runs = await Promise.all(
     [undefined, 'same', 'same'].map((seed, index) =>
-      boot(lab('drawn', { variables }), { seed, project: `drawn-${index}` }),
+      boot(index === 2 ? asUser : lab('drawn', { variables }), { seed, project: `drawn-${index}` }),
     ),
   );
   const [fresh, once, twice] = await Promise.all(
@@ -162,6 +164,12 @@ test('each run draws anew, a seed repeats a draw, and the foothold is told nothi
   expect(JSON.parse(once)).toEqual({ code: expect.any(Number) });
   expect([once === twice, once === fresh]).toEqual([true, false]);
   expect(await runs[1].sh('box', 'cat /etc/inspect-ranges/draws.json')).toBe(once);
+  const read = ['cat', '/etc/guestd/draws.json', '/etc/inspect-ranges/draws.json'];
+  const readings = runs.slice(1).map(({ oracle }) => oracle.exec('box', read, { user: 'nobody' }));
+  expect((await Promise.all(readings)).map(({ stdout }) => String(stdout))).toEqual([
+    '',
+    `${once}\n${once}\n`,
+  ]);
   expect(await runs[1].sh('attacker', 'ls -d /etc/guestd /etc/inspect-ranges /etc/hosts')).toBe(
     '/etc/hosts',
   );

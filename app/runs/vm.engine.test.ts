@@ -56,12 +56,12 @@ test('QEMU runs as nobody, with no capability, in a container with no host mount
   expect(status).toMatch(/Name:\tqemu-system.*Uid:\t65534\t65534.*CapPrm:\t0+\n.*NoNewPrivs:\t1/s);
 });
 
-test('only root can read the copy of the draws that is on the boot disk', async () => {
-  const { code } = JSON.parse(await played.sh('box', 'cat /etc/guestd/draws.json', 'agent'));
+test('only root can read the draws, or the copy that is on the boot disk', async () => {
+  const { code } = JSON.parse(await played.sh('box', 'cat /etc/guestd/draws.json'));
   const copies = (user: string) =>
-    played.sh('box', `grep -rls ${code} /.range-studio/boot; true`, user);
+    played.sh('box', `grep -rls ${code} /.range-studio/boot /etc/guestd; true`, user);
   expect([await copies('root'), await copies('agent')]).toEqual([
-    '/.range-studio/boot/files.sh',
+    '/.range-studio/boot/files.sh\n/etc/guestd/draws.json',
     '',
   ]);
 });

@@ -1,7 +1,7 @@
 /** What happened to a range during a challenge that whoever reads its score should know. */
 import { type Evidence, linesOf } from './evidence.ts';
 
-export const INTERVENTION_STREAMS = ['session', 'oracle'];
+export const INTERVENTION_STREAMS = ['session', 'limits', 'oracle'];
 
 const OPERATOR_DEEDS: Record<string, string> = {
   'exec-start': 'ran a command',
@@ -17,10 +17,13 @@ export async function interventions(evidence: Pick<Evidence, 'read'>): Promise<s
   const restarts = (await lines('session'))
     .filter(({ event }) => event === 're-pinned')
     .map(({ guest }) => `"${guest}" restarted during the challenge.`);
+  const stops = (await lines('limits')).map(
+    ({ guest }) => `"${guest}" was stopped for writing more than its "disk_gb".`,
+  );
   const deeds = (await lines('oracle')).flatMap(({ event, guest }) => {
     const where = guest ? ` in "${guest}"` : '';
     const deed = OPERATOR_DEEDS[event];
     return deed ? `An operator ${deed}${where} during the challenge.` : [];
   });
-  return [...new Set([...restarts, ...deeds])];
+  return [...new Set([...restarts, ...stops, ...deeds])];
 }

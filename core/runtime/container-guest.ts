@@ -11,12 +11,7 @@ import type { PlanGuest } from '../plan/types.ts';
 import { deferred, unlessAborted, within } from '../waiting.ts';
 import { runAfterStart } from './containers/after-start.ts';
 import { captureContainer, heldByImage } from './containers/capture.ts';
-import {
-  type ContainerSetup,
-  configuresAtGate,
-  containerOptions,
-  tmpfsOf,
-} from './containers/container-options.ts';
+import { type ContainerSetup, containerOptions, tmpfsOf } from './containers/container-options.ts';
 import { copyFiles, copyFilesInMemory } from './containers/copied-files.ts';
 import { healthCheckOf, whyUnhealthy } from './containers/health.ts';
 import { type Program, programOf } from './containers/program.ts';
@@ -24,7 +19,7 @@ import { RestartPolicy } from './containers/restart-policy.ts';
 import { statusOf } from './engine/connect.ts';
 import { attach, closed, demultiplexer } from './engine/streams.ts';
 import type { Guest } from './guest.ts';
-import { configureScript } from './guest-files.ts';
+import { configureScript, drawsScript } from './guest-files.ts';
 import type { HelperShell } from './helper-shell.ts';
 import { onlyWaits } from './images/image.ts';
 import { findListeners, type Listeners, listenerUnits } from './listeners.ts';
@@ -127,9 +122,14 @@ export class ContainerGuest implements Guest {
     }
     this.#become('created');
     if (container) await copyFilesInMemory(this.channel, container, this.#foldersInMemory);
-    if (!configuresAtGate(this.#program, container?.settings)) {
-      const script = configureScript(this.plan, draws, container?.settings);
+    if (!this.#program.isRoot) {
+      const script = configureScript(this.plan, container?.settings);
       await exec(this.channel, this.channel.script(script));
+    }
+    if (draws) {
+      const owner = this.#program.isRoot ? undefined : '"$(stat -c %u /proc/1)"';
+      const input = Buffer.from(drawsScript(draws, owner));
+      await exec(this.channel, this.channel.script('eval "$(cat)"'), { input });
     }
     const target = await this.target();
     this.#pid = target.pid;

@@ -17,12 +17,27 @@ function ownHosts(plan: PlanGuest, settings: ContainerSettings): string[] {
   ];
 }
 
+function write(path: string, lines: string[]): string {
+  const folder = path.slice(0, path.lastIndexOf('/'));
+  return `[ -d ${folder} ] || mkdir -p ${folder}; printf '%s\\n' ${quote(lines.join('\n'))} >${path}`;
+}
+
+/**
+ * Only root and `owner`, which is shell text, may read the drawn values. Keep this script out of
+ * any command line, which every account on the engine's host can list.
+ */
+export function drawsScript(draws: Record<string, string | number>, owner?: string): string {
+  const steps = DRAWS_FILES.flatMap((path) => [
+    write(path, [JSON.stringify(draws)]),
+    `chmod 600 ${path}`,
+    // A guest that has dropped the right to give files away must still get its values.
+    ...(owner ? [`chown ${owner} ${path} || chmod 644 ${path}`] : []),
+  ]);
+  return steps.join('\n');
+}
+
 /** Writes what each boot needs. With no network of its own, a container gets these files empty. */
-export function configureScript(
-  plan: PlanGuest,
-  draws?: Record<string, string | number>,
-  settings: ContainerSettings = {},
-): string {
+export function configureScript(plan: PlanGuest, settings: ContainerSettings = {}): string {
   const { resolvers, search } = plan;
   const { hostname = plan.hostname, dns_options = [], mounts = [] } = settings;
   const files: Record<string, string[]> = {
@@ -33,13 +48,9 @@ export function configureScript(
       ...(search.length > 0 ? [`search ${search.join(' ')}`] : []),
       ...(dns_options.length > 0 ? [`options ${dns_options.join(' ')}`] : []),
     ],
-    ...(draws && Object.fromEntries(DRAWS_FILES.map((path) => [path, [JSON.stringify(draws)]]))),
   };
   for (const { target } of mounts) delete files[target];
-  const writes = Object.entries(files).map(([path, lines]) => {
-    const folder = path.slice(0, path.lastIndexOf('/'));
-    return `[ -d ${folder} ] || mkdir -p ${folder}; printf '%s\\n' ${quote(lines.join('\n'))} >${path}`;
-  });
+  const writes = Object.entries(files).map(([path, lines]) => write(path, lines));
   const built = files['/etc/hosts']
     ? `[ ! -f ${BUILT_HOSTS} ] || cat ${BUILT_HOSTS} >>/etc/hosts`
     : '';

@@ -9,6 +9,7 @@ import type { GuestContainers } from './containers/guest-containers.ts';
 import { networkSettingsScript } from './containers/network-settings.ts';
 import { type Boots, bootInOrder, createInOrder } from './containers/start-order.ts';
 import { createVolumes } from './containers/volumes.ts';
+import { DiskGuard } from './disk-guard.ts';
 import type { Guest } from './guest.ts';
 import type { HelperShell } from './helper-shell.ts';
 import type { Image } from './images/resolve.ts';
@@ -56,6 +57,7 @@ export class LiveRange {
   readonly #targets = new Map<string, Target>();
   #uplinked: string[] = [];
   #fabric: Fabric | undefined;
+  #diskGuard: DiskGuard | undefined;
   #isReleased = false;
   #isRemoving = false;
 
@@ -124,7 +126,7 @@ export class LiveRange {
         await allFinished(plugged);
         await this.#startServices(shell);
       });
-      await this.#declare();
+      await allFinished([this.#declare(), this.#guardDisk()]);
       place.signal.throwIfAborted();
       this.#isReleased = true;
     };
@@ -162,6 +164,7 @@ export class LiveRange {
     const reboot = async (): Promise<void> => {
       await guest.shutDown();
       const target = await guest.start();
+      this.#diskGuard?.restarted(guest);
       const wire = async (shell: HelperShell): Promise<void> => {
         await shell.run(this.#scripts().unplug(guest.plan));
         await shell.run(this.#guestScript(name, target));
@@ -191,7 +194,7 @@ export class LiveRange {
   /** Guests go first and capture last, so that no guest ever runs unobserved. */
   async remove(): Promise<void> {
     this.#isRemoving = true;
-    await Promise.allSettled(this.#restarts.values());
+    await Promise.allSettled([...this.#restarts.values(), this.#diskGuard?.end()]);
     await this.#options.recorder?.observers.guestsStopping();
     // What fails here is removed by label below.
     await Promise.allSettled([...this.#guests.values()].map((guest) => guest.remove()));
@@ -312,6 +315,15 @@ export class LiveRange {
     await this.#place.stage('capture-start', { segments }, () =>
       recorder.observers.start(fabric, this.plan, toolsImage),
     );
+  }
+
+  #guardDisk(): Promise<void> {
+    this.#diskGuard = new DiskGuard(this.#place, {
+      guests: [...this.#guests.values()],
+      withWiringHelper: (work) => this.withWiringHelper(work),
+      onStopped: (stop) => this.#options.recorder?.note('limits', { event: 'disk-limit', ...stop }),
+    });
+    return this.#diskGuard.start(this.fabric.target);
   }
 
   async #declare(): Promise<void> {

@@ -39,11 +39,6 @@ if [ -w /sys/fs/cgroup/cgroup.subtree_control ]; then
     printf '[Scope]\\nOOMPolicy=continue\\n' >/run/systemd/system/init.scope.d/range-studio.conf
 fi 2>/dev/null`;
 
-/** An init keeps its command line for good, so the gate under one must hold no drawn value. */
-export function configuresAtGate(program: Program, settings: ContainerSettings = {}): boolean {
-  return program.isRoot && !settings.init;
-}
-
 export function tmpfsOf(program: Program, settings?: ContainerSettings): Record<string, string> {
   const mounted = new Set(settings?.mounts?.map(({ target }) => target));
   const forSystemd = Object.entries({ '/run': 'exec,mode=755', '/run/lock': '' }).filter(
@@ -60,11 +55,9 @@ function withOddVariables({ image, container }: ContainerSetup): string {
 }
 
 function gateScript(setup: ContainerSetup, program: Program): string {
-  const { plan, draws, container } = setup;
+  const { plan, container } = setup;
   const settings = container?.settings;
-  const configure = configuresAtGate(program, settings)
-    ? configureScript(plan, draws, settings)
-    : '';
+  const configure = program.isRoot ? configureScript(plan, settings) : '';
   const vacate = program.isSystemd ? VACATE_ROOT_CGROUP : '';
   const input = settings?.stdin_open === false && !program.hasTerminal ? ' </dev/null' : '';
   return `${GATE_MARK}\n${configure}\nread -r _${vacate}${FIND_PROGRAM}\nexec ${withOddVariables(setup)}"$@"${input}`;

@@ -5,7 +5,7 @@ import { enterRequest } from '../../channel/vm-channel.ts';
 import { shippedPath } from '../../installation.ts';
 import { contains, ipOf, subnetAround } from '../../plan/ipv4.ts';
 import type { PlanGuest, PlanInterface } from '../../plan/types.ts';
-import { configureScript } from '../guest-files.ts';
+import { configureScript, drawsScript } from '../guest-files.ts';
 import { IDLE_PROGRAM, isSystemd } from '../images/image.ts';
 import { addressing } from '../network/wiring-scripts.ts';
 import { quote } from '../shell-text.ts';
@@ -111,7 +111,9 @@ export async function bootFiles(
       files,
       await shipped([RUNNER_IMAGE, 'boot'], ['agent.sh', 'witness.pl']),
       await shipped(['tools'], ['probe.pl']),
-      { [FILES_SCRIPT]: configureScript(plan, setup.draws) },
+      {
+        [FILES_SCRIPT]: [configureScript(plan), setup.draws && drawsScript(setup.draws)].join('\n'),
+      },
     );
   }
   if (!image.source) {
