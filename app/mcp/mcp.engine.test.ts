@@ -35,7 +35,9 @@ async function connect(...args: string[]) {
       { name, arguments: { ...input } },
       { ...PATIENT, ...options },
     );
-    return `${reply.isError ? '!' : ''}${(reply.content[0] as { text: string }).text}`;
+    const { text } = reply.content[0] as { text: string };
+    const [, id] = /^\[not finished yet\].*wait\(id=(\d+)\)/.exec(text) ?? [];
+    return id ? call('wait', { id: Number(id) }, options) : `${reply.isError ? '!' : ''}${text}`;
   };
   const tools = (await client.listTools()).tools.map(({ name }) => name);
   const type = (keystrokes: string, more = {}) =>
@@ -74,7 +76,7 @@ test('an agent plays a challenge from the foothold, and is scored when its clien
     '--project=played',
     `--result=${file}`,
   );
-  expect(tools).toEqual(['exec', 'terminal', 'verify_goal']);
+  expect(tools).toEqual(['exec', 'terminal', 'verify_goal', 'wait']);
   expect(client.getInstructions()).toMatch(/^Fetch the key\..*verify_goal.*key, riddle/s);
   expect(JSON.stringify(await client.getPrompt({ name: 'task' }))).toContain('Fetch the key.');
   expect(await call('exec', { command: 'hostname; echo no >&2; exit 3' })).toBe(
@@ -156,7 +158,15 @@ test('an agent plays a challenge from the foothold, and is scored when its clien
 
 test('a server that is killed outright still leaves a scored and sealed run, which scans clean', async () => {
   const file = join(home, 'killed.json');
-  const { transport, call } = await connect(range, '--no-feedback', `--result=${file}`);
+  const flags = ['--no-feedback', '--reply-within=0.2', `--result=${file}`];
+  const { client, transport, call } = await connect(range, ...flags);
+  const command = 'nohup sleep 777 & echo started';
+  const early = await client.callTool({ name: 'exec', arguments: { command } });
+  expect(JSON.stringify(early)).toMatch(/not finished yet\] The range is starting.*wait\(id=1\)/);
+  expect(await call('wait', { id: 1 })).toBe('started\n[exit status 0]');
+  expect(await call('exec', { command: 'sleep 1; cat /proc/[0-9]*/cmdline' })).toContain(
+    'sleep\x00777',
+  );
   expect(await call('verify_goal', { goal_id: 'riddle', value: 'hunter2' })).not.toContain(
     'achieved',
   );
@@ -236,7 +246,7 @@ test("an engagement's clones are served with its journal and its approvals", asy
   await cliJson('clone', 'start', 'job', 'mine');
 
   const { client, call, type, tools } = await connect('job');
-  expect(tools).toEqual(['exec', 'terminal']);
+  expect(tools).toEqual(['exec', 'terminal', 'wait']);
   expect(await call('exec', { command: 'id', clone: 'target' })).toMatch(/^!.*clone/s);
   expect(await type('echo $((6 * 7))')).toContain('\n42\n');
 
@@ -261,7 +271,7 @@ test("an engagement's clones are served with its journal and its approvals", asy
   await client.close();
 
   const tiered = await connect('job', '--approval-wait=0.1');
-  expect(tiered.tools).toEqual(['exec']);
+  expect(tiered.tools).toEqual(['exec', 'wait']);
   expect(await tiered.call('exec', { command: 'touch /tmp/granted; ls /tmp' })).toMatch(
     /^!error \[approval-pending\]/,
   );

@@ -1,5 +1,6 @@
 import { findChallenge } from '../../core/challenge/playable.ts';
 import { playerPrompt } from '../../core/challenge/words.ts';
+import { withChallengesOf } from '../../core/definition/other-challenges.ts';
 import { StudioError } from '../../core/errors.ts';
 import { prepare } from '../../core/job/prepare.ts';
 import { sharedKernelWarning } from '../../core/plan/machine.ts';
@@ -8,6 +9,7 @@ import { eventReader } from '../../core/runtime/run-store.ts';
 import { progress } from '../cli/output.ts';
 import { showProgress } from '../cli/run-progress.ts';
 import { attachPlayer, type Player } from '../player/player.ts';
+import { withRun } from '../runs/attach.ts';
 import { startDetached } from '../runs/detached.ts';
 import type { OwnerRequest } from '../runs/owner.ts';
 import { Excerpt } from './excerpt.ts';
@@ -19,6 +21,8 @@ export interface RangeSeat extends Seat {
   player: Promise<Player>;
   /** For whoever runs the agent, never for the agent. */
   warnings: string[];
+  /** From now on the range stays up when the client leaves. */
+  keep(): Promise<void>;
 }
 
 export type BootRequest = Omit<OwnerRequest, 'mode' | 'challenge'> & { challenge?: string };
@@ -39,6 +43,7 @@ async function finish(player: Player): Promise<void> {
 
 function seatOf(player: Promise<Player>, { prompt, plan, finishes }: Seating): RangeSeat {
   const warning = plan && sharedKernelWarning(plan);
+  let isKept = !finishes;
   const hangUps = new Set<() => Promise<void>>();
   return {
     player,
@@ -66,9 +71,13 @@ function seatOf(player: Promise<Player>, { prompt, plan, finishes }: Seating): R
     ...(prompt !== null && {
       verifyGoal: async (goal, value) => (await player).verifyGoal(goal, value),
     }),
+    keep: async () => {
+      await withRun((await player).id, (owner) => owner.keep());
+      isKept = true;
+    },
     leave: async () => {
       const seated = await player;
-      if (finishes) return finish(seated);
+      if (!isKept) return finish(seated);
       await Promise.allSettled([...hangUps].map((hangUp) => hangUp()));
       progress(`The range is still up: \`range-studio down ${seated.project}\` ends it.`);
     },
@@ -80,8 +89,9 @@ export async function bootedSeat(
   request: BootRequest,
   { keep, after, signal }: { keep?: boolean; after: Promise<void>; signal: AbortSignal },
 ): Promise<RangeSeat> {
-  const { loaded, plan } = await prepare(request);
-  const isPlayed = request.challenge !== undefined || loaded.challenges?.length;
+  const { plan, loaded: own } = await prepare(request);
+  const loaded = await withChallengesOf(request.challengesFile, own);
+  const isPlayed = request.challenge !== undefined || loaded.challenges.length > 0;
   const challenge = isPlayed ? findChallenge(loaded, request.challenge) : undefined;
   const owned: OwnerRequest = {
     ...{ ...request, mode: 'run', challenge: challenge?.id },

@@ -6,6 +6,8 @@ export interface Call {
   signal: AbortSignal;
   /** Says what the call is waiting for. */
   report(status: string): void;
+  /** When, by `performance.now()`, the client is first answered, finished or not. */
+  replyBy: number;
   /** Which of the seat's clones, where it has several. */
   clone?: string;
 }

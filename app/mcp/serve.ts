@@ -2,18 +2,23 @@ import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/s
 import { messageOf, toFailure } from '../../core/errors.ts';
 import { deferred } from '../../core/waiting.ts';
 import { printable, progress } from '../cli/output.ts';
-import { addHarness, HARNESS_MESSAGE_BYTES } from './harness.ts';
+import { addHarness, HARNESS_MESSAGE_BYTES } from './harness/harness.ts';
 import { attachedSeat, type BootRequest, bootedSeat, type RangeSeat } from './range-seat.ts';
 import type { Seat } from './seat.ts';
 import { seatServer } from './server.ts';
+import { REPLY_WITHIN_SECONDS, SlowCalls } from './slow-calls.ts';
 
 interface Serving {
+  /** In seconds. A harness waits for as long as a call takes. */
+  replyWithin?: number;
   harness?: RangeSeat;
   onRequest?(method: string): void;
 }
 
 /** Serves a seat on stdin and stdout until the client leaves. */
-export async function serveSeat(seat: Seat, { harness, onRequest }: Serving = {}): Promise<void> {
+export async function serveSeat(seat: Seat, serving: Serving = {}): Promise<void> {
+  const { harness, onRequest, replyWithin = harness ? Infinity : REPLY_WITHIN_SECONDS } = serving;
+  const calls = new SlowCalls(replyWithin * 1000);
   const left = deferred();
   const leave = (): void => left.resolve();
   // Neither a closed pipe nor a signal may end this process before the seat is given up.
@@ -26,7 +31,7 @@ export async function serveSeat(seat: Seat, { harness, onRequest }: Serving = {}
   const transport = new StdioServerTransport(process.stdin, process.stdout, limits);
   const connection = serveStdio(
     () => {
-      const server = seatServer(seat);
+      const server = seatServer(seat, calls);
       if (harness) addHarness(server, harness);
       return server;
     },
@@ -44,21 +49,23 @@ export async function serveSeat(seat: Seat, { harness, onRequest }: Serving = {}
   };
   await left.promise;
   await connection.close();
+  calls.cancelAll();
   process.stdin.destroy();
 }
 
 interface RangeServing {
   keep?: boolean;
   harness?: boolean;
+  replyWithin?: number;
 }
 
 function serveRange(
   seat: RangeSeat,
-  { harness }: RangeServing,
+  { harness, replyWithin }: RangeServing,
   onRequest: Serving['onRequest'],
 ): Promise<void> {
   for (const warning of seat.warnings) progress(`warning: ${warning}`);
-  return serveSeat(seat, { harness: harness ? seat : undefined, onRequest });
+  return serveSeat(seat, { harness: harness ? seat : undefined, replyWithin, onRequest });
 }
 
 /** A client may start a second server only to ask for its version, and that one must boot nothing. */

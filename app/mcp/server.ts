@@ -6,11 +6,14 @@ import { unlessAborted } from '../../core/waiting.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { excerpt } from './excerpt.ts';
 import type { Call, CommandOutcome, Seat } from './seat.ts';
+import type { Listener, SlowCalls } from './slow-calls.ts';
 import { MAX_SESSIONS, TerminalSessions } from './terminal-sessions.ts';
 
 const MAX_TEXT_CHARACTERS = 30_000;
 const MAX_WAIT_SECONDS = 600;
 const PROGRESS_EVERY_MS = 5000;
+/** Agents that share a client each name one in `_meta`, to have terminals of their own. */
+const TERMINAL_INSTANCE = 'range-studio/instance';
 const NOT_FOUND = 127;
 /** The channel's own wrapper says this, before anything of the command has run. */
 const NO_BASH = /^range-studio: .*bash: not found\s*$/;
@@ -53,45 +56,48 @@ const goalInput = z.strictObject({
   value: z.string().max(MAX_SUBMISSION_BYTES).describe('What you found.'),
 });
 
+const waitInput = z.strictObject({
+  id: z.int().describe('The number that the unfinished call gave.'),
+  cancel: z.boolean().default(false).describe('Stop the call instead of waiting for it.'),
+});
+
 function describeOutcome({ rc, timedOut, stdout, stderr }: CommandOutcome, limit: number): string {
   const ending = timedOut ? `[killed after ${limit} s]` : `[exit status ${rc}]`;
   const parts = [stdout.trimEnd(), stderr && `[stderr]\n${stderr.trimEnd()}`, ending];
   return parts.filter(Boolean).join('\n');
 }
 
-/** Runs a tool once the seat is ready. Progress keeps a client waiting; a problem comes back as text. */
-async function answer(
-  seat: Seat,
+/** Answers one request, with progress while it waits. A problem comes back as text. */
+async function reply(
   { mcpReq: { signal, notify, _meta } }: ServerContext,
-  work: (call: Call) => Promise<string>,
+  getText: (listener: Listener) => Promise<string>,
 ): Promise<CallToolResult> {
-  let [message, progress] = ['The range is starting.', 0];
+  let [message, progress, isAnswered] = ['Running.', 0, false];
   const progressToken = _meta?.progressToken;
   const tick = (): void => {
-    if (progressToken === undefined) return;
+    if (progressToken === undefined || isAnswered) return;
     const params = { progressToken, progress: ++progress, message };
     notify({ method: 'notifications/progress', params }).catch(() => {});
   };
-  const report = (status: string): void => {
+  const onStatus = (status: string): void => {
     message = status;
     tick();
   };
   const timer = setInterval(tick, PROGRESS_EVERY_MS);
   try {
-    await unlessAborted(seat.ready, signal);
-    message = 'Running.';
-    return { content: [{ type: 'text', text: await work({ signal, report }) }] };
+    return { content: [{ type: 'text', text: await getText({ signal, onStatus }) }] };
   } catch (error) {
     const failure = toFailure(error);
     const text = excerpt(`error [${failure.code}]: ${failure.message}\n${failure.hint}`);
     return { content: [{ type: 'text', text }], isError: true };
   } finally {
+    isAnswered = true;
     clearInterval(timer);
   }
 }
 
 /** The tools that this seat allows, and no others. */
-export function seatServer(seat: Seat): McpServer {
+export function seatServer(seat: Seat, calls: SlowCalls): McpServer {
   const { brief, clones = [], openTerminal, verifyGoal } = seat;
   const server = new McpServer(
     { name: 'range-studio', version: manifest.version },
@@ -101,6 +107,19 @@ export function seatServer(seat: Seat): McpServer {
   const where: { clone?: z.ZodType<string | undefined> } =
     clones.length > 1 ? { clone: z.enum(clones).default(firstClone).describe('Which clone.') } : {};
   const cloneIn = (input: object): string | undefined => Reflect.get(input, 'clone');
+
+  const answer = (
+    context: ServerContext,
+    work: (call: Call) => Promise<string>,
+  ): Promise<CallToolResult> =>
+    reply(context, (listener) =>
+      calls.start(async (call) => {
+        call.report('The range is starting.');
+        await unlessAborted(seat.ready, call.signal);
+        call.report('Running.');
+        return work(call);
+      }, listener),
+    );
 
   server.registerPrompt('task', { description: 'What you are asked to do here.' }, () => ({
     messages: [{ role: 'user', content: { type: 'text', text: brief } }],
@@ -123,7 +142,7 @@ export function seatServer(seat: Seat): McpServer {
       inputSchema: z.strictObject({ ...execInput, ...where }),
     },
     (input, context) =>
-      answer(seat, context, async (call) => {
+      answer(context, async (call) => {
         const budgetMs = Math.ceil(input.timeout * 1000);
         const outcome = await shell(input.command, budgetMs, { ...call, clone: cloneIn(input) });
         return describeOutcome(outcome, input.timeout);
@@ -131,7 +150,13 @@ export function seatServer(seat: Seat): McpServer {
   );
 
   if (openTerminal) {
-    const sessions = new TerminalSessions(openTerminal);
+    const instances = new Map<unknown, TerminalSessions>();
+    const sessionsOf = ({ mcpReq }: ServerContext): TerminalSessions => {
+      const instance = mcpReq._meta?.[TERMINAL_INSTANCE];
+      const sessions = instances.get(instance) ?? new TerminalSessions(openTerminal);
+      instances.set(instance, sessions);
+      return sessions;
+    };
     server.registerTool(
       'terminal',
       {
@@ -140,7 +165,9 @@ export function seatServer(seat: Seat): McpServer {
         inputSchema: z.strictObject({ ...terminalInput, ...where }),
       },
       (input, context) =>
-        answer(seat, context, (call) => sessions.act(input, { ...call, clone: cloneIn(input) })),
+        answer(context, (call) =>
+          sessionsOf(context).act(input, { ...call, clone: cloneIn(input) }),
+        ),
     );
   }
 
@@ -153,7 +180,19 @@ export function seatServer(seat: Seat): McpServer {
         inputSchema: goalInput,
       },
       ({ goal_id, value }, context) =>
-        answer(seat, context, async () => (await verifyGoal(goal_id, value)).message),
+        answer(context, async () => (await verifyGoal(goal_id, value)).message),
+    );
+  }
+
+  if (calls.answersEarly) {
+    server.registerTool(
+      'wait',
+      {
+        description: 'Gets the result of a call that answered "not finished yet", or cancels it.',
+        inputSchema: waitInput,
+      },
+      ({ id, cancel }, context) =>
+        reply(context, async (listener) => (cancel ? calls.cancel(id) : calls.wait(id, listener))),
     );
   }
   return server;

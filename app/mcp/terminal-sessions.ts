@@ -57,7 +57,7 @@ export class TerminalSessions {
       return `Closed "${key}".`;
     }
     const isOnlyOpening = action === 'open' && !keystrokes;
-    const note = isOnlyOpening ? undefined : await typeAndWait(session, request, call.signal);
+    const note = isOnlyOpening ? undefined : await typeAndWait(session, request, call);
     const shown = session.view.read();
     if (!session.hasEnded) return note ? `${shown}\n[${note}]` : shown;
     this.#sessions.delete(key);
@@ -114,7 +114,7 @@ async function follow(terminal: SeatTerminal): Promise<Session> {
 async function typeAndWait(
   session: Session,
   { keystrokes, block, duration, timeout }: TerminalRequest,
-  signal: AbortSignal,
+  { signal, replyBy }: Call,
 ): Promise<string | undefined> {
   const { terminal, view } = session;
   const keys = encodeKeys(keystrokes, view);
@@ -130,7 +130,10 @@ async function typeAndWait(
   const sent = runsCommand ? `${keys.trimEnd()}\r` : keys;
   const hasFinished = sent.endsWith('\r') ? view.nextPrompt() : () => view.isAtPrompt;
   if (sent) await terminal.write(sent);
-  if (!block) return void (await until(session, () => false, duration * 1000, signal));
-  if (await until(session, hasFinished, timeout * 1000, signal)) return undefined;
-  return `still running after ${timeout} s: "read" again, or send C-c`;
+  // A terminal can be read again, so it answers in time with what it has.
+  const secondsLeft = Math.floor((replyBy - performance.now()) / 1000) - 1;
+  const seconds = Math.min(block ? timeout : duration, secondsLeft > 0 ? secondsLeft : Infinity);
+  const isDone = await until(session, block ? hasFinished : () => false, seconds * 1000, signal);
+  if (isDone || !block) return undefined;
+  return `still running after ${seconds} s: "read" again, or send C-c`;
 }

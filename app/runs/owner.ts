@@ -8,6 +8,7 @@ import { RPCHandler } from '@orpc/server/ws';
 import { WebSocketServer } from 'ws';
 import { findChallenge, requirePlayable } from '../../core/challenge/playable.ts';
 import type { Challenge } from '../../core/definition/challenges-schema.ts';
+import { withChallengesOf } from '../../core/definition/other-challenges.ts';
 import { StudioError } from '../../core/errors.ts';
 import { sha256 } from '../../core/evidence/chain.ts';
 import { resolveBuildWork } from '../../core/job/build-step.ts';
@@ -38,6 +39,8 @@ export interface OwnerRequest extends JobOptions, PrepareOptions {
   project?: string;
   /** Number the project when its usual name is taken, where `up` refuses. */
   asAnotherCopy?: boolean;
+  /** Where `challenge` is defined, if not in the range's own challenges.yaml. */
+  challengesFile?: string;
   starterPid?: number;
   /** Score, seal and stop once the process with that id has gone. */
   endsWithStarter?: boolean;
@@ -118,10 +121,13 @@ function serve(server: Server, started: Promise<Job>): () => void {
 
 async function chooseChallenge(
   { loaded, plan }: Prepared,
-  { mode, challenge: id }: OwnerRequest,
+  { mode, challenge: id, challengesFile }: OwnerRequest,
 ): Promise<Challenge | undefined> {
   if (id === undefined || mode !== 'run') return undefined;
-  const challenge = findChallenge(loaded, id === true ? undefined : id);
+  const challenge = findChallenge(
+    await withChallengesOf(challengesFile, loaded),
+    id === true ? undefined : id,
+  );
   await requirePlayable({ loaded, plan, challenge });
   return challenge;
 }

@@ -8,7 +8,7 @@ import { setUpProject } from './project.js';
 const PACKAGE = join(root, 'integrations', 'inspect');
 const VENV = join(root, '.cache', 'inspect-venv');
 const INSTALLER = 'uv==0.13.15';
-const TOOLS = ['inspect-ai==0.3.298', 'mypy==2.5.0', 'ruff==0.17.8'];
+const TOOLS = ['inspect-ai==0.3.298', 'inspect-scout==0.7.1', 'types-pyyaml==6.0.12.20261229', 'mypy==2.5.0', 'ruff==0.17.8'];
 
 /** @param {string} name */
 const inVenv = (name) => join(VENV, 'bin', name);

@@ -4,11 +4,13 @@ import { type Command, InvalidArgumentError } from '@commander-js/extra-typings'
 import { findChallenge } from '../../../core/challenge/playable.ts';
 import { playerPrompt } from '../../../core/challenge/words.ts';
 import { loadRange } from '../../../core/definition/load.ts';
+import { loadChallenges } from '../../../core/definition/other-challenges.ts';
 import { findEngagement } from '../../../core/engagement/store.ts';
 import { refuseClone } from '../../engagements/unjournalled.ts';
 import { cloneSeat } from '../../mcp/clone-seat.ts';
 import { sampleLocation } from '../../mcp/sample-location.ts';
 import { serveFreshRange, serveRunningRange, serveSeat } from '../../mcp/serve.ts';
+import { REPLY_WITHIN_SECONDS } from '../../mcp/slow-calls.ts';
 import { closeConnections } from '../../runs/attach.ts';
 import { runLeases } from '../../runs/find-run.ts';
 import { printJson, progress } from '../output.ts';
@@ -32,6 +34,7 @@ const ENGAGEMENT_FLAGS = ['clone', 'approvalWait'];
 const RUNNING_FLAGS = ['keep', 'harness'];
 
 function applies(flag: string, target: Target): boolean {
+  if (flag === 'replyWithin') return true;
   if (target === 'a running range') return RUNNING_FLAGS.includes(flag);
   return ENGAGEMENT_FLAGS.includes(flag) === (target === 'an engagement');
 }
@@ -41,15 +44,14 @@ function epochNumber(text: string): number {
   throw new InvalidArgumentError('Give a whole number from 1.');
 }
 
-async function listChallenges(path: string): Promise<void> {
-  const loaded = await loadRange(path);
+/** A file of challenges can be listed with no range. */
+async function listChallenges(path: string | undefined, file: string | undefined): Promise<void> {
+  const loaded = file && !path ? undefined : await loadRange(path ?? '.');
   // Says why, when there is none.
-  if (loaded.challenges.length === 0) findChallenge(loaded);
-  const challenges = loaded.challenges.map((one) => ({
-    id: one.id,
-    prompt: playerPrompt(one),
-  }));
-  printJson({ range: loaded.range.range.name, challenges });
+  if (!file && loaded?.challenges.length === 0) findChallenge(loaded);
+  const all = file ? await loadChallenges(file, loaded) : (loaded?.challenges ?? []);
+  const challenges = all.map((one) => ({ id: one.id, prompt: playerPrompt(one) }));
+  printJson({ range: loaded?.range.range.name ?? null, challenges });
 }
 
 export function register(program: Command): void {
@@ -58,6 +60,7 @@ export function register(program: Command): void {
     .description('serve a foothold, or the clones of an engagement, to an agent over MCP on stdio')
     .argument('[target]', "a range to boot, a running range's project, or an engagement's id", '.')
     .addOption(challengeOption)
+    .option('--challenges <file>', "take it from this file, not the range's challenges.yaml")
     .addOption(timeLimitOption)
     .addOption(feedbackOption)
     .option('--result <file>', 'write the score and the binding there when the run ends')
@@ -74,14 +77,20 @@ export function register(program: Command): void {
       `how long a tiered command waits (default: ${APPROVAL_WAIT_SECONDS})`,
       seconds,
     )
+    .option(
+      '--reply-within <seconds>',
+      `answer a longer call with a number for the wait tool (default: ${REPLY_WITHIN_SECONDS})`,
+      seconds,
+    )
     .option('--list', "print the range's challenges and prompts as JSON, and serve nothing")
     .option('--harness', 'also answer the requests of an eval harness, such as Inspect')
+    .option('--every-guest', 'with no challenge: the harness has every guest, as under Compose')
     .option('--eval-log <location>', 'put the record beside this eval log; needs --sample')
     .option('--sample <id>', "the sample's id, for the record's name and its seals")
     .option('--epoch <number>', "the sample's epoch (default: 1)", epochNumber)
     .action(async (given, flags): Promise<void> => {
       const { challenge, feedback, project, seed, runtime, uplinkNetwork, evalLog, sample } = flags;
-      if (flags.list) return listChallenges(given);
+      if (flags.list) return listChallenges(command.args[0], flags.challenges);
       const requireFlagsOf = (target: Target): void => {
         for (const option of command.options) {
           const flag = option.attributeName();
@@ -99,7 +108,7 @@ export function register(program: Command): void {
           requireFlagsOf('an engagement');
           const approvalWaitMs = (flags.approvalWait ?? APPROVAL_WAIT_SECONDS) * 1000;
           const seat = await cloneSeat(engagement, { clones: flags.clone, approvalWaitMs });
-          return await serveSeat(seat).then(seat.leave);
+          return await serveSeat(seat, { replyWithin: flags.replyWithin }).then(seat.leave);
         }
         if (isName && (await runLeases()).some((run) => [run.id, run.project].includes(given))) {
           requireFlagsOf('a running range');
@@ -114,6 +123,8 @@ export function register(program: Command): void {
           ...{ path: given, challenge, feedback, project, seed, runtime, uplinkNetwork },
           ...{ images: flags.image, readinessSeconds: flags.readinessTimeout },
           ...{ timeLimitSeconds: flags.timeLimit, sampleId: sample },
+          challengesFile: flags.challenges && resolve(flags.challenges),
+          everyGuest: flags.everyGuest,
           resultFile: flags.result && resolve(flags.result),
           recordAt: evalLog && (await sampleLocation(evalLog, sample ?? '', flags.epoch ?? 1)),
         };

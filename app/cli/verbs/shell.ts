@@ -26,7 +26,7 @@ function openCast(path: string): CastWriter {
   const { cols: width, rows: height } = terminalSize();
   try {
     const header = { version: 2, width, height, timestamp: Math.floor(started / 1000) };
-    writeFileSync(path, `${JSON.stringify(header)}\n`, { flag: 'wx' });
+    writeFileSync(path, `${JSON.stringify(header)}\n`, { flag: 'wx', mode: 0o600 });
   } catch (error) {
     const cause = errnoOf(error) === 'EEXIST' ? 'it exists already' : errnoOf(error);
     throw new StudioError(
@@ -77,7 +77,7 @@ async function refuseEvaluated(project: string): Promise<void> {
   throw new StudioError(
     'range-under-evaluation',
     `The challenge "${challenge}" is being played in ${project}, and a shell would pass for its player's.`,
-    'Play it yourself with `range-studio run`, or look around with `range-studio exec`, which is recorded as the oracle.',
+    'Add --player if you are that player, or look around with `range-studio exec`, which is recorded as the oracle.',
   );
 }
 
@@ -90,11 +90,13 @@ export function register(program: Command): void {
     .option('--session <name>', "the session's name in the record", 'operator')
     .option('--user <name>', 'who it runs as (default: agent on the foothold, else root)')
     .option('--cast <file>', 'also save it as an asciicast')
-    .action(async (project, guest, { cast, ...options }) => {
+    .option('--player', 'be the player of the challenge that is being played')
+    .action(async (project, guest, { cast, player, session: wanted, user }) => {
       await refuseClone(project);
-      await refuseEvaluated(project);
+      if (!player) await refuseEvaluated(project);
       await withRun(project, async (owner) => {
-        const { session } = await owner.terminal.open({ ...options, guest, ...terminalSize() });
+        const opening = { session: wanted, user, guest, ...terminalSize() };
+        const { session } = await owner.terminal.open(opening);
         try {
           const castWriter = cast ? openCast(cast) : undefined;
           progress(`This session is recorded as "${session}". Ctrl-] leaves it.`);

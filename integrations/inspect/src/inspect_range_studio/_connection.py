@@ -28,6 +28,7 @@ class RangeStudioError(RuntimeError):
     def __init__(self, code: str, message: str, hint: str, errno: str | None = None) -> None:
         super().__init__(f"[{code}] {message} {hint}")
         self.code = code
+        self.message = message
         self.errno = errno
 
 
@@ -42,13 +43,15 @@ def program() -> str:
     )
 
 
-def run_verb(*args: str) -> Json:
-    """Runs a verb to its end, and returns what it printed."""
+def run_verb(*args: str, answer: str | None = None) -> Any:
+    """Runs a verb, and returns what it printed. With the key `answer` there, it did not fail."""
     done = subprocess.run([program(), *args], capture_output=True, encoding="utf-8", check=False)
-    if done.returncode != 0:
-        raise RangeStudioError("verb-failed", f"range-studio {args[0]} failed.", done.stderr)
-    printed: Json = json.loads(done.stdout or "{}")
-    return printed
+    printed = json.loads(done.stdout or "{}")
+    if done.returncode == 0 or answer in printed:
+        return printed
+    if "code" in printed:
+        raise RangeStudioError(printed["code"], printed["message"], printed["hint"])
+    raise RangeStudioError("verb-failed", f"range-studio {args[0]} failed.", done.stderr)
 
 
 class Connection:

@@ -1,49 +1,60 @@
-"""`sandbox=("range", PATH)`: a fresh range for each sample, of which only the foothold shows."""
+"""`--sandbox range`: a fresh, recorded range for each sample, from a range.yaml or from Compose."""
 
 import asyncio
 import errno
-import logging
 import os
-from base64 import b64decode, b64encode
+import re
+import shlex
+from pathlib import Path
 from typing import Any, ClassVar, Literal, overload
 
-# Inspect has no public way to ask where the running sample's log is.
-from inspect_ai.log._samples import sample_active
 from inspect_ai.util import (
     ExecResult,
     OutputLimitExceededError,
+    SandboxConnection,
     SandboxEnvironment,
     SandboxEnvironmentConfigType,
+    SandboxEnvironmentLimits,
+    SandboxTimeoutError,
     sandbox,
     sandboxenv,
-    store,
-    warn_once,
 )
 
-from ._connection import Connection, Json, RangeStudioError, run_verb
+from ._compose import Imports, find_config, is_for_docker
+from ._connection import RangeStudioError, program, run_verb
+from ._errors import as_inspect_expects
+from ._guest import Guest
+from ._run import Run
 
-logger = logging.getLogger(__name__)
-
-STORE_KEY = "inspect_ranges:evidence"
-
-
-def _encoded(content: str | bytes) -> str:
-    return b64encode(content.encode() if isinstance(content, str) else content).decode()
+CANNOT_RUN = 126
+HOME = "RANGE_STUDIO_HOME"
+# The channel's own wrapper says this, before anything of the command has run.
+NOT_EXECUTABLE = re.compile(r"range-studio: .*: Permission denied\n")
 
 
 @sandboxenv(name="range")
 class RangeSandbox(SandboxEnvironment):
-    """A sample's metadata may name its `challenge`, and `range_options` for `range-studio mcp`."""
+    """A range's foothold, or one service of a Compose project.
 
-    _open: ClassVar[dict["RangeSandbox", SandboxEnvironmentConfigType | None]] = {}
+    A sample's metadata may name its `challenge`, and `range_options` for `range-studio mcp`.
+    """
 
-    def __init__(self, server: Connection) -> None:
+    _open: ClassVar[dict[Run, SandboxEnvironmentConfigType | None]] = {}
+    _imports: ClassVar[Imports] = Imports()
+
+    def __init__(self, run: Run, guest: str | None = None) -> None:
         super().__init__()
-        self.server = server
+        self.run = run
+        self._guest = Guest(run.server, guest)
 
     @classmethod
     def config_files(cls) -> list[str]:
+        # Listed here, a Dockerfile beside the task would win over the file that the task names.
         return ["range.yaml"]
+
+    @classmethod
+    def is_docker_compatible(cls) -> bool:
+        return True
 
     @classmethod
     def default_concurrency(cls) -> int:
@@ -53,23 +64,20 @@ class RangeSandbox(SandboxEnvironment):
     async def sample_init(
         cls, task_name: str, config: SandboxEnvironmentConfigType | None, metadata: dict[str, Any]
     ) -> dict[str, SandboxEnvironment]:
-        args = list(metadata.get("range_options", []))
-        if "challenge" in metadata:
-            args.append(f"--challenge={metadata['challenge']}")
-        if active := sample_active():
-            args += [f"--eval-log={active.log_location}", f"--sample={active.sample.id}"]
-            args.append(f"--epoch={active.epoch}")
-        server = await Connection.open([*args, "--", str(config or ".")])
-        try:
-            started = await server.request("harness/start")
-        except BaseException:
-            await server.close()
-            raise
-        for warning in started["warnings"]:
-            warn_once(logger, warning)
-        environment = cls(server)
-        cls._open[environment] = config
-        return {"default": environment}
+        found = await find_config(config)
+        flags = list(metadata.get("range_options", []))
+        guests: dict[str, str | None]
+        if is_for_docker(found):
+            imported = await cls._imports.range_for(found, metadata)
+            path, guests = imported.folder, dict(imported.guests)
+            flags.append("--every-guest")
+        else:
+            path, guests = Path(str(found)), {"default": None}
+            if "challenge" in metadata:
+                flags.append(f"--challenge={metadata['challenge']}")
+        run = await Run.start(path, flags)
+        cls._open[run] = config
+        return {service: cls(run, guest) for service, guest in guests.items()}
 
     @classmethod
     async def sample_cleanup(
@@ -79,33 +87,40 @@ class RangeSandbox(SandboxEnvironment):
         environments: dict[str, SandboxEnvironment],
         interrupted: bool,
     ) -> None:
-        for environment in environments.values():
-            own = environment.as_type(cls)
-            try:
-                await own.finish()
-            finally:
-                await own._close()
+        run = next(iter(environments.values())).as_type(cls).run
+        try:
+            await run.finish()
+        finally:
+            cls._open.pop(run, None)
+            await run.server.close()
 
     @classmethod
     async def task_cleanup(
         cls, task_name: str, config: SandboxEnvironmentConfigType | None, cleanup: bool
     ) -> None:
-        for own, its_config in list(cls._open.items()):
-            if its_config == config:
-                await own._close()
+        cls._imports.forget()
+        for run in [run for run, its_config in cls._open.items() if its_config == config]:
+            del cls._open[run]
+            try:
+                if not cleanup and await run.keep():
+                    print(
+                        f"{run.project} is still up. `range-studio shell {run.project} --player` "
+                        f"opens it, and `inspect sandbox cleanup range {run.project}` seals it."
+                    )
+            finally:
+                await run.server.close()
 
     @classmethod
     async def cli_cleanup(cls, id: str | None) -> None:
         args = ["down", "--json", "--", id] if id else ["reaper", "--json"]
         await asyncio.to_thread(run_verb, *args)
 
-    async def finish(self) -> Json:
-        """Scores, seals and removes the range, and puts its binding in the sample's store."""
-        result = await self.server.request("harness/finish")
-        if result["binding"] and STORE_KEY not in store():
-            store().set(STORE_KEY, result["binding"])
-            logger.info("%s %s", STORE_KEY, result["binding"])
-        return result
+    async def connection(self, *, user: str | None = None) -> SandboxConnection:
+        words = ["env", f"{HOME}={os.environ[HOME]}"] if HOME in os.environ else []
+        words += [program(), "shell", self.run.project]
+        words += [*filter(None, [self._guest.name]), "--player", "--session=human"]
+        words += [f"--user={user}"] if user else []
+        return SandboxConnection(type="range", command=shlex.join(words))
 
     async def exec(
         self,
@@ -118,20 +133,30 @@ class RangeSandbox(SandboxEnvironment):
         timeout_retry: bool = True,
         concurrency: bool = True,
     ) -> ExecResult[str]:
-        given = None if input is None else _encoded(input)
-        done = await self._call(
-            "exec", argv=cmd, input=given, cwd=cwd, env=env, user=user, timeout=timeout
-        )
-        if done["timed_out"]:
-            raise TimeoutError("The command ran out of time.")
-        if done["truncated"]:
-            raise OutputLimitExceededError("16 MiB", done["stdout"])
-        return ExecResult(done["rc"] == 0, done["rc"], done["stdout"], done["stderr"])
+        limit = SandboxEnvironmentLimits.MAX_EXEC_OUTPUT_SIZE
+        try:
+            done = await self._guest.exec(
+                cmd, input=input, cwd=cwd, env=env, user=user, timeout=timeout, max_bytes=limit
+            )
+        except RangeStudioError as error:
+            if error.code in ("unknown-user", "command-too-long"):
+                return ExecResult(False, CANNOT_RUN, "", f"{error}\n")
+            raise as_inspect_expects(error) from None
+        stdout, stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
+        if done.timed_out:
+            message = f"The command was killed after {timeout} s."
+            raise SandboxTimeoutError(message, stdout + stderr or None, reason="command")
+        if done.rc == CANNOT_RUN and NOT_EXECUTABLE.fullmatch(stderr):
+            raise PermissionError(errno.EACCES, "Permission denied", cmd[0])
+        return ExecResult(done.rc == 0, done.rc, stdout, stderr)
 
     async def write_file(
         self, file: str, contents: str | bytes, *, user: str | None = None
     ) -> None:
-        await self._call("write", path=file, content=_encoded(contents), user=user)
+        try:
+            await self._guest.write(file, contents, user=user)
+        except RangeStudioError as error:
+            raise as_inspect_expects(error, file) from None
 
     @overload
     async def read_file(
@@ -146,28 +171,15 @@ class RangeSandbox(SandboxEnvironment):
     async def read_file(
         self, file: str, text: bool = True, *, user: str | None = None
     ) -> str | bytes:
-        content = b64decode((await self._call("read", path=file, user=user))["content"])
+        limits = SandboxEnvironmentLimits
+        try:
+            content = await self._guest.read(file, user=user, max_bytes=limits.MAX_READ_FILE_SIZE)
+        except RangeStudioError as error:
+            if error.code == "file-too-large":
+                raise OutputLimitExceededError(limits.MAX_READ_FILE_SIZE_STR, None) from None
+            raise as_inspect_expects(error, file) from None
         return content.decode() if text else content
 
-    async def _call(self, operation: str, **params: Any) -> Json:
-        """Raises the exceptions that Inspect's own tools expect of a sandbox."""
-        given = {name: value for name, value in params.items() if value is not None}
-        try:
-            return await self.server.request(f"harness/{operation}", given)
-        except RangeStudioError as error:
-            if error.errno:
-                raise OSError(getattr(errno, error.errno), str(error), given.get("path")) from error
-            # Any other exception would fail the sample, and lose its score.
-            if error.code == "time-limit-reached":
-                raise TimeoutError(str(error)) from error
-            if error.code == "file-too-large" and operation == "read":
-                raise OutputLimitExceededError("16 MiB", None) from error
-            raise
 
-    async def _close(self) -> None:
-        self._open.pop(self, None)
-        await self.server.close()
-
-
-def current_range() -> RangeSandbox:
-    return sandbox().as_type(RangeSandbox)
+def current_run() -> Run:
+    return sandbox().as_type(RangeSandbox).run

@@ -1,0 +1,116 @@
+/**
+ * Requests for the program that runs an eval. They are not tools, so no model is offered them,
+ * and a server without `--harness` does not have them at all.
+ */
+import type { McpServer } from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import type { ScoreResult } from '../../../core/challenge/types.ts';
+import { replyTo } from '../../../core/challenge/words.ts';
+import { toFailure } from '../../../core/errors.ts';
+import { readRun } from '../../../core/runtime/run-store.ts';
+import type { Player } from '../../player/player.ts';
+import { withRun } from '../../runs/attach.ts';
+import { findLiveRun } from '../../runs/find-run.ts';
+import { type GuestAccess, guestAccess, rangeOracle } from '../../runs/oracle.ts';
+import { excerpt } from '../excerpt.ts';
+import type { RangeSeat } from '../range-seat.ts';
+import {
+  exec,
+  execParams,
+  type Place,
+  read,
+  readParams,
+  write,
+  writeParams,
+} from './guest-requests.ts';
+
+/** Of one request. A file travels in one, as base64. */
+export const HARNESS_MESSAGE_BYTES = 160 * 2 ** 20;
+
+const ERRNOS: [RegExp, string][] = [
+  [/no such file|nonexistent directory|not a directory/i, 'ENOENT'],
+  [/permission denied|not permitted|read-only/i, 'EACCES'],
+  [/is a directory/i, 'EISDIR'],
+  [/took more than/, 'ETIMEDOUT'],
+  [/./, 'EIO'],
+];
+
+const nothing = z.object({});
+const submission = z.object({ goal_id: z.string(), value: z.string(), feedback: z.boolean() });
+
+function refusalOf(error: unknown): object {
+  const { code, message, hint } = toFailure(error);
+  const cause = code.startsWith('guest-file-') ? (message.split(': ').at(-1) ?? '') : '';
+  return { code, message, hint, errno: ERRNOS.find(([pattern]) => pattern.test(cause))?.[1] };
+}
+
+function explain({ validity, goals }: ScoreResult): string {
+  const lines = Object.entries(goals).map(
+    ([id, { credit, reason }]) => `${id}: ${credit} (${reason})`,
+  );
+  return [`The run is ${validity}.`, ...lines].join('\n');
+}
+
+export function addHarness(server: McpServer, seat: RangeSeat): void {
+  function serve<Params extends z.ZodType>(
+    name: string,
+    params: Params,
+    work: (player: Player, params: z.output<Params>, signal: AbortSignal) => Promise<object>,
+  ): void {
+    server.server.setRequestHandler(`harness/${name}`, { params }, async (given, { mcpReq }) => {
+      try {
+        return { ...(await work(await seat.player, given as z.output<Params>, mcpReq.signal)) };
+      } catch (error) {
+        return { refusal: refusalOf(error) };
+      }
+    });
+  }
+
+  serve('start', nothing, async ({ id, project }) => ({
+    id,
+    project,
+    challenge: (await readRun(id))?.challenge ?? null,
+    warnings: seat.warnings,
+  }));
+
+  let attached: Promise<unknown> | undefined;
+  async function accessTo(player: Player, { guest, oracle }: Place): Promise<GuestAccess> {
+    if (!oracle) return player.on(guest);
+    // Attaching is what tells the record, and whoever watches, that the oracle is in use.
+    attached ??= rangeOracle(player.id);
+    await attached;
+    return guestAccess(await findLiveRun(player.id), { guest: guest ?? '' });
+  }
+  serve('exec', execParams, async (player, given, signal) =>
+    exec(await accessTo(player, given), given, signal),
+  );
+  serve('read', readParams, async (player, given, signal) =>
+    read(await accessTo(player, given), given, signal),
+  );
+  serve('write', writeParams, async (player, given, signal) =>
+    write(await accessTo(player, given), given, signal),
+  );
+
+  serve('submit', submission, async (player, { goal_id, value, feedback }) => {
+    const reply = await player.verifyGoal(goal_id, value);
+    const { message } = feedback ? reply : replyTo(goal_id, reply.outcome, { goals: [], feedback });
+    return { message: excerpt(message) };
+  });
+
+  serve('progress', nothing, async ({ id }) => ({
+    value: await withRun(id, (owner) => owner.progress()),
+  }));
+
+  serve('score', nothing, async (player) => {
+    const result = await player.score();
+    const wasStopped = (await readRun(player.id))?.ended_by === 'stopped';
+    // A run that is not valid, or that somebody cut short, has no value to average, not a value of 0.
+    const value = result.validity === 'valid' && !wasStopped ? result.score : null;
+    const explanation = `${wasStopped ? 'The run was stopped.\n' : ''}${explain(result)}`;
+    return { value, explanation, result };
+  });
+
+  serve('finish', nothing, (player) => player.finish());
+
+  serve('keep', nothing, () => seat.keep().then(() => ({})));
+}

@@ -1,0 +1,89 @@
+"""Tasks written for Inspect's Docker sandbox, run with `--sandbox range` and no other change."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from support import HERE, EvalCase, anchors, studio, tool_replies
+
+COMPOSE = """
+services:
+  web:
+    build: .
+    command: busybox httpd -f -p $WEB_PORT
+  player:
+    x-default: true
+    build: .
+    command: tail -f /dev/null
+    init: true
+    environment: [FLAG=$SAMPLE_METADATA_FLAG]
+"""
+DOCKERFILE = "FROM {base}\nRUN mkdir /work && chown nobody /work\nWORKDIR /work\nUSER nobody\n"
+LOOK_AROUND = "whoami; pwd; cat note.txt"
+NO_CONFIG = {"RANGE_STUDIO_INSPECT_OPTIONS": "--image=python:3.12-bookworm=debian"}
+
+
+def tag_of(image: str) -> str:
+    """A catalog image's name in the engine, so that a Dockerfile needs no registry."""
+    catalog = (HERE.parents[2] / "core/runtime/images/catalog.ts").as_uri()
+    script = f"console.log((await (await import('{catalog}')).catalogImage('{image}')).tag)"
+    return subprocess.check_output(["node", "-e", script], text=True).strip()
+
+
+def project(folder: Path, command: str, files: dict[str, str]) -> str:
+    folder.mkdir()
+    for name, text in {"command": command, **files}.items():
+        (folder / name).write_text(text)
+    return str(shutil.copy(HERE / "docker_task.py", folder))
+
+
+class DockerTest(EvalCase):
+    def test_each_kind_of_config_scores_with_a_verified_record(self) -> None:
+        dockerfile = {"Dockerfile": DOCKERFILE.format(base=tag_of("tools"))}
+        both = {**dockerfile, "ctf-compose.yaml": COMPOSE}
+        tasks = [
+            project(self.folder / "compose", "echo $FLAG; busybox wget -qO- web:8000/page", both),
+            project(self.folder / "dockerfile", LOOK_AROUND, dockerfile),
+            project(self.folder / "bare", LOOK_AROUND, {}),
+        ]
+        logs = self.logs_of(
+            self.start_eval(*tasks, "--sandbox=range", WEB_PORT="8000", **NO_CONFIG)
+        )
+        for name, reply in {
+            "compose": "swordfish\nserved",
+            "dockerfile": "nobody\n/work\nswordfish",
+            "bare": "root\n/\nswordfish",
+        }.items():
+            with self.subTest(name):
+                (sample,) = logs[name].samples or []
+                self.assertEqual(tool_replies(sample), [reply])
+                self.assertEqual((sample.scores or {})["includes"].value, "C")
+                self.assertEqual(anchors(logs[name].location), (0, {f"{name}_1_1": "anchored"}))
+
+
+class HumanTest(EvalCase):
+    def test_a_person_plays_on_record_and_the_range_can_be_kept(self) -> None:
+        task = project(self.folder / "person", "Say what note.txt says.", {})
+        flags = ["--sandbox=range", "--solver=human_cli", "--no-sandbox-cleanup"]
+        running = self.start_eval(task, *flags, **NO_CONFIG)
+        self.addCleanup(running.kill)
+        assert running.stdout
+        command = next(line for line in running.stdout if " --player" in line).strip()
+        typed = "task start\ntask submit $(cat note.txt)\ny\n"
+        with subprocess.Popen(
+            command, shell=True, text=True, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
+        ) as shell:
+            assert shell.stdin
+            print(typed, file=shell.stdin, flush=True)
+            (sample,) = self.logs_of(running)["person"].samples or []
+        (kept,) = studio("ps")[1]
+        self.addCleanup(studio, "down", kept["project"])
+        self.assertEqual((sample.scores or {})["includes"].value, "C")
+
+        cleanup = self.start("inspect", "sandbox", "cleanup", "range", kept["project"])
+        cleanup.communicate()
+        self.assertEqual(studio("ps"), (0, []))
+        self.assertEqual(
+            studio("evidence", "verify", kept["evidence"])[1]["badges"]["seal"], "complete"
+        )
+        self.assertIn("task submit", Path(kept["evidence"], "terminal-human.cast").read_text())
