@@ -13,6 +13,16 @@ interface Queued {
   storing?: boolean;
 }
 
+interface Backlog {
+  chunks: Set<Queued>;
+  bytes: number;
+}
+
+function firstIdle(chunks: Iterable<Queued>): Queued | undefined {
+  for (const queued of chunks) if (!queued.storing) return queued;
+  return undefined;
+}
+
 /**
  * The entries of one writer that have no link yet, first in, first out. A chunk that is lost keeps
  * its place as a gap, so every `seq` is known on arrival and chunks can be stored side by side.
@@ -27,8 +37,8 @@ export class EntryQueue {
   readonly #writer: string;
   readonly #nextSeq = new Map<string, number>();
   #queue: Queued[] = [];
-  /** Nothing before this index holds bytes, which keeps shedding linear during an outage. */
-  #shedFrom = 0;
+  /** By stream: the chunks that are not stored yet, oldest first. */
+  readonly #backlogs = new Map<string, Backlog>();
 
   constructor(writer: string) {
     this.#writer = writer;
@@ -40,10 +50,15 @@ export class EntryQueue {
 
   pushChunk(stream: string, bytes: Uint8Array, span: Span): void {
     const seq = this.#takeSeq(stream);
-    this.#queue.push({
+    const queued: Queued = {
       body: { kind: 'chunk', stream, seq, span, sha256: sha256(bytes), size: bytes.length },
       delivery: { key: chunkKey(this.#writer, stream, seq), bytes },
-    });
+    };
+    this.#queue.push(queued);
+    const backlog = this.#backlogs.get(stream) ?? { chunks: new Set(), bytes: 0 };
+    this.#backlogs.set(stream, backlog);
+    backlog.chunks.add(queued);
+    backlog.bytes += bytes.length;
     this.buffered += bytes.length;
   }
 
@@ -53,14 +68,13 @@ export class EntryQueue {
     this.gaps += 1;
   }
 
-  /** Turns the oldest waiting chunks into gaps until the rest fit. */
+  /** Turns chunks into gaps until the rest fit: the oldest of whichever stream has most waiting. */
   shedDownTo(bytes: number): void {
-    while (this.#shedFrom < this.length && !this.#queue[this.#shedFrom]?.delivery) {
-      this.#shedFrom += 1;
-    }
-    for (let index = this.#shedFrom; this.buffered > bytes && index < this.length; index += 1) {
-      const queued = this.#queue[index];
-      if (queued && !queued.storing) this.#giveUp(queued, 'buffer-cap');
+    while (this.buffered > bytes) {
+      const oldest = firstIdle(this.#smallestFirst().at(-1)?.chunks ?? []);
+      // What is being stored cannot be taken back, and the other streams are not to pay for it.
+      if (!oldest) return;
+      this.#giveUp(oldest, 'buffer-cap');
     }
   }
 
@@ -71,9 +85,9 @@ export class EntryQueue {
       .map((queued) => this.#giveUp(queued, 'unflushed'));
   }
 
-  /** Stores the chunks now waiting. Stops at the first failure, and throws it. */
+  /** Stores the chunks now waiting, a flood's last. Stops at the first failure, and throws it. */
   async store(sink: Sink): Promise<void> {
-    const waiting = this.#queue.filter(({ delivery }) => delivery);
+    const waiting = this.#smallestFirst().flatMap(({ chunks }) => [...chunks]);
     const failures: unknown[] = [];
     let next = 0;
     const storeInTurn = async (): Promise<void> => {
@@ -90,8 +104,11 @@ export class EntryQueue {
   takeSettled(): EntryBody[] {
     const firstWaiting = this.#queue.findIndex(({ delivery }) => delivery);
     const settled = this.#queue.splice(0, firstWaiting < 0 ? this.length : firstWaiting);
-    this.#shedFrom = 0;
     return settled.map(({ body }) => body);
+  }
+
+  #smallestFirst(): Backlog[] {
+    return [...this.#backlogs.values()].sort((one, other) => one.bytes - other.bytes);
   }
 
   async #storeOne(sink: Sink, queued: Queued): Promise<void> {
@@ -109,6 +126,9 @@ export class EntryQueue {
   #release(queued: Queued): number {
     const size = queued.delivery?.bytes.length ?? 0;
     this.buffered -= size;
+    const backlog = this.#backlogs.get(queued.body.stream);
+    if (backlog?.chunks.delete(queued)) backlog.bytes -= size;
+    if (backlog?.chunks.size === 0) this.#backlogs.delete(queued.body.stream);
     queued.delivery = undefined;
     return size;
   }

@@ -27,7 +27,7 @@ test('numbers, strings and keys are spelled as Python spells them', () => {
 
 test('the volume cap makes a gap and an incomplete seal, and a smaller chunk still fits', async () => {
   const store = memoryStore();
-  const writer = hostWriter(store, { volumeBytes: 10 });
+  const writer = hostWriter(store, { volumeBytes: 20 });
   for (const size of [6, 6, 4]) writer.append('s', Buffer.alloc(size), at(1));
   await writer.seal();
   expect(await outcome(store)).toEqual(['incomplete', '1 evidence-cap 6']);
@@ -47,6 +47,25 @@ test('an outage sheds the oldest chunks in place, and the rest arrive after it',
   await writer.seal();
   expect(await outcome(store)).toEqual(['complete', '0 buffer-cap 20', '2 buffer-cap 101']);
   expect(onTrouble.mock.calls).toEqual([[expect.stringContaining('disk full')]]);
+});
+
+test.each([
+  ['evidence-cap', { volumeBytes: 100_000 }, 40],
+  ['buffer-cap', { bufferBytes: 20_000 }, 1],
+])('floods that reach the %s cost no other stream', async (cause, options, floods) => {
+  const store = memoryStore();
+  const writer = hostWriter(store, options);
+  for (let round = 0; round < 40; round++) {
+    writer.append('exec/box', Buffer.alloc(100), at(1));
+    for (const size of [...Array(60).fill(1000), 100, 10, 1]) {
+      writer.append(`terminal/${round % floods}`, Buffer.alloc(size), at(1));
+    }
+  }
+  await writer.seal();
+  const { streams, gaps } = judge('', await checkRecord(store)).writers.host;
+  expect(streams['exec/box']).toMatchObject({ size: 4000, gaps: 0 });
+  expect(new Set(gaps.map((gap) => gap.cause))).toEqual(new Set([cause]));
+  expect(writer.totals.bytes).toBeLessThanOrEqual(100_000);
 });
 
 test('a taken key is a conflict on the first try, and delivered on a later one', async () => {

@@ -9,6 +9,7 @@ import { type Delivery, deliver } from './delivery.ts';
 import { EntryQueue } from './entry-queue.ts';
 import { type Entry, legalStreamName, partKey, type Seal, type Span, sealKey } from './format.ts';
 import type { Sink } from './sink.ts';
+import { Volume } from './volume.ts';
 
 const MEBIBYTE = 2 ** 20;
 const FLUSH_EVERY_MS = 250;
@@ -57,10 +58,9 @@ export class RecordWriter {
   readonly #queue: EntryQueue;
   readonly #chains: Chains;
   readonly #bufferBytes: number;
-  readonly #volumeBytes: number;
+  readonly #volume: Volume;
   readonly #budgetMs: number;
   readonly #timer: NodeJS.Timeout;
-  #acceptedBytes = 0;
   #hitVolumeCap = false;
   #uncut: Entry[] = [];
   #uncutSince = 0;
@@ -86,7 +86,7 @@ export class RecordWriter {
     this.#queue = new EntryQueue(options.writer);
     this.#chains = new Chains(options.writer);
     this.#bufferBytes = options.bufferBytes ?? this.#sizeSetting('EVIDENCE_BUFFER_MB', 64);
-    this.#volumeBytes = options.volumeBytes ?? this.#sizeSetting('EVIDENCE_MAX_MB', 4096);
+    this.#volume = new Volume(options.volumeBytes ?? this.#sizeSetting('EVIDENCE_MAX_MB', 4096));
     this.#budgetMs = options.finalizeBudgetMs ?? FINALIZE_BUDGET_MS;
     this.#timer = setInterval(() => this.#flushUnlessBusy(), FLUSH_EVERY_MS).unref();
   }
@@ -94,20 +94,19 @@ export class RecordWriter {
   /** `records` counts chunks and gaps alike; `bytes` leaves out what was lost. */
   get totals(): { bytes: number; records: number; gaps: number } {
     const { lostBytes, entries, gaps } = this.#queue;
-    return { bytes: this.#acceptedBytes - lostBytes, records: entries, gaps };
+    return { bytes: this.#volume.used - lostBytes, records: entries, gaps };
   }
 
   append(stream: string, given: Uint8Array | string, span: Span): void {
     if (this.#sealing) return;
     const content = (typeof given === 'string' && this.#options.redact?.(stream, given)) || given;
     const size = Buffer.byteLength(content);
-    if (this.#acceptedBytes + size > this.#volumeBytes) {
+    if (size > this.#bufferBytes) {
+      this.gap(stream, 'buffer-cap', span, size);
+    } else if (!this.#volume.take(stream, size)) {
       this.#hitVolumeCap = true;
       this.gap(stream, 'evidence-cap', span, size);
-    } else if (size > this.#bufferBytes) {
-      this.gap(stream, 'buffer-cap', span, size);
     } else {
-      this.#acceptedBytes += size;
       // Copied, since the caller may reuse its buffer before the chunk is stored.
       this.#queue.pushChunk(legalStreamName(stream), Buffer.from(content), ownSpan(span));
       this.#queue.shedDownTo(this.#bufferBytes);
