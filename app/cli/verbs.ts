@@ -63,6 +63,7 @@ const groups: Record<string, Record<string, Verb['load']>> = {
   },
   'This machine': {
     doctor: () => import('./verbs/doctor.ts'),
+    records: () => import('./verbs/records.ts'),
     images: () => import('./verbs/images.ts'),
     engine: () => import('./verbs/engine.ts'),
     remote: () => import('./verbs/remote.ts'),
@@ -80,6 +81,6 @@ export const USUAL_GUESSES = new Map(
   Object.entries({
     ...{ verify: 'evidence verify', replay: 'open', review: 'open', new: 'init', lint: 'validate' },
     ...{ start: 'up', deploy: 'up', stop: 'down', destroy: 'down' },
-    ...{ list: 'ps', status: 'ps', records: 'ps --all', ssh: 'shell' },
+    ...{ list: 'ps', status: 'ps', ssh: 'shell' },
   }),
 );

@@ -29,7 +29,8 @@ async function folderCheck(group: Check['group'], name: string, folder: string):
     name,
     status: 'warn',
     detail,
-    advice: 'Free some space, or set RANGE_STUDIO_HOME to a larger disk.',
+    advice:
+      'Free some space, as with `range-studio records remove`, or set RANGE_STUDIO_HOME to a larger disk.',
   };
 }
 

@@ -1,0 +1,74 @@
+/** The records in this machine's record folder, and their removal, which only a user asks for. */
+import { lstat, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { StudioError } from '../../errors.ts';
+import { folderSource } from '../../evidence/folder-source.ts';
+import { findWriters } from '../../evidence/manifest.ts';
+import { isS3 } from '../../evidence/s3/address.ts';
+import { listFolder, unlessMissing } from '../../files.ts';
+import { listLeases } from '../lease.ts';
+import { recordsBase } from './record-store.ts';
+
+/** A folder may be shared with other machines, whose runs hold no lease here. */
+const RECENT_SECONDS = 600;
+
+export interface StoredRecord {
+  id: string;
+  location: string;
+  /** `recording` until its run has ended or been swept. */
+  state: 'recording' | 'sealed' | 'unsealed';
+  /** When it was last written to, in Unix seconds. */
+  written: number;
+  files: number;
+  bytes: number;
+}
+
+/** Links are counted, and never followed. */
+async function measure(path: string): Promise<Pick<StoredRecord, 'files' | 'bytes' | 'written'>> {
+  const total = { files: 0, bytes: 0, written: 0 };
+  const stats = await unlessMissing(lstat(path));
+  if (!stats) return total;
+  if (!stats.isDirectory()) return { files: 1, bytes: stats.size, written: stats.mtimeMs / 1000 };
+  const names = (await unlessMissing(readdir(path))) ?? [];
+  for (const part of await Promise.all(names.map((name) => measure(join(path, name))))) {
+    total.files += part.files;
+    total.bytes += part.bytes;
+    total.written = Math.max(total.written, part.written);
+  }
+  return total;
+}
+
+/** Oldest first. Whatever else is in the folder is left out. */
+export async function listStoredRecords(): Promise<StoredRecord[]> {
+  const base = recordsBase();
+  if (isS3(base)) {
+    const hint = 'Give the bucket a lifecycle rule, or unset RANGE_STUDIO_EVIDENCE_SINK.';
+    const message = `Records go to ${base}, and only those in a folder are listed or removed.`;
+    throw new StudioError('records-not-local', message, hint);
+  }
+  const ids = await listFolder(base);
+  const leased = new Set((await listLeases()).map(({ id }) => id));
+  const records: StoredRecord[] = [];
+  for (const id of ids) {
+    const location = join(base, id);
+    if (!(await unlessMissing(lstat(location)))?.isDirectory()) continue;
+    const manifests = await folderSource(location)
+      .list('manifests')
+      .catch(() => []);
+    const writers = findWriters(manifests);
+    if (!writers.some(({ partKeys }) => partKeys.length > 0)) continue;
+    const size = await measure(location);
+    const isSealed = writers.every(({ hasSeal }) => hasSeal);
+    const isRecent = Date.now() / 1000 - size.written < RECENT_SECONDS;
+    const isRecording = leased.has(id) || (!isSealed && isRecent);
+    const state = isRecording ? 'recording' : isSealed ? 'sealed' : 'unsealed';
+    records.push({ id, location, state, ...size });
+  }
+  return records.sort((one, other) => one.written - other.written);
+}
+
+export async function removeStoredRecord({ location }: StoredRecord): Promise<void> {
+  // The manifests go last, so that a removal that is interrupted can be listed and repeated.
+  await rm(join(location, 'chunks'), { recursive: true, force: true });
+  await rm(location, { recursive: true, force: true });
+}
