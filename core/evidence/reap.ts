@@ -5,7 +5,7 @@ import { Chains, headsOf, sealDigest } from './chain.ts';
 import { now } from './clock.ts';
 import { folderSink } from './folder-sink.ts';
 import { folderSource } from './folder-source.ts';
-import { partKey, type Seal, sealKey } from './format.ts';
+import { chunkKey, type Entry, partKey, type Seal, sealKey } from './format.ts';
 import { findWriters, readPart, readSeal, type WriterFiles } from './manifest.ts';
 import type { Source } from './source.ts';
 
@@ -14,12 +14,19 @@ export interface RunIds {
   sampleId: string | null;
 }
 
+/** What is known, from outside a record, of the entries that its parts may not name yet. */
+export interface Tail {
+  entries(writer: string): Promise<Entry[]>;
+  isStored(key: string, size: number): Promise<boolean>;
+}
+
+const NO_TAIL: Tail = { entries: async () => [], isStored: async () => false };
+
 /** Undefined when the parts are damaged: a seal would then vouch for the damage. */
-async function sealFromParts(
+async function replayParts(
   source: Source,
   { writer, partKeys }: WriterFiles,
-  { leaseId, sampleId }: RunIds,
-): Promise<Seal | undefined> {
+): Promise<Chains | undefined> {
   const chains = new Chains(writer);
   for (const [index, key] of partKeys.entries()) {
     const { value: part } = await readPart(source, key);
@@ -27,13 +34,49 @@ async function sealFromParts(
     for (const entry of part.records) chains.add(entry);
     await yieldToOthers();
   }
+  return chains;
+}
+
+/** Adds to the chains, and gives, the entries that come next in their streams. */
+async function extend(chains: Chains, writer: string, tail: Tail): Promise<Entry[]> {
+  const added: Entry[] = [];
+  for (const entry of await tail.entries(writer)) {
+    const { stream, seq } = entry;
+    if (seq !== chains.nextSeq(stream) || entry.chain !== chains.linkFor(entry)) continue;
+    const key = chunkKey(writer, stream, seq);
+    if (entry.kind === 'chunk' && !(await tail.isStored(key, Number(entry.size)))) continue;
+    chains.add(entry);
+    added.push(entry);
+  }
+  return added;
+}
+
+/** Stores a last part for what no other names, and gives the seal. */
+async function closeParts(
+  source: Source,
+  files: WriterFiles,
+  { leaseId, sampleId }: RunIds,
+  tail: Tail,
+): Promise<Seal | undefined> {
+  const { writer, partKeys } = files;
+  const chains = await replayParts(source, files);
+  if (!chains) return undefined;
+  const records = await extend(chains, writer, tail);
+  const part = partKeys.length;
+  if (records.length > 0) {
+    const bytes = Buffer.from(canonicalJson({ writer, part, records }));
+    // Taken, if the owner was only slow. The next sweep reads that part too.
+    if ((await folderSink(source.location).put(partKey(writer, part), bytes)) === 'exists') {
+      throw new Error(`${partKey(writer, part)} was stored while its record was being sealed.`);
+    }
+  }
   return {
     kind: 'seal',
     writer,
     status: 'reaped',
     lease_id: leaseId,
     sample_id: sampleId,
-    parts: partKeys.length,
+    parts: records.length > 0 ? part + 1 : part,
     streams: chains.streams,
     unflushed: 0,
     worst_watermark_lag_s: null,
@@ -45,13 +88,17 @@ async function sealFromParts(
  * Seals as `reaped` each writer whose owner died first. The binding covers every writer that has a
  * seal afterwards, since one left out would count as added; it is undefined when none has.
  */
-export async function reapRecord(location: string, ids: RunIds): Promise<Binding | undefined> {
+export async function reapRecord(
+  location: string,
+  ids: RunIds,
+  tail: Tail = NO_TAIL,
+): Promise<Binding | undefined> {
   const source = folderSource(location);
   const binding: Binding = { location, seals: {}, chain_heads: {} };
   for (const files of findWriters(await source.list('manifests'))) {
     const key = sealKey(files.writer);
     if (!files.hasSeal) {
-      const made = files.partKeys.length > 0 && (await sealFromParts(source, files, ids));
+      const made = files.partKeys.length > 0 && (await closeParts(source, files, ids, tail));
       if (!made) continue;
       await folderSink(location).put(key, Buffer.from(canonicalJson(made)));
     }

@@ -88,6 +88,23 @@ test('reaping seals an abandoned writer once', async () => {
   expect(badges).toMatchObject({ integrity: 'intact', seal: 'reaped', anchor: 'anchored' });
 });
 
+test('reaping names what was stored after the last part, as far as it is whole', async () => {
+  const crashed = join(home, 'crashed');
+  const entries = [];
+  const writer = hostWriter(folderSink(crashed), { onEntry: (entry) => entries.push(entry) });
+  writer.append('s', 'named', at(1));
+  await writer.checkpoint();
+  for (const stream of ['s', 's', 'cut', 'cut', 'cut']) writer.append(stream, 'late', at(2));
+  await writer.catchUp();
+  await writer.discard();
+  const isStored = async (key: string) => key !== 'chunks/host/cut/000001.bin';
+  const ids = { leaseId: 'lease', sampleId: null };
+  await reapRecord(crashed, ids, { entries: async () => entries, isStored });
+  const { badges, writers } = await verifyLocation(crashed);
+  expect(badges).toMatchObject({ integrity: 'intact', seal: 'reaped' });
+  expect(writers.host?.streams).toMatchObject({ s: { chunks: 3 }, cut: { chunks: 1 } });
+});
+
 test('a change is found in a chunk that a helper thread hashes, and the work can be cancelled', async () => {
   const large = join(home, 'large');
   const writer = hostWriter(folderSink(large));

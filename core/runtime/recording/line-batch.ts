@@ -3,7 +3,7 @@ import { now, type Stamp } from '../../evidence/clock.ts';
 import type { RecordWriter } from '../../evidence/writer.ts';
 
 const BATCH_LINES = 64;
-const BATCH_SECONDS = 15;
+export const BATCH_SECONDS = 15;
 
 /** Joins a stream's routine lines, so that each does not cost a file. */
 export class LineBatch {
@@ -17,9 +17,10 @@ export class LineBatch {
     this.#stream = stream;
   }
 
-  add(line: object): void {
+  add(...lines: object[]): void {
     const stamp = now();
-    if (this.#lines.push(jsonLine(line)) === 1) this.#since = stamp;
+    if (this.#lines.length === 0) this.#since = stamp;
+    this.#lines.push(...lines.map((line) => jsonLine(line)));
     const age = (stamp.monotonic ?? 0) - (this.#since.monotonic ?? 0);
     if (this.#lines.length >= BATCH_LINES || age >= BATCH_SECONDS) this.flush();
   }

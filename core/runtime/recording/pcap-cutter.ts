@@ -28,6 +28,11 @@ export class PcapCutter {
     this.#onCanary = onCanary;
   }
 
+  /** Whether there is anything but canaries since the last cut. */
+  get hasTraffic(): boolean {
+    return this.#packets > 0;
+  }
+
   push(piece: Buffer): void {
     let bytes = this.#partial.length > 0 ? Buffer.concat([this.#partial, piece]) : piece;
     if (!this.#header && bytes.length >= FILE_HEADER) {

@@ -8,7 +8,7 @@ import { folderSink } from '../../evidence/folder-sink.ts';
 import { folderSource } from '../../evidence/folder-source.ts';
 import { sealKey } from '../../evidence/format.ts';
 import { findWriters } from '../../evidence/manifest.ts';
-import { type RunIds, reapRecord } from '../../evidence/reap.ts';
+import { type RunIds, reapRecord, type Tail } from '../../evidence/reap.ts';
 import { isS3 } from '../../evidence/s3/address.ts';
 import { s3Sink } from '../../evidence/s3/s3-sink.ts';
 import type { Sink } from '../../evidence/sink.ts';
@@ -18,6 +18,7 @@ import { statePath } from '../../folders.ts';
 import { setting } from '../../settings.ts';
 import type { HeldLease } from '../lease.ts';
 import { runPath } from '../run-store.ts';
+import { journalledEntries, removeJournal } from './entry-journal.ts';
 
 /** A folder, or an `s3://` prefix. */
 export function recordsBase(): string {
@@ -76,14 +77,29 @@ export async function sealAbandonedRecord(
   location: string,
   ids: RunIds & { leaseId: string },
 ): Promise<Binding | undefined> {
-  if (!isS3(location)) return reapRecord(location, ids);
+  const tail: Tail = {
+    entries: (writer) => journalledEntries(ids.leaseId, writer),
+    // A power cut can take a file that was written. S3 had answered before the entry was made.
+    isStored: async (key, size) =>
+      isS3(location) || (await folderSource(location).size(key)) === size,
+  };
+  const binding = await (isS3(location) ? reapRemote : reapRecord)(location, ids, tail);
+  await removeJournal(ids.leaseId);
+  return binding;
+}
+
+async function reapRemote(
+  location: string,
+  ids: RunIds & { leaseId: string },
+  tail: Tail,
+): Promise<Binding | undefined> {
   const copies = folderSource(manifestCopies(ids.leaseId));
-  const binding = await reapRecord(copies.location, ids);
+  const binding = await reapRecord(copies.location, ids, tail);
   if (!binding) return undefined;
   const remote = s3Sink(location);
   for (const { writer, partKeys, hasSeal } of findWriters(await copies.list('manifests'))) {
-    // Parts are sent in order, so only the last can have failed to arrive.
-    for (const key of hasSeal ? [...partKeys.slice(-1), sealKey(writer)] : []) {
+    // Parts are sent in order, so only the owner's last, and ours after it, can be missing.
+    for (const key of hasSeal ? [...partKeys.slice(-2), sealKey(writer)] : []) {
       const bytes = await readRange(copies, key, 0, (await copies.size(key)) ?? 0);
       await deliver(remote, { key, bytes });
     }

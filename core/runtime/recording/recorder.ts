@@ -9,6 +9,8 @@ import { RecordWriter } from '../../evidence/writer.ts';
 import type { RunEvent } from '../run-events.ts';
 import { runPath } from '../run-store.ts';
 import type { Workplace } from '../workplace.ts';
+import { journalEntry, removeJournal } from './entry-journal.ts';
+import { LineBatch } from './line-batch.ts';
 import { Observers } from './observers.ts';
 import { ReadBack } from './read-back.ts';
 import { type RecordingSettings, recordingSettings } from './settings.ts';
@@ -30,6 +32,8 @@ export class Recorder {
   readonly readBack: ReadBack;
   readonly #place: Workplace;
   readonly #runId: string;
+  readonly #heartbeats: LineBatch;
+  readonly #clocks: LineBatch;
   readonly #timer: NodeJS.Timeout;
   readonly #pending = new Map<string, { pieces: Buffer[]; size: number }>();
   readonly #consoleBytes = new Map<string, number>();
@@ -52,10 +56,15 @@ export class Recorder {
       new RecordWriter(this.readBack.sink, {
         ...{ writer, ...identity },
         redact: (stream, text) => (ARGV_STREAM.test(stream) ? this.mask(text) : text),
-        onEntry: (entry) => this.readBack.add(writer, entry),
+        onEntry: (entry) => {
+          journalEntry(run.id, writer, entry);
+          this.readBack.add(writer, entry);
+        },
       });
     this.host = writerNamed('host');
     this.driver = writerNamed('driver');
+    this.#heartbeats = new LineBatch(this.host, 'heartbeat');
+    this.#clocks = new LineBatch(this.host, 'clock');
     this.#place = place;
     this.#runId = run.id;
     this.settings = recordingSettings(onTrouble);
@@ -104,6 +113,7 @@ export class Recorder {
   /** Stores a manifest part for each writer, so that a crash from here on leaves a record to seal. */
   async checkpoint(): Promise<void> {
     this.#poll();
+    this.#flushRoutineLines();
     await Promise.all([this.host.checkpoint(), this.driver.checkpoint()]);
   }
 
@@ -117,6 +127,7 @@ export class Recorder {
   async discard(): Promise<void> {
     clearInterval(this.#timer);
     await Promise.all([this.host.discard(), this.driver.discard()]);
+    await removeJournal(this.#runId);
   }
 
   /** Undefined when no writer could store its seal. */
@@ -124,11 +135,13 @@ export class Recorder {
     clearInterval(this.#timer);
     this.#poll();
     this.#heartbeat(true);
+    this.#flushRoutineLines();
     const [driver, host] = await Promise.all([
       this.driver.seal(),
       this.host.seal({ incomplete: !this.observers.stoppedCleanly }),
     ]);
     this.#reportTotals();
+    if (driver && host) await removeJournal(this.#runId);
     if (!driver && !host) return undefined;
     const binding: Binding = { location: this.location, seals: {}, chain_heads: {} };
     for (const [writer, sealed] of Object.entries({ driver, host })) {
@@ -162,7 +175,7 @@ export class Recorder {
     const elapsed = (stamp.monotonic ?? 0) - (this.#lastPoll.monotonic ?? 0);
     const drift = Math.abs(stamp.wall - this.#lastPoll.wall - elapsed);
     if (drift > WALL_JUMP_SECONDS) {
-      this.#hold('clock', Buffer.from(jsonLine({ kind: 'wall-jump', drift_s: drift, ...stamp })));
+      this.#clocks.addNow({ kind: 'wall-jump', drift_s: drift, ...stamp });
     }
     this.#ship(stamp);
     this.#lastPoll = stamp;
@@ -178,9 +191,13 @@ export class Recorder {
       ...this.observers.captures.map((capture) => capture.heartbeat()),
       ...[...this.#consoleBytes].map(([guest, bytes]) => ({ source: `console/${guest}`, bytes })),
     ];
-    const lines = sources.map((source) => jsonLine({ ...source, wall: stamp.wall }));
-    this.host.append('heartbeat', lines.join(''), instant(stamp));
-    this.host.append('clock', jsonLine({ kind: 'clock', ...stamp }), instant(stamp));
+    this.#heartbeats.add(...sources.map((source) => ({ ...source, wall: stamp.wall })));
+    this.#clocks.add({ kind: 'clock', ...stamp });
+  }
+
+  #flushRoutineLines(): void {
+    this.#heartbeats.flush();
+    this.#clocks.flush();
   }
 
   #reportTotals(): void {

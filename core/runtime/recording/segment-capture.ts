@@ -1,18 +1,22 @@
 import type Docker from 'dockerode';
 import { StudioError } from '../../errors.ts';
-import { now, type Stamp } from '../../evidence/clock.ts';
+import { instant, now, type Stamp } from '../../evidence/clock.ts';
 import type { RecordWriter } from '../../evidence/writer.ts';
 import { deferred, within } from '../../waiting.ts';
 import { createHelper, type Helper, startHelper } from '../helper-container.ts';
 import type { Fabric } from '../network/fabric.ts';
 import type { Workplace } from '../workplace.ts';
 import { type Canaries, type Canary, canaryMac } from './canaries.ts';
+import { lineReader } from './helper-script.ts';
+import { BATCH_SECONDS } from './line-batch.ts';
 import { PcapCutter } from './pcap-cutter.ts';
 import type { RecordingSettings } from './settings.ts';
 
 const KERNEL_BUFFER_KB = 32_768;
 const START_TIMEOUT_MS = 60_000;
 const CLOSING_TIMEOUT_MS = 10_000;
+/** What tcpdump says when it is asked for its counts. */
+const STATUS_LINE = /^tcpdump: \d+ packets? captured, /;
 
 type State = 'waiting' | 'running' | 'restarting' | 'exhausted' | 'stopped';
 
@@ -40,6 +44,7 @@ export class SegmentCapture {
   #capturedBytes = 0;
   #shippedAt: number | null = null;
   #lastPoll: Stamp = now();
+  #lastCut: Stamp = now();
   #lastDropReport: Stamp = now();
   #lostAt: Stamp | undefined;
 
@@ -66,19 +71,24 @@ export class SegmentCapture {
     this.#cutter = cutter;
     const listening = deferred<true>();
     const dropsBefore = this.#kernelDrops;
-    let log = '';
+    let [log, news] = ['', ''];
+    const readStderr = lineReader((line) => {
+      log = `${log}${line}\n`.slice(-1000);
+      if (line.includes('listening on')) listening.resolve(true);
+      const known = this.#kernelDrops;
+      const drops = /(\d+) packets? dropped by kernel/.exec(line);
+      if (drops) this.#noteDrops(dropsBefore + Number(drops[1]));
+      if (!STATUS_LINE.test(line) || this.#kernelDrops > known) news += `${line}\n`;
+    });
     this.#sidecar = await startHelper(container, (name, bytes) => {
       if (name === 'stdout') {
         cutter.push(bytes);
-        if (cutter.size >= settings.chunkBytes) this.poll();
+        if (cutter.size >= settings.chunkBytes) this.#ship();
         return;
       }
-      log = (log + bytes.toString()).slice(-1000);
-      if (log.includes('listening on')) listening.resolve(true);
-      const drops = [...log.matchAll(/[\s,](\d+) packets? dropped by kernel/g)].at(-1);
-      if (drops) this.#noteDrops(dropsBefore + Number(drops[1]));
-      const stamp = now();
-      writer.append(`capture-stderr/${segment}`, bytes, { start: stamp, end: stamp });
+      readStderr(bytes);
+      if (news) writer.append(`capture-stderr/${segment}`, news, instant());
+      news = '';
     });
     if (!(await within(START_TIMEOUT_MS, Promise.race([listening.promise, this.#sidecar.ended])))) {
       throw new StudioError(
@@ -90,15 +100,25 @@ export class SegmentCapture {
     }
     this.#state = 'running';
     this.#lastPoll = now();
+    this.#lastCut = this.#lastPoll;
     void this.#sidecar.ended.then(() => {
       if (this.#state === 'running') this.#recovery = this.#recover();
     });
   }
 
-  /** Ships the packets that have arrived. */
+  /** Ships the packets that have arrived. Canaries alone wait, so that silence costs few files. */
   poll(): void {
-    const span = { start: this.#lastPoll, end: now() };
+    const stamp = now();
+    const waited = (stamp.monotonic ?? 0) - (this.#lastCut.monotonic ?? 0);
+    if (this.#cutter?.hasTraffic || waited >= BATCH_SECONDS) this.#ship();
+    else this.#lastPoll = stamp;
+  }
+
+  #ship(): void {
+    // Scoring places traffic by its chunk's span, which the canaries that waited must not widen.
+    const span = { start: this.#cutter?.hasTraffic ? this.#lastPoll : this.#lastCut, end: now() };
     this.#lastPoll = span.end;
+    this.#lastCut = span.end;
     const chunk = this.#cutter?.cut();
     if (!chunk) return;
     const { segment, writer, settings } = this.#setup;
@@ -150,7 +170,7 @@ export class SegmentCapture {
     this.#state = 'stopped';
     await this.#sidecar?.container.kill({ signal: 'SIGTERM' }).catch(() => {});
     if (this.#sidecar) await within(CLOSING_TIMEOUT_MS, this.#sidecar.ended);
-    this.poll();
+    this.#ship();
     const cause = wasRunning ? 'capture-unreachable' : 'capture-dead';
     if (!isComplete) this.#setup.writer.gap(this.stream, cause, { start, end: now() });
     return isComplete;
@@ -158,7 +178,7 @@ export class SegmentCapture {
 
   async #shipThrough(canary: Canary | undefined): Promise<boolean> {
     const hasArrived = await canary?.hasReached(this, () => this.#state === 'running');
-    this.poll();
+    this.#ship();
     return hasArrived === true;
   }
 
@@ -173,7 +193,7 @@ export class SegmentCapture {
     // What tcpdump had not yet handed over died with it, so the loss starts at the last poll.
     const start = this.#lastPoll;
     this.#state = 'restarting';
-    this.poll();
+    this.#ship();
     while (this.#state === 'restarting' && this.#restarts < this.#setup.settings.maxRestarts) {
       this.#restarts += 1;
       await this.#sidecar?.container.remove({ force: true }).catch(() => {});
