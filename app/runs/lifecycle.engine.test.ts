@@ -1,10 +1,12 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { sha256 } from '../../core/evidence/chain.ts';
 import { verifyLocation } from '../../core/evidence/verify-location.ts';
 import { statePath } from '../../core/folders.ts';
 import { identify, isAlive } from '../../core/processes.ts';
 import { findImage } from '../../core/runtime/images/resolve.ts';
+import { LABEL } from '../../core/runtime/labels.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { listRuns, runPath } from '../../core/runtime/run-store.ts';
 import {
@@ -19,6 +21,7 @@ import {
   startCli,
   writeRange,
 } from '../testing/harness.ts';
+import { chunksOf } from '../testing/records.ts';
 
 const PATIENT = { timeout: 60_000, interval: 5 };
 const networks = [{ name: 'lab', cidr: '10.9.0.0/24', mode: 'isolated', dhcp: true }];
@@ -62,6 +65,42 @@ test('up, ps and down: a second copy needs a name, and down is repeatable', asyn
   await expect
     .poll(() => running.some(({ owner_pid }) => existsSync(`/proc/${owner_pid}/cwd`)), PATIENT)
     .toBe(false);
+});
+
+test("a dead owner's range stops with no sweep, and its record keeps its tail", async () => {
+  const folder = writeRange(lab('orphaned', { networks }));
+  const [dead, stalled] = await Promise.all(
+    ['dead', 'stalled'].map((project) => cliJson('up', folder, '--project', project)),
+  );
+  const running = async (project: string) =>
+    (await engine.docker.listContainers({ filters: { label: [`${LABEL.project}=${project}`] } }))
+      .map(({ Labels }) => Labels[LABEL.role])
+      .filter((role) => role !== 'wiring');
+  const before = await running('stalled');
+  process.kill(stalled.owner_pid, 'SIGSTOP');
+  await cli(['exec', 'dead', 'box', '--', '/bin/true', 'last words']);
+  const journal = runPath(
+    (await listLeases()).find((one) => one.project === 'dead').id,
+    'entries.jsonl',
+  );
+  const isStored = () => {
+    const chunks = chunksOf(dead.evidence, 'driver', 'exec/box');
+    const chunk = chunks.find((bytes) => bytes.includes('"/bin/true", "last words"'));
+    return chunk && readFileSync(journal, 'utf8').includes(sha256(chunk));
+  };
+  await expect.poll(isStored, PATIENT).toBe(true);
+  await killOwner(dead.owner_pid);
+  await expect.poll(() => running('dead'), { timeout: 20_000, interval: 100 }).toEqual([]);
+  expect(await running('stalled')).toEqual(before);
+  process.kill(stalled.owner_pid, 'SIGCONT');
+  expect((await cli(['exec', 'stalled', 'box', '--', 'true'])).status).toBe(0);
+
+  await cliJson('down', '--all');
+  const { badges, unreferenced } = await verifyLocation(dead.evidence);
+  expect(badges).toMatchObject({ integrity: 'intact', seal: 'reaped' });
+  const strays = unreferenced.map((key) => readFileSync(join(dead.evidence, key), 'utf8'));
+  expect(strays.join()).not.toContain('"/bin/true", "last words"');
+  await expectNothingLeft();
 });
 
 test.each([

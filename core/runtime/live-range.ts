@@ -108,12 +108,15 @@ export class LiveRange {
       () => createFabric(place, plan, toolsImage),
       onQueued,
     );
-    const fabricStarted = startFabric(unstarted, plan);
+    const fabricStarted = startFabric(place, unstarted, this.#options);
     const bridged = deferred<HelperShell>();
     const plugged: Promise<unknown>[] = [];
     // A guest at its gate says nothing, so it is plugged in while the others start.
     const plugIn = (name: string, target: Target): void => {
-      const done = bridged.promise.then((shell) => shell.run(this.#guestScript(name, target)));
+      const done = bridged.promise.then((shell) => {
+        this.fabric.warden.guard(target.id);
+        return shell.run(this.#guestScript(name, target));
+      });
       plugged.push(done);
       done.catch(() => {});
     };
@@ -236,6 +239,7 @@ export class LiveRange {
 
   /** Once capture is listening, since the leases are part of the record. */
   async #startServices(shell: HelperShell): Promise<void> {
+    for (const { target } of this.#services) this.fabric.warden.guard(target.id);
     const scripts = this.#scripts();
     await shell.run(
       this.#services.map(({ network, target }) => scripts.service(network, target)).join('\n'),

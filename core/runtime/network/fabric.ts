@@ -1,7 +1,9 @@
 import type Docker from 'dockerode';
 import type { Plan } from '../../plan/types.ts';
+import { allFinished } from '../../waiting.ts';
 import { createHelper, startHelper } from '../helper-container.ts';
 import { LABEL } from '../labels.ts';
+import { Warden } from '../warden.ts';
 import type { Workplace } from '../workplace.ts';
 import { Devices } from './devices.ts';
 import { type Target, targetOf } from './wiring-helper.ts';
@@ -10,6 +12,7 @@ import { type Target, targetOf } from './wiring-helper.ts';
 export interface Fabric {
   target: Target;
   devices: Devices;
+  warden: Warden;
 }
 
 export interface UnstartedFabric {
@@ -39,8 +42,13 @@ export async function createFabric(
   return { container, gateVolume };
 }
 
-export async function startFabric({ container }: UnstartedFabric, plan: Plan): Promise<Fabric> {
+export async function startFabric(
+  place: Workplace,
+  { container }: UnstartedFabric,
+  { plan, toolsImage }: { plan: Plan; toolsImage: string },
+): Promise<Fabric> {
+  const warden = Warden.start(place, toolsImage);
   // Its shell only waits for the end of its input, and so lasts as long as its owner.
-  await startHelper(container, () => {});
-  return { target: await targetOf(container), devices: new Devices(plan) };
+  await allFinished<unknown>([warden, startHelper(container, () => {})]);
+  return { target: await targetOf(container), devices: new Devices(plan), warden: await warden };
 }

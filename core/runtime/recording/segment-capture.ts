@@ -65,6 +65,7 @@ export class SegmentCapture {
       capabilities: ['NET_RAW', 'SETUID', 'SETGID'],
       network: `container:${fabric.target.id}`,
     });
+    fabric.warden.guard(container.id);
     const cutter = new PcapCutter(canaryMac(fabric, segment), (nonce) =>
       canaries.heard(this, nonce),
     );
