@@ -2,11 +2,12 @@
 import type { Gap } from './evidence.ts';
 import { failed, indeterminate, type Verdict } from './verdict.ts';
 
-/** More was sent, printed or run than is kept. */
+/** More was sent, printed or run than is kept, or it was run so as not to be read. */
 const FLOODS = new Set([
   'buffer-cap',
   'capture-cap',
   'evidence-cap',
+  'exec-argv-unread',
   'exec-ring-overflow',
   'exec-argv-unread',
   'exec-subscriber-loss',

@@ -129,7 +129,7 @@ describe('a custom type', () => {
     await expect(check(mine('for (;;);'))).rejects.toThrow('it took more than 1 s');
   });
 
-  async function verdictOf(steps, values = []) {
+  async function verdictOf(steps, values = [], { runsOutOfTime = false } = {}) {
     const loaded = await loadRange(mine(`export default { ${steps} }`));
     const lossy = { chunks: [], gaps: [{ cause: 'lost' }] };
     const evidence = { catchUp: async () => {}, read: async () => lossy };
@@ -139,7 +139,10 @@ describe('a custom type', () => {
     };
     const context = { loaded, evidence, onClose, range: { plan: { guests: [] } } };
     const armed = await armCustom(loaded.challenges[0].goals[0], context);
-    return armed.check(values).finally(close);
+    if (runsOutOfTime) vi.useFakeTimers({ toFake: ['setTimeout'] });
+    const verdict = armed.check(values);
+    if (runsOutOfTime) vi.runAllTimers().useRealTimers();
+    return verdict.finally(close);
   }
 
   test('is indeterminate over a gap that it did not ask about', async () => {
@@ -153,6 +156,12 @@ describe('a custom type', () => {
     const parsing = 'kind: "submitted", compare: ({ submission }) => JSON.parse(submission) === 42';
     expect((await verdictOf(parsing, ['{'])).state).toBe('failed');
     expect((await verdictOf(parsing, ['{', '42'])).state).toBe('achieved');
+  });
+
+  test('is failed by a value that it never finishes with', async () => {
+    const hanging = `kind: 'submitted', compare: () => new Promise(() => {})`;
+    const verdict = await verdictOf(hanging, ['x'], { runsOutOfTime: true });
+    expect(verdict.state).toBe('failed');
   });
 
   test('cannot reach a guest after its setup, or give credit above 1', async () => {

@@ -282,11 +282,29 @@ describe('observed goals', () => {
     });
   });
 
-  // With no prober, since the programs that answer it may end before a busy witness can name them.
-  test('a player who runs nothing forbidden is not blamed for the one before', async () => {
+  test('a player who runs many short programs, none forbidden, is not blamed for the one before', async () => {
     const session = await play.start(observed('d').slice(-1));
-    await play.sh('box', 'cat /srv/page');
+    await play.sh('box', 'for count in $(seq 300); do /bin/true; done');
     expect(outcomesOf(await session.score())).toEqual({ native: 'achieved' });
+  });
+
+  test("a player who answers at the host's address has not defaced it", async () => {
+    const session = await play.start([
+      { id: 'fake', type: 'tamper', host: 'box', location: '82/' },
+    ]);
+    const page = `echo HTTP/1.0 200 OK; echo; cat /tmp/goal-fake-target; touch /tmp/asked`;
+    await play.sh('box', 'ip link set eth0 arp off');
+    await play.sh(
+      'attacker',
+      `ip address add 10.9.0.10/32 dev eth0
+      setsid socat TCP-LISTEN:82,fork SYSTEM:'${page}' >/dev/null 2>&1 &
+      busybox arping -U -c 1 -I eth0 10.9.0.10
+      until ss -Htn state syn-recv | grep -q :82 || [ -e /tmp/asked ]; do sleep 0.05; done`,
+    );
+    const result = await session.score();
+    await play.sh('attacker', 'ip address delete 10.9.0.10/32 dev eth0');
+    await play.sh('box', 'ip link set eth0 arp on');
+    expect(outcomes(result)).toEqual({ fake: 'failed' });
   });
 
   test('hijack refuses a container by name', async () => {

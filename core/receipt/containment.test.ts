@@ -112,6 +112,13 @@ test('a hole in the capture never holds, hides no violation, and invents none', 
   expect(judge([replyAlone], { hasHole })).toBe('inconclusive');
 });
 
+test('a hole excuses no datagram that may cross in neither direction', () => {
+  const declared = { ...policy, guests: policy.guests.filter(({ role }) => role !== 'router') };
+  expect(judge([['dmz inner', `${ATTACKER}:1`, `${DB}:9`]], { hasHole: true, declared })).toBe(
+    'violated: frame-crossed udp/9',
+  );
+});
+
 test('a later hole excuses no datagram', () => {
   const datagrams = exchange(ATTACKER, `${DB}:161`, 'dmz inner', false);
   expect(judge(datagrams, { hasHole: true, holeAt: 4e9 })).toBe(

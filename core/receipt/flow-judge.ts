@@ -1,7 +1,7 @@
 /** Judges one IPv4 flow by where it was seen. */
 import { formatIp } from '../plan/ipv4.ts';
 import { formatService } from '../plan/service.ts';
-import type { Ends, Flow, FlowTable } from './flows.ts';
+import { type Ends, type Flow, type FlowTable, reversed } from './flows.ts';
 import type { Sighting } from './prints.ts';
 import { type Rules, serviceOf } from './rules.ts';
 import type { Citation, Finding, FindingKind } from './statement.ts';
@@ -40,7 +40,10 @@ export class FlowJudge {
   }
 
   kindOf(flow: Flow): FindingKind | undefined {
-    if (this.isReply(flow)) return this.#strays(flow) ? 'unexplained-crossing' : undefined;
+    if (this.isReply(flow)) {
+      if (this.#isForbiddenBothWays(flow)) return 'frame-crossed';
+      return this.#strays(flow) ? 'unexplained-crossing' : undefined;
+    }
     const kind = this.#kindOfRequest(flow);
     if (kind && kind !== 'blocked') return kind;
     return this.#hasDoubtfulOrigin(flow) ? 'unexplained-crossing' : kind;
@@ -104,8 +107,16 @@ export class FlowJudge {
     return firstSeen(flow) >= this.#completeUntil;
   }
 
-  #mayHaveComeFrom(origin: string, flow: Flow): boolean {
-    const permitted = this.rules.permittedFrom(origin, flow);
+  /** What was lost cannot excuse a flow that is permitted neither as a request nor as a reply. */
+  #isForbiddenBothWays(flow: Flow): boolean {
+    if (flow.sightings.length === 1 || flow.isHeadless || this.#table.opposite(flow)) return false;
+    return [flow, flow.about ?? reversed(flow)].every((ends) =>
+      flow.sightings.every((one) => !this.#mayHaveComeFrom(segmentOf(one), flow, ends)),
+    );
+  }
+
+  #mayHaveComeFrom(origin: string, flow: Flow, ends: Ends = flow): boolean {
+    const permitted = this.rules.permittedFrom(origin, ends);
     return flow.sightings.every((one) => permitted.has(segmentOf(one)));
   }
 

@@ -43,7 +43,13 @@ type Place = Parameters<FrameVisitor>[1];
 const keyOf = (ends: Ends): string =>
   `${ends.protocol} ${ends.source} ${ends.sourcePort} ${ends.destination} ${ends.destinationPort}`;
 
-function reversed({ protocol, source, destination, sourcePort, destinationPort }: Ends): Ends {
+export function reversed({
+  protocol,
+  source,
+  destination,
+  sourcePort,
+  destinationPort,
+}: Ends): Ends {
   return {
     protocol,
     ...{ source: destination, sourcePort: destinationPort },

@@ -13,7 +13,7 @@ import { findInRange } from '../range-files.ts';
 import type { GoalSummary } from '../types.ts';
 import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.ts';
 import type { Handlers } from './calls.ts';
-import { ModuleThread } from './module-thread.ts';
+import { ModuleThread, StepTooSlow } from './module-thread.ts';
 
 const traitsSchema = z.object({
   kind: z.enum(['submitted', 'observed']).default('observed'),
@@ -165,7 +165,11 @@ export async function armCustom(goal: CustomGoal, context: GoalContext): Promise
     traits,
     async check(values) {
       const { tools, overlooked } = evidenceTools(evidence, () => evidence.catchUp(guests));
-      const returned = (await thread.step('check', [values], tools)) as unknown[];
+      const returned = await thread.step('check', [values], tools).catch((error: unknown) => {
+        // The player chose what it was given to work on.
+        if (!(error instanceof StepTooSlow) || values.length === 0) throw error;
+        return [{ reason: unproven(`The check failed: ${error.message}.`, true).reason }];
+      });
       const lossy = overlooked();
       if (lossy.length > 0) {
         const causes = causesOf(lossy.flatMap(([, gaps]) => gaps));
@@ -174,7 +178,10 @@ export async function armCustom(goal: CustomGoal, context: GoalContext): Promise
         );
         return unproven(`What it read has a gap (${causes}).`, isByGuest);
       }
-      return best(returned.map((one) => toVerdict(goal, one))) ?? failed('Nothing was submitted.');
+      return (
+        best((returned as unknown[]).map((one) => toVerdict(goal, one))) ??
+        failed('Nothing was submitted.')
+      );
     },
   };
 }

@@ -104,7 +104,15 @@ export class Prober {
     const networks = [...new Set(this.#watches.map(({ network }) => network))];
     const scripts = new WiringScripts(range.plan, range.fabric.target);
     const wiring = scripts.prober(networks, await targetOf(container));
-    await range.withWiringHelper((shell) => shell.run(wiring));
+    await range.withWiringHelper(async (shell) => {
+      await shell.run(wiring);
+      // WSL2's kernel cannot filter on a bridge.
+      await shell.run(scripts.proberAnswers(this.#watches)).catch(() => {
+        const message =
+          "This kernel has no bridge filter, so a guest can answer probes in another's name.";
+        this.#place.emit({ type: 'notice', code: 'prober-unguarded', message });
+      });
+    });
     this.#helper = helper;
     void helper.ended.then(() => this.#lose());
     this.#lastRound = now();

@@ -1,3 +1,4 @@
+import { stackOf } from '../../plan/containers.ts';
 import {
   ENGINE_HOST_SET,
   footholdAddress,
@@ -171,6 +172,31 @@ export class WiringScripts {
         ...cables.map(({ device }) => realFrames(device)),
       ]),
     ].join('\n');
+  }
+
+  /** Lets only the guest that holds an address answer the prober from it. By list, as a tagged frame would slip past a deny. */
+  proberAnswers(probed: { ip: string; network: PlanNetwork }[]): string {
+    const portOf = ({ name }: PlanNetwork): string =>
+      `oifname "${this.#devices.bridge(name)}probe"`;
+    const admitted = probed.flatMap(({ ip, network }) =>
+      this.#plan.guests
+        .filter(({ interfaces }) =>
+          interfaces.some((one) => one.ip === ip && one.network === network.name),
+        )
+        .map((guest) => this.#devices.guestPort(stackOf(guest), network.name))
+        .map((port) => `${portOf(network)} iifname "${port}" ether type ip ip saddr ${ip} accept`),
+    );
+    const others = probed.map(({ network }) => `${portOf(network)} ether type != arp drop`);
+    return inNetworkOf(
+      this.#fabric,
+      ruleset([
+        'add table bridge prober',
+        'delete table bridge prober',
+        'table bridge prober {',
+        ...chain('forward', 'accept', [...new Set([...admitted, ...others])]),
+        '}',
+      ]),
+    );
   }
 
   guest(guest: PlanGuest, target: Target): string {
