@@ -47,6 +47,7 @@ export class PrintLog<Owner> {
   #rows = new Float64Array(1024 * ROW);
   readonly #owners: Owner[] = [];
   readonly #chunks: Pick<Sighting, 'stream' | 'key'>[] = [];
+  readonly #counts = new Map<string, number>();
 
   add(owner: Owner, { stream, key, number, wall, ttl }: Sighting, prints: Prints): void {
     this.overflowed = this.#owners.length >= MAX_PRINTS;
@@ -61,6 +62,7 @@ export class PrintLog<Owner> {
     const chunk = this.#chunks.length - 1;
     this.#rows.set([prints.packet, prints.payload, wall, number * 256 + ttl, chunk], at);
     this.#owners.push(owner);
+    this.#counts.set(stream, (this.#counts.get(stream) ?? 0) + 1);
   }
 
   /** Each chosen packet, after the latest that had the same print on each other segment. */
@@ -68,11 +70,10 @@ export class PrintLog<Owner> {
     print: keyof Prints,
     isChosen: (owner: Owner, stream: string) => boolean,
   ): Generator<[earlier: Printed<Owner>, later: Printed<Owner>]> {
-    if (new Set(this.#chunks.map(({ stream }) => stream)).size < 2) return;
     const column = print === 'packet' ? PACKET : PAYLOAD;
     const printOf = (row: number): number => this.#cell(row, column);
-    const rows = Uint32Array.from(this.#owners.keys())
-      .filter((row) => printOf(row) !== 0 && isChosen(this.#owner(row), this.#chunk(row).stream))
+    const rows = this.#alsoOffBusiest(printOf)
+      .filter((row) => isChosen(this.#owner(row), this.#chunk(row).stream))
       .sort((a, b) => printOf(a) - printOf(b) || this.#cell(a, WALL) - this.#cell(b, WALL));
     const latest = new Map<string, number>();
     let current = 0;
@@ -86,6 +87,16 @@ export class PrintLog<Owner> {
       }
       latest.set(stream, row);
     }
+  }
+
+  /** The rows whose print some other segment than the busiest has, so that a flood is never sorted. */
+  #alsoOffBusiest(printOf: (row: number) => number): Uint32Array {
+    const rows = new Uint32Array(this.#owners.length).map((_, row) => row);
+    const busiest = [...this.#counts].sort(([, one], [, other]) => other - one)[0]?.[0];
+    const elsewhere = new Set<number>();
+    for (const row of rows) if (this.#chunk(row).stream !== busiest) elsewhere.add(printOf(row));
+    elsewhere.delete(0);
+    return rows.filter((row) => elsewhere.has(printOf(row)));
   }
 
   #cell(row: number, column: number): number {

@@ -7,6 +7,7 @@ import { positiveSetting } from '../settings.ts';
 import type { Engine } from './engine/connect.ts';
 import { LABEL } from './labels.ts';
 import { sweep } from './reaper.ts';
+import { OVERHEAD_MB } from './vm/machine.ts';
 import type { Workplace } from './workplace.ts';
 
 const RETRY_MS = 500;
@@ -14,6 +15,12 @@ const RETRY_MS = 500;
 /** The memory that the guests of all runs together may declare. */
 export function memoryCapacityMb(engine: Engine): number {
   return positiveSetting('MEMORY_MB', Math.floor(engine.info.MemTotal / 2 ** 20));
+}
+
+/** What a run holds in the queue: its guests' memory and QEMU's own, or else the whole engine. */
+export function memoryClaimMb(engine: Engine, { totals, guests }: Plan): number {
+  const overhead = guests.filter(({ kind }) => kind === 'vm').length * OVERHEAD_MB;
+  return Math.min(totals.memory_mb + overhead, memoryCapacityMb(engine));
 }
 
 export function requireFits(engine: Engine, plan: Plan): void {
@@ -39,7 +46,7 @@ export async function admit<T>(
   onQueued: (queued: boolean) => void,
 ): Promise<T> {
   const { engine, signal } = place;
-  const needed = plan.totals.memory_mb;
+  const needed = memoryClaimMb(engine, plan);
   const claimIfFree = async (): Promise<T | undefined> =>
     (await claimedMb(engine)) + needed <= memoryCapacityMb(engine) ? claim() : undefined;
   const attempt = (): Promise<T | undefined> =>

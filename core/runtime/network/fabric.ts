@@ -1,6 +1,7 @@
 import type Docker from 'dockerode';
 import type { Plan } from '../../plan/types.ts';
 import { allFinished } from '../../waiting.ts';
+import { memoryClaimMb } from '../admission.ts';
 import { createHelper, startHelper } from '../helper-container.ts';
 import { LABEL } from '../labels.ts';
 import { Warden } from '../warden.ts';
@@ -28,7 +29,7 @@ export async function createFabric(
 ): Promise<UnstartedFabric> {
   const gateVolume = `${place.labels[LABEL.run]}-gate`;
   await place.engine.docker.createVolume({ Name: gateVolume, Labels: place.labels });
-  const labels = { ...place.labels, [LABEL.memory]: String(plan.totals.memory_mb) };
+  const labels = { ...place.labels, [LABEL.memory]: String(memoryClaimMb(place.engine, plan)) };
   const container = await createHelper(
     { ...place, labels },
     {
