@@ -98,6 +98,8 @@ test('two windows share their edits, and those made during a restart are saved @
   await other.goto(page.url());
   await expect(node(other, 'host-1')).toBeVisible();
   await expect(other.getByText('from last time')).toHaveCount(0);
+  await field(other, 'description').fill('Still being typed');
+  await expect(page.locator('.yaml-editor')).toContainText(/Still\sbeing\styped/);
   await button(other, 'Segment').click();
   await expect(node(page, 'net-1')).toBeVisible();
   await other.close();

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadRange } from '../../../core/definition/load.ts';
 import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
+import { trustedFolders } from '../../runs/trust.ts';
 import { copyToRangesFolder, initRange, startingPoints } from '../../shell/init-range.ts';
 import { scratchWith } from '../../shell/testing/scratch.ts';
 
@@ -55,6 +56,7 @@ test('a second copy of an example gets a folder of its own', async () => {
   await scratchWith();
   expect(await copyToRangesFolder('dmz-pivot')).toMatch(/my-dmz-pivot$/);
   expect(await copyToRangesFolder('dmz-pivot')).toMatch(/my-dmz-pivot-2$/);
+  expect(await trustedFolders()).toHaveLength(2);
 });
 
 test('the verb fills the current folder, beside what is there', async () => {

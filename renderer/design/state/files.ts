@@ -41,7 +41,9 @@ function showOthersChanges(before: WorkingState, files: string[]): void {
   const deleted = { ...now.deleted };
   for (const file of files) {
     const digest = now.saved[file]?.digest;
-    if (digest === before.saved[file]?.digest) continue;
+    // A script that was read only for its addresses is nobody's concern.
+    const isShown = [...now.tabs, ...Object.values(now.range.names)].includes(file);
+    if (!isShown || digest === before.saved[file]?.digest) continue;
     if (digest === null) deleted[file] = before.texts[file] ?? '';
     else toast(`${file} changed on disk, and you now see that change.`, { tone: 'info' });
   }
