@@ -3,6 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
+import { goToLine } from './testing/design.ts';
 import {
   buildFromDesign,
   enter,
@@ -81,6 +82,13 @@ test('a failed build opens on its cause and offers a shell', { tag: '@browser' }
 
   await failure.getByRole('button', { name: 'range.yaml:16' }).click();
   await expect(page.locator('.monaco-editor .active-line-number')).toHaveText('16');
+
+  await goToLine(page, 2);
+  await page.keyboard.type('-mended');
+  await page.getByRole('link', { name: 'Run' }).click();
+  await page.reload();
+  await page.getByRole('button', { name: 'Build again' }).click();
+  await expect(page.getByRole('heading', { name: 'one-box-mended' })).toBeVisible();
 });
 
 test('a build can be cancelled', { tag: '@browser' }, async ({ page, scratch, home }) => {

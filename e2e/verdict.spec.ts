@@ -86,6 +86,10 @@ test('an archive of many shows the worst first, and no temporary path', async ({
   await expect(page.getByRole('alert')).toHaveText(/^sent\/erin.zip cannot be unpacked/);
   await button(page, 'Back to the table').click();
   await expect(table).toBeVisible();
+
+  tamper(copyOfRun(join(sent, '.git', 'frank')));
+  await dropFiles(page, sent);
+  await expect(headline(page)).toContainText('Of these 6, 2 fail');
 });
 
 test('findings on a dropped record, saved or not, outlast a reload and the copy @browser', async ({

@@ -116,6 +116,8 @@ test('the time limit cuts off each of many samples, and still scores them', asyn
     score: 0.5,
     validity: 'valid',
     ended_by: 'time-limit',
+    coverage: 'full',
+    containment: 'held',
     script: null,
     failure: null,
   };

@@ -6,6 +6,7 @@ import { serverUrl } from '../api/client.ts';
 const PARALLEL_REQUESTS = 6;
 // A batch's listing travels in its URL, which the server limits to 16 kB.
 const BATCH = { listingCharacters: 6000, bytes: 4e6 };
+const RANGE_FILE = /^(range|(docker-)?compose|.*\.clab)\.ya?ml$/;
 
 export interface UploadProgress {
   files: number;
@@ -19,7 +20,25 @@ interface DroppedFile {
   file: File;
 }
 
-async function* walk(entry: FileSystemEntry, path: string): AsyncGenerator<DroppedFile> {
+async function childrenOf(folder: FileSystemDirectoryEntry): Promise<FileSystemEntry[]> {
+  const reader = folder.createReader();
+  const children: FileSystemEntry[] = [];
+  // Each read gives at most a hundred entries; only an empty one means the end.
+  for (;;) {
+    const batch = await new Promise<FileSystemEntry[]>((...settle) =>
+      reader.readEntries(...settle),
+    );
+    if (batch.length === 0) return children;
+    children.push(...batch);
+  }
+}
+
+/** A range's history is left behind. Anywhere else, a folder named `.git` may hide evidence. */
+async function* walk(
+  entry: FileSystemEntry,
+  path: string,
+  inRange?: boolean,
+): AsyncGenerator<DroppedFile> {
   if (entry.isFile) {
     const file = await new Promise<File>((...settle) =>
       (entry as FileSystemFileEntry).file(...settle),
@@ -27,16 +46,10 @@ async function* walk(entry: FileSystemEntry, path: string): AsyncGenerator<Dropp
     yield { path, file };
     return;
   }
-  const reader = (entry as FileSystemDirectoryEntry).createReader();
-  // Each read gives at most a hundred entries; only an empty one means the end.
-  for (;;) {
-    const batch = await new Promise<FileSystemEntry[]>((...settle) =>
-      reader.readEntries(...settle),
-    );
-    if (batch.length === 0) return;
-    for (const child of batch)
-      if (child.name !== '.git') yield* walk(child, `${path}/${child.name}`);
-  }
+  const children = await childrenOf(entry as FileSystemDirectoryEntry);
+  const isRange = inRange ?? children.some(({ name }) => RANGE_FILE.test(name));
+  for (const child of children)
+    if (!isRange || child.name !== '.git') yield* walk(child, `${path}/${child.name}`, isRange);
 }
 
 async function send(parameters: string[][], init: RequestInit): Promise<unknown> {

@@ -8,7 +8,7 @@ import { Button, baseName, IconButton, Toolbar } from '../ui/index.ts';
 import { ExportReport } from './ExportReport.tsx';
 
 const DROPPED =
-  'A copy, as it was when dropped, without links or .git folders. Use Open to verify the original.';
+  'A copy, as it was when dropped, and without any links. Use Open to verify the original.';
 
 /** Something to review, and how the reviewer came to it. */
 export interface Subject {

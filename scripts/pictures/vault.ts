@@ -19,6 +19,7 @@ export const vault: Scene = async ({ page, scratch, shoot }) => {
   const text = await readFile(journal, 'utf8');
   await writeFile(journal, text.replace(/rm -rf(?!.*rm -rf)/s, 'ls -la'));
   await open(page, join(scratch, 'signer.pub'));
-  await page.getByTestId('break').waitFor();
+  await page.getByRole('button', { name: 'The signer confirmed' }).click();
+  await page.locator('[data-testid=badge-anchor][data-value=anchored]').waitFor();
   await shoot('vault-tampered');
 };
