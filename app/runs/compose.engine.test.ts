@@ -179,8 +179,10 @@ test.skipIf(!hasCompose)(
   'a project gives the same answers under Compose and as a range',
   async () => {
     const { folder, range } = await imported(SHOP, 'web');
-    const { sh, job } = await boot(range);
+    const { sh, job, oracle } = await boot(range);
     expect(await answers(sh)).toEqual(QUESTIONS);
+    await oracle.restart('api');
+    expect(await sh('sidecar', fetched('db:5432/word'))).toBe('swordfish');
     await job.stop();
     expect(await leftovers()).toEqual([]);
     expect(() => readFileSync(join(range, 'project/site/new'))).toThrow('ENOENT');

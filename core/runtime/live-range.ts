@@ -25,6 +25,7 @@ import type { Uplink } from './network/uplink.ts';
 import { type Target, withWiringHelper } from './network/wiring-helper.ts';
 import { WiringScripts, writableCgroup } from './network/wiring-scripts.ts';
 import type { Recorder } from './recording/recorder.ts';
+import { Restarts } from './restarts.ts';
 import { removeLabelled } from './teardown.ts';
 import { VmGuest } from './vm/vm-guest.ts';
 import { vmWiring } from './vm/vm-wiring.ts';
@@ -53,18 +54,20 @@ export class LiveRange {
   readonly #options: BootOptions;
   readonly #guests = new Map<string, Guest>();
   readonly #services: NetworkService[] = [];
-  readonly #restarts = new Map<string, Promise<void>>();
+  readonly #restarts: Restarts;
   readonly #targets = new Map<string, Target>();
   #uplinked: string[] = [];
   #fabric: Fabric | undefined;
   #diskGuard: DiskGuard | undefined;
   #isReleased = false;
-  #isRemoving = false;
 
   constructor(place: Workplace, options: BootOptions) {
     this.plan = options.plan;
     this.#place = place;
     this.#options = options;
+    this.#restarts = new Restarts(options.plan, (name) =>
+      place.stage('restart', { guest: name }, () => this.#reboot(this.guest(name))),
+    );
   }
 
   /** Whether the boot got far enough to leave something worth inspecting. */
@@ -163,41 +166,12 @@ export class LiveRange {
 
   /** Reboots one guest and rewires it. Its files are kept, and the others stay up. */
   restart(name: string): Promise<void> {
-    const guest = this.guest(name);
-    const reboot = async (): Promise<void> => {
-      await guest.shutDown();
-      const target = await guest.start();
-      this.#diskGuard?.restarted(guest);
-      const wire = async (shell: HelperShell): Promise<void> => {
-        await shell.run(this.#scripts().unplug(guest.plan));
-        await shell.run(this.#guestScript(name, target));
-        await shell.run(this.#leaseScript(name, target));
-        await this.#options.recorder?.observers.guestsStarted(new Map([[name, target]]));
-      };
-      await this.#wireThenRelease(wire, (release) => {
-        const started = release(guest);
-        return { watched: guest.isWatchedBooting ? [started] : [], ready: [started] };
-      });
-      this.#place.emit({
-        type: 'stage',
-        stage: 'readiness',
-        status: 'ok',
-        fields: { guest: name },
-      });
-    };
-    const restart =
-      this.#restarts.get(name) ??
-      this.#place
-        .stage('restart', { guest: name }, reboot)
-        .finally(() => this.#restarts.delete(name));
-    this.#restarts.set(name, restart);
-    return restart;
+    return this.#restarts.start(this.guest(name).plan.name);
   }
 
   /** Guests go first and capture last, so that no guest ever runs unobserved. */
   async remove(): Promise<void> {
-    this.#isRemoving = true;
-    await Promise.allSettled([...this.#restarts.values(), this.#diskGuard?.end()]);
+    await Promise.allSettled([this.#restarts.end(), this.#diskGuard?.end()]);
     await this.#options.recorder?.observers.guestsStopping();
     // What fails here is removed by label below.
     await Promise.allSettled([...this.#guests.values()].map((guest) => guest.remove()));
@@ -299,17 +273,28 @@ export class LiveRange {
             ...mounted,
             container: this.#options.containers.get(name),
             networkOwner: guestPlan.network_of && this.#targets.get(guestPlan.network_of)?.id,
-            onRestart: () => void this.#startAgain(name),
+            onRestart: () => void this.#restarts.again(name),
           });
     this.#guests.set(name, guest);
     return guest;
   }
 
-  /** A failure is reported by its stage, and leaves the guest stopped. */
-  async #startAgain(name: string): Promise<void> {
-    const underWay = this.#restarts.get(name);
-    if (underWay) await underWay.catch(() => {});
-    if (!this.#isRemoving) await this.restart(name).catch(() => {});
+  async #reboot(guest: Guest): Promise<void> {
+    const { name } = guest.plan;
+    await guest.shutDown();
+    const target = await guest.start();
+    this.#diskGuard?.restarted(guest);
+    const wire = async (shell: HelperShell): Promise<void> => {
+      await shell.run(this.#scripts().unplug(guest.plan));
+      await shell.run(this.#guestScript(name, target));
+      await shell.run(this.#leaseScript(name, target));
+      await this.#options.recorder?.observers.guestsStarted(new Map([[name, target]]));
+    };
+    await this.#wireThenRelease(wire, (release) => {
+      const started = release(guest);
+      return { watched: guest.isWatchedBooting ? [started] : [], ready: [started] };
+    });
+    this.#place.emit({ type: 'stage', stage: 'readiness', status: 'ok', fields: { guest: name } });
   }
 
   async #startCapture(fabric: Fabric): Promise<void> {
