@@ -179,9 +179,9 @@ test.skipIf(!hasCompose)(
   'a project gives the same answers under Compose and as a range',
   async () => {
     const { folder, range } = await imported(SHOP, 'web');
-    const { sh, job, oracle } = await boot(range);
+    const { sh, job } = await boot(range);
     expect(await answers(sh)).toEqual(QUESTIONS);
-    await oracle.restart('api');
+    await cliJson('restart', job.summary.project, 'api');
     expect(await sh('sidecar', fetched('db:5432/word'))).toBe('swordfish');
     await job.stop();
     expect(await leftovers()).toEqual([]);
