@@ -138,13 +138,13 @@ function stopEntry(name: string, binding: RunBinding | null | undefined, more: o
   return lifecycle('stop', { binding: held, ...more }, name);
 }
 
-/** Records the end of a clone that is not running, if the journal says that it is. */
+/** Clears up after a clone that is not running, and records its end if the journal lacks that. */
 async function noteLost({ id, journal }: Engagement, name: string): Promise<void> {
+  const { binding } = await stopRun(projectOf(id, name));
   const last = sinceTeardown(await journal.entries()).findLast(
     (entry) => entry.clone === name && ['start', 'stop'].includes(eventOf(entry)),
   );
   if (!last || eventOf(last) === 'stop') return;
-  const { binding } = await stopRun(projectOf(id, name));
   const own = binding?.location === last.data.record ? binding : null;
   await journal.append(stopEntry(name, own, { collected: false, why: 'it ended by itself' }));
 }
