@@ -16,6 +16,9 @@ import { verdictSummary } from '../verdict-text.ts';
 const COMMAND_TIMEOUT_MS = 60_000;
 const PROMPT = /agent@attacker:~\$ $/;
 
+/** The walkthrough uses only clients that the servers' image has, and the attack box is the slowest to make. */
+const STAND_INS = { attack: 'debian-server' };
+
 const SECRET = /\b[0-9a-f]{32}\b/;
 const ON_WEB = 'sshpass -p sunshine ssh -qo StrictHostKeyChecking=no webops@10.80.10.10';
 const ON_DB = 'PGPASSWORD=tide-table-47 psql -h 10.80.20.10 -U shop';
@@ -69,11 +72,18 @@ async function walkThrough(held: HeldRange): Promise<void> {
 
 async function runExample(signal: AbortSignal): Promise<RunBinding> {
   print(
-    '1. Build the example dmz-pivot, prove it solvable, and boot it. The first time, its base images take a few minutes.',
+    '1. Build the example dmz-pivot, prove it solvable, and boot it. The first time, its base images take a few minutes. To save some, the attacker boots debian-server here, without the attack tools.',
   );
   const path = shippedPath('examples', 'dmz-pivot');
   const job = await ownJob(
-    { path, mode: 'run', buildFirst: true, challenge: 'pivot', asAnotherCopy: true },
+    {
+      path,
+      mode: 'run',
+      buildFirst: true,
+      challenge: 'pivot',
+      asAnotherCopy: true,
+      images: STAND_INS,
+    },
     showProgress,
   );
   signal.addEventListener('abort', () => void job.stop());
