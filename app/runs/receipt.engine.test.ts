@@ -87,6 +87,15 @@ test('blocked attempts hold, and a firewall that was opened is a violation with 
   });
 });
 
+test('DHCP on two segments, and a live proof of reach, leave no doubt', async () => {
+  const networks = routed.networks.map((network) => ({ ...network, dhcp: true }));
+  const { job, run } = await boot({ ...routed, networks }, { project: 'proven' });
+  await cliJson('reach', '--live', run.project);
+  await job.stop();
+  const { containment } = (await cliJson('receipt', run.evidence ?? '', '--unsigned')).findings;
+  expect(containment).toMatchObject({ verdict: 'held', doubts: [] });
+});
+
 test('whatever a taken router translates or bridges across is a violation', async () => {
   const { job, sh, run } = await boot(routed, { project: 'taken' });
   const gate = await sh('gate', "ip -4 -br address show eth0 | grep -o '10[0-9.]*'");

@@ -53,9 +53,11 @@ async function bytesUsed(container: Docker.Container, shell: HelperShell): Promi
   const lines = await shell.run(usageScript(target, changes ? [changes, ...volumes] : volumes));
   const measured = (lines.match(/^\d+$/gm) ?? []).reduce((sum, kib) => sum + 1024 * Number(kib), 0);
   if (changes) return measured;
-  // Any driver can say this, though some count the holes in a sparse file.
+  // On any driver, each of these can only be too high: one counts a sparse file's holes, one the image.
   const sized: object = await container.inspect({ size: true } as Docker.ContainerInspectOptions);
-  return measured + Number('SizeRw' in sized ? sized.SizeRw : 0);
+  const whole = await shell.run(`du -skx /proc/${target.pid}/root/ 2>/dev/null | cut -f 1`);
+  const written = Number('SizeRw' in sized ? sized.SizeRw : Infinity);
+  return measured + Math.min(written, 1024 * Number(whole));
 }
 
 export class DiskGuard {

@@ -9,7 +9,8 @@ use Socket;
 
 $| = 1;
 my ($mode, @arguments) = @ARGV;
-my $text = 'range-studio reach';
+# Each guest's own, or a router that sent the same would seem to have relayed it. Of even length.
+my $text = sprintf 'range-studio reach %09d', rand 1e9;
 
 sub answer {
     my ($addresses, $ports) = @_;
