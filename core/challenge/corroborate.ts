@@ -26,8 +26,12 @@ export interface Claim {
 function carrier(chunk: Chunk, segment: string, claim: Claim): CorroboratingPacket | undefined {
   if (!chunk.bytes.includes(claim.secret)) return undefined;
   let found: CorroboratingPacket | undefined;
+  let firstTime: number | undefined;
   eachFrame(chunk.bytes, (frame, time) => {
+    firstTime ??= time;
     if (found || !frame.includes(claim.secret)) return;
+    // A quiet segment's chunk spans many seconds. Packets are dated by the engine's clock, not ours.
+    if (!reachesWindow({ start: chunk.start + time - firstTime, end: chunk.end }, claim)) return;
     if (frame.readUInt16BE(6) === PROBER_MAC_PREFIX) return;
     const header = frame.readUInt16BE(12) === VLAN ? 18 : 14;
     if (frame.readUInt16BE(header - 2) !== IPV4) return;

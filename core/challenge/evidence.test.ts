@@ -71,6 +71,11 @@ describe('corroboration', () => {
     return { start: at, end: at + 1, seq: at, bytes: Buffer.concat([header, ...packets]) };
   }
 
+  const spanning = (first, last) => ({
+    ...first,
+    end: last.end,
+    bytes: Buffer.concat([first.bytes, last.bytes.subarray(24)]),
+  });
   const gap = (at) => ({ start: at, end: at + 1, cause: 'kernel-drops' });
   const check = (pieces, changes = {}, flags = []) =>
     corroborate({ pieces: () => pieces }, [{ ...claim, ...changes }], flags);
@@ -96,6 +101,7 @@ describe('corroboration', () => {
   test.each([
     [[chunk(114, [secret])], 'confirmed'],
     [[chunk(120, [secret])], undefined],
+    [[spanning(chunk(108, ['canary']), chunk(119, [secret]))], undefined],
     [[gap(118), chunk(120, [secret])], undefined],
     [[gap(104), chunk(120, [secret])], 'unverifiable'],
   ])('a late packet (case %#)', async (pieces, verdict) => {
