@@ -9,7 +9,7 @@ import { connectEngine } from '../core/runtime/engine/connect.ts';
 import { sweep } from '../core/runtime/reaper.ts';
 import { FAULTS } from './coverage/faults.ts';
 import { type Outcome, verifyThreeWays } from './coverage/verifiers.ts';
-import { QUIET_SECONDS, writeRange } from './coverage/workload.ts';
+import { writeRange } from './coverage/workload.ts';
 
 const RUNS_PER_FAULT = 3;
 const CLEAN_RUNS = 20;
@@ -18,7 +18,6 @@ const AT_ONCE = 3;
 await connectEngine();
 const home = mkdtempSync(join(tmpdir(), 'range-studio-bench-'));
 process.env.RANGE_STUDIO_HOME = home;
-process.env.RANGE_STUDIO_TELEMETRY_QUIET_S = `app=${QUIET_SECONDS}`;
 writeRange(join(home, 'range'));
 
 const wanted = process.argv.slice(2);

@@ -1,4 +1,4 @@
-/** The observation faults of the coverage benchmark. The list was fixed before anything was tuned. */
+/** The observation faults of the coverage benchmark. None is ever taken off the list. */
 export const FAULTS = {
   'capture-killed': 'tcpdump is killed once',
   'capture-dead': 'tcpdump is killed, with no restart left',
@@ -15,7 +15,9 @@ export const FAULTS = {
   'blind-0.2s': 'the same for 0.2 s, under the pace of canaries',
   'witness-killed': 'the exec witness is killed once',
   'witness-paused': 'the exec witness is paused for 4 s',
-  'log-silenced': "a log's producer stops writing to it",
+  'witness-overrun': 'the exec witness is paused while a flood overruns its buffer',
+  'log-silenced': "a log's producer stays, and is sent nothing more",
+  'log-producer-killed': "a log's producer is killed",
   'log-truncated': 'a log is emptied',
   'clock-jump': "the recorder's wall clock jumps by 30 s",
   'sink-outage': 'the sink refuses writes for 4 s, and the buffer overflows',

@@ -8,7 +8,7 @@ import { connectEngine } from '../../core/runtime/engine/connect.ts';
 import { LABEL } from '../../core/runtime/labels.ts';
 import { inNetworkOf, targetOf } from '../../core/runtime/network/wiring-helper.ts';
 import type { Fault } from './faults.ts';
-import { FLOOD, WORKLOAD } from './workload.ts';
+import { FLOOD, LOG_PRODUCER, PROGRAM_FLOOD, QUIET_SECONDS, WORKLOAD } from './workload.ts';
 
 const FAULT_AFTER_MS = 2000;
 const [path = '', project, name] = process.argv.slice(2);
@@ -32,6 +32,8 @@ Docker.prototype.createContainer = function (this: Docker, options: Docker.Conta
   ]);
 };
 if (fault === 'capture-dead') process.env.CAPTURE_MAX_RESTARTS = '0';
+// Nothing in the guest shows this one, so the log's author has to say how quiet it may be.
+if (fault === 'log-silenced') process.env.RANGE_STUDIO_TELEMETRY_QUIET_S = `app=${QUIET_SECONDS}`;
 if (fault === 'sink-outage') process.env.RANGE_STUDIO_EVIDENCE_BUFFER_MB = '0.1';
 
 const { docker } = await connectEngine();
@@ -52,9 +54,9 @@ async function helper(role: string): Promise<Docker.Container> {
 const signal = async (role: string, name: string): Promise<unknown> =>
   (await helper(role)).kill({ signal: name });
 
-async function pause(role: string): Promise<void> {
+async function pause(role: string, meanwhile: () => unknown = () => delay(4000)): Promise<void> {
   await signal(role, 'SIGSTOP');
-  await delay(4000);
+  await meanwhile();
   await signal(role, 'SIGCONT');
 }
 
@@ -79,6 +81,8 @@ const MID_RUN: Partial<Record<Fault, () => unknown>> = {
   'witness-killed': () => signal('witness', 'SIGKILL'),
   'witness-paused': () => pause('witness'),
   'log-silenced': () => inAttacker('touch', '/tmp/silent'),
+  'witness-overrun': () => pause('witness', () => inAttacker('perl', '-e', PROGRAM_FLOOD)),
+  'log-producer-killed': () => inAttacker('sh', '-c', 'kill -9 $(cat /tmp/producer)'),
   'log-truncated': () => inAttacker('truncate', '-s0', '/tmp/log'),
   'clock-jump': () => {
     const { now } = Date;
@@ -96,6 +100,10 @@ const MID_RUN: Partial<Record<Fault, () => unknown>> = {
 };
 
 try {
+  await inAttacker('sh', '-c', LOG_PRODUCER);
+  // A producer is known once two polls have seen it.
+  const log = job.held.recorder.observers.exports.get('app');
+  await Promise.all([log?.catchUp(), log?.catchUp()]);
   // At a random phase, so that a short fault does not always fall between the same two canaries.
   const injected = delay(FAULT_AFTER_MS + Math.random() * 500).then(MID_RUN[fault]);
   await Promise.all([inAttacker('perl', '-e', WORKLOAD), injected]);

@@ -16,9 +16,16 @@ for my $n (1 .. ${PACKETS}) {
   send($udp, "packet-$n;", 0, pack_sockaddr_in(9999, inet_aton('10.9.0.10')));
   if ($n % 4) { select(undef, undef, undef, 0.05); next }
   system { '/bin/sleep' } "program-$n;", '0.05';
-  open(my $log, '>>', -e '/tmp/silent' ? '/dev/null' : '/tmp/log');
+  open(my $log, '+<', -e '/tmp/silent' ? '/dev/null' : '/tmp/pipe');
   print $log "line-$n;\\n";
 }`;
+
+/** Keeps the log open, as a syslog daemon does. */
+export const LOG_PRODUCER = `mkfifo /tmp/pipe
+setsid cat <>/tmp/pipe >>/tmp/log 2>&1 &
+echo $! >/tmp/producer`;
+
+export const PROGRAM_FLOOD = "system '/bin/true', 'x' x 2000 for 1 .. 2500";
 
 export const FLOOD = `
 use Socket;
