@@ -86,7 +86,7 @@ test('hijack scores for a crash at the disclosed address, and not for one elsewh
 test('with its interfaces down it is still recorded, and the record is fully covered', async () => {
   const { sh, job } = played;
   await sh('box', 'ip link set eth0 down; echo cut off | tee -a /var/log/app.log >/dev/console');
-  await sh('box', 'sleep 1.234', 'agent');
+  await sh('box', 'sleep 1.234; for i in $(seq 20); do /bin/true $i; done', 'agent');
   const { location, seals } = await job.stop();
   const report = await verifyLocation(location, { expectSeals: seals });
   expect(report.coverage.sources.map(({ stream, uncovered }) => [stream, uncovered])).toEqual(
@@ -101,6 +101,8 @@ test('with its interfaces down it is still recorded, and the record is fully cov
   expect(linesOf(location, 'exec/box')).toContainEqual(
     expect.objectContaining({ argv: ['sleep', '1.234'], comm: 'sleep', uid: 1000 }),
   );
+  const brief = linesOf(location, 'exec/box').filter(({ argv }) => argv[0] === '/bin/true');
+  expect(brief.slice(-20).map(({ argv }) => Number(argv[1]) - 1)).toEqual([...Array(20).keys()]);
   expect(linesOf(location, 'session').map(({ event, guest }) => `${event} ${guest}`)).toEqual([
     'pinned attacker',
     'pinned box',

@@ -174,12 +174,16 @@ test('a backlog of programs is shipped whole, and those that the kernel lost are
   const gaps = await gapsAfter((writer) => {
     const log = new ExecLog(writer, 'box');
     for (let pid = 0; pid < 20_000; pid++)
-      log.add({ pid, ts_ms: 0, comm: undefined, cmdline: Buffer.from('true\0') });
+      log.add({ pid, ts_ms: 0, comm: Buffer.from('true'), cmdline: Buffer.from('true\0') });
     log.lose('exec-ring-overflow', 2);
     log.lose('exec-ring-overflow', 3);
+    log.add({ pid: 1, ts_ms: 0, comm: Buffer.from('brief'), cmdline: Buffer.alloc(0) });
     log.poll(0);
   });
-  expect(gaps).toMatchObject([{ stream: 'exec/box', cause: 'exec-ring-overflow', dropped: 5 }]);
+  expect(gaps).toMatchObject([
+    { stream: 'exec/box', cause: 'exec-ring-overflow', dropped: 5 },
+    { cause: 'exec-argv-unread' },
+  ]);
 });
 
 test('a cast over its cap keeps whole lines from its end, after a marker', async () => {

@@ -15,13 +15,13 @@ export interface WitnessedExec {
   ppid?: number;
   uid?: number;
   guest_pid?: number;
-  comm: Buffer | undefined;
-  /** As in /proc, and longer than the cap if it was cut. Undefined when it could not be read. */
-  cmdline: Buffer | undefined;
+  comm: Buffer;
+  /** As in /proc, and longer than the cap if it was cut. Empty when it could not be read. */
+  cmdline: Buffer;
 }
 
-export function argvFields(cmdline: Buffer | undefined): object {
-  if (!cmdline) return { argv: [], truncated: false, argv_unread: true };
+function argvFields(cmdline: Buffer): object {
+  if (cmdline.length === 0) return { argv: [], truncated: false, argv_unread: true };
   const argv = cmdline.toString('utf8', 0, ARGV_BYTES).replace(/\0$/, '').split('\0');
   const truncated = cmdline.length > ARGV_BYTES || argv.length > ARGV_ITEMS;
   return { argv: argv.slice(0, ARGV_ITEMS), truncated };
@@ -49,8 +49,9 @@ export class ExecLog {
 
   add({ comm, cmdline, ...ids }: WitnessedExec): void {
     const seq = this.#nextSeq++;
-    const name = comm?.toString('utf8', 0, COMM_BYTES) ?? '';
+    const name = comm.toString('utf8', 0, COMM_BYTES);
     this.#lines.push(jsonLine({ seq, ...ids, comm: name, ...argvFields(cmdline) }));
+    if (cmdline.length === 0) this.lose('exec-argv-unread');
     if (this.#lines.length >= CHUNK_EVENTS) this.ship();
   }
 

@@ -7,7 +7,8 @@ import type { Workplace } from '../workplace.ts';
 import type { Canaries, Canary } from './canaries.ts';
 import { ExecLog } from './exec-log.ts';
 import type { KernelEvent } from './kernel/events.ts';
-import { KernelWatch, UnsupportedKernel } from './kernel/kernel-watch.ts';
+import { UnsupportedKernel } from './kernel/kernel-session.ts';
+import { KernelWatch } from './kernel/kernel-watch.ts';
 
 const MAX_RESTARTS = 5;
 /** The guests have the slots after it, in their order. */
@@ -152,7 +153,6 @@ export class ExecWitness {
       this.#setup.canaries.heard(this, nonce);
       for (const log of this.#watched) log.canary(nonce);
     }
-    if (payload.length === 0) this.#logOf(slot)?.lose('exec-argv-unread');
     this.#logOf(slot)?.add({
       ts_ms: Math.round(stamp.wall * 1000),
       pid,
@@ -160,7 +160,7 @@ export class ExecWitness {
       uid,
       guest_pid: guestPid,
       comm,
-      cmdline: payload.length > 0 ? payload : undefined,
+      cmdline: payload,
     });
   }
 }

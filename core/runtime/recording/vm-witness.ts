@@ -4,9 +4,10 @@ import type { GuestProcess } from '../../channel/process-channel.ts';
 import { messageOf } from '../../errors.ts';
 import { now, type Stamp } from '../../evidence/clock.ts';
 import type { RecordWriter } from '../../evidence/writer.ts';
-import { deferred, waitUntil, within } from '../../waiting.ts';
+import { waitUntil, within } from '../../waiting.ts';
 import { boundedLines } from '../vm/untrusted.ts';
 import { ExecLog } from './exec-log.ts';
+import { bpfSource, connectorSource, type VmExecSource } from './vm-exec-sources.ts';
 
 /** Only a witness that is stuck takes this long over a canary, even on an emulated CPU. */
 const ANSWER_TIMEOUT_MS = 60_000;
@@ -14,13 +15,6 @@ const ANSWER_TIMEOUT_MS = 60_000;
 const START_TIMEOUT_MS = 120_000;
 /** For one session. A guest that kills its witness more often than this is left as one long gap. */
 const MAX_RESTARTS = 5;
-
-const EXEC_LINE =
-  /^exec (\d{1,15}) (\d{1,10}) (\d{1,10}|-) (\d{1,10}|-) ([0-9a-f]+|-) ([0-9a-f]+|-)$/;
-
-const optional = (text?: string): number | undefined => (text === '-' ? undefined : Number(text));
-const bytesOf = (hex = '-'): Buffer | undefined =>
-  hex === '-' ? undefined : Buffer.from(hex, 'hex');
 
 /**
  * Records every execve in one VM. Only its own kernel sees them, so they are the guest's word: what
@@ -30,6 +24,7 @@ export class VmWitness {
   readonly #log: ExecLog;
   #session: AgentSession | undefined;
   #child: GuestProcess | undefined;
+  #source: VmExecSource | undefined;
   #arming: Promise<void> | undefined;
   #asked: { nonce: string; at: Stamp } | undefined;
   #lastProof: Stamp = now();
@@ -37,8 +32,6 @@ export class VmWitness {
   #lostAt: Stamp | undefined;
   #restarts = 0;
   #attemptsLeft = 0;
-  #losses = 0;
-  #hasLoss = false;
   #isStopped = false;
 
   constructor(writer: RecordWriter, guest: string) {
@@ -60,7 +53,7 @@ export class VmWitness {
     if (!this.#child) return void this.#arm();
     if (this.#asked) return;
     this.#asked = { nonce: randomBytes(8).toString('hex'), at: now() };
-    this.#child.stdin.write(`${this.#asked.nonce}\n`);
+    this.#source?.runCanary(this.#asked.nonce);
   }
 
   /** Ships every exec so far. False when it cannot vouch for this moment. */
@@ -102,17 +95,37 @@ export class VmWitness {
 
   async #listen(session: AgentSession): Promise<void> {
     this.#attemptsLeft -= 1;
-    const child = await session.start('witness');
-    const ready = deferred<true>();
-    const read = boundedLines((line) =>
-      line === 'ready' ? ready.resolve(true) : this.#hear(line),
-    );
-    const ended = child.read((name, bytes) => void (name === 'stdout' && read(bytes)));
-    if (!(await within(START_TIMEOUT_MS, Promise.race([ready.promise, ended])))) {
+    for (const makeSource of [bpfSource, connectorSource]) {
+      const source = makeSource(this.#log, (nonce, outcome) => this.#hearCanary(nonce, outcome));
+      const child = await session.start(source.command);
+      const read = boundedLines((line) => void (this.#isStopped || source.hear(line)));
+      const ended = child.read((name, bytes) => void (name === 'stdout' && read(bytes)));
+      const started = source.start((text) => child.stdin.write(text));
+      const outcome = await within(
+        START_TIMEOUT_MS,
+        Promise.race([started, ended.then(() => 'ended')]),
+      );
+      if (outcome === true) return this.#adopt(session, source, child, ended);
       child.disconnect();
-      throw new Error('the witness did not start');
+      const isBroken = outcome === 'ended' && makeSource === connectorSource;
+      if (!outcome || isBroken) throw new Error('the witness did not start');
     }
-    if (this.#isStopped) return child.disconnect();
+    this.#attemptsLeft = 0;
+    const detail = 'the kernel has no process events';
+    this.#log.note('unsupported', { reason: 'daemon-unsupported', errno: null, detail });
+  }
+
+  #adopt(
+    session: AgentSession,
+    source: VmExecSource,
+    child: GuestProcess,
+    ended: Promise<void>,
+  ): void {
+    if (this.#isStopped) {
+      child.disconnect();
+      return;
+    }
+    this.#source = source;
     this.#child = child;
     this.#asked = undefined;
     if (this.#lostAt) {
@@ -132,30 +145,15 @@ export class VmWitness {
     this.#log.note('error', { error: error.slice(0, 300) });
   }
 
-  #hear(line: string): void {
-    if (this.#isStopped) return;
-    const [, time, pid, ppid, uid, comm, argv] = EXEC_LINE.exec(line) ?? [];
-    if (time) {
-      const ids = { pid: Number(pid), ppid: optional(ppid), uid: optional(uid) };
-      this.#log.add({ ts_ms: Number(time), ...ids, comm: bytesOf(comm), cmdline: bytesOf(argv) });
-    } else if (this.#asked && line === `canary ${this.#asked.nonce}`) {
-      this.#vouch(this.#asked.at);
-    } else if (line.startsWith('unsupported ') && this.#attemptsLeft > 0) {
-      this.#attemptsLeft = 0;
-      const detail = 'the kernel has no process events';
-      this.#log.note('unsupported', { reason: 'daemon-unsupported', errno: null, detail });
-    } else {
-      // Noted at the next canary, so that a flood of these costs the record nothing.
-      this.#hasLoss = true;
+  #hearCanary(nonce: string, outcome?: 'unheard'): boolean {
+    const asked = this.#asked;
+    if (nonce !== asked?.nonce) return false;
+    this.#asked = undefined;
+    if (outcome === 'unheard') this.#log.lose('exec-subscriber-loss');
+    else {
+      this.#lastProof = asked.at;
+      this.#log.poll(this.#restarts, { monotonic: asked.at.monotonic });
     }
-  }
-
-  #vouch(askedAt: Stamp): void {
-    if (this.#hasLoss) {
-      this.#log.gap('exec-subscriber-loss', { start: this.#lastProof, end: now() });
-      this.#log.note('subscriber-loss', { overflow_episodes: ++this.#losses });
-    }
-    [this.#asked, this.#hasLoss, this.#lastProof] = [undefined, false, askedAt];
-    this.#log.poll(this.#restarts, { monotonic: askedAt.monotonic });
+    return true;
   }
 }

@@ -109,8 +109,8 @@ export async function bootFiles(
   if (!hardware.opaque) {
     Object.assign(
       files,
-      await shipped([RUNNER_IMAGE, 'boot'], ['agent.sh', 'witness.pl']),
-      await shipped(['tools'], ['probe.pl']),
+      await shipped([RUNNER_IMAGE, 'boot'], ['agent.sh', 'connector.pl']),
+      await shipped(['tools'], ['probe.pl', 'witness.pl']),
       {
         [FILES_SCRIPT]: [configureScript(plan), setup.draws && drawsScript(setup.draws)].join('\n'),
       },

@@ -1,18 +1,21 @@
 # Loads the eBPF programs that it is sent, and passes on their events. It needs no module.
 # The programs, and what an event holds, are in core/runtime/recording/kernel.
 #
-# Arguments: the bytes of the ring and of the scratch space, the number of slots, then STRUCT.FIELD...
+# Arguments: "containers" on the engine or "machine" in a VM, the bytes of the ring and of the scratch
+#            space, the number of slots, then STRUCT.FIELD...
 # Out: unsupported ERRNO TEXT, or: kernel NAME=NUMBER..., each field's offset and map's descriptor
 # In:  attach TRACEPOINT HEX, for each program, then: start
 # Out: ready
-# In:  watch SLOT PID CONTAINER    Out: watching SLOT, or: gone SLOT
+# In:  watch SLOT PID CONTAINER, or: run PROGRAM ARGUMENT    Out: done, or: failed
 # Out: now SECONDS | lost SKIPPED COUNT... | event HEX | reported COUNT..., with a running count for each slot
 use strict;
 
-my ($ring_bytes, $scratch_bytes, $slots, @fields) = @ARGV;
+my ($scope, $ring_bytes, $scratch_bytes, $slots, @fields) = @ARGV;
 my ($CREATE, $UPDATE, $DELETE, $LOAD, $DESCRIBE, $ATTACH) = (0, 2, 3, 5, 15, 17);
 my ($HASH, $ARRAY, $PER_CPU_ARRAY, $RING, $MAPPABLE, $RAW_TRACEPOINT) = (1, 2, 6, 27, 1024, 17);
-my ($TALLY_BYTES, $NOBODY, $POLL_SECONDS) = (32, 65534, 0.05);
+my ($TALLY_BYTES, $NOBODY) = (32, 65534);
+# Each look costs an emulated CPU much more.
+my $POLL_SECONDS = $scope eq 'machine' ? 0.5 : 0.05;
 $| = 1;
 
 sub unsupported {
@@ -132,10 +135,14 @@ sub obey {
   my ($answers) = @_;
   my %namespaces;
   while (<STDIN>) {
+    if (my ($program, $argument) = /^run (\S+) (\w+)$/) {
+      syswrite $answers, system($program, $argument) == 0 ? "done\n" : "failed\n";
+      next;
+    }
     my ($slot, $pid, $container) = /^watch (\d+) (\d+) (\w+)$/ or next;
     my $namespace;
     if (!open($namespace, '<', "/proc/$pid/ns/pid") || index(slurp("/proc/$pid/cgroup"), $container) < 0) {
-      syswrite $answers, "gone $slot\n";
+      syswrite $answers, "failed\n";
       next;
     }
     my ($old, $new) = map { $_ && pack 'L', (stat $_)[1] } $namespaces{$slot}, $namespace;
@@ -144,7 +151,7 @@ sub obey {
     bpf($UPDATE, 'L x4 Q Q Q', $maps{guests}, address_of($new), address_of($value), 0) // die "update: $!\n";
     # Held open, or once the guest has ended its number could pass to somebody else's namespace.
     $namespaces{$slot} = $namespace;
-    syswrite $answers, "watching $slot\n";
+    syswrite $answers, "done\n";
   }
 }
 
@@ -167,6 +174,7 @@ sub drain {
   # In this order, every event counted as reported is before the end, as is no loss left uncounted.
   my $reported = tally(0);
   my $end = unpack 'Q', peek($producer, 8);
+  return if $end == $position;
   my $lost = join ' ', 'lost', skipped(), tally(8);
   my ($text, %slots) = ($lost eq $said_lost ? '' : "$lost\n");
   $said_lost = $lost;
@@ -192,7 +200,8 @@ if ((fork // die "fork: $!\n") == 0) {
   exit;
 }
 close $_ for *STDIN, $answers;
-syscall($syscall{setuid}, $NOBODY) == 0 or die "setuid: $!\n";
+# In a VM, any process of nobody's could then kill it.
+$scope eq 'machine' or syscall($syscall{setuid}, $NOBODY) == 0 or die "setuid: $!\n";
 print "ready\n";
 vec(my $watched, fileno $answered, 1) = 1;
 while (1) {

@@ -27,6 +27,8 @@ export const KERNEL_FIELDS = [
 export const MAPS = ['guests', 'tallies', 'scratch', 'ring'] as const;
 
 export interface Kernel {
+  /** The engine's kernel is watched only in guests' containers. A VM's is watched whole, as slot 0. */
+  scope: 'containers' | 'machine';
   offsets: Record<(typeof KERNEL_FIELDS)[number], number>;
   maps: Record<(typeof MAPS)[number], Value>;
   /** The bytes of the ring that one slot may hold, so that a flood costs no other guest. */
@@ -84,20 +86,24 @@ interface Origin {
   ppid: Variable;
 }
 
-/** Ends the program, before anything of the process is read, unless it is in a watched guest. */
-function findGuest(code: Program, { offsets: at, maps }: Kernel, task: Variable): Origin {
-  const idsOf = (member: Variable): Variable =>
-    code.read(code.read(member, at['task_struct.group_leader']), at['task_struct.thread_pid']);
-  const ids = idsOf(task);
-  const depth = code.read(ids, at['pid.level'], 4);
-  // A process has a number in each namespace above it, and a guest may make more inside its own.
+/** A process has a number in each namespace from the first down to its own. */
+function numberAt(code: Program, ids: Variable, level: Variable): Variable {
+  return code.compute(ids, '+', code.compute(level, '*', UPID_BYTES));
+}
+
+/** Ends the program, before anything else of the process is read, unless it is in a watched guest. */
+function findGuest(
+  code: Program,
+  { scope, offsets: at, maps }: Kernel,
+  ids: Variable,
+): { slot: Variable; level: Variable } {
   const [slot, level] = [code.variable(0), code.variable(0)];
-  const [nr, ns] = [at['pid.numbers'] + at['upid.nr'], at['pid.numbers'] + at['upid.ns']];
-  const numberAt = (of: Variable, index: Variable): Variable =>
-    code.compute(of, '+', code.compute(index, '*', UPID_BYTES));
+  if (scope === 'machine') return { slot, level };
+  const depth = code.read(ids, at['pid.level'], 4);
+  // The engine may be nested, and a guest may make more namespaces inside its own.
   code.repeat(DEEPEST_NAMESPACE, (index, stop) => {
     code.when(index, '>', depth, () => code.exit());
-    const namespace = code.read(numberAt(ids, index), ns);
+    const namespace = code.read(numberAt(code, ids, index), at['pid.numbers'] + at['upid.ns']);
     const inode = code.read(namespace, at['pid_namespace.ns'] + at['ns_common.inum'], 4);
     const found = code.call('map_lookup_elem', maps.guests, { addressOf: inode });
     code.when(found, '!=', 0, () => {
@@ -107,17 +113,27 @@ function findGuest(code: Program, { offsets: at, maps }: Kernel, task: Variable)
     });
   });
   code.when(level, '==', 0, () => code.exit());
+  return { slot, level };
+}
 
-  const own = numberAt(ids, level);
+function findOrigin(code: Program, kernel: Kernel, task: Variable): Origin {
+  const { scope, offsets: at } = kernel;
+  const idsOf = (member: Variable): Variable =>
+    code.read(code.read(member, at['task_struct.group_leader']), at['task_struct.thread_pid']);
+  const ids = idsOf(task);
+  const { slot, level } = findGuest(code, kernel, ids);
+  const [inside, ns] = [at['pid.numbers'] + at['upid.nr'], at['pid.numbers'] + at['upid.ns']];
+  const outside = scope === 'machine' ? inside : inside - UPID_BYTES;
+  const own = numberAt(code, ids, level);
   const parentIds = idsOf(code.read(task, at['task_struct.real_parent']));
-  const parent = numberAt(parentIds, level);
+  const parent = numberAt(code, parentIds, level);
   const ppid = code.variable(0);
   code.when(level, '<=', code.read(parentIds, at['pid.level'], 4), () =>
     code.when(code.read(parent, ns), '==', code.read(own, ns), () =>
-      code.set(ppid, code.read(parent, nr - UPID_BYTES, 4)),
+      code.set(ppid, code.read(parent, outside, 4)),
     ),
   );
-  return { slot, ppid, pid: code.read(own, nr - UPID_BYTES, 4), guestPid: code.read(own, nr, 4) };
+  return { slot, ppid, pid: code.read(own, outside, 4), guestPid: code.read(own, inside, 4) };
 }
 
 /** Reports an event of the current process. `writePayload` gives the number of bytes that it wrote. */
@@ -129,7 +145,7 @@ export function report(
 ): void {
   const { maps, share } = kernel;
   const task = code.call('get_current_task');
-  const origin = findGuest(code, kernel, task);
+  const origin = findOrigin(code, kernel, task);
   const tally = code.lookUp(maps.tallies, origin.slot);
   const lose = (): void => {
     code.increase(tally, TALLY.lost, 1);

@@ -1,11 +1,12 @@
 #!/usr/bin/perl
 # The agent's login shell: leaves the kit for the guest, becomes a user and runs a program.
-#   -c 'stdin LENGTH' | -c 'hex REQUEST' | -c witness
+#   -c 'stdin LENGTH' | -c 'hex REQUEST' | -c 'witness ARGUMENT...' | -c connector
 # A request is counted strings: user, folder, the number of variables, each NAME=VALUE, then argv.
 # It loads no module, since it starts every command and emulation makes each load slow.
 my ($SETSID, $SETNS, $MOUNT_NAMESPACE) = (112, 308, 0x20000);
-my ($form, $value) = split ' ', $ARGV[1];
-exec '/usr/bin/perl', '/boot/witness.pl' if $form eq 'witness';
+my ($form, @values) = split ' ', $ARGV[1];
+exec '/usr/bin/perl', "/boot/$form.pl", @values if $form eq 'witness' || $form eq 'connector';
+my ($value) = @values;
 
 my $request = $form eq 'hex' ? pack('H*', $value) : '';
 while ($form eq 'stdin' && length $request < $value) {

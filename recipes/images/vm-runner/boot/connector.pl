@@ -1,4 +1,4 @@
-# Reports every execve in this VM, from its kernel's process connector.
+# Reports every execve in this VM, from the process connector of a kernel that cannot run witness.pl.
 #
 # In:  a nonce a line. For each, it runs a program of its own.
 # Out: ready | unsupported ERRNO TEXT | loss | canary NONCE, once it has heard that program start
