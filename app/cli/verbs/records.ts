@@ -19,11 +19,12 @@ const olderThanOption = new Option(
   throw new InvalidArgumentError('Give a number of days, such as 30.');
 });
 
-const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
+const sizeText = (bytes: number): string =>
+  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 const totalBytes = (records: StoredRecord[]): number =>
   records.reduce((sum, { bytes }) => sum + bytes, 0);
 const amount = (records: StoredRecord[]): string =>
-  `${records.length} ${records.length === 1 ? 'record' : 'records'} (${megabytes(totalBytes(records))})`;
+  `${records.length} ${records.length === 1 ? 'record' : 'records'} (${sizeText(totalBytes(records))})`;
 
 function recordTable(records: StoredRecord[]): string {
   const rows = records.map(({ id, state, written, files, bytes }) => [
@@ -31,7 +32,7 @@ function recordTable(records: StoredRecord[]): string {
     state,
     `${new Date(written * 1000).toISOString().slice(0, 16).replace('T', ' ')} UTC`,
     String(files),
-    megabytes(bytes),
+    sizeText(bytes),
   ]);
   return table([['RECORD', 'STATE', 'LAST WRITTEN', 'FILES', 'SIZE'], ...rows]);
 }
