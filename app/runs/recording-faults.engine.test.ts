@@ -13,9 +13,11 @@ import {
   cli,
   cliJson,
   home,
+  host,
   lab,
   leftovers,
   startCli,
+  tiny,
   writeRange,
 } from '../testing/harness.ts';
 import { framesOf, textOf } from '../testing/records.ts';
@@ -72,20 +74,40 @@ test('an owner killed at any moment leaves a record that verifies once reaped', 
   expect(sealedRuns.filter((seal) => seal === 'reaped').length).toBeGreaterThanOrEqual(4);
 });
 
-test('an owner that stands still for 5 s loses nothing, and its coverage is full', async () => {
+test('an owner that stands still for 5 s loses nothing, and what crossed meanwhile is judged', async () => {
   const source = { kind: 'file', path: '/tmp/log' };
   const collectors = JSON.stringify({ collectors: [{ name: 'app', guest: 'attacker', source }] });
-  const up = await cliJson('up', writeRange(lab('stalled'), { 'collectors.yaml': collectors }));
+  const range = lab('stalled', {
+    networks: [
+      { name: 'lab', cidr: '10.9.0.0/24', mode: 'isolated' },
+      { name: 'inner', cidr: '10.9.1.0/24', mode: 'isolated' },
+    ],
+    routers: [
+      {
+        name: 'gate',
+        ...tiny,
+        interfaces: [{ network: 'lab' }, { network: 'inner' }],
+        acl: [{ from: 'lab', to: 'inner', allow: ['tcp/80'] }],
+      },
+    ],
+    hosts: [host('box', 'lab'), host('db', [{ network: 'inner', ip: '10.9.1.10' }])],
+  });
+  const up = await cliJson('up', writeRange(range, { 'collectors.yaml': collectors }));
+  await cli(['exec', up.project, 'gate', '--', 'nft', 'flush', 'ruleset']);
   const numbered = `perl -MSocket -e '
     socket(my $udp, PF_INET, SOCK_DGRAM, 0);
     for my $n (1 .. 300) {
       send($udp, "n$n", 0, pack_sockaddr_in(9, inet_aton("10.9.0.10")));
+      send($udp, "forbidden", 0, pack_sockaddr_in(9, inet_aton("10.9.1.10"))) if $n == 250;
       syswrite(STDOUT, "$n\\n");
       select(undef, undef, undef, 0.02);
     }'`;
   const script = `: >/tmp/log; ${numbered} | while read -r n; do echo $n >>/tmp/log; done`;
   const sent = cli(['exec', up.project, 'attacker', '--', 'sh', '-c', script]);
-  const datagrams = () => framesOf(up.evidence, 'lab').filter(({ frame }) => isUdp(frame)).length;
+  const datagrams = () =>
+    framesOf(up.evidence, 'lab').filter(
+      ({ frame }) => isUdp(frame) && /^n\d/.test(frame.toString('latin1', 42)),
+    ).length;
   await expect.poll(datagrams, patiently).toBeGreaterThan(0);
   process.kill(up.owner_pid, 'SIGSTOP');
   await delay(5000);
@@ -96,6 +118,10 @@ test('an owner that stands still for 5 s loses nothing, and its coverage is full
   expect(coverage.sources.flatMap(({ uncovered }) => uncovered)).toEqual([]);
   expect([badges.coverage, datagrams()]).toEqual(['full', 300]);
   expect(textOf(up.evidence, 'telemetry/app').match(/\n/g)).toHaveLength(300);
+  const { findings } = await cliJson('receipt', up.evidence, '--unsigned');
+  expect(findings.containment.violations).toMatchObject([
+    { to: { guest: 'db' }, service: 'udp/9' },
+  ]);
 });
 
 /** A record folder on a disk of its own. Mounting needs root. */
