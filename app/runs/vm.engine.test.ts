@@ -101,6 +101,7 @@ test('with its interfaces down it is still recorded, and the record is fully cov
   expect(linesOf(location, 'exec/box')).toContainEqual(
     expect.objectContaining({ argv: ['sleep', '1.234'], comm: 'sleep', uid: 1000 }),
   );
+  expect(linesOf(location, 'exec-meta/box').at(-1)).toMatchObject({ outcome: 'ok', via: 'ebpf' });
   const brief = linesOf(location, 'exec/box').filter(({ argv }) => argv[0] === '/bin/true');
   expect(brief.slice(-20).map(({ argv }) => Number(argv[1]) - 1)).toEqual([...Array(20).keys()]);
   expect(linesOf(location, 'session').map(({ event, guest }) => `${event} ${guest}`)).toEqual([

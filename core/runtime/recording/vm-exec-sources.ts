@@ -4,6 +4,8 @@ import type { ExecLog } from './exec-log.ts';
 import { KernelSession } from './kernel/kernel-session.ts';
 
 export interface VmExecSource {
+  /** For the record. */
+  name: 'ebpf' | 'connector';
   /** For the agent. */
   command: string;
   /** True once it listens, and otherwise why this kernel cannot do it. */
@@ -29,6 +31,7 @@ export function bpfSource(log: ExecLog, onCanary: OnCanary): VmExecSource {
     onSkip: () => log.lose('exec-subscriber-loss'),
   });
   return {
+    name: 'ebpf',
     command: ['witness', ...session.scriptArguments].join(' '),
     start: (send) => session.start(send),
     hear: (line) => session.hear(line),
@@ -48,6 +51,7 @@ export function connectorSource(log: ExecLog, onCanary: OnCanary): VmExecSource 
   const started = deferred<true | Error>();
   let send: (text: string) => void = () => {};
   return {
+    name: 'connector',
     command: 'connector',
     start(given) {
       send = given;

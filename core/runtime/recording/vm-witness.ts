@@ -152,7 +152,7 @@ export class VmWitness {
     if (outcome === 'unheard') this.#log.lose('exec-subscriber-loss');
     else {
       this.#lastProof = asked.at;
-      this.#log.poll(this.#restarts, { monotonic: asked.at.monotonic });
+      this.#log.poll(this.#restarts, { monotonic: asked.at.monotonic, via: this.#source?.name });
     }
     return true;
   }
