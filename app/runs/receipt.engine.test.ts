@@ -98,7 +98,7 @@ test('DHCP on two segments, and a live proof of reach, leave no doubt', async ()
 
 test('whatever a taken router translates or bridges across is a violation', async () => {
   const { job, sh, run } = await boot(routed, { project: 'taken' });
-  const gate = await sh('gate', "ip -4 -br address show eth0 | grep -o '10[0-9.]*'");
+  const gate = job.held.range.guest('gate').plan.interfaces[0].ip;
   await sh('db', SERVE);
   await sh(
     'gate',
@@ -109,7 +109,7 @@ table ip nat {
 }
 RULES`,
   );
-  await expect.poll(() => sh('attacker', ask(gate, 2222)), { timeout: 30_000 }).toBe('open');
+  expect(await sh('attacker', ask(gate, 2222))).toBe('open');
   await sh(
     'gate',
     `nft flush ruleset; ip link add join type bridge mcast_snooping 0
