@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { COMPOSE, hasCompose, projectFolder } from '../../core/definition/testing/compose-peer.ts';
 import { catalogImage } from '../../core/runtime/images/catalog.ts';
@@ -88,7 +88,7 @@ const SHOP = {
     image: $BASE
     entrypoint: [sleep]
     command: [infinity]
-    volumes: [./site:/site]
+    volumes: [./site:/site, ./api.conf:/site/index.html:ro]
     configs: [{source: motd, target: /etc/motd, mode: 0440, uid: "7"}]
     links: [api:backend]
     networks: [front]
@@ -164,6 +164,8 @@ const QUESTIONS = [
     'cat /site/new /etc/motd; stat -c " %a %u" /etc/motd; tr "\\0" " " </proc/1/cmdline | sed s,.*/,,',
     'shared\nWelcome, swordfish 440 7\nsleep infinity',
   ],
+  // The shop's own page, above, is as it was.
+  ['web', 'cat /site/index.html; touch /site/index.html 2>&1 | grep -c Read-only', 'port=80001'],
   ['sidecar', fetched('127.0.0.1:8000', 'db:5432/word'), 'the shop\nswordfish'],
   ['db', 'hostname', 'db.shop.example'],
 ];
@@ -195,18 +197,20 @@ test('a build keeps what recipes put in volumes, and one-off and crashing servic
     {
       'compose.yaml': `services:
   db:
-    build: {dockerfile_inline: "FROM $BASE\\nRUN mkdir /own && touch /own/kept /own/stale\\nVOLUME /own"}
+    build: {dockerfile_inline: "FROM $BASE\\nRUN mkdir /own && touch /own/kept /own/stale\\nRUN env >/built-with\\nVOLUME /own"}
     command: sleep infinity
     stop_grace_period: 0s
     volumes: [data:/data]
+    configs: [{source: flag, target: /data/flag}]
     depends_on: {migrate: {condition: service_completed_successfully}}
-  migrate: {image: $BASE, command: sh -c 'echo migrated >>/data/log', volumes: [data:/data]}
+  migrate: {image: $BASE, command: sh -c 'cat /data/flag >>/data/log; echo migrated >>/data/log', volumes: [data:/data]}
   flaky:
     image: $BASE
     command: sh -c 'echo >>/tries; [ $$(wc -l </tries) -ge 2 ] && exec sleep infinity'
     restart: on-failure
     healthcheck: {test: "[ $$(wc -l </tries) = 2 ]"}
-volumes: {data: }`,
+volumes: {data: }
+configs: {flag: {content: only-for-db}}`,
     },
     'db',
   );
@@ -221,11 +225,14 @@ volumes: {data: }`,
     ),
     range,
   );
+  vi.stubEnv('no_proxy', 'of-this-machine.example');
+  onTestFinished(() => void vi.unstubAllEnvs());
   await cliJson('build', range);
   const { sh, run } = await boot(range);
-  expect(await sh('db', 'ls /own; stat -c %u /own/new; cat /data/log')).toBe(
-    'kept\nnew\n70\nmigrated\nbuilt\nmigrated',
+  expect(await sh('db', 'ls /own; stat -c %u /own/new; cat /data/log /data/flag')).toBe(
+    'kept\nnew\n70\nmigrated\nbuilt\nmigrated\nonly-for-db',
   );
+  expect(await sh('db', 'cat /built-with')).not.toContain('of-this-machine');
   expect(await sh('flaky', 'wc -l </tries')).toBe('2');
   expect(await cliJson('reach', '--live', run.project)).toMatchObject({
     ok: true,

@@ -10,6 +10,7 @@ import { createHelper } from '../helper-container.ts';
 import { commit, type ImageConfig } from '../images/commit.ts';
 import type { Image } from '../images/image.ts';
 import type { Workplace } from '../workplace.ts';
+import { volumeMount } from './volume-mount.ts';
 
 /** A count, and then a path on each line. */
 const HELD_VOLUMES = 'range-studio.built.volumes';
@@ -45,7 +46,9 @@ export async function captureContainer(
   container: Docker.Container,
   { tag, config, unchanged }: { tag: string; config: ImageConfig; unchanged: string[] },
 ): Promise<string> {
-  const volumes = (await container.inspect()).Mounts.filter(({ Type }) => Type === 'volume')
+  const { Mounts } = await container.inspect();
+  const mounted = Mounts.filter(({ Type }) => Type === 'volume');
+  const volumes = mounted
     .map(({ Destination }) => Destination)
     .filter((target) => ![GATE_FOLDER, ...unchanged].includes(target))
     .sort();
@@ -58,12 +61,21 @@ export async function captureContainer(
   // Folders in memory stand in for the image's volumes, and a container that never starts has none.
   const Tmpfs = Object.fromEntries(Object.keys(config.Volumes ?? {}).map((path) => [path, '']));
   let holder: Docker.Container | undefined;
+  let reader: Docker.Container | undefined;
   try {
     const spec = { role: 'volumes', image: withoutVolumes, argv: ['/bin/true'], host: { Tmpfs } };
     holder = await createHelper(place, spec);
-    for (const target of volumes) await copyVolume(container, holder, target);
+    // Read through the guest, a shared volume would show the files that are laid over it.
+    if (Mounts.some(({ Type }) => Type === 'bind')) {
+      const bare = mounted.map(({ Name, Destination }) =>
+        volumeMount(Name as string, Destination, false),
+      );
+      reader = await createHelper(place, { ...spec, host: { Mounts: bare } });
+    }
+    for (const target of volumes) await copyVolume(reader ?? container, holder, target);
     return await commit(holder, tag, labelled);
   } finally {
+    await reader?.remove();
     await holder?.remove({ v: true });
     // Refused once the image above stands on it, and it then goes with that one.
     await place.engine.docker

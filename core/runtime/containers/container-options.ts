@@ -12,7 +12,7 @@ import { quote } from '../shell-text.ts';
 import type { Workplace } from '../workplace.ts';
 import type { GuestContainer } from './guest-containers.ts';
 import type { Program } from './program.ts';
-import { volumeMount } from './volumes.ts';
+import { volumeMount } from './volume-mount.ts';
 
 export interface ContainerSetup {
   plan: PlanGuest;

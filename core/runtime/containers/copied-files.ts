@@ -8,24 +8,13 @@ import { type Packed, packTrees } from '../../file-tree.ts';
 import { requireRunning, type Target } from '../network/wiring-helper.ts';
 import { quote } from '../shell-text.ts';
 import type { GuestContainer } from './guest-containers.ts';
-import { isFileMount } from './volumes.ts';
-
-function packed({ target, source, content, mode, uid, gid }: Mount, from: GuestContainer): Packed {
-  const header = {
-    name: target.slice(1),
-    ...(mode !== undefined && { mode: Number.parseInt(mode, 8) }),
-    ...(uid !== undefined && { uid }),
-    ...(gid !== undefined && { gid }),
-  };
-  const tree = source === undefined ? undefined : from.sources.get(source);
-  return tree ? { header, tree } : { header, text: content ?? '' };
-}
+import { isFileMount, isOverShared, packedFile } from './mounted-files.ts';
 
 function filesOf(container: GuestContainer, tmpfs: string[], inMemory: boolean): Packed[] {
   return (container.settings.mounts ?? [])
-    .filter((mount) => isFileMount(mount, container))
+    .filter((mount) => isFileMount(mount, container) && !isOverShared(mount, container))
     .filter(({ target }) => tmpfs.some((folder) => target.startsWith(`${folder}/`)) === inMemory)
-    .map((mount) => packed(mount, container));
+    .map((mount) => packedFile(mount, container));
 }
 
 function copyFailed(container: GuestContainer, cause: string): StudioError {

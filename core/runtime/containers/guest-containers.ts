@@ -19,6 +19,8 @@ export interface GuestContainer {
   settings: ContainerSettings;
   /** By each mount's `source`. Guests that name one folder hold the same object. */
   sources: Map<string, FileTree>;
+  /** The targets of the folders and volumes that another guest mounts too. */
+  sharedFolders: string[];
   dockerfile: Dockerfile | undefined;
   /** Covers the settings and what they copy in. The image's digest covers the Dockerfile. */
   digest: string;
@@ -47,6 +49,20 @@ async function locate(folder: string, path: string, details: FailureDetails): Pr
 function remembering<Value>(): (key: string, make: () => Promise<Value>) => Promise<Value> {
   const known = new Map<string, Promise<Value>>();
   return (key, make) => known.get(key) ?? (known.set(key, make()).get(key) as Promise<Value>);
+}
+
+function markShared(containers: GuestContainers): void {
+  const uses = [...containers.values()].flatMap((container) =>
+    (container.settings.mounts ?? []).flatMap(({ target, source, volume }) => {
+      const shared = source === undefined ? volume : container.sources.get(source);
+      return shared ? { container, target, shared } : [];
+    }),
+  );
+  const users = new Map<unknown, Set<GuestContainer>>();
+  for (const { container, shared } of uses)
+    users.set(shared, (users.get(shared) ?? new Set()).add(container));
+  for (const { container, target, shared } of uses)
+    if (users.get(shared)?.size !== 1) container.sharedFolders.push(target);
 }
 
 /** A bundle has its images already, so its Dockerfiles are not read. */
@@ -85,7 +101,15 @@ export async function resolveContainers(
           file: await locate(folder, file, where('build', 'dockerfile')),
         });
       }));
-    containers.set(guest, { settings, sources, dockerfile, digest: hash.digest('hex'), where });
+    containers.set(guest, {
+      settings,
+      sources,
+      sharedFolders: [],
+      dockerfile,
+      digest: hash.digest('hex'),
+      where,
+    });
   }
+  markShared(containers);
   return containers;
 }

@@ -1,14 +1,16 @@
 /** The volumes of one run: the named ones, and a copy of each folder that guests mount. */
 import type Docker from 'dockerode';
 import type { Mount } from '../../definition/container-schema.ts';
-import { type FileTree, isFolder, packTrees } from '../../file-tree.ts';
+import { type FileTree, type Packed, packTrees } from '../../file-tree.ts';
 import { allFinished } from '../../waiting.ts';
 import { createHelper } from '../helper-container.ts';
 import type { Image } from '../images/image.ts';
 import { LABEL } from '../labels.ts';
 import type { Workplace } from '../workplace.ts';
 import { heldByImage } from './capture.ts';
-import type { GuestContainer, GuestContainers } from './guest-containers.ts';
+import type { GuestContainers } from './guest-containers.ts';
+import { isFileMount, isOverShared, packedFile } from './mounted-files.ts';
+import { volumeMount } from './volume-mount.ts';
 
 interface Volume {
   name: string;
@@ -17,35 +19,47 @@ interface Volume {
   filledBy?: Mount;
 }
 
-export function volumeMount(
-  Source: string,
-  Target: string,
-  fillsFromImage: boolean,
-): Docker.MountSettings {
-  const VolumeOptions = { NoCopy: !fillsFromImage };
-  return { Type: 'volume', Source, Target, VolumeOptions } as Docker.MountSettings;
-}
-
-export function isFileMount({ source, content }: Mount, { sources }: GuestContainer): boolean {
-  const tree = source === undefined ? undefined : sources.get(source);
-  return content !== undefined || (tree !== undefined && !isFolder(tree));
-}
-
 /** The engine writes into a volume only through a container, which need never start. */
-async function copyFolders(place: Workplace, toolsImage: string, volumes: Volume[]): Promise<void> {
-  const parts = volumes.flatMap(({ name, folder, filledBy }) =>
-    folder && !filledBy ? { header: { name }, tree: folder } : [],
-  );
+async function fill(place: Workplace, toolsImage: string, parts: Packed[]): Promise<void> {
   if (parts.length === 0) return;
+  const names = new Set(parts.map(({ header }) => header.name.split('/')[0] as string));
   const holder = await createHelper(place, {
     role: 'volumes',
     image: toolsImage,
     argv: ['/bin/true'],
     capabilities: [],
-    host: { Mounts: parts.map(({ header: { name } }) => volumeMount(name, `/${name}`, false)) },
+    host: { Mounts: [...names].map((name) => volumeMount(name, `/${name}`, false)) },
   });
   await holder.putArchive(packTrees(parts), { path: '/', abortSignal: place.signal });
   await holder.remove();
+}
+
+/**
+ * A file written into a shared folder would reach every guest that has the folder. So it is kept in
+ * a volume that no guest mounts whole, and the engine lays it over the folder for its own guest.
+ */
+async function layFiles(
+  place: Workplace,
+  { containers, toolsImage }: { containers: GuestContainers; toolsImage: string },
+): Promise<Map<string, Docker.MountSettings[]>> {
+  const laid = new Map<string, Docker.MountSettings[]>();
+  const files = [...containers].flatMap(([guest, container]) =>
+    (container.settings.mounts ?? [])
+      .filter((mount) => isFileMount(mount, container) && isOverShared(mount, container))
+      .map((mount) => ({ guest, container, mount })),
+  );
+  if (files.length === 0) return laid;
+  const Name = `${place.labels[LABEL.run]}-files`;
+  const { docker } = place.engine;
+  await docker.createVolume({ Name, Labels: place.labels });
+  const { Mountpoint } = await docker.getVolume(Name).inspect();
+  const parts = files.map(({ guest, container, mount }, index) => {
+    const bind = { Type: 'bind' as const, Source: `${Mountpoint}/${index}`, Target: mount.target };
+    laid.set(guest, [...(laid.get(guest) ?? []), bind]);
+    return packedFile(mount, container, `${Name}/${index}`);
+  });
+  await fill(place, toolsImage, parts);
+  return laid;
 }
 
 /** Returns what each guest mounts, by guest. Teardown removes the volumes by their labels. */
@@ -74,13 +88,23 @@ export async function createVolumes(
       docker.createVolume({ Name: name, Labels: place.labels }),
     ),
   );
-  await copyFolders(place, run.toolsImage, [...volumes.values()]);
+  const folders = [...volumes.values()].flatMap(({ name, folder, filledBy }) =>
+    folder && !filledBy ? { header: { name }, tree: folder } : [],
+  );
+  await fill(place, run.toolsImage, folders);
+  const laid = await layFiles(place, run);
   return new Map(
     uses.map(({ guest, mounted }) => [
       guest,
-      mounted.map(({ mount, volume: { name, folder, filledBy } }) =>
-        volumeMount(name, mount.target, filledBy ? filledBy === mount : !folder && !mount.no_copy),
-      ),
+      mounted
+        .map(({ mount, volume: { name, folder, filledBy } }) =>
+          volumeMount(
+            name,
+            mount.target,
+            filledBy ? filledBy === mount : !folder && !mount.no_copy,
+          ),
+        )
+        .concat(laid.get(guest) ?? []),
     ]),
   );
 }

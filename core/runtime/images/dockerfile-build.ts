@@ -17,7 +17,6 @@ export interface DockerfileJob {
 
 /** Where a Dockerfile goes in the context, when it lies outside it. */
 const BROUGHT_IN = '.range-studio.Dockerfile';
-const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'no_proxy'];
 
 /** By tag. Their steps have the way out that recipes have. */
 export function dockerfileBuilds(
@@ -27,14 +26,6 @@ export function dockerfileBuilds(
   const network = loaded.studio.build?.egress === false ? 'none' : uplinkNetwork;
   const dockerfiles = [...containers.values()].flatMap(({ dockerfile }) => dockerfile ?? []);
   return new Map(dockerfiles.map((dockerfile) => [dockerfile.tag, { dockerfile, network }]));
-}
-
-/** The builder gives these to each step and keeps them out of the image. */
-function proxies(): Record<string, string> {
-  const names = PROXY_VARIABLES.flatMap((name) => [name, name.toUpperCase()]);
-  return Object.fromEntries(
-    names.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])),
-  );
 }
 
 function startBuild(place: Workplace, job: DockerfileJob): Promise<NodeJS.ReadableStream> {
@@ -54,7 +45,7 @@ function startBuild(place: Workplace, job: DockerfileJob): Promise<NodeJS.Readab
       t: tag,
       dockerfile: name,
       networkmode,
-      buildargs: { ...proxies(), ...args },
+      buildargs: { ...args },
       forcerm: true,
       ...(target && { target }),
       // BuildKit cannot join a network of the user's.
