@@ -119,6 +119,48 @@ test("this machine's environment is not read, and --env outranks .env", async ()
   expect(warnings.filter(({ message }) => message.includes('not read'))).toHaveLength(2);
 });
 
+test("a containerlab topology's variables take their defaults, or what --env gives", async () => {
+  const folder = projectFolder({
+    'lab.clab.yml': `topology:
+  nodes:
+    a:
+      image: nginx:\${TAG:=1.27}
+      env: {PORT: "\${PORT:-80}", PRICE: $$5, OWN: $HOME}`,
+  });
+  const { yaml, containers } = await importFrom(folder, { env: { PORT: '81' } }, 'lab.clab.yml');
+  expect(yaml).toContain('nginx:1.27');
+  expect(containers.a.environment).toEqual({ PORT: '81', PRICE: '$5', OWN: '$HOME' });
+});
+
+test('COMPOSE_FILE lists the files of a project, in place of the override', async () => {
+  const folder = projectFolder({
+    '.env': 'COMPOSE_FILE=compose.yaml:more/lab.yaml',
+    'compose.yaml': 'services: {a: {image: x}}',
+    'compose.override.yaml': 'services: {unused: {image: x}}',
+    'more/lab.yaml': 'services: {a: {user: lab}, b: {image: x}}',
+  });
+  const { guests, containers } = await importFrom(folder);
+  expect([Object.keys(guests), containers.a.user]).toEqual([['a', 'b'], 'lab']);
+});
+
+test('services that pass files through what becomes two copies are told', async () => {
+  const folder = projectFolder({
+    'data/in/job': '',
+    'app.log': '',
+    'app.conf': '',
+    'compose.yaml': `services:
+  a: {image: x, volumes: [./data:/data, ./app.log:/log, ./app.conf:/conf:ro]}
+  b: {image: x, volumes: [./data/in:/in, ./app.log:/log:ro, ./app.conf:/conf:ro]}`,
+  });
+  const { warnings } = await importFrom(folder);
+  const told = warnings.flatMap(({ message }) => /^.* separate copies of ".*"/.exec(message) ?? []);
+  expect(told.sort()).toEqual([
+    '"a" and "b" have separate copies of "app.log"',
+    '"b" and "a" have separate copies of "app.log"',
+    '"b" and "a" have separate copies of "data/in"',
+  ]);
+});
+
 test.each([
   ['UTF-8 with a mark', (text) => `\ufeff${text}`],
   ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],

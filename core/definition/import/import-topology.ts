@@ -5,7 +5,9 @@ import { parseStudioFile } from '../studio-file.ts';
 import { isMapping } from '../yaml-source.ts';
 import { readCompose } from './compose/compose.ts';
 import { readContainerlab } from './containerlab.ts';
+import { withVariables } from './containerlab-variables.ts';
 import { type CarriedFile, Project, type ProjectFiles } from './project.ts';
+import { warnOfSeparateCopies } from './separate-copies.ts';
 import { requireAtMost } from './size-limits.ts';
 import { toRange } from './to-range.ts';
 import { asMapping } from './values.ts';
@@ -16,7 +18,7 @@ export type { ImportWarning };
 export interface ImportOptions {
   /** The project's folder. Without it, whatever the file names there is left out, with a warning. */
   files?: ProjectFiles;
-  /** Values for a Compose file's variables. They outrank `.env`. */
+  /** Values for the file's variables. They outrank `.env`. */
   env?: Record<string, string>;
   /** Omitted, those of COMPOSE_PROFILES. */
   profiles?: string[];
@@ -83,7 +85,7 @@ export function importTopology(
   const topology =
     format === 'compose'
       ? readCompose(file, name, { project, warnings, env, profiles })
-      : readContainerlab(document, name, { project, warnings });
+      : readContainerlab(withVariables(document, env), name, { project, warnings });
   if (topology.machines.length === 0) {
     throw new StudioError(
       'import-empty',
@@ -93,6 +95,7 @@ export function importTopology(
   }
   requireAtMost('networks', topology.segments.length);
   requireAtMost('interfaces', topology.machines.flatMap(({ attachments }) => attachments).length);
+  warnOfSeparateCopies(topology.machines, { project, warnings });
   const origin = fileName.replace(/^.*[/\\]|[{}]/g, '');
   const description = `Imported from ${origin}.`;
   const { spec, containers, guests } = toRange(topology, { description, startOn }, warnings);

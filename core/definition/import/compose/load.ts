@@ -189,14 +189,25 @@ function over(base: Part | undefined, part: Part, file: ComposeFile, loc: Loc): 
   return { settings, places: [...base.places, ...part.places], variables: part.variables };
 }
 
-/** Compose adds `compose.override.yaml` to a file with one of the usual names. */
-function overrideOf({ name }: SourceFile, project: Project): SourceFile[] {
-  if (!/(^|[/\\])(docker-)?compose\.ya?ml$/.test(name)) return [];
+/**
+ * A file with one of the usual names stands for the project: the files that `COMPOSE_FILE` lists,
+ * or else itself and `compose.override.yaml`.
+ */
+function filesOf(main: SourceFile, variables: Map<string, string>, project: Project): SourceFile[] {
+  if (!/(^|[/\\])(docker-)?compose\.ya?ml$/.test(main.name)) return [main];
+  const listed = variables.get('COMPOSE_FILE');
+  if (listed) {
+    // Windows separates them with semicolons.
+    return listed.split(variables.get('COMPOSE_PATH_SEPARATOR') || /[:;]/).map((path) => {
+      const { text, name } = project.require(joinPath('.', path), { file: main, loc: [] });
+      return readSourceFile(text, name);
+    });
+  }
   for (const stem of ['compose', 'docker-compose']) {
     const file = project.read(`${stem}.override.yml`) ?? project.read(`${stem}.override.yaml`);
-    if (file) return [readSourceFile(file.text, file.name)];
+    if (file) return [main, readSourceFile(file.text, file.name)];
   }
-  return [];
+  return [main];
 }
 
 export function loadModel(
@@ -209,7 +220,7 @@ export function loadModel(
   const given = new Map(Object.entries({ PWD: '.', ...options.env }));
   const dotEnv = project.read('.env');
   const variables = new Map([...(dotEnv ? readEnvFile(dotEnv, given) : []), ...given]);
-  const files = [file, ...overrideOf(file, project)];
+  const files = filesOf(file, variables, project);
   const names = files.flatMap((one) => {
     const source = { ...one.source, value: { name: asMapping(one.source.value).name } };
     return asText(readDocument({ ...one, source }, variables, warnings).data.name) ?? [];
