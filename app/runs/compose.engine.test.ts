@@ -228,6 +228,10 @@ configs: {flag: {content: only-for-db}}`,
   vi.stubEnv('no_proxy', 'of-this-machine.example');
   onTestFinished(() => void vi.unstubAllEnvs());
   await cliJson('build', range);
+  const { images } = await cliJson('images', 'list');
+  expect(images).toContainEqual(
+    expect.objectContaining({ kind: 'dockerfile', reclaimable: false }),
+  );
   const { sh, run } = await boot(range);
   expect(await sh('db', 'ls /own; stat -c %u /own/new; cat /data/log /data/flag')).toBe(
     'kept\nnew\n70\nmigrated\nbuilt\nmigrated\nonly-for-db',

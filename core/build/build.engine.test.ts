@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import {
@@ -44,7 +44,10 @@ test('an edit rebuilds exactly the guests that it touches, and undoing it builds
   const { sh, job } = await boot(folder);
   expect([await sh('one', 'cat /note'), await sh('two', 'cat /note')]).toEqual(['ab', 'first']);
 
-  // Two builds on, the first is collected, except for what the running range still boots from.
+  const bundle = join(home, 'bundle');
+  await cliJson('render', folder, '-o', bundle);
+
+  // Two builds on, the first is collected, except for what a bundle or the running range boots from.
   const changed = { ...note, 'recipes/note/extra': '' };
   writeRange(spec('first'), changed, folder);
   expect((await cli(['plan', folder, '--json'])).json.message).toContain(
@@ -59,6 +62,8 @@ test('an edit rebuilds exactly the guests that it touches, and undoing it builds
   });
   const unreferenced = async () =>
     (await listBuiltImages(engine, 'incremental')).filter(({ referenced }) => !referenced);
+  expect(await unreferenced()).toEqual([]);
+  rmSync(bundle, { recursive: true });
   expect(await unreferenced()).toHaveLength(2);
   await job.stop();
   expect(

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { machineName } from '../machine-name.ts';
 import { type Engine, statusOf } from '../runtime/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
+import { bundledImages } from './bundled-images.ts';
 import { buildCache, type Provenance, readManifests } from './manifest.ts';
 import { collectPulled } from './pulled-images.ts';
 
@@ -21,7 +22,7 @@ export interface BuiltImage {
   guest: string;
   /** What it adds to its base, and so what removing it frees. */
   bytes: number;
-  /** Whether a manifest names it. */
+  /** Whether a manifest or a bundle names it. */
   referenced: boolean;
 }
 
@@ -62,13 +63,16 @@ export async function listBuiltImages(
   const ours = images.filter(({ RepoTags }) =>
     (RepoTags ?? []).every((tag) => tag.startsWith(`${REPOSITORY}:`) || tag.startsWith('<none>')),
   );
+  const bundled = await bundledImages();
   return Promise.all(
     ours.map(async ({ Id, Labels }) => {
       const range = Labels[LABEL.range] ?? '';
       const [top] = await docker.getImage(Id).history();
-      const referenced = (await readManifests(range)).some(({ guests }) =>
-        Object.values(guests).some(({ image }) => image === Id),
-      );
+      const referenced =
+        bundled.has(Id) ||
+        (await readManifests(range)).some(({ guests }) =>
+          Object.values(guests).some(({ image }) => image === Id),
+        );
       return { id: Id, range, guest: Labels[LABEL.guest] ?? '', bytes: top?.Size ?? 0, referenced };
     }),
   );

@@ -1,5 +1,7 @@
 import type { Engine } from '../runtime/engine/connect.ts';
 import { DOCKERFILE_REPOSITORY } from '../runtime/images/dockerfile.ts';
+import { BUILT_FOR } from '../runtime/images/dockerfile-build.ts';
+import { homeId } from '../runtime/labels.ts';
 import type { ListedImage } from './image-inventory.ts';
 import { readManifests } from './manifest.ts';
 
@@ -7,7 +9,9 @@ import { readManifests } from './manifest.ts';
 export async function listDockerfileImages({
   docker,
 }: Engine): Promise<(ListedImage & { tag: string })[]> {
-  const images = await docker.listImages({ filters: { reference: [DOCKERFILE_REPOSITORY] } });
+  const images = await docker.listImages({
+    filters: { reference: [DOCKERFILE_REPOSITORY], label: [`${BUILT_FOR}=${homeId()}`] },
+  });
   const tagged = images.flatMap(({ Id, Size, RepoTags }) =>
     (RepoTags ?? [])
       .filter((tag) => tag.startsWith(`${DOCKERFILE_REPOSITORY}:`))

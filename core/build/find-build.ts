@@ -4,7 +4,8 @@ import type { Plan, PlanGuest } from '../plan/types.ts';
 import type { Engine } from '../runtime/engine/connect.ts';
 import { findGuestImage, findImage } from '../runtime/images/resolve.ts';
 import { containerKey, type GuestInputs, resolveInputs } from './inputs.ts';
-import { type BuiltGuest, type Manifest, readManifests } from './manifest.ts';
+import type { BuiltGuest, Manifest } from './manifest.ts';
+import { allowedManifests } from './pin.ts';
 import { requireNotRefused } from './proof-state.ts';
 import { jsonDigest } from './recipe-bundle.ts';
 
@@ -56,11 +57,11 @@ export async function findReusable(
 /** The manifest of an earlier build that building now would only repeat. */
 export async function findIdenticalBuild(
   engine: Engine,
-  { plan, aliased }: Pick<BuildQuery, 'plan' | 'aliased'>,
+  { loaded, plan, aliased }: Omit<BuildQuery, 'engine'>,
   inputs: Map<string, GuestInputs>,
 ): Promise<Manifest | undefined> {
   const bases = await Promise.all(plan.guests.map((guest) => findGuestImage(engine, guest)));
-  for (const manifest of await readManifests(plan.range.name)) {
+  for (const manifest of await allowedManifests(plan.range.name, loaded.folder)) {
     const isSame =
       manifest.spec_hash === plan.range.spec_hash &&
       manifest.containers === containersDigest(plan) &&
@@ -92,7 +93,7 @@ export async function findBuild({
   aliased,
   engine,
 }: BuildQuery): Promise<{ manifest?: Manifest; reason: string }> {
-  const manifests = await readManifests(plan.range.name);
+  const manifests = await allowedManifests(plan.range.name, loaded.folder);
   const candidates = manifests.filter(({ spec_hash }) => spec_hash === plan.range.spec_hash);
   let reason = manifests.length > 0 ? 'has changed since it was last built' : 'has not been built';
   // A build stands without its recipes at hand; when they are, they must be the ones it ran.

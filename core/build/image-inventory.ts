@@ -3,6 +3,7 @@ import { CATALOG_REPOSITORY, catalogImage, catalogNames } from '../runtime/image
 import { findImage } from '../runtime/images/resolve.ts';
 import { listDisks } from '../runtime/vm/inventory.ts';
 import { collectGarbage, listBuiltImages, removeImage } from './built-images.ts';
+import { bundledImages } from './bundled-images.ts';
 import { listDockerfileImages } from './dockerfile-images.ts';
 import { collectPulled, listPulledImages } from './pulled-images.ts';
 import { lockRange } from './range-lock.ts';
@@ -59,6 +60,21 @@ async function listCatalog(engine: Engine): Promise<(ListedImage & { tag: string
   ).flat();
 }
 
+/** The images that belong to no build, each after those that it may stand on. */
+async function listTagged(engine: Engine): Promise<(ListedImage & { tag: string })[]> {
+  const bundled = await bundledImages();
+  const images = [
+    ...(await listCatalog(engine)),
+    ...(await listDisks(engine)),
+    ...(await listDockerfileImages(engine)),
+  ];
+  return images.map((image) =>
+    image.reclaimable && bundled.has(image.digest)
+      ? { ...image, reclaimable: false, description: 'Pinned by a bundle.' }
+      : image,
+  );
+}
+
 async function listPulled(engine: Engine): Promise<ListedImage[]> {
   return (await listPulledImages(engine)).map(({ id, range, bytes, referenced }) => ({
     name: `${range} (pulled)`,
@@ -85,11 +101,7 @@ export async function listImages(engine: Engine): Promise<ListedImage[]> {
     },
   );
   return [
-    ...[
-      ...(await listCatalog(engine)),
-      ...(await listDisks(engine)),
-      ...(await listDockerfileImages(engine)),
-    ].map(({ tag: _, ...image }) => image),
+    ...(await listTagged(engine)).map(({ tag: _, ...image }) => image),
     ...built,
     ...(await listPulled(engine)),
   ];
@@ -109,12 +121,7 @@ export async function pruneImages(engine: Engine): Promise<ListedImage[]> {
     if (unlock)
       for (const { id } of await collectGarbage(engine, range).finally(unlock)) removed.add(id);
   }
-  // Disks first, since each stands on a runner.
-  for (const { reclaimable, tag, digest } of [
-    ...(await listDisks(engine)),
-    ...(await listDockerfileImages(engine)),
-    ...(await listCatalog(engine)),
-  ]) {
+  for (const { reclaimable, tag, digest } of (await listTagged(engine)).reverse()) {
     if (reclaimable && (await removeImage(engine, tag))) removed.add(digest);
   }
   // A pulled base may also be a catalog image, which stays.

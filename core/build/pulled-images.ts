@@ -4,6 +4,7 @@ import { listFolder } from '../files.ts';
 import { machineName } from '../machine-name.ts';
 import { type Engine, statusOf, unlessNotFound } from '../runtime/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
+import { bundledImages } from './bundled-images.ts';
 import { buildCache, type Manifest, readManifests } from './manifest.ts';
 
 const REPOSITORY = `${CATALOG_REPOSITORY}/pulled`;
@@ -34,7 +35,7 @@ export interface PulledImage {
   tag: string;
   /** What it adds to its base. */
   bytes: number;
-  /** Whether a manifest names it. */
+  /** Whether a manifest or a bundle names it. */
   referenced: boolean;
 }
 
@@ -46,6 +47,7 @@ export async function listPulledImages(
   const pattern = `${onlyRange ? tagPrefix(onlyRange) : `${REPOSITORY}:`}*`;
   const images = await docker.listImages({ filters: { reference: [pattern] } });
   const known = onlyRange ? [onlyRange] : await listFolder(buildCache());
+  const bundled = await bundledImages();
   const pulled: PulledImage[] = [];
   for (const { Id: id, RepoTags } of images) {
     for (const tag of RepoTags ?? []) {
@@ -54,7 +56,8 @@ export async function listPulledImages(
       const range = names.find((name) => tag.startsWith(tagPrefix(name)));
       if (range === undefined) continue;
       const [top] = (await unlessNotFound(docker.getImage(id).history())) ?? [];
-      const referenced = (await readManifests(range)).flatMap(allImagesOf).includes(id);
+      const referenced =
+        bundled.has(id) || (await readManifests(range)).flatMap(allImagesOf).includes(id);
       pulled.push({ id, range, tag, bytes: top?.Size ?? 0, referenced });
     }
   }

@@ -1,3 +1,4 @@
+import { readPin } from '../build/pin.ts';
 import { loadRange } from '../definition/load.ts';
 import { specHash } from '../plan/digest.ts';
 import {
@@ -8,7 +9,6 @@ import {
   notPublished,
 } from './find-published.ts';
 import { openStore, searchList } from './location.ts';
-import { readPin } from './pin.ts';
 import { blobsOf, type ListedBuild, listBuild, RANGE_NAME, readParts } from './published-build.ts';
 import type { Store } from './store.ts';
 import { Transfer, type TransferOptions, type TransferTotals } from './transfer.ts';

@@ -1,5 +1,6 @@
 import { requireBuild } from '../build/find-build.ts';
 import { manifestPath, publishManifest } from '../build/manifest.ts';
+import { PIN_FILE, readPin, writePin } from '../build/pin.ts';
 import { collectPulled } from '../build/pulled-images.ts';
 import { withRangeLock } from '../build/range-lock.ts';
 import { StudioError } from '../errors.ts';
@@ -10,7 +11,6 @@ import { architectureOf } from './engine-traits.ts';
 import { findByReference, findForSpec, isReference } from './find-published.ts';
 import { importImages } from './import-images.ts';
 import { searchList } from './location.ts';
-import { PIN_FILE, readPin, writePin } from './pin.ts';
 import { type ListedBuild, readParts } from './published-build.ts';
 import { fetchManifest, withImageIds } from './pulled-manifest.ts';
 import type { Store } from './store.ts';

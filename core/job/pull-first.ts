@@ -1,4 +1,4 @@
-import { readManifests } from '../build/manifest.ts';
+import { allowedManifests } from '../build/pin.ts';
 import { StudioError } from '../errors.ts';
 import { statePath } from '../folders.ts';
 import { withLock } from '../lock.ts';
@@ -18,7 +18,12 @@ export async function pullIfPublished(
   await withLock(
     statePath('locks', `pull-${name}`),
     async () => {
-      if ((await readManifests(name)).some((manifest) => manifest.spec_hash === spec_hash)) return;
+      if (
+        (await allowedManifests(name, loaded.folder)).some(
+          (manifest) => manifest.spec_hash === spec_hash,
+        )
+      )
+        return;
       const { pullBuild } = await import('../distribution/pull.ts');
       tell(`Looking for a published build of "${name}".`);
       try {

@@ -1,4 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
+import { noteBundle } from '../../../core/build/bundled-images.ts';
 import { StudioError } from '../../../core/errors.ts';
 import { writeBundle } from '../../../core/job/bundle.ts';
 import { prepare } from '../../../core/job/prepare.ts';
@@ -43,6 +44,7 @@ export function register(program: Command): void {
         );
       }
       const files = await writeBundle(output, prepared, plan);
+      await noteBundle(output);
       if (json) printJson({ bundle: output, files });
       else print(`Wrote ${files.length} files. Boot them with: range-studio up ${output}`);
     });

@@ -5,6 +5,7 @@ import { packTrees } from '../../file-tree.ts';
 import { setting } from '../../settings.ts';
 import type { GuestContainers } from '../containers/guest-containers.ts';
 import { statusOf } from '../engine/connect.ts';
+import { homeId } from '../labels.ts';
 import type { Workplace } from '../workplace.ts';
 import type { BuildFailure } from './build-progress.ts';
 import type { Dockerfile } from './dockerfile.ts';
@@ -15,6 +16,8 @@ export interface DockerfileJob {
   network: string | undefined;
 }
 
+/** Several users may share an engine, and each prunes only its own images. */
+export const BUILT_FOR = 'range-studio.dockerfile.home';
 /** Where a Dockerfile goes in the context, when it lies outside it. */
 const BROUGHT_IN = '.range-studio.Dockerfile';
 
@@ -46,6 +49,7 @@ function startBuild(place: Workplace, job: DockerfileJob): Promise<NodeJS.Readab
       dockerfile: name,
       networkmode,
       buildargs: { ...args },
+      labels: { [BUILT_FOR]: homeId() },
       forcerm: true,
       ...(target && { target }),
       // BuildKit cannot join a network of the user's.

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { readDefinitionText } from '../definition/load.ts';
 import { StudioError } from '../errors.ts';
 import { replaceFile } from '../files.ts';
+import { type Manifest, readManifests } from './manifest.ts';
 
 /** One line, `name@sha256:…`. It travels with the definition, and so vouches for the build. */
 export const PIN_FILE = 'range.pin';
@@ -21,4 +22,11 @@ export async function readPin(folder: string): Promise<string | undefined> {
 
 export function writePin(folder: string, reference: string): Promise<void> {
   return replaceFile(join(folder, PIN_FILE), `${reference}\n`);
+}
+
+/** The builds that a range's folder may use: its own, and a pulled one unless it pins another. */
+export async function allowedManifests(range: string, folder: string): Promise<Manifest[]> {
+  const manifests = await readManifests(range);
+  const pin = manifests.some(({ pulled }) => pulled) ? await readPin(folder) : undefined;
+  return manifests.filter(({ pulled }) => !pin || !pulled || pulled.reference === pin);
 }
