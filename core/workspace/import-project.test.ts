@@ -221,6 +221,18 @@ test("files are copied only from inside the project's folder", async () => {
   expect(readFileSync(join(output, 'range.studio.yaml'), 'utf8')).not.toContain('host only');
 });
 
+test("a Dockerfile that starts from another service's image is named", async () => {
+  const folder = projectFolder({
+    'base/Dockerfile': 'FROM scratch',
+    'app/Dockerfile': 'FROM shop-base:latest',
+    'compose.yaml': 'services: {base: {build: base}, app: {build: app}}',
+  });
+  const { warnings } = await readProject(join(folder, 'compose.yaml'));
+  expect(warnings.filter(({ kind }) => kind === 'dropped')).toMatchObject([
+    { path: 'services.app.build' },
+  ]);
+});
+
 test('a range may be written inside the project that it copies, and over nothing', async () => {
   const folder = projectFolder({ 'compose.yaml': 'services: {a: {image: x, volumes: [.:/app]}}' });
   const imported = await readProject(join(folder, 'compose.yaml'));

@@ -1,5 +1,6 @@
 import { quote } from '../../diagnostics.ts';
 import type { Mapping } from '../../yaml-source.ts';
+import { PROJECT_FOLDER } from '../project.ts';
 import { inheritanceCounter, requireAtMost } from '../size-limits.ts';
 import type { Machine, Topology } from '../topology.ts';
 import { asInteger, asList, asMapping, asText, asTexts, shown } from '../values.ts';
@@ -95,6 +96,23 @@ function shareBuilds(machines: Machine[]): void {
   for (const { image, settings } of machines) settings.build ??= built.get(image);
 }
 
+/** A built image is named after its content, so no other Dockerfile finds it by the name that it had. */
+function warnOfBuiltBases(machines: Machine[], { project, warnings }: LoadOptions): void {
+  const withoutTag = (image = ''): string => image.replace(/:latest$/, '');
+  const building = machines.filter(({ settings }) => settings.build);
+  const built = new Set(building.map(({ image }) => withoutTag(image)));
+  const locs = new Map(building.map(({ settings, loc }) => [settings.build, loc]));
+  for (const [build, loc] of locs.size > 1 ? locs : []) {
+    const path = build?.dockerfile ?? `${build?.context}/Dockerfile`;
+    const text = project.read(path.slice(PROJECT_FOLDER.length + 1))?.text ?? '';
+    for (const [, base] of text.matchAll(/^[ \t]*FROM +(?:--\S+ +)?(\S+)/gim)) {
+      if (!built.has(withoutTag(base))) continue;
+      const message = `Its Dockerfile starts from ${quote(base ?? '')}, which this project builds. The range would look for that in a registry: make it a stage of the same Dockerfile.`;
+      warnings.add('dropped', [...loc, 'build'], message);
+    }
+  }
+}
+
 export function readCompose(
   file: SourceFile,
   fallbackName: string,
@@ -123,6 +141,7 @@ export function readCompose(
   readLinks(services, warnings);
   for (const service of services.values()) readDependencies(service, services, warnings);
   const machines = [...services.values()].flatMap(({ replicas }) => replicas);
+  warnOfBuiltBases(machines, options);
   shareBuilds(machines);
   allowForwarding(machines, warnings);
   const all = [
