@@ -11,7 +11,7 @@ export const FAULTS = {
   'capture-selective-filter': 'tcpdump keeps everything but UDP',
   'capture-overrun': "a flood overruns tcpdump's buffer",
   'blind-4s': 'the bridge hands tcpdump nothing for 4 s',
-  'blind-1s': 'the same for 1 s, under the period',
+  'blind-1s': 'the same for 1 s',
   'blind-0.2s': 'the same for 0.2 s, under the pace of canaries',
   'witness-killed': 'the exec witness is killed once',
   'witness-paused': 'the exec witness is paused for 4 s',
