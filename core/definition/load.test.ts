@@ -15,6 +15,19 @@ async function folderWith(files) {
   return folder;
 }
 
+test.each([
+  ['a broken reference', SAMPLE.replace(/network: \w+/, 'network: nowhere')],
+  ['an unknown key', `${SAMPLE}\nsurprise: 1\n`],
+])("%s in range.yaml does not hide a goal's error", async (_, text) => {
+  const goal = '{id: a, type: flag, host: nobody, path: /f}';
+  const challenges = `challenges: [{id: one, prompt: Go., goals: [${goal}]}]`;
+  const folder = await folderWith({ 'range.yaml': text, 'challenges.yaml': challenges });
+  const { reports, loaded } = await inspectRange(folder);
+  expect(loaded).toBeUndefined();
+  expect(reports[0].issues).toContainEqual(expect.objectContaining({ severity: 'error' }));
+  expect(reports[1].issues).toMatchObject([{ message: expect.stringContaining('nobody') }]);
+});
+
 test('finds range.yml from its folder or a file beside it, and reads a version 1 studio file', async () => {
   const folder = await folderWith({ 'range.yml': SAMPLE });
   const studioFile = join(folder, 'range.studio.yaml');

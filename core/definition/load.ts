@@ -7,6 +7,7 @@ import type { Collector } from './collectors.ts';
 import { CUSTOM_GOALS_FOLDER, customTypesAmong } from './custom-goals.ts';
 import { decodeText } from './decode.ts';
 import type { Diagnostic, Loc } from './diagnostics.ts';
+import { referableIn } from './edit/skeleton.ts';
 import { LIMITS } from './limits.ts';
 import type { Range } from './schema.ts';
 import { parseStudioFile, STUDIO_FILE, type StudioFile } from './studio-file.ts';
@@ -97,7 +98,9 @@ export async function inspectRange(
   const file = await findDefinition(path);
   const folder = dirname(file);
   const text = await readDefinitionText(file);
-  const { range, source, issues, semanticChecked } = validateRange(text);
+  const validation = validateRange(text);
+  const { range, source, issues, semanticChecked } = validation;
+  const named = referableIn(validation);
   const reports: FileReport[] = [{ file, issues, semanticChecked }];
 
   async function companion<Result extends Pick<Validation, 'issues'> & Partial<Validation>>(
@@ -106,7 +109,7 @@ export async function inspectRange(
   ): Promise<Result | undefined> {
     const found = await findYaml(folder, stem);
     if (!found) return undefined;
-    const result = validate(await readDefinitionText(found), range);
+    const result = validate(await readDefinitionText(found), named);
     reports.push({
       file: found,
       issues: result.issues,
@@ -117,7 +120,7 @@ export async function inspectRange(
 
   const customTypes = await customGoalTypes(folder);
   const withCustomTypes = (text: string): ReturnType<typeof validateChallenges> =>
-    validateChallenges(text, range, customTypes);
+    validateChallenges(text, named, customTypes);
   const { challenges } = (await companion('challenges', withCustomTypes)) ?? { challenges: [] };
   const { collectors } = (await companion('collectors', validateCollectors)) ?? { collectors: [] };
   const { studio, source: studioSource } =

@@ -1,8 +1,9 @@
 import { parseCidr, parseIp } from '../../plan/ipv4.ts';
 import type { Range } from '../schema.ts';
+import type { RangeValidation } from '../validate.ts';
 import { isMapping } from '../yaml-source.ts';
 import { listAt, valueAt } from './change.ts';
-import type { Outline, OutlineGuest } from './outline.ts';
+import { type Outline, type OutlineGuest, outlineOf } from './outline.ts';
 
 /**
  * The names, interfaces and subnets of a definition that may have errors, in the shape of a range.
@@ -35,4 +36,11 @@ export function skeletonOf({ data, networks, guests, foothold }: Outline): Range
     defense: { telemetry: listAt(data, ['defense', 'telemetry']).filter(isMapping) },
   };
   return skeleton as Range;
+}
+
+/** What other files are checked against, so that an error in range.yaml does not hide theirs. */
+export function referableIn({ draft, source, issues }: RangeValidation): Range | undefined {
+  if (draft || issues.some(({ code }) => code === 'yaml-syntax')) return draft;
+  const outline = outlineOf(source.value);
+  return outline.nodes.size > 0 ? skeletonOf(outline) : undefined;
 }
