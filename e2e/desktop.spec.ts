@@ -23,8 +23,8 @@ test('the next launch has the same window, and lists what was opened', { tag: '@
   );
   await expect(design(studio.page)).toContainText('10.80.20.10');
   const copy = join(home, 'state', 'ranges', 'my-dmz-pivot', 'range.yaml');
-  expect(await readFile(copy, 'utf8')).toContain('name: my-dmz-pivot');
-  await expect.poll(() => recentLabels(studio)).toEqual([expect.stringMatching(/^my-dmz-pivot/)]);
+  expect(await readFile(copy, 'utf8')).toContain('name: dmz-pivot');
+  await expect.poll(() => recentLabels(studio)).toEqual([expect.stringMatching(/dmz-pivot/)]);
 
   const bounds = { x: 40, y: 60, width: 950, height: 600 };
   await studio.electron.evaluate(

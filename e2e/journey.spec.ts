@@ -15,7 +15,7 @@ test('from the example to a verified record', async ({ page, home, scratch }) =>
     await page.getByRole('button', { name: /^dmz-pivot/ }).click();
     const design = page.getByRole('region', { name: 'Design view' });
     await expect(design.locator('.react-flow')).toContainText('10.80.20.10');
-    await expect(design.locator('.monaco-editor').first()).toContainText(/name:\smy-dmz-pivot/);
+    await expect(design.locator('.monaco-editor').first()).toContainText(/name:\sdmz-pivot/);
   });
 
   await test.step('Run builds and boots it', async () => {

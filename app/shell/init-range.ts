@@ -136,12 +136,13 @@ export async function initRange(
   return { name: rangeName, folder, files: files.map((file) => file.name).sort() };
 }
 
-/** Copies an example to where the studio keeps new ranges, under a name that is free there. */
+/** Copies an example to where the studio keeps new ranges, in a folder whose name is free there. */
 export async function copyToRangesFolder(example: string): Promise<string> {
   for (let copy = 1; ; copy++) {
     const folder = join(defaultRangesFolder(), `my-${example}${copy > 1 ? `-${copy}` : ''}`);
     if (await unlessMissing(lstat(folder))) continue;
-    await initRange(folder, { template: example });
+    // Builds are kept by the range's name, so under the example's it starts out built.
+    await initRange(folder, { template: example, name: example });
     // Its recipes are the shipped ones, so there is nobody to ask about.
     await requireTrust(await loadRange(folder), true);
     return folder;

@@ -3,6 +3,8 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadRange } from '../../../core/definition/load.ts';
+import { shippedPath } from '../../../core/installation.ts';
+import { planRange } from '../../../core/plan/plan.ts';
 import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
 import { trustedFolders } from '../../runs/trust.ts';
 import { copyToRangesFolder, initRange, startingPoints } from '../../shell/init-range.ts';
@@ -57,6 +59,14 @@ test('a second copy of an example gets a folder of its own', async () => {
   expect(await copyToRangesFolder('dmz-pivot')).toMatch(/my-dmz-pivot$/);
   expect(await copyToRangesFolder('dmz-pivot')).toMatch(/my-dmz-pivot-2$/);
   expect(await trustedFolders()).toHaveLength(2);
+});
+
+test('a copy of an example has its plan, and so shares its build', async () => {
+  await scratchWith();
+  const planned = async (folder) => planRange((await loadRange(folder)).range).range;
+  expect(await planned(await copyToRangesFolder('dmz-pivot'))).toEqual(
+    await planned(shippedPath('examples/dmz-pivot')),
+  );
 });
 
 test('the verb fills the current folder, beside what is there', async () => {
