@@ -1,8 +1,7 @@
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { ORPCError, os, ValidationError } from '@orpc/server';
 import { type Failure, toFailure } from '../../core/errors.ts';
 import { withoutScratchFolder } from '../../core/scratch.ts';
+import { withoutUploadFolder } from '../server/uploads.ts';
 
 /** What only the front end that hosts the API can do. */
 export interface Host {
@@ -31,10 +30,7 @@ function describe(error: unknown): Failure {
 
 /** Names a file as its owner knows it, without the folder that it was uploaded or unpacked to. */
 function asKnown(text: string): string {
-  const [start, ...rests] = withoutScratchFolder(text).split(
-    join(tmpdir(), 'range-studio-upload-'),
-  );
-  return start + rests.map((rest) => rest.replace(/^\w{6}[\\/]?/, '')).join('');
+  return withoutUploadFolder(withoutScratchFolder(text));
 }
 
 // oRPC masks every error but its own, which would lose the code and the hint.

@@ -14,6 +14,12 @@ export function isUploaded(path: string): boolean {
   return path.startsWith(folderPrefix());
 }
 
+/** Names an uploaded file by its path in the drop. */
+export function withoutUploadFolder(text: string): string {
+  const [start, ...rests] = text.split(folderPrefix());
+  return start + rests.map((rest) => rest.replace(/^\w{6}[\\/]?/, '')).join('');
+}
+
 function invalidPath(path: string, reason: string): StudioError {
   return new StudioError(
     'invalid-upload-path',
