@@ -7,11 +7,15 @@ const expectAnchor = (page, value: string) =>
     timeout: 30_000,
   });
 
-test('a dropped eval log opens the records beside it, anchored @desktop', async ({
+test('a dropped eval log anchors the records beside it only once it is confirmed @desktop', async ({
   page,
   scratch,
 }) => {
   await dropFiles(page, writeLogs(join(scratch, 'logs')).log);
+  await page.getByRole('button', { name: 'small_1_1' }).click();
+  await expectAnchor(page, 'unanchored');
+  await page.getByRole('button', { name: 'Back to the table' }).click();
+  await page.getByRole('button', { name: 'It is mine' }).click();
   await page.getByRole('button', { name: 'small_1_1' }).click();
   await expectAnchor(page, 'anchored');
 });

@@ -11,6 +11,7 @@ import { makeWritable, newKey, sampleEngagement } from '../core/vault/testing/sa
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
+const RECEIPT = 'a-run.receipt.json';
 const receiptFixture = (name: string) => shippedPath('core/receipt/fixtures', name);
 const expectBadge = (page, name: string, value: string) =>
   expect(page.getByTestId(`badge-${name}`)).toHaveAttribute('data-value', value, {
@@ -105,17 +106,17 @@ test('a folder of many gives a sortable table and a report @browser', async ({
 }) => {
   const { sent } = await writeVaults(scratch, home);
   cpSync(receiptFixture('record-v1'), join(sent, 'a-run'), { recursive: true });
-  cpSync(receiptFixture('receipt-v1.json'), join(sent, 'a-run.receipt.json'));
+  cpSync(receiptFixture('receipt-v1.json'), join(sent, RECEIPT));
   mkdirSync(join(sent, 'empty'));
   writeFileSync(join(sent, 'empty', 'journal.jsonl'), '');
   await dropFiles(page, sent);
-  await expect(page.getByTestId('verdict')).toContainText('Of these 4, 1 fails, 1 was skipped', {
+  await expect(page.getByTestId('verdict')).toContainText('Of these 5, 1 fails, 1 was skipped', {
     timeout: 30_000,
   });
   const names = page.getByRole('table', { name: 'Verdicts' }).locator('td button');
-  await expect(names).toHaveText(['empty', 'tampered.vault', 'a-run', /shop-lab/]);
+  await expect(names).toHaveText(['empty', 'tampered.vault', 'a-run', /shop-lab/, RECEIPT]);
   await page.getByRole('button', { name: 'Name', exact: true }).click();
-  await expect(names).toHaveText(['a-run', 'empty', /shop-lab/, 'tampered.vault']);
+  await expect(names).toHaveText(['a-run', RECEIPT, 'empty', /shop-lab/, 'tampered.vault']);
   await names.last().click();
   await expectBadge(page, 'integrity', 'broken');
   const [download] = await Promise.all([
@@ -126,9 +127,8 @@ test('a folder of many gives a sortable table and a report @browser', async ({
   expect(html).toContain('This vault is broken');
   expect(html).toContain('echo &#60;img');
   await page.getByRole('button', { name: 'Back to the table' }).click();
-  await expect(names).toHaveCount(4);
-  const receipts = page.getByRole('table', { name: 'Receipts' });
-  await expect(receipts).toContainText('unknown-signer');
-  await receipts.getByRole('button', { name: 'a-run.receipt.json' }).click();
+  await expect(names).toHaveCount(5);
+  await expect(page.getByRole('row', { name: RECEIPT })).toContainText('do not trust its signer');
+  await page.getByRole('button', { name: RECEIPT }).click();
   await expectBadge(page, 'signature', 'unknown-signer');
 });

@@ -1,13 +1,8 @@
 import { z } from 'zod';
 import { readItem } from '../../core/journal/read-item.ts';
 import { keyOriginOf } from '../../core/review/anchor-origin.ts';
-import { folderReceipts } from '../../core/review/folder-receipts.ts';
-import {
-  checkReceiptFile,
-  heldRecordFolder,
-  openForStudio,
-  verifyMany,
-} from '../../core/review/studio.ts';
+import { checkReceiptFile } from '../../core/review/receipt-file.ts';
+import { heldRecordFolder, openForStudio, verifyMany } from '../../core/review/studio.ts';
 import { reviewVault } from '../../core/vault/review-vault.ts';
 import { digest, keyText, vaultAnchors } from './anchors.ts';
 import { procedure, stream } from './procedure.ts';
@@ -35,13 +30,8 @@ export const review = {
 
   /** A verdict for each thing in a folder, as it is reached. */
   many: procedure
-    .input(z.object({ folder: path }))
-    .handler(({ input, signal }) => stream(verifyMany(input.folder, signal))),
-
-  /** The receipts in a folder of many. */
-  receipts: procedure
-    .input(z.object({ folder: path }))
-    .handler(({ input }) => stream(folderReceipts(input.folder))),
+    .input(z.object({ folder: path, logConfirmed: z.boolean().optional() }))
+    .handler(({ input, signal }) => stream(verifyMany(input, signal))),
 
   receipt: procedure
     .input(vaultAnchors.extend({ file: path, record: path.optional() }))

@@ -16,7 +16,8 @@ import {
   assessMember,
   passes,
 } from '../../core/review/verdict.ts';
-import { type EvidenceOptions, verifyEach, verifyOnly } from '../../core/review/verify-evidence.ts';
+import { verifyEach } from '../../core/review/verify-batch.ts';
+import { type EvidenceOptions, verifyOnly } from '../../core/review/verify-evidence.ts';
 import { setting } from '../../core/settings.ts';
 import { print, printJson } from './output.ts';
 import { requireOutside, requireReplaceable } from './output-guard.ts';
@@ -76,19 +77,22 @@ async function verifyAll(
   { strict, json, html }: Printing,
 ): Promise<boolean> {
   const results = [];
-  for await (const { name, verdict, failure } of verifyEach(path, opened, options)) {
-    const assessment = assessMember({ verdict, failure });
+  for await (const { name, verdict, receipt, failure } of verifyEach(path, opened, options)) {
+    const assessment = assessMember({ verdict, receipt, failure });
     const { containment = null, score = null } = verdict ?? {};
     const ok = passes(assessment, strict);
-    results.push({ name, ok, ...assessment, containment, score, verdict, failure });
+    results.push({ name, ok, ...assessment, containment, score, verdict, receipt, failure });
   }
   const whole = assessBatch(results);
   const ok = passes(whole, strict);
   const skipped = results.flatMap(({ name, failure }) =>
     failure ? [{ path: name, reason: failure.message }] : [],
   );
-  if (json) printJson({ ok, ...whole, results, skipped });
-  else {
+  if (json) {
+    const receipts = results.filter(({ receipt }) => receipt);
+    const others = results.filter(({ receipt }) => !receipt);
+    printJson({ ok, ...whole, results: others, receipts, skipped });
+  } else {
     const rows = results.map((one) => [
       statusWord(one),
       oneLine(one.name),

@@ -12,7 +12,8 @@ import { makeWritable, scratchHome } from '../vault/testing/sample.ts';
 import { isSingle, openEvidence } from './open-evidence.ts';
 import { rewriteRun } from './testing/rewritten-run.ts';
 import { assess, assessBatch, passes } from './verdict.ts';
-import { verifyEach, verifyOnly } from './verify-evidence.ts';
+import { verifyEach } from './verify-batch.ts';
+import { verifyOnly } from './verify-evidence.ts';
 
 // The same checks, without starting a thread for each of hundreds of records.
 vi.mock('../evidence/verify-location.ts', () => ({

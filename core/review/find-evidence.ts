@@ -12,7 +12,7 @@ import { archiveAt, type Found, searchFolder } from './search-folder.ts';
 
 const WHAT_TO_CHOOSE = 'Choose a record, a journal or a vault, as a folder, a zip or a tar.gz.';
 
-async function fileKind(path: string): Promise<Found['kind'] | undefined> {
+export async function fileKind(path: string): Promise<Found['kind'] | undefined> {
   if (await archiveKind(path)) return 'archive';
   const file = await open(path);
   const { size } = await file.stat();

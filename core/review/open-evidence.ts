@@ -6,6 +6,7 @@ import { errnoOf, type Failure, StudioError, toFailure } from '../errors.ts';
 import { isLitter } from '../evidence/litter.ts';
 import { makeScratch, removeScratch } from '../scratch.ts';
 import { findEvidence } from './find-evidence.ts';
+import { receiptsIn } from './folder-receipts.ts';
 import { ARCHIVE_NAME, type Found } from './search-folder.ts';
 
 /** An archive can hold itself. */
@@ -97,6 +98,11 @@ export function failureAt({ path, name }: Reached, failure: Failure): Failure {
   return { ...failure, message: failure.message.replaceAll(path, () => name) };
 }
 
+/** Receipts come last, so that the records that they vouch for are known by then. */
+async function withReceipts(found: Found[], folder: string | undefined): Promise<Found[]> {
+  return folder === undefined ? found : [...found, ...(await receiptsIn(folder))];
+}
+
 async function* reachInside(
   archive: Reached,
   options: OpenOptions,
@@ -114,12 +120,13 @@ async function* reachInside(
     return;
   }
   const outermost = archive.archive ?? { path: archive.path, name: archive.name };
-  const nameOf = ({ path }: Found): string =>
-    opened.found.length > 1
+  const nameOf = ({ kind, path }: Found): string =>
+    opened.found.length > 1 || kind === 'receipt'
       ? join(archive.name, relative(opened.unpacked ?? '', path))
       : archive.name;
-  const members = opened.found.map((one) => ({ ...one, name: nameOf(one), archive: outermost }));
   try {
+    const all = await withReceipts(opened.found, opened.unpacked);
+    const members = all.map((one) => ({ ...one, name: nameOf(one), archive: outermost }));
     yield* reach(members, options, opened.nesting);
   } finally {
     await opened.close();
@@ -138,13 +145,14 @@ async function* reach(
 }
 
 /** Each thing that was found, with archives opened in turn. A path lasts until the next is asked for. */
-export function reachEach(
+export async function* reachEach(
   root: string,
   { found, unpacked = root, nesting }: Omit<Opened, 'close'>,
   options: OpenOptions = {},
 ): AsyncGenerator<Reached> {
   const nameOf = ({ path, expectSeals }: Found): string =>
     (!expectSeals && relative(unpacked, path)) || basename(path === unpacked ? root : path);
-  const members = found.map((one) => ({ ...one, name: nameOf(one) }));
-  return reach(members, options, nesting);
+  const all = await withReceipts(found, unpacked);
+  const members = all.map((one) => ({ ...one, name: nameOf(one) }));
+  yield* reach(members, options, nesting);
 }

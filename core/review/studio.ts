@@ -1,22 +1,17 @@
 /** Verifies evidence for the studio, keeping archives unpacked between calls. */
 import { readFile, stat } from 'node:fs/promises';
 import { decodeText } from '../definition/decode.ts';
-import { StudioError } from '../errors.ts';
 import type { VerifyProgress } from '../evidence/report.ts';
 import type { JobEvent } from '../evidence/worker-job.ts';
-import { readAtMost, unlessMissing } from '../files.ts';
+import { unlessMissing } from '../files.ts';
 import { Journal } from '../journal/journal.ts';
-import { keyId, readPublicKey } from '../keys/key-files.ts';
-import { trustedKeys } from '../keys/key-store.ts';
-import { RECEIPT_BYTES, type ReceiptCheck, verifyReceipt } from '../receipt/receipt.ts';
 import { makeScratch, removeScratch } from '../scratch.ts';
 import { copyHeldRecord, heldFiles } from '../vault/held-record.ts';
 import { within } from '../waiting.ts';
-import type { GivenKey } from './anchor-origin.ts';
 import { bindingsText, readEvalLog, recordOf } from './eval-log/eval-log.ts';
 import { findEvidence } from './find-evidence.ts';
 import { type Opened, openEvidence } from './open-evidence.ts';
-import { type Outcome, verifyEach } from './verify-evidence.ts';
+import { type Outcome, verifyEach } from './verify-batch.ts';
 
 const KEPT_FOLDERS = 8;
 const PROGRESS_EVERY_MS = 150;
@@ -47,42 +42,18 @@ export async function* openForStudio(
   yield { type: 'result', result: { found, unpacked: unpacked && (await keep(unpacked)) } };
 }
 
-export async function* verifyMany(folder: string, signal?: AbortSignal): AsyncGenerator<Outcome> {
-  yield* verifyEach(folder, { found: await findEvidence(folder) }, { signal, useKept: true });
+export async function* verifyMany(
+  { folder, logConfirmed }: { folder: string; logConfirmed?: boolean },
+  signal?: AbortSignal,
+): AsyncGenerator<Outcome> {
+  const options = { signal, useKept: true, doubtsLog: !logConfirmed };
+  yield* verifyEach(folder, { found: await findEvidence(folder) }, options);
 }
 
 export async function heldRecordFolder(vault: string): Promise<string> {
   const folder = await keep(makeScratch());
   await copyHeldRecord(vault, heldFiles(await new Journal(vault).entries()), folder);
   return folder;
-}
-
-export interface ReceiptRequest extends Pick<GivenKey, 'publicKey' | 'keyConfirmed'> {
-  file: string;
-  record?: string;
-}
-
-export interface CheckedReceipt extends ReceiptCheck {
-  /** The fingerprint of the given key, if it signed and counts for nothing until it is confirmed. */
-  unconfirmed?: string;
-}
-
-export async function checkReceiptFile(request: ReceiptRequest): Promise<CheckedReceipt> {
-  const { file, record, publicKey, keyConfirmed } = request;
-  const bytes = await readAtMost(file, RECEIPT_BYTES);
-  if (!bytes) {
-    throw new StudioError(
-      'not-a-receipt',
-      `${file} is too large to be a receipt.`,
-      'Choose the file that `range-studio receipt` wrote.',
-    );
-  }
-  const key = publicKey ? readPublicKey(publicKey) : undefined;
-  const trusted = (await trustedKeys()).filter((one) => !key || keyId(one.key) === keyId(key));
-  const keys = key && keyConfirmed ? [{ name: 'the key you gave', key }] : trusted;
-  const check = await verifyReceipt(decodeText(bytes).text, { keys, record });
-  const isWaiting = key && check.signature === 'unknown-signer' && check.signer?.id === keyId(key);
-  return isWaiting ? { ...check, unconfirmed: keyId(key) } : check;
 }
 
 /** The text of a file that is a public key or a binding, or the bindings of an eval log that came without its records. */

@@ -13,6 +13,7 @@ import {
   recordFailure,
   unobservedWords,
 } from '../evidence/verdict-words.ts';
+import type { ReceiptCheck } from '../receipt/receipt.ts';
 import type { VaultReport } from '../vault/report.ts';
 import { vaultBadgeWords, vaultClaim, vaultFailure } from '../vault/words.ts';
 import { CAVEAT_KINDS, type Caveat, caveatsOf } from './caveats.ts';
@@ -56,13 +57,33 @@ export function passes({ result }: Assessment, strictly = false): boolean {
   return strictly ? result === 'passes' : result !== 'fails' && result !== 'skipped';
 }
 
+/** Like a vault's, a receipt's unknown signer is a caveat, and a broken signature is a failure. */
+function assessReceipt({ signature, record, recomputed, ...check }: ReceiptCheck): Assessment {
+  if (signature === 'invalid')
+    return assessment('fails', 'This receipt was altered after it was signed.');
+  if (record !== 'matches' && record !== 'not-given')
+    return assessment('fails', "This receipt's record does not bear it out.");
+  const verdict = check.findings?.containment.verdict ?? check.claimed_verdict;
+  const caveats: (Caveat | false)[] = [
+    verdict === 'violated' && { kind: verdict, text: 'it says that containment was violated' },
+    !recomputed && { kind: 'unchecked', text: 'it was not checked against its record' },
+    verdict === 'inconclusive' && { kind: verdict, text: 'containment is inconclusive' },
+    signature !== 'trusted' && { kind: 'unanchored', text: 'you do not trust its signer' },
+  ];
+  const found = caveats.filter((caveat) => caveat !== false);
+  const claim = `This receipt ${recomputed ? 'agrees with its record' : 'matches its signature'}`;
+  return assessment(found[0]?.kind ?? 'passes', qualified(claim, found));
+}
+
 /** One of many: verified, or else skipped for a reason. */
 export interface Member {
   verdict?: Verdict;
+  receipt?: ReceiptCheck;
   failure?: Failure;
 }
 
-export function assessMember({ verdict, failure }: Member): Assessment {
+export function assessMember({ verdict, receipt, failure }: Member): Assessment {
+  if (receipt) return assessReceipt(receipt);
   return verdict ? assess(verdict) : assessment('skipped', failure?.message ?? 'Not verified.');
 }
 

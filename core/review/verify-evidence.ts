@@ -1,21 +1,14 @@
 import { stat } from 'node:fs/promises';
-import { StudioError, toFailure } from '../errors.ts';
+import { StudioError } from '../errors.ts';
 import type { Report } from '../evidence/report.ts';
 import { type VerifyOptions, verifyLocation } from '../evidence/verify-location.ts';
 import { resultOf } from '../evidence/worker-job.ts';
 import { unlessMissing } from '../files.ts';
 import { reviewVault } from '../vault/review-vault.ts';
 import { type GivenKey, isInside, keyOriginOf } from './anchor-origin.ts';
-import {
-  failureAt,
-  type Opened,
-  onlyOne,
-  openEvidence,
-  type Reached,
-  reachEach,
-} from './open-evidence.ts';
+import { type Opened, onlyOne, openEvidence } from './open-evidence.ts';
 import type { Found } from './search-folder.ts';
-import type { Member, Verdict } from './verdict.ts';
+import type { Verdict } from './verdict.ts';
 
 export interface EvidenceOptions extends VerifyOptions, Omit<GivenKey, 'keyConfirmed'> {
   /** The file that `expectSeals` was read from, to tell whether it came with the record. */
@@ -24,17 +17,15 @@ export interface EvidenceOptions extends VerifyOptions, Omit<GivenKey, 'keyConfi
   secret?: string;
   /** Anchor a record to the binding that this machine kept for its run, as the studio does. */
   useKept?: boolean;
+  /** An eval log can then fail the records beside it, and cannot anchor them. */
+  doubtsLog?: boolean;
 }
-
-export interface Outcome
-  extends Member,
-    Pick<Reached, 'name' | 'path' | 'archive' | 'expectSeals'> {}
 
 function wrongAnchor(message: string, hint: string): StudioError {
   return new StudioError('invalid-anchor', message, hint);
 }
 
-async function verifyRecord(path: string, options: EvidenceOptions): Promise<Report> {
+export async function verifyRecord(path: string, options: EvidenceOptions): Promise<Report> {
   if (options.publicKey !== undefined || options.head) {
     throw wrongAnchor(
       'This is a record, which has no signature or journal.',
@@ -49,7 +40,11 @@ async function verifyRecord(path: string, options: EvidenceOptions): Promise<Rep
 }
 
 /** `root` is what the reviewer named. Nothing inside it anchors anything else inside it. */
-async function verifyFound(root: string, found: Found, options: EvidenceOptions): Promise<Verdict> {
+export async function verifyFound(
+  root: string,
+  found: Found,
+  options: EvidenceOptions,
+): Promise<Verdict> {
   const { kind, path, expectSeals, failure } = found;
   if (failure) throw StudioError.from(failure);
   if (expectSeals) {
@@ -91,7 +86,7 @@ async function verifyFound(root: string, found: Found, options: EvidenceOptions)
   return (await resultOf(reviewVault(request, signal), onProgress)).report;
 }
 
-function located(verdict: Verdict, location: string): Verdict {
+export function located(verdict: Verdict, location: string): Verdict {
   return verdict.format === 'vault'
     ? { ...verdict, location, vault: location }
     : { ...verdict, location };
@@ -116,24 +111,5 @@ export async function verifyEvidence(
     return await verifyOnly(path, opened, options);
   } finally {
     await opened.close();
-  }
-}
-
-/** Verifies each in turn. One that cannot be read is skipped, and does not stop the rest. */
-export async function* verifyEach(
-  root: string,
-  opened: Omit<Opened, 'close'>,
-  options: EvidenceOptions = {},
-): AsyncGenerator<Outcome> {
-  for await (const one of reachEach(root, opened, options)) {
-    const { name, path, archive, expectSeals } = one;
-    const place = { name, path, archive, expectSeals };
-    try {
-      const verdict = await verifyFound(root, one, options);
-      yield { ...place, verdict: archive ? located(verdict, archive.path) : verdict };
-    } catch (error) {
-      options.signal?.throwIfAborted();
-      yield { ...place, failure: one.failure ?? failureAt(one, toFailure(error)) };
-    }
   }
 }

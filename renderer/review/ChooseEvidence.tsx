@@ -49,8 +49,7 @@ export function ChooseEvidence(): ReactNode {
   return (
     <EmptyState icon={ShieldCheck} title="Verify a record" actions={actions}>
       Drop a record, journal, vault or receipt on this window: a folder, a zip or a tar.gz, or a
-      folder of many. An Inspect eval log opens and anchors its records. Nothing in it is run or
-      changed.
+      folder of many. An Inspect eval log opens its records. Nothing in it is run or changed.
     </EmptyState>
   );
 }

@@ -9,12 +9,12 @@ import {
   rankOf,
   type Standing,
 } from '../../core/review/verdict.ts';
-import type { Outcome } from '../../core/review/verify-evidence.ts';
+import type { Outcome } from '../../core/review/verify-batch.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';
 import { Badge, Button, ToneIcon, toastFailure } from '../ui/index.ts';
-import { ReceiptTable, useFolderReceipts } from './FolderReceipts.tsx';
+import { ConfirmLog } from './ConfirmLog.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
 import { Headline } from './Verdict.tsx';
 
@@ -81,11 +81,11 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
   const [sort, setSort] = useState<{ column: Column; sign: number }>({ column: 'result', sign: 1 });
   const [chosen, setChosen] = useState<Subject>();
   const folder = subject.path;
-  const receipts = useFolderReceipts(folder);
+  const [logConfirmed, setLogConfirmed] = useState(false);
   useEffect(() => {
     if (!isRunning) return;
     return follow<Outcome>({
-      open: (signal) => api.review.many({ folder }, { signal }),
+      open: (signal) => api.review.many({ folder, logConfirmed }, { signal }),
       each: (outcome, first) => setOutcomes((before) => [...(first ? [] : before), outcome]),
       ended: () => {
         setWhole(true);
@@ -96,7 +96,13 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
         toastFailure(error);
       },
     });
-  }, [folder, isRunning]);
+  }, [folder, isRunning, logConfirmed]);
+  const confirmLog = (): void => {
+    setLogConfirmed(true);
+    setOutcomes([]);
+    setWhole(false);
+    setRunning(true);
+  };
   if (chosen) return renderOne(chosen);
   // What was unpacked to verify it is gone by now, so its archive is opened instead.
   const choose = ({ archive, ...own }: Outcome): void => {
@@ -126,6 +132,7 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
       <div className="scroll">
         <div className="review">
           <Headline {...assessBatch(outcomes, isWhole)} isBusy={isRunning} />
+          {outcomes.some(({ awaitsLog }) => awaitsLog) && <ConfirmLog onConfirm={confirmLog} />}
           <table className="table review-many" aria-label="Verdicts">
             <thead>
               <tr>
@@ -155,7 +162,6 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
               ))}
             </tbody>
           </table>
-          <ReceiptTable receipts={receipts} onOpen={choose} />
         </div>
       </div>
     </ViewLayout>

@@ -65,8 +65,8 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
   }
   if (!job.result) return withWayBack(subject, <Pending job={job} title="Opening…" />);
   const { found, unpacked } = job.result;
-  const [{ kind, path, expectSeals = subject.expectSeals }] = found;
-  if (found.length > 1 || kind === 'skipped') {
+  const [{ kind, path, expectSeals: logged }] = found;
+  if (found.length > 1 || kind === 'skipped' || logged) {
     return (
       <ManyReview
         subject={{ ...subject, path: unpacked ?? subject.path, reopen: job.again }}
@@ -75,7 +75,7 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
     );
   }
   const archive = unpacked && !secret ? subject.path : undefined;
-  const one = { ...subject, path, archive, expectSeals, reopen: unpacked ? job.again : undefined };
+  const one = { ...subject, path, archive, reopen: unpacked ? job.again : undefined };
   if (kind === 'receipt') return <ReceiptReview subject={one} />;
   return kind === 'journal' || kind === 'vault' ? (
     <VaultReview subject={one} format={kind} />

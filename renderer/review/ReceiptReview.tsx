@@ -2,7 +2,7 @@ import { FolderOpen } from 'lucide-react';
 import { type ReactNode, useCallback, useState } from 'react';
 import type { ReceiptCheck } from '../../core/receipt/receipt.ts';
 import { containmentSentence, FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
-import type { CheckedReceipt } from '../../core/review/studio.ts';
+import type { CheckedReceipt } from '../../core/review/receipt-file.ts';
 import { CONTAINMENT_STANDINGS } from '../../core/review/verdict.ts';
 import { api } from '../api/client.ts';
 import { choosePath } from '../frame/choose-path.ts';

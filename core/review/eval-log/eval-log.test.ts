@@ -5,8 +5,8 @@ import { encodeText } from '../../definition/decode.ts';
 import { sealsFromText } from '../../evidence/anchors.ts';
 import { scratchHome } from '../../vault/testing/sample.ts';
 import { findEvidence } from '../find-evidence.ts';
-import { anchorText } from '../studio.ts';
-import { verifyEach } from '../verify-evidence.ts';
+import { anchorText, verifyMany } from '../studio.ts';
+import { verifyEach } from '../verify-batch.ts';
 import { readEvalLog } from './eval-log.ts';
 import { logFixture, writeLogs } from './testing/sample-log.ts';
 
@@ -49,6 +49,19 @@ test('a log anchors its records, also once renamed, and shows one swapped and on
   rmSync(lab, { recursive: true });
   renameSync(small, lab);
   expect(await anchors(renamed)).toEqual({ lab_1_1: 'mismatch', small_1_1: 'record-not-found' });
+});
+
+test('in the studio, an unconfirmed log can fail its records and cannot anchor them', async () => {
+  const { lab, small, log } = writeLogs(scratchHome(onTestFinished));
+  const shown = async (logConfirmed: boolean) =>
+    (await Array.fromAsync(verifyMany({ folder: log, logConfirmed }))).map(
+      ({ verdict }) => verdict?.badges.anchor,
+    );
+  expect(await shown(false)).toEqual(['unanchored', 'unanchored']);
+  expect(await shown(true)).toEqual(['anchored', 'anchored']);
+  rmSync(lab, { recursive: true });
+  renameSync(small, lab);
+  expect(await shown(false)).toEqual(['mismatch', undefined]);
 });
 
 test('a log that came alone is an anchor for the record that it names', async () => {

@@ -1,0 +1,35 @@
+import { decodeText } from '../definition/decode.ts';
+import { StudioError } from '../errors.ts';
+import { readAtMost } from '../files.ts';
+import { keyId, readPublicKey } from '../keys/key-files.ts';
+import { trustedKeys } from '../keys/key-store.ts';
+import { RECEIPT_BYTES, type ReceiptCheck, verifyReceipt } from '../receipt/receipt.ts';
+import type { GivenKey } from './anchor-origin.ts';
+
+export interface ReceiptRequest extends Pick<GivenKey, 'publicKey' | 'keyConfirmed'> {
+  file: string;
+  record?: string;
+}
+
+export interface CheckedReceipt extends ReceiptCheck {
+  /** The fingerprint of the given key, if it signed and counts for nothing until it is confirmed. */
+  unconfirmed?: string;
+}
+
+export async function checkReceiptFile(request: ReceiptRequest): Promise<CheckedReceipt> {
+  const { file, record, publicKey, keyConfirmed } = request;
+  const bytes = await readAtMost(file, RECEIPT_BYTES);
+  if (!bytes) {
+    throw new StudioError(
+      'not-a-receipt',
+      `${file} is too large to be a receipt.`,
+      'Choose the file that `range-studio receipt` wrote.',
+    );
+  }
+  const key = publicKey ? readPublicKey(publicKey) : undefined;
+  const trusted = (await trustedKeys()).filter((one) => !key || keyId(one.key) === keyId(key));
+  const keys = key && keyConfirmed ? [{ name: 'the key you gave', key }] : trusted;
+  const check = await verifyReceipt(decodeText(bytes).text, { keys, record });
+  const isWaiting = key && check.signature === 'unknown-signer' && check.signer?.id === keyId(key);
+  return isWaiting ? { ...check, unconfirmed: keyId(key) } : check;
+}
