@@ -1,5 +1,6 @@
 """Inspect's own suite for sandboxes, on the foothold of one range."""
 
+import asyncio
 import unittest
 
 from inspect_ai.util._sandbox import self_check
@@ -10,6 +11,8 @@ from inspect_range_studio import RangeSandbox, RangeStudioError, range_oracle
 
 class SelfCheckTest(unittest.IsolatedAsyncioTestCase):
     async def test_every_check_passes(self) -> None:
+        # unittest turns it on, and it then reports every large transfer as a slow callback.
+        asyncio.get_running_loop().set_debug(False)
         config = str(HERE / "range")
         boxes = await RangeSandbox.sample_init("self-check", config, {"challenge": "fetch"})
         self.addAsyncCleanup(RangeSandbox.sample_cleanup, "self-check", config, boxes, False)

@@ -144,5 +144,10 @@ def _import(config: Config, variables: dict[str, str]) -> Imported:
     flags += [f"--output={output}", f"--start-on={default}", "--json"]
     printed = run_verb("import", *flags, "--", str(file))
     for warning in printed["warnings"]:
-        warn_once(logger, "{file}:{line}: {path}: {message}".format(**warning))
+        text = "{file}:{line}: {path}: {message}".format(**warning)
+        # Every project has something that was chosen for it, such as a subnet.
+        if warning["kind"] == "changed":
+            logger.info(text)
+        else:
+            warn_once(logger, text)
     return Imported(output, {default: printed["guests"][default], **printed["guests"]})
