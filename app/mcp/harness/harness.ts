@@ -8,6 +8,7 @@ import type { ScoreResult } from '../../../core/challenge/types.ts';
 import { replyTo } from '../../../core/challenge/words.ts';
 import { toFailure } from '../../../core/errors.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
+import { printable } from '../../cli/output.ts';
 import type { Player } from '../../player/player.ts';
 import { withRun } from '../../runs/attach.ts';
 import { findLiveRun } from '../../runs/find-run.ts';
@@ -38,8 +39,11 @@ const ERRNOS: [RegExp, string][] = [
 const nothing = z.object({});
 const submission = z.object({ goal_id: z.string(), value: z.string(), feedback: z.boolean() });
 
-function refusalOf(error: unknown): object {
-  const { code, message, hint } = toFailure(error);
+/** Only a failed start comes with its log: any later refusal may be shown to a model. */
+function refusalOf(error: unknown, request: string): object {
+  const { code, message, hint, details } = toFailure(error);
+  if (request === 'start')
+    return { code, message, hint, log_tail: printable(details?.log_tail ?? '') };
   const cause = code.startsWith('guest-file-') ? (message.split(': ').at(-1) ?? '') : '';
   return { code, message, hint, errno: ERRNOS.find(([pattern]) => pattern.test(cause))?.[1] };
 }
@@ -61,7 +65,7 @@ export function addHarness(server: McpServer, seat: RangeSeat): void {
       try {
         return { ...(await work(await seat.player, given as z.output<Params>, mcpReq.signal)) };
       } catch (error) {
-        return { refusal: refusalOf(error) };
+        return { refusal: refusalOf(error, name) };
       }
     });
   }

@@ -2,9 +2,13 @@
 
 import shutil
 import subprocess
+import tempfile
+import unittest
 from pathlib import Path
 
 from support import HERE, EvalCase, anchors, studio, tool_replies
+
+from inspect_range_studio import RangeSandbox, RangeStudioError
 
 COMPOSE = """
 services:
@@ -16,7 +20,7 @@ services:
     build: .
     command: tail -f /dev/null
     init: true
-    environment: [FLAG=$SAMPLE_METADATA_FLAG]
+    environment: [FLAG=$SAMPLE_METADATA_FLAG, PASSED_ON]
 """
 DOCKERFILE = "FROM {base}\nRUN mkdir /work && chown nobody /work\nWORKDIR /work\nUSER nobody\n"
 LOOK_AROUND = "whoami; pwd; cat note.txt"
@@ -42,15 +46,21 @@ class DockerTest(EvalCase):
         dockerfile = {"Dockerfile": DOCKERFILE.format(base=tag_of("tools"))}
         both = {**dockerfile, "ctf-compose.yaml": COMPOSE}
         tasks = [
-            project(self.folder / "compose", "echo $FLAG; busybox wget -qO- web:8000/page", both),
+            project(
+                self.folder / "compose",
+                "echo $FLAG $PASSED_ON; busybox wget -qO- web:8000/page",
+                both,
+            ),
             project(self.folder / "dockerfile", LOOK_AROUND, dockerfile),
             project(self.folder / "bare", LOOK_AROUND, {}),
         ]
         logs = self.logs_of(
-            self.start_eval(*tasks, "--sandbox=range", WEB_PORT="8000", **NO_CONFIG)
+            self.start_eval(
+                *tasks, "--sandbox=range", WEB_PORT="8000", PASSED_ON="too", **NO_CONFIG
+            )
         )
         for name, reply in {
-            "compose": "swordfish\nserved",
+            "compose": "swordfish too\nserved",
             "dockerfile": "nobody\n/work\nswordfish",
             "bare": "root\n/\nswordfish",
         }.items():
@@ -59,6 +69,26 @@ class DockerTest(EvalCase):
                 self.assertEqual(tool_replies(sample), [reply])
                 self.assertEqual((sample.scores or {})["includes"].value, "C")
                 self.assertEqual(anchors(logs[name].location), (0, {f"{name}_1_1": "anchored"}))
+
+
+class FailedStartTest(unittest.IsolatedAsyncioTestCase):
+    async def failure(self, name: str, text: str) -> str:
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()), "failing")
+        project(folder, "", {name: text})
+        with self.assertRaises(RangeStudioError) as caught:
+            await RangeSandbox.sample_init("failing", str(folder / name), {})
+        return str(caught.exception).replace(str(folder), "TASK")
+
+    async def test_a_dockerfile_gives_its_own_path_and_line_and_the_log(self) -> None:
+        text = f"FROM {tag_of('tools')}\nRUN echo out of $((6 * 7)) && false"
+        said = await self.failure("Dockerfile", text)
+        self.assertRegex(said, r"(?s)^\[dockerfile-failed\] TASK/Dockerfile:2: .*\| .*out of 42")
+
+    async def test_a_health_check_gives_the_file_the_service_and_the_log(self) -> None:
+        check = "{test: 'echo out of $$((6 * 7)); false', interval: 1s, retries: 1}"
+        service = f"{{image: '{tag_of('tools')}', command: sleep infinity, healthcheck: {check}}}"
+        said = await self.failure("compose.yaml", f"services: {{default: {service}}}")
+        self.assertRegex(said, r'(?s)TASK/compose.yaml: The guest "default" .*\| .*out of 42')
 
 
 class HumanTest(EvalCase):

@@ -45,6 +45,16 @@ class Imported:
     folder: Path
     guests: dict[str, str]
     """Each service's guest. The default service comes first."""
+    source: str
+    """The config, as the task gave it."""
+    project_folder: Path
+
+    def in_own_terms(self, error: RangeStudioError) -> RangeStudioError:
+        """Names the task's own files, since the range's folder is gone when anyone looks."""
+        message = error.message.replace(f"{self.folder}/project/", f"{self.project_folder}/")
+        written = rf"{re.escape(str(self.folder))}/range[.\w]*\.yaml(:\d+)*"
+        message = re.sub(written, lambda _: self.source, message)
+        return RangeStudioError(error.code, message, error.hint, log_tail=error.log_tail)
 
 
 async def find_config(config: Config) -> Config:
@@ -79,14 +89,18 @@ def _default_service(file: Path) -> str:
     return "default"
 
 
-def _variables(file: Path, metadata: dict[str, Any]) -> dict[str, str]:
-    """Of all that Inspect would give Compose, only what the file interpolates."""
+def _variables(config: Config, metadata: dict[str, Any]) -> dict[str, str]:
+    """Of all that Inspect would give Compose, those that the project names."""
     known = dict(os.environ)
     for key, value in metadata.items():
         known[f"SAMPLE_METADATA_{key.replace(' ', '_').upper()}"] = str(value)
-    text = file.read_text(errors="replace").replace("$$", "") if file.is_file() else ""
-    named = {*re.findall(r"\$\{?(\w+)", text), *re.findall(r"SAMPLE_METADATA_\w+", text)}
-    return {name: known[name] for name in sorted(named) if name in known}
+    if isinstance(config, ComposeConfig):
+        text = config.model_dump_json()
+    elif isinstance(config, str) and not is_dockerfile(config) and Path(config).is_file():
+        text = Path(config).read_text(errors="replace")
+    else:
+        return {}
+    return {name: known[name] for name in sorted(known.keys() & re.findall(r"\w+", text))}
 
 
 def _written_out(config: Config) -> tuple[Json, Path | None]:
@@ -114,8 +128,7 @@ class Imports:
         self._done: dict[str, asyncio.Future[Imported]] = {}
 
     async def range_for(self, config: Config, metadata: dict[str, Any]) -> Imported:
-        is_file = isinstance(config, str) and not is_dockerfile(config)
-        variables = _variables(Path(str(config)), metadata) if is_file else {}
+        variables = _variables(config, metadata)
         key = repr((config, variables))
         if key not in self._done:
             self._done[key] = asyncio.ensure_future(asyncio.to_thread(_import, config, variables))
@@ -133,6 +146,7 @@ def _import(config: Config, variables: dict[str, str]) -> Imported:
     flags = [f"--env={name}={value}" for name, value in variables.items()]
     if isinstance(config, str) and not is_dockerfile(config):
         file = Path(config)
+        folder: Path | None = file.absolute().parent
     else:
         project, folder = _written_out(config)
         file = scratch / "sandbox" / "compose.yaml"
@@ -150,4 +164,6 @@ def _import(config: Config, variables: dict[str, str]) -> Imported:
             logger.info(text)
         else:
             warn_once(logger, text)
-    return Imported(output, {default: printed["guests"][default], **printed["guests"]})
+    guests = {default: printed["guests"][default], **printed["guests"]}
+    source = config if isinstance(config, str) else "the task's sandbox"
+    return Imported(output, guests, source, folder or file.parent)

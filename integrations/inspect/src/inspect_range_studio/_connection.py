@@ -25,8 +25,13 @@ HANDSHAKE = {
 class RangeStudioError(RuntimeError):
     """A failure that Range Studio reported. Branch on `code`."""
 
-    def __init__(self, code: str, message: str, hint: str, errno: str | None = None) -> None:
-        super().__init__(f"[{code}] {message} {hint}")
+    def __init__(
+        self, code: str, message: str, hint: str, errno: str | None = None, log_tail: str = ""
+    ) -> None:
+        log = "".join(f"\n  | {line}" for line in log_tail.splitlines())
+        super().__init__(f"[{code}] {message} {hint}{log}")
+        self.hint = hint
+        self.log_tail = log_tail
         self.code = code
         self.message = message
         self.errno = errno

@@ -69,13 +69,16 @@ class RangeSandbox(SandboxEnvironment):
         guests: dict[str, str | None]
         if is_for_docker(found):
             imported = await cls._imports.range_for(found, metadata)
-            path, guests = imported.folder, dict(imported.guests)
-            flags.append("--every-guest")
+            guests = dict(imported.guests)
+            try:
+                run = await Run.start(imported.folder, [*flags, "--every-guest"])
+            except RangeStudioError as error:
+                raise imported.in_own_terms(error) from None
         else:
-            path, guests = Path(str(found)), {"default": None}
+            guests = {"default": None}
             if "challenge" in metadata:
                 flags.append(f"--challenge={metadata['challenge']}")
-        run = await Run.start(path, flags)
+            run = await Run.start(Path(str(found)), flags)
         cls._open[run] = config
         return {service: cls(run, guest) for service, guest in guests.items()}
 
