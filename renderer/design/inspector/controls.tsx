@@ -9,12 +9,12 @@ import {
   useRef,
   useState,
 } from 'react';
-import { formatPath } from '../../../core/definition/diagnostics.ts';
 import type { Loc } from '../../../core/definition/edit/change.ts';
 import { IconButton, Menu, Select, TextField } from '../../ui/index.ts';
 import { roleOf, writtenFile } from '../state/form-file.ts';
 import { holdField } from '../state/open-field.ts';
 import { useDesign } from '../state/store.ts';
+import { problemsAt } from './field-problems.ts';
 import type { Suggestion } from './suggestions.ts';
 
 export function useWrittenFile(loc: Loc): unknown {
@@ -206,17 +206,11 @@ export function ChipsInput({
 /** The validator's complaints about one place, or with `deep` about anything inside it too. */
 export function FieldProblems({ loc, deep }: { loc: Loc; deep?: boolean }): ReactNode {
   const problems = useDesign((state) => state.analysis.problems);
-  const wanted = formatPath([...loc]);
-  return problems
-    .filter(
-      ({ role, loc: at }) =>
-        role === roleOf(loc) && formatPath(deep ? at.slice(0, loc.length) : at) === wanted,
-    )
-    .map(({ severity, message, hint, path }) => (
-      <small key={`${path} ${message}`} className="form-problem" data-severity={severity}>
-        {message} {hint}
-      </small>
-    ));
+  return problemsAt(problems, roleOf(loc), loc, deep).map(({ severity, message, hint }) => (
+    <small key={`${message} ${hint}`} className="form-problem" data-severity={severity}>
+      {message} {hint}
+    </small>
+  ));
 }
 
 interface FormRowProps {
