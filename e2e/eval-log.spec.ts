@@ -20,12 +20,13 @@ test('a dropped eval log anchors the records beside it only once it is confirmed
   await expectAnchor(page, 'anchored');
 });
 
-test('an eval log that comes alone anchors the record that is open @browser', async ({
+test('an eval log that comes alone anchors the open record once it is confirmed @browser', async ({
   page,
   scratch,
 }) => {
   await dropFiles(page, writeLogs(join(scratch, 'logs')).lab);
   await expectAnchor(page, 'unanchored');
   await dropFiles(page, logFixture('run.json'));
+  await page.getByRole('button', { name: 'It is mine' }).click();
   await expectAnchor(page, 'anchored');
 });

@@ -90,13 +90,36 @@ test('a record in an archive takes a dropped binding, and a receipt a dropped ke
   await dropFiles(page, join(scratch, 'run.tar.gz'));
   await expectBadge(page, 'anchor', 'unanchored');
   await dropFiles(page, join(scratch, 'binding.json'));
+  await expect(page.getByRole('region', { name: 'Confirm the binding' })).toBeVisible();
+  await expectBadge(page, 'anchor', 'unanchored');
+  await page.getByRole('button', { name: 'It is mine' }).click();
   await expectBadge(page, 'anchor', 'anchored');
 
   await dropFiles(page, receiptFixture('receipt-v1.json'));
   await expectBadge(page, 'signature', 'unknown-signer');
+  await expect(page.getByTestId('verdict')).toHaveAttribute('data-standing', 'warn');
   await dropFiles(page, receiptFixture('signer.pub'));
   await confirmKey(page);
   await expectBadge(page, 'containment', 'held');
+});
+
+test('one record with an altered receipt beside it is a batch that fails @browser', async ({
+  page,
+  scratch,
+}) => {
+  const sent = join(scratch, 'sent');
+  cpSync(receiptFixture('record-v1'), join(sent, 'a-run'), { recursive: true });
+  cpSync(receiptFixture('receipt-v1.json'), join(sent, RECEIPT));
+  const receipt = JSON.parse(readFileSync(join(sent, RECEIPT), 'utf8'));
+  const payload = btoa(`${atob(receipt.payload)} `);
+  writeFileSync(join(sent, 'altered.json'), JSON.stringify({ ...receipt, payload }));
+  await dropFiles(page, sent);
+  await expect(page.getByTestId('verdict')).toContainText('Of these 3, 1 fails', {
+    timeout: 60_000,
+  });
+  await page.getByRole('button', { name: RECEIPT }).click();
+  await expectBadge(page, 'record', 'matches');
+  await expect(page.getByTestId('verdict')).toHaveAttribute('data-standing', 'warn');
 });
 
 test('a folder of many gives a sortable table and a report @browser', async ({

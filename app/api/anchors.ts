@@ -10,6 +10,7 @@ export const vaultAnchors = z.object({
   publicKey: keyText,
   publicKeyFile: z.string().min(1).optional(),
   keyConfirmed: z.boolean().optional(),
+  digestsConfirmed: z.boolean().optional(),
   head: digest.optional(),
 });
 

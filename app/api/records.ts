@@ -6,6 +6,7 @@ import { procedure, stream } from './procedure.ts';
 const request = z.object({
   location: z.string().min(1),
   expectSeals,
+  digestsConfirmed: z.boolean().optional(),
   leaseId: z.string().optional(),
 });
 
@@ -13,5 +14,7 @@ export const records = {
   /** Progress, then the verdict. Aborting stops the work. */
   review: procedure
     .input(request)
-    .handler(({ input, signal }) => stream(reviewRecord(input, signal))),
+    .handler(({ input, signal }) =>
+      stream(reviewRecord({ ...input, doubtsSeals: !input.digestsConfirmed }, signal)),
+    ),
 };

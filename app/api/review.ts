@@ -25,7 +25,8 @@ export const review = {
     )
     .handler(async ({ input, signal }) => {
       const keyOrigin = await keyOriginOf(input, input.folder, input.opened);
-      return stream(reviewVault({ ...input, keyOrigin, withRun: true }, signal));
+      const doubtsHead = !input.digestsConfirmed;
+      return stream(reviewVault({ ...input, keyOrigin, doubtsHead, withRun: true }, signal));
     }),
 
   /** A verdict for each thing in a folder, as it is reached. */

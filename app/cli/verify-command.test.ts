@@ -88,3 +88,38 @@ test.skipIf(!existsSync(corpus))('a torn last line does not hide an earlier edit
   appendFileSync(join(journal, 'journal.jsonl'), '{"seq": 99, "ki');
   expect(verify(journal).problems).toMatchObject([{ kind: 'not-json' }, ...problems]);
 });
+
+test.each(['folder', 'archive'])(
+  'a lone record in its %s keeps its report beside its own receipt, and fails beside an altered one',
+  { timeout: 180_000 },
+  (form) => {
+    const fixture = (name) => shippedPath('core/receipt/fixtures', name);
+    const sent = join(scratch, form);
+    const record = copy(fixture('record-v1'), `${form}/run`);
+    if (form === 'archive') {
+      execFileSync('tar', ['-czf', 'run.tgz', 'run'], { cwd: sent });
+      rmSync(record, { recursive: true });
+    }
+    const receipt = JSON.parse(readFileSync(fixture('receipt-v1.json'), 'utf8'));
+    writeFileSync(join(sent, 'receipt.json'), JSON.stringify(receipt));
+    expect(verify(sent)).toMatchObject({
+      status: 0,
+      ok: true,
+      format: 'record',
+      location: sent,
+      badges: { integrity: 'intact' },
+      problems: [],
+      receipts: [{ name: 'receipt.json', receipt: { record: 'matches' } }],
+    });
+
+    const statement = JSON.parse(Buffer.from(receipt.payload, 'base64').toString());
+    statement.predicate.issued_at = '2020-01-01T00:00:00.000Z';
+    const payload = Buffer.from(JSON.stringify(statement)).toString('base64');
+    writeFileSync(join(sent, 'receipt.json'), JSON.stringify({ ...receipt, payload }));
+    expect(verify(sent)).toMatchObject({
+      status: 1,
+      results: [{ ok: true }],
+      receipts: [{ name: 'receipt.json', result: 'fails' }],
+    });
+  },
+);

@@ -7,7 +7,7 @@ import { unlessMissing, writePrivately } from '../../core/files.ts';
 import { statePath } from '../../core/folders.ts';
 import { DIGEST } from '../../core/journal/entry.ts';
 import { htmlReport, type ReportPart } from '../../core/review/html-report.ts';
-import { type Opened, openEvidence } from '../../core/review/open-evidence.ts';
+import { isSingle, type Opened, openEvidence } from '../../core/review/open-evidence.ts';
 import { scoreWords } from '../../core/review/outcome-words.ts';
 import {
   type Assessment,
@@ -15,9 +15,10 @@ import {
   assessBatch,
   assessMember,
   passes,
+  type Verdict,
 } from '../../core/review/verdict.ts';
-import { verifyEach } from '../../core/review/verify-batch.ts';
-import { type EvidenceOptions, verifyOnly } from '../../core/review/verify-evidence.ts';
+import { type Outcome, soleSubject, verifyEach } from '../../core/review/verify-batch.ts';
+import { type EvidenceOptions, located, verifyOnly } from '../../core/review/verify-evidence.ts';
 import { setting } from '../../core/settings.ts';
 import { print, printJson } from './output.ts';
 import { requireOutside, requireReplaceable } from './output-guard.ts';
@@ -50,18 +51,32 @@ async function exportHtml(file: string | undefined, parts: ReportPart[]): Promis
   await writePrivately(file, htmlReport(parts));
 }
 
-async function verifyOne(
+type Row = Pick<Outcome, 'name' | 'verdict' | 'receipt' | 'failure'> &
+  Pick<Verdict, 'ok' | 'containment' | 'score'> &
+  Assessment;
+
+function rowOf({ name, verdict, receipt, failure }: Outcome, strict?: boolean): Row {
+  const assessment = assessMember({ verdict, receipt, failure });
+  const { containment = null, score = null } = verdict ?? {};
+  const ok = passes(assessment, strict);
+  return { name, ok, ...assessment, containment, score, verdict, receipt, failure };
+}
+
+async function reportOne(
   path: string,
-  opened: Opened,
-  options: EvidenceOptions,
+  verdict: Verdict,
+  ownReceipts: Outcome[],
   { strict, json, html }: Printing,
 ): Promise<boolean> {
-  const verdict = await verifyOnly(path, opened, options);
   const assessment = assess(verdict);
   const ok = passes(assessment, strict);
-  if (json) printJson({ ...verdict, ok, ...assessment });
-  else print(verdict.format === 'record' ? verdictText(verdict, ok) : vaultText(verdict, ok));
-  await exportHtml(html, [{ name: path, verdict }]);
+  const receipts = ownReceipts.map((one) => rowOf(one));
+  if (json) printJson({ ...verdict, ok, ...assessment, ...(receipts[0] && { receipts }) });
+  else {
+    print(verdict.format === 'record' ? verdictText(verdict, ok) : vaultText(verdict, ok));
+    for (const { name, sentence } of receipts) print(`\n${oneLine(name)}: ${sentence}`);
+  }
+  await exportHtml(html, [{ name: path, verdict }, ...receipts]);
   return ok;
 }
 
@@ -70,19 +85,8 @@ function statusWord({ result, ok }: Assessment & { ok: boolean }): string {
   return ok ? 'OK' : 'FAILED';
 }
 
-async function verifyAll(
-  path: string,
-  opened: Opened,
-  options: EvidenceOptions,
-  { strict, json, html }: Printing,
-): Promise<boolean> {
-  const results = [];
-  for await (const { name, verdict, receipt, failure } of verifyEach(path, opened, options)) {
-    const assessment = assessMember({ verdict, receipt, failure });
-    const { containment = null, score = null } = verdict ?? {};
-    const ok = passes(assessment, strict);
-    results.push({ name, ok, ...assessment, containment, score, verdict, receipt, failure });
-  }
+async function reportAll(outcomes: Outcome[], { strict, json, html }: Printing): Promise<boolean> {
+  const results = outcomes.map((one) => rowOf(one, strict));
   const whole = assessBatch(results);
   const ok = passes(whole, strict);
   const skipped = results.flatMap(({ name, failure }) =>
@@ -110,6 +114,24 @@ async function verifyAll(
 /** An eval log names its records, and what was skipped must be listed: neither waits for `--all`. */
 function isBatch({ found }: Opened): boolean {
   return found.length > 1 && found.some(({ expectSeals, failure }) => expectSeals || failure);
+}
+
+async function verify(
+  path: string,
+  opened: Opened,
+  options: EvidenceOptions,
+  { all, ...printing }: Printing & { all?: boolean },
+): Promise<boolean> {
+  const listsAll = all || isBatch(opened);
+  if (!listsAll && !(opened.hasReceipts && isSingle(opened.found)))
+    return reportOne(path, await verifyOnly(path, opened, options), [], printing);
+  const outcomes: Outcome[] = [];
+  for await (const one of verifyEach(path, opened, options)) outcomes.push(one);
+  const subject = listsAll ? undefined : soleSubject(outcomes);
+  if (subject?.failure) throw StudioError.from(subject.failure);
+  if (!subject?.verdict) return reportAll(outcomes, printing);
+  const receipts = outcomes.filter(({ isReceipt }) => isReceipt);
+  return reportOne(path, located(subject.verdict, path), receipts, printing);
 }
 
 /** `evidence verify` and `vault verify` are one command: each takes any format. */
@@ -142,10 +164,7 @@ export function addVerify(parent: Command): void {
     .option('--html <file>', 'also write a self-contained report')
     .option('--json', 'print the report as JSON')
     .action(
-      async (
-        given,
-        { expectSeal, binding, pub, expectHead, identity, shallow, all, ...printing },
-      ) => {
+      async (given, { expectSeal, binding, pub, expectHead, identity, shallow, ...printing }) => {
         const path = await pathOrEngagement(given);
         if (printing.html !== undefined) {
           requireOutside(printing.html, path);
@@ -175,8 +194,7 @@ export function addVerify(parent: Command): void {
         for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
         // Node exits with this code if the work ever stalls, which must not read as a pass.
         process.exitCode = 1;
-        const opened = await openEvidence(path, options);
-        const verify = all || isBatch(opened) ? verifyAll : verifyOne;
+        const opened = await openEvidence(path, { ...options, countsReceipts: true });
         const ok = await verify(path, opened, options, printing).finally(opened.close);
         if (ok) process.exitCode = 0;
       },

@@ -4,6 +4,7 @@ import { errnoOf, StudioError } from '../../core/errors.ts';
 import { listFolder, unlessMissing } from '../../core/files.ts';
 import { kindOfFile } from '../../core/replay/byte-file.ts';
 import { findEvidence } from '../../core/review/find-evidence.ts';
+import { receiptsIn } from '../../core/review/folder-receipts.ts';
 import { anchorText } from '../../core/review/studio.ts';
 
 export interface Openable {
@@ -79,10 +80,9 @@ export async function identify(given: string): Promise<Openable> {
   if (text) return { kind: 'anchor', path, text };
   try {
     const [first, other] = await findEvidence(path);
-    return {
-      kind: 'record',
-      path: other || first.expectSeals || first.failure ? path : first.path,
-    };
+    const isBatch =
+      other || first.expectSeals || first.failure || (await receiptsIn(path)).length > 0;
+    return { kind: 'record', path: isBatch ? path : first.path };
   } catch (error) {
     if (!['not-a-record', 'empty-record'].includes(errnoOf(error) ?? '')) throw error;
   }

@@ -7,16 +7,17 @@ import { outlineWriter } from './outline.ts';
 import { readPlayed } from './played.ts';
 import type { VerifyProgress } from './report.ts';
 import type { Review, ReviewRequest } from './review.ts';
-import { asJudged, judge } from './verdict.ts';
+import { asJudged, judgeAgainst } from './verdict.ts';
 import { serveJob } from './worker-job.ts';
 
 serveJob<ReviewRequest, VerifyProgress>(async (request, onProgress): Promise<Review> => {
-  const { location, expectSeals, leaseId } = request;
+  const { location, expectSeals, doubtsSeals, leaseId } = request;
   const { source, digester } = await openRecord(location);
   const check = await checkRecord(source, { digester, onProgress });
   const leases = [leaseId, ...check.writers.map(({ report }) => report.lease_id)];
   const kept = await keptSeals(leases);
-  const report = judge(source.location, check, expectSeals ?? kept);
+  const seals = { given: expectSeals, isDoubted: doubtsSeals, kept };
+  const { report, anchoredBy } = judgeAgainst(source.location, check, seals);
   // A writer with a break of its own keeps it, so that the break can be shown in its place.
   const writers = check.writers.map((own) =>
     own.report.first_break ? own : asJudged(own, report),
@@ -32,6 +33,6 @@ serveJob<ReviewRequest, VerifyProgress>(async (request, onProgress): Promise<Rev
       source,
       check.writers.map((own) => asJudged(own, report)),
     )),
-    anchoredBy: expectSeals ? 'given' : kept ? 'kept' : null,
+    anchoredBy,
   };
 });

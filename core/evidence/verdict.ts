@@ -110,6 +110,32 @@ export function judge(location: string, check: RecordCheck, expected: ExpectedSe
   };
 }
 
+export interface OutsideSeals {
+  given?: ExpectedSeals;
+  /** Nobody has said where `given` came from, so it can fail a record and cannot anchor it. */
+  isDoubted?: boolean;
+  /** What this machine kept when it sealed the run. */
+  kept?: ExpectedSeals;
+}
+
+export interface Anchoring {
+  report: Report;
+  anchoredBy: 'given' | 'kept' | 'unconfirmed' | null;
+}
+
+export function judgeAgainst(
+  location: string,
+  check: RecordCheck,
+  { given, isDoubted, kept }: OutsideSeals,
+): Anchoring {
+  if (given) {
+    const report = judge(location, check, given);
+    if (!isDoubted || report.badges.anchor !== 'anchored') return { report, anchoredBy: 'given' };
+  }
+  const anchoredBy = kept ? 'kept' : given ? 'unconfirmed' : null;
+  return { report: judge(location, check, kept), anchoredBy };
+}
+
 /** A writer that fails its anchor breaks at its seal, so none of its entries counts as verified. */
 export function asJudged(check: WriterCheck, report: Report): WriterCheck {
   const failsAnchor = report.writers[check.files.writer]?.first_break !== check.report.first_break;

@@ -102,6 +102,7 @@ async function loadRecord(path: string, options: LoadOptions, archive?: string):
   const reader = new RecordReader(source, recording.contents, {
     vault,
     expectSeals: options.anchors?.expectSeals,
+    doubtsSeals: !options.anchors?.digestsConfirmed,
   });
   await reader.read({ onProgress: options.onProgress, digester });
   await findNotebook(recording, reader.beginning, options);

@@ -6,7 +6,7 @@ import { type Digester, inlineDigester } from '../evidence/digester.ts';
 import { chunkKey, type Entry } from '../evidence/format.ts';
 import type { ExpectedSeals } from '../evidence/report.ts';
 import type { Source } from '../evidence/source.ts';
-import { asJudged, judge } from '../evidence/verdict.ts';
+import { asJudged, judgeAgainst } from '../evidence/verdict.ts';
 import { objectLines } from '../json.ts';
 import { assess, badgeCards } from '../review/verdict.ts';
 import type { VaultReport } from '../vault/report.ts';
@@ -21,6 +21,7 @@ import type { Citation, LaneKind } from './types.ts';
 /** What stands behind a record. With neither, it is the binding that this machine kept, if any. */
 interface Backing {
   expectSeals?: ExpectedSeals;
+  doubtsSeals?: boolean;
   vault?: VaultReport;
 }
 
@@ -109,9 +110,10 @@ export class RecordReader {
     const hasSeal = manifests.some((key) => key.endsWith('/seal.json'));
     const digester = hasSeal ? options.digester : this.#rememberingDigester();
     const check = await checkRecord(source, { ...options, digester });
-    const { expectSeals, vault } = this.#backing;
+    const { expectSeals, doubtsSeals, vault } = this.#backing;
     const leases = vault ? [] : check.writers.map((one) => one.report.lease_id);
-    const report = judge(source.location, check, expectSeals ?? (await keptSeals(leases)));
+    const seals = { given: expectSeals, isDoubted: doubtsSeals, kept: await keptSeals(leases) };
+    const { report } = judgeAgainst(source.location, check, seals);
     for (const writer of check.writers) {
       const name = writer.files.writer;
       const citations = this.#citations.get(name) ?? [];

@@ -62,7 +62,9 @@ test('a vault is held to the key given, and its own key does not anchor it', asy
 test('a record is held to the seals given', async () => {
   const writers = Object.values((await verifyLocation(record)).writers);
   const expectSeals = Object.fromEntries(writers.map((one) => [one.writer, one.seal_digest]));
-  expect((await summaryOf(record, { expectSeals })).badges.anchor).toBe('anchored');
+  expect((await summaryOf(record, { expectSeals })).badges.anchor).toBe('unanchored');
+  const confirmed = { expectSeals, digestsConfirmed: true };
+  expect((await summaryOf(record, confirmed)).badges.anchor).toBe('anchored');
   const wrong = { ...expectSeals, host: '0'.repeat(64) };
   expect((await summaryOf(record, { expectSeals: wrong })).badges.anchor).toBe('mismatch');
 });

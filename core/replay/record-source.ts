@@ -48,6 +48,7 @@ export async function recordSource(
   const { publicKey, head } = anchors;
   const { report, held } = await checkVault(folderSource(path), 'vault', {
     ...{ publicKey, head, onProgress, trusted: await trustedKeys() },
+    doubtsHead: !anchors.digestsConfirmed,
     keyOrigin: await keyOriginOf(anchors, path),
   });
   if (!held) throw report.ok ? noRecord(label) : unsoundVault(report);

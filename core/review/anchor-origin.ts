@@ -12,6 +12,8 @@ export interface GivenKey extends VaultAnchors {
   publicKeyFile?: string;
   /** The reviewer says that the key is the signer's. Naming it on the command line says so too. */
   keyConfirmed?: boolean;
+  /** The reviewer says that the seal digests or the entry's hash came by another route. */
+  digestsConfirmed?: boolean;
 }
 
 // A pipe has no real path, and is inside nothing.

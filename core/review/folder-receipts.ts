@@ -1,5 +1,5 @@
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { isLitter } from '../evidence/litter.ts';
 import { fileKind } from './find-evidence.ts';
 import { type Found, folderFormat } from './search-folder.ts';
@@ -7,7 +7,7 @@ import { type Found, folderFormat } from './search-folder.ts';
 /** The receipts among a folder's records. Files inside a record or a vault are its own. */
 export async function receiptsIn(root: string): Promise<Found[]> {
   const receipts: string[] = [];
-  const queue = [root];
+  const queue = [resolve(root)];
   for (const folder of queue) {
     // The search for records has already listed whatever cannot be read.
     const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);

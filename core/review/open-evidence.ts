@@ -15,12 +15,16 @@ const MAX_NESTING = 8;
 export interface OpenOptions extends UnpackOptions {
   /** A scratch folder to unpack into, for a thread that may be ended before it can tidy up. */
   within?: string;
+  /** Look for receipts too, and leave a lone archive unopened if any lie beside it. */
+  countsReceipts?: boolean;
 }
 
 export interface Opened {
   found: [Found, ...Found[]];
   /** Where an archive was unpacked. The archive itself is only read. */
   unpacked?: string;
+  /** With `countsReceipts`: some lie among what was found, which makes it a batch. */
+  hasReceipts?: boolean;
   nesting?: Nesting;
   close(): Promise<void>;
 }
@@ -29,6 +33,17 @@ export interface Opened {
 interface Nesting {
   depth: number;
   allowance: Allowance;
+}
+
+async function survey(
+  path: string,
+  label: string,
+  { countsReceipts }: OpenOptions,
+): Promise<Pick<Opened, 'found' | 'hasReceipts'> & { isLoneArchive: boolean }> {
+  const found = await findEvidence(path, label);
+  const hasReceipts = countsReceipts && (await receiptsIn(path)).length > 0;
+  const isLoneArchive = !hasReceipts && found.length === 1 && found[0].kind === 'archive';
+  return { found, hasReceipts, isLoneArchive };
 }
 
 async function openArchive(
@@ -48,8 +63,8 @@ async function openArchive(
   const close = (): Promise<void> => removeScratch(unpacked);
   try {
     await unpack(archive, unpacked, { ...options, label, allowance: nesting.allowance });
-    const found = await findEvidence(unpacked, label);
-    if (found.length > 1 || found[0].kind !== 'archive') return { found, unpacked, nesting, close };
+    const { found, hasReceipts, isLoneArchive } = await survey(unpacked, label, options);
+    if (!isLoneArchive) return { found, hasReceipts, unpacked, nesting, close };
     const { path } = found[0];
     const inner = await openArchive(path, join(label, relative(unpacked, path)), options, nesting);
     await close();
@@ -62,8 +77,8 @@ async function openArchive(
 
 /** Finds what is at a path, unpacking it first if it is an archive. */
 export async function openEvidence(path: string, options: OpenOptions = {}): Promise<Opened> {
-  const found = await findEvidence(path);
-  if (found.length > 1 || found[0].kind !== 'archive') return { found, close: async () => {} };
+  const { found, hasReceipts, isLoneArchive } = await survey(path, path, options);
+  if (!isLoneArchive) return { found, hasReceipts, close: async () => {} };
   return openArchive(found[0].path, found[0].path, options);
 }
 
@@ -110,7 +125,12 @@ async function* reachInside(
 ): AsyncGenerator<Reached> {
   let opened: Opened;
   try {
-    opened = await openArchive(archive.path, archive.name, options, nesting);
+    opened = await openArchive(
+      archive.path,
+      archive.name,
+      { ...options, countsReceipts: true },
+      nesting,
+    );
   } catch (error) {
     options.signal?.throwIfAborted();
     // A document or a program can be a zip too. One that is named as an archive was meant to hold something.

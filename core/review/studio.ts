@@ -17,7 +17,7 @@ const KEPT_FOLDERS = 8;
 const PROGRESS_EVERY_MS = 150;
 const MAX_ANCHOR_BYTES = 2 ** 20;
 
-export type Contents = Pick<Opened, 'found' | 'unpacked'>;
+export type Contents = Pick<Opened, 'found' | 'hasReceipts' | 'unpacked'>;
 
 const kept: string[] = [];
 
@@ -36,10 +36,13 @@ export async function* openForStudio(
   const onProgress = (latest: VerifyProgress): void => {
     progress = latest;
   };
-  const opening = openEvidence(location, { secret, signal, onProgress });
+  const opening = openEvidence(location, { secret, signal, onProgress, countsReceipts: true });
   while (!(await within(PROGRESS_EVERY_MS, opening))) yield { type: 'progress', progress };
-  const { found, unpacked } = await opening;
-  yield { type: 'result', result: { found, unpacked: unpacked && (await keep(unpacked)) } };
+  const { found, hasReceipts, unpacked } = await opening;
+  yield {
+    type: 'result',
+    result: { found, hasReceipts, unpacked: unpacked && (await keep(unpacked)) },
+  };
 }
 
 export async function* verifyMany(

@@ -13,10 +13,10 @@ import {
   recordFailure,
   unobservedWords,
 } from '../evidence/verdict-words.ts';
-import type { ReceiptCheck } from '../receipt/receipt.ts';
 import type { VaultReport } from '../vault/report.ts';
 import { vaultBadgeWords, vaultClaim, vaultFailure } from '../vault/words.ts';
 import { CAVEAT_KINDS, type Caveat, caveatsOf } from './caveats.ts';
+import type { CheckedReceipt } from './receipt-file.ts';
 
 export type Verdict = Report | VaultReport;
 export type Standing = 'ok' | 'warn' | 'danger' | 'neutral';
@@ -58,9 +58,16 @@ export function passes({ result }: Assessment, strictly = false): boolean {
 }
 
 /** Like a vault's, a receipt's unknown signer is a caveat, and a broken signature is a failure. */
-function assessReceipt({ signature, record, recomputed, ...check }: ReceiptCheck): Assessment {
+export function assessReceipt({
+  signature,
+  record,
+  recomputed,
+  ...check
+}: CheckedReceipt): Assessment {
   if (signature === 'invalid')
     return assessment('fails', 'This receipt was altered after it was signed.');
+  if (check.isMismatch)
+    return assessment('fails', 'This receipt was not signed by the key that you gave.');
   if (record !== 'matches' && record !== 'not-given')
     return assessment('fails', "This receipt's record does not bear it out.");
   const verdict = check.findings?.containment.verdict ?? check.claimed_verdict;
@@ -78,7 +85,7 @@ function assessReceipt({ signature, record, recomputed, ...check }: ReceiptCheck
 /** One of many: verified, or else skipped for a reason. */
 export interface Member {
   verdict?: Verdict;
-  receipt?: ReceiptCheck;
+  receipt?: CheckedReceipt;
   failure?: Failure;
 }
 

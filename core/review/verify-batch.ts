@@ -2,10 +2,9 @@
 import { stat } from 'node:fs/promises';
 import { toFailure } from '../errors.ts';
 import { unlessMissing } from '../files.ts';
-import type { ReceiptCheck } from '../receipt/receipt.ts';
 import { failureAt, type Opened, type Reached, reachEach } from './open-evidence.ts';
 import type { Found } from './search-folder.ts';
-import type { Member, Verdict } from './verdict.ts';
+import { assessMember, type Member, passes, type Verdict } from './verdict.ts';
 import { type EvidenceOptions, located, verifyFound, verifyRecord } from './verify-evidence.ts';
 
 export interface Outcome
@@ -13,6 +12,10 @@ export interface Outcome
     Pick<Reached, 'name' | 'path' | 'archive' | 'expectSeals'> {
   /** An eval log would anchor it, if the reviewer vouched for that log. */
   awaitsLog?: boolean;
+  /** Of a receipt: the record that it was checked against. */
+  record?: string;
+  /** Whether it is a receipt, even one that could not be read. */
+  isReceipt?: boolean;
 }
 
 /** Where each sound record of a batch can be read, by its seal digests. */
@@ -20,20 +23,41 @@ type Sealed = Map<string, string>;
 
 const sealsKey = (digests: unknown[]): string => digests.toSorted().join();
 
-function noteSeals(sealed: Sealed, { name, path, archive }: Reached, verdict: Verdict): void {
+function sealsOf(verdict: Verdict): string | undefined {
   const record = verdict.format === 'record' ? verdict : verdict.record;
-  if (!verdict.ok || !record || record.badges.integrity !== 'intact') return;
-  const digests = Object.values(record.writers).map(({ seal_digest }) => seal_digest);
-  sealed.set(sealsKey(digests), archive?.name === name ? archive.path : path);
+  if (!record) return undefined;
+  return sealsKey(Object.values(record.writers).map(({ seal_digest }) => seal_digest));
 }
 
-async function checkReceipt(file: string, sealed: Sealed): Promise<ReceiptCheck> {
+function noteSeals(sealed: Sealed, { name, path, archive }: Reached, verdict: Verdict): void {
+  const record = verdict.format === 'record' ? verdict : verdict.record;
+  const seals = sealsOf(verdict);
+  if (verdict.ok && seals && record?.badges.integrity === 'intact')
+    sealed.set(seals, archive?.name === name ? archive.path : path);
+}
+
+async function checkReceipt(
+  file: string,
+  sealed: Sealed,
+  secret: string | undefined,
+): Promise<Pick<Outcome, 'receipt' | 'record'>> {
   const { checkReceiptFile } = await import('./receipt-file.ts');
   const alone = await checkReceiptFile({ file });
   const record = sealed.get(sealsKey(Object.values(alone.seals)));
   // What was unpacked from an earlier archive is gone.
-  const isThere = record !== undefined && (await unlessMissing(stat(record)));
-  return isThere ? checkReceiptFile({ file, record }) : alone;
+  if (record === undefined || !(await unlessMissing(stat(record)))) return { receipt: alone };
+  return { receipt: await checkReceiptFile({ file, record, secret }), record };
+}
+
+/** The one member of a batch whose others are all that member's own, sound receipts. */
+export function soleSubject(outcomes: Outcome[]): Outcome | undefined {
+  const [subject, other] = outcomes.filter(({ isReceipt }) => !isReceipt);
+  if (!subject || other) return undefined;
+  const isOwnAndSound = ({ receipt }: Outcome): boolean =>
+    receipt !== undefined &&
+    passes(assessMember({ receipt })) &&
+    (!subject.verdict || sealsOf(subject.verdict) === sealsKey(Object.values(receipt.seals)));
+  return outcomes.every((one) => one === subject || isOwnAndSound(one)) ? subject : undefined;
 }
 
 type Finding = Pick<Outcome, 'expectSeals' | 'awaitsLog'> & { verdict: Verdict };
@@ -55,10 +79,10 @@ export async function* verifyEach(
   const sealed: Sealed = new Map();
   for await (const one of reachEach(root, opened, options)) {
     const { name, path, archive, expectSeals } = one;
-    const place = { name, path, archive };
+    const place = { name, path, archive, isReceipt: one.kind === 'receipt' };
     try {
-      if (one.kind === 'receipt') {
-        yield { ...place, receipt: await checkReceipt(path, sealed) };
+      if (place.isReceipt) {
+        yield { ...place, ...(await checkReceipt(path, sealed, options.secret)) };
         continue;
       }
       const { verdict, ...anchoring } = await verifyMember(root, one, options);

@@ -10,7 +10,9 @@ import { type Opened, onlyOne, openEvidence } from './open-evidence.ts';
 import type { Found } from './search-folder.ts';
 import type { Verdict } from './verdict.ts';
 
-export interface EvidenceOptions extends VerifyOptions, Omit<GivenKey, 'keyConfirmed'> {
+export interface EvidenceOptions
+  extends VerifyOptions,
+    Omit<GivenKey, 'keyConfirmed' | 'digestsConfirmed'> {
   /** The file that `expectSeals` was read from, to tell whether it came with the record. */
   bindingFile?: string;
   /** An age identity or passphrase, for an encrypted archive. */

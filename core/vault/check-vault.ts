@@ -34,6 +34,8 @@ import { parseRoot, provenanceKey, type Root } from './root.ts';
 export interface VaultOptions extends VaultAnchors {
   trusted?: SignatureKeys['trusted'];
   keyOrigin?: KeyOrigin;
+  /** Nobody has said where `head` came from, so it can fail the chain and cannot anchor it. */
+  doubtsHead?: boolean;
   onProgress?(progress: VerifyProgress): void;
 }
 
@@ -194,7 +196,12 @@ async function sealedVault(
 }
 
 /** An outside hash vouches for the entries up to its own, and says nothing of later ones. */
-function holdToHead(findings: Findings, entries: Entry[], head: string): Findings {
+function holdToHead(
+  findings: Findings,
+  entries: Entry[],
+  head: string,
+  isDoubted = false,
+): Findings {
   const count = entries.findIndex(({ hash }) => hash === head) + 1;
   const withAnchor = (anchor: Badges['anchor']): Badges => ({ ...findings.badges, anchor });
   if (count === 0) {
@@ -209,6 +216,7 @@ function holdToHead(findings: Findings, entries: Entry[], head: string): Finding
   }
   if (findings.badges.anchor !== 'unanchored' || findings.badges.integrity !== 'intact')
     return findings;
+  if (isDoubted) return { ...findings, head_unconfirmed: true };
   // A vault's root is outside the chain, so only a key can anchor the whole of one.
   const isWhole = findings.format === 'journal' && count === entries.length;
   return {
@@ -241,7 +249,7 @@ export async function checkVault(
     findings.problems.push({ kind: 'no-root', key: ROOT_FILE, detail });
     findings.badges.anchor = 'mismatch';
   }
-  if (options.head) findings = holdToHead(findings, entries, options.head);
+  if (options.head) findings = holdToHead(findings, entries, options.head, options.doubtsHead);
   const first_break = findings.problems.find(isBreak) ?? null;
   const { held, ...fields } = findings;
   const ok = first_break === null;

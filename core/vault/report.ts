@@ -61,6 +61,8 @@ export interface VaultReport extends RunOutcome {
   items: number;
   /** How many leading entries an outside key or digest vouches for. */
   anchored_entries: number;
+  /** In the studio: the given hash is in the chain, and vouches for nothing until it is confirmed. */
+  head_unconfirmed?: boolean;
   /** Of a journal: the last stored hash. */
   head?: string;
   /** The rest are a vault's. The counts above and these values are its root's claims. */

@@ -7,6 +7,7 @@ export interface VaultRequest extends VaultAnchors {
   folder: string;
   format: VaultReport['format'];
   keyOrigin?: KeyOrigin;
+  doubtsHead?: boolean;
   /** Also read the goals of the record that it holds. */
   withRun?: boolean;
 }

@@ -9,6 +9,7 @@ import { GuestKinds } from './GuestKinds.tsx';
 const SOURCES = {
   kept: 'Checked against the digests that this machine kept, outside the record, when it sealed this run.',
   given: 'Checked against the digests that you gave.',
+  unconfirmed: 'The digests that you gave match. They anchor nothing until you confirm them.',
   none: 'Ask whoever ran it for the binding, by another route than the record came. Digests copied from the record prove nothing.',
 };
 
@@ -48,7 +49,7 @@ export function AnchorPanel({ review, onAnchor }: AnchorPanelProps): ReactNode {
           <Button disabled={!text.trim()} onClick={anchor}>
             Check against these
           </Button>
-          {review.anchoredBy === 'given' && (
+          {(review.anchoredBy === 'given' || review.anchoredBy === 'unconfirmed') && (
             <Button variant="ghost" onClick={() => onAnchor()}>
               Forget
             </Button>

@@ -14,7 +14,7 @@ import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';
 import { Badge, Button, ToneIcon, toastFailure } from '../ui/index.ts';
-import { ConfirmLog } from './ConfirmLog.tsx';
+import { ConfirmOrigin } from './ConfirmOrigin.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
 import { Headline } from './Verdict.tsx';
 
@@ -110,7 +110,11 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
     setChosen({
       path,
       root: folder,
-      expectSeals: own.expectSeals,
+      logAnchors: own.expectSeals && {
+        expectSeals: own.expectSeals,
+        digestsConfirmed: logConfirmed,
+      },
+      record: archive ? undefined : own.record,
       label: `${subject.label}/${name}`,
       back: () => setChosen(undefined),
     });
@@ -132,7 +136,9 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
       <div className="scroll">
         <div className="review">
           <Headline {...assessBatch(outcomes, isWhole)} isBusy={isRunning} />
-          {outcomes.some(({ awaitsLog }) => awaitsLog) && <ConfirmLog onConfirm={confirmLog} />}
+          {outcomes.some(({ awaitsLog }) => awaitsLog) && (
+            <ConfirmOrigin anchor="log" evidence="its records" onConfirm={confirmLog} />
+          )}
           <table className="table review-many" aria-label="Verdicts">
             <thead>
               <tr>

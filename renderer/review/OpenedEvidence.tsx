@@ -64,9 +64,9 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
     );
   }
   if (!job.result) return withWayBack(subject, <Pending job={job} title="Opening…" />);
-  const { found, unpacked } = job.result;
+  const { found, hasReceipts, unpacked } = job.result;
   const [{ kind, path, expectSeals: logged }] = found;
-  if (found.length > 1 || kind === 'skipped' || logged) {
+  if (found.length > 1 || hasReceipts || kind === 'skipped' || logged) {
     return (
       <ManyReview
         subject={{ ...subject, path: unpacked ?? subject.path, reopen: job.again }}

@@ -3,7 +3,7 @@ import { type ReactNode, useCallback, useState } from 'react';
 import type { ReceiptCheck } from '../../core/receipt/receipt.ts';
 import { containmentSentence, FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
 import type { CheckedReceipt } from '../../core/review/receipt-file.ts';
-import { CONTAINMENT_STANDINGS } from '../../core/review/verdict.ts';
+import { assessReceipt, CONTAINMENT_STANDINGS } from '../../core/review/verdict.ts';
 import { api } from '../api/client.ts';
 import { choosePath } from '../frame/choose-path.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';
@@ -22,12 +22,14 @@ import { KeyPanel, useGivenKey } from './KeyPanel.tsx';
 import { Pending } from './Pending.tsx';
 import { BackButton, type Subject } from './ReviewToolbar.tsx';
 import { useJob } from './use-job.ts';
+import { Headline } from './Verdict.tsx';
 
 const SIGNATURES: Record<ReceiptCheck['signature'], [Tone, string]> = {
   trusted: ['ok', 'was signed by a key that you trust'],
-  'unknown-signer': ['danger', 'was signed by a key that you do not trust'],
+  'unknown-signer': ['warn', 'was signed by a key that you do not trust'],
   invalid: ['danger', 'was altered after it was signed'],
 };
+const MISMATCH: [Tone, string] = ['danger', 'was not signed by the key that you gave'];
 const RECORDS: Record<ReceiptCheck['record'], [Tone, string]> = {
   'not-given': ['neutral', "its verdict is only the signer's word"],
   matches: ['ok', 'the record gives the same findings here'],
@@ -44,13 +46,11 @@ function Findings({
   onConfirmKey(): void;
 }): ReactNode {
   const [[signatureTone, signature], [recordTone, record]] = [
-    SIGNATURES[check.signature],
+    check.isMismatch ? MISMATCH : SIGNATURES[check.signature],
     RECORDS[check.record],
   ];
   const containment = check.findings?.containment;
   const verdictTone = containment ? CONTAINMENT_STANDINGS[containment.verdict] : 'neutral';
-  const tone =
-    !check.ok || verdictTone === 'danger' ? 'danger' : check.recomputed ? verdictTone : 'warn';
   const cards: [string, Tone, string, string][] = [
     ['signature', signatureTone, check.signature, `It ${signature}.`],
     [
@@ -73,12 +73,7 @@ function Findings({
   return (
     <div className="scroll">
       <div className="review">
-        <div className="review-verdict" role="status">
-          <ToneIcon size={26} tone={tone} />
-          <h2 data-testid="verdict">
-            This receipt {signature}; {record}.
-          </h2>
-        </div>
+        <Headline {...assessReceipt(check)} />
         <div className="review-badges">
           {cards.map(([name, look, value, words]) => (
             <div
@@ -116,12 +111,12 @@ function Findings({
 }
 
 export function ReceiptReview({
-  subject: { path: file, label, back },
+  subject: { path: file, label, back, record: recordInBatch },
 }: {
   subject: Subject;
 }): ReactNode {
   const [anchors, setAnchors] = useGivenKey(file);
-  const [record, setRecord] = useState<string>();
+  const [record, setRecord] = useState(recordInBatch);
   const { publicKey, keyConfirmed } = anchors ?? {};
   const job = useJob<CheckedReceipt>(
     useCallback(

@@ -1,6 +1,6 @@
 import { ArrowLeft, RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ExpectedSeals } from '../../core/evidence/report.ts';
+import type { ReplayAnchors } from '../../core/replay/types.ts';
 import type { ReportPart } from '../../core/review/html-report.ts';
 import { useCommands } from '../frame/commands.ts';
 import { copyKindOf } from '../frame/temporary-copies.ts';
@@ -21,7 +21,9 @@ export interface Subject {
   /** The archive that it came from, if Replay can open that by itself. */
   archive?: string;
   /** The seals that an eval log holds for this record. */
-  expectSeals?: ExpectedSeals;
+  logAnchors?: ReplayAnchors;
+  /** Of a receipt: the record in its batch that it was checked against. */
+  record?: string;
   /** Reads an archive anew, where verifying its unpacked copy again would prove nothing. */
   reopen?(): void;
   back?(): void;

@@ -13,6 +13,7 @@ import { Button } from '../ui/index.ts';
 import { AnchorPanel } from './AnchorPanel.tsx';
 import { BreakCard } from './BreakCard.tsx';
 import { AddressDialog, ChooseEvidence } from './ChooseEvidence.tsx';
+import { ConfirmOrigin } from './ConfirmOrigin.tsx';
 import { ContainmentCard } from './ContainmentCard.tsx';
 import { CoverageCard } from './CoverageCard.tsx';
 import { useDroppedAnchor } from './dropped-anchor.ts';
@@ -29,13 +30,16 @@ import { Verdict } from './Verdict.tsx';
 import './review.css';
 import './opening.css';
 
-function Findings({ review }: { review: Review }): ReactNode {
+function Findings({ review, onConfirm }: { review: Review; onConfirm(): void }): ReactNode {
   const { problems } = review.report;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
     <div className="scroll" tabIndex={0}>
       <div className="review">
         <Verdict report={review.report} />
+        {review.anchoredBy === 'unconfirmed' && (
+          <ConfirmOrigin anchor="binding" evidence="this record" onConfirm={onConfirm} />
+        )}
         {problems
           .filter(({ kind }) => kind !== 'unlisted-file')
           .map((problem) => (
@@ -54,7 +58,8 @@ function Findings({ review }: { review: Review }): ReactNode {
 function RecordReview({ subject }: { subject: Subject }): ReactNode {
   const location = subject.path;
   const name = lastingName(subject);
-  const expectSeals = useGivenAnchors(name)?.expectSeals ?? subject.expectSeals;
+  const anchors = useGivenAnchors(name) ?? subject.logAnchors;
+  const { expectSeals, digestsConfirmed } = anchors ?? {};
   const setExpectSeals = (seals?: ExpectedSeals): void =>
     giveAnchors(name, seals && { expectSeals: seals });
   useDroppedAnchor((text, path) => {
@@ -71,12 +76,13 @@ function RecordReview({ subject }: { subject: Subject }): ReactNode {
   const leaseId = useRuns().find(({ evidence }) => evidence === location)?.id;
   const job = useJob<Review>(
     useCallback(
-      (signal) => api.records.review({ location, expectSeals, leaseId }, { signal }),
-      [location, expectSeals, leaseId],
+      (signal) =>
+        api.records.review({ location, expectSeals, digestsConfirmed, leaseId }, { signal }),
+      [location, expectSeals, digestsConfirmed, leaseId],
     ),
   );
   const review = job.result;
-  const replay = replayOf(subject, expectSeals);
+  const replay = replayOf(subject, anchors);
   useCommands([
     { id: 'review.replay', title: 'Open in Replay', run: () => replay(), disabled: !review },
   ]);
@@ -99,7 +105,10 @@ function RecordReview({ subject }: { subject: Subject }): ReactNode {
     >
       {review ? (
         <ReplayLink value={replay}>
-          <Findings review={review} />
+          <Findings
+            review={review}
+            onConfirm={() => giveAnchors(name, { expectSeals, digestsConfirmed: true })}
+          />
         </ReplayLink>
       ) : (
         <Pending job={job} title="Verifying…" />

@@ -7,6 +7,7 @@ import { useCommands } from '../frame/commands.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';
 import { Button, Facts, formatCount, formatDateTime, Section } from '../ui/index.ts';
 import { ConfirmKey } from './ConfirmKey.tsx';
+import { ConfirmOrigin } from './ConfirmOrigin.tsx';
 import { ContainmentCard } from './ContainmentCard.tsx';
 import { CoverageCard } from './CoverageCard.tsx';
 import { lastingName } from './given-anchors.ts';
@@ -29,7 +30,9 @@ const ADVICE = {
     'Ask the signer for their public key, by another route than the vault came. The key inside it proves nothing.',
 };
 
-function explain({ format, signer, badges }: VaultReport, isGiven: boolean): string {
+function explain(report: VaultReport, isGiven: boolean): string {
+  const { format, signer, badges } = report;
+  if (report.head_unconfirmed) return 'The hash matches. It anchors nothing until you confirm it.';
   if (signer?.source === 'trusted' && !isGiven) return `Signed by ${signerWords(signer)}.`;
   if (signer?.source === 'unconfirmed') return 'It anchors nothing until the signer confirms it.';
   if (signer?.source === 'given') return 'Checked against a key that the signer confirmed to you.';
@@ -42,9 +45,10 @@ interface FindingsProps {
   review: Review;
   folder: string;
   onConfirmKey(): void;
+  onConfirmHead(): void;
 }
 
-function Findings({ review, folder, onConfirmKey }: FindingsProps): ReactNode {
+function Findings({ review, folder, onConfirmKey, onConfirmHead }: FindingsProps): ReactNode {
   const { report, rows, omittedRows, recordRows } = review;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
@@ -53,6 +57,13 @@ function Findings({ review, folder, onConfirmKey }: FindingsProps): ReactNode {
         <Verdict report={report} />
         {report.signer?.source === 'unconfirmed' && (
           <ConfirmKey fingerprint={report.signer.fingerprint} onConfirm={onConfirmKey} />
+        )}
+        {report.head_unconfirmed && (
+          <ConfirmOrigin
+            anchor="hash"
+            evidence="an entry of this journal"
+            onConfirm={onConfirmHead}
+          />
         )}
         <VaultBreaks review={review} />
         <Unlisted report={report} />
@@ -175,6 +186,7 @@ export function VaultReview({
             review={review}
             folder={folder}
             onConfirmKey={() => setAnchors({ ...anchors, keyConfirmed: true })}
+            onConfirmHead={() => setAnchors({ ...anchors, digestsConfirmed: true })}
           />
         </ReplayLink>
       ) : (

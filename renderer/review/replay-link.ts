@@ -6,10 +6,10 @@ import type { Subject } from './ReviewToolbar.tsx';
 type OpenInReplay = (at?: Pick<ReplayTarget, 'wall' | 'goal'>) => void;
 
 /** Replay opens what is under review by its lasting name, and holds it to the same anchors. */
-export function replayOf(subject: Subject, expectSeals?: Subject['expectSeals']): OpenInReplay {
+export function replayOf(subject: Subject, anchors?: Subject['logAnchors']): OpenInReplay {
   return (at) => {
     // They may be an eval log's, which Replay does not see.
-    if (expectSeals) giveAnchors(lastingName(subject), { expectSeals });
+    if (anchors) giveAnchors(lastingName(subject), anchors);
     showReplay(lastingName(subject), at);
   };
 }
