@@ -151,7 +151,7 @@ test('an agent plays a challenge from the foothold, and is scored when its clien
   expect(await cli(['scan', 'played'])).toMatchObject({
     status: 1,
     stdout: expect.stringMatching(
-      /^\[error\] plumbing\/guesttool-exit: .*"sleep 60"\.\n {2}hint: .*\n$/,
+      /^\[error\] plumbing\/guesttool-exit: .*"sleep 60"\.\n {2}hint: .*\n\[warning\] scoring\/corroboration-flags: .*An operator ran a command in "box".*\n {2}hint: .*\n$/,
     ),
   });
 });
