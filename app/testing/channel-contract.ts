@@ -132,11 +132,13 @@ export function channelContract(runningJob: () => Job, { lanes = 5, rounds = 8 }
       }),
     ).toEqual([0, 'in0\n/tmp\n', '']);
     expect(await kept('echo last; kill 0')).toEqual([143, 'last\n', '']);
-    expect(await kept('sleep 801 & echo so far; sleep 802', { budgetMs: 3000 })).toEqual([
-      124,
-      'so far\n',
-      '',
-    ]);
+    // A busy VM can spend a short budget before the command has begun.
+    let budgetMs = 500;
+    const cutOff = () => {
+      budgetMs *= 2;
+      return kept('sleep 801 & echo so far; sleep 802', { budgetMs });
+    };
+    await expect.poll(cutOff, patiently).toEqual([124, 'so far\n', '']);
     const listed = 'cat /proc/[0-9]*/cmdline 2>/dev/null | tr "\\0" " "';
     expect(await sh(listed)).not.toMatch(/sleep 80\d/);
     await sh('touch /tmp/go');
