@@ -92,6 +92,7 @@ test('with its interfaces down it is still recorded, and the record is fully cov
   expect(report.coverage.sources.map(({ stream, uncovered }) => [stream, uncovered])).toEqual(
     ['pcap/lab', 'exec/attacker', 'exec/box', 'telemetry/app', 'clock'].map((name) => [name, []]),
   );
+  expect(Object.values(report.writers).flatMap(({ gaps }) => gaps)).toEqual([]);
   expect(assess(report).result).toBe('passes');
 
   expect(textOf(location, 'console/box', 'host')).toMatch(

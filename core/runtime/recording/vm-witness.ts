@@ -11,8 +11,8 @@ import { bpfSource, connectorSource, type VmExecSource } from './vm-exec-sources
 
 /** Only a witness that is stuck takes this long over a canary, even on an emulated CPU. */
 const ANSWER_TIMEOUT_MS = 60_000;
-/** It starts while its guest is busy booting, and the guest is not ready until it has. */
-const START_TIMEOUT_MS = 120_000;
+/** The guest is not ready until it has started, so a slow start loses nothing and a second is a gap. */
+const START_TIMEOUT_MS = 600_000;
 /** For one session. A guest that kills its witness more often than this is left as one long gap. */
 const MAX_RESTARTS = 5;
 
