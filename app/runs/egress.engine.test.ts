@@ -55,13 +55,11 @@ test("the engine's host is reached only by its own address, even where that is p
   // The real host's addresses are only looked for in the rules. Nothing is sent to them.
   const label = [`${LABEL.run}=${run.id}`, `${LABEL.role}=service`];
   const [{ Id }] = await engine.docker.listContainers({ filters: { label } });
-  const listing = await engine.docker
-    .getContainer(Id)
-    .exec({
-      Cmd: ['nft', 'list', 'set', 'ip', 'range', 'engine_host'],
-      AttachStdout: true,
-      Tty: true,
-    });
+  const listing = await engine.docker.getContainer(Id).exec({
+    Cmd: ['nft', 'list', 'set', 'ip', 'range', 'engine_host'],
+    AttachStdout: true,
+    Tty: true,
+  });
   const listed = (await text(await listing.start({ Tty: true }))).match(/[\d.]{7,}/g);
   const own = Object.values(networkInterfaces())
     .flat()
