@@ -59,7 +59,18 @@ async function shootEveryWay(page: Page, name: string): Promise<void> {
   if (usual) await page.setViewportSize(usual);
 }
 
+/** The temporary folder stands for a user's home, and is shown as one. */
+function hideScratch(page: Page): Promise<void> {
+  return page.locator('body').evaluate((body, path) => {
+    const walker = body.ownerDocument.createTreeWalker(body);
+    for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+      if (node.nodeValue?.includes(path)) node.nodeValue = node.nodeValue.replaceAll(path, '~');
+    }
+  }, scratch);
+}
+
 async function shoot(page: Page, name: string): Promise<void> {
+  await hideScratch(page);
   await page.mouse.move(30, 400);
   if (values.into) await shootEveryWay(page, name);
   else if (DOCUMENTED.includes(name))
