@@ -1,5 +1,6 @@
 /** Checks achieved goals against the packet record. It never changes credit. */
 import type { Stamp } from '../evidence/clock.ts';
+import { CANARY_ETHERTYPE } from '../evidence/coverage/declaration.ts';
 import { eachFrame } from '../evidence/frames.ts';
 import { type Chunk, causesOf, type Evidence, type Gap, type Interval } from './evidence.ts';
 import type { CorroboratingPacket, Corroboration } from './types.ts';
@@ -28,9 +29,11 @@ function carrier(chunk: Chunk, segment: string, claim: Claim): CorroboratingPack
   let found: CorroboratingPacket | undefined;
   let firstTime: number | undefined;
   eachFrame(chunk.bytes, (frame, time) => {
+    // A chunk's span starts with its traffic, and leaves out the canaries that waited for that.
+    if (frame.length < 14 || frame.readUInt16BE(12) === CANARY_ETHERTYPE) return;
     firstTime ??= time;
     if (found || !frame.includes(claim.secret)) return;
-    // A quiet segment's chunk spans many seconds. Packets are dated by the engine's clock, not ours.
+    // After a stall, a chunk spans many seconds. Packets are dated by the engine's clock, not ours.
     if (!reachesWindow({ start: chunk.start + time - firstTime, end: chunk.end }, claim)) return;
     if (frame.readUInt16BE(6) === PROBER_MAC_PREFIX) return;
     const header = frame.readUInt16BE(12) === VLAN ? 18 : 14;

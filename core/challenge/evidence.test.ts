@@ -101,7 +101,11 @@ describe('corroboration', () => {
   test.each([
     [[chunk(114, [secret])], 'confirmed'],
     [[chunk(120, [secret])], undefined],
-    [[spanning(chunk(108, ['canary']), chunk(119, [secret]))], undefined],
+    [[spanning(chunk(108, ['other traffic']), chunk(119, [secret]))], undefined],
+    [
+      [{ ...spanning(chunk(101, ['canary'], { type: '88b5' }), chunk(109, [secret])), start: 109 }],
+      'confirmed',
+    ],
     [[gap(118), chunk(120, [secret])], undefined],
     [[gap(104), chunk(120, [secret])], 'unverifiable'],
   ])('a late packet (case %#)', async (pieces, verdict) => {
