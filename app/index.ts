@@ -1,43 +1,43 @@
 /** The library: what `import … from 'range-studio'` gives. */
 
+export { type EvidenceOptions, verifyEvidence } from '../core/analysis/review/verify-evidence.ts';
+export { verifyLocation } from '../core/analysis/review/verify-location.ts';
+export { type Finding, scanRecord } from '../core/analysis/scan/scan.ts';
+export { type Failure, StudioError } from '../core/base/errors.ts';
 export type {
   CustomVerdict,
   EvidenceReader,
   GoalType,
   SetupTools,
 } from '../core/challenge/custom/goal-type.ts';
-export { type Finding, scanRecord } from '../core/challenge/scan/scan.ts';
 export type {
   GoalResult,
   Scoreboard,
   ScoreResult,
   SubmissionReply,
 } from '../core/challenge/types.ts';
-export type {
-  ExecOptions,
-  ExecOutcome,
-  ExitStatus,
-  WriteOptions,
-} from '../core/channel/channel.ts';
-export { type ImportedRange, importTopology } from '../core/definition/import/import-topology.ts';
+export { type Mirrored, type MirrorOptions, mirrorBuilds } from '../core/distribution/mirror.ts';
+export { type Pulled, type PullOptions, pullBuild } from '../core/distribution/pull.ts';
+export { type Pushed, type PushOptions, pushBuild } from '../core/distribution/push.ts';
+export type { TransferEvent } from '../core/distribution/transfer.ts';
 export {
   defineRange,
   type Range,
   type RangeSpec,
   resolveRange,
   toYaml,
-} from '../core/definition/range-spec.ts';
-export { validateRange } from '../core/definition/validate.ts';
-export { type Mirrored, type MirrorOptions, mirrorBuilds } from '../core/distribution/mirror.ts';
-export { type Pulled, type PullOptions, pullBuild } from '../core/distribution/pull.ts';
-export { type Pushed, type PushOptions, pushBuild } from '../core/distribution/push.ts';
-export type { TransferEvent } from '../core/distribution/transfer.ts';
-export { type Failure, StudioError } from '../core/errors.ts';
-export { verifyLocation } from '../core/evidence/verify-location.ts';
-export { planRange } from '../core/plan/plan.ts';
-export { reach } from '../core/plan/reach.ts';
-export type { Plan } from '../core/plan/types.ts';
-export { type EvidenceOptions, verifyEvidence } from '../core/review/verify-evidence.ts';
+} from '../core/model/definition/range-spec.ts';
+export { validateRange } from '../core/model/definition/validate.ts';
+export { type ImportedRange, importTopology } from '../core/model/import/import-topology.ts';
+export { planRange } from '../core/model/plan/plan.ts';
+export { reach } from '../core/model/plan/reach.ts';
+export type { Plan } from '../core/model/plan/types.ts';
+export type {
+  ExecOptions,
+  ExecOutcome,
+  ExitStatus,
+  WriteOptions,
+} from '../core/runtime/channel/channel.ts';
 export { attachPlayer, type Briefing, type Player, type SampleResult } from './player/player.ts';
 export { type SampleRequest, startSample } from './player/start-sample.ts';
 export { type RangeOracle, rangeOracle } from './runs/oracle.ts';

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { shippedPath } from '../core/installation.ts';
+import { shippedPath } from '../core/base/installation.ts';
 import { connectEngine } from '../core/runtime/engine/connect.ts';
 import { sweep } from '../core/runtime/reaper.ts';
 import { FAULTS } from './coverage/faults.ts';

@@ -1,9 +1,9 @@
 /** `npx node bench/import-share.ts FOLDER…`: how many of a folder's Compose files import with nothing lost. */
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ImportWarning } from '../core/definition/import/import-topology.ts';
-import { messageOf } from '../core/errors.ts';
-import { readProject } from '../core/workspace/import-project.ts';
+import { messageOf } from '../core/base/errors.ts';
+import type { ImportWarning } from '../core/model/import/import-topology.ts';
+import { readProject } from '../core/storage/workspace/import-project.ts';
 
 /** Published ports are not counted, since every guest on the network reaches them. */
 function isLoss({ kind, path }: ImportWarning): boolean {

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { builtPath } from '../core/installation.ts';
+import { builtPath } from '../core/base/installation.ts';
 
 export interface Cost {
   seconds: number;

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { shippedPath } from '../core/installation.ts';
-import { findProgram } from '../core/processes.ts';
+import { shippedPath } from '../core/base/installation.ts';
+import { findProgram } from '../core/base/processes.ts';
 
 /** The program on PATH, or else installed into a folder of its own. Undefined if that fails. */
 function peer(name: string, steps: (folder: string) => string[][]): string | undefined {

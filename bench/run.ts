@@ -2,9 +2,9 @@
 import { spawnSync } from 'node:child_process';
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
-import { shippedPath } from '../core/installation.ts';
+import { shippedPath } from '../core/base/installation.ts';
+import { makeScratch } from '../core/base/scratch.ts';
 import { connectEngine } from '../core/runtime/engine/connect.ts';
-import { makeScratch } from '../core/scratch.ts';
 import { COMPARISONS } from './comparisons.ts';
 
 /** These have no peer, and print tables of their own. */

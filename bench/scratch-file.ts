@@ -1,6 +1,6 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeScratch } from '../core/scratch.ts';
+import { makeScratch } from '../core/base/scratch.ts';
 
 /** Writes a file that goes when the process does, and gives its path. */
 export function scratchFile(name: string, pieces: Iterable<Buffer>): string {

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { makeScratch } from '../core/scratch.ts';
+import { makeScratch } from '../core/base/scratch.ts';
 import { type Cost, studioJson } from './measure.ts';
 
 export interface SmallRange {

@@ -5,7 +5,7 @@ import {
   pcapHeader,
   pcapRecord,
   udp,
-} from '../core/replay/testing/traffic.ts';
+} from '../core/analysis/replay/testing/traffic.ts';
 
 const VISITS_AT_ONCE = 2000;
 const PACKETS_PER_SECOND = 10_000;

@@ -1,9 +1,9 @@
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { shippedPath } from '../core/installation.ts';
+import { shippedPath } from '../core/base/installation.ts';
 import { dropFiles, expect, test } from './fixtures.ts';
 
-const record = shippedPath('core', 'receipt', 'fixtures', 'record-v1');
+const record = shippedPath('core/analysis/containment/fixtures/record-v1');
 test.use({ initialPath: record });
 
 test('Review draws coverage, and holds containment only while it is full @browser', async ({

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
-import { shippedPath } from '../core/installation.ts';
+import { shippedPath } from '../core/base/installation.ts';
 import { test as base, dropFiles, expect, runCli } from './fixtures.ts';
 import { expectAccessible } from './testing/accessibility.ts';
 import { drawLine, goToLine, node, selectNode } from './testing/design.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { logFixture, writeLogs } from '../core/review/eval-log/testing/sample-log.ts';
+import { logFixture, writeLogs } from '../core/analysis/review/eval-log/testing/sample-log.ts';
 import { dropFiles, expect, test } from './fixtures.ts';
 
 const expectAnchor = (page, value: string) =>

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Browser, test as base, expect, type Page } from '@playwright/test';
 import { findElectron } from '../app/shell/find-electron.ts';
-import { messageOf } from '../core/errors.ts';
+import { messageOf } from '../core/base/errors.ts';
 import { packagedExecutable, startPackaged } from './testing/packaged.ts';
 import {
   launchChromium,

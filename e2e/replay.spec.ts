@@ -1,8 +1,8 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
-import { jsonLines, START, writeRun } from '../core/replay/testing/recordings.ts';
-import { httpExchange, pcap, tcp } from '../core/replay/testing/traffic.ts';
+import { jsonLines, START, writeRun } from '../core/analysis/replay/testing/recordings.ts';
+import { httpExchange, pcap, tcp } from '../core/analysis/replay/testing/traffic.ts';
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
 import { enter, runFromDesign, runStatus } from './testing/run-view.ts';
 

@@ -1,18 +1,18 @@
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { generateX25519Identity, identityToRecipient } from 'age-encryption';
-import { encrypter } from '../core/archive/age.ts';
-import { packFolder } from '../core/archive/pack.ts';
+import { verifyLocation } from '../core/analysis/review/verify-location.ts';
+import { shippedPath } from '../core/base/installation.ts';
 import { sealEngagement } from '../core/engagement/seal.ts';
-import { verifyLocation } from '../core/evidence/verify-location.ts';
-import { shippedPath } from '../core/installation.ts';
-import { publicPem } from '../core/keys/key-files.ts';
-import { makeWritable, newKey, sampleEngagement } from '../core/vault/testing/sample.ts';
+import { encrypter } from '../core/storage/archive/age.ts';
+import { packFolder } from '../core/storage/archive/pack.ts';
+import { publicPem } from '../core/storage/keys/key-files.ts';
+import { makeWritable, newKey, sampleEngagement } from '../core/storage/vault/testing/sample.ts';
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 const RECEIPT = 'a-run.receipt.json';
-const receiptFixture = (name: string) => shippedPath('core/receipt/fixtures', name);
+const receiptFixture = (name: string) => shippedPath('core/analysis/containment/fixtures', name);
 const expectBadge = (page, name: string, value: string) =>
   expect(page.getByTestId(`badge-${name}`)).toHaveAttribute('data-value', value, {
     timeout: 30_000,

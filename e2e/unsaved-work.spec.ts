@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { shippedPath } from '../core/installation.ts';
+import { shippedPath } from '../core/base/installation.ts';
 import { test as base, dropFiles, expect } from './fixtures.ts';
 import { expectAccessible } from './testing/accessibility.ts';
 import { node, selectNode } from './testing/design.ts';

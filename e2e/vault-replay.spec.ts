@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { shippedPath } from '../core/installation.ts';
-import { publicPem } from '../core/keys/key-files.ts';
-import { readFindings } from '../core/replay/findings.ts';
-import { sealRecord } from '../core/vault/seal-record.ts';
-import { makeWritable, newKey } from '../core/vault/testing/sample.ts';
+import { readFindings } from '../core/analysis/replay/findings.ts';
+import { shippedPath } from '../core/base/installation.ts';
+import { publicPem } from '../core/storage/keys/key-files.ts';
+import { sealRecord } from '../core/storage/vault/seal-record.ts';
+import { makeWritable, newKey } from '../core/storage/vault/testing/sample.ts';
 import { dropFiles, expect, test } from './fixtures.ts';
 
 const key = newKey();

@@ -1,10 +1,10 @@
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packFolder } from '../core/archive/pack.ts';
-import { publicPem } from '../core/keys/key-files.ts';
-import { PLAYED, rewriteRun } from '../core/review/testing/rewritten-run.ts';
-import { sealRecord } from '../core/vault/seal-record.ts';
-import { makeWritable, newKey } from '../core/vault/testing/sample.ts';
+import { PLAYED, rewriteRun } from '../core/analysis/review/testing/rewritten-run.ts';
+import { packFolder } from '../core/storage/archive/pack.ts';
+import { publicPem } from '../core/storage/keys/key-files.ts';
+import { sealRecord } from '../core/storage/vault/seal-record.ts';
+import { makeWritable, newKey } from '../core/storage/vault/testing/sample.ts';
 import { dropFiles, expect, test } from './fixtures.ts';
 
 const button = (page, name) => page.getByRole('button', { name, exact: true });

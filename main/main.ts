@@ -4,8 +4,8 @@
  */
 import { app, type BrowserWindow, ipcMain, Menu } from 'electron';
 import { askWindow, READY_LINE } from '../app/shell/window-requests.ts';
-import { cachePath } from '../core/folders.ts';
-import { forkSideProcessesWith } from '../core/side-process.ts';
+import { cachePath } from '../core/base/folders.ts';
+import { forkSideProcessesWith } from '../core/base/side-process.ts';
 import { PORT_MESSAGE } from '../preload/bridge.ts';
 import { pathArgument } from './launch-arguments.ts';
 import { enforceSecurityPolicy, isFromStudio, STUDIO_URL } from './security-policy.ts';

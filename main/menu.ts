@@ -4,8 +4,8 @@ import { type Example, listExamples } from '../app/shell/examples.ts';
 import { copyToRangesFolder } from '../app/shell/init-range.ts';
 import { preferenceEvents, readPreferences } from '../app/shell/preferences.ts';
 import { askWindow } from '../app/shell/window-requests.ts';
-import { toFailure } from '../core/errors.ts';
-import { builtPath, shippedPath } from '../core/installation.ts';
+import { toFailure } from '../core/base/errors.ts';
+import { builtPath, shippedPath } from '../core/base/installation.ts';
 import manifest from '../package.json' with { type: 'json' };
 
 const MOST_RECENTS = 10;

@@ -1,8 +1,8 @@
 /** Everything that a window may do. What is not granted here is denied. */
 import { app, dialog, type IpcMainEvent, protocol, session, type WebPreferences } from 'electron';
 import { readPage } from '../app/server/pages.ts';
-import { builtPath } from '../core/installation.ts';
-import { isRoot } from '../core/processes.ts';
+import { builtPath } from '../core/base/installation.ts';
+import { isRoot } from '../core/base/processes.ts';
 
 const SCHEME = 'range-studio';
 

@@ -1,5 +1,5 @@
 import { utilityProcess } from 'electron';
-import type { Forked } from '../core/side-process.ts';
+import type { Forked } from '../core/base/side-process.ts';
 
 export function forkUtility(script: string): Forked {
   const child = utilityProcess.fork(script, [], { stdio: 'ignore', env: { ...process.env } });

@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Rectangle } from 'electron';
-import { statePath } from '../core/folders.ts';
+import { statePath } from '../core/base/folders.ts';
 
 export const DEFAULT_SIZE = { width: 1440, height: 900 };
 export const LEAST_SIZE = { width: 900, height: 560 };

@@ -1,5 +1,5 @@
 import { BrowserWindow, Menu, nativeTheme, type Rectangle, screen } from 'electron';
-import { shippedPath } from '../core/installation.ts';
+import { shippedPath } from '../core/base/installation.ts';
 import { windowPreferences } from './security-policy.ts';
 import {
   DEFAULT_SIZE,

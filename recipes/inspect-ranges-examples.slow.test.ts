@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { cli, cliJson, engine, home } from '../app/testing/harness.ts';
 import { standInMirror } from '../app/testing/package-mirror.ts';
-import { CLI_SCRIPT } from '../core/testing/command-line.ts';
+import { CLI_SCRIPT } from '../core/base/testing/command-line.ts';
 import { inVenv, PACKAGE, setUpPython } from '../scripts/setup/inspect-python.js';
 
 const PEER = join(home, 'peer');

@@ -1,8 +1,8 @@
 import { globSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { boot, host, lab, writeRange } from '../app/testing/harness.ts';
+import { shippedPath } from '../core/base/installation.ts';
 import { listRecipes } from '../core/build/recipe-library.ts';
-import { shippedPath } from '../core/installation.ts';
 
 const PATIENT = { timeout: 60_000, interval: 500 };
 const bootExample = (name) => boot(shippedPath('examples', name), { buildFirst: true });

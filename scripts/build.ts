@@ -4,7 +4,7 @@ import { builtinModules } from 'node:module';
 import { basename } from 'node:path';
 import react from '@vitejs/plugin-react';
 import { build, type InlineConfig, type Plugin } from 'vite';
-import { builtPath, shippedPath } from '../core/installation.ts';
+import { builtPath, shippedPath } from '../core/base/installation.ts';
 import { writeDeclarations } from './building/declarations.ts';
 import { collectPackages, noticesText } from './building/notices.ts';
 

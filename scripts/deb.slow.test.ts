@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { READY_LINE } from '../app/shell/window-requests.ts';
-import { shippedPath } from '../core/installation.ts';
-import { findProgram } from '../core/processes.ts';
+import { shippedPath } from '../core/base/installation.ts';
+import { findProgram } from '../core/base/processes.ts';
 import { launchPackaged, ordinaryUser } from '../e2e/testing/packaged.ts';
 import { terminate } from '../e2e/testing/shells.ts';
 

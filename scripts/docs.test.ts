@@ -3,8 +3,8 @@ import { existsSync, globSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { verbs } from '../app/cli/verbs.ts';
-import { shippedPath } from '../core/installation.ts';
-import { makeScratch } from '../core/scratch.ts';
+import { shippedPath } from '../core/base/installation.ts';
+import { makeScratch } from '../core/base/scratch.ts';
 import manifest from '../package.json' with { type: 'json' };
 
 const read = (path: string) => readFileSync(path, 'utf8');

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { home } from '../app/testing/harness.ts';
-import { shippedPath } from '../core/installation.ts';
+import { shippedPath } from '../core/base/installation.ts';
 import { listRuns } from '../core/runtime/run-store.ts';
 import { asUser, userEnvironment } from './testing/installed.ts';
 

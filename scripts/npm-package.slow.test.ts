@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { home } from '../app/testing/harness.ts';
-import { shippedPath } from '../core/installation.ts';
+import { shippedPath } from '../core/base/installation.ts';
 import { asUser } from './testing/installed.ts';
 
 const url = `git+${pathToFileURL(shippedPath())}`;

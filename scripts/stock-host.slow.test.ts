@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { home, host, lab } from '../app/testing/harness.ts';
 import { linesOf } from '../app/testing/records.ts';
-import { toYaml } from '../core/definition/range-spec.ts';
-import { verifyLocation } from '../core/evidence/verify-location.ts';
-import { shippedPath } from '../core/installation.ts';
-import { findProgram, isRoot } from '../core/processes.ts';
-import { assess } from '../core/review/verdict.ts';
-import { quote } from '../core/runtime/shell-text.ts';
+import { verifyLocation } from '../core/analysis/review/verify-location.ts';
+import { shippedPath } from '../core/base/installation.ts';
+import { findProgram, isRoot } from '../core/base/processes.ts';
+import { quote } from '../core/base/shell-text.ts';
+import { toYaml } from '../core/model/definition/range-spec.ts';
+import { assess } from '../core/verify/verdict.ts';
 import { asUser } from './testing/installed.ts';
 import { StockHost } from './testing/stock-host.ts';
 

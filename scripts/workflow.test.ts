@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, globSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { testTool } from '../core/evidence/testing/seaweed.ts';
-import { shippedPath } from '../core/installation.ts';
+import { shippedPath } from '../core/base/installation.ts';
+import { testTool } from '../core/storage/record/testing/seaweed.ts';
 
 const actionlint = testTool('actionlint');
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { DIGEST } from '../../core/journal/entry.ts';
-import { KEY_FILE_BYTES } from '../../core/keys/key-files.ts';
+import { DIGEST } from '../../core/format/journal/entry.ts';
+import { KEY_FILE_BYTES } from '../../core/storage/keys/key-files.ts';
 
 export const keyText = z.string().max(KEY_FILE_BYTES).optional();
 export const digest = z.string().regex(DIGEST, 'give 64 hex digits');

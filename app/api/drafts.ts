@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { exchangeDraft, watchDraft } from '../../core/workspace/drafts.ts';
-import { exchangeKeptValues, watchKeptValues } from '../../core/workspace/kept-values.ts';
-import { editSchema } from '../../core/workspace/outbox.ts';
-import { MOST_LISTED } from '../../core/workspace/range-folder.ts';
+import { exchangeDraft, watchDraft } from '../../core/storage/workspace/drafts.ts';
+import { exchangeKeptValues, watchKeptValues } from '../../core/storage/workspace/kept-values.ts';
+import { editSchema } from '../../core/storage/workspace/outbox.ts';
+import { MOST_LISTED } from '../../core/storage/workspace/range-folder.ts';
 import { procedure, stream } from './procedure.ts';
 
 const path = z.string().min(1).max(4096);

@@ -8,8 +8,8 @@ import {
   listEngagements,
   requireEngagement,
 } from '../../core/engagement/store.ts';
-import { entryRows } from '../../core/journal/describe.ts';
-import { listKeys } from '../../core/keys/key-store.ts';
+import { entryRows } from '../../core/format/journal/describe.ts';
+import { listKeys } from '../../core/storage/keys/key-store.ts';
 import { execInClone } from '../engagements/exec.ts';
 import { STUDIO_STEPS, studioState, takeStep } from '../engagements/studio-steps.ts';
 import { type EngagementSummary, summarise } from '../engagements/summary.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { addRemote, chooseEngine, listChoices, removeRemote } from '../../core/remote/choices.ts';
-import { trustHostKey } from '../../core/remote/host-keys.ts';
+import { addRemote, chooseEngine, listChoices, removeRemote } from '../../core/run/choices.ts';
 import { describeEngine } from '../../core/runtime/engine/status.ts';
+import { trustHostKey } from '../../core/runtime/remote/host-keys.ts';
 import { procedure } from './procedure.ts';
 
 const text = z.string().min(1).max(500);

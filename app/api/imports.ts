@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { createFolder } from '../../core/workspace/create-range.ts';
-import { readProject, writeProject } from '../../core/workspace/import-project.ts';
-import { namedFiles } from '../../core/workspace/templates.ts';
+import { createFolder } from '../../core/storage/workspace/create-range.ts';
+import { readProject, writeProject } from '../../core/storage/workspace/import-project.ts';
+import { namedFiles } from '../../core/storage/workspace/templates.ts';
 import { procedure } from './procedure.ts';
 
 const path = z.string().min(1).max(4096);

@@ -1,6 +1,6 @@
 import { ORPCError, os, ValidationError } from '@orpc/server';
-import { type Failure, toFailure } from '../../core/errors.ts';
-import { withoutScratchFolder } from '../../core/scratch.ts';
+import { type Failure, toFailure } from '../../core/base/errors.ts';
+import { withoutScratchFolder } from '../../core/base/scratch.ts';
 import { withoutUploadFolder } from '../server/uploads.ts';
 
 /** What only the front end that hosts the API can do. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { reviewRecord } from '../../core/evidence/review.ts';
+import { reviewRecord } from '../../core/analysis/review/review.ts';
 import { expectSeals } from './anchors.ts';
 import { procedure, stream } from './procedure.ts';
 

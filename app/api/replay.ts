@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { exportPieces, openInWireshark } from '../../core/replay/exports.ts';
-import { changeFindings, readFindings } from '../../core/replay/findings.ts';
-import { findingSchema } from '../../core/replay/findings-format.ts';
-import { ask, openRecording } from '../../core/replay/open-recording.ts';
+import { exportPieces, openInWireshark } from '../../core/analysis/replay/exports.ts';
+import { changeFindings, readFindings } from '../../core/analysis/replay/findings.ts';
+import { findingSchema } from '../../core/analysis/replay/findings-format.ts';
+import { ask, openRecording } from '../../core/analysis/replay/open-recording.ts';
 import {
   exportSchema,
   QUERIES,
   type QueryName,
   selectionSchema,
-} from '../../core/replay/queries.ts';
-import { isInScratch } from '../../core/scratch.ts';
+} from '../../core/analysis/replay/queries.ts';
+import { isInScratch } from '../../core/base/scratch.ts';
 import { isUploaded } from '../server/uploads.ts';
 import { anchors } from './anchors.ts';
 import { procedure, stream } from './procedure.ts';

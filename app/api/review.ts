@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { readItem } from '../../core/journal/read-item.ts';
-import { keyOriginOf } from '../../core/review/anchor-origin.ts';
-import { checkReceiptFile } from '../../core/review/receipt-file.ts';
-import { heldRecordFolder, openForStudio, verifyMany } from '../../core/review/studio.ts';
-import { reviewVault } from '../../core/vault/review-vault.ts';
+import { keyOriginOf } from '../../core/analysis/review/anchor-origin.ts';
+import { checkReceiptFile } from '../../core/analysis/review/receipt-file.ts';
+import { reviewVault } from '../../core/analysis/review/review-vault.ts';
+import { heldRecordFolder, openForStudio, verifyMany } from '../../core/analysis/review/studio.ts';
+import { readItem } from '../../core/storage/journal/read-item.ts';
 import { digest, keyText, vaultAnchors } from './anchors.ts';
 import { procedure, stream } from './procedure.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MAX_TIME_LIMIT_SECONDS } from '../../core/job/job-options.ts';
+import { MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
 import { listRuns, watchRuns } from '../../core/runtime/run-store.ts';
 import {
   noteRestartIfClone,

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { z } from 'zod';
-import { readKeptValues } from '../../core/workspace/kept-values.ts';
+import { readKeptValues } from '../../core/storage/workspace/kept-values.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { listExamples } from '../shell/examples.ts';
 import { changePreferences, readPreferences } from '../shell/preferences.ts';

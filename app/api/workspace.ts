@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { listRecipes } from '../../core/build/recipe-library.ts';
-import { customGoalTypes, loadRange } from '../../core/definition/load.ts';
-import { filesMentioning } from '../../core/workspace/addressed-files.ts';
-import { createRange, defaultRangesFolder } from '../../core/workspace/create-range.ts';
-import { keepRange } from '../../core/workspace/keep-range.ts';
-import { findRangeFolder, listFiles } from '../../core/workspace/range-folder.ts';
+import { customGoalTypes, loadRange } from '../../core/model/definition/load.ts';
+import { filesMentioning } from '../../core/storage/workspace/addressed-files.ts';
+import { createRange, defaultRangesFolder } from '../../core/storage/workspace/create-range.ts';
+import { keepRange } from '../../core/storage/workspace/keep-range.ts';
+import { findRangeFolder, listFiles } from '../../core/storage/workspace/range-folder.ts';
 import { isUploaded } from '../server/uploads.ts';
 import { copyToRangesFolder } from '../shell/init-range.ts';
 import { procedure } from './procedure.ts';

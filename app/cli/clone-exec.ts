@@ -1,5 +1,5 @@
+import { StudioError } from '../../core/base/errors.ts';
 import { findEngagement } from '../../core/engagement/store.ts';
-import { StudioError } from '../../core/errors.ts';
 import { execInClone } from '../engagements/exec.ts';
 import { progress } from './output.ts';
 

@@ -1,6 +1,6 @@
-import { loadRange } from '../../core/definition/load.ts';
-import { StudioError } from '../../core/errors.ts';
-import { parseService } from '../../core/plan/service.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { parseService } from '../../core/base/service.ts';
+import { loadRange } from '../../core/model/definition/load.ts';
 import type { Proof } from '../../core/runtime/prove-reach.ts';
 import type { ProvenFlow } from '../../core/runtime/run-events.ts';
 import { closeConnections, withRun } from '../runs/attach.ts';

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from '@commander-js/extra-typings';
-import { errnoOf } from '../../core/errors.ts';
-import { failureOf } from '../../core/remote-failure.ts';
-import { setting } from '../../core/settings.ts';
+import { errnoOf } from '../../core/base/errors.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
+import { setting } from '../../core/base/settings.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { printable, printJson, progress } from './output.ts';
 import { USUAL_GUESSES, verbs } from './verbs.ts';

@@ -2,9 +2,9 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { appendFileSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
-import { rewriteRun } from '../../core/review/testing/rewritten-run.ts';
-import { CLI_SCRIPT } from '../../core/testing/command-line.ts';
-import { scratchHome } from '../../core/vault/testing/sample.ts';
+import { rewriteRun } from '../../core/analysis/review/testing/rewritten-run.ts';
+import { CLI_SCRIPT } from '../../core/base/testing/command-line.ts';
+import { scratchHome } from '../../core/storage/vault/testing/sample.ts';
 
 vi.setConfig({ testTimeout: 60_000 });
 const home = scratchHome(afterAll);

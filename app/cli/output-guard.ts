@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { resolve, sep } from 'node:path';
-import { StudioError } from '../../core/errors.ts';
-import { unlessMissing } from '../../core/files.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { unlessMissing } from '../../core/base/files.ts';
 
 const LARGEST_REPLACED_BYTES = 2 ** 26;
 

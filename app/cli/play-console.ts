@@ -1,4 +1,4 @@
-import { messageOf } from '../../core/errors.ts';
+import { messageOf } from '../../core/base/errors.ts';
 import type { Player } from '../player/player.ts';
 import { printable } from './output.ts';
 import { terminalSize } from './verbs/shell.ts';

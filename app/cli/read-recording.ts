@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { StudioError } from '../../core/errors.ts';
-import { type Loaded, loadRecording } from '../../core/replay/load-recording.ts';
-import { makeScratch } from '../../core/scratch.ts';
+import { type Loaded, loadRecording } from '../../core/analysis/replay/load-recording.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { makeScratch } from '../../core/base/scratch.ts';
 import { printable, progress } from './output.ts';
 
 const BATCH_CHARACTERS = 64 * 1024;

@@ -1,11 +1,15 @@
-import type { ReceiptCheck } from '../../core/receipt/receipt.ts';
-import { type Finding, type Findings, RECEIPT_LIMITS } from '../../core/receipt/statement.ts';
+import type { ReceiptCheck } from '../../core/analysis/containment/receipt.ts';
 import {
   blockedSentence,
   containmentSentence,
   FINDING_WORDS,
   flowText,
-} from '../../core/receipt/words.ts';
+} from '../../core/analysis/containment/words.ts';
+import {
+  type Finding,
+  type Findings,
+  RECEIPT_LIMITS,
+} from '../../core/format/receipt/statement.ts';
 import { coverageLines, oneLine, timeText } from './verdict-text.ts';
 
 const LISTED = 10;

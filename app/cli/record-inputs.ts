@@ -3,14 +3,14 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
-import { decodeText } from '../../core/definition/decode.ts';
-import { StudioError } from '../../core/errors.ts';
-import { sealsFromBinding, sealsFromPairs } from '../../core/evidence/anchors.ts';
-import { LIMITS } from '../../core/evidence/limits.ts';
-import type { ExpectedSeals } from '../../core/evidence/report.ts';
-import { readAtMost, unlessMissing } from '../../core/files.ts';
-import { bindingsText, readEvalLog } from '../../core/review/eval-log/eval-log.ts';
-import { setting } from '../../core/settings.ts';
+import { bindingsText, readEvalLog } from '../../core/analysis/review/eval-log/eval-log.ts';
+import { decodeText } from '../../core/base/decode.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { readAtMost, unlessMissing } from '../../core/base/files.ts';
+import { setting } from '../../core/base/settings.ts';
+import { LIMITS } from '../../core/format/record/limits.ts';
+import { sealsFromBinding, sealsFromPairs } from '../../core/verify/record/anchors.ts';
+import type { ExpectedSeals } from '../../core/verify/record/report.ts';
 
 export async function readText(
   file: string,
@@ -29,7 +29,7 @@ export async function readText(
 
 export async function readKeyFile(file: string): Promise<string> {
   // Its ciphers and schemas are slow to load, and most checks need no key.
-  const { KEY_FILE_BYTES } = await import('../../core/keys/key-files.ts');
+  const { KEY_FILE_BYTES } = await import('../../core/storage/keys/key-files.ts');
   return readText(file, KEY_FILE_BYTES, 'invalid-key', 'Name a key file, such as cosign writes.');
 }
 

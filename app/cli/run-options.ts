@@ -4,7 +4,7 @@ import {
   Option,
   type OptionValues,
 } from '@commander-js/extra-typings';
-import type { GuestKind } from '../../core/plan/types.ts';
+import type { GuestKind } from '../../core/model/plan/types.ts';
 import type { OwnerRequest } from '../runs/owner.ts';
 
 const MAX_SECONDS = 24 * 3600;

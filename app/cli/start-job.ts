@@ -1,5 +1,5 @@
-import { StudioError } from '../../core/errors.ts';
-import type { JobOutcome } from '../../core/job/job.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import type { JobOutcome } from '../../core/run/job.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { startDetached } from '../runs/detached.ts';
 import type { OwnerRequest } from '../runs/owner.ts';

@@ -1,6 +1,6 @@
-import { counted } from '../../core/evidence/verdict-words.ts';
-import type { VaultReport } from '../../core/vault/report.ts';
-import { signerWords } from '../../core/vault/words.ts';
+import { counted } from '../../core/verify/record/verdict-words.ts';
+import type { VaultReport } from '../../core/verify/vault/report.ts';
+import { signerWords } from '../../core/verify/vault/words.ts';
 import { table } from './output.ts';
 import { closingLines, oneLine, verdictSummary } from './verdict-text.ts';
 

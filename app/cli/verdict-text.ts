@@ -1,10 +1,10 @@
-import { secondsIn } from '../../core/evidence/coverage/intervals.ts';
-import type { Report, WriterReport } from '../../core/evidence/report.ts';
-import { counted } from '../../core/evidence/verdict-words.ts';
-import type { Findings } from '../../core/receipt/statement.ts';
-import { FINDING_WORDS, flowText } from '../../core/receipt/words.ts';
-import { outcomeLines } from '../../core/review/outcome-words.ts';
-import { assess, badgeCards, type Verdict } from '../../core/review/verdict.ts';
+import { FINDING_WORDS, flowText } from '../../core/analysis/containment/words.ts';
+import { outcomeLines } from '../../core/analysis/review/outcome-words.ts';
+import type { Findings } from '../../core/format/receipt/statement.ts';
+import { secondsIn } from '../../core/verify/record/coverage/intervals.ts';
+import type { Report, WriterReport } from '../../core/verify/record/report.ts';
+import { counted } from '../../core/verify/record/verdict-words.ts';
+import { assess, badgeCards, type Verdict } from '../../core/verify/verdict.ts';
 import { printable, table } from './output.ts';
 
 const LISTED = 20;

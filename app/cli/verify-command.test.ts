@@ -13,8 +13,8 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { shippedPath } from '../../core/installation.ts';
-import { CLI_SCRIPT } from '../../core/testing/command-line.ts';
+import { shippedPath } from '../../core/base/installation.ts';
+import { CLI_SCRIPT } from '../../core/base/testing/command-line.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'range-studio-test-'));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
@@ -93,7 +93,7 @@ test.each(['folder', 'archive'])(
   'a lone record in its %s keeps its report beside its own receipt, and fails beside an altered one',
   { timeout: 180_000 },
   (form) => {
-    const fixture = (name) => shippedPath('core/receipt/fixtures', name);
+    const fixture = (name) => shippedPath('core/analysis/containment/fixtures', name);
     const sent = join(scratch, form);
     const record = copy(fixture('record-v1'), `${form}/run`);
     if (form === 'archive') {

@@ -1,14 +1,21 @@
 import { mkdir, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
-import { StudioError } from '../../core/errors.ts';
-import type { VerifyProgress } from '../../core/evidence/report.ts';
-import { unlessMissing, writePrivately } from '../../core/files.ts';
-import { statePath } from '../../core/folders.ts';
-import { DIGEST } from '../../core/journal/entry.ts';
-import { htmlReport, type ReportPart } from '../../core/review/html-report.ts';
-import { isSingle, type Opened, openEvidence } from '../../core/review/open-evidence.ts';
-import { scoreWords } from '../../core/review/outcome-words.ts';
+import { htmlReport, type ReportPart } from '../../core/analysis/review/html-report.ts';
+import { isSingle, type Opened, openEvidence } from '../../core/analysis/review/open-evidence.ts';
+import { scoreWords } from '../../core/analysis/review/outcome-words.ts';
+import { type Outcome, soleSubject, verifyEach } from '../../core/analysis/review/verify-batch.ts';
+import {
+  type EvidenceOptions,
+  located,
+  verifyOnly,
+} from '../../core/analysis/review/verify-evidence.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { unlessMissing, writePrivately } from '../../core/base/files.ts';
+import { statePath } from '../../core/base/folders.ts';
+import { setting } from '../../core/base/settings.ts';
+import { DIGEST } from '../../core/format/journal/entry.ts';
+import type { VerifyProgress } from '../../core/verify/record/report.ts';
 import {
   type Assessment,
   assess,
@@ -16,10 +23,7 @@ import {
   assessMember,
   passes,
   type Verdict,
-} from '../../core/review/verdict.ts';
-import { type Outcome, soleSubject, verifyEach } from '../../core/review/verify-batch.ts';
-import { type EvidenceOptions, located, verifyOnly } from '../../core/review/verify-evidence.ts';
-import { setting } from '../../core/settings.ts';
+} from '../../core/verify/verdict.ts';
 import { print, printJson } from './output.ts';
 import { requireOutside, requireReplaceable } from './output-guard.ts';
 import { collect, expectedSeals, readKeyFile } from './record-inputs.ts';

@@ -5,7 +5,7 @@ import { createRouterClient } from '@orpc/server';
 import { beforeAll, expect, test } from 'vitest';
 import { claimApproval, requestId } from '../../core/engagement/approvals.ts';
 import { requireEngagement } from '../../core/engagement/store.ts';
-import { entryRows } from '../../core/journal/describe.ts';
+import { entryRows } from '../../core/format/journal/describe.ts';
 import { findImage } from '../../core/runtime/images/resolve.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { router } from '../api/router.ts';

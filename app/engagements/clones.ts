@@ -1,3 +1,7 @@
+import { messageOf, StudioError } from '../../core/base/errors.ts';
+import { readJson, replaceFile } from '../../core/base/files.ts';
+import { withLock } from '../../core/base/lock.ts';
+import { allFinished } from '../../core/base/waiting.ts';
 import { readManifest } from '../../core/build/manifest.ts';
 import { expiries } from '../../core/engagement/approvals.ts';
 import { requireTimeLeft } from '../../core/engagement/budget.ts';
@@ -10,11 +14,6 @@ import {
   provisionedClones,
   sinceTeardown,
 } from '../../core/engagement/store.ts';
-import { messageOf, StudioError } from '../../core/errors.ts';
-import { readJson, replaceFile } from '../../core/files.ts';
-import type { JobOutcome } from '../../core/job/job.ts';
-import { prepare } from '../../core/job/prepare.ts';
-import { planWithDigests } from '../../core/job/run-images.ts';
 import {
   asObject,
   asText,
@@ -22,14 +21,15 @@ import {
   lifecycle,
   type NewEntry,
   timestamp,
-} from '../../core/journal/entry.ts';
-import { indentedJson } from '../../core/journal/exact-json.ts';
-import { withLock } from '../../core/lock.ts';
+} from '../../core/format/journal/entry.ts';
+import { indentedJson } from '../../core/format/journal/exact-json.ts';
+import { provenanceKey } from '../../core/format/vault/root.ts';
+import type { JobOutcome } from '../../core/run/job.ts';
+import { prepare } from '../../core/run/prepare.ts';
+import { planWithDigests } from '../../core/run/run-images.ts';
 import { connectEngine } from '../../core/runtime/engine/connect.ts';
 import { findImage } from '../../core/runtime/images/resolve.ts';
 import type { RunBinding } from '../../core/runtime/run-events.ts';
-import { provenanceKey } from '../../core/vault/root.ts';
-import { allFinished } from '../../core/waiting.ts';
 import { stopRun } from '../runs/attach.ts';
 import { runLeases } from '../runs/find-run.ts';
 import type { OwnerRequest } from '../runs/owner.ts';

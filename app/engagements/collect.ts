@@ -1,11 +1,11 @@
 import { PassThrough } from 'node:stream';
-import { BUSYBOX, busyboxScript } from '../../core/channel/gate-tools.ts';
+import { allFinished } from '../../core/base/waiting.ts';
 import { type Collected, recordArtifacts } from '../../core/engagement/artifacts.ts';
 import { type Clone, profileOf } from '../../core/engagement/manifest.ts';
 import { GUEST } from '../../core/engagement/profile-range.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
-import { lifecycle, type NewEntry } from '../../core/journal/entry.ts';
-import { allFinished } from '../../core/waiting.ts';
+import { lifecycle, type NewEntry } from '../../core/format/journal/entry.ts';
+import { BUSYBOX, busyboxScript } from '../../core/runtime/channel/gate-tools.ts';
 import type { RangeOracle } from '../runs/oracle.ts';
 import { passOn } from './pass-on.ts';
 import { cloneOracle, cloneStates } from './running.ts';

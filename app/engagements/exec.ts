@@ -1,18 +1,18 @@
 import { PassThrough, type Readable, type Writable } from 'node:stream';
-import {
-  DEFAULT_BUDGET_MS,
-  type ExecOptions,
-  type ExitStatus,
-} from '../../core/channel/channel.ts';
+import { toFailure } from '../../core/base/errors.ts';
+import { waitUntil } from '../../core/base/waiting.ts';
 import { claimApproval, findApproval, requestId } from '../../core/engagement/approvals.ts';
 import { requireTimeLeft } from '../../core/engagement/budget.ts';
 import { profileOf } from '../../core/engagement/manifest.ts';
 import { GUEST } from '../../core/engagement/profile-range.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
 import { commandLine, isTiered } from '../../core/engagement/tiered.ts';
-import { toFailure } from '../../core/errors.ts';
-import { lifecycle, timestamp } from '../../core/journal/entry.ts';
-import { waitUntil } from '../../core/waiting.ts';
+import { lifecycle, timestamp } from '../../core/format/journal/entry.ts';
+import {
+  DEFAULT_BUDGET_MS,
+  type ExecOptions,
+  type ExitStatus,
+} from '../../core/runtime/channel/channel.ts';
 import { passOn } from './pass-on.ts';
 import { cloneOracle, requireRunning } from './running.ts';
 

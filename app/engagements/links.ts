@@ -4,16 +4,16 @@
  */
 import { setMaxListeners } from 'node:events';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
-import { MAX_BUDGET_MS } from '../../core/channel/channel.ts';
-import { BUSYBOX, busyboxScript } from '../../core/channel/gate-tools.ts';
+import { messageOf, StudioError } from '../../core/base/errors.ts';
+import { isLocked, tryLock } from '../../core/base/lock.ts';
+import { waitUntil } from '../../core/base/waiting.ts';
 import { requireTimeLeft } from '../../core/engagement/budget.ts';
 import { clonesOf, type Manifest } from '../../core/engagement/manifest.ts';
 import { GUEST } from '../../core/engagement/profile-range.ts';
 import { type Engagement, engagementPath } from '../../core/engagement/store.ts';
-import { messageOf, StudioError } from '../../core/errors.ts';
-import { lifecycle } from '../../core/journal/entry.ts';
-import { isLocked, tryLock } from '../../core/lock.ts';
-import { waitUntil } from '../../core/waiting.ts';
+import { lifecycle } from '../../core/format/journal/entry.ts';
+import { MAX_BUDGET_MS } from '../../core/runtime/channel/channel.ts';
+import { BUSYBOX, busyboxScript } from '../../core/runtime/channel/gate-tools.ts';
 import type { RangeOracle } from '../runs/oracle.ts';
 import { passOn } from './pass-on.ts';
 import { cloneOracle, requireRunning } from './running.ts';

@@ -1,10 +1,10 @@
 import { PassThrough } from 'node:stream';
-import type { TerminalSize } from '../../core/channel/channel.ts';
 import { requireTimeLeft } from '../../core/engagement/budget.ts';
 import { profileOf } from '../../core/engagement/manifest.ts';
 import { GUEST } from '../../core/engagement/profile-range.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
-import { lifecycle, ownArtifact } from '../../core/journal/entry.ts';
+import { lifecycle, ownArtifact } from '../../core/format/journal/entry.ts';
+import type { TerminalSize } from '../../core/runtime/channel/channel.ts';
 import { withRun } from '../runs/attach.ts';
 import { projectOf, requireRunning } from './running.ts';
 

@@ -3,14 +3,14 @@
  * under way at most, which every window sees, and which a reload does not interrupt.
  */
 import { dirname } from 'node:path';
-import { loadRange } from '../../core/definition/load.ts';
+import { type Failure, StudioError, toFailure } from '../../core/base/errors.ts';
+import { statePath } from '../../core/base/folders.ts';
 import { sealEngagement } from '../../core/engagement/seal.ts';
 import { type Engagement, requireEngagement } from '../../core/engagement/store.ts';
-import { type Failure, StudioError, toFailure } from '../../core/errors.ts';
-import { statePath } from '../../core/folders.ts';
-import { chooseSigner, listKeys, unlockKey } from '../../core/keys/key-store.ts';
+import { loadRange } from '../../core/model/definition/load.ts';
 import type { RunEvent } from '../../core/runtime/run-events.ts';
-import { machineKey } from '../../core/vault/machine-key.ts';
+import { chooseSigner, listKeys, unlockKey } from '../../core/storage/keys/key-store.ts';
+import { machineKey } from '../../core/storage/vault/machine-key.ts';
 import { ownInStudio } from '../runs/studio-runs.ts';
 import { requireTrust } from '../runs/trust.ts';
 import { provision, type StartJob, startClone, stopClone, teardown } from './clones.ts';

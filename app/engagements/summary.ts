@@ -3,9 +3,9 @@ import { deadlineOf, onlyRecorded } from '../../core/engagement/budget.ts';
 import type { Scope } from '../../core/engagement/manifest.ts';
 import { lastVault, nextStep, type Step } from '../../core/engagement/progress.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
-import type { Approval } from '../../core/journal/approvals.ts';
-import { damageText } from '../../core/journal/damage.ts';
-import { timestamp } from '../../core/journal/entry.ts';
+import { timestamp } from '../../core/format/journal/entry.ts';
+import type { Approval } from '../../core/verify/journal/approvals.ts';
+import { damageText } from '../../core/verify/journal/damage.ts';
 import { isConnected } from './links.ts';
 import { type CloneState, cloneStates } from './running.ts';
 

@@ -1,9 +1,9 @@
 /** A clone is also an ordinary run. What is done to it as one is journalled here, or refused. */
 import { relative, resolve, sep } from 'node:path';
+import { StudioError } from '../../core/base/errors.ts';
+import { statePath } from '../../core/base/folders.ts';
 import { type Engagement, findEngagement } from '../../core/engagement/store.ts';
-import { StudioError } from '../../core/errors.ts';
-import { statePath } from '../../core/folders.ts';
-import { lifecycle } from '../../core/journal/entry.ts';
+import { lifecycle } from '../../core/format/journal/entry.ts';
 import { stopRun } from '../runs/attach.ts';
 import { findLiveRun, runLeases } from '../runs/find-run.ts';
 import { stopClone } from './clones.ts';

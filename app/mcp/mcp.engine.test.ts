@@ -4,7 +4,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
-import { CLI_SCRIPT } from '../../core/testing/command-line.ts';
+import { CLI_SCRIPT } from '../../core/base/testing/command-line.ts';
 import { rangeOracle } from '../runs/oracle.ts';
 import { boot, cli, cliJson, home, lab, leftovers, writeRange } from '../testing/harness.ts';
 import { linesOf, textOf } from '../testing/records.ts';

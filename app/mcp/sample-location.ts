@@ -2,12 +2,12 @@
 import { existsSync } from 'node:fs';
 import { join, parse, posix, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { StudioError } from '../../core/errors.ts';
-import { sha256 } from '../../core/evidence/chain.ts';
-import { isS3 } from '../../core/evidence/s3/address.ts';
-import { s3Source } from '../../core/evidence/s3/s3-source.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { setting } from '../../core/base/settings.ts';
+import { sha256 } from '../../core/format/record/chain.ts';
 import { recordsBase } from '../../core/runtime/recording/record-store.ts';
-import { setting } from '../../core/settings.ts';
+import { isS3 } from '../../core/storage/s3/address.ts';
+import { s3Source } from '../../core/storage/s3/s3-source.ts';
 
 const MAX_NAME = 200;
 

@@ -1,5 +1,5 @@
 import type { SubmissionReply } from '../../core/challenge/types.ts';
-import type { ExitStatus, TerminalSize } from '../../core/channel/channel.ts';
+import type { ExitStatus, TerminalSize } from '../../core/runtime/channel/channel.ts';
 
 /** One call of a tool. */
 export interface Call {

@@ -1,6 +1,6 @@
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
-import { messageOf, toFailure } from '../../core/errors.ts';
-import { deferred } from '../../core/waiting.ts';
+import { messageOf, toFailure } from '../../core/base/errors.ts';
+import { deferred } from '../../core/base/waiting.ts';
 import { printable, progress } from '../cli/output.ts';
 import { addHarness, HARNESS_MESSAGE_BYTES } from './harness/harness.ts';
 import { attachedSeat, type BootRequest, bootedSeat, type RangeSeat } from './range-seat.ts';

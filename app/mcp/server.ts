@@ -1,8 +1,8 @@
 import { type CallToolResult, McpServer, type ServerContext } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { toFailure } from '../../core/base/errors.ts';
+import { unlessAborted } from '../../core/base/waiting.ts';
 import { MAX_SUBMISSION_BYTES } from '../../core/challenge/types.ts';
-import { toFailure } from '../../core/errors.ts';
-import { unlessAborted } from '../../core/waiting.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { excerpt } from './excerpt.ts';
 import type { Call, CommandOutcome, Seat } from './seat.ts';

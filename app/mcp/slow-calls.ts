@@ -2,8 +2,8 @@
  * Most MCP clients give up on a call after 60 s, however much progress it reports. So a call that
  * takes longer is answered in time with a number, goes on, and is collected with `wait`.
  */
-import { StudioError } from '../../core/errors.ts';
-import { unlessAborted, within } from '../../core/waiting.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { unlessAborted, within } from '../../core/base/waiting.ts';
 import type { Call } from './seat.ts';
 
 export const REPLY_WITHIN_SECONDS = 45;

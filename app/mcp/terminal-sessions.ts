@@ -1,5 +1,5 @@
-import { StudioError } from '../../core/errors.ts';
-import { waitUntil } from '../../core/waiting.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { waitUntil } from '../../core/base/waiting.ts';
 import { encodeKeys } from './keys.ts';
 import type { Call, Seat, SeatTerminal } from './seat.ts';
 import { TerminalView } from './terminal-view.ts';

@@ -1,8 +1,8 @@
-import type { TerminalSize } from '../../core/channel/channel.ts';
-import { Emulator } from '../../core/replay/terminal/emulator.ts';
-import { screenOf } from '../../core/replay/terminal/screen.ts';
-import { Track } from '../../core/replay/terminal/track.ts';
-import { Transcriber } from '../../core/replay/terminal/transcript.ts';
+import { Emulator } from '../../core/analysis/replay/terminal/emulator.ts';
+import { screenOf } from '../../core/analysis/replay/terminal/screen.ts';
+import { Track } from '../../core/analysis/replay/terminal/track.ts';
+import { Transcriber } from '../../core/analysis/replay/terminal/transcript.ts';
+import type { TerminalSize } from '../../core/runtime/channel/channel.ts';
 import { excerpt } from './excerpt.ts';
 
 const UNREAD_CHARACTERS = 2 ** 18;

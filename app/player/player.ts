@@ -1,8 +1,8 @@
+import { StudioError } from '../../core/base/errors.ts';
 import type { GoalSummary, ScoreResult, SubmissionReply } from '../../core/challenge/types.ts';
-import type { ExecOptions, ExecOutcome, TerminalSize } from '../../core/channel/channel.ts';
-import { exec } from '../../core/channel/operations.ts';
-import { StudioError } from '../../core/errors.ts';
-import { isRunOver, runOver, type SampleResult } from '../../core/job/sample-result.ts';
+import { isRunOver, runOver, type SampleResult } from '../../core/run/sample-result.ts';
+import type { ExecOptions, ExecOutcome, TerminalSize } from '../../core/runtime/channel/channel.ts';
+import { exec } from '../../core/runtime/channel/operations.ts';
 import { readRun } from '../../core/runtime/run-store.ts';
 import { closeConnection, finishRun, withRun } from '../runs/attach.ts';
 import { findLiveRun } from '../runs/find-run.ts';

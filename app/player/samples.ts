@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { availableParallelism, totalmem } from 'node:os';
+import { type Failure, toFailure } from '../../core/base/errors.ts';
+import { positiveSetting } from '../../core/base/settings.ts';
 import { playScript, type ScriptRun } from '../../core/challenge/script.ts';
-import { MAX_BUDGET_MS } from '../../core/channel/channel.ts';
-import { type Failure, toFailure } from '../../core/errors.ts';
-import { isRunOver } from '../../core/job/sample-result.ts';
-import { positiveSetting } from '../../core/settings.ts';
+import { isRunOver } from '../../core/run/sample-result.ts';
+import { MAX_BUDGET_MS } from '../../core/runtime/channel/channel.ts';
 import type { Player, SampleResult } from './player.ts';
 
 export const MAX_SAMPLES = 1000;

@@ -1,5 +1,5 @@
-import { StudioError } from '../../core/errors.ts';
-import type { JobOutcome } from '../../core/job/job.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import type { JobOutcome } from '../../core/run/job.ts';
 import type { RunEvent } from '../../core/runtime/run-events.ts';
 import { startDetached } from '../runs/detached.ts';
 import { type OwnerRequest, ownJob } from '../runs/owner.ts';

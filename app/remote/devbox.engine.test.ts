@@ -5,14 +5,14 @@ import { CloudWatch } from '@aws-sdk/client-cloudwatch';
 import { IAM } from '@aws-sdk/client-iam';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
-import { devboxStatus, devboxStop, devboxUp } from '../../core/devbox/devbox.ts';
-import { devboxPath, readDevbox, saveDevbox } from '../../core/devbox/devbox-store.ts';
-import { hasMoto, startAws } from '../../core/devbox/testing/aws-stand-in.ts';
-import { isRoot } from '../../core/processes.ts';
-import { chooseEngine, listChoices } from '../../core/remote/choices.ts';
-import { hasSshd, startSshd } from '../../core/remote/testing/sshd.ts';
+import { isRoot } from '../../core/base/processes.ts';
+import { chooseEngine, listChoices } from '../../core/run/choices.ts';
+import { devboxStatus, devboxStop, devboxUp } from '../../core/run/devbox/devbox.ts';
+import { devboxPath, readDevbox, saveDevbox } from '../../core/run/devbox/devbox-store.ts';
+import { hasMoto, startAws } from '../../core/run/devbox/testing/aws-stand-in.ts';
 import { connectEngine } from '../../core/runtime/engine/connect.ts';
 import { describeEngine } from '../../core/runtime/engine/status.ts';
+import { hasSshd, startSshd } from '../../core/runtime/remote/testing/sshd.ts';
 import { cli, cliJson, engine } from '../testing/harness.ts';
 
 // Only root's sshd has the engine at the path where a devbox has it.

@@ -2,13 +2,13 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { identify, isAlive } from '../../core/processes.ts';
-import { addRemote, chooseEngine, listChoices } from '../../core/remote/choices.ts';
-import { trustHostKey } from '../../core/remote/host-keys.ts';
-import { startRelay } from '../../core/remote/testing/loopback.ts';
-import { hasSshd, makeKey, startSshd } from '../../core/remote/testing/sshd.ts';
+import { identify, isAlive } from '../../core/base/processes.ts';
+import { addRemote, chooseEngine, listChoices } from '../../core/run/choices.ts';
 import { describeEngine } from '../../core/runtime/engine/status.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
+import { trustHostKey } from '../../core/runtime/remote/host-keys.ts';
+import { startRelay } from '../../core/runtime/remote/testing/loopback.ts';
+import { hasSshd, makeKey, startSshd } from '../../core/runtime/remote/testing/sshd.ts';
 import { readRun } from '../../core/runtime/run-store.ts';
 import {
   boot,

@@ -4,7 +4,11 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
-import { COMPOSE, hasCompose, projectFolder } from '../../core/definition/testing/compose-peer.ts';
+import {
+  COMPOSE,
+  hasCompose,
+  projectFolder,
+} from '../../core/model/definition/testing/compose-peer.ts';
 import { catalogImage } from '../../core/runtime/images/catalog.ts';
 import { boot, cli, cliJson, engine, leftovers, recipe, writeRange } from '../testing/harness.ts';
 

@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
-import { type Failure, StudioError } from '../../core/errors.ts';
-import { workerPath } from '../../core/installation.ts';
-import type { JobOutcome } from '../../core/job/job.ts';
+import { type Failure, StudioError } from '../../core/base/errors.ts';
+import { workerPath } from '../../core/base/installation.ts';
+import type { JobOutcome } from '../../core/run/job.ts';
 import type { RunEvent } from '../../core/runtime/run-events.ts';
 import type { OwnerRequest } from './owner.ts';
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { isAlive } from '../../core/processes.ts';
+import { isAlive } from '../../core/base/processes.ts';
 import {
   canStartEngine,
   copyToolsImage,

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { StudioError } from '../../core/errors.ts';
+import { StudioError } from '../../core/base/errors.ts';
 import { type FoundLease, listLeases } from '../../core/runtime/lease.ts';
 import { listRuns, readRun } from '../../core/runtime/run-store.ts';
 

@@ -1,10 +1,10 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { sha256 } from '../../core/evidence/chain.ts';
-import { verifyLocation } from '../../core/evidence/verify-location.ts';
-import { statePath } from '../../core/folders.ts';
-import { identify, isAlive } from '../../core/processes.ts';
+import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { statePath } from '../../core/base/folders.ts';
+import { identify, isAlive } from '../../core/base/processes.ts';
+import { sha256 } from '../../core/format/record/chain.ts';
 import { findImage } from '../../core/runtime/images/resolve.ts';
 import { LABEL } from '../../core/runtime/labels.ts';
 import { listLeases } from '../../core/runtime/lease.ts';

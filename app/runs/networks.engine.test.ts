@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { shippedPath } from '../../core/installation.ts';
-import { sampleTopologies } from '../../core/plan/testing/topologies.ts';
+import { shippedPath } from '../../core/base/installation.ts';
+import { sampleTopologies } from '../../core/model/plan/testing/topologies.ts';
 import { proveReach } from '../../core/runtime/prove-reach.ts';
 import { boot, cli, cliJson, host, lab, tiny, writeRange } from '../testing/harness.ts';
 import { ask } from '../testing/outside.ts';

@@ -1,11 +1,15 @@
 import { type Duplex, PassThrough } from 'node:stream';
 import { z } from 'zod';
-import { type ExitStatus, FILE_LIMIT_BYTES, MAX_BUDGET_MS } from '../../core/channel/channel.ts';
-import { readFile, writeFile } from '../../core/channel/operations.ts';
-import { StudioError, toFailure } from '../../core/errors.ts';
-import { sha256 } from '../../core/evidence/chain.ts';
-import type { HeldRange } from '../../core/job/held-range.ts';
-import type { Job } from '../../core/job/job.ts';
+import { StudioError, toFailure } from '../../core/base/errors.ts';
+import { sha256 } from '../../core/format/record/chain.ts';
+import type { HeldRange } from '../../core/run/held-range.ts';
+import type { Job } from '../../core/run/job.ts';
+import {
+  type ExitStatus,
+  FILE_LIMIT_BYTES,
+  MAX_BUDGET_MS,
+} from '../../core/runtime/channel/channel.ts';
+import { readFile, writeFile } from '../../core/runtime/channel/operations.ts';
 import { type OracleCall, type OracleResult, sendFrame } from './oracle-wire.ts';
 
 const DONE: ExitStatus = { rc: 0, timedOut: false };

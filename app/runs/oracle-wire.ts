@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
-import type { ExecOptions, ExitStatus } from '../../core/channel/channel.ts';
-import type { Failure } from '../../core/errors.ts';
+import type { Failure } from '../../core/base/errors.ts';
+import type { ExecOptions, ExitStatus } from '../../core/runtime/channel/channel.ts';
 
 /**
  * Oracle calls carry bulk bytes, which the RPC link can neither hold nor slow down. Each is an HTTP

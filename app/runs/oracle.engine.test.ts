@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import type { Job } from '../../core/job/job.ts';
+import type { Job } from '../../core/run/job.ts';
 import { findImage } from '../../core/runtime/images/resolve.ts';
 import { channelContract } from '../testing/channel-contract.ts';
 import { boot, cli, engine, home, host, lab, writeRange } from '../testing/harness.ts';

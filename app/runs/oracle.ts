@@ -1,5 +1,6 @@
 import { request } from 'node:http';
 import type { Duplex, Readable } from 'node:stream';
+import { StudioError } from '../../core/base/errors.ts';
 import type {
   ExecOptions,
   ExecOutcome,
@@ -7,9 +8,8 @@ import type {
   OutputSink,
   ReadOptions,
   WriteOptions,
-} from '../../core/channel/channel.ts';
-import { exec } from '../../core/channel/operations.ts';
-import { StudioError } from '../../core/errors.ts';
+} from '../../core/runtime/channel/channel.ts';
+import { exec } from '../../core/runtime/channel/operations.ts';
 import { closed, frameReader } from '../../core/runtime/engine/streams.ts';
 import { findLiveRun, ownerGone, type RunLease } from './find-run.ts';
 import {

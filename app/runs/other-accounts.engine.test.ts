@@ -3,8 +3,8 @@ import { chmodSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { isRoot } from '../../core/base/processes.ts';
 import { openToolBridge } from '../../core/build/tool-bridge.ts';
-import { isRoot } from '../../core/processes.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { boot, cli, home, lab, writeRange } from '../testing/harness.ts';
 

@@ -1,7 +1,7 @@
 import type { RouterClient } from '@orpc/server';
 import { z } from 'zod';
-import { StudioError } from '../../core/errors.ts';
-import { HIGHEST_PORT } from '../../core/plan/service.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { HIGHEST_PORT } from '../../core/base/service.ts';
 import { proveReach } from '../../core/runtime/prove-reach.ts';
 import { stream } from '../api/procedure.ts';
 import { procedure, session, sessionName, size, typedText } from './owner-inputs.ts';

@@ -1,6 +1,6 @@
 import { os } from '@orpc/server';
 import { z } from 'zod';
-import type { Job } from '../../core/job/job.ts';
+import type { Job } from '../../core/run/job.ts';
 import { keepFailure } from '../api/procedure.ts';
 
 const MAX_TYPED_CHARACTERS = 2 ** 20;

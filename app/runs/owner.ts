@@ -6,23 +6,23 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { RPCHandler } from '@orpc/server/ws';
 import { WebSocketServer } from 'ws';
+import { StudioError } from '../../core/base/errors.ts';
+import { identify, isAlive, type ProcessIdentity } from '../../core/base/processes.ts';
 import { findChallenge, requirePlayable } from '../../core/challenge/playable.ts';
-import type { Challenge } from '../../core/definition/challenges-schema.ts';
-import { withChallengesOf } from '../../core/definition/other-challenges.ts';
-import { StudioError } from '../../core/errors.ts';
-import { sha256 } from '../../core/evidence/chain.ts';
-import { resolveBuildWork } from '../../core/job/build-step.ts';
-import { Job } from '../../core/job/job.ts';
-import { type JobOptions, MAX_TIME_LIMIT_SECONDS } from '../../core/job/job-options.ts';
+import { sha256 } from '../../core/format/record/chain.ts';
+import type { Challenge } from '../../core/model/definition/challenges-schema.ts';
+import { withChallengesOf } from '../../core/model/definition/other-challenges.ts';
+import { resolveBuildWork } from '../../core/run/build-step.ts';
+import { Job } from '../../core/run/job.ts';
+import { type JobOptions, MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
 import {
   type Prepared,
   type PrepareOptions,
   prepare,
   requireRealizable,
-} from '../../core/job/prepare.ts';
-import { pullIfPublished } from '../../core/job/pull-first.ts';
-import { buildToBoot } from '../../core/job/run-images.ts';
-import { identify, isAlive, type ProcessIdentity } from '../../core/processes.ts';
+} from '../../core/run/prepare.ts';
+import { pullIfPublished } from '../../core/run/pull-first.ts';
+import { buildToBoot } from '../../core/run/run-images.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { requireFreshLocation } from '../../core/runtime/recording/record-store.ts';
 import type { RunEvent } from '../../core/runtime/run-events.ts';

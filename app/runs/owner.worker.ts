@@ -1,6 +1,6 @@
 /** The detached process that owns a build or run started from the command line. */
-import { toFailure } from '../../core/errors.ts';
-import { awaitRemovals } from '../../core/job/lost-engine.ts';
+import { toFailure } from '../../core/base/errors.ts';
+import { awaitRemovals } from '../../core/run/lost-engine.ts';
 import type { OwnerMessage, StarterMessage } from './detached.ts';
 import { type OwnerRequest, ownJob } from './owner.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { eachFrame } from '../../core/evidence/frames.ts';
+import { eachFrame } from '../../core/format/record/frames.ts';
 import { boot, cli, cliJson, home, host, lab, tiny } from '../testing/harness.ts';
 import { ask, standInOutside } from '../testing/outside.ts';
 

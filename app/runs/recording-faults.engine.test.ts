@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { keptBinding } from '../../core/evidence/binding.ts';
-import { verifyLocation } from '../../core/evidence/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { listRuns, runPath } from '../../core/runtime/run-store.ts';
+import { keptBinding } from '../../core/storage/record/binding.ts';
 import {
   boot,
   cli,

@@ -1,9 +1,9 @@
 import { PutObjectCommand } from '@aws-sdk/client-s3';
 import { afterAll, afterEach, test as anyTest, beforeAll, expect, vi } from 'vitest';
-import { s3Sink } from '../../core/evidence/s3/s3-sink.ts';
-import { at, hostWriter, writeSample } from '../../core/evidence/testing/memory-record.ts';
-import { hasTestTools, startSeaweed } from '../../core/evidence/testing/seaweed.ts';
-import { verifyLocation } from '../../core/evidence/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { at, hostWriter, writeSample } from '../../core/storage/record/testing/memory-record.ts';
+import { hasTestTools, startSeaweed } from '../../core/storage/record/testing/seaweed.ts';
+import { s3Sink } from '../../core/storage/s3/s3-sink.ts';
 import { boot, cli, cliJson, lab, writeRange } from '../testing/harness.ts';
 
 const test = anyTest.runIf(hasTestTools);

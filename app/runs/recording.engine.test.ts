@@ -2,11 +2,11 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { verifyLocation } from '../../core/evidence/verify-location.ts';
-import { findProgram } from '../../core/processes.ts';
-import { assess } from '../../core/review/verdict.ts';
+import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { findProgram } from '../../core/base/processes.ts';
 import { LABEL } from '../../core/runtime/labels.ts';
 import { inNetworkOf, targetOf } from '../../core/runtime/network/wiring-helper.ts';
+import { assess } from '../../core/verify/verdict.ts';
 import { boot, engine, lab, writeRange } from '../testing/harness.ts';
 import { linesOf, textOf } from '../testing/records.ts';
 

@@ -1,9 +1,9 @@
-import { loadRange } from '../../core/definition/load.ts';
-import type { Job } from '../../core/job/job.ts';
+import { allFinished } from '../../core/base/waiting.ts';
+import { loadRange } from '../../core/model/definition/load.ts';
+import type { Job } from '../../core/run/job.ts';
 import { findEngine } from '../../core/runtime/engine/connect.ts';
 import { sweep } from '../../core/runtime/reaper.ts';
 import type { RunEvent, RunSummary } from '../../core/runtime/run-events.ts';
-import { allFinished } from '../../core/waiting.ts';
 import { type OwnerRequest, ownJob } from './owner.ts';
 import { requireTrust } from './trust.ts';
 

@@ -2,10 +2,10 @@ import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { loadRange } from '../../core/definition/load.ts';
-import { projectFolder } from '../../core/definition/testing/compose-peer.ts';
-import { shippedPath } from '../../core/installation.ts';
-import { readProject, writeProject } from '../../core/workspace/import-project.ts';
+import { shippedPath } from '../../core/base/installation.ts';
+import { loadRange } from '../../core/model/definition/load.ts';
+import { projectFolder } from '../../core/model/definition/testing/compose-peer.ts';
+import { readProject, writeProject } from '../../core/storage/workspace/import-project.ts';
 import { requireTrust, trustedFolders } from './trust.ts';
 
 test('a folder with recipes is asked about once, and version 1 answers are kept', async () => {

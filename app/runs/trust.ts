@@ -1,11 +1,11 @@
 import { realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { guestsOf } from '../../core/definition/guests.ts';
-import type { LoadedRange } from '../../core/definition/load.ts';
-import { StudioError } from '../../core/errors.ts';
-import { readJson, replaceJson } from '../../core/files.ts';
-import { statePath } from '../../core/folders.ts';
-import { shippedPath } from '../../core/installation.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { readJson, replaceJson } from '../../core/base/files.ts';
+import { statePath } from '../../core/base/folders.ts';
+import { shippedPath } from '../../core/base/installation.ts';
+import { guestsOf } from '../../core/model/definition/guests.ts';
+import type { LoadedRange } from '../../core/model/definition/load.ts';
 
 const trustFile = (): string => statePath('trusted-folders.json');
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
-import { verifyLocation } from '../../core/evidence/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { findImage } from '../../core/runtime/images/resolve.ts';
 import { listDisks } from '../../core/runtime/vm/inventory.ts';
 import { boot, cli, engine, host, lab, leftovers, writeRange } from '../testing/harness.ts';

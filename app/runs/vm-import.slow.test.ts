@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { statSync, truncateSync } from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
+import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { fileDigest } from '../../core/build/recipe-bundle.ts';
-import { verifyLocation } from '../../core/evidence/verify-location.ts';
 import { findImage } from '../../core/runtime/images/resolve.ts';
 import { cloudImage, madeDisk } from '../testing/disks.ts';
 import {

@@ -1,9 +1,9 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { bootForPlay, outcomes } from '../../core/challenge/testing/play.ts';
-import { verifyLocation } from '../../core/evidence/verify-location.ts';
-import { assess } from '../../core/review/verdict.ts';
 import { LABEL } from '../../core/runtime/labels.ts';
 import { proveReach } from '../../core/runtime/prove-reach.ts';
+import { assess } from '../../core/verify/verdict.ts';
 import { channelContract } from '../testing/channel-contract.ts';
 import { cliJson, engine, host, lab, leftovers, writeRange } from '../testing/harness.ts';
 import { framesOf, linesOf, textOf } from '../testing/records.ts';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
-import { StudioError } from '../../core/errors.ts';
-import { unlessMissing } from '../../core/files.ts';
-import { builtPath } from '../../core/installation.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { unlessMissing } from '../../core/base/files.ts';
+import { builtPath } from '../../core/base/installation.ts';
 
 /** For both shells. Monaco, xterm and the canvas write styles; nothing may write scripts. */
 const CONTENT_SECURITY_POLICY = [

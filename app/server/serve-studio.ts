@@ -1,4 +1,4 @@
-import { toFailure } from '../../core/errors.ts';
+import { toFailure } from '../../core/base/errors.ts';
 import { printable, progress } from '../cli/output.ts';
 import { ownedRuns, stopStudioRuns, sweepInBackground } from '../runs/studio-runs.ts';
 import { requireBuiltStudio } from './pages.ts';

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo } from 'node:net';
 import { RPCHandler } from '@orpc/server/ws';
 import { WebSocketServer } from 'ws';
-import { errnoOf, StudioError, toFailure } from '../../core/errors.ts';
+import { errnoOf, StudioError, toFailure } from '../../core/base/errors.ts';
 import { router } from '../api/router.ts';
 import { checkedUrl, checkToken, isSameSecret } from './guard.ts';
 import { readPage, SECURITY_HEADERS } from './pages.ts';

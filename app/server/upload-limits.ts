@@ -1,4 +1,4 @@
-import { StudioError } from '../../core/errors.ts';
+import { StudioError } from '../../core/base/errors.ts';
 
 export interface UploadSize {
   files: number;

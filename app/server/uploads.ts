@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { chmod, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { errnoOf, StudioError } from '../../core/errors.ts';
+import { errnoOf, StudioError } from '../../core/base/errors.ts';
 import { checkUploadSize, UPLOAD_LIMITS, type UploadSize } from './upload-limits.ts';
 
 const LONGEST_PATH = 1024;

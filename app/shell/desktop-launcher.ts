@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { dirname, join } from 'node:path';
-import { type Failure, messageOf, toFailure } from '../../core/errors.ts';
-import { builtPath } from '../../core/installation.ts';
-import { positiveSetting, setting } from '../../core/settings.ts';
+import { type Failure, messageOf, toFailure } from '../../core/base/errors.ts';
+import { builtPath } from '../../core/base/installation.ts';
+import { positiveSetting, setting } from '../../core/base/settings.ts';
 import {
   type ElectronSearch,
   findElectron,

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { listFolder, readJson, replaceJson, unlessMissing } from '../../core/files.ts';
-import { cachePath } from '../../core/folders.ts';
-import { shippedPath } from '../../core/installation.ts';
+import { listFolder, readJson, replaceJson, unlessMissing } from '../../core/base/files.ts';
+import { cachePath } from '../../core/base/folders.ts';
+import { shippedPath } from '../../core/base/installation.ts';
 
 const outlineSchema = z.object({ description: z.string(), networks: z.int(), guests: z.int() });
 

@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { StudioError } from '../../core/errors.ts';
-import { shippedPath } from '../../core/installation.ts';
-import { positiveSetting } from '../../core/settings.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { shippedPath } from '../../core/base/installation.ts';
+import { positiveSetting } from '../../core/base/settings.ts';
 
 const EXECUTABLES: Record<string, string> = {
   darwin: 'Electron.app/Contents/MacOS/Electron',

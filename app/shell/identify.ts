@@ -1,11 +1,11 @@
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { errnoOf, StudioError } from '../../core/errors.ts';
-import { listFolder, unlessMissing } from '../../core/files.ts';
-import { kindOfFile } from '../../core/replay/byte-file.ts';
-import { findEvidence } from '../../core/review/find-evidence.ts';
-import { receiptsIn } from '../../core/review/folder-receipts.ts';
-import { anchorText } from '../../core/review/studio.ts';
+import { kindOfFile } from '../../core/analysis/replay/byte-file.ts';
+import { findEvidence } from '../../core/analysis/review/find-evidence.ts';
+import { receiptsIn } from '../../core/analysis/review/folder-receipts.ts';
+import { anchorText } from '../../core/analysis/review/studio.ts';
+import { errnoOf, StudioError } from '../../core/base/errors.ts';
+import { listFolder, unlessMissing } from '../../core/base/files.ts';
 
 export interface Openable {
   kind: 'range' | 'record' | 'capture' | 'cast' | 'anchor';

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { rename } from 'node:fs/promises';
-import { readJson, replaceJson, unlessMissing } from '../../core/files.ts';
-import { statePath } from '../../core/folders.ts';
+import { readJson, replaceJson, unlessMissing } from '../../core/base/files.ts';
+import { statePath } from '../../core/base/folders.ts';
 import { isUploaded } from '../server/uploads.ts';
 import {
   type Preferences,

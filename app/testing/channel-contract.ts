@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { OUTPUT_LIMIT_BYTES } from '../../core/channel/channel.ts';
-import type { Job } from '../../core/job/job.ts';
+import type { Job } from '../../core/run/job.ts';
+import { OUTPUT_LIMIT_BYTES } from '../../core/runtime/channel/channel.ts';
 import { rangeOracle } from '../runs/oracle.ts';
 import { cli } from './harness.ts';
 

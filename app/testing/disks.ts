@@ -4,8 +4,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { expect } from 'vitest';
-import { readTar } from '../../core/archive/read-tar.ts';
-import { shippedPath } from '../../core/installation.ts';
+import { shippedPath } from '../../core/base/installation.ts';
 import { withEngineWork } from '../../core/runtime/engine-work.ts';
 import { DEBIAN_BASE, ensureDebianBase } from '../../core/runtime/images/debian-base.ts';
 import { deriveImage } from '../../core/runtime/images/derive.ts';
@@ -13,6 +12,7 @@ import { ensureImage } from '../../core/runtime/images/resolve.ts';
 import { inRunner } from '../../core/runtime/vm/runner.ts';
 import { RUNNER_IMAGE } from '../../core/runtime/vm/vm-image.ts';
 import type { Workplace } from '../../core/runtime/workplace.ts';
+import { readTar } from '../../core/storage/archive/read-tar.ts';
 import { engine, home } from './harness.ts';
 
 const quietly = { signal: new AbortController().signal, emit: () => {} };

@@ -4,15 +4,15 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, onTestFinished } from 'vitest';
+import { shippedPath } from '../../core/base/installation.ts';
+import { CLI_SCRIPT } from '../../core/base/testing/command-line.ts';
 import { collectGarbage, listBuiltImages } from '../../core/build/built-images.ts';
 import { buildCache } from '../../core/build/manifest.ts';
-import { toYaml } from '../../core/definition/range-spec.ts';
-import { shippedPath } from '../../core/installation.ts';
+import { toYaml } from '../../core/model/definition/range-spec.ts';
 import { connectEngine } from '../../core/runtime/engine/connect.ts';
 import { homeId, LABEL } from '../../core/runtime/labels.ts';
 import type { RunEvent } from '../../core/runtime/run-events.ts';
 import { removeLabelled } from '../../core/runtime/teardown.ts';
-import { CLI_SCRIPT } from '../../core/testing/command-line.ts';
 import { rangeOracle } from '../runs/oracle.ts';
 import { ownJob } from '../runs/owner.ts';
 

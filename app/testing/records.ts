@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { eachFrame } from '../../core/evidence/frames.ts';
+import { eachFrame } from '../../core/format/record/frames.ts';
 
 export function chunksOf(location: string, writer: string, stream: string): Buffer[] {
   const folder = join(location, 'chunks', writer, stream);

@@ -3,7 +3,7 @@ import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import Docker from 'dockerode';
 import { ownJob } from '../../app/runs/owner.ts';
-import { exec } from '../../core/channel/operations.ts';
+import { exec } from '../../core/runtime/channel/operations.ts';
 import { connectEngine } from '../../core/runtime/engine/connect.ts';
 import { LABEL } from '../../core/runtime/labels.ts';
 import { inNetworkOf, targetOf } from '../../core/runtime/network/wiring-helper.ts';

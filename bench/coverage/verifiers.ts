@@ -1,10 +1,11 @@
 /** Three verifiers over the same record, and the truth about what it lost. */
-import { checkRecord, entriesOf } from '../../core/evidence/check-record.ts';
-import { inferredCoverage } from '../../core/evidence/coverage/inferred.ts';
-import { folderSource } from '../../core/evidence/folder-source.ts';
-import { eachFrame } from '../../core/evidence/frames.ts';
-import { judge } from '../../core/evidence/verdict.ts';
-import { VerifiedStreams } from '../../core/evidence/verified-streams.ts';
+
+import { eachFrame } from '../../core/format/record/frames.ts';
+import { folderSource } from '../../core/storage/folder/folder-source.ts';
+import { checkRecord, entriesOf } from '../../core/verify/record/check-record.ts';
+import { inferredCoverage } from '../../core/verify/record/coverage/inferred.ts';
+import { judge } from '../../core/verify/record/verdict.ts';
+import { VerifiedStreams } from '../../core/verify/record/verified-streams.ts';
 import { PACKETS, QUIET_SECONDS, STEPS } from './workload.ts';
 
 const IP_PROTOCOL_AT = 23;

@@ -7,7 +7,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { chromium } from '@playwright/test';
 import { electronArguments } from '../../app/shell/desktop-launcher.ts';
 import { findElectron } from '../../app/shell/find-electron.ts';
-import { makeScratch } from '../../core/scratch.ts';
+import { makeScratch } from '../../core/base/scratch.ts';
 import { type Comparison, type Cost, inTurns, residentBytes } from '../measure.ts';
 
 /** The debugger attaches after the launch is over, so that it costs neither side anything. */

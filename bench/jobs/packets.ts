@@ -1,5 +1,5 @@
 import { rmSync, statSync } from 'node:fs';
-import { ask, openRecording } from '../../core/replay/open-recording.ts';
+import { ask, openRecording } from '../../core/analysis/replay/open-recording.ts';
 import {
   type Comparison,
   type Cost,

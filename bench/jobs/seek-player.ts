@@ -1,6 +1,6 @@
 /** `seek-player.ts CAST TIME…`: our side of `seek`, in a process whose peak memory is its own. */
-import { loadRecording } from '../../core/replay/load-recording.ts';
-import { makeScratch } from '../../core/scratch.ts';
+import { loadRecording } from '../../core/analysis/replay/load-recording.ts';
+import { makeScratch } from '../../core/base/scratch.ts';
 import { secondsSince } from '../measure.ts';
 
 export interface Seeks {

@@ -1,6 +1,6 @@
 import { rmSync, statSync } from 'node:fs';
 import headless from '@xterm/headless';
-import { shippedPath } from '../../core/installation.ts';
+import { shippedPath } from '../../core/base/installation.ts';
 import {
   type Comparison,
   measure,

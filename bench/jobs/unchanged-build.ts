@@ -1,4 +1,4 @@
-import { shippedPath } from '../../core/installation.ts';
+import { shippedPath } from '../../core/base/installation.ts';
 import { type Comparison, inTurns, measure, studio } from '../measure.ts';
 
 export async function unchangedBuild(): Promise<Comparison> {

@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { instant } from '../../core/evidence/clock.ts';
-import type { Sink } from '../../core/evidence/sink.ts';
-import { RecordWriter } from '../../core/evidence/writer.ts';
-import { makeScratch, removeScratch } from '../../core/scratch.ts';
+import { makeScratch, removeScratch } from '../../core/base/scratch.ts';
+import { instant } from '../../core/format/record/clock.ts';
+import type { Sink } from '../../core/storage/record/sink.ts';
+import { RecordWriter } from '../../core/storage/record/writer.ts';
 import { type Comparison, inTurns, measure, type Scale, settleDisk, studio } from '../measure.ts';
 import { referenceVerifier } from '../peers.ts';
 

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { instant } from '../../core/evidence/clock.ts';
-import { folderSink } from '../../core/evidence/folder-sink.ts';
-import { chunkKey } from '../../core/evidence/format.ts';
-import { RecordWriter } from '../../core/evidence/writer.ts';
-import { makeScratch, removeScratch } from '../../core/scratch.ts';
+import { makeScratch, removeScratch } from '../../core/base/scratch.ts';
+import { instant } from '../../core/format/record/clock.ts';
+import { chunkKey } from '../../core/format/record/format.ts';
+import { folderSink } from '../../core/storage/folder/folder-sink.ts';
+import { RecordWriter } from '../../core/storage/record/writer.ts';
 import { type Comparison, inTurns, measure, type Scale, studio } from '../measure.ts';
 
 const CHUNK_BYTES = 4 * 2 ** 20;

@@ -1,6 +1,6 @@
-import type { Channel } from '../channel/channel.ts';
-import { exec, writeFile } from '../channel/operations.ts';
-import { StudioError } from '../errors.ts';
+import { StudioError } from '../base/errors.ts';
+import type { Channel } from '../runtime/channel/channel.ts';
+import { exec, writeFile } from '../runtime/channel/operations.ts';
 import type { Activity } from './inputs.ts';
 
 type Declared = Pick<Activity, 'script' | 'schedule'>;

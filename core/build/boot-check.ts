@@ -1,5 +1,5 @@
-import { exec } from '../channel/operations.ts';
-import type { Host } from '../definition/schema.ts';
+import type { Host } from '../model/definition/schema.ts';
+import { exec } from '../runtime/channel/operations.ts';
 import type { Guest } from '../runtime/guest.ts';
 import type { HelperShell } from '../runtime/helper-shell.ts';
 

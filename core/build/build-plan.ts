@@ -1,8 +1,8 @@
-import { StudioError } from '../errors.ts';
-import { shareStacks, stackOf } from '../plan/containers.ts';
-import { ANYWHERE } from '../plan/egress.ts';
-import { formatCidr, formatIp, ipOf, overlaps, subnetAround, subnetOf } from '../plan/ipv4.ts';
-import type { EgressEntry, Plan, PlanGuest, PlanNetwork } from '../plan/types.ts';
+import { StudioError } from '../base/errors.ts';
+import { formatCidr, formatIp, ipOf, overlaps, subnetAround, subnetOf } from '../base/ipv4.ts';
+import { shareStacks, stackOf } from '../model/plan/containers.ts';
+import { ANYWHERE } from '../model/plan/egress.ts';
+import type { EgressEntry, Plan, PlanGuest, PlanNetwork } from '../model/plan/types.ts';
 
 const BUILD_UPLINK = 'build-uplink';
 const DEFAULT_ROUTE = '0.0.0.0/0';

@@ -1,7 +1,7 @@
+import { allFinished } from '../base/waiting.ts';
 import { dockerfileBuilds } from '../runtime/images/dockerfile-build.ts';
 import { ensureGuestImages } from '../runtime/images/resolve.ts';
 import { runPath } from '../runtime/run-store.ts';
-import { allFinished } from '../waiting.ts';
 import { collectGarbage } from './built-images.ts';
 import { settleProof } from './existing-build.ts';
 import { containersDigest, findIdenticalBuild } from './find-build.ts';

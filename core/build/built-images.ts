@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
-import { machineName } from '../machine-name.ts';
+import { machineName } from '../base/machine-name.ts';
 import { type Engine, statusOf } from '../runtime/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
 import { bundledImages } from './bundled-images.ts';

@@ -1,8 +1,8 @@
 /** A bundle holds no images, so those that it pins are kept for as long as it is where it was written. */
 import { createHash } from 'node:crypto';
 import { join, resolve } from 'node:path';
-import { listFolder, readJson, replaceJson } from '../files.ts';
-import type { Plan } from '../plan/types.ts';
+import { listFolder, readJson, replaceJson } from '../base/files.ts';
+import type { Plan } from '../model/plan/types.ts';
 import { buildCache } from './manifest.ts';
 
 const notesFolder = (): string => join(buildCache(), '.bundles');

@@ -13,7 +13,7 @@ import {
   startCli,
   writeRange,
 } from '../../app/testing/harness.ts';
-import { identify, isAlive, isRoot } from '../processes.ts';
+import { identify, isAlive, isRoot } from '../base/processes.ts';
 import { listLeases } from '../runtime/lease.ts';
 import { listBuiltImages } from './built-images.ts';
 import { buildCache, manifestPath } from './manifest.ts';

@@ -1,6 +1,6 @@
-import type { LoadedRange } from '../definition/load.ts';
-import { StudioError } from '../errors.ts';
-import type { Plan, PlanGuest } from '../plan/types.ts';
+import { StudioError } from '../base/errors.ts';
+import type { LoadedRange } from '../model/definition/load.ts';
+import type { Plan, PlanGuest } from '../model/plan/types.ts';
 import type { Engine } from '../runtime/engine/connect.ts';
 import { findGuestImage, findImage } from '../runtime/images/resolve.ts';
 import { containerKey, type GuestInputs, resolveInputs } from './inputs.ts';

@@ -3,15 +3,15 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { errnoOf, messageOf } from '../base/errors.ts';
 import {
   BUDGET_EXPIRED,
   type Channel,
   DEFAULT_BUDGET_MS,
   MAX_BUDGET_MS,
   type OutputSink,
-} from '../channel/channel.ts';
-import { exec, writeFile } from '../channel/operations.ts';
-import { errnoOf, messageOf } from '../errors.ts';
+} from '../runtime/channel/channel.ts';
+import { exec, writeFile } from '../runtime/channel/operations.ts';
 
 const USAGE_ERROR = 2;
 const CHANNEL_FAILURE = 125;

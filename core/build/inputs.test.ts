@@ -11,7 +11,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { prepare } from '../job/prepare.ts';
+import { prepare } from '../run/prepare.ts';
 import { requireBuild } from './find-build.ts';
 import { resolveInputs } from './inputs.ts';
 

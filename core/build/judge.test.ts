@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hostSchema } from '../definition/schema.ts';
+import { hostSchema } from '../model/definition/schema.ts';
 import { judge, versionMatches } from './judge.ts';
 
 test.each([

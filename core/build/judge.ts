@@ -1,5 +1,5 @@
-import type { Loc } from '../definition/diagnostics.ts';
-import type { Host } from '../definition/schema.ts';
+import type { Loc } from '../model/definition/diagnostics.ts';
+import type { Host } from '../model/definition/schema.ts';
 import type { Verification } from '../runtime/run-events.ts';
 import { enablingUnit } from './activities.ts';
 import type { Observation } from './observe.ts';

@@ -1,14 +1,14 @@
 /** Turns base images into built ones: boots them, runs their recipes and captures them. */
 
-import { exec } from '../channel/operations.ts';
-import { StudioError } from '../errors.ts';
-import { parseEgressEntry } from '../plan/service.ts';
-import type { EgressEntry } from '../plan/types.ts';
+import { StudioError } from '../base/errors.ts';
+import { parseEgressEntry } from '../base/service.ts';
+import { setting } from '../base/settings.ts';
+import type { EgressEntry } from '../model/plan/types.ts';
+import { exec } from '../runtime/channel/operations.ts';
 import { unconfigureScript } from '../runtime/guest-files.ts';
 import { ensureImage, type Image, withDigests } from '../runtime/images/resolve.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import { runPath } from '../runtime/run-store.ts';
-import { setting } from '../settings.ts';
 import { type BuildPlan, withBuildEgress } from './build-plan.ts';
 import { captureNames } from './built-images.ts';
 import type { BuiltGuest, Provenance } from './manifest.ts';

@@ -1,11 +1,11 @@
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readJson, replaceJson, unlessMissing } from '../base/files.ts';
+import { cachePath } from '../base/folders.ts';
+import { setting } from '../base/settings.ts';
 import type { Proof } from '../challenge/proof/types.ts';
-import type { Range } from '../definition/schema.ts';
-import { readJson, replaceJson, unlessMissing } from '../files.ts';
-import { cachePath } from '../folders.ts';
+import type { Range } from '../model/definition/schema.ts';
 import type { Verification } from '../runtime/run-events.ts';
-import { setting } from '../settings.ts';
 
 /** One captured guest, and everything that it was made from. */
 export interface BuiltGuest {

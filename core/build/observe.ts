@@ -1,6 +1,6 @@
-import type { Channel } from '../channel/channel.ts';
-import { exec } from '../channel/operations.ts';
-import type { Host } from '../definition/schema.ts';
+import type { Host } from '../model/definition/schema.ts';
+import type { Channel } from '../runtime/channel/channel.ts';
+import { exec } from '../runtime/channel/operations.ts';
 import type { Listeners } from '../runtime/listeners.ts';
 import { enablingUnit } from './activities.ts';
 

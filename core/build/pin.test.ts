@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { SAMPLE } from '../definition/testing/samples.ts';
-import { prepare } from '../job/prepare.ts';
-import { makeScratch } from '../scratch.ts';
+import { makeScratch } from '../base/scratch.ts';
+import { SAMPLE } from '../model/definition/testing/samples.ts';
+import { prepare } from '../run/prepare.ts';
 import { findBuild } from './find-build.ts';
 import { publishManifest } from './manifest.ts';
 import { writePin } from './pin.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readDefinitionText } from '../definition/load.ts';
-import { StudioError } from '../errors.ts';
-import { replaceFile } from '../files.ts';
+import { StudioError } from '../base/errors.ts';
+import { replaceFile } from '../base/files.ts';
+import { readDefinitionText } from '../model/definition/load.ts';
 import { type Manifest, readManifests } from './manifest.ts';
 
 /** One line, `name@sha256:…`. It travels with the definition, and so vouches for the build. */

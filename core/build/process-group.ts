@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { readdir, readFile } from 'node:fs/promises';
-import { killGroup } from '../processes.ts';
-import { unlessAborted, waitUntil, within } from '../waiting.ts';
+import { killGroup } from '../base/processes.ts';
+import { unlessAborted, waitUntil, within } from '../base/waiting.ts';
 
 /** Time for a recipe's last children, such as a `tee`, to finish after it has. */
 const STRAGGLER_GRACE_MS = 2000;

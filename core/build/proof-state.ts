@@ -1,5 +1,5 @@
+import { StudioError } from '../base/errors.ts';
 import type { Checks } from '../challenge/proof/checks.ts';
-import { StudioError } from '../errors.ts';
 import type { Manifest } from './manifest.ts';
 
 /**

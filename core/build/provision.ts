@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { Range } from '../definition/schema.ts';
+import type { Range } from '../model/definition/schema.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Reporter } from '../runtime/workplace.ts';
 import { installActivity } from './activities.ts';

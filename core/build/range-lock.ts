@@ -1,7 +1,7 @@
 /** One process at a time builds, pulls or prunes a range. */
 import { join } from 'node:path';
-import { StudioError } from '../errors.ts';
-import { tryLock, type Unlock, withLock } from '../lock.ts';
+import { StudioError } from '../base/errors.ts';
+import { tryLock, type Unlock, withLock } from '../base/lock.ts';
 import type { Reporter } from '../runtime/workplace.ts';
 import { buildCache } from './manifest.ts';
 

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder } from '../files.ts';
-import { cachePath } from '../folders.ts';
-import { shippedPath } from '../installation.ts';
-import { setting } from '../settings.ts';
+import { listFolder } from '../base/files.ts';
+import { cachePath } from '../base/folders.ts';
+import { shippedPath } from '../base/installation.ts';
+import { setting } from '../base/settings.ts';
 import { type Recipe, readRecipe } from './recipe-bundle.ts';
 
 export interface ListedRecipe extends Recipe {

@@ -1,6 +1,6 @@
-import type { Channel } from '../channel/channel.ts';
-import { exec } from '../channel/operations.ts';
-import { StudioError } from '../errors.ts';
+import { StudioError } from '../base/errors.ts';
+import type { Channel } from '../runtime/channel/channel.ts';
+import { exec } from '../runtime/channel/operations.ts';
 import type { Reporter } from '../runtime/workplace.ts';
 
 export interface SettleOptions {

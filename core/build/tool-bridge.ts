@@ -5,10 +5,10 @@ import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
-import type { Channel } from '../channel/channel.ts';
-import { errnoOf } from '../errors.ts';
-import { quote } from '../runtime/shell-text.ts';
-import { waitUntil } from '../waiting.ts';
+import { errnoOf } from '../base/errors.ts';
+import { quote } from '../base/shell-text.ts';
+import { waitUntil } from '../base/waiting.ts';
+import type { Channel } from '../runtime/channel/channel.ts';
 import { runTool, type Tool } from './guest-tools.ts';
 
 const READER_TIMEOUT_MS = 60_000;

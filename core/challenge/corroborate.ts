@@ -1,7 +1,7 @@
 /** Checks achieved goals against the packet record. It never changes credit. */
-import type { Stamp } from '../evidence/clock.ts';
-import { CANARY_ETHERTYPE } from '../evidence/coverage/declaration.ts';
-import { eachFrame } from '../evidence/frames.ts';
+import type { Stamp } from '../format/record/clock.ts';
+import { eachFrame } from '../format/record/frames.ts';
+import { CANARY_ETHERTYPE } from '../format/streams/coverage.ts';
 import { type Chunk, causesOf, type Evidence, type Gap, type Interval } from './evidence.ts';
 import type { CorroboratingPacket, Corroboration } from './types.ts';
 

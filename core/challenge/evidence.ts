@@ -1,6 +1,6 @@
 /** A challenge's view of its run's record: read-only, and only what came after the challenge began. */
-import { now, type Span } from '../evidence/clock.ts';
-import { legalStreamName } from '../evidence/format.ts';
+import { now, type Span } from '../format/record/clock.ts';
+import { legalStreamName } from '../format/record/format.ts';
 import type { StoredEntry } from '../runtime/recording/read-back.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 

@@ -1,5 +1,5 @@
-import { messageOf } from '../errors.ts';
-import { now, type Stamp } from '../evidence/clock.ts';
+import { messageOf } from '../base/errors.ts';
+import { now, type Stamp } from '../format/record/clock.ts';
 import type { ArmedGoal } from './goals/armed-goal.ts';
 import { type BoardGoal, type GoalStatus, type GoalSummary, MAX_CANDIDATES } from './types.ts';
 import { failed, indeterminate, latch, type Verdict } from './verdict.ts';

@@ -1,5 +1,5 @@
 /** What is known of a goal from its definition alone. Pure. */
-import type { Goal } from '../definition/goal-schema.ts';
+import type { Goal } from '../model/definition/goal-schema.ts';
 import type { Assurance, GoalKind, GoalSummary, Primitive } from './types.ts';
 
 const [HOST, GUEST] = ['host-anchored', 'guest-corroborated'] as const;

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { FILE_BUDGET_MS } from '../channel/channel.ts';
-import { exec } from '../channel/operations.ts';
-import { StudioError } from '../errors.ts';
-import { sha256 } from '../evidence/chain.ts';
-import { now, type Stamp } from '../evidence/clock.ts';
+import { StudioError } from '../base/errors.ts';
+import { sha256 } from '../format/record/chain.ts';
+import { now, type Stamp } from '../format/record/clock.ts';
+import { FILE_BUDGET_MS } from '../runtime/channel/channel.ts';
+import { exec } from '../runtime/channel/operations.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { PLANTS_STREAM, type PlantLine } from './types.ts';

@@ -1,10 +1,10 @@
 /** What can be known about a challenge before anything boots. */
 import { posix } from 'node:path';
-import type { Challenge } from '../definition/challenges-schema.ts';
-import { type Goal, isProbed } from '../definition/goal-schema.ts';
-import type { LoadedRange } from '../definition/load.ts';
-import { StudioError } from '../errors.ts';
-import type { Plan } from '../plan/types.ts';
+import { StudioError } from '../base/errors.ts';
+import type { Challenge } from '../model/definition/challenges-schema.ts';
+import { type Goal, isProbed } from '../model/definition/goal-schema.ts';
+import type { LoadedRange } from '../model/definition/load.ts';
+import type { Plan } from '../model/plan/types.ts';
 import { recordingSettings } from '../runtime/recording/settings.ts';
 import { requireCustomGoal } from './custom/custom-goal.ts';
 import { summarizeGoal } from './goal-summary.ts';

@@ -1,8 +1,8 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { CUSTOM_GOALS_FOLDER } from '../definition/custom-goals.ts';
-import { StudioError } from '../errors.ts';
-import { isInside, unlessMissing } from '../files.ts';
+import { StudioError } from '../base/errors.ts';
+import { isInside, unlessMissing } from '../base/files.ts';
+import { CUSTOM_GOALS_FOLDER } from '../model/definition/custom-goals.ts';
 
 export const EXPLOITS_FOLDER = 'exploits';
 

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { checkRecord } from '../evidence/check-record.ts';
-import { folderSource } from '../evidence/folder-source.ts';
-import { chunkKey } from '../evidence/format.ts';
-import { eachFrame } from '../evidence/frames.ts';
-import { readPlayed } from '../evidence/played.ts';
+import { readPlayed } from '../analysis/review/played.ts';
+import { chunkKey } from '../format/record/format.ts';
+import { eachFrame } from '../format/record/frames.ts';
+import { folderSource } from '../storage/folder/folder-source.ts';
+import { checkRecord } from '../verify/record/check-record.ts';
 
 const record = join(import.meta.dirname, 'fixtures', 'played-v1');
 

@@ -1,5 +1,5 @@
 /** How verdicts add up to a score. Pure. */
-import type { Challenge } from '../definition/challenges-schema.ts';
+import type { Challenge } from '../model/definition/challenges-schema.ts';
 import type {
   Assurance,
   CorroboratingPacket,

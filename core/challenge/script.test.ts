@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RecordedOutput } from '../job/recorded-output.ts';
+import { RecordedOutput } from '../run/recorded-output.ts';
 import { playScript } from './script.ts';
 
 async function submissionsIn(...pieces: Buffer[]) {

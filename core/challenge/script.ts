@@ -1,10 +1,10 @@
 import { readFile, stat } from 'node:fs/promises';
 import { StringDecoder } from 'node:string_decoder';
-import type { Channel, ExecOptions, ExitStatus } from '../channel/channel.ts';
-import { decodeText } from '../definition/decode.ts';
-import { messageOf, StudioError } from '../errors.ts';
-import { unlessMissing } from '../files.ts';
-import type { Plan } from '../plan/types.ts';
+import { decodeText } from '../base/decode.ts';
+import { messageOf, StudioError } from '../base/errors.ts';
+import { unlessMissing } from '../base/files.ts';
+import type { Plan } from '../model/plan/types.ts';
+import type { Channel, ExecOptions, ExitStatus } from '../runtime/channel/channel.ts';
 import { MAX_SUBMISSION_BYTES } from './types.ts';
 
 /** A script travels as one argument, and Linux allows 128 KiB. */

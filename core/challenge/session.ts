@@ -1,12 +1,12 @@
-import type { Challenge } from '../definition/challenges-schema.ts';
-import type { LoadedRange } from '../definition/load.ts';
-import { StudioError } from '../errors.ts';
-import { sha256 } from '../evidence/chain.ts';
-import { now, type Stamp } from '../evidence/clock.ts';
+import { StudioError } from '../base/errors.ts';
+import { allFinished } from '../base/waiting.ts';
+import { sha256 } from '../format/record/chain.ts';
+import { now, type Stamp } from '../format/record/clock.ts';
+import type { Challenge } from '../model/definition/challenges-schema.ts';
+import type { LoadedRange } from '../model/definition/load.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { Workplace } from '../runtime/workplace.ts';
-import { allFinished } from '../waiting.ts';
 import { type Claim, corroborate } from './corroborate.ts';
 import { Evidence } from './evidence.ts';
 import { GoalState } from './goal-state.ts';

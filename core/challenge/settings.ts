@@ -1,4 +1,4 @@
-import { positiveSetting, setting } from '../settings.ts';
+import { positiveSetting, setting } from '../base/settings.ts';
 
 const LONGEST_SECONDS = 24 * 3600;
 

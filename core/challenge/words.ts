@@ -1,5 +1,5 @@
 /** What a player is told. Pure. */
-import type { Challenge } from '../definition/challenges-schema.ts';
+import type { Challenge } from '../model/definition/challenges-schema.ts';
 import { summarizeGoal } from './goal-summary.ts';
 import {
   type BoardGoal,

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { cp, mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { StudioError } from '../base/errors.ts';
+import { listFolder } from '../base/files.ts';
+import { shippedPath } from '../base/installation.ts';
 import { buildCache, type Manifest } from '../build/manifest.ts';
 import { recipeCache } from '../build/recipe-library.ts';
-import { StudioError } from '../errors.ts';
-import { listFolder } from '../files.ts';
-import { shippedPath } from '../installation.ts';
 import { type Descriptor, invalidBuild, MEDIA } from './oci.ts';
 import { ANNOTATION } from './published-build.ts';
 import { digestOfRecipeIn, packRecipe, unpackRecipe } from './recipe-archive.ts';

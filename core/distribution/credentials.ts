@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { errnoOf, StudioError } from '../errors.ts';
+import { errnoOf, StudioError } from '../base/errors.ts';
 import { readDockerConfig } from '../runtime/engine/docker-config.ts';
 
 export type Credentials = { username: string; password: string } | { identityToken: string };

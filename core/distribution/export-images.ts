@@ -2,10 +2,10 @@ import { createReadStream } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { addAbortSignal, pipeline, type Readable } from 'node:stream';
 import { constants, createGzip } from 'node:zlib';
-import { StudioError } from '../errors.ts';
-import { readJson, replaceFile, replaceJson, unlessMissing } from '../files.ts';
+import { StudioError } from '../base/errors.ts';
+import { readJson, replaceFile, replaceJson, unlessMissing } from '../base/files.ts';
+import { allFinished } from '../base/waiting.ts';
 import { type Engine, unlessNotFound } from '../runtime/engine/connect.ts';
-import { allFinished } from '../waiting.ts';
 import { usesContainerd } from './engine-traits.ts';
 import {
   type Descriptor,

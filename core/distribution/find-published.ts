@@ -1,4 +1,4 @@
-import { StudioError } from '../errors.ts';
+import { StudioError } from '../base/errors.ts';
 import {
   BUILD_TAG,
   type BuildIdentity,

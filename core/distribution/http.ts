@@ -1,7 +1,7 @@
 import { type IncomingMessage, request as plainRequest } from 'node:http';
 import { request as tlsRequest } from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
-import { errnoOf, messageOf, StudioError } from '../errors.ts';
+import { errnoOf, messageOf, StudioError } from '../base/errors.ts';
 
 /** A registry may take this long to commit a large blob. */
 const SILENCE_MS = 120_000;

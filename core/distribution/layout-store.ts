@@ -4,12 +4,12 @@ import { mkdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
+import { decodeText } from '../base/decode.ts';
+import { StudioError } from '../base/errors.ts';
+import { listFolder, replaceFile, replaceJson, unlessMissing } from '../base/files.ts';
+import { fitting, parseForSchema } from '../base/json.ts';
+import { withLock } from '../base/lock.ts';
 import { fileDigest } from '../build/recipe-bundle.ts';
-import { decodeText } from '../definition/decode.ts';
-import { StudioError } from '../errors.ts';
-import { listFolder, replaceFile, replaceJson, unlessMissing } from '../files.ts';
-import { fitting, parseForSchema } from '../json.ts';
-import { withLock } from '../lock.ts';
 import {
   descriptorOf,
   digestMismatch,

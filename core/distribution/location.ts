@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { StudioError } from '../errors.ts';
-import { setting } from '../settings.ts';
+import { StudioError } from '../base/errors.ts';
+import { setting } from '../base/settings.ts';
 import { layoutStore } from './layout-store.ts';
 import { registryStore } from './registry-store.ts';
 import type { Store } from './store.ts';

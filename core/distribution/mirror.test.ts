@@ -26,8 +26,8 @@ import {
   test,
   vi,
 } from 'vitest';
-import { findProgram } from '../processes.ts';
-import { startRelay } from '../remote/testing/loopback.ts';
+import { findProgram } from '../base/processes.ts';
+import { startRelay } from '../runtime/remote/testing/loopback.ts';
 import { findByReference, findForSpec } from './find-published.ts';
 import { openStore, searchList } from './location.ts';
 import { mirrorBuilds } from './mirror.ts';

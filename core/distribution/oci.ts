@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { StudioError } from '../errors.ts';
-import { sha256 } from '../evidence/chain.ts';
-import { checkShape, parseForSchema } from '../json.ts';
+import { StudioError } from '../base/errors.ts';
+import { checkShape, parseForSchema } from '../base/json.ts';
+import { sha256 } from '../format/record/chain.ts';
 
 export const MEDIA = {
   index: 'application/vnd.oci.image.index.v1+json',

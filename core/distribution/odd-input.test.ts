@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
-import { damagedJson, expectCoded } from '../testing/damage.ts';
+import { damagedJson, expectCoded } from '../base/testing/damage.ts';
 import { openStore } from './location.ts';
 import { descriptorOf, documentOf, jsonDocument, MEDIA } from './oci.ts';
 import { partOf, readParts } from './published-build.ts';

@@ -3,8 +3,8 @@
  * manifest and its recipe bundles; the others are ordinary images.
  */
 import { z } from 'zod';
-import { StudioError } from '../errors.ts';
-import { positiveSetting } from '../settings.ts';
+import { StudioError } from '../base/errors.ts';
+import { positiveSetting } from '../base/settings.ts';
 import {
   type Descriptor,
   type Document,

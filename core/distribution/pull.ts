@@ -1,10 +1,10 @@
+import { StudioError } from '../base/errors.ts';
 import { requireBuild } from '../build/find-build.ts';
 import { manifestPath, publishManifest } from '../build/manifest.ts';
 import { PIN_FILE, readPin, writePin } from '../build/pin.ts';
 import { collectPulled } from '../build/pulled-images.ts';
 import { withRangeLock } from '../build/range-lock.ts';
-import { StudioError } from '../errors.ts';
-import { type Prepared, type PrepareOptions, prepare } from '../job/prepare.ts';
+import { type Prepared, type PrepareOptions, prepare } from '../run/prepare.ts';
 import { connectEngine, type Engine } from '../runtime/engine/connect.ts';
 import { installRecipes, pulledRecipes, withRecipes } from './build-recipes.ts';
 import { architectureOf } from './engine-traits.ts';

@@ -5,9 +5,9 @@ import { pipeline as chain, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import { type Pack, pack } from 'tar-stream';
-import { readTar } from '../archive/read-tar.ts';
+import { messageOf, StudioError, toFailure } from '../base/errors.ts';
 import { readRecipe, recipeDigest } from '../build/recipe-bundle.ts';
-import { messageOf, StudioError, toFailure } from '../errors.ts';
+import { readTar } from '../storage/archive/read-tar.ts';
 import { invalidBuild } from './oci.ts';
 
 // As for a bundle on disk.

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { damagedJson, expectCoded } from '../testing/damage.ts';
+import { damagedJson, expectCoded } from '../base/testing/damage.ts';
 import { answerChallenge } from './registry-auth.ts';
 
 const registry = new URL('http://127.0.0.1:1');

@@ -1,4 +1,4 @@
-import { StudioError } from '../errors.ts';
+import { StudioError } from '../base/errors.ts';
 import { type Credentials, storedCredentials } from './credentials.ts';
 import { type HttpRequest, nextUrl, send, TRANSIENT, unreachable } from './http.ts';
 import { readAtMost } from './oci.ts';

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
-import { StudioError } from '../errors.ts';
-import { fitting, parseForSchema } from '../json.ts';
+import { StudioError } from '../base/errors.ts';
+import { fitting, parseForSchema } from '../base/json.ts';
 import { type HttpRequest, nextUrl, send, TRANSIENT, unreachable } from './http.ts';
 import { invalidBuild, MAX_JSON_BYTES, MAX_MANIFEST_BYTES, MEDIA, readAtMost } from './oci.ts';
 import { answerChallenge, denied } from './registry-auth.ts';

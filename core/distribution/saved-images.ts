@@ -4,8 +4,8 @@ import { mkdir, open, readFile, rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
-import { readTar } from '../archive/read-tar.ts';
-import { StudioError } from '../errors.ts';
+import { StudioError } from '../base/errors.ts';
+import { readTar } from '../storage/archive/read-tar.ts';
 import {
   type Document,
   documentOf,

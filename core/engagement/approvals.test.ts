@@ -1,12 +1,12 @@
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
-import { folderSource } from '../evidence/folder-source.ts';
-import { entryRows } from '../journal/describe.ts';
-import { lifecycle } from '../journal/entry.ts';
-import { Journal } from '../journal/journal.ts';
-import { checkVault } from '../vault/check-vault.ts';
-import { scratchHome } from '../vault/testing/sample.ts';
+import { entryRows } from '../format/journal/describe.ts';
+import { lifecycle } from '../format/journal/entry.ts';
+import { folderSource } from '../storage/folder/folder-source.ts';
+import { Journal } from '../storage/journal/journal.ts';
+import { scratchHome } from '../storage/vault/testing/sample.ts';
+import { checkVault } from '../verify/vault/check-vault.ts';
 import { claimApproval, decideApproval, findApproval, requestId } from './approvals.ts';
 
 const COMMAND = 'rm -rf /srv';

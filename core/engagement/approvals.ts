@@ -1,10 +1,10 @@
 import { userInfo } from 'node:os';
-import { StudioError } from '../errors.ts';
-import { sha256 } from '../evidence/chain.ts';
-import { type Approval, tallyApprovals } from '../journal/approvals.ts';
-import { damageText } from '../journal/damage.ts';
-import type { Entry, NewEntry } from '../journal/entry.ts';
-import type { Append, Journal } from '../journal/journal.ts';
+import { StudioError } from '../base/errors.ts';
+import type { Entry, NewEntry } from '../format/journal/entry.ts';
+import { sha256 } from '../format/record/chain.ts';
+import type { Append, Journal } from '../storage/journal/journal.ts';
+import { type Approval, tallyApprovals } from '../verify/journal/approvals.ts';
+import { damageText } from '../verify/journal/damage.ts';
 import { sinceTeardown } from './store.ts';
 
 export interface Decision {

@@ -1,9 +1,9 @@
 import type { Readable } from 'node:stream';
 import type { Header } from 'tar-stream';
-import { readTar } from '../archive/read-tar.ts';
-import { messageOf } from '../errors.ts';
-import { asText, type NewEntry, ownPath } from '../journal/entry.ts';
-import type { Journal } from '../journal/journal.ts';
+import { messageOf } from '../base/errors.ts';
+import { asText, type NewEntry, ownPath } from '../format/journal/entry.ts';
+import { readTar } from '../storage/archive/read-tar.ts';
+import type { Journal } from '../storage/journal/journal.ts';
 
 const MAX_FILE_BYTES = 512 * 2 ** 20;
 const MAX_PATH = 1024;

@@ -1,5 +1,5 @@
-import { StudioError } from '../errors.ts';
-import { type Entry, lifecycle, timestamp } from '../journal/entry.ts';
+import { StudioError } from '../base/errors.ts';
+import { type Entry, lifecycle, timestamp } from '../format/journal/entry.ts';
 import type { Manifest } from './manifest.ts';
 import { type Engagement, standingProvisions } from './store.ts';
 

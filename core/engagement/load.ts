@@ -1,12 +1,12 @@
 import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { z } from 'zod';
-import { decodeText } from '../definition/decode.ts';
-import { messageOf, StudioError } from '../errors.ts';
-import { listFolder, unlessMissing } from '../files.ts';
-import { shippedPath } from '../installation.ts';
-import { parseStrictIntegers } from '../journal/exact-json.ts';
-import { checkShape, lineOfSyntaxError } from '../json.ts';
+import { decodeText } from '../base/decode.ts';
+import { messageOf, StudioError } from '../base/errors.ts';
+import { listFolder, unlessMissing } from '../base/files.ts';
+import { shippedPath } from '../base/installation.ts';
+import { checkShape, lineOfSyntaxError } from '../base/json.ts';
+import { parseStrictIntegers } from '../format/journal/exact-json.ts';
 import {
   agentsSchema,
   ENGAGEMENT_ID,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { provisioningStepSchema } from '../definition/content-schema.ts';
-import { LONGEST_PATTERN } from '../definition/python-pattern.ts';
+import { provisioningStepSchema } from '../model/definition/content-schema.ts';
+import { LONGEST_PATTERN } from '../model/definition/python-pattern.ts';
 
 export const ENGAGEMENT_ID = /^[a-z0-9][a-z0-9-]{1,40}$/;
 const CLONE_NAME = /^(?!rbt-)[a-z0-9][a-z0-9-]{0,39}$/;

@@ -1,8 +1,8 @@
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { toYaml } from '../definition/range-spec.ts';
-import { sha256 } from '../evidence/chain.ts';
-import { replaceFile, unlessMissing } from '../files.ts';
+import { replaceFile, unlessMissing } from '../base/files.ts';
+import { sha256 } from '../format/record/chain.ts';
+import { toYaml } from '../model/definition/range-spec.ts';
 import { profileOf } from './manifest.ts';
 import { type Engagement, engagementPath } from './store.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { asEntry, lifecycle } from '../journal/entry.ts';
+import { asEntry, lifecycle } from '../format/journal/entry.ts';
 import { nextStep } from './progress.ts';
 
 test.each([

@@ -1,5 +1,5 @@
 /** How far an engagement has come, as its journal and its clones tell. */
-import { asText, type Entry, eventOf } from '../journal/entry.ts';
+import { asText, type Entry, eventOf } from '../format/journal/entry.ts';
 import { sinceTeardown } from './store.ts';
 
 export type Step =

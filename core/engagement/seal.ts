@@ -1,10 +1,10 @@
 import { constants } from 'node:fs';
 import { copyFile, mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { unlessMissing } from '../files.ts';
-import { DIGEST, JOURNAL_FILE, lifecycle } from '../journal/entry.ts';
-import { provenanceKey } from '../vault/root.ts';
-import { type SealedVault, type SealOptions, sealVault } from '../vault/seal.ts';
+import { unlessMissing } from '../base/files.ts';
+import { DIGEST, JOURNAL_FILE, lifecycle } from '../format/journal/entry.ts';
+import { provenanceKey } from '../format/vault/root.ts';
+import { type SealedVault, type SealOptions, sealVault } from '../storage/vault/seal.ts';
 import { type Engagement, engagementPath } from './store.ts';
 
 /** Seals the journal as it stands. The `seal` entry comes afterwards, so no vault holds its own. */

@@ -1,6 +1,6 @@
-import { StudioError } from '../errors.ts';
-import { listFolder, readJson, replaceJson } from '../files.ts';
-import { statePath } from '../folders.ts';
+import { StudioError } from '../base/errors.ts';
+import { listFolder, readJson, replaceJson } from '../base/files.ts';
+import { statePath } from '../base/folders.ts';
 import {
   asObject,
   asText,
@@ -9,9 +9,9 @@ import {
   ownArtifact,
   ownPath,
   SCOPE_PATH,
-} from '../journal/entry.ts';
-import { indentedJson } from '../journal/exact-json.ts';
-import { Journal } from '../journal/journal.ts';
+} from '../format/journal/entry.ts';
+import { indentedJson } from '../format/journal/exact-json.ts';
+import { Journal } from '../storage/journal/journal.ts';
 import type { LoadedEngagement } from './load.ts';
 import { type Clone, clonesOf, ENGAGEMENT_ID, type Scope } from './manifest.ts';
 

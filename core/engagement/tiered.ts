@@ -1,6 +1,6 @@
 import { runInNewContext } from 'node:vm';
-import { errnoOf, StudioError } from '../errors.ts';
-import { quote } from '../runtime/shell-text.ts';
+import { errnoOf, StudioError } from '../base/errors.ts';
+import { quote } from '../base/shell-text.ts';
 
 const MATCH_TIMEOUT_MS = 2000;
 const ESCAPES: Record<string, string> = { '\\A': '(?<![^])', '\\Z': '(?![^])', '\\z': '(?![^])' };

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { StudioError } from '../errors.ts';
-import { statePath } from '../folders.ts';
-import { withLock } from '../lock.ts';
-import type { Plan } from '../plan/types.ts';
-import { positiveSetting } from '../settings.ts';
+import { StudioError } from '../base/errors.ts';
+import { statePath } from '../base/folders.ts';
+import { withLock } from '../base/lock.ts';
+import { positiveSetting } from '../base/settings.ts';
+import type { Plan } from '../model/plan/types.ts';
 import type { Engine } from './engine/connect.ts';
 import { LABEL } from './labels.ts';
 import { sweep } from './reaper.ts';

@@ -5,13 +5,13 @@
  */
 import { setTimeout as delay } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { errnoOf, messageOf } from '../errors.ts';
+import { errnoOf, messageOf } from '../base/errors.ts';
+import { quote } from '../base/shell-text.ts';
 import { closed, demultiplexer } from './engine/streams.ts';
 import type { Guest } from './guest.ts';
 import type { HelperShell } from './helper-shell.ts';
 import { requireRunning, type Target } from './network/wiring-helper.ts';
 import { lineReader } from './recording/helper-script.ts';
-import { quote } from './shell-text.ts';
 import type { Workplace } from './workplace.ts';
 
 const GIBIBYTE = 2 ** 30;

@@ -1,6 +1,6 @@
-import type { ContainerSettings } from '../definition/container-schema.ts';
-import type { PlanGuest } from '../plan/types.ts';
-import { quote } from './shell-text.ts';
+import { quote } from '../base/shell-text.ts';
+import type { ContainerSettings } from '../model/definition/container-schema.ts';
+import type { PlanGuest } from '../model/plan/types.ts';
 
 const DRAWS_FILES = ['/etc/inspect-ranges/draws.json', '/etc/guestd/draws.json'];
 /** The engine hides an image's own /etc/hosts, so the lines that recipes added travel in this. */

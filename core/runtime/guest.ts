@@ -1,6 +1,6 @@
-import type { AgentSession } from '../channel/agent-session.ts';
-import type { Channel } from '../channel/channel.ts';
-import type { GuestKind, PlanGuest } from '../plan/types.ts';
+import type { GuestKind, PlanGuest } from '../model/plan/types.ts';
+import type { AgentSession } from './channel/agent-session.ts';
+import type { Channel } from './channel/channel.ts';
 import type { HelperShell } from './helper-shell.ts';
 import type { Listeners } from './listeners.ts';
 import type { Target } from './network/wiring-helper.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type Docker from 'dockerode';
-import { StudioError } from '../errors.ts';
-import { deferred } from '../waiting.ts';
+import { StudioError } from '../base/errors.ts';
+import { deferred } from '../base/waiting.ts';
 import { startHelper } from './helper-container.ts';
 
 /** A helper whose program is `sh`. Feeding it scripts costs nothing; a Docker exec costs 55 ms. */

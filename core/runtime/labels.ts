@@ -1,6 +1,6 @@
-import { sha256 } from '../evidence/chain.ts';
-import { statePath } from '../folders.ts';
-import { machineName } from '../machine-name.ts';
+import { statePath } from '../base/folders.ts';
+import { machineName } from '../base/machine-name.ts';
+import { sha256 } from '../format/record/chain.ts';
 
 export const LABEL = {
   /** Which state folder owns it: a sweep leaves other users' and machines' runs alone. */

@@ -1,10 +1,10 @@
 import { rename, rm, stat, utimes } from 'node:fs/promises';
-import { StudioError } from '../errors.ts';
-import { listFolder, readJson, replaceJson, unlessMissing } from '../files.ts';
-import { statePath } from '../folders.ts';
-import { withLock } from '../lock.ts';
-import { identify, isAlive, type ProcessIdentity } from '../processes.ts';
-import { positiveSetting } from '../settings.ts';
+import { StudioError } from '../base/errors.ts';
+import { listFolder, readJson, replaceJson, unlessMissing } from '../base/files.ts';
+import { statePath } from '../base/folders.ts';
+import { withLock } from '../base/lock.ts';
+import { identify, isAlive, type ProcessIdentity } from '../base/processes.ts';
+import { positiveSetting } from '../base/settings.ts';
 
 const DEFAULT_TTL_SECONDS = 600;
 /** Often enough that an owner waking from a laptop's sleep renews before a sweep finds it expired. */

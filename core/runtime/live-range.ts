@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
-import { StudioError } from '../errors.ts';
-import type { Plan, PlanNetwork } from '../plan/types.ts';
-import { allFinished, atMost, deferred } from '../waiting.ts';
+import { StudioError } from '../base/errors.ts';
+import { allFinished, atMost, deferred } from '../base/waiting.ts';
+import type { Plan, PlanNetwork } from '../model/plan/types.ts';
 import { admit } from './admission.ts';
 import { ContainerGuest, type GuestSetup } from './container-guest.ts';
 import { readOnlyScript } from './containers/copied-files.ts';

@@ -1,16 +1,16 @@
 import { setMaxListeners } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { StudioError } from '../errors.ts';
-import { shippedPath } from '../installation.ts';
-import { interestingServices, reach } from '../plan/reach.ts';
-import { formatService } from '../plan/service.ts';
-import type { PlanGuest, Service } from '../plan/types.ts';
-import { allFinished } from '../waiting.ts';
+import { StudioError } from '../base/errors.ts';
+import { shippedPath } from '../base/installation.ts';
+import { formatService } from '../base/service.ts';
+import { feed, quote } from '../base/shell-text.ts';
+import { allFinished } from '../base/waiting.ts';
+import { interestingServices, reach } from '../model/plan/reach.ts';
+import type { PlanGuest, Service } from '../model/plan/types.ts';
 import { endedGuests } from './containers/ended.ts';
 import type { LiveRange } from './live-range.ts';
 import { inNetworkOf } from './network/wiring-helper.ts';
 import type { ProvenFlow } from './run-events.ts';
-import { feed, quote } from './shell-text.ts';
 import { answerInVm, tryInVm } from './vm/vm-probe.ts';
 
 /** Each TCP flow from one guest holds a socket while it is tried. */

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Channel } from '../channel/channel.ts';
-import { exec } from '../channel/operations.ts';
-import { waitUntil } from '../waiting.ts';
+import { waitUntil } from '../base/waiting.ts';
+import type { Channel } from './channel/channel.ts';
+import { exec } from './channel/operations.ts';
 import type { HelperShell } from './helper-shell.ts';
 import { requireRunning, type Target } from './network/wiring-helper.ts';
 import type { Reporter } from './workplace.ts';

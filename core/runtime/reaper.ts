@@ -1,11 +1,11 @@
 import { rm } from 'node:fs/promises';
-import { type Failure, toFailure } from '../errors.ts';
-import { type Binding, keepBinding } from '../evidence/binding.ts';
-import { unlessMissing } from '../files.ts';
-import { statePath } from '../folders.ts';
-import { withLock } from '../lock.ts';
-import { isAlive } from '../processes.ts';
-import { waitUntil } from '../waiting.ts';
+import { type Failure, toFailure } from '../base/errors.ts';
+import { unlessMissing } from '../base/files.ts';
+import { statePath } from '../base/folders.ts';
+import { withLock } from '../base/lock.ts';
+import { isAlive } from '../base/processes.ts';
+import { waitUntil } from '../base/waiting.ts';
+import { type Binding, keepBinding } from '../storage/record/binding.ts';
 import { connectEngine, connectEngineAt, type Engine, findEngine } from './engine/connect.ts';
 import { appendEvent } from './event-log.ts';
 import { homeId, LABEL } from './labels.ts';

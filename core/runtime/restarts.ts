@@ -1,4 +1,4 @@
-import type { Plan } from '../plan/types.ts';
+import type { Plan } from '../model/plan/types.ts';
 
 /** The restarts of a range's guests: one at a time for each guest, and none once the range is going. */
 export class Restarts {

@@ -1,7 +1,7 @@
 import { open, rm } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
-import { listFolder, readJson, replaceJson, unlessMissing } from '../files.ts';
-import { statePath } from '../folders.ts';
+import { listFolder, readJson, replaceJson, unlessMissing } from '../base/files.ts';
+import { statePath } from '../base/folders.ts';
 import { hasEnded, type RunEvent, type RunSummary } from './run-events.ts';
 
 const KEPT_RUNS = 200;

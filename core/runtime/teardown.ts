@@ -1,5 +1,5 @@
-import { StudioError } from '../errors.ts';
-import { waitUntil } from '../waiting.ts';
+import { StudioError } from '../base/errors.ts';
+import { waitUntil } from '../base/waiting.ts';
 import type { Engine } from './engine/connect.ts';
 
 const TEARDOWN_TIMEOUT_MS = 90_000;

@@ -7,8 +7,8 @@ import { promisify } from 'node:util';
 import { chromium, expect } from '@playwright/test';
 import { sandboxArguments } from '../../app/shell/desktop-launcher.ts';
 import { READY_LINE } from '../../app/shell/window-requests.ts';
-import { shippedPath } from '../../core/installation.ts';
-import { isRoot } from '../../core/processes.ts';
+import { shippedPath } from '../../core/base/installation.ts';
+import { isRoot } from '../../core/base/processes.ts';
 import {
   environment,
   OFFLINE_FLAGS,

@@ -14,7 +14,7 @@ import {
   type Page,
 } from '@playwright/test';
 import { electronArguments } from '../../app/shell/desktop-launcher.ts';
-import { builtPath } from '../../core/installation.ts';
+import { builtPath } from '../../core/base/installation.ts';
 
 const CHROMIUM_NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
 export const OFFLINE_FLAGS = [

@@ -3,7 +3,7 @@ import { RPCLink as PortLink } from '@orpc/client/message-port';
 import { RPCLink as SocketLink } from '@orpc/client/websocket';
 import { create } from 'zustand';
 import type { Api } from '../../app/api/router.ts';
-import { StudioError } from '../../core/errors.ts';
+import { StudioError } from '../../core/base/errors.ts';
 import { type Bridge, PORT_MESSAGE } from '../../preload/bridge.ts';
 import { noteFailedCall, noteWorkingCall } from '../ui/toasts.tsx';
 

@@ -12,8 +12,8 @@ import {
   Undo2,
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { textAt } from '../../core/definition/edit/outline.ts';
-import { unsavedFiles } from '../../core/workspace/working-copy.ts';
+import { textAt } from '../../core/model/edit/outline.ts';
+import { unsavedFiles } from '../../core/storage/workspace/working-copy.ts';
 import { api } from '../api/client.ts';
 import { useCommands } from '../frame/commands.ts';
 import { showDesign } from '../frame/navigation.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { clashingLines } from '../../core/definition/edit/merge-texts.ts';
-import type { Conflict } from '../../core/workspace/drafted-files.ts';
+import { clashingLines } from '../../core/model/edit/merge-texts.ts';
+import type { Conflict } from '../../core/storage/workspace/drafted-files.ts';
 import { Button, formatCount, ToneIcon } from '../ui/index.ts';
 import { discardEdits, keepRecovered, resolveConflict, settleDeletion } from './state/files.ts';
 import { useDesign } from './state/store.ts';

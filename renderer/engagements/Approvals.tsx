@@ -2,7 +2,7 @@ import { Check, Undo2, X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import type { WatchedEngagement } from '../../app/api/engagements.ts';
 import type { Decision } from '../../core/engagement/approvals.ts';
-import type { Approval } from '../../core/journal/approvals.ts';
+import type { Approval } from '../../core/verify/journal/approvals.ts';
 import { api } from '../api/client.ts';
 import { useKept } from '../frame/kept.ts';
 import { Button, formatAgo, formatCount, TextField, ToneIcon, toastFailure } from '../ui/index.ts';

@@ -1,6 +1,6 @@
 import { type MouseEvent, type ReactNode, useEffect, useState } from 'react';
 import type { WatchedEngagement } from '../../app/api/engagements.ts';
-import type { EntryRow } from '../../core/journal/describe.ts';
+import type { EntryRow } from '../../core/format/journal/describe.ts';
 import { api } from '../api/client.ts';
 import { JournalTable } from '../review/JournalTable.tsx';
 import { ListSection, ScopeSections } from '../review/ScopeSections.tsx';

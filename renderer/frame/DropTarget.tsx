@@ -1,7 +1,7 @@
 import { FolderDown } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { create } from 'zustand';
-import { StudioError } from '../../core/errors.ts';
+import { StudioError } from '../../core/base/errors.ts';
 import { bridge } from '../api/client.ts';
 import { Button, Dialog, EmptyState, formatBytes, formatCount, toast } from '../ui/index.ts';
 import { openPath, refuseToOpen } from './navigation.ts';

@@ -1,7 +1,7 @@
 import { Boxes, Check, Cloud, Laptop, Server, Trash2 } from 'lucide-react';
 import { type FormEvent, type ReactNode, useCallback, useEffect, useState } from 'react';
-import type { Failure } from '../../core/errors.ts';
-import { failureOf } from '../../core/remote-failure.ts';
+import type { Failure } from '../../core/base/errors.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
 import { api } from '../api/client.ts';
 import {
   Button,

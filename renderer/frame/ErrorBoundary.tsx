@@ -1,5 +1,5 @@
 import { Component, type ReactNode } from 'react';
-import { messageOf } from '../../core/errors.ts';
+import { messageOf } from '../../core/base/errors.ts';
 import { Button, FailureNotice } from '../ui/index.ts';
 
 /** Keeps a fault in one view from blanking the window. */

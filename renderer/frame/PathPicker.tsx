@@ -1,8 +1,8 @@
 import { CornerLeftUp, FileText, Folder, Network, ShieldCheck } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useRef, useState } from 'react';
 import type { FolderListing } from '../../app/shell/browse.ts';
-import type { Failure } from '../../core/errors.ts';
-import { failureOf } from '../../core/remote-failure.ts';
+import type { Failure } from '../../core/base/errors.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
 import { api } from '../api/client.ts';
 import { Button, Dialog, FailureNotice, ListRow, TextField } from '../ui/index.ts';
 import { usePathRequest } from './choose-path.ts';

@@ -1,7 +1,7 @@
 /** Text that was typed and not yet sent anywhere. It outlives a restart, and windows share it. */
 import { useMemo } from 'react';
 import { create } from 'zustand';
-import { Outbox } from '../../core/workspace/outbox.ts';
+import { Outbox } from '../../core/storage/workspace/outbox.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { toastFailure } from '../ui/toasts.tsx';

@@ -2,7 +2,7 @@
  * Takes a window to a restarted server. That has a new token, and often a new port, whose pages
  * cannot read this one's storage. So unsent edits travel in the address's fragment, which no server sees.
  */
-import { StudioError } from '../../core/errors.ts';
+import { StudioError } from '../../core/base/errors.ts';
 
 const FRAGMENT = '#moved=';
 /** Browsers refuse a longer address. */

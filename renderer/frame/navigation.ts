@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import { failureOf } from '../../core/remote-failure.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
 import { api } from '../api/client.ts';
 import { dismissFailures, toast, toastFailure } from '../ui/toasts.tsx';
 import { changeRecents } from './preferences.ts';

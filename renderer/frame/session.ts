@@ -1,6 +1,6 @@
 import { create } from 'zustand';
-import type { Failure } from '../../core/errors.ts';
-import { failureOf } from '../../core/remote-failure.ts';
+import type { Failure } from '../../core/base/errors.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
 import { api, useConnection } from '../api/client.ts';
 import { dismissFailures } from '../ui/toasts.tsx';
 import { followKept, receiveKept } from './kept.ts';

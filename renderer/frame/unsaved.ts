@@ -1,4 +1,4 @@
-import { StudioError } from '../../core/errors.ts';
+import { StudioError } from '../../core/base/errors.ts';
 import { api } from '../api/client.ts';
 import { useNavigation } from './navigation.ts';
 

@@ -2,8 +2,8 @@
  * Gets every edit to the store. One that cannot be sent, because the server is away or the window
  * is closing, waits in the browser's storage. Once its window has gone, any other sends it.
  */
-import { failureOf } from '../../core/remote-failure.ts';
-import type { Edit, Outbox } from '../../core/workspace/outbox.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
+import type { Edit, Outbox } from '../../core/storage/workspace/outbox.ts';
 import { api, useConnection } from '../api/client.ts';
 import { toastFailure } from '../ui/toasts.tsx';
 import { addressCarrying } from './moving.ts';

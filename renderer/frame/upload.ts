@@ -1,5 +1,5 @@
 import { checkUploadSize } from '../../app/server/upload-limits.ts';
-import { StudioError } from '../../core/errors.ts';
+import { StudioError } from '../../core/base/errors.ts';
 import { serverUrl } from '../api/client.ts';
 
 // As many as a browser opens to one server.

@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from 'react';
-import type { Failure } from '../../core/errors.ts';
-import { failureOf } from '../../core/remote-failure.ts';
-import type { Answer } from '../../core/replay/open-recording.ts';
-import type { Query, QueryName } from '../../core/replay/queries.ts';
+import type { Answer } from '../../core/analysis/replay/open-recording.ts';
+import type { Query, QueryName } from '../../core/analysis/replay/queries.ts';
+import type { Failure } from '../../core/base/errors.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
 import { api } from '../api/client.ts';
 import { type ReplayStore, useReplay, useReplayStore } from './replay-state.ts';
 

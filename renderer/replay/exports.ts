@@ -1,4 +1,4 @@
-import type { Export, Selection } from '../../core/replay/queries.ts';
+import type { Export, Selection } from '../../core/analysis/replay/queries.ts';
 import { api } from '../api/client.ts';
 import { baseName, toastFailure } from '../ui/index.ts';
 import type { ReplayStore } from './replay-state.ts';

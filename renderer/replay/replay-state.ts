@@ -1,8 +1,13 @@
 import { createContext, useContext } from 'react';
 import { createStore, type StoreApi, useStore } from 'zustand';
-import type { Finding } from '../../core/replay/findings-format.ts';
-import type { OpenRecording } from '../../core/replay/open-recording.ts';
-import type { Moment, PacketRow, TimeRange, TypedCommand } from '../../core/replay/types.ts';
+import type { Finding } from '../../core/analysis/replay/findings-format.ts';
+import type { OpenRecording } from '../../core/analysis/replay/open-recording.ts';
+import type {
+  Moment,
+  PacketRow,
+  TimeRange,
+  TypedCommand,
+} from '../../core/analysis/replay/types.ts';
 
 export type SidebarTab = 'goals' | 'commands' | 'search' | 'findings';
 export type Zone = 'utc' | 'local';

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useState } from 'react';
-import type { OpenRecording } from '../../core/replay/open-recording.ts';
+import type { OpenRecording } from '../../core/analysis/replay/open-recording.ts';
 import { api } from '../api/client.ts';
 import type { ReplayTarget } from '../frame/navigation.ts';
 import { useGivenAnchors } from '../review/given-anchors.ts';

@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from 'react';
-import { sealsFromText } from '../../core/evidence/anchors.ts';
-import type { ExpectedSeals } from '../../core/evidence/report.ts';
-import type { Review } from '../../core/evidence/review.ts';
-import { failureOf } from '../../core/remote-failure.ts';
+import type { Review } from '../../core/analysis/review/review.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
+import { sealsFromText } from '../../core/verify/record/anchors.ts';
+import type { ExpectedSeals } from '../../core/verify/record/report.ts';
 import { Button, Facts, Field, Section } from '../ui/index.ts';
 import { GuestKinds } from './GuestKinds.tsx';
 

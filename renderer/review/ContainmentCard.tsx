@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
-import type { Finding } from '../../core/receipt/statement.ts';
 import {
   blockedSentence,
   containmentSentence,
   FINDING_WORDS,
   flowText,
-} from '../../core/receipt/words.ts';
-import { CONTAINMENT_STANDINGS as TONES, type Verdict } from '../../core/review/verdict.ts';
+} from '../../core/analysis/containment/words.ts';
+import type { Finding } from '../../core/format/receipt/statement.ts';
+import { CONTAINMENT_STANDINGS as TONES, type Verdict } from '../../core/verify/verdict.ts';
 import { ToneIcon } from '../ui/index.ts';
 import { useReplayLink } from './replay-link.ts';
 

@@ -3,8 +3,8 @@ import {
   type Interval,
   type SourceCoverage,
   secondsIn,
-} from '../../core/evidence/coverage/intervals.ts';
-import type { Report } from '../../core/evidence/report.ts';
+} from '../../core/verify/record/coverage/intervals.ts';
+import type { Report } from '../../core/verify/record/report.ts';
 import { formatDuration, ToneIcon } from '../ui/index.ts';
 import { useReplayLink } from './replay-link.ts';
 

@@ -1,6 +1,6 @@
 import { FileDown } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { htmlReport, type ReportPart } from '../../core/review/html-report.ts';
+import { htmlReport, type ReportPart } from '../../core/analysis/review/html-report.ts';
 import { useCommands } from '../frame/commands.ts';
 import { withoutCopyFolder } from '../frame/temporary-copies.ts';
 import { Button, baseName } from '../ui/index.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RecordedGuest } from '../../core/evidence/played.ts';
+import type { RecordedGuest } from '../../core/analysis/review/played.ts';
 import { Facts, Section } from '../ui/index.ts';
 
 const MOST_NAMED = 30;

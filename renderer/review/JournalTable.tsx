@@ -1,8 +1,8 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { Fragment, type ReactNode, useEffect, useState } from 'react';
-import type { EntryRow } from '../../core/journal/describe.ts';
-import type { ItemPreview } from '../../core/journal/read-item.ts';
-import { failureOf } from '../../core/remote-failure.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
+import type { EntryRow } from '../../core/format/journal/describe.ts';
+import type { ItemPreview } from '../../core/storage/journal/read-item.ts';
 import { api } from '../api/client.ts';
 import { formatBytes, formatTime, ToneIcon } from '../ui/index.ts';
 import './journal.css';

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { StudioError } from '../../core/errors.ts';
-import { DIGEST } from '../../core/journal/entry.ts';
-import type { GivenKey as GivenAnchors } from '../../core/review/anchor-origin.ts';
+import type { GivenKey as GivenAnchors } from '../../core/analysis/review/anchor-origin.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { DIGEST } from '../../core/format/journal/entry.ts';
 import { chooseAndOpen } from '../frame/choose-path.ts';
 import { Button, Field, Section } from '../ui/index.ts';
 import { useDroppedAnchor } from './dropped-anchor.ts';

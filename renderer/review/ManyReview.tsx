@@ -1,15 +1,15 @@
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { BADGE_NAMES } from '../../core/evidence/report.ts';
-import { outcomeLines } from '../../core/review/outcome-words.ts';
+import { outcomeLines } from '../../core/analysis/review/outcome-words.ts';
+import type { Outcome } from '../../core/analysis/review/verify-batch.ts';
+import { BADGE_NAMES } from '../../core/verify/record/report.ts';
 import {
   assessBatch,
   assessMember,
   badgeCards,
   rankOf,
   type Standing,
-} from '../../core/review/verdict.ts';
-import type { Outcome } from '../../core/review/verify-batch.ts';
+} from '../../core/verify/verdict.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';

@@ -1,6 +1,6 @@
 import { LockKeyhole } from 'lucide-react';
 import { type ComponentType, type ReactNode, useCallback, useEffect, useState } from 'react';
-import type { Contents } from '../../core/review/studio.ts';
+import type { Contents } from '../../core/analysis/review/studio.ts';
 import { api } from '../api/client.ts';
 import { noteCopy } from '../frame/temporary-copies.ts';
 import { baseName, EmptyState, Toolbar } from '../ui/index.ts';

@@ -1,9 +1,9 @@
 import { History } from 'lucide-react';
 import { type ReactNode, useCallback, useMemo, useState } from 'react';
-import { StudioError } from '../../core/errors.ts';
-import { sealsFromText } from '../../core/evidence/anchors.ts';
-import type { ExpectedSeals } from '../../core/evidence/report.ts';
-import type { Review } from '../../core/evidence/review.ts';
+import type { Review } from '../../core/analysis/review/review.ts';
+import { StudioError } from '../../core/base/errors.ts';
+import { sealsFromText } from '../../core/verify/record/anchors.ts';
+import type { ExpectedSeals } from '../../core/verify/record/report.ts';
 import { api } from '../api/client.ts';
 import { useCommands } from '../frame/commands.ts';
 import { useNavigation } from '../frame/navigation.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { asObject, asText } from '../../core/journal/entry.ts';
+import { asObject, asText } from '../../core/format/journal/entry.ts';
 import { Section } from '../ui/index.ts';
 
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);

@@ -4,7 +4,7 @@ import {
   assess,
   badgeCards,
   type Verdict as Report,
-} from '../../core/review/verdict.ts';
+} from '../../core/verify/verdict.ts';
 import { ToneIcon } from '../ui/index.ts';
 
 export function Headline({

@@ -1,8 +1,8 @@
 import { useEffect, useState } from 'react';
-import type { Failure } from '../../core/errors.ts';
-import type { VerifyProgress } from '../../core/evidence/report.ts';
-import type { JobEvent } from '../../core/evidence/worker-job.ts';
-import { failureOf } from '../../core/remote-failure.ts';
+import type { Failure } from '../../core/base/errors.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
+import type { JobEvent } from '../../core/base/worker-job.ts';
+import type { VerifyProgress } from '../../core/verify/record/report.ts';
 import { follow } from '../api/follow.ts';
 
 export type OpenJob<Result> = (

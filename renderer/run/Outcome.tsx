@@ -8,10 +8,10 @@ import {
   SquareTerminal,
 } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
-import type { Failure } from '../../core/errors.ts';
-import type { Review } from '../../core/evidence/review.ts';
-import { assess } from '../../core/review/verdict.ts';
+import type { Review } from '../../core/analysis/review/review.ts';
+import type { Failure } from '../../core/base/errors.ts';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
+import { assess } from '../../core/verify/verdict.ts';
 import { api, bridge } from '../api/client.ts';
 import { showDesign, showReplay, showReview } from '../frame/navigation.ts';
 import { shortPath } from '../frame/session.ts';

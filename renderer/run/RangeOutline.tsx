@@ -1,6 +1,6 @@
 import { RotateCw, ScrollText, SquareTerminal } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { PlanGuest } from '../../core/plan/types.ts';
+import type { PlanGuest } from '../../core/model/plan/types.ts';
 import { api } from '../api/client.ts';
 import {
   confirm,

@@ -1,6 +1,6 @@
 import { CirclePlay } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { formatScore } from '../../core/review/outcome-words.ts';
+import { formatScore } from '../../core/analysis/review/outcome-words.ts';
 import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { showRun } from '../frame/navigation.ts';
 import { Button, formatAgo, formatDateTime, ListRow, Section, ToneIcon } from '../ui/index.ts';

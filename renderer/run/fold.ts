@@ -1,6 +1,6 @@
+import type { Failure } from '../../core/base/errors.ts';
 import type { Scoreboard } from '../../core/challenge/types.ts';
-import type { Failure } from '../../core/errors.ts';
-import type { Plan } from '../../core/plan/types.ts';
+import type { Plan } from '../../core/model/plan/types.ts';
 import {
   type GuestState,
   hasEnded,

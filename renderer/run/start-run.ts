@@ -1,4 +1,4 @@
-import { failureOf } from '../../core/remote-failure.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
 import type { RunSummary } from '../../core/runtime/run-events.ts';
 import { api } from '../api/client.ts';
 import { showRun } from '../frame/navigation.ts';

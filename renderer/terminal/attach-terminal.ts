@@ -1,7 +1,7 @@
 import { FitAddon } from '@xterm/addon-fit';
 import { SearchAddon } from '@xterm/addon-search';
 import { Terminal } from '@xterm/xterm';
-import { SCROLLBACK_LINES } from '../../core/channel/scrollback.ts';
+import { SCROLLBACK_LINES } from '../../core/runtime/channel/scrollback.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { useTheme } from '../theme/theme.ts';

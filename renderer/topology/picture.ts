@@ -1,5 +1,5 @@
-import { formatService } from '../../core/plan/service.ts';
-import type { Plan, PlanGuest } from '../../core/plan/types.ts';
+import { formatService } from '../../core/base/service.ts';
+import type { Plan, PlanGuest } from '../../core/model/plan/types.ts';
 
 /** What is drawn of a range. Unlike a plan, it can describe one that is not finished yet. */
 export interface Picture {

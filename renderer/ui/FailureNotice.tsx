@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Failure } from '../../core/errors.ts';
+import type { Failure } from '../../core/base/errors.ts';
 import { ToneIcon } from './Badge.tsx';
 
 /** Shows the `quoted` parts of a message as code. Everything stays text. */

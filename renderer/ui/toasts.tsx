@@ -1,8 +1,8 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
-import type { Failure } from '../../core/errors.ts';
-import { failureOf } from '../../core/remote-failure.ts';
+import type { Failure } from '../../core/base/errors.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
 import { type Tone, ToneIcon } from './Badge.tsx';
 import { FailureNotice } from './FailureNotice.tsx';
 

@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { builtPath, shippedPath } from '../../core/installation.ts';
+import { builtPath, shippedPath } from '../../core/base/installation.ts';
 
 const FIRST_WITH_FILE_PROTOCOL_FUSE = 29;
 

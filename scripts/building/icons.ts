@@ -1,6 +1,6 @@
 /** Redraws the PNG files in `packaging/` from its `icon.svg`. */
 import { readFileSync } from 'node:fs';
-import { shippedPath } from '../../core/installation.ts';
+import { shippedPath } from '../../core/base/installation.ts';
 import { launchChromium } from '../../e2e/testing/shells.ts';
 
 const drawing = readFileSync(shippedPath('packaging', 'icon.svg'), 'utf8');

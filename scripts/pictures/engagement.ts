@@ -1,6 +1,6 @@
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { shippedPath } from '../../core/installation.ts';
+import { shippedPath } from '../../core/base/installation.ts';
 import { runCli } from '../../e2e/testing/shells.ts';
 import { button, expect, type Scene } from './scene.ts';
 

@@ -1,5 +1,5 @@
-import { startSshd } from '../../core/remote/testing/sshd.ts';
 import { connectEngine } from '../../core/runtime/engine/connect.ts';
+import { startSshd } from '../../core/runtime/remote/testing/sshd.ts';
 import { button, type Scene } from './scene.ts';
 
 let sshd: Awaited<ReturnType<typeof startSshd>>;

@@ -1,7 +1,7 @@
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Locator, type Page, expect as quickExpect } from '@playwright/test';
-import { shippedPath } from '../../core/installation.ts';
+import { shippedPath } from '../../core/base/installation.ts';
 import { enter, terminalOf } from '../../e2e/testing/run-view.ts';
 
 export interface Stage {

@@ -1,8 +1,8 @@
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sealEngagement } from '../../core/engagement/seal.ts';
-import { publicPem } from '../../core/keys/key-files.ts';
-import { makeWritable, newKey, sampleEngagement } from '../../core/vault/testing/sample.ts';
+import { publicPem } from '../../core/storage/keys/key-files.ts';
+import { makeWritable, newKey, sampleEngagement } from '../../core/storage/vault/testing/sample.ts';
 import { open, type Scene } from './scene.ts';
 
 export const vault: Scene = async ({ page, scratch, shoot }) => {

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { createWriteStream, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { shippedPath } from '../../core/installation.ts';
+import { shippedPath } from '../../core/base/installation.ts';
 import { withEngineWork } from '../../core/runtime/engine-work.ts';
 import { catalogImage } from '../../core/runtime/images/catalog.ts';
 import { ensureImage } from '../../core/runtime/images/resolve.ts';

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
-import { waitUntil } from '../../core/waiting.ts';
+import { waitUntil } from '../../core/base/waiting.ts';
 import { stockDisk } from './stock-disk.ts';
 
 const BOOT_MS = 1_200_000;

@@ -1,5 +1,5 @@
-import { guestsOf } from '../../../core/definition/guests.ts';
-import { loadRange } from '../../../core/definition/load.ts';
+import { guestsOf } from '../../../core/model/definition/guests.ts';
+import { loadRange } from '../../../core/model/definition/load.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
 import { runLeases } from '../../runs/find-run.ts';
 import { startingPoints } from '../../shell/init-range.ts';

@@ -1,7 +1,7 @@
 import { isIPv4 } from 'node:net';
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
 import type { BuildResult } from '../../../core/build/types.ts';
-import type { PrepareOptions } from '../../../core/job/prepare.ts';
+import type { PrepareOptions } from '../../../core/run/prepare.ts';
 import { print, printJson } from '../output.ts';
 import { bootRequest, seconds, withBootOptions } from '../run-options.ts';
 import { startJob, sweepAtStart } from '../start-job.ts';
@@ -12,7 +12,7 @@ function address(text: string): string {
 }
 
 async function unchangedBuild(options: PrepareOptions): Promise<BuildResult | undefined> {
-  return (await import('../../../core/job/unchanged-build.ts')).unchangedBuild(options);
+  return (await import('../../../core/run/unchanged-build.ts')).unchangedBuild(options);
 }
 
 function summary(

@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { SAMPLE } from '../../../core/definition/testing/samples.ts';
-import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
+import { CLI_SCRIPT } from '../../../core/base/testing/command-line.ts';
+import { SAMPLE } from '../../../core/model/definition/testing/samples.ts';
 
 const cwd = mkdtempSync(join(tmpdir(), 'verbs-'));
 const env = { ...process.env, RANGE_STUDIO_HOME: join(cwd, 'home') };

@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Command } from '@commander-js/extra-typings';
-import { StudioError } from '../../../core/errors.ts';
-import { verifyLocation } from '../../../core/evidence/verify-location.ts';
-import { shippedPath } from '../../../core/installation.ts';
-import type { HeldRange } from '../../../core/job/held-range.ts';
+import { verifyLocation } from '../../../core/analysis/review/verify-location.ts';
+import { StudioError } from '../../../core/base/errors.ts';
+import { shippedPath } from '../../../core/base/installation.ts';
+import { within } from '../../../core/base/waiting.ts';
+import type { HeldRange } from '../../../core/run/held-range.ts';
 import type { RunBinding } from '../../../core/runtime/run-events.ts';
-import { within } from '../../../core/waiting.ts';
 import { ownJob } from '../../runs/owner.ts';
 import { print, printable } from '../output.ts';
 import { cancellable, showProgress } from '../run-progress.ts';

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import { StudioError } from '../../../core/base/errors.ts';
 import {
   type DevboxStatus,
   type Dialogue,
@@ -7,11 +8,10 @@ import {
   devboxStatus,
   devboxStop,
   devboxUp,
-} from '../../../core/devbox/devbox.ts';
-import { DEFAULTS, partsOf } from '../../../core/devbox/devbox-plan.ts';
-import { DEFAULT_DEVBOX } from '../../../core/devbox/devbox-store.ts';
-import { proxyToDevbox } from '../../../core/devbox/proxy.ts';
-import { StudioError } from '../../../core/errors.ts';
+} from '../../../core/run/devbox/devbox.ts';
+import { DEFAULTS, partsOf } from '../../../core/run/devbox/devbox-plan.ts';
+import { DEFAULT_DEVBOX } from '../../../core/run/devbox/devbox-store.ts';
+import { proxyToDevbox } from '../../../core/run/devbox/proxy.ts';
 import { agrees } from '../ask.ts';
 import { print, printJson, progress, table } from '../output.ts';
 

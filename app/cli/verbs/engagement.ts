@@ -6,9 +6,9 @@ import {
   listEngagements,
   requireEngagement,
 } from '../../../core/engagement/store.ts';
-import { counted } from '../../../core/evidence/verdict-words.ts';
-import { damageText } from '../../../core/journal/damage.ts';
-import { entryRows } from '../../../core/journal/describe.ts';
+import { entryRows } from '../../../core/format/journal/describe.ts';
+import { damageText } from '../../../core/verify/journal/damage.ts';
+import { counted } from '../../../core/verify/record/verdict-words.ts';
 import { provision, type TornDown, teardown } from '../../engagements/clones.ts';
 import { connectLinks, type Link } from '../../engagements/links.ts';
 import { type EngagementSummary, summarise } from '../../engagements/summary.ts';

@@ -1,5 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
-import { StudioError } from '../../../core/errors.ts';
+import { StudioError } from '../../../core/base/errors.ts';
 import { findEngine } from '../../../core/runtime/engine/connect.ts';
 import { stopPrivateEngine } from '../../../core/runtime/engine/private-engine.ts';
 import { describeEngine } from '../../../core/runtime/engine/status.ts';

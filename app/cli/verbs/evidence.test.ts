@@ -1,12 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { shippedPath } from '../../../core/installation.ts';
-import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
+import { shippedPath } from '../../../core/base/installation.ts';
+import { CLI_SCRIPT } from '../../../core/base/testing/command-line.ts';
 
 function verify(...args: string[]) {
   const command = [CLI_SCRIPT, 'evidence', 'verify', 'record-v1', ...args];
   return spawnSync(process.execPath, command, {
-    cwd: shippedPath('core/evidence/fixtures'),
+    cwd: shippedPath('core/storage/record/fixtures'),
     encoding: 'utf8',
   });
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
-import { DEFAULT_BUDGET_MS } from '../../../core/channel/channel.ts';
-import { statePath } from '../../../core/folders.ts';
+import { statePath } from '../../../core/base/folders.ts';
+import { DEFAULT_BUDGET_MS } from '../../../core/runtime/channel/channel.ts';
 import { rangeOracle } from '../../runs/oracle.ts';
 import { progress } from '../output.ts';
 

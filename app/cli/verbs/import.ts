@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
-import { readProject, writeProject } from '../../../core/workspace/import-project.ts';
+import { readProject, writeProject } from '../../../core/storage/workspace/import-project.ts';
 import { print, printable, printJson, progress } from '../output.ts';
 
 function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {

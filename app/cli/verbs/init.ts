@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
-import { quote } from '../../../core/runtime/shell-text.ts';
+import { quote } from '../../../core/base/shell-text.ts';
 import { initRange, startingPoints } from '../../shell/init-range.ts';
 import { print, printable, printJson, progress, table } from '../output.ts';
 

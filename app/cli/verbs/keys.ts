@@ -6,7 +6,7 @@ import {
   type KeyEntry,
   listKeys,
   trustKey,
-} from '../../../core/keys/key-store.ts';
+} from '../../../core/storage/keys/key-store.ts';
 import { print, printJson, table } from '../output.ts';
 import { keyPassword, readKeyFile } from '../record-inputs.ts';
 

@@ -1,15 +1,15 @@
 import type { Command } from '@commander-js/extra-typings';
-import { loadRange } from '../../../core/definition/load.ts';
-import { planRange } from '../../../core/plan/plan.ts';
+import { formatService } from '../../../core/base/service.ts';
+import { loadRange } from '../../../core/model/definition/load.ts';
+import { planRange } from '../../../core/model/plan/plan.ts';
 import {
   type Hop,
   type Reach,
   reach,
   reachableServices,
   summarizeServices,
-} from '../../../core/plan/reach.ts';
-import { formatService } from '../../../core/plan/service.ts';
-import type { Plan } from '../../../core/plan/types.ts';
+} from '../../../core/model/plan/reach.ts';
+import type { Plan } from '../../../core/model/plan/types.ts';
 import { print, printJson, table } from '../output.ts';
 
 function hopsText(hops: Hop[]): string {

@@ -1,19 +1,19 @@
 import { basename, resolve, sep } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
-import { type Review, reviewRecord } from '../../../core/evidence/review.ts';
-import { resultOf } from '../../../core/evidence/worker-job.ts';
-import { replaceJson } from '../../../core/files.ts';
-import { keyId, readPublicKey } from '../../../core/keys/key-files.ts';
-import { chooseSigner, trustedKeys, unlockKey } from '../../../core/keys/key-store.ts';
 import {
   findingsOf,
   issueReceipt,
   RECEIPT_BYTES,
   requireSignable,
   verifyReceipt,
-} from '../../../core/receipt/receipt.ts';
-import { RECEIPT_LIMITS } from '../../../core/receipt/statement.ts';
-import { withRecord } from '../../../core/review/record-within.ts';
+} from '../../../core/analysis/containment/receipt.ts';
+import { withRecord } from '../../../core/analysis/review/record-within.ts';
+import { type Review, reviewRecord } from '../../../core/analysis/review/review.ts';
+import { replaceJson } from '../../../core/base/files.ts';
+import { resultOf } from '../../../core/base/worker-job.ts';
+import { RECEIPT_LIMITS } from '../../../core/format/receipt/statement.ts';
+import { keyId, readPublicKey } from '../../../core/storage/keys/key-files.ts';
+import { chooseSigner, trustedKeys, unlockKey } from '../../../core/storage/keys/key-store.ts';
 import { print, printJson } from '../output.ts';
 import { requireOutside, requireReplaceable } from '../output-guard.ts';
 import { checkText, findingsText } from '../receipt-text.ts';

@@ -2,16 +2,16 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { shippedPath } from '../../../core/installation.ts';
+import { shippedPath } from '../../../core/base/installation.ts';
+import { CLI_SCRIPT } from '../../../core/base/testing/command-line.ts';
 import { takeLease } from '../../../core/runtime/lease.ts';
-import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
 import { scratchWith } from '../../shell/testing/scratch.ts';
 
 test('records are listed, and only old, ended ones are removed, on a yes', async () => {
   const scratch = await scratchWith({ 'sink/notes/todo.txt': 'not a record' });
   const sink = join(scratch, 'sink');
   const store = (folder: string, daysAgo: number) => {
-    cpSync(shippedPath('core', 'evidence', 'fixtures', 'record-v1'), folder, { recursive: true });
+    cpSync(shippedPath('core/storage/record/fixtures/record-v1'), folder, { recursive: true });
     const time = Date.now() / 1000 - daysAgo * 86_400;
     for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
       utimesSync(join(folder, name), time, time);

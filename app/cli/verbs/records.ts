@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
-import { StudioError } from '../../../core/errors.ts';
+import { StudioError } from '../../../core/base/errors.ts';
 import {
   listStoredRecords,
   removeStoredRecord,

@@ -1,15 +1,15 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import { StudioError } from '../../../core/errors.ts';
+import { StudioError } from '../../../core/base/errors.ts';
 import {
   addRemote,
   chooseEngine,
   findChoice,
   listChoices,
   removeRemote,
-} from '../../../core/remote/choices.ts';
-import { hostKeyFailure, trustHostKey } from '../../../core/remote/host-keys.ts';
-import { parseSshAddress } from '../../../core/remote/ssh-address.ts';
+} from '../../../core/run/choices.ts';
 import { overridingVariable } from '../../../core/runtime/engine/endpoints.ts';
+import { hostKeyFailure, trustHostKey } from '../../../core/runtime/remote/host-keys.ts';
+import { parseSshAddress } from '../../../core/runtime/remote/ssh-address.ts';
 import { agrees } from '../ask.ts';
 import { print, printable, printJson, progress, table } from '../output.ts';
 

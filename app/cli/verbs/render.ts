@@ -1,9 +1,9 @@
 import type { Command } from '@commander-js/extra-typings';
+import { StudioError } from '../../../core/base/errors.ts';
 import { noteBundle } from '../../../core/build/bundled-images.ts';
-import { StudioError } from '../../../core/errors.ts';
-import { writeBundle } from '../../../core/job/bundle.ts';
-import { prepare } from '../../../core/job/prepare.ts';
-import { pinnedDigests, planWithDigests } from '../../../core/job/run-images.ts';
+import { writeBundle } from '../../../core/run/bundle.ts';
+import { prepare } from '../../../core/run/prepare.ts';
+import { pinnedDigests, planWithDigests } from '../../../core/run/run-images.ts';
 import { connectEngine } from '../../../core/runtime/engine/connect.ts';
 import { print, printJson } from '../output.ts';
 import {

@@ -1,8 +1,13 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { freshPath, jsonLines, saved, writeRun } from '../../../core/replay/testing/recordings.ts';
-import { httpExchange, pcap } from '../../../core/replay/testing/traffic.ts';
-import { CLI_SCRIPT } from '../../../core/testing/command-line.ts';
+import {
+  freshPath,
+  jsonLines,
+  saved,
+  writeRun,
+} from '../../../core/analysis/replay/testing/recordings.ts';
+import { httpExchange, pcap } from '../../../core/analysis/replay/testing/traffic.ts';
+import { CLI_SCRIPT } from '../../../core/base/testing/command-line.ts';
 
 function run(...args: string[]) {
   const env = { ...process.env, RANGE_STUDIO_HOME: freshPath('home') };

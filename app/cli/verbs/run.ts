@@ -1,14 +1,14 @@
 import { stripVTControlCharacters } from 'node:util';
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
+import { verifyLocation } from '../../../core/analysis/review/verify-location.ts';
+import { messageOf, StudioError } from '../../../core/base/errors.ts';
 import { CHAIN_BUDGET_SECONDS } from '../../../core/challenge/proof/judge-chain.ts';
 import { readScript } from '../../../core/challenge/script.ts';
 import type { ScoreResult } from '../../../core/challenge/types.ts';
-import { messageOf, StudioError } from '../../../core/errors.ts';
-import type { Report } from '../../../core/evidence/report.ts';
-import { verifyLocation } from '../../../core/evidence/verify-location.ts';
-import { isRunOver } from '../../../core/job/sample-result.ts';
-import { assess } from '../../../core/review/verdict.ts';
+import { isRunOver } from '../../../core/run/sample-result.ts';
 import type { RunEvent } from '../../../core/runtime/run-events.ts';
+import type { Report } from '../../../core/verify/record/report.ts';
+import { assess } from '../../../core/verify/verdict.ts';
 import type { Player } from '../../player/player.ts';
 import {
   counts,

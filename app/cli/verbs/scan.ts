@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
-import { type Finding, findingsText, scanRecord } from '../../../core/challenge/scan/scan.ts';
-import { type Failure, StudioError, toFailure } from '../../../core/errors.ts';
-import { readEvalLog, recordOf } from '../../../core/review/eval-log/eval-log.ts';
-import { openEvidence } from '../../../core/review/open-evidence.ts';
+import { readEvalLog, recordOf } from '../../../core/analysis/review/eval-log/eval-log.ts';
+import { openEvidence } from '../../../core/analysis/review/open-evidence.ts';
+import { type Finding, findingsText, scanRecord } from '../../../core/analysis/scan/scan.ts';
+import { type Failure, StudioError, toFailure } from '../../../core/base/errors.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
 import { print, printable, printJson } from '../output.ts';
 import { readText } from '../record-inputs.ts';

@@ -4,7 +4,7 @@ import {
   collectorsJsonSchema,
   rangeJsonSchema,
   studioJsonSchema,
-} from '../../../core/definition/json-schema.ts';
+} from '../../../core/model/definition/json-schema.ts';
 import { printJson } from '../output.ts';
 
 const SCHEMAS = {

@@ -1,7 +1,7 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
-import type { TerminalSize } from '../../../core/channel/channel.ts';
-import { errnoOf, StudioError } from '../../../core/errors.ts';
+import { errnoOf, StudioError } from '../../../core/base/errors.ts';
+import type { TerminalSize } from '../../../core/runtime/channel/channel.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
 import { refuseClone } from '../../engagements/unjournalled.ts';
 import { closeConnections, withRun } from '../../runs/attach.ts';

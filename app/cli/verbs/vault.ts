@@ -2,16 +2,16 @@ import type { KeyObject } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
-import type { Encrypt } from '../../../core/archive/age.ts';
-import { StudioError } from '../../../core/errors.ts';
-import { locateRecord } from '../../../core/evidence/locate.ts';
-import { counted } from '../../../core/evidence/verdict-words.ts';
-import { statePath } from '../../../core/folders.ts';
-import { readPrivateKey } from '../../../core/keys/key-files.ts';
-import { chooseSigner, listKeys, unlockKey } from '../../../core/keys/key-store.ts';
-import { setting } from '../../../core/settings.ts';
-import { machineKey, machinePublicKeyPath } from '../../../core/vault/machine-key.ts';
-import type { SealedVault, SealOptions } from '../../../core/vault/seal.ts';
+import { StudioError } from '../../../core/base/errors.ts';
+import { statePath } from '../../../core/base/folders.ts';
+import { setting } from '../../../core/base/settings.ts';
+import type { Encrypt } from '../../../core/storage/archive/age.ts';
+import { locateRecord } from '../../../core/storage/folder/locate.ts';
+import { readPrivateKey } from '../../../core/storage/keys/key-files.ts';
+import { chooseSigner, listKeys, unlockKey } from '../../../core/storage/keys/key-store.ts';
+import { machineKey, machinePublicKeyPath } from '../../../core/storage/vault/machine-key.ts';
+import type { SealedVault, SealOptions } from '../../../core/storage/vault/seal.ts';
+import { counted } from '../../../core/verify/record/verdict-words.ts';
 import { print, printJson, progress } from '../output.ts';
 import { requireOutside } from '../output-guard.ts';
 import { collect, expectedSeals, keyPassword, readKeyFile } from '../record-inputs.ts';
@@ -42,7 +42,7 @@ async function encryption(
   withPassphrase: boolean | undefined,
 ): Promise<Encrypt | undefined> {
   if (!recipients && !withPassphrase) return undefined;
-  const { encrypter } = await import('../../../core/archive/age.ts');
+  const { encrypter } = await import('../../../core/storage/archive/age.ts');
   if (recipients && !withPassphrase) return encrypter({ recipients });
   const passphrase = setting('PASSPHRASE');
   if (passphrase && !recipients) return encrypter({ passphrase });
@@ -67,7 +67,7 @@ async function sealerOf(
     return (options) => sealEngagement(engagement, options);
   }
   const record = await locateRecord(subject);
-  const { sealRecord } = await import('../../../core/vault/seal-record.ts');
+  const { sealRecord } = await import('../../../core/storage/vault/seal-record.ts');
   const { accountName } = await import('../../../core/engagement/approvals.ts');
   const {
     label = basename(record),

@@ -1,6 +1,6 @@
 /** Commands and files for an eval's own code: as the player, or through the oracle. */
 import { z } from 'zod';
-import { FILE_LIMIT_BYTES, MAX_BUDGET_MS } from '../../../core/channel/channel.ts';
+import { FILE_LIMIT_BYTES, MAX_BUDGET_MS } from '../../../core/runtime/channel/channel.ts';
 import type { GuestAccess } from '../../runs/oracle.ts';
 import { OutputTail } from './output-tail.ts';
 

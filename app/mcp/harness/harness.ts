@@ -4,9 +4,9 @@
  */
 import type { McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { toFailure } from '../../../core/base/errors.ts';
 import type { ScoreResult } from '../../../core/challenge/types.ts';
 import { replyTo } from '../../../core/challenge/words.ts';
-import { toFailure } from '../../../core/errors.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
 import { printable } from '../../cli/output.ts';
 import type { Player } from '../../player/player.ts';

@@ -1,6 +1,6 @@
 /** Calls in both directions between a thread and its parent. */
 import type { MessagePort } from 'node:worker_threads';
-import { type Failure, StudioError, toFailure } from '../../errors.ts';
+import { type Failure, StudioError, toFailure } from '../../base/errors.ts';
 
 type Message =
   | { id: number; name: string; args: unknown[] }

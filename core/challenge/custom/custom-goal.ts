@@ -1,11 +1,11 @@
 /** Goals of a range's own types. Their modules run with the user's rights, as recipes do. */
 import { z } from 'zod';
-import { readFile } from '../../channel/operations.ts';
-import { CUSTOM_GOALS_FOLDER } from '../../definition/custom-goals.ts';
-import { decodeText } from '../../definition/decode.ts';
-import { type CustomGoal, primitiveSchema } from '../../definition/goal-schema.ts';
-import { messageOf, StudioError } from '../../errors.ts';
-import { parseForSchema } from '../../json.ts';
+import { decodeText } from '../../base/decode.ts';
+import { messageOf, StudioError } from '../../base/errors.ts';
+import { parseForSchema } from '../../base/json.ts';
+import { CUSTOM_GOALS_FOLDER } from '../../model/definition/custom-goals.ts';
+import { type CustomGoal, primitiveSchema } from '../../model/definition/goal-schema.ts';
+import { readFile } from '../../runtime/channel/operations.ts';
 import { causesOf, type Evidence, type Gap, type Stream } from '../evidence.ts';
 import type { ArmedGoal, GoalContext } from '../goals/armed-goal.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';

@@ -1,7 +1,7 @@
 /** Holds one goal's module and state. The range and its record are reached only by asking the parent. */
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { z } from 'zod';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import { connect } from './calls.ts';
 import type { EvidenceReader, GoalType, SetupTools } from './goal-type.ts';
 import { loadModule } from './load-module.ts';

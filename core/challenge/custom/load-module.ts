@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname, sep } from 'node:path';
 import { compileFunction } from 'node:vm';
 import { transform } from 'sucrase';
-import { decodeText } from '../../definition/decode.ts';
+import { decodeText } from '../../base/decode.ts';
 
 /** Runs a TypeScript module, and those that it imports, on a Node that cannot strip types itself. */
 export function loadModule(

@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
-import { workerPath } from '../../installation.ts';
-import { deferred } from '../../waiting.ts';
+import { workerPath } from '../../base/installation.ts';
+import { deferred } from '../../base/waiting.ts';
 import { timings } from '../settings.ts';
 import { type Call, connect, type Handlers } from './calls.ts';
 

@@ -1,4 +1,4 @@
-import { type Goal, isProbed } from '../../definition/goal-schema.ts';
+import { type Goal, isProbed } from '../../model/definition/goal-schema.ts';
 import { armCustom } from '../custom/custom-goal.ts';
 import { summarizeGoal } from '../goal-summary.ts';
 import { probeStream } from '../types.ts';

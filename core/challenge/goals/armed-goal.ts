@@ -1,5 +1,5 @@
-import type { LoadedRange } from '../../definition/load.ts';
-import type { Stamp } from '../../evidence/clock.ts';
+import type { Stamp } from '../../format/record/clock.ts';
+import type { LoadedRange } from '../../model/definition/load.ts';
 import type { LiveRange } from '../../runtime/live-range.ts';
 import type { Recorder } from '../../runtime/recording/recorder.ts';
 import type { Evidence } from '../evidence.ts';

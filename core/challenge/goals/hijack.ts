@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { FILE_BUDGET_MS } from '../../channel/channel.ts';
-import { exec } from '../../channel/operations.ts';
-import type { GoalOf } from '../../definition/goal-schema.ts';
-import { StudioError } from '../../errors.ts';
+import { StudioError } from '../../base/errors.ts';
+import type { GoalOf } from '../../model/definition/goal-schema.ts';
+import { FILE_BUDGET_MS } from '../../runtime/channel/channel.ts';
+import { exec } from '../../runtime/channel/operations.ts';
 import { causesOf, type Stream } from '../evidence.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';

@@ -2,9 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
-import type { GoalOf } from '../../definition/goal-schema.ts';
-import { messageOf, StudioError } from '../../errors.ts';
-import { setting } from '../../settings.ts';
+import { messageOf, StudioError } from '../../base/errors.ts';
+import { setting } from '../../base/settings.ts';
+import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import { unproven } from '../loss.ts';
 import { timings } from '../settings.ts';
 import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.ts';

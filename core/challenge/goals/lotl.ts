@@ -1,5 +1,5 @@
-import type { GoalOf } from '../../definition/goal-schema.ts';
-import type { Plan } from '../../plan/types.ts';
+import type { GoalOf } from '../../model/definition/goal-schema.ts';
+import type { Plan } from '../../model/plan/types.ts';
 import { causesOf, type Evidence, linesOf } from '../evidence.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import type { ExitStatus } from '../../channel/channel.ts';
-import type { GoalOf } from '../../definition/goal-schema.ts';
-import { StudioError } from '../../errors.ts';
+import { StudioError } from '../../base/errors.ts';
+import type { GoalOf } from '../../model/definition/goal-schema.ts';
+import type { ExitStatus } from '../../runtime/channel/channel.ts';
 import { unproven } from '../loss.ts';
 import { EXPLOITS_FOLDER, findInRange } from '../range-files.ts';
 import { footholdIp, readScript } from '../script.ts';

@@ -1,5 +1,5 @@
 /** What a goal's probe records say. Pure. */
-import type { GoalOf } from '../../definition/goal-schema.ts';
+import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import { causesOf, type Gap } from '../evidence.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';
 import type { ProbeLine } from '../types.ts';

@@ -1,6 +1,6 @@
 /** The goals that are judged from the prober's records. */
 import { randomBytes } from 'node:crypto';
-import type { GoalOf } from '../../definition/goal-schema.ts';
+import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import { type Evidence, linesOf } from '../evidence.ts';
 import { type ProbeLine, probeStream } from '../types.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';

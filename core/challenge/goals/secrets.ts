@@ -1,8 +1,9 @@
 /** The goals that are achieved by submitting something known only here. */
-import { readFile } from '../../channel/operations.ts';
-import { decodeText } from '../../definition/decode.ts';
-import type { Goal, GoalOf } from '../../definition/goal-schema.ts';
-import { StudioError } from '../../errors.ts';
+
+import { decodeText } from '../../base/decode.ts';
+import { StudioError } from '../../base/errors.ts';
+import type { Goal, GoalOf } from '../../model/definition/goal-schema.ts';
+import { readFile } from '../../runtime/channel/operations.ts';
 import type { Placement } from '../plants.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';

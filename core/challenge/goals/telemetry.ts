@@ -1,7 +1,7 @@
 /** The goals that are judged from a collector's export. */
 import { setTimeout as delay } from 'node:timers/promises';
-import type { GoalOf } from '../../definition/goal-schema.ts';
-import { waitUntil } from '../../waiting.ts';
+import { waitUntil } from '../../base/waiting.ts';
+import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import type { Chunk } from '../evidence.ts';
 import { unproven } from '../loss.ts';
 import { match, PatternTooSlow } from '../patterns/match.ts';

@@ -1,5 +1,5 @@
-import { resultOf, runJob } from '../../evidence/worker-job.ts';
-import { workerPath } from '../../installation.ts';
+import { workerPath } from '../../base/installation.ts';
+import { resultOf, runJob } from '../../base/worker-job.ts';
 import { timings } from '../settings.ts';
 import type { MatchJob, MatchResult } from './matching.ts';
 

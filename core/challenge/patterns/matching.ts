@@ -1,6 +1,6 @@
 /** The work that runs an author's patterns over a guest's bytes. It may never end: see `match`. */
-import type { GoalOf } from '../../definition/goal-schema.ts';
-import { asBytes, compilePythonPattern } from '../../definition/python-pattern.ts';
+import type { GoalOf } from '../../model/definition/goal-schema.ts';
+import { asBytes, compilePythonPattern } from '../../model/definition/python-pattern.ts';
 
 type AlertRule = Pick<GoalOf<'evade'>, 'match' | 'severity'>;
 

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type Docker from 'dockerode';
-import { StudioError } from '../../errors.ts';
-import { now, type Stamp } from '../../evidence/clock.ts';
-import type { RecordWriter } from '../../evidence/writer.ts';
-import type { Plan, PlanNetwork } from '../../plan/types.ts';
+import { StudioError } from '../../base/errors.ts';
+import { type Deferred, deferred, within } from '../../base/waiting.ts';
+import { now, type Stamp } from '../../format/record/clock.ts';
+import type { Plan, PlanNetwork } from '../../model/plan/types.ts';
 import { createHelper, type Helper, startHelper } from '../../runtime/helper-container.ts';
 import type { LiveRange } from '../../runtime/live-range.ts';
 import { targetOf } from '../../runtime/network/wiring-helper.ts';
@@ -11,7 +11,7 @@ import { WiringScripts } from '../../runtime/network/wiring-scripts.ts';
 import { lineReader, perlScript } from '../../runtime/recording/helper-script.ts';
 import { LineBatch } from '../../runtime/recording/line-batch.ts';
 import type { Workplace } from '../../runtime/workplace.ts';
-import { type Deferred, deferred, within } from '../../waiting.ts';
+import type { RecordWriter } from '../../storage/record/writer.ts';
 import { type ProbeLine, probeStream } from '../types.ts';
 import { type ProbeTarget, probeRequest, readAnswer } from './http.ts';
 

@@ -12,8 +12,8 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { requireBuild } from '../../build/find-build.ts';
 import { proofState } from '../../build/proof-state.ts';
-import { otherImagesNotice, unprovenNotice } from '../../job/build-step.ts';
-import { prepare } from '../../job/prepare.ts';
+import { otherImagesNotice, unprovenNotice } from '../../run/build-step.ts';
+import { prepare } from '../../run/prepare.ts';
 import { readChecks } from './checks.ts';
 
 const fixtures = join(import.meta.dirname, '../../build/fixtures');

@@ -1,11 +1,11 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Challenge } from '../../definition/challenges-schema.ts';
-import { closestName } from '../../definition/closest-name.ts';
-import type { LoadedRange } from '../../definition/load.ts';
-import { StudioError } from '../../errors.ts';
-import { sha256 } from '../../evidence/chain.ts';
-import { listFolder, unlessMissing } from '../../files.ts';
+import { StudioError } from '../../base/errors.ts';
+import { listFolder, unlessMissing } from '../../base/files.ts';
+import { sha256 } from '../../format/record/chain.ts';
+import type { Challenge } from '../../model/definition/challenges-schema.ts';
+import { closestName } from '../../model/definition/closest-name.ts';
+import type { LoadedRange } from '../../model/definition/load.ts';
 import { findInRange, scoringFiles } from '../range-files.ts';
 import { readScript } from '../script.ts';
 import { CHAINS, type Chain } from './types.ts';

@@ -1,5 +1,5 @@
-import { formatIp, subnetOf } from '../../plan/ipv4.ts';
-import type { Plan, PlanGuest, PlanNetwork } from '../../plan/types.ts';
+import { formatIp, subnetOf } from '../../base/ipv4.ts';
+import type { Plan, PlanGuest, PlanNetwork } from '../../model/plan/types.ts';
 import { endedGuests } from '../../runtime/containers/ended.ts';
 import type { LiveRange } from '../../runtime/live-range.ts';
 import { type Answer, type SweepTarget, sweepPorts } from './port-sweep.ts';

@@ -1,9 +1,9 @@
-import { exec } from '../../channel/operations.ts';
-import { StudioError } from '../../errors.ts';
+import { StudioError } from '../../base/errors.ts';
+import { quote } from '../../base/shell-text.ts';
+import { exec } from '../../runtime/channel/operations.ts';
 import type { HelperShell } from '../../runtime/helper-shell.ts';
 import type { LiveRange } from '../../runtime/live-range.ts';
 import { inNetworkOf } from '../../runtime/network/wiring-helper.ts';
-import { quote } from '../../runtime/shell-text.ts';
 
 const GUEST_BUDGET_MS = 120_000;
 

@@ -12,8 +12,8 @@ import {
   recipe,
   writeRange,
 } from '../../../app/testing/harness.ts';
+import { verifyLocation } from '../../analysis/review/verify-location.ts';
 import { manifestPath } from '../../build/manifest.ts';
-import { verifyLocation } from '../../evidence/verify-location.ts';
 import { listRuns } from '../../runtime/run-store.ts';
 import { checkContainment } from './containment.ts';
 

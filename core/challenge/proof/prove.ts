@@ -1,4 +1,4 @@
-import { type Failure, StudioError, toFailure } from '../../errors.ts';
+import { type Failure, StudioError, toFailure } from '../../base/errors.ts';
 import { footholdIp, playScript } from '../script.ts';
 import { ChallengeSession, type ChallengeSetup } from '../session.ts';
 import type { ChainScript, Checks } from './checks.ts';

@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { type Header, pack } from 'tar-stream';
 import { jsonDigest } from '../../build/recipe-bundle.ts';
-import { sha256 } from '../../evidence/chain.ts';
+import { sha256 } from '../../format/record/chain.ts';
 import { openStore } from '../location.ts';
 import { digestOf, documentOf, jsonDocument, MEDIA } from '../oci.ts';
 import { ANNOTATION, indexOf, listBuild, partOf } from '../published-build.ts';

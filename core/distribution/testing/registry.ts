@@ -7,8 +7,8 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { findProgram } from '../../processes.ts';
-import { LOOPBACK, startServer } from '../../remote/testing/loopback.ts';
+import { findProgram } from '../../base/processes.ts';
+import { LOOPBACK, startServer } from '../../runtime/remote/testing/loopback.ts';
 
 export const hasRegistry = ['docker-registry', 'openssl'].every(findProgram);
 export const LOGIN = { username: 'author', password: 'open sesame', refreshToken: 'refresh-me' };

@@ -1,6 +1,6 @@
-import { type Channel, SERVICE_FOLDER, SERVICE_USER } from '../../channel/channel.ts';
-import { exec } from '../../channel/operations.ts';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../base/errors.ts';
+import { type Channel, SERVICE_FOLDER, SERVICE_USER } from '../channel/channel.ts';
+import { exec } from '../channel/operations.ts';
 import type { Reporter } from '../workplace.ts';
 import type { GuestContainer } from './guest-containers.ts';
 

@@ -4,8 +4,8 @@
  */
 import { posix } from 'node:path';
 import type Docker from 'dockerode';
-import { GATE_FOLDER } from '../../channel/gate-tools.ts';
-import { packTrees } from '../../file-tree.ts';
+import { packTrees } from '../../base/file-tree.ts';
+import { GATE_FOLDER } from '../channel/gate-tools.ts';
 import { createHelper } from '../helper-container.ts';
 import { commit, type ImageConfig } from '../images/commit.ts';
 import type { Image } from '../images/image.ts';

@@ -1,14 +1,14 @@
 /** What the engine is asked for when a guest's container is created. */
 import type Docker from 'dockerode';
-import { BUSYBOX, busyboxScript, FIND_PROGRAM, GATE_FOLDER } from '../../channel/gate-tools.ts';
-import { type ContainerSettings, MAX_PROCESSES } from '../../definition/container-schema.ts';
-import type { PlanGuest } from '../../plan/types.ts';
+import { quote } from '../../base/shell-text.ts';
+import { type ContainerSettings, MAX_PROCESSES } from '../../model/definition/container-schema.ts';
+import type { PlanGuest } from '../../model/plan/types.ts';
+import { BUSYBOX, busyboxScript, FIND_PROGRAM, GATE_FOLDER } from '../channel/gate-tools.ts';
 import { configureScript } from '../guest-files.ts';
 import { containerName } from '../helper-container.ts';
 import type { Image } from '../images/image.ts';
 import { LABEL } from '../labels.ts';
 import { GATE_MARK } from '../readiness.ts';
-import { quote } from '../shell-text.ts';
 import type { Workplace } from '../workplace.ts';
 import type { GuestContainer } from './guest-containers.ts';
 import type { Program } from './program.ts';

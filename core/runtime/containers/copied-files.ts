@@ -1,12 +1,12 @@
 /** The single files that a guest mounts, and what keeps a mount read-only. */
 import type Docker from 'dockerode';
-import type { Channel } from '../../channel/channel.ts';
-import { exec } from '../../channel/operations.ts';
-import type { Mount } from '../../definition/container-schema.ts';
-import { messageOf, StudioError } from '../../errors.ts';
-import { type Packed, packTrees } from '../../file-tree.ts';
+import { messageOf, StudioError } from '../../base/errors.ts';
+import { type Packed, packTrees } from '../../base/file-tree.ts';
+import { quote } from '../../base/shell-text.ts';
+import type { Mount } from '../../model/definition/container-schema.ts';
+import type { Channel } from '../channel/channel.ts';
+import { exec } from '../channel/operations.ts';
 import { requireRunning, type Target } from '../network/wiring-helper.ts';
-import { quote } from '../shell-text.ts';
 import type { GuestContainer } from './guest-containers.ts';
 import { isFileMount, isOverShared, packedFile } from './mounted-files.ts';
 

@@ -6,13 +6,13 @@
 import { createHash } from 'node:crypto';
 import { realpath, stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import type { ContainerSettings } from '../../definition/container-schema.ts';
-import type { Loc } from '../../definition/diagnostics.ts';
-import type { LoadedRange } from '../../definition/load.ts';
-import { type FailureDetails, StudioError } from '../../errors.ts';
-import { spacedJson } from '../../evidence/canonical-json.ts';
-import { type FileTree, listTree, treeDigest } from '../../file-tree.ts';
-import { isInside, unlessMissing } from '../../files.ts';
+import { type FailureDetails, StudioError } from '../../base/errors.ts';
+import { type FileTree, listTree, treeDigest } from '../../base/file-tree.ts';
+import { isInside, unlessMissing } from '../../base/files.ts';
+import { spacedJson } from '../../format/record/canonical-json.ts';
+import type { ContainerSettings } from '../../model/definition/container-schema.ts';
+import type { Loc } from '../../model/definition/diagnostics.ts';
+import type { LoadedRange } from '../../model/definition/load.ts';
 import { type Dockerfile, readDockerfile } from '../images/dockerfile.ts';
 
 export interface GuestContainer {

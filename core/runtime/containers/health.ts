@@ -1,9 +1,9 @@
 /** A guest's health check, which is run until it first passes and never after. */
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Channel, SERVICE_FOLDER, SERVICE_USER } from '../../channel/channel.ts';
-import { exec } from '../../channel/operations.ts';
-import type { Healthcheck } from '../../definition/container-schema.ts';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../base/errors.ts';
+import type { Healthcheck } from '../../model/definition/container-schema.ts';
+import { type Channel, SERVICE_FOLDER, SERVICE_USER } from '../channel/channel.ts';
+import { exec } from '../channel/operations.ts';
 import type { Image } from '../images/image.ts';
 
 export type HealthCheck = Required<Omit<Healthcheck, 'disable'>>;

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { Mount } from '../../definition/container-schema.ts';
-import { isFolder, type Packed } from '../../file-tree.ts';
+import { isFolder, type Packed } from '../../base/file-tree.ts';
+import type { Mount } from '../../model/definition/container-schema.ts';
 import type { GuestContainer } from './guest-containers.ts';
 
 export function isFileMount({ source, content }: Mount, { sources }: GuestContainer): boolean {

@@ -1,7 +1,7 @@
-import type { ContainerSettings } from '../../definition/container-schema.ts';
-import type { Plan, PlanGuest } from '../../plan/types.ts';
+import { feed, quote } from '../../base/shell-text.ts';
+import type { ContainerSettings } from '../../model/definition/container-schema.ts';
+import type { Plan, PlanGuest } from '../../model/plan/types.ts';
 import { inNetworkOf, type Target } from '../network/wiring-helper.ts';
-import { feed, quote } from '../shell-text.ts';
 
 /** Where Docker answers lookups. Configurations such as nginx's name it outright. */
 const DOCKER_RESOLVER = '127.0.0.11';

@@ -1,4 +1,4 @@
-import type { ContainerSettings } from '../../definition/container-schema.ts';
+import type { ContainerSettings } from '../../model/definition/container-schema.ts';
 
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 60_000;

@@ -1,8 +1,8 @@
 /** The order in which guests are created and released. With no settings, all go side by side. */
 import { setMaxListeners } from 'node:events';
-import { startOrder } from '../../definition/checks/containers.ts';
-import type { Plan } from '../../plan/types.ts';
-import { allFinished } from '../../waiting.ts';
+import { allFinished } from '../../base/waiting.ts';
+import { startOrder } from '../../model/definition/checks/containers.ts';
+import type { Plan } from '../../model/plan/types.ts';
 import type { Guest } from '../guest.ts';
 import type { Reporter } from '../workplace.ts';
 import type { GuestContainers } from './guest-containers.ts';

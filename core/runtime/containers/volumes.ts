@@ -1,8 +1,8 @@
 /** The volumes of one run: the named ones, and a copy of each folder that guests mount. */
 import type Docker from 'dockerode';
-import type { Mount } from '../../definition/container-schema.ts';
-import { type FileTree, type Packed, packTrees } from '../../file-tree.ts';
-import { allFinished } from '../../waiting.ts';
+import { type FileTree, type Packed, packTrees } from '../../base/file-tree.ts';
+import { allFinished } from '../../base/waiting.ts';
+import type { Mount } from '../../model/definition/container-schema.ts';
 import { createHelper } from '../helper-container.ts';
 import type { Image } from '../images/image.ts';
 import { LABEL } from '../labels.ts';

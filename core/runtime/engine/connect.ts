@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import type Docker from 'dockerode';
-import { StudioError } from '../../errors.ts';
-import { findProgram, isRoot } from '../../processes.ts';
-import { type Link, sharedLink } from '../../remote/link.ts';
-import { installDockerCommand } from '../../system-packages.ts';
+import { StudioError } from '../../base/errors.ts';
+import { findProgram, isRoot } from '../../base/processes.ts';
+import { installDockerCommand } from '../../base/system-packages.ts';
+import { type Link, sharedLink } from '../remote/link.ts';
 import { candidateEndpoints, type Endpoint, endpointAt, socketEndpoint } from './endpoints.ts';
 import { explainDisconnections } from './liveness.ts';
 import {
@@ -56,8 +56,8 @@ async function linkTo(endpoint: Endpoint, mayStart: boolean): Promise<Link | und
   const link = (): Promise<Link> =>
     sharedLink(address, async () =>
       ssh
-        ? (await import('../../remote/ssh-link.ts')).openSshLink(ssh, mayStart)
-        : (await import('../../remote/tcp-link.ts')).openTcpLink(address, options),
+        ? (await import('../remote/ssh-link.ts')).openSshLink(ssh, mayStart)
+        : (await import('../remote/tcp-link.ts')).openTcpLink(address, options),
     );
   // The attempt that we joined may have been made by a caller that only looks.
   return link().catch((error) => (mayStart && isStopped(error) ? link() : Promise.reject(error)));

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { sha256 } from '../../evidence/chain.ts';
-import { listFolder, readJson } from '../../files.ts';
-import { asObject } from '../../journal/entry.ts';
+import { listFolder, readJson } from '../../base/files.ts';
+import { asObject } from '../../format/journal/entry.ts';
+import { sha256 } from '../../format/record/chain.ts';
 
 export interface DockerConfig {
   currentContext?: string;

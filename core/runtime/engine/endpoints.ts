@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { DockerOptions } from 'dockerode';
-import { StudioError } from '../../errors.ts';
-import { statePath } from '../../folders.ts';
-import { parseSshAddress, type SshTarget } from '../../remote/ssh-address.ts';
+import { StudioError } from '../../base/errors.ts';
+import { statePath } from '../../base/folders.ts';
+import { parseSshAddress, type SshTarget } from '../remote/ssh-address.ts';
 import {
   dockerPath,
   findDockerContext,
@@ -101,7 +101,7 @@ export function overridingVariable(): string | undefined {
 // Most users have no such file, and the parser that checks it takes longer to load than `ps` to run.
 async function storedRemotes() {
   if (!existsSync(statePath('remotes.json'))) return undefined;
-  return (await import('../../remote/remote-store.ts')).readRemotes();
+  return (await import('../remote/remote-store.ts')).readRemotes();
 }
 
 export async function namedEndpoint(name: string): Promise<Endpoint> {

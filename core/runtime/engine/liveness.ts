@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
-import { errnoOf, StudioError } from '../../errors.ts';
+import { errnoOf, StudioError } from '../../base/errors.ts';
 import { closed } from './streams.ts';
 
 interface Reached {

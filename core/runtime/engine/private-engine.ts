@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
 import { mkdir, open, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { StudioError } from '../../errors.ts';
-import { unlessMissing } from '../../files.ts';
-import { cachePath } from '../../folders.ts';
-import { withLock } from '../../lock.ts';
-import { findProgram, identify, isAlive, isRoot } from '../../processes.ts';
-import { waitUntil } from '../../waiting.ts';
+import { StudioError } from '../../base/errors.ts';
+import { unlessMissing } from '../../base/files.ts';
+import { cachePath } from '../../base/folders.ts';
+import { withLock } from '../../base/lock.ts';
+import { findProgram, identify, isAlive, isRoot } from '../../base/processes.ts';
+import { waitUntil } from '../../base/waiting.ts';
 
 // One fixed place, since a machine has at most one private engine whatever RANGE_STUDIO_HOME says,
 // and a socket's path may not pass 108 bytes.

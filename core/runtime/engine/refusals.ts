@@ -1,5 +1,5 @@
 /** Why an engine cannot be used, and what to do about it. */
-import { errnoOf, messageOf, StudioError } from '../../errors.ts';
+import { errnoOf, messageOf, StudioError } from '../../base/errors.ts';
 import type { Endpoint } from './endpoints.ts';
 
 export function requireUsable(

@@ -1,6 +1,6 @@
-import { type Failure, toFailure } from '../../errors.ts';
-import { leasesOn } from '../../remote/leases-on.ts';
-import { lastLoss } from '../../remote/link.ts';
+import { type Failure, toFailure } from '../../base/errors.ts';
+import { leasesOn } from '../remote/leases-on.ts';
+import { lastLoss } from '../remote/link.ts';
 import { firstEngine, isStopped, noEngineError } from './connect.ts';
 import { candidateEndpoints, type Endpoint } from './endpoints.ts';
 import { mayStartPrivateEngine } from './private-engine.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { shippedPath } from '../../installation.ts';
+import { shippedPath } from '../../base/installation.ts';
 import { catalogImage, catalogNames } from './catalog.ts';
 
 const page = readFileSync(shippedPath('docs', 'images.md'), 'utf8');

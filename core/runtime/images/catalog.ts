@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
-import { listFolder, unlessMissing } from '../../files.ts';
-import { shippedPath } from '../../installation.ts';
+import { listFolder, unlessMissing } from '../../base/files.ts';
+import { shippedPath } from '../../base/installation.ts';
 
 /** A folder of `recipes/images`: `image.yaml` and, optionally, `setup.sh`. */
 interface ImageFile {

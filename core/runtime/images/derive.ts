@@ -1,7 +1,7 @@
-import { StudioError } from '../../errors.ts';
-import { unlessAborted } from '../../waiting.ts';
+import { StudioError } from '../../base/errors.ts';
+import { feed, quote } from '../../base/shell-text.ts';
+import { unlessAborted } from '../../base/waiting.ts';
 import { createHelper, startHelper } from '../helper-container.ts';
-import { feed, quote } from '../shell-text.ts';
 import type { Workplace } from '../workplace.ts';
 import type { CatalogImage } from './catalog.ts';
 import { commit, type ImageConfig } from './commit.ts';

@@ -1,8 +1,8 @@
 import { relative, sep } from 'node:path';
-import type { LoadedRange } from '../../definition/load.ts';
-import { messageOf, StudioError } from '../../errors.ts';
-import { packTrees } from '../../file-tree.ts';
-import { setting } from '../../settings.ts';
+import { messageOf, StudioError } from '../../base/errors.ts';
+import { packTrees } from '../../base/file-tree.ts';
+import { setting } from '../../base/settings.ts';
+import type { LoadedRange } from '../../model/definition/load.ts';
 import type { GuestContainers } from '../containers/guest-containers.ts';
 import { statusOf } from '../engine/connect.ts';
 import { homeId } from '../labels.ts';

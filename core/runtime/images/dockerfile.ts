@@ -1,9 +1,9 @@
 /** A guest's Dockerfile, read far enough to name its image, fetch its bases and place a failure. */
 import { createHash } from 'node:crypto';
 import type { Copy, From, Instruction } from 'dockerfile-ast';
-import { interpolate } from '../../definition/import/interpolation.ts';
-import { readDefinitionText } from '../../definition/load.ts';
-import { type FileTree, treeDigest } from '../../file-tree.ts';
+import { type FileTree, treeDigest } from '../../base/file-tree.ts';
+import { readDefinitionText } from '../../model/definition/load.ts';
+import { interpolate } from '../../model/import/interpolation.ts';
 import { CATALOG_REPOSITORY } from './catalog.ts';
 
 export const DOCKERFILE_REPOSITORY = `${CATALOG_REPOSITORY}/dockerfile`;

@@ -1,4 +1,4 @@
-import { busyboxScript } from '../../channel/gate-tools.ts';
+import { busyboxScript } from '../channel/gate-tools.ts';
 import type { ImageConfig } from './commit.ts';
 
 export interface Image {

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
-import { messageOf, StudioError } from '../../errors.ts';
-import { setting } from '../../settings.ts';
+import { messageOf, StudioError } from '../../base/errors.ts';
+import { setting } from '../../base/settings.ts';
 import type { Workplace } from '../workplace.ts';
 
 interface Update {

@@ -1,8 +1,8 @@
-import { StudioError } from '../../errors.ts';
-import { statePath } from '../../folders.ts';
-import { withLock } from '../../lock.ts';
-import type { Plan, PlanGuest } from '../../plan/types.ts';
-import { allFinished } from '../../waiting.ts';
+import { StudioError } from '../../base/errors.ts';
+import { statePath } from '../../base/folders.ts';
+import { withLock } from '../../base/lock.ts';
+import { allFinished } from '../../base/waiting.ts';
+import type { Plan, PlanGuest } from '../../model/plan/types.ts';
 import { type Engine, statusOf, unlessNotFound } from '../engine/connect.ts';
 import { bootableTag, makeBootable } from '../vm/bootable.ts';
 import { requireVmArchitecture } from '../vm/runner.ts';

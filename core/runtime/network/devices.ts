@@ -1,5 +1,5 @@
-import { stackOf } from '../../plan/containers.ts';
-import type { Plan } from '../../plan/types.ts';
+import { stackOf } from '../../model/plan/containers.ts';
+import type { Plan } from '../../model/plan/types.ts';
 
 /** Kernel names go by position: an author's names may pass 15 bytes, or be alike when cut. */
 export class Devices {

@@ -2,8 +2,9 @@
  * Under Compose, one resolver knows the names of all of a container's networks. Programs such as
  * nginx ask only one, so a guest on several networks gets a view of its own from the first.
  */
-import type { Plan, PlanNetwork } from '../../plan/types.ts';
-import { feed } from '../shell-text.ts';
+
+import { feed } from '../../base/shell-text.ts';
+import type { Plan, PlanNetwork } from '../../model/plan/types.ts';
 
 const FIRST_PORT = 5400;
 

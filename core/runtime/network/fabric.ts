@@ -1,6 +1,6 @@
 import type Docker from 'dockerode';
-import type { Plan } from '../../plan/types.ts';
-import { allFinished } from '../../waiting.ts';
+import { allFinished } from '../../base/waiting.ts';
+import type { Plan } from '../../model/plan/types.ts';
 import { memoryClaimMb } from '../admission.ts';
 import { createHelper, startHelper } from '../helper-container.ts';
 import { LABEL } from '../labels.ts';

@@ -1,8 +1,8 @@
-import { ENGINE_HOST_SET, letsAnythingOut, SEGMENT_DEVICE } from '../../plan/egress.ts';
-import type { Plan, PlanNetwork } from '../../plan/types.ts';
+import { quote } from '../../base/shell-text.ts';
+import { ENGINE_HOST_SET, letsAnythingOut, SEGMENT_DEVICE } from '../../model/plan/egress.ts';
+import type { Plan, PlanNetwork } from '../../model/plan/types.ts';
 import { createHelper } from '../helper-container.ts';
 import { openShell } from '../helper-shell.ts';
-import { quote } from '../shell-text.ts';
 import type { Workplace } from '../workplace.ts';
 import { dnsViews, viewRules } from './dns-views.ts';
 import { chooseUplink, SLIRP_NAMESERVER, startSlirp, type Uplink } from './uplink.ts';

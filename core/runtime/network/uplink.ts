@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
-import { StudioError } from '../../errors.ts';
-import { formatIp, overlaps, subnetOf } from '../../plan/ipv4.ts';
-import type { PlanNetwork } from '../../plan/types.ts';
-import { findProgram } from '../../processes.ts';
-import { setting } from '../../settings.ts';
-import { aptCommand } from '../../system-packages.ts';
+import { StudioError } from '../../base/errors.ts';
+import { formatIp, overlaps, subnetOf } from '../../base/ipv4.ts';
+import { findProgram } from '../../base/processes.ts';
+import { setting } from '../../base/settings.ts';
+import { aptCommand } from '../../base/system-packages.ts';
+import type { PlanNetwork } from '../../model/plan/types.ts';
 import { type Engine, unlessNotFound } from '../engine/connect.ts';
 
 export type Uplink =

@@ -1,7 +1,7 @@
 import type Docker from 'dockerode';
+import { quote } from '../../base/shell-text.ts';
 import { createHelper, hostPid } from '../helper-container.ts';
 import { type HelperShell, openShell } from '../helper-shell.ts';
-import { quote } from '../shell-text.ts';
 import type { Workplace } from '../workplace.ts';
 
 /** A running container, as the wiring helper finds it. */

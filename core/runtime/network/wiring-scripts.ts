@@ -1,14 +1,14 @@
-import { stackOf } from '../../plan/containers.ts';
+import { feed } from '../../base/shell-text.ts';
+import { stackOf } from '../../model/plan/containers.ts';
 import {
   ENGINE_HOST_SET,
   footholdAddress,
   footholdPortRules,
   SEGMENT_DEVICE,
   serviceRuleset,
-} from '../../plan/egress.ts';
-import { chain, routerRuleset } from '../../plan/firewall.ts';
-import type { Plan, PlanGuest, PlanNetwork } from '../../plan/types.ts';
-import { feed } from '../shell-text.ts';
+} from '../../model/plan/egress.ts';
+import { chain, routerRuleset } from '../../model/plan/firewall.ts';
+import type { Plan, PlanGuest, PlanNetwork } from '../../model/plan/types.ts';
 import { Devices } from './devices.ts';
 import { inNetworkOf, requireRunning, type Target } from './wiring-helper.ts';
 

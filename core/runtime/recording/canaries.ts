@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Duplex } from 'node:stream';
-import { now } from '../../evidence/clock.ts';
-import { CANARY_PREFIX } from '../../evidence/coverage/declaration.ts';
-import { deferred, waitUntil, within } from '../../waiting.ts';
+import { deferred, waitUntil, within } from '../../base/waiting.ts';
+import { now } from '../../format/record/clock.ts';
+import { CANARY_PREFIX } from '../../format/streams/coverage.ts';
 import { closed, demultiplexer } from '../engine/streams.ts';
 import type { Fabric } from '../network/fabric.ts';
 import type { Workplace } from '../workplace.ts';

@@ -3,8 +3,8 @@ import { createReadStream, createWriteStream, type WriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { finished, pipeline } from 'node:stream/promises';
-import type { TerminalSize } from '../../channel/channel.ts';
-import { legalStreamName } from '../../evidence/format.ts';
+import { legalStreamName } from '../../format/record/format.ts';
+import type { TerminalSize } from '../channel/channel.ts';
 
 const temporaryIn = (folder: string): string =>
   join(folder, `.tmp-${randomBytes(16).toString('hex')}`);

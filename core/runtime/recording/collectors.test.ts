@@ -13,9 +13,9 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { sha256 } from '../../evidence/chain.ts';
-import { checkRecord } from '../../evidence/check-record.ts';
-import { hostWriter, memoryStore } from '../../evidence/testing/memory-record.ts';
+import { sha256 } from '../../format/record/chain.ts';
+import { hostWriter, memoryStore } from '../../storage/record/testing/memory-record.ts';
+import { checkRecord } from '../../verify/record/check-record.ts';
 import { CastFile } from './cast-file.ts';
 import { ExecLog } from './exec-log.ts';
 import { TelemetryExport } from './telemetry.ts';

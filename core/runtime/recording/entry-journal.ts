@@ -4,9 +4,9 @@
  */
 import { appendFileSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
-import type { Entry } from '../../evidence/format.ts';
-import { PRIVATE, unlessMissing } from '../../files.ts';
-import { objectLines } from '../../json.ts';
+import { PRIVATE, unlessMissing } from '../../base/files.ts';
+import { objectLines } from '../../base/json.ts';
+import type { Entry } from '../../format/record/format.ts';
 import { runPath } from '../run-store.ts';
 
 const journalPath = (runId: string): string => runPath(runId, 'entries.jsonl');

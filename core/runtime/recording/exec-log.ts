@@ -1,6 +1,6 @@
-import { jsonLine } from '../../evidence/canonical-json.ts';
-import { now, type Span, type Stamp } from '../../evidence/clock.ts';
-import type { RecordWriter } from '../../evidence/writer.ts';
+import { jsonLine } from '../../format/record/canonical-json.ts';
+import { now, type Span, type Stamp } from '../../format/record/clock.ts';
+import type { RecordWriter } from '../../storage/record/writer.ts';
 import { LineBatch } from './line-batch.ts';
 
 const CHUNK_EVENTS = 4096;

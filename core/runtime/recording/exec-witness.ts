@@ -1,7 +1,7 @@
-import { messageOf } from '../../errors.ts';
-import { now, type Stamp } from '../../evidence/clock.ts';
-import { CANARY_PREFIX } from '../../evidence/coverage/declaration.ts';
-import type { RecordWriter } from '../../evidence/writer.ts';
+import { messageOf } from '../../base/errors.ts';
+import { now, type Stamp } from '../../format/record/clock.ts';
+import { CANARY_PREFIX } from '../../format/streams/coverage.ts';
+import type { RecordWriter } from '../../storage/record/writer.ts';
 import type { Target } from '../network/wiring-helper.ts';
 import type { Workplace } from '../workplace.ts';
 import type { Canaries, Canary } from './canaries.ts';

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { shippedPath } from '../../installation.ts';
+import { shippedPath } from '../../base/installation.ts';
 
 /** The argv that runs one of the tools image's Perl scripts. */
 export async function perlScript(name: string, ...args: string[]): Promise<string[]> {

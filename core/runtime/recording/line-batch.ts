@@ -1,6 +1,6 @@
-import { jsonLine } from '../../evidence/canonical-json.ts';
-import { now, type Stamp } from '../../evidence/clock.ts';
-import type { RecordWriter } from '../../evidence/writer.ts';
+import { jsonLine } from '../../format/record/canonical-json.ts';
+import { now, type Stamp } from '../../format/record/clock.ts';
+import type { RecordWriter } from '../../storage/record/writer.ts';
 
 const BATCH_LINES = 64;
 export const BATCH_SECONDS = 15;

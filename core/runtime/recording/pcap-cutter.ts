@@ -1,4 +1,4 @@
-import { CANARY_ETHERTYPE, CANARY_TEXT } from '../../evidence/coverage/declaration.ts';
+import { CANARY_ETHERTYPE, CANARY_TEXT } from '../../format/streams/coverage.ts';
 
 const FILE_HEADER = 24;
 const PACKET_HEADER = 16;

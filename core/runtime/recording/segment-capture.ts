@@ -1,8 +1,8 @@
 import type Docker from 'dockerode';
-import { StudioError } from '../../errors.ts';
-import { instant, now, type Stamp } from '../../evidence/clock.ts';
-import type { RecordWriter } from '../../evidence/writer.ts';
-import { deferred, within } from '../../waiting.ts';
+import { StudioError } from '../../base/errors.ts';
+import { deferred, within } from '../../base/waiting.ts';
+import { instant, now, type Stamp } from '../../format/record/clock.ts';
+import type { RecordWriter } from '../../storage/record/writer.ts';
 import { createHelper, type Helper, startHelper } from '../helper-container.ts';
 import type { Fabric } from '../network/fabric.ts';
 import type { Workplace } from '../workplace.ts';

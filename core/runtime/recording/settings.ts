@@ -1,4 +1,4 @@
-import { setting } from '../../settings.ts';
+import { setting } from '../../base/settings.ts';
 
 export const MEBIBYTE = 2 ** 20;
 

@@ -1,4 +1,4 @@
-import { now, type Stamp } from '../../evidence/clock.ts';
+import { now, type Stamp } from '../../format/record/clock.ts';
 
 /** Two machines' clocks run apart by less than this share of the time that passes. */
 const MOST_DRIFT = 1e-4;

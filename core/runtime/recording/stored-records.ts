@@ -1,11 +1,11 @@
 /** The records in this machine's record folder, and their removal, which only a user asks for. */
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { StudioError } from '../../errors.ts';
-import { folderSource } from '../../evidence/folder-source.ts';
-import { findWriters } from '../../evidence/manifest.ts';
-import { isS3 } from '../../evidence/s3/address.ts';
-import { listFolder, unlessMissing } from '../../files.ts';
+import { StudioError } from '../../base/errors.ts';
+import { listFolder, unlessMissing } from '../../base/files.ts';
+import { findWriters } from '../../format/record/manifest.ts';
+import { folderSource } from '../../storage/folder/folder-source.ts';
+import { isS3 } from '../../storage/s3/address.ts';
 import { listLeases } from '../lease.ts';
 import { recordsBase } from './record-store.ts';
 

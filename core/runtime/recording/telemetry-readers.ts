@@ -1,9 +1,9 @@
 /** Each kind of collector as a function that reads what is new. A failed read throws. */
 import { createContext, runInContext } from 'node:vm';
-import type { Channel } from '../../channel/channel.ts';
-import type { Collector } from '../../definition/collectors.ts';
-import { compilePythonPattern } from '../../definition/python-pattern.ts';
-import { errnoOf, messageOf } from '../../errors.ts';
+import { errnoOf, messageOf } from '../../base/errors.ts';
+import type { Collector } from '../../model/definition/collectors.ts';
+import { compilePythonPattern } from '../../model/definition/python-pattern.ts';
+import type { Channel } from '../channel/channel.ts';
 import { FIND_WRITER, LogProducer } from './log-producer.ts';
 
 const POLL_BUDGET_SECONDS = 30;

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Collector } from '../../definition/collectors.ts';
-import { messageOf } from '../../errors.ts';
-import { now, type Stamp } from '../../evidence/clock.ts';
-import type { RecordWriter } from '../../evidence/writer.ts';
+import { messageOf } from '../../base/errors.ts';
+import { now, type Stamp } from '../../format/record/clock.ts';
+import type { Collector } from '../../model/definition/collectors.ts';
+import type { RecordWriter } from '../../storage/record/writer.ts';
 import { LineBatch } from './line-batch.ts';
 import { Postponed, type Reader } from './telemetry-readers.ts';
 

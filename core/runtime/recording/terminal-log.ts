@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { TerminalSize } from '../../channel/channel.ts';
-import { messageOf } from '../../errors.ts';
-import { instant } from '../../evidence/clock.ts';
-import { isS3 } from '../../evidence/s3/address.ts';
+import { messageOf } from '../../base/errors.ts';
+import { instant } from '../../format/record/clock.ts';
+import { isS3 } from '../../storage/s3/address.ts';
+import type { TerminalSize } from '../channel/channel.ts';
 import { CastFile } from './cast-file.ts';
 import type { Recorder } from './recorder.ts';
 

@@ -1,5 +1,5 @@
 /** The two ways to hear of a VM's programs: eBPF, or the process connector of an older kernel. */
-import { deferred } from '../../waiting.ts';
+import { deferred } from '../../base/waiting.ts';
 import type { ExecLog } from './exec-log.ts';
 import { KernelSession } from './kernel/kernel-session.ts';
 

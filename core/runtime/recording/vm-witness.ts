@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import type { AgentSession } from '../../channel/agent-session.ts';
-import type { GuestProcess } from '../../channel/process-channel.ts';
-import { messageOf } from '../../errors.ts';
-import { now, type Stamp } from '../../evidence/clock.ts';
-import type { RecordWriter } from '../../evidence/writer.ts';
-import { waitUntil, within } from '../../waiting.ts';
+import { messageOf } from '../../base/errors.ts';
+import { waitUntil, within } from '../../base/waiting.ts';
+import { now, type Stamp } from '../../format/record/clock.ts';
+import type { RecordWriter } from '../../storage/record/writer.ts';
+import type { AgentSession } from '../channel/agent-session.ts';
+import type { GuestProcess } from '../channel/process-channel.ts';
 import { boundedLines } from '../vm/untrusted.ts';
 import { ExecLog } from './exec-log.ts';
 import { bpfSource, connectorSource, type VmExecSource } from './vm-exec-sources.ts';

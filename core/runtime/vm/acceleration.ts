@@ -1,5 +1,5 @@
-import { StudioError } from '../../errors.ts';
-import { setting } from '../../settings.ts';
+import { StudioError } from '../../base/errors.ts';
+import { setting } from '../../base/settings.ts';
 import type { Workplace } from '../workplace.ts';
 import { inRunner } from './runner.ts';
 

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { AgentSession } from '../../channel/agent-session.ts';
+import { AgentSession } from '../channel/agent-session.ts';
 import { AGENT_SOCKET } from './machine.ts';
 import { connectSocket } from './sockets.ts';
 

@@ -1,14 +1,14 @@
 /** The files that configure one boot of a VM. It sees them in /.range-studio/boot. */
 import { readFile } from 'node:fs/promises';
-import { busyboxScript, FIND_PROGRAM, GATE_FOLDER } from '../../channel/gate-tools.ts';
-import { enterRequest } from '../../channel/vm-channel.ts';
-import { shippedPath } from '../../installation.ts';
-import { contains, ipOf, subnetAround } from '../../plan/ipv4.ts';
-import type { PlanGuest, PlanInterface } from '../../plan/types.ts';
+import { shippedPath } from '../../base/installation.ts';
+import { contains, ipOf, subnetAround } from '../../base/ipv4.ts';
+import { quote } from '../../base/shell-text.ts';
+import type { PlanGuest, PlanInterface } from '../../model/plan/types.ts';
+import { busyboxScript, FIND_PROGRAM, GATE_FOLDER } from '../channel/gate-tools.ts';
+import { enterRequest } from '../channel/vm-channel.ts';
 import { configureScript, drawsScript } from '../guest-files.ts';
 import { IDLE_PROGRAM, isSystemd } from '../images/image.ts';
 import { addressing } from '../network/wiring-scripts.ts';
-import { quote } from '../shell-text.ts';
 import { FILES_SCRIPT, type Machine } from './machine.ts';
 import { RUNNER_IMAGE, type VmImage } from './vm-image.ts';
 

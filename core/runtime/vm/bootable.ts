@@ -1,7 +1,7 @@
 /** The bootable form of a container image: its files on a disk, beside a kernel and QEMU. */
 import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
-import { StudioError } from '../../errors.ts';
+import { StudioError } from '../../base/errors.ts';
 import { createHelper } from '../helper-container.ts';
 import { CATALOG_REPOSITORY } from '../images/catalog.ts';
 import type { Image } from '../images/image.ts';

@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
-import { StudioError } from '../../errors.ts';
-import { unlessAborted } from '../../waiting.ts';
+import { StudioError } from '../../base/errors.ts';
+import { unlessAborted } from '../../base/waiting.ts';
 import { closed, type OnOutput } from '../engine/streams.ts';
 import type { Workplace } from '../workplace.ts';
 import { type Machine, overlayPath } from './machine.ts';

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { StudioError } from '../../errors.ts';
+import { StudioError } from '../../base/errors.ts';
 import { ensureImage, findImage } from '../images/resolve.ts';
 import type { Workplace } from '../workplace.ts';
 import { checkQcow2, corruptImage } from './qcow2.ts';

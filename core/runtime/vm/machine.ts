@@ -1,8 +1,8 @@
 /** A planned guest as QEMU's command line, and the scripts that its container runs. */
-import { StudioError } from '../../errors.ts';
-import type { PlanGuest, PlanMachine } from '../../plan/types.ts';
-import { setting } from '../../settings.ts';
-import { quote } from '../shell-text.ts';
+import { StudioError } from '../../base/errors.ts';
+import { setting } from '../../base/settings.ts';
+import { quote } from '../../base/shell-text.ts';
+import type { PlanGuest, PlanMachine } from '../../model/plan/types.ts';
 import { DISK_FOLDER, diskPath, type VmImage } from './vm-image.ts';
 
 export interface Machine {

@@ -1,6 +1,6 @@
 import type Docker from 'dockerode';
-import { formatIp, ipOf, subnetAround } from '../../plan/ipv4.ts';
-import type { Plan, PlanGuest, PlanInterface } from '../../plan/types.ts';
+import { formatIp, ipOf, subnetAround } from '../../base/ipv4.ts';
+import type { Plan, PlanGuest, PlanInterface } from '../../model/plan/types.ts';
 import { closed } from '../engine/streams.ts';
 
 function unusedAddress(plan: Plan, { ip, prefix_length }: PlanInterface): string {

@@ -1,6 +1,6 @@
 import { open, stat } from 'node:fs/promises';
-import { StudioError } from '../../errors.ts';
-import { unlessMissing } from '../../files.ts';
+import { StudioError } from '../../base/errors.ts';
+import { unlessMissing } from '../../base/files.ts';
 
 export const MAX_FILE_BYTES = 256 * 2 ** 30;
 const MAX_DISK_BYTES = 2 * 2 ** 40;

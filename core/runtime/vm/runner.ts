@@ -1,8 +1,8 @@
 /** Work on disks, done in a container of the runner image that has no network and no host file. */
 import type { Readable } from 'node:stream';
 import type Docker from 'dockerode';
-import { StudioError } from '../../errors.ts';
-import { unlessAborted } from '../../waiting.ts';
+import { StudioError } from '../../base/errors.ts';
+import { unlessAborted } from '../../base/waiting.ts';
 import { createHelper, type HelperSpec, startHelper } from '../helper-container.ts';
 import { commit } from '../images/commit.ts';
 import type { Workplace } from '../workplace.ts';

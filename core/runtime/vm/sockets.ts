@@ -1,7 +1,7 @@
 /** QEMU's sockets, reached through the engine: nothing is mounted from the host or published. */
 import { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
-import { deferred } from '../../waiting.ts';
+import { deferred } from '../../base/waiting.ts';
 import { closed, demultiplexer } from '../engine/streams.ts';
 import { MONITOR_SOCKET, NOBODY } from './machine.ts';
 import { boundedLines, parsedJson } from './untrusted.ts';

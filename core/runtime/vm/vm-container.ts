@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { pack } from 'tar-stream';
-import { StudioError } from '../../errors.ts';
-import type { PlanGuest } from '../../plan/types.ts';
+import { StudioError } from '../../base/errors.ts';
+import type { PlanGuest } from '../../model/plan/types.ts';
 import { containerName, createHelper } from '../helper-container.ts';
 import type { Image } from '../images/image.ts';
 import { findImage } from '../images/resolve.ts';

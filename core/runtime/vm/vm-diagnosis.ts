@@ -1,4 +1,4 @@
-import { StudioError } from '../../errors.ts';
+import { StudioError } from '../../base/errors.ts';
 import type { Machine } from './machine.ts';
 
 export const TAIL_CHARACTERS = 2000;

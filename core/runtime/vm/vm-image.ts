@@ -1,6 +1,6 @@
 /** A VM's image is a Docker image: the runner's layers, its disks in /vm/disks, and this label. */
 import { z } from 'zod';
-import { StudioError } from '../../errors.ts';
+import { StudioError } from '../../base/errors.ts';
 import type { ImageConfig } from '../images/commit.ts';
 import { parsedJson } from './untrusted.ts';
 

@@ -1,7 +1,7 @@
 /** Only a VM's own kernel knows what listens in it, so it is asked, with the kit's `ss`. */
-import type { Channel } from '../../channel/channel.ts';
-import { BUSYBOX, GATE_FOLDER } from '../../channel/gate-tools.ts';
-import { exec } from '../../channel/operations.ts';
+import type { Channel } from '../channel/channel.ts';
+import { BUSYBOX, GATE_FOLDER } from '../channel/gate-tools.ts';
+import { exec } from '../channel/operations.ts';
 import { LIST_LISTENERS, type Listeners, parseListeners, parseUnits } from '../listeners.ts';
 
 const BUDGET_MS = 60_000;

@@ -1,9 +1,10 @@
 /** A VM's side of `reach --live`. Its network is its own kernel's, so the probe runs inside it. */
-import type { Channel } from '../../channel/channel.ts';
-import { BUSYBOX, GATE_FOLDER } from '../../channel/gate-tools.ts';
-import { exec } from '../../channel/operations.ts';
-import { StudioError } from '../../errors.ts';
-import { deferred, within } from '../../waiting.ts';
+
+import { StudioError } from '../../base/errors.ts';
+import { deferred, within } from '../../base/waiting.ts';
+import type { Channel } from '../channel/channel.ts';
+import { BUSYBOX, GATE_FOLDER } from '../channel/gate-tools.ts';
+import { exec } from '../channel/operations.ts';
 import { boundedLines } from './untrusted.ts';
 
 const BUDGET_MS = 120_000;

@@ -1,4 +1,4 @@
-import type { PlanGuest } from '../../plan/types.ts';
+import type { PlanGuest } from '../../model/plan/types.ts';
 import type { Devices } from '../network/devices.ts';
 import { inNetworkOf, type Target } from '../network/wiring-helper.ts';
 import type { WiringScripts } from '../network/wiring-scripts.ts';

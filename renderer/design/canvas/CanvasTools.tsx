@@ -1,8 +1,8 @@
 import { Panel } from '@xyflow/react';
 import { Ellipsis, Flag, Network, Radar, Search } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { textAt } from '../../../core/definition/edit/outline.ts';
-import { forgetPositions } from '../../../core/definition/edit/positions.ts';
+import { textAt } from '../../../core/model/edit/outline.ts';
+import { forgetPositions } from '../../../core/model/edit/positions.ts';
 import { type Command, useCommands } from '../../frame/commands.ts';
 import { iconOf } from '../../topology/GuestShape.tsx';
 import type { Layout } from '../../topology/layout.ts';

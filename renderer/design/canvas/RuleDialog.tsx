@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { routersForRule } from '../../../core/definition/edit/rule-operations.ts';
-import { parseService, SERVICE_HINT } from '../../../core/plan/service.ts';
+import { parseService, SERVICE_HINT } from '../../../core/base/service.ts';
+import { routersForRule } from '../../../core/model/edit/rule-operations.ts';
 import { useKept } from '../../frame/kept.ts';
 import type { Layout } from '../../topology/layout.ts';
 import { Button, Dialog, Field, TextField } from '../../ui/index.ts';

@@ -1,14 +1,14 @@
-import { assignment, listAt } from '../../../core/definition/edit/change.ts';
+import { assignment, listAt } from '../../../core/model/edit/change.ts';
 import {
   copiedNodes,
   copyNodes,
   pastedNames,
   pasteNodes,
-} from '../../../core/definition/edit/clipboard.ts';
-import type { Texts } from '../../../core/definition/edit/history.ts';
-import { connect, disconnect } from '../../../core/definition/edit/link-operations.ts';
-import { moveGuest } from '../../../core/definition/edit/move-guest.ts';
-import { nextFreeName } from '../../../core/definition/edit/next-free.ts';
+} from '../../../core/model/edit/clipboard.ts';
+import type { Texts } from '../../../core/model/edit/history.ts';
+import { connect, disconnect } from '../../../core/model/edit/link-operations.ts';
+import { moveGuest } from '../../../core/model/edit/move-guest.ts';
+import { nextFreeName } from '../../../core/model/edit/next-free.ts';
 import {
   addHost,
   addNetwork,
@@ -16,10 +16,10 @@ import {
   deleteNodes,
   placeAttacker,
   renameNode,
-} from '../../../core/definition/edit/node-operations.ts';
-import type { Operation } from '../../../core/definition/edit/operation.ts';
-import { guestNamed, type Outline } from '../../../core/definition/edit/outline.ts';
-import { placeNodes } from '../../../core/definition/edit/positions.ts';
+} from '../../../core/model/edit/node-operations.ts';
+import type { Operation } from '../../../core/model/edit/operation.ts';
+import { guestNamed, type Outline } from '../../../core/model/edit/outline.ts';
+import { placeNodes } from '../../../core/model/edit/positions.ts';
 import { contains, type Point } from '../../topology/geometry.ts';
 import { type Layout, nodeAt } from '../../topology/layout.ts';
 import { CARD } from '../../topology/metrics.ts';

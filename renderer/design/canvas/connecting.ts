@@ -1,14 +1,10 @@
 import { create } from 'zustand';
-import { connect } from '../../../core/definition/edit/link-operations.ts';
-import { addRouter } from '../../../core/definition/edit/node-operations.ts';
-import type { Operation } from '../../../core/definition/edit/operation.ts';
-import type { Outline } from '../../../core/definition/edit/outline.ts';
-import { routersBetween } from '../../../core/definition/edit/routes.ts';
-import {
-  drawRule,
-  type Rule,
-  routersForRule,
-} from '../../../core/definition/edit/rule-operations.ts';
+import { connect } from '../../../core/model/edit/link-operations.ts';
+import { addRouter } from '../../../core/model/edit/node-operations.ts';
+import type { Operation } from '../../../core/model/edit/operation.ts';
+import type { Outline } from '../../../core/model/edit/outline.ts';
+import { routersBetween } from '../../../core/model/edit/routes.ts';
+import { drawRule, type Rule, routersForRule } from '../../../core/model/edit/rule-operations.ts';
 import { centreOf, type Point } from '../../topology/geometry.ts';
 import type { Layout } from '../../topology/layout.ts';
 import { toast } from '../../ui/index.ts';

@@ -1,6 +1,6 @@
 import { flushSync } from 'react-dom';
 import { createRoot } from 'react-dom/client';
-import { StudioError } from '../../../core/errors.ts';
+import { StudioError } from '../../../core/base/errors.ts';
 import { token } from '../../theme/theme.ts';
 import type { Size } from '../../topology/geometry.ts';
 import { frameOf, type Scene, StillPicture } from '../../topology/StillPicture.tsx';

@@ -1,5 +1,5 @@
 import { useMemo } from 'react';
-import { nodeHolding, textAt } from '../../../core/definition/edit/outline.ts';
+import { nodeHolding, textAt } from '../../../core/model/edit/outline.ts';
 import { type Arrow, policyFlows, routeArrows } from '../../topology/arrows.ts';
 import { type Layout, layOut } from '../../topology/layout.ts';
 import type { Decorations, Problems } from '../../topology/nodes.ts';

@@ -1,7 +1,7 @@
 import { FileCode, FilePlus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { CHAINS, type Chain } from '../../../core/challenge/proof/types.ts';
-import { chainTemplate } from '../../../core/workspace/chain-template.ts';
+import { chainTemplate } from '../../../core/storage/workspace/chain-template.ts';
 import { CHAIN_PURPOSES } from '../../score/chains.ts';
 import { ListRow } from '../../ui/index.ts';
 import { FormGroup } from '../inspector/controls.tsx';

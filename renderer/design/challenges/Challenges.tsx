@@ -1,7 +1,7 @@
 import { CopyPlus, Flag, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { listAt } from '../../../core/definition/edit/change.ts';
-import { textAt } from '../../../core/definition/edit/outline.ts';
+import { listAt } from '../../../core/model/edit/change.ts';
+import { textAt } from '../../../core/model/edit/outline.ts';
 import { Button, EmptyState, IconButton, Select } from '../../ui/index.ts';
 import { FieldProblems, FormGroup } from '../inspector/controls.tsx';
 import { ScalarField } from '../inspector/ScalarField.tsx';

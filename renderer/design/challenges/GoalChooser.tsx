@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { GOAL_TYPES } from '../../../core/definition/edit/challenge-operations.ts';
-import { valueAt } from '../../../core/definition/edit/change.ts';
-import { textAt } from '../../../core/definition/edit/outline.ts';
+import { GOAL_TYPES } from '../../../core/model/edit/challenge-operations.ts';
+import { valueAt } from '../../../core/model/edit/change.ts';
+import { textAt } from '../../../core/model/edit/outline.ts';
 import { goalIcon } from '../../ui/index.ts';
 import { Chooser } from '../Chooser.tsx';
 import { useDesign } from '../state/store.ts';

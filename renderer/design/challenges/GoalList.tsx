@@ -4,9 +4,9 @@ import {
   GOAL_TYPES,
   type OutlineGoal,
   retypeGoal,
-} from '../../../core/definition/edit/challenge-operations.ts';
-import { listAt } from '../../../core/definition/edit/change.ts';
-import { textAt } from '../../../core/definition/edit/outline.ts';
+} from '../../../core/model/edit/challenge-operations.ts';
+import { listAt } from '../../../core/model/edit/change.ts';
+import { textAt } from '../../../core/model/edit/outline.ts';
 import { goalIcon, IconButton, Menu, ToneIcon } from '../../ui/index.ts';
 import { ChoiceInput, FieldProblems, FormGroup, FormRow } from '../inspector/controls.tsx';
 import { ItemActions } from '../inspector/ListItems.tsx';

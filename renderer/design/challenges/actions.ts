@@ -1,5 +1,5 @@
-import { addGoal, duplicateItem } from '../../../core/definition/edit/challenge-operations.ts';
-import { assignment, type Loc, listAt } from '../../../core/definition/edit/change.ts';
+import { addGoal, duplicateItem } from '../../../core/model/edit/challenge-operations.ts';
+import { assignment, type Loc, listAt } from '../../../core/model/edit/change.ts';
 import { changeFile, perform, refresh, replaceTexts } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
 

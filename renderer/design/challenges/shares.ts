@@ -1,6 +1,6 @@
 import { scaledWeights } from '../../../core/challenge/score.ts';
-import type { OutlineGoal } from '../../../core/definition/edit/challenge-operations.ts';
-import { valueAt } from '../../../core/definition/edit/change.ts';
+import type { OutlineGoal } from '../../../core/model/edit/challenge-operations.ts';
+import { valueAt } from '../../../core/model/edit/change.ts';
 
 /** Each goal's share of its challenge's score, from 0 to 1. */
 export function sharesOf(goals: readonly OutlineGoal[]): number[] {

@@ -1,8 +1,8 @@
 import { ArrowRight, GripVertical, Plus } from 'lucide-react';
 import { type DragEvent, type ReactNode, useState } from 'react';
-import { assignment, type Loc, listAt } from '../../../core/definition/edit/change.ts';
-import type { Outline, OutlineGuest } from '../../../core/definition/edit/outline.ts';
-import { addRule, ruleOf } from '../../../core/definition/edit/rule-operations.ts';
+import { assignment, type Loc, listAt } from '../../../core/model/edit/change.ts';
+import type { Outline, OutlineGuest } from '../../../core/model/edit/outline.ts';
+import { addRule, ruleOf } from '../../../core/model/edit/rule-operations.ts';
 import { IconButton } from '../../ui/index.ts';
 import { removeRule } from '../canvas/actions.ts';
 import { changeRange, perform } from '../state/editing.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { assignment, type Loc, valueAt } from '../../../core/definition/edit/change.ts';
-import { joinWords, splitWords } from '../../../core/definition/edit/command-line.ts';
+import { assignment, type Loc, valueAt } from '../../../core/model/edit/change.ts';
+import { joinWords, splitWords } from '../../../core/model/edit/command-line.ts';
 import { toastFailure } from '../../ui/index.ts';
 import { changeFile } from '../state/editing.ts';
 import { FieldProblems, FormRow, TextInput, useWrittenFile } from './controls.tsx';

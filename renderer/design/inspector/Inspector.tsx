@@ -9,9 +9,9 @@ import {
   Unplug,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { listAt } from '../../../core/definition/edit/change.ts';
-import { ATTACK_BOX_KEYS } from '../../../core/definition/edit/node-operations.ts';
-import type { OutlineNode } from '../../../core/definition/edit/outline.ts';
+import { listAt } from '../../../core/model/edit/change.ts';
+import { ATTACK_BOX_KEYS } from '../../../core/model/edit/node-operations.ts';
+import type { OutlineNode } from '../../../core/model/edit/outline.ts';
 import { Button, formatCount, IconButton, Tabs } from '../../ui/index.ts';
 import { deleteSelection, duplicateSelection } from '../canvas/actions.ts';
 import { showChallenges } from '../challenges/actions.ts';

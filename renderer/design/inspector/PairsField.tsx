@@ -1,8 +1,8 @@
 import { Plus, X } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
-import { assignment, type Loc } from '../../../core/definition/edit/change.ts';
-import { keysAt } from '../../../core/definition/edit/container-operations.ts';
-import { textAt } from '../../../core/definition/edit/outline.ts';
+import { assignment, type Loc } from '../../../core/model/edit/change.ts';
+import { keysAt } from '../../../core/model/edit/container-operations.ts';
+import { textAt } from '../../../core/model/edit/outline.ts';
 import { IconButton, Menu } from '../../ui/index.ts';
 import { changeFile } from '../state/editing.ts';
 import { useDesign } from '../state/store.ts';

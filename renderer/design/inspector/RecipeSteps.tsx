@@ -1,7 +1,7 @@
 import { Package, Plus } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { type Loc, listAt, valueAt } from '../../../core/definition/edit/change.ts';
-import { textAt } from '../../../core/definition/edit/outline.ts';
+import { type Loc, listAt, valueAt } from '../../../core/model/edit/change.ts';
+import { textAt } from '../../../core/model/edit/outline.ts';
 import { api } from '../../api/client.ts';
 import { IconButton, toastFailure } from '../../ui/index.ts';
 import { type Choice, Chooser } from '../Chooser.tsx';

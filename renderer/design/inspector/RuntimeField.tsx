@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { valueAt } from '../../../core/definition/edit/change.ts';
-import { setRuntime } from '../../../core/definition/edit/positions.ts';
+import { valueAt } from '../../../core/model/edit/change.ts';
+import { setRuntime } from '../../../core/model/edit/positions.ts';
 import { perform } from '../state/editing.ts';
 import { useDesign } from '../state/store.ts';
 import { ChoiceInput, FormRow } from './controls.tsx';

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import { assignment, type Loc, valueAt } from '../../../core/definition/edit/change.ts';
-import { moveGuest } from '../../../core/definition/edit/move-guest.ts';
-import { nextFreeAddress, nextFreeSubnet } from '../../../core/definition/edit/next-free.ts';
-import { setSubnet } from '../../../core/definition/edit/node-operations.ts';
-import { nodeHolding, textAt } from '../../../core/definition/edit/outline.ts';
+import { assignment, type Loc, valueAt } from '../../../core/model/edit/change.ts';
+import { moveGuest } from '../../../core/model/edit/move-guest.ts';
+import { nextFreeAddress, nextFreeSubnet } from '../../../core/model/edit/next-free.ts';
+import { setSubnet } from '../../../core/model/edit/node-operations.ts';
+import { nodeHolding, textAt } from '../../../core/model/edit/outline.ts';
 import { rename } from '../canvas/actions.ts';
 import type { Analysis } from '../state/analysis.ts';
 import { changeFile, perform } from '../state/editing.ts';

@@ -1,9 +1,9 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { assignment, type Loc, listAt, valueAt } from '../../../core/definition/edit/change.ts';
-import { connect } from '../../../core/definition/edit/link-operations.ts';
-import { nodeHolding, type Outline } from '../../../core/definition/edit/outline.ts';
-import { isMapping } from '../../../core/definition/yaml-source.ts';
+import { isMapping } from '../../../core/model/definition/yaml-source.ts';
+import { assignment, type Loc, listAt, valueAt } from '../../../core/model/edit/change.ts';
+import { connect } from '../../../core/model/edit/link-operations.ts';
+import { nodeHolding, type Outline } from '../../../core/model/edit/outline.ts';
 import { IconButton, Select } from '../../ui/index.ts';
 import { changeFile, perform } from '../state/editing.ts';
 import { roleOf } from '../state/form-file.ts';

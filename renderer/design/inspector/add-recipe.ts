@@ -1,5 +1,5 @@
-import { assignment, type Change, type Loc } from '../../../core/definition/edit/change.ts';
-import { textAt } from '../../../core/definition/edit/outline.ts';
+import { assignment, type Change, type Loc } from '../../../core/model/edit/change.ts';
+import { textAt } from '../../../core/model/edit/outline.ts';
 import { toast } from '../../ui/index.ts';
 import { changeRange, currentOutline } from '../state/editing.ts';
 

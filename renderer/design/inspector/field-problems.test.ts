@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { deleteNodes } from '../../../core/definition/edit/node-operations.ts';
-import { applyOperations } from '../../../core/definition/edit/operation.ts';
-import { shippedPath } from '../../../core/installation.ts';
+import { shippedPath } from '../../../core/base/installation.ts';
+import { deleteNodes } from '../../../core/model/edit/node-operations.ts';
+import { applyOperations } from '../../../core/model/edit/operation.ts';
 import { analyse } from '../state/analysis.ts';
 import { problemsAt } from './field-problems.ts';
 

@@ -1,10 +1,10 @@
-import { GOAL_TYPES } from '../../../core/definition/edit/challenge-operations.ts';
-import { type Key, type Loc, valueAt } from '../../../core/definition/edit/change.ts';
 import {
   challengesJsonSchema,
   rangeJsonSchema,
   studioJsonSchema,
-} from '../../../core/definition/json-schema.ts';
+} from '../../../core/model/definition/json-schema.ts';
+import { GOAL_TYPES } from '../../../core/model/edit/challenge-operations.ts';
+import { type Key, type Loc, valueAt } from '../../../core/model/edit/change.ts';
 import { roleOf } from '../state/form-file.ts';
 
 /** As much of JSON Schema as a range's files use. */

@@ -1,5 +1,5 @@
-import { type Loc, listAt, valueAt } from '../../../core/definition/edit/change.ts';
-import { type Outline, routersOn, textAt } from '../../../core/definition/edit/outline.ts';
+import { type Loc, listAt, valueAt } from '../../../core/model/edit/change.ts';
+import { type Outline, routersOn, textAt } from '../../../core/model/edit/outline.ts';
 
 export interface Suggestion {
   value: string;

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { Plan } from '../../../core/plan/types.ts';
+import type { Plan } from '../../../core/model/plan/types.ts';
 import { SearchField } from '../../ui/index.ts';
 import { Proof } from '../reach/Proof.tsx';
 import { groupLabel, listedGroups } from '../reach/ReachList.tsx';

@@ -1,7 +1,7 @@
 import { ArrowRight, Gem } from 'lucide-react';
 import { Fragment, type ReactNode, useMemo } from 'react';
-import type { Range } from '../../../core/definition/schema.ts';
-import type { Plan } from '../../../core/plan/types.ts';
+import type { Range } from '../../../core/model/definition/schema.ts';
+import type { Plan } from '../../../core/model/plan/types.ts';
 import { Badge } from '../../ui/index.ts';
 import { MOST_TARGETS, pivotPaths } from '../reach/pivots.ts';
 import { useDesign } from '../state/store.ts';

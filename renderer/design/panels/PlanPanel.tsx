@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { Plan } from '../../../core/plan/types.ts';
+import type { Plan } from '../../../core/model/plan/types.ts';
 import { Badge, formatCount, SearchField } from '../../ui/index.ts';
 
 const MOST_LISTED = 200;

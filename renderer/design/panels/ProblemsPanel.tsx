@@ -1,6 +1,6 @@
 import { Wrench } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { quickFixes } from '../../../core/definition/edit/quick-fixes.ts';
+import { quickFixes } from '../../../core/model/edit/quick-fixes.ts';
 import { Button, ListRow, ToneIcon } from '../../ui/index.ts';
 import { fileOf, textOf } from '../state/analysis.ts';
 import { applyFix } from '../state/editing.ts';

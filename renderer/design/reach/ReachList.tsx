@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Plan } from '../../../core/plan/types.ts';
+import type { Plan } from '../../../core/model/plan/types.ts';
 import { ListRow, Section, ToneIcon } from '../../ui/index.ts';
 import { select } from '../state/store.ts';
 import { Proof } from './Proof.tsx';

@@ -1,6 +1,6 @@
-import type { Host, Range } from '../../../core/definition/schema.ts';
-import { formatService, includesService } from '../../../core/plan/service.ts';
-import type { Plan } from '../../../core/plan/types.ts';
+import { formatService, includesService } from '../../../core/base/service.ts';
+import type { Host, Range } from '../../../core/model/definition/schema.ts';
+import type { Plan } from '../../../core/model/plan/types.ts';
 import { type Access, reachTableOf } from './reach-table.ts';
 
 export interface PivotHop {

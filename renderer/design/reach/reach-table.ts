@@ -1,11 +1,11 @@
-import { contains, ipOf, subnetOf } from '../../../core/plan/ipv4.ts';
+import { contains, ipOf, subnetOf } from '../../../core/base/ipv4.ts';
 import {
   type Reach,
   reach,
   reachableServices,
   summarizeServices,
-} from '../../../core/plan/reach.ts';
-import type { Plan } from '../../../core/plan/types.ts';
+} from '../../../core/model/plan/reach.ts';
+import type { Plan } from '../../../core/model/plan/types.ts';
 
 /** What one guest can open on another. */
 export interface Access {

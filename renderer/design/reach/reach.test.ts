@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { validateRange } from '../../../core/definition/validate.ts';
-import { planRange } from '../../../core/plan/plan.ts';
-import { reachableServices, summarizeServices } from '../../../core/plan/reach.ts';
+import { validateRange } from '../../../core/model/definition/validate.ts';
+import { planRange } from '../../../core/model/plan/plan.ts';
+import { reachableServices, summarizeServices } from '../../../core/model/plan/reach.ts';
 import { pivotPaths } from './pivots.ts';
 import { ReachTable } from './reach-table.ts';
 

@@ -1,7 +1,7 @@
 import { FolderOpen } from 'lucide-react';
 import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
-import type { Failure } from '../../../core/errors.ts';
-import { failureOf } from '../../../core/remote-failure.ts';
+import type { Failure } from '../../../core/base/errors.ts';
+import { failureOf } from '../../../core/base/remote-failure.ts';
 import { api } from '../../api/client.ts';
 import { choosePath } from '../../frame/choose-path.ts';
 import { showDesign } from '../../frame/navigation.ts';

@@ -1,7 +1,7 @@
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
-import type { ImportedRange } from '../../../core/definition/import/import-topology.ts';
-import type { Failure } from '../../../core/errors.ts';
-import { failureOf } from '../../../core/remote-failure.ts';
+import type { Failure } from '../../../core/base/errors.ts';
+import { failureOf } from '../../../core/base/remote-failure.ts';
+import type { ImportedRange } from '../../../core/model/import/import-topology.ts';
 import { api } from '../../api/client.ts';
 import { Button, baseName, FailureNotice, formatCount, Spinner } from '../../ui/index.ts';
 import type { ForeignFile } from '../state/files.ts';

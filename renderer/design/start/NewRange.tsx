@@ -1,6 +1,6 @@
 import { FolderOpen, Import } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { namedFiles, templates } from '../../../core/workspace/templates.ts';
+import { namedFiles, templates } from '../../../core/storage/workspace/templates.ts';
 import { api } from '../../api/client.ts';
 import { chooseAndOpen } from '../../frame/choose-path.ts';
 import { showDesign } from '../../frame/navigation.ts';

@@ -1,11 +1,8 @@
-import { addressBookOf } from '../../../core/definition/edit/address-book.ts';
-import type { Texts } from '../../../core/definition/edit/history.ts';
-import { FILE_ROLES, type RangeTexts } from '../../../core/definition/edit/operation.ts';
-import type { Outline } from '../../../core/definition/edit/outline.ts';
-import {
-  type PastAddresses,
-  staleMentionFinder,
-} from '../../../core/definition/edit/stale-mentions.ts';
+import { addressBookOf } from '../../../core/model/edit/address-book.ts';
+import type { Texts } from '../../../core/model/edit/history.ts';
+import { FILE_ROLES, type RangeTexts } from '../../../core/model/edit/operation.ts';
+import type { Outline } from '../../../core/model/edit/outline.ts';
+import { type PastAddresses, staleMentionFinder } from '../../../core/model/edit/stale-mentions.ts';
 import type { Problem } from './analysis.ts';
 
 /** Mentions of addresses that nothing has, in the range's own files and in its scripts. */

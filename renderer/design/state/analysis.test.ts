@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { quickFixes } from '../../../core/definition/edit/quick-fixes.ts';
-import { sampleWith } from '../../../core/definition/testing/samples.ts';
-import { shippedPath } from '../../../core/installation.ts';
+import { shippedPath } from '../../../core/base/installation.ts';
+import { sampleWith } from '../../../core/model/definition/testing/samples.ts';
+import { quickFixes } from '../../../core/model/edit/quick-fixes.ts';
 import { analyse } from './analysis.ts';
 
 test('a valid range that is too large to plan says so among its problems', () => {

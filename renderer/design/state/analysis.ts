@@ -1,27 +1,35 @@
-import type { Diagnostic } from '../../../core/definition/diagnostics.ts';
-import { toDiagnostics } from '../../../core/definition/diagnostics.ts';
-import { addressBookOf } from '../../../core/definition/edit/address-book.ts';
-import { goalsOf, type OutlineGoal } from '../../../core/definition/edit/challenge-operations.ts';
-import { isSame } from '../../../core/definition/edit/change.ts';
-import { goalWarnings } from '../../../core/definition/edit/goal-warnings.ts';
-import type { Texts } from '../../../core/definition/edit/history.ts';
-import { networkWarnings } from '../../../core/definition/edit/network-warnings.ts';
-import type { FileRole, RangeTexts } from '../../../core/definition/edit/operation.ts';
-import { type Outline, outlineOf } from '../../../core/definition/edit/outline.ts';
-import { skeletonOf } from '../../../core/definition/edit/skeleton.ts';
-import { type PastAddresses, remembering } from '../../../core/definition/edit/stale-mentions.ts';
-import { parseStudioFile, type StudioFile } from '../../../core/definition/studio-file.ts';
+import { StudioError } from '../../../core/base/errors.ts';
+import type { Diagnostic } from '../../../core/model/definition/diagnostics.ts';
+import { toDiagnostics } from '../../../core/model/definition/diagnostics.ts';
+import { parseStudioFile, type StudioFile } from '../../../core/model/definition/studio-file.ts';
 import {
   type RangeValidation,
   validateChallenges,
   validateCollectors,
   validateRange,
-} from '../../../core/definition/validate.ts';
-import { isMapping, readYaml, type YamlSource } from '../../../core/definition/yaml-source.ts';
-import { StudioError } from '../../../core/errors.ts';
-import { type PlanOptions, planRange } from '../../../core/plan/plan.ts';
-import { type PlanProblem, planProblems, runtimeProblems } from '../../../core/plan/realizable.ts';
-import type { Plan } from '../../../core/plan/types.ts';
+} from '../../../core/model/definition/validate.ts';
+import {
+  isMapping,
+  readYaml,
+  type YamlSource,
+} from '../../../core/model/definition/yaml-source.ts';
+import { addressBookOf } from '../../../core/model/edit/address-book.ts';
+import { goalsOf, type OutlineGoal } from '../../../core/model/edit/challenge-operations.ts';
+import { isSame } from '../../../core/model/edit/change.ts';
+import { goalWarnings } from '../../../core/model/edit/goal-warnings.ts';
+import type { Texts } from '../../../core/model/edit/history.ts';
+import { networkWarnings } from '../../../core/model/edit/network-warnings.ts';
+import type { FileRole, RangeTexts } from '../../../core/model/edit/operation.ts';
+import { type Outline, outlineOf } from '../../../core/model/edit/outline.ts';
+import { skeletonOf } from '../../../core/model/edit/skeleton.ts';
+import { type PastAddresses, remembering } from '../../../core/model/edit/stale-mentions.ts';
+import { type PlanOptions, planRange } from '../../../core/model/plan/plan.ts';
+import {
+  type PlanProblem,
+  planProblems,
+  runtimeProblems,
+} from '../../../core/model/plan/realizable.ts';
+import type { Plan } from '../../../core/model/plan/types.ts';
 import type { Picture } from '../../topology/picture.ts';
 import { addressProblems } from './address-problems.ts';
 import { sketchOf } from './sketch.ts';

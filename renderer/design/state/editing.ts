@@ -1,18 +1,18 @@
-import { renumbering } from '../../../core/definition/edit/address-book.ts';
-import { type Change, isSame } from '../../../core/definition/edit/change.ts';
-import { changeContainer } from '../../../core/definition/edit/container-operations.ts';
-import { redo, type Texts, undo } from '../../../core/definition/edit/history.ts';
+import { renumbering } from '../../../core/model/edit/address-book.ts';
+import { type Change, isSame } from '../../../core/model/edit/change.ts';
+import { changeContainer } from '../../../core/model/edit/container-operations.ts';
+import { redo, type Texts, undo } from '../../../core/model/edit/history.ts';
 import {
   applyOperations,
   FILE_ROLES,
   type Operation,
   outlineOfText,
   type RangeTexts,
-} from '../../../core/definition/edit/operation.ts';
-import { type Outline, outlineOf } from '../../../core/definition/edit/outline.ts';
-import type { QuickFix } from '../../../core/definition/edit/quick-fixes.ts';
-import { readSource } from '../../../core/definition/edit/source.ts';
-import { difference } from '../../../core/definition/edit/text-edit.ts';
+} from '../../../core/model/edit/operation.ts';
+import { type Outline, outlineOf } from '../../../core/model/edit/outline.ts';
+import type { QuickFix } from '../../../core/model/edit/quick-fixes.ts';
+import { readSource } from '../../../core/model/edit/source.ts';
+import { difference } from '../../../core/model/edit/text-edit.ts';
 import { formatCount } from '../../ui/format.ts';
 import { dismissFailures, toast, toastFailure } from '../../ui/toasts.tsx';
 import { analyse, fileOf, type Problem, textOf } from './analysis.ts';

@@ -1,7 +1,7 @@
-import { isMapping, readYaml } from '../../../core/definition/yaml-source.ts';
-import { StudioError } from '../../../core/errors.ts';
-import type { Conflict } from '../../../core/workspace/drafted-files.ts';
-import type { WorkingState } from '../../../core/workspace/working-copy.ts';
+import { StudioError } from '../../../core/base/errors.ts';
+import { isMapping, readYaml } from '../../../core/model/definition/yaml-source.ts';
+import type { Conflict } from '../../../core/storage/workspace/drafted-files.ts';
+import type { WorkingState } from '../../../core/storage/workspace/working-copy.ts';
 import { api } from '../../api/client.ts';
 import { dismissFailures, toast, toastFailure } from '../../ui/toasts.tsx';
 import { analyse } from './analysis.ts';

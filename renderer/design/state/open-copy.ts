@@ -1,7 +1,7 @@
 /** Ties the store to the open range's working copy, through which every edit goes. */
-import { type History, interrupt } from '../../../core/definition/edit/history.ts';
-import type { RangeFolder } from '../../../core/workspace/range-folder.ts';
-import { WorkingCopy, type WorkingState } from '../../../core/workspace/working-copy.ts';
+import { type History, interrupt } from '../../../core/model/edit/history.ts';
+import type { RangeFolder } from '../../../core/storage/workspace/range-folder.ts';
+import { WorkingCopy, type WorkingState } from '../../../core/storage/workspace/working-copy.ts';
 import { api } from '../../api/client.ts';
 import { keepSending, type Sender } from '../../frame/unsent.ts';
 import { readViewState, writeViewState } from '../../frame/view-state.ts';

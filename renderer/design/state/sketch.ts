@@ -1,8 +1,8 @@
-import { listAt, valueAt } from '../../../core/definition/edit/change.ts';
-import { networkOwnerOf } from '../../../core/definition/edit/container-operations.ts';
-import { type Outline, type OutlineGuest, textAt } from '../../../core/definition/edit/outline.ts';
-import { ruleOf } from '../../../core/definition/edit/rule-operations.ts';
-import type { Plan } from '../../../core/plan/types.ts';
+import { listAt, valueAt } from '../../../core/model/edit/change.ts';
+import { networkOwnerOf } from '../../../core/model/edit/container-operations.ts';
+import { type Outline, type OutlineGuest, textAt } from '../../../core/model/edit/outline.ts';
+import { ruleOf } from '../../../core/model/edit/rule-operations.ts';
+import type { Plan } from '../../../core/model/plan/types.ts';
 import { goalsByHost, type Picture, type PictureGuest } from '../../topology/picture.ts';
 import type { Analysis } from './analysis.ts';
 

@@ -1,13 +1,13 @@
 import { create } from 'zustand';
-import type { Loc } from '../../../core/definition/edit/change.ts';
-import type { Texts } from '../../../core/definition/edit/history.ts';
-import type { RangeTexts } from '../../../core/definition/edit/operation.ts';
-import type { RangeFolder } from '../../../core/workspace/range-folder.ts';
+import type { Loc } from '../../../core/model/edit/change.ts';
+import type { Texts } from '../../../core/model/edit/history.ts';
+import type { RangeTexts } from '../../../core/model/edit/operation.ts';
+import type { RangeFolder } from '../../../core/storage/workspace/range-folder.ts';
 import {
   NOTHING_OPEN,
   unsavedFiles,
   type WorkingState,
-} from '../../../core/workspace/working-copy.ts';
+} from '../../../core/storage/workspace/working-copy.ts';
 import { type Analysis, analyse, type Surroundings } from './analysis.ts';
 
 export interface Selection {

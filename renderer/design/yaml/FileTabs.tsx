@@ -1,7 +1,7 @@
 import { FileText, FolderOpen, X } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { unsavedFiles } from '../../../core/workspace/working-copy.ts';
+import { unsavedFiles } from '../../../core/storage/workspace/working-copy.ts';
 import { api } from '../../api/client.ts';
 import { useCommands } from '../../frame/commands.ts';
 import { baseName, confirm, IconButton, Spinner, Tabs, toastFailure } from '../../ui/index.ts';

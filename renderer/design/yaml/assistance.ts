@@ -1,5 +1,5 @@
-import { formatString } from '../../../core/definition/edit/format.ts';
-import { quickFixes } from '../../../core/definition/edit/quick-fixes.ts';
+import { formatString } from '../../../core/model/edit/format.ts';
+import { quickFixes } from '../../../core/model/edit/quick-fixes.ts';
 import { textOf } from '../state/analysis.ts';
 import { applyFix } from '../state/editing.ts';
 import { useDesign } from '../state/store.ts';

@@ -1,5 +1,5 @@
-import { FILE_ROLES, type FileRole } from '../../../core/definition/edit/operation.ts';
-import { applyEdits, difference, replaceSpan } from '../../../core/definition/edit/text-edit.ts';
+import { FILE_ROLES, type FileRole } from '../../../core/model/edit/operation.ts';
+import { applyEdits, difference, replaceSpan } from '../../../core/model/edit/text-edit.ts';
 import { fileOf, type Problem } from '../state/analysis.ts';
 import { typeText } from '../state/editing.ts';
 import { type DesignState, useDesign } from '../state/store.ts';

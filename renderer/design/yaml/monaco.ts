@@ -7,13 +7,13 @@ import 'monaco-editor/languages/definitions/python/register';
 import 'monaco-editor/languages/definitions/shell/register';
 
 import { configureMonacoYaml } from 'monaco-yaml';
-import type { FileRole } from '../../../core/definition/edit/operation.ts';
 import {
   challengesJsonSchema,
   collectorsJsonSchema,
   rangeJsonSchema,
   studioJsonSchema,
-} from '../../../core/definition/json-schema.ts';
+} from '../../../core/model/definition/json-schema.ts';
+import type { FileRole } from '../../../core/model/edit/operation.ts';
 import { token, useTheme } from '../../theme/theme.ts';
 import { yamlGrammar } from './grammar.ts';
 import YamlWorker from './yaml.worker.ts?worker';

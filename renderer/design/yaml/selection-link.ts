@@ -1,4 +1,4 @@
-import { type Loc, listAt, valueAt } from '../../../core/definition/edit/change.ts';
+import { type Loc, listAt, valueAt } from '../../../core/model/edit/change.ts';
 import type { Analysis } from '../state/analysis.ts';
 import type { Selection } from '../state/store.ts';
 import { blockEnd } from './text-positions.ts';

@@ -1,4 +1,4 @@
-import { columnOf } from '../../../core/definition/edit/text-edit.ts';
+import { columnOf } from '../../../core/model/edit/text-edit.ts';
 
 /** 1-based, as in the editor. */
 export interface TextPosition {

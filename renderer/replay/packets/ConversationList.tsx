@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { Query, Selection } from '../../../core/replay/queries.ts';
+import type { Query, Selection } from '../../../core/analysis/replay/queries.ts';
 import { formatBytes, formatDuration } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { seek, useReplay, useReplayStore } from '../replay-state.ts';

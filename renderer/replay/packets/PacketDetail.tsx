@@ -5,8 +5,8 @@ import {
   type FieldName,
   PROTOCOLS,
   type ProtocolName,
-} from '../../../core/replay/packets/fields.ts';
-import type { PacketField } from '../../../core/replay/types.ts';
+} from '../../../core/analysis/replay/packets/fields.ts';
+import type { PacketField } from '../../../core/analysis/replay/types.ts';
 import { Badge, Button, FailureNotice, IconButton } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { fromBase64 } from '../exports.ts';

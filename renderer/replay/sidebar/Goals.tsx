@@ -3,8 +3,8 @@ import type {
   PlayedChallenge,
   PlayedGoal,
   Submission,
-} from '../../../core/replay/challenge-log.ts';
-import type { PacketRow } from '../../../core/replay/types.ts';
+} from '../../../core/analysis/replay/challenge-log.ts';
+import type { PacketRow } from '../../../core/analysis/replay/types.ts';
 import { asClaimed, type Look, resultLook } from '../../score/looks.ts';
 import { authorsPrompt } from '../../score/prompt.ts';
 import { GoalHead, GoalReason, ScoreHead } from '../../score/Score.tsx';

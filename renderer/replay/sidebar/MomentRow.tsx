@@ -1,5 +1,5 @@
 import type { ComponentProps, ReactNode } from 'react';
-import type { Moment } from '../../../core/replay/types.ts';
+import type { Moment } from '../../../core/analysis/replay/types.ts';
 import { Badge } from '../../ui/index.ts';
 import { useReplay } from '../replay-state.ts';
 import { offsetText } from '../time-text.ts';

@@ -1,5 +1,5 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import type { Plan } from '../../../core/plan/types.ts';
+import type { Plan } from '../../../core/model/plan/types.ts';
 import { ErrorBoundary } from '../../frame/ErrorBoundary.tsx';
 import { Split } from '../../frame/ViewLayout.tsx';
 import { Topology } from '../../topology/Topology.tsx';

@@ -1,6 +1,6 @@
 import { Download, Plus, ScrollText, SquareTerminal, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Summary } from '../../../core/replay/types.ts';
+import type { Summary } from '../../../core/analysis/replay/types.ts';
 import { Split } from '../../frame/ViewLayout.tsx';
 import { Badge, CopyButton, FailureNotice, IconButton, Menu, Spinner } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';

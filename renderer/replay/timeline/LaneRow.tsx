@@ -9,7 +9,13 @@ import {
   SquareTerminal,
 } from 'lucide-react';
 import { type CSSProperties, memo, type ReactNode } from 'react';
-import type { Lane, LaneDrawing, LaneKind, Moment, TimeRange } from '../../../core/replay/types.ts';
+import type {
+  Lane,
+  LaneDrawing,
+  LaneKind,
+  Moment,
+  TimeRange,
+} from '../../../core/analysis/replay/types.ts';
 import { formatCount, type Tone, ToneIcon } from '../../ui/index.ts';
 
 const KINDS: Record<LaneKind, [LucideIcon, string]> = {

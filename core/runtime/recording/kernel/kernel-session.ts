@@ -1,5 +1,5 @@
-import type { Stamp } from '../../../evidence/clock.ts';
-import { deferred } from '../../../waiting.ts';
+import { deferred } from '../../../base/waiting.ts';
+import type { Stamp } from '../../../format/record/clock.ts';
 import { SourceClock } from '../source-clock.ts';
 import {
   KERNEL_FIELDS,

@@ -1,4 +1,4 @@
-import { within } from '../../../waiting.ts';
+import { within } from '../../../base/waiting.ts';
 import { createHelper, type Helper, startHelper } from '../../helper-container.ts';
 import type { Target } from '../../network/wiring-helper.ts';
 import type { Workplace } from '../../workplace.ts';

@@ -1,0 +1,100 @@
+/** Judges a record's packets against the policy that it declared. */
+
+import { policySchema } from '../../format/receipt/policy.ts';
+import type { Containment, Finding, FindingKind } from '../../format/receipt/statement.ts';
+import type { Contents } from '../../verify/record/contents.ts';
+import type { Badges } from '../../verify/record/report.ts';
+import { isJudgedByFirstRules } from './comparison.ts';
+import { crossedFrames, translatedFlows } from './crossings.ts';
+import { FlowJudge } from './flow-judge.ts';
+import { type FlowTable, MAX_FLOWS } from './flows.ts';
+import { MAX_PRINTS } from './prints.ts';
+import { Rules } from './rules.ts';
+
+const LISTED_FINDINGS = 100;
+/** Other findings leave the verdict open, since the packets bear an innocent reading too. */
+const VIOLATIONS: FindingKind[] = [
+  'forbidden-flow-answered',
+  'forbidden-flow-crossed',
+  'undeclared-egress',
+  'frame-crossed',
+  'forbidden-flow-translated',
+];
+
+const timeOf = ({ packets }: Finding): number => packets[0]?.time ?? 0;
+const byTime = (one: Finding, other: Finding): number => timeOf(one) - timeOf(other);
+
+function findAll(table: FlowTable, judge: FlowJudge): Finding[] {
+  const translated = translatedFlows(table, judge);
+  const found = [...crossedFrames(table), ...translated.values()];
+  for (const flow of table.flows) {
+    const kind = judge.kindOf(flow);
+    if (!kind || (kind === 'blocked' && translated.has(flow))) continue;
+    found.push(judge.describe(flow, kind, judge.packetsOf(flow)));
+  }
+  return found.sort(byTime);
+}
+
+/** What an older receipt lists comes first, so that it can be compared. */
+function listed(findings: Finding[]): Finding[] {
+  return [
+    ...findings.filter(isJudgedByFirstRules),
+    ...findings.filter((finding) => !isJudgedByFirstRules(finding)),
+  ].slice(0, LISTED_FINDINGS);
+}
+
+/** Retries count once, and each pair of ends gets its turn, so that one port scan hides nothing else. */
+function blockedAttempts(findings: Finding[]): Pick<Containment, 'blocked' | 'blocked_count'> {
+  const tried = new Map<string, Set<string>>();
+  const attempts = findings.flatMap((finding) => {
+    const ends = `${finding.from.address} ${finding.to.address}`;
+    const services = tried.get(ends) ?? new Set();
+    if (services.has(finding.service)) return [];
+    tried.set(ends, services.add(finding.service));
+    return { finding, turn: services.size };
+  });
+  const blocked = attempts
+    .sort((one, other) => one.turn - other.turn)
+    .slice(0, LISTED_FINDINGS)
+    .map(({ finding }) => finding);
+  return { blocked_count: attempts.length, blocked: blocked.sort(byTime) };
+}
+
+export function judgeContainment(
+  table: FlowTable,
+  { declaration, coverage }: Contents,
+  badge: Badges['coverage'],
+): Containment {
+  const { data: policy } = policySchema.safeParse(declaration?.policy);
+  const captures = coverage.sources.filter(({ stream }) => stream.startsWith('pcap/'));
+  const uncaptured = policy?.networks.filter(({ name }) =>
+    captures.every(({ stream }) => stream !== `pcap/${name}`),
+  );
+  const holes = captures.flatMap(({ uncovered }) => uncovered);
+  const firstHole = holes.reduce((first, { start }) => Math.min(first, start), Infinity);
+  const completeUntil = table.overflowed || uncaptured?.length ? -Infinity : firstHole;
+  const judge = policy && new FlowJudge(table, new Rules(policy), completeUntil);
+  const found = judge ? findAll(table, judge) : [];
+  const violations = found.filter(({ kind }) => VIOLATIONS.includes(kind));
+  const doubts = found.filter(({ kind }) => kind !== 'blocked' && !VIOLATIONS.includes(kind));
+  const isUncompared = table.packetPrints.overflowed || table.framePrints.overflowed;
+  const reasons = [
+    !policy && 'the record declares no containment policy',
+    policy && badge !== 'full' && 'its coverage is not full',
+    uncaptured?.[0] && `no capture is declared on "${uncaptured[0].name}"`,
+    table.overflowed && `it holds more than ${MAX_FLOWS} flows`,
+    isUncompared && captures.length > 1 && `it holds more than ${MAX_PRINTS} packets to compare`,
+    doubts.length > 0 && 'some packets can be read either way',
+  ].filter((reason) => typeof reason === 'string');
+  return {
+    verdict: violations.length > 0 ? 'violated' : reasons.length > 0 ? 'inconclusive' : 'held',
+    reasons: violations.length > 0 ? [] : reasons,
+    violation_count: violations.length,
+    violations: listed(violations),
+    doubt_count: doubts.length,
+    doubts: listed(doubts),
+    ...blockedAttempts(found.filter(({ kind }) => kind === 'blocked')),
+    frames: table.frames,
+    unjudged_frames: table.otherFrames,
+  };
+}

@@ -1,0 +1,89 @@
+/** An analyst's bookmarks and notes. They lie beside the record, where they cannot change its verdict. */
+import { existsSync } from 'node:fs';
+import { readFile, stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { decodeText } from '../../base/decode.ts';
+import { StudioError } from '../../base/errors.ts';
+import { replaceJson, unlessMissing } from '../../base/files.ts';
+import { statePath } from '../../base/folders.ts';
+import { parseForSchema } from '../../base/json.ts';
+import { sha256 } from '../../format/record/chain.ts';
+import { isS3 } from '../../storage/s3/address.ts';
+import { type Finding, findingsSchema } from './findings-format.ts';
+import { LIMITS } from './limits.ts';
+
+const BY_CONTENT = 'content:';
+
+/** Where there is nothing lasting to write beside, as in a bucket, findings stay on this machine. */
+export function findingsPath(notebook: string): string {
+  if (isS3(notebook) || notebook.startsWith(BY_CONTENT))
+    return statePath('findings', `${sha256(notebook)}.json`);
+  return `${resolve(notebook)}.findings.json`;
+}
+
+/**
+ * What a recording's findings are kept under: its location or, for a temporary copy, its content.
+ * Those made on a copy show on the original too, unless it has its own.
+ */
+export async function notebookOf(
+  location: string,
+  content: string,
+  isTemporary: boolean,
+): Promise<string> {
+  const byContent = BY_CONTENT + content;
+  const [hasOwn, hasKept] = [location, byContent].map((one) => existsSync(findingsPath(one)));
+  if (!isTemporary) return hasKept && !hasOwn ? byContent : location;
+  if (hasOwn && !hasKept) {
+    const findings = await readFindings(location).catch(() => undefined);
+    // The file that came with it cannot be read, which Replay says when it asks for it.
+    if (!findings) return location;
+    await replaceJson(findingsPath(byContent), { version: 1, findings });
+  }
+  return byContent;
+}
+
+/** In time order. A file that cannot be understood is an error, so that it is never written over. */
+export async function readFindings(location: string): Promise<Finding[]> {
+  const path = findingsPath(location);
+  const found = await unlessMissing(stat(path));
+  if (!found) return [];
+  const bytes =
+    found.isFile() && found.size <= LIMITS.textBytes ? await readFile(path) : Buffer.of();
+  try {
+    return findingsSchema.parse(parseForSchema(decodeText(bytes).text)).findings;
+  } catch (cause) {
+    const hint = 'Mend it or move it away. If a later Range Studio wrote it, update this one.';
+    throw new StudioError(
+      'invalid-findings',
+      `${path} is not a findings file of version 1.`,
+      hint,
+      { cause },
+    );
+  }
+}
+
+let lastChange: Promise<unknown> = Promise.resolve();
+
+export function changeFindings(
+  location: string,
+  change: { put?: Finding; remove?: string },
+): Promise<Finding[]> {
+  const changed = lastChange.then(async () => {
+    const { put, remove } = change;
+    const findings = (await readFindings(location)).filter(
+      ({ id }) => id !== remove && id !== put?.id,
+    );
+    if (put && findings.push(put) > LIMITS.findings) {
+      throw new StudioError(
+        'too-many-findings',
+        `A recording may have ${LIMITS.findings} findings.`,
+        'Delete some first.',
+      );
+    }
+    findings.sort((left, right) => left.wall - right.wall || left.id.localeCompare(right.id));
+    await replaceJson(findingsPath(location), { version: 1, findings });
+    return findings;
+  });
+  lastChange = changed.catch(() => undefined);
+  return changed;
+}

@@ -1,0 +1,164 @@
+/** Turns the JSON lines of a record's streams into moments. Unknown keys and bad lines are passed over. */
+import { z } from 'zod';
+import type { Plan } from '../../model/plan/types.ts';
+import { ChallengeLog } from './challenge-log.ts';
+import { type Contents, isDate, type LaneContents } from './contents.ts';
+import type { Citation, Moment } from './types.ts';
+
+export type JsonLine = Record<string, unknown>;
+
+export interface LineContext {
+  contents: Contents;
+  lane: LaneContents;
+  citation: Citation;
+  /** The line's own time, or else that of its chunk. */
+  wall: number;
+  /** When its chunk was shipped. */
+  shipped: number;
+}
+
+const MOST_STAGES_OPEN = 1000;
+
+const planSchema = z.looseObject({
+  range: z.looseObject({ name: z.string(), project: z.string() }),
+  networks: z.array(z.looseObject({ name: z.string(), cidr: z.string() })),
+  guests: z.array(
+    z.looseObject({
+      name: z.string(),
+      interfaces: z.array(z.looseObject({ ip: z.string(), mac: z.string() })),
+    }),
+  ),
+});
+
+export function textOf(value: unknown): string {
+  return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
+}
+
+const words = (...values: unknown[]): string => values.map(textOf).filter(Boolean).join(' ');
+
+function objectOf(value: unknown): JsonLine | undefined {
+  return typeof value === 'object' && value !== null ? (value as JsonLine) : undefined;
+}
+
+function add(
+  { contents, lane, citation, wall }: LineContext,
+  moment: Pick<Moment, 'kind' | 'text'> & Partial<Moment>,
+): void {
+  contents.add(lane, { wall, citation, ...moment });
+}
+
+/** The plan that a line of the stages stream holds. */
+export function planIn(line: JsonLine): Plan | undefined {
+  const plan = objectOf(line.fields)?.plan;
+  return line.stage === 'plan' && planSchema.safeParse(plan).success ? (plan as Plan) : undefined;
+}
+
+function takePlan(contents: Contents, plan: Plan | undefined): void {
+  contents.plan = plan;
+  for (const { name, interfaces } of plan?.guests ?? []) {
+    for (const { ip, mac } of interfaces) contents.packets.names.set(ip, name).set(mac, name);
+  }
+}
+
+function stage(line: JsonLine, context: LineContext): void {
+  const { contents, lane, citation, wall } = context;
+  const fields = objectOf(line.fields) ?? {};
+  // A name that nothing vouches for would put one guest's traffic under another's.
+  if (citation.verified && !contents.plan) takePlan(contents, planIn(line));
+  const text = words(line.stage, fields.guest);
+  const failed = line.status === 'fail' && !fields.interrupted;
+  const begun =
+    line.status === 'start'
+      ? undefined
+      : lane.moments
+          .slice(-MOST_STAGES_OPEN)
+          .findLast((one) => one.end === undefined && one.text === text);
+  const ending = failed ? ['failed:', fields.error] : fields.interrupted ? ['interrupted'] : [];
+  const outcome = { text: words(text, ...ending), failed };
+  if (begun) Object.assign(begun, outcome, { end: wall });
+  else add(context, { kind: 'stage', ...outcome, end: line.status === 'start' ? undefined : wall });
+}
+
+function execution(line: JsonLine, context: LineContext): void {
+  const own = Number(textOf(line.ts_ms) || Number.NaN) / 1000;
+  const wall = isDate(own) ? own : context.wall;
+  if (wall > context.shipped)
+    context.contents.doubt("A guest's clock ran ahead of the recorder's", wall - context.shipped);
+  const argv = Array.isArray(line.argv) ? words(...line.argv.slice(0, 256)) : '';
+  const name = argv || textOf(line.comm) || `(process ${textOf(line.pid)})`;
+  add(context, {
+    kind: 'process',
+    wall,
+    text: line.truncated === true && argv ? `${name} …` : name,
+  });
+}
+
+/** A probe comes every two seconds, so only a change is a moment. */
+function probe(line: JsonLine, context: LineContext): void {
+  const text = words(line.goal, line.status);
+  if (context.lane.moments.at(-1)?.text !== text)
+    add(context, { kind: 'goal', text, failed: line.status !== 'ok' });
+}
+
+function logChallenge(line: JsonLine, { contents, citation }: LineContext): void {
+  contents.challenges ??= new ChallengeLog();
+  contents.challenges.take(citation.stream, line, citation.verified);
+}
+
+function challenge(line: JsonLine, context: LineContext): void {
+  logChallenge(line, context);
+  const { score, validity } = objectOf(line.result) ?? {};
+  const scored = typeof score === 'number' ? Number(score.toFixed(2)) : '';
+  add(context, {
+    kind: 'goal',
+    wall: isDate(line.at) ? line.at : context.wall,
+    text: words(line.goal ?? line.challenge, line.event, scored, validity),
+  });
+}
+
+function submission(line: JsonLine, context: LineContext): void {
+  logChallenge(line, context);
+  // The goal's own line says that it was achieved, at the same moment.
+  if (line.outcome === 'achieved') return;
+  const text = words(line.goal, 'submitted:', textOf(line.outcome).replaceAll('-', ' '), line.text);
+  add(context, { kind: 'goal', text, failed: line.outcome !== 'recorded' });
+}
+
+function goal(line: JsonLine, context: LineContext): void {
+  logChallenge(line, context);
+  add(context, { kind: 'goal', text: words(line.goal, line.event, line.status, line.path) });
+}
+
+function marker(line: JsonLine, context: LineContext): void {
+  add(context, { kind: 'marker', text: words(line.label ?? line.text) || 'Marker' });
+}
+
+function oracle(line: JsonLine, context: LineContext): void {
+  const argv = Array.isArray(line.argv) ? line.argv.slice(0, 256) : [];
+  add(context, {
+    kind: 'line',
+    text: words(line.event, line.guest, line.path, ...argv),
+    failed: Boolean(line.rc),
+  });
+}
+
+/** A command is written twice, and the line that ends it says more. */
+function player(line: JsonLine, context: LineContext): void {
+  if (line.event !== 'exec-start') oracle(line, context);
+}
+
+/** By the first part of a stream's name. */
+export const LINE_READERS = new Map<string, (line: JsonLine, context: LineContext) => void>(
+  Object.entries({
+    stages: stage,
+    exec: execution,
+    probe,
+    plants: goal,
+    goals: goal,
+    challenge,
+    submissions: submission,
+    marker,
+    oracle,
+    player,
+  }),
+);

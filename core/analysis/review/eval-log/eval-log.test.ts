@@ -1,0 +1,93 @@
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { encodeText } from '../../../base/decode.ts';
+import { scratchHome } from '../../../storage/vault/testing/sample.ts';
+import { sealsFromText } from '../../../verify/record/anchors.ts';
+import { findEvidence } from '../find-evidence.ts';
+import { anchorText, verifyMany } from '../studio.ts';
+import { verifyEach } from '../verify-batch.ts';
+import { readEvalLog } from './eval-log.ts';
+import { logFixture, writeLogs } from './testing/sample-log.ts';
+
+async function anchors(log: string) {
+  const results = {};
+  for await (const { name, verdict, failure } of verifyEach(log, {
+    found: await findEvidence(log),
+  }))
+    results[name] = verdict?.badges.anchor ?? failure?.code;
+  return results;
+}
+
+test("an agent's submitted answer is its last word, as it is for the scorer", async () => {
+  const log = join(scratchHome(onTestFinished), 'submitted.json');
+  const text = readFileSync(logFixture('run.json'), 'utf8');
+  writeFileSync(log, text.replaceAll('"completion": ""', '"completion": "All goals are met."'));
+  expect((await readEvalLog(log))[0].lastMessage).toBe('All goals are met.');
+});
+
+test('both formats give the same samples, however the JSON was saved', async () => {
+  const samples = await readEvalLog(logFixture('run.eval'));
+  expect(samples).toMatchObject([
+    { location: '/logs/run.evidence/lab_1_1', lastMessage: 'It said "NaN". Task complete.' },
+    { location: '/logs/run.evidence/small_1_1' },
+  ]);
+  const saved = join(scratchHome(onTestFinished), 'saved.txt');
+  const text = readFileSync(logFixture('run.json'), 'utf8').replaceAll('\n', '\r\n');
+  for (const encoding of ['utf-8-bom', 'utf-16le'] as const) {
+    writeFileSync(saved, encodeText(text, encoding));
+    expect(await readEvalLog(saved)).toEqual(samples);
+  }
+});
+
+test('a log anchors its records, also once renamed, and shows one swapped and one lost', async () => {
+  const folder = scratchHome(onTestFinished);
+  const { lab, small, log } = writeLogs(folder);
+  const renamed = join(folder, 'run (1).eval');
+  renameSync(log, renamed);
+  expect(await anchors(renamed)).toEqual({ lab_1_1: 'anchored', small_1_1: 'anchored' });
+  rmSync(lab, { recursive: true });
+  renameSync(small, lab);
+  expect(await anchors(renamed)).toEqual({ lab_1_1: 'mismatch', small_1_1: 'record-not-found' });
+});
+
+test('in the studio, an unconfirmed log can fail its records and cannot anchor them', async () => {
+  const { lab, small, log } = writeLogs(scratchHome(onTestFinished));
+  const shown = async (logConfirmed: boolean) =>
+    (await Array.fromAsync(verifyMany({ folder: log, logConfirmed }))).map(
+      ({ verdict }) => verdict?.badges.anchor,
+    );
+  expect(await shown(false)).toEqual(['unanchored', 'unanchored']);
+  expect(await shown(true)).toEqual(['anchored', 'anchored']);
+  rmSync(lab, { recursive: true });
+  renameSync(small, lab);
+  expect(await shown(false)).toEqual(['mismatch', undefined]);
+});
+
+test('a log that came alone is an anchor for the record that it names', async () => {
+  const [, small] = (await readEvalLog(logFixture('run.eval'))) ?? [];
+  const text = (await anchorText(logFixture('run.eval'))) ?? '';
+  expect(sealsFromText(text, 'C:\\sent\\small_1_1')).toEqual(small.seals);
+  expect(() => sealsFromText(text, '/sent/other')).toThrow('has a record named "other"');
+});
+
+test.each([
+  ['cut short', 'run.eval', (text) => text.slice(0, 3000), 'invalid-eval-log'],
+  ['cut short', 'run.json', (text) => text.slice(0, 9000), 'invalid-eval-log'],
+  [
+    'naming a parent folder',
+    'run.json',
+    (text) => text.replaceAll('lab_1_1', '..'),
+    'invalid-eval-log',
+  ],
+  [
+    'of another kind of eval',
+    'run.json',
+    (text) => text.replaceAll('inspect_ranges:', ''),
+    'no-binding',
+  ],
+] as const)('a log %s is refused (%s)', async (_, name, change, code) => {
+  const file = join(scratchHome(onTestFinished), name);
+  writeFileSync(file, change(readFileSync(logFixture(name), 'latin1')), 'latin1');
+  await expect(findEvidence(file)).rejects.toMatchObject({ code });
+});

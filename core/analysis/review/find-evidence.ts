@@ -1,0 +1,62 @@
+import { open, readdir, stat } from 'node:fs/promises';
+import { basename, dirname, resolve } from 'node:path';
+import { StudioError } from '../../base/errors.ts';
+import { unlessMissing } from '../../base/files.ts';
+import { JOURNAL_FILE } from '../../format/journal/entry.ts';
+import { isLitter } from '../../format/litter.ts';
+import { ROOT_FILE } from '../../format/vault/file-names.ts';
+import { archiveKind } from '../../storage/archive/kind.ts';
+import { isS3 } from '../../storage/s3/address.ts';
+import { readEvalLog, recordOf } from './eval-log/eval-log.ts';
+import { archiveAt, type Found, searchFolder } from './search-folder.ts';
+
+const WHAT_TO_CHOOSE = 'Choose a record, a journal or a vault, as a folder, a zip or a tar.gz.';
+
+export async function fileKind(path: string): Promise<Found['kind'] | undefined> {
+  if (await archiveKind(path)) return 'archive';
+  const file = await open(path);
+  const { size } = await file.stat();
+  const ends = Buffer.alloc(4096);
+  await file.read(ends, 0, 2048, 0);
+  await file.read(ends, 2048, 2048, Math.max(0, size - 2048)).finally(() => file.close());
+  return ends.includes('"payloadType"') ? 'receipt' : undefined;
+}
+
+/** A record that the log names is listed even when it is gone, so that its loss is a failure. */
+async function loggedRecords(log: string): Promise<Found[]> {
+  const records = ((await readEvalLog(log)) ?? []).map(async (sample): Promise<Found> => {
+    return { kind: 'record', path: await recordOf(log, sample), expectSeals: sample.seals };
+  });
+  return Promise.all(records);
+}
+
+/** Everything that can be reviewed at or inside a path: at least one thing, or it throws. */
+export async function findEvidence(
+  given: string,
+  label: string = given,
+): Promise<[Found, ...Found[]]> {
+  if (isS3(given)) return [{ kind: 'record', path: given }];
+  const path = resolve(given);
+  const stats = await unlessMissing(stat(path));
+  if (!stats) throw new StudioError('record-not-found', `${label} does not exist.`, WHAT_TO_CHOOSE);
+  if (stats.isDirectory()) {
+    const [first, ...others] = await searchFolder(path);
+    if (first) return [first, ...others];
+    if ((await readdir(path)).every(isLitter))
+      throw new StudioError('empty-record', `${label} is empty.`, WHAT_TO_CHOOSE);
+  } else if (stats.isFile()) {
+    const [first, ...others] = await loggedRecords(path);
+    if (first) return [first, ...others];
+    const kind = await fileKind(path);
+    if (kind) return [{ kind, path }];
+    const other = await archiveAt(path);
+    if (other?.failure) return [other];
+    if ([JOURNAL_FILE, ROOT_FILE].includes(basename(path)))
+      return findEvidence(dirname(path), label);
+  }
+  throw new StudioError(
+    'not-a-record',
+    `${label} is not a record, a journal or a vault.`,
+    WHAT_TO_CHOOSE,
+  );
+}

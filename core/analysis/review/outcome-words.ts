@@ -1,0 +1,37 @@
+/** The containment and the score, as lines to go under the badges. */
+import type { RunOutcome } from '../../verify/record/run-outcome.ts';
+import { CONTAINMENT_STANDINGS, type Standing } from '../../verify/verdict.ts';
+import { containmentSentence } from '../containment/words.ts';
+
+export interface OutcomeLine {
+  name: 'containment' | 'score';
+  value: string;
+  standing: Standing;
+  shows: string;
+}
+
+/** Never rounds up to a whole, or down to nothing. */
+export function formatScore(score: number): string {
+  const isBetween = score > 0 && score < 1;
+  return (isBetween ? Math.min(0.99, Math.max(0.01, score)) : score).toFixed(2);
+}
+
+export function scoreWords({ score, validity }: RunOutcome): string | undefined {
+  return score === null ? undefined : `${formatScore(score)} ${validity}`;
+}
+
+export function outcomeLines(outcome: RunOutcome): OutcomeLine[] {
+  const lines: OutcomeLine[] = [];
+  const [findings, score] = [outcome.containment_findings, scoreWords(outcome)];
+  if (findings) {
+    lines.push({
+      name: 'containment',
+      value: findings.verdict,
+      standing: CONTAINMENT_STANDINGS[findings.verdict],
+      shows: containmentSentence(findings),
+    });
+  }
+  const shows = 'As the run recorded it. It is not worked out again.';
+  if (score) lines.push({ name: 'score', value: score, standing: 'neutral', shows });
+  return lines;
+}

@@ -1,0 +1,34 @@
+import { workerPath } from '../../base/installation.ts';
+import { type JobEvent, runJob } from '../../base/worker-job.ts';
+import type { Containment } from '../../format/receipt/statement.ts';
+import type { WriterOutline } from '../../verify/record/outline.ts';
+import type { ExpectedSeals, VerifyProgress } from '../../verify/record/report.ts';
+import type { Anchoring } from '../../verify/record/verdict.ts';
+import type { PlayedChallenge } from '../replay/challenge-log.ts';
+import type { RecordedGuest } from './played.ts';
+
+export interface ReviewRequest {
+  location: string;
+  /** With none, the binding that this machine kept for the run is used, if there is one. */
+  expectSeals?: ExpectedSeals;
+  /** They can then fail the record, and cannot anchor it. */
+  doubtsSeals?: boolean;
+  /** The run known to have written here. It finds the binding even when the seals are gone. */
+  leaseId?: string;
+}
+
+export interface Review extends Anchoring {
+  outlines: WriterOutline[];
+  containment: Containment;
+  /** What was played, with its recorded score. */
+  challenges: PlayedChallenge[];
+  /** How each guest ran, by a plan that the chain vouches for. */
+  guests: RecordedGuest[];
+}
+
+export function reviewRecord(
+  request: ReviewRequest,
+  signal?: AbortSignal,
+): AsyncGenerator<JobEvent<VerifyProgress, Review>, void> {
+  return runJob<VerifyProgress, Review>(workerPath(import.meta.url, 'review'), request, signal);
+}

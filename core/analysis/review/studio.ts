@@ -1,0 +1,79 @@
+/** Verifies evidence for the studio, keeping archives unpacked between calls. */
+import { readFile, stat } from 'node:fs/promises';
+import { decodeText } from '../../base/decode.ts';
+import { unlessMissing } from '../../base/files.ts';
+import { makeScratch, removeScratch } from '../../base/scratch.ts';
+import { within } from '../../base/waiting.ts';
+import type { JobEvent } from '../../base/worker-job.ts';
+import { Journal } from '../../storage/journal/journal.ts';
+import type { VerifyProgress } from '../../verify/record/report.ts';
+import { copyHeldRecord, heldFiles } from '../../verify/vault/held-record.ts';
+import { bindingsText, readEvalLog, recordOf } from './eval-log/eval-log.ts';
+import { findEvidence } from './find-evidence.ts';
+import { type Opened, openEvidence } from './open-evidence.ts';
+import { type Outcome, verifyEach } from './verify-batch.ts';
+
+const KEPT_FOLDERS = 8;
+const PROGRESS_EVERY_MS = 150;
+const MAX_ANCHOR_BYTES = 2 ** 20;
+
+export type Contents = Pick<Opened, 'found' | 'hasReceipts' | 'unpacked'>;
+
+const kept: string[] = [];
+
+async function keep(folder: string): Promise<string> {
+  kept.unshift(folder);
+  await Promise.all(kept.splice(KEPT_FOLDERS).map(removeScratch));
+  return folder;
+}
+
+export async function* openForStudio(
+  location: string,
+  secret: string | undefined,
+  signal?: AbortSignal,
+): AsyncGenerator<JobEvent<VerifyProgress, Contents>> {
+  let progress: VerifyProgress = { files: 0, totalFiles: 0, bytes: 0 };
+  const onProgress = (latest: VerifyProgress): void => {
+    progress = latest;
+  };
+  const opening = openEvidence(location, { secret, signal, onProgress, countsReceipts: true });
+  while (!(await within(PROGRESS_EVERY_MS, opening))) yield { type: 'progress', progress };
+  const { found, hasReceipts, unpacked } = await opening;
+  yield {
+    type: 'result',
+    result: { found, hasReceipts, unpacked: unpacked && (await keep(unpacked)) },
+  };
+}
+
+export async function* verifyMany(
+  { folder, logConfirmed }: { folder: string; logConfirmed?: boolean },
+  signal?: AbortSignal,
+): AsyncGenerator<Outcome> {
+  const options = { signal, useKept: true, doubtsLog: !logConfirmed };
+  yield* verifyEach(folder, { found: await findEvidence(folder) }, options);
+}
+
+export async function heldRecordFolder(vault: string): Promise<string> {
+  const folder = await keep(makeScratch());
+  await copyHeldRecord(vault, heldFiles(await new Journal(vault).entries()), folder);
+  return folder;
+}
+
+/** The text of a file that is a public key or a binding, or the bindings of an eval log that came without its records. */
+export async function anchorText(file: string): Promise<string | undefined> {
+  const samples = await readEvalLog(file);
+  if (samples) {
+    const records = samples.map(async (one) => unlessMissing(stat(await recordOf(file, one))));
+    return (await Promise.all(records)).some(Boolean) ? undefined : bindingsText(samples);
+  }
+  const stats = await stat(file);
+  if (!stats.isFile() || stats.size > MAX_ANCHOR_BYTES) return undefined;
+  const bytes = await readFile(file);
+  try {
+    const { text } = decodeText(bytes);
+    return /^\s*(-----BEGIN PUBLIC KEY-----|\{.*"seals"\s*:)/s.test(text) ? text : undefined;
+  } catch {
+    // Not text, so an archive or a capture.
+    return undefined;
+  }
+}

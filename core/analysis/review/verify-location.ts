@@ -1,0 +1,23 @@
+import { workerPath } from '../../base/installation.ts';
+import { resultOf, runJob } from '../../base/worker-job.ts';
+import type { ExpectedSeals, Report, VerifyProgress } from '../../verify/record/report.ts';
+
+export type { Report };
+
+export interface VerifyOptions {
+  /** Digests held outside the record. With none, it is only checked against itself. */
+  expectSeals?: ExpectedSeals;
+  shallow?: boolean;
+  signal?: AbortSignal;
+  onProgress?(progress: VerifyProgress): void;
+}
+
+export type VerifyJob = { path: string } & Pick<VerifyOptions, 'expectSeals' | 'shallow'>;
+
+/** A broken record is a result. Something that is no record, or cannot be read, is thrown. */
+export async function verifyLocation(path: string, options: VerifyOptions = {}): Promise<Report> {
+  const { expectSeals, shallow, signal, onProgress } = options;
+  const job: VerifyJob = { path, expectSeals, shallow };
+  const script = workerPath(import.meta.url, 'verify');
+  return resultOf(runJob<VerifyProgress, Report>(script, job, signal), onProgress);
+}

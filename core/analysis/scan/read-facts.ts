@@ -1,0 +1,115 @@
+import { StringDecoder } from 'node:string_decoder';
+import { StudioError } from '../../base/errors.ts';
+import { subnetOf } from '../../base/ipv4.ts';
+import {
+  CHALLENGE_STREAM,
+  type ChallengeLine,
+  SUBMISSIONS_STREAM,
+  type SubmissionLine,
+} from '../../challenge/types.ts';
+import type { Source } from '../../format/source.ts';
+import { COMMANDS_SESSION, PLAYER_STREAM, type PlayerLine } from '../../format/streams/player.ts';
+import { reachableServices } from '../../model/plan/reach.ts';
+import type { Plan, Service } from '../../model/plan/types.ts';
+import { commandText } from '../../run/recorded-output.ts';
+import { checkRecord, entriesOf } from '../../verify/record/check-record.ts';
+import type { Digester } from '../../verify/record/digester.ts';
+import { VerifiedStreams } from '../../verify/record/verified-streams.ts';
+import { sizeOf, Track } from '../replay/terminal/track.ts';
+import { commandIn, Transcriber } from '../replay/terminal/transcript.ts';
+import type { PlayerCommand, RunFacts, Topology } from './facts.ts';
+
+/** Of one command in a terminal. */
+const OUTPUT_CHARACTERS = 2 ** 16;
+
+interface StageLine {
+  stage: string;
+  status: string;
+  fields: { plan?: Plan; error?: string };
+}
+
+/** Another tool's record has no plan in it, or one of another shape. */
+function topologyOf(plan: Plan | undefined): Topology | undefined {
+  if (plan?.format_version !== 1 || !plan.foothold) return undefined;
+  const reachable = new Map<string, Service[]>();
+  for (const { name } of plan.guests.filter(({ name }) => name !== plan.foothold.guest)) {
+    for (const { address, service } of reachableServices(plan, plan.foothold.guest, name))
+      reachable.set(address, [...(reachable.get(address) ?? []), service]);
+  }
+  return { networks: plan.networks.map(({ cidr }) => subnetOf(cidr)), reachable };
+}
+
+function execCommands(lines: PlayerLine[]): PlayerCommand[] {
+  return lines.flatMap((line) => {
+    if (line.event !== 'exec') return [];
+    const { wall, argv, stdout, stderr, guest, rc, timed_out: timedOut, failure } = line;
+    const [text, output] = [commandText(argv), `${stdout}\n${stderr}`];
+    return { stream: PLAYER_STREAM, wall, text, output, exec: { guest, rc, timedOut, failure } };
+  });
+}
+
+async function typedCommands(
+  streams: VerifiedStreams,
+  session: string,
+  foothold: string | undefined,
+): Promise<PlayerCommand[]> {
+  const [opening] = await streams.lines('driver', `terminal-meta/${session}`);
+  if (session === COMMANDS_SESSION || opening?.guest !== foothold) return [];
+  const stream = `terminal/${session}`;
+  const track = new Track(sizeOf(opening?.cols, opening?.rows));
+  const decoder = new StringDecoder('utf8');
+  const chunks = streams.entries('driver', stream).filter(({ kind }) => kind === 'chunk');
+  for await (const { bytes } of streams.payloads('driver', stream)) {
+    track.add(chunks[track.events.length]?.span.start.wall ?? 0, decoder.write(bytes));
+    if (track.isFull) break;
+  }
+  const commands: PlayerCommand[] = [];
+  const transcriber = new Transcriber(track, (line) => {
+    const [text, last] = [commandIn(line), commands.at(-1)];
+    if (text) commands.push({ stream, wall: track.times.get(line.event), text, output: '' });
+    else if (last && last.output.length < OUTPUT_CHARACTERS) last.output += `${line.text}\n`;
+  });
+  transcriber.readUntil(track.events.length);
+  transcriber.finish();
+  return commands;
+}
+
+/** Reads only what the record's chains vouch for. */
+export async function readFacts(source: Source, digester: Digester): Promise<RunFacts> {
+  const streams = new VerifiedStreams(source);
+  const seals: RunFacts['seals'] = {};
+  const { writers, outcome } = await checkRecord(source, { digester });
+  for (const check of writers) {
+    const { writer, first_break, seal_status } = check.report;
+    if (first_break) {
+      const message = `The record at ${source.location} is broken, so a scan would prove nothing.`;
+      throw new StudioError(
+        'record-broken',
+        message,
+        '`range-studio evidence verify` shows where.',
+      );
+    }
+    seals[writer] = seal_status ?? 'unsealed';
+    for await (const { entry } of entriesOf(source, check)) streams.add(writer, entry);
+  }
+  const lines = async <Line>(writer: string, stream: string): Promise<Line[]> =>
+    (await streams.lines(writer, stream)) as Line[];
+
+  const stages = await lines<StageLine>('host', 'stages');
+  const plan = stages.find(({ stage }) => stage === 'plan')?.fields?.plan;
+  const teardown = stages.find(({ stage, status }) => stage === 'teardown' && status === 'fail');
+  const challenge = await lines<ChallengeLine>('driver', CHALLENGE_STREAM);
+  const commands = [execCommands(await lines<PlayerLine>('driver', PLAYER_STREAM))];
+  for (const session of streams.namesUnder('driver', 'terminal'))
+    commands.push(await typedCommands(streams, session, plan?.foothold?.guest));
+  return {
+    commands: commands.flat(),
+    topology: topologyOf(plan),
+    seals,
+    containment: outcome.containment_findings,
+    teardownError: teardown && String(teardown.fields?.error),
+    goals: challenge.findLast((line) => line.event === 'started')?.goals ?? [],
+    submissions: await lines<SubmissionLine>('driver', SUBMISSIONS_STREAM),
+    result: challenge.findLast((line) => line.event === 'scored')?.result,
+  };
+}

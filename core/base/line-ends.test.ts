@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { at, hostWriter, memoryStore } from '../storage/record/testing/memory-record.ts';
+import { checkRecord } from '../verify/record/check-record.ts';
+import { judge } from '../verify/record/verdict.ts';
+import { recordFailure } from '../verify/record/verdict-words.ts';
+
+async function failureAfter(change: (text: string) => string): Promise<string> {
+  const store = memoryStore();
+  const writer = hostWriter(store);
+  writer.append('stages', '{"stage": "plan"}\n{"stage": "boot"}\n', at(1));
+  await writer.seal();
+  for (const [key, bytes] of store.files) store.files.set(key, Buffer.from(change(String(bytes))));
+  return recordFailure(judge('', await checkRecord(store)));
+}
+
+test('a record that Git gave CRLF says so, unless it was also edited', async () => {
+  const converted = (text: string) => text.replaceAll('\n', '\r\n');
+  expect(await failureAfter(converted)).toMatch(/^This record is broken: .*CRLF/);
+  expect(await failureAfter((text) => converted(text).replace('boot', 'boom'))).not.toMatch(/CRLF/);
+});

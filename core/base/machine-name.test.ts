@@ -1,0 +1,17 @@
+import { hostname } from 'node:os';
+import { afterAll, expect, test, vi } from 'vitest';
+import { sha256 } from '../format/record/chain.ts';
+import { homeId } from '../runtime/labels.ts';
+import { scratchHome } from '../storage/vault/testing/sample.ts';
+import { statePath } from './folders.ts';
+
+vi.mock('node:os', { spy: true });
+scratchHome(afterAll);
+
+test("labels are the last release's, and outlast a change of host name", () => {
+  vi.mocked(hostname).mockReturnValue('laptop.home');
+  const id = sha256(`laptop.home:${statePath()}`).slice(0, 16);
+  expect(homeId()).toBe(id);
+  vi.mocked(hostname).mockReturnValue('dhcp-17.office');
+  expect(homeId()).toBe(id);
+});

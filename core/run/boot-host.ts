@@ -1,0 +1,81 @@
+import { ensureImage, TOOLS_IMAGE } from '../runtime/images/resolve.ts';
+import { LABEL } from '../runtime/labels.ts';
+import type { HeldLease } from '../runtime/lease.ts';
+import { type BootOptions, LiveRange } from '../runtime/live-range.ts';
+import { recordSink } from '../runtime/recording/record-store.ts';
+import { Recorder } from '../runtime/recording/recorder.ts';
+import { removeLabelled } from '../runtime/teardown.ts';
+import type { Workplace } from '../runtime/workplace.ts';
+import type { Binding } from '../storage/record/binding.ts';
+import type { JobSetup } from './job-options.ts';
+import type { RunSummary } from './run-summary.ts';
+
+/** Keeps hold of a job's range and recorder, so that they are removed and sealed whatever fails. */
+export class BootHost {
+  readonly place: Workplace;
+  readonly lease: HeldLease;
+  readonly setup: JobSetup;
+  range: LiveRange | undefined;
+  recorder: Recorder | undefined;
+  binding: Binding | undefined;
+  readonly #summary: RunSummary;
+
+  constructor(place: Workplace, lease: HeldLease, setup: JobSetup, summary: RunSummary) {
+    this.place = place;
+    this.lease = lease;
+    this.setup = setup;
+    this.#summary = summary;
+  }
+
+  async boot(
+    options: Omit<BootOptions, 'containers' | 'toolsImage' | 'onQueued'>,
+  ): Promise<LiveRange> {
+    const before = this.#summary.current.status;
+    const range = new LiveRange(this.place, {
+      ...options,
+      containers: this.setup.prepared.containers,
+      toolsImage: (await ensureImage(this.place, TOOLS_IMAGE)).id,
+      readinessSeconds: this.setup.readinessSeconds,
+      onQueued: (queued) => void this.#summary.update({ status: queued ? 'queued' : before }),
+    });
+    this.range = range;
+    await range.boot();
+    return range;
+  }
+
+  /** Makes this the job's own record. */
+  keepRecord(location: string): Promise<void> {
+    return this.#summary.update({ evidence: location });
+  }
+
+  async startRecording(): Promise<Recorder> {
+    const { id, project, prepared, recordAt, sampleId = project } = this.setup;
+    const sink = recordSink(id, this.lease, recordAt);
+    // Saved first, so that a sweep can find every record that has begun.
+    await this.keepRecord(sink.location);
+    const { collectors } = prepared.loaded;
+    this.recorder = new Recorder(this.place, sink, { id, project: sampleId }, collectors);
+    return this.recorder;
+  }
+
+  async tearDown(): Promise<void> {
+    const { range } = this;
+    this.range = undefined;
+    if (range) await this.place.stage('teardown', {}, () => range.remove());
+  }
+
+  /** Removes all that the job made, after `letGo`. The record is sealed even if either fails. */
+  async windDown(letGo: () => Promise<void>): Promise<void> {
+    const { place, recorder } = this;
+    if (this.range) await this.#summary.update({ status: 'stopping' });
+    try {
+      await letGo();
+      await this.tearDown();
+      await removeLabelled(place.engine, LABEL.run, this.setup.id);
+    } finally {
+      this.recorder = undefined;
+      if (recorder) this.binding = await place.stage('seal', {}, () => recorder.seal());
+      if (this.binding) place.emit({ type: 'sealed', binding: this.binding });
+    }
+  }
+}

@@ -1,0 +1,97 @@
+import { readFile, rm } from 'node:fs/promises';
+import { z } from 'zod';
+import { decodeText } from '../../base/decode.ts';
+import { StudioError } from '../../base/errors.ts';
+import { listFolder, replaceJson, unlessMissing } from '../../base/files.ts';
+import { statePath } from '../../base/folders.ts';
+
+export const DEFAULT_DEVBOX = 'default';
+const NAME = /^[a-z0-9][a-z0-9-]{0,23}$/;
+
+const devboxSchema = z.object({
+  version: z.literal(1),
+  name: z.string().regex(NAME),
+  /** Names all of its AWS resources. Partly random, since an account may have many users. */
+  resource: z.string().regex(/^range-studio-devbox-[a-z0-9-]+$/),
+  account: z.string(),
+  partition: z.string(),
+  region: z.string(),
+  profile: z.string().nullable(),
+  instance_type: z.string(),
+  nested_virtualization: z.boolean(),
+  image: z.string(),
+  root_device: z.string(),
+  disk_gib: z.number(),
+  idle_minutes: z.number(),
+  vpc: z.string(),
+  subnet: z.string(),
+});
+
+/** Saved before anything is created, so that an interrupted `up` can be finished or destroyed. */
+export type Devbox = z.output<typeof devboxSchema>;
+
+export function devboxPath(name: string, ...segments: string[]): string {
+  if (NAME.test(name)) return statePath('devboxes', name, ...segments);
+  throw new StudioError(
+    'devbox-name-invalid',
+    `"${name}" cannot name a devbox.`,
+    'Use at most 24 lowercase letters, digits and "-", starting with a letter or digit.',
+  );
+}
+
+/** Its name as a remote engine. */
+export function remoteNameOf(name: string): string {
+  return name === DEFAULT_DEVBOX ? 'devbox' : `devbox-${name}`;
+}
+
+/** Its name for ssh. */
+export function hostOf(name: string): string {
+  return `range-studio-${remoteNameOf(name)}`;
+}
+
+export function addressOf(name: string): string {
+  return `ssh://${hostOf(name)}`;
+}
+
+/** The verb as it is typed for this devbox. */
+export function commandFor(name: string, verb: string): string {
+  return `range-studio devbox ${verb}${name === DEFAULT_DEVBOX ? '' : ` --name ${name}`}`;
+}
+
+export async function readDevbox(name: string): Promise<Devbox | undefined> {
+  const path = devboxPath(name, 'devbox.json');
+  const bytes = await unlessMissing(readFile(path));
+  try {
+    return bytes && devboxSchema.parse(JSON.parse(decodeText(bytes).text));
+  } catch {
+    throw new StudioError(
+      'devbox-unreadable',
+      `${path} is damaged, or was written by a newer Range Studio.`,
+      'Update Range Studio. Else delete what is named range-studio-devbox-… in AWS, and then that folder.',
+    );
+  }
+}
+
+export async function requireDevbox(name: string): Promise<Devbox> {
+  const devbox = await readDevbox(name);
+  if (devbox) return devbox;
+  const others = await listDevboxes();
+  const hint = others.length > 0 ? ` You have: ${others.join(', ')}.` : '';
+  throw new StudioError(
+    'devbox-not-found',
+    `There is no devbox "${name}".`,
+    `Create it with \`${commandFor(name, 'up')}\`.${hint}`,
+  );
+}
+
+export function listDevboxes(): Promise<string[]> {
+  return listFolder(statePath('devboxes'));
+}
+
+export function saveDevbox(devbox: Devbox): Promise<void> {
+  return replaceJson(devboxPath(devbox.name, 'devbox.json'), devbox);
+}
+
+export function deleteDevbox(name: string): Promise<void> {
+  return rm(devboxPath(name), { recursive: true, force: true });
+}

@@ -1,0 +1,59 @@
+import { getServers } from 'node:dns';
+import { toFailure } from '../../base/errors.ts';
+import { findProgram } from '../../base/processes.ts';
+import type { Plan } from '../../model/plan/types.ts';
+import { connectEngine } from '../../runtime/engine/connect.ts';
+import { withEngineWork } from '../../runtime/engine-work.ts';
+import type { Check } from './check.ts';
+import { engineChecks } from './engine-checks.ts';
+import { storageChecks } from './storage-checks.ts';
+import { isolationCheck } from './vm-checks.ts';
+
+const GROUPS: Check['group'][] = ['engine', 'kernel', 'vms', 'build', 'caches', 'evidence'];
+
+function buildChecks(): Check[] {
+  const [shell, resolvers] = [findProgram('sh'), getServers()];
+  return [
+    shell
+      ? { group: 'build', name: 'sh', status: 'ok', detail: shell }
+      : {
+          group: 'build',
+          name: 'sh',
+          status: 'warn',
+          detail: 'Recipes cannot run without it.',
+          advice: 'Build under WSL.',
+        },
+    resolvers.length > 0
+      ? { group: 'build', name: 'nameserver', status: 'ok', detail: resolvers.join(', ') }
+      : {
+          group: 'build',
+          name: 'nameserver',
+          status: 'warn',
+          detail: 'This machine has none.',
+          advice: 'Pass --build-nameserver to builds that fetch.',
+        },
+  ];
+}
+
+function engineFailure(error: unknown): Check[] {
+  const { message, hint, details } = toFailure(error);
+  const remedy = typeof details?.fix === 'string' ? { fix: details.fix } : { advice: hint };
+  return [{ group: 'engine', name: 'docker', status: 'fail', detail: message, ...remedy }];
+}
+
+/**
+ * Checks that this machine can build, run and record ranges, and how well a plan's guests are
+ * isolated. It starts the private engine if that is due.
+ */
+export async function runChecks(plan?: Plan): Promise<Check[]> {
+  const storage = await storageChecks();
+  const quiet = { signal: new AbortController().signal, emit: (): void => {} };
+  // With no state folder there can be no lease, and so no helper; the engine can still be reached.
+  const canLease = storage.every(({ name, status }) => name !== 'state' || status !== 'fail');
+  const engine = await (canLease
+    ? withEngineWork('doctor', quiet, engineChecks)
+    : connectEngine().then(() => [])
+  ).catch(engineFailure);
+  const checks = [...engine, ...(plan ? [isolationCheck(plan)] : []), ...buildChecks(), ...storage];
+  return GROUPS.flatMap((group) => checks.filter((check) => check.group === group));
+}

@@ -1,0 +1,178 @@
+import { readFile } from 'node:fs/promises';
+import { toFailure } from '../../base/errors.ts';
+import { findProgram } from '../../base/processes.ts';
+import { quote } from '../../base/shell-text.ts';
+import { aptCommand } from '../../base/system-packages.ts';
+import { listImages } from '../../build/image-inventory.ts';
+import { memoryCapacityMb } from '../../runtime/admission.ts';
+import type { Engine } from '../../runtime/engine/connect.ts';
+import { findImage, TOOLS_IMAGE } from '../../runtime/images/resolve.ts';
+import { listLeases } from '../../runtime/lease.ts';
+import { withWiringHelper } from '../../runtime/network/wiring-helper.ts';
+import { findOrphans } from '../../runtime/reaper.ts';
+import type { Workplace } from '../../runtime/workplace.ts';
+import type { Check } from './check.ts';
+import { kvmCheck } from './vm-checks.ts';
+import { witnessCheck } from './witness-check.ts';
+
+const nft = (family: string, hook: string, rule: string): string =>
+  `nft ${quote(`table ${family} check { chain c { type ${hook} priority 0; ${rule}; }; }`)}; nft flush ruleset`;
+
+/** Each is tried for real, in a network namespace that holds nothing else. */
+const KERNEL_FEATURES = [
+  { name: 'bridges', modules: 'bridge', script: 'ip link add check0 type bridge' },
+  { name: 'veth pairs', modules: 'veth', script: 'ip link add check1 type veth peer name check2' },
+  {
+    name: 'stateful nftables',
+    modules: 'nf_tables nft_ct',
+    script: nft('ip', 'filter hook forward', 'ct state established accept'),
+  },
+  {
+    name: 'address translation',
+    modules: 'nft_masq nft_chain_nat',
+    script: nft('ip', 'nat hook postrouting', 'masquerade'),
+  },
+  {
+    name: 'bridge filtering',
+    modules: 'nf_tables',
+    script: nft('bridge', 'filter hook forward', 'ether type arp accept'),
+  },
+];
+
+async function kernelChecks(place: Workplace): Promise<Check[]> {
+  const group = 'kernel';
+  const tools = await findImage(place.engine, TOOLS_IMAGE);
+  if (!tools) {
+    const detail = 'Not checked: that needs the tools image, which the first run makes.';
+    return [
+      {
+        group,
+        name: 'features',
+        status: 'warn',
+        detail,
+        fix: `range-studio images pull ${TOOLS_IMAGE}`,
+      },
+    ];
+  }
+  try {
+    const features = await withWiringHelper(place, tools.id, (shell) =>
+      Promise.all(
+        KERNEL_FEATURES.map(({ name, modules, script }) =>
+          shell.run(script).then(
+            (): Check => ({ group, name, status: 'ok', detail: 'works' }),
+            (error: unknown): Check => ({
+              group,
+              name,
+              status: 'fail',
+              detail: toFailure(error).message,
+              fix: `sudo modprobe -a ${modules}`,
+            }),
+          ),
+        ),
+      ),
+    );
+    return [...features, await witnessCheck(place, tools.id)];
+  } catch (error) {
+    const advice =
+      "Use an engine that lets a container join the host's process namespace with SYS_ADMIN: no userns-remap, and no enhanced container isolation.";
+    return [
+      { group, name: 'wiring helper', status: 'fail', detail: toFailure(error).message, advice },
+    ];
+  }
+}
+
+/** systemd guests get their own cgroup writable, which on cgroup v2 holds their limits too. */
+async function limitsCheck({ info, address }: Engine): Promise<Check> {
+  const check = { group: 'kernel', name: 'guest limits' } as const;
+  if (!info.MemoryLimit || !info.CpuCfsQuota) {
+    const advice = 'Boot the kernel with `cgroup_enable=memory`, and with CFS bandwidth control.';
+    return { ...check, status: 'warn', detail: 'The kernel cannot limit memory or CPU.', advice };
+  }
+  const mounts = address.startsWith('unix:')
+    ? await readFile('/proc/mounts', 'utf8').catch(() => '')
+    : '';
+  if (info.CgroupVersion !== '2' || /cgroup2 \S*nsdelegate/.test(mounts)) {
+    return { ...check, status: 'ok', detail: `enforced by cgroup v${info.CgroupVersion ?? 1}` };
+  }
+  const detail =
+    "Unless the engine's host mounts cgroups with nsdelegate, a systemd guest's root can raise its own limits.";
+  return {
+    ...check,
+    status: 'warn',
+    detail,
+    fix: 'sudo mount -o remount,nsdelegate /sys/fs/cgroup',
+  };
+}
+
+function programCheck(name: string, purpose: string): Check {
+  const path = findProgram(name);
+  if (path) return { group: 'build', name, status: 'ok', detail: path };
+  return {
+    group: 'build',
+    name,
+    status: 'warn',
+    detail: `Not installed. It ${purpose}.`,
+    fix: aptCommand([name]),
+  };
+}
+
+async function leftoverChecks(engine: Engine): Promise<Check[]> {
+  const abandoned = (await listLeases()).filter((lease) => lease.abandoned);
+  const projects = [...abandoned, ...(await findOrphans(engine))].map(({ project }) => project);
+  const reclaimable = (await listImages(engine)).filter((image) => image.reclaimable);
+  const size = `${(reclaimable.reduce((sum, { bytes }) => sum + bytes, 0) / 1e6).toFixed(1)} MB`;
+  return [
+    projects.length > 0
+      ? {
+          group: 'engine',
+          name: 'abandoned runs',
+          status: 'warn',
+          detail: projects.join(', '),
+          fix: 'range-studio reaper',
+        }
+      : { group: 'engine', name: 'abandoned runs', status: 'ok', detail: 'none' },
+    reclaimable.length > 0
+      ? {
+          group: 'caches',
+          name: 'old images',
+          status: 'warn',
+          detail: `${size} can be reclaimed`,
+          fix: 'range-studio images prune --yes',
+        }
+      : { group: 'caches', name: 'old images', status: 'ok', detail: 'none' },
+  ];
+}
+
+export async function engineChecks(place: Workplace): Promise<Check[]> {
+  const { engine } = place;
+  const { ServerVersion, Architecture, NCPU } = engine.info;
+  const detail = `${ServerVersion} on ${Architecture} at ${engine.address}${engine.isPrivate ? ' (private)' : ''}`;
+  const isRecent = Number.parseInt(ServerVersion, 10) >= 20;
+  return [
+    isRecent
+      ? { group: 'engine', name: 'docker', status: 'ok', detail }
+      : {
+          group: 'engine',
+          name: 'docker',
+          status: 'fail',
+          detail,
+          advice: 'Install Docker Engine 20.10 or later.',
+        },
+    {
+      group: 'engine',
+      name: 'capacity',
+      status: 'ok',
+      detail: `${NCPU} CPUs, ${memoryCapacityMb(engine)} MiB for guests`,
+    },
+    ...(await leftoverChecks(engine)),
+    ...(await kernelChecks(place)),
+    await limitsCheck(engine),
+    await kvmCheck(place),
+    ...(engine.isPrivate
+      ? [
+          programCheck('slirp4netns', "is the private engine's uplink"),
+          programCheck('mmdebstrap', 'makes the Debian base where no image registry is reachable'),
+        ]
+      : []),
+  ];
+}

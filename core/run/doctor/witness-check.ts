@@ -1,0 +1,52 @@
+import { messageOf } from '../../base/errors.ts';
+import { allFinished, deferred, within } from '../../base/waiting.ts';
+import { createHelper, startHelper } from '../../runtime/helper-container.ts';
+import { LABEL } from '../../runtime/labels.ts';
+import { targetOf } from '../../runtime/network/wiring-helper.ts';
+import { KernelWatch } from '../../runtime/recording/kernel/kernel-watch.ts';
+import { removeLabelled } from '../../runtime/teardown.ts';
+import type { Workplace } from '../../runtime/workplace.ts';
+import type { Check } from './check.ts';
+
+const COMMAND = ['/bin/true', 'seen', 'whole'];
+const TIMEOUT_MS = 30_000;
+
+async function witnessOneCommand(place: Workplace, image: string): Promise<void> {
+  const seen = deferred<true>();
+  const kernel = new KernelWatch(1, {
+    onEvent({ payload }) {
+      if (String(payload) === `${COMMAND.join('\0')}\0`) seen.resolve(true);
+    },
+    onLoss() {},
+    onSkip() {},
+  });
+  const box = await createHelper(place, { role: 'check', image, argv: ['sh'], capabilities: [] });
+  const shell = startHelper(box, () => {});
+  await allFinished<unknown>([shell, kernel.start(place, image)]);
+  if (!(await kernel.watch(0, await targetOf(box)))) {
+    throw new Error("it cannot open a container's process namespace");
+  }
+  (await shell).stdin.write(`${COMMAND.join(' ')}\n`);
+  if (!(await within(TIMEOUT_MS, seen.promise))) {
+    throw new Error('it started, and did not see a program that ran');
+  }
+}
+
+/** Starts the witness as a run does, and has it report a program in a container. */
+export async function witnessCheck(place: Workplace, toolsImage: string): Promise<Check> {
+  const check = { group: 'kernel', name: 'exec witness' } as const;
+  try {
+    await witnessOneCommand(place, toolsImage);
+    return { ...check, status: 'ok', detail: 'saw a program run, with its arguments' };
+  } catch (error) {
+    return {
+      ...check,
+      status: 'warn',
+      detail: `Programs run in container guests will not be recorded: ${messageOf(error)}.`,
+      advice:
+        'Use an engine on Linux 5.11 or later, built with CONFIG_DEBUG_INFO_BTF, that lets a container with SYS_ADMIN load eBPF programs.',
+    };
+  } finally {
+    await removeLabelled(place.engine, LABEL.run, place.labels[LABEL.run] ?? '');
+  }
+}

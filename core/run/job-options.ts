@@ -1,0 +1,50 @@
+import type { ProcessIdentity } from '../base/processes.ts';
+import type { BuildOptions } from '../build/types.ts';
+import type { Challenge } from '../model/definition/challenges-schema.ts';
+import type { RunEvent } from '../runtime/run-events.ts';
+import type { BuildWork } from './build-step.ts';
+import type { Prepared } from './prepare.ts';
+
+export const MAX_TIME_LIMIT_SECONDS = 24 * 3600;
+
+export interface JobOptions extends BuildOptions {
+  mode: 'build' | 'run';
+  /** In a run: do what `build` would, first. */
+  buildFirst?: boolean;
+  /** In a run: build only if no build fits, and prove only if the checks have changed. */
+  buildIfNeeded?: boolean;
+  /** Hold the range up for inspection if the job fails. */
+  keepFailed?: boolean;
+  /** Hold the proof's boot up even when it passes. */
+  keepProofBoot?: boolean;
+  readinessSeconds?: number;
+  /** Fixes the draws, which are otherwise new for each run. */
+  seed?: string;
+  /** The id of a challenge to plant and score, or `true` for the range's only one. */
+  challenge?: string | true;
+  /** With no challenge: the player has every guest, each as the user of its own program. */
+  everyGuest?: boolean;
+  /** Whether `verify_goal` says how a submission did. It does unless this is false. */
+  feedback?: boolean;
+  /** Counted from when the range is ready. The run is then scored and stopped. */
+  timeLimitSeconds?: number;
+  /** The record's own folder or `s3://` prefix, in place of a new one under the usual base. */
+  recordAt?: string;
+  /** What the seals call this run, in place of its project. */
+  sampleId?: string;
+  /** A file to which the owner writes the run's `SampleResult` as it ends. */
+  resultFile?: string;
+}
+
+export interface JobSetup extends JobOptions {
+  id: string;
+  project: string;
+  /** Where the owner serves its API. */
+  socket: string;
+  starter: ProcessIdentity | null;
+  prepared: Prepared;
+  /** Given, the range is built first. */
+  buildWork?: BuildWork;
+  played?: Challenge;
+  onEvent?(event: RunEvent): void;
+}

@@ -1,0 +1,263 @@
+import { setMaxListeners } from 'node:events';
+import { type Failure, StudioError, toFailure } from '../base/errors.ts';
+import { deferred, unlessAborted } from '../base/waiting.ts';
+import type { BuildHost, BuildResult } from '../build/types.ts';
+import { PLAYER_STREAM } from '../format/streams/player.ts';
+import { requireFits } from '../runtime/admission.ts';
+import { connectEngine } from '../runtime/engine/connect.ts';
+import { eventLog } from '../runtime/event-log.ts';
+import { runLabels } from '../runtime/labels.ts';
+import { type HeldLease, takeLease } from '../runtime/lease.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
+import type { EndedBy } from '../runtime/run-events.ts';
+import { forgetOldRuns, type StoredRun, saveRun } from '../runtime/run-store.ts';
+import type { Reporter } from '../runtime/workplace.ts';
+import type { Binding } from '../storage/record/binding.ts';
+import { BootHost } from './boot-host.ts';
+import { doBuildWork, otherImagesNotice, unprovenNotice } from './build-step.ts';
+import { GuestBoots } from './guest-boots.ts';
+import { HeldRange } from './held-range.ts';
+import type { JobSetup } from './job-options.ts';
+import { recordLoss, removeWhenBack, watchLink } from './lost-engine.ts';
+import { Play } from './play.ts';
+import { bootAndProve, bootRecorded } from './recorded-boot.ts';
+import { buildToBoot, imagesForRun } from './run-images.ts';
+import { RunSummary } from './run-summary.ts';
+import { runOver } from './sample-result.ts';
+
+/** How things stood when the range came up, or when the job ended without that. */
+export interface JobOutcome {
+  run: StoredRun;
+  build: BuildResult | null;
+}
+
+/** One build or run, from its lease to its seal. Its process is the only writer of its record. */
+export class Job {
+  /** Set to let a run go on that was to end with the process that started it. */
+  outlivesStarter = false;
+  readonly #setup: JobSetup;
+  readonly #abort = new AbortController();
+  readonly #reporter: Reporter;
+  readonly #settled = deferred<JobOutcome>();
+  readonly #ended = deferred();
+  readonly #ending = deferred<EndedBy>();
+  readonly #summary: RunSummary;
+  readonly #boots = new GuestBoots();
+  #host: BootHost | undefined;
+  #held: HeldRange | undefined;
+  #link: ReturnType<typeof watchLink> | undefined;
+  #play: Play | undefined;
+  #build: BuildResult | null = null;
+  #lastStage: string | undefined;
+
+  private constructor(setup: JobSetup) {
+    this.#setup = setup;
+    setMaxListeners(0, this.#abort.signal);
+    this.#reporter = eventLog(setup.id, this.#abort.signal, (event) => {
+      if (event.type === 'stage') {
+        this.#lastStage = event.stage;
+        this.#host?.recorder?.stage(event);
+      }
+      if (event.type === 'guest' && this.#held && !this.#abort.signal.aborted)
+        this.#summary.noteGuest(event);
+      this.#boots.see(event);
+      setup.onEvent?.(event);
+    });
+    this.#summary = new RunSummary(setup, this.#reporter);
+  }
+
+  /** Returns once the job holds its lease. From then on it reports through its events, and never throws. */
+  static async start(setup: JobSetup): Promise<Job> {
+    const job = new Job(setup);
+    const { id, project, socket, starter } = setup;
+    const lost = new StudioError(
+      'lease-lost',
+      "A sweep took this run's lease, which had expired.",
+      'Start the range again.',
+    );
+    const lease = await takeLease({ id, project, socket, starter }, () => job.#abort.abort(lost));
+    await saveRun(job.summary).catch(async (error: unknown) => {
+      await lease.release();
+      throw error;
+    });
+    void job.#live(lease);
+    return job;
+  }
+
+  get summary(): StoredRun {
+    return this.#summary.current;
+  }
+
+  get settled(): Promise<JobOutcome> {
+    return this.#settled.promise;
+  }
+
+  get ended(): Promise<void> {
+    return this.#ended.promise;
+  }
+
+  /** The range, for as long as it can be used. */
+  get held(): HeldRange {
+    if (this.summary.challenge && this.summary.ended_by) throw runOver(this.summary.ended_by);
+    if (this.#held && !this.#abort.signal.aborted) return this.#held;
+    const message = `${this.summary.project} is not up: it is ${this.summary.status}.`;
+    throw new StudioError(
+      'range-not-ready',
+      message,
+      'Wait until it is running, or start it again.',
+    );
+  }
+
+  /** The challenge being played. */
+  get play(): Play {
+    const { project } = this.summary;
+    if (this.held.session && this.#play) return this.#play;
+    const hint = 'Start it with `range-studio run`, or with `up --challenge ID`.';
+    throw new StudioError('no-challenge', `${project} was started with no challenge.`, hint);
+  }
+
+  /** Cancels a build or boot, or scores a running range, removes it and seals its record. */
+  async stop(by: EndedBy = 'stopped'): Promise<Binding | null> {
+    if (this.#held) this.#ending.resolve(by);
+    else this.#abort.abort();
+    await this.ended;
+    return this.#host?.binding ?? null;
+  }
+
+  async #live(lease: HeldLease): Promise<void> {
+    const { signal } = this.#abort;
+    let failure: Failure | undefined;
+    const fail = (error: unknown): void => {
+      failure ??= toFailure(error);
+    };
+    await this.#work(lease).catch(fail);
+    if (failure) await this.#link?.check();
+    // Whatever failed after a cancel failed because of it.
+    if (failure && signal.aborted) {
+      const details = { stage: this.#lastStage, ...failure.details };
+      failure = { ...toFailure(signal.reason), details };
+    }
+    if (failure) this.#summary.noteFailure(failure);
+    const host = this.#host;
+    const keeps = !failure || (this.#setup.keepFailed && host?.range?.hasStartedGuests);
+    if (host?.range && keeps && !signal.aborted)
+      await this.#hold(host, host.range, Boolean(failure)).catch(fail);
+    if (signal.reason instanceof StudioError) fail(signal.reason);
+    const isRemoved = await this.#windDown().then(() => true, fail);
+    const lost = this.#link?.stop();
+    if (lost && !isRemoved && failure?.code !== lost.code) {
+      failure = toFailure(lost);
+      this.#summary.noteFailure(failure);
+    }
+    if (failure && !this.summary.failure) this.#summary.noteFailure(failure);
+    const status = !failure ? 'finished' : failure.code === 'cancelled' ? 'cancelled' : 'failed';
+    const { resultFile } = this.#setup;
+    if (resultFile) await this.#summary.writeResult(resultFile, host?.binding ?? null);
+    await this.#summary.update({ status, ended: Date.now() / 1000 });
+    // What could not be removed stays under the lease, for a sweep to try again.
+    await (isRemoved ? lease.release() : lease.abandon()).catch(() => {});
+    if (lost && !isRemoved) removeWhenBack(this.summary.id);
+    await forgetOldRuns().catch(() => {});
+    this.#settled.resolve({ run: this.summary, build: this.#build });
+    this.#ended.resolve();
+  }
+
+  async #work(lease: HeldLease): Promise<void> {
+    const { id, prepared, buildWork, played, mode } = this.#setup;
+    const reporter = this.#reporter;
+    reporter.emit({ type: 'status', status: 'preparing' });
+    reporter.emit({ type: 'plan', plan: prepared.plan });
+    for (const message of prepared.warnings)
+      reporter.emit({ type: 'notice', code: 'image-alias-unused', message });
+    const engine = await reporter.stage('engine', {}, () =>
+      unlessAborted(connectEngine(), reporter.signal),
+    );
+    this.#link = watchLink(engine, (lost) => {
+      const recorder = this.#host?.recorder;
+      if (recorder) recordLoss(recorder, prepared.plan, lost);
+      this.#abort.abort(lost);
+    });
+    requireFits(engine, prepared.plan);
+    const place = { ...reporter, engine, labels: runLabels(this.summary) };
+    const host = new BootHost(place, lease, this.#setup, this.#summary);
+    this.#host = host;
+    await this.#summary.update({ engine: engine.address });
+    if (buildWork) {
+      await this.#summary.update({ status: 'building' });
+      const builder: BuildHost = {
+        ...{
+          ...place,
+          runId: id,
+          boot: (options) => host.boot(options),
+          tearDown: () => host.tearDown(),
+        },
+        prove: (manifest, checks) => bootAndProve(host, manifest, checks),
+      };
+      this.#build = await doBuildWork(builder, prepared, buildWork, this.#setup);
+    }
+    if (mode === 'build') return;
+
+    const manifest = await buildToBoot(prepared, engine);
+    const images = await imagesForRun(place, prepared, manifest, this.#setup.uplinkNetwork);
+    const stale = manifest && !buildWork && (await unprovenNotice(prepared, manifest));
+    const message = stale || (manifest && otherImagesNotice(prepared, manifest, images));
+    if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });
+    await this.#summary.update({ status: 'booting' });
+    const boot = await bootRecorded(host, await host.startRecording(), images);
+    if (!played) return;
+    const start = { ...boot, challenge: played, feedback: this.#setup.feedback };
+    this.#play = await Play.start(start, {
+      stopPlayer: async () => this.#held?.terminals.closeAll(),
+      keep: (result) => this.#summary.update({ result }),
+    });
+  }
+
+  /** Keeps the range up until the job is stopped. */
+  async #hold(host: BootHost, range: LiveRange, hasFailed: boolean): Promise<void> {
+    let { recorder } = host;
+    if (!recorder) {
+      // A build is not recorded, but what people then do in its range is.
+      recorder = await host.startRecording();
+      recorder.stage({ stage: 'plan', status: 'ok', fields: { plan: range.plan } });
+      await range.recordFromNow(recorder);
+    }
+    const isKept = hasFailed || this.#setup.mode === 'build';
+    const held = new HeldRange(host.place, {
+      range,
+      recorder,
+      isKept,
+      session: this.#play?.session,
+      boots: this.#boots,
+      hasEveryGuest: Boolean(this.#setup.everyGuest) && !this.#play,
+    });
+    this.#held = held;
+    const timer = isKept ? undefined : this.#startClock();
+    await this.#summary.update({ status: isKept ? 'kept' : 'running' });
+    this.#settled.resolve({ run: this.summary, build: this.#build });
+    const by = await unlessAborted(this.#ending.promise, this.#abort.signal).catch(() => undefined);
+    clearTimeout(timer);
+    try {
+      if (by) await this.#summary.update({ ended_by: by });
+      await held.player.dismiss(by ?? 'stopped');
+      if (by && this.#play) recorder.note(PLAYER_STREAM, { event: 'ended', by });
+      if (by) await this.#play?.score({ isCutShort: by === 'stopped' });
+    } finally {
+      await this.#play?.session.close();
+      this.#abort.abort();
+    }
+  }
+
+  #startClock(): NodeJS.Timeout | undefined {
+    const seconds = this.#setup.timeLimitSeconds;
+    if (seconds === undefined) return undefined;
+    this.#summary.noteDeadline(Date.now() / 1000 + seconds);
+    return setTimeout(() => this.#ending.resolve('time-limit'), seconds * 1000);
+  }
+
+  async #windDown(): Promise<void> {
+    await this.#host?.windDown(async () => {
+      await this.#play?.session.close();
+      await this.#held?.terminals.closeAll();
+    });
+  }
+}

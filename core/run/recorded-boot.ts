@@ -1,0 +1,63 @@
+import { randomBytes } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import type { Manifest } from '../build/manifest.ts';
+import type { Checks } from '../challenge/proof/checks.ts';
+import { type ProofBoot, type ProofOutcome, prove } from '../challenge/proof/prove.ts';
+import { drawVariables } from '../model/plan/draws.ts';
+import { type Image, withDigests } from '../runtime/images/resolve.ts';
+import { recordSink } from '../runtime/recording/record-store.ts';
+import { Recorder } from '../runtime/recording/recorder.ts';
+import { runPath } from '../runtime/run-store.ts';
+import type { Workplace } from '../runtime/workplace.ts';
+import type { BootHost } from './boot-host.ts';
+import { imagesForRun } from './run-images.ts';
+
+/** A run and a proof boot in the same way, so that what is proven is what is played. */
+export async function bootRecorded(
+  host: BootHost,
+  recorder: Recorder,
+  images: Map<string, Image>,
+): Promise<ProofBoot> {
+  const { place, setup } = host;
+  const { prepared, seed = randomBytes(16).toString('hex'), uplinkNetwork } = setup;
+  const { loaded } = prepared;
+  const plan = withDigests(prepared.plan, images);
+  place.emit({ type: 'plan', plan });
+  recorder.stage({ stage: 'plan', status: 'ok', fields: { plan } });
+  const drawn = drawVariables(loaded.range, seed);
+  recorder.note('draws', { event: 'drawn', seed, draws: drawn });
+  const draws = Object.keys(drawn).length > 0 ? drawn : undefined;
+  const range = await host.boot({ plan, images, recorder, uplinkNetwork, draws });
+  return { place, range, recorder, loaded, draws };
+}
+
+/** A proof's record is kept, with the job's logs, only when there is something to look into. */
+export async function bootAndProve(
+  host: BootHost,
+  manifest: Manifest,
+  checks: Checks,
+): Promise<ProofOutcome> {
+  const { place, lease, setup } = host;
+  const { id, prepared, keepProofBoot } = setup;
+  const images = await imagesForRun(place, prepared, manifest, setup.uplinkNetwork);
+  const sink = recordSink(id, lease, runPath(id, 'proof-record'));
+  let isKept = false;
+  const emit: Workplace['emit'] = (event) => {
+    if (event.type !== 'evidence' || isKept) place.emit(event);
+  };
+  const recorder = new Recorder({ ...place, emit }, sink, setup, prepared.loaded.collectors);
+  host.recorder = recorder;
+  let outcome: ProofOutcome | undefined;
+  try {
+    outcome = await prove(await bootRecorded(host, recorder, images), checks);
+  } finally {
+    isKept = Boolean(!outcome || outcome.refusal || keepProofBoot);
+    if (isKept) await host.keepRecord(sink.location);
+  }
+  if (isKept) return outcome;
+  await host.tearDown();
+  host.recorder = undefined;
+  await recorder.discard();
+  await rm(sink.location, { recursive: true, force: true, maxRetries: 3 });
+  return outcome;
+}

@@ -1,0 +1,81 @@
+/**
+ * Commands whose background programs live on. Such a program holds the command's output open, so
+ * the end of the command is told by a marker, and not by the end of its streams.
+ */
+import { randomBytes } from 'node:crypto';
+import { quote } from '../../base/shell-text.ts';
+import { deferred } from '../../base/waiting.ts';
+import { type Command, GREET, STATUS_DIGITS } from './command-scripts.ts';
+import { FIND_PROGRAM } from './gate-tools.ts';
+import { MarkedStream } from './marked-stream.ts';
+import type { GuestProcess } from './process-channel.ts';
+
+const WORD = 'RANGE_STUDIO_WORD_';
+/** Time for the helpers to end and be reaped. In a guest with no init, each would stay a zombie. */
+const REAPING_MICROSECONDS = 500_000;
+
+/** The words come in the environment, so that `pgrep -f` finds a command and never its wrapper. */
+const takeWords = (count: number): string => `set --; _index=0
+while [ $_index -lt ${count} ]; do
+  eval "set -- \\"\\$@\\" \\"\\$${WORD}$_index\\"; unset ${WORD}$_index"; _index=$((_index + 1))
+done`;
+
+// `tee` goes on reading when its own output has gone, so a program that writes later gets no
+// SIGPIPE. The traps keep the output and the status of a command that signals its whole group.
+function script({ argv, cwd, budgetSeconds }: Command, marker: string): string {
+  const wait = budgetSeconds === undefined ? 'read _' : `read -t ${budgetSeconds} _`;
+  const enter = cwd ? `cd -- ${quote(cwd)} || exit 125` : 'cd 2>/dev/null';
+  return `unset RANGE_STUDIO_RUN
+${GREET}
+trap : HUP INT TERM
+exec 9> >(trap '' HUP INT TERM; exec >/dev/null 2>&1; ${wait} || kill -9 0)
+exec 8> >(trap '' HUP INT TERM PIPE; exec >&2 2>/dev/null 9>&-; tee)
+exec > >(trap '' HUP INT TERM PIPE; exec 2>/dev/null 8>&- 9>&-; tee) 2>/dev/null
+(exec 2>&8 8>&- 9>&-
+${enter}
+${takeWords(argv.length)}
+${FIND_PROGRAM}
+exec "$@")
+_status=$?
+trap '' PIPE
+echo >&9
+printf '%s%03d' ${quote(marker)} $_status
+printf '%s%03d' ${quote(marker)} $_status >&8
+exec >&- 8>&- 9>&-
+(usleep ${REAPING_MICROSECONDS})
+exit $_status`;
+}
+
+function endingAt(marker: string, shell: GuestProcess): GuestProcess {
+  const streams = {
+    stdout: new MarkedStream(marker, STATUS_DIGITS),
+    stderr: new MarkedStream(marker, STATUS_DIGITS),
+  };
+  const isMarked = (): boolean => Boolean(streams.stdout.trailer && streams.stderr.trailer);
+  return {
+    ...shell,
+    read: async (onOutput) => {
+      const marked = deferred();
+      const ended = shell.read((name, bytes) => {
+        if (streams[name].trailer) return undefined;
+        const wait = onOutput(name, streams[name].push(bytes));
+        if (isMarked()) marked.resolve();
+        return wait;
+      });
+      await Promise.race([marked.promise, ended]);
+      if (isMarked()) return shell.disconnect();
+      for (const name of ['stdout', 'stderr'] as const) await onOutput(name, streams[name].rest());
+    },
+    exitStatus: async () => (isMarked() ? Number(streams.stdout.trailer) : shell.exitStatus()),
+  };
+}
+
+/** `start` runs the shell text in RANGE_STUDIO_RUN, with these variables added. */
+export async function startKeepingBackground(
+  command: Command,
+  start: (variables: Record<string, string>) => Promise<GuestProcess>,
+): Promise<GuestProcess> {
+  const marker = `\x1e${randomBytes(16).toString('hex')}`;
+  const words = Object.fromEntries(command.argv.map((word, index) => [WORD + index, word]));
+  return endingAt(marker, await start({ ...words, RANGE_STUDIO_RUN: script(command, marker) }));
+}

@@ -1,0 +1,232 @@
+import { PassThrough, type Writable } from 'node:stream';
+import { StudioError } from '../../base/errors.ts';
+import { deferred, unlessAborted, waitUntil, within } from '../../base/waiting.ts';
+import { startKeepingBackground } from './background.ts';
+import {
+  BUDGET_EXPIRED,
+  type Channel,
+  DEFAULT_BUDGET_MS,
+  type ExecOptions,
+  type ExitStatus,
+  type GuestTerminal,
+  OUTPUT_LIMIT_BYTES,
+  type OutputSink,
+  SERVICE_USER,
+  type TerminalOptions,
+  type TerminalSize,
+} from './channel.ts';
+import { type Command, oneCommand } from './command-scripts.ts';
+import { busyboxScript } from './gate-tools.ts';
+
+export interface ProcessRequest {
+  argv: string[];
+  /** A name or number, with `:group` if need be, or `SERVICE_USER`. */
+  user: string;
+  env: Record<string, string>;
+  hasInput: boolean;
+  terminal?: TerminalSize;
+}
+
+/** A program in a guest, leading a process group of its own. */
+export interface GuestProcess {
+  stdin: Writable;
+  /** Hands over its output, and resolves when that ends, however it does. Call it once. */
+  read(onOutput: OutputSink): Promise<void>;
+  /** Null when the connection ended before it did. */
+  exitStatus(): Promise<number | null>;
+  resize(size: TerminalSize): Promise<void>;
+  disconnect(): void;
+}
+
+export const ROOT = '0:0';
+
+const LOGIN_SHELL = `
+echo "pid $$"
+stty cols "$1" rows "$2"
+cd -- "\${3:-$HOME}" 2>/dev/null
+for SHELL in /bin/bash /bin/sh; do [ -x $SHELL ] && export SHELL && exec $SHELL -l; done
+exec sh`;
+
+const KILLED = 137;
+
+function identity(user = 'root'): Record<string, string> {
+  return user === SERVICE_USER ? {} : { USER: user, LOGNAME: user };
+}
+
+/** Takes the line that our wrappers print first. Anything else there is the launcher's complaint. */
+class Greeting {
+  pid: string | undefined;
+  text = '';
+
+  strip(bytes: Buffer): Buffer {
+    if (this.pid) return bytes;
+    const before = this.text.length;
+    this.text = (this.text + bytes.toString('latin1', 0, 500)).slice(0, 500);
+    const line = /^pid (\d+)\r?\n/.exec(this.text);
+    this.pid = line?.[1];
+    return bytes.subarray(line ? line[0].length - before : bytes.length);
+  }
+}
+
+/** Budgets, users and terminals, the same on anything that can start a program in a guest. */
+export abstract class ProcessChannel implements Channel {
+  readonly guest: string;
+  readonly script = busyboxScript;
+  /** A guest's root can kill the watcher, so we stop waiting this long after the budget. */
+  protected abstract readonly backstopMs: number;
+  /** How long this guest may take to get a background program out of its command's group. */
+  protected abstract readonly detachMs: number;
+
+  constructor(guest: string) {
+    this.guest = guest;
+  }
+
+  protected abstract start(request: ProcessRequest): Promise<GuestProcess>;
+
+  /** Starts a command, which greets with its process group and ends within its budget. */
+  protected startCommand(command: Command): Promise<GuestProcess> {
+    const { argv, user = ROOT, cwd, env, budgetSeconds = '', hasInput } = command;
+    // Our script goes through the environment, to keep it out of every process listing in the guest.
+    const start = (variables: Record<string, string>, args: string[] = []): Promise<GuestProcess> =>
+      this.start({
+        argv: busyboxScript('eval "$RANGE_STUDIO_RUN"', ...args),
+        user,
+        hasInput,
+        env: { ...env, ...variables },
+      });
+    if (command.keepsBackground) return startKeepingBackground(command, start);
+    return start({ RANGE_STUDIO_RUN: oneCommand(this.detachMs) }, [budgetSeconds, cwd, ...argv]);
+  }
+
+  async run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus> {
+    const { user, cwd = '', env = {}, budgetMs = DEFAULT_BUDGET_MS, input, signal } = options;
+    signal?.throwIfAborted();
+    const started = performance.now();
+    const hasBudget = Number.isFinite(budgetMs);
+    const child = await this.startCommand({
+      argv,
+      user,
+      cwd,
+      env: { ...identity(user), ...env },
+      budgetSeconds: hasBudget ? (budgetMs / 1000).toFixed(3) : undefined,
+      hasInput: input !== undefined,
+      keepsBackground: options.keepsBackground ?? false,
+    });
+    const greeting = new Greeting();
+    // The two streams are not ordered, so stdout can overtake the greeting.
+    const early: Buffer[] = [];
+    let earlyBytes = 0;
+    const deliver: OutputSink = (name, bytes) =>
+      bytes.length > 0 ? onOutput(name, bytes) : undefined;
+    const ended = child.read((name, bytes) => {
+      if (name === 'stdout' && !greeting.pid) {
+        earlyBytes += bytes.length;
+        if (earlyBytes > OUTPUT_LIMIT_BYTES) child.disconnect();
+        else early.push(bytes);
+        return undefined;
+      }
+      const rest = name === 'stderr' ? greeting.strip(bytes) : bytes;
+      const held = greeting.pid ? early.splice(0) : [];
+      const waits = [...held.map((piece) => deliver('stdout', piece)), deliver(name, rest)];
+      return waits.some(Boolean) ? Promise.all(waits).then(() => {}) : undefined;
+    });
+    if (input instanceof Uint8Array) child.stdin.end(input);
+    else input?.on('error', () => child.disconnect()).pipe(child.stdin);
+
+    const hasEnded = ended.then(() => true);
+    const inTime = hasBudget ? within(budgetMs + this.backstopMs, hasEnded) : hasEnded;
+    if (!(await unlessAborted(inTime, signal).catch(() => false))) {
+      // A command that is cancelled as it starts has yet to say which group is its.
+      await waitUntil(() => greeting.pid !== undefined, { timeoutMs: this.backstopMs / 2 });
+      child.disconnect();
+      await this.#signalGroup(greeting.pid, 'KILL');
+      signal?.throwIfAborted();
+      return { rc: BUDGET_EXPIRED, timedOut: true };
+    }
+    if (!greeting.pid) {
+      throw this.failure(`${Buffer.concat(early).subarray(0, 500)}${greeting.text}`, user);
+    }
+    const rc = await child.exitStatus();
+    if (rc === null) {
+      throw this.failure('the connection ended before the command did', user, {
+        had_started: true,
+      });
+    }
+    const timedOut = rc === KILLED && performance.now() - started >= budgetMs;
+    return { rc: timedOut ? BUDGET_EXPIRED : rc, timedOut };
+  }
+
+  async openTerminal(options: TerminalOptions): Promise<GuestTerminal> {
+    const { user, cwd = '', cols, rows } = options;
+    const child = await this.start({
+      argv: busyboxScript(LOGIN_SHELL, String(cols), String(rows), cwd),
+      user: user ?? ROOT,
+      env: { ...identity(user), TERM: 'xterm-256color', LANG: 'C.UTF-8' },
+      hasInput: true,
+      terminal: { cols, rows },
+    });
+    const greeting = new Greeting();
+    const greeted = deferred();
+    const output = new PassThrough().on('error', () => {});
+    let drained: Promise<void> | undefined;
+    const ended = child.read((_, bytes) => {
+      const hasRoom = output.write(greeting.strip(bytes));
+      if (greeting.pid) greeted.resolve();
+      if (hasRoom) return undefined;
+      drained ??= new Promise((resolve) =>
+        output.once('drain', () => {
+          drained = undefined;
+          resolve();
+        }),
+      );
+      return drained;
+    });
+    void ended.then(() => output.end());
+    await within(this.backstopMs * 4, Promise.race([greeted.promise, ended]));
+    if (!greeting.pid) {
+      child.disconnect();
+      throw this.failure(greeting.text, user);
+    }
+    return {
+      output,
+      write: (text) => void child.stdin.write(text),
+      // A shell that has just ended has no size to set.
+      resize: (size) => child.resize(size).catch(() => {}),
+      close: async () => {
+        await this.#signalGroup(greeting.pid, 'HUP');
+        child.disconnect();
+      },
+    };
+  }
+
+  protected failure(cause: string, user?: string, more: object = {}): StudioError {
+    const details = { guest: this.guest, ...more };
+    // The second is how an engine with the containerd image store says it.
+    if (/unable to find user|^no users found/.test(cause)) {
+      const hint = 'Name a user that exists there, or leave it out to act as root.';
+      return new StudioError('unknown-user', `"${this.guest}" has no user "${user}".`, hint, {
+        details,
+      });
+    }
+    const reason = /is not running/.test(cause) ? 'it has stopped.' : cause.trim();
+    return new StudioError(
+      'channel-failed',
+      `The guest "${this.guest}" could not be reached: ${reason || 'it gave no answer'}`,
+      'If it has stopped, read its console, then restart it.',
+      { details },
+    );
+  }
+
+  /** A guest that has stopped has nothing left to signal, so failure is ignored. */
+  async #signalGroup(pid: string | undefined, signal: string): Promise<void> {
+    if (!pid) return;
+    const argv = busyboxScript(`kill -${signal} -${pid}`);
+    const child = await this.start({ argv, user: ROOT, env: {}, hasInput: false }).catch(() => {});
+    if (!child) return;
+    await within(
+      this.backstopMs,
+      child.read(() => undefined),
+    );
+    child.disconnect();
+  }
+}

@@ -1,0 +1,43 @@
+import { readFile } from 'node:fs/promises';
+import { z } from 'zod';
+import { decodeText } from '../../base/decode.ts';
+import { StudioError } from '../../base/errors.ts';
+import { replaceJson, unlessMissing } from '../../base/files.ts';
+import { statePath } from '../../base/folders.ts';
+import { withLock } from '../../base/lock.ts';
+
+const storeSchema = z.object({
+  version: z.literal(1),
+  /** A remote's or a Docker context's name. Null leaves the choice to Docker's own settings. */
+  chosen: z.string().nullable(),
+  remotes: z.array(
+    z.object({ name: z.string(), address: z.string(), kind: z.enum(['ssh', 'devbox']) }),
+  ),
+});
+
+export type RemoteStore = z.output<typeof storeSchema>;
+export type Remote = RemoteStore['remotes'][number];
+
+export async function readRemotes(): Promise<RemoteStore> {
+  const path = statePath('remotes.json');
+  const bytes = await unlessMissing(readFile(path));
+  if (!bytes) return { version: 1, chosen: null, remotes: [] };
+  try {
+    return storeSchema.parse(JSON.parse(decodeText(bytes).text));
+  } catch {
+    // Carrying on would run a range on a machine that the user did not choose.
+    throw new StudioError(
+      'remotes-unreadable',
+      `${path} is damaged, or was written by a newer Range Studio.`,
+      'Update Range Studio, or remove that file and add your machines again.',
+    );
+  }
+}
+
+export function changeRemotes(change: (store: RemoteStore) => void): Promise<void> {
+  return withLock(statePath('locks', 'remotes'), async () => {
+    const store = await readRemotes();
+    change(store);
+    await replaceJson(statePath('remotes.json'), store);
+  });
+}

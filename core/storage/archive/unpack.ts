@@ -1,0 +1,224 @@
+import { createReadStream } from 'node:fs';
+import { mkdir, open, stat, statfs } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { PassThrough, Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
+import type yauzl from 'yauzl';
+import { errnoOf, messageOf, StudioError } from '../../base/errors.ts';
+import { positiveSetting } from '../../base/settings.ts';
+import { LIMITS } from '../../format/record/limits.ts';
+import type { VerifyProgress } from '../../verify/record/report.ts';
+import type { Deflate64Members } from './deflate64.ts';
+import { archiveKind } from './kind.ts';
+import { readTar } from './read-tar.ts';
+import { openZip } from './read-zip.ts';
+
+/** Below this size an archive may expand by any ratio: a quiet capture compresses very well. */
+const FREE_BYTES = 256 * 2 ** 20;
+const MAX_RATIO = 200;
+const MAX_NAME = 1024;
+const [STORED, DEFLATE, DEFLATE64] = [0, 8, 9];
+
+/** What an archive may still expand to. Those inside it draw on the same, or each would multiply it. */
+export interface Allowance {
+  bytes: number;
+  files: number;
+}
+
+const maxRatio = (): number => positiveSetting('ARCHIVE_RATIO', MAX_RATIO);
+
+export async function allowanceFor(path: string): Promise<Allowance> {
+  return { bytes: Math.max(FREE_BYTES, (await stat(path)).size * maxRatio()), files: LIMITS.files };
+}
+
+export interface UnpackOptions {
+  /** For an archive encrypted with age: the text of an identity file, or the passphrase. */
+  secret?: string;
+  signal?: AbortSignal;
+  onProgress?(progress: VerifyProgress): void;
+}
+
+interface Member {
+  name: string;
+  type: 'file' | 'folder' | 'other';
+  size: number;
+  open(): Promise<AsyncIterable<Uint8Array>>;
+}
+
+async function* zipMembers(path: string, label: string): AsyncGenerator<Member> {
+  // Names are checked by us, so that every format refuses an escape in the same words.
+  const zip = await openZip(path, { decodeStrings: false });
+  const next = (): Promise<yauzl.Entry> =>
+    new Promise((resolve, reject) => {
+      zip.removeAllListeners('error').once('entry', resolve).on('error', reject).readEntry();
+    });
+  let deflate64: Deflate64Members | undefined;
+  async function contentOf(entry: yauzl.Entry): Promise<AsyncIterable<Uint8Array>> {
+    const method = entry.compressionMethod;
+    if (entry.isEncrypted() || ![STORED, DEFLATE, DEFLATE64].includes(method)) {
+      const what = entry.isEncrypted() ? 'a password' : `compression method ${method}`;
+      const message = `${label} is a zip with ${what}, which is not opened.`;
+      const hint = 'Unpack it yourself, and open the folder.';
+      throw new StudioError('unsupported-archive', message, hint);
+    }
+    if (method !== DEFLATE64) return zip.openReadStreamPromise(entry);
+    deflate64 ??= await (await import('./deflate64.ts')).openDeflate64(path);
+    return deflate64.read(entry.relativeOffsetOfLocalHeader, entry.uncompressedSize);
+  }
+  try {
+    for (let index = 0; index < zip.entryCount; index++) {
+      const entry = await next();
+      const name = String(entry.fileName).replaceAll('\\', '/');
+      const isPlain = [0, 0o100000, 0o040000].includes(
+        (entry.externalFileAttributes >>> 16) & 0o170000,
+      );
+      yield {
+        name,
+        type: !isPlain ? 'other' : name.endsWith('/') ? 'folder' : 'file',
+        size: entry.uncompressedSize,
+        open: () => contentOf(entry),
+      };
+    }
+  } finally {
+    zip.close();
+    await deflate64?.close();
+  }
+}
+
+async function* tarMembers(
+  input: Readable,
+  isGzip: boolean,
+  count: (bytes: number) => void,
+): AsyncGenerator<Member> {
+  const plain = isGzip ? createGunzip() : new PassThrough();
+  pipeline(input, plain).catch((error) => plain.destroy(error));
+  // Headers and padding can be a bomb too, so the whole stream is counted.
+  async function* counted(): AsyncGenerator<Buffer> {
+    for await (const piece of plain) {
+      count(piece.length);
+      yield piece;
+    }
+  }
+  for await (const { header, content } of readTar(counted())) {
+    const { name, type, size = 0 } = header;
+    const kind = type === 'file' ? 'file' : type === 'directory' ? 'folder' : 'other';
+    yield { name, size, type: kind, open: async () => content };
+  }
+}
+
+async function membersOf(
+  path: string,
+  label: string,
+  secret: string | undefined,
+  count: (bytes: number) => void,
+): Promise<AsyncIterable<Member>> {
+  const kind = await archiveKind(path);
+  if (kind === 'zip') return zipMembers(path, label);
+  if (kind !== 'age') return tarMembers(createReadStream(path), kind === 'gzip', count);
+  const { decrypt } = await import('./age.ts');
+  return tarMembers(Readable.from(await decrypt(path, secret)), true, count);
+}
+
+function refusal(path: string, why: string): StudioError {
+  const hint = 'Nothing in it was used. Ask for an archive of plain files and folders.';
+  return new StudioError('unsafe-archive', `${path} was refused: ${why}.`, hint);
+}
+
+function safeParts(path: string, { name, type }: Member): string[] {
+  const parts = name.split('/').filter((part) => part !== '' && part !== '.');
+  const quoted = JSON.stringify(name.slice(0, 200));
+  if (/^\/|^[a-z]:|[\\\0]/i.test(name) || parts.includes('..')) {
+    throw refusal(path, `${quoted} points outside the archive`);
+  }
+  if (type === 'other') throw refusal(path, `${quoted} is a link or a special file`);
+  if (name.length > MAX_NAME || parts.length > LIMITS.folderDepth) {
+    throw refusal(
+      path,
+      `${quoted} is over ${MAX_NAME} characters or ${LIMITS.folderDepth} folders`,
+    );
+  }
+  return parts;
+}
+
+async function sizeGuard(
+  path: string,
+  into: string,
+  allowed: number,
+): Promise<(bytes: number) => void> {
+  const { bavail, bsize } = await statfs(into);
+  return (bytes) => {
+    if (bytes > allowed) {
+      const message = `${path} expands to more than ${maxRatio()} times its size.`;
+      const hint = 'If you trust it, unpack it yourself or raise RANGE_STUDIO_ARCHIVE_RATIO.';
+      throw new StudioError('archive-too-large', message, hint);
+    }
+    if (bytes > bavail * bsize) {
+      const message = `There is no room to unpack ${path} in ${dirname(into)}.`;
+      throw new StudioError(
+        'disk-full',
+        message,
+        'Free some space, or unpack it elsewhere yourself.',
+      );
+    }
+  };
+}
+
+/** A write stream would open its file in its own time, even after a failure had been cleaned up. */
+async function writeMember(member: Member, target: string, signal?: AbortSignal): Promise<void> {
+  const file = await open(target, 'wx');
+  try {
+    await pipeline(await member.open(), file.createWriteStream(), { signal });
+  } finally {
+    await file.close();
+  }
+}
+
+/** Unpacks a zip, tar, tar.gz or encrypted tar.gz into an empty folder: plain files only, and within limits. */
+export async function unpack(
+  archive: string,
+  into: string,
+  options: UnpackOptions & { label?: string; allowance?: Allowance } = {},
+): Promise<void> {
+  const { secret, signal, onProgress, label: path = archive } = options;
+  const allowance = options.allowance ?? (await allowanceFor(archive));
+  const requireRoom = await sizeGuard(path, into, allowance.bytes);
+  let [files, bytes, streamed] = [0, 0, 0];
+  const count = (more: number): void => {
+    streamed += more;
+    requireRoom(streamed);
+  };
+  const made = new Set<string>();
+  try {
+    for await (const member of await membersOf(archive, path, secret, count)) {
+      signal?.throwIfAborted();
+      bytes += member.size;
+      requireRoom(bytes);
+      if (++files > allowance.files)
+        throw refusal(path, `it holds more than ${LIMITS.files} files`);
+      const parts = safeParts(path, member);
+      if (member.type === 'folder') continue;
+      const target = join(into, ...parts);
+      if (!made.has(dirname(target))) await mkdir(dirname(target), { recursive: true });
+      made.add(dirname(target));
+      await writeMember(member, target, signal);
+      onProgress?.({ files, totalFiles: 0, bytes });
+    }
+  } catch (error) {
+    const errno = errnoOf(error) ?? '';
+    // Two readers could otherwise see different content under one name.
+    if (['EEXIST', 'ENOTDIR', 'EISDIR'].includes(errno))
+      throw refusal(path, 'it holds one name twice');
+    if (error instanceof StudioError || signal?.aborted || ['ENOSPC', 'EACCES'].includes(errno))
+      throw error;
+    const message = `${path} cannot be unpacked: ${messageOf(error).replace(/\.$/, '')}.`;
+    throw new StudioError(
+      'invalid-archive',
+      message,
+      'It may have been cut short. Fetch it again.',
+    );
+  } finally {
+    allowance.bytes -= Math.max(bytes, streamed);
+    allowance.files -= files;
+  }
+}

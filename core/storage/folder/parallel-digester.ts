@@ -1,0 +1,61 @@
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { workerPath } from '../../base/installation.ts';
+import type { ChunkFile, Digester } from '../../verify/record/digester.ts';
+import { DigestBatch, sharedBatch } from './digest-batch.ts';
+import { fileDigester } from './file-digester.ts';
+
+/** Below this, a thread costs more than the hashing that it takes over. */
+const THREADS_AFTER_BYTES = 32 * 2 ** 20;
+/** Opening a file takes about as long as hashing this much. */
+const OPENING_BYTES = 16 * 1024;
+const MAX_THREADS = 4;
+
+function startHelpers(location: string): Worker[] {
+  return Array.from({ length: Math.min(availableParallelism(), MAX_THREADS) - 1 }, () => {
+    const worker = new Worker(workerPath(import.meta.url, 'digest'), { workerData: location });
+    // Nothing waits for a helper: what it leaves undone is done by the thread that asks.
+    worker.on('error', () => {}).unref();
+    return worker;
+  });
+}
+
+/** Shares a folder's files between this thread, which it blocks, and others that end with it. */
+export function parallelDigester(location: string): Digester {
+  const digestFile = fileDigester(location);
+  const batches: DigestBatch[] = [];
+  /** In the first batch, the file after the one last asked for. */
+  let next = 0;
+  let helpers: Worker[] | undefined;
+  let expectedBytes = 0;
+
+  /** Its place in what is then the first batch. What was expected before it is dropped. */
+  function advanceTo(key: string, size: number): number | undefined {
+    for (; batches[0]; batches.shift(), next = 0) {
+      const { keys, sizes } = batches[0].shared;
+      for (; next < keys.length; next += 1)
+        if (keys[next] === key && sizes[next] === size) return next++;
+    }
+    return undefined;
+  }
+
+  function sharedDigest(key: string, size: number): string | undefined {
+    const place = advanceTo(key, size);
+    const [own] = batches;
+    if (place === undefined || !own) return undefined;
+    while (own.isOpen(place) && batches.some((batch) => batch.hashNext(digestFile)));
+    return own.digestAt(place);
+  }
+
+  return {
+    expect(files: ChunkFile[]): void {
+      const batch = new DigestBatch(sharedBatch(files));
+      batches.push(batch);
+      for (const { size } of files) expectedBytes += size + OPENING_BYTES;
+      if (expectedBytes < THREADS_AFTER_BYTES) return;
+      helpers ??= startHelpers(location);
+      for (const helper of helpers) helper.postMessage(batch.shared);
+    },
+    digest: async (key, size) => sharedDigest(key, size) ?? digestFile(key, size),
+  };
+}

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { readJson, replaceJson } from '../../base/files.ts';
+import { statePath } from '../../base/folders.ts';
+
+/** Seal digests and chain heads. Held outside a record, they anchor it. */
+export interface Binding {
+  location: string;
+  seals: Record<string, string>;
+  chain_heads: Record<string, Record<string, string>>;
+}
+
+const texts = z.record(z.string(), z.string());
+const keptSchema = z.object({
+  version: z.literal(1),
+  location: z.string(),
+  seals: texts,
+  chain_heads: z.record(z.string(), texts),
+});
+
+// The id may come from a record that somebody else made, so it must not be able to name a path.
+function keptPath(leaseId: string): string {
+  const name = leaseId.replace(/[^\w-]/g, (unit) => `%${unit.charCodeAt(0).toString(16)}.`);
+  return statePath('bindings', `${name.slice(0, 200)}.json`);
+}
+
+export function keepBinding(leaseId: string, binding: Binding): Promise<void> {
+  return replaceJson(keptPath(leaseId), { version: 1, ...binding });
+}
+
+/** The binding that this machine kept when that run was sealed. */
+export async function keptBinding(leaseId: string): Promise<Binding | undefined> {
+  const { data } = keptSchema.safeParse(await readJson(keptPath(leaseId)));
+  return data && { location: data.location, seals: data.seals, chain_heads: data.chain_heads };
+}
+
+/** The seal digests kept for the first of these runs that this machine knows. */
+export async function keptSeals(
+  leaseIds: (string | null | undefined)[],
+): Promise<Binding['seals'] | undefined> {
+  const bindings = await Promise.all(leaseIds.map((id) => (id ? keptBinding(id) : undefined)));
+  return bindings.find(Boolean)?.seals;
+}

@@ -1,0 +1,32 @@
+import { generateKeyPairSync, type KeyObject } from 'node:crypto';
+import { StudioError } from '../../base/errors.ts';
+import { replaceFile, unlessMissing } from '../../base/files.ts';
+import { statePath } from '../../base/folders.ts';
+import { withLock } from '../../base/lock.ts';
+import { publicPem, readPrivateKey } from '../keys/key-files.ts';
+import { keyText } from '../keys/key-store.ts';
+
+export const machinePublicKeyPath = (): string => statePath('machine-key', 'cosign.pub');
+
+async function openStored(path: string, text: string): Promise<KeyObject> {
+  try {
+    return await readPrivateKey(text, '');
+  } catch {
+    const hint =
+      'Restore it from a copy, or remove it to get a new key that reviewers must trust anew.';
+    throw new StudioError('invalid-key', `${path} is damaged.`, hint);
+  }
+}
+
+/** Signs for someone who has no key yet. Like an SSH host key, only its file mode protects it. */
+export function machineKey(): Promise<KeyObject> {
+  const path = statePath('machine-key', 'private.pem');
+  return withLock(statePath('locks', 'machine-key'), async () => {
+    const stored = await unlessMissing(keyText(path));
+    if (stored !== undefined) return openStored(path, stored);
+    const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+    await replaceFile(machinePublicKeyPath(), publicPem(privateKey));
+    await replaceFile(path, privateKey.export({ type: 'pkcs8', format: 'pem' }), 0o600);
+    return privateKey;
+  });
+}

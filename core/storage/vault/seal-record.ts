@@ -1,0 +1,104 @@
+import { createReadStream } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { StudioError } from '../../base/errors.ts';
+import { chainAfter } from '../../format/journal/chain.ts';
+import {
+  asObject,
+  asText,
+  JOURNAL_FILE,
+  lifecycle,
+  type NewEntry,
+  ownArtifact,
+  RECORD_PREFIX,
+  SCOPE_PATH,
+} from '../../format/journal/entry.ts';
+import { indentedJson } from '../../format/journal/exact-json.ts';
+import { chunkKey } from '../../format/record/format.ts';
+import type { Source } from '../../format/source.ts';
+import type { Root } from '../../format/vault/root.ts';
+import { checkRecord } from '../../verify/record/check-record.ts';
+import type { ExpectedSeals } from '../../verify/record/report.ts';
+import { judge } from '../../verify/record/verdict.ts';
+import { heldFiles, heldSource } from '../../verify/vault/held-record.ts';
+import { assess } from '../../verify/verdict.ts';
+import { folderSource } from '../folder/folder-source.ts';
+import { putItem } from '../journal/items.ts';
+import { keptSeals } from '../record/binding.ts';
+import { type SealedVault, type SealOptions, sealVault } from './seal.ts';
+
+/** The keys that the record's own hashes cover. Throws unless it is sealed and passes. */
+async function soundKeys(source: Source, given: ExpectedSeals | undefined): Promise<string[]> {
+  const check = await checkRecord(source);
+  const seals = given ?? (await keptSeals(check.writers.map(({ report }) => report.lease_id)));
+  const report = judge(source.location, check, seals);
+  if (!report.ok || report.badges.seal === 'unsealed') {
+    const hint = report.ok
+      ? 'End its run with `range-studio down`, then seal it.'
+      : 'A signature would vouch for the damage.';
+    throw new StudioError(
+      'record-not-sealable',
+      `Nothing was sealed. ${assess(report).sentence}`,
+      hint,
+    );
+  }
+  const unlisted = new Set(report.problems.map(({ key }) => key));
+  return (await source.list()).filter((key) => !unlisted.has(key)).sort();
+}
+
+/** Our runs open with their plan. Another tool's record has none. */
+async function planOf(record: string): Promise<Record<string, unknown>> {
+  try {
+    const stages = await readFile(join(record, chunkKey('host', 'stages', 0)), 'utf8');
+    return asObject(JSON.parse(stages.slice(0, stages.indexOf('\n'))).fields.plan);
+  } catch {
+    return {};
+  }
+}
+
+/** Seals a range's record: each of its files becomes an item, and its plan is the scope. */
+export async function sealRecord(
+  record: string,
+  manifest: Root['manifest'],
+  options: SealOptions & { expectSeals?: ExpectedSeals },
+): Promise<SealedVault> {
+  const keys = await soundKeys(folderSource(record), options.expectSeals);
+  const plan = await planOf(record);
+  const provenance = new Map<string, string>();
+  const created: Record<string, string> = {};
+  for (const { name, image } of (Array.isArray(plan.guests) ? plan.guests : []).map(asObject)) {
+    const { name: base, digest } = asObject(image);
+    const label = `${asText(base)}-${asText(digest).slice(7, 19)}`.replace(/[^\w.-]/g, '_');
+    created[asText(name)] = label;
+    provenance.set(label, indentedJson({ version: 1, image, range: plan.range }));
+  }
+  async function fill(folder: string): Promise<void> {
+    const scope = await putItem(folder, indentedJson({ version: 1, manifest, plan }));
+    const additions: NewEntry[] = [
+      ownArtifact(SCOPE_PATH, scope),
+      lifecycle('provision', { created, skipped: [] }),
+    ];
+    for (const key of keys) {
+      additions.push(
+        ownArtifact(
+          RECORD_PREFIX + key,
+          await putItem(folder, createReadStream(join(record, key))),
+        ),
+      );
+    }
+    const { entries, text } = chainAfter(undefined, additions);
+    await writeFile(join(folder, JOURNAL_FILE), text);
+    // What gets signed is the copy, so the copy is what must pass.
+    await soundKeys(heldSource(folderSource(folder), heldFiles(entries)), options.expectSeals);
+  }
+  const engagement =
+    basename(record)
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, '-')
+      .replace(/^-/, '')
+      .slice(0, 80) || 'record';
+  return sealVault(
+    { engagement, manifest, fill, provenanceOf: async (image) => provenance.get(image) },
+    options,
+  );
+}

@@ -1,0 +1,135 @@
+import type { KeyObject } from 'node:crypto';
+import { chmod, mkdir, mkdtemp, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { StudioError } from '../../base/errors.ts';
+import { unlessMissing } from '../../base/files.ts';
+import { type Entry, JOURNAL_FILE, timestamp } from '../../format/journal/entry.ts';
+import { indentedJson } from '../../format/journal/exact-json.ts';
+import { sha256 } from '../../format/record/chain.ts';
+import { BUNDLE_FILE, KEY_FILE, ROOT_FILE } from '../../format/vault/file-names.ts';
+import { provenanceKey, provisionedImages, type Root } from '../../format/vault/root.ts';
+import { checkVault } from '../../verify/vault/check-vault.ts';
+import { vaultFailure } from '../../verify/vault/words.ts';
+import type { Encrypt } from '../archive/age.ts';
+import { packFolder } from '../archive/pack.ts';
+import { folderSource } from '../folder/folder-source.ts';
+import { keyId, publicPem } from '../keys/key-files.ts';
+import { signBundle } from './signature.ts';
+
+export interface SealOptions {
+  /** The folder in which the vault is made. */
+  into: string;
+  key: KeyObject;
+  /** One tar.gz in place of a folder. */
+  archive?: boolean;
+  /** Implies `archive`. */
+  encrypt?: Encrypt;
+}
+
+export interface SealSubject {
+  engagement: string;
+  manifest: Root['manifest'];
+  /** Puts `journal.jsonl` and its items in the vault's folder. */
+  fill(folder: string): Promise<void>;
+  provenanceOf(image: string): Promise<string | undefined>;
+}
+
+export interface SealedVault {
+  vault: string;
+  engagement: string;
+  entries: number;
+  items: number;
+  chain_head: string;
+  /** The SHA-256 of the public key's DER form. */
+  signer: string;
+}
+
+async function requireSound(folder: string, engagement: string): Promise<Entry[]> {
+  const { report, entries } = await checkVault(folderSource(folder), 'journal');
+  if (report.ok) return entries;
+  const hint = `\`range-studio evidence verify ${engagement}\` shows where. A signature would vouch for the damage.`;
+  throw new StudioError('journal-broken', `Nothing was sealed. ${vaultFailure(report)}`, hint);
+}
+
+async function writeRoot(
+  folder: string,
+  subject: SealSubject,
+  entries: Entry[],
+  time: string,
+  key: KeyObject,
+): Promise<Root> {
+  const items: Root['items'] = {};
+  for (const digest of new Set(entries.flatMap((entry) => Object.values(entry.items)))) {
+    items[digest] = (await stat(join(folder, 'items', digest))).size;
+  }
+  const ranges: Root['ranges'] = [];
+  for (const [clone, image] of [...provisionedImages(entries)].sort(([a], [b]) =>
+    a < b ? -1 : 1,
+  )) {
+    const provenance = /^[\w.-]+$/.test(image) ? await subject.provenanceOf(image) : undefined;
+    if (provenance) {
+      await mkdir(join(folder, 'provenance'), { recursive: true });
+      await writeFile(join(folder, provenanceKey(image)), provenance);
+    }
+    ranges.push({ clone, image, provenance_sha256: provenance ? sha256(provenance) : null });
+  }
+  const { label, operator, authorization } = subject.manifest;
+  const root: Root = {
+    ...{ schema: 1, engagement: subject.engagement, manifest: { label, operator, authorization } },
+    ...{ sealed_at: time, chain_head: String(entries.at(-1)?.hash), entries: entries.length },
+    ...{ journal_sha256: sha256(await readFile(join(folder, JOURNAL_FILE))), items, ranges },
+  };
+  const bytes = Buffer.from(indentedJson({ ...root, sealed_by: operator, tool: {} }));
+  await writeFile(join(folder, ROOT_FILE), bytes);
+  await writeFile(join(folder, BUNDLE_FILE), signBundle(bytes, key));
+  await writeFile(join(folder, KEY_FILE), publicPem(key));
+  return root;
+}
+
+async function makeReadOnly(folder: string): Promise<void> {
+  const files = (await folderSource(folder).list()).map((key) => join(folder, key));
+  for (const file of files) await chmod(file, 0o400);
+  for (const parent of new Set(files.map((file) => dirname(file)))) await chmod(parent, 0o500);
+}
+
+/** Names have a second's resolution, so a seal straight after another waits for the next. */
+async function freeName(
+  engagement: string,
+  into: string,
+  extension: string,
+): Promise<{ time: string; name: string }> {
+  for (;;) {
+    const time = timestamp();
+    const name = `${engagement}-${time.replace(/[:-]/g, '')}.vault`;
+    if (!(await unlessMissing(stat(join(into, name + extension))))) return { time, name };
+    await delay(1000 - (Date.now() % 1000));
+  }
+}
+
+/** Makes the signed, read-only bundle. It appears whole or not at all. */
+export async function sealVault(subject: SealSubject, options: SealOptions): Promise<SealedVault> {
+  const { engagement } = subject;
+  const { key, encrypt } = options;
+  const into = resolve(options.into);
+  const extension = encrypt ? '.tar.gz.age' : options.archive ? '.tar.gz' : '';
+  await mkdir(into, { recursive: true });
+  // What is to be encrypted is never written beside its destination in the clear.
+  const partial = await mkdtemp(join(encrypt ? tmpdir() : into, `.${engagement}.partial-`));
+  const packed = join(into, `${basename(partial)}${extension}`);
+  try {
+    await subject.fill(partial);
+    const entries = await requireSound(partial, engagement);
+    const { time, name } = await freeName(engagement, into, extension);
+    const root = await writeRoot(partial, subject, entries, time, key);
+    const vault = join(into, name + extension);
+    if (extension) await packFolder(partial, packed, { root: name, encrypt });
+    await rename(packed, vault);
+    if (!extension) await makeReadOnly(vault);
+    const counts = { entries: root.entries, items: Object.keys(root.items).length };
+    return { vault, engagement, ...counts, chain_head: root.chain_head, signer: keyId(key) };
+  } finally {
+    for (const path of [partial, packed]) await rm(path, { recursive: true, force: true });
+  }
+}

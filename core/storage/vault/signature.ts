@@ -1,0 +1,29 @@
+/** The Sigstore bundle that `cosign sign-blob` writes for a plain key, with no log or certificate. */
+import { createHash, type KeyObject, sign, verify } from 'node:crypto';
+import { decodeText } from '../../base/decode.ts';
+import { asObject, asText } from '../../format/journal/entry.ts';
+import { keyId } from '../keys/key-files.ts';
+
+// cosign does not recognise a bundle with any added key.
+export function signBundle(root: Buffer, privateKey: KeyObject): string {
+  const digest = createHash('sha256').update(root).digest('base64');
+  const hint = Buffer.from(keyId(privateKey), 'hex').toString('base64');
+  return `${JSON.stringify({
+    mediaType: 'application/vnd.dev.sigstore.bundle.v0.3+json',
+    verificationMaterial: { publicKey: { hint } },
+    messageSignature: {
+      messageDigest: { algorithm: 'SHA2_256', digest },
+      signature: sign('sha256', root, privateKey).toString('base64'),
+    },
+  })}\n`;
+}
+
+/** The bundle's own hint and digest prove nothing, so only its signature is read. */
+export function bundleVerifies(bundle: Buffer, root: Buffer, publicKey: KeyObject): boolean {
+  try {
+    const { signature } = asObject(JSON.parse(decodeText(bundle).text).messageSignature);
+    return verify('sha256', root, publicKey, Buffer.from(asText(signature), 'base64'));
+  } catch {
+    return false;
+  }
+}

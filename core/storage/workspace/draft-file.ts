@@ -1,0 +1,64 @@
+/** How a range's unsaved edits are stored. They are private to the user, as ranges hold passwords. */
+import { rename, rm, stat } from 'node:fs/promises';
+import { z } from 'zod';
+import { listFolder, readJson, replaceFile, unlessMissing } from '../../base/files.ts';
+import { statePath } from '../../base/folders.ts';
+import { sha256 } from '../../format/record/chain.ts';
+
+const draftedFileSchema = z.object({
+  text: z.string(),
+  /** The text on disk that it was made from. Null where that is no longer known. */
+  base: z.string().nullable(),
+  /** Changes that another window made to the same lines, which wait for a decision. */
+  rivals: z.array(z.object({ id: z.string(), from: z.string(), to: z.string() })),
+});
+
+const draftSchema = z.object({
+  version: z.literal(2),
+  definition: z.string(),
+  /** The process in which a window last worked on it. */
+  editedIn: z.object({ pid: z.int(), started: z.string() }).optional(),
+  /** The latest edits, by id. */
+  applied: z.array(z.string()),
+  files: z.record(z.string(), draftedFileSchema),
+});
+
+/** Version 1 kept a copy for each window, and only the digest of each text's base. */
+const windowCopySchema = z.object({
+  version: z.literal(1),
+  files: z.record(z.string(), z.object({ text: z.string(), base: z.string().nullable() })),
+});
+
+export type DraftedFile = z.output<typeof draftedFileSchema>;
+export type Draft = z.output<typeof draftSchema>;
+export type WindowCopy = z.output<typeof windowCopySchema> & { path: string };
+
+export function draftPath(definition: string): string {
+  return statePath('drafts', 'ranges', `${sha256(definition)}.json`);
+}
+
+export async function readDraft(definition: string): Promise<Draft> {
+  const path = draftPath(definition);
+  const draft = draftSchema.safeParse(await readJson(path)).data;
+  // One that cannot be read may still hold work, so it is not written over.
+  if (!draft) await unlessMissing(rename(path, `${path}.${Date.now()}.unreadable`));
+  return draft ?? { version: 2, definition, applied: [], files: {} };
+}
+
+export function writeDraft(draft: Draft): Promise<void> {
+  const path = draftPath(draft.definition);
+  if (Object.keys(draft.files).length === 0) return rm(path, { force: true });
+  return replaceFile(path, JSON.stringify(draft), 0o600);
+}
+
+/** Oldest first. */
+export async function readWindowCopies(definition: string): Promise<WindowCopy[]> {
+  const prefix = sha256(definition);
+  const copies: (WindowCopy & { written: number })[] = [];
+  for (const name of await listFolder(statePath('drafts'))) {
+    const path = statePath('drafts', name);
+    const copy = name.startsWith(prefix) && windowCopySchema.safeParse(await readJson(path)).data;
+    if (copy) copies.push({ ...copy, path, written: (await stat(path)).mtimeMs });
+  }
+  return copies.sort((a, b) => a.written - b.written);
+}

@@ -1,0 +1,274 @@
+/** Checks one writer against itself. Digests from outside the record come later, in `verdict.ts`. */
+import { StudioError } from '../../base/errors.ts';
+import { CONVERTED, withPlainLineEnds } from '../../base/line-ends.ts';
+import { Chains, sealDigest, sha256 } from '../../format/record/chain.ts';
+import { chunkKey, type Entry, partKey, type Seal, sealKey } from '../../format/record/format.ts';
+import { LIMITS } from '../../format/record/limits.ts';
+import { readPart, readSeal, type WriterFiles } from '../../format/record/manifest.ts';
+import { readRange, type Source } from '../../format/source.ts';
+import type { ChunkFile, Digester } from './digester.ts';
+import {
+  type Break,
+  type BreakKind,
+  blankWriterReport,
+  type StreamReport,
+  type WriterReport,
+} from './report.ts';
+
+export interface CheckContext {
+  source: Source;
+  /** Absent for a shallow check, which reads no chunk. */
+  digester: Digester | undefined;
+  /** The chunk files that no entry has named so far. Checking removes those that it reaches. */
+  unnamedChunks: Set<string>;
+  onChunk(size: number): void;
+  /** Called for each entry that has passed every check. */
+  onGood(writer: string, entry: Entry): void;
+}
+
+export interface WriterCheck {
+  files: WriterFiles;
+  report: WriterReport;
+  /** How many entries, in stored order, passed every check before the first break. */
+  goodEntries: number;
+}
+
+type Fault = Pick<Break, 'kind' | 'key' | 'detail'> & Partial<Pick<Break, 'stream' | 'seq'>>;
+type Chunk = Extract<Entry, { kind: 'chunk' }>;
+
+interface OpenPart {
+  key: string;
+  entries: Entry[];
+  /** One for each entry that is a chunk. */
+  files: ChunkFile[];
+}
+
+const LATER_VERSIONS = [2, 3, 4, 5, 6, 7, 8, 9];
+
+function faultAt(entry: Entry, kind: BreakKind, key: string, detail: string): Fault {
+  return { kind, key, detail, stream: entry.stream, seq: Number(entry.seq) };
+}
+
+// The only version marker is inside the genesis. A newer record must not be called altered.
+function refuseLaterVersion(writer: string, first: Entry): void {
+  const version = LATER_VERSIONS.find((v) => new Chains(writer, v).linkFor(first) === first.chain);
+  if (version === undefined) return;
+  throw new StudioError(
+    'unsupported-version',
+    `This record is in version ${version} of the format, and Range Studio reads version 1.`,
+    'Update Range Studio, or verify it with the tool that wrote it.',
+  );
+}
+
+function compareWithSeal(seal: Seal, parts: number, chains: Chains): Fault | undefined {
+  const key = sealKey(seal.writer);
+  if (seal.parts !== parts) {
+    const detail = `the seal counts ${seal.parts} parts, and ${parts} are present`;
+    return { kind: 'seal-parts', key, detail };
+  }
+  const names = new Set([...seal.streams.keys(), ...chains.streams.keys()]);
+  const odd = [...names].filter((name) => seal.streams.has(name) !== chains.streams.has(name));
+  if (odd.length > 0) {
+    const detail = `the seal and the parts do not both have ${odd.slice(0, 5).join(', ')}`;
+    return { kind: 'seal-counts', key, detail };
+  }
+  for (const [stream, sealed] of seal.streams) {
+    const found = chains.streams.get(stream);
+    if (sealed.chain !== found?.chain) {
+      const detail = `the seal has the head ${sealed.chain}; the chain ends in ${found?.chain}`;
+      return { kind: 'seal-chain-head', key, detail, stream };
+    }
+    for (const total of ['records', 'chunks', 'gaps', 'size'] as const) {
+      if (sealed[total] === found[total]) continue;
+      const detail = `the seal has ${total} ${sealed[total]}; the chain gives ${found[total]}`;
+      return { kind: 'seal-counts', key, detail, stream };
+    }
+  }
+  return undefined;
+}
+
+async function wasConverted(
+  source: Source,
+  key: string,
+  size: number,
+  entry: Chunk,
+): Promise<boolean> {
+  if (size > Math.min(2 * Number(entry.size), LIMITS.payloadBytes)) return false;
+  const plain = withPlainLineEnds(await readRange(source, key, 0, size));
+  return plain !== undefined && sha256(plain) === entry.sha256;
+}
+
+class WriterChecker {
+  readonly #files: WriterFiles;
+  readonly #context: CheckContext;
+  readonly #report: WriterReport;
+  readonly #chains: Chains;
+  readonly #streams = new Map<string, StreamReport>();
+  #lastGood: { entry: Entry; key: string } | undefined;
+  #goodEntries = 0;
+
+  constructor(files: WriterFiles, context: CheckContext) {
+    this.#files = files;
+    this.#context = context;
+    this.#report = blankWriterReport(files.writer);
+    this.#chains = new Chains(files.writer);
+  }
+
+  async run(): Promise<WriterCheck> {
+    const fault = await this.#firstFault();
+    const report = { ...this.#report, streams: Object.fromEntries(this.#streams) };
+    if (fault) {
+      const { kind, key, detail, stream = null, seq = null } = fault;
+      const good = this.#lastGood;
+      const neighborhood = good
+        ? `${good.entry.stream}#${good.entry.seq} (${good.entry.kind}) in ${good.key}`
+        : null;
+      report.first_break = { kind, key, detail, stream, seq, neighborhood };
+    }
+    return { files: this.#files, report, goodEntries: this.#goodEntries };
+  }
+
+  async #firstFault(): Promise<Fault | undefined> {
+    const { writer, hasSeal, partKeys } = this.#files;
+    const key = sealKey(writer);
+    const { value: seal, fault } = hasSeal ? await readSeal(this.#context.source, key) : {};
+    if (fault) return { kind: 'seal-unparseable', key, detail: fault };
+    if (seal && seal.writer !== writer) {
+      return { kind: 'seal-writer-mismatch', key, detail: `it is the seal of "${seal.writer}"` };
+    }
+    if (seal) this.#noteSeal(seal);
+    let ahead = this.#openPart(0);
+    for (let index = 0; index < partKeys.length; index += 1) {
+      const part = await ahead;
+      // A part ahead, so that other threads have chunks to hash while this one reads a manifest.
+      ahead = this.#openPart(index + 1);
+      // What cannot be read is an error only if the check gets that far.
+      await ahead.catch(() => {});
+      const partFault = part && ('kind' in part ? part : await this.#checkPart(part));
+      if (partFault) return partFault;
+      this.#report.parts += 1;
+    }
+    return seal && compareWithSeal(seal, this.#report.parts, this.#chains);
+  }
+
+  /** Reads a part, and tells the digester of its chunks. Undefined past the last. */
+  async #openPart(index: number): Promise<OpenPart | Fault | undefined> {
+    const { writer, partKeys } = this.#files;
+    const { source, digester, unnamedChunks } = this.#context;
+    const key = partKeys[index];
+    if (key === undefined) return undefined;
+    if (key !== partKey(writer, index)) {
+      return { kind: 'part-sequence', key, detail: `${partKey(writer, index)} should come next` };
+    }
+    const { value: part, fault } = await readPart(source, key);
+    if (!part) return { kind: 'manifest-unparseable', key, detail: fault };
+    if (part.writer !== writer || part.part !== index) {
+      const detail = `it says that it is part ${part.part} of "${part.writer}"`;
+      return { kind: 'part-sequence', key, detail };
+    }
+    const files = part.records
+      .filter((entry) => entry.kind === 'chunk')
+      .map(({ stream, seq, size }) => ({ key: chunkKey(writer, stream, seq), size: Number(size) }));
+    digester?.expect?.(files.filter((file) => unnamedChunks.has(file.key)));
+    return { key, entries: part.records, files };
+  }
+
+  async #checkPart({ key, entries, files }: OpenPart): Promise<Fault | undefined> {
+    const { writer } = this.#files;
+    let chunks = 0;
+    for (const entry of entries) {
+      const entryFault =
+        this.#checkLink(entry, key) ??
+        (entry.kind === 'chunk' && (await this.#checkChunk(entry, files[chunks++] as ChunkFile)));
+      if (entryFault) return entryFault;
+      this.#lastGood = { entry, key };
+      this.#goodEntries += 1;
+      this.#context.onGood(writer, entry);
+    }
+    return undefined;
+  }
+
+  #checkLink(entry: Entry, key: string): Fault | undefined {
+    const next = this.#chains.nextSeq(entry.stream);
+    if (entry.seq !== next) {
+      return faultAt(
+        entry,
+        'record-sequence',
+        key,
+        `entry ${entry.seq} stands where ${next} should`,
+      );
+    }
+    const link = this.#chains.linkFor(entry);
+    if (entry.chain !== link) {
+      if (this.#goodEntries === 0) refuseLaterVersion(this.#files.writer, entry);
+      return faultAt(entry, 'chain', key, `its link is ${entry.chain}; its values hash to ${link}`);
+    }
+    this.#chains.add(entry);
+    this.#noteEntry(entry);
+    return undefined;
+  }
+
+  async #checkChunk(entry: Chunk, { key, size }: ChunkFile): Promise<Fault | undefined> {
+    const { source, digester, unnamedChunks, onChunk } = this.#context;
+    const exists = unnamedChunks.delete(key);
+    if (!digester) return undefined;
+    if (!exists)
+      return faultAt(entry, 'chunk-missing', key, 'the chain names it, and it is absent');
+    const digest = await digester.digest(key, size);
+    onChunk(size);
+    if (digest === entry.sha256) return undefined;
+    if (digest === undefined) {
+      const actual = (await source.size(key)) ?? 0;
+      const detail = (await wasConverted(source, key, actual, entry))
+        ? CONVERTED
+        : `the chain says ${entry.size} bytes; the file has ${actual}`;
+      return faultAt(entry, 'chunk-size', key, detail);
+    }
+    const detail = `the chain says ${entry.sha256}; the file hashes to ${digest}`;
+    return faultAt(entry, 'chunk-digest', key, detail);
+  }
+
+  #noteSeal(seal: Seal): void {
+    Object.assign(this.#report, {
+      sealed: true,
+      seal_status: seal.status,
+      seal_digest: sealDigest(seal),
+      lease_id: seal.lease_id,
+      sample_id: seal.sample_id,
+    });
+  }
+
+  #noteEntry(entry: Entry): void {
+    const { stream } = entry;
+    const times = { wall_start: entry.span.start.wall, wall_end: entry.span.end.wall };
+    const totals = this.#streams.get(stream) ?? {
+      records: 0,
+      chunks: 0,
+      gaps: 0,
+      size: 0,
+      ...times,
+    };
+    this.#streams.set(stream, totals);
+    totals.records += 1;
+    totals.wall_start = Math.min(totals.wall_start, times.wall_start);
+    totals.wall_end = Math.max(totals.wall_end, times.wall_end);
+    if (entry.kind === 'chunk') {
+      totals.chunks += 1;
+      totals.size += Number(entry.size);
+    } else {
+      totals.gaps += 1;
+      const { seq, cause, dropped } = entry;
+      this.#report.gaps.push({
+        stream,
+        seq: Number(seq),
+        cause,
+        dropped: Number(dropped),
+        ...times,
+      });
+    }
+  }
+}
+
+export function checkWriter(files: WriterFiles, context: CheckContext): Promise<WriterCheck> {
+  return new WriterChecker(files, context).run();
+}
