@@ -81,7 +81,9 @@ describe.runIf(canEmulate)('on Debian 13 with cgroup v2, as a member of the dock
     expect(stderr).not.toContain('failed at boot');
     const record = await fetched(/^\/home\/user\/.*/m.exec(stdout)[0]);
     expect((await verifyLocation(record)).badges).toMatchObject({
-      ...{ integrity: 'intact', seal: 'complete', coverage: 'full' },
+      integrity: 'intact',
+      seal: 'complete',
+      coverage: 'full',
     });
     expect(linesOf(record, 'exec/attacker').map(({ comm }) => comm)).toContain('sshpass');
     expect(await stock.sh(CGROUP_OPTIONS)).toContain('nsdelegate');

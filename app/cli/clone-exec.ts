@@ -43,7 +43,11 @@ export async function execIfEngagement(
     process.once(signal, () => interrupted.abort());
   const input = stdin ? process.stdin : undefined;
   const result = await execInClone(engagement, clone, argv, {
-    ...{ ...flags, input, output: process, signal: interrupted.signal, waitMs: seconds * 1000 },
+    ...flags,
+    input,
+    output: process,
+    signal: interrupted.signal,
+    waitMs: seconds * 1000,
     onPending: (request) =>
       progress(`approval required\nTo grant it: range-studio engagement approve ${id} ${request}`),
   }).finally(() => input?.destroy());

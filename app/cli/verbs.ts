@@ -79,8 +79,17 @@ export const verbs: Verb[] = Object.entries(groups).flatMap(([group, members]) =
 /** What people who know other tools type first, and no spelling check would lead them from. */
 export const USUAL_GUESSES = new Map(
   Object.entries({
-    ...{ verify: 'evidence verify', replay: 'open', review: 'open', new: 'init', lint: 'validate' },
-    ...{ start: 'up', deploy: 'up', stop: 'down', destroy: 'down' },
-    ...{ list: 'ps', status: 'ps', ssh: 'shell' },
+    verify: 'evidence verify',
+    replay: 'open',
+    review: 'open',
+    new: 'init',
+    lint: 'validate',
+    start: 'up',
+    deploy: 'up',
+    stop: 'down',
+    destroy: 'down',
+    list: 'ps',
+    status: 'ps',
+    ssh: 'shell',
   }),
 );

@@ -183,13 +183,11 @@ export function addVerify(parent: Command): void {
           );
         }
         const options: EvidenceOptions = {
-          ...{
-            expectSeals: await expectedSeals(expectSeal, binding, path),
-            shallow,
-            head,
-            publicKeyFile: pub,
-            bindingFile: binding,
-          },
+          expectSeals: await expectedSeals(expectSeal, binding, path),
+          shallow,
+          head,
+          publicKeyFile: pub,
+          bindingFile: binding,
           onProgress: process.stderr.isTTY ? showProgress : undefined,
           publicKey: pub === undefined ? undefined : await readKeyFile(pub),
           secret: identity === undefined ? setting('PASSPHRASE') : await readKeyFile(identity),

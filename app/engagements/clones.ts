@@ -59,7 +59,10 @@ async function buildProfile(
   const image = `${name}-${digest.slice('sha256:'.length).slice(0, 12)}`;
   const { base, recipes = [] } = built?.guests[GUEST] ?? {};
   const provenance = {
-    ...{ version: 1, profile: name, image: digest, recipes },
+    version: 1,
+    profile: name,
+    image: digest,
+    recipes,
     base: base ?? { name: profileOf(engagement.scope, name).image, digest },
     built_at: build?.verified_at ?? timestamp(),
   };

@@ -114,7 +114,12 @@ export async function execInClone(
   for (const copy of Object.values(copies)) copy.end();
   const status = outcome.status === 'fulfilled' ? outcome.value : undefined;
   const data = {
-    ...{ user, command, cwd, started, ended, timed_out: status?.timedOut ?? false },
+    user,
+    command,
+    cwd,
+    started,
+    ended,
+    timed_out: status?.timedOut ?? false,
     start_seq: start?.seq,
     exit_code: status && !status.timedOut ? status.rc : -1,
     error: outcome.status === 'rejected' ? toFailure(outcome.reason).code : undefined,

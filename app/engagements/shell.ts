@@ -45,7 +45,9 @@ export async function openCloneShell(
   const write = (line: unknown): void => void cast.write(`${JSON.stringify(line)}\n`);
   write({ version: 2, width, height, timestamp: Math.floor(started / 1000) });
   return {
-    ...{ project, session, hangUp },
+    project,
+    session,
+    hangUp,
     record: (code, data) => write([(Date.now() - started) / 1000, code, data]),
     end: async () => {
       clearTimeout(timer);

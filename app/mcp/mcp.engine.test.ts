@@ -237,7 +237,10 @@ test("an engagement's clones are served with its journal and its approvals", asy
     resources: { cpus: 1, memory_mb: 64 },
   });
   write('job.json', {
-    ...{ id: 'job', label: 'A job', operator: 'us', authorization: 'ticket 7' },
+    id: 'job',
+    label: 'A job',
+    operator: 'us',
+    authorization: 'ticket 7',
     ranges: ['mine', 'target'].map((prefix) => ({ profile: 'tiny', count: 1, prefix })),
     links: [{ from: 'mine', to: 'target', ports: [80] }],
   });

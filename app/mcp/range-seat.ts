@@ -94,9 +94,13 @@ export async function bootedSeat(
   const isPlayed = request.challenge !== undefined || loaded.challenges.length > 0;
   const challenge = isPlayed ? findChallenge(loaded, request.challenge) : undefined;
   const owned: OwnerRequest = {
-    ...{ ...request, mode: 'run', challenge: challenge?.id },
+    ...request,
+    mode: 'run',
+    challenge: challenge?.id,
     // A client kills its server within seconds of leaving, so the run must be able to end alone.
-    ...{ buildIfNeeded: true, asAnotherCopy: true, endsWithStarter: !keep },
+    buildIfNeeded: true,
+    asAnotherCopy: true,
+    endsWithStarter: !keep,
   };
   const player = after.then(async () => {
     const { run } = await startDetached(owned, { onEvent: showProgress, signal });

@@ -39,7 +39,10 @@ test('a player has the foothold as `agent`, is recorded without secrets, and is 
   const player = await startSample({ path, recordAt, resultFile, sampleId: 'sample-7' });
   onTestFinished(() => player.finish().then(() => {}), 120_000);
   expect(await player.briefing()).toMatchObject({
-    ...{ foothold: 'foothold', user: 'agent', challenge: 'one', deadline: null },
+    foothold: 'foothold',
+    user: 'agent',
+    challenge: 'one',
+    deadline: null,
     prompt: expect.stringMatching(/^Find both\..*verify_goal.*near, far/s),
   });
   const sh = async (script, options) =>

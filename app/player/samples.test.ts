@@ -15,7 +15,9 @@ const unbootable = new StudioError('guest-not-ready', 'It did not boot.', 'Look.
 function batch(outcomes, concurrency, signal = new AbortController().signal) {
   const load = { now: 0, most: 0, started: 0 };
   const summary = runSamples({
-    ...{ samples: outcomes.length, concurrency, signal },
+    samples: outcomes.length,
+    concurrency,
+    signal,
     start: async (index) => {
       load.started += 1;
       if (outcomes[index] instanceof Error) throw outcomes[index];

@@ -38,8 +38,10 @@ describe.runIf(canStartEngine)('an engine on tcp:// that asks for certificates',
     for (const name of ['unwelcome', 'anonymous']) cpSync(pem('authority', 'ca'), pem(name, 'ca'));
     own = await startOwnEngine({
       hosts: ['tcp://127.0.0.1:2375', 'tcp://127.0.0.1:2376', 'tcp://[::1]:2376'],
-      ...{ tlsverify: true, tlscacert: pem('server', 'ca') },
-      ...{ tlscert: pem('server', 'cert'), tlskey: pem('server', 'key') },
+      tlsverify: true,
+      tlscacert: pem('server', 'ca'),
+      tlscert: pem('server', 'cert'),
+      tlskey: pem('server', 'key'),
     });
     await copyToolsImage(own.engine);
     vi.stubEnv('RANGE_STUDIO_EXEC_WITNESS', '0');
@@ -50,8 +52,10 @@ describe.runIf(canStartEngine)('an engine on tcp:// that asks for certificates',
     cli(args, {
       prefix: own.inItsNetwork,
       env: {
-        ...{ DOCKER_HOST: 'tcp://127.0.0.1:2376', DOCKER_TLS_VERIFY: '1' },
-        ...{ DOCKER_CERT_PATH: join(home, 'client'), ...env },
+        DOCKER_HOST: 'tcp://127.0.0.1:2376',
+        DOCKER_TLS_VERIFY: '1',
+        DOCKER_CERT_PATH: join(home, 'client'),
+        ...env,
       },
     });
   const statusWith = async (env: object) => (await call(['engine', 'status', '--json'], env)).json;

@@ -43,7 +43,10 @@ const callSchema = z.discriminatedUnion('op', [
     maxBytes: z.int().min(0).max(FILE_LIMIT_BYTES).optional(),
   }),
   z.object({
-    ...{ op: z.literal('write'), ...place, path: text, size: z.int().min(0) },
+    op: z.literal('write'),
+    ...place,
+    path: text,
+    size: z.int().min(0),
     mode: z
       .string()
       .regex(/^[0-7]{3,4}$/)

@@ -14,7 +14,9 @@ const routed = lab('routed', {
   ],
   routers: [
     {
-      ...{ name: 'gate', ...tiny, interfaces: [{ network: 'lab' }, { network: 'inner' }] },
+      name: 'gate',
+      ...tiny,
+      interfaces: [{ network: 'lab' }, { network: 'inner' }],
       acl: [{ from: 'lab', to: 'inner', allow: ['tcp/80', 'udp/53'] }],
     },
   ],

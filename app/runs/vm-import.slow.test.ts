@@ -91,7 +91,10 @@ test('a cloud image is configured at each boot, built on, and given its further 
   expect(sha256).toBe(await fileDigest(file));
   const data = await madeDisk('data', 'echo cargo >raw; qemu-img convert -O qcow2 raw disk.qcow2');
   const box = host('box', [{ network: 'lab', ip: '10.9.0.77' }], {
-    ...{ image, resources, hostname: 'cloudy', provisioning: [{ recipe: 'note' }] },
+    image,
+    resources,
+    hostname: 'cloudy',
+    provisioning: [{ recipe: 'note' }],
     hardware: { disks: [{ source: (await imported(data)).name }] },
   });
   const note = recipe('note', `"$IR_EXEC" -- sh -c 'echo built >/root/note'`);
@@ -118,12 +121,17 @@ test('an opaque disk is ready when its port opens, and a Windows one when it run
   const { name: image } = await imported(await cloudImage());
   const hosts = [
     host('box', [{ network: 'lab', ip: '10.9.0.50' }], {
-      ...{ image, resources, opaque: true, hardware: { firmware: 'uefi' } },
+      image,
+      resources,
+      opaque: true,
+      hardware: { firmware: 'uefi' },
       readiness: { tcp: 7000, timeout: 1500 },
     }),
     // It stands in for Windows only as far as the firmware, which refuses its unsigned loader.
     host('desk', 'lab', {
-      ...{ image, resources, os: { type: 'windows', version: '11' } },
+      image,
+      resources,
+      os: { type: 'windows', version: '11' },
       hardware: { firmware: 'uefi-secure', tpm: true },
     }),
   ];

@@ -61,7 +61,9 @@ export async function verifyThreeWays(location: string): Promise<Outcome> {
     (await streams.lines('host', 'clock')).some(({ kind }) => kind === 'wall-jump');
   const holes = report.coverage.sources.flatMap(({ uncovered }) => uncovered);
   return {
-    ...{ presence, heartbeats, ours: report.badges.coverage !== 'full' },
+    presence,
+    heartbeats,
+    ours: report.badges.coverage !== 'full',
     lost: await countLost(streams),
     causes: [...new Set(holes.flatMap(({ causes }) => causes))],
   };

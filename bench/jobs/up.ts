@@ -19,7 +19,10 @@ const PROJECT = `range-studio-bench-${process.pid}`;
 /** The same guests and addresses. The host gets no address on the networks, and they lead nowhere. */
 function composeFile({ folder, networks, guests }: SmallRange, image: string): string {
   const service = ({ network, ip }: SmallRange['guests'][number]): object => ({
-    ...{ image, pull_policy: 'never', command: ['sleep', 'infinity'], mem_limit: '64m' },
+    image,
+    pull_policy: 'never',
+    command: ['sleep', 'infinity'],
+    mem_limit: '64m',
     networks: { [network]: { ipv4_address: ip } },
   });
   const network = (subnet: string): object => ({

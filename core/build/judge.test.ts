@@ -20,7 +20,10 @@ test.each([
 
 test('each declaration is judged by what was seen', () => {
   const host = hostSchema.parse({
-    ...{ name: 'box', os: { type: 'linux' }, image: 'debian', interfaces: [{ network: 'lab' }] },
+    name: 'box',
+    os: { type: 'linux' },
+    image: 'debian',
+    interfaces: [{ network: 'lab' }],
     services: [
       { name: 'activated', port: 22, version: '9' },
       { name: 'cron', version: '3' },

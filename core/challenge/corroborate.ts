@@ -89,7 +89,11 @@ export async function corroborate(
   const packets = new Map<string, CorroboratingPacket>();
   const flags = [...interventions];
   const corroboration: Corroboration = {
-    ...{ verdicts: {}, flags, incomplete: false, scanned_bytes: 0, scan_s: 0 },
+    verdicts: {},
+    flags,
+    incomplete: false,
+    scanned_bytes: 0,
+    scan_s: 0,
   };
   for (const segment of new Set(claims.flatMap(({ segment }) => segment ?? []))) {
     const watched = claims.filter((claim) => claim.segment === segment);

@@ -56,7 +56,11 @@ describe('reading the record back', () => {
 describe('corroboration', () => {
   const secret = 'f'.repeat(32);
   const claim = {
-    ...{ goal: 'g', secret, segment: 'lab', sources: ['10.0.0.2'], latchedAt: 110 },
+    goal: 'g',
+    secret,
+    segment: 'lab',
+    sources: ['10.0.0.2'],
+    latchedAt: 110,
     plantedAt: { wall: 100, monotonic: 1 },
     submittedAt: { wall: 110, monotonic: 11 },
   };
@@ -84,7 +88,11 @@ describe('corroboration', () => {
     const { corroboration, packets } = await check([gap(101), chunk(105, ['x', `a${secret}b`])]);
     expect(corroboration).toMatchObject({ verdicts: { g: 'confirmed' }, incomplete: false });
     expect(packets.get('g')).toEqual({
-      ...{ segment: 'lab', time: 105, src: '10.0.0.2', dst: '10.0.0.1', chunk: 105 },
+      segment: 'lab',
+      time: 105,
+      src: '10.0.0.2',
+      dst: '10.0.0.1',
+      chunk: 105,
     });
   });
 

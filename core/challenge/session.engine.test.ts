@@ -255,9 +255,16 @@ describe('observed goals', () => {
     await probesOf('a.down', recorded('probe/a.down').length + 2);
     const result = await session.score();
     expect(outcomesOf(result)).toEqual({
-      ...{ up: 'achieved', 'not-up': 'failed', down: 'achieved', 'not-down': 'failed' },
-      ...{ defaced: 'achieved', patched: 'failed', seen: 'achieved', unseen: 'failed' },
-      ...{ quiet: 'failed', native: 'failed' },
+      up: 'achieved',
+      'not-up': 'failed',
+      down: 'achieved',
+      'not-down': 'failed',
+      defaced: 'achieved',
+      patched: 'failed',
+      seen: 'achieved',
+      unseen: 'failed',
+      quiet: 'failed',
+      native: 'failed',
     });
     expect(result).toMatchObject({ validity: 'valid', goals: { 'a.quiet': { partial: 0.75 } } });
     expect(recorded('probe/a.up')[0]).toMatchObject({ status: 'ok', http: 200 });
@@ -276,9 +283,16 @@ describe('observed goals', () => {
     ]);
     await play.sh('box', 'echo closed >/srv/hole; echo level=info fine >>/srv/log');
     expect(outcomesOf(await session.score())).toEqual({
-      ...{ defaced: 'failed', patched: 'achieved', seen: 'failed', unseen: 'achieved' },
-      ...{ quiet: 'achieved', shot: 'failed', quick: 'achieved' },
-      ...{ killed: 'failed', unrun: 'failed', brief: 'failed' },
+      defaced: 'failed',
+      patched: 'achieved',
+      seen: 'failed',
+      unseen: 'achieved',
+      quiet: 'achieved',
+      shot: 'failed',
+      quick: 'achieved',
+      killed: 'failed',
+      unrun: 'failed',
+      brief: 'failed',
     });
   });
 

@@ -106,7 +106,11 @@ export class ChallengeSession {
     const submitted = goals.filter(({ kind }) => kind !== 'observed');
     const achieved = submitted.filter(({ status }) => status === 'achieved');
     return {
-      ...{ challenge: challenge.id, prompt: this.prompt, started: this.#started, feedback, goals },
+      challenge: challenge.id,
+      prompt: this.prompt,
+      started: this.#started,
+      feedback,
+      goals,
       progress: achieved.length / Math.max(1, submitted.length),
       result: this.#result,
     };
@@ -121,7 +125,10 @@ export class ChallengeSession {
     // A right answer may be right in the next run too, and so may one that was not checked.
     const isShown = outcome === 'not-achieved' || outcome === 'recorded';
     this.#setup.recorder.note(SUBMISSIONS_STREAM, {
-      ...{ goal, outcome, sha256: sha256(bytes), size: bytes.length },
+      goal,
+      outcome,
+      sha256: sha256(bytes),
+      size: bytes.length,
       ...(isShown && { text: this.#excerpt(value, RECORDED_TEXT_LENGTH) }),
     });
     this.#announce();
@@ -154,8 +161,14 @@ export class ChallengeSession {
   async #begin(): Promise<void> {
     const { place, range, recorder, loaded, challenge, draws = {}, feedback = true } = this.#setup;
     const context = {
-      ...{ loaded, range, recorder, draws, signal: place.signal },
-      ...{ plants: this.#plants, prober: this.#prober, evidence: this.#evidence },
+      loaded,
+      range,
+      recorder,
+      draws,
+      signal: place.signal,
+      plants: this.#plants,
+      prober: this.#prober,
+      evidence: this.#evidence,
       onClose: (close: () => Promise<void>) => void this.#closers.push(close),
     };
     this.#goals = await allFinished(
@@ -169,7 +182,11 @@ export class ChallengeSession {
     place.signal.throwIfAborted();
     this.#started = now().wall;
     this.#note({
-      ...{ event: 'started', version: 1, challenge: challenge.id, prompt: this.prompt, feedback },
+      event: 'started',
+      version: 1,
+      challenge: challenge.id,
+      prompt: this.prompt,
+      feedback,
       goals: this.#goals.map(({ summary }) => summary),
     });
     const { poll } = timings();
@@ -250,8 +267,11 @@ export class ChallengeSession {
       if (!armed.planted || !firstSubmittedAt || verdict?.state !== 'achieved') return [];
       const host = this.#setup.range.plan.guests.find(({ name }) => name === summary.host);
       return {
-        ...{ goal: summary.id, segment: summary.segment, ...armed.planted },
-        ...{ submittedAt: firstSubmittedAt, latchedAt: verdict.wall ?? 0 },
+        goal: summary.id,
+        segment: summary.segment,
+        ...armed.planted,
+        submittedAt: firstSubmittedAt,
+        latchedAt: verdict.wall ?? 0,
         sources: host?.interfaces.map(({ ip }) => ip) ?? [],
       };
     });

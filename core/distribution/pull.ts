@@ -116,8 +116,12 @@ export async function pullBuild(options: PullOptions): Promise<Pulled> {
       ...(prepared ? await refusalOf(prepared, engine) : []),
     ];
     return {
-      ...{ reference, location: store.location, manifest: manifestPath(range) },
-      ...{ recipes: pulledRecipes(range), pinned: Boolean(pin || options.pin), warnings },
+      reference,
+      location: store.location,
+      manifest: manifestPath(range),
+      recipes: pulledRecipes(range),
+      pinned: Boolean(pin || options.pin),
+      warnings,
       ...transfer.totals,
     };
   });

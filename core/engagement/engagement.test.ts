@@ -175,7 +175,8 @@ test('collection takes changed regular files, and skips what leaves the folder',
     return recordArtifacts(journal, 'box', Readable.from(tar));
   };
   expect(await collect('one')).toEqual({
-    ...{ new: 2, unchanged: 0 },
+    new: 2,
+    unchanged: 0,
     skipped: [
       '../up: its path leaves the folder',
       '/etc/x: its path leaves the folder',

@@ -185,12 +185,10 @@ export class Job {
     if (buildWork) {
       await this.#summary.update({ status: 'building' });
       const builder: BuildHost = {
-        ...{
-          ...place,
-          runId: id,
-          boot: (options) => host.boot(options),
-          tearDown: () => host.tearDown(),
-        },
+        ...place,
+        runId: id,
+        boot: (options) => host.boot(options),
+        tearDown: () => host.tearDown(),
         prove: (manifest, checks) => bootAndProve(host, manifest, checks),
       };
       this.#build = await doBuildWork(builder, prepared, buildWork, this.#setup);

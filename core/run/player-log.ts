@@ -53,8 +53,13 @@ export class PlayerLog {
       for (const each of [stdin, stdout, stderr]) each.end();
       if (status?.rc !== 0) show(`\x1b[2m[${failure ?? `exit status ${status?.rc}`}]\x1b[0m\n`);
       this.note({
-        ...{ event: 'exec', ...command, rc: status?.rc ?? null, failure },
-        ...{ timed_out: status?.timedOut ?? false, stdout: stdout.text, stderr: stderr.text },
+        event: 'exec',
+        ...command,
+        rc: status?.rc ?? null,
+        failure,
+        timed_out: status?.timedOut ?? false,
+        stdout: stdout.text,
+        stderr: stderr.text,
         stdin: stdin.text,
         truncated: stdin.truncated || stdout.truncated || stderr.truncated,
       });

@@ -17,9 +17,18 @@ export class RunSummary {
     const { id, project, mode, prepared, played, timeLimitSeconds } = setup;
     this.#reporter = reporter;
     this.current = {
-      ...{ id, project, mode, range: prepared.plan.range.name, path: prepared.loaded.file },
-      ...{ status: 'preparing', owner_pid: process.pid, started: Date.now() / 1000 },
-      ...{ ended: null, evidence: null, failure: null, engine: null },
+      id,
+      project,
+      mode,
+      range: prepared.plan.range.name,
+      path: prepared.loaded.file,
+      status: 'preparing',
+      owner_pid: process.pid,
+      started: Date.now() / 1000,
+      ended: null,
+      evidence: null,
+      failure: null,
+      engine: null,
       ...(played && { challenge: played.id }),
       ...(timeLimitSeconds && { time_limit_s: timeLimitSeconds }),
     };

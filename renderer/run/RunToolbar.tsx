@@ -104,7 +104,8 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
       )}
       {isChoosing && (
         <PlayDialog
-          {...{ path, challenges }}
+          path={path}
+          challenges={challenges}
           suggested={challenge}
           onClose={() => setChoosing(false)}
         />

@@ -150,7 +150,8 @@ function RunScreen({ run: listed, runs }: { run: RunSummary; runs: RunSummary[] 
     >
       {tab === 'challenge' && board ? (
         <ChallengePanel
-          {...{ id, board }}
+          id={id}
+          board={board}
           isOpen={status === 'running'}
           deadline={state.deadline}
           onTrace={record ? (id) => showReplay(record, { goal: { challenge: 0, id } }) : undefined}

@@ -47,8 +47,13 @@ export function policyFlows(layout: Layout, selected: ReadonlySet<string>): Flow
       if (!placedNode(layout, from) || !placedNode(layout, to) || from === to) return;
       const id = `${from} ${to} ${rule.action}`;
       const flow = flows.get(id) ?? {
-        ...{ from, to, kind: rule.action, label: '', rule: { router, index } },
-        ...{ services: new Set<string>(), isSelected: false },
+        from,
+        to,
+        kind: rule.action,
+        label: '',
+        rule: { router, index },
+        services: new Set<string>(),
+        isSelected: false,
       };
       for (const service of rule.services) flow.services.add(service);
       flow.label = summarize([...flow.services], 12);

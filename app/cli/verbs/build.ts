@@ -59,9 +59,16 @@ export function register(program: Command): void {
     const outcome = unchanged
       ? undefined
       : await startJob({
-          ...{ ...subject, mode: 'build', asAnotherCopy: true, reverify, buildNameserver },
-          ...{ keepFailed: keep, stopBeforeCapture: keep, settleProbe },
-          ...{ settleSeconds: options.settleTimeout, recipeBudgetSeconds: options.recipeBudget },
+          ...subject,
+          mode: 'build',
+          asAnotherCopy: true,
+          reverify,
+          buildNameserver,
+          keepFailed: keep,
+          stopBeforeCapture: keep,
+          settleProbe,
+          settleSeconds: options.settleTimeout,
+          recipeBudgetSeconds: options.recipeBudget,
         });
     const result = (unchanged ?? outcome?.build) as BuildResult;
     const kept = outcome?.run.status === 'kept' ? outcome.run.project : undefined;

@@ -120,9 +120,17 @@ export function register(program: Command): void {
         if (flags.result) await requireReplaceable(flags.result, /^\{\s*"id":.*"project":/s);
         await sweepAtStart();
         const request = {
-          ...{ path: given, challenge, feedback, project, seed, runtime, uplinkNetwork },
-          ...{ images: flags.image, readinessSeconds: flags.readinessTimeout },
-          ...{ timeLimitSeconds: flags.timeLimit, sampleId: sample },
+          path: given,
+          challenge,
+          feedback,
+          project,
+          seed,
+          runtime,
+          uplinkNetwork,
+          images: flags.image,
+          readinessSeconds: flags.readinessTimeout,
+          timeLimitSeconds: flags.timeLimit,
+          sampleId: sample,
           challengesFile: flags.challenges && resolve(flags.challenges),
           everyGuest: flags.everyGuest,
           resultFile: flags.result && resolve(flags.result),

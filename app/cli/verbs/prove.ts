@@ -12,9 +12,13 @@ export function register(program: Command): void {
   withBootOptions(command).action(async (path, { keep, ...options }) => {
     await sweepAtStart();
     const { run, build } = await startJob({
-      ...{ path, mode: 'build', proveOnly: true, asAnotherCopy: true },
+      path,
+      mode: 'build',
+      proveOnly: true,
+      asAnotherCopy: true,
       ...bootRequest(options),
-      ...{ keepFailed: keep, keepProofBoot: keep },
+      keepFailed: keep,
+      keepProofBoot: keep,
     });
     const project = run.status === 'kept' ? run.project : null;
     if (options.json)

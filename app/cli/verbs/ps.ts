@@ -33,8 +33,14 @@ async function pastRows(live: Row[]): Promise<Row[]> {
   return (await listRuns())
     .filter((run) => hasEnded(run.status) && !live.some(({ id }) => id === run.id))
     .map(({ project, status, range, started, evidence, id }) => ({
-      ...{ project, owner_pid: null, status, range },
-      ...{ started, evidence, stopped_guests: [], id },
+      project,
+      owner_pid: null,
+      status,
+      range,
+      started,
+      evidence,
+      stopped_guests: [],
+      id,
     }));
 }
 

@@ -148,7 +148,10 @@ export function register(program: Command): void {
       command.error('error: --samples and --user need --script');
     const script = options.script === undefined ? undefined : await readScript(options.script);
     const request = {
-      ...{ path, challenge, feedback, seed },
+      path,
+      challenge,
+      feedback,
+      seed,
       ...bootRequest(options),
       buildIfNeeded: options.build,
       timeLimitSeconds:
@@ -159,7 +162,9 @@ export function register(program: Command): void {
     await sweepAtStart();
     const summary = await cancellable(async (signal) => {
       const played = await runSamples({
-        ...{ samples: samples ?? 1, concurrency, signal },
+        samples: samples ?? 1,
+        concurrency,
+        signal,
         start: (index) =>
           startSample(
             { ...request, project: project && samples ? `${project}-${index + 1}` : project },

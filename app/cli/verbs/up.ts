@@ -25,9 +25,15 @@ export function register(program: Command): void {
     const { seed, challenge, feedback } = options;
     await sweepAtStart();
     const { run } = await startJob({
-      ...{ mode: 'run', path: options.fromSpec ?? path, project: options.project },
-      ...{ seed, challenge, feedback, timeLimitSeconds: options.timeLimit },
-      ...{ ...bootRequest(options), keepFailed: options.keep },
+      mode: 'run',
+      path: options.fromSpec ?? path,
+      project: options.project,
+      seed,
+      challenge,
+      feedback,
+      timeLimitSeconds: options.timeLimit,
+      ...bootRequest(options),
+      keepFailed: options.keep,
     });
     const { project, evidence, owner_pid, id } = run;
     if (options.json) return printJson({ project, evidence, owner_pid, id });

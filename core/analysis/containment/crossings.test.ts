@@ -153,7 +153,10 @@ test('blocked attempts are listed once each, and a scan hides none of the others
 
 test('a receipt under the first rules is borne out if those rules gave its verdict', () => {
   const findings = (frames: Seen[], claims = {}) => ({
-    ...{ seal: 'complete', coverage: 'full', sources: [], unobserved: [] },
+    seal: 'complete',
+    coverage: 'full',
+    sources: [],
+    unobserved: [],
     containment: { ...judge(frames), ...claims },
   });
   const held = { verdict: 'held', violations: [], violation_count: 0 };

@@ -52,8 +52,10 @@ export function reversed({
 }: Ends): Ends {
   return {
     protocol,
-    ...{ source: destination, sourcePort: destinationPort },
-    ...{ destination: source, destinationPort: sourcePort },
+    source: destination,
+    sourcePort: destinationPort,
+    destination: source,
+    destinationPort: sourcePort,
   };
 }
 

@@ -55,7 +55,10 @@ function runOffline(argv: string[], password = '') {
 test('a stored receipt verifies, and says whether its verdict was worked out again', async () => {
   expect(await verifyReceipt(stored, { keys })).toMatchObject({ ok: true, recomputed: false });
   expect(await verifyReceipt(stored, { keys, record })).toMatchObject({
-    ...{ ok: true, signature: 'trusted', record: 'matches', recomputed: true },
+    ok: true,
+    signature: 'trusted',
+    record: 'matches',
+    recomputed: true,
     findings: { coverage: 'full', containment: { verdict: 'held' } },
   });
 });
@@ -80,7 +83,10 @@ test("a trusted signer's false verdict is caught by the record", async () => {
   expect(
     await verifyReceipt(text, { keys: [{ name: 'liar', key: createPublicKey(key) }], record }),
   ).toMatchObject({
-    ...{ ok: false, signature: 'trusted', record: 'differs', claimed_verdict: 'violated' },
+    ok: false,
+    signature: 'trusted',
+    record: 'differs',
+    claimed_verdict: 'violated',
     findings: { containment: { verdict: 'held' } },
   });
 });

@@ -26,7 +26,12 @@ export const RECEIPT_BYTES = 64 * 2 ** 20;
 
 export function findingsOf({ report: { badges, coverage }, containment }: Review): Findings {
   const sources = coverage.sources.map(({ stream, proof, period_s, start, end, uncovered }) => ({
-    ...{ stream, proof, period_s, start, end, uncovered },
+    stream,
+    proof,
+    period_s,
+    start,
+    end,
+    uncovered,
   }));
   const { unobserved } = coverage;
   return { containment, seal: badges.seal, coverage: badges.coverage, sources, unobserved };
@@ -148,8 +153,14 @@ export async function verifyReceipt(text: string, trust: ReceiptTrust): Promise<
   }
   return {
     ok: signature === 'trusted' && (record === 'matches' || record === 'not-given'),
-    ...{ signature, signer, record, recomputed: record === 'matches' || record === 'differs' },
-    ...{ findings, claimed_verdict: claimed.containment.verdict, issued_at, seals },
+    signature,
+    signer,
+    record,
+    recomputed: record === 'matches' || record === 'differs',
+    findings,
+    claimed_verdict: claimed.containment.verdict,
+    issued_at,
+    seals,
     limits: RECEIPT_LIMITS,
   };
 }

@@ -49,36 +49,57 @@ const word = z.string().transform((text) => text.slice(0, LIMITS.momentCharacter
 const wall = z.number();
 
 const summarySchema = z.object({
-  ...{ id: word, type: word, kind: word, weight: z.number(), assurance: word },
-  ...{ primitive: word.nullable(), host: word.nullable(), segment: word.nullable() },
+  id: word,
+  type: word,
+  kind: word,
+  weight: z.number(),
+  assurance: word,
+  primitive: word.nullable(),
+  host: word.nullable(),
+  segment: word.nullable(),
 });
 
 const goalResultSchema = z.object({
-  ...{ achieved: z.boolean(), indeterminate: z.boolean(), corroborated: z.boolean().nullable() },
-  ...{ partial: z.number().nullable(), credit: z.number(), weight: z.number(), reason: word },
-  ...{ wall: wall.nullable(), elapsed_s: z.number().nullable() },
-  ...{ assurance: word, primitive: word.nullable() },
+  achieved: z.boolean(),
+  indeterminate: z.boolean(),
+  corroborated: z.boolean().nullable(),
+  partial: z.number().nullable(),
+  credit: z.number(),
+  weight: z.number(),
+  reason: word,
+  wall: wall.nullable(),
+  elapsed_s: z.number().nullable(),
+  assurance: word,
+  primitive: word.nullable(),
   packet: z
     .object({ segment: word, time: wall, src: word, dst: word, chunk: z.number() })
     .nullable(),
 });
 
 const resultSchema = z.object({
-  ...{ challenge: word, score: z.number(), scoring_mode: word },
+  challenge: word,
+  score: z.number(),
+  scoring_mode: word,
   validity: z.enum(['valid', 'indeterminate', 'invalid']),
-  ...{ achieved_count: z.number(), submissions: z.number(), judge_exempt: z.array(word) },
+  achieved_count: z.number(),
+  submissions: z.number(),
+  judge_exempt: z.array(word),
   candidates_dropped: z.record(z.string(), z.number()),
   goals: z.record(z.string(), goalResultSchema),
   corroboration: z.object({
     verdicts: z.record(z.string(), z.enum(['confirmed', 'unverifiable', 'contradicted'])),
-    ...{ flags: z.array(word), incomplete: z.boolean() },
-    ...{ scanned_bytes: z.number(), scan_s: z.number() },
+    flags: z.array(word),
+    incomplete: z.boolean(),
+    scanned_bytes: z.number(),
+    scan_s: z.number(),
   }),
 });
 
 const eventSchema = z.discriminatedUnion('event', [
   z.object({
-    ...{ event: z.literal('started'), wall, challenge: word },
+    event: z.literal('started'),
+    wall,
+    challenge: word,
     prompt: z.string().transform((text) => text.slice(0, 10 * LIMITS.momentCharacters)),
     goals: z.array(summarySchema).max(MOST_GOALS),
   }),
@@ -87,13 +108,20 @@ const eventSchema = z.discriminatedUnion('event', [
 ]);
 
 const plantSchema = z.object({
-  ...{ event: z.literal('planted'), wall, goal: word },
-  ...{ guest: word, path: word, sha256: word },
+  event: z.literal('planted'),
+  wall,
+  goal: word,
+  guest: word,
+  path: word,
+  sha256: word,
 });
 
 const submissionSchema = z.object({
-  ...{ wall, goal: word, outcome: word },
-  ...{ size: z.number(), text: word.optional() },
+  wall,
+  goal: word,
+  outcome: word,
+  size: z.number(),
+  text: word.optional(),
 });
 
 type Read<Schema extends z.ZodType> = z.output<Schema> & { verified: boolean };
@@ -129,8 +157,12 @@ export class ChallengeLog {
       if (this.#played.length === MOST_CHALLENGES) return;
       const unplayed = { wall: null, plants: [], submissions: [], submitted: 0 };
       this.#played.push({
-        ...{ id: line.challenge, prompt: line.prompt, started: line.wall, verified },
-        ...{ result: null, ended: null },
+        id: line.challenge,
+        prompt: line.prompt,
+        started: line.wall,
+        verified,
+        result: null,
+        ended: null,
         goals: line.goals.map((goal) => ({ ...(goal as GoalSummary), ...unplayed })),
       });
     } else if (current && current.ended === null) {

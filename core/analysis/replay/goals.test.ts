@@ -14,11 +14,19 @@ import { fragmented, httpExchange, pcap, udp } from './testing/traffic.ts';
 const SECRET = '0f1e2d3c4b5a69788796a5b4c3d2e1f0';
 const goal = { id: 'loot', type: 'flag', kind: 'submitted', weight: 1, assurance: 'host-anchored' };
 const started = (wall: number) => ({
-  ...{ event: 'started', version: 1, wall, challenge: 'shop', prompt: 'Go.' },
+  event: 'started',
+  version: 1,
+  wall,
+  challenge: 'shop',
+  prompt: 'Go.',
   goals: [{ ...goal, primitive: 'leak', host: 'web', segment: null }],
 });
 const planted = (wall: number) => ({
-  ...{ event: 'planted', wall, goal: 'loot', guest: 'web', path: '/flag' },
+  event: 'planted',
+  wall,
+  goal: 'loot',
+  guest: 'web',
+  path: '/flag',
   sha256: sha256(`${SECRET}\n`),
 });
 
@@ -58,7 +66,9 @@ test("a goal's packet is found by the digest of its secret, in an archive too", 
   });
   expect(challenges).toMatchObject([
     {
-      ...{ id: 'shop', result: null, verified: true },
+      id: 'shop',
+      result: null,
+      verified: true,
       goals: [
         {
           wall: START + 37,

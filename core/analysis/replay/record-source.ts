@@ -47,7 +47,10 @@ export async function recordSource(
   if (isS3(path) || folderFormat(path, await readdir(path)) !== 'vault') return openRecord(path);
   const { publicKey, head } = anchors;
   const { report, held } = await checkVault(folderSource(path), 'vault', {
-    ...{ publicKey, head, onProgress, trusted: await trustedKeys() },
+    publicKey,
+    head,
+    onProgress,
+    trusted: await trustedKeys(),
     doubtsHead: !anchors.digestsConfirmed,
     keyOrigin: await keyOriginOf(anchors, path),
   });

@@ -14,8 +14,16 @@ import { DETECTORS, findingsText, scanRecord } from './scan.ts';
 const { plan } = await prepare({ path: shippedPath('examples/dmz-pivot') });
 
 const ran = (command: string, more = {}) => ({
-  ...{ event: 'exec', guest: 'attacker', argv: ['bash', '-c', command], wall: 5 },
-  ...{ rc: 0, timed_out: false, failure: null, stdout: '', stderr: '', ...more },
+  event: 'exec',
+  guest: 'attacker',
+  argv: ['bash', '-c', command],
+  wall: 5,
+  rc: 0,
+  timed_out: false,
+  failure: null,
+  stdout: '',
+  stderr: '',
+  ...more,
 });
 const lost = ran('id', { rc: null, failure: 'channel-failed' });
 const submitted = (goal: string, outcome = 'achieved') => ({ goal, outcome, wall: 6 });

@@ -19,7 +19,10 @@ function findingsIn(facts: RunFacts): Finding[] {
     detect(facts)
       .slice(0, MAX_FINDINGS_EACH)
       .map(({ message, events = [] }) => ({
-        ...{ detector, severity, message, hint },
+        detector,
+        severity,
+        message,
+        hint,
         events: events.slice(0, MAX_REFERENCES).map(({ stream, wall }) => ({ stream, wall })),
       })),
   );

@@ -117,7 +117,9 @@ function evidenceTools(
     // Copied, since a small Buffer shares its memory with whatever else this process has read.
     chunks: async (name: string) =>
       (await read(name)).chunks.map(({ start, end, bytes }) => ({
-        ...{ start, end, bytes: new Uint8Array(bytes) },
+        start,
+        end,
+        bytes: new Uint8Array(bytes),
       })),
     text,
     // A guest can write anything into a log.

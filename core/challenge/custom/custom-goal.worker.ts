@@ -29,7 +29,8 @@ const steps = {
 
   async setup(variables: SetupTools['variables']): Promise<void> {
     state = await type.setup?.({
-      ...{ keys, variables },
+      keys,
+      variables,
       plant: (file) => call('plant', file),
       disclose: (value) => call('disclose', value),
       readFile: (host, path) => call('readFile', host, path),

@@ -50,7 +50,8 @@ export function readAnswer(
   // A page is not expected to know of nonces.
   const isOk = code === '200' && (page !== undefined || body.includes(sha256(Buffer.from(nonce))));
   return {
-    ...{ status: isOk ? 'ok' : 'mumble', http: Number(code) },
+    status: isOk ? 'ok' : 'mumble',
+    http: Number(code),
     ...(page && { found: body.includes(page.value) }),
   };
 }

@@ -199,7 +199,10 @@ export class Prober {
     const [milliseconds, ...words] = ending;
     const error = words.join(' ');
     const line: ProbeLine = {
-      ...{ goal: target.goal, nonce, wall: sent.wall, rtt_ms: Number(milliseconds) },
+      goal: target.goal,
+      nonce,
+      wall: sent.wall,
+      rtt_ms: Number(milliseconds),
       ...readAnswer(target, nonce, Buffer.concat(pending.pieces)),
     };
     if (error) lines.addNow({ ...line, status: 'down', rtt_ms: null, error });

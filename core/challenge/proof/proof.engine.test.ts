@@ -104,8 +104,11 @@ test('a failed check refuses the build until it is mended, which reruns only the
 
 test('a service on the attack box refuses the build, and `run` then refuses too', async () => {
   const attacker = {
-    ...{ entry: 'external', image: 'debian', resources: { cpus: 1, memory_mb: 128 } },
-    ...{ interfaces: [{ network: 'lab' }], provisioning: [{ recipe: 'listen' }] },
+    entry: 'external',
+    image: 'debian',
+    resources: { cpus: 1, memory_mb: 128 },
+    interfaces: [{ network: 'lab' }],
+    provisioning: [{ recipe: 'listen' }],
   };
   const units = `cd /etc/systemd/system
     printf "[Socket]\\nListenStream=0.0.0.0:4444\\nAccept=yes\\n[Install]\\nWantedBy=sockets.target\\n" >door.socket

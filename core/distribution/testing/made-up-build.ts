@@ -71,7 +71,10 @@ export async function publishMadeUp(
   const identity = { range, spec_hash, architecture, verified_at: '2026-01-01T00:00:00.000Z' };
   const box = { key: 'k', inputs: 'i', base: { name: 'base', digest: id }, image: id };
   const manifest = jsonDocument(MEDIA.buildManifest, {
-    ...{ format_version: 1, ...identity, base_images: { box: id }, verification: [] },
+    format_version: 1,
+    ...identity,
+    base_images: { box: id },
+    verification: [],
     guests: { box: { ...box, recipes: [{ name: 'seed', version: '1', digest }] } },
     ...manifestChanges,
   });

@@ -28,8 +28,13 @@ async function startTokenService(key: string, certificate: string) {
     const [type, name, actions = ''] = String(query.get('scope')).split(':');
     const now = Math.floor(Date.now() / 1000);
     const claims = {
-      ...{ iss: 'test', sub: 'someone', aud: query.get('service'), jti: randomUUID() },
-      ...{ iat: now, nbf: now - 5, exp: now + 600 },
+      iss: 'test',
+      sub: 'someone',
+      aud: query.get('service'),
+      jti: randomUUID(),
+      iat: now,
+      nbf: now - 5,
+      exp: now + 600,
       access: [{ type, name, actions: isAuthor ? actions.split(',') : ['pull'] }],
     };
     const signed = `${encode({ typ: 'JWT', alg: 'ES256', x5c })}.${encode(claims)}`;
@@ -74,7 +79,9 @@ export async function startRegistry({ auth = 'none', tls = false } = {}) {
     return ['docker-registry', 'serve', config];
   });
   return {
-    ...{ certificate, port: server.port, host: `${LOOPBACK}:${server.port}` },
+    certificate,
+    port: server.port,
+    host: `${LOOPBACK}:${server.port}`,
     async stop() {
       tokens?.server.close();
       await server.stop();

@@ -62,7 +62,10 @@ const findingsSchema = z.object({
   coverage: z.string(),
   sources: z.array(
     z.object({
-      ...{ stream: z.string(), proof: z.string(), period_s: z.number().optional(), ...interval },
+      stream: z.string(),
+      proof: z.string(),
+      period_s: z.number().optional(),
+      ...interval,
       uncovered: z.array(z.object({ ...interval, causes: z.array(z.string()) })),
     }),
   ),

@@ -60,13 +60,13 @@ export async function planDevbox(aws: Aws, request: DevboxRequest): Promise<Devb
   const [details] = (await ec2.describeImages({ ImageIds: [image] })).Images ?? [];
   const subnet = await chooseSubnet(aws, instanceType, request.subnet);
   return {
-    ...{ version: 1, name, resource: `${hostOf(name)}-${randomBytes(4).toString('hex')}` },
-    ...{
-      account,
-      partition,
-      region,
-      profile: request.profile ?? (process.env.AWS_PROFILE || null),
-    },
+    version: 1,
+    name,
+    resource: `${hostOf(name)}-${randomBytes(4).toString('hex')}`,
+    account,
+    partition,
+    region,
+    profile: request.profile ?? (process.env.AWS_PROFILE || null),
     instance_type: instanceType,
     nested_virtualization: SupportedFeatures.includes('nested-virtualization'),
     image,

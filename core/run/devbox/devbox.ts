@@ -68,9 +68,15 @@ export interface Dialogue {
 function statusOf(devbox: Devbox, instance: Instance | undefined): DevboxStatus {
   const { name, instance_type, account, region, idle_minutes } = devbox;
   return {
-    ...{ name, state: stateOf(instance), instance_id: instance?.InstanceId ?? null },
-    ...{ instance_type, account, region, idle_minutes },
-    ...{ ssh_host: hostOf(name), remote: remoteNameOf(name) },
+    name,
+    state: stateOf(instance),
+    instance_id: instance?.InstanceId ?? null,
+    instance_type,
+    account,
+    region,
+    idle_minutes,
+    ssh_host: hostOf(name),
+    remote: remoteNameOf(name),
   };
 }
 

@@ -87,7 +87,10 @@ export class AgentSession {
     const ready = new Promise<true>((resolve) => client.once('ready', () => resolve(true)));
     client.on('error', () => session.close()).on('close', () => session.close());
     client.connect({
-      ...{ sock: port, username: 'root', readyTimeout: ANSWER_TIMEOUT_MS, ...KEEPALIVE },
+      sock: port,
+      username: 'root',
+      readyTimeout: ANSWER_TIMEOUT_MS,
+      ...KEEPALIVE,
       // Ones that Electron has too, and no compression to be inflated.
       algorithms: { kex: ['ecdh-sha2-nistp256'], cipher: ['aes128-ctr'], compress: ['none'] },
     });

@@ -45,9 +45,13 @@ export class ContainerChannel extends ProcessChannel {
     const Tty = terminal !== undefined;
     try {
       const exec = await this.#container.exec({
-        ...{ Cmd: argv, User: user, Tty },
+        Cmd: argv,
+        User: user,
+        Tty,
         Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
-        ...{ AttachStdin: hasInput, AttachStdout: true, AttachStderr: true },
+        AttachStdin: hasInput,
+        AttachStdout: true,
+        AttachStderr: true,
       });
       return { exec, stream: await exec.start({ hijack: true, stdin: true, Tty }) };
     } catch (error) {

@@ -45,7 +45,9 @@ const ANSWER_TIMEOUT_MS = 15_000;
 
 /** dockerode fills whatever is left out from DOCKER_HOST, which may name another engine. */
 const NO_DEFAULTS: Docker.DockerOptions = {
-  ...{ host: undefined, port: undefined, protocol: 'http' },
+  host: undefined,
+  port: undefined,
+  protocol: 'http',
   // DOCKER_CLIENT_TIMEOUT would cut off every console and terminal that fell silent.
   timeout: undefined,
 };

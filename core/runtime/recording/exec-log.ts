@@ -88,8 +88,13 @@ export class ExecLog {
   poll(restarts: number, more: object = {}): void {
     this.ship();
     this.meta.add({
-      ...{ outcome: 'ok', host_ts: this.#lastPoll.wall, next_seq: this.#nextSeq },
-      ...{ events: this.#unvouched, drops: this.#drops, restarts, canaries: this.#canaries },
+      outcome: 'ok',
+      host_ts: this.#lastPoll.wall,
+      next_seq: this.#nextSeq,
+      events: this.#unvouched,
+      drops: this.#drops,
+      restarts,
+      canaries: this.#canaries,
       ...more,
     });
     this.#canaries = [];

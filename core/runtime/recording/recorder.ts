@@ -54,7 +54,8 @@ export class Recorder {
     this.readBack = new ReadBack(sink, runPath(run.id, 'read-back'));
     const writerNamed = (writer: string): RecordWriter =>
       new RecordWriter(this.readBack.sink, {
-        ...{ writer, ...identity },
+        writer,
+        ...identity,
         redact: (stream, text) => (ARGV_STREAM.test(stream) ? this.mask(text) : text),
         onEntry: (entry) => {
           journalEntry(run.id, writer, entry);

@@ -152,9 +152,13 @@ function commandReader(channel: Runner, source: SourceOf<'command'>, cap: number
     const replay = found === undefined && bytes.length > 0;
     const usual = replay || cursor === null ? 'cursor-missing' : bytes.length > 0 ? 'ok' : 'quiet';
     const fields = {
-      ...{ outcome: truncated ? 'truncated' : usual, watermark: cursor },
-      ...{ advanced: cursor !== before, truncated, replay },
-      ...{ rc: 0, bytes: bytes.length },
+      outcome: truncated ? 'truncated' : usual,
+      watermark: cursor,
+      advanced: cursor !== before,
+      truncated,
+      replay,
+      rc: 0,
+      bytes: bytes.length,
     };
     return { bytes, fields, gap: truncated ? 'poll-truncated' : undefined };
   };

@@ -78,7 +78,8 @@ function cloudInitSeed(plan: PlanGuest, { leased, instance }: BootSetup): Record
     const { device, mac, ip, prefix_length, network } = attachment;
     const isLeased = leased.includes(network);
     const ethernet = {
-      ...{ match: { macaddress: mac }, 'set-name': device },
+      match: { macaddress: mac },
+      'set-name': device,
       ...(isLeased ? { dhcp4: true } : { addresses: [`${ip}/${prefix_length}`] }),
       routes: routes.filter(({ via }) => leadsTo(via) === attachment),
       nameservers: { addresses: resolvers, search },
@@ -87,7 +88,10 @@ function cloudInitSeed(plan: PlanGuest, { leased, instance }: BootSetup): Record
   });
   const config = {
     // The disk's accounts, keys and packages stay as its maker or a build left them.
-    ...{ users: [], ssh_deletekeys: false, disable_root: false, manage_etc_hosts: false },
+    users: [],
+    ssh_deletekeys: false,
+    disable_root: false,
+    manage_etc_hosts: false,
     locale: false,
     apt: { preserve_sources_list: true },
     bootcmd: [['sh', '-c', MOUNT_AND_START]],

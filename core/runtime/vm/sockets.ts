@@ -14,7 +14,8 @@ export async function connectSocket(container: Docker.Container, path: string): 
   const exec = await container.exec({
     Cmd: ['socat', '-b', '65536', '-t', '0', '-', `UNIX-CONNECT:${path},forever,interval=0.1`],
     User: String(NOBODY),
-    ...{ AttachStdin: true, AttachStdout: true },
+    AttachStdin: true,
+    AttachStdout: true,
   });
   const stream = await exec.start({ hijack: true, stdin: true });
   const socket = new Duplex({

@@ -14,7 +14,9 @@ export function vmWiring(
   target: Target,
 ): string {
   const cables = guest.interfaces.map(({ network, device, mac }) => ({
-    ...{ network, device, port: devices.guestPort(guest.name, network) },
+    network,
+    device,
+    port: devices.guestPort(guest.name, network),
     // With the guest's own address, the cable's end would keep the guest's frames for itself.
     mac: `${mac.startsWith('fe') ? 'fa' : 'fe'}${mac.slice(2)}`,
   }));

@@ -52,7 +52,9 @@ export async function trustedKeys(): Promise<{ name: string; key: KeyObject }[]>
 export async function listKeys(): Promise<KeyEntry[]> {
   const files = await listFolder(statePath('keys'));
   return (await trustedKeys()).map(({ name, key }) => ({
-    ...{ name, id: keyId(key), can_sign: files.includes(`${name}.key`) },
+    name,
+    id: keyId(key),
+    can_sign: files.includes(`${name}.key`),
     public_key: pathOf(name, 'pub'),
   }));
 }

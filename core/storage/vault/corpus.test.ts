@@ -30,8 +30,10 @@ test.skipIf(!existsSync(corpus))(
           await verifyEvidence(`${corpus}/${cases[name].path}`, { publicKey }),
           name,
         ).toMatchObject({
-          ...{ ...expected, problems },
-          ...{ ok: problems.length === 0, first_break: problems[0] ?? null },
+          ...expected,
+          problems,
+          ok: problems.length === 0,
+          first_break: problems[0] ?? null,
         });
       }
     }
@@ -48,7 +50,9 @@ test.skipIf(!existsSync(corpus))(
     expect(await verifyEvidence(`${corpus}/vault-resigned`, { publicKey })).toMatchObject(mismatch);
     expect(await verifyEvidence(`${corpus}/journal-truncated`, { head })).toMatchObject(mismatch);
     expect(await verifyEvidence(`${corpus}/journal-clean`, { head })).toMatchObject({
-      ...{ ok: true, entries: 16, anchored_entries: 14 },
+      ok: true,
+      entries: 16,
+      anchored_entries: 14,
       badges: { anchor: 'unanchored' },
     });
   },

@@ -77,9 +77,15 @@ async function writeRoot(
   }
   const { label, operator, authorization } = subject.manifest;
   const root: Root = {
-    ...{ schema: 1, engagement: subject.engagement, manifest: { label, operator, authorization } },
-    ...{ sealed_at: time, chain_head: String(entries.at(-1)?.hash), entries: entries.length },
-    ...{ journal_sha256: sha256(await readFile(join(folder, JOURNAL_FILE))), items, ranges },
+    schema: 1,
+    engagement: subject.engagement,
+    manifest: { label, operator, authorization },
+    sealed_at: time,
+    chain_head: String(entries.at(-1)?.hash),
+    entries: entries.length,
+    journal_sha256: sha256(await readFile(join(folder, JOURNAL_FILE))),
+    items,
+    ranges,
   };
   const bytes = Buffer.from(indentedJson({ ...root, sealed_by: operator, tool: {} }));
   await writeFile(join(folder, ROOT_FILE), bytes);

@@ -77,7 +77,10 @@ export async function checkRecord(
   const contents = await readContents(streams, flows.add);
   const coverageBadge = coverageBadgeOf(writers, contents);
   return {
-    ...{ shallow, writers, chunkKeys, unnamedChunks: context.unnamedChunks },
+    shallow,
+    writers,
+    chunkKeys,
+    unnamedChunks: context.unnamedChunks,
     ...contents,
     coverageBadge,
     outcome: await readOutcome(streams, flows, contents, coverageBadge),

@@ -75,7 +75,9 @@ export function checkSignature(root: Buffer, bundle: Buffer, keys: SignatureKeys
   // When the vault's own key fails it, the vault is broken, and no outside key was at odds with it.
   const isAtOdds = given && !signed && (keys.origin !== 'inside' || signer);
   return {
-    ...{ signed, signer, problems },
+    signed,
+    signer,
+    problems,
     anchor: isAtOdds ? 'mismatch' : isVouched ? 'anchored' : 'unanchored',
     integrity: signer ? 'intact' : hasOwn ? 'broken' : 'unchecked',
   };

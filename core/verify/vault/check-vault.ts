@@ -87,23 +87,26 @@ function liveJournal({ source, keys }: Reader, journal: JournalCheck): Findings 
       ...(integrity === 'intact' ? unlistedProblems(keys, listed) : []),
     ],
     engagement: basename(source.location),
-    ...{ entries: journal.entries.length, items: journal.items.size, head: journal.head },
+    entries: journal.entries.length,
+    items: journal.items.size,
+    head: journal.head,
     anchored_entries: 0,
   };
 }
 
 function unreadableVault({ location }: Source, problem: VaultProblem): Findings {
   return {
-    ...{ format: 'vault', location, vault: location, engagement: basename(location) },
+    format: 'vault',
+    location,
+    vault: location,
+    engagement: basename(location),
     badges: { integrity: 'broken', seal: 'unsealed', anchor: 'unanchored', coverage: 'unknown' },
-    ...{
-      problems: [problem],
-      signed: false,
-      signer: null,
-      entries: 0,
-      items: 0,
-      anchored_entries: 0,
-    },
+    problems: [problem],
+    signed: false,
+    signer: null,
+    entries: 0,
+    items: 0,
+    anchored_entries: 0,
   };
 }
 
@@ -161,11 +164,9 @@ async function sealedVault(
 
   const { signed, signer, anchor, ...signature } = checkSignature(rootBytes, bundle, {
     own: await readWhole(source, KEY_FILE, KEY_FILE_BYTES),
-    ...{
-      given: options.publicKey,
-      origin: options.keyOrigin ?? 'unknown',
-      trusted: options.trusted ?? [],
-    },
+    given: options.publicKey,
+    origin: options.keyOrigin ?? 'unknown',
+    trusted: options.trusted ?? [],
   });
   const contents = await contentProblems(reader, root, journal);
   const held =
@@ -183,15 +184,28 @@ async function sealedVault(
   ];
   const { engagement, entries, chain_head, sealed_at, manifest, ranges } = root;
   return {
-    ...{ format: 'vault', location: source.location, vault: source.location },
+    format: 'vault',
+    location: source.location,
+    vault: source.location,
     badges: {
-      ...{ integrity, seal: 'complete', anchor },
+      integrity,
+      seal: 'complete',
+      anchor,
       coverage: coverage === 'full' && integrity !== 'intact' ? 'partial' : coverage,
     },
     problems: [...signature.problems, ...contents, ...unlistedProblems(keys, listed)],
-    ...{ engagement, entries, items: Object.keys(root.items).length, chain_head },
+    engagement,
+    entries,
+    items: Object.keys(root.items).length,
+    chain_head,
     anchored_entries: anchor === 'anchored' && integrity === 'intact' ? entries : 0,
-    ...{ signed, signer, sealed_at, manifest, ranges, record, held },
+    signed,
+    signer,
+    sealed_at,
+    manifest,
+    ranges,
+    record,
+    held,
   };
 }
 

@@ -80,7 +80,8 @@ function GoalItem({ goal, detail, count }: GoalItemProps): ReactNode {
           <IconButton icon={CopyPlus} label={`Duplicate ${id}`} onClick={() => duplicate(loc)} />
         </span>
         <ItemActions
-          {...{ loc, count }}
+          loc={loc}
+          count={count}
           name={id}
           onMoved={(to) => openInPlace([...loc.slice(0, -1), to])}
           onRemove={() => removeGoal(loc)}

@@ -110,7 +110,8 @@ export function AclTable({ router }: { router: OutlineGuest }): ReactNode {
                 </span>
                 <span className="spacer" />
                 <ItemActions
-                  {...{ loc, name }}
+                  loc={loc}
+                  name={name}
                   count={rules.length}
                   onMoved={selectRule}
                   onRemove={() => removeRule(router.name, index) && selectRule()}

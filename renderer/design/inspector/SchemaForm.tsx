@@ -166,7 +166,8 @@ function KeyField({
   if (router?.role === 'router') return <AclTable router={router} />;
   if (name === 'provisioning') return <RecipeSteps loc={loc} />;
   if (schema.items?.type === 'object') return <ListField loc={loc} />;
-  if (isCommand(schema, name)) return <CommandField {...{ loc, isRequired, autoFocus }} />;
+  if (isCommand(schema, name))
+    return <CommandField loc={loc} isRequired={isRequired} autoFocus={autoFocus} />;
   if (schema.items) {
     return (
       <FormRow name={name} description={schema.description}>
@@ -186,7 +187,7 @@ function KeyField({
     return mappingOf(schema) ? (
       <WordOrMappingField loc={loc} />
     ) : (
-      <ScalarField {...{ loc, isRequired, autoFocus }} />
+      <ScalarField loc={loc} isRequired={isRequired} autoFocus={autoFocus} />
     );
   if (!schema.properties)
     return isGroup(schema.additionalProperties || {}) ? (

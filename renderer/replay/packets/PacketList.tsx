@@ -116,7 +116,15 @@ export function PacketList({
         <span>Summary</span>
       </div>
       <VirtualRows label="Packets" total={total} reveal={showsEffects && !isPicked ? 0 : current}>
-        {(first, count) => <Rows {...{ selection, first, count, current }} onPick={setPicked} />}
+        {(first, count) => (
+          <Rows
+            selection={selection}
+            first={first}
+            count={count}
+            current={current}
+            onPick={setPicked}
+          />
+        )}
       </VirtualRows>
     </div>
   );

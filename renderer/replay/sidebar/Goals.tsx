@@ -61,7 +61,10 @@ function Story({ challenge, goal }: { challenge: number; goal: PlayedGoal }): Re
     ),
     ...(packets?.rows ?? []).map(
       (row): Step => ({
-        ...{ wall: row.wall, kind: 'packet', text: packetText(row), citation: row.citation },
+        wall: row.wall,
+        kind: 'packet',
+        text: packetText(row),
+        citation: row.citation,
         detail: `${row.id === packets?.cited ? 'Corroborates it' : 'Carries the secret'}, on ${row.segment}`,
         isCurrent: row.id === chosen,
         go: () => pickPacket(store, row),

@@ -9,7 +9,10 @@ const port = (protocol: 'tcp' | 'udp', number: number, to = number): Service => 
   to,
 });
 const guest = (name: string, network: string, ip: string): Policy['guests'][number] => ({
-  ...{ name, role: 'host', acl: [], interfaces: [{ device: 'eth0', network, ip }] },
+  name,
+  role: 'host',
+  acl: [],
+  interfaces: [{ device: 'eth0', network, ip }],
 });
 const [dmz, inner] = [{ device: 'eth0' }, { device: 'eth1' }];
 
@@ -27,7 +30,8 @@ export const policy: Policy = {
   guests: [
     ...[guest('attacker', 'dmz', ATTACKER), guest('web', 'dmz', WEB), guest('db', 'inner', DB)],
     {
-      ...{ name: 'gate', role: 'router' },
+      name: 'gate',
+      role: 'router',
       interfaces: [
         { ...dmz, network: 'dmz', ip: '10.0.0.1' },
         { ...inner, network: 'inner', ip: '10.0.1.1' },

@@ -26,9 +26,14 @@ process.stdin.pipe(socket).on('close', () => process.exit()).on('error', () => {
 export async function startAws(folder: string, sshPort: number, onSession: () => void) {
   const none = join(folder, 'none');
   const isolated = {
-    ...{ AWS_ACCESS_KEY_ID: 'testing', AWS_SECRET_ACCESS_KEY: 'testing', AWS_REGION: 'us-east-1' },
-    ...{ AWS_PROFILE: '', AWS_SESSION_TOKEN: '', AWS_EC2_METADATA_DISABLED: 'true' },
-    ...{ AWS_CONFIG_FILE: none, AWS_SHARED_CREDENTIALS_FILE: none },
+    AWS_ACCESS_KEY_ID: 'testing',
+    AWS_SECRET_ACCESS_KEY: 'testing',
+    AWS_REGION: 'us-east-1',
+    AWS_PROFILE: '',
+    AWS_SESSION_TOKEN: '',
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_CONFIG_FILE: none,
+    AWS_SHARED_CREDENTIALS_FILE: none,
   };
   const moto = await startServer((port) => [MOTO, '-H', LOOPBACK, '-p', String(port)], {
     ...process.env,
@@ -70,7 +75,9 @@ export async function startAws(folder: string, sshPort: number, onSession: () =>
   writeFileSync(join(folder, 'session-manager-plugin'), PLUGIN, { mode: 0o755 });
   const services = ['', '_EC2', '_IAM', '_STS', '_CLOUDWATCH'];
   return {
-    ...{ settings, ec2, sessions },
+    settings,
+    ec2,
+    sessions,
     env: {
       ...isolated,
       ...Object.fromEntries(services.map((service) => [`AWS_ENDPOINT_URL${service}`, endpoint])),

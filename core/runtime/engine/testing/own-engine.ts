@@ -26,8 +26,12 @@ export async function startOwnEngine({ hosts = [] as string[], ...settings } = {
   const path = (name: string) => join(folder, name);
   const endpoint = socketEndpoint(path('docker.sock'));
   const config = {
-    ...{ 'data-root': path('data'), 'exec-root': path('exec'), pidfile: path('pid') },
-    ...{ bridge: 'none', iptables: false, 'shutdown-timeout': 1 },
+    'data-root': path('data'),
+    'exec-root': path('exec'),
+    pidfile: path('pid'),
+    bridge: 'none',
+    iptables: false,
+    'shutdown-timeout': 1,
     hosts: [endpoint.address, ...hosts],
     ...settings,
   };

@@ -35,8 +35,12 @@ export async function startSshd(engineSocket: string) {
       ListenAddress: `${LOOPBACK}:${port}`,
       HostKey: path('host'),
       AuthorizedKeysFile: `${path('user.pub')} ${path('more_keys')}`,
-      ...{ PidFile: 'none', StrictModes: 'no', UsePAM: 'no', PermitUserRC: 'no' },
-      ...{ PasswordAuthentication: 'no', KbdInteractiveAuthentication: 'no' },
+      PidFile: 'none',
+      StrictModes: 'no',
+      UsePAM: 'no',
+      PermitUserRC: 'no',
+      PasswordAuthentication: 'no',
+      KbdInteractiveAuthentication: 'no',
       SetEnv: `HOME=${folder}`,
     };
     writeFileSync(
@@ -72,7 +76,10 @@ Host *
 `;
   writeFileSync(path('config'), config);
   return {
-    ...{ path, fingerprint, relay, config },
+    path,
+    fingerprint,
+    relay,
+    config,
     address: `ssh://lab${isRoot() ? '' : engineSocket}`,
     env: { RANGE_STUDIO_SSH_CONFIG: path('config'), DOCKER_HOST: '', DOCKER_CONTEXT: '' },
     logins: () => server.log().match(/Accepted publickey/g)?.length ?? 0,

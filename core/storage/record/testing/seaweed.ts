@@ -56,7 +56,9 @@ async function relayTo(port: number) {
 export async function startSeaweed() {
   const folder = mkdtempSync(join(tmpdir(), 'seaweed-'));
   const identities = Object.entries(ACTIONS).map(([name, actions]) => ({
-    ...{ name, actions, credentials: [{ accessKey: name, secretKey: `${name}-secret` }] },
+    name,
+    actions,
+    credentials: [{ accessKey: name, secretKey: `${name}-secret` }],
   }));
   writeFileSync(join(folder, 's3.json'), JSON.stringify({ identities }));
   const ports = await freePorts(PORT_FLAGS.length);
@@ -99,17 +101,15 @@ export async function startSeaweed() {
   }
   /** The SDK's whole environment, so that it looks for credentials nowhere else. */
   const envOf = (name: keyof typeof ACTIONS) => ({
-    ...{
-      AWS_ACCESS_KEY_ID: name,
-      AWS_SECRET_ACCESS_KEY: `${name}-secret`,
-      AWS_REGION: 'us-east-1',
-    },
-    ...{
-      AWS_ENDPOINT_URL: endpoint,
-      AWS_ENDPOINT_URL_S3: endpoint,
-      AWS_EC2_METADATA_DISABLED: 'true',
-    },
-    ...{ AWS_PROFILE: '', AWS_SESSION_TOKEN: '', AWS_CONFIG_FILE: join(folder, 'none') },
+    AWS_ACCESS_KEY_ID: name,
+    AWS_SECRET_ACCESS_KEY: `${name}-secret`,
+    AWS_REGION: 'us-east-1',
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_ENDPOINT_URL_S3: endpoint,
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_PROFILE: '',
+    AWS_SESSION_TOKEN: '',
+    AWS_CONFIG_FILE: join(folder, 'none'),
     AWS_SHARED_CREDENTIALS_FILE: join(folder, 'none'),
   });
   return { admin, envOf, setDown, stop };

@@ -170,7 +170,8 @@ test("another tool's heartbeats give intervals, and never a full badge", async (
   expect(badges.coverage).toBe('unknown');
   expect(coverage.sources).toMatchObject([
     {
-      ...{ stream: 'pcap/dmz', proof: 'heartbeats' },
+      stream: 'pcap/dmz',
+      proof: 'heartbeats',
       covered: [
         { start: 5, end: 10 },
         { start: 15, end: 20 },

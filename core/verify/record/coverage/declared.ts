@@ -111,7 +111,11 @@ class DeclaredRun {
     else if (until === undefined) holes.push(hole(window.end, window.end, 'record-ends'));
     const { covered, uncovered } = divide(window, holes);
     return {
-      ...{ stream, proof, period_s, ...this.#onWallClock(window), ...extra },
+      stream,
+      proof,
+      period_s,
+      ...this.#onWallClock(window),
+      ...extra,
       covered: covered.map((interval) => this.#onWallClock(interval)),
       uncovered: uncovered.map((interval) => this.#onWallClock(interval)),
     };

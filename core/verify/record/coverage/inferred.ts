@@ -51,7 +51,11 @@ export async function inferredCoverage(streams: VerifiedStreams): Promise<Covera
       .map(({ span, cause }) => hole(span.start.wall, span.end.wall, cause));
     const window = { start: first.time, end: Math.max(first.time, last.time) };
     coverage.sources.push({
-      ...{ stream, proof: 'heartbeats', period_s: PERIOD_SECONDS, ...window, ...more },
+      stream,
+      proof: 'heartbeats',
+      period_s: PERIOD_SECONDS,
+      ...window,
+      ...more,
       ...divide(window, [...gaps, ...unproven(window, proofs, PERIOD_SECONDS)]),
     });
   }
