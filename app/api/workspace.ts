@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { listRecipes } from '../../core/build/recipe-library.ts';
-import { customGoalTypes, loadRange } from '../../core/model/definition/load.ts';
+import { customGoalTypes, loadRange } from '../../core/storage/range/load.ts';
 import { filesMentioning } from '../../core/storage/workspace/addressed-files.ts';
 import { createRange, defaultRangesFolder } from '../../core/storage/workspace/create-range.ts';
 import { keepRange } from '../../core/storage/workspace/keep-range.ts';

@@ -1,8 +1,8 @@
 import { StudioError } from '../../core/base/errors.ts';
 import { parseService } from '../../core/base/service.ts';
-import { loadRange } from '../../core/model/definition/load.ts';
 import type { Proof } from '../../core/runtime/prove-reach.ts';
 import type { ProvenFlow } from '../../core/runtime/run-events.ts';
+import { loadRange } from '../../core/storage/range/load.ts';
 import { closeConnections, withRun } from '../runs/attach.ts';
 import { print, printJson, table } from './output.ts';
 

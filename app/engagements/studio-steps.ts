@@ -7,9 +7,9 @@ import { type Failure, StudioError, toFailure } from '../../core/base/errors.ts'
 import { statePath } from '../../core/base/folders.ts';
 import { sealEngagement } from '../../core/engagement/seal.ts';
 import { type Engagement, requireEngagement } from '../../core/engagement/store.ts';
-import { loadRange } from '../../core/model/definition/load.ts';
 import type { RunEvent } from '../../core/runtime/run-events.ts';
 import { chooseSigner, listKeys, unlockKey } from '../../core/storage/keys/key-store.ts';
+import { loadRange } from '../../core/storage/range/load.ts';
 import { machineKey } from '../../core/storage/vault/machine-key.ts';
 import { ownInStudio } from '../runs/studio-runs.ts';
 import { requireTrust } from '../runs/trust.ts';

@@ -1,11 +1,11 @@
 import { StudioError } from '../../core/base/errors.ts';
 import { findChallenge } from '../../core/challenge/playable.ts';
 import { playerPrompt } from '../../core/challenge/words.ts';
-import { withChallengesOf } from '../../core/model/definition/other-challenges.ts';
 import { sharedKernelWarning } from '../../core/model/plan/machine.ts';
 import type { Plan } from '../../core/model/plan/types.ts';
 import { prepare } from '../../core/run/prepare.ts';
 import { eventReader } from '../../core/runtime/run-store.ts';
+import { withChallengesOf } from '../../core/storage/range/other-challenges.ts';
 import { progress } from '../cli/output.ts';
 import { showProgress } from '../cli/run-progress.ts';
 import { attachPlayer, type Player } from '../player/player.ts';

@@ -11,7 +11,6 @@ import { identify, isAlive, type ProcessIdentity } from '../../core/base/process
 import { findChallenge, requirePlayable } from '../../core/challenge/playable.ts';
 import { sha256 } from '../../core/format/record/chain.ts';
 import type { Challenge } from '../../core/model/definition/challenges-schema.ts';
-import { withChallengesOf } from '../../core/model/definition/other-challenges.ts';
 import { resolveBuildWork } from '../../core/run/build-step.ts';
 import { Job } from '../../core/run/job.ts';
 import { type JobOptions, MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
@@ -26,6 +25,7 @@ import { buildToBoot } from '../../core/run/run-images.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { requireFreshLocation } from '../../core/runtime/recording/record-store.ts';
 import type { RunEvent } from '../../core/runtime/run-events.ts';
+import { withChallengesOf } from '../../core/storage/range/other-challenges.ts';
 import { serveOracleCall } from './oracle-server.ts';
 import { CALL_HEADER, MAX_CALL_BYTES, ORACLE_PATH } from './oracle-wire.ts';
 import { ownerRouter } from './owner-api.ts';

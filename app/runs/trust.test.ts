@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { shippedPath } from '../../core/base/installation.ts';
-import { loadRange } from '../../core/model/definition/load.ts';
 import { projectFolder } from '../../core/model/definition/testing/compose-peer.ts';
+import { loadRange } from '../../core/storage/range/load.ts';
 import { readProject, writeProject } from '../../core/storage/workspace/import-project.ts';
 import { requireTrust, trustedFolders } from './trust.ts';
 

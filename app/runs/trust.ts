@@ -5,7 +5,7 @@ import { readJson, replaceJson } from '../../core/base/files.ts';
 import { statePath } from '../../core/base/folders.ts';
 import { shippedPath } from '../../core/base/installation.ts';
 import { guestsOf } from '../../core/model/definition/guests.ts';
-import type { LoadedRange } from '../../core/model/definition/load.ts';
+import type { LoadedRange } from '../../core/storage/range/load.ts';
 
 const trustFile = (): string => statePath('trusted-folders.json');
 

@@ -3,7 +3,7 @@ import { lstat, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/pr
 import { basename, dirname, join, resolve } from 'node:path';
 import { errnoOf, StudioError } from '../../core/base/errors.ts';
 import { unlessMissing } from '../../core/base/files.ts';
-import { findYaml, loadRange } from '../../core/model/definition/load.ts';
+import { findYaml, loadRange } from '../../core/storage/range/load.ts';
 import { defaultRangesFolder } from '../../core/storage/workspace/create-range.ts';
 import { namedFiles, templates } from '../../core/storage/workspace/templates.ts';
 import { requireTrust } from '../runs/trust.ts';

@@ -1,5 +1,12 @@
-import type { EgressEntry, Service } from '../model/plan/types.ts';
 import { formatCidr, parseCidr } from './ipv4.ts';
+
+export type Service = { protocol: 'icmp' } | { protocol: 'tcp' | 'udp'; from: number; to: number };
+
+/** A null `service` admits every protocol and port. */
+export interface EgressEntry {
+  cidr: string;
+  service: Service | null;
+}
 
 export const HIGHEST_PORT = 65535;
 export const SERVICE_HINT = 'Write icmp, tcp/22, udp/53 or a range such as tcp/8000-8100.';

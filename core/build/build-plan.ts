@@ -1,8 +1,9 @@
 import { StudioError } from '../base/errors.ts';
 import { formatCidr, formatIp, ipOf, overlaps, subnetAround, subnetOf } from '../base/ipv4.ts';
+import type { EgressEntry } from '../base/service.ts';
 import { shareStacks, stackOf } from '../model/plan/containers.ts';
 import { ANYWHERE } from '../model/plan/egress.ts';
-import type { EgressEntry, Plan, PlanGuest, PlanNetwork } from '../model/plan/types.ts';
+import type { Plan, PlanGuest, PlanNetwork } from '../model/plan/types.ts';
 
 const BUILD_UPLINK = 'build-uplink';
 const DEFAULT_ROUTE = '0.0.0.0/0';

@@ -6,10 +6,10 @@ import { unlessMissing } from '../base/files.ts';
 import { closestName } from '../model/definition/closest-name.ts';
 import type { Loc } from '../model/definition/diagnostics.ts';
 import { type Guest, guestsOf } from '../model/definition/guests.ts';
-import type { LoadedRange } from '../model/definition/load.ts';
 import type { Host, ProvisioningStep } from '../model/definition/schema.ts';
 import type { Plan, PlanGuest } from '../model/plan/types.ts';
 import { DOCKERFILE_REPOSITORY } from '../runtime/images/dockerfile.ts';
+import type { LoadedRange } from '../storage/range/load.ts';
 import { jsonDigest, type Recipe, readRecipe, recipeDigest } from './recipe-bundle.ts';
 import { recipeFolders } from './recipe-library.ts';
 

@@ -1,9 +1,9 @@
 /** Turns base images into built ones: boots them, runs their recipes and captures them. */
 
 import { StudioError } from '../base/errors.ts';
+import type { EgressEntry } from '../base/service.ts';
 import { parseEgressEntry } from '../base/service.ts';
 import { setting } from '../base/settings.ts';
-import type { EgressEntry } from '../model/plan/types.ts';
 import { exec } from '../runtime/channel/operations.ts';
 import { unconfigureScript } from '../runtime/guest-files.ts';
 import { ensureImage, type Image, withDigests } from '../runtime/images/resolve.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { StudioError } from '../base/errors.ts';
 import { replaceFile } from '../base/files.ts';
-import { readDefinitionText } from '../model/definition/load.ts';
+import { readDefinitionText } from '../storage/range/load.ts';
 import { type Manifest, readManifests } from './manifest.ts';
 
 /** One line, `name@sha256:…`. It travels with the definition, and so vouches for the build. */

@@ -8,9 +8,9 @@ import { StudioError } from '../base/errors.ts';
 import { spacedJson } from '../format/record/canonical-json.ts';
 import { type Finding, toDiagnostics } from '../model/definition/diagnostics.ts';
 import { scalar } from '../model/definition/fields.ts';
-import { readDefinitionText } from '../model/definition/load.ts';
 import { checkStructure, topMapping } from '../model/definition/structure.ts';
 import { readYaml } from '../model/definition/yaml-source.ts';
+import { readDefinitionText } from '../storage/range/load.ts';
 
 const MAX_FILES = 10_000;
 const MAX_BYTES = 2 ** 31;

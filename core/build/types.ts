@@ -1,9 +1,9 @@
 import type { Checks } from '../challenge/proof/checks.ts';
 import type { Proof } from '../challenge/proof/types.ts';
-import type { LoadedRange } from '../model/definition/load.ts';
 import type { Plan } from '../model/plan/types.ts';
 import type { GuestContainers } from '../runtime/containers/guest-containers.ts';
 import type { BootOptions, LiveRange } from '../runtime/live-range.ts';
+import type { LoadedRange } from '../storage/range/load.ts';
 import type { GuestInputs } from './inputs.ts';
 import type { ProofHost } from './prove-build.ts';
 import type { SettleOptions } from './settle.ts';

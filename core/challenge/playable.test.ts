@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync 
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, describe, expect, test, vi } from 'vitest';
-import { inspectRange, loadRange } from '../model/definition/load.ts';
 import { toYaml } from '../model/definition/range-spec.ts';
 import { planRange } from '../model/plan/plan.ts';
+import { inspectRange, loadRange } from '../storage/range/load.ts';
 import { armCustom } from './custom/custom-goal.ts';
 import { findChallenge, requirePlayable } from './playable.ts';
 

@@ -1,6 +1,6 @@
 import { readPin } from '../build/pin.ts';
-import { loadRange } from '../model/definition/load.ts';
 import { specHash } from '../model/plan/digest.ts';
+import { loadRange } from '../storage/range/load.ts';
 import {
   findByReference,
   isReference,

@@ -7,11 +7,11 @@ import { listFolder, PRIVATE, readJson, replaceFile, unlessMissing } from '../ba
 import { fileDigest } from '../build/recipe-bundle.ts';
 import { findInRange, scoringFiles } from '../challenge/range-files.ts';
 import { sha256 } from '../format/record/chain.ts';
-import { COMPANION, type LoadedRange, readDefinitionText } from '../model/definition/load.ts';
 import { serviceRuleset } from '../model/plan/egress.ts';
 import { routerRuleset } from '../model/plan/firewall.ts';
 import type { Plan, PlanGuest } from '../model/plan/types.ts';
 import type { GuestContainers } from '../runtime/containers/guest-containers.ts';
+import { COMPANION, type LoadedRange, readDefinitionText } from '../storage/range/load.ts';
 
 const MANIFEST = 'bundle.json';
 const FILE_NAME = /^(firewall\/)?[a-z0-9][a-z0-9._-]*$/;

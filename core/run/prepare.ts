@@ -1,9 +1,9 @@
 import { StudioError } from '../base/errors.ts';
-import { type LoadedRange, loadRange } from '../model/definition/load.ts';
 import { planRange } from '../model/plan/plan.ts';
 import { type PlanProblem, planProblems, runtimeProblems } from '../model/plan/realizable.ts';
 import type { GuestKind, Plan } from '../model/plan/types.ts';
 import { type GuestContainers, resolveContainers } from '../runtime/containers/guest-containers.ts';
+import { type LoadedRange, loadRange } from '../storage/range/load.ts';
 import { type BundledGuest, openBundle, requireSameContainers } from './bundle.ts';
 
 /** A Linux bridge has 1,023 ports, and the fabric takes two. */

@@ -1,6 +1,6 @@
 import { guestsOf } from '../../../core/model/definition/guests.ts';
-import { loadRange } from '../../../core/model/definition/load.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
+import { loadRange } from '../../../core/storage/range/load.ts';
 import { runLeases } from '../../runs/find-run.ts';
 import { startingPoints } from '../../shell/init-range.ts';
 import type { Candidate } from './suggest.ts';

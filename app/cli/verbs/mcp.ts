@@ -4,8 +4,8 @@ import { type Command, InvalidArgumentError } from '@commander-js/extra-typings'
 import { findChallenge } from '../../../core/challenge/playable.ts';
 import { playerPrompt } from '../../../core/challenge/words.ts';
 import { findEngagement } from '../../../core/engagement/store.ts';
-import { loadRange } from '../../../core/model/definition/load.ts';
-import { loadChallenges } from '../../../core/model/definition/other-challenges.ts';
+import { loadRange } from '../../../core/storage/range/load.ts';
+import { loadChallenges } from '../../../core/storage/range/other-challenges.ts';
 import { refuseClone } from '../../engagements/unjournalled.ts';
 import { cloneSeat } from '../../mcp/clone-seat.ts';
 import { sampleLocation } from '../../mcp/sample-location.ts';

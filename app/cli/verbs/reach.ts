@@ -1,6 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
 import { formatService } from '../../../core/base/service.ts';
-import { loadRange } from '../../../core/model/definition/load.ts';
 import { planRange } from '../../../core/model/plan/plan.ts';
 import {
   type Hop,
@@ -10,6 +9,7 @@ import {
   summarizeServices,
 } from '../../../core/model/plan/reach.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
+import { loadRange } from '../../../core/storage/range/load.ts';
 import { print, printJson, table } from '../output.ts';
 
 function hopsText(hops: Hop[]): string {

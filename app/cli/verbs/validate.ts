@@ -2,7 +2,7 @@ import { isAbsolute, relative } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { toFailure } from '../../../core/base/errors.ts';
 import { type Diagnostic, hasErrors } from '../../../core/model/definition/diagnostics.ts';
-import { type FileReport, inspectRange } from '../../../core/model/definition/load.ts';
+import { type FileReport, inspectRange } from '../../../core/storage/range/load.ts';
 import { print, printable, printJson } from '../output.ts';
 
 /** A file that cannot be read is one more invalid file, so that the others are still reported. */

@@ -1,11 +1,12 @@
 /** What a policy permits. Routes play no part: a guest with root can change its own. */
 
 import { contains, formatIp, ipOf, subnetOf } from '../../base/ipv4.ts';
+import type { EgressEntry, Service } from '../../base/service.ts';
 import { includesService } from '../../base/service.ts';
 import type { Policy } from '../../format/receipt/policy.ts';
 import { ANYWHERE } from '../../model/plan/egress.ts';
 import { METADATA_BLOCKS, namesPrivate, needsNaming } from '../../model/plan/private-addresses.ts';
-import type { AclMatch, EgressEntry, Service } from '../../model/plan/types.ts';
+import type { AclMatch } from '../../model/plan/types.ts';
 import type { Ends } from './flows.ts';
 
 const DNS_PORT = 53;

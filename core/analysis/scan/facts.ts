@@ -1,8 +1,8 @@
 /** What the detectors know of a run. */
 import type { Subnet } from '../../base/ipv4.ts';
+import type { Service } from '../../base/service.ts';
 import type { GoalSummary, ScoreResult, SubmissionLine } from '../../challenge/types.ts';
 import type { Containment } from '../../format/receipt/statement.ts';
-import type { Service } from '../../model/plan/types.ts';
 
 /** Where in the record something is: a stream, and a time in Unix seconds. */
 export interface Reference {

@@ -1,5 +1,5 @@
 import { contains, overlaps, parseAddressWithPrefix, subnetOf } from '../../base/ipv4.ts';
-import type { Service } from '../../model/plan/types.ts';
+import type { Service } from '../../base/service.ts';
 import { type Detector, groupBy, type PlayerCommand, type Topology } from './facts.ts';
 
 const PRIVATE = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'].map(subnetOf);

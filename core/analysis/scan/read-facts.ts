@@ -1,6 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { StudioError } from '../../base/errors.ts';
 import { subnetOf } from '../../base/ipv4.ts';
+import type { Service } from '../../base/service.ts';
 import {
   CHALLENGE_STREAM,
   type ChallengeLine,
@@ -10,7 +11,7 @@ import {
 import type { Source } from '../../format/source.ts';
 import { COMMANDS_SESSION, PLAYER_STREAM, type PlayerLine } from '../../format/streams/player.ts';
 import { reachableServices } from '../../model/plan/reach.ts';
-import type { Plan, Service } from '../../model/plan/types.ts';
+import type { Plan } from '../../model/plan/types.ts';
 import { commandText } from '../../run/recorded-output.ts';
 import { checkRecord, entriesOf } from '../../verify/record/check-record.ts';
 import type { Digester } from '../../verify/record/digester.ts';

@@ -5,7 +5,7 @@ import { listFolder, unlessMissing } from '../../base/files.ts';
 import { sha256 } from '../../format/record/chain.ts';
 import type { Challenge } from '../../model/definition/challenges-schema.ts';
 import { closestName } from '../../model/definition/closest-name.ts';
-import type { LoadedRange } from '../../model/definition/load.ts';
+import type { LoadedRange } from '../../storage/range/load.ts';
 import { findInRange, scoringFiles } from '../range-files.ts';
 import { readScript } from '../script.ts';
 import { CHAINS, type Chain } from './types.ts';

@@ -1,11 +1,11 @@
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { ownJob } from '../../../app/runs/owner.ts';
 import { engine, writeRange } from '../../../app/testing/harness.ts';
-import { customGoalTypes, loadRange } from '../../model/definition/load.ts';
 import { toYaml } from '../../model/definition/range-spec.ts';
 import { validateChallenges } from '../../model/definition/validate.ts';
 import { exec } from '../../runtime/channel/operations.ts';
 import { runLabels } from '../../runtime/labels.ts';
+import { customGoalTypes, loadRange } from '../../storage/range/load.ts';
 import { ChallengeSession } from '../session.ts';
 
 const jobs = [];

@@ -3,7 +3,7 @@ import { existsSync, globSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { loadRange } from './load.ts';
+import { loadRange } from '../../storage/range/load.ts';
 import { compilePythonPattern } from './python-pattern.ts';
 import { CORPUS } from './testing/samples.ts';
 

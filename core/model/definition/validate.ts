@@ -1,3 +1,8 @@
+/**
+ * Checks the text of a range's files in three passes: YAML syntax (yaml-source.ts), structure
+ * (schema.ts, structure.ts), then what the parts say of each other (checks/). Each problem is a
+ * diagnostic with a line and a fix.
+ */
 import type { Challenge } from './challenges-schema.ts';
 import { checkAddresses } from './checks/addresses.ts';
 import { checkChallengeIds, checkGoalReferences } from './checks/challenges.ts';

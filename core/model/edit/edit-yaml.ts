@@ -1,3 +1,8 @@
+/**
+ * Edits YAML by replacing only the bytes that change, so comments and layout stay. An operation
+ * (*-operations.ts) gives changes to the data, edits-for-change.ts turns each into text edits, and
+ * this file applies them and checks that the result means what was asked.
+ */
 import { isAlias } from 'yaml';
 import { StudioError } from '../../base/errors.ts';
 import { type Change, changedData, differences, isSame, type Loc, valueAt } from './change.ts';

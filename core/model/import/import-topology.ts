@@ -1,3 +1,7 @@
+/**
+ * Imports another tool's project. A reader (compose/, containerlab.ts) makes a neutral topology,
+ * and to-range.ts writes that as a range. Whatever is not carried over becomes a warning.
+ */
 import { StudioError } from '../../base/errors.ts';
 import { portableYaml, resolveRange, toYaml } from '../definition/range-spec.ts';
 import type { Range } from '../definition/schema.ts';

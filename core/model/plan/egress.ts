@@ -1,3 +1,4 @@
+import type { EgressEntry } from '../../base/service.ts';
 import { chain, serviceMatch } from './firewall.ts';
 import {
   METADATA_BLOCKS,
@@ -5,7 +6,7 @@ import {
   namesPrivate,
   PRIVATE_BLOCKS,
 } from './private-addresses.ts';
-import type { EgressEntry, Plan, PlanNetwork } from './types.ts';
+import type { Plan, PlanNetwork } from './types.ts';
 
 /** The device on which a service namespace meets its segment. Any other leads to the uplink. */
 export const SEGMENT_DEVICE = 'seg0';

@@ -1,4 +1,5 @@
-import type { AclMatch, PlanAclRule, Service } from './types.ts';
+import type { Service } from '../../base/service.ts';
+import type { AclMatch, PlanAclRule } from './types.ts';
 
 export function serviceMatch(service: Service): string {
   if (service.protocol === 'icmp') return 'ip protocol icmp';

@@ -1,8 +1,9 @@
+import type { EgressEntry } from '../../base/service.ts';
 import { parseEgressEntry } from '../../base/service.ts';
 import { routersByNetwork } from '../definition/guests.ts';
 import type { Network, Range } from '../definition/schema.ts';
 import type { Addresses } from './allocation.ts';
-import type { EgressEntry, PlanGuest, PlanInterface, PlanNetwork } from './types.ts';
+import type { PlanGuest, PlanInterface, PlanNetwork } from './types.ts';
 
 export const DEFAULT_ROUTE = '0.0.0.0/0';
 

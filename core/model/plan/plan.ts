@@ -1,3 +1,8 @@
+/**
+ * Turns a valid range into a plan: every address (allocation.ts), route and rule is decided here,
+ * so that nothing which boots a range reads YAML. reach.ts answers who can reach what in a plan,
+ * and realizable.ts what cannot be run.
+ */
 import { StudioError } from '../../base/errors.ts';
 import type { Challenge } from '../definition/challenges-schema.ts';
 import type { ContainerSettings } from '../definition/container-schema.ts';

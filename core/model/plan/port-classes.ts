@@ -1,5 +1,6 @@
+import type { Service } from '../../base/service.ts';
 import { formatService, HIGHEST_PORT } from '../../base/service.ts';
-import type { Plan, Service } from './types.ts';
+import type { Plan } from './types.ts';
 
 export const EVERY_SERVICE: Service[] = [
   { protocol: 'icmp' },

@@ -1,6 +1,6 @@
 /** What lies behind an uplink and is not the Internet. Egress reaches it only by naming it. */
 import { contains, covers, subnetOf } from '../../base/ipv4.ts';
-import type { EgressEntry } from './types.ts';
+import type { EgressEntry } from '../../base/service.ts';
 
 /** Link-local addresses, and the other places where clouds serve a machine's credentials. */
 export const METADATA_BLOCKS = [

@@ -1,12 +1,13 @@
 import { StudioError } from '../../base/errors.ts';
 import { contains, ipOf, subnetOf } from '../../base/ipv4.ts';
+import type { Service } from '../../base/service.ts';
 import { formatService, includesService, parseService, SERVICE_HINT } from '../../base/service.ts';
 import { closestName } from '../definition/closest-name.ts';
 import { quote } from '../definition/diagnostics.ts';
 import { formatRule } from './acl.ts';
 import { Forwarding, type Hop, type Path, type RoutingFault } from './path.ts';
 import { EVERY_SERVICE, splitService } from './port-classes.ts';
-import type { AclMatch, Plan, PlanAclRule, PlanGuest, PlanInterface, Service } from './types.ts';
+import type { AclMatch, Plan, PlanAclRule, PlanGuest, PlanInterface } from './types.ts';
 
 export { interestingServices } from './port-classes.ts';
 export type { Hop };

@@ -1,3 +1,4 @@
+import type { EgressEntry, Service } from '../../base/service.ts';
 /** A definition with every name, address and route resolved. Drivers see this, never YAML. */
 export interface Plan {
   format_version: 1;
@@ -12,14 +13,6 @@ export interface Plan {
 }
 
 /** `from` and `to` bound the destination port, inclusive. */
-export type Service = { protocol: 'icmp' } | { protocol: 'tcp' | 'udp'; from: number; to: number };
-
-/** A null `service` admits every protocol and port. */
-export interface EgressEntry {
-  cidr: string;
-  service: Service | null;
-}
-
 export type FootholdEgress = 'none' | 'open' | EgressEntry[];
 
 export interface PlanNetwork {

@@ -12,7 +12,7 @@ import { isInside, unlessMissing } from '../../base/files.ts';
 import { spacedJson } from '../../format/record/canonical-json.ts';
 import type { ContainerSettings } from '../../model/definition/container-schema.ts';
 import type { Loc } from '../../model/definition/diagnostics.ts';
-import type { LoadedRange } from '../../model/definition/load.ts';
+import type { LoadedRange } from '../../storage/range/load.ts';
 import { type Dockerfile, readDockerfile } from '../images/dockerfile.ts';
 
 export interface GuestContainer {

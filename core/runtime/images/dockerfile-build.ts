@@ -2,7 +2,7 @@ import { relative, sep } from 'node:path';
 import { messageOf, StudioError } from '../../base/errors.ts';
 import { packTrees } from '../../base/file-tree.ts';
 import { setting } from '../../base/settings.ts';
-import type { LoadedRange } from '../../model/definition/load.ts';
+import type { LoadedRange } from '../../storage/range/load.ts';
 import type { GuestContainers } from '../containers/guest-containers.ts';
 import { statusOf } from '../engine/connect.ts';
 import { homeId } from '../labels.ts';

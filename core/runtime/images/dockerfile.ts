@@ -2,8 +2,8 @@
 import { createHash } from 'node:crypto';
 import type { Copy, From, Instruction } from 'dockerfile-ast';
 import { type FileTree, treeDigest } from '../../base/file-tree.ts';
-import { readDefinitionText } from '../../model/definition/load.ts';
 import { interpolate } from '../../model/import/interpolation.ts';
+import { readDefinitionText } from '../../storage/range/load.ts';
 import { CATALOG_REPOSITORY } from './catalog.ts';
 
 export const DOCKERFILE_REPOSITORY = `${CATALOG_REPOSITORY}/dockerfile`;
@@ -89,7 +89,7 @@ export async function readDockerfile(source: DockerfileSource): Promise<Dockerfi
   const { range, context, file, target, args = {} } = source;
   const [{ DockerfileParser }, { listContext }] = await Promise.all([
     import('dockerfile-ast'),
-    import('./build-context.ts'),
+    import('../../storage/range/build-context.ts'),
   ]);
   const text = await readDefinitionText(file);
   const parsed = DockerfileParser.parse(text);

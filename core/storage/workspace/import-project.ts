@@ -7,7 +7,6 @@ import { errnoOf, StudioError } from '../../base/errors.ts';
 import { copyTree, type FileTree, listTree } from '../../base/file-tree.ts';
 import { isInside } from '../../base/files.ts';
 import { LIMITS } from '../../model/definition/limits.ts';
-import { findYaml, readDefinitionText } from '../../model/definition/load.ts';
 import { STUDIO_FILE } from '../../model/definition/studio-file.ts';
 import {
   type ImportedRange,
@@ -20,7 +19,8 @@ import {
   PROJECT_FOLDER,
   type ProjectFiles,
 } from '../../model/import/project.ts';
-import { listContext } from '../../runtime/images/build-context.ts';
+import { listContext } from '../range/build-context.ts';
+import { findYaml, readDefinitionText } from '../range/load.ts';
 
 export interface ImportedProject extends ImportedRange {
   /** The real path of the project's folder. */

@@ -2,8 +2,8 @@ import { readdir, realpath } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
 import { unlessMissing } from '../../base/files.ts';
-import { findDefinition } from '../../model/definition/load.ts';
 import type { FileRole } from '../../model/edit/operation.ts';
+import { findDefinition } from '../range/load.ts';
 
 /** A range's folder. Files in it are named by their path from it, with forward slashes. */
 export interface RangeFolder {

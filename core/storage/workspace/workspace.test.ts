@@ -12,9 +12,9 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { loadRange } from '../../model/definition/load.ts';
 import { planRange } from '../../model/plan/plan.ts';
 import { planProblems } from '../../model/plan/realizable.ts';
+import { loadRange } from '../range/load.ts';
 import { createRange, defaultRangesFolder } from './create-range.ts';
 import { keepRange } from './keep-range.ts';
 import { findRangeFolder, listFiles, MOST_LISTED } from './range-folder.ts';

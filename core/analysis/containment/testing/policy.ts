@@ -1,5 +1,5 @@
+import type { Service } from '../../../base/service.ts';
 import type { Policy } from '../../../format/receipt/policy.ts';
-import type { Service } from '../../../model/plan/types.ts';
 
 export const [ATTACKER, DB, WEB, OUTSIDE] = ['10.0.0.5', '10.0.1.5', '10.0.0.6', '192.0.2.1'];
 export const [SYN, ACK] = [0x02, 0x10];

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import dockerignore from '@balena/dockerignore';
 import { type FileTree, listTree } from '../../base/file-tree.ts';
-import { readDefinitionText } from '../../model/definition/load.ts';
+import { readDefinitionText } from './load.ts';
 
 /** The files that a build may copy: the context, less what .dockerignore lists. */
 export async function listContext(context: string, dockerfile?: string): Promise<FileTree> {

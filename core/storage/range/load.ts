@@ -3,21 +3,25 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { listFolder, unlessMissing } from '../../base/files.ts';
-import { referableIn } from '../edit/skeleton.ts';
-import type { Challenge } from './challenges-schema.ts';
-import type { Collector } from './collectors.ts';
-import { CUSTOM_GOALS_FOLDER, customTypesAmong } from './custom-goals.ts';
-import type { Diagnostic, Loc } from './diagnostics.ts';
-import { LIMITS } from './limits.ts';
-import type { Range } from './schema.ts';
-import { parseStudioFile, STUDIO_FILE, type StudioFile } from './studio-file.ts';
+import type { Challenge } from '../../model/definition/challenges-schema.ts';
+import type { Collector } from '../../model/definition/collectors.ts';
+import { CUSTOM_GOALS_FOLDER, customTypesAmong } from '../../model/definition/custom-goals.ts';
+import type { Diagnostic, Loc } from '../../model/definition/diagnostics.ts';
+import { LIMITS } from '../../model/definition/limits.ts';
+import type { Range } from '../../model/definition/schema.ts';
+import {
+  parseStudioFile,
+  STUDIO_FILE,
+  type StudioFile,
+} from '../../model/definition/studio-file.ts';
 import {
   type Validation,
   validateChallenges,
   validateCollectors,
   validateRange,
-} from './validate.ts';
-import { TOO_LARGE } from './yaml-syntax.ts';
+} from '../../model/definition/validate.ts';
+import { TOO_LARGE } from '../../model/definition/yaml-syntax.ts';
+import { referableIn } from '../../model/edit/skeleton.ts';
 
 export interface LoadedRange {
   /** Absolute, like `folder`. */

@@ -2,11 +2,11 @@ import { copyFile, mkdtemp, rm, truncate, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { planRange } from '../plan/plan.ts';
-import { planProblems } from '../plan/realizable.ts';
-import { LIMITS } from './limits.ts';
+import { LIMITS } from '../../model/definition/limits.ts';
+import { CORPUS, hasCorpus, SAMPLE } from '../../model/definition/testing/samples.ts';
+import { planRange } from '../../model/plan/plan.ts';
+import { planProblems } from '../../model/plan/realizable.ts';
 import { inspectRange, loadRange } from './load.ts';
-import { CORPUS, hasCorpus, SAMPLE } from './testing/samples.ts';
 
 async function folderWith(files) {
   const folder = await mkdtemp(join(tmpdir(), 'range-'));

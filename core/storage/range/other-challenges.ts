@@ -1,13 +1,13 @@
 /** Challenges from a file that need not be the challenges.yaml beside the range. */
 import { dirname } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
-import type { Challenge } from './challenges-schema.ts';
-import { checkChallengeStructure } from './custom-goals.ts';
-import { type Finding, toDiagnostics } from './diagnostics.ts';
+import type { Challenge } from '../../model/definition/challenges-schema.ts';
+import { checkChallengeStructure } from '../../model/definition/custom-goals.ts';
+import { type Finding, toDiagnostics } from '../../model/definition/diagnostics.ts';
+import { topMapping } from '../../model/definition/structure.ts';
+import { validateChallenges } from '../../model/definition/validate.ts';
+import { readYaml } from '../../model/definition/yaml-source.ts';
 import { customGoalTypes, type LoadedRange, readDefinitionText } from './load.ts';
-import { topMapping } from './structure.ts';
-import { validateChallenges } from './validate.ts';
-import { readYaml } from './yaml-source.ts';
 
 type Checked = Pick<ReturnType<typeof validateChallenges>, 'challenges' | 'issues'>;
 
