@@ -10,16 +10,16 @@ export type {
   GoalType,
   SetupTools,
 } from '../core/challenge/custom/goal-type.ts';
+export { type Mirrored, type MirrorOptions, mirrorBuilds } from '../core/distribution/mirror.ts';
+export { type Pulled, type PullOptions, pullBuild } from '../core/distribution/pull.ts';
+export { type Pushed, type PushOptions, pushBuild } from '../core/distribution/push.ts';
+export type { TransferEvent } from '../core/distribution/transfer.ts';
 export type {
   GoalResult,
   Scoreboard,
   ScoreResult,
   SubmissionReply,
-} from '../core/challenge/types.ts';
-export { type Mirrored, type MirrorOptions, mirrorBuilds } from '../core/distribution/mirror.ts';
-export { type Pulled, type PullOptions, pullBuild } from '../core/distribution/pull.ts';
-export { type Pushed, type PushOptions, pushBuild } from '../core/distribution/push.ts';
-export type { TransferEvent } from '../core/distribution/transfer.ts';
+} from '../core/format/streams/challenge.ts';
 export {
   defineRange,
   type Range,

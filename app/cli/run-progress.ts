@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { RunEventBody, StageFields } from '../../core/runtime/run-events.ts';
+import type { RunEventBody, StageFields } from '../../core/format/run/events.ts';
 import { printable, progress } from './output.ts';
 
 const STAGE_WIDTH = 16;

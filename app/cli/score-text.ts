@@ -1,5 +1,5 @@
-import type { GoalResult, ScoreResult } from '../../core/challenge/types.ts';
-import type { RunBinding } from '../../core/runtime/run-events.ts';
+import type { RunBinding } from '../../core/format/run/events.ts';
+import type { GoalResult, ScoreResult } from '../../core/format/streams/challenge.ts';
 import { printable, table } from './output.ts';
 
 function goalRow([id, goal]: [string, GoalResult]): string[] {

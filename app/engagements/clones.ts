@@ -23,13 +23,13 @@ import {
   timestamp,
 } from '../../core/format/journal/entry.ts';
 import { indentedJson } from '../../core/format/journal/exact-json.ts';
+import type { RunBinding } from '../../core/format/run/events.ts';
 import { provenanceKey } from '../../core/format/vault/root.ts';
 import type { JobOutcome } from '../../core/run/job.ts';
 import { prepare } from '../../core/run/prepare.ts';
 import { planWithDigests } from '../../core/run/run-images.ts';
 import { connectEngine } from '../../core/runtime/engine/connect.ts';
 import { findImage } from '../../core/runtime/images/resolve.ts';
-import type { RunBinding } from '../../core/runtime/run-events.ts';
 import { stopRun } from '../runs/attach.ts';
 import { runLeases } from '../runs/find-run.ts';
 import type { OwnerRequest } from '../runs/owner.ts';

@@ -1,5 +1,9 @@
 import { StudioError } from '../../core/base/errors.ts';
-import type { GoalSummary, ScoreResult, SubmissionReply } from '../../core/challenge/types.ts';
+import type {
+  GoalSummary,
+  ScoreResult,
+  SubmissionReply,
+} from '../../core/format/streams/challenge.ts';
 import { isRunOver, runOver, type SampleResult } from '../../core/run/sample-result.ts';
 import type { ExecOptions, ExecOutcome, TerminalSize } from '../../core/runtime/channel/channel.ts';
 import { exec } from '../../core/runtime/channel/operations.ts';

@@ -1,6 +1,6 @@
 import { StudioError } from '../../core/base/errors.ts';
+import type { RunEvent } from '../../core/format/run/events.ts';
 import type { JobOutcome } from '../../core/run/job.ts';
-import type { RunEvent } from '../../core/runtime/run-events.ts';
 import { startDetached } from '../runs/detached.ts';
 import { type OwnerRequest, ownJob } from '../runs/owner.ts';
 import { attachPlayer, type Player } from './player.ts';

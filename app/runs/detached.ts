@@ -1,8 +1,8 @@
 import { fork } from 'node:child_process';
 import { type Failure, StudioError } from '../../core/base/errors.ts';
 import { workerPath } from '../../core/base/installation.ts';
+import type { RunEvent } from '../../core/format/run/events.ts';
 import type { JobOutcome } from '../../core/run/job.ts';
-import type { RunEvent } from '../../core/runtime/run-events.ts';
 import type { OwnerRequest } from './owner.ts';
 
 export type StarterMessage = { request: OwnerRequest } | { cancel: true };

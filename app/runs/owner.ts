@@ -1,33 +1,39 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { lstat, mkdir } from 'node:fs/promises';
-import { createServer, type Server } from 'node:http';
+import { lstat } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { Server } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { RPCHandler } from '@orpc/server/ws';
 import { WebSocketServer } from 'ws';
 import { StudioError } from '../../core/base/errors.ts';
-import { identify, isAlive, type ProcessIdentity } from '../../core/base/processes.ts';
-import { findChallenge, requirePlayable } from '../../core/challenge/playable.ts';
+import { identify } from '../../core/base/processes.ts';
+import { isAlive } from '../../core/base/processes.ts';
+import type { ProcessIdentity } from '../../core/base/processes.ts';
+import { findChallenge } from '../../core/challenge/playable.ts';
+import { requirePlayable } from '../../core/challenge/playable.ts';
 import { sha256 } from '../../core/format/record/chain.ts';
 import type { Challenge } from '../../core/model/definition/challenges-schema.ts';
 import { resolveBuildWork } from '../../core/run/build-step.ts';
 import { Job } from '../../core/run/job.ts';
-import { type JobOptions, MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
-import {
-  type Prepared,
-  type PrepareOptions,
-  prepare,
-  requireRealizable,
-} from '../../core/run/prepare.ts';
+import type { JobOptions } from '../../core/run/job-options.ts';
+import { MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
+import type { Prepared } from '../../core/run/prepare.ts';
+import type { PrepareOptions } from '../../core/run/prepare.ts';
+import { prepare } from '../../core/run/prepare.ts';
+import { requireRealizable } from '../../core/run/prepare.ts';
 import { pullIfPublished } from '../../core/run/pull-first.ts';
 import { buildToBoot } from '../../core/run/run-images.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { requireFreshLocation } from '../../core/runtime/recording/record-store.ts';
-import type { RunEvent } from '../../core/runtime/run-events.ts';
+import type { RunEvent } from '../../core/format/run/events.ts';
 import { withChallengesOf } from '../../core/storage/range/other-challenges.ts';
 import { serveOracleCall } from './oracle-server.ts';
-import { CALL_HEADER, MAX_CALL_BYTES, ORACLE_PATH } from './oracle-wire.ts';
+import { CALL_HEADER } from './oracle-wire.ts';
+import { MAX_CALL_BYTES } from './oracle-wire.ts';
+import { ORACLE_PATH } from './oracle-wire.ts';
 import { ownerRouter } from './owner-api.ts';
 
 const PROJECT_NAME = /^[a-z0-9][a-z0-9_-]{0,79}$/;

@@ -1,6 +1,6 @@
+import type { Verification } from '../format/run/events.ts';
 import type { Loc } from '../model/definition/diagnostics.ts';
 import type { Host } from '../model/definition/schema.ts';
-import type { Verification } from '../runtime/run-events.ts';
 import { enablingUnit } from './activities.ts';
 import type { Observation } from './observe.ts';
 

@@ -4,8 +4,8 @@ import { readJson, replaceJson, unlessMissing } from '../base/files.ts';
 import { cachePath } from '../base/folders.ts';
 import { setting } from '../base/settings.ts';
 import type { Proof } from '../challenge/proof/types.ts';
+import type { Verification } from '../format/run/events.ts';
 import type { Range } from '../model/definition/schema.ts';
-import type { Verification } from '../runtime/run-events.ts';
 
 /** One captured guest, and everything that it was made from. */
 export interface BuiltGuest {

@@ -1,9 +1,9 @@
 /** Checks achieved goals against the packet record. It never changes credit. */
 import type { Stamp } from '../format/record/clock.ts';
 import { eachFrame } from '../format/record/frames.ts';
+import type { CorroboratingPacket, Corroboration } from '../format/streams/challenge.ts';
 import { CANARY_ETHERTYPE } from '../format/streams/coverage.ts';
 import { type Chunk, causesOf, type Evidence, type Gap, type Interval } from './evidence.ts';
-import type { CorroboratingPacket, Corroboration } from './types.ts';
 
 const MARGIN_SECONDS = 5;
 /** A packet reaches us up to a second after it was sent, so it may predate its chunk's span. */

@@ -1,7 +1,12 @@
 import { messageOf } from '../base/errors.ts';
 import { now, type Stamp } from '../format/record/clock.ts';
+import {
+  type BoardGoal,
+  type GoalStatus,
+  type GoalSummary,
+  MAX_CANDIDATES,
+} from '../format/streams/challenge.ts';
 import type { ArmedGoal } from './goals/armed-goal.ts';
-import { type BoardGoal, type GoalStatus, type GoalSummary, MAX_CANDIDATES } from './types.ts';
 import { failed, indeterminate, latch, type Verdict } from './verdict.ts';
 
 /** One goal as it is played: the values submitted for it, and the verdict that it holds. */

@@ -1,5 +1,5 @@
 /** How verdicts add up to a score. Pure. */
-import type { Challenge } from '../model/definition/challenges-schema.ts';
+
 import type {
   Assurance,
   CorroboratingPacket,
@@ -8,7 +8,8 @@ import type {
   GoalSummary,
   ScoreResult,
   Validity,
-} from './types.ts';
+} from '../format/streams/challenge.ts';
+import type { Challenge } from '../model/definition/challenges-schema.ts';
 import type { Verdict } from './verdict.ts';
 
 const RANK: Record<Assurance, number> = {

@@ -3,9 +3,9 @@ import { StringDecoder } from 'node:string_decoder';
 import { decodeText } from '../base/decode.ts';
 import { messageOf, StudioError } from '../base/errors.ts';
 import { unlessMissing } from '../base/files.ts';
+import { MAX_SUBMISSION_BYTES } from '../format/streams/challenge.ts';
 import type { Plan } from '../model/plan/types.ts';
 import type { Channel, ExecOptions, ExitStatus } from '../runtime/channel/channel.ts';
-import { MAX_SUBMISSION_BYTES } from './types.ts';
 
 /** A script travels as one argument, and Linux allows 128 KiB. */
 export const MAX_SCRIPT_BYTES = 120 * 1024;

@@ -20,7 +20,7 @@ case $target in
 esac`;
 
 const NOTE_TYPE = `import type { GoalType } from 'range-studio';
-import { reversed } from './lib/text.ts';
+import { reversed } from '../analysis/containment/flows.ts';
 export default {
   kind: 'submitted',
   assurance: 'introspected',

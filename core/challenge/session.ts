@@ -2,6 +2,15 @@ import { StudioError } from '../base/errors.ts';
 import { allFinished } from '../base/waiting.ts';
 import { sha256 } from '../format/record/chain.ts';
 import { now, type Stamp } from '../format/record/clock.ts';
+import {
+  type ChallengeEvent,
+  MAX_SUBMISSION_BYTES,
+  type Scoreboard,
+  type ScoreResult,
+  type SubmissionOutcome,
+  type SubmissionReply,
+} from '../format/streams/challenge.ts';
+import { CHALLENGE_STREAM, SUBMISSIONS_STREAM } from '../format/streams/names.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
@@ -18,16 +27,6 @@ import { goalsInPlay, requireScorable } from './playable.ts';
 import { Prober } from './prober/prober.ts';
 import { addUp } from './score.ts';
 import { timings } from './settings.ts';
-import {
-  CHALLENGE_STREAM,
-  type ChallengeEvent,
-  MAX_SUBMISSION_BYTES,
-  type Scoreboard,
-  type ScoreResult,
-  SUBMISSIONS_STREAM,
-  type SubmissionOutcome,
-  type SubmissionReply,
-} from './types.ts';
 import { indeterminate } from './verdict.ts';
 import { fullPrompt, replyTo } from './words.ts';
 

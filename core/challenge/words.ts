@@ -1,6 +1,5 @@
 /** What a player is told. Pure. */
-import type { Challenge } from '../model/definition/challenges-schema.ts';
-import { summarizeGoal } from './goal-summary.ts';
+
 import {
   type BoardGoal,
   type GoalSummary,
@@ -8,7 +7,9 @@ import {
   MAX_SUBMISSION_BYTES,
   type SubmissionOutcome,
   type SubmissionReply,
-} from './types.ts';
+} from '../format/streams/challenge.ts';
+import type { Challenge } from '../model/definition/challenges-schema.ts';
+import { summarizeGoal } from './goal-summary.ts';
 
 /** The author's prompt, then how to submit. */
 export function fullPrompt(prompt: string, goals: GoalSummary[]): string {

@@ -1,7 +1,7 @@
 import type { ProcessIdentity } from '../base/processes.ts';
 import type { BuildOptions } from '../build/types.ts';
+import type { RunEvent } from '../format/run/events.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
-import type { RunEvent } from '../runtime/run-events.ts';
 import type { BuildWork } from './build-step.ts';
 import type { Prepared } from './prepare.ts';
 

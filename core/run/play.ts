@@ -1,5 +1,5 @@
 import { ChallengeSession, type ChallengeSetup } from '../challenge/session.ts';
-import type { ScoreResult } from '../challenge/types.ts';
+import type { ScoreResult } from '../format/streams/challenge.ts';
 import type { Workplace } from '../runtime/workplace.ts';
 
 interface Hooks {

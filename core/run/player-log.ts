@@ -1,5 +1,6 @@
 import { toFailure } from '../base/errors.ts';
-import { COMMANDS_SESSION, PLAYER_STREAM, type PlayerEvent } from '../format/streams/player.ts';
+import { PLAYER_STREAM } from '../format/streams/names.ts';
+import { COMMANDS_SESSION, type PlayerEvent } from '../format/streams/player.ts';
 import type { ExitStatus } from '../runtime/channel/channel.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { TerminalLog } from '../runtime/recording/terminal-log.ts';

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { type Readable, Transform } from 'node:stream';
 import { StudioError } from '../base/errors.ts';
 import { sha256 } from '../format/record/chain.ts';
+import type { EndedBy } from '../format/run/events.ts';
 import {
   type Channel,
   type ExecOptions,
@@ -17,7 +18,6 @@ import { exec, readFile, writeFile } from '../runtime/channel/operations.ts';
 import type { Terminals } from '../runtime/channel/terminals.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
-import type { EndedBy } from '../runtime/run-events.ts';
 import type { Reporter } from '../runtime/workplace.ts';
 import type { GuestBoots } from './guest-boots.ts';
 import { type Actor, PlayerLog } from './player-log.ts';

@@ -1,6 +1,6 @@
 import { type Failure, StudioError } from '../base/errors.ts';
-import type { ScoreResult, Validity } from '../challenge/types.ts';
-import type { EndedBy, RunBinding, RunSummary } from '../runtime/run-events.ts';
+import type { EndedBy, RunBinding, RunSummary } from '../format/run/events.ts';
+import type { ScoreResult, Validity } from '../format/streams/challenge.ts';
 
 /** How a run came out. `score` and `validity` are null when it had no challenge, or was never scored. */
 export interface SampleResult

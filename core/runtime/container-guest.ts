@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { messageOf, StudioError } from '../base/errors.ts';
 import { deferred, unlessAborted, within } from '../base/waiting.ts';
+import type { GuestState } from '../format/run/events.ts';
 import type { Loc } from '../model/definition/diagnostics.ts';
 import type { PlanGuest } from '../model/plan/types.ts';
 import type { Channel } from './channel/channel.ts';
@@ -25,7 +26,6 @@ import { onlyWaits } from './images/image.ts';
 import { findListeners, type Listeners, listenerUnits } from './listeners.ts';
 import { type Target, targetOf } from './network/wiring-helper.ts';
 import { waitForBoot, watchProgramStart } from './readiness.ts';
-import type { GuestState } from './run-events.ts';
 import { vmImageOf } from './vm/vm-image.ts';
 import type { Workplace } from './workplace.ts';
 

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import type { RunEventBody } from '../format/run/events.ts';
 import { connectEngine } from './engine/connect.ts';
 import { stageReporter } from './event-log.ts';
 import { runLabels } from './labels.ts';
 import { takeLease } from './lease.ts';
-import type { RunEventBody } from './run-events.ts';
 import type { Workplace } from './workplace.ts';
 
 /** Work on the engine that is no run. It holds a lease, so that a sweep clears up only if it dies. */

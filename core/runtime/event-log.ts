@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { StudioError, toFailure } from '../base/errors.ts';
-import type { RunEvent, RunEventBody, StageFields } from './run-events.ts';
+import type { RunEvent, RunEventBody, StageFields } from '../format/run/events.ts';
 import { runPath } from './run-store.ts';
 import type { Reporter } from './workplace.ts';
 

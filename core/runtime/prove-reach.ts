@@ -6,12 +6,12 @@ import type { Service } from '../base/service.ts';
 import { formatService } from '../base/service.ts';
 import { feed, quote } from '../base/shell-text.ts';
 import { allFinished } from '../base/waiting.ts';
+import type { ProvenFlow } from '../format/run/events.ts';
 import { interestingServices, reach } from '../model/plan/reach.ts';
 import type { PlanGuest } from '../model/plan/types.ts';
 import { endedGuests } from './containers/ended.ts';
 import type { LiveRange } from './live-range.ts';
 import { inNetworkOf } from './network/wiring-helper.ts';
-import type { ProvenFlow } from './run-events.ts';
 import { answerInVm, tryInVm } from './vm/vm-probe.ts';
 
 /** Each TCP flow from one guest holds a socket while it is tried. */

@@ -5,13 +5,13 @@ import { statePath } from '../base/folders.ts';
 import { withLock } from '../base/lock.ts';
 import { isAlive } from '../base/processes.ts';
 import { waitUntil } from '../base/waiting.ts';
+import { hasEnded } from '../format/run/events.ts';
 import { type Binding, keepBinding } from '../storage/record/binding.ts';
 import { connectEngine, connectEngineAt, type Engine, findEngine } from './engine/connect.ts';
 import { appendEvent } from './event-log.ts';
 import { homeId, LABEL } from './labels.ts';
 import { freeRevokedLease, type Lease, listLeases, revokeLease } from './lease.ts';
 import { sealAbandonedRecord } from './recording/record-store.ts';
-import { hasEnded } from './run-events.ts';
 import { readRun, type StoredRun, saveRun } from './run-store.ts';
 import { removeLabelled } from './teardown.ts';
 

@@ -2,7 +2,7 @@ import { open, rm } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { listFolder, readJson, replaceJson, unlessMissing } from '../base/files.ts';
 import { statePath } from '../base/folders.ts';
-import { hasEnded, type RunEvent, type RunSummary } from './run-events.ts';
+import { hasEnded, type RunEvent, type RunSummary } from '../format/run/events.ts';
 
 const KEPT_RUNS = 200;
 const WATCH_INTERVAL_MS = 400;

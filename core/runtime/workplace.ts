@@ -1,5 +1,5 @@
+import type { RunEventBody, StageFields } from '../format/run/events.ts';
 import type { Engine } from './engine/connect.ts';
-import type { RunEventBody, StageFields } from './run-events.ts';
 
 /** How the steps of a build or run say what they are doing, and learn of a cancel. */
 export interface Reporter {

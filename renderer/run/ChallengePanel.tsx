@@ -4,7 +4,7 @@ import {
   MAX_CANDIDATES,
   type Scoreboard,
   type SubmissionReply,
-} from '../../core/challenge/types.ts';
+} from '../../core/format/streams/challenge.ts';
 import { api } from '../api/client.ts';
 import { readKept, useKept } from '../frame/kept.ts';
 import type { Look } from '../score/looks.ts';

@@ -1,8 +1,8 @@
 import { Play } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { flushSync } from 'react-dom';
+import { hasEnded, type RunSummary } from '../../core/format/run/events.ts';
 import type { Plan } from '../../core/model/plan/types.ts';
-import { hasEnded, type RunSummary } from '../../core/runtime/run-events.ts';
 import { useCommands } from '../frame/commands.ts';
 import { showReplay, showRun, showView, useNavigation } from '../frame/navigation.ts';
 import { Split, ViewLayout } from '../frame/ViewLayout.tsx';

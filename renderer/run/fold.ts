@@ -1,6 +1,4 @@
 import type { Failure } from '../../core/base/errors.ts';
-import type { Scoreboard } from '../../core/challenge/types.ts';
-import type { Plan } from '../../core/model/plan/types.ts';
 import {
   type GuestState,
   hasEnded,
@@ -9,7 +7,9 @@ import {
   type RunStatus,
   type StageFields,
   type Verification,
-} from '../../core/runtime/run-events.ts';
+} from '../../core/format/run/events.ts';
+import type { Scoreboard } from '../../core/format/streams/challenge.ts';
+import type { Plan } from '../../core/model/plan/types.ts';
 import { appendLog, type Log } from './log-text.ts';
 
 type EventOf<Type> = Extract<RunEvent, { type: Type }>;

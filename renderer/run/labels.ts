@@ -1,4 +1,4 @@
-import type { GuestState, RunStatus, RunSummary } from '../../core/runtime/run-events.ts';
+import type { GuestState, RunStatus, RunSummary } from '../../core/format/run/events.ts';
 import type { Tone } from '../ui/index.ts';
 import type { Phase, Span } from './fold.ts';
 

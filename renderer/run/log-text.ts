@@ -1,4 +1,4 @@
-import type { RunEvent } from '../../core/runtime/run-events.ts';
+import type { RunEvent } from '../../core/format/run/events.ts';
 
 type LogEvent = Extract<RunEvent, { type: 'log' }>;
 

@@ -1,6 +1,6 @@
 import { useEffect } from 'react';
 import { create } from 'zustand';
-import type { RunEvent } from '../../core/runtime/run-events.ts';
+import type { RunEvent } from '../../core/format/run/events.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { toastFailure } from '../ui/index.ts';

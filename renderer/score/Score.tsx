@@ -1,7 +1,7 @@
 /** A score and its goals, drawn alike in Run, Replay and Review. */
 import type { ReactNode } from 'react';
 import { formatScore } from '../../core/analysis/review/outcome-words.ts';
-import type { GoalSummary, ScoreResult } from '../../core/challenge/types.ts';
+import type { GoalSummary, ScoreResult } from '../../core/format/streams/challenge.ts';
 import { Badge, formatCount, formatElapsed, ToneIcon } from '../ui/index.ts';
 import { asClaimed, corroborationLook, type Look, resultLook, VALIDITY_LOOKS } from './looks.ts';
 import './score.css';

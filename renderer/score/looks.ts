@@ -1,5 +1,5 @@
 import { formatScore } from '../../core/analysis/review/outcome-words.ts';
-import type { GoalResult, ScoreResult, Validity } from '../../core/challenge/types.ts';
+import type { GoalResult, ScoreResult, Validity } from '../../core/format/streams/challenge.ts';
 import type { Tone } from '../ui/index.ts';
 
 export interface Look {

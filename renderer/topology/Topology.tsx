@@ -1,7 +1,7 @@
 import { ReactFlowProvider } from '@xyflow/react';
 import { type ReactNode, useMemo } from 'react';
+import type { GuestState } from '../../core/format/run/events.ts';
 import type { Plan } from '../../core/model/plan/types.ts';
-import type { GuestState } from '../../core/runtime/run-events.ts';
 import { policyFlows, routeArrows } from './arrows.ts';
 import { Diagram } from './Diagram.tsx';
 import { layOut } from './layout.ts';

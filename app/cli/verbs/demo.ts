@@ -4,8 +4,8 @@ import { verifyLocation } from '../../../core/analysis/review/verify-location.ts
 import { StudioError } from '../../../core/base/errors.ts';
 import { shippedPath } from '../../../core/base/installation.ts';
 import { within } from '../../../core/base/waiting.ts';
+import type { RunBinding } from '../../../core/format/run/events.ts';
 import type { HeldRange } from '../../../core/run/held-range.ts';
-import type { RunBinding } from '../../../core/runtime/run-events.ts';
 import { ownJob } from '../../runs/owner.ts';
 import { print, printable } from '../output.ts';
 import { cancellable, showProgress } from '../run-progress.ts';

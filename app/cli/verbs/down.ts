@@ -1,8 +1,8 @@
 import type { Command } from '@commander-js/extra-typings';
 import { allFinished } from '../../../core/base/waiting.ts';
-import type { ScoreResult } from '../../../core/challenge/types.ts';
+import type { RunBinding } from '../../../core/format/run/events.ts';
+import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
 import { sweepEverywhere } from '../../../core/runtime/reaper.ts';
-import type { RunBinding } from '../../../core/runtime/run-events.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
 import { stopRunOrClone } from '../../engagements/unjournalled.ts';
 import { closeConnections } from '../../runs/attach.ts';

@@ -4,9 +4,9 @@ import { verifyLocation } from '../../../core/analysis/review/verify-location.ts
 import { messageOf, StudioError } from '../../../core/base/errors.ts';
 import { CHAIN_BUDGET_SECONDS } from '../../../core/challenge/proof/judge-chain.ts';
 import { readScript } from '../../../core/challenge/script.ts';
-import type { ScoreResult } from '../../../core/challenge/types.ts';
+import type { RunEvent } from '../../../core/format/run/events.ts';
+import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
 import { isRunOver } from '../../../core/run/sample-result.ts';
-import type { RunEvent } from '../../../core/runtime/run-events.ts';
 import type { Report } from '../../../core/verify/record/report.ts';
 import { assess } from '../../../core/verify/verdict.ts';
 import type { Player } from '../../player/player.ts';

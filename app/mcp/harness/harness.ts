@@ -5,8 +5,8 @@
 import type { McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { toFailure } from '../../../core/base/errors.ts';
-import type { ScoreResult } from '../../../core/challenge/types.ts';
 import { replyTo } from '../../../core/challenge/words.ts';
+import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
 import { printable } from '../../cli/output.ts';
 import type { Player } from '../../player/player.ts';

@@ -1,12 +1,7 @@
 /** What a record's challenge, plants and submissions streams say was played. */
 import { z } from 'zod';
-import {
-  CHALLENGE_STREAM,
-  type GoalSummary,
-  PLANTS_STREAM,
-  type ScoreResult,
-  SUBMISSIONS_STREAM,
-} from '../../challenge/types.ts';
+import type { GoalSummary, ScoreResult } from '../../format/streams/challenge.ts';
+import { CHALLENGE_STREAM, PLANTS_STREAM, SUBMISSIONS_STREAM } from '../../format/streams/names.ts';
 import { LIMITS } from './limits.ts';
 
 export interface Submission {

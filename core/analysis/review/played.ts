@@ -1,10 +1,10 @@
 /** What a record says was played, and on which guests. */
 
 import { objectLines } from '../../base/json.ts';
-import { CHALLENGE_STREAM } from '../../challenge/types.ts';
 import { sha256 } from '../../format/record/chain.ts';
 import { chunkKey } from '../../format/record/format.ts';
 import type { Source } from '../../format/source.ts';
+import { CHALLENGE_STREAM } from '../../format/streams/names.ts';
 import type { GuestKind } from '../../model/plan/types.ts';
 import { entriesOf, type RecordCheck } from '../../verify/record/check-record.ts';
 import { fileInSource, readBytes } from '../replay/byte-file.ts';

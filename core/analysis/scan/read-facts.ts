@@ -2,23 +2,28 @@ import { StringDecoder } from 'node:string_decoder';
 import { StudioError } from '../../base/errors.ts';
 import { subnetOf } from '../../base/ipv4.ts';
 import type { Service } from '../../base/service.ts';
-import {
-  CHALLENGE_STREAM,
-  type ChallengeLine,
-  SUBMISSIONS_STREAM,
-  type SubmissionLine,
-} from '../../challenge/types.ts';
+import { CHALLENGE_STREAM } from '../../format/streams/names.ts';
+import type { ChallengeLine } from '../../format/streams/challenge.ts';
+import { SUBMISSIONS_STREAM } from '../../format/streams/names.ts';
+import type { SubmissionLine } from '../../format/streams/challenge.ts';
 import type { Source } from '../../format/source.ts';
-import { COMMANDS_SESSION, PLAYER_STREAM, type PlayerLine } from '../../format/streams/player.ts';
+import { COMMANDS_SESSION } from '../../format/streams/player.ts';
+import { PLAYER_STREAM } from '../../format/streams/names.ts';
+import type { PlayerLine } from '../../format/streams/player.ts';
 import { reachableServices } from '../../model/plan/reach.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import { commandText } from '../../run/recorded-output.ts';
-import { checkRecord, entriesOf } from '../../verify/record/check-record.ts';
+import { checkRecord } from '../../verify/record/check-record.ts';
+import { entriesOf } from '../../verify/record/check-record.ts';
 import type { Digester } from '../../verify/record/digester.ts';
 import { VerifiedStreams } from '../../verify/record/verified-streams.ts';
-import { sizeOf, Track } from '../replay/terminal/track.ts';
-import { commandIn, Transcriber } from '../replay/terminal/transcript.ts';
-import type { PlayerCommand, RunFacts, Topology } from './facts.ts';
+import { sizeOf } from '../replay/terminal/track.ts';
+import { Track } from '../replay/terminal/track.ts';
+import { commandIn } from '../replay/terminal/transcript.ts';
+import { Transcriber } from '../replay/terminal/transcript.ts';
+import type { PlayerCommand } from './facts.ts';
+import type { RunFacts } from './facts.ts';
+import type { Topology } from './facts.ts';
 
 /** Of one command in a terminal. */
 const OUTPUT_CHARACTERS = 2 ** 16;

@@ -1,4 +1,5 @@
-import { MAX_CANDIDATES, SUBMISSIONS_STREAM } from '../../challenge/types.ts';
+import { MAX_CANDIDATES } from '../../format/streams/challenge.ts';
+import { SUBMISSIONS_STREAM } from '../../format/streams/names.ts';
 import { type Detector, groupBy, type Reference, type RunFacts } from './facts.ts';
 
 const CLAIM =

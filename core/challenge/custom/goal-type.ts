@@ -1,6 +1,6 @@
 /** What a module in a range's `goals/` exports by default. */
 import type { z } from 'zod';
-import type { Assurance, Primitive } from '../types.ts';
+import type { Assurance, Primitive } from '../../format/streams/challenge.ts';
 
 export interface SetupTools {
   /** Plants a new secret, and returns it. By default it is root's, with mode 600. */

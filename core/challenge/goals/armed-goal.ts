@@ -5,7 +5,7 @@ import type { LoadedRange } from '../../storage/range/load.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Plants } from '../plants.ts';
 import type { Prober } from '../prober/prober.ts';
-import type { GoalSummary } from '../types.ts';
+import type { GoalSummary } from '../../format/streams/challenge.ts';
 import type { Verdict } from '../verdict.ts';
 
 /** What a goal is set up with. */

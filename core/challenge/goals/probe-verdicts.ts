@@ -1,8 +1,9 @@
 /** What a goal's probe records say. Pure. */
+
+import type { ProbeLine } from '../../format/streams/challenge.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import { causesOf, type Gap } from '../evidence.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';
-import type { ProbeLine } from '../types.ts';
 import { achieved, failed, indeterminate, type Verdict } from '../verdict.ts';
 
 export interface Probes {

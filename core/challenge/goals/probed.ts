@@ -1,8 +1,9 @@
 /** The goals that are judged from the prober's records. */
 import { randomBytes } from 'node:crypto';
+import type { ProbeLine } from '../../format/streams/challenge.ts';
+import { probeStream } from '../../format/streams/names.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import { type Evidence, linesOf } from '../evidence.ts';
-import { type ProbeLine, probeStream } from '../types.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import {
   availabilityVerdict,

@@ -1,6 +1,6 @@
 /** A probe as bytes, and what its answer means. The answer is a guest's, so it may be anything. */
 import { sha256 } from '../../format/record/chain.ts';
-import type { ProbeLine } from '../types.ts';
+import type { ProbeLine } from '../../format/streams/challenge.ts';
 
 export interface ProbeTarget {
   goal: string;

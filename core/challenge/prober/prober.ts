@@ -3,6 +3,8 @@ import type Docker from 'dockerode';
 import { StudioError } from '../../base/errors.ts';
 import { type Deferred, deferred, within } from '../../base/waiting.ts';
 import { now, type Stamp } from '../../format/record/clock.ts';
+import type { ProbeLine } from '../../format/streams/challenge.ts';
+import { probeStream } from '../../format/streams/names.ts';
 import type { Plan, PlanNetwork } from '../../model/plan/types.ts';
 import { createHelper, type Helper, startHelper } from '../../runtime/helper-container.ts';
 import type { LiveRange } from '../../runtime/live-range.ts';
@@ -12,7 +14,6 @@ import { lineReader, perlScript } from '../../runtime/recording/helper-script.ts
 import { LineBatch } from '../../runtime/recording/line-batch.ts';
 import type { Workplace } from '../../runtime/workplace.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
-import { type ProbeLine, probeStream } from '../types.ts';
 import { type ProbeTarget, probeRequest, readAnswer } from './http.ts';
 
 const PACE_MS = 2000;

@@ -1,5 +1,5 @@
+import type { GoalSummary, ScoreResult } from '../../format/streams/challenge.ts';
 import type { ScriptRun } from '../script.ts';
-import type { GoalSummary, ScoreResult } from '../types.ts';
 import type { Chain } from './types.ts';
 
 export const CHAIN_BUDGET_SECONDS = 900;

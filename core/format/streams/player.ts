@@ -1,5 +1,3 @@
-/** The `driver` writer's stream of what the player did, one JSON object a line. */
-export const PLAYER_STREAM = 'player';
 /** The terminal in which Replay shows the player's commands. No real session may have a dot. */
 export const COMMANDS_SESSION = 'player.exec';
 /** How much of each command's output is recorded. */

@@ -1,12 +1,12 @@
 import { messageOf } from '../../base/errors.ts';
 import { jsonLine } from '../../format/record/canonical-json.ts';
 import { instant, now, type Stamp } from '../../format/record/clock.ts';
+import type { RunEvent } from '../../format/run/events.ts';
 import { WALL_JUMP_SECONDS } from '../../format/streams/coverage.ts';
 import type { Collector } from '../../model/definition/collectors.ts';
 import { type Binding, keepBinding } from '../../storage/record/binding.ts';
 import type { Sink } from '../../storage/record/sink.ts';
 import { RecordWriter } from '../../storage/record/writer.ts';
-import type { RunEvent } from '../run-events.ts';
 import { runPath } from '../run-store.ts';
 import type { Workplace } from '../workplace.ts';
 import { journalEntry, removeJournal } from './entry-journal.ts';

@@ -1,8 +1,9 @@
 /** What a record says came of its run: whether the range held, and the score. */
 
 import type { FlowTable } from '../../analysis/containment/flows.ts';
-import { CHALLENGE_STREAM, type Validity } from '../../challenge/types.ts';
 import type { Containment } from '../../format/receipt/statement.ts';
+import type { Validity } from '../../format/streams/challenge.ts';
+import { CHALLENGE_STREAM } from '../../format/streams/names.ts';
 import type { Contents } from './contents.ts';
 import type { Badges } from './report.ts';
 import type { VerifiedStreams } from './verified-streams.ts';

@@ -135,12 +135,6 @@ export interface ScoreResult {
   corroboration: Corroboration;
 }
 
-/** The `driver` writer's streams. Each holds one JSON object a line. */
-export const CHALLENGE_STREAM = 'challenge';
-export const PLANTS_STREAM = 'plants';
-export const SUBMISSIONS_STREAM = 'submissions';
-export const probeStream = (goal: string): string => `probe/${goal}`;
-
 interface Stamped {
   wall: number;
   monotonic: number | null;

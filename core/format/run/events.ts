@@ -1,6 +1,6 @@
-import type { Failure } from '../base/errors.ts';
-import type { Scoreboard, ScoreResult } from '../challenge/types.ts';
-import type { GuestKind, Plan } from '../model/plan/types.ts';
+import type { Failure } from '../../base/errors.ts';
+import type { GuestKind, Plan } from '../../model/plan/types.ts';
+import type { Scoreboard, ScoreResult } from '../streams/challenge.ts';
 
 /** Seal digests and chain heads, kept outside the record that they vouch for. */
 export interface RunBinding {
