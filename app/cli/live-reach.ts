@@ -1,13 +1,10 @@
 import { StudioError } from '../../core/base/errors.ts';
 import { parseService } from '../../core/base/service.ts';
-import type { Proof } from '../../core/runtime/prove-reach.ts';
 import type { ProvenFlow } from '../../core/format/run/events.ts';
+import type { Proof } from '../../core/runtime/prove-reach.ts';
 import { loadRange } from '../../core/storage/range/load.ts';
-import { closeConnections } from '../runs/attach.ts';
-import { withRun } from '../runs/attach.ts';
-import { print } from './output.ts';
-import { printJson } from './output.ts';
-import { table } from './output.ts';
+import { closeConnections, withRun } from '../runs/attach.ts';
+import { print, printJson, table } from './output.ts';
 
 const word = (allowed: boolean): string => (allowed ? 'allowed' : 'denied');
 

@@ -4,29 +4,22 @@
  */
 import { dirname } from 'node:path';
 import type { Failure } from '../../core/base/errors.ts';
-import { StudioError } from '../../core/base/errors.ts';
-import { toFailure } from '../../core/base/errors.ts';
+import { StudioError, toFailure } from '../../core/base/errors.ts';
 import { statePath } from '../../core/base/folders.ts';
 import { sealEngagement } from '../../core/engagement/seal.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
 import { requireEngagement } from '../../core/engagement/store.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
-import { chooseSigner } from '../../core/storage/keys/key-store.ts';
-import { listKeys } from '../../core/storage/keys/key-store.ts';
-import { unlockKey } from '../../core/storage/keys/key-store.ts';
+import { chooseSigner, listKeys, unlockKey } from '../../core/storage/keys/key-store.ts';
 import { loadRange } from '../../core/storage/range/load.ts';
 import { machineKey } from '../../core/storage/vault/machine-key.ts';
 import { ownInStudio } from '../runs/studio-runs.ts';
 import { requireTrust } from '../runs/trust.ts';
-import { provision } from './clones.ts';
 import type { StartJob } from './clones.ts';
-import { startClone } from './clones.ts';
-import { stopClone } from './clones.ts';
-import { teardown } from './clones.ts';
+import { provision, startClone, stopClone, teardown } from './clones.ts';
 import { collectAll } from './collect.ts';
 import { connectLinks } from './links.ts';
-import { cloneStates } from './running.ts';
-import { requireClone } from './running.ts';
+import { cloneStates, requireClone } from './running.ts';
 import { stopIfClone } from './unjournalled.ts';
 
 export const STUDIO_STEPS = [

@@ -1,7 +1,7 @@
-import { Emulator } from '../../core/analysis/replay/terminal/emulator.ts';
-import { screenOf } from '../../core/analysis/replay/terminal/screen.ts';
-import { Track } from '../../core/analysis/replay/terminal/track.ts';
-import { Transcriber } from '../../core/analysis/replay/terminal/transcript.ts';
+import { Emulator } from '../../core/analysis/terminal/emulator.ts';
+import { screenOf } from '../../core/analysis/terminal/screen.ts';
+import { Track } from '../../core/analysis/terminal/track.ts';
+import { Transcriber } from '../../core/analysis/terminal/transcript.ts';
 import type { TerminalSize } from '../../core/runtime/channel/channel.ts';
 import { excerpt } from './excerpt.ts';
 

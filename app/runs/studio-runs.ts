@@ -1,9 +1,8 @@
 import { allFinished } from '../../core/base/waiting.ts';
+import type { RunEvent, RunSummary } from '../../core/format/run/events.ts';
 import type { Job } from '../../core/run/job.ts';
 import { findEngine } from '../../core/runtime/engine/connect.ts';
 import { sweep } from '../../core/runtime/reaper.ts';
-import type { RunEvent } from '../../core/format/run/events.ts';
-import type { RunSummary } from '../../core/format/run/events.ts';
 import { loadRange } from '../../core/storage/range/load.ts';
 import type { OwnerRequest } from './owner.ts';
 import { ownJob } from './owner.ts';

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { kindOfFile } from '../../core/analysis/replay/byte-file.ts';
+import { kindOfFile } from '../../core/analysis/byte-file.ts';
 import { findEvidence } from '../../core/analysis/review/find-evidence.ts';
 import { receiptsIn } from '../../core/analysis/review/folder-receipts.ts';
 import { anchorText } from '../../core/analysis/review/studio.ts';

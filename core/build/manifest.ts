@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readJson, replaceJson, unlessMissing } from '../base/files.ts';
 import { cachePath } from '../base/folders.ts';
 import { setting } from '../base/settings.ts';
-import type { Proof } from '../challenge/proof/types.ts';
+import type { Proof } from '../format/build/proof.ts';
 import type { Verification } from '../format/run/events.ts';
 import type { Range } from '../model/definition/schema.ts';
 

@@ -1,5 +1,5 @@
 import type { Checks } from '../challenge/proof/checks.ts';
-import type { Proof } from '../challenge/proof/types.ts';
+import type { Proof } from '../format/build/proof.ts';
 import type { Plan } from '../model/plan/types.ts';
 import type { GuestContainers } from '../runtime/containers/guest-containers.ts';
 import type { BootOptions, LiveRange } from '../runtime/live-range.ts';

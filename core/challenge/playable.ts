@@ -1,13 +1,13 @@
 /** What can be known about a challenge before anything boots. */
 import { posix } from 'node:path';
 import { StudioError } from '../base/errors.ts';
+import { summarizeGoal } from '../format/streams/goal-summary.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
 import { type Goal, isProbed } from '../model/definition/goal-schema.ts';
 import type { Plan } from '../model/plan/types.ts';
 import { recordingSettings } from '../runtime/recording/settings.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import { requireCustomGoal } from './custom/custom-goal.ts';
-import { summarizeGoal } from './goal-summary.ts';
 import { configuredJudge } from './goals/judge.ts';
 import { readExploit } from './goals/patch.ts';
 import { hasSecret, placementOf } from './goals/secrets.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { summarizeGoal } from '../format/streams/goal-summary.ts';
 import { GoalState } from './goal-state.ts';
-import { summarizeGoal } from './goal-summary.ts';
 import { addUp } from './score.ts';
 import { achieved, failed, indeterminate, latch } from './verdict.ts';
 import { playerPrompt, replyTo } from './words.ts';

@@ -10,6 +10,7 @@ import {
   type SubmissionOutcome,
   type SubmissionReply,
 } from '../format/streams/challenge.ts';
+import { summarizeGoal } from '../format/streams/goal-summary.ts';
 import { CHALLENGE_STREAM, SUBMISSIONS_STREAM } from '../format/streams/names.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
@@ -19,7 +20,6 @@ import type { LoadedRange } from '../storage/range/load.ts';
 import { type Claim, corroborate } from './corroborate.ts';
 import { Evidence } from './evidence.ts';
 import { GoalState } from './goal-state.ts';
-import { summarizeGoal } from './goal-summary.ts';
 import { arm, streamsFor } from './goals/arm.ts';
 import { INTERVENTION_STREAMS, interventions } from './interventions.ts';
 import { Plants } from './plants.ts';

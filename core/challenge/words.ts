@@ -8,8 +8,8 @@ import {
   type SubmissionOutcome,
   type SubmissionReply,
 } from '../format/streams/challenge.ts';
+import { summarizeGoal } from '../format/streams/goal-summary.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
-import { summarizeGoal } from './goal-summary.ts';
 
 /** The author's prompt, then how to submit. */
 export function fullPrompt(prompt: string, goals: GoalSummary[]): string {

@@ -1,11 +1,11 @@
 import { toFailure } from '../base/errors.ts';
 import { PLAYER_STREAM } from '../format/streams/names.ts';
-import { COMMANDS_SESSION, type PlayerEvent } from '../format/streams/player.ts';
+import { COMMANDS_SESSION, commandText, type PlayerEvent } from '../format/streams/player.ts';
 import type { ExitStatus } from '../runtime/channel/channel.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { TerminalLog } from '../runtime/recording/terminal-log.ts';
 import type { Reporter } from '../runtime/workplace.ts';
-import { commandText, RecordedOutput } from './recorded-output.ts';
+import { RecordedOutput } from './recorded-output.ts';
 
 export interface Actor {
   guest: string;

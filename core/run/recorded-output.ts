@@ -39,12 +39,3 @@ export class RecordedOutput {
     if (kept) this.#show(kept);
   }
 }
-
-/** A command as its player would have typed it. */
-export function commandText(argv: string[]): string {
-  const [program = '', flag = '', script] = argv;
-  if (/(^|\/)(ba)?sh$/.test(program) && /^-l?c$/.test(flag) && script) return script.trimEnd();
-  return argv
-    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word)))
-    .join(' ');
-}

@@ -1,4 +1,4 @@
-import type { Chain } from '../../core/challenge/proof/types.ts';
+import type { Chain } from '../../core/format/build/proof.ts';
 
 export const CHAIN_PURPOSES: Record<Chain, string> = {
   reference: 'The solution scores 1',

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
-import type { Cast } from '../../../core/analysis/replay/terminal/cast-reader.ts';
-import { Player } from '../../../core/analysis/replay/terminal/player.ts';
-import { searchTrack } from '../../../core/analysis/replay/terminal/search.ts';
+import type { Cast } from '../../../core/analysis/terminal/cast-reader.ts';
+import { Player } from '../../../core/analysis/terminal/player.ts';
+import { searchTrack } from '../../../core/analysis/terminal/search.ts';
 import { print, printable, printJson, table } from '../output.ts';
 import { printLines, readRecording, wrongVerb } from '../read-recording.ts';
 

@@ -1,6 +1,6 @@
 /** Frames that are not IPv4. No rule can permit one to leave its segment. */
 import { CANARY_ETHERTYPE } from '../../format/streams/coverage.ts';
-import { ADDRESS, addressText } from '../replay/packets/frame.ts';
+import { ADDRESS, addressText } from '../packets/frame.ts';
 import { fingerprint, type Prints } from './prints.ts';
 
 export const ARP = 0x0806;

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { sha256 } from '../../format/record/chain.ts';
+import { readBytes } from '../byte-file.ts';
 import { PLAYED } from '../review/testing/rewritten-run.ts';
-import { readBytes } from './byte-file.ts';
 import { CheckedFile } from './checked-file.ts';
 import { freshPath, load, rowsOf, writeRun } from './testing/recordings.ts';
 

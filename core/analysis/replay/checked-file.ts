@@ -2,7 +2,7 @@
 import { createHash, type Hash } from 'node:crypto';
 import { StudioError } from '../../base/errors.ts';
 import { sha256 } from '../../format/record/chain.ts';
-import { type ByteFile, readBytes } from './byte-file.ts';
+import { type ByteFile, readBytes } from '../byte-file.ts';
 
 /** Larger blocks cost more to check for one packet, and smaller ones more to remember. */
 const BLOCK_BYTES = 256 * 1024;

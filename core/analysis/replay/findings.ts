@@ -9,8 +9,8 @@ import { statePath } from '../../base/folders.ts';
 import { parseForSchema } from '../../base/json.ts';
 import { sha256 } from '../../format/record/chain.ts';
 import { isS3 } from '../../storage/s3/address.ts';
+import { LIMITS } from '../limits.ts';
 import { type Finding, findingsSchema } from './findings-format.ts';
-import { LIMITS } from './limits.ts';
 
 const BY_CONTENT = 'content:';
 

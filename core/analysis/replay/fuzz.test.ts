@@ -3,12 +3,12 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { StudioError } from '../../base/errors.ts';
 import { damagedBytes } from '../../base/testing/damage.ts';
-import { dissectPacket } from './packets/describe.ts';
-import { FILTER_NAMES } from './packets/fields.ts';
+import { dissectPacket } from '../packets/describe.ts';
+import { FILTER_NAMES } from '../packets/fields.ts';
+import { readCast } from '../terminal/cast-reader.ts';
+import { Player } from '../terminal/player.ts';
+import { searchTrack } from '../terminal/search.ts';
 import { Recording } from './recording.ts';
-import { readCast } from './terminal/cast-reader.ts';
-import { Player } from './terminal/player.ts';
-import { searchTrack } from './terminal/search.ts';
 import { corpus, hasCorpus, inMemory, jsonLines, rowsOf } from './testing/recordings.ts';
 import { DNS_QUERY, fragmented, httpExchange, pcap, udp } from './testing/traffic.ts';
 

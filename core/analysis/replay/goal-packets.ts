@@ -1,7 +1,7 @@
 import { sha256 } from '../../format/record/chain.ts';
-import type { PlayedChallenge, PlayedGoal } from './challenge-log.ts';
-import { decodePacket, packetRow } from './packets/describe.ts';
-import type { PacketIndex } from './packets/packet-index.ts';
+import type { PlayedChallenge, PlayedGoal } from '../../format/streams/challenge-log.ts';
+import { decodePacket, packetRow } from '../packets/describe.ts';
+import type { PacketIndex } from '../packets/packet-index.ts';
 import { countBefore, countUntil } from './series.ts';
 import type { GoalPackets } from './types.ts';
 

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sha256 } from '../../format/record/chain.ts';
 import { chunkKey } from '../../format/record/format.ts';
+import { ChallengeLog } from '../../format/streams/challenge-log.ts';
 import { packFolder } from '../../storage/archive/pack.ts';
 import { openRecord } from '../../storage/record/open-record.ts';
 import { checkRecord } from '../../verify/record/check-record.ts';
 import { readPlayed } from '../review/played.ts';
-import { ChallengeLog } from './challenge-log.ts';
 import { freshPath, jsonLines, load, START, writeRun } from './testing/recordings.ts';
 import { fragmented, httpExchange, pcap, udp } from './testing/traffic.ts';
 

@@ -7,11 +7,11 @@ import { sha256 } from '../../format/record/chain.ts';
 import { archiveKind } from '../../storage/archive/kind.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 import type { VerifyProgress } from '../../verify/record/report.ts';
-import { type ByteFile, kindOfFile, notReplayable, openLoose, readBytes } from './byte-file.ts';
+import { type ByteFile, kindOfFile, notReplayable, openLoose, readBytes } from '../byte-file.ts';
+import { type Cast, readCast } from '../terminal/cast-reader.ts';
 import type { Contents } from './contents.ts';
 import type { RecordReader } from './record-reader.ts';
 import { Recording } from './recording.ts';
-import { type Cast, readCast } from './terminal/cast-reader.ts';
 import type { ReplayAnchors } from './types.ts';
 
 export interface LoadOptions {

@@ -1,9 +1,9 @@
 import { StudioError } from '../../base/errors.ts';
-import { keep } from './column.ts';
-import { type Conversations, conversationsAmong } from './packets/conversations.ts';
-import { BIT } from './packets/fields.ts';
-import type { PacketFilter } from './packets/filter.ts';
-import type { PacketIndex } from './packets/packet-index.ts';
+import { keep } from '../column.ts';
+import { type Conversations, conversationsAmong } from '../packets/conversations.ts';
+import { BIT } from '../packets/fields.ts';
+import type { PacketFilter } from '../packets/filter.ts';
+import type { PacketIndex } from '../packets/packet-index.ts';
 import type { Query, Selection } from './queries.ts';
 import { countBefore, countUntil, type Series } from './series.ts';
 
@@ -24,7 +24,7 @@ export class PacketQueries {
   async #matching(filter: string): Promise<Uint32Array> {
     if (filter.trim() === '') return this.#index.order();
     // Its engine of regular expressions is slow to load.
-    const { PacketFilter } = await import('./packets/filter.ts');
+    const { PacketFilter } = await import('../packets/filter.ts');
     const compiled = this.#filters.get(filter) ?? new PacketFilter(this.#index, filter);
     this.#filters.delete(filter);
     this.#filters.set(filter, compiled);

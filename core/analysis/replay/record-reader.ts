@@ -11,12 +11,12 @@ import type { ExpectedSeals } from '../../verify/record/report.ts';
 import { asJudged, judgeAgainst } from '../../verify/record/verdict.ts';
 import type { VaultReport } from '../../verify/vault/report.ts';
 import { assess, badgeCards } from '../../verify/verdict.ts';
-import { type ByteFile, fileInSource, readBytes } from './byte-file.ts';
+import { type ByteFile, fileInSource, readBytes } from '../byte-file.ts';
+import { LIMITS } from '../limits.ts';
+import { type Size, sizeOf } from '../terminal/track.ts';
 import { CheckedFile } from './checked-file.ts';
 import { type Contents, isDate, type LaneContents } from './contents.ts';
-import { LIMITS } from './limits.ts';
 import { LINE_READERS, textOf } from './stream-lines.ts';
-import { type Size, sizeOf } from './terminal/track.ts';
 import type { Citation, LaneKind } from './types.ts';
 
 /** What stands behind a record. With neither, it is the binding that this machine kept, if any. */

@@ -1,16 +1,16 @@
 import { writePrivately } from '../../base/files.ts';
+import { packetDetail, packetRow } from '../packets/describe.ts';
+import { followStream } from '../packets/follow-stream.ts';
+import { pcapngOf } from '../packets/pcapng-writer.ts';
+import { findIn, searchTrack } from '../terminal/search.ts';
+import type { Track } from '../terminal/track.ts';
 import { Contents, type LaneContents } from './contents.ts';
 import { findingsReport } from './findings-report.ts';
 import { goalPackets } from './goal-packets.ts';
 import { notInRecording, PacketQueries } from './packet-queries.ts';
-import { packetDetail, packetRow } from './packets/describe.ts';
-import { followStream } from './packets/follow-stream.ts';
-import { pcapngOf } from './packets/pcapng-writer.ts';
 import type { Export, Query } from './queries.ts';
 import { countBefore, countUntil, histogram, type Series, seriesOf } from './series.ts';
 import { summarise, toleranceOf } from './summary.ts';
-import { findIn, searchTrack } from './terminal/search.ts';
-import type { Track } from './terminal/track.ts';
 import type {
   Conversation,
   FollowedStream,
@@ -108,7 +108,7 @@ export class Recording {
 
   async screen({ lane: id, wall, withEcho }: Query<'screen'>): Promise<Screen> {
     const lane = this.#terminal(id);
-    const { Player } = await import('./terminal/player.ts');
+    const { Player } = await import('../terminal/player.ts');
     lane.player ??= new Player(lane.track);
     const coming = withEcho
       ? within(lane, { from: wall, to: wall + toleranceOf(this.contents).seconds })
@@ -256,7 +256,7 @@ export class Recording {
       return pcapngOf(this.contents.packets, await this.selections.select(request));
     if (request.format === 'report') return [await this.#report()];
     const { track, name, moments } = this.#terminal(request.lane);
-    const { castOf, textOf } = await import('./terminal/excerpt.ts');
+    const { castOf, textOf } = await import('../terminal/excerpt.ts');
     if (request.format === 'text') return textOf(track, request);
     const markers = moments.filter(({ kind }) => kind === 'marker');
     return castOf(track, request, { title: name, dated: this.contents.start > 0, markers });

@@ -1,7 +1,7 @@
 /** Turns the JSON lines of a record's streams into moments. Unknown keys and bad lines are passed over. */
 import { z } from 'zod';
+import { ChallengeLog } from '../../format/streams/challenge-log.ts';
 import type { Plan } from '../../model/plan/types.ts';
-import { ChallengeLog } from './challenge-log.ts';
 import { type Contents, isDate, type LaneContents } from './contents.ts';
 import type { Citation, Moment } from './types.ts';
 

@@ -1,10 +1,10 @@
 /** What a replay answers with. Times are Unix seconds, or seconds from 0 when a cast gives no date. */
 
+import type { PlayedChallenge } from '../../format/streams/challenge-log.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { Badges, ExpectedSeals } from '../../verify/record/report.ts';
 import type { Assessment, BadgeCard } from '../../verify/verdict.ts';
 import type { GivenKey } from '../review/anchor-origin.ts';
-import type { PlayedChallenge } from './challenge-log.ts';
 
 /** What a reviewer gave to check a record, or its vault, against. */
 export interface ReplayAnchors extends GivenKey {

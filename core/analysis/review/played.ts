@@ -4,12 +4,12 @@ import { objectLines } from '../../base/json.ts';
 import { sha256 } from '../../format/record/chain.ts';
 import { chunkKey } from '../../format/record/format.ts';
 import type { Source } from '../../format/source.ts';
+import { ChallengeLog, type PlayedChallenge } from '../../format/streams/challenge-log.ts';
 import { CHALLENGE_STREAM } from '../../format/streams/names.ts';
 import type { GuestKind } from '../../model/plan/types.ts';
 import { entriesOf, type RecordCheck } from '../../verify/record/check-record.ts';
-import { fileInSource, readBytes } from '../replay/byte-file.ts';
-import { ChallengeLog, type PlayedChallenge } from '../replay/challenge-log.ts';
-import { LIMITS } from '../replay/limits.ts';
+import { fileInSource, readBytes } from '../byte-file.ts';
+import { LIMITS } from '../limits.ts';
 import { type JsonLine, planIn } from '../replay/stream-lines.ts';
 
 type Writers = RecordCheck['writers'];

@@ -1,10 +1,8 @@
 /** What the detectors know of a run. */
 import type { Subnet } from '../../base/ipv4.ts';
 import type { Service } from '../../base/service.ts';
-import type { GoalSummary } from '../../format/streams/challenge.ts';
-import type { ScoreResult } from '../../format/streams/challenge.ts';
-import type { SubmissionLine } from '../../format/streams/challenge.ts';
 import type { Containment } from '../../format/receipt/statement.ts';
+import type { GoalSummary, ScoreResult, SubmissionLine } from '../../format/streams/challenge.ts';
 
 /** Where in the record something is: a stream, and a time in Unix seconds. */
 export interface Reference {

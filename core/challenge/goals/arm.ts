@@ -1,7 +1,7 @@
+import { summarizeGoal } from '../../format/streams/goal-summary.ts';
 import { probeStream } from '../../format/streams/names.ts';
 import { type Goal, isProbed } from '../../model/definition/goal-schema.ts';
 import { armCustom } from '../custom/custom-goal.ts';
-import { summarizeGoal } from '../goal-summary.ts';
 import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { armHijack } from './hijack.ts';
 import { armJudge } from './judge.ts';

@@ -1,11 +1,11 @@
 import type { Stamp } from '../../format/record/clock.ts';
+import type { GoalSummary } from '../../format/streams/challenge.ts';
 import type { LiveRange } from '../../runtime/live-range.ts';
 import type { Recorder } from '../../runtime/recording/recorder.ts';
 import type { LoadedRange } from '../../storage/range/load.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Plants } from '../plants.ts';
 import type { Prober } from '../prober/prober.ts';
-import type { GoalSummary } from '../../format/streams/challenge.ts';
 import type { Verdict } from '../verdict.ts';
 
 /** What a goal is set up with. */

@@ -2,13 +2,13 @@ import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
 import { listFolder, unlessMissing } from '../../base/files.ts';
+import { CHAINS, type Chain } from '../../format/build/proof.ts';
 import { sha256 } from '../../format/record/chain.ts';
 import type { Challenge } from '../../model/definition/challenges-schema.ts';
 import { closestName } from '../../model/definition/closest-name.ts';
 import type { LoadedRange } from '../../storage/range/load.ts';
 import { findInRange, scoringFiles } from '../range-files.ts';
 import { readScript } from '../script.ts';
-import { CHAINS, type Chain } from './types.ts';
 
 const TREE_NAMES = ['checks', 'conformance'];
 

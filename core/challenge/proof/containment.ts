@@ -1,9 +1,9 @@
 import { formatIp, subnetOf } from '../../base/ipv4.ts';
+import type { CheckResult, ContainmentCheck } from '../../format/build/proof.ts';
 import type { Plan, PlanGuest, PlanNetwork } from '../../model/plan/types.ts';
 import { endedGuests } from '../../runtime/containers/ended.ts';
 import type { LiveRange } from '../../runtime/live-range.ts';
 import { type Answer, type SweepTarget, sweepPorts } from './port-sweep.ts';
-import type { CheckResult, ContainmentCheck } from './types.ts';
 
 const DNS_PORT = 53;
 const SWEPT_PORTS = [

@@ -1,6 +1,6 @@
+import type { Chain } from '../../format/build/proof.ts';
 import type { GoalSummary, ScoreResult } from '../../format/streams/challenge.ts';
 import type { ScriptRun } from '../script.ts';
-import type { Chain } from './types.ts';
 
 export const CHAIN_BUDGET_SECONDS = 900;
 

@@ -30,3 +30,12 @@ export type PlayerEvent =
   | { event: 'ended'; by: string };
 
 export type PlayerLine = PlayerEvent & { wall: number; monotonic: number | null };
+
+/** A command as its player would have typed it. */
+export function commandText(argv: string[]): string {
+  const [program = '', flag = '', script] = argv;
+  if (/(^|\/)(ba)?sh$/.test(program) && /^-l?c$/.test(flag) && script) return script.trimEnd();
+  return argv
+    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word)))
+    .join(' ');
+}

@@ -1,5 +1,5 @@
-import { summarizeGoal } from '../../challenge/goal-summary.ts';
-import type { Chain } from '../../challenge/proof/types.ts';
+import type { Chain } from '../../format/build/proof.ts';
+import { summarizeGoal } from '../../format/streams/goal-summary.ts';
 import type { Goal } from '../../model/definition/goal-schema.ts';
 import { GOAL_TYPES } from '../../model/edit/challenge-operations.ts';
 

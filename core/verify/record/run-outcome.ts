@@ -45,7 +45,7 @@ export async function readOutcome(
   }
   const lines = await streams.lines('driver', CHALLENGE_STREAM);
   if (lines.length === 0) return outcome;
-  const { ChallengeLog } = await import('../../analysis/replay/challenge-log.ts');
+  const { ChallengeLog } = await import('../../format/streams/challenge-log.ts');
   const log = new ChallengeLog();
   for (const line of lines) log.take(CHALLENGE_STREAM, line, true);
   const [played, another] = log.played();

@@ -5,7 +5,7 @@ import {
   type FieldName,
   PROTOCOLS,
   type ProtocolName,
-} from '../../../core/analysis/replay/packets/fields.ts';
+} from '../../../core/analysis/packets/fields.ts';
 import type { PacketField } from '../../../core/analysis/replay/types.ts';
 import { Badge, Button, FailureNotice, IconButton } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';

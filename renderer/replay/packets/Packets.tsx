@@ -1,6 +1,6 @@
 import { Ellipsis, X } from 'lucide-react';
 import { type ReactNode, useEffect, useId, useMemo, useState } from 'react';
-import { FILTER_NAMES } from '../../../core/analysis/replay/packets/fields.ts';
+import { FILTER_NAMES } from '../../../core/analysis/packets/fields.ts';
 import { bridge } from '../../api/client.ts';
 import {
   Button,

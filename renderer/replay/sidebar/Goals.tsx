@@ -1,10 +1,10 @@
 import { type ReactNode, useEffect, useRef } from 'react';
+import type { PacketRow } from '../../../core/analysis/replay/types.ts';
 import type {
   PlayedChallenge,
   PlayedGoal,
   Submission,
-} from '../../../core/analysis/replay/challenge-log.ts';
-import type { PacketRow } from '../../../core/analysis/replay/types.ts';
+} from '../../../core/format/streams/challenge-log.ts';
 import { asClaimed, type Look, resultLook } from '../../score/looks.ts';
 import { authorsPrompt } from '../../score/prompt.ts';
 import { GoalHead, GoalReason, ScoreHead } from '../../score/Score.tsx';

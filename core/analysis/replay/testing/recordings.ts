@@ -4,7 +4,7 @@ import { shippedPath } from '../../../base/installation.ts';
 import { makeScratch } from '../../../base/scratch.ts';
 import { folderSink } from '../../../storage/folder/folder-sink.ts';
 import { at, hostWriter } from '../../../storage/record/testing/memory-record.ts';
-import type { ByteFile } from '../byte-file.ts';
+import type { ByteFile } from '../../byte-file.ts';
 import { loadRecording } from '../load-recording.ts';
 import type { Recording } from '../recording.ts';
 import { ethernet, httpExchange, pcap, tcp } from './traffic.ts';

@@ -6,7 +6,7 @@ import { workerPath } from '../../../base/installation.ts';
 import { resultOf, runJob } from '../../../base/worker-job.ts';
 import { recordName } from '../../../verify/record/anchors.ts';
 import type { ExpectedSeals } from '../../../verify/record/report.ts';
-import { encodingOf } from '../../replay/byte-file.ts';
+import { encodingOf } from '../../byte-file.ts';
 
 const HEAD_BYTES = 4096;
 const JSON_LOG = /^\s*\{.*"status"\s*:.*"eval"\s*:\s*\{/s;

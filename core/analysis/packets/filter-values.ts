@@ -1,7 +1,7 @@
 /** Turns a comparison with a written value into a test of a field's value. */
 import { BlockList, isIP } from 'node:net';
 import { RE2JS } from 're2js';
-import { messageOf } from '../../../base/errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import type { FieldType } from './fields.ts';
 import { type Comparison, filterError, type Token } from './filter-syntax.ts';
 

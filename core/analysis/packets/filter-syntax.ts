@@ -1,5 +1,5 @@
 /** Parses the common part of Wireshark's display filters. */
-import { StudioError } from '../../../base/errors.ts';
+import { StudioError } from '../../base/errors.ts';
 import { LIMITS } from '../limits.ts';
 
 export interface Token {

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { freshPath, load, rowsOf, saved } from '../testing/recordings.ts';
+import { freshPath, load, rowsOf, saved } from '../replay/testing/recordings.ts';
 import {
   DNS_QUERY,
   ethernet,
@@ -13,7 +13,7 @@ import {
   reply,
   tcp,
   udp,
-} from '../testing/traffic.ts';
+} from '../replay/testing/traffic.ts';
 
 const exchange = httpExchange({}, '/flag', ['tide-', 'table']);
 const opened = (bytes, name?) => load(saved(bytes, name));

@@ -1,6 +1,6 @@
 /** A range of a track, as a cast or as text. */
-import { countBefore, countUntil } from '../series.ts';
-import type { Screen, TimeRange } from '../types.ts';
+import { countBefore, countUntil } from '../replay/series.ts';
+import type { Screen, TimeRange } from '../replay/types.ts';
 import { Player } from './player.ts';
 import type { Track } from './track.ts';
 import { Transcriber } from './transcript.ts';

@@ -1,8 +1,7 @@
 /** What a record's challenge, plants and submissions streams say was played. */
 import { z } from 'zod';
-import type { GoalSummary, ScoreResult } from '../../format/streams/challenge.ts';
-import { CHALLENGE_STREAM, PLANTS_STREAM, SUBMISSIONS_STREAM } from '../../format/streams/names.ts';
-import { LIMITS } from './limits.ts';
+import type { GoalSummary, ScoreResult } from './challenge.ts';
+import { CHALLENGE_STREAM, PLANTS_STREAM, SUBMISSIONS_STREAM } from './names.ts';
 
 export interface Submission {
   wall: number;
@@ -34,13 +33,14 @@ export interface PlayedChallenge {
   verified: boolean;
 }
 
+const WORD_CHARACTERS = 2000;
 const MOST_CHALLENGES = 200;
 const MOST_GOALS = 1000;
 const MOST_LINES = 100_000;
 const MOST_SUBMISSIONS = 20;
 
 // A record is untrusted, so everything that a view reads is checked to be of the type it expects.
-const word = z.string().transform((text) => text.slice(0, LIMITS.momentCharacters));
+const word = z.string().transform((text) => text.slice(0, WORD_CHARACTERS));
 const wall = z.number();
 
 const summarySchema = z.object({
@@ -95,7 +95,7 @@ const eventSchema = z.discriminatedUnion('event', [
     event: z.literal('started'),
     wall,
     challenge: word,
-    prompt: z.string().transform((text) => text.slice(0, 10 * LIMITS.momentCharacters)),
+    prompt: z.string().transform((text) => text.slice(0, 10 * WORD_CHARACTERS)),
     goals: z.array(summarySchema).max(MOST_GOALS),
   }),
   z.object({ event: z.literal('achieved'), wall, goal: word, at: wall }),

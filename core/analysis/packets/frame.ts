@@ -1,4 +1,4 @@
-import type { PacketLayer } from '../types.ts';
+import type { PacketLayer } from '../replay/types.ts';
 import { BIT, type FieldName, topName } from './fields.ts';
 
 /** Thrown by a read past the captured bytes. Made once, since a stack trace for each is slow. */

@@ -1,6 +1,6 @@
 import { inflateRawSync } from 'node:zlib';
 import { Column } from '../column.ts';
-import { countUntil } from '../series.ts';
+import { countUntil } from '../replay/series.ts';
 import { deflated } from './deflated.ts';
 import type { Size } from './track.ts';
 

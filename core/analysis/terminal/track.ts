@@ -1,6 +1,6 @@
 import { FloatColumn } from '../column.ts';
 import { LIMITS } from '../limits.ts';
-import type { Citation } from '../types.ts';
+import type { Citation } from '../replay/types.ts';
 import { PackedEvents } from './packed-events.ts';
 
 export interface Size {

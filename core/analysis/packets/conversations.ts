@@ -1,4 +1,4 @@
-import type { Conversation } from '../types.ts';
+import type { Conversation } from '../replay/types.ts';
 import { endsOf } from './describe.ts';
 import { topProtocol } from './fields.ts';
 import type { PacketIndex } from './packet-index.ts';

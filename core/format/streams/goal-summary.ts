@@ -1,7 +1,7 @@
 /** What is known of a goal from its definition alone. Pure. */
 
-import type { Assurance, GoalKind, GoalSummary, Primitive } from '../format/streams/challenge.ts';
-import type { Goal } from '../model/definition/goal-schema.ts';
+import type { Goal } from '../../model/definition/goal-schema.ts';
+import type { Assurance, GoalKind, GoalSummary, Primitive } from './challenge.ts';
 
 const [HOST, GUEST] = ['host-anchored', 'guest-corroborated'] as const;
 

@@ -2,12 +2,12 @@ import { createReadStream } from 'node:fs';
 import { open, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { createGunzip } from 'node:zlib';
-import { announcedEncoding } from '../../base/decode.ts';
-import { errnoOf, StudioError } from '../../base/errors.ts';
-import { unlessMissing } from '../../base/files.ts';
-import { positiveSetting } from '../../base/settings.ts';
-import type { Source } from '../../format/source.ts';
-import { folderSource } from '../../storage/folder/folder-source.ts';
+import { announcedEncoding } from '../base/decode.ts';
+import { errnoOf, StudioError } from '../base/errors.ts';
+import { unlessMissing } from '../base/files.ts';
+import { positiveSetting } from '../base/settings.ts';
+import type { Source } from '../format/source.ts';
+import { folderSource } from '../storage/folder/folder-source.ts';
 import { LIMITS } from './limits.ts';
 
 /** A file read by ranges, so that its size costs no memory. */

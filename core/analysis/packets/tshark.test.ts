@@ -1,8 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
-import type { Recording } from '../recording.ts';
-import { corpus, freshPath, hasCorpus, load, rowsOf, saved } from '../testing/recordings.ts';
+import type { Recording } from '../replay/recording.ts';
+import { corpus, freshPath, hasCorpus, load, rowsOf, saved } from '../replay/testing/recordings.ts';
 import {
   DNS_QUERY,
   ethernet,
@@ -14,7 +14,7 @@ import {
   reply,
   tcp,
   udp,
-} from '../testing/traffic.ts';
+} from '../replay/testing/traffic.ts';
 import { EITHER_END, FIELDS } from './fields.ts';
 
 const hasTshark = spawnSync('tshark', ['--version']).status === 0;

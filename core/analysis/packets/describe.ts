@@ -1,4 +1,4 @@
-import type { PacketDetail, PacketRow } from '../types.ts';
+import type { PacketDetail, PacketRow } from '../replay/types.ts';
 import { BIT, topProtocol } from './fields.ts';
 import { datagramOf, type Piece, pieceOf } from './fragments.ts';
 import { Frame, Tree } from './frame.ts';

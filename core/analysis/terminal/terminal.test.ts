@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import headless from '@xterm/headless';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { corpus, hasCorpus, inMemory, jsonLines } from '../testing/recordings.ts';
+import { corpus, hasCorpus, inMemory, jsonLines } from '../replay/testing/recordings.ts';
 import { readCast } from './cast-reader.ts';
 import { Emulator } from './emulator.ts';
 import { castOf, textOf } from './excerpt.ts';

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import { countUntil } from '../series.ts';
-import type { Screen } from '../types.ts';
+import { countUntil } from '../replay/series.ts';
+import type { Screen } from '../replay/types.ts';
 import { Emulator, SCROLLBACK, type Snapshot } from './emulator.ts';
 import { screenOf } from './screen.ts';
 import type { Track } from './track.ts';

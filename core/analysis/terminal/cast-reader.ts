@@ -1,6 +1,6 @@
 /** Reads asciicast versions 1, 2 and 3. */
-import { StudioError } from '../../../base/errors.ts';
-import { parseJson } from '../../../base/json.ts';
+import { StudioError } from '../../base/errors.ts';
+import { parseJson } from '../../base/json.ts';
 import { type ByteFile, encodingOf, readBytes } from '../byte-file.ts';
 import { LIMITS } from '../limits.ts';
 import { sizeOf, Track, USUAL_SIZE } from './track.ts';
