@@ -132,7 +132,9 @@ describe('a custom type', () => {
   async function verdictOf(steps, values = [], { runsOutOfTime = false } = {}) {
     const loaded = await loadRange(mine(`export default { ${steps} }`));
     const lossy = { chunks: [], gaps: [{ cause: 'lost' }] };
-    const evidence = { catchUp: async () => {}, read: async () => lossy };
+    const read = async (name) => (name === 'log' ? lossy : { chunks: [{ bytes: Buffer.from('{') }], gaps: [] });
+    const catchUp = async () => runsOutOfTime && vi.runAllTimers().useRealTimers();
+    const evidence = { catchUp, read };
     let close: () => Promise<void>;
     const onClose = (closer) => {
       close = closer;
@@ -141,7 +143,7 @@ describe('a custom type', () => {
     const armed = await armCustom(loaded.challenges[0].goals[0], context);
     if (runsOutOfTime) vi.useFakeTimers({ toFake: ['setTimeout'] });
     const verdict = armed.check(values);
-    if (runsOutOfTime) vi.runAllTimers().useRealTimers();
+    if (runsOutOfTime && values.length > 0) vi.runAllTimers().useRealTimers();
     return verdict.finally(close);
   }
 
@@ -164,12 +166,29 @@ describe('a custom type', () => {
     expect(verdict.state).toBe('failed');
   });
 
+  test.each([
+    ['throws in gather', 'async ({ evidence }) => JSON.parse(await evidence.text("web"))', 'true'],
+    ['throws in compare', '({ evidence }) => evidence.text("web")', 'JSON.parse(gathered)'],
+    ['gives no verdict', '({ evidence }) => evidence.text("web")', '({ partial: +gathered })'],
+    ['crashes', '({ evidence }) => evidence.text("web")', 'process.exit(1)'],
+    ['hangs', '({ evidence }) => evidence.text("web")', 'new Promise(() => {})'],
+  ])("is failed when it %s over a guest's data", async (how, gather, compare) => {
+    const steps = `gather: ${gather}, compare: ({ gathered }) => ${compare}`;
+    expect(await verdictOf(steps, [], { runsOutOfTime: how === 'hangs' })).toMatchObject({
+      state: 'failed',
+      reason: expect.stringContaining('The check failed'),
+    });
+  });
+
   test('cannot reach a guest after its setup, or give credit above 1', async () => {
     const keeping = 'setup: (tools) => tools, compare: ({ state }) => state.readFile("box", "/a")';
     expect(await verdictOf(keeping)).toMatchObject({
       state: 'indeterminate',
       reason: expect.stringContaining('readFile cannot be called in this step'),
     });
-    await expect(verdictOf('compare: () => ({ partial: 2 })')).rejects.toThrow('partial: Too big');
+    expect(await verdictOf('compare: () => ({ partial: 2 })')).toMatchObject({
+      state: 'indeterminate',
+      reason: expect.stringContaining('partial: Too big'),
+    });
   });
 });

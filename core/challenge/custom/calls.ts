@@ -7,6 +7,9 @@ type Message =
   | { id: number; value: unknown }
   | { id: number; failure: Failure };
 
+/** How one call of a module's `compare` ended. */
+export type Outcome = { returned: unknown } | { error: string };
+
 export type Handlers = Record<string, (...args: never[]) => unknown>;
 export type Call = <Result>(name: string, ...args: unknown[]) => Promise<Result>;
 

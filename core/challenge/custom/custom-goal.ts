@@ -12,8 +12,8 @@ import type { ArmedGoal, GoalContext } from '../goals/armed-goal.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';
 import { findInRange } from '../range-files.ts';
 import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.ts';
-import type { Handlers } from './calls.ts';
-import { ModuleThread, StepTooSlow } from './module-thread.ts';
+import type { Handlers, Outcome } from './calls.ts';
+import { ModuleThread } from './module-thread.ts';
 
 const traitsSchema = z.object({
   kind: z.enum(['submitted', 'observed']).default('observed'),
@@ -97,7 +97,7 @@ function setupTools({ id }: CustomGoal, { plants, range, signal }: GoalContext):
 function evidenceTools(
   evidence: Evidence,
   catchUp: () => Promise<void>,
-): { tools: Handlers; overlooked(): [stream: string, gaps: Gap[]][] } {
+): { tools: Handlers; hasRead(): boolean; overlooked(): [stream: string, gaps: Gap[]][] } {
   const [found, asked] = [new Map<string, Gap[]>(), new Set<string>()];
   let caughtUp: Promise<void> | undefined;
   const upToDate = (): Promise<void> => {
@@ -135,10 +135,12 @@ function evidenceTools(
   };
   const overlooked = (): [string, Gap[]][] =>
     [...found].filter(([name, gaps]) => gaps.length > 0 && !asked.has(name));
-  return { tools, overlooked };
+  return { tools, hasRead: () => caughtUp !== undefined, overlooked };
 }
 
-function toVerdict(goal: CustomGoal, returned: unknown): Verdict {
+function toVerdict(goal: CustomGoal, outcome: Outcome): Verdict {
+  if ('error' in outcome) throw new Error(outcome.error);
+  const { returned } = outcome;
   const said = typeof returned === 'boolean' ? { achieved: returned } : returned;
   const verdict = parse(verdictSchema, said, 'what compare returned');
   const { reason = `Judged by ${pathOf(goal)}.`, partial } = verdict;
@@ -166,12 +168,10 @@ export async function armCustom(goal: CustomGoal, context: GoalContext): Promise
   return {
     traits,
     async check(values) {
-      const { tools, overlooked } = evidenceTools(evidence, () => evidence.catchUp(guests));
-      const returned = await thread.step('check', [values], tools).catch((error: unknown) => {
-        // The player chose what it was given to work on.
-        if (!(error instanceof StepTooSlow) || values.length === 0) throw error;
-        return [{ reason: unproven(`The check failed: ${error.message}.`, true).reason }];
-      });
+      const { tools, hasRead, overlooked } = evidenceTools(evidence, () => evidence.catchUp(guests));
+      const outcomes = (await thread
+        .step('check', [values], tools)
+        .catch((error: unknown) => [{ error: messageOf(error) }])) as Outcome[];
       const lossy = overlooked();
       if (lossy.length > 0) {
         const causes = causesOf(lossy.flatMap(([, gaps]) => gaps));
@@ -180,10 +180,16 @@ export async function armCustom(goal: CustomGoal, context: GoalContext): Promise
         );
         return unproven(`What it read has a gap (${causes}).`, isByGuest);
       }
-      return (
-        best((returned as unknown[]).map((one) => toVerdict(goal, one))) ??
-        failed('Nothing was submitted.')
-      );
+      const verdicts = outcomes.map((outcome) => {
+        try {
+          return toVerdict(goal, outcome);
+        } catch (error) {
+          // A player chooses what is submitted, and much of what is recorded.
+          const reason = `The check failed: ${messageOf(error).replace(/\.$/, '')}.`;
+          return unproven(reason, values.length > 0 || hasRead());
+        }
+      });
+      return best(verdicts) ?? failed('Nothing was submitted.');
     },
   };
 }

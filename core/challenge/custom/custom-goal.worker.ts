@@ -2,7 +2,7 @@
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { z } from 'zod';
 import { messageOf } from '../../base/errors.ts';
-import { connect } from './calls.ts';
+import { connect, type Outcome } from './calls.ts';
 import type { EvidenceReader, GoalType, SetupTools } from './goal-type.ts';
 import { loadModule } from './load-module.ts';
 
@@ -37,7 +37,7 @@ const steps = {
     });
   },
 
-  async check(values: string[]): Promise<unknown[]> {
+  async check(values: string[]): Promise<Outcome[]> {
     const evidence: EvidenceReader = {
       streams: () => call('streams'),
       chunks: (stream) => call('chunks', stream),
@@ -50,14 +50,11 @@ const steps = {
     const outcomes = await Promise.allSettled(
       submissions.map(async (submission) => type.compare({ keys, state, gathered, submission })),
     );
-    // A value that the module chokes on must not hide a right one, or void the run.
+    // A value that the module chokes on must not hide a right one.
     return outcomes.map((outcome) =>
       outcome.status === 'fulfilled'
-        ? outcome.value
-        : {
-            indeterminate: type.kind !== 'submitted',
-            reason: `The check failed: ${messageOf(outcome.reason).replace(/\.$/, '')}.`,
-          },
+        ? { returned: outcome.value }
+        : { error: messageOf(outcome.reason) },
     );
   },
 };

@@ -6,8 +6,6 @@ import { type Call, connect, type Handlers } from './calls.ts';
 
 const HEAP_MB = 1024;
 
-export class StepTooSlow extends Error {}
-
 /** A custom goal's module in a thread of its own, so that one that hangs or crashes can be ended. */
 export class ModuleThread {
   readonly #seconds = timings().customStep;
@@ -31,7 +29,7 @@ export class ModuleThread {
   /** Runs one step, which may use these tools and no others. */
   async step(name: string, args: unknown[], tools: Handlers = {}): Promise<unknown> {
     const timer = setTimeout(() => {
-      this.#ended.resolve(new StepTooSlow(`it took more than ${this.#seconds} s`));
+      this.#ended.resolve(new Error(`it took more than ${this.#seconds} s`));
       void this.close();
     }, this.#seconds * 1000);
     this.#tools = tools;
