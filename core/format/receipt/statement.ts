@@ -8,7 +8,7 @@ export const RULES_VERSION = 2;
 
 export const RECEIPT_LIMITS = [
   'A consistent record from a compromised host can still be false.',
-  "Blindness shorter than a source's period can go unseen.",
+  'Coverage speaks only for the sources that the record declares.',
   "Only the range's own segments are judged, and what a permitted flow carries is not.",
 ];
 

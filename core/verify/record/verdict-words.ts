@@ -119,7 +119,7 @@ const BADGE_WORDS: { [Name in keyof Badges]: Record<Badges[Name], BadgeWords> } 
   coverage: {
     full: words(
       'Every declared source proved itself throughout.',
-      'Blindness shorter than its period, or what was not declared.',
+      'Anything about a source that was not declared.',
     ),
     partial: words(
       'Something was lost, or not shown to be observed.',
