@@ -132,7 +132,8 @@ describe('a custom type', () => {
   async function verdictOf(steps, values = [], { runsOutOfTime = false } = {}) {
     const loaded = await loadRange(mine(`export default { ${steps} }`));
     const lossy = { chunks: [], gaps: [{ cause: 'lost' }] };
-    const read = async (name) => (name === 'log' ? lossy : { chunks: [{ bytes: Buffer.from('{') }], gaps: [] });
+    const read = async (name) =>
+      name === 'log' ? lossy : { chunks: [{ bytes: Buffer.from('{') }], gaps: [] };
     const catchUp = async () => runsOutOfTime && vi.runAllTimers().useRealTimers();
     const evidence = { catchUp, read };
     let close: () => Promise<void>;

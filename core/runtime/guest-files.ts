@@ -12,7 +12,9 @@ function ownHosts(plan: PlanGuest, settings: ContainerSettings): string[] {
   return [
     '127.0.0.1 localhost',
     '::1 localhost',
-    ...Object.entries(extra_hosts).map(([name, ip]) => `${ip} ${name}`),
+    ...Object.entries(extra_hosts).flatMap(([name, ips]) =>
+      [ips].flat().map((ip) => `${ip} ${name}`),
+    ),
     `${plan.interfaces[0]?.ip} ${[...names].join(' ')}`,
   ];
 }

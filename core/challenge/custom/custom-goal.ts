@@ -168,7 +168,9 @@ export async function armCustom(goal: CustomGoal, context: GoalContext): Promise
   return {
     traits,
     async check(values) {
-      const { tools, hasRead, overlooked } = evidenceTools(evidence, () => evidence.catchUp(guests));
+      const { tools, hasRead, overlooked } = evidenceTools(evidence, () =>
+        evidence.catchUp(guests),
+      );
       const outcomes = (await thread
         .step('check', [values], tools)
         .catch((error: unknown) => [{ error: messageOf(error) }])) as Outcome[];

@@ -148,7 +148,9 @@ export const containerSchema = z
       .record(z.string(), matching(INTERFACE_NAME, "an interface's name", 'Use one like eth1.'))
       .describe('The name of its interface on each network.'),
     hostname: hostName.describe('Its exact host name, dots and all.'),
-    extra_hosts: keyedBy(hostName, ip).describe('Names and addresses for its /etc/hosts.'),
+    extra_hosts: keyedBy(hostName, z.union([ip, z.array(ip).min(1)])).describe(
+      'Names for its /etc/hosts, each with an address or a list of them.',
+    ),
     dns: z.array(ip).describe("Resolvers to ask after the range's own."),
     dns_search: z.array(hostName).describe('More domains to search.'),
     dns_options: z

@@ -19,6 +19,7 @@ import {
 import { CORPUS, hasCorpus } from '../../model/definition/testing/samples.ts';
 import { reach } from '../../model/plan/reach.ts';
 import { prepare } from '../../run/prepare.ts';
+import { configureScript } from '../../runtime/guest-files.ts';
 import { readProject, writeProject } from './import-project.ts';
 
 async function importFrom(folder, options = {}, name = 'compose.yaml') {
@@ -283,6 +284,19 @@ test.each([
   ['import-service-unknown', 2, { 'compose.yaml': 'services:\n  a: {extends: b}' }],
 ])('%s gives the line: %#', async (code, line, files) => {
   await expect(importFrom(projectFolder(files))).rejects.toMatchObject({ code, details: { line } });
+});
+
+test('every address that extra_hosts gives a name reaches /etc/hosts', async () => {
+  const service = (hosts) => `services: {app: {image: nginx, extra_hosts: ${hosts}}}`;
+  const { guest, containers } = await importFrom(
+    projectFolder({
+      'compose.yaml': service('["db:10.9.9.1", "db=10.9.9.2", "one:10.9.9.3"]'),
+      'compose.override.yaml': service('{db: [10.9.9.4]}'),
+    }),
+  );
+  expect(configureScript(guest('app'), containers.app)).toContain(
+    '10.9.9.1 db\n10.9.9.2 db\n10.9.9.4 db\n10.9.9.3 one\n',
+  );
 });
 
 describe.skipIf(!hasCorpus)('reported cases', () => {

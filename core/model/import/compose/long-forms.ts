@@ -46,6 +46,17 @@ function keyed(written: unknown): Mapping {
     : Object.fromEntries(asTexts(written).map((name) => [name, {}]));
 }
 
+/** A name may be listed several times, and an override adds to its addresses. */
+function addressesByName(written: unknown): Mapping {
+  const addresses = new Map<string, unknown[]>();
+  for (const item of asList(written)) {
+    for (const [name, address] of Object.entries(asPairs(item, /[=:]/))) {
+      addresses.set(name, [...(addresses.get(name) ?? []), ...asList(address)]);
+    }
+  }
+  return Object.fromEntries(addresses);
+}
+
 export function longForms(service: Mapping, place: Place, folder: string): Mapping {
   const items = (key: string, convert: (written: unknown) => Mapping): Item[] =>
     asList(service[key]).map((written, index) => ({
@@ -62,7 +73,7 @@ export function longForms(service: Mapping, place: Place, folder: string): Mappi
     build: (written) => build(written, folder),
     environment: asPairs,
     sysctls: asPairs,
-    extra_hosts: (written) => asPairs(written, /[=:]/),
+    extra_hosts: addressesByName,
     depends_on: keyed,
     networks: keyed,
     volumes: () => items('volumes', (written) => volume(written, folder)),

@@ -172,11 +172,12 @@ function readNames(service: Mapping, loc: Loc, warnings: Warnings): ContainerSet
       `The host name is ${hostname}, with its domain.`,
     );
   const extra_hosts = mapValues(asMapping(service.extra_hosts), (written, name) => {
-    const [address] = asTexts(written);
-    if (address !== 'host-gateway') return address;
-    const message = `Dropped the host ${quote(name)}: it would lead to the machine that runs the range.`;
-    warnings.add('isolation', [...loc, 'extra_hosts'], message);
-    return undefined;
+    const addresses = asTexts(written).filter((address) => address !== 'host-gateway');
+    if (asTexts(written).includes('host-gateway')) {
+      const message = `Dropped the host ${quote(name)}: it would lead to the machine that runs the range.`;
+      warnings.add('isolation', [...loc, 'extra_hosts'], message);
+    }
+    return addresses.length > 1 ? addresses : addresses[0];
   });
   return {
     hostname,
