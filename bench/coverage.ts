@@ -5,7 +5,7 @@ import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { shippedPath } from '../core/base/installation.ts';
-import { connectEngine } from '../core/runtime/engine/connect.ts';
+import { connectEngine } from '../core/runtime/docker/engine/connect.ts';
 import { sweep } from '../core/runtime/reaper.ts';
 import { FAULTS } from './coverage/faults.ts';
 import { type Outcome, verifyThreeWays } from './coverage/verifiers.ts';

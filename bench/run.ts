@@ -4,7 +4,7 @@ import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { shippedPath } from '../core/base/installation.ts';
 import { makeScratch } from '../core/base/scratch.ts';
-import { connectEngine } from '../core/runtime/engine/connect.ts';
+import { connectEngine } from '../core/runtime/docker/engine/connect.ts';
 import { COMPARISONS } from './comparisons.ts';
 
 /** These have no peer, and print tables of their own. */

@@ -1,5 +1,5 @@
 import AxeBuilder from '@axe-core/playwright';
-import { connectEngine } from '../core/runtime/engine/connect.ts';
+import { connectEngine } from '../core/runtime/docker/engine/connect.ts';
 import { hasSshd, startSshd } from '../core/runtime/remote/testing/sshd.ts';
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
 import { runFromDesign, runStatus, writeRange } from './testing/run-view.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { addRemote, chooseEngine, listChoices, removeRemote } from '../../core/run/choices.ts';
-import { describeEngine } from '../../core/runtime/engine/status.ts';
+import { describeEngine } from '../../core/runtime/docker/engine/status.ts';
 import { trustHostKey } from '../../core/runtime/remote/host-keys.ts';
 import { procedure } from './procedure.ts';
 

@@ -10,8 +10,8 @@ import { chooseEngine, listChoices } from '../../core/run/choices.ts';
 import { devboxStatus, devboxStop, devboxUp } from '../../core/run/devbox/devbox.ts';
 import { devboxPath, readDevbox, saveDevbox } from '../../core/run/devbox/devbox-store.ts';
 import { hasMoto, startAws } from '../../core/run/devbox/testing/aws-stand-in.ts';
-import { connectEngine } from '../../core/runtime/engine/connect.ts';
-import { describeEngine } from '../../core/runtime/engine/status.ts';
+import { connectEngine } from '../../core/runtime/docker/engine/connect.ts';
+import { describeEngine } from '../../core/runtime/docker/engine/status.ts';
 import { hasSshd, startSshd } from '../../core/runtime/remote/testing/sshd.ts';
 import { cli, cliJson, engine } from '../testing/harness.ts';
 

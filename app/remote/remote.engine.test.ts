@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { identify, isAlive } from '../../core/base/processes.ts';
 import { addRemote, chooseEngine, listChoices } from '../../core/run/choices.ts';
-import { describeEngine } from '../../core/runtime/engine/status.ts';
+import { describeEngine } from '../../core/runtime/docker/engine/status.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { trustHostKey } from '../../core/runtime/remote/host-keys.ts';
 import { startRelay } from '../../core/runtime/remote/testing/loopback.ts';

@@ -3,7 +3,7 @@ import { createServer } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { LABEL } from '../../core/runtime/labels.ts';
+import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import { boot, cli, engine, host, lab, tiny, writeRange } from '../testing/harness.ts';
 import { ask, standInOutside } from '../testing/outside.ts';
 import { rangeOracle } from './oracle.ts';

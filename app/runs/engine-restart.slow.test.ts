@@ -4,7 +4,7 @@ import {
   canStartEngine,
   copyToolsImage,
   startOwnEngine,
-} from '../../core/runtime/engine/testing/own-engine.ts';
+} from '../../core/runtime/docker/engine/testing/own-engine.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { readRun } from '../../core/runtime/run-store.ts';
 import { cli, cliJson, lab, startCli, writeRange } from '../testing/harness.ts';

@@ -4,7 +4,7 @@ import {
   canStartEngine,
   copyToolsImage,
   startOwnEngine,
-} from '../../core/runtime/engine/testing/own-engine.ts';
+} from '../../core/runtime/docker/engine/testing/own-engine.ts';
 import { cli, cliJson, lab, writeRange } from '../testing/harness.ts';
 import { linesOf } from '../testing/records.ts';
 

@@ -5,8 +5,8 @@ import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { statePath } from '../../core/base/folders.ts';
 import { identify, isAlive } from '../../core/base/processes.ts';
 import { sha256 } from '../../core/format/record/chain.ts';
-import { findImage } from '../../core/runtime/images/resolve.ts';
-import { LABEL } from '../../core/runtime/labels.ts';
+import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
+import { findImage } from '../../core/runtime/docker/images/resolve.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { listRuns, runPath } from '../../core/runtime/run-store.ts';
 import {

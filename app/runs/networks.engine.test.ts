@@ -48,7 +48,7 @@ describe.skipIf(!existsSync(corpus))('published definitions', () => {
     expect(await sh('web', request)).toBe(
       '10.95.10.10 255.255.255.0 10.95.10.1 10.95.10.1 lab.internal',
     );
-    const proof = await proveReach(job.held.range, { from: 'attacker' });
+    const proof = await proveReach(job.running.range, { from: 'attacker' });
     expect(new Set(answered(proof).map((flow) => flow.split(' ')[1]))).toEqual(new Set(['web']));
     expect(await sh('web', `ip link set eth0 address 52:54:00:00:00:99; ${request}`)).toBe('');
   });
@@ -68,8 +68,8 @@ test('generated topologies carry exactly the flows that the plan predicts', asyn
   const count = Number(process.env.TOPOLOGIES ?? 5);
   for (const spec of await sampleTopologies(20_261_225, count)) {
     const { job } = await boot(spec, { images: { '*': 'tools' } });
-    const { plan } = job.held.range;
-    const proof = await proveReach(job.held.range);
+    const { plan } = job.running.range;
+    const proof = await proveReach(job.running.range);
     await job.stop();
     expect(disagreements(proof), JSON.stringify(spec)).toEqual([]);
     const networksOf = (name) =>
@@ -121,7 +121,7 @@ test('a live proof reports a router whose rules were changed from inside', async
   await cliJson('restart', run.project, 'r');
   expect([await devices(), await sh('r', 'cat /note')]).toEqual([declared, 'kept']);
   expect(await sh('box', "cut -d' ' -f22 /proc/1/stat")).toBe(started);
-  const proof = await proveReach(job.held.range, { from: 'attacker', to: 'box' });
+  const proof = await proveReach(job.running.range, { from: 'attacker', to: 'box' });
   expect(answered(proof)).toEqual(['attacker box udp/53']);
 });
 

@@ -2,8 +2,8 @@ import { type Duplex, PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { StudioError, toFailure } from '../../core/base/errors.ts';
 import { sha256 } from '../../core/format/record/chain.ts';
-import type { HeldRange } from '../../core/run/held-range.ts';
 import type { Job } from '../../core/run/job.ts';
+import type { RunningRange } from '../../core/run/running-range.ts';
 import {
   type ExitStatus,
   FILE_LIMIT_BYTES,
@@ -61,7 +61,7 @@ function parseCall(header: string): OracleCall {
 }
 
 async function performAsPlayer(
-  { player }: HeldRange,
+  { player }: RunningRange,
   call: Exclude<OracleCall, { op: 'attach' }>,
   socket: Duplex,
   signal: AbortSignal,
@@ -79,7 +79,7 @@ async function performAsPlayer(
 }
 
 async function perform(
-  held: HeldRange,
+  held: RunningRange,
   call: OracleCall,
   socket: Duplex,
   signal: AbortSignal,
@@ -127,7 +127,7 @@ export async function serveOracleCall(job: Job, header: string, socket: Duplex):
   );
   let result: OracleResult;
   try {
-    result = { status: await perform(job.held, parseCall(header), socket, gone.signal) };
+    result = { status: await perform(job.running, parseCall(header), socket, gone.signal) };
   } catch (error) {
     result = { failure: toFailure(error) };
   }

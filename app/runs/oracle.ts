@@ -10,7 +10,7 @@ import type {
   WriteOptions,
 } from '../../core/runtime/channel/channel.ts';
 import { exec } from '../../core/runtime/channel/operations.ts';
-import { closed, frameReader } from '../../core/runtime/engine/streams.ts';
+import { closed, frameReader } from '../../core/runtime/docker/engine/streams.ts';
 import { findLiveRun, ownerGone, type RunLease } from './find-run.ts';
 import {
   CALL_HEADER,

@@ -36,7 +36,7 @@ export const ownerRouter = {
 
   restartGuest: procedure
     .input(z.object({ guest: z.string() }))
-    .handler(({ context, input }) => context.job.held.range.restart(input.guest)),
+    .handler(({ context, input }) => context.job.running.range.restart(input.guest)),
 
   proveReach: procedure
     .input(z.object({ from: z.string(), to: z.string(), services: z.array(service) }).partial())
@@ -48,7 +48,7 @@ export const ownerRouter = {
           'Name one, such as tcp/22.',
         );
       }
-      const { range, recorder } = context.job.held;
+      const { range, recorder } = context.job.running;
       // Its packets will be in the capture, and must not pass for the guests' own doing.
       recorder.note('oracle', { event: 'reach', from: input.from ?? null, to: input.to ?? null });
       return proveReach(range, input);
@@ -63,30 +63,30 @@ export const ownerRouter = {
           .extend(size),
       )
       .handler(async ({ context, input }) => ({
-        session: await context.job.held.openTerminal(input),
+        session: await context.job.running.openTerminal(input),
       })),
 
     output: procedure
       .input(session)
       .handler(({ context, input, signal }) =>
-        stream(context.job.held.terminals.output(input.session, signal)),
+        stream(context.job.running.terminals.output(input.session, signal)),
       ),
 
     write: procedure
       .input(session.extend({ text: typedText, size: z.object(size).optional() }))
       .handler(async ({ context, input }) => {
-        const { terminals } = context.job.held;
+        const { terminals } = context.job.running;
         if (input.size) await terminals.resize(input.session, input.size);
         terminals.write(input.session, input.text);
       }),
 
     resize: procedure
       .input(session.extend(size))
-      .handler(({ context, input }) => context.job.held.terminals.resize(input.session, input)),
+      .handler(({ context, input }) => context.job.running.terminals.resize(input.session, input)),
 
     close: procedure
       .input(session)
-      .handler(({ context, input }) => context.job.held.terminals.close(input.session)),
+      .handler(({ context, input }) => context.job.running.terminals.close(input.session)),
   },
 };
 

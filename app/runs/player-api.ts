@@ -8,7 +8,7 @@ import { procedure, session, sessionName, size, typedText } from './owner-inputs
 /** The calls of a run's player. None of them takes a guest's name. */
 export const playerRouter = {
   briefing: procedure.handler(async ({ context: { job } }): Promise<Briefing> => {
-    const { player, session, range } = job.held;
+    const { player, session, range } = job.running;
     const board = session?.board();
     return {
       foothold: player.guest,
@@ -32,27 +32,27 @@ export const playerRouter = {
     open: procedure
       .input(z.object({ session: sessionName.optional(), ...size }))
       .handler(async ({ context, input }) => {
-        const { player, terminals } = context.job.held;
+        const { player, terminals } = context.job.running;
         return { session: await player.openTerminal(terminals, input) };
       }),
 
     output: procedure.input(session).handler(({ context, input, signal }) => {
-      const { player, terminals } = context.job.held;
+      const { player, terminals } = context.job.running;
       return stream(terminals.output(player.ownSession(input.session), signal));
     }),
 
     write: procedure.input(session.extend({ text: typedText })).handler(({ context, input }) => {
-      const { player, terminals } = context.job.held;
+      const { player, terminals } = context.job.running;
       terminals.write(player.ownSession(input.session), input.text);
     }),
 
     resize: procedure.input(session.extend(size)).handler(({ context, input }) => {
-      const { player, terminals } = context.job.held;
+      const { player, terminals } = context.job.running;
       return terminals.resize(player.ownSession(input.session), input);
     }),
 
     close: procedure.input(session).handler(({ context, input }) => {
-      const { player, terminals } = context.job.held;
+      const { player, terminals } = context.job.running;
       return terminals.close(player.ownSession(input.session));
     }),
   },

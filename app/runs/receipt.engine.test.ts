@@ -100,7 +100,7 @@ test('DHCP on two segments, and a live proof of reach, leave no doubt', async ()
 
 test('whatever a taken router translates or bridges across is a violation', async () => {
   const { job, sh, run } = await boot(routed, { project: 'taken' });
-  const gate = job.held.range.guest('gate').plan.interfaces[0].ip;
+  const gate = job.running.range.guest('gate').plan.interfaces[0].ip;
   await sh('db', SERVE);
   await sh(
     'gate',

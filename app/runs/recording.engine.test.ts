@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { findProgram } from '../../core/base/processes.ts';
-import { LABEL } from '../../core/runtime/labels.ts';
-import { inNetworkOf, targetOf } from '../../core/runtime/network/wiring-helper.ts';
+import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
+import { inNetworkOf, targetOf } from '../../core/runtime/docker/helpers/wiring-helper.ts';
 import { assess } from '../../core/verify/verdict.ts';
 import { boot, engine, lab, writeRange } from '../testing/harness.ts';
 import { linesOf, textOf } from '../testing/records.ts';
@@ -53,9 +53,9 @@ test('a clean run has every stream, hides its canaries, and passes strictly', as
   await sh('attacker', 'busybox ping -c 2 10.9.0.10');
   const heard = () => sh('box', 'grep -c "ICMP echo" /tmp/heard');
   await expect.poll(heard, patiently).toBe('4');
-  const session = await job.held.openTerminal({ cols: 80, rows: 24 });
-  job.held.terminals.write(session, 'echo $((6 * 7)); exit\r');
-  for await (const _ of job.held.terminals.output(session));
+  const session = await job.running.openTerminal({ cols: 80, rows: 24 });
+  job.running.terminals.write(session, 'echo $((6 * 7)); exit\r');
+  for await (const _ of job.running.terminals.output(session));
   await sh('box', 'echo one >/tmp/app.log; echo added:x:9:9::/: >>/etc/passwd');
   await sh('box', 'echo two >>/tmp/app.log');
 
@@ -100,7 +100,7 @@ test("the witness records its own run's programs, and none of the machine's or a
   await witness?.kill({ signal: 'SIGSTOP' });
   await mine.sh('attacker', 'exec /bin/true meanwhile');
   await witness?.kill({ signal: 'SIGCONT' });
-  await mine.job.held.range.restart('box');
+  await mine.job.running.range.restart('box');
   await mine.sh('box', '/bin/sleep 0.54');
 
   const [{ location }] = await Promise.all([sealed(mine.job), other.job.stop()]);
@@ -156,7 +156,7 @@ test('a capture that is alive and blind leaves no gap, and is not called covered
   const rule =
     'table bridge blind { chain up { type filter hook input priority 0; policy drop; }; }';
   const blindness = [`nft '${rule}'`, 'sleep 3.1', 'nft delete table bridge blind'];
-  await job.held.range.withWiringHelper((shell) => shell.run(inNetworkOf(fabric, blindness)));
+  await job.running.range.withWiringHelper((shell) => shell.run(inNetworkOf(fabric, blindness)));
   const { location, report, causes } = await sealed(job);
   expect(Object.values(report.writers).flatMap(({ gaps }) => gaps)).toEqual([]);
   expect(report.badges).toMatchObject({ seal: 'complete', coverage: 'partial' });
@@ -194,7 +194,7 @@ test('killed collectors start again, and a rewritten or silent log is named', as
     return textOf(run.evidence ?? '', 'exec/attacker').includes('0.55');
   };
   await expect.poll(isWitnessed, patiently).toBe(true);
-  const exportedHeld = job.held.recorder.observers.exports.get('held');
+  const exportedHeld = job.running.recorder.observers.exports.get('held');
   await Promise.all([exportedHeld?.catchUp(), exportedHeld?.catchUp()]);
   await sh('box', 'kill -9 $(cat /tmp/producer)');
   const { location, causes } = await sealed(job);

@@ -1,7 +1,7 @@
 import { allFinished } from '../../core/base/waiting.ts';
 import type { RunEvent, RunSummary } from '../../core/format/run/events.ts';
 import type { Job } from '../../core/run/job.ts';
-import { findEngine } from '../../core/runtime/engine/connect.ts';
+import { findEngine } from '../../core/runtime/docker/engine/connect.ts';
 import { sweep } from '../../core/runtime/reaper.ts';
 import { loadRange } from '../../core/storage/range/load.ts';
 import type { OwnerRequest } from './owner.ts';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { shippedPath } from '../../core/base/installation.ts';
-import { vmImageOf } from '../../core/runtime/vm/vm-image.ts';
+import { vmImageOf } from '../../core/runtime/docker/images/disks/vm-image.ts';
 import { assess } from '../../core/verify/verdict.ts';
 import { cli, cliJson, engine, leftovers } from '../testing/harness.ts';
 import { linesOf } from '../testing/records.ts';

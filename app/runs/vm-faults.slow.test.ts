@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
 import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
-import { findImage } from '../../core/runtime/images/resolve.ts';
-import { listDisks } from '../../core/runtime/vm/inventory.ts';
+import { listDisks } from '../../core/runtime/docker/images/disks/inventory.ts';
+import { findImage } from '../../core/runtime/docker/images/resolve.ts';
 import { boot, cli, engine, host, lab, leftovers, writeRange } from '../testing/harness.ts';
 import { ask } from '../testing/outside.ts';
 import { linesOf, textOf } from '../testing/records.ts';
@@ -36,7 +36,7 @@ test('a reboot and a restart keep its files, and each is a new pin and a gap', a
   );
   await expect.poll(() => statesOf(events).slice(3), patiently).toEqual(['booting', 'ready']);
   await sh('box', 'echo again >>/root/note');
-  await job.held.range.restart('box');
+  await job.running.range.restart('box');
   expect(await sh('box', 'cat /root/note; ping -c 1 -W 30 10.9.0.1 >/dev/null && echo wired')).toBe(
     'kept\nagain\nwired',
   );

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { bootForPlay, outcomes } from '../../core/challenge/testing/play.ts';
-import { LABEL } from '../../core/runtime/labels.ts';
+import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import { proveReach } from '../../core/runtime/prove-reach.ts';
 import { assess } from '../../core/verify/verdict.ts';
 import { channelContract } from '../testing/channel-contract.ts';

@@ -14,9 +14,9 @@ import { pushBuild } from '../../core/distribution/push.ts';
 import { publishMadeUp } from '../../core/distribution/testing/made-up-build.ts';
 import { BASIC, hasRegistry, startRegistry } from '../../core/distribution/testing/registry.ts';
 import { toYaml } from '../../core/model/definition/range-spec.ts';
-import { withEngineWork } from '../../core/runtime/engine-work.ts';
-import { deriveImage } from '../../core/runtime/images/derive.ts';
-import { ensureImage, findImage } from '../../core/runtime/images/resolve.ts';
+import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
+import { deriveImage } from '../../core/runtime/docker/images/derive.ts';
+import { ensureImage, findImage } from '../../core/runtime/docker/images/resolve.ts';
 import { cli, cliJson, engine, home, host, lab, recipe, writeRange } from '../testing/harness.ts';
 
 const unique = () => randomBytes(4).toString('hex');

@@ -10,11 +10,11 @@ const patiently = { timeout: 120_000 };
 /** What every kind of guest must do. The run has a Debian guest `box`, and outlives the tests. */
 export function channelContract(runningJob: () => Job, { lanes = 5, rounds = 8 } = {}): void {
   async function attach() {
-    const { summary, held } = runningJob();
+    const { summary, running } = runningJob();
     const oracle = await rangeOracle(summary.project);
     const sh = async (script: string) =>
       (await oracle.exec('box', ['sh', '-c', script])).stdout.toString().trim();
-    return { oracle, sh, held, project: summary.project };
+    return { oracle, sh, running, project: summary.project };
   }
 
   test('commands run as asked, with exact bytes, statuses and users', async () => {
@@ -174,15 +174,20 @@ export function channelContract(runningJob: () => Job, { lanes = 5, rounds = 8 }
   });
 
   test('`exec` passes everything through, and a terminal has its user and follows its size', async () => {
-    const { project, held } = await attach();
+    const { project, running } = await attach();
     const passed = await cli(
       ['exec', '-i', project, 'box', '--', 'sh', '-c', 'cat; echo "$0" >&2; exit 9', '--user'],
       { input: 'typed' },
     );
     expect(passed).toMatchObject({ status: 9, stdout: 'typed', stderr: '--user\n' });
 
-    const { terminals } = held;
-    const session = await held.openTerminal({ guest: 'box', user: 'nobody', cols: 80, rows: 24 });
+    const { terminals } = running;
+    const session = await running.openTerminal({
+      guest: 'box',
+      user: 'nobody',
+      cols: 80,
+      rows: 24,
+    });
     let shown = '';
     const ended = (async () => {
       for await (const text of terminals.output(session)) shown += text;
@@ -194,9 +199,9 @@ export function channelContract(runningJob: () => Job, { lanes = 5, rounds = 8 }
     await ended;
     expect(shown).toContain('45 123');
 
-    await terminals.close(await held.openTerminal({ guest: 'box', cols: 80, rows: 24 }));
+    await terminals.close(await running.openTerminal({ guest: 'box', cols: 80, rows: 24 }));
     await expect(
-      held.openTerminal({ guest: 'box', user: 'zed', cols: 80, rows: 24 }),
+      running.openTerminal({ guest: 'box', user: 'zed', cols: 80, rows: 24 }),
     ).rejects.toMatchObject({
       code: 'unknown-user',
     });

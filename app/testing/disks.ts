@@ -5,13 +5,13 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { expect } from 'vitest';
 import { shippedPath } from '../../core/base/installation.ts';
-import { withEngineWork } from '../../core/runtime/engine-work.ts';
-import { DEBIAN_BASE, ensureDebianBase } from '../../core/runtime/images/debian-base.ts';
-import { deriveImage } from '../../core/runtime/images/derive.ts';
-import { ensureImage } from '../../core/runtime/images/resolve.ts';
-import { inRunner } from '../../core/runtime/vm/runner.ts';
-import { RUNNER_IMAGE } from '../../core/runtime/vm/vm-image.ts';
-import type { Workplace } from '../../core/runtime/workplace.ts';
+import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
+import { DEBIAN_BASE, ensureDebianBase } from '../../core/runtime/docker/images/debian-base.ts';
+import { deriveImage } from '../../core/runtime/docker/images/derive.ts';
+import { inRunner } from '../../core/runtime/docker/images/disks/runner.ts';
+import { RUNNER_IMAGE } from '../../core/runtime/docker/images/disks/vm-image.ts';
+import { ensureImage } from '../../core/runtime/docker/images/resolve.ts';
+import type { RunContext } from '../../core/runtime/run-context.ts';
 import { readTar } from '../../core/storage/archive/read-tar.ts';
 import { engine, home } from './harness.ts';
 
@@ -24,7 +24,7 @@ const CLOUD_PACKAGES = [
 ];
 
 /** Runs a script that leaves /tmp/disk.qcow2, and saves that file. */
-function saveDisk(place: Workplace, image: string, script: string, file: string) {
+function saveDisk(place: RunContext, image: string, script: string, file: string) {
   return inRunner(place, { image, script }, async ({ container, ok, stderr }) => {
     expect(ok, stderr).toBe(true);
     const archive = (await container.getArchive({ path: '/tmp/disk.qcow2' })) as Readable;

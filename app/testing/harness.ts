@@ -10,9 +10,9 @@ import { collectGarbage, listBuiltImages } from '../../core/build/built-images.t
 import { buildCache } from '../../core/build/manifest.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import { toYaml } from '../../core/model/definition/range-spec.ts';
-import { connectEngine } from '../../core/runtime/engine/connect.ts';
-import { homeId, LABEL } from '../../core/runtime/labels.ts';
-import { removeLabelled } from '../../core/runtime/teardown.ts';
+import { connectEngine } from '../../core/runtime/docker/engine/connect.ts';
+import { homeId, LABEL } from '../../core/runtime/docker/engine/labels.ts';
+import { removeLabelled } from '../../core/runtime/docker/engine/teardown.ts';
 import { rangeOracle } from '../runs/oracle.ts';
 import { ownJob } from '../runs/owner.ts';
 

@@ -1,7 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { onTestFinished } from 'vitest';
-import { openShell } from '../../core/runtime/helper-shell.ts';
-import { findImage } from '../../core/runtime/images/resolve.ts';
+import { openShell } from '../../core/runtime/docker/helpers/helper-shell.ts';
+import { findImage } from '../../core/runtime/docker/images/resolve.ts';
 import { engine } from './harness.ts';
 
 /**

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { withEngineWork } from '../../core/runtime/engine-work.ts';
-import { createHelper } from '../../core/runtime/helper-container.ts';
-import { deriveImage } from '../../core/runtime/images/derive.ts';
-import { ensureImage } from '../../core/runtime/images/resolve.ts';
+import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
+import { createHelper } from '../../core/runtime/docker/helpers/helper-container.ts';
+import { deriveImage } from '../../core/runtime/docker/images/derive.ts';
+import { ensureImage } from '../../core/runtime/docker/images/resolve.ts';
 import { engine } from './harness.ts';
 import { standInOutside } from './outside.ts';
 

@@ -4,9 +4,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import Docker from 'dockerode';
 import { ownJob } from '../../app/runs/owner.ts';
 import { exec } from '../../core/runtime/channel/operations.ts';
-import { connectEngine } from '../../core/runtime/engine/connect.ts';
-import { LABEL } from '../../core/runtime/labels.ts';
-import { inNetworkOf, targetOf } from '../../core/runtime/network/wiring-helper.ts';
+import { connectEngine } from '../../core/runtime/docker/engine/connect.ts';
+import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
+import { inNetworkOf, targetOf } from '../../core/runtime/docker/helpers/wiring-helper.ts';
 import type { Fault } from './faults.ts';
 import { FLOOD, LOG_PRODUCER, PROGRAM_FLOOD, QUIET_SECONDS, WORKLOAD } from './workload.ts';
 
@@ -43,7 +43,7 @@ if (run.failure) throw new Error(run.failure.message);
 const record = run.evidence ?? '';
 console.log(record);
 const inAttacker = (...argv: string[]): Promise<unknown> =>
-  exec(job.held.range.guest('attacker').channel, argv);
+  exec(job.running.range.guest('attacker').channel, argv);
 
 async function helper(role: string): Promise<Docker.Container> {
   const label = [`${LABEL.run}=${run.id}`, `${LABEL.role}=${role}`];
@@ -66,7 +66,7 @@ async function blind(seconds: number): Promise<unknown> {
     'table bridge blind { chain up { type filter hook input priority 0; policy drop; }; }';
   const script = [`nft '${rule}'`, `sleep ${seconds}`, 'nft delete table bridge blind'];
   const fabric = await targetOf(await helper('fabric'));
-  return job.held.range.withWiringHelper((shell) => shell.run(inNetworkOf(fabric, script)));
+  return job.running.range.withWiringHelper((shell) => shell.run(inNetworkOf(fabric, script)));
 }
 
 const MID_RUN: Partial<Record<Fault, () => unknown>> = {
@@ -102,7 +102,7 @@ const MID_RUN: Partial<Record<Fault, () => unknown>> = {
 try {
   await inAttacker('sh', '-c', LOG_PRODUCER);
   // A producer is known once two polls have seen it.
-  const log = job.held.recorder.observers.exports.get('app');
+  const log = job.running.recorder.observers.exports.get('app');
   await Promise.all([log?.catchUp(), log?.catchUp()]);
   // At a random phase, so that a short fault does not always fall between the same two canaries.
   const injected = delay(FAULT_AFTER_MS + Math.random() * 500).then(MID_RUN[fault]);

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { rangeOracle } from '../../app/runs/oracle.ts';
-import { connectEngine } from '../../core/runtime/engine/connect.ts';
-import { LABEL } from '../../core/runtime/labels.ts';
+import { connectEngine } from '../../core/runtime/docker/engine/connect.ts';
+import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import {
   type Comparison,
   type Cost,

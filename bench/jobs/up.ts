@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { connectEngine, type Engine } from '../../core/runtime/engine/connect.ts';
-import { findImage } from '../../core/runtime/images/resolve.ts';
+import { connectEngine, type Engine } from '../../core/runtime/docker/engine/connect.ts';
+import { findImage } from '../../core/runtime/docker/images/resolve.ts';
 import {
   type Comparison,
   type Cost,

@@ -1,7 +1,7 @@
 import type { Host } from '../model/definition/schema.ts';
 import { exec } from '../runtime/channel/operations.ts';
+import type { HelperShell } from '../runtime/docker/helpers/helper-shell.ts';
 import type { Guest } from '../runtime/guest.ts';
-import type { HelperShell } from '../runtime/helper-shell.ts';
 
 /** Of a systemd guest's services that listen now, those that a fresh boot would seem not to start. */
 export async function servicesNotEnabled(

@@ -1,6 +1,6 @@
 import { allFinished } from '../base/waiting.ts';
-import { dockerfileBuilds } from '../runtime/images/dockerfile-build.ts';
-import { ensureGuestImages } from '../runtime/images/resolve.ts';
+import { dockerfileBuilds } from '../runtime/docker/images/dockerfile-build.ts';
+import { ensureGuestImages } from '../runtime/docker/images/resolve.ts';
 import { runPath } from '../runtime/run-store.ts';
 import { collectGarbage } from './built-images.ts';
 import { settleProof } from './existing-build.ts';

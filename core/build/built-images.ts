@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { machineName } from '../base/machine-name.ts';
-import { type Engine, statusOf } from '../runtime/engine/connect.ts';
+import { type Engine, statusOf } from '../runtime/docker/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
 import { bundledImages } from './bundled-images.ts';
 import { buildCache, type Provenance, readManifests } from './manifest.ts';

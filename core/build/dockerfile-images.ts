@@ -1,7 +1,7 @@
-import type { Engine } from '../runtime/engine/connect.ts';
+import type { Engine } from '../runtime/docker/engine/connect.ts';
+import { homeId } from '../runtime/docker/engine/labels.ts';
+import { BUILT_FOR } from '../runtime/docker/images/dockerfile-build.ts';
 import { DOCKERFILE_REPOSITORY } from '../runtime/images/dockerfile.ts';
-import { BUILT_FOR } from '../runtime/images/dockerfile-build.ts';
-import { homeId } from '../runtime/labels.ts';
 import type { ListedImage } from './image-inventory.ts';
 import { readManifests } from './manifest.ts';
 

@@ -1,7 +1,7 @@
 import { StudioError } from '../base/errors.ts';
 import type { Plan, PlanGuest } from '../model/plan/types.ts';
-import type { Engine } from '../runtime/engine/connect.ts';
-import { findGuestImage, findImage } from '../runtime/images/resolve.ts';
+import type { Engine } from '../runtime/docker/engine/connect.ts';
+import { findGuestImage, findImage } from '../runtime/docker/images/resolve.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import { containerKey, type GuestInputs, resolveInputs } from './inputs.ts';
 import type { BuiltGuest, Manifest } from './manifest.ts';

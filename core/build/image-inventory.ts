@@ -1,7 +1,7 @@
-import type { Engine } from '../runtime/engine/connect.ts';
+import type { Engine } from '../runtime/docker/engine/connect.ts';
+import { listDisks } from '../runtime/docker/images/disks/inventory.ts';
+import { findImage } from '../runtime/docker/images/resolve.ts';
 import { CATALOG_REPOSITORY, catalogImage, catalogNames } from '../runtime/images/catalog.ts';
-import { findImage } from '../runtime/images/resolve.ts';
-import { listDisks } from '../runtime/vm/inventory.ts';
 import { collectGarbage, listBuiltImages, removeImage } from './built-images.ts';
 import { bundledImages } from './bundled-images.ts';
 import { listDockerfileImages } from './dockerfile-images.ts';

@@ -1,14 +1,14 @@
 import type { Checks } from '../challenge/proof/checks.ts';
 import type { ProofOutcome } from '../challenge/proof/prove.ts';
-import type { Workplace } from '../runtime/workplace.ts';
+import type { RunContext } from '../runtime/run-context.ts';
 import { type Manifest, manifestPath, publishManifest } from './manifest.ts';
 
-export interface ProofHost extends Workplace {
+export interface ProofHost extends RunContext {
   /** Boots a manifest's images as a run would, and runs the checks on them. */
   prove(manifest: Manifest, checks: Checks): Promise<ProofOutcome>;
 }
 
-function saveManifest(host: Workplace, manifest: Manifest): Promise<void> {
+function saveManifest(host: RunContext, manifest: Manifest): Promise<void> {
   const fields = { path: manifestPath(manifest.range), proof: manifest.proof?.status };
   return host.stage('manifest', fields, async () => {
     host.signal.throwIfAborted();

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { StudioError } from '../base/errors.ts';
 import { tryLock, type Unlock, withLock } from '../base/lock.ts';
-import type { Reporter } from '../runtime/workplace.ts';
+import type { Reporter } from '../runtime/run-context.ts';
 import { buildCache } from './manifest.ts';
 
 function rangeLockPath(range: string): string {

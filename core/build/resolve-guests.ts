@@ -1,4 +1,4 @@
-import type { Image } from '../runtime/images/resolve.ts';
+import type { Image } from '../runtime/docker/images/resolve.ts';
 import { buildKey, findReusable } from './find-build.ts';
 import { type BuiltGuest, type Provenance, readManifests } from './manifest.ts';
 import type { BuildHost, BuildSubject } from './types.ts';

@@ -8,7 +8,7 @@ import type { Guest } from '../model/definition/guests.ts';
 import type { Range } from '../model/definition/schema.ts';
 import type { Plan, PlanGuest } from '../model/plan/types.ts';
 import { type Channel, DEFAULT_BUDGET_MS } from '../runtime/channel/channel.ts';
-import type { Reporter } from '../runtime/workplace.ts';
+import type { Reporter } from '../runtime/run-context.ts';
 import type { Step } from './inputs.ts';
 import { type GroupOutcome, runGroup } from './process-group.ts';
 import { recipeDigest } from './recipe-bundle.ts';

@@ -1,7 +1,7 @@
 import { StudioError } from '../base/errors.ts';
 import type { Channel } from '../runtime/channel/channel.ts';
 import { exec } from '../runtime/channel/operations.ts';
-import type { Reporter } from '../runtime/workplace.ts';
+import type { Reporter } from '../runtime/run-context.ts';
 
 export interface SettleOptions {
   /** A name that must resolve, or `off`. */

@@ -5,7 +5,7 @@ import { cliJson, engine, home, host, lab } from '../../app/testing/harness.ts';
 import { sha256 } from '../format/record/chain.ts';
 import { instant } from '../format/record/clock.ts';
 import { toYaml } from '../model/definition/range-spec.ts';
-import { LABEL } from '../runtime/labels.ts';
+import { LABEL } from '../runtime/docker/engine/labels.ts';
 import { judgeServer } from './testing/judge-server.ts';
 import { bootForPlay, outcomes } from './testing/play.ts';
 

@@ -13,9 +13,9 @@ import {
 import { summarizeGoal } from '../format/streams/goal-summary.ts';
 import { CHALLENGE_STREAM, SUBMISSIONS_STREAM } from '../format/streams/names.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
-import type { LiveRange } from '../runtime/live-range.ts';
+import type { LiveRange } from '../runtime/docker/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
-import type { Workplace } from '../runtime/workplace.ts';
+import type { RunContext } from '../runtime/run-context.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import { type Claim, corroborate } from './corroborate.ts';
 import { Evidence } from './evidence.ts';
@@ -36,7 +36,7 @@ const RECORDED_TEXT_LENGTH = 4096;
 const OBSERVER_STREAM = /^(telemetry|exec|console|session)\b/;
 
 export interface ChallengeSetup {
-  place: Workplace;
+  place: RunContext;
   /** Booted, and recorded by `recorder`. */
   range: LiveRange;
   recorder: Recorder;

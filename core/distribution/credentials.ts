@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { errnoOf, StudioError } from '../base/errors.ts';
-import { readDockerConfig } from '../runtime/engine/docker-config.ts';
+import { readDockerConfig } from '../runtime/docker/engine/docker-config.ts';
 
 export type Credentials = { username: string; password: string } | { identityToken: string };
 

@@ -1,4 +1,4 @@
-import type { Engine } from '../runtime/engine/connect.ts';
+import type { Engine } from '../runtime/docker/engine/connect.ts';
 
 const OCI_ARCHITECTURES: Record<string, string> = { x86_64: 'amd64', aarch64: 'arm64' };
 

@@ -5,7 +5,7 @@ import { constants, createGzip } from 'node:zlib';
 import { StudioError } from '../base/errors.ts';
 import { readJson, replaceFile, replaceJson, unlessMissing } from '../base/files.ts';
 import { allFinished } from '../base/waiting.ts';
-import { type Engine, unlessNotFound } from '../runtime/engine/connect.ts';
+import { type Engine, unlessNotFound } from '../runtime/docker/engine/connect.ts';
 import { usesContainerd } from './engine-traits.ts';
 import {
   type Descriptor,

@@ -7,10 +7,10 @@ import zlib from 'node:zlib';
 import { type Pack, pack } from 'tar-stream';
 import { errnoOf, messageOf, StudioError } from '../base/errors.ts';
 import { pulledTag } from '../build/pulled-images.ts';
-import { type Engine, unlessNotFound } from '../runtime/engine/connect.ts';
+import { type Engine, unlessNotFound } from '../runtime/docker/engine/connect.ts';
+import { LABEL } from '../runtime/docker/engine/labels.ts';
+import { followProgress } from '../runtime/docker/images/pull.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
-import { followProgress } from '../runtime/images/pull.ts';
-import { LABEL } from '../runtime/labels.ts';
 import { usesContainerd } from './engine-traits.ts';
 import {
   type Descriptor,

@@ -5,7 +5,7 @@ import { PIN_FILE, readPin, writePin } from '../build/pin.ts';
 import { collectPulled } from '../build/pulled-images.ts';
 import { withRangeLock } from '../build/range-lock.ts';
 import { type Prepared, type PrepareOptions, prepare } from '../run/prepare.ts';
-import { connectEngine, type Engine } from '../runtime/engine/connect.ts';
+import { connectEngine, type Engine } from '../runtime/docker/engine/connect.ts';
 import { installRecipes, pulledRecipes, withRecipes } from './build-recipes.ts';
 import { architectureOf } from './engine-traits.ts';
 import { findByReference, findForSpec, isReference } from './find-published.ts';

@@ -3,7 +3,7 @@ import { requireBuild } from '../build/find-build.ts';
 import type { Manifest } from '../build/manifest.ts';
 import { allImagesOf } from '../build/pulled-images.ts';
 import { type Prepared, type PrepareOptions, prepare } from '../run/prepare.ts';
-import { connectEngine, type Engine } from '../runtime/engine/connect.ts';
+import { connectEngine, type Engine } from '../runtime/docker/engine/connect.ts';
 import { stageRecipes } from './build-recipes.ts';
 import { architectureOf } from './engine-traits.ts';
 import { exportImages } from './export-images.ts';

@@ -1,18 +1,18 @@
-import { ensureImage, TOOLS_IMAGE } from '../runtime/images/resolve.ts';
-import { LABEL } from '../runtime/labels.ts';
+import { LABEL } from '../runtime/docker/engine/labels.ts';
+import { removeLabelled } from '../runtime/docker/engine/teardown.ts';
+import { ensureImage, TOOLS_IMAGE } from '../runtime/docker/images/resolve.ts';
+import { type BootOptions, LiveRange } from '../runtime/docker/live-range.ts';
 import type { HeldLease } from '../runtime/lease.ts';
-import { type BootOptions, LiveRange } from '../runtime/live-range.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
-import { removeLabelled } from '../runtime/teardown.ts';
-import type { Workplace } from '../runtime/workplace.ts';
+import type { RunContext } from '../runtime/run-context.ts';
 import type { Binding } from '../storage/record/binding.ts';
 import type { JobSetup } from './job-options.ts';
 import type { RunSummary } from './run-summary.ts';
 
 /** Keeps hold of a job's range and recorder, so that they are removed and sealed whatever fails. */
 export class BootHost {
-  readonly place: Workplace;
+  readonly place: RunContext;
   readonly lease: HeldLease;
   readonly setup: JobSetup;
   range: LiveRange | undefined;
@@ -20,7 +20,7 @@ export class BootHost {
   binding: Binding | undefined;
   readonly #summary: RunSummary;
 
-  constructor(place: Workplace, lease: HeldLease, setup: JobSetup, summary: RunSummary) {
+  constructor(place: RunContext, lease: HeldLease, setup: JobSetup, summary: RunSummary) {
     this.place = place;
     this.lease = lease;
     this.setup = setup;
@@ -64,12 +64,12 @@ export class BootHost {
     if (range) await this.place.stage('teardown', {}, () => range.remove());
   }
 
-  /** Removes all that the job made, after `letGo`. The record is sealed even if either fails. */
-  async windDown(letGo: () => Promise<void>): Promise<void> {
+  /** Removes all that the job made, after `release`. The record is sealed even if either fails. */
+  async windDown(release: () => Promise<void>): Promise<void> {
     const { place, recorder } = this;
     if (this.range) await this.#summary.update({ status: 'stopping' });
     try {
-      await letGo();
+      await release();
       await this.tearDown();
       await removeLabelled(place.engine, LABEL.run, this.setup.id);
     } finally {

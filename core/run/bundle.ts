@@ -10,7 +10,7 @@ import { sha256 } from '../format/record/chain.ts';
 import { serviceRuleset } from '../model/plan/egress.ts';
 import { routerRuleset } from '../model/plan/firewall.ts';
 import type { Plan, PlanGuest } from '../model/plan/types.ts';
-import type { GuestContainers } from '../runtime/containers/guest-containers.ts';
+import type { GuestContainers } from '../runtime/guest-containers.ts';
 import { COMPANION, type LoadedRange, readDefinitionText } from '../storage/range/load.ts';
 
 const MANIFEST = 'bundle.json';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { statePath } from '../base/folders.ts';
-import { candidateEndpoints } from '../runtime/engine/endpoints.ts';
+import { candidateEndpoints } from '../runtime/docker/engine/endpoints.ts';
 import { listLeases, takeLease } from '../runtime/lease.ts';
 import { parseSshAddress } from '../runtime/remote/ssh-address.ts';
 import { saveRun } from '../runtime/run-store.ts';

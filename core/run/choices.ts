@@ -1,12 +1,12 @@
 import { StudioError } from '../base/errors.ts';
-import { firstEngine, isStopped } from '../runtime/engine/connect.ts';
-import { listDockerContexts } from '../runtime/engine/docker-config.ts';
+import { firstEngine, isStopped } from '../runtime/docker/engine/connect.ts';
+import { listDockerContexts } from '../runtime/docker/engine/docker-config.ts';
 import {
   addressEndpoint,
   type Endpoint,
   namedEndpoint,
   overridingVariable,
-} from '../runtime/engine/endpoints.ts';
+} from '../runtime/docker/engine/endpoints.ts';
 import { writeOff } from '../runtime/reaper.ts';
 import { leasesOn } from '../runtime/remote/leases-on.ts';
 import { changeRemotes, type Remote, readRemotes } from '../runtime/remote/remote-store.ts';

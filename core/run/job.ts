@@ -4,25 +4,25 @@ import { deferred, unlessAborted } from '../base/waiting.ts';
 import type { BuildHost, BuildResult } from '../build/types.ts';
 import type { EndedBy } from '../format/run/events.ts';
 import { PLAYER_STREAM } from '../format/streams/names.ts';
-import { requireFits } from '../runtime/admission.ts';
-import { connectEngine } from '../runtime/engine/connect.ts';
+import { requireFits } from '../runtime/docker/admission.ts';
+import { connectEngine } from '../runtime/docker/engine/connect.ts';
+import { runLabels } from '../runtime/docker/engine/labels.ts';
+import type { LiveRange } from '../runtime/docker/live-range.ts';
 import { eventLog } from '../runtime/event-log.ts';
-import { runLabels } from '../runtime/labels.ts';
 import { type HeldLease, takeLease } from '../runtime/lease.ts';
-import type { LiveRange } from '../runtime/live-range.ts';
+import type { Reporter } from '../runtime/run-context.ts';
 import { forgetOldRuns, type StoredRun, saveRun } from '../runtime/run-store.ts';
-import type { Reporter } from '../runtime/workplace.ts';
 import type { Binding } from '../storage/record/binding.ts';
 import { BootHost } from './boot-host.ts';
 import { doBuildWork, otherImagesNotice, unprovenNotice } from './build-step.ts';
 import { GuestBoots } from './guest-boots.ts';
-import { HeldRange } from './held-range.ts';
 import type { JobSetup } from './job-options.ts';
 import { recordLoss, removeWhenBack, watchLink } from './lost-engine.ts';
 import { Play } from './play.ts';
 import { bootAndProve, bootRecorded } from './recorded-boot.ts';
 import { buildToBoot, imagesForRun } from './run-images.ts';
 import { RunSummary } from './run-summary.ts';
+import { RunningRange } from './running-range.ts';
 import { runOver } from './sample-result.ts';
 
 /** How things stood when the range came up, or when the job ended without that. */
@@ -44,7 +44,7 @@ export class Job {
   readonly #summary: RunSummary;
   readonly #boots = new GuestBoots();
   #host: BootHost | undefined;
-  #held: HeldRange | undefined;
+  #running: RunningRange | undefined;
   #link: ReturnType<typeof watchLink> | undefined;
   #play: Play | undefined;
   #build: BuildResult | null = null;
@@ -58,7 +58,7 @@ export class Job {
         this.#lastStage = event.stage;
         this.#host?.recorder?.stage(event);
       }
-      if (event.type === 'guest' && this.#held && !this.#abort.signal.aborted)
+      if (event.type === 'guest' && this.#running && !this.#abort.signal.aborted)
         this.#summary.noteGuest(event);
       this.#boots.see(event);
       setup.onEvent?.(event);
@@ -97,9 +97,9 @@ export class Job {
   }
 
   /** The range, for as long as it can be used. */
-  get held(): HeldRange {
+  get running(): RunningRange {
     if (this.summary.challenge && this.summary.ended_by) throw runOver(this.summary.ended_by);
-    if (this.#held && !this.#abort.signal.aborted) return this.#held;
+    if (this.#running && !this.#abort.signal.aborted) return this.#running;
     const message = `${this.summary.project} is not up: it is ${this.summary.status}.`;
     throw new StudioError(
       'range-not-ready',
@@ -111,14 +111,14 @@ export class Job {
   /** The challenge being played. */
   get play(): Play {
     const { project } = this.summary;
-    if (this.held.session && this.#play) return this.#play;
+    if (this.running.session && this.#play) return this.#play;
     const hint = 'Start it with `range-studio run`, or with `up --challenge ID`.';
     throw new StudioError('no-challenge', `${project} was started with no challenge.`, hint);
   }
 
   /** Cancels a build or boot, or scores a running range, removes it and seals its record. */
   async stop(by: EndedBy = 'stopped'): Promise<Binding | null> {
-    if (this.#held) this.#ending.resolve(by);
+    if (this.#running) this.#ending.resolve(by);
     else this.#abort.abort();
     await this.ended;
     return this.#host?.binding ?? null;
@@ -205,7 +205,7 @@ export class Job {
     if (!played) return;
     const start = { ...boot, challenge: played, feedback: this.#setup.feedback };
     this.#play = await Play.start(start, {
-      stopPlayer: async () => this.#held?.terminals.closeAll(),
+      stopPlayer: async () => this.#running?.terminals.closeAll(),
       keep: (result) => this.#summary.update({ result }),
     });
   }
@@ -220,7 +220,7 @@ export class Job {
       await range.recordFromNow(recorder);
     }
     const isKept = hasFailed || this.#setup.mode === 'build';
-    const held = new HeldRange(host.place, {
+    const running = new RunningRange(host.place, {
       range,
       recorder,
       isKept,
@@ -228,7 +228,7 @@ export class Job {
       boots: this.#boots,
       hasEveryGuest: Boolean(this.#setup.everyGuest) && !this.#play,
     });
-    this.#held = held;
+    this.#running = running;
     const timer = isKept ? undefined : this.#startClock();
     await this.#summary.update({ status: isKept ? 'kept' : 'running' });
     this.#settled.resolve({ run: this.summary, build: this.#build });
@@ -236,7 +236,7 @@ export class Job {
     clearTimeout(timer);
     try {
       if (by) await this.#summary.update({ ended_by: by });
-      await held.player.dismiss(by ?? 'stopped');
+      await running.player.dismiss(by ?? 'stopped');
       if (by && this.#play) recorder.note(PLAYER_STREAM, { event: 'ended', by });
       if (by) await this.#play?.score({ isCutShort: by === 'stopped' });
     } finally {
@@ -255,7 +255,7 @@ export class Job {
   async #windDown(): Promise<void> {
     await this.#host?.windDown(async () => {
       await this.#play?.session.close();
-      await this.#held?.terminals.closeAll();
+      await this.#running?.terminals.closeAll();
     });
   }
 }

@@ -4,12 +4,12 @@ import type { StudioError } from '../base/errors.ts';
 import { unlessAborted, within } from '../base/waiting.ts';
 import { now } from '../format/record/clock.ts';
 import type { Plan } from '../model/plan/types.ts';
-import type { Engine } from '../runtime/engine/connect.ts';
-import { acceptsCalls, engineEnd, engineStopped } from '../runtime/engine/liveness.ts';
+import type { Engine } from '../runtime/docker/engine/connect.ts';
+import { KEEPALIVE } from '../runtime/docker/engine/link.ts';
+import { acceptsCalls, engineEnd, engineStopped } from '../runtime/docker/engine/liveness.ts';
 import { listLeases } from '../runtime/lease.ts';
 import { reap } from '../runtime/reaper.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
-import { KEEPALIVE } from '../runtime/remote/link.ts';
 
 const NOTICE_MS = KEEPALIVE.seconds * (KEEPALIVE.misses + 2) * 1000;
 const LINK_REPORT_MS = 1000;

@@ -1,6 +1,6 @@
 import { ChallengeSession, type ChallengeSetup } from '../challenge/session.ts';
 import type { ScoreResult } from '../format/streams/challenge.ts';
-import type { Workplace } from '../runtime/workplace.ts';
+import type { RunContext } from '../runtime/run-context.ts';
 
 interface Hooks {
   /** What runs in a terminal would otherwise act on the range while it is judged. */
@@ -11,11 +11,11 @@ interface Hooks {
 /** A run's challenge, reported through the run's events. */
 export class Play {
   readonly session: ChallengeSession;
-  readonly #place: Workplace;
+  readonly #place: RunContext;
   readonly #hooks: Hooks;
   #scored: Promise<ScoreResult> | undefined;
 
-  private constructor(session: ChallengeSession, place: Workplace, hooks: Hooks) {
+  private constructor(session: ChallengeSession, place: RunContext, hooks: Hooks) {
     this.session = session;
     this.#place = place;
     this.#hooks = hooks;

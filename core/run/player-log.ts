@@ -4,7 +4,7 @@ import { COMMANDS_SESSION, commandText, type PlayerEvent } from '../format/strea
 import type { ExitStatus } from '../runtime/channel/channel.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { TerminalLog } from '../runtime/recording/terminal-log.ts';
-import type { Reporter } from '../runtime/workplace.ts';
+import type { Reporter } from '../runtime/run-context.ts';
 import { RecordedOutput } from './recorded-output.ts';
 
 export interface Actor {

@@ -15,10 +15,10 @@ import {
   type WriteOptions,
 } from '../runtime/channel/channel.ts';
 import { exec, readFile, writeFile } from '../runtime/channel/operations.ts';
-import type { Terminals } from '../runtime/channel/terminals.ts';
-import type { LiveRange } from '../runtime/live-range.ts';
+import type { LiveRange } from '../runtime/docker/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
-import type { Reporter } from '../runtime/workplace.ts';
+import type { Terminals } from '../runtime/recording/terminals.ts';
+import type { Reporter } from '../runtime/run-context.ts';
 import type { GuestBoots } from './guest-boots.ts';
 import { type Actor, PlayerLog } from './player-log.ts';
 import { runOver } from './sample-result.ts';

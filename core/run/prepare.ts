@@ -2,7 +2,7 @@ import { StudioError } from '../base/errors.ts';
 import { planRange } from '../model/plan/plan.ts';
 import { type PlanProblem, planProblems, runtimeProblems } from '../model/plan/realizable.ts';
 import type { GuestKind, Plan } from '../model/plan/types.ts';
-import { type GuestContainers, resolveContainers } from '../runtime/containers/guest-containers.ts';
+import { type GuestContainers, resolveContainers } from '../runtime/guest-containers.ts';
 import { type LoadedRange, loadRange } from '../storage/range/load.ts';
 import { type BundledGuest, openBundle, requireSameContainers } from './bundle.ts';
 

@@ -4,11 +4,11 @@ import type { Manifest } from '../build/manifest.ts';
 import type { Checks } from '../challenge/proof/checks.ts';
 import { type ProofBoot, type ProofOutcome, prove } from '../challenge/proof/prove.ts';
 import { drawVariables } from '../model/plan/draws.ts';
-import { type Image, withDigests } from '../runtime/images/resolve.ts';
+import { type Image, withDigests } from '../runtime/docker/images/resolve.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
+import type { RunContext } from '../runtime/run-context.ts';
 import { runPath } from '../runtime/run-store.ts';
-import type { Workplace } from '../runtime/workplace.ts';
 import type { BootHost } from './boot-host.ts';
 import { imagesForRun } from './run-images.ts';
 
@@ -42,7 +42,7 @@ export async function bootAndProve(
   const images = await imagesForRun(place, prepared, manifest, setup.uplinkNetwork);
   const sink = recordSink(id, lease, runPath(id, 'proof-record'));
   let isKept = false;
-  const emit: Workplace['emit'] = (event) => {
+  const emit: RunContext['emit'] = (event) => {
     if (event.type !== 'evidence' || isKept) place.emit(event);
   };
   const recorder = new Recorder({ ...place, emit }, sink, setup, prepared.loaded.collectors);

@@ -2,16 +2,16 @@ import { StudioError } from '../base/errors.ts';
 import { imagesOf, requireBuild } from '../build/find-build.ts';
 import type { Manifest } from '../build/manifest.ts';
 import type { Plan } from '../model/plan/types.ts';
-import type { Engine } from '../runtime/engine/connect.ts';
-import { dockerfileBuilds } from '../runtime/images/dockerfile-build.ts';
+import type { Engine } from '../runtime/docker/engine/connect.ts';
+import { dockerfileBuilds } from '../runtime/docker/images/dockerfile-build.ts';
 import {
   ensureGuestImages,
   findGuestImage,
   findImage,
   type Image,
   withDigests,
-} from '../runtime/images/resolve.ts';
-import type { Workplace } from '../runtime/workplace.ts';
+} from '../runtime/docker/images/resolve.ts';
+import type { RunContext } from '../runtime/run-context.ts';
 import type { Prepared } from './prepare.ts';
 
 type Pins = Map<string, Pick<Image, 'id' | 'name'>>;
@@ -61,7 +61,7 @@ export async function planWithDigests(
 
 /** The image that each guest boots, fetched or built from the catalog where none is pinned. */
 export async function imagesForRun(
-  place: Workplace,
+  place: RunContext,
   prepared: Prepared,
   manifest: Manifest | undefined,
   uplinkNetwork: string | undefined,

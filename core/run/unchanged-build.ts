@@ -6,7 +6,7 @@ import { proofState } from '../build/proof-state.ts';
 import { withRangeLock } from '../build/range-lock.ts';
 import type { BuildResult } from '../build/types.ts';
 import { readChecks } from '../challenge/proof/checks.ts';
-import { findEngine } from '../runtime/engine/connect.ts';
+import { findEngine } from '../runtime/docker/engine/connect.ts';
 import { type PrepareOptions, prepare, requireRealizable } from './prepare.ts';
 
 /** The answer to a build that has nothing to do, found without starting a job. */

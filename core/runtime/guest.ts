@@ -1,9 +1,9 @@
 import type { GuestKind, PlanGuest } from '../model/plan/types.ts';
 import type { AgentSession } from './channel/agent-session.ts';
 import type { Channel } from './channel/channel.ts';
-import type { HelperShell } from './helper-shell.ts';
-import type { Listeners } from './listeners.ts';
-import type { Target } from './network/wiring-helper.ts';
+import type { HelperShell } from './docker/helpers/helper-shell.ts';
+import type { Target } from './docker/helpers/wiring-helper.ts';
+import type { Listeners } from './docker/listeners.ts';
 
 /** One machine of a live range, whichever way it runs. */
 export interface Guest {

@@ -90,14 +90,14 @@ export async function takeLease(
   }
   let released = false;
   const timer = setInterval(renew, Math.min((ttl * 1000) / 3, LONGEST_RENEWAL_MS));
-  const letGo = (how: () => Promise<void>): Promise<void> => {
+  const end = (how: () => Promise<void>): Promise<void> => {
     released = true;
     clearInterval(timer);
     return how();
   };
   return {
     isHeld: renew,
-    release: () => letGo(() => rm(path, { force: true })),
-    abandon: () => letGo(() => revokeLease(claim.id)),
+    release: () => end(() => rm(path, { force: true })),
+    abandon: () => end(() => revokeLease(claim.id)),
   };
 }

@@ -2,17 +2,16 @@ import { setMaxListeners } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { StudioError } from '../base/errors.ts';
 import { shippedPath } from '../base/installation.ts';
-import type { Service } from '../base/service.ts';
-import { formatService } from '../base/service.ts';
+import { formatService, type Service } from '../base/service.ts';
 import { feed, quote } from '../base/shell-text.ts';
 import { allFinished } from '../base/waiting.ts';
 import type { ProvenFlow } from '../format/run/events.ts';
 import { interestingServices, reach } from '../model/plan/reach.ts';
 import type { PlanGuest } from '../model/plan/types.ts';
-import { endedGuests } from './containers/ended.ts';
-import type { LiveRange } from './live-range.ts';
-import { inNetworkOf } from './network/wiring-helper.ts';
-import { answerInVm, tryInVm } from './vm/vm-probe.ts';
+import { answerInVm, tryInVm } from './channel/vm-probe.ts';
+import { endedGuests } from './docker/ended.ts';
+import { inNetworkOf } from './docker/helpers/wiring-helper.ts';
+import type { LiveRange } from './docker/live-range.ts';
 
 /** Each TCP flow from one guest holds a socket while it is tried. */
 const MAX_FLOWS_FROM_A_GUEST = 1000;

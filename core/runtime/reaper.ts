@@ -7,13 +7,18 @@ import { isAlive } from '../base/processes.ts';
 import { waitUntil } from '../base/waiting.ts';
 import { hasEnded } from '../format/run/events.ts';
 import { type Binding, keepBinding } from '../storage/record/binding.ts';
-import { connectEngine, connectEngineAt, type Engine, findEngine } from './engine/connect.ts';
+import {
+  connectEngine,
+  connectEngineAt,
+  type Engine,
+  findEngine,
+} from './docker/engine/connect.ts';
+import { homeId, LABEL } from './docker/engine/labels.ts';
+import { removeLabelled } from './docker/engine/teardown.ts';
 import { appendEvent } from './event-log.ts';
-import { homeId, LABEL } from './labels.ts';
 import { freeRevokedLease, type Lease, listLeases, revokeLease } from './lease.ts';
 import { sealAbandonedRecord } from './recording/record-store.ts';
 import { readRun, type StoredRun, saveRun } from './run-store.ts';
-import { removeLabelled } from './teardown.ts';
 
 const WIND_DOWN_MS = 120_000;
 

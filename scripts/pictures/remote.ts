@@ -1,4 +1,4 @@
-import { connectEngine } from '../../core/runtime/engine/connect.ts';
+import { connectEngine } from '../../core/runtime/docker/engine/connect.ts';
 import { startSshd } from '../../core/runtime/remote/testing/sshd.ts';
 import { button, type Scene } from './scene.ts';
 

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { sep } from 'node:path';
 import { collectGarbage, listBuiltImages } from '../../core/build/built-images.ts';
 import { buildCache } from '../../core/build/manifest.ts';
-import { findEngine } from '../../core/runtime/engine/connect.ts';
+import { findEngine } from '../../core/runtime/docker/engine/connect.ts';
 
 const home = process.env.RANGE_STUDIO_HOME;
 const engine = await findEngine();

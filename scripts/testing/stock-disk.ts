@@ -3,9 +3,9 @@ import { createWriteStream, existsSync, mkdirSync, readFileSync, writeFileSync }
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { shippedPath } from '../../core/base/installation.ts';
-import { withEngineWork } from '../../core/runtime/engine-work.ts';
+import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
+import { ensureImage } from '../../core/runtime/docker/images/resolve.ts';
 import { catalogImage } from '../../core/runtime/images/catalog.ts';
-import { ensureImage } from '../../core/runtime/images/resolve.ts';
 import { asUser } from './installed.ts';
 
 const FOLDER = shippedPath('.cache', 'stock-host');

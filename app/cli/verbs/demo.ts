@@ -5,7 +5,7 @@ import { StudioError } from '../../../core/base/errors.ts';
 import { shippedPath } from '../../../core/base/installation.ts';
 import { within } from '../../../core/base/waiting.ts';
 import type { RunBinding } from '../../../core/format/run/events.ts';
-import type { HeldRange } from '../../../core/run/held-range.ts';
+import type { RunningRange } from '../../../core/run/running-range.ts';
 import { ownJob } from '../../runs/owner.ts';
 import { print, printable } from '../output.ts';
 import { cancellable, showProgress } from '../run-progress.ts';
@@ -39,7 +39,7 @@ const WALKTHROUGH: [command: string, expected: RegExp, goal?: string][] = [
   ],
 ];
 
-async function walkThrough(held: HeldRange): Promise<void> {
+async function walkThrough(held: RunningRange): Promise<void> {
   const session = await held.openTerminal({ cols: 180, rows: 30 });
   const output = held.terminals.output(session);
   const untilPrompt = async (): Promise<string> => {
@@ -93,7 +93,7 @@ async function runExample(signal: AbortSignal): Promise<RunBinding> {
     print(
       '\n2. Play its challenge in a terminal on the attacker. The router lets only tcp/5432 through to the database.',
     );
-    await walkThrough(job.held);
+    await walkThrough(job.running);
     print('\n3. Score the run from its evidence, stop the range and seal its record.');
     print(scoreText(await job.play.score()));
     await job.stop('finished');

@@ -1,8 +1,8 @@
 import type { Command } from '@commander-js/extra-typings';
 import { StudioError } from '../../../core/base/errors.ts';
-import { findEngine } from '../../../core/runtime/engine/connect.ts';
-import { stopPrivateEngine } from '../../../core/runtime/engine/private-engine.ts';
-import { describeEngine } from '../../../core/runtime/engine/status.ts';
+import { findEngine } from '../../../core/runtime/docker/engine/connect.ts';
+import { stopPrivateEngine } from '../../../core/runtime/docker/engine/private-engine.ts';
+import { describeEngine } from '../../../core/runtime/docker/engine/status.ts';
 import { print, printJson } from '../output.ts';
 
 export function register(program: Command): void {

@@ -6,15 +6,15 @@ import { StudioError } from '../../../core/base/errors.ts';
 import { readAtMost } from '../../../core/base/files.ts';
 import { allFinished } from '../../../core/base/waiting.ts';
 import { type ListedImage, listImages, pruneImages } from '../../../core/build/image-inventory.ts';
-import { connectEngine } from '../../../core/runtime/engine/connect.ts';
-import { withEngineWork } from '../../../core/runtime/engine-work.ts';
+import { connectEngine } from '../../../core/runtime/docker/engine/connect.ts';
+import { withEngineWork } from '../../../core/runtime/docker/engine-work.ts';
+import { deriveImage } from '../../../core/runtime/docker/images/derive.ts';
+import { importDisk } from '../../../core/runtime/docker/images/disks/import-disk.ts';
+import { checkQcow2 } from '../../../core/runtime/docker/images/disks/qcow2.ts';
+import { vmImageOf } from '../../../core/runtime/docker/images/disks/vm-image.ts';
+import { ensureBootable, ensureImage } from '../../../core/runtime/docker/images/resolve.ts';
 import { catalogNames } from '../../../core/runtime/images/catalog.ts';
-import { deriveImage } from '../../../core/runtime/images/derive.ts';
-import { ensureBootable, ensureImage } from '../../../core/runtime/images/resolve.ts';
-import { importDisk } from '../../../core/runtime/vm/import-disk.ts';
-import { checkQcow2 } from '../../../core/runtime/vm/qcow2.ts';
-import { vmImageOf } from '../../../core/runtime/vm/vm-image.ts';
-import type { Workplace } from '../../../core/runtime/workplace.ts';
+import type { RunContext } from '../../../core/runtime/run-context.ts';
 import { print, printJson, table } from '../output.ts';
 import { buildCacheOption, runtimeOption } from '../run-options.ts';
 import { cancellable, showProgress } from '../run-progress.ts';
@@ -35,7 +35,7 @@ function imageTable(images: ListedImage[]): string {
   return table([['IMAGE', 'DIGEST', 'OWN SIZE', ''], ...rows]);
 }
 
-function working<T>(work: (place: Workplace) => Promise<T>): Promise<T> {
+function working<T>(work: (place: RunContext) => Promise<T>): Promise<T> {
   return cancellable((signal) => withEngineWork('images', { signal, emit: showProgress }, work));
 }
 

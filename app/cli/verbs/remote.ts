@@ -7,7 +7,7 @@ import {
   listChoices,
   removeRemote,
 } from '../../../core/run/choices.ts';
-import { overridingVariable } from '../../../core/runtime/engine/endpoints.ts';
+import { overridingVariable } from '../../../core/runtime/docker/engine/endpoints.ts';
 import { hostKeyFailure, trustHostKey } from '../../../core/runtime/remote/host-keys.ts';
 import { parseSshAddress } from '../../../core/runtime/remote/ssh-address.ts';
 import { agrees } from '../ask.ts';

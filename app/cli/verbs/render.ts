@@ -4,7 +4,7 @@ import { noteBundle } from '../../../core/build/bundled-images.ts';
 import { writeBundle } from '../../../core/run/bundle.ts';
 import { prepare } from '../../../core/run/prepare.ts';
 import { pinnedDigests, planWithDigests } from '../../../core/run/run-images.ts';
-import { connectEngine } from '../../../core/runtime/engine/connect.ts';
+import { connectEngine } from '../../../core/runtime/docker/engine/connect.ts';
 import { print, printJson } from '../output.ts';
 import {
   buildCacheOption,

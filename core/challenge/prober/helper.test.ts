@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { perlScript } from '../../runtime/recording/helper-script.ts';
+import { perlScript } from '../../runtime/docker/helpers/helper-script.ts';
 
 /** Has the prober's script ask a loopback server, which never closes the connection. */
 async function probe(answer: string, { seconds = 60, afterMs = 0 } = {}) {

@@ -6,13 +6,17 @@ import { now, type Stamp } from '../../format/record/clock.ts';
 import type { ProbeLine } from '../../format/streams/challenge.ts';
 import { probeStream } from '../../format/streams/names.ts';
 import type { Plan, PlanNetwork } from '../../model/plan/types.ts';
-import { createHelper, type Helper, startHelper } from '../../runtime/helper-container.ts';
-import type { LiveRange } from '../../runtime/live-range.ts';
-import { targetOf } from '../../runtime/network/wiring-helper.ts';
-import { WiringScripts } from '../../runtime/network/wiring-scripts.ts';
-import { lineReader, perlScript } from '../../runtime/recording/helper-script.ts';
+import {
+  createHelper,
+  type Helper,
+  startHelper,
+} from '../../runtime/docker/helpers/helper-container.ts';
+import { lineReader, perlScript } from '../../runtime/docker/helpers/helper-script.ts';
+import { targetOf } from '../../runtime/docker/helpers/wiring-helper.ts';
+import type { LiveRange } from '../../runtime/docker/live-range.ts';
+import { WiringScripts } from '../../runtime/docker/network/wiring-scripts.ts';
 import { LineBatch } from '../../runtime/recording/line-batch.ts';
-import type { Workplace } from '../../runtime/workplace.ts';
+import type { RunContext } from '../../runtime/run-context.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
 import { type ProbeTarget, probeRequest, readAnswer } from './http.ts';
 
@@ -53,7 +57,7 @@ export function probeRoute(
 
 /** Probes services from a container that is no guest, and records each answer. */
 export class Prober {
-  readonly #place: Workplace;
+  readonly #place: RunContext;
   readonly #range: LiveRange;
   readonly #writer: RecordWriter;
   readonly #watches: Watch[] = [];
@@ -66,7 +70,7 @@ export class Prober {
   #firstRoundWall = 0;
   #nextRound = deferred();
 
-  constructor(place: Workplace, range: LiveRange, writer: RecordWriter) {
+  constructor(place: RunContext, range: LiveRange, writer: RecordWriter) {
     this.#place = place;
     this.#range = range;
     this.#writer = writer;

@@ -1,9 +1,9 @@
 import { StudioError } from '../../base/errors.ts';
 import { quote } from '../../base/shell-text.ts';
 import { exec } from '../../runtime/channel/operations.ts';
-import type { HelperShell } from '../../runtime/helper-shell.ts';
-import type { LiveRange } from '../../runtime/live-range.ts';
-import { inNetworkOf } from '../../runtime/network/wiring-helper.ts';
+import type { HelperShell } from '../../runtime/docker/helpers/helper-shell.ts';
+import { inNetworkOf } from '../../runtime/docker/helpers/wiring-helper.ts';
+import type { LiveRange } from '../../runtime/docker/live-range.ts';
 
 const GUEST_BUDGET_MS = 120_000;
 

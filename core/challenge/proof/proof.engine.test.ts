@@ -147,7 +147,7 @@ test('each containment check passes a sound range, and fires on what it looks fo
       attacker: { ...lab('').attacker, interfaces: [{ network: 'lab' }, { network: 'named' }] },
     }),
   );
-  const { range } = job.held;
+  const { range } = job.running;
   expect(await checkContainment(range)).toMatchObject([{ ok: true }, { ok: true }, { ok: true }]);
 
   // `box` takes the two addresses that it should not have, and stands in for a leaky service.

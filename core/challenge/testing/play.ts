@@ -4,7 +4,7 @@ import { engine, writeRange } from '../../../app/testing/harness.ts';
 import { toYaml } from '../../model/definition/range-spec.ts';
 import { validateChallenges } from '../../model/definition/validate.ts';
 import { exec } from '../../runtime/channel/operations.ts';
-import { runLabels } from '../../runtime/labels.ts';
+import { runLabels } from '../../runtime/docker/engine/labels.ts';
 import { customGoalTypes, loadRange } from '../../storage/range/load.ts';
 import { ChallengeSession } from '../session.ts';
 
@@ -20,7 +20,7 @@ export async function bootForPlay(spec, files: Record<string, string> = {}, opti
   jobs.push(job);
   const { run } = await job.settled;
   expect(run.failure).toBeNull();
-  const { range, recorder } = job.held;
+  const { range, recorder } = job.running;
   const loaded = await loadRange(path);
   // Declaring telemetry in range.yaml would need a recipe, and so a build.
   const telemetry = loaded.collectors.map(({ name }) => ({ collector: name }));

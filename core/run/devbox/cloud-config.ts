@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { LINK_PROCESS } from '../../runtime/remote/ssh-link.ts';
+import { LINK_PROCESS } from '../../runtime/docker/engine/ssh-link.ts';
 
 export const DEVBOX_USER = 'ubuntu';
 

@@ -5,7 +5,7 @@ import { replaceFile } from '../../base/files.ts';
 import { statePath } from '../../base/folders.ts';
 import { withLock } from '../../base/lock.ts';
 import { waitUntil } from '../../base/waiting.ts';
-import { connectEngineAt } from '../../runtime/engine/connect.ts';
+import { connectEngineAt } from '../../runtime/docker/engine/connect.ts';
 import { presentedKey } from '../../runtime/remote/host-keys.ts';
 import { leasesOn } from '../../runtime/remote/leases-on.ts';
 import { parseSshAddress } from '../../runtime/remote/ssh-address.ts';

@@ -4,13 +4,13 @@ import { findProgram } from '../../base/processes.ts';
 import { quote } from '../../base/shell-text.ts';
 import { aptCommand } from '../../base/system-packages.ts';
 import { listImages } from '../../build/image-inventory.ts';
-import { memoryCapacityMb } from '../../runtime/admission.ts';
-import type { Engine } from '../../runtime/engine/connect.ts';
-import { findImage, TOOLS_IMAGE } from '../../runtime/images/resolve.ts';
+import { memoryCapacityMb } from '../../runtime/docker/admission.ts';
+import type { Engine } from '../../runtime/docker/engine/connect.ts';
+import { withWiringHelper } from '../../runtime/docker/helpers/wiring-helper.ts';
+import { findImage, TOOLS_IMAGE } from '../../runtime/docker/images/resolve.ts';
 import { listLeases } from '../../runtime/lease.ts';
-import { withWiringHelper } from '../../runtime/network/wiring-helper.ts';
 import { findOrphans } from '../../runtime/reaper.ts';
-import type { Workplace } from '../../runtime/workplace.ts';
+import type { RunContext } from '../../runtime/run-context.ts';
 import type { Check } from './check.ts';
 import { kvmCheck } from './vm-checks.ts';
 import { witnessCheck } from './witness-check.ts';
@@ -39,7 +39,7 @@ const KERNEL_FEATURES = [
   },
 ];
 
-async function kernelChecks(place: Workplace): Promise<Check[]> {
+async function kernelChecks(place: RunContext): Promise<Check[]> {
   const group = 'kernel';
   const tools = await findImage(place.engine, TOOLS_IMAGE);
   if (!tools) {
@@ -143,7 +143,7 @@ async function leftoverChecks(engine: Engine): Promise<Check[]> {
   ];
 }
 
-export async function engineChecks(place: Workplace): Promise<Check[]> {
+export async function engineChecks(place: RunContext): Promise<Check[]> {
   const { engine } = place;
   const { ServerVersion, Architecture, NCPU } = engine.info;
   const detail = `${ServerVersion} on ${Architecture} at ${engine.address}${engine.isPrivate ? ' (private)' : ''}`;

@@ -1,15 +1,15 @@
 import { toFailure } from '../../base/errors.ts';
 import { sharedKernelWarning } from '../../model/plan/machine.ts';
 import type { Plan } from '../../model/plan/types.ts';
-import { findImage, TOOLS_IMAGE } from '../../runtime/images/resolve.ts';
-import { tryKvm } from '../../runtime/vm/acceleration.ts';
-import { requireVmArchitecture } from '../../runtime/vm/runner.ts';
-import { RUNNER_IMAGE } from '../../runtime/vm/vm-image.ts';
-import type { Workplace } from '../../runtime/workplace.ts';
+import { requireVmArchitecture } from '../../runtime/docker/images/disks/runner.ts';
+import { RUNNER_IMAGE } from '../../runtime/docker/images/disks/vm-image.ts';
+import { findImage, TOOLS_IMAGE } from '../../runtime/docker/images/resolve.ts';
+import { tryKvm } from '../../runtime/docker/vm/acceleration.ts';
+import type { RunContext } from '../../runtime/run-context.ts';
 import type { Check } from './check.ts';
 
 /** Never a failure: container guests do not need it, and VM guests can be emulated. */
-export async function kvmCheck(place: Workplace): Promise<Check> {
+export async function kvmCheck(place: RunContext): Promise<Check> {
   const check = { group: 'vms', name: 'kvm', status: 'warn' } as const;
   const fix = `range-studio images pull ${RUNNER_IMAGE}`;
   try {

@@ -1,17 +1,17 @@
 import { messageOf } from '../../base/errors.ts';
 import { allFinished, deferred, within } from '../../base/waiting.ts';
-import { createHelper, startHelper } from '../../runtime/helper-container.ts';
-import { LABEL } from '../../runtime/labels.ts';
-import { targetOf } from '../../runtime/network/wiring-helper.ts';
-import { KernelWatch } from '../../runtime/recording/kernel/kernel-watch.ts';
-import { removeLabelled } from '../../runtime/teardown.ts';
-import type { Workplace } from '../../runtime/workplace.ts';
+import { LABEL } from '../../runtime/docker/engine/labels.ts';
+import { removeLabelled } from '../../runtime/docker/engine/teardown.ts';
+import { createHelper, startHelper } from '../../runtime/docker/helpers/helper-container.ts';
+import { targetOf } from '../../runtime/docker/helpers/wiring-helper.ts';
+import { KernelWatch } from '../../runtime/docker/observers/kernel/kernel-watch.ts';
+import type { RunContext } from '../../runtime/run-context.ts';
 import type { Check } from './check.ts';
 
 const COMMAND = ['/bin/true', 'seen', 'whole'];
 const TIMEOUT_MS = 30_000;
 
-async function witnessOneCommand(place: Workplace, image: string): Promise<void> {
+async function witnessOneCommand(place: RunContext, image: string): Promise<void> {
   const seen = deferred<true>();
   const kernel = new KernelWatch(1, {
     onEvent({ payload }) {
@@ -33,7 +33,7 @@ async function witnessOneCommand(place: Workplace, image: string): Promise<void>
 }
 
 /** Starts the witness as a run does, and has it report a program in a container. */
-export async function witnessCheck(place: Workplace, toolsImage: string): Promise<Check> {
+export async function witnessCheck(place: RunContext, toolsImage: string): Promise<Check> {
   const check = { group: 'kernel', name: 'exec witness' } as const;
   try {
     await witnessOneCommand(place, toolsImage);

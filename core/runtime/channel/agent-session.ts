@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import ssh2, { type Client, type ClientChannel } from 'ssh2';
 import { messageOf } from '../../base/errors.ts';
 import { deferred, within } from '../../base/waiting.ts';
-import { closed } from '../engine/streams.ts';
+import { closed } from '../docker/engine/streams.ts';
 import type { OutputSink, TerminalSize } from './channel.ts';
 import type { GuestProcess } from './process-channel.ts';
 

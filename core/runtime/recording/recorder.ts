@@ -7,11 +7,11 @@ import type { Collector } from '../../model/definition/collectors.ts';
 import { type Binding, keepBinding } from '../../storage/record/binding.ts';
 import type { Sink } from '../../storage/record/sink.ts';
 import { RecordWriter } from '../../storage/record/writer.ts';
+import { Observers } from '../docker/observers/observers.ts';
+import type { RunContext } from '../run-context.ts';
 import { runPath } from '../run-store.ts';
-import type { Workplace } from '../workplace.ts';
 import { journalEntry, removeJournal } from './entry-journal.ts';
 import { LineBatch } from './line-batch.ts';
-import { Observers } from './observers.ts';
 import { ReadBack } from './read-back.ts';
 import { type RecordingSettings, recordingSettings } from './settings.ts';
 
@@ -30,7 +30,7 @@ export class Recorder {
   readonly observers: Observers;
   readonly settings: RecordingSettings;
   readonly readBack: ReadBack;
-  readonly #place: Workplace;
+  readonly #place: RunContext;
   readonly #runId: string;
   readonly #heartbeats: LineBatch;
   readonly #clocks: LineBatch;
@@ -43,7 +43,7 @@ export class Recorder {
   #reportedRecords = -1;
 
   constructor(
-    place: Workplace,
+    place: RunContext,
     sink: Sink,
     run: { id: string; project: string },
     collectors: Collector[],

@@ -1,0 +1,70 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { StudioError } from '../../base/errors.ts';
+import { statePath } from '../../base/folders.ts';
+import { withLock } from '../../base/lock.ts';
+import { positiveSetting } from '../../base/settings.ts';
+import type { Plan } from '../../model/plan/types.ts';
+import { sweep } from '../reaper.ts';
+import type { RunContext } from '../run-context.ts';
+import type { Engine } from './engine/connect.ts';
+import { LABEL } from './engine/labels.ts';
+import { OVERHEAD_MB } from './vm/machine.ts';
+
+const RETRY_MS = 500;
+
+/** The memory that the guests of all runs together may declare. */
+export function memoryCapacityMb(engine: Engine): number {
+  return positiveSetting('MEMORY_MB', Math.floor(engine.info.MemTotal / 2 ** 20));
+}
+
+/** What a run holds in the queue: its guests' memory and QEMU's own, or else the whole engine. */
+export function memoryClaimMb(engine: Engine, { totals, guests }: Plan): number {
+  const overhead = guests.filter(({ kind }) => kind === 'vm').length * OVERHEAD_MB;
+  return Math.min(totals.memory_mb + overhead, memoryCapacityMb(engine));
+}
+
+export function requireFits(engine: Engine, plan: Plan): void {
+  const capacity = memoryCapacityMb(engine);
+  if (plan.totals.memory_mb <= capacity) return;
+  throw new StudioError(
+    'range-too-large',
+    `The guests declare ${plan.totals.memory_mb} MiB of memory, and the engine has ${capacity} MiB.`,
+    'Lower their `resources.memory_mb` (1024 when omitted), or set RANGE_STUDIO_MEMORY_MB to overcommit.',
+  );
+}
+
+async function claimedMb({ docker }: Engine): Promise<number> {
+  const fabrics = await docker.listContainers({ all: true, filters: { label: [LABEL.memory] } });
+  return fabrics.reduce((sum, { Labels }) => sum + Number(Labels[LABEL.memory]), 0);
+}
+
+/** Waits until the plan's memory is free, then calls `claim`, which must label a container with it. */
+export async function admit<T>(
+  place: RunContext,
+  plan: Plan,
+  claim: () => Promise<T>,
+  onQueued: (queued: boolean) => void,
+): Promise<T> {
+  const { engine, signal } = place;
+  const needed = memoryClaimMb(engine, plan);
+  const claimIfFree = async (): Promise<T | undefined> =>
+    (await claimedMb(engine)) + needed <= memoryCapacityMb(engine) ? claim() : undefined;
+  const attempt = (): Promise<T | undefined> =>
+    withLock(statePath('locks', 'admission'), claimIfFree, signal);
+
+  const atOnce = await attempt();
+  if (atOnce !== undefined) return atOnce;
+  onQueued(true);
+  const fields = { memory_mb: needed, capacity_mb: memoryCapacityMb(engine) };
+  return place.stage('queue', fields, async () => {
+    for (;;) {
+      await delay(RETRY_MS, undefined, { signal });
+      // The run ahead of us may have died while holding its memory.
+      await sweep(engine);
+      const claimed = await attempt();
+      if (claimed === undefined) continue;
+      onQueued(false);
+      return claimed;
+    }
+  });
+}

@@ -1,0 +1,44 @@
+import { randomBytes } from 'node:crypto';
+import type Docker from 'dockerode';
+import { StudioError } from '../../../base/errors.ts';
+import { deferred } from '../../../base/waiting.ts';
+import { startHelper } from './helper-container.ts';
+
+/** A helper whose program is `sh`. Feeding it scripts costs nothing; a Docker exec costs 55 ms. */
+export interface HelperShell {
+  container: Docker.Container;
+  /** Runs a script under `set -e` and returns its output. Scripts run one after another. */
+  run(script: string): Promise<string>;
+  close(): void;
+}
+
+export async function openShell(container: Docker.Container): Promise<HelperShell> {
+  const marker = randomBytes(8).toString('hex');
+  const finished = new RegExp(`\n${marker} (\\d+)\n`);
+  const waiting: ((result: { status: number; output: string }) => void)[] = [];
+  let output = '';
+  const helper = await startHelper(container, (_, bytes) => {
+    output += bytes.toString();
+    for (let match = finished.exec(output); match; match = finished.exec(output)) {
+      waiting.shift()?.({ status: Number(match[1]), output: output.slice(0, match.index) });
+      output = output.slice(match.index + match[0].length);
+    }
+  });
+  const gone = helper.ended.then(() => ({ status: -1, output: `${output}\nThe helper stopped.` }));
+
+  async function run(script: string): Promise<string> {
+    const done = deferred<{ status: number; output: string }>();
+    waiting.push(done.resolve);
+    helper.stdin.write(`(set -e\n${script}\n) </dev/null 2>&1; printf '\\n${marker} %s\\n' $?\n`);
+    const result = await Promise.race([done.promise, gone]);
+    if (result.status === 0) return result.output;
+    throw new StudioError(
+      'wiring-failed',
+      `The range's network could not be set up: ${result.output.trim().split('\n')[0]}`,
+      'Run `range-studio doctor` to check the engine and its kernel.',
+      { details: { log_tail: result.output.slice(-2000) } },
+    );
+  }
+
+  return { container, run, close: () => helper.stdin.end() };
+}

@@ -1,0 +1,58 @@
+import type Docker from 'dockerode';
+import { quote } from '../../../base/shell-text.ts';
+import type { RunContext } from '../../run-context.ts';
+import { createHelper, hostPid } from './helper-container.ts';
+import { type HelperShell, openShell } from './helper-shell.ts';
+
+/** A running container, as the wiring helper finds it. */
+export interface Target {
+  id: string;
+  pid: number;
+}
+
+export async function targetOf(container: Docker.Container): Promise<Target> {
+  return { id: container.id, pid: await hostPid(container) };
+}
+
+/** Fails unless the process id is still that container's: a reused id would name the host's network. */
+export function requireRunning({ id, pid }: Target): string {
+  // The shell's own commands only: this runs several times for each guest.
+  const find = `while read -r line; do case $line in *${id}*) break ;; esac; done 2>/dev/null </proc/${pid}/cgroup`;
+  return `line=; ${find} || true; [ -n "$line" ] || { echo "container ${id.slice(0, 12)} has stopped"; exit 1; }`;
+}
+
+/** Shell text that runs a script with the helper's own programs in a container's network. */
+export function inNetworkOf(target: Target, script: string[]): string {
+  return `${requireRunning(target)}\nnsenter -t ${target.pid} -n sh -ec ${quote(script.join('\n'))}`;
+}
+
+/** It sees the engine host's processes, so it lives only while it is needed. */
+export async function withWiringHelper<T>(
+  place: RunContext,
+  toolsImage: string,
+  work: (shell: HelperShell) => Promise<T>,
+): Promise<T> {
+  const container = await createHelper(place, {
+    role: 'wiring',
+    image: toolsImage,
+    argv: ['/bin/sh'],
+    capabilities: [
+      'DAC_READ_SEARCH',
+      'SYS_ADMIN',
+      'SYS_CHROOT',
+      'SYS_PTRACE',
+      'NET_ADMIN',
+      'NET_RAW',
+      'NET_BIND_SERVICE',
+    ],
+    host: { PidMode: 'host', SecurityOpt: ['apparmor=unconfined', 'label=disable'] },
+  });
+  try {
+    const shell = await openShell(container);
+    await shell.run('mount -o remount,bind,rw /proc/sys');
+    return await work(shell);
+  } finally {
+    // Teardown removes it by label if this fails.
+    await container.remove({ force: true }).catch(() => {});
+  }
+}

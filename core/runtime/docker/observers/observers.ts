@@ -1,0 +1,238 @@
+import { setMaxListeners } from 'node:events';
+import { allFinished } from '../../../base/waiting.ts';
+import { containmentPolicy } from '../../../format/receipt/policy.ts';
+import { jsonLine } from '../../../format/record/canonical-json.ts';
+import { sha256 } from '../../../format/record/chain.ts';
+import { instant, now } from '../../../format/record/clock.ts';
+import { COVERAGE_STREAM, legalStreamName } from '../../../format/record/format.ts';
+import type { Declaration, DeclaredSource, Mark } from '../../../format/streams/coverage.ts';
+import type { Collector } from '../../../model/definition/collectors.ts';
+import type { Plan, PlanGuest } from '../../../model/plan/types.ts';
+import type { RecordWriter } from '../../../storage/record/writer.ts';
+import type { AgentSession } from '../../channel/agent-session.ts';
+import type { Channel } from '../../channel/channel.ts';
+import { ExecLog } from '../../recording/exec-log.ts';
+import { LineBatch } from '../../recording/line-batch.ts';
+import type { RecordingSettings } from '../../recording/settings.ts';
+import { TelemetryExport } from '../../recording/telemetry.ts';
+import { readerFor } from '../../recording/telemetry-readers.ts';
+import { VmWitness } from '../../recording/vm-witness.ts';
+import type { RunContext } from '../../run-context.ts';
+import type { Target } from '../helpers/wiring-helper.ts';
+import type { Fabric } from '../network/fabric.ts';
+import { Canaries } from './canaries.ts';
+import { ExecWitness } from './exec-witness.ts';
+import { SegmentCapture } from './segment-capture.ts';
+
+export interface ObserverSetup {
+  host: RecordWriter;
+  driver: RecordWriter;
+  collectors: Collector[];
+  settings: RecordingSettings;
+}
+
+const OPAQUE = 'the guest is opaque';
+
+const execStream = ({ name }: PlanGuest): string => legalStreamName(`exec/${name}`);
+
+/** A VM's witness starts with its agent, and is asked for its own canaries. */
+function vmExecSource(guest: PlanGuest): DeclaredSource {
+  return { stream: execStream(guest), proof: 'polls', from: 'ready', until: 'stopping' };
+}
+
+/** Everything that watches a run, and the promise to the record that it will. Call in this order. */
+export class Observers {
+  readonly captures: SegmentCapture[] = [];
+  /** By collector name. */
+  readonly exports = new Map<string, TelemetryExport>();
+  stoppedCleanly = true;
+  readonly #place: RunContext;
+  readonly #setup: ObserverSetup;
+  readonly #log: LineBatch;
+  readonly #pinned = new Set<string>();
+  readonly #telemetryEnd = new AbortController();
+  readonly #vmWitnesses = new Map<string, VmWitness>();
+  #guests: PlanGuest[] = [];
+  #collectors: Collector[] = [];
+  #telemetry: Promise<void>[] = [];
+  #ready: Promise<void> | undefined;
+  #canaries: Canaries | undefined;
+  #witness: ExecWitness | undefined;
+  #isDeclared = false;
+
+  constructor(place: RunContext, setup: ObserverSetup) {
+    this.#place = place;
+    this.#setup = setup;
+    this.#log = new LineBatch(setup.host, COVERAGE_STREAM);
+    setMaxListeners(0, this.#telemetryEnd.signal);
+  }
+
+  /** Returns once every capture and the witness are listening. */
+  async start(fabric: Fabric, plan: Plan, toolsImage: string): Promise<void> {
+    const { host, settings } = this.#setup;
+    const segments = plan.networks.map(({ name }) => name);
+    const canaries = new Canaries(this.#place, fabric, segments, this.#log);
+    this.#canaries = canaries;
+    for (const segment of segments) {
+      const setup = { segment, fabric, canaries, toolsImage, settings, writer: host };
+      this.captures.push(new SegmentCapture(this.#place, setup));
+    }
+    // A build may boot only some of a range's guests.
+    this.#collectors = this.#setup.collectors.filter(({ guest }) =>
+      plan.guests.some(({ name }) => name === guest),
+    );
+    this.#guests = plan.guests;
+    if (settings.execWitness) this.#prepareWitnesses(toolsImage, fabric, canaries);
+    await allFinished<unknown>([
+      ...this.captures.map((capture) => capture.start()),
+      canaries.connect(),
+      this.#witness?.start() ?? Promise.resolve(),
+    ]);
+  }
+
+  /** Pins each guest's session and has it watched. For guests at their gate, first or after a restart. */
+  async guestsStarted(targets: Map<string, Target>): Promise<void> {
+    const { wall } = now();
+    const started = this.#guests.flatMap((guest) => {
+      const target = targets.get(guest.name);
+      return target ? { ...guest, ...target } : [];
+    });
+    // A VM with an agent is pinned when that answers.
+    this.#pin(
+      started
+        .filter(({ machine }) => machine?.opaque ?? true)
+        .map(({ name, id, pid }) => [name, sha256(`${id}:${pid}:${wall}`).slice(0, 32)]),
+    );
+    await this.#witness?.watch(targets);
+  }
+
+  /** Pins a VM's session and has it watched: at boot, and after each reboot or restart of its agent. */
+  async agentConnected(guest: string, session: AgentSession): Promise<void> {
+    this.#pin([[guest, session.id]]);
+    await this.#vmWitnesses.get(guest)?.attach(session);
+  }
+
+  /** Says what will be observed and under what policy, and opens the time that this holds for. */
+  async declare(plan: Plan, uplinks: string[]): Promise<void> {
+    const witnessed = plan.guests.filter((guest) => !this.#whyUnwitnessed(guest));
+    const pcaps = plan.networks.map(({ name }) => legalStreamName(`pcap/${name}`));
+    const throughout = { from: 'release', until: 'removed' } as const;
+    const proven = [...pcaps, ...witnessed.filter(({ kind }) => kind !== 'vm').map(execStream)];
+    const declaration: Declaration = {
+      event: 'declare',
+      version: 2,
+      sources: [
+        ...proven.map((stream) => ({ stream, proof: 'canaries' as const, ...throughout })),
+        ...witnessed.filter(({ kind }) => kind === 'vm').map(vmExecSource),
+        ...this.#collectors.map((collector) => this.#telemetrySource(collector)),
+        { stream: 'clock', proof: 'clocks', ...throughout },
+      ],
+      unobserved: plan.guests.flatMap((guest) => {
+        const reason = this.#whyUnwitnessed(guest);
+        return reason ? { stream: execStream(guest), reason } : [];
+      }),
+      policy: containmentPolicy(plan, uplinks),
+    };
+    this.#isDeclared = true;
+    this.#log.add({ ...declaration, ...now() });
+    await this.#canaries?.start();
+    this.#mark('release');
+  }
+
+  guestsReady(channelOf: (guest: string) => Channel): void {
+    const { driver } = this.#setup;
+    for (const collector of this.#collectors) {
+      const read = readerFor(channelOf(collector.guest), collector);
+      this.exports.set(collector.name, new TelemetryExport(driver, collector, read));
+    }
+    const exports = [...this.exports.values()];
+    this.#ready = Promise.all(exports.map((exported) => exported.begin())).then(() => {
+      this.#mark('ready');
+      this.#telemetry = exports.map((exported) => exported.run(this.#telemetryEnd.signal));
+    });
+  }
+
+  poll(withWitness: boolean): void {
+    this.#canaries?.poll();
+    for (const capture of this.captures) capture.poll();
+    if (!withWitness) return;
+    this.#witness?.poll();
+    for (const witness of this.#vmWitnesses.values()) witness.poll();
+  }
+
+  /** Ships every exec so far. False when a witness cannot vouch for this moment. */
+  async catchUpWitness(): Promise<boolean> {
+    const answers = await Promise.all([
+      ...(this.#witness ? [this.#witness.catchUp(await this.#canaries?.sendNow())] : []),
+      ...[...this.#vmWitnesses.values()].map((witness) => witness.catchUp()),
+    ]);
+    return answers.length > 0 && answers.every(Boolean);
+  }
+
+  /** Takes the last of each log, while its guest can still be read. */
+  async guestsStopping(): Promise<void> {
+    await this.#ready;
+    this.#mark('stopping');
+    this.#telemetryEnd.abort();
+    await Promise.all(this.#telemetry);
+    await Promise.all([...this.#vmWitnesses.values()].map((witness) => witness.stop()));
+  }
+
+  async guestsRemoved(): Promise<void> {
+    this.#mark('removed');
+    const lastCanary = await this.#canaries?.stop();
+    this.#log.flush();
+    const [clean] = await Promise.all([
+      Promise.all(this.captures.map((capture) => capture.stop(lastCanary))),
+      this.#witness?.stop(lastCanary),
+    ]);
+    this.stoppedCleanly = clean.every(Boolean);
+  }
+
+  #prepareWitnesses(toolsImage: string, fabric: Fabric, canaries: Canaries): void {
+    const { driver: writer } = this.#setup;
+    const guests = this.#guests.filter(({ kind }) => kind !== 'vm').map(({ name }) => name);
+    if (guests.length > 0) {
+      const setup = { writer, toolsImage, guests, canaries, fabric: fabric.target };
+      this.#witness = new ExecWitness(this.#place, setup);
+    }
+    for (const { name, os, machine } of this.#guests) {
+      if (!machine) continue;
+      if (!machine.opaque) this.#vmWitnesses.set(name, new VmWitness(writer, name));
+      else {
+        const reason = os === 'windows' ? 'os-windows' : 'guest-opaque';
+        new ExecLog(writer, name).note('unsupported', { reason, errno: null, detail: OPAQUE });
+      }
+    }
+  }
+
+  #pin(sessions: [guest: string, session: string][]): void {
+    const stamp = now();
+    const pins = sessions.map(([guest, session]) => {
+      const event = this.#pinned.has(guest) ? 're-pinned' : 'pinned';
+      this.#pinned.add(guest);
+      return jsonLine({ event, guest, session, ...stamp });
+    });
+    if (pins.length > 0) this.#setup.driver.append('session', pins.join(''), instant(stamp));
+  }
+
+  #whyUnwitnessed({ kind, machine }: PlanGuest): string | undefined {
+    if (!this.#setup.settings.execWitness) return 'the exec witness is turned off';
+    if (machine?.opaque) return OPAQUE;
+    return kind === 'vm' ? undefined : this.#witness?.unsupported;
+  }
+
+  #telemetrySource({ name }: Collector): DeclaredSource {
+    return {
+      stream: `telemetry/${name}`,
+      proof: 'polls',
+      from: 'ready',
+      until: 'stopping',
+      max_quiet_s: this.#setup.settings.quietSeconds.get(name),
+    };
+  }
+
+  #mark(mark: Mark): void {
+    if (this.#isDeclared) this.#log.addNow({ event: 'mark', mark, ...now() });
+  }
+}

@@ -1,0 +1,214 @@
+import type Docker from 'dockerode';
+import { StudioError } from '../../../base/errors.ts';
+import { deferred, within } from '../../../base/waiting.ts';
+import { instant, now, type Stamp } from '../../../format/record/clock.ts';
+import type { RecordWriter } from '../../../storage/record/writer.ts';
+import { BATCH_SECONDS } from '../../recording/line-batch.ts';
+import { PcapCutter } from '../../recording/pcap-cutter.ts';
+import type { RecordingSettings } from '../../recording/settings.ts';
+import type { RunContext } from '../../run-context.ts';
+import { createHelper, type Helper, startHelper } from '../helpers/helper-container.ts';
+import { lineReader } from '../helpers/helper-script.ts';
+import type { Fabric } from '../network/fabric.ts';
+import { type Canaries, type Canary, canaryMac } from './canaries.ts';
+
+const KERNEL_BUFFER_KB = 32_768;
+const START_TIMEOUT_MS = 60_000;
+const CLOSING_TIMEOUT_MS = 10_000;
+/** What tcpdump says when it is asked for its counts. */
+const STATUS_LINE = /^tcpdump: \d+ packets? captured, /;
+
+type State = 'waiting' | 'running' | 'restarting' | 'exhausted' | 'stopped';
+
+export interface CaptureSetup {
+  segment: string;
+  fabric: Fabric;
+  canaries: Canaries;
+  toolsImage: string;
+  writer: RecordWriter;
+  settings: RecordingSettings;
+}
+
+/** tcpdump on one bridge, from a sidecar that drops every capability once it is listening. */
+export class SegmentCapture {
+  readonly #place: RunContext;
+  readonly #setup: CaptureSetup;
+  readonly stream: string;
+  #sidecar: Helper | undefined;
+  #cutter: PcapCutter | undefined;
+  #state: State = 'waiting';
+  #restarts = 0;
+  #recovery: Promise<void> | undefined;
+  #kernelDrops = 0;
+  #shippedChunks = 0;
+  #capturedBytes = 0;
+  #shippedAt: number | null = null;
+  #lastPoll: Stamp = now();
+  #lastCut: Stamp = now();
+  #lastDropReport: Stamp = now();
+  #lostAt: Stamp | undefined;
+
+  constructor(place: RunContext, setup: CaptureSetup) {
+    this.#place = place;
+    this.#setup = setup;
+    this.stream = `pcap/${setup.segment}`;
+  }
+
+  /** Resolves once tcpdump is listening. */
+  async start(): Promise<void> {
+    const { segment, fabric, canaries, toolsImage, writer, settings } = this.#setup;
+    const bridge = fabric.devices.bridge(segment);
+    const container: Docker.Container = await createHelper(this.#place, {
+      role: 'capture',
+      image: toolsImage,
+      argv: ['tcpdump', '-i', bridge, '-n', '-U', '-B', String(KERNEL_BUFFER_KB), '-w', '-'],
+      capabilities: ['NET_RAW', 'SETUID', 'SETGID'],
+      network: `container:${fabric.target.id}`,
+    });
+    fabric.warden.guard(container.id);
+    const cutter = new PcapCutter(canaryMac(fabric, segment), (nonce) =>
+      canaries.heard(this, nonce),
+    );
+    this.#cutter = cutter;
+    const listening = deferred<true>();
+    const dropsBefore = this.#kernelDrops;
+    let [log, news] = ['', ''];
+    const readStderr = lineReader((line) => {
+      log = `${log}${line}\n`.slice(-1000);
+      if (line.includes('listening on')) listening.resolve(true);
+      const known = this.#kernelDrops;
+      const drops = /(\d+) packets? dropped by kernel/.exec(line);
+      if (drops) this.#noteDrops(dropsBefore + Number(drops[1]));
+      if (!STATUS_LINE.test(line) || this.#kernelDrops > known) news += `${line}\n`;
+    });
+    this.#sidecar = await startHelper(container, (name, bytes) => {
+      if (name === 'stdout') {
+        cutter.push(bytes);
+        if (cutter.size >= settings.chunkBytes) this.#ship();
+        return;
+      }
+      readStderr(bytes);
+      if (news) writer.append(`capture-stderr/${segment}`, news, instant());
+      news = '';
+    });
+    if (!(await within(START_TIMEOUT_MS, Promise.race([listening.promise, this.#sidecar.ended])))) {
+      throw new StudioError(
+        'capture-failed',
+        `Packet capture did not start on "${segment}".`,
+        'Run `range-studio doctor` to check the engine and its kernel.',
+        { details: { log_tail: log } },
+      );
+    }
+    this.#state = 'running';
+    this.#lastPoll = now();
+    this.#lastCut = this.#lastPoll;
+    void this.#sidecar.ended.then(() => {
+      if (this.#state === 'running') this.#recovery = this.#recover();
+    });
+  }
+
+  /** Ships the packets that have arrived. Canaries alone wait, so that silence costs few files. */
+  poll(): void {
+    const stamp = now();
+    const waited = (stamp.monotonic ?? 0) - (this.#lastCut.monotonic ?? 0);
+    if (this.#cutter?.hasTraffic || waited >= BATCH_SECONDS) this.#ship();
+    else this.#lastPoll = stamp;
+  }
+
+  #ship(): void {
+    // Scoring places traffic by its chunk's span, which the canaries that waited must not widen.
+    const span = { start: this.#cutter?.hasTraffic ? this.#lastPoll : this.#lastCut, end: now() };
+    this.#lastPoll = span.end;
+    this.#lastCut = span.end;
+    const chunk = this.#cutter?.cut();
+    if (!chunk) return;
+    const { segment, writer, settings } = this.#setup;
+    this.#capturedBytes += chunk.bytes.length;
+    if (this.#capturedBytes > settings.segmentCapBytes) {
+      writer.gap(this.stream, 'capture-cap', span, chunk.bytes.length);
+    } else writer.append(this.stream, chunk.bytes, span);
+    this.#shippedChunks += 1;
+    this.#shippedAt = span.end.wall;
+    if (chunk.packets === 0) return;
+    this.#place.emit({
+      type: 'traffic',
+      segment,
+      packets: chunk.packets,
+      bytes: chunk.packetBytes,
+    });
+  }
+
+  /** Its heartbeat line. tcpdump is also asked for its count of drops, which the next one shows. */
+  heartbeat(): Record<string, unknown> {
+    if (this.#state === 'running')
+      this.#sidecar?.container.kill({ signal: 'SIGUSR1' }).catch(() => {});
+    return {
+      source: this.stream,
+      state: this.#state,
+      restarts: this.#restarts,
+      kernel_drops: this.#kernelDrops,
+      shipped_chunks: this.#shippedChunks,
+      watermark_wall: this.#shippedAt,
+    };
+  }
+
+  /**
+   * Waits until every packet sent so far has been shipped. Packets arrive up to a second late, and
+   * stopping tcpdump sooner loses them while it reports no drop.
+   */
+  async catchUp(): Promise<boolean> {
+    await this.#recovery;
+    return this.#shipThrough(await this.#setup.canaries.sendNow());
+  }
+
+  /** False when the capture did not end cleanly. */
+  async stop(last: Canary | undefined): Promise<boolean> {
+    await this.#recovery;
+    const start = this.#lostAt ?? this.#lastPoll;
+    const wasRunning = this.#state === 'running';
+    const isComplete = wasRunning && (await this.#shipThrough(last));
+    if (this.#state === 'waiting') return true;
+    this.#state = 'stopped';
+    await this.#sidecar?.container.kill({ signal: 'SIGTERM' }).catch(() => {});
+    if (this.#sidecar) await within(CLOSING_TIMEOUT_MS, this.#sidecar.ended);
+    this.#ship();
+    const cause = wasRunning ? 'capture-unreachable' : 'capture-dead';
+    if (!isComplete) this.#setup.writer.gap(this.stream, cause, { start, end: now() });
+    return isComplete;
+  }
+
+  async #shipThrough(canary: Canary | undefined): Promise<boolean> {
+    const hasArrived = await canary?.hasReached(this, () => this.#state === 'running');
+    this.#ship();
+    return hasArrived === true;
+  }
+
+  #noteDrops(total: number): void {
+    const span = { start: this.#lastDropReport, end: now() };
+    if (total > this.#kernelDrops) this.#setup.writer.gap(this.stream, 'kernel-drops', span);
+    this.#kernelDrops = total;
+    this.#lastDropReport = span.end;
+  }
+
+  async #recover(): Promise<void> {
+    // What tcpdump had not yet handed over died with it, so the loss starts at the last poll.
+    const start = this.#lastPoll;
+    this.#state = 'restarting';
+    this.#ship();
+    while (this.#state === 'restarting' && this.#restarts < this.#setup.settings.maxRestarts) {
+      this.#restarts += 1;
+      await this.#sidecar?.container.remove({ force: true }).catch(() => {});
+      await this.start().catch(() => {});
+    }
+    const recovered = this.#state !== 'restarting';
+    this.#setup.writer.gap(this.stream, recovered ? 'capture-restart' : 'capture-dead', {
+      start,
+      end: now(),
+    });
+    if (recovered) return;
+    this.#state = 'exhausted';
+    this.#lostAt = now();
+    const message = `Packets on "${this.#setup.segment}" are no longer captured. The record shows this as a gap.`;
+    this.#place.emit({ type: 'notice', code: 'capture-dead', message });
+  }
+}
