@@ -5,8 +5,8 @@ import { verifyLocation } from '../core/analysis/review/verify-location.ts';
 import { shippedPath } from '../core/base/installation.ts';
 import { sealEngagement } from '../core/engagement/seal.ts';
 import { encrypter } from '../core/storage/archive/age.ts';
-import { packFolder } from '../core/storage/archive/pack.ts';
 import { publicPem } from '../core/storage/keys/key-files.ts';
+import { packFolder } from '../core/storage/vault/pack.ts';
 import { makeWritable, newKey, sampleEngagement } from '../core/storage/vault/testing/sample.ts';
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
 

@@ -1,8 +1,8 @@
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PLAYED, rewriteRun } from '../core/analysis/review/testing/rewritten-run.ts';
-import { packFolder } from '../core/storage/archive/pack.ts';
 import { publicPem } from '../core/storage/keys/key-files.ts';
+import { packFolder } from '../core/storage/vault/pack.ts';
 import { sealRecord } from '../core/storage/vault/seal-record.ts';
 import { makeWritable, newKey } from '../core/storage/vault/testing/sample.ts';
 import { dropFiles, expect, test } from './fixtures.ts';

@@ -9,7 +9,7 @@ import { shippedPath } from '../core/base/installation.ts';
 import { findProgram, isRoot } from '../core/base/processes.ts';
 import { quote } from '../core/base/shell-text.ts';
 import { toYaml } from '../core/model/definition/range-spec.ts';
-import { assess } from '../core/verify/verdict.ts';
+import { assess } from '../core/verify/words/assess.ts';
 import { asUser } from './testing/installed.ts';
 import { StockHost } from './testing/stock-host.ts';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { keyOriginOf } from '../../core/analysis/review/anchor-origin.ts';
-import { checkReceiptFile } from '../../core/analysis/review/receipt-file.ts';
+import { checkReceiptFile } from '../../core/analysis/review/receipt/receipt-file.ts';
 import { reviewVault } from '../../core/analysis/review/review-vault.ts';
 import { heldRecordFolder, openForStudio, verifyMany } from '../../core/analysis/review/studio.ts';
 import { readItem } from '../../core/storage/journal/read-item.ts';

@@ -1,10 +1,10 @@
-import type { ReceiptCheck } from '../../core/analysis/containment/receipt.ts';
 import {
   blockedSentence,
   containmentSentence,
   FINDING_WORDS,
   flowText,
 } from '../../core/analysis/containment/words.ts';
+import type { ReceiptCheck } from '../../core/analysis/review/receipt/receipt.ts';
 import {
   type Finding,
   type Findings,

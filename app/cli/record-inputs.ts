@@ -8,9 +8,9 @@ import { decodeText } from '../../core/base/decode.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { readAtMost, unlessMissing } from '../../core/base/files.ts';
 import { setting } from '../../core/base/settings.ts';
+import { sealsFromBinding, sealsFromPairs } from '../../core/format/record/binding.ts';
+import type { ExpectedSeals } from '../../core/format/record/format.ts';
 import { LIMITS } from '../../core/format/record/limits.ts';
-import { sealsFromBinding, sealsFromPairs } from '../../core/verify/record/anchors.ts';
-import type { ExpectedSeals } from '../../core/verify/record/report.ts';
 
 export async function readText(
   file: string,

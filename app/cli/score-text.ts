@@ -1,4 +1,4 @@
-import type { RunBinding } from '../../core/format/run/events.ts';
+import type { Binding } from '../../core/format/record/binding.ts';
 import type { GoalResult, ScoreResult } from '../../core/format/streams/challenge.ts';
 import { printable, table } from './output.ts';
 
@@ -26,7 +26,7 @@ export function scoreText({ goals, score, validity, corroboration }: ScoreResult
   );
 }
 
-export function verifyCommand({ location, seals }: RunBinding): string {
+export function verifyCommand({ location, seals }: Binding): string {
   const expected = Object.entries(seals).map(
     ([writer, digest]) => ` --expect-seal ${writer}=${digest}`,
   );

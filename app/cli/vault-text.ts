@@ -1,6 +1,6 @@
-import { counted } from '../../core/verify/record/verdict-words.ts';
 import type { VaultReport } from '../../core/verify/vault/report.ts';
-import { signerWords } from '../../core/verify/vault/words.ts';
+import { counted } from '../../core/verify/words/record.ts';
+import { signerWords } from '../../core/verify/words/vault.ts';
 import { table } from './output.ts';
 import { closingLines, oneLine, verdictSummary } from './verdict-text.ts';
 

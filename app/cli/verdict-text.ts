@@ -2,9 +2,9 @@ import { FINDING_WORDS, flowText } from '../../core/analysis/containment/words.t
 import { outcomeLines } from '../../core/analysis/review/outcome-words.ts';
 import type { Findings } from '../../core/format/receipt/statement.ts';
 import { secondsIn } from '../../core/verify/record/coverage/intervals.ts';
-import type { Report, WriterReport } from '../../core/verify/record/report.ts';
-import { counted } from '../../core/verify/record/verdict-words.ts';
-import { assess, badgeCards, type Verdict } from '../../core/verify/verdict.ts';
+import type { Report, WriterReport } from '../../core/verify/report.ts';
+import { assess, badgeCards, type Verdict } from '../../core/verify/words/assess.ts';
+import { counted } from '../../core/verify/words/record.ts';
 import { printable, table } from './output.ts';
 
 const LISTED = 20;

@@ -15,7 +15,7 @@ import { unlessMissing, writePrivately } from '../../core/base/files.ts';
 import { statePath } from '../../core/base/folders.ts';
 import { setting } from '../../core/base/settings.ts';
 import { DIGEST } from '../../core/format/journal/entry.ts';
-import type { VerifyProgress } from '../../core/verify/record/report.ts';
+import type { VerifyProgress } from '../../core/verify/report.ts';
 import {
   type Assessment,
   assess,
@@ -23,7 +23,7 @@ import {
   assessMember,
   passes,
   type Verdict,
-} from '../../core/verify/verdict.ts';
+} from '../../core/verify/words/assess.ts';
 import { print, printJson } from './output.ts';
 import { requireOutside, requireReplaceable } from './output-guard.ts';
 import { collect, expectedSeals, readKeyFile } from './record-inputs.ts';

@@ -23,7 +23,7 @@ import {
   timestamp,
 } from '../../core/format/journal/entry.ts';
 import { indentedJson } from '../../core/format/journal/exact-json.ts';
-import type { RunBinding } from '../../core/format/run/events.ts';
+import type { Binding } from '../../core/format/record/binding.ts';
 import { provenanceKey } from '../../core/format/vault/root.ts';
 import type { JobOutcome } from '../../core/run/job.ts';
 import { prepare } from '../../core/run/prepare.ts';
@@ -136,7 +136,7 @@ export function startClone(
 }
 
 /** Its seals go into the journal, so that a vault also anchors the clone's own record. */
-function stopEntry(name: string, binding: RunBinding | null | undefined, more: object): NewEntry {
+function stopEntry(name: string, binding: Binding | null | undefined, more: object): NewEntry {
   const held = binding ? { location: binding.location, seals: binding.seals } : null;
   return lifecycle('stop', { binding: held, ...more }, name);
 }

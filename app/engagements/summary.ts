@@ -4,8 +4,8 @@ import type { Scope } from '../../core/engagement/manifest.ts';
 import { lastVault, nextStep, type Step } from '../../core/engagement/progress.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
 import { timestamp } from '../../core/format/journal/entry.ts';
+import { damageText } from '../../core/storage/journal/damage.ts';
 import type { Approval } from '../../core/verify/journal/approvals.ts';
-import { damageText } from '../../core/verify/journal/damage.ts';
 import { isConnected } from './links.ts';
 import { type CloneState, cloneStates } from './running.ts';
 

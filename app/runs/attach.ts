@@ -7,7 +7,8 @@ import { WebSocket } from 'ws';
 import { StudioError } from '../../core/base/errors.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
 import { within } from '../../core/base/waiting.ts';
-import { hasEnded, type RunBinding, type RunEvent } from '../../core/format/run/events.ts';
+import type { Binding } from '../../core/format/record/binding.ts';
+import { hasEnded, type RunEvent } from '../../core/format/run/events.ts';
 import { type SampleResult, sampleResult } from '../../core/run/sample-result.ts';
 import { findEngine } from '../../core/runtime/docker/engine/connect.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
@@ -76,7 +77,7 @@ export async function closeConnections(): Promise<void> {
 export async function stopRun(
   name: string,
   how: 'stop' | 'finish' = 'stop',
-): Promise<{ binding: RunBinding | null }> {
+): Promise<{ binding: Binding | null }> {
   const isNamed = ({ id, project }: { id: string; project: string }): boolean =>
     id === name || project === name;
   const lease = (await runLeases()).find(isNamed);

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { statePath } from '../../core/base/folders.ts';
 import { identify, isAlive } from '../../core/base/processes.ts';
-import { sha256 } from '../../core/format/record/chain.ts';
+import { sha256 } from '../../core/base/sha256.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import { findImage } from '../../core/runtime/docker/images/resolve.ts';
 import { listLeases } from '../../core/runtime/lease.ts';

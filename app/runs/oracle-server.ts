@@ -1,16 +1,15 @@
-import { type Duplex, PassThrough } from 'node:stream';
+import type { Duplex } from 'node:stream';
+import { PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { StudioError, toFailure } from '../../core/base/errors.ts';
-import { sha256 } from '../../core/format/record/chain.ts';
+import { sha256 } from '../../core/base/sha256.ts';
 import type { Job } from '../../core/run/job.ts';
 import type { RunningRange } from '../../core/run/running-range.ts';
-import {
-  type ExitStatus,
-  FILE_LIMIT_BYTES,
-  MAX_BUDGET_MS,
-} from '../../core/runtime/channel/channel.ts';
+import type { ExitStatus } from '../../core/runtime/channel/channel.ts';
+import { FILE_LIMIT_BYTES, MAX_BUDGET_MS } from '../../core/runtime/channel/channel.ts';
 import { readFile, writeFile } from '../../core/runtime/channel/operations.ts';
-import { type OracleCall, type OracleResult, sendFrame } from './oracle-wire.ts';
+import type { OracleCall, OracleResult } from './oracle-wire.ts';
+import { sendFrame } from './oracle-wire.ts';
 
 const DONE: ExitStatus = { rc: 0, timedOut: false };
 /** An empty frame goes out this often: only a write shows that a half-closed caller has gone. */

@@ -6,7 +6,7 @@ import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { findProgram } from '../../core/base/processes.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import { inNetworkOf, targetOf } from '../../core/runtime/docker/helpers/wiring-helper.ts';
-import { assess } from '../../core/verify/verdict.ts';
+import { assess } from '../../core/verify/words/assess.ts';
 import { boot, engine, lab, writeRange } from '../testing/harness.ts';
 import { linesOf, textOf } from '../testing/records.ts';
 

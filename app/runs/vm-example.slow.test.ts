@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { shippedPath } from '../../core/base/installation.ts';
 import { vmImageOf } from '../../core/runtime/docker/images/disks/vm-image.ts';
-import { assess } from '../../core/verify/verdict.ts';
+import { assess } from '../../core/verify/words/assess.ts';
 import { cli, cliJson, engine, leftovers } from '../testing/harness.ts';
 import { linesOf } from '../testing/records.ts';
 

@@ -3,7 +3,7 @@ import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { bootForPlay, outcomes } from '../../core/challenge/testing/play.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import { proveReach } from '../../core/runtime/prove-reach.ts';
-import { assess } from '../../core/verify/verdict.ts';
+import { assess } from '../../core/verify/words/assess.ts';
 import { channelContract } from '../testing/channel-contract.ts';
 import { cliJson, engine, host, lab, leftovers, writeRange } from '../testing/harness.ts';
 import { framesOf, linesOf, textOf } from '../testing/records.ts';

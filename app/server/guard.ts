@@ -1,7 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { StudioError } from '../../core/base/errors.ts';
-import { sha256 } from '../../core/format/record/chain.ts';
+import { sha256 } from '../../core/base/sha256.ts';
 
 // Any port, so that a tunnel may use another. Any other name may be DNS rebinding.
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;

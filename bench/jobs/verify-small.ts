@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { makeScratch, removeScratch } from '../../core/base/scratch.ts';
-import { instant } from '../../core/format/record/clock.ts';
-import type { Sink } from '../../core/storage/record/sink.ts';
+import type { Sink } from '../../core/format/sink.ts';
+import { instant } from '../../core/storage/record/clock.ts';
 import { RecordWriter } from '../../core/storage/record/writer.ts';
 import { type Comparison, inTurns, measure, type Scale, settleDisk, studio } from '../measure.ts';
 import { referenceVerifier } from '../peers.ts';

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { makeScratch, removeScratch } from '../../core/base/scratch.ts';
-import { instant } from '../../core/format/record/clock.ts';
 import { chunkKey } from '../../core/format/record/format.ts';
 import { folderSink } from '../../core/storage/folder/folder-sink.ts';
+import { instant } from '../../core/storage/record/clock.ts';
 import { RecordWriter } from '../../core/storage/record/writer.ts';
 import { type Comparison, inTurns, measure, type Scale, studio } from '../measure.ts';
 

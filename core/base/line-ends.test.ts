@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { at, hostWriter, memoryStore } from '../storage/record/testing/memory-record.ts';
 import { checkRecord } from '../verify/record/check-record.ts';
 import { judge } from '../verify/record/verdict.ts';
-import { recordFailure } from '../verify/record/verdict-words.ts';
+import { recordFailure } from '../verify/words/record.ts';
 
 async function failureAfter(change: (text: string) => string): Promise<string> {
   const store = memoryStore();

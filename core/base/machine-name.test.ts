@@ -1,9 +1,9 @@
 import { hostname } from 'node:os';
 import { afterAll, expect, test, vi } from 'vitest';
-import { sha256 } from '../format/record/chain.ts';
 import { homeId } from '../runtime/docker/engine/labels.ts';
 import { scratchHome } from '../storage/vault/testing/sample.ts';
 import { statePath } from './folders.ts';
+import { sha256 } from './sha256.ts';
 
 vi.mock('node:os', { spy: true });
 scratchHome(afterAll);

@@ -1,5 +1,5 @@
 /** Checks achieved goals against the packet record. It never changes credit. */
-import type { Stamp } from '../format/record/clock.ts';
+import type { Stamp } from '../format/record/format.ts';
 import { eachFrame } from '../format/record/frames.ts';
 import type { CorroboratingPacket, Corroboration } from '../format/streams/challenge.ts';
 import { CANARY_ETHERTYPE } from '../format/streams/coverage.ts';

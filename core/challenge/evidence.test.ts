@@ -2,10 +2,10 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
-import { instant } from '../format/record/clock.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
 import { runPath } from '../runtime/run-store.ts';
 import { folderSink } from '../storage/folder/folder-sink.ts';
+import { instant } from '../storage/record/clock.ts';
 import { corroborate } from './corroborate.ts';
 import { Evidence } from './evidence.ts';
 

@@ -1,8 +1,9 @@
 /** A challenge's view of its run's record: read-only, and only what came after the challenge began. */
-import { now, type Span } from '../format/record/clock.ts';
-import { legalStreamName } from '../format/record/format.ts';
+
+import { legalStreamName, type Span } from '../format/record/format.ts';
 import type { StoredEntry } from '../runtime/recording/read-back.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
+import { now } from '../storage/record/clock.ts';
 
 /** The most of one stream that a goal holds in memory. What is past it counts as a gap. */
 const MAX_STREAM_BYTES = 256 * 2 ** 20;

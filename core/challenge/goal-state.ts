@@ -1,11 +1,12 @@
 import { messageOf } from '../base/errors.ts';
-import { now, type Stamp } from '../format/record/clock.ts';
+import type { Stamp } from '../format/record/format.ts';
 import {
   type BoardGoal,
   type GoalStatus,
   type GoalSummary,
   MAX_CANDIDATES,
 } from '../format/streams/challenge.ts';
+import { now } from '../storage/record/clock.ts';
 import type { ArmedGoal } from './goals/armed-goal.ts';
 import { failed, indeterminate, latch, type Verdict } from './verdict.ts';
 

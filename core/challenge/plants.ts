@@ -1,13 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { StudioError } from '../base/errors.ts';
-import { sha256 } from '../format/record/chain.ts';
-import { now, type Stamp } from '../format/record/clock.ts';
+import { sha256 } from '../base/sha256.ts';
+import type { Stamp } from '../format/record/format.ts';
 import type { PlantLine } from '../format/streams/challenge.ts';
 import { PLANTS_STREAM } from '../format/streams/names.ts';
 import { FILE_BUDGET_MS } from '../runtime/channel/channel.ts';
 import { exec } from '../runtime/channel/operations.ts';
 import type { LiveRange } from '../runtime/docker/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
+import { now } from '../storage/record/clock.ts';
 
 const UNWIND_BUDGET_MS = 15_000;
 

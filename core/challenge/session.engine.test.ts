@@ -2,10 +2,11 @@ import { globSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { cliJson, engine, home, host, lab } from '../../app/testing/harness.ts';
-import { sha256 } from '../format/record/chain.ts';
-import { instant } from '../format/record/clock.ts';
+import { reversed } from '../analysis/containment/flows.ts';
+import { sha256 } from '../base/sha256.ts';
 import { toYaml } from '../model/definition/range-spec.ts';
 import { LABEL } from '../runtime/docker/engine/labels.ts';
+import { instant } from '../storage/record/clock.ts';
 import { judgeServer } from './testing/judge-server.ts';
 import { bootForPlay, outcomes } from './testing/play.ts';
 
@@ -19,9 +20,7 @@ case $target in
   *) cat /srv/page ;;
 esac`;
 
-const NOTE_TYPE = `import type { GoalType } from 'range-studio';
-import { reversed } from '../analysis/containment/flows.ts';
-export default {
+const NOTE_TYPE = `import type { GoalType } from 'range-studio';export default {
   kind: 'submitted',
   assurance: 'introspected',
   keys: (z) => ({ host: z.string(), path: z.string().default('/root/note') }),

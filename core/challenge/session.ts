@@ -1,7 +1,7 @@
 import { StudioError } from '../base/errors.ts';
+import { sha256 } from '../base/sha256.ts';
 import { allFinished } from '../base/waiting.ts';
-import { sha256 } from '../format/record/chain.ts';
-import { now, type Stamp } from '../format/record/clock.ts';
+import type { Stamp } from '../format/record/format.ts';
 import {
   type ChallengeEvent,
   MAX_SUBMISSION_BYTES,
@@ -17,6 +17,7 @@ import type { LiveRange } from '../runtime/docker/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { RunContext } from '../runtime/run-context.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
+import { now } from '../storage/record/clock.ts';
 import { type Claim, corroborate } from './corroborate.ts';
 import { Evidence } from './evidence.ts';
 import { GoalState } from './goal-state.ts';

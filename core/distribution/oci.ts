@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { StudioError } from '../base/errors.ts';
 import { checkShape, parseForSchema } from '../base/json.ts';
-import { sha256 } from '../format/record/chain.ts';
+import { sha256 } from '../base/sha256.ts';
 
 export const MEDIA = {
   index: 'application/vnd.oci.image.index.v1+json',

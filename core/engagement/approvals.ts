@@ -1,10 +1,10 @@
 import { userInfo } from 'node:os';
 import { StudioError } from '../base/errors.ts';
+import { sha256 } from '../base/sha256.ts';
 import type { Entry, NewEntry } from '../format/journal/entry.ts';
-import { sha256 } from '../format/record/chain.ts';
+import { damageText } from '../storage/journal/damage.ts';
 import type { Append, Journal } from '../storage/journal/journal.ts';
 import { type Approval, tallyApprovals } from '../verify/journal/approvals.ts';
-import { damageText } from '../verify/journal/damage.ts';
 import { sinceTeardown } from './store.ts';
 
 export interface Decision {

@@ -1,7 +1,7 @@
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { replaceFile, unlessMissing } from '../base/files.ts';
-import { sha256 } from '../format/record/chain.ts';
+import { sha256 } from '../base/sha256.ts';
 import { toYaml } from '../model/definition/range-spec.ts';
 import { profileOf } from './manifest.ts';
 import { type Engagement, engagementPath } from './store.ts';

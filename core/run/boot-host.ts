@@ -1,12 +1,13 @@
+import type { Binding } from '../format/record/binding.ts';
 import { LABEL } from '../runtime/docker/engine/labels.ts';
 import { removeLabelled } from '../runtime/docker/engine/teardown.ts';
 import { ensureImage, TOOLS_IMAGE } from '../runtime/docker/images/resolve.ts';
-import { type BootOptions, LiveRange } from '../runtime/docker/live-range.ts';
+import type { BootOptions } from '../runtime/docker/live-range.ts';
+import { LiveRange } from '../runtime/docker/live-range.ts';
 import type { HeldLease } from '../runtime/lease.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
 import type { RunContext } from '../runtime/run-context.ts';
-import type { Binding } from '../storage/record/binding.ts';
 import type { JobSetup } from './job-options.ts';
 import type { RunSummary } from './run-summary.ts';
 

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { StudioError } from '../base/errors.ts';
 import { unlessAborted, within } from '../base/waiting.ts';
-import { now } from '../format/record/clock.ts';
 import type { Plan } from '../model/plan/types.ts';
 import type { Engine } from '../runtime/docker/engine/connect.ts';
 import { KEEPALIVE } from '../runtime/docker/engine/link.ts';
@@ -10,6 +9,7 @@ import { acceptsCalls, engineEnd, engineStopped } from '../runtime/docker/engine
 import { listLeases } from '../runtime/lease.ts';
 import { reap } from '../runtime/reaper.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
+import { now } from '../storage/record/clock.ts';
 
 const NOTICE_MS = KEEPALIVE.seconds * (KEEPALIVE.misses + 2) * 1000;
 const LINK_REPORT_MS = 1000;

@@ -1,9 +1,11 @@
-import { type Failure, messageOf } from '../base/errors.ts';
+import type { Failure } from '../base/errors.ts';
+import { messageOf } from '../base/errors.ts';
 import { replaceJson } from '../base/files.ts';
+import type { Binding } from '../format/record/binding.ts';
 import type { GuestState } from '../format/run/events.ts';
 import type { Reporter } from '../runtime/run-context.ts';
-import { type StoredRun, saveRun } from '../runtime/run-store.ts';
-import type { Binding } from '../storage/record/binding.ts';
+import type { StoredRun } from '../runtime/run-store.ts';
+import { saveRun } from '../runtime/run-store.ts';
 import type { JobSetup } from './job-options.ts';
 import { sampleResult } from './sample-result.ts';
 

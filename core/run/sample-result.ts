@@ -1,5 +1,6 @@
 import { type Failure, StudioError } from '../base/errors.ts';
-import type { EndedBy, RunBinding, RunSummary } from '../format/run/events.ts';
+import type { Binding } from '../format/record/binding.ts';
+import type { EndedBy, RunSummary } from '../format/run/events.ts';
 import type { ScoreResult, Validity } from '../format/streams/challenge.ts';
 
 /** How a run came out. `score` and `validity` are null when it had no challenge, or was never scored. */
@@ -11,11 +12,11 @@ export interface SampleResult
   score: number | null;
   validity: Validity | null;
   ended_by: EndedBy | null;
-  binding: RunBinding | null;
+  binding: Binding | null;
   failure: Failure | null;
 }
 
-export function sampleResult(run: RunSummary, binding: RunBinding | null): SampleResult {
+export function sampleResult(run: RunSummary, binding: Binding | null): SampleResult {
   const { id, project, challenge = null, ended_by = null, failure, result } = run;
   return {
     id,

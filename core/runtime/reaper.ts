@@ -1,24 +1,24 @@
 import { rm } from 'node:fs/promises';
-import { type Failure, toFailure } from '../base/errors.ts';
+import type { Failure } from '../base/errors.ts';
+import { toFailure } from '../base/errors.ts';
 import { unlessMissing } from '../base/files.ts';
 import { statePath } from '../base/folders.ts';
 import { withLock } from '../base/lock.ts';
 import { isAlive } from '../base/processes.ts';
 import { waitUntil } from '../base/waiting.ts';
+import type { Binding } from '../format/record/binding.ts';
 import { hasEnded } from '../format/run/events.ts';
-import { type Binding, keepBinding } from '../storage/record/binding.ts';
-import {
-  connectEngine,
-  connectEngineAt,
-  type Engine,
-  findEngine,
-} from './docker/engine/connect.ts';
+import { keepBinding } from '../storage/record/binding.ts';
+import type { Engine } from './docker/engine/connect.ts';
+import { connectEngine, connectEngineAt, findEngine } from './docker/engine/connect.ts';
 import { homeId, LABEL } from './docker/engine/labels.ts';
 import { removeLabelled } from './docker/engine/teardown.ts';
 import { appendEvent } from './event-log.ts';
-import { freeRevokedLease, type Lease, listLeases, revokeLease } from './lease.ts';
+import type { Lease } from './lease.ts';
+import { freeRevokedLease, listLeases, revokeLease } from './lease.ts';
 import { sealAbandonedRecord } from './recording/record-store.ts';
-import { readRun, type StoredRun, saveRun } from './run-store.ts';
+import type { StoredRun } from './run-store.ts';
+import { readRun, saveRun } from './run-store.ts';
 
 const WIND_DOWN_MS = 120_000;
 

@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from 'react';
 import type { Review } from '../../core/analysis/review/review.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
-import { sealsFromText } from '../../core/verify/record/anchors.ts';
-import type { ExpectedSeals } from '../../core/verify/record/report.ts';
+import { sealsFromText } from '../../core/format/record/binding.ts';
+import type { ExpectedSeals } from '../../core/format/record/format.ts';
 import { Button, Facts, Field, Section } from '../ui/index.ts';
 import { GuestKinds } from './GuestKinds.tsx';
 

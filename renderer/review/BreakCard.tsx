@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Review } from '../../core/analysis/review/review.ts';
-import type { Problem } from '../../core/verify/record/report.ts';
-import { ANCHOR_BREAKS } from '../../core/verify/record/verdict-words.ts';
+import type { Problem } from '../../core/verify/report.ts';
+import { ANCHOR_BREAKS } from '../../core/verify/words/record.ts';
 import { Button, Facts, formatCount, ToneIcon } from '../ui/index.ts';
 import { useReplayLink } from './replay-link.ts';
 

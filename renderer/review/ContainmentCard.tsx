@@ -6,7 +6,7 @@ import {
   flowText,
 } from '../../core/analysis/containment/words.ts';
 import type { Finding } from '../../core/format/receipt/statement.ts';
-import { CONTAINMENT_STANDINGS as TONES, type Verdict } from '../../core/verify/verdict.ts';
+import { CONTAINMENT_STANDINGS as TONES, type Verdict } from '../../core/verify/words/assess.ts';
 import { ToneIcon } from '../ui/index.ts';
 import { useReplayLink } from './replay-link.ts';
 

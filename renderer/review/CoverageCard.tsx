@@ -4,7 +4,7 @@ import {
   type SourceCoverage,
   secondsIn,
 } from '../../core/verify/record/coverage/intervals.ts';
-import type { Report } from '../../core/verify/record/report.ts';
+import type { Report } from '../../core/verify/report.ts';
 import { formatDuration, ToneIcon } from '../ui/index.ts';
 import { useReplayLink } from './replay-link.ts';
 

@@ -2,14 +2,14 @@ import { ArrowDown, ArrowUp } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { outcomeLines } from '../../core/analysis/review/outcome-words.ts';
 import type { Outcome } from '../../core/analysis/review/verify-batch.ts';
-import { BADGE_NAMES } from '../../core/verify/record/report.ts';
+import { BADGE_NAMES } from '../../core/verify/report.ts';
 import {
   assessBatch,
   assessMember,
   badgeCards,
   rankOf,
   type Standing,
-} from '../../core/verify/verdict.ts';
+} from '../../core/verify/words/assess.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';

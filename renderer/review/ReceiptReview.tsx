@@ -1,13 +1,13 @@
 import { FolderOpen } from 'lucide-react';
 import { type ReactNode, useCallback, useState } from 'react';
-import type { ReceiptCheck } from '../../core/analysis/containment/receipt.ts';
 import {
   containmentSentence,
   FINDING_WORDS,
   flowText,
 } from '../../core/analysis/containment/words.ts';
-import type { CheckedReceipt } from '../../core/analysis/review/receipt-file.ts';
-import { assessReceipt, CONTAINMENT_STANDINGS } from '../../core/verify/verdict.ts';
+import type { ReceiptCheck } from '../../core/analysis/review/receipt/receipt.ts';
+import type { CheckedReceipt } from '../../core/analysis/review/receipt/receipt-file.ts';
+import { assessReceipt, CONTAINMENT_STANDINGS } from '../../core/verify/words/assess.ts';
 import { api } from '../api/client.ts';
 import { choosePath } from '../frame/choose-path.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';

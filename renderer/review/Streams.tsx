@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import type { Lane } from '../../core/analysis/review/outline.ts';
 import type { Review } from '../../core/analysis/review/review.ts';
-import type { Lane } from '../../core/verify/record/outline.ts';
 import { formatBytes, formatDateTime, formatDuration } from '../ui/index.ts';
 
 const STATES = ['chunk', 'unverified', 'gap'] as const;

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Verdict } from '../../core/verify/verdict.ts';
+import type { Verdict } from '../../core/verify/words/assess.ts';
 import { formatCount } from '../ui/index.ts';
 
 const LISTED_FILES = 20;

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { VaultReview } from '../../core/verify/vault/report.ts';
-import { stillHolds } from '../../core/verify/vault/words.ts';
+import { stillHolds } from '../../core/verify/words/vault.ts';
 import { Button, Facts, formatCount, ToneIcon } from '../ui/index.ts';
 
 const LISTED = 8;

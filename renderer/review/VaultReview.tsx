@@ -1,7 +1,7 @@
 import { History } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
 import type { VaultReview as Review, VaultReport } from '../../core/verify/vault/report.ts';
-import { signerWords } from '../../core/verify/vault/words.ts';
+import { signerWords } from '../../core/verify/words/vault.ts';
 import { api } from '../api/client.ts';
 import { useCommands } from '../frame/commands.ts';
 import { ViewLayout } from '../frame/ViewLayout.tsx';

@@ -4,7 +4,7 @@ import {
   assess,
   badgeCards,
   type Verdict as Report,
-} from '../../core/verify/verdict.ts';
+} from '../../core/verify/words/assess.ts';
 import { ToneIcon } from '../ui/index.ts';
 
 export function Headline({

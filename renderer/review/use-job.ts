@@ -2,7 +2,7 @@ import { useEffect, useState } from 'react';
 import type { Failure } from '../../core/base/errors.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
 import type { JobEvent } from '../../core/base/worker-job.ts';
-import type { VerifyProgress } from '../../core/verify/record/report.ts';
+import type { VerifyProgress } from '../../core/verify/report.ts';
 import { follow } from '../api/follow.ts';
 
 export type OpenJob<Result> = (

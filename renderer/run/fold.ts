@@ -1,8 +1,8 @@
 import type { Failure } from '../../core/base/errors.ts';
+import type { Binding } from '../../core/format/record/binding.ts';
 import {
   type GuestState,
   hasEnded,
-  type RunBinding,
   type RunEvent,
   type RunStatus,
   type StageFields,
@@ -53,7 +53,7 @@ export interface RunState {
   board?: Scoreboard;
   /** When the time limit ends the run. */
   deadline?: number;
-  binding?: RunBinding;
+  binding?: Binding;
   failure?: Failure;
 }
 

@@ -4,7 +4,7 @@ import { verifyLocation } from '../../../core/analysis/review/verify-location.ts
 import { StudioError } from '../../../core/base/errors.ts';
 import { shippedPath } from '../../../core/base/installation.ts';
 import { within } from '../../../core/base/waiting.ts';
-import type { RunBinding } from '../../../core/format/run/events.ts';
+import type { Binding } from '../../../core/format/record/binding.ts';
 import type { RunningRange } from '../../../core/run/running-range.ts';
 import { ownJob } from '../../runs/owner.ts';
 import { print, printable } from '../output.ts';
@@ -70,7 +70,7 @@ async function walkThrough(held: RunningRange): Promise<void> {
   }
 }
 
-async function runExample(signal: AbortSignal): Promise<RunBinding> {
+async function runExample(signal: AbortSignal): Promise<Binding> {
   print(
     '1. Build the example dmz-pivot, prove it solvable, and boot it. The first time, its base images take a few minutes. To save some, the attacker boots debian-server here, without the attack tools.',
   );

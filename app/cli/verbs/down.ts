@@ -1,6 +1,6 @@
 import type { Command } from '@commander-js/extra-typings';
 import { allFinished } from '../../../core/base/waiting.ts';
-import type { RunBinding } from '../../../core/format/run/events.ts';
+import type { Binding } from '../../../core/format/record/binding.ts';
 import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
 import { sweepEverywhere } from '../../../core/runtime/reaper.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
@@ -12,7 +12,7 @@ import { scoreText, verifyCommand } from '../score-text.ts';
 
 interface Stopped {
   project: string;
-  binding: RunBinding | null;
+  binding: Binding | null;
   /** For a run that played a challenge. */
   result?: ScoreResult;
 }

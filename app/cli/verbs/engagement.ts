@@ -7,8 +7,8 @@ import {
   requireEngagement,
 } from '../../../core/engagement/store.ts';
 import { entryRows } from '../../../core/format/journal/describe.ts';
-import { damageText } from '../../../core/verify/journal/damage.ts';
-import { counted } from '../../../core/verify/record/verdict-words.ts';
+import { damageText } from '../../../core/storage/journal/damage.ts';
+import { counted } from '../../../core/verify/words/record.ts';
 import { provision, type TornDown, teardown } from '../../engagements/clones.ts';
 import { connectLinks, type Link } from '../../engagements/links.ts';
 import { type EngagementSummary, summarise } from '../../engagements/summary.ts';

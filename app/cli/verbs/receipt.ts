@@ -6,7 +6,7 @@ import {
   RECEIPT_BYTES,
   requireSignable,
   verifyReceipt,
-} from '../../../core/analysis/containment/receipt.ts';
+} from '../../../core/analysis/review/receipt/receipt.ts';
 import { withRecord } from '../../../core/analysis/review/record-within.ts';
 import { type Review, reviewRecord } from '../../../core/analysis/review/review.ts';
 import { replaceJson } from '../../../core/base/files.ts';

@@ -7,8 +7,8 @@ import { readScript } from '../../../core/challenge/script.ts';
 import type { RunEvent } from '../../../core/format/run/events.ts';
 import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
 import { isRunOver } from '../../../core/run/sample-result.ts';
-import type { Report } from '../../../core/verify/record/report.ts';
-import { assess } from '../../../core/verify/verdict.ts';
+import type { Report } from '../../../core/verify/report.ts';
+import { assess } from '../../../core/verify/words/assess.ts';
 import type { Player } from '../../player/player.ts';
 import {
   counts,

@@ -11,7 +11,7 @@ import { readPrivateKey } from '../../../core/storage/keys/key-files.ts';
 import { chooseSigner, listKeys, unlockKey } from '../../../core/storage/keys/key-store.ts';
 import { machineKey, machinePublicKeyPath } from '../../../core/storage/vault/machine-key.ts';
 import type { SealedVault, SealOptions } from '../../../core/storage/vault/seal.ts';
-import { counted } from '../../../core/verify/record/verdict-words.ts';
+import { counted } from '../../../core/verify/words/record.ts';
 import { print, printJson, progress } from '../output.ts';
 import { requireOutside } from '../output-guard.ts';
 import { collect, expectedSeals, keyPassword, readKeyFile } from '../record-inputs.ts';

@@ -3,7 +3,7 @@
 import { policySchema } from '../../format/receipt/policy.ts';
 import type { Containment, Finding, FindingKind } from '../../format/receipt/statement.ts';
 import type { Contents } from '../../verify/record/contents.ts';
-import type { Badges } from '../../verify/record/report.ts';
+import type { Badges } from '../../verify/report.ts';
 import { isJudgedByFirstRules } from './comparison.ts';
 import { crossedFrames, translatedFlows } from './crossings.ts';
 import { FlowJudge } from './flow-judge.ts';

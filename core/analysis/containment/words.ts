@@ -1,7 +1,7 @@
 /** A containment verdict in plain words, shared by the command line and the studio. */
 
 import type { Containment, Finding, FindingKind } from '../../format/receipt/statement.ts';
-import { counted } from '../../verify/record/verdict-words.ts';
+import { counted } from '../../verify/words/record.ts';
 
 export const FINDING_WORDS: Record<FindingKind, string> = {
   'forbidden-flow-answered': 'reached a segment that it may not, and was answered',

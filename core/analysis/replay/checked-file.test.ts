@@ -2,7 +2,7 @@ import { chmodSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { readBytes } from '../byte-file.ts';
 import { PLAYED } from '../review/testing/rewritten-run.ts';
 import { CheckedFile } from './checked-file.ts';

@@ -1,7 +1,7 @@
 /** A chunk that is checked as it is read, since it can change after its record was verified. */
 import { createHash, type Hash } from 'node:crypto';
 import { StudioError } from '../../base/errors.ts';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { type ByteFile, readBytes } from '../byte-file.ts';
 
 /** Larger blocks cost more to check for one packet, and smaller ones more to remember. */

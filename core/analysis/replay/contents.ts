@@ -1,6 +1,6 @@
 import type { ChallengeLog } from '../../format/streams/challenge-log.ts';
 import type { Plan } from '../../model/plan/types.ts';
-import type { Badges } from '../../verify/record/report.ts';
+import type { Badges } from '../../verify/report.ts';
 import { LIMITS } from '../limits.ts';
 import type { CaptureReader } from '../packets/capture-reader.ts';
 import { PacketIndex } from '../packets/packet-index.ts';

@@ -7,7 +7,7 @@ import { StudioError } from '../../base/errors.ts';
 import { replaceJson, unlessMissing } from '../../base/files.ts';
 import { statePath } from '../../base/folders.ts';
 import { parseForSchema } from '../../base/json.ts';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 import { LIMITS } from '../limits.ts';
 import { type Finding, findingsSchema } from './findings-format.ts';

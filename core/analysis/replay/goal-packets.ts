@@ -1,4 +1,4 @@
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import type { PlayedChallenge, PlayedGoal } from '../../format/streams/challenge-log.ts';
 import { decodePacket, packetRow } from '../packets/describe.ts';
 import type { PacketIndex } from '../packets/packet-index.ts';

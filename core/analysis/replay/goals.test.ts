@@ -1,11 +1,11 @@
 import { appendFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { chunkKey } from '../../format/record/format.ts';
 import { ChallengeLog } from '../../format/streams/challenge-log.ts';
-import { packFolder } from '../../storage/archive/pack.ts';
 import { openRecord } from '../../storage/record/open-record.ts';
+import { packFolder } from '../../storage/vault/pack.ts';
 import { checkRecord } from '../../verify/record/check-record.ts';
 import { readPlayed } from '../review/played.ts';
 import { freshPath, jsonLines, load, START, writeRun } from './testing/recordings.ts';

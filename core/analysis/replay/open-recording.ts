@@ -5,7 +5,7 @@ import { workerPath } from '../../base/installation.ts';
 import { makeScratch, removeScratch } from '../../base/scratch.ts';
 import { SideProcess } from '../../base/side-process.ts';
 import type { JobEvent } from '../../base/worker-job.ts';
-import type { VerifyProgress } from '../../verify/record/report.ts';
+import type { VerifyProgress } from '../../verify/report.ts';
 import type { LoadOptions } from './load-recording.ts';
 import type { QueryName } from './queries.ts';
 import type { Recording } from './recording.ts';

@@ -1,16 +1,16 @@
 /** Reads a record into lanes, and then whatever a run in progress has added to it. */
 
 import { objectLines } from '../../base/json.ts';
+import type { ExpectedSeals } from '../../format/record/format.ts';
 import { chunkKey, type Entry } from '../../format/record/format.ts';
 import type { Source } from '../../format/source.ts';
 import { keptSeals } from '../../storage/record/binding.ts';
 import { type CheckOptions, checkRecord, entriesOf } from '../../verify/record/check-record.ts';
 import type { Coverage } from '../../verify/record/coverage/intervals.ts';
 import { type Digester, inlineDigester } from '../../verify/record/digester.ts';
-import type { ExpectedSeals } from '../../verify/record/report.ts';
 import { asJudged, judgeAgainst } from '../../verify/record/verdict.ts';
 import type { VaultReport } from '../../verify/vault/report.ts';
-import { assess, badgeCards } from '../../verify/verdict.ts';
+import { assess, badgeCards } from '../../verify/words/assess.ts';
 import { type ByteFile, fileInSource, readBytes } from '../byte-file.ts';
 import { LIMITS } from '../limits.ts';
 import { type Size, sizeOf } from '../terminal/track.ts';

@@ -4,8 +4,8 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { shippedPath } from '../../base/installation.ts';
 import { makeScratch } from '../../base/scratch.ts';
 import { sealEngagement } from '../../engagement/seal.ts';
-import { packFolder } from '../../storage/archive/pack.ts';
 import { publicPem } from '../../storage/keys/key-files.ts';
+import { packFolder } from '../../storage/vault/pack.ts';
 import { sealRecord } from '../../storage/vault/seal-record.ts';
 import {
   makeWritable,

@@ -1,9 +1,10 @@
 /** What a replay answers with. Times are Unix seconds, or seconds from 0 when a cast gives no date. */
 
+import type { ExpectedSeals } from '../../format/record/format.ts';
 import type { PlayedChallenge } from '../../format/streams/challenge-log.ts';
 import type { Plan } from '../../model/plan/types.ts';
-import type { Badges, ExpectedSeals } from '../../verify/record/report.ts';
-import type { Assessment, BadgeCard } from '../../verify/verdict.ts';
+import type { Badges } from '../../verify/report.ts';
+import type { Assessment, BadgeCard } from '../../verify/words/assess.ts';
 import type { GivenKey } from '../review/anchor-origin.ts';
 
 /** What a reviewer gave to check a record, or its vault, against. */

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
-import { packFolder } from '../../storage/archive/pack.ts';
+import { packFolder } from '../../storage/vault/pack.ts';
 import { sealRecord } from '../../storage/vault/seal-record.ts';
 import { newKey, scratchHome } from '../../storage/vault/testing/sample.ts';
 import { PLAYED, rewriteRun } from './testing/rewritten-run.ts';

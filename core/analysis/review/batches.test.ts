@@ -9,7 +9,7 @@ import { folderSource } from '../../storage/folder/folder-source.ts';
 import { makeWritable, scratchHome } from '../../storage/vault/testing/sample.ts';
 import { checkRecord } from '../../verify/record/check-record.ts';
 import { judge } from '../../verify/record/verdict.ts';
-import { assess, assessBatch, passes } from '../../verify/verdict.ts';
+import { assess, assessBatch, passes } from '../../verify/words/assess.ts';
 import { isSingle, openEvidence } from './open-evidence.ts';
 import { rewriteRun } from './testing/rewritten-run.ts';
 import { verifyEach } from './verify-batch.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { shippedPath } from '../../base/installation.ts';
-import type { Report } from '../../verify/record/report.ts';
+import type { Report } from '../../verify/report.ts';
 import { verifyLocation } from './verify-location.ts';
 
 const corpus = shippedPath('../shared/corpus/evidence');

@@ -1,9 +1,8 @@
 /** A verdict as one page with no script and no outside file, which is safe to mail and to print. */
 
 import type { EntryRow } from '../../format/journal/describe.ts';
-import type { Report } from '../../verify/record/report.ts';
+import type { Report } from '../../verify/report.ts';
 import type { VaultReport } from '../../verify/vault/report.ts';
-import { signerWords } from '../../verify/vault/words.ts';
 import {
   type Assessment,
   assessBatch,
@@ -12,7 +11,8 @@ import {
   type Member,
   rankOf,
   type Verdict,
-} from '../../verify/verdict.ts';
+} from '../../verify/words/assess.ts';
+import { signerWords } from '../../verify/words/vault.ts';
 import { FINDING_WORDS, flowText } from '../containment/words.ts';
 import { outcomeLines } from './outcome-words.ts';
 

@@ -1,7 +1,7 @@
 /** What a record says was played, and on which guests. */
 
 import { objectLines } from '../../base/json.ts';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { chunkKey } from '../../format/record/format.ts';
 import type { Source } from '../../format/source.ts';
 import { ChallengeLog, type PlayedChallenge } from '../../format/streams/challenge-log.ts';

@@ -6,7 +6,7 @@ import type { UnpackOptions } from '../../storage/archive/unpack.ts';
 import { Journal } from '../../storage/journal/journal.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 import { copyHeldRecord, heldFiles } from '../../verify/vault/held-record.ts';
-import { assess, type Verdict } from '../../verify/verdict.ts';
+import { assess, type Verdict } from '../../verify/words/assess.ts';
 import { onlyOne, openEvidence } from './open-evidence.ts';
 import { verifyEvidence } from './verify-evidence.ts';
 

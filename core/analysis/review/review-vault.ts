@@ -1,6 +1,6 @@
 import { workerPath } from '../../base/installation.ts';
 import { type JobEvent, runJob } from '../../base/worker-job.ts';
-import type { VerifyProgress } from '../../verify/record/report.ts';
+import type { VerifyProgress } from '../../verify/report.ts';
 import type {
   KeyOrigin,
   VaultAnchors,

@@ -1,10 +1,11 @@
 import { workerPath } from '../../base/installation.ts';
 import { type JobEvent, runJob } from '../../base/worker-job.ts';
 import type { Containment } from '../../format/receipt/statement.ts';
+import type { ExpectedSeals } from '../../format/record/format.ts';
 import type { PlayedChallenge } from '../../format/streams/challenge-log.ts';
-import type { WriterOutline } from '../../verify/record/outline.ts';
-import type { ExpectedSeals, VerifyProgress } from '../../verify/record/report.ts';
 import type { Anchoring } from '../../verify/record/verdict.ts';
+import type { VerifyProgress } from '../../verify/report.ts';
+import type { WriterOutline } from './outline.ts';
 import type { RecordedGuest } from './played.ts';
 
 export interface ReviewRequest {

@@ -2,11 +2,11 @@ import { serveJob } from '../../base/worker-job.ts';
 import { keptSeals } from '../../storage/record/binding.ts';
 import { openRecord } from '../../storage/record/open-record.ts';
 import { checkRecord } from '../../verify/record/check-record.ts';
-import { outlineWriter } from '../../verify/record/outline.ts';
-import type { VerifyProgress } from '../../verify/record/report.ts';
 import { asJudged, judgeAgainst } from '../../verify/record/verdict.ts';
+import type { VerifyProgress } from '../../verify/report.ts';
 import { judgeContainment } from '../containment/containment.ts';
 import { FlowTable } from '../containment/flows.ts';
+import { outlineWriter } from './outline.ts';
 import { readPlayed } from './played.ts';
 import type { Review, ReviewRequest } from './review.ts';
 

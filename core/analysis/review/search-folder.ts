@@ -6,9 +6,9 @@ import { errnoOf, type Failure, StudioError, toFailure } from '../../base/errors
 import { listFolder } from '../../base/files.ts';
 import { DIGEST, JOURNAL_FILE } from '../../format/journal/entry.ts';
 import { isLitter } from '../../format/litter.ts';
+import type { ExpectedSeals } from '../../format/record/format.ts';
 import { BUNDLE_FILE, ROOT_FILE } from '../../format/vault/file-names.ts';
 import { containerAt } from '../../storage/archive/kind.ts';
-import type { ExpectedSeals } from '../../verify/record/report.ts';
 import { isOnlyEvalLog } from './eval-log/eval-log.ts';
 
 const MAX_FOLDERS = 20_000;

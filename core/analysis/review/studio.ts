@@ -6,7 +6,7 @@ import { makeScratch, removeScratch } from '../../base/scratch.ts';
 import { within } from '../../base/waiting.ts';
 import type { JobEvent } from '../../base/worker-job.ts';
 import { Journal } from '../../storage/journal/journal.ts';
-import type { VerifyProgress } from '../../verify/record/report.ts';
+import type { VerifyProgress } from '../../verify/report.ts';
 import { copyHeldRecord, heldFiles } from '../../verify/vault/held-record.ts';
 import { bindingsText, readEvalLog, recordOf } from './eval-log/eval-log.ts';
 import { findEvidence } from './find-evidence.ts';

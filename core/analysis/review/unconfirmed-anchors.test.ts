@@ -6,8 +6,8 @@ import { folderSource } from '../../storage/folder/folder-source.ts';
 import { publicPem } from '../../storage/keys/key-files.ts';
 import { newKey, sampleEngagement, scratchHome } from '../../storage/vault/testing/sample.ts';
 import { checkVault } from '../../verify/vault/check-vault.ts';
-import { assessReceipt } from '../../verify/verdict.ts';
-import { checkReceiptFile } from './receipt-file.ts';
+import { assessReceipt } from '../../verify/words/assess.ts';
+import { checkReceiptFile } from './receipt/receipt-file.ts';
 import { reviewRecord } from './review.ts';
 import { rewriteRun } from './testing/rewritten-run.ts';
 

@@ -1,4 +1,5 @@
 import { parseForSchema } from '../../base/json.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { serveJob } from '../../base/worker-job.ts';
 import { entryRows } from '../../format/journal/describe.ts';
 import {
@@ -8,13 +9,12 @@ import {
   RECORD_PREFIX,
   SCOPE_PATH,
 } from '../../format/journal/entry.ts';
-import { sha256 } from '../../format/record/chain.ts';
 import type { Source } from '../../format/source.ts';
 import { folderSource } from '../../storage/folder/folder-source.ts';
 import { trustedKeys } from '../../storage/keys/key-store.ts';
 import { tallyApprovals } from '../../verify/journal/approvals.ts';
 import { readWhole } from '../../verify/journal/check-journal.ts';
-import type { VerifyProgress } from '../../verify/record/report.ts';
+import type { VerifyProgress } from '../../verify/report.ts';
 import { checkVault } from '../../verify/vault/check-vault.ts';
 import type { VaultReview } from '../../verify/vault/report.ts';
 import { readPlayed } from './played.ts';

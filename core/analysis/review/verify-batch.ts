@@ -2,7 +2,7 @@
 import { stat } from 'node:fs/promises';
 import { toFailure } from '../../base/errors.ts';
 import { unlessMissing } from '../../base/files.ts';
-import { assessMember, type Member, passes, type Verdict } from '../../verify/verdict.ts';
+import { assessMember, type Member, passes, type Verdict } from '../../verify/words/assess.ts';
 import { failureAt, type Opened, type Reached, reachEach } from './open-evidence.ts';
 import type { Found } from './search-folder.ts';
 import { type EvidenceOptions, located, verifyFound, verifyRecord } from './verify-evidence.ts';
@@ -41,7 +41,7 @@ async function checkReceipt(
   sealed: Sealed,
   secret: string | undefined,
 ): Promise<Pick<Outcome, 'receipt' | 'record'>> {
-  const { checkReceiptFile } = await import('./receipt-file.ts');
+  const { checkReceiptFile } = await import('./receipt/receipt-file.ts');
   const alone = await checkReceiptFile({ file });
   const record = sealed.get(sealsKey(Object.values(alone.seals)));
   // What was unpacked from an earlier archive is gone.

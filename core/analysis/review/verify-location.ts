@@ -1,6 +1,7 @@
 import { workerPath } from '../../base/installation.ts';
 import { resultOf, runJob } from '../../base/worker-job.ts';
-import type { ExpectedSeals, Report, VerifyProgress } from '../../verify/record/report.ts';
+import type { ExpectedSeals } from '../../format/record/format.ts';
+import type { Report, VerifyProgress } from '../../verify/report.ts';
 
 export type { Report };
 

@@ -1,8 +1,8 @@
 import { serveJob } from '../../base/worker-job.ts';
 import { openRecord } from '../../storage/record/open-record.ts';
 import { checkRecord } from '../../verify/record/check-record.ts';
-import type { VerifyProgress } from '../../verify/record/report.ts';
 import { judge } from '../../verify/record/verdict.ts';
+import type { VerifyProgress } from '../../verify/report.ts';
 import type { VerifyJob } from './verify-location.ts';
 
 serveJob<VerifyJob, VerifyProgress>(async ({ path, expectSeals, shallow }, onProgress) => {

@@ -1,4 +1,4 @@
-import type { Stamp } from '../../format/record/clock.ts';
+import type { Stamp } from '../../format/record/format.ts';
 import type { GoalSummary } from '../../format/streams/challenge.ts';
 import type { LiveRange } from '../../runtime/docker/live-range.ts';
 import type { Recorder } from '../../runtime/recording/recorder.ts';

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { probeRequest, readAnswer } from '../prober/http.ts';
 import { hijackVerdict } from './hijack.ts';
 import { lotlVerdict } from './lotl.ts';

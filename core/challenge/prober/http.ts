@@ -1,5 +1,5 @@
 /** A probe as bytes, and what its answer means. The answer is a guest's, so it may be anything. */
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import type { ProbeLine } from '../../format/streams/challenge.ts';
 
 export interface ProbeTarget {

@@ -1,4 +1,4 @@
-import { sha256 } from '../record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { type Entry, type NewEntry, timestamp, ZERO_HASH } from './entry.ts';
 import { canonicalText } from './exact-json.ts';
 

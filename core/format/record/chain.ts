@@ -1,13 +1,6 @@
-import crypto from 'node:crypto';
+import { sha256 } from '../../base/sha256.ts';
 import { canonicalJson, floatText, stringText } from './canonical-json.ts';
 import type { Count, Entry, EntryBody, Seal, Stamp, StreamSummary } from './format.ts';
-
-export function sha256(content: Uint8Array | string): string {
-  // The single call is twice as quick on little content, and older Node lacks it.
-  return (
-    crypto.hash?.('sha256', content) ?? crypto.createHash('sha256').update(content).digest('hex')
-  );
-}
 
 const DIGEST_BYTES = 32;
 const usualLink = Buffer.alloc(1024);

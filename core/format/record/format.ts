@@ -51,6 +51,9 @@ export interface Seal {
   sealed_at: Stamp;
 }
 
+/** Seal digests by writer. */
+export type ExpectedSeals = Record<string, string>;
+
 const SEGMENT = '[a-z0-9][a-z0-9._-]*';
 export const WRITER_NAME = new RegExp(`^${SEGMENT}$`);
 export const STREAM_NAME = new RegExp(`^${SEGMENT}(?:/${SEGMENT})?$`);

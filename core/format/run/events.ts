@@ -1,13 +1,7 @@
 import type { Failure } from '../../base/errors.ts';
 import type { GuestKind, Plan } from '../../model/plan/types.ts';
+import type { Binding } from '../record/binding.ts';
 import type { Scoreboard, ScoreResult } from '../streams/challenge.ts';
-
-/** Seal digests and chain heads, kept outside the record that they vouch for. */
-export interface RunBinding {
-  location: string;
-  seals: Record<string, string>;
-  chain_heads: Record<string, Record<string, string>>;
-}
 
 export type RunStatus =
   | 'preparing'
@@ -79,7 +73,7 @@ export type RunEventBody =
   /** When the time limit will end the run, in Unix seconds. */
   | { type: 'deadline'; deadline: number }
   | { type: 'score'; result: ScoreResult }
-  | { type: 'sealed'; binding: RunBinding }
+  | { type: 'sealed'; binding: Binding }
   | { type: 'failure'; failure: Failure };
 
 /** Everything that a build or run reports, in order. `wall` is in Unix seconds. */

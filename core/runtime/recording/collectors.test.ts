@@ -13,7 +13,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { hostWriter, memoryStore } from '../../storage/record/testing/memory-record.ts';
 import { checkRecord } from '../../verify/record/check-record.ts';
 import { CastFile } from './cast-file.ts';

@@ -1,5 +1,6 @@
 import { jsonLine } from '../../format/record/canonical-json.ts';
-import { now, type Stamp } from '../../format/record/clock.ts';
+import type { Stamp } from '../../format/record/format.ts';
+import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
 
 const BATCH_LINES = 64;

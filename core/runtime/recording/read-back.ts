@@ -1,11 +1,11 @@
 /** Reads a record while it is being written, which is how a challenge is scored from it. */
 import { rm } from 'node:fs/promises';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { chunkKey, type Entry } from '../../format/record/format.ts';
+import type { Sink } from '../../format/sink.ts';
 import { readRange, type Source } from '../../format/source.ts';
 import { folderSink } from '../../storage/folder/folder-sink.ts';
 import { folderSource } from '../../storage/folder/folder-source.ts';
-import type { Sink } from '../../storage/record/sink.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 
 export interface StoredEntry {

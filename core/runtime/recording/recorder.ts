@@ -1,11 +1,13 @@
 import { messageOf } from '../../base/errors.ts';
+import type { Binding } from '../../format/record/binding.ts';
 import { jsonLine } from '../../format/record/canonical-json.ts';
-import { instant, now, type Stamp } from '../../format/record/clock.ts';
+import type { Stamp } from '../../format/record/format.ts';
 import type { RunEvent } from '../../format/run/events.ts';
+import type { Sink } from '../../format/sink.ts';
 import { WALL_JUMP_SECONDS } from '../../format/streams/coverage.ts';
 import type { Collector } from '../../model/definition/collectors.ts';
-import { type Binding, keepBinding } from '../../storage/record/binding.ts';
-import type { Sink } from '../../storage/record/sink.ts';
+import { keepBinding } from '../../storage/record/binding.ts';
+import { instant, now } from '../../storage/record/clock.ts';
 import { RecordWriter } from '../../storage/record/writer.ts';
 import { Observers } from '../docker/observers/observers.ts';
 import type { RunContext } from '../run-context.ts';

@@ -1,4 +1,5 @@
-import { now, type Stamp } from '../../format/record/clock.ts';
+import type { Stamp } from '../../format/record/format.ts';
+import { now } from '../../storage/record/clock.ts';
 
 /** Two machines' clocks run apart by less than this share of the time that passes. */
 const MOST_DRIFT = 1e-4;

@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.ts';
-import { now, type Stamp } from '../../format/record/clock.ts';
+import type { Stamp } from '../../format/record/format.ts';
 import type { Collector } from '../../model/definition/collectors.ts';
+import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
 import { LineBatch } from './line-batch.ts';
 import { Postponed, type Reader } from './telemetry-readers.ts';

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../../base/errors.ts';
-import { instant } from '../../format/record/clock.ts';
+import { instant } from '../../storage/record/clock.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 import type { TerminalSize } from '../channel/channel.ts';
 import { CastFile } from './cast-file.ts';

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf } from '../../base/errors.ts';
 import { waitUntil, within } from '../../base/waiting.ts';
-import { now, type Stamp } from '../../format/record/clock.ts';
+import type { Stamp } from '../../format/record/format.ts';
+import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
 import type { AgentSession } from '../channel/agent-session.ts';
 import type { GuestProcess } from '../channel/process-channel.ts';

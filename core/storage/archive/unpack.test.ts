@@ -7,8 +7,8 @@ import { pack } from 'tar-stream';
 import { afterAll, expect, test } from 'vitest';
 import { verifyEvidence } from '../../analysis/review/verify-evidence.ts';
 import { shippedPath } from '../../base/installation.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { damagedBytes, expectCoded } from '../../base/testing/damage.ts';
-import { sha256 } from '../../format/record/chain.ts';
 import { scratchHome } from '../vault/testing/sample.ts';
 import { unpack } from './unpack.ts';
 

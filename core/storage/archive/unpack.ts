@@ -8,7 +8,7 @@ import type yauzl from 'yauzl';
 import { errnoOf, messageOf, StudioError } from '../../base/errors.ts';
 import { positiveSetting } from '../../base/settings.ts';
 import { LIMITS } from '../../format/record/limits.ts';
-import type { VerifyProgress } from '../../verify/record/report.ts';
+import type { VerifyProgress } from '../../verify/report.ts';
 import type { Deflate64Members } from './deflate64.ts';
 import { archiveKind } from './kind.ts';
 import { readTar } from './read-tar.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { closeSync } from 'node:fs';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { BLOCK_BYTES } from '../../verify/record/digester.ts';
 import { fill, openIn } from './folder-source.ts';
 

@@ -3,9 +3,7 @@ import { constants, copyFile, type FileHandle, link, mkdir, open, unlink } from 
 import { dirname, join } from 'node:path';
 import { errnoOf } from '../../base/errors.ts';
 import { PRIVATE, syncFolder, unlessMissing } from '../../base/files.ts';
-import type { Sink } from '../record/sink.ts';
-
-export type { Sink };
+import type { Sink } from '../../format/sink.ts';
 
 const NO_HARD_LINKS = new Set(['EPERM', 'ENOTSUP', 'ENOSYS', 'EISDIR']);
 

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { makeScratch } from '../../base/scratch.ts';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { BLOCK_BYTES } from '../../verify/record/digester.ts';
 import { parallelDigester } from './parallel-digester.ts';
 

@@ -16,7 +16,7 @@ import {
   type NewEntry,
   ownArtifact,
 } from '../../format/journal/entry.ts';
-import { type Damage, findDamage } from '../../verify/journal/damage.ts';
+import { type Damage, findDamage } from './damage.ts';
 import { putItem } from './items.ts';
 
 const NEWLINE = 0x0a;

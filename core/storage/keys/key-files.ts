@@ -11,7 +11,7 @@ import {
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
 import { z } from 'zod';
 import { StudioError } from '../../base/errors.ts';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 
 export const KEY_FILE_BYTES = 64 * 1024;
 const LABEL = 'ENCRYPTED SIGSTORE PRIVATE KEY';

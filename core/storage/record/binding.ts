@@ -1,13 +1,7 @@
 import { z } from 'zod';
 import { readJson, replaceJson } from '../../base/files.ts';
 import { statePath } from '../../base/folders.ts';
-
-/** Seal digests and chain heads. Held outside a record, they anchor it. */
-export interface Binding {
-  location: string;
-  seals: Record<string, string>;
-  chain_heads: Record<string, Record<string, string>>;
-}
+import type { Binding } from '../../format/record/binding.ts';
 
 const texts = z.record(z.string(), z.string());
 const keptSchema = z.object({

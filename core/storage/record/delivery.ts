@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Sink } from './sink.ts';
+import type { Sink } from '../../format/sink.ts';
 
 const RETRY_WAITS_MS = [100, 200];
 

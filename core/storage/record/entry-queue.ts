@@ -1,7 +1,7 @@
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { chunkKey, type EntryBody, type Span } from '../../format/record/format.ts';
+import type { Sink } from '../../format/sink.ts';
 import { type Delivery, deliver } from './delivery.ts';
-import type { Sink } from './sink.ts';
 
 /** Each store waits for the disk, and a terminal sends hundreds of chunks a second. */
 const PARALLEL_STORES = 32;

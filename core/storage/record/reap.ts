@@ -1,13 +1,13 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import type { Binding } from '../../format/record/binding.ts';
 import { canonicalJson } from '../../format/record/canonical-json.ts';
 import { Chains, headsOf, sealDigest } from '../../format/record/chain.ts';
-import { now } from '../../format/record/clock.ts';
 import { chunkKey, type Entry, partKey, type Seal, sealKey } from '../../format/record/format.ts';
 import { findWriters, readPart, readSeal, type WriterFiles } from '../../format/record/manifest.ts';
 import type { Source } from '../../format/source.ts';
 import { folderSink } from '../folder/folder-sink.ts';
 import { folderSource } from '../folder/folder-source.ts';
-import type { Binding } from './binding.ts';
+import { now } from './clock.ts';
 
 export interface RunIds {
   leaseId: string | null;

@@ -1,9 +1,9 @@
 import { expect, test, vi } from 'vitest';
 import { canonicalJson, floatText, jsonLine } from '../../format/record/canonical-json.ts';
+import type { Sink } from '../../format/sink.ts';
 import type { Source } from '../../format/source.ts';
 import { checkRecord } from '../../verify/record/check-record.ts';
 import { judge } from '../../verify/record/verdict.ts';
-import type { Sink } from './sink.ts';
 import { at, hostWriter, memoryStore } from './testing/memory-record.ts';
 
 async function outcome(source: Source) {

@@ -4,7 +4,6 @@ import { positiveSetting } from '../../base/settings.ts';
 import { within } from '../../base/waiting.ts';
 import { canonicalJson } from '../../format/record/canonical-json.ts';
 import { Chains, headsOf, sealDigest } from '../../format/record/chain.ts';
-import { now } from '../../format/record/clock.ts';
 import {
   type Entry,
   legalStreamName,
@@ -13,9 +12,10 @@ import {
   type Span,
   sealKey,
 } from '../../format/record/format.ts';
+import type { Sink } from '../../format/sink.ts';
+import { now } from './clock.ts';
 import { type Delivery, deliver } from './delivery.ts';
 import { EntryQueue } from './entry-queue.ts';
-import type { Sink } from './sink.ts';
 import { Volume } from './volume.ts';
 
 const MEBIBYTE = 2 ** 20;

@@ -1,4 +1,4 @@
-import type { Sink } from '../record/sink.ts';
+import type { Sink } from '../../format/sink.ts';
 import { parseS3 } from './address.ts';
 import { connectS3, httpStatusOf, type S3, s3Complaint } from './client.ts';
 

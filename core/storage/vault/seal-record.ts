@@ -14,14 +14,14 @@ import {
   SCOPE_PATH,
 } from '../../format/journal/entry.ts';
 import { indentedJson } from '../../format/journal/exact-json.ts';
+import type { ExpectedSeals } from '../../format/record/format.ts';
 import { chunkKey } from '../../format/record/format.ts';
 import type { Source } from '../../format/source.ts';
 import type { Root } from '../../format/vault/root.ts';
 import { checkRecord } from '../../verify/record/check-record.ts';
-import type { ExpectedSeals } from '../../verify/record/report.ts';
 import { judge } from '../../verify/record/verdict.ts';
 import { heldFiles, heldSource } from '../../verify/vault/held-record.ts';
-import { assess } from '../../verify/verdict.ts';
+import { assess } from '../../verify/words/assess.ts';
 import { folderSource } from '../folder/folder-source.ts';
 import { putItem } from '../journal/items.ts';
 import { keptSeals } from '../record/binding.ts';

@@ -5,17 +5,17 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { StudioError } from '../../base/errors.ts';
 import { unlessMissing } from '../../base/files.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { type Entry, JOURNAL_FILE, timestamp } from '../../format/journal/entry.ts';
 import { indentedJson } from '../../format/journal/exact-json.ts';
-import { sha256 } from '../../format/record/chain.ts';
 import { BUNDLE_FILE, KEY_FILE, ROOT_FILE } from '../../format/vault/file-names.ts';
 import { provenanceKey, provisionedImages, type Root } from '../../format/vault/root.ts';
 import { checkVault } from '../../verify/vault/check-vault.ts';
-import { vaultFailure } from '../../verify/vault/words.ts';
+import { vaultFailure } from '../../verify/words/vault.ts';
 import type { Encrypt } from '../archive/age.ts';
-import { packFolder } from '../archive/pack.ts';
 import { folderSource } from '../folder/folder-source.ts';
 import { keyId, publicPem } from '../keys/key-files.ts';
+import { packFolder } from './pack.ts';
 import { signBundle } from './signature.ts';
 
 export interface SealOptions {

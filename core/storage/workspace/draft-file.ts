@@ -3,7 +3,7 @@ import { rename, rm, stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { listFolder, readJson, replaceFile, unlessMissing } from '../../base/files.ts';
 import { statePath } from '../../base/folders.ts';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 
 const draftedFileSchema = z.object({
   text: z.string(),

@@ -2,7 +2,7 @@ import { chmod, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { statePath } from '../../base/folders.ts';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { undo } from '../../model/edit/history.ts';
 import { draftPath } from './draft-file.ts';
 import { exchangeDraft, watchDraft } from './drafts.ts';

@@ -1,7 +1,7 @@
 import { cp } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { statePath } from '../../base/folders.ts';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { exchangeKeptValues } from './kept-values.ts';
 import { labWith } from './testing/windows.ts';
 

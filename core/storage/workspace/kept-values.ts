@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { z } from 'zod';
 import { listFolder, readJson, replaceFile } from '../../base/files.ts';
 import { statePath } from '../../base/folders.ts';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import type { Edit } from './outbox.ts';
 import { inTurn } from './store-lock.ts';
 import { stampOf, watchStamps } from './watch-files.ts';

@@ -1,6 +1,7 @@
 import { StudioError } from '../../base/errors.ts';
 import { LONGEST_LINE, linesOf, requireRoomToParse } from '../../base/json.ts';
 import { withPlainLineEnds } from '../../base/line-ends.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { lineHash } from '../../format/journal/chain.ts';
 import {
   asEntry,
@@ -10,10 +11,9 @@ import {
   MAX_JOURNAL_BYTES,
   ZERO_HASH,
 } from '../../format/journal/entry.ts';
-import { sha256 } from '../../format/record/chain.ts';
 import { readRange, type Source } from '../../format/source.ts';
 import type { Digester } from '../record/digester.ts';
-import type { VerifyProgress } from '../record/report.ts';
+import type { VerifyProgress } from '../report.ts';
 import type { VaultProblem } from '../vault/report.ts';
 import { tallyApprovals } from './approvals.ts';
 

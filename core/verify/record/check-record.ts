@@ -3,10 +3,10 @@ import { StudioError } from '../../base/errors.ts';
 import { type Entry, sealKey } from '../../format/record/format.ts';
 import { findWriters, readPart } from '../../format/record/manifest.ts';
 import type { Source } from '../../format/source.ts';
+import type { Badges, VerifyProgress } from '../report.ts';
 import { type CheckContext, checkWriter, type WriterCheck } from './check-writer.ts';
 import { type Contents, READ_STREAMS, readContents, withoutOwnCasts } from './contents.ts';
 import { type Digester, inlineDigester } from './digester.ts';
-import type { Badges, VerifyProgress } from './report.ts';
 import { type RunOutcome, readOutcome } from './run-outcome.ts';
 import { VerifiedStreams } from './verified-streams.ts';
 

@@ -1,19 +1,20 @@
 /** Checks one writer against itself. Digests from outside the record come later, in `verdict.ts`. */
 import { StudioError } from '../../base/errors.ts';
 import { CONVERTED, withPlainLineEnds } from '../../base/line-ends.ts';
-import { Chains, sealDigest, sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
+import { Chains, sealDigest } from '../../format/record/chain.ts';
 import { chunkKey, type Entry, partKey, type Seal, sealKey } from '../../format/record/format.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import { readPart, readSeal, type WriterFiles } from '../../format/record/manifest.ts';
 import { readRange, type Source } from '../../format/source.ts';
-import type { ChunkFile, Digester } from './digester.ts';
 import {
   type Break,
   type BreakKind,
   blankWriterReport,
   type StreamReport,
   type WriterReport,
-} from './report.ts';
+} from '../report.ts';
+import type { ChunkFile, Digester } from './digester.ts';
 
 export interface CheckContext {
   source: Source;

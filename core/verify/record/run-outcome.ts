@@ -4,8 +4,8 @@ import type { FlowTable } from '../../analysis/containment/flows.ts';
 import type { Containment } from '../../format/receipt/statement.ts';
 import type { Validity } from '../../format/streams/challenge.ts';
 import { CHALLENGE_STREAM } from '../../format/streams/names.ts';
+import type { Badges } from '../report.ts';
 import type { Contents } from './contents.ts';
-import type { Badges } from './report.ts';
 import type { VerifiedStreams } from './verified-streams.ts';
 
 /** Each is null where the evidence fails, its chunks were not read, or it does not say. */

@@ -1,17 +1,16 @@
 /** Holds outside digests against a checked record, and awards the badges. */
 
-import { sealKey } from '../../format/record/format.ts';
-import type { RecordCheck } from './check-record.ts';
-import type { WriterCheck } from './check-writer.ts';
+import { type ExpectedSeals, sealKey } from '../../format/record/format.ts';
 import {
   type AnchorBreakKind,
   type Badges,
   blankWriterReport,
-  type ExpectedSeals,
   type Problem,
   type Report,
   type WriterReport,
-} from './report.ts';
+} from '../report.ts';
+import type { RecordCheck } from './check-record.ts';
+import type { WriterCheck } from './check-writer.ts';
 import { NO_OUTCOME } from './run-outcome.ts';
 
 const SEALS_WORST_FIRST = ['unsealed', 'reaped', 'incomplete', 'complete'] as const;

@@ -1,6 +1,6 @@
 import { StudioError } from '../../base/errors.ts';
 import { objectLines } from '../../base/json.ts';
-import { sha256 } from '../../format/record/chain.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { chunkKey, type Entry } from '../../format/record/format.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import { readRange, type Source } from '../../format/source.ts';

@@ -4,7 +4,7 @@ import { CONVERTED, withPlainLineEnds } from '../../base/line-ends.ts';
 import { KEY_FILE, ROOT_FILE } from '../../format/vault/file-names.ts';
 import { keyId, readPublicKey } from '../../storage/keys/key-files.ts';
 import { bundleVerifies } from '../../storage/vault/signature.ts';
-import type { Badges } from '../record/report.ts';
+import type { Badges } from '../report.ts';
 import type { KeyOrigin, Signer, VaultProblem } from './report.ts';
 
 export interface SignatureKeys {

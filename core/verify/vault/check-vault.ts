@@ -16,10 +16,10 @@ import {
 } from '../journal/check-journal.ts';
 import { checkRecord, type RecordCheck } from '../record/check-record.ts';
 import { type Digester, inlineDigester } from '../record/digester.ts';
-import type { Badges, VerifyProgress } from '../record/report.ts';
 import { NO_OUTCOME, outcomeOf, type RunOutcome } from '../record/run-outcome.ts';
 import { judge } from '../record/verdict.ts';
-import { recordFailure } from '../record/verdict-words.ts';
+import type { Badges, VerifyProgress } from '../report.ts';
+import { recordFailure } from '../words/record.ts';
 import {
   claimProblems,
   itemProblems,

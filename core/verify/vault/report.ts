@@ -3,8 +3,8 @@
 import type { Review } from '../../analysis/review/review.ts';
 import type { EntryRow } from '../../format/journal/describe.ts';
 import type { Approval } from '../journal/approvals.ts';
-import type { Badges, Report } from '../record/report.ts';
 import type { RunOutcome } from '../record/run-outcome.ts';
+import type { Badges, Report } from '../report.ts';
 
 export type VaultProblemKind =
   | 'not-json'

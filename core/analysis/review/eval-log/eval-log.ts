@@ -4,8 +4,8 @@ import { dirname, isAbsolute, join, parse } from 'node:path';
 import { unlessMissing } from '../../../base/files.ts';
 import { workerPath } from '../../../base/installation.ts';
 import { resultOf, runJob } from '../../../base/worker-job.ts';
-import { recordName } from '../../../verify/record/anchors.ts';
-import type { ExpectedSeals } from '../../../verify/record/report.ts';
+import { recordName } from '../../../format/record/binding.ts';
+import type { ExpectedSeals } from '../../../format/record/format.ts';
 import { encodingOf } from '../../byte-file.ts';
 
 const HEAD_BYTES = 4096;

@@ -8,8 +8,8 @@ import { decodeText } from '../../../base/decode.ts';
 import { messageOf, StudioError } from '../../../base/errors.ts';
 import { requireRoomToParse } from '../../../base/json.ts';
 import { serveJob } from '../../../base/worker-job.ts';
+import { recordName, STORE_KEY, sealsFromBinding } from '../../../format/record/binding.ts';
 import { openZip } from '../../../storage/archive/read-zip.ts';
-import { recordName, STORE_KEY, sealsFromBinding } from '../../../verify/record/anchors.ts';
 import type { LogFormat, LoggedSample } from './eval-log.ts';
 
 /** Of a JSON log, or of one sample in a zipped one. Each is parsed whole. */

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { listFolder, readJson } from '../../../base/files.ts';
+import { sha256 } from '../../../base/sha256.ts';
 import { asObject } from '../../../format/journal/entry.ts';
-import { sha256 } from '../../../format/record/chain.ts';
 
 export interface DockerConfig {
   currentContext?: string;

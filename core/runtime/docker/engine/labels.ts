@@ -1,6 +1,6 @@
 import { statePath } from '../../../base/folders.ts';
 import { machineName } from '../../../base/machine-name.ts';
-import { sha256 } from '../../../format/record/chain.ts';
+import { sha256 } from '../../../base/sha256.ts';
 
 export const LABEL = {
   /** Which state folder owns it: a sweep leaves other users' and machines' runs alone. */

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Duplex } from 'node:stream';
 import { deferred, waitUntil, within } from '../../../base/waiting.ts';
-import { now } from '../../../format/record/clock.ts';
 import { CANARY_PREFIX } from '../../../format/streams/coverage.ts';
+import { now } from '../../../storage/record/clock.ts';
 import type { LineBatch } from '../../recording/line-batch.ts';
 import { SourceClock } from '../../recording/source-clock.ts';
 import type { RunContext } from '../../run-context.ts';

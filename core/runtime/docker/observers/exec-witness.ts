@@ -1,6 +1,7 @@
 import { messageOf } from '../../../base/errors.ts';
-import { now, type Stamp } from '../../../format/record/clock.ts';
+import type { Stamp } from '../../../format/record/format.ts';
 import { CANARY_PREFIX } from '../../../format/streams/coverage.ts';
+import { now } from '../../../storage/record/clock.ts';
 import type { RecordWriter } from '../../../storage/record/writer.ts';
 import { ExecLog } from '../../recording/exec-log.ts';
 import type { RunContext } from '../../run-context.ts';

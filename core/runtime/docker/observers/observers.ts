@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
+import { sha256 } from '../../../base/sha256.ts';
 import { allFinished } from '../../../base/waiting.ts';
 import { containmentPolicy } from '../../../format/receipt/policy.ts';
 import { jsonLine } from '../../../format/record/canonical-json.ts';
-import { sha256 } from '../../../format/record/chain.ts';
-import { instant, now } from '../../../format/record/clock.ts';
 import { COVERAGE_STREAM, legalStreamName } from '../../../format/record/format.ts';
 import type { Declaration, DeclaredSource, Mark } from '../../../format/streams/coverage.ts';
 import type { Collector } from '../../../model/definition/collectors.ts';
 import type { Plan, PlanGuest } from '../../../model/plan/types.ts';
+import { instant, now } from '../../../storage/record/clock.ts';
 import type { RecordWriter } from '../../../storage/record/writer.ts';
 import type { AgentSession } from '../../channel/agent-session.ts';
 import type { Channel } from '../../channel/channel.ts';

@@ -1,16 +1,19 @@
 import type Docker from 'dockerode';
 import { StudioError } from '../../../base/errors.ts';
 import { deferred, within } from '../../../base/waiting.ts';
-import { instant, now, type Stamp } from '../../../format/record/clock.ts';
+import type { Stamp } from '../../../format/record/format.ts';
+import { instant, now } from '../../../storage/record/clock.ts';
 import type { RecordWriter } from '../../../storage/record/writer.ts';
 import { BATCH_SECONDS } from '../../recording/line-batch.ts';
 import { PcapCutter } from '../../recording/pcap-cutter.ts';
 import type { RecordingSettings } from '../../recording/settings.ts';
 import type { RunContext } from '../../run-context.ts';
-import { createHelper, type Helper, startHelper } from '../helpers/helper-container.ts';
+import type { Helper } from '../helpers/helper-container.ts';
+import { createHelper, startHelper } from '../helpers/helper-container.ts';
 import { lineReader } from '../helpers/helper-script.ts';
 import type { Fabric } from '../network/fabric.ts';
-import { type Canaries, type Canary, canaryMac } from './canaries.ts';
+import type { Canaries, Canary } from './canaries.ts';
+import { canaryMac } from './canaries.ts';
 
 const KERNEL_BUFFER_KB = 32_768;
 const START_TIMEOUT_MS = 60_000;

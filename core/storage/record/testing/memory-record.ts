@@ -1,6 +1,6 @@
-import { instant } from '../../../format/record/clock.ts';
+import type { Sink } from '../../../format/sink.ts';
 import type { Source } from '../../../format/source.ts';
-import type { Sink } from '../sink.ts';
+import { instant } from '../clock.ts';
 import { RecordWriter, type WriterOptions } from '../writer.ts';
 
 export const at = (wall: number) => instant({ wall, monotonic: wall / 8 });

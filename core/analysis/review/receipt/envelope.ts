@@ -1,7 +1,7 @@
 /** A DSSE envelope with one ECDSA P-256 signature, as cosign writes for an attestation. */
 import { type KeyObject, sign, verify } from 'node:crypto';
 import { z } from 'zod';
-import { keyId } from '../../storage/keys/key-files.ts';
+import { keyId } from '../../../storage/keys/key-files.ts';
 
 const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
 

@@ -1,7 +1,7 @@
 /** Where a live journal's chain first breaks. Its items are left to a full verification. */
 import { readFile, stat } from 'node:fs/promises';
 import { unlessMissing } from '../../base/files.ts';
-import { checkJournal } from './check-journal.ts';
+import { checkJournal } from '../../verify/journal/check-journal.ts';
 
 export interface Damage {
   line: number;

@@ -2,11 +2,16 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { shippedPath } from '../../base/installation.ts';
-import { damagedBytes, damagedJson, expectCoded } from '../../base/testing/damage.ts';
-import { keyId, publicPem, readPrivateKey, readPublicKey } from '../../storage/keys/key-files.ts';
-import { sealRecord } from '../../storage/vault/seal-record.ts';
-import { newKey, scratchHome } from '../../storage/vault/testing/sample.ts';
+import { shippedPath } from '../../../base/installation.ts';
+import { damagedBytes, damagedJson, expectCoded } from '../../../base/testing/damage.ts';
+import {
+  keyId,
+  publicPem,
+  readPrivateKey,
+  readPublicKey,
+} from '../../../storage/keys/key-files.ts';
+import { sealRecord } from '../../../storage/vault/seal-record.ts';
+import { newKey, scratchHome } from '../../../storage/vault/testing/sample.ts';
 import { isSignedBy, signEnvelope } from './envelope.ts';
 import { verifyReceipt } from './receipt.ts';
 

@@ -1,8 +1,8 @@
 /** What verification says about a record. The field names are those of `evidence verify --json`. */
 
-import type { SealStatus } from '../../format/record/format.ts';
-import type { Coverage } from './coverage/intervals.ts';
-import type { RunOutcome } from './run-outcome.ts';
+import type { SealStatus } from '../format/record/format.ts';
+import type { Coverage } from './record/coverage/intervals.ts';
+import type { RunOutcome } from './record/run-outcome.ts';
 
 /** These fail only against a digest held outside the record. */
 export type AnchorBreakKind = 'seal-missing' | 'seal-digest-mismatch' | 'writer-unbound';
@@ -89,9 +89,6 @@ export interface Report extends RunOutcome {
   writers: Record<string, WriterReport>;
   unreferenced: string[];
 }
-
-/** Seal digests by writer. */
-export type ExpectedSeals = Record<string, string>;
 
 export interface VerifyProgress {
   /** Chunk files checked so far, of how many. */

@@ -1,8 +1,14 @@
 /** The verdict on a journal or vault in plain words, shared by the command line and the studio. */
 import { CONVERTED } from '../../base/line-ends.ts';
-import type { Badges } from '../record/report.ts';
-import { type BadgeWords, badgeWords, counted } from '../record/verdict-words.ts';
-import type { Signer, VaultProblem, VaultProblemKind, VaultReport, VaultReview } from './report.ts';
+import type { Badges } from '../report.ts';
+import type {
+  Signer,
+  VaultProblem,
+  VaultProblemKind,
+  VaultReport,
+  VaultReview,
+} from '../vault/report.ts';
+import { type BadgeWords, badgeWords, counted } from './record.ts';
 
 const PROBLEM_WORDS: Record<VaultProblemKind, string> = {
   'not-json': 'a line of the journal cannot be read',

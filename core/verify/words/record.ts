@@ -1,8 +1,8 @@
 /** The verdict in plain words, shared by the command line and the studio. */
 
 import { CONVERTED } from '../../base/line-ends.ts';
-import type { Coverage } from './coverage/intervals.ts';
-import type { Badges, BreakKind, Report } from './report.ts';
+import type { Coverage } from '../record/coverage/intervals.ts';
+import type { Badges, BreakKind, Report } from '../report.ts';
 
 export const BREAK_WORDS: Record<BreakKind, string> = {
   'seal-missing': 'a seal that should be there is missing',

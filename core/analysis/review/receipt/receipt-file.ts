@@ -1,10 +1,10 @@
-import { decodeText } from '../../base/decode.ts';
-import { StudioError } from '../../base/errors.ts';
-import { readAtMost } from '../../base/files.ts';
-import { keyId, readPublicKey } from '../../storage/keys/key-files.ts';
-import { trustedKeys } from '../../storage/keys/key-store.ts';
-import { RECEIPT_BYTES, type ReceiptCheck, verifyReceipt } from '../containment/receipt.ts';
-import type { GivenKey } from './anchor-origin.ts';
+import { decodeText } from '../../../base/decode.ts';
+import { StudioError } from '../../../base/errors.ts';
+import { readAtMost } from '../../../base/files.ts';
+import { keyId, readPublicKey } from '../../../storage/keys/key-files.ts';
+import { trustedKeys } from '../../../storage/keys/key-store.ts';
+import type { GivenKey } from '../anchor-origin.ts';
+import { RECEIPT_BYTES, type ReceiptCheck, verifyReceipt } from './receipt.ts';
 
 export interface ReceiptRequest extends Pick<GivenKey, 'publicKey' | 'keyConfirmed'> {
   file: string;

@@ -1,6 +1,4 @@
-import type { Span, Stamp } from './format.ts';
-
-export type { Span, Stamp };
+import type { Span, Stamp } from '../../format/record/format.ts';
 
 /** Both clocks, in seconds. The wall clock can jump; the monotonic one shows when it did. */
 export function now(): Stamp {

@@ -4,8 +4,8 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { type Pack, pack } from 'tar-stream';
+import type { Encrypt } from '../archive/age.ts';
 import { folderSource } from '../folder/folder-source.ts';
-import type { Encrypt } from './age.ts';
 
 async function addFiles(tar: Pack, folder: string, root: string): Promise<void> {
   const source = folderSource(folder);

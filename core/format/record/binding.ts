@@ -1,8 +1,15 @@
-/** Reads seal digests from whatever a person has at hand. */
+/** A run's binding, and how its seal digests are read from whatever a person has at hand. */
 import { StudioError } from '../../base/errors.ts';
-import { WRITER_NAME } from '../../format/record/format.ts';
-import { LIMITS } from '../../format/record/limits.ts';
-import type { ExpectedSeals } from './report.ts';
+import type { ExpectedSeals } from './format.ts';
+import { WRITER_NAME } from './format.ts';
+import { LIMITS } from './limits.ts';
+
+/** What a run prints when it is sealed. Kept outside the record, it shows that a copy is the original. */
+export interface Binding {
+  location: string;
+  seals: ExpectedSeals;
+  chain_heads: Record<string, Record<string, string>>;
+}
 
 const PAIR_HINT = 'Give each writer as WRITER=DIGEST, such as host=5f86c4…, with all 64 digits.';
 const BINDING_HINT =

@@ -1,8 +1,8 @@
 /** Issues a receipt for a reviewed record, and checks one. */
 import type { KeyObject } from 'node:crypto';
-import { StudioError } from '../../base/errors.ts';
-import { fitting, parseForSchema } from '../../base/json.ts';
-import { resultOf } from '../../base/worker-job.ts';
+import { StudioError } from '../../../base/errors.ts';
+import { fitting, parseForSchema } from '../../../base/json.ts';
+import { resultOf } from '../../../base/worker-job.ts';
 import {
   type Findings,
   PREDICATE_TYPE,
@@ -12,14 +12,14 @@ import {
   type Statement,
   statementSchema,
   versionSchema,
-} from '../../format/receipt/statement.ts';
-import { sealKey } from '../../format/record/format.ts';
-import { keyId, publicPem, readPublicKey } from '../../storage/keys/key-files.ts';
-import type { ExpectedSeals } from '../../verify/record/report.ts';
-import { recordFailure } from '../../verify/record/verdict-words.ts';
-import { withRecord } from '../review/record-within.ts';
-import { type Review, reviewRecord } from '../review/review.ts';
-import { bearsOut } from './comparison.ts';
+} from '../../../format/receipt/statement.ts';
+import type { ExpectedSeals } from '../../../format/record/format.ts';
+import { sealKey } from '../../../format/record/format.ts';
+import { keyId, publicPem, readPublicKey } from '../../../storage/keys/key-files.ts';
+import { recordFailure } from '../../../verify/words/record.ts';
+import { bearsOut } from '../../containment/comparison.ts';
+import { withRecord } from '../record-within.ts';
+import { type Review, reviewRecord } from '../review.ts';
 import { type Envelope, envelopeSchema, isSignedBy, signEnvelope } from './envelope.ts';
 
 export const RECEIPT_BYTES = 64 * 2 ** 20;

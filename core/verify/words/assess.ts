@@ -3,10 +3,11 @@
  * and its sentence from `assess`, or for many things from `assessBatch`, which is built on it.
  */
 
-import type { CheckedReceipt } from '../analysis/review/receipt-file.ts';
-import type { Failure } from '../base/errors.ts';
+import type { CheckedReceipt } from '../../analysis/review/receipt/receipt-file.ts';
+import type { Failure } from '../../base/errors.ts';
+import { BADGE_NAMES, type Badges, isGreen, type Report } from '../report.ts';
+import type { VaultReport } from '../vault/report.ts';
 import { CAVEAT_KINDS, type Caveat, caveatsOf } from './caveats.ts';
-import { BADGE_NAMES, type Badges, isGreen, type Report } from './record/report.ts';
 import {
   type BadgeWords,
   badgeWords,
@@ -15,9 +16,8 @@ import {
   recordClaim,
   recordFailure,
   unobservedWords,
-} from './record/verdict-words.ts';
-import type { VaultReport } from './vault/report.ts';
-import { vaultBadgeWords, vaultClaim, vaultFailure } from './vault/words.ts';
+} from './record.ts';
+import { vaultBadgeWords, vaultClaim, vaultFailure } from './vault.ts';
 
 export type Verdict = Report | VaultReport;
 export type Standing = 'ok' | 'warn' | 'danger' | 'neutral';

@@ -1,7 +1,7 @@
 /** Everything that keeps unbroken evidence from being green, each in words that name it. */
-import type { Report } from './record/report.ts';
-import { counted, listed, unobservedWords } from './record/verdict-words.ts';
-import type { VaultReport } from './vault/report.ts';
+import type { Report } from '../report.ts';
+import type { VaultReport } from '../vault/report.ts';
+import { counted, listed, unobservedWords } from './record.ts';
 
 /** The gravest first. */
 export const CAVEAT_KINDS = [

@@ -13,12 +13,12 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { statePath } from '../../base/folders.ts';
-import { shippedPath } from '../../base/installation.ts';
-import { CLI_SCRIPT } from '../../base/testing/command-line.ts';
-import { resultOf } from '../../base/worker-job.ts';
-import { PREDICATE_TYPE } from '../../format/receipt/statement.ts';
-import { keyId, readPublicKey } from '../../storage/keys/key-files.ts';
+import { statePath } from '../../../base/folders.ts';
+import { shippedPath } from '../../../base/installation.ts';
+import { CLI_SCRIPT } from '../../../base/testing/command-line.ts';
+import { resultOf } from '../../../base/worker-job.ts';
+import { PREDICATE_TYPE } from '../../../format/receipt/statement.ts';
+import { keyId, readPublicKey } from '../../../storage/keys/key-files.ts';
 import {
   chooseSigner,
   generateKey,
@@ -26,9 +26,9 @@ import {
   listKeys,
   trustKey,
   unlockKey,
-} from '../../storage/keys/key-store.ts';
-import { hasTestTools, testTool } from '../../storage/record/testing/seaweed.ts';
-import { reviewRecord } from '../review/review.ts';
+} from '../../../storage/keys/key-store.ts';
+import { hasTestTools, testTool } from '../../../storage/record/testing/seaweed.ts';
+import { reviewRecord } from '../review.ts';
 import { signEnvelope } from './envelope.ts';
 import { issueReceipt, verifyReceipt } from './receipt.ts';
 
