@@ -1,9 +1,9 @@
 import { StudioError } from '../../core/base/errors.ts';
+import { prepare } from '../../core/build/prepare.ts';
 import { findChallenge } from '../../core/challenge/playable.ts';
 import { playerPrompt } from '../../core/challenge/words.ts';
 import { sharedKernelWarning } from '../../core/model/plan/machine.ts';
 import type { Plan } from '../../core/model/plan/types.ts';
-import { prepare } from '../../core/run/prepare.ts';
 import { eventReader } from '../../core/runtime/run-store.ts';
 import { withChallengesOf } from '../../core/storage/range/other-challenges.ts';
 import { progress } from '../cli/output.ts';

@@ -11,9 +11,9 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { prepare } from '../run/prepare.ts';
 import { requireBuild } from './find-build.ts';
 import { resolveInputs } from './inputs.ts';
+import { prepare } from './prepare.ts';
 
 const fixtures = join(import.meta.dirname, 'fixtures');
 const [RANGE, RECIPE, SCRIPT] = ['range.yaml', 'recipes/note/recipe.yaml', 'recipes/note/run.sh'];

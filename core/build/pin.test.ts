@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { makeScratch } from '../base/scratch.ts';
 import { SAMPLE } from '../model/definition/testing/samples.ts';
-import { prepare } from '../run/prepare.ts';
 import { findBuild } from './find-build.ts';
 import { publishManifest } from './manifest.ts';
 import { writePin } from './pin.ts';
+import { prepare } from './prepare.ts';
 
 test('a pulled build is not used by a folder that pins another', async () => {
   const folder = makeScratch();

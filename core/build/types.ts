@@ -1,7 +1,7 @@
 import type { Checks } from '../challenge/proof/checks.ts';
 import type { Proof } from '../format/build/proof.ts';
 import type { Plan } from '../model/plan/types.ts';
-import type { BootOptions, LiveRange } from '../runtime/docker/live-range.ts';
+import type { BootOptions, LiveRange } from '../runtime/docker/docker-range.ts';
 import type { GuestContainers } from '../runtime/guest-containers.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import type { GuestInputs } from './inputs.ts';

@@ -5,13 +5,13 @@ import { positiveSetting } from '../base/settings.ts';
 import { allFinished, waitUntil } from '../base/waiting.ts';
 import type { Verification } from '../format/run/events.ts';
 import { guestsOf } from '../model/definition/guests.ts';
+import type { LiveRange } from '../runtime/docker/docker-range.ts';
 import type { HelperShell } from '../runtime/docker/helpers/helper-shell.ts';
-import type { LiveRange } from '../runtime/docker/live-range.ts';
 import type { Reporter } from '../runtime/run-context.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import { servicesNotEnabled } from './boot-check.ts';
+import { checkDeclarations } from './declarations.ts';
 import { whereIn } from './inputs.ts';
-import { judge } from './judge.ts';
 import { observe } from './observe.ts';
 
 /** A service that a recipe has just started may take a while to listen. */
@@ -48,7 +48,7 @@ export function verifyRange(
         };
         await waitUntil(allListen, { timeoutMs, intervalMs: 250, signal });
         const observation = await observe(live.channel, host, listeners, signal);
-        const judged = judge(host, observation);
+        const checked = checkDeclarations(host, observation);
         const logPath = join(logFolder, `${host.name}.json`);
         const seen = Object.entries(observation).map(([key, map]) => [
           key,
@@ -56,16 +56,16 @@ export function verifyRange(
         ]);
         await replaceJson(logPath, {
           ...Object.fromEntries(seen),
-          results: judged.map(({ result }) => result),
+          results: checked.map(({ result }) => result),
         });
-        for (const { result } of judged) reporter.emit({ type: 'verification', result });
-        fields.declarations = judged.length;
-        const failed = judged.find(({ result }) => !result.ok);
+        for (const { result } of checked) reporter.emit({ type: 'verification', result });
+        fields.declarations = checked.length;
+        const failed = checked.find(({ result }) => !result.ok);
         const doubts =
           failed || !live.bootsSystemd ? [] : await servicesNotEnabled(shell, live, host);
         for (const message of doubts)
           reporter.emit({ type: 'notice', code: 'service-not-enabled', message });
-        if (!failed) return judged.map(({ result }) => result);
+        if (!failed) return checked.map(({ result }) => result);
         const { kind, name, declared, observed } = failed.result;
         throw new StudioError(
           `${kind}-not-verified`,

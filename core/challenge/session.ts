@@ -13,7 +13,7 @@ import {
 import { summarizeGoal } from '../format/streams/goal-summary.ts';
 import { CHALLENGE_STREAM, SUBMISSIONS_STREAM } from '../format/streams/names.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
-import type { LiveRange } from '../runtime/docker/live-range.ts';
+import type { LiveRange } from '../runtime/docker/docker-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { RunContext } from '../runtime/run-context.ts';
 import type { LoadedRange } from '../storage/range/load.ts';

@@ -1,7 +1,7 @@
 import { waitUntil } from '../base/waiting.ts';
 import type { GuestState, RunEvent } from '../format/run/events.ts';
 import { exec } from '../runtime/channel/operations.ts';
-import { DEFAULT_READINESS_SECONDS } from '../runtime/docker/live-range.ts';
+import { DEFAULT_READINESS_SECONDS } from '../runtime/docker/docker-range.ts';
 import type { Guest } from '../runtime/guest.ts';
 
 const REBOOT_MS = DEFAULT_READINESS_SECONDS * 1000;

@@ -1,9 +1,9 @@
 import type { ProcessIdentity } from '../base/processes.ts';
+import type { Prepared } from '../build/prepare.ts';
 import type { BuildOptions } from '../build/types.ts';
 import type { RunEvent } from '../format/run/events.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
 import type { BuildWork } from './build-step.ts';
-import type { Prepared } from './prepare.ts';
 
 export const MAX_TIME_LIMIT_SECONDS = 24 * 3600;
 

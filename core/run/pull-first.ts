@@ -3,7 +3,7 @@ import { statePath } from '../base/folders.ts';
 import { withLock } from '../base/lock.ts';
 import { setting } from '../base/settings.ts';
 import { allowedManifests } from '../build/pin.ts';
-import type { Prepared } from './prepare.ts';
+import type { Prepared } from '../build/prepare.ts';
 
 /** Fetches a published build of a definition that has none here, so that it need not be built. */
 export async function pullIfPublished(

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import type { Manifest } from '../build/manifest.ts';
+import { imagesForRun } from '../build/run-images.ts';
 import type { Checks } from '../challenge/proof/checks.ts';
 import { type ProofBoot, type ProofOutcome, prove } from '../challenge/proof/prove.ts';
 import { drawVariables } from '../model/plan/draws.ts';
@@ -10,7 +11,6 @@ import { Recorder } from '../runtime/recording/recorder.ts';
 import type { RunContext } from '../runtime/run-context.ts';
 import { runPath } from '../runtime/run-store.ts';
 import type { BootHost } from './boot-host.ts';
-import { imagesForRun } from './run-images.ts';
 
 /** A run and a proof boot in the same way, so that what is proven is what is played. */
 export async function bootRecorded(

@@ -2,12 +2,12 @@ import { adoptBuild } from '../build/existing-build.ts';
 import { findIdenticalBuild } from '../build/find-build.ts';
 import { resolveInputs } from '../build/inputs.ts';
 import { readManifests } from '../build/manifest.ts';
+import { type PrepareOptions, prepare, requireRealizable } from '../build/prepare.ts';
 import { proofState } from '../build/proof-state.ts';
 import { withRangeLock } from '../build/range-lock.ts';
 import type { BuildResult } from '../build/types.ts';
 import { readChecks } from '../challenge/proof/checks.ts';
 import { findEngine } from '../runtime/docker/engine/connect.ts';
-import { type PrepareOptions, prepare, requireRealizable } from './prepare.ts';
 
 /** The answer to a build that has nothing to do, found without starting a job. */
 export async function unchangedBuild(options: PrepareOptions): Promise<BuildResult | undefined> {

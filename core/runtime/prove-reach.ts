@@ -8,10 +8,10 @@ import { allFinished } from '../base/waiting.ts';
 import type { ProvenFlow } from '../format/run/events.ts';
 import { interestingServices, reach } from '../model/plan/reach.ts';
 import type { PlanGuest } from '../model/plan/types.ts';
-import { answerInVm, tryInVm } from './channel/vm-probe.ts';
+import type { LiveRange } from './docker/docker-range.ts';
 import { endedGuests } from './docker/ended.ts';
 import { inNetworkOf } from './docker/helpers/wiring-helper.ts';
-import type { LiveRange } from './docker/live-range.ts';
+import { answerInVm, tryInVm } from './docker/probes/vm-probe.ts';
 
 /** Each TCP flow from one guest holds a socket while it is tried. */
 const MAX_FLOWS_FROM_A_GUEST = 1000;

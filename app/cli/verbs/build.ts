@@ -1,7 +1,7 @@
 import { isIPv4 } from 'node:net';
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
+import type { PrepareOptions } from '../../../core/build/prepare.ts';
 import type { BuildResult } from '../../../core/build/types.ts';
-import type { PrepareOptions } from '../../../core/run/prepare.ts';
 import { print, printJson } from '../output.ts';
 import { bootRequest, seconds, withBootOptions } from '../run-options.ts';
 import { startJob, sweepAtStart } from '../start-job.ts';

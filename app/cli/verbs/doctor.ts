@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
-import type { Check } from '../../../core/run/doctor/check.ts';
+import { prepare } from '../../../core/build/prepare.ts';
 import { runChecks } from '../../../core/run/doctor/doctor.ts';
-import { prepare } from '../../../core/run/prepare.ts';
+import type { Check } from '../../../core/runtime/check.ts';
 import { print, printable, printJson, table } from '../output.ts';
 import { runtimeOption } from '../run-options.ts';
 

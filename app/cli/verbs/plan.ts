@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
+import { prepare } from '../../../core/build/prepare.ts';
+import { planWithDigests } from '../../../core/build/run-images.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
-import { prepare } from '../../../core/run/prepare.ts';
-import { planWithDigests } from '../../../core/run/run-images.ts';
 import { findEngine } from '../../../core/runtime/docker/engine/connect.ts';
 import { print, printable, printJson, table } from '../output.ts';
 import {

@@ -1,9 +1,9 @@
 import type { Command } from '@commander-js/extra-typings';
 import { StudioError } from '../../../core/base/errors.ts';
+import { writeBundle } from '../../../core/build/bundle.ts';
 import { noteBundle } from '../../../core/build/bundled-images.ts';
-import { writeBundle } from '../../../core/run/bundle.ts';
-import { prepare } from '../../../core/run/prepare.ts';
-import { pinnedDigests, planWithDigests } from '../../../core/run/run-images.ts';
+import { prepare } from '../../../core/build/prepare.ts';
+import { pinnedDigests, planWithDigests } from '../../../core/build/run-images.ts';
 import { connectEngine } from '../../../core/runtime/docker/engine/connect.ts';
 import { print, printJson } from '../output.ts';
 import {

@@ -11,9 +11,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { requireBuild } from '../../build/find-build.ts';
+import { prepare } from '../../build/prepare.ts';
 import { proofState } from '../../build/proof-state.ts';
 import { otherImagesNotice, unprovenNotice } from '../../run/build-step.ts';
-import { prepare } from '../../run/prepare.ts';
 import { readChecks } from './checks.ts';
 
 const fixtures = join(import.meta.dirname, '../../build/fixtures');

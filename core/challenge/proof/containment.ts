@@ -1,9 +1,13 @@
 import { formatIp, subnetOf } from '../../base/ipv4.ts';
 import type { CheckResult, ContainmentCheck } from '../../format/build/proof.ts';
 import type { Plan, PlanGuest, PlanNetwork } from '../../model/plan/types.ts';
+import type { LiveRange } from '../../runtime/docker/docker-range.ts';
 import { endedGuests } from '../../runtime/docker/ended.ts';
-import type { LiveRange } from '../../runtime/docker/live-range.ts';
-import { type Answer, type SweepTarget, sweepPorts } from './port-sweep.ts';
+import {
+  type Answer,
+  type SweepTarget,
+  sweepPorts,
+} from '../../runtime/docker/probes/port-sweep.ts';
 
 const DNS_PORT = 53;
 const SWEPT_PORTS = [

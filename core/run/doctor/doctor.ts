@@ -2,12 +2,12 @@ import { getServers } from 'node:dns';
 import { toFailure } from '../../base/errors.ts';
 import { findProgram } from '../../base/processes.ts';
 import type { Plan } from '../../model/plan/types.ts';
+import type { Check } from '../../runtime/check.ts';
+import { engineChecks } from '../../runtime/docker/checks/engine-checks.ts';
+import { isolationCheck } from '../../runtime/docker/checks/kvm-check.ts';
 import { connectEngine } from '../../runtime/docker/engine/connect.ts';
 import { withEngineWork } from '../../runtime/docker/engine-work.ts';
-import type { Check } from './check.ts';
-import { engineChecks } from './engine-checks.ts';
 import { storageChecks } from './storage-checks.ts';
-import { isolationCheck } from './vm-checks.ts';
 
 const GROUPS: Check['group'][] = ['engine', 'kernel', 'vms', 'build', 'caches', 'evidence'];
 

@@ -7,9 +7,9 @@ import { quote } from '../../base/shell-text.ts';
 import { buildCache, manifestPath, readManifest } from '../../build/manifest.ts';
 import { readRecipe } from '../../build/recipe-bundle.ts';
 import { recipeCache } from '../../build/recipe-library.ts';
+import type { Check } from '../../runtime/check.ts';
 import { recordsBase } from '../../runtime/recording/record-store.ts';
 import { isS3, parseS3 } from '../../storage/s3/address.ts';
-import type { Check } from './check.ts';
 
 const LOW_SPACE_BYTES = 2 ** 30;
 

@@ -1,4 +1,4 @@
-import type { LiveRange } from './live-range.ts';
+import type { LiveRange } from './docker-range.ts';
 
 /** The guests that are not running, among those whose settings allow that: one may have had one job. */
 export async function endedGuests(range: LiveRange): Promise<Set<string>> {

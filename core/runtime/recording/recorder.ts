@@ -9,11 +9,11 @@ import type { Collector } from '../../model/definition/collectors.ts';
 import { keepBinding } from '../../storage/record/binding.ts';
 import { instant, now } from '../../storage/record/clock.ts';
 import { RecordWriter } from '../../storage/record/writer.ts';
-import { Observers } from '../docker/observers/observers.ts';
 import type { RunContext } from '../run-context.ts';
 import { runPath } from '../run-store.ts';
 import { journalEntry, removeJournal } from './entry-journal.ts';
 import { LineBatch } from './line-batch.ts';
+import { Observers } from './observers.ts';
 import { ReadBack } from './read-back.ts';
 import { type RecordingSettings, recordingSettings } from './settings.ts';
 

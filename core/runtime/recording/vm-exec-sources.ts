@@ -1,7 +1,7 @@
 /** The two ways to hear of a VM's programs: eBPF, or the process connector of an older kernel. */
 import { deferred } from '../../base/waiting.ts';
-import { KernelSession } from '../docker/observers/kernel/kernel-session.ts';
 import type { ExecLog } from './exec-log.ts';
+import { KernelSession } from './kernel/kernel-session.ts';
 
 export interface VmExecSource {
   /** For the record. */

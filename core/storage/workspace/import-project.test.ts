@@ -10,6 +10,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { prepare } from '../../build/prepare.ts';
 import {
   asComposeReadsIt,
   asImportReadsIt,
@@ -18,7 +19,6 @@ import {
 } from '../../model/definition/testing/compose-peer.ts';
 import { CORPUS, hasCorpus } from '../../model/definition/testing/samples.ts';
 import { reach } from '../../model/plan/reach.ts';
-import { prepare } from '../../run/prepare.ts';
 import { configureScript } from '../../runtime/guest-files.ts';
 import { readProject, writeProject } from './import-project.ts';
 

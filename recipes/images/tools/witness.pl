@@ -1,5 +1,5 @@
 # Loads the eBPF programs that it is sent, and passes on their events. It needs no module.
-# The programs, and what an event holds, are in core/runtime/docker/observers/kernel.
+# The programs, and what an event holds, are in core/runtime/recording/kernel.
 #
 # Arguments: "containers" on the engine or "machine" in a VM, the bytes of the ring and of the scratch
 #            space, the number of slots, then STRUCT.FIELD...

@@ -6,10 +6,10 @@ import { posix } from 'node:path';
 import type Docker from 'dockerode';
 import { packTrees } from '../../../base/file-tree.ts';
 import { GATE_FOLDER } from '../../channel/gate-tools.ts';
+import type { Image } from '../../images/image.ts';
 import type { RunContext } from '../../run-context.ts';
 import { createHelper } from '../helpers/helper-container.ts';
 import { commit, type ImageConfig } from '../images/commit.ts';
-import type { Image } from '../images/image.ts';
 import { volumeMount } from './volume-mount.ts';
 
 /** A count, and then a path on each line. */

@@ -4,7 +4,7 @@ import { messageOf } from '../../../base/errors.ts';
 import type { Healthcheck } from '../../../model/definition/container-schema.ts';
 import { type Channel, SERVICE_FOLDER, SERVICE_USER } from '../../channel/channel.ts';
 import { exec } from '../../channel/operations.ts';
-import type { Image } from '../images/image.ts';
+import type { Image } from '../../images/image.ts';
 
 export type HealthCheck = Required<Omit<Healthcheck, 'disable'>>;
 

@@ -1,5 +1,5 @@
 import type { ContainerSettings } from '../../../model/definition/container-schema.ts';
-import { IDLE_PROGRAM, type Image, isSystemd } from '../images/image.ts';
+import { IDLE_PROGRAM, type Image, isSystemd } from '../../images/image.ts';
 
 /** A guest's first process: what its image says, under what its settings say. */
 export interface Program {

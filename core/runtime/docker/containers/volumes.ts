@@ -4,10 +4,10 @@ import { type FileTree, type Packed, packTrees } from '../../../base/file-tree.t
 import { allFinished } from '../../../base/waiting.ts';
 import type { Mount } from '../../../model/definition/container-schema.ts';
 import type { GuestContainers } from '../../guest-containers.ts';
+import type { Image } from '../../images/image.ts';
 import type { RunContext } from '../../run-context.ts';
 import { LABEL } from '../engine/labels.ts';
 import { createHelper } from '../helpers/helper-container.ts';
-import type { Image } from '../images/image.ts';
 import { heldByImage } from './capture.ts';
 import { isFileMount, isOverShared, packedFile } from './mounted-files.ts';
 import { volumeMount } from './volume-mount.ts';

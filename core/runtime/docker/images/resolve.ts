@@ -4,6 +4,7 @@ import { withLock } from '../../../base/lock.ts';
 import { allFinished } from '../../../base/waiting.ts';
 import type { Plan, PlanGuest } from '../../../model/plan/types.ts';
 import { type CatalogImage, catalogImage } from '../../images/catalog.ts';
+import type { Image } from '../../images/image.ts';
 import type { RunContext } from '../../run-context.ts';
 import { type Engine, statusOf, unlessNotFound } from '../engine/connect.ts';
 import { DEBIAN_BASE, ensureDebianBase } from './debian-base.ts';
@@ -12,7 +13,6 @@ import { bootableTag, makeBootable } from './disks/bootable.ts';
 import { requireVmArchitecture } from './disks/runner.ts';
 import { RUNNER_IMAGE, vmImageOf } from './disks/vm-image.ts';
 import { buildDockerfile, type DockerfileJob } from './dockerfile-build.ts';
-import type { Image } from './image.ts';
 import { pullImage } from './pull.ts';
 
 export type { Image };

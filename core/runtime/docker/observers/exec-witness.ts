@@ -4,12 +4,12 @@ import { CANARY_PREFIX } from '../../../format/streams/coverage.ts';
 import { now } from '../../../storage/record/clock.ts';
 import type { RecordWriter } from '../../../storage/record/writer.ts';
 import { ExecLog } from '../../recording/exec-log.ts';
+import type { KernelEvent } from '../../recording/kernel/events.ts';
+import { UnsupportedKernel } from '../../recording/kernel/kernel-session.ts';
 import type { RunContext } from '../../run-context.ts';
 import type { Target } from '../helpers/wiring-helper.ts';
 import type { Canaries, Canary } from './canaries.ts';
-import type { KernelEvent } from './kernel/events.ts';
-import { UnsupportedKernel } from './kernel/kernel-session.ts';
-import { KernelWatch } from './kernel/kernel-watch.ts';
+import { KernelWatch } from './kernel-watch.ts';
 
 const MAX_RESTARTS = 5;
 /** The guests have the slots after it, in their order. */

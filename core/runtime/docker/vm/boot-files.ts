@@ -7,8 +7,8 @@ import type { PlanGuest, PlanInterface } from '../../../model/plan/types.ts';
 import { busyboxScript, FIND_PROGRAM, GATE_FOLDER } from '../../channel/gate-tools.ts';
 import { enterRequest } from '../../channel/vm-channel.ts';
 import { configureScript, drawsScript } from '../../guest-files.ts';
+import { IDLE_PROGRAM, isSystemd } from '../../images/image.ts';
 import { RUNNER_IMAGE, type VmImage } from '../images/disks/vm-image.ts';
-import { IDLE_PROGRAM, isSystemd } from '../images/image.ts';
 import { addressing } from '../network/wiring-scripts.ts';
 import { FILES_SCRIPT, type Machine } from './machine.ts';
 

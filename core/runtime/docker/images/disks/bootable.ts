@@ -3,9 +3,9 @@ import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { StudioError } from '../../../../base/errors.ts';
 import { CATALOG_REPOSITORY } from '../../../images/catalog.ts';
+import type { Image } from '../../../images/image.ts';
 import type { RunContext } from '../../../run-context.ts';
 import { createHelper } from '../../helpers/helper-container.ts';
-import type { Image } from '../image.ts';
 import { commitVm, inRunner } from './runner.ts';
 import { diskPath } from './vm-image.ts';
 

@@ -1,5 +1,5 @@
-import { busyboxScript } from '../../channel/gate-tools.ts';
-import type { ImageConfig } from './commit.ts';
+import { busyboxScript } from '../channel/gate-tools.ts';
+import type { ImageConfig } from '../docker/images/commit.ts';
 
 export interface Image {
   /** The engine's content digest, `sha256:…`. */

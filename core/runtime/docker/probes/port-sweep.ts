@@ -1,9 +1,9 @@
-import { StudioError } from '../../base/errors.ts';
-import { quote } from '../../base/shell-text.ts';
-import { exec } from '../../runtime/channel/operations.ts';
-import type { HelperShell } from '../../runtime/docker/helpers/helper-shell.ts';
-import { inNetworkOf } from '../../runtime/docker/helpers/wiring-helper.ts';
-import type { LiveRange } from '../../runtime/docker/live-range.ts';
+import { StudioError } from '../../../base/errors.ts';
+import { quote } from '../../../base/shell-text.ts';
+import { exec } from '../../channel/operations.ts';
+import type { LiveRange } from '../docker-range.ts';
+import type { HelperShell } from '../helpers/helper-shell.ts';
+import { inNetworkOf } from '../helpers/wiring-helper.ts';
 
 const GUEST_BUDGET_MS = 120_000;
 

@@ -17,7 +17,7 @@ export function versionMatches(declared: string, installed: string): boolean {
   return wanted !== '' && upstream.startsWith(wanted) && !/\d/.test(upstream.charAt(wanted.length));
 }
 
-function judgeSoftware(service: Service, { listeners, packages }: Observation): Finding {
+function checkSoftware(service: Service, { listeners, packages }: Observation): Finding {
   const programs = listeners.get(service.port ?? 0) ?? [];
   // With socket activation systemd holds the port too, and says nothing of the service's version.
   const owner = programs
@@ -38,7 +38,7 @@ function judgeSoftware(service: Service, { listeners, packages }: Observation): 
   return { ok: false, observed: `${byProgram}no package is named ${service.name}` };
 }
 
-function judgeService(service: Service, observation: Observation): Finding {
+function checkService(service: Service, observation: Observation): Finding {
   const { port, version, package: name } = service;
   const findings: Finding[] = [];
   if (port !== undefined) {
@@ -47,7 +47,7 @@ function judgeService(service: Service, observation: Observation): Finding {
     const silence = `nothing listens on ${port} (open ports: ${others.join(', ') || 'none'})`;
     findings.push({ ok, observed: ok ? `listening on ${port}` : silence });
   }
-  if (version ?? name) findings.push(judgeSoftware(service, observation));
+  if (version ?? name) findings.push(checkSoftware(service, observation));
   const observed = findings.map((finding) => finding.observed).join(', ');
   return { ok: findings.every(({ ok }) => ok), observed: observed || 'nothing to check' };
 }
@@ -62,7 +62,10 @@ function describeService({ port, version, package: name }: Service): string {
 }
 
 /** Each of a host's declarations against what was seen, with its place in the host. */
-export function judge(host: Host, observation: Observation): { result: Verification; loc: Loc }[] {
+export function checkDeclarations(
+  host: Host,
+  observation: Observation,
+): { result: Verification; loc: Loc }[] {
   const guest = host.name;
   const services = host.services.map((service): Verification => {
     const declared = describeService(service);
@@ -71,7 +74,7 @@ export function judge(host: Host, observation: Observation): { result: Verificat
       kind: 'service',
       name: service.name,
       declared,
-      ...judgeService(service, observation),
+      ...checkService(service, observation),
     };
   });
   const vulnerabilities = host.vulnerabilities.map(({ id, service }): Verification => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { hostSchema } from '../model/definition/schema.ts';
-import { judge, versionMatches } from './judge.ts';
+import { checkDeclarations, versionMatches } from './declarations.ts';
 
 test.each([
   ['3.0', '1:3.0.3+dfsg-1', true],
@@ -18,7 +18,7 @@ test.each([
   expect(versionMatches(declared, installed)).toBe(matches);
 });
 
-test('each declaration is judged by what was seen', () => {
+test('each declaration is checked by what was seen', () => {
   const host = hostSchema.parse({
     name: 'box',
     os: { type: 'linux' },
@@ -35,7 +35,7 @@ test('each declaration is judged by what was seen', () => {
     ],
     scheduled_activity: [{ script: 'tick.sh', schedule: 'every 1m' }],
   });
-  const results = judge(host, {
+  const results = checkDeclarations(host, {
     listeners: new Map([
       [22, ['/lib/systemd/systemd', '/usr/sbin/sshd']],
       [80, ['/opt/site']],

@@ -1,8 +1,14 @@
-import { deferred } from '../../../../base/waiting.ts';
-import type { Stamp } from '../../../../format/record/format.ts';
-import { SourceClock } from '../../../recording/source-clock.ts';
-import type { Kernel, KernelEvent } from './events.ts';
-import { KERNEL_FIELDS, MAPS, parseEvent, SCRATCH_BYTES } from './events.ts';
+import { deferred } from '../../../base/waiting.ts';
+import type { Stamp } from '../../../format/record/format.ts';
+import { SourceClock } from '../source-clock.ts';
+import {
+  KERNEL_FIELDS,
+  type Kernel,
+  type KernelEvent,
+  MAPS,
+  parseEvent,
+  SCRATCH_BYTES,
+} from './events.ts';
 import { execProgram } from './exec-program.ts';
 
 const PROGRAMS = [execProgram];

@@ -1,12 +1,12 @@
-import { toFailure } from '../../base/errors.ts';
-import { sharedKernelWarning } from '../../model/plan/machine.ts';
-import type { Plan } from '../../model/plan/types.ts';
-import { requireVmArchitecture } from '../../runtime/docker/images/disks/runner.ts';
-import { RUNNER_IMAGE } from '../../runtime/docker/images/disks/vm-image.ts';
-import { findImage, TOOLS_IMAGE } from '../../runtime/docker/images/resolve.ts';
-import { tryKvm } from '../../runtime/docker/vm/acceleration.ts';
-import type { RunContext } from '../../runtime/run-context.ts';
-import type { Check } from './check.ts';
+import { toFailure } from '../../../base/errors.ts';
+import { sharedKernelWarning } from '../../../model/plan/machine.ts';
+import type { Plan } from '../../../model/plan/types.ts';
+import type { Check } from '../../check.ts';
+import type { RunContext } from '../../run-context.ts';
+import { requireVmArchitecture } from '../images/disks/runner.ts';
+import { RUNNER_IMAGE } from '../images/disks/vm-image.ts';
+import { findImage, TOOLS_IMAGE } from '../images/resolve.ts';
+import { tryKvm } from '../vm/acceleration.ts';
 
 /** Never a failure: container guests do not need it, and VM guests can be emulated. */
 export async function kvmCheck(place: RunContext): Promise<Check> {

@@ -5,7 +5,7 @@ import { StudioError } from '../base/errors.ts';
 import { copyTree } from '../base/file-tree.ts';
 import { listFolder, PRIVATE, readJson, replaceFile, unlessMissing } from '../base/files.ts';
 import { sha256 } from '../base/sha256.ts';
-import { fileDigest } from '../build/recipe-bundle.ts';
+import { fileDigest } from './recipe-bundle.ts';
 import { findInRange, scoringFiles } from '../challenge/range-files.ts';
 import { serviceRuleset } from '../model/plan/egress.ts';
 import { routerRuleset } from '../model/plan/firewall.ts';

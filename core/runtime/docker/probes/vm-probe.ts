@@ -1,11 +1,11 @@
 /** A VM's side of `reach --live`. Its network is its own kernel's, so the probe runs inside it. */
 
-import { StudioError } from '../../base/errors.ts';
-import { deferred, within } from '../../base/waiting.ts';
-import type { Channel } from './channel.ts';
-import { BUSYBOX, GATE_FOLDER } from './gate-tools.ts';
-import { exec } from './operations.ts';
-import { boundedLines } from './untrusted.ts';
+import { StudioError } from '../../../base/errors.ts';
+import { deferred, within } from '../../../base/waiting.ts';
+import type { Channel } from '../../channel/channel.ts';
+import { BUSYBOX, GATE_FOLDER } from '../../channel/gate-tools.ts';
+import { exec } from '../../channel/operations.ts';
+import { boundedLines } from '../../channel/untrusted.ts';
 
 const BUDGET_MS = 120_000;
 const PROBE = [BUSYBOX, 'chroot', GATE_FOLDER, '/usr/bin/perl', '/boot/probe.pl'];

@@ -1,9 +1,9 @@
-import { within } from '../../../../base/waiting.ts';
-import type { RunContext } from '../../../run-context.ts';
-import { createHelper, type Helper, startHelper } from '../../helpers/helper-container.ts';
-import { lineReader, perlScript } from '../../helpers/helper-script.ts';
-import type { Target } from '../../helpers/wiring-helper.ts';
-import { type KernelListener, KernelSession } from './kernel-session.ts';
+import { within } from '../../../base/waiting.ts';
+import { type KernelListener, KernelSession } from '../../recording/kernel/kernel-session.ts';
+import type { RunContext } from '../../run-context.ts';
+import { createHelper, type Helper, startHelper } from '../helpers/helper-container.ts';
+import { lineReader, perlScript } from '../helpers/helper-script.ts';
+import type { Target } from '../helpers/wiring-helper.ts';
 
 const ANSWER_TIMEOUT_MS = 60_000;
 

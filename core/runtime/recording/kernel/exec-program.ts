@@ -1,4 +1,4 @@
-import { ARGV_BYTES } from '../../../recording/exec-log.ts';
+import { ARGV_BYTES } from '../exec-log.ts';
 import { Program } from './bpf.ts';
 import { type Kernel, report } from './events.ts';
 

@@ -1,18 +1,18 @@
 import { readFile } from 'node:fs/promises';
-import { toFailure } from '../../base/errors.ts';
-import { findProgram } from '../../base/processes.ts';
-import { quote } from '../../base/shell-text.ts';
-import { aptCommand } from '../../base/system-packages.ts';
-import { listImages } from '../../build/image-inventory.ts';
-import { memoryCapacityMb } from '../../runtime/docker/admission.ts';
-import type { Engine } from '../../runtime/docker/engine/connect.ts';
-import { withWiringHelper } from '../../runtime/docker/helpers/wiring-helper.ts';
-import { findImage, TOOLS_IMAGE } from '../../runtime/docker/images/resolve.ts';
-import { listLeases } from '../../runtime/lease.ts';
-import { findOrphans } from '../../runtime/reaper.ts';
-import type { RunContext } from '../../runtime/run-context.ts';
-import type { Check } from './check.ts';
-import { kvmCheck } from './vm-checks.ts';
+import { toFailure } from '../../../base/errors.ts';
+import { findProgram } from '../../../base/processes.ts';
+import { quote } from '../../../base/shell-text.ts';
+import { aptCommand } from '../../../base/system-packages.ts';
+import { listImages } from '../../../build/image-inventory.ts';
+import type { Check } from '../../check.ts';
+import { listLeases } from '../../lease.ts';
+import { findOrphans } from '../../reaper.ts';
+import type { RunContext } from '../../run-context.ts';
+import { memoryCapacityMb } from '../admission.ts';
+import type { Engine } from '../engine/connect.ts';
+import { withWiringHelper } from '../helpers/wiring-helper.ts';
+import { findImage, TOOLS_IMAGE } from '../images/resolve.ts';
+import { kvmCheck } from './kvm-check.ts';
 import { witnessCheck } from './witness-check.ts';
 
 const nft = (family: string, hook: string, rule: string): string =>

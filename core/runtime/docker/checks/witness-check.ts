@@ -1,12 +1,12 @@
-import { messageOf } from '../../base/errors.ts';
-import { allFinished, deferred, within } from '../../base/waiting.ts';
-import { LABEL } from '../../runtime/docker/engine/labels.ts';
-import { removeLabelled } from '../../runtime/docker/engine/teardown.ts';
-import { createHelper, startHelper } from '../../runtime/docker/helpers/helper-container.ts';
-import { targetOf } from '../../runtime/docker/helpers/wiring-helper.ts';
-import { KernelWatch } from '../../runtime/docker/observers/kernel/kernel-watch.ts';
-import type { RunContext } from '../../runtime/run-context.ts';
-import type { Check } from './check.ts';
+import { messageOf } from '../../../base/errors.ts';
+import { allFinished, deferred, within } from '../../../base/waiting.ts';
+import type { Check } from '../../check.ts';
+import type { RunContext } from '../../run-context.ts';
+import { LABEL } from '../engine/labels.ts';
+import { removeLabelled } from '../engine/teardown.ts';
+import { createHelper, startHelper } from '../helpers/helper-container.ts';
+import { targetOf } from '../helpers/wiring-helper.ts';
+import { KernelWatch } from '../observers/kernel-watch.ts';
 
 const COMMAND = ['/bin/true', 'seen', 'whole'];
 const TIMEOUT_MS = 30_000;
