@@ -4,8 +4,8 @@
  */
 import { app, type BrowserWindow, ipcMain, Menu } from 'electron';
 import { askWindow, READY_LINE } from '../app/shell/window-requests.ts';
-import { cachePath } from '../core/base/folders.ts';
 import { forkSideProcessesWith } from '../core/base/side-process.ts';
+import { desktopCache } from '../core/base/state-paths.ts';
 import { PORT_MESSAGE } from '../preload/bridge.ts';
 import { pathArgument } from './launch-arguments.ts';
 import { enforceSecurityPolicy, isFromStudio, STUDIO_URL } from './security-policy.ts';
@@ -56,7 +56,7 @@ async function start(): Promise<void> {
   let path = pathArgument(process.argv, Boolean(process.defaultApp));
   forkSideProcessesWith(forkUtility);
   app.setName('Range Studio');
-  app.setPath('userData', cachePath('desktop'));
+  app.setPath('userData', desktopCache());
   if (!app.requestSingleInstanceLock({ path })) return app.quit();
   // The Finder starts apps with a PATH that has neither Docker's helpers nor Homebrew's programs.
   if (process.platform === 'darwin') process.env.PATH += ':/usr/local/bin:/opt/homebrew/bin';

@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Rectangle } from 'electron';
-import { statePath } from '../core/base/folders.ts';
+import { preferencesFile, windowFile } from '../core/base/state-paths.ts';
 
 export const DEFAULT_SIZE = { width: 1440, height: 900 };
 export const LEAST_SIZE = { width: 900, height: 560 };
@@ -13,8 +13,6 @@ export interface WindowState {
   bounds: Rectangle;
   maximized: boolean;
 }
-
-const stateFile = (): string => statePath('window.json');
 
 const isCoordinate = (value: unknown): boolean =>
   Number.isInteger(value) && Math.abs(Number(value)) <= 100_000;
@@ -29,7 +27,7 @@ function readOr<T>(file: string, pick: (stored: Record<string, unknown>) => T): 
 }
 
 export function readWindowState(): WindowState | undefined {
-  return readOr(stateFile(), ({ version, bounds, maximized }): WindowState | undefined => {
+  return readOr(windowFile(), ({ version, bounds, maximized }): WindowState | undefined => {
     const { x, y, width, height } = bounds as Rectangle;
     if (version !== 1 || ![x, y, width, height].every(isCoordinate)) return undefined;
     return { version, bounds: { x, y, width, height }, maximized: maximized === true };
@@ -38,13 +36,13 @@ export function readWindowState(): WindowState | undefined {
 
 /** The theme's `--bg`, which fills the window until the page has drawn. */
 export function readBackground(systemIsDark: boolean): string {
-  const theme = readOr(statePath('preferences.json'), (stored) => stored.theme);
+  const theme = readOr(preferencesFile(), (stored) => stored.theme);
   return theme === 'dark' || (theme !== 'light' && systemIsDark) ? '#121317' : '#ffffff';
 }
 
 /** Synchronous, since the process may be about to end. Failing must not keep it from ending. */
 export function saveWindowState(state: WindowState): void {
-  const file = stateFile();
+  const file = windowFile();
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     writeFileSync(`${file}.new`, JSON.stringify(state));

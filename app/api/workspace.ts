@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { defaultRangesFolder } from '../../core/base/state-paths.ts';
 import { listRecipes } from '../../core/build/recipe-library.ts';
 import { customGoalTypes, loadRange } from '../../core/storage/range/load.ts';
 import { filesMentioning } from '../../core/storage/workspace/addressed-files.ts';
-import { createRange, defaultRangesFolder } from '../../core/storage/workspace/create-range.ts';
+import { createRange } from '../../core/storage/workspace/create-range.ts';
 import { keepRange } from '../../core/storage/workspace/keep-range.ts';
 import { findRangeFolder, listFiles } from '../../core/storage/workspace/range-folder.ts';
 import { isUploaded } from '../server/uploads.ts';

@@ -12,8 +12,8 @@ import {
 } from '../../core/analysis/review/verify-evidence.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { unlessMissing, writePrivately } from '../../core/base/files.ts';
-import { statePath } from '../../core/base/folders.ts';
 import { setting } from '../../core/base/settings.ts';
+import { journalFolder } from '../../core/base/state-paths.ts';
 import { DIGEST } from '../../core/format/journal/entry.ts';
 import type { VerifyProgress } from '../../core/verify/report.ts';
 import {
@@ -40,7 +40,7 @@ interface Printing {
 /** A path that exists wins over an engagement of the same name. */
 async function pathOrEngagement(given: string): Promise<string> {
   if (!/^[a-z0-9-]+$/.test(given) || (await unlessMissing(stat(given)))) return given;
-  const store = statePath('evidence', given);
+  const store = journalFolder(given);
   return (await unlessMissing(stat(store))) ? store : given;
 }
 

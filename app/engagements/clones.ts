@@ -1,6 +1,7 @@
 import { messageOf, StudioError } from '../../core/base/errors.ts';
 import { readJson, replaceFile } from '../../core/base/files.ts';
 import { withLock } from '../../core/base/lock.ts';
+import { engagementPath, profileFolder } from '../../core/base/state-paths.ts';
 import { allFinished } from '../../core/base/waiting.ts';
 import { readManifest } from '../../core/build/manifest.ts';
 import { prepare } from '../../core/build/prepare.ts';
@@ -8,10 +9,9 @@ import { planWithDigests } from '../../core/build/run-images.ts';
 import { expiries } from '../../core/engagement/approvals.ts';
 import { requireTimeLeft } from '../../core/engagement/budget.ts';
 import { clonesOf, profileOf } from '../../core/engagement/manifest.ts';
-import { GUEST, profileFolder, writeProfileRange } from '../../core/engagement/profile-range.ts';
+import { GUEST, writeProfileRange } from '../../core/engagement/profile-range.ts';
 import {
   type Engagement,
-  engagementPath,
   type ProvisionedClone,
   provisionedClones,
   sinceTeardown,

@@ -2,21 +2,19 @@
  * The steps of an engagement that the studio does in its own process. Each engagement has one step
  * under way at most, which every window sees, and which a reload does not interrupt.
  */
+
 import { dirname } from 'node:path';
-import type { Failure } from '../../core/base/errors.ts';
-import { StudioError, toFailure } from '../../core/base/errors.ts';
-import { statePath } from '../../core/base/folders.ts';
+import { type Failure, StudioError, toFailure } from '../../core/base/errors.ts';
+import { vaultsFolder } from '../../core/base/state-paths.ts';
 import { sealEngagement } from '../../core/engagement/seal.ts';
-import type { Engagement } from '../../core/engagement/store.ts';
-import { requireEngagement } from '../../core/engagement/store.ts';
+import { type Engagement, requireEngagement } from '../../core/engagement/store.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import { chooseSigner, listKeys, unlockKey } from '../../core/storage/keys/key-store.ts';
 import { loadRange } from '../../core/storage/range/load.ts';
 import { machineKey } from '../../core/storage/vault/machine-key.ts';
 import { ownInStudio } from '../runs/studio-runs.ts';
 import { requireTrust } from '../runs/trust.ts';
-import type { StartJob } from './clones.ts';
-import { provision, startClone, stopClone, teardown } from './clones.ts';
+import { provision, type StartJob, startClone, stopClone, teardown } from './clones.ts';
 import { collectAll } from './collect.ts';
 import { connectLinks } from './links.ts';
 import { cloneStates, requireClone } from './running.ts';
@@ -106,7 +104,7 @@ function jobStarter({ id, file }: Engagement, activity: Activity, trust?: boolea
 async function seal(engagement: Engagement, { key, password = '' }: StepRequest): Promise<void> {
   const hasOwnKey = (await listKeys()).some(({ can_sign }) => can_sign);
   await sealEngagement(engagement, {
-    into: statePath('vaults'),
+    into: vaultsFolder(),
     key: hasOwnKey ? await unlockKey(await chooseSigner(key), password) : await machineKey(),
   });
 }

@@ -1,7 +1,7 @@
 /** A clone is also an ordinary run. What is done to it as one is journalled here, or refused. */
 import { relative, resolve, sep } from 'node:path';
 import { StudioError } from '../../core/base/errors.ts';
-import { statePath } from '../../core/base/folders.ts';
+import { engagementPath } from '../../core/base/state-paths.ts';
 import { type Engagement, findEngagement } from '../../core/engagement/store.ts';
 import { lifecycle } from '../../core/format/journal/entry.ts';
 import { stopRun } from '../runs/attach.ts';
@@ -35,7 +35,7 @@ export async function refuseClone(run: string): Promise<void> {
 
 /** The range that a clone boots from, started as any other, would be a copy with no journal. */
 export function refuseProfile(path: string): void {
-  const [id, folder] = relative(statePath('engagements'), resolve(path)).split(sep);
+  const [id, folder] = relative(engagementPath(), resolve(path)).split(sep);
   if (id === '..' || folder !== 'profiles') return;
   throw new StudioError(
     'engagement-clone',

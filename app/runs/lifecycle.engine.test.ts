@@ -2,13 +2,13 @@ import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
-import { statePath } from '../../core/base/folders.ts';
 import { identify, isAlive } from '../../core/base/processes.ts';
 import { sha256 } from '../../core/base/sha256.ts';
+import { runPath, stateFolder } from '../../core/base/state-paths.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import { findImage } from '../../core/runtime/docker/images/resolve.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
-import { listRuns, runPath } from '../../core/runtime/run-store.ts';
+import { listRuns } from '../../core/runtime/run-store.ts';
 import {
   boot,
   cli,
@@ -159,7 +159,7 @@ test('teardown needs no file, and touches nothing unlabelled', async () => {
   const { project, owner_pid } = await cliJson('up', writeRange(lab('forgotten')));
   await killOwner(owner_pid);
   rmSync((await listLeases())[0].socket);
-  rmSync(statePath(), { recursive: true });
+  rmSync(stateFolder(), { recursive: true });
   const { checks } = await cliJson('doctor');
   expect(checks).toContainEqual(
     expect.objectContaining({

@@ -5,8 +5,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { runPath } from '../../core/base/state-paths.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
-import { listRuns, runPath } from '../../core/runtime/run-store.ts';
+import { listRuns } from '../../core/runtime/run-store.ts';
 import { keptBinding } from '../../core/storage/record/binding.ts';
 import {
   boot,

@@ -2,15 +2,13 @@ import { realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { StudioError } from '../../core/base/errors.ts';
 import { readJson, replaceJson } from '../../core/base/files.ts';
-import { statePath } from '../../core/base/folders.ts';
 import { shippedPath } from '../../core/base/installation.ts';
+import { trustedFoldersFile } from '../../core/base/state-paths.ts';
 import { guestsOf } from '../../core/model/definition/guests.ts';
 import type { LoadedRange } from '../../core/storage/range/load.ts';
 
-const trustFile = (): string => statePath('trusted-folders.json');
-
 export async function trustedFolders(): Promise<string[]> {
-  const stored = (await readJson(trustFile())) as
+  const stored = (await readJson(trustedFoldersFile())) as
     | { version?: number; folders?: string[] }
     | undefined;
   return stored?.version === 1 ? (stored.folders ?? []) : [];
@@ -46,7 +44,8 @@ export async function requireTrust(
   const folders = await trustedFolders();
   const isShipped = dirname(real) === (await realpath(shippedPath('examples')));
   if (risks.length === 0 || isShipped || folders.includes(real)) return;
-  if (agreesNow) return replaceJson(trustFile(), { version: 1, folders: [...folders, real] });
+  if (agreesNow)
+    return replaceJson(trustedFoldersFile(), { version: 1, folders: [...folders, real] });
   throw new StudioError(
     'folder-not-trusted',
     `Building ${folder} runs ${risks.join('. It also runs ')}.`,

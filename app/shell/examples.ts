@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { listFolder, readJson, replaceJson, unlessMissing } from '../../core/base/files.ts';
-import { cachePath } from '../../core/base/folders.ts';
 import { shippedPath } from '../../core/base/installation.ts';
+import { exampleCache } from '../../core/base/state-paths.ts';
 
 const outlineSchema = z.object({ description: z.string(), networks: z.int(), guests: z.int() });
 
@@ -16,7 +16,7 @@ export interface Example extends Outline {
 
 /** The first screen waits for this, and reading YAML would be the slowest part of it. */
 async function cachedOutline(name: string, text: string): Promise<Outline> {
-  const file = cachePath('examples', `${name}.json`);
+  const file = exampleCache(name);
   const stored = await readJson(file).catch(() => undefined);
   const known = outlineSchema.safeParse(stored).data;
   if (known && (stored as { text?: unknown }).text === text) return known;

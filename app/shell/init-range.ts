@@ -1,10 +1,11 @@
 /** Starts a range in a folder, from one of the studio's templates or a shipped example. */
+
 import { lstat, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { errnoOf, StudioError } from '../../core/base/errors.ts';
 import { unlessMissing } from '../../core/base/files.ts';
+import { defaultRangesFolder } from '../../core/base/state-paths.ts';
 import { findYaml, loadRange } from '../../core/storage/range/load.ts';
-import { defaultRangesFolder } from '../../core/storage/workspace/create-range.ts';
 import { namedFiles, templates } from '../../core/storage/workspace/templates.ts';
 import { requireTrust } from '../runs/trust.ts';
 import { listExamples } from './examples.ts';

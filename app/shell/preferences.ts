@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { rename } from 'node:fs/promises';
 import { readJson, replaceJson, unlessMissing } from '../../core/base/files.ts';
-import { statePath } from '../../core/base/folders.ts';
+import { preferencesFile } from '../../core/base/state-paths.ts';
 import { isUploaded } from '../server/uploads.ts';
 import {
   type Preferences,
@@ -14,8 +14,6 @@ const MOST_RECENTS = 20;
 export const preferenceEvents = new EventEmitter<{ changed: [Preferences, PreferencesChange] }>();
 
 // Not the browser's storage: that is kept per port, and the served port changes.
-const preferencesFile = (): string => statePath('preferences.json');
-
 export async function readPreferences(): Promise<Preferences> {
   const stored = preferencesSchema.safeParse(await readJson(preferencesFile()));
   return stored.data ?? preferencesSchema.parse({});

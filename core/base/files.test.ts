@@ -8,8 +8,8 @@ import { readItem } from '../storage/journal/read-item.ts';
 import { scratchHome } from '../storage/vault/testing/sample.ts';
 import { toFailure } from './errors.ts';
 import { readAtMost, readJson, replaceJson, writePrivately } from './files.ts';
-import { statePath } from './folders.ts';
 import { makeScratch, removeScratch } from './scratch.ts';
+import { runPath, stateFolder } from './state-paths.ts';
 
 const home = scratchHome(afterAll);
 
@@ -32,11 +32,11 @@ test('a file or a pipe is read up to its limit, and an endless device is given u
 });
 
 test('what can hold a secret is private, in a folder or over a file that was not', async () => {
-  const [state, record, exported] = [statePath(), join(home, 'shared', 'run'), join(home, 'out')];
+  const [state, record, exported] = [stateFolder(), join(home, 'shared', 'run'), join(home, 'out')];
   mkdirSync(state, { recursive: true });
   writeFileSync(exported, 'old');
   for (const open of [state, exported]) chmodSync(open, 0o755);
-  await replaceJson(statePath('runs', 'run.json'), {});
+  await replaceJson(runPath('lab', 'run.json'), {});
   await folderSink(record).put('chunks/0.bin', Buffer.from('flag'));
   await writePrivately(exported, [Buffer.from('flag')]);
   const paths = [state, record, join(record, 'chunks/0.bin'), exported];

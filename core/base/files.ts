@@ -4,7 +4,7 @@ import { chmod, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:f
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { decodeText } from './decode.ts';
 import { errnoOf } from './errors.ts';
-import { cachePath, statePath } from './folders.ts';
+import { cacheFolder, stateFolder } from './state-paths.ts';
 
 const STATE_FILE_BYTES = 256 * 2 ** 20;
 
@@ -13,7 +13,7 @@ export const PRIVATE = { file: 0o600, folder: 0o700 };
 
 /** Makes a folder and its parents. The state and cache folders are made private, even if they exist. */
 export async function makeFolder(path: string): Promise<void> {
-  const own = [statePath(), cachePath()].find((root) => (path + sep).startsWith(root + sep));
+  const own = [stateFolder(), cacheFolder()].find((root) => (path + sep).startsWith(root + sep));
   if (own) {
     await mkdir(own, { recursive: true, mode: PRIVATE.folder });
     // Some file systems have no modes.

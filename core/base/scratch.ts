@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
-import { cachePath } from './folders.ts';
 import { identify, isAlive } from './processes.ts';
+import { unpackedCache } from './state-paths.ts';
 
 const WHOLE = { recursive: true, force: true };
 const made = new Set<string>();
@@ -15,7 +15,7 @@ function removeAll(): void {
 
 /** In the cache, since the temporary folder is often memory. What a killed process left is cleared here. */
 function makeInCache(): string {
-  const parent = cachePath('unpacked');
+  const parent = unpackedCache();
   mkdirSync(parent, { recursive: true, mode: 0o700 });
   for (const name of readdirSync(parent)) {
     const [pid, started = ''] = name.split('-');

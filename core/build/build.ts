@@ -1,7 +1,7 @@
+import { runPath } from '../base/state-paths.ts';
 import { allFinished } from '../base/waiting.ts';
 import { dockerfileBuilds } from '../runtime/docker/images/dockerfile-build.ts';
 import { ensureGuestImages } from '../runtime/docker/images/resolve.ts';
-import { runPath } from '../runtime/run-store.ts';
 import { collectGarbage } from './built-images.ts';
 import { settleProof } from './existing-build.ts';
 import { containersDigest, findIdenticalBuild } from './find-build.ts';

@@ -1,14 +1,13 @@
 /** Turns base images into built ones: boots them, runs their recipes and captures them. */
 
 import { StudioError } from '../base/errors.ts';
-import type { EgressEntry } from '../base/service.ts';
-import { parseEgressEntry } from '../base/service.ts';
+import { type EgressEntry, parseEgressEntry } from '../base/service.ts';
 import { setting } from '../base/settings.ts';
+import { runPath } from '../base/state-paths.ts';
 import { exec } from '../runtime/channel/operations.ts';
 import type { LiveRange } from '../runtime/docker/docker-range.ts';
 import { ensureImage, type Image, withDigests } from '../runtime/docker/images/resolve.ts';
 import { unconfigureScript } from '../runtime/guest-files.ts';
-import { runPath } from '../runtime/run-store.ts';
 import { type BuildPlan, withBuildEgress } from './build-plan.ts';
 import { captureNames } from './built-images.ts';
 import type { BuiltGuest, Provenance } from './manifest.ts';

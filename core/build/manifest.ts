@@ -1,8 +1,8 @@
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readJson, replaceJson, unlessMissing } from '../base/files.ts';
-import { cachePath } from '../base/folders.ts';
 import { setting } from '../base/settings.ts';
+import { buildsCache } from '../base/state-paths.ts';
 import type { Proof } from '../format/build/proof.ts';
 import type { Verification } from '../format/run/events.ts';
 import type { Range } from '../model/definition/schema.ts';
@@ -43,7 +43,7 @@ export interface Manifest {
 export type Provenance = Omit<BuiltGuest, 'image'>;
 
 export function buildCache(): string {
-  return setting('BUILD_CACHE') ?? cachePath('builds');
+  return setting('BUILD_CACHE') ?? buildsCache();
 }
 
 export function manifestPath(

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder } from '../base/files.ts';
-import { cachePath } from '../base/folders.ts';
 import { shippedPath } from '../base/installation.ts';
 import { setting } from '../base/settings.ts';
+import { recipesCache } from '../base/state-paths.ts';
 import { type Recipe, readRecipe } from './recipe-bundle.ts';
 
 export interface ListedRecipe extends Recipe {
@@ -11,7 +11,7 @@ export interface ListedRecipe extends Recipe {
 }
 
 export function recipeCache(): string {
-  return setting('RECIPE_CACHE') ?? cachePath('recipes');
+  return setting('RECIPE_CACHE') ?? recipesCache();
 }
 
 /** Every bundle that a range can name. Its own folder wins, then the cache, then what we ship. */

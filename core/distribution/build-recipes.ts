@@ -4,13 +4,14 @@ import { dirname, join } from 'node:path';
 import { StudioError } from '../base/errors.ts';
 import { listFolder } from '../base/files.ts';
 import { shippedPath } from '../base/installation.ts';
+import { transferPath } from '../base/state-paths.ts';
 import { buildCache, type Manifest } from '../build/manifest.ts';
 import { recipeCache } from '../build/recipe-library.ts';
 import { type Descriptor, invalidBuild, MEDIA } from './oci.ts';
 import { ANNOTATION } from './published-build.ts';
 import { digestOfRecipeIn, packRecipe, unpackRecipe } from './recipe-archive.ts';
 import { saveStream } from './saved-images.ts';
-import { type Transfer, transferPath } from './transfer.ts';
+import type { Transfer } from './transfer.ts';
 
 /**
  * Not among the places where a build looks. Recipes run on this machine, and one in the recipe

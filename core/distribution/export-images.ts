@@ -4,6 +4,7 @@ import { addAbortSignal, pipeline, type Readable } from 'node:stream';
 import { constants, createGzip } from 'node:zlib';
 import { StudioError } from '../base/errors.ts';
 import { readJson, replaceFile, replaceJson, unlessMissing } from '../base/files.ts';
+import { transferPath } from '../base/state-paths.ts';
 import { allFinished } from '../base/waiting.ts';
 import { type Engine, unlessNotFound } from '../runtime/docker/engine/connect.ts';
 import { usesContainerd } from './engine-traits.ts';
@@ -18,7 +19,7 @@ import {
 } from './oci.ts';
 import { readSavedImages, type SavedImage, saveStream } from './saved-images.ts';
 import type { Store } from './store.ts';
-import { isStaged, type Transfer, transferPath } from './transfer.ts';
+import { isStaged, type Transfer } from './transfer.ts';
 
 export interface ExportedImage {
   config: Document;

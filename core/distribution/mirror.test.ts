@@ -27,6 +27,7 @@ import {
   vi,
 } from 'vitest';
 import { findProgram } from '../base/processes.ts';
+import { transferPath } from '../base/state-paths.ts';
 import { startRelay } from '../runtime/remote/testing/loopback.ts';
 import { findByReference, findForSpec } from './find-published.ts';
 import { openStore, searchList } from './location.ts';
@@ -34,7 +35,7 @@ import { mirrorBuilds } from './mirror.ts';
 import { hexOf } from './oci.ts';
 import { publishMadeUp } from './testing/made-up-build.ts';
 import { BASIC, hasRegistry, LOGIN, startRegistry } from './testing/registry.ts';
-import { stagedPath, transferPath } from './transfer.ts';
+import { stagedPath } from './transfer.ts';
 
 let home: string;
 const at = (...names) => join(home, ...names);

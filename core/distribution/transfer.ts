@@ -5,8 +5,8 @@ import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { errnoOf, StudioError } from '../base/errors.ts';
 import { listFolder, unlessMissing } from '../base/files.ts';
-import { cachePath } from '../base/folders.ts';
 import { tryLock, withLock } from '../base/lock.ts';
+import { transferPath } from '../base/state-paths.ts';
 import { fileDigest } from '../build/recipe-bundle.ts';
 import { unreachable } from './http.ts';
 import { type Descriptor, type Document, digestMismatch, hexOf, PIECE_BYTES } from './oci.ts';
@@ -32,10 +32,6 @@ export interface TransferTotals {
   bytes: number;
   /** Blobs that were there already. */
   skipped: number;
-}
-
-export function transferPath(...segments: string[]): string {
-  return cachePath('transfers', ...segments);
 }
 
 export function stagedPath(digest: string): string {

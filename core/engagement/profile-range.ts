@@ -2,16 +2,13 @@ import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { replaceFile, unlessMissing } from '../base/files.ts';
 import { sha256 } from '../base/sha256.ts';
+import { profileFolder } from '../base/state-paths.ts';
 import { toYaml } from '../model/definition/range-spec.ts';
 import { profileOf } from './manifest.ts';
-import { type Engagement, engagementPath } from './store.ts';
+import type { Engagement } from './store.ts';
 
 /** The name of the one guest in a clone's run. */
 export const GUEST = 'clone';
-
-export function profileFolder(id: string, profile: string): string {
-  return engagementPath(id, 'profiles', profile);
-}
 
 /** A clone is a run of this range: one guest, alone on an isolated segment, with no way out. */
 export async function writeProfileRange(

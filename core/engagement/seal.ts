@@ -2,10 +2,11 @@ import { constants } from 'node:fs';
 import { copyFile, mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { unlessMissing } from '../base/files.ts';
+import { engagementPath } from '../base/state-paths.ts';
 import { DIGEST, JOURNAL_FILE, lifecycle } from '../format/journal/entry.ts';
 import { provenanceKey } from '../format/vault/root.ts';
 import { type SealedVault, type SealOptions, sealVault } from '../storage/vault/seal.ts';
-import { type Engagement, engagementPath } from './store.ts';
+import type { Engagement } from './store.ts';
 
 /** Seals the journal as it stands. The `seal` entry comes afterwards, so no vault holds its own. */
 export async function sealEngagement(

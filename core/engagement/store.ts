@@ -1,6 +1,6 @@
 import { StudioError } from '../base/errors.ts';
 import { listFolder, readJson, replaceJson } from '../base/files.ts';
-import { statePath } from '../base/folders.ts';
+import { engagementPath, journalFolder } from '../base/state-paths.ts';
 import {
   asObject,
   asText,
@@ -24,13 +24,9 @@ export interface ProvisionedClone extends Clone {
   image: string;
 }
 
-export function engagementPath(id: string, ...segments: string[]): string {
-  return statePath('engagements', id, ...segments);
-}
-
 const withJournal = (loaded: LoadedEngagement): Engagement => {
   const { id } = loaded.scope.manifest;
-  return { ...loaded, id, journal: new Journal(statePath('evidence', id)) };
+  return { ...loaded, id, journal: new Journal(journalFolder(id)) };
 };
 
 export async function findEngagement(id: string): Promise<Engagement | undefined> {
@@ -42,7 +38,7 @@ export async function findEngagement(id: string): Promise<Engagement | undefined
 }
 
 export async function listEngagements(): Promise<Engagement[]> {
-  const found = await Promise.all((await listFolder(statePath('engagements'))).map(findEngagement));
+  const found = await Promise.all((await listFolder(engagementPath())).map(findEngagement));
   return found.filter((engagement) => engagement !== undefined);
 }
 

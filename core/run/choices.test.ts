@@ -2,7 +2,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { statePath } from '../base/folders.ts';
+import { remotesFile } from '../base/state-paths.ts';
 import { candidateEndpoints } from '../runtime/docker/engine/endpoints.ts';
 import { listLeases, takeLease } from '../runtime/lease.ts';
 import { parseSshAddress } from '../runtime/remote/ssh-address.ts';
@@ -16,7 +16,7 @@ beforeEach(() => {
   const home = mkdtempSync(join(tmpdir(), 'range-studio-test-'));
   const env = { RANGE_STUDIO_HOME: home, DOCKER_CONFIG: home, DOCKER_HOST: '', DOCKER_CONTEXT: '' };
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  cpSync(new URL('fixtures/remotes-v1.json', import.meta.url), statePath('remotes.json'));
+  cpSync(new URL('fixtures/remotes-v1.json', import.meta.url), remotesFile());
   return () => rmSync(home, { recursive: true });
 });
 afterEach(() => vi.unstubAllEnvs());
@@ -32,10 +32,10 @@ test('the stored choice is used, unless a variable names another engine', async 
 });
 
 test('a damaged list is refused and kept, where ignoring it would change the machine', async () => {
-  writeFileSync(statePath('remotes.json'), '{"version": 2}');
+  writeFileSync(remotesFile(), '{"version": 2}');
   await expect(addresses()).rejects.toMatchObject({ code: 'remotes-unreadable' });
   await expect(chooseEngine('default')).rejects.toMatchObject({ code: 'remotes-unreadable' });
-  expect(readFileSync(statePath('remotes.json'), 'utf8')).toBe('{"version": 2}');
+  expect(readFileSync(remotesFile(), 'utf8')).toBe('{"version": 2}');
 });
 
 test('a remote that holds a lost run is removed only by force, which frees its project', async () => {

@@ -1,7 +1,7 @@
 import { StudioError } from '../base/errors.ts';
-import { statePath } from '../base/folders.ts';
 import { withLock } from '../base/lock.ts';
 import { setting } from '../base/settings.ts';
+import { lockPath } from '../base/state-paths.ts';
 import { allowedManifests } from '../build/pin.ts';
 import type { Prepared } from '../build/prepare.ts';
 
@@ -16,7 +16,7 @@ export async function pullIfPublished(
   if (!mayPull || !plan.requirements.build || isBundle || aliased.size > 0) return;
   // Samples that start together share one pull.
   await withLock(
-    statePath('locks', `pull-${name}`),
+    lockPath(`pull-${name}`),
     async () => {
       if (
         (await allowedManifests(name, loaded.folder)).some(

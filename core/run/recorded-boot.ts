@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
+import { runPath } from '../base/state-paths.ts';
 import type { Manifest } from '../build/manifest.ts';
 import { imagesForRun } from '../build/run-images.ts';
 import type { Checks } from '../challenge/proof/checks.ts';
@@ -9,7 +10,6 @@ import { type Image, withDigests } from '../runtime/docker/images/resolve.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
 import type { RunContext } from '../runtime/run-context.ts';
-import { runPath } from '../runtime/run-store.ts';
 import type { BootHost } from './boot-host.ts';
 
 /** A run and a proof boot in the same way, so that what is proven is what is played. */

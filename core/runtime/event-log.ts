@@ -1,8 +1,8 @@
 import { appendFileSync } from 'node:fs';
 import { StudioError, toFailure } from '../base/errors.ts';
+import { runPath } from '../base/state-paths.ts';
 import type { RunEvent, RunEventBody, StageFields } from '../format/run/events.ts';
 import type { Reporter } from './run-context.ts';
-import { runPath } from './run-store.ts';
 
 /** How much of each log the studio shows. Recipe logs and the record hold the rest. */
 const SHOWN_LOG_CHARACTERS = 2 ** 21;

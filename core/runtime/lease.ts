@@ -1,10 +1,10 @@
 import { rename, rm, stat, utimes } from 'node:fs/promises';
 import { StudioError } from '../base/errors.ts';
 import { listFolder, readJson, replaceJson, unlessMissing } from '../base/files.ts';
-import { statePath } from '../base/folders.ts';
 import { withLock } from '../base/lock.ts';
 import { identify, isAlive, type ProcessIdentity } from '../base/processes.ts';
 import { positiveSetting } from '../base/settings.ts';
+import { leasePath, lockPath } from '../base/state-paths.ts';
 
 const DEFAULT_TTL_SECONDS = 600;
 /** Often enough that an owner waking from a laptop's sleep renews before a sweep finds it expired. */
@@ -36,13 +36,13 @@ export interface HeldLease {
   abandon(): Promise<void>;
 }
 
-const leasePath = (id: string, revoked = false): string =>
-  statePath('leases', `${id}.${revoked ? 'revoked' : 'json'}`);
+const leaseFile = (id: string, revoked = false): string =>
+  leasePath(`${id}.${revoked ? 'revoked' : 'json'}`);
 
 export async function listLeases(): Promise<FoundLease[]> {
   const found = await Promise.all(
-    (await listFolder(statePath('leases'))).map(async (name) => {
-      const path = statePath('leases', name);
+    (await listFolder(leasePath())).map(async (name) => {
+      const path = leasePath(name);
       const lease = (await readJson(path)) as Lease | undefined;
       const renewed = (await unlessMissing(stat(path)))?.mtimeMs;
       if (lease?.version !== 1 || renewed === undefined) return [];
@@ -56,11 +56,11 @@ export async function listLeases(): Promise<FoundLease[]> {
 
 /** Blocks renewal: the owner renews by touching a name that no longer exists. */
 export async function revokeLease(id: string): Promise<void> {
-  await unlessMissing(rename(leasePath(id), leasePath(id, true)));
+  await unlessMissing(rename(leaseFile(id), leaseFile(id, true)));
 }
 
 export async function freeRevokedLease(id: string): Promise<void> {
-  await rm(leasePath(id, true), { force: true });
+  await rm(leaseFile(id, true), { force: true });
 }
 
 /** Claims a project name, and keeps renewing the claim. `onLost` is called if a sweep takes it. */
@@ -69,8 +69,8 @@ export async function takeLease(
   onLost: () => void,
 ): Promise<HeldLease> {
   const ttl = positiveSetting('LEASE_TTL_S', DEFAULT_TTL_SECONDS);
-  const path = leasePath(claim.id);
-  await withLock(statePath('locks', 'leases'), async () => {
+  const path = leaseFile(claim.id);
+  await withLock(lockPath('leases'), async () => {
     if ((await listLeases()).some(({ project }) => project === claim.project)) {
       throw new StudioError(
         'already-running',

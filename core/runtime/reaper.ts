@@ -2,9 +2,9 @@ import { rm } from 'node:fs/promises';
 import type { Failure } from '../base/errors.ts';
 import { toFailure } from '../base/errors.ts';
 import { unlessMissing } from '../base/files.ts';
-import { statePath } from '../base/folders.ts';
 import { withLock } from '../base/lock.ts';
 import { isAlive } from '../base/processes.ts';
+import { lockPath } from '../base/state-paths.ts';
 import { waitUntil } from '../base/waiting.ts';
 import type { Binding } from '../format/record/binding.ts';
 import { hasEnded } from '../format/run/events.ts';
@@ -61,7 +61,7 @@ export async function writeOff(lease: Lease): Promise<Binding | undefined> {
 }
 
 function release(lease: Lease, engine: Engine | undefined): Promise<Binding | undefined> {
-  return withLock(statePath('locks', 'reaper'), async () => {
+  return withLock(lockPath('reaper'), async () => {
     const run = await readRun(lease.id);
     if (engine) await removeLabelled(engine, LABEL.run, lease.id);
     const binding = run && (await sealAbandoned(run));

@@ -1,7 +1,7 @@
 import { open, rm } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { listFolder, readJson, replaceJson, unlessMissing } from '../base/files.ts';
-import { statePath } from '../base/folders.ts';
+import { runPath } from '../base/state-paths.ts';
 import { hasEnded, type RunEvent, type RunSummary } from '../format/run/events.ts';
 
 const KEPT_RUNS = 200;
@@ -13,10 +13,6 @@ export interface StoredRun extends RunSummary {
   engine: string | null;
   /** Guests that have stopped while the range is up. */
   stopped_guests?: string[];
-}
-
-export function runPath(id: string, ...segments: string[]): string {
-  return statePath('runs', id, ...segments);
 }
 
 export function saveRun(run: StoredRun): Promise<void> {
@@ -37,7 +33,7 @@ export async function listRuns(known: StoredRun[] = []): Promise<StoredRun[]> {
   const settled = new Map(
     known.filter(({ status }) => hasEnded(status)).map((run) => [run.id, run]),
   );
-  const ids = await listFolder(statePath('runs'));
+  const ids = await listFolder(runPath());
   const runs = await Promise.all(ids.map((id) => settled.get(id) ?? readRun(id)));
   return runs.filter((run) => run !== undefined).sort((a, b) => b.started - a.started);
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
-import { statePath } from '../../../core/base/folders.ts';
+import { engagementPath } from '../../../core/base/state-paths.ts';
 import { DEFAULT_BUDGET_MS } from '../../../core/runtime/channel/channel.ts';
 import { rangeOracle } from '../../runs/oracle.ts';
 import { progress } from '../output.ts';
@@ -27,7 +27,7 @@ export function register(program: Command): void {
     .option('--wait [seconds]', 'for a tiered command: wait for a decision (600 s if not given)')
     .action(async (project, guest, argv, { stdin, wait, ...options }) => {
       // Looked for first, so that an ordinary exec does not load the engagement code.
-      if (existsSync(statePath('engagements', project.replace(/__.*/, '')))) {
+      if (existsSync(engagementPath(project.replace(/__.*/, '')))) {
         const { execIfEngagement } = await import('../clone-exec.ts');
         if (await execIfEngagement(project, guest, argv, { stdin, wait, ...options })) return;
       }

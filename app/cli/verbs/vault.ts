@@ -3,13 +3,13 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { StudioError } from '../../../core/base/errors.ts';
-import { statePath } from '../../../core/base/folders.ts';
 import { setting } from '../../../core/base/settings.ts';
+import { machinePublicKeyFile, vaultsFolder } from '../../../core/base/state-paths.ts';
 import type { Encrypt } from '../../../core/storage/archive/age.ts';
 import { locateRecord } from '../../../core/storage/folder/locate.ts';
 import { readPrivateKey } from '../../../core/storage/keys/key-files.ts';
 import { chooseSigner, listKeys, unlockKey } from '../../../core/storage/keys/key-store.ts';
-import { machineKey, machinePublicKeyPath } from '../../../core/storage/vault/machine-key.ts';
+import { machineKey } from '../../../core/storage/vault/machine-key.ts';
 import type { SealedVault, SealOptions } from '../../../core/storage/vault/seal.ts';
 import { counted } from '../../../core/verify/words/record.ts';
 import { print, printJson, progress } from '../output.ts';
@@ -32,7 +32,7 @@ async function signingKey(wanted: string | undefined): Promise<KeyObject> {
   if (own.length > 0) return unlockKey(await chooseSigner(wanted), await keyPassword());
   const key = await machineKey();
   progress(
-    `You have no signing key, so this machine's was used. Reviewers need ${machinePublicKeyPath()}`,
+    `You have no signing key, so this machine's was used. Reviewers need ${machinePublicKeyFile()}`,
   );
   return key;
 }
@@ -103,7 +103,7 @@ export function register(program: Command): void {
       const seal = await sealerOf(subject, flags);
       const encrypt = await encryption(encryptTo, passphrase);
       const sealed = await seal({
-        into: out ?? statePath('vaults'),
+        into: out ?? vaultsFolder(),
         archive,
         encrypt,
         key: await signingKey(key),

@@ -1,13 +1,14 @@
 /** An analyst's bookmarks and notes. They lie beside the record, where they cannot change its verdict. */
+
 import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { replaceJson, unlessMissing } from '../../base/files.ts';
-import { statePath } from '../../base/folders.ts';
 import { parseForSchema } from '../../base/json.ts';
 import { sha256 } from '../../base/sha256.ts';
+import { findingsFile } from '../../base/state-paths.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 import { LIMITS } from '../limits.ts';
 import { type Finding, findingsSchema } from './findings-format.ts';
@@ -16,8 +17,7 @@ const BY_CONTENT = 'content:';
 
 /** Where there is nothing lasting to write beside, as in a bucket, findings stay on this machine. */
 export function findingsPath(notebook: string): string {
-  if (isS3(notebook) || notebook.startsWith(BY_CONTENT))
-    return statePath('findings', `${sha256(notebook)}.json`);
+  if (isS3(notebook) || notebook.startsWith(BY_CONTENT)) return findingsFile(sha256(notebook));
   return `${resolve(notebook)}.findings.json`;
 }
 

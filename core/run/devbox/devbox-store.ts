@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { listFolder, replaceJson, unlessMissing } from '../../base/files.ts';
-import { statePath } from '../../base/folders.ts';
+import { devboxesFolder, devboxPath } from '../../base/state-paths.ts';
 
 export const DEFAULT_DEVBOX = 'default';
 const NAME = /^[a-z0-9][a-z0-9-]{0,23}$/;
@@ -30,8 +30,9 @@ const devboxSchema = z.object({
 /** Saved before anything is created, so that an interrupted `up` can be finished or destroyed. */
 export type Devbox = z.output<typeof devboxSchema>;
 
-export function devboxPath(name: string, ...segments: string[]): string {
-  if (NAME.test(name)) return statePath('devboxes', name, ...segments);
+/** A name becomes a folder, so it is checked before anything is read, saved or deleted by it. */
+function checked(name: string): string {
+  if (NAME.test(name)) return name;
   throw new StudioError(
     'devbox-name-invalid',
     `"${name}" cannot name a devbox.`,
@@ -59,7 +60,7 @@ export function commandFor(name: string, verb: string): string {
 }
 
 export async function readDevbox(name: string): Promise<Devbox | undefined> {
-  const path = devboxPath(name, 'devbox.json');
+  const path = devboxPath(checked(name), 'devbox.json');
   const bytes = await unlessMissing(readFile(path));
   try {
     return bytes && devboxSchema.parse(JSON.parse(decodeText(bytes).text));
@@ -85,13 +86,13 @@ export async function requireDevbox(name: string): Promise<Devbox> {
 }
 
 export function listDevboxes(): Promise<string[]> {
-  return listFolder(statePath('devboxes'));
+  return listFolder(devboxesFolder());
 }
 
 export function saveDevbox(devbox: Devbox): Promise<void> {
-  return replaceJson(devboxPath(devbox.name, 'devbox.json'), devbox);
+  return replaceJson(devboxPath(checked(devbox.name), 'devbox.json'), devbox);
 }
 
 export function deleteDevbox(name: string): Promise<void> {
-  return rm(devboxPath(name), { recursive: true, force: true });
+  return rm(devboxPath(checked(name)), { recursive: true, force: true });
 }

@@ -12,8 +12,9 @@ import {
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { devboxPath } from '../../base/state-paths.ts';
 import { IDLE_SCRIPT } from './cloud-config.ts';
-import { devboxPath, readDevbox } from './devbox-store.ts';
+import { readDevbox } from './devbox-store.ts';
 import { addSshHost, removeSshHost } from './ssh-host.ts';
 
 let folder: string;

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import type { Instance } from '@aws-sdk/client-ec2';
 import { StudioError } from '../../base/errors.ts';
 import { replaceFile } from '../../base/files.ts';
-import { statePath } from '../../base/folders.ts';
 import { withLock } from '../../base/lock.ts';
+import { devboxPath, lockPath } from '../../base/state-paths.ts';
 import { waitUntil } from '../../base/waiting.ts';
 import { connectEngineAt } from '../../runtime/docker/engine/connect.ts';
 import { presentedKey } from '../../runtime/remote/host-keys.ts';
@@ -17,7 +17,6 @@ import {
   addressOf,
   type Devbox,
   deleteDevbox,
-  devboxPath,
   hostOf,
   readDevbox,
   remoteNameOf,
@@ -82,7 +81,7 @@ function statusOf(devbox: Devbox, instance: Instance | undefined): DevboxStatus 
 
 /** Two at once would create two instances. */
 function alone<T>(work: () => Promise<T>): Promise<T> {
-  return withLock(statePath('locks', 'devbox'), work);
+  return withLock(lockPath('devbox'), work);
 }
 
 async function awaitEngine(devbox: Devbox): Promise<void> {

@@ -5,9 +5,10 @@ import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { replaceFile, unlessMissing } from '../../base/files.ts';
 import { quote } from '../../base/shell-text.ts';
+import { devboxPath } from '../../base/state-paths.ts';
 import { requireSshProgram, sshConfigPath } from '../../runtime/remote/ssh-command.ts';
 import { DEVBOX_USER } from './cloud-config.ts';
-import { devboxPath, hostOf } from './devbox-store.ts';
+import { hostOf } from './devbox-store.ts';
 
 /** Long enough for the proxy to start a stopped instance. */
 const CONNECT_SECONDS = 300;

@@ -2,8 +2,8 @@ import { mkdtemp, rm, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { listFolder, makeFolder } from '../../base/files.ts';
-import { statePath } from '../../base/folders.ts';
 import { quote } from '../../base/shell-text.ts';
+import { stateFolder } from '../../base/state-paths.ts';
 import { buildCache, manifestPath, readManifest } from '../../build/manifest.ts';
 import { readRecipe } from '../../build/recipe-bundle.ts';
 import { recipeCache } from '../../build/recipe-library.ts';
@@ -98,7 +98,7 @@ async function evidenceChecks(base: string): Promise<Check[]> {
 
 export async function storageChecks(): Promise<Check[]> {
   return [
-    await folderCheck('caches', 'state', statePath()),
+    await folderCheck('caches', 'state', stateFolder()),
     await folderCheck('caches', 'builds', buildCache()),
     ...(await manifestChecks().catch(() => [])),
     ...(await cachedRecipeChecks().catch(() => [])),

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { StudioError } from '../../base/errors.ts';
-import { statePath } from '../../base/folders.ts';
 import { withLock } from '../../base/lock.ts';
 import { positiveSetting } from '../../base/settings.ts';
 import type { Plan } from '../../model/plan/types.ts';
+import { lockPath } from '../../base/state-paths.ts';
 import { sweep } from '../reaper.ts';
 import type { RunContext } from '../run-context.ts';
 import type { Engine } from './engine/connect.ts';
@@ -50,7 +50,7 @@ export async function admit<T>(
   const claimIfFree = async (): Promise<T | undefined> =>
     (await claimedMb(engine)) + needed <= memoryCapacityMb(engine) ? claim() : undefined;
   const attempt = (): Promise<T | undefined> =>
-    withLock(statePath('locks', 'admission'), claimIfFree, signal);
+    withLock(lockPath('admission'), claimIfFree, signal);
 
   const atOnce = await attempt();
   if (atOnce !== undefined) return atOnce;

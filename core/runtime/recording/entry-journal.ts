@@ -6,8 +6,8 @@ import { appendFileSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { PRIVATE, unlessMissing } from '../../base/files.ts';
 import { objectLines } from '../../base/json.ts';
+import { runPath } from '../../base/state-paths.ts';
 import type { Entry } from '../../format/record/format.ts';
-import { runPath } from '../run-store.ts';
 
 const journalPath = (runId: string): string => runPath(runId, 'entries.jsonl');
 

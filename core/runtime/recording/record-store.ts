@@ -1,10 +1,11 @@
 /** Where runs' records go, and how one is sealed there after its owner has died. */
+
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
 import { listFolder } from '../../base/files.ts';
-import { statePath } from '../../base/folders.ts';
 import { setting } from '../../base/settings.ts';
+import { recordsFolder, runPath } from '../../base/state-paths.ts';
 import type { Binding } from '../../format/record/binding.ts';
 import { sealKey } from '../../format/record/format.ts';
 import { findWriters } from '../../format/record/manifest.ts';
@@ -17,12 +18,11 @@ import { type RunIds, reapRecord, type Tail } from '../../storage/record/reap.ts
 import { isS3 } from '../../storage/s3/address.ts';
 import { s3Sink } from '../../storage/s3/s3-sink.ts';
 import type { HeldLease } from '../lease.ts';
-import { runPath } from '../run-store.ts';
 import { journalledEntries, removeJournal } from './entry-journal.ts';
 
 /** A folder, or an `s3://` prefix. */
 export function recordsBase(): string {
-  const base = setting('EVIDENCE_SINK') ?? statePath('records');
+  const base = setting('EVIDENCE_SINK') ?? recordsFolder();
   return isS3(base) ? base.replace(/(?<=[^/])\/+$/, '') : resolve(base);
 }
 

@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/errors.ts';
+import { runPath } from '../../base/state-paths.ts';
 import type { Binding } from '../../format/record/binding.ts';
 import { jsonLine } from '../../format/record/canonical-json.ts';
 import type { Stamp } from '../../format/record/format.ts';
@@ -10,7 +11,6 @@ import { keepBinding } from '../../storage/record/binding.ts';
 import { instant, now } from '../../storage/record/clock.ts';
 import { RecordWriter } from '../../storage/record/writer.ts';
 import type { RunContext } from '../run-context.ts';
-import { runPath } from '../run-store.ts';
 import { journalEntry, removeJournal } from './entry-journal.ts';
 import { LineBatch } from './line-batch.ts';
 import { Observers } from './observers.ts';

@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { replaceJson, unlessMissing } from '../../base/files.ts';
-import { statePath } from '../../base/folders.ts';
 import { withLock } from '../../base/lock.ts';
+import { lockPath, remotesFile } from '../../base/state-paths.ts';
 
 const storeSchema = z.object({
   version: z.literal(1),
@@ -19,7 +19,7 @@ export type RemoteStore = z.output<typeof storeSchema>;
 export type Remote = RemoteStore['remotes'][number];
 
 export async function readRemotes(): Promise<RemoteStore> {
-  const path = statePath('remotes.json');
+  const path = remotesFile();
   const bytes = await unlessMissing(readFile(path));
   if (!bytes) return { version: 1, chosen: null, remotes: [] };
   try {
@@ -35,9 +35,9 @@ export async function readRemotes(): Promise<RemoteStore> {
 }
 
 export function changeRemotes(change: (store: RemoteStore) => void): Promise<void> {
-  return withLock(statePath('locks', 'remotes'), async () => {
+  return withLock(lockPath('remotes'), async () => {
     const store = await readRemotes();
     change(store);
-    await replaceJson(statePath('remotes.json'), store);
+    await replaceJson(remotesFile(), store);
   });
 }

@@ -4,8 +4,8 @@ import { stat } from 'node:fs/promises';
 import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { listFolder, readAtMost, replaceFile } from '../../base/files.ts';
-import { statePath } from '../../base/folders.ts';
 import { withLock } from '../../base/lock.ts';
+import { keyFile, keysFolder, lockPath } from '../../base/state-paths.ts';
 import {
   encryptPrivateKey,
   KEY_FILE_BYTES,
@@ -25,8 +25,6 @@ export interface KeyEntry {
   public_key: string;
 }
 
-const pathOf = (name: string, kind: 'pub' | 'key'): string => statePath('keys', `${name}.${kind}`);
-
 /** Empty for anything that cannot be a key file. */
 export async function keyText(path: string): Promise<string> {
   const bytes = (await stat(path)).isFile() && (await readAtMost(path, KEY_FILE_BYTES));
@@ -34,7 +32,7 @@ export async function keyText(path: string): Promise<string> {
 }
 
 async function loadPublic(name: string): Promise<KeyObject> {
-  const path = pathOf(name, 'pub');
+  const path = keyFile(name, 'pub');
   try {
     return readPublicKey(await keyText(path));
   } catch {
@@ -43,19 +41,19 @@ async function loadPublic(name: string): Promise<KeyObject> {
 }
 
 export async function trustedKeys(): Promise<{ name: string; key: KeyObject }[]> {
-  const names = (await listFolder(statePath('keys'))).flatMap(
+  const names = (await listFolder(keysFolder())).flatMap(
     (file) => /^(.+)\.pub$/.exec(file)?.[1] ?? [],
   );
   return Promise.all(names.map(async (name) => ({ name, key: await loadPublic(name) })));
 }
 
 export async function listKeys(): Promise<KeyEntry[]> {
-  const files = await listFolder(statePath('keys'));
+  const files = await listFolder(keysFolder());
   return (await trustedKeys()).map(({ name, key }) => ({
     name,
     id: keyId(key),
     can_sign: files.includes(`${name}.key`),
-    public_key: pathOf(name, 'pub'),
+    public_key: keyFile(name, 'pub'),
   }));
 }
 
@@ -64,16 +62,16 @@ async function store(name: string, key: KeyObject, encrypted?: string): Promise<
     const hint = 'Use at most 64 lowercase letters, digits, ".", "_" and "-".';
     throw new StudioError('invalid-name', `${JSON.stringify(name)} cannot name a key.`, hint);
   }
-  return withLock(statePath('locks', 'keys'), async () => {
+  return withLock(lockPath('keys'), async () => {
     const existing = (await listKeys()).find((entry) => entry.name === name);
     if (existing && existing.id !== keyId(key)) {
       const hint = 'Choose another name with --name.';
       throw new StudioError('key-exists', `There is already a key "${name}".`, hint);
     }
-    if (encrypted) await replaceFile(pathOf(name, 'key'), encrypted, 0o600);
-    await replaceFile(pathOf(name, 'pub'), publicPem(key));
+    if (encrypted) await replaceFile(keyFile(name, 'key'), encrypted, 0o600);
+    await replaceFile(keyFile(name, 'pub'), publicPem(key));
     const can_sign = Boolean(encrypted || existing?.can_sign);
-    return { name, id: keyId(key), can_sign, public_key: pathOf(name, 'pub') };
+    return { name, id: keyId(key), can_sign, public_key: keyFile(name, 'pub') };
   });
 }
 
@@ -119,5 +117,5 @@ export async function chooseSigner(wanted?: string): Promise<string> {
 }
 
 export async function unlockKey(name: string, password: string): Promise<KeyObject> {
-  return readPrivateKey(await keyText(pathOf(await chooseSigner(name), 'key')), password);
+  return readPrivateKey(await keyText(keyFile(await chooseSigner(name), 'key')), password);
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { readJson, replaceJson } from '../../base/files.ts';
-import { statePath } from '../../base/folders.ts';
+import { bindingFile } from '../../base/state-paths.ts';
 import type { Binding } from '../../format/record/binding.ts';
 
 const texts = z.record(z.string(), z.string());
@@ -14,7 +14,7 @@ const keptSchema = z.object({
 // The id may come from a record that somebody else made, so it must not be able to name a path.
 function keptPath(leaseId: string): string {
   const name = leaseId.replace(/[^\w-]/g, (unit) => `%${unit.charCodeAt(0).toString(16)}.`);
-  return statePath('bindings', `${name.slice(0, 200)}.json`);
+  return bindingFile(name.slice(0, 200));
 }
 
 export function keepBinding(leaseId: string, binding: Binding): Promise<void> {

@@ -1,12 +1,10 @@
 import { generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { StudioError } from '../../base/errors.ts';
 import { replaceFile, unlessMissing } from '../../base/files.ts';
-import { statePath } from '../../base/folders.ts';
 import { withLock } from '../../base/lock.ts';
+import { lockPath, machinePrivateKeyFile, machinePublicKeyFile } from '../../base/state-paths.ts';
 import { publicPem, readPrivateKey } from '../keys/key-files.ts';
 import { keyText } from '../keys/key-store.ts';
-
-export const machinePublicKeyPath = (): string => statePath('machine-key', 'cosign.pub');
 
 async function openStored(path: string, text: string): Promise<KeyObject> {
   try {
@@ -20,12 +18,12 @@ async function openStored(path: string, text: string): Promise<KeyObject> {
 
 /** Signs for someone who has no key yet. Like an SSH host key, only its file mode protects it. */
 export function machineKey(): Promise<KeyObject> {
-  const path = statePath('machine-key', 'private.pem');
-  return withLock(statePath('locks', 'machine-key'), async () => {
+  const path = machinePrivateKeyFile();
+  return withLock(lockPath('machine-key'), async () => {
     const stored = await unlessMissing(keyText(path));
     if (stored !== undefined) return openStored(path, stored);
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-    await replaceFile(machinePublicKeyPath(), publicPem(privateKey));
+    await replaceFile(machinePublicKeyFile(), publicPem(privateKey));
     await replaceFile(path, privateKey.export({ type: 'pkcs8', format: 'pem' }), 0o600);
     return privateKey;
   });

@@ -1,14 +1,9 @@
 import { mkdir, rm } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { errnoOf, StudioError } from '../../base/errors.ts';
 import { replaceFile } from '../../base/files.ts';
-import { statePath } from '../../base/folders.ts';
+import { defaultRangesFolder } from '../../base/state-paths.ts';
 import { resolveInside } from './range-folder.ts';
-
-export function defaultRangesFolder(): string {
-  return process.env.RANGE_STUDIO_HOME ? statePath('ranges') : join(homedir(), 'Ranges');
-}
 
 /** Makes the new folder `name` in `parent` and returns its path. Never touches one that exists. */
 export async function createFolder(

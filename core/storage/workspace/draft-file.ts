@@ -1,9 +1,10 @@
 /** How a range's unsaved edits are stored. They are private to the user, as ranges hold passwords. */
+
 import { rename, rm, stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { listFolder, readJson, replaceFile, unlessMissing } from '../../base/files.ts';
-import { statePath } from '../../base/folders.ts';
 import { sha256 } from '../../base/sha256.ts';
+import { draftFile, windowCopyPath } from '../../base/state-paths.ts';
 
 const draftedFileSchema = z.object({
   text: z.string(),
@@ -34,7 +35,7 @@ export type Draft = z.output<typeof draftSchema>;
 export type WindowCopy = z.output<typeof windowCopySchema> & { path: string };
 
 export function draftPath(definition: string): string {
-  return statePath('drafts', 'ranges', `${sha256(definition)}.json`);
+  return draftFile(sha256(definition));
 }
 
 export async function readDraft(definition: string): Promise<Draft> {
@@ -55,8 +56,8 @@ export function writeDraft(draft: Draft): Promise<void> {
 export async function readWindowCopies(definition: string): Promise<WindowCopy[]> {
   const prefix = sha256(definition);
   const copies: (WindowCopy & { written: number })[] = [];
-  for (const name of await listFolder(statePath('drafts'))) {
-    const path = statePath('drafts', name);
+  for (const name of await listFolder(windowCopyPath())) {
+    const path = windowCopyPath(name);
     const copy = name.startsWith(prefix) && windowCopySchema.safeParse(await readJson(path)).data;
     if (copy) copies.push({ ...copy, path, written: (await stat(path)).mtimeMs });
   }

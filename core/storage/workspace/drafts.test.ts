@@ -1,8 +1,8 @@
 import { chmod, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { statePath } from '../../base/folders.ts';
 import { sha256 } from '../../base/sha256.ts';
+import { draftFile, windowCopyPath } from '../../base/state-paths.ts';
 import { undo } from '../../model/edit/history.ts';
 import { draftPath } from './draft-file.ts';
 import { exchangeDraft, watchDraft } from './drafts.ts';
@@ -91,11 +91,11 @@ test('a file deleted under unsaved edits is saved only once its author says so',
 });
 
 test.each([
-  ['drafts-v1.json', () => statePath('drafts', `${sha256('/ranges/lab/range.yaml')}.json`)],
+  ['drafts-v1.json', () => windowCopyPath(`${sha256('/ranges/lab/range.yaml')}.json`)],
   ['drafts-v2.json', () => draftPath('/ranges/lab/range.yaml')],
 ])('%s opens whole, twice', async (fixture, pathOf) => {
   await labWith(FILES);
-  await mkdir(statePath('drafts', 'ranges'), { recursive: true });
+  await mkdir(dirname(draftFile('')), { recursive: true });
   await writeFile(pathOf(), await readFile(new URL(`fixtures/${fixture}`, import.meta.url)));
   for (const _ of [1, 2]) {
     expect(await exchangeDraft('/ranges/lab/range.yaml', { files: [], edits: [] })).toMatchObject({
@@ -107,11 +107,11 @@ test.each([
 
 test('the copies that version 1 kept for each window become one draft', async () => {
   const lab = await labWith(FILES);
-  await mkdir(statePath('drafts'), { recursive: true });
+  await mkdir(windowCopyPath(), { recursive: true });
   for (const text of ['name: www\nimage: debian\n', 'name: web\nimage: alpine\n']) {
     const files = { [RANGE]: { text, base: sha256(FILES[RANGE]) } };
     const name = `${sha256(lab.definition)}.${crypto.randomUUID()}.json`;
-    await writeFile(statePath('drafts', name), JSON.stringify({ version: 1, files }));
+    await writeFile(windowCopyPath(name), JSON.stringify({ version: 1, files }));
   }
   expect((await lab.open()).state.texts[RANGE]).toBe('name: www\nimage: alpine\n');
 });

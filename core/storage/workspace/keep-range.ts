@@ -2,9 +2,9 @@ import { cp, mkdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { errnoOf } from '../../base/errors.ts';
 import { makeFolder } from '../../base/files.ts';
+import { defaultRangesFolder } from '../../base/state-paths.ts';
 import { readYaml } from '../../model/definition/yaml-source.ts';
 import { textAt } from '../../model/edit/outline.ts';
-import { defaultRangesFolder } from './create-range.ts';
 import { findRangeFolder } from './range-folder.ts';
 import { readTextFile } from './text-file.ts';
 

@@ -1,11 +1,11 @@
-import { statePath } from '../../base/folders.ts';
 import { withLock } from '../../base/lock.ts';
+import { draftsLock } from '../../base/state-paths.ts';
 
 let lastTurn: Promise<unknown> = Promise.resolve();
 
 /** Changes to the drafts take turns, also with those of another studio on this machine. */
 export function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  const result = lastTurn.then(() => withLock(statePath('drafts', 'lock'), work));
+  const result = lastTurn.then(() => withLock(draftsLock(), work));
   lastTurn = result.catch(() => undefined);
   return result;
 }

@@ -12,10 +12,11 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { defaultRangesFolder } from '../../base/state-paths.ts';
 import { planRange } from '../../model/plan/plan.ts';
 import { planProblems } from '../../model/plan/realizable.ts';
 import { loadRange } from '../range/load.ts';
-import { createRange, defaultRangesFolder } from './create-range.ts';
+import { createRange } from './create-range.ts';
 import { keepRange } from './keep-range.ts';
 import { findRangeFolder, listFiles, MOST_LISTED } from './range-folder.ts';
 import { namedFiles, templates } from './templates.ts';

@@ -13,7 +13,6 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { statePath } from '../../../base/folders.ts';
 import { shippedPath } from '../../../base/installation.ts';
 import { CLI_SCRIPT } from '../../../base/testing/command-line.ts';
 import { resultOf } from '../../../base/worker-job.ts';
@@ -28,6 +27,7 @@ import {
   unlockKey,
 } from '../../../storage/keys/key-store.ts';
 import { hasTestTools, testTool } from '../../../storage/record/testing/seaweed.ts';
+import { keyFile, keysFolder } from '../../../base/state-paths.ts';
 import { reviewRecord } from '../review.ts';
 import { signEnvelope } from './envelope.ts';
 import { issueReceipt, verifyReceipt } from './receipt.ts';
@@ -129,12 +129,12 @@ test('keys are stored only encrypted, and are never replaced', async () => {
   const pem = key.export({ type: 'pkcs8', format: 'pem' }).toString();
   await importKey('mine', pem.replaceAll('\n', '\r\n'), 'secret');
   const secret = Buffer.from(key.export({ format: 'jwk' }).d ?? '', 'base64url');
-  for (const name of readdirSync(statePath('keys'))) {
-    const text = readFileSync(statePath('keys', name), 'utf8');
+  for (const name of readdirSync(keysFolder())) {
+    const text = readFileSync(`${keysFolder()}/${name}`, 'utf8');
     expect(Buffer.from(text.replace(/-----.*/g, ''), 'base64').includes(secret)).toBe(false);
     expect(() => createPrivateKey(text)).toThrow();
   }
-  expect(statSync(statePath('keys', 'mine.key')).mode & 0o077).toBe(0);
+  expect(statSync(keyFile('mine', 'key')).mode & 0o077).toBe(0);
   expect(keyId(await unlockKey('mine', 'secret'))).toBe(keyId(key));
 
   const other = newKey('P-384').export({ type: 'pkcs8', format: 'pem' }).toString();
@@ -157,7 +157,7 @@ test.runIf(offline && hasTestTools)(
     runOffline([cosign, 'generate-key-pair'], 'pässword');
     await importKey('theirs', readFileSync(join(scratch, 'cosign.key'), 'utf8'), 'pässword');
     const publicKey = runOffline(
-      [cosign, 'public-key', '--key', statePath('keys', 'theirs.key')],
+      [cosign, 'public-key', '--key', keyFile('theirs', 'key')],
       'pässword',
     );
     expect(publicKey).toBe(readFileSync(join(scratch, 'cosign.pub'), 'utf8'));

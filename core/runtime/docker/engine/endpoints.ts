@@ -1,17 +1,12 @@
+import { PRIVATE_SOCKET } from './private-engine.ts';
+import { StudioError } from '../../../base/errors.ts';
+import { dockerPath, findDockerContext, listDockerContexts, readDockerConfig } from './docker-config.ts';
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { DockerOptions } from 'dockerode';
-import { StudioError } from '../../../base/errors.ts';
-import { statePath } from '../../../base/folders.ts';
 import { parseSshAddress, type SshTarget } from '../../remote/ssh-address.ts';
-import {
-  dockerPath,
-  findDockerContext,
-  listDockerContexts,
-  readDockerConfig,
-} from './docker-config.ts';
-import { PRIVATE_SOCKET } from './private-engine.ts';
+import { remotesFile } from '../../../base/state-paths.ts';
+import { type DockerOptions } from 'dockerode';
 
 export interface Endpoint {
   address: string;
@@ -100,7 +95,7 @@ export function overridingVariable(): string | undefined {
 
 // Most users have no such file, and the parser that checks it takes longer to load than `ps` to run.
 async function storedRemotes() {
-  if (!existsSync(statePath('remotes.json'))) return undefined;
+  if (!existsSync(remotesFile())) return undefined;
   return (await import('../../remote/remote-store.ts')).readRemotes();
 }
 

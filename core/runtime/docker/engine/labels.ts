@@ -1,6 +1,6 @@
-import { statePath } from '../../../base/folders.ts';
 import { machineName } from '../../../base/machine-name.ts';
 import { sha256 } from '../../../base/sha256.ts';
+import { stateFolder } from '../../../base/state-paths.ts';
 
 export const LABEL = {
   /** Which state folder owns it: a sweep leaves other users' and machines' runs alone. */
@@ -13,7 +13,7 @@ export const LABEL = {
 } as const;
 
 export function homeId(): string {
-  return sha256(`${machineName()}:${statePath()}`).slice(0, 16);
+  return sha256(`${machineName()}:${stateFolder()}`).slice(0, 16);
 }
 
 export function runLabels(run: { id: string; project: string }): Record<string, string> {

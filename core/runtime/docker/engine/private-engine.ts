@@ -3,10 +3,10 @@ import { mkdir, open, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StudioError } from '../../../base/errors.ts';
 import { unlessMissing } from '../../../base/files.ts';
-import { cachePath } from '../../../base/folders.ts';
 import { withLock } from '../../../base/lock.ts';
 import { findProgram, identify, isAlive, isRoot } from '../../../base/processes.ts';
 import { waitUntil } from '../../../base/waiting.ts';
+import { privateEngineCache } from '../../../base/state-paths.ts';
 
 // One fixed place, since a machine has at most one private engine whatever RANGE_STUDIO_HOME says,
 // and a socket's path may not pass 108 bytes.
@@ -52,7 +52,7 @@ export async function keepPrivateEngineAwake(): Promise<void> {
 export async function startPrivateEngine(answers: () => Promise<boolean>): Promise<void> {
   await withLock(join(RUN_FOLDER, 'starting'), async () => {
     if ((await answers()) || !(await mayStartPrivateEngine())) return;
-    const folder = cachePath('engine');
+    const folder = privateEngineCache();
     const logPath = join(folder, 'dockerd.log');
     await mkdir(folder, { recursive: true });
     await writeFile(join(folder, 'daemon.json'), '{}');

@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, StudioError } from '../../../base/errors.ts';
-import { cachePath } from '../../../base/folders.ts';
 import { findProgram } from '../../../base/processes.ts';
 import { setting } from '../../../base/settings.ts';
 import { aptCommand } from '../../../base/system-packages.ts';
+import { bootstrapCache } from '../../../base/state-paths.ts';
 import { CATALOG_REPOSITORY } from '../../images/catalog.ts';
 import type { RunContext } from '../../run-context.ts';
 import { unlessNotFound } from '../engine/connect.ts';
@@ -31,7 +31,7 @@ async function bootstrap(
   program: string,
   log: (text: string) => void,
 ): Promise<void> {
-  const folder = cachePath('bootstrap');
+  const folder = bootstrapCache();
   const archive = join(folder, 'base.tar');
   const { Architecture } = place.engine.info;
   await mkdir(folder, { recursive: true });

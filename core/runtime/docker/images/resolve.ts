@@ -1,8 +1,8 @@
 import { StudioError } from '../../../base/errors.ts';
-import { statePath } from '../../../base/folders.ts';
 import { withLock } from '../../../base/lock.ts';
 import { allFinished } from '../../../base/waiting.ts';
 import type { Plan, PlanGuest } from '../../../model/plan/types.ts';
+import { lockPath } from '../../../base/state-paths.ts';
 import { type CatalogImage, catalogImage } from '../../images/catalog.ts';
 import type { Image } from '../../images/image.ts';
 import type { RunContext } from '../../run-context.ts';
@@ -52,11 +52,7 @@ export async function findGuestImage(engine: Engine, guest: PlanGuest): Promise<
 
 async function baseOf(place: RunContext, { name, from }: CatalogImage): Promise<string> {
   if (from === DEBIAN_BASE) {
-    return withLock(
-      statePath('locks', 'debian-base'),
-      () => ensureDebianBase(place, name),
-      place.signal,
-    );
+    return withLock(lockPath('debian-base'), () => ensureDebianBase(place, name), place.signal);
   }
   if (await catalogImage(from)) return (await ensureImage(place, from)).id;
   if (!(await findImage(place.engine, from))) await pullImage(place, name, from);
@@ -99,7 +95,7 @@ export async function ensureBootable(place: RunContext, name: string): Promise<I
   };
   const makeLocked = (): Promise<Image> =>
     place.stage('image', { image: `${name} (bootable)` }, () =>
-      withLock(statePath('locks', `bootable-${tag.split(':')[1]}`), make, place.signal),
+      withLock(lockPath(`bootable-${tag.split(':')[1]}`), make, place.signal),
     );
   return (await findImage(place.engine, tag)) ?? once(place, tag, makeLocked);
 }
@@ -123,7 +119,7 @@ async function ensureBuilt(place: RunContext, job: DockerfileJob): Promise<Image
   };
   if (!(await findImage(place.engine, tag))) {
     await place.stage('image', { image: guest }, () =>
-      withLock(statePath('locks', `dockerfile-${tag.split(':')[1]}`), build, place.signal),
+      withLock(lockPath(`dockerfile-${tag.split(':')[1]}`), build, place.signal),
     );
   }
   return ensureImage(place, tag);
@@ -183,7 +179,7 @@ function obtain(place: RunContext, name: string): Promise<Image> {
       const derive = async (): Promise<void> => {
         if (!(await findImage(place.engine, name))) await deriveImage(place, base, definition);
       };
-      await withLock(statePath('locks', `image-${name}`), derive, place.signal);
+      await withLock(lockPath(`image-${name}`), derive, place.signal);
     } else {
       await pullImage(place, name, name);
     }

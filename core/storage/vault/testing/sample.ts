@@ -4,9 +4,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { replaceFile } from '../../../base/files.ts';
+import { engagementPath } from '../../../base/state-paths.ts';
 import { claimApproval, decideApproval, requestId } from '../../../engagement/approvals.ts';
 import { loadEngagement } from '../../../engagement/load.ts';
-import { defineEngagement, engagementPath } from '../../../engagement/store.ts';
+import { defineEngagement } from '../../../engagement/store.ts';
 import { lifecycle } from '../../../format/journal/entry.ts';
 import { provenanceKey } from '../../../format/vault/root.ts';
 
