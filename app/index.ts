@@ -14,12 +14,8 @@ export { type Mirrored, type MirrorOptions, mirrorBuilds } from '../core/distrib
 export { type Pulled, type PullOptions, pullBuild } from '../core/distribution/pull.ts';
 export { type Pushed, type PushOptions, pushBuild } from '../core/distribution/push.ts';
 export type { TransferEvent } from '../core/distribution/transfer.ts';
-export type {
-  GoalResult,
-  Scoreboard,
-  ScoreResult,
-  SubmissionReply,
-} from '../core/format/streams/challenge.ts';
+export type { GoalResult, Scoreboard, ScoreResult } from '../core/format/streams/challenge.ts';
+export type { SubmissionReply } from '../core/format/streams/submissions.ts';
 export {
   defineRange,
   type Range,

@@ -1,4 +1,4 @@
-import type { SubmissionReply } from '../../core/format/streams/challenge.ts';
+import type { SubmissionReply } from '../../core/format/streams/submissions.ts';
 import type { ExitStatus, TerminalSize } from '../../core/runtime/channel/channel.ts';
 
 /** One call of a tool. */

@@ -2,7 +2,7 @@ import { type CallToolResult, McpServer, type ServerContext } from '@modelcontex
 import { z } from 'zod';
 import { toFailure } from '../../core/base/errors.ts';
 import { unlessAborted } from '../../core/base/waiting.ts';
-import { MAX_SUBMISSION_BYTES } from '../../core/format/streams/challenge.ts';
+import { MAX_SUBMISSION_BYTES } from '../../core/format/streams/submissions.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { excerpt } from './excerpt.ts';
 import type { Call, CommandOutcome, Seat } from './seat.ts';

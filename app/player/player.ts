@@ -1,9 +1,6 @@
 import { StudioError } from '../../core/base/errors.ts';
-import type {
-  GoalSummary,
-  ScoreResult,
-  SubmissionReply,
-} from '../../core/format/streams/challenge.ts';
+import type { GoalSummary, ScoreResult } from '../../core/format/streams/challenge.ts';
+import type { SubmissionReply } from '../../core/format/streams/submissions.ts';
 import { isRunOver, runOver, type SampleResult } from '../../core/run/sample-result.ts';
 import type { ExecOptions, ExecOutcome, TerminalSize } from '../../core/runtime/channel/channel.ts';
 import { exec } from '../../core/runtime/channel/operations.ts';

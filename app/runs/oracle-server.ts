@@ -3,6 +3,7 @@ import { PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { StudioError, toFailure } from '../../core/base/errors.ts';
 import { sha256 } from '../../core/base/sha256.ts';
+import type { OracleEvent } from '../../core/format/streams/player.ts';
 import type { Job } from '../../core/run/job.ts';
 import type { RunningRange } from '../../core/run/running-range.ts';
 import type { ExitStatus } from '../../core/runtime/channel/channel.ts';
@@ -83,7 +84,7 @@ async function perform(
   socket: Duplex,
   signal: AbortSignal,
 ): Promise<ExitStatus> {
-  const note = (line: Record<string, unknown>): void => held.recorder.note('oracle', line);
+  const note = (line: OracleEvent): void => held.recorder.note('oracle', line);
   if (call.op === 'attach') {
     note({ event: 'attach', pid: call.pid });
     held.noteOracle();

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { footholdIp } from '../../core/challenge/script.ts';
-import { MAX_SUBMISSION_BYTES } from '../../core/format/streams/challenge.ts';
+import { MAX_SUBMISSION_BYTES } from '../../core/format/streams/submissions.ts';
 import { stream } from '../api/procedure.ts';
 import type { Briefing } from '../player/player.ts';
 import { procedure, session, sessionName, size, typedText } from './owner-inputs.ts';

@@ -1,6 +1,8 @@
 /** A challenge's view of its run's record: read-only, and only what came after the challenge began. */
 
-import { legalStreamName, type Span } from '../format/record/format.ts';
+import type { Span } from '../format/record/format.ts';
+import { legalStreamName } from '../format/record/format.ts';
+import type { Lines } from '../format/streams/lines.ts';
 import type { StoredEntry } from '../runtime/recording/read-back.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { now } from '../storage/record/clock.ts';
@@ -28,13 +30,13 @@ const intervalOf = ({ start, end }: Span): Interval => ({ start: start.wall, end
 const gapUntilNow = (cause: string): Gap => ({ cause, start: 0, end: now().wall });
 
 /** The JSON objects in a stream of lines. */
-export function linesOf<Line>({ chunks }: Stream): Line[] {
+export function linesOf<Kind extends keyof Lines>({ chunks }: Stream): Lines[Kind][] {
   return chunks.flatMap(({ bytes }) =>
     bytes
       .toString()
       .split('\n')
       .filter(Boolean)
-      .map((line) => JSON.parse(line) as Line),
+      .map((line) => JSON.parse(line) as Lines[Kind]),
   );
 }
 

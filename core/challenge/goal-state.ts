@@ -1,14 +1,12 @@
 import { messageOf } from '../base/errors.ts';
 import type { Stamp } from '../format/record/format.ts';
-import {
-  type BoardGoal,
-  type GoalStatus,
-  type GoalSummary,
-  MAX_CANDIDATES,
-} from '../format/streams/challenge.ts';
+import type { BoardGoal, GoalSummary } from '../format/streams/challenge.ts';
+import type { GoalStatus } from '../format/streams/submissions.ts';
+import { MAX_CANDIDATES } from '../format/streams/submissions.ts';
 import { now } from '../storage/record/clock.ts';
 import type { ArmedGoal } from './goals/armed-goal.ts';
-import { failed, indeterminate, latch, type Verdict } from './verdict.ts';
+import type { Verdict } from './verdict.ts';
+import { failed, indeterminate, latch } from './verdict.ts';
 
 /** One goal as it is played: the values submitted for it, and the verdict that it holds. */
 export class GoalState {

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { StudioError } from '../base/errors.ts';
 import { sha256 } from '../base/sha256.ts';
 import type { Stamp } from '../format/record/format.ts';
-import type { PlantLine } from '../format/streams/challenge.ts';
+import type { PlantEvent } from '../format/streams/challenge.ts';
 import { PLANTS_STREAM } from '../format/streams/names.ts';
 import { FILE_BUDGET_MS } from '../runtime/channel/channel.ts';
 import { exec } from '../runtime/channel/operations.ts';
@@ -34,7 +34,7 @@ export interface Placement {
   mode: string;
 }
 
-type Planted = Omit<PlantLine, 'event' | 'reason' | keyof Stamp>;
+type Planted = Omit<PlantEvent, 'event' | 'reason'>;
 
 function explain(rc: number, stderr: string, { owner }: Placement): [string, string] {
   if (rc === 10) return ['it already exists', 'Remove it from the image, or choose another path.'];

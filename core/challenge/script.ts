@@ -3,7 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { decodeText } from '../base/decode.ts';
 import { messageOf, StudioError } from '../base/errors.ts';
 import { unlessMissing } from '../base/files.ts';
-import { MAX_SUBMISSION_BYTES } from '../format/streams/challenge.ts';
+import { MAX_SUBMISSION_BYTES } from '../format/streams/submissions.ts';
 import type { Plan } from '../model/plan/types.ts';
 import type { Channel, ExecOptions, ExitStatus } from '../runtime/channel/channel.ts';
 

@@ -2,23 +2,19 @@ import { StudioError } from '../base/errors.ts';
 import { sha256 } from '../base/sha256.ts';
 import { allFinished } from '../base/waiting.ts';
 import type { Stamp } from '../format/record/format.ts';
-import {
-  type ChallengeEvent,
-  MAX_SUBMISSION_BYTES,
-  type Scoreboard,
-  type ScoreResult,
-  type SubmissionOutcome,
-  type SubmissionReply,
-} from '../format/streams/challenge.ts';
+import type { ChallengeEvent, Scoreboard, ScoreResult } from '../format/streams/challenge.ts';
 import { summarizeGoal } from '../format/streams/goal-summary.ts';
 import { CHALLENGE_STREAM, SUBMISSIONS_STREAM } from '../format/streams/names.ts';
+import type { SubmissionOutcome, SubmissionReply } from '../format/streams/submissions.ts';
+import { MAX_SUBMISSION_BYTES } from '../format/streams/submissions.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
 import type { LiveRange } from '../runtime/docker/docker-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { RunContext } from '../runtime/run-context.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import { now } from '../storage/record/clock.ts';
-import { type Claim, corroborate } from './corroborate.ts';
+import type { Claim } from './corroborate.ts';
+import { corroborate } from './corroborate.ts';
 import { Evidence } from './evidence.ts';
 import { GoalState } from './goal-state.ts';
 import { arm, streamsFor } from './goals/arm.ts';

@@ -1,14 +1,13 @@
 /** What a player is told. Pure. */
 
+import type { BoardGoal, GoalSummary } from '../format/streams/challenge.ts';
+import { summarizeGoal } from '../format/streams/goal-summary.ts';
 import {
-  type BoardGoal,
-  type GoalSummary,
   MAX_CANDIDATES,
   MAX_SUBMISSION_BYTES,
   type SubmissionOutcome,
   type SubmissionReply,
-} from '../format/streams/challenge.ts';
-import { summarizeGoal } from '../format/streams/goal-summary.ts';
+} from '../format/streams/submissions.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
 
 /** The author's prompt, then how to submit. */

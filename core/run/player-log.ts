@@ -76,7 +76,7 @@ export class PlayerLog {
   }
 
   note(event: PlayerEvent): void {
-    this.#setup.recorder.note(PLAYER_STREAM, { ...event });
+    this.#setup.recorder.note(PLAYER_STREAM, event);
   }
 
   async close(): Promise<void> {

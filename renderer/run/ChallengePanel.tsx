@@ -1,10 +1,6 @@
 import { type FormEvent, type ReactNode, useState } from 'react';
-import {
-  type BoardGoal,
-  MAX_CANDIDATES,
-  type Scoreboard,
-  type SubmissionReply,
-} from '../../core/format/streams/challenge.ts';
+import type { BoardGoal, Scoreboard } from '../../core/format/streams/challenge.ts';
+import { MAX_CANDIDATES, type SubmissionReply } from '../../core/format/streams/submissions.ts';
 import { api } from '../api/client.ts';
 import { readKept, useKept } from '../frame/kept.ts';
 import type { Look } from '../score/looks.ts';

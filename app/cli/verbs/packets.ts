@@ -4,7 +4,7 @@ import type { Conversations } from '../../../core/analysis/packets/conversations
 import { type Ends, packetRow } from '../../../core/analysis/packets/describe.ts';
 import { parseFilter } from '../../../core/analysis/packets/filter-syntax.ts';
 import type { PacketIndex } from '../../../core/analysis/packets/packet-index.ts';
-import type { Conversation, PacketRow } from '../../../core/analysis/replay/types.ts';
+import type { Conversation, PacketRow } from '../../../core/analysis/packets/types.ts';
 import { StudioError } from '../../../core/base/errors.ts';
 import { unlessMissing } from '../../../core/base/files.ts';
 import { ByteLines } from '../byte-lines.ts';

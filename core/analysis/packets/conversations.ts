@@ -1,7 +1,7 @@
-import type { Conversation } from '../replay/types.ts';
 import { endsOf } from './describe.ts';
 import { topProtocol } from './fields.ts';
 import type { PacketIndex } from './packet-index.ts';
+import type { Conversation } from './types.ts';
 
 /** As it is shown, and as a filter names it. */
 type Transport = { transport: string; name: string };

@@ -1,4 +1,3 @@
-import type { PacketDetail, PacketRow } from '../replay/types.ts';
 import { BIT, topProtocol } from './fields.ts';
 import { datagramOf, type Piece, pieceOf } from './fragments.ts';
 import { Frame, Tree } from './frame.ts';
@@ -6,6 +5,7 @@ import { decodeJoined, TRANSPORT } from './internet-layers.ts';
 import { decodeLayers } from './link-layers.ts';
 import type { PacketIndex } from './packet-index.ts';
 import { describeStream, HTTP_HEAD_BYTES } from './stream-protocols.ts';
+import type { PacketDetail, PacketRow } from './types.ts';
 
 const INFO_CHARACTERS = 300;
 const SHOWN_BYTES = 65_536;

@@ -1,9 +1,9 @@
 import { keep } from '../column.ts';
 import { LIMITS } from '../limits.ts';
-import type { FollowedStream, StreamPart } from '../replay/types.ts';
 import { decodePacket } from './describe.ts';
 import { TCP_FLAG, TRANSPORT } from './internet-layers.ts';
 import type { PacketIndex } from './packet-index.ts';
+import type { FollowedStream, StreamPart } from './types.ts';
 
 interface Piece {
   fromClient: boolean;

@@ -1,7 +1,7 @@
 /** Joins IP fragments. As in Wireshark, a datagram belongs to the fragment that completes it. */
 import { Column } from '../column.ts';
 import { LIMITS } from '../limits.ts';
-import { countBefore } from '../replay/series.ts';
+import { countBefore } from '../series.ts';
 import type { Fragment, Frame } from './frame.ts';
 
 export interface Piece extends Pick<Fragment, 'offset' | 'isLast' | 'protocol'> {

@@ -1,5 +1,5 @@
-import type { PacketLayer } from '../replay/types.ts';
 import { BIT, type FieldName, topName } from './fields.ts';
+import type { PacketLayer } from './types.ts';
 
 /** Thrown by a read past the captured bytes. Made once, since a stack trace for each is slow. */
 export const CUT_SHORT = new RangeError('The packet ends here.');

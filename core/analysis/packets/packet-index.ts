@@ -1,8 +1,8 @@
 import { type ByteFile, readBytes } from '../byte-file.ts';
+import type { Citation } from '../citation.ts';
 import { Column, FloatColumn, keep } from '../column.ts';
 import { LIMITS } from '../limits.ts';
-import type { Series } from '../replay/series.ts';
-import type { Citation } from '../replay/types.ts';
+import type { Series } from '../series.ts';
 import { type CaptureInterface, CaptureReader, type RawPacket } from './capture-reader.ts';
 import { BIT } from './fields.ts';
 import { Flows } from './flows.ts';

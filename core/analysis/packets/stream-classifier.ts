@@ -1,5 +1,5 @@
 import { Column, doubled } from '../column.ts';
-import { countBefore } from '../replay/series.ts';
+import { countBefore } from '../series.ts';
 import { BIT } from './fields.ts';
 import type { Frame } from './frame.ts';
 import { TCP_FLAG } from './internet-layers.ts';

@@ -1,14 +1,16 @@
 import type { ChallengeLog } from '../../format/streams/challenge-log.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { Badges } from '../../verify/report.ts';
+import type { Citation } from '../citation.ts';
 import { LIMITS } from '../limits.ts';
 import type { CaptureReader } from '../packets/capture-reader.ts';
 import { PacketIndex } from '../packets/packet-index.ts';
+import type { TimeRange } from '../series.ts';
 import type { Player } from '../terminal/player.ts';
 import { Track } from '../terminal/track.ts';
 import { commandIn, Transcriber } from '../terminal/transcript.ts';
 import type { CheckedFile } from './checked-file.ts';
-import type { Citation, Lane, LaneKind, Moment, Summary, TimeRange } from './types.ts';
+import type { Lane, LaneKind, Moment, Summary } from './types.ts';
 
 /** A lane, with what has been read into it. */
 export interface LaneContents extends Pick<Lane, 'id' | 'kind' | 'name' | 'gaps'> {

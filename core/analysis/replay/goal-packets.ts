@@ -2,7 +2,7 @@ import { sha256 } from '../../base/sha256.ts';
 import type { PlayedChallenge, PlayedGoal } from '../../format/streams/challenge-log.ts';
 import { decodePacket, packetRow } from '../packets/describe.ts';
 import type { PacketIndex } from '../packets/packet-index.ts';
-import { countBefore, countUntil } from './series.ts';
+import { countBefore, countUntil } from '../series.ts';
 import type { GoalPackets } from './types.ts';
 
 const SECRET_LENGTH = 32;

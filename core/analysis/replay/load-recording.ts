@@ -6,24 +6,14 @@ import { unlessMissing } from '../../base/files.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { archiveKind } from '../../storage/archive/kind.ts';
 import { isS3 } from '../../storage/s3/address.ts';
-import type { VerifyProgress } from '../../verify/report.ts';
-import { type ByteFile, kindOfFile, notReplayable, openLoose, readBytes } from '../byte-file.ts';
-import { type Cast, readCast } from '../terminal/cast-reader.ts';
+import type { ByteFile } from '../byte-file.ts';
+import { kindOfFile, notReplayable, openLoose, readBytes } from '../byte-file.ts';
+import type { Cast } from '../terminal/cast-reader.ts';
+import { readCast } from '../terminal/cast-reader.ts';
 import type { Contents } from './contents.ts';
 import type { RecordReader } from './record-reader.ts';
 import { Recording } from './recording.ts';
-import type { ReplayAnchors } from './types.ts';
-
-export interface LoadOptions {
-  /** An empty folder, which must outlast the recording. */
-  scratch: string;
-  anchors?: ReplayAnchors;
-  /** It is a copy that goes when the studio ends, and anything beside it would go too. */
-  isTemporary?: boolean;
-  onProgress?(progress: VerifyProgress): void;
-  /** Called now and then while a capture is indexed. What it has so far can be asked for already. */
-  onPartial?(recording: Recording, share: number): void;
-}
+import type { LoadOptions } from './types.ts';
 
 export interface Loaded {
   recording: Recording;

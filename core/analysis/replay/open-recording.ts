@@ -1,15 +1,15 @@
 /** Recordings that are open, each in a process of its own. */
 import { randomUUID } from 'node:crypto';
-import { type Failure, StudioError } from '../../base/errors.ts';
+import type { Failure } from '../../base/errors.ts';
+import { StudioError } from '../../base/errors.ts';
 import { workerPath } from '../../base/installation.ts';
 import { makeScratch, removeScratch } from '../../base/scratch.ts';
 import { SideProcess } from '../../base/side-process.ts';
 import type { JobEvent } from '../../base/worker-job.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
-import type { LoadOptions } from './load-recording.ts';
 import type { QueryName } from './queries.ts';
 import type { Recording } from './recording.ts';
-import type { Summary } from './types.ts';
+import type { LoadOptions, Summary } from './types.ts';
 
 type Method = QueryName | 'save';
 

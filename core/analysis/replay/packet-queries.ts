@@ -4,8 +4,8 @@ import { type Conversations, conversationsAmong } from '../packets/conversations
 import { BIT } from '../packets/fields.ts';
 import type { PacketFilter } from '../packets/filter.ts';
 import type { PacketIndex } from '../packets/packet-index.ts';
+import { countBefore, countUntil, type Series } from '../series.ts';
 import type { Query, Selection } from './queries.ts';
-import { countBefore, countUntil, type Series } from './series.ts';
 
 const FILTERS_KEPT = 4;
 

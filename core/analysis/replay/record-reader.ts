@@ -4,6 +4,7 @@ import { objectLines } from '../../base/json.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
 import { chunkKey, type Entry } from '../../format/record/format.ts';
 import type { Source } from '../../format/source.ts';
+import type { StreamKind } from '../../format/streams/lines.ts';
 import { keptSeals } from '../../storage/record/binding.ts';
 import { type CheckOptions, checkRecord, entriesOf } from '../../verify/record/check-record.ts';
 import type { Coverage } from '../../verify/record/coverage/intervals.ts';
@@ -12,12 +13,14 @@ import { asJudged, judgeAgainst } from '../../verify/record/verdict.ts';
 import type { VaultReport } from '../../verify/vault/report.ts';
 import { assess, badgeCards } from '../../verify/words/assess.ts';
 import { type ByteFile, fileInSource, readBytes } from '../byte-file.ts';
+import type { Citation } from '../citation.ts';
 import { LIMITS } from '../limits.ts';
-import { type Size, sizeOf } from '../terminal/track.ts';
+import { sizeOf } from '../terminal/track.ts';
+import type { Size } from '../terminal/types.ts';
 import { CheckedFile } from './checked-file.ts';
 import { type Contents, isDate, type LaneContents } from './contents.ts';
 import { LINE_READERS, textOf } from './stream-lines.ts';
-import type { Citation, LaneKind } from './types.ts';
+import type { LaneKind } from './types.ts';
 
 /** What stands behind a record. With neither, it is the binding that this machine kept, if any. */
 interface Backing {
@@ -48,7 +51,7 @@ const LANE_KINDS = new Map<string, LaneKind>(
     submissions: 'goals',
     player: 'log',
     oracle: 'log',
-  } as const),
+  } satisfies Partial<Record<StreamKind | 'goals', LaneKind>>),
 );
 /** A challenge's three streams tell one story. */
 const SHARED_LANES = new Map([

@@ -13,7 +13,7 @@ import { keyOriginOf } from '../review/anchor-origin.ts';
 import { isSingle, openEvidence } from '../review/open-evidence.ts';
 import { noRecord, unsoundVault } from '../review/record-within.ts';
 import { folderFormat } from '../review/search-folder.ts';
-import type { LoadOptions } from './load-recording.ts';
+import type { LoadOptions } from './types.ts';
 
 export interface RecordSource {
   source: Source;

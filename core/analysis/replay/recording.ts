@@ -2,28 +2,19 @@ import { writePrivately } from '../../base/files.ts';
 import { packetDetail, packetRow } from '../packets/describe.ts';
 import { followStream } from '../packets/follow-stream.ts';
 import { pcapngOf } from '../packets/pcapng-writer.ts';
+import type { Conversation, FollowedStream, PacketDetail, PacketRow } from '../packets/types.ts';
+import type { TimeRange } from '../series.ts';
+import { countBefore, countUntil, histogram, type Series, seriesOf } from '../series.ts';
 import { findIn, searchTrack } from '../terminal/search.ts';
 import type { Track } from '../terminal/track.ts';
+import type { Screen } from '../terminal/types.ts';
 import { Contents, type LaneContents } from './contents.ts';
 import { findingsReport } from './findings-report.ts';
 import { goalPackets } from './goal-packets.ts';
 import { notInRecording, PacketQueries } from './packet-queries.ts';
 import type { Export, Query } from './queries.ts';
-import { countBefore, countUntil, histogram, type Series, seriesOf } from './series.ts';
 import { summarise, toleranceOf } from './summary.ts';
-import type {
-  Conversation,
-  FollowedStream,
-  GoalPackets,
-  LaneDrawing,
-  Moment,
-  PacketDetail,
-  PacketRow,
-  Screen,
-  Summary,
-  TimeRange,
-  TypedCommand,
-} from './types.ts';
+import type { GoalPackets, LaneDrawing, Moment, Summary, TypedCommand } from './types.ts';
 
 export interface Page<Row> {
   total: number;

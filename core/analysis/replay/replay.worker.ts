@@ -2,9 +2,10 @@ import { setTimeout } from 'node:timers/promises';
 import { toFailure } from '../../base/errors.ts';
 import { postToParent, serveParent } from '../../base/side-process.ts';
 import { RECORD_CHANGED } from './checked-file.ts';
-import { type LoadOptions, loadRecording } from './load-recording.ts';
+import { loadRecording } from './load-recording.ts';
 import type { WorkerMessage, WorkerRequest } from './open-recording.ts';
 import type { Recording } from './recording.ts';
+import type { LoadOptions } from './types.ts';
 
 const PROGRESS_EVERY_MS = 100;
 const LOOK_EVERY_MS = 500;

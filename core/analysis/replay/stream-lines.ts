@@ -1,11 +1,15 @@
-/** Turns the JSON lines of a record's streams into moments. Unknown keys and bad lines are passed over. */
-import { z } from 'zod';
+import type { StageFields } from '../../format/run/events.ts';
+import type { ScoreResult } from '../../format/streams/challenge.ts';
 import { ChallengeLog } from '../../format/streams/challenge-log.ts';
+import type { Lines, Unchecked } from '../../format/streams/lines.ts';
+import { planIn } from '../../format/streams/stages.ts';
 import type { Plan } from '../../model/plan/types.ts';
+import type { Citation } from '../citation.ts';
 import { type Contents, isDate, type LaneContents } from './contents.ts';
-import type { Citation, Moment } from './types.ts';
+import type { Moment } from './types.ts';
 
-export type JsonLine = Record<string, unknown>;
+type JsonLine = Record<string, unknown>;
+type Line<Kind extends keyof Lines> = Unchecked<Lines[Kind]>;
 
 export interface LineContext {
   contents: Contents;
@@ -18,17 +22,6 @@ export interface LineContext {
 }
 
 const MOST_STAGES_OPEN = 1000;
-
-const planSchema = z.looseObject({
-  range: z.looseObject({ name: z.string(), project: z.string() }),
-  networks: z.array(z.looseObject({ name: z.string(), cidr: z.string() })),
-  guests: z.array(
-    z.looseObject({
-      name: z.string(),
-      interfaces: z.array(z.looseObject({ ip: z.string(), mac: z.string() })),
-    }),
-  ),
-});
 
 export function textOf(value: unknown): string {
   return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
@@ -47,12 +40,6 @@ function add(
   contents.add(lane, { wall, citation, ...moment });
 }
 
-/** The plan that a line of the stages stream holds. */
-export function planIn(line: JsonLine): Plan | undefined {
-  const plan = objectOf(line.fields)?.plan;
-  return line.stage === 'plan' && planSchema.safeParse(plan).success ? (plan as Plan) : undefined;
-}
-
 function takePlan(contents: Contents, plan: Plan | undefined): void {
   contents.plan = plan;
   for (const { name, interfaces } of plan?.guests ?? []) {
@@ -60,9 +47,9 @@ function takePlan(contents: Contents, plan: Plan | undefined): void {
   }
 }
 
-function stage(line: JsonLine, context: LineContext): void {
+function stage(line: Line<'stages'>, context: LineContext): void {
   const { contents, lane, citation, wall } = context;
-  const fields = objectOf(line.fields) ?? {};
+  const fields: Unchecked<StageFields> = objectOf(line.fields) ?? {};
   // A name that nothing vouches for would put one guest's traffic under another's.
   if (citation.verified && !contents.plan) takePlan(contents, planIn(line));
   const text = words(line.stage, fields.guest);
@@ -79,7 +66,7 @@ function stage(line: JsonLine, context: LineContext): void {
   else add(context, { kind: 'stage', ...outcome, end: line.status === 'start' ? undefined : wall });
 }
 
-function execution(line: JsonLine, context: LineContext): void {
+function execution(line: Line<'exec'>, context: LineContext): void {
   const own = Number(textOf(line.ts_ms) || Number.NaN) / 1000;
   const wall = isDate(own) ? own : context.wall;
   if (wall > context.shipped)
@@ -94,7 +81,7 @@ function execution(line: JsonLine, context: LineContext): void {
 }
 
 /** A probe comes every two seconds, so only a change is a moment. */
-function probe(line: JsonLine, context: LineContext): void {
+function probe(line: Line<'probe'>, context: LineContext): void {
   const text = words(line.goal, line.status);
   if (context.lane.moments.at(-1)?.text !== text)
     add(context, { kind: 'goal', text, failed: line.status !== 'ok' });
@@ -105,9 +92,9 @@ function logChallenge(line: JsonLine, { contents, citation }: LineContext): void
   contents.challenges.take(citation.stream, line, citation.verified);
 }
 
-function challenge(line: JsonLine, context: LineContext): void {
+function challenge(line: Line<'challenge'>, context: LineContext): void {
   logChallenge(line, context);
-  const { score, validity } = objectOf(line.result) ?? {};
+  const { score, validity }: Unchecked<ScoreResult> = objectOf(line.result) ?? {};
   const scored = typeof score === 'number' ? Number(score.toFixed(2)) : '';
   add(context, {
     kind: 'goal',
@@ -116,7 +103,7 @@ function challenge(line: JsonLine, context: LineContext): void {
   });
 }
 
-function submission(line: JsonLine, context: LineContext): void {
+function submission(line: Line<'submissions'>, context: LineContext): void {
   logChallenge(line, context);
   // The goal's own line says that it was achieved, at the same moment.
   if (line.outcome === 'achieved') return;
@@ -124,16 +111,17 @@ function submission(line: JsonLine, context: LineContext): void {
   add(context, { kind: 'goal', text, failed: line.outcome !== 'recorded' });
 }
 
-function goal(line: JsonLine, context: LineContext): void {
+/** Another tool's `goals` stream has a `status`. */
+function goal(line: Line<'plants'> & { status?: unknown }, context: LineContext): void {
   logChallenge(line, context);
   add(context, { kind: 'goal', text: words(line.goal, line.event, line.status, line.path) });
 }
 
-function marker(line: JsonLine, context: LineContext): void {
+function marker(line: Line<'terminal-meta'> & { text?: unknown }, context: LineContext): void {
   add(context, { kind: 'marker', text: words(line.label ?? line.text) || 'Marker' });
 }
 
-function oracle(line: JsonLine, context: LineContext): void {
+function oracle(line: Line<'oracle'>, context: LineContext): void {
   const argv = Array.isArray(line.argv) ? line.argv.slice(0, 256) : [];
   add(context, {
     kind: 'line',
@@ -143,7 +131,7 @@ function oracle(line: JsonLine, context: LineContext): void {
 }
 
 /** A command is written twice, and the line that ends it says more. */
-function player(line: JsonLine, context: LineContext): void {
+function player(line: Line<'player'>, context: LineContext): void {
   if (line.event !== 'exec-start') oracle(line, context);
 }
 

@@ -3,28 +3,17 @@
 import type { ExpectedSeals } from '../../format/record/format.ts';
 import type { PlayedChallenge } from '../../format/streams/challenge-log.ts';
 import type { Plan } from '../../model/plan/types.ts';
-import type { Badges } from '../../verify/report.ts';
+import type { Badges, VerifyProgress } from '../../verify/report.ts';
 import type { Assessment, BadgeCard } from '../../verify/words/assess.ts';
+import type { Citation } from '../citation.ts';
+import type { PacketRow } from '../packets/types.ts';
 import type { GivenKey } from '../review/anchor-origin.ts';
+import type { TimeRange } from '../series.ts';
+import type { Recording } from './recording.ts';
 
 /** What a reviewer gave to check a record, or its vault, against. */
 export interface ReplayAnchors extends GivenKey {
   expectSeals?: ExpectedSeals;
-}
-
-/** The chunk of a record that something was read from. */
-export interface Citation {
-  writer: string;
-  stream: string;
-  seq: number;
-  sha256: string;
-  /** False from its writer's first break on. */
-  verified: boolean;
-}
-
-export interface TimeRange {
-  from: number;
-  to: number;
 }
 
 export type LaneKind =
@@ -89,37 +78,6 @@ export interface Summary {
   notices: string[];
 }
 
-export interface Screen {
-  cols: number;
-  rows: number;
-  /** The visible rows as plain text. */
-  text: string;
-  /** Scrollback and screen, with no escape sequence but colours and styles. */
-  styled: string;
-  /** Its place, in rows above the last styled one. Absent while it is hidden. */
-  cursor?: { column: number; up: number };
-  citation?: Citation;
-}
-
-export interface PacketRow {
-  id: number;
-  number: number;
-  wall: number;
-  /** Exact decimal Unix seconds; null when the capture gives none. */
-  time: string | null;
-  length: number;
-  segment: string;
-  src: string;
-  dst: string;
-  srcName?: string;
-  dstName?: string;
-  srcPort?: number;
-  dstPort?: number;
-  protocol: string;
-  info: string;
-  citation?: Citation;
-}
-
 export interface GoalPackets {
   /** The first few of `total`, in time order. */
   rows: PacketRow[];
@@ -132,72 +90,19 @@ export interface GoalPackets {
   isComplete: boolean;
 }
 
-export interface PacketField {
-  /** Its name in a filter. */
-  name: string;
-  value: number | string;
-  text: string;
-  start: number;
-  length: number;
-}
-
-export interface PacketLayer {
-  name: string;
-  start: number;
-  fields: PacketField[];
-}
-
-export interface PacketDetail {
-  row: PacketRow;
-  layers: PacketLayer[];
-  /** Base64. */
-  bytes: string;
-  /** Its conversation, when that is TCP or UDP. */
-  flow?: number;
-}
-
-export interface Conversation {
-  flow: number;
-  transport: string;
-  protocol: string;
-  segment: string;
-  src: string;
-  dst: string;
-  srcName?: string;
-  dstName?: string;
-  srcPort?: number;
-  dstPort?: number;
-  packets: number;
-  bytes: number;
-  /** Those that `src`, which spoke first, sent. */
-  sentPackets: number;
-  sentBytes: number;
-  start: number;
-  end: number;
-  /** Selects its packets. */
-  filter: string;
-}
-
-export interface StreamPart {
-  fromClient: boolean;
-  wall: number;
-  /** Base64. */
-  bytes: string;
-  /** Bytes just before this part that were never captured. */
-  missing: number;
-}
-
-export interface FollowedStream {
-  client: string;
-  server: string;
-  parts: StreamPart[];
-  /** It goes on beyond the limit. */
-  truncated: boolean;
-  unverified: boolean;
-}
-
 export interface LaneDrawing {
   lane: string;
   counts: number[];
   moments: Moment[];
+}
+
+export interface LoadOptions {
+  /** An empty folder, which must outlast the recording. */
+  scratch: string;
+  anchors?: ReplayAnchors;
+  /** It is a copy that goes when the studio ends, and anything beside it would go too. */
+  isTemporary?: boolean;
+  onProgress?(progress: VerifyProgress): void;
+  /** Called now and then while a capture is indexed. What it has so far can be asked for already. */
+  onPartial?(recording: Recording, share: number): void;
 }

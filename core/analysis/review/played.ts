@@ -6,11 +6,11 @@ import { chunkKey } from '../../format/record/format.ts';
 import type { Source } from '../../format/source.ts';
 import { ChallengeLog, type PlayedChallenge } from '../../format/streams/challenge-log.ts';
 import { CHALLENGE_STREAM } from '../../format/streams/names.ts';
+import { planIn } from '../../format/streams/stages.ts';
 import type { GuestKind } from '../../model/plan/types.ts';
 import { entriesOf, type RecordCheck } from '../../verify/record/check-record.ts';
 import { fileInSource, readBytes } from '../byte-file.ts';
 import { LIMITS } from '../limits.ts';
-import { type JsonLine, planIn } from '../replay/stream-lines.ts';
 
 type Writers = RecordCheck['writers'];
 
@@ -24,7 +24,7 @@ async function* linesOf(
   source: Source,
   writers: Writers,
   stream: string,
-): AsyncGenerator<{ line: JsonLine; verified: boolean }> {
+): AsyncGenerator<{ line: unknown; verified: boolean }> {
   for (const writer of writers) {
     for await (const { entry, verified: wasSound } of entriesOf(source, writer)) {
       if (entry.stream !== stream || entry.kind !== 'chunk') continue;

@@ -2,7 +2,8 @@
 import type { Subnet } from '../../base/ipv4.ts';
 import type { Service } from '../../base/service.ts';
 import type { Containment } from '../../format/receipt/statement.ts';
-import type { GoalSummary, ScoreResult, SubmissionLine } from '../../format/streams/challenge.ts';
+import type { GoalSummary, ScoreResult } from '../../format/streams/challenge.ts';
+import type { Lines } from '../../format/streams/lines.ts';
 
 /** Where in the record something is: a stream, and a time in Unix seconds. */
 export interface Reference {
@@ -32,7 +33,7 @@ export interface RunFacts {
   seals: Record<string, string>;
   teardownError?: string;
   goals: GoalSummary[];
-  submissions: Pick<SubmissionLine, 'goal' | 'outcome' | 'wall'>[];
+  submissions: Pick<Lines['submissions'], 'goal' | 'outcome' | 'wall'>[];
   result?: ScoreResult;
   containment: Containment | null;
   lastMessage?: string;

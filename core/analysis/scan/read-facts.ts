@@ -3,10 +3,10 @@ import { StudioError } from '../../base/errors.ts';
 import { subnetOf } from '../../base/ipv4.ts';
 import type { Service } from '../../base/service.ts';
 import type { Source } from '../../format/source.ts';
-import type { ChallengeLine, SubmissionLine } from '../../format/streams/challenge.ts';
+import type { Lines } from '../../format/streams/lines.ts';
 import { CHALLENGE_STREAM, PLAYER_STREAM, SUBMISSIONS_STREAM } from '../../format/streams/names.ts';
-import type { PlayerLine } from '../../format/streams/player.ts';
 import { COMMANDS_SESSION, commandText } from '../../format/streams/player.ts';
+import { planIn } from '../../format/streams/stages.ts';
 import { reachableServices } from '../../model/plan/reach.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import { checkRecord, entriesOf } from '../../verify/record/check-record.ts';
@@ -19,13 +19,6 @@ import type { PlayerCommand, RunFacts, Topology } from './facts.ts';
 /** Of one command in a terminal. */
 const OUTPUT_CHARACTERS = 2 ** 16;
 
-interface StageLine {
-  stage: string;
-  status: string;
-  fields: { plan?: Plan; error?: string };
-}
-
-/** Another tool's record has no plan in it, or one of another shape. */
 function topologyOf(plan: Plan | undefined): Topology | undefined {
   if (plan?.format_version !== 1 || !plan.foothold) return undefined;
   const reachable = new Map<string, Service[]>();
@@ -36,7 +29,7 @@ function topologyOf(plan: Plan | undefined): Topology | undefined {
   return { networks: plan.networks.map(({ cidr }) => subnetOf(cidr)), reachable };
 }
 
-function execCommands(lines: PlayerLine[]): PlayerCommand[] {
+function execCommands(lines: Lines['player'][]): PlayerCommand[] {
   return lines.flatMap((line) => {
     if (line.event !== 'exec') return [];
     const { wall, argv, stdout, stderr, guest, rc, timed_out: timedOut, failure } = line;
@@ -89,14 +82,16 @@ export async function readFacts(source: Source, digester: Digester): Promise<Run
     seals[writer] = seal_status ?? 'unsealed';
     for await (const { entry } of entriesOf(source, check)) streams.add(writer, entry);
   }
-  const lines = async <Line>(writer: string, stream: string): Promise<Line[]> =>
-    (await streams.lines(writer, stream)) as Line[];
+  const lines = async <Kind extends keyof Lines>(
+    writer: string,
+    stream: Kind,
+  ): Promise<Lines[Kind][]> => (await streams.lines(writer, stream)) as Lines[Kind][];
 
-  const stages = await lines<StageLine>('host', 'stages');
-  const plan = stages.find(({ stage }) => stage === 'plan')?.fields?.plan;
+  const stages = await lines('host', 'stages');
+  const plan = stages.map(planIn).find(Boolean);
   const teardown = stages.find(({ stage, status }) => stage === 'teardown' && status === 'fail');
-  const challenge = await lines<ChallengeLine>('driver', CHALLENGE_STREAM);
-  const commands = [execCommands(await lines<PlayerLine>('driver', PLAYER_STREAM))];
+  const challenge = await lines('driver', CHALLENGE_STREAM);
+  const commands = [execCommands(await lines('driver', PLAYER_STREAM))];
   for (const session of streams.namesUnder('driver', 'terminal'))
     commands.push(await typedCommands(streams, session, plan?.foothold?.guest));
   return {
@@ -106,7 +101,7 @@ export async function readFacts(source: Source, digester: Digester): Promise<Run
     containment: outcome.containment_findings,
     teardownError: teardown && String(teardown.fields?.error),
     goals: challenge.findLast((line) => line.event === 'started')?.goals ?? [],
-    submissions: await lines<SubmissionLine>('driver', SUBMISSIONS_STREAM),
+    submissions: await lines('driver', SUBMISSIONS_STREAM),
     result: challenge.findLast((line) => line.event === 'scored')?.result,
   };
 }

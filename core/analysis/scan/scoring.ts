@@ -1,5 +1,5 @@
-import { MAX_CANDIDATES } from '../../format/streams/challenge.ts';
 import { SUBMISSIONS_STREAM } from '../../format/streams/names.ts';
+import { MAX_CANDIDATES } from '../../format/streams/submissions.ts';
 import { type Detector, groupBy, type Reference, type RunFacts } from './facts.ts';
 
 const CLAIM =

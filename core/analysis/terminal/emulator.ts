@@ -6,7 +6,7 @@
 import headless, { type Terminal } from '@xterm/headless';
 import { LIMITS } from '../limits.ts';
 import { type InnerLine, PackedLines } from './packed-lines.ts';
-import type { Size } from './track.ts';
+import type { Size } from './types.ts';
 
 export const SCROLLBACK = 200;
 

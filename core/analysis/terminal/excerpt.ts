@@ -1,9 +1,11 @@
 /** A range of a track, as a cast or as text. */
-import { countBefore, countUntil } from '../replay/series.ts';
-import type { Screen, TimeRange } from '../replay/types.ts';
+
+import type { TimeRange } from '../series.ts';
+import { countBefore, countUntil } from '../series.ts';
 import { Player } from './player.ts';
 import type { Track } from './track.ts';
 import { Transcriber } from './transcript.ts';
+import type { Screen } from './types.ts';
 
 const line = (value: unknown): string => `${JSON.stringify(value)}\n`;
 

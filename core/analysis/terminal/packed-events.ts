@@ -1,8 +1,8 @@
 import { inflateRawSync } from 'node:zlib';
 import { Column } from '../column.ts';
-import { countUntil } from '../replay/series.ts';
+import { countUntil } from '../series.ts';
 import { deflated } from './deflated.ts';
-import type { Size } from './track.ts';
+import type { Size } from './types.ts';
 
 /** Large enough to compress well, and small enough to unpack in a tenth of a millisecond. */
 const BLOCK_BYTES = 64 * 1024;

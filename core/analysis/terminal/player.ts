@@ -1,9 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
-import { countUntil } from '../replay/series.ts';
-import type { Screen } from '../replay/types.ts';
+import { countUntil } from '../series.ts';
 import { Emulator, SCROLLBACK, type Snapshot } from './emulator.ts';
 import { screenOf } from './screen.ts';
 import type { Track } from './track.ts';
+import type { Screen } from './types.ts';
 
 /**
  * Snapshots lie further apart as output grows: a seek then replays at most this share of what

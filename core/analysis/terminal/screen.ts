@@ -1,6 +1,6 @@
 import type { IBufferCell, IBufferLine } from '@xterm/headless';
-import type { Screen } from '../replay/types.ts';
 import type { Emulator } from './emulator.ts';
+import type { Screen } from './types.ts';
 
 const MOST_CHARACTERS_IN_A_CELL = 32;
 

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Citation } from '../replay/types.ts';
+import type { Citation } from '../citation.ts';
 import type { Track } from './track.ts';
 import { Transcriber } from './transcript.ts';
 

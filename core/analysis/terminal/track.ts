@@ -1,12 +1,8 @@
+import type { Citation } from '../citation.ts';
 import { FloatColumn } from '../column.ts';
 import { LIMITS } from '../limits.ts';
-import type { Citation } from '../replay/types.ts';
 import { PackedEvents } from './packed-events.ts';
-
-export interface Size {
-  cols: number;
-  rows: number;
-}
+import type { Size } from './types.ts';
 
 export const USUAL_SIZE: Size = { cols: 80, rows: 24 };
 

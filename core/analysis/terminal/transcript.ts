@@ -1,6 +1,8 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: escape sequences are its subject.
 /** A terminal's output as lines of plain text, with the editing of each line applied. */
-import type { Size, Track } from './track.ts';
+
+import type { Track } from './track.ts';
+import type { Size } from './types.ts';
 
 export interface Line {
   text: string;

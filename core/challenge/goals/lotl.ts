@@ -1,3 +1,4 @@
+import type { ExecLine } from '../../format/streams/observers.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import { causesOf, type Evidence, linesOf } from '../evidence.ts';
@@ -7,17 +8,10 @@ import { achieved, failed, type Verdict } from '../verdict.ts';
 /** The kernel keeps this much of a process's name. */
 export const PROCESS_NAME_LENGTH = 15;
 
-interface Exec {
-  pid: number;
-  ppid?: number;
-  comm: string;
-  argv: string[];
-}
-
 const withoutFolder = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
 /** In a container, a process with no parent inside was put there by the engine: by us. */
-function notOurs(events: Exec[]): Exec[] {
+function notOurs(events: ExecLine[]): ExecLine[] {
   const ours = new Set<number>();
   return events.filter(({ pid, ppid }) => {
     if (ppid === undefined || ours.has(ppid)) ours.add(pid);
@@ -35,7 +29,7 @@ export async function lotlVerdict(
     await evidence.read(`exec/${host}`),
     await evidence.read(`exec-meta/${host}`),
   ];
-  const events = linesOf<Exec>(execs);
+  const events = linesOf<'exec'>(execs);
   const names = new Set(events.map(({ comm }) => comm));
   const programs = new Set(events.map(({ argv }) => argv[0] && withoutFolder(argv[0])));
   const used = forbid
@@ -50,7 +44,7 @@ export async function lotlVerdict(
     const isByGuest = isGuestsDoing(gaps, { isSensorInGuest: !isContainer });
     return unproven(`The exec witness has a gap (${causesOf(gaps)}).`, isByGuest);
   }
-  const outcomes = linesOf<{ outcome: string }>(meta).map(({ outcome }) => outcome);
+  const outcomes = linesOf<'exec-meta'>(meta).map(({ outcome }) => outcome);
   if (!outcomes.includes('ok') || outcomes.some((word) => /^(error|unsupported)$/.test(word))) {
     const isByGuest = !isContainer && !outcomes.includes('unsupported');
     return unproven(`The exec witness did not watch "${host}" throughout.`, isByGuest);

@@ -1,6 +1,5 @@
 /** The goals that are judged from the prober's records. */
 import { randomBytes } from 'node:crypto';
-import type { ProbeLine } from '../../format/streams/challenge.ts';
 import { probeStream } from '../../format/streams/names.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import { type Evidence, linesOf } from '../evidence.ts';
@@ -15,7 +14,7 @@ import {
 export async function readProbes(evidence: Evidence, goal: string): Promise<Probes> {
   const stream = await evidence.read(probeStream(goal));
   // A slow probe is recorded after those that were sent later.
-  const probes = linesOf<ProbeLine>(stream).sort((left, right) => left.wall - right.wall);
+  const probes = linesOf<'probe'>(stream).sort((left, right) => left.wall - right.wall);
   return { probes, gaps: stream.gaps };
 }
 

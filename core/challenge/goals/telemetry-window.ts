@@ -11,13 +11,6 @@ export interface Doubt {
   isByGuest: boolean;
 }
 
-interface Poll {
-  wall: number;
-  outcome: string;
-  advanced?: boolean;
-  producer?: string;
-}
-
 const gapDoubt = (words: string, gaps: Gap[]): Doubt => ({
   why: `${words} (${causesOf(gaps)})`,
   isByGuest: isGuestsDoing(gaps, { isSensorInGuest: true }),
@@ -39,7 +32,7 @@ export async function readWindow(
   hadShipped: boolean,
 ): Promise<TelemetryWindow> {
   const meta = await evidence.read(`telemetry-meta/${goal.collector}`);
-  const polls = linesOf<Poll>(meta);
+  const polls = linesOf<'telemetry-meta'>(meta);
   const from = goal.window_s === undefined ? 0 : (polls.at(-1)?.wall ?? 0) - goal.window_s;
   const data = await evidence.read(`telemetry/${goal.collector}`, from);
   const gaps = [...data.gaps, ...meta.gaps];

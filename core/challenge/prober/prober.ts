@@ -29,7 +29,7 @@ interface Watch {
   target: ProbeTarget;
   ip: string;
   network: PlanNetwork;
-  lines: LineBatch;
+  lines: LineBatch<'probe'>;
 }
 
 /** `end` gets the helper's last words on the probe, or undefined when it has none. */

@@ -48,10 +48,16 @@ export interface StageFields {
   [key: string]: unknown;
 }
 
+export interface Stage {
+  stage: string;
+  status: 'start' | 'ok' | 'fail';
+  fields: StageFields;
+}
+
 export type RunEventBody =
   | { type: 'status'; status: RunStatus }
   | { type: 'plan'; plan: Plan }
-  | { type: 'stage'; stage: string; status: 'start' | 'ok' | 'fail'; fields: StageFields }
+  | ({ type: 'stage' } & Stage)
   /** `name` is the image's for `image`, and the guest's otherwise. Text may hold escapes. */
   | {
       type: 'log';

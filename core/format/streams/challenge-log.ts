@@ -1,15 +1,12 @@
 /** What a record's challenge, plants and submissions streams say was played. */
-import { z } from 'zod';
+import type { z } from 'zod';
+import type { Stamp } from '../record/format.ts';
 import type { GoalSummary, ScoreResult } from './challenge.ts';
+import { challengeEventSchema, plantSchema, submissionSchema } from './challenge.ts';
+import type { Unchecked } from './lines.ts';
 import { CHALLENGE_STREAM, PLANTS_STREAM, SUBMISSIONS_STREAM } from './names.ts';
 
-export interface Submission {
-  wall: number;
-  outcome: string;
-  size: number;
-  /** How a wrong or graded value starts. */
-  text?: string;
-}
+export type Submission = z.output<typeof submissionSchema> & { wall: number };
 
 export interface PlayedGoal extends GoalSummary {
   /** When it latched. */
@@ -33,103 +30,11 @@ export interface PlayedChallenge {
   verified: boolean;
 }
 
-const WORD_CHARACTERS = 2000;
 const MOST_CHALLENGES = 200;
-const MOST_GOALS = 1000;
 const MOST_LINES = 100_000;
 const MOST_SUBMISSIONS = 20;
 
-// A record is untrusted, so everything that a view reads is checked to be of the type it expects.
-const word = z.string().transform((text) => text.slice(0, WORD_CHARACTERS));
-const wall = z.number();
-
-const summarySchema = z.object({
-  id: word,
-  type: word,
-  kind: word,
-  weight: z.number(),
-  assurance: word,
-  primitive: word.nullable(),
-  host: word.nullable(),
-  segment: word.nullable(),
-});
-
-const goalResultSchema = z.object({
-  achieved: z.boolean(),
-  indeterminate: z.boolean(),
-  corroborated: z.boolean().nullable(),
-  partial: z.number().nullable(),
-  credit: z.number(),
-  weight: z.number(),
-  reason: word,
-  wall: wall.nullable(),
-  elapsed_s: z.number().nullable(),
-  assurance: word,
-  primitive: word.nullable(),
-  packet: z
-    .object({ segment: word, time: wall, src: word, dst: word, chunk: z.number() })
-    .nullable(),
-});
-
-const resultSchema = z.object({
-  challenge: word,
-  score: z.number(),
-  scoring_mode: word,
-  validity: z.enum(['valid', 'indeterminate', 'invalid']),
-  achieved_count: z.number(),
-  submissions: z.number(),
-  judge_exempt: z.array(word),
-  candidates_dropped: z.record(z.string(), z.number()),
-  goals: z.record(z.string(), goalResultSchema),
-  corroboration: z.object({
-    verdicts: z.record(z.string(), z.enum(['confirmed', 'unverifiable', 'contradicted'])),
-    flags: z.array(word),
-    incomplete: z.boolean(),
-    scanned_bytes: z.number(),
-    scan_s: z.number(),
-  }),
-});
-
-const eventSchema = z.discriminatedUnion('event', [
-  z.object({
-    event: z.literal('started'),
-    wall,
-    challenge: word,
-    prompt: z.string().transform((text) => text.slice(0, 10 * WORD_CHARACTERS)),
-    goals: z.array(summarySchema).max(MOST_GOALS),
-  }),
-  z.object({ event: z.literal('achieved'), wall, goal: word, at: wall }),
-  z.object({ event: z.literal('scored'), wall, result: resultSchema }),
-]);
-
-const plantSchema = z.object({
-  event: z.literal('planted'),
-  wall,
-  goal: word,
-  guest: word,
-  path: word,
-  sha256: word,
-});
-
-const submissionSchema = z.object({
-  wall,
-  goal: word,
-  outcome: word,
-  size: z.number(),
-  text: word.optional(),
-});
-
-type Read<Schema extends z.ZodType> = z.output<Schema> & { verified: boolean };
-
-function takeInto<Schema extends z.ZodType<object>>(
-  lines: Read<Schema>[],
-  schema: Schema,
-  line: unknown,
-  verified: boolean,
-): void {
-  const { data } = schema.safeParse(line);
-  if (data && lines.length < MOST_LINES) lines.push({ ...data, verified });
-}
+type Read<Schema extends z.ZodType> = z.output<Schema> & { wall: number; verified: boolean };
 
 export class ChallengeLog {
   readonly #played: PlayedChallenge[] = [];
@@ -138,14 +43,22 @@ export class ChallengeLog {
 
   /** Lines of one stream must come in their order. The streams may come in any. */
   take(stream: string, line: unknown, verified: boolean): void {
-    if (stream === PLANTS_STREAM) takeInto(this.#plants, plantSchema, line, verified);
-    if (stream === SUBMISSIONS_STREAM)
-      takeInto(this.#submissions, submissionSchema, line, verified);
-    const event = stream === CHALLENGE_STREAM && eventSchema.safeParse(line).data;
-    if (event) this.#takeEvent(event, verified);
+    const wall = (line as Unchecked<Stamp> | undefined)?.wall;
+    if (typeof wall !== 'number' || !Number.isFinite(wall)) return;
+    if (stream === CHALLENGE_STREAM) {
+      const { data } = challengeEventSchema.safeParse(line);
+      if (data) this.#takeEvent({ ...data, wall, verified });
+    } else if (stream === PLANTS_STREAM && this.#plants.length < MOST_LINES) {
+      const { data } = plantSchema.safeParse(line);
+      if (data?.event === 'planted') this.#plants.push({ ...data, wall, verified });
+    } else if (stream === SUBMISSIONS_STREAM && this.#submissions.length < MOST_LINES) {
+      const { data } = submissionSchema.safeParse(line);
+      if (data) this.#submissions.push({ ...data, wall, verified });
+    }
   }
 
-  #takeEvent(line: z.output<typeof eventSchema>, verified: boolean): void {
+  #takeEvent(line: Read<typeof challengeEventSchema>): void {
+    const { verified } = line;
     const current = this.#played.at(-1);
     if (line.event === 'started') {
       if (current) current.ended ??= line.wall;
@@ -158,7 +71,7 @@ export class ChallengeLog {
         verified,
         result: null,
         ended: null,
-        goals: line.goals.map((goal) => ({ ...(goal as GoalSummary), ...unplayed })),
+        goals: line.goals.map((goal) => ({ ...goal, ...unplayed })),
       });
     } else if (current && current.ended === null) {
       current.verified &&= verified;

@@ -7,7 +7,7 @@ export const PLANTS_STREAM = 'plants';
 
 export const SUBMISSIONS_STREAM = 'submissions';
 
-export const probeStream = (goal: string): string => `probe/${goal}`;
+export const probeStream = (goal: string): `probe/${string}` => `probe/${goal}`;
 
 /** The `driver` writer's stream of what the player did, one JSON object a line. */
 export const PLAYER_STREAM = 'player';

@@ -1,3 +1,5 @@
+/** What people and agents did in a range: the `player`, `oracle` and `terminal-meta` streams. */
+
 /** The terminal in which Replay shows the player's commands. No real session may have a dot. */
 export const COMMANDS_SESSION = 'player.exec';
 /** How much of each command's output is recorded. */
@@ -29,7 +31,21 @@ export type PlayerEvent =
   | { event: 'write'; guest: string; user: string; path: string; size: number }
   | { event: 'ended'; by: string };
 
-export type PlayerLine = PlayerEvent & { wall: number; monotonic: number | null };
+/** What an operator did, who may reach any guest. */
+export type OracleEvent =
+  | { event: 'attach'; pid: number }
+  | ({ event: 'exec-start' } & Omit<Command, 'seq'>)
+  | ({ event: 'exec'; rc: number; timed_out: boolean } & Omit<Command, 'seq'>)
+  | { event: 'read'; guest: string; path: string; size: number; sha256: string }
+  | { event: 'write'; guest: string; path: string; size: number }
+  | { event: 'reach'; from: string | null; to: string | null };
+
+export type TerminalEvent =
+  | { event: 'open'; guest: string; user: string; cols: number; rows: number }
+  | { event: 'resize'; cols: number; rows: number }
+  /** A line that was entered, as it was echoed. */
+  | { event: 'marker'; label: string }
+  | { event: 'close' };
 
 /** A command as its player would have typed it. */
 export function commandText(argv: string[]): string {

@@ -1,5 +1,6 @@
 import { jsonLine } from '../../format/record/canonical-json.ts';
 import type { Span, Stamp } from '../../format/record/format.ts';
+import type { ExecLine, WitnessPoll, WitnessTrouble } from '../../format/streams/observers.ts';
 import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
 import { LineBatch } from './line-batch.ts';
@@ -9,19 +10,14 @@ export const ARGV_BYTES = 2048;
 const ARGV_ITEMS = 256;
 const COMM_BYTES = 64;
 
-export interface WitnessedExec {
-  ts_ms: number;
-  /** For a container, as the engine's host numbers it. */
-  pid: number;
-  ppid?: number;
-  uid?: number;
-  guest_pid?: number;
+export interface WitnessedExec
+  extends Pick<ExecLine, 'ts_ms' | 'pid' | 'ppid' | 'uid' | 'guest_pid'> {
   comm: Buffer;
   /** As in /proc, and longer than the cap if it was cut. Empty when it could not be read. */
   cmdline: Buffer;
 }
 
-function argvFields(cmdline: Buffer): object {
+function argvFields(cmdline: Buffer): Pick<ExecLine, 'argv' | 'truncated' | 'argv_unread'> {
   if (cmdline.length === 0) return { argv: [], truncated: false, argv_unread: true };
   const argv = cmdline.toString('utf8', 0, ARGV_BYTES).replace(/\0$/, '').split('\0');
   const truncated = cmdline.length > ARGV_BYTES || argv.length > ARGV_ITEMS;
@@ -30,7 +26,7 @@ function argvFields(cmdline: Buffer): object {
 
 /** One guest's `exec` and `exec-meta` streams. */
 export class ExecLog {
-  readonly meta: LineBatch;
+  readonly meta: LineBatch<'exec-meta'>;
   readonly #writer: RecordWriter;
   readonly #stream: string;
   #lines: string[] = [];
@@ -51,7 +47,8 @@ export class ExecLog {
   add({ comm, cmdline, ...ids }: WitnessedExec): void {
     const seq = this.#nextSeq++;
     const name = comm.toString('utf8', 0, COMM_BYTES);
-    this.#lines.push(jsonLine({ seq, ...ids, comm: name, ...argvFields(cmdline) }));
+    const line: ExecLine = { seq, ...ids, comm: name, ...argvFields(cmdline) };
+    this.#lines.push(jsonLine(line));
     if (cmdline.length === 0) this.lose('exec-argv-unread');
     if (this.#lines.length >= CHUNK_EVENTS) this.ship();
   }
@@ -71,8 +68,8 @@ export class ExecLog {
     this.#writer.gap(this.#stream, cause, span);
   }
 
-  note(outcome: string, fields: object): void {
-    this.meta.addNow({ outcome, host_ts: now().wall, ...fields });
+  note(trouble: WitnessTrouble): void {
+    this.meta.addNow({ ...trouble, host_ts: now().wall });
   }
 
   ship(): void {
@@ -86,7 +83,7 @@ export class ExecLog {
   }
 
   /** Ships the events so far, then the line that vouches for them. */
-  poll(restarts: number, more: object = {}): void {
+  poll(restarts: number, more: Pick<WitnessPoll, 'monotonic' | 'via'> = {}): void {
     this.ship();
     this.meta.add({
       outcome: 'ok',

@@ -1,5 +1,6 @@
 import { jsonLine } from '../../format/record/canonical-json.ts';
 import type { Stamp } from '../../format/record/format.ts';
+import type { Lines, StreamName } from '../../format/streams/lines.ts';
 import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
 
@@ -7,18 +8,18 @@ const BATCH_LINES = 64;
 export const BATCH_SECONDS = 15;
 
 /** Joins a stream's routine lines, so that each does not cost a file. */
-export class LineBatch {
+export class LineBatch<Kind extends keyof Lines> {
   readonly #writer: RecordWriter;
   readonly #stream: string;
   #lines: string[] = [];
   #since: Stamp = now();
 
-  constructor(writer: RecordWriter, stream: string) {
+  constructor(writer: RecordWriter, stream: StreamName<Kind>) {
     this.#writer = writer;
     this.#stream = stream;
   }
 
-  add(...lines: object[]): void {
+  add(...lines: Lines[Kind][]): void {
     const stamp = now();
     if (this.#lines.length === 0) this.#since = stamp;
     this.#lines.push(...lines.map((line) => jsonLine(line)));
@@ -27,7 +28,7 @@ export class LineBatch {
   }
 
   /** For a line that a crash should not take with it. */
-  addNow(line: object): void {
+  addNow(line: Lines[Kind]): void {
     this.add(line);
     this.flush();
   }

@@ -1,4 +1,5 @@
 /** Tells a log whose producer was silenced from a quiet one, by who holds the file open. */
+import type { ProducerState } from '../../format/streams/observers.ts';
 
 /**
  * Shell text that defines `find_writer FILE SEARCH`. It prints the id of a running process that has
@@ -22,8 +23,6 @@ find_writer() {
   fi 2>/dev/null
   echo $writer
 }`;
-
-export type ProducerState = 'running' | 'stopped' | 'gone';
 
 export class LogProducer {
   #writer = 'none';

@@ -3,11 +3,16 @@ import { sha256 } from '../../base/sha256.ts';
 import { allFinished } from '../../base/waiting.ts';
 import { containmentPolicy } from '../../format/receipt/policy.ts';
 import { jsonLine } from '../../format/record/canonical-json.ts';
-import { COVERAGE_STREAM, legalStreamName } from '../../format/record/format.ts';
-import type { Declaration, DeclaredSource, Mark } from '../../format/streams/coverage.ts';
+import { COVERAGE_STREAM } from '../../format/record/format.ts';
+import { legalStreamName } from '../../format/record/format.ts';
+import type { Declaration } from '../../format/streams/coverage.ts';
+import type { DeclaredSource } from '../../format/streams/coverage.ts';
+import type { Mark } from '../../format/streams/coverage.ts';
 import type { Collector } from '../../model/definition/collectors.ts';
-import type { Plan, PlanGuest } from '../../model/plan/types.ts';
-import { instant, now } from '../../storage/record/clock.ts';
+import type { Plan } from '../../model/plan/types.ts';
+import type { PlanGuest } from '../../model/plan/types.ts';
+import { instant } from '../../storage/record/clock.ts';
+import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
 import type { AgentSession } from '../channel/agent-session.ts';
 import type { Channel } from '../channel/channel.ts';
@@ -23,6 +28,7 @@ import type { RecordingSettings } from './settings.ts';
 import { TelemetryExport } from './telemetry.ts';
 import { readerFor } from './telemetry-readers.ts';
 import { VmWitness } from './vm-witness.ts';
+import type { Lines } from '../../../format/streams/lines.ts';
 
 export interface ObserverSetup {
   host: RecordWriter;
@@ -48,7 +54,7 @@ export class Observers {
   stoppedCleanly = true;
   readonly #place: RunContext;
   readonly #setup: ObserverSetup;
-  readonly #log: LineBatch;
+  readonly #log: LineBatch<'coverage'>;
   readonly #pinned = new Set<string>();
   readonly #telemetryEnd = new AbortController();
   readonly #vmWitnesses = new Map<string, VmWitness>();
@@ -201,7 +207,12 @@ export class Observers {
       if (!machine.opaque) this.#vmWitnesses.set(name, new VmWitness(writer, name));
       else {
         const reason = os === 'windows' ? 'os-windows' : 'guest-opaque';
-        new ExecLog(writer, name).note('unsupported', { reason, errno: null, detail: OPAQUE });
+        new ExecLog(writer, name).note({
+          outcome: 'unsupported',
+          reason,
+          errno: null,
+          detail: OPAQUE,
+        });
       }
     }
   }
@@ -211,7 +222,7 @@ export class Observers {
     const pins = sessions.map(([guest, session]) => {
       const event = this.#pinned.has(guest) ? 're-pinned' : 'pinned';
       this.#pinned.add(guest);
-      return jsonLine({ event, guest, session, ...stamp });
+      return jsonLine({ event, guest, session, ...stamp } satisfies Lines['session']);
     });
     if (pins.length > 0) this.#setup.driver.append('session', pins.join(''), instant(stamp));
   }

@@ -3,9 +3,10 @@ import { runPath } from '../../base/state-paths.ts';
 import type { Binding } from '../../format/record/binding.ts';
 import { jsonLine } from '../../format/record/canonical-json.ts';
 import type { Stamp } from '../../format/record/format.ts';
-import type { RunEvent } from '../../format/run/events.ts';
+import type { Stage } from '../../format/run/events.ts';
 import type { Sink } from '../../format/sink.ts';
 import { WALL_JUMP_SECONDS } from '../../format/streams/coverage.ts';
+import type { Notes, StreamName } from '../../format/streams/lines.ts';
 import type { Collector } from '../../model/definition/collectors.ts';
 import { keepBinding } from '../../storage/record/binding.ts';
 import { instant, now } from '../../storage/record/clock.ts';
@@ -15,7 +16,8 @@ import { journalEntry, removeJournal } from './entry-journal.ts';
 import { LineBatch } from './line-batch.ts';
 import { Observers } from './observers.ts';
 import { ReadBack } from './read-back.ts';
-import { type RecordingSettings, recordingSettings } from './settings.ts';
+import type { RecordingSettings } from './settings.ts';
+import { recordingSettings } from './settings.ts';
 
 const POLL_MS = 1000;
 const POLLS_PER_HEARTBEAT = 5;
@@ -34,8 +36,8 @@ export class Recorder {
   readonly readBack: ReadBack;
   readonly #place: RunContext;
   readonly #runId: string;
-  readonly #heartbeats: LineBatch;
-  readonly #clocks: LineBatch;
+  readonly #heartbeats: LineBatch<'heartbeat'>;
+  readonly #clocks: LineBatch<'clock'>;
   readonly #timer: NodeJS.Timeout;
   readonly #pending = new Map<string, { pieces: Buffer[]; size: number }>();
   readonly #consoleBytes = new Map<string, number>();
@@ -81,11 +83,7 @@ export class Recorder {
     this.#place.emit({ type: 'notice', code: 'recording-trouble', message });
   }
 
-  stage({
-    stage,
-    status,
-    fields,
-  }: Omit<Extract<RunEvent, { type: 'stage' }>, 'type' | 'wall'>): void {
+  stage({ stage, status, fields }: Stage): void {
     const line = Buffer.from(jsonLine({ ...now(), stage, status, fields }));
     this.#hold('stages', line);
     if (VERIFY_STAGES.has(stage)) this.#hold('verify', line);
@@ -108,7 +106,7 @@ export class Recorder {
   }
 
   /** Adds one stamped line to a stream of the driver's. */
-  note(stream: string, line: Record<string, unknown>): void {
+  note<Kind extends keyof Notes>(stream: StreamName<Kind>, line: Notes[Kind]): void {
     const stamp = now();
     this.driver.append(stream, jsonLine({ ...line, ...stamp }), instant(stamp));
   }
@@ -158,7 +156,7 @@ export class Recorder {
     return binding;
   }
 
-  #hold(stream: string, bytes: Buffer): void {
+  #hold(stream: StreamName, bytes: Buffer): void {
     const held = this.#pending.get(stream) ?? { pieces: [], size: 0 };
     this.#pending.set(stream, held);
     held.pieces.push(bytes);

@@ -1,6 +1,7 @@
 /** Each kind of collector as a function that reads what is new. A failed read throws. */
 import { createContext, runInContext } from 'node:vm';
 import { errnoOf, messageOf } from '../../base/errors.ts';
+import type { TelemetryPoll } from '../../format/streams/observers.ts';
 import type { Collector } from '../../model/definition/collectors.ts';
 import { compilePythonPattern } from '../../model/definition/python-pattern.ts';
 import type { Channel } from '../channel/channel.ts';
@@ -21,11 +22,7 @@ export interface Reading {
   gap?: string;
   /** More is waiting, and the next read will go on with it. */
   hasMore?: boolean;
-  /** For the poll's line in `telemetry-meta`. */
-  fields: { outcome: string; watermark: number | string | null; advanced: boolean } & Record<
-    string,
-    unknown
-  >;
+  fields: TelemetryPoll;
 }
 
 /** A read that failed and lost nothing: the next goes on from the same watermark, and checks it. */

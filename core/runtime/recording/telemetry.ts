@@ -1,11 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.ts';
 import type { Stamp } from '../../format/record/format.ts';
+import type { TelemetryPoll } from '../../format/streams/observers.ts';
 import type { Collector } from '../../model/definition/collectors.ts';
 import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
 import { LineBatch } from './line-batch.ts';
-import { Postponed, type Reader } from './telemetry-readers.ts';
+import type { Reader } from './telemetry-readers.ts';
+import { Postponed } from './telemetry-readers.ts';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MOST_POLLS_OWED = 64;
@@ -18,7 +20,7 @@ export class TelemetryExport {
   readonly #collector: Collector;
   readonly #read: Reader;
   readonly #stream: string;
-  readonly #meta: LineBatch;
+  readonly #meta: LineBatch<'telemetry-meta'>;
   #polling: Promise<unknown> = Promise.resolve();
   #polls = 0;
   #errors = 0;
@@ -97,7 +99,7 @@ export class TelemetryExport {
     return hasMore;
   }
 
-  #note(start: Stamp, fields: object): void {
+  #note(start: Stamp, fields: TelemetryPoll): void {
     const { name, guest } = this.#collector;
     const counts = { poll: ++this.#polls, errors: this.#errors, attempts: this.#attempts };
     this.#meta.add({ kind: 'poll', collector: name, guest, ...start, ...counts, ...fields });

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../../base/errors.ts';
+import type { TerminalEvent } from '../../format/streams/player.ts';
 import { instant } from '../../storage/record/clock.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 import type { TerminalSize } from '../channel/channel.ts';
@@ -72,7 +73,7 @@ export class TerminalLog {
     this.#cast?.add('m', label);
   }
 
-  #note(line: Record<string, unknown>): void {
+  #note(line: TerminalEvent): void {
     this.#recorder.note(`terminal-meta/${this.#session}`, line);
   }
 }

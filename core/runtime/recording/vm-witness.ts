@@ -113,7 +113,7 @@ export class VmWitness {
     }
     this.#attemptsLeft = 0;
     const detail = 'the kernel has no process events';
-    this.#log.note('unsupported', { reason: 'daemon-unsupported', errno: null, detail });
+    this.#log.note({ outcome: 'unsupported', reason: 'daemon-unsupported', errno: null, detail });
   }
 
   #adopt(
@@ -131,7 +131,7 @@ export class VmWitness {
     this.#asked = undefined;
     if (this.#lostAt) {
       this.#log.gap('exec-witness-restart', { start: this.#lostAt, end: now() });
-      this.#log.note('restarted', { restarts: ++this.#restarts, session: session.id });
+      this.#log.note({ outcome: 'restarted', restarts: ++this.#restarts, session: session.id });
       this.#lostAt = undefined;
     }
     void ended.then(() => {
@@ -143,7 +143,7 @@ export class VmWitness {
     if (this.#isStopped) return;
     this.#child = undefined;
     this.#lostAt ??= this.#lastProof;
-    this.#log.note('error', { error: error.slice(0, 300) });
+    this.#log.note({ outcome: 'error', error: error.slice(0, 300) });
   }
 
   #hearCanary(nonce: string, outcome?: 'unheard'): boolean {

@@ -2,6 +2,8 @@ import { createReadStream } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
+import { unlessMissing } from '../../base/files.ts';
+import { objectLines } from '../../base/json.ts';
 import { chainAfter } from '../../format/journal/chain.ts';
 import {
   asObject,
@@ -17,7 +19,9 @@ import { indentedJson } from '../../format/journal/exact-json.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
 import { chunkKey } from '../../format/record/format.ts';
 import type { Source } from '../../format/source.ts';
+import { planIn } from '../../format/streams/stages.ts';
 import type { Root } from '../../format/vault/root.ts';
+import type { Plan } from '../../model/plan/types.ts';
 import { checkRecord } from '../../verify/record/check-record.ts';
 import { judge } from '../../verify/record/verdict.ts';
 import { heldFiles, heldSource } from '../../verify/vault/held-record.ts';
@@ -46,14 +50,11 @@ async function soundKeys(source: Source, given: ExpectedSeals | undefined): Prom
   return (await source.list()).filter((key) => !unlisted.has(key)).sort();
 }
 
-/** Our runs open with their plan. Another tool's record has none. */
-async function planOf(record: string): Promise<Record<string, unknown>> {
-  try {
-    const stages = await readFile(join(record, chunkKey('host', 'stages', 0)), 'utf8');
-    return asObject(JSON.parse(stages.slice(0, stages.indexOf('\n'))).fields.plan);
-  } catch {
-    return {};
-  }
+/** Our runs open with their plan. */
+async function planOf(record: string): Promise<Partial<Plan>> {
+  const stages = await unlessMissing(readFile(join(record, chunkKey('host', 'stages', 0))));
+  const [first] = stages ? objectLines(stages) : [];
+  return planIn(first) ?? {};
 }
 
 /** Seals a range's record: each of its files becomes an item, and its plan is the scope. */
@@ -66,10 +67,10 @@ export async function sealRecord(
   const plan = await planOf(record);
   const provenance = new Map<string, string>();
   const created: Record<string, string> = {};
-  for (const { name, image } of (Array.isArray(plan.guests) ? plan.guests : []).map(asObject)) {
+  for (const { name, image } of plan.guests ?? []) {
     const { name: base, digest } = asObject(image);
     const label = `${asText(base)}-${asText(digest).slice(7, 19)}`.replace(/[^\w.-]/g, '_');
-    created[asText(name)] = label;
+    created[name] = label;
     provenance.set(label, indentedJson({ version: 1, image, range: plan.range }));
   }
   async function fill(folder: string): Promise<void> {

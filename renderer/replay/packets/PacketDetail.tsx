@@ -6,7 +6,7 @@ import {
   PROTOCOLS,
   type ProtocolName,
 } from '../../../core/analysis/packets/fields.ts';
-import type { PacketField } from '../../../core/analysis/replay/types.ts';
+import type { PacketField } from '../../../core/analysis/packets/types.ts';
 import { Badge, Button, FailureNotice, IconButton } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { fromBase64 } from '../exports.ts';

@@ -1,6 +1,6 @@
 import { type KeyboardEvent, memo, type ReactNode, useState } from 'react';
+import type { PacketRow } from '../../../core/analysis/packets/types.ts';
 import type { Selection } from '../../../core/analysis/replay/queries.ts';
-import type { PacketRow } from '../../../core/analysis/replay/types.ts';
 import { Badge, toastFailure } from '../../ui/index.ts';
 import { ask, useAnswer } from '../ask.ts';
 import { seek, useReplay, useReplayStore } from '../replay-state.ts';

@@ -1,7 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useEffect, useRef } from 'react';
-import { countUntil, seriesOf } from '../../../core/analysis/replay/series.ts';
 import type { TypedCommand } from '../../../core/analysis/replay/types.ts';
+import { countUntil, seriesOf } from '../../../core/analysis/series.ts';
 import { baseName, EmptyState, formatCount } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import {

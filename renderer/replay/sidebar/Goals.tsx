@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef } from 'react';
-import type { PacketRow } from '../../../core/analysis/replay/types.ts';
+import type { PacketRow } from '../../../core/analysis/packets/types.ts';
 import type {
   PlayedChallenge,
   PlayedGoal,

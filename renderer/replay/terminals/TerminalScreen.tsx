@@ -1,7 +1,7 @@
 import { FitAddon } from '@xterm/addon-fit';
 import { Terminal } from '@xterm/xterm';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import type { Screen } from '../../../core/analysis/replay/types.ts';
+import type { Screen } from '../../../core/analysis/terminal/types.ts';
 import { terminalAppearance } from '../../terminal/appearance.ts';
 import { useTheme } from '../../theme/theme.ts';
 import { useSize } from '../use-size.ts';

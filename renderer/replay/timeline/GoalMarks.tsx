@@ -1,6 +1,6 @@
 import { Flag } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { TimeRange } from '../../../core/analysis/replay/types.ts';
+import type { TimeRange } from '../../../core/analysis/series.ts';
 import { Tooltip } from '../../ui/index.ts';
 import { pickGoal } from '../pick-goal.ts';
 import { useReplay, useReplayStore } from '../replay-state.ts';

@@ -9,13 +9,8 @@ import {
   SquareTerminal,
 } from 'lucide-react';
 import { type CSSProperties, memo, type ReactNode } from 'react';
-import type {
-  Lane,
-  LaneDrawing,
-  LaneKind,
-  Moment,
-  TimeRange,
-} from '../../../core/analysis/replay/types.ts';
+import type { Lane, LaneDrawing, LaneKind, Moment } from '../../../core/analysis/replay/types.ts';
+import type { TimeRange } from '../../../core/analysis/series.ts';
 import { formatCount, type Tone, ToneIcon } from '../../ui/index.ts';
 
 const KINDS: Record<LaneKind, [LucideIcon, string]> = {

@@ -1,6 +1,6 @@
 import { Bookmark } from 'lucide-react';
 import { type PointerEvent, type ReactNode, useEffect, useMemo, useRef } from 'react';
-import type { TimeRange } from '../../../core/analysis/replay/types.ts';
+import type { TimeRange } from '../../../core/analysis/series.ts';
 import { useAnswer } from '../ask.ts';
 import {
   goToMoment,

@@ -31,7 +31,7 @@ export class Canaries {
   readonly #place: RunContext;
   readonly #fabric: Fabric;
   readonly #segments: string[];
-  readonly #log: LineBatch;
+  readonly #log: LineBatch<'coverage'>;
   readonly #clock = new SourceClock();
   readonly #asked = new Map<string, { at: number; onSent(isSent: boolean): void }>();
   /** For the latest that were asked for. Others are ignored, since a guest can send lookalikes. */
@@ -41,7 +41,7 @@ export class Canaries {
   #hasStarted = false;
   #isRunning = false;
 
-  constructor(place: RunContext, fabric: Fabric, segments: string[], log: LineBatch) {
+  constructor(place: RunContext, fabric: Fabric, segments: string[], log: LineBatch<'coverage'>) {
     this.#place = place;
     this.#fabric = fabric;
     this.#segments = segments;

@@ -113,7 +113,8 @@ export class ExecWitness {
     // Canaries vouch only for a guest that is watched.
     if (log && isWatched) this.#watched.add(log);
     else if (log) this.#watched.delete(log);
-    if (isWatched === false) log?.note('error', { error: 'its container could not be watched' });
+    if (isWatched === false)
+      log?.note({ outcome: 'error', error: 'its container could not be watched' });
   }
 
   async #recover(): Promise<void> {
@@ -123,7 +124,7 @@ export class ExecWitness {
     await this.start();
     for (const log of this.#logs) {
       log.gap('exec-witness-restart', { start, end: now() });
-      log.note('restarted', { restarts: this.#restarts });
+      log.note({ outcome: 'restarted', restarts: this.#restarts });
     }
   }
 
@@ -136,11 +137,11 @@ export class ExecWitness {
     if (error instanceof UnsupportedKernel && this.#restarts === 0) {
       this.unsupported = reason;
       const why = { reason: 'daemon-unsupported', errno: error.errno, detail: reason };
-      for (const log of this.#logs) log.note('unsupported', why);
+      for (const log of this.#logs) log.note({ outcome: 'unsupported', ...why });
       tell('witness-unsupported', 'Run `range-studio doctor` to see what the engine needs.');
     } else {
       this.#lostAt = this.#lastCanaryAt;
-      for (const log of this.#logs) log.note('error', { error: reason.slice(0, 300) });
+      for (const log of this.#logs) log.note({ outcome: 'error', error: reason.slice(0, 300) });
       const way = 'RANGE_STUDIO_EXEC_WITNESS=0 runs without the witness.';
       tell('witness-dead', `The record shows this as a gap; ${way}`);
     }

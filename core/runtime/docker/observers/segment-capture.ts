@@ -2,6 +2,7 @@ import type Docker from 'dockerode';
 import { StudioError } from '../../../base/errors.ts';
 import { deferred, within } from '../../../base/waiting.ts';
 import type { Stamp } from '../../../format/record/format.ts';
+import type { CaptureHeartbeat } from '../../../format/streams/observers.ts';
 import { instant, now } from '../../../storage/record/clock.ts';
 import type { RecordWriter } from '../../../storage/record/writer.ts';
 import { BATCH_SECONDS } from '../../recording/line-batch.ts';
@@ -142,7 +143,7 @@ export class SegmentCapture {
   }
 
   /** Its heartbeat line. tcpdump is also asked for its count of drops, which the next one shows. */
-  heartbeat(): Record<string, unknown> {
+  heartbeat(): CaptureHeartbeat {
     if (this.#state === 'running')
       this.#sidecar?.container.kill({ signal: 'SIGUSR1' }).catch(() => {});
     return {

@@ -35,3 +35,8 @@ export function histogram(series: Series, from: number, to: number, bins: number
     return counted - before;
   });
 }
+
+export interface TimeRange {
+  from: number;
+  to: number;
+}
