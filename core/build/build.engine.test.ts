@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import {
@@ -63,7 +63,9 @@ test('an edit rebuilds exactly the guests that it touches, and undoing it builds
   const unreferenced = async () =>
     (await listBuiltImages(engine, 'incremental')).filter(({ referenced }) => !referenced);
   expect(await unreferenced()).toEqual([]);
-  rmSync(bundle, { recursive: true });
+  renameSync(bundle, `${bundle}-moved`);
+  expect(await unreferenced()).toEqual([]);
+  await cliJson('images', 'release', bundle);
   expect(await unreferenced()).toHaveLength(2);
   await job.stop();
   expect(

@@ -5,6 +5,7 @@ import { decodeText } from '../../../core/base/decode.ts';
 import { StudioError } from '../../../core/base/errors.ts';
 import { readAtMost } from '../../../core/base/files.ts';
 import { allFinished } from '../../../core/base/waiting.ts';
+import { releaseImages } from '../../../core/build/bundled-images.ts';
 import { type ListedImage, listImages, pruneImages } from '../../../core/build/image-inventory.ts';
 import { connectEngine } from '../../../core/runtime/docker/engine/connect.ts';
 import { withEngineWork } from '../../../core/runtime/docker/engine-work.ts';
@@ -124,6 +125,17 @@ export function register(program: Command): void {
       const imported = await working((place) => importDisk(place, file, name));
       if (json) printJson(imported);
       else print(`${name}  ${imported.digest}\nThe file's SHA-256 is ${imported.sha256}.`);
+    });
+  images
+    .command('release')
+    .description('stop keeping the images that a bundle pins')
+    .argument('<folder>', 'where `render` wrote it')
+    .addOption(buildCacheOption)
+    .option('--json', 'print JSON')
+    .action(async (folder, { json }) => {
+      await releaseImages(folder);
+      if (json) printJson({ released: folder });
+      else print('Released. `range-studio images prune` removes what nothing else needs.');
     });
   images
     .command('prune')

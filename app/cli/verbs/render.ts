@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
 import { StudioError } from '../../../core/base/errors.ts';
 import { writeBundle } from '../../../core/build/bundle.ts';
-import { noteBundle } from '../../../core/build/bundled-images.ts';
+import { holdImages } from '../../../core/build/bundled-images.ts';
 import { prepare } from '../../../core/build/prepare.ts';
 import { pinnedDigests, planWithDigests } from '../../../core/build/run-images.ts';
 import { connectEngine } from '../../../core/runtime/docker/engine/connect.ts';
@@ -44,7 +44,7 @@ export function register(program: Command): void {
         );
       }
       const files = await writeBundle(output, prepared, plan);
-      await noteBundle(output);
+      await holdImages(output, plan);
       if (json) printJson({ bundle: output, files });
       else print(`Wrote ${files.length} files. Boot them with: range-studio up ${output}`);
     });
