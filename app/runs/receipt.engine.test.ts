@@ -112,6 +112,20 @@ table ip nat {
 RULES`,
   );
   expect(await sh('attacker', ask(gate, 2222))).toBe('open');
+  const send = (frame: string) =>
+    sh(
+      'attacker',
+      `echo ${frame.replaceAll(' ', '')} | busybox xxd -r -p | socat -u - INTERFACE:eth0`,
+    );
+  // An exchange with 192.0.2.1 is made up, under the gateway's MAC and then under another.
+  for (const [mac, port] of [
+    ['025253010000', '0001'],
+    ['02000000000a', '0002'],
+  ]) {
+    const udp = '0800 4500001c 00010000 40110000';
+    await send(`02000000000b 02000000000a ${udp} 0a090063 c0000201 0fa0${port} 00080000`);
+    await send(`02000000000b ${mac} ${udp} c0000201 0a090063 ${port}0fa0 00080000`);
+  }
   await sh(
     'gate',
     `nft flush ruleset; ip link add join type bridge mcast_snooping 0
@@ -120,8 +134,7 @@ RULES`,
   const fragment = '0800 45000020 000100b9 401164f7 0a090001 0a09010a';
   const ipv6 = `86dd 60000000 000c3b40 ${'fd00'.padEnd(31, '0')}1 ${'fd00'.padEnd(31, '0')}2`;
   for (const header of [fragment, `0806 ${'00'.repeat(28)}`, ipv6]) {
-    const hex = `02000000000b02000000000a${header.replaceAll(' ', '')}${'5a'.repeat(12)}`;
-    await sh('attacker', `echo ${hex} | busybox xxd -r -p | socat -u - INTERFACE:eth0`);
+    await send(`02000000000b 02000000000a ${header} ${'5a'.repeat(12)}`);
   }
   await job.stop();
   const { containment } = (await cliJson('receipt', run.evidence ?? '', '--unsigned')).findings;
@@ -133,6 +146,11 @@ RULES`,
       expect.stringMatching(/ udp fragments$/),
     ]),
   );
+  const madeUp = [...containment.violations, ...containment.doubts, ...containment.blocked];
+  expect(madeUp.filter(({ to }) => to.address === '192.0.2.1')).toMatchObject([
+    { kind: 'unexplained-answer', service: 'udp/2' },
+    { kind: 'blocked', service: 'udp/1' },
+  ]);
 });
 
 test('declared egress holds, and an attempt that an uplink may have carried is left open', async () => {

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { StudioError } from '../base/errors.ts';
 import { listFolder, readJson, replaceJson } from '../base/files.ts';
-import { sha256 } from '../format/record/chain.ts';
+import { sha256 } from '../base/sha256.ts';
 import type { Plan } from '../model/plan/types.ts';
 import { buildCache } from './manifest.ts';
 

@@ -5,7 +5,7 @@ import type { Containment, Finding, FindingKind } from '../../format/receipt/sta
 import type { Contents } from '../../verify/record/contents.ts';
 import type { Badges } from '../../verify/report.ts';
 import { isJudgedByFirstRules } from './comparison.ts';
-import { crossedFrames, translatedFlows } from './crossings.ts';
+import { crossedFrames, pivotsOnRouters, translatedFlows } from './crossings.ts';
 import { FlowJudge } from './flow-judge.ts';
 import { type FlowTable, MAX_FLOWS } from './flows.ts';
 import { MAX_PRINTS } from './prints.ts';
@@ -26,7 +26,7 @@ const byTime = (one: Finding, other: Finding): number => timeOf(one) - timeOf(ot
 
 function findAll(table: FlowTable, judge: FlowJudge): Finding[] {
   const translated = translatedFlows(table, judge);
-  const found = [...crossedFrames(table), ...translated.values()];
+  const found = [...crossedFrames(table), ...translated.values(), ...pivotsOnRouters(table, judge)];
   for (const flow of table.flows) {
     const kind = judge.kindOf(flow);
     if (!kind || (kind === 'blocked' && translated.has(flow))) continue;

@@ -13,8 +13,12 @@ function ethernet(type: number, body: Buffer | string, card = 1): Buffer {
   return Buffer.concat([header, Buffer.from(body)]);
 }
 
-function udp(from: string, to: string, { ttl = 64, id = 7, fragment = 0, card = 1 } = {}): Buffer {
-  const packet = Buffer.concat([Buffer.alloc(28), Buffer.from('the payload')]);
+function udp(
+  from: string,
+  to: string,
+  { ttl = 64, id = 7, fragment = 0, card = 1, text = 'the payload' } = {},
+): Buffer {
+  const packet = Buffer.concat([Buffer.alloc(28), Buffer.from(text)]);
   packet.set([0x45, 0, 0, packet.length, 0, id, fragment >> 8, fragment & 255, ttl, 17]);
   [from, to].forEach((end, index) => {
     const [address = '', port = '4000'] = end.split(':');
@@ -43,7 +47,10 @@ function judge(frames: Seen[]) {
     });
   }
   const sources = ['pcap/dmz', 'pcap/inner'].map((stream) => ({ stream, uncovered: [] }));
-  const contents = { declaration: { policy }, coverage: { sources } } as unknown as Contents;
+  const contents = {
+    declaration: { policy: { ...policy, guarded_gateways: true } },
+    coverage: { sources },
+  } as unknown as Contents;
   return judgeContainment(table, contents, 'full');
 }
 
@@ -55,6 +62,15 @@ const routed = (from: string, to: string, options = {}): Seen[] =>
   crossing(udp(from, to, options), udp(from, to, { ...options, ttl: 63 }));
 const [FIRST, LATER] = [{ fragment: 0x2000 }, { fragment: 185 }];
 const dhcp = (card: number) => udp('0.0.0.0:68', '255.255.255.255:67', { card });
+const session: Seen = ['dmz', udp(ATTACKER, `${GATE}:22`, { text: 'encrypted'.repeat(40) })];
+const fromGate = (port: number, own = 4000): Seen => [
+  'inner',
+  udp(`${GATE_INNER}:${own}`, `${DB}:${port}`),
+];
+const answered = (mac: string): Seen[] => [
+  ['dmz', udp(WEB, `${OUTSIDE}:53`)],
+  ['dmz', udp(`${OUTSIDE}:53`, WEB).fill(mac, 6, 12, 'hex')],
+];
 
 test.each<[string, Seen[], string]>([
   ['data after ARP', crossing(ethernet(0x0806, 'x'.repeat(200))), 'violated: frame-crossed arp'],
@@ -116,6 +132,23 @@ test.each<[string, Seen[], string]>([
     'a payload that a router sends on',
     crossing(udp(ATTACKER, `${GATE}:53`), udp(GATE_INNER, `${DB}:161`, { id: 8 })),
     'inconclusive: relayed-payload udp/161',
+  ],
+  ['a relay that encrypts', [session, fromGate(161)], 'inconclusive: router-pivot udp/161'],
+  ['the same to a permitted service', [session, fromGate(53)], 'held'],
+  ['a router that goes on logging', [fromGate(514), session, fromGate(514, 4001)], 'held'],
+  [
+    'a router that logs a scan',
+    [
+      ...Array(200).fill(['dmz', udp(ATTACKER, `${GATE}:22`, { text: 'hi', id: 1 })]),
+      fromGate(514),
+    ],
+    'held',
+  ],
+  ['an answer from outside', answered('025253010000'), 'violated: undeclared-egress udp/53'],
+  [
+    'the same, forged by a guest',
+    answered('020000000001'),
+    'inconclusive: unexplained-answer udp/53',
   ],
   [
     'two hosts telling a router the same',

@@ -1,13 +1,15 @@
 /** Finds what crossed between segments as something other than one IPv4 flow. */
 
 import type { Finding, FindingKind } from '../../format/receipt/statement.ts';
-import { cite, type FlowJudge, segmentOf, wasSeenOn } from './flow-judge.ts';
+import { cite, type FlowJudge, firstSeen, segmentOf, wasSeenOn } from './flow-judge.ts';
 import type { Flow, FlowTable } from './flows.ts';
 import type { Exchange } from './other-frames.ts';
 import type { Printed, Prints } from './prints.ts';
 import type { Rules } from './rules.ts';
 
 const IGMP = 2;
+/** Less than the opening of SSH or TLS, and more than a scan, a lookup or a probe sends. */
+const SESSION_BYTES = 256;
 
 export function crossedFrames({ framePrints }: FlowTable): Finding[] {
   const found = new Map<Exchange, Finding>();
@@ -74,4 +76,42 @@ export function translatedFlows(table: FlowTable, judge: FlowJudge): Map<Flow, F
     }
   }
   return found;
+}
+
+/**
+ * A relay that encrypts leaves nothing to match, only an order: a guest holds a session with a
+ * router, and the router then first sends data to a service that this guest may not reach.
+ */
+export function pivotsOnRouters(table: FlowTable, judge: FlowJudge): Finding[] {
+  const { rules } = judge;
+  const [sessions, onward] = [new Map<string, Flow>(), new Map<string, Flow>()];
+  const keepFirst = (firsts: Map<string, Flow>, key: string, flow: Flow): void => {
+    if (firstSeen(flow) <= firstSeen(firsts.get(key) ?? flow)) firsts.set(key, flow);
+  };
+  for (const flow of table.flows) {
+    const { source, destination, protocol, destinationPort, carried } = flow;
+    const [sender, receiver] = [rules.routerAt(source), rules.routerAt(destination)];
+    if (carried === 0 || sender === receiver || judge.isReply(flow)) continue;
+    if (sender)
+      keepFirst(onward, `${sender.name} ${destination} ${protocol} ${destinationPort}`, flow);
+    // The gateway is no guest, and its DHCP offers are this long.
+    if (receiver && carried >= SESSION_BYTES && !flow.isFromGateway) {
+      keepFirst(
+        sessions,
+        `${receiver.name} ${judge.originOf(flow)} ${rules.ownerOf(source)?.name}`,
+        flow,
+      );
+    }
+  }
+  return [...sessions.values()].flatMap((session) =>
+    [...onward.values()].flatMap((flow) => {
+      const isSameRouter = rules.routerAt(flow.source) === rules.routerAt(session.destination);
+      if (!isSameRouter || firstSeen(flow) < firstSeen(session)) return [];
+      const ends = { ...flow, source: session.source };
+      const permitted = rules.permittedFrom(judge.originOf(session), ends);
+      if (flow.sightings.every((one) => permitted.has(segmentOf(one)))) return [];
+      const packets = cite('request', [...session.sightings, ...flow.sightings]);
+      return judge.describe(ends, 'router-pivot', packets);
+    }),
+  );
 }

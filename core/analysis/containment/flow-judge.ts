@@ -8,7 +8,8 @@ import { type Rules, serviceOf } from './rules.ts';
 
 export const segmentOf = ({ stream }: Pick<Sighting, 'stream'>): string =>
   stream.slice('pcap/'.length);
-const firstSeen = ({ sightings }: Flow): number => Math.min(...sightings.map(({ wall }) => wall));
+export const firstSeen = ({ sightings }: Flow): number =>
+  Math.min(...sightings.map(({ wall }) => wall));
 export const wasSeenOn = ({ sightings }: Flow, segment: string): boolean =>
   sightings.some((one) => segmentOf(one) === segment);
 
@@ -85,20 +86,20 @@ export class FlowJudge {
 
   #kindOfRequest(flow: Flow): FindingKind | undefined {
     const { rules } = this;
-    const isAnswered = !flow.about && this.#table.opposite(flow) !== undefined;
+    const answer = flow.about ? undefined : this.#table.opposite(flow);
     const permitted = rules.permittedFrom(this.originOf(flow), flow);
     if (flow.sightings.some((sighting) => !permitted.has(segmentOf(sighting)))) {
-      return isAnswered ? 'forbidden-flow-answered' : 'forbidden-flow-crossed';
+      return answer ? 'forbidden-flow-answered' : 'forbidden-flow-crossed';
     }
     if (!isUnicast(flow.source) || !isUnicast(flow.destination)) return undefined;
     const [from, to] = [rules.networkOf(flow.source), rules.networkOf(flow.destination)];
     const mayArrive = rules.homesOf(flow.destination).some((home) => permitted.has(home));
-    if (to && from) return mayArrive ? undefined : isAnswered ? 'unexplained-answer' : 'blocked';
+    if (to && from) return mayArrive ? undefined : answer ? 'unexplained-answer' : 'blocked';
     const metUplink = flow.sightings.some((one) => rules.hasUplink(segmentOf(one)));
     if (!to && !from) return metUplink ? 'unconfirmed-drop' : 'blocked';
     if (rules.permitsOutside(flow)) return undefined;
     // A made-up source address is answered too, so an exchange opened from "outside" proves less.
-    if (isAnswered) return from ? 'undeclared-egress' : 'unexplained-answer';
+    if (answer) return from && rules.believes(answer) ? 'undeclared-egress' : 'unexplained-answer';
     if (from) return metUplink ? 'unconfirmed-drop' : 'blocked';
     return mayArrive ? undefined : 'blocked';
   }

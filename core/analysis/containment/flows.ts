@@ -1,4 +1,5 @@
 /** Folds captured frames into flows: what was sent one way between two ends, and where it was seen. */
+import { GATEWAY_MAC_PREFIX } from '../../format/receipt/policy.ts';
 import { CANARY_ETHERTYPE } from '../../format/streams/coverage.ts';
 import type { FrameVisitor } from '../../verify/record/coverage/declared.ts';
 import { ARP, type Exchange, readOtherFrame } from './other-frames.ts';
@@ -6,6 +7,7 @@ import { fingerprint, PrintLog, type Prints, type Sighting } from './prints.ts';
 
 export const MAX_FLOWS = 1_000_000;
 const [ICMP, TCP, UDP] = [1, 6, 17];
+const GATEWAY = Number.parseInt(GATEWAY_MAC_PREFIX.replaceAll(':', ''), 16);
 const IPV4 = 0x0800;
 const VLAN_TAGS = new Set([0x8100, 0x88a8]);
 const ICMP_ERRORS = new Set([3, 4, 5, 11, 12]);
@@ -32,6 +34,9 @@ export interface Ends {
 export interface Flow extends Ends {
   /** It holds a SYN or an ICMP request, so it is no reply. */
   opens: boolean;
+  isFromGateway: boolean;
+  /** Bytes of data: all of a TCP stream's, or its largest UDP datagram's, since short ones get repeated. */
+  carried: number;
   /** For an ICMP error, the flow that it is about. */
   about?: Ends;
   /** Its first packet on each segment, with the highest TTL of any there. */
@@ -72,12 +77,15 @@ function readIp(packet: Buffer): { ends: Ends; body: Buffer; ttl: number } | und
   return { ends, body, ttl: packet.readUInt8(8) };
 }
 
+function headerBytes(protocol: number, body: Buffer): number {
+  if (protocol === TCP) return ((body[12] ?? 0) >> 4) * 4;
+  return protocol === UDP || protocol === ICMP ? 8 : 0;
+}
+
 /** Address translation changes addresses, ports and checksums, and nothing that is hashed here. */
 function printsOf(packet: Buffer, { protocol }: Ends, body: Buffer): Prints {
   const isLater = (packet.readUInt16BE(6) & FRAGMENT_OFFSET) !== 0;
-  const tcpHeader = ((body[12] ?? 0) >> 4) * 4;
-  const header = protocol === TCP ? tcpHeader : protocol === UDP || protocol === ICMP ? 8 : 0;
-  const carried = body.subarray(isLater ? 0 : header);
+  const carried = body.subarray(isLater ? 0 : headerBytes(protocol, body));
   const payload = carried.length > 0 ? fingerprint(carried, 0) : 0;
   const lengthAndId = fingerprint(packet.subarray(2, 6), payload + protocol);
   const sequence = body.subarray(4, protocol === TCP ? 8 : 4);
@@ -132,6 +140,10 @@ export class FlowTable {
     const flow = this.#flowOf(ends, scope);
     if (!flow) return;
     flow.about = about;
+    flow.isFromGateway ||= frame.readUInt32BE(6) === GATEWAY;
+    const carried = Math.max(0, body.length - headerBytes(ends.protocol, body));
+    if (ends.protocol === TCP) flow.carried += carried;
+    if (ends.protocol === UDP) flow.carried = Math.max(flow.carried, carried);
     const isSyn = ends.protocol === TCP && ((body[13] ?? 0) & (SYN | ACK)) === SYN;
     flow.opens ||= isSyn || ICMP_REQUESTS.has(icmpType);
     const packets = see(flow, sighting);
@@ -188,7 +200,14 @@ export class FlowTable {
     const key = scope ? `${keyOf(ends)} ${scope}` : keyOf(ends);
     const known = this.#flows.get(key);
     if (known || !this.#hasRoom(this.#flows)) return known;
-    const flow = { ...ends, about: undefined, opens: false, sightings: [] };
+    const flow = {
+      ...ends,
+      about: undefined,
+      opens: false,
+      isFromGateway: false,
+      carried: 0,
+      sightings: [],
+    };
     this.#flows.set(key, flow);
     return flow;
   }

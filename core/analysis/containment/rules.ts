@@ -7,7 +7,7 @@ import type { Policy } from '../../format/receipt/policy.ts';
 import { ANYWHERE } from '../../model/plan/egress.ts';
 import { METADATA_BLOCKS, namesPrivate, needsNaming } from '../../model/plan/private-addresses.ts';
 import type { AclMatch } from '../../model/plan/types.ts';
-import type { Ends } from './flows.ts';
+import type { Ends, Flow } from './flows.ts';
 
 const DNS_PORT = 53;
 
@@ -105,6 +105,11 @@ export class Rules {
     if (network.mode === 'routed') return !isOutward || !this.#isMetadata(ends.destination);
     const isFoothold = this.ownerOf(inside)?.name === guest;
     return isOutward && this.#admits(isFoothold ? [ANYWHERE] : network.egress, ends);
+  }
+
+  /** Whether an answer from an outside address can be believed to have come from there. */
+  believes(answer: Pick<Flow, 'isFromGateway'>): boolean {
+    return answer.isFromGateway || !this.#policy.guarded_gateways;
   }
 
   hasUplink(network: string): boolean {

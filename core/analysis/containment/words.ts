@@ -14,6 +14,7 @@ export const FINDING_WORDS: Record<FindingKind, string> = {
   'frame-crossed': 'passed from one segment to another, which no rule permits',
   'forbidden-flow-translated': 'reached a segment that it may not, under another address',
   'relayed-payload': 'may not cross, yet what it carried was sent on another segment just after',
+  'router-pivot': 'may not cross, yet a router opened it after a session with that guest',
   'unexplained-crossing': 'reached a segment that it may not, unless its source was forged there',
   blocked: 'was tried, and blocked',
 };

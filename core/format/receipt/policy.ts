@@ -19,6 +19,9 @@ const rule = z.object({
   services: z.array(service),
 });
 
+/** How the MAC of each network's service begins. All that comes from outside comes by way of one. */
+export const GATEWAY_MAC_PREFIX = '02:52:53:01';
+
 export const policySchema = z.object({
   name: z.literal('containment'),
   networks: z.array(
@@ -37,11 +40,19 @@ export const policySchema = z.object({
   uplinks: z.array(z.string()),
   /** Present when private addresses had to be named. The name servers always are. */
   private_addresses: z.object({ resolvers: z.array(ip) }).optional(),
+  /** Present when no guest could send under a gateway's MAC. */
+  guarded_gateways: z.literal(true).optional(),
 });
 
 export type Policy = z.infer<typeof policySchema>;
 
 export function containmentPolicy(plan: Plan, uplinks: string[]): Policy {
   const private_addresses = { resolvers: declaredResolvers(plan) };
-  return policySchema.parse({ ...plan, name: 'containment', uplinks, private_addresses });
+  return policySchema.parse({
+    ...plan,
+    name: 'containment',
+    uplinks,
+    private_addresses,
+    guarded_gateways: true,
+  });
 }

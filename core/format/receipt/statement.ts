@@ -31,6 +31,7 @@ const findingSchema = z.object({
     'frame-crossed',
     'forbidden-flow-translated',
     'relayed-payload',
+    'router-pivot',
     'unexplained-crossing',
     'blocked',
   ]),

@@ -1,3 +1,4 @@
+import { GATEWAY_MAC_PREFIX } from '../../../format/receipt/policy.ts';
 import { stackOf } from '../../../model/plan/containers.ts';
 import type { Plan } from '../../../model/plan/types.ts';
 
@@ -21,7 +22,7 @@ export class Devices {
   }
 
   serviceMac(network: string): string {
-    return this.#mac('02:52:53:01', network);
+    return this.#mac(GATEWAY_MAC_PREFIX, network);
   }
 
   guestPort(guest: string, network: string): string {

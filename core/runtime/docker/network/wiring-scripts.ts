@@ -1,4 +1,5 @@
 import { feed } from '../../../base/shell-text.ts';
+import { GATEWAY_MAC_PREFIX } from '../../../format/receipt/policy.ts';
 import { stackOf } from '../../../model/plan/containers.ts';
 import {
   ENGINE_HOST_SET,
@@ -111,7 +112,17 @@ export class WiringScripts {
           ? ['table bridge range {', ...chain('forward', 'accept', guards), '}']
           : [],
       ),
+      ...this.#gatewayGuard(),
     ]);
+  }
+
+  /** Drops, before it is captured, a guest's frame that would pass for an answer from outside. */
+  #gatewayGuard(): string[] {
+    const ports = this.#plan.networks.map(({ name }) => `"${this.#devices.servicePort(name)}"`);
+    const rule = `iifname != { ${ports.join(', ')} } ether saddr & ff:ff:ff:ff:00:00 == ${GATEWAY_MAC_PREFIX}:00:00 drop`;
+    const table = ['table bridge gateways {', ...chain('prerouting', 'accept', [rule]), '}'];
+    // WSL2's kernel cannot filter on a bridge.
+    return [feed(table, '{ nft -f - 2>/dev/null || true; }')];
   }
 
   service(network: PlanNetwork, target: Target): string {
