@@ -2,10 +2,12 @@
  * What this file imports is loaded before the window opens, so it imports no library.
  * The API is loaded while the page starts, and everything else once the page has drawn.
  */
-import { app, type BrowserWindow, ipcMain, Menu } from 'electron';
+
+import type { BrowserWindow } from 'electron';
+import { app, ipcMain, Menu } from 'electron';
 import { askWindow, READY_LINE } from '../app/shell/window-requests.ts';
-import { forkSideProcessesWith } from '../core/base/side-process.ts';
 import { desktopCache } from '../core/base/state-paths.ts';
+import { forkTasksWith } from '../core/base/task.ts';
 import { PORT_MESSAGE } from '../preload/bridge.ts';
 import { pathArgument } from './launch-arguments.ts';
 import { enforceSecurityPolicy, isFromStudio, STUDIO_URL } from './security-policy.ts';
@@ -54,7 +56,7 @@ async function finishLaunch(window: BrowserWindow): Promise<void> {
 
 async function start(): Promise<void> {
   let path = pathArgument(process.argv, Boolean(process.defaultApp));
-  forkSideProcessesWith(forkUtility);
+  forkTasksWith(forkUtility);
   app.setName('Range Studio');
   app.setPath('userData', desktopCache());
   if (!app.requestSingleInstanceLock({ path })) return app.quit();

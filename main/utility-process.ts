@@ -1,7 +1,7 @@
 import { utilityProcess } from 'electron';
-import type { Forked } from '../core/base/side-process.ts';
+import type { ForkTask } from '../core/base/task.ts';
 
-export function forkUtility(script: string): Forked {
+export const forkUtility: ForkTask = (script) => {
   const child = utilityProcess.fork(script, [], { stdio: 'ignore', env: { ...process.env } });
   return {
     events: child,
@@ -9,4 +9,4 @@ export function forkUtility(script: string): Forked {
     // One that is still starting cannot be killed yet.
     kill: () => void (child.kill() || child.once('spawn', () => child.kill())),
   };
-}
+};

@@ -1,38 +1,45 @@
 /** The detached process that owns a build or run started from the command line. */
-import { toFailure } from '../../core/base/errors.ts';
+import { once } from 'node:events';
+import { serveParent } from '../../core/base/worker.ts';
+import type { RunEvent } from '../../core/format/run/events.ts';
+import type { Job } from '../../core/run/job.ts';
 import { awaitRemovals } from '../../core/run/lost-engine.ts';
-import type { OwnerMessage, StarterMessage } from './detached.ts';
+import type { OwnerFunctions } from './detached.ts';
 import { type OwnerRequest, ownJob } from './owner.ts';
 
 const cancel = new AbortController();
 let isUp = false;
 
-function send(message: OwnerMessage): Promise<void> {
-  return new Promise((sent) =>
-    process.connected ? process.send?.(message, () => sent()) : sent(),
-  );
-}
-
-async function own(request: OwnerRequest): Promise<void> {
+async function start(request: OwnerRequest): Promise<Job> {
   cancel.signal.throwIfAborted();
-  const job = await ownJob(request, (event) => void send({ event }));
+  const job = await ownJob(request, (event) => void starter.report.asEvent(event));
   if (cancel.signal.aborted) void job.stop();
   cancel.signal.addEventListener('abort', () => void job.stop());
-  const outcome = await job.settled;
+  await job.settled;
   isUp = true;
-  await send({ outcome });
-  await job.ended;
-  await awaitRemovals(cancel.signal);
+  return job;
+}
+
+async function exitAfter(started: Promise<Job>): Promise<void> {
+  await started
+    .then((job) => job.ended)
+    .then(() => awaitRemovals(cancel.signal))
+    .catch(() => {});
+  // The starter hangs up once it has its answer.
+  if (process.connected) await once(process, 'disconnect');
+  // A moment for the last answers on the socket to go out.
+  setTimeout(() => process.exit(), 200);
 }
 
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
   process.on(signal, () => cancel.abort());
 // Nobody would learn the name of a range whose starter died before it was up.
 process.once('disconnect', () => isUp || cancel.abort());
-process.on('message', (message: StarterMessage) => {
-  if ('cancel' in message) return cancel.abort();
-  own(message.request)
-    .catch((error: unknown) => send({ failure: toFailure(error) }))
-    // A moment for the last answers on the socket to go out.
-    .finally(() => setTimeout(() => process.exit(), 200));
-});
+const starter = serveParent<{ report(event: RunEvent): void }>({
+  async own(request) {
+    const started = start(request);
+    void exitAfter(started);
+    return (await started).settled;
+  },
+  cancel: () => cancel.abort(),
+} satisfies OwnerFunctions);

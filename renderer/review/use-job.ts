@@ -1,13 +1,13 @@
 import { useEffect, useState } from 'react';
 import type { Failure } from '../../core/base/errors.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
-import type { JobEvent } from '../../core/base/worker-job.ts';
+import type { TaskEvent } from '../../core/base/task.ts';
 import type { VerifyProgress } from '../../core/verify/report.ts';
 import { follow } from '../api/follow.ts';
 
 export type OpenJob<Result> = (
   signal: AbortSignal,
-) => Promise<AsyncIterable<JobEvent<VerifyProgress, Result>>>;
+) => Promise<AsyncIterable<TaskEvent<VerifyProgress, Result>>>;
 
 interface JobState<Result> {
   progress?: VerifyProgress;

@@ -10,7 +10,7 @@ import {
 import { withRecord } from '../../../core/analysis/review/record-within.ts';
 import { type Review, reviewRecord } from '../../../core/analysis/review/review.ts';
 import { replaceJson } from '../../../core/base/files.ts';
-import { resultOf } from '../../../core/base/worker-job.ts';
+import { resultOf } from '../../../core/base/task.ts';
 import { RECEIPT_LIMITS } from '../../../core/format/receipt/statement.ts';
 import { keyId, readPublicKey } from '../../../core/storage/keys/key-files.ts';
 import { chooseSigner, trustedKeys, unlockKey } from '../../../core/storage/keys/key-store.ts';

@@ -9,8 +9,6 @@ const BLOCK_BYTES = 256 * 1024;
 /** Enough that readers who take turns, as segments do, each keep the block that they are in. */
 const KEPT_BLOCKS = 64;
 
-export const RECORD_CHANGED = 'record-changed';
-
 /** Blocks that passed their check, the most recently used last. */
 const kept = new Map<object, Buffer>();
 
@@ -88,6 +86,6 @@ export class CheckedFile implements ByteFile {
   #changed(cause?: unknown): StudioError {
     const what = cause ? 'can no longer be read' : 'has changed since the record was verified';
     const hint = 'Open the record again to see what still holds.';
-    return new StudioError(RECORD_CHANGED, `${this.#key} ${what}.`, hint, { cause });
+    return new StudioError('record-changed', `${this.#key} ${what}.`, hint, { cause });
   }
 }

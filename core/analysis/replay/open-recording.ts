@@ -1,11 +1,12 @@
 /** Recordings that are open, each in a process of its own. */
+
 import { randomUUID } from 'node:crypto';
-import type { Failure } from '../../base/errors.ts';
 import { StudioError } from '../../base/errors.ts';
 import { workerPath } from '../../base/installation.ts';
 import { makeScratch, removeScratch } from '../../base/scratch.ts';
-import { SideProcess } from '../../base/side-process.ts';
-import type { JobEvent } from '../../base/worker-job.ts';
+import type { TaskEvent } from '../../base/task.ts';
+import { startTask } from '../../base/task.ts';
+import type { StartedWorker } from '../../base/worker.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
 import type { QueryName } from './queries.ts';
 import type { Recording } from './recording.ts';
@@ -15,30 +16,14 @@ type Method = QueryName | 'save';
 
 export type Answer<Name extends Method> = Awaited<ReturnType<Recording[Name]>>;
 
-export interface WorkerRequest {
-  ticket: number;
-  method: Method;
-  input: unknown;
-}
-
-export type WorkerMessage =
-  | { type: 'progress'; progress: VerifyProgress }
-  | { type: 'summary'; summary: Summary }
-  | { type: 'failure'; failure: Failure }
-  | { type: 'answer'; ticket: number; answer?: unknown; failure?: Failure };
-
 export interface OpenRecording extends Summary {
   /** What to ask by. */
   id: string;
 }
 
-interface Session {
-  worker: SideProcess<WorkerMessage>;
-  waiting: Map<number, { resolve(answer: never): void; reject(error: Error): void }>;
-}
+export type RecordingFunctions = { ask(method: Method, input: unknown): unknown };
 
-const sessions = new Map<string, Session>();
-let lastTicket = 0;
+const sessions = new Map<string, StartedWorker<RecordingFunctions>>();
 
 const closed = (): StudioError =>
   new StudioError('recording-closed', 'This recording is no longer open.', 'Open it again.');
@@ -48,47 +33,38 @@ export async function* openRecording(
   location: string,
   signal?: AbortSignal,
   options: Pick<LoadOptions, 'anchors' | 'isTemporary'> = {},
-): AsyncGenerator<JobEvent<VerifyProgress, OpenRecording>, void> {
+): AsyncGenerator<TaskEvent<VerifyProgress, OpenRecording>, void> {
   signal?.throwIfAborted();
   const id = randomUUID();
   const scratch = makeScratch();
-  const worker = new SideProcess<WorkerMessage>(workerPath(import.meta.url, 'replay'), {
-    ...options,
-    location,
-    scratch,
-  });
-  const waiting: Session['waiting'] = new Map();
-  sessions.set(id, { worker, waiting });
-  // Not in the loop below, which stands still while its reader is busy asking.
-  worker.onMessage((message) => {
-    if (message.type !== 'answer') return;
-    if (message.failure) waiting.get(message.ticket)?.reject(StudioError.from(message.failure));
-    else waiting.get(message.ticket)?.resolve(message.answer as never);
-    waiting.delete(message.ticket);
-  });
+  const task = startTask<VerifyProgress, Summary, RecordingFunctions>(
+    workerPath(import.meta.url, 'replay'),
+    { ...options, location, scratch },
+    signal,
+  );
+  sessions.set(id, task);
   try {
-    for await (const message of worker.messages(signal)) {
-      if (message.type === 'progress') yield message;
-      if (message.type === 'summary') yield { type: 'result', result: { ...message.summary, id } };
-    }
+    for await (const [event] of task.events)
+      yield event.type === 'result' ? { ...event, result: { ...event.result, id } } : event;
   } finally {
     sessions.delete(id);
-    for (const { reject } of waiting.values()) reject(closed());
-    await worker.end();
+    await task.end(closed());
     await removeScratch(scratch);
   }
 }
 
-export function ask<Name extends Method>(
+export async function ask<Name extends Method>(
   id: string,
   method: Name,
   input: Parameters<Recording[Name]>[0],
 ): Promise<Answer<Name>> {
-  return new Promise((resolve, reject) => {
-    const session = sessions.get(id);
-    if (!session) throw closed();
-    const ticket = ++lastTicket;
-    session.waiting.set(ticket, { resolve, reject });
-    session.worker.post({ ticket, method, input } satisfies WorkerRequest);
-  });
+  const session = sessions.get(id);
+  if (!session) throw closed();
+  try {
+    return (await session.call.ask(method, input)) as Answer<Name>;
+  } catch (error) {
+    // The verdict that is on the screen is no longer true.
+    if (error instanceof StudioError && error.code === 'record-changed') void session.end(error);
+    throw error;
+  }
 }

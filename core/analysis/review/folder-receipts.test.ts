@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { resultOf } from '../../base/worker-job.ts';
+import { resultOf } from '../../base/task.ts';
 import { publicPem } from '../../storage/keys/key-files.ts';
 import { trustKey } from '../../storage/keys/key-store.ts';
 import { packFolder } from '../../storage/vault/pack.ts';

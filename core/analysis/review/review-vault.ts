@@ -1,5 +1,5 @@
 import { workerPath } from '../../base/installation.ts';
-import { type JobEvent, runJob } from '../../base/worker-job.ts';
+import { runTask, type TaskEvent } from '../../base/task.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
 import type {
   KeyOrigin,
@@ -21,6 +21,6 @@ export interface VaultRequest extends VaultAnchors {
 export function reviewVault(
   request: VaultRequest,
   signal?: AbortSignal,
-): AsyncGenerator<JobEvent<VerifyProgress, VaultReview>, void> {
-  return runJob(workerPath(import.meta.url, 'vault'), request, signal);
+): AsyncGenerator<TaskEvent<VerifyProgress, VaultReview>, void> {
+  return runTask(workerPath(import.meta.url, 'vault'), request, signal);
 }

@@ -1,5 +1,5 @@
 import { workerPath } from '../../base/installation.ts';
-import { type JobEvent, runJob } from '../../base/worker-job.ts';
+import { runTask, type TaskEvent } from '../../base/task.ts';
 import type { Containment } from '../../format/receipt/statement.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
 import type { PlayedChallenge } from '../../format/streams/challenge-log.ts';
@@ -30,6 +30,6 @@ export interface Review extends Anchoring {
 export function reviewRecord(
   request: ReviewRequest,
   signal?: AbortSignal,
-): AsyncGenerator<JobEvent<VerifyProgress, Review>, void> {
-  return runJob<VerifyProgress, Review>(workerPath(import.meta.url, 'review'), request, signal);
+): AsyncGenerator<TaskEvent<VerifyProgress, Review>, void> {
+  return runTask<VerifyProgress, Review>(workerPath(import.meta.url, 'review'), request, signal);
 }

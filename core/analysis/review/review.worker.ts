@@ -1,4 +1,4 @@
-import { serveJob } from '../../base/worker-job.ts';
+import { serveTask } from '../../base/task.ts';
 import { keptSeals } from '../../storage/record/binding.ts';
 import { openRecord } from '../../storage/record/open-record.ts';
 import { checkRecord } from '../../verify/record/check-record.ts';
@@ -10,7 +10,7 @@ import { outlineWriter } from './outline.ts';
 import { readPlayed } from './played.ts';
 import type { Review, ReviewRequest } from './review.ts';
 
-serveJob<ReviewRequest, VerifyProgress>(async (request, onProgress): Promise<Review> => {
+serveTask<ReviewRequest, VerifyProgress>(async (request, onProgress): Promise<Review> => {
   const { location, expectSeals, doubtsSeals, leaseId } = request;
   const { source, digester } = await openRecord(location);
   const check = await checkRecord(source, { digester, onProgress });

@@ -3,8 +3,8 @@ import { readFile, stat } from 'node:fs/promises';
 import { decodeText } from '../../base/decode.ts';
 import { unlessMissing } from '../../base/files.ts';
 import { makeScratch, removeScratch } from '../../base/scratch.ts';
+import type { TaskEvent } from '../../base/task.ts';
 import { within } from '../../base/waiting.ts';
-import type { JobEvent } from '../../base/worker-job.ts';
 import { Journal } from '../../storage/journal/journal.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
 import { copyHeldRecord, heldFiles } from '../../verify/vault/held-record.ts';
@@ -31,7 +31,7 @@ export async function* openForStudio(
   location: string,
   secret: string | undefined,
   signal?: AbortSignal,
-): AsyncGenerator<JobEvent<VerifyProgress, Contents>> {
+): AsyncGenerator<TaskEvent<VerifyProgress, Contents>> {
   let progress: VerifyProgress = { files: 0, totalFiles: 0, bytes: 0 };
   const onProgress = (latest: VerifyProgress): void => {
     progress = latest;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { shippedPath } from '../../base/installation.ts';
-import { resultOf } from '../../base/worker-job.ts';
+import { resultOf } from '../../base/task.ts';
 import { folderSource } from '../../storage/folder/folder-source.ts';
 import { publicPem } from '../../storage/keys/key-files.ts';
 import { newKey, sampleEngagement, scratchHome } from '../../storage/vault/testing/sample.ts';

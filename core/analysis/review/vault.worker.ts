@@ -1,6 +1,6 @@
 import { parseForSchema } from '../../base/json.ts';
 import { sha256 } from '../../base/sha256.ts';
-import { serveJob } from '../../base/worker-job.ts';
+import { serveTask } from '../../base/task.ts';
 import { entryRows } from '../../format/journal/describe.ts';
 import {
   DIGEST,
@@ -36,7 +36,7 @@ async function readScope(source: Source, entries: Entry[]): Promise<unknown> {
   }
 }
 
-serveJob<VaultRequest, VerifyProgress>(
+serveTask<VaultRequest, VerifyProgress>(
   async ({ folder, format, withRun, ...anchors }, onProgress): Promise<VaultReview> => {
     const source = folderSource(folder);
     const trusted = await trustedKeys();

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { StudioError } from '../../base/errors.ts';
 import { unlessMissing } from '../../base/files.ts';
-import { resultOf } from '../../base/worker-job.ts';
+import { resultOf } from '../../base/task.ts';
 import type { Report } from '../../verify/report.ts';
 import type { Verdict } from '../../verify/words/assess.ts';
 import { type GivenKey, isInside, keyOriginOf } from './anchor-origin.ts';

@@ -11,7 +11,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { shippedPath } from '../../base/installation.ts';
-import { resultOf } from '../../base/worker-job.ts';
+import { resultOf } from '../../base/task.ts';
 import { sealsFromText } from '../../format/record/binding.ts';
 import { folderSink } from '../../storage/folder/folder-sink.ts';
 import { keptBinding } from '../../storage/record/binding.ts';

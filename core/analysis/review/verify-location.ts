@@ -1,5 +1,5 @@
 import { workerPath } from '../../base/installation.ts';
-import { resultOf, runJob } from '../../base/worker-job.ts';
+import { resultOf, runTask } from '../../base/task.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
 import type { Report, VerifyProgress } from '../../verify/report.ts';
 
@@ -20,5 +20,5 @@ export async function verifyLocation(path: string, options: VerifyOptions = {}):
   const { expectSeals, shallow, signal, onProgress } = options;
   const job: VerifyJob = { path, expectSeals, shallow };
   const script = workerPath(import.meta.url, 'verify');
-  return resultOf(runJob<VerifyProgress, Report>(script, job, signal), onProgress);
+  return resultOf(runTask<VerifyProgress, Report>(script, job, signal), onProgress);
 }

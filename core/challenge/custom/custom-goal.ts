@@ -12,8 +12,8 @@ import type { ArmedGoal, GoalContext } from '../goals/armed-goal.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';
 import { findInRange } from '../range-files.ts';
 import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.ts';
-import type { Handlers, Outcome } from './calls.ts';
-import { ModuleThread } from './module-thread.ts';
+import type { Outcome } from './custom-goal.worker.ts';
+import { type Handlers, ModuleThread } from './module-thread.ts';
 
 const traitsSchema = z.object({
   kind: z.enum(['submitted', 'observed']).default('observed'),

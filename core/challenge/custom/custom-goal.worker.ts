@@ -1,10 +1,12 @@
 /** Holds one goal's module and state. The range and its record are reached only by asking the parent. */
-import { type MessagePort, parentPort } from 'node:worker_threads';
 import { z } from 'zod';
 import { messageOf } from '../../base/errors.ts';
-import { connect, type Outcome } from './calls.ts';
+import { serveParent } from '../../base/worker.ts';
 import type { EvidenceReader, GoalType, SetupTools } from './goal-type.ts';
 import { loadModule } from './load-module.ts';
+
+/** How one call of a module's `compare` ended. */
+export type Outcome = { returned: unknown } | { error: string };
 
 let type: GoalType;
 let keys: Record<string, unknown>;
@@ -59,4 +61,6 @@ const steps = {
   },
 };
 
-const call = connect(parentPort as MessagePort, () => steps);
+const parent = serveParent<{ use(tool: string, args: unknown[]): unknown }>(steps);
+const call = <Result>(tool: string, ...args: unknown[]): Promise<Result> =>
+  parent.use(tool, args) as Promise<Result>;

@@ -1,5 +1,5 @@
 import { workerPath } from '../../base/installation.ts';
-import { resultOf, runJob } from '../../base/worker-job.ts';
+import { resultOf, runTask } from '../../base/task.ts';
 import { timings } from '../settings.ts';
 import type { MatchJob, MatchResult } from './matching.ts';
 
@@ -11,7 +11,7 @@ export async function match(job: MatchJob): Promise<MatchResult> {
   const seconds = timings().pattern;
   const signal = AbortSignal.timeout(Math.ceil(seconds * 1000));
   try {
-    return await resultOf(runJob(workerPath(import.meta.url, 'matching'), job, signal));
+    return await resultOf(runTask(workerPath(import.meta.url, 'matching'), job, signal));
   } catch (error) {
     throw signal.aborted ? new PatternTooSlow(`The pattern took more than ${seconds} s.`) : error;
   }

@@ -1,4 +1,4 @@
-import { serveJob } from '../../base/worker-job.ts';
+import { serveTask } from '../../base/task.ts';
 import { type MatchJob, runMatch } from './matching.ts';
 
-serveJob(async (job: MatchJob) => runMatch(job));
+serveTask(async (job: MatchJob) => runMatch(job));

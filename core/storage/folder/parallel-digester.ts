@@ -1,8 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { workerPath } from '../../base/installation.ts';
+import { type StartedWorker, startWorker, threadHandle } from '../../base/worker.ts';
 import type { ChunkFile, Digester } from '../../verify/record/digester.ts';
-import { DigestBatch, sharedBatch } from './digest-batch.ts';
+import { DigestBatch, type SharedBatch, sharedBatch } from './digest-batch.ts';
 import { fileDigester } from './file-digester.ts';
 
 /** Below this, a thread costs more than the hashing that it takes over. */
@@ -11,12 +12,15 @@ const THREADS_AFTER_BYTES = 32 * 2 ** 20;
 const OPENING_BYTES = 16 * 1024;
 const MAX_THREADS = 4;
 
-function startHelpers(location: string): Worker[] {
+type Helper = StartedWorker<{ hash(batch: SharedBatch): void }>;
+
+function startHelpers(location: string): Helper[] {
   return Array.from({ length: Math.min(availableParallelism(), MAX_THREADS) - 1 }, () => {
-    const worker = new Worker(workerPath(import.meta.url, 'digest'), { workerData: location });
+    const thread = new Worker(workerPath(import.meta.url, 'digest'), { workerData: location });
+    const helper: Helper = startWorker(threadHandle(thread));
     // Nothing waits for a helper: what it leaves undone is done by the thread that asks.
-    worker.on('error', () => {}).unref();
-    return worker;
+    thread.unref();
+    return helper;
   });
 }
 
@@ -26,7 +30,7 @@ export function parallelDigester(location: string): Digester {
   const batches: DigestBatch[] = [];
   /** In the first batch, the file after the one last asked for. */
   let next = 0;
-  let helpers: Worker[] | undefined;
+  let helpers: Helper[] | undefined;
   let expectedBytes = 0;
 
   /** Its place in what is then the first batch. What was expected before it is dropped. */
@@ -54,7 +58,7 @@ export function parallelDigester(location: string): Digester {
       for (const { size } of files) expectedBytes += size + OPENING_BYTES;
       if (expectedBytes < THREADS_AFTER_BYTES) return;
       helpers ??= startHelpers(location);
-      for (const helper of helpers) helper.postMessage(batch.shared);
+      for (const helper of helpers) void helper.call.hash.asEvent(batch.shared);
     },
     digest: async (key, size) => sharedDigest(key, size) ?? digestFile(key, size),
   };

@@ -3,7 +3,7 @@ import { open, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, parse } from 'node:path';
 import { unlessMissing } from '../../../base/files.ts';
 import { workerPath } from '../../../base/installation.ts';
-import { resultOf, runJob } from '../../../base/worker-job.ts';
+import { resultOf, runTask } from '../../../base/task.ts';
 import { recordName } from '../../../format/record/binding.ts';
 import type { ExpectedSeals } from '../../../format/record/format.ts';
 import { encodingOf } from '../../byte-file.ts';
@@ -52,7 +52,7 @@ export async function isOnlyEvalLog(path: string): Promise<boolean> {
 export async function readEvalLog(path: string): Promise<LoggedSample[] | undefined> {
   const format = await logFormat(path);
   if (!format) return undefined;
-  return resultOf(runJob(workerPath(import.meta.url, 'eval-log'), { path, format }));
+  return resultOf(runTask(workerPath(import.meta.url, 'eval-log'), { path, format }));
 }
 
 /** Beside the log first, so that a copy of both is judged by itself and not by its original. */

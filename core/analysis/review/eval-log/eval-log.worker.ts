@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { decodeText } from '../../../base/decode.ts';
 import { messageOf, StudioError } from '../../../base/errors.ts';
 import { requireRoomToParse } from '../../../base/json.ts';
-import { serveJob } from '../../../base/worker-job.ts';
+import { serveTask } from '../../../base/task.ts';
 import { recordName, STORE_KEY, sealsFromBinding } from '../../../format/record/binding.ts';
 import { openZip } from '../../../storage/archive/read-zip.ts';
 import type { LogFormat, LoggedSample } from './eval-log.ts';
@@ -110,7 +110,7 @@ async function jsonSamples(path: string): Promise<LoggedSample[]> {
   return (samples ?? []).flatMap(boundSample);
 }
 
-serveJob<{ path: string; format: LogFormat }, never>(async ({ path, format }) => {
+serveTask<{ path: string; format: LogFormat }, never>(async ({ path, format }) => {
   const samples = await (format === 'eval' ? zippedSamples : jsonSamples)(path).catch((error) => {
     if (error instanceof StudioError && error.code === 'out-of-memory') throw error;
     const cause = error instanceof z.ZodError ? 'a sample has an unknown shape' : messageOf(error);

@@ -14,8 +14,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { shippedPath } from '../../../base/installation.ts';
+import { keyFile, keysFolder } from '../../../base/state-paths.ts';
+import { resultOf } from '../../../base/task.ts';
 import { CLI_SCRIPT } from '../../../base/testing/command-line.ts';
-import { resultOf } from '../../../base/worker-job.ts';
 import { PREDICATE_TYPE } from '../../../format/receipt/statement.ts';
 import { keyId, readPublicKey } from '../../../storage/keys/key-files.ts';
 import {
@@ -27,7 +28,6 @@ import {
   unlockKey,
 } from '../../../storage/keys/key-store.ts';
 import { hasTestTools, testTool } from '../../../storage/record/testing/seaweed.ts';
-import { keyFile, keysFolder } from '../../../base/state-paths.ts';
 import { reviewRecord } from '../review.ts';
 import { signEnvelope } from './envelope.ts';
 import { issueReceipt, verifyReceipt } from './receipt.ts';

@@ -2,7 +2,7 @@
 import type { KeyObject } from 'node:crypto';
 import { StudioError } from '../../../base/errors.ts';
 import { fitting, parseForSchema } from '../../../base/json.ts';
-import { resultOf } from '../../../base/worker-job.ts';
+import { resultOf } from '../../../base/task.ts';
 import {
   type Findings,
   PREDICATE_TYPE,
