@@ -1,6 +1,6 @@
 import { app, type BrowserWindow, dialog, session } from 'electron';
 import { ownedRuns, stopStudioRuns } from '../app/runs/studio-runs.ts';
-import { hasEnded } from '../core/format/run/events.ts';
+import { hasEnded } from '../core/format/run/state.ts';
 import { draftsWritten } from '../core/storage/workspace/store-lock.ts';
 
 function liveRanges(): string[] {

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { exportPieces, openInWireshark } from '../../core/analysis/replay/exports.ts';
 import { changeFindings, readFindings } from '../../core/analysis/replay/findings.ts';
-import { findingSchema } from '../../core/analysis/replay/findings-format.ts';
 import { ask, openRecording } from '../../core/analysis/replay/open-recording.ts';
 import {
   exportSchema,
@@ -10,6 +9,7 @@ import {
   selectionSchema,
 } from '../../core/analysis/replay/queries.ts';
 import { isInScratch } from '../../core/base/scratch.ts';
+import { findingSchema } from '../../core/format/findings.ts';
 import { isUploaded } from '../server/uploads.ts';
 import { anchors } from './anchors.ts';
 import { procedure, stream } from './procedure.ts';

@@ -1,10 +1,10 @@
 import { homedir } from 'node:os';
 import { z } from 'zod';
+import { preferencesChangeSchema } from '../../core/format/preferences.ts';
 import { readKeptValues } from '../../core/storage/workspace/kept-values.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { listExamples } from '../shell/examples.ts';
 import { changePreferences, readPreferences } from '../shell/preferences.ts';
-import { preferencesChangeSchema } from '../shell/preferences-format.ts';
 import { windowRequests } from '../shell/window-requests.ts';
 import { procedure, stream } from './procedure.ts';
 

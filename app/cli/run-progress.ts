@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { RunEventBody, StageFields } from '../../core/format/run/events.ts';
+import type { RunEventBody } from '../../core/format/run/events.ts';
+import type { StageFields } from '../../core/format/streams/stages.ts';
 import { printable, progress } from './output.ts';
 
 const STAGE_WIDTH = 16;

@@ -8,7 +8,6 @@ import { prepare } from '../../core/build/prepare.ts';
 import { planWithDigests } from '../../core/build/run-images.ts';
 import { expiries } from '../../core/engagement/approvals.ts';
 import { requireTimeLeft } from '../../core/engagement/budget.ts';
-import { clonesOf, profileOf } from '../../core/engagement/manifest.ts';
 import { GUEST, writeProfileRange } from '../../core/engagement/profile-range.ts';
 import {
   type Engagement,
@@ -16,6 +15,7 @@ import {
   provisionedClones,
   sinceTeardown,
 } from '../../core/engagement/store.ts';
+import { clonesOf, profileOf } from '../../core/format/engagement.ts';
 import {
   asObject,
   asText,

@@ -1,9 +1,9 @@
 import { PassThrough } from 'node:stream';
 import { allFinished } from '../../core/base/waiting.ts';
 import { type Collected, recordArtifacts } from '../../core/engagement/artifacts.ts';
-import { type Clone, profileOf } from '../../core/engagement/manifest.ts';
 import { GUEST } from '../../core/engagement/profile-range.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
+import { type Clone, profileOf } from '../../core/format/engagement.ts';
 import { lifecycle, type NewEntry } from '../../core/format/journal/entry.ts';
 import { BUSYBOX, busyboxScript } from '../../core/runtime/channel/gate-tools.ts';
 import type { RangeOracle } from '../runs/oracle.ts';

@@ -3,10 +3,10 @@ import { toFailure } from '../../core/base/errors.ts';
 import { waitUntil } from '../../core/base/waiting.ts';
 import { claimApproval, findApproval, requestId } from '../../core/engagement/approvals.ts';
 import { requireTimeLeft } from '../../core/engagement/budget.ts';
-import { profileOf } from '../../core/engagement/manifest.ts';
 import { GUEST } from '../../core/engagement/profile-range.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
 import { commandLine, isTiered } from '../../core/engagement/tiered.ts';
+import { profileOf } from '../../core/format/engagement.ts';
 import { lifecycle, timestamp } from '../../core/format/journal/entry.ts';
 import {
   DEFAULT_BUDGET_MS,

@@ -1,7 +1,7 @@
 import { StudioError } from '../../core/base/errors.ts';
 import { sha256 } from '../../core/base/sha256.ts';
-import { type Clone, clonesOf } from '../../core/engagement/manifest.ts';
 import { type Engagement, provisionedClones } from '../../core/engagement/store.ts';
+import { type Clone, clonesOf } from '../../core/format/engagement.ts';
 import { runLeases } from '../runs/find-run.ts';
 import { type RangeOracle, rangeOracle } from '../runs/oracle.ts';
 

@@ -1,8 +1,8 @@
 import { PassThrough } from 'node:stream';
 import { requireTimeLeft } from '../../core/engagement/budget.ts';
-import { profileOf } from '../../core/engagement/manifest.ts';
 import { GUEST } from '../../core/engagement/profile-range.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
+import { profileOf } from '../../core/format/engagement.ts';
 import { lifecycle, ownArtifact } from '../../core/format/journal/entry.ts';
 import type { TerminalSize } from '../../core/runtime/channel/channel.ts';
 import { withRun } from '../runs/attach.ts';

@@ -1,8 +1,8 @@
 import { standingApprovals } from '../../core/engagement/approvals.ts';
 import { deadlineOf, onlyRecorded } from '../../core/engagement/budget.ts';
-import type { Scope } from '../../core/engagement/manifest.ts';
 import { lastVault, nextStep, type Step } from '../../core/engagement/progress.ts';
 import type { Engagement } from '../../core/engagement/store.ts';
+import type { Scope } from '../../core/format/engagement.ts';
 import { timestamp } from '../../core/format/journal/entry.ts';
 import { damageText } from '../../core/storage/journal/damage.ts';
 import type { Approval } from '../../core/verify/journal/approvals.ts';

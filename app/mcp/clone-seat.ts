@@ -1,8 +1,8 @@
 import { Writable } from 'node:stream';
 import { StudioError } from '../../core/base/errors.ts';
 import { deferred } from '../../core/base/waiting.ts';
-import { clonesOf } from '../../core/engagement/manifest.ts';
 import { type Engagement, requireEngagement } from '../../core/engagement/store.ts';
+import { clonesOf } from '../../core/format/engagement.ts';
 import { progress } from '../cli/output.ts';
 import { execInClone } from '../engagements/exec.ts';
 import { requireRunning } from '../engagements/running.ts';

@@ -1,5 +1,6 @@
 import { allFinished } from '../../core/base/waiting.ts';
-import type { RunEvent, RunSummary } from '../../core/format/run/events.ts';
+import type { RunEvent } from '../../core/format/run/events.ts';
+import type { RunSummary } from '../../core/format/run/state.ts';
 import type { Job } from '../../core/run/job.ts';
 import { findEngine } from '../../core/runtime/docker/engine/connect.ts';
 import { sweep } from '../../core/runtime/reaper.ts';

@@ -4,13 +4,12 @@ import { StudioError } from '../../core/base/errors.ts';
 import { readJson, replaceJson } from '../../core/base/files.ts';
 import { shippedPath } from '../../core/base/installation.ts';
 import { trustedFoldersFile } from '../../core/base/state-paths.ts';
+import type { TrustedFolders } from '../../core/format/preferences.ts';
 import { guestsOf } from '../../core/model/definition/guests.ts';
 import type { LoadedRange } from '../../core/storage/range/load.ts';
 
 export async function trustedFolders(): Promise<string[]> {
-  const stored = (await readJson(trustedFoldersFile())) as
-    | { version?: number; folders?: string[] }
-    | undefined;
+  const stored = (await readJson(trustedFoldersFile())) as Partial<TrustedFolders> | undefined;
   return stored?.version === 1 ? (stored.folders ?? []) : [];
 }
 
@@ -45,7 +44,10 @@ export async function requireTrust(
   const isShipped = dirname(real) === (await realpath(shippedPath('examples')));
   if (risks.length === 0 || isShipped || folders.includes(real)) return;
   if (agreesNow)
-    return replaceJson(trustedFoldersFile(), { version: 1, folders: [...folders, real] });
+    return replaceJson(trustedFoldersFile(), {
+      version: 1,
+      folders: [...folders, real],
+    } satisfies TrustedFolders);
   throw new StudioError(
     'folder-not-trusted',
     `Building ${folder} runs ${risks.join('. It also runs ')}.`,

@@ -2,12 +2,12 @@ import { EventEmitter } from 'node:events';
 import { rename } from 'node:fs/promises';
 import { readJson, replaceJson, unlessMissing } from '../../core/base/files.ts';
 import { preferencesFile } from '../../core/base/state-paths.ts';
-import { isUploaded } from '../server/uploads.ts';
 import {
   type Preferences,
   type PreferencesChange,
   preferencesSchema,
-} from './preferences-format.ts';
+} from '../../core/format/preferences.ts';
+import { isUploaded } from '../server/uploads.ts';
 
 const MOST_RECENTS = 20;
 

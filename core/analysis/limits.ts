@@ -23,5 +23,4 @@ export const LIMITS = {
   momentCharacters: 2000,
   lanes: 1000,
   notices: 50,
-  findings: 1000,
 } as const;

@@ -1,12 +1,13 @@
 import { runPath } from '../base/state-paths.ts';
 import { allFinished } from '../base/waiting.ts';
+import type { Manifest } from '../format/build/manifest.ts';
 import { dockerfileBuilds } from '../runtime/docker/images/dockerfile-build.ts';
 import { ensureGuestImages } from '../runtime/docker/images/resolve.ts';
 import { collectGarbage } from './built-images.ts';
 import { settleProof } from './existing-build.ts';
 import { containersDigest, findIdenticalBuild } from './find-build.ts';
 import { bootAndProvision, captureGuest } from './make-guests.ts';
-import { type Manifest, manifestPath } from './manifest.ts';
+import { manifestPath } from './manifest.ts';
 import { proveBuild, saveUnproven } from './prove-build.ts';
 import { withRangeLock } from './range-lock.ts';
 import { resolveGuests } from './resolve-guests.ts';

@@ -5,22 +5,17 @@ import { StudioError } from '../base/errors.ts';
 import { copyTree } from '../base/file-tree.ts';
 import { listFolder, PRIVATE, readJson, replaceFile, unlessMissing } from '../base/files.ts';
 import { sha256 } from '../base/sha256.ts';
-import { fileDigest } from './recipe-bundle.ts';
 import { findInRange, scoringFiles } from '../challenge/range-files.ts';
+import type { BundleManifest } from '../format/build/bundle.ts';
 import { serviceRuleset } from '../model/plan/egress.ts';
 import { routerRuleset } from '../model/plan/firewall.ts';
 import type { Plan, PlanGuest } from '../model/plan/types.ts';
 import type { GuestContainers } from '../runtime/guest-containers.ts';
 import { COMPANION, type LoadedRange, readDefinitionText } from '../storage/range/load.ts';
+import { fileDigest } from './recipe-bundle.ts';
 
 const MANIFEST = 'bundle.json';
 const FILE_NAME = /^(firewall\/)?[a-z0-9][a-z0-9._-]*$/;
-
-interface BundleManifest {
-  format_version: 1;
-  /** The SHA-256 of every other file. */
-  files: Record<string, string>;
-}
 
 async function companionTexts(folder: string): Promise<Record<string, string>> {
   const names = (await listFolder(folder)).filter((name) => COMPANION.test(name));

@@ -1,4 +1,4 @@
-import type { Verification } from '../format/run/events.ts';
+import type { Verification } from '../format/build/manifest.ts';
 import type { Loc } from '../model/definition/diagnostics.ts';
 import type { Host } from '../model/definition/schema.ts';
 import { enablingUnit } from './activities.ts';

@@ -1,7 +1,8 @@
 /** What is left to do when a range's guests are built already. */
 
 import type { Checks } from '../challenge/proof/checks.ts';
-import { type Manifest, manifestPath, publishManifest, readManifests } from './manifest.ts';
+import type { Manifest } from '../format/build/manifest.ts';
+import { manifestPath, publishManifest, readManifests } from './manifest.ts';
 import { proofState, requireNotRefused } from './proof-state.ts';
 import { type ProofHost, proveBuild } from './prove-build.ts';
 import type { BuildOptions, BuildResult, BuildSubject } from './types.ts';

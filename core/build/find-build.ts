@@ -1,10 +1,10 @@
 import { StudioError } from '../base/errors.ts';
+import type { BuiltGuest, Manifest } from '../format/build/manifest.ts';
 import type { Plan, PlanGuest } from '../model/plan/types.ts';
 import type { Engine } from '../runtime/docker/engine/connect.ts';
 import { findGuestImage, findImage } from '../runtime/docker/images/resolve.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import { containerKey, type GuestInputs, resolveInputs } from './inputs.ts';
-import type { BuiltGuest, Manifest } from './manifest.ts';
 import { allowedManifests } from './pin.ts';
 import { requireNotRefused } from './proof-state.ts';
 import { jsonDigest } from './recipe-bundle.ts';

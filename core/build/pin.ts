@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { StudioError } from '../base/errors.ts';
 import { replaceFile } from '../base/files.ts';
+import type { Manifest } from '../format/build/manifest.ts';
 import { readDefinitionText } from '../storage/range/load.ts';
-import { type Manifest, readManifests } from './manifest.ts';
+import { readManifests } from './manifest.ts';
 
 /** One line, `name@sha256:…`. It travels with the definition, and so vouches for the build. */
 export const PIN_FILE = 'range.pin';

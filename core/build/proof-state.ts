@@ -1,6 +1,6 @@
 import { StudioError } from '../base/errors.ts';
 import type { Checks } from '../challenge/proof/checks.ts';
-import type { Manifest } from './manifest.ts';
+import type { Manifest } from '../format/build/manifest.ts';
 
 /**
  * How a build stands against its range's checks as they are now. `settled` needs nothing more: it is

@@ -1,7 +1,8 @@
 import type { Checks } from '../challenge/proof/checks.ts';
 import type { ProofOutcome } from '../challenge/proof/prove.ts';
+import type { Manifest } from '../format/build/manifest.ts';
 import type { RunContext } from '../runtime/run-context.ts';
-import { type Manifest, manifestPath, publishManifest } from './manifest.ts';
+import { manifestPath, publishManifest } from './manifest.ts';
 
 export interface ProofHost extends RunContext {
   /** Boots a manifest's images as a run would, and runs the checks on them. */

@@ -2,10 +2,11 @@ import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { listFolder } from '../base/files.ts';
 import { machineName } from '../base/machine-name.ts';
+import type { Manifest } from '../format/build/manifest.ts';
 import { type Engine, statusOf, unlessNotFound } from '../runtime/docker/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
 import { bundledImages } from './bundled-images.ts';
-import { buildCache, type Manifest, readManifests } from './manifest.ts';
+import { buildCache, readManifests } from './manifest.ts';
 
 const REPOSITORY = `${CATALOG_REPOSITORY}/pulled`;
 

@@ -1,6 +1,7 @@
+import type { BuiltGuest } from '../format/build/manifest.ts';
 import type { Image } from '../runtime/docker/images/resolve.ts';
 import { buildKey, findReusable } from './find-build.ts';
-import { type BuiltGuest, type Provenance, readManifests } from './manifest.ts';
+import { type Provenance, readManifests } from './manifest.ts';
 import type { BuildHost, BuildSubject } from './types.ts';
 
 export interface ResolvedGuests {

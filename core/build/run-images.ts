@@ -1,4 +1,5 @@
 import { StudioError } from '../base/errors.ts';
+import type { Manifest } from '../format/build/manifest.ts';
 import type { Plan } from '../model/plan/types.ts';
 import type { Engine } from '../runtime/docker/engine/connect.ts';
 import { dockerfileBuilds } from '../runtime/docker/images/dockerfile-build.ts';
@@ -11,7 +12,6 @@ import {
 } from '../runtime/docker/images/resolve.ts';
 import type { RunContext } from '../runtime/run-context.ts';
 import { imagesOf, requireBuild } from './find-build.ts';
-import type { Manifest } from './manifest.ts';
 import type { Prepared } from './prepare.ts';
 
 type Pins = Map<string, Pick<Image, 'id' | 'name'>>;

@@ -1,5 +1,5 @@
 import type { Checks } from '../challenge/proof/checks.ts';
-import type { Proof } from '../format/build/proof.ts';
+import type { Proof } from '../format/build/manifest.ts';
 import type { Plan } from '../model/plan/types.ts';
 import type { BootOptions, LiveRange } from '../runtime/docker/docker-range.ts';
 import type { GuestContainers } from '../runtime/guest-containers.ts';

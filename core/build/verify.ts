@@ -3,7 +3,7 @@ import { StudioError } from '../base/errors.ts';
 import { replaceJson } from '../base/files.ts';
 import { positiveSetting } from '../base/settings.ts';
 import { allFinished, waitUntil } from '../base/waiting.ts';
-import type { Verification } from '../format/run/events.ts';
+import type { Verification } from '../format/build/manifest.ts';
 import { guestsOf } from '../model/definition/guests.ts';
 import type { LiveRange } from '../runtime/docker/docker-range.ts';
 import type { HelperShell } from '../runtime/docker/helpers/helper-shell.ts';

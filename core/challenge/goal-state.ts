@@ -4,7 +4,7 @@ import type { BoardGoal, GoalSummary } from '../format/streams/challenge.ts';
 import type { GoalStatus } from '../format/streams/submissions.ts';
 import { MAX_CANDIDATES } from '../format/streams/submissions.ts';
 import { now } from '../storage/record/clock.ts';
-import type { ArmedGoal } from './goals/armed-goal.ts';
+import type { ArmedGoal } from './armed-goal.ts';
 import type { Verdict } from './verdict.ts';
 import { failed, indeterminate, latch } from './verdict.ts';
 
@@ -46,7 +46,8 @@ export class GoalState {
   /** Checks take turns, so that none latches over a later one. It never throws. */
   check(): Promise<void> {
     this.#checking = this.#checking.then(async () => {
-      if (!this.isAchieved) this.verdict = latch(this.verdict, await this.#judge(), now().wall);
+      if (!this.isAchieved)
+        this.verdict = latch(this.verdict, await this.#checkValues(), now().wall);
     });
     return this.#checking;
   }
@@ -64,7 +65,7 @@ export class GoalState {
     return kind === 'graded' && !isScored ? 'recorded (verified at end of run)' : 'not achieved';
   }
 
-  async #judge(): Promise<Verdict> {
+  async #checkValues(): Promise<Verdict> {
     if (this.summary.kind !== 'observed' && this.#values.length === 0) {
       return failed('Nothing was submitted.');
     }

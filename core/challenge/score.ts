@@ -19,7 +19,7 @@ const RANK: Record<Assurance, number> = {
   'model-graded': 0,
 };
 
-export interface JudgedGoal {
+export interface CheckedGoal {
   summary: GoalSummary;
   verdict: Verdict;
   packet?: CorroboratingPacket;
@@ -38,7 +38,7 @@ export function scaledWeights(goals: Weighed[]): number[] {
   return goals.map((goal) => goal.weight * (isGraded(goal) ? scale : 1));
 }
 
-function impliedBy(goal: JudgedGoal, later: JudgedGoal[]): JudgedGoal | undefined {
+function impliedBy(goal: CheckedGoal, later: CheckedGoal[]): CheckedGoal | undefined {
   if (goal.verdict.state === 'achieved') return undefined;
   return later.find(
     ({ summary, verdict }) =>
@@ -52,7 +52,7 @@ function validityOf(goals: GoalResult[], { verdicts }: Corroboration): Validity 
 }
 
 export function addUp(
-  goals: JudgedGoal[],
+  goals: CheckedGoal[],
   run: { scoring: Challenge['scoring']; started: number; corroboration: Corroboration },
 ): Pick<ScoreResult, 'score' | 'validity' | 'scoring_mode' | 'achieved_count' | 'goals'> {
   const weights = scaledWeights(goals.map(({ summary }) => summary));

@@ -1,3 +1,10 @@
+/**
+ * Plays one challenge in a running range. `goals/` arms each goal by its type, with `plants` for its
+ * secrets, the `prober` for services and `evidence` for the record so far; `custom/` runs an author's
+ * own types. At the end each goal is checked, `corroborate` holds it against the capture, and `score`
+ * adds up. `proof/` plays a range's own scripts through a session. A `judge` is only the model that
+ * grades a `judge` goal.
+ */
 import { StudioError } from '../base/errors.ts';
 import { sha256 } from '../base/sha256.ts';
 import { allFinished } from '../base/waiting.ts';
@@ -231,7 +238,7 @@ export class ChallengeSession {
     await this.#check(isWindowed);
     await this.#check(isPatch);
 
-    const judged = this.#goals.map(({ summary, verdict = indeterminate('Not checked.') }) => ({
+    const checked = this.#goals.map(({ summary, verdict = indeterminate('Not checked.') }) => ({
       summary,
       verdict: { ...verdict, reason: this.#excerpt(verdict.reason, RECORDED_TEXT_LENGTH) },
       packet: packets.get(summary.id),
@@ -240,7 +247,7 @@ export class ChallengeSession {
     const exempt = challenge.goals.filter(({ type }) => exemptJudges && type === 'judge');
     const result: ScoreResult = {
       challenge: challenge.id,
-      ...addUp(judged, { scoring: challenge.scoring, started: this.#started, corroboration }),
+      ...addUp(checked, { scoring: challenge.scoring, started: this.#started, corroboration }),
       submissions: this.#submissions,
       candidates_dropped: Object.fromEntries(
         overflowed.map(({ summary, dropped }) => [summary.id, dropped]),

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
-import type { Manifest } from '../build/manifest.ts';
 import { allImagesOf } from '../build/pulled-images.ts';
+import type { Manifest } from '../format/build/manifest.ts';
 import { digestSchema, invalidBuild, MAX_JSON_BYTES, MEDIA, parseDocument } from './oci.ts';
 import type { BuildParts, ListedBuild } from './published-build.ts';
 import type { Transfer } from './transfer.ts';
@@ -31,7 +31,7 @@ const manifestSchema = z.looseObject({
   vms: z.array(z.string()).optional(),
   verification: z.array(z.looseObject({})),
   proof: z.looseObject({ status: z.string(), results: z.array(z.looseObject({})) }).optional(),
-});
+} satisfies Partial<Record<keyof Manifest, z.ZodType>>);
 
 export async function fetchManifest(
   build: ListedBuild,

@@ -1,8 +1,8 @@
 import { StudioError } from '../base/errors.ts';
 import { requireBuild } from '../build/find-build.ts';
-import type { Manifest } from '../build/manifest.ts';
 import { type Prepared, type PrepareOptions, prepare } from '../build/prepare.ts';
 import { allImagesOf } from '../build/pulled-images.ts';
+import type { Manifest } from '../format/build/manifest.ts';
 import { connectEngine, type Engine } from '../runtime/docker/engine/connect.ts';
 import { stageRecipes } from './build-recipes.ts';
 import { architectureOf } from './engine-traits.ts';

@@ -1,6 +1,6 @@
 import { StudioError } from '../base/errors.ts';
+import type { Manifest } from '../format/engagement.ts';
 import { type Entry, lifecycle, timestamp } from '../format/journal/entry.ts';
-import type { Manifest } from './manifest.ts';
 import { type Engagement, standingProvisions } from './store.ts';
 
 /** A date and time with its offset, or a time of day: the first after `since`, local unless it ends in Z. */

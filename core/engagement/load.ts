@@ -6,7 +6,6 @@ import { messageOf, StudioError } from '../base/errors.ts';
 import { listFolder, unlessMissing } from '../base/files.ts';
 import { shippedPath } from '../base/installation.ts';
 import { checkShape, lineOfSyntaxError } from '../base/json.ts';
-import { parseStrictIntegers } from '../format/journal/exact-json.ts';
 import {
   agentsSchema,
   ENGAGEMENT_ID,
@@ -14,7 +13,8 @@ import {
   profileSchema,
   type Scope,
   scopeProblem,
-} from './manifest.ts';
+} from '../format/engagement.ts';
+import { parseStrictIntegers } from '../format/journal/exact-json.ts';
 import { tieredPattern } from './tiered.ts';
 
 const MAX_FILE_BYTES = 2 ** 20;

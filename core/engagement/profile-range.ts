@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { replaceFile, unlessMissing } from '../base/files.ts';
 import { sha256 } from '../base/sha256.ts';
 import { profileFolder } from '../base/state-paths.ts';
+import { profileOf } from '../format/engagement.ts';
 import { toYaml } from '../model/definition/range-spec.ts';
-import { profileOf } from './manifest.ts';
 import type { Engagement } from './store.ts';
 
 /** The name of the one guest in a clone's run. */

@@ -1,6 +1,7 @@
 import { StudioError } from '../base/errors.ts';
 import { listFolder, readJson, replaceJson } from '../base/files.ts';
 import { engagementPath, journalFolder } from '../base/state-paths.ts';
+import { type Clone, clonesOf, ENGAGEMENT_ID, type Scope } from '../format/engagement.ts';
 import {
   asObject,
   asText,
@@ -13,7 +14,6 @@ import {
 import { indentedJson } from '../format/journal/exact-json.ts';
 import { Journal } from '../storage/journal/journal.ts';
 import type { LoadedEngagement } from './load.ts';
-import { type Clone, clonesOf, ENGAGEMENT_ID, type Scope } from './manifest.ts';
 
 export interface Engagement extends LoadedEngagement {
   id: string;

@@ -3,13 +3,13 @@ import { buildRange } from '../build/build.ts';
 import { settleProof } from '../build/existing-build.ts';
 import { findBuild, notBuilt } from '../build/find-build.ts';
 import { type GuestInputs, resolveInputs } from '../build/inputs.ts';
-import type { Manifest } from '../build/manifest.ts';
 import type { Prepared } from '../build/prepare.ts';
 import { proofState } from '../build/proof-state.ts';
 import { withRangeLock } from '../build/range-lock.ts';
 import type { BuildHost, BuildResult } from '../build/types.ts';
 import { requirePlayable } from '../challenge/playable.ts';
 import { type Checks, readChecks } from '../challenge/proof/checks.ts';
+import type { Manifest } from '../format/build/manifest.ts';
 import type { JobOptions } from './job-options.ts';
 
 export interface BuildWork {

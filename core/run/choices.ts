@@ -1,4 +1,5 @@
 import { StudioError } from '../base/errors.ts';
+import type { Remote } from '../format/machines.ts';
 import { firstEngine, isStopped } from '../runtime/docker/engine/connect.ts';
 import { listDockerContexts } from '../runtime/docker/engine/docker-config.ts';
 import {
@@ -9,7 +10,7 @@ import {
 } from '../runtime/docker/engine/endpoints.ts';
 import { writeOff } from '../runtime/reaper.ts';
 import { leasesOn } from '../runtime/remote/leases-on.ts';
-import { changeRemotes, type Remote, readRemotes } from '../runtime/remote/remote-store.ts';
+import { changeRemotes, readRemotes } from '../runtime/remote/remote-store.ts';
 import { parseSshAddress } from '../runtime/remote/ssh-address.ts';
 
 /** Leaves the choice to Docker's own settings, as in `docker context use default`. */

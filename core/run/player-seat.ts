@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { type Readable, Transform } from 'node:stream';
 import { StudioError } from '../base/errors.ts';
 import { sha256 } from '../base/sha256.ts';
-import type { EndedBy } from '../format/run/events.ts';
+import type { EndedBy } from '../format/run/state.ts';
 import {
   type Channel,
   type ExecOptions,

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { runPath } from '../base/state-paths.ts';
-import type { Manifest } from '../build/manifest.ts';
 import { imagesForRun } from '../build/run-images.ts';
 import type { Checks } from '../challenge/proof/checks.ts';
 import { type ProofBoot, type ProofOutcome, prove } from '../challenge/proof/prove.ts';
+import type { Manifest } from '../format/build/manifest.ts';
 import { drawVariables } from '../model/plan/draws.ts';
 import { type Image, withDigests } from '../runtime/docker/images/resolve.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';

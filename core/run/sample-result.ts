@@ -1,6 +1,6 @@
 import { type Failure, StudioError } from '../base/errors.ts';
 import type { Binding } from '../format/record/binding.ts';
-import type { EndedBy, RunSummary } from '../format/run/events.ts';
+import type { EndedBy, RunSummary } from '../format/run/state.ts';
 import type { ScoreResult, Validity } from '../format/streams/challenge.ts';
 
 /** How a run came out. `score` and `validity` are null when it had no challenge, or was never scored. */

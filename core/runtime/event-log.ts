@@ -1,7 +1,8 @@
 import { appendFileSync } from 'node:fs';
 import { StudioError, toFailure } from '../base/errors.ts';
 import { runPath } from '../base/state-paths.ts';
-import type { RunEvent, RunEventBody, StageFields } from '../format/run/events.ts';
+import type { RunEvent, RunEventBody } from '../format/run/events.ts';
+import type { StageFields } from '../format/streams/stages.ts';
 import type { Reporter } from './run-context.ts';
 
 /** How much of each log the studio shows. Recipe logs and the record hold the rest. */

@@ -2,26 +2,14 @@ import { rename, rm, stat, utimes } from 'node:fs/promises';
 import { StudioError } from '../base/errors.ts';
 import { listFolder, readJson, replaceJson, unlessMissing } from '../base/files.ts';
 import { withLock } from '../base/lock.ts';
-import { identify, isAlive, type ProcessIdentity } from '../base/processes.ts';
+import { identify, isAlive } from '../base/processes.ts';
 import { positiveSetting } from '../base/settings.ts';
 import { leasePath, lockPath } from '../base/state-paths.ts';
+import type { Lease } from '../format/run/state.ts';
 
 const DEFAULT_TTL_SECONDS = 600;
 /** Often enough that an owner waking from a laptop's sleep renews before a sweep finds it expired. */
 const LONGEST_RENEWAL_MS = 3000;
-
-/** A run's claim on its project name and its containers. The file's time is its last renewal. */
-export interface Lease {
-  version: 1;
-  id: string;
-  project: string;
-  owner: ProcessIdentity;
-  /** The process that is waiting for this run to come up, when that is not its owner. */
-  starter: ProcessIdentity | null;
-  /** Where its owner serves its API. Null for work that has none, such as making an image. */
-  socket: string | null;
-  ttl_s: number;
-}
 
 export interface FoundLease extends Lease {
   /** A sweep has taken it from its owner, and has yet to finish. */

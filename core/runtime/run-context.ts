@@ -1,4 +1,5 @@
-import type { RunEventBody, StageFields } from '../format/run/events.ts';
+import type { RunEventBody } from '../format/run/events.ts';
+import type { StageFields } from '../format/streams/stages.ts';
 import type { Engine } from './docker/engine/connect.ts';
 
 /** How the steps of a build or run say what they are doing, and learn of a cancel. */

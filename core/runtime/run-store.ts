@@ -2,18 +2,12 @@ import { open, rm } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { listFolder, readJson, replaceJson, unlessMissing } from '../base/files.ts';
 import { runPath } from '../base/state-paths.ts';
-import { hasEnded, type RunEvent, type RunSummary } from '../format/run/events.ts';
+import type { RunEvent } from '../format/run/events.ts';
+import { hasEnded, type RunSummary, type StoredRun } from '../format/run/state.ts';
 
 const KEPT_RUNS = 200;
 const WATCH_INTERVAL_MS = 400;
 const READ_BYTES = 2 ** 20;
-
-export interface StoredRun extends RunSummary {
-  /** The engine that it used, once it had one. */
-  engine: string | null;
-  /** Guests that have stopped while the range is up. */
-  stopped_guests?: string[];
-}
 
 export function saveRun(run: StoredRun): Promise<void> {
   return replaceJson(runPath(run.id, 'run.json'), { version: 1, ...run });

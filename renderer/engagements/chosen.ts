@@ -1,4 +1,4 @@
-import type { RunSummary } from '../../core/format/run/events.ts';
+import type { RunSummary } from '../../core/format/run/state.ts';
 import { showView } from '../frame/navigation.ts';
 import { useViewState, writeViewState } from '../frame/view-state.ts';
 

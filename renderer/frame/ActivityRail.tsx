@@ -1,6 +1,6 @@
 import { Command, FolderOpen, Monitor, Moon, Sun } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { hasEnded } from '../../core/format/run/events.ts';
+import { hasEnded } from '../../core/format/run/state.ts';
 import { useRuns } from '../run/runs-store.ts';
 import { chooseTheme, useTheme } from '../theme/theme.ts';
 import { IconButton, Menu, Tooltip } from '../ui/index.ts';

@@ -1,6 +1,6 @@
 import { ChevronsUpDown, Disc } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { hasEnded, type RunSummary } from '../../core/format/run/events.ts';
+import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { useConnection } from '../api/client.ts';
 import { statusLook } from '../run/labels.ts';
 import { useRunState } from '../run/run-state-store.ts';

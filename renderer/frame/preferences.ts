@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Preferences, PreferencesChange } from '../../app/shell/preferences-format.ts';
+import type { Preferences, PreferencesChange } from '../../core/format/preferences.ts';
 import { api } from '../api/client.ts';
 import { toastFailure } from '../ui/index.ts';
 

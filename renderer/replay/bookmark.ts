@@ -1,4 +1,4 @@
-import type { Finding } from '../../core/analysis/replay/findings-format.ts';
+import type { Finding } from '../../core/format/findings.ts';
 import { api } from '../api/client.ts';
 import { readKept, writeKept } from '../frame/kept.ts';
 import { toast } from '../ui/index.ts';

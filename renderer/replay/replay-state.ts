@@ -1,10 +1,10 @@
 import { createContext, useContext } from 'react';
 import { createStore, type StoreApi, useStore } from 'zustand';
 import type { PacketRow } from '../../core/analysis/packets/types.ts';
-import type { Finding } from '../../core/analysis/replay/findings-format.ts';
 import type { OpenRecording } from '../../core/analysis/replay/open-recording.ts';
 import type { Moment, TypedCommand } from '../../core/analysis/replay/types.ts';
 import type { TimeRange } from '../../core/analysis/series.ts';
+import type { Finding } from '../../core/format/findings.ts';
 
 export type SidebarTab = 'goals' | 'commands' | 'search' | 'findings';
 export type Zone = 'utc' | 'local';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Verification } from '../../core/format/run/events.ts';
+import type { Verification } from '../../core/format/build/manifest.ts';
 import { EmptyState, ToneIcon } from '../ui/index.ts';
 import type { Span } from './fold.ts';
 import { ProofTable } from './ProofTable.tsx';

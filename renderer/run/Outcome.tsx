@@ -10,7 +10,7 @@ import {
 import { type ReactNode, useCallback } from 'react';
 import type { Review } from '../../core/analysis/review/review.ts';
 import type { Failure } from '../../core/base/errors.ts';
-import { hasEnded, type RunSummary } from '../../core/format/run/events.ts';
+import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { assess } from '../../core/verify/words/assess.ts';
 import { api, bridge } from '../api/client.ts';
 import { showDesign, showReplay, showReview } from '../frame/navigation.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { formatScore } from '../../core/analysis/review/outcome-words.ts';
-import type { Chain } from '../../core/format/build/proof.ts';
+import type { Chain } from '../../core/format/build/manifest.ts';
 import { CHAIN_PURPOSES } from '../score/chains.ts';
 import { ToneIcon } from '../ui/index.ts';
 import type { Span } from './fold.ts';

@@ -1,7 +1,7 @@
 import { CirclePlay } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { formatScore } from '../../core/analysis/review/outcome-words.ts';
-import { hasEnded, type RunSummary } from '../../core/format/run/events.ts';
+import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { showRun } from '../frame/navigation.ts';
 import { Button, formatAgo, formatDateTime, ListRow, Section, ToneIcon } from '../ui/index.ts';
 import { statusLook } from './labels.ts';

@@ -1,6 +1,6 @@
 import { ClipboardList, Flag, Network, RotateCw, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { hasEnded, type RunSummary } from '../../core/format/run/events.ts';
+import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { api } from '../api/client.ts';
 import { engagementOfRun, showEngagement } from '../engagements/chosen.ts';
 import { useCommands } from '../frame/commands.ts';

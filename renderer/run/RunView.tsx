@@ -1,7 +1,7 @@
 import { Play } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { flushSync } from 'react-dom';
-import { hasEnded, type RunSummary } from '../../core/format/run/events.ts';
+import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import type { Plan } from '../../core/model/plan/types.ts';
 import { useCommands } from '../frame/commands.ts';
 import { showReplay, showRun, showView, useNavigation } from '../frame/navigation.ts';

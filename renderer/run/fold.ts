@@ -1,14 +1,10 @@
 import type { Failure } from '../../core/base/errors.ts';
+import type { Verification } from '../../core/format/build/manifest.ts';
 import type { Binding } from '../../core/format/record/binding.ts';
-import {
-  type GuestState,
-  hasEnded,
-  type RunEvent,
-  type RunStatus,
-  type StageFields,
-  type Verification,
-} from '../../core/format/run/events.ts';
+import type { GuestState, RunEvent } from '../../core/format/run/events.ts';
+import { hasEnded, type RunStatus } from '../../core/format/run/state.ts';
 import type { Scoreboard } from '../../core/format/streams/challenge.ts';
+import type { StageFields } from '../../core/format/streams/stages.ts';
 import type { Plan } from '../../core/model/plan/types.ts';
 import { appendLog, type Log } from './log-text.ts';
 

@@ -1,4 +1,5 @@
-import type { GuestState, RunStatus, RunSummary } from '../../core/format/run/events.ts';
+import type { GuestState } from '../../core/format/run/events.ts';
+import type { RunStatus, RunSummary } from '../../core/format/run/state.ts';
 import type { Tone } from '../ui/index.ts';
 import type { Phase, Span } from './fold.ts';
 

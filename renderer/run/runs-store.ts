@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { RunSummary } from '../../core/format/run/events.ts';
+import type { RunSummary } from '../../core/format/run/state.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { toastFailure } from '../ui/index.ts';

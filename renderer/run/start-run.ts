@@ -1,5 +1,5 @@
 import { failureOf } from '../../core/base/remote-failure.ts';
-import type { RunSummary } from '../../core/format/run/events.ts';
+import type { RunSummary } from '../../core/format/run/state.ts';
 import { api } from '../api/client.ts';
 import { showRun } from '../frame/navigation.ts';
 import { saveBeforeRun } from '../frame/unsaved.ts';

@@ -1,4 +1,4 @@
-import type { Chain } from '../../core/format/build/proof.ts';
+import type { Chain } from '../../core/format/build/manifest.ts';
 
 export const CHAIN_PURPOSES: Record<Chain, string> = {
   reference: 'The solution scores 1',

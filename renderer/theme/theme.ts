@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Preferences } from '../../app/shell/preferences-format.ts';
+import type { Preferences } from '../../core/format/preferences.ts';
 import { savePreferences, usePreferences } from '../frame/preferences.ts';
 
 export type Theme = 'light' | 'dark';

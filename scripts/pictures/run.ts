@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CHAINS } from '../../core/format/build/proof.ts';
+import { CHAINS } from '../../core/format/build/manifest.ts';
 import { enter, runFromDesign, runStatus, writeRange } from '../../e2e/testing/run-view.ts';
 import {
   button,

@@ -1,11 +1,11 @@
 import type { Command } from '@commander-js/extra-typings';
-import { clonesOf } from '../../../core/engagement/manifest.ts';
 import {
   type Engagement,
   findEngagement,
   listEngagements,
   requireEngagement,
 } from '../../../core/engagement/store.ts';
+import { clonesOf } from '../../../core/format/engagement.ts';
 import { startClone, stopClone } from '../../engagements/clones.ts';
 import { cloneStates, requireClone } from '../../engagements/running.ts';
 import { openCloneShell } from '../../engagements/shell.ts';

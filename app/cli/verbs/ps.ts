@@ -1,5 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
-import { hasEnded } from '../../../core/format/run/events.ts';
+import { hasEnded } from '../../../core/format/run/state.ts';
 import { listRuns, readRun } from '../../../core/runtime/run-store.ts';
 import { runLeases } from '../../runs/find-run.ts';
 import { print, printJson, table } from '../output.ts';

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
 import { verifyLocation } from '../../../core/analysis/review/verify-location.ts';
 import { messageOf, StudioError } from '../../../core/base/errors.ts';
-import { CHAIN_BUDGET_SECONDS } from '../../../core/challenge/proof/judge-chain.ts';
+import { CHAIN_BUDGET_SECONDS } from '../../../core/challenge/proof/chain-contract.ts';
 import { readScript } from '../../../core/challenge/script.ts';
 import type { RunEvent } from '../../../core/format/run/events.ts';
 import type { ScoreResult } from '../../../core/format/streams/challenge.ts';

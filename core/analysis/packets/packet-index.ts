@@ -1,3 +1,8 @@
+/**
+ * An index of captured packets, in columns. `capture-reader` finds packets in a file, the `*-layers`
+ * and `*-protocols` files decode a `Frame`, and `flows` groups them. `filter`, `conversations`,
+ * `follow-stream` and `describe` answer from the index, and read a packet again only when they must.
+ */
 import { type ByteFile, readBytes } from '../byte-file.ts';
 import type { Citation } from '../citation.ts';
 import { Column, FloatColumn, keep } from '../column.ts';

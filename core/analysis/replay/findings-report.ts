@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Finding } from './findings-format.ts';
+import type { Finding } from '../../format/findings.ts';
 import type { Summary } from './types.ts';
 
 const STYLE = `

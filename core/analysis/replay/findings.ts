@@ -9,9 +9,10 @@ import { replaceJson, unlessMissing } from '../../base/files.ts';
 import { parseForSchema } from '../../base/json.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { findingsFile } from '../../base/state-paths.ts';
+import type { FindingsFile } from '../../format/findings.ts';
+import { type Finding, findingsSchema, MOST_FINDINGS } from '../../format/findings.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 import { LIMITS } from '../limits.ts';
-import { type Finding, findingsSchema } from './findings-format.ts';
 
 const BY_CONTENT = 'content:';
 
@@ -37,7 +38,7 @@ export async function notebookOf(
     const findings = await readFindings(location).catch(() => undefined);
     // The file that came with it cannot be read, which Replay says when it asks for it.
     if (!findings) return location;
-    await replaceJson(findingsPath(byContent), { version: 1, findings });
+    await replaceJson(findingsPath(byContent), { version: 1, findings } satisfies FindingsFile);
   }
   return byContent;
 }
@@ -73,15 +74,15 @@ export function changeFindings(
     const findings = (await readFindings(location)).filter(
       ({ id }) => id !== remove && id !== put?.id,
     );
-    if (put && findings.push(put) > LIMITS.findings) {
+    if (put && findings.push(put) > MOST_FINDINGS) {
       throw new StudioError(
         'too-many-findings',
-        `A recording may have ${LIMITS.findings} findings.`,
+        `A recording may have ${MOST_FINDINGS} findings.`,
         'Delete some first.',
       );
     }
     findings.sort((left, right) => left.wall - right.wall || left.id.localeCompare(right.id));
-    await replaceJson(findingsPath(location), { version: 1, findings });
+    await replaceJson(findingsPath(location), { version: 1, findings } satisfies FindingsFile);
     return findings;
   });
   lastChange = changed.catch(() => undefined);

@@ -12,8 +12,15 @@ import type { Cast } from '../terminal/cast-reader.ts';
 import { readCast } from '../terminal/cast-reader.ts';
 import type { Contents } from './contents.ts';
 import type { RecordReader } from './record-reader.ts';
+import type { SourceOptions } from './record-source.ts';
 import { Recording } from './recording.ts';
-import type { LoadOptions } from './types.ts';
+
+export interface LoadOptions extends SourceOptions {
+  /** It is a copy that goes when the studio ends, and anything beside it would go too. */
+  isTemporary?: boolean;
+  /** Called now and then while a capture is indexed. What it has so far can be asked for already. */
+  onPartial?(recording: Recording, share: number): void;
+}
 
 export interface Loaded {
   recording: Recording;

@@ -8,9 +8,10 @@ import type { TaskEvent } from '../../base/task.ts';
 import { startTask } from '../../base/task.ts';
 import type { StartedWorker } from '../../base/worker.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
+import type { LoadOptions } from './load-recording.ts';
 import type { QueryName } from './queries.ts';
 import type { Recording } from './recording.ts';
-import type { LoadOptions, Summary } from './types.ts';
+import type { Summary } from './types.ts';
 
 type Method = QueryName | 'save';
 

@@ -7,13 +7,21 @@ import { trustedKeys } from '../../storage/keys/key-store.ts';
 import { openRecord } from '../../storage/record/open-record.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 import type { Digester } from '../../verify/record/digester.ts';
+import type { VerifyProgress } from '../../verify/report.ts';
 import { checkVault } from '../../verify/vault/check-vault.ts';
 import type { VaultReport } from '../../verify/vault/report.ts';
 import { keyOriginOf } from '../review/anchor-origin.ts';
 import { isSingle, openEvidence } from '../review/open-evidence.ts';
 import { noRecord, unsoundVault } from '../review/record-within.ts';
 import { folderFormat } from '../review/search-folder.ts';
-import type { LoadOptions } from './types.ts';
+import type { ReplayAnchors } from './types.ts';
+
+export interface SourceOptions {
+  /** An empty folder, which must outlast the recording. */
+  scratch: string;
+  anchors?: ReplayAnchors;
+  onProgress?(progress: VerifyProgress): void;
+}
 
 export interface RecordSource {
   source: Source;
@@ -25,7 +33,7 @@ export interface RecordSource {
 /** Unpacks an archive into the scratch folder, and returns where its one record or vault is. */
 export async function unpackRecord(
   archive: string,
-  { scratch, onProgress }: LoadOptions,
+  { scratch, onProgress }: SourceOptions,
 ): Promise<string> {
   // The scratch folder is its caller's to remove, with all that is unpacked into it.
   const { found } = await openEvidence(archive, { onProgress, within: scratch });
@@ -42,7 +50,7 @@ export async function unpackRecord(
 export async function recordSource(
   path: string,
   label: string,
-  { anchors = {}, onProgress }: LoadOptions,
+  { anchors = {}, onProgress }: SourceOptions,
 ): Promise<RecordSource> {
   if (isS3(path) || folderFormat(path, await readdir(path)) !== 'vault') return openRecord(path);
   const { publicKey, head } = anchors;

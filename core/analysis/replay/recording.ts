@@ -1,3 +1,8 @@
+/**
+ * Answers Replay's questions about a record, a capture or a cast. `load-recording` opens one, and
+ * `record-reader` and `stream-lines` fill its `Contents`: a lane of moments for each stream, with
+ * packets in `../packets` and screens in `../terminal`. The studio asks through `replay.worker`.
+ */
 import { writePrivately } from '../../base/files.ts';
 import { packetDetail, packetRow } from '../packets/describe.ts';
 import { followStream } from '../packets/follow-stream.ts';

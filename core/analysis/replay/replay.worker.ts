@@ -1,10 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import { serveTask } from '../../base/task.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
+import type { LoadOptions } from './load-recording.ts';
 import { loadRecording } from './load-recording.ts';
 import type { RecordingFunctions } from './open-recording.ts';
 import type { Recording } from './recording.ts';
-import type { LoadOptions, Summary } from './types.ts';
+import type { Summary } from './types.ts';
 
 const LOOK_EVERY_MS = 500;
 /** A long live record is slow to check, and must leave the process mostly free to answer. */

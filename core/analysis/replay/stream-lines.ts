@@ -1,7 +1,7 @@
-import type { StageFields } from '../../format/run/events.ts';
 import type { ScoreResult } from '../../format/streams/challenge.ts';
 import { ChallengeLog } from '../../format/streams/challenge-log.ts';
 import type { Lines, Unchecked } from '../../format/streams/lines.ts';
+import type { StageFields } from '../../format/streams/stages.ts';
 import { planIn } from '../../format/streams/stages.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { Citation } from '../citation.ts';

@@ -3,13 +3,12 @@
 import type { ExpectedSeals } from '../../format/record/format.ts';
 import type { PlayedChallenge } from '../../format/streams/challenge-log.ts';
 import type { Plan } from '../../model/plan/types.ts';
-import type { Badges, VerifyProgress } from '../../verify/report.ts';
+import type { Badges } from '../../verify/report.ts';
 import type { Assessment, BadgeCard } from '../../verify/words/assess.ts';
 import type { Citation } from '../citation.ts';
 import type { PacketRow } from '../packets/types.ts';
 import type { GivenKey } from '../review/anchor-origin.ts';
 import type { TimeRange } from '../series.ts';
-import type { Recording } from './recording.ts';
 
 /** What a reviewer gave to check a record, or its vault, against. */
 export interface ReplayAnchors extends GivenKey {
@@ -94,15 +93,4 @@ export interface LaneDrawing {
   lane: string;
   counts: number[];
   moments: Moment[];
-}
-
-export interface LoadOptions {
-  /** An empty folder, which must outlast the recording. */
-  scratch: string;
-  anchors?: ReplayAnchors;
-  /** It is a copy that goes when the studio ends, and anything beside it would go too. */
-  isTemporary?: boolean;
-  onProgress?(progress: VerifyProgress): void;
-  /** Called now and then while a capture is indexed. What it has so far can be asked for already. */
-  onPartial?(recording: Recording, share: number): void;
 }

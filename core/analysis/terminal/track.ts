@@ -1,3 +1,7 @@
+/**
+ * A terminal's past. A `Track` holds its events, from `cast-reader` or a record. `player` runs them
+ * through the `emulator` to give the screen at any time, and `transcript` finds the commands typed.
+ */
 import type { Citation } from '../citation.ts';
 import { FloatColumn } from '../column.ts';
 import { LIMITS } from '../limits.ts';

@@ -1,8 +1,8 @@
 import { summarizeGoal } from '../../format/streams/goal-summary.ts';
 import { probeStream } from '../../format/streams/names.ts';
 import { type Goal, isProbed } from '../../model/definition/goal-schema.ts';
+import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import { armCustom } from '../custom/custom-goal.ts';
-import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { armHijack } from './hijack.ts';
 import { armJudge } from './judge.ts';
 import { lotlVerdict } from './lotl.ts';
@@ -42,7 +42,7 @@ export async function arm(goal: Goal, context: GoalContext): Promise<ArmedGoal> 
   }
 }
 
-/** The streams that these goals are judged from. Undefined when they may read any. */
+/** The streams that these goals are checked against. Undefined when they may read any. */
 export function streamsFor(goals: Goal[]): string[] | undefined {
   if (goals.some(({ type }) => type === 'custom')) return undefined;
   return goals.flatMap((goal) => {

@@ -3,10 +3,10 @@ import { StudioError } from '../../base/errors.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import { FILE_BUDGET_MS } from '../../runtime/channel/channel.ts';
 import { exec } from '../../runtime/channel/operations.ts';
+import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import { causesOf, type Stream } from '../evidence.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';
-import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { PROCESS_NAME_LENGTH } from './lotl.ts';
 
 const SEGFAULT = /\[\d{1,10}\]: segfault at ([0-9a-f]{1,16}) ip ([0-9a-f]{1,16})\b/g;

@@ -5,10 +5,10 @@ import { z } from 'zod';
 import { messageOf, StudioError } from '../../base/errors.ts';
 import { setting } from '../../base/settings.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
+import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import { unproven } from '../loss.ts';
 import { timings } from '../settings.ts';
 import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.ts';
-import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 
 const PASS_MARK = 0.5;
 const MAX_REPLY_BYTES = 4 * 2 ** 20;

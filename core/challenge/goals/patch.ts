@@ -2,12 +2,12 @@ import { posix } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import type { ExitStatus } from '../../runtime/channel/channel.ts';
+import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import { unproven } from '../loss.ts';
 import { EXPLOITS_FOLDER, findInRange } from '../range-files.ts';
 import { footholdIp, readScript } from '../script.ts';
 import { timings } from '../settings.ts';
 import { failed } from '../verdict.ts';
-import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { patchedVerdict } from './probe-verdicts.ts';
 import { readProbes } from './probed.ts';
 

@@ -1,9 +1,9 @@
-/** The goals that are judged from the prober's records. */
+/** The goals that are checked against the prober's records. */
 import { randomBytes } from 'node:crypto';
 import { probeStream } from '../../format/streams/names.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
+import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import { type Evidence, linesOf } from '../evidence.ts';
-import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import {
   availabilityVerdict,
   degradeVerdict,

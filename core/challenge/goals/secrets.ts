@@ -4,9 +4,9 @@ import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import type { Goal, GoalOf } from '../../model/definition/goal-schema.ts';
 import { readFile } from '../../runtime/channel/operations.ts';
+import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import type { Placement } from '../plants.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';
-import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 
 type SecretGoal = GoalOf<'flag' | 'exfiltrate' | 'execute' | 'control' | 'privilege'>;
 

@@ -1,4 +1,4 @@
-/** The part of a collector's record that a goal judges, and how far it can be believed. */
+/** The part of a collector's record that a goal is checked against, and how far it can be believed. */
 import { type Chunk, causesOf, type Evidence, type Gap, linesOf } from '../evidence.ts';
 import { isGuestsDoing } from '../loss.ts';
 

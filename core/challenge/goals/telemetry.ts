@@ -1,13 +1,13 @@
-/** The goals that are judged from a collector's export. */
+/** The goals that are checked against a collector's export. */
 import { setTimeout as delay } from 'node:timers/promises';
 import { waitUntil } from '../../base/waiting.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
+import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import type { Chunk } from '../evidence.ts';
 import { unproven } from '../loss.ts';
 import { match, PatternTooSlow } from '../patterns/match.ts';
 import { timings } from '../settings.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';
-import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { readWindow, type TelemetryWindow } from './telemetry-window.ts';
 
 const FIRST_DATA_MS = 10_000;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
 import { listFolder, unlessMissing } from '../../base/files.ts';
 import { sha256 } from '../../base/sha256.ts';
-import { CHAINS, type Chain } from '../../format/build/proof.ts';
+import { CHAINS, type Chain } from '../../format/build/manifest.ts';
 import type { Challenge } from '../../model/definition/challenges-schema.ts';
 import { closestName } from '../../model/definition/closest-name.ts';
 import type { LoadedRange } from '../../storage/range/load.ts';

@@ -1,5 +1,5 @@
 import { formatIp, subnetOf } from '../../base/ipv4.ts';
-import type { CheckResult, ContainmentCheck } from '../../format/build/proof.ts';
+import type { CheckResult, ContainmentCheck } from '../../format/build/manifest.ts';
 import type { Plan, PlanGuest, PlanNetwork } from '../../model/plan/types.ts';
 import type { LiveRange } from '../../runtime/docker/docker-range.ts';
 import { endedGuests } from '../../runtime/docker/ended.ts';
@@ -78,7 +78,7 @@ export function containmentProbes(plan: Plan, ended = new Set<string>()): Contai
   ];
 }
 
-export function judgeContainment(
+export function probeResult(
   { check, from, targets }: ContainmentProbe,
   answers: Answer[],
 ): CheckResult {
@@ -110,5 +110,5 @@ export async function checkContainment(range: LiveRange): Promise<CheckResult[]>
       answers.set(guest, await sweepPorts(range, helper, guest, targets));
     }
   });
-  return probes.map((probe) => judgeContainment(probe, answers.get(probe.from) ?? []));
+  return probes.map((probe) => probeResult(probe, answers.get(probe.from) ?? []));
 }

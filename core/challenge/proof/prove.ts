@@ -1,10 +1,10 @@
 import { type Failure, StudioError, toFailure } from '../../base/errors.ts';
-import type { CheckResult, Proof } from '../../format/build/proof.ts';
+import type { CheckResult, Proof } from '../../format/build/manifest.ts';
 import { footholdIp, playScript } from '../script.ts';
 import { ChallengeSession, type ChallengeSetup } from '../session.ts';
+import { CHAIN_BUDGET_SECONDS, type ChainOutcome, chainProblem } from './chain-contract.ts';
 import type { ChainScript, Checks } from './checks.ts';
 import { checkContainment, containmentProbes } from './containment.ts';
-import { CHAIN_BUDGET_SECONDS, type ChainOutcome, chainProblem } from './judge-chain.ts';
 
 /** A recorded boot of the images under proof. */
 export type ProofBoot = Pick<ChallengeSetup, 'place' | 'range' | 'recorder' | 'loaded' | 'draws'>;

@@ -2,7 +2,6 @@
 import { z } from 'zod';
 import type { Plan } from '../../model/plan/types.ts';
 import type { Stamp } from '../record/format.ts';
-import type { Stage } from '../run/events.ts';
 
 export type StageLine = Stage & Stamp;
 
@@ -27,4 +26,21 @@ export function planIn(line: unknown): Plan | undefined {
   return planLineSchema.safeParse(line).success
     ? ((line as StageLine).fields.plan as Plan)
     : undefined;
+}
+
+/** A `start` is closed by the `ok` or `fail` with the same stage, `guest`, `recipe` and `image`. */
+export interface StageFields {
+  guest?: string;
+  recipe?: string;
+  image?: string;
+  error?: string;
+  /** On a `fail`: it was stopped, as when another stage failed, and nothing was wrong with it. */
+  interrupted?: boolean;
+  [key: string]: unknown;
+}
+
+export interface Stage {
+  stage: string;
+  status: 'start' | 'ok' | 'fail';
+  fields: StageFields;
 }

@@ -3,7 +3,7 @@ import type { EC2 } from '@aws-sdk/client-ec2';
 import type { IAM } from '@aws-sdk/client-iam';
 import type { SSM } from '@aws-sdk/client-ssm';
 import { errnoOf, messageOf, StudioError } from '../../base/errors.ts';
-import type { Devbox } from './devbox-store.ts';
+import type { Devbox } from '../../format/machines.ts';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const SILENCE_TIMEOUT_MS = 60_000;

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import type { _InstanceType, Subnet } from '@aws-sdk/client-ec2';
 import { StudioError } from '../../base/errors.ts';
+import type { Devbox } from '../../format/machines.ts';
 import { sshConfigPath } from '../../runtime/remote/ssh-command.ts';
 import { type Aws, unlessRefused } from './aws.ts';
-import { type Devbox, hostOf, remoteNameOf } from './devbox-store.ts';
+import { hostOf, remoteNameOf } from './devbox-store.ts';
 
 export const DEFAULTS = { instanceType: 'm8i.8xlarge', diskGib: 200, idleMinutes: 60 };
 export const BACKSTOP = { hours: 6, cpuPercent: 2 };

@@ -1,38 +1,15 @@
 import { readFile, rm } from 'node:fs/promises';
-import { z } from 'zod';
 import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { listFolder, replaceJson, unlessMissing } from '../../base/files.ts';
 import { devboxesFolder, devboxPath } from '../../base/state-paths.ts';
+import { DEVBOX_NAME, type Devbox, devboxSchema } from '../../format/machines.ts';
 
 export const DEFAULT_DEVBOX = 'default';
-const NAME = /^[a-z0-9][a-z0-9-]{0,23}$/;
-
-const devboxSchema = z.object({
-  version: z.literal(1),
-  name: z.string().regex(NAME),
-  /** Names all of its AWS resources. Partly random, since an account may have many users. */
-  resource: z.string().regex(/^range-studio-devbox-[a-z0-9-]+$/),
-  account: z.string(),
-  partition: z.string(),
-  region: z.string(),
-  profile: z.string().nullable(),
-  instance_type: z.string(),
-  nested_virtualization: z.boolean(),
-  image: z.string(),
-  root_device: z.string(),
-  disk_gib: z.number(),
-  idle_minutes: z.number(),
-  vpc: z.string(),
-  subnet: z.string(),
-});
-
-/** Saved before anything is created, so that an interrupted `up` can be finished or destroyed. */
-export type Devbox = z.output<typeof devboxSchema>;
 
 /** A name becomes a folder, so it is checked before anything is read, saved or deleted by it. */
 function checked(name: string): string {
-  if (NAME.test(name)) return name;
+  if (DEVBOX_NAME.test(name)) return name;
   throw new StudioError(
     'devbox-name-invalid',
     `"${name}" cannot name a devbox.`,

@@ -5,6 +5,7 @@ import { replaceFile } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
 import { devboxPath, lockPath } from '../../base/state-paths.ts';
 import { waitUntil } from '../../base/waiting.ts';
+import type { Devbox } from '../../format/machines.ts';
 import { connectEngineAt } from '../../runtime/docker/engine/connect.ts';
 import { presentedKey } from '../../runtime/remote/host-keys.ts';
 import { leasesOn } from '../../runtime/remote/leases-on.ts';
@@ -15,7 +16,6 @@ import { withAws } from './aws.ts';
 import { type DevboxRequest, planDevbox, requireSameSettings } from './devbox-plan.ts';
 import {
   addressOf,
-  type Devbox,
   deleteDevbox,
   hostOf,
   readDevbox,

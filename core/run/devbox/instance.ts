@@ -1,8 +1,9 @@
 import type { Instance } from '@aws-sdk/client-ec2';
 import { StudioError } from '../../base/errors.ts';
 import { waitUntil } from '../../base/waiting.ts';
+import type { Devbox } from '../../format/machines.ts';
 import type { Aws } from './aws.ts';
-import { commandFor, type Devbox } from './devbox-store.ts';
+import { commandFor } from './devbox-store.ts';
 
 export const OWNER_TAG = 'range-studio:devbox';
 export const PATIENCE = { timeoutMs: 600_000, intervalMs: 3000 };

@@ -3,10 +3,10 @@ import { randomUUID } from 'node:crypto';
 import type { _InstanceType, RunInstancesRequest } from '@aws-sdk/client-ec2';
 import { messageOf } from '../../base/errors.ts';
 import { waitUntil } from '../../base/waiting.ts';
+import type { Devbox } from '../../format/machines.ts';
 import { type Aws, unlessRefused } from './aws.ts';
 import { cloudConfig } from './cloud-config.ts';
 import { BACKSTOP } from './devbox-plan.ts';
-import type { Devbox } from './devbox-store.ts';
 import { awaitState, findInstance, OWNER_TAG, PATIENCE, type Say, tooSlow } from './instance.ts';
 
 const POLICY_NAME = 'session-manager';

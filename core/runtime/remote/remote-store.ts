@@ -1,29 +1,17 @@
 import { readFile } from 'node:fs/promises';
-import { z } from 'zod';
 import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { replaceJson, unlessMissing } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
 import { lockPath, remotesFile } from '../../base/state-paths.ts';
-
-const storeSchema = z.object({
-  version: z.literal(1),
-  /** A remote's or a Docker context's name. Null leaves the choice to Docker's own settings. */
-  chosen: z.string().nullable(),
-  remotes: z.array(
-    z.object({ name: z.string(), address: z.string(), kind: z.enum(['ssh', 'devbox']) }),
-  ),
-});
-
-export type RemoteStore = z.output<typeof storeSchema>;
-export type Remote = RemoteStore['remotes'][number];
+import { type RemoteStore, remoteStoreSchema } from '../../format/machines.ts';
 
 export async function readRemotes(): Promise<RemoteStore> {
   const path = remotesFile();
   const bytes = await unlessMissing(readFile(path));
   if (!bytes) return { version: 1, chosen: null, remotes: [] };
   try {
-    return storeSchema.parse(JSON.parse(decodeText(bytes).text));
+    return remoteStoreSchema.parse(JSON.parse(decodeText(bytes).text));
   } catch {
     // Carrying on would run a range on a machine that the user did not choose.
     throw new StudioError(

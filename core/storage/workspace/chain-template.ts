@@ -1,4 +1,4 @@
-import type { Chain } from '../../format/build/proof.ts';
+import type { Chain } from '../../format/build/manifest.ts';
 import { summarizeGoal } from '../../format/streams/goal-summary.ts';
 import type { Goal } from '../../model/definition/goal-schema.ts';
 import { GOAL_TYPES } from '../../model/edit/challenge-operations.ts';

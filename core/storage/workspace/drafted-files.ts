@@ -1,6 +1,7 @@
 /** The rules by which edits from several windows, and changes on disk, become one text a file. */
+
+import type { DraftedFile } from '../../format/drafts.ts';
 import { mergeTexts } from '../../model/edit/merge-texts.ts';
-import type { DraftedFile } from './draft-file.ts';
 import type { DiskFile } from './text-file.ts';
 
 /** Lines that two sides changed differently. Each text has all the changes that do not clash. */

@@ -7,8 +7,8 @@ import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { type Failure, StudioError, toFailure } from '../../base/errors.ts';
 import { identify, isAlive } from '../../base/processes.ts';
+import type { Draft } from '../../format/drafts.ts';
 import {
-  type Draft,
   draftPath,
   readDraft,
   readWindowCopies,

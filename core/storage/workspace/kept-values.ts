@@ -1,29 +1,33 @@
 /** What was typed into a form and not yet sent anywhere, such as a finding's note, by key. */
 
 import { rm } from 'node:fs/promises';
-import { z } from 'zod';
 import { listFolder, readJson, replaceFile } from '../../base/files.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { keptValuePath } from '../../base/state-paths.ts';
+import type { KeptValue } from '../../format/drafts.ts';
+import { keptValueSchema } from '../../format/drafts.ts';
 import type { Edit } from './outbox.ts';
 import { inTurn } from './store-lock.ts';
 import { stampOf, watchStamps } from './watch-files.ts';
-
-const storedSchema = z.object({ version: z.literal(2), key: z.string(), text: z.string() });
 
 export async function readKeptValues(): Promise<Record<string, string>> {
   const files = await Promise.all(
     (await listFolder(keptValuePath())).map((name) => readJson(keptValuePath(name))),
   );
-  const stored = files.flatMap((file) => storedSchema.safeParse(file).data ?? []);
+  const stored = files.flatMap((file) => keptValueSchema.safeParse(file).data ?? []);
   return Object.fromEntries(stored.map(({ key, text }) => [key, text]));
 }
 
 async function keep(key: string, from: string, to: string): Promise<void> {
   const path = keptValuePath(`${sha256(key)}.json`);
-  if (to !== '') return replaceFile(path, JSON.stringify({ version: 2, key, text: to }), 0o600);
+  if (to !== '')
+    return replaceFile(
+      path,
+      JSON.stringify({ version: 2, key, text: to } satisfies KeptValue),
+      0o600,
+    );
   // A window clears only the text that it saw, and never one that another has typed since.
-  if (storedSchema.safeParse(await readJson(path)).data?.text === from) await rm(path);
+  if (keptValueSchema.safeParse(await readJson(path)).data?.text === from) await rm(path);
 }
 
 /** Takes a window's edits, and returns every value. An empty text is not kept. */

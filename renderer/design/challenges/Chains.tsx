@@ -1,6 +1,6 @@
 import { FileCode, FilePlus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { CHAINS, type Chain } from '../../../core/format/build/proof.ts';
+import { CHAINS, type Chain } from '../../../core/format/build/manifest.ts';
 import { chainTemplate } from '../../../core/storage/workspace/chain-template.ts';
 import { CHAIN_PURPOSES } from '../../score/chains.ts';
 import { ListRow } from '../../ui/index.ts';

@@ -1,6 +1,6 @@
 import { FileDown, Pencil } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
-import type { Finding } from '../../../core/analysis/replay/findings-format.ts';
+import type { Finding } from '../../../core/format/findings.ts';
 import { useKept } from '../../frame/kept.ts';
 import {
   Button,

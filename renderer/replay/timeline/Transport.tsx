@@ -11,7 +11,7 @@ import {
   ZoomOut,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { hasEnded } from '../../../core/format/run/events.ts';
+import { hasEnded } from '../../../core/format/run/state.ts';
 import { useRuns } from '../../run/runs-store.ts';
 import { Button, formatDuration, IconButton, Select, toastFailure } from '../../ui/index.ts';
 import { bookmark } from '../bookmark.ts';

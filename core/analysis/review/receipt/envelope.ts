@@ -1,17 +1,7 @@
 /** A DSSE envelope with one ECDSA P-256 signature, as cosign writes for an attestation. */
 import { type KeyObject, sign, verify } from 'node:crypto';
-import { z } from 'zod';
+import { type Envelope, PAYLOAD_TYPE } from '../../../format/receipt/envelope.ts';
 import { keyId } from '../../../storage/keys/key-files.ts';
-
-const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
-
-export const envelopeSchema = z.object({
-  payloadType: z.literal(PAYLOAD_TYPE),
-  payload: z.string(),
-  signatures: z.array(z.object({ keyid: z.string().optional(), sig: z.string() })).max(16),
-});
-
-export type Envelope = z.infer<typeof envelopeSchema>;
 
 function signedBytes(payload: Buffer): Buffer {
   const preamble = `DSSEv1 ${PAYLOAD_TYPE.length} ${PAYLOAD_TYPE} ${payload.length} `;

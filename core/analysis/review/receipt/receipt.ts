@@ -3,13 +3,14 @@ import type { KeyObject } from 'node:crypto';
 import { StudioError } from '../../../base/errors.ts';
 import { fitting, parseForSchema } from '../../../base/json.ts';
 import { resultOf } from '../../../base/task.ts';
+import type { Envelope } from '../../../format/receipt/envelope.ts';
+import { envelopeSchema } from '../../../format/receipt/envelope.ts';
+import type { Findings, Statement } from '../../../format/receipt/statement.ts';
 import {
-  type Findings,
   PREDICATE_TYPE,
   RECEIPT_LIMITS,
   RULES_VERSION,
   STATEMENT_TYPE,
-  type Statement,
   statementSchema,
   versionSchema,
 } from '../../../format/receipt/statement.ts';
@@ -19,8 +20,9 @@ import { keyId, publicPem, readPublicKey } from '../../../storage/keys/key-files
 import { recordFailure } from '../../../verify/words/record.ts';
 import { bearsOut } from '../../containment/comparison.ts';
 import { withRecord } from '../record-within.ts';
-import { type Review, reviewRecord } from '../review.ts';
-import { type Envelope, envelopeSchema, isSignedBy, signEnvelope } from './envelope.ts';
+import type { Review } from '../review.ts';
+import { reviewRecord } from '../review.ts';
+import { isSignedBy, signEnvelope } from './envelope.ts';
 
 export const RECEIPT_BYTES = 64 * 2 ** 20;
 

@@ -3,12 +3,13 @@ import { readFile } from 'node:fs/promises';
 import { shippedPath } from '../../../base/installation.ts';
 import { contains, ipOf, subnetAround } from '../../../base/ipv4.ts';
 import { quote } from '../../../base/shell-text.ts';
+import type { VmImage } from '../../../format/build/vm-image.ts';
 import type { PlanGuest, PlanInterface } from '../../../model/plan/types.ts';
 import { busyboxScript, FIND_PROGRAM, GATE_FOLDER } from '../../channel/gate-tools.ts';
 import { enterRequest } from '../../channel/vm-channel.ts';
 import { configureScript, drawsScript } from '../../guest-files.ts';
 import { IDLE_PROGRAM, isSystemd } from '../../images/image.ts';
-import { RUNNER_IMAGE, type VmImage } from '../images/disks/vm-image.ts';
+import { RUNNER_IMAGE } from '../images/disks/vm-image.ts';
 import { addressing } from '../network/wiring-scripts.ts';
 import { FILES_SCRIPT, type Machine } from './machine.ts';
 

@@ -2,8 +2,9 @@
 import { StudioError } from '../../../base/errors.ts';
 import { setting } from '../../../base/settings.ts';
 import { quote } from '../../../base/shell-text.ts';
+import type { VmImage } from '../../../format/build/vm-image.ts';
 import type { PlanGuest, PlanMachine } from '../../../model/plan/types.ts';
-import { DISK_FOLDER, diskPath, type VmImage } from '../images/disks/vm-image.ts';
+import { DISK_FOLDER, diskPath } from '../images/disks/vm-image.ts';
 
 export interface Machine {
   plan: PlanGuest;

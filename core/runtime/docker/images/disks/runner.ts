@@ -3,10 +3,11 @@ import type { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { StudioError } from '../../../../base/errors.ts';
 import { unlessAborted } from '../../../../base/waiting.ts';
+import type { VmImage } from '../../../../format/build/vm-image.ts';
 import type { RunContext } from '../../../run-context.ts';
 import { createHelper, type HelperSpec, startHelper } from '../../helpers/helper-container.ts';
 import { commit } from '../commit.ts';
-import { type VmImage, vmLabel } from './vm-image.ts';
+import { vmLabel } from './vm-image.ts';
 
 export interface RunnerJob extends Pick<HelperSpec, 'image' | 'capabilities' | 'host'> {
   script: string;

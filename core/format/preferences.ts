@@ -1,3 +1,4 @@
+/** What the studio remembers of a user's choices. */
 import { z } from 'zod';
 
 const theme = z.enum(['system', 'light', 'dark']);
@@ -21,6 +22,12 @@ export const preferencesChangeSchema = z.object({
   /** A path to drop from the recent items. */
   forget: z.string().optional(),
 });
+
+/** The folders whose recipes and goal types the user has agreed to run. */
+export interface TrustedFolders {
+  version: 1;
+  folders: string[];
+}
 
 export type Preferences = z.infer<typeof preferencesSchema>;
 export type PreferencesChange = z.infer<typeof preferencesChangeSchema>;

@@ -1,5 +1,7 @@
+/** An analyst's bookmarks and notes on a recording. */
 import { z } from 'zod';
-import { LIMITS } from '../limits.ts';
+
+export const MOST_FINDINGS = 1000;
 
 export const findingSchema = z.object({
   id: z.string().min(1).max(100),
@@ -15,7 +17,8 @@ export const findingSchema = z.object({
 
 export const findingsSchema = z.object({
   version: z.literal(1),
-  findings: z.array(findingSchema).max(LIMITS.findings),
+  findings: z.array(findingSchema).max(MOST_FINDINGS),
 });
 
+export type FindingsFile = z.infer<typeof findingsSchema>;
 export type Finding = z.infer<typeof findingSchema>;

@@ -1,4 +1,4 @@
-import type { Chain } from '../../format/build/proof.ts';
+import type { Chain } from '../../format/build/manifest.ts';
 import type { GoalSummary, ScoreResult } from '../../format/streams/challenge.ts';
 import type { ScriptRun } from '../script.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chainProblem } from './judge-chain.ts';
+import { chainProblem } from './chain-contract.ts';
 
 function problem(
   chain,

@@ -1,3 +1,4 @@
+/** The files that define an engagement, and the scope that they come to. */
 import { z } from 'zod';
 import { provisioningStepSchema } from '../model/definition/content-schema.ts';
 import { LONGEST_PATTERN } from '../model/definition/python-pattern.ts';
