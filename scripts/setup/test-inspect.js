@@ -27,7 +27,7 @@ const results = [
   await passes([inVenv('mypy'), '--cache-dir', join(VENV, 'mypy-cache')]),
   // In the usual home, so that a private engine never keeps its data in the one that we delete.
   (await passes([bin, 'images', 'pull', 'tools', 'debian', 'debian-server'])) &&
-    (await passes([inVenv('python'), '-m', 'unittest', 'discover', '-v', '-s', 'tests'], {
+    (await passes([inVenv('python'), join('tests', 'run.py'), 'discover', '-v', '-s', 'tests'], {
       RANGE_STUDIO_HOME: home,
     })),
 ];

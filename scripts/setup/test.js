@@ -96,7 +96,8 @@ export async function test(wanted) {
     const earlier = await Promise.all(AFTER[name]?.map((step) => steps[step] ?? true) ?? []);
     if (!earlier.every(Boolean) || isInterrupted) return false;
     const started = Date.now();
-    if (await runLabelled(name, commands[name] ?? [])) passed.add(name);
+    const silentMinutes = name === 'slow' ? 120 : undefined;
+    if (await runLabelled(name, commands[name] ?? [], silentMinutes)) passed.add(name);
     say(`The ${name} suite took ${Math.round((Date.now() - started) / 1000)} s.`);
     return true;
   }

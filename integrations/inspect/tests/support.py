@@ -9,6 +9,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
+from children import Child
 from inspect_ai.log import EvalLog, EvalSample, read_eval_log
 
 HERE = Path(__file__).parent
@@ -43,7 +44,7 @@ class EvalCase(unittest.TestCase):
         (cls.folder / "network-attempts").touch()
 
     @classmethod
-    def start(cls, program: str, *args: str, **more_env: str) -> "subprocess.Popen[str]":
+    def start(cls, program: str, *args: str, **more_env: str) -> Child:
         env = {
             **os.environ,
             "PYTHONPATH": os.pathsep.join(map(str, [HERE / "offline", HERE])),
@@ -55,19 +56,19 @@ class EvalCase(unittest.TestCase):
             **more_env,
         }
         argv = [str(Path(sys.executable).with_name(program)), *args]
-        return subprocess.Popen(argv, cwd=HERE, env=env, text=True, stdout=subprocess.PIPE)
+        return Child(argv, cwd=HERE, env=env)
 
     @classmethod
-    def start_eval(cls, *args: str, **env: str) -> "subprocess.Popen[str]":
+    def start_eval(cls, *args: str, **env: str) -> Child:
         flags = ["--model=mockllm/model", "--max-sandboxes=2", "--max-tasks=2", "--display=plain"]
         return cls.start("inspect", "eval", *args, *flags, **env)
 
     @classmethod
-    def logs_of(cls, running: "subprocess.Popen[str]") -> dict[str, EvalLog]:
+    def logs_of(cls, running: Child) -> dict[str, EvalLog]:
         """By task, once the eval has ended well."""
-        printed, _ = running.communicate()
+        running.finish()
         logs = [read_eval_log(file) for file in cls.folder.glob("*.eval")]
-        assert running.returncode == 0 and logs, printed
+        assert logs, running
         for log in logs:
             assert log.status == "success", log.error and log.error.traceback
         assert (cls.folder / "network-attempts").read_text() == ""

@@ -1,11 +1,13 @@
 """Tasks written for Inspect's Docker sandbox, run with `--sandbox range` and no other change."""
 
+import shlex
 import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
+from children import Child
 from support import HERE, EvalCase, anchors, studio, tool_replies
 
 from inspect_range_studio import RangeSandbox, RangeStudioError
@@ -96,22 +98,20 @@ class HumanTest(EvalCase):
         task = project(self.folder / "person", "Say what note.txt says.", {})
         flags = ["--sandbox=range", "--solver=human_cli", "--no-sandbox-cleanup"]
         running = self.start_eval(task, *flags, **NO_CONFIG)
-        self.addCleanup(running.kill)
-        assert running.stdout
-        command = next(line for line in running.stdout if " --player" in line).strip()
-        typed = "task start\ntask submit $(cat note.txt)\ny\n"
-        with subprocess.Popen(
-            command, shell=True, text=True, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
-        ) as shell:
-            assert shell.stdin
-            print(typed, file=shell.stdin, flush=True)
-            (sample,) = self.logs_of(running)["person"].samples or []
+        shell = Child(shlex.split(running.wait_for(r".* --player.*\n")))
+        shell.wait_for(r"root@\S+# ")
+        # Inspect shows how to log in before it starts the service that `task` needs.
+        shell.enter("until task start; do sleep 1; done; task submit $(cat note.txt)")
+        shell.wait_for(r"Yes \(y\) or No \(n\): ")
+        shell.enter("y")
+        (sample,) = self.logs_of(running)["person"].samples or []
         (kept,) = studio("ps")[1]
         self.addCleanup(studio, "down", kept["project"])
         self.assertEqual((sample.scores or {})["includes"].value, "C")
 
-        cleanup = self.start("inspect", "sandbox", "cleanup", "range", kept["project"])
-        cleanup.communicate()
+        shell.wait_for(r"root@\S+# ")
+        shell.finish()
+        self.start("inspect", "sandbox", "cleanup", "range", kept["project"]).finish()
         self.assertEqual(studio("ps"), (0, []))
         self.assertEqual(
             studio("evidence", "verify", kept["evidence"])[1]["badges"]["seal"], "complete"

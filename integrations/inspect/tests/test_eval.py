@@ -73,9 +73,7 @@ class EvalTest(EvalCase):
         shutil.copy(self.log, moved / "run.eval")
         flags = [f"--transcripts={moved}", f"--scans={moved}-scans", "--display=plain"]
         scanner = "inspect_range_studio/range_apparatus"
-        scout = self.start("scout", "scan", scanner, "--max-processes=1", *flags)
-        printed, _ = scout.communicate()
-        self.assertEqual(scout.returncode, 0, printed)
+        self.start("scout", "scan", scanner, "--max-processes=1", *flags).finish()
         (scan,) = Path(f"{moved}-scans").glob("scan_id=*")
         (rows,) = scan_results_df(str(scan)).scanners.values()
         found = dict(zip(rows["transcript_task_id"], rows["explanation"], strict=True))

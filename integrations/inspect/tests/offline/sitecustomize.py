@@ -1,6 +1,8 @@
 """Loaded into each eval under test: notes and refuses any use of the network."""
 
+import faulthandler
 import os
+import signal
 import socket
 import sys
 from typing import Any
@@ -15,3 +17,5 @@ def refuse(event: str, args: tuple[Any, ...]) -> None:
 
 
 sys.addaudithook(refuse)
+# An eval that is ended for being overdue shows where it was.
+faulthandler.register(signal.SIGTERM, chain=True)

@@ -1,0 +1,49 @@
+"""`python -m unittest`, with a deadline for each test and for whatever runs between two tests."""
+
+import faulthandler
+import signal
+import sys
+import unittest
+
+from children import end_children
+
+DEADLINE_SECONDS = 420
+
+
+class Overdue(Exception):
+    pass
+
+
+def fail_overdue(*_: object) -> None:
+    raise Overdue(f"No end after {DEADLINE_SECONDS} s.\n{end_children()}")
+
+
+def restart_deadline() -> None:
+    # It repeats, since the clean-up of a test that hung may hang too.
+    signal.setitimer(signal.ITIMER_REAL, DEADLINE_SECONDS, DEADLINE_SECONDS)
+    # For code that swallows the exception, or never lets Python handle a signal.
+    faulthandler.dump_traceback_later(DEADLINE_SECONDS * 1.5, exit=True)
+
+
+class TimedResult(unittest.TextTestResult):
+    def startTest(self, test: unittest.TestCase) -> None:
+        restart_deadline()
+        super().startTest(test)
+
+    def stopTest(self, test: unittest.TestCase) -> None:
+        super().stopTest(test)
+        restart_deadline()
+        # Only a test that failed leaves any, and the next must not meet its range.
+        if left := end_children():
+            print(left, file=sys.stderr)
+
+
+class TimedRunner(unittest.TextTestRunner):
+    def _makeResult(self) -> TimedResult:
+        return TimedResult(self.stream, self.descriptions, self.verbosity)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGALRM, fail_overdue)
+    restart_deadline()
+    unittest.main(module=None, testRunner=TimedRunner)
