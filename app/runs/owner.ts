@@ -1,23 +1,28 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { lstat, mkdir } from 'node:fs/promises';
-import { type Server, createServer } from 'node:http';
+import { createServer, type Server } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { RPCHandler } from '@orpc/server/ws';
 import { WebSocketServer } from 'ws';
 import { StudioError } from '../../core/base/errors.ts';
-import { type ProcessIdentity, identify, isAlive } from '../../core/base/processes.ts';
+import { identify, isAlive, type ProcessIdentity } from '../../core/base/processes.ts';
 import { sha256 } from '../../core/base/sha256.ts';
+import {
+  type Prepared,
+  type PrepareOptions,
+  prepare,
+  requireRealizable,
+} from '../../core/build/prepare.ts';
+import { buildToBoot } from '../../core/build/run-images.ts';
 import { findChallenge, requirePlayable } from '../../core/challenge/playable.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import type { Challenge } from '../../core/model/definition/challenges-schema.ts';
 import { resolveBuildWork } from '../../core/run/build-step.ts';
 import { Job } from '../../core/run/job.ts';
 import { type JobOptions, MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
-import { type Prepared, type PrepareOptions, prepare, requireRealizable } from '../../core/build/prepare.ts';
 import { pullIfPublished } from '../../core/run/pull-first.ts';
-import { buildToBoot } from '../../core/build/run-images.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { requireFreshLocation } from '../../core/runtime/recording/record-store.ts';
 import { withChallengesOf } from '../../core/storage/range/other-challenges.ts';

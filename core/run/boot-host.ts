@@ -1,8 +1,8 @@
 import type { Binding } from '../format/record/binding.ts';
+import { type BootOptions, LiveRange } from '../runtime/docker/docker-range.ts';
 import { LABEL } from '../runtime/docker/engine/labels.ts';
 import { removeLabelled } from '../runtime/docker/engine/teardown.ts';
 import { ensureImage, TOOLS_IMAGE } from '../runtime/docker/images/resolve.ts';
-import { type BootOptions, LiveRange } from '../runtime/docker/docker-range.ts';
 import type { HeldLease } from '../runtime/lease.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';

@@ -1,21 +1,25 @@
 import { randomBytes } from 'node:crypto';
+import type Docker from 'dockerode';
 import { StudioError } from '../../base/errors.ts';
 import { type Deferred, deferred, within } from '../../base/waiting.ts';
 import type { Stamp } from '../../format/record/format.ts';
 import type { ProbeLine } from '../../format/streams/challenge.ts';
 import { probeStream } from '../../format/streams/names.ts';
 import type { Plan, PlanNetwork } from '../../model/plan/types.ts';
-import { type Helper, createHelper, startHelper } from '../../runtime/docker/helpers/helper-container.ts';
+import type { LiveRange } from '../../runtime/docker/docker-range.ts';
+import {
+  createHelper,
+  type Helper,
+  startHelper,
+} from '../../runtime/docker/helpers/helper-container.ts';
 import { lineReader, perlScript } from '../../runtime/docker/helpers/helper-script.ts';
 import { targetOf } from '../../runtime/docker/helpers/wiring-helper.ts';
-import type { LiveRange } from '../../runtime/docker/docker-range.ts';
 import { WiringScripts } from '../../runtime/docker/network/wiring-scripts.ts';
 import { LineBatch } from '../../runtime/recording/line-batch.ts';
 import type { RunContext } from '../../runtime/run-context.ts';
 import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
 import { type ProbeTarget, probeRequest, readAnswer } from './http.ts';
-import type Docker from 'dockerode';
 
 const PACE_MS = 2000;
 const TIMEOUT_SECONDS = 5;
