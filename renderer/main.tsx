@@ -1,5 +1,5 @@
 import './api/zod-config.ts';
-import './frame/moving.ts';
+import './window/moving.ts';
 import '@fontsource-variable/inter/wght.css';
 import '@fontsource-variable/jetbrains-mono/wght.css';
 import './theme/tokens.css';
@@ -10,7 +10,7 @@ import './ui/overlays.css';
 import './frame/frame.css';
 import { createRoot } from 'react-dom/client';
 import { App } from './frame/App.tsx';
-import { beginSession } from './frame/session.ts';
+import { beginSession } from './window/session.ts';
 
 beginSession();
 // Asked for now, the face is there for the first layout, which is then not done twice.

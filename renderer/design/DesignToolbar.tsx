@@ -15,8 +15,6 @@ import { type ReactNode, useState } from 'react';
 import { textAt } from '../../core/model/edit/outline.ts';
 import { unsavedFiles } from '../../core/storage/workspace/working-copy.ts';
 import { api } from '../api/client.ts';
-import { useCommands } from '../frame/commands.ts';
-import { showDesign } from '../frame/navigation.ts';
 import { type Playable, PlayDialog } from '../run/PlayDialog.tsx';
 import { startRun } from '../run/start-run.ts';
 import {
@@ -28,6 +26,8 @@ import {
   toast,
   toastFailure,
 } from '../ui/index.ts';
+import { useCommands } from '../window/commands.ts';
+import { showDesign } from '../window/navigation.ts';
 import { redoEdit, refresh, undoEdit } from './state/editing.ts';
 import { discardEdits, saveAll } from './state/files.ts';
 import { commitField, useOpenField } from './state/open-field.ts';

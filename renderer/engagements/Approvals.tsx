@@ -4,8 +4,8 @@ import type { WatchedEngagement } from '../../app/api/engagements.ts';
 import type { Decision } from '../../core/engagement/approvals.ts';
 import type { Approval } from '../../core/verify/journal/approvals.ts';
 import { api } from '../api/client.ts';
-import { useKept } from '../frame/kept.ts';
 import { Button, formatAgo, formatCount, TextField, ToneIcon, toastFailure } from '../ui/index.ts';
+import { useKept } from '../window/kept.ts';
 
 /** Long enough to notice that another command has come under the pointer. */
 const SETTLE_MS = 700;

@@ -2,8 +2,8 @@ import { CornerDownLeft } from 'lucide-react';
 import { type FormEvent, type ReactNode, useState } from 'react';
 import type { WatchedEngagement } from '../../app/api/engagements.ts';
 import { api } from '../api/client.ts';
-import { readKept, useKept } from '../frame/kept.ts';
 import { Button, Select, TextField, toast, toastFailure } from '../ui/index.ts';
+import { readKept, useKept } from '../window/kept.ts';
 
 const FIELD = 'engagement-command';
 

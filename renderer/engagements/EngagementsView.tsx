@@ -3,10 +3,6 @@ import { type ReactNode, useContext, useEffect, useState } from 'react';
 import type { WatchedEngagement } from '../../app/api/engagements.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
-import { choosePath } from '../frame/choose-path.ts';
-import { useCommands, ViewIsActive } from '../frame/commands.ts';
-import { showReview } from '../frame/navigation.ts';
-import { ViewLayout } from '../frame/ViewLayout.tsx';
 import {
   Button,
   EmptyState,
@@ -18,6 +14,10 @@ import {
   Toolbar,
   toastFailure,
 } from '../ui/index.ts';
+import { choosePath } from '../window/choose-path.ts';
+import { useCommands, ViewIsActive } from '../window/commands.ts';
+import { showReview } from '../window/navigation.ts';
+import { ViewLayout } from '../window/ViewLayout.tsx';
 import { useChosenEngagement } from './chosen.ts';
 import { EngagementPage, EngagementScope } from './EngagementPage.tsx';
 import '../review/review.css';

@@ -1,6 +1,6 @@
 import type { RunSummary } from '../../core/format/run/state.ts';
-import { showView } from '../frame/navigation.ts';
-import { useViewState, writeViewState } from '../frame/view-state.ts';
+import { showView } from '../window/navigation.ts';
+import { useViewState, writeViewState } from '../window/view-state.ts';
 
 const KEY = 'engagement';
 

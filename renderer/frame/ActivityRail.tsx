@@ -1,13 +1,13 @@
 import { Command, FolderOpen, Monitor, Moon, Sun } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { hasEnded } from '../../core/format/run/state.ts';
-import { useRuns } from '../run/runs-store.ts';
 import { chooseTheme, useTheme } from '../theme/theme.ts';
 import { IconButton, Menu, Tooltip } from '../ui/index.ts';
+import { chooseAndOpen } from '../window/choose-path.ts';
+import { showView, useNavigation } from '../window/navigation.ts';
+import { usePreferences } from '../window/preferences.ts';
+import { useRuns } from '../window/runs-store.ts';
 import { openPalette } from './CommandPalette.tsx';
-import { chooseAndOpen } from './choose-path.ts';
-import { showView, useNavigation } from './navigation.ts';
-import { usePreferences } from './preferences.ts';
 import { views } from './views.ts';
 
 const themes = [

@@ -1,20 +1,20 @@
 import { Tooltip } from 'radix-ui';
 import { type ReactNode, Suspense, useEffect, useRef } from 'react';
-import { watchRuns } from '../run/runs-store.ts';
 import { ConfirmHost } from '../ui/Dialog.tsx';
+import { ErrorBoundary } from '../ui/ErrorBoundary.tsx';
 import { Button, FailureNotice, Spinner } from '../ui/index.ts';
 import { ToastHost } from '../ui/toasts.tsx';
+import { ViewIsActive } from '../window/commands.ts';
+import { useNavigation, type ViewName } from '../window/navigation.ts';
+import { watchRuns } from '../window/runs-store.ts';
+import { useSession } from '../window/session.ts';
 import { ActivityRail } from './ActivityRail.tsx';
 import { CommandPalette } from './CommandPalette.tsx';
 import { ConnectionBanner } from './ConnectionBanner.tsx';
-import { ViewIsActive } from './commands.ts';
 import { DropTarget } from './DropTarget.tsx';
-import { ErrorBoundary } from './ErrorBoundary.tsx';
 import { showEngineChooser, useEngine } from './engine-status.ts';
-import { useNavigation, type ViewName } from './navigation.ts';
 import { PathPicker } from './PathPicker.tsx';
 import { StatusBar } from './StatusBar.tsx';
-import { useSession } from './session.ts';
 import { useStudioCommands } from './studio-commands.ts';
 import { views } from './views.ts';
 

@@ -3,7 +3,7 @@ import { Dialog } from 'radix-ui';
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
 import { Shortcut } from '../ui/index.ts';
-import { listCommands, runCommand, useCommandRegistry } from './commands.ts';
+import { listCommands, runCommand, useCommandRegistry } from '../window/commands.ts';
 
 const usePalette = create<{ open: boolean; opener?: Element | null }>(() => ({ open: false }));
 

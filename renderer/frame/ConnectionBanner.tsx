@@ -2,7 +2,7 @@ import { type FormEvent, type ReactNode, useState } from 'react';
 import { useConnection } from '../api/client.ts';
 import { WithCode } from '../ui/FailureNotice.tsx';
 import { Button, Spinner, TextField, toastFailure } from '../ui/index.ts';
-import { moveTo } from './unsent.ts';
+import { moveTo } from '../window/unsent.ts';
 
 export function ConnectionBanner(): ReactNode {
   const [address, setAddress] = useState('');

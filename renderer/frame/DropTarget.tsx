@@ -4,8 +4,8 @@ import { create } from 'zustand';
 import { StudioError } from '../../core/base/errors.ts';
 import { bridge } from '../api/client.ts';
 import { Button, Dialog, EmptyState, formatBytes, formatCount, toast } from '../ui/index.ts';
-import { openPath, refuseToOpen } from './navigation.ts';
-import { noteCopy } from './temporary-copies.ts';
+import { openPath, refuseToOpen } from '../window/navigation.ts';
+import { noteCopy } from '../window/temporary-copies.ts';
 import { type UploadProgress, upload } from './upload.ts';
 
 interface Drop {

@@ -5,7 +5,7 @@ import type { Failure } from '../../core/base/errors.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
 import { api } from '../api/client.ts';
 import { Button, Dialog, FailureNotice, ListRow, TextField } from '../ui/index.ts';
-import { usePathRequest } from './choose-path.ts';
+import { usePathRequest } from '../window/choose-path.ts';
 
 const icons = { folder: Folder, range: Network, record: ShieldCheck, file: FileText };
 

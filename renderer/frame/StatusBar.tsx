@@ -4,12 +4,12 @@ import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { useConnection } from '../api/client.ts';
 import { statusLook } from '../run/labels.ts';
 import { useRunState } from '../run/run-state-store.ts';
-import { useRuns } from '../run/runs-store.ts';
 import { formatBytes, formatCount, ToneIcon, Tooltip } from '../ui/index.ts';
+import { showRun } from '../window/navigation.ts';
+import { useRuns } from '../window/runs-store.ts';
+import { useSession } from '../window/session.ts';
 import { EngineChooser } from './EngineChooser.tsx';
 import { pollInterval, refreshEngine, showEngineChooser, useEngine } from './engine-status.ts';
-import { showRun } from './navigation.ts';
-import { useSession } from './session.ts';
 
 const MOST_RANGES_SHOWN = 3;
 const engineTones = { ready: 'ok', idle: 'neutral', lost: 'danger', unavailable: 'warn' } as const;

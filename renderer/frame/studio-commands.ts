@@ -5,12 +5,12 @@ import { follow } from '../api/follow.ts';
 import { chooseTheme, useTheme } from '../theme/theme.ts';
 import { baseName, toastFailure } from '../ui/index.ts';
 import { isMac } from '../ui/Shortcut.tsx';
+import { chooseAndOpen } from '../window/choose-path.ts';
+import { listCommands, runCommand, useCommandRegistry, useCommands } from '../window/commands.ts';
+import { openPath, showDesign, showView } from '../window/navigation.ts';
+import { usePreferences } from '../window/preferences.ts';
 import { openPalette } from './CommandPalette.tsx';
-import { chooseAndOpen } from './choose-path.ts';
-import { listCommands, runCommand, useCommandRegistry, useCommands } from './commands.ts';
 import { showEngineChooser } from './engine-status.ts';
-import { openPath, showDesign, showView } from './navigation.ts';
-import { usePreferences } from './preferences.ts';
 import { type Focus, triggers } from './shortcuts.ts';
 import { views } from './views.ts';
 

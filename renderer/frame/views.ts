@@ -9,7 +9,7 @@ import {
 } from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
 import { Welcome } from '../welcome/Welcome.tsx';
-import type { ViewName } from './navigation.ts';
+import type { ViewName } from '../window/navigation.ts';
 
 export interface View {
   name: ViewName;

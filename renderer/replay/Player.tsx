@@ -1,8 +1,8 @@
 import { PanelLeft, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { showReview } from '../frame/navigation.ts';
-import { Split } from '../frame/ViewLayout.tsx';
 import { Badge, baseName, IconButton, ToneIcon, Toolbar } from '../ui/index.ts';
+import { showReview } from '../window/navigation.ts';
+import { Split } from '../window/ViewLayout.tsx';
 import { FollowStream } from './packets/FollowStream.tsx';
 import { PacketDetail } from './packets/PacketDetail.tsx';
 import { Packets } from './packets/Packets.tsx';

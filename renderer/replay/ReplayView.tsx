@@ -1,9 +1,5 @@
 import { Columns2, History, Link2, X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { choosePath, type PathKind } from '../frame/choose-path.ts';
-import { useCommands } from '../frame/commands.ts';
-import { type ReplayTarget, showReplay, useNavigation } from '../frame/navigation.ts';
-import { Split } from '../frame/ViewLayout.tsx';
 import { Pending } from '../review/Pending.tsx';
 import {
   Button,
@@ -14,6 +10,10 @@ import {
   Toolbar,
   toastFailure,
 } from '../ui/index.ts';
+import { choosePath, type PathKind } from '../window/choose-path.ts';
+import { useCommands } from '../window/commands.ts';
+import { type ReplayTarget, showReplay, useNavigation } from '../window/navigation.ts';
+import { Split } from '../window/ViewLayout.tsx';
 import { Player } from './Player.tsx';
 import { ReplayContext, type ReplayStore, seek } from './replay-state.ts';
 import { type Opened, useRecording } from './use-recording.ts';

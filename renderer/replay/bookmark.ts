@@ -1,7 +1,7 @@
 import type { Finding } from '../../core/format/findings.ts';
 import { api } from '../api/client.ts';
-import { readKept, writeKept } from '../frame/kept.ts';
 import { toast } from '../ui/index.ts';
+import { readKept, writeKept } from '../window/kept.ts';
 import { ask } from './ask.ts';
 import { panesOf, type ReplayState, type ReplayStore } from './replay-state.ts';
 

@@ -1,5 +1,5 @@
 /** Where the analyst was in a recording, which a reload comes back to. */
-import { readViewState, writeViewState } from '../frame/view-state.ts';
+import { readViewState, writeViewState } from '../window/view-state.ts';
 import type { ReplayState, ReplayStore } from './replay-state.ts';
 
 type Place = Partial<ReplayState>;

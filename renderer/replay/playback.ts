@@ -1,5 +1,5 @@
 import { useEffect } from 'react';
-import { useViewIsActive } from '../frame/commands.ts';
+import { useViewIsActive } from '../window/commands.ts';
 import { ask } from './ask.ts';
 import { type ReplayStore, seek, useReplay, useReplayStore } from './replay-state.ts';
 

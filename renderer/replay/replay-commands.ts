@@ -1,5 +1,5 @@
 import { bridge } from '../api/client.ts';
-import { type Command, useCommands } from '../frame/commands.ts';
+import { type Command, useCommands } from '../window/commands.ts';
 import { ask } from './ask.ts';
 import { bookmark } from './bookmark.ts';
 import { exportPackets, exportReport, exportTerminal, openInWireshark } from './exports.ts';

@@ -1,11 +1,11 @@
 import { useCallback, useEffect, useState } from 'react';
 import type { OpenRecording } from '../../core/analysis/replay/open-recording.ts';
 import { api } from '../api/client.ts';
-import type { ReplayTarget } from '../frame/navigation.ts';
 import { useGivenAnchors } from '../review/given-anchors.ts';
 import { type Job, useJob } from '../review/use-job.ts';
 import { terminalFontLoaded } from '../terminal/appearance.ts';
 import { toastFailure } from '../ui/index.ts';
+import type { ReplayTarget } from '../window/navigation.ts';
 import { pickGoal } from './pick-goal.ts';
 import { keepPlace, restorePlace } from './place.ts';
 import { createReplayStore, type ReplayStore, takeSummary } from './replay-state.ts';

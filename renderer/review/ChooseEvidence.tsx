@@ -1,8 +1,8 @@
 import { ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { chooseAndOpen } from '../frame/choose-path.ts';
-import { openPath, showReview } from '../frame/navigation.ts';
 import { Button, Dialog, EmptyState } from '../ui/index.ts';
+import { chooseAndOpen } from '../window/choose-path.ts';
+import { openPath, showReview } from '../window/navigation.ts';
 import { EntryForm } from './EntryForm.tsx';
 
 function AddressForm({ onDone }: { onDone?(): void }): ReactNode {

@@ -1,9 +1,9 @@
 import { FileDown } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { htmlReport, type ReportPart } from '../../core/analysis/review/html-report.ts';
-import { useCommands } from '../frame/commands.ts';
-import { withoutCopyFolder } from '../frame/temporary-copies.ts';
 import { Button, baseName } from '../ui/index.ts';
+import { useCommands } from '../window/commands.ts';
+import { withoutCopyFolder } from '../window/temporary-copies.ts';
 
 /** The download reads its blob only once the user has chosen where it goes. */
 const BLOB_LIFE_MS = 600_000;

@@ -2,8 +2,8 @@ import { type ReactNode, useState } from 'react';
 import type { GivenKey as GivenAnchors } from '../../core/analysis/review/anchor-origin.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { DIGEST } from '../../core/format/journal/entry.ts';
-import { chooseAndOpen } from '../frame/choose-path.ts';
 import { Button, Field, Section } from '../ui/index.ts';
+import { chooseAndOpen } from '../window/choose-path.ts';
 import { useDroppedAnchor } from './dropped-anchor.ts';
 import { giveAnchors, useGivenAnchors } from './given-anchors.ts';
 

@@ -12,8 +12,8 @@ import {
 } from '../../core/verify/words/assess.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
-import { ViewLayout } from '../frame/ViewLayout.tsx';
 import { Badge, Button, ToneIcon, toastFailure } from '../ui/index.ts';
+import { ViewLayout } from '../window/ViewLayout.tsx';
 import { ConfirmOrigin } from './ConfirmOrigin.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
 import { Headline } from './Verdict.tsx';

@@ -9,8 +9,6 @@ import type { ReceiptCheck } from '../../core/analysis/review/receipt/receipt.ts
 import type { CheckedReceipt } from '../../core/analysis/review/receipt/receipt-file.ts';
 import { assessReceipt, CONTAINMENT_STANDINGS } from '../../core/verify/words/assess.ts';
 import { api } from '../api/client.ts';
-import { choosePath } from '../frame/choose-path.ts';
-import { ViewLayout } from '../frame/ViewLayout.tsx';
 import {
   Button,
   baseName,
@@ -21,6 +19,8 @@ import {
   Toolbar,
   toastFailure,
 } from '../ui/index.ts';
+import { choosePath } from '../window/choose-path.ts';
+import { ViewLayout } from '../window/ViewLayout.tsx';
 import { ConfirmKey } from './ConfirmKey.tsx';
 import { KeyPanel, useGivenKey } from './KeyPanel.tsx';
 import { Pending } from './Pending.tsx';

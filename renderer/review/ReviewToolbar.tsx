@@ -2,9 +2,9 @@ import { ArrowLeft, RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ReplayAnchors } from '../../core/analysis/replay/types.ts';
 import type { ReportPart } from '../../core/analysis/review/html-report.ts';
-import { useCommands } from '../frame/commands.ts';
-import { copyKindOf } from '../frame/temporary-copies.ts';
 import { Button, baseName, IconButton, Toolbar } from '../ui/index.ts';
+import { useCommands } from '../window/commands.ts';
+import { copyKindOf } from '../window/temporary-copies.ts';
 import { ExportReport } from './ExportReport.tsx';
 
 const DROPPED =

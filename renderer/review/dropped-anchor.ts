@@ -1,6 +1,6 @@
 import { useEffect, useRef } from 'react';
-import { useNavigation } from '../frame/navigation.ts';
 import { toastFailure } from '../ui/index.ts';
+import { useNavigation } from '../window/navigation.ts';
 
 /** Hands over each key or binding that is dropped while the caller is mounted. It may throw. */
 export function useDroppedAnchor(take: (text: string, path: string) => void): void {

@@ -1,7 +1,7 @@
 /** What the reviewer gave to check evidence against. Review and Replay both hold it to these. */
 import { useMemo } from 'react';
 import type { ReplayAnchors } from '../../core/analysis/replay/types.ts';
-import { useViewState, writeViewState } from '../frame/view-state.ts';
+import { useViewState, writeViewState } from '../window/view-state.ts';
 import type { Subject } from './ReviewToolbar.tsx';
 
 const keyOf = (location: string | undefined): string => `anchors:${location}`;

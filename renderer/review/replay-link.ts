@@ -1,5 +1,5 @@
 import { createContext, useContext } from 'react';
-import { type ReplayTarget, showReplay } from '../frame/navigation.ts';
+import { type ReplayTarget, showReplay } from '../window/navigation.ts';
 import { giveAnchors, lastingName } from './given-anchors.ts';
 import type { Subject } from './ReviewToolbar.tsx';
 

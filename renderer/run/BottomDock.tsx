@@ -2,10 +2,10 @@ import { Columns2, Plus, ScrollText, SquareTerminal, X } from 'lucide-react';
 import { Fragment, type ReactNode, useEffect, useRef } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
 import { api } from '../api/client.ts';
-import { useCommands } from '../frame/commands.ts';
 import type { AttachedTerminal } from '../terminal/attach-terminal.ts';
 import { LiveTerminal } from '../terminal/LiveTerminal.tsx';
 import { IconButton, Menu, type MenuItem, Tabs, toastFailure } from '../ui/index.ts';
+import { useCommands } from '../window/commands.ts';
 import {
   keepWidths,
   openTerminal,

@@ -13,8 +13,6 @@ import type { Failure } from '../../core/base/errors.ts';
 import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { assess } from '../../core/verify/words/assess.ts';
 import { api, bridge } from '../api/client.ts';
-import { showDesign, showReplay, showReview } from '../frame/navigation.ts';
-import { shortPath } from '../frame/session.ts';
 import { useJob } from '../review/use-job.ts';
 import {
   Button,
@@ -28,6 +26,8 @@ import {
   ToneIcon,
   toastFailure,
 } from '../ui/index.ts';
+import { showDesign, showReplay, showReview } from '../window/navigation.ts';
+import { shortPath } from '../window/session.ts';
 import { openTerminal, showLogs } from './dock.ts';
 import { isCutOff, proofSpans, type RunState } from './fold.ts';
 import { plainLine } from './log-text.ts';

@@ -3,8 +3,6 @@ import { type ReactNode, useState } from 'react';
 import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { api } from '../api/client.ts';
 import { engagementOfRun, showEngagement } from '../engagements/chosen.ts';
-import { useCommands } from '../frame/commands.ts';
-import { showDesign, showReplay, showReview } from '../frame/navigation.ts';
 import {
   Badge,
   Button,
@@ -13,6 +11,8 @@ import {
   Toolbar,
   toastFailure,
 } from '../ui/index.ts';
+import { useCommands } from '../window/commands.ts';
+import { showDesign, showReplay, showReview } from '../window/navigation.ts';
 import { statusLook } from './labels.ts';
 import { PlayDialog, useChallenges } from './PlayDialog.tsx';
 import { startRun } from './start-run.ts';

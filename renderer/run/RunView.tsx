@@ -1,33 +1,28 @@
 import { Play } from 'lucide-react';
-import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import type { ReactNode } from 'react';
+import { useEffect, useMemo, useState } from 'react';
 import { flushSync } from 'react-dom';
-import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
+import type { RunSummary } from '../../core/format/run/state.ts';
+import { hasEnded } from '../../core/format/run/state.ts';
 import type { Plan } from '../../core/model/plan/types.ts';
-import { useCommands } from '../frame/commands.ts';
-import { showReplay, showRun, showView, useNavigation } from '../frame/navigation.ts';
-import { Split, ViewLayout } from '../frame/ViewLayout.tsx';
-import { useViewState, writeViewState } from '../frame/view-state.ts';
 import { Topology } from '../topology/Topology.tsx';
 import { Button, EmptyState, Spinner, Tabs } from '../ui/index.ts';
+import { useCommands } from '../window/commands.ts';
+import { showReplay, showRun, showView, useNavigation } from '../window/navigation.ts';
+import { useRuns } from '../window/runs-store.ts';
+import { Split, ViewLayout } from '../window/ViewLayout.tsx';
+import { useViewState, writeViewState } from '../window/view-state.ts';
 import { BottomDock } from './BottomDock.tsx';
 import { ChallengePanel } from './ChallengePanel.tsx';
 import { Checks } from './Checks.tsx';
 import { openTerminal, showLogs, showTerminal } from './dock.ts';
-import {
-  guestStatesOf,
-  hasShell,
-  isCutOff,
-  isUp,
-  proofSpans,
-  type RunState,
-  trafficRates,
-} from './fold.ts';
+import type { RunState } from './fold.ts';
+import { guestStatesOf, hasShell, isCutOff, isUp, proofSpans, trafficRates } from './fold.ts';
 import { Outcome } from './Outcome.tsx';
 import { RangeOutline, restartGuest } from './RangeOutline.tsx';
 import { RunList } from './RunList.tsx';
 import { RunToolbar } from './RunToolbar.tsx';
 import { useRunState } from './run-state-store.ts';
-import { useRuns } from './runs-store.ts';
 import { Stages } from './Stages.tsx';
 import { awaitingFirstTerminal, startRun } from './start-run.ts';
 import { useNow } from './use-now.ts';

@@ -1,7 +1,7 @@
 import { type ReactNode, type RefObject, useRef, useState } from 'react';
-import { useCommands } from '../frame/commands.ts';
 import type { AttachedTerminal } from '../terminal/attach-terminal.ts';
 import { SearchField } from '../ui/index.ts';
+import { useCommands } from '../window/commands.ts';
 
 /** Enter looks upwards from the newest output, Shift+Enter downwards, and Escape goes back. */
 export function TerminalSearch({

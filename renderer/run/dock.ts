@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import { api } from '../api/client.ts';
-import { readViewState, writeViewState } from '../frame/view-state.ts';
 import { toastFailure } from '../ui/index.ts';
+import { readViewState, writeViewState } from '../window/view-state.ts';
 
 /** How one run's bottom pane is arranged. */
 export interface Dock {

@@ -1,9 +1,9 @@
 import { failureOf } from '../../core/base/remote-failure.ts';
 import type { RunSummary } from '../../core/format/run/state.ts';
 import { api } from '../api/client.ts';
-import { showRun } from '../frame/navigation.ts';
-import { saveBeforeRun } from '../frame/unsaved.ts';
 import { confirm, toastFailure } from '../ui/index.ts';
+import { showRun } from '../window/navigation.ts';
+import { saveBeforeRun } from '../window/unsaved.ts';
 
 /** Runs started in this window whose foothold terminal has yet to open by itself. */
 export const awaitingFirstTerminal = new Set<string>();

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import { useViewIsActive } from '../frame/commands.ts';
+import { useViewIsActive } from '../window/commands.ts';
 
 /** The time in Unix seconds. It redraws the caller every so often, while ticking and in view. */
 export function useNow(ticking: boolean, everyMs = 1000): number {

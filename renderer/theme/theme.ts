@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import type { Preferences } from '../../core/format/preferences.ts';
-import { savePreferences, usePreferences } from '../frame/preferences.ts';
+import { savePreferences, usePreferences } from '../window/preferences.ts';
 
 export type Theme = 'light' | 'dark';
 

@@ -10,11 +10,6 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '../api/client.ts';
-import { chooseAndOpen } from '../frame/choose-path.ts';
-import { useCommands } from '../frame/commands.ts';
-import { openPath, showDesign } from '../frame/navigation.ts';
-import { changeRecents, usePreferences } from '../frame/preferences.ts';
-import { shortPath, useSession } from '../frame/session.ts';
 import {
   Button,
   baseName,
@@ -25,6 +20,11 @@ import {
   Shortcut,
   toastFailure,
 } from '../ui/index.ts';
+import { chooseAndOpen } from '../window/choose-path.ts';
+import { useCommands } from '../window/commands.ts';
+import { openPath, showDesign } from '../window/navigation.ts';
+import { changeRecents, usePreferences } from '../window/preferences.ts';
+import { shortPath, useSession } from '../window/session.ts';
 import './welcome.css';
 
 interface CardProps {

@@ -14,8 +14,6 @@ import type { DiagramNode } from '../../topology/nodes.ts';
 import { seriesOf } from '../../topology/SegmentShape.tsx';
 import type { FittedView } from '../../topology/use-fitted-view.ts';
 import { Badge } from '../../ui/index.ts';
-import { prepareToEdit, redoEdit } from '../state/editing.ts';
-import { select, useDesign } from '../state/store.ts';
 import {
   addPart,
   copySelection,
@@ -25,7 +23,9 @@ import {
   moveNodes,
   type PartKind,
   paste,
-} from './actions.ts';
+} from '../state/canvas-actions.ts';
+import { prepareToEdit, redoEdit } from '../state/editing.ts';
+import { select, useDesign } from '../state/store.ts';
 import { CanvasTools, startRenaming } from './CanvasTools.tsx';
 import { finishLine, useConnecting } from './connecting.ts';
 import { EditableNode, LineDrop } from './EditableNode.tsx';

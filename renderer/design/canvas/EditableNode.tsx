@@ -11,9 +11,9 @@ import {
 import type { Point } from '../../topology/geometry.ts';
 import type { DiagramNode } from '../../topology/nodes.ts';
 import { ShapeNode } from '../../topology/ShapeNode.tsx';
+import { rename } from '../state/canvas-actions.ts';
 import { holdField } from '../state/open-field.ts';
 import { useDesign } from '../state/store.ts';
-import { rename } from './actions.ts';
 import { useConnecting } from './connecting.ts';
 
 /** Called with the point at which a line drawn from a node was let go. */

@@ -2,7 +2,7 @@ import { Panel } from '@xyflow/react';
 import { Crosshair, type LucideIcon, Network, Router, Server } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Tooltip } from '../../ui/index.ts';
-import type { PartKind } from './actions.ts';
+import type { PartKind } from '../state/canvas-actions.ts';
 
 export const PART_TYPE = 'application/x-range-studio-part';
 

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { parseService, SERVICE_HINT } from '../../../core/base/service.ts';
 import { routersForRule } from '../../../core/model/edit/rule-operations.ts';
-import { useKept } from '../../frame/kept.ts';
 import type { Layout } from '../../topology/layout.ts';
 import { Button, Dialog, Field, TextField } from '../../ui/index.ts';
+import { useKept } from '../../window/kept.ts';
 import { suggestedServices } from '../inspector/suggestions.ts';
 import { useDesign } from '../state/store.ts';
 import { addRuleBetween, useConnecting } from './connecting.ts';

@@ -8,9 +8,9 @@ import { drawRule, type Rule, routersForRule } from '../../../core/model/edit/ru
 import { centreOf, type Point } from '../../topology/geometry.ts';
 import type { Layout } from '../../topology/layout.ts';
 import { toast } from '../../ui/index.ts';
+import { freeName, pinning } from '../state/canvas-actions.ts';
 import { currentOutline, perform } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
-import { freeName, pinning } from './actions.ts';
 
 /** A line being drawn from a node, and a rule that waits for its services. */
 export const useConnecting = create<{

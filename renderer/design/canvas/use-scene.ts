@@ -4,7 +4,8 @@ import { type Arrow, policyFlows, routeArrows } from '../../topology/arrows.ts';
 import { type Layout, layOut } from '../../topology/layout.ts';
 import type { Decorations, Problems } from '../../topology/nodes.ts';
 import { pivotOverlay, reachOrigin, reachOverlay } from '../reach/overlay.ts';
-import type { Analysis, Problem } from '../state/analysis.ts';
+import type { Analysis } from '../state/analysis.ts';
+import type { Problem } from '../state/problem.ts';
 import { useDesign } from '../state/store.ts';
 
 const MOST_MARKED = 200;

@@ -4,8 +4,8 @@ import { valueAt } from '../../../core/model/edit/change.ts';
 import { textAt } from '../../../core/model/edit/outline.ts';
 import { goalIcon } from '../../ui/index.ts';
 import { Chooser } from '../Chooser.tsx';
+import { createGoal } from '../state/challenge-actions.ts';
 import { useDesign } from '../state/store.ts';
-import { createGoal } from './actions.ts';
 
 export function describeType(type: string): string | undefined {
   return textAt(GOAL_TYPES.get(type), ['properties', 'type', 'description']);

@@ -12,9 +12,9 @@ import { ChoiceInput, FieldProblems, FormGroup, FormRow } from '../inspector/con
 import { ItemActions } from '../inspector/ListItems.tsx';
 import { ScalarField } from '../inspector/ScalarField.tsx';
 import { SchemaForm } from '../inspector/SchemaForm.tsx';
+import { duplicate, openInPlace, removeGoal } from '../state/challenge-actions.ts';
 import { perform } from '../state/editing.ts';
 import { useDesign } from '../state/store.ts';
-import { duplicate, openInPlace, removeGoal } from './actions.ts';
 import { describeType, GoalChooser } from './GoalChooser.tsx';
 import { sharesOf } from './shares.ts';
 

@@ -4,7 +4,7 @@ import { assignment, type Loc, listAt } from '../../../core/model/edit/change.ts
 import type { Outline, OutlineGuest } from '../../../core/model/edit/outline.ts';
 import { addRule, ruleOf } from '../../../core/model/edit/rule-operations.ts';
 import { IconButton } from '../../ui/index.ts';
-import { removeRule } from '../canvas/actions.ts';
+import { removeRule } from '../state/canvas-actions.ts';
 import { changeRange, perform } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
 import { ChipsInput, ChoiceInput, FieldProblems, FormGroup, TextInput } from './controls.tsx';

@@ -1,6 +1,6 @@
 import { formatPath } from '../../../core/model/definition/diagnostics.ts';
 import type { Loc } from '../../../core/model/edit/change.ts';
-import type { Problem } from '../state/analysis.ts';
+import type { Problem } from '../state/problem.ts';
 
 /** What to say under a field. A field shows no line numbers, so a repeated sentence is said once. */
 export function problemsAt(

@@ -1,7 +1,7 @@
 import { Grid3x3, ListChecks, type LucideIcon, Route } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useCommands } from '../../frame/commands.ts';
 import { ToneIcon } from '../../ui/index.ts';
+import { useCommands } from '../../window/commands.ts';
 import { type PanelName, useDesign } from '../state/store.ts';
 import { MatrixPanel } from './MatrixPanel.tsx';
 import { PivotsPanel } from './PivotsPanel.tsx';

@@ -2,8 +2,8 @@ import { FlaskConical } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 
 import { api } from '../../api/client.ts';
-import { useRuns } from '../../run/runs-store.ts';
 import { Badge, Button, formatCount, toastFailure } from '../../ui/index.ts';
+import { useRuns } from '../../window/runs-store.ts';
 import { useDesign } from '../state/store.ts';
 
 const MOST_LISTED = 8;

@@ -3,8 +3,6 @@ import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
 import type { Failure } from '../../../core/base/errors.ts';
 import { failureOf } from '../../../core/base/remote-failure.ts';
 import { api } from '../../api/client.ts';
-import { choosePath } from '../../frame/choose-path.ts';
-import { showDesign } from '../../frame/navigation.ts';
 import {
   Button,
   FailureNotice,
@@ -13,6 +11,8 @@ import {
   TextField,
   toastFailure,
 } from '../../ui/index.ts';
+import { choosePath } from '../../window/choose-path.ts';
+import { showDesign } from '../../window/navigation.ts';
 
 const RANGE_NAME = /^[a-z0-9][a-z0-9_-]{0,46}$/;
 

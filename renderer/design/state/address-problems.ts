@@ -3,7 +3,7 @@ import type { Texts } from '../../../core/model/edit/history.ts';
 import { FILE_ROLES, type RangeTexts } from '../../../core/model/edit/operation.ts';
 import type { Outline } from '../../../core/model/edit/outline.ts';
 import { type PastAddresses, staleMentionFinder } from '../../../core/model/edit/stale-mentions.ts';
-import type { Problem } from './analysis.ts';
+import type { Problem } from './problem.ts';
 
 /** Mentions of addresses that nothing has, in the range's own files and in its scripts. */
 export function addressProblems(

@@ -1,6 +1,5 @@
 import { StudioError } from '../../../core/base/errors.ts';
-import type { Diagnostic } from '../../../core/model/definition/diagnostics.ts';
-import { toDiagnostics } from '../../../core/model/definition/diagnostics.ts';
+import { type Diagnostic, toDiagnostics } from '../../../core/model/definition/diagnostics.ts';
 import { parseStudioFile, type StudioFile } from '../../../core/model/definition/studio-file.ts';
 import {
   type RangeValidation,
@@ -32,9 +31,8 @@ import {
 import type { Plan } from '../../../core/model/plan/types.ts';
 import type { Picture } from '../../topology/picture.ts';
 import { addressProblems } from './address-problems.ts';
+import type { Problem } from './problem.ts';
 import { sketchOf } from './sketch.ts';
-
-export type Problem = Diagnostic & ({ role: FileRole } | { role: 'script'; file: string });
 
 /** What an analysis takes from the rest of the range's folder. */
 export interface Surroundings {

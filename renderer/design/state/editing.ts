@@ -15,9 +15,10 @@ import { readSource } from '../../../core/model/edit/source.ts';
 import { difference } from '../../../core/model/edit/text-edit.ts';
 import { formatCount } from '../../ui/format.ts';
 import { dismissFailures, toast, toastFailure } from '../../ui/toasts.tsx';
-import { analyse, fileOf, type Problem, textOf } from './analysis.ts';
+import { analyse, fileOf, textOf } from './analysis.ts';
 import { roleOf } from './form-file.ts';
 import { workingCopy } from './open-copy.ts';
+import type { Problem } from './problem.ts';
 import { sketchOf } from './sketch.ts';
 import { type DesignState, rangeTexts, surroundingsOf, tabsWithEdits, useDesign } from './store.ts';
 

@@ -4,6 +4,7 @@ import type { Conflict } from '../../../core/storage/workspace/drafted-files.ts'
 import type { WorkingState } from '../../../core/storage/workspace/working-copy.ts';
 import { api } from '../../api/client.ts';
 import { dismissFailures, toast, toastFailure } from '../../ui/toasts.tsx';
+import { setOpenRangeSaver } from '../../window/unsaved.ts';
 import { analyse } from './analysis.ts';
 import { refresh, replaceTexts } from './editing.ts';
 import { newCopy, placeIn, switchTo, workingCopy } from './open-copy.ts';
@@ -168,3 +169,8 @@ export async function saveAll(): Promise<boolean> {
   void relist();
   return !reply.refusal;
 }
+
+setOpenRangeSaver((path) => {
+  const { definition, folder } = useDesign.getState().range;
+  return [definition, folder].includes(path) ? saveAll() : undefined;
+});

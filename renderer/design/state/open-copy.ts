@@ -3,8 +3,8 @@ import { type History, interrupt } from '../../../core/model/edit/history.ts';
 import type { RangeFolder } from '../../../core/storage/workspace/range-folder.ts';
 import { WorkingCopy, type WorkingState } from '../../../core/storage/workspace/working-copy.ts';
 import { api } from '../../api/client.ts';
-import { keepSending, type Sender } from '../../frame/unsent.ts';
-import { readViewState, writeViewState } from '../../frame/view-state.ts';
+import { keepSending, type Sender } from '../../window/unsent.ts';
+import { readViewState, writeViewState } from '../../window/view-state.ts';
 import { commitField } from './open-field.ts';
 import { type DesignState, useDesign } from './store.ts';
 

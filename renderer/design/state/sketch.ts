@@ -1,10 +1,11 @@
+import type { StudioFile } from '../../../core/model/definition/studio-file.ts';
+import type { OutlineGoal } from '../../../core/model/edit/challenge-operations.ts';
 import { listAt, valueAt } from '../../../core/model/edit/change.ts';
 import { networkOwnerOf } from '../../../core/model/edit/container-operations.ts';
 import { type Outline, type OutlineGuest, textAt } from '../../../core/model/edit/outline.ts';
 import { ruleOf } from '../../../core/model/edit/rule-operations.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
 import { goalsByHost, type Picture, type PictureGuest } from '../../topology/picture.ts';
-import type { Analysis } from './analysis.ts';
 
 const DEFAULT_IMAGES = { host: '', router: 'debian', attacker: 'attack' };
 
@@ -37,9 +38,15 @@ function guestOf(
   };
 }
 
+interface Sketched {
+  outline: Outline;
+  studio: StudioFile | undefined;
+  challenges: { goals: OutlineGoal[] };
+}
+
 /** The picture of a definition. While there is no plan, guests keep the addresses they last had. */
 export function sketchOf(
-  { outline, studio, challenges }: Pick<Analysis, 'outline' | 'studio' | 'challenges'>,
+  { outline, studio, challenges }: Sketched,
   plan: Plan | undefined,
   last: Picture | undefined,
 ): Picture {

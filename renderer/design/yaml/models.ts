@@ -1,7 +1,8 @@
 import { FILE_ROLES, type FileRole } from '../../../core/model/edit/operation.ts';
 import { applyEdits, difference, replaceSpan } from '../../../core/model/edit/text-edit.ts';
-import { fileOf, type Problem } from '../state/analysis.ts';
+import { fileOf } from '../state/analysis.ts';
 import { typeText } from '../state/editing.ts';
+import type { Problem } from '../state/problem.ts';
 import { type DesignState, useDesign } from '../state/store.ts';
 import { monaco, uriOfRole } from './monaco.ts';
 import { offsetFinder } from './text-positions.ts';

@@ -1,7 +1,7 @@
 import { FileDown, Pencil } from 'lucide-react';
-import { type ReactNode, useId } from 'react';
+import type { ReactNode } from 'react';
+import { useId } from 'react';
 import type { Finding } from '../../../core/format/findings.ts';
-import { useKept } from '../../frame/kept.ts';
 import {
   Button,
   Dialog,
@@ -11,6 +11,7 @@ import {
   TextField,
   toastFailure,
 } from '../../ui/index.ts';
+import { useKept } from '../../window/kept.ts';
 import { changeFindings, draftKey, editFinding, keepDraft } from '../bookmark.ts';
 import { exportReport } from '../exports.ts';
 import { goToMoment, useReplay, useReplayStore } from '../replay-state.ts';

@@ -1,9 +1,9 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import type { Plan } from '../../../core/model/plan/types.ts';
-import { ErrorBoundary } from '../../frame/ErrorBoundary.tsx';
-import { Split } from '../../frame/ViewLayout.tsx';
 import { Topology } from '../../topology/Topology.tsx';
+import { ErrorBoundary } from '../../ui/ErrorBoundary.tsx';
 import { type Tab, Tabs } from '../../ui/index.ts';
+import { Split } from '../../window/ViewLayout.tsx';
 import { useAnswer } from '../ask.ts';
 import { type SidebarTab, useReplay, useReplayStore } from '../replay-state.ts';
 import { Commands } from './Commands.tsx';

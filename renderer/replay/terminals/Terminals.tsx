@@ -1,8 +1,8 @@
 import { Download, Plus, ScrollText, SquareTerminal, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Summary } from '../../../core/analysis/replay/types.ts';
-import { Split } from '../../frame/ViewLayout.tsx';
 import { Badge, CopyButton, FailureNotice, IconButton, Menu, Spinner } from '../../ui/index.ts';
+import { Split } from '../../window/ViewLayout.tsx';
 import { useAnswer } from '../ask.ts';
 import { exportTerminal } from '../exports.ts';
 import { panesOf, showPane, useReplay, useReplayStore } from '../replay-state.ts';

@@ -12,8 +12,8 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { hasEnded } from '../../../core/format/run/state.ts';
-import { useRuns } from '../../run/runs-store.ts';
 import { Button, formatDuration, IconButton, Select, toastFailure } from '../../ui/index.ts';
+import { useRuns } from '../../window/runs-store.ts';
 import { bookmark } from '../bookmark.ts';
 import { step, togglePlaying } from '../playback.ts';
 import { zoomToFit } from '../replay-commands.ts';

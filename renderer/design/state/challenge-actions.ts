@@ -1,7 +1,7 @@
 import { addGoal, duplicateItem } from '../../../core/model/edit/challenge-operations.ts';
 import { assignment, type Loc, listAt } from '../../../core/model/edit/change.ts';
-import { changeFile, perform, refresh, replaceTexts } from '../state/editing.ts';
-import { select, useDesign } from '../state/store.ts';
+import { changeFile, perform, refresh, replaceTexts } from './editing.ts';
+import { select, useDesign } from './store.ts';
 
 function countAt(loc: Loc): number {
   return listAt(useDesign.getState().analysis.challenges.source.value, loc).length;

@@ -11,14 +11,20 @@ async function saveDraft(definition: string): Promise<void> {
   if (refusal) throw StudioError.from(refusal);
 }
 
+/** Undefined when Design has another range open. */
+type OpenRangeSaver = (path: string) => Promise<boolean> | undefined;
+
+let saveOpenRange: OpenRangeSaver | undefined;
+
+/** Design is loaded only when it is first shown, and then says how its edits are saved. */
+export function setOpenRangeSaver(saver: OpenRangeSaver): void {
+  saveOpenRange = saver;
+}
+
 /** Saves the edits to the range at a path. Says whether all is saved. */
 export async function saveBeforeRun(path: string): Promise<boolean> {
-  if (useNavigation.getState().design) {
-    const { useDesign } = await import('../design/state/store.ts');
-    const { definition, folder } = useDesign.getState().range;
-    if ([definition, folder].includes(path))
-      return (await import('../design/state/files.ts')).saveAll();
-  }
+  const saving = useNavigation.getState().design && saveOpenRange?.(path);
+  if (saving) return saving;
   await saveDraft(path);
   return true;
 }

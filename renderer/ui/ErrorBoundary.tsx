@@ -1,6 +1,6 @@
 import { Component, type ReactNode } from 'react';
 import { messageOf } from '../../core/base/errors.ts';
-import { Button, FailureNotice } from '../ui/index.ts';
+import { Button, FailureNotice } from './index.ts';
 
 /** Keeps a fault in one view from blanking the window. */
 export class ErrorBoundary extends Component<{ children: ReactNode }, { message?: string }> {

@@ -13,18 +13,18 @@ import { listAt } from '../../../core/model/edit/change.ts';
 import { ATTACK_BOX_KEYS } from '../../../core/model/edit/node-operations.ts';
 import type { OutlineNode } from '../../../core/model/edit/outline.ts';
 import { Button, formatCount, IconButton, Tabs } from '../../ui/index.ts';
-import { deleteSelection, duplicateSelection } from '../canvas/actions.ts';
-import { showChallenges } from '../challenges/actions.ts';
 import { Challenges } from '../challenges/Challenges.tsx';
 import { HostGoals } from '../challenges/GoalList.tsx';
+import { ContainerSection } from '../inspector/ContainerSection.tsx';
+import { FormGroup } from '../inspector/controls.tsx';
+import { RuntimeField } from '../inspector/RuntimeField.tsx';
+import { SchemaForm } from '../inspector/SchemaForm.tsx';
 import { reachOrigin } from '../reach/overlay.ts';
 import { ReachList } from '../reach/ReachList.tsx';
+import { deleteSelection, duplicateSelection } from '../state/canvas-actions.ts';
+import { showChallenges } from '../state/challenge-actions.ts';
 import { prepareToEdit } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
-import { ContainerSection } from './ContainerSection.tsx';
-import { FormGroup } from './controls.tsx';
-import { RuntimeField } from './RuntimeField.tsx';
-import { SchemaForm } from './SchemaForm.tsx';
 
 const KINDS: Record<OutlineNode['role'], { title: string; icon: LucideIcon }> = {
   network: { title: 'Segment', icon: Network },

@@ -24,8 +24,8 @@ import { contains, type Point } from '../../topology/geometry.ts';
 import { type Layout, nodeAt } from '../../topology/layout.ts';
 import { CARD } from '../../topology/metrics.ts';
 import { formatCount, toast } from '../../ui/index.ts';
-import { currentOutline, perform, refresh, replaceTexts, undoEdit } from '../state/editing.ts';
-import { rangeTexts, select, useDesign } from '../state/store.ts';
+import { currentOutline, perform, refresh, replaceTexts, undoEdit } from './editing.ts';
+import { rangeTexts, select, useDesign } from './store.ts';
 
 export type PartKind = 'segment' | 'host' | 'router' | 'attacker';
 
