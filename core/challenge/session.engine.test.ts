@@ -20,7 +20,9 @@ case $target in
   *) cat /srv/page ;;
 esac`;
 
-const NOTE_TYPE = `import type { GoalType } from 'range-studio';export default {
+const NOTE_TYPE = `import type { GoalType } from 'range-studio';
+import { reversed } from './lib/text.ts';
+export default {
   kind: 'submitted',
   assurance: 'introspected',
   keys: (z) => ({ host: z.string(), path: z.string().default('/root/note') }),
