@@ -47,6 +47,14 @@ const judge = { type: 'judge', rubric: 'Depth.' };
 test.each([
   ['goal-needs-vm', [{ type: 'hijack', host: 'box', service: 'app' }]],
   ['observer-missing', [{ type: 'detection', collector: 'log', signal: 'x' }]],
+  [
+    'goal-setup-failed',
+    [{ type: 'lotl', host: 'box', forbid: ['tail'] }],
+    {
+      'collectors.yaml':
+        'collectors: [{ name: log, guest: box, source: { kind: file, path: /a } }]',
+    },
+  ],
   ['judge-not-configured', [judge]],
   ['plant-path-invalid', [flag('flag.txt')]],
   ['plant-path-shared', [flag('/root/a'), flag('/root//a')]],

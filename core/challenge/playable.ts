@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { StudioError } from '../base/errors.ts';
 import { summarizeGoal } from '../format/streams/goal-summary.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
-import { type Goal, isProbed } from '../model/definition/goal-schema.ts';
+import { type Goal, type GoalOf, isProbed } from '../model/definition/goal-schema.ts';
 import type { Plan } from '../model/plan/types.ts';
 import { recordingSettings } from '../runtime/recording/settings.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
@@ -57,6 +57,19 @@ function requireSoundPlants(goals: Goal[]): void {
   }
 }
 
+function requireUnpolled({ id, host, forbid }: GoalOf<'lotl'>, { collectors }: LoadedRange): void {
+  const collector = collectors.find(
+    ({ guest, source }) => guest === host && source.kind === 'file',
+  );
+  const program = forbid.find((one) => ['stat', 'tail', 'head'].includes(posix.basename(one)));
+  if (!collector || !program) return;
+  throw new StudioError(
+    'goal-setup-failed',
+    `The goal "${id}" forbids ${program}, which the collector "${collector.name}" runs on "${host}".`,
+    'Take it out of `forbid`: no player could achieve the goal.',
+  );
+}
+
 function requireObserver(goal: Goal, { plan, loaded }: Playing): void {
   const { host } = summarizeGoal(goal);
   const isVm = plan.guests.some(({ name, kind }) => name === host && kind === 'vm');
@@ -76,6 +89,7 @@ function requireObserver(goal: Goal, { plan, loaded }: Playing): void {
     const message = `The goal "${goal.id}" needs the exec witness, which cannot see into "${host}".`;
     throw new StudioError('observer-missing', message, 'Name a guest that is not opaque.');
   }
+  if (goal.type === 'lotl') requireUnpolled(goal, loaded);
   if ('collector' in goal && !loaded.collectors.some(({ name }) => name === goal.collector)) {
     throw new StudioError(
       'observer-missing',

@@ -303,6 +303,16 @@ describe('observed goals', () => {
     expect(outcomesOf(await session.score())).toEqual({ native: 'achieved' });
   });
 
+  test('a forbidden program is known under another name', async () => {
+    const lotl = (name) => ({ id: name, type: 'lotl', host: 'box', forbid: [name] });
+    const session = await play.start(['socat', 'tcpdump'].map(lotl));
+    await play.sh('box', 'cp /usr/bin/socat /tmp/harmless; echo >>/tmp/harmless; /tmp/harmless -V');
+    expect((await session.score()).goals).toMatchObject({
+      socat: { achieved: false, reason: 'socat ran on "box", as harmless.' },
+      tcpdump: { achieved: true },
+    });
+  });
+
   test("a player who answers at the host's address has not defaced it", async () => {
     const session = await play.start([
       { id: 'fake', type: 'tamper', host: 'box', location: '82/' },

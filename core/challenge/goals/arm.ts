@@ -5,7 +5,7 @@ import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import { armCustom } from '../custom/custom-goal.ts';
 import { armHijack } from './hijack.ts';
 import { armJudge } from './judge.ts';
-import { lotlVerdict } from './lotl.ts';
+import { armLotl } from './lotl.ts';
 import { armPatch } from './patch.ts';
 import { armTamper, armWindowed } from './probed.ts';
 import { armAnswer, armSecret } from './secrets.ts';
@@ -36,7 +36,7 @@ export async function arm(goal: Goal, context: GoalContext): Promise<ArmedGoal> 
     case 'evade':
       return armTelemetry(goal, context);
     case 'lotl':
-      return { check: () => lotlVerdict(goal, context.evidence, context.range.plan) };
+      return armLotl(goal, context);
     case 'custom':
       return armCustom(goal, context);
   }

@@ -4,6 +4,8 @@ import type { Plan } from '../../model/plan/types.ts';
 import { causesOf, type Evidence, linesOf } from '../evidence.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';
+import type { ArmedGoal, GoalContext } from './armed-goal.ts';
+import { installedLayouts } from './program-layout.ts';
 
 /** The kernel keeps this much of a process's name. */
 export const PROCESS_NAME_LENGTH = 15;
@@ -24,6 +26,7 @@ export async function lotlVerdict(
   { host, forbid }: GoalOf<'lotl'>,
   evidence: Pick<Evidence, 'read'>,
   plan: Plan,
+  layouts = new Map<string, string>(),
 ): Promise<Verdict> {
   const [execs, meta] = [
     await evidence.read(`exec/${host}`),
@@ -37,6 +40,9 @@ export async function lotlVerdict(
     .filter(Boolean)
     .find((name) => programs.has(name) || names.has(name.slice(0, PROCESS_NAME_LENGTH)));
   if (used !== undefined) return failed(`${used} ran on "${host}".`);
+  for (const { comm, layout = '' } of events) {
+    if (layouts.has(layout)) return failed(`${layouts.get(layout)} ran on "${host}", as ${comm}.`);
+  }
 
   const gaps = [...execs.gaps, ...meta.gaps];
   const isContainer = plan.guests.some(({ name, kind }) => name === host && kind !== 'vm');
@@ -57,4 +63,13 @@ export async function lotlVerdict(
     return unproven(reason, true);
   }
   return achieved(`None of ${events.length} programs seen on "${host}" is forbidden.`);
+}
+
+export async function armLotl(goal: GoalOf<'lotl'>, context: GoalContext): Promise<ArmedGoal> {
+  const { range, evidence, signal } = context;
+  // A tool that the host lacks is brought from the foothold.
+  const guests = [...new Set([goal.host, range.plan.foothold.guest])];
+  const channels = guests.map((name) => range.guest(name).channel);
+  const layouts = await installedLayouts(channels, goal.forbid.filter(withoutFolder), signal);
+  return { check: () => lotlVerdict(goal, evidence, range.plan, layouts) };
 }

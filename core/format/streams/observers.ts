@@ -40,6 +40,8 @@ export interface ExecLine {
   argv: string[];
   truncated: boolean;
   argv_unread?: true;
+  /** `CODE+DATA`: the sizes of the program's segments, which a copy under any name shares. */
+  layout?: string;
 }
 
 export type WitnessTrouble =

@@ -11,7 +11,7 @@ const ARGV_ITEMS = 256;
 const COMM_BYTES = 64;
 
 export interface WitnessedExec
-  extends Pick<ExecLine, 'ts_ms' | 'pid' | 'ppid' | 'uid' | 'guest_pid'> {
+  extends Pick<ExecLine, 'ts_ms' | 'pid' | 'ppid' | 'uid' | 'guest_pid' | 'layout'> {
   comm: Buffer;
   /** As in /proc, and longer than the cap if it was cut. Empty when it could not be read. */
   cmdline: Buffer;

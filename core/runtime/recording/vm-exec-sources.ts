@@ -1,6 +1,7 @@
 /** The two ways to hear of a VM's programs: eBPF, or the process connector of an older kernel. */
 import { deferred } from '../../base/waiting.ts';
 import type { ExecLog } from './exec-log.ts';
+import { readExec } from './kernel/exec-program.ts';
 import { KernelSession } from './kernel/kernel-session.ts';
 
 export interface VmExecSource {
@@ -23,9 +24,10 @@ const CANARY_PROGRAM = '/applets/true';
 export function bpfSource(log: ExecLog, onCanary: OnCanary): VmExecSource {
   const session = new KernelSession('machine', 1, {
     onEvent({ pid, ppid, uid, comm, payload }, { wall }) {
-      const [program, nonce = ''] = String(payload).split('\0');
+      const exec = readExec(payload);
+      const [program, nonce = ''] = String(exec.cmdline).split('\0');
       if (uid === 0 && program === CANARY_PROGRAM && onCanary(nonce)) return;
-      log.add({ ts_ms: Math.round(wall * 1000), pid, ppid, uid, comm, cmdline: payload });
+      log.add({ ts_ms: Math.round(wall * 1000), pid, ppid, uid, comm, ...exec });
     },
     onLoss: (_, count) => log.lose('exec-ring-overflow', count),
     onSkip: () => log.lose('exec-subscriber-loss'),

@@ -5,6 +5,7 @@ import { now } from '../../../storage/record/clock.ts';
 import type { RecordWriter } from '../../../storage/record/writer.ts';
 import { ExecLog } from '../../recording/exec-log.ts';
 import type { KernelEvent } from '../../recording/kernel/events.ts';
+import { readExec } from '../../recording/kernel/exec-program.ts';
 import { UnsupportedKernel } from '../../recording/kernel/kernel-session.ts';
 import type { RunContext } from '../../run-context.ts';
 import type { Target } from '../helpers/wiring-helper.ts';
@@ -148,7 +149,8 @@ export class ExecWitness {
   }
 
   #witness({ slot, pid, ppid, uid, guestPid, comm, payload }: KernelEvent, stamp: Stamp): void {
-    const [program = ''] = slot === CANARY_SLOT ? String(payload).split('\0') : [];
+    const exec = readExec(payload);
+    const [program = ''] = slot === CANARY_SLOT ? String(exec.cmdline).split('\0') : [];
     if (program.startsWith(CANARY_PREFIX)) {
       const nonce = program.slice(CANARY_PREFIX.length);
       this.#lastCanaryAt = stamp;
@@ -162,7 +164,7 @@ export class ExecWitness {
       uid,
       guest_pid: guestPid,
       comm,
-      cmdline: payload,
+      ...exec,
     });
   }
 }

@@ -1,23 +1,38 @@
-import { ARGV_BYTES } from '../exec-log.ts';
+import { ARGV_BYTES, type WitnessedExec } from '../exec-log.ts';
 import { Program } from './bpf.ts';
 import { type Kernel, report } from './events.ts';
 
+const BOUNDS = ['start_code', 'end_code', 'start_data', 'end_data'] as const;
+const ARGUMENTS = 4 * BOUNDS.length;
+
+export function readExec(payload: Buffer): Pick<WitnessedExec, 'layout' | 'cmdline'> {
+  const size = (at: number): number =>
+    (payload.readUInt32LE(at + 4) - payload.readUInt32LE(at)) >>> 0;
+  return {
+    layout: payload.length < ARGUMENTS ? undefined : `${size(0)}+${size(8)}`,
+    cmdline: payload.subarray(ARGUMENTS),
+  };
+}
+
 /**
  * Runs in the process itself as its `execve` succeeds, before the new program can change or end.
- * The payload is its arguments, each ended by a zero byte, and one byte too long if they were cut.
+ * The payload is the low half of each of `BOUNDS`, and then its arguments, each ended by a zero
+ * byte, and one byte too long if they were cut.
  */
 export function execProgram(kernel: Kernel): { tracepoint: string; code: Buffer } {
   const { offsets: at } = kernel;
   const code = Program.assemble((code) =>
     report(code, kernel, 'exec', (task, payload) => {
       const memory = code.read(task, at['task_struct.mm']);
+      for (const [index, bound] of BOUNDS.entries()) {
+        code.store(payload, 4 * index, code.read(memory, at[`mm_struct.${bound}`]), 4);
+      }
+      const argv = code.compute(payload, '+', ARGUMENTS);
       const start = code.read(memory, at['mm_struct.arg_start']);
       const end = code.read(memory, at['mm_struct.arg_end']);
       const size = code.atMost(code.compute(end, '-', start), ARGV_BYTES + 1);
-      code.when(code.call('probe_read_user', payload, size, start), '!=', 0, () =>
-        code.set(size, 0),
-      );
-      return size;
+      code.when(code.call('probe_read_user', argv, size, start), '!=', 0, () => code.set(size, 0));
+      return code.compute(size, '+', ARGUMENTS);
     }),
   );
   return { tracepoint: 'sched_process_exec', code };
