@@ -3,6 +3,7 @@ import { exchangeDraft, watchDraft } from '../../core/storage/workspace/drafts.t
 import { exchangeKeptValues, watchKeptValues } from '../../core/storage/workspace/kept-values.ts';
 import { editSchema } from '../../core/storage/workspace/outbox.ts';
 import { MOST_LISTED } from '../../core/storage/workspace/range-folder.ts';
+import { keepingTrust } from '../runs/trust.ts';
 import { procedure, stream } from './procedure.ts';
 
 const path = z.string().min(1).max(4096);
@@ -16,7 +17,12 @@ export const drafts = {
     .input(
       openFiles.extend({ edits, saves: z.boolean().optional(), claims: z.boolean().optional() }),
     )
-    .handler(({ input }) => exchangeDraft(input.definition, input)),
+    .handler(({ input }) => {
+      const exchange = () => exchangeDraft(input.definition, input);
+      // Programs are in subfolders, and reading them all would slow every other save.
+      const maySavePrograms = input.saves && input.files.some((file) => file.includes('/'));
+      return maySavePrograms ? keepingTrust(input.definition, exchange) : exchange();
+    }),
 
   /** Yields at first, and whenever another window or program may have changed those files. */
   watchRange: procedure

@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { appendFileSync, cpSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -6,7 +6,9 @@ import { shippedPath } from '../../core/base/installation.ts';
 import { projectFolder } from '../../core/model/definition/testing/compose-peer.ts';
 import { loadRange } from '../../core/storage/range/load.ts';
 import { readProject, writeProject } from '../../core/storage/workspace/import-project.ts';
-import { requireTrust, trustedFolders } from './trust.ts';
+import { keepingTrust, requireTrust, trustedFolders } from './trust.ts';
+
+const LAB = join(import.meta.dirname, '../../core/build/fixtures/lab');
 
 test('a folder with recipes is asked about once, and version 1 answers are kept', async () => {
   const home = mkdtempSync(join(tmpdir(), 'range-studio-test-'));
@@ -22,6 +24,37 @@ test('a folder with recipes is asked about once, and version 1 answers are kept'
   await requireTrust(copy, true);
   await requireTrust(copy);
   expect(await trustedFolders()).toEqual(['/ranges/lab', expect.stringMatching(/copy$/)]);
+});
+
+test.each([
+  ['recipes/note/run.sh', 'note'],
+  ['goals/lib/text.ts', 'goals/'],
+  ['site/setup.sh', 'site/Dockerfile'],
+])('a change to %s is asked about, unless it was saved in the studio', async (file, name) => {
+  const folder = projectFolder({
+    'range.studio.yaml': 'version: 1\ncontainers: { box: { build: { context: site } } }',
+    'challenges.yaml': 'challenges: [{ id: c, prompt: Go., goals: [{ id: g, type: mine }] }]',
+    'goals/mine.ts': '',
+    'goals/lib/text.ts': '',
+    'site/Dockerfile': 'FROM scratch',
+    'site/setup.sh': '',
+  });
+  cpSync(LAB, folder, { recursive: true });
+  const home = projectFolder({
+    'state/trusted-folders.json': JSON.stringify({ version: 1, folders: [realpathSync(folder)] }),
+  });
+  vi.stubEnv('RANGE_STUDIO_HOME', home);
+  const ask = async (agrees?: boolean) => requireTrust(await loadRange(folder), agrees);
+  const edit = async () => appendFileSync(join(folder, file), '\n');
+
+  await ask();
+  await keepingTrust(folder, edit);
+  await ask();
+  await edit();
+  await keepingTrust(folder, edit);
+  await expect(ask()).rejects.toThrow(`Changed since you trusted it: ${name}.`);
+  await ask(true);
+  await ask();
 });
 
 test('an imported project with a Dockerfile is asked about', async () => {

@@ -1,56 +1,123 @@
+/** Recipes, custom goals and Dockerfiles run outside any range, so the studio asks before it builds them. */
 import { realpath } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, join, relative } from 'node:path';
+import { z } from 'zod';
 import { StudioError } from '../../core/base/errors.ts';
+import { listTree, treeDigest } from '../../core/base/file-tree.ts';
 import { readJson, replaceJson } from '../../core/base/files.ts';
 import { shippedPath } from '../../core/base/installation.ts';
 import { trustedFoldersFile } from '../../core/base/state-paths.ts';
-import type { TrustedFolders } from '../../core/format/preferences.ts';
+import { openBundle } from '../../core/build/bundle.ts';
+import { recipeFolders } from '../../core/build/recipe-library.ts';
+import { CUSTOM_GOALS_FOLDER } from '../../core/model/definition/custom-goals.ts';
 import { guestsOf } from '../../core/model/definition/guests.ts';
-import type { LoadedRange } from '../../core/storage/range/load.ts';
+import { resolveContainers } from '../../core/runtime/guest-containers.ts';
+import { type LoadedRange, loadRange } from '../../core/storage/range/load.ts';
 
-export async function trustedFolders(): Promise<string[]> {
-  const stored = (await readJson(trustedFoldersFile())) as Partial<TrustedFolders> | undefined;
-  return stored?.version === 1 ? (stored.folders ?? []) : [];
+/** By folder, the digests of the programs that were agreed to. Null where version 1 kept none. */
+type Answers = Record<string, string[] | null>;
+
+const fileSchema = z.discriminatedUnion('version', [
+  z.object({ version: z.literal(1), folders: z.array(z.string()) }),
+  z.object({
+    version: z.literal(2),
+    folders: z.record(z.string(), z.array(z.string()).nullable()),
+  }),
+]);
+
+async function readAnswers(): Promise<Answers> {
+  const { folders = {} } = fileSchema.safeParse(await readJson(trustedFoldersFile())).data ?? {};
+  return Array.isArray(folders)
+    ? Object.fromEntries(folders.map((folder) => [folder, null]))
+    : folders;
 }
 
-/** Recipes, custom goals and Dockerfiles run outside any range, so the studio builds a folder only once its user has agreed. */
+export const trustedFolders = async (): Promise<string[]> => Object.keys(await readAnswers());
+
+/** One that is not in the range's own folder has no digest. */
+type Program = { name: string; digest?: string };
+
+const digestOf = async (path: string): Promise<string> =>
+  treeDigest(await listTree(await realpath(path)));
+
+async function scriptsOf({ folder, range, challenges }: LoadedRange): Promise<Program[]> {
+  const library = await recipeFolders(folder);
+  const steps = guestsOf(range).flatMap(({ spec }) => spec.provisioning);
+  const scripts: Program[] = [];
+  for (const name of new Set(steps.map(({ recipe }) => recipe))) {
+    const found = library.get(name);
+    scripts.push({
+      name,
+      digest: found?.origin === 'range' ? await digestOf(found.folder) : undefined,
+    });
+  }
+  if (challenges.some(({ goals }) => goals.some(({ type }) => type === 'custom'))) {
+    const name = `${CUSTOM_GOALS_FOLDER}/`;
+    scripts.push({ name, digest: await digestOf(join(folder, name)) });
+  }
+  return scripts;
+}
+
+async function dockerfilesOf(loaded: LoadedRange): Promise<Program[]> {
+  const [root, isBundle] = [
+    await realpath(loaded.folder),
+    Boolean(await openBundle(loaded.folder)),
+  ];
+  return [...(await resolveContainers(loaded, { isBundle })).values()].flatMap(({ dockerfile }) =>
+    dockerfile ? { name: relative(root, dockerfile.file), digest: dockerfile.tag } : [],
+  );
+}
+
+const namesOf = (programs: Program[]): string =>
+  [...new Set(programs.map(({ name }) => name))].join(', ');
+
+/** `folder` is the one that the user knows, where the range is made from what it holds. */
 export async function requireTrust(
-  { folder, range, challenges, studio }: LoadedRange,
+  loaded: LoadedRange,
   agreesNow = false,
+  folder = loaded.folder,
 ): Promise<void> {
-  const recipes = new Set(
-    guestsOf(range).flatMap(({ spec }) => spec.provisioning.map(({ recipe }) => recipe)),
-  );
-  const modules = new Set(
-    challenges.flatMap(({ goals }) =>
-      goals.flatMap((goal) => (goal.type === 'custom' ? goal.name : [])),
-    ),
-  );
-  const programs = [...recipes, ...[...modules].map((name) => `goals/${name}.ts`)];
-  const dockerfiles = new Set(
-    Object.values(studio.containers ?? {}).flatMap(({ build }) =>
-      build ? (build.dockerfile ?? `${build.context}/Dockerfile`) : [],
-    ),
-  );
-  const kinds = modules.size > 0 ? 'recipes and goal types' : 'recipes';
-  const risks = [
-    programs.length > 0 &&
-      `its ${kinds} on this machine, with your permissions: ${programs.join(', ')}`,
-    dockerfiles.size > 0 &&
-      `its Dockerfiles outside any range, with this machine's network: ${[...dockerfiles].join(', ')}`,
-  ].filter(Boolean);
   const real = await realpath(folder);
-  const folders = await trustedFolders();
-  const isShipped = dirname(real) === (await realpath(shippedPath('examples')));
-  if (risks.length === 0 || isShipped || folders.includes(real)) return;
-  if (agreesNow)
+  if (dirname(real) === (await realpath(shippedPath('examples')))) return;
+  const [scripts, dockerfiles] = [await scriptsOf(loaded), await dockerfilesOf(loaded)];
+  const answers = await readAnswers();
+  const agreed = answers[real];
+  const unagreed = [...scripts, ...dockerfiles].filter(
+    ({ digest }) => !agreed || (digest && !agreed.includes(digest)),
+  );
+  if (unagreed.length === 0) return;
+  if (agreesNow || agreed === null) {
+    const digests = [...(agreed ?? []), ...unagreed.flatMap(({ digest }) => digest ?? [])];
     return replaceJson(trustedFoldersFile(), {
-      version: 1,
-      folders: [...folders, real],
-    } satisfies TrustedFolders);
+      version: 2,
+      folders: { ...answers, [real]: digests },
+    });
+  }
+  const risks = [
+    scripts.length > 0 &&
+      `its programs on this machine, with your permissions: ${namesOf(scripts)}`,
+    dockerfiles.length > 0 &&
+      `its Dockerfiles outside any range, with this machine's network: ${namesOf(dockerfiles)}`,
+  ].filter(Boolean);
+  const changes = agreed ? `Changed since you trusted it: ${namesOf(unagreed)}. ` : '';
   throw new StudioError(
     'folder-not-trusted',
-    `Building ${folder} runs ${risks.join('. It also runs ')}.`,
+    `${changes}Building ${folder} runs ${risks.join('. It also runs ')}.`,
     'Go on only if you trust whoever wrote them.',
   );
+}
+
+/** What the user saves from the studio's own editor needs no new answer. */
+export async function keepingTrust<T>(path: string, save: () => Promise<T>): Promise<T> {
+  const isTrusted = (agreesNow: boolean): Promise<boolean> =>
+    loadRange(path)
+      .then(async (loaded) => {
+        await requireTrust(loaded, agreesNow);
+        return (await trustedFolders()).includes(await realpath(loaded.folder));
+      })
+      .catch(() => false);
+  const wasTrusted = await isTrusted(false);
+  const saved = await save();
+  if (wasTrusted) await isTrusted(true);
+  return saved;
 }
