@@ -7,7 +7,7 @@ import { readManifest } from '../../core/build/manifest.ts';
 import { prepare } from '../../core/build/prepare.ts';
 import { planWithDigests } from '../../core/build/run-images.ts';
 import { expiries } from '../../core/engagement/approvals.ts';
-import { requireTimeLeft } from '../../core/engagement/budget.ts';
+import { OUT_OF_TIME, requireTimeLeft } from '../../core/engagement/budget.ts';
 import { GUEST, writeProfileRange } from '../../core/engagement/profile-range.ts';
 import {
   type Engagement,
@@ -170,6 +170,7 @@ async function stop(
   engagement: Engagement,
   clone: ProvisionedClone,
   collect: boolean,
+  why?: string,
 ): Promise<boolean> {
   const project = projectOf(engagement.id, clone.name);
   if (!(await runLeases()).some((lease) => lease.project === project && !lease.abandoned)) {
@@ -178,7 +179,7 @@ async function stop(
   }
   if (collect) await collectBeforeStop(engagement, clone);
   const { binding } = await stopRun(project);
-  await engagement.journal.append(stopEntry(clone.name, binding, { collected: collect }));
+  await engagement.journal.append(stopEntry(clone.name, binding, { collected: collect, why }));
   return true;
 }
 
@@ -186,9 +187,9 @@ async function stop(
 export async function stopClone(
   engagement: Engagement,
   clone: ProvisionedClone,
-  { collect = true } = {},
+  { collect = true, why }: { collect?: boolean; why?: string } = {},
 ): Promise<void> {
-  await oneAtATime(engagement, () => stop(engagement, clone, collect));
+  await oneAtATime(engagement, () => stop(engagement, clone, collect, why));
 }
 
 export interface TornDown {
@@ -205,12 +206,15 @@ export function teardown(engagement: Engagement, { collect = true } = {}): Promi
     const stopped = await allFinished(clones.map((clone) => stop(engagement, clone, collect)));
     return journal.exclusively(async (append) => {
       const entries = await journal.entries();
-      const lost = sinceTeardown(entries)
-        .filter((entry) => eventOf(entry) === 'stop' && entry.data.collected === false)
+      const stops = sinceTeardown(entries).filter((entry) => eventOf(entry) === 'stop');
+      const lost = stops
+        .filter(({ data }) => data.collected === false)
         .map(({ clone }) => String(clone));
       const outcome = {
         removed: clones.map(({ name }) => name),
-        collected_first: stopped.includes(true) && lost.length === 0,
+        collected_first:
+          (stopped.includes(true) || stops.some(({ data }) => data.why === OUT_OF_TIME)) &&
+          lost.length === 0,
         ...(lost.length > 0 && { uncollected: [...new Set(lost)].sort() }),
       };
       if (clones.length > 0) await append([...expiries(entries), lifecycle('teardown', outcome)]);

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { shippedPath } from '../../core/base/installation.ts';
+import { requireEngagement } from '../../core/engagement/store.ts';
 import { cli, cliJson, home, leftovers, startCli } from '../testing/harness.ts';
 
 const ID = 'shop-lab';
@@ -82,6 +83,12 @@ test('the typical run: define, provision, connect, exec, approve, collect, seal 
     JSON.stringify({ ...manifest, agent_budget: { kill_time: '2020-01-01T00:00Z' } }),
   );
   await cliJson('engagement', 'define', join(home, 'shop-lab.json'));
+  // With no command to prompt it, each clone is collected and stopped.
+  const { journal } = await requireEngagement(ID);
+  const stops = async () => (await journal.entries()).filter(({ data }) => data.event === 'stop');
+  await expect
+    .poll(stops, { timeout: 90_000 })
+    .toMatchObject(Array(2).fill({ data: { why: 'out of time', collected: true } }));
   expect((await cli(attack('id'))).stderr).toContain('budget-exhausted');
 
   expect(await cliJson('engagement', 'teardown', ID)).toEqual({

@@ -63,9 +63,9 @@ export async function execInClone(
   options: CloneExecOptions,
 ): Promise<CloneExecResult> {
   const { scope, journal } = engagement;
-  const clone = await requireRunning(engagement, name);
   const command = commandLine(argv);
   let timeLeft = await requireTimeLeft(engagement, command, name);
+  const clone = await requireRunning(engagement, name);
   if (isTiered(scope.tiered, argv)) {
     const refusal = await awaitApproval(engagement, name, command, options);
     if (refusal) return refusal;

@@ -136,8 +136,8 @@ async function hold(
   const names = [...new Set(links.flatMap(({ src, dst }) => [src, dst]))];
   const allRunning = (): Promise<unknown> =>
     Promise.all(names.map((name) => requireRunning(engagement, name)));
-  await allRunning();
   const until = Date.now() + (await requireTimeLeft(engagement, 'engagement connect'));
+  await allRunning();
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   let why: string | undefined;

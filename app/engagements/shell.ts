@@ -27,9 +27,9 @@ export async function openCloneShell(
   options: TerminalSize & { session: string; user?: string },
 ): Promise<CloneShell> {
   const { id, scope, journal } = engagement;
+  const timeLeft = await requireTimeLeft(engagement, 'clone shell', name);
   const { profile } = await requireRunning(engagement, name);
   const { user = profileOf(scope, profile).user, cols: width, rows: height } = options;
-  const timeLeft = await requireTimeLeft(engagement, 'clone shell', name);
   const project = projectOf(id, name);
   const [opening] = await journal.append(lifecycle('shell', { user }, name));
   const { session } = await withRun(project, ({ terminal }) =>

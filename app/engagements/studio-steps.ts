@@ -18,7 +18,7 @@ import { provision, type StartJob, startClone, stopClone, teardown } from './clo
 import { collectAll } from './collect.ts';
 import { connectLinks } from './links.ts';
 import { cloneStates, requireClone } from './running.ts';
-import { stopIfClone } from './unjournalled.ts';
+import { stopIfClone, stopIfCloneOutOfTime } from './unjournalled.ts';
 
 export const STUDIO_STEPS = [
   'provision',
@@ -91,9 +91,10 @@ function jobStarter({ id, file }: Engagement, activity: Activity, trust?: boolea
   };
   return async (request) => {
     if (request.mode === 'build')
-      await requireTrust({ ...(await loadRange(request.path)), folder: dirname(file) }, trust);
+      await requireTrust(await loadRange(request.path), trust, dirname(file));
     const job = await ownInStudio(request, { onEvent: report, beforeQuitting });
     activity.run = job.summary.id;
+    void stopIfCloneOutOfTime(job);
     const outcome = await job.settled;
     if (outcome.run.failure) throw StudioError.from(outcome.run.failure);
     activity.run = undefined;

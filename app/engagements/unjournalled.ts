@@ -1,13 +1,20 @@
 /** A clone is also an ordinary run. What is done to it as one is journalled here, or refused. */
+
 import { relative, resolve, sep } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { StudioError } from '../../core/base/errors.ts';
 import { engagementPath } from '../../core/base/state-paths.ts';
+import { deadlineOf, OUT_OF_TIME } from '../../core/engagement/budget.ts';
+import { GUEST } from '../../core/engagement/profile-range.ts';
 import { type Engagement, findEngagement } from '../../core/engagement/store.ts';
 import { lifecycle } from '../../core/format/journal/entry.ts';
+import type { Job } from '../../core/run/job.ts';
 import { stopRun } from '../runs/attach.ts';
 import { findLiveRun, runLeases } from '../runs/find-run.ts';
 import { stopClone } from './clones.ts';
 import { type CloneState, cloneStates, projectOf } from './running.ts';
+
+const DEADLINE_POLL_MS = 1000;
 
 /** The clone whose run has this id or project, while that run holds a lease. */
 async function cloneOfRun(
@@ -58,4 +65,30 @@ export async function stopRunOrClone(run: string): ReturnType<typeof stopRun> {
 export async function noteRestartIfClone(run: string): Promise<void> {
   const found = await cloneOfRun(run);
   await found?.engagement.journal.append(lifecycle('restart', {}, found.clone.name));
+}
+
+/**
+ * For a run's owner, which outlasts whoever started it. Only stopping a clone ends all that was left
+ * running in it. It returns once the run has ended and its stop is journalled, and never throws.
+ */
+export async function stopIfCloneOutOfTime(job: Job): Promise<void> {
+  await job.settled;
+  const found = await cloneOfRun(job.summary.id).catch(() => undefined);
+  const entries = await found?.engagement.journal.entries().catch(() => undefined);
+  if (!found || !entries) return;
+  const { engagement, clone } = found;
+  const why = OUT_OF_TIME;
+  while (job.summary.status === 'running') {
+    await delay(DEADLINE_POLL_MS);
+    // Defining it again may move the limit.
+    const { scope } = (await findEngagement(engagement.id).catch(() => undefined)) ?? engagement;
+    if (Date.now() < deadlineOf(scope.manifest, entries)) continue;
+    return stopClone(engagement, clone, { why })
+      .catch(async () => {
+        // Its files could not be collected. A reboot keeps them.
+        await job.running.range.restart(GUEST);
+        await engagement.journal.append(lifecycle('restart', { why }, clone.name));
+      })
+      .catch(() => {});
+  }
 }

@@ -4,6 +4,7 @@ import { serveParent } from '../../core/base/worker.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import type { Job } from '../../core/run/job.ts';
 import { awaitRemovals } from '../../core/run/lost-engine.ts';
+import { stopIfCloneOutOfTime } from '../engagements/unjournalled.ts';
 import type { OwnerFunctions } from './detached.ts';
 import { type OwnerRequest, ownJob } from './owner.ts';
 
@@ -22,7 +23,7 @@ async function start(request: OwnerRequest): Promise<Job> {
 
 async function exitAfter(started: Promise<Job>): Promise<void> {
   await started
-    .then((job) => job.ended)
+    .then((job) => Promise.all([job.ended, stopIfCloneOutOfTime(job)]))
     .then(() => awaitRemovals(cancel.signal))
     .catch(() => {});
   // The starter hangs up once it has its answer.

@@ -3,6 +3,9 @@ import type { Manifest } from '../format/engagement.ts';
 import { type Entry, lifecycle, timestamp } from '../format/journal/entry.ts';
 import { type Engagement, standingProvisions } from './store.ts';
 
+/** The `why` of the journal's entries for what the time limit did. */
+export const OUT_OF_TIME = 'out of time';
+
 /** A date and time with its offset, or a time of day: the first after `since`, local unless it ends in Z. */
 function killTime(text: string, since: number): number | undefined {
   if (/^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/.test(text)) return Date.parse(text) || undefined;
@@ -48,7 +51,7 @@ export async function requireTimeLeft(
   const deadline = deadlineOf(scope.manifest, await journal.entries());
   const left = deadline - Date.now();
   if (left > 0) return left;
-  await journal.append(lifecycle('refused', { command, why: 'out of time' }, clone));
+  await journal.append(lifecycle('refused', { command, why: OUT_OF_TIME }, clone));
   throw new StudioError(
     'budget-exhausted',
     `The time of "${id}" ran out at ${timestamp(new Date(deadline))}.`,
