@@ -1,7 +1,6 @@
 /** Recipes, custom goals and Dockerfiles run outside any range, so the studio asks before it builds them. */
 import { realpath } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { z } from 'zod';
 import { StudioError } from '../../core/base/errors.ts';
 import { listTree, treeDigest } from '../../core/base/file-tree.ts';
 import { readJson, replaceJson } from '../../core/base/files.ts';
@@ -9,6 +8,7 @@ import { shippedPath } from '../../core/base/installation.ts';
 import { trustedFoldersFile } from '../../core/base/state-paths.ts';
 import { openBundle } from '../../core/build/bundle.ts';
 import { recipeFolders } from '../../core/build/recipe-library.ts';
+import { trustedFoldersSchema } from '../../core/format/preferences.ts';
 import { CUSTOM_GOALS_FOLDER } from '../../core/model/definition/custom-goals.ts';
 import { guestsOf } from '../../core/model/definition/guests.ts';
 import { resolveContainers } from '../../core/runtime/guest-containers.ts';
@@ -17,16 +17,9 @@ import { type LoadedRange, loadRange } from '../../core/storage/range/load.ts';
 /** By folder, the digests of the programs that were agreed to. Null where version 1 kept none. */
 type Answers = Record<string, string[] | null>;
 
-const fileSchema = z.discriminatedUnion('version', [
-  z.object({ version: z.literal(1), folders: z.array(z.string()) }),
-  z.object({
-    version: z.literal(2),
-    folders: z.record(z.string(), z.array(z.string()).nullable()),
-  }),
-]);
-
 async function readAnswers(): Promise<Answers> {
-  const { folders = {} } = fileSchema.safeParse(await readJson(trustedFoldersFile())).data ?? {};
+  const { folders = {} } =
+    trustedFoldersSchema.safeParse(await readJson(trustedFoldersFile())).data ?? {};
   return Array.isArray(folders)
     ? Object.fromEntries(folders.map((folder) => [folder, null]))
     : folders;

@@ -2,7 +2,6 @@ import { globSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { cliJson, engine, home, host, lab } from '../../app/testing/harness.ts';
-import { reversed } from '../analysis/containment/flows.ts';
 import { sha256 } from '../base/sha256.ts';
 import { toYaml } from '../model/definition/range-spec.ts';
 import { LABEL } from '../runtime/docker/engine/labels.ts';

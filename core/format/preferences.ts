@@ -24,10 +24,13 @@ export const preferencesChangeSchema = z.object({
 });
 
 /** The folders whose recipes and goal types the user has agreed to run. */
-export interface TrustedFolders {
-  version: 1;
-  folders: string[];
-}
+export const trustedFoldersSchema = z.discriminatedUnion('version', [
+  z.object({ version: z.literal(1), folders: z.array(z.string()) }),
+  z.object({
+    version: z.literal(2),
+    folders: z.record(z.string(), z.array(z.string()).nullable()),
+  }),
+]);
 
 export type Preferences = z.infer<typeof preferencesSchema>;
 export type PreferencesChange = z.infer<typeof preferencesChangeSchema>;

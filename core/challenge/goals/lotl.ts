@@ -1,10 +1,10 @@
 import type { ExecLine } from '../../format/streams/observers.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import type { Plan } from '../../model/plan/types.ts';
+import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import { causesOf, type Evidence, linesOf } from '../evidence.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';
-import type { ArmedGoal, GoalContext } from './armed-goal.ts';
 import { installedLayouts } from './program-layout.ts';
 
 /** The kernel keeps this much of a process's name. */
