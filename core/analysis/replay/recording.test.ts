@@ -194,7 +194,7 @@ describe('an open recording', () => {
 
 describe('findings', () => {
   test('of version 1 still open', async () => {
-    expect(await readFindings(shippedPath('core/replay/fixtures/run-v1'))).toMatchObject([
+    expect(await readFindings(shippedPath('core/analysis/replay/fixtures/run-v1'))).toMatchObject([
       { note: 'In the clear.', citation: { seq: 0 } },
     ]);
   });
