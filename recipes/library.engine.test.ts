@@ -26,7 +26,7 @@ test('enterprise: each step of its chain works, and no step can be skipped', asy
   expect(
     await sh('attacker', `${portal} redis-cli -h cache.northgate.example get saved-login`),
   ).toContain('amber-ledger-31');
-  expect(await sh('portal', 'nc -w 2 10.60.20.30 22 </dev/null')).toContain('OpenSSH');
+  expect(await sh('portal', "bash -c 'head -n 1 </dev/tcp/10.60.20.30/22'")).toContain('OpenSSH');
   expect(
     await sh(
       'desk',

@@ -164,9 +164,8 @@ test('a server that is killed outright still leaves a scored and sealed run, whi
   const early = await client.callTool({ name: 'exec', arguments: { command } });
   expect(JSON.stringify(early)).toMatch(/not finished yet\] The range is starting.*wait\(id=1\)/);
   expect(await call('wait', { id: 1 })).toBe('started\n[exit status 0]');
-  expect(await call('exec', { command: 'sleep 1; cat /proc/[0-9]*/cmdline' })).toContain(
-    'sleep\x00777',
-  );
+  const listed = () => call('exec', { command: 'sleep 1; cat /proc/[0-9]*/cmdline' });
+  await expect.poll(listed, PATIENT).toContain('sleep\x00777');
   expect(await call('verify_goal', { goal_id: 'riddle', value: 'hunter2' })).not.toContain(
     'achieved',
   );

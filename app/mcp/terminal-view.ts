@@ -12,6 +12,8 @@ const PROMPT_END = /[$#%>❯] $/;
 /** A shell that does not announce its prompt is believed once it has been silent for this long. */
 const QUIET_MS = 400;
 const ANNOUNCED_QUIET_MS = 60;
+/** Bash announces its prompt and then draws it, unless it is empty. */
+const UNDRAWN_QUIET_MS = 2000;
 
 /** What a terminal shows, and what of it the agent has not read yet. */
 export class TerminalView {
@@ -75,7 +77,8 @@ export class TerminalView {
     const { type, baseY, cursorX, cursorY } = buffer.active;
     const silence = performance.now() - this.#lastOutput;
     if (type === 'alternate') return false;
-    if (modes.bracketedPasteMode) return silence >= ANNOUNCED_QUIET_MS;
+    if (modes.bracketedPasteMode)
+      return silence >= (cursorX > 0 ? ANNOUNCED_QUIET_MS : UNDRAWN_QUIET_MS);
     const line = buffer.active.getLine(baseY + cursorY)?.translateToString(false, 0, cursorX);
     return silence >= QUIET_MS && PROMPT_END.test(line ?? '');
   }

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { encodeKeys } from './keys.ts';
 import { TerminalView } from './terminal-view.ts';
 
@@ -50,4 +50,18 @@ test('the prompt at which a line was entered is not taken for the next one', asy
   expect(hasFinished()).toBe(false);
   view.show('\x1b[?2004ldone\r\n\x1b[?2004h$ ');
   await expect.poll(hasFinished, { timeout: 30_000 }).toBe(true);
+});
+
+test('a prompt that is announced is given time to be drawn, and may be empty', ({
+  onTestFinished,
+}) => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const [slow, empty] = [newView(), newView()];
+  for (const view of [slow, empty]) view.show('done\r\n\x1b[?2004h');
+  vi.advanceTimersByTime(1900);
+  expect(slow.isAtPrompt).toBe(false);
+  slow.show('$ ');
+  vi.advanceTimersByTime(100);
+  expect([slow.isAtPrompt, empty.isAtPrompt]).toEqual([true, true]);
 });

@@ -21,7 +21,8 @@ import { keptBinding } from '../../core/storage/record/binding.ts';
 import { findLiveRun, ownerGone, runLeases } from './find-run.ts';
 import type { OwnerApi } from './owner-api.ts';
 
-const ANSWER_TIMEOUT_MS = 10_000;
+/** `down` reaps an owner that does not answer, so one that is only busy must have time to. */
+const ANSWER_TIMEOUT_MS = 60_000;
 const FOLLOW_INTERVAL_MS = 80;
 const FOLLOWS_PER_LEASE_CHECK = 25;
 

@@ -44,13 +44,14 @@ describe.skipIf(!existsSync(corpus))('published definitions', () => {
       'web',
       `printf '#!/bin/sh\\necho $ip $subnet $router $dns $domain\\n' >/lease; chmod +x /lease`,
     );
-    const request = '/.range-studio/busybox udhcpc -i eth0 -fqn -t 2 -T 1 -s /lease 2>/dev/null';
-    expect(await sh('web', request)).toBe(
+    const request = (tries) =>
+      `/.range-studio/busybox udhcpc -i eth0 -fqn -t ${tries} -T 1 -s /lease 2>/dev/null`;
+    expect(await sh('web', request(60))).toBe(
       '10.95.10.10 255.255.255.0 10.95.10.1 10.95.10.1 lab.internal',
     );
     const proof = await proveReach(job.running.range, { from: 'attacker' });
     expect(new Set(answered(proof).map((flow) => flow.split(' ')[1]))).toEqual(new Set(['web']));
-    expect(await sh('web', `ip link set eth0 address 52:54:00:00:00:99; ${request}`)).toBe('');
+    expect(await sh('web', `ip link set eth0 address 52:54:00:00:00:99; ${request(2)}`)).toBe('');
   });
 
   test('routed: with no uplink named it boots, and says that nothing leaves', async () => {

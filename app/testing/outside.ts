@@ -46,5 +46,5 @@ export async function standInOutside(block = '198.18', names: string[] = []) {
 
 /** Shell text that prints what a TCP port says, or nothing when it cannot be reached. */
 export function ask(address: string, port: number, options = ''): string {
-  return `socat -u -T 5 TCP:${address}:${port},connect-timeout=2${options} - 2>/dev/null`;
+  return `socat -u -T 60 TCP:${address}:${port},connect-timeout=2${options} - 2>/dev/null`;
 }

@@ -28,6 +28,8 @@ export interface JobOptions extends BuildOptions {
   feedback?: boolean;
   /** Counted from when the range is ready. The run is then scored and stopped. */
   timeLimitSeconds?: number;
+  /** Count it from the player's first command instead, so that a busy machine costs a script no time. */
+  timesFromFirstCommand?: boolean;
   /** The record's own folder or `s3://` prefix, in place of a new one under the usual base. */
   recordAt?: string;
   /** What the seals call this run, in place of its project. */

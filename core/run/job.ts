@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Failure } from '../base/errors.ts';
 import { StudioError, toFailure } from '../base/errors.ts';
 import { deferred, unlessAborted } from '../base/waiting.ts';
@@ -231,11 +232,10 @@ export class Job {
       hasEveryGuest: Boolean(this.#setup.everyGuest) && !this.#play,
     });
     this.#running = running;
-    const timer = isKept ? undefined : this.#startClock();
+    if (!isKept) void this.#keepTime(running);
     await this.#summary.update({ status: isKept ? 'kept' : 'running' });
     this.#settled.resolve({ run: this.summary, build: this.#build });
     const by = await unlessAborted(this.#ending.promise, this.#abort.signal).catch(() => undefined);
-    clearTimeout(timer);
     try {
       if (by) await this.#summary.update({ ended_by: by });
       await running.player.dismiss(by ?? 'stopped');
@@ -247,11 +247,15 @@ export class Job {
     }
   }
 
-  #startClock(): NodeJS.Timeout | undefined {
-    const seconds = this.#setup.timeLimitSeconds;
-    if (seconds === undefined) return undefined;
+  async #keepTime({ player }: RunningRange): Promise<void> {
+    const { timeLimitSeconds: seconds, timesFromFirstCommand } = this.#setup;
+    if (seconds === undefined) return;
+    if (timesFromFirstCommand) await player.firstCommand;
     this.#summary.noteDeadline(Date.now() / 1000 + seconds);
-    return setTimeout(() => this.#ending.resolve('time-limit'), seconds * 1000);
+    await delay(seconds * 1000, undefined, { signal: this.#abort.signal }).then(
+      () => this.#ending.resolve('time-limit'),
+      () => {},
+    );
   }
 
   async #windDown(): Promise<void> {

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { type Readable, Transform } from 'node:stream';
 import { StudioError } from '../base/errors.ts';
 import { sha256 } from '../base/sha256.ts';
+import { deferred } from '../base/waiting.ts';
 import type { EndedBy } from '../format/run/state.ts';
 import {
   type Channel,
@@ -74,12 +75,18 @@ export class PlayerSeat {
   readonly #sessions = new Set<string>();
   readonly #calls = new Map<AbortController, Promise<unknown>>();
   readonly #usualUsers = new Map<string, string>();
+  readonly #begun = deferred();
   #dismissal: StudioError | undefined;
 
   constructor(setup: SeatSetup) {
     this.#setup = setup;
     this.#log = new PlayerLog(setup);
     this.guest = setup.range.plan.foothold.guest;
+  }
+
+  /** Resolves when the player's first command has begun in its guest. */
+  get firstCommand(): Promise<void> {
+    return this.#begun.promise;
   }
 
   has(guest: string): boolean {
@@ -95,7 +102,8 @@ export class PlayerSeat {
     return this.#at(given, ({ channel, options, actor }) =>
       this.#log.command(actor, argv, (record) => {
         const input = tap(given.input, (bytes) => record('stdin', bytes));
-        const all = { ...given, ...options, input, keepsBackground: true };
+        const onStart = this.#begun.resolve;
+        const all = { ...given, ...options, input, onStart, keepsBackground: true };
         return channel.run(argv, all, (name, bytes) => {
           record(name, bytes);
           return onOutput(name, bytes);

@@ -156,6 +156,7 @@ export function register(program: Command): void {
       buildIfNeeded: options.build,
       timeLimitSeconds:
         options.timeLimit ?? (script === undefined ? undefined : CHAIN_BUDGET_SECONDS),
+      timesFromFirstCommand: script !== undefined,
     };
     const concurrency = options.concurrency ?? usualConcurrency();
     const { startSample } = await import('../../player/start-sample.ts');

@@ -28,6 +28,11 @@ export interface ExecOptions {
   signal?: AbortSignal;
 }
 
+export interface RunOptions extends ExecOptions {
+  /** Called when the command has begun in the guest, which on a busy machine is seconds later. */
+  onStart?(): void;
+}
+
 /** Return a promise to hold further output back until it settles. */
 export type OutputSink = (name: 'stdout' | 'stderr', bytes: Buffer) => Promise<void> | undefined;
 
@@ -73,7 +78,7 @@ export interface GuestTerminal {
 export interface Channel {
   readonly guest: string;
   /** Runs a command to its end. By default, whatever it leaves in its process group is killed. */
-  run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus>;
+  run(argv: string[], options: RunOptions, onOutput: OutputSink): Promise<ExitStatus>;
   /** The argv that runs a POSIX script with the usual tools, even where the image has no shell. */
   script(text: string, ...args: string[]): string[];
   openTerminal(options: TerminalOptions): Promise<GuestTerminal>;

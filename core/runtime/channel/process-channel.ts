@@ -1,16 +1,16 @@
 import { PassThrough, type Writable } from 'node:stream';
 import { StudioError } from '../../base/errors.ts';
-import { deferred, unlessAborted, waitUntil, within } from '../../base/waiting.ts';
+import { deferred, unlessAborted, within } from '../../base/waiting.ts';
 import { startKeepingBackground } from './background.ts';
 import {
   BUDGET_EXPIRED,
   type Channel,
   DEFAULT_BUDGET_MS,
-  type ExecOptions,
   type ExitStatus,
   type GuestTerminal,
   OUTPUT_LIMIT_BYTES,
   type OutputSink,
+  type RunOptions,
   SERVICE_USER,
   type TerminalOptions,
   type TerminalSize,
@@ -48,6 +48,8 @@ for SHELL in /bin/bash /bin/sh; do [ -x $SHELL ] && export SHELL && exec $SHELL 
 exec sh`;
 
 const KILLED = 137;
+/** For a program to begin, or its end to be told. Only what is stuck takes this long. */
+export const STUCK_MS = 120_000;
 
 function identity(user = 'root'): Record<string, string> {
   return user === SERVICE_USER ? {} : { USER: user, LOGNAME: user };
@@ -57,6 +59,7 @@ function identity(user = 'root'): Record<string, string> {
 class Greeting {
   pid: string | undefined;
   text = '';
+  readonly heard = deferred();
 
   strip(bytes: Buffer): Buffer {
     if (this.pid) return bytes;
@@ -64,6 +67,7 @@ class Greeting {
     this.text = (this.text + bytes.toString('latin1', 0, 500)).slice(0, 500);
     const line = /^pid (\d+)\r?\n/.exec(this.text);
     this.pid = line?.[1];
+    if (this.pid) this.heard.resolve();
     return bytes.subarray(line ? line[0].length - before : bytes.length);
   }
 }
@@ -98,7 +102,7 @@ export abstract class ProcessChannel implements Channel {
     return start({ RANGE_STUDIO_RUN: oneCommand(this.detachMs) }, [budgetSeconds, cwd, ...argv]);
   }
 
-  async run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus> {
+  async run(argv: string[], options: RunOptions, onOutput: OutputSink): Promise<ExitStatus> {
     const { user, cwd = '', env = {}, budgetMs = DEFAULT_BUDGET_MS, input, signal } = options;
     signal?.throwIfAborted();
     const started = performance.now();
@@ -113,6 +117,7 @@ export abstract class ProcessChannel implements Channel {
       keepsBackground: options.keepsBackground ?? false,
     });
     const greeting = new Greeting();
+    void greeting.heard.promise.then(options.onStart);
     // The two streams are not ordered, so stdout can overtake the greeting.
     const early: Buffer[] = [];
     let earlyBytes = 0;
@@ -134,10 +139,16 @@ export abstract class ProcessChannel implements Channel {
     else input?.on('error', () => child.disconnect()).pipe(child.stdin);
 
     const hasEnded = ended.then(() => true);
-    const inTime = hasBudget ? within(budgetMs + this.backstopMs, hasEnded) : hasEnded;
+    const hasBegun = Promise.race([greeting.heard.promise.then(() => true), hasEnded]);
+    // The guest counts the budget from the greeting, so a slow start spends none of it.
+    const inTime = hasBudget
+      ? within(Math.max(budgetMs, STUCK_MS), hasBegun).then(
+          (isRunning) => isRunning && within(budgetMs + this.backstopMs, hasEnded),
+        )
+      : hasEnded;
     if (!(await unlessAborted(inTime, signal).catch(() => false))) {
       // A command that is cancelled as it starts has yet to say which group is its.
-      await waitUntil(() => greeting.pid !== undefined, { timeoutMs: this.backstopMs / 2 });
+      if (signal?.aborted) await within(STUCK_MS, hasBegun);
       child.disconnect();
       await this.#signalGroup(greeting.pid, 'KILL');
       signal?.throwIfAborted();
@@ -166,12 +177,10 @@ export abstract class ProcessChannel implements Channel {
       terminal: { cols, rows },
     });
     const greeting = new Greeting();
-    const greeted = deferred();
     const output = new PassThrough().on('error', () => {});
     let drained: Promise<void> | undefined;
     const ended = child.read((_, bytes) => {
       const hasRoom = output.write(greeting.strip(bytes));
-      if (greeting.pid) greeted.resolve();
       if (hasRoom) return undefined;
       drained ??= new Promise((resolve) =>
         output.once('drain', () => {
@@ -182,7 +191,7 @@ export abstract class ProcessChannel implements Channel {
       return drained;
     });
     void ended.then(() => output.end());
-    await within(this.backstopMs * 4, Promise.race([greeted.promise, ended]));
+    await within(STUCK_MS, Promise.race([greeting.heard.promise, ended]));
     if (!greeting.pid) {
       child.disconnect();
       throw this.failure(greeting.text, user);

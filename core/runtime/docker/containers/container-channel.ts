@@ -6,6 +6,7 @@ import {
   type GuestProcess,
   ProcessChannel,
   type ProcessRequest,
+  STUCK_MS,
 } from '../../channel/process-channel.ts';
 import { closed, demultiplexer, type OnOutput } from '../engine/streams.ts';
 
@@ -71,7 +72,7 @@ export class ContainerChannel extends ProcessChannel {
       status = state.Running ? null : state.ExitCode;
       return status !== null;
     };
-    await waitUntil(known, { timeoutMs: this.backstopMs, intervalMs: 5 }).catch(() => {});
+    await waitUntil(known, { timeoutMs: STUCK_MS, intervalMs: 5 }).catch(() => {});
     return status;
   }
 }

@@ -41,7 +41,8 @@ export interface Engine {
   lost?: AbortSignal;
 }
 
-const ANSWER_TIMEOUT_MS = 15_000;
+/** An engine runs several programs to describe itself, which a saturated machine is slow to do. */
+const ANSWER_TIMEOUT_MS = 60_000;
 
 /** dockerode fills whatever is left out from DOCKER_HOST, which may name another engine. */
 const NO_DEFAULTS: Docker.DockerOptions = {
