@@ -28,8 +28,7 @@ import { indentedJson } from '../../core/format/journal/exact-json.ts';
 import type { Binding } from '../../core/format/record/binding.ts';
 import { provenanceKey } from '../../core/format/vault/root.ts';
 import type { JobOutcome } from '../../core/run/job.ts';
-import { connectEngine } from '../../core/runtime/docker/engine/connect.ts';
-import { findImage } from '../../core/runtime/docker/images/resolve.ts';
+import { connectRuntime } from '../../core/runtime/connect-runtime.ts';
 import { stopRun } from '../runs/attach.ts';
 import { runLeases } from '../runs/find-run.ts';
 import type { OwnerRequest } from '../runs/owner.ts';
@@ -42,7 +41,7 @@ const oneAtATime = <T>({ id }: Engagement, work: () => Promise<T>): Promise<T> =
   withLock(engagementPath(id, 'lock'), work);
 
 async function imageDigest(path: string): Promise<string> {
-  const plan = await planWithDigests(await prepare({ path }), await connectEngine());
+  const plan = await planWithDigests(await prepare({ path }), (await connectRuntime()).imageStore);
   return String(plan.guests[0]?.image.digest);
 }
 
@@ -106,7 +105,7 @@ async function provisionedImage(
   if (
     recipes.length === 0 &&
     isProvisioned(digest) &&
-    (await findImage(await connectEngine(), digest))
+    (await (await connectRuntime()).imageStore.find(digest))
   )
     return { [base]: digest };
   const message = `The image of "${name}" is no longer the one it was provisioned with.`;

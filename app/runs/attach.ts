@@ -11,9 +11,7 @@ import type { Binding } from '../../core/format/record/binding.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import { hasEnded } from '../../core/format/run/state.ts';
 import { type SampleResult, sampleResult } from '../../core/run/sample-result.ts';
-import { findEngine } from '../../core/runtime/docker/engine/connect.ts';
-import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
-import { removeLabelled } from '../../core/runtime/docker/engine/teardown.ts';
+import { findRuntime } from '../../core/runtime/connect-runtime.ts';
 import { type FoundLease, listLeases } from '../../core/runtime/lease.ts';
 import { findOrphans, reap } from '../../core/runtime/reaper.ts';
 import { eventReader, listRuns, readRun } from '../../core/runtime/run-store.ts';
@@ -93,9 +91,9 @@ export async function stopRun(
   const left = (await runLeases()).find(isNamed);
   if (left) return { binding: (await reap(left)) ?? null };
   const past = (await listRuns()).find(isNamed);
-  const engine = await findEngine().catch(() => undefined);
-  for (const { id } of engine ? (await findOrphans(engine)).filter(isNamed) : []) {
-    if (engine) await removeLabelled(engine, LABEL.run, id);
+  const runtime = await findRuntime().catch(() => undefined);
+  for (const { id } of runtime ? (await findOrphans(runtime)).filter(isNamed) : []) {
+    await runtime?.removeRun(id);
   }
   return { binding: (past && (await keptBinding(past.id))) ?? null };
 }

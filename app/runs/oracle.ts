@@ -9,8 +9,8 @@ import type {
   ReadOptions,
   WriteOptions,
 } from '../../core/runtime/channel/channel.ts';
+import { closed, frameReader } from '../../core/runtime/channel/frames.ts';
 import { exec } from '../../core/runtime/channel/operations.ts';
-import { closed, frameReader } from '../../core/runtime/docker/engine/streams.ts';
 import { findLiveRun, ownerGone, type RunLease } from './find-run.ts';
 import {
   CALL_HEADER,

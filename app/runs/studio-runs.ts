@@ -2,7 +2,7 @@ import { allFinished } from '../../core/base/waiting.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import type { RunSummary } from '../../core/format/run/state.ts';
 import type { Job } from '../../core/run/job.ts';
-import { findEngine } from '../../core/runtime/docker/engine/connect.ts';
+import { findRuntime } from '../../core/runtime/connect-runtime.ts';
 import { sweep } from '../../core/runtime/reaper.ts';
 import { loadRange } from '../../core/storage/range/load.ts';
 import type { OwnerRequest } from './owner.ts';
@@ -68,7 +68,7 @@ export async function stopStudioRuns(): Promise<void> {
 
 /** Clears up after earlier crashes, without making the window wait. `reaper` reports what fails. */
 export function sweepInBackground(): void {
-  findEngine()
+  findRuntime()
     .then(sweep)
     .catch(() => {});
 }

@@ -7,7 +7,6 @@ import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { buildCache, manifestPath, readManifest } from '../../core/build/manifest.ts';
 import { allImagesOf, collectPulled } from '../../core/build/pulled-images.ts';
 import { recipeCache } from '../../core/build/recipe-library.ts';
-import { usesContainerd } from '../../core/distribution/engine-traits.ts';
 import { pullBuild } from '../../core/distribution/pull.ts';
 import { withImageIds } from '../../core/distribution/pulled-manifest.ts';
 import { pushBuild } from '../../core/distribution/push.ts';
@@ -17,7 +16,17 @@ import { toYaml } from '../../core/model/definition/range-spec.ts';
 import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
 import { deriveImage } from '../../core/runtime/docker/images/derive.ts';
 import { ensureImage, findImage } from '../../core/runtime/docker/images/resolve.ts';
-import { cli, cliJson, engine, home, host, lab, recipe, writeRange } from '../testing/harness.ts';
+import {
+  cli,
+  cliJson,
+  engine,
+  home,
+  host,
+  imageStore,
+  lab,
+  recipe,
+  writeRange,
+} from '../testing/harness.ts';
 
 const unique = () => randomBytes(4).toString('hex');
 const refusal = (work) =>
@@ -50,9 +59,9 @@ async function makeBase(registry) {
   await withEngineWork(
     'base',
     { signal: new AbortController().signal, emit() {} },
-    async (place) => {
-      const { id } = await ensureImage(place, 'tools');
-      await deriveImage(place, id, {
+    async (engine, reporter) => {
+      const { id } = await ensureImage(engine, reporter, 'tools');
+      await deriveImage(engine, reporter, id, {
         name: 'base',
         tag,
         packages: [],
@@ -135,7 +144,7 @@ test.runIf(hasRegistry)(
     expect(pulled).toMatchObject({ reference, warnings: [] });
     const arrived = await readManifest(pulled.manifest);
     // The containerd store names an image by its manifest, which it writes anew on a load.
-    const newIds = usesContainerd(engine) ? allImagesOf(arrived) : [];
+    const newIds = imageStore.usesContainerd ? allImagesOf(arrived) : [];
     expect(arrived).toEqual({
       ...withImageIds(built, new Map(newIds.map((id, at) => [allImagesOf(built)[at], id]))),
       pulled: { reference, from: to },
@@ -163,7 +172,7 @@ test.runIf(hasRegistry)(
     expect((await readManifest(pulled.manifest)).pulled).toEqual({ reference, from: folder });
 
     // What was pulled can be published again, with its recipes and under the same reference.
-    if (!usesContainerd(engine))
+    if (!imageStore.usesContainerd)
       expect((await cliJson('push', players, '--to', to)).reference).toBe(reference);
     writeRange({ ...spec, range: { ...spec.range, description: 'Edited.' } }, {}, players);
     expect((await cli(['pull', players, '--json'])).json).toMatchObject({

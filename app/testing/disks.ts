@@ -5,15 +5,16 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { expect } from 'vitest';
 import { shippedPath } from '../../core/base/installation.ts';
+import type { RunEngine } from '../../core/runtime/docker/engine/labels.ts';
 import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
 import { DEBIAN_BASE, ensureDebianBase } from '../../core/runtime/docker/images/debian-base.ts';
 import { deriveImage } from '../../core/runtime/docker/images/derive.ts';
 import { inRunner } from '../../core/runtime/docker/images/disks/runner.ts';
 import { RUNNER_IMAGE } from '../../core/runtime/docker/images/disks/vm-image.ts';
 import { ensureImage } from '../../core/runtime/docker/images/resolve.ts';
-import type { RunContext } from '../../core/runtime/run-context.ts';
+import type { Reporter } from '../../core/runtime/run-context.ts';
 import { readTar } from '../../core/storage/archive/read-tar.ts';
-import { engine, home } from './harness.ts';
+import { home } from './harness.ts';
 
 const quietly = { signal: new AbortController().signal, emit: () => {} };
 
@@ -24,8 +25,14 @@ const CLOUD_PACKAGES = [
 ];
 
 /** Runs a script that leaves /tmp/disk.qcow2, and saves that file. */
-function saveDisk(place: RunContext, image: string, script: string, file: string) {
-  return inRunner(place, { image, script }, async ({ container, ok, stderr }) => {
+function saveDisk(
+  engine: RunEngine,
+  reporter: Reporter,
+  image: string,
+  script: string,
+  file: string,
+) {
+  return inRunner(engine, reporter, { image, script }, async ({ container, ok, stderr }) => {
     expect(ok, stderr).toBe(true);
     const archive = (await container.getArchive({ path: '/tmp/disk.qcow2' })) as Readable;
     for await (const { content } of readTar(archive)) await writeFile(`${file}.part`, content);
@@ -36,9 +43,9 @@ function saveDisk(place: RunContext, image: string, script: string, file: string
 
 /** A file made by `qemu-img` commands, which leave it at /tmp/disk.qcow2. */
 export function madeDisk(name: string, script: string): Promise<string> {
-  return withEngineWork('disk', quietly, async (place) => {
-    const { id } = await ensureImage(place, RUNNER_IMAGE);
-    return saveDisk(place, id, `cd /tmp; ${script}`, join(home, `${name}.qcow2`));
+  return withEngineWork('disk', quietly, async (engine, reporter) => {
+    const { id } = await ensureImage(engine, reporter, RUNNER_IMAGE);
+    return saveDisk(engine, reporter, id, `cd /tmp; ${script}`, join(home, `${name}.qcow2`));
   });
 }
 
@@ -49,10 +56,17 @@ export async function cloudImage(): Promise<string> {
   const file = shippedPath('.cache', `cloud-${key}.qcow2`);
   if (existsSync(file)) return file;
   mkdirSync(shippedPath('.cache'), { recursive: true });
-  return withEngineWork('disk', quietly, async (place) => {
+  return withEngineWork('disk', quietly, async (engine, reporter) => {
     const tag = `cloud-maker:${key}`;
-    const base = await ensureDebianBase(place, DEBIAN_BASE);
-    await deriveImage(place, base, { name: 'cloud', tag, packages: CLOUD_PACKAGES, setup: '' });
-    return saveDisk(place, tag, script, file).finally(() => engine.docker.getImage(tag).remove());
+    const base = await ensureDebianBase(engine, reporter, DEBIAN_BASE);
+    await deriveImage(engine, reporter, base, {
+      name: 'cloud',
+      tag,
+      packages: CLOUD_PACKAGES,
+      setup: '',
+    });
+    return saveDisk(engine, reporter, tag, script, file).finally(() =>
+      engine.docker.getImage(tag).remove(),
+    );
   });
 }

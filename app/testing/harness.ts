@@ -13,12 +13,14 @@ import { toYaml } from '../../core/model/definition/range-spec.ts';
 import { connectEngine } from '../../core/runtime/docker/engine/connect.ts';
 import { homeId, LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import { removeLabelled } from '../../core/runtime/docker/engine/teardown.ts';
+import { DockerImageStore } from '../../core/runtime/docker/images/docker-image-store.ts';
 import { rangeOracle } from '../runs/oracle.ts';
 import { ownJob } from '../runs/owner.ts';
 
 // Importing this file gives the test file a home of its own, on the machine's one engine. The
 // engine is found first, so that a private one never keeps its data in a folder that we delete.
 export const engine = await connectEngine();
+export const imageStore = new DockerImageStore(engine);
 export const home = mkdtempSync(join(tmpdir(), 'range-studio-test-'));
 process.env.RANGE_STUDIO_HOME = home;
 process.env.RANGE_STUDIO_UPLINK_NETWORK = 'none';
@@ -28,7 +30,8 @@ afterAll(async () => {
   await cli(['down', '--all']);
   await removeLabelled(engine, LABEL.home, homeId());
   rmSync(buildCache(), { recursive: true, force: true });
-  for (const { range } of await listBuiltImages(engine)) await collectGarbage(engine, range);
+  for (const { range } of await listBuiltImages(imageStore))
+    await collectGarbage(imageStore, range);
   rmSync(home, { recursive: true, force: true });
 });
 

@@ -3,7 +3,6 @@ import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
 import { createHelper } from '../../core/runtime/docker/helpers/helper-container.ts';
 import { deriveImage } from '../../core/runtime/docker/images/derive.ts';
 import { ensureImage } from '../../core/runtime/docker/images/resolve.ts';
-import { engine } from './harness.ts';
 import { standInOutside } from './outside.ts';
 
 const DEBIAN_HOSTS = ['deb.debian.org', 'security.debian.org'];
@@ -31,17 +30,17 @@ PYTHON`;
 export async function standInMirror(packages: string[]) {
   const outside = await standInOutside(undefined, DEBIAN_HOSTS);
   const quietly = { signal: new AbortController().signal, emit: () => {} };
-  await withEngineWork('mirror', quietly, async (place) => {
+  await withEngineWork('mirror', quietly, async (engine, reporter) => {
     const tag = `package-mirror:${randomBytes(4).toString('hex')}`;
-    const { id } = await ensureImage(place, 'debian');
+    const { id } = await ensureImage(engine, reporter, 'debian');
     // Only an image with packages to install is made with a network.
-    await deriveImage(place, id, {
+    await deriveImage(engine, reporter, id, {
       name: 'mirror',
       tag,
       packages: ['apt'],
       setup: download(packages),
     });
-    const holder = await createHelper(place, { role: 'mirror', image: tag, argv: ['/never-run'] });
+    const holder = await createHelper(engine, { role: 'mirror', image: tag, argv: ['/never-run'] });
     try {
       await outside.container.putArchive(await holder.getArchive({ path: '/www' }), { path: '/' });
     } finally {

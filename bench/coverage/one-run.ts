@@ -1,12 +1,9 @@
 /** One real run with one fault, in a process of its own: `one-run.ts FOLDER PROJECT [FAULT]`. */
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import Docker from 'dockerode';
 import { ownJob } from '../../app/runs/owner.ts';
 import { exec } from '../../core/runtime/channel/operations.ts';
-import { connectEngine } from '../../core/runtime/docker/engine/connect.ts';
-import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
-import { inNetworkOf, targetOf } from '../../core/runtime/docker/helpers/wiring-helper.ts';
+import { changeCapture, inFabric, signalHelper } from '../../core/runtime/docker/testing/tamper.ts';
 import type { Fault } from './faults.ts';
 import { FLOOD, LOG_PRODUCER, PROGRAM_FLOOD, QUIET_SECONDS, WORKLOAD } from './workload.ts';
 
@@ -23,20 +20,13 @@ const CAPTURE_ARGV: Partial<Record<Fault, (argv: string[]) => string[]>> = {
   'capture-overrun': (argv) => [...argv, '-B', '256'],
 };
 
-const { createContainer } = Docker.prototype;
-Docker.prototype.createContainer = function (this: Docker, options: Docker.ContainerCreateOptions) {
-  const argv = [options.Entrypoint ?? []].flat();
-  const change = argv[0] === 'tcpdump' && argv.includes('s0') && CAPTURE_ARGV[fault];
-  return Reflect.apply(createContainer, this, [
-    { ...options, Entrypoint: change ? change(argv) : argv },
-  ]);
-};
+const change = CAPTURE_ARGV[fault];
+if (change) changeCapture(change);
 if (fault === 'capture-dead') process.env.CAPTURE_MAX_RESTARTS = '0';
 // Nothing in the guest shows this one, so the log's author has to say how quiet it may be.
 if (fault === 'log-silenced') process.env.RANGE_STUDIO_TELEMETRY_QUIET_S = `app=${QUIET_SECONDS}`;
 if (fault === 'sink-outage') process.env.RANGE_STUDIO_EVIDENCE_BUFFER_MB = '0.1';
 
-const { docker } = await connectEngine();
 const job = await ownJob({ path, project, mode: 'run', uplinkNetwork: 'none' });
 const { run } = await job.settled;
 if (run.failure) throw new Error(run.failure.message);
@@ -45,14 +35,7 @@ console.log(record);
 const inAttacker = (...argv: string[]): Promise<unknown> =>
   exec(job.running.range.guest('attacker').channel, argv);
 
-async function helper(role: string): Promise<Docker.Container> {
-  const label = [`${LABEL.run}=${run.id}`, `${LABEL.role}=${role}`];
-  const found = await docker.listContainers({ filters: { label } });
-  return docker.getContainer(found.find(({ Command }) => !Command.includes('-i s1'))?.Id ?? '');
-}
-
-const signal = async (role: string, name: string): Promise<unknown> =>
-  (await helper(role)).kill({ signal: name });
+const signal = (role: string, name: string): Promise<void> => signalHelper(run.id, role, name);
 
 async function pause(role: string, meanwhile: () => unknown = () => delay(4000)): Promise<void> {
   await signal(role, 'SIGSTOP');
@@ -61,12 +44,11 @@ async function pause(role: string, meanwhile: () => unknown = () => delay(4000))
 }
 
 /** Guests' frames are still forwarded, and the copies that go up to tcpdump are dropped. */
-async function blind(seconds: number): Promise<unknown> {
+function blind(seconds: number): Promise<unknown> {
   const rule =
     'table bridge blind { chain up { type filter hook input priority 0; policy drop; }; }';
   const script = [`nft '${rule}'`, `sleep ${seconds}`, 'nft delete table bridge blind'];
-  const fabric = await targetOf(await helper('fabric'));
-  return job.running.range.withWiringHelper((shell) => shell.run(inNetworkOf(fabric, script)));
+  return inFabric(job.running.range, script);
 }
 
 const MID_RUN: Partial<Record<Fault, () => unknown>> = {

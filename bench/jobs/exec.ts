@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { rangeOracle } from '../../app/runs/oracle.ts';
-import { connectEngine } from '../../core/runtime/docker/engine/connect.ts';
+import { connectRuntime } from '../../core/runtime/connect-runtime.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
+import { dockerCommand } from '../docker-command.ts';
 import {
   type Comparison,
   type Cost,
@@ -21,18 +22,20 @@ async function timeEcho(echo: () => Buffer | Promise<Buffer>): Promise<Cost> {
 
 export async function exec(scale: Scale): Promise<Comparison> {
   const calls = 50 * scale;
-  const engine = await connectEngine();
-  const env = { ...process.env, DOCKER_HOST: engine.address };
+  const { address } = await connectRuntime();
+  const env = { ...process.env, DOCKER_HOST: address };
   const argv = ['echo', 'hello'];
   const { result } = await whileUp(smallRange(2, 1), async ({ project, owner_pid }) => {
-    const label = [`${LABEL.project}=${project}`, `${LABEL.guest}=guest-1`];
-    const [container] = await engine.docker.listContainers({ filters: { label } });
+    const filters = [
+      `--filter=label=${LABEL.project}=${project}`,
+      `--filter=label=${LABEL.guest}=guest-1`,
+    ];
+    const [container = ''] = dockerCommand(address, 'ps', '--quiet', ...filters);
     const oracle = await rangeOracle(project);
     const { ours, peer } = await inTurns(
       calls,
       () => timeEcho(async () => (await oracle.exec('guest-1', argv)).stdout),
-      () =>
-        timeEcho(() => execFileSync('docker', ['exec', String(container?.Id), ...argv], { env })),
+      () => timeEcho(() => execFileSync('docker', ['exec', container, ...argv], { env })),
     );
     return { ours: { ...ours, peakBytes: residentBytes(owner_pid, 'VmHWM') }, peer };
   });

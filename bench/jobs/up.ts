@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { connectEngine, type Engine } from '../../core/runtime/docker/engine/connect.ts';
-import { findImage } from '../../core/runtime/docker/images/resolve.ts';
+import { connectRuntime } from '../../core/runtime/connect-runtime.ts';
+import { dockerCommand } from '../docker-command.ts';
 import {
   type Comparison,
   type Cost,
@@ -41,23 +41,25 @@ function composeFile({ folder, networks, guests }: SmallRange, image: string): s
 }
 
 /** One at a time: under Compose's own `down`, Docker 20.10 can miscount a network's endpoints. */
-async function removeProject({ docker }: Engine): Promise<void> {
-  const filters = { label: [`com.docker.compose.project=${PROJECT}`] };
-  for (const { Id } of await docker.listContainers({ all: true, filters }))
-    await docker.getContainer(Id).remove({ force: true, v: true });
-  for (const { Id, Name } of await docker.listNetworks({ filters })) {
-    const explain = (): void =>
-      console.error(`Restart the engine, then remove its network ${Name}.`);
-    await docker.getNetwork(Id).remove().catch(explain);
+function removeProject(address: string): void {
+  const ours = ['--quiet', `--filter=label=com.docker.compose.project=${PROJECT}`];
+  for (const id of dockerCommand(address, 'ps', '--all', ...ours))
+    dockerCommand(address, 'rm', '--force', '--volumes', id);
+  for (const id of dockerCommand(address, 'network', 'ls', ...ours)) {
+    try {
+      dockerCommand(address, 'network', 'rm', id);
+    } catch {
+      console.error(`Restart the engine, then remove its network ${id}.`);
+    }
   }
 }
 
 export async function up(scale: Scale): Promise<Comparison> {
   const range = smallRange(12 * scale, 3);
-  const engine = await connectEngine();
-  const file = composeFile(range, String((await findImage(engine, 'tools'))?.id));
-  const { ApiVersion } = await engine.docker.version();
-  const env = { ...process.env, DOCKER_HOST: engine.address, DOCKER_API_VERSION: ApiVersion };
+  const { address, imageStore } = await connectRuntime();
+  const file = composeFile(range, String((await imageStore.find('tools'))?.id));
+  const [version] = dockerCommand(address, 'version', '--format={{.Server.APIVersion}}');
+  const env = { ...process.env, DOCKER_HOST: address, DOCKER_API_VERSION: version };
   const program = compose();
   const downs: number[] = [];
   const verdicts = new Set<string>();
@@ -75,7 +77,7 @@ export async function up(scale: Scale): Promise<Comparison> {
     try {
       return measure([path, '-f', file, 'up', '--detach'], env);
     } finally {
-      await removeProject(engine);
+      removeProject(address);
     }
   };
   const costs = await inTurns(

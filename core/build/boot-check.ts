@@ -1,17 +1,17 @@
 import type { Host } from '../model/definition/schema.ts';
 import { exec } from '../runtime/channel/operations.ts';
-import type { HelperShell } from '../runtime/docker/helpers/helper-shell.ts';
-import type { Guest } from '../runtime/guest.ts';
+import type { Guest } from '../runtime/live-range.ts';
+import type { Inspector } from '../runtime/probes.ts';
 
 /** Of a systemd guest's services that listen now, those that a fresh boot would seem not to start. */
 export async function servicesNotEnabled(
-  shell: HelperShell,
+  inspector: Inspector,
   guest: Guest,
   host: Host,
 ): Promise<string[]> {
   const warnings: string[] = [];
   for (const { name, port } of host.services) {
-    const units = port === undefined ? [] : await guest.listenerUnits(shell, port);
+    const units = port === undefined ? [] : await inspector.listenerUnits(host.name, port);
     const [unit] = units;
     if (units.length !== 1 || unit === undefined) continue;
     const subject = `The service "${name}" on "${host.name}" may be missing from runs`;

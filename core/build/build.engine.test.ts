@@ -8,6 +8,7 @@ import {
   engine,
   home,
   host,
+  imageStore,
   lab,
   leftovers,
   recipe,
@@ -61,7 +62,7 @@ test('an edit rebuilds exactly the guests that it touches, and undoing it builds
     recipes: [{ name: 'note', version: '1' }],
   });
   const unreferenced = async () =>
-    (await listBuiltImages(engine, 'incremental')).filter(({ referenced }) => !referenced);
+    (await listBuiltImages(imageStore, 'incremental')).filter(({ referenced }) => !referenced);
   expect(await unreferenced()).toEqual([]);
   renameSync(bundle, `${bundle}-moved`);
   expect(await unreferenced()).toEqual([]);
@@ -75,7 +76,7 @@ test('an edit rebuilds exactly the guests that it touches, and undoing it builds
   await cliJson('images', 'prune', '--yes');
   expect([
     (await unreferenced()).length,
-    (await listBuiltImages(engine, 'incremental')).length,
+    (await listBuiltImages(imageStore, 'incremental')).length,
   ]).toEqual([0, 3]);
   expect(await build()).toMatchObject({ cached: true });
 });
@@ -251,7 +252,7 @@ test('--keep holds the range for inspection, and captures nothing', async () => 
   const { project, manifest } = await cliJson('build', folder, '--keep');
   expect((await cli(['exec', project, 'box', '--', 'cat', '/note'])).stdout).toBe('written');
   expect((await cliJson('down', project)).binding.seals).toHaveProperty('host');
-  expect([manifest, await listBuiltImages(engine, 'kept'), await leftovers()]).toEqual([
+  expect([manifest, await listBuiltImages(imageStore, 'kept'), await leftovers()]).toEqual([
     null,
     [],
     [],

@@ -1,8 +1,7 @@
 import { runPath } from '../base/state-paths.ts';
 import { allFinished } from '../base/waiting.ts';
 import type { Manifest } from '../format/build/manifest.ts';
-import { dockerfileBuilds } from '../runtime/docker/images/dockerfile-build.ts';
-import { ensureGuestImages } from '../runtime/docker/images/resolve.ts';
+import { dockerfileBuilds } from '../runtime/guest-containers.ts';
 import { collectGarbage } from './built-images.ts';
 import { settleProof } from './existing-build.ts';
 import { containersDigest, findIdenticalBuild } from './find-build.ts';
@@ -22,11 +21,11 @@ async function buildLocked(
   const { loaded, plan, inputs, checks } = subject;
   const mayRepeat = !options.reverify && !options.stopBeforeCapture;
   const findIdentical = async (): Promise<Manifest | undefined> =>
-    mayRepeat ? findIdenticalBuild(host.engine, subject, inputs) : undefined;
+    mayRepeat ? findIdenticalBuild(host.imageStore, subject, inputs) : undefined;
   // A pulled build brought its own images, so the catalog's need not be made for it.
   const early = await findIdentical();
   if (early?.pulled) return settleProof(host, subject, early, options);
-  const bases = await ensureGuestImages(
+  const bases = await host.imageStore.ensureForGuests(
     host,
     plan.guests,
     dockerfileBuilds(subject, options.uplinkNetwork),
@@ -84,12 +83,12 @@ export function buildRange(
   const build = async (): Promise<BuildResult> => {
     const result = await buildLocked(host, subject, options).catch(async (error: unknown) => {
       // Guests captured before the failure belong to no manifest.
-      await collectGarbage(host.engine, range).catch(() => {});
+      await collectGarbage(host.imageStore, range).catch(() => {});
       throw error;
     });
     if (result.cached || !result.manifest) return result;
     await host.stage('gc', {}, async (fields) => {
-      const removed = await collectGarbage(host.engine, range);
+      const removed = await collectGarbage(host.imageStore, range);
       Object.assign(fields, {
         images: removed.length,
         bytes: removed.reduce((sum, { bytes }) => sum + bytes, 0),

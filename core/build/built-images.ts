@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { machineName } from '../base/machine-name.ts';
-import { type Engine, statusOf } from '../runtime/docker/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
+import type { ImageStore } from '../runtime/images/image-store.ts';
 import { bundledImages } from './bundled-images.ts';
 import { buildCache, type Provenance, readManifests } from './manifest.ts';
 import { collectPulled } from './pulled-images.ts';
@@ -51,50 +51,34 @@ export function captureNames(
 }
 
 export async function listBuiltImages(
-  { docker }: Engine,
+  imageStore: ImageStore,
   onlyRange?: string,
 ): Promise<BuiltImage[]> {
-  const label = [
-    `${LABEL.cache}=${cacheId()}`,
-    ...(onlyRange ? [`${LABEL.range}=${onlyRange}`] : []),
-  ];
-  const images = await docker.listImages({ filters: { label } });
+  const labels = { [LABEL.cache]: cacheId(), ...(onlyRange && { [LABEL.range]: onlyRange }) };
+  const images = await imageStore.list({ labels });
   // A user's own image made from one of ours inherits the labels, and is not ours to remove.
-  const ours = images.filter(({ RepoTags }) =>
-    (RepoTags ?? []).every((tag) => tag.startsWith(`${REPOSITORY}:`) || tag.startsWith('<none>')),
-  );
+  const ours = images.filter(({ tags }) => tags.every((tag) => tag.startsWith(`${REPOSITORY}:`)));
   const bundled = await bundledImages();
   return Promise.all(
-    ours.map(async ({ Id, Labels }) => {
-      const range = Labels[LABEL.range] ?? '';
-      const [top] = await docker.getImage(Id).history();
+    ours.map(async ({ id, labels }) => {
+      const range = labels[LABEL.range] ?? '';
+      const bytes = await imageStore.ownBytes(id);
       const referenced =
-        bundled.has(Id) ||
+        bundled.has(id) ||
         (await readManifests(range)).some(({ guests }) =>
-          Object.values(guests).some(({ image }) => image === Id),
+          Object.values(guests).some(({ image }) => image === id),
         );
-      return { id: Id, range, guest: Labels[LABEL.guest] ?? '', bytes: top?.Size ?? 0, referenced };
+      return { id, range, guest: labels[LABEL.guest] ?? '', bytes, referenced };
     }),
   );
 }
 
-/** False when a running range, or another image, still needs it. */
-export async function removeImage({ docker }: Engine, reference: string): Promise<boolean> {
-  try {
-    await docker.getImage(reference).remove();
-    return true;
-  } catch (error) {
-    if (statusOf(error) === 409 || statusOf(error) === 404) return false;
-    throw error;
-  }
-}
-
 /** Removes a range's images that no manifest names. The caller holds the range's lock. */
-export async function collectGarbage(engine: Engine, range: string): Promise<BuiltImage[]> {
-  await collectPulled(engine, range);
+export async function collectGarbage(imageStore: ImageStore, range: string): Promise<BuiltImage[]> {
+  await collectPulled(imageStore, range);
   const removed: BuiltImage[] = [];
-  for (const image of await listBuiltImages(engine, range)) {
-    if (!image.referenced && (await removeImage(engine, image.id))) removed.push(image);
+  for (const image of await listBuiltImages(imageStore, range)) {
+    if (!image.referenced && (await imageStore.remove(image.id))) removed.push(image);
   }
   return removed;
 }

@@ -4,9 +4,9 @@ import { afterEach, beforeAll, expect, test } from 'vitest';
 import {
   cli,
   cliJson,
-  engine,
   home,
   host,
+  imageStore,
   lab,
   leftovers,
   recipe,
@@ -29,7 +29,7 @@ function fragile(script, more = {}) {
 const childIsAlive = () => isAlive(identify(Number(readFileSync(pidFile, 'utf8'))));
 const state = async () => [
   readFileSync(manifestPath('fragile'), 'utf8'),
-  await listBuiltImages(engine),
+  await listBuiltImages(imageStore),
   existsSync(manifestPath('fragile', 'previous')),
 ];
 

@@ -1,8 +1,8 @@
 import { StudioError } from '../base/errors.ts';
 import type { BuiltGuest, Manifest } from '../format/build/manifest.ts';
 import type { Plan, PlanGuest } from '../model/plan/types.ts';
-import type { Engine } from '../runtime/docker/engine/connect.ts';
-import { findGuestImage, findImage } from '../runtime/docker/images/resolve.ts';
+import type { Image } from '../runtime/images/image.ts';
+import type { ImageStore } from '../runtime/images/image-store.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import { containerKey, type GuestInputs, resolveInputs } from './inputs.ts';
 import { allowedManifests } from './pin.ts';
@@ -35,32 +35,46 @@ function ofOtherKind(manifest: Manifest, plan: Plan): PlanGuest | undefined {
   return plan.guests.find(({ name, kind }) => fixed.has(name) && wasVm(name) !== (kind === 'vm'));
 }
 
-async function imagesPresent(engine: Engine, manifest: Manifest): Promise<boolean> {
+async function imagesPresent(imageStore: ImageStore, manifest: Manifest): Promise<boolean> {
   const ids = [...new Set(imagesOf(manifest).values())];
-  return (await Promise.all(ids.map((id) => findImage(engine, id)))).every(Boolean);
+  return (await Promise.all(ids.map((id) => imageStore.find(id)))).every(Boolean);
+}
+
+export async function requireImage(
+  imageStore: ImageStore,
+  guest: string,
+  id: string,
+): Promise<Image> {
+  const image = await imageStore.find(id);
+  if (image) return image;
+  throw new StudioError(
+    'image-not-in-cache',
+    `The engine does not have ${id}, the image pinned for "${guest}".`,
+    'Build the range and render it again on this engine.',
+  );
 }
 
 /** An earlier capture of this guest from the same inputs, if the engine still has it. */
 export async function findReusable(
-  engine: Engine,
+  imageStore: ImageStore,
   manifests: Manifest[],
   guest: string,
   key: string,
 ): Promise<BuiltGuest | undefined> {
   for (const { guests } of manifests) {
     const built = guests[guest];
-    if (built?.key === key && (await findImage(engine, built.image))) return built;
+    if (built?.key === key && (await imageStore.find(built.image))) return built;
   }
   return undefined;
 }
 
 /** The manifest of an earlier build that building now would only repeat. */
 export async function findIdenticalBuild(
-  engine: Engine,
-  { loaded, plan, aliased }: Omit<BuildQuery, 'engine'>,
+  imageStore: ImageStore,
+  { loaded, plan, aliased }: Omit<BuildQuery, 'imageStore'>,
   inputs: Map<string, GuestInputs>,
 ): Promise<Manifest | undefined> {
-  const bases = await Promise.all(plan.guests.map((guest) => findGuestImage(engine, guest)));
+  const bases = await Promise.all(plan.guests.map((guest) => imageStore.findForGuest(guest)));
   for (const manifest of await allowedManifests(plan.range.name, loaded.folder)) {
     const isSame =
       manifest.spec_hash === plan.range.spec_hash &&
@@ -72,7 +86,7 @@ export async function findIdenticalBuild(
           manifest.base_images[name] === bases[index]?.id,
       ) &&
       [...inputs].every(([name, { digest }]) => manifest.guests[name]?.inputs === digest);
-    if (isSame && (await imagesPresent(engine, manifest))) return manifest;
+    if (isSame && (await imagesPresent(imageStore, manifest))) return manifest;
   }
   return undefined;
 }
@@ -83,7 +97,7 @@ export interface BuildQuery {
   /** Guests whose image was chosen on the command line: their build must start from it. */
   aliased: Set<string>;
   /** Without one, the manifest's word is taken that its images exist. */
-  engine: Engine | undefined;
+  imageStore: ImageStore | undefined;
 }
 
 /** The build that fits a range, proven or not, or else why none does. */
@@ -91,7 +105,7 @@ export async function findBuild({
   loaded,
   plan,
   aliased,
-  engine,
+  imageStore,
 }: BuildQuery): Promise<{ manifest?: Manifest; reason: string }> {
   const manifests = await allowedManifests(plan.range.name, loaded.folder);
   const candidates = manifests.filter(({ spec_hash }) => spec_hash === plan.range.spec_hash);
@@ -120,14 +134,15 @@ export async function findBuild({
       reason = `was built before the recipes, activities or image of "${stale[0]}" changed`;
     else if (rebased)
       reason = `was not built with ${rebased.image.name} as the image of "${rebased.name}"`;
-    else if (!engine || (await imagesPresent(engine, manifest))) return { manifest, reason: '' };
+    else if (!imageStore || (await imagesPresent(imageStore, manifest)))
+      return { manifest, reason: '' };
     else reason = 'was built, but the engine no longer has its images';
   }
   return { reason };
 }
 
 export function notBuilt(
-  { loaded, plan, aliased }: Omit<BuildQuery, 'engine'>,
+  { loaded, plan, aliased }: Omit<BuildQuery, 'imageStore'>,
   reason: string,
 ): StudioError {
   const isVaried = aliased.size > 0 || plan.guests.some(({ kind }) => kind === 'vm');

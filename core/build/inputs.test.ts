@@ -42,7 +42,7 @@ test('a version 1 manifest still satisfies its range', async () => {
   vi.stubEnv('RANGE_STUDIO_BUILD_CACHE', join(fixtures, 'builds-v1'));
   const manifest = await requireBuild({
     ...(await prepare({ path: join(fixtures, 'lab') })),
-    engine: undefined,
+    imageStore: undefined,
   });
   expect(manifest.guests.box.recipes).toMatchObject([{ name: 'note', version: '1' }]);
 });
@@ -60,7 +60,7 @@ test.each([
 ])('an old build does not stand in after a change that gives %s', async (code, change) => {
   vi.stubEnv('RANGE_STUDIO_BUILD_CACHE', join(fixtures, 'builds-v1'));
   await expect(
-    requireBuild({ ...(await preparedAfter(change)), engine: undefined }),
+    requireBuild({ ...(await preparedAfter(change)), imageStore: undefined }),
   ).rejects.toMatchObject({ code });
 });
 

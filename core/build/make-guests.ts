@@ -6,11 +6,13 @@ import { setting } from '../base/settings.ts';
 import { runPath } from '../base/state-paths.ts';
 import type { BuiltGuest } from '../format/build/manifest.ts';
 import { exec } from '../runtime/channel/operations.ts';
-import type { LiveRange } from '../runtime/docker/docker-range.ts';
-import { ensureImage, type Image, withDigests } from '../runtime/docker/images/resolve.ts';
 import { unconfigureScript } from '../runtime/guest-files.ts';
+import type { Image } from '../runtime/images/image.ts';
+import { withDigests } from '../runtime/images/image.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
 import { type BuildPlan, withBuildEgress } from './build-plan.ts';
 import { captureNames } from './built-images.ts';
+import { requireImage } from './find-build.ts';
 import type { Provenance } from './manifest.ts';
 import { provision } from './provision.ts';
 import type { ResolvedGuests } from './resolve-guests.ts';
@@ -57,7 +59,8 @@ export async function bootAndProvision(
 ): Promise<LiveRange> {
   const { loaded, inputs } = subject;
   const images = new Map(bases);
-  for (const [name, { image }] of reused) images.set(name, await ensureImage(host, image));
+  for (const [name, { image }] of reused)
+    images.set(name, await requireImage(host.imageStore, name, image));
   const { plan: buildPlan, opened, connected } = planFor(subject, [...stale.keys()], options);
   const range = await host.boot({
     plan: withDigests(buildPlan, images),

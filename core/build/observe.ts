@@ -1,7 +1,7 @@
 import type { Host } from '../model/definition/schema.ts';
 import type { Channel } from '../runtime/channel/channel.ts';
 import { exec } from '../runtime/channel/operations.ts';
-import type { Listeners } from '../runtime/docker/listeners.ts';
+import type { Listeners } from '../runtime/probes.ts';
 import { enablingUnit } from './activities.ts';
 
 export interface Package {

@@ -19,7 +19,7 @@ test('a pulled build is not used by a folder that pins another', async () => {
   await publishManifest({ ...manifest, pulled: { reference: pulled, from: 'mirror' } });
   const isUsedWith = async (pin) => {
     await writePin(folder, pin);
-    return (await findBuild({ ...prepared, engine: undefined })).manifest !== undefined;
+    return (await findBuild({ ...prepared, imageStore: undefined })).manifest !== undefined;
   };
   expect([await isUsedWith(pulled), await isUsedWith(other)]).toEqual([true, false]);
   await publishManifest(manifest);

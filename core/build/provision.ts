@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Range } from '../model/definition/schema.ts';
-import type { LiveRange } from '../runtime/docker/docker-range.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
 import type { Reporter } from '../runtime/run-context.ts';
 import { installActivity } from './activities.ts';
 import type { GuestInputs } from './inputs.ts';

@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { listFolder } from '../base/files.ts';
 import { machineName } from '../base/machine-name.ts';
 import type { Manifest } from '../format/build/manifest.ts';
-import { type Engine, statusOf, unlessNotFound } from '../runtime/docker/engine/connect.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
+import type { ImageStore } from '../runtime/images/image-store.ts';
 import { bundledImages } from './bundled-images.ts';
 import { buildCache, readManifests } from './manifest.ts';
 
@@ -42,41 +42,33 @@ export interface PulledImage {
 
 /** The images that were pulled into this build cache. */
 export async function listPulledImages(
-  { docker }: Engine,
+  imageStore: ImageStore,
   onlyRange?: string,
 ): Promise<PulledImage[]> {
   const pattern = `${onlyRange ? tagPrefix(onlyRange) : `${REPOSITORY}:`}*`;
-  const images = await docker.listImages({ filters: { reference: [pattern] } });
+  const images = await imageStore.list({ name: pattern });
   const known = onlyRange ? [onlyRange] : await listFolder(buildCache());
   const bundled = await bundledImages();
   const pulled: PulledImage[] = [];
-  for (const { Id: id, RepoTags } of images) {
-    for (const tag of RepoTags ?? []) {
+  for (const { id, tags } of images) {
+    for (const tag of tags) {
       // The tag names the range too, unless that was cut short, in case its folder was deleted.
       const names = [...known, /:(.+)-\w+-\w+$/.exec(tag)?.[1] ?? ''];
       const range = names.find((name) => tag.startsWith(tagPrefix(name)));
       if (range === undefined) continue;
-      const [top] = (await unlessNotFound(docker.getImage(id).history())) ?? [];
       const referenced =
         bundled.has(id) || (await readManifests(range)).flatMap(allImagesOf).includes(id);
-      pulled.push({ id, range, tag, bytes: top?.Size ?? 0, referenced });
+      pulled.push({ id, range, tag, bytes: await imageStore.ownBytes(id), referenced });
     }
   }
   return pulled;
 }
 
 /** Drops a range's pulled images that no manifest names, and gives them. The caller holds its lock. */
-export async function collectPulled(engine: Engine, range: string): Promise<PulledImage[]> {
+export async function collectPulled(imageStore: ImageStore, range: string): Promise<PulledImage[]> {
   const removed: PulledImage[] = [];
-  for (const image of await listPulledImages(engine, range)) {
-    if (image.referenced) continue;
-    try {
-      await engine.docker.getImage(image.tag).remove();
-      removed.push(image);
-    } catch (error) {
-      // A running range still needs it, or it has just gone.
-      if (statusOf(error) !== 409 && statusOf(error) !== 404) throw error;
-    }
+  for (const image of await listPulledImages(imageStore, range)) {
+    if (!image.referenced && (await imageStore.remove(image.tag))) removed.push(image);
   }
   return removed;
 }

@@ -1,5 +1,5 @@
 import type { BuiltGuest } from '../format/build/manifest.ts';
-import type { Image } from '../runtime/docker/images/resolve.ts';
+import type { Image } from '../runtime/images/image.ts';
 import { buildKey, findReusable } from './find-build.ts';
 import { type Provenance, readManifests } from './manifest.ts';
 import type { BuildHost, BuildSubject } from './types.ts';
@@ -22,7 +22,7 @@ export async function resolveGuests(
     const [guest, base] = [inputs.get(name), bases.get(name)];
     if (!guest || !base) continue;
     const key = buildKey(guest, base.id);
-    const earlier = await findReusable(host.engine, manifests, name, key);
+    const earlier = await findReusable(host.imageStore, manifests, name, key);
     const recipes = guest.steps.map(({ recipe, digest }) => ({
       name: recipe.name,
       version: recipe.version,

@@ -1,17 +1,11 @@
-import { StudioError } from '../base/errors.ts';
 import type { Manifest } from '../format/build/manifest.ts';
 import type { Plan } from '../model/plan/types.ts';
-import type { Engine } from '../runtime/docker/engine/connect.ts';
-import { dockerfileBuilds } from '../runtime/docker/images/dockerfile-build.ts';
-import {
-  ensureGuestImages,
-  findGuestImage,
-  findImage,
-  type Image,
-  withDigests,
-} from '../runtime/docker/images/resolve.ts';
+import { dockerfileBuilds } from '../runtime/guest-containers.ts';
+import type { Image } from '../runtime/images/image.ts';
+import { withDigests } from '../runtime/images/image.ts';
+import type { ImageStore } from '../runtime/images/image-store.ts';
 import type { RunContext } from '../runtime/run-context.ts';
-import { imagesOf, requireBuild } from './find-build.ts';
+import { imagesOf, requireBuild, requireImage } from './find-build.ts';
 import type { Prepared } from './prepare.ts';
 
 type Pins = Map<string, Pick<Image, 'id' | 'name'>>;
@@ -19,14 +13,17 @@ type Pins = Map<string, Pick<Image, 'id' | 'name'>>;
 /** The build that a run boots. Throws `range-not-built` or `range-unproven`. A bundle needs none. */
 export async function buildToBoot(
   prepared: Prepared,
-  engine: Engine | undefined,
+  imageStore: ImageStore | undefined,
 ): Promise<Manifest | undefined> {
-  return prepared.isBundle ? undefined : requireBuild({ ...prepared, engine });
+  return prepared.isBundle ? undefined : requireBuild({ ...prepared, imageStore });
 }
 
 /** The images that a build or a bundle has fixed, by guest. */
-export async function pinnedDigests(prepared: Prepared, engine: Engine | undefined): Promise<Pins> {
-  return pinsOf(prepared, await buildToBoot(prepared, engine));
+export async function pinnedDigests(
+  prepared: Prepared,
+  imageStore: ImageStore | undefined,
+): Promise<Pins> {
+  return pinsOf(prepared, await buildToBoot(prepared, imageStore));
 }
 
 function pinsOf(prepared: Prepared, manifest: Manifest | undefined): Pins {
@@ -46,43 +43,31 @@ function pinsOf(prepared: Prepared, manifest: Manifest | undefined): Pins {
 /** The plan with the digest of each image that exists. It fetches and builds nothing. */
 export async function planWithDigests(
   prepared: Prepared,
-  engine: Engine | undefined,
+  imageStore: ImageStore | undefined,
 ): Promise<Plan> {
-  const pinned = await pinnedDigests(prepared, engine);
+  const pinned = await pinnedDigests(prepared, imageStore);
   const images = new Map<string, Pick<Image, 'id' | 'name'> | undefined>();
   for (const guest of prepared.plan.guests) {
-    images.set(
-      guest.name,
-      pinned.get(guest.name) ?? (engine && (await findGuestImage(engine, guest))),
-    );
+    images.set(guest.name, pinned.get(guest.name) ?? (await imageStore?.findForGuest(guest)));
   }
   return withDigests(prepared.plan, images);
 }
 
 /** The image that each guest boots, fetched or built from the catalog where none is pinned. */
 export async function imagesForRun(
-  place: RunContext,
+  imageStore: ImageStore,
+  run: RunContext,
   prepared: Prepared,
   manifest: Manifest | undefined,
   uplinkNetwork: string | undefined,
 ): Promise<Map<string, Image>> {
   const pinned = pinsOf(prepared, manifest);
-  const images = await ensureGuestImages(
-    place,
+  const images = await imageStore.ensureForGuests(
+    run,
     prepared.plan.guests.filter(({ name }) => !pinned.has(name)),
     dockerfileBuilds(prepared, uplinkNetwork),
   );
-  for (const [guest, { id: digest, name }] of pinned) {
-    const image = await findImage(place.engine, digest);
-    if (!image) {
-      const message = `The engine does not have ${digest}, the image pinned for "${guest}".`;
-      throw new StudioError(
-        'image-not-in-cache',
-        message,
-        'Build the range and render it again on this engine.',
-      );
-    }
-    images.set(guest, { ...image, name });
-  }
+  for (const [guest, { id, name }] of pinned)
+    images.set(guest, { ...(await requireImage(imageStore, guest, id)), name });
   return images;
 }

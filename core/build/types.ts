@@ -1,8 +1,9 @@
 import type { Checks } from '../challenge/proof/checks.ts';
 import type { Proof } from '../format/build/manifest.ts';
 import type { Plan } from '../model/plan/types.ts';
-import type { BootOptions, LiveRange } from '../runtime/docker/docker-range.ts';
 import type { GuestContainers } from '../runtime/guest-containers.ts';
+import type { ImageStore } from '../runtime/images/image-store.ts';
+import type { BootOptions, LiveRange } from '../runtime/live-range.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import type { GuestInputs } from './inputs.ts';
 import type { ProofHost } from './prove-build.ts';
@@ -33,7 +34,7 @@ export interface BuildSubject {
 
 /** The build's owner holds its range, so that it can keep one that failed. */
 export interface BuildHost extends ProofHost {
-  runId: string;
+  imageStore: ImageStore;
   boot(
     options: Pick<BootOptions, 'plan' | 'images' | 'forwardDns' | 'uplinkNetwork'>,
   ): Promise<LiveRange>;

@@ -5,8 +5,8 @@ import { positiveSetting } from '../base/settings.ts';
 import { allFinished, waitUntil } from '../base/waiting.ts';
 import type { Verification } from '../format/build/manifest.ts';
 import { guestsOf } from '../model/definition/guests.ts';
-import type { LiveRange } from '../runtime/docker/docker-range.ts';
-import type { HelperShell } from '../runtime/docker/helpers/helper-shell.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
+import type { Inspector } from '../runtime/probes.ts';
 import type { Reporter } from '../runtime/run-context.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import { servicesNotEnabled } from './boot-check.ts';
@@ -33,7 +33,7 @@ export function verifyRange(
   const { signal } = reporter;
   const timeoutMs = positiveSetting('VERIFY_WAIT_S', DEFAULT_WAIT_SECONDS) * 1000;
 
-  const verifyAll = (shell: HelperShell): Promise<Verification[]>[] =>
+  const verifyAll = (inspector: Inspector): Promise<Verification[]>[] =>
     guestsOf(loaded.range).flatMap((guest) => {
       if (guest.role !== 'host' || range.guest(guest.name).plan.machine?.opaque) return [];
       const host = guest.spec;
@@ -43,7 +43,7 @@ export function verifyRange(
         const live = range.guest(host.name);
         let listeners = new Map<number, string[]>();
         const allListen = async (): Promise<boolean> => {
-          listeners = await live.listeners(shell);
+          listeners = await inspector.listeners(host.name);
           return host.services.every(({ port }) => port === undefined || listeners.has(port));
         };
         await waitUntil(allListen, { timeoutMs, intervalMs: 250, signal });
@@ -62,7 +62,7 @@ export function verifyRange(
         fields.declarations = checked.length;
         const failed = checked.find(({ result }) => !result.ok);
         const doubts =
-          failed || !live.bootsSystemd ? [] : await servicesNotEnabled(shell, live, host);
+          failed || !live.bootsSystemd ? [] : await servicesNotEnabled(inspector, live, host);
         for (const message of doubts)
           reporter.emit({ type: 'notice', code: 'service-not-enabled', message });
         if (!failed) return checked.map(({ result }) => result);
@@ -76,5 +76,5 @@ export function verifyRange(
       });
     });
 
-  return range.withWiringHelper(async (shell) => (await allFinished(verifyAll(shell))).flat());
+  return range.inspect(async (inspector) => (await allFinished(verifyAll(inspector))).flat());
 }

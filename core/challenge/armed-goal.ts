@@ -1,6 +1,6 @@
 import type { Stamp } from '../format/record/format.ts';
 import type { GoalSummary } from '../format/streams/challenge.ts';
-import type { LiveRange } from '../runtime/docker/docker-range.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import type { Evidence } from './evidence.ts';

@@ -6,7 +6,7 @@ import type { PlantEvent } from '../format/streams/challenge.ts';
 import { PLANTS_STREAM } from '../format/streams/names.ts';
 import { FILE_BUDGET_MS } from '../runtime/channel/channel.ts';
 import { exec } from '../runtime/channel/operations.ts';
-import type { LiveRange } from '../runtime/docker/docker-range.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { now } from '../storage/record/clock.ts';
 

@@ -15,9 +15,9 @@ import { CHALLENGE_STREAM, SUBMISSIONS_STREAM } from '../format/streams/names.ts
 import type { SubmissionOutcome, SubmissionReply } from '../format/streams/submissions.ts';
 import { MAX_SUBMISSION_BYTES } from '../format/streams/submissions.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
-import type { LiveRange } from '../runtime/docker/docker-range.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
-import type { RunContext } from '../runtime/run-context.ts';
+import type { Reporter } from '../runtime/run-context.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import { now } from '../storage/record/clock.ts';
 import type { Claim } from './corroborate.ts';
@@ -40,7 +40,7 @@ const RECORDED_TEXT_LENGTH = 4096;
 const OBSERVER_STREAM = /^(telemetry|exec|console|session)\b/;
 
 export interface ChallengeSetup {
-  place: RunContext;
+  reporter: Reporter;
   /** Booted, and recorded by `recorder`. */
   range: LiveRange;
   recorder: Recorder;
@@ -73,11 +73,11 @@ export class ChallengeSession {
   #closing: Promise<void> | undefined;
 
   private constructor(setup: ChallengeSetup) {
-    const { place, range, recorder } = setup;
+    const { reporter, range, recorder } = setup;
     const streams = streamsFor(goalsInPlay(setup));
     this.#setup = setup;
     this.#plants = new Plants(range, recorder);
-    this.#prober = new Prober(place, range, recorder.driver);
+    this.#prober = new Prober(reporter, range, recorder.driver);
     this.#evidence = new Evidence(recorder, streams && [...streams, ...INTERVENTION_STREAMS]);
   }
 
@@ -162,13 +162,21 @@ export class ChallengeSession {
   }
 
   async #begin(): Promise<void> {
-    const { place, range, recorder, loaded, challenge, draws = {}, feedback = true } = this.#setup;
+    const {
+      reporter,
+      range,
+      recorder,
+      loaded,
+      challenge,
+      draws = {},
+      feedback = true,
+    } = this.#setup;
     const context = {
       loaded,
       range,
       recorder,
       draws,
-      signal: place.signal,
+      signal: reporter.signal,
       plants: this.#plants,
       prober: this.#prober,
       evidence: this.#evidence,
@@ -182,7 +190,7 @@ export class ChallengeSession {
     await this.#prober.start();
     await this.#evidence.catchUp(this.#guests(), { packets: false });
     this.#evidence.forget((stream) => OBSERVER_STREAM.test(stream));
-    place.signal.throwIfAborted();
+    reporter.signal.throwIfAborted();
     this.#started = now().wall;
     this.#note({
       event: 'started',

@@ -1,13 +1,12 @@
 import { createReadStream } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
-import { addAbortSignal, pipeline, type Readable } from 'node:stream';
+import { addAbortSignal, pipeline } from 'node:stream';
 import { constants, createGzip } from 'node:zlib';
 import { StudioError } from '../base/errors.ts';
 import { readJson, replaceFile, replaceJson, unlessMissing } from '../base/files.ts';
 import { transferPath } from '../base/state-paths.ts';
 import { allFinished } from '../base/waiting.ts';
-import { type Engine, unlessNotFound } from '../runtime/docker/engine/connect.ts';
-import { usesContainerd } from './engine-traits.ts';
+import type { DockerImageStore } from '../runtime/docker/images/docker-image-store.ts';
 import {
   type Descriptor,
   type Document,
@@ -36,24 +35,13 @@ async function knownLayer(diffId: string, store: Store): Promise<Descriptor | un
   return layer && ((await store.hasBlob(layer)) || (await isStaged(layer))) ? layer : undefined;
 }
 
-async function diffIdsOf({ docker }: Engine, id: string): Promise<string[]> {
-  const image = await unlessNotFound(docker.getImage(id).inspect());
-  if (image) return image.RootFS.Layers ?? [];
+async function diffIdsOf(imageStore: DockerImageStore, id: string): Promise<string[]> {
+  const diffIds = await imageStore.layersOf(id);
+  if (diffIds) return diffIds;
   throw new StudioError(
     'range-not-built',
     `The engine no longer has ${id}, which the build was verified with.`,
     'Run `range-studio build` again.',
-  );
-}
-
-function saveImages({ docker }: Engine, names: string[]): Promise<Readable> {
-  const query = new URLSearchParams(names.map((name): [string, string] => ['names', name]));
-  const statusCodes = { 200: true, 404: 'no such image', 500: 'server error' };
-  const request = { path: `/images/get?${query}`, method: 'GET', isStream: true, statusCodes };
-  return new Promise((resolve, reject) =>
-    docker.modem.dial(request, (error: unknown, stream: unknown) =>
-      error ? reject(error) : resolve(stream as Readable),
-    ),
   );
 }
 
@@ -77,7 +65,7 @@ async function stageLayer(
 
 /** Takes images out of the engine, by id, as far as the store lacks them. */
 export async function exportImages(
-  engine: Engine,
+  imageStore: DockerImageStore,
   ids: string[],
   store: Store,
   transfer: Transfer,
@@ -86,7 +74,7 @@ export async function exportImages(
   const configs = new Map<string, Document>();
   const layers = new Map<string, Descriptor | undefined>();
   for (const id of ids) {
-    diffIds.set(id, await diffIdsOf(engine, id));
+    diffIds.set(id, await diffIdsOf(imageStore, id));
     const config = await unlessMissing(readFile(configNote(id)));
     if (config) configs.set(id, documentOf(MEDIA.imageConfig, config));
   }
@@ -97,14 +85,14 @@ export async function exportImages(
   const missing = ids.filter((id) => !configs.has(id) || layersOf(id).includes(undefined));
   // Saved together, images share their base. Under containerd an id is not its configuration's
   // digest, so only an image saved alone can be told from the others.
-  const groups = usesContainerd(engine) ? missing.map((id) => [id]) : [missing];
+  const groups = imageStore.usesContainerd ? missing.map((id) => [id]) : [missing];
   const folder = transferPath('saved');
   try {
     for (const group of groups.filter(({ length }) => length > 0)) {
       transfer.step(
         `Reading ${group.length === 1 ? 'an image' : `${group.length} images`} from the engine`,
       );
-      const archive = await saveImages(engine, group);
+      const archive = await imageStore.save(group);
       if (transfer.signal) addAbortSignal(transfer.signal, archive);
       const saved = await readSavedImages(archive, folder);
       const images = group.map((id) => ({ id, ...pick(saved, id, diffIds.get(id)) }));

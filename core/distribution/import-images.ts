@@ -7,11 +7,9 @@ import zlib from 'node:zlib';
 import { type Pack, pack } from 'tar-stream';
 import { errnoOf, messageOf, StudioError } from '../base/errors.ts';
 import { pulledTag } from '../build/pulled-images.ts';
-import { type Engine, unlessNotFound } from '../runtime/docker/engine/connect.ts';
 import { LABEL } from '../runtime/docker/engine/labels.ts';
-import { followProgress } from '../runtime/docker/images/pull.ts';
+import type { DockerImageStore } from '../runtime/docker/images/docker-image-store.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
-import { usesContainerd } from './engine-traits.ts';
 import {
   type Descriptor,
   hexOf,
@@ -91,14 +89,12 @@ async function verifyLayer(
 }
 
 /** The stacks of layers that the engine holds in our images, each as its diff ids joined. */
-async function heldStacks(engine: Engine): Promise<Set<string>> {
-  if (usesContainerd(engine)) return new Set();
-  const { docker } = engine;
-  const ours = await docker.listImages({ filters: { reference: [`${CATALOG_REPOSITORY}/*`] } });
-  const images = await Promise.all(
-    ours.map(({ Id }) => unlessNotFound(docker.getImage(Id).inspect())),
+async function heldStacks(imageStore: DockerImageStore): Promise<Set<string>> {
+  if (imageStore.usesContainerd) return new Set();
+  const ours = await imageStore.list({ name: `${CATALOG_REPOSITORY}/*` });
+  const stacks = await Promise.all(
+    ours.map(async ({ id }) => (await imageStore.layersOf(id)) ?? []),
   );
-  const stacks = images.map((image) => image?.RootFS.Layers ?? []);
   return new Set(stacks.flatMap((stack) => stack.map((_, top) => stack.slice(0, top + 1).join())));
 }
 
@@ -119,7 +115,7 @@ async function writeArchive(tar: Pack, images: Incoming[], blobs: Descriptor[]):
 }
 
 async function load(
-  engine: Engine,
+  imageStore: DockerImageStore,
   images: Incoming[],
   blobs: Descriptor[],
   signal?: AbortSignal,
@@ -127,8 +123,7 @@ async function load(
   const tar = pack();
   writeArchive(tar, images, blobs).catch((error) => tar.destroy(error));
   try {
-    const options = { quiet: true, abortSignal: signal };
-    await followProgress(await engine.docker.loadImage(Readable.from(tar), options), () => {});
+    await imageStore.load(Readable.from(tar), signal);
   } catch (error) {
     signal?.throwIfAborted();
     throw new StudioError(
@@ -143,22 +138,21 @@ async function load(
 
 /** Puts a build's images in the engine. Gives each one's id there, by its id in the build. */
 export async function importImages(
-  engine: Engine,
+  imageStore: DockerImageStore,
   build: ListedBuild,
   images: Map<string, OciManifest>,
   transfer: Transfer,
 ): Promise<Map<string, string>> {
-  const inspect = (name: string) => unlessNotFound(engine.docker.getImage(name).inspect());
   const incoming = new Map<string, Incoming>();
   for (const [id, image] of images) incoming.set(id, await readIncoming(build, image, transfer));
 
-  const held = await heldStacks(engine);
+  const held = await heldStacks(imageStore);
   const absent: Incoming[] = [];
   const needed = new Map<string, Descriptor>();
   const verified = new Set<string>();
   let room = maxBuildBytes();
   for (const image of incoming.values()) {
-    if (await inspect(image.tag)) continue;
+    if (await imageStore.find(image.tag)) continue;
     absent.push(image);
     needed.set(image.config.digest, image.config);
     for (const [index, layer] of image.layers.entries()) {
@@ -178,15 +172,15 @@ export async function importImages(
   transfer.totals.skipped += [...layers].filter((digest) => !needed.has(digest)).length;
   if (absent.length > 0) {
     transfer.step('Loading the images into the engine');
-    await load(engine, absent, [...needed.values()], transfer.signal);
+    await load(imageStore, absent, [...needed.values()], transfer.signal);
   }
 
   const ids = new Map<string, string>();
   for (const [id, { tag, diffIds }] of incoming) {
-    const loaded = await inspect(tag);
-    if (!loaded || (loaded.RootFS.Layers ?? []).join() !== diffIds.join())
+    const loaded = await imageStore.find(tag);
+    if (!loaded || (await imageStore.layersOf(loaded.id))?.join() !== diffIds.join())
       throw invalidBuild(`the engine made something else of the image ${id}.`);
-    ids.set(id, loaded.Id);
+    ids.set(id, loaded.id);
   }
   return ids;
 }

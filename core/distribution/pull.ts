@@ -5,9 +5,9 @@ import { PIN_FILE, readPin, writePin } from '../build/pin.ts';
 import { type Prepared, type PrepareOptions, prepare } from '../build/prepare.ts';
 import { collectPulled } from '../build/pulled-images.ts';
 import { withRangeLock } from '../build/range-lock.ts';
-import { connectEngine, type Engine } from '../runtime/docker/engine/connect.ts';
+import { connectRuntime } from '../runtime/connect-runtime.ts';
+import type { DockerImageStore } from '../runtime/docker/images/docker-image-store.ts';
 import { installRecipes, pulledRecipes, withRecipes } from './build-recipes.ts';
-import { architectureOf } from './engine-traits.ts';
 import { findByReference, findForSpec, isReference } from './find-published.ts';
 import { importImages } from './import-images.ts';
 import { searchList } from './location.ts';
@@ -49,16 +49,23 @@ async function pinnedBuild(stores: Store[], { plan }: Prepared, pin: string): Pr
   );
 }
 
-function requireRunsOn(engine: Engine, { reference, architecture }: ListedBuild): void {
-  if (architecture === architectureOf(engine)) return;
+function requireRunsOn(
+  imageStore: DockerImageStore,
+  { reference, architecture }: ListedBuild,
+): void {
+  if (architecture === imageStore.architecture) return;
   throw new StudioError(
     'architecture-differs',
-    `${reference} was built for ${architecture}, and the engine is ${architectureOf(engine)}.`,
+    `${reference} was built for ${architecture}, and the engine is ${imageStore.architecture}.`,
     'Choose an engine of that architecture with `range-studio remote`, or run `range-studio build`.',
   );
 }
 
-async function install(engine: Engine, build: ListedBuild, transfer: Transfer): Promise<void> {
+async function install(
+  imageStore: DockerImageStore,
+  build: ListedBuild,
+  transfer: Transfer,
+): Promise<void> {
   const { store, reference, range } = build;
   transfer.step(`Pulling ${reference} from ${store.location}`);
   const parts = await transfer.retrying(() => readParts(build));
@@ -67,19 +74,19 @@ async function install(engine: Engine, build: ListedBuild, transfer: Transfer): 
     manifest,
     parts.artifact.layers,
     (layer) => transfer.download(store, layer),
-    () => importImages(engine, build, parts.images, transfer),
+    () => importImages(imageStore, build, parts.images, transfer),
   );
   // Last, so that an interrupted pull leaves the earlier build, or none, and never half of one.
   await publishManifest({
     ...withImageIds(manifest, ids),
     pulled: { reference, from: store.location },
   });
-  await collectPulled(engine, range);
+  await collectPulled(imageStore, range);
 }
 
 /** Why the range would still be refused here, as when its recipes have been edited. */
-function refusalOf(prepared: Prepared, engine: Engine): Promise<string[]> {
-  return requireBuild({ ...prepared, engine }).then(
+function refusalOf(prepared: Prepared, imageStore: DockerImageStore): Promise<string[]> {
+  return requireBuild({ ...prepared, imageStore }).then(
     () => [],
     (error: unknown) => (error instanceof StudioError ? [error.message] : Promise.reject(error)),
   );
@@ -96,24 +103,24 @@ export async function pullBuild(options: PullOptions): Promise<Pulled> {
     throw new StudioError('pin-invalid', message, hint);
   }
   const pin = prepared && !options.pin ? await readPin(prepared.loaded.folder) : undefined;
-  const engine = await connectEngine();
+  const { imageStore } = await connectRuntime();
   const find = (): Promise<ListedBuild> => {
     if (!prepared) return findByReference(stores, source);
     if (pin) return pinnedBuild(stores, prepared, pin);
     const { name: range, spec_hash } = prepared.plan.range;
-    return findForSpec(stores, { range, spec_hash, architecture: architectureOf(engine) });
+    return findForSpec(stores, { range, spec_hash, architecture: imageStore.architecture });
   };
 
   return Transfer.run(options, async (transfer) => {
     const build = await transfer.retrying(find);
     const { range, reference, store } = build;
-    requireRunsOn(engine, build);
-    await withRangeLock(range, () => install(engine, build, transfer));
+    requireRunsOn(imageStore, build);
+    await withRangeLock(range, () => install(imageStore, build, transfer));
     if (prepared && options.pin) await writePin(prepared.loaded.folder, reference);
     const differing = recipeCache ? await installRecipes(range, recipeCache) : [];
     const warnings = [
       ...differing.map((name) => `${recipeCache} has another recipe "${name}", which was kept.`),
-      ...(prepared ? await refusalOf(prepared, engine) : []),
+      ...(prepared ? await refusalOf(prepared, imageStore) : []),
     ];
     return {
       reference,

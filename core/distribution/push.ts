@@ -3,9 +3,9 @@ import { requireBuild } from '../build/find-build.ts';
 import { type Prepared, type PrepareOptions, prepare } from '../build/prepare.ts';
 import { allImagesOf } from '../build/pulled-images.ts';
 import type { Manifest } from '../format/build/manifest.ts';
-import { connectEngine, type Engine } from '../runtime/docker/engine/connect.ts';
+import { connectRuntime } from '../runtime/connect-runtime.ts';
+import type { DockerImageStore } from '../runtime/docker/images/docker-image-store.ts';
 import { stageRecipes } from './build-recipes.ts';
-import { architectureOf } from './engine-traits.ts';
 import { exportImages } from './export-images.ts';
 import { openStore } from './location.ts';
 import { jsonDocument, MEDIA } from './oci.ts';
@@ -25,8 +25,11 @@ export interface Pushed extends TransferTotals {
   location: string;
 }
 
-async function buildToPush(prepared: Prepared, engine: Engine | undefined): Promise<Manifest> {
-  const manifest = await requireBuild({ ...prepared, engine });
+async function buildToPush(
+  prepared: Prepared,
+  imageStore: DockerImageStore | undefined,
+): Promise<Manifest> {
+  const manifest = await requireBuild({ ...prepared, imageStore });
   if (manifest) return manifest;
   throw new StudioError(
     'range-not-built',
@@ -41,15 +44,15 @@ export async function pushBuild(options: PushOptions): Promise<Pushed> {
   const prepared = await prepare(options);
   // Refuses an unbuilt range before an engine is started for it.
   await buildToPush(prepared, undefined);
-  const engine = await connectEngine();
-  const { pulled: _, ...manifest } = await buildToPush(prepared, engine);
+  const { imageStore } = await connectRuntime();
+  const { pulled: _, ...manifest } = await buildToPush(prepared, imageStore);
 
   return Transfer.run(options, async (transfer) => {
     await transfer.retrying(() => store.prepare());
     const recipes = await stageRecipes(manifest, prepared.loaded.folder, transfer);
-    const exported = await exportImages(engine, allImagesOf(manifest).sort(), store, transfer);
+    const exported = await exportImages(imageStore, allImagesOf(manifest).sort(), store, transfer);
     const { range, spec_hash, verified_at } = manifest;
-    const identity = { range, spec_hash, architecture: architectureOf(engine), verified_at };
+    const identity = { range, spec_hash, architecture: imageStore.architecture, verified_at };
     const config = jsonDocument(MEDIA.build, identity);
     const whole = jsonDocument(MEDIA.buildManifest, manifest);
     const parts = {

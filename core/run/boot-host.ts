@@ -1,18 +1,18 @@
 import type { Binding } from '../format/record/binding.ts';
-import { type BootOptions, LiveRange } from '../runtime/docker/docker-range.ts';
-import { LABEL } from '../runtime/docker/engine/labels.ts';
-import { removeLabelled } from '../runtime/docker/engine/teardown.ts';
-import { ensureImage, TOOLS_IMAGE } from '../runtime/docker/images/resolve.ts';
 import type { HeldLease } from '../runtime/lease.ts';
+import type { BootOptions, LiveRange } from '../runtime/live-range.ts';
+import { sweep } from '../runtime/reaper.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
 import type { RunContext } from '../runtime/run-context.ts';
+import type { RangeRuntime } from '../runtime/runtime.ts';
 import type { JobSetup } from './job-options.ts';
 import type { RunSummary } from './run-summary.ts';
 
 /** Keeps hold of a job's range and recorder, so that they are removed and sealed whatever fails. */
 export class BootHost {
-  readonly place: RunContext;
+  readonly runtime: RangeRuntime;
+  readonly context: RunContext;
   readonly lease: HeldLease;
   readonly setup: JobSetup;
   range: LiveRange | undefined;
@@ -20,23 +20,28 @@ export class BootHost {
   binding: Binding | undefined;
   readonly #summary: RunSummary;
 
-  constructor(place: RunContext, lease: HeldLease, setup: JobSetup, summary: RunSummary) {
-    this.place = place;
+  constructor(
+    runtime: RangeRuntime,
+    context: RunContext,
+    lease: HeldLease,
+    setup: JobSetup,
+    summary: RunSummary,
+  ) {
+    this.runtime = runtime;
+    this.context = context;
     this.lease = lease;
     this.setup = setup;
     this.#summary = summary;
   }
 
-  async boot(
-    options: Omit<BootOptions, 'containers' | 'toolsImage' | 'onQueued'>,
-  ): Promise<LiveRange> {
+  async boot(options: Omit<BootOptions, 'containers' | 'onQueued' | 'sweep'>): Promise<LiveRange> {
     const before = this.#summary.current.status;
-    const range = new LiveRange(this.place, {
+    const range = await this.runtime.createRange(this.context, {
       ...options,
       containers: this.setup.prepared.containers,
-      toolsImage: (await ensureImage(this.place, TOOLS_IMAGE)).id,
       readinessSeconds: this.setup.readinessSeconds,
       onQueued: (queued) => void this.#summary.update({ status: queued ? 'queued' : before }),
+      sweep: () => sweep(this.runtime),
     });
     this.range = range;
     await range.boot();
@@ -54,28 +59,28 @@ export class BootHost {
     // Saved first, so that a sweep can find every record that has begun.
     await this.keepRecord(sink.location);
     const { collectors } = prepared.loaded;
-    this.recorder = new Recorder(this.place, sink, { id, project: sampleId }, collectors);
+    this.recorder = new Recorder(this.context, sink, { id, project: sampleId }, collectors);
     return this.recorder;
   }
 
   async tearDown(): Promise<void> {
     const { range } = this;
     this.range = undefined;
-    if (range) await this.place.stage('teardown', {}, () => range.remove());
+    if (range) await this.context.stage('teardown', {}, () => range.remove());
   }
 
   /** Removes all that the job made, after `release`. The record is sealed even if either fails. */
   async windDown(release: () => Promise<void>): Promise<void> {
-    const { place, recorder } = this;
+    const { context, recorder } = this;
     if (this.range) await this.#summary.update({ status: 'stopping' });
     try {
       await release();
       await this.tearDown();
-      await removeLabelled(place.engine, LABEL.run, this.setup.id);
+      await this.runtime.removeRun(this.setup.id);
     } finally {
       this.recorder = undefined;
-      if (recorder) this.binding = await place.stage('seal', {}, () => recorder.seal());
-      if (this.binding) place.emit({ type: 'sealed', binding: this.binding });
+      if (recorder) this.binding = await context.stage('seal', {}, () => recorder.seal());
+      if (this.binding) context.emit({ type: 'sealed', binding: this.binding });
     }
   }
 }

@@ -2,21 +2,15 @@ import { StudioError } from '../base/errors.ts';
 import { buildRange } from '../build/build.ts';
 import { settleProof } from '../build/existing-build.ts';
 import { findBuild, notBuilt } from '../build/find-build.ts';
-import { type GuestInputs, resolveInputs } from '../build/inputs.ts';
+import { resolveInputs } from '../build/inputs.ts';
 import type { Prepared } from '../build/prepare.ts';
 import { proofState } from '../build/proof-state.ts';
 import { withRangeLock } from '../build/range-lock.ts';
 import type { BuildHost, BuildResult } from '../build/types.ts';
 import { requirePlayable } from '../challenge/playable.ts';
-import { type Checks, readChecks } from '../challenge/proof/checks.ts';
+import { readChecks } from '../challenge/proof/checks.ts';
 import type { Manifest } from '../format/build/manifest.ts';
-import type { JobOptions } from './job-options.ts';
-
-export interface BuildWork {
-  checks: Checks | undefined;
-  /** Undefined when an existing build will do, so that its recipes need not be at hand. */
-  inputs: Map<string, GuestInputs> | undefined;
-}
+import type { BuildWork, JobOptions } from './job-options.ts';
 
 /** What a job is to build or prove, if anything. It refuses what it can before an engine is started. */
 export async function resolveBuildWork(
@@ -37,7 +31,7 @@ export async function resolveBuildWork(
   for (const challenge of checks ? loaded.challenges : [])
     await requirePlayable({ loaded, plan, challenge, exemptJudges: true });
   if (plan.requirements.build && (mode === 'run' || proveOnly)) {
-    const { manifest, reason } = await findBuild({ ...prepared, engine: undefined });
+    const { manifest, reason } = await findBuild({ ...prepared, imageStore: undefined });
     if (proveOnly && !manifest) throw notBuilt(prepared, reason);
     if (manifest && (proveOnly || buildIfNeeded || manifest.pulled))
       return { checks, inputs: undefined };
@@ -54,7 +48,8 @@ export async function doBuildWork(
 ): Promise<BuildResult | null> {
   const { loaded, plan } = prepared;
   const options = { ...job, isForRun: job.mode === 'run' };
-  const find = (): ReturnType<typeof findBuild> => findBuild({ ...prepared, engine: host.engine });
+  const find = (): ReturnType<typeof findBuild> =>
+    findBuild({ ...prepared, imageStore: host.imageStore });
   const needsNothing = (manifest: Manifest): boolean =>
     options.isForRun && proofState(manifest, checks) === 'settled';
   if (!inputs) {

@@ -1,8 +1,8 @@
 import { waitUntil } from '../base/waiting.ts';
 import type { GuestState, RunEvent } from '../format/run/events.ts';
 import { exec } from '../runtime/channel/operations.ts';
-import { DEFAULT_READINESS_SECONDS } from '../runtime/docker/docker-range.ts';
-import type { Guest } from '../runtime/guest.ts';
+import type { Guest } from '../runtime/live-range.ts';
+import { DEFAULT_READINESS_SECONDS } from '../runtime/live-range.ts';
 
 const REBOOT_MS = DEFAULT_READINESS_SECONDS * 1000;
 const QUESTION_MS = 10_000;

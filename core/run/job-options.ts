@@ -1,9 +1,10 @@
 import type { ProcessIdentity } from '../base/processes.ts';
+import type { GuestInputs } from '../build/inputs.ts';
 import type { Prepared } from '../build/prepare.ts';
 import type { BuildOptions } from '../build/types.ts';
+import type { Checks } from '../challenge/proof/checks.ts';
 import type { RunEvent } from '../format/run/events.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
-import type { BuildWork } from './build-step.ts';
 
 export const MAX_TIME_LIMIT_SECONDS = 24 * 3600;
 
@@ -36,6 +37,12 @@ export interface JobOptions extends BuildOptions {
   sampleId?: string;
   /** A file to which the owner writes the run's `SampleResult` as it ends. */
   resultFile?: string;
+}
+
+export interface BuildWork {
+  checks: Checks | undefined;
+  /** Undefined when an existing build will do, so that its recipes need not be at hand. */
+  inputs: Map<string, GuestInputs> | undefined;
 }
 
 export interface JobSetup extends JobOptions {

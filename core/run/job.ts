@@ -8,20 +8,19 @@ import type { BuildHost, BuildResult } from '../build/types.ts';
 import type { Binding } from '../format/record/binding.ts';
 import type { EndedBy, StoredRun } from '../format/run/state.ts';
 import { PLAYER_STREAM } from '../format/streams/names.ts';
-import { requireFits } from '../runtime/docker/admission.ts';
-import type { LiveRange } from '../runtime/docker/docker-range.ts';
-import { connectEngine } from '../runtime/docker/engine/connect.ts';
-import { runLabels } from '../runtime/docker/engine/labels.ts';
+import { connectRuntime } from '../runtime/connect-runtime.ts';
 import { eventLog } from '../runtime/event-log.ts';
 import type { HeldLease } from '../runtime/lease.ts';
 import { takeLease } from '../runtime/lease.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
 import type { Reporter } from '../runtime/run-context.ts';
 import { forgetOldRuns, saveRun } from '../runtime/run-store.ts';
+import type { LossWatch, RangeRuntime } from '../runtime/runtime.ts';
 import { BootHost } from './boot-host.ts';
 import { doBuildWork, otherImagesNotice, unprovenNotice } from './build-step.ts';
 import { GuestBoots } from './guest-boots.ts';
 import type { JobSetup } from './job-options.ts';
-import { recordLoss, removeWhenBack, watchLink } from './lost-engine.ts';
+import { recordLoss, removeWhenBack } from './lost-engine.ts';
 import { Play } from './play.ts';
 import { bootAndProve, bootRecorded } from './recorded-boot.ts';
 import { RunSummary } from './run-summary.ts';
@@ -39,6 +38,7 @@ export class Job {
   /** Set to let a run go on that was to end with the process that started it. */
   outlivesStarter = false;
   readonly #setup: JobSetup;
+  readonly #connect: () => Promise<RangeRuntime>;
   readonly #abort = new AbortController();
   readonly #reporter: Reporter;
   readonly #settled = deferred<JobOutcome>();
@@ -48,12 +48,13 @@ export class Job {
   readonly #boots = new GuestBoots();
   #host: BootHost | undefined;
   #running: RunningRange | undefined;
-  #link: ReturnType<typeof watchLink> | undefined;
+  #loss: LossWatch | undefined;
   #play: Play | undefined;
   #build: BuildResult | null = null;
   #lastStage: string | undefined;
 
-  private constructor(setup: JobSetup) {
+  private constructor(setup: JobSetup, connect: () => Promise<RangeRuntime>) {
+    this.#connect = connect;
     this.#setup = setup;
     setMaxListeners(0, this.#abort.signal);
     this.#reporter = eventLog(setup.id, this.#abort.signal, (event) => {
@@ -70,8 +71,11 @@ export class Job {
   }
 
   /** Returns once the job holds its lease. From then on it reports through its events, and never throws. */
-  static async start(setup: JobSetup): Promise<Job> {
-    const job = new Job(setup);
+  static async start(
+    setup: JobSetup,
+    connect: () => Promise<RangeRuntime> = connectRuntime,
+  ): Promise<Job> {
+    const job = new Job(setup, connect);
     const { id, project, socket, starter } = setup;
     const lost = new StudioError(
       'lease-lost',
@@ -134,7 +138,7 @@ export class Job {
       failure ??= toFailure(error);
     };
     await this.#work(lease).catch(fail);
-    if (failure) await this.#link?.check();
+    if (failure) await this.#loss?.check();
     // Whatever failed after a cancel failed because of it.
     if (failure && signal.aborted) {
       const details = { stage: this.#lastStage, ...failure.details };
@@ -147,7 +151,7 @@ export class Job {
       await this.#hold(host, host.range, Boolean(failure)).catch(fail);
     if (signal.reason instanceof StudioError) fail(signal.reason);
     const isRemoved = await this.#windDown().then(() => true, fail);
-    const lost = this.#link?.stop();
+    const lost = this.#loss?.stop();
     if (lost && !isRemoved && failure?.code !== lost.code) {
       failure = toFailure(lost);
       this.#summary.noteFailure(failure);
@@ -166,30 +170,31 @@ export class Job {
   }
 
   async #work(lease: HeldLease): Promise<void> {
-    const { id, prepared, buildWork, played, mode } = this.#setup;
+    const { id, project, prepared, buildWork, played, mode } = this.#setup;
     const reporter = this.#reporter;
     reporter.emit({ type: 'status', status: 'preparing' });
     reporter.emit({ type: 'plan', plan: prepared.plan });
     for (const message of prepared.warnings)
       reporter.emit({ type: 'notice', code: 'image-alias-unused', message });
-    const engine = await reporter.stage('engine', {}, () =>
-      unlessAborted(connectEngine(), reporter.signal),
+    const runtime = await reporter.stage('engine', {}, () =>
+      unlessAborted(this.#connect(), reporter.signal),
     );
-    this.#link = watchLink(engine, (lost) => {
+    this.#loss = runtime.watch((lost) => {
       const recorder = this.#host?.recorder;
       if (recorder) recordLoss(recorder, prepared.plan, lost);
       this.#abort.abort(lost);
     });
-    requireFits(engine, prepared.plan);
-    const place = { ...reporter, engine, labels: runLabels(this.summary) };
-    const host = new BootHost(place, lease, this.#setup, this.#summary);
+    runtime.requireFits(prepared.plan);
+    const context = { ...reporter, runId: id, project };
+    const { imageStore } = runtime;
+    const host = new BootHost(runtime, context, lease, this.#setup, this.#summary);
     this.#host = host;
-    await this.#summary.update({ engine: engine.address });
+    await this.#summary.update({ engine: runtime.address });
     if (buildWork) {
       await this.#summary.update({ status: 'building' });
       const builder: BuildHost = {
-        ...place,
-        runId: id,
+        ...context,
+        imageStore,
         boot: (options) => host.boot(options),
         tearDown: () => host.tearDown(),
         prove: (manifest, checks) => bootAndProve(host, manifest, checks),
@@ -198,8 +203,14 @@ export class Job {
     }
     if (mode === 'build') return;
 
-    const manifest = await buildToBoot(prepared, engine);
-    const images = await imagesForRun(place, prepared, manifest, this.#setup.uplinkNetwork);
+    const manifest = await buildToBoot(prepared, imageStore);
+    const images = await imagesForRun(
+      imageStore,
+      context,
+      prepared,
+      manifest,
+      this.#setup.uplinkNetwork,
+    );
     const stale = manifest && !buildWork && (await unprovenNotice(prepared, manifest));
     const message = stale || (manifest && otherImagesNotice(prepared, manifest, images));
     if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });
@@ -223,7 +234,7 @@ export class Job {
       await range.recordFromNow(recorder);
     }
     const isKept = hasFailed || this.#setup.mode === 'build';
-    const running = new RunningRange(host.place, {
+    const running = new RunningRange(host.context, {
       range,
       recorder,
       isKept,

@@ -1,6 +1,6 @@
 import { ChallengeSession, type ChallengeSetup } from '../challenge/session.ts';
 import type { ScoreResult } from '../format/streams/challenge.ts';
-import type { RunContext } from '../runtime/run-context.ts';
+import type { Reporter } from '../runtime/run-context.ts';
 
 interface Hooks {
   /** What runs in a terminal would otherwise act on the range while it is judged. */
@@ -11,35 +11,35 @@ interface Hooks {
 /** A run's challenge, reported through the run's events. */
 export class Play {
   readonly session: ChallengeSession;
-  readonly #place: RunContext;
+  readonly #reporter: Reporter;
   readonly #hooks: Hooks;
   #scored: Promise<ScoreResult> | undefined;
 
-  private constructor(session: ChallengeSession, place: RunContext, hooks: Hooks) {
+  private constructor(session: ChallengeSession, reporter: Reporter, hooks: Hooks) {
     this.session = session;
-    this.#place = place;
+    this.#reporter = reporter;
     this.#hooks = hooks;
   }
 
   static async start(setup: ChallengeSetup, hooks: Hooks): Promise<Play> {
-    const { place, challenge } = setup;
-    const session = await place.stage('plant', { challenge: challenge.id }, () =>
+    const { reporter, challenge } = setup;
+    const session = await reporter.stage('plant', { challenge: challenge.id }, () =>
       ChallengeSession.start({
         ...setup,
-        onBoard: (board) => place.emit({ type: 'scoreboard', board }),
+        onBoard: (board) => reporter.emit({ type: 'scoreboard', board }),
       }),
     );
-    return new Play(session, place, hooks);
+    return new Play(session, reporter, hooks);
   }
 
   /** Scores once. A repeat gives the same result. */
   score(options: { isCutShort?: boolean } = {}): Promise<ScoreResult> {
-    this.#scored ??= this.#place.stage('score', {}, async (fields) => {
+    this.#scored ??= this.#reporter.stage('score', {}, async (fields) => {
       await this.#hooks.stopPlayer();
       const result = await this.session.score(options);
       Object.assign(fields, { score: result.score, validity: result.validity });
       await this.#hooks.keep(result);
-      this.#place.emit({ type: 'score', result });
+      this.#reporter.emit({ type: 'score', result });
       return result;
     });
     return this.#scored;

@@ -16,7 +16,7 @@ import {
   type WriteOptions,
 } from '../runtime/channel/channel.ts';
 import { exec, readFile, writeFile } from '../runtime/channel/operations.ts';
-import type { LiveRange } from '../runtime/docker/docker-range.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { Terminals } from '../runtime/recording/terminals.ts';
 import type { Reporter } from '../runtime/run-context.ts';

@@ -6,7 +6,8 @@ import type { Checks } from '../challenge/proof/checks.ts';
 import { type ProofBoot, type ProofOutcome, prove } from '../challenge/proof/prove.ts';
 import type { Manifest } from '../format/build/manifest.ts';
 import { drawVariables } from '../model/plan/draws.ts';
-import { type Image, withDigests } from '../runtime/docker/images/resolve.ts';
+import type { Image } from '../runtime/images/image.ts';
+import { withDigests } from '../runtime/images/image.ts';
 import { recordSink } from '../runtime/recording/record-store.ts';
 import { Recorder } from '../runtime/recording/recorder.ts';
 import type { RunContext } from '../runtime/run-context.ts';
@@ -18,17 +19,17 @@ export async function bootRecorded(
   recorder: Recorder,
   images: Map<string, Image>,
 ): Promise<ProofBoot> {
-  const { place, setup } = host;
+  const { context, setup } = host;
   const { prepared, seed = randomBytes(16).toString('hex'), uplinkNetwork } = setup;
   const { loaded } = prepared;
   const plan = withDigests(prepared.plan, images);
-  place.emit({ type: 'plan', plan });
+  context.emit({ type: 'plan', plan });
   recorder.stage({ stage: 'plan', status: 'ok', fields: { plan } });
   const drawn = drawVariables(loaded.range, seed);
   recorder.note('draws', { event: 'drawn', seed, draws: drawn });
   const draws = Object.keys(drawn).length > 0 ? drawn : undefined;
   const range = await host.boot({ plan, images, recorder, uplinkNetwork, draws });
-  return { place, range, recorder, loaded, draws };
+  return { reporter: context, range, recorder, loaded, draws };
 }
 
 /** A proof's record is kept, with the job's logs, only when there is something to look into. */
@@ -37,15 +38,21 @@ export async function bootAndProve(
   manifest: Manifest,
   checks: Checks,
 ): Promise<ProofOutcome> {
-  const { place, lease, setup } = host;
+  const { context, lease, setup } = host;
   const { id, prepared, keepProofBoot } = setup;
-  const images = await imagesForRun(place, prepared, manifest, setup.uplinkNetwork);
+  const images = await imagesForRun(
+    host.runtime.imageStore,
+    context,
+    prepared,
+    manifest,
+    setup.uplinkNetwork,
+  );
   const sink = recordSink(id, lease, runPath(id, 'proof-record'));
   let isKept = false;
   const emit: RunContext['emit'] = (event) => {
-    if (event.type !== 'evidence' || isKept) place.emit(event);
+    if (event.type !== 'evidence' || isKept) context.emit(event);
   };
-  const recorder = new Recorder({ ...place, emit }, sink, setup, prepared.loaded.collectors);
+  const recorder = new Recorder({ ...context, emit }, sink, setup, prepared.loaded.collectors);
   host.recorder = recorder;
   let outcome: ProofOutcome | undefined;
   try {

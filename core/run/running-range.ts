@@ -1,7 +1,7 @@
 import { StudioError } from '../base/errors.ts';
 import type { ChallengeSession } from '../challenge/session.ts';
 import type { Channel, TerminalSize } from '../runtime/channel/channel.ts';
-import type { LiveRange } from '../runtime/docker/docker-range.ts';
+import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { Terminals } from '../runtime/recording/terminals.ts';
 import type { Reporter } from '../runtime/run-context.ts';

@@ -7,7 +7,7 @@ import { proofState } from '../build/proof-state.ts';
 import { withRangeLock } from '../build/range-lock.ts';
 import type { BuildResult } from '../build/types.ts';
 import { readChecks } from '../challenge/proof/checks.ts';
-import { findEngine } from '../runtime/docker/engine/connect.ts';
+import { findRuntime } from '../runtime/connect-runtime.ts';
 
 /** The answer to a build that has nothing to do, found without starting a job. */
 export async function unchangedBuild(options: PrepareOptions): Promise<BuildResult | undefined> {
@@ -16,10 +16,10 @@ export async function unchangedBuild(options: PrepareOptions): Promise<BuildResu
   requireRealizable(prepared);
   const checks = await readChecks(loaded);
   const inputs = await resolveInputs(loaded, plan);
-  const engine = (await readManifests(plan.range.name)).length > 0 && (await findEngine());
-  if (!engine) return undefined;
+  const runtime = (await readManifests(plan.range.name)).length > 0 && (await findRuntime());
+  if (!runtime) return undefined;
   return withRangeLock(plan.range.name, async () => {
-    const manifest = await findIdenticalBuild(engine, prepared, inputs);
+    const manifest = await findIdenticalBuild(runtime.imageStore, prepared, inputs);
     const isSettled = manifest && proofState(manifest, checks) === 'settled';
     return isSettled ? adoptBuild(manifest, checks) : undefined;
   });

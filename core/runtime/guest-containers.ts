@@ -1,18 +1,21 @@
 /**
- * This folder realizes `containers` of range.studio.yaml. Here each entry is joined to the files that
- * it names. Nothing of the user's machine is ever mounted: folders are copied into volumes that last
+ * Joins each entry of `containers` in range.studio.yaml to the files that it names.
+ * Nothing of the user's machine is ever mounted: folders are copied into volumes that last
  * for one run, and files into the guest itself.
  */
+
 import { createHash } from 'node:crypto';
 import { realpath, stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { type FailureDetails, StudioError } from '../base/errors.ts';
 import { type FileTree, listTree, treeDigest } from '../base/file-tree.ts';
 import { isInside, unlessMissing } from '../base/files.ts';
+import { setting } from '../base/settings.ts';
 import { spacedJson } from '../format/record/canonical-json.ts';
 import type { ContainerSettings } from '../model/definition/container-schema.ts';
 import type { Loc } from '../model/definition/diagnostics.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
+import type { DockerfileBuild } from './images/dockerfile.ts';
 import { type Dockerfile, readDockerfile } from './images/dockerfile.ts';
 
 export interface GuestContainer {
@@ -112,4 +115,14 @@ export async function resolveContainers(
   }
   markShared(containers);
   return containers;
+}
+
+/** By tag. Their steps have the way out that recipes have. */
+export function dockerfileBuilds(
+  { loaded, containers }: { loaded: LoadedRange; containers: GuestContainers },
+  uplinkNetwork = setting('UPLINK_NETWORK'),
+): Map<string, DockerfileBuild> {
+  const network = loaded.studio.build?.egress === false ? 'none' : uplinkNetwork;
+  const dockerfiles = [...containers.values()].flatMap(({ dockerfile }) => dockerfile ?? []);
+  return new Map(dockerfiles.map((dockerfile) => [dockerfile.tag, { dockerfile, network }]));
 }

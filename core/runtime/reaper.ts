@@ -10,14 +10,12 @@ import type { Binding } from '../format/record/binding.ts';
 import type { Lease, StoredRun } from '../format/run/state.ts';
 import { hasEnded } from '../format/run/state.ts';
 import { keepBinding } from '../storage/record/binding.ts';
-import type { Engine } from './docker/engine/connect.ts';
-import { connectEngine, connectEngineAt, findEngine } from './docker/engine/connect.ts';
-import { homeId, LABEL } from './docker/engine/labels.ts';
-import { removeLabelled } from './docker/engine/teardown.ts';
+import { connectRuntime, findRuntime } from './connect-runtime.ts';
 import { appendEvent } from './event-log.ts';
 import { freeRevokedLease, listLeases, revokeLease } from './lease.ts';
 import { sealAbandonedRecord } from './recording/record-store.ts';
 import { readRun, saveRun } from './run-store.ts';
+import type { RangeRuntime } from './runtime.ts';
 
 const WIND_DOWN_MS = 120_000;
 
@@ -38,19 +36,19 @@ async function sealAbandoned({ id, project, evidence }: StoredRun): Promise<Bind
 }
 
 /** The engine that may hold what a run created. */
-async function engineOf(id: string, connected?: Engine): Promise<Engine | undefined> {
+async function runtimeOf(id: string, connected?: RangeRuntime): Promise<RangeRuntime | undefined> {
   const run = await readRun(id);
   // With no summary we cannot tell whether anything was created, so look.
-  if (!run) return connected ?? connectEngine();
+  if (!run) return connected ?? connectRuntime();
   if (!run.engine) return undefined;
-  return run.engine === connected?.address ? connected : connectEngineAt(run.engine);
+  return run.engine === connected?.address ? connected : connectRuntime(run.engine);
 }
 
 /** Blocks renewal, tears the range down, seals its record, and only then frees the lease. */
-export async function reap(lease: Lease, connected?: Engine): Promise<Binding | undefined> {
+export async function reap(lease: Lease, connected?: RangeRuntime): Promise<Binding | undefined> {
   await revokeLease(lease.id);
   // Before the lock, so that a machine that does not answer holds up no other sweep.
-  return release(lease, await engineOf(lease.id, connected));
+  return release(lease, await runtimeOf(lease.id, connected));
 }
 
 /** Seals a run's record and frees its lease, for a machine that will never answer again. */
@@ -59,10 +57,10 @@ export async function writeOff(lease: Lease): Promise<Binding | undefined> {
   return release(lease, undefined);
 }
 
-function release(lease: Lease, engine: Engine | undefined): Promise<Binding | undefined> {
+function release(lease: Lease, runtime: RangeRuntime | undefined): Promise<Binding | undefined> {
   return withLock(lockPath('reaper'), async () => {
     const run = await readRun(lease.id);
-    if (engine) await removeLabelled(engine, LABEL.run, lease.id);
+    if (runtime) await runtime.removeRun(lease.id);
     const binding = run && (await sealAbandoned(run));
     if (run && !hasEnded(run.status)) {
       appendEvent(run.id, { type: 'status', status: 'reaped' });
@@ -74,20 +72,14 @@ function release(lease: Lease, engine: Engine | undefined): Promise<Binding | un
   });
 }
 
-/** Ours, by their labels, but under no lease: the state folder was lost, or a creation outran a sweep. */
-export async function findOrphans({ docker }: Engine): Promise<{ id: string; project: string }[]> {
-  const filters = { label: [`${LABEL.home}=${homeId()}`] };
-  const containers = await docker.listContainers({ all: true, filters });
-  const volumes = (await docker.listVolumes({ filters })).Volumes ?? [];
+/** Ours, but under no lease: the state folder was lost, or a creation outran a sweep. */
+export async function findOrphans(
+  runtime: RangeRuntime,
+): Promise<{ id: string; project: string }[]> {
+  const runs = await runtime.listRuns();
   // Read last: a lease is taken before anything is created, and freed after all of it is gone.
   const leased = new Set((await listLeases()).map(({ id }) => id));
-  const projects = new Map(
-    [...containers, ...volumes].map(({ Labels }) => [
-      Labels[LABEL.run] ?? '',
-      Labels[LABEL.project] ?? '',
-    ]),
-  );
-  return [...projects].filter(([id]) => !leased.has(id)).map(([id, project]) => ({ id, project }));
+  return runs.filter(({ id }) => !leased.has(id));
 }
 
 /** An owner whose starter died before the range was up removes it by itself. Waits for that. */
@@ -105,7 +97,7 @@ export async function awaitWindDowns(): Promise<void> {
 }
 
 /** Reaps every abandoned run and, given an engine, every orphan. A failure is left for the next sweep. */
-export async function sweep(engine?: Engine): Promise<Sweep> {
+export async function sweep(runtime?: RangeRuntime): Promise<Sweep> {
   const result: Sweep = { reaped: [], failed: [] };
   const attempt = async (project: string, work: Promise<Binding | undefined>): Promise<void> => {
     try {
@@ -115,13 +107,13 @@ export async function sweep(engine?: Engine): Promise<Sweep> {
     }
   };
   for (const lease of await listLeases()) {
-    if (lease.abandoned) await attempt(lease.project, reap(lease, engine));
+    if (lease.abandoned) await attempt(lease.project, reap(lease, runtime));
   }
-  if (!engine) return result;
-  for (const { id, project } of await findOrphans(engine)) {
+  if (!runtime) return result;
+  for (const { id, project } of await findOrphans(runtime)) {
     await attempt(
       project,
-      removeLabelled(engine, LABEL.run, id).then(() => undefined),
+      runtime.removeRun(id).then(() => undefined),
     );
   }
   return result;
@@ -130,10 +122,10 @@ export async function sweep(engine?: Engine): Promise<Sweep> {
 /** Sweeps with the chosen engine. If that does not answer, runs on other engines are still reaped. */
 export async function sweepEverywhere(): Promise<Sweep> {
   const failed: Sweep['failed'] = [];
-  const engine = await findEngine().catch((error: unknown) => {
+  const runtime = await findRuntime().catch((error: unknown) => {
     failed.push({ project: 'engine', failure: toFailure(error) });
     return undefined;
   });
-  const result = await sweep(engine);
+  const result = await sweep(runtime);
   return { ...result, failed: [...result.failed, ...failed] };
 }

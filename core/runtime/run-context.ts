@@ -1,6 +1,5 @@
 import type { RunEventBody } from '../format/run/events.ts';
 import type { StageFields } from '../format/streams/stages.ts';
-import type { Engine } from './docker/engine/connect.ts';
 
 /** How the steps of a build or run say what they are doing, and learn of a cancel. */
 export interface Reporter {
@@ -14,9 +13,8 @@ export interface Reporter {
   ): Promise<T>;
 }
 
-/** What every step that touches the engine is handed. */
+/** One build or run: its name, and how its steps report. */
 export interface RunContext extends Reporter {
-  engine: Engine;
-  /** Put on everything created, so that teardown needs no file. */
-  labels: Record<string, string>;
+  runId: string;
+  project: string;
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { shippedPath } from '../../core/base/installation.ts';
 import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
+import { DockerImageStore } from '../../core/runtime/docker/images/docker-image-store.ts';
 import { ensureImage } from '../../core/runtime/docker/images/resolve.ts';
 import { catalogImage } from '../../core/runtime/images/catalog.ts';
 import { asUser } from './installed.ts';
@@ -22,9 +23,9 @@ export async function stockDisk(): Promise<string> {
   await asUser('/', 'rm', '-rf', '--one-file-system', FOLDER);
   mkdirSync(FOLDER, { recursive: true });
   const quietly = { signal: new AbortController().signal, emit: () => {} };
-  await withEngineWork('stock-host', quietly, async (place) => {
-    for (const name of IMAGES) await ensureImage(place, name);
-    const archive = await place.engine.docker.getImages({ names: tags });
+  await withEngineWork('stock-host', quietly, async (engine, reporter) => {
+    for (const name of IMAGES) await ensureImage(engine, reporter, name);
+    const archive = await new DockerImageStore(engine).save(tags);
     await pipeline(archive, createWriteStream(join(FOLDER, 'images.tar')));
   });
   await asUser(FOLDER, 'sh', '-e', SCRIPT);

@@ -1,8 +1,8 @@
 import type { Command } from '@commander-js/extra-typings';
-import { StudioError } from '../../../core/base/errors.ts';
-import { findEngine } from '../../../core/runtime/docker/engine/connect.ts';
-import { stopPrivateEngine } from '../../../core/runtime/docker/engine/private-engine.ts';
-import { describeEngine } from '../../../core/runtime/docker/engine/status.ts';
+import {
+  describeEngine,
+  stopIdlePrivateEngine,
+} from '../../../core/runtime/docker/engine/status.ts';
 import { print, printJson } from '../output.ts';
 
 export function register(program: Command): void {
@@ -27,15 +27,7 @@ export function register(program: Command): void {
     .description('stop the private engine now, instead of after ten idle minutes')
     .option('--json', 'print JSON')
     .action(async ({ json }) => {
-      const found = await findEngine();
-      if (found?.isPrivate && (await found.docker.listContainers()).length > 0) {
-        throw new StudioError(
-          'engine-busy',
-          'The private engine is running containers.',
-          'Run `range-studio down --all` first.',
-        );
-      }
-      const stopped = await stopPrivateEngine();
+      const stopped = await stopIdlePrivateEngine();
       if (json) printJson({ stopped });
       else print(stopped ? 'The private engine has stopped.' : 'No private engine is running.');
     });

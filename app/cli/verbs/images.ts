@@ -7,7 +7,8 @@ import { readAtMost } from '../../../core/base/files.ts';
 import { allFinished } from '../../../core/base/waiting.ts';
 import { releaseImages } from '../../../core/build/bundled-images.ts';
 import { type ListedImage, listImages, pruneImages } from '../../../core/build/image-inventory.ts';
-import { connectEngine } from '../../../core/runtime/docker/engine/connect.ts';
+import { connectRuntime } from '../../../core/runtime/connect-runtime.ts';
+import type { RunEngine } from '../../../core/runtime/docker/engine/labels.ts';
 import { withEngineWork } from '../../../core/runtime/docker/engine-work.ts';
 import { deriveImage } from '../../../core/runtime/docker/images/derive.ts';
 import { importDisk } from '../../../core/runtime/docker/images/disks/import-disk.ts';
@@ -15,7 +16,7 @@ import { checkQcow2 } from '../../../core/runtime/docker/images/disks/qcow2.ts';
 import { vmImageOf } from '../../../core/runtime/docker/images/disks/vm-image.ts';
 import { ensureBootable, ensureImage } from '../../../core/runtime/docker/images/resolve.ts';
 import { catalogNames } from '../../../core/runtime/images/catalog.ts';
-import type { RunContext } from '../../../core/runtime/run-context.ts';
+import type { Reporter } from '../../../core/runtime/run-context.ts';
 import { print, printJson, table } from '../output.ts';
 import { buildCacheOption, runtimeOption } from '../run-options.ts';
 import { cancellable, showProgress } from '../run-progress.ts';
@@ -36,7 +37,7 @@ function imageTable(images: ListedImage[]): string {
   return table([['IMAGE', 'DIGEST', 'OWN SIZE', ''], ...rows]);
 }
 
-function working<T>(work: (place: RunContext) => Promise<T>): Promise<T> {
+function working<T>(work: (engine: RunEngine, reporter: Reporter) => Promise<T>): Promise<T> {
   return cancellable((signal) => withEngineWork('images', { signal, emit: showProgress }, work));
 }
 
@@ -68,7 +69,7 @@ export function register(program: Command): void {
     .addOption(buildCacheOption)
     .option('--json', 'print JSON')
     .action(async ({ json }) => {
-      const listed = await listImages(await connectEngine());
+      const listed = await listImages((await connectRuntime()).imageStore);
       const reclaimable = totalBytes(listed.filter((image) => image.reclaimable));
       if (json) printJson({ images: listed, reclaimable_bytes: reclaimable });
       else
@@ -84,8 +85,10 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (names, { runtime, json }) => {
       const ensure = runtime === 'vm' ? ensureBootable : ensureImage;
-      const pulled = await working((place) =>
-        allFinished(names.map(async (name) => ({ name, digest: (await ensure(place, name)).id }))),
+      const pulled = await working((engine, reporter) =>
+        allFinished(
+          names.map(async (name) => ({ name, digest: (await ensure(engine, reporter, name)).id })),
+        ),
       );
       if (json) printJson({ images: pulled });
       else print(table(pulled.map(({ name, digest }) => [name, digest])));
@@ -101,14 +104,16 @@ export function register(program: Command): void {
     .action(async (name, { from, package: packages = [], script, json }) => {
       await requireOwnName(name);
       const derivation = { name, tag: `${name}:latest`, packages, setup: await readSetup(script) };
-      const digest = await working(async (place) => {
-        const base = await ensureImage(place, from);
+      const digest = await working(async (engine, reporter) => {
+        const base = await ensureImage(engine, reporter, from);
         if (vmImageOf(base.config)) {
           const message = `"${from}" is a VM's disk, and only a container image can be derived from.`;
           throw new StudioError('image-needs-vm', message, 'Change it with recipes, in a build.');
         }
-        await place.stage('image', { image: name }, () => deriveImage(place, base.id, derivation));
-        return (await ensureImage(place, name)).id;
+        await reporter.stage('image', { image: name }, () =>
+          deriveImage(engine, reporter, base.id, derivation),
+        );
+        return (await ensureImage(engine, reporter, name)).id;
       });
       if (json) printJson({ name, digest });
       else print(`${name}  ${digest}`);
@@ -122,7 +127,9 @@ export function register(program: Command): void {
     .action(async (file, { name = parse(file).name.toLowerCase(), json }) => {
       await checkQcow2(file);
       await requireOwnName(name);
-      const imported = await working((place) => importDisk(place, file, name));
+      const imported = await working((engine, reporter) =>
+        importDisk(engine, reporter, file, name),
+      );
       if (json) printJson(imported);
       else print(`${name}  ${imported.digest}\nThe file's SHA-256 is ${imported.sha256}.`);
     });
@@ -144,10 +151,10 @@ export function register(program: Command): void {
     .addOption(buildCacheOption)
     .option('--json', 'print JSON')
     .action(async ({ yes = false, json }) => {
-      const engine = await connectEngine();
+      const { imageStore } = await connectRuntime();
       const found = yes
-        ? await pruneImages(engine)
-        : (await listImages(engine)).filter(({ reclaimable }) => reclaimable);
+        ? await pruneImages(imageStore)
+        : (await listImages(imageStore)).filter(({ reclaimable }) => reclaimable);
       const size = megabytes(totalBytes(found));
       if (json) printJson({ removed: yes, images: found, bytes: totalBytes(found) });
       else if (found.length === 0) print('Nothing to remove.');

@@ -2,7 +2,7 @@ import type { Command } from '@commander-js/extra-typings';
 import { prepare } from '../../../core/build/prepare.ts';
 import { planWithDigests } from '../../../core/build/run-images.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
-import { findEngine } from '../../../core/runtime/docker/engine/connect.ts';
+import { findRuntime } from '../../../core/runtime/connect-runtime.ts';
 import { print, printable, printJson, table } from '../output.ts';
 import {
   buildCacheOption,
@@ -50,7 +50,8 @@ export function register(program: Command): void {
     .action(async (path, { image, cidBase, json }) => {
       const prepared = await prepare({ path, images: image, cidBase });
       // Planning needs no engine. Without one, images simply have no digest.
-      const plan = await planWithDigests(prepared, await findEngine().catch(() => undefined));
+      const runtime = await findRuntime().catch(() => undefined);
+      const plan = await planWithDigests(prepared, runtime?.imageStore);
       if (json) printJson(plan);
       else print(printable(planText(plan)));
     });

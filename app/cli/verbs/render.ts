@@ -4,7 +4,7 @@ import { writeBundle } from '../../../core/build/bundle.ts';
 import { holdImages } from '../../../core/build/bundled-images.ts';
 import { prepare } from '../../../core/build/prepare.ts';
 import { pinnedDigests, planWithDigests } from '../../../core/build/run-images.ts';
-import { connectEngine } from '../../../core/runtime/docker/engine/connect.ts';
+import { connectRuntime } from '../../../core/runtime/connect-runtime.ts';
 import { print, printJson } from '../output.ts';
 import {
   buildCacheOption,
@@ -33,7 +33,7 @@ export function register(program: Command): void {
       const prepared = await prepare({ path, images: image, cidBase });
       // Refuses an unbuilt range before an engine is started for it.
       await pinnedDigests(prepared, undefined);
-      const plan = await planWithDigests(prepared, await connectEngine());
+      const plan = await planWithDigests(prepared, (await connectRuntime()).imageStore);
       const missing = plan.guests.find((guest) => guest.image.digest === null);
       if (missing) {
         const message = `The engine has no image "${missing.image.name}", which "${missing.name}" boots.`;

@@ -92,7 +92,7 @@ test('a range with no challenges may use the name checks/ for something else', a
 test('a manifest from before proofs still boots, with a notice once the range has checks', async () => {
   vi.stubEnv('RANGE_STUDIO_BUILD_CACHE', join(fixtures, 'builds-v1'));
   const [plain, checked] = [await lab(NO_CHECKS), await lab()];
-  const manifest = await requireBuild({ ...checked, engine: undefined });
+  const manifest = await requireBuild({ ...checked, imageStore: undefined });
   expect(await unprovenNotice(plain, manifest)).toBeUndefined();
   expect(await unprovenNotice(checked, manifest)).toContain('never been run');
   expect(proofState(manifest, await readChecks(checked.loaded))).toBe('stale');
@@ -123,7 +123,7 @@ test('a stored refusal holds until the checks change', async () => {
   vi.stubEnv('RANGE_STUDIO_BUILD_CACHE', cache);
   const manifest = JSON.parse(readFileSync(join(cache, 'lab/manifest.json'), 'utf8'));
   const broken = await lab({ 'checks/one/forged.sh': 'echo SUBMIT g 42\n' });
-  await expect(requireBuild({ ...broken, engine: undefined })).rejects.toMatchObject({
+  await expect(requireBuild({ ...broken, imageStore: undefined })).rejects.toMatchObject({
     code: 'range-unproven',
     message: expect.stringContaining('The forged chain of "one" failed'),
   });

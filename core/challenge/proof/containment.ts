@@ -1,13 +1,8 @@
 import { formatIp, subnetOf } from '../../base/ipv4.ts';
 import type { CheckResult, ContainmentCheck } from '../../format/build/manifest.ts';
 import type { Plan, PlanGuest, PlanNetwork } from '../../model/plan/types.ts';
-import type { LiveRange } from '../../runtime/docker/docker-range.ts';
-import { endedGuests } from '../../runtime/docker/ended.ts';
-import {
-  type Answer,
-  type SweepTarget,
-  sweepPorts,
-} from '../../runtime/docker/probes/port-sweep.ts';
+import type { LiveRange } from '../../runtime/live-range.ts';
+import type { SweepAnswer, SweepTarget } from '../../runtime/probes.ts';
 
 const DNS_PORT = 53;
 const SWEPT_PORTS = [
@@ -80,7 +75,7 @@ export function containmentProbes(plan: Plan, ended = new Set<string>()): Contai
 
 export function probeResult(
   { check, from, targets }: ContainmentProbe,
-  answers: Answer[],
+  answers: SweepAnswer[],
 ): CheckResult {
   const addresses = targets.map(({ address }) => address);
   // Where nobody should hold the address, even a reset is an answer.
@@ -101,13 +96,13 @@ export function probeResult(
 
 /** Shows that the range offers nothing on the attack box, and that we offer the attack box nothing. */
 export async function checkContainment(range: LiveRange): Promise<CheckResult[]> {
-  const probes = containmentProbes(range.plan, await endedGuests(range));
-  const answers = new Map<string, Answer[]>();
-  await range.withWiringHelper(async (helper) => {
+  const probes = containmentProbes(range.plan, await range.endedGuests());
+  const answers = new Map<string, SweepAnswer[]>();
+  await range.inspect(async (inspector) => {
     // One sweep from each guest, so that its checks share one wait.
     for (const guest of new Set(probes.map(({ from }) => from))) {
       const targets = probes.flatMap((probe) => (probe.from === guest ? probe.targets : []));
-      answers.set(guest, await sweepPorts(range, helper, guest, targets));
+      answers.set(guest, await inspector.sweepPorts(guest, targets));
     }
   });
   return probes.map((probe) => probeResult(probe, answers.get(probe.from) ?? []));

@@ -7,7 +7,10 @@ import type { ChainScript, Checks } from './checks.ts';
 import { checkContainment, containmentProbes } from './containment.ts';
 
 /** A recorded boot of the images under proof. */
-export type ProofBoot = Pick<ChallengeSetup, 'place' | 'range' | 'recorder' | 'loaded' | 'draws'>;
+export type ProofBoot = Pick<
+  ChallengeSetup,
+  'reporter' | 'range' | 'recorder' | 'loaded' | 'draws'
+>;
 
 export interface ProofOutcome {
   proof: Proof;
@@ -19,7 +22,7 @@ async function playChain(
   boot: ProofBoot,
   { challenge, chain, text }: ChainScript,
 ): Promise<ChainOutcome> {
-  const { range, place } = boot;
+  const { range, reporter } = boot;
   const session = await ChallengeSession.start({ ...boot, challenge, exemptJudges: true });
   try {
     const { channel } = range.guest(range.plan.foothold.guest);
@@ -29,7 +32,7 @@ async function playChain(
       {
         address: footholdIp(range.plan),
         budgetMs: CHAIN_BUDGET_SECONDS * 1000,
-        signal: place.signal,
+        signal: reporter.signal,
       },
     );
     run.stderrTail = session.mask(run.stderrTail);
@@ -46,7 +49,7 @@ async function playChain(
 function checkChain(boot: ProofBoot, script: ChainScript): Promise<CheckResult> {
   const { chain: check, file } = script;
   const challenge = script.challenge.id;
-  return boot.place.stage('behavioral', { challenge, check }, async (fields) => {
+  return boot.reporter.stage('behavioral', { challenge, check }, async (fields) => {
     const outcome = await playChain(boot, script);
     const { run, result } = outcome;
     const found = {
@@ -71,8 +74,8 @@ function checkChain(boot: ProofBoot, script: ChainScript): Promise<CheckResult> 
   });
 }
 
-function requireContained({ place, range }: ProofBoot, results: CheckResult[]): Promise<void> {
-  return place.stage('containment', {}, async (fields) => {
+function requireContained({ reporter, range }: ProofBoot, results: CheckResult[]): Promise<void> {
+  return reporter.stage('containment', {}, async (fields) => {
     results.push(...(await checkContainment(range)));
     fields.checks = results.length;
     const finding = results.find(({ ok }) => !ok);
@@ -92,7 +95,7 @@ function requireContained({ place, range }: ProofBoot, results: CheckResult[]): 
 export async function prove(boot: ProofBoot, { scripts, key }: Checks): Promise<ProofOutcome> {
   const results: CheckResult[] = [];
   const conclude = (failure?: Failure): ProofOutcome => {
-    boot.place.signal.throwIfAborted();
+    boot.reporter.signal.throwIfAborted();
     const refusal =
       failure &&
       StudioError.from({

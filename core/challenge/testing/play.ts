@@ -1,10 +1,9 @@
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { ownJob } from '../../../app/runs/owner.ts';
-import { engine, writeRange } from '../../../app/testing/harness.ts';
+import { writeRange } from '../../../app/testing/harness.ts';
 import { toYaml } from '../../model/definition/range-spec.ts';
 import { validateChallenges } from '../../model/definition/validate.ts';
 import { exec } from '../../runtime/channel/operations.ts';
-import { runLabels } from '../../runtime/docker/engine/labels.ts';
 import { customGoalTypes, loadRange } from '../../storage/range/load.ts';
 import { ChallengeSession } from '../session.ts';
 
@@ -25,7 +24,7 @@ export async function bootForPlay(spec, files: Record<string, string> = {}, opti
   // Declaring telemetry in range.yaml would need a recipe, and so a build.
   const telemetry = loaded.collectors.map(({ name }) => ({ collector: name }));
   const defended = { ...loaded.range, defense: { telemetry } };
-  const place = { engine, labels: runLabels(run), signal: new AbortController().signal, emit };
+  const reporter = { signal: new AbortController().signal, emit };
 
   /** Starts a challenge with these goals, as challenges.yaml has them, until the test ends. */
   async function start(goals: object[], more = {}) {
@@ -33,7 +32,7 @@ export async function bootForPlay(spec, files: Record<string, string> = {}, opti
     const validated = validateChallenges(text, defended, await customGoalTypes(path));
     expect(validated.issues).toEqual([]);
     const [challenge] = validated.challenges;
-    const setup = { place, range, recorder, loaded, challenge, onBoard: emit, ...more };
+    const setup = { reporter, range, recorder, loaded, challenge, onBoard: emit, ...more };
     const session = await ChallengeSession.start(setup);
     onTestFinished(() => session.close());
     return session;

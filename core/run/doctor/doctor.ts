@@ -1,12 +1,14 @@
 import { getServers } from 'node:dns';
 import { toFailure } from '../../base/errors.ts';
 import { findProgram } from '../../base/processes.ts';
+import { sharedKernelWarning } from '../../model/plan/machine.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { Check } from '../../runtime/check.ts';
 import { engineChecks } from '../../runtime/docker/checks/engine-checks.ts';
-import { isolationCheck } from '../../runtime/docker/checks/kvm-check.ts';
+import { DockerRuntime } from '../../runtime/docker/docker-runtime.ts';
 import { connectEngine } from '../../runtime/docker/engine/connect.ts';
 import { withEngineWork } from '../../runtime/docker/engine-work.ts';
+import { leftoverChecks } from './leftover-checks.ts';
 import { storageChecks } from './storage-checks.ts';
 
 const GROUPS: Check['group'][] = ['engine', 'kernel', 'vms', 'build', 'caches', 'evidence'];
@@ -35,6 +37,16 @@ function buildChecks(): Check[] {
   ];
 }
 
+/** Whether an agent in this range would be kept from the recorder by a hypervisor. */
+function isolationCheck(plan: Plan): Check {
+  const check = { group: 'vms', name: 'isolation' } as const;
+  const detail = sharedKernelWarning(plan);
+  if (!detail)
+    return { ...check, status: 'ok', detail: `every guest of ${plan.range.name} is a VM` };
+  const advice = 'To keep the choice, put `runtime: {"*": vm}` in range.studio.yaml.';
+  return { ...check, status: 'warn', detail, advice };
+}
+
 function engineFailure(error: unknown): Check[] {
   const { message, hint, details } = toFailure(error);
   const remedy = typeof details?.fix === 'string' ? { fix: details.fix } : { advice: hint };
@@ -51,7 +63,10 @@ export async function runChecks(plan?: Plan): Promise<Check[]> {
   // With no state folder there can be no lease, and so no helper; the engine can still be reached.
   const canLease = storage.every(({ name, status }) => name !== 'state' || status !== 'fail');
   const engine = await (canLease
-    ? withEngineWork('doctor', quiet, engineChecks)
+    ? withEngineWork('doctor', quiet, async (engine, reporter) => [
+        ...(await engineChecks(engine, reporter)),
+        ...(await leftoverChecks(new DockerRuntime(engine))),
+      ])
     : connectEngine().then(() => [])
   ).catch(engineFailure);
   const checks = [...engine, ...(plan ? [isolationCheck(plan)] : []), ...buildChecks(), ...storage];

@@ -4,9 +4,9 @@ import type { Duplex } from 'node:stream';
 import ssh2, { type Client, type ClientChannel } from 'ssh2';
 import { messageOf } from '../../base/errors.ts';
 import { deferred, within } from '../../base/waiting.ts';
-import { closed } from '../docker/engine/streams.ts';
 import type { OutputSink, TerminalSize } from './channel.ts';
-import type { GuestProcess } from './process-channel.ts';
+import { closed } from './frames.ts';
+import type { GuestProcess } from './guest-process.ts';
 
 const ANSWER_TIMEOUT_MS = 60_000;
 const KEEPALIVE = { keepaliveInterval: 10_000, keepaliveCountMax: 9 };

@@ -7,8 +7,8 @@ import { quote } from '../../base/shell-text.ts';
 import { deferred } from '../../base/waiting.ts';
 import { type Command, GREET, STATUS_DIGITS } from './command-scripts.ts';
 import { FIND_PROGRAM } from './gate-tools.ts';
+import type { GuestProcess } from './guest-process.ts';
 import { MarkedStream } from './marked-stream.ts';
-import type { GuestProcess } from './process-channel.ts';
 
 const WORD = 'RANGE_STUDIO_WORD_';
 /** Time for the helpers to end and be reaped. In a guest with no init, each would stay a zombie. */

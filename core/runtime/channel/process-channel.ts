@@ -1,4 +1,4 @@
-import { PassThrough, type Writable } from 'node:stream';
+import { PassThrough } from 'node:stream';
 import { StudioError } from '../../base/errors.ts';
 import { deferred, unlessAborted, within } from '../../base/waiting.ts';
 import { startKeepingBackground } from './background.ts';
@@ -17,6 +17,7 @@ import {
 } from './channel.ts';
 import { type Command, oneCommand } from './command-scripts.ts';
 import { busyboxScript } from './gate-tools.ts';
+import type { GuestProcess } from './guest-process.ts';
 
 export interface ProcessRequest {
   argv: string[];
@@ -25,17 +26,6 @@ export interface ProcessRequest {
   env: Record<string, string>;
   hasInput: boolean;
   terminal?: TerminalSize;
-}
-
-/** A program in a guest, leading a process group of its own. */
-export interface GuestProcess {
-  stdin: Writable;
-  /** Hands over its output, and resolves when that ends, however it does. Call it once. */
-  read(onOutput: OutputSink): Promise<void>;
-  /** Null when the connection ended before it did. */
-  exitStatus(): Promise<number | null>;
-  resize(size: TerminalSize): Promise<void>;
-  disconnect(): void;
 }
 
 export const ROOT = '0:0';

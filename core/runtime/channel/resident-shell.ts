@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { deferred, within } from '../../base/waiting.ts';
 import type { OutputSink } from './channel.ts';
 import { type Command, manyCommands, nextCommand, STATUS_DIGITS } from './command-scripts.ts';
+import type { GuestProcess } from './guest-process.ts';
 import { MarkedStream } from './marked-stream.ts';
-import type { GuestProcess } from './process-channel.ts';
 
 /** A shell that stays in a guest and runs commands one after another. */
 export class ResidentShell {

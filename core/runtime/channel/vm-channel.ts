@@ -1,7 +1,8 @@
 import { messageOf, type StudioError } from '../../base/errors.ts';
 import type { AgentSession } from './agent-session.ts';
 import { SERVICE_USER } from './channel.ts';
-import { type GuestProcess, ProcessChannel, type ProcessRequest } from './process-channel.ts';
+import type { GuestProcess } from './guest-process.ts';
+import { ProcessChannel, type ProcessRequest } from './process-channel.ts';
 
 const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 /** The agent drops a connection whose command is longer. */

@@ -2,11 +2,12 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { StudioError } from '../../base/errors.ts';
 import { withLock } from '../../base/lock.ts';
 import { positiveSetting } from '../../base/settings.ts';
-import type { Plan } from '../../model/plan/types.ts';
 import { lockPath } from '../../base/state-paths.ts';
-import { sweep } from '../reaper.ts';
-import type { RunContext } from '../run-context.ts';
+import type { Plan } from '../../model/plan/types.ts';
+import type { BootOptions } from '../live-range.ts';
+import type { Reporter } from '../run-context.ts';
 import type { Engine } from './engine/connect.ts';
+import type { RunEngine } from './engine/labels.ts';
 import { LABEL } from './engine/labels.ts';
 import { OVERHEAD_MB } from './vm/machine.ts';
 
@@ -40,12 +41,12 @@ async function claimedMb({ docker }: Engine): Promise<number> {
 
 /** Waits until the plan's memory is free, then calls `claim`, which must label a container with it. */
 export async function admit<T>(
-  place: RunContext,
-  plan: Plan,
+  engine: RunEngine,
+  reporter: Reporter,
+  { plan, onQueued, sweep }: BootOptions,
   claim: () => Promise<T>,
-  onQueued: (queued: boolean) => void,
 ): Promise<T> {
-  const { engine, signal } = place;
+  const { signal } = reporter;
   const needed = memoryClaimMb(engine, plan);
   const claimIfFree = async (): Promise<T | undefined> =>
     (await claimedMb(engine)) + needed <= memoryCapacityMb(engine) ? claim() : undefined;
@@ -56,11 +57,10 @@ export async function admit<T>(
   if (atOnce !== undefined) return atOnce;
   onQueued(true);
   const fields = { memory_mb: needed, capacity_mb: memoryCapacityMb(engine) };
-  return place.stage('queue', fields, async () => {
+  return reporter.stage('queue', fields, async () => {
     for (;;) {
       await delay(RETRY_MS, undefined, { signal });
-      // The run ahead of us may have died while holding its memory.
-      await sweep(engine);
+      await sweep();
       const claimed = await attempt();
       if (claimed === undefined) continue;
       onQueued(false);

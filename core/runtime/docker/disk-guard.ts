@@ -3,13 +3,16 @@
  * costly and reading the disk's free space is not, so guests are measured only once enough of the
  * disk has been taken for one of them to be near its limit.
  */
+
 import { setTimeout as delay } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { errnoOf, messageOf } from '../../base/errors.ts';
 import { quote } from '../../base/shell-text.ts';
-import type { Guest } from '../guest.ts';
-import type { RunContext } from '../run-context.ts';
-import { closed, demultiplexer } from './engine/streams.ts';
+import { closed } from '../channel/frames.ts';
+import type { Reporter } from '../run-context.ts';
+import type { DockerGuest } from './docker-guest.ts';
+import type { RunEngine } from './engine/labels.ts';
+import { demultiplexer } from './engine/streams.ts';
 import { lineReader } from './helpers/helper-script.ts';
 import type { HelperShell } from './helpers/helper-shell.ts';
 import { requireRunning, type Target } from './helpers/wiring-helper.ts';
@@ -21,12 +24,12 @@ const SMALLEST_STEP_BYTES = 32 * 2 ** 20;
 const REPORT_FREE_SPACE = `while stat -f -c '%a %S' /; do sleep ${PACE_MS / 1000}; done`;
 
 export interface DiskGuardSetup {
-  guests: Guest[];
+  guests: DockerGuest[];
   withWiringHelper<T>(work: (shell: HelperShell) => Promise<T>): Promise<T>;
   onStopped(stop: { guest: string; used_bytes: number; disk_gb: number }): void;
 }
 
-const limitOf = ({ plan }: Guest): number => plan.resources.disk_gb * GIBIBYTE;
+const limitOf = ({ plan }: DockerGuest): number => plan.resources.disk_gb * GIBIBYTE;
 
 /** Prints KiB, a line for each folder and for each deleted file that the guest still holds. */
 function usageScript(target: Target, folders: string[]): string {
@@ -61,27 +64,29 @@ async function bytesUsed(container: Docker.Container, shell: HelperShell): Promi
 }
 
 export class DiskGuard {
-  readonly #place: RunContext;
+  readonly #engine: RunEngine;
+  readonly #reporter: Reporter;
   readonly #setup: DiskGuardSetup;
   /** What each guest had left when last measured. One that we stopped has no entry. */
-  readonly #room = new Map<Guest, number>();
+  readonly #room = new Map<DockerGuest, number>();
   /** Taken from the disk since then, by anyone. */
   #taken = 0;
   #measuring: Promise<void> | undefined;
   #isEnded = false;
 
-  constructor(place: RunContext, setup: DiskGuardSetup) {
-    this.#place = place;
+  constructor(engine: RunEngine, reporter: Reporter, setup: DiskGuardSetup) {
+    this.#engine = engine;
+    this.#reporter = reporter;
     this.#setup = setup;
     for (const guest of setup.guests) {
-      if (guest.kind === 'container') this.#room.set(guest, limitOf(guest));
+      if (guest.plan.kind === 'container') this.#room.set(guest, limitOf(guest));
     }
   }
 
   /** Any container of the run's lives on the same disk as its guests, and the fabric outlasts them. */
   async start(fabric: Target): Promise<void> {
     if (this.#room.size === 0) return;
-    const reporter = await this.#place.engine.docker
+    const reporter = await this.#engine.docker
       .getContainer(fabric.id)
       .exec({ Cmd: ['sh', '-c', REPORT_FREE_SPACE], AttachStdout: true });
     const stream = await reporter.start({ hijack: true, stdin: true });
@@ -100,8 +105,8 @@ export class DiskGuard {
   }
 
   /** A guest that was stopped comes back with its files, and so with no room. */
-  restarted(guest: Guest): void {
-    if (guest.kind === 'container' && !this.#room.has(guest)) this.#room.set(guest, 0);
+  restarted(guest: DockerGuest): void {
+    if (guest.plan.kind === 'container' && !this.#room.has(guest)) this.#room.set(guest, 0);
   }
 
   async end(): Promise<void> {
@@ -110,7 +115,7 @@ export class DiskGuard {
   }
 
   /** At half, so that the helper is up before the other half has gone. */
-  #isAtRisk(guest: Guest): boolean {
+  #isAtRisk(guest: DockerGuest): boolean {
     return this.#taken >= Math.max(SMALLEST_STEP_BYTES, (this.#room.get(guest) ?? Infinity) / 2);
   }
 
@@ -130,7 +135,7 @@ export class DiskGuard {
       .withWiringHelper(measureWhileDue)
       .catch((error: unknown) => {
         const message = `The guests' disk use could not be measured: ${messageOf(error)}`;
-        this.#place.emit({ type: 'notice', code: 'disk-unmeasured', message });
+        this.#reporter.emit({ type: 'notice', code: 'disk-unmeasured', message });
         this.#taken = 0;
       })
       .finally(() => {
@@ -149,11 +154,15 @@ export class DiskGuard {
         if (errnoOf(error) !== 'guest-exited') throw error;
       });
       if (!target) this.#room.delete(guest);
-      else await this.#enforce(guest, this.#place.engine.docker.getContainer(target.id), shell);
+      else await this.#enforce(guest, this.#engine.docker.getContainer(target.id), shell);
     }
   }
 
-  async #enforce(guest: Guest, container: Docker.Container, shell: HelperShell): Promise<void> {
+  async #enforce(
+    guest: DockerGuest,
+    container: Docker.Container,
+    shell: HelperShell,
+  ): Promise<void> {
     const used_bytes = await bytesUsed(container, shell);
     this.#room.set(guest, limitOf(guest) - used_bytes);
     if (used_bytes <= limitOf(guest)) return;
@@ -162,7 +171,7 @@ export class DiskGuard {
     this.#setup.onStopped({ guest: name, used_bytes, disk_gb: resources.disk_gb });
     const used = (used_bytes / GIBIBYTE).toFixed(1);
     const message = `"${name}" was stopped: it wrote ${used} GiB, and its "disk_gb" is ${resources.disk_gb}.`;
-    this.#place.emit({ type: 'notice', code: 'disk-limit', message });
+    this.#reporter.emit({ type: 'notice', code: 'disk-limit', message });
     // The first keeps its restart policy from bringing it back, and the second allows it no grace.
     await Promise.allSettled([guest.shutDown(), container.kill()]);
   }

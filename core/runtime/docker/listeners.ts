@@ -1,8 +1,6 @@
+import type { Listeners } from '../probes.ts';
 import type { HelperShell } from './helpers/helper-shell.ts';
 import { inNetworkOf, type Target } from './helpers/wiring-helper.ts';
-
-/** The programs that hold each listening TCP or UDP port, by their paths in the guest. */
-export type Listeners = Map<number, string[]>;
 
 const MAX_HOLDERS = 64;
 

@@ -3,9 +3,9 @@ import { setMaxListeners } from 'node:events';
 import { allFinished } from '../../base/waiting.ts';
 import { startOrder } from '../../model/definition/checks/containers.ts';
 import type { Plan } from '../../model/plan/types.ts';
-import type { Guest } from '../guest.ts';
 import type { GuestContainers } from '../guest-containers.ts';
 import type { Reporter } from '../run-context.ts';
+import type { DockerGuest } from './docker-guest.ts';
 
 export interface Boots {
   /** Those that the wiring helper must stay for. */
@@ -50,9 +50,9 @@ export function createInOrder(
 /** Releases each guest once those that it depends on have got far enough. One failure ends all waiting. */
 export function bootInOrder(
   reporter: Reporter,
-  guests: Guest[],
+  guests: DockerGuest[],
   containers: GuestContainers,
-  { release, timeoutMs }: { release(guest: Guest): Promise<void>; timeoutMs: number },
+  { release, timeoutMs }: { release(guest: DockerGuest): Promise<void>; timeoutMs: number },
 ): Boots {
   const byName = new Map(guests.map((guest) => [guest.plan.name, guest]));
   const progress = new Map<string, Record<'started' | 'healthy', Promise<void>>>();
@@ -67,7 +67,7 @@ export function bootInOrder(
     if (condition === 'completed') await byName.get(name)?.waitUntilCompleted?.(timeoutMs, signal);
   };
   for (const name of ordered([...byName.keys()], containers)) {
-    const guest = byName.get(name) as Guest;
+    const guest = byName.get(name) as DockerGuest;
     const awaited = Object.entries(containers.get(name)?.settings.depends_on ?? {});
     const started = Promise.all(awaited.map(reach)).then(() => release(guest));
     const healthy = started.then(async () => {

@@ -17,6 +17,12 @@ export interface DockerfileSource {
   args?: Record<string, string>;
 }
 
+export interface DockerfileBuild {
+  dockerfile: Dockerfile;
+  /** A Docker network, or `none`. Omitted, the engine's usual way out. */
+  network: string | undefined;
+}
+
 export interface Step {
   keyword: string;
   line: number;

@@ -1,23 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import { sha256 } from '../../base/sha256.ts';
-import { allFinished } from '../../base/waiting.ts';
 import { containmentPolicy } from '../../format/receipt/policy.ts';
 import { jsonLine } from '../../format/record/canonical-json.ts';
 import { COVERAGE_STREAM, legalStreamName } from '../../format/record/format.ts';
 import type { Declaration, DeclaredSource, Mark } from '../../format/streams/coverage.ts';
 import type { Lines } from '../../format/streams/lines.ts';
+import type { CaptureHeartbeat } from '../../format/streams/observers.ts';
 import type { Collector } from '../../model/definition/collectors.ts';
 import type { Plan, PlanGuest } from '../../model/plan/types.ts';
 import { instant, now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
 import type { AgentSession } from '../channel/agent-session.ts';
 import type { Channel } from '../channel/channel.ts';
-import type { Target } from '../docker/helpers/wiring-helper.ts';
-import type { Fabric } from '../docker/network/fabric.ts';
-import { Canaries } from '../docker/observers/canaries.ts';
-import { ExecWitness } from '../docker/observers/exec-witness.ts';
-import { SegmentCapture } from '../docker/observers/segment-capture.ts';
-import type { RunContext } from '../run-context.ts';
 import { ExecLog } from './exec-log.ts';
 import { LineBatch } from './line-batch.ts';
 import type { RecordingSettings } from './settings.ts';
@@ -32,6 +26,35 @@ export interface ObserverSetup {
   settings: RecordingSettings;
 }
 
+/** Packet capture on one segment. */
+export interface Capture {
+  readonly stream: string;
+  heartbeat(): CaptureHeartbeat;
+  /** Ships every packet so far. False when it cannot vouch for that. */
+  catchUp(): Promise<boolean>;
+}
+
+/** A runtime's part: captures, the container guests' exec witness, and canaries that prove both. */
+export interface Sensors {
+  readonly captures: Capture[];
+  /** Why the programs of container guests cannot be watched, if they cannot. */
+  readonly unsupported?: string | undefined;
+  /** Returns once every capture and the witness are listening. */
+  listen(): Promise<void>;
+  /** Returns once the first has been sent. */
+  startCanaries(): Promise<void>;
+  poll(withWitness: boolean): void;
+  /** Undefined when there is no witness. */
+  catchUpWitness(): Promise<boolean> | undefined;
+  /** Waits for a last canary to come through. False when a capture did not end cleanly. */
+  stop(): Promise<boolean>;
+}
+
+export interface SensorSetup extends ObserverSetup {
+  /** Where each canary is written down. */
+  log: LineBatch<'coverage'>;
+}
+
 const OPAQUE = 'the guest is opaque';
 
 const execStream = ({ name }: PlanGuest): string => legalStreamName(`exec/${name}`);
@@ -43,11 +66,9 @@ function vmExecSource(guest: PlanGuest): DeclaredSource {
 
 /** Everything that watches a run, and the promise to the record that it will. Call in this order. */
 export class Observers {
-  readonly captures: SegmentCapture[] = [];
   /** By collector name. */
   readonly exports = new Map<string, TelemetryExport>();
   stoppedCleanly = true;
-  readonly #place: RunContext;
   readonly #setup: ObserverSetup;
   readonly #log: LineBatch<'coverage'>;
   readonly #pinned = new Set<string>();
@@ -57,54 +78,40 @@ export class Observers {
   #collectors: Collector[] = [];
   #telemetry: Promise<void>[] = [];
   #ready: Promise<void> | undefined;
-  #canaries: Canaries | undefined;
-  #witness: ExecWitness | undefined;
+  #sensors: Sensors | undefined;
   #isDeclared = false;
 
-  constructor(place: RunContext, setup: ObserverSetup) {
-    this.#place = place;
+  constructor(setup: ObserverSetup) {
     this.#setup = setup;
     this.#log = new LineBatch(setup.host, COVERAGE_STREAM);
     setMaxListeners(0, this.#telemetryEnd.signal);
   }
 
-  /** Returns once every capture and the witness are listening. */
-  async start(fabric: Fabric, plan: Plan, toolsImage: string): Promise<void> {
-    const { host, settings } = this.#setup;
-    const segments = plan.networks.map(({ name }) => name);
-    const canaries = new Canaries(this.#place, fabric, segments, this.#log);
-    this.#canaries = canaries;
-    for (const segment of segments) {
-      const setup = { segment, fabric, canaries, toolsImage, settings, writer: host };
-      this.captures.push(new SegmentCapture(this.#place, setup));
-    }
+  get captures(): Capture[] {
+    return this.#sensors?.captures ?? [];
+  }
+
+  /** Returns once the sensors are listening. */
+  async start(plan: Plan, makeSensors: (setup: SensorSetup) => Sensors): Promise<void> {
+    this.#sensors = makeSensors({ ...this.#setup, log: this.#log });
     // A build may boot only some of a range's guests.
     this.#collectors = this.#setup.collectors.filter(({ guest }) =>
       plan.guests.some(({ name }) => name === guest),
     );
     this.#guests = plan.guests;
-    if (settings.execWitness) this.#prepareWitnesses(toolsImage, fabric, canaries);
-    await allFinished<unknown>([
-      ...this.captures.map((capture) => capture.start()),
-      canaries.connect(),
-      this.#witness?.start() ?? Promise.resolve(),
-    ]);
+    if (this.#setup.settings.execWitness) this.#prepareVmWitnesses();
+    await this.#sensors.listen();
   }
 
-  /** Pins each guest's session and has it watched. For guests at their gate, first or after a restart. */
-  async guestsStarted(targets: Map<string, Target>): Promise<void> {
+  /** Pins the session of each guest that is at its gate, given something that names this boot of it. */
+  guestsStarted(boots: Map<string, string>): void {
     const { wall } = now();
-    const started = this.#guests.flatMap((guest) => {
-      const target = targets.get(guest.name);
-      return target ? { ...guest, ...target } : [];
-    });
     // A VM with an agent is pinned when that answers.
     this.#pin(
-      started
-        .filter(({ machine }) => machine?.opaque ?? true)
-        .map(({ name, id, pid }) => [name, sha256(`${id}:${pid}:${wall}`).slice(0, 32)]),
+      this.#guests
+        .filter(({ name, machine }) => boots.has(name) && (machine?.opaque ?? true))
+        .map(({ name }) => [name, sha256(`${boots.get(name)}:${wall}`).slice(0, 32)]),
     );
-    await this.#witness?.watch(targets);
   }
 
   /** Pins a VM's session and has it watched: at boot, and after each reboot or restart of its agent. */
@@ -136,7 +143,7 @@ export class Observers {
     };
     this.#isDeclared = true;
     this.#log.add({ ...declaration, ...now() });
-    await this.#canaries?.start();
+    await this.#sensors?.startCanaries();
     this.#mark('release');
   }
 
@@ -154,17 +161,15 @@ export class Observers {
   }
 
   poll(withWitness: boolean): void {
-    this.#canaries?.poll();
-    for (const capture of this.captures) capture.poll();
+    this.#sensors?.poll(withWitness);
     if (!withWitness) return;
-    this.#witness?.poll();
     for (const witness of this.#vmWitnesses.values()) witness.poll();
   }
 
   /** Ships every exec so far. False when a witness cannot vouch for this moment. */
   async catchUpWitness(): Promise<boolean> {
     const answers = await Promise.all([
-      ...(this.#witness ? [this.#witness.catchUp(await this.#canaries?.sendNow())] : []),
+      ...[this.#sensors?.catchUpWitness() ?? []].flat(),
       ...[...this.#vmWitnesses.values()].map((witness) => witness.catchUp()),
     ]);
     return answers.length > 0 && answers.every(Boolean);
@@ -181,22 +186,11 @@ export class Observers {
 
   async guestsRemoved(): Promise<void> {
     this.#mark('removed');
-    const lastCanary = await this.#canaries?.stop();
-    this.#log.flush();
-    const [clean] = await Promise.all([
-      Promise.all(this.captures.map((capture) => capture.stop(lastCanary))),
-      this.#witness?.stop(lastCanary),
-    ]);
-    this.stoppedCleanly = clean.every(Boolean);
+    this.stoppedCleanly = (await this.#sensors?.stop()) ?? true;
   }
 
-  #prepareWitnesses(toolsImage: string, fabric: Fabric, canaries: Canaries): void {
+  #prepareVmWitnesses(): void {
     const { driver: writer } = this.#setup;
-    const guests = this.#guests.filter(({ kind }) => kind !== 'vm').map(({ name }) => name);
-    if (guests.length > 0) {
-      const setup = { writer, toolsImage, guests, canaries, fabric: fabric.target };
-      this.#witness = new ExecWitness(this.#place, setup);
-    }
     for (const { name, os, machine } of this.#guests) {
       if (!machine) continue;
       if (!machine.opaque) this.#vmWitnesses.set(name, new VmWitness(writer, name));
@@ -225,7 +219,7 @@ export class Observers {
   #whyUnwitnessed({ kind, machine }: PlanGuest): string | undefined {
     if (!this.#setup.settings.execWitness) return 'the exec witness is turned off';
     if (machine?.opaque) return OPAQUE;
-    return kind === 'vm' ? undefined : this.#witness?.unsupported;
+    return kind === 'vm' ? undefined : this.#sensors?.unsupported;
   }
 
   #telemetrySource({ name }: Collector): DeclaredSource {

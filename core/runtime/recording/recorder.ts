@@ -11,7 +11,7 @@ import type { Collector } from '../../model/definition/collectors.ts';
 import { keepBinding } from '../../storage/record/binding.ts';
 import { instant, now } from '../../storage/record/clock.ts';
 import { RecordWriter } from '../../storage/record/writer.ts';
-import type { RunContext } from '../run-context.ts';
+import type { Reporter } from '../run-context.ts';
 import { journalEntry, removeJournal } from './entry-journal.ts';
 import { LineBatch } from './line-batch.ts';
 import { Observers } from './observers.ts';
@@ -34,7 +34,7 @@ export class Recorder {
   readonly observers: Observers;
   readonly settings: RecordingSettings;
   readonly readBack: ReadBack;
-  readonly #place: RunContext;
+  readonly #reporter: Reporter;
   readonly #runId: string;
   readonly #heartbeats: LineBatch<'heartbeat'>;
   readonly #clocks: LineBatch<'clock'>;
@@ -47,7 +47,7 @@ export class Recorder {
   #reportedRecords = -1;
 
   constructor(
-    place: RunContext,
+    reporter: Reporter,
     sink: Sink,
     run: { id: string; project: string },
     collectors: Collector[],
@@ -70,17 +70,17 @@ export class Recorder {
     this.driver = writerNamed('driver');
     this.#heartbeats = new LineBatch(this.host, 'heartbeat');
     this.#clocks = new LineBatch(this.host, 'clock');
-    this.#place = place;
+    this.#reporter = reporter;
     this.#runId = run.id;
     this.settings = recordingSettings(onTrouble);
     const { host, driver, settings } = this;
-    this.observers = new Observers(place, { host, driver, settings, collectors });
+    this.observers = new Observers({ host, driver, settings, collectors });
     this.#timer = setInterval(() => this.#poll(), POLL_MS).unref();
   }
 
   /** Recording never stops a run, so its failures are notices. */
   trouble(message: string): void {
-    this.#place.emit({ type: 'notice', code: 'recording-trouble', message });
+    this.#reporter.emit({ type: 'notice', code: 'recording-trouble', message });
   }
 
   stage({ stage, status, fields }: Stage): void {
@@ -207,6 +207,6 @@ export class Recorder {
     if (sum('records') === this.#reportedRecords) return;
     this.#reportedRecords = sum('records');
     const totals = { bytes: sum('bytes'), records: sum('records'), gaps: sum('gaps') };
-    this.#place.emit({ type: 'evidence', location: this.location, ...totals });
+    this.#reporter.emit({ type: 'evidence', location: this.location, ...totals });
   }
 }

@@ -5,7 +5,7 @@ import type { Stamp } from '../../format/record/format.ts';
 import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
 import type { AgentSession } from '../channel/agent-session.ts';
-import type { GuestProcess } from '../channel/process-channel.ts';
+import type { GuestProcess } from '../channel/guest-process.ts';
 import { boundedLines } from '../channel/untrusted.ts';
 import { ExecLog } from './exec-log.ts';
 import { bpfSource, connectorSource, type VmExecSource } from './vm-exec-sources.ts';

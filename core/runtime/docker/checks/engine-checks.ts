@@ -3,13 +3,11 @@ import { toFailure } from '../../../base/errors.ts';
 import { findProgram } from '../../../base/processes.ts';
 import { quote } from '../../../base/shell-text.ts';
 import { aptCommand } from '../../../base/system-packages.ts';
-import { listImages } from '../../../build/image-inventory.ts';
 import type { Check } from '../../check.ts';
-import { listLeases } from '../../lease.ts';
-import { findOrphans } from '../../reaper.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { Reporter } from '../../run-context.ts';
 import { memoryCapacityMb } from '../admission.ts';
 import type { Engine } from '../engine/connect.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { withWiringHelper } from '../helpers/wiring-helper.ts';
 import { findImage, TOOLS_IMAGE } from '../images/resolve.ts';
 import { kvmCheck } from './kvm-check.ts';
@@ -39,9 +37,9 @@ const KERNEL_FEATURES = [
   },
 ];
 
-async function kernelChecks(place: RunContext): Promise<Check[]> {
+async function kernelChecks(engine: RunEngine): Promise<Check[]> {
   const group = 'kernel';
-  const tools = await findImage(place.engine, TOOLS_IMAGE);
+  const tools = await findImage(engine, TOOLS_IMAGE);
   if (!tools) {
     const detail = 'Not checked: that needs the tools image, which the first run makes.';
     return [
@@ -55,7 +53,7 @@ async function kernelChecks(place: RunContext): Promise<Check[]> {
     ];
   }
   try {
-    const features = await withWiringHelper(place, tools.id, (shell) =>
+    const features = await withWiringHelper(engine, tools.id, (shell) =>
       Promise.all(
         KERNEL_FEATURES.map(({ name, modules, script }) =>
           shell.run(script).then(
@@ -71,7 +69,7 @@ async function kernelChecks(place: RunContext): Promise<Check[]> {
         ),
       ),
     );
-    return [...features, await witnessCheck(place, tools.id)];
+    return [...features, await witnessCheck(engine, tools.id)];
   } catch (error) {
     const advice =
       "Use an engine that lets a container join the host's process namespace with SYS_ADMIN: no userns-remap, and no enhanced container isolation.";
@@ -116,35 +114,7 @@ function programCheck(name: string, purpose: string): Check {
   };
 }
 
-async function leftoverChecks(engine: Engine): Promise<Check[]> {
-  const abandoned = (await listLeases()).filter((lease) => lease.abandoned);
-  const projects = [...abandoned, ...(await findOrphans(engine))].map(({ project }) => project);
-  const reclaimable = (await listImages(engine)).filter((image) => image.reclaimable);
-  const size = `${(reclaimable.reduce((sum, { bytes }) => sum + bytes, 0) / 1e6).toFixed(1)} MB`;
-  return [
-    projects.length > 0
-      ? {
-          group: 'engine',
-          name: 'abandoned runs',
-          status: 'warn',
-          detail: projects.join(', '),
-          fix: 'range-studio reaper',
-        }
-      : { group: 'engine', name: 'abandoned runs', status: 'ok', detail: 'none' },
-    reclaimable.length > 0
-      ? {
-          group: 'caches',
-          name: 'old images',
-          status: 'warn',
-          detail: `${size} can be reclaimed`,
-          fix: 'range-studio images prune --yes',
-        }
-      : { group: 'caches', name: 'old images', status: 'ok', detail: 'none' },
-  ];
-}
-
-export async function engineChecks(place: RunContext): Promise<Check[]> {
-  const { engine } = place;
+export async function engineChecks(engine: RunEngine, reporter: Reporter): Promise<Check[]> {
   const { ServerVersion, Architecture, NCPU } = engine.info;
   const detail = `${ServerVersion} on ${Architecture} at ${engine.address}${engine.isPrivate ? ' (private)' : ''}`;
   const isRecent = Number.parseInt(ServerVersion, 10) >= 20;
@@ -164,10 +134,9 @@ export async function engineChecks(place: RunContext): Promise<Check[]> {
       status: 'ok',
       detail: `${NCPU} CPUs, ${memoryCapacityMb(engine)} MiB for guests`,
     },
-    ...(await leftoverChecks(engine)),
-    ...(await kernelChecks(place)),
+    ...(await kernelChecks(engine)),
     await limitsCheck(engine),
-    await kvmCheck(place),
+    await kvmCheck(engine, reporter),
     ...(engine.isPrivate
       ? [
           programCheck('slirp4netns', "is the private engine's uplink"),

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../base/errors.ts';
 import { allFinished, deferred, within } from '../../../base/waiting.ts';
 import type { Check } from '../../check.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { LABEL } from '../engine/labels.ts';
 import { removeLabelled } from '../engine/teardown.ts';
 import { createHelper, startHelper } from '../helpers/helper-container.ts';
@@ -11,7 +11,7 @@ import { KernelWatch } from '../observers/kernel-watch.ts';
 const COMMAND = ['/bin/true', 'seen', 'whole'];
 const TIMEOUT_MS = 30_000;
 
-async function witnessOneCommand(place: RunContext, image: string): Promise<void> {
+async function witnessOneCommand(engine: RunEngine, image: string): Promise<void> {
   const seen = deferred<true>();
   const kernel = new KernelWatch(1, {
     onEvent({ payload }) {
@@ -20,9 +20,9 @@ async function witnessOneCommand(place: RunContext, image: string): Promise<void
     onLoss() {},
     onSkip() {},
   });
-  const box = await createHelper(place, { role: 'check', image, argv: ['sh'], capabilities: [] });
+  const box = await createHelper(engine, { role: 'check', image, argv: ['sh'], capabilities: [] });
   const shell = startHelper(box, () => {});
-  await allFinished<unknown>([shell, kernel.start(place, image)]);
+  await allFinished<unknown>([shell, kernel.start(engine, image)]);
   if (!(await kernel.watch(0, await targetOf(box)))) {
     throw new Error("it cannot open a container's process namespace");
   }
@@ -33,10 +33,10 @@ async function witnessOneCommand(place: RunContext, image: string): Promise<void
 }
 
 /** Starts the witness as a run does, and has it report a program in a container. */
-export async function witnessCheck(place: RunContext, toolsImage: string): Promise<Check> {
+export async function witnessCheck(engine: RunEngine, toolsImage: string): Promise<Check> {
   const check = { group: 'kernel', name: 'exec witness' } as const;
   try {
-    await witnessOneCommand(place, toolsImage);
+    await witnessOneCommand(engine, toolsImage);
     return { ...check, status: 'ok', detail: 'saw a program run, with its arguments' };
   } catch (error) {
     return {
@@ -47,6 +47,6 @@ export async function witnessCheck(place: RunContext, toolsImage: string): Promi
         'Use an engine on Linux 5.11 or later, built with CONFIG_DEBUG_INFO_BTF, that lets a container with SYS_ADMIN load eBPF programs.',
     };
   } finally {
-    await removeLabelled(place.engine, LABEL.run, place.labels[LABEL.run] ?? '');
+    await removeLabelled(engine, LABEL.run, engine.runId);
   }
 }

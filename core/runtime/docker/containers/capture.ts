@@ -2,14 +2,15 @@
  * The engine leaves volumes out of a commit. So what they hold is written into the image, at the
  * same paths, and the engine fills each new volume from there.
  */
+
 import { posix } from 'node:path';
 import type Docker from 'dockerode';
 import { packTrees } from '../../../base/file-tree.ts';
 import { GATE_FOLDER } from '../../channel/gate-tools.ts';
-import type { Image } from '../../images/image.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { Image, ImageConfig } from '../../images/image.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { createHelper } from '../helpers/helper-container.ts';
-import { commit, type ImageConfig } from '../images/commit.ts';
+import { commit } from '../images/commit.ts';
 import { volumeMount } from './volume-mount.ts';
 
 /** A count, and then a path on each line. */
@@ -42,7 +43,7 @@ async function copyVolume(
 
 /** Saves a stopped guest with its volumes, but for the `unchanged` ones. Returns the digest. */
 export async function captureContainer(
-  place: RunContext,
+  engine: RunEngine,
   container: Docker.Container,
   { tag, config, unchanged }: { tag: string; config: ImageConfig; unchanged: string[] },
 ): Promise<string> {
@@ -64,13 +65,13 @@ export async function captureContainer(
   let reader: Docker.Container | undefined;
   try {
     const spec = { role: 'volumes', image: withoutVolumes, argv: ['/bin/true'], host: { Tmpfs } };
-    holder = await createHelper(place, spec);
+    holder = await createHelper(engine, spec);
     // Read through the guest, a shared volume would show the files that are laid over it.
     if (Mounts.some(({ Type }) => Type === 'bind')) {
       const bare = mounted.map(({ Name, Destination }) =>
         volumeMount(Name as string, Destination, false),
       );
-      reader = await createHelper(place, { ...spec, host: { Mounts: bare } });
+      reader = await createHelper(engine, { ...spec, host: { Mounts: bare } });
     }
     for (const target of volumes) await copyVolume(reader ?? container, holder, target);
     return await commit(holder, tag, labelled);
@@ -78,7 +79,7 @@ export async function captureContainer(
     await reader?.remove();
     await holder?.remove({ v: true });
     // Refused once the image above stands on it, and it then goes with that one.
-    await place.engine.docker
+    await engine.docker
       .getImage(withoutVolumes)
       .remove()
       .catch(() => {});

@@ -2,13 +2,10 @@ import type { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
 import { messageOf } from '../../../base/errors.ts';
 import { waitUntil } from '../../../base/waiting.ts';
-import {
-  type GuestProcess,
-  ProcessChannel,
-  type ProcessRequest,
-  STUCK_MS,
-} from '../../channel/process-channel.ts';
-import { closed, demultiplexer, type OnOutput } from '../engine/streams.ts';
+import { closed } from '../../channel/frames.ts';
+import type { GuestProcess } from '../../channel/guest-process.ts';
+import { ProcessChannel, type ProcessRequest, STUCK_MS } from '../../channel/process-channel.ts';
+import { demultiplexer, type OnOutput } from '../engine/streams.ts';
 
 /** Programs are started by the engine, as Docker execs. */
 export class ContainerChannel extends ProcessChannel {

@@ -4,26 +4,29 @@ import type Docker from 'dockerode';
 import { messageOf, StudioError } from '../../../base/errors.ts';
 import { deferred, unlessAborted, within } from '../../../base/waiting.ts';
 import type { GuestState } from '../../../format/run/events.ts';
-import type { Loc } from '../../../model/definition/diagnostics.ts';
 import type { PlanGuest } from '../../../model/plan/types.ts';
 import type { Channel } from '../../channel/channel.ts';
-import { exec } from '../../channel/operations.ts';
-import type { Guest } from '../../guest.ts';
-import { configureScript, drawsScript } from '../../guest-files.ts';
+import { closed } from '../../channel/frames.ts';
 import { onlyWaits } from '../../images/image.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { Listeners } from '../../probes.ts';
+import type { Reporter } from '../../run-context.ts';
+import type { DockerGuest } from '../docker-guest.ts';
 import { statusOf } from '../engine/connect.ts';
-import { attach, closed, demultiplexer } from '../engine/streams.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import type { HelperShell } from '../helpers/helper-shell.ts';
 import { type Target, targetOf } from '../helpers/wiring-helper.ts';
 import { vmImageOf } from '../images/disks/vm-image.ts';
-import { findListeners, type Listeners, listenerUnits } from '../listeners.ts';
+import { findListeners, listenerUnits } from '../listeners.ts';
 import { waitForBoot, watchProgramStart } from '../readiness.ts';
 import { runAfterStart } from './after-start.ts';
+import { foldersInMemory, prepareAtGate } from './at-gate.ts';
 import { captureContainer, heldByImage } from './capture.ts';
+import { attachConsole } from './console.ts';
 import { ContainerChannel } from './container-channel.ts';
-import { type ContainerSetup, containerOptions, tmpfsOf } from './container-options.ts';
-import { copyFiles, copyFilesInMemory } from './copied-files.ts';
+import type { Ending } from './container-diagnosis.ts';
+import { ContainerDiagnosis } from './container-diagnosis.ts';
+import { type ContainerSetup, containerOptions } from './container-options.ts';
+import { copyFiles } from './copied-files.ts';
 import { healthCheckOf, whyUnhealthy } from './health.ts';
 import { type Program, programOf } from './program.ts';
 import { QuickChannel } from './quick-channel.ts';
@@ -35,35 +38,27 @@ export interface GuestSetup extends ContainerSetup {
   onRestart(): void;
 }
 
-/** How a guest's program ended by itself. */
-interface Ending {
-  status: number;
-  ranOutOfMemory: boolean;
-  /** How long until it starts again, if it does. */
-  restartsInMs: number | undefined;
-}
-
 const SYSTEMD_GRACE_SECONDS = 60;
 const PROGRAM_GRACE_SECONDS = 3;
 const LAST_WORDS_MS = 5000;
 
 /** A guest that is a container. It starts with no network and waits at a gate until released. */
-export class ContainerGuest implements Guest {
-  readonly kind = 'container';
+export class ContainerGuest implements DockerGuest {
   readonly plan: PlanGuest;
   readonly channel: Channel;
   readonly quickChannel: Channel;
   readonly bootsSystemd: boolean;
   readonly isWatchedBooting: boolean;
-  readonly #place: RunContext;
+  readonly #engine: RunEngine;
+  readonly #reporter: Reporter;
   readonly #setup: GuestSetup;
   readonly #container: Docker.Container;
   readonly #program: Program;
   readonly #policy: RestartPolicy;
+  readonly #diagnosis: ContainerDiagnosis;
   readonly #lastEnding = deferred<Ending>();
   #console: Duplex | undefined;
   #consoleEnded: Promise<void> = Promise.resolve();
-  #consoleTail = '';
   #ending: Promise<Ending | undefined> = Promise.resolve(undefined);
   #booting: Promise<unknown> = Promise.resolve();
   /** Fires when we stop it, which is no reason to start it again. */
@@ -73,7 +68,8 @@ export class ContainerGuest implements Guest {
   #state: GuestState = 'created';
 
   private constructor(
-    place: RunContext,
+    engine: RunEngine,
+    reporter: Reporter,
     setup: GuestSetup,
     container: Docker.Container,
     program: Program,
@@ -83,76 +79,64 @@ export class ContainerGuest implements Guest {
     this.quickChannel = new QuickChannel(setup.plan.name, container);
     this.bootsSystemd = program.isSystemd;
     this.isWatchedBooting = !program.isSystemd && !setup.container?.settings.init;
-    this.#place = place;
+    this.#engine = engine;
+    this.#reporter = reporter;
     this.#setup = setup;
     this.#container = container;
     this.#program = program;
+    this.#diagnosis = new ContainerDiagnosis(setup);
     this.#policy = new RestartPolicy(setup.container?.settings);
   }
 
-  static async create(place: RunContext, setup: GuestSetup): Promise<ContainerGuest> {
+  static async create(
+    engine: RunEngine,
+    reporter: Reporter,
+    setup: GuestSetup,
+  ): Promise<ContainerGuest> {
     if (vmImageOf(setup.image.config)) {
       const message = `"${setup.plan.name}" is to run as a container, and its image is a VM's disk.`;
       throw new StudioError('image-needs-vm', message, 'Pass `--runtime vm`.');
     }
     const program = programOf(setup.image, setup.container?.settings);
-    const options = containerOptions(place, setup, program);
-    const container = await place.engine.docker.createContainer(options);
-    const guest = new ContainerGuest(place, setup, container, program);
+    const options = containerOptions(engine, setup, program);
+    const container = await engine.docker.createContainer(options);
     // A built image holds the files already, as its recipes left them.
     if (setup.container && !heldByImage(setup.image))
-      await copyFiles(container, setup.container, guest.#foldersInMemory);
-    return guest;
-  }
-
-  get #foldersInMemory(): string[] {
-    return Object.keys(tmpfsOf(this.#program, this.#setup.container?.settings));
+      await copyFiles(container, setup.container, foldersInMemory(setup, program));
+    return new ContainerGuest(engine, reporter, setup, container, program);
   }
 
   /** Starts the container as far as its gate. */
   async start(): Promise<Target> {
-    const { container, draws } = this.#setup;
     await this.#attachConsole();
     try {
       await this.#container.start();
     } catch (error) {
       this.#stopping.abort();
       this.#console?.destroy();
-      throw this.#failure('guest-start-failed', `could not start: ${messageOf(error).trim()}`);
+      throw this.#diagnosis.failure(
+        'guest-start-failed',
+        `could not start: ${messageOf(error).trim()}`,
+      );
     }
     this.#become('created');
-    if (container) await copyFilesInMemory(this.channel, container, this.#foldersInMemory);
-    if (!this.#program.isRoot) {
-      const script = configureScript(this.plan, container?.settings);
-      await exec(this.channel, this.channel.script(script));
-    }
-    if (draws) {
-      const owner = this.#program.isRoot ? undefined : '"$(stat -c %u /proc/1)"';
-      const input = Buffer.from(drawsScript(draws, owner));
-      await exec(this.channel, this.channel.script('eval "$(cat)"'), { input });
-    }
+    await prepareAtGate(this.channel, this.#setup, this.#program);
     const target = await this.target();
     this.#pid = target.pid;
     return target;
   }
 
   async #attachConsole(): Promise<void> {
-    const show = (bytes: Buffer): void => {
-      this.#consoleTail = (this.#consoleTail + bytes.subarray(-2000).toString()).slice(-2000);
-      this.#setup.onConsole(bytes);
-    };
-    // The console is shown in a terminal, where a line feed alone does not start a line.
-    const showPiped = demultiplexer((_, bytes) =>
-      show(Buffer.from(bytes.toString('latin1').replaceAll('\n', '\r\n'), 'latin1')),
-    );
     this.#stopping = new AbortController();
     const { signal } = this.#stopping;
     const startedAt = performance.now();
-    this.#console = await attach(this.#container);
-    this.#console.on('data', this.#program.hasTerminal ? show : showPiped);
+    this.#console = await attachConsole(this.#container, this.#program, (bytes) => {
+      this.#diagnosis.hearConsole(bytes);
+      this.#setup.onConsole(bytes);
+    });
     let wantsReboot = false;
     this.#consoleEnded = closed(this.#console).then(() => {
-      wantsReboot = this.#state === 'ready' && /^Rebooting\./m.test(this.#consoleTail.slice(-300));
+      wantsReboot = this.#state === 'ready' && this.#diagnosis.wantsReboot;
       this.#become('exited');
       if (wantsReboot) this.#setup.onRestart();
     });
@@ -178,7 +162,7 @@ export class ContainerGuest implements Guest {
 
   async target(): Promise<Target> {
     const target = await targetOf(this.#container);
-    if (target.pid === 0) throw this.#failure('guest-exited', 'has stopped');
+    if (target.pid === 0) throw this.#diagnosis.failure('guest-exited', 'has stopped');
     return target;
   }
 
@@ -194,7 +178,7 @@ export class ContainerGuest implements Guest {
   }
 
   async #boot(timeoutMs: number, shell: HelperShell): Promise<void> {
-    const place = this.#place;
+    const reporter = this.#reporter;
     const { container } = this.#setup;
     const target = { id: this.#container.id, pid: this.#pid };
     const { bootsSystemd } = this;
@@ -202,20 +186,23 @@ export class ContainerGuest implements Guest {
       ? await watchProgramStart(shell, target, {
           onlyWaits: onlyWaits(this.#program.argv),
           timeoutMs,
-          signal: place.signal,
+          signal: reporter.signal,
         })
-      : await waitForBoot(place, this.channel, { bootsSystemd, timeoutMs, pollSeconds: 0.05 });
+      : await waitForBoot(reporter, this.channel, { bootsSystemd, timeoutMs, pollSeconds: 0.05 });
     if (outcome === 'timed-out') {
-      throw this.#failure('readiness-timeout', `was not ready within ${timeoutMs / 1000} s`);
+      throw this.#diagnosis.failure(
+        'readiness-timeout',
+        `was not ready within ${timeoutMs / 1000} s`,
+      );
     }
     if (outcome === 'stopped' || this.#state === 'exited') {
       // Its last words, which say why, may still be on their way.
       const ending = await within(LAST_WORDS_MS, this.#ending);
       // A guest with settings may have one job to do, or be meant to try until another is up.
       if (container && ending && (ending.status === 0 || ending.restartsInMs !== undefined)) return;
-      throw this.#stopped('stopped while it was booting', ending);
+      throw this.#diagnosis.stopped('stopped while it was booting', ending);
     }
-    if (container) await runAfterStart(place, this.channel, container, timeoutMs);
+    if (container) await runAfterStart(reporter, this.channel, container, timeoutMs);
     if (this.#state === 'booting') this.#become('ready');
   }
 
@@ -223,7 +210,7 @@ export class ContainerGuest implements Guest {
     const { container, image } = this.#setup;
     const check = container && healthCheckOf(image, container.settings.healthcheck);
     if (!check) return;
-    await this.#place.stage('health-check', { guest: this.plan.name }, async () => {
+    await this.#reporter.stage('health-check', { guest: this.plan.name }, async () => {
       const complaint = await whyUnhealthy(this.channel, check, {
         hasEnded: () => this.#hasEnded,
         signal,
@@ -231,12 +218,8 @@ export class ContainerGuest implements Guest {
       if (complaint === undefined) return;
       const ending = this.#hasEnded ? await this.#lastEnding.promise : undefined;
       if (ending?.status === 0) return;
-      if (ending) throw this.#stopped('stopped before it was healthy', ending);
-      throw this.#failure('guest-unhealthy', 'failed its health check', {
-        hint: 'Read what the check said. Mend the guest, give it a longer "start_period_s", or set "healthcheck: {disable: true}".',
-        loc: ['healthcheck'],
-        more: `\n${complaint}`,
-      });
+      if (ending) throw this.#diagnosis.stopped('stopped before it was healthy', ending);
+      throw this.#diagnosis.unhealthy(complaint);
     });
   }
 
@@ -244,8 +227,11 @@ export class ContainerGuest implements Guest {
     const ended = unlessAborted(this.#lastEnding.promise, signal);
     const ending = await within(timeoutMs, ended);
     if (ending?.status === 0) return;
-    if (ending) throw this.#stopped('failed, and others wait for it to complete', ending);
-    throw this.#failure('readiness-timeout', `did not complete within ${timeoutMs / 1000} s`);
+    if (ending) throw this.#diagnosis.stopped('failed, and others wait for it to complete', ending);
+    throw this.#diagnosis.failure(
+      'readiness-timeout',
+      `did not complete within ${timeoutMs / 1000} s`,
+    );
   }
 
   async listeners(shell: HelperShell): Promise<Listeners> {
@@ -264,14 +250,14 @@ export class ContainerGuest implements Guest {
     const stopped = this.#container.stop({ t: grace }).catch((error: unknown) => {
       if (statusOf(error) !== 304) throw error;
     });
-    await unlessAborted(stopped, this.#place.signal);
+    await unlessAborted(stopped, this.#reporter.signal);
     await this.#consoleEnded;
   }
 
   capture(tag: string, labels: Record<string, string>): Promise<string> {
     const { image, container } = this.#setup;
     const readOnly = container?.settings.mounts?.filter(({ read_only }) => read_only) ?? [];
-    return captureContainer(this.#place, this.#container, {
+    return captureContainer(this.#engine, this.#container, {
       tag,
       config: { ...image.config, Labels: { ...image.config.Labels, ...labels } },
       unchanged: readOnly.map(({ target }) => target),
@@ -287,37 +273,6 @@ export class ContainerGuest implements Guest {
 
   #become(state: GuestState): void {
     this.#state = state;
-    this.#place.emit({ type: 'guest', guest: this.plan.name, kind: 'container', state });
-  }
-
-  #stopped(what: string, ending: Ending | undefined): StudioError {
-    const memory = `It ran out of its ${this.plan.resources.memory_mb} MiB: raise its "memory_mb" in range.yaml.`;
-    const how = ending ? ` (exit status ${ending.status})` : '';
-    return this.#failure(
-      'guest-exited',
-      what + how,
-      ending?.ranOutOfMemory ? { hint: memory } : {},
-    );
-  }
-
-  #failure(
-    code: string,
-    what: string,
-    { hint, loc = [], more = '' }: { hint?: string; loc?: Loc; more?: string } = {},
-  ): StudioError {
-    const { name, image } = this.plan;
-    const where = this.#setup.container?.where(...loc);
-    const usualHint =
-      code === 'readiness-timeout'
-        ? 'Read its console for what it waits on, or raise --readiness-timeout.'
-        : where
-          ? 'Read its console, and check its settings.'
-          : `Read its console. The image "${image.name}" must start a program that keeps running.`;
-    return new StudioError(
-      code,
-      `${where ? `${where.file}:${where.line}: ` : ''}The guest "${name}" ${what}.`,
-      hint ?? usualHint,
-      { details: { ...where, guest: name, log_tail: this.#consoleTail + more } },
-    );
+    this.#reporter.emit({ type: 'guest', guest: this.plan.name, kind: 'container', state });
   }
 }

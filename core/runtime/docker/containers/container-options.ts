@@ -1,4 +1,5 @@
 /** What the engine is asked for when a guest's container is created. */
+
 import type Docker from 'dockerode';
 import { quote } from '../../../base/shell-text.ts';
 import {
@@ -10,7 +11,7 @@ import { BUSYBOX, busyboxScript, FIND_PROGRAM, GATE_FOLDER } from '../../channel
 import type { GuestContainer } from '../../guest-containers.ts';
 import { configureScript } from '../../guest-files.ts';
 import type { Image } from '../../images/image.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { LABEL } from '../engine/labels.ts';
 import { containerName } from '../helpers/helper-container.ts';
 import { GATE_MARK } from '../readiness.ts';
@@ -86,20 +87,20 @@ function confinement(settings: ContainerSettings): Docker.HostConfig {
 }
 
 export function containerOptions(
-  place: RunContext,
+  engine: RunEngine,
   setup: ContainerSetup,
   program: Program,
 ): Docker.ContainerCreateOptions {
   const { plan, image, networkOwner } = setup;
   const settings = setup.container?.settings ?? {};
-  const { info } = place.engine;
+  const { info } = engine;
   const memory = plan.resources.memory_mb * 2 ** 20;
   const environment = {
     ...(program.isSystemd && { container: 'docker' }),
     ...settings.environment,
   };
   return {
-    name: containerName(place.labels, plan.name),
+    name: containerName(engine.labels, plan.name),
     Image: image.id,
     // The engine gives a guest that shares another's network that one's name.
     Hostname: networkOwner ? undefined : (settings.hostname ?? plan.hostname),
@@ -109,7 +110,7 @@ export function containerOptions(
     WorkingDir: settings.working_dir,
     StopSignal: settings.stop_signal,
     Healthcheck: { Test: ['NONE'] },
-    Labels: { ...place.labels, [LABEL.role]: 'guest', [LABEL.guest]: plan.name },
+    Labels: { ...engine.labels, [LABEL.role]: 'guest', [LABEL.guest]: plan.name },
     Tty: program.hasTerminal,
     OpenStdin: true,
     NetworkDisabled: !networkOwner,

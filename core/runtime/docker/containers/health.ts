@@ -16,7 +16,7 @@ const seconds = (nanoseconds = 0): number => nanoseconds / 1e9;
 /** The settings' check, over the image's, over the engine's defaults. */
 export function healthCheckOf({ config }: Image, given: Healthcheck = {}): HealthCheck | undefined {
   const { Test: [form, ...words] = [], ...own } = config.Healthcheck ?? {};
-  const shell = (config as { Shell?: string[] }).Shell ?? ['/bin/sh', '-c'];
+  const shell = config.Shell ?? ['/bin/sh', '-c'];
   const test = given.test ?? (form === 'CMD-SHELL' ? [...shell, ...words] : words);
   if (given.disable || test.length === 0) return undefined;
   return {

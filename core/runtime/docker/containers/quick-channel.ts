@@ -1,6 +1,7 @@
 import type { Command } from '../../channel/command-scripts.ts';
 import { BUSYBOX } from '../../channel/gate-tools.ts';
-import { type GuestProcess, ROOT } from '../../channel/process-channel.ts';
+import type { GuestProcess } from '../../channel/guest-process.ts';
+import { ROOT } from '../../channel/process-channel.ts';
 import { ResidentShell } from '../../channel/resident-shell.ts';
 import { ContainerChannel } from './container-channel.ts';
 

@@ -1,6 +1,7 @@
 import { machineName } from '../../../base/machine-name.ts';
 import { sha256 } from '../../../base/sha256.ts';
 import { stateFolder } from '../../../base/state-paths.ts';
+import type { Engine } from './connect.ts';
 
 export const LABEL = {
   /** Which state folder owns it: a sweep leaves other users' and machines' runs alone. */
@@ -16,8 +17,19 @@ export function homeId(): string {
   return sha256(`${machineName()}:${stateFolder()}`).slice(0, 16);
 }
 
-export function runLabels(run: { id: string; project: string }): Record<string, string> {
-  return { [LABEL.home]: homeId(), [LABEL.run]: run.id, [LABEL.project]: run.project };
+/** An engine as one run uses it. */
+export interface RunEngine extends Engine {
+  runId: string;
+  /** Put on everything created, so that teardown needs no file. */
+  labels: Record<string, string>;
+}
+
+export function forRun(
+  engine: Engine,
+  { runId, project }: { runId: string; project: string },
+): RunEngine {
+  const labels = { [LABEL.home]: homeId(), [LABEL.run]: runId, [LABEL.project]: project };
+  return { ...engine, runId, labels };
 }
 
 /** A commit inherits any label left out of it, so a captured image blanks each one. */

@@ -1,9 +1,9 @@
-import { type Failure, toFailure } from '../../../base/errors.ts';
+import { type Failure, StudioError, toFailure } from '../../../base/errors.ts';
 import { leasesOn } from '../../remote/leases-on.ts';
-import { firstEngine, isStopped, noEngineError } from './connect.ts';
+import { findEngine, firstEngine, isStopped, noEngineError } from './connect.ts';
 import { candidateEndpoints, type Endpoint } from './endpoints.ts';
 import { lastLoss } from './link.ts';
-import { mayStartPrivateEngine } from './private-engine.ts';
+import { mayStartPrivateEngine, stopPrivateEngine } from './private-engine.ts';
 
 export interface EngineStatus {
   /**
@@ -54,4 +54,17 @@ export async function describeEngine(): Promise<EngineStatus> {
     if (name) return describeSilence(name, endpoints[0] as Endpoint, error);
     return { state: 'unavailable', summary: 'No engine', failure: toFailure(error) };
   }
+}
+
+/** False when none is running. */
+export async function stopIdlePrivateEngine(): Promise<boolean> {
+  const found = await findEngine();
+  if (found?.isPrivate && (await found.docker.listContainers()).length > 0) {
+    throw new StudioError(
+      'engine-busy',
+      'The private engine is running containers.',
+      'Run `range-studio down --all` first.',
+    );
+  }
+  return stopPrivateEngine();
 }

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import type { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
-import type { RunContext } from '../../run-context.ts';
+import { closed } from '../../channel/frames.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { LABEL } from '../engine/labels.ts';
-import { attach, closed, demultiplexer, type OnOutput } from '../engine/streams.ts';
+import { attach, demultiplexer, type OnOutput } from '../engine/streams.ts';
 
 export interface HelperSpec {
   role: string;
@@ -13,7 +14,7 @@ export interface HelperSpec {
   capabilities?: string[];
   /** A Docker network mode. Omitted, it has no network at all. */
   network?: string;
-  host?: Docker.HostConfig;
+  host?: Docker.HostConfig & { CgroupnsMode?: 'private' };
 }
 
 export interface Helper {
@@ -28,12 +29,12 @@ export function containerName(labels: Record<string, string>, name: string): str
 }
 
 /** Creates one of our own containers, as opposed to a guest, without starting it. */
-export function createHelper(place: RunContext, spec: HelperSpec): Promise<Docker.Container> {
-  return place.engine.docker.createContainer({
-    name: containerName(place.labels, spec.role),
+export function createHelper(engine: RunEngine, spec: HelperSpec): Promise<Docker.Container> {
+  return engine.docker.createContainer({
+    name: containerName(engine.labels, spec.role),
     Image: spec.image,
     Entrypoint: spec.argv,
-    Labels: { ...place.labels, [LABEL.role]: spec.role },
+    Labels: { ...engine.labels, [LABEL.role]: spec.role },
     // Closing our end of stdin, as the owner's death does, ends a helper that reads it.
     OpenStdin: true,
     StdinOnce: true,

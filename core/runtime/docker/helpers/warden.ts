@@ -1,4 +1,4 @@
-import type { RunContext } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { createHelper, type Helper, startHelper } from './helper-container.ts';
 
 // It finds processes by their cgroup at the last moment, since an id noted earlier may be reused.
@@ -18,8 +18,8 @@ export class Warden {
     this.#helper = helper;
   }
 
-  static async start(place: RunContext, toolsImage: string): Promise<Warden> {
-    const container = await createHelper(place, {
+  static async start(engine: RunEngine, toolsImage: string): Promise<Warden> {
+    const container = await createHelper(engine, {
       role: 'warden',
       image: toolsImage,
       argv: ['/bin/sh', '-c', KILL_AT_END_OF_INPUT],
@@ -28,7 +28,7 @@ export class Warden {
         ReadonlyRootfs: true,
         CpuShares: 65_536,
         PidMode: 'host',
-        ...{ CgroupnsMode: 'private' },
+        CgroupnsMode: 'private',
         SecurityOpt: ['label=disable', 'no-new-privileges'],
       },
     });

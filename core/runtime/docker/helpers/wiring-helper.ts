@@ -1,6 +1,6 @@
 import type Docker from 'dockerode';
 import { quote } from '../../../base/shell-text.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { createHelper, hostPid } from './helper-container.ts';
 import { type HelperShell, openShell } from './helper-shell.ts';
 
@@ -28,11 +28,11 @@ export function inNetworkOf(target: Target, script: string[]): string {
 
 /** It sees the engine host's processes, so it lives only while it is needed. */
 export async function withWiringHelper<T>(
-  place: RunContext,
+  engine: RunEngine,
   toolsImage: string,
   work: (shell: HelperShell) => Promise<T>,
 ): Promise<T> {
-  const container = await createHelper(place, {
+  const container = await createHelper(engine, {
     role: 'wiring',
     image: toolsImage,
     argv: ['/bin/sh'],

@@ -1,7 +1,6 @@
 import type Docker from 'dockerode';
+import type { ImageConfig } from '../../images/image.ts';
 import { BLANK_LABELS } from '../engine/labels.ts';
-
-export type ImageConfig = Partial<Docker.ImageInspectInfo['Config']> & { StopSignal?: string };
 
 /** Saves a container's files as an image that starts as `config` says, not as the container did. */
 export async function commit(

@@ -5,11 +5,12 @@ import { join } from 'node:path';
 import { messageOf, StudioError } from '../../../base/errors.ts';
 import { findProgram } from '../../../base/processes.ts';
 import { setting } from '../../../base/settings.ts';
-import { aptCommand } from '../../../base/system-packages.ts';
 import { bootstrapCache } from '../../../base/state-paths.ts';
+import { aptCommand } from '../../../base/system-packages.ts';
 import { CATALOG_REPOSITORY } from '../../images/catalog.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { Reporter } from '../../run-context.ts';
 import { unlessNotFound } from '../engine/connect.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { followProgress, pullImage } from './pull.ts';
 
 const SUITE = 'bookworm';
@@ -27,13 +28,14 @@ find usr/share/man usr/share/info usr/share/locale ! -type d -delete
 : >etc/resolv.conf; : >etc/hostname`;
 
 async function bootstrap(
-  place: RunContext,
+  engine: RunEngine,
+  reporter: Reporter,
   program: string,
   log: (text: string) => void,
 ): Promise<void> {
   const folder = bootstrapCache();
   const archive = join(folder, 'base.tar');
-  const { Architecture } = place.engine.info;
+  const { Architecture } = engine.info;
   await mkdir(folder, { recursive: true });
   const args = [
     '--variant=minbase',
@@ -45,7 +47,7 @@ async function bootstrap(
   ];
   const child = spawn(program, [...args, SUITE, archive], { stdio: ['ignore', 'ignore', 'pipe'] });
   const cancel = (): boolean => child.kill('SIGTERM');
-  place.signal.addEventListener('abort', cancel);
+  reporter.signal.addEventListener('abort', cancel);
   let tail = '';
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     tail = (tail + text).slice(-2000);
@@ -54,7 +56,7 @@ async function bootstrap(
   try {
     // Even when cancelled, wait: it unmounts its working folder on the way out.
     const [status] = await once(child, 'close');
-    place.signal.throwIfAborted();
+    reporter.signal.throwIfAborted();
     if (status !== 0) {
       throw new StudioError(
         'image-build-failed',
@@ -63,25 +65,29 @@ async function bootstrap(
         { details: { log_tail: tail } },
       );
     }
-    await followProgress(await place.engine.docker.importImage(archive, BOOTSTRAPPED), () => {});
+    await followProgress(await engine.docker.importImage(archive, BOOTSTRAPPED), () => {});
   } finally {
-    place.signal.removeEventListener('abort', cancel);
+    reporter.signal.removeEventListener('abort', cancel);
     await rm(folder, { recursive: true, force: true });
   }
 }
 
 /** A minimal Debian in the engine: a registry's where one is reachable, else made by mmdebstrap. */
-export async function ensureDebianBase(place: RunContext, name: string): Promise<string> {
-  const log = (text: string): void => place.emit({ type: 'log', source: 'image', name, text });
+export async function ensureDebianBase(
+  engine: RunEngine,
+  reporter: Reporter,
+  name: string,
+): Promise<string> {
+  const log = (text: string): void => reporter.emit({ type: 'log', source: 'image', name, text });
   const bootstrapped = `${BOOTSTRAPPED.repo}:${BOOTSTRAPPED.tag}`;
   for (const reference of [bootstrapped, DEBIAN_BASE]) {
-    if (await unlessNotFound(place.engine.docker.getImage(reference).inspect())) return reference;
+    if (await unlessNotFound(engine.docker.getImage(reference).inspect())) return reference;
   }
   try {
-    await pullImage(place, name, DEBIAN_BASE);
+    await pullImage(engine, reporter, name, DEBIAN_BASE);
     return DEBIAN_BASE;
   } catch (error) {
-    place.signal.throwIfAborted();
+    reporter.signal.throwIfAborted();
     const program = findProgram('mmdebstrap');
     if (!program) {
       throw new StudioError(
@@ -92,7 +98,7 @@ export async function ensureDebianBase(place: RunContext, name: string): Promise
     }
     const reason = setting('NEVER_PULL') ? 'Pulling is off' : 'No image registry is reachable';
     log(`${reason}, so the Debian base is made with mmdebstrap.\n`);
-    await bootstrap(place, program, log);
+    await bootstrap(engine, reporter, program, log);
     return bootstrapped;
   }
 }

@@ -2,9 +2,11 @@ import { StudioError } from '../../../base/errors.ts';
 import { feed, quote } from '../../../base/shell-text.ts';
 import { unlessAborted } from '../../../base/waiting.ts';
 import type { CatalogImage } from '../../images/catalog.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { ImageConfig } from '../../images/image.ts';
+import type { Reporter } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { createHelper, startHelper } from '../helpers/helper-container.ts';
-import { commit, type ImageConfig } from './commit.ts';
+import { commit } from './commit.ts';
 
 export type Derivation = Pick<CatalogImage, 'name' | 'tag' | 'packages' | 'setup'> &
   Partial<Pick<CatalogImage, 'keep' | 'command' | 'stopSignal'>>;
@@ -42,13 +44,14 @@ rm -rf /var/lib/apt/lists/* /usr/sbin/policy-rc.d`;
 
 /** Makes an image by installing Debian packages on a base and running a set-up script. */
 export async function deriveImage(
-  place: RunContext,
+  engine: RunEngine,
+  reporter: Reporter,
   base: string,
   image: Derivation,
 ): Promise<void> {
-  const { docker, isPrivate } = place.engine;
+  const { docker, isPrivate } = engine;
   const baseConfig: ImageConfig = (await docker.getImage(base).inspect()).Config;
-  const container = await createHelper(place, {
+  const container = await createHelper(engine, {
     role: 'image-build',
     image: base,
     argv: ['/bin/sh'],
@@ -59,10 +62,10 @@ export async function deriveImage(
     let tail = '';
     const helper = await startHelper(container, (_, bytes) => {
       tail = (tail + bytes.toString()).slice(-2000);
-      place.emit({ type: 'log', source: 'image', name: image.name, text: bytes.toString() });
+      reporter.emit({ type: 'log', source: 'image', name: image.name, text: bytes.toString() });
     });
     helper.stdin.end(installScript(image));
-    await unlessAborted(helper.ended, place.signal);
+    await unlessAborted(helper.ended, reporter.signal);
     const { StatusCode } = await container.wait();
     if (StatusCode !== 0) {
       throw new StudioError(

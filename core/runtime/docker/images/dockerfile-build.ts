@@ -1,45 +1,31 @@
 import { relative, sep } from 'node:path';
 import { messageOf, StudioError } from '../../../base/errors.ts';
 import { packTrees } from '../../../base/file-tree.ts';
-import { setting } from '../../../base/settings.ts';
-import type { LoadedRange } from '../../../storage/range/load.ts';
-import type { GuestContainers } from '../../guest-containers.ts';
-import type { Dockerfile } from '../../images/dockerfile.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { DockerfileBuild } from '../../images/dockerfile.ts';
+import type { Reporter } from '../../run-context.ts';
 import { statusOf } from '../engine/connect.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { homeId } from '../engine/labels.ts';
 import type { BuildFailure } from './build-progress.ts';
-
-export interface DockerfileJob {
-  dockerfile: Dockerfile;
-  /** A Docker network, or `none`. Omitted, the engine's usual way out. */
-  network: string | undefined;
-}
 
 /** Several users may share an engine, and each prunes only its own images. */
 export const BUILT_FOR = 'range-studio.dockerfile.home';
 /** Where a Dockerfile goes in the context, when it lies outside it. */
 const BROUGHT_IN = '.range-studio.Dockerfile';
 
-/** By tag. Their steps have the way out that recipes have. */
-export function dockerfileBuilds(
-  { loaded, containers }: { loaded: LoadedRange; containers: GuestContainers },
-  uplinkNetwork = setting('UPLINK_NETWORK'),
-): Map<string, DockerfileJob> {
-  const network = loaded.studio.build?.egress === false ? 'none' : uplinkNetwork;
-  const dockerfiles = [...containers.values()].flatMap(({ dockerfile }) => dockerfile ?? []);
-  return new Map(dockerfiles.map((dockerfile) => [dockerfile.tag, { dockerfile, network }]));
-}
-
-function startBuild(place: RunContext, job: DockerfileJob): Promise<NodeJS.ReadableStream> {
-  const { tag, context, file, files, text, target, args } = job.dockerfile;
-  const { docker, isPrivate } = place.engine;
+function startBuild(
+  engine: RunEngine,
+  reporter: Reporter,
+  build: DockerfileBuild,
+): Promise<NodeJS.ReadableStream> {
+  const { tag, context, file, files, text, target, args } = build.dockerfile;
+  const { docker, isPrivate } = engine;
   const within = relative(context, file).replaceAll(sep, '/');
   const isInContext = files.entries.some(({ path }) => path === within);
   const entries = files.entries.filter(({ path }) => path && path !== within);
   const name = isInContext ? within : BROUGHT_IN;
   // A private engine has no bridge.
-  const networkmode = job.network ?? (isPrivate ? 'host' : 'default');
+  const networkmode = build.network ?? (isPrivate ? 'host' : 'default');
   const request = {
     path: '/build?',
     method: 'POST',
@@ -59,7 +45,7 @@ function startBuild(place: RunContext, job: DockerfileJob): Promise<NodeJS.Reada
       { header: { name }, text },
       { header: { name: '' }, tree: { ...files, entries } },
     ]),
-    abortSignal: place.signal,
+    abortSignal: reporter.signal,
     isStream: true,
     statusCodes: { 200: true, 400: 'bad parameter', 500: 'server error' },
   };
@@ -70,25 +56,29 @@ function startBuild(place: RunContext, job: DockerfileJob): Promise<NodeJS.Reada
   );
 }
 
-export async function buildDockerfile(place: RunContext, job: DockerfileJob): Promise<void> {
-  const { guest, file } = job.dockerfile;
+export async function buildDockerfile(
+  engine: RunEngine,
+  reporter: Reporter,
+  build: DockerfileBuild,
+): Promise<void> {
+  const { guest, file } = build.dockerfile;
   const { followBuild } = await import('./build-progress.ts');
   let tail = '';
   const log = (text: string): void => {
     tail = (tail + text).slice(-2000);
-    place.emit({ type: 'log', source: 'image', name: guest, text });
+    reporter.emit({ type: 'log', source: 'image', name: guest, text });
   };
-  const failure: BuildFailure | undefined = await startBuild(place, job).then(
-    (progress) => followBuild(progress, job.dockerfile, log),
+  const failure: BuildFailure | undefined = await startBuild(engine, reporter, build).then(
+    (progress) => followBuild(progress, build.dockerfile, log),
     (error: unknown) => {
       if (!statusOf(error)) throw error;
       return { message: messageOf(error).replace(/^\(HTTP code.*? - /, ''), line: undefined };
     },
   );
-  place.signal.throwIfAborted();
+  reporter.signal.throwIfAborted();
   if (!failure) return;
   const line = failure.line ?? (Number(/\bline (\d+):/.exec(failure.message)?.[1]) || undefined);
-  const offline = job.network === 'none' ? ' Its steps had no way out of this machine.' : '';
+  const offline = build.network === 'none' ? ' Its steps had no way out of this machine.' : '';
   throw new StudioError(
     'dockerfile-failed',
     `${file}${line ? `:${line}` : ''}: The image of "${guest}" could not be built: ${failure.message.trim().slice(0, 500)}`,

@@ -1,7 +1,8 @@
 import { createInterface } from 'node:readline';
 import { messageOf, StudioError } from '../../../base/errors.ts';
 import { setting } from '../../../base/settings.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { Reporter } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 
 interface Update {
   id?: string;
@@ -26,7 +27,8 @@ export async function followProgress(
 }
 
 export async function pullImage(
-  place: RunContext,
+  engine: RunEngine,
+  reporter: Reporter,
   name: string,
   reference: string,
   standIn = `To use a catalog image in its place, pass \`--image ${name}=debian\` or list it under \`images\` in range.studio.yaml.`,
@@ -41,12 +43,12 @@ export async function pullImage(
   // With no tag, the engine would fetch every tag of the repository.
   const tagged = /[:@][^/]*$/.test(reference) ? reference : `${reference}:latest`;
   try {
-    const progress = await place.engine.docker.pull(tagged, { abortSignal: place.signal });
+    const progress = await engine.docker.pull(tagged, { abortSignal: reporter.signal });
     await followProgress(progress, (text) =>
-      place.emit({ type: 'log', source: 'image', name, text }),
+      reporter.emit({ type: 'log', source: 'image', name, text }),
     );
   } catch (error) {
-    place.signal.throwIfAborted();
+    reporter.signal.throwIfAborted();
     throw new StudioError(
       'image-fetch-failed',
       `The image "${reference}" could not be fetched: ${messageOf(error).trim()}`,

@@ -1,8 +1,8 @@
 import type Docker from 'dockerode';
 import { allFinished } from '../../../base/waiting.ts';
 import type { Plan } from '../../../model/plan/types.ts';
-import type { RunContext } from '../../run-context.ts';
 import { memoryClaimMb } from '../admission.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { LABEL } from '../engine/labels.ts';
 import { createHelper, startHelper } from '../helpers/helper-container.ts';
 import { Warden } from '../helpers/warden.ts';
@@ -23,15 +23,15 @@ export interface UnstartedFabric {
 
 /** Its label holds the run's claim on memory. Mounting the gate volume here fills it from the image. */
 export async function createFabric(
-  place: RunContext,
+  engine: RunEngine,
   plan: Plan,
   toolsImage: string,
 ): Promise<UnstartedFabric> {
-  const gateVolume = `${place.labels[LABEL.run]}-gate`;
-  await place.engine.docker.createVolume({ Name: gateVolume, Labels: place.labels });
-  const labels = { ...place.labels, [LABEL.memory]: String(memoryClaimMb(place.engine, plan)) };
+  const gateVolume = `${engine.runId}-gate`;
+  await engine.docker.createVolume({ Name: gateVolume, Labels: engine.labels });
+  const labels = { ...engine.labels, [LABEL.memory]: String(memoryClaimMb(engine, plan)) };
   const container = await createHelper(
-    { ...place, labels },
+    { ...engine, labels },
     {
       role: 'fabric',
       image: toolsImage,
@@ -44,11 +44,11 @@ export async function createFabric(
 }
 
 export async function startFabric(
-  place: RunContext,
+  engine: RunEngine,
   { container }: UnstartedFabric,
   { plan, toolsImage }: { plan: Plan; toolsImage: string },
 ): Promise<Fabric> {
-  const warden = Warden.start(place, toolsImage);
+  const warden = Warden.start(engine, toolsImage);
   // Its shell only waits for the end of its input, and so lasts as long as its owner.
   await allFinished<unknown>([warden, startHelper(container, () => {})]);
   return { target: await targetOf(container), devices: new Devices(plan), warden: await warden };

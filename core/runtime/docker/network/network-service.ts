@@ -1,19 +1,14 @@
 import { quote } from '../../../base/shell-text.ts';
 import { ENGINE_HOST_SET, letsAnythingOut, SEGMENT_DEVICE } from '../../../model/plan/egress.ts';
 import type { Plan, PlanNetwork } from '../../../model/plan/types.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { EgressOptions } from '../../live-range.ts';
+import type { Reporter } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { createHelper } from '../helpers/helper-container.ts';
 import { openShell } from '../helpers/helper-shell.ts';
 import { type Target, targetOf } from '../helpers/wiring-helper.ts';
 import { dnsViews, viewRules } from './dns-views.ts';
 import { chooseUplink, SLIRP_NAMESERVER, startSlirp, type Uplink } from './uplink.ts';
-
-export interface EgressOptions {
-  /** A Docker network, or `none`. Omitted, the engine's usual way out. */
-  uplinkNetwork?: string;
-  /** For builds: networks whose DNS also forwards, to this server or else the uplink's own. */
-  forwardDns?: { networks: string[]; nameserver?: string };
-}
 
 /** What sits at a network's service address: DHCP, DNS and the way out. */
 export interface NetworkService {
@@ -64,29 +59,31 @@ function upstreamOptions(
 
 /** Settles each network's way out before anything is created, and says where one has none. */
 export async function planUplinks(
-  place: RunContext,
+  engine: RunEngine,
+  reporter: Reporter,
   plan: Plan,
   options: EgressOptions,
 ): Promise<Map<string, Uplink>> {
   const uplinks = new Map<string, Uplink>();
   for (const network of plan.networks.filter((candidate) => letsAnythingOut(plan, candidate))) {
     const uplink: Uplink = network.service_address
-      ? await chooseUplink(place.engine, network, options.uplinkNetwork)
+      ? await chooseUplink(engine, network, options.uplinkNetwork)
       : { kind: 'none', reason: 'its gateway is a router, and routers have no way out' };
     uplinks.set(network.name, uplink);
     if (uplink.kind !== 'none') continue;
     const message = `Nothing leaves the network "${network.name}": ${uplink.reason}.`;
-    place.emit({ type: 'notice', code: 'no-uplink', message });
+    reporter.emit({ type: 'notice', code: 'no-uplink', message });
   }
   return uplinks;
 }
 
 export async function createNetworkService(
-  place: RunContext,
+  engine: RunEngine,
+  reporter: Reporter,
   setup: EgressOptions & { plan: Plan; network: PlanNetwork; uplink?: Uplink; toolsImage: string },
 ): Promise<NetworkService> {
   const { plan, network, uplink } = setup;
-  const container = await createHelper(place, {
+  const container = await createHelper(engine, {
     role: 'service',
     image: setup.toolsImage,
     argv: ['/bin/sh'],
@@ -105,7 +102,7 @@ export async function createNetworkService(
     if (uplink?.kind === 'docker' && network.mode === 'routed') {
       const via = (await container.inspect()).NetworkSettings.Networks[uplink.network]?.IPAddress;
       const message = `Hosts on "${uplink.network}" reach "${network.name}" with: ip route add ${network.cidr} via ${via}`;
-      place.emit({ type: 'notice', code: 'routed-next-hop', message });
+      reporter.emit({ type: 'notice', code: 'routed-next-hop', message });
     }
     if (!network.dhcp && !network.dns.served) return;
     const options = [

@@ -3,10 +3,11 @@ import type { Duplex } from 'node:stream';
 import { deferred, waitUntil, within } from '../../../base/waiting.ts';
 import { CANARY_PREFIX } from '../../../format/streams/coverage.ts';
 import { now } from '../../../storage/record/clock.ts';
+import { closed } from '../../channel/frames.ts';
 import type { LineBatch } from '../../recording/line-batch.ts';
 import { SourceClock } from '../../recording/source-clock.ts';
-import type { RunContext } from '../../run-context.ts';
-import { closed, demultiplexer } from '../engine/streams.ts';
+import type { RunEngine } from '../engine/labels.ts';
+import { demultiplexer } from '../engine/streams.ts';
 import { lineReader, perlScript } from '../helpers/helper-script.ts';
 import type { Fabric } from '../network/fabric.ts';
 
@@ -28,7 +29,7 @@ export interface Canary {
 
 /** Runs the sender of canaries, which keeps its own pace in the fabric, and writes down each one. */
 export class Canaries {
-  readonly #place: RunContext;
+  readonly #engine: RunEngine;
   readonly #fabric: Fabric;
   readonly #segments: string[];
   readonly #log: LineBatch<'coverage'>;
@@ -41,8 +42,8 @@ export class Canaries {
   #hasStarted = false;
   #isRunning = false;
 
-  constructor(place: RunContext, fabric: Fabric, segments: string[], log: LineBatch<'coverage'>) {
-    this.#place = place;
+  constructor(engine: RunEngine, fabric: Fabric, segments: string[], log: LineBatch<'coverage'>) {
+    this.#engine = engine;
     this.#fabric = fabric;
     this.#segments = segments;
     this.#log = log;
@@ -89,7 +90,7 @@ export class Canaries {
       canaryMac(fabric, segment).replaceAll(':', ''),
       segment,
     ]);
-    const exec = await this.#place.engine.docker.getContainer(fabric.target.id).exec({
+    const exec = await this.#engine.docker.getContainer(fabric.target.id).exec({
       Cmd: await perlScript('canaries', String(PACE_SECONDS), CANARY_PREFIX, ...ports),
       AttachStdin: true,
       AttachStdout: true,

@@ -7,7 +7,8 @@ import { ExecLog } from '../../recording/exec-log.ts';
 import type { KernelEvent } from '../../recording/kernel/events.ts';
 import { readExec } from '../../recording/kernel/exec-program.ts';
 import { UnsupportedKernel } from '../../recording/kernel/kernel-session.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { Reporter } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import type { Target } from '../helpers/wiring-helper.ts';
 import type { Canaries, Canary } from './canaries.ts';
 import { KernelWatch } from './kernel-watch.ts';
@@ -29,7 +30,8 @@ export interface WitnessSetup {
 export class ExecWitness {
   /** Why this kernel cannot be watched, if it cannot. */
   unsupported: string | undefined;
-  readonly #place: RunContext;
+  readonly #engine: RunEngine;
+  readonly #reporter: Reporter;
   readonly #setup: WitnessSetup;
   readonly #logs: ExecLog[];
   /** By slot. */
@@ -42,8 +44,9 @@ export class ExecWitness {
   #lastCanaryAt: Stamp = now();
   #lostAt: Stamp | undefined;
 
-  constructor(place: RunContext, setup: WitnessSetup) {
-    this.#place = place;
+  constructor(engine: RunEngine, reporter: Reporter, setup: WitnessSetup) {
+    this.#engine = engine;
+    this.#reporter = reporter;
     this.#setup = setup;
     this.#logs = setup.guests.map((guest) => new ExecLog(setup.writer, guest));
     this.#targets.set(CANARY_SLOT, setup.fabric);
@@ -58,7 +61,7 @@ export class ExecWitness {
       },
     });
     try {
-      await kernel.start(this.#place, this.#setup.toolsImage);
+      await kernel.start(this.#engine, this.#setup.toolsImage);
     } catch (error) {
       return this.#giveUp(error);
     }
@@ -133,7 +136,7 @@ export class ExecWitness {
     const reason = messageOf(error);
     const tell = (code: string, more: string): void => {
       const message = `Programs run in guests are not being recorded: ${reason}. ${more}`;
-      this.#place.emit({ type: 'notice', code, message });
+      this.#reporter.emit({ type: 'notice', code, message });
     };
     if (error instanceof UnsupportedKernel && this.#restarts === 0) {
       this.unsupported = reason;

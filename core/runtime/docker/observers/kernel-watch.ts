@@ -1,6 +1,6 @@
 import { within } from '../../../base/waiting.ts';
 import { type KernelListener, KernelSession } from '../../recording/kernel/kernel-session.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { createHelper, type Helper, startHelper } from '../helpers/helper-container.ts';
 import { lineReader, perlScript } from '../helpers/helper-script.ts';
 import type { Target } from '../helpers/wiring-helper.ts';
@@ -21,8 +21,8 @@ export class KernelWatch {
   }
 
   /** Returns once its programs are running. */
-  async start(place: RunContext, toolsImage: string): Promise<void> {
-    const container = await createHelper(place, {
+  async start(engine: RunEngine, toolsImage: string): Promise<void> {
+    const container = await createHelper(engine, {
       role: 'witness',
       image: toolsImage,
       argv: await perlScript('witness', ...this.#session.scriptArguments),
@@ -34,7 +34,7 @@ export class KernelWatch {
         PidMode: 'host',
         // Mounting cgroup v2 in the host's namespace turns nsdelegate off for the whole machine,
         // and with it what keeps a systemd guest from raising its own limits.
-        ...{ CgroupnsMode: 'private' },
+        CgroupnsMode: 'private',
         SecurityOpt: ['label=disable', 'no-new-privileges'],
       },
     });

@@ -8,7 +8,8 @@ import type { RecordWriter } from '../../../storage/record/writer.ts';
 import { BATCH_SECONDS } from '../../recording/line-batch.ts';
 import { PcapCutter } from '../../recording/pcap-cutter.ts';
 import type { RecordingSettings } from '../../recording/settings.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { Reporter } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import type { Helper } from '../helpers/helper-container.ts';
 import { createHelper, startHelper } from '../helpers/helper-container.ts';
 import { lineReader } from '../helpers/helper-script.ts';
@@ -35,7 +36,8 @@ export interface CaptureSetup {
 
 /** tcpdump on one bridge, from a sidecar that drops every capability once it is listening. */
 export class SegmentCapture {
-  readonly #place: RunContext;
+  readonly #engine: RunEngine;
+  readonly #reporter: Reporter;
   readonly #setup: CaptureSetup;
   readonly stream: string;
   #sidecar: Helper | undefined;
@@ -52,8 +54,9 @@ export class SegmentCapture {
   #lastDropReport: Stamp = now();
   #lostAt: Stamp | undefined;
 
-  constructor(place: RunContext, setup: CaptureSetup) {
-    this.#place = place;
+  constructor(engine: RunEngine, reporter: Reporter, setup: CaptureSetup) {
+    this.#engine = engine;
+    this.#reporter = reporter;
     this.#setup = setup;
     this.stream = `pcap/${setup.segment}`;
   }
@@ -62,7 +65,7 @@ export class SegmentCapture {
   async start(): Promise<void> {
     const { segment, fabric, canaries, toolsImage, writer, settings } = this.#setup;
     const bridge = fabric.devices.bridge(segment);
-    const container: Docker.Container = await createHelper(this.#place, {
+    const container: Docker.Container = await createHelper(this.#engine, {
       role: 'capture',
       image: toolsImage,
       argv: ['tcpdump', '-i', bridge, '-n', '-U', '-B', String(KERNEL_BUFFER_KB), '-w', '-'],
@@ -134,7 +137,7 @@ export class SegmentCapture {
     this.#shippedChunks += 1;
     this.#shippedAt = span.end.wall;
     if (chunk.packets === 0) return;
-    this.#place.emit({
+    this.#reporter.emit({
       type: 'traffic',
       segment,
       packets: chunk.packets,
@@ -213,6 +216,6 @@ export class SegmentCapture {
     this.#state = 'exhausted';
     this.#lostAt = now();
     const message = `Packets on "${this.#setup.segment}" are no longer captured. The record shows this as a gap.`;
-    this.#place.emit({ type: 'notice', code: 'capture-dead', message });
+    this.#reporter.emit({ type: 'notice', code: 'capture-dead', message });
   }
 }

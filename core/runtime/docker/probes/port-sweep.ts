@@ -1,24 +1,13 @@
 import { StudioError } from '../../../base/errors.ts';
 import { quote } from '../../../base/shell-text.ts';
+import type { Channel } from '../../channel/channel.ts';
 import { exec } from '../../channel/operations.ts';
-import type { LiveRange } from '../docker-range.ts';
+import type { SweepAnswer, SweepTarget } from '../../probes.ts';
+import type { DockerGuest } from '../docker-guest.ts';
 import type { HelperShell } from '../helpers/helper-shell.ts';
 import { inNetworkOf } from '../helpers/wiring-helper.ts';
 
 const GUEST_BUDGET_MS = 120_000;
-
-/** `closed` is a reset: something holds the address, and nothing listens on the port. */
-export interface Answer {
-  address: string;
-  service: 'icmp' | `tcp/${number}`;
-  state: 'open' | 'closed';
-}
-
-export interface SweepTarget {
-  address: string;
-  ports: number[];
-  ping?: boolean;
-}
 
 // A process for each 256 ports stays under the usual limit on open files, and all wait together.
 // The wait is just over a second, so that a lost SYN is sent once more.
@@ -70,8 +59,9 @@ $failed ||= $? while wait > 0;
 exit !!$failed;`;
 
 /** A VM's addresses are not in any namespace of the engine's host, so it must sweep for itself. */
-async function sweepInGuest(range: LiveRange, guest: string, argv: string[]): Promise<string> {
-  const outcome = await exec(range.guest(guest).channel, argv, { budgetMs: GUEST_BUDGET_MS });
+async function sweepInGuest(channel: Channel, argv: string[]): Promise<string> {
+  const { guest } = channel;
+  const outcome = await exec(channel, argv, { budgetMs: GUEST_BUDGET_MS });
   if (outcome.rc === 0) return outcome.stdout.toString();
   throw new StudioError(
     'containment-sweep-failed',
@@ -81,22 +71,19 @@ async function sweepInGuest(range: LiveRange, guest: string, argv: string[]): Pr
   );
 }
 
-/** Tries every target from one guest's place on the network, and returns what answered. */
 export async function sweepPorts(
-  range: LiveRange,
+  guest: DockerGuest,
   helper: HelperShell,
-  from: string,
   targets: SweepTarget[],
-): Promise<Answer[]> {
+): Promise<SweepAnswer[]> {
   if (targets.length === 0) return [];
-  const guest = range.guest(from);
   const words = targets.map(({ address, ping, ports }) => [address, ping ? 1 : 0, ports].join());
   const argv = ['perl', '-e', SWEEP, ...words];
   const output =
     guest.plan.kind === 'vm'
-      ? await sweepInGuest(range, from, argv)
+      ? await sweepInGuest(guest.channel, argv)
       : await helper.run(inNetworkOf(await guest.target(), [argv.map(quote).join(' ')]));
   return [...output.matchAll(/^(\S+) (icmp|tcp\/\d+) (open|closed)$/gm)].map(
-    ([, address, service, state]) => ({ address, service, state }) as Answer,
+    ([, address, service, state]) => ({ address, service, state }) as SweepAnswer,
   );
 }

@@ -1,6 +1,7 @@
 import { StudioError } from '../../../base/errors.ts';
 import { setting } from '../../../base/settings.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { Reporter } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { inRunner } from '../images/disks/runner.ts';
 
 export type Acceleration = { kind: 'kvm' } | { kind: 'emulation'; reason: string };
@@ -20,18 +21,19 @@ const BOOT = `
 timeout 20 qemu-system-x86_64 -accel kvm -cpu host -m 128 -nodefaults -display none -serial stdio \\
   -no-reboot -kernel /vm/kernel -append 'console=ttyS0 panic=-1' </dev/null | grep -c 'Kernel panic'`;
 
-const answers = new WeakMap<RunContext, Promise<Acceleration>>();
+const answers = new WeakMap<Reporter, Promise<Acceleration>>();
 
 /** Tries KVM on the engine's host. To boot anything, `image` must hold the runner. */
 export async function tryKvm(
-  place: RunContext,
+  engine: RunEngine,
+  reporter: Reporter,
   image: string,
   { boots = true } = {},
 ): Promise<Acceleration> {
   const script = HAS_EXTENSIONS + (boots ? BOOT : '');
-  const job = { image, script, capabilities: [], host: { Devices: [KVM_DEVICE] } };
+  const task = { image, script, capabilities: [], host: { Devices: [KVM_DEVICE] } };
   try {
-    return await inRunner<Acceleration>(place, job, ({ ok, stderr }) => {
+    return await inRunner<Acceleration>(engine, reporter, task, ({ ok, stderr }) => {
       const reason = stderr.trim().split('\n')[0] || 'a kernel did not start under KVM';
       return ok ? { kind: 'kvm' } : { kind: 'emulation', reason };
     });
@@ -41,7 +43,7 @@ export async function tryKvm(
   }
 }
 
-async function choose(place: RunContext, image: string): Promise<Acceleration> {
+async function choose(engine: RunEngine, reporter: Reporter, image: string): Promise<Acceleration> {
   const wanted = setting('VM_ACCELERATION') ?? 'auto';
   if (!['auto', 'kvm', 'emulation'].includes(wanted)) {
     const message = `RANGE_STUDIO_VM_ACCELERATION is "${wanted}".`;
@@ -50,20 +52,24 @@ async function choose(place: RunContext, image: string): Promise<Acceleration> {
   const found: Acceleration =
     wanted === 'emulation'
       ? { kind: wanted, reason: 'RANGE_STUDIO_VM_ACCELERATION asks for it' }
-      : await tryKvm(place, image);
+      : await tryKvm(engine, reporter, image);
   if (found.kind === 'kvm') return found;
   if (wanted === 'kvm') {
     const hint = 'Use an engine with KVM, or unset RANGE_STUDIO_VM_ACCELERATION.';
     throw new StudioError('kvm-unavailable', `KVM does not work: ${found.reason}.`, hint);
   }
   const message = `VM guests are emulated, and many times slower than under KVM: ${found.reason}.`;
-  place.emit({ type: 'notice', code: 'vm-emulated', message });
+  reporter.emit({ type: 'notice', code: 'vm-emulated', message });
   return found;
 }
 
 /** KVM where it works, else emulation with a notice. Decided once for a build or run. */
-export function accelerationFor(place: RunContext, image: string): Promise<Acceleration> {
-  const answer = answers.get(place) ?? choose(place, image);
-  answers.set(place, answer);
+export function accelerationFor(
+  engine: RunEngine,
+  reporter: Reporter,
+  image: string,
+): Promise<Acceleration> {
+  const answer = answers.get(reporter) ?? choose(engine, reporter, image);
+  answers.set(reporter, answer);
   return answer;
 }

@@ -2,8 +2,9 @@ import type { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
 import { StudioError } from '../../../base/errors.ts';
 import { unlessAborted } from '../../../base/waiting.ts';
-import type { RunContext } from '../../run-context.ts';
-import { closed, type OnOutput } from '../engine/streams.ts';
+import { closed } from '../../channel/frames.ts';
+import type { Reporter } from '../../run-context.ts';
+import type { OnOutput } from '../engine/streams.ts';
 import { commitVm } from '../images/disks/runner.ts';
 import { type Machine, overlayPath } from './machine.ts';
 import { TAIL_CHARACTERS } from './vm-diagnosis.ts';
@@ -17,7 +18,7 @@ interface StoppedVm {
 
 /** Checks and hashes a VM's overlay, then keeps it as one more layer of its image. */
 export async function captureDisk(
-  place: RunContext,
+  reporter: Reporter,
   { machine, container, startShell }: StoppedVm,
   tag: string,
   labels: Record<string, string>,
@@ -29,7 +30,7 @@ export async function captureDisk(
     output = (output + bytes.toString()).slice(-TAIL_CHARACTERS);
   });
   shell.write(`qemu-img check -q -f qcow2 ${overlay} && sha256sum <${overlay}; exit\n`);
-  await unlessAborted(closed(shell), place.signal);
+  await unlessAborted(closed(shell), reporter.signal);
   await container.wait();
   const sha256 = /^[0-9a-f]{64}/m.exec(output)?.[0];
   if (!sha256) {

@@ -1,7 +1,7 @@
 import type Docker from 'dockerode';
 import { formatIp, ipOf, subnetAround } from '../../../base/ipv4.ts';
 import type { Plan, PlanGuest, PlanInterface } from '../../../model/plan/types.ts';
-import { closed } from '../engine/streams.ts';
+import { closed } from '../../channel/frames.ts';
 
 function unusedAddress(plan: Plan, { ip, prefix_length }: PlanInterface): string {
   const taken = new Set([

@@ -2,8 +2,9 @@
 import { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
 import { deferred } from '../../../base/waiting.ts';
+import { closed } from '../../channel/frames.ts';
 import { boundedLines, parsedJson } from '../../channel/untrusted.ts';
-import { closed, demultiplexer } from '../engine/streams.ts';
+import { demultiplexer } from '../engine/streams.ts';
 import { MONITOR_SOCKET, NOBODY } from './machine.ts';
 
 /** Far more than a guest's windows allow: past it, the guest has stopped reading what it asks for. */

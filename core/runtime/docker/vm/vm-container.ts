@@ -4,7 +4,8 @@ import { pack } from 'tar-stream';
 import { StudioError } from '../../../base/errors.ts';
 import type { PlanGuest } from '../../../model/plan/types.ts';
 import type { Image } from '../../images/image.ts';
-import type { RunContext } from '../../run-context.ts';
+import type { Reporter } from '../../run-context.ts';
+import type { RunEngine } from '../engine/labels.ts';
 import { LABEL } from '../engine/labels.ts';
 import { containerName, createHelper } from '../helpers/helper-container.ts';
 import { requireVmArchitecture } from '../images/disks/runner.ts';
@@ -21,7 +22,8 @@ const TUN_DEVICE = {
 };
 
 export async function machineOf(
-  place: RunContext,
+  engine: RunEngine,
+  reporter: Reporter,
   plan: PlanGuest,
   image: Image,
 ): Promise<Machine> {
@@ -31,26 +33,26 @@ export async function machineOf(
     const message = `"${name}" is to run as a VM, and its image was built for a container.`;
     throw new StudioError('range-not-built', message, 'Build the range with the same --runtime.');
   }
-  requireVmArchitecture(place);
+  requireVmArchitecture(engine);
   const notice = (code: string, what: string): void =>
-    place.emit({ type: 'notice', code, message: `"${name}" ${what}.` });
+    reporter.emit({ type: 'notice', code, message: `"${name}" ${what}.` });
   if (hardware.vmm !== 'qemu')
     notice('vmm-substituted', `asks for ${hardware.vmm}, and runs on QEMU`);
   if (memoryMb(plan) > plan.resources.memory_mb) {
     notice('vm-memory-raised', `gets ${memoryMb(plan)} MiB, the least that a VM boots in`);
   }
-  const { kind } = await accelerationFor(place, image.id);
+  const { kind } = await accelerationFor(engine, reporter, image.id);
   return { plan, hardware, image: vmImage, hasKvm: kind === 'kvm' };
 }
 
 async function copySource(
-  place: RunContext,
+  engine: RunEngine,
   container: Docker.Container,
   guest: string,
   source: string,
   index: number,
 ): Promise<void> {
-  const image = await findImage(place.engine, source);
+  const image = await findImage(engine, source);
   const disk = image && vmImageOf(image.config);
   if (!image || disk?.disks.length !== 1) {
     throw new StudioError(
@@ -60,7 +62,7 @@ async function copySource(
       { details: { guest } },
     );
   }
-  const donor = await createHelper(place, { role: 'vm-disk', image: image.id, argv: ['true'] });
+  const donor = await createHelper(engine, { role: 'vm-disk', image: image.id, argv: ['true'] });
   try {
     const folder = pack();
     folder.entry({ name: sourceFolder(index).slice(1), type: 'directory', mode: 0o755 });
@@ -75,19 +77,19 @@ async function copySource(
 
 /** Its capabilities serve to make taps and to become nobody, and are gone before QEMU starts. */
 export async function createVmContainer(
-  place: RunContext,
+  engine: RunEngine,
   { plan, hardware, image: { disks }, hasKvm }: Machine,
   image: Image,
 ): Promise<Docker.Container> {
-  const { docker, info } = place.engine;
+  const { docker, info } = engine;
   const memory = (memoryMb(plan) + OVERHEAD_MB) * 2 ** 20;
   // Half a core more than the guest's own, for its devices.
   const cpus = Math.min(plan.resources.cpus + 0.5, info.NCPU);
   const container = await docker.createContainer({
-    name: containerName(place.labels, plan.name),
+    name: containerName(engine.labels, plan.name),
     Image: image.id,
     Entrypoint: ['/bin/sh'],
-    Labels: { ...place.labels, [LABEL.role]: 'guest', [LABEL.guest]: plan.name },
+    Labels: { ...engine.labels, [LABEL.role]: 'guest', [LABEL.guest]: plan.name },
     OpenStdin: true,
     NetworkDisabled: true,
     HostConfig: {
@@ -106,7 +108,7 @@ export async function createVmContainer(
   });
   // A capture holds its own copy of each source, under the overlay that was written over it.
   for (const [index, { source }] of disks.length === 1 ? hardware.disks.entries() : []) {
-    if (source) await copySource(place, container, plan.name, source, index);
+    if (source) await copySource(engine, container, plan.name, source, index);
   }
   return container;
 }

@@ -6,14 +6,16 @@ import type { GuestState } from '../../../format/run/events.ts';
 import type { Plan, PlanGuest } from '../../../model/plan/types.ts';
 import type { AgentSession } from '../../channel/agent-session.ts';
 import type { Channel } from '../../channel/channel.ts';
+import { closed } from '../../channel/frames.ts';
 import { exec } from '../../channel/operations.ts';
 import { VmChannel } from '../../channel/vm-channel.ts';
-import type { Guest } from '../../guest.ts';
 import { type Image, isSystemd } from '../../images/image.ts';
-import type { RunContext } from '../../run-context.ts';
-import { attach, closed, demultiplexer, type OnOutput } from '../engine/streams.ts';
+import type { Listeners } from '../../probes.ts';
+import type { Reporter } from '../../run-context.ts';
+import type { DockerGuest } from '../docker-guest.ts';
+import type { RunEngine } from '../engine/labels.ts';
+import { attach, demultiplexer, type OnOutput } from '../engine/streams.ts';
 import { type Target, targetOf } from '../helpers/wiring-helper.ts';
-import type { Listeners } from '../listeners.ts';
 import { waitForBoot } from '../readiness.ts';
 import { AgentLink } from './agent-link.ts';
 import { bootFiles } from './boot-files.ts';
@@ -44,12 +46,11 @@ const AGENT_WAIT_MS = 30_000;
 const POWER_OFF = 'sync; if [ -d /run/systemd/system ]; then kill -38 1; else kill -USR2 1; fi';
 
 /** A guest that is QEMU in an unprivileged container, which waits to be wired before it starts. */
-export class VmGuest implements Guest {
-  readonly kind = 'vm';
+export class VmGuest implements DockerGuest {
   readonly plan: PlanGuest;
   readonly channel: Channel;
   readonly bootsSystemd: boolean;
-  readonly #place: RunContext;
+  readonly #reporter: Reporter;
   readonly #setup: VmSetup;
   readonly #machine: Machine;
   readonly #container: Docker.Container;
@@ -64,7 +65,7 @@ export class VmGuest implements Guest {
   #isWaitedFor = false;
 
   private constructor(
-    place: RunContext,
+    reporter: Reporter,
     setup: VmSetup,
     machine: Machine,
     container: Docker.Container,
@@ -79,16 +80,21 @@ export class VmGuest implements Guest {
       folder: source?.folder || '/',
       user: source?.user || 'root',
     });
-    this.#place = place;
+    this.#reporter = reporter;
     this.#setup = setup;
     this.#machine = machine;
     this.#container = container;
     this.#diagnosis = new VmDiagnosis(machine);
   }
 
-  static async create(place: RunContext, setup: VmSetup): Promise<VmGuest> {
-    const machine = await machineOf(place, setup.plan, setup.image);
-    return new VmGuest(place, setup, machine, await createVmContainer(place, machine, setup.image));
+  static async create(engine: RunEngine, reporter: Reporter, setup: VmSetup): Promise<VmGuest> {
+    const machine = await machineOf(engine, reporter, setup.plan, setup.image);
+    return new VmGuest(
+      reporter,
+      setup,
+      machine,
+      await createVmContainer(engine, machine, setup.image),
+    );
   }
 
   get session(): AgentSession | undefined {
@@ -126,7 +132,7 @@ export class VmGuest implements Guest {
     // A container that is gone already has left its reason on stderr.
     const opened = openMonitor(this.#container, (event) => this.#notice(event)).catch(() => {});
     this.#monitor =
-      (await unlessAborted(within(timeoutMs, opened), this.#place.signal)) ?? undefined;
+      (await unlessAborted(within(timeoutMs, opened), this.#reporter.signal)) ?? undefined;
     if (this.#monitor && !opaque)
       this.#link = new AgentLink(this.#container, this.#setup.onSession);
     await this.#waitForBoot();
@@ -147,7 +153,7 @@ export class VmGuest implements Guest {
     else this.#monitor?.('system_powerdown');
     const grace = hasAgent ? SHUTDOWN_GRACE_MS : OPAQUE_GRACE_MS;
     const stopped = this.#ended.then(() => true);
-    if (!(await unlessAborted(within(grace, stopped), this.#place.signal))) {
+    if (!(await unlessAborted(within(grace, stopped), this.#reporter.signal))) {
       // Asked, QEMU closes its disks in good order.
       await this.#container.stop({ t: 10 }).catch(() => {});
     }
@@ -161,7 +167,7 @@ export class VmGuest implements Guest {
       container: this.#container,
       startShell: (onOutput: OnOutput) => this.#startShell(onOutput),
     };
-    return captureDisk(this.#place, stopped, tag, labels);
+    return captureDisk(this.#reporter, stopped, tag, labels);
   }
 
   async remove(): Promise<void> {
@@ -209,7 +215,7 @@ export class VmGuest implements Guest {
 
   /** For a failure that no caller is waiting on. */
   #report(error: unknown): void {
-    if (!(error instanceof StudioError) || this.#place.signal.aborted) return;
+    if (!(error instanceof StudioError) || this.#reporter.signal.aborted) return;
     const lines = this.#diagnosis.consoleTail
       .trim()
       .split(/\r?\n/)
@@ -217,13 +223,13 @@ export class VmGuest implements Guest {
       .join('\n')
       .slice(-400);
     const message = `${error.message} Its console ends:\n${lines}`;
-    this.#place.emit({ type: 'notice', code: error.code, message });
+    this.#reporter.emit({ type: 'notice', code: error.code, message });
   }
 
   async #waitForBoot(): Promise<void> {
     const timeoutMs = this.#bootTimeoutMs;
     const deadline = performance.now() + timeoutMs;
-    const { signal } = this.#place;
+    const { signal } = this.#reporter;
     const isOver = (): boolean => this.#state !== 'booting' || this.#diagnosis.fault !== undefined;
     const isUp = this.#upSignal();
     this.#isWaitedFor = true;
@@ -238,7 +244,7 @@ export class VmGuest implements Guest {
         const session = this.session;
         const options = { timeoutMs: Math.max(deadline - performance.now(), 1), pollSeconds: 0.5 };
         const outcome = session
-          ? await waitForBoot(this.#place, this.channel, {
+          ? await waitForBoot(this.#reporter, this.channel, {
               ...options,
               bootsSystemd: this.bootsSystemd,
             })
@@ -295,6 +301,6 @@ export class VmGuest implements Guest {
 
   #become(state: GuestState): void {
     this.#state = state;
-    this.#place.emit({ type: 'guest', guest: this.plan.name, kind: 'vm', state });
+    this.#reporter.emit({ type: 'guest', guest: this.plan.name, kind: 'vm', state });
   }
 }

@@ -2,7 +2,8 @@
 import type { Channel } from '../../channel/channel.ts';
 import { BUSYBOX, GATE_FOLDER } from '../../channel/gate-tools.ts';
 import { exec } from '../../channel/operations.ts';
-import { LIST_LISTENERS, type Listeners, parseListeners, parseUnits } from '../listeners.ts';
+import type { Listeners } from '../../probes.ts';
+import { LIST_LISTENERS, parseListeners, parseUnits } from '../listeners.ts';
 
 const BUDGET_MS = 60_000;
 const KIT_SS = `ss() { ${BUSYBOX} sh ${GATE_FOLDER}/boot/in-kit.sh /usr/bin/ss "$@"; }`;

@@ -82,10 +82,10 @@ export function copyToolsImage(to: Engine): Promise<void> {
   return withEngineWork(
     'copy',
     { signal: new AbortController().signal, emit() {} },
-    async (place) => {
-      await ensureImage(place, TOOLS_IMAGE);
+    async (engine, reporter) => {
+      await ensureImage(engine, reporter, TOOLS_IMAGE);
       const { tag = '' } = (await catalogImage(TOOLS_IMAGE)) ?? {};
-      const saved = await place.engine.docker.getImage(tag).get();
+      const saved = await engine.docker.getImage(tag).get();
       await followProgress(await to.docker.loadImage(saved), () => {});
     },
   );

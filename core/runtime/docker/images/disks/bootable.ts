@@ -1,10 +1,12 @@
 /** The bootable form of a container image: its files on a disk, beside a kernel and QEMU. */
+
 import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { StudioError } from '../../../../base/errors.ts';
 import { CATALOG_REPOSITORY } from '../../../images/catalog.ts';
 import type { Image } from '../../../images/image.ts';
-import type { RunContext } from '../../../run-context.ts';
+import type { Reporter } from '../../../run-context.ts';
+import type { RunEngine } from '../../engine/labels.ts';
 import { createHelper } from '../../helpers/helper-container.ts';
 import { commitVm, inRunner } from './runner.ts';
 import { diskPath } from './vm-image.ts';
@@ -31,7 +33,8 @@ export function bootableTag(sourceDigest: string, runnerDigest: string): string 
 }
 
 export async function makeBootable(
-  place: RunContext,
+  engine: RunEngine,
+  reporter: Reporter,
   name: string,
   { id, config }: Image,
   runner: Image,
@@ -44,10 +47,10 @@ export async function makeBootable(
     user: config.User ?? '',
     folder: config.WorkingDir ?? '',
   };
-  const donor = await createHelper(place, { role: 'vm-disk', image: id, argv: ['/never-run'] });
+  const donor = await createHelper(engine, { role: 'vm-disk', image: id, argv: ['/never-run'] });
   try {
-    const job = { image: runner.id, script: MAKE_DISK, input: (await donor.export()) as Readable };
-    await inRunner(place, job, async ({ container, ok, stdout, stderr }) => {
+    const task = { image: runner.id, script: MAKE_DISK, input: (await donor.export()) as Readable };
+    await inRunner(engine, reporter, task, async ({ container, ok, stdout, stderr }) => {
       const [, megabytes, sha256] = /^(\d+) ([0-9a-f]{64}) /.exec(stdout) ?? [];
       if (!ok || !sha256) {
         throw new StudioError(

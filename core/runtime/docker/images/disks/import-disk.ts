@@ -1,6 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { StudioError } from '../../../../base/errors.ts';
-import type { RunContext } from '../../../run-context.ts';
+import type { Reporter } from '../../../run-context.ts';
+import type { Engine } from '../../engine/connect.ts';
+import type { RunEngine } from '../../engine/labels.ts';
 import { ensureImage, findImage } from '../resolve.ts';
 import { checkQcow2, corruptImage } from './qcow2.ts';
 import { commitVm, inRunner, requireVmArchitecture } from './runner.ts';
@@ -24,7 +26,7 @@ qemu-img check -f qcow2 ${diskPath(0)} >&2 || [ $? = 3 ]
 qemu-img convert -n -f qcow2 --target-image-opts ${diskPath(0)} driver=null-co,size=2T >&2`;
 
 /** The name comes from the file by default, and `ubuntu.qcow2` must not take the place of `ubuntu`. */
-async function requireNoContainerImage({ engine }: RunContext, name: string): Promise<void> {
+async function requireNoContainerImage(engine: Engine, name: string): Promise<void> {
   const holder = await findImage(engine, `${name}:latest`);
   if (!holder || vmImageOf(holder.config)) return;
   throw new StudioError(
@@ -36,18 +38,19 @@ async function requireNoContainerImage({ engine }: RunContext, name: string): Pr
 
 /** Makes a user's qcow2 disk an image that VM guests can name. A disk of that name is replaced. */
 export async function importDisk(
-  place: RunContext,
+  engine: RunEngine,
+  reporter: Reporter,
   file: string,
   name: string,
 ): Promise<ImportedDisk> {
   const size_bytes = await checkQcow2(file);
-  await requireNoContainerImage(place, name);
-  requireVmArchitecture(place);
-  const { id: image } = await ensureImage(place, RUNNER_IMAGE);
-  return place.stage('image', { image: name }, () => {
+  await requireNoContainerImage(engine, name);
+  requireVmArchitecture(engine);
+  const { id: image } = await ensureImage(engine, reporter, RUNNER_IMAGE);
+  return reporter.stage('image', { image: name }, () => {
     const input = createReadStream(file, { highWaterMark: 2 ** 20 });
-    const job = { image, script: STORE, capabilities: [], input };
-    return inRunner(place, job, async ({ container, ok, stdout, stderr }) => {
+    const task = { image, script: STORE, capabilities: [], input };
+    return inRunner(engine, reporter, task, async ({ container, ok, stdout, stderr }) => {
       const [reason = ''] = stderr.split('\n').filter((line) => /error|could not/i.test(line));
       if (/no space left/i.test(stderr)) throw new Error(stderr.trim());
       if (!ok) {

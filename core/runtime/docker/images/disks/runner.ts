@@ -1,15 +1,18 @@
 /** Work on disks, done in a container of the runner image that has no network and no host file. */
+
 import type { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { StudioError } from '../../../../base/errors.ts';
 import { unlessAborted } from '../../../../base/waiting.ts';
 import type { VmImage } from '../../../../format/build/vm-image.ts';
-import type { RunContext } from '../../../run-context.ts';
+import type { Reporter } from '../../../run-context.ts';
+import type { Engine } from '../../engine/connect.ts';
+import type { RunEngine } from '../../engine/labels.ts';
 import { createHelper, type HelperSpec, startHelper } from '../../helpers/helper-container.ts';
 import { commit } from '../commit.ts';
 import { vmLabel } from './vm-image.ts';
 
-export interface RunnerJob extends Pick<HelperSpec, 'image' | 'capabilities' | 'host'> {
+export interface RunnerTask extends Pick<HelperSpec, 'image' | 'capabilities' | 'host'> {
   script: string;
   input?: Readable;
 }
@@ -23,7 +26,7 @@ export interface RunnerResult {
 
 const KEPT_CHARACTERS = 16_384;
 
-export function requireVmArchitecture({ engine }: Pick<RunContext, 'engine'>): void {
+export function requireVmArchitecture(engine: Engine): void {
   const { Architecture } = engine.info;
   if (Architecture === 'x86_64') return;
   throw new StudioError(
@@ -35,20 +38,21 @@ export function requireVmArchitecture({ engine }: Pick<RunContext, 'engine'>): v
 
 /** Runs a script to its end, then lends its container to `use`. */
 export async function inRunner<T>(
-  place: RunContext,
-  { script, input, ...spec }: RunnerJob,
+  engine: RunEngine,
+  reporter: Reporter,
+  { script, input, ...spec }: RunnerTask,
   use: (result: RunnerResult) => Promise<T> | T,
 ): Promise<T> {
   const inputFailed = new Promise<Error>((resolve) => input?.once('error', resolve));
   const argv = ['/bin/sh', '-ec', script];
-  const container = await createHelper(place, { role: 'vm-disk', argv, ...spec });
+  const container = await createHelper(engine, { role: 'vm-disk', argv, ...spec });
   try {
     const output = { stdout: '', stderr: '' };
     const helper = await startHelper(container, (name, bytes) => {
       output[name] = (output[name] + bytes.toString()).slice(-KEPT_CHARACTERS);
     });
     input?.pipe(helper.stdin);
-    const failure = await unlessAborted(Promise.race([helper.ended, inputFailed]), place.signal);
+    const failure = await unlessAborted(Promise.race([helper.ended, inputFailed]), reporter.signal);
     if (failure) throw failure;
     const { StatusCode } = await container.wait();
     return await use({ container, ok: StatusCode === 0, ...output });

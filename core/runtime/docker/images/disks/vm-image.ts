@@ -1,7 +1,7 @@
 import { StudioError } from '../../../../base/errors.ts';
 import { type VmImage, vmImageSchema } from '../../../../format/build/vm-image.ts';
 import { parsedJson } from '../../../channel/untrusted.ts';
-import type { ImageConfig } from '../commit.ts';
+import type { ImageConfig } from '../../../images/image.ts';
 
 export const RUNNER_IMAGE = 'vm-runner';
 export const VM_LABEL = 'range-studio.vm';

@@ -1,18 +1,11 @@
-import type { GuestKind, PlanGuest } from '../model/plan/types.ts';
-import type { AgentSession } from './channel/agent-session.ts';
-import type { Channel } from './channel/channel.ts';
-import type { HelperShell } from './docker/helpers/helper-shell.ts';
-import type { Target } from './docker/helpers/wiring-helper.ts';
-import type { Listeners } from './docker/listeners.ts';
+import type { AgentSession } from '../channel/agent-session.ts';
+import type { Guest } from '../live-range.ts';
+import type { Listeners } from '../probes.ts';
+import type { HelperShell } from './helpers/helper-shell.ts';
+import type { Target } from './helpers/wiring-helper.ts';
 
-/** One machine of a live range, whichever way it runs. */
-export interface Guest {
-  readonly kind: GuestKind;
-  readonly plan: PlanGuest;
-  readonly channel: Channel;
-  /** Answers sooner than `channel`, by leaving a shell in the guest between commands. */
-  readonly quickChannel?: Channel;
-  readonly bootsSystemd: boolean;
+/** A guest as its range starts, wires and removes it. */
+export interface DockerGuest extends Guest {
   /** It has no init to ask whether it has booted, so the wiring helper looks at its program. */
   readonly isWatchedBooting?: boolean;
   /** The connection to a VM's agent, while there is one. */
@@ -30,11 +23,6 @@ export interface Guest {
   waitUntilCompleted?(timeoutMs: number, signal: AbortSignal): Promise<void>;
   /** The programs that listen in it. `shell` is the wiring helper's. */
   listeners(shell: HelperShell): Promise<Listeners>;
-  /** The systemd services that hold a port: an empty name for a holder in none, `init` for systemd. */
   listenerUnits(shell: HelperShell, port: number): Promise<string[]>;
-  /** Asks it to shut down, and kills it if it has not within the grace period. */
-  shutDown(): Promise<void>;
-  /** Saves a guest that has shut down as an image that boots as its own did. Returns the digest. */
-  capture(tag: string, labels: Record<string, string>): Promise<string>;
   remove(): Promise<void>;
 }

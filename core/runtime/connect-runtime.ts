@@ -1,0 +1,19 @@
+import type { DockerRuntime } from './docker/docker-runtime.ts';
+import type { Engine } from './docker/engine/connect.ts';
+import { connectEngine, connectEngineAt, findEngine } from './docker/engine/connect.ts';
+
+/** Only the verbs that need an engine pay for loading the code that drives one. */
+async function runtimeOn(engine: Engine): Promise<DockerRuntime> {
+  return new (await import('./docker/docker-runtime.ts')).DockerRuntime(engine);
+}
+
+/** The user's engine, else a private one, started if this user may. Or the one that a run used. */
+export async function connectRuntime(address?: string): Promise<DockerRuntime> {
+  return runtimeOn(await (address ? connectEngineAt(address) : connectEngine()));
+}
+
+/** Undefined when no engine is running. It starts nothing, here or in the cloud. */
+export async function findRuntime(): Promise<DockerRuntime | undefined> {
+  const engine = await findEngine();
+  return engine && runtimeOn(engine);
+}

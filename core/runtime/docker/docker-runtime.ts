@@ -1,0 +1,63 @@
+/**
+ * Ranges on a Docker engine. engine/ finds and reaches one, and images/ fills it. A `DockerRange`
+ * makes the bridges (network/), the guests (containers/ and vm/) and what watches them (observers/),
+ * and probes/ tries it from outside. All the rest is done by small containers of ours (helpers/).
+ */
+
+import type { StudioError } from '../../base/errors.ts';
+import type { Plan } from '../../model/plan/types.ts';
+import type { BootOptions, LiveRange } from '../live-range.ts';
+import type { RunContext } from '../run-context.ts';
+import type { LossWatch, RangeRuntime } from '../runtime.ts';
+import { requireFits } from './admission.ts';
+import type { Engine } from './engine/connect.ts';
+import { forRun, homeId, LABEL } from './engine/labels.ts';
+import { watchEngine } from './engine/liveness.ts';
+import { removeLabelled } from './engine/teardown.ts';
+import { DockerImageStore } from './images/docker-image-store.ts';
+import { ensureImage, TOOLS_IMAGE } from './images/resolve.ts';
+
+export class DockerRuntime implements RangeRuntime {
+  readonly address: string;
+  readonly imageStore: DockerImageStore;
+  readonly #engine: Engine;
+
+  constructor(engine: Engine) {
+    this.address = engine.address;
+    this.imageStore = new DockerImageStore(engine);
+    this.#engine = engine;
+  }
+
+  requireFits(plan: Plan): void {
+    requireFits(this.#engine, plan);
+  }
+
+  async createRange(run: RunContext, options: BootOptions): Promise<LiveRange> {
+    const engine = forRun(this.#engine, run);
+    // Loaded only now, since most verbs boot nothing.
+    const [{ DockerRange }, tools] = await Promise.all([
+      import('./docker-range.ts'),
+      ensureImage(engine, run, TOOLS_IMAGE),
+    ]);
+    return new DockerRange(engine, run, { ...options, toolsImage: tools.id });
+  }
+
+  async listRuns(): Promise<{ id: string; project: string }[]> {
+    const { docker } = this.#engine;
+    const filters = { label: [`${LABEL.home}=${homeId()}`] };
+    const containers = await docker.listContainers({ all: true, filters });
+    const volumes = (await docker.listVolumes({ filters })).Volumes ?? [];
+    const projects = new Map(
+      [...containers, ...volumes].map(({ Labels }) => [Labels[LABEL.run], Labels[LABEL.project]]),
+    );
+    return [...projects].map(([id = '', project = '']) => ({ id, project }));
+  }
+
+  removeRun(id: string): Promise<void> {
+    return removeLabelled(this.#engine, LABEL.run, id);
+  }
+
+  watch(onLost: (lost: StudioError) => void): LossWatch {
+    return watchEngine(this.#engine, onLost);
+  }
+}

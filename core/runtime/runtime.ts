@@ -1,0 +1,35 @@
+/**
+ * What a range needs from a machine. A `RangeRuntime` keeps images and boots a plan into a
+ * `LiveRange`, whose guests are reached through channels (channel/) and watched by a recorder
+ * (recording/). docker/ implements it and is the only code that knows Docker; testing/ has a fake.
+ * A run holds a lease while it has anything on a machine, and the reaper clears up after a dead one.
+ */
+
+import type { StudioError } from '../base/errors.ts';
+import type { Plan } from '../model/plan/types.ts';
+import type { ImageStore } from './images/image-store.ts';
+import type { BootOptions, LiveRange } from './live-range.ts';
+import type { RunContext } from './run-context.ts';
+
+export interface RangeRuntime {
+  /** Kept with each run, so that a sweep can find the machine again. */
+  readonly address: string;
+  readonly imageStore: ImageStore;
+  /** Throws `range-too-large` for a plan that could never be admitted. */
+  requireFits(plan: Plan): void;
+  /** Starts nothing. Whoever makes one calls its `remove`, whether or not its `boot` succeeded. */
+  createRange(run: RunContext, options: BootOptions): Promise<LiveRange>;
+  /** The runs of this state folder that have anything on the machine. */
+  listRuns(): Promise<{ id: string; project: string }[]>;
+  /** Removes all that a run has on the machine, by its id alone. It is repeatable. */
+  removeRun(id: string): Promise<void>;
+  /** Reports, once, that the machine has stopped or restarted, or can no longer be reached. */
+  watch(onLost: (lost: StudioError) => void): LossWatch;
+}
+
+export interface LossWatch {
+  /** After a failure: if the machine's loss caused it, waits until that has been reported. */
+  check(): Promise<void>;
+  /** Ends the watch, and gives the loss if there was one. */
+  stop(): StudioError | undefined;
+}
