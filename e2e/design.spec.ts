@@ -219,7 +219,7 @@ test('a copied node keeps its comments', async ({ page, lab }) => {
   expect(await lab.saved()).toMatch(/name: dmz-2.*# uplink/);
 });
 
-test('nodes are copied, moved between segments and deleted', async ({ page, lab }) => {
+test('nodes are copied, moved between segments and deleted @browser', async ({ page, lab }) => {
   await selectNode(page, 'web');
   await page.keyboard.press('Control+c');
   await page.keyboard.press('Control+v');

@@ -112,6 +112,8 @@ export const test = base.extend<Fixtures, ShellOption & WorkerFixtures>({
           : await startInElectron(launcher.electron, options);
     try {
       studio.page.setDefaultTimeout(30_000);
+      // With no graphics card, one spinner or busy link keeps a processor drawing.
+      await studio.page.emulateMedia({ reducedMotion: 'reduce' });
       await studio.page.getByRole('navigation', { name: 'Views' }).waitFor();
       await use(studio);
       if (testInfo.status !== testInfo.expectedStatus && !studio.page.isClosed()) {

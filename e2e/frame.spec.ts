@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import AxeBuilder from '@axe-core/playwright';
 import { shippedPath } from '../core/base/installation.ts';
 import { dropFiles, expect, test } from './fixtures.ts';
+import { violationsIn } from './testing/accessibility.ts';
 import { writeRange } from './testing/run-view.ts';
 
 const design = (page) => page.getByRole('region', { name: 'Design view' });
@@ -86,7 +86,7 @@ test('the welcome screen is accessible in both themes', { tag: '@browser' }, asy
   for (const colorScheme of ['light', 'dark']) {
     await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
     await expect(page.locator('html')).toHaveAttribute('data-theme', colorScheme);
-    expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+    expect(await violationsIn(page)).toEqual([]);
   }
 });
 

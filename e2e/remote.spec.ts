@@ -1,7 +1,7 @@
-import AxeBuilder from '@axe-core/playwright';
 import { connectEngine } from '../core/runtime/docker/engine/connect.ts';
 import { hasSshd, startSshd } from '../core/runtime/remote/testing/sshd.ts';
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
+import { violationsIn } from './testing/accessibility.ts';
 import { runFromDesign, runStatus, writeRange } from './testing/run-view.ts';
 
 const SLOW = { timeout: 90_000 };
@@ -29,9 +29,7 @@ test('a machine is added from the status bar, and losing it shows', { tag: '@bro
   await chooser.getByLabel('Add a Linux machine').fill(sshd.address);
   await page.keyboard.press('Enter');
   await expect(chooser.getByRole('alert')).toContainText(sshd.fingerprint, SLOW);
-  expect((await new AxeBuilder({ page }).include('[role=dialog]').analyze()).violations).toEqual(
-    [],
-  );
+  expect(await violationsIn(page, '[role=dialog]')).toEqual([]);
   await chooser.getByRole('button', { name: 'Trust and connect' }).click();
   await expect(chooser.locator('[aria-current]')).toContainText(sshd.address, SLOW);
   await page.keyboard.press('Escape');

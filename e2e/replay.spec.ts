@@ -1,9 +1,9 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import AxeBuilder from '@axe-core/playwright';
 import { jsonLines, START, writeRun } from '../core/analysis/replay/testing/recordings.ts';
 import { httpExchange, pcap, tcp } from '../core/analysis/replay/testing/traffic.ts';
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
+import { violationsIn } from './testing/accessibility.ts';
 import { enter, runFromDesign, runStatus } from './testing/run-view.ts';
 
 const button = (page, name) => page.getByRole('button', { name, exact: true });
@@ -124,7 +124,7 @@ test('an analyst works through a record', { tag: '@browser' }, async ({ page, sc
       .getByText('Host', { exact: true })
       .hover();
     await expect(page.getByTestId('hex').locator('mark').first()).toBeVisible();
-    expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+    expect(await violationsIn(page)).toEqual([]);
     await button(page, 'Follow stream').click();
     await expect(page.getByRole('dialog')).toContainText(/GET \/flag.*200 OK.*tide-table/s);
     await page.keyboard.press('Escape');

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import AxeBuilder from '@axe-core/playwright';
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
+import { violationsIn } from './testing/accessibility.ts';
 import { goToLine } from './testing/design.ts';
 import {
   buildFromDesign,
@@ -65,7 +65,7 @@ test('a failed build opens on its cause and offers a shell', { tag: '@browser' }
   await expect(failure).toContainText('no such package');
   await expect(stage(page, 'recipe')).toHaveAttribute('data-outcome', 'fail');
 
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+  expect(await violationsIn(page)).toEqual([]);
 
   await failure.getByRole('button', { name: 'Open a shell on box' }).click();
   await enter(page, 'box', 'ls /srv', /got-this-far/);
@@ -100,7 +100,7 @@ test('a build can be cancelled', { tag: '@browser' }, async ({ page, scratch, ho
   expect(JSON.parse(await runCli(home, 'ps', '--json'))).toEqual([]);
 });
 
-test('a range started from the command line appears, and can be used', async ({
+test('a range started from the command line appears, and can be used @browser', async ({
   page,
   scratch,
   home,

@@ -23,7 +23,7 @@ function tamper(record: string): string {
   return record;
 }
 
-test("a vault's own key earns no green, a wrong one is remembered, and a refusal clears all", async ({
+test("a vault's own key earns no green, a wrong one is remembered, and a refusal clears all @browser", async ({
   page,
   scratch,
   shell,

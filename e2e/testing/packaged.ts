@@ -11,6 +11,7 @@ import { shippedPath } from '../../core/base/installation.ts';
 import { isRoot } from '../../core/base/processes.ts';
 import {
   environment,
+  NO_GPU,
   OFFLINE_FLAGS,
   type Studio,
   type StudioOptions,
@@ -62,7 +63,7 @@ export function launchPackaged(
   args: string[],
   { home, env, ...options }: SpawnOptions & { home: string },
 ): Launched {
-  const child = spawn(executable, [...OFFLINE_FLAGS, ...args], {
+  const child = spawn(executable, [...OFFLINE_FLAGS, NO_GPU, ...args], {
     ...options,
     env: { ...environment(home), PATH: pathWithoutNode(home), ...env },
   });

@@ -26,6 +26,24 @@ export const OFFLINE_FLAGS = [
 /** Without a graphics card Chromium emulates one, which costs more than drawing directly. */
 export const NO_GPU = '--disable-gpu';
 
+/** Chromium heeds only the last such list, so this one repeats what matters of Playwright's. */
+const UNUSED_FEATURES = [
+  // Each window would load its address bar's pop-ups, which costs half as much as the studio does.
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  'AimEnabled',
+  'AvoidCorsURLLoaderRestartOnRedirect',
+  'AvoidUnnecessaryBeforeUnloadCheckSync',
+  'DestroyProfileOnBrowserClose',
+  'HttpsUpgrades',
+  'LensOverlay',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PaintHolding',
+  'PreconnectToSearch',
+];
+
 export interface Studio {
   page: Page;
   /** The process that hosts the API. */
@@ -64,7 +82,7 @@ export async function terminate(child: ChildProcess): Promise<void> {
 export function launchChromium(...flags: string[]): Promise<Browser> {
   const folders = (process.env.PATH ?? '').split(delimiter);
   const candidates = CHROMIUM_NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
-  const args = [...OFFLINE_FLAGS, ...flags];
+  const args = [...OFFLINE_FLAGS, `--disable-features=${UNUSED_FEATURES}`, ...flags];
   return chromium.launch({ executablePath: candidates.find(existsSync), args });
 }
 
