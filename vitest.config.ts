@@ -1,23 +1,19 @@
 import { defineConfig } from 'vitest/config';
 
-const sources = '{core,app,main,renderer,recipes,scripts}';
+export const sources = '{core,app,main,renderer,recipes,scripts}';
+export const setupFiles = process.env.RANGE_STUDIO_TEST_BUILT
+  ? ['core/base/testing/bundled-workers.ts']
+  : [];
 
 export default defineConfig({
   test: {
     projects: [
-      {
-        test: {
-          name: 'unit',
-          include: [`${sources}/**/*.test.{ts,tsx}`],
-          exclude: ['**/*.{engine,slow}.test.ts'],
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-        },
-      },
+      'vitest.unit.config.ts',
       {
         test: {
           name: 'engine',
           include: [`${sources}/**/*.engine.test.ts`],
+          setupFiles,
           testTimeout: 420_000,
           hookTimeout: 420_000,
         },

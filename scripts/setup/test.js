@@ -59,6 +59,9 @@ function setEnvironment() {
   process.env.PATH = `${dirname(projectNode())}${delimiter}${process.env.PATH}`;
   process.env.RANGE_STUDIO_TEST_BUILT = '1';
   process.env.NODE_COMPILE_CACHE = join(root, '.cache', 'node');
+  // Where Python is told to keep no bytecode, it compiles all of Inspect or moto at every start.
+  delete process.env.PYTHONDONTWRITEBYTECODE;
+  process.env.PYTHONPYCACHEPREFIX = join(root, '.cache', 'python');
   // No test range gets a way out, and no test asks an image registry for anything.
   process.env.RANGE_STUDIO_UPLINK_NETWORK = 'none';
   process.env.AWS_EC2_METADATA_DISABLED = 'true';
