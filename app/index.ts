@@ -28,12 +28,14 @@ export { type ImportedRange, importTopology } from '../core/model/import/import-
 export { planRange } from '../core/model/plan/plan.ts';
 export { reach } from '../core/model/plan/reach.ts';
 export type { Plan } from '../core/model/plan/types.ts';
+export type { SampleResult } from '../core/run/sample-result.ts';
+export type { Player } from '../core/run/samples/player.ts';
+export type { Briefing, RangeOracle } from '../core/runtime/attached-run.ts';
 export type {
   ExecOptions,
   ExecOutcome,
   ExitStatus,
   WriteOptions,
 } from '../core/runtime/channel/channel.ts';
-export { attachPlayer, type Briefing, type Player, type SampleResult } from './player/player.ts';
-export { type SampleRequest, startSample } from './player/start-sample.ts';
-export { type RangeOracle, rangeOracle } from './runs/oracle.ts';
+export { attachPlayer, type SampleRequest, startSample } from './runs/library.ts';
+export { rangeOracle } from './runs/oracle.ts';

@@ -17,9 +17,9 @@ import { readRemotes } from '../core/runtime/remote/remote-store.ts';
 import { eventReader, listRuns } from '../core/runtime/run-store.ts';
 import { keyId } from '../core/storage/keys/key-files.ts';
 import { unlockKey } from '../core/storage/keys/key-store.ts';
+import { trustedFolders } from '../core/storage/range/trust.ts';
 import { machineKey } from '../core/storage/vault/machine-key.ts';
 import { scratchHome } from '../core/storage/vault/testing/sample.ts';
-import { trustedFolders } from './runs/trust.ts';
 import { readPreferences } from './shell/preferences.ts';
 
 const MADE_IN = '/tmp/release-v1';

@@ -1,4 +1,5 @@
 /** Keeps a run busy with traffic, commands, terminals and restarts, and fails if what its owner holds grows. */
+
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';

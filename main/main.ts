@@ -46,7 +46,7 @@ async function finishLaunch(window: BrowserWindow): Promise<void> {
   const [{ guardQuitting }, { installMenu }, { sweepInBackground }] = await Promise.all([
     import('./quitting.ts'),
     import('./menu.ts'),
-    import('../app/runs/studio-runs.ts'),
+    import('../core/run/launch/sweep-at-start.ts'),
   ]);
   if (window.isDestroyed()) return;
   guardQuitting(window);

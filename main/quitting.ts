@@ -1,6 +1,6 @@
 import { app, type BrowserWindow, dialog, session } from 'electron';
-import { ownedRuns, stopStudioRuns } from '../app/runs/studio-runs.ts';
 import { hasEnded } from '../core/format/run/state.ts';
+import { ownedRuns, stopOwnedRuns } from '../core/run/launch/owned-runs.ts';
 import { draftsWritten } from '../core/storage/workspace/store-lock.ts';
 
 function liveRanges(): string[] {
@@ -17,7 +17,7 @@ async function sealAndExit(): Promise<void> {
   try {
     // Edits made in the window's last moment are in its storage, or on their way to the disk.
     session.defaultSession.flushStorageData();
-    await Promise.all([stopStudioRuns(), draftsWritten()]);
+    await Promise.all([stopOwnedRuns(), draftsWritten()]);
     app.exit(0);
   } catch (error) {
     console.error(error);
@@ -39,7 +39,7 @@ export function guardQuitting(window: BrowserWindow): void {
       ),
     );
     if (response !== 0) return;
-    await stopStudioRuns();
+    await stopOwnedRuns();
     window.close();
   }
 

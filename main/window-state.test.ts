@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { scratchWith } from '../app/shell/testing/scratch.ts';
+import { scratchWith } from '../core/base/testing/scratch.ts';
 import { fitInto, readBackground, readWindowState } from './window-state.ts';
 
 const laptop = { x: 0, y: 25, width: 1280, height: 775 };

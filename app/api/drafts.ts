@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { keepingTrust } from '../../core/storage/range/trust.ts';
 import { exchangeDraft, watchDraft } from '../../core/storage/workspace/drafts.ts';
 import { exchangeKeptValues, watchKeptValues } from '../../core/storage/workspace/kept-values.ts';
 import { editSchema } from '../../core/storage/workspace/outbox.ts';
 import { MOST_LISTED } from '../../core/storage/workspace/range-folder.ts';
-import { keepingTrust } from '../runs/trust.ts';
 import { procedure, stream } from './procedure.ts';
 
 const path = z.string().min(1).max(4096);

@@ -2,18 +2,19 @@ import { PassThrough } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { decideApproval } from '../../core/engagement/approvals.ts';
+import { execInClone } from '../../core/engagement/clones/exec.ts';
 import { loadEngagement } from '../../core/engagement/load.ts';
+import { STUDIO_STEPS, studioState, takeStep } from '../../core/engagement/steps.ts';
 import {
   defineEngagement,
   listEngagements,
   requireEngagement,
 } from '../../core/engagement/store.ts';
+import { type EngagementSummary, summarise } from '../../core/engagement/summary.ts';
 import { entryRows } from '../../core/format/journal/describe.ts';
 import { listKeys } from '../../core/storage/keys/key-store.ts';
-import { execInClone } from '../engagements/exec.ts';
-import { STUDIO_STEPS, studioState, takeStep } from '../engagements/studio-steps.ts';
-import { type EngagementSummary, summarise } from '../engagements/summary.ts';
 import { Excerpt } from '../mcp/excerpt.ts';
+import { inProcessLauncher } from '../runs/attach.ts';
 import { procedure, stream } from './procedure.ts';
 
 const WATCH_INTERVAL_MS = 700;
@@ -89,7 +90,7 @@ export const engagements = {
         password: z.string().optional(),
       }),
     )
-    .handler(({ input: { id, ...request } }) => takeStep(id, request)),
+    .handler(({ input: { id, ...request } }) => takeStep(inProcessLauncher, id, request)),
 
   /** The names of the user's keys. With none, this machine's key signs a vault. */
   signingKeys: procedure.handler(async () =>
@@ -102,11 +103,17 @@ export const engagements = {
     .handler(async ({ input: { id, clone, command }, signal }) => {
       const excerpt = new Excerpt();
       const both = new PassThrough().on('data', (bytes) => excerpt.add(bytes));
-      const result = await execInClone(await requireEngagement(id), clone, ['sh', '-c', command], {
-        output: { stdout: both, stderr: both },
-        waitMs: APPROVAL_WAIT_MS,
-        signal,
-      });
+      const result = await execInClone(
+        inProcessLauncher,
+        await requireEngagement(id),
+        clone,
+        ['sh', '-c', command],
+        {
+          output: { stdout: both, stderr: both },
+          waitMs: APPROVAL_WAIT_MS,
+          signal,
+        },
+      );
       return { ...result, output: excerpt.text() };
     }),
 };

@@ -1,16 +1,18 @@
 import { z } from 'zod';
-import { MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
-import { listRuns, watchRuns } from '../../core/runtime/run-store.ts';
 import {
-  noteRestartIfClone,
   refuseClone,
-  refuseProfile,
+  restartGuest,
   stopIfClone,
   stopRunOrClone,
-} from '../engagements/unjournalled.ts';
-import { finishRun, followRun, withRun } from '../runs/attach.ts';
-import { startStudioRun } from '../runs/studio-runs.ts';
+} from '../../core/engagement/clones/as-run.ts';
+import { MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
+import { startInStudio } from '../../core/run/launch/studio-start.ts';
+import { finishRun } from '../../core/run/samples/player.ts';
+import { listRuns, watchRuns } from '../../core/runtime/run-store.ts';
+import { inProcessLauncher, withRun } from '../runs/attach.ts';
 import { procedure, stream } from './procedure.ts';
+
+const launcher = inProcessLauncher;
 
 const run = z.object({ id: z.string().regex(/^[a-z0-9][a-z0-9._-]{0,127}$/) });
 const session = run.extend({ session: z.string() });
@@ -42,16 +44,17 @@ export const runs = {
         timeLimitSeconds: z.number().positive().max(MAX_TIME_LIMIT_SECONDS).optional(),
       }),
     )
-    .handler(({ input }) => {
-      refuseProfile(input.path);
-      return startStudioRun(input);
-    }),
+    .handler(({ input }) => startInStudio(launcher, input)),
 
   /** Batches of events from the run's first, then live until it ends. */
-  events: procedure.input(run).handler(({ input, signal }) => stream(followRun(input.id, signal))),
+  events: procedure
+    .input(run)
+    .handler(({ input, signal }) => stream(launcher.follow(input.id, signal))),
 
   /** Cancels a build or boot, or scores, seals and removes a running range. Returns once it has ended. */
-  stop: procedure.input(run).handler(({ input }) => stopRunOrClone(input.id)),
+  stop: procedure
+    .input(run)
+    .handler(async ({ input }) => ({ binding: await stopRunOrClone(launcher, input.id) })),
 
   /** The player's `verify_goal`. The scoreboard follows through `events`. */
   submit: procedure
@@ -60,14 +63,13 @@ export const runs = {
 
   /** Scores, seals and removes a run, or gives the result of one that has ended. */
   finish: procedure.input(run).handler(async ({ input }) => {
-    await stopIfClone(input.id);
-    return finishRun(input.id);
+    await stopIfClone(launcher, input.id);
+    return finishRun(launcher, input.id);
   }),
 
-  restartGuest: procedure.input(run.extend({ guest: z.string() })).handler(async ({ input }) => {
-    await noteRestartIfClone(input.id);
-    return withRun(input.id, (owner) => owner.restartGuest(input));
-  }),
+  restartGuest: procedure
+    .input(run.extend({ guest: z.string() }))
+    .handler(({ input }) => restartGuest(launcher, input.id, input.guest)),
 
   /** Tries flows in the running range: all of them, or those from one guest. */
   proveReach: procedure

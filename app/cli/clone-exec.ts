@@ -1,7 +1,8 @@
 import { StudioError } from '../../core/base/errors.ts';
+import { execInClone } from '../../core/engagement/clones/exec.ts';
 import { findEngagement } from '../../core/engagement/store.ts';
-import { execInClone } from '../engagements/exec.ts';
 import { progress } from './output.ts';
+import { cliLauncher } from './start-job.ts';
 
 const APPROVAL_REQUIRED = 126;
 const DEFAULT_WAIT_SECONDS = 600;
@@ -42,7 +43,7 @@ export async function execIfEngagement(
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
     process.once(signal, () => interrupted.abort());
   const input = stdin ? process.stdin : undefined;
-  const result = await execInClone(engagement, clone, argv, {
+  const result = await execInClone(cliLauncher, engagement, clone, argv, {
     ...flags,
     input,
     output: process,

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/base/errors.ts';
-import type { Player } from '../player/player.ts';
+import type { Player } from '../../core/run/samples/player.ts';
 import { printable } from './output.ts';
 import { terminalSize } from './verbs/shell.ts';
 

@@ -5,7 +5,7 @@ import {
   type OptionValues,
 } from '@commander-js/extra-typings';
 import type { GuestKind } from '../../core/model/plan/types.ts';
-import type { OwnerRequest } from '../runs/owner.ts';
+import type { RunRequest } from '../../core/run/launch/launcher.ts';
 
 const MAX_SECONDS = 24 * 3600;
 
@@ -86,7 +86,7 @@ export function withBootOptions<Args extends unknown[], Flags extends OptionValu
 
 export function bootRequest(
   flags: BootFlags,
-): Pick<OwnerRequest, 'images' | 'runtime' | 'cidBase' | 'uplinkNetwork' | 'readinessSeconds'> {
+): Pick<RunRequest, 'images' | 'runtime' | 'cidBase' | 'uplinkNetwork' | 'readinessSeconds'> {
   const { image, runtime, cidBase, uplinkNetwork, readinessTimeout } = flags;
   return { images: image, runtime, cidBase, uplinkNetwork, readinessSeconds: readinessTimeout };
 }

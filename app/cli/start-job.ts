@@ -1,8 +1,6 @@
-import { StudioError } from '../../core/base/errors.ts';
-import type { JobOutcome } from '../../core/run/job.ts';
+import type { RunLauncher } from '../../core/run/launch/launcher.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
-import { startDetached } from '../runs/detached.ts';
-import type { OwnerRequest } from '../runs/owner.ts';
+import { detachedLauncher } from '../runs/detached.ts';
 import { progress } from './output.ts';
 import { cancellable, showProgress } from './run-progress.ts';
 
@@ -15,14 +13,9 @@ export async function sweepAtStart(): Promise<void> {
     progress(`Could not remove ${project}: ${failure.message}`);
 }
 
-/** Runs a job in a process of its own, with progress, and throws its failure. */
-export async function startJob(request: OwnerRequest): Promise<JobOutcome> {
-  const outcome = await cancellable((signal) =>
-    startDetached(request, { onEvent: showProgress, signal }),
-  );
-  const { failure, status, project } = outcome.run;
-  if (!failure) return outcome;
-  if (status !== 'kept') throw StudioError.from(failure);
-  const hint = `The range was kept: \`range-studio shell ${project} ${failure.details?.guest ?? ''}\` opens a shell, and \`range-studio down ${project}\` removes it.`;
-  throw StudioError.from({ ...failure, hint, details: { ...failure.details, project } });
-}
+/** The command line's: a run outlives the verb, shows its progress, and is cancelled by Ctrl-C. */
+export const cliLauncher: RunLauncher = {
+  ...detachedLauncher,
+  start: (request) =>
+    cancellable((signal) => detachedLauncher.start(request, { onEvent: showProgress, signal })),
+};

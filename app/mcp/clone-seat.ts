@@ -1,13 +1,13 @@
 import { Writable } from 'node:stream';
 import { StudioError } from '../../core/base/errors.ts';
 import { deferred } from '../../core/base/waiting.ts';
+import { execInClone } from '../../core/engagement/clones/exec.ts';
+import { openCloneShell } from '../../core/engagement/clones/shell.ts';
+import { requireRunning } from '../../core/engagement/clones/states.ts';
 import { type Engagement, requireEngagement } from '../../core/engagement/store.ts';
 import { clonesOf } from '../../core/format/engagement.ts';
 import { progress } from '../cli/output.ts';
-import { execInClone } from '../engagements/exec.ts';
-import { requireRunning } from '../engagements/running.ts';
-import { openCloneShell } from '../engagements/shell.ts';
-import { withRun } from '../runs/attach.ts';
+import { inProcessLauncher } from '../runs/attach.ts';
 import { Excerpt } from './excerpt.ts';
 import type { Seat } from './seat.ts';
 
@@ -75,7 +75,7 @@ export async function cloneSeat(
   // The scope is read for each call, so that defining it again binds an agent that is at work.
   const exec: Seat['exec'] = async (argv, budgetMs, { clone = first, signal, report }) => {
     const [stdout, stderr] = [new Excerpt(), new Excerpt()];
-    const result = await execInClone(await requireEngagement(id), clone, argv, {
+    const result = await execInClone(inProcessLauncher, await requireEngagement(id), clone, argv, {
       budgetMs,
       signal,
       keepsBackground: true,
@@ -99,14 +99,17 @@ export async function cloneSeat(
   };
 
   const openTerminal: Seat['openTerminal'] = async (name, size, { clone = first }) => {
-    const shell = await openCloneShell(await untiered(), clone, { ...size, session: name });
-    const { project, session } = shell;
+    const shell = await openCloneShell(inProcessLauncher, await untiered(), clone, {
+      ...size,
+      session: name,
+    });
+    const { call, session } = shell;
     const ended = deferred();
     const saved = journalled(ended.promise.then(shell.end));
     hangUps.add(shell.hangUp);
     async function* output(): AsyncGenerator<string> {
       try {
-        const texts = await withRun(project, ({ terminal }) => terminal.output({ session }));
+        const texts = await call(({ terminal }) => terminal.output({ session }));
         for await (const text of texts) {
           shell.record('o', text);
           yield text;
@@ -120,7 +123,7 @@ export async function cloneSeat(
       output: output(),
       write: async (text) => {
         await untiered();
-        await withRun(project, ({ terminal }) => terminal.write({ session, text }));
+        await call(({ terminal }) => terminal.write({ session, text }));
       },
       close: () => shell.hangUp().then(() => saved),
     };

@@ -4,14 +4,18 @@ import { findChallenge } from '../../core/challenge/playable.ts';
 import { playerPrompt } from '../../core/challenge/words.ts';
 import { sharedKernelWarning } from '../../core/model/plan/machine.ts';
 import type { Plan } from '../../core/model/plan/types.ts';
+import {
+  type Player,
+  type PlayRequest,
+  seatPlayer,
+  startPlayer,
+} from '../../core/run/samples/player.ts';
 import { eventReader } from '../../core/runtime/run-store.ts';
 import { withChallengesOf } from '../../core/storage/range/other-challenges.ts';
 import { progress } from '../cli/output.ts';
 import { showProgress } from '../cli/run-progress.ts';
-import { attachPlayer, type Player } from '../player/player.ts';
 import { withRun } from '../runs/attach.ts';
-import { startDetached } from '../runs/detached.ts';
-import type { OwnerRequest } from '../runs/owner.ts';
+import { detachedLauncher } from '../runs/detached.ts';
 import { Excerpt } from './excerpt.ts';
 import type { Seat } from './seat.ts';
 
@@ -25,7 +29,7 @@ export interface RangeSeat extends Seat {
   keep(): Promise<void>;
 }
 
-export type BootRequest = Omit<OwnerRequest, 'mode' | 'challenge'> & { challenge?: string };
+export type BootRequest = PlayRequest & { challenge?: string };
 
 interface Seating {
   prompt: string | null;
@@ -93,20 +97,11 @@ export async function bootedSeat(
   const loaded = await withChallengesOf(request.challengesFile, own);
   const isPlayed = request.challenge !== undefined || loaded.challenges.length > 0;
   const challenge = isPlayed ? findChallenge(loaded, request.challenge) : undefined;
-  const owned: OwnerRequest = {
-    ...request,
-    mode: 'run',
-    challenge: challenge?.id,
-    // A client kills its server within seconds of leaving, so the run must be able to end alone.
-    buildIfNeeded: true,
-    asAnotherCopy: true,
-    endsWithStarter: !keep,
-  };
-  const player = after.then(async () => {
-    const { run } = await startDetached(owned, { onEvent: showProgress, signal });
-    if (run.failure) throw StudioError.from(run.failure);
-    return attachPlayer(run.id);
-  });
+  // A client kills its server within seconds of leaving, so the run must be able to end alone.
+  const played = { ...request, challenge: challenge?.id, endsWithStarter: !keep };
+  const player = after.then(() =>
+    startPlayer(detachedLauncher, played, { onEvent: showProgress, signal }),
+  );
   const prompt = challenge ? playerPrompt(challenge) : null;
   return seatOf(player, { prompt, plan, finishes: !keep });
 }
@@ -122,7 +117,7 @@ async function planOf(id: string): Promise<Plan | undefined> {
 
 /** A range with no challenge is somebody's workbench, and is left up. */
 export async function attachedSeat(run: string, { keep }: { keep?: boolean }): Promise<RangeSeat> {
-  const player = await attachPlayer(run);
+  const player = await seatPlayer(detachedLauncher, run);
   const { prompt } = await player.briefing();
   const finishes = !keep && prompt !== null;
   return seatOf(Promise.resolve(player), { prompt, plan: await planOf(player.id), finishes });

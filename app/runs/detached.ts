@@ -4,10 +4,12 @@ import { workerPath } from '../../core/base/installation.ts';
 import { startWorker } from '../../core/base/worker.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import type { JobOutcome } from '../../core/run/job.ts';
-import type { OwnerRequest } from './owner.ts';
+import type { RunRequest } from '../../core/run/launch/launcher.ts';
+import { localLauncher } from '../../core/run/launch/local-launcher.ts';
+import type { Watchers } from '../../core/runtime/attached-run.ts';
 
 export interface OwnerFunctions {
-  own(request: OwnerRequest): Promise<JobOutcome>;
+  own(request: RunRequest): Promise<JobOutcome>;
   cancel(): void;
 }
 
@@ -17,9 +19,9 @@ function died(): StudioError {
 }
 
 /** Hands a job to a process of its own, and returns once the range is up or the job has ended. */
-export async function startDetached(
-  request: OwnerRequest,
-  { onEvent, signal }: { onEvent?: (event: RunEvent) => void; signal?: AbortSignal } = {},
+async function startDetached(
+  request: RunRequest,
+  { onEvent, signal }: Watchers = {},
 ): Promise<JobOutcome> {
   const child = fork(workerPath(import.meta.url, 'owner'), {
     detached: true,
@@ -43,3 +45,9 @@ export async function startDetached(
     child.unref();
   }
 }
+
+export const detachedLauncher = localLauncher(
+  // Loaded on use: `up` and `build` never attach.
+  async (name) => (await import('./attach.ts')).attachRun(name),
+  startDetached,
+);

@@ -1,18 +1,11 @@
-import type { Duplex } from 'node:stream';
-import { PassThrough } from 'node:stream';
+import { type Duplex, PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { StudioError, toFailure } from '../../core/base/errors.ts';
-import { sha256 } from '../../core/base/sha256.ts';
-import type { OracleEvent } from '../../core/format/streams/player.ts';
 import type { Job } from '../../core/run/job.ts';
-import type { RunningRange } from '../../core/run/running-range.ts';
-import type { ExitStatus } from '../../core/runtime/channel/channel.ts';
+import { type OracleCall, performCall } from '../../core/run/launch/guest-calls.ts';
 import { FILE_LIMIT_BYTES, MAX_BUDGET_MS } from '../../core/runtime/channel/channel.ts';
-import { readFile, writeFile } from '../../core/runtime/channel/operations.ts';
-import type { OracleCall, OracleResult } from './oracle-wire.ts';
-import { sendFrame } from './oracle-wire.ts';
+import { type OracleResult, sendFrame } from './oracle-wire.ts';
 
-const DONE: ExitStatus = { rc: 0, timedOut: false };
 /** An empty frame goes out this often: only a write shows that a half-closed caller has gone. */
 const KEEPALIVE_MS = 500;
 
@@ -60,62 +53,6 @@ function parseCall(header: string): OracleCall {
   throw new StudioError('invalid-input', z.prettifyError(parsed.error), 'Correct it and retry.');
 }
 
-async function performAsPlayer(
-  { player }: RunningRange,
-  call: Exclude<OracleCall, { op: 'attach' }>,
-  socket: Duplex,
-  signal: AbortSignal,
-): Promise<ExitStatus> {
-  const input = (): PassThrough => socket.pipe(new PassThrough());
-  const place = { ...call, guest: call.playerOn, signal };
-  if (call.op === 'exec') {
-    const options = { ...place, input: call.hasInput ? input() : undefined };
-    return player.run(call.argv, options, (name, bytes) => sendFrame(socket, name, bytes));
-  }
-  if (call.op === 'read')
-    await sendFrame(socket, 'stdout', await player.readFile(call.path, place));
-  else await player.writeFile(call.path, { stream: input(), size: call.size }, place);
-  return DONE;
-}
-
-async function perform(
-  held: RunningRange,
-  call: OracleCall,
-  socket: Duplex,
-  signal: AbortSignal,
-): Promise<ExitStatus> {
-  const note = (line: OracleEvent): void => held.recorder.note('oracle', line);
-  if (call.op === 'attach') {
-    note({ event: 'attach', pid: call.pid });
-    held.noteOracle();
-    return DONE;
-  }
-  const { guest, user } = call;
-  if (guest === null) return performAsPlayer(held, call, socket, signal);
-  const channel = held.oracleChannel(guest);
-  const input = (): PassThrough => socket.pipe(new PassThrough());
-  if (call.op === 'exec') {
-    const subject = { guest, user: user ?? 'root', argv: call.argv };
-    // Noted before it runs, so that a crash cannot hide a command.
-    note({ event: 'exec-start', ...subject });
-    const options = { ...call, signal, input: call.hasInput ? input() : undefined };
-    const status = await channel.run(call.argv, options, (name, bytes) =>
-      sendFrame(socket, name, bytes),
-    );
-    note({ event: 'exec', ...subject, rc: status.rc, timed_out: status.timedOut });
-    return status;
-  }
-  if (call.op === 'read') {
-    const bytes = await readFile(channel, call.path, { ...call, signal });
-    note({ event: 'read', guest, path: call.path, size: bytes.length, sha256: sha256(bytes) });
-    await sendFrame(socket, 'stdout', bytes);
-    return DONE;
-  }
-  note({ event: 'write', guest, path: call.path, size: call.size });
-  await writeFile(channel, call.path, { stream: input(), size: call.size }, { ...call, signal });
-  return DONE;
-}
-
 /** Answers one oracle call. If the caller goes away, its command is killed. */
 export async function serveOracleCall(job: Job, header: string, socket: Duplex): Promise<void> {
   const gone = new AbortController();
@@ -127,7 +64,12 @@ export async function serveOracleCall(job: Job, header: string, socket: Duplex):
   );
   let result: OracleResult;
   try {
-    result = { status: await perform(job.running, parseCall(header), socket, gone.signal) };
+    const status = await performCall(job.running, parseCall(header), {
+      input: () => socket.pipe(new PassThrough()),
+      output: (name, bytes) => sendFrame(socket, name, bytes),
+      signal: gone.signal,
+    });
+    result = { status };
   } catch (error) {
     result = { failure: toFailure(error) };
   }

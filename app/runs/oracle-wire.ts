@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
 import type { Failure } from '../../core/base/errors.ts';
-import type { ExecOptions, ExitStatus } from '../../core/runtime/channel/channel.ts';
+import type { ExitStatus } from '../../core/runtime/channel/channel.ts';
 
 /**
  * Oracle calls carry bulk bytes, which the RPC link can neither hold nor slow down. Each is an HTTP
@@ -9,22 +9,6 @@ import type { ExecOptions, ExitStatus } from '../../core/runtime/channel/channel
 export const ORACLE_PATH = '/oracle';
 export const CALL_HEADER = 'range-studio-call';
 export const MAX_CALL_BYTES = 2 ** 22;
-
-export interface Target {
-  /** The oracle names a guest. A player's calls have none, and go through its seat. */
-  guest: string | null;
-  /** For a player that has more than the foothold. */
-  playerOn?: string;
-}
-
-type Place = Target & Pick<ExecOptions, 'user' | 'cwd'>;
-type Options = Pick<ExecOptions, 'env' | 'budgetMs' | 'keepsBackground'>;
-
-export type OracleCall =
-  | { op: 'attach'; pid: number }
-  | ({ op: 'exec'; argv: string[]; hasInput: boolean } & Place & Options)
-  | ({ op: 'read'; path: string; maxBytes?: number } & Place)
-  | ({ op: 'write'; path: string; size: number; mode?: string } & Place);
 
 export type OracleResult = { status: ExitStatus } | { failure: Failure };
 

@@ -14,7 +14,7 @@ import { ownJob } from './owner.ts';
 describe('a container guest', () => {
   let job: Job;
   beforeAll(async () => {
-    job = await ownJob({ path: writeRange(lab('contract')), mode: 'run' }, () => {});
+    job = await ownJob({ path: writeRange(lab('contract')), mode: 'run' });
     expect((await job.settled).run.failure).toBeNull();
     return () => job.stop();
   });

@@ -1,46 +1,19 @@
 import { request } from 'node:http';
 import type { Duplex, Readable } from 'node:stream';
 import { StudioError } from '../../core/base/errors.ts';
-import type {
-  ExecOptions,
-  ExecOutcome,
-  ExitStatus,
-  OutputSink,
-  ReadOptions,
-  WriteOptions,
-} from '../../core/runtime/channel/channel.ts';
+import type { OracleCall, Target } from '../../core/run/launch/guest-calls.ts';
+import type { GuestAccess, RangeOracle } from '../../core/runtime/attached-run.ts';
+import type { ExitStatus, OutputSink } from '../../core/runtime/channel/channel.ts';
 import { closed, frameReader } from '../../core/runtime/channel/frames.ts';
 import { exec } from '../../core/runtime/channel/operations.ts';
-import { findLiveRun, ownerGone, type RunLease } from './find-run.ts';
+import { findLiveRun, ownerGone, type RunLease } from '../../core/runtime/find-run.ts';
 import {
   CALL_HEADER,
   FRAME,
   MAX_CALL_BYTES,
   ORACLE_PATH,
-  type OracleCall,
   type OracleResult,
-  type Target,
 } from './oracle-wire.ts';
-
-/** Privileged access to every guest of a running range, never over its network. Each use is recorded. */
-export interface RangeOracle {
-  /** Runs a command and keeps the first 16 MiB of each output stream. */
-  exec(guest: string, argv: string[], options?: ExecOptions): Promise<ExecOutcome>;
-  /** Runs a command and hands over its output as it comes, however much there is. */
-  stream(
-    guest: string,
-    argv: string[],
-    options: ExecOptions,
-    onOutput: OutputSink,
-  ): Promise<ExitStatus>;
-  readFile(guest: string, path: string, options?: ReadOptions): Promise<Buffer>;
-  writeFile(
-    guest: string,
-    path: string,
-    content: Uint8Array | string,
-    options?: WriteOptions,
-  ): Promise<void>;
-}
 
 /** Linux starts no program with an argument over 128 KiB. */
 const MAX_WORD_BYTES = 120 * 1024;
@@ -111,12 +84,6 @@ async function exchange(
   const answer = JSON.parse(Buffer.concat(result).toString()) as OracleResult;
   if ('failure' in answer) throw StudioError.from(answer.failure);
   return answer.status;
-}
-
-export interface GuestAccess {
-  run(argv: string[], options: ExecOptions, onOutput: OutputSink): Promise<ExitStatus>;
-  readFile(path: string, options?: ReadOptions): Promise<Buffer>;
-  writeFile(path: string, content: Uint8Array | string, options?: WriteOptions): Promise<void>;
 }
 
 export function guestAccess(lease: RunLease, target: Target): GuestAccess {

@@ -1,8 +1,7 @@
 import type { RouterClient } from '@orpc/server';
 import { z } from 'zod';
-import { StudioError } from '../../core/base/errors.ts';
 import { HIGHEST_PORT } from '../../core/base/service.ts';
-import { proveReach } from '../../core/runtime/prove-reach.ts';
+import { proveReachAsOracle } from '../../core/run/launch/guest-calls.ts';
 import { stream } from '../api/procedure.ts';
 import { procedure, session, sessionName, size, typedText } from './owner-inputs.ts';
 import { playerRouter } from './player-api.ts';
@@ -40,19 +39,7 @@ export const ownerRouter = {
 
   proveReach: procedure
     .input(z.object({ from: z.string(), to: z.string(), services: z.array(service) }).partial())
-    .handler(({ context, input }) => {
-      if (input.services?.some((each) => each.protocol !== 'icmp' && each.from !== each.to)) {
-        throw new StudioError(
-          'invalid-service',
-          'A live proof tries single ports.',
-          'Name one, such as tcp/22.',
-        );
-      }
-      const { range, recorder } = context.job.running;
-      // Its packets will be in the capture, and must not pass for the guests' own doing.
-      recorder.note('oracle', { event: 'reach', from: input.from ?? null, to: input.to ?? null });
-      return proveReach(range, input);
-    }),
+    .handler(({ context, input }) => proveReachAsOracle(context.job.running, input)),
 
   terminal: {
     open: procedure

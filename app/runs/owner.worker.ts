@@ -1,21 +1,22 @@
 /** The detached process that owns a build or run started from the command line. */
+
 import { once } from 'node:events';
 import { serveParent } from '../../core/base/worker.ts';
+import { stopIfCloneOutOfTime } from '../../core/engagement/clones/as-run.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import type { Job } from '../../core/run/job.ts';
+import type { RunRequest } from '../../core/run/launch/launcher.ts';
 import { awaitRemovals } from '../../core/run/lost-engine.ts';
-import { stopIfCloneOutOfTime } from '../engagements/unjournalled.ts';
+import { inProcessLauncher } from './attach.ts';
 import type { OwnerFunctions } from './detached.ts';
-import { type OwnerRequest, ownJob } from './owner.ts';
+import { ownJob } from './owner.ts';
 
 const cancel = new AbortController();
 let isUp = false;
 
-async function start(request: OwnerRequest): Promise<Job> {
-  cancel.signal.throwIfAborted();
-  const job = await ownJob(request, (event) => void starter.report.asEvent(event));
-  if (cancel.signal.aborted) void job.stop();
-  cancel.signal.addEventListener('abort', () => void job.stop());
+async function start(request: RunRequest): Promise<Job> {
+  const onEvent = (event: RunEvent): void => void starter.report.asEvent(event);
+  const job = await ownJob(request, { onEvent, signal: cancel.signal });
   await job.settled;
   isUp = true;
   return job;
@@ -23,7 +24,7 @@ async function start(request: OwnerRequest): Promise<Job> {
 
 async function exitAfter(started: Promise<Job>): Promise<void> {
   await started
-    .then((job) => Promise.all([job.ended, stopIfCloneOutOfTime(job)]))
+    .then((job) => Promise.all([job.ended, stopIfCloneOutOfTime(inProcessLauncher, job)]))
     .then(() => awaitRemovals(cancel.signal))
     .catch(() => {});
   // The starter hangs up once it has its answer.

@@ -1,25 +1,12 @@
 import { z } from 'zod';
-import { footholdIp } from '../../core/challenge/script.ts';
 import { MAX_SUBMISSION_BYTES } from '../../core/format/streams/submissions.ts';
+import { briefingOf } from '../../core/run/launch/guest-calls.ts';
 import { stream } from '../api/procedure.ts';
-import type { Briefing } from '../player/player.ts';
 import { procedure, session, sessionName, size, typedText } from './owner-inputs.ts';
 
 /** The calls of a run's player. None of them takes a guest's name. */
 export const playerRouter = {
-  briefing: procedure.handler(async ({ context: { job } }): Promise<Briefing> => {
-    const { player, session, range } = job.running;
-    const board = session?.board();
-    return {
-      foothold: player.guest,
-      address: footholdIp(range.plan),
-      user: await player.usualUser(),
-      challenge: board?.challenge ?? null,
-      prompt: session?.prompt ?? null,
-      goals: board?.goals.map(({ id, kind }) => ({ id, kind })) ?? [],
-      deadline: job.summary.deadline ?? null,
-    };
-  }),
+  briefing: procedure.handler(({ context }) => briefingOf(context.job)),
 
   // A value over the limit is answered in words; one far over it is not worth carrying.
   verifyGoal: procedure

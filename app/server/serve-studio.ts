@@ -1,13 +1,14 @@
 import { toFailure } from '../../core/base/errors.ts';
+import { ownedRuns, stopOwnedRuns } from '../../core/run/launch/owned-runs.ts';
+import { sweepInBackground } from '../../core/run/launch/sweep-at-start.ts';
 import { printable, progress } from '../cli/output.ts';
-import { ownedRuns, stopStudioRuns, sweepInBackground } from '../runs/studio-runs.ts';
 import { requireBuiltStudio } from './pages.ts';
 import { type StudioServer, startServer } from './server.ts';
 
 async function shutDown(server: StudioServer): Promise<void> {
   try {
     if (ownedRuns().length > 0) progress('Stopping the ranges started here and sealing records…');
-    await stopStudioRuns();
+    await stopOwnedRuns();
   } finally {
     await server.close();
   }

@@ -9,7 +9,7 @@ import { createORPCClient } from '@orpc/client';
 import { RPCLink } from '@orpc/client/websocket';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
-import { scratchWith } from '../shell/testing/scratch.ts';
+import { scratchWith } from '../../core/base/testing/scratch.ts';
 import { startServer } from './server.ts';
 import { Uploads } from './uploads.ts';
 

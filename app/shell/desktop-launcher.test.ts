@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import { scratchWith } from '../../core/base/testing/scratch.ts';
 import { runDesktopApp } from './desktop-launcher.ts';
-import { scratchWith } from './testing/scratch.ts';
 import { READY_LINE } from './window-requests.ts';
 
 const desktop = { DISPLAY: ':0', PATH: process.env.PATH };

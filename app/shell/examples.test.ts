@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { scratchWith } from '../../core/base/testing/scratch.ts';
 import { listExamples } from './examples.ts';
-import { scratchWith } from './testing/scratch.ts';
 
 test.each([
   ['made from other text', '{"text":"old","description":"stale","networks":9,"guests":9}'],

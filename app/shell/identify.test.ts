@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { scratchWith } from '../../core/base/testing/scratch.ts';
 import { browse } from './browse.ts';
 import { identify } from './identify.ts';
-import { scratchWith } from './testing/scratch.ts';
 
 const files = Object.fromEntries(
   [

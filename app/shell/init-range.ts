@@ -6,8 +6,8 @@ import { errnoOf, StudioError } from '../../core/base/errors.ts';
 import { unlessMissing } from '../../core/base/files.ts';
 import { defaultRangesFolder } from '../../core/base/state-paths.ts';
 import { findYaml, loadRange } from '../../core/storage/range/load.ts';
+import { requireTrust } from '../../core/storage/range/trust.ts';
 import { namedFiles, templates } from '../../core/storage/workspace/templates.ts';
-import { requireTrust } from '../runs/trust.ts';
 import { listExamples } from './examples.ts';
 
 const LONGEST_NAME = 47;

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
+import { scratchWith } from '../../core/base/testing/scratch.ts';
 import { Uploads } from '../server/uploads.ts';
 import { changePreferences, readPreferences } from './preferences.ts';
-import { scratchWith } from './testing/scratch.ts';
 
 const stored = (text) => scratchWith({ 'state/preferences.json': text });
 const open = (path) => changePreferences({ opened: { kind: 'range', path } });

@@ -115,8 +115,9 @@ export function recipe(name: string, script: string, inputs: object = {}): Recor
 export async function boot(range: string | object, options: object = {}) {
   const path = typeof range === 'string' ? range : writeRange(range);
   const events: RunEvent[] = [];
-  const job = await ownJob({ path, mode: 'run', asAnotherCopy: true, ...options }, (event) =>
-    events.push(event),
+  const job = await ownJob(
+    { path, mode: 'run', asAnotherCopy: true, ...options },
+    { onEvent: (event) => events.push(event) },
   );
   onTestFinished(() => job.stop().then(() => {}), 120_000);
   const { run } = await job.settled;

@@ -1,4 +1,5 @@
 /** One real run with one fault, in a process of its own: `one-run.ts FOLDER PROJECT [FAULT]`. */
+
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ownJob } from '../../app/runs/owner.ts';

@@ -18,7 +18,7 @@
  *   cache/                 What can be rebuilt
  */
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 
 type Kind = 'state' | 'cache';
 
@@ -62,6 +62,10 @@ export const bindingFile = (name: string): string => state('bindings', `${name}.
 export const engagementPath = (id = '', key = ''): string => state('engagements', id, key);
 export const profileFolder = (id: string, profile: string): string =>
   state('engagements', id, 'profiles', profile);
+export function engagementOfProfile(path: string): string | undefined {
+  const [id, folder] = relative(engagementPath(), resolve(path)).split(sep);
+  return id !== '..' && folder === 'profiles' ? id : undefined;
+}
 export const journalFolder = (id: string): string => state('evidence', id);
 export const vaultsFolder = (): string => state('vaults');
 

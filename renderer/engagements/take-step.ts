@@ -1,4 +1,4 @@
-import type { StepRequest } from '../../app/engagements/studio-steps.ts';
+import type { StepRequest } from '../../core/engagement/steps.ts';
 import { api } from '../api/client.ts';
 import { confirm, toastFailure } from '../ui/index.ts';
 

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { shippedPath } from '../../../core/base/installation.ts';
 import { quote } from '../../../core/base/shell-text.ts';
 import { CLI_SCRIPT } from '../../../core/base/testing/command-line.ts';
-import { scratchWith } from '../../shell/testing/scratch.ts';
+import { scratchWith } from '../../../core/base/testing/scratch.ts';
 import { verbs } from '../verbs.ts';
 import { suggest } from './suggest.ts';
 

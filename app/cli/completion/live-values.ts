@@ -1,7 +1,7 @@
 import { guestsOf } from '../../../core/model/definition/guests.ts';
+import { runLeases } from '../../../core/runtime/find-run.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
-import { runLeases } from '../../runs/find-run.ts';
 import { startingPoints } from '../../shell/init-range.ts';
 import type { Candidate } from './suggest.ts';
 

@@ -4,7 +4,7 @@ import type { PrepareOptions } from '../../../core/build/prepare.ts';
 import type { BuildResult } from '../../../core/build/types.ts';
 import { print, printJson } from '../output.ts';
 import { bootRequest, seconds, withBootOptions } from '../run-options.ts';
-import { startJob, sweepAtStart } from '../start-job.ts';
+import { cliLauncher, sweepAtStart } from '../start-job.ts';
 
 function address(text: string): string {
   if (isIPv4(text)) return text;
@@ -58,7 +58,7 @@ export function register(program: Command): void {
     const unchanged = keep || reverify ? undefined : await unchangedBuild(subject);
     const outcome = unchanged
       ? undefined
-      : await startJob({
+      : await cliLauncher.start({
           ...subject,
           mode: 'build',
           asAnotherCopy: true,

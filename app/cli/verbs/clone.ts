@@ -1,33 +1,22 @@
 import type { Command } from '@commander-js/extra-typings';
+import { startClones, stopClones } from '../../../core/engagement/clones/lifecycle.ts';
+import { openCloneShell } from '../../../core/engagement/clones/shell.ts';
+import { chooseClones, cloneStates } from '../../../core/engagement/clones/states.ts';
 import {
   type Engagement,
-  findEngagement,
   listEngagements,
   requireEngagement,
 } from '../../../core/engagement/store.ts';
-import { clonesOf } from '../../../core/format/engagement.ts';
-import { startClone, stopClone } from '../../engagements/clones.ts';
-import { cloneStates, requireClone } from '../../engagements/running.ts';
-import { openCloneShell } from '../../engagements/shell.ts';
-import { closeConnections, withRun } from '../../runs/attach.ts';
+import { closeConnections } from '../../runs/attach.ts';
 import { printJson, progress } from '../output.ts';
 import { printRows } from '../rows.ts';
-import { startJob, sweepAtStart } from '../start-job.ts';
+import { cliLauncher, sweepAtStart } from '../start-job.ts';
 import { converse, terminalSize } from './shell.ts';
 
 const TARGET = [
   '<engagement>',
   "the engagement's id; or a clone's name, if only one has it",
 ] as const;
-
-async function chooseClones(first: string, rest: string[]): Promise<[Engagement, string[]]> {
-  const namesIn = ({ scope }: Engagement): string[] =>
-    clonesOf(scope.manifest).map(({ name }) => name);
-  const [owner, other] = (await listEngagements()).filter((one) => namesIn(one).includes(first));
-  if (owner && !other && !(await findEngagement(first))) return [owner, [first, ...rest]];
-  const engagement = await requireEngagement(first);
-  return [engagement, rest.length > 0 ? rest : namesIn(engagement)];
-}
 
 async function printClones(engagements: Engagement[], json: boolean | undefined): Promise<void> {
   const listed = engagements.map(async (one) =>
@@ -46,9 +35,14 @@ async function printClones(engagements: Engagement[], json: boolean | undefined)
 
 async function recordedShell(engagement: Engagement, name: string, user?: string): Promise<void> {
   const options = { user, session: 'operator', ...terminalSize() };
-  const { project, session, record, end } = await openCloneShell(engagement, name, options);
+  const { call, session, record, end } = await openCloneShell(
+    cliLauncher,
+    engagement,
+    name,
+    options,
+  );
   progress(`This session goes into the journal of ${engagement.id}. Ctrl-] leaves it.`);
-  await withRun(project, (owner) => converse(owner, session, record)).finally(end);
+  await call((owner) => converse(owner, session, record)).finally(end);
 }
 
 export function register(program: Command): void {
@@ -65,8 +59,7 @@ export function register(program: Command): void {
     .action(async (first, rest, { json }) => {
       const [engagement, names] = await chooseClones(first, rest);
       await sweepAtStart();
-      for (const name of names)
-        await startClone(engagement, await requireClone(engagement, name), startJob);
+      await startClones(cliLauncher, engagement, names);
       await printClones([engagement], json);
     });
 
@@ -79,12 +72,7 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (first, rest, { collect, json }) => {
       const [engagement, names] = await chooseClones(first, rest);
-      try {
-        for (const name of names)
-          await stopClone(engagement, await requireClone(engagement, name), { collect });
-      } finally {
-        await closeConnections();
-      }
+      await stopClones(cliLauncher, engagement, names, { collect }).finally(closeConnections);
       await printClones([engagement], json);
     });
 

@@ -84,9 +84,8 @@ async function runExample(signal: AbortSignal): Promise<Binding> {
       asAnotherCopy: true,
       images: STAND_INS,
     },
-    showProgress,
+    { onEvent: showProgress, signal },
   );
-  signal.addEventListener('abort', () => void job.stop());
   try {
     const { failure } = (await job.settled).run;
     if (failure) throw StudioError.from(failure);

@@ -1,14 +1,15 @@
 import type { Command } from '@commander-js/extra-typings';
 import { allFinished } from '../../../core/base/waiting.ts';
+import { stopRunOrClone } from '../../../core/engagement/clones/as-run.ts';
 import type { Binding } from '../../../core/format/record/binding.ts';
 import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
+import { projectNamed, runLeases } from '../../../core/runtime/find-run.ts';
 import { sweepEverywhere } from '../../../core/runtime/reaper.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
-import { stopRunOrClone } from '../../engagements/unjournalled.ts';
 import { closeConnections } from '../../runs/attach.ts';
-import { projectNamed, runLeases } from '../../runs/find-run.ts';
 import { print, printJson } from '../output.ts';
 import { scoreText, verifyCommand } from '../score-text.ts';
+import { cliLauncher } from '../start-job.ts';
 
 interface Stopped {
   project: string;
@@ -18,7 +19,7 @@ interface Stopped {
 }
 
 async function stop(project: string): Promise<Stopped> {
-  const { binding } = await stopRunOrClone(project);
+  const binding = await stopRunOrClone(cliLauncher, project);
   const run = binding && (await listRuns()).find(({ evidence }) => evidence === binding.location);
   return { project, binding, result: run?.result };
 }

@@ -1,22 +1,22 @@
 import type { Command } from '@commander-js/extra-typings';
 import { decideApproval } from '../../../core/engagement/approvals.ts';
+import { provision, type TornDown, teardown } from '../../../core/engagement/clones/lifecycle.ts';
+import { connectLinks, type Link } from '../../../core/engagement/clones/links.ts';
 import { definableIds, loadEngagement } from '../../../core/engagement/load.ts';
 import {
   defineEngagement,
   listEngagements,
   requireEngagement,
 } from '../../../core/engagement/store.ts';
+import { type EngagementSummary, summarise } from '../../../core/engagement/summary.ts';
 import { entryRows } from '../../../core/format/journal/describe.ts';
 import { damageText } from '../../../core/storage/journal/damage.ts';
 import { counted } from '../../../core/verify/words/record.ts';
-import { provision, type TornDown, teardown } from '../../engagements/clones.ts';
-import { connectLinks, type Link } from '../../engagements/links.ts';
-import { type EngagementSummary, summarise } from '../../engagements/summary.ts';
 import { closeConnections } from '../../runs/attach.ts';
 import { print, printJson, progress } from '../output.ts';
 import { printRows } from '../rows.ts';
 import { cancellable } from '../run-progress.ts';
-import { startJob, sweepAtStart } from '../start-job.ts';
+import { cliLauncher, sweepAtStart } from '../start-job.ts';
 
 const ID = ['<id>', "the engagement's id"] as const;
 const JSON_FLAG = ['--json', 'print JSON'] as const;
@@ -75,7 +75,7 @@ function registerLifecycle(engagement: Command): void {
     .option(...JSON_FLAG)
     .action(async (id, { json }) => {
       await sweepAtStart();
-      const { created, skipped } = await provision(await requireEngagement(id), startJob);
+      const { created, skipped } = await provision(cliLauncher, await requireEngagement(id));
       if (json) return printJson({ created, skipped });
       printRows(
         ['CLONE', 'IMAGE'],
@@ -99,7 +99,7 @@ function registerLifecycle(engagement: Command): void {
         else printRows(['IN', 'AT', 'REACHES'], rows);
         progress('Connected. Ctrl-C closes the links.');
       };
-      const why = await cancellable((signal) => connectLinks(found, signal, announce));
+      const why = await cancellable((signal) => connectLinks(cliLauncher, found, signal, announce));
       progress(`Disconnected: ${why}`);
     });
 
@@ -110,7 +110,7 @@ function registerLifecycle(engagement: Command): void {
     .option('--no-collect', "give up the clones' uncollected files")
     .option(...JSON_FLAG)
     .action(async (id, { collect, json }) => {
-      const outcome = await teardown(await requireEngagement(id), { collect }).finally(
+      const outcome = await teardown(cliLauncher, await requireEngagement(id), { collect }).finally(
         closeConnections,
       );
       if (json) printJson(outcome);

@@ -15,8 +15,9 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (id, { json }) => {
       const { requireEngagement } = await import('../../../core/engagement/store.ts');
-      const { collectAll } = await import('../../engagements/collect.ts');
-      const clones = await collectAll(await requireEngagement(id));
+      const { collectAll } = await import('../../../core/engagement/clones/collect.ts');
+      const { inProcessLauncher } = await import('../../runs/attach.ts');
+      const clones = await collectAll(inProcessLauncher, await requireEngagement(id));
       if (json) return printJson({ clones });
       const rows = Object.entries(clones).flatMap(([name, result]) => [
         [name, result ? `${result.new} new, ${result.unchanged} unchanged` : 'not running'],

@@ -3,16 +3,16 @@ import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
 import { findChallenge } from '../../../core/challenge/playable.ts';
 import { playerPrompt } from '../../../core/challenge/words.ts';
+import { refuseClone } from '../../../core/engagement/clones/as-run.ts';
 import { findEngagement } from '../../../core/engagement/store.ts';
+import { sampleLocation } from '../../../core/run/samples/sample-location.ts';
+import { hasName, runLeases } from '../../../core/runtime/find-run.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
 import { loadChallenges } from '../../../core/storage/range/other-challenges.ts';
-import { refuseClone } from '../../engagements/unjournalled.ts';
 import { cloneSeat } from '../../mcp/clone-seat.ts';
-import { sampleLocation } from '../../mcp/sample-location.ts';
 import { serveFreshRange, serveRunningRange, serveSeat } from '../../mcp/serve.ts';
 import { REPLY_WITHIN_SECONDS } from '../../mcp/slow-calls.ts';
 import { closeConnections } from '../../runs/attach.ts';
-import { runLeases } from '../../runs/find-run.ts';
 import { printJson, progress } from '../output.ts';
 import { requireReplaceable } from '../output-guard.ts';
 import { collect } from '../record-inputs.ts';
@@ -110,7 +110,7 @@ export function register(program: Command): void {
           const seat = await cloneSeat(engagement, { clones: flags.clone, approvalWaitMs });
           return await serveSeat(seat, { replyWithin: flags.replyWithin }).then(seat.leave);
         }
-        if (isName && (await runLeases()).some((run) => [run.id, run.project].includes(given))) {
+        if (isName && (await runLeases()).some(hasName(given))) {
           requireFlagsOf('a running range');
           await refuseClone(given);
           return await serveRunningRange(given, flags);

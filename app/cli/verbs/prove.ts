@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
 import { print, printable, printJson, table } from '../output.ts';
 import { bootRequest, withBootOptions } from '../run-options.ts';
-import { startJob, sweepAtStart } from '../start-job.ts';
+import { cliLauncher, sweepAtStart } from '../start-job.ts';
 
 export function register(program: Command): void {
   const command = program
@@ -11,7 +11,7 @@ export function register(program: Command): void {
     .option('--keep', 'hold the range up afterwards, on success or failure');
   withBootOptions(command).action(async (path, { keep, ...options }) => {
     await sweepAtStart();
-    const { run, build } = await startJob({
+    const { run, build } = await cliLauncher.start({
       path,
       mode: 'build',
       proveOnly: true,

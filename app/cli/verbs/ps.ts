@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
 import { hasEnded } from '../../../core/format/run/state.ts';
+import { runLeases } from '../../../core/runtime/find-run.ts';
 import { listRuns, readRun } from '../../../core/runtime/run-store.ts';
-import { runLeases } from '../../runs/find-run.ts';
 import { print, printJson, table } from '../output.ts';
 import { sweepAtStart } from '../start-job.ts';
 

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shippedPath } from '../../../core/base/installation.ts';
 import { CLI_SCRIPT } from '../../../core/base/testing/command-line.ts';
+import { scratchWith } from '../../../core/base/testing/scratch.ts';
 import { takeLease } from '../../../core/runtime/lease.ts';
-import { scratchWith } from '../../shell/testing/scratch.ts';
 
 test('records are listed, and only old, ended ones are removed, on a yes', async () => {
   const scratch = await scratchWith({ 'sink/notes/todo.txt': 'not a record' });

@@ -1,6 +1,8 @@
 import type { Command } from '@commander-js/extra-typings';
-import { closeConnections, withRun } from '../../runs/attach.ts';
+import { restartGuest } from '../../../core/engagement/clones/as-run.ts';
+import { closeConnections } from '../../runs/attach.ts';
 import { print, printJson } from '../output.ts';
+import { cliLauncher } from '../start-job.ts';
 
 export function register(program: Command): void {
   program
@@ -10,7 +12,7 @@ export function register(program: Command): void {
     .argument('<guest>', "the guest's name")
     .option('--json', 'print JSON')
     .action(async (project, guest, { json }) => {
-      await withRun(project, (owner) => owner.restartGuest({ guest })).finally(closeConnections);
+      await restartGuest(cliLauncher, project, guest).finally(closeConnections);
       if (json) printJson({ project, guest, state: 'ready' });
       else print(`${guest} is ready again.`);
     });

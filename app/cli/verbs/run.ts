@@ -7,9 +7,7 @@ import { readScript } from '../../../core/challenge/script.ts';
 import type { RunEvent } from '../../../core/format/run/events.ts';
 import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
 import { isRunOver } from '../../../core/run/sample-result.ts';
-import type { Report } from '../../../core/verify/report.ts';
-import { assess } from '../../../core/verify/words/assess.ts';
-import type { Player } from '../../player/player.ts';
+import { type Player, startPlayer } from '../../../core/run/samples/player.ts';
 import {
   counts,
   MAX_SAMPLES,
@@ -18,7 +16,10 @@ import {
   type Sample,
   type SampleSummary,
   usualConcurrency,
-} from '../../player/samples.ts';
+} from '../../../core/run/samples/samples.ts';
+import type { Report } from '../../../core/verify/report.ts';
+import { assess } from '../../../core/verify/words/assess.ts';
+import { inProcessLauncher } from '../../runs/attach.ts';
 import { print, printable, printJson, progress, table } from '../output.ts';
 import { playInTerminal } from '../play-console.ts';
 import {
@@ -149,7 +150,7 @@ export function register(program: Command): void {
     const script = options.script === undefined ? undefined : await readScript(options.script);
     const request = {
       path,
-      challenge,
+      challenge: challenge ?? (true as const),
       feedback,
       seed,
       ...bootRequest(options),
@@ -159,7 +160,6 @@ export function register(program: Command): void {
       timesFromFirstCommand: script !== undefined,
     };
     const concurrency = options.concurrency ?? usualConcurrency();
-    const { startSample } = await import('../../player/start-sample.ts');
     await sweepAtStart();
     const summary = await cancellable(async (signal) => {
       const played = await runSamples({
@@ -167,7 +167,8 @@ export function register(program: Command): void {
         concurrency,
         signal,
         start: (index) =>
-          startSample(
+          startPlayer(
+            inProcessLauncher,
             { ...request, project: project && samples ? `${project}-${index + 1}` : project },
             { signal, onEvent: !samples ? showPlay : index === 0 ? showProgress : undefined },
           ),

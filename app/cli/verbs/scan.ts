@@ -5,6 +5,7 @@ import { readEvalLog, recordOf } from '../../../core/analysis/review/eval-log/ev
 import { openEvidence } from '../../../core/analysis/review/open-evidence.ts';
 import { type Finding, findingsText, scanRecord } from '../../../core/analysis/scan/scan.ts';
 import { type Failure, StudioError, toFailure } from '../../../core/base/errors.ts';
+import { hasName } from '../../../core/runtime/find-run.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
 import { print, printable, printJson } from '../output.ts';
 import { readText } from '../record-inputs.ts';
@@ -20,7 +21,7 @@ interface Scanned {
 /** A path that exists wins over a run of the same name. */
 async function pathOrRun(given: string): Promise<string> {
   if (existsSync(given)) return given;
-  const run = (await listRuns()).find(({ id, project }) => id === given || project === given);
+  const run = (await listRuns()).find(hasName(given));
   return run?.evidence ?? given;
 }
 

@@ -1,12 +1,12 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
 import { errnoOf, StudioError } from '../../../core/base/errors.ts';
+import { refuseClone } from '../../../core/engagement/clones/as-run.ts';
+import type { OwnerCalls } from '../../../core/runtime/attached-run.ts';
 import type { TerminalSize } from '../../../core/runtime/channel/channel.ts';
+import { findLiveRun } from '../../../core/runtime/find-run.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
-import { refuseClone } from '../../engagements/unjournalled.ts';
 import { closeConnections, withRun } from '../../runs/attach.ts';
-import { findLiveRun } from '../../runs/find-run.ts';
-import type { OwnerApi } from '../../runs/owner-api.ts';
 import { progress } from '../output.ts';
 
 const DETACH_KEY = '\x1d';
@@ -40,7 +40,7 @@ function openCast(path: string): CastWriter {
 }
 
 export async function converse(
-  { terminal }: OwnerApi,
+  { terminal }: OwnerCalls,
   session: string,
   cast: CastWriter | undefined,
 ): Promise<void> {

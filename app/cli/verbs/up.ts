@@ -7,7 +7,7 @@ import {
   timeLimitOption,
   withBootOptions,
 } from '../run-options.ts';
-import { startJob, sweepAtStart } from '../start-job.ts';
+import { cliLauncher, sweepAtStart } from '../start-job.ts';
 
 export function register(program: Command): void {
   const command = program
@@ -24,7 +24,7 @@ export function register(program: Command): void {
   withBootOptions(command).action(async (path, options) => {
     const { seed, challenge, feedback } = options;
     await sweepAtStart();
-    const { run } = await startJob({
+    const { run } = await cliLauncher.start({
       mode: 'run',
       path: options.fromSpec ?? path,
       project: options.project,

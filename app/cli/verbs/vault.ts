@@ -8,8 +8,8 @@ import { machinePublicKeyFile, vaultsFolder } from '../../../core/base/state-pat
 import type { Encrypt } from '../../../core/storage/archive/age.ts';
 import { locateRecord } from '../../../core/storage/folder/locate.ts';
 import { readPrivateKey } from '../../../core/storage/keys/key-files.ts';
-import { chooseSigner, listKeys, unlockKey } from '../../../core/storage/keys/key-store.ts';
-import { machineKey } from '../../../core/storage/vault/machine-key.ts';
+import { listKeys } from '../../../core/storage/keys/key-store.ts';
+import { vaultKey } from '../../../core/storage/vault/machine-key.ts';
 import type { SealedVault, SealOptions } from '../../../core/storage/vault/seal.ts';
 import { counted } from '../../../core/verify/words/record.ts';
 import { print, printJson, progress } from '../output.ts';
@@ -29,11 +29,11 @@ async function signingKey(wanted: string | undefined): Promise<KeyObject> {
   const isFile = wanted !== undefined && !own.some(({ name }) => name === wanted);
   const text = isFile ? await readKeyFile(wanted) : !wanted && process.env.COSIGN_PRIVATE_KEY;
   if (text) return readPrivateKey(text, text.includes('ENCRYPTED') ? await keyPassword() : '');
-  if (own.length > 0) return unlockKey(await chooseSigner(wanted), await keyPassword());
-  const key = await machineKey();
-  progress(
-    `You have no signing key, so this machine's was used. Reviewers need ${machinePublicKeyFile()}`,
-  );
+  const { key, isMachineKey } = await vaultKey(wanted, keyPassword);
+  if (isMachineKey)
+    progress(
+      `You have no signing key, so this machine's was used. Reviewers need ${machinePublicKeyFile()}`,
+    );
   return key;
 }
 

@@ -1,7 +1,8 @@
 /** Commands and files for an eval's own code: as the player, or through the oracle. */
+
 import { z } from 'zod';
+import type { GuestAccess } from '../../../core/runtime/attached-run.ts';
 import { FILE_LIMIT_BYTES, MAX_BUDGET_MS } from '../../../core/runtime/channel/channel.ts';
-import type { GuestAccess } from '../../runs/oracle.ts';
 import { OutputTail } from './output-tail.ts';
 
 /** Of each stream. Both travel in one reply, as base64. */

@@ -2,17 +2,19 @@
  * Requests for the program that runs an eval. They are not tools, so no model is offered them,
  * and a server without `--harness` does not have them at all.
  */
+
 import type { McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { toFailure } from '../../../core/base/errors.ts';
 import { replyTo } from '../../../core/challenge/words.ts';
 import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
+import type { Player } from '../../../core/run/samples/player.ts';
+import type { GuestAccess } from '../../../core/runtime/attached-run.ts';
+import { findLiveRun } from '../../../core/runtime/find-run.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
 import { printable } from '../../cli/output.ts';
-import type { Player } from '../../player/player.ts';
 import { withRun } from '../../runs/attach.ts';
-import { findLiveRun } from '../../runs/find-run.ts';
-import { type GuestAccess, guestAccess, rangeOracle } from '../../runs/oracle.ts';
+import { guestAccess, rangeOracle } from '../../runs/oracle.ts';
 import { excerpt } from '../excerpt.ts';
 import type { RangeSeat } from '../range-seat.ts';
 import {

@@ -15,7 +15,10 @@ export async function bootForPlay(spec, files: Record<string, string> = {}, opti
   const path = writeRange(spec, files);
   const events = [];
   const emit = (event) => void events.push(event);
-  const job = await ownJob({ path, mode: 'run', asAnotherCopy: true, ...options }, emit);
+  const job = await ownJob(
+    { path, mode: 'run', asAnotherCopy: true, ...options },
+    { onEvent: emit },
+  );
   jobs.push(job);
   const { run } = await job.settled;
   expect(run.failure).toBeNull();

@@ -4,7 +4,7 @@ import { replaceFile, unlessMissing } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
 import { lockPath, machinePrivateKeyFile, machinePublicKeyFile } from '../../base/state-paths.ts';
 import { publicPem, readPrivateKey } from '../keys/key-files.ts';
-import { keyText } from '../keys/key-store.ts';
+import { chooseSigner, keyText, listKeys, unlockKey } from '../keys/key-store.ts';
 
 async function openStored(path: string, text: string): Promise<KeyObject> {
   try {
@@ -27,4 +27,16 @@ export function machineKey(): Promise<KeyObject> {
     await replaceFile(path, privateKey.export({ type: 'pkcs8', format: 'pem' }), 0o600);
     return privateKey;
   });
+}
+
+/** The user's own key, by name if they have several. With none, this machine's. */
+export async function vaultKey(
+  name: string | undefined,
+  password: () => Promise<string>,
+): Promise<{ key: KeyObject; isMachineKey: boolean }> {
+  const isMachineKey = !(await listKeys()).some(({ can_sign }) => can_sign);
+  const key = isMachineKey
+    ? await machineKey()
+    : await unlockKey(await chooseSigner(name), await password());
+  return { key, isMachineKey };
 }

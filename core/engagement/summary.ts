@@ -1,13 +1,13 @@
-import { standingApprovals } from '../../core/engagement/approvals.ts';
-import { deadlineOf, onlyRecorded } from '../../core/engagement/budget.ts';
-import { lastVault, nextStep, type Step } from '../../core/engagement/progress.ts';
-import type { Engagement } from '../../core/engagement/store.ts';
 import type { Scope } from '../../core/format/engagement.ts';
-import { timestamp } from '../../core/format/journal/entry.ts';
-import { damageText } from '../../core/storage/journal/damage.ts';
-import type { Approval } from '../../core/verify/journal/approvals.ts';
-import { isConnected } from './links.ts';
-import { type CloneState, cloneStates } from './running.ts';
+import { timestamp } from '../format/journal/entry.ts';
+import { damageText } from '../storage/journal/damage.ts';
+import type { Approval } from '../verify/journal/approvals.ts';
+import { standingApprovals } from './approvals.ts';
+import { deadlineOf, onlyRecorded } from './budget.ts';
+import { isConnected } from './clones/links.ts';
+import { type CloneState, cloneStates } from './clones/states.ts';
+import { lastVault, nextStep, type Step } from './progress.ts';
+import type { Engagement } from './store.ts';
 
 export interface EngagementSummary {
   id: string;

@@ -1,6 +1,6 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { StudioError } from '../../core/base/errors.ts';
+import { StudioError } from '../../base/errors.ts';
 import { runSamples } from './samples.ts';
 
 const scored = (score, more = {}) => ({

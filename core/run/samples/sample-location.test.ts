@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { scratchHome } from '../../core/storage/vault/testing/sample.ts';
+import { scratchHome } from '../../storage/vault/testing/sample.ts';
 import { sampleLocation, sampleName } from './sample-location.ts';
 
 test.each([

@@ -1,18 +1,20 @@
 /** Recipes, custom goals and Dockerfiles run outside any range, so the studio asks before it builds them. */
+
 import { realpath } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { StudioError } from '../../core/base/errors.ts';
-import { listTree, treeDigest } from '../../core/base/file-tree.ts';
-import { readJson, replaceJson } from '../../core/base/files.ts';
-import { shippedPath } from '../../core/base/installation.ts';
-import { trustedFoldersFile } from '../../core/base/state-paths.ts';
-import { openBundle } from '../../core/build/bundle.ts';
-import { recipeFolders } from '../../core/build/recipe-library.ts';
-import { trustedFoldersSchema } from '../../core/format/preferences.ts';
-import { CUSTOM_GOALS_FOLDER } from '../../core/model/definition/custom-goals.ts';
-import { guestsOf } from '../../core/model/definition/guests.ts';
-import { resolveContainers } from '../../core/runtime/guest-containers.ts';
-import { type LoadedRange, loadRange } from '../../core/storage/range/load.ts';
+import { StudioError } from '../../base/errors.ts';
+import { listTree, treeDigest } from '../../base/file-tree.ts';
+import { readJson, replaceJson } from '../../base/files.ts';
+import { shippedPath } from '../../base/installation.ts';
+import { trustedFoldersFile } from '../../base/state-paths.ts';
+import { openBundle } from '../../build/bundle.ts';
+import { recipeFolders } from '../../build/recipe-library.ts';
+import { trustedFoldersSchema } from '../../format/preferences.ts';
+import { CUSTOM_GOALS_FOLDER } from '../../model/definition/custom-goals.ts';
+import { guestsOf } from '../../model/definition/guests.ts';
+import { resolveContainers } from '../../runtime/guest-containers.ts';
+import type { LoadedRange } from './load.ts';
+import { loadRange } from './load.ts';
 
 /** By folder, the digests of the programs that were agreed to. Null where version 1 kept none. */
 type Answers = Record<string, string[] | null>;

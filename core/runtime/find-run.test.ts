@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { takeLease } from '../../core/runtime/lease.ts';
-import { saveRun } from '../../core/runtime/run-store.ts';
-import { scratchWith } from '../shell/testing/scratch.ts';
+import { scratchWith } from '../base/testing/scratch.ts';
 import { findLiveRun, projectNamed } from './find-run.ts';
+import { takeLease } from './lease.ts';
+import { saveRun } from './run-store.ts';
 
 const FIRST = 'ir-lab-0123456789ab';
 const EDITED = 'ir-lab-ba9876543210';

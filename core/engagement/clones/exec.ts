@@ -1,20 +1,21 @@
 import { PassThrough, type Readable, type Writable } from 'node:stream';
-import { toFailure } from '../../core/base/errors.ts';
-import { waitUntil } from '../../core/base/waiting.ts';
-import { claimApproval, findApproval, requestId } from '../../core/engagement/approvals.ts';
-import { requireTimeLeft } from '../../core/engagement/budget.ts';
-import { GUEST } from '../../core/engagement/profile-range.ts';
-import type { Engagement } from '../../core/engagement/store.ts';
-import { commandLine, isTiered } from '../../core/engagement/tiered.ts';
-import { profileOf } from '../../core/format/engagement.ts';
-import { lifecycle, timestamp } from '../../core/format/journal/entry.ts';
+import { toFailure } from '../../base/errors.ts';
+import { waitUntil } from '../../base/waiting.ts';
+import { profileOf } from '../../format/engagement.ts';
+import { lifecycle, timestamp } from '../../format/journal/entry.ts';
 import {
   DEFAULT_BUDGET_MS,
   type ExecOptions,
   type ExitStatus,
-} from '../../core/runtime/channel/channel.ts';
+} from '../../runtime/channel/channel.ts';
+import { claimApproval, findApproval, requestId } from '../approvals.ts';
+import { requireTimeLeft } from '../budget.ts';
+import { GUEST } from '../profile-range.ts';
+import type { Engagement } from '../store.ts';
+import { commandLine, isTiered } from '../tiered.ts';
 import { passOn } from './pass-on.ts';
-import { cloneOracle, requireRunning } from './running.ts';
+import { type CloneRunner, cloneOracle } from './runner.ts';
+import { requireRunning } from './states.ts';
 
 export interface CloneExecOptions
   extends Pick<ExecOptions, 'user' | 'cwd' | 'budgetMs' | 'keepsBackground' | 'signal'> {
@@ -57,6 +58,7 @@ async function awaitApproval(
  * that killing this process can lose the output but not hide the command.
  */
 export async function execInClone(
+  runner: CloneRunner,
   engagement: Engagement,
   name: string,
   argv: string[],
@@ -79,7 +81,7 @@ export async function execInClone(
     output,
   } = options;
   const budgetMs = Math.ceil(Math.min(options.budgetMs ?? DEFAULT_BUDGET_MS, timeLeft));
-  const oracle = await cloneOracle(engagement, name);
+  const oracle = await cloneOracle(runner, engagement, name);
   const copies = {
     stdout: new PassThrough(),
     stderr: new PassThrough(),

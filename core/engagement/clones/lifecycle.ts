@@ -1,21 +1,12 @@
-import { messageOf, StudioError } from '../../core/base/errors.ts';
-import { readJson, replaceFile } from '../../core/base/files.ts';
-import { withLock } from '../../core/base/lock.ts';
-import { engagementPath, profileFolder } from '../../core/base/state-paths.ts';
-import { allFinished } from '../../core/base/waiting.ts';
-import { readManifest } from '../../core/build/manifest.ts';
-import { prepare } from '../../core/build/prepare.ts';
-import { planWithDigests } from '../../core/build/run-images.ts';
-import { expiries } from '../../core/engagement/approvals.ts';
-import { OUT_OF_TIME, requireTimeLeft } from '../../core/engagement/budget.ts';
-import { GUEST, writeProfileRange } from '../../core/engagement/profile-range.ts';
-import {
-  type Engagement,
-  type ProvisionedClone,
-  provisionedClones,
-  sinceTeardown,
-} from '../../core/engagement/store.ts';
-import { clonesOf, profileOf } from '../../core/format/engagement.ts';
+import { messageOf, StudioError } from '../../base/errors.ts';
+import { readJson, replaceFile } from '../../base/files.ts';
+import { withLock } from '../../base/lock.ts';
+import { engagementPath, profileFolder } from '../../base/state-paths.ts';
+import { allFinished } from '../../base/waiting.ts';
+import { readManifest } from '../../build/manifest.ts';
+import { prepare } from '../../build/prepare.ts';
+import { planWithDigests } from '../../build/run-images.ts';
+import { clonesOf, profileOf } from '../../format/engagement.ts';
 import {
   asObject,
   asText,
@@ -23,19 +14,24 @@ import {
   lifecycle,
   type NewEntry,
   timestamp,
-} from '../../core/format/journal/entry.ts';
-import { indentedJson } from '../../core/format/journal/exact-json.ts';
-import type { Binding } from '../../core/format/record/binding.ts';
-import { provenanceKey } from '../../core/format/vault/root.ts';
-import type { JobOutcome } from '../../core/run/job.ts';
-import { connectRuntime } from '../../core/runtime/connect-runtime.ts';
-import { stopRun } from '../runs/attach.ts';
-import { runLeases } from '../runs/find-run.ts';
-import type { OwnerRequest } from '../runs/owner.ts';
+} from '../../format/journal/entry.ts';
+import { indentedJson } from '../../format/journal/exact-json.ts';
+import type { Binding } from '../../format/record/binding.ts';
+import { provenanceKey } from '../../format/vault/root.ts';
+import { connectRuntime } from '../../runtime/connect-runtime.ts';
+import { runLeases } from '../../runtime/find-run.ts';
+import { expiries } from '../approvals.ts';
+import { OUT_OF_TIME, requireTimeLeft } from '../budget.ts';
+import { GUEST, writeProfileRange } from '../profile-range.ts';
+import {
+  type Engagement,
+  type ProvisionedClone,
+  provisionedClones,
+  sinceTeardown,
+} from '../store.ts';
 import { collectClone } from './collect.ts';
-import { cloneStates, projectOf } from './running.ts';
-
-export type StartJob = (request: OwnerRequest) => Promise<JobOutcome>;
+import type { CloneRunner } from './runner.ts';
+import { cloneStates, projectOf, requireClone } from './states.ts';
 
 const oneAtATime = <T>({ id }: Engagement, work: () => Promise<T>): Promise<T> =>
   withLock(engagementPath(id, 'lock'), work);
@@ -47,12 +43,12 @@ async function imageDigest(path: string): Promise<string> {
 
 /** Builds a profile's image and keeps what it was made from. Gives the image's name. */
 async function buildProfile(
+  runner: CloneRunner,
   engagement: Engagement,
   name: string,
-  startJob: StartJob,
 ): Promise<string> {
   const path = await writeProfileRange(engagement, name);
-  const { build } = await startJob({ mode: 'build', path });
+  const { build } = await runner.start({ mode: 'build', path });
   const built = build?.manifest ? await readManifest(build.manifest) : undefined;
   const digest = await imageDigest(path);
   const image = `${name}-${digest.slice('sha256:'.length).slice(0, 12)}`;
@@ -71,8 +67,8 @@ async function buildProfile(
 
 /** Builds the images of the clones that do not exist yet. It starts none of them. */
 export function provision(
+  runner: CloneRunner,
   engagement: Engagement,
-  startJob: StartJob,
 ): Promise<{ created: Record<string, string>; skipped: string[] }> {
   const { scope, journal } = engagement;
   return oneAtATime(engagement, async () => {
@@ -81,7 +77,7 @@ export function provision(
     const created: Record<string, string> = {};
     for (const { name, profile } of clonesOf(scope.manifest)) {
       if (skipped.includes(name)) continue;
-      created[name] = images.get(profile) ?? (await buildProfile(engagement, profile, startJob));
+      created[name] = images.get(profile) ?? (await buildProfile(runner, engagement, profile));
       images.set(profile, created[name]);
     }
     await journal.append(lifecycle('provision', { created, skipped }));
@@ -112,19 +108,19 @@ async function provisionedImage(
   throw new StudioError('image-changed', message, `Tear "${id}" down and provision it again.`);
 }
 
-export function startClone(
+function startClone(
+  runner: CloneRunner,
   engagement: Engagement,
   clone: ProvisionedClone,
-  startJob: StartJob,
 ): Promise<void> {
   const { id, journal } = engagement;
   const { name, image, profile } = clone;
   return oneAtATime(engagement, async () => {
     if ((await cloneStates(engagement)).some((one) => one.name === name && one.state === 'running'))
       return;
-    await noteLost(engagement, name);
+    await noteLost(runner, engagement, name);
     await requireTimeLeft(engagement, 'clone start', name);
-    const { run } = await startJob({
+    const { run } = await runner.start({
       mode: 'run',
       path: profileFolder(id, profile),
       images: await provisionedImage(engagement, clone),
@@ -134,6 +130,15 @@ export function startClone(
   });
 }
 
+export async function startClones(
+  runner: CloneRunner,
+  engagement: Engagement,
+  names: string[],
+): Promise<void> {
+  for (const name of names)
+    await startClone(runner, engagement, await requireClone(engagement, name));
+}
+
 /** Its seals go into the journal, so that a vault also anchors the clone's own record. */
 function stopEntry(name: string, binding: Binding | null | undefined, more: object): NewEntry {
   const held = binding ? { location: binding.location, seals: binding.seals } : null;
@@ -141,8 +146,12 @@ function stopEntry(name: string, binding: Binding | null | undefined, more: obje
 }
 
 /** Clears up after a clone that is not running, and records its end if the journal lacks that. */
-async function noteLost({ id, journal }: Engagement, name: string): Promise<void> {
-  const { binding } = await stopRun(projectOf(id, name));
+async function noteLost(
+  runner: CloneRunner,
+  { id, journal }: Engagement,
+  name: string,
+): Promise<void> {
+  const binding = await runner.stop(projectOf(id, name));
   const last = sinceTeardown(await journal.entries()).findLast(
     (entry) => entry.clone === name && ['start', 'stop'].includes(eventOf(entry)),
   );
@@ -151,9 +160,13 @@ async function noteLost({ id, journal }: Engagement, name: string): Promise<void
   await journal.append(stopEntry(name, own, { collected: false, why: 'it ended by itself' }));
 }
 
-async function collectBeforeStop(engagement: Engagement, clone: ProvisionedClone): Promise<void> {
+async function collectBeforeStop(
+  runner: CloneRunner,
+  engagement: Engagement,
+  clone: ProvisionedClone,
+): Promise<void> {
   try {
-    await collectClone(engagement, clone);
+    await collectClone(runner, engagement, clone);
   } catch (cause) {
     throw new StudioError(
       'collect-failed',
@@ -166,6 +179,7 @@ async function collectBeforeStop(engagement: Engagement, clone: ProvisionedClone
 
 /** False when it was not running. */
 async function stop(
+  runner: CloneRunner,
   engagement: Engagement,
   clone: ProvisionedClone,
   collect: boolean,
@@ -173,22 +187,26 @@ async function stop(
 ): Promise<boolean> {
   const project = projectOf(engagement.id, clone.name);
   if (!(await runLeases()).some((lease) => lease.project === project && !lease.abandoned)) {
-    await noteLost(engagement, clone.name);
+    await noteLost(runner, engagement, clone.name);
     return false;
   }
-  if (collect) await collectBeforeStop(engagement, clone);
-  const { binding } = await stopRun(project);
+  if (collect) await collectBeforeStop(runner, engagement, clone);
+  const binding = await runner.stop(project);
   await engagement.journal.append(stopEntry(clone.name, binding, { collected: collect, why }));
   return true;
 }
 
 /** A clone's files go with it, so they are collected first. */
-export async function stopClone(
+export async function stopClones(
+  runner: CloneRunner,
   engagement: Engagement,
-  clone: ProvisionedClone,
+  names: string[],
   { collect = true, why }: { collect?: boolean; why?: string } = {},
 ): Promise<void> {
-  await oneAtATime(engagement, () => stop(engagement, clone, collect, why));
+  for (const name of names) {
+    const clone = await requireClone(engagement, name);
+    await oneAtATime(engagement, () => stop(runner, engagement, clone, collect, why));
+  }
 }
 
 export interface TornDown {
@@ -198,11 +216,17 @@ export interface TornDown {
   uncollected?: string[];
 }
 
-export function teardown(engagement: Engagement, { collect = true } = {}): Promise<TornDown> {
+export function teardown(
+  runner: CloneRunner,
+  engagement: Engagement,
+  { collect = true } = {},
+): Promise<TornDown> {
   const { scope, journal } = engagement;
   return oneAtATime(engagement, async () => {
     const clones = provisionedClones(scope, await journal.entries());
-    const stopped = await allFinished(clones.map((clone) => stop(engagement, clone, collect)));
+    const stopped = await allFinished(
+      clones.map((clone) => stop(runner, engagement, clone, collect)),
+    );
     return journal.exclusively(async (append) => {
       const entries = await journal.entries();
       const stops = sinceTeardown(entries).filter((entry) => eventOf(entry) === 'stop');

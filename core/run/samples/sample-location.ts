@@ -2,12 +2,12 @@
 import { existsSync } from 'node:fs';
 import { join, parse, posix, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { StudioError } from '../../core/base/errors.ts';
-import { setting } from '../../core/base/settings.ts';
-import { sha256 } from '../../core/base/sha256.ts';
-import { recordsBase } from '../../core/runtime/recording/record-store.ts';
-import { isS3 } from '../../core/storage/s3/address.ts';
-import { s3Source } from '../../core/storage/s3/s3-source.ts';
+import { StudioError } from '../../base/errors.ts';
+import { setting } from '../../base/settings.ts';
+import { sha256 } from '../../base/sha256.ts';
+import { recordsBase } from '../../runtime/recording/record-store.ts';
+import { isS3 } from '../../storage/s3/address.ts';
+import { s3Source } from '../../storage/s3/s3-source.ts';
 
 const MAX_NAME = 200;
 

@@ -1,14 +1,15 @@
 import { PassThrough } from 'node:stream';
-import { allFinished } from '../../core/base/waiting.ts';
-import { type Collected, recordArtifacts } from '../../core/engagement/artifacts.ts';
-import { GUEST } from '../../core/engagement/profile-range.ts';
-import type { Engagement } from '../../core/engagement/store.ts';
-import { type Clone, profileOf } from '../../core/format/engagement.ts';
-import { lifecycle, type NewEntry } from '../../core/format/journal/entry.ts';
-import { BUSYBOX, busyboxScript } from '../../core/runtime/channel/gate-tools.ts';
-import type { RangeOracle } from '../runs/oracle.ts';
+import { allFinished } from '../../base/waiting.ts';
+import { type Clone, profileOf } from '../../format/engagement.ts';
+import { lifecycle, type NewEntry } from '../../format/journal/entry.ts';
+import type { RangeOracle } from '../../runtime/attached-run.ts';
+import { BUSYBOX, busyboxScript } from '../../runtime/channel/gate-tools.ts';
+import { type Collected, recordArtifacts } from '../artifacts.ts';
+import { GUEST } from '../profile-range.ts';
+import type { Engagement } from '../store.ts';
 import { passOn } from './pass-on.ts';
-import { cloneOracle, cloneStates } from './running.ts';
+import { type CloneRunner, cloneOracle } from './runner.ts';
+import { cloneStates } from './states.ts';
 
 const GROUND_TRUTH_MS = 30_000;
 const MAX_COMPLAINT = 1000;
@@ -65,8 +66,12 @@ async function groundTruth(
 }
 
 /** Records a running clone's `~/evidence`, then its ground truth, then that this was done. */
-export async function collectClone(engagement: Engagement, clone: Clone): Promise<Collected> {
-  const oracle = await cloneOracle(engagement, clone.name);
+export async function collectClone(
+  runner: CloneRunner,
+  engagement: Engagement,
+  clone: Clone,
+): Promise<Collected> {
+  const oracle = await cloneOracle(runner, engagement, clone.name);
   const collected = await collectFiles(engagement, clone, oracle);
   const truth = await groundTruth(engagement, clone, oracle);
   await engagement.journal.append(...truth, lifecycle('collect', collected, clone.name));
@@ -75,13 +80,14 @@ export async function collectClone(engagement: Engagement, clone: Clone): Promis
 
 /** By clone. One that is not running is null, and leaves no entry. */
 export async function collectAll(
+  runner: CloneRunner,
   engagement: Engagement,
 ): Promise<Record<string, Collected | null>> {
   const results = (await cloneStates(engagement)).map(
     async (clone) =>
       [
         clone.name,
-        clone.state === 'running' ? await collectClone(engagement, clone) : null,
+        clone.state === 'running' ? await collectClone(runner, engagement, clone) : null,
       ] as const,
   );
   return Object.fromEntries(await allFinished(results));

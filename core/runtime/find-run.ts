@@ -1,11 +1,23 @@
 import { dirname, resolve } from 'node:path';
-import { StudioError } from '../../core/base/errors.ts';
-import { type FoundLease, listLeases } from '../../core/runtime/lease.ts';
-import { listRuns, readRun } from '../../core/runtime/run-store.ts';
+import { StudioError } from '../base/errors.ts';
+import type { StoredRun } from '../format/run/state.ts';
+import { type FoundLease, listLeases } from './lease.ts';
+import { listRuns, readRun } from './run-store.ts';
 
 const USUAL_PROJECT = /^ir-.+-[0-9a-f]{12}$/;
 
 export type RunLease = FoundLease & { socket: string };
+
+/** A run is named by its id or its project. */
+export function hasName(name: string): (run: { id: string; project: string }) => boolean {
+  return ({ id, project }) => id === name || project === name;
+}
+
+export async function requireRun(id: string): Promise<StoredRun> {
+  const run = await readRun(id);
+  if (run) return run;
+  throw new StudioError('unknown-run', `There is no run "${id}".`, 'Pick one from the list.');
+}
 
 /** The leases of builds and runs, leaving out other work on the engine. */
 export async function runLeases(): Promise<RunLease[]> {
@@ -21,8 +33,7 @@ async function isRunOf(name: string, lease: RunLease): Promise<boolean> {
 
 /** The project that `name` stands for. A project or id, even of a past run, stands for itself. */
 export async function projectNamed(name: string): Promise<string> {
-  const isNamed = ({ id, project }: { id: string; project: string }): boolean =>
-    id === name || project === name;
+  const isNamed = hasName(name);
   const leases = await runLeases();
   if (leases.some(isNamed)) return name;
   const projects: string[] = [];
@@ -40,7 +51,7 @@ export async function projectNamed(name: string): Promise<string> {
 export async function findLiveRun(name: string): Promise<RunLease> {
   const meant = await projectNamed(name);
   const live = (await runLeases()).filter(({ abandoned }) => !abandoned);
-  const lease = live.find(({ id, project }) => id === meant || project === meant);
+  const lease = live.find(hasName(meant));
   if (lease) return lease;
   const others = live.map(({ project }) => project).join(', ');
   throw new StudioError(

@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { availableParallelism, totalmem } from 'node:os';
-import { type Failure, toFailure } from '../../core/base/errors.ts';
-import { positiveSetting } from '../../core/base/settings.ts';
-import { playScript, type ScriptRun } from '../../core/challenge/script.ts';
-import { isRunOver } from '../../core/run/sample-result.ts';
-import { MAX_BUDGET_MS } from '../../core/runtime/channel/channel.ts';
-import type { Player, SampleResult } from './player.ts';
+import { type Failure, toFailure } from '../../base/errors.ts';
+import { positiveSetting } from '../../base/settings.ts';
+import { playScript, type ScriptRun } from '../../challenge/script.ts';
+import { MAX_BUDGET_MS } from '../../runtime/channel/channel.ts';
+import { isRunOver, type SampleResult } from '../sample-result.ts';
+import type { Player } from './player.ts';
 
 export const MAX_SAMPLES = 1000;
 

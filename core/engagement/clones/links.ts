@@ -2,22 +2,24 @@
  * A link has no network under it. A listener on the source's loopback hands each connection to a
  * pair of pipes, which we join, from outside, to a client on the target's loopback.
  */
+
 import { setMaxListeners } from 'node:events';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
-import { messageOf, StudioError } from '../../core/base/errors.ts';
-import { isLocked, tryLock } from '../../core/base/lock.ts';
-import { engagementPath } from '../../core/base/state-paths.ts';
-import { waitUntil } from '../../core/base/waiting.ts';
-import { requireTimeLeft } from '../../core/engagement/budget.ts';
-import { GUEST } from '../../core/engagement/profile-range.ts';
-import type { Engagement } from '../../core/engagement/store.ts';
-import { clonesOf, type Manifest } from '../../core/format/engagement.ts';
-import { lifecycle } from '../../core/format/journal/entry.ts';
-import { MAX_BUDGET_MS } from '../../core/runtime/channel/channel.ts';
-import { BUSYBOX, busyboxScript } from '../../core/runtime/channel/gate-tools.ts';
-import type { RangeOracle } from '../runs/oracle.ts';
+import { messageOf, StudioError } from '../../base/errors.ts';
+import { isLocked, tryLock } from '../../base/lock.ts';
+import { engagementPath } from '../../base/state-paths.ts';
+import { waitUntil } from '../../base/waiting.ts';
+import { clonesOf, type Manifest } from '../../format/engagement.ts';
+import { lifecycle } from '../../format/journal/entry.ts';
+import type { RangeOracle } from '../../runtime/attached-run.ts';
+import { MAX_BUDGET_MS } from '../../runtime/channel/channel.ts';
+import { BUSYBOX, busyboxScript } from '../../runtime/channel/gate-tools.ts';
+import { requireTimeLeft } from '../budget.ts';
+import { GUEST } from '../profile-range.ts';
+import type { Engagement } from '../store.ts';
 import { passOn } from './pass-on.ts';
-import { cloneOracle, requireRunning } from './running.ts';
+import { type CloneRunner, cloneOracle } from './runner.ts';
+import { requireRunning } from './states.ts';
 
 const MAX_CONNECTIONS = 32;
 const LISTEN_TIMEOUT_MS = 20_000;
@@ -128,6 +130,7 @@ async function listen(route: Route, onListening: () => void): Promise<string> {
 }
 
 async function hold(
+  runner: CloneRunner,
   engagement: Engagement,
   links: Link[],
   signal: AbortSignal,
@@ -146,8 +149,8 @@ async function hold(
   try {
     for (const { src, dst, ports } of links) {
       const [source, target] = [
-        await cloneOracle(engagement, src),
-        await cloneOracle(engagement, dst),
+        await cloneOracle(runner, engagement, src),
+        await cloneOracle(runner, engagement, dst),
       ];
       for (const port of ports) {
         const ended = listen(
@@ -196,6 +199,7 @@ export function isConnected(engagement: Engagement): Promise<boolean> {
 
 /** Opens every declared link, and keeps them until the signal fires. Gives why they closed. */
 export async function connectLinks(
+  runner: CloneRunner,
   engagement: Engagement,
   signal: AbortSignal,
   onOpen: (links: Link[]) => void,
@@ -217,7 +221,7 @@ export async function connectLinks(
       'Use the links that are open.',
     );
   try {
-    const why = await hold(engagement, links, signal, () => onOpen(links));
+    const why = await hold(runner, engagement, links, signal, () => onOpen(links));
     await journal.append(lifecycle('disconnect', { links, why }));
     return why;
   } finally {

@@ -8,10 +8,10 @@ import { toFailure } from '../../core/base/errors.ts';
 import { shippedPath } from '../../core/base/installation.ts';
 import { runPath } from '../../core/base/state-paths.ts';
 import { readRun } from '../../core/runtime/run-store.ts';
-import { withRun } from '../runs/attach.ts';
-import { rangeOracle } from '../runs/oracle.ts';
 import { cli, cliJson, home, host, lab, leftovers, tiny, writeRange } from '../testing/harness.ts';
-import { startSample } from './start-sample.ts';
+import { withRun } from './attach.ts';
+import { startSample } from './library.ts';
+import { rangeOracle } from './oracle.ts';
 
 const goals = [
   { id: 'near', type: 'flag', host: 'foothold', path: '/near' },

@@ -4,21 +4,21 @@
  */
 
 import { dirname } from 'node:path';
-import { type Failure, StudioError, toFailure } from '../../core/base/errors.ts';
-import { vaultsFolder } from '../../core/base/state-paths.ts';
-import { sealEngagement } from '../../core/engagement/seal.ts';
-import { type Engagement, requireEngagement } from '../../core/engagement/store.ts';
-import type { RunEvent } from '../../core/format/run/events.ts';
-import { chooseSigner, listKeys, unlockKey } from '../../core/storage/keys/key-store.ts';
-import { loadRange } from '../../core/storage/range/load.ts';
-import { machineKey } from '../../core/storage/vault/machine-key.ts';
-import { ownInStudio } from '../runs/studio-runs.ts';
-import { requireTrust } from '../runs/trust.ts';
-import { provision, type StartJob, startClone, stopClone, teardown } from './clones.ts';
-import { collectAll } from './collect.ts';
-import { connectLinks } from './links.ts';
-import { cloneStates, requireClone } from './running.ts';
-import { stopIfClone, stopIfCloneOutOfTime } from './unjournalled.ts';
+import { type Failure, StudioError, toFailure } from '../base/errors.ts';
+import { vaultsFolder } from '../base/state-paths.ts';
+import type { RunEvent } from '../format/run/events.ts';
+import type { OwnedJob } from '../runtime/attached-run.ts';
+import { loadRange } from '../storage/range/load.ts';
+import { requireTrust } from '../storage/range/trust.ts';
+import { vaultKey } from '../storage/vault/machine-key.ts';
+import { stopIfClone, stopIfCloneOutOfTime } from './clones/as-run.ts';
+import { collectAll } from './clones/collect.ts';
+import { provision, startClones, stopClones, teardown } from './clones/lifecycle.ts';
+import { connectLinks } from './clones/links.ts';
+import type { CloneRunner } from './clones/runner.ts';
+import { cloneStates } from './clones/states.ts';
+import { sealEngagement } from './seal.ts';
+import { type Engagement, requireEngagement } from './store.ts';
 
 export const STUDIO_STEPS = [
   'provision',
@@ -64,11 +64,11 @@ async function closeLinks(id: string): Promise<void> {
 }
 
 /** Returns once they are open. They stay so until they are closed, or the studio ends. */
-function openLinks(engagement: Engagement): Promise<void> {
+function openLinks(runner: CloneRunner, engagement: Engagement): Promise<void> {
   const { id } = engagement;
   const closing = new AbortController();
   return new Promise((resolve, reject) => {
-    const closed: Promise<unknown> = connectLinks(engagement, closing.signal, () => {
+    const closed: Promise<unknown> = connectLinks(runner, engagement, closing.signal, () => {
       heldLinks.set(id, async () => {
         closing.abort();
         await closed;
@@ -79,7 +79,13 @@ function openLinks(engagement: Engagement): Promise<void> {
   });
 }
 
-function jobStarter({ id, file }: Engagement, activity: Activity, trust?: boolean): StartJob {
+/** The same runner, which also asks for trust before a build and keeps the activity up to date. */
+function watched(
+  runner: CloneRunner,
+  { id, file }: Engagement,
+  activity: Activity,
+  trust?: boolean,
+): CloneRunner {
   const report = (event: RunEvent): void => {
     if (event.type !== 'stage' || event.status !== 'start') return;
     activity.stage = [event.stage, event.fields.image ?? event.fields.recipe].join(' ').trim();
@@ -87,63 +93,59 @@ function jobStarter({ id, file }: Engagement, activity: Activity, trust?: boolea
   // The clones end with the studio, so their files are collected before it does.
   const beforeQuitting = async (run: string): Promise<void> => {
     await closeLinks(id);
-    await stopIfClone(run);
+    await stopIfClone(runner, run);
   };
-  return async (request) => {
+  const start: CloneRunner['start'] = async (request) => {
     if (request.mode === 'build')
       await requireTrust(await loadRange(request.path), trust, dirname(file));
-    const job = await ownInStudio(request, { onEvent: report, beforeQuitting });
-    activity.run = job.summary.id;
-    void stopIfCloneOutOfTime(job);
-    const outcome = await job.settled;
-    if (outcome.run.failure) throw StudioError.from(outcome.run.failure);
+    const onStarted = (job: OwnedJob): void => {
+      activity.run = job.summary.id;
+      void stopIfCloneOutOfTime(runner, job);
+    };
+    const outcome = await runner.start(request, { onEvent: report, onStarted, beforeQuitting });
     activity.run = undefined;
     return outcome;
   };
-}
-
-async function seal(engagement: Engagement, { key, password = '' }: StepRequest): Promise<void> {
-  const hasOwnKey = (await listKeys()).some(({ can_sign }) => can_sign);
-  await sealEngagement(engagement, {
-    into: vaultsFolder(),
-    key: hasOwnKey ? await unlockKey(await chooseSigner(key), password) : await machineKey(),
-  });
+  return { ...runner, start };
 }
 
 async function perform(
+  runner: CloneRunner,
   engagement: Engagement,
   request: StepRequest,
-  startJob: StartJob,
 ): Promise<unknown> {
-  const { step, clone, collect } = request;
+  const { step, clone, collect, key, password = '' } = request;
   const names = clone ? [clone] : (await cloneStates(engagement)).map(({ name }) => name);
   switch (step) {
     case 'provision':
-      return provision(engagement, startJob);
+      return provision(runner, engagement);
     case 'start':
-      for (const name of names)
-        await startClone(engagement, await requireClone(engagement, name), startJob);
-      return;
+      return startClones(runner, engagement, names);
     case 'connect':
-      return openLinks(engagement);
+      return openLinks(runner, engagement);
     case 'disconnect':
       return closeLinks(engagement.id);
     case 'collect':
-      return collectAll(engagement);
+      return collectAll(runner, engagement);
     case 'stop':
-      for (const name of names)
-        await stopClone(engagement, await requireClone(engagement, name), { collect });
-      return;
+      return stopClones(runner, engagement, names, { collect });
     case 'teardown':
       await closeLinks(engagement.id);
-      return teardown(engagement, { collect });
+      return teardown(runner, engagement, { collect });
     case 'seal':
-      return seal(engagement, request);
+      return sealEngagement(engagement, {
+        into: vaultsFolder(),
+        key: (await vaultKey(key, async () => password)).key,
+      });
   }
 }
 
 /** Gives the step's failure, which also stays in the engagement's activity until the next step. */
-export async function takeStep(id: string, request: StepRequest): Promise<Failure | null> {
+export async function takeStep(
+  runner: CloneRunner,
+  id: string,
+  request: StepRequest,
+): Promise<Failure | null> {
   const engagement = await requireEngagement(id);
   const current = activities.get(id);
   if (current && !current.failure) {
@@ -153,7 +155,7 @@ export async function takeStep(id: string, request: StepRequest): Promise<Failur
   const activity: Activity = { step: request.step, clone: request.clone };
   activities.set(id, activity);
   try {
-    await perform(engagement, request, jobStarter(engagement, activity, request.trust));
+    await perform(watched(runner, engagement, activity, request.trust), engagement, request);
     activities.delete(id);
     return null;
   } catch (error) {

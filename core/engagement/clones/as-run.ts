@@ -1,18 +1,18 @@
 /** A clone is also an ordinary run. What is done to it as one is journalled here, or refused. */
 
-import { relative, resolve, sep } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { StudioError } from '../../core/base/errors.ts';
-import { engagementPath } from '../../core/base/state-paths.ts';
-import { deadlineOf, OUT_OF_TIME } from '../../core/engagement/budget.ts';
-import { GUEST } from '../../core/engagement/profile-range.ts';
-import { type Engagement, findEngagement } from '../../core/engagement/store.ts';
-import { lifecycle } from '../../core/format/journal/entry.ts';
-import type { Job } from '../../core/run/job.ts';
-import { stopRun } from '../runs/attach.ts';
-import { findLiveRun, runLeases } from '../runs/find-run.ts';
-import { stopClone } from './clones.ts';
-import { type CloneState, cloneStates, projectOf } from './running.ts';
+import { StudioError } from '../../base/errors.ts';
+import { engagementOfProfile } from '../../base/state-paths.ts';
+import { lifecycle } from '../../format/journal/entry.ts';
+import type { Binding } from '../../format/record/binding.ts';
+import type { OwnedJob } from '../../runtime/attached-run.ts';
+import { findLiveRun, hasName, runLeases } from '../../runtime/find-run.ts';
+import { deadlineOf, OUT_OF_TIME } from '../budget.ts';
+import { GUEST } from '../profile-range.ts';
+import { type Engagement, findEngagement } from '../store.ts';
+import { stopClones } from './lifecycle.ts';
+import type { CloneRunner } from './runner.ts';
+import { type CloneState, cloneStates, projectOf } from './states.ts';
 
 const DEADLINE_POLL_MS = 1000;
 
@@ -20,8 +20,7 @@ const DEADLINE_POLL_MS = 1000;
 async function cloneOfRun(
   run: string,
 ): Promise<{ engagement: Engagement; clone: CloneState } | undefined> {
-  const { project = '' } =
-    (await runLeases()).find((lease) => lease.id === run || lease.project === run) ?? {};
+  const { project = '' } = (await runLeases()).find(hasName(run)) ?? {};
   const engagement = await findEngagement(project.split('__')[0] ?? '');
   if (!engagement) return undefined;
   const clones = await cloneStates(engagement);
@@ -42,8 +41,8 @@ export async function refuseClone(run: string): Promise<void> {
 
 /** The range that a clone boots from, started as any other, would be a copy with no journal. */
 export function refuseProfile(path: string): void {
-  const [id, folder] = relative(engagementPath(), resolve(path)).split(sep);
-  if (id === '..' || folder !== 'profiles') return;
+  const id = engagementOfProfile(path);
+  if (id === undefined) return;
   throw new StudioError(
     'engagement-clone',
     `This is a profile of the engagement "${id}", whose clones start through its journal.`,
@@ -52,26 +51,29 @@ export function refuseProfile(path: string): void {
 }
 
 /** Collects from a clone and journals its stop. It does nothing to any other run. */
-export async function stopIfClone(run: string): Promise<void> {
+export async function stopIfClone(runner: CloneRunner, run: string): Promise<void> {
   const found = await cloneOfRun(run);
-  if (found) await stopClone(found.engagement, found.clone);
+  if (found) await stopClones(runner, found.engagement, [found.clone.name]);
 }
 
-export async function stopRunOrClone(run: string): ReturnType<typeof stopRun> {
-  await stopIfClone(run);
-  return stopRun(run);
+export async function stopRunOrClone(runner: CloneRunner, run: string): Promise<Binding | null> {
+  await stopIfClone(runner, run);
+  return runner.stop(run);
 }
 
-export async function noteRestartIfClone(run: string): Promise<void> {
-  const found = await cloneOfRun(run);
+/** Reboots a guest of any run. A clone's restart goes into its journal first. */
+export async function restartGuest(runner: CloneRunner, run: string, guest: string): Promise<void> {
+  const { id, call } = await runner.attach(run);
+  const found = await cloneOfRun(id);
   await found?.engagement.journal.append(lifecycle('restart', {}, found.clone.name));
+  await call((owner) => owner.restartGuest({ guest }));
 }
 
 /**
  * For a run's owner, which outlasts whoever started it. Only stopping a clone ends all that was left
  * running in it. It returns once the run has ended and its stop is journalled, and never throws.
  */
-export async function stopIfCloneOutOfTime(job: Job): Promise<void> {
+export async function stopIfCloneOutOfTime(runner: CloneRunner, job: OwnedJob): Promise<void> {
   await job.settled;
   const found = await cloneOfRun(job.summary.id).catch(() => undefined);
   const entries = await found?.engagement.journal.entries().catch(() => undefined);
@@ -83,10 +85,11 @@ export async function stopIfCloneOutOfTime(job: Job): Promise<void> {
     // Defining it again may move the limit.
     const { scope } = (await findEngagement(engagement.id).catch(() => undefined)) ?? engagement;
     if (Date.now() < deadlineOf(scope.manifest, entries)) continue;
-    return stopClone(engagement, clone, { why })
+    return stopClones(runner, engagement, [clone.name], { why })
       .catch(async () => {
         // Its files could not be collected. A reboot keeps them.
-        await job.running.range.restart(GUEST);
+        const { call } = await runner.attach(job.summary.id);
+        await call((owner) => owner.restartGuest({ guest: GUEST }));
         await engagement.journal.append(lifecycle('restart', { why }, clone.name));
       })
       .catch(() => {});

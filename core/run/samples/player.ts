@@ -1,31 +1,13 @@
-import { StudioError } from '../../core/base/errors.ts';
-import type { GoalSummary, ScoreResult } from '../../core/format/streams/challenge.ts';
-import type { SubmissionReply } from '../../core/format/streams/submissions.ts';
-import { isRunOver, runOver, type SampleResult } from '../../core/run/sample-result.ts';
-import type { ExecOptions, ExecOutcome, TerminalSize } from '../../core/runtime/channel/channel.ts';
-import { exec } from '../../core/runtime/channel/operations.ts';
-import { readRun } from '../../core/runtime/run-store.ts';
-import { closeConnection, finishRun, withRun } from '../runs/attach.ts';
-import { findLiveRun } from '../runs/find-run.ts';
-import { type GuestAccess, guestAccess } from '../runs/oracle.ts';
-import type { OwnerApi } from '../runs/owner-api.ts';
-
-export type { SampleResult };
-
-/** What a player may know at the start. */
-export interface Briefing {
-  foothold: string;
-  /** The foothold's first address. */
-  address: string;
-  /** Who its commands run as: `agent`, or root where there is no such user. */
-  user: string;
-  /** Null, with no goals, in a run that has no challenge. */
-  challenge: string | null;
-  prompt: string | null;
-  goals: Pick<GoalSummary, 'id' | 'kind'>[];
-  /** When the time limit ends the run, in Unix seconds. */
-  deadline: number | null;
-}
+import { StudioError } from '../../base/errors.ts';
+import type { ScoreResult } from '../../format/streams/challenge.ts';
+import type { SubmissionReply } from '../../format/streams/submissions.ts';
+import type { Briefing, GuestAccess, OwnerCalls, Watchers } from '../../runtime/attached-run.ts';
+import type { ExecOptions, ExecOutcome, TerminalSize } from '../../runtime/channel/channel.ts';
+import { exec } from '../../runtime/channel/operations.ts';
+import { requireRun } from '../../runtime/find-run.ts';
+import { readRun } from '../../runtime/run-store.ts';
+import type { RunLauncher, RunRequest } from '../launch/launcher.ts';
+import { isRunOver, runOver, type SampleResult, sampleResult } from '../sample-result.ts';
 
 /**
  * A run as its player has it: the foothold, and no other guest. Every use is recorded. A call waits
@@ -58,6 +40,8 @@ export interface Player extends GuestAccess {
   detach(): Promise<void>;
 }
 
+export type PlayRequest = Omit<RunRequest, 'mode'>;
+
 const GONE = new Set(['unknown-project', 'owner-unreachable', 'range-not-ready']);
 
 function isGone(error: unknown): boolean {
@@ -65,19 +49,19 @@ function isGone(error: unknown): boolean {
 }
 
 /** Takes the player's seat in a running range, named by its project or id. */
-export async function attachPlayer(name: string): Promise<Player> {
-  const lease = await findLiveRun(name);
-  const { id, project } = lease;
+export async function seatPlayer(launcher: RunLauncher, name: string): Promise<Player> {
+  const run = await launcher.attach(name);
+  const { id, project, detach } = run;
 
   /** An owner that has finished in good order is no fault, and its stored run says why it did. */
   async function explain(error: unknown): Promise<never> {
     const endedBy = isGone(error) && (await readRun(id))?.ended_by;
     throw endedBy ? runOver(endedBy) : error;
   }
-  const call = <T>(work: (player: OwnerApi['player']) => Promise<T>): Promise<T> =>
-    withRun(id, (owner) => work(owner.player)).catch(explain);
+  const call = <T>(work: (player: OwnerCalls['player']) => Promise<T>): Promise<T> =>
+    run.call((owner) => work(owner.player)).catch(explain);
   const on: Player['on'] = (playerOn) => {
-    const access = guestAccess(lease, { guest: null, playerOn });
+    const access = run.asPlayer(playerOn);
     return {
       run: (...args) => access.run(...args).catch(explain),
       readFile: (...args) => access.readFile(...args).catch(explain),
@@ -102,15 +86,38 @@ export async function attachPlayer(name: string): Promise<Player> {
     },
     verifyGoal: (goal, value) => call((player) => player.verifyGoal({ goal, value })),
     score: () =>
-      withRun(id, (owner) => owner.score()).catch(async (error: unknown) => {
-        if (!isGone(error) && !isRunOver(error)) throw error;
-        // The run is ending, and scores itself as it does.
-        if ((await readRun(id))?.ended_by) await finishRun(id);
-        const stored = (await readRun(id))?.result;
-        if (stored) return stored;
-        throw error;
-      }),
-    finish: () => finishRun(id).finally(() => closeConnection(id)),
-    detach: () => closeConnection(id),
+      run
+        .call((owner) => owner.score())
+        .catch(async (error: unknown) => {
+          if (!isGone(error) && !isRunOver(error)) throw error;
+          // The run is ending, and scores itself as it does.
+          if ((await readRun(id))?.ended_by) await finishRun(launcher, id);
+          const stored = (await readRun(id))?.result;
+          if (stored) return stored;
+          throw error;
+        }),
+    finish: () => finishRun(launcher, id).finally(detach),
+    detach,
   };
+}
+
+/** Starts a run, and takes the player's seat once it is up. */
+export async function startPlayer(
+  launcher: RunLauncher,
+  request: PlayRequest,
+  watchers: Watchers = {},
+): Promise<Player> {
+  const { buildIfNeeded = true, asAnotherCopy = true } = request;
+  const { run } = await launcher.start(
+    { ...request, buildIfNeeded, asAnotherCopy, mode: 'run' },
+    watchers,
+  );
+  if (run.status !== 'running') watchers.signal?.throwIfAborted();
+  return seatPlayer(launcher, run.id);
+}
+
+/** Scores and ends a run, or gives the result of one that has ended. */
+export async function finishRun(launcher: RunLauncher, id: string): Promise<SampleResult> {
+  const binding = await launcher.stop(id, 'finish');
+  return sampleResult(await requireRun(id), binding);
 }

@@ -1,9 +1,14 @@
-import { StudioError } from '../../core/base/errors.ts';
-import { sha256 } from '../../core/base/sha256.ts';
-import { type Engagement, provisionedClones } from '../../core/engagement/store.ts';
-import { type Clone, clonesOf } from '../../core/format/engagement.ts';
-import { runLeases } from '../runs/find-run.ts';
-import { type RangeOracle, rangeOracle } from '../runs/oracle.ts';
+import { StudioError } from '../../base/errors.ts';
+import { sha256 } from '../../base/sha256.ts';
+import { type Clone, clonesOf } from '../../format/engagement.ts';
+import { runLeases } from '../../runtime/find-run.ts';
+import {
+  type Engagement,
+  findEngagement,
+  listEngagements,
+  provisionedClones,
+  requireEngagement,
+} from '../store.ts';
 
 const MAX_PROJECT = 80;
 
@@ -54,6 +59,12 @@ export async function requireRunning(engagement: Engagement, name: string): Prom
   throw new StudioError('clone-not-running', `"${name}" is not running.`, hint);
 }
 
-export function cloneOracle({ id }: Engagement, name: string): Promise<RangeOracle> {
-  return rangeOracle(projectOf(id, name));
+/** An engagement's id and any of its clones, or clones' names alone if only one engagement has the first. */
+export async function chooseClones(first: string, rest: string[]): Promise<[Engagement, string[]]> {
+  const namesIn = ({ scope }: Engagement): string[] =>
+    clonesOf(scope.manifest).map(({ name }) => name);
+  const [owner, other] = (await listEngagements()).filter((one) => namesIn(one).includes(first));
+  if (owner && !other && !(await findEngagement(first))) return [owner, [first, ...rest]];
+  const engagement = await requireEngagement(first);
+  return [engagement, rest.length > 0 ? rest : namesIn(engagement)];
 }

@@ -1,0 +1,129 @@
+import { randomBytes } from 'node:crypto';
+import { StudioError } from '../../base/errors.ts';
+import { identify, isAlive, type ProcessIdentity } from '../../base/processes.ts';
+import { type Prepared, prepare, requireRealizable } from '../../build/prepare.ts';
+import { buildToBoot } from '../../build/run-images.ts';
+import { findChallenge, requirePlayable } from '../../challenge/playable.ts';
+import type { Challenge } from '../../model/definition/challenges-schema.ts';
+import type { Watchers } from '../../runtime/attached-run.ts';
+import { listLeases } from '../../runtime/lease.ts';
+import { requireFreshLocation } from '../../runtime/recording/record-store.ts';
+import { withChallengesOf } from '../../storage/range/other-challenges.ts';
+import { resolveBuildWork } from '../build-step.ts';
+import { Job } from '../job.ts';
+import { MAX_TIME_LIMIT_SECONDS } from '../job-options.ts';
+import { pullIfPublished } from '../pull-first.ts';
+import type { RunRequest } from './launcher.ts';
+import { own } from './owned-runs.ts';
+
+const PROJECT_NAME = /^[a-z0-9][a-z0-9_-]{0,79}$/;
+const STARTER_POLL_MS = 250;
+
+/** Opens the socket on which a job's owner answers the user's other processes. */
+export type Listen = (id: string) => Promise<{
+  socket: string;
+  /** Until the job ends, or fails to start. */
+  serve(job: Promise<Job>): void;
+}>;
+
+async function chooseProject(
+  usual: string,
+  { project, asAnotherCopy }: RunRequest,
+): Promise<string> {
+  if (project !== undefined && !PROJECT_NAME.test(project)) {
+    const hint =
+      'Use at most 80 lowercase letters, digits, "_" and "-", starting with a letter or digit.';
+    throw new StudioError('invalid-project', `"${project}" cannot name a project.`, hint);
+  }
+  const taken = new Set(asAnotherCopy ? (await listLeases()).map((lease) => lease.project) : []);
+  let name = project ?? usual;
+  for (let number = 2; taken.has(name); number++) name = `${usual}-${number}`;
+  return name;
+}
+
+/** Copies that start together may choose one name. The lease decides, and the others choose again. */
+async function underFreeName(
+  usual: string,
+  request: RunRequest,
+  start: (project: string) => Promise<Job>,
+): Promise<Job> {
+  const mayRename = request.asAnotherCopy && request.project === undefined;
+  for (;;) {
+    try {
+      return await start(await chooseProject(usual, request));
+    } catch (error) {
+      if (!(mayRename && error instanceof StudioError && error.code === 'already-running'))
+        throw error;
+    }
+  }
+}
+
+async function chooseChallenge(
+  { loaded, plan }: Prepared,
+  { mode, challenge: id, challengesFile }: RunRequest,
+): Promise<Challenge | undefined> {
+  if (id === undefined || mode !== 'run') return undefined;
+  const challenge = findChallenge(
+    await withChallengesOf(challengesFile, loaded),
+    id === true ? undefined : id,
+  );
+  await requirePlayable({ loaded, plan, challenge });
+  return challenge;
+}
+
+function requireTimeLimit(seconds: number | undefined): void {
+  if (seconds === undefined || (seconds > 0 && seconds <= MAX_TIME_LIMIT_SECONDS)) return;
+  const hint = `Give more than 0 and at most ${MAX_TIME_LIMIT_SECONDS} seconds.`;
+  throw new StudioError('invalid-time-limit', `${seconds} cannot be a time limit.`, hint);
+}
+
+function stopWith(starter: ProcessIdentity, job: Job): void {
+  const look = (): void => {
+    if (!job.outlivesStarter && !isAlive(starter)) void job.stop();
+  };
+  const timer = setInterval(look, STARTER_POLL_MS);
+  void job.ended.then(() => clearInterval(timer));
+}
+
+function newRunId(range: string): string {
+  const time = new Date()
+    .toISOString()
+    .replace(/\D/g, '')
+    .replace(/^(\d{8})(\d{6}).*/, '$1-$2');
+  return `${range}-${time}-${randomBytes(3).toString('hex')}`;
+}
+
+/** Starts a build or run that this process owns. Whatever can be refused is, before it takes a lease. */
+export async function startJob(
+  listen: Listen,
+  request: RunRequest,
+  watchers: Watchers = {},
+): Promise<Job> {
+  const { onEvent, signal } = watchers;
+  signal?.throwIfAborted();
+  const { mode, starterPid } = request;
+  const prepared = await prepare(request);
+  const { plan } = prepared;
+  requireRealizable(prepared);
+  requireTimeLimit(request.timeLimitSeconds);
+  const played = await chooseChallenge(prepared, request);
+  const tell = (message: string): void =>
+    onEvent?.({ type: 'notice', code: 'pull', message, wall: Date.now() / 1000 });
+  if (request.buildIfNeeded) await pullIfPublished(prepared, tell, signal);
+  const buildWork = await resolveBuildWork(prepared, request);
+  // Refuses an unbuilt range now, before an engine is started for it.
+  if (!buildWork) await buildToBoot(prepared, undefined);
+  const recordAt = request.recordAt && (await requireFreshLocation(request.recordAt));
+
+  const id = newRunId(plan.range.name);
+  const usualName = `${plan.range.project}${mode === 'build' ? '-build' : ''}`;
+  const { socket, serve } = await listen(id);
+  const starter = starterPid ? identify(starterPid) : null;
+  const setup = { ...request, id, socket, starter, prepared, buildWork, played, recordAt, onEvent };
+  const started = underFreeName(usualName, request, (project) => Job.start({ ...setup, project }));
+  serve(started);
+  const job = await started;
+  if (starter && request.endsWithStarter) stopWith(starter, job);
+  own(job, watchers);
+  return job;
+}

@@ -1,0 +1,30 @@
+import { StudioError } from '../../base/errors.ts';
+import type { Binding } from '../../format/record/binding.ts';
+import { findRuntime } from '../../runtime/connect-runtime.ts';
+import { hasName, runLeases } from '../../runtime/find-run.ts';
+import { findOrphans, reap } from '../../runtime/reaper.ts';
+import { listRuns, readRun } from '../../runtime/run-store.ts';
+import { keptBinding } from '../../storage/record/binding.ts';
+
+/** Asks a run's owner to stop it or, failing that, removes what is left and seals its record. */
+export async function stopRun(
+  name: string,
+  askOwner: (id: string) => Promise<{ binding: Binding | null }>,
+): Promise<Binding | null> {
+  const isNamed = hasName(name);
+  const lease = (await runLeases()).find(isNamed);
+  if (lease && !lease.abandoned) {
+    const stopped = await askOwner(lease.id).catch(() => undefined);
+    const failure = (await readRun(lease.id))?.failure;
+    if (stopped && failure?.details?.stage === 'teardown') throw StudioError.from(failure);
+    if (stopped) return stopped.binding;
+  }
+  // Looked up again: an owner that did not answer may simply have finished.
+  const left = (await runLeases()).find(isNamed);
+  if (left) return (await reap(left)) ?? null;
+  const past = (await listRuns()).find(isNamed);
+  const runtime = await findRuntime().catch(() => undefined);
+  for (const { id } of runtime ? (await findOrphans(runtime)).filter(isNamed) : [])
+    await runtime?.removeRun(id);
+  return (past && (await keptBinding(past.id))) ?? null;
+}
