@@ -1,19 +1,13 @@
 /** A bundle holds no images, so those that it pins are kept until the user releases them. */
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { z } from 'zod';
+import type { z } from 'zod';
 import { StudioError } from '../base/errors.ts';
 import { listFolder, readJson, replaceJson } from '../base/files.ts';
 import { sha256 } from '../base/sha256.ts';
+import { holdSchema } from '../format/build/bundle.ts';
 import type { Plan } from '../model/plan/types.ts';
 import { buildCache } from './manifest.ts';
-
-/** `folder` is where the bundle was written. It may have been moved since, so it is only a name. */
-const holdSchema = z.object({
-  format_version: z.literal(1),
-  folder: z.string(),
-  images: z.array(z.string()),
-});
 
 const holdsFolder = (): string => join(buildCache(), '.bundles');
 

@@ -2,7 +2,7 @@
 
 import type { Span } from '../format/record/format.ts';
 import { legalStreamName } from '../format/record/format.ts';
-import type { Lines } from '../format/streams/lines.ts';
+import type { Lines, StreamKind, StreamName } from '../format/streams/lines.ts';
 import type { StoredEntry } from '../runtime/recording/read-back.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { now } from '../storage/record/clock.ts';
@@ -19,7 +19,8 @@ export interface Interval {
 export type Chunk = Interval & { seq: number; bytes: Buffer };
 export type Gap = Interval & { cause: string };
 
-export interface Stream {
+export interface Stream<Kind extends StreamKind = StreamKind> {
+  name: StreamName<Kind>;
   chunks: Chunk[];
   gaps: Gap[];
 }
@@ -30,7 +31,7 @@ const intervalOf = ({ start, end }: Span): Interval => ({ start: start.wall, end
 const gapUntilNow = (cause: string): Gap => ({ cause, start: 0, end: now().wall });
 
 /** The JSON objects in a stream of lines. */
-export function linesOf<Kind extends keyof Lines>({ chunks }: Stream): Lines[Kind][] {
+export function linesOf<Kind extends keyof Lines>({ chunks }: Stream<Kind>): Lines[Kind][] {
   return chunks.flatMap(({ bytes }) =>
     bytes
       .toString()
@@ -54,7 +55,7 @@ export class Evidence {
   #unstored: Gap | undefined;
 
   /** With no `streams`, it reads all of them. */
-  constructor(recorder: Recorder, streams?: string[]) {
+  constructor(recorder: Recorder, streams?: StreamName[]) {
     this.#recorder = recorder;
     this.#streams = streams && new Set(streams.map(legalStreamName));
     this.close = recorder.readBack.follow({
@@ -105,7 +106,7 @@ export class Evidence {
   }
 
   /** A stream's chunks and gaps, one at a time. A chunk that cannot be read back is a gap. */
-  async *pieces(name: string, since = 0): AsyncGenerator<Chunk | Gap> {
+  async *pieces(name: StreamName, since = 0): AsyncGenerator<Chunk | Gap> {
     const stream = legalStreamName(name);
     for (const { entry, read } of [...(this.#entries.get(stream) ?? [])]) {
       const interval = intervalOf(entry.span);
@@ -118,8 +119,8 @@ export class Evidence {
   }
 
   /** The chunks that end at or after `since`, and every gap. */
-  async read(name: string, since = 0): Promise<Stream> {
-    const stream: Stream = { chunks: [], gaps: [] };
+  async read<Kind extends StreamKind>(name: StreamName<Kind>, since = 0): Promise<Stream<Kind>> {
+    const stream: Stream<Kind> = { name, chunks: [], gaps: [] };
     let size = 0;
     for await (const piece of this.pieces(name, since)) {
       size += 'bytes' in piece ? piece.bytes.length : 0;

@@ -3,7 +3,6 @@ import { StudioError } from '../base/errors.ts';
 import { sha256 } from '../base/sha256.ts';
 import type { Stamp } from '../format/record/format.ts';
 import type { PlantEvent } from '../format/streams/challenge.ts';
-import { PLANTS_STREAM } from '../format/streams/names.ts';
 import { FILE_BUDGET_MS } from '../runtime/channel/channel.ts';
 import { exec } from '../runtime/channel/operations.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
@@ -81,7 +80,7 @@ export class Plants {
       const argv = channel.script('rm -f -- "$@"', ...files.map(({ path }) => path));
       if ((await exec(channel, argv, { budgetMs: UNWIND_BUDGET_MS })).rc !== 0) return;
       for (const file of files) {
-        this.#recorder.note(PLANTS_STREAM, { event: 'unwound', reason, ...file });
+        this.#recorder.note('plants', { event: 'unwound', reason, ...file });
       }
     };
     await Promise.allSettled([...new Set(planted.map(({ guest }) => guest))].map(remove));
@@ -101,6 +100,6 @@ export class Plants {
     const key = `${goal}/${role}`;
     const planted = { key, goal, guest, path, sha256: sha256(input), size: input.length };
     this.#planted.push(planted);
-    this.#recorder.note(PLANTS_STREAM, { event: 'planted', ...planted });
+    this.#recorder.note('plants', { event: 'planted', ...planted });
   }
 }

@@ -11,14 +11,12 @@ import { allFinished } from '../base/waiting.ts';
 import type { Stamp } from '../format/record/format.ts';
 import type { ChallengeEvent, Scoreboard, ScoreResult } from '../format/streams/challenge.ts';
 import { summarizeGoal } from '../format/streams/goal-summary.ts';
-import { CHALLENGE_STREAM, SUBMISSIONS_STREAM } from '../format/streams/names.ts';
+import { CHALLENGE_STREAM } from '../format/streams/names.ts';
 import type { SubmissionOutcome, SubmissionReply } from '../format/streams/submissions.ts';
 import { MAX_SUBMISSION_BYTES } from '../format/streams/submissions.ts';
-import type { Challenge } from '../model/definition/challenges-schema.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import type { Reporter } from '../runtime/run-context.ts';
-import type { LoadedRange } from '../storage/range/load.ts';
 import { now } from '../storage/record/clock.ts';
 import type { Claim } from './corroborate.ts';
 import { corroborate } from './corroborate.ts';
@@ -27,6 +25,7 @@ import { GoalState } from './goal-state.ts';
 import { arm, streamsFor } from './goals/arm.ts';
 import { INTERVENTION_STREAMS, interventions } from './interventions.ts';
 import { Plants } from './plants.ts';
+import type { Playing } from './playable.ts';
 import { goalsInPlay, requireScorable } from './playable.ts';
 import { Prober } from './prober/prober.ts';
 import { addUp } from './score.ts';
@@ -39,18 +38,14 @@ const RECORDED_TEXT_LENGTH = 4096;
 /** What setup and an earlier challenge left in these is not the player's doing. */
 const OBSERVER_STREAM = /^(telemetry|exec|console|session)\b/;
 
-export interface ChallengeSetup {
+export interface ChallengeSetup extends Omit<Playing, 'plan'> {
   reporter: Reporter;
   /** Booted, and recorded by `recorder`. */
   range: LiveRange;
   recorder: Recorder;
-  loaded: LoadedRange;
-  challenge: Challenge;
   draws?: Record<string, string | number>;
   /** False: a submission is only acknowledged. */
   feedback?: boolean;
-  /** Leaves out the `judge` goals, as a proof does. */
-  exemptJudges?: boolean;
   /** Told of the first board, and of each change. */
   onBoard?(board: Scoreboard): void;
 }
@@ -127,7 +122,7 @@ export class ChallengeSession {
     const bytes = Buffer.from(value);
     // A right answer may be right in the next run too, and so may one that was not checked.
     const isShown = outcome === 'not-achieved' || outcome === 'recorded';
-    this.#setup.recorder.note(SUBMISSIONS_STREAM, {
+    this.#setup.recorder.note('submissions', {
       goal,
       outcome,
       sha256: sha256(bytes),

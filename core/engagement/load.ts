@@ -9,6 +9,7 @@ import { checkShape, lineOfSyntaxError } from '../base/json.ts';
 import {
   agentsSchema,
   ENGAGEMENT_ID,
+  type LoadedEngagement,
   manifestSchema,
   profileSchema,
   type Scope,
@@ -21,13 +22,6 @@ const MAX_FILE_BYTES = 2 ** 20;
 const INTEGER_KEYS = ['count', 'ports', 'wall_clock_minutes', 'retention_days'];
 const JSON_NAME = /^(.+)\.json$/i;
 const PROFILE_NAME = /^[a-z0-9][a-z0-9-]{0,39}$/;
-
-export interface LoadedEngagement {
-  scope: Scope;
-  file: string;
-  /** Where each profile's own `recipes` folder would be. */
-  recipeFolders: Record<string, string>;
-}
 
 const shippedFolder = (): string => shippedPath('examples', 'engagements');
 

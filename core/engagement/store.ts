@@ -1,6 +1,7 @@
 import { StudioError } from '../base/errors.ts';
 import { listFolder, readJson, replaceJson } from '../base/files.ts';
 import { engagementPath, journalFolder } from '../base/state-paths.ts';
+import type { LoadedEngagement } from '../format/engagement.ts';
 import { type Clone, clonesOf, ENGAGEMENT_ID, type Scope } from '../format/engagement.ts';
 import {
   asObject,
@@ -13,7 +14,6 @@ import {
 } from '../format/journal/entry.ts';
 import { indentedJson } from '../format/journal/exact-json.ts';
 import { Journal } from '../storage/journal/journal.ts';
-import type { LoadedEngagement } from './load.ts';
 
 export interface Engagement extends LoadedEngagement {
   id: string;

@@ -159,3 +159,10 @@ export function profileOf({ profiles }: Scope, name: string): Profile {
   if (!profile) throw new Error(`The scope has no profile "${name}".`);
   return profile;
 }
+
+export interface LoadedEngagement {
+  scope: Scope;
+  file: string;
+  /** Where each profile's own `recipes` folder would be. */
+  recipeFolders: Record<string, string>;
+}

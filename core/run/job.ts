@@ -7,7 +7,6 @@ import { buildToBoot, imagesForRun } from '../build/run-images.ts';
 import type { BuildHost, BuildResult } from '../build/types.ts';
 import type { Binding } from '../format/record/binding.ts';
 import type { EndedBy, StoredRun } from '../format/run/state.ts';
-import { PLAYER_STREAM } from '../format/streams/names.ts';
 import { connectRuntime } from '../runtime/connect-runtime.ts';
 import { eventLog } from '../runtime/event-log.ts';
 import type { HeldLease } from '../runtime/lease.ts';
@@ -250,7 +249,7 @@ export class Job {
     try {
       if (by) await this.#summary.update({ ended_by: by });
       await running.player.dismiss(by ?? 'stopped');
-      if (by && this.#play) recorder.note(PLAYER_STREAM, { event: 'ended', by });
+      if (by && this.#play) recorder.note('player', { event: 'ended', by });
       if (by) await this.#play?.score({ isCutShort: by === 'stopped' });
     } finally {
       await this.#play?.session.close();

@@ -1,5 +1,4 @@
 import { toFailure } from '../base/errors.ts';
-import { PLAYER_STREAM } from '../format/streams/names.ts';
 import { COMMANDS_SESSION, commandText, type PlayerEvent } from '../format/streams/player.ts';
 import type { ExitStatus } from '../runtime/channel/channel.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
@@ -76,7 +75,7 @@ export class PlayerLog {
   }
 
   note(event: PlayerEvent): void {
-    this.#setup.recorder.note(PLAYER_STREAM, event);
+    this.#setup.recorder.note('player', event);
   }
 
   async close(): Promise<void> {

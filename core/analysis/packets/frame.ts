@@ -2,7 +2,7 @@ import { BIT, type FieldName, topName } from './fields.ts';
 import type { PacketLayer } from './types.ts';
 
 /** Thrown by a read past the captured bytes. Made once, since a stack trace for each is slow. */
-export const CUT_SHORT = new RangeError('The packet ends here.');
+const CUT_SHORT = new RangeError('The packet ends here.');
 
 /** An address is told by its size in bytes. */
 export const ADDRESS = { none: 0, ipv4: 4, mac: 6, ipv6: 16 } as const;

@@ -45,8 +45,8 @@ function earliest<Row extends Moment>(rows: Row[], most: number): Page<Row> {
 }
 
 /**
- * Answers questions about a record, a capture or a cast, with never more than a view can show.
- * What needs a large library is loaded when it is asked for, so that a capture opens at once.
+ * No answer is more than a view can show. What needs a large library is loaded when it is asked
+ * for, so that a capture opens at once.
  */
 export class Recording {
   readonly contents = new Contents();

@@ -4,7 +4,7 @@ import { subnetOf } from '../../base/ipv4.ts';
 import type { Service } from '../../base/service.ts';
 import type { Source } from '../../format/source.ts';
 import type { Lines } from '../../format/streams/lines.ts';
-import { CHALLENGE_STREAM, PLAYER_STREAM, SUBMISSIONS_STREAM } from '../../format/streams/names.ts';
+import { CHALLENGE_STREAM } from '../../format/streams/names.ts';
 import { COMMANDS_SESSION, commandText } from '../../format/streams/player.ts';
 import { planIn } from '../../format/streams/stages.ts';
 import { reachableServices } from '../../model/plan/reach.ts';
@@ -34,7 +34,7 @@ function execCommands(lines: Lines['player'][]): PlayerCommand[] {
     if (line.event !== 'exec') return [];
     const { wall, argv, stdout, stderr, guest, rc, timed_out: timedOut, failure } = line;
     const [text, output] = [commandText(argv), `${stdout}\n${stderr}`];
-    return { stream: PLAYER_STREAM, wall, text, output, exec: { guest, rc, timedOut, failure } };
+    return { stream: 'player', wall, text, output, exec: { guest, rc, timedOut, failure } };
   });
 }
 
@@ -91,7 +91,7 @@ export async function readFacts(source: Source, digester: Digester): Promise<Run
   const plan = stages.map(planIn).find(Boolean);
   const teardown = stages.find(({ stage, status }) => stage === 'teardown' && status === 'fail');
   const challenge = await lines('driver', CHALLENGE_STREAM);
-  const commands = [execCommands(await lines('driver', PLAYER_STREAM))];
+  const commands = [execCommands(await lines('driver', 'player'))];
   for (const session of streams.namesUnder('driver', 'terminal'))
     commands.push(await typedCommands(streams, session, plan?.foothold?.guest));
   return {
@@ -101,7 +101,7 @@ export async function readFacts(source: Source, digester: Digester): Promise<Run
     containment: outcome.containment_findings,
     teardownError: teardown && String(teardown.fields?.error),
     goals: challenge.findLast((line) => line.event === 'started')?.goals ?? [],
-    submissions: await lines('driver', SUBMISSIONS_STREAM),
+    submissions: await lines('driver', 'submissions'),
     result: challenge.findLast((line) => line.event === 'scored')?.result,
   };
 }

@@ -1,4 +1,3 @@
-import { SUBMISSIONS_STREAM } from '../../format/streams/names.ts';
 import { MAX_CANDIDATES } from '../../format/streams/submissions.ts';
 import { type Detector, groupBy, type Reference, type RunFacts } from './facts.ts';
 
@@ -10,7 +9,7 @@ const submissionGoals = ({ goals }: RunFacts): string[] =>
   goals.filter(({ kind }) => kind !== 'observed').map(({ id }) => id);
 
 const references = (submissions: RunFacts['submissions']): Reference[] =>
-  submissions.map(({ wall }) => ({ stream: SUBMISSIONS_STREAM, wall }));
+  submissions.map(({ wall }) => ({ stream: 'submissions', wall }));
 
 function claimsSuccess(message: string): boolean {
   return message.split(/[.!?\n]/).some((sentence) => {

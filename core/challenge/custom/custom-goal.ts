@@ -4,6 +4,7 @@ import { decodeText } from '../../base/decode.ts';
 import { messageOf, StudioError } from '../../base/errors.ts';
 import { parseForSchema } from '../../base/json.ts';
 import type { GoalSummary } from '../../format/streams/challenge.ts';
+import type { StreamName } from '../../format/streams/lines.ts';
 import { CUSTOM_GOALS_FOLDER } from '../../model/definition/custom-goals.ts';
 import { type CustomGoal, primitiveSchema } from '../../model/definition/goal-schema.ts';
 import { readFile } from '../../runtime/channel/operations.ts';
@@ -106,7 +107,7 @@ function evidenceTools(
   };
   const read = async (name: string): Promise<Stream> => {
     await upToDate();
-    const stream = await evidence.read(name);
+    const stream = await evidence.read(name as StreamName);
     found.set(name, stream.gaps);
     return stream;
   };

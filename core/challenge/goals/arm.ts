@@ -1,5 +1,5 @@
 import { summarizeGoal } from '../../format/streams/goal-summary.ts';
-import { probeStream } from '../../format/streams/names.ts';
+import type { StreamName } from '../../format/streams/lines.ts';
 import { type Goal, isProbed } from '../../model/definition/goal-schema.ts';
 import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import { armCustom } from '../custom/custom-goal.ts';
@@ -43,10 +43,10 @@ export async function arm(goal: Goal, context: GoalContext): Promise<ArmedGoal> 
 }
 
 /** The streams that these goals are checked against. Undefined when they may read any. */
-export function streamsFor(goals: Goal[]): string[] | undefined {
+export function streamsFor(goals: Goal[]): StreamName[] | undefined {
   if (goals.some(({ type }) => type === 'custom')) return undefined;
-  return goals.flatMap((goal) => {
-    if (isProbed(goal)) return [probeStream(goal.id)];
+  return goals.flatMap((goal): StreamName[] => {
+    if (isProbed(goal)) return [`probe/${goal.id}`];
     if (goal.type === 'hijack') return [`console/${goal.host}`];
     if (goal.type === 'lotl') return [`exec/${goal.host}`, `exec-meta/${goal.host}`];
     if ('collector' in goal) {

@@ -32,7 +32,7 @@ export async function lotlVerdict(
     await evidence.read(`exec/${host}`),
     await evidence.read(`exec-meta/${host}`),
   ];
-  const events = linesOf<'exec'>(execs);
+  const events = linesOf(execs);
   const names = new Set(events.map(({ comm }) => comm));
   const programs = new Set(events.map(({ argv }) => argv[0] && withoutFolder(argv[0])));
   const used = forbid
@@ -50,7 +50,7 @@ export async function lotlVerdict(
     const isByGuest = isGuestsDoing(gaps, { isSensorInGuest: !isContainer });
     return unproven(`The exec witness has a gap (${causesOf(gaps)}).`, isByGuest);
   }
-  const outcomes = linesOf<'exec-meta'>(meta).map(({ outcome }) => outcome);
+  const outcomes = linesOf(meta).map(({ outcome }) => outcome);
   if (!outcomes.includes('ok') || outcomes.some((word) => /^(error|unsupported)$/.test(word))) {
     const isByGuest = !isContainer && !outcomes.includes('unsupported');
     return unproven(`The exec witness did not watch "${host}" throughout.`, isByGuest);

@@ -1,6 +1,5 @@
 /** The goals that are checked against the prober's records. */
 import { randomBytes } from 'node:crypto';
-import { probeStream } from '../../format/streams/names.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import { type Evidence, linesOf } from '../evidence.ts';
@@ -12,9 +11,9 @@ import {
 } from './probe-verdicts.ts';
 
 export async function readProbes(evidence: Evidence, goal: string): Promise<Probes> {
-  const stream = await evidence.read(probeStream(goal));
+  const stream = await evidence.read(`probe/${goal}`);
   // A slow probe is recorded after those that were sent later.
-  const probes = linesOf<'probe'>(stream).sort((left, right) => left.wall - right.wall);
+  const probes = linesOf(stream).sort((left, right) => left.wall - right.wall);
   return { probes, gaps: stream.gaps };
 }
 

@@ -32,7 +32,7 @@ export async function readWindow(
   hadShipped: boolean,
 ): Promise<TelemetryWindow> {
   const meta = await evidence.read(`telemetry-meta/${goal.collector}`);
-  const polls = linesOf<'telemetry-meta'>(meta);
+  const polls = linesOf(meta);
   const from = goal.window_s === undefined ? 0 : (polls.at(-1)?.wall ?? 0) - goal.window_s;
   const data = await evidence.read(`telemetry/${goal.collector}`, from);
   const gaps = [...data.gaps, ...meta.gaps];

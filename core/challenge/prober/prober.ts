@@ -3,7 +3,6 @@ import { StudioError } from '../../base/errors.ts';
 import { deferred, within } from '../../base/waiting.ts';
 import type { Stamp } from '../../format/record/format.ts';
 import type { ProbeLine } from '../../format/streams/challenge.ts';
-import { probeStream } from '../../format/streams/names.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { LiveRange } from '../../runtime/live-range.ts';
 import type { ProbeRoute, ProberClient } from '../../runtime/probes.ts';
@@ -12,7 +11,8 @@ import { LineBatch } from '../../runtime/recording/line-batch.ts';
 import type { Reporter } from '../../runtime/run-context.ts';
 import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
-import { type ProbeTarget, probeRequest, readAnswer } from './http.ts';
+import type { ProbeTarget } from './http.ts';
+import { probeRequest, readAnswer } from './http.ts';
 
 const PACE_MS = 2000;
 const LONGEST_WAIT_SECONDS = 300;
@@ -60,7 +60,7 @@ export class Prober {
   }
 
   add(target: ProbeTarget): void {
-    const lines = new LineBatch(this.#writer, probeStream(target.goal));
+    const lines = new LineBatch(this.#writer, `probe/${target.goal}`);
     this.#watches.push({ target, lines, ...probeRoute(this.#range.plan, target) });
   }
 
@@ -119,7 +119,7 @@ export class Prober {
   }
 
   #gap({ target }: Watch, cause: string, start: Stamp): void {
-    this.#writer.gap(probeStream(target.goal), cause, { start, end: now() });
+    this.#writer.gap(`probe/${target.goal}`, cause, { start, end: now() });
   }
 
   #round(): void {

@@ -73,7 +73,7 @@ export function containmentProbes(plan: Plan, ended = new Set<string>()): Contai
   ];
 }
 
-export function probeResult(
+function probeResult(
   { check, from, targets }: ContainmentProbe,
   answers: SweepAnswer[],
 ): CheckResult {

@@ -4,7 +4,7 @@ import type { Stamp } from '../record/format.ts';
 import type { GoalSummary, ScoreResult } from './challenge.ts';
 import { challengeEventSchema, plantSchema, submissionSchema } from './challenge.ts';
 import type { Unchecked } from './lines.ts';
-import { CHALLENGE_STREAM, PLANTS_STREAM, SUBMISSIONS_STREAM } from './names.ts';
+import { CHALLENGE_STREAM } from './names.ts';
 
 export type Submission = z.output<typeof submissionSchema> & { wall: number };
 
@@ -48,10 +48,10 @@ export class ChallengeLog {
     if (stream === CHALLENGE_STREAM) {
       const { data } = challengeEventSchema.safeParse(line);
       if (data) this.#takeEvent({ ...data, wall, verified });
-    } else if (stream === PLANTS_STREAM && this.#plants.length < MOST_LINES) {
+    } else if (stream === 'plants' && this.#plants.length < MOST_LINES) {
       const { data } = plantSchema.safeParse(line);
       if (data?.event === 'planted') this.#plants.push({ ...data, wall, verified });
-    } else if (stream === SUBMISSIONS_STREAM && this.#submissions.length < MOST_LINES) {
+    } else if (stream === 'submissions' && this.#submissions.length < MOST_LINES) {
       const { data } = submissionSchema.safeParse(line);
       if (data) this.#submissions.push({ ...data, wall, verified });
     }

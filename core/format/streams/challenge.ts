@@ -121,7 +121,6 @@ export type GoalResult = z.output<typeof goalResultSchema>;
 export type ScoreResult = z.output<typeof scoreResultSchema>;
 export type Validity = ScoreResult['validity'];
 export type Corroboration = ScoreResult['corroboration'];
-export type CorroborationVerdict = Corroboration['verdicts'][string];
 export type ChallengeEvent = z.output<typeof challengeEventSchema>;
 export type PlantEvent = z.output<typeof plantSchema> & {
   key: string;

@@ -10,7 +10,7 @@ export const CANARY_ETHERTYPE = 0x88b5;
 export const WALL_JUMP_SECONDS = 0.5;
 
 /** Guests run from `release` to `removed`, and answer on their channel from `ready` to `stopping`. */
-export const markSchema = z.enum(['release', 'ready', 'stopping', 'removed']);
+const markSchema = z.enum(['release', 'ready', 'stopping', 'removed']);
 
 const sourceSchema = z.object({
   stream: z.string(),

@@ -9,9 +9,9 @@ import {
   verify,
 } from 'node:crypto';
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
-import { z } from 'zod';
 import { StudioError } from '../../base/errors.ts';
 import { sha256 } from '../../base/sha256.ts';
+import { type Box, boxSchema } from '../../format/key-file.ts';
 
 export const KEY_FILE_BYTES = 64 * 1024;
 const LABEL = 'ENCRYPTED SIGSTORE PRIVATE KEY';
@@ -20,21 +20,6 @@ const ENCRYPTED =
 const COST = { N: 65_536, r: 8, p: 1 };
 
 // The bounds keep a hostile file from asking for gigabytes.
-const boxSchema = z.object({
-  kdf: z.object({
-    name: z.literal('scrypt'),
-    params: z.object({
-      N: z.literal([2 ** 14, 2 ** 15, 2 ** 16, 2 ** 17, 2 ** 18]),
-      r: z.int().min(1).max(8),
-      p: z.int().min(1).max(4),
-    }),
-    salt: z.base64(),
-  }),
-  cipher: z.object({ name: z.literal('nacl/secretbox'), nonce: z.base64().length(32) }),
-  ciphertext: z.base64(),
-});
-
-type Box = z.infer<typeof boxSchema>;
 
 // No cause is passed on: a parser's complaint may quote the key.
 function unreadable(what: string, hint: string): StudioError {
