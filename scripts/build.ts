@@ -21,15 +21,24 @@ const CACHED_ENTRIES = [
 ];
 const ENABLE_COMPILE_CACHE = "'use strict';require('node:module').enableCompileCache?.();";
 
-// dockerode loads gRPC for BuildKit and an SSH client at every start. Our builds need no
-// BuildKit session, and we reach other machines with the system's ssh.
-const withoutUnusedTransports: Plugin = {
-  name: 'without-unused-transports',
+/** Parts of libraries that cost time at every start and that we never use, each with its stand-in. */
+const UNUSED_PARTS: [RegExp, string][] = [
+  // Our builds need no BuildKit session, and we reach other machines with the system's ssh.
+  [
+    /\/(dockerode\/lib\/(session|buildkit)|docker-modem\/lib\/ssh)\.js$/,
+    "module.exports = () => { throw new Error('This transport is not bundled.'); };",
+  ],
+  // A megabyte of models, which tell languages and 8-bit encodings apart. We accept only one.
+  [/\/jschardet\/.*\/language\.js$/, 'export const fillLanguages = (_, results) => results;'],
+  [/\/jschardet\/.*\/statistical\.js$/, 'export const scoreCandidates = () => [];'],
+  [/\/jschardet\/.*\/(models|idf)\.bin\.js$/, 'export const readBytes = () => new Uint8Array();'],
+];
+
+const withoutUnusedParts: Plugin = {
+  name: 'without-unused-parts',
   load: {
-    filter: {
-      id: /[\\/](dockerode[\\/]lib[\\/](session|buildkit)|docker-modem[\\/]lib[\\/]ssh)\.js$/,
-    },
-    handler: () => "module.exports = () => { throw new Error('This transport is not bundled.'); };",
+    filter: { id: UNUSED_PARTS.map(([path]) => path) },
+    handler: (id) => UNUSED_PARTS.find(([path]) => path.test(id.replaceAll('\\', '/')))?.[1],
   },
 };
 
@@ -38,7 +47,7 @@ function commonJs(folder: string, entries: Record<string, string>): InlineConfig
   const input = Object.entries(entries).map(([name, file]) => [name, shippedPath(file)]);
   return {
     root: shippedPath(),
-    plugins: [withoutUnusedTransports, collectPackages(bundled)],
+    plugins: [withoutUnusedParts, collectPackages(bundled)],
     ssr: { noExternal: true },
     build: {
       ssr: true,

@@ -4,10 +4,10 @@ import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { bindingsText, readEvalLog } from '../../core/analysis/review/eval-log/eval-log.ts';
-import { decodeText } from '../../core/base/decode.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { readAtMost, unlessMissing } from '../../core/base/files.ts';
 import { setting } from '../../core/base/settings.ts';
+import { decodeUnicode } from '../../core/base/unicode.ts';
 import { sealsFromBinding, sealsFromPairs } from '../../core/format/record/binding.ts';
 import type { ExpectedSeals } from '../../core/format/record/format.ts';
 import { LIMITS } from '../../core/format/record/limits.ts';
@@ -24,7 +24,7 @@ export async function readText(
   if (!bytes) {
     throw new StudioError(code, `${file} is not a file of at most ${limit} bytes.`, hint);
   }
-  return decodeText(bytes).text;
+  return decodeUnicode(bytes);
 }
 
 export async function readKeyFile(file: string): Promise<string> {

@@ -2,10 +2,10 @@ import { createReadStream } from 'node:fs';
 import { open, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { createGunzip } from 'node:zlib';
-import { announcedEncoding } from '../base/decode.ts';
 import { errnoOf, StudioError } from '../base/errors.ts';
 import { unlessMissing } from '../base/files.ts';
 import { positiveSetting } from '../base/settings.ts';
+import { decodeUnicode } from '../base/unicode.ts';
 import type { Source } from '../format/source.ts';
 import { folderSource } from '../storage/folder/folder-source.ts';
 import { LIMITS } from './limits.ts';
@@ -79,14 +79,9 @@ async function gunzip(
   }
 }
 
-/** UTF-16 is what a redirect in Windows PowerShell leaves. */
-export function encodingOf(head: Buffer): string {
-  return announcedEncoding(head).replace('-bom', '');
-}
-
 function kindOfHead(head: Buffer): LooseKind | undefined {
   if (CAPTURE_MAGIC.test(head.toString('hex', 0, 4))) return 'capture';
-  const text = new TextDecoder(encodingOf(head)).decode(head);
+  const text = decodeUnicode(head);
   const hasVersion = /"version"\s*:\s*\d/.test(text) && /"(width|term)"\s*:/.test(text);
   const isCast = /^\s*\{/.test(text) && (hasVersion || /"stdout"\s*:\s*\[\s*\[/.test(text));
   return isCast ? 'cast' : undefined;

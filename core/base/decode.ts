@@ -1,69 +1,63 @@
+/** Text that a person saved, in whatever encoding their editor chose. `unicode.ts` reads what programs write. */
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
+import { windows1252fromString } from '@exodus/bytes/single-byte.js';
+import { utf16fromStringLoose } from '@exodus/bytes/utf16.js';
+import { chardet } from 'jschardet';
 import { StudioError } from './errors.ts';
 
+const ENCODERS = {
+  'utf-8': (text: string) => new TextEncoder().encode(text),
+  'utf-16le': (text: string) => utf16fromStringLoose(text, 'uint8-le'),
+  'utf-16be': (text: string) => utf16fromStringLoose(text, 'uint8-be'),
+  'windows-1252': windows1252fromString,
+};
+
+type Encoding = keyof typeof ENCODERS;
+
+/** The encodings that the detector may choose from, by its names for them. */
+const ACCEPTED: Record<string, Encoding> = {
+  ascii: 'utf-8',
+  'utf-8': 'utf-8',
+  'utf-16-le': 'utf-16le',
+  'utf-16-be': 'utf-16be',
+  cp1252: 'windows-1252',
+};
+
 /** How a file was saved, so that it can be saved the same way again. Line ends stay in the text. */
-export type Encoding = 'utf-8' | 'utf-8-bom' | 'utf-16le' | 'utf-16be' | 'windows-1252';
-
-export interface DecodedText {
-  text: string;
+export interface SavedAs {
   encoding: Encoding;
+  hasByteOrderMark: boolean;
 }
 
-const BYTE_ORDER_MARK = '\ufeff';
-
-// Node 18 decodes windows-1252 as Latin-1, which differs in exactly these 32 characters.
-const WINDOWS_1252_FROM_0X80 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ';
-const WINDOWS_1252 = Array.from(
-  { length: 256 },
-  (_, byte) => WINDOWS_1252_FROM_0X80[byte - 0x80] ?? String.fromCharCode(byte),
-);
-
-export function announcedEncoding([first, second, third]: Uint8Array): Encoding {
-  if (first === 0xef && second === 0xbb && third === 0xbf) return 'utf-8-bom';
-  // Without a mark, the zero half of the first ASCII character gives UTF-16 away.
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return 'utf-8';
+function howSaved(bytes: Uint8Array): SavedAs {
+  const options = { includeEncodings: Object.keys(ACCEPTED), compatNames: false };
+  const marked = getBOMEncoding(bytes);
+  const { encoding } = chardet.detect(bytes, { ...options, maxBytes: bytes.length + 1 });
+  // It names none for text that opens like a picture or a program, as `BM_HOST=…` does.
+  const detected = ACCEPTED[encoding ?? 'utf-8'] as Encoding;
+  return { encoding: marked ?? detected, hasByteOrderMark: marked !== null };
 }
 
-function decodeStrictly(bytes: Uint8Array, encoding: Encoding): string | undefined {
+export function decodeText(bytes: Uint8Array): SavedAs & { text: string } {
+  const savedAs = howSaved(bytes);
   try {
-    return new TextDecoder(encoding.replace('-bom', ''), { fatal: true }).decode(bytes);
+    const text = new TextDecoder(savedAs.encoding, { fatal: true }).decode(bytes);
+    if (!text.includes('\0')) return { ...savedAs, text };
+  } catch {
+    // Refused below.
+  }
+  throw new StudioError(
+    'not-text',
+    'The file is not text in UTF-8, UTF-16 or Windows-1252.',
+    'Check that it is the right file, and save it as UTF-8.',
+  );
+}
+
+/** The reverse of `decodeText`. Undefined for text that the encoding cannot hold. */
+export function encodeText(text: string, savedAs: SavedAs): Uint8Array | undefined {
+  try {
+    return ENCODERS[savedAs.encoding](savedAs.hasByteOrderMark ? `\ufeff${text}` : text);
   } catch {
     return undefined;
   }
-}
-
-/** Reads UTF-8 or UTF-16, with or without a byte-order mark; other text is taken as Windows-1252. */
-export function decodeText(bytes: Uint8Array): DecodedText {
-  let encoding = announcedEncoding(bytes);
-  let text = decodeStrictly(bytes, encoding);
-  if (text === undefined && encoding === 'utf-8') {
-    encoding = 'windows-1252';
-    text = Array.from(bytes, (byte) => WINDOWS_1252[byte]).join('');
-  }
-  if (text === undefined || text.includes('\0')) {
-    throw new StudioError(
-      'not-text',
-      'The file is not text in UTF-8, UTF-16 or Windows-1252.',
-      'Check that it is the right file, and save it as UTF-8.',
-    );
-  }
-  return { text, encoding };
-}
-
-/** The reverse of `decodeText`. Text that Windows-1252 cannot hold is written as UTF-8 instead. */
-export function encodeText(text: string, encoding: Encoding): Uint8Array {
-  if (encoding === 'utf-16le' || encoding === 'utf-16be') {
-    const marked = BYTE_ORDER_MARK + text;
-    const view = new DataView(new ArrayBuffer(marked.length * 2));
-    for (let index = 0; index < marked.length; index++) {
-      view.setUint16(index * 2, marked.charCodeAt(index), encoding === 'utf-16le');
-    }
-    return new Uint8Array(view.buffer);
-  }
-  if (encoding === 'windows-1252') {
-    const bytes = Array.from(text, (character) => WINDOWS_1252.indexOf(character));
-    if (!bytes.includes(-1)) return Uint8Array.from(bytes);
-  }
-  return new TextEncoder().encode(encoding === 'utf-8-bom' ? BYTE_ORDER_MARK + text : text);
 }

@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { chmod, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { decodeText } from './decode.ts';
 import { errnoOf } from './errors.ts';
 import { cacheFolder, stateFolder } from './state-paths.ts';
+import { decodeUnicode } from './unicode.ts';
 
 const STATE_FILE_BYTES = 256 * 2 ** 20;
 
@@ -103,7 +103,7 @@ export async function readJson(path: string): Promise<unknown> {
   if (!(await unlessMissing(stat(path)))?.isFile()) return undefined;
   const bytes = await unlessMissing(readAtMost(path, STATE_FILE_BYTES));
   try {
-    return bytes && JSON.parse(decodeText(bytes).text);
+    return bytes && JSON.parse(decodeUnicode(bytes));
   } catch {
     return undefined;
   }

@@ -4,11 +4,11 @@ import { mkdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
-import { decodeText } from '../base/decode.ts';
 import { StudioError } from '../base/errors.ts';
 import { listFolder, replaceFile, replaceJson, unlessMissing } from '../base/files.ts';
 import { fitting, parseForSchema } from '../base/json.ts';
 import { withLock } from '../base/lock.ts';
+import { decodeUnicode } from '../base/unicode.ts';
 import { fileDigest } from '../build/recipe-bundle.ts';
 import {
   descriptorOf,
@@ -66,7 +66,7 @@ export function layoutStore(folder: string): Store {
     }
     if (!(await unlessMissing(stat(indexPath)))) return { manifests: [] };
     const isSmall = ((await sizeOf(indexPath)) ?? Infinity) <= MAX_JSON_BYTES;
-    const text = isSmall ? decodeText(await readFile(indexPath)).text : '';
+    const text = isSmall ? decodeUnicode(await readFile(indexPath)) : '';
     const index = fitting(layoutIndex, parseForSchema(text));
     if (index) return index;
     throw broken('has an index.json that cannot be read.', 'Restore it, or use another folder.');

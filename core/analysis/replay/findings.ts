@@ -3,12 +3,12 @@
 import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { replaceJson, unlessMissing } from '../../base/files.ts';
 import { parseForSchema } from '../../base/json.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { findingsFile } from '../../base/state-paths.ts';
+import { decodeUnicode } from '../../base/unicode.ts';
 import type { FindingsFile } from '../../format/findings.ts';
 import { type Finding, findingsSchema, MOST_FINDINGS } from '../../format/findings.ts';
 import { isS3 } from '../../storage/s3/address.ts';
@@ -51,7 +51,7 @@ export async function readFindings(location: string): Promise<Finding[]> {
   const bytes =
     found.isFile() && found.size <= LIMITS.textBytes ? await readFile(path) : Buffer.of();
   try {
-    return findingsSchema.parse(parseForSchema(decodeText(bytes).text)).findings;
+    return findingsSchema.parse(parseForSchema(decodeUnicode(bytes))).findings;
   } catch (cause) {
     const hint = 'Mend it or move it away. If a later Range Studio wrote it, update this one.';
     throw new StudioError(

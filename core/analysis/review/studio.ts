@@ -1,9 +1,9 @@
 /** Verifies evidence for the studio, keeping archives unpacked between calls. */
 import { readFile, stat } from 'node:fs/promises';
-import { decodeText } from '../../base/decode.ts';
 import { unlessMissing } from '../../base/files.ts';
 import { makeScratch, removeScratch } from '../../base/scratch.ts';
 import type { TaskEvent } from '../../base/task.ts';
+import { decodeUnicode } from '../../base/unicode.ts';
 import { within } from '../../base/waiting.ts';
 import { Journal } from '../../storage/journal/journal.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
@@ -68,12 +68,6 @@ export async function anchorText(file: string): Promise<string | undefined> {
   }
   const stats = await stat(file);
   if (!stats.isFile() || stats.size > MAX_ANCHOR_BYTES) return undefined;
-  const bytes = await readFile(file);
-  try {
-    const { text } = decodeText(bytes);
-    return /^\s*(-----BEGIN PUBLIC KEY-----|\{.*"seals"\s*:)/s.test(text) ? text : undefined;
-  } catch {
-    // Not text, so an archive or a capture.
-    return undefined;
-  }
+  const text = decodeUnicode(await readFile(file));
+  return /^\s*(-----BEGIN PUBLIC KEY-----|\{.*"seals"\s*:)/s.test(text) ? text : undefined;
 }

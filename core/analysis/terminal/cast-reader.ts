@@ -1,7 +1,8 @@
 /** Reads asciicast versions 1, 2 and 3. */
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { StudioError } from '../../base/errors.ts';
 import { parseJson } from '../../base/json.ts';
-import { type ByteFile, encodingOf, readBytes } from '../byte-file.ts';
+import { type ByteFile, readBytes } from '../byte-file.ts';
 import { LIMITS } from '../limits.ts';
 import { sizeOf, Track, USUAL_SIZE } from './track.ts';
 
@@ -136,7 +137,7 @@ function readDocument(text: string): Cast {
 }
 
 async function* textOf(file: ByteFile): AsyncGenerator<string, void> {
-  const decoder = new TextDecoder(encodingOf(await readBytes(file, 0, 2)));
+  const decoder = new TextDecoder(getBOMEncoding(await readBytes(file, 0, 2)) ?? 'utf-8');
   for (let offset = 0; offset < file.size; offset += READ_BYTES) {
     yield decoder.decode(await readBytes(file, offset, READ_BYTES), { stream: true });
   }

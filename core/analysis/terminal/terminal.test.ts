@@ -41,10 +41,16 @@ describe('an odd cast', () => {
 
   test.each([
     ['bare carriage returns', plain.replaceAll('\n', '\r')],
-    ['UTF-16 with no mark', Buffer.from(plain, 'utf16le')],
+    ['big-endian UTF-16', Buffer.from(`\ufeff${plain}`, 'utf16le').swap16()],
   ])('reads the same with %s', async (_, content) => {
     const { track, notices } = await read(content);
     expect([await textAt(track, 9), notices]).toEqual(['café!', []]);
+  });
+
+  test('is refused in UTF-16 that has no mark', async () => {
+    await expect(read(Buffer.from(plain, 'utf16le'))).rejects.toMatchObject({
+      code: 'invalid-cast',
+    });
   });
 
   test('says which parts of its header were not used', async () => {

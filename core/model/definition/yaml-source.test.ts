@@ -15,14 +15,15 @@ describe('files as people save them', () => {
     ['utf-8', Buffer.from(SAMPLE.replaceAll('\n', '\r\n'))],
     ['utf-8', Buffer.from(SAMPLE.replaceAll('\n', '\r'))],
     ['utf-8', Buffer.from(`%YAML 1.1\n---\n${SAMPLE}---\n# end\n`)],
-    ['utf-8-bom', Buffer.from(`\ufeff${SAMPLE}`)],
+    ['utf-8', Buffer.from(`\ufeff${SAMPLE}`)],
     ['utf-16le', Buffer.from(`\ufeff${SAMPLE}`, 'utf16le')],
     ['utf-16be', Buffer.from(`\ufeff${SAMPLE}`, 'utf16le').swap16()],
+    ['utf-16le', utf16],
     ['windows-1252', Buffer.from(SAMPLE, 'latin1')],
   ])('%s (%#) reads like a clean file and saves to the same bytes', (expected, bytes) => {
-    const { text, encoding } = decodeText(bytes);
-    expect([encoding, validRange(text)]).toEqual([expected, clean]);
-    expect(Buffer.from(encodeText(text, encoding))).toEqual(bytes);
+    const { text, ...savedAs } = decodeText(bytes);
+    expect([savedAs.encoding, validRange(text)]).toEqual([expected, clean]);
+    expect(Buffer.from(encodeText(text, savedAs))).toEqual(bytes);
   });
 
   test('UTF-16 needs no mark, but a cut or binary file is refused', () => {

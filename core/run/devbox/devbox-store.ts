@@ -1,8 +1,8 @@
 import { readFile, rm } from 'node:fs/promises';
-import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { listFolder, replaceJson, unlessMissing } from '../../base/files.ts';
 import { devboxesFolder, devboxPath } from '../../base/state-paths.ts';
+import { decodeUnicode } from '../../base/unicode.ts';
 import { DEVBOX_NAME, type Devbox, devboxSchema } from '../../format/machines.ts';
 
 export const DEFAULT_DEVBOX = 'default';
@@ -40,7 +40,7 @@ export async function readDevbox(name: string): Promise<Devbox | undefined> {
   const path = devboxPath(checked(name), 'devbox.json');
   const bytes = await unlessMissing(readFile(path));
   try {
-    return bytes && devboxSchema.parse(JSON.parse(decodeText(bytes).text));
+    return bytes && devboxSchema.parse(JSON.parse(decodeUnicode(bytes)));
   } catch {
     throw new StudioError(
       'devbox-unreadable',

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { replaceJson, unlessMissing } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
 import { lockPath, remotesFile } from '../../base/state-paths.ts';
+import { decodeUnicode } from '../../base/unicode.ts';
 import { type RemoteStore, remoteStoreSchema } from '../../format/machines.ts';
 
 export async function readRemotes(): Promise<RemoteStore> {
@@ -11,7 +11,7 @@ export async function readRemotes(): Promise<RemoteStore> {
   const bytes = await unlessMissing(readFile(path));
   if (!bytes) return { version: 1, chosen: null, remotes: [] };
   try {
-    return remoteStoreSchema.parse(JSON.parse(decodeText(bytes).text));
+    return remoteStoreSchema.parse(JSON.parse(decodeUnicode(bytes)));
   } catch {
     // Carrying on would run a range on a machine that the user did not choose.
     throw new StudioError(

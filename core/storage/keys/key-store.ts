@@ -1,11 +1,11 @@
 /** This user's keys: `NAME.pub` for each that is trusted, and an encrypted `NAME.key` for their own. */
 import { generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { stat } from 'node:fs/promises';
-import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { listFolder, readAtMost, replaceFile } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
 import { keyFile, keysFolder, lockPath } from '../../base/state-paths.ts';
+import { decodeUnicode } from '../../base/unicode.ts';
 import {
   encryptPrivateKey,
   KEY_FILE_BYTES,
@@ -28,7 +28,7 @@ export interface KeyEntry {
 /** Empty for anything that cannot be a key file. */
 export async function keyText(path: string): Promise<string> {
   const bytes = (await stat(path)).isFile() && (await readAtMost(path, KEY_FILE_BYTES));
-  return bytes ? decodeText(bytes).text : '';
+  return bytes ? decodeUnicode(bytes) : '';
 }
 
 async function loadPublic(name: string): Promise<KeyObject> {

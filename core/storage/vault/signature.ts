@@ -1,6 +1,6 @@
 /** The Sigstore bundle that `cosign sign-blob` writes for a plain key, with no log or certificate. */
 import { createHash, type KeyObject, sign, verify } from 'node:crypto';
-import { decodeText } from '../../base/decode.ts';
+import { decodeUnicode } from '../../base/unicode.ts';
 import { asObject, asText } from '../../format/journal/entry.ts';
 import { keyId } from '../keys/key-files.ts';
 
@@ -21,7 +21,7 @@ export function signBundle(root: Buffer, privateKey: KeyObject): string {
 /** The bundle's own hint and digest prove nothing, so only its signature is read. */
 export function bundleVerifies(bundle: Buffer, root: Buffer, publicKey: KeyObject): boolean {
   try {
-    const { signature } = asObject(JSON.parse(decodeText(bundle).text).messageSignature);
+    const { signature } = asObject(JSON.parse(decodeUnicode(bundle)).messageSignature);
     return verify('sha256', root, publicKey, Buffer.from(asText(signature), 'base64'));
   } catch {
     return false;

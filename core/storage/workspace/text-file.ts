@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { constants } from 'node:fs';
 import { access, chmod, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { decodeText, type Encoding, encodeText } from '../../base/decode.ts';
+import { decodeText, encodeText, type SavedAs } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { replaceFile, unlessMissing } from '../../base/files.ts';
 import { LIMITS } from '../../model/definition/limits.ts';
@@ -25,9 +25,9 @@ function digestOf(bytes: Uint8Array): string {
 async function inspect(
   path: string,
   file: string,
-): Promise<DiskFile & { encoding: Encoding; mode?: number; bytes?: Uint8Array }> {
+): Promise<DiskFile & SavedAs & { mode?: number; bytes?: Uint8Array }> {
   const found = await unlessMissing(stat(path));
-  if (!found) return { text: '', digest: null, encoding: 'utf-8' };
+  if (!found) return { text: '', digest: null, encoding: 'utf-8', hasByteOrderMark: false };
   try {
     if (!found.isFile())
       throw new StudioError('not-text', 'It is not a regular file.', 'Choose a text file.');
@@ -46,9 +46,10 @@ export async function readTextFile(folder: string, file: string): Promise<DiskFi
 }
 
 /** Falling back on UTF-8 would rewrite every accented letter in the file. */
-function checkFitsWindows1252(file: string, text: string): void {
-  const foreign = [...new Set(text)].find((one) => encodeText(one, 'windows-1252').length > 1);
-  if (foreign === undefined) return;
+function encodeOrRefuse(file: string, text: string, savedAs: SavedAs): Uint8Array {
+  const bytes = encodeText(text, savedAs);
+  if (bytes) return bytes;
+  const foreign = [...new Set(text)].find((one) => !encodeText(one, savedAs)) ?? '';
   const line = text.slice(0, text.indexOf(foreign)).split('\n').length;
   throw new StudioError(
     'not-encodable',
@@ -97,15 +98,13 @@ export function changedOnDisk(file: string): StudioError {
 
 async function prepare(folder: string, { file, text, base }: EditedFile): Promise<Replacement> {
   const path = await resolveInside(folder, file);
-  const { digest, encoding, mode, bytes: before } = await inspect(path, file);
+  const { digest, mode, bytes: before, ...savedAs } = await inspect(path, file);
   if (digest !== null && digest !== base) throw changedOnDisk(file);
   if (mode !== undefined) await checkWritable(path, file, mode);
   // Undoing the first placement of a node, or the first goal, leaves the folder as it was.
   if (text === '' && CREATED_ON_DEMAND.test(file))
     return { path: join(folder, file), mode, before };
-  if (encoding === 'windows-1252') checkFitsWindows1252(file, text);
-  // UTF-16 that came without a byte-order mark is not given one.
-  const after = encodeText(text, encoding).subarray(before?.subarray(0, 2).includes(0) ? 2 : 0);
+  const after = encodeOrRefuse(file, text, savedAs);
   if (after.length > LIMITS.bytes) throw StudioError.from(TOO_LARGE);
   return { path, mode, before, after };
 }

@@ -1,6 +1,6 @@
 import type { KeyObject } from 'node:crypto';
-import { decodeText } from '../../base/decode.ts';
 import { CONVERTED, withPlainLineEnds } from '../../base/line-ends.ts';
+import { decodeUnicode } from '../../base/unicode.ts';
 import { KEY_FILE, ROOT_FILE } from '../../format/vault/file-names.ts';
 import { keyId, readPublicKey } from '../../storage/keys/key-files.ts';
 import { bundleVerifies } from '../../storage/vault/signature.ts';
@@ -26,7 +26,7 @@ export interface SignatureCheck {
 
 function ownKey(file: Buffer | undefined): KeyObject | undefined {
   try {
-    return file && readPublicKey(decodeText(file).text);
+    return file && readPublicKey(decodeUnicode(file));
   } catch {
     return undefined;
   }

@@ -34,8 +34,8 @@ test('both formats give the same samples, however the JSON was saved', async () 
   ]);
   const saved = join(scratchHome(onTestFinished), 'saved.txt');
   const text = readFileSync(logFixture('run.json'), 'utf8').replaceAll('\n', '\r\n');
-  for (const encoding of ['utf-8-bom', 'utf-16le'] as const) {
-    writeFileSync(saved, encodeText(text, encoding));
+  for (const encoding of ['utf-8', 'utf-16le'] as const) {
+    writeFileSync(saved, encodeText(text, { encoding, hasByteOrderMark: true }));
     expect(await readEvalLog(saved)).toEqual(samples);
   }
 });

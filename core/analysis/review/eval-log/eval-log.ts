@@ -1,12 +1,13 @@
 /** An Inspect eval log holds each sample's binding, so it anchors the records beside it. */
+
 import { open, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, parse } from 'node:path';
 import { unlessMissing } from '../../../base/files.ts';
 import { workerPath } from '../../../base/installation.ts';
 import { resultOf, runTask } from '../../../base/task.ts';
+import { decodeUnicode } from '../../../base/unicode.ts';
 import { recordName } from '../../../format/record/binding.ts';
 import type { ExpectedSeals } from '../../../format/record/format.ts';
-import { encodingOf } from '../../byte-file.ts';
 
 const HEAD_BYTES = 4096;
 const JSON_LOG = /^\s*\{.*"status"\s*:.*"eval"\s*:\s*\{/s;
@@ -32,7 +33,7 @@ async function logFormat(path: string): Promise<LogFormat | undefined> {
     .read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0)
     .finally(() => file.close());
   if (FIRST_ZIP_MEMBER.test(buffer.toString('latin1'))) return 'eval';
-  return JSON_LOG.test(new TextDecoder(encodingOf(buffer)).decode(buffer)) ? 'json' : undefined;
+  return JSON_LOG.test(decodeUnicode(buffer)) ? 'json' : undefined;
 }
 
 /** A zipped log has only its own members, so a search for evidence need not unpack it. */

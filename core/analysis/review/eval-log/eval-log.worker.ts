@@ -4,10 +4,10 @@ import { createInflateRaw } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import type yauzl from 'yauzl';
 import { z } from 'zod';
-import { decodeText } from '../../../base/decode.ts';
 import { messageOf, StudioError } from '../../../base/errors.ts';
 import { requireRoomToParse } from '../../../base/json.ts';
 import { serveTask } from '../../../base/task.ts';
+import { decodeUnicode } from '../../../base/unicode.ts';
 import { recordName, STORE_KEY, sealsFromBinding } from '../../../format/record/binding.ts';
 import { openZip } from '../../../storage/archive/read-zip.ts';
 import type { LogFormat, LoggedSample } from './eval-log.ts';
@@ -105,7 +105,7 @@ async function zippedSamples(path: string): Promise<LoggedSample[]> {
 
 async function jsonSamples(path: string): Promise<LoggedSample[]> {
   requireSmall((await stat(path)).size);
-  const log = parseLogJson(decodeText(await readFile(path)).text);
+  const log = parseLogJson(decodeUnicode(await readFile(path)));
   const { samples } = z.object({ samples: z.array(z.unknown()).nullish() }).parse(log);
   return (samples ?? []).flatMap(boundSample);
 }

@@ -1,6 +1,6 @@
-import { decodeText } from '../../../base/decode.ts';
 import { StudioError } from '../../../base/errors.ts';
 import { readAtMost } from '../../../base/files.ts';
+import { decodeUnicode } from '../../../base/unicode.ts';
 import { keyId, readPublicKey } from '../../../storage/keys/key-files.ts';
 import { trustedKeys } from '../../../storage/keys/key-store.ts';
 import type { GivenKey } from '../anchor-origin.ts';
@@ -33,7 +33,7 @@ export async function checkReceiptFile(request: ReceiptRequest): Promise<Checked
   const key = publicKey ? readPublicKey(publicKey) : undefined;
   const trusted = (await trustedKeys()).filter((one) => !key || keyId(one.key) === keyId(key));
   const keys = key && keyConfirmed ? [{ name: 'the key you gave', key }] : trusted;
-  const check = await verifyReceipt(decodeText(bytes).text, { keys, record, secret });
+  const check = await verifyReceipt(decodeUnicode(bytes), { keys, record, secret });
   if (!key || check.signature !== 'unknown-signer') return check;
   return check.signer?.id === keyId(key)
     ? { ...check, unconfirmed: keyId(key) }
