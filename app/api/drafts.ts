@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { keepingTrust } from '../../core/storage/range/trust.ts';
+import { keepingTrust } from '../../core/build/trust.ts';
 import { exchangeDraft, watchDraft } from '../../core/storage/workspace/drafts.ts';
 import { exchangeKeptValues, watchKeptValues } from '../../core/storage/workspace/kept-values.ts';
 import { editSchema } from '../../core/storage/workspace/outbox.ts';
 import { MOST_LISTED } from '../../core/storage/workspace/range-folder.ts';
-import { procedure, stream } from './procedure.ts';
+import { stream } from '../output/rpc-failures.ts';
+import { procedure } from './procedure.ts';
 
 const path = z.string().min(1).max(4096);
 const openFiles = z.object({ definition: path, files: z.array(path).max(2 * MOST_LISTED) });

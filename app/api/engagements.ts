@@ -13,9 +13,10 @@ import {
 import { type EngagementSummary, summarise } from '../../core/engagement/summary.ts';
 import { entryRows } from '../../core/format/journal/describe.ts';
 import { listKeys } from '../../core/storage/keys/key-store.ts';
-import { Excerpt } from '../mcp/excerpt.ts';
+import { Excerpt } from '../output/excerpt.ts';
+import { stream } from '../output/rpc-failures.ts';
 import { inProcessLauncher } from '../runs/attach.ts';
-import { procedure, stream } from './procedure.ts';
+import { procedure } from './procedure.ts';
 
 const WATCH_INTERVAL_MS = 700;
 const MAX_ROWS = 1000;

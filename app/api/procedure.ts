@@ -1,7 +1,4 @@
-import { ORPCError, os, ValidationError } from '@orpc/server';
-import { type Failure, toFailure } from '../../core/base/errors.ts';
-import { withoutScratchFolder } from '../../core/base/scratch.ts';
-import { withoutUploadFolder } from '../server/uploads.ts';
+import { os } from '@orpc/server';
 
 /** What only the front end that hosts the API can do. */
 export interface Host {
@@ -15,46 +12,5 @@ export interface Host {
   /** Told when the page has drawn its first screen. */
   drawn?(): void;
 }
-
-function describe(error: unknown): Failure {
-  if (!(error instanceof ORPCError && error.cause instanceof ValidationError)) {
-    return toFailure(error);
-  }
-  const problems = error.cause.issues.map(({ path = [], message }) =>
-    [path.map((key) => String(typeof key === 'object' ? key.key : key)).join('.'), message]
-      .filter(Boolean)
-      .join(': '),
-  );
-  return { code: 'invalid-input', message: problems.join('; '), hint: 'Correct it and retry.' };
-}
-
-/** Names a file as its owner knows it, without the folder that it was uploaded or unpacked to. */
-function asKnown(text: string): string {
-  return withoutUploadFolder(withoutScratchFolder(text));
-}
-
-// oRPC masks every error but its own, which would lose the code and the hint.
-function forWire(error: unknown): ORPCError<'STUDIO', Failure> {
-  const { message, hint, ...rest } = describe(error);
-  const failure = { ...rest, message: asKnown(message), hint: asKnown(hint) };
-  return new ORPCError('STUDIO', { message: failure.message, data: failure });
-}
-
-/** Wraps a streaming handler's events: middleware never sees an error thrown mid-stream. */
-export async function* stream<T>(events: AsyncIterable<T>): AsyncGenerator<T, void> {
-  try {
-    yield* events;
-  } catch (error) {
-    throw forWire(error);
-  }
-}
-
-export const keepFailure = os.middleware(async ({ next }) => {
-  try {
-    return await next();
-  } catch (error) {
-    throw forWire(error);
-  }
-});
 
 export const procedure = os.$context<{ host: Host }>().use(keepFailure);

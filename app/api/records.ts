@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { reviewRecord } from '../../core/analysis/review/review.ts';
+import { stream } from '../output/rpc-failures.ts';
 import { expectSeals } from './anchors.ts';
-import { procedure, stream } from './procedure.ts';
+import { procedure } from './procedure.ts';
 
 const request = z.object({
   location: z.string().min(1),

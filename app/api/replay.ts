@@ -10,9 +10,10 @@ import {
 } from '../../core/analysis/replay/queries.ts';
 import { isInScratch } from '../../core/base/scratch.ts';
 import { findingSchema } from '../../core/format/findings.ts';
-import { isUploaded } from '../server/uploads.ts';
+import { stream } from '../output/rpc-failures.ts';
+import { isUploaded } from '../uploads/uploads.ts';
 import { anchors } from './anchors.ts';
-import { procedure, stream } from './procedure.ts';
+import { procedure } from './procedure.ts';
 
 const id = z.uuid();
 const located = z.object({ location: z.string().min(1).max(4096) });

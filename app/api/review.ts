@@ -4,8 +4,9 @@ import { checkReceiptFile } from '../../core/analysis/review/receipt/receipt-fil
 import { reviewVault } from '../../core/analysis/review/review-vault.ts';
 import { heldRecordFolder, openForStudio, verifyMany } from '../../core/analysis/review/studio.ts';
 import { readItem } from '../../core/storage/journal/read-item.ts';
+import { stream } from '../output/rpc-failures.ts';
 import { digest, keyText, vaultAnchors } from './anchors.ts';
-import { procedure, stream } from './procedure.ts';
+import { procedure } from './procedure.ts';
 
 const path = z.string().min(1);
 

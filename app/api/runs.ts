@@ -9,8 +9,9 @@ import { MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
 import { startInStudio } from '../../core/run/launch/studio-start.ts';
 import { finishRun } from '../../core/run/samples/player.ts';
 import { listRuns, watchRuns } from '../../core/runtime/run-store.ts';
+import { stream } from '../output/rpc-failures.ts';
 import { inProcessLauncher, withRun } from '../runs/attach.ts';
-import { procedure, stream } from './procedure.ts';
+import { procedure } from './procedure.ts';
 
 const launcher = inProcessLauncher;
 

@@ -3,10 +3,11 @@ import { z } from 'zod';
 import { preferencesChangeSchema } from '../../core/format/preferences.ts';
 import { readKeptValues } from '../../core/storage/workspace/kept-values.ts';
 import manifest from '../../package.json' with { type: 'json' };
+import { stream } from '../output/rpc-failures.ts';
 import { listExamples } from '../shell/examples.ts';
 import { changePreferences, readPreferences } from '../shell/preferences.ts';
 import { windowRequests } from '../shell/window-requests.ts';
-import { procedure, stream } from './procedure.ts';
+import { procedure } from './procedure.ts';
 
 const located = z.object({ path: z.string().min(1).max(4096) });
 

@@ -6,8 +6,8 @@ import { filesMentioning } from '../../core/storage/workspace/addressed-files.ts
 import { createRange } from '../../core/storage/workspace/create-range.ts';
 import { keepRange } from '../../core/storage/workspace/keep-range.ts';
 import { findRangeFolder, listFiles } from '../../core/storage/workspace/range-folder.ts';
-import { isUploaded } from '../server/uploads.ts';
 import { copyToRangesFolder } from '../shell/init-range.ts';
+import { isUploaded } from '../uploads/uploads.ts';
 import { procedure } from './procedure.ts';
 
 const path = z.string().min(1).max(4096);

@@ -1,8 +1,8 @@
 import { StudioError } from '../../core/base/errors.ts';
 import { execInClone } from '../../core/engagement/clones/exec.ts';
 import { findEngagement } from '../../core/engagement/store.ts';
-import { progress } from './output.ts';
-import { cliLauncher } from './start-job.ts';
+import { progress } from '../output/print.ts';
+import { cliLauncher } from './launcher.ts';
 
 const APPROVAL_REQUIRED = 126;
 const DEFAULT_WAIT_SECONDS = 600;

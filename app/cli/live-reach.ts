@@ -3,8 +3,8 @@ import { parseService } from '../../core/base/service.ts';
 import type { ProvenFlow } from '../../core/format/run/events.ts';
 import type { Proof } from '../../core/runtime/prove-reach.ts';
 import { loadRange } from '../../core/storage/range/load.ts';
+import { print, printJson, table } from '../output/print.ts';
 import { closeConnections, withRun } from '../runs/attach.ts';
-import { print, printJson, table } from './output.ts';
 
 const word = (allowed: boolean): string => (allowed ? 'allowed' : 'denied');
 

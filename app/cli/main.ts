@@ -3,7 +3,7 @@ import { errnoOf } from '../../core/base/errors.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
 import { setting } from '../../core/base/settings.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import { printable, printJson, progress } from './output.ts';
+import { printable, printJson, progress } from '../output/print.ts';
 import { USUAL_GUESSES, verbs } from './verbs.ts';
 
 const USAGE_ERROR = 2;

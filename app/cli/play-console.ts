@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/base/errors.ts';
 import type { Player } from '../../core/run/samples/player.ts';
-import { printable } from './output.ts';
+import { printable } from '../output/print.ts';
 import { terminalSize } from './verbs/shell.ts';
 
 const MENU_KEY = '\x1d';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { type Loaded, loadRecording } from '../../core/analysis/replay/load-recording.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { makeScratch } from '../../core/base/scratch.ts';
-import { printable, progress } from './output.ts';
+import { printable, progress } from '../output/print.ts';
 
 const BATCH_CHARACTERS = 64 * 1024;
 

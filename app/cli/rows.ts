@@ -1,4 +1,4 @@
-import { print, table } from './output.ts';
+import { print, table } from '../output/print.ts';
 import { oneLine } from './verdict-text.ts';
 
 /** Prints untrusted cells under a heading, or `whenEmpty` if there are none. */

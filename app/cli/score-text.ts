@@ -1,6 +1,6 @@
 import type { Binding } from '../../core/format/record/binding.ts';
 import type { GoalResult, ScoreResult } from '../../core/format/streams/challenge.ts';
-import { printable, table } from './output.ts';
+import { printable, table } from '../output/print.ts';
 
 function goalRow([id, goal]: [string, GoalResult]): string[] {
   const { achieved, indeterminate, credit, packet, corroborated, reason } = goal;

@@ -3,7 +3,7 @@ import type {
   TransferOptions,
   TransferTotals,
 } from '../../core/distribution/transfer.ts';
-import { printable, progress } from './output.ts';
+import { printable, progress } from '../output/print.ts';
 
 const REDRAW_MS = 100;
 /** For a log, where each report is a line of its own. */

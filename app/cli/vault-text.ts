@@ -1,7 +1,7 @@
 import type { VaultReport } from '../../core/verify/vault/report.ts';
 import { counted } from '../../core/verify/words/record.ts';
 import { signerWords } from '../../core/verify/words/vault.ts';
-import { table } from './output.ts';
+import { table } from '../output/print.ts';
 import { closingLines, oneLine, verdictSummary } from './verdict-text.ts';
 
 const LISTED = 20;

@@ -5,7 +5,7 @@ import { secondsIn } from '../../core/verify/record/coverage/intervals.ts';
 import type { Report, WriterReport } from '../../core/verify/report.ts';
 import { assess, badgeCards, type Verdict } from '../../core/verify/words/assess.ts';
 import { counted } from '../../core/verify/words/record.ts';
-import { printable, table } from './output.ts';
+import { printable, table } from '../output/print.ts';
 
 const LISTED = 20;
 const MARKS = { ok: '✓', danger: '✗', warn: '-', neutral: '-' };

@@ -24,7 +24,7 @@ import {
   passes,
   type Verdict,
 } from '../../core/verify/words/assess.ts';
-import { print, printJson } from './output.ts';
+import { print, printJson } from '../output/print.ts';
 import { requireOutside, requireReplaceable } from './output-guard.ts';
 import { collect, expectedSeals, readKeyFile } from './record-inputs.ts';
 import { printRows } from './rows.ts';

@@ -6,9 +6,9 @@ import { openCloneShell } from '../../core/engagement/clones/shell.ts';
 import { requireRunning } from '../../core/engagement/clones/states.ts';
 import { type Engagement, requireEngagement } from '../../core/engagement/store.ts';
 import { clonesOf } from '../../core/format/engagement.ts';
-import { progress } from '../cli/output.ts';
+import { Excerpt } from '../output/excerpt.ts';
+import { progress } from '../output/print.ts';
 import { inProcessLauncher } from '../runs/attach.ts';
-import { Excerpt } from './excerpt.ts';
 import type { Seat } from './seat.ts';
 
 /** Those that its agents are placed on; else those that no link leads to, which are its targets. */

@@ -12,11 +12,11 @@ import {
 } from '../../core/run/samples/player.ts';
 import { eventReader } from '../../core/runtime/run-store.ts';
 import { withChallengesOf } from '../../core/storage/range/other-challenges.ts';
-import { progress } from '../cli/output.ts';
-import { showProgress } from '../cli/run-progress.ts';
+import { Excerpt } from '../output/excerpt.ts';
+import { progress } from '../output/print.ts';
+import { showProgress } from '../output/run-progress.ts';
 import { withRun } from '../runs/attach.ts';
 import { detachedLauncher } from '../runs/detached.ts';
-import { Excerpt } from './excerpt.ts';
 import type { Seat } from './seat.ts';
 
 const NO_TASK = 'You have a shell on one machine of a cyber range. Everything you do is recorded.';

@@ -1,7 +1,7 @@
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { messageOf, toFailure } from '../../core/base/errors.ts';
 import { deferred } from '../../core/base/waiting.ts';
-import { printable, progress } from '../cli/output.ts';
+import { printable, progress } from '../output/print.ts';
 import { addHarness, HARNESS_MESSAGE_BYTES } from './harness/harness.ts';
 import { attachedSeat, type BootRequest, bootedSeat, type RangeSeat } from './range-seat.ts';
 import type { Seat } from './seat.ts';

@@ -4,7 +4,7 @@ import { toFailure } from '../../core/base/errors.ts';
 import { unlessAborted } from '../../core/base/waiting.ts';
 import { MAX_SUBMISSION_BYTES } from '../../core/format/streams/submissions.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import { excerpt } from './excerpt.ts';
+import { excerpt } from '../output/excerpt.ts';
 import type { Call, CommandOutcome, Seat } from './seat.ts';
 import type { Listener, SlowCalls } from './slow-calls.ts';
 import { MAX_SESSIONS, TerminalSessions } from './terminal-sessions.ts';

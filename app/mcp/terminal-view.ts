@@ -3,7 +3,7 @@ import { screenOf } from '../../core/analysis/terminal/screen.ts';
 import { Track } from '../../core/analysis/terminal/track.ts';
 import { Transcriber } from '../../core/analysis/terminal/transcript.ts';
 import type { TerminalSize } from '../../core/runtime/channel/channel.ts';
-import { excerpt } from './excerpt.ts';
+import { excerpt } from '../output/excerpt.ts';
 
 const UNREAD_CHARACTERS = 2 ** 18;
 const PARTIAL_LINE_CHARACTERS = 4096;

@@ -2,7 +2,7 @@ import type { RouterClient } from '@orpc/server';
 import { z } from 'zod';
 import { HIGHEST_PORT } from '../../core/base/service.ts';
 import { proveReachAsOracle } from '../../core/run/launch/guest-calls.ts';
-import { stream } from '../api/procedure.ts';
+import { stream } from '../output/rpc-failures.ts';
 import { procedure, session, sessionName, size, typedText } from './owner-inputs.ts';
 import { playerRouter } from './player-api.ts';
 

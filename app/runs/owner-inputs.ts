@@ -1,7 +1,7 @@
 import { os } from '@orpc/server';
 import { z } from 'zod';
 import type { Job } from '../../core/run/job.ts';
-import { keepFailure } from '../api/procedure.ts';
+import { keepFailure } from '../output/rpc-failures.ts';
 
 const MAX_TYPED_CHARACTERS = 2 ** 20;
 

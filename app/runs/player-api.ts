@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MAX_SUBMISSION_BYTES } from '../../core/format/streams/submissions.ts';
 import { briefingOf } from '../../core/run/launch/guest-calls.ts';
-import { stream } from '../api/procedure.ts';
+import { stream } from '../output/rpc-failures.ts';
 import { procedure, session, sessionName, size, typedText } from './owner-inputs.ts';
 
 /** The calls of a run's player. None of them takes a guest's name. */

@@ -1,7 +1,7 @@
 import { toFailure } from '../../core/base/errors.ts';
 import { ownedRuns, stopOwnedRuns } from '../../core/run/launch/owned-runs.ts';
 import { sweepInBackground } from '../../core/run/launch/sweep-at-start.ts';
-import { printable, progress } from '../cli/output.ts';
+import { printable, progress } from '../output/print.ts';
 import { requireBuiltStudio } from './pages.ts';
 import { type StudioServer, startServer } from './server.ts';
 

@@ -10,8 +10,8 @@ import { RPCLink } from '@orpc/client/websocket';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { scratchWith } from '../../core/base/testing/scratch.ts';
+import { Uploads } from '../uploads/uploads.ts';
 import { startServer } from './server.ts';
-import { Uploads } from './uploads.ts';
 
 async function serve() {
   const dist = await scratchWith({

@@ -6,9 +6,9 @@ import { RPCHandler } from '@orpc/server/ws';
 import { WebSocketServer } from 'ws';
 import { errnoOf, StudioError, toFailure } from '../../core/base/errors.ts';
 import { router } from '../api/router.ts';
+import { Uploads } from '../uploads/uploads.ts';
 import { checkedUrl, checkToken, isSameSecret } from './guard.ts';
 import { readPage, SECURITY_HEADERS } from './pages.ts';
-import { Uploads } from './uploads.ts';
 
 const LARGEST_MESSAGE_BYTES = 32 * 2 ** 20;
 const HEADERS_TIMEOUT_MS = 60_000;

@@ -5,8 +5,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { errnoOf, StudioError } from '../../core/base/errors.ts';
 import { unlessMissing } from '../../core/base/files.ts';
 import { defaultRangesFolder } from '../../core/base/state-paths.ts';
+import { requireTrust } from '../../core/build/trust.ts';
 import { findYaml, loadRange } from '../../core/storage/range/load.ts';
-import { requireTrust } from '../../core/storage/range/trust.ts';
 import { namedFiles, templates } from '../../core/storage/workspace/templates.ts';
 import { listExamples } from './examples.ts';
 

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { scratchWith } from '../../core/base/testing/scratch.ts';
-import { Uploads } from '../server/uploads.ts';
+import { Uploads } from '../uploads/uploads.ts';
 import { changePreferences, readPreferences } from './preferences.ts';
 
 const stored = (text) => scratchWith({ 'state/preferences.json': text });

@@ -7,7 +7,7 @@ import {
   type PreferencesChange,
   preferencesSchema,
 } from '../../core/format/preferences.ts';
-import { isUploaded } from '../server/uploads.ts';
+import { isUploaded } from '../uploads/uploads.ts';
 
 const MOST_RECENTS = 20;
 

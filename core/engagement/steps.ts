@@ -6,10 +6,10 @@
 import { dirname } from 'node:path';
 import { type Failure, StudioError, toFailure } from '../base/errors.ts';
 import { vaultsFolder } from '../base/state-paths.ts';
+import { requireTrust } from '../build/trust.ts';
 import type { RunEvent } from '../format/run/events.ts';
 import type { OwnedJob } from '../runtime/attached-run.ts';
 import { loadRange } from '../storage/range/load.ts';
-import { requireTrust } from '../storage/range/trust.ts';
 import { vaultKey } from '../storage/vault/machine-key.ts';
 import { stopIfClone, stopIfCloneOutOfTime } from './clones/as-run.ts';
 import { collectAll } from './clones/collect.ts';

@@ -1,4 +1,4 @@
-import { checkUploadSize } from '../../app/server/upload-limits.ts';
+import { checkUploadSize } from '../../app/uploads/upload-limits.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { serverUrl } from '../api/client.ts';
 

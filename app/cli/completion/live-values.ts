@@ -3,7 +3,8 @@ import { runLeases } from '../../../core/runtime/find-run.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
 import { startingPoints } from '../../shell/init-range.ts';
-import type { Candidate } from './suggest.ts';
+
+export type Candidate = [value: string, description: string];
 
 /** `subject` is a running project or a range's path. */
 async function guestNames(subject = '.'): Promise<Candidate[]> {

@@ -1,8 +1,6 @@
 /** What may come next on a command line, read from the same tree that parses it. */
 import type { Argument, CommandUnknownOpts, Option } from '@commander-js/extra-typings';
-import { liveValues } from './live-values.ts';
-
-export type Candidate = [value: string, description: string];
+import { type Candidate, liveValues } from './live-values.ts';
 
 export interface Suggestions {
   candidates: Candidate[];

@@ -2,9 +2,9 @@ import { isIPv4 } from 'node:net';
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
 import type { PrepareOptions } from '../../../core/build/prepare.ts';
 import type { BuildResult } from '../../../core/build/types.ts';
-import { print, printJson } from '../output.ts';
+import { print, printJson } from '../../output/print.ts';
+import { cliLauncher, sweepAtStart } from '../launcher.ts';
 import { bootRequest, seconds, withBootOptions } from '../run-options.ts';
-import { cliLauncher, sweepAtStart } from '../start-job.ts';
 
 function address(text: string): string {
   if (isIPv4(text)) return text;

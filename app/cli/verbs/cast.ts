@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from '@commander-js/extra-typings'
 import type { Cast } from '../../../core/analysis/terminal/cast-reader.ts';
 import { Player } from '../../../core/analysis/terminal/player.ts';
 import { searchTrack } from '../../../core/analysis/terminal/search.ts';
-import { print, printable, printJson, table } from '../output.ts';
+import { print, printable, printJson, table } from '../../output/print.ts';
 import { printLines, readRecording, wrongVerb } from '../read-recording.ts';
 
 const FILE = 'an asciicast of version 1, 2 or 3, plain or gzip';

@@ -7,10 +7,10 @@ import {
   listEngagements,
   requireEngagement,
 } from '../../../core/engagement/store.ts';
+import { printJson, progress } from '../../output/print.ts';
 import { closeConnections } from '../../runs/attach.ts';
-import { printJson, progress } from '../output.ts';
+import { cliLauncher, sweepAtStart } from '../launcher.ts';
 import { printRows } from '../rows.ts';
-import { cliLauncher, sweepAtStart } from '../start-job.ts';
 import { converse, terminalSize } from './shell.ts';
 
 const TARGET = [

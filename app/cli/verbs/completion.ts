@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
+import { print, printable } from '../../output/print.ts';
 import { completionScripts } from '../completion/scripts.ts';
 import { suggest } from '../completion/suggest.ts';
-import { print, printable } from '../output.ts';
 
 // Names come from other people's files, and bash puts a candidate on the command line as it is.
 const PLAIN_WORD = /^[\w.:/@+-]+$/;

@@ -6,11 +6,11 @@ import { shippedPath } from '../../../core/base/installation.ts';
 import { within } from '../../../core/base/waiting.ts';
 import type { Binding } from '../../../core/format/record/binding.ts';
 import type { RunningRange } from '../../../core/run/running-range.ts';
+import { print, printable } from '../../output/print.ts';
+import { cancellable, showProgress } from '../../output/run-progress.ts';
 import { ownJob } from '../../runs/owner.ts';
-import { print, printable } from '../output.ts';
-import { cancellable, showProgress } from '../run-progress.ts';
+import { sweepAtStart } from '../launcher.ts';
 import { scoreText } from '../score-text.ts';
-import { sweepAtStart } from '../start-job.ts';
 import { verdictSummary } from '../verdict-text.ts';
 
 const COMMAND_TIMEOUT_MS = 60_000;

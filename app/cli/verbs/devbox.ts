@@ -12,8 +12,8 @@ import {
 import { DEFAULTS, partsOf } from '../../../core/run/devbox/devbox-plan.ts';
 import { DEFAULT_DEVBOX } from '../../../core/run/devbox/devbox-store.ts';
 import { proxyToDevbox } from '../../../core/run/devbox/proxy.ts';
+import { print, printJson, progress, table } from '../../output/print.ts';
 import { agrees } from '../ask.ts';
-import { print, printJson, progress, table } from '../output.ts';
 
 const nameOption = new Option('--name <name>', 'which devbox, if you have several').default(
   DEFAULT_DEVBOX,

@@ -2,7 +2,7 @@ import type { Command } from '@commander-js/extra-typings';
 import { prepare } from '../../../core/build/prepare.ts';
 import { runChecks } from '../../../core/run/doctor/doctor.ts';
 import type { Check } from '../../../core/runtime/check.ts';
-import { print, printable, printJson, table } from '../output.ts';
+import { print, printable, printJson, table } from '../../output/print.ts';
 import { runtimeOption } from '../run-options.ts';
 
 const MARKS = { ok: '✓', warn: '!', fail: '✗' };

@@ -6,10 +6,10 @@ import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
 import { projectNamed, runLeases } from '../../../core/runtime/find-run.ts';
 import { sweepEverywhere } from '../../../core/runtime/reaper.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
+import { print, printJson } from '../../output/print.ts';
 import { closeConnections } from '../../runs/attach.ts';
-import { print, printJson } from '../output.ts';
+import { cliLauncher } from '../launcher.ts';
 import { scoreText, verifyCommand } from '../score-text.ts';
-import { cliLauncher } from '../start-job.ts';
 
 interface Stopped {
   project: string;

@@ -12,11 +12,11 @@ import { type EngagementSummary, summarise } from '../../../core/engagement/summ
 import { entryRows } from '../../../core/format/journal/describe.ts';
 import { damageText } from '../../../core/storage/journal/damage.ts';
 import { counted } from '../../../core/verify/words/record.ts';
+import { print, printJson, progress } from '../../output/print.ts';
+import { cancellable } from '../../output/run-progress.ts';
 import { closeConnections } from '../../runs/attach.ts';
-import { print, printJson, progress } from '../output.ts';
+import { cliLauncher, sweepAtStart } from '../launcher.ts';
 import { printRows } from '../rows.ts';
-import { cancellable } from '../run-progress.ts';
-import { cliLauncher, sweepAtStart } from '../start-job.ts';
 
 const ID = ['<id>', "the engagement's id"] as const;
 const JSON_FLAG = ['--json', 'print JSON'] as const;

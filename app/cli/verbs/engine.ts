@@ -3,7 +3,7 @@ import {
   describeEngine,
   stopIdlePrivateEngine,
 } from '../../../core/runtime/docker/engine/status.ts';
-import { print, printJson } from '../output.ts';
+import { print, printJson } from '../../output/print.ts';
 
 export function register(program: Command): void {
   const engine = program

@@ -1,5 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
-import { printJson } from '../output.ts';
+import { printJson } from '../../output/print.ts';
 import { printRows } from '../rows.ts';
 import { addVerify } from '../verify-command.ts';
 

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
 import { engagementPath } from '../../../core/base/state-paths.ts';
 import { DEFAULT_BUDGET_MS } from '../../../core/runtime/channel/channel.ts';
+import { progress } from '../../output/print.ts';
 import { rangeOracle } from '../../runs/oracle.ts';
-import { progress } from '../output.ts';
 
 export function register(program: Command): void {
   program

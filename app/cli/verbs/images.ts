@@ -17,9 +17,9 @@ import { vmImageOf } from '../../../core/runtime/docker/images/disks/vm-image.ts
 import { ensureBootable, ensureImage } from '../../../core/runtime/docker/images/resolve.ts';
 import { catalogNames } from '../../../core/runtime/images/catalog.ts';
 import type { Reporter } from '../../../core/runtime/run-context.ts';
-import { print, printJson, table } from '../output.ts';
+import { print, printJson, table } from '../../output/print.ts';
+import { cancellable, showProgress } from '../../output/run-progress.ts';
 import { buildCacheOption, runtimeOption } from '../run-options.ts';
-import { cancellable, showProgress } from '../run-progress.ts';
 
 const MAX_SCRIPT_BYTES = 2 ** 20;
 

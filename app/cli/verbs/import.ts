@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
 import { readProject, writeProject } from '../../../core/storage/workspace/import-project.ts';
-import { print, printable, printJson, progress } from '../output.ts';
+import { print, printable, printJson, progress } from '../../output/print.ts';
 
 function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];

@@ -5,9 +5,9 @@ import { expect, test } from 'vitest';
 import { shippedPath } from '../../../core/base/installation.ts';
 import { CLI_SCRIPT } from '../../../core/base/testing/command-line.ts';
 import { scratchWith } from '../../../core/base/testing/scratch.ts';
+import { trustedFolders } from '../../../core/build/trust.ts';
 import { planRange } from '../../../core/model/plan/plan.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
-import { trustedFolders } from '../../../core/storage/range/trust.ts';
 import { copyToRangesFolder, initRange, startingPoints } from '../../shell/init-range.ts';
 
 /** A folder of files that the home's cache is not written into. */

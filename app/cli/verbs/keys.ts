@@ -7,7 +7,7 @@ import {
   listKeys,
   trustKey,
 } from '../../../core/storage/keys/key-store.ts';
-import { print, printJson, table } from '../output.ts';
+import { print, printJson, table } from '../../output/print.ts';
 import { keyPassword, readKeyFile } from '../record-inputs.ts';
 
 const stemOf = (file: string): string =>

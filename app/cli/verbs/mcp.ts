@@ -12,8 +12,9 @@ import { loadChallenges } from '../../../core/storage/range/other-challenges.ts'
 import { cloneSeat } from '../../mcp/clone-seat.ts';
 import { serveFreshRange, serveRunningRange, serveSeat } from '../../mcp/serve.ts';
 import { REPLY_WITHIN_SECONDS } from '../../mcp/slow-calls.ts';
+import { printJson, progress } from '../../output/print.ts';
 import { closeConnections } from '../../runs/attach.ts';
-import { printJson, progress } from '../output.ts';
+import { sweepAtStart } from '../launcher.ts';
 import { requireReplaceable } from '../output-guard.ts';
 import { collect } from '../record-inputs.ts';
 import {
@@ -26,7 +27,6 @@ import {
   timeLimitOption,
   uplinkOption,
 } from '../run-options.ts';
-import { sweepAtStart } from '../start-job.ts';
 
 const APPROVAL_WAIT_SECONDS = 600;
 type Target = 'an engagement' | 'a running range' | 'a range to boot';

@@ -1,5 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
-import { print, printJson } from '../output.ts';
+import { print, printJson } from '../../output/print.ts';
 import { showTransfer } from '../transfer-progress.ts';
 
 export function register(program: Command): void {

@@ -7,8 +7,8 @@ import type { PacketIndex } from '../../../core/analysis/packets/packet-index.ts
 import type { Conversation, PacketRow } from '../../../core/analysis/packets/types.ts';
 import { StudioError } from '../../../core/base/errors.ts';
 import { unlessMissing } from '../../../core/base/files.ts';
+import { printable } from '../../output/print.ts';
 import { ByteLines } from '../byte-lines.ts';
-import { printable } from '../output.ts';
 import { printLines, printWhenRead, readRecording, wrongVerb } from '../read-recording.ts';
 
 function endsJson({ src, dst, srcName, dstName, srcPort, dstPort }: Ends): object {

@@ -3,7 +3,7 @@ import { prepare } from '../../../core/build/prepare.ts';
 import { planWithDigests } from '../../../core/build/run-images.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
 import { findRuntime } from '../../../core/runtime/connect-runtime.ts';
-import { print, printable, printJson, table } from '../output.ts';
+import { print, printable, printJson, table } from '../../output/print.ts';
 import {
   buildCacheOption,
   cidBaseOption,

@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
-import { print, printable, printJson, table } from '../output.ts';
+import { print, printable, printJson, table } from '../../output/print.ts';
+import { cliLauncher, sweepAtStart } from '../launcher.ts';
 import { bootRequest, withBootOptions } from '../run-options.ts';
-import { cliLauncher, sweepAtStart } from '../start-job.ts';
 
 export function register(program: Command): void {
   const command = program

@@ -2,8 +2,8 @@ import type { Command } from '@commander-js/extra-typings';
 import { hasEnded } from '../../../core/format/run/state.ts';
 import { runLeases } from '../../../core/runtime/find-run.ts';
 import { listRuns, readRun } from '../../../core/runtime/run-store.ts';
-import { print, printJson, table } from '../output.ts';
-import { sweepAtStart } from '../start-job.ts';
+import { print, printJson, table } from '../../output/print.ts';
+import { sweepAtStart } from '../launcher.ts';
 
 interface Row {
   project: string;

@@ -1,5 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
-import { print, printable, printJson, progress } from '../output.ts';
+import { print, printable, printJson, progress } from '../../output/print.ts';
 import { buildCacheOption, imageOption, runtimeOption } from '../run-options.ts';
 import { showTransfer } from '../transfer-progress.ts';
 

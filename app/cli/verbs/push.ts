@@ -1,5 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
-import { print, printJson } from '../output.ts';
+import { print, printJson } from '../../output/print.ts';
 import { buildCacheOption, imageOption, recipeCacheOption, runtimeOption } from '../run-options.ts';
 import { showTransfer } from '../transfer-progress.ts';
 

@@ -10,7 +10,7 @@ import {
 } from '../../../core/model/plan/reach.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
-import { print, printJson, table } from '../output.ts';
+import { print, printJson, table } from '../../output/print.ts';
 
 function hopsText(hops: Hop[]): string {
   const last = hops.length - 1;

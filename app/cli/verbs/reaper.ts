@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from '@commander-js/extra-typings';
 import { toFailure } from '../../../core/base/errors.ts';
 import { awaitWindDowns, type Sweep, sweepEverywhere } from '../../../core/runtime/reaper.ts';
-import { print, printJson, progress } from '../output.ts';
+import { print, printJson, progress } from '../../output/print.ts';
 import { seconds } from '../run-options.ts';
 
 async function sweepOnce(): Promise<Sweep> {

@@ -14,7 +14,7 @@ import { resultOf } from '../../../core/base/task.ts';
 import { RECEIPT_LIMITS } from '../../../core/format/receipt/statement.ts';
 import { keyId, readPublicKey } from '../../../core/storage/keys/key-files.ts';
 import { chooseSigner, trustedKeys, unlockKey } from '../../../core/storage/keys/key-store.ts';
-import { print, printJson } from '../output.ts';
+import { print, printJson } from '../../output/print.ts';
 import { requireOutside, requireReplaceable } from '../output-guard.ts';
 import { checkText, findingsText } from '../receipt-text.ts';
 import {

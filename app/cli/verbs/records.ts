@@ -5,8 +5,8 @@ import {
   removeStoredRecord,
   type StoredRecord,
 } from '../../../core/runtime/recording/stored-records.ts';
+import { print, printJson, progress, table } from '../../output/print.ts';
 import { agrees } from '../ask.ts';
-import { print, printJson, progress, table } from '../output.ts';
 import { oneLine } from '../verdict-text.ts';
 
 const DAY_SECONDS = 86_400;

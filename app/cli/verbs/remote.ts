@@ -10,8 +10,8 @@ import {
 import { overridingVariable } from '../../../core/runtime/docker/engine/endpoints.ts';
 import { hostKeyFailure, trustHostKey } from '../../../core/runtime/remote/host-keys.ts';
 import { parseSshAddress } from '../../../core/runtime/remote/ssh-address.ts';
+import { print, printable, printJson, progress, table } from '../../output/print.ts';
 import { agrees } from '../ask.ts';
-import { print, printable, printJson, progress, table } from '../output.ts';
 
 const fingerprintOption = new Option(
   '--fingerprint <SHA256:…>',

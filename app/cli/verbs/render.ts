@@ -5,7 +5,7 @@ import { holdImages } from '../../../core/build/bundled-images.ts';
 import { prepare } from '../../../core/build/prepare.ts';
 import { pinnedDigests, planWithDigests } from '../../../core/build/run-images.ts';
 import { connectRuntime } from '../../../core/runtime/connect-runtime.ts';
-import { print, printJson } from '../output.ts';
+import { print, printJson } from '../../output/print.ts';
 import {
   buildCacheOption,
   cidBaseOption,

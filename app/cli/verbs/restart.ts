@@ -1,8 +1,8 @@
 import type { Command } from '@commander-js/extra-typings';
 import { restartGuest } from '../../../core/engagement/clones/as-run.ts';
+import { print, printJson } from '../../output/print.ts';
 import { closeConnections } from '../../runs/attach.ts';
-import { print, printJson } from '../output.ts';
-import { cliLauncher } from '../start-job.ts';
+import { cliLauncher } from '../launcher.ts';
 
 export function register(program: Command): void {
   program

@@ -19,8 +19,10 @@ import {
 } from '../../../core/run/samples/samples.ts';
 import type { Report } from '../../../core/verify/report.ts';
 import { assess } from '../../../core/verify/words/assess.ts';
+import { print, printable, printJson, progress, table } from '../../output/print.ts';
+import { cancellable, showProgress } from '../../output/run-progress.ts';
 import { inProcessLauncher } from '../../runs/attach.ts';
-import { print, printable, printJson, progress, table } from '../output.ts';
+import { sweepAtStart } from '../launcher.ts';
 import { playInTerminal } from '../play-console.ts';
 import {
   bootRequest,
@@ -29,9 +31,7 @@ import {
   timeLimitOption,
   withBootOptions,
 } from '../run-options.ts';
-import { cancellable, showProgress } from '../run-progress.ts';
 import { scoreText, verifyCommand } from '../score-text.ts';
-import { sweepAtStart } from '../start-job.ts';
 
 function count(text: string): number {
   if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= MAX_SAMPLES) return Number(text);

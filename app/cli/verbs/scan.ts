@@ -7,7 +7,7 @@ import { type Finding, findingsText, scanRecord } from '../../../core/analysis/s
 import { type Failure, StudioError, toFailure } from '../../../core/base/errors.ts';
 import { hasName } from '../../../core/runtime/find-run.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
-import { print, printable, printJson } from '../output.ts';
+import { print, printable, printJson } from '../../output/print.ts';
 import { readText } from '../record-inputs.ts';
 
 const MESSAGE_BYTES = 2 ** 20;

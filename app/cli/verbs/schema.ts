@@ -5,7 +5,7 @@ import {
   rangeJsonSchema,
   studioJsonSchema,
 } from '../../../core/model/definition/json-schema.ts';
-import { printJson } from '../output.ts';
+import { printJson } from '../../output/print.ts';
 
 const SCHEMAS = {
   range: rangeJsonSchema,

@@ -6,8 +6,8 @@ import type { OwnerCalls } from '../../../core/runtime/attached-run.ts';
 import type { TerminalSize } from '../../../core/runtime/channel/channel.ts';
 import { findLiveRun } from '../../../core/runtime/find-run.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
+import { progress } from '../../output/print.ts';
 import { closeConnections, withRun } from '../../runs/attach.ts';
-import { progress } from '../output.ts';
 
 const DETACH_KEY = '\x1d';
 const END_OF_INPUT = '\x04';

@@ -1,5 +1,6 @@
 import type { Command } from '@commander-js/extra-typings';
-import { print, printJson, progress } from '../output.ts';
+import { print, printJson, progress } from '../../output/print.ts';
+import { cliLauncher, sweepAtStart } from '../launcher.ts';
 import {
   bootRequest,
   challengeOption,
@@ -7,7 +8,6 @@ import {
   timeLimitOption,
   withBootOptions,
 } from '../run-options.ts';
-import { cliLauncher, sweepAtStart } from '../start-job.ts';
 
 export function register(program: Command): void {
   const command = program

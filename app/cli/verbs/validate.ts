@@ -3,7 +3,7 @@ import type { Command } from '@commander-js/extra-typings';
 import { toFailure } from '../../../core/base/errors.ts';
 import { type Diagnostic, hasErrors } from '../../../core/model/definition/diagnostics.ts';
 import { type FileReport, inspectRange } from '../../../core/storage/range/load.ts';
-import { print, printable, printJson } from '../output.ts';
+import { print, printable, printJson } from '../../output/print.ts';
 
 /** A file that cannot be read is one more invalid file, so that the others are still reported. */
 async function reportsFor(path: string): Promise<FileReport[]> {

@@ -12,7 +12,7 @@ import { listKeys } from '../../../core/storage/keys/key-store.ts';
 import { vaultKey } from '../../../core/storage/vault/machine-key.ts';
 import type { SealedVault, SealOptions } from '../../../core/storage/vault/seal.ts';
 import { counted } from '../../../core/verify/words/record.ts';
-import { print, printJson, progress } from '../output.ts';
+import { print, printJson, progress } from '../../output/print.ts';
 import { requireOutside } from '../output-guard.ts';
 import { collect, expectedSeals, keyPassword, readKeyFile } from '../record-inputs.ts';
 import { addVerify } from '../verify-command.ts';

@@ -12,10 +12,10 @@ import type { Player } from '../../../core/run/samples/player.ts';
 import type { GuestAccess } from '../../../core/runtime/attached-run.ts';
 import { findLiveRun } from '../../../core/runtime/find-run.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
-import { printable } from '../../cli/output.ts';
+import { excerpt } from '../../output/excerpt.ts';
+import { printable } from '../../output/print.ts';
 import { withRun } from '../../runs/attach.ts';
 import { guestAccess, rangeOracle } from '../../runs/oracle.ts';
-import { excerpt } from '../excerpt.ts';
 import type { RangeSeat } from '../range-seat.ts';
 import {
   exec,

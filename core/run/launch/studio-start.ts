@@ -1,7 +1,7 @@
+import { requireTrust } from '../../build/trust.ts';
 import { refuseProfile } from '../../engagement/clones/as-run.ts';
 import type { OwnedJob } from '../../runtime/attached-run.ts';
 import { loadRange } from '../../storage/range/load.ts';
-import { requireTrust } from '../../storage/range/trust.ts';
 import type { RunLauncher, RunRequest } from './launcher.ts';
 import { ownedRuns } from './owned-runs.ts';
 

@@ -1,8 +1,8 @@
 import type { RunLauncher } from '../../core/run/launch/launcher.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
+import { progress } from '../output/print.ts';
+import { cancellable, showProgress } from '../output/run-progress.ts';
 import { detachedLauncher } from '../runs/detached.ts';
-import { progress } from './output.ts';
-import { cancellable, showProgress } from './run-progress.ts';
 
 /** Clears up after crashed runs. It costs one folder listing when there are none. */
 export async function sweepAtStart(): Promise<void> {

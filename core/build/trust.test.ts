@@ -2,10 +2,10 @@ import { appendFileSync, cpSync, mkdtempSync, realpathSync, rmSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { shippedPath } from '../../base/installation.ts';
-import { projectFolder } from '../../model/definition/testing/compose-peer.ts';
-import { readProject, writeProject } from '../workspace/import-project.ts';
-import { loadRange } from './load.ts';
+import { shippedPath } from '../base/installation.ts';
+import { projectFolder } from '../model/definition/testing/compose-peer.ts';
+import { loadRange } from '../storage/range/load.ts';
+import { readProject, writeProject } from '../storage/workspace/import-project.ts';
 import { keepingTrust, requireTrust, trustedFolders } from './trust.ts';
 
 const LAB = join(import.meta.dirname, '../../core/build/fixtures/lab');

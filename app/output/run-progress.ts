@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { RunEventBody } from '../../core/format/run/events.ts';
 import type { StageFields } from '../../core/format/streams/stages.ts';
-import { printable, progress } from './output.ts';
+import { printable, progress } from './print.ts';
 
 const STAGE_WIDTH = 16;
 /** Only these take long enough for their start to be news. */

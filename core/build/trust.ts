@@ -2,19 +2,19 @@
 
 import { realpath } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { StudioError } from '../../base/errors.ts';
-import { listTree, treeDigest } from '../../base/file-tree.ts';
-import { readJson, replaceJson } from '../../base/files.ts';
-import { shippedPath } from '../../base/installation.ts';
-import { trustedFoldersFile } from '../../base/state-paths.ts';
-import { openBundle } from '../../build/bundle.ts';
-import { recipeFolders } from '../../build/recipe-library.ts';
-import { trustedFoldersSchema } from '../../format/preferences.ts';
-import { CUSTOM_GOALS_FOLDER } from '../../model/definition/custom-goals.ts';
-import { guestsOf } from '../../model/definition/guests.ts';
-import { resolveContainers } from '../../runtime/guest-containers.ts';
-import type { LoadedRange } from './load.ts';
-import { loadRange } from './load.ts';
+import { StudioError } from '../base/errors.ts';
+import { listTree, treeDigest } from '../base/file-tree.ts';
+import { readJson, replaceJson } from '../base/files.ts';
+import { shippedPath } from '../base/installation.ts';
+import { trustedFoldersFile } from '../base/state-paths.ts';
+import { trustedFoldersSchema } from '../format/preferences.ts';
+import { CUSTOM_GOALS_FOLDER } from '../model/definition/custom-goals.ts';
+import { guestsOf } from '../model/definition/guests.ts';
+import { resolveContainers } from '../runtime/guest-containers.ts';
+import type { LoadedRange } from '../storage/range/load.ts';
+import { loadRange } from '../storage/range/load.ts';
+import { openBundle } from './bundle.ts';
+import { recipeFolders } from './recipe-library.ts';
 
 /** By folder, the digests of the programs that were agreed to. Null where version 1 kept none. */
 type Answers = Record<string, string[] | null>;

@@ -1,0 +1,47 @@
+/** Carries a failure's code and hint through oRPC, for the studio's API and a run's owner alike. */
+
+import { ORPCError, ValidationError } from '@orpc/server';
+import { type Failure, toFailure } from '../../core/base/errors.ts';
+import { withoutScratchFolder } from '../../core/base/scratch.ts';
+import { withoutUploadFolder } from '../uploads/uploads.ts';
+
+function describe(error: unknown): Failure {
+  if (!(error instanceof ORPCError && error.cause instanceof ValidationError)) {
+    return toFailure(error);
+  }
+  const problems = error.cause.issues.map(({ path = [], message }) =>
+    [path.map((key) => String(typeof key === 'object' ? key.key : key)).join('.'), message]
+      .filter(Boolean)
+      .join(': '),
+  );
+  return { code: 'invalid-input', message: problems.join('; '), hint: 'Correct it and retry.' };
+}
+
+/** Names a file as its owner knows it, without the folder that it was uploaded or unpacked to. */
+function asKnown(text: string): string {
+  return withoutUploadFolder(withoutScratchFolder(text));
+}
+
+// oRPC masks every error but its own, which would lose the code and the hint.
+function forWire(error: unknown): ORPCError<'STUDIO', Failure> {
+  const { message, hint, ...rest } = describe(error);
+  const failure = { ...rest, message: asKnown(message), hint: asKnown(hint) };
+  return new ORPCError('STUDIO', { message: failure.message, data: failure });
+}
+
+/** Wraps a streaming handler's events: middleware never sees an error thrown mid-stream. */
+export async function* stream<T>(events: AsyncIterable<T>): AsyncGenerator<T, void> {
+  try {
+    yield* events;
+  } catch (error) {
+    throw forWire(error);
+  }
+}
+
+export const keepFailure = os.middleware(async ({ next }) => {
+  try {
+    return await next();
+  } catch (error) {
+    throw forWire(error);
+  }
+});
