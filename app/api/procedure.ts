@@ -1,4 +1,5 @@
 import { os } from '@orpc/server';
+import { keepFailure } from '../output/rpc-failures.ts';
 
 /** What only the front end that hosts the API can do. */
 export interface Host {

@@ -1,6 +1,6 @@
 /** Carries a failure's code and hint through oRPC, for the studio's API and a run's owner alike. */
 
-import { ORPCError, ValidationError } from '@orpc/server';
+import { ORPCError, os, ValidationError } from '@orpc/server';
 import { type Failure, toFailure } from '../../core/base/errors.ts';
 import { withoutScratchFolder } from '../../core/base/scratch.ts';
 import { withoutUploadFolder } from '../uploads/uploads.ts';
