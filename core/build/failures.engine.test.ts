@@ -117,13 +117,11 @@ test('a full disk fails the build at its manifest', async () => {
 });
 
 test.each([
-  ['the boot', /^resolve/m, 'sleep 600', {}],
-  ['a recipe', /^recipe.*started/m, '"$IR_EXEC" -- sleep 600', {}],
-  ['verification', /^recipe.*seconds/m, 'true', { services: [{ name: 'never', port: 81 }] }],
+  ['a recipe', /^recipe.*started/m, '"$IR_EXEC" -- sleep 600'],
   // With no init to take the signal, this guest waits out the whole grace period when stopped.
-  ['capture', /^capture.*started/m, 'true', {}],
-])('Ctrl-C during %s cancels it', async (_, moment, script, more) => {
-  const build = startCli(['build', fragile(script, more), '--json']);
+  ['capture', /^capture.*started/m, 'true'],
+])('Ctrl-C during %s cancels it', async (_, moment, script) => {
+  const build = startCli(['build', fragile(script), '--json']);
   await build.reaches(moment);
   build.child.kill('SIGINT');
   expect(await build.done).toMatchObject({

@@ -1,0 +1,4 @@
+import { connectRuntime } from './connect-runtime.ts';
+import { runtimeContract } from './testing/runtime-contract.ts';
+
+runtimeContract(connectRuntime);
