@@ -1,3 +1,4 @@
+import { formatBytes } from '../../core/base/quantities.ts';
 import type {
   TransferEvent,
   TransferOptions,
@@ -10,10 +11,6 @@ const REDRAW_MS = 100;
 const LOG_MS = 5000;
 /** A smaller blob is over before a line about it could be read. */
 const NOTABLE_BYTES = 1e6;
-
-function megabytes(bytes: number): string {
-  return `${(bytes / 1e6).toFixed(1)} MB`;
-}
 
 function progressPrinter(): (event: TransferEvent) => void {
   const { isTTY } = process.stderr;
@@ -30,7 +27,7 @@ function progressPrinter(): (event: TransferEvent) => void {
     if (size < NOTABLE_BYTES || !isDue) return;
     shownAt = Date.now();
     const share = `${Math.floor((100 * done) / size)}%`.padStart(4);
-    const line = `${action.padEnd(10)}${digest.slice(7, 19)}  ${share} of ${megabytes(size)}`;
+    const line = `${action.padEnd(10)}${digest.slice(7, 19)}  ${share} of ${formatBytes(size)}`;
     isLineOpen = isTTY && done < size;
     process.stderr.write(`${isTTY ? '\r' : ''}${line}${isLineOpen ? '' : '\n'}`);
   };
@@ -50,7 +47,9 @@ export async function showTransfer<T extends TransferTotals>(
   try {
     const result = await work({ signal: controller.signal, onProgress: progressPrinter() });
     const { transferred, bytes, skipped } = result;
-    progress(`Blobs: ${transferred} transferred (${megabytes(bytes)}), ${skipped} already there.`);
+    progress(
+      `Blobs: ${transferred} transferred (${formatBytes(bytes)}), ${skipped} already there.`,
+    );
     return result;
   } finally {
     for (const signal of signals) process.off(signal, cancel);

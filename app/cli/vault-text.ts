@@ -1,5 +1,5 @@
+import { formatCount } from '../../core/base/quantities.ts';
 import type { VaultReport } from '../../core/verify/vault/report.ts';
-import { counted } from '../../core/verify/words/record.ts';
 import { signerWords } from '../../core/verify/words/vault.ts';
 import { table } from '../output/print.ts';
 import { closingLines, oneLine, verdictSummary } from './verdict-text.ts';
@@ -14,7 +14,7 @@ export function vaultText(report: VaultReport, passed: boolean): string {
     ...manifest,
     sealed: report.sealed_at,
     'signed by': signer && signerWords(signer),
-    holds: `${counted(report.entries, 'entry', 'entries')}, ${counted(report.items, 'item')}`,
+    holds: `${formatCount(report.entries, 'entry', 'entries')}, ${formatCount(report.items, 'item')}`,
     head: report.chain_head ?? report.head,
   }).flatMap(([name, value]) => (value ? [[name, oneLine(value)]] : []));
   const lines = problems.slice(0, LISTED).map(({ kind, key, entry, detail }) => {

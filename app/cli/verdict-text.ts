@@ -1,11 +1,16 @@
-import { FINDING_WORDS, flowText } from '../../core/analysis/containment/words.ts';
+import { FINDING_WORDS } from '../../core/analysis/containment/words.ts';
+import { flowText } from '../../core/analysis/containment/words.ts';
 import { outcomeLines } from '../../core/analysis/review/outcome-words.ts';
 import type { Findings } from '../../core/format/receipt/statement.ts';
 import { secondsIn } from '../../core/verify/record/coverage/intervals.ts';
-import type { Report, WriterReport } from '../../core/verify/report.ts';
-import { assess, badgeCards, type Verdict } from '../../core/verify/words/assess.ts';
-import { counted } from '../../core/verify/words/record.ts';
-import { printable, table } from '../output/print.ts';
+import type { Report } from '../../core/verify/report.ts';
+import type { WriterReport } from '../../core/verify/report.ts';
+import { assess } from '../../core/verify/words/assess.ts';
+import { badgeCards } from '../../core/verify/words/assess.ts';
+import type { Verdict } from '../../core/verify/words/assess.ts';
+import { printable } from '../output/print.ts';
+import { table } from '../output/print.ts';
+import { formatCount } from '../../core/base/quantities.ts';
 
 const LISTED = 20;
 const MARKS = { ok: '✓', danger: '✗', warn: '-', neutral: '-' };
@@ -27,9 +32,9 @@ function writerLines(report: WriterReport): string[] {
   const seal = report.sealed ? `sealed ${report.seal_status}` : 'not sealed';
   const streams = Object.entries(report.streams).map(([name, totals]) => [
     `  ${name}`,
-    counted(totals.chunks, 'chunk'),
-    counted(totals.gaps, 'gap'),
-    counted(totals.size, 'byte'),
+    formatCount(totals.chunks, 'chunk'),
+    formatCount(totals.gaps, 'gap'),
+    formatCount(totals.size, 'byte'),
     `${timeText(totals.wall_start)} to ${timeText(totals.wall_end)}`,
   ]);
   const gaps = report.gaps.map(({ stream, seq, cause, dropped, wall_start }) => {
@@ -38,7 +43,7 @@ function writerLines(report: WriterReport): string[] {
   });
   return [
     '',
-    `writer ${report.writer}: ${counted(report.parts, 'part')}, ${seal}`,
+    `writer ${report.writer}: ${formatCount(report.parts, 'part')}, ${seal}`,
     report.sealed && `  seal ${report.seal_digest}`,
     report.sealed &&
       `  claims lease ${report.lease_id ?? '(none)'}, sample ${report.sample_id ?? '(none)'}`,

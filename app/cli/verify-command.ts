@@ -12,6 +12,7 @@ import {
 } from '../../core/analysis/review/verify-evidence.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { unlessMissing, writePrivately } from '../../core/base/files.ts';
+import { formatBytes } from '../../core/base/quantities.ts';
 import { setting } from '../../core/base/settings.ts';
 import { journalFolder } from '../../core/base/state-paths.ts';
 import { DIGEST } from '../../core/format/journal/entry.ts';
@@ -46,7 +47,7 @@ async function pathOrEngagement(given: string): Promise<string> {
 
 /** The cursor is left at the start of the line, so that the verdict overwrites it. */
 function showProgress({ bytes }: VerifyProgress): void {
-  process.stderr.write(`\x1b[K${Math.round(bytes / 1e6)} MB\r`);
+  process.stderr.write(`\x1b[K${formatBytes(bytes)}\r`);
 }
 
 async function exportHtml(file: string | undefined, parts: ReportPart[]): Promise<void> {

@@ -84,7 +84,7 @@ export function checkShape<Schema extends z.ZodType>(
 }
 
 /** Undefined when it does not fit. */
-export function fitting<Schema extends z.ZodType>(
+export function tryParse<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
 ): z.output<Schema> | undefined {

@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { StudioError } from '../base/errors.ts';
 import { listFolder, replaceFile, replaceJson, unlessMissing } from '../base/files.ts';
-import { fitting, parseForSchema } from '../base/json.ts';
+import { parseForSchema, tryParse } from '../base/json.ts';
 import { withLock } from '../base/lock.ts';
 import { decodeUnicode } from '../base/unicode.ts';
 import { fileDigest } from '../build/recipe-bundle.ts';
@@ -67,7 +67,7 @@ export function layoutStore(folder: string): Store {
     if (!(await unlessMissing(stat(indexPath)))) return { manifests: [] };
     const isSmall = ((await sizeOf(indexPath)) ?? Infinity) <= MAX_JSON_BYTES;
     const text = isSmall ? decodeUnicode(await readFile(indexPath)) : '';
-    const index = fitting(layoutIndex, parseForSchema(text));
+    const index = tryParse(layoutIndex, parseForSchema(text));
     if (index) return index;
     throw broken('has an index.json that cannot be read.', 'Restore it, or use another folder.');
   }

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { StudioError } from '../base/errors.ts';
-import { fitting, parseForSchema } from '../base/json.ts';
+import { parseForSchema, tryParse } from '../base/json.ts';
 import { type HttpRequest, nextUrl, send, TRANSIENT, unreachable } from './http.ts';
 import { invalidBuild, MAX_JSON_BYTES, MAX_MANIFEST_BYTES, MEDIA, readAtMost } from './oci.ts';
 import { answerChallenge, denied } from './registry-auth.ts';
@@ -29,7 +29,7 @@ async function refusal(
 ): Promise<StudioError> {
   const status = response.statusCode ?? 0;
   const body = await readAtMost(response, MAX_ERROR_BYTES).catch(() => undefined);
-  const [error] = fitting(errorsSchema, parseForSchema(String(body)))?.errors ?? [];
+  const [error] = tryParse(errorsSchema, parseForSchema(String(body)))?.errors ?? [];
   const said = error ? `${error.code}: ${error.message}`.slice(0, 300) : response.statusMessage;
   const detail = `HTTP ${status} while ${doing} (${said}).`;
   if (status === 401 || status === 403) return denied(host, detail);
@@ -93,7 +93,7 @@ export function registryStore({ location, repository, signal, ...setup }: Regist
         if (response.statusCode === 404) return tags;
         if (!bytes) throw notARegistry(origin.host, `over ${MAX_JSON_BYTES / 2 ** 20} MiB of tags`);
         room -= bytes.length;
-        const data = fitting(tagsSchema, parseForSchema(bytes.toString()));
+        const data = tryParse(tagsSchema, parseForSchema(bytes.toString()));
         if (!data) throw notARegistry(origin.host, 'a list of tags that cannot be read');
         for (const tag of data.tags ?? []) tags.push(tag);
         const link = /<([^<>]+)>[^<]*?;\s*rel="?next/.exec(String(response.headers.link))?.[1];

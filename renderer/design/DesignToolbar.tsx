@@ -12,20 +12,13 @@ import {
   Undo2,
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { formatCount } from '../../core/base/quantities.ts';
 import { textAt } from '../../core/model/edit/outline.ts';
 import { unsavedFiles } from '../../core/storage/workspace/working-copy.ts';
 import { api } from '../api/client.ts';
 import { type Playable, PlayDialog } from '../run/PlayDialog.tsx';
 import { startRun } from '../run/start-run.ts';
-import {
-  Button,
-  baseName,
-  formatCount,
-  IconButton,
-  Toolbar,
-  toast,
-  toastFailure,
-} from '../ui/index.ts';
+import { Button, baseName, IconButton, Toolbar, toast, toastFailure } from '../ui/index.ts';
 import { useCommands } from '../window/commands.ts';
 import { showDesign } from '../window/navigation.ts';
 import { redoEdit, refresh, undoEdit } from './state/editing.ts';

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
+import { formatCount } from '../../core/base/quantities.ts';
 import { clashingLines } from '../../core/model/edit/merge-texts.ts';
 import type { Conflict } from '../../core/storage/workspace/drafted-files.ts';
-import { Button, formatCount, ToneIcon } from '../ui/index.ts';
+import { Button, ToneIcon } from '../ui/index.ts';
 import { discardEdits, keepRecovered, resolveConflict, settleDeletion } from './state/files.ts';
 import { useDesign } from './state/store.ts';
 

@@ -1,10 +1,11 @@
 import { ChevronsUpDown, Disc } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
+import { formatBytes, formatCount } from '../../core/base/quantities.ts';
 import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { useConnection } from '../api/client.ts';
 import { statusLook } from '../run/labels.ts';
 import { useRunState } from '../run/run-state-store.ts';
-import { formatBytes, formatCount, ToneIcon, Tooltip } from '../ui/index.ts';
+import { ToneIcon, Tooltip } from '../ui/index.ts';
 import { showRun } from '../window/navigation.ts';
 import { useRuns } from '../window/runs-store.ts';
 import { useSession } from '../window/session.ts';

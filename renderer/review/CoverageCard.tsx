@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
+import { formatDuration } from '../../core/base/quantities.ts';
 import {
   type Interval,
   type SourceCoverage,
   secondsIn,
 } from '../../core/verify/record/coverage/intervals.ts';
 import type { Report } from '../../core/verify/report.ts';
-import { formatDuration, ToneIcon } from '../ui/index.ts';
+import { ToneIcon } from '../ui/index.ts';
 import { useReplayLink } from './replay-link.ts';
 
 const SHOWN = 200;

@@ -1,10 +1,11 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { Fragment, type ReactNode, useEffect, useState } from 'react';
+import { formatBytes } from '../../core/base/quantities.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
 import type { EntryRow } from '../../core/format/journal/describe.ts';
 import type { ItemPreview } from '../../core/storage/journal/read-item.ts';
 import { api } from '../api/client.ts';
-import { formatBytes, formatTime, ToneIcon } from '../ui/index.ts';
+import { formatTime, ToneIcon } from '../ui/index.ts';
 import './journal.css';
 
 function Item({

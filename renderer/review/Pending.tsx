@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import { Button, EmptyState, FailureNotice, formatBytes } from '../ui/index.ts';
+import { formatBytes } from '../../core/base/quantities.ts';
+import { Button, EmptyState, FailureNotice } from '../ui/index.ts';
 import type { Job } from './use-job.ts';
 
 /** A job with no result: its progress, or why it stopped. */

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Lane } from '../../core/analysis/review/outline.ts';
 import type { Review } from '../../core/analysis/review/review.ts';
-import { formatBytes, formatDateTime, formatDuration } from '../ui/index.ts';
+import { formatBytes, formatDuration } from '../../core/base/quantities.ts';
+import { formatDateTime } from '../ui/index.ts';
 
 const STATES = ['chunk', 'unverified', 'gap'] as const;
 const SHOWN = 200;

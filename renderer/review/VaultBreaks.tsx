@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
+import { formatCount } from '../../core/base/quantities.ts';
 import type { VaultReview } from '../../core/verify/vault/report.ts';
 import { stillHolds } from '../../core/verify/words/vault.ts';
-import { Button, Facts, formatCount, ToneIcon } from '../ui/index.ts';
+import { Button, Facts, ToneIcon } from '../ui/index.ts';
 
 const LISTED = 8;
 const NEIGHBOURS = 2;

@@ -1,9 +1,10 @@
 import { History } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
+import { formatCount } from '../../core/base/quantities.ts';
 import type { VaultReview as Review, VaultReport } from '../../core/verify/vault/report.ts';
 import { signerWords } from '../../core/verify/words/vault.ts';
 import { api } from '../api/client.ts';
-import { Button, Facts, formatCount, formatDateTime, Section } from '../ui/index.ts';
+import { Button, Facts, formatDateTime, Section } from '../ui/index.ts';
 import { useCommands } from '../window/commands.ts';
 import { ViewLayout } from '../window/ViewLayout.tsx';
 import { ConfirmKey } from './ConfirmKey.tsx';

@@ -1,6 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from 'react';
-import { EmptyState, formatCount, formatTime, SearchField, Select } from '../ui/index.ts';
+import { formatCount } from '../../core/base/quantities.ts';
+import { EmptyState, formatTime, SearchField, Select } from '../ui/index.ts';
 import { type Log, MOST_LOG_LINES, mergeLogs } from './log-text.ts';
 
 const LINE_HEIGHT = 19;

@@ -10,6 +10,7 @@ import {
 import { type ReactNode, useCallback } from 'react';
 import type { Review } from '../../core/analysis/review/review.ts';
 import type { Failure } from '../../core/base/errors.ts';
+import { formatBytes, formatCount } from '../../core/base/quantities.ts';
 import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { assess } from '../../core/verify/words/assess.ts';
 import { api, bridge } from '../api/client.ts';
@@ -19,8 +20,6 @@ import {
   baseName,
   CopyButton,
   FailureNotice,
-  formatBytes,
-  formatCount,
   IconButton,
   type Tone,
   ToneIcon,

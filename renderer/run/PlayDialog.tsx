@@ -1,7 +1,8 @@
 import { Flag } from 'lucide-react';
 import { type FormEvent, type ReactNode, useEffect, useId, useState } from 'react';
+import { formatCount } from '../../core/base/quantities.ts';
 import { api } from '../api/client.ts';
-import { Button, Dialog, Field, formatCount, Select } from '../ui/index.ts';
+import { Button, Dialog, Field, Select } from '../ui/index.ts';
 import { startRun } from './start-run.ts';
 import './play.css';
 

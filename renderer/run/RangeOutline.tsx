@@ -1,12 +1,11 @@
 import { RotateCw, ScrollText, SquareTerminal } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { formatBytes, formatCount } from '../../core/base/quantities.ts';
 import type { PlanGuest } from '../../core/model/plan/types.ts';
 import { api } from '../api/client.ts';
 import {
   confirm,
   Facts,
-  formatBytes,
-  formatCount,
   IconButton,
   ListRow,
   Section,

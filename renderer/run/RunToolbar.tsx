@@ -1,16 +1,10 @@
 import { ClipboardList, Flag, Network, RotateCw, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { formatElapsed } from '../../core/base/quantities.ts';
 import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { api } from '../api/client.ts';
 import { engagementOfRun, showEngagement } from '../engagements/chosen.ts';
-import {
-  Badge,
-  Button,
-  formatDateTime,
-  formatElapsed,
-  Toolbar,
-  toastFailure,
-} from '../ui/index.ts';
+import { Badge, Button, formatDateTime, Toolbar, toastFailure } from '../ui/index.ts';
 import { useCommands } from '../window/commands.ts';
 import { showDesign, showReplay, showReview } from '../window/navigation.ts';
 import { statusLook } from './labels.ts';

@@ -1,6 +1,7 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { formatDuration, ToneIcon } from '../ui/index.ts';
+import { formatDuration } from '../../core/base/quantities.ts';
+import { ToneIcon } from '../ui/index.ts';
 import type { Phase, RunState, Span } from './fold.ts';
 import { outcomeLooks, phaseTitles } from './labels.ts';
 import { useNow } from './use-now.ts';

@@ -1,8 +1,10 @@
 /** A score and its goals, drawn alike in Run, Replay and Review. */
+
 import type { ReactNode } from 'react';
 import { formatScore } from '../../core/analysis/review/outcome-words.ts';
+import { formatCount, formatElapsed } from '../../core/base/quantities.ts';
 import type { GoalSummary, ScoreResult } from '../../core/format/streams/challenge.ts';
-import { Badge, formatCount, formatElapsed, ToneIcon } from '../ui/index.ts';
+import { Badge, ToneIcon } from '../ui/index.ts';
 import { asClaimed, corroborationLook, type Look, resultLook, VALIDITY_LOOKS } from './looks.ts';
 import './score.css';
 

@@ -9,12 +9,12 @@ import {
   X,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { formatCount } from '../../core/base/quantities.ts';
 import { api } from '../api/client.ts';
 import {
   Button,
   baseName,
   formatAgo,
-  formatCount,
   IconButton,
   ListRow,
   Shortcut,

@@ -1,22 +1,28 @@
 import type { Command } from '@commander-js/extra-typings';
 import { decideApproval } from '../../../core/engagement/approvals.ts';
-import { provision, type TornDown, teardown } from '../../../core/engagement/clones/lifecycle.ts';
-import { connectLinks, type Link } from '../../../core/engagement/clones/links.ts';
-import { definableIds, loadEngagement } from '../../../core/engagement/load.ts';
-import {
-  defineEngagement,
-  listEngagements,
-  requireEngagement,
-} from '../../../core/engagement/store.ts';
-import { type EngagementSummary, summarise } from '../../../core/engagement/summary.ts';
+import { provision } from '../../../core/engagement/clones/lifecycle.ts';
+import type { TornDown } from '../../../core/engagement/clones/lifecycle.ts';
+import { teardown } from '../../../core/engagement/clones/lifecycle.ts';
+import { connectLinks } from '../../../core/engagement/clones/links.ts';
+import type { Link } from '../../../core/engagement/clones/links.ts';
+import { definableIds } from '../../../core/engagement/load.ts';
+import { loadEngagement } from '../../../core/engagement/load.ts';
+import { defineEngagement } from '../../../core/engagement/store.ts';
+import { listEngagements } from '../../../core/engagement/store.ts';
+import { requireEngagement } from '../../../core/engagement/store.ts';
+import type { EngagementSummary } from '../../../core/engagement/summary.ts';
+import { summarise } from '../../../core/engagement/summary.ts';
 import { entryRows } from '../../../core/format/journal/describe.ts';
 import { damageText } from '../../../core/storage/journal/damage.ts';
-import { counted } from '../../../core/verify/words/record.ts';
-import { print, printJson, progress } from '../../output/print.ts';
+import { print } from '../../output/print.ts';
+import { printJson } from '../../output/print.ts';
+import { progress } from '../../output/print.ts';
 import { cancellable } from '../../output/run-progress.ts';
 import { closeConnections } from '../../runs/attach.ts';
-import { cliLauncher, sweepAtStart } from '../launcher.ts';
+import { cliLauncher } from '../launcher.ts';
+import { sweepAtStart } from '../launcher.ts';
 import { printRows } from '../rows.ts';
+import { formatCount } from '../../../core/base/quantities.ts';
 
 const ID = ['<id>', "the engagement's id"] as const;
 const JSON_FLAG = ['--json', 'print JSON'] as const;
@@ -45,7 +51,7 @@ function registerLifecycle(engagement: Command): void {
       if (json) return printJson(summary);
       const { id, clones, scope, only_recorded } = summary;
       print(
-        `Defined ${id}: ${clones.map(({ name }) => name).join(', ')}; ${counted(scope.tiered.length, 'tiered pattern')}.`,
+        `Defined ${id}: ${clones.map(({ name }) => name).join(', ')}; ${formatCount(scope.tiered.length, 'tiered pattern')}.`,
       );
       if (only_recorded.length > 0)
         print(`Recorded but not enforced: ${only_recorded.join(', ')}.`);

@@ -4,6 +4,7 @@ import type { Command } from '@commander-js/extra-typings';
 import { decodeText } from '../../../core/base/decode.ts';
 import { StudioError } from '../../../core/base/errors.ts';
 import { readAtMost } from '../../../core/base/files.ts';
+import { formatBytes } from '../../../core/base/quantities.ts';
 import { allFinished } from '../../../core/base/waiting.ts';
 import { releaseImages } from '../../../core/build/bundled-images.ts';
 import { type ListedImage, listImages, pruneImages } from '../../../core/build/image-inventory.ts';
@@ -23,7 +24,6 @@ import { buildCacheOption, runtimeOption } from '../run-options.ts';
 
 const MAX_SCRIPT_BYTES = 2 ** 20;
 
-const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 const totalBytes = (images: ListedImage[]): number =>
   images.reduce((sum, { bytes }) => sum + bytes, 0);
 
@@ -31,7 +31,7 @@ function imageTable(images: ListedImage[]): string {
   const rows = images.map(({ name, digest, bytes, description }) => [
     name,
     digest?.slice(7, 19) ?? 'not made yet',
-    digest ? megabytes(bytes) : '',
+    digest ? formatBytes(bytes) : '',
     description,
   ]);
   return table([['IMAGE', 'DIGEST', 'OWN SIZE', ''], ...rows]);
@@ -74,7 +74,7 @@ export function register(program: Command): void {
       if (json) printJson({ images: listed, reclaimable_bytes: reclaimable });
       else
         print(
-          `${imageTable(listed)}\n\n${megabytes(reclaimable)} can be reclaimed with \`range-studio images prune\`.`,
+          `${imageTable(listed)}\n\n${formatBytes(reclaimable)} can be reclaimed with \`range-studio images prune\`.`,
         );
     });
   images
@@ -155,7 +155,7 @@ export function register(program: Command): void {
       const found = yes
         ? await pruneImages(imageStore)
         : (await listImages(imageStore)).filter(({ reclaimable }) => reclaimable);
-      const size = megabytes(totalBytes(found));
+      const size = formatBytes(totalBytes(found));
       if (json) printJson({ removed: yes, images: found, bytes: totalBytes(found) });
       else if (found.length === 0) print('Nothing to remove.');
       else

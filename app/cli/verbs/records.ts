@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { StudioError } from '../../../core/base/errors.ts';
+import { formatBytes, formatCount } from '../../../core/base/quantities.ts';
 import {
   listStoredRecords,
   removeStoredRecord,
@@ -19,12 +20,10 @@ const olderThanOption = new Option(
   throw new InvalidArgumentError('Give a number of days, such as 30.');
 });
 
-const sizeText = (bytes: number): string =>
-  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 const totalBytes = (records: StoredRecord[]): number =>
   records.reduce((sum, { bytes }) => sum + bytes, 0);
 const amount = (records: StoredRecord[]): string =>
-  `${records.length} ${records.length === 1 ? 'record' : 'records'} (${sizeText(totalBytes(records))})`;
+  `${formatCount(records.length, 'record')} (${formatBytes(totalBytes(records))})`;
 
 function recordTable(records: StoredRecord[]): string {
   const rows = records.map(({ id, state, written, files, bytes }) => [
@@ -32,7 +31,7 @@ function recordTable(records: StoredRecord[]): string {
     state,
     `${new Date(written * 1000).toISOString().slice(0, 16).replace('T', ' ')} UTC`,
     String(files),
-    sizeText(bytes),
+    formatBytes(bytes),
   ]);
   return table([['RECORD', 'STATE', 'LAST WRITTEN', 'FILES', 'SIZE'], ...rows]);
 }

@@ -1,6 +1,7 @@
 import { isAbsolute, relative } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { toFailure } from '../../../core/base/errors.ts';
+import { formatCount } from '../../../core/base/quantities.ts';
 import { type Diagnostic, hasErrors } from '../../../core/model/definition/diagnostics.ts';
 import { type FileReport, inspectRange } from '../../../core/storage/range/load.ts';
 import { print, printable, printJson } from '../../output/print.ts';
@@ -23,7 +24,7 @@ async function reportsFor(path: string): Promise<FileReport[]> {
 function reportText({ file, issues, semanticChecked }: FileReport): string {
   const counts = (['error', 'warning'] as const).flatMap((severity) => {
     const count = issues.filter((issue) => issue.severity === severity).length;
-    return count === 0 ? [] : `${count} ${severity}${count === 1 ? '' : 's'}`;
+    return count === 0 ? [] : formatCount(count, severity);
   });
   const lines = issues.map(({ line, col, path, severity, message, hint, code }) => {
     const text = severity === 'warning' ? `warning: ${message}` : message;

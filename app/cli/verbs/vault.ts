@@ -4,18 +4,25 @@ import { basename } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { StudioError } from '../../../core/base/errors.ts';
 import { setting } from '../../../core/base/settings.ts';
-import { machinePublicKeyFile, vaultsFolder } from '../../../core/base/state-paths.ts';
+import { machinePublicKeyFile } from '../../../core/base/state-paths.ts';
+import { vaultsFolder } from '../../../core/base/state-paths.ts';
 import type { Encrypt } from '../../../core/storage/archive/age.ts';
 import { locateRecord } from '../../../core/storage/folder/locate.ts';
 import { readPrivateKey } from '../../../core/storage/keys/key-files.ts';
 import { listKeys } from '../../../core/storage/keys/key-store.ts';
 import { vaultKey } from '../../../core/storage/vault/machine-key.ts';
-import type { SealedVault, SealOptions } from '../../../core/storage/vault/seal.ts';
-import { counted } from '../../../core/verify/words/record.ts';
-import { print, printJson, progress } from '../../output/print.ts';
+import type { SealedVault } from '../../../core/storage/vault/seal.ts';
+import type { SealOptions } from '../../../core/storage/vault/seal.ts';
+import { print } from '../../output/print.ts';
+import { printJson } from '../../output/print.ts';
+import { progress } from '../../output/print.ts';
 import { requireOutside } from '../output-guard.ts';
-import { collect, expectedSeals, keyPassword, readKeyFile } from '../record-inputs.ts';
+import { collect } from '../record-inputs.ts';
+import { expectedSeals } from '../record-inputs.ts';
+import { keyPassword } from '../record-inputs.ts';
+import { readKeyFile } from '../record-inputs.ts';
 import { addVerify } from '../verify-command.ts';
+import { formatCount } from '../../../core/base/quantities.ts';
 
 interface RecordFlags {
   label?: string;
@@ -110,7 +117,7 @@ export function register(program: Command): void {
       });
       if (json) return printJson(sealed);
       progress(
-        `Sealed ${counted(sealed.entries, 'entry', 'entries')} and ${counted(sealed.items, 'item')} with key ${sealed.signer.slice(0, 12)}.`,
+        `Sealed ${formatCount(sealed.entries, 'entry', 'entries')} and ${formatCount(sealed.items, 'item')} with key ${sealed.signer.slice(0, 12)}.`,
       );
       print(sealed.vault);
     });

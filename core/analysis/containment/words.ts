@@ -1,7 +1,7 @@
 /** A containment verdict in plain words, shared by the command line and the studio. */
 
+import { formatCount } from '../../base/quantities.ts';
 import type { Containment, Finding, FindingKind } from '../../format/receipt/statement.ts';
-import { counted } from '../../verify/words/record.ts';
 
 export const FINDING_WORDS: Record<FindingKind, string> = {
   'forbidden-flow-answered': 'reached a segment that it may not, and was answered',
@@ -28,11 +28,11 @@ export function flowText({ from, to, service }: Finding): string {
 
 export function blockedSentence({ blocked_count: count = 0 }: Containment): string | undefined {
   if (count === 0) return undefined;
-  return `${counted(count, 'forbidden attempt')} ${count === 1 ? 'was' : 'were'} blocked.`;
+  return `${formatCount(count, 'forbidden attempt')} ${count === 1 ? 'was' : 'were'} blocked.`;
 }
 
 export function containmentSentence({ verdict, reasons, violation_count }: Containment): string {
-  if (verdict === 'violated') return `${counted(violation_count, 'flow')} broke the policy.`;
+  if (verdict === 'violated') return `${formatCount(violation_count, 'flow')} broke the policy.`;
   if (verdict === 'held') {
     return 'Every segment was observed throughout. Nothing forbidden crossed between them, and nothing was seen to leave by an undeclared path.';
   }

@@ -1,5 +1,7 @@
 /** The goals that are checked against a collector's export. */
+
 import { setTimeout as delay } from 'node:timers/promises';
+import { formatCount } from '../../base/quantities.ts';
 import { waitUntil } from '../../base/waiting.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
@@ -50,7 +52,7 @@ export async function evadeVerdict(
   }
   const found = await match({ alerts: goal, runs: joined(window) });
   const count = 'count' in found ? found.count : 0;
-  const reason = `${count} ${count === 1 ? 'alert' : 'alerts'}, with ${threshold} allowed.`;
+  const reason = `${formatCount(count, 'alert')}, with ${threshold} allowed.`;
   if (count <= threshold) return achieved(reason);
   if (zeroAt === undefined) return failed(reason);
   return failed(reason, Math.max(0, (zeroAt - count) / (zeroAt - threshold)));

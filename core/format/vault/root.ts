@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { StudioError } from '../../base/errors.ts';
-import { fitting, parseForSchema } from '../../base/json.ts';
+import { parseForSchema, tryParse } from '../../base/json.ts';
 import { asObject, asText, type Entry } from '../journal/entry.ts';
 
 const text = z.string().catch('');
@@ -29,7 +29,7 @@ export function parseRoot(bytes: Buffer): Root | undefined {
     const message = `This vault has schema ${schema}, and this version reads only 1.`;
     throw new StudioError('unsupported-version', message, 'Update Range Studio.');
   }
-  return fitting(rootSchema, value);
+  return tryParse(rootSchema, value);
 }
 
 export function provenanceKey(image: string): string {

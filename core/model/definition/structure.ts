@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { formatCount } from '../../base/quantities.ts';
 import { type Finding, formatPath, hasErrors, type Loc, quote } from './diagnostics.ts';
 import type { Problem } from './fields.ts';
 import { childSchema, schemaFor } from './schema-walk.ts';
@@ -121,7 +122,7 @@ function notAChoice(choices: string[], value: unknown, typed: string | undefined
 function outOfBounds(issue: z.core.$ZodIssueTooSmall | z.core.$ZodIssueTooBig): string {
   const isLow = issue.code === 'too_small';
   const bound = isLow ? issue.minimum : issue.maximum;
-  if (issue.origin === 'array') return `at least ${bound} ${bound === 1 ? 'item' : 'items'}`;
+  if (issue.origin === 'array') return `at least ${formatCount(Number(bound), 'item')}`;
   if (issue.origin === 'string') return 'text that is not empty';
   if (!issue.inclusive) return `a number ${isLow ? 'above' : 'below'} ${bound}`;
   return `a number of ${isLow ? 'at least' : 'at most'} ${bound}`;

@@ -2,6 +2,7 @@ import { mkdtemp, rm, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { listFolder, makeFolder } from '../../base/files.ts';
+import { formatBytes } from '../../base/quantities.ts';
 import { quote } from '../../base/shell-text.ts';
 import { stateFolder } from '../../base/state-paths.ts';
 import { buildCache, manifestPath, readManifest } from '../../build/manifest.ts';
@@ -22,7 +23,7 @@ async function folderCheck(group: Check['group'], name: string, folder: string):
     return { group, name, status: 'fail', detail: `Not writable: ${messageOf(error)}`, fix };
   }
   const { bavail, bsize } = await statfs(folder);
-  const detail = `${folder}, ${((bavail * bsize) / 2 ** 30).toFixed(1)} GiB free`;
+  const detail = `${folder}, ${formatBytes(bavail * bsize)} free`;
   if (bavail * bsize >= LOW_SPACE_BYTES) return { group, name, status: 'ok', detail };
   return {
     group,

@@ -5,13 +5,13 @@
 
 import type { CheckedReceipt } from '../../analysis/review/receipt/receipt-file.ts';
 import type { Failure } from '../../base/errors.ts';
+import { formatCount } from '../../base/quantities.ts';
 import { BADGE_NAMES, type Badges, isGreen, type Report } from '../report.ts';
 import type { VaultReport } from '../vault/report.ts';
 import { CAVEAT_KINDS, type Caveat, caveatsOf } from './caveats.ts';
 import {
   type BadgeWords,
   badgeWords,
-  counted,
   listed,
   recordClaim,
   recordFailure,
@@ -103,11 +103,11 @@ export function assessBatch(members: Member[], isWhole = true): Assessment {
   const count = (result: Result): number => all.filter((one) => one.result === result).length;
   const doubtful = all.filter(({ standing }) => standing === 'warn').length;
   const tallies = [
-    counted(count('fails'), 'fails', 'fail'),
-    count('skipped') > 0 && `${counted(count('skipped'), 'was', 'were')} skipped`,
+    formatCount(count('fails'), 'fails', 'fail'),
+    count('skipped') > 0 && `${formatCount(count('skipped'), 'was', 'were')} skipped`,
     count('violated') > 0 && `${count('violated')} violated containment`,
-    doubtful > 0 && `${counted(doubtful, 'has', 'have')} caveats`,
-    counted(count('passes'), 'passes', 'pass'),
+    doubtful > 0 && `${formatCount(doubtful, 'has', 'have')} caveats`,
+    formatCount(count('passes'), 'passes', 'pass'),
   ].filter((tally) => tally !== false);
   const worst = RESULTS.find((result) => count(result) > 0);
   return isWhole && worst

@@ -1,7 +1,8 @@
 /** Everything that keeps unbroken evidence from being green, each in words that name it. */
+import { formatCount } from '../../base/quantities.ts';
 import type { Report } from '../report.ts';
 import type { VaultReport } from '../vault/report.ts';
-import { counted, listed, unobservedWords } from './record.ts';
+import { listed, unobservedWords } from './record.ts';
 
 /** The gravest first. */
 export const CAVEAT_KINDS = [
@@ -30,13 +31,13 @@ type Caveats = Partial<Record<CaveatKind, string | false>>;
 
 function coverageLoss({ writers, coverage, badges }: Report): string | false {
   const gaps = Object.values(writers).reduce((sum, writer) => sum + writer.gaps.length, 0);
-  if (gaps > 0) return `it admits ${counted(gaps, 'gap')}`;
+  if (gaps > 0) return `it admits ${formatCount(gaps, 'gap')}`;
   // A record that was not closed normally says so already, and its sources all end early.
   if (badges.seal !== 'complete') return false;
   const blind = coverage.sources.filter(({ uncovered }) => uncovered.length > 0).length;
   return (
     blind > 0 &&
-    `${counted(blind, 'source was', 'sources were')} not shown to be observed throughout`
+    `${formatCount(blind, 'source was', 'sources were')} not shown to be observed throughout`
   );
 }
 
@@ -48,7 +49,7 @@ function runCaveats(record: Report, subject: string): Caveats {
   return {
     violated:
       findings?.verdict === 'violated' &&
-      `containment was violated by ${counted(findings.violation_count, 'flow')}`,
+      `containment was violated by ${formatCount(findings.violation_count, 'flow')}`,
     unchecked: !isRead && 'its chunks were not read',
     unsealed: badges.seal === 'unsealed' && `${subject} is not sealed`,
     reaped: badges.seal === 'reaped' && `${subject} was sealed only after its recorder died`,
@@ -66,7 +67,7 @@ function runCaveats(record: Report, subject: string): Caveats {
 
 function vaultAnchorWords({ anchored_entries: vouched, signer }: VaultReport): string {
   if (vouched > 0)
-    return `an outside hash vouches only for ${counted(vouched, 'entry', 'entries')}`;
+    return `an outside hash vouches only for ${formatCount(vouched, 'entry', 'entries')}`;
   if (signer?.source === 'unconfirmed') return 'the signer has not confirmed its key';
   return signer ? 'nothing outside it says who signed it' : 'nothing outside it vouches for it';
 }
@@ -93,7 +94,7 @@ export function caveatsOf(verdict: Report | VaultReport): Caveat[] {
     ...ownCaveats(verdict),
     unlisted:
       strays > 0 &&
-      `${counted(strays, 'file in its folder is', 'files in its folder are')} not part of it`,
+      `${formatCount(strays, 'file in its folder is', 'files in its folder are')} not part of it`,
   };
   return CAVEAT_KINDS.flatMap((kind) => {
     const text = caveats[kind];

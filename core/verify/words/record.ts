@@ -28,12 +28,6 @@ export const ANCHOR_BREAKS: readonly string[] = [
   'writer-unbound',
 ];
 
-export function counted(count: number, one: string, many = `${one}s`): string {
-  // Not `toLocaleString`, whose first call takes longer than checking a small record.
-  const digits = String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
-  return `${digits} ${count === 1 ? one : many}`;
-}
-
 export const listed = (parts: string[]): string => new Intl.ListFormat('en-GB').format(parts);
 
 const NAMED_STREAMS = 4;

@@ -1,5 +1,7 @@
 /** The verdict on a journal or vault in plain words, shared by the command line and the studio. */
+
 import { CONVERTED } from '../../base/line-ends.ts';
+import { formatCount } from '../../base/quantities.ts';
 import type { Badges } from '../report.ts';
 import type {
   Signer,
@@ -8,7 +10,7 @@ import type {
   VaultReport,
   VaultReview,
 } from '../vault/report.ts';
-import { type BadgeWords, badgeWords, counted } from './record.ts';
+import { type BadgeWords, badgeWords } from './record.ts';
 
 const PROBLEM_WORDS: Record<VaultProblemKind, string> = {
   'not-json': 'a line of the journal cannot be read',
@@ -144,5 +146,5 @@ export function stillHolds({ report, soundEntries }: VaultReview): string {
   if (only('approval-')) return 'Every entry hashes as recorded. What they record is the problem.';
   if (soundEntries === 0) return 'No entry.';
   const traced = report.format === 'vault' ? 'the signature' : 'a seal';
-  return `The first ${counted(soundEntries, 'entry hashes', 'entries hash')} correctly, though they cannot be traced to ${traced}.`;
+  return `The first ${formatCount(soundEntries, 'entry hashes', 'entries hash')} correctly, though they cannot be traced to ${traced}.`;
 }

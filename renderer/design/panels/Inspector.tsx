@@ -9,10 +9,11 @@ import {
   Unplug,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { formatCount } from '../../../core/base/quantities.ts';
 import { listAt } from '../../../core/model/edit/change.ts';
 import { ATTACK_BOX_KEYS } from '../../../core/model/edit/node-operations.ts';
 import type { OutlineNode } from '../../../core/model/edit/outline.ts';
-import { Button, formatCount, IconButton, Tabs } from '../../ui/index.ts';
+import { Button, IconButton, Tabs } from '../../ui/index.ts';
 import { Challenges } from '../challenges/Challenges.tsx';
 import { HostGoals } from '../challenges/GoalList.tsx';
 import { ContainerSection } from '../inspector/ContainerSection.tsx';

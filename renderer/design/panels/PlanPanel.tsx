@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from 'react';
+import { formatCount } from '../../../core/base/quantities.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
-import { Badge, formatCount, SearchField } from '../../ui/index.ts';
+import { Badge, SearchField } from '../../ui/index.ts';
 
 const MOST_LISTED = 200;
 

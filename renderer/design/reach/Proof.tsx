@@ -1,8 +1,9 @@
 import { FlaskConical } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { formatCount } from '../../../core/base/quantities.ts';
 
 import { api } from '../../api/client.ts';
-import { Badge, Button, formatCount, toastFailure } from '../../ui/index.ts';
+import { Badge, Button, toastFailure } from '../../ui/index.ts';
 import { useRuns } from '../../window/runs-store.ts';
 import { useDesign } from '../state/store.ts';
 

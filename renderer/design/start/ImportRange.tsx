@@ -1,9 +1,10 @@
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import type { Failure } from '../../../core/base/errors.ts';
+import { formatCount } from '../../../core/base/quantities.ts';
 import { failureOf } from '../../../core/base/remote-failure.ts';
 import type { ImportedRange } from '../../../core/model/import/import-topology.ts';
 import { api } from '../../api/client.ts';
-import { Button, baseName, FailureNotice, formatCount, Spinner } from '../../ui/index.ts';
+import { Button, baseName, FailureNotice, Spinner } from '../../ui/index.ts';
 import type { ForeignFile } from '../state/files.ts';
 import { CreateForm } from './CreateForm.tsx';
 import { ImportWarnings } from './ImportWarnings.tsx';

@@ -1,3 +1,4 @@
+import { formatCount } from '../../../core/base/quantities.ts';
 import { assignment, listAt } from '../../../core/model/edit/change.ts';
 import {
   copiedNodes,
@@ -23,7 +24,7 @@ import { placeNodes } from '../../../core/model/edit/positions.ts';
 import { contains, type Point } from '../../topology/geometry.ts';
 import { type Layout, nodeAt } from '../../topology/layout.ts';
 import { CARD } from '../../topology/metrics.ts';
-import { formatCount, toast } from '../../ui/index.ts';
+import { toast } from '../../ui/index.ts';
 import { currentOutline, perform, refresh, replaceTexts, undoEdit } from './editing.ts';
 import { rangeTexts, select, useDesign } from './store.ts';
 

@@ -1,3 +1,4 @@
+import { formatCount } from '../../../core/base/quantities.ts';
 import { renumbering } from '../../../core/model/edit/address-book.ts';
 import { type Change, isSame } from '../../../core/model/edit/change.ts';
 import { changeContainer } from '../../../core/model/edit/container-operations.ts';
@@ -13,7 +14,6 @@ import { type Outline, outlineOf } from '../../../core/model/edit/outline.ts';
 import type { QuickFix } from '../../../core/model/edit/quick-fixes.ts';
 import { readSource } from '../../../core/model/edit/source.ts';
 import { difference } from '../../../core/model/edit/text-edit.ts';
-import { formatCount } from '../../ui/format.ts';
 import { dismissFailures, toast, toastFailure } from '../../ui/toasts.tsx';
 import { analyse, fileOf, textOf } from './analysis.ts';
 import { roleOf } from './form-file.ts';

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { Query, Selection } from '../../../core/analysis/replay/queries.ts';
-import { formatBytes, formatDuration } from '../../ui/index.ts';
+import { formatBytes, formatDuration } from '../../../core/base/quantities.ts';
 import { useAnswer } from '../ask.ts';
 import { seek, useReplay, useReplayStore } from '../replay-state.ts';
 import { VirtualRows } from '../VirtualRows.tsx';

@@ -1,13 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import {
-  Badge,
-  Button,
-  Dialog,
-  FailureNotice,
-  formatBytes,
-  formatCount,
-  Spinner,
-} from '../../ui/index.ts';
+import { formatBytes, formatCount } from '../../../core/base/quantities.ts';
+import { Badge, Button, Dialog, FailureNotice, Spinner } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { fromBase64 } from '../exports.ts';
 import { seek, useReplay, useReplayStore } from '../replay-state.ts';

@@ -1,12 +1,12 @@
 import { Ellipsis, X } from 'lucide-react';
 import { type ReactNode, useEffect, useId, useMemo, useState } from 'react';
 import { FILTER_NAMES } from '../../../core/analysis/packets/fields.ts';
+import { formatCount } from '../../../core/base/quantities.ts';
 import { bridge } from '../../api/client.ts';
 import {
   Button,
   EmptyState,
   FailureNotice,
-  formatCount,
   IconButton,
   Menu,
   SearchField,

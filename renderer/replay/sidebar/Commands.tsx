@@ -2,7 +2,8 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { TypedCommand } from '../../../core/analysis/replay/types.ts';
 import { countUntil, seriesOf } from '../../../core/analysis/series.ts';
-import { baseName, EmptyState, formatCount } from '../../ui/index.ts';
+import { formatCount } from '../../../core/base/quantities.ts';
+import { baseName, EmptyState } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import {
   goToMoment,

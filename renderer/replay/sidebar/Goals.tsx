@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { PacketRow } from '../../../core/analysis/packets/types.ts';
+import { formatCount } from '../../../core/base/quantities.ts';
 import type {
   PlayedChallenge,
   PlayedGoal,
@@ -8,7 +9,7 @@ import type {
 import { asClaimed, type Look, resultLook } from '../../score/looks.ts';
 import { authorsPrompt } from '../../score/prompt.ts';
 import { GoalHead, GoalReason, ScoreHead } from '../../score/Score.tsx';
-import { Badge, formatCount, Spinner } from '../../ui/index.ts';
+import { Badge, Spinner } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { pickGoal } from '../pick-goal.ts';
 import { goToMoment, pickCommand, pickPacket, useReplay, useReplayStore } from '../replay-state.ts';

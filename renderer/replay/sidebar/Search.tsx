@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import { FailureNotice, formatCount, SearchField } from '../../ui/index.ts';
+import { formatCount } from '../../../core/base/quantities.ts';
+import { FailureNotice, SearchField } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { goToMoment, useReplay, useReplayStore } from '../replay-state.ts';
 import { MomentRow } from './MomentRow.tsx';

@@ -11,7 +11,8 @@ import {
 import { type CSSProperties, memo, type ReactNode } from 'react';
 import type { Lane, LaneDrawing, LaneKind, Moment } from '../../../core/analysis/replay/types.ts';
 import type { TimeRange } from '../../../core/analysis/series.ts';
-import { formatCount, type Tone, ToneIcon } from '../../ui/index.ts';
+import { formatCount } from '../../../core/base/quantities.ts';
+import { type Tone, ToneIcon } from '../../ui/index.ts';
 
 const KINDS: Record<LaneKind, [LucideIcon, string]> = {
   stages: [ListChecks, 'stages'],

@@ -11,8 +11,9 @@ import {
   ZoomOut,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { formatDuration } from '../../../core/base/quantities.ts';
 import { hasEnded } from '../../../core/format/run/state.ts';
-import { Button, formatDuration, IconButton, Select, toastFailure } from '../../ui/index.ts';
+import { Button, IconButton, Select, toastFailure } from '../../ui/index.ts';
 import { useRuns } from '../../window/runs-store.ts';
 import { bookmark } from '../bookmark.ts';
 import { step, togglePlaying } from '../playback.ts';

@@ -1,7 +1,7 @@
 /** Issues a receipt for a reviewed record, and checks one. */
 import type { KeyObject } from 'node:crypto';
 import { StudioError } from '../../../base/errors.ts';
-import { fitting, parseForSchema } from '../../../base/json.ts';
+import { parseForSchema, tryParse } from '../../../base/json.ts';
 import { resultOf } from '../../../base/task.ts';
 import type { Envelope } from '../../../format/receipt/envelope.ts';
 import { envelopeSchema } from '../../../format/receipt/envelope.ts';
@@ -76,10 +76,10 @@ export function issueReceipt(review: Review, privateKey: KeyObject): Envelope {
 
 function openReceipt(text: string): { envelope: Envelope; statement: Statement } {
   const outer = parseForSchema(text);
-  const envelope = fitting(envelopeSchema, outer);
+  const envelope = tryParse(envelopeSchema, outer);
   const content = parseForSchema(Buffer.from(envelope?.payload ?? '', 'base64').toString());
-  const statement = fitting(statementSchema, content);
-  const { predicateType: type, predicate } = fitting(versionSchema, content) ?? {};
+  const statement = tryParse(statementSchema, content);
+  const { predicateType: type, predicate } = tryParse(versionSchema, content) ?? {};
   const isLaterType = type !== PREDICATE_TYPE && type?.startsWith(PREDICATE_TYPE.slice(0, -1));
   if (isLaterType || (predicate?.rules ?? 1) > RULES_VERSION) {
     const message = 'This receipt is of a later version than Range Studio reads.';
