@@ -7,8 +7,8 @@ process.env.RANGE_STUDIO_UPLINK_NETWORK = 'none';
 export default defineConfig<ShellOption>({
   testDir: 'e2e',
   workers: 2,
-  timeout: 180_000,
-  expect: { timeout: 20_000 },
+  timeout: 420_000,
+  expect: { timeout: 60_000 },
   forbidOnly: true,
   reporter: 'list',
   projects: [

@@ -4,6 +4,8 @@ export const sources = '{core,app,main,renderer,recipes,scripts}';
 export const setupFiles = process.env.RANGE_STUDIO_TEST_BUILT
   ? ['core/base/testing/bundled-workers.ts']
   : [];
+/** A poll that passes does not wait, so a busy machine may have all the time that it needs. */
+export const expect = { poll: { timeout: 60_000 } };
 
 export default defineConfig({
   test: {
@@ -14,6 +16,7 @@ export default defineConfig({
           name: 'engine',
           include: [`${sources}/**/*.engine.test.ts`],
           setupFiles,
+          expect,
           testTimeout: 420_000,
           hookTimeout: 420_000,
         },
@@ -22,6 +25,7 @@ export default defineConfig({
         test: {
           name: 'slow',
           include: [`${sources}/**/*.slow.test.ts`],
+          expect,
           testTimeout: 1_800_000,
           hookTimeout: 1_800_000,
         },

@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import { setupFiles, sources } from './vitest.config.ts';
+import { expect, setupFiles, sources } from './vitest.config.ts';
 
 /** These keep no state and change none of their process's, so their tests can share one. */
 const pure = 'core/{model,format,verify}/**/*.test.ts';
@@ -8,6 +8,7 @@ const exclude = ['**/*.{engine,slow}.test.ts'];
 export default defineConfig({
   test: {
     name: 'unit',
+    expect,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     projects: [

@@ -16,7 +16,7 @@ const AFTER = {
   unit: ['tools'],
   engine: ['tools', 'images'],
   e2e: ['tools', 'images', 'unit', 'engine'],
-  inspect: ['tools', 'images', 'unit', 'engine'],
+  inspect: ['tools', 'images', 'unit'],
   slow: ['tools', 'images', 'e2e', 'inspect', 'unit', 'engine'],
 };
 
