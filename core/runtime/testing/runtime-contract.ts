@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { planRange } from '../../model/plan/plan.ts';
+import type { Plan } from '../../model/plan/types.ts';
 import { folderSink } from '../../storage/folder/folder-sink.ts';
 import { loadRange } from '../../storage/range/load.ts';
 import { exec } from '../channel/operations.ts';
@@ -15,7 +16,7 @@ import type { RangeRuntime } from '../runtime.ts';
 export function runtimeContract(connect: () => Promise<RangeRuntime>): void {
   const home = mkdtempSync(join(tmpdir(), 'range-studio-runtime-'));
   let runtime: RangeRuntime;
-  let plan;
+  let plan: Plan;
   beforeAll(async () => {
     // Before the state folder is changed, so that a private engine keeps no data there.
     runtime = await connect();
