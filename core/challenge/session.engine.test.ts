@@ -41,7 +41,11 @@ const files = {
     ],
   }),
   'collectors.yaml': toYaml({
-    collectors: [{ name: 'log', guest: 'box', source: { kind: 'file', path: '/srv/log' } }],
+    collectors: ['log', 'far'].map((name) => ({
+      name,
+      guest: 'box',
+      source: { kind: 'file', path: `/srv/${name}` },
+    })),
   }),
   'exploits/admin.sh':
     "#!/bin/bash\r\n[[ $(printf 'GET /admin x\\n\\n' | socat -t 5 - TCP:10.9.0.10:80) = *open* ]]\r\n",
@@ -66,7 +70,7 @@ beforeAll(async () => {
   await play.sh(
     'box',
     `cat >/srv/serve <<'END'\n${SERVICE}\nEND
-    echo open >/srv/hole; echo welcome >/srv/page; echo ' 42 ' >/srv/answer; echo booted >/srv/log
+    echo open >/srv/hole; echo welcome >/srv/page; echo ' 42 ' >/srv/answer; echo booted | tee /srv/log >/srv/far
     setsid socat TCP-LISTEN:80,fork,reuseaddr 'EXEC:sh /srv/serve' >/dev/null 2>&1 &
     until socat -u /dev/null TCP:127.0.0.1:80 2>/dev/null; do sleep 0.05; done`,
   );
@@ -310,6 +314,29 @@ describe('observed goals', () => {
       socat: { achieved: false, reason: 'socat ran on "box", as harmless.' },
       tcpdump: { achieved: true },
     });
+  });
+
+  test("silence earns nothing once a source's log no longer reaches its collector", async () => {
+    await play.sh('box', 'setsid socat -u UDP-RECV:514 OPEN:/srv/far,append >/dev/null 2>&1 &');
+    await play.sh(
+      'attacker',
+      `setsid socat -u UNIX-RECV:/dev/log UDP-SENDTO:10.9.0.10:514 >/dev/null 2>&1 &
+      echo $! >/tmp/forwarder; until [ -S /dev/log ]; do sleep 0.05; done`,
+    );
+    const goals = [
+      { id: 'unseen', type: 'detection', collector: 'far', signal: 'denied', stealth: true },
+    ];
+    const defense = { telemetry: [{ source: 'attacker', collector: 'far', sink: 'box' }] };
+    const loaded = { ...play.loaded, range: { ...play.loaded.range, defense } };
+    expect(outcomes(await (await play.start(goals, { loaded })).score())).toEqual({ unseen: 'achieved' });
+    const session = await play.start(goals, { loaded });
+    await play.sh('attacker', 'kill $(cat /tmp/forwarder)');
+    vi.stubEnv('RANGE_STUDIO_TELEMETRY_ARRIVAL_S', '0.5');
+    const result = await session.score().finally(() => vi.unstubAllEnvs());
+    expect([result.validity, result.goals.unseen]).toMatchObject([
+      'valid',
+      { achieved: false, reason: expect.stringContaining('"attacker" no longer reaches it') },
+    ]);
   });
 
   test("a player who answers at the host's address has not defaced it", async () => {

@@ -2,7 +2,10 @@ import { positiveSetting, setting } from '../base/settings.ts';
 
 const LONGEST_SECONDS = 24 * 3600;
 
-type Timings = Record<'poll' | 'settle' | 'exploit' | 'pattern' | 'judge' | 'customStep', number>;
+type Timings = Record<
+  'poll' | 'settle' | 'arrival' | 'exploit' | 'pattern' | 'judge' | 'customStep',
+  number
+>;
 
 /** In seconds. A `poll` of 0 turns the poller off. Throws `invalid-setting`. */
 export function timings(): Timings {
@@ -11,6 +14,7 @@ export function timings(): Timings {
   return {
     poll: Number(setting('POLL_S')) === 0 ? 0 : seconds('POLL_S', 10),
     settle: seconds('TELEMETRY_SETTLE_S', 2),
+    arrival: seconds('TELEMETRY_ARRIVAL_S', 30),
     exploit: seconds('EXPLOIT_TIMEOUT_S', 300),
     pattern: seconds('PATTERN_TIMEOUT_S', 30),
     judge: seconds('JUDGE_TIMEOUT_S', 120),

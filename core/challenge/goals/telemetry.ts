@@ -10,6 +10,7 @@ import { unproven } from '../loss.ts';
 import { match, PatternTooSlow } from '../patterns/match.ts';
 import { timings } from '../settings.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';
+import { watchSources } from './log-sources.ts';
 import { readWindow, type TelemetryWindow } from './telemetry-window.ts';
 
 const FIRST_DATA_MS = 10_000;
@@ -60,8 +61,9 @@ export async function evadeVerdict(
 
 export async function armTelemetry(
   goal: GoalOf<'detection' | 'evade'>,
-  { evidence, recorder, signal }: GoalContext,
+  context: GoalContext,
 ): Promise<ArmedGoal> {
+  const { evidence, recorder, signal } = context;
   const exported = recorder.observers.exports.get(goal.collector);
   const { settle } = timings();
   const hasShipped = async (): Promise<boolean> => {
@@ -69,9 +71,11 @@ export async function armTelemetry(
     return exported?.hasShipped ?? false;
   };
   // Silence counts only if data has flowed, and after a boot a forwarder is slow to connect.
-  const countsOnBoot = (goal.type === 'evade' || goal.stealth) && goal.window_s === undefined;
+  const rewardsSilence = goal.type === 'evade' || goal.stealth;
+  const countsOnBoot = rewardsSilence && goal.window_s === undefined;
   const timeoutMs = countsOnBoot ? FIRST_DATA_MS : 0;
   const hadShipped = await waitUntil(hasShipped, { timeoutMs, intervalMs: 250, signal });
+  const findSilenced = rewardsSilence ? await watchSources(goal.collector, context) : undefined;
   return {
     async check() {
       // The player's last act may still be on its way to the collector, and nothing tells when.
@@ -79,6 +83,7 @@ export async function armTelemetry(
       await exported?.catchUp();
       await evidence.store();
       const window = await readWindow(evidence, goal, hadShipped);
+      window.untrusted ??= await findSilenced?.();
       const verdict =
         goal.type === 'evade' ? evadeVerdict(goal, window) : detectionVerdict(goal, window);
       return verdict.catch((error: unknown) => {

@@ -159,6 +159,7 @@ describe('telemetry', () => {
     const armed = await armTelemetry(
       { collector: 'c', signal: 'hit', stealth: true, type: 'detection' },
       {
+        loaded: { range: {} },
         evidence: { read, store: async () => {} },
         recorder: { observers: { exports: new Map([['c', exported]]) } },
       },

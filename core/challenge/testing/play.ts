@@ -49,7 +49,7 @@ export async function bootForPlay(spec, files: Record<string, string> = {}, opti
     return stdout.toString().trim();
   }
 
-  return { job, run, range, recorder, events, start, sh };
+  return { job, run, range, recorder, events, loaded, start, sh };
 }
 
 /** Each goal's outcome in a word. */
