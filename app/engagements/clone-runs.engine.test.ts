@@ -77,8 +77,12 @@ test('a clone keeps its image when the name comes to mean another, and `down` co
   await engine.docker.getImage((await findImage(engine, 'debian')).id).tag({ repo: IMAGE });
   await startWithFile('second.txt');
   expect((await cli(inBox('test -e /gate/busybox && test ! -e /sbin/init'))).status).toBe(0);
+  const deep = `evidence/${'deep/'.repeat(210)}`;
+  await cli(inBox(`mkdir -p ${deep}; echo found >${deep}file`));
+  expect((await cli(['clone', 'stop', 'job', 'box'])).stderr).toContain('collect-failed');
+  await cli(inBox(`mv ${deep}file evidence/third.txt`));
   await cliJson('down', '--all');
-  expect((await lastRows(3))[0]).toBe('file: second.txt: 6 B');
+  expect((await lastRows(3))[0]).toBe('file: third.txt: 6 B');
 });
 
 test('a clone that died is not called collected, and grants end with the clones', async () => {

@@ -10,14 +10,20 @@ const MAX_PATH = 1024;
 const MAX_MEMBERS = 100_000;
 const MAX_LISTED = 200;
 
+const NOT_A_FILE = 'not a regular file';
+
 export interface Collected {
   new: number;
   unchanged: number;
   skipped: string[];
 }
 
+/** What was skipped and has contents, which would go with the clone. */
+export const leftBehind = ({ skipped }: Collected): string[] =>
+  skipped.filter((line) => !line.endsWith(NOT_A_FILE));
+
 function whySkipped(path: string, { type, size = 0 }: Header): string | undefined {
-  if (type !== 'file') return 'not a regular file';
+  if (type !== 'file') return NOT_A_FILE;
   if (size > MAX_FILE_BYTES) return 'over 512 MiB';
   if (path.length > MAX_PATH) return `its path is over ${MAX_PATH} characters`;
   return /^\/|\0|(^|\/)\.\.(\/|$)/.test(path) ? 'its path leaves the folder' : undefined;

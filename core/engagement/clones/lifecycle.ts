@@ -21,6 +21,7 @@ import { provenanceKey } from '../../format/vault/root.ts';
 import { connectRuntime } from '../../runtime/connect-runtime.ts';
 import { runLeases } from '../../runtime/find-run.ts';
 import { expiries } from '../approvals.ts';
+import { leftBehind } from '../artifacts.ts';
 import { OUT_OF_TIME, requireTimeLeft } from '../budget.ts';
 import { GUEST, writeProfileRange } from '../profile-range.ts';
 import {
@@ -166,7 +167,8 @@ async function collectBeforeStop(
   clone: ProvisionedClone,
 ): Promise<void> {
   try {
-    await collectClone(runner, engagement, clone);
+    const [left] = leftBehind(await collectClone(runner, engagement, clone));
+    if (left) throw new Error(left);
   } catch (cause) {
     throw new StudioError(
       'collect-failed',
