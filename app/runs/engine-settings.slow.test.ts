@@ -5,7 +5,7 @@ import {
   copyToolsImage,
   startOwnEngine,
 } from '../../core/runtime/docker/engine/testing/own-engine.ts';
-import { cli, cliJson, lab, writeRange } from '../testing/harness.ts';
+import { cli, cliJson, host, lab, tiny, writeRange } from '../testing/harness.ts';
 import { linesOf } from '../testing/records.ts';
 
 test.runIf(canStartEngine)(
@@ -36,3 +36,18 @@ test.runIf(canStartEngine)(
     expect(rest.map(({ argv }) => argv.slice(-1)[0])).toContain('/proc/1/comm');
   },
 );
+
+test.runIf(canStartEngine)('disk_gb holds on a storage driver with no layers', async () => {
+  const own = await startOwnEngine({ 'storage-driver': 'vfs' });
+  onTestFinished(async () => {
+    vi.unstubAllEnvs();
+    await own.remove();
+  });
+  await copyToolsImage(own.engine);
+  vi.stubEnv('DOCKER_HOST', own.engine.address);
+  const hosts = [host('box', 'lab', { resources: { ...tiny.resources, disk_gb: 1 } })];
+  const { project, evidence } = await cliJson('up', writeRange(lab('full', { hosts })));
+  await cli(['exec', project, 'box', '--', 'sh', '-c', 'fallocate -l 1100M /big; sleep 60']);
+  await cliJson('down', project);
+  expect(linesOf(evidence, 'limits')).toMatchObject([{ event: 'disk-limit', guest: 'box' }]);
+});
