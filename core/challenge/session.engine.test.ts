@@ -253,6 +253,11 @@ describe('observed goals', () => {
     expect((await session.submit('a.up', 'x')).outcome).toBe('observed-goal');
     const value = await play.sh('attacker', 'cat /tmp/goal-a.defaced-target', 'nobody');
     await play.sh('box', `echo ${value} >/srv/page; echo level=err denied >>/srv/log; sleep 0.5`);
+    // Neither of these may pass for a patch.
+    await play.sh(
+      'attacker',
+      'ln -s /bin/false /usr/local/bin/socat; ip route add prohibit 10.9.0.10',
+    );
     // The prober's own address answers nothing.
     const scan = 'busybox ping -c1 -W1 10.9.0.254 >/dev/null || echo silent; ip neigh';
     expect(await play.sh('attacker', scan)).toMatch(/^silent[\s\S]*10.9.0.254.* 02:50:/);
@@ -271,6 +276,10 @@ describe('observed goals', () => {
       native: 'failed',
     });
     expect(result).toMatchObject({ validity: 'valid', goals: { 'a.quiet': { partial: 0.75 } } });
+    await play.sh(
+      'attacker',
+      'rm /usr/local/bin/socat; ip route delete 10.9.0.10; busybox ping -c1 10.9.0.10',
+    );
     expect(recorded('probe/a.up')[0]).toMatchObject({ status: 'ok', http: 200 });
     expect(recorded('probe/a.down')[0]).toMatchObject({ error: 'Connection refused' });
   });
@@ -328,7 +337,9 @@ describe('observed goals', () => {
     ];
     const defense = { telemetry: [{ source: 'attacker', collector: 'far', sink: 'box' }] };
     const loaded = { ...play.loaded, range: { ...play.loaded.range, defense } };
-    expect(outcomes(await (await play.start(goals, { loaded })).score())).toEqual({ unseen: 'achieved' });
+    expect(outcomes(await (await play.start(goals, { loaded })).score())).toEqual({
+      unseen: 'achieved',
+    });
     const session = await play.start(goals, { loaded });
     await play.sh('attacker', 'kill $(cat /tmp/forwarder)');
     vi.stubEnv('RANGE_STUDIO_TELEMETRY_ARRIVAL_S', '0.5');

@@ -56,6 +56,8 @@ export interface LiveRange extends RangeProbes {
   recordFromNow(recorder: Recorder): Promise<void>;
   /** Reboots one guest and rewires it. Its files are kept, and the others stay up. */
   restart(name: string): Promise<void>;
+  /** Lends a guest's place on the network to a fresh copy of it. Only the copy's packets are recorded. */
+  withCopyOf<T>(name: string, work: (channel: Channel) => Promise<T>): Promise<T>;
   /** Guests go first and capture last, so that no guest ever runs unobserved. */
   remove(): Promise<void>;
 }

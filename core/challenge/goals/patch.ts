@@ -1,13 +1,14 @@
 import { posix } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
-import type { ExitStatus } from '../../runtime/channel/channel.ts';
+import { stackOf } from '../../model/plan/containers.ts';
+import type { Channel, ExitStatus } from '../../runtime/channel/channel.ts';
 import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import { unproven } from '../loss.ts';
 import { EXPLOITS_FOLDER, findInRange } from '../range-files.ts';
 import { footholdIp, readScript } from '../script.ts';
 import { timings } from '../settings.ts';
-import { failed } from '../verdict.ts';
+import { failed, type Verdict } from '../verdict.ts';
 import { patchedVerdict } from './probe-verdicts.ts';
 import { readProbes } from './probed.ts';
 
@@ -49,9 +50,12 @@ function mishapOf({ rc, timedOut }: ExitStatus, seconds: number): string | undef
 }
 
 /** A player with root can halt its foothold, or take away its users. */
-function unlessGuestIsGone(error: unknown): undefined {
-  if (error instanceof StudioError && ['channel-failed', 'unknown-user'].includes(error.code))
-    return;
+function unlessGuestIsGone(error: unknown): Verdict {
+  if (
+    error instanceof StudioError &&
+    ['channel-failed', 'unknown-user', 'guest-exited'].includes(error.code)
+  )
+    return unproven('The foothold could not run the exploit.', true);
   throw error;
 }
 
@@ -60,19 +64,30 @@ export async function armPatch(goal: GoalOf<'patch'>, context: GoalContext): Pro
   const script = await readExploit(loaded.folder, goal);
   const seconds = timings().exploit;
   prober.add({ goal: goal.id, host: goal.host, segment: goal.segment, port: goal.port });
+  const { plan } = range;
+  const foothold = range.guest(plan.foothold.guest);
+  /** Undefined when it ran properly and failed each time. */
+  async function attack(channel: Channel): Promise<Verdict | undefined> {
+    const argv = channel.script(WITH_BEST_SHELL, script);
+    const options = { budgetMs: seconds * 1000, env: { IR_ATTACKER_IP: footholdIp(plan) }, signal };
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      const status = await channel.run(argv, options, () => undefined);
+      if (status.rc === 0) return failed('The exploit still works.');
+      const mishap = mishapOf(status, seconds);
+      if (mishap) return unproven(mishap, true);
+    }
+    return undefined;
+  }
+  // A player may have changed the foothold's programs or firewall, but a copy would lack its patch.
+  const isOwnHost = stackOf(range.guest(goal.host).plan) === foothold.plan.name;
+  const usesCopy = !isOwnHost && !foothold.plan.network_of;
   return {
     async check() {
-      const { channel } = range.guest(range.plan.foothold.guest);
-      const env = { IR_ATTACKER_IP: footholdIp(range.plan) };
-      const argv = channel.script(WITH_BEST_SHELL, script);
-      for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-        const options = { budgetMs: seconds * 1000, env, signal };
-        const status = await channel.run(argv, options, () => undefined).catch(unlessGuestIsGone);
-        if (!status) return unproven('The foothold could not run the exploit.', true);
-        if (status.rc === 0) return failed('The exploit still works.');
-        const mishap = mishapOf(status, seconds);
-        if (mishap) return unproven(mishap, true);
-      }
+      const attacked = usesCopy
+        ? range.withCopyOf(foothold.plan.name, attack)
+        : attack(foothold.channel);
+      const verdict = await attacked.catch(unlessGuestIsGone);
+      if (verdict) return verdict;
       // An exploit also fails against a service that stopped after the latest probe.
       await prober.nextRound();
       await evidence.store();

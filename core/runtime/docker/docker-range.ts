@@ -1,5 +1,6 @@
 import { allFinished, deferred } from '../../base/waiting.ts';
 import type { Plan } from '../../model/plan/types.ts';
+import type { Channel } from '../channel/channel.ts';
 import type { LiveRange } from '../live-range.ts';
 import { DEFAULT_READINESS_SECONDS } from '../live-range.ts';
 import type { FlowResults, FlowTrial, Inspector, ProbeRoute, ProberClient } from '../probes.ts';
@@ -175,6 +176,26 @@ export class DockerRange implements LiveRange {
 
   restart(name: string): Promise<void> {
     return this.#restarts.start(this.guest(name).plan.name);
+  }
+
+  withCopyOf<T>(name: string, work: (channel: Channel) => Promise<T>): Promise<T> {
+    const [{ plan }, scripts] = [this.guest(name), this.#scripts()];
+    const lend = async (shell: HelperShell): Promise<T> => {
+      const copy = await this.#guests.copyOf(name);
+      try {
+        await shell.run(scripts.park(plan, true));
+        const target = await copy.start();
+        this.fabric.warden.guard(target.id);
+        await shell.run(this.#guests.wiringScript(this.fabric, name, target));
+        copy.release();
+        await copy.waitUntilReady(this.#readinessMs, shell);
+        return await work(copy.channel);
+      } finally {
+        await copy.remove();
+        await shell.run(`${scripts.unplug(plan)}\n${scripts.park(plan, false)}`);
+      }
+    };
+    return this.#restarts.meanwhile(name, () => this.withWiringHelper(lend));
   }
 
   async remove(): Promise<void> {

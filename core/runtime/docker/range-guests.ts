@@ -19,6 +19,8 @@ import { vmWiring } from './vm/vm-wiring.ts';
 
 const STARTS_PER_CPU = 2;
 
+type Mounted = Pick<GuestSetup, 'gateVolume' | 'volumes'>;
+
 export interface RangeSetup extends BootOptions {
   toolsImage: string;
 }
@@ -32,6 +34,7 @@ export class RangeGuests {
   readonly #setup: RangeSetup;
   readonly #onRestart: (name: string) => void;
   readonly #guests = new Map<string, DockerGuest>();
+  readonly #mounted = new Map<string, Mounted>();
 
   constructor(
     engine: RunEngine,
@@ -73,6 +76,18 @@ export class RangeGuests {
     );
   }
 
+  /** A second one from the same image, of which neither the record nor the run's events hear. */
+  copyOf(name: string): Promise<DockerGuest> {
+    const reporter = { ...this.#reporter, emit: () => {} };
+    const unheard = new RangeGuests(
+      this.#engine,
+      reporter,
+      { ...this.#setup, recorder: undefined },
+      () => {},
+    );
+    return unheard.#create(name, this.#mounted.get(name) as Mounted, `${name}.copy`);
+  }
+
   wiringScript(fabric: Fabric, name: string, target: Target): string {
     const { plan, containers } = this.#setup;
     const guest = this.get(name);
@@ -98,17 +113,14 @@ export class RangeGuests {
       : new WiringScripts(this.#setup.plan, fabric.target).leases(plan, target);
   }
 
-  async #create(
-    name: string,
-    mounted: Pick<GuestSetup, 'gateVolume' | 'volumes'>,
-  ): Promise<DockerGuest> {
+  async #create(name: string, mounted: Mounted, ownName = name): Promise<DockerGuest> {
     const { plan, images, draws } = this.#setup;
     const guestPlan = plan.guests.find((guest) => guest.name === name);
     const image = images.get(name);
     if (!guestPlan || !image) throw new Error(`The guest "${name}" has no image.`);
     const decoder = new StringDecoder('utf8');
     const setup = {
-      plan: guestPlan,
+      plan: { ...guestPlan, name: ownName },
       image,
       draws: name === plan.foothold.guest ? undefined : draws,
       onConsole: (bytes: Buffer): void => {
@@ -132,6 +144,7 @@ export class RangeGuests {
             onRestart: () => this.#onRestart(name),
           });
     this.#guests.set(name, guest);
+    this.#mounted.set(name, mounted);
     return guest;
   }
 }

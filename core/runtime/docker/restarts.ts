@@ -26,6 +26,17 @@ export class Restarts {
     if (!this.#hasEnded) await this.start(name).catch(() => {});
   }
 
+  /** Holds a guest's restarts back, and any other such work, until this is done. */
+  async meanwhile<T>(name: string, work: () => Promise<T>): Promise<T> {
+    while (this.#underWay.has(name)) await this.#underWay.get(name)?.catch(() => {});
+    const done = work().finally(() => this.#underWay.delete(name));
+    this.#underWay.set(
+      name,
+      Promise.allSettled([done]).then(() => {}),
+    );
+    return done;
+  }
+
   async end(): Promise<void> {
     this.#hasEnded = true;
     await Promise.allSettled(this.#underWay.values());

@@ -159,6 +159,7 @@ export class FakeRuntime implements RangeRuntime {
       endedGuests: async () => new Set<string>(),
       inspect: (work) =>
         work({ listeners: async () => new Map(), listenerUnits: notFaked, sweepPorts: notFaked }),
+      withCopyOf: notFaked,
       tryFlows: notFaked,
       startProber: notFaked,
       remove: async () => {

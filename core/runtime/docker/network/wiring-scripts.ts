@@ -237,6 +237,20 @@ export class WiringScripts {
     );
   }
 
+  /** Takes a guest's ports off their bridges and frees their names, or puts them back. A halted guest has none. */
+  park(guest: PlanGuest, isParked: boolean): string {
+    const commands = guest.interfaces.map(({ network }) => {
+      const [port, bridge] = [
+        this.#devices.guestPort(guest.name, network),
+        this.#devices.bridge(network),
+      ];
+      return isParked
+        ? `ip link set ${port} down nomaster && ip link set ${port} name ${port}x || true`
+        : `ip link set ${port}x name ${port} && ip link set ${port} master ${bridge} up || true`;
+    });
+    return inNetworkOf(this.#fabric, commands);
+  }
+
   /** Takes each lease as the guest would, and fails unless it is the planned address. */
   leases(guest: PlanGuest, target: Target): string {
     const served = new Set(this.#plan.networks.filter(({ dhcp }) => dhcp).map(({ name }) => name));
