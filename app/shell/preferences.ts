@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { rename } from 'node:fs/promises';
+import pLimit from 'p-limit';
 import { readJson, replaceJson, unlessMissing } from '../../core/base/files.ts';
 import { preferencesFile } from '../../core/base/state-paths.ts';
 import {
@@ -38,11 +39,9 @@ async function apply(change: PreferencesChange): Promise<Preferences> {
   return after;
 }
 
-let lastChange: Promise<unknown> = Promise.resolve();
+const inTurn = pLimit(1);
 
 /** Changes take turns, so that none overwrites another. */
 export function changePreferences(change: PreferencesChange): Promise<Preferences> {
-  const changed = lastChange.then(() => apply(change));
-  lastChange = changed.catch(() => undefined);
-  return changed;
+  return inTurn(() => apply(change));
 }

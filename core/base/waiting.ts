@@ -69,20 +69,3 @@ export function deferred<T = void>(): Deferred<T> {
   });
   return { promise, resolve };
 }
-
-/** Gives a function that runs tasks in the order given, at most `width` at a time. */
-export function atMost(width: number): <T>(task: () => Promise<T>) => Promise<T> {
-  const queue: (() => void)[] = [];
-  let free = width;
-  return async (task) => {
-    if (free > 0) free -= 1;
-    else await new Promise<void>((resolve) => queue.push(resolve));
-    try {
-      return await task();
-    } finally {
-      const next = queue.shift();
-      if (next) next();
-      else free += 1;
-    }
-  };
-}

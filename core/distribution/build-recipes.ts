@@ -47,7 +47,7 @@ export async function stageRecipes(
   const places = [own, recipeCache(), shippedPath('recipes'), pulledRecipes(manifest.range)];
   const layers: Descriptor[] = [];
   for (const [name, recipeDigest] of recipesOf(manifest)) {
-    const archive = packRecipe(await findBundle(places, name, recipeDigest));
+    const archive = await packRecipe(await findBundle(places, name, recipeDigest));
     const { path, digest, size } = await saveStream(archive, transferPath('recipe.tar.gz'));
     await transfer.stage(path, digest);
     const annotations = { [ANNOTATION.recipe]: name };

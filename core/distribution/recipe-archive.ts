@@ -1,11 +1,11 @@
 import { createReadStream, createWriteStream } from 'node:fs';
-import { lstat, mkdir, readdir } from 'node:fs/promises';
-import { basename, dirname, join, posix } from 'node:path';
-import { pipeline as chain, Readable } from 'node:stream';
+import { mkdir, realpath } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { pipeline as chain, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
-import { type Pack, pack } from 'tar-stream';
 import { messageOf, StudioError, toFailure } from '../base/errors.ts';
+import { listTree, packTrees } from '../base/file-tree.ts';
 import { readRecipe, recipeDigest } from '../build/recipe-bundle.ts';
 import { readTar } from '../storage/archive/read-tar.ts';
 import { invalidBuild } from './oci.ts';
@@ -28,27 +28,16 @@ export function digestOfRecipeIn(folder: string): Promise<string | undefined> {
     .catch(() => undefined);
 }
 
-async function addFiles(tar: Pack, folder: string, relative: string): Promise<void> {
-  for (const entry of (await readdir(join(folder, relative))).sort()) {
-    const name = posix.join(relative, entry);
-    const stats = await lstat(join(folder, name));
-    if (stats.isDirectory()) await addFiles(tar, folder, name);
-    else {
-      const mode = stats.mode & 0o111 ? 0o755 : 0o644;
-      const header = { name, size: stats.size, mode, mtime: new Date(0) };
-      await pipeline(createReadStream(join(folder, name)), tar.entry(header));
-    }
-  }
-}
-
 /** A bundle as a tar.gz. The same bundle gives the same bytes. */
-export function packRecipe(folder: string): Readable {
-  const tar = pack();
-  addFiles(tar, folder, '').then(
-    () => tar.finalize(),
-    (error) => tar.destroy(error),
-  );
-  return chain(Readable.from(tar), createGzip(), () => {});
+export async function packRecipe(folder: string): Promise<Readable> {
+  const { root, entries } = await listTree(await realpath(folder));
+  const files = entries.filter(({ stats }) => stats.isFile());
+  const parts = files.map(({ path, stats }) => {
+    const mode = stats.mode & 0o111 ? 0o755 : 0o644;
+    const tree = { root: join(root, path), entries: [{ path: '', stats }] };
+    return { header: { name: path, mode, uid: 0, gid: 0, mtime: new Date(0) }, tree };
+  });
+  return chain(packTrees(parts), createGzip(), () => {});
 }
 
 async function unpackFiles(archive: string, folder: string): Promise<void> {

@@ -2,7 +2,7 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { mkdir, rename, rm, stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { setTimeout as delay } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { errnoOf, StudioError } from '../base/errors.ts';
 import { listFolder, unlessMissing } from '../base/files.ts';
 import { tryLock, withLock } from '../base/lock.ts';
@@ -12,8 +12,7 @@ import { unreachable } from './http.ts';
 import { type Descriptor, type Document, digestMismatch, hexOf, PIECE_BYTES } from './oci.ts';
 import type { Store } from './store.ts';
 
-const ATTEMPTS = 3;
-const RETRY_MS = 400;
+const RETRY = { retries: 2, minTimeout: 400 };
 const ABANDONED_MS = 7 * 24 * 3600 * 1000;
 
 export type TransferEvent =
@@ -143,18 +142,17 @@ export class Transfer {
     await rm(path);
   }
 
-  async retrying<T>(work: () => Promise<T>): Promise<T> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await work();
-      } catch (error) {
-        this.signal?.throwIfAborted();
+  retrying<T>(work: () => Promise<T>): Promise<T> {
+    return pRetry(work, {
+      ...RETRY,
+      signal: this.signal,
+      onFailedAttempt: () => this.signal?.throwIfAborted(),
+      shouldRetry: ({ error }) => {
         const isTransient = error instanceof StudioError && error.code === 'registry-unreachable';
-        if (!isTransient || attempt === ATTEMPTS) throw error;
-        this.step(`${error.message} Trying again`);
-        await delay(RETRY_MS * attempt, undefined, { signal: this.signal });
-      }
-    }
+        if (isTransient) this.step(`${error.message} Trying again`);
+        return isTransient;
+      },
+    });
   }
 
   async #append(store: Store, blob: Descriptor, partial: string): Promise<void> {

@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import pLimit from 'p-limit';
 import { StudioError } from '../../base/errors.ts';
 import { replaceJson, unlessMissing } from '../../base/files.ts';
 import { parseForSchema } from '../../base/json.ts';
@@ -63,13 +64,13 @@ export async function readFindings(location: string): Promise<Finding[]> {
   }
 }
 
-let lastChange: Promise<unknown> = Promise.resolve();
+const inTurn = pLimit(1);
 
 export function changeFindings(
   location: string,
   change: { put?: Finding; remove?: string },
 ): Promise<Finding[]> {
-  const changed = lastChange.then(async () => {
+  return inTurn(async () => {
     const { put, remove } = change;
     const findings = (await readFindings(location)).filter(
       ({ id }) => id !== remove && id !== put?.id,
@@ -85,6 +86,4 @@ export function changeFindings(
     await replaceJson(findingsPath(location), { version: 1, findings } satisfies FindingsFile);
     return findings;
   });
-  lastChange = changed.catch(() => undefined);
-  return changed;
 }

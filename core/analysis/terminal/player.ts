@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { countUntil } from '../series.ts';
 import { Emulator, SCROLLBACK, type Snapshot } from './emulator.ts';
 import { screenOf } from './screen.ts';
@@ -31,7 +32,7 @@ export class Player {
   #thinning = 1;
   #emulator: Emulator;
   #at: Position = { events: 0, characters: 0 };
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   /** `spacing` fixes the characters between snapshots. */
   constructor(track: Track, spacing?: number) {
@@ -42,13 +43,11 @@ export class Player {
   }
 
   screenAt(wall: number): Promise<Screen> {
-    const screen = this.#turn.then(async () => {
+    return this.#inTurn(async () => {
       const count = countUntil(this.#track.times, wall);
       await this.#seek(count);
       return { ...screenOf(this.#emulator), citation: this.#track.citations[count - 1] };
     });
-    this.#turn = screen.catch(() => undefined);
-    return screen;
   }
 
   async #seek(count: number): Promise<void> {

@@ -1,6 +1,8 @@
 /** Has a model grade a submission, through an OpenAI-compatible endpoint. */
+
 import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { z } from 'zod';
 import { messageOf, StudioError } from '../../base/errors.ts';
 import { setting } from '../../base/settings.ts';
@@ -13,7 +15,7 @@ import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.
 const PASS_MARK = 0.5;
 const MAX_REPLY_BYTES = 4 * 2 ** 20;
 /** Where a reply has no `Retry-After`. */
-const RETRY_PAUSES_MS = [500, 2000, 8000, 20_000];
+const RETRY = { retries: 4, minTimeout: 500, factor: 4, maxTimeout: 20_000 };
 const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [100, 24 * 3600 * 1000];
 /** What an endpoint answers to a prompt that is too long, or that its filter refuses. */
 const REFUSALS = [400, 413, 422];
@@ -93,6 +95,10 @@ async function readReply(response: Response): Promise<string> {
   return choice?.message.content ?? '';
 }
 
+class Busy extends Error {
+  hasWaited = false;
+}
+
 /** `Retry-After` is in seconds, or a date. */
 function askedPauseMs({ headers }: Response): number | undefined {
   const asked = headers.get('retry-after') ?? '';
@@ -102,21 +108,29 @@ function askedPauseMs({ headers }: Response): number | undefined {
     : Math.min(Math.max(pause, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
 }
 
-async function ask({ url, key }: Judge, body: string, signal: AbortSignal): Promise<string> {
+function ask({ url, key }: Judge, body: string, signal: AbortSignal): Promise<string> {
   const headers = {
     'content-type': 'application/json',
     ...(key && { authorization: `Bearer ${key}` }),
   };
-  for (let attempt = 0; ; attempt++) {
+  const askOnce = async (): Promise<string> => {
     const response = await fetch(url, { method: 'POST', headers, body, redirect: 'error', signal });
     if (response.ok) return readReply(response);
     await response.body?.cancel();
-    const isPassing = response.status === 429 || response.status >= 500;
-    const pause = isPassing ? (askedPauseMs(response) ?? RETRY_PAUSES_MS[attempt]) : undefined;
-    const Failure = REFUSALS.includes(response.status) ? Ungraded : Error;
-    if (pause === undefined) throw new Failure(`it answered HTTP ${response.status}`);
-    await delay(pause, undefined, { signal });
-  }
+    const message = `it answered HTTP ${response.status}`;
+    if (REFUSALS.includes(response.status)) throw new Ungraded(message);
+    if (response.status !== 429 && response.status < 500) throw new Error(message);
+    const pause = askedPauseMs(response);
+    if (pause !== undefined) await delay(pause, undefined, { signal });
+    throw Object.assign(new Busy(message), { hasWaited: pause !== undefined });
+  };
+  return pRetry(askOnce, {
+    ...RETRY,
+    signal,
+    shouldRetry: ({ error }) => error instanceof Busy,
+    // A pause that the endpoint asked for uses up no try, and is not added to.
+    shouldConsumeRetry: ({ error }) => !(error instanceof Busy && error.hasWaited),
+  });
 }
 
 export function verdictFromReply(reply: string): Verdict {

@@ -1,3 +1,4 @@
+import { formatBytes } from '../../base/quantities.ts';
 import { listImages } from '../../build/image-inventory.ts';
 import type { Check } from '../../runtime/check.ts';
 import type { DockerRuntime } from '../../runtime/docker/docker-runtime.ts';
@@ -8,7 +9,7 @@ export async function leftoverChecks(runtime: DockerRuntime): Promise<Check[]> {
   const abandoned = (await listLeases()).filter((lease) => lease.abandoned);
   const projects = [...abandoned, ...(await findOrphans(runtime))].map(({ project }) => project);
   const reclaimable = (await listImages(runtime.imageStore)).filter((image) => image.reclaimable);
-  const size = `${(reclaimable.reduce((sum, { bytes }) => sum + bytes, 0) / 1e6).toFixed(1)} MB`;
+  const size = formatBytes(reclaimable.reduce((sum, { bytes }) => sum + bytes, 0));
   return [
     projects.length > 0
       ? {

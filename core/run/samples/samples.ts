@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { availableParallelism, totalmem } from 'node:os';
+import pLimit from 'p-limit';
 import { type Failure, toFailure } from '../../base/errors.ts';
 import { positiveSetting } from '../../base/settings.ts';
 import { playScript, type ScriptRun } from '../../challenge/script.ts';
@@ -80,22 +81,18 @@ export async function runSamples(batch: Batch): Promise<SampleSummary> {
   setMaxListeners(0, batch.signal);
   const first = await batch.start(0);
   const samples: Sample[] = [];
-  let next = 0;
   const failed = (error: unknown): Sample => ({
     score: null,
     validity: null,
     binding: null,
     failure: toFailure(error),
   });
-  const work = async (): Promise<void> => {
-    while (next === 0 || (next < batch.samples && !batch.signal.aborted)) {
-      const index = next++;
-      const started = index === 0 ? Promise.resolve(first) : batch.start(index);
-      const sample = await started.then(batch.play).catch(failed);
-      samples[index] = sample;
-      batch.onSample?.(sample, index);
-    }
-  };
-  await Promise.all(Array.from({ length: Math.min(batch.concurrency, batch.samples) }, work));
+  await pLimit(batch.concurrency).map(Array.from({ length: batch.samples }), async (_, index) => {
+    if (index > 0 && batch.signal.aborted) return;
+    const started = index === 0 ? Promise.resolve(first) : batch.start(index);
+    const sample = await started.then(batch.play).catch(failed);
+    samples[index] = sample;
+    batch.onSample?.(sample, index);
+  });
   return summarize(samples);
 }

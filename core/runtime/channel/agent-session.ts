@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
+import pRetry from 'p-retry';
 import ssh2, { type Client, type ClientChannel } from 'ssh2';
-import { messageOf } from '../../base/errors.ts';
 import { deferred, within } from '../../base/waiting.ts';
 import type { OutputSink, TerminalSize } from './channel.ts';
 import { closed } from './frames.ts';
@@ -104,14 +104,12 @@ export class AgentSession {
   }
 
   /** Hands `command` to the agent's login shell, recipes/images/vm-runner/boot/enter.pl. */
-  async start(command: string, terminal?: TerminalSize): Promise<GuestProcess> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await this.#startOnce(command, terminal);
-      } catch (error) {
-        if (attempt === MAX_ATTEMPTS || !NOT_STARTED.test(messageOf(error))) throw error;
-      }
-    }
+  start(command: string, terminal?: TerminalSize): Promise<GuestProcess> {
+    return pRetry(() => this.#startOnce(command, terminal), {
+      retries: MAX_ATTEMPTS - 1,
+      minTimeout: 0,
+      shouldRetry: ({ error }) => NOT_STARTED.test(error.message),
+    });
   }
 
   async #startOnce(command: string, terminal?: TerminalSize): Promise<GuestProcess> {

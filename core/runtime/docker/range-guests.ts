@@ -1,5 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
-import { atMost } from '../../base/waiting.ts';
+import pLimit from 'p-limit';
 import type { BootOptions } from '../live-range.ts';
 import { unknownGuest } from '../live-range.ts';
 import type { Reporter } from '../run-context.ts';
@@ -62,7 +62,7 @@ export class RangeGuests {
   async start(gateVolume: string, onGate: (name: string, target: Target) => void): Promise<void> {
     const { signal } = this.#reporter;
     // All at once they would starve the fabric and the captures, and then all end together.
-    const inTurn = atMost(this.#engine.info.NCPU * STARTS_PER_CPU);
+    const inTurn = pLimit(this.#engine.info.NCPU * STARTS_PER_CPU);
     const volumes = await createVolumes(this.#engine, this.#reporter, this.#setup);
     await createInOrder(this.#setup.plan, this.#setup.containers, (name) =>
       inTurn(async () => {

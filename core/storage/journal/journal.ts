@@ -1,6 +1,7 @@
 import { constants } from 'node:fs';
 import { type FileHandle, mkdir, open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { StudioError } from '../../base/errors.ts';
 import { syncFolder, unlessMissing } from '../../base/files.ts';
 import { linesOf, objectLines } from '../../base/json.ts';
@@ -44,7 +45,7 @@ async function readTail(file: FileHandle, size: number): Promise<Buffer> {
 export class Journal {
   readonly folder: string;
   readonly #file: string;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor(folder: string) {
     this.folder = folder;
@@ -81,12 +82,10 @@ export class Journal {
 
   /** Holds other writers off, so that what is appended can depend on what was read. */
   exclusively<T>(work: (append: Append) => Promise<T>): Promise<T> {
-    const done = this.#queue.then(async () => {
+    return this.#inTurn(async () => {
       await mkdir(this.folder, { recursive: true, mode: 0o700 });
       return withLock(`${this.folder}.lock`, () => work((additions) => this.#write(additions)));
     });
-    this.#queue = done.catch(() => {});
-    return done;
   }
 
   async #write(additions: NewEntry[]): Promise<Entry[]> {

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import type { Sink } from '../../format/sink.ts';
 
-const RETRY_WAITS_MS = [100, 200];
+const RETRY = { retries: 2, minTimeout: 100 };
 
 /** One file on its way to a sink. */
 export interface Delivery {
@@ -12,17 +12,11 @@ export interface Delivery {
 }
 
 /** Tries three times, then throws. `conflict` means that somebody else's file has the key. */
-export async function deliver(sink: Sink, delivery: Delivery): Promise<'stored' | 'conflict'> {
-  for (let attempt = 0; ; attempt += 1) {
+export function deliver(sink: Sink, delivery: Delivery): Promise<'stored' | 'conflict'> {
+  return pRetry(async () => {
     const triedBefore = delivery.tried;
     delivery.tried = true;
-    try {
-      const outcome = await sink.put(delivery.key, delivery.bytes);
-      return outcome === 'exists' && !triedBefore ? 'conflict' : 'stored';
-    } catch (error) {
-      const wait = RETRY_WAITS_MS[attempt];
-      if (wait === undefined) throw error;
-      await sleep(wait);
-    }
-  }
+    const outcome = await sink.put(delivery.key, delivery.bytes);
+    return outcome === 'exists' && !triedBefore ? 'conflict' : 'stored';
+  }, RETRY);
 }

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import { failureOf } from '../../base/remote-failure.ts';
 import { LIMITS } from '../../model/definition/limits.ts';
@@ -29,7 +30,7 @@ export class Outbox {
   /** The store may have these already, so they are repeated exactly as they were. */
   #sent: Edit[] = [];
   #waiting: Edit | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   get edits(): Edit[] {
     return this.#waiting ? [...this.#sent, this.#waiting] : [...this.#sent];
@@ -48,7 +49,7 @@ export class Outbox {
     send: (edits: Edit[]) => Promise<Reply>,
     receive: (reply: Reply) => void,
   ): Promise<Reply> {
-    const result = this.#turn.then(async () => {
+    return this.#inTurn(async () => {
       const [earlier, newest] = [this.#sent, this.#waiting];
       this.#sent = this.edits;
       this.#waiting = undefined;
@@ -60,8 +61,6 @@ export class Outbox {
       receive(reply);
       return reply;
     });
-    this.#turn = result.catch(() => undefined);
-    return result;
   }
 
   /** A refused edit joins the next one, which may mend it. Repeated as it is, it would block all. */

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { StudioError } from '../../../core/base/errors.ts';
 import { isMapping, readYaml } from '../../../core/model/definition/yaml-source.ts';
 import type { Conflict } from '../../../core/storage/workspace/drafted-files.ts';
@@ -88,14 +89,12 @@ async function load(path: string): Promise<Opening> {
   return {};
 }
 
-let lastOpening: Promise<unknown> = Promise.resolve();
+const inTurn = pLimit(1);
 
 /** Makes the range at `path` the open one, with any work that is unsaved on it. */
 export function openRange(path: string): Promise<Opening> {
   // In turn, so that the last one asked for is the one shown.
-  const opening = lastOpening.then(() => load(path));
-  lastOpening = opening.catch(() => undefined);
-  return opening;
+  return inTurn(() => load(path));
 }
 
 /** Shows one of the folder's files in a tab. Never rejects. */
