@@ -15,10 +15,7 @@ const bundled = new Set<string>();
 const OPTIONAL_ADDONS = ['bufferutil', 'utf-8-validate', 'cpu-features', /\.node$/];
 
 // Compiling is a third of their start. A library or a thread leaves that choice to its process.
-const CACHED_ENTRIES = [
-  'cli',
-  ...['owner', 'replay', 'review', 'vault', 'verify'].map((name) => `${name}.worker`),
-];
+const CACHED_ENTRIES = ['cli', ...['owner', 'replay', 'verify'].map((name) => `${name}.worker`)];
 const ENABLE_COMPILE_CACHE = "'use strict';require('node:module').enableCompileCache?.();";
 
 /** Parts of libraries that cost time at every start and that we never use, each with its stand-in. */

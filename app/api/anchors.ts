@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { DIGEST } from '../../core/format/journal/entry.ts';
-import { KEY_FILE_BYTES } from '../../core/storage/keys/key-files.ts';
+import { LIMITS } from '../../core/format/record/limits.ts';
 
-export const keyText = z.string().max(KEY_FILE_BYTES).optional();
+export const keyText = z.string().max(LIMITS.keyBytes).optional();
 export const digest = z.string().regex(DIGEST, 'give 64 hex digits');
 export const expectSeals = z.record(z.string(), z.string()).optional();
 

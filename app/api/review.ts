@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { keyOriginOf } from '../../core/analysis/review/anchor-origin.ts';
 import { checkReceiptFile } from '../../core/analysis/review/receipt/receipt-file.ts';
-import { reviewVault } from '../../core/analysis/review/review-vault.ts';
+import { reviewVault } from '../../core/analysis/review/review.ts';
 import { heldRecordFolder, openForStudio, verifyMany } from '../../core/analysis/review/studio.ts';
 import { readItem } from '../../core/storage/journal/read-item.ts';
 import { stream } from '../output/rpc-failures.ts';
@@ -24,11 +23,7 @@ export const review = {
         format: z.enum(['journal', 'vault']),
       }),
     )
-    .handler(async ({ input, signal }) => {
-      const keyOrigin = await keyOriginOf(input, input.folder, input.opened);
-      const doubtsHead = !input.digestsConfirmed;
-      return stream(reviewVault({ ...input, keyOrigin, doubtsHead, withRun: true }, signal));
-    }),
+    .handler(({ input, signal }) => stream(reviewVault(input, signal))),
 
   /** A verdict for each thing in a folder, as it is reached. */
   many: procedure

@@ -29,8 +29,7 @@ export async function readText(
 
 export async function readKeyFile(file: string): Promise<string> {
   // Its ciphers and schemas are slow to load, and most checks need no key.
-  const { KEY_FILE_BYTES } = await import('../../core/storage/keys/key-files.ts');
-  return readText(file, KEY_FILE_BYTES, 'invalid-key', 'Name a key file, such as cosign writes.');
+  return readText(file, LIMITS.keyBytes, 'invalid-key', 'Name a key file, such as cosign writes.');
 }
 
 /** What opens an archive that was encrypted with age. */

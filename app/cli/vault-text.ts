@@ -1,5 +1,5 @@
 import { formatCount } from '../../core/base/quantities.ts';
-import type { VaultReport } from '../../core/verify/vault/report.ts';
+import type { VaultReport } from '../../core/verify/report.ts';
 import { signerWords } from '../../core/verify/words/vault.ts';
 import { table } from '../output/print.ts';
 import { closingLines, oneLine, verdictSummary } from './verdict-text.ts';

@@ -1,16 +1,11 @@
-import { FINDING_WORDS } from '../../core/analysis/containment/words.ts';
-import { flowText } from '../../core/analysis/containment/words.ts';
+import { FINDING_WORDS, flowText } from '../../core/analysis/containment/words.ts';
 import { outcomeLines } from '../../core/analysis/review/outcome-words.ts';
+import { formatCount } from '../../core/base/quantities.ts';
 import type { Findings } from '../../core/format/receipt/statement.ts';
 import { secondsIn } from '../../core/verify/record/coverage/intervals.ts';
-import type { Report } from '../../core/verify/report.ts';
-import type { WriterReport } from '../../core/verify/report.ts';
-import { assess } from '../../core/verify/words/assess.ts';
-import { badgeCards } from '../../core/verify/words/assess.ts';
-import type { Verdict } from '../../core/verify/words/assess.ts';
-import { printable } from '../output/print.ts';
-import { table } from '../output/print.ts';
-import { formatCount } from '../../core/base/quantities.ts';
+import type { Report, Verdict, WriterReport } from '../../core/verify/report.ts';
+import { assess, badgeCards } from '../../core/verify/words/assess.ts';
+import { printable, table } from '../output/print.ts';
 
 const LISTED = 20;
 const MARKS = { ok: '✓', danger: '✗', warn: '-', neutral: '-' };

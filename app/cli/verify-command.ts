@@ -16,14 +16,13 @@ import { formatBytes } from '../../core/base/quantities.ts';
 import { setting } from '../../core/base/settings.ts';
 import { journalFolder } from '../../core/base/state-paths.ts';
 import { DIGEST } from '../../core/format/journal/entry.ts';
-import type { VerifyProgress } from '../../core/verify/report.ts';
+import { passes } from '../../core/verify/pass-rule.ts';
+import type { Verdict, VerifyProgress } from '../../core/verify/report.ts';
 import {
   type Assessment,
   assess,
   assessBatch,
   assessMember,
-  passes,
-  type Verdict,
 } from '../../core/verify/words/assess.ts';
 import { print, printJson } from '../output/print.ts';
 import { requireOutside, requireReplaceable } from './output-guard.ts';
@@ -63,7 +62,7 @@ type Row = Pick<Outcome, 'name' | 'verdict' | 'receipt' | 'failure'> &
 function rowOf({ name, verdict, receipt, failure }: Outcome, strict?: boolean): Row {
   const assessment = assessMember({ verdict, receipt, failure });
   const { containment = null, score = null } = verdict ?? {};
-  const ok = passes(assessment, strict);
+  const ok = passes(assessment.result, strict);
   return { name, ok, ...assessment, containment, score, verdict, receipt, failure };
 }
 
@@ -74,7 +73,7 @@ async function reportOne(
   { strict, json, html }: Printing,
 ): Promise<boolean> {
   const assessment = assess(verdict);
-  const ok = passes(assessment, strict);
+  const ok = passes(assessment.result, strict);
   const receipts = ownReceipts.map((one) => rowOf(one));
   if (json) printJson({ ...verdict, ok, ...assessment, ...(receipts[0] && { receipts }) });
   else {
@@ -93,7 +92,7 @@ function statusWord({ result, ok }: Assessment & { ok: boolean }): string {
 async function reportAll(outcomes: Outcome[], { strict, json, html }: Printing): Promise<boolean> {
   const results = outcomes.map((one) => rowOf(one, strict));
   const whole = assessBatch(results);
-  const ok = passes(whole, strict);
+  const ok = passes(whole.result, strict);
   const skipped = results.flatMap(({ name, failure }) =>
     failure ? [{ path: name, reason: failure.message }] : [],
   );

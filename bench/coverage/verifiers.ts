@@ -2,10 +2,11 @@
 
 import { eachFrame } from '../../core/format/record/frames.ts';
 import { folderSource } from '../../core/storage/folder/folder-source.ts';
-import { checkRecord, entriesOf } from '../../core/verify/record/check-record.ts';
+import { nodePlatform } from '../../core/storage/platform.ts';
+import { streamsOf } from '../../core/storage/record/entries.ts';
 import { inferredCoverage } from '../../core/verify/record/coverage/inferred.ts';
-import { judge } from '../../core/verify/record/verdict.ts';
-import { VerifiedStreams } from '../../core/verify/record/verified-streams.ts';
+import type { VerifiedStreams } from '../../core/verify/record/verified-streams.ts';
+import { verify } from '../../core/verify/verify.ts';
 import { PACKETS, QUIET_SECONDS, STEPS } from './workload.ts';
 
 const IP_PROTOCOL_AT = 23;
@@ -23,8 +24,9 @@ export interface Outcome {
 
 async function countLost(streams: VerifiedStreams): Promise<number> {
   const found = new Set<string>();
-  const note = (bytes: Buffer, pattern: RegExp): void => {
-    for (const match of bytes.toString('latin1').match(pattern) ?? []) found.add(match);
+  const note = (bytes: Uint8Array, pattern: RegExp): void => {
+    for (const match of Buffer.from(bytes).toString('latin1').match(pattern) ?? [])
+      found.add(match);
   };
   for await (const { bytes } of streams.payloads('host', 'pcap/lab')) {
     eachFrame(bytes, (frame) => frame[IP_PROTOCOL_AT] === UDP && note(frame, /packet-\d+;/g));
@@ -38,13 +40,9 @@ async function countLost(streams: VerifiedStreams): Promise<number> {
 
 export async function verifyThreeWays(location: string): Promise<Outcome> {
   const source = folderSource(location);
-  const check = await checkRecord(source);
-  const report = judge(location, check);
-  const streams = new VerifiedStreams(source);
-  for (const writer of check.writers) {
-    for await (const { entry } of entriesOf(source, writer))
-      streams.add(writer.files.writer, entry);
-  }
+  const checked = await verify(source, {}, { ...nodePlatform, format: 'record' });
+  const { report } = checked;
+  const streams = await streamsOf(source, checked.writers);
   const writers = Object.values(report.writers);
   const presence = ['pcap/lab', 'exec/attacker', 'telemetry/app'].some(
     (name) => !writers.some((writer) => writer.streams[name]?.chunks),

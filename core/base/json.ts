@@ -2,13 +2,9 @@
 import { getHeapStatistics } from 'node:v8';
 import type { z } from 'zod';
 import { messageOf, StudioError } from './errors.ts';
+import { parseLines } from './lines.ts';
 
 type Fault = Pick<z.core.$ZodIssue, 'path' | 'message'>;
-
-const NEWLINE = 0x0a;
-
-/** Parsing can take twenty times a text's size, and running out there ends the process, not just its thread. */
-export const LONGEST_LINE = 16 * 2 ** 20;
 
 /** The most that a key or a value takes on the heap: alone, and with a schema's complaint about it. */
 const BYTES_PER_VALUE = { parsed: 256, checked: 1024 };
@@ -20,7 +16,7 @@ const [QUOTE, BACKSLASH, COMMA, COLON, ...BRACKETS] = Buffer.from('"\\,:[{]}');
 const [OPEN_LIST, OPEN_OBJECT, CLOSE_LIST, CLOSE_OBJECT] = BRACKETS;
 
 /** Its keys and values, counted by the punctuation that precedes them, and its deepest nesting. */
-function measure(json: string | Buffer): { values: number; depth: number } {
+function measure(json: string | Uint8Array): { values: number; depth: number } {
   let [values, depth, level, isInString] = [0, 0, 0, false];
   for (let at = 0; at < json.length; at++) {
     const code = typeof json === 'string' ? json.charCodeAt(at) : json[at];
@@ -38,7 +34,7 @@ function measure(json: string | Buffer): { values: number; depth: number } {
 
 /** Running out of heap inside `JSON.parse` ends the whole process, with the runs that it owns. */
 export function requireRoomToParse(
-  json: string | Buffer,
+  json: string | Uint8Array,
   bytesPerValue = BYTES_PER_VALUE.parsed,
 ): void {
   if (json.length < SHORT_TEXT) return;
@@ -91,23 +87,9 @@ export function tryParse<Schema extends z.ZodType>(
   return checkShape(schema, value).data;
 }
 
-/** One at a time: splitting a file of nothing but line ends would exhaust the heap. */
-export function* linesOf(bytes: Buffer): Generator<string, void> {
-  for (let start = 0; start < bytes.length; ) {
-    const found = bytes[start] === NEWLINE ? start : bytes.indexOf(NEWLINE, start);
-    const end = found < 0 ? bytes.length : found;
-    yield end === start ? '' : bytes.toString('utf8', start, end);
-    start = end + 1;
-  }
-}
-
 /** The lines that are JSON objects. Any other is passed over. */
-export function* objectLines(bytes: Buffer): Generator<Record<string, unknown>, void> {
-  for (const line of linesOf(bytes)) {
-    const text = line.length > LONGEST_LINE ? '' : line.trim();
-    const value = text.startsWith('{') && text.endsWith('}') && parseJson(text);
-    if (value) yield value as Record<string, unknown>;
-  }
+export function objectLines(bytes: Uint8Array): Generator<Record<string, unknown>, void> {
+  return parseLines(bytes, requireRoomToParse);
 }
 
 /** The first line that no valid JSON could continue with. V8's own message often gives no place. */

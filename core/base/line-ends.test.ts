@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { at, hostWriter, memoryStore } from '../storage/record/testing/memory-record.ts';
-import { checkRecord } from '../verify/record/check-record.ts';
-import { judge } from '../verify/record/verdict.ts';
-import { recordFailure } from '../verify/words/record.ts';
+import { recordFailure } from '../verify/report.ts';
+import { checkRecord } from '../verify/testing/check.ts';
 
 async function failureAfter(change: (text: string) => string): Promise<string> {
   const store = memoryStore();
@@ -10,7 +9,7 @@ async function failureAfter(change: (text: string) => string): Promise<string> {
   writer.append('stages', '{"stage": "plan"}\n{"stage": "boot"}\n', at(1));
   await writer.seal();
   for (const [key, bytes] of store.files) store.files.set(key, Buffer.from(change(String(bytes))));
-  return recordFailure(judge('', await checkRecord(store)));
+  return recordFailure((await checkRecord(store)).report);
 }
 
 test('a record that Git gave CRLF says so, unless it was also edited', async () => {

@@ -5,7 +5,7 @@ import { readPlayed } from '../analysis/review/played.ts';
 import { chunkKey } from '../format/record/format.ts';
 import { eachFrame } from '../format/record/frames.ts';
 import { folderSource } from '../storage/folder/folder-source.ts';
-import { checkRecord } from '../verify/record/check-record.ts';
+import { checkRecord } from '../verify/testing/check.ts';
 
 const record = join(import.meta.dirname, 'fixtures', 'played-v1');
 

@@ -6,7 +6,7 @@ import { lifecycle } from '../format/journal/entry.ts';
 import { folderSource } from '../storage/folder/folder-source.ts';
 import { Journal } from '../storage/journal/journal.ts';
 import { scratchHome } from '../storage/vault/testing/sample.ts';
-import { checkVault } from '../verify/vault/check-vault.ts';
+import { checkVault } from '../verify/testing/check.ts';
 import { claimApproval, decideApproval, findApproval, requestId } from './approvals.ts';
 
 const COMMAND = 'rm -rf /srv';

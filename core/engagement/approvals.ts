@@ -4,7 +4,7 @@ import { sha256 } from '../base/sha256.ts';
 import type { Entry, NewEntry } from '../format/journal/entry.ts';
 import { damageText } from '../storage/journal/damage.ts';
 import type { Append, Journal } from '../storage/journal/journal.ts';
-import { type Approval, tallyApprovals } from '../verify/journal/approvals.ts';
+import { type Approval, tallyApprovals } from '../verify/vault/approvals.ts';
 import { sinceTeardown } from './store.ts';
 
 export interface Decision {

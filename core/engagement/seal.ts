@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { unlessMissing } from '../base/files.ts';
 import { engagementPath } from '../base/state-paths.ts';
 import { DIGEST, JOURNAL_FILE, lifecycle } from '../format/journal/entry.ts';
-import { provenanceKey } from '../format/vault/root.ts';
+import { provenanceKey } from '../format/vault/file-names.ts';
 import { type SealedVault, type SealOptions, sealVault } from '../storage/vault/seal.ts';
 import type { Engagement } from './store.ts';
 

@@ -1,12 +1,14 @@
 import type { Scope } from '../../core/format/engagement.ts';
 import { timestamp } from '../format/journal/entry.ts';
 import { damageText } from '../storage/journal/damage.ts';
-import type { Approval } from '../verify/journal/approvals.ts';
+import type { Approval } from '../verify/vault/approvals.ts';
 import { standingApprovals } from './approvals.ts';
 import { deadlineOf, onlyRecorded } from './budget.ts';
 import { isConnected } from './clones/links.ts';
-import { type CloneState, cloneStates } from './clones/states.ts';
-import { lastVault, nextStep, type Step } from './progress.ts';
+import type { CloneState } from './clones/states.ts';
+import { cloneStates } from './clones/states.ts';
+import type { Step } from './progress.ts';
+import { lastVault, nextStep } from './progress.ts';
 import type { Engagement } from './store.ts';
 
 export interface EngagementSummary {

@@ -1,26 +1,34 @@
-/** What verification says about a record. The field names are those of `evidence verify --json`. */
+/** What verification says. The field names are those of `--json`. */
 
+import { CONVERTED } from '../base/line-ends.ts';
+import type { Containment, Findings } from '../format/receipt/statement.ts';
 import type { SealStatus } from '../format/record/format.ts';
+import type { Validity } from '../format/streams/challenge.ts';
+import type { Declaration } from '../format/streams/coverage.ts';
 import type { Coverage } from './record/coverage/intervals.ts';
-import type { RunOutcome } from './record/run-outcome.ts';
 
-/** These fail only against a digest held outside the record. */
-export type AnchorBreakKind = 'seal-missing' | 'seal-digest-mismatch' | 'writer-unbound';
+/** Each way in which a record can fail. The first three need a digest from outside it. */
+const BREAKS = {
+  'seal-missing': 'a seal that should be there is missing',
+  'seal-digest-mismatch': 'a seal is not the one that the outside digest describes',
+  'writer-unbound': 'it has a writer that the outside digests do not name',
+  'seal-unparseable': 'a seal cannot be read',
+  'seal-writer-mismatch': 'a seal belongs to another writer',
+  'part-sequence': 'a manifest part is missing or out of place',
+  'manifest-unparseable': 'a manifest part cannot be read',
+  'record-sequence': 'an entry was removed or moved',
+  chain: 'an entry was edited',
+  'chunk-missing': 'a chunk is missing',
+  'chunk-size': 'a chunk has changed size',
+  'chunk-digest': 'the bytes of a chunk have changed',
+  'seal-parts': 'manifest parts were removed or added after sealing',
+  'seal-counts': 'the totals in a seal do not match its chains',
+  'seal-chain-head': 'a chain does not end where its seal says',
+};
 
-export type BreakKind =
-  | AnchorBreakKind
-  | 'seal-unparseable'
-  | 'seal-writer-mismatch'
-  | 'part-sequence'
-  | 'manifest-unparseable'
-  | 'record-sequence'
-  | 'chain'
-  | 'chunk-missing'
-  | 'chunk-size'
-  | 'chunk-digest'
-  | 'seal-parts'
-  | 'seal-counts'
-  | 'seal-chain-head';
+export type BreakKind = keyof typeof BREAKS;
+
+export const ANCHOR_BREAKS: readonly string[] = Object.keys(BREAKS).slice(0, 3);
 
 export interface Break {
   kind: BreakKind;
@@ -32,22 +40,23 @@ export interface Break {
   neighborhood: string | null;
 }
 
-export interface StreamReport {
-  records: number;
-  chunks: number;
-  gaps: number;
-  size: number;
+interface WallSpan {
   wall_start: number;
   wall_end: number;
 }
 
-export interface GapReport {
+export interface StreamReport extends WallSpan {
+  records: number;
+  chunks: number;
+  gaps: number;
+  size: number;
+}
+
+interface GapReport extends WallSpan {
   stream: string;
   seq: number;
   cause: string;
   dropped: number;
-  wall_start: number;
-  wall_end: number;
 }
 
 export interface WriterReport {
@@ -78,6 +87,30 @@ export interface Problem {
   writer?: string;
 }
 
+/** What a record promised to observe, and how far it shows that it did. */
+export interface Observed {
+  declaration?: Declaration;
+  coverage: Coverage;
+  badge: Badges['coverage'];
+}
+
+/** Each is null where the evidence fails, its chunks were not read, or it does not say. */
+export interface RunOutcome {
+  containment: Containment['verdict'] | null;
+  /** The flows and reasons behind that verdict. */
+  containment_findings: Containment | null;
+  /** As the run recorded it. A proof plays many challenges, and so has no one score. */
+  score: number | null;
+  validity: Validity | null;
+}
+
+export const NO_OUTCOME: RunOutcome = {
+  containment: null,
+  containment_findings: null,
+  score: null,
+  validity: null,
+};
+
 export interface Report extends RunOutcome {
   ok: boolean;
   format: 'record';
@@ -90,24 +123,96 @@ export interface Report extends RunOutcome {
   unreferenced: string[];
 }
 
+export type VaultProblemKind =
+  | 'not-json'
+  | 'seq'
+  | 'prev'
+  | 'hash'
+  | 'item-missing'
+  | 'item-altered'
+  | 'item-size'
+  | 'approval-ungranted'
+  | 'no-root'
+  | 'no-bundle'
+  | 'root-unparseable'
+  | 'signature'
+  | 'journal-missing'
+  | 'journal-digest'
+  | 'chain-head'
+  | 'root-mismatch'
+  | 'provenance-missing'
+  | 'provenance-altered'
+  | 'record-broken'
+  | 'head-mismatch'
+  | 'unlisted-file';
+
+export interface VaultProblem {
+  kind: VaultProblemKind;
+  key: string;
+  detail: string;
+  /** The entry's place in the journal, from 1. */
+  entry?: number;
+  item_name?: string;
+  digest_prefix?: string;
+}
+
+export interface Signer {
+  /** SHA-256 of the public key's DER form, in hex. */
+  fingerprint: string;
+  /** Where the key that verifies the signature came from. Only the first two vouch for it. */
+  source: 'given' | 'trusted' | 'unconfirmed' | 'vault';
+  name: string | null;
+}
+
+export interface VaultReport extends RunOutcome {
+  ok: boolean;
+  format: 'journal' | 'vault';
+  location: string;
+  badges: Badges;
+  problems: VaultProblem[];
+  first_break: VaultProblem | null;
+  engagement: string;
+  entries: number;
+  items: number;
+  /** How many leading entries an outside key or digest vouches for. */
+  anchored_entries: number;
+  /** In the studio: the given hash is in the chain, and vouches for nothing until it is confirmed. */
+  head_unconfirmed?: boolean;
+  /** Of a journal: the last stored hash. */
+  head?: string;
+  /** The rest are a vault's. The counts above and these values are its root's claims. */
+  vault?: string;
+  chain_head?: string;
+  signed?: boolean;
+  signer?: Signer | null;
+  sealed_at?: string;
+  manifest?: { label: string; operator: string; authorization: string };
+  ranges?: { clone: string; image: string; provenance_sha256: string | null }[];
+  /** The verdict on the range's record that it holds, if it holds one. */
+  record?: Report;
+}
+
+export type Verdict = Report | VaultReport;
+
+export interface ReceiptReport {
+  signature: 'trusted' | 'unknown-signer' | 'invalid';
+  signer: { id: string; name: string | null } | null;
+  /** `differs`: the record is the one that was signed for, and gives other findings. */
+  record: 'not-given' | 'matches' | 'differs' | 'other-record' | 'broken';
+  /** Whether `findings` were worked out here, or are the signer's word. */
+  recomputed: boolean;
+  /** Null when neither a trusted signature nor the record supports any. */
+  findings: Findings | null;
+  claimed_verdict: Containment['verdict'];
+  /** A key was given, and another one signed. */
+  isMismatch?: boolean;
+}
+
 export interface VerifyProgress {
   /** Chunk files checked so far, of how many. */
   files: number;
   totalFiles: number;
   bytes: number;
-}
-
-const GREEN: Badges = {
-  integrity: 'intact',
-  seal: 'complete',
-  anchor: 'anchored',
-  coverage: 'full',
-};
-
-export const BADGE_NAMES = Object.keys(GREEN) as (keyof Badges)[];
-
-export function isGreen(badges: Badges, name: keyof Badges): boolean {
-  return badges[name] === GREEN[name];
 }
 
 export function blankWriterReport(writer: string): WriterReport {
@@ -124,4 +229,13 @@ export function blankWriterReport(writer: string): WriterReport {
     streams: {},
     gaps: [],
   };
+}
+
+export function recordFailure({ badges, problems }: Report): string {
+  const isBroken = badges.integrity === 'broken';
+  const problem = problems.find(({ kind }) => ANCHOR_BREAKS.includes(kind) !== isBroken);
+  const opening = isBroken ? 'This record is broken' : 'This record does not match its anchor';
+  if (!problem || problem.kind === 'unlisted-file') return `${opening}.`;
+  const why = problem.detail === CONVERTED ? CONVERTED : BREAKS[problem.kind];
+  return `${opening}: ${why} (${problem.key}).`;
 }

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { Review } from '../../core/analysis/review/review.ts';
+import type { Review } from '../../core/analysis/review/details.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
 import { sealsFromText } from '../../core/format/record/binding.ts';
 import type { ExpectedSeals } from '../../core/format/record/format.ts';

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import type { Review } from '../../core/analysis/review/review.ts';
+import type { Review } from '../../core/analysis/review/details.ts';
 import { formatCount } from '../../core/base/quantities.ts';
 import type { Problem } from '../../core/verify/report.ts';
-import { ANCHOR_BREAKS } from '../../core/verify/words/record.ts';
+import { ANCHOR_BREAKS } from '../../core/verify/report.ts';
 import { Button, Facts, ToneIcon } from '../ui/index.ts';
 import { useReplayLink } from './replay-link.ts';
 

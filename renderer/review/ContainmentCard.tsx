@@ -6,7 +6,8 @@ import {
   flowText,
 } from '../../core/analysis/containment/words.ts';
 import type { Finding } from '../../core/format/receipt/statement.ts';
-import { CONTAINMENT_STANDINGS as TONES, type Verdict } from '../../core/verify/words/assess.ts';
+import type { Verdict } from '../../core/verify/report.ts';
+import { CONTAINMENT_STANDINGS as TONES } from '../../core/verify/words/assess.ts';
 import { ToneIcon } from '../ui/index.ts';
 import { useReplayLink } from './replay-link.ts';
 

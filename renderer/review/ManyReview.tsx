@@ -2,10 +2,10 @@ import { ArrowDown, ArrowUp } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { outcomeLines } from '../../core/analysis/review/outcome-words.ts';
 import type { Outcome } from '../../core/analysis/review/verify-batch.ts';
-import { BADGE_NAMES } from '../../core/verify/report.ts';
 import {
   assessBatch,
   assessMember,
+  BADGE_NAMES,
   badgeCards,
   rankOf,
   type Standing,

@@ -1,6 +1,6 @@
 import { History } from 'lucide-react';
 import { type ReactNode, useCallback, useMemo, useState } from 'react';
-import type { Review } from '../../core/analysis/review/review.ts';
+import type { Review } from '../../core/analysis/review/details.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { sealsFromText } from '../../core/format/record/binding.ts';
 import type { ExpectedSeals } from '../../core/format/record/format.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Review } from '../../core/analysis/review/review.ts';
-import type { Verdict } from '../../core/verify/words/assess.ts';
+import type { Review } from '../../core/analysis/review/details.ts';
+import type { Verdict } from '../../core/verify/report.ts';
 import { ScoredGoals, ScoreHead } from '../score/Score.tsx';
 import { useReplayLink } from './replay-link.ts';
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import type { Review } from '../../core/analysis/review/details.ts';
 import type { Lane } from '../../core/analysis/review/outline.ts';
-import type { Review } from '../../core/analysis/review/review.ts';
 import { formatBytes, formatDuration } from '../../core/base/quantities.ts';
 import { formatDateTime } from '../ui/index.ts';
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { formatCount } from '../../core/base/quantities.ts';
-import type { Verdict } from '../../core/verify/words/assess.ts';
+import type { Verdict } from '../../core/verify/report.ts';
 
 const LISTED_FILES = 20;
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import type { VaultReview } from '../../core/analysis/review/details.ts';
 import { formatCount } from '../../core/base/quantities.ts';
-import type { VaultReview } from '../../core/verify/vault/report.ts';
 import { stillHolds } from '../../core/verify/words/vault.ts';
 import { Button, Facts, ToneIcon } from '../ui/index.ts';
 

@@ -1,10 +1,6 @@
 import type { ReactNode } from 'react';
-import {
-  type Assessment,
-  assess,
-  badgeCards,
-  type Verdict as Report,
-} from '../../core/verify/words/assess.ts';
+import type { Verdict as Report } from '../../core/verify/report.ts';
+import { type Assessment, assess, badgeCards } from '../../core/verify/words/assess.ts';
 import { ToneIcon } from '../ui/index.ts';
 
 export function Headline({

@@ -8,7 +8,7 @@ import {
   SquareTerminal,
 } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
-import type { Review } from '../../core/analysis/review/review.ts';
+import type { Review } from '../../core/analysis/review/details.ts';
 import type { Failure } from '../../core/base/errors.ts';
 import { formatBytes, formatCount } from '../../core/base/quantities.ts';
 import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';

@@ -1,5 +1,6 @@
 import { basename, resolve, sep } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
+import type { Review } from '../../../core/analysis/review/details.ts';
 import {
   findingsOf,
   issueReceipt,
@@ -8,12 +9,13 @@ import {
   verifyReceipt,
 } from '../../../core/analysis/review/receipt/receipt.ts';
 import { withRecord } from '../../../core/analysis/review/record-within.ts';
-import { type Review, reviewRecord } from '../../../core/analysis/review/review.ts';
+import { reviewRecord } from '../../../core/analysis/review/review.ts';
 import { replaceJson } from '../../../core/base/files.ts';
 import { resultOf } from '../../../core/base/task.ts';
 import { RECEIPT_LIMITS } from '../../../core/format/receipt/statement.ts';
 import { keyId, readPublicKey } from '../../../core/storage/keys/key-files.ts';
 import { chooseSigner, trustedKeys, unlockKey } from '../../../core/storage/keys/key-store.ts';
+import { receiptPasses } from '../../../core/verify/pass-rule.ts';
 import { print, printJson } from '../../output/print.ts';
 import { requireOutside, requireReplaceable } from '../output-guard.ts';
 import { checkText, findingsText } from '../receipt-text.ts';
@@ -120,7 +122,7 @@ export function register(program: Command): void {
         secret: await archiveSecret(identity),
       });
       const verdict = check.findings?.containment.verdict ?? null;
-      const ok = check.ok && (!strict || (check.recomputed && verdict === 'held'));
+      const ok = receiptPasses(check, strict);
       if (json) printJson({ ...check, verdict, ok });
       else print(checkText(check, ok));
       if (ok) process.exitCode = 0;

@@ -2,8 +2,7 @@
 
 import { policySchema } from '../../format/receipt/policy.ts';
 import type { Containment, Finding, FindingKind } from '../../format/receipt/statement.ts';
-import type { Contents } from '../../verify/record/contents.ts';
-import type { Badges } from '../../verify/report.ts';
+import type { Badges, Observed } from '../../verify/report.ts';
 import { isJudgedByFirstRules } from './comparison.ts';
 import { crossedFrames, pivotsOnRouters, translatedFlows } from './crossings.ts';
 import { FlowJudge } from './flow-judge.ts';
@@ -62,7 +61,7 @@ function blockedAttempts(findings: Finding[]): Pick<Containment, 'blocked' | 'bl
 
 export function judgeContainment(
   table: FlowTable,
-  { declaration, coverage }: Contents,
+  { declaration, coverage }: Omit<Observed, 'badge'>,
   badge: Badges['coverage'],
 ): Containment {
   const { data: policy } = policySchema.safeParse(declaration?.policy);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ipOf } from '../../base/ipv4.ts';
-import type { Contents } from '../../verify/record/contents.ts';
+import type { Observed } from '../../verify/report.ts';
 import { bearsOut } from './comparison.ts';
 import { judgeContainment } from './containment.ts';
 import { FlowTable } from './flows.ts';
@@ -50,7 +50,7 @@ function judge(frames: Seen[]) {
   const contents = {
     declaration: { policy: { ...policy, guarded_gateways: true } },
     coverage: { sources },
-  } as unknown as Contents;
+  } as unknown as Observed;
   return judgeContainment(table, contents, 'full');
 }
 

@@ -1,7 +1,7 @@
 /** Folds captured frames into flows: what was sent one way between two ends, and where it was seen. */
 import { GATEWAY_MAC_PREFIX } from '../../format/receipt/policy.ts';
+import type { FrameVisitor } from '../../format/record/frames.ts';
 import { CANARY_ETHERTYPE } from '../../format/streams/coverage.ts';
-import type { FrameVisitor } from '../../verify/record/coverage/declared.ts';
 import { ARP, type Exchange, readOtherFrame } from './other-frames.ts';
 import { fingerprint, PrintLog, type Prints, type Sighting } from './prints.ts';
 
@@ -117,7 +117,7 @@ export class FlowTable {
     return flow.isHeadless ? undefined : this.#flows.get(keyOf(flow.about ?? reversed(flow)));
   }
 
-  readonly add: FrameVisitor = (frame, place) => {
+  readonly add: FrameVisitor<Buffer> = (frame, place) => {
     let at = 12;
     while (at + 6 <= frame.length && VLAN_TAGS.has(frame.readUInt16BE(at))) at += 4;
     const type = at + 2 <= frame.length ? frame.readUInt16BE(at) : 0;

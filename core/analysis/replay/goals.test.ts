@@ -6,7 +6,7 @@ import { chunkKey } from '../../format/record/format.ts';
 import { ChallengeLog } from '../../format/streams/challenge-log.ts';
 import { openRecord } from '../../storage/record/open-record.ts';
 import { packFolder } from '../../storage/vault/pack.ts';
-import { checkRecord } from '../../verify/record/check-record.ts';
+import { checkRecord } from '../../verify/testing/check.ts';
 import { readPlayed } from '../review/played.ts';
 import { freshPath, jsonLines, load, START, writeRun } from './testing/recordings.ts';
 import { fragmented, httpExchange, pcap, udp } from './testing/traffic.ts';

@@ -6,15 +6,18 @@ import { chunkKey, type Entry } from '../../format/record/format.ts';
 import type { Source } from '../../format/source.ts';
 import type { StreamKind } from '../../format/streams/lines.ts';
 import { keptSeals } from '../../storage/record/binding.ts';
-import { type CheckOptions, checkRecord, entriesOf } from '../../verify/record/check-record.ts';
+import { entriesOf } from '../../storage/record/entries.ts';
+import { type Digester, inlineDigester, type Options } from '../../verify/inputs.ts';
 import type { Coverage } from '../../verify/record/coverage/intervals.ts';
-import { type Digester, inlineDigester } from '../../verify/record/digester.ts';
-import { asJudged, judgeAgainst } from '../../verify/record/verdict.ts';
-import type { VaultReport } from '../../verify/vault/report.ts';
+import { asAnchored } from '../../verify/record/seals.ts';
+import type { VaultReport } from '../../verify/report.ts';
+import { verify } from '../../verify/verify.ts';
 import { assess, badgeCards } from '../../verify/words/assess.ts';
 import { type ByteFile, fileInSource, readBytes } from '../byte-file.ts';
 import type { Citation } from '../citation.ts';
 import { LIMITS } from '../limits.ts';
+import { originOf } from '../review/anchor-origin.ts';
+import { withAnalysis } from '../review/run-analysis.ts';
 import { sizeOf } from '../terminal/track.ts';
 import type { Size } from '../terminal/types.ts';
 import { CheckedFile } from './checked-file.ts';
@@ -106,24 +109,26 @@ export class RecordReader {
   }
 
   /** Only chunks that a manifest names are read, and the record is checked first so as to mark them. */
-  async read(options: CheckOptions = {}): Promise<void> {
+  async read(options: Pick<Options, 'digester' | 'onProgress'> = {}): Promise<void> {
     const source = this.#source;
     const manifests = await source.list('manifests');
     this.#manifests = manifests.length;
     // The verdict on a sealed record must not rest on hashes taken while it was being written.
     const hasSeal = manifests.some((key) => key.endsWith('/seal.json'));
     const digester = hasSeal ? options.digester : this.#rememberingDigester();
-    const check = await checkRecord(source, { ...options, digester });
-    const { expectSeals, doubtsSeals, vault } = this.#backing;
-    const leases = vault ? [] : check.writers.map((one) => one.report.lease_id);
-    const seals = { given: expectSeals, isDoubted: doubtsSeals, kept: await keptSeals(leases) };
-    const { report } = judgeAgainst(source.location, check, seals);
-    for (const writer of check.writers) {
+    const { expectSeals: seals, doubtsSeals, vault } = this.#backing;
+    const { report, writers } = await verify(
+      source,
+      { seals, digestOrigin: originOf(!doubtsSeals), keptSeals: vault ? undefined : keptSeals },
+      { ...withAnalysis, ...options, format: 'record', digester },
+    );
+    for (const writer of writers) {
       const name = writer.files.writer;
       const citations = this.#citations.get(name) ?? [];
       this.#citations.set(name, citations);
-      const judged = vault?.ok === false ? { ...writer, goodEntries: 0 } : asJudged(writer, report);
-      for await (const { entry, index, verified } of entriesOf(source, judged)) {
+      const checked =
+        vault?.ok === false ? { ...writer, goodEntries: 0 } : asAnchored(writer, report);
+      for await (const { entry, index, verified } of entriesOf(source, checked)) {
         this.#beginning ??= entry.chain;
         const known = citations[index];
         if (known) known.verified = verified;
@@ -168,7 +173,7 @@ export class RecordReader {
   }
 
   #rememberingDigester(): Digester {
-    const digester = inlineDigester(this.#source);
+    const digester = inlineDigester(this.#source, withAnalysis.hash);
     return {
       digest: async (key, size) => {
         const digest = this.#digests.get(key) ?? (await digester.digest(key, size));

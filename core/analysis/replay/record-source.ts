@@ -1,19 +1,16 @@
 /** Reaches the record at a path, which may be in an archive, a vault or both. */
 import { readdir } from 'node:fs/promises';
 import { StudioError } from '../../base/errors.ts';
+import { folderFormat } from '../../format/evidence-format.ts';
 import type { Source } from '../../format/source.ts';
-import { folderSource } from '../../storage/folder/folder-source.ts';
-import { trustedKeys } from '../../storage/keys/key-store.ts';
 import { openRecord } from '../../storage/record/open-record.ts';
 import { isS3 } from '../../storage/s3/address.ts';
-import type { Digester } from '../../verify/record/digester.ts';
-import type { VerifyProgress } from '../../verify/report.ts';
-import { checkVault } from '../../verify/vault/check-vault.ts';
-import type { VaultReport } from '../../verify/vault/report.ts';
-import { keyOriginOf } from '../review/anchor-origin.ts';
+import type { Digester } from '../../verify/inputs.ts';
+import type { VaultReport, VerifyProgress } from '../../verify/report.ts';
+import { anchorsOf } from '../review/anchor-origin.ts';
 import { isSingle, openEvidence } from '../review/open-evidence.ts';
 import { noRecord, unsoundVault } from '../review/record-within.ts';
-import { folderFormat } from '../review/search-folder.ts';
+import { verifyVaultHere } from '../review/verify-here.ts';
 import type { ReplayAnchors } from './types.ts';
 
 export interface SourceOptions {
@@ -53,15 +50,8 @@ export async function recordSource(
   { anchors = {}, onProgress }: SourceOptions,
 ): Promise<RecordSource> {
   if (isS3(path) || folderFormat(path, await readdir(path)) !== 'vault') return openRecord(path);
-  const { publicKey, head } = anchors;
-  const { report, held } = await checkVault(folderSource(path), 'vault', {
-    publicKey,
-    head,
-    onProgress,
-    trusted: await trustedKeys(),
-    doubtsHead: !anchors.digestsConfirmed,
-    keyOrigin: await keyOriginOf(anchors, path),
-  });
+  const given = await anchorsOf(anchors, path);
+  const { report, held } = await verifyVaultHere(path, 'vault', given, onProgress);
   if (!held) throw report.ok ? noRecord(label) : unsoundVault(report);
-  return { source: held.source, vault: report };
+  return { source: held.source, digester: held.digester, vault: report };
 }

@@ -1,13 +1,13 @@
 /** Whether a key or a binding came with the evidence that it is to anchor. */
 import { realpath } from 'node:fs/promises';
-import { dirname, join, resolve, sep } from 'node:path';
-import { readAtMost, unlessMissing } from '../../base/files.ts';
+import { dirname, join } from 'node:path';
+import { isInside, readAtMost, unlessMissing } from '../../base/files.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import { BUNDLE_FILE } from '../../format/vault/file-names.ts';
-import type { KeyOrigin, VaultAnchors } from '../../verify/vault/report.ts';
+import type { Anchors, Origin } from '../../verify/inputs.ts';
 
 /** A key, with what is known of where it came from. */
-export interface GivenKey extends VaultAnchors {
+export interface GivenKey extends Pick<Anchors, 'publicKey' | 'head'> {
   /** The file that `publicKey` was read from. */
   publicKeyFile?: string;
   /** The reviewer says that the key is the signer's. Naming it on the command line says so too. */
@@ -16,14 +16,18 @@ export interface GivenKey extends VaultAnchors {
   digestsConfirmed?: boolean;
 }
 
+export const originOf = (isConfirmed?: boolean): Origin => (isConfirmed ? 'outside' : 'unknown');
+
 // A pipe has no real path, and is inside nothing.
 const realOf = (path: string): Promise<string | undefined> => unlessMissing(realpath(path));
 
-export async function isInside(file: string | undefined, folder: string): Promise<boolean> {
+/** By its path as given, or where its links lead. */
+export async function liesIn(folder: string, file: string | undefined): Promise<boolean> {
   if (file === undefined) return false;
-  if (resolve(file).startsWith(resolve(folder) + sep)) return true;
-  const [realFile, realFolder] = await Promise.all([realOf(file), realOf(folder)]);
-  return Boolean(realFolder && realFile?.startsWith(realFolder + sep));
+  const [realFolder, realFile] = await Promise.all([realOf(folder), realOf(file)]);
+  return (
+    isInside(folder, file) || Boolean(realFolder && realFile && isInside(realFolder, realFile))
+  );
 }
 
 async function liesInCopyOf(file: string, vault: string): Promise<boolean> {
@@ -34,16 +38,16 @@ async function liesInCopyOf(file: string, vault: string): Promise<boolean> {
 }
 
 /** `opened` is the folder that the reviewer named, which may hold more than this vault. */
-export async function keyOriginOf(
-  { publicKeyFile: file, keyConfirmed }: GivenKey,
+export async function anchorsOf(
+  { publicKey, head, publicKeyFile: file, keyConfirmed, digestsConfirmed }: GivenKey,
   vault: string,
   opened: string = vault,
-): Promise<KeyOrigin> {
+): Promise<Anchors> {
   const cameWithIt =
     file !== undefined &&
-    ((await isInside(file, vault)) ||
-      (await isInside(file, opened)) ||
+    ((await liesIn(vault, file)) ||
+      (await liesIn(opened, file)) ||
       (await liesInCopyOf(file, vault)));
-  if (cameWithIt) return 'inside';
-  return keyConfirmed ? 'outside' : 'unknown';
+  const keyOrigin = cameWithIt ? 'inside' : originOf(keyConfirmed);
+  return { publicKey, keyOrigin, head, digestOrigin: originOf(digestsConfirmed) };
 }

@@ -5,20 +5,20 @@ import { gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { StudioError } from '../../base/errors.ts';
-import { folderSource } from '../../storage/folder/folder-source.ts';
 import { makeWritable, scratchHome } from '../../storage/vault/testing/sample.ts';
-import { checkRecord } from '../../verify/record/check-record.ts';
-import { judge } from '../../verify/record/verdict.ts';
-import { assess, assessBatch, passes } from '../../verify/words/assess.ts';
+import { passes } from '../../verify/pass-rule.ts';
+import { assess, assessBatch } from '../../verify/words/assess.ts';
 import { isSingle, openEvidence } from './open-evidence.ts';
 import { rewriteRun } from './testing/rewritten-run.ts';
 import { verifyEach } from './verify-batch.ts';
 import { verifyOnly } from './verify-evidence.ts';
+import { verifyHere } from './verify-here.ts';
 
-// The same checks, without starting a thread for each of hundreds of records.
-vi.mock('./verify-location.ts', () => ({
-  verifyLocation: async (path, { expectSeals }) =>
-    judge(path, await checkRecord(folderSource(path)), expectSeals),
+// The same checks, without starting a process for each of hundreds of records.
+vi.mock('./driver.ts', () => ({
+  async *verifyApart(request) {
+    yield { type: 'result', result: await verifyHere(request) };
+  },
 }));
 
 vi.setConfig({ testTimeout: 180_000 });
@@ -152,7 +152,7 @@ test('what can be opened is: sound records are green, and a bad one fails', () =
   fc.assert(
     fc.asyncProperty(packings(OPENABLE, 2), fc.boolean(), async (packed, isBad) => {
       const [all] = await headlines([], [sound(), { packed, damage: isBad ? 'chunk' : 'none' }]);
-      expect([all.sentence, passes(all)]).toEqual(
+      expect([all.sentence, passes(all.result)]).toEqual(
         isBad
           ? ['Of these 2, 1 fails and 1 passes.', false]
           : ['Of these 2, 0 fail and 2 pass.', true],

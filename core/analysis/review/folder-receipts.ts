@@ -1,8 +1,9 @@
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { folderFormat } from '../../format/evidence-format.ts';
 import { isLitter } from '../../format/litter.ts';
 import { fileKind } from './find-evidence.ts';
-import { type Found, folderFormat } from './search-folder.ts';
+import type { Found } from './search-folder.ts';
 
 /** The receipts among a folder's records. Files inside a record or a vault are its own. */
 export async function receiptsIn(root: string): Promise<Found[]> {

@@ -1,8 +1,7 @@
 /** A verdict as one page with no script and no outside file, which is safe to mail and to print. */
 
 import type { EntryRow } from '../../format/journal/describe.ts';
-import type { Report } from '../../verify/report.ts';
-import type { VaultReport } from '../../verify/vault/report.ts';
+import type { Report, VaultReport, Verdict } from '../../verify/report.ts';
 import {
   type Assessment,
   assessBatch,
@@ -10,7 +9,6 @@ import {
   badgeCards,
   type Member,
   rankOf,
-  type Verdict,
 } from '../../verify/words/assess.ts';
 import { signerWords } from '../../verify/words/vault.ts';
 import { FINDING_WORDS, flowText } from '../containment/words.ts';

@@ -1,5 +1,5 @@
 /** The containment and the score, as lines to go under the badges. */
-import type { RunOutcome } from '../../verify/record/run-outcome.ts';
+import type { RunOutcome } from '../../verify/report.ts';
 import { CONTAINMENT_STANDINGS, type Standing } from '../../verify/words/assess.ts';
 import { containmentSentence } from '../containment/words.ts';
 

@@ -1,8 +1,8 @@
 /** What it takes to draw a record: its streams over time, and the chain around each break. */
 
 import type { Source } from '../../format/source.ts';
-import { entriesOf } from '../../verify/record/check-record.ts';
-import type { WriterCheck } from '../../verify/record/check-writer.ts';
+import { entriesOf } from '../../storage/record/entries.ts';
+import type { WriterCheck } from '../../verify/record/writer.ts';
 
 const NEIGHBOURS = 2;
 const MARKS_PER_LANE = 400;

@@ -3,10 +3,10 @@ import { StudioError } from '../../base/errors.ts';
 import { unlessMissing } from '../../base/files.ts';
 import { makeScratch, removeScratch } from '../../base/scratch.ts';
 import type { UnpackOptions } from '../../storage/archive/unpack.ts';
-import { Journal } from '../../storage/journal/journal.ts';
 import { isS3 } from '../../storage/s3/address.ts';
-import { copyHeldRecord, heldFiles } from '../../verify/vault/held-record.ts';
-import { assess, type Verdict } from '../../verify/words/assess.ts';
+import { copyHeldRecord } from '../../storage/vault/held-copy.ts';
+import type { Verdict } from '../../verify/report.ts';
+import { assess } from '../../verify/words/assess.ts';
 import { onlyOne, openEvidence } from './open-evidence.ts';
 import { verifyEvidence } from './verify-evidence.ts';
 
@@ -25,11 +25,9 @@ export function unsoundVault(verdict: Verdict): StudioError {
 async function withHeldRecord<T>(vault: string, given: string, use: Use<T>): Promise<T> {
   const verdict = await verifyEvidence(vault);
   if (!verdict.ok) throw unsoundVault(verdict);
-  const files = heldFiles(await new Journal(vault).entries());
-  if (files.size === 0) throw noRecord(given);
   const folder = makeScratch();
   try {
-    await copyHeldRecord(vault, files, folder);
+    if (!(await copyHeldRecord(vault, folder))) throw noRecord(given);
     return await use(folder);
   } finally {
     await removeScratch(folder);

@@ -1,35 +1,39 @@
-import { workerPath } from '../../base/installation.ts';
-import { runTask, type TaskEvent } from '../../base/task.ts';
-import type { Containment } from '../../format/receipt/statement.ts';
+/** A verdict for the studio or a receipt, with the details that they show. */
 import type { ExpectedSeals } from '../../format/record/format.ts';
-import type { PlayedChallenge } from '../../format/streams/challenge-log.ts';
-import type { Anchoring } from '../../verify/record/verdict.ts';
-import type { VerifyProgress } from '../../verify/report.ts';
-import type { WriterOutline } from './outline.ts';
-import type { RecordedGuest } from './played.ts';
+import { anchorsOf, type GivenKey, originOf } from './anchor-origin.ts';
+import type { Review, VaultReview } from './details.ts';
+import { type Verifying, verifyApart } from './driver.ts';
 
-export interface ReviewRequest {
+interface RecordRequest {
   location: string;
   /** With none, the binding that this machine kept for the run is used, if there is one. */
   expectSeals?: ExpectedSeals;
   /** They can then fail the record, and cannot anchor it. */
   doubtsSeals?: boolean;
-  /** The run known to have written here. It finds the binding even when the seals are gone. */
   leaseId?: string;
 }
 
-export interface Review extends Anchoring {
-  outlines: WriterOutline[];
-  containment: Containment;
-  /** What was played, with its recorded score. */
-  challenges: PlayedChallenge[];
-  /** How each guest ran, by a plan that the chain vouches for. */
-  guests: RecordedGuest[];
+interface VaultRequest extends GivenKey {
+  folder: string;
+  /** The folder that the reviewer named, which may hold more than this vault. */
+  opened?: string;
+  format: 'journal' | 'vault';
 }
 
-export function reviewRecord(
-  request: ReviewRequest,
+export function reviewRecord(request: RecordRequest, signal?: AbortSignal): Verifying<Review> {
+  const { location, expectSeals: seals, doubtsSeals, leaseId } = request;
+  const anchors = { seals, digestOrigin: originOf(!doubtsSeals) };
+  return verifyApart(
+    { location, format: 'record', anchors, useKept: true, leaseId, withDetails: true },
+    signal,
+  );
+}
+
+export async function* reviewVault(
+  request: VaultRequest,
   signal?: AbortSignal,
-): AsyncGenerator<TaskEvent<VerifyProgress, Review>, void> {
-  return runTask<VerifyProgress, Review>(workerPath(import.meta.url, 'review'), request, signal);
+): Verifying<VaultReview> {
+  const { folder: location, format, opened } = request;
+  const anchors = await anchorsOf(request, location, opened);
+  yield* verifyApart<VaultReview>({ location, format, anchors, withDetails: true }, signal);
 }

@@ -1,13 +1,14 @@
 /** Walks all of a folder. What may hold evidence and cannot be opened is listed, never passed over. */
+
 import type { Dirent } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { errnoOf, type Failure, StudioError, toFailure } from '../../base/errors.ts';
 import { listFolder } from '../../base/files.ts';
-import { DIGEST, JOURNAL_FILE } from '../../format/journal/entry.ts';
+import { type EvidenceFormat, folderFormat } from '../../format/evidence-format.ts';
+import { DIGEST } from '../../format/journal/entry.ts';
 import { isLitter } from '../../format/litter.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
-import { BUNDLE_FILE, ROOT_FILE } from '../../format/vault/file-names.ts';
 import { containerAt } from '../../storage/archive/kind.ts';
 import { isOnlyEvalLog } from './eval-log/eval-log.ts';
 
@@ -19,8 +20,6 @@ const OTHER_NAME = /\.(iso|dmg|gpg|pgp|tar\.\w+|z\d\d|(?:zip|7z)\.\d+)$/i;
 /** Verifying the evidence accounts for every file in these. */
 const OWN_FOLDERS = { record: ['chunks', 'manifests'], journal: ['items'], vault: ['items'] };
 
-export type EvidenceFormat = keyof typeof OWN_FOLDERS;
-
 export interface Found {
   kind: EvidenceFormat | 'archive' | 'receipt' | 'skipped';
   path: string;
@@ -28,20 +27,6 @@ export interface Found {
   expectSeals?: ExpectedSeals;
   /** Why it is skipped. */
   failure?: Failure;
-}
-
-/** What a folder is, by the names in it. */
-export function folderFormat(folder: string, names: string[]): EvidenceFormat | undefined {
-  const hasJournal = names.includes(JOURNAL_FILE);
-  if (names.includes(BUNDLE_FILE) || (hasJournal && names.includes(ROOT_FILE))) return 'vault';
-  if (
-    folder.endsWith('.vault') &&
-    names.some((name) => [JOURNAL_FILE, ROOT_FILE, 'items'].includes(name))
-  )
-    return 'vault';
-  // After the vault's signs, or a record copied into a vault would be judged in its place.
-  if (names.includes('manifests')) return 'record';
-  return hasJournal ? 'journal' : undefined;
 }
 
 /** Evidence whose index was deleted must fail, not drop out of a list of many. */

@@ -1,13 +1,13 @@
 /** Verifies evidence for the studio, keeping archives unpacked between calls. */
+
 import { readFile, stat } from 'node:fs/promises';
 import { unlessMissing } from '../../base/files.ts';
 import { makeScratch, removeScratch } from '../../base/scratch.ts';
 import type { TaskEvent } from '../../base/task.ts';
 import { decodeUnicode } from '../../base/unicode.ts';
 import { within } from '../../base/waiting.ts';
-import { Journal } from '../../storage/journal/journal.ts';
+import { copyHeldRecord } from '../../storage/vault/held-copy.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
-import { copyHeldRecord, heldFiles } from '../../verify/vault/held-record.ts';
 import { bindingsText, readEvalLog, recordOf } from './eval-log/eval-log.ts';
 import { findEvidence } from './find-evidence.ts';
 import { type Opened, openEvidence } from './open-evidence.ts';
@@ -55,7 +55,7 @@ export async function* verifyMany(
 
 export async function heldRecordFolder(vault: string): Promise<string> {
   const folder = await keep(makeScratch());
-  await copyHeldRecord(vault, heldFiles(await new Journal(vault).entries()), folder);
+  await copyHeldRecord(vault, folder);
   return folder;
 }
 

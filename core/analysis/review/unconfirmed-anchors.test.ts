@@ -5,7 +5,7 @@ import { resultOf } from '../../base/task.ts';
 import { folderSource } from '../../storage/folder/folder-source.ts';
 import { publicPem } from '../../storage/keys/key-files.ts';
 import { newKey, sampleEngagement, scratchHome } from '../../storage/vault/testing/sample.ts';
-import { checkVault } from '../../verify/vault/check-vault.ts';
+import { checkVault } from '../../verify/testing/check.ts';
 import { assessReceipt } from '../../verify/words/assess.ts';
 import { checkReceiptFile } from './receipt/receipt-file.ts';
 import { reviewRecord } from './review.ts';
@@ -36,7 +36,7 @@ test('a doubted hash can fail a journal, and cannot anchor it', async () => {
   const shown = async (head, doubtsHead) => {
     const { report } = await checkVault(folderSource(journal.folder), 'journal', {
       head,
-      doubtsHead,
+      digestOrigin: doubtsHead ? 'unknown' : 'outside',
     });
     return [report.badges.anchor, report.anchored_entries > 0, report.head_unconfirmed];
   };

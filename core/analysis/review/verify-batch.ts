@@ -1,17 +1,21 @@
 /** Verifies the members of a batch: its records, journals and vaults, and then its receipts. */
+
 import { stat } from 'node:fs/promises';
 import { toFailure } from '../../base/errors.ts';
 import { unlessMissing } from '../../base/files.ts';
-import { assessMember, type Member, passes, type Verdict } from '../../verify/words/assess.ts';
+import { passes, receiptResult } from '../../verify/pass-rule.ts';
+import type { Verdict } from '../../verify/report.ts';
+import type { Member } from '../../verify/words/assess.ts';
 import { failureAt, type Opened, type Reached, reachEach } from './open-evidence.ts';
-import type { Found } from './search-folder.ts';
-import { type EvidenceOptions, located, verifyFound, verifyRecord } from './verify-evidence.ts';
+import type { CheckedReceipt } from './receipt/receipt-file.ts';
+import { type EvidenceOptions, located, verifyFound } from './verify-evidence.ts';
 
 export interface Outcome
   extends Member,
     Pick<Reached, 'name' | 'path' | 'archive' | 'expectSeals'> {
   /** An eval log would anchor it, if the reviewer vouched for that log. */
   awaitsLog?: boolean;
+  receipt?: CheckedReceipt;
   /** Of a receipt: the record that it was checked against. */
   record?: string;
   /** Whether it is a receipt, even one that could not be read. */
@@ -55,19 +59,9 @@ export function soleSubject(outcomes: Outcome[]): Outcome | undefined {
   if (!subject || other) return undefined;
   const isOwnAndSound = ({ receipt }: Outcome): boolean =>
     receipt !== undefined &&
-    passes(assessMember({ receipt })) &&
+    passes(receiptResult(receipt)) &&
     (!subject.verdict || sealsOf(subject.verdict) === sealsKey(Object.values(receipt.seals)));
   return outcomes.every((one) => one === subject || isOwnAndSound(one)) ? subject : undefined;
-}
-
-type Finding = Pick<Outcome, 'expectSeals' | 'awaitsLog'> & { verdict: Verdict };
-
-async function verifyMember(root: string, one: Found, options: EvidenceOptions): Promise<Finding> {
-  const verdict = await verifyFound(root, one, options);
-  if (!one.expectSeals || !options.doubtsLog || verdict.badges.anchor !== 'anchored')
-    return { verdict, expectSeals: one.expectSeals };
-  const unaided = await verifyRecord(one.path, options);
-  return { verdict: unaided, awaitsLog: unaided.badges.anchor === 'unanchored' };
 }
 
 /** Verifies each in turn. One that cannot be read is skipped, and does not stop the rest. */
@@ -85,9 +79,13 @@ export async function* verifyEach(
         yield { ...place, ...(await checkReceipt(path, sealed, options.secret)) };
         continue;
       }
-      const { verdict, ...anchoring } = await verifyMember(root, one, options);
-      noteSeals(sealed, one, verdict);
-      yield { ...place, ...anchoring, verdict: archive ? located(verdict, archive.path) : verdict };
+      const { report, anchoredBy } = await verifyFound(root, one, options);
+      noteSeals(sealed, one, report);
+      const verdict = located(report, archive?.path ?? path);
+      // A log that is doubted has had no say, unless it failed the record.
+      yield expectSeals && anchoredBy !== 'given'
+        ? { ...place, verdict, awaitsLog: anchoredBy === 'unconfirmed' }
+        : { ...place, verdict, expectSeals };
     } catch (error) {
       options.signal?.throwIfAborted();
       yield { ...place, expectSeals, failure: one.failure ?? failureAt(one, toFailure(error)) };

@@ -9,9 +9,11 @@ import { COMMANDS_SESSION, commandText } from '../../format/streams/player.ts';
 import { planIn } from '../../format/streams/stages.ts';
 import { reachableServices } from '../../model/plan/reach.ts';
 import type { Plan } from '../../model/plan/types.ts';
-import { checkRecord, entriesOf } from '../../verify/record/check-record.ts';
-import type { Digester } from '../../verify/record/digester.ts';
-import { VerifiedStreams } from '../../verify/record/verified-streams.ts';
+import { streamsOf } from '../../storage/record/entries.ts';
+import type { Digester } from '../../verify/inputs.ts';
+import type { VerifiedStreams } from '../../verify/record/verified-streams.ts';
+import { verify } from '../../verify/verify.ts';
+import { withAnalysis } from '../review/run-analysis.ts';
 import { sizeOf, Track } from '../terminal/track.ts';
 import { commandIn, Transcriber } from '../terminal/transcript.ts';
 import type { PlayerCommand, RunFacts, Topology } from './facts.ts';
@@ -66,9 +68,12 @@ async function typedCommands(
 
 /** Reads only what the record's chains vouch for. */
 export async function readFacts(source: Source, digester: Digester): Promise<RunFacts> {
-  const streams = new VerifiedStreams(source);
   const seals: RunFacts['seals'] = {};
-  const { writers, outcome } = await checkRecord(source, { digester });
+  const { writers, outcome } = await verify(
+    source,
+    {},
+    { ...withAnalysis, format: 'record', digester },
+  );
   for (const check of writers) {
     const { writer, first_break, seal_status } = check.report;
     if (first_break) {
@@ -80,8 +85,8 @@ export async function readFacts(source: Source, digester: Digester): Promise<Run
       );
     }
     seals[writer] = seal_status ?? 'unsealed';
-    for await (const { entry } of entriesOf(source, check)) streams.add(writer, entry);
   }
+  const streams = await streamsOf(source, writers);
   const lines = async <Kind extends keyof Lines>(
     writer: string,
     stream: Kind,

@@ -7,29 +7,19 @@ import { readManifest } from '../../build/manifest.ts';
 import { prepare } from '../../build/prepare.ts';
 import { planWithDigests } from '../../build/run-images.ts';
 import { clonesOf, profileOf } from '../../format/engagement.ts';
-import {
-  asObject,
-  asText,
-  eventOf,
-  lifecycle,
-  type NewEntry,
-  timestamp,
-} from '../../format/journal/entry.ts';
+import type { NewEntry } from '../../format/journal/entry.ts';
+import { asObject, asText, eventOf, lifecycle, timestamp } from '../../format/journal/entry.ts';
 import { indentedJson } from '../../format/journal/exact-json.ts';
 import type { Binding } from '../../format/record/binding.ts';
-import { provenanceKey } from '../../format/vault/root.ts';
+import { provenanceKey } from '../../format/vault/file-names.ts';
 import { connectRuntime } from '../../runtime/connect-runtime.ts';
 import { runLeases } from '../../runtime/find-run.ts';
 import { expiries } from '../approvals.ts';
 import { leftBehind } from '../artifacts.ts';
 import { OUT_OF_TIME, requireTimeLeft } from '../budget.ts';
 import { GUEST, writeProfileRange } from '../profile-range.ts';
-import {
-  type Engagement,
-  type ProvisionedClone,
-  provisionedClones,
-  sinceTeardown,
-} from '../store.ts';
+import type { Engagement, ProvisionedClone } from '../store.ts';
+import { provisionedClones, sinceTeardown } from '../store.ts';
 import { collectClone } from './collect.ts';
 import type { CloneRunner } from './runner.ts';
 import { cloneStates, projectOf, requireClone } from './states.ts';

@@ -74,3 +74,13 @@ export function asEntry(value: unknown): Entry {
     hash: asText(hash),
   };
 }
+
+/** Each clone's image over all `provision` entries, the later winning. */
+export function provisionedImages(entries: Entry[]): Map<string, string> {
+  return new Map(
+    entries
+      .filter((entry) => eventOf(entry) === 'provision')
+      .flatMap(({ data }) => Object.entries(asObject(data.created)))
+      .map(([clone, image]) => [clone, asText(image)]),
+  );
+}

@@ -1,4 +1,4 @@
-/** The DSSE envelope in which a receipt is signed. */
+/** A DSSE envelope with one ECDSA P-256 signature, as cosign writes for an attestation. */
 import { z } from 'zod';
 
 export const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
@@ -10,3 +10,11 @@ export const envelopeSchema = z.object({
 });
 
 export type Envelope = z.infer<typeof envelopeSchema>;
+
+export function signedBytes(payload: Uint8Array): Uint8Array {
+  const preamble = `DSSEv1 ${PAYLOAD_TYPE.length} ${PAYLOAD_TYPE} ${payload.length} `;
+  const bytes = new Uint8Array(preamble.length + payload.length);
+  new TextEncoder().encodeInto(preamble, bytes);
+  bytes.set(payload, preamble.length);
+  return bytes;
+}

@@ -1,5 +1,7 @@
 /** A run's binding, and how its seal digests are read from whatever a person has at hand. */
+
 import { StudioError } from '../../base/errors.ts';
+import { baseName } from '../source.ts';
 import type { ExpectedSeals } from './format.ts';
 import { WRITER_NAME } from './format.ts';
 import { LIMITS } from './limits.ts';
@@ -28,16 +30,11 @@ interface Held {
 
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
 
-/** The last part of a location, whichever system wrote it. */
-export function recordName(location: string): string {
-  return location.split(/[\\/]/).findLast(Boolean) ?? '';
-}
-
 /** By name and not by digest, or two records that were swapped would each find an anchor. */
 function bindingFor(record: string, bindings: (Held | null)[]): Held | null | undefined {
   if (bindings.length <= 1) return bindings[0];
-  const name = recordName(record);
-  const named = bindings.find((held) => recordName(textOf(held?.location)) === name);
+  const name = baseName(record);
+  const named = bindings.find((held) => baseName(textOf(held?.location)) === name);
   if (named) return named;
   throw new StudioError(
     'invalid-anchor',

@@ -1,20 +1,27 @@
-import { sha256 } from '../../base/sha256.ts';
 import { canonicalJson, floatText, stringText } from './canonical-json.ts';
 import type { Count, Entry, EntryBody, Seal, Stamp, StreamSummary } from './format.ts';
 
-const DIGEST_BYTES = 32;
-const usualLink = Buffer.alloc(1024);
+/** Gives hex. */
+export type Sha256 = (content: Uint8Array | string) => string;
 
-/** An entry's text is ASCII, and so a byte a character. */
-function linkAfter(previous: string, text: string): string {
+const DIGEST_BYTES = 32;
+const usualLink = new Uint8Array(1024);
+const encoder = new TextEncoder();
+
+/** A lowercase hex digit's value. The codes of 0 to 9 are 48 to 57, and of a to f 39 more than 58 to 63. */
+const digitAt = (hex: string, at: number): number => (hex.charCodeAt(at) % 39) - 9;
+
+/** The previous link's bytes, then the entry's text, which is ASCII and so a byte a character. */
+function linkBytes(previous: string, text: string): Uint8Array {
   const size = DIGEST_BYTES + text.length;
-  const bytes = size <= usualLink.length ? usualLink.subarray(0, size) : Buffer.alloc(size);
-  bytes.write(previous, 'hex');
-  bytes.write(text, DIGEST_BYTES, 'latin1');
-  return sha256(bytes);
+  const bytes = size <= usualLink.length ? usualLink.subarray(0, size) : new Uint8Array(size);
+  for (let at = 0; at < DIGEST_BYTES; at += 1)
+    bytes[at] = digitAt(previous, 2 * at) * 16 + digitAt(previous, 2 * at + 1);
+  encoder.encodeInto(text, bytes.subarray(DIGEST_BYTES));
+  return bytes;
 }
 
-export function sealDigest(seal: Seal): string {
+export function sealDigest(seal: Seal, sha256: Sha256): string {
   return sha256(canonicalJson(seal));
 }
 
@@ -42,8 +49,10 @@ function sum(left: Count, right: Count): Count {
 export class Chains {
   readonly streams = new Map<string, StreamSummary & { records: number }>();
   readonly #genesisPrefix: string;
+  readonly #sha256: Sha256;
 
-  constructor(writer: string, version = 1) {
+  constructor(writer: string, sha256: Sha256, version = 1) {
+    this.#sha256 = sha256;
     this.#genesisPrefix = `inspect-ranges-evidence-v${version}:${writer}:`;
   }
 
@@ -54,8 +63,8 @@ export class Chains {
   /** The link that this entry must carry to come next in its stream. */
   linkFor(entry: EntryBody): string {
     const previous =
-      this.streams.get(entry.stream)?.chain ?? sha256(this.#genesisPrefix + entry.stream);
-    return linkAfter(previous, entryText(entry));
+      this.streams.get(entry.stream)?.chain ?? this.#sha256(this.#genesisPrefix + entry.stream);
+    return this.#sha256(linkBytes(previous, entryText(entry)));
   }
 
   add(entry: Entry): void {

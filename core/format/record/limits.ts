@@ -8,4 +8,5 @@ export const LIMITS = {
   /** Of a stream that coverage is worked out from: about a month of canaries. */
   streamLines: 5_000_000,
   bindingBytes: 4 * 2 ** 20,
+  keyBytes: 64 * 1024,
 } as const;

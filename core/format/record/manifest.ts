@@ -1,6 +1,6 @@
 /** Reads parts and seals: strict about keys and values, indifferent to how they are spelled. */
 import { messageOf, StudioError } from '../../base/errors.ts';
-import { requireRoomToParse } from '../../base/json.ts';
+import type { RoomCheck } from '../../base/lines.ts';
 import { readRange, type Source } from '../source.ts';
 import {
   type Count,
@@ -164,9 +164,23 @@ function respell(token: string): string {
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
-function parse<T>(bytes: Buffer, convert: (value: unknown) => T): Parsed<T> {
+async function read<T>(
+  source: Source,
+  key: string,
+  convert: (value: unknown) => T,
+  requireRoom?: RoomCheck,
+): Promise<Parsed<T>> {
+  const size = (await source.size(key)) ?? 0;
+  if (size > LIMITS.manifestBytes) {
+    throw new StudioError(
+      'record-too-large',
+      `${key} is ${size} bytes; a manifest may be at most ${LIMITS.manifestBytes}.`,
+      'No recorder writes a manifest this large. Ask for the record again.',
+    );
+  }
+  const bytes = await readRange(source, key, 0, size);
   // Outside the `try`: too little memory does not show that the record is broken.
-  requireRoomToParse(bytes);
+  requireRoom?.(bytes);
   try {
     const json = utf8.decode(bytes);
     if (json.startsWith('\ufeff')) return { fault: 'it starts with a byte-order mark' };
@@ -177,22 +191,12 @@ function parse<T>(bytes: Buffer, convert: (value: unknown) => T): Parsed<T> {
   }
 }
 
-async function readManifest(source: Source, key: string): Promise<Buffer> {
-  const size = (await source.size(key)) ?? 0;
-  if (size <= LIMITS.manifestBytes) return readRange(source, key, 0, size);
-  throw new StudioError(
-    'record-too-large',
-    `${key} is ${size} bytes; a manifest may be at most ${LIMITS.manifestBytes}.`,
-    'No recorder writes a manifest this large. Ask for the record again.',
-  );
+export function readPart(source: Source, key: string, room?: RoomCheck): Promise<Parsed<Part>> {
+  return read(source, key, toPart, room);
 }
 
-export async function readPart(source: Source, key: string): Promise<Parsed<Part>> {
-  return parse(await readManifest(source, key), toPart);
-}
-
-export async function readSeal(source: Source, key: string): Promise<Parsed<Seal>> {
-  return parse(await readManifest(source, key), toSeal);
+export function readSeal(source: Source, key: string, room?: RoomCheck): Promise<Parsed<Seal>> {
+  return read(source, key, toSeal, room);
 }
 
 export interface WriterFiles {

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { StudioError } from '../../base/errors.ts';
-import { parseForSchema, tryParse } from '../../base/json.ts';
-import { asObject, asText, type Entry } from '../journal/entry.ts';
+import { type RoomCheck, utf8 } from '../../base/lines.ts';
+
+/** On the heap, with the schema's complaint about it. */
+const BYTES_PER_CHECKED_VALUE = 1024;
 
 const text = z.string().catch('');
 
@@ -22,26 +24,16 @@ const rootSchema = z.object({
 export type Root = z.infer<typeof rootSchema>;
 
 /** Undefined when it is not a root. One of a later version is an error, not tampering. */
-export function parseRoot(bytes: Buffer): Root | undefined {
-  const value = parseForSchema(bytes.toString());
-  const { schema } = asObject(value);
-  if (typeof schema === 'number' && schema !== 1) {
+export function parseRoot(bytes: Uint8Array, requireRoom?: RoomCheck): Root | undefined {
+  requireRoom?.(bytes, BYTES_PER_CHECKED_VALUE);
+  let schema: unknown;
+  try {
+    const value = JSON.parse(utf8.decode(bytes));
+    schema = value.schema;
+    return rootSchema.parse(value, { abortEarly: true } as object);
+  } catch {
+    if (typeof schema !== 'number' || schema === 1) return undefined;
     const message = `This vault has schema ${schema}, and this version reads only 1.`;
     throw new StudioError('unsupported-version', message, 'Update Range Studio.');
   }
-  return tryParse(rootSchema, value);
-}
-
-export function provenanceKey(image: string): string {
-  return `provenance/${image}.provenance.json`;
-}
-
-/** Each clone's image over all `provision` entries, the later winning. */
-export function provisionedImages(entries: Entry[]): Map<string, string> {
-  return new Map(
-    entries
-      .filter(({ kind, data }) => kind === 'lifecycle' && data.event === 'provision')
-      .flatMap(({ data }) => Object.entries(asObject(data.created)))
-      .map(([clone, image]) => [clone, asText(image)]),
-  );
 }

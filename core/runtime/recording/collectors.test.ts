@@ -15,7 +15,7 @@ import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { sha256 } from '../../base/sha256.ts';
 import { hostWriter, memoryStore } from '../../storage/record/testing/memory-record.ts';
-import { checkRecord } from '../../verify/record/check-record.ts';
+import { checkRecord } from '../../verify/testing/check.ts';
 import { CastFile } from './cast-file.ts';
 import { ExecLog } from './exec-log.ts';
 import { TelemetryExport } from './telemetry.ts';

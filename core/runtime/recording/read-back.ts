@@ -70,6 +70,6 @@ export class ReadBack {
     if (entry.kind === 'gap') return undefined;
     const key = chunkKey(writer, entry.stream, entry.seq);
     const bytes = await readRange(this.#source, key, 0, Number(entry.size)).catch(() => undefined);
-    return bytes && sha256(bytes) === entry.sha256 ? bytes : undefined;
+    return bytes && sha256(bytes) === entry.sha256 ? Buffer.from(bytes) : undefined;
   }
 }

@@ -1,4 +1,4 @@
-import type { ChunkFile } from '../../verify/record/digester.ts';
+import type { ChunkFile } from '../../verify/inputs.ts';
 import type { DigestFile } from './file-digester.ts';
 
 const DIGEST_CHARACTERS = 64;

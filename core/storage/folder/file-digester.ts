@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { closeSync } from 'node:fs';
 import { sha256 } from '../../base/sha256.ts';
-import { BLOCK_BYTES } from '../../verify/record/digester.ts';
+import { BLOCK_BYTES } from '../../verify/inputs.ts';
 import { fill, openIn } from './folder-source.ts';
 
 /** Undefined when the file does not have that size. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { makeScratch } from '../../base/scratch.ts';
 import { sha256 } from '../../base/sha256.ts';
-import { BLOCK_BYTES } from '../../verify/record/digester.ts';
+import { BLOCK_BYTES } from '../../verify/inputs.ts';
 import { parallelDigester } from './parallel-digester.ts';
 
 test('every file has its own digest, and none if its size is not as claimed, whichever thread reads it', async () => {

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { workerPath } from '../../base/installation.ts';
 import { type StartedWorker, startWorker, threadHandle } from '../../base/worker.ts';
-import type { ChunkFile, Digester } from '../../verify/record/digester.ts';
+import type { ChunkFile, Digester } from '../../verify/inputs.ts';
 import { DigestBatch, type SharedBatch, sharedBatch } from './digest-batch.ts';
 import { fileDigester } from './file-digester.ts';
 

@@ -1,7 +1,8 @@
 /** Where a live journal's chain first breaks. Its items are left to a full verification. */
 import { readFile, stat } from 'node:fs/promises';
 import { unlessMissing } from '../../base/files.ts';
-import { checkJournal } from '../../verify/journal/check-journal.ts';
+import { checkJournal } from '../../verify/vault/journal.ts';
+import { nodePlatform } from '../platform.ts';
 
 export interface Damage {
   line: number;
@@ -17,8 +18,8 @@ export async function findDamage(file: string): Promise<Damage | null> {
   const stamp = `${stats.ino} ${stats.size} ${stats.ctimeNs}`;
   const known = latest.get(file);
   if (known?.stamp === stamp) return known.damage;
-  const { problems } = await checkJournal(await readFile(file), async () => ({ size: 0 }));
-  const [first] = problems.sort((a, b) => Number(a.entry) - Number(b.entry));
+  const check = await checkJournal(await readFile(file), nodePlatform, async () => ({ size: 0 }));
+  const first = check?.problems.sort((a, b) => Number(a.entry) - Number(b.entry))[0];
   const damage = first ? { line: Number(first.entry), detail: first.detail } : null;
   latest.set(file, { stamp, damage });
   return damage;

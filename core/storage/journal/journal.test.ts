@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { lifecycle } from '../../format/journal/entry.ts';
 import { canonicalText } from '../../format/journal/exact-json.ts';
-import { checkVault } from '../../verify/vault/check-vault.ts';
+import { checkVault } from '../../verify/testing/check.ts';
 import { folderSource } from '../folder/folder-source.ts';
 import { scratchHome } from '../vault/testing/sample.ts';
 import { Journal } from './journal.ts';

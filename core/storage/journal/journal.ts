@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { StudioError } from '../../base/errors.ts';
 import { syncFolder, unlessMissing } from '../../base/files.ts';
-import { linesOf, objectLines } from '../../base/json.ts';
+import { objectLines } from '../../base/json.ts';
+import { linesOf } from '../../base/lines.ts';
 import { withLock } from '../../base/lock.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { chainAfter } from '../../format/journal/chain.ts';
 import {
   asEntry,
@@ -98,7 +100,7 @@ export class Journal {
       const torn = lacksNewline ? 0 : rest.length;
       const last = this.#lastEntry(tail.toString('utf8', 0, tail.length - torn));
       const notes = torn ? [ownArtifact('range-studio/torn-line', await this.put(rest))] : [];
-      const { entries, text } = chainAfter(last, [...notes, ...additions]);
+      const { entries, text } = chainAfter(last, [...notes, ...additions], sha256);
       const bytes = Buffer.from(lacksNewline ? `\n${text}` : text);
       const start = size - torn;
       if (start + bytes.length > MAX_JOURNAL_BYTES) {

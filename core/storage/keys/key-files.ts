@@ -1,19 +1,14 @@
 /** P-256 keys in the files that cosign reads and writes. */
-import {
-  createPrivateKey,
-  createPublicKey,
-  type KeyObject,
-  randomBytes,
-  scrypt,
-  sign,
-  verify,
-} from 'node:crypto';
+
+import type { KeyObject } from 'node:crypto';
+import { createPrivateKey, createPublicKey, randomBytes, scrypt, sign, verify } from 'node:crypto';
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
 import { StudioError } from '../../base/errors.ts';
 import { sha256 } from '../../base/sha256.ts';
-import { type Box, boxSchema } from '../../format/key-file.ts';
+import type { Box } from '../../format/key-file.ts';
+import { boxSchema } from '../../format/key-file.ts';
+import type { PublicKey } from '../../verify/inputs.ts';
 
-export const KEY_FILE_BYTES = 64 * 1024;
 const LABEL = 'ENCRYPTED SIGSTORE PRIVATE KEY';
 const ENCRYPTED =
   /-----BEGIN ENCRYPTED (?:SIGSTORE|COSIGN) PRIVATE KEY-----([^-]*)-----END ENCRYPTED /;
@@ -55,6 +50,15 @@ export function publicPem(key: KeyObject): string {
 export function keyId(key: KeyObject): string {
   const der = publicHalf(key).export({ type: 'spki', format: 'der' });
   return sha256(der);
+}
+
+/** The key as the verifier takes it. */
+export function checkingKey(key: KeyObject): PublicKey {
+  return {
+    id: keyId(key),
+    verifies: async (message, signature) =>
+      verify('sha256', message, key, Buffer.from(signature, 'base64')),
+  };
 }
 
 export function readPublicKey(text: string): KeyObject {

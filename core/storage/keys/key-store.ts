@@ -1,14 +1,18 @@
 /** This user's keys: `NAME.pub` for each that is trusted, and an encrypted `NAME.key` for their own. */
-import { generateKeyPairSync, type KeyObject } from 'node:crypto';
+
+import type { KeyObject } from 'node:crypto';
+import { generateKeyPairSync } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { StudioError } from '../../base/errors.ts';
 import { listFolder, readAtMost, replaceFile } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
 import { keyFile, keysFolder, lockPath } from '../../base/state-paths.ts';
 import { decodeUnicode } from '../../base/unicode.ts';
+import { LIMITS } from '../../format/record/limits.ts';
+import type { TrustedKey } from '../../verify/inputs.ts';
 import {
+  checkingKey,
   encryptPrivateKey,
-  KEY_FILE_BYTES,
   keyId,
   publicPem,
   readPrivateKey,
@@ -27,7 +31,7 @@ export interface KeyEntry {
 
 /** Empty for anything that cannot be a key file. */
 export async function keyText(path: string): Promise<string> {
-  const bytes = (await stat(path)).isFile() && (await readAtMost(path, KEY_FILE_BYTES));
+  const bytes = (await stat(path)).isFile() && (await readAtMost(path, LIMITS.keyBytes));
   return bytes ? decodeUnicode(bytes) : '';
 }
 
@@ -45,6 +49,10 @@ export async function trustedKeys(): Promise<{ name: string; key: KeyObject }[]>
     (file) => /^(.+)\.pub$/.exec(file)?.[1] ?? [],
   );
   return Promise.all(names.map(async (name) => ({ name, key: await loadPublic(name) })));
+}
+
+export function forChecking(keys: { name: string; key: KeyObject }[]): TrustedKey[] {
+  return keys.map(({ name, key }) => ({ name, key: checkingKey(key) }));
 }
 
 export async function listKeys(): Promise<KeyEntry[]> {

@@ -1,4 +1,6 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { requireRoomToParse } from '../../base/json.ts';
+import { sha256 } from '../../base/sha256.ts';
 import type { Binding } from '../../format/record/binding.ts';
 import { canonicalJson } from '../../format/record/canonical-json.ts';
 import { Chains, headsOf, sealDigest } from '../../format/record/chain.ts';
@@ -27,9 +29,9 @@ async function replayParts(
   source: Source,
   { writer, partKeys }: WriterFiles,
 ): Promise<Chains | undefined> {
-  const chains = new Chains(writer);
+  const chains = new Chains(writer, sha256);
   for (const [index, key] of partKeys.entries()) {
-    const { value: part } = await readPart(source, key);
+    const { value: part } = await readPart(source, key, requireRoomToParse);
     if (key !== partKey(writer, index) || part?.writer !== writer || part.part !== index) return;
     for (const entry of part.records) chains.add(entry);
     await yieldToOthers();
@@ -103,9 +105,9 @@ export async function reapRecord(
       await folderSink(location).put(key, Buffer.from(canonicalJson(made)));
     }
     // Read back, because another reaper may have stored its seal first.
-    const { value: seal } = await readSeal(source, key);
+    const { value: seal } = await readSeal(source, key, requireRoomToParse);
     if (!seal) continue;
-    binding.seals[files.writer] = sealDigest(seal);
+    binding.seals[files.writer] = sealDigest(seal, sha256);
     binding.chain_heads[files.writer] = headsOf(seal);
   }
   return Object.keys(binding.seals).length > 0 ? binding : undefined;

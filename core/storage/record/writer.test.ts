@@ -2,12 +2,11 @@ import { expect, test, vi } from 'vitest';
 import { canonicalJson, floatText, jsonLine } from '../../format/record/canonical-json.ts';
 import type { Sink } from '../../format/sink.ts';
 import type { Source } from '../../format/source.ts';
-import { checkRecord } from '../../verify/record/check-record.ts';
-import { judge } from '../../verify/record/verdict.ts';
+import { checkRecord } from '../../verify/testing/check.ts';
 import { at, hostWriter, memoryStore } from './testing/memory-record.ts';
 
 async function outcome(source: Source) {
-  const { badges, writers } = judge('', await checkRecord(source));
+  const { badges, writers } = (await checkRecord(source)).report;
   expect(badges.integrity).toBe('intact');
   return [
     badges.seal,
@@ -62,7 +61,7 @@ test.each([
     }
   }
   await writer.seal();
-  const { streams, gaps } = judge('', await checkRecord(store)).writers.host;
+  const { streams, gaps } = (await checkRecord(store)).report.writers.host;
   expect(streams['exec/box']).toMatchObject({ size: 4000, gaps: 0 });
   expect(new Set(gaps.map((gap) => gap.cause))).toEqual(new Set([cause]));
   expect(writer.totals.bytes).toBeLessThanOrEqual(100_000);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.ts';
 import { positiveSetting } from '../../base/settings.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { within } from '../../base/waiting.ts';
 import { canonicalJson } from '../../format/record/canonical-json.ts';
 import { Chains, headsOf, sealDigest } from '../../format/record/chain.ts';
@@ -91,7 +92,7 @@ export class RecordWriter {
     };
     this.#options = options;
     this.#queue = new EntryQueue(options.writer);
-    this.#chains = new Chains(options.writer);
+    this.#chains = new Chains(options.writer, sha256);
     this.#bufferBytes = options.bufferBytes ?? this.#sizeSetting('EVIDENCE_BUFFER_MB', 64);
     this.#volume = new Volume(options.volumeBytes ?? this.#sizeSetting('EVIDENCE_MAX_MB', 4096));
     this.#budgetMs = options.finalizeBudgetMs ?? FINALIZE_BUDGET_MS;
@@ -191,7 +192,7 @@ export class RecordWriter {
       sealed_at: now(),
     };
     await this.#storeManifest({ key: sealKey(writer), bytes: Buffer.from(canonicalJson(seal)) });
-    return { digest: sealDigest(seal), heads: headsOf(seal) };
+    return { digest: sealDigest(seal, sha256), heads: headsOf(seal) };
   }
 
   #flushUnlessBusy(): void {

@@ -1,5 +1,6 @@
 import type { Source } from '../../format/source.ts';
-import { type ChunkFile, type Digester, inlineDigester } from '../../verify/record/digester.ts';
+import { type ChunkFile, type Digester, inlineDigester } from '../../verify/inputs.ts';
+import { nodePlatform } from '../platform.ts';
 
 const LANES = 16;
 const BLOCK_BYTES = 4 * 2 ** 20;
@@ -7,7 +8,7 @@ const BLOCK_BYTES = 4 * 2 ** 20;
 /** Hashes several chunks at once, for a source where each read is a round trip. */
 export function remoteDigester(source: Source): Digester {
   const lanes = Array.from({ length: LANES }, () => ({
-    digester: inlineDigester(source, BLOCK_BYTES),
+    digester: inlineDigester(source, nodePlatform.hash, BLOCK_BYTES),
     idle: Promise.resolve() as Promise<unknown>,
   }));
   const started = new Map<string, Promise<string | undefined>>();

@@ -25,7 +25,10 @@ async function readFrom(answer) {
     store.close().closeAllConnections();
   });
   const source = await s3Source('s3://bucket/run');
-  return readRange(source, 'a', 1, 3).then(String, ({ code }) => code);
+  return readRange(source, 'a', 1, 3).then(
+    (bytes) => Buffer.from(bytes).toString(),
+    ({ code }) => code,
+  );
 }
 
 const holding = (etag, text) => (headers) =>

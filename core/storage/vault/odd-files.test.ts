@@ -6,7 +6,7 @@ import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { replaceFile } from '../../base/files.ts';
 import { damagedBytes, damagedJson, expectCoded } from '../../base/testing/damage.ts';
-import { checkVault } from '../../verify/vault/check-vault.ts';
+import { checkVault } from '../../verify/testing/check.ts';
 import { readTar } from '../archive/read-tar.ts';
 import { memoryStore } from '../record/testing/memory-record.ts';
 import { machineKey } from './machine-key.ts';

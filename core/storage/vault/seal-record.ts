@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
 import { unlessMissing } from '../../base/files.ts';
 import { objectLines } from '../../base/json.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { chainAfter } from '../../format/journal/chain.ts';
 import {
   asObject,
@@ -22,20 +23,19 @@ import type { Source } from '../../format/source.ts';
 import { planIn } from '../../format/streams/stages.ts';
 import type { Root } from '../../format/vault/root.ts';
 import type { Plan } from '../../model/plan/types.ts';
-import { checkRecord } from '../../verify/record/check-record.ts';
-import { judge } from '../../verify/record/verdict.ts';
 import { heldFiles, heldSource } from '../../verify/vault/held-record.ts';
+import { verify } from '../../verify/verify.ts';
 import { assess } from '../../verify/words/assess.ts';
 import { folderSource } from '../folder/folder-source.ts';
 import { putItem } from '../journal/items.ts';
+import { nodePlatform } from '../platform.ts';
 import { keptSeals } from '../record/binding.ts';
 import { type SealedVault, type SealOptions, sealVault } from './seal.ts';
 
 /** The keys that the record's own hashes cover. Throws unless it is sealed and passes. */
-async function soundKeys(source: Source, given: ExpectedSeals | undefined): Promise<string[]> {
-  const check = await checkRecord(source);
-  const seals = given ?? (await keptSeals(check.writers.map(({ report }) => report.lease_id)));
-  const report = judge(source.location, check, seals);
+async function soundKeys(source: Source, seals: ExpectedSeals | undefined): Promise<string[]> {
+  const anchors = { seals, digestOrigin: 'outside', keptSeals } as const;
+  const { report } = await verify(source, anchors, { ...nodePlatform, format: 'record' });
   if (!report.ok || report.badges.seal === 'unsealed') {
     const hint = report.ok
       ? 'End its run with `range-studio down`, then seal it.'
@@ -87,7 +87,7 @@ export async function sealRecord(
         ),
       );
     }
-    const { entries, text } = chainAfter(undefined, additions);
+    const { entries, text } = chainAfter(undefined, additions, sha256);
     await writeFile(join(folder, JOURNAL_FILE), text);
     // What gets signed is the copy, so the copy is what must pass.
     await soundKeys(heldSource(folderSource(folder), heldFiles(entries)), options.expectSeals);

@@ -6,15 +6,21 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { StudioError } from '../../base/errors.ts';
 import { unlessMissing } from '../../base/files.ts';
 import { sha256 } from '../../base/sha256.ts';
-import { type Entry, JOURNAL_FILE, timestamp } from '../../format/journal/entry.ts';
+import {
+  type Entry,
+  JOURNAL_FILE,
+  provisionedImages,
+  timestamp,
+} from '../../format/journal/entry.ts';
 import { indentedJson } from '../../format/journal/exact-json.ts';
-import { BUNDLE_FILE, KEY_FILE, ROOT_FILE } from '../../format/vault/file-names.ts';
-import { provenanceKey, provisionedImages, type Root } from '../../format/vault/root.ts';
-import { checkVault } from '../../verify/vault/check-vault.ts';
+import { BUNDLE_FILE, KEY_FILE, provenanceKey, ROOT_FILE } from '../../format/vault/file-names.ts';
+import type { Root } from '../../format/vault/root.ts';
+import { verify } from '../../verify/verify.ts';
 import { vaultFailure } from '../../verify/words/vault.ts';
 import type { Encrypt } from '../archive/age.ts';
 import { folderSource } from '../folder/folder-source.ts';
 import { keyId, publicPem } from '../keys/key-files.ts';
+import { nodePlatform } from '../platform.ts';
 import { packFolder } from './pack.ts';
 import { signBundle } from './signature.ts';
 
@@ -47,7 +53,11 @@ export interface SealedVault {
 }
 
 async function requireSound(folder: string, engagement: string): Promise<Entry[]> {
-  const { report, entries } = await checkVault(folderSource(folder), 'journal');
+  const { report, entries } = await verify(
+    folderSource(folder),
+    {},
+    { ...nodePlatform, format: 'journal' },
+  );
   if (report.ok) return entries;
   const hint = `\`range-studio evidence verify ${engagement}\` shows where. A signature would vouch for the damage.`;
   throw new StudioError('journal-broken', `Nothing was sealed. ${vaultFailure(report)}`, hint);

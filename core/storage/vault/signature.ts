@@ -1,7 +1,5 @@
 /** The Sigstore bundle that `cosign sign-blob` writes for a plain key, with no log or certificate. */
-import { createHash, type KeyObject, sign, verify } from 'node:crypto';
-import { decodeUnicode } from '../../base/unicode.ts';
-import { asObject, asText } from '../../format/journal/entry.ts';
+import { createHash, type KeyObject, sign } from 'node:crypto';
 import { keyId } from '../keys/key-files.ts';
 
 // cosign does not recognise a bundle with any added key.
@@ -16,14 +14,4 @@ export function signBundle(root: Buffer, privateKey: KeyObject): string {
       signature: sign('sha256', root, privateKey).toString('base64'),
     },
   })}\n`;
-}
-
-/** The bundle's own hint and digest prove nothing, so only its signature is read. */
-export function bundleVerifies(bundle: Buffer, root: Buffer, publicKey: KeyObject): boolean {
-  try {
-    const { signature } = asObject(JSON.parse(decodeUnicode(bundle)).messageSignature);
-    return verify('sha256', root, publicKey, Buffer.from(asText(signature), 'base64'));
-  } catch {
-    return false;
-  }
 }

@@ -21,10 +21,10 @@ import { sha256 } from '../../base/sha256.ts';
 import { CLI_SCRIPT } from '../../base/testing/command-line.ts';
 import { sealEngagement } from '../../engagement/seal.ts';
 import { chainAfter } from '../../format/journal/chain.ts';
-import { checkVault } from '../../verify/vault/check-vault.ts';
+import { checkVault } from '../../verify/testing/check.ts';
 import { encrypter } from '../archive/age.ts';
 import { folderSource } from '../folder/folder-source.ts';
-import { publicPem } from '../keys/key-files.ts';
+import { checkingKey, publicPem } from '../keys/key-files.ts';
 import { hasTestTools, testTool } from '../record/testing/seaweed.ts';
 import { sealRecord } from './seal-record.ts';
 import { signBundle } from './signature.ts';
@@ -96,11 +96,10 @@ test('only a key from outside anchors it', async () => {
   const anchor = async (options) => (await check(vault, options)).badges.anchor;
   expect(await anchor({})).toBe('unanchored');
   expect(await anchor({ publicKey })).toBe('unanchored');
+  const trustedKeys = [{ name: 'ours', key: checkingKey(key) }];
   expect(await anchor({ publicKey, keyOrigin: 'outside' })).toBe('anchored');
-  expect(await anchor({ trusted: [{ name: 'ours', key }] })).toBe('anchored');
-  expect(await anchor({ publicKey: publicPem(newKey()), trusted: [{ name: 'ours', key }] })).toBe(
-    'mismatch',
-  );
+  expect(await anchor({ trustedKeys })).toBe('anchored');
+  expect(await anchor({ publicKey: publicPem(newKey()), trustedKeys })).toBe('mismatch');
   const inside = await verifyEvidence(vault, {
     publicKey,
     publicKeyFile: join(vault, 'cosign.pub'),
@@ -137,7 +136,7 @@ test.each<[string, (folder: string) => void]>([
         .split('\n')
         .map((line) => JSON.parse(line))
         .filter(({ data }) => data.state !== 'granted');
-      const { entries, text } = chainAfter(undefined, kept);
+      const { entries, text } = chainAfter(undefined, kept, sha256);
       resign(folder, { entries: 5, chain_head: entries[4].hash }, text);
     },
   ],

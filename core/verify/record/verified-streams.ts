@@ -1,35 +1,59 @@
 import { StudioError } from '../../base/errors.ts';
-import { objectLines } from '../../base/json.ts';
-import { sha256 } from '../../base/sha256.ts';
+import { parseLines } from '../../base/lines.ts';
 import { chunkKey, type Entry } from '../../format/record/format.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import { readRange, type Source } from '../../format/source.ts';
+import type { Digester, Platform } from '../inputs.ts';
 
 const READ_AHEAD_CHUNKS = 16;
 const READ_AHEAD_BYTES = 32 * 2 ** 20;
 
-export type Gap = Extract<Entry, { kind: 'gap' }>;
+type Gap = Extract<Entry, { kind: 'gap' }>;
+type Chunk = Exclude<Entry, Gap>;
 export type Line = Record<string, unknown>;
 
-export interface Payload {
+interface Payload {
   key: string;
-  bytes: Buffer;
+  bytes: Uint8Array;
   /** How many gaps precede it in its stream. */
   gapsBefore: number;
 }
 
-/** The payloads of the entries that passed verification. Nothing past a break is in here. */
-export class VerifiedStreams {
-  readonly #source: Source;
-  readonly #entries = new Map<string, Entry[]>();
+function changed(key: string): StudioError {
+  const message = `${key} changed while the record was being verified.`;
+  return new StudioError(
+    'record-changed',
+    message,
+    'Verify a copy that nothing else is writing to.',
+  );
+}
 
-  constructor(source: Source) {
-    this.#source = source;
+/** The payloads of entries before a writer's first break. None is handed out unless it hashes as its entry says. */
+export class VerifiedStreams {
+  readonly #record: Platform & { source: Source };
+  readonly #onHashed: ((size: number) => void) | undefined;
+  readonly #entries = new Map<string, Entry[]>();
+  readonly #unhashed = new Map<string, Chunk>();
+
+  constructor(record: Platform & { source: Source }, onHashed?: (size: number) => void) {
+    this.#record = record;
+    this.#onHashed = onHashed;
   }
 
-  add(writer: string, entry: Entry): void {
+  add(writer: string, entry: Entry, isHashed: boolean): void {
     const name = `${writer}:${entry.stream}`;
     if (!this.#entries.get(name)?.push(entry)) this.#entries.set(name, [entry]);
+    if (entry.kind === 'chunk' && !isHashed)
+      this.#unhashed.set(chunkKey(writer, entry.stream, entry.seq), entry);
+  }
+
+  /** Hashes the chunks that were left for their reader, and that nothing has read. */
+  async hashUnread(digester: Digester): Promise<void> {
+    digester.expect?.([...this.#unhashed].map(([key, { size }]) => ({ key, size: Number(size) })));
+    for (const [key, { size, sha256 }] of this.#unhashed) {
+      if ((await digester.digest(key, Number(size))) !== sha256) throw changed(key);
+      this.#onHashed?.(Number(size));
+    }
   }
 
   /** What follows the `/` in each of a writer's streams of one kind. */
@@ -67,25 +91,23 @@ export class VerifiedStreams {
   }
 
   /** A stream's JSON objects. Any other line is skipped. */
-  async lines(writer: string, stream: string): Promise<Line[]> {
+  readonly lines = async (writer: string, stream: string): Promise<Line[]> => {
     const lines: Line[] = [];
     for await (const { bytes } of this.payloads(writer, stream)) {
-      for (const line of objectLines(bytes)) {
+      for (const line of parseLines(bytes, this.#record.requireRoomToParse)) {
         if (lines.push(line) <= LIMITS.streamLines) continue;
         const message = `The stream ${stream} has more than ${LIMITS.streamLines} lines.`;
         throw new StudioError('record-too-large', message, 'Check its chains with --shallow.');
       }
     }
     return lines;
-  }
+  };
 
-  async #read(key: string, entry: Exclude<Entry, Gap>): Promise<Buffer> {
-    const bytes = await readRange(this.#source, key, 0, Number(entry.size));
-    if (sha256(bytes) === entry.sha256) return bytes;
-    throw new StudioError(
-      'record-changed',
-      `${key} changed while the record was being verified.`,
-      'Verify a copy that nothing else is writing to.',
-    );
+  async #read(key: string, { size, sha256 }: Chunk): Promise<Uint8Array> {
+    // One byte more, so that a file that has grown does not hash the same.
+    const bytes = await readRange(this.#record.source, key, 0, Number(size) + 1);
+    if (bytes.length !== size || this.#record.hash.of(bytes) !== sha256) throw changed(key);
+    if (this.#unhashed.delete(key)) this.#onHashed?.(size);
+    return bytes;
   }
 }

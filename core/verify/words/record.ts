@@ -1,32 +1,7 @@
 /** The verdict in plain words, shared by the command line and the studio. */
 
-import { CONVERTED } from '../../base/line-ends.ts';
 import type { Coverage } from '../record/coverage/intervals.ts';
-import type { Badges, BreakKind, Report } from '../report.ts';
-
-export const BREAK_WORDS: Record<BreakKind, string> = {
-  'seal-missing': 'a seal that should be there is missing',
-  'seal-digest-mismatch': 'a seal is not the one that the outside digest describes',
-  'writer-unbound': 'it has a writer that the outside digests do not name',
-  'seal-unparseable': 'a seal cannot be read',
-  'seal-writer-mismatch': 'a seal belongs to another writer',
-  'part-sequence': 'a manifest part is missing or out of place',
-  'manifest-unparseable': 'a manifest part cannot be read',
-  'record-sequence': 'an entry was removed or moved',
-  chain: 'an entry was edited',
-  'chunk-missing': 'a chunk is missing',
-  'chunk-size': 'a chunk has changed size',
-  'chunk-digest': 'the bytes of a chunk have changed',
-  'seal-parts': 'manifest parts were removed or added after sealing',
-  'seal-counts': 'the totals in a seal do not match its chains',
-  'seal-chain-head': 'a chain does not end where its seal says',
-};
-
-export const ANCHOR_BREAKS: readonly string[] = [
-  'seal-missing',
-  'seal-digest-mismatch',
-  'writer-unbound',
-];
+import type { Badges, Report } from '../report.ts';
 
 export const listed = (parts: string[]): string => new Intl.ListFormat('en-GB').format(parts);
 
@@ -39,15 +14,6 @@ export function unobservedWords({ unobserved }: Coverage): string | undefined {
   const more = streams.length - NAMED_STREAMS;
   const names = listed(more > 1 ? [...streams.slice(0, NAMED_STREAMS), `${more} more`] : streams);
   return streams.every((stream) => stream.startsWith('exec/')) ? `processes (${names})` : names;
-}
-
-export function recordFailure({ badges, problems }: Report): string {
-  const isBroken = badges.integrity === 'broken';
-  const problem = problems.find(({ kind }) => ANCHOR_BREAKS.includes(kind) !== isBroken);
-  const opening = isBroken ? 'This record is broken' : 'This record does not match its anchor';
-  if (!problem || problem.kind === 'unlisted-file') return `${opening}.`;
-  const why = problem.detail === CONVERTED ? CONVERTED : BREAK_WORDS[problem.kind];
-  return `${opening}: ${why} (${problem.key}).`;
 }
 
 /** What can be said for a record with no break, before its caveats. */

@@ -2,15 +2,9 @@
 
 import { CONVERTED } from '../../base/line-ends.ts';
 import { formatCount } from '../../base/quantities.ts';
-import type { Badges } from '../report.ts';
-import type {
-  Signer,
-  VaultProblem,
-  VaultProblemKind,
-  VaultReport,
-  VaultReview,
-} from '../vault/report.ts';
-import { type BadgeWords, badgeWords } from './record.ts';
+import type { Badges, Signer, VaultProblem, VaultProblemKind, VaultReport } from '../report.ts';
+import type { BadgeWords } from './record.ts';
+import { badgeWords } from './record.ts';
 
 const PROBLEM_WORDS: Record<VaultProblemKind, string> = {
   'not-json': 'a line of the journal cannot be read',
@@ -132,7 +126,13 @@ export function vaultBadgeWords(name: keyof Badges, { format, badges }: VaultRep
 }
 
 /** What a reviewer may still rely on in one that failed. */
-export function stillHolds({ report, soundEntries }: VaultReview): string {
+export function stillHolds({
+  report,
+  soundEntries,
+}: {
+  report: VaultReport;
+  soundEntries: number;
+}): string {
   const { badges, problems, signer } = report;
   if (badges.anchor === 'mismatch' || (report.format === 'vault' && !signer)) {
     return 'Nothing: no key or hash that you trust vouches for it.';

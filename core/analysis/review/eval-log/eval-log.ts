@@ -6,8 +6,8 @@ import { unlessMissing } from '../../../base/files.ts';
 import { workerPath } from '../../../base/installation.ts';
 import { resultOf, runTask } from '../../../base/task.ts';
 import { decodeUnicode } from '../../../base/unicode.ts';
-import { recordName } from '../../../format/record/binding.ts';
 import type { ExpectedSeals } from '../../../format/record/format.ts';
+import { baseName } from '../../../format/source.ts';
 
 const HEAD_BYTES = 4096;
 const JSON_LOG = /^\s*\{.*"status"\s*:.*"eval"\s*:\s*\{/s;
@@ -58,10 +58,10 @@ export async function readEvalLog(path: string): Promise<LoggedSample[] | undefi
 
 /** Beside the log first, so that a copy of both is judged by itself and not by its original. */
 export async function recordOf(log: string, { location }: LoggedSample): Promise<string> {
-  const name = recordName(location);
+  const name = baseName(location);
   const beside = join(dirname(log), `${parse(log).name}.evidence`);
   if (await unlessMissing(stat(beside))) return join(beside, name);
-  const originalFolder = recordName(location.slice(0, location.lastIndexOf(name)));
+  const originalFolder = baseName(location.slice(0, location.lastIndexOf(name)));
   // A log is not trusted to send us to a server: neither to S3 nor to a Windows share.
   const isLocal = isAbsolute(location) && !/^[\\/]{2}/.test(location);
   for (const path of [join(dirname(log), originalFolder, name), ...(isLocal ? [location] : [])]) {

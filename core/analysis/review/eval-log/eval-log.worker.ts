@@ -8,7 +8,8 @@ import { messageOf, StudioError } from '../../../base/errors.ts';
 import { requireRoomToParse } from '../../../base/json.ts';
 import { serveTask } from '../../../base/task.ts';
 import { decodeUnicode } from '../../../base/unicode.ts';
-import { recordName, STORE_KEY, sealsFromBinding } from '../../../format/record/binding.ts';
+import { STORE_KEY, sealsFromBinding } from '../../../format/record/binding.ts';
+import { baseName } from '../../../format/source.ts';
 import { openZip } from '../../../storage/archive/read-zip.ts';
 import type { LogFormat, LoggedSample } from './eval-log.ts';
 
@@ -29,7 +30,7 @@ function boundSample(json: unknown): LoggedSample[] {
   const { store, messages, output } = sampleSchema.parse(json);
   const binding = store?.[STORE_KEY];
   if (!binding) return [];
-  if (/^\.{0,2}$/.test(recordName(binding.location))) throw new Error('a binding names no record');
+  if (/^\.{0,2}$/.test(baseName(binding.location))) throw new Error('a binding names no record');
   // An agent that ends with a `submit` tool has its answer only in the completion.
   const said = output.completion || messages.findLast(({ role }) => role === 'assistant')?.content;
   const text = Array.isArray(said) ? said.map((part) => part.text ?? '').join('\n') : said;

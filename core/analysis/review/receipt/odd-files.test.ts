@@ -1,10 +1,12 @@
 import { execFileSync } from 'node:child_process';
+import { sign } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { shippedPath } from '../../../base/installation.ts';
 import { damagedBytes, damagedJson, expectCoded } from '../../../base/testing/damage.ts';
 import {
+  checkingKey,
   keyId,
   publicPem,
   readPrivateKey,
@@ -12,7 +14,6 @@ import {
 } from '../../../storage/keys/key-files.ts';
 import { sealRecord } from '../../../storage/vault/seal-record.ts';
 import { newKey, scratchHome } from '../../../storage/vault/testing/sample.ts';
-import { isSignedBy, signEnvelope } from './envelope.ts';
 import { verifyReceipt } from './receipt.ts';
 
 const home = scratchHome(afterAll);
@@ -60,6 +61,9 @@ test('no damaged private key signs what its public half rejects', async () => {
   await expectCoded(damagedBytes([der], 1), 150, async (bytes) => {
     const pem = `-----BEGIN PRIVATE KEY-----\n${bytes.toString('base64')}\n-----END PRIVATE KEY-----\n`;
     const key = await readPrivateKey(pem, '');
-    expect(isSignedBy(signEnvelope({}, key), readPublicKey(publicPem(key)))).toBe(true);
+    const signature = sign('sha256', Buffer.of(1), key).toString('base64');
+    expect(await checkingKey(readPublicKey(publicPem(key))).verifies(Buffer.of(1), signature)).toBe(
+      true,
+    );
   });
 });

@@ -16,8 +16,6 @@ export interface ReceiptRequest extends Pick<GivenKey, 'publicKey' | 'keyConfirm
 export interface CheckedReceipt extends ReceiptCheck {
   /** The fingerprint of the given key, if it signed and counts for nothing until it is confirmed. */
   unconfirmed?: string;
-  /** A key was given, and another one signed. */
-  isMismatch?: boolean;
 }
 
 export async function checkReceiptFile(request: ReceiptRequest): Promise<CheckedReceipt> {

@@ -29,8 +29,7 @@ import {
 } from '../../../storage/keys/key-store.ts';
 import { hasTestTools, testTool } from '../../../storage/record/testing/seaweed.ts';
 import { reviewRecord } from '../review.ts';
-import { signEnvelope } from './envelope.ts';
-import { issueReceipt, verifyReceipt } from './receipt.ts';
+import { issueReceipt, signEnvelope, verifyReceipt } from './receipt.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'receipt-'));
 process.env.RANGE_STUDIO_HOME = scratch;

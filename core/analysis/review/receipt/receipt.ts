@@ -1,28 +1,35 @@
 /** Issues a receipt for a reviewed record, and checks one. */
-import type { KeyObject } from 'node:crypto';
+import { type KeyObject, sign } from 'node:crypto';
 import { StudioError } from '../../../base/errors.ts';
 import { parseForSchema, tryParse } from '../../../base/json.ts';
 import { resultOf } from '../../../base/task.ts';
-import type { Envelope } from '../../../format/receipt/envelope.ts';
-import { envelopeSchema } from '../../../format/receipt/envelope.ts';
-import type { Findings, Statement } from '../../../format/receipt/statement.ts';
 import {
+  type Envelope,
+  envelopeSchema,
+  PAYLOAD_TYPE,
+  signedBytes,
+} from '../../../format/receipt/envelope.ts';
+import {
+  type Findings,
   PREDICATE_TYPE,
   RECEIPT_LIMITS,
   RULES_VERSION,
   STATEMENT_TYPE,
+  type Statement,
   statementSchema,
   versionSchema,
 } from '../../../format/receipt/statement.ts';
-import type { ExpectedSeals } from '../../../format/record/format.ts';
-import { sealKey } from '../../../format/record/format.ts';
-import { keyId, publicPem, readPublicKey } from '../../../storage/keys/key-files.ts';
-import { recordFailure } from '../../../verify/words/record.ts';
+import { type ExpectedSeals, sealKey } from '../../../format/record/format.ts';
+import { keyId, publicPem } from '../../../storage/keys/key-files.ts';
+import { forChecking } from '../../../storage/keys/key-store.ts';
+import { nodePlatform } from '../../../storage/platform.ts';
+import { receiptPasses } from '../../../verify/pass-rule.ts';
+import { checkReceiptSignature } from '../../../verify/receipt.ts';
+import { type ReceiptReport, recordFailure } from '../../../verify/report.ts';
 import { bearsOut } from '../../containment/comparison.ts';
+import type { Review } from '../details.ts';
 import { withRecord } from '../record-within.ts';
-import type { Review } from '../review.ts';
 import { reviewRecord } from '../review.ts';
-import { isSignedBy, signEnvelope } from './envelope.ts';
 
 export const RECEIPT_BYTES = 64 * 2 ** 20;
 
@@ -50,6 +57,16 @@ export function requireSignable({ report }: Review): void {
       'Stop its run with `range-studio down`, or run `range-studio reaper` if it crashed.';
     throw new StudioError('record-unsealed', 'This record is not sealed.', hint);
   }
+}
+
+export function signEnvelope(content: object, privateKey: KeyObject): Envelope {
+  const payload = Buffer.from(JSON.stringify(content));
+  const sig = sign('sha256', signedBytes(payload), privateKey).toString('base64');
+  return {
+    payloadType: PAYLOAD_TYPE,
+    payload: payload.toString('base64'),
+    signatures: [{ keyid: keyId(privateKey), sig }],
+  };
 }
 
 export function issueReceipt(review: Review, privateKey: KeyObject): Envelope {
@@ -91,17 +108,8 @@ function openReceipt(text: string): { envelope: Envelope; statement: Statement }
   throw new StudioError('not-a-receipt', `This is not a containment receipt${why}.`, hint);
 }
 
-export interface ReceiptCheck {
+export interface ReceiptCheck extends ReceiptReport {
   ok: boolean;
-  signature: 'trusted' | 'unknown-signer' | 'invalid';
-  signer: { id: string; name: string | null } | null;
-  /** `differs`: the record is the one that was signed for, and gives other findings. */
-  record: 'not-given' | 'matches' | 'differs' | 'other-record' | 'broken';
-  /** Whether `findings` were worked out here, or are the signer's word. */
-  recomputed: boolean;
-  /** Null when neither a trusted signature nor the record supports any. */
-  findings: Findings | null;
-  claimed_verdict: Findings['containment']['verdict'];
   issued_at: string;
   seals: ExpectedSeals;
   limits: string[];
@@ -115,29 +123,20 @@ export interface ReceiptTrust {
   secret?: string;
 }
 
-function checkSignature(
-  envelope: Envelope,
-  ownKey: string,
-  keys: ReceiptTrust['keys'],
-): Pick<ReceiptCheck, 'signature' | 'signer'> {
-  const trusted = keys.find(({ key }) => isSignedBy(envelope, key));
-  if (trusted)
-    return { signature: 'trusted', signer: { id: keyId(trusted.key), name: trusted.name } };
-  try {
-    const key = readPublicKey(ownKey);
-    const signer = { id: keyId(key), name: null };
-    if (isSignedBy(envelope, key)) return { signature: 'unknown-signer', signer };
-  } catch {
-    // A key that cannot be read signed nothing.
-  }
-  return { signature: 'invalid', signer: null };
-}
-
 /** A receipt that fails is a result. Something that is no receipt, or no record, is thrown. */
 export async function verifyReceipt(text: string, trust: ReceiptTrust): Promise<ReceiptCheck> {
   const { envelope, statement } = openReceipt(text);
   const { public_key, findings: claimed, issued_at, rules } = statement.predicate;
-  const { signature, signer } = checkSignature(envelope, public_key, trust.keys);
+  const signed = {
+    payload: Buffer.from(envelope.payload, 'base64'),
+    signatures: envelope.signatures.map(({ sig }) => sig),
+    ownKey: public_key,
+  };
+  const { signature, signer } = await checkReceiptSignature(
+    signed,
+    forChecking(trust.keys),
+    nodePlatform,
+  );
   const seals = Object.fromEntries(
     statement.subject.map(({ name, digest }) => [name.split('/')[1], digest.sha256]),
   );
@@ -153,16 +152,13 @@ export async function verifyReceipt(text: string, trust: ReceiptTrust): Promise<
     if (findings) record = bearsOut(findings, claimed, rules) ? 'matches' : 'differs';
     else record = review.report.badges.anchor === 'mismatch' ? 'other-record' : 'broken';
   }
-  return {
-    ok: signature === 'trusted' && (record === 'matches' || record === 'not-given'),
+  const report: ReceiptReport = {
     signature,
     signer,
     record,
     recomputed: record === 'matches' || record === 'differs',
     findings,
     claimed_verdict: claimed.containment.verdict,
-    issued_at,
-    seals,
-    limits: RECEIPT_LIMITS,
   };
+  return { ok: receiptPasses(report), ...report, issued_at, seals, limits: RECEIPT_LIMITS };
 }

@@ -4,8 +4,9 @@ import { shippedPath } from '../../../base/installation.ts';
 import { chunkKey, type Span } from '../../../format/record/format.ts';
 import { folderSink } from '../../../storage/folder/folder-sink.ts';
 import { folderSource } from '../../../storage/folder/folder-source.ts';
+import { entriesOf } from '../../../storage/record/entries.ts';
 import { hostWriter } from '../../../storage/record/testing/memory-record.ts';
-import { checkRecord, entriesOf } from '../../../verify/record/check-record.ts';
+import { checkRecord } from '../../../verify/testing/check.ts';
 import { pcap, reply, tcp } from '../../replay/testing/traffic.ts';
 
 /** A real run that scored, with full coverage and containment held. */

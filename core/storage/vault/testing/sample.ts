@@ -9,7 +9,7 @@ import { claimApproval, decideApproval, requestId } from '../../../engagement/ap
 import { loadEngagement } from '../../../engagement/load.ts';
 import { defineEngagement } from '../../../engagement/store.ts';
 import { lifecycle } from '../../../format/journal/entry.ts';
-import { provenanceKey } from '../../../format/vault/root.ts';
+import { provenanceKey } from '../../../format/vault/file-names.ts';
 
 export const newKey = () => generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey;
 

@@ -7,8 +7,7 @@ import { CANARY_PREFIX } from '../../../format/streams/coverage.ts';
 import { folderSource } from '../../../storage/folder/folder-source.ts';
 import { instant } from '../../../storage/record/clock.ts';
 import { hostWriter, memoryStore } from '../../../storage/record/testing/memory-record.ts';
-import { checkRecord } from '../check-record.ts';
-import { judge } from '../verdict.ts';
+import { checkRecord } from '../../testing/check.ts';
 import { missingFrames } from './frame-counts.ts';
 
 const PERIOD = 3;
@@ -62,7 +61,7 @@ async function run({
     );
   }
   await writer.seal();
-  const { badges, coverage } = judge('', await checkRecord(store));
+  const { badges, coverage } = (await checkRecord(store)).report;
   const [capture, clock] = coverage.sources;
   return { badge: badges.coverage, capture, clock, store };
 }
@@ -70,7 +69,7 @@ async function run({
 test('every canary present is full, and only when the chunks were read', async () => {
   const { badge, capture, store } = await run();
   expect([badge, capture?.covered]).toEqual(['full', [{ start: 0.5, end: 19.5 }]]);
-  expect(judge('', await checkRecord(store, { shallow: true })).badges.coverage).toBe('unknown');
+  expect((await checkRecord(store, {}, { shallow: true })).report.badges.coverage).toBe('unknown');
 });
 
 test('a missing canary uncovers the time on both sides of it', async () => {
@@ -126,7 +125,7 @@ test('late canaries uncover nothing, and a missing one still does', async () => 
 
 test('a record that promised proofs on time is still held to that', async () => {
   const fixture = join(import.meta.dirname, 'fixtures', 'stalled-v1');
-  const { badges, coverage } = judge('', await checkRecord(folderSource(fixture)));
+  const { badges, coverage } = (await checkRecord(folderSource(fixture))).report;
   expect(badges.coverage).toBe('partial');
   expect(coverage).toEqual(JSON.parse(readFileSync(`${fixture}.coverage.json`, 'utf8')));
 });
@@ -166,7 +165,7 @@ test("another tool's heartbeats give intervals, and never a full badge", async (
   );
   writer.append('heartbeat', `${lines.join('')}not JSON\nnull\n`, instant());
   await writer.seal();
-  const { badges, coverage } = judge('', await checkRecord(store));
+  const { badges, coverage } = (await checkRecord(store)).report;
   expect(badges.coverage).toBe('unknown');
   expect(coverage.sources).toMatchObject([
     {

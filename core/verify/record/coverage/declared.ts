@@ -1,10 +1,11 @@
 /** Holds a record against its own declaration. Time is the recorder's monotonic clock throughout. */
-import { eachFrame } from '../../../format/record/frames.ts';
+import { eachFrame, type FrameVisitor } from '../../../format/record/frames.ts';
 import {
   CANARY_ETHERTYPE,
   CANARY_TEXT,
   type Declaration,
   type DeclaredSource,
+  declarationSchema,
   WALL_JUMP_SECONDS,
 } from '../../../format/streams/coverage.ts';
 import type { Line, VerifiedStreams } from '../verified-streams.ts';
@@ -21,12 +22,6 @@ import {
 } from './intervals.ts';
 import { isTime, pollHistory } from './polls.ts';
 
-/** Sees each verified frame of each declared capture, so that a policy needs no second reading. */
-export type FrameVisitor = (
-  frame: Buffer,
-  place: { stream: string; key: string; number: number; wall: number },
-) => void;
-
 type Stamped = Line & { wall: number; monotonic: number };
 /** The canaries that arrived, each with how many gaps and frames precede it in its stream. */
 type Arrivals = Map<unknown, { gaps: number; frames: number }>;
@@ -42,8 +37,10 @@ async function capturedCanaries(
     eachFrame(bytes, (frame, wall, number) => {
       const before = { gaps: gapsBefore, frames: seen++ };
       visit?.(frame, { stream, key, number, wall });
-      if (frame.length < 14 || frame.readUInt16BE(12) !== CANARY_ETHERTYPE) return;
-      const [, nonce, segment] = CANARY_TEXT.exec(frame.toString('latin1', 14, 400)) ?? [];
+      if (frame.length < 14 || Number(frame[12]) * 256 + Number(frame[13]) !== CANARY_ETHERTYPE)
+        return;
+      const [, nonce, segment] =
+        CANARY_TEXT.exec(String.fromCharCode(...frame.subarray(14, 400))) ?? [];
       // Another segment's canary shows a capture on the wrong bridge.
       if (`pcap/${segment}` === stream && !arrivals.has(nonce)) arrivals.set(nonce, before);
     });
@@ -174,14 +171,17 @@ class DeclaredRun {
   }
 }
 
+/** Undefined when the record declares nothing. */
 export async function declaredCoverage(
   streams: VerifiedStreams,
-  declaration: Declaration,
   lines: Line[],
   visit?: FrameVisitor,
-): Promise<Coverage> {
+): Promise<{ declaration: Declaration; coverage: Coverage } | undefined> {
+  // Only the first line counts: a promise made after guests ran could be fitted to what happened.
+  const { data: declaration } = declarationSchema.safeParse(lines[0]);
+  if (!declaration) return undefined;
   const run = new DeclaredRun(streams, lines, visit);
   const sources: SourceCoverage[] = [];
   for (const source of declaration.sources) sources.push(await run.cover(source));
-  return { declared: true, sources, unobserved: declaration.unobserved };
+  return { declaration, coverage: { declared: true, sources, unobserved: declaration.unobserved } };
 }

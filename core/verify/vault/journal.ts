@@ -1,7 +1,7 @@
+/** Replays a journal's chain, checks the items that it names, and adds up its approvals. */
 import { StudioError } from '../../base/errors.ts';
-import { LONGEST_LINE, linesOf, requireRoomToParse } from '../../base/json.ts';
 import { withPlainLineEnds } from '../../base/line-ends.ts';
-import { sha256 } from '../../base/sha256.ts';
+import { LONGEST_LINE, linesOf } from '../../base/lines.ts';
 import { lineHash } from '../../format/journal/chain.ts';
 import {
   asEntry,
@@ -11,16 +11,15 @@ import {
   MAX_JOURNAL_BYTES,
   ZERO_HASH,
 } from '../../format/journal/entry.ts';
-import { readRange, type Source } from '../../format/source.ts';
-import type { Digester } from '../record/digester.ts';
-import type { VerifyProgress } from '../report.ts';
-import type { VaultProblem } from '../vault/report.ts';
+import { readWhole, type Source } from '../../format/source.ts';
+import type { Evidence, Platform } from '../inputs.ts';
+import type { VaultProblem } from '../report.ts';
 import { tallyApprovals } from './approvals.ts';
 
 /** The verdict is long settled by then, and a file of tiny lines would fill memory with problems. */
 const MOST_ALTERED_ENTRIES = 10_000;
 
-export type ItemState = { size: number } | 'item-missing' | 'item-altered';
+type ItemState = { size: number } | 'item-missing' | 'item-altered';
 export type ItemChecker = (digest: string) => Promise<ItemState>;
 
 export const ITEM_DETAILS = {
@@ -39,36 +38,25 @@ export interface JournalCheck {
   items: Set<string>;
 }
 
-/** A whole file of at most `limit` bytes, or undefined when there is none. */
-export async function readWhole(
-  source: Source,
-  key: string,
-  limit: number,
-): Promise<Buffer | undefined> {
-  const size = await source.size(key);
-  if (size === undefined) return undefined;
-  if (size <= limit) return readRange(source, key, 0, size);
-  const message = `${key} in ${source.location} is over the limit of ${limit} bytes.`;
-  throw new StudioError('record-too-large', message, 'Ask whoever sent it how it was made.');
+export function emptyError({ location }: Source): StudioError {
+  const message = `${location} has no entries, so there is nothing to verify.`;
+  const hint = 'A journal fills as its engagement is used. If this is a copy, fetch it again.';
+  return new StudioError('empty-record', message, hint);
 }
 
 /** Hashes each item once, however often it is named. */
-export function itemChecker(
-  source: Source,
-  keys: Set<string>,
-  digester: Digester,
-  onProgress?: (progress: VerifyProgress) => void,
-): ItemChecker {
+export function itemChecker({ source, keys, digester, onProgress }: Evidence): ItemChecker {
+  const present = new Set(keys);
   const known = new Map<string, ItemState>();
   let bytes = 0;
   async function check(digest: string): Promise<ItemState> {
     const key = `items/${digest}`;
     // A name is untrusted text until it has a digest's form.
-    const size = DIGEST.test(digest) && keys.has(key) ? await source.size(key) : undefined;
+    const size = DIGEST.test(digest) && present.has(key) ? await source.size(key) : undefined;
     if (size === undefined) return 'item-missing';
     const actual = await digester.digest(key, size);
     bytes += size;
-    onProgress?.({ files: known.size, totalFiles: keys.size, bytes });
+    onProgress?.({ files: known.size, totalFiles: keys.length, bytes });
     return actual === digest ? { size } : 'item-altered';
   }
   return async (digest) => {
@@ -79,23 +67,28 @@ export function itemChecker(
 }
 
 function linkProblems(entry: Entry, position: number, prev: string, hash: string): VaultProblem[] {
-  const at = { key: JOURNAL_FILE, entry: position };
-  const found: (VaultProblem | false)[] = [
-    entry.seq !== position && { kind: 'seq', ...at, detail: `it is numbered ${entry.seq}` },
-    entry.prev !== prev && {
-      kind: 'prev',
-      ...at,
-      detail: 'it does not follow the entry before it',
-    },
-    entry.hash !== hash && { kind: 'hash', ...at, detail: 'its content does not match its hash' },
-  ];
-  return found.filter((problem) => problem !== false);
+  const details = [
+    ['seq', entry.seq !== position && `it is numbered ${entry.seq}`],
+    ['prev', entry.prev !== prev && 'it does not follow the entry before it'],
+    ['hash', entry.hash !== hash && 'its content does not match its hash'],
+  ] as const;
+  return details.flatMap(([kind, detail]) =>
+    detail ? { kind, key: JOURNAL_FILE, entry: position, detail } : [],
+  );
 }
 
-/** Replays a journal's chain, checks its items, and adds up its approvals. */
-export async function checkJournal(bytes: Buffer, checkItem: ItemChecker): Promise<JournalCheck> {
+export function readJournal({ source }: Evidence): Promise<Uint8Array | undefined> {
+  return readWhole(source, JOURNAL_FILE, MAX_JOURNAL_BYTES);
+}
+
+export async function checkJournal(
+  bytes: Uint8Array | undefined,
+  { hash: { of: sha256 }, requireRoomToParse }: Platform,
+  checkItem: ItemChecker,
+): Promise<JournalCheck | undefined> {
+  if (!bytes) return undefined;
   // Every entry is kept, so it is the whole journal that must fit.
-  requireRoomToParse(bytes);
+  requireRoomToParse?.(bytes);
   const plain = withPlainLineEnds(bytes);
   const check: JournalCheck = {
     entries: [],
@@ -117,16 +110,11 @@ export async function checkJournal(bytes: Buffer, checkItem: ItemChecker): Promi
     let hash: string;
     try {
       entry = asEntry(JSON.parse(line));
-      hash = lineHash(line);
+      hash = lineHash(line, sha256);
     } catch {
       const detail = `line ${position} is ${line.trim() === '' ? 'blank' : 'not JSON'}`;
-      return {
-        ...check,
-        problems: [
-          { kind: 'not-json', key: JOURNAL_FILE, entry: position, detail },
-          ...check.problems,
-        ],
-      };
+      check.problems.unshift({ kind: 'not-json', key: JOURNAL_FILE, entry: position, detail });
+      return check;
     }
     check.problems.push(...linkProblems(entry, position, check.head, hash));
     for (const [item_name, digest] of Object.entries(entry.items)) {
@@ -148,8 +136,4 @@ export async function checkJournal(bytes: Buffer, checkItem: ItemChecker): Promi
     }
   }
   return check;
-}
-
-export function readJournal(source: Source): Promise<Buffer | undefined> {
-  return readWhole(source, JOURNAL_FILE, MAX_JOURNAL_BYTES);
 }

@@ -1,12 +1,12 @@
-/** Checks one writer against itself. Digests from outside the record come later, in `verdict.ts`. */
+/** Checks one writer against itself: its seal, its parts, each link and each chunk. */
 import { StudioError } from '../../base/errors.ts';
 import { CONVERTED, withPlainLineEnds } from '../../base/line-ends.ts';
-import { sha256 } from '../../base/sha256.ts';
-import { Chains, sealDigest } from '../../format/record/chain.ts';
+import { Chains, type Sha256, sealDigest } from '../../format/record/chain.ts';
 import { chunkKey, type Entry, partKey, type Seal, sealKey } from '../../format/record/format.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import { readPart, readSeal, type WriterFiles } from '../../format/record/manifest.ts';
-import { readRange, type Source } from '../../format/source.ts';
+import { readRange } from '../../format/source.ts';
+import type { ChunkFile, Evidence } from '../inputs.ts';
 import {
   type Break,
   type BreakKind,
@@ -14,17 +14,14 @@ import {
   type StreamReport,
   type WriterReport,
 } from '../report.ts';
-import type { ChunkFile, Digester } from './digester.ts';
 
-export interface CheckContext {
-  source: Source;
-  /** Absent for a shallow check, which reads no chunk. */
-  digester: Digester | undefined;
+interface Chunks {
   /** The chunk files that no entry has named so far. Checking removes those that it reaches. */
   unnamedChunks: Set<string>;
-  onChunk(size: number): void;
-  /** Called for each entry that has passed every check. */
-  onGood(writer: string, entry: Entry): void;
+  hashesNow(stream: string): boolean;
+  onHashed(size: number): void;
+  /** Called for each entry that has passed every check here. */
+  onGood(entry: Entry): void;
 }
 
 export interface WriterCheck {
@@ -36,14 +33,16 @@ export interface WriterCheck {
 
 type Fault = Pick<Break, 'kind' | 'key' | 'detail'> & Partial<Pick<Break, 'stream' | 'seq'>>;
 type Chunk = Extract<Entry, { kind: 'chunk' }>;
+type DueFile = ChunkFile & { isDue: boolean };
 
 interface OpenPart {
   key: string;
   entries: Entry[];
-  /** One for each entry that is a chunk. */
-  files: ChunkFile[];
+  /** By entry. A gap has none. */
+  files: (DueFile | undefined)[];
 }
 
+const NO_ENTRIES = { records: 0, chunks: 0, gaps: 0, size: 0 };
 const LATER_VERSIONS = [2, 3, 4, 5, 6, 7, 8, 9];
 
 function faultAt(entry: Entry, kind: BreakKind, key: string, detail: string): Fault {
@@ -51,8 +50,9 @@ function faultAt(entry: Entry, kind: BreakKind, key: string, detail: string): Fa
 }
 
 // The only version marker is inside the genesis. A newer record must not be called altered.
-function refuseLaterVersion(writer: string, first: Entry): void {
-  const version = LATER_VERSIONS.find((v) => new Chains(writer, v).linkFor(first) === first.chain);
+function refuseLaterVersion(writer: string, first: Entry, sha256: Sha256): void {
+  const linkIn = (version: number): string => new Chains(writer, sha256, version).linkFor(first);
+  const version = LATER_VERSIONS.find((later) => linkIn(later) === first.chain);
   if (version === undefined) return;
   throw new StudioError(
     'unsupported-version',
@@ -89,30 +89,32 @@ function compareWithSeal(seal: Seal, parts: number, chains: Chains): Fault | und
 }
 
 async function wasConverted(
-  source: Source,
+  { source, hash }: Evidence,
   key: string,
   size: number,
   entry: Chunk,
 ): Promise<boolean> {
   if (size > Math.min(2 * Number(entry.size), LIMITS.payloadBytes)) return false;
   const plain = withPlainLineEnds(await readRange(source, key, 0, size));
-  return plain !== undefined && sha256(plain) === entry.sha256;
+  return plain !== undefined && hash.of(plain) === entry.sha256;
 }
 
-class WriterChecker {
+export class WriterChecker {
   readonly #files: WriterFiles;
-  readonly #context: CheckContext;
+  readonly #record: Evidence;
+  readonly #chunks: Chunks;
   readonly #report: WriterReport;
   readonly #chains: Chains;
   readonly #streams = new Map<string, StreamReport>();
   #lastGood: { entry: Entry; key: string } | undefined;
   #goodEntries = 0;
 
-  constructor(files: WriterFiles, context: CheckContext) {
+  constructor(files: WriterFiles, record: Evidence, chunks: Chunks) {
     this.#files = files;
-    this.#context = context;
+    this.#record = record;
+    this.#chunks = chunks;
     this.#report = blankWriterReport(files.writer);
-    this.#chains = new Chains(files.writer);
+    this.#chains = new Chains(files.writer, record.hash.of);
   }
 
   async run(): Promise<WriterCheck> {
@@ -132,7 +134,8 @@ class WriterChecker {
   async #firstFault(): Promise<Fault | undefined> {
     const { writer, hasSeal, partKeys } = this.#files;
     const key = sealKey(writer);
-    const { value: seal, fault } = hasSeal ? await readSeal(this.#context.source, key) : {};
+    const { source, requireRoomToParse } = this.#record;
+    const { value: seal, fault } = hasSeal ? await readSeal(source, key, requireRoomToParse) : {};
     if (fault) return { kind: 'seal-unparseable', key, detail: fault };
     if (seal && seal.writer !== writer) {
       return { kind: 'seal-writer-mismatch', key, detail: `it is the seal of "${seal.writer}"` };
@@ -155,36 +158,39 @@ class WriterChecker {
   /** Reads a part, and tells the digester of its chunks. Undefined past the last. */
   async #openPart(index: number): Promise<OpenPart | Fault | undefined> {
     const { writer, partKeys } = this.#files;
-    const { source, digester, unnamedChunks } = this.#context;
+    const { source, digester, requireRoomToParse } = this.#record;
+    const { unnamedChunks, hashesNow } = this.#chunks;
     const key = partKeys[index];
     if (key === undefined) return undefined;
     if (key !== partKey(writer, index)) {
       return { kind: 'part-sequence', key, detail: `${partKey(writer, index)} should come next` };
     }
-    const { value: part, fault } = await readPart(source, key);
+    const { value: part, fault } = await readPart(source, key, requireRoomToParse);
     if (!part) return { kind: 'manifest-unparseable', key, detail: fault };
     if (part.writer !== writer || part.part !== index) {
       const detail = `it says that it is part ${part.part} of "${part.writer}"`;
       return { kind: 'part-sequence', key, detail };
     }
-    const files = part.records
-      .filter((entry) => entry.kind === 'chunk')
-      .map(({ stream, seq, size }) => ({ key: chunkKey(writer, stream, seq), size: Number(size) }));
-    digester?.expect?.(files.filter((file) => unnamedChunks.has(file.key)));
+    const files = part.records.map((entry) => {
+      if (entry.kind === 'gap') return undefined;
+      const { stream, seq, size } = entry;
+      return { key: chunkKey(writer, stream, seq), size: Number(size), isDue: hashesNow(stream) };
+    });
+    digester.expect?.(
+      files.filter((file): file is DueFile => Boolean(file?.isDue && unnamedChunks.has(file.key))),
+    );
     return { key, entries: part.records, files };
   }
 
   async #checkPart({ key, entries, files }: OpenPart): Promise<Fault | undefined> {
-    const { writer } = this.#files;
-    let chunks = 0;
-    for (const entry of entries) {
-      const entryFault =
+    for (const [at, entry] of entries.entries()) {
+      const fault =
         this.#checkLink(entry, key) ??
-        (entry.kind === 'chunk' && (await this.#checkChunk(entry, files[chunks++] as ChunkFile)));
-      if (entryFault) return entryFault;
+        (entry.kind === 'chunk' && (await this.#checkChunk(entry, files[at] as DueFile)));
+      if (fault) return fault;
       this.#lastGood = { entry, key };
       this.#goodEntries += 1;
-      this.#context.onGood(writer, entry);
+      this.#chunks.onGood(entry);
     }
     return undefined;
   }
@@ -192,16 +198,13 @@ class WriterChecker {
   #checkLink(entry: Entry, key: string): Fault | undefined {
     const next = this.#chains.nextSeq(entry.stream);
     if (entry.seq !== next) {
-      return faultAt(
-        entry,
-        'record-sequence',
-        key,
-        `entry ${entry.seq} stands where ${next} should`,
-      );
+      const detail = `entry ${entry.seq} stands where ${next} should`;
+      return faultAt(entry, 'record-sequence', key, detail);
     }
     const link = this.#chains.linkFor(entry);
     if (entry.chain !== link) {
-      if (this.#goodEntries === 0) refuseLaterVersion(this.#files.writer, entry);
+      if (this.#goodEntries === 0)
+        refuseLaterVersion(this.#files.writer, entry, this.#record.hash.of);
       return faultAt(entry, 'chain', key, `its link is ${entry.chain}; its values hash to ${link}`);
     }
     this.#chains.add(entry);
@@ -209,18 +212,19 @@ class WriterChecker {
     return undefined;
   }
 
-  async #checkChunk(entry: Chunk, { key, size }: ChunkFile): Promise<Fault | undefined> {
-    const { source, digester, unnamedChunks, onChunk } = this.#context;
-    const exists = unnamedChunks.delete(key);
-    if (!digester) return undefined;
+  async #checkChunk(entry: Chunk, { key, size, isDue }: DueFile): Promise<Fault | undefined> {
+    const { source, digester, shallow } = this.#record;
+    const exists = this.#chunks.unnamedChunks.delete(key);
+    if (shallow) return undefined;
     if (!exists)
       return faultAt(entry, 'chunk-missing', key, 'the chain names it, and it is absent');
+    if (!isDue) return undefined;
     const digest = await digester.digest(key, size);
-    onChunk(size);
+    this.#chunks.onHashed(size);
     if (digest === entry.sha256) return undefined;
     if (digest === undefined) {
       const actual = (await source.size(key)) ?? 0;
-      const detail = (await wasConverted(source, key, actual, entry))
+      const detail = (await wasConverted(this.#record, key, actual, entry))
         ? CONVERTED
         : `the chain says ${entry.size} bytes; the file has ${actual}`;
       return faultAt(entry, 'chunk-size', key, detail);
@@ -233,7 +237,7 @@ class WriterChecker {
     Object.assign(this.#report, {
       sealed: true,
       seal_status: seal.status,
-      seal_digest: sealDigest(seal),
+      seal_digest: sealDigest(seal, this.#record.hash.of),
       lease_id: seal.lease_id,
       sample_id: seal.sample_id,
     });
@@ -242,13 +246,7 @@ class WriterChecker {
   #noteEntry(entry: Entry): void {
     const { stream } = entry;
     const times = { wall_start: entry.span.start.wall, wall_end: entry.span.end.wall };
-    const totals = this.#streams.get(stream) ?? {
-      records: 0,
-      chunks: 0,
-      gaps: 0,
-      size: 0,
-      ...times,
-    };
+    const totals = this.#streams.get(stream) ?? { ...NO_ENTRIES, ...times };
     this.#streams.set(stream, totals);
     totals.records += 1;
     totals.wall_start = Math.min(totals.wall_start, times.wall_start);
@@ -258,18 +256,8 @@ class WriterChecker {
       totals.size += Number(entry.size);
     } else {
       totals.gaps += 1;
-      const { seq, cause, dropped } = entry;
-      this.#report.gaps.push({
-        stream,
-        seq: Number(seq),
-        cause,
-        dropped: Number(dropped),
-        ...times,
-      });
+      const [seq, dropped] = [Number(entry.seq), Number(entry.dropped)];
+      this.#report.gaps.push({ stream, seq, cause: entry.cause, dropped, ...times });
     }
   }
-}
-
-export function checkWriter(files: WriterFiles, context: CheckContext): Promise<WriterCheck> {
-  return new WriterChecker(files, context).run();
 }

@@ -1,8 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { memoryStore, writeSample } from '../../storage/record/testing/memory-record.ts';
-import { checkRecord } from './check-record.ts';
-import { judge } from './verdict.ts';
+import { memoryStore, writeSample } from '../storage/record/testing/memory-record.ts';
+import { checkRecord } from './testing/check.ts';
 
 const original = memoryStore();
 const host = await writeSample(original);
@@ -15,7 +14,7 @@ async function passesWith(key: string, content?: Buffer | string) {
   const files = new Map(original.files);
   if (content === undefined) files.delete(key);
   else files.set(key, Buffer.from(content));
-  return judge('', await checkRecord(memoryStore(files)), { host }).ok;
+  return (await checkRecord(memoryStore(files), { seals: { host } })).report.ok;
 }
 
 function changed(value: unknown, noise: number) {

@@ -1,0 +1,17 @@
+import { createHash } from 'node:crypto';
+import { requireRoomToParse } from '../base/json.ts';
+import { sha256 } from '../base/sha256.ts';
+import { decodeUnicode } from '../base/unicode.ts';
+import type { Platform } from '../verify/inputs.ts';
+
+/** What the verifier needs, as Node supplies it. */
+export const nodePlatform: Platform = {
+  hash: { of: sha256, start: () => createHash('sha256') },
+  async readKey(pem) {
+    // Loaded late: it brings schemas and a cipher, and a record has no use for keys.
+    const { checkingKey, readPublicKey } = await import('./keys/key-files.ts');
+    return checkingKey(readPublicKey(pem));
+  },
+  readText: decodeUnicode,
+  requireRoomToParse,
+};

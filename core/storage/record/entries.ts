@@ -1,0 +1,37 @@
+/** Goes through a checked record's entries, for those who show or search it. */
+import { requireRoomToParse } from '../../base/json.ts';
+import type { Entry } from '../../format/record/format.ts';
+import { readPart } from '../../format/record/manifest.ts';
+import type { Source } from '../../format/source.ts';
+import { VerifiedStreams } from '../../verify/record/verified-streams.ts';
+import type { WriterCheck } from '../../verify/record/writer.ts';
+import { nodePlatform } from '../platform.ts';
+
+interface CheckedEntry {
+  entry: Entry;
+  /** Its place among the writer's entries, in stored order. */
+  index: number;
+  /** False from the writer's first break on. */
+  verified: boolean;
+}
+
+/** Every entry that can still be read, past a break too. */
+export async function* entriesOf(source: Source, check: WriterCheck): AsyncGenerator<CheckedEntry> {
+  let index = 0;
+  for (const key of check.files.partKeys) {
+    for (const entry of (await readPart(source, key, requireRoomToParse)).value?.records ?? []) {
+      yield { entry, index, verified: index < check.goodEntries };
+      index += 1;
+    }
+  }
+}
+
+/** Every stream, up to its writer's first break. */
+export async function streamsOf(source: Source, writers: WriterCheck[]): Promise<VerifiedStreams> {
+  const streams = new VerifiedStreams({ ...nodePlatform, source });
+  for (const check of writers) {
+    for await (const { entry, verified } of entriesOf(source, check))
+      if (verified) streams.add(check.files.writer, entry, true);
+  }
+  return streams;
+}

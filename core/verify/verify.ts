@@ -1,0 +1,134 @@
+/**
+ * Evidence and anchors in, a verdict out. The checks for a record, a journal and a vault are
+ * listed here in their order; `record/` and `vault/` hold them, and `receipt.ts` checks a receipt's
+ * signature. They fill in a report (`report.ts`), and `pass-rule.ts` alone says whether that passes.
+ * Files, hashing and keys come from the caller (`inputs.ts`), so all of it runs in a browser too.
+ * `words/` puts a verdict into sentences, and no check depends on it.
+ */
+import { StudioError } from '../base/errors.ts';
+import { type EvidenceFormat, folderFormat } from '../format/evidence-format.ts';
+import type { Entry } from '../format/journal/entry.ts';
+import type { Source } from '../format/source.ts';
+import {
+  type Anchors,
+  type Digester,
+  type Evidence,
+  inlineDigester,
+  type Options,
+} from './inputs.ts';
+import { checkCoverage } from './record/coverage/coverage.ts';
+import { checkWriters, findUnlisted, type RecordCheck } from './record/record.ts';
+import { type AnchoredRecord, checkSeals } from './record/seals.ts';
+import { NO_OUTCOME, type VaultReport } from './report.ts';
+import {
+  checkHead,
+  conclude,
+  journalFindings,
+  rootlessFindings,
+  vaultFindings,
+} from './vault/findings.ts';
+import { heldRecord } from './vault/held-record.ts';
+import { checkJournal, itemChecker, readJournal } from './vault/journal.ts';
+import { checkClaims, checkJournalAndItems, checkProvenance, readRoot } from './vault/root.ts';
+import { checkSignature } from './vault/signature.ts';
+
+export interface CheckedRecord extends RecordCheck, AnchoredRecord {
+  source: Source;
+  digester: Digester;
+}
+
+export interface CheckedVault {
+  report: VaultReport;
+  entries: Entry[];
+  /** The record that it holds, once the files around that are found sound. */
+  held?: CheckedRecord;
+}
+
+export type Checked<Format> = Format extends 'record' ? CheckedRecord : CheckedVault;
+
+/** Broken evidence is a result. What is empty, of a later version or unreadable is thrown. */
+export async function verify<Format extends EvidenceFormat = EvidenceFormat>(
+  source: Source,
+  anchors: Anchors,
+  options: Options & { format?: Format },
+): Promise<Checked<Format>> {
+  const keys = await source.list();
+  const format = options.format ?? formatOf(source, keys);
+  requireFittingAnchors(format, anchors);
+  const digester = options.digester ?? inlineDigester(source, options.hash);
+  const checks = { record: verifyRecord, journal: verifyJournal, vault: verifyVault }[format];
+  return (await checks({ ...options, source, keys, digester }, anchors)) as Checked<Format>;
+}
+
+async function verifyRecord(record: Evidence, anchors: Anchors): Promise<CheckedRecord> {
+  const check = await checkRecord(record);
+  const anchored = await checkSeals(record.source.location, check, anchors);
+  return { ...check, ...anchored, source: record.source, digester: record.digester };
+}
+
+/**
+ * What a record shows by itself. A chunk that is looked into is hashed as it is read, and so only
+ * once. Should one differ, the checks start again and hash each chunk in its turn, which finds
+ * the first break and keeps all that follows it from being read.
+ */
+async function checkRecord(record: Evidence, hashesInTurn = false): Promise<RecordCheck> {
+  const { writers, streams, unnamedChunks } = await checkWriters(record, hashesInTurn);
+  try {
+    const analysis = record.startAnalysis?.();
+    const observed = await checkCoverage(writers, streams, analysis);
+    const outcome = (await analysis?.outcome(streams.lines, observed)) ?? NO_OUTCOME;
+    const unlisted = await findUnlisted(record, writers, streams, unnamedChunks);
+    await streams.hashUnread(record.digester);
+    return { writers, observed, outcome, ...unlisted, shallow: record.shallow ?? false };
+  } catch (error) {
+    if (hashesInTurn) throw error;
+    return checkRecord(record, true);
+  }
+}
+
+async function verifyJournal(folder: Evidence, anchors: Anchors): Promise<CheckedVault> {
+  const journal = await checkJournal(await readJournal(folder), folder, itemChecker(folder));
+  const findings = journalFindings(folder, journal, anchors);
+  const entries = journal?.entries ?? [];
+  return { report: conclude(checkHead(findings, entries, anchors)), entries };
+}
+
+async function verifyVault(vault: Evidence, anchors: Anchors): Promise<CheckedVault> {
+  const checkItem = itemChecker(vault);
+  const journal = await checkJournal(await readJournal(vault), vault, checkItem);
+  const entries = journal?.entries ?? [];
+  const signed = await readRoot(vault, entries);
+  if ('kind' in signed) {
+    const findings = rootlessFindings(vault, signed);
+    return { report: conclude(checkHead(findings, entries, anchors)), entries };
+  }
+  const { root } = signed;
+  const signature = await checkSignature(vault, signed, anchors);
+  const problems = await checkJournalAndItems(root, journal, checkItem);
+  problems.push(...checkClaims(root, journal, problems));
+  problems.push(...(await checkProvenance(vault, root)));
+  const record = problems.length === 0 ? heldRecord(vault, entries, checkItem) : undefined;
+  const held = record && (await verifyRecord(record, {}));
+  const findings = vaultFindings(vault, root, signature, problems, held?.report);
+  return { report: conclude(checkHead(findings, entries, anchors)), entries, held };
+}
+
+function formatOf({ location }: Source, keys: string[]): EvidenceFormat {
+  const names = keys.map((key) => key.replace(/\/.*/s, ''));
+  const format = folderFormat(location, names);
+  if (format) return format;
+  const message = `${location} is not a record, a journal or a vault.`;
+  throw new StudioError('not-a-record', message, 'Choose the folder of one.');
+}
+
+/** An anchor that was passed over in silence would seem to have held. */
+function requireFittingAnchors(format: EvidenceFormat, { seals, publicKey, head }: Anchors): void {
+  if (format === 'record' && (publicKey !== undefined || head)) {
+    const message = 'This is a record, which has no signature or journal.';
+    throw new StudioError('invalid-anchor', message, 'Anchor it with --expect-seal or --binding.');
+  }
+  if (format !== 'record' && Object.keys(seals ?? {}).length > 0) {
+    const message = `This is a ${format}, which has no writers' seals.`;
+    throw new StudioError('invalid-anchor', message, 'Anchor it with --pub or --expect-head.');
+  }
+}
