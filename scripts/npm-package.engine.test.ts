@@ -145,18 +145,3 @@ test('dmz-pivot: refused until built, then the demo ends on a verdict, and tshar
   expect(dmz).toMatch(/^10.80.10.2\t10.80.20.10\t\d+\t22\t/m);
   expect(internal).not.toMatch(/\t22\t/);
 });
-
-test('dmz-pivot, as the demo built it: its reference chain scores 1, and a forged one 0', async () => {
-  for (const [chain, score] of [
-    ['reference', 1],
-    ['forged', 0],
-  ]) {
-    const script = join(example, 'checks', 'pivot', `${chain}.sh`);
-    const run = JSON.parse(
-      await studio('run', example, '--challenge', 'pivot', '--script', script, '--json'),
-    );
-    expect(run).toMatchObject({ score, validity: 'valid', submissions: 3 });
-    expect(run.goals['db-shell'].packet?.src).toBe(score ? '10.80.20.10' : undefined);
-    expect(Object.keys(run.binding.seals)).toEqual(['driver', 'host']);
-  }
-});

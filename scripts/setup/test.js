@@ -18,7 +18,10 @@ const AFTER = {
   e2e: ['tools', 'images', 'unit', 'engine'],
   inspect: ['tools', 'images', 'unit'],
   slow: ['tools', 'images', 'e2e', 'inspect', 'unit', 'engine'],
+  'slow-e2e': ['tools', 'images', 'e2e', 'inspect', 'unit', 'engine', 'slow'],
 };
+/** The journey in a browser. Electron runs the same, and other specs run each step in a browser. */
+const SLOW_E2E = 'chromium journey.spec.ts';
 
 /** @returns {Record<string, string[]>} */
 function suiteCommands() {
@@ -31,9 +34,10 @@ function suiteCommands() {
   return {
     unit: [...vitest, '--project', 'unit'],
     engine: [...vitest, '--project', 'engine', '--maxWorkers', '3'],
-    e2e: [...display, ...playwright],
+    e2e: [...display, ...playwright, '--grep-invert', SLOW_E2E],
     inspect: [projectNode(), join('scripts', 'setup', 'test-inspect.js')],
     slow: [...display, ...vitest, '--project', 'slow', '--maxWorkers', '1'],
+    'slow-e2e': [...display, ...playwright, '--grep', SLOW_E2E],
   };
 }
 
@@ -68,15 +72,15 @@ function setEnvironment() {
   if (hasProgram('mmdebstrap')) process.env.RANGE_STUDIO_NEVER_PULL = '1';
 }
 
-/** Runs the named suites, or all but `slow`. Each runs even when another failed. @param {string[]} wanted */
+/** Runs the named suites, or all but the slow. Each runs even when another failed. @param {string[]} wanted */
 export async function test(wanted) {
   const commands = suiteCommands();
   const all = Object.keys(commands);
-  const names = wanted.length > 0 ? wanted : all.filter((name) => name !== 'slow');
+  const names = wanted.length > 0 ? wanted : all.filter((name) => !name.startsWith('slow'));
   if (names.some((name) => !commands[name])) giveUp(`Name any of the suites: ${all.join(', ')}.`);
   if (!(await install(missingForRanges(), 'Testing'))) return 1;
   setEnvironment();
-  if (names.includes('e2e') || names.includes('slow')) borrowElectron();
+  if (names.some((name) => name.endsWith('e2e') || name === 'slow')) borrowElectron();
   const needsEngine = names.some((name) => name !== 'unit');
   const startsEngine = needsEngine && !engineIsRunning();
 
