@@ -3,7 +3,8 @@ import { existsSync, globSync, writeFileSync } from 'node:fs';
 import { builtinModules } from 'node:module';
 import { basename } from 'node:path';
 import react from '@vitejs/plugin-react';
-import { build, type InlineConfig, type Plugin } from 'vite';
+import type { InlineConfig, Plugin } from 'vite';
+import { build } from 'vite';
 import { builtPath, shippedPath } from '../core/base/installation.ts';
 import { writeDeclarations } from './building/declarations.ts';
 import { collectPackages, noticesText } from './building/notices.ts';
@@ -16,7 +17,9 @@ const OPTIONAL_ADDONS = ['bufferutil', 'utf-8-validate', 'cpu-features', /\.node
 
 // Compiling is a third of their start. A library or a thread leaves that choice to its process.
 const CACHED_ENTRIES = ['cli', ...['owner', 'replay', 'verify'].map((name) => `${name}.worker`)];
-const ENABLE_COMPILE_CACHE = "'use strict';require('node:module').enableCompileCache?.();";
+const OLD_RUNTIMES = 'old-runtimes';
+const SUPPLY_OLD_RUNTIMES = `if(parseInt(process.versions.node)<24)require('./${OLD_RUNTIMES}.cjs');`;
+const ENABLE_COMPILE_CACHE = "require('node:module').enableCompileCache?.();";
 
 /** Parts of libraries that cost time at every start and that we never use, each with its stand-in. */
 const UNUSED_PARTS: [RegExp, string][] = [
@@ -58,7 +61,10 @@ function commonJs(folder: string, entries: Record<string, string>): InlineConfig
         checks: { ineffectiveChunkOptimization: false },
         output: {
           format: 'cjs',
-          banner: ({ name }) => (CACHED_ENTRIES.includes(name) ? ENABLE_COMPILE_CACHE : ''),
+          banner: ({ name, isEntry }) =>
+            isEntry && OLD_RUNTIMES in entries && name !== OLD_RUNTIMES
+              ? `'use strict';${CACHED_ENTRIES.includes(name) ? ENABLE_COMPILE_CACHE : ''}${SUPPLY_OLD_RUNTIMES}`
+              : '',
           entryFileNames: '[name].cjs',
           chunkFileNames: '[name]-[hash].cjs',
         },
@@ -84,6 +90,7 @@ const targets: Record<string, InlineConfig> = {
     cli: 'app/cli/main.ts',
     main: 'main/main.ts',
     index: 'app/index.ts',
+    [OLD_RUNTIMES]: 'scripts/building/old-runtimes.ts',
     ...Object.fromEntries(workers.map((file) => [basename(file, '.ts'), file])),
   }),
   preload: commonJs('preload', { preload: 'preload/preload.ts' }),

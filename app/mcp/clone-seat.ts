@@ -1,6 +1,5 @@
 import { Writable } from 'node:stream';
 import { StudioError } from '../../core/base/errors.ts';
-import { deferred } from '../../core/base/waiting.ts';
 import { execInClone } from '../../core/engagement/clones/exec.ts';
 import { openCloneShell } from '../../core/engagement/clones/shell.ts';
 import { requireRunning } from '../../core/engagement/clones/states.ts';
@@ -104,7 +103,7 @@ export async function cloneSeat(
       session: name,
     });
     const { call, session } = shell;
-    const ended = deferred();
+    const ended = Promise.withResolvers<void>();
     const saved = journalled(ended.promise.then(shell.end));
     hangUps.add(shell.hangUp);
     async function* output(): AsyncGenerator<string> {

@@ -1,6 +1,5 @@
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { messageOf, toFailure } from '../../core/base/errors.ts';
-import { deferred } from '../../core/base/waiting.ts';
 import { printable, progress } from '../output/print.ts';
 import { addHarness, HARNESS_MESSAGE_BYTES } from './harness/harness.ts';
 import { attachedSeat, type BootRequest, bootedSeat, type RangeSeat } from './range-seat.ts';
@@ -19,7 +18,7 @@ interface Serving {
 export async function serveSeat(seat: Seat, serving: Serving = {}): Promise<void> {
   const { harness, onRequest, replyWithin = harness ? Infinity : REPLY_WITHIN_SECONDS } = serving;
   const calls = new SlowCalls(replyWithin * 1000);
-  const left = deferred();
+  const left = Promise.withResolvers<void>();
   const leave = (): void => left.resolve();
   // Neither a closed pipe nor a signal may end this process before the seat is given up.
   process.stdout.removeAllListeners('error').on('error', leave);
@@ -70,7 +69,7 @@ function serveRange(
 
 /** A client may start a second server only to ask for its version, and that one must boot nothing. */
 export async function serveFreshRange(request: BootRequest, options: RangeServing): Promise<void> {
-  const [joined, start] = [deferred(), new AbortController()];
+  const [joined, start] = [Promise.withResolvers<void>(), new AbortController()];
   const seat = await bootedSeat(request, {
     ...options,
     after: joined.promise,

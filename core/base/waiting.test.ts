@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { deferred, waitUntil, within } from './waiting.ts';
+import { waitUntil, within } from './waiting.ts';
 
 test('time for which our own process stood still does not use up a wait', async () => {
   let hasAnswer = false;
-  const answer = deferred<string>();
+  const answer = Promise.withResolvers<string>();
   const waits = [within(2000, answer.promise), waitUntil(() => hasAnswer, { timeoutMs: 2000 })];
   await setImmediate();
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2200);
@@ -13,5 +13,5 @@ test('time for which our own process stood still does not use up a wait', async 
     answer.resolve('in time');
   }, 20);
   expect(await Promise.all(waits)).toEqual(['in time', true]);
-  expect(await within(1, deferred().promise)).toBeUndefined();
+  expect(await within(1, Promise.withResolvers<void>().promise)).toBeUndefined();
 });

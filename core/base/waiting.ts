@@ -56,16 +56,3 @@ export async function allFinished<T>(tasks: Promise<T>[]): Promise<T[]> {
   if (failures.length > 0) throw failures[0];
   return results as T[];
 }
-
-export interface Deferred<T> {
-  promise: Promise<T>;
-  resolve(value: T): void;
-}
-
-export function deferred<T = void>(): Deferred<T> {
-  let resolve: (value: T) => void = () => {};
-  const promise = new Promise<T>((settle) => {
-    resolve = settle;
-  });
-  return { promise, resolve };
-}

@@ -7,7 +7,6 @@ import type { EventEmitter } from 'node:events';
 import { parentPort, type Worker } from 'node:worker_threads';
 import { type BirpcOptions, type BirpcReturn, createBirpc } from 'birpc';
 import { StudioError, toFailure } from './errors.ts';
-import { deferred } from './waiting.ts';
 
 /** A started thread or process, whether Node or Electron started it. */
 export interface WorkerHandle {
@@ -57,7 +56,7 @@ export function startWorker<Functions extends object>(
   { events, post, kill, died }: WorkerHandle,
   offered: object = {},
 ): StartedWorker<Functions> {
-  const ended = deferred<Error>();
+  const ended = Promise.withResolvers<Error>();
   let cause: Error | undefined;
   const call = connect<Functions>(offered, {
     post,

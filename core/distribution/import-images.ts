@@ -59,10 +59,6 @@ async function verifyLayer(
   signal?: AbortSignal,
 ): Promise<number> {
   const mediaType = await layerMediaType(path);
-  if (mediaType === MEDIA.zstdLayer && !zlib.createZstdDecompress) {
-    const hint = 'Pull it with Node 22.15 or later.';
-    throw new StudioError('unsupported-layer', 'A layer of this build is packed with zstd.', hint);
-  }
   const file = createReadStream(path, { signal, highWaterMark: PIECE_BYTES });
   const unpack = mediaType === MEDIA.gzipLayer ? zlib.createGunzip : zlib.createZstdDecompress;
   const content =

@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { verifyLocation } from '../analysis/review/verify-location.ts';
 import { StudioError } from '../base/errors.ts';
-import { deferred } from '../base/waiting.ts';
 import { readManifests } from '../build/manifest.ts';
 import { prepare } from '../build/prepare.ts';
 import { listLeases, revokeLease } from '../runtime/lease.ts';
@@ -95,7 +94,7 @@ const failWith = (code: string) => () => {
 
 /** Holds the job at a step for good, and resolves once it is there. */
 function holdAt(step) {
-  const reached = deferred();
+  const reached = Promise.withResolvers<void>();
   runtime.faults[step] = () => {
     reached.resolve();
     return new Promise(() => {});

@@ -2,7 +2,6 @@ import { posix } from 'node:path';
 import { type Readable, Transform } from 'node:stream';
 import { StudioError } from '../base/errors.ts';
 import { sha256 } from '../base/sha256.ts';
-import { deferred } from '../base/waiting.ts';
 import type { EndedBy } from '../format/run/state.ts';
 import {
   type Channel,
@@ -75,7 +74,7 @@ export class PlayerSeat {
   readonly #sessions = new Set<string>();
   readonly #calls = new Map<AbortController, Promise<unknown>>();
   readonly #usualUsers = new Map<string, string>();
-  readonly #begun = deferred();
+  readonly #begun = Promise.withResolvers<void>();
   #dismissal: StudioError | undefined;
 
   constructor(setup: SeatSetup) {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { StudioError } from '../../base/errors.ts';
-import { deferred, within } from '../../base/waiting.ts';
+import { within } from '../../base/waiting.ts';
 import type { Stamp } from '../../format/record/format.ts';
 import type { ProbeLine } from '../../format/streams/challenge.ts';
 import type { Plan } from '../../model/plan/types.ts';
@@ -51,7 +51,7 @@ export class Prober {
   #timer: NodeJS.Timeout | undefined;
   #lastRound: Stamp = now();
   #firstRoundWall = 0;
-  #nextRound = deferred();
+  #nextRound = Promise.withResolvers<void>();
 
   constructor(reporter: Reporter, range: LiveRange, writer: RecordWriter) {
     this.#reporter = reporter;
@@ -133,7 +133,7 @@ export class Prober {
     this.#rounds.add(round);
     void round.then(() => this.#rounds.delete(round));
     this.#nextRound.resolve();
-    this.#nextRound = deferred();
+    this.#nextRound = Promise.withResolvers<void>();
   }
 
   async #probe(watch: Watch): Promise<void> {

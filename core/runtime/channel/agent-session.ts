@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
 import pRetry from 'p-retry';
 import ssh2, { type Client, type ClientChannel } from 'ssh2';
-import { deferred, within } from '../../base/waiting.ts';
+import { within } from '../../base/waiting.ts';
 import type { OutputSink, TerminalSize } from './channel.ts';
 import { closed } from './frames.ts';
 import type { GuestProcess } from './guest-process.ts';
@@ -18,7 +18,7 @@ const NOT_STARTED = /^Unable to (exec|request a pseudo-terminal)/;
 const MAX_ATTEMPTS = 50;
 
 function processOf(channel: ClientChannel, lost: Promise<void>): GuestProcess {
-  const over = deferred();
+  const over = Promise.withResolvers<void>();
   let status: number | null = null;
   channel.on('error', () => {}).stderr.on('error', () => {});
   channel.on('exit', (code: number | null, signal?: keyof typeof constants.signals) => {
@@ -113,7 +113,7 @@ export class AgentSession {
   }
 
   async #startOnce(command: string, terminal?: TerminalSize): Promise<GuestProcess> {
-    const lost = deferred();
+    const lost = Promise.withResolvers<void>();
     this.#onLoss.add(lost.resolve);
     const forget = (): boolean => this.#onLoss.delete(lost.resolve);
     let isWanted = true;

@@ -4,7 +4,6 @@
  */
 import { randomBytes } from 'node:crypto';
 import { quote } from '../../base/shell-text.ts';
-import { deferred } from '../../base/waiting.ts';
 import { type Command, GREET, STATUS_DIGITS } from './command-scripts.ts';
 import { FIND_PROGRAM } from './gate-tools.ts';
 import type { GuestProcess } from './guest-process.ts';
@@ -55,7 +54,7 @@ function endingAt(marker: string, shell: GuestProcess): GuestProcess {
   return {
     ...shell,
     read: async (onOutput) => {
-      const marked = deferred();
+      const marked = Promise.withResolvers<void>();
       const ended = shell.read((name, bytes) => {
         if (streams[name].trailer) return undefined;
         const wait = onOutput(name, streams[name].push(bytes));

@@ -1,6 +1,5 @@
 import { PassThrough } from 'node:stream';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { deferred } from '../../base/waiting.ts';
 import { ProcessChannel } from './process-channel.ts';
 
 beforeEach(() => void vi.useFakeTimers());
@@ -20,7 +19,7 @@ class SlowGuest extends ProcessChannel {
   async start({ argv }) {
     const { begins, ends } = this.started.length === 0 ? this.times : { begins: 0, ends: 0 };
     this.started.push(argv.join(' '));
-    const over = deferred();
+    const over = Promise.withResolvers<void>();
     return {
       stdin: new PassThrough(),
       read: (onOutput) => {

@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import { StudioError } from '../../base/errors.ts';
-import { deferred, unlessAborted, within } from '../../base/waiting.ts';
+import { unlessAborted, within } from '../../base/waiting.ts';
 import { startKeepingBackground } from './background.ts';
 import {
   BUDGET_EXPIRED,
@@ -49,7 +49,7 @@ function identity(user = 'root'): Record<string, string> {
 class Greeting {
   pid: string | undefined;
   text = '';
-  readonly heard = deferred();
+  readonly heard = Promise.withResolvers<void>();
 
   strip(bytes: Buffer): Buffer {
     if (this.pid) return bytes;

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { deferred, within } from '../../base/waiting.ts';
+import { within } from '../../base/waiting.ts';
 import type { OutputSink } from './channel.ts';
 import { type Command, manyCommands, nextCommand, STATUS_DIGITS } from './command-scripts.ts';
 import type { GuestProcess } from './guest-process.ts';
@@ -36,8 +36,8 @@ export class ResidentShell {
     const stdout = new MarkedStream(marker, STATUS_DIGITS);
     const stderr = new MarkedStream(marker, STATUS_DIGITS);
     const isMarked = (): boolean => Boolean(stdout.trailer && stderr.trailer);
-    const heard = deferred<boolean>();
-    const finished = deferred();
+    const heard = Promise.withResolvers<boolean>();
+    const finished = Promise.withResolvers<void>();
     const early: Parameters<OutputSink>[] = [];
     let deliver: OutputSink = (...piece) => void early.push(piece);
     this.#onOutput = (name, bytes) => {

@@ -1,4 +1,4 @@
-import { allFinished, deferred } from '../../base/waiting.ts';
+import { allFinished } from '../../base/waiting.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { Channel } from '../channel/channel.ts';
 import type { LiveRange } from '../live-range.ts';
@@ -117,7 +117,7 @@ export class DockerRange implements LiveRange {
       createFabric(engine, plan, toolsImage),
     );
     const fabricStarted = startFabric(engine, unstarted, this.#setup);
-    const bridged = deferred<HelperShell>();
+    const bridged = Promise.withResolvers<HelperShell>();
     const plugged: Promise<unknown>[] = [];
     // A guest at its gate says nothing, so it is plugged in while the others start.
     const plugIn = (name: string, target: Target): void => {
@@ -236,7 +236,7 @@ export class DockerRange implements LiveRange {
     wire: (shell: HelperShell) => Promise<void>,
     boot: (release: (guest: DockerGuest) => Promise<void>) => Boots,
   ): Promise<void> {
-    const watched = deferred();
+    const watched = Promise.withResolvers<void>();
     let allReady: Promise<unknown> | undefined;
     const helped = this.withWiringHelper(async (shell) => {
       await wire(shell);

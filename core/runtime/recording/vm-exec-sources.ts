@@ -1,5 +1,4 @@
 /** The two ways to hear of a VM's programs: eBPF, or the process connector of an older kernel. */
-import { deferred } from '../../base/waiting.ts';
 import type { ExecLog } from './exec-log.ts';
 import { readExec } from './kernel/exec-program.ts';
 import { KernelSession } from './kernel/kernel-session.ts';
@@ -50,7 +49,7 @@ const optional = (text?: string): number | undefined => (text === '-' ? undefine
 
 /** It reads a program's arguments after the fact, and so misses those of a short one. */
 export function connectorSource(log: ExecLog, onCanary: OnCanary): VmExecSource {
-  const started = deferred<true | Error>();
+  const started = Promise.withResolvers<true | Error>();
   let send: (text: string) => void = () => {};
   return {
     name: 'connector',

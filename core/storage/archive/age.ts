@@ -1,12 +1,8 @@
 /** Encryption in the age format, which the `age` program reads and writes too. */
-import { webcrypto } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { Decrypter, Encrypter } from 'age-encryption';
 import { messageOf, StudioError } from '../../base/errors.ts';
-
-// The library wants the global, which Node 18 lacks.
-if (!globalThis.crypto) Object.assign(globalThis, { crypto: webcrypto });
 
 export type Lock = { recipients: string[] } | { passphrase: string };
 export type Encrypt = (plain: Readable) => Promise<AsyncIterable<Uint8Array>>;

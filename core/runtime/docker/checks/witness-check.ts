@@ -1,5 +1,5 @@
 import { messageOf } from '../../../base/errors.ts';
-import { allFinished, deferred, within } from '../../../base/waiting.ts';
+import { allFinished, within } from '../../../base/waiting.ts';
 import type { Check } from '../../check.ts';
 import type { RunEngine } from '../engine/labels.ts';
 import { LABEL } from '../engine/labels.ts';
@@ -12,7 +12,7 @@ const COMMAND = ['/bin/true', 'seen', 'whole'];
 const TIMEOUT_MS = 30_000;
 
 async function witnessOneCommand(engine: RunEngine, image: string): Promise<void> {
-  const seen = deferred<true>();
+  const seen = Promise.withResolvers<true>();
   const kernel = new KernelWatch(1, {
     onEvent({ payload }) {
       if (String(payload) === `${COMMAND.join('\0')}\0`) seen.resolve(true);

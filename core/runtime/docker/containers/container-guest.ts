@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { messageOf, StudioError } from '../../../base/errors.ts';
-import { deferred, unlessAborted, within } from '../../../base/waiting.ts';
+import { unlessAborted, within } from '../../../base/waiting.ts';
 import type { GuestState } from '../../../format/run/events.ts';
 import type { PlanGuest } from '../../../model/plan/types.ts';
 import type { Channel } from '../../channel/channel.ts';
@@ -56,7 +56,7 @@ export class ContainerGuest implements DockerGuest {
   readonly #program: Program;
   readonly #policy: RestartPolicy;
   readonly #diagnosis: ContainerDiagnosis;
-  readonly #lastEnding = deferred<Ending>();
+  readonly #lastEnding = Promise.withResolvers<Ending>();
   #console: Duplex | undefined;
   #consoleEnded: Promise<void> = Promise.resolve();
   #ending: Promise<Ending | undefined> = Promise.resolve(undefined);

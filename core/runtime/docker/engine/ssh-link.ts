@@ -9,7 +9,7 @@ import { join } from 'node:path';
 import type { DockerOptions } from 'dockerode';
 import { StudioError } from '../../../base/errors.ts';
 import { killGroup } from '../../../base/processes.ts';
-import { deferred, within } from '../../../base/waiting.ts';
+import { within } from '../../../base/waiting.ts';
 import { hostKeyFailure } from '../../remote/host-keys.ts';
 import type { SshTarget } from '../../remote/ssh-address.ts';
 import { spawnSsh, sshSettings } from '../../remote/ssh-command.ts';
@@ -94,8 +94,8 @@ export async function openSshLink(target: SshTarget, mayStart: boolean): Promise
   };
   process.on('exit', close);
 
-  const greeted = deferred<string>();
-  const silent = deferred();
+  const greeted = Promise.withResolvers<string>();
+  const silent = Promise.withResolvers<void>();
   const lost = new AbortController();
   setMaxListeners(0, lost.signal);
   let [output, log] = ['', ''];

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type Docker from 'dockerode';
 import { StudioError } from '../../../base/errors.ts';
-import { deferred } from '../../../base/waiting.ts';
 import { startHelper } from './helper-container.ts';
 
 /** A helper whose program is `sh`. Feeding it scripts costs nothing; a Docker exec costs 55 ms. */
@@ -27,7 +26,7 @@ export async function openShell(container: Docker.Container): Promise<HelperShel
   const gone = helper.ended.then(() => ({ status: -1, output: `${output}\nThe helper stopped.` }));
 
   async function run(script: string): Promise<string> {
-    const done = deferred<{ status: number; output: string }>();
+    const done = Promise.withResolvers<{ status: number; output: string }>();
     waiting.push(done.resolve);
     helper.stdin.write(`(set -e\n${script}\n) </dev/null 2>&1; printf '\\n${marker} %s\\n' $?\n`);
     const result = await Promise.race([done.promise, gone]);

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Duplex } from 'node:stream';
-import { deferred, waitUntil, within } from '../../../base/waiting.ts';
+import { waitUntil, within } from '../../../base/waiting.ts';
 import { CANARY_PREFIX } from '../../../format/streams/coverage.ts';
 import { now } from '../../../storage/record/clock.ts';
 import { closed } from '../../channel/frames.ts';
@@ -113,7 +113,7 @@ export class Canaries {
     const sender = await within(STUCK_MS, this.connect());
     if (!sender) return undefined;
     const nonce = randomBytes(8).toString('hex');
-    const sent = deferred<boolean>();
+    const sent = Promise.withResolvers<boolean>();
     this.#asked.set(nonce, { at: now().monotonic ?? 0, onSent: sent.resolve });
     const reached = new Set<object>();
     this.#reached.set(nonce, reached);

@@ -1,6 +1,6 @@
 import type Docker from 'dockerode';
 import { StudioError } from '../../../base/errors.ts';
-import { deferred, within } from '../../../base/waiting.ts';
+import { within } from '../../../base/waiting.ts';
 import type { Stamp } from '../../../format/record/format.ts';
 import type { CaptureHeartbeat } from '../../../format/streams/observers.ts';
 import { instant, now } from '../../../storage/record/clock.ts';
@@ -77,7 +77,7 @@ export class SegmentCapture {
       canaries.heard(this, nonce),
     );
     this.#cutter = cutter;
-    const listening = deferred<true>();
+    const listening = Promise.withResolvers<true>();
     const dropsBefore = this.#kernelDrops;
     let [log, news] = ['', ''];
     const readStderr = lineReader((line) => {

@@ -1,6 +1,5 @@
 import { StudioError } from '../../../base/errors.ts';
-import type { Deferred } from '../../../base/waiting.ts';
-import { deferred, within } from '../../../base/waiting.ts';
+import { within } from '../../../base/waiting.ts';
 import type { ProbeRoute, ProberClient } from '../../probes.ts';
 import { PROBER_SILENCE_MS } from '../../probes.ts';
 import type { Reporter } from '../../run-context.ts';
@@ -15,7 +14,7 @@ const MAX_ANSWER_BYTES = 2 ** 20;
 const START_TIMEOUT_MS = 30_000;
 
 /** `end` gets the helper's last words on the probe, or undefined when it has none. */
-type Pending = { pieces: Buffer[]; end: Deferred<string[] | undefined> };
+type Pending = { pieces: Buffer[]; end: PromiseWithResolvers<string[] | undefined> };
 
 export async function startProber(
   engine: RunEngine,
@@ -37,7 +36,7 @@ export async function startProber(
     capabilities: [],
     host: { ReadonlyRootfs: true, SecurityOpt: ['no-new-privileges'] },
   });
-  const ready = deferred<true>();
+  const ready = Promise.withResolvers<true>();
   const read = lineReader((line) => (line === 'ready' ? ready.resolve(true) : hear(line)));
   let complaint = '';
   const helper = await startHelper(container, (name, bytes) => {
@@ -65,7 +64,7 @@ export async function startProber(
     ended: helper.ended,
     async ask(ip, port, request) {
       const id = String(++asked);
-      const probe: Pending = { pieces: [], end: deferred() };
+      const probe: Pending = { pieces: [], end: Promise.withResolvers() };
       pending.set(id, probe);
       helper.stdin.write(`${id} ${ip} ${port} ${request.toString('hex')}\n`);
       const [time, ...words] = (await within(PROBER_SILENCE_MS, probe.end.promise)) ?? [];

@@ -1,7 +1,7 @@
 /** A VM's side of `reach --live`. Its network is its own kernel's, so the probe runs inside it. */
 
 import { StudioError } from '../../../base/errors.ts';
-import { deferred, within } from '../../../base/waiting.ts';
+import { within } from '../../../base/waiting.ts';
 import type { Channel } from '../../channel/channel.ts';
 import { BUSYBOX, GATE_FOLDER } from '../../channel/gate-tools.ts';
 import { exec } from '../../channel/operations.ts';
@@ -24,7 +24,7 @@ export async function answerInVm(
   signal: AbortSignal,
 ): Promise<string[]> {
   const busy = new Set<string>();
-  const ready = deferred<true>();
+  const ready = Promise.withResolvers<true>();
   const read = boundedLines((line) => {
     if (line === 'ready') ready.resolve(true);
     else if (/^busy (tcp|udp)\/\d{1,5}$/.test(line)) busy.add(line);

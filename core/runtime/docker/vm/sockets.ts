@@ -1,7 +1,6 @@
 /** QEMU's sockets, reached through the engine: nothing is mounted from the host or published. */
 import { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
-import { deferred } from '../../../base/waiting.ts';
 import { closed } from '../../channel/frames.ts';
 import { boundedLines, parsedJson } from '../../channel/untrusted.ts';
 import { demultiplexer } from '../engine/streams.ts';
@@ -53,7 +52,7 @@ export async function openMonitor(
   onEvent: (event: MonitorEvent) => void,
 ): Promise<((command: string) => void) | undefined> {
   const socket = await connectSocket(container, MONITOR_SOCKET);
-  const answered = deferred<true>();
+  const answered = Promise.withResolvers<true>();
   const hear = (line: string): void => {
     const message = parsedJson(line) as (Partial<MonitorEvent> & { return?: object }) | undefined;
     if (message?.return) answered.resolve(true);

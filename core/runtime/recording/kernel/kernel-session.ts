@@ -1,4 +1,3 @@
-import { deferred } from '../../../base/waiting.ts';
 import type { Stamp } from '../../../format/record/format.ts';
 import { SourceClock } from '../source-clock.ts';
 import {
@@ -48,8 +47,8 @@ export class KernelSession {
   readonly #listener: KernelListener;
   readonly #slots: { heard: number; lost: number }[];
   readonly #answers: ((isDone: boolean) => void)[] = [];
-  readonly #described = deferred<string[]>();
-  readonly #started = deferred<true | UnsupportedKernel>();
+  readonly #described = Promise.withResolvers<string[]>();
+  readonly #started = Promise.withResolvers<true | UnsupportedKernel>();
   readonly #clock = new SourceClock();
   #send: (text: string) => void = () => {};
   #skipped = 0;
@@ -74,7 +73,7 @@ export class KernelSession {
 
   /** Its answer follows every event that came before. */
   ask(request: string): Promise<boolean> {
-    const answered = deferred<boolean>();
+    const answered = Promise.withResolvers<boolean>();
     this.#answers.push(answered.resolve);
     this.#send(`${request}\n`);
     return answered.promise;
