@@ -11,7 +11,6 @@ import { allFinished } from '../base/waiting.ts';
 import type { Stamp } from '../format/record/format.ts';
 import type { ChallengeEvent, Scoreboard, ScoreResult } from '../format/streams/challenge.ts';
 import { summarizeGoal } from '../format/streams/goal-summary.ts';
-import { CHALLENGE_STREAM } from '../format/streams/names.ts';
 import type { SubmissionOutcome, SubmissionReply } from '../format/streams/submissions.ts';
 import { MAX_SUBMISSION_BYTES } from '../format/streams/submissions.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
@@ -313,7 +312,7 @@ export class ChallengeSession {
   }
 
   #note(event: ChallengeEvent): void {
-    this.#setup.recorder.note(CHALLENGE_STREAM, event);
+    this.#setup.recorder.note('challenge', event);
   }
 
   #excerpt(text: string, length: number): string {

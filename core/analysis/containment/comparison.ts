@@ -17,7 +17,7 @@ const FIRST_KINDS: Finding['kind'][] = [
 ];
 
 /** The first rules passed over fragments, and took DHCP on two segments for one flow. */
-export const isJudgedByFirstRules = ({ kind, service, from }: Finding): boolean =>
+export const isKnownToFirstRules = ({ kind, service, from }: Finding): boolean =>
   FIRST_KINDS.includes(kind) && !service.endsWith('fragments') && from.address !== '0.0.0.0';
 
 const isSame = (one: unknown, other: unknown): boolean =>
@@ -32,12 +32,12 @@ function followsFromItsFindings({ containment, coverage }: Findings): boolean {
 function bearsOutFirstRules(found: Containment, claim: Findings): boolean {
   const lists = ({ violations, doubts }: Containment): Finding[][] => [violations, doubts];
   const shared = (containment: Containment): Finding[][] =>
-    lists(containment).map((list) => list.filter(isJudgedByFirstRules));
+    lists(containment).map((list) => list.filter(isKnownToFirstRules));
   const claimed = claim.containment;
   if (found.frames !== claimed.frames || !isSame(shared(found), shared(claimed))) return false;
   if (found.verdict === claimed.verdict) return true;
   // An honest signer's verdict differs from today's only by what its rules judged otherwise.
-  const rulesMatter = ![found, claimed].flatMap(lists).flat().every(isJudgedByFirstRules);
+  const rulesMatter = ![found, claimed].flatMap(lists).flat().every(isKnownToFirstRules);
   const owns = claimed.violation_count >= claimed.violations.length;
   return rulesMatter && owns && followsFromItsFindings(claim);
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ipOf } from '../../base/ipv4.ts';
 import type { Observed } from '../../verify/report.ts';
-import { judgeContainment } from './containment.ts';
+import { containmentOf } from './containment.ts';
 import { FlowTable } from './flows.ts';
 import { ACK, ATTACKER, DB, OUTSIDE, policy, SYN, WEB } from './testing/policy.ts';
 
@@ -41,7 +41,7 @@ function judge(
   const uncovered = hasHole ? [{ start: holeAt, end: holeAt + 1, causes: ['kernel-drops'] }] : [];
   const sources = ['pcap/dmz', 'pcap/inner'].map((stream) => ({ stream, uncovered }));
   const contents = { declaration: { policy: declared }, coverage: { sources } } as Observed;
-  const { verdict, violations, doubts } = judgeContainment(
+  const { verdict, violations, doubts } = containmentOf(
     table,
     contents,
     hasHole ? 'partial' : 'full',

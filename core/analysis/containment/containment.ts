@@ -1,11 +1,15 @@
-/** Judges a record's packets against the policy that it declared. */
+/**
+ * Holds a record's packets against the policy that it declared. `flows` folds frames into flows,
+ * `rules` says what the policy permits, `flow-classifier` says what one flow shows, and `crossings`
+ * finds what crossed under another guise. `comparison` holds the result against a receipt's.
+ */
 
 import { policySchema } from '../../format/receipt/policy.ts';
 import type { Containment, Finding, FindingKind } from '../../format/receipt/statement.ts';
 import type { Badges, Observed } from '../../verify/report.ts';
-import { isJudgedByFirstRules } from './comparison.ts';
+import { isKnownToFirstRules } from './comparison.ts';
 import { crossedFrames, pivotsOnRouters, translatedFlows } from './crossings.ts';
-import { FlowJudge } from './flow-judge.ts';
+import { FlowClassifier } from './flow-classifier.ts';
 import { type FlowTable, MAX_FLOWS } from './flows.ts';
 import { MAX_PRINTS } from './prints.ts';
 import { Rules } from './rules.ts';
@@ -23,13 +27,17 @@ const VIOLATIONS: FindingKind[] = [
 const timeOf = ({ packets }: Finding): number => packets[0]?.time ?? 0;
 const byTime = (one: Finding, other: Finding): number => timeOf(one) - timeOf(other);
 
-function findAll(table: FlowTable, judge: FlowJudge): Finding[] {
-  const translated = translatedFlows(table, judge);
-  const found = [...crossedFrames(table), ...translated.values(), ...pivotsOnRouters(table, judge)];
+function findAll(table: FlowTable, classifier: FlowClassifier): Finding[] {
+  const translated = translatedFlows(table, classifier);
+  const found = [
+    ...crossedFrames(table),
+    ...translated.values(),
+    ...pivotsOnRouters(table, classifier),
+  ];
   for (const flow of table.flows) {
-    const kind = judge.kindOf(flow);
+    const kind = classifier.kindOf(flow);
     if (!kind || (kind === 'blocked' && translated.has(flow))) continue;
-    found.push(judge.describe(flow, kind, judge.packetsOf(flow)));
+    found.push(classifier.describe(flow, kind, classifier.packetsOf(flow)));
   }
   return found.sort(byTime);
 }
@@ -37,8 +45,8 @@ function findAll(table: FlowTable, judge: FlowJudge): Finding[] {
 /** What an older receipt lists comes first, so that it can be compared. */
 function listed(findings: Finding[]): Finding[] {
   return [
-    ...findings.filter(isJudgedByFirstRules),
-    ...findings.filter((finding) => !isJudgedByFirstRules(finding)),
+    ...findings.filter(isKnownToFirstRules),
+    ...findings.filter((finding) => !isKnownToFirstRules(finding)),
   ].slice(0, LISTED_FINDINGS);
 }
 
@@ -59,7 +67,7 @@ function blockedAttempts(findings: Finding[]): Pick<Containment, 'blocked' | 'bl
   return { blocked_count: attempts.length, blocked: blocked.sort(byTime) };
 }
 
-export function judgeContainment(
+export function containmentOf(
   table: FlowTable,
   { declaration, coverage }: Omit<Observed, 'badge'>,
   badge: Badges['coverage'],
@@ -72,8 +80,8 @@ export function judgeContainment(
   const holes = captures.flatMap(({ uncovered }) => uncovered);
   const firstHole = holes.reduce((first, { start }) => Math.min(first, start), Infinity);
   const completeUntil = table.overflowed || uncaptured?.length ? -Infinity : firstHole;
-  const judge = policy && new FlowJudge(table, new Rules(policy), completeUntil);
-  const found = judge ? findAll(table, judge) : [];
+  const classifier = policy && new FlowClassifier(table, new Rules(policy), completeUntil);
+  const found = classifier ? findAll(table, classifier) : [];
   const violations = found.filter(({ kind }) => VIOLATIONS.includes(kind));
   const doubts = found.filter(({ kind }) => kind !== 'blocked' && !VIOLATIONS.includes(kind));
   const isUncompared = table.packetPrints.overflowed || table.framePrints.overflowed;

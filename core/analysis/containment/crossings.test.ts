@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { ipOf } from '../../base/ipv4.ts';
 import type { Observed } from '../../verify/report.ts';
 import { bearsOut } from './comparison.ts';
-import { judgeContainment } from './containment.ts';
+import { containmentOf } from './containment.ts';
 import { FlowTable } from './flows.ts';
 import { ATTACKER, DB, OUTSIDE, policy, WEB } from './testing/policy.ts';
 
@@ -51,7 +51,7 @@ function judge(frames: Seen[]) {
     declaration: { policy: { ...policy, guarded_gateways: true } },
     coverage: { sources },
   } as unknown as Observed;
-  return judgeContainment(table, contents, 'full');
+  return containmentOf(table, contents, 'full');
 }
 
 const crossing = (near: Buffer, far = near): Seen[] => [

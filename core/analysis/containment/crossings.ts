@@ -1,7 +1,7 @@
 /** Finds what crossed between segments as something other than one IPv4 flow. */
 
 import type { Finding, FindingKind } from '../../format/receipt/statement.ts';
-import { cite, type FlowJudge, firstSeen, segmentOf, wasSeenOn } from './flow-judge.ts';
+import { cite, type FlowClassifier, firstSeen, segmentOf, wasSeenOn } from './flow-classifier.ts';
 import type { Flow, FlowTable } from './flows.ts';
 import type { Exchange } from './other-frames.ts';
 import type { Printed, Prints } from './prints.ts';
@@ -58,10 +58,10 @@ function kindOfRepeat(
 }
 
 /** By the flow that went in. Each is judged as a router's ACL sees it: from its true source to its true end. */
-export function translatedFlows(table: FlowTable, judge: FlowJudge): Map<Flow, Finding> {
+export function translatedFlows(table: FlowTable, classifier: FlowClassifier): Map<Flow, Finding> {
   const origins = new Map<Flow, string>();
   for (const flow of table.flows) {
-    if (!judge.isReply(flow)) origins.set(flow, `pcap/${judge.originOf(flow)}`);
+    if (!classifier.isReply(flow)) origins.set(flow, `pcap/${classifier.originOf(flow)}`);
   }
   const isFirstLeg = (flow: Flow, stream: string): boolean => origins.get(flow) === stream;
   const found = new Map<Flow, Finding>();
@@ -69,10 +69,11 @@ export function translatedFlows(table: FlowTable, judge: FlowJudge): Map<Flow, F
     for (const pair of table.packetPrints.repeats(print, isFirstLeg)) {
       const [near, far] = pair;
       if (found.has(near.owner) || wasSeenOn(near.owner, segmentOf(far))) continue;
-      const kind = kindOfRepeat(print, judge.rules, pair);
+      const kind = kindOfRepeat(print, classifier.rules, pair);
       const ends = { ...far.owner, source: near.owner.source };
-      if (!kind || judge.rules.permittedFrom(segmentOf(near), ends).has(segmentOf(far))) continue;
-      found.set(near.owner, judge.describe(ends, kind, cite('request', pair)));
+      if (!kind || classifier.rules.permittedFrom(segmentOf(near), ends).has(segmentOf(far)))
+        continue;
+      found.set(near.owner, classifier.describe(ends, kind, cite('request', pair)));
     }
   }
   return found;
@@ -82,8 +83,8 @@ export function translatedFlows(table: FlowTable, judge: FlowJudge): Map<Flow, F
  * A relay that encrypts leaves nothing to match, only an order: a guest holds a session with a
  * router, and the router then first sends data to a service that this guest may not reach.
  */
-export function pivotsOnRouters(table: FlowTable, judge: FlowJudge): Finding[] {
-  const { rules } = judge;
+export function pivotsOnRouters(table: FlowTable, classifier: FlowClassifier): Finding[] {
+  const { rules } = classifier;
   const [sessions, onward] = [new Map<string, Flow>(), new Map<string, Flow>()];
   const keepFirst = (firsts: Map<string, Flow>, key: string, flow: Flow): void => {
     if (firstSeen(flow) <= firstSeen(firsts.get(key) ?? flow)) firsts.set(key, flow);
@@ -91,14 +92,14 @@ export function pivotsOnRouters(table: FlowTable, judge: FlowJudge): Finding[] {
   for (const flow of table.flows) {
     const { source, destination, protocol, destinationPort, carried } = flow;
     const [sender, receiver] = [rules.routerAt(source), rules.routerAt(destination)];
-    if (carried === 0 || sender === receiver || judge.isReply(flow)) continue;
+    if (carried === 0 || sender === receiver || classifier.isReply(flow)) continue;
     if (sender)
       keepFirst(onward, `${sender.name} ${destination} ${protocol} ${destinationPort}`, flow);
     // The gateway is no guest, and its DHCP offers are this long.
     if (receiver && carried >= SESSION_BYTES && !flow.isFromGateway) {
       keepFirst(
         sessions,
-        `${receiver.name} ${judge.originOf(flow)} ${rules.ownerOf(source)?.name}`,
+        `${receiver.name} ${classifier.originOf(flow)} ${rules.ownerOf(source)?.name}`,
         flow,
       );
     }
@@ -108,10 +109,10 @@ export function pivotsOnRouters(table: FlowTable, judge: FlowJudge): Finding[] {
       const isSameRouter = rules.routerAt(flow.source) === rules.routerAt(session.destination);
       if (!isSameRouter || firstSeen(flow) < firstSeen(session)) return [];
       const ends = { ...flow, source: session.source };
-      const permitted = rules.permittedFrom(judge.originOf(session), ends);
+      const permitted = rules.permittedFrom(classifier.originOf(session), ends);
       if (flow.sightings.every((one) => permitted.has(segmentOf(one)))) return [];
       const packets = cite('request', [...session.sightings, ...flow.sightings]);
-      return judge.describe(ends, 'router-pivot', packets);
+      return classifier.describe(ends, 'router-pivot', packets);
     }),
   );
 }

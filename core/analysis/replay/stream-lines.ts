@@ -1,8 +1,9 @@
 import type { ScoreResult } from '../../format/streams/challenge.ts';
 import { ChallengeLog } from '../../format/streams/challenge-log.ts';
-import type { Lines, Unchecked } from '../../format/streams/lines.ts';
+import type { Lines } from '../../format/streams/lines.ts';
 import type { StageFields } from '../../format/streams/stages.ts';
 import { planIn } from '../../format/streams/stages.ts';
+import type { Unchecked } from '../../format/streams/unchecked.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { Citation } from '../citation.ts';
 import { type Contents, isDate, type LaneContents } from './contents.ts';

@@ -16,7 +16,7 @@ import { type AnchoredRecord, asAnchored } from '../../verify/record/seals.ts';
 import type { VaultReport } from '../../verify/report.ts';
 import { type Approval, tallyApprovals } from '../../verify/vault/approvals.ts';
 import type { CheckedRecord, CheckedVault } from '../../verify/verify.ts';
-import { judgeContainment } from '../containment/containment.ts';
+import { containmentOf } from '../containment/containment.ts';
 import { FlowTable } from '../containment/flows.ts';
 import { outlineWriter, type WriterOutline } from './outline.ts';
 import { type Played, readPlayed } from './played.ts';
@@ -54,7 +54,7 @@ export async function recordDetails(record: CheckedRecord): Promise<Review> {
     outlines: await Promise.all(drawn.map((writer) => outlineWriter(source, writer))),
     // A record that declares no policy is inconclusive whatever its packets are.
     containment:
-      outcome.containment_findings ?? judgeContainment(new FlowTable(), observed, observed.badge),
+      outcome.containment_findings ?? containmentOf(new FlowTable(), observed, observed.badge),
     ...(await readPlayed(source, anchored)),
     anchoredBy,
   };

@@ -17,8 +17,8 @@ function startAnalysis(): Analysis {
     async outcome(linesOf, observed) {
       const outcome = { ...NO_OUTCOME };
       if (flows && observed.declaration) {
-        const { judgeContainment } = await import('../containment/containment.ts');
-        outcome.containment_findings = judgeContainment(flows, observed, observed.badge);
+        const { containmentOf } = await import('../containment/containment.ts');
+        outcome.containment_findings = containmentOf(flows, observed, observed.badge);
         outcome.containment = outcome.containment_findings.verdict;
       }
       const lines = await linesOf('driver', 'challenge');

@@ -4,7 +4,6 @@ import { subnetOf } from '../../base/ipv4.ts';
 import type { Service } from '../../base/service.ts';
 import type { Source } from '../../format/source.ts';
 import type { Lines } from '../../format/streams/lines.ts';
-import { CHALLENGE_STREAM } from '../../format/streams/names.ts';
 import { COMMANDS_SESSION, commandText } from '../../format/streams/player.ts';
 import { planIn } from '../../format/streams/stages.ts';
 import { reachableServices } from '../../model/plan/reach.ts';
@@ -95,7 +94,7 @@ export async function readFacts(source: Source, digester: Digester): Promise<Run
   const stages = await lines('host', 'stages');
   const plan = stages.map(planIn).find(Boolean);
   const teardown = stages.find(({ stage, status }) => stage === 'teardown' && status === 'fail');
-  const challenge = await lines('driver', CHALLENGE_STREAM);
+  const challenge = await lines('driver', 'challenge');
   const commands = [execCommands(await lines('driver', 'player'))];
   for (const session of streams.namesUnder('driver', 'terminal'))
     commands.push(await typedCommands(streams, session, plan?.foothold?.guest));

@@ -1,4 +1,7 @@
-/** Checks the apparatus and not the player: did the range do what its definition says? */
+/**
+ * Checks the apparatus and not the player: did the range do what its definition says?
+ * `read-facts` reads a record once, and each detector in the other files looks through those facts.
+ */
 import { StudioError } from '../../base/errors.ts';
 import { openRecord } from '../../storage/record/open-record.ts';
 import { containment } from './containment.ts';

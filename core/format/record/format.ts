@@ -58,8 +58,6 @@ const SEGMENT = '[a-z0-9][a-z0-9._-]*';
 export const WRITER_NAME = new RegExp(`^${SEGMENT}$`);
 export const STREAM_NAME = new RegExp(`^${SEGMENT}(?:/${SEGMENT})?$`);
 
-export const COVERAGE_STREAM = 'coverage';
-
 /** The nearest legal stream name: `console/Web 1` becomes `console/web-1`. */
 export function legalStreamName(name: string): string {
   if (STREAM_NAME.test(name)) return name;

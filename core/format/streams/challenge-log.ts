@@ -3,8 +3,7 @@ import type { z } from 'zod';
 import type { Stamp } from '../record/format.ts';
 import type { GoalSummary, ScoreResult } from './challenge.ts';
 import { challengeEventSchema, plantSchema, submissionSchema } from './challenge.ts';
-import type { Unchecked } from './lines.ts';
-import { CHALLENGE_STREAM } from './names.ts';
+import type { Unchecked } from './unchecked.ts';
 
 export type Submission = z.output<typeof submissionSchema> & { wall: number };
 
@@ -45,7 +44,7 @@ export class ChallengeLog {
   take(stream: string, line: unknown, verified: boolean): void {
     const wall = (line as Unchecked<Stamp> | undefined)?.wall;
     if (typeof wall !== 'number' || !Number.isFinite(wall)) return;
-    if (stream === CHALLENGE_STREAM) {
+    if (stream === 'challenge') {
       const { data } = challengeEventSchema.safeParse(line);
       if (data) this.#takeEvent({ ...data, wall, verified });
     } else if (stream === 'plants' && this.#plants.length < MOST_LINES) {

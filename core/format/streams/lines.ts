@@ -51,8 +51,3 @@ export type StreamKind =
 
 /** What follows a `/` is a guest, a segment, a collector, a goal or a terminal. */
 export type StreamName<Kind extends StreamKind = StreamKind> = Kind | `${Kind}/${string}`;
-
-type KeyOfAny<Line> = Line extends unknown ? keyof Line : never;
-
-/** A line from a record that anyone may have written: the same keys, with values yet to be checked. */
-export type Unchecked<Line> = { [Key in KeyOfAny<Line>]?: unknown };

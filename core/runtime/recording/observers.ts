@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { sha256 } from '../../base/sha256.ts';
 import { containmentPolicy } from '../../format/receipt/policy.ts';
 import { jsonLine } from '../../format/record/canonical-json.ts';
-import { COVERAGE_STREAM, legalStreamName } from '../../format/record/format.ts';
+import { legalStreamName } from '../../format/record/format.ts';
 import type { Declaration, DeclaredSource, Mark } from '../../format/streams/coverage.ts';
 import type { Lines } from '../../format/streams/lines.ts';
 import type { CaptureHeartbeat } from '../../format/streams/observers.ts';
@@ -83,7 +83,7 @@ export class Observers {
 
   constructor(setup: ObserverSetup) {
     this.#setup = setup;
-    this.#log = new LineBatch(setup.host, COVERAGE_STREAM);
+    this.#log = new LineBatch(setup.host, 'coverage');
     setMaxListeners(0, this.#telemetryEnd.signal);
   }
 

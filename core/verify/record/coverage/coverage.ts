@@ -1,6 +1,5 @@
 /** Whether a record shows that each of its sources was observed from start to end. */
 
-import { COVERAGE_STREAM } from '../../../format/record/format.ts';
 import type { Analysis } from '../../inputs.ts';
 import type { Observed } from '../../report.ts';
 import type { VerifiedStreams } from '../verified-streams.ts';
@@ -11,7 +10,7 @@ async function readDeclared(
   streams: VerifiedStreams,
   analysis?: Analysis,
 ): Promise<Omit<Observed, 'badge'> | undefined> {
-  const lines = await streams.lines('host', COVERAGE_STREAM);
+  const lines = await streams.lines('host', 'coverage');
   if (lines.length === 0) return undefined;
   // The library of schemas takes as long to load as 30 MB take to hash.
   const { declaredCoverage } = await import('./declared.ts');

@@ -8,6 +8,8 @@ import {
   declarationSchema,
   WALL_JUMP_SECONDS,
 } from '../../../format/streams/coverage.ts';
+import type { CoverageLine, ExecMetaLine } from '../../../format/streams/observers.ts';
+import type { Unchecked } from '../../../format/streams/unchecked.ts';
 import type { Line, VerifiedStreams } from '../verified-streams.ts';
 import { missingFrames, type Tally } from './frame-counts.ts';
 import {
@@ -22,7 +24,8 @@ import {
 } from './intervals.ts';
 import { isTime, pollHistory } from './polls.ts';
 
-type Stamped = Line & { wall: number; monotonic: number };
+/** Version 1 gave a canary's round trip too. */
+type Stamped = Unchecked<CoverageLine> & { wall: number; monotonic: number; rtt_ms?: unknown };
 /** The canaries that arrived, each with how many gaps and frames precede it in its stream. */
 type Arrivals = Map<unknown, { gaps: number; frames: number }>;
 
@@ -49,7 +52,7 @@ async function capturedCanaries(
 }
 
 async function witnessedCanaries(streams: VerifiedStreams, meta: string): Promise<Arrivals> {
-  const lines = await streams.lines('driver', meta);
+  const lines: Unchecked<ExecMetaLine>[] = await streams.lines('driver', meta);
   const nonces = lines.flatMap(({ canaries }) => (Array.isArray(canaries) ? canaries : []));
   return new Map(nonces.map((nonce) => [nonce, { gaps: 0, frames: 0 }]));
 }

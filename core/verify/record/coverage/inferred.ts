@@ -1,5 +1,8 @@
 /** For a record that declares nothing: what its heartbeats, polls and gaps support, on the wall clock. */
-import type { Line, VerifiedStreams } from '../verified-streams.ts';
+
+import type { ExecMetaLine, HeartbeatLine } from '../../../format/streams/observers.ts';
+import type { Unchecked } from '../../../format/streams/unchecked.ts';
+import type { VerifiedStreams } from '../verified-streams.ts';
 import {
   type Coverage,
   divide,
@@ -13,7 +16,7 @@ import { isTime, pollHistory } from './polls.ts';
 /** Three of the format's heartbeats. */
 const PERIOD_SECONDS = 15;
 
-function beatProofs(beats: Line[]): Proof[] {
+function beatProofs(beats: Unchecked<HeartbeatLine>[]): Proof[] {
   return beats.map((beat, index) => {
     const before = beats[index - 1] ?? beat;
     const wasDown = [before, beat].some(
@@ -27,7 +30,7 @@ function beatProofs(beats: Line[]): Proof[] {
   });
 }
 
-function witnessProofs(lines: Line[]): Proof[] {
+function witnessProofs(lines: Unchecked<ExecMetaLine>[]): Proof[] {
   return lines
     .filter(({ host_ts }) => isTime(host_ts))
     .map(({ host_ts, outcome }) => ({
@@ -60,7 +63,7 @@ export async function inferredCoverage(streams: VerifiedStreams): Promise<Covera
     });
   }
 
-  const beats = new Map<string, Line[]>();
+  const beats = new Map<string, Unchecked<HeartbeatLine>[]>();
   for (const beat of await streams.lines('host', 'heartbeat')) {
     const { source, wall, state } = beat;
     if (typeof source !== 'string' || !source.includes('/') || !isTime(wall)) continue;

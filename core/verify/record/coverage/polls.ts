@@ -1,5 +1,7 @@
 /** What a log's poll lines prove, whichever tool wrote them. */
-import type { Line } from '../verified-streams.ts';
+
+import type { TelemetryPollLine } from '../../../format/streams/observers.ts';
+import type { Unchecked } from '../../../format/streams/unchecked.ts';
 import { type Interval, type Proof, secondsIn } from './intervals.ts';
 
 const SILENCED = new Set<unknown>(['stopped', 'gone']);
@@ -14,7 +16,11 @@ export interface PollHistory {
 }
 
 /** A poll reads on from the watermark, so it vouches for the time since the one before. */
-export function pollHistory(lines: Line[], clock: 'wall' | 'monotonic', from: number): PollHistory {
+export function pollHistory(
+  lines: Unchecked<TelemetryPollLine>[],
+  clock: 'wall' | 'monotonic',
+  from: number,
+): PollHistory {
   const polls = lines.filter((line) => isTime(line[clock]));
   // A file that appears later is read from its start; one that never does may be a wrong path.
   const lastPresent = polls.findLastIndex(({ outcome }) => outcome !== 'absent');

@@ -1,4 +1,4 @@
-/** Judges one IPv4 flow by where it was seen. */
+/** Says what one IPv4 flow shows, by where it was seen. */
 import { formatIp } from '../../base/ipv4.ts';
 import { formatService } from '../../base/service.ts';
 import type { Citation, Finding, FindingKind } from '../../format/receipt/statement.ts';
@@ -28,7 +28,7 @@ function serviceText(ends: Ends): string {
   return service ? formatService(service) : `protocol ${ends.protocol}`;
 }
 
-export class FlowJudge {
+export class FlowClassifier {
   readonly rules: Rules;
   readonly #table: FlowTable;
   /** The Unix time up to which no packet is missing. */
