@@ -6,7 +6,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { claimApproval, requestId } from '../../core/engagement/approvals.ts';
 import { requireEngagement } from '../../core/engagement/store.ts';
 import { entryRows } from '../../core/format/journal/describe.ts';
-import { findImage } from '../../core/runtime/docker/images/resolve.ts';
+import { findImage } from '../../core/runtime/docker/images/find-image.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { router } from '../api/router.ts';
 import { cli, cliJson, engine, home, leftovers, startCli, tiny } from '../testing/harness.ts';

@@ -6,7 +6,7 @@ import { identify, isAlive } from '../../core/base/processes.ts';
 import { sha256 } from '../../core/base/sha256.ts';
 import { runPath, stateFolder } from '../../core/base/state-paths.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
-import { findImage } from '../../core/runtime/docker/images/resolve.ts';
+import { findImage } from '../../core/runtime/docker/images/find-image.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { listRuns } from '../../core/runtime/run-store.ts';
 import {

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { Job } from '../../core/run/job.ts';
-import { findImage } from '../../core/runtime/docker/images/resolve.ts';
+import { findImage } from '../../core/runtime/docker/images/find-image.ts';
 import { channelContract } from '../testing/channel-contract.ts';
 import { boot, cli, engine, home, host, lab, writeRange } from '../testing/harness.ts';
 import { ask } from '../testing/outside.ts';

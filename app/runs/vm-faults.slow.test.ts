@@ -2,8 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
 import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { listDisks } from '../../core/runtime/docker/images/disks/inventory.ts';
-import { findImage } from '../../core/runtime/docker/images/resolve.ts';
-import { boot, cli, engine, host, lab, leftovers, writeRange } from '../testing/harness.ts';
+import { findImage } from '../../core/runtime/docker/images/find-image.ts';
+import {
+  boot,
+  cli,
+  engine,
+  host,
+  imageStore,
+  lab,
+  leftovers,
+  writeRange,
+} from '../testing/harness.ts';
 import { ask } from '../testing/outside.ts';
 import { linesOf, textOf } from '../testing/records.ts';
 
@@ -114,7 +123,7 @@ test('a guest that panics while it boots fails with its console, and nothing is 
   await donor.commit({ repo: image, changes: 'CMD ["/sbin/init"]' });
   await donor.remove();
   onTestFinished(async () => {
-    const form = (await listDisks(engine)).find(({ name }) => name.startsWith(image));
+    const form = (await listDisks(imageStore)).find(({ name }) => name.startsWith(image));
     for (const name of [form.tag, image]) await engine.docker.getImage(name).remove();
   });
   const { json } = await cli(['up', vmLab('panics', { image }), '--json']);

@@ -15,7 +15,8 @@ import { BASIC, hasRegistry, startRegistry } from '../../core/distribution/testi
 import { toYaml } from '../../core/model/definition/range-spec.ts';
 import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
 import { deriveImage } from '../../core/runtime/docker/images/derive.ts';
-import { ensureImage, findImage } from '../../core/runtime/docker/images/resolve.ts';
+import { findImage } from '../../core/runtime/docker/images/find-image.ts';
+import { ImageMaker } from '../../core/runtime/docker/images/image-maker.ts';
 import {
   cli,
   cliJson,
@@ -48,7 +49,7 @@ function moveToEmptyHome(range) {
   onTestFinished(async () => {
     vi.stubEnv('RANGE_STUDIO_HOME', empty);
     rmSync(buildCache(), { recursive: true, force: true });
-    await collectPulled(engine, range);
+    await collectPulled(imageStore, range);
     vi.unstubAllEnvs();
   });
 }
@@ -60,7 +61,7 @@ async function makeBase(registry) {
     'base',
     { signal: new AbortController().signal, emit() {} },
     async (engine, reporter) => {
-      const { id } = await ensureImage(engine, reporter, 'tools');
+      const { id } = await new ImageMaker(engine, reporter).ensure('tools');
       await deriveImage(engine, reporter, id, {
         name: 'base',
         tag,

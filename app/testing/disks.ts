@@ -11,7 +11,7 @@ import { DEBIAN_BASE, ensureDebianBase } from '../../core/runtime/docker/images/
 import { deriveImage } from '../../core/runtime/docker/images/derive.ts';
 import { inRunner } from '../../core/runtime/docker/images/disks/runner.ts';
 import { RUNNER_IMAGE } from '../../core/runtime/docker/images/disks/vm-image.ts';
-import { ensureImage } from '../../core/runtime/docker/images/resolve.ts';
+import { ImageMaker } from '../../core/runtime/docker/images/image-maker.ts';
 import type { Reporter } from '../../core/runtime/run-context.ts';
 import { readTar } from '../../core/storage/archive/read-tar.ts';
 import { home } from './harness.ts';
@@ -44,7 +44,7 @@ function saveDisk(
 /** A file made by `qemu-img` commands, which leave it at /tmp/disk.qcow2. */
 export function madeDisk(name: string, script: string): Promise<string> {
   return withEngineWork('disk', quietly, async (engine, reporter) => {
-    const { id } = await ensureImage(engine, reporter, RUNNER_IMAGE);
+    const { id } = await new ImageMaker(engine, reporter).ensure(RUNNER_IMAGE);
     return saveDisk(engine, reporter, id, `cd /tmp; ${script}`, join(home, `${name}.qcow2`));
   });
 }

@@ -1,7 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { onTestFinished } from 'vitest';
 import { openShell } from '../../core/runtime/docker/helpers/helper-shell.ts';
-import { findImage } from '../../core/runtime/docker/images/resolve.ts';
+import { findImage } from '../../core/runtime/docker/images/find-image.ts';
 import { engine } from './harness.ts';
 
 /**

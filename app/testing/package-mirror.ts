@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
 import { createHelper } from '../../core/runtime/docker/helpers/helper-container.ts';
 import { deriveImage } from '../../core/runtime/docker/images/derive.ts';
-import { ensureImage } from '../../core/runtime/docker/images/resolve.ts';
+import { ImageMaker } from '../../core/runtime/docker/images/image-maker.ts';
 import { standInOutside } from './outside.ts';
 
 const DEBIAN_HOSTS = ['deb.debian.org', 'security.debian.org'];
@@ -32,7 +32,7 @@ export async function standInMirror(packages: string[]) {
   const quietly = { signal: new AbortController().signal, emit: () => {} };
   await withEngineWork('mirror', quietly, async (engine, reporter) => {
     const tag = `package-mirror:${randomBytes(4).toString('hex')}`;
-    const { id } = await ensureImage(engine, reporter, 'debian');
+    const { id } = await new ImageMaker(engine, reporter).ensure('debian');
     // Only an image with packages to install is made with a network.
     await deriveImage(engine, reporter, id, {
       name: 'mirror',

@@ -62,7 +62,7 @@ test('an edit rebuilds exactly the guests that it touches, and undoing it builds
     recipes: [{ name: 'note', version: '1' }],
   });
   const unreferenced = async () =>
-    (await listBuiltImages(imageStore, 'incremental')).filter(({ referenced }) => !referenced);
+    (await listBuiltImages(imageStore, 'incremental')).filter(({ reclaimable }) => reclaimable);
   expect(await unreferenced()).toEqual([]);
   renameSync(bundle, `${bundle}-moved`);
   expect(await unreferenced()).toEqual([]);

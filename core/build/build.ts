@@ -88,7 +88,9 @@ export function buildRange(
     });
     if (result.cached || !result.manifest) return result;
     await host.stage('gc', {}, async (fields) => {
-      const removed = await collectGarbage(host.imageStore, range);
+      const removed = (await collectGarbage(host.imageStore, range)).filter(
+        ({ kind }) => kind === 'built',
+      );
       Object.assign(fields, {
         images: removed.length,
         bytes: removed.reduce((sum, { bytes }) => sum + bytes, 0),

@@ -1,11 +1,12 @@
-import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { machineName } from '../base/machine-name.ts';
+import { sha256 } from '../base/sha256.ts';
 import { CATALOG_REPOSITORY } from '../runtime/images/catalog.ts';
 import type { ImageStore } from '../runtime/images/image-store.ts';
 import { bundledImages } from './bundled-images.ts';
 import { buildCache, type Provenance, readManifests } from './manifest.ts';
-import { collectPulled } from './pulled-images.ts';
+import type { BuildImage } from './pulled-images.ts';
+import { collectPulled, reclaim, UNUSED } from './pulled-images.ts';
 
 const LABEL = {
   /** Several build caches may share an engine; each removes only its own images. */
@@ -16,21 +17,8 @@ const LABEL = {
 } as const;
 const REPOSITORY = `${CATALOG_REPOSITORY}/built`;
 
-export interface BuiltImage {
-  id: string;
-  range: string;
-  guest: string;
-  /** What it adds to its base, and so what removing it frees. */
-  bytes: number;
-  /** Whether a manifest or a bundle names it. */
-  referenced: boolean;
-}
-
 function cacheId(): string {
-  return createHash('sha256')
-    .update(`${machineName()}:${resolve(buildCache())}`)
-    .digest('hex')
-    .slice(0, 8);
+  return sha256(`${machineName()}:${resolve(buildCache())}`).slice(0, 8);
 }
 
 /** The tag of a captured guest, and the labels that carry its provenance wherever it goes. */
@@ -53,7 +41,7 @@ export function captureNames(
 export async function listBuiltImages(
   imageStore: ImageStore,
   onlyRange?: string,
-): Promise<BuiltImage[]> {
+): Promise<BuildImage[]> {
   const labels = { [LABEL.cache]: cacheId(), ...(onlyRange && { [LABEL.range]: onlyRange }) };
   const images = await imageStore.list({ labels });
   // A user's own image made from one of ours inherits the labels, and is not ours to remove.
@@ -62,23 +50,27 @@ export async function listBuiltImages(
   return Promise.all(
     ours.map(async ({ id, labels }) => {
       const range = labels[LABEL.range] ?? '';
-      const bytes = await imageStore.ownBytes(id);
-      const referenced =
+      const isUsed =
         bundled.has(id) ||
         (await readManifests(range)).some(({ guests }) =>
           Object.values(guests).some(({ image }) => image === id),
         );
-      return { id, range, guest: labels[LABEL.guest] ?? '', bytes, referenced };
+      return {
+        name: `${range}/${labels[LABEL.guest] ?? ''}`,
+        kind: 'built',
+        digest: id,
+        bytes: await imageStore.ownBytes(id),
+        reclaimable: !isUsed,
+        description: isUsed ? 'Captured by a build.' : UNUSED,
+        range,
+        tag: id,
+      };
     }),
   );
 }
 
 /** Removes a range's images that no manifest names. The caller holds the range's lock. */
-export async function collectGarbage(imageStore: ImageStore, range: string): Promise<BuiltImage[]> {
-  await collectPulled(imageStore, range);
-  const removed: BuiltImage[] = [];
-  for (const image of await listBuiltImages(imageStore, range)) {
-    if (!image.referenced && (await imageStore.remove(image.id))) removed.push(image);
-  }
-  return removed;
+export async function collectGarbage(imageStore: ImageStore, range: string): Promise<BuildImage[]> {
+  const pulled = await collectPulled(imageStore, range);
+  return [...pulled, ...(await reclaim(imageStore, await listBuiltImages(imageStore, range)))];
 }

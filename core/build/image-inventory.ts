@@ -1,31 +1,17 @@
 import { homeId } from '../runtime/docker/engine/labels.ts';
-import type { DockerImageStore } from '../runtime/docker/images/docker-image-store.ts';
+import { listDisks } from '../runtime/docker/images/disks/inventory.ts';
 import { BUILT_FOR } from '../runtime/docker/images/dockerfile-build.ts';
 import { CATALOG_REPOSITORY, catalogImage, catalogNames } from '../runtime/images/catalog.ts';
 import { DOCKERFILE_REPOSITORY } from '../runtime/images/dockerfile.ts';
+import type { ImageStore, ListedImage, OwnImage } from '../runtime/images/image-store.ts';
 import { collectGarbage, listBuiltImages } from './built-images.ts';
 import { bundledImages } from './bundled-images.ts';
 import { readManifests } from './manifest.ts';
-import { collectPulled, listPulledImages } from './pulled-images.ts';
+import type { BuildImage } from './pulled-images.ts';
+import { listPulledImages, reclaim } from './pulled-images.ts';
 import { lockRange } from './range-lock.ts';
 
-export interface ListedImage {
-  /** A catalog or imported name, or `range/guest` for a captured guest. */
-  name: string;
-  kind: 'catalog' | 'bootable' | 'imported' | 'dockerfile' | 'built' | 'pulled';
-  /** Null for a catalog image that has not been made yet. */
-  digest: string | null;
-  /** What it adds to the image under it. */
-  bytes: number;
-  /** Nothing boots from it any more, so `images prune` would remove it. */
-  reclaimable: boolean;
-  description: string;
-}
-
-/** With the name to remove it by. */
-type TaggedImage = ListedImage & { tag: string };
-
-async function catalogEntries(imageStore: DockerImageStore, name: string): Promise<TaggedImage[]> {
+async function catalogEntries(imageStore: ImageStore, name: string): Promise<OwnImage[]> {
   const { tag: current = '', description = '' } = (await catalogImage(name)) ?? {};
   const present = await imageStore.list({ name: `${CATALOG_REPOSITORY}/${name}` });
   const outdated = present
@@ -49,14 +35,8 @@ async function catalogEntries(imageStore: DockerImageStore, name: string): Promi
   );
 }
 
-async function listCatalog(imageStore: DockerImageStore): Promise<TaggedImage[]> {
-  return (
-    await Promise.all((await catalogNames()).map((name) => catalogEntries(imageStore, name)))
-  ).flat();
-}
-
 /** What ranges' Dockerfiles made. One that no build names is a cache: a run makes it again. */
-async function listDockerfileImages(imageStore: DockerImageStore): Promise<TaggedImage[]> {
+async function listDockerfileImages(imageStore: ImageStore): Promise<OwnImage[]> {
   const images = await imageStore.list({
     name: DOCKERFILE_REPOSITORY,
     labels: { [BUILT_FOR]: homeId() },
@@ -87,11 +67,12 @@ async function listDockerfileImages(imageStore: DockerImageStore): Promise<Tagge
 }
 
 /** The images that belong to no build, each after those that it may stand on. */
-async function listTagged(imageStore: DockerImageStore): Promise<TaggedImage[]> {
+async function listTagged(imageStore: ImageStore): Promise<OwnImage[]> {
   const bundled = await bundledImages();
+  const catalog = (await catalogNames()).map((name) => catalogEntries(imageStore, name));
   const images = [
-    ...(await listCatalog(imageStore)),
-    ...(await imageStore.listDisks()),
+    ...(await Promise.all(catalog)).flat(),
+    ...(await listDisks(imageStore)),
     ...(await listDockerfileImages(imageStore)),
   ];
   return images.map((image) =>
@@ -101,55 +82,27 @@ async function listTagged(imageStore: DockerImageStore): Promise<TaggedImage[]> 
   );
 }
 
-async function listPulled(imageStore: DockerImageStore): Promise<ListedImage[]> {
-  return (await listPulledImages(imageStore)).map(({ id, range, bytes, referenced }) => ({
-    name: `${range} (pulled)`,
-    kind: 'pulled',
-    digest: id,
-    bytes,
-    reclaimable: !referenced,
-    description: referenced ? 'Pulled with a build.' : 'In no current or previous build.',
-  }));
+async function listOfBuilds(imageStore: ImageStore): Promise<BuildImage[]> {
+  return [...(await listBuiltImages(imageStore)), ...(await listPulledImages(imageStore))];
 }
 
-export async function listImages(imageStore: DockerImageStore): Promise<ListedImage[]> {
-  const built = (await listBuiltImages(imageStore)).map(
-    ({ id, range, guest, bytes, referenced }): ListedImage => {
-      const description = referenced ? 'Captured by a build.' : 'In no current or previous build.';
-      return {
-        name: `${range}/${guest}`,
-        kind: 'built',
-        digest: id,
-        bytes,
-        reclaimable: !referenced,
-        description,
-      };
-    },
-  );
+export async function listImages(imageStore: ImageStore): Promise<ListedImage[]> {
   return [
     ...(await listTagged(imageStore)).map(({ tag: _, ...image }) => image),
-    ...built,
-    ...(await listPulled(imageStore)),
+    ...(await listOfBuilds(imageStore)).map(({ tag: _, range: __, ...image }) => image),
   ];
 }
 
 /** Removes what is reclaimable, except what a running range or a build in progress needs. */
-export async function pruneImages(imageStore: DockerImageStore): Promise<ListedImage[]> {
+export async function pruneImages(imageStore: ImageStore): Promise<ListedImage[]> {
   const before = await listImages(imageStore);
-  const removed = new Set<string | null>();
-  for (const range of new Set((await listPulledImages(imageStore)).map((image) => image.range))) {
+  const removed: OwnImage[] = [];
+  for (const range of new Set((await listOfBuilds(imageStore)).map((image) => image.range))) {
     const unlock = await lockRange(range);
-    if (unlock)
-      for (const { id } of await collectPulled(imageStore, range).finally(unlock)) removed.add(id);
+    if (unlock) removed.push(...(await collectGarbage(imageStore, range).finally(unlock)));
   }
-  for (const range of new Set((await listBuiltImages(imageStore)).map((image) => image.range))) {
-    const unlock = await lockRange(range);
-    if (unlock)
-      for (const { id } of await collectGarbage(imageStore, range).finally(unlock)) removed.add(id);
-  }
-  for (const { reclaimable, tag, digest } of (await listTagged(imageStore)).reverse()) {
-    if (reclaimable && (await imageStore.remove(tag))) removed.add(digest);
-  }
+  removed.push(...(await reclaim(imageStore, (await listTagged(imageStore)).reverse())));
+  const gone = new Set(removed.map(({ digest }) => digest));
   // A pulled base may also be a catalog image, which stays.
-  return before.filter(({ digest, reclaimable }) => reclaimable && removed.has(digest));
+  return before.filter(({ digest, reclaimable }) => reclaimable && gone.has(digest));
 }

@@ -57,9 +57,8 @@ export async function planWithDigests(
 export async function imagesForRun(
   imageStore: ImageStore,
   run: RunContext,
-  prepared: Prepared,
+  { prepared, uplinkNetwork }: { prepared: Prepared; uplinkNetwork?: string },
   manifest: Manifest | undefined,
-  uplinkNetwork: string | undefined,
 ): Promise<Map<string, Image>> {
   const pinned = pinsOf(prepared, manifest);
   const images = await imageStore.ensureForGuests(

@@ -1,4 +1,7 @@
+import { imagesForRun } from '../build/run-images.ts';
+import type { Manifest } from '../format/build/manifest.ts';
 import type { Binding } from '../format/record/binding.ts';
+import type { Image } from '../runtime/images/image.ts';
 import type { HeldLease } from '../runtime/lease.ts';
 import type { BootOptions, LiveRange } from '../runtime/live-range.ts';
 import { sweep } from '../runtime/reaper.ts';
@@ -46,6 +49,10 @@ export class BootHost {
     this.range = range;
     await range.boot();
     return range;
+  }
+
+  imagesFor(manifest: Manifest | undefined): Promise<Map<string, Image>> {
+    return imagesForRun(this.runtime.imageStore, this.context, this.setup, manifest);
   }
 
   /** Makes this the job's own record. */

@@ -1,16 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Failure } from '../base/errors.ts';
-import { StudioError, toFailure } from '../base/errors.ts';
+import { type Failure, StudioError, toFailure } from '../base/errors.ts';
 import { unlessAborted } from '../base/waiting.ts';
-import { buildToBoot, imagesForRun } from '../build/run-images.ts';
+import { buildToBoot } from '../build/run-images.ts';
 import type { BuildHost, BuildResult } from '../build/types.ts';
 import type { Binding } from '../format/record/binding.ts';
 import type { EndedBy, StoredRun } from '../format/run/state.ts';
 import { connectRuntime } from '../runtime/connect-runtime.ts';
 import { eventLog } from '../runtime/event-log.ts';
-import type { HeldLease } from '../runtime/lease.ts';
-import { takeLease } from '../runtime/lease.ts';
+import { type HeldLease, takeLease } from '../runtime/lease.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Reporter } from '../runtime/run-context.ts';
 import { forgetOldRuns, saveRun } from '../runtime/run-store.ts';
@@ -203,13 +201,7 @@ export class Job {
     if (mode === 'build') return;
 
     const manifest = await buildToBoot(prepared, imageStore);
-    const images = await imagesForRun(
-      imageStore,
-      context,
-      prepared,
-      manifest,
-      this.#setup.uplinkNetwork,
-    );
+    const images = await host.imagesFor(manifest);
     const stale = manifest && !buildWork && (await unprovenNotice(prepared, manifest));
     const message = stale || (manifest && otherImagesNotice(prepared, manifest, images));
     if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });

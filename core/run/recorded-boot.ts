@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { runPath } from '../base/state-paths.ts';
-import { imagesForRun } from '../build/run-images.ts';
 import type { Checks } from '../challenge/proof/checks.ts';
 import { type ProofBoot, type ProofOutcome, prove } from '../challenge/proof/prove.ts';
 import type { Manifest } from '../format/build/manifest.ts';
@@ -40,13 +39,7 @@ export async function bootAndProve(
 ): Promise<ProofOutcome> {
   const { context, lease, setup } = host;
   const { id, prepared, keepProofBoot } = setup;
-  const images = await imagesForRun(
-    host.runtime.imageStore,
-    context,
-    prepared,
-    manifest,
-    setup.uplinkNetwork,
-  );
+  const images = await host.imagesFor(manifest);
   const sink = recordSink(id, lease, runPath(id, 'proof-record'));
   let isKept = false;
   const emit: RunContext['emit'] = (event) => {

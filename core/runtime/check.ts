@@ -9,3 +9,13 @@ export interface Check {
   /** What to do, where no command can. */
   advice?: string;
 }
+
+type Outcome = (detail: string, remedy?: Pick<Check, 'fix' | 'advice'>) => Check;
+
+/** The ways in which one check can come out. */
+export function check(group: Check['group'], name: string): Record<Check['status'], Outcome> {
+  const as =
+    (status: Check['status']): Outcome =>
+    (detail, remedy) => ({ group, name, status, detail, ...remedy });
+  return { ok: as('ok'), warn: as('warn'), fail: as('fail') };
+}

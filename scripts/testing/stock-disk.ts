@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { shippedPath } from '../../core/base/installation.ts';
 import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
 import { DockerImageStore } from '../../core/runtime/docker/images/docker-image-store.ts';
-import { ensureImage } from '../../core/runtime/docker/images/resolve.ts';
+import { ImageMaker } from '../../core/runtime/docker/images/image-maker.ts';
 import { catalogImage } from '../../core/runtime/images/catalog.ts';
 import { asUser } from './installed.ts';
 
@@ -24,7 +24,7 @@ export async function stockDisk(): Promise<string> {
   mkdirSync(FOLDER, { recursive: true });
   const quietly = { signal: new AbortController().signal, emit: () => {} };
   await withEngineWork('stock-host', quietly, async (engine, reporter) => {
-    for (const name of IMAGES) await ensureImage(engine, reporter, name);
+    for (const name of IMAGES) await new ImageMaker(engine, reporter).ensure(name);
     const archive = await new DockerImageStore(engine).save(tags);
     await pipeline(archive, createWriteStream(join(FOLDER, 'images.tar')));
   });

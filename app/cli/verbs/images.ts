@@ -7,7 +7,7 @@ import { readAtMost } from '../../../core/base/files.ts';
 import { formatBytes } from '../../../core/base/quantities.ts';
 import { allFinished } from '../../../core/base/waiting.ts';
 import { releaseImages } from '../../../core/build/bundled-images.ts';
-import { type ListedImage, listImages, pruneImages } from '../../../core/build/image-inventory.ts';
+import { listImages, pruneImages } from '../../../core/build/image-inventory.ts';
 import { connectRuntime } from '../../../core/runtime/connect-runtime.ts';
 import type { RunEngine } from '../../../core/runtime/docker/engine/labels.ts';
 import { withEngineWork } from '../../../core/runtime/docker/engine-work.ts';
@@ -15,8 +15,9 @@ import { deriveImage } from '../../../core/runtime/docker/images/derive.ts';
 import { importDisk } from '../../../core/runtime/docker/images/disks/import-disk.ts';
 import { checkQcow2 } from '../../../core/runtime/docker/images/disks/qcow2.ts';
 import { vmImageOf } from '../../../core/runtime/docker/images/disks/vm-image.ts';
-import { ensureBootable, ensureImage } from '../../../core/runtime/docker/images/resolve.ts';
+import { ImageMaker } from '../../../core/runtime/docker/images/image-maker.ts';
 import { catalogNames } from '../../../core/runtime/images/catalog.ts';
+import type { ListedImage } from '../../../core/runtime/images/image-store.ts';
 import type { Reporter } from '../../../core/runtime/run-context.ts';
 import { print, printJson, table } from '../../output/print.ts';
 import { cancellable, showProgress } from '../../output/run-progress.ts';
@@ -84,12 +85,13 @@ export function register(program: Command): void {
     .addOption(runtimeOption)
     .option('--json', 'print JSON')
     .action(async (names, { runtime, json }) => {
-      const ensure = runtime === 'vm' ? ensureBootable : ensureImage;
-      const pulled = await working((engine, reporter) =>
-        allFinished(
-          names.map(async (name) => ({ name, digest: (await ensure(engine, reporter, name)).id })),
-        ),
-      );
+      const pulled = await working((engine, reporter) => {
+        const maker = new ImageMaker(engine, reporter);
+        const ensure = runtime === 'vm' ? 'ensureBootable' : 'ensure';
+        return allFinished(
+          names.map(async (name) => ({ name, digest: (await maker[ensure](name)).id })),
+        );
+      });
       if (json) printJson({ images: pulled });
       else print(table(pulled.map(({ name, digest }) => [name, digest])));
     });
@@ -105,7 +107,8 @@ export function register(program: Command): void {
       await requireOwnName(name);
       const derivation = { name, tag: `${name}:latest`, packages, setup: await readSetup(script) };
       const digest = await working(async (engine, reporter) => {
-        const base = await ensureImage(engine, reporter, from);
+        const maker = new ImageMaker(engine, reporter);
+        const base = await maker.ensure(from);
         if (vmImageOf(base.config)) {
           const message = `"${from}" is a VM's disk, and only a container image can be derived from.`;
           throw new StudioError('image-needs-vm', message, 'Change it with recipes, in a build.');
@@ -113,7 +116,7 @@ export function register(program: Command): void {
         await reporter.stage('image', { image: name }, () =>
           deriveImage(engine, reporter, base.id, derivation),
         );
-        return (await ensureImage(engine, reporter, name)).id;
+        return (await maker.ensure(name)).id;
       });
       if (json) printJson({ name, digest });
       else print(`${name}  ${digest}`);

@@ -3,7 +3,7 @@ import { toFailure } from '../../base/errors.ts';
 import { findProgram } from '../../base/processes.ts';
 import { sharedKernelWarning } from '../../model/plan/machine.ts';
 import type { Plan } from '../../model/plan/types.ts';
-import type { Check } from '../../runtime/check.ts';
+import { type Check, check } from '../../runtime/check.ts';
 import { engineChecks } from '../../runtime/docker/checks/engine-checks.ts';
 import { DockerRuntime } from '../../runtime/docker/docker-runtime.ts';
 import { connectEngine } from '../../runtime/docker/engine/connect.ts';
@@ -17,40 +17,29 @@ function buildChecks(): Check[] {
   const [shell, resolvers] = [findProgram('sh'), getServers()];
   return [
     shell
-      ? { group: 'build', name: 'sh', status: 'ok', detail: shell }
-      : {
-          group: 'build',
-          name: 'sh',
-          status: 'warn',
-          detail: 'Recipes cannot run without it.',
-          advice: 'Build under WSL.',
-        },
+      ? check('build', 'sh').ok(shell)
+      : check('build', 'sh').warn('Recipes cannot run without it.', { advice: 'Build under WSL.' }),
     resolvers.length > 0
-      ? { group: 'build', name: 'nameserver', status: 'ok', detail: resolvers.join(', ') }
-      : {
-          group: 'build',
-          name: 'nameserver',
-          status: 'warn',
-          detail: 'This machine has none.',
+      ? check('build', 'nameserver').ok(resolvers.join(', '))
+      : check('build', 'nameserver').warn('This machine has none.', {
           advice: 'Pass --build-nameserver to builds that fetch.',
-        },
+        }),
   ];
 }
 
 /** Whether an agent in this range would be kept from the recorder by a hypervisor. */
 function isolationCheck(plan: Plan): Check {
-  const check = { group: 'vms', name: 'isolation' } as const;
+  const outcome = check('vms', 'isolation');
   const detail = sharedKernelWarning(plan);
-  if (!detail)
-    return { ...check, status: 'ok', detail: `every guest of ${plan.range.name} is a VM` };
+  if (!detail) return outcome.ok(`every guest of ${plan.range.name} is a VM`);
   const advice = 'To keep the choice, put `runtime: {"*": vm}` in range.studio.yaml.';
-  return { ...check, status: 'warn', detail, advice };
+  return outcome.warn(detail, { advice });
 }
 
 function engineFailure(error: unknown): Check[] {
   const { message, hint, details } = toFailure(error);
   const remedy = typeof details?.fix === 'string' ? { fix: details.fix } : { advice: hint };
-  return [{ group: 'engine', name: 'docker', status: 'fail', detail: message, ...remedy }];
+  return [check('engine', 'docker').fail(message, remedy)];
 }
 
 /**
@@ -70,5 +59,5 @@ export async function runChecks(plan?: Plan): Promise<Check[]> {
     : connectEngine().then(() => [])
   ).catch(engineFailure);
   const checks = [...engine, ...(plan ? [isolationCheck(plan)] : []), ...buildChecks(), ...storage];
-  return GROUPS.flatMap((group) => checks.filter((check) => check.group === group));
+  return GROUPS.flatMap((group) => checks.filter((each) => each.group === group));
 }

@@ -1,6 +1,6 @@
 import { formatBytes } from '../../base/quantities.ts';
 import { listImages } from '../../build/image-inventory.ts';
-import type { Check } from '../../runtime/check.ts';
+import { type Check, check } from '../../runtime/check.ts';
 import type { DockerRuntime } from '../../runtime/docker/docker-runtime.ts';
 import { listLeases } from '../../runtime/lease.ts';
 import { findOrphans } from '../../runtime/reaper.ts';
@@ -12,22 +12,12 @@ export async function leftoverChecks(runtime: DockerRuntime): Promise<Check[]> {
   const size = formatBytes(reclaimable.reduce((sum, { bytes }) => sum + bytes, 0));
   return [
     projects.length > 0
-      ? {
-          group: 'engine',
-          name: 'abandoned runs',
-          status: 'warn',
-          detail: projects.join(', '),
-          fix: 'range-studio reaper',
-        }
-      : { group: 'engine', name: 'abandoned runs', status: 'ok', detail: 'none' },
+      ? check('engine', 'abandoned runs').warn(projects.join(', '), { fix: 'range-studio reaper' })
+      : check('engine', 'abandoned runs').ok('none'),
     reclaimable.length > 0
-      ? {
-          group: 'caches',
-          name: 'old images',
-          status: 'warn',
-          detail: `${size} can be reclaimed`,
+      ? check('caches', 'old images').warn(`${size} can be reclaimed`, {
           fix: 'range-studio images prune --yes',
-        }
-      : { group: 'caches', name: 'old images', status: 'ok', detail: 'none' },
+        })
+      : check('caches', 'old images').ok('none'),
   ];
 }

@@ -8,7 +8,7 @@ import { stateFolder } from '../../base/state-paths.ts';
 import { buildCache, manifestPath, readManifest } from '../../build/manifest.ts';
 import { readRecipe } from '../../build/recipe-bundle.ts';
 import { recipeCache } from '../../build/recipe-library.ts';
-import type { Check } from '../../runtime/check.ts';
+import { type Check, check } from '../../runtime/check.ts';
 import { recordsBase } from '../../runtime/recording/record-store.ts';
 import { isS3, parseS3 } from '../../storage/s3/address.ts';
 
@@ -20,19 +20,15 @@ async function folderCheck(group: Check['group'], name: string, folder: string):
     await rm(await mkdtemp(join(folder, '.tmp-')), { recursive: true });
   } catch (error) {
     const fix = `sudo install -d -o "$(id -un)" ${quote(folder)}`;
-    return { group, name, status: 'fail', detail: `Not writable: ${messageOf(error)}`, fix };
+    return check(group, name).fail(`Not writable: ${messageOf(error)}`, { fix });
   }
   const { bavail, bsize } = await statfs(folder);
   const detail = `${folder}, ${formatBytes(bavail * bsize)} free`;
-  if (bavail * bsize >= LOW_SPACE_BYTES) return { group, name, status: 'ok', detail };
-  return {
-    group,
-    name,
-    status: 'warn',
-    detail,
+  if (bavail * bsize >= LOW_SPACE_BYTES) return check(group, name).ok(detail);
+  return check(group, name).warn(detail, {
     advice:
       'Free some space, as with `range-studio records remove`, or set RANGE_STUDIO_HOME to a larger disk.',
-  };
+  });
 }
 
 async function manifestChecks(): Promise<Check[]> {
@@ -43,18 +39,14 @@ async function manifestChecks(): Promise<Check[]> {
     if (!(await listFolder(join(buildCache(), range))).includes('manifest.json')) continue;
     if (await readManifest(path)) sound += 1;
     else
-      damaged.push({
-        group: 'caches',
-        name: `build of ${range}`,
-        status: 'warn',
-        detail: 'Its manifest is damaged or of an unknown version, so it needs building again.',
-        fix: `rm ${quote(path)}`,
-      });
+      damaged.push(
+        check('caches', `build of ${range}`).warn(
+          'Its manifest is damaged or of an unknown version, so it needs building again.',
+          { fix: `rm ${quote(path)}` },
+        ),
+      );
   }
-  return [
-    { group: 'caches', name: 'manifests', status: 'ok', detail: `${sound} readable` },
-    ...damaged,
-  ];
+  return [check('caches', 'manifests').ok(`${sound} readable`), ...damaged];
 }
 
 async function cachedRecipeChecks(): Promise<Check[]> {
@@ -63,37 +55,26 @@ async function cachedRecipeChecks(): Promise<Check[]> {
   return read.flatMap((result, index): Check[] => {
     if (result.status === 'fulfilled') return [];
     const advice = `Mend or remove ${join(recipeCache(), names[index] ?? '')}.`;
-    return [
-      {
-        group: 'caches',
-        name: `recipe ${names[index]}`,
-        status: 'warn',
-        detail: messageOf(result.reason),
-        advice,
-      },
-    ];
+    return [check('caches', `recipe ${names[index]}`).warn(messageOf(result.reason), { advice })];
   });
 }
 
 async function evidenceChecks(base: string): Promise<Check[]> {
   if (!isS3(base)) {
-    const custody: Check = {
-      group: 'evidence',
-      name: 'custody',
-      status: 'warn',
-      detail: 'Records are stored on this machine, whose kernel container guests share.',
-      advice: 'For untrusted players, set RANGE_STUDIO_EVIDENCE_SINK to an s3:// prefix.',
-    };
+    const custody = check('evidence', 'custody').warn(
+      'Records are stored on this machine, whose kernel container guests share.',
+      { advice: 'For untrusted players, set RANGE_STUDIO_EVIDENCE_SINK to an s3:// prefix.' },
+    );
     return [await folderCheck('evidence', 'records', base), custody];
   }
-  const check = { group: 'evidence', name: 'records' } as const;
+  const outcome = check('evidence', 'records');
   try {
     const { bucket } = parseS3(base);
     const detail = `Sent to the bucket ${bucket} as they are made. Nothing was put there to test it.`;
-    return [{ ...check, status: 'ok', detail }];
+    return [outcome.ok(detail)];
   } catch (error) {
     const advice = 'Write RANGE_STUDIO_EVIDENCE_SINK as s3://BUCKET/PREFIX.';
-    return [{ ...check, status: 'fail', detail: messageOf(error), advice }];
+    return [outcome.fail(messageOf(error), { advice })];
   }
 }
 

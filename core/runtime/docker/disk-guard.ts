@@ -12,7 +12,7 @@ import { closed } from '../channel/frames.ts';
 import type { Reporter } from '../run-context.ts';
 import type { DockerGuest } from './docker-guest.ts';
 import type { RunEngine } from './engine/labels.ts';
-import { demultiplexer } from './engine/streams.ts';
+import { execIn } from './engine/streams.ts';
 import { lineReader } from './helpers/helper-script.ts';
 import type { HelperShell } from './helpers/helper-shell.ts';
 import { requireRunning, type Target } from './helpers/wiring-helper.ts';
@@ -86,10 +86,6 @@ export class DiskGuard {
   /** Any container of the run's lives on the same disk as its guests, and the fabric outlasts them. */
   async start(fabric: Target): Promise<void> {
     if (this.#room.size === 0) return;
-    const reporter = await this.#engine.docker
-      .getContainer(fabric.id)
-      .exec({ Cmd: ['sh', '-c', REPORT_FREE_SPACE], AttachStdout: true });
-    const stream = await reporter.start({ hijack: true, stdin: true });
     let before = 0;
     const read = lineReader((line) => {
       const [blocks = 0, blockSize = 0] = line.split(' ').map(Number);
@@ -97,11 +93,8 @@ export class DiskGuard {
       before = blocks * blockSize;
       this.#measureIfDue();
     });
-    stream.on(
-      'data',
-      demultiplexer((_, bytes) => read(bytes)),
-    );
-    void closed(stream);
+    const container = this.#engine.docker.getContainer(fabric.id);
+    void closed(await execIn(container, { Cmd: ['sh', '-c', REPORT_FREE_SPACE] }, read));
   }
 
   /** A guest that was stopped comes back with its files, and so with no room. */

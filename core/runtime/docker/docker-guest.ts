@@ -1,6 +1,5 @@
 import type { AgentSession } from '../channel/agent-session.ts';
 import type { Guest } from '../live-range.ts';
-import type { Listeners } from '../probes.ts';
 import type { HelperShell } from './helpers/helper-shell.ts';
 import type { Target } from './helpers/wiring-helper.ts';
 
@@ -21,8 +20,5 @@ export interface DockerGuest extends Guest {
   waitUntilHealthy?(signal: AbortSignal): Promise<void>;
   /** Returns once its program has ended with status 0. */
   waitUntilCompleted?(timeoutMs: number, signal: AbortSignal): Promise<void>;
-  /** The programs that listen in it. `shell` is the wiring helper's. */
-  listeners(shell: HelperShell): Promise<Listeners>;
-  listenerUnits(shell: HelperShell, port: number): Promise<string[]>;
   remove(): Promise<void>;
 }

@@ -23,6 +23,7 @@ import {
 import type { Uplink } from './network/uplink.ts';
 import { WiringScripts } from './network/wiring-scripts.ts';
 import { DockerSensors } from './observers/docker-sensors.ts';
+import { findListeners, listenerUnits, socketShell } from './probes/listeners.ts';
 import { sweepPorts } from './probes/port-sweep.ts';
 import { startProber } from './probes/prober-client.ts';
 import { tryFlows } from './probes/try-flows.ts';
@@ -87,8 +88,9 @@ export class DockerRange implements LiveRange {
   inspect<T>(work: (inspector: Inspector) => Promise<T>): Promise<T> {
     return this.withWiringHelper((shell) =>
       work({
-        listeners: (name) => this.guest(name).listeners(shell),
-        listenerUnits: (name, port) => this.guest(name).listenerUnits(shell, port),
+        listeners: async (name) => findListeners(await socketShell(this.guest(name), shell)),
+        listenerUnits: async (name, port) =>
+          listenerUnits(await socketShell(this.guest(name), shell), port),
         sweepPorts: (name, targets) => sweepPorts(this.guest(name), shell, targets),
       }),
     );

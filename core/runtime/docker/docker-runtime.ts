@@ -15,7 +15,8 @@ import { forRun, homeId, LABEL } from './engine/labels.ts';
 import { watchEngine } from './engine/liveness.ts';
 import { removeLabelled } from './engine/teardown.ts';
 import { DockerImageStore } from './images/docker-image-store.ts';
-import { ensureImage, TOOLS_IMAGE } from './images/resolve.ts';
+import { TOOLS_IMAGE } from './images/find-image.ts';
+import { ImageMaker } from './images/image-maker.ts';
 
 export class DockerRuntime implements RangeRuntime {
   readonly address: string;
@@ -37,7 +38,7 @@ export class DockerRuntime implements RangeRuntime {
     // Loaded only now, since most verbs boot nothing.
     const [{ DockerRange }, tools] = await Promise.all([
       import('./docker-range.ts'),
-      ensureImage(engine, run, TOOLS_IMAGE),
+      new ImageMaker(engine, run).ensure(TOOLS_IMAGE),
     ]);
     return new DockerRange(engine, run, { ...options, toolsImage: tools.id });
   }

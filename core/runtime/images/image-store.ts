@@ -11,6 +11,24 @@ export interface StoredImage {
   bytes: number;
 }
 
+export interface ListedImage {
+  /** A catalog or imported name, or `range/guest` for a captured guest. */
+  name: string;
+  kind: 'catalog' | 'bootable' | 'imported' | 'dockerfile' | 'built' | 'pulled';
+  /** Null for a catalog image that has not been made yet. */
+  digest: string | null;
+  /** What it adds to the image under it. */
+  bytes: number;
+  /** Nothing boots from it any more, so `images prune` would remove it. */
+  reclaimable: boolean;
+  description: string;
+}
+
+/** An image of ours, and what to remove it by. */
+export interface OwnImage extends ListedImage {
+  tag: string;
+}
+
 /** The images on a machine. */
 export interface ImageStore {
   /** Looks up a catalog name, local image or OCI reference. It fetches nothing. */
@@ -23,8 +41,8 @@ export interface ImageStore {
     guests: PlanGuest[],
     builds: Map<string, DockerfileBuild>,
   ): Promise<Map<string, Image>>;
-  /** Those with a name that fits the pattern, where `*` is any text, and with all of the labels. */
-  list(filter: { name?: string; labels?: Record<string, string> }): Promise<StoredImage[]>;
+  /** Those with a name that fits the pattern, where `*` is any text, and with each label: `true` is any value. */
+  list(filter: { name?: string; labels?: Record<string, string | true> }): Promise<StoredImage[]>;
   /** What an image adds to the one under it, and so what removing it frees. */
   ownBytes(id: string): Promise<number>;
   /** False when it has gone already, or a running range or another image still needs it. */

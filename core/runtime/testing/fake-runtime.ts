@@ -35,7 +35,9 @@ function fakeImageStore(stored: Map<string, StoredImage>): ImageStore {
       [...stored.values()].filter(
         (image) =>
           image.tags.some((tag) => new RegExp(`^${name.replace('*', '.*')}(:|$)`).test(tag)) &&
-          Object.entries(labels).every(([key, value]) => image.labels[key] === value),
+          Object.entries(labels).every(([key, value]) =>
+            value === true ? key in image.labels : image.labels[key] === value,
+          ),
       ),
     ownBytes: async () => 0,
     remove: async (name) => stored.delete(lookUp(name)?.id),

@@ -3,13 +3,13 @@ import { toFailure } from '../../../base/errors.ts';
 import { findProgram } from '../../../base/processes.ts';
 import { quote } from '../../../base/shell-text.ts';
 import { aptCommand } from '../../../base/system-packages.ts';
-import type { Check } from '../../check.ts';
+import { type Check, check } from '../../check.ts';
 import type { Reporter } from '../../run-context.ts';
 import { memoryCapacityMb } from '../admission.ts';
 import type { Engine } from '../engine/connect.ts';
 import type { RunEngine } from '../engine/labels.ts';
 import { withWiringHelper } from '../helpers/wiring-helper.ts';
-import { findImage, TOOLS_IMAGE } from '../images/resolve.ts';
+import { findImage, TOOLS_IMAGE } from '../images/find-image.ts';
 import { kvmCheck } from './kvm-check.ts';
 import { witnessCheck } from './witness-check.ts';
 
@@ -43,13 +43,7 @@ async function kernelChecks(engine: RunEngine): Promise<Check[]> {
   if (!tools) {
     const detail = 'Not checked: that needs the tools image, which the first run makes.';
     return [
-      {
-        group,
-        name: 'features',
-        status: 'warn',
-        detail,
-        fix: `range-studio images pull ${TOOLS_IMAGE}`,
-      },
+      check(group, 'features').warn(detail, { fix: `range-studio images pull ${TOOLS_IMAGE}` }),
     ];
   }
   try {
@@ -57,14 +51,11 @@ async function kernelChecks(engine: RunEngine): Promise<Check[]> {
       Promise.all(
         KERNEL_FEATURES.map(({ name, modules, script }) =>
           shell.run(script).then(
-            (): Check => ({ group, name, status: 'ok', detail: 'works' }),
-            (error: unknown): Check => ({
-              group,
-              name,
-              status: 'fail',
-              detail: toFailure(error).message,
-              fix: `sudo modprobe -a ${modules}`,
-            }),
+            () => check(group, name).ok('works'),
+            (error: unknown) =>
+              check(group, name).fail(toFailure(error).message, {
+                fix: `sudo modprobe -a ${modules}`,
+              }),
           ),
         ),
       ),
@@ -73,45 +64,32 @@ async function kernelChecks(engine: RunEngine): Promise<Check[]> {
   } catch (error) {
     const advice =
       "Use an engine that lets a container join the host's process namespace with SYS_ADMIN: no userns-remap, and no enhanced container isolation.";
-    return [
-      { group, name: 'wiring helper', status: 'fail', detail: toFailure(error).message, advice },
-    ];
+    return [check(group, 'wiring helper').fail(toFailure(error).message, { advice })];
   }
 }
 
 /** systemd guests get their own cgroup writable, which on cgroup v2 holds their limits too. */
 async function limitsCheck({ info, address }: Engine): Promise<Check> {
-  const check = { group: 'kernel', name: 'guest limits' } as const;
+  const outcome = check('kernel', 'guest limits');
   if (!info.MemoryLimit || !info.CpuCfsQuota) {
     const advice = 'Boot the kernel with `cgroup_enable=memory`, and with CFS bandwidth control.';
-    return { ...check, status: 'warn', detail: 'The kernel cannot limit memory or CPU.', advice };
+    return outcome.warn('The kernel cannot limit memory or CPU.', { advice });
   }
   const mounts = address.startsWith('unix:')
     ? await readFile('/proc/mounts', 'utf8').catch(() => '')
     : '';
   if (info.CgroupVersion !== '2' || /cgroup2 \S*nsdelegate/.test(mounts)) {
-    return { ...check, status: 'ok', detail: `enforced by cgroup v${info.CgroupVersion ?? 1}` };
+    return outcome.ok(`enforced by cgroup v${info.CgroupVersion ?? 1}`);
   }
   const detail =
     "Unless the engine's host mounts cgroups with nsdelegate, a systemd guest's root can raise its own limits.";
-  return {
-    ...check,
-    status: 'warn',
-    detail,
-    fix: 'sudo mount -o remount,nsdelegate /sys/fs/cgroup',
-  };
+  return outcome.warn(detail, { fix: 'sudo mount -o remount,nsdelegate /sys/fs/cgroup' });
 }
 
 function programCheck(name: string, purpose: string): Check {
   const path = findProgram(name);
-  if (path) return { group: 'build', name, status: 'ok', detail: path };
-  return {
-    group: 'build',
-    name,
-    status: 'warn',
-    detail: `Not installed. It ${purpose}.`,
-    fix: aptCommand([name]),
-  };
+  if (path) return check('build', name).ok(path);
+  return check('build', name).warn(`Not installed. It ${purpose}.`, { fix: aptCommand([name]) });
 }
 
 export async function engineChecks(engine: RunEngine, reporter: Reporter): Promise<Check[]> {
@@ -120,20 +98,9 @@ export async function engineChecks(engine: RunEngine, reporter: Reporter): Promi
   const isRecent = Number.parseInt(ServerVersion, 10) >= 20;
   return [
     isRecent
-      ? { group: 'engine', name: 'docker', status: 'ok', detail }
-      : {
-          group: 'engine',
-          name: 'docker',
-          status: 'fail',
-          detail,
-          advice: 'Install Docker Engine 20.10 or later.',
-        },
-    {
-      group: 'engine',
-      name: 'capacity',
-      status: 'ok',
-      detail: `${NCPU} CPUs, ${memoryCapacityMb(engine)} MiB for guests`,
-    },
+      ? check('engine', 'docker').ok(detail)
+      : check('engine', 'docker').fail(detail, { advice: 'Install Docker Engine 20.10 or later.' }),
+    check('engine', 'capacity').ok(`${NCPU} CPUs, ${memoryCapacityMb(engine)} MiB for guests`),
     ...(await kernelChecks(engine)),
     await limitsCheck(engine),
     await kvmCheck(engine, reporter),

@@ -1,8 +1,7 @@
 import { messageOf } from '../../../base/errors.ts';
 import { allFinished, within } from '../../../base/waiting.ts';
-import type { Check } from '../../check.ts';
-import type { RunEngine } from '../engine/labels.ts';
-import { LABEL } from '../engine/labels.ts';
+import { type Check, check } from '../../check.ts';
+import { type RunEngine, LABEL } from '../engine/labels.ts';
 import { removeLabelled } from '../engine/teardown.ts';
 import { createHelper, startHelper } from '../helpers/helper-container.ts';
 import { targetOf } from '../helpers/wiring-helper.ts';
@@ -34,18 +33,18 @@ async function witnessOneCommand(engine: RunEngine, image: string): Promise<void
 
 /** Starts the witness as a run does, and has it report a program in a container. */
 export async function witnessCheck(engine: RunEngine, toolsImage: string): Promise<Check> {
-  const check = { group: 'kernel', name: 'exec witness' } as const;
+  const outcome = check('kernel', 'exec witness');
   try {
     await witnessOneCommand(engine, toolsImage);
-    return { ...check, status: 'ok', detail: 'saw a program run, with its arguments' };
+    return outcome.ok('saw a program run, with its arguments');
   } catch (error) {
-    return {
-      ...check,
-      status: 'warn',
-      detail: `Programs run in container guests will not be recorded: ${messageOf(error)}.`,
-      advice:
-        'Use an engine on Linux 5.11 or later, built with CONFIG_DEBUG_INFO_BTF, that lets a container with SYS_ADMIN load eBPF programs.',
-    };
+    return outcome.warn(
+      `Programs run in container guests will not be recorded: ${messageOf(error)}.`,
+      {
+        advice:
+          'Use an engine on Linux 5.11 or later, built with CONFIG_DEBUG_INFO_BTF, that lets a container with SYS_ADMIN load eBPF programs.',
+      },
+    );
   } finally {
     await removeLabelled(engine, LABEL.run, engine.runId);
   }

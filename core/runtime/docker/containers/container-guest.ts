@@ -8,7 +8,6 @@ import type { PlanGuest } from '../../../model/plan/types.ts';
 import type { Channel } from '../../channel/channel.ts';
 import { closed } from '../../channel/frames.ts';
 import { onlyWaits } from '../../images/image.ts';
-import type { Listeners } from '../../probes.ts';
 import type { Reporter } from '../../run-context.ts';
 import type { DockerGuest } from '../docker-guest.ts';
 import { statusOf } from '../engine/connect.ts';
@@ -16,7 +15,6 @@ import type { RunEngine } from '../engine/labels.ts';
 import type { HelperShell } from '../helpers/helper-shell.ts';
 import { type Target, targetOf } from '../helpers/wiring-helper.ts';
 import { vmImageOf } from '../images/disks/vm-image.ts';
-import { findListeners, listenerUnits } from '../listeners.ts';
 import { waitForBoot, watchProgramStart } from '../readiness.ts';
 import { runAfterStart } from './after-start.ts';
 import { foldersInMemory, prepareAtGate } from './at-gate.ts';
@@ -232,14 +230,6 @@ export class ContainerGuest implements DockerGuest {
       'readiness-timeout',
       `did not complete within ${timeoutMs / 1000} s`,
     );
-  }
-
-  async listeners(shell: HelperShell): Promise<Listeners> {
-    return findListeners(shell, await this.target());
-  }
-
-  async listenerUnits(shell: HelperShell, port: number): Promise<string[]> {
-    return listenerUnits(shell, await this.target(), port);
   }
 
   async shutDown(): Promise<void> {

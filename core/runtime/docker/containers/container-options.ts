@@ -12,8 +12,7 @@ import type { GuestContainer } from '../../guest-containers.ts';
 import { configureScript } from '../../guest-files.ts';
 import type { Image } from '../../images/image.ts';
 import type { RunEngine } from '../engine/labels.ts';
-import { LABEL } from '../engine/labels.ts';
-import { containerName } from '../helpers/helper-container.ts';
+import { runContainer } from '../helpers/helper-container.ts';
 import { GATE_MARK } from '../readiness.ts';
 import type { Program } from './program.ts';
 import { volumeMount } from './volume-mount.ts';
@@ -99,36 +98,35 @@ export function containerOptions(
     ...(program.isSystemd && { container: 'docker' }),
     ...settings.environment,
   };
-  return {
-    name: containerName(engine.labels, plan.name),
-    Image: image.id,
-    // The engine gives a guest that shares another's network that one's name.
-    Hostname: networkOwner ? undefined : (settings.hostname ?? plan.hostname),
-    Entrypoint: busyboxScript(gateScript(setup, program), ...program.argv),
-    Env: Object.entries(environment).map(([name, value]) => `${name}=${value}`),
-    User: settings.user,
-    WorkingDir: settings.working_dir,
-    StopSignal: settings.stop_signal,
-    Healthcheck: { Test: ['NONE'] },
-    Labels: { ...engine.labels, [LABEL.role]: 'guest', [LABEL.guest]: plan.name },
-    Tty: program.hasTerminal,
-    OpenStdin: true,
-    NetworkDisabled: !networkOwner,
-    HostConfig: {
-      NetworkMode: networkOwner ? `container:${networkOwner}` : 'none',
-      LogConfig: { Type: 'none', Config: {} },
-      // An engine may add an init by default, but the guest's own program must be its first process.
-      Init: settings.init ?? false,
-      ...confinement(settings),
-      CgroupnsMode: 'private',
-      Mounts: [
-        { ...volumeMount(setup.gateVolume, GATE_FOLDER, false), ReadOnly: true },
-        ...(setup.volumes ?? []),
-      ],
-      Tmpfs: tmpfsOf(program, settings),
-      Memory: memory,
-      MemorySwap: memory,
-      ...(info.CpuCfsQuota && { NanoCpus: Math.min(plan.resources.cpus, info.NCPU) * 1e9 }),
-    } as Docker.HostConfig,
-  };
+  const network = networkOwner && `container:${networkOwner}`;
+  return runContainer(
+    engine,
+    { role: 'guest', guest: plan.name, network },
+    {
+      Image: image.id,
+      // The engine gives a guest that shares another's network that one's name.
+      Hostname: networkOwner ? undefined : (settings.hostname ?? plan.hostname),
+      Entrypoint: busyboxScript(gateScript(setup, program), ...program.argv),
+      Env: Object.entries(environment).map(([name, value]) => `${name}=${value}`),
+      User: settings.user,
+      WorkingDir: settings.working_dir,
+      StopSignal: settings.stop_signal,
+      Healthcheck: { Test: ['NONE'] },
+      Tty: program.hasTerminal,
+      HostConfig: {
+        // An engine may add an init by default, but the guest's own program must be its first process.
+        Init: settings.init ?? false,
+        ...confinement(settings),
+        CgroupnsMode: 'private',
+        Mounts: [
+          { ...volumeMount(setup.gateVolume, GATE_FOLDER, false), ReadOnly: true },
+          ...(setup.volumes ?? []),
+        ],
+        Tmpfs: tmpfsOf(program, settings),
+        Memory: memory,
+        MemorySwap: memory,
+        ...(info.CpuCfsQuota && { NanoCpus: Math.min(plan.resources.cpus, info.NCPU) * 1e9 }),
+      },
+    },
+  );
 }

@@ -6,6 +6,8 @@ import type { RunEngine } from '../engine/labels.ts';
 import { LABEL } from '../engine/labels.ts';
 import { attach, demultiplexer, type OnOutput } from '../engine/streams.ts';
 
+type HostConfig = Docker.HostConfig & { CgroupnsMode?: 'private' };
+
 export interface HelperSpec {
   role: string;
   image: string;
@@ -14,7 +16,7 @@ export interface HelperSpec {
   capabilities?: string[];
   /** A Docker network mode. Omitted, it has no network at all. */
   network?: string;
-  host?: Docker.HostConfig & { CgroupnsMode?: 'private' };
+  host?: HostConfig;
 }
 
 export interface Helper {
@@ -24,31 +26,42 @@ export interface Helper {
   ended: Promise<void>;
 }
 
-export function containerName(labels: Record<string, string>, name: string): string {
-  return `${labels[LABEL.project]}-${name}-${randomBytes(3).toString('hex')}`;
+/** What each container of a run has: its name and labels, and no network unless one is named. */
+export function runContainer(
+  { labels }: RunEngine,
+  { role, guest, network }: { role: string; guest?: string; network?: string | undefined },
+  options: Docker.ContainerCreateOptions & { HostConfig: HostConfig },
+): Docker.ContainerCreateOptions {
+  return {
+    name: `${labels[LABEL.project]}-${guest ?? role}-${randomBytes(3).toString('hex')}`,
+    Labels: { ...labels, [LABEL.role]: role, ...(guest && { [LABEL.guest]: guest }) },
+    OpenStdin: true,
+    NetworkDisabled: network === undefined,
+    ...options,
+    HostConfig: {
+      NetworkMode: network ?? 'none',
+      // The default driver would copy every captured packet to disk, several times its size.
+      LogConfig: { Type: 'none', Config: {} },
+      ...options.HostConfig,
+    },
+  };
 }
 
 /** Creates one of our own containers, as opposed to a guest, without starting it. */
 export function createHelper(engine: RunEngine, spec: HelperSpec): Promise<Docker.Container> {
-  return engine.docker.createContainer({
-    name: containerName(engine.labels, spec.role),
+  const options = runContainer(engine, spec, {
     Image: spec.image,
     Entrypoint: spec.argv,
-    Labels: { ...engine.labels, [LABEL.role]: spec.role },
     // Closing our end of stdin, as the owner's death does, ends a helper that reads it.
-    OpenStdin: true,
     StdinOnce: true,
-    NetworkDisabled: spec.network === undefined,
     HostConfig: {
-      NetworkMode: spec.network ?? 'none',
       // An engine may add an init by default, which dies passing a signal to an unprivileged helper.
       Init: false,
-      // The default driver would copy every captured packet to disk, several times its size.
-      LogConfig: { Type: 'none', Config: {} },
       ...(spec.capabilities && { CapDrop: ['ALL'], CapAdd: spec.capabilities }),
       ...spec.host,
     },
   });
+  return engine.docker.createContainer(options);
 }
 
 export async function startHelper(
@@ -65,9 +78,4 @@ export async function startHelper(
     throw error;
   }
   return { container, stdin, ended };
-}
-
-/** The id of a running container's first process on the engine's host, or 0. */
-export async function hostPid(container: Docker.Container): Promise<number> {
-  return (await container.inspect()).State.Pid;
 }

@@ -1,7 +1,7 @@
 import type Docker from 'dockerode';
 import { quote } from '../../../base/shell-text.ts';
 import type { RunEngine } from '../engine/labels.ts';
-import { createHelper, hostPid } from './helper-container.ts';
+import { createHelper } from './helper-container.ts';
 import { type HelperShell, openShell } from './helper-shell.ts';
 
 /** A running container, as the wiring helper finds it. */
@@ -10,8 +10,9 @@ export interface Target {
   pid: number;
 }
 
+/** Its `pid` is 0 once it has stopped. */
 export async function targetOf(container: Docker.Container): Promise<Target> {
-  return { id: container.id, pid: await hostPid(container) };
+  return { id: container.id, pid: (await container.inspect()).State.Pid };
 }
 
 /** Fails unless the process id is still that container's: a reused id would name the host's network. */

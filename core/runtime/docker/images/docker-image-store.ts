@@ -7,12 +7,12 @@ import type { RunContext } from '../../run-context.ts';
 import type { Engine } from '../engine/connect.ts';
 import { statusOf, unlessNotFound } from '../engine/connect.ts';
 import { forRun } from '../engine/labels.ts';
+import { dial } from '../engine/streams.ts';
 import { bootableTag } from './disks/bootable.ts';
-import type { ListedDisk } from './disks/inventory.ts';
-import { listDisks } from './disks/inventory.ts';
 import { RUNNER_IMAGE, vmImageOf } from './disks/vm-image.ts';
+import { findImage } from './find-image.ts';
+import { ImageMaker } from './image-maker.ts';
 import { followProgress } from './pull.ts';
-import { ensureGuestImages, findImage } from './resolve.ts';
 
 const OCI_ARCHITECTURES: Record<string, string> = { x86_64: 'amd64', aarch64: 'arm64' };
 
@@ -49,11 +49,13 @@ export class DockerImageStore implements ImageStore {
     guests: PlanGuest[],
     builds: Map<string, DockerfileBuild>,
   ): Promise<Map<string, Image>> {
-    return ensureGuestImages(forRun(this.#engine, run), run, guests, builds);
+    return new ImageMaker(forRun(this.#engine, run), run).ensureForGuests(guests, builds);
   }
 
   async list({ name, labels = {} }: Parameters<ImageStore['list']>[0]): Promise<StoredImage[]> {
-    const label = Object.entries(labels).map((pair) => pair.join('='));
+    const label = Object.entries(labels).map(([key, value]) =>
+      value === true ? key : `${key}=${value}`,
+    );
     const filters = { label, ...(name && { reference: [name] }) };
     const images = await this.#engine.docker.listImages({ filters });
     return images.map(({ Id, RepoTags, Labels, Size }) => ({
@@ -62,10 +64,6 @@ export class DockerImageStore implements ImageStore {
       labels: Labels ?? {},
       bytes: Size,
     }));
-  }
-
-  listDisks(): Promise<ListedDisk[]> {
-    return listDisks(this.#engine);
   }
 
   async ownBytes(id: string): Promise<number> {
@@ -92,12 +90,7 @@ export class DockerImageStore implements ImageStore {
   save(names: string[]): Promise<Readable> {
     const query = new URLSearchParams(names.map((name): [string, string] => ['names', name]));
     const statusCodes = { 200: true, 404: 'no such image', 500: 'server error' };
-    const request = { path: `/images/get?${query}`, method: 'GET', isStream: true, statusCodes };
-    return new Promise((resolve, reject) =>
-      this.#engine.docker.modem.dial(request, (error: unknown, stream: unknown) =>
-        error ? reject(error) : resolve(stream as Readable),
-      ),
-    );
+    return dial(this.#engine.docker, { path: `/images/get?${query}`, method: 'GET', statusCodes });
   }
 
   async load(archive: Readable, signal?: AbortSignal): Promise<void> {

@@ -6,6 +6,7 @@ import type { Reporter } from '../../run-context.ts';
 import { statusOf } from '../engine/connect.ts';
 import type { RunEngine } from '../engine/labels.ts';
 import { homeId } from '../engine/labels.ts';
+import { dial } from '../engine/streams.ts';
 import type { BuildFailure } from './build-progress.ts';
 
 /** Several users may share an engine, and each prunes only its own images. */
@@ -26,7 +27,7 @@ function startBuild(
   const name = isInContext ? within : BROUGHT_IN;
   // A private engine has no bridge.
   const networkmode = build.network ?? (isPrivate ? 'host' : 'default');
-  const request = {
+  return dial(docker, {
     path: '/build?',
     method: 'POST',
     // dockerode's own call would open a gRPC session, which a build from a tar file does not need.
@@ -46,14 +47,8 @@ function startBuild(
       { header: { name: '' }, tree: { ...files, entries } },
     ]),
     abortSignal: reporter.signal,
-    isStream: true,
     statusCodes: { 200: true, 400: 'bad parameter', 500: 'server error' },
-  };
-  return new Promise((resolve, reject) =>
-    docker.modem.dial(request, (error: unknown, progress: unknown) =>
-      error ? reject(error) : resolve(progress as NodeJS.ReadableStream),
-    ),
-  );
+  });
 }
 
 export async function buildDockerfile(

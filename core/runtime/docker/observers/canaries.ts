@@ -7,7 +7,7 @@ import { closed } from '../../channel/frames.ts';
 import type { LineBatch } from '../../recording/line-batch.ts';
 import { SourceClock } from '../../recording/source-clock.ts';
 import type { RunEngine } from '../engine/labels.ts';
-import { demultiplexer } from '../engine/streams.ts';
+import { execIn } from '../engine/streams.ts';
 import { lineReader, perlScript } from '../helpers/helper-script.ts';
 import type { Fabric } from '../network/fabric.ts';
 
@@ -90,18 +90,12 @@ export class Canaries {
       canaryMac(fabric, segment).replaceAll(':', ''),
       segment,
     ]);
-    const exec = await this.#engine.docker.getContainer(fabric.target.id).exec({
-      Cmd: await perlScript('canaries', String(PACE_SECONDS), CANARY_PREFIX, ...ports),
-      AttachStdin: true,
-      AttachStdout: true,
-    });
-    const sender = await exec.start({ hijack: true, stdin: true });
+    const Cmd = await perlScript('canaries', String(PACE_SECONDS), CANARY_PREFIX, ...ports);
+    const container = this.#engine.docker.getContainer(fabric.target.id);
     const read = lineReader((line) => this.#note(line));
+    const sender = await execIn(container, { Cmd, AttachStdin: true }, read);
     void closed(sender).then(() => this.#lose());
-    return sender.on(
-      'data',
-      demultiplexer((_, bytes) => read(bytes)),
-    );
+    return sender;
   }
 
   #lose(): undefined {

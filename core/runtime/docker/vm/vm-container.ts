@@ -6,11 +6,10 @@ import type { PlanGuest } from '../../../model/plan/types.ts';
 import type { Image } from '../../images/image.ts';
 import type { Reporter } from '../../run-context.ts';
 import type { RunEngine } from '../engine/labels.ts';
-import { LABEL } from '../engine/labels.ts';
-import { containerName, createHelper } from '../helpers/helper-container.ts';
+import { createHelper, runContainer } from '../helpers/helper-container.ts';
 import { requireVmArchitecture } from '../images/disks/runner.ts';
 import { diskPath, vmImageOf } from '../images/disks/vm-image.ts';
-import { findImage } from '../images/resolve.ts';
+import { findImage } from '../images/find-image.ts';
 import { accelerationFor, KVM_DEVICE } from './acceleration.ts';
 import { type Machine, memoryMb, OVERHEAD_MB, RUN_FOLDER, sourceFolder } from './machine.ts';
 
@@ -85,27 +84,26 @@ export async function createVmContainer(
   const memory = (memoryMb(plan) + OVERHEAD_MB) * 2 ** 20;
   // Half a core more than the guest's own, for its devices.
   const cpus = Math.min(plan.resources.cpus + 0.5, info.NCPU);
-  const container = await docker.createContainer({
-    name: containerName(engine.labels, plan.name),
-    Image: image.id,
-    Entrypoint: ['/bin/sh'],
-    Labels: { ...engine.labels, [LABEL.role]: 'guest', [LABEL.guest]: plan.name },
-    OpenStdin: true,
-    NetworkDisabled: true,
-    HostConfig: {
-      NetworkMode: 'none',
-      LogConfig: { Type: 'none', Config: {} },
-      CapDrop: ['ALL'],
-      CapAdd: ['NET_ADMIN', 'SETUID', 'SETGID'],
-      SecurityOpt: ['no-new-privileges'],
-      Devices: [TUN_DEVICE, ...(hasKvm ? [KVM_DEVICE] : [])],
-      Tmpfs: { [RUN_FOLDER]: 'size=16m' },
-      Memory: memory,
-      MemorySwap: memory,
-      ...(info.CpuCfsQuota && { NanoCpus: cpus * 1e9 }),
-      PidsLimit: MAX_THREADS,
+  const options = runContainer(
+    engine,
+    { role: 'guest', guest: plan.name },
+    {
+      Image: image.id,
+      Entrypoint: ['/bin/sh'],
+      HostConfig: {
+        CapDrop: ['ALL'],
+        CapAdd: ['NET_ADMIN', 'SETUID', 'SETGID'],
+        SecurityOpt: ['no-new-privileges'],
+        Devices: [TUN_DEVICE, ...(hasKvm ? [KVM_DEVICE] : [])],
+        Tmpfs: { [RUN_FOLDER]: 'size=16m' },
+        Memory: memory,
+        MemorySwap: memory,
+        ...(info.CpuCfsQuota && { NanoCpus: cpus * 1e9 }),
+        PidsLimit: MAX_THREADS,
+      },
     },
-  });
+  );
+  const container = await docker.createContainer(options);
   // A capture holds its own copy of each source, under the overlay that was written over it.
   for (const [index, { source }] of disks.length === 1 ? hardware.disks.entries() : []) {
     if (source) await copySource(engine, container, plan.name, source, index);

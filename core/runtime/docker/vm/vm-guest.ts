@@ -10,7 +10,6 @@ import { closed } from '../../channel/frames.ts';
 import { exec } from '../../channel/operations.ts';
 import { VmChannel } from '../../channel/vm-channel.ts';
 import { type Image, isSystemd } from '../../images/image.ts';
-import type { Listeners } from '../../probes.ts';
 import type { Reporter } from '../../run-context.ts';
 import type { DockerGuest } from '../docker-guest.ts';
 import type { RunEngine } from '../engine/labels.ts';
@@ -25,7 +24,6 @@ import { waitForPort } from './port-probe.ts';
 import { type MonitorEvent, openMonitor } from './sockets.ts';
 import { createVmContainer, machineOf } from './vm-container.ts';
 import { VmDiagnosis } from './vm-diagnosis.ts';
-import { vmListeners, vmListenerUnits } from './vm-listeners.ts';
 
 export interface VmSetup {
   range: Plan;
@@ -136,14 +134,6 @@ export class VmGuest implements DockerGuest {
     if (this.#monitor && !opaque)
       this.#link = new AgentLink(this.#container, this.#setup.onSession);
     await this.#waitForBoot();
-  }
-
-  listeners(): Promise<Listeners> {
-    return vmListeners(this.channel);
-  }
-
-  listenerUnits(_: unknown, port: number): Promise<string[]> {
-    return vmListenerUnits(this.channel, port);
   }
 
   async shutDown(): Promise<void> {

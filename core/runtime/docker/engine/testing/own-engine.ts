@@ -7,8 +7,9 @@ import { findProgram, isRoot } from '../../../../base/processes.ts';
 import { waitUntil } from '../../../../base/waiting.ts';
 import { catalogImage } from '../../../images/catalog.ts';
 import { withEngineWork } from '../../engine-work.ts';
+import { TOOLS_IMAGE } from '../../images/find-image.ts';
+import { ImageMaker } from '../../images/image-maker.ts';
 import { followProgress } from '../../images/pull.ts';
-import { ensureImage, TOOLS_IMAGE } from '../../images/resolve.ts';
 import { type Engine, firstEngine } from '../connect.ts';
 import { socketEndpoint } from '../endpoints.ts';
 
@@ -83,7 +84,7 @@ export function copyToolsImage(to: Engine): Promise<void> {
     'copy',
     { signal: new AbortController().signal, emit() {} },
     async (engine, reporter) => {
-      await ensureImage(engine, reporter, TOOLS_IMAGE);
+      await new ImageMaker(engine, reporter).ensure(TOOLS_IMAGE);
       const { tag = '' } = (await catalogImage(TOOLS_IMAGE)) ?? {};
       const saved = await engine.docker.getImage(tag).get();
       await followProgress(await to.docker.loadImage(saved), () => {});

@@ -3,7 +3,8 @@ import { StudioError } from '../../../../base/errors.ts';
 import type { Reporter } from '../../../run-context.ts';
 import type { Engine } from '../../engine/connect.ts';
 import type { RunEngine } from '../../engine/labels.ts';
-import { ensureImage, findImage } from '../resolve.ts';
+import { findImage } from '../find-image.ts';
+import { ImageMaker } from '../image-maker.ts';
 import { checkQcow2, corruptImage } from './qcow2.ts';
 import { commitVm, inRunner, requireVmArchitecture } from './runner.ts';
 import { diskPath, RUNNER_IMAGE, vmImageOf } from './vm-image.ts';
@@ -46,7 +47,7 @@ export async function importDisk(
   const size_bytes = await checkQcow2(file);
   await requireNoContainerImage(engine, name);
   requireVmArchitecture(engine);
-  const { id: image } = await ensureImage(engine, reporter, RUNNER_IMAGE);
+  const { id: image } = await new ImageMaker(engine, reporter).ensure(RUNNER_IMAGE);
   return reporter.stage('image', { image: name }, () => {
     const input = createReadStream(file, { highWaterMark: 2 ** 20 });
     const task = { image, script: STORE, capabilities: [], input };
