@@ -1,7 +1,8 @@
 import { messageOf } from '../../../base/errors.ts';
 import { allFinished, within } from '../../../base/waiting.ts';
 import { type Check, check } from '../../check.ts';
-import { type RunEngine, LABEL } from '../engine/labels.ts';
+import { readExec } from '../../recording/kernel/exec-program.ts';
+import { LABEL, type RunEngine } from '../engine/labels.ts';
 import { removeLabelled } from '../engine/teardown.ts';
 import { createHelper, startHelper } from '../helpers/helper-container.ts';
 import { targetOf } from '../helpers/wiring-helper.ts';
@@ -14,7 +15,7 @@ async function witnessOneCommand(engine: RunEngine, image: string): Promise<void
   const seen = Promise.withResolvers<true>();
   const kernel = new KernelWatch(1, {
     onEvent({ payload }) {
-      if (String(payload) === `${COMMAND.join('\0')}\0`) seen.resolve(true);
+      if (String(readExec(payload).cmdline) === `${COMMAND.join('\0')}\0`) seen.resolve(true);
     },
     onLoss() {},
     onSkip() {},
