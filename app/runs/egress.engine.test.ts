@@ -4,8 +4,8 @@ import { networkInterfaces } from 'node:os';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
+import { ask, standInOutside } from '../../core/runtime/docker/testing/outside.ts';
 import { boot, cli, engine, host, lab, tiny, writeRange } from '../testing/harness.ts';
-import { ask, standInOutside } from '../testing/outside.ts';
 import { rangeOracle } from './oracle.ts';
 
 const natLab = (name, allow, egress) =>

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { shippedPath } from '../../core/base/installation.ts';
 import { sampleTopologies } from '../../core/model/plan/testing/topologies.ts';
+import { ask } from '../../core/runtime/docker/testing/outside.ts';
 import { proveReach } from '../../core/runtime/prove-reach.ts';
 import { boot, cli, cliJson, host, lab, tiny, writeRange } from '../testing/harness.ts';
-import { ask } from '../testing/outside.ts';
 
 const corpus = shippedPath('..', 'shared', 'corpus', 'definitions');
 const answered = ({ flows }) =>

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { eachFrame } from '../../core/format/record/frames.ts';
+import { ask, standInOutside } from '../../core/runtime/docker/testing/outside.ts';
 import { boot, cli, cliJson, home, host, lab, tiny } from '../testing/harness.ts';
-import { ask, standInOutside } from '../testing/outside.ts';
 
 process.env.RANGE_STUDIO_KEY_PASSWORD = 'for tests';
 

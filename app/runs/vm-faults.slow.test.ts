@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
 import { listDisks } from '../../core/runtime/docker/images/disks/inventory.ts';
 import { findImage } from '../../core/runtime/docker/images/find-image.ts';
+import { ask } from '../../core/runtime/docker/testing/outside.ts';
 import {
   boot,
   cli,
@@ -13,7 +14,6 @@ import {
   leftovers,
   writeRange,
 } from '../testing/harness.ts';
-import { ask } from '../testing/outside.ts';
 import { linesOf, textOf } from '../testing/records.ts';
 
 const patiently = { timeout: 600_000, interval: 500 };

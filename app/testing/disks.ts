@@ -14,7 +14,7 @@ import { RUNNER_IMAGE } from '../../core/runtime/docker/images/disks/vm-image.ts
 import { ImageMaker } from '../../core/runtime/docker/images/image-maker.ts';
 import type { Reporter } from '../../core/runtime/run-context.ts';
 import { readTar } from '../../core/storage/archive/read-tar.ts';
-import { home } from './harness.ts';
+import { home, imageStore } from './harness.ts';
 
 const quietly = { signal: new AbortController().signal, emit: () => {} };
 
@@ -65,8 +65,6 @@ export async function cloudImage(): Promise<string> {
       packages: CLOUD_PACKAGES,
       setup: '',
     });
-    return saveDisk(engine, reporter, tag, script, file).finally(() =>
-      engine.docker.getImage(tag).remove(),
-    );
+    return saveDisk(engine, reporter, tag, script, file).finally(() => imageStore.remove(tag));
   });
 }

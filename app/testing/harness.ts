@@ -14,6 +14,7 @@ import { connectEngine } from '../../core/runtime/docker/engine/connect.ts';
 import { homeId, LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import { removeLabelled } from '../../core/runtime/docker/engine/teardown.ts';
 import { DockerImageStore } from '../../core/runtime/docker/images/docker-image-store.ts';
+import { leftoversOn } from '../../core/runtime/docker/testing/leftovers.ts';
 import { rangeOracle } from '../runs/oracle.ts';
 import { ownJob } from '../runs/owner.ts';
 
@@ -130,9 +131,4 @@ export async function boot(range: string | object, options: object = {}) {
 }
 
 /** The containers and volumes that this test file's runs have on the engine. */
-export async function leftovers(): Promise<string[]> {
-  const filters = { label: [`${LABEL.home}=${homeId()}`] };
-  const containers = await engine.docker.listContainers({ all: true, filters });
-  const volumes = (await engine.docker.listVolumes({ filters })).Volumes ?? [];
-  return [...containers.flatMap(({ Names }) => Names), ...volumes.map(({ Name }) => Name)];
-}
+export const leftovers = (): Promise<string[]> => leftoversOn(engine);

@@ -3,7 +3,8 @@ import { withEngineWork } from '../../core/runtime/docker/engine-work.ts';
 import { createHelper } from '../../core/runtime/docker/helpers/helper-container.ts';
 import { deriveImage } from '../../core/runtime/docker/images/derive.ts';
 import { ImageMaker } from '../../core/runtime/docker/images/image-maker.ts';
-import { standInOutside } from './outside.ts';
+import { standInOutside } from '../../core/runtime/docker/testing/outside.ts';
+import { imageStore } from './harness.ts';
 
 const DEBIAN_HOSTS = ['deb.debian.org', 'security.debian.org'];
 
@@ -45,7 +46,7 @@ export async function standInMirror(packages: string[]) {
       await outside.container.putArchive(await holder.getArchive({ path: '/www' }), { path: '/' });
     } finally {
       await holder.remove();
-      await engine.docker.getImage(tag).remove();
+      await imageStore.remove(tag);
     }
   });
   const buildFlags = [

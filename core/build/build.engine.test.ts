@@ -14,7 +14,7 @@ import {
   recipe,
   writeRange,
 } from '../../app/testing/harness.ts';
-import { ask, standInOutside } from '../../app/testing/outside.ts';
+import { ask, standInOutside } from '../runtime/docker/testing/outside.ts';
 import { listRuns } from '../runtime/run-store.ts';
 import { listBuiltImages } from './built-images.ts';
 

@@ -1,3 +1,9 @@
+/**
+ * A build boots a range, runs the recipes of each guest that has changed (`make-guests`), checks what
+ * the definition declares (`verify`), captures those guests as images, and proves the challenges
+ * (`prove-build`). Its `manifest` names the images. A run starts from `prepare`, which loads and
+ * plans a range, and `find-build` gives it the manifest that fits.
+ */
 import { runPath } from '../base/state-paths.ts';
 import { allFinished } from '../base/waiting.ts';
 import type { Manifest } from '../format/build/manifest.ts';

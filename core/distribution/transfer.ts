@@ -1,3 +1,8 @@
+/**
+ * `push`, `pull` and `mirror` move a build between the engine and a `Store`: an OCI registry or a
+ * folder. `published-build` is its shape there. Every blob passes through a `Transfer`, which stages
+ * it on disk, checks its digest and retries, so that an interrupted command goes on where it stopped.
+ */
 import { createReadStream, createWriteStream } from 'node:fs';
 import { mkdir, rename, rm, stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';

@@ -1,3 +1,8 @@
+/**
+ * A `Job` takes a lease, builds if need be, boots a range through its `BootHost`, and offers it as a
+ * `RunningRange`. At Stop it scores the challenge (`Play`), removes the range and seals the record.
+ * launch/ starts and reaches the process that owns a job, and samples/ plays many of them.
+ */
 import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Failure, StudioError, toFailure } from '../base/errors.ts';

@@ -1,3 +1,7 @@
+/**
+ * A `Channel` runs commands and terminals in one guest, and `operations` builds files and captured
+ * output on that. `ProcessChannel` adds budgets and cancelling to any way of starting a process.
+ */
 import type { Readable } from 'node:stream';
 
 export const DEFAULT_BUDGET_MS = 600_000;

@@ -1,3 +1,7 @@
+/**
+ * A `Recorder` holds a run's two writers. Its `Observers` declare what will be watched, and then watch
+ * it: packets and programs through the runtime's `Sensors`, and logs and VMs through their channels.
+ */
 import { messageOf } from '../../base/errors.ts';
 import { runPath } from '../../base/state-paths.ts';
 import type { Binding } from '../../format/record/binding.ts';

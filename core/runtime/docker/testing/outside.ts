@@ -1,8 +1,8 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { onTestFinished } from 'vitest';
-import { openShell } from '../../core/runtime/docker/helpers/helper-shell.ts';
-import { findImage } from '../../core/runtime/docker/images/find-image.ts';
-import { engine } from './harness.ts';
+import { engine } from '../../../../app/testing/harness.ts';
+import { openShell } from '../helpers/helper-shell.ts';
+import { findImage } from '../images/find-image.ts';
 
 /**
  * A stand-in for the outside world: a Docker network that leads nowhere and gives this machine no
