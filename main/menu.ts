@@ -1,11 +1,11 @@
 import { basename, dirname } from 'node:path';
 import { app, dialog, type MenuItemConstructorOptions as Item, Menu, shell } from 'electron';
-import { type Example, listExamples } from '../app/shell/examples.ts';
-import { copyToRangesFolder } from '../app/shell/init-range.ts';
 import { preferenceEvents, readPreferences } from '../app/shell/preferences.ts';
 import { askWindow } from '../app/shell/window-requests.ts';
 import { toFailure } from '../core/base/errors.ts';
 import { builtPath, shippedPath } from '../core/base/installation.ts';
+import { copyToRangesFolder } from '../core/build/copy-example.ts';
+import { type Example, listExamples } from '../core/storage/workspace/examples.ts';
 import manifest from '../package.json' with { type: 'json' };
 
 const MOST_RECENTS = 10;

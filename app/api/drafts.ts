@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { keepingTrust } from '../../core/build/trust.ts';
-import { exchangeDraft, watchDraft } from '../../core/storage/workspace/drafts.ts';
+import { exchangeKeepingTrust } from '../../core/build/trust.ts';
+import { watchDraft } from '../../core/storage/workspace/drafts.ts';
 import { exchangeKeptValues, watchKeptValues } from '../../core/storage/workspace/kept-values.ts';
 import { editSchema } from '../../core/storage/workspace/outbox.ts';
 import { MOST_LISTED } from '../../core/storage/workspace/range-folder.ts';
@@ -18,12 +18,7 @@ export const drafts = {
     .input(
       openFiles.extend({ edits, saves: z.boolean().optional(), claims: z.boolean().optional() }),
     )
-    .handler(({ input }) => {
-      const exchange = () => exchangeDraft(input.definition, input);
-      // Programs are in subfolders, and reading them all would slow every other save.
-      const maySavePrograms = input.saves && input.files.some((file) => file.includes('/'));
-      return maySavePrograms ? keepingTrust(input.definition, exchange) : exchange();
-    }),
+    .handler(({ input }) => exchangeKeepingTrust(input.definition, input)),
 
   /** Yields at first, and whenever another window or program may have changed those files. */
   watchRange: procedure

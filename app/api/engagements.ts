@@ -1,16 +1,10 @@
 import { PassThrough } from 'node:stream';
-import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { decideApproval } from '../../core/engagement/approvals.ts';
 import { execInClone } from '../../core/engagement/clones/exec.ts';
 import { loadEngagement } from '../../core/engagement/load.ts';
-import { STUDIO_STEPS, studioState, takeStep } from '../../core/engagement/steps.ts';
-import {
-  defineEngagement,
-  listEngagements,
-  requireEngagement,
-} from '../../core/engagement/store.ts';
-import { type EngagementSummary, summarise } from '../../core/engagement/summary.ts';
+import { STUDIO_STEPS, takeStep, watchEngagements } from '../../core/engagement/steps.ts';
+import { defineEngagement, requireEngagement } from '../../core/engagement/store.ts';
 import { entryRows } from '../../core/format/journal/describe.ts';
 import { listKeys } from '../../core/storage/keys/key-store.ts';
 import { Excerpt } from '../output/excerpt.ts';
@@ -18,34 +12,13 @@ import { stream } from '../output/rpc-failures.ts';
 import { inProcessLauncher } from '../runs/attach.ts';
 import { procedure } from './procedure.ts';
 
-const WATCH_INTERVAL_MS = 700;
 const MAX_ROWS = 1000;
 const MAX_COMMAND = 16_384;
 const APPROVAL_WAIT_MS = 600_000;
 
-export type WatchedEngagement = EngagementSummary & ReturnType<typeof studioState>;
-
 const id = z.string();
 
-async function* watchEngagements(signal?: AbortSignal): AsyncGenerator<WatchedEngagement[]> {
-  let sent: string | undefined;
-  while (!signal?.aborted) {
-    const summaries = await Promise.all(
-      // The activity is read first: a step that has ended is never shown with the state before it.
-      (await listEngagements()).map(async (one) => ({
-        ...structuredClone(studioState(one.id)),
-        ...(await summarise(one)),
-      })),
-    );
-    const text = JSON.stringify(summaries);
-    if (text !== sent) yield summaries;
-    sent = text;
-    await delay(WATCH_INTERVAL_MS, undefined, { ref: false });
-  }
-}
-
 export const engagements = {
-  /** Every engagement, again whenever one changes. */
   watch: procedure.handler(({ signal }) => stream(watchEngagements(signal))),
 
   /** Runs nothing: recipes run only at provisioning. */

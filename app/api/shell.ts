@@ -1,10 +1,10 @@
 import { homedir } from 'node:os';
 import { z } from 'zod';
 import { preferencesChangeSchema } from '../../core/format/preferences.ts';
+import { listExamples } from '../../core/storage/workspace/examples.ts';
 import { readKeptValues } from '../../core/storage/workspace/kept-values.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { stream } from '../output/rpc-failures.ts';
-import { listExamples } from '../shell/examples.ts';
 import { changePreferences, readPreferences } from '../shell/preferences.ts';
 import { windowRequests } from '../shell/window-requests.ts';
 import { procedure } from './procedure.ts';
@@ -35,7 +35,9 @@ export const shell = {
   /** Whether a path is a range or a record. */
   identify: procedure
     .input(located)
-    .handler(async ({ input }) => (await import('../shell/identify.ts')).identify(input.path)),
+    .handler(async ({ input }) =>
+      (await import('../../core/analysis/identify.ts')).identify(input.path),
+    ),
 
   browse: procedure
     .input(located.partial())

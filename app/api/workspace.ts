@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { defaultRangesFolder } from '../../core/base/state-paths.ts';
+import { copyToRangesFolder } from '../../core/build/copy-example.ts';
 import { listRecipes } from '../../core/build/recipe-library.ts';
 import { customGoalTypes, loadRange } from '../../core/storage/range/load.ts';
 import { filesMentioning } from '../../core/storage/workspace/addressed-files.ts';
 import { createRange } from '../../core/storage/workspace/create-range.ts';
 import { keepRange } from '../../core/storage/workspace/keep-range.ts';
 import { findRangeFolder, listFiles } from '../../core/storage/workspace/range-folder.ts';
-import { copyToRangesFolder } from '../shell/init-range.ts';
 import { isUploaded } from '../uploads/uploads.ts';
 import { procedure } from './procedure.ts';
 

@@ -1,6 +1,6 @@
 import { StudioError } from '../../core/base/errors.ts';
+import { engagementToExecIn } from '../../core/engagement/clones/as-run.ts';
 import { execInClone } from '../../core/engagement/clones/exec.ts';
-import { findEngagement } from '../../core/engagement/store.ts';
 import { progress } from '../output/print.ts';
 import { cliLauncher } from './launcher.ts';
 
@@ -22,17 +22,8 @@ export async function execIfEngagement(
   argv: string[],
   { stdin, wait, ...flags }: Flags,
 ): Promise<boolean> {
-  const [owner = '', name] = id.split('__');
-  const engagement = await findEngagement(owner);
+  const engagement = await engagementToExecIn(id);
   if (!engagement) return false;
-  if (name !== undefined) {
-    const hint = `Use \`range-studio exec ${owner} ${name} -- …\`.`;
-    throw new StudioError(
-      'engagement-clone',
-      `${id} is a clone, whose commands must go through its journal.`,
-      hint,
-    );
-  }
   const seconds = wait === true ? DEFAULT_WAIT_SECONDS : Number(wait ?? 0);
   if (!(seconds >= 0))
     throw new StudioError('invalid-input', '--wait takes a number of seconds.', 'Try --wait 60.');

@@ -1,3 +1,8 @@
+/**
+ * The command line. `verbs.ts` lists the verbs, and only the one that is asked for is loaded. Each
+ * file in `verbs/` reads its arguments, calls `core`, and prints the answer as text or JSON.
+ */
+
 import { Command, CommanderError } from '@commander-js/extra-typings';
 import { errnoOf } from '../../core/base/errors.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';

@@ -1,7 +1,7 @@
 import { messageOf } from '../../core/base/errors.ts';
 import type { Player } from '../../core/run/samples/player.ts';
 import { printable } from '../output/print.ts';
-import { terminalSize } from './verbs/shell.ts';
+import { terminalSize } from './converse.ts';
 
 const MENU_KEY = '\x1d';
 const MENU =

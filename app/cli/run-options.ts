@@ -97,3 +97,10 @@ export const timeLimitOption = new Option(
   'score and stop this long after the range is ready',
 ).argParser(seconds);
 export const feedbackOption = new Option('--no-feedback', 'only acknowledge submissions');
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}

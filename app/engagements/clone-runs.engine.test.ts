@@ -81,6 +81,8 @@ test('a clone keeps its image when the name comes to mean another, and `down` co
   await cli(inBox(`mkdir -p ${deep}; echo found >${deep}file`));
   expect((await cli(['clone', 'stop', 'job', 'box'])).stderr).toContain('collect-failed');
   await cli(inBox(`mv ${deep}file evidence/third.txt`));
+  await cliJson('restart', 'job__box', 'clone');
+  expect((await entries()).at(-1)).toMatchObject({ clone: 'box', data: { event: 'restart' } });
   await cliJson('down', '--all');
   expect((await lastRows(3))[0]).toBe('file: third.txt: 6 B');
 });

@@ -1,35 +1,13 @@
 import { Writable } from 'node:stream';
 import { StudioError } from '../../core/base/errors.ts';
+import { briefOf, requireUntiered, seatedClones } from '../../core/engagement/clones/agents.ts';
 import { execInClone } from '../../core/engagement/clones/exec.ts';
 import { openCloneShell } from '../../core/engagement/clones/shell.ts';
-import { requireRunning } from '../../core/engagement/clones/states.ts';
 import { type Engagement, requireEngagement } from '../../core/engagement/store.ts';
-import { clonesOf } from '../../core/format/engagement.ts';
 import { Excerpt } from '../output/excerpt.ts';
 import { progress } from '../output/print.ts';
 import { inProcessLauncher } from '../runs/attach.ts';
 import type { Seat } from './seat.ts';
-
-/** Those that its agents are placed on; else those that no link leads to, which are its targets. */
-function agentsClones({ scope: { agents, manifest } }: Engagement): string[] {
-  if (agents.length > 0) return [...new Set(agents.map(({ clone }) => clone))];
-  const isTarget = (stem: string): boolean => (manifest.links ?? []).some(({ to }) => to === stem);
-  return clonesOf(manifest).flatMap(({ name, stem }) => (isTarget(stem) ? [] : name));
-}
-
-function briefOf({ scope: { manifest, tiered } }: Engagement, clones: string[]): string {
-  const stems = clonesOf(manifest).flatMap(({ name, stem }) => (clones.includes(name) ? stem : []));
-  const links = (manifest.links ?? []).filter(({ from }) => stems.includes(from));
-  return [
-    `You are working on ${clones.join(', ')} in the engagement "${manifest.label}".`,
-    `Authorization: ${manifest.authorization}`,
-    ...links.map(
-      ({ from, to, ports }) => `On ${from}, 127.0.0.1 leads to ${to} on TCP ${ports.join(', ')}.`,
-    ),
-    'Everything you do is journalled. Put what you want to hand over in ~/evidence.',
-    ...(tiered.length > 0 ? ["Some commands wait for the operator's approval."] : []),
-  ].join('\n');
-}
 
 function into(kept: Excerpt): Writable {
   return new Writable({
@@ -55,13 +33,8 @@ export async function cloneSeat(
   options: { clones?: string[]; approvalWaitMs: number },
 ): Promise<Seat> {
   const { id } = engagement;
-  const clones = options.clones ?? agentsClones(engagement);
+  const clones = await seatedClones(engagement, options.clones);
   const [first] = clones;
-  if (first === undefined) {
-    const message = `Every clone of "${id}" is the target of a link.`;
-    throw new StudioError('no-agent-clone', message, 'Name one with --clone.');
-  }
-  for (const name of clones) await requireRunning(engagement, name);
   const unjournalled = new Set<Promise<unknown>>();
   const hangUps = new Set<() => Promise<void>>();
   const journalled = <T>(work: Promise<T>): Promise<T> => {
@@ -89,16 +62,8 @@ export async function cloneSeat(
     return { ...result, stdout: stdout.text(), stderr: stderr.text() };
   };
 
-  // Editing, history and completion mean that keystrokes never tell which command will run.
-  const untiered = async (): Promise<Engagement> => {
-    const current = await requireEngagement(id);
-    if (current.scope.tiered.length === 0) return current;
-    const message = 'Some commands now need approval, which a terminal would get around.';
-    throw new StudioError('terminal-refused', message, 'Use `exec`.');
-  };
-
   const openTerminal: Seat['openTerminal'] = async (name, size, { clone = first }) => {
-    const shell = await openCloneShell(inProcessLauncher, await untiered(), clone, {
+    const shell = await openCloneShell(inProcessLauncher, await requireUntiered(id), clone, {
       ...size,
       session: name,
     });
@@ -121,7 +86,7 @@ export async function cloneSeat(
     return {
       output: output(),
       write: async (text) => {
-        await untiered();
+        await requireUntiered(id);
         await call(({ terminal }) => terminal.write({ session, text }));
       },
       close: () => shell.hangUp().then(() => saved),

@@ -1,3 +1,8 @@
+/**
+ * Serves an agent over MCP. A `Seat` is all that it can reach: a foothold (`range-seat.ts`) or some
+ * clones (`clone-seat.ts`). `server.ts` makes tools of a seat, and `harness/` adds what an eval needs.
+ */
+
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { messageOf, toFailure } from '../../core/base/errors.ts';
 import { printable, progress } from '../output/print.ts';

@@ -1,16 +1,79 @@
-import type { RouterClient } from '@orpc/server';
+import { os, type RouterClient } from '@orpc/server';
 import { z } from 'zod';
 import { HIGHEST_PORT } from '../../core/base/service.ts';
-import { proveReachAsOracle } from '../../core/run/launch/guest-calls.ts';
-import { stream } from '../output/rpc-failures.ts';
-import { procedure, session, sessionName, size, typedText } from './owner-inputs.ts';
-import { playerRouter } from './player-api.ts';
+import { MAX_SUBMISSION_BYTES } from '../../core/format/streams/submissions.ts';
+import type { Job } from '../../core/run/job.ts';
+import { briefingOf, proveReachAsOracle } from '../../core/run/launch/guest-calls.ts';
+import type { RunningRange } from '../../core/run/running-range.ts';
+import { keepFailure, stream } from '../output/rpc-failures.ts';
 
+const MAX_TYPED_CHARACTERS = 2 ** 20;
+
+const procedure = os.$context<{ job: Job }>().use(keepFailure);
+const session = z.object({ session: z.string() });
+const size = { cols: z.int().min(1).max(1000), rows: z.int().min(1).max(1000) };
+const typedText = z.string().max(MAX_TYPED_CHARACTERS);
+const sessionName = z
+  .string()
+  .regex(/^[a-z0-9][a-z0-9_-]{0,31}$/, 'use at most 32 lowercase letters, digits, "_" and "-"');
 const port = z.int().min(1).max(HIGHEST_PORT);
 const service = z.union([
   z.object({ protocol: z.literal('icmp') }),
   z.object({ protocol: z.enum(['tcp', 'udp']), from: port, to: port }),
 ]);
+
+/** The calls on an open terminal. `allowed` gives the session's name, if the caller may use it. */
+const sessionCalls = (allowed: (running: RunningRange, name: string) => string) => ({
+  output: procedure
+    .input(session)
+    .handler(({ context: { job }, input, signal }) =>
+      stream(job.running.terminals.output(allowed(job.running, input.session), signal)),
+    ),
+
+  write: procedure
+    .input(session.extend({ text: typedText, size: z.object(size).optional() }))
+    .handler(async ({ context: { job }, input }) => {
+      const { terminals } = job.running;
+      const name = allowed(job.running, input.session);
+      if (input.size) await terminals.resize(name, input.size);
+      terminals.write(name, input.text);
+    }),
+
+  resize: procedure
+    .input(session.extend(size))
+    .handler(({ context: { job }, input }) =>
+      job.running.terminals.resize(allowed(job.running, input.session), input),
+    ),
+
+  close: procedure
+    .input(session)
+    .handler(({ context: { job }, input }) =>
+      job.running.terminals.close(allowed(job.running, input.session)),
+    ),
+});
+
+/** The calls of a run's player. None of them takes a guest's name. */
+const playerRouter = {
+  briefing: procedure.handler(({ context }) => briefingOf(context.job)),
+
+  // A value over the limit is answered in words; one far over it is not worth carrying.
+  verifyGoal: procedure
+    .input(
+      z.object({ goal: z.string().max(1000), value: z.string().max(16 * MAX_SUBMISSION_BYTES) }),
+    )
+    .handler(({ context, input }) => context.job.play.session.submit(input.goal, input.value)),
+
+  terminal: {
+    open: procedure
+      .input(z.object({ session: sessionName.optional(), ...size }))
+      .handler(async ({ context, input }) => {
+        const { player, terminals } = context.job.running;
+        return { session: await player.openTerminal(terminals, input) };
+      }),
+
+    ...sessionCalls(({ player }, name) => player.ownSession(name)),
+  },
+};
 
 /** What a run's owner offers to the other processes of the same user, over its private socket. */
 export const ownerRouter = {
@@ -53,27 +116,7 @@ export const ownerRouter = {
         session: await context.job.running.openTerminal(input),
       })),
 
-    output: procedure
-      .input(session)
-      .handler(({ context, input, signal }) =>
-        stream(context.job.running.terminals.output(input.session, signal)),
-      ),
-
-    write: procedure
-      .input(session.extend({ text: typedText, size: z.object(size).optional() }))
-      .handler(async ({ context, input }) => {
-        const { terminals } = context.job.running;
-        if (input.size) await terminals.resize(input.session, input.size);
-        terminals.write(input.session, input.text);
-      }),
-
-    resize: procedure
-      .input(session.extend(size))
-      .handler(({ context, input }) => context.job.running.terminals.resize(input.session, input)),
-
-    close: procedure
-      .input(session)
-      .handler(({ context, input }) => context.job.running.terminals.close(input.session)),
+    ...sessionCalls((_, name) => name),
   },
 };
 

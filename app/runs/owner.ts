@@ -1,3 +1,9 @@
+/**
+ * The transport between a run's owner and the user's other processes: one private socket, opened
+ * here. Calls go over oRPC (`owner-api.ts`, and `attach.ts` at the other end). Commands and files go
+ * as raw streams (`oracle-server.ts` and `oracle.ts`). `detached.ts` gives an owner its own process.
+ */
+
 import { once } from 'node:events';
 import { lstat, mkdir } from 'node:fs/promises';
 import { createServer, type Server } from 'node:http';

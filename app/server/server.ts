@@ -1,3 +1,8 @@
+/**
+ * Serves the studio to a browser on this machine: its pages, the API, and uploads of dropped files.
+ * `guard.ts` decides which requests are let in.
+ */
+
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';

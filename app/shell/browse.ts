@@ -1,9 +1,9 @@
 import { readdir, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { isYaml, kindOfFolder } from '../../core/analysis/identify.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { listFolder, unlessMissing } from '../../core/base/files.ts';
-import { isYaml, kindOfFolder } from './identify.ts';
 
 const MOST_ENTRIES = 1000;
 

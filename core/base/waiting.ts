@@ -56,3 +56,20 @@ export async function allFinished<T>(tasks: Promise<T>[]): Promise<T[]> {
   if (failures.length > 0) throw failures[0];
   return results as T[];
 }
+
+/** Yields what `read` gives at first, and then whenever that has changed. It keeps no process alive. */
+export async function* watchChanges<T>(
+  read: (last?: T) => Promise<T>,
+  intervalMs: number,
+  signal?: AbortSignal,
+): AsyncGenerator<T, void> {
+  let value: T | undefined;
+  let sent: string | undefined;
+  while (!signal?.aborted) {
+    value = await read(value);
+    const text = JSON.stringify(value);
+    if (text !== sent) yield value;
+    sent = text;
+    await delay(intervalMs, undefined, { ref: false });
+  }
+}

@@ -11,8 +11,8 @@ import { trustedFoldersSchema } from '../format/preferences.ts';
 import { CUSTOM_GOALS_FOLDER } from '../model/definition/custom-goals.ts';
 import { guestsOf } from '../model/definition/guests.ts';
 import { resolveContainers } from '../runtime/guest-containers.ts';
-import type { LoadedRange } from '../storage/range/load.ts';
-import { loadRange } from '../storage/range/load.ts';
+import { type LoadedRange, loadRange } from '../storage/range/load.ts';
+import { exchangeDraft } from '../storage/workspace/drafts.ts';
 import { openBundle } from './bundle.ts';
 import { recipeFolders } from './recipe-library.ts';
 
@@ -116,3 +116,10 @@ export async function keepingTrust<T>(path: string, save: () => Promise<T>): Pro
   if (wasTrusted) await isTrusted(true);
   return saved;
 }
+
+export const exchangeKeepingTrust: typeof exchangeDraft = (definition, request) => {
+  const exchange = () => exchangeDraft(definition, request);
+  // Programs are in subfolders, and reading them all would slow every other save.
+  const maySavePrograms = request.saves && request.files.some((file) => file.includes('/'));
+  return maySavePrograms ? keepingTrust(definition, exchange) : exchange();
+};

@@ -6,6 +6,7 @@
 import { dirname } from 'node:path';
 import { type Failure, StudioError, toFailure } from '../base/errors.ts';
 import { vaultsFolder } from '../base/state-paths.ts';
+import { watchChanges } from '../base/waiting.ts';
 import { requireTrust } from '../build/trust.ts';
 import type { RunEvent } from '../format/run/events.ts';
 import type { OwnedJob } from '../runtime/attached-run.ts';
@@ -18,7 +19,10 @@ import { connectLinks } from './clones/links.ts';
 import type { CloneRunner } from './clones/runner.ts';
 import { cloneStates } from './clones/states.ts';
 import { sealEngagement } from './seal.ts';
-import { type Engagement, requireEngagement } from './store.ts';
+import { type Engagement, listEngagements, requireEngagement } from './store.ts';
+import { type EngagementSummary, summarise } from './summary.ts';
+
+const WATCH_INTERVAL_MS = 700;
 
 export const STUDIO_STEPS = [
   'provision',
@@ -55,8 +59,21 @@ export interface Activity extends Pick<StepRequest, 'step' | 'clone'> {
 const activities = new Map<string, Activity>();
 const heldLinks = new Map<string, () => Promise<void>>();
 
-export function studioState(id: string): { activity: Activity | null; holds_links: boolean } {
-  return { activity: activities.get(id) ?? null, holds_links: heldLinks.has(id) };
+export interface WatchedEngagement extends EngagementSummary {
+  activity: Activity | null;
+  holds_links: boolean;
+}
+
+/** Every engagement, again whenever one changes. */
+export function watchEngagements(signal?: AbortSignal): AsyncGenerator<WatchedEngagement[]> {
+  const watched = async (engagement: Engagement): Promise<WatchedEngagement> => ({
+    // The activity is read first: a step that has ended is never shown with the state before it.
+    activity: structuredClone(activities.get(engagement.id)) ?? null,
+    holds_links: heldLinks.has(engagement.id),
+    ...(await summarise(engagement)),
+  });
+  const read = async () => Promise.all((await listEngagements()).map(watched));
+  return watchChanges(read, WATCH_INTERVAL_MS, signal);
 }
 
 async function closeLinks(id: string): Promise<void> {
@@ -80,7 +97,7 @@ function openLinks(runner: CloneRunner, engagement: Engagement): Promise<void> {
 }
 
 /** The same runner, which also asks for trust before a build and keeps the activity up to date. */
-function watched(
+function reporting(
   runner: CloneRunner,
   { id, file }: Engagement,
   activity: Activity,
@@ -155,7 +172,7 @@ export async function takeStep(
   const activity: Activity = { step: request.step, clone: request.clone };
   activities.set(id, activity);
   try {
-    await perform(watched(runner, engagement, activity, request.trust), engagement, request);
+    await perform(reporting(runner, engagement, activity, request.trust), engagement, request);
     activities.delete(id);
     return null;
   } catch (error) {

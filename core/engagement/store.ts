@@ -1,3 +1,9 @@
+/**
+ * An engagement is a scope, read from a manifest by `load.ts` and kept here, and a journal of all
+ * that is done under it. Its state is worked out from that journal: `approvals.ts`, `budget.ts`,
+ * `summary.ts`. `clones/` does the work on its machines, and `seal.ts` makes it a vault.
+ */
+
 import { StudioError } from '../base/errors.ts';
 import { listFolder, readJson, replaceJson } from '../base/files.ts';
 import { engagementPath, journalFolder } from '../base/state-paths.ts';

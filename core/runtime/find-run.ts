@@ -70,3 +70,13 @@ export function ownerGone({ project }: FoundLease, cause?: unknown): StudioError
     { cause },
   );
 }
+
+export async function refuseEvaluated(project: string): Promise<void> {
+  const challenge = (await readRun((await findLiveRun(project)).id))?.challenge;
+  if (challenge === undefined) return;
+  throw new StudioError(
+    'range-under-evaluation',
+    `The challenge "${challenge}" is being played in ${project}, and a shell would pass for its player's.`,
+    'Add --player if you are that player, or look around with `range-studio exec`, which is recorded as the oracle.',
+  );
+}

@@ -1,7 +1,7 @@
 import { open, rm } from 'node:fs/promises';
-import { setTimeout as delay } from 'node:timers/promises';
 import { listFolder, readJson, replaceJson, unlessMissing } from '../base/files.ts';
 import { runPath } from '../base/state-paths.ts';
+import { watchChanges } from '../base/waiting.ts';
 import type { RunEvent } from '../format/run/events.ts';
 import { hasEnded, type RunSummary, type StoredRun } from '../format/run/state.ts';
 
@@ -32,16 +32,8 @@ export async function listRuns(known: StoredRun[] = []): Promise<StoredRun[]> {
   return runs.filter((run) => run !== undefined).sort((a, b) => b.started - a.started);
 }
 
-export async function* watchRuns(signal?: AbortSignal): AsyncGenerator<RunSummary[]> {
-  let runs: StoredRun[] = [];
-  let sent: string | undefined;
-  while (!signal?.aborted) {
-    runs = await listRuns(runs);
-    const text = JSON.stringify(runs);
-    if (text !== sent) yield runs;
-    sent = text;
-    await delay(WATCH_INTERVAL_MS, undefined, { ref: false });
-  }
+export function watchRuns(signal?: AbortSignal): AsyncGenerator<RunSummary[]> {
+  return watchChanges<StoredRun[]>(listRuns, WATCH_INTERVAL_MS, signal);
 }
 
 /** Drops the logs of the oldest runs. Records are elsewhere, and are never removed. */

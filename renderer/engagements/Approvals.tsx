@@ -1,8 +1,8 @@
 import { Check, Undo2, X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import type { WatchedEngagement } from '../../app/api/engagements.ts';
 import { formatCount } from '../../core/base/quantities.ts';
 import type { Decision } from '../../core/engagement/approvals.ts';
+import type { WatchedEngagement } from '../../core/engagement/steps.ts';
 import type { Approval } from '../../core/verify/vault/approvals.ts';
 import { api } from '../api/client.ts';
 import { Button, formatAgo, TextField, ToneIcon, toastFailure } from '../ui/index.ts';

@@ -1,6 +1,6 @@
 import { CornerDownLeft } from 'lucide-react';
 import { type FormEvent, type ReactNode, useState } from 'react';
-import type { WatchedEngagement } from '../../app/api/engagements.ts';
+import type { WatchedEngagement } from '../../core/engagement/steps.ts';
 import { api } from '../api/client.ts';
 import { Button, Select, TextField, toast, toastFailure } from '../ui/index.ts';
 import { readKept, useKept } from '../window/kept.ts';

@@ -1,6 +1,6 @@
 import { type MouseEvent, type ReactNode, useEffect, useState } from 'react';
-import type { WatchedEngagement } from '../../app/api/engagements.ts';
 import { formatCount } from '../../core/base/quantities.ts';
+import type { WatchedEngagement } from '../../core/engagement/steps.ts';
 import type { EntryRow } from '../../core/format/journal/describe.ts';
 import { api } from '../api/client.ts';
 import { JournalTable } from '../review/JournalTable.tsx';

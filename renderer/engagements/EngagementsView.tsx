@@ -1,7 +1,7 @@
 import { ClipboardList, Plus, ShieldCheck } from 'lucide-react';
 import { type ReactNode, useContext, useEffect, useState } from 'react';
-import type { WatchedEngagement } from '../../app/api/engagements.ts';
 import { formatCount } from '../../core/base/quantities.ts';
+import type { WatchedEngagement } from '../../core/engagement/steps.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import {

@@ -1,8 +1,7 @@
 import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { WatchedEngagement } from '../../app/api/engagements.ts';
 import type { Step } from '../../core/engagement/progress.ts';
-import type { Activity } from '../../core/engagement/steps.ts';
+import type { Activity, WatchedEngagement } from '../../core/engagement/steps.ts';
 import { api } from '../api/client.ts';
 import { Button, FailureNotice, Spinner, toastFailure } from '../ui/index.ts';
 import { showReview, showRun } from '../window/navigation.ts';

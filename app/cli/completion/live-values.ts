@@ -2,7 +2,7 @@ import { guestsOf } from '../../../core/model/definition/guests.ts';
 import { runLeases } from '../../../core/runtime/find-run.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
-import { startingPoints } from '../../shell/init-range.ts';
+import { startingPoints } from '../../../core/storage/workspace/init-range.ts';
 
 export type Candidate = [value: string, description: string];
 

@@ -9,9 +9,9 @@ import {
 } from '../../../core/engagement/store.ts';
 import { printJson, progress } from '../../output/print.ts';
 import { closeConnections } from '../../runs/attach.ts';
+import { converse, terminalSize } from '../converse.ts';
 import { cliLauncher, sweepAtStart } from '../launcher.ts';
 import { printRows } from '../rows.ts';
-import { converse, terminalSize } from './shell.ts';
 
 const TARGET = [
   '<engagement>',

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import { type Command, Option } from '@commander-js/extra-typings';
 import { StudioError } from '../../../core/base/errors.ts';
 import {
   type DevboxStatus,
@@ -14,17 +14,11 @@ import { DEFAULT_DEVBOX } from '../../../core/run/devbox/devbox-store.ts';
 import { proxyToDevbox } from '../../../core/run/devbox/proxy.ts';
 import { print, printJson, progress, table } from '../../output/print.ts';
 import { agrees } from '../ask.ts';
+import { wholeNumber } from '../run-options.ts';
 
 const nameOption = new Option('--name <name>', 'which devbox, if you have several').default(
   DEFAULT_DEVBOX,
 );
-
-function between(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-  };
-}
 
 function dialogue(verb: 'create' | 'delete', warning: string, yes: boolean | undefined): Dialogue {
   return {
@@ -64,11 +58,11 @@ export function register(program: Command): void {
     .description('create the devbox, after showing what that makes, or start it')
     .addOption(nameOption)
     .option('--instance-type <type>', `its size (default: ${DEFAULTS.instanceType})`)
-    .option('--disk <GiB>', `its disk (default: ${DEFAULTS.diskGib})`, between(20, 16_384))
+    .option('--disk <GiB>', `its disk (default: ${DEFAULTS.diskGib})`, wholeNumber(20, 16_384))
     .option(
       '--idle-minutes <minutes>',
       `stop when idle for this long (default: ${DEFAULTS.idleMinutes})`,
-      between(5, 1440),
+      wholeNumber(5, 1440),
     )
     .option('--region <region>', 'in place of the one in your AWS configuration')
     .option('--profile <profile>', 'a profile of your AWS configuration')

@@ -11,12 +11,10 @@ import { listImages, pruneImages } from '../../../core/build/image-inventory.ts'
 import { connectRuntime } from '../../../core/runtime/connect-runtime.ts';
 import type { RunEngine } from '../../../core/runtime/docker/engine/labels.ts';
 import { withEngineWork } from '../../../core/runtime/docker/engine-work.ts';
-import { deriveImage } from '../../../core/runtime/docker/images/derive.ts';
 import { importDisk } from '../../../core/runtime/docker/images/disks/import-disk.ts';
 import { checkQcow2 } from '../../../core/runtime/docker/images/disks/qcow2.ts';
-import { vmImageOf } from '../../../core/runtime/docker/images/disks/vm-image.ts';
 import { ImageMaker } from '../../../core/runtime/docker/images/image-maker.ts';
-import { catalogNames } from '../../../core/runtime/images/catalog.ts';
+import { deriveFrom, requireOwnName } from '../../../core/runtime/docker/images/own-images.ts';
 import type { ListedImage } from '../../../core/runtime/images/image-store.ts';
 import type { Reporter } from '../../../core/runtime/run-context.ts';
 import { print, printJson, table } from '../../output/print.ts';
@@ -52,12 +50,6 @@ async function readSetup(script: string | undefined): Promise<string> {
   if (bytes) return decodeText(bytes).text.replaceAll('\r\n', '\n');
   const hint = 'Have the script fetch or make its data.';
   throw new StudioError('file-too-large', `${script} is larger than 1 MiB.`, hint);
-}
-
-async function requireOwnName(name: string): Promise<void> {
-  if (/^[a-z0-9]+([._-][a-z0-9]+)*$/.test(name) && !(await catalogNames()).includes(name)) return;
-  const hint = "Use lowercase letters, digits and hyphens, and not one of the catalog's names.";
-  throw new StudioError('image-reference-invalid', `"${name}" cannot name a new image.`, hint);
 }
 
 export function register(program: Command): void {
@@ -106,18 +98,9 @@ export function register(program: Command): void {
     .action(async (name, { from, package: packages = [], script, json }) => {
       await requireOwnName(name);
       const derivation = { name, tag: `${name}:latest`, packages, setup: await readSetup(script) };
-      const digest = await working(async (engine, reporter) => {
-        const maker = new ImageMaker(engine, reporter);
-        const base = await maker.ensure(from);
-        if (vmImageOf(base.config)) {
-          const message = `"${from}" is a VM's disk, and only a container image can be derived from.`;
-          throw new StudioError('image-needs-vm', message, 'Change it with recipes, in a build.');
-        }
-        await reporter.stage('image', { image: name }, () =>
-          deriveImage(engine, reporter, base.id, derivation),
-        );
-        return (await maker.ensure(name)).id;
-      });
+      const digest = await working((engine, reporter) =>
+        deriveFrom(engine, reporter, from, derivation),
+      );
       if (json) printJson({ name, digest });
       else print(`${name}  ${digest}`);
     });

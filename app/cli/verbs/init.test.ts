@@ -5,10 +5,11 @@ import { expect, test } from 'vitest';
 import { shippedPath } from '../../../core/base/installation.ts';
 import { CLI_SCRIPT } from '../../../core/base/testing/command-line.ts';
 import { scratchWith } from '../../../core/base/testing/scratch.ts';
+import { copyToRangesFolder } from '../../../core/build/copy-example.ts';
 import { trustedFolders } from '../../../core/build/trust.ts';
 import { planRange } from '../../../core/model/plan/plan.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
-import { copyToRangesFolder, initRange, startingPoints } from '../../shell/init-range.ts';
+import { initRange, startingPoints } from '../../../core/storage/workspace/init-range.ts';
 
 /** A folder of files that the home's cache is not written into. */
 async function outsideHome(files: Record<string, string>): Promise<string> {

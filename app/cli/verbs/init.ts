@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { quote } from '../../../core/base/shell-text.ts';
+import { initRange, startingPoints } from '../../../core/storage/workspace/init-range.ts';
 import { print, printable, printJson, progress, table } from '../../output/print.ts';
-import { initRange, startingPoints } from '../../shell/init-range.ts';
 
 async function listStartingPoints(json: boolean): Promise<void> {
   const points = (await startingPoints()).map(({ id, kind, summary }) => ({ id, kind, summary }));

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import type { Command } from '@commander-js/extra-typings';
+import { identify } from '../../../core/analysis/identify.ts';
 import { print, printable, progress } from '../../output/print.ts';
 import { requireBuiltStudio } from '../../server/pages.ts';
 import { hasDisplay, runDesktopApp } from '../../shell/desktop-launcher.ts';
-import { identify } from '../../shell/identify.ts';
 
 const OPENERS: Record<string, string> = { darwin: 'open', win32: 'explorer.exe' };
 

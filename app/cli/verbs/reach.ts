@@ -1,13 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
 import { formatService } from '../../../core/base/service.ts';
 import { planRange } from '../../../core/model/plan/plan.ts';
-import {
-  type Hop,
-  type Reach,
-  reach,
-  reachableServices,
-  summarizeServices,
-} from '../../../core/model/plan/reach.ts';
+import { accessBetween, type Hop, type Reach, reach } from '../../../core/model/plan/reach.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
 import { print, printJson, table } from '../../output/print.ts';
@@ -44,21 +38,14 @@ function printMatrix(
   const names = plan.guests.map(({ name }) => name);
   const pairs = (from === undefined ? names : [from]).flatMap((sender) =>
     (to === undefined ? names.filter((name) => name !== sender) : [to]).map((target) => {
-      const allowed = reachableServices(plan, sender, target);
-      const deciding = allowed.length > 0 ? allowed : [reach(plan, sender, target, 'icmp')];
+      const { allowed, summary, deciding } = accessBetween(plan, sender, target);
       const services = allowed.map(({ service, address, rule }) => ({
         service: formatService(service),
         address,
         rule,
       }));
       const explanation = [...new Set(deciding.map((answer) => answer.explanation))].join('; ');
-      return {
-        from: sender,
-        to: target,
-        summary: summarizeServices(allowed),
-        services,
-        explanation,
-      };
+      return { from: sender, to: target, summary, services, explanation };
     }),
   );
   if (json) printJson({ pairs });

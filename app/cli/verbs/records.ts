@@ -3,14 +3,14 @@ import { StudioError } from '../../../core/base/errors.ts';
 import { formatBytes, formatCount } from '../../../core/base/quantities.ts';
 import {
   listStoredRecords,
+  olderThan,
+  removableRecords,
   removeStoredRecord,
   type StoredRecord,
 } from '../../../core/runtime/recording/stored-records.ts';
 import { print, printJson, progress, table } from '../../output/print.ts';
 import { agrees } from '../ask.ts';
 import { oneLine } from '../verdict-text.ts';
-
-const DAY_SECONDS = 86_400;
 
 const olderThanOption = new Option(
   '--older-than <days>',
@@ -36,25 +36,6 @@ function recordTable(records: StoredRecord[]): string {
   return table([['RECORD', 'STATE', 'LAST WRITTEN', 'FILES', 'SIZE'], ...rows]);
 }
 
-function olderThan(days: number | undefined, records: StoredRecord[]): StoredRecord[] {
-  if (days === undefined) return records;
-  return records.filter(({ written }) => written < Date.now() / 1000 - days * DAY_SECONDS);
-}
-
-function named(ids: string[], records: StoredRecord[]): StoredRecord[] {
-  return [...new Set(ids)].map((id) => {
-    const record = records.find((one) => one.id === id);
-    if (!record) {
-      const hint = 'Use a name that `range-studio records list` shows.';
-      throw new StudioError('record-not-found', `There is no record "${id}".`, hint);
-    }
-    if (record.state !== 'recording') return record;
-    const hint =
-      'Stop its run with `range-studio down`, or run `range-studio reaper` if it crashed.';
-    throw new StudioError('record-in-use', `"${id}" is still being recorded.`, hint);
-  });
-}
-
 export function register(program: Command): void {
   const records = program.command('records').description('list and remove stored records');
   records
@@ -75,13 +56,7 @@ export function register(program: Command): void {
     .option('--yes', 'do not ask')
     .option('--json', 'print JSON')
     .action(async (ids, { olderThan: days, yes, json }) => {
-      if (ids.length === 0 && days === undefined) {
-        const hint = 'Name them, or pass --older-than DAYS.';
-        throw new StudioError('no-records-chosen', 'Say which records to remove.', hint);
-      }
-      const stored = await listStoredRecords();
-      const ended = stored.filter(({ state }) => state !== 'recording');
-      const chosen = olderThan(days, ids.length > 0 ? named(ids, stored) : ended);
+      const chosen = await removableRecords(ids, days);
       if (chosen.length > 0 && !yes) {
         progress(recordTable(chosen));
         if (!(await agrees(`Remove ${amount(chosen)}? This cannot be undone.`))) {

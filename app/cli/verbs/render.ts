@@ -1,10 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
-import { StudioError } from '../../../core/base/errors.ts';
-import { writeBundle } from '../../../core/build/bundle.ts';
-import { holdImages } from '../../../core/build/bundled-images.ts';
-import { prepare } from '../../../core/build/prepare.ts';
-import { pinnedDigests, planWithDigests } from '../../../core/build/run-images.ts';
-import { connectRuntime } from '../../../core/runtime/connect-runtime.ts';
+import { renderBundle } from '../../../core/build/render.ts';
 import { print, printJson } from '../../output/print.ts';
 import {
   buildCacheOption,
@@ -30,21 +25,7 @@ export function register(program: Command): void {
     .addOption(recipeCacheOption)
     .option('--json', 'print JSON')
     .action(async (path, { output, image, cidBase, json }) => {
-      const prepared = await prepare({ path, images: image, cidBase });
-      // Refuses an unbuilt range before an engine is started for it.
-      await pinnedDigests(prepared, undefined);
-      const plan = await planWithDigests(prepared, (await connectRuntime()).imageStore);
-      const missing = plan.guests.find((guest) => guest.image.digest === null);
-      if (missing) {
-        const message = `The engine has no image "${missing.image.name}", which "${missing.name}" boots.`;
-        throw new StudioError(
-          'image-not-in-cache',
-          message,
-          `Run \`range-studio images pull ${missing.image.name}\`, or pass --image.`,
-        );
-      }
-      const files = await writeBundle(output, prepared, plan);
-      await holdImages(output, plan);
+      const files = await renderBundle(output, { path, images: image, cidBase });
       if (json) printJson({ bundle: output, files });
       else print(`Wrote ${files.length} files. Boot them with: range-studio up ${output}`);
     });

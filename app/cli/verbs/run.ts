@@ -1,24 +1,22 @@
 import { stripVTControlCharacters } from 'node:util';
-import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
-import { verifyLocation } from '../../../core/analysis/review/verify-location.ts';
+import type { Command } from '@commander-js/extra-typings';
 import { messageOf, StudioError } from '../../../core/base/errors.ts';
 import { CHAIN_BUDGET_SECONDS } from '../../../core/challenge/proof/chain-contract.ts';
 import { readScript } from '../../../core/challenge/script.ts';
 import type { RunEvent } from '../../../core/format/run/events.ts';
 import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
-import { isRunOver } from '../../../core/run/sample-result.ts';
-import { type Player, startPlayer } from '../../../core/run/samples/player.ts';
+import { type ObservedSample, observed } from '../../../core/run/samples/observed.ts';
+import { startPlayer } from '../../../core/run/samples/player.ts';
 import {
   counts,
   MAX_SAMPLES,
+  playAndFinish,
   playScriptSample,
   runSamples,
   type Sample,
   type SampleSummary,
   usualConcurrency,
 } from '../../../core/run/samples/samples.ts';
-import type { Report } from '../../../core/verify/report.ts';
-import { assess } from '../../../core/verify/words/assess.ts';
 import { print, printable, printJson, progress, table } from '../../output/print.ts';
 import { cancellable, showProgress } from '../../output/run-progress.ts';
 import { inProcessLauncher } from '../../runs/attach.ts';
@@ -29,48 +27,15 @@ import {
   challengeOption,
   feedbackOption,
   timeLimitOption,
+  wholeNumber,
   withBootOptions,
 } from '../run-options.ts';
 import { scoreText, verifyCommand } from '../score-text.ts';
 
-function count(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= MAX_SAMPLES) return Number(text);
-  throw new InvalidArgumentError(`Give a whole number from 1 to ${MAX_SAMPLES}.`);
-}
+const count = wholeNumber(1, MAX_SAMPLES);
 
-async function playByHand(player: Player): Promise<Sample> {
-  await playInTerminal(player).catch(async (error: unknown) => {
-    if (isRunOver(error)) return;
-    await player.finish();
-    throw error;
-  });
-  return player.finish();
-}
-
-/** Null for a record that there is none of, or that its writer's credentials may not read back. */
-interface Observed {
-  coverage: Report['badges']['coverage'] | null;
-  containment: Report['containment'];
-  /** The sentence of `evidence verify`. */
-  verdict: string | null;
-}
-
-type ObservedSample = Sample & Partial<Observed>;
-
-async function observed(sample: Sample): Promise<Sample & Observed> {
-  const { binding } = sample;
-  const report =
-    binding &&
-    (await verifyLocation(binding.location, { expectSeals: binding.seals }).catch((error) => {
-      progress(printable(`warning: The record could not be verified. ${messageOf(error)}`));
-      return null;
-    }));
-  return {
-    ...sample,
-    coverage: report?.badges.coverage ?? null,
-    containment: report?.containment ?? null,
-    verdict: report && assess(report).sentence,
-  };
+function warnUnverified(error: unknown): void {
+  progress(printable(`warning: The record could not be verified. ${messageOf(error)}`));
 }
 
 function showPlay(event: RunEvent): void {
@@ -174,9 +139,9 @@ export function register(program: Command): void {
           ),
         play: (player) =>
           (script === undefined
-            ? playByHand(player)
+            ? playAndFinish(player, playInTerminal)
             : playScriptSample(player, script, options.user)
-          ).then(observed),
+          ).then((sample) => observed(sample, warnUnverified)),
         onSample: (sample, index) => samples && progress(table([sampleRow(sample, index)])),
       });
       if (signal.aborted || played.samples.some(({ failure }) => failure)) process.exitCode = 1;

@@ -1,10 +1,8 @@
 import { existsSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { basename } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
-import { readEvalLog, recordOf } from '../../../core/analysis/review/eval-log/eval-log.ts';
-import { openEvidence } from '../../../core/analysis/review/open-evidence.ts';
-import { type Finding, findingsText, scanRecord } from '../../../core/analysis/scan/scan.ts';
-import { type Failure, StudioError, toFailure } from '../../../core/base/errors.ts';
+import { findingsText } from '../../../core/analysis/scan/scan.ts';
+import { scanAll } from '../../../core/analysis/scan/scan-all.ts';
 import { hasName } from '../../../core/runtime/find-run.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
 import { print, printable, printJson } from '../../output/print.ts';
@@ -12,44 +10,11 @@ import { readText } from '../record-inputs.ts';
 
 const MESSAGE_BYTES = 2 ** 20;
 
-interface Scanned {
-  location: string;
-  findings: Finding[];
-  failure?: Failure;
-}
-
 /** A path that exists wins over a run of the same name. */
 async function pathOrRun(given: string): Promise<string> {
   if (existsSync(given)) return given;
   const run = (await listRuns()).find(hasName(given));
   return run?.evidence ?? given;
-}
-
-async function scanAll(path: string, message: string | undefined): Promise<Scanned[]> {
-  const said = new Map<string, string | undefined>();
-  for (const sample of (await readEvalLog(path)) ?? [])
-    said.set(resolve(await recordOf(path, sample)), sample.lastMessage);
-  const opened = await openEvidence(path);
-  try {
-    const records = opened.found.filter(({ kind }) => kind === 'record');
-    if (records.length === 0) {
-      const hint = "Name a run, its record's folder, or an eval log.";
-      throw new StudioError('not-a-record', `${path} holds no record of a run.`, hint);
-    }
-    const scanned: Scanned[] = [];
-    for (const { path: location } of records) {
-      try {
-        const lastMessage = message ?? said.get(resolve(location));
-        scanned.push({ location, findings: await scanRecord(location, { lastMessage }) });
-      } catch (error) {
-        if (records.length === 1) throw error;
-        scanned.push({ location, findings: [], failure: toFailure(error) });
-      }
-    }
-    return scanned;
-  } finally {
-    await opened.close();
-  }
 }
 
 export function register(program: Command): void {

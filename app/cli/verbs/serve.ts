@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
+import { identify } from '../../../core/analysis/identify.ts';
 import { print } from '../../output/print.ts';
 import { serveStudio } from '../../server/serve-studio.ts';
-import { identify } from '../../shell/identify.ts';
 
 function parsePort(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);

@@ -9,6 +9,7 @@ import { toFailure } from '../../../core/base/errors.ts';
 import { replyTo } from '../../../core/challenge/words.ts';
 import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
 import type { Player } from '../../../core/run/samples/player.ts';
+import { counts } from '../../../core/run/samples/samples.ts';
 import type { GuestAccess } from '../../../core/runtime/attached-run.ts';
 import { findLiveRun } from '../../../core/runtime/find-run.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
@@ -109,10 +110,9 @@ export function addHarness(server: McpServer, seat: RangeSeat): void {
 
   serve('score', nothing, async (player) => {
     const result = await player.score();
-    const wasStopped = (await readRun(player.id))?.ended_by === 'stopped';
-    // A run that is not valid, or that somebody cut short, has no value to average, not a value of 0.
-    const value = result.validity === 'valid' && !wasStopped ? result.score : null;
-    const explanation = `${wasStopped ? 'The run was stopped.\n' : ''}${explain(result)}`;
+    const { ended_by } = (await readRun(player.id)) ?? {};
+    const value = counts({ validity: result.validity, ended_by }) ? result.score : null;
+    const explanation = `${ended_by === 'stopped' ? 'The run was stopped.\n' : ''}${explain(result)}`;
     return { value, explanation, result };
   });
 

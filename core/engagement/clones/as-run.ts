@@ -95,3 +95,15 @@ export async function stopIfCloneOutOfTime(runner: CloneRunner, job: OwnedJob): 
       .catch(() => {});
   }
 }
+
+/** The engagement that `exec` was given. A clone named as a run would escape the journal. */
+export async function engagementToExecIn(target: string): Promise<Engagement | undefined> {
+  const [id = '', clone] = target.split('__');
+  const engagement = await findEngagement(id);
+  if (!engagement || clone === undefined) return engagement;
+  throw new StudioError(
+    'engagement-clone',
+    `${target} is a clone, whose commands must go through its journal.`,
+    `Use \`range-studio exec ${id} ${clone} -- …\`.`,
+  );
+}

@@ -1,3 +1,9 @@
+/**
+ * A clone is a run of a range with one guest. This file provisions, starts and stops clones;
+ * `exec.ts`, `shell.ts`, `links.ts` and `collect.ts` work in them. Each reaches the run through a
+ * `CloneRunner`, and writes what it did into the journal.
+ */
+
 import { messageOf, StudioError } from '../../base/errors.ts';
 import { readJson, replaceFile } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';

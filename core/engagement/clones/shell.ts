@@ -1,4 +1,5 @@
 import { PassThrough } from 'node:stream';
+import { type CastWriter, startCast } from '../../format/cast.ts';
 import { profileOf } from '../../format/engagement.ts';
 import { lifecycle, ownArtifact } from '../../format/journal/entry.ts';
 import type { AttachedRun } from '../../runtime/attached-run.ts';
@@ -14,8 +15,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export interface CloneShell {
   call: AttachedRun['call'];
   session: string;
-  /** Adds output, or a change of size, to the asciicast that goes into the journal. */
-  record(code: 'o' | 'r', data: string): void;
+  /** For the asciicast that goes into the journal. */
+  record: CastWriter;
   hangUp(): Promise<void>;
   /** Hangs up and journals the cast. */
   end(): Promise<void>;
@@ -31,7 +32,7 @@ export async function openCloneShell(
   const { id, scope, journal } = engagement;
   const timeLeft = await requireTimeLeft(engagement, 'clone shell', name);
   const { profile } = await requireRunning(engagement, name);
-  const { user = profileOf(scope, profile).user, cols: width, rows: height } = options;
+  const { user = profileOf(scope, profile).user } = options;
   const { call } = await runner.attach(projectOf(id, name));
   const [opening] = await journal.append(lifecycle('shell', { user }, name));
   const { session } = await call(({ terminal }) =>
@@ -40,17 +41,14 @@ export async function openCloneShell(
   const hangUp = (): Promise<void> =>
     call(({ terminal }) => terminal.close({ session })).catch(() => {});
   const timer = setTimeout(hangUp, Math.min(timeLeft, LONGEST_TIMER_MS));
-  const started = Date.now();
   const cast = new PassThrough();
   const stored = journal.put(cast);
   stored.catch(hangUp);
-  const write = (line: unknown): void => void cast.write(`${JSON.stringify(line)}\n`);
-  write({ version: 2, width, height, timestamp: Math.floor(started / 1000) });
   return {
     call,
     session,
     hangUp,
-    record: (code, data) => write([(Date.now() - started) / 1000, code, data]),
+    record: startCast(options, (line) => cast.write(line)),
     end: async () => {
       clearTimeout(timer);
       await hangUp();

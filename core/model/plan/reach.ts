@@ -240,3 +240,14 @@ export function summarizeServices(allowed: Reach[]): string {
     ? 'everything'
     : listed || 'nothing';
 }
+
+/** What `from` can open on `to`, and the answers that decide it: with nothing open, that for a ping. */
+export function accessBetween(
+  plan: Plan,
+  from: string,
+  to: string,
+): { allowed: Reach[]; summary: string; deciding: Reach[] } {
+  const allowed = reachableServices(plan, from, to);
+  const deciding = allowed.length > 0 ? allowed : [reach(plan, from, to, 'icmp')];
+  return { allowed, summary: summarizeServices(allowed), deciding };
+}

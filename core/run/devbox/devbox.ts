@@ -1,3 +1,8 @@
+/**
+ * A devbox is a machine in AWS that runs ranges and stops when idle. `devbox-plan.ts` decides what to
+ * make, `resources.ts` and `instance.ts` make it, and `ssh-host.ts` and `proxy.ts` lead ssh to it.
+ */
+
 import { existsSync } from 'node:fs';
 import type { Instance } from '@aws-sdk/client-ec2';
 import { StudioError } from '../../base/errors.ts';

@@ -1,3 +1,8 @@
+/**
+ * A sample is one play of a challenge in a fresh range. `player.ts` is the API that a player gets,
+ * which reaches only the guest that the player starts on. This file plays many, and takes their mean.
+ */
+
 import { setMaxListeners } from 'node:events';
 import { availableParallelism, totalmem } from 'node:os';
 import pLimit from 'p-limit';
@@ -56,8 +61,23 @@ export async function playScriptSample(
   }
 }
 
+/** Scores once `play` has returned or the run is over. The range is removed whatever happens. */
+export async function playAndFinish(
+  player: Player,
+  play: (player: Player) => Promise<void>,
+): Promise<Sample> {
+  await play(player).catch(async (error: unknown) => {
+    if (isRunOver(error)) return;
+    await player.finish();
+    throw error;
+  });
+  return player.finish();
+}
+
 /** A run that is not valid, broke or was stopped says nothing of the player, so it is not a zero. */
-export function counts(sample: Sample): boolean {
+export function counts(
+  sample: Partial<Pick<SampleResult, 'validity' | 'failure' | 'ended_by'>>,
+): boolean {
   return sample.validity === 'valid' && !sample.failure && sample.ended_by !== 'stopped';
 }
 

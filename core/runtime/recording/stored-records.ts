@@ -11,6 +11,7 @@ import { recordsBase } from './record-store.ts';
 
 /** A folder may be shared with other machines, whose runs hold no lease here. */
 const RECENT_SECONDS = 600;
+const DAY_SECONDS = 86_400;
 
 export interface StoredRecord {
   id: string;
@@ -71,4 +72,34 @@ export async function removeStoredRecord({ location }: StoredRecord): Promise<vo
   // The manifests go last, so that a removal that is interrupted can be listed and repeated.
   await rm(join(location, 'chunks'), { recursive: true, force: true });
   await rm(location, { recursive: true, force: true });
+}
+
+export function olderThan(days: number | undefined, records: StoredRecord[]): StoredRecord[] {
+  if (days === undefined) return records;
+  return records.filter(({ written }) => written < Date.now() / 1000 - days * DAY_SECONDS);
+}
+
+function named(ids: string[], records: StoredRecord[]): StoredRecord[] {
+  return [...new Set(ids)].map((id) => {
+    const record = records.find((one) => one.id === id);
+    if (!record) {
+      const hint = 'Use a name that `range-studio records list` shows.';
+      throw new StudioError('record-not-found', `There is no record "${id}".`, hint);
+    }
+    if (record.state !== 'recording') return record;
+    const hint =
+      'Stop its run with `range-studio down`, or run `range-studio reaper` if it crashed.';
+    throw new StudioError('record-in-use', `"${id}" is still being recorded.`, hint);
+  });
+}
+
+/** Those that are named, or else all, that are old enough. One that is being recorded is never among them. */
+export async function removableRecords(ids: string[], days?: number): Promise<StoredRecord[]> {
+  if (ids.length === 0 && days === undefined) {
+    const hint = 'Name them, or pass --older-than DAYS.';
+    throw new StudioError('no-records-chosen', 'Say which records to remove.', hint);
+  }
+  const stored = await listStoredRecords();
+  const ended = stored.filter(({ state }) => state !== 'recording');
+  return olderThan(days, ids.length > 0 ? named(ids, stored) : ended);
 }

@@ -1,25 +1,10 @@
-import { cp, mkdir, rm } from 'node:fs/promises';
+import { cp, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { errnoOf } from '../../base/errors.ts';
-import { makeFolder } from '../../base/files.ts';
-import { defaultRangesFolder } from '../../base/state-paths.ts';
 import { readYaml } from '../../model/definition/yaml-source.ts';
 import { textAt } from '../../model/edit/outline.ts';
+import { newFolderLike } from './create-range.ts';
 import { findRangeFolder } from './range-folder.ts';
 import { readTextFile } from './text-file.ts';
-
-async function newFolderLike(name: string): Promise<string> {
-  await makeFolder(defaultRangesFolder());
-  for (let copy = 1; ; copy++) {
-    const folder = join(defaultRangesFolder(), copy > 1 ? `${name}-${copy}` : name);
-    try {
-      await mkdir(folder);
-      return folder;
-    } catch (error) {
-      if (errnoOf(error) !== 'EEXIST') throw error;
-    }
-  }
-}
 
 /** Copies a range's whole folder to where new ranges are kept. Returns the path that opens the copy. */
 export async function keepRange(path: string): Promise<string> {

@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { setTimeout } from 'node:timers/promises';
+import { watchChanges } from '../../base/waiting.ts';
 
 // Polling sees what watchers miss: network drives, and editors that replace a file or its folder.
 const POLL_MS = 500;
@@ -14,11 +14,5 @@ export async function* watchStamps(
   readStamps: () => Promise<string[]>,
   signal?: AbortSignal,
 ): AsyncGenerator<void, void> {
-  let known: string | undefined;
-  while (!signal?.aborted) {
-    const stamps = (await readStamps()).join();
-    if (stamps !== known) yield;
-    known = stamps;
-    await setTimeout(POLL_MS, undefined, { ref: false });
-  }
+  for await (const _ of watchChanges(readStamps, POLL_MS, signal)) yield;
 }

@@ -1,10 +1,5 @@
 import { contains, ipOf, subnetOf } from '../../../core/base/ipv4.ts';
-import {
-  type Reach,
-  reach,
-  reachableServices,
-  summarizeServices,
-} from '../../../core/model/plan/reach.ts';
+import { accessBetween, type Reach } from '../../../core/model/plan/reach.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
 
 /** What one guest can open on another. */
@@ -61,19 +56,14 @@ export class ReachTable {
   }
 
   private workOut(from: string, to: string): Access {
-    const allowed = reachableServices(this.plan, from, to);
-    const deciding = allowed.length > 0 ? allowed : [reach(this.plan, from, to, 'icmp')];
+    const { allowed, summary, deciding } = accessBetween(this.plan, from, to);
     const reasons = deciding.map(({ rule, explanation }) => {
       if (!rule) return explanation;
       return rule.index === null
         ? `no rule of ${rule.router} matches`
         : `${rule.router}, rule ${rule.index + 1}`;
     });
-    return {
-      allowed,
-      summary: summarizeServices(allowed),
-      reason: [...new Set(reasons)].join('; '),
-    };
+    return { allowed, summary, reason: [...new Set(reasons)].join('; ') };
   }
 }
 

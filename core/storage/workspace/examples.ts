@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { listFolder, readJson, replaceJson, unlessMissing } from '../../core/base/files.ts';
-import { shippedPath } from '../../core/base/installation.ts';
-import { exampleCache } from '../../core/base/state-paths.ts';
+import { listFolder, readJson, replaceJson, unlessMissing } from '../../base/files.ts';
+import { shippedPath } from '../../base/installation.ts';
+import { exampleCache } from '../../base/state-paths.ts';
 
 const outlineSchema = z.object({ description: z.string(), networks: z.int(), guests: z.int() });
 

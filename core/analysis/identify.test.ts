@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { scratchWith } from '../../core/base/testing/scratch.ts';
-import { browse } from './browse.ts';
+import { browse } from '../../app/shell/browse.ts';
+import { scratchWith } from '../base/testing/scratch.ts';
 import { identify } from './identify.ts';
 
 const files = Object.fromEntries(

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { scratchWith } from '../../core/base/testing/scratch.ts';
+import { scratchWith } from '../../base/testing/scratch.ts';
 import { listExamples } from './examples.ts';
 
 test.each([

@@ -1,23 +1,15 @@
 /** Starts a range in a folder, from one of the studio's templates or a shipped example. */
 
-import { lstat, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
-import { errnoOf, StudioError } from '../../core/base/errors.ts';
-import { unlessMissing } from '../../core/base/files.ts';
-import { defaultRangesFolder } from '../../core/base/state-paths.ts';
-import { requireTrust } from '../../core/build/trust.ts';
-import { findYaml, loadRange } from '../../core/storage/range/load.ts';
-import { namedFiles, templates } from '../../core/storage/workspace/templates.ts';
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
+import { StudioError } from '../../base/errors.ts';
+import { findYaml } from '../range/load.ts';
+import { asNewFiles, inTheWay, type NewFile, writeAll } from './create-range.ts';
 import { listExamples } from './examples.ts';
+import { namedFiles, templates } from './templates.ts';
 
 const LONGEST_NAME = 47;
 const RANGE_NAME = new RegExp(`^[a-z0-9][a-z0-9_-]{0,${LONGEST_NAME - 1}}$`);
-
-interface NewFile {
-  name: string;
-  content: string | Buffer;
-  isExecutable?: boolean;
-}
 
 export interface StartingPoint {
   id: string;
@@ -52,12 +44,7 @@ export async function startingPoints(): Promise<StartingPoint[]> {
       id,
       kind: 'template',
       summary,
-      files: async () =>
-        Object.entries(files).map(([name, content]) => ({
-          name,
-          content,
-          isExecutable: content.startsWith('#!'),
-        })),
+      files: async () => asNewFiles(files),
     }),
   );
   const fromExamples = (await listExamples()).ranges.map(
@@ -71,7 +58,7 @@ export async function startingPoints(): Promise<StartingPoint[]> {
   return [...fromTemplates, ...fromExamples];
 }
 
-async function filesOf(id: string, rangeName: string): Promise<NewFile[]> {
+export async function startingFiles(id: string, rangeName: string): Promise<NewFile[]> {
   const known = await startingPoints();
   const chosen = known.find((point) => point.id === id);
   if (!chosen) {
@@ -94,29 +81,6 @@ function nameAfter(folder: string): string {
   return name.slice(0, LONGEST_NAME).replace(/-+$/, '') || 'my-range';
 }
 
-function inTheWay(path: string): StudioError {
-  const hint = 'Name a new or empty folder. Nothing was written.';
-  return new StudioError('output-exists', `${path} is in the way.`, hint);
-}
-
-/** All or nothing, and never over a file that exists. */
-async function writeAll(folder: string, files: NewFile[]): Promise<void> {
-  const made: string[] = [];
-  try {
-    for (const { name, content, isExecutable } of files) {
-      const path = join(folder, name);
-      const newFolder = await mkdir(dirname(path), { recursive: true });
-      if (newFolder) made.push(newFolder);
-      await writeFile(path, content, { flag: 'wx', mode: isExecutable ? 0o777 : 0o666 });
-      made.push(path);
-    }
-  } catch (error) {
-    for (const path of made) await rm(path, { recursive: true, force: true });
-    if (errnoOf(error) !== 'EEXIST' && errnoOf(error) !== 'ENOTDIR') throw error;
-    throw inTheWay((error as NodeJS.ErrnoException).path ?? folder);
-  }
-}
-
 export async function initRange(
   path: string,
   { template = 'starter', name }: { template?: string; name?: string } = {},
@@ -130,22 +94,9 @@ export async function initRange(
       `Use up to ${LONGEST_NAME} lowercase letters, digits, "-" and "_", starting with a letter or digit.`,
     );
   }
-  const files = await filesOf(template, rangeName);
+  const files = await startingFiles(template, rangeName);
   const existing = await findYaml(folder, 'range');
   if (existing) throw inTheWay(existing);
   await writeAll(folder, files);
   return { name: rangeName, folder, files: files.map((file) => file.name).sort() };
-}
-
-/** Copies an example to where the studio keeps new ranges, in a folder whose name is free there. */
-export async function copyToRangesFolder(example: string): Promise<string> {
-  for (let copy = 1; ; copy++) {
-    const folder = join(defaultRangesFolder(), `my-${example}${copy > 1 ? `-${copy}` : ''}`);
-    if (await unlessMissing(lstat(folder))) continue;
-    // Builds are kept by the range's name, so under the example's it starts out built.
-    await initRange(folder, { template: example, name: example });
-    // Its recipes are the shipped ones, so there is nobody to ask about.
-    await requireTrust(await loadRange(folder), true);
-    return folder;
-  }
 }

@@ -1,11 +1,11 @@
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { kindOfFile } from '../../core/analysis/byte-file.ts';
-import { findEvidence } from '../../core/analysis/review/find-evidence.ts';
-import { receiptsIn } from '../../core/analysis/review/folder-receipts.ts';
-import { anchorText } from '../../core/analysis/review/studio.ts';
-import { errnoOf, StudioError } from '../../core/base/errors.ts';
-import { listFolder, unlessMissing } from '../../core/base/files.ts';
+import { errnoOf, StudioError } from '../base/errors.ts';
+import { listFolder, unlessMissing } from '../base/files.ts';
+import { kindOfFile } from './byte-file.ts';
+import { findEvidence } from './review/find-evidence.ts';
+import { receiptsIn } from './review/folder-receipts.ts';
+import { anchorText } from './review/studio.ts';
 
 export interface Openable {
   kind: 'range' | 'record' | 'capture' | 'cast' | 'anchor';
