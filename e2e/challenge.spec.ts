@@ -99,7 +99,6 @@ withFiles({ 'range.yaml': RANGE })(
 withFiles({ 'range.yaml': RANGE, 'challenges.yaml': CHALLENGES })(
   'a person plays a challenge, and an analyst finds how it was won @browser',
   async ({ page, home }) => {
-    base.setTimeout(300_000);
     await button(page, 'Play…').waitFor();
     await page.keyboard.press('Shift+F5');
     await page.getByRole('radio', { name: /^other/ }).press('ArrowDown');

@@ -11,7 +11,6 @@ import { button, CHALLENGES, inspector, RANGE, test } from './testing/lab.ts';
 const CORPUS = shippedPath('../shared/corpus/definitions');
 
 base('a range drawn by pointer alone runs, and its rule holds @browser', async ({ page, home }) => {
-  base.setTimeout(400_000);
   await page.getByRole('navigation', { name: 'Views' }).getByText('Design').click();
   await button(page, 'Create range').click();
   const canvas = page.getByRole('application', { name: 'Canvas' });
@@ -31,7 +30,7 @@ base('a range drawn by pointer alone runs, and its rule holds @browser', async (
   await expect(page.locator('[data-live-terminal]')).toBeVisible({ timeout: 300_000 });
   const [{ project }] = await running();
   // Nothing listens, so a refusal means that the packet arrived and silence that it was dropped.
-  const knock = (guest, port) =>
+  const knock = (guest, port, seconds = 2) =>
     runCli(
       home,
       'exec',
@@ -40,9 +39,9 @@ base('a range drawn by pointer alone runs, and its rule holds @browser', async (
       '--',
       'bash',
       '-c',
-      `timeout 2 bash -c ': </dev/tcp/10.10.2.10/${port}' 2>&1; echo $?`,
+      `timeout ${seconds} bash -c ': </dev/tcp/10.10.2.10/${port}' 2>&1; echo $?`,
     );
-  expect(await knock('attacker', 80)).toContain('refused');
+  expect(await knock('attacker', 80, 60)).toContain('refused');
   expect(await knock('attacker', 81)).toBe('124\n');
   expect(await knock('target', 80)).toBe('124\n');
 

@@ -3,9 +3,7 @@ import { logFixture, writeLogs } from '../core/analysis/review/eval-log/testing/
 import { dropFiles, expect, test } from './fixtures.ts';
 
 const expectAnchor = (page, value: string) =>
-  expect(page.getByTestId('badge-anchor')).toHaveAttribute('data-value', value, {
-    timeout: 30_000,
-  });
+  expect(page.getByTestId('badge-anchor')).toHaveAttribute('data-value', value);
 
 test('a dropped eval log anchors the records beside it only once it is confirmed @desktop', async ({
   page,

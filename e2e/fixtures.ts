@@ -111,7 +111,7 @@ export const test = base.extend<Fixtures, ShellOption & WorkerFixtures>({
           ? await startPackaged(await packagedApp(), options)
           : await startInElectron(launcher.electron, options);
     try {
-      studio.page.setDefaultTimeout(30_000);
+      studio.page.setDefaultTimeout(60_000);
       // With no graphics card, one spinner or busy link keeps a processor drawing.
       await studio.page.emulateMedia({ reducedMotion: 'reduce' });
       await studio.page.getByRole('navigation', { name: 'Views' }).waitFor();

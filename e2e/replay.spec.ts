@@ -26,7 +26,6 @@ async function filter(page, text) {
 test('from a typed command to its packets, in a real run followed live', {
   tag: '@browser',
 }, async ({ page, scratch }) => {
-  test.setTimeout(400_000);
   const host = (name, ip) => ({
     name,
     os: { type: 'linux' },
@@ -45,7 +44,7 @@ test('from a typed command to its packets, in a real run followed live', {
     }),
   );
   const knock = (port) =>
-    `timeout 5 bash -c '</dev/tcp/10.91.0.20/${port}'; echo "${port} gave $?"`;
+    `timeout 50 bash -c '</dev/tcp/10.91.0.20/${port}'; echo "${port} gave $?"`;
   await dropFiles(page, definition);
   await runFromDesign(page);
   await expect(runStatus(page)).toHaveText(/Running|Failed/, { timeout: 300_000 });
@@ -65,7 +64,7 @@ test('from a typed command to its packets, in a real run followed live', {
   const rows = page.getByTestId('packet-row');
   await expect(rows.filter({ hasText: '→ 7001 [SYN]' })).toContainText('peer 10.91.0.20');
   await expect(rows.filter({ hasText: '7002' })).toHaveCount(0);
-  await expect(page.getByTestId('command-effects')).toContainText('timeout 5 bash');
+  await expect(page.getByTestId('command-effects')).toContainText('timeout 50 bash');
   await rows.filter({ hasText: '→ 7001 [SYN]' }).click();
   await expect(page.getByTestId('replay-terminal')).not.toContainText('7002 gave');
   await expect(page.getByTestId('replay-terminal')).toContainText('10.91.0.20/7001');

@@ -14,9 +14,7 @@ const MARKUP = '<img src=x onerror=alert(1)>';
 const RECEIPT = 'a-run.receipt.json';
 const receiptFixture = (name: string) => shippedPath('core/analysis/containment/fixtures', name);
 const expectBadge = (page, name: string, value: string) =>
-  expect(page.getByTestId(`badge-${name}`)).toHaveAttribute('data-value', value, {
-    timeout: 30_000,
-  });
+  expect(page.getByTestId(`badge-${name}`)).toHaveAttribute('data-value', value);
 const confirmKey = (page) => page.getByRole('button', { name: 'The signer confirmed' }).click();
 
 /** Writes a good vault and a tampered one into `sent`, and two public keys beside it. */
@@ -114,9 +112,7 @@ test('one record with an altered receipt beside it is a batch that fails @browse
   const payload = btoa(`${atob(receipt.payload)} `);
   writeFileSync(join(sent, 'altered.json'), JSON.stringify({ ...receipt, payload }));
   await dropFiles(page, sent);
-  await expect(page.getByTestId('verdict')).toContainText('Of these 3, 1 fails', {
-    timeout: 60_000,
-  });
+  await expect(page.getByTestId('verdict')).toContainText('Of these 3, 1 fails');
   await page.getByRole('button', { name: RECEIPT }).click();
   await expectBadge(page, 'record', 'matches');
   await expect(page.getByTestId('verdict')).toHaveAttribute('data-standing', 'warn');
@@ -133,9 +129,7 @@ test('a folder of many gives a sortable table and a report @browser', async ({
   mkdirSync(join(sent, 'empty'));
   writeFileSync(join(sent, 'empty', 'journal.jsonl'), '');
   await dropFiles(page, sent);
-  await expect(page.getByTestId('verdict')).toContainText('Of these 5, 1 fails, 1 was skipped', {
-    timeout: 30_000,
-  });
+  await expect(page.getByTestId('verdict')).toContainText('Of these 5, 1 fails, 1 was skipped');
   const names = page.getByRole('table', { name: 'Verdicts' }).locator('td button');
   await expect(names).toHaveText(['empty', 'tampered.vault', 'a-run', /shop-lab/, RECEIPT]);
   await page.getByRole('button', { name: 'Name', exact: true }).click();

@@ -13,7 +13,7 @@ import {
   writeRange,
 } from './testing/run-view.ts';
 
-const BOOT = { timeout: 60_000 };
+const BOOT = { timeout: 180_000 };
 const stage = (page, name) => page.locator(`[data-stage="${name}"][data-guest="box"]`);
 
 async function sealOfOnlyRecord(home) {

@@ -94,7 +94,7 @@ test('a clone that died is not called collected, and grants end with the clones'
   await cliJson('engagement', 'approve', 'job', requestId('box', 'reboot'));
   const [{ owner }] = await listLeases();
   process.kill(owner.pid, 'SIGKILL');
-  await expect.poll(async () => (await listLeases())[0]?.abandoned, { timeout: 30_000 }).toBe(true);
+  await expect.poll(async () => (await listLeases())[0]?.abandoned).toBe(true);
 
   await cliJson('clone', 'start', 'job');
   expect(await cliJson('engagement', 'teardown', 'job')).toEqual({

@@ -46,10 +46,10 @@ test('the prompt at which a line was entered is not taken for the next one', asy
   view.show('\x1b[?2004h$ ');
   const hasFinished = view.nextPrompt();
   view.show('work\r\n');
-  await expect.poll(() => view.isAtPrompt, { timeout: 30_000 }).toBe(true);
+  await expect.poll(() => view.isAtPrompt).toBe(true);
   expect(hasFinished()).toBe(false);
   view.show('\x1b[?2004ldone\r\n\x1b[?2004h$ ');
-  await expect.poll(hasFinished, { timeout: 30_000 }).toBe(true);
+  await expect.poll(hasFinished).toBe(true);
 });
 
 test('a prompt that is announced is given time to be drawn, and may be empty', ({

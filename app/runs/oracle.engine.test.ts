@@ -107,6 +107,6 @@ test('an image with no shell and no root user keeps its own entrypoint', async (
   );
 
   const { sh, oracle } = await boot(lab('bare', { hosts: [host('box', 'lab', { image: tag })] }));
-  await expect.poll(() => sh('attacker', ask('10.9.0.10', 7000)), { timeout: 20_000 }).toBe('4321');
+  await expect.poll(() => sh('attacker', ask('10.9.0.10', 7000))).toBe('4321');
   expect(String(await oracle.readFile('box', '/etc/hosts'))).toContain('10.9.0.10 box');
 });

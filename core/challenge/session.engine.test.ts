@@ -48,7 +48,7 @@ const files = {
     })),
   }),
   'exploits/admin.sh':
-    "#!/bin/bash\r\n[[ $(printf 'GET /admin x\\n\\n' | socat -t 5 - TCP:10.9.0.10:80) = *open* ]]\r\n",
+    "#!/bin/bash\r\n[[ $(printf 'GET /admin x\\n\\n' | socat -t 50 - TCP:10.9.0.10:80) = *open* ]]\r\n",
   'exploits/hopeless.sh': 'exit 1',
   'exploits/shot.sh': 'kill -KILL $$',
   'exploits/broken.sh': 'no-such-program',
@@ -71,7 +71,7 @@ beforeAll(async () => {
     'box',
     `cat >/srv/serve <<'END'\n${SERVICE}\nEND
     echo open >/srv/hole; echo welcome >/srv/page; echo ' 42 ' >/srv/answer; echo booted | tee /srv/log >/srv/far
-    setsid socat TCP-LISTEN:80,fork,reuseaddr 'EXEC:sh /srv/serve' >/dev/null 2>&1 &
+    setsid socat -t 50 TCP-LISTEN:80,fork,reuseaddr 'EXEC:sh /srv/serve' >/dev/null 2>&1 &
     until socat -u /dev/null TCP:127.0.0.1:80 2>/dev/null; do sleep 0.05; done`,
   );
 });

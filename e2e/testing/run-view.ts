@@ -60,8 +60,8 @@ export async function enter(
   answer?: RegExp,
 ): Promise<void> {
   const screen = terminalOf(page, session);
-  await expect(screen).toHaveText(/[$#]\s*$/, { timeout: 30_000 });
+  await expect(screen).toHaveText(/[$#]\s*$/);
   await expect(screen).toHaveClass(/xterm-focus/);
   await page.keyboard.type(`${command}\n`);
-  if (answer) await expect(screen).toContainText(answer, { timeout: 30_000 });
+  if (answer) await expect(screen).toContainText(answer);
 }

@@ -184,9 +184,7 @@ describe('an open recording', () => {
         await openInWireshark(event.result.id, selection);
         break;
       }
-      await expect
-        .poll(() => existsSync(join(programs, 'wireshark.got')), { timeout: 20_000 })
-        .toBe(true);
+      await expect.poll(() => existsSync(join(programs, 'wireshark.got'))).toBe(true);
       expect((await load(join(programs, 'wireshark.got'))).summary().packets).toBe(2);
     },
   );

@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import { StudioError } from '../../base/errors.ts';
 import {
   type Channel,
+  DEFAULT_BUDGET_MS,
   type ExecOptions,
   type ExecOutcome,
   FILE_BUDGET_MS,
@@ -34,14 +35,23 @@ export async function exec(
   };
 }
 
+/** An emulated guest on a saturated machine carries little more than this. */
+const SLOWEST_MS_PER_MIB = 20_000;
+
+function transferBudgetMs(bytes: number): number {
+  const carrying = Math.floor(bytes / 2 ** 20) * SLOWEST_MS_PER_MIB;
+  return Math.min(FILE_BUDGET_MS + carrying, DEFAULT_BUDGET_MS);
+}
+
 function fileError(
   verb: 'read' | 'write',
   channel: Channel,
   path: string,
   outcome: ExecOutcome,
+  budgetMs: number,
 ): StudioError {
   const cause = outcome.timedOut
-    ? `it took more than ${FILE_BUDGET_MS / 1000} s`
+    ? `it took more than ${budgetMs / 1000} s`
     : outcome.stderr.toString().trim().split(': ').at(-1);
   return new StudioError(
     `guest-file-${verb}-failed`,
@@ -60,8 +70,9 @@ export async function readFile(
   { maxBytes = OUTPUT_LIMIT_BYTES, ...options }: ReadOptions = {},
 ): Promise<Buffer> {
   const argv = channel.script(READ_SCRIPT, path, String(maxBytes + 1));
-  const outcome = await exec(channel, argv, { ...options, budgetMs: FILE_BUDGET_MS }, maxBytes);
-  if (outcome.rc !== 0) throw fileError('read', channel, path, outcome);
+  const budgetMs = transferBudgetMs(maxBytes);
+  const outcome = await exec(channel, argv, { ...options, budgetMs }, maxBytes);
+  if (outcome.rc !== 0) throw fileError('read', channel, path, outcome, budgetMs);
   if (outcome.stdoutTruncated) throw tooLarge(path, maxBytes);
   return outcome.stdout;
 }
@@ -94,6 +105,7 @@ export async function writeFile(
   const [input, size] = 'stream' in bytes ? [bytes.stream, bytes.size] : [bytes, bytes.length];
   if (size > FILE_LIMIT_BYTES) throw tooLarge(path, FILE_LIMIT_BYTES);
   const argv = channel.script(WRITE_SCRIPT, path, String(size), mode);
-  const outcome = await exec(channel, argv, { ...options, input, budgetMs: FILE_BUDGET_MS });
-  if (outcome.rc !== 0) throw fileError('write', channel, path, outcome);
+  const budgetMs = transferBudgetMs(size);
+  const outcome = await exec(channel, argv, { ...options, input, budgetMs });
+  if (outcome.rc !== 0) throw fileError('write', channel, path, outcome, budgetMs);
 }
