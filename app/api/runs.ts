@@ -1,10 +1,6 @@
 import { z } from 'zod';
-import {
-  refuseClone,
-  restartGuest,
-  stopIfClone,
-  stopRunOrClone,
-} from '../../core/engagement/clones/as-run.ts';
+import { refuseClone, restartGuest } from '../../core/engagement/clones/as-run.ts';
+import { stopIfClone, stopRunOrClone } from '../../core/engagement/clones/stop-as-run.ts';
 import { MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
 import { startInStudio } from '../../core/run/launch/studio-start.ts';
 import { finishRun } from '../../core/run/samples/player.ts';

@@ -2,13 +2,12 @@
 
 import { once } from 'node:events';
 import { serveParent } from '../../core/base/worker.ts';
-import { stopIfCloneOutOfTime } from '../../core/engagement/clones/as-run.ts';
+import { stopIfCloneOutOfTime } from '../../core/engagement/clones/stop-as-run.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import type { Job } from '../../core/run/job.ts';
 import type { RunRequest } from '../../core/run/launch/launcher.ts';
 import { awaitRemovals } from '../../core/run/lost-engine.ts';
-import { inProcessLauncher } from './attach.ts';
-import type { OwnerFunctions } from './detached.ts';
+import { detachedLauncher, type OwnerFunctions } from './detached.ts';
 import { ownJob } from './owner.ts';
 
 const cancel = new AbortController();
@@ -24,7 +23,7 @@ async function start(request: RunRequest): Promise<Job> {
 
 async function exitAfter(started: Promise<Job>): Promise<void> {
   await started
-    .then((job) => Promise.all([job.ended, stopIfCloneOutOfTime(inProcessLauncher, job)]))
+    .then((job) => Promise.all([job.ended, stopIfCloneOutOfTime(detachedLauncher, job)]))
     .then(() => awaitRemovals(cancel.signal))
     .catch(() => {});
   // The starter hangs up once it has its answer.

@@ -1,6 +1,6 @@
 import type { Command } from '@commander-js/extra-typings';
 import { allFinished } from '../../../core/base/waiting.ts';
-import { stopRunOrClone } from '../../../core/engagement/clones/as-run.ts';
+import { stopRunOrClone } from '../../../core/engagement/clones/stop-as-run.ts';
 import type { Binding } from '../../../core/format/record/binding.ts';
 import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
 import { projectNamed, runLeases } from '../../../core/runtime/find-run.ts';
