@@ -5,7 +5,7 @@ import { asBytes, compilePythonPattern } from '../../model/definition/python-pat
 type AlertRule = Pick<GoalOf<'evade'>, 'match' | 'severity'>;
 
 /** Each run is bytes that followed one another, with no gap between them. */
-export type MatchJob = { runs: Uint8Array[] } & ({ signal: string } | { alerts: AlertRule });
+export type MatchRequest = { runs: Uint8Array[] } & ({ signal: string } | { alerts: AlertRule });
 
 /** For a signal, the run and offset at which its first match ends. For alerts, their count. */
 export type MatchResult = { run: number; end: number } | { count: number };
@@ -46,10 +46,10 @@ function countAlerts(runs: Uint8Array[], { match = '', severity }: AlertRule): n
   return counts.reduce((total, count) => total + count, 0);
 }
 
-export function runMatch(job: MatchJob): MatchResult {
-  if ('alerts' in job) return { count: countAlerts(job.runs, job.alerts) };
-  const signal = compile(job.signal, true);
-  for (const [run, bytes] of job.runs.entries()) {
+export function runMatch(request: MatchRequest): MatchResult {
+  if ('alerts' in request) return { count: countAlerts(request.runs, request.alerts) };
+  const signal = compile(request.signal, true);
+  for (const [run, bytes] of request.runs.entries()) {
     const found = signal.exec(textOf(bytes));
     if (found) return { run, end: found.index + found[0].length };
   }

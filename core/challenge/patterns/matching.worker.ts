@@ -1,4 +1,4 @@
 import { serveTask } from '../../base/task.ts';
-import { type MatchJob, runMatch } from './matching.ts';
+import { type MatchRequest, runMatch } from './matching.ts';
 
-serveTask(async (job: MatchJob) => runMatch(job));
+serveTask(async (request: MatchRequest) => runMatch(request));
