@@ -1,9 +1,11 @@
 /** What the evidence, receipt and keys verbs read from files and from the keyboard. */
+
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { bindingsText, readEvalLog } from '../../core/analysis/review/eval-log/eval-log.ts';
+import type { ErrorCode } from '../../core/base/error-codes.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { readAtMost, unlessMissing } from '../../core/base/files.ts';
 import { setting } from '../../core/base/settings.ts';
@@ -15,7 +17,7 @@ import { LIMITS } from '../../core/format/record/limits.ts';
 export async function readText(
   file: string,
   limit: number,
-  code: string,
+  code: ErrorCode,
   hint: string,
 ): Promise<string> {
   const found = await unlessMissing(stat(file));

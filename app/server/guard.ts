@@ -1,12 +1,13 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
+import type { ErrorCode } from '../../core/base/error-codes.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { sha256 } from '../../core/base/sha256.ts';
 
 // Any port, so that a tunnel may use another. Any other name may be DNS rebinding.
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
 
-function refusal(code: string, message: string): StudioError {
+function refusal(code: ErrorCode, message: string): StudioError {
   return new StudioError(code, message, 'Open the whole address that Range Studio printed.');
 }
 

@@ -1,7 +1,14 @@
+/**
+ * `base/` is what any part may use, and it imports nothing else of ours. Every failure is a
+ * `StudioError`, with a code from `error-codes.ts`. `worker.ts` and `task.ts` call threads and
+ * processes, `decode.ts` and `unicode.ts` turn bytes into text, `quantities.ts` writes numbers for
+ * people, and `state-paths.ts` knows where everything is kept.
+ */
+import type { ErrorCode } from './error-codes.ts';
+
 /** A failure as plain data: what `--json` prints and what crosses a process boundary. */
 export interface Failure {
-  /** Kebab-case and stable: programs branch on it. */
-  code: string;
+  code: ErrorCode;
   /** What happened. */
   message: string;
   /** What to do about it. */
@@ -23,12 +30,12 @@ export interface FailureDetails {
 
 export class StudioError extends Error {
   override readonly name = 'StudioError';
-  readonly code: string;
+  readonly code: ErrorCode;
   readonly hint: string;
   readonly details: FailureDetails | undefined;
 
   constructor(
-    code: string,
+    code: ErrorCode,
     message: string,
     hint: string,
     options: ErrorOptions & { details?: FailureDetails } = {},

@@ -40,7 +40,7 @@ export async function tryLock(folder: string): Promise<Unlock | undefined> {
   return undefined;
 }
 
-/** Waits for the lock, does the work and lets go. */
+/** Waits for the lock, does the work and releases it. */
 export async function withLock<T>(
   folder: string,
   work: () => Promise<T>,

@@ -2,6 +2,7 @@ import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
+import type { ErrorCode } from '../base/error-codes.ts';
 import { StudioError } from '../base/errors.ts';
 import { findProgram } from '../base/processes.ts';
 import type { Guest } from '../model/definition/guests.ts';
@@ -54,7 +55,7 @@ function contractVariables({
 function complaint(
   outcome: GroupOutcome | 'flooded',
   budgetSeconds: number,
-): [string, string, string] | undefined {
+): [ErrorCode, string, string] | undefined {
   if (outcome === 'flooded') {
     return [
       'recipe-output-limit',

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { ErrorCode } from '../base/error-codes.ts';
 import { StudioError } from '../base/errors.ts';
 import { replaceJson } from '../base/files.ts';
 import { positiveSetting } from '../base/settings.ts';
@@ -17,10 +18,13 @@ import { observe } from './observe.ts';
 /** A service that a recipe has just started may take a while to listen. */
 const DEFAULT_WAIT_SECONDS = 30;
 
-const HINTS: Record<Verification['kind'], string> = {
-  service: 'Make a recipe start and enable it, or correct the declaration.',
-  vulnerability: 'Mend the service that it names.',
-  activity: 'Check that no recipe removes or masks its unit.',
+const REFUSALS: Record<Verification['kind'], [ErrorCode, hint: string]> = {
+  service: [
+    'service-not-verified',
+    'Make a recipe start and enable it, or correct the declaration.',
+  ],
+  vulnerability: ['vulnerability-not-verified', 'Mend the service that it names.'],
+  activity: ['activity-not-verified', 'Check that no recipe removes or masks its unit.'],
 };
 
 /** Checks every declared service, vulnerability and activity, whatever the recipes claimed. */
@@ -67,10 +71,11 @@ export function verifyRange(
           reporter.emit({ type: 'notice', code: 'service-not-enabled', message });
         if (!failed) return checked.map(({ result }) => result);
         const { kind, name, declared, observed } = failed.result;
+        const [code, hint] = REFUSALS[kind];
         throw new StudioError(
-          `${kind}-not-verified`,
+          code,
           `The ${kind} "${name}" on "${host.name}" is not as declared. Declared: ${declared}. Observed: ${observed}.`,
-          HINTS[kind],
+          hint,
           { details: { ...whereIn(loaded, guest, ...failed.loc), log_path: logPath } },
         );
       });

@@ -89,14 +89,15 @@ export function decideApproval(
     if (state === 'granted') await requireUndamaged(journal, append);
     const approval = await findApproval(journal, request_id);
     const needed = state === 'withdrawn' ? 'approved' : 'pending';
+    const code = state === 'withdrawn' ? 'not-approved' : 'not-pending';
     const hint = `\`range-studio engagement approvals ID${state === 'withdrawn' ? ' --approved' : ''}\` lists what is ${needed}.`;
     if (approval?.status !== needed) {
       const message = `The request ${request_id} is ${approval ? `${approval.status}, not ${needed}` : 'unknown'}.`;
-      throw new StudioError(`not-${needed}`, message, hint);
+      throw new StudioError(code, message, hint);
     }
     if (request_seq !== undefined && request_seq !== approval.request_seq) {
       const message = 'That request was settled, and the command has been asked for again.';
-      throw new StudioError(`not-${needed}`, message, 'Decide on the new request.');
+      throw new StudioError(code, message, 'Decide on the new request.');
     }
     const account = accountName();
     const decider = by?.trim() || account;

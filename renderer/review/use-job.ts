@@ -20,7 +20,7 @@ export interface Job<Result> extends JobState<Result> {
   cancel(): void;
 }
 
-const CANCELLED = {
+const CANCELLED: Failure = {
   code: 'cancelled',
   message: 'Cancelled before the end.',
   hint: 'Nothing is known about this record yet.',

@@ -3,6 +3,7 @@
 import type { Dirent } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
+import type { ErrorCode } from '../../base/error-codes.ts';
 import { errnoOf, type Failure, StudioError, toFailure } from '../../base/errors.ts';
 import { listFolder } from '../../base/files.ts';
 import { type EvidenceFormat, folderFormat } from '../../format/evidence-format.ts';
@@ -38,7 +39,7 @@ async function guttedFormat(folder: string, names: string[]): Promise<EvidenceFo
   return (await inside('items')).some((name) => DIGEST.test(name)) ? 'journal' : undefined;
 }
 
-function skipped(path: string, code: string, message: string, hint: string): Found {
+function skipped(path: string, code: ErrorCode, message: string, hint: string): Found {
   return { kind: 'skipped', path, failure: { code, message, hint } };
 }
 

@@ -1,4 +1,5 @@
 import { Composer, type CST, Lexer, type ParsedNode, Parser, type YAMLError } from 'yaml';
+import type { Failure } from '../../base/errors.ts';
 import type { Finding } from './diagnostics.ts';
 import { LIMITS } from './limits.ts';
 
@@ -14,7 +15,7 @@ function refusal(code: string, offset: number, message: string, hint: string): S
   return { root: null, findings: [{ code, loc: [], span: { offset, length: 1 }, message, hint }] };
 }
 
-export const TOO_LARGE = {
+export const TOO_LARGE: Failure = {
   code: 'file-too-large',
   message: `The file is larger than the limit of ${LIMITS.bytes / 2 ** 20} MiB.`,
   hint: 'Check that it is the right file. Anchors and merge keys shorten repeated sections.',

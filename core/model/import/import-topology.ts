@@ -2,6 +2,7 @@
  * Imports another tool's project. A reader (compose/, containerlab.ts) makes a neutral topology,
  * and to-range.ts writes that as a range. Whatever is not carried over becomes a warning.
  */
+import type { ErrorCode } from '../../base/error-codes.ts';
 import { StudioError } from '../../base/errors.ts';
 import { portableYaml, resolveRange, toYaml } from '../definition/range-spec.ts';
 import type { Range } from '../definition/schema.ts';
@@ -62,7 +63,8 @@ function studioYaml(containers: object, range: Range, fileName: string): string 
   if (Object.keys(containers).length === 0) return null;
   const text = portableYaml({ version: 1, containers });
   const fault = parseStudioFile(text, range).issues.find(({ severity }) => severity === 'error');
-  if (fault) throw new StudioError(fault.code, `${fileName}: ${fault.message}`, fault.hint);
+  if (fault)
+    throw new StudioError(fault.code as ErrorCode, `${fileName}: ${fault.message}`, fault.hint);
   return text;
 }
 

@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../../base/error-codes.ts';
 import { StudioError } from '../../base/errors.ts';
 import { formatPath, type Loc, toDiagnostics } from '../definition/diagnostics.ts';
 import { readYaml, type YamlSource } from '../definition/yaml-source.ts';
@@ -29,7 +30,7 @@ export function lineOf({ file: { source }, loc }: Place): number {
   return source.positionAt(source.spanOf(loc, true).offset).line;
 }
 
-export function refusal(place: Place, code: string, message: string, hint: string): StudioError {
+export function refusal(place: Place, code: ErrorCode, message: string, hint: string): StudioError {
   const details = { file: place.file.name, line: lineOf(place) };
   return new StudioError(code, `${details.file}:${details.line}: ${message}`, hint, { details });
 }
@@ -42,7 +43,7 @@ export function readSourceFile(text: string, name: string): SourceFile {
   const hint = /^[ \t]*\{\{/m.test(text)
     ? 'This looks like a template: import what it renders to.'
     : fault.hint;
-  throw new StudioError(code, `${name}:${line}:${col}: ${message}`, hint, {
+  throw new StudioError(code as ErrorCode, `${name}:${line}:${col}: ${message}`, hint, {
     details: { file: name, line },
   });
 }

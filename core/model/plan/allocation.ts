@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../../base/error-codes.ts';
 import { formatIp, ipOf, type Subnet, subnetOf } from '../../base/ipv4.ts';
 import { type Loc, quote } from '../definition/diagnostics.ts';
 import { type Guest, guestsOf, routersByNetwork } from '../definition/guests.ts';
@@ -7,7 +8,7 @@ import type { PlanInterface } from './types.ts';
 
 /** A reason that a valid definition cannot be planned, built or run. */
 export interface PlanProblem {
-  code: string;
+  code: ErrorCode;
   message: string;
   hint: string;
   loc: Loc;

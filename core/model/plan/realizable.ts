@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../../base/error-codes.ts';
 import { type Loc, quote } from '../definition/diagnostics.ts';
 import {
   contentKeysOf,
@@ -15,7 +16,7 @@ import { wiringProblems } from './wirable.ts';
 
 export type { PlanProblem };
 
-type Refuse = (code: string, loc: Loc, message: string, hint: string) => void;
+type Refuse = (code: ErrorCode, loc: Loc, message: string, hint: string) => void;
 
 const RECIPE_NAME = /^[a-z0-9]([a-z0-9._-]*[a-z0-9])?$/;
 const ADD_RECIPE = 'Add a "provisioning" step that creates it, or remove it.';

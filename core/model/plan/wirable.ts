@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../../base/error-codes.ts';
 import { ipOf, overlaps, parseIp, subnetOf } from '../../base/ipv4.ts';
 import { type Loc, quote } from '../definition/diagnostics.ts';
 import { guestsOf } from '../definition/guests.ts';
@@ -10,7 +11,7 @@ const DNS_NAME = /^(?=.{1,254}$)[\w-]{1,63}(\.[\w-]{1,63})*\.?$/;
 /** What is valid to write down but no kernel or DNS server will take. */
 export function wiringProblems(range: Range): PlanProblem[] {
   const problems: PlanProblem[] = [];
-  const refuse = (code: string, loc: Loc, message: string, hint: string): void => {
+  const refuse = (code: ErrorCode, loc: Loc, message: string, hint: string): void => {
     problems.push({ code, loc, message, hint });
   };
   range.networks.forEach(({ cidr, dns }, index) => {

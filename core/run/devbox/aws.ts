@@ -2,6 +2,7 @@ import type { CloudWatch } from '@aws-sdk/client-cloudwatch';
 import type { EC2 } from '@aws-sdk/client-ec2';
 import type { IAM } from '@aws-sdk/client-iam';
 import type { SSM } from '@aws-sdk/client-ssm';
+import type { ErrorCode } from '../../base/error-codes.ts';
 import { errnoOf, messageOf, StudioError } from '../../base/errors.ts';
 import type { Devbox } from '../../format/machines.ts';
 
@@ -38,7 +39,7 @@ export async function unlessRefused<T>(names: RegExp, request: Promise<T>): Prom
 function awsFailure(error: unknown): unknown {
   const name = refusalName(error);
   const message = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-  const failure = (code: string, text: string, hint: string): StudioError =>
+  const failure = (code: ErrorCode, text: string, hint: string): StudioError =>
     new StudioError(code, text.replace(/\s+/g, ' '), hint, { cause: error });
   if (error instanceof StudioError) return error;
   if (/^Region (is missing|not accepted)/.test(message)) {

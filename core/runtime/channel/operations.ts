@@ -54,7 +54,7 @@ function fileError(
     ? `it took more than ${budgetMs / 1000} s`
     : outcome.stderr.toString().trim().split(': ').at(-1);
   return new StudioError(
-    `guest-file-${verb}-failed`,
+    verb === 'read' ? 'guest-file-read-failed' : 'guest-file-write-failed',
     `Could not ${verb} ${path} on "${channel.guest}": ${cause}.`,
     `Check the path, and that the user may ${verb} it.`,
     { details: { guest: channel.guest } },

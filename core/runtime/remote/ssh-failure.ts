@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../../base/error-codes.ts';
 import { StudioError } from '../../base/errors.ts';
 import { destinationOf, type SshTarget } from './ssh-address.ts';
 
@@ -7,7 +8,8 @@ const PROXY_FAILURE = /^error \[([a-z-]+)\]: (.*)\r?\nhint: (.*)$/m;
 /** Why ssh ended, from what it printed. Host keys are judged apart, since that takes another look. */
 export function sshFailure(target: SshTarget, log: string): StudioError {
   const [, code, message, hint] = PROXY_FAILURE.exec(log) ?? [];
-  if (code?.startsWith('devbox-') && message && hint) return new StudioError(code, message, hint);
+  if (code?.startsWith('devbox-') && message && hint)
+    return new StudioError(code as ErrorCode, message, hint);
   const login = `ssh ${destinationOf(target).join(' ')}`;
   const lines = log.split(/\r?\n/).filter((line) => line.trim());
   if (/Permission denied \(|Too many authentication failures/.test(log)) {

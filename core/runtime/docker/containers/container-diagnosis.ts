@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../../../base/error-codes.ts';
 import { StudioError } from '../../../base/errors.ts';
 import type { Loc } from '../../../model/definition/diagnostics.ts';
 import type { ContainerSetup } from './container-options.ts';
@@ -43,7 +44,7 @@ export class ContainerDiagnosis {
   }
 
   failure(
-    code: string,
+    code: ErrorCode,
     what: string,
     { hint, loc = [], more = '' }: { hint?: string; loc?: Loc; more?: string } = {},
   ): StudioError {

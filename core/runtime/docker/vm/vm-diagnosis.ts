@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../../../base/error-codes.ts';
 import { StudioError } from '../../../base/errors.ts';
 import type { Machine } from './machine.ts';
 
@@ -51,7 +52,7 @@ export class VmDiagnosis {
       : this.failure('guest-exited', 'stopped while it was booting');
   }
 
-  failure(code: string, what: string): StudioError {
+  failure(code: ErrorCode, what: string): StudioError {
     const { plan, image, hardware } = this.#machine;
     const needsCloudInit = !image.source && !hardware.opaque;
     const hints: Record<string, string> = {
