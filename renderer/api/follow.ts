@@ -1,3 +1,4 @@
+import { toastFailure } from '../ui/toasts.tsx';
 import { useConnection } from './client.ts';
 
 export interface Follower<T> {
@@ -5,7 +6,8 @@ export interface Follower<T> {
   /** `first` marks the start of the stream, which comes again after a reconnection. */
   each(value: T, first: boolean): void | Promise<void>;
   ended?(): void;
-  failed(error: unknown): void;
+  /** Without this, the failure is shown as a toast. */
+  failed?(error: unknown): void;
 }
 
 /** Reads a stream, and opens it anew when a lost connection comes back. Returns how to stop. */
@@ -22,7 +24,7 @@ export function follow<T>(follower: Follower<T>): () => void {
       }
       if (!signal.aborted) follower.ended?.();
     } catch (error) {
-      if (!signal.aborted) follower.failed(error);
+      if (!signal.aborted) (follower.failed ?? toastFailure)(error);
     }
   }
 

@@ -19,6 +19,7 @@ import { api } from '../api/client.ts';
 import { type Playable, PlayDialog } from '../run/PlayDialog.tsx';
 import { startRun } from '../run/start-run.ts';
 import { Button, baseName, IconButton, Toolbar, toast, toastFailure } from '../ui/index.ts';
+import { CommandButton } from '../window/CommandButton.tsx';
 import { useCommands } from '../window/commands.ts';
 import { showDesign } from '../window/navigation.ts';
 import { redoEdit, refresh, undoEdit } from './state/editing.ts';
@@ -31,6 +32,9 @@ const SIDES: { sides: DesignState['sides']; label: string; icon: LucideIcon }[] 
   { sides: 'both', label: 'Canvas and text', icon: Columns2 },
   { sides: 'text', label: 'Text only', icon: FileCode },
 ];
+
+const UNDO = { id: 'design.undo', title: 'Undo', shortcut: 'Mod+Z', run: undoEdit };
+const REDO = { id: 'design.redo', title: 'Redo', shortcut: 'Mod+Shift+Z', run: redoEdit };
 
 /** Saves, unless there are errors. Says whether the range can now be started. */
 async function saveFor(verb: string): Promise<boolean> {
@@ -93,8 +97,8 @@ export function DesignToolbar(): ReactNode {
       disabled: !isUnsaved,
       run: () => discardEdits(),
     },
-    { id: 'design.undo', title: 'Undo', shortcut: 'Mod+Z', run: undoEdit },
-    { id: 'design.redo', title: 'Redo', shortcut: 'Mod+Shift+Z', run: redoEdit },
+    UNDO,
+    REDO,
     ...SIDES.map(({ sides, label }) => ({
       id: `design.${sides}`,
       title: `Show ${label.toLowerCase()}`,
@@ -108,20 +112,8 @@ export function DesignToolbar(): ReactNode {
       </span>
       <span className="spacer" />
       <IconButton icon={FilePlus} label="New range" onClick={() => showDesign()} />
-      <IconButton
-        icon={Undo2}
-        label="Undo"
-        shortcut="Mod+Z"
-        disabled={!canUndo}
-        onClick={undoEdit}
-      />
-      <IconButton
-        icon={Redo2}
-        label="Redo"
-        shortcut="Mod+Shift+Z"
-        disabled={!canRedo}
-        onClick={redoEdit}
-      />
+      <CommandButton icon={Undo2} action={UNDO} disabled={!canUndo} />
+      <CommandButton icon={Redo2} action={REDO} disabled={!canRedo} />
       <span className="segmented">
         {SIDES.map(({ sides, label, icon }) => (
           <IconButton

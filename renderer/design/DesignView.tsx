@@ -4,7 +4,7 @@ import type { Failure } from '../../core/base/errors.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
-import { Button, EmptyState, FailureNotice, toast, toastFailure } from '../ui/index.ts';
+import { Button, EmptyState, FailureNotice, toast } from '../ui/index.ts';
 import { type Navigation, showDesign, useNavigation } from '../window/navigation.ts';
 import { shortPath } from '../window/session.ts';
 import { Split, ViewLayout } from '../window/ViewLayout.tsx';
@@ -14,7 +14,7 @@ import { Notices } from './Notices.tsx';
 import { Inspector } from './panels/Inspector.tsx';
 import { BottomPanel, PanelStrip } from './panels/Panels.tsx';
 import { NewRange } from './start/NewRange.tsx';
-import { type ForeignFile, openRange, relist, showFile } from './state/files.ts';
+import { openRange, relist, showFile } from './state/files.ts';
 import { catchUp } from './state/open-copy.ts';
 import { useDesign } from './state/store.ts';
 import { FileTabs } from './yaml/FileTabs.tsx';
@@ -31,7 +31,7 @@ type Request = NonNullable<Navigation['design']>;
 
 interface Outcome {
   path: string;
-  foreign?: ForeignFile;
+  foreign?: string;
   failure?: Failure;
 }
 
@@ -65,7 +65,6 @@ function useOutsideChanges(): void {
       follow({
         open: (signal) => api.drafts.watchRange({ definition, files }, { signal }),
         each: catchUp,
-        failed: toastFailure,
       }),
     [definition, files],
   );
@@ -132,7 +131,7 @@ export default function DesignView(): ReactNode {
   }
   return outcome.foreign ? (
     <Suspense>
-      <ImportRange {...outcome.foreign} />
+      <ImportRange path={outcome.foreign} />
     </Suspense>
   ) : (
     <Editor />

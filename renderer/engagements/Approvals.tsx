@@ -101,7 +101,7 @@ export function Approvals({ engagement }: { engagement: WatchedEngagement }): Re
               placeholder="Your name, for the journal"
               maxLength={200}
               value={by}
-              onChange={(event) => setBy(event.target.value)}
+              onValue={setBy}
             />
           </div>
           {requests(pending)}

@@ -43,18 +43,14 @@ export function CommandForm({ engagement }: { engagement: WatchedEngagement }): 
   };
   return (
     <form className="actions engagement-command" onSubmit={run}>
-      <Select aria-label="Clone" value={clone} onChange={(event) => choose(event.target.value)}>
-        {running.map((name) => (
-          <option key={name}>{name}</option>
-        ))}
-      </Select>
+      <Select aria-label="Clone" value={clone} choices={running} onValue={choose} />
       <TextField
         id={FIELD}
         mono
         aria-label="Command"
         placeholder="A command, which is journalled with its output"
         value={command}
-        onChange={(event) => setCommand(event.target.value)}
+        onValue={setCommand}
       />
       {stopper && <Button onClick={() => stopper.abort()}>Cancel</Button>}
       <Button type="submit" icon={CornerDownLeft} busy={Boolean(stopper)}>

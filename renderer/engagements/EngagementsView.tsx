@@ -1,5 +1,5 @@
 import { ClipboardList, Plus, ShieldCheck } from 'lucide-react';
-import { type ReactNode, useContext, useEffect, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { formatCount } from '../../core/base/quantities.ts';
 import type { WatchedEngagement } from '../../core/engagement/steps.ts';
 import { api } from '../api/client.ts';
@@ -15,7 +15,7 @@ import {
   toastFailure,
 } from '../ui/index.ts';
 import { choosePath } from '../window/choose-path.ts';
-import { useCommands, ViewIsActive } from '../window/commands.ts';
+import { useCommands, useViewIsActive } from '../window/commands.ts';
 import { showReview } from '../window/navigation.ts';
 import { ViewLayout } from '../window/ViewLayout.tsx';
 import { useChosenEngagement } from './chosen.ts';
@@ -27,13 +27,12 @@ const EXAMPLE = 'shop-lab';
 
 function useEngagements(): WatchedEngagement[] | undefined {
   const [engagements, setEngagements] = useState<WatchedEngagement[]>();
-  const isActive = useContext(ViewIsActive);
+  const isActive = useViewIsActive();
   useEffect(() => {
     if (!isActive) return;
     return follow({
       open: (signal) => api.engagements.watch(undefined, { signal }),
       each: setEngagements,
-      failed: toastFailure,
     });
   }, [isActive]);
   return engagements;

@@ -18,35 +18,24 @@ export function SealDialog({ id, keys, onClose }: Props): ReactNode {
     void takeStep(id, { step: 'seal', key, password });
   };
   const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button variant="primary" type="submit" form="seal" disabled={password === ''}>
-        Sign and seal
-      </Button>
-    </>
+    <Button variant="primary" type="submit" form="seal" disabled={password === ''}>
+      Sign and seal
+    </Button>
   );
   return (
     <Dialog
       title={`Seal ${id}`}
       description="The vault holds the journal as it stands now, signed with your key."
       onClose={onClose}
+      hasCancel
       footer={footer}
     >
       <form id="seal" className="engagement-seal" onSubmit={seal}>
         <Field label="Key">
-          <Select value={key} onChange={(event) => setKey(event.target.value)}>
-            {keys.map((name) => (
-              <option key={name}>{name}</option>
-            ))}
-          </Select>
+          <Select value={key} choices={keys} onValue={setKey} />
         </Field>
         <Field label="Its password">
-          <TextField
-            type="password"
-            autoFocus
-            value={password}
-            onChange={(event) => setPassword(event.target.value)}
-          />
+          <TextField type="password" autoFocus value={password} onValue={setPassword} />
         </Field>
       </form>
     </Dialog>

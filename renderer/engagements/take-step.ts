@@ -1,17 +1,12 @@
 import type { StepRequest } from '../../core/engagement/steps.ts';
 import { api } from '../api/client.ts';
-import { confirm, toastFailure } from '../ui/index.ts';
+import { confirm, confirmTrust, toastFailure } from '../ui/index.ts';
 
 /** A step's own failure comes back in the engagement's activity, for every window to show. */
 export async function takeStep(id: string, request: StepRequest): Promise<void> {
   const failure = await api.engagements.step({ id, ...request }).catch(toastFailure);
   if (failure?.code !== 'folder-not-trusted') return;
-  const trust = await confirm({
-    title: 'Trust this folder?',
-    message: `${failure.message} ${failure.hint}`,
-    confirmLabel: 'Trust and continue',
-  });
-  if (trust) await takeStep(id, { ...request, trust });
+  if (await confirmTrust(failure)) await takeStep(id, { ...request, trust: true });
 }
 
 export async function askToTearDown(id: string): Promise<void> {

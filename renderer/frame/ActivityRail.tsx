@@ -3,11 +3,12 @@ import type { ReactNode } from 'react';
 import { hasEnded } from '../../core/format/run/state.ts';
 import { chooseTheme, useTheme } from '../theme/theme.ts';
 import { IconButton, Menu, Tooltip } from '../ui/index.ts';
+import { CommandButton } from '../window/CommandButton.tsx';
 import { chooseAndOpen } from '../window/choose-path.ts';
 import { showView, useNavigation } from '../window/navigation.ts';
 import { usePreferences } from '../window/preferences.ts';
 import { useRuns } from '../window/runs-store.ts';
-import { openPalette } from './CommandPalette.tsx';
+import { OPEN_PALETTE } from './CommandPalette.tsx';
 import { views } from './views.ts';
 
 const themes = [
@@ -61,13 +62,7 @@ export function ActivityRail(): ReactNode {
         side="right"
         onClick={() => chooseAndOpen()}
       />
-      <IconButton
-        icon={Command}
-        label="Command palette"
-        shortcut="Mod+K"
-        side="right"
-        onClick={openPalette}
-      />
+      <CommandButton icon={Command} action={OPEN_PALETTE} side="right" />
       <ThemeMenu />
     </nav>
   );

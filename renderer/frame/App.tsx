@@ -2,7 +2,7 @@ import { Tooltip } from 'radix-ui';
 import { type ReactNode, Suspense, useEffect, useRef } from 'react';
 import { ConfirmHost } from '../ui/Dialog.tsx';
 import { ErrorBoundary } from '../ui/ErrorBoundary.tsx';
-import { Button, FailureNotice, Spinner } from '../ui/index.ts';
+import { Button, FailureNotice, Loading, Spinner } from '../ui/index.ts';
 import { ToastHost } from '../ui/toasts.tsx';
 import { ViewIsActive } from '../window/commands.ts';
 import { useNavigation, type ViewName } from '../window/navigation.ts';
@@ -27,13 +27,7 @@ function Views(): ReactNode {
       <section key={name} className="view" aria-label={`${title} view`} hidden={name !== current}>
         <ViewIsActive value={name === current}>
           <ErrorBoundary>
-            <Suspense
-              fallback={
-                <div className="empty-state">
-                  <Spinner size={18} />
-                </div>
-              }
-            >
+            <Suspense fallback={<Loading />}>
               <Component />
             </Suspense>
           </ErrorBoundary>

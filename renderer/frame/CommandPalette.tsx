@@ -3,13 +3,15 @@ import { Dialog } from 'radix-ui';
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
 import { Shortcut } from '../ui/index.ts';
-import { listCommands, runCommand, useCommandRegistry } from '../window/commands.ts';
+import { type Action, listCommands, runCommand, useCommandRegistry } from '../window/commands.ts';
 
 const usePalette = create<{ open: boolean; opener?: Element | null }>(() => ({ open: false }));
 
-export function openPalette(): void {
-  usePalette.setState({ open: true, opener: document.activeElement });
-}
+export const OPEN_PALETTE: Action = {
+  title: 'Command palette',
+  shortcut: 'Mod+K',
+  run: () => usePalette.setState({ open: true, opener: document.activeElement }),
+};
 
 function close(): void {
   usePalette.setState({ open: false });

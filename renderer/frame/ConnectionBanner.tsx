@@ -27,7 +27,7 @@ export function ConnectionBanner(): ReactNode {
         aria-label="New address"
         placeholder="http://127.0.0.1:…"
         value={address}
-        onChange={(event) => setAddress(event.target.value)}
+        onValue={setAddress}
       />
       <Button type="submit" size="small" disabled={address === ''}>
         Go there

@@ -153,12 +153,7 @@ export function EngineChooser(): ReactNode {
       )}
       <form className="engine-add" onSubmit={add}>
         <Field label="Add a Linux machine" hint="Your SSH configuration, keys and agent are used.">
-          <TextField
-            mono
-            placeholder="ssh://user@host"
-            value={address}
-            onChange={(event) => setAddress(event.target.value)}
-          />
+          <TextField mono placeholder="ssh://user@host" value={address} onValue={setAddress} />
         </Field>
         <Button type="submit" busy={busy === NEW_MACHINE} disabled={isBusy || !address.trim()}>
           Connect

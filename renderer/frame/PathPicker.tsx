@@ -48,13 +48,11 @@ function Picker({ answer }: { answer(path?: string): void }): ReactNode {
       description="A range, a record or a YAML file on the machine that serves the studio."
       width={620}
       onClose={() => answer()}
+      hasCancel
       footer={
-        <>
-          <Button onClick={() => answer()}>Cancel</Button>
-          <Button variant="primary" disabled={!path} onClick={() => answer(path)}>
-            Open
-          </Button>
-        </>
+        <Button variant="primary" disabled={!path} onClick={() => answer(path)}>
+          Open
+        </Button>
       }
     >
       <TextField
@@ -62,7 +60,7 @@ function Picker({ answer }: { answer(path?: string): void }): ReactNode {
         mono
         aria-label="Path"
         value={path}
-        onChange={(event) => setTyped(event.target.value)}
+        onValue={setTyped}
         onKeyDown={(event) => event.key === 'Enter' && path && openOrEnter()}
       />
       {failure && <FailureNotice failure={failure} />}

@@ -3,13 +3,13 @@ import type { WindowRequest } from '../../app/shell/window-requests.ts';
 import { api, bridge } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { chooseTheme, useTheme } from '../theme/theme.ts';
-import { baseName, toastFailure } from '../ui/index.ts';
+import { baseName } from '../ui/index.ts';
 import { isMac } from '../ui/Shortcut.tsx';
 import { chooseAndOpen } from '../window/choose-path.ts';
 import { listCommands, runCommand, useCommandRegistry, useCommands } from '../window/commands.ts';
 import { openPath, showDesign, showView } from '../window/navigation.ts';
 import { usePreferences } from '../window/preferences.ts';
-import { openPalette } from './CommandPalette.tsx';
+import { OPEN_PALETTE } from './CommandPalette.tsx';
 import { showEngineChooser } from './engine-status.ts';
 import { type Focus, triggers } from './shortcuts.ts';
 import { views } from './views.ts';
@@ -49,12 +49,11 @@ function bindShortcuts(): () => void {
   };
 }
 
-function obeyDesktop(): (() => void) | undefined {
+function followDesktopRequests(): (() => void) | undefined {
   if (!bridge) return undefined;
   return follow<WindowRequest>({
     open: (signal) => api.shell.requests(undefined, { signal }),
     each: (request) => ('open' in request ? openPath(request.open) : runCommand(request.command)),
-    failed: toastFailure,
   });
 }
 
@@ -63,15 +62,10 @@ export function useStudioCommands(): void {
   const recents = usePreferences((preferences) => preferences.recents);
   const otherTheme = useTheme().theme === 'dark' ? 'light' : 'dark';
   useEffect(bindShortcuts, []);
-  useEffect(obeyDesktop, []);
+  useEffect(followDesktopRequests, []);
   useCommands([
-    { id: 'studio.palette', title: 'Command palette', shortcut: 'Mod+K', run: openPalette },
-    {
-      id: 'studio.palette-too',
-      title: 'Command palette',
-      shortcut: 'Mod+Shift+P',
-      run: openPalette,
-    },
+    { ...OPEN_PALETTE, id: 'studio.palette' },
+    { ...OPEN_PALETTE, id: 'studio.palette-too', shortcut: 'Mod+Shift+P' },
     { id: 'studio.open', title: 'Open a folder…', shortcut: 'Mod+O', run: () => chooseAndOpen() },
     { id: 'studio.open-file', title: 'Open a file…', run: () => chooseAndOpen('file') },
     { id: 'studio.new', title: 'New range…', run: () => showDesign() },

@@ -60,7 +60,7 @@ interface SideProps {
 function Side({
   id,
   target,
-  opened: { job, store },
+  opened: { task, store },
   hasKeys,
   onUse,
   actions,
@@ -74,7 +74,7 @@ function Side({
     >
       {store ? (
         <ReplayContext value={store}>
-          <Player key={job.result?.id} id={id} hasKeys={hasKeys} actions={actions} />
+          <Player key={task.result?.id} id={id} hasKeys={hasKeys} actions={actions} />
         </ReplayContext>
       ) : (
         <>
@@ -82,7 +82,7 @@ function Side({
             <span className="spacer" />
             {actions}
           </Toolbar>
-          <Pending job={job} title="Reading…" />
+          <Pending task={task} title="Reading…" />
         </>
       )}
     </section>

@@ -18,8 +18,8 @@ export function VirtualRows({ label, total, reveal, children }: VirtualRowsProps
   const scroller = useRef<HTMLElement>(null);
   const { height } = useSize(scroller);
   const [top, setTop] = useState(0);
-  const fitting = Math.max(1, Math.floor(height / ROW_HEIGHT));
-  const lastFirst = Math.max(0, total - fitting);
+  const rowsInView = Math.max(1, Math.floor(height / ROW_HEIGHT));
+  const lastFirst = Math.max(0, total - rowsInView);
   const pixelsPerRow = Math.min(ROW_HEIGHT, TALLEST / Math.max(1, lastFirst));
   const first = Math.min(top, lastFirst);
   const shown = useRef(first);
@@ -28,11 +28,11 @@ export function VirtualRows({ label, total, reveal, children }: VirtualRowsProps
     if (reveal === undefined || !scroller.current) return;
     const wanted = Math.min(
       lastFirst,
-      Math.max(0, Math.min(reveal, Math.max(shown.current, reveal - fitting + 1))),
+      Math.max(0, Math.min(reveal, Math.max(shown.current, reveal - rowsInView + 1))),
     );
     setTop(wanted);
     scroller.current.scrollTop = wanted * pixelsPerRow;
-  }, [reveal, fitting, lastFirst, pixelsPerRow]);
+  }, [reveal, rowsInView, lastFirst, pixelsPerRow]);
   const onScroll = (): void => {
     const scrolled = scroller.current?.scrollTop ?? 0;
     // On a scaled bar, several rows share a pixel: the one that was revealed must stay.
@@ -43,7 +43,7 @@ export function VirtualRows({ label, total, reveal, children }: VirtualRowsProps
     <section className="virtual-rows" aria-label={label} ref={scroller} onScroll={onScroll}>
       <div style={{ height: height + lastFirst * pixelsPerRow }}>
         <div className="virtual-rows-window" style={{ height }}>
-          {height > 0 && children(first, Math.min(500, fitting + 1))}
+          {height > 0 && children(first, Math.min(500, rowsInView + 1))}
         </div>
       </div>
     </section>

@@ -1,10 +1,10 @@
 import type { Export, Selection } from '../../core/analysis/replay/queries.ts';
 import { api } from '../api/client.ts';
+import { download } from '../ui/download.ts';
 import { baseName, toastFailure } from '../ui/index.ts';
 import type { ReplayStore } from './replay-state.ts';
 
 const EXTENSIONS = { pcapng: 'pcapng', cast: 'cast', text: 'txt', report: 'findings.html' };
-const DOWNLOAD_STARTS_WITHIN_MS = 60_000;
 
 export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   const binary = atob(text);
@@ -18,37 +18,35 @@ function selectionOf(store: ReplayStore): Selection {
   return { filter, canaries, within };
 }
 
-async function download(store: ReplayStore, request: Export): Promise<void> {
+async function save(store: ReplayStore, request: Export): Promise<void> {
   const { id, location } = store.getState().recording;
   const pieces: Blob[] = [];
   for await (const piece of await api.replay.export({ id, request }))
     pieces.push(new Blob([fromBase64(piece)]));
-  const link = document.createElement('a');
-  link.href = URL.createObjectURL(new Blob(pieces, { type: 'application/octet-stream' }));
+
   const part =
     'lane' in request
       ? `-${baseName(request.lane)}`
       : request.format === 'pcapng'
         ? '-selection'
         : '';
-  link.download = `${baseName(location)}${part}.${EXTENSIONS[request.format]}`;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_STARTS_WITHIN_MS);
+  const name = `${baseName(location)}${part}.${EXTENSIONS[request.format]}`;
+  download(new Blob(pieces, { type: 'application/octet-stream' }), name);
 }
 
 export function exportPackets(store: ReplayStore): void {
-  download(store, { format: 'pcapng', ...selectionOf(store) }).catch(toastFailure);
+  save(store, { format: 'pcapng', ...selectionOf(store) }).catch(toastFailure);
 }
 
 export function exportTerminal(store: ReplayStore, lane: string, format: 'cast' | 'text'): void {
   const { within, recording } = store.getState();
-  download(store, { format, lane, from: recording.start, to: recording.end, ...within }).catch(
+  save(store, { format, lane, from: recording.start, to: recording.end, ...within }).catch(
     toastFailure,
   );
 }
 
 export function exportReport(store: ReplayStore): void {
-  download(store, { format: 'report' }).catch(toastFailure);
+  save(store, { format: 'report' }).catch(toastFailure);
 }
 
 export function openInWireshark(store: ReplayStore): void {

@@ -1,5 +1,5 @@
 import { bridge } from '../api/client.ts';
-import { type Command, useCommands } from '../window/commands.ts';
+import { type Action, useCommands } from '../window/commands.ts';
 import { ask } from './ask.ts';
 import { bookmark } from './bookmark.ts';
 import { exportPackets, exportReport, exportTerminal, openInWireshark } from './exports.ts';
@@ -40,35 +40,57 @@ function markEdge(store: ReplayStore, edge: 'from' | 'to'): void {
 }
 
 /** Shows the selected range, or else everything. */
-export function zoomToFit(store: ReplayStore): void {
+function zoomToFit(store: ReplayStore): void {
   const { within, zoomed } = store.getState();
   const span = within ? within.to - within.from : 0;
   if (within && !zoomed) showRange(store, within.from - span / 10, span * 1.2);
   else store.setState({ zoomed: undefined });
 }
 
-export function useReplayCommands(enabled: boolean): void {
+type Transport =
+  'play' | 'stepBack' | 'stepForward' | 'zoomIn' | 'zoomOut' | 'zoomToFit' | 'bookmark';
+
+/** The commands that also have a button under the panes. */
+export function useTransportActions(): Record<Transport, Action> {
   const store = useReplayStore();
   const playing = useReplay((state) => state.playing);
+  return {
+    play: { title: playing ? 'Pause' : 'Play', shortcut: 'Space', run: () => togglePlaying(store) },
+    stepBack: { title: 'Step back', shortcut: ',', run: () => step(store, -1) },
+    stepForward: { title: 'Step forward', shortcut: '.', run: () => step(store, 1) },
+    zoomIn: { title: 'Zoom in', shortcut: 'W', run: () => zoom(store, 0.5) },
+    zoomOut: { title: 'Zoom out', shortcut: 'S', run: () => zoom(store, 2) },
+    zoomToFit: {
+      title: 'Zoom to the range or the whole',
+      shortcut: 'F',
+      run: () => zoomToFit(store),
+    },
+    bookmark: { title: 'Bookmark this moment', shortcut: 'B', run: () => bookmark(store) },
+  };
+}
+
+export function useReplayCommands(enabled: boolean): void {
+  const store = useReplayStore();
+  const transport = useTransportActions();
   const hasRange = useReplay(({ within }) => within !== undefined);
   const { packets, start, end } = useReplay(({ recording }) => recording);
   const terminal = useReplay((state) => panesOf(state)[0]) ?? '';
   const jump = (seconds: number) => (): void => seek(store, store.getState().wall + seconds);
-  const commands: Omit<Command, 'id'>[] = [
-    { title: playing ? 'Pause' : 'Play', shortcut: 'Space', run: () => togglePlaying(store) },
+  const commands: Action[] = [
+    transport.play,
     { title: `Back ${JUMP_SECONDS} seconds`, shortcut: 'ArrowLeft', run: jump(-JUMP_SECONDS) },
     { title: `Forward ${JUMP_SECONDS} seconds`, shortcut: 'ArrowRight', run: jump(JUMP_SECONDS) },
-    { title: 'Step back', shortcut: ',', run: () => step(store, -1) },
-    { title: 'Step forward', shortcut: '.', run: () => step(store, 1) },
+    transport.stepBack,
+    transport.stepForward,
     { title: 'Previous command or marker', shortcut: '[', run: () => stepCommand(store, -1) },
     { title: 'Next command or marker', shortcut: ']', run: () => stepCommand(store, 1) },
     { title: 'Go to the start', shortcut: 'Home', run: () => seek(store, start) },
     { title: 'Go to the end', shortcut: 'End', run: () => seek(store, end) },
-    { title: 'Zoom in', shortcut: 'W', run: () => zoom(store, 0.5) },
-    { title: 'Zoom out', shortcut: 'S', run: () => zoom(store, 2) },
+    transport.zoomIn,
+    transport.zoomOut,
     { title: 'Pan left', shortcut: 'A', run: () => pan(store, -0.25) },
     { title: 'Pan right', shortcut: 'D', run: () => pan(store, 0.25) },
-    { title: 'Zoom to the range or the whole', shortcut: 'F', run: () => zoomToFit(store) },
+    transport.zoomToFit,
     { title: 'Start the range here', shortcut: 'I', run: () => markEdge(store, 'from') },
     { title: 'End the range here', shortcut: 'O', run: () => markEdge(store, 'to') },
     { title: 'Clear the range', shortcut: 'X', disabled: !hasRange, run: () => selectRange(store) },
@@ -77,7 +99,7 @@ export function useReplayCommands(enabled: boolean): void {
       shortcut: 'Mod+F',
       run: () => store.setState(({ searches }) => ({ sidebar: 'search', searches: searches + 1 })),
     },
-    { title: 'Bookmark this moment', shortcut: 'B', run: () => bookmark(store) },
+    transport.bookmark,
     { title: 'Export the findings as a report', run: () => exportReport(store) },
     {
       title: 'Export the terminal as a cast',

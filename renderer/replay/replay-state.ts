@@ -5,6 +5,7 @@ import type { OpenRecording } from '../../core/analysis/replay/open-recording.ts
 import type { Moment, TypedCommand } from '../../core/analysis/replay/types.ts';
 import type { TimeRange } from '../../core/analysis/series.ts';
 import type { Finding } from '../../core/format/findings.ts';
+import { clamp } from '../topology/geometry.ts';
 
 export type SidebarTab = 'goals' | 'commands' | 'search' | 'findings';
 export type Zone = 'utc' | 'local';
@@ -45,9 +46,6 @@ export type ReplayStore = StoreApi<ReplayState>;
 const MOST_PANES = 4;
 const FIRST_PANES = 2;
 const NARROWEST_VIEW_SECONDS = 0.002;
-
-const clamp = (value: number, low: number, high: number): number =>
-  Math.min(high, Math.max(low, value));
 
 /** Starts at the end, so that a recording opens on everything that happened; a bare capture, at its start. */
 export function createReplayStore(recording: OpenRecording): ReplayStore {

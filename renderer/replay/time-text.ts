@@ -1,12 +1,10 @@
+import { formatElapsed } from '../../core/base/quantities.ts';
 import type { Zone } from './replay-state.ts';
 
 /** Time from the start: `0:07.250`, `1:02:03`. */
 export function offsetText(seconds: number, digits = 3): string {
   const [whole = '0', fraction] = Math.max(0, seconds).toFixed(digits).split('.');
-  const pad = (value: number): string => String(value).padStart(2, '0');
-  const minutes = Math.floor(Number(whole) / 60);
-  const head = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${pad(minutes % 60)}`;
-  return `${head}:${pad(Number(whole) % 60)}${fraction ? `.${fraction}` : ''}`;
+  return `${formatElapsed(Number(whole))}${fraction ? `.${fraction}` : ''}`;
 }
 
 /** `2026-10-15 09:00:04.893 UTC`, or the local time with its offset. */

@@ -2,7 +2,7 @@ import { useCallback, useEffect, useState } from 'react';
 import type { OpenRecording } from '../../core/analysis/replay/open-recording.ts';
 import { api } from '../api/client.ts';
 import { useGivenAnchors } from '../review/given-anchors.ts';
-import { type Job, useJob } from '../review/use-job.ts';
+import { type Task, useTask } from '../review/use-task.ts';
 import { terminalFontLoaded } from '../terminal/appearance.ts';
 import { toastFailure } from '../ui/index.ts';
 import type { ReplayTarget } from '../window/navigation.ts';
@@ -11,14 +11,14 @@ import { keepPlace, restorePlace } from './place.ts';
 import { createReplayStore, type ReplayStore, takeSummary } from './replay-state.ts';
 
 export interface Opened {
-  job: Job<OpenRecording>;
+  task: Task<OpenRecording>;
   store?: ReplayStore;
 }
 
 /** Each new target is read and checked anew, even at the same location. */
 export function useRecording(target: ReplayTarget | undefined): Opened {
   const anchors = useGivenAnchors(target?.location);
-  const job = useJob<OpenRecording>(
+  const task = useTask<OpenRecording>(
     useCallback(
       async (signal) => {
         if (!target) return (async function* () {})();
@@ -28,7 +28,7 @@ export function useRecording(target: ReplayTarget | undefined): Opened {
       [target, anchors],
     ),
   );
-  const { result } = job;
+  const { result } = task;
   const [store, setStore] = useState<ReplayStore>();
   const isCurrent = result !== undefined && store?.getState().recording.id === result.id;
   useEffect(() => {
@@ -45,5 +45,5 @@ export function useRecording(target: ReplayTarget | undefined): Opened {
     setStore(fresh);
   }, [result, store, isCurrent, target]);
   useEffect(() => store && keepPlace(store), [store]);
-  return { job, store: isCurrent ? store : undefined };
+  return { task, store: isCurrent ? store : undefined };
 }

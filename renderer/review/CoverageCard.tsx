@@ -6,7 +6,7 @@ import {
   secondsIn,
 } from '../../core/verify/record/coverage/intervals.ts';
 import type { Report } from '../../core/verify/report.ts';
-import { ToneIcon } from '../ui/index.ts';
+import { Table, ToneIcon } from '../ui/index.ts';
 import { useReplayLink } from './replay-link.ts';
 
 const SHOWN = 200;
@@ -109,35 +109,25 @@ export function CoverageCard({ report }: { report: Report }): ReactNode {
         ))}
       </div>
       {holes.length > 0 && (
-        <table className="table">
-          <thead>
-            <tr>
-              <th>Uncovered</th>
-              <th>From</th>
-              <th>For</th>
-              <th>Why</th>
+        <Table columns={['Uncovered', 'From', 'For', 'Why']}>
+          {holes.slice(0, SHOWN).map(({ stream, start, end, causes }) => (
+            <tr key={`${stream} ${start}`}>
+              <td className="mono">{stream}</td>
+              <td>
+                <button
+                  type="button"
+                  className="review-link"
+                  title="Open in Replay"
+                  onClick={() => replay({ wall: start })}
+                >
+                  +{formatDuration(start - whole.start)}
+                </button>
+              </td>
+              <td>{formatDuration(end - start)}</td>
+              <td>{causes.map((cause) => CAUSE_WORDS.get(cause) ?? cause).join('; ')}</td>
             </tr>
-          </thead>
-          <tbody>
-            {holes.slice(0, SHOWN).map(({ stream, start, end, causes }) => (
-              <tr key={`${stream} ${start}`}>
-                <td className="mono">{stream}</td>
-                <td>
-                  <button
-                    type="button"
-                    className="review-link"
-                    title="Open in Replay"
-                    onClick={() => replay({ wall: start })}
-                  >
-                    +{formatDuration(start - whole.start)}
-                  </button>
-                </td>
-                <td>{formatDuration(end - start)}</td>
-                <td>{causes.map((cause) => CAUSE_WORDS.get(cause) ?? cause).join('; ')}</td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
+          ))}
+        </Table>
       )}
       {unobserved.slice(0, SHOWN).map(({ stream, reason }) => (
         <p key={stream} className="faint">

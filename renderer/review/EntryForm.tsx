@@ -18,13 +18,7 @@ export function EntryForm({ label, action, onSubmit, ...field }: EntryFormProps)
         onSubmit(text);
       }}
     >
-      <TextField
-        aria-label={label}
-        placeholder={label}
-        {...field}
-        value={text}
-        onChange={(event) => setText(event.target.value)}
-      />
+      <TextField aria-label={label} placeholder={label} {...field} value={text} onValue={setText} />
       <Button type="submit" disabled={!text}>
         {action}
       </Button>

@@ -5,8 +5,10 @@ import { failureOf } from '../../core/base/remote-failure.ts';
 import type { EntryRow } from '../../core/format/journal/describe.ts';
 import type { ItemPreview } from '../../core/storage/journal/read-item.ts';
 import { api } from '../api/client.ts';
-import { formatTime, ToneIcon } from '../ui/index.ts';
+import { formatTime, Table, ToneIcon } from '../ui/index.ts';
 import './journal.css';
+
+const COLUMNS = ['#', 'Time', 'Kind', 'Clone', 'What', 'Outcome'];
 
 function Item({
   folder,
@@ -48,65 +50,56 @@ interface JournalTableProps {
 export function JournalTable({ folder, rows, broken }: JournalTableProps): ReactNode {
   const [opened, setOpened] = useState<number>();
   return (
-    <table className="table journal" aria-label="Journal">
-      <thead>
-        <tr>
-          {['#', 'Time', 'Kind', 'Clone', 'What', 'Outcome'].map((name) => (
-            <th key={name}>{name}</th>
-          ))}
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map(({ position, ts, label, clone, text, outcome, items }) => {
-          const isOpen = opened === position;
-          const Chevron = isOpen ? ChevronDown : ChevronRight;
-          const wall = Date.parse(ts) / 1000;
-          return (
-            <Fragment key={position}>
-              <tr id={`entry-${position}`} data-broken={broken?.has(position) || undefined}>
-                <td className="numeric faint">
-                  {broken?.has(position) && <ToneIcon tone="danger" size={12} />} {position}
+    <Table className="journal" aria-label="Journal" columns={COLUMNS}>
+      {rows.map(({ position, ts, label, clone, text, outcome, items }) => {
+        const isOpen = opened === position;
+        const Chevron = isOpen ? ChevronDown : ChevronRight;
+        const wall = Date.parse(ts) / 1000;
+        return (
+          <Fragment key={position}>
+            <tr id={`entry-${position}`} data-broken={broken?.has(position) || undefined}>
+              <td className="numeric faint">
+                {broken?.has(position) && <ToneIcon tone="danger" size={12} />} {position}
+              </td>
+              <td className="numeric faint" title={ts}>
+                {wall ? formatTime(wall) : '?'}
+              </td>
+              <td>
+                <span className="journal-kind" data-kind={label}>
+                  {label.replace('_', ' ')}
+                </span>
+              </td>
+              <td className="muted">{clone}</td>
+              <td className="mono">
+                {Object.keys(items).length === 0 ? (
+                  <span className="journal-text">{text}</span>
+                ) : (
+                  <button
+                    type="button"
+                    aria-expanded={isOpen}
+                    onClick={() => setOpened(isOpen ? undefined : position)}
+                  >
+                    <Chevron size={12} aria-hidden />
+                    <span>{text}</span>
+                  </button>
+                )}
+              </td>
+              <td className="muted">{outcome}</td>
+            </tr>
+            {isOpen && (
+              <tr className="journal-items">
+                <td colSpan={COLUMNS.length}>
+                  {Object.entries(items)
+                    .reverse()
+                    .map(([name, digest]) => (
+                      <Item key={name} folder={folder} name={name} digest={digest} />
+                    ))}
                 </td>
-                <td className="numeric faint" title={ts}>
-                  {wall ? formatTime(wall) : '?'}
-                </td>
-                <td>
-                  <span className="journal-kind" data-kind={label}>
-                    {label.replace('_', ' ')}
-                  </span>
-                </td>
-                <td className="muted">{clone}</td>
-                <td className="mono">
-                  {Object.keys(items).length === 0 ? (
-                    <span className="journal-text">{text}</span>
-                  ) : (
-                    <button
-                      type="button"
-                      aria-expanded={isOpen}
-                      onClick={() => setOpened(isOpen ? undefined : position)}
-                    >
-                      <Chevron size={12} aria-hidden />
-                      <span>{text}</span>
-                    </button>
-                  )}
-                </td>
-                <td className="muted">{outcome}</td>
               </tr>
-              {isOpen && (
-                <tr className="journal-items">
-                  <td colSpan={6}>
-                    {Object.entries(items)
-                      .reverse()
-                      .map(([name, digest]) => (
-                        <Item key={name} folder={folder} name={name} digest={digest} />
-                      ))}
-                  </td>
-                </tr>
-              )}
-            </Fragment>
-          );
-        })}
-      </tbody>
-    </table>
+            )}
+          </Fragment>
+        );
+      })}
+    </Table>
   );
 }

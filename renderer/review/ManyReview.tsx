@@ -76,8 +76,9 @@ interface ManyReviewProps {
 
 export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
   const [outcomes, setOutcomes] = useState<Outcome[]>([]);
-  const [isRunning, setRunning] = useState(true);
-  const [isWhole, setWhole] = useState(false);
+  const [status, setStatus] = useState<'running' | 'stopped' | 'whole'>('running');
+  const isRunning = status === 'running';
+  const isWhole = status === 'whole';
   const [sort, setSort] = useState<{ column: Column; sign: number }>({ column: 'result', sign: 1 });
   const [chosen, setChosen] = useState<Subject>();
   const folder = subject.path;
@@ -87,12 +88,9 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
     return follow<Outcome>({
       open: (signal) => api.review.many({ folder, logConfirmed }, { signal }),
       each: (outcome, first) => setOutcomes((before) => [...(first ? [] : before), outcome]),
-      ended: () => {
-        setWhole(true);
-        setRunning(false);
-      },
+      ended: () => setStatus('whole'),
       failed: (error) => {
-        setRunning(false);
+        setStatus('stopped');
         toastFailure(error);
       },
     });
@@ -100,8 +98,7 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
   const confirmLog = (): void => {
     setLogConfirmed(true);
     setOutcomes([]);
-    setWhole(false);
-    setRunning(true);
+    setStatus('running');
   };
   if (chosen) return renderOne(chosen);
   // What was unpacked to verify it is gone by now, so its archive is opened instead.
@@ -128,7 +125,7 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
   const Arrow = sign > 0 ? ArrowUp : ArrowDown;
   const toolbar = (
     <ReviewToolbar subject={subject} again={() => {}} parts={isWhole ? sorted : undefined}>
-      {isRunning && <Button onClick={() => setRunning(false)}>Cancel</Button>}
+      {isRunning && <Button onClick={() => setStatus('stopped')}>Cancel</Button>}
     </ReviewToolbar>
   );
   return (

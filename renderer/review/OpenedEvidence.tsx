@@ -9,7 +9,7 @@ import { ManyReview } from './ManyReview.tsx';
 import { Pending } from './Pending.tsx';
 import { ReceiptReview } from './ReceiptReview.tsx';
 import { BackButton, type Subject } from './ReviewToolbar.tsx';
-import { useJob } from './use-job.ts';
+import { useTask } from './use-task.ts';
 import { VaultReview } from './VaultReview.tsx';
 
 interface OpenedEvidenceProps {
@@ -33,17 +33,17 @@ function withWayBack({ label, back }: Subject, content: ReactNode): ReactNode {
 /** Finds out what is at a path, unpacking it if need be, and shows the review that suits it. */
 export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): ReactNode {
   const [secret, setSecret] = useState<string>();
-  const job = useJob<Contents>(
+  const task = useTask<Contents>(
     useCallback(
       (signal) => api.review.open({ location: subject.path, secret }, { signal }),
       [subject, secret],
     ),
   );
-  const copy = job.result?.unpacked;
+  const copy = task.result?.unpacked;
   useEffect(() => {
     if (copy) noteCopy('unpacked', copy);
   }, [copy]);
-  if (job.failure?.code === 'archive-encrypted') {
+  if (task.failure?.code === 'archive-encrypted') {
     const form = (
       <EntryForm
         type="password"
@@ -56,26 +56,26 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
       subject,
       <EmptyState icon={LockKeyhole} title="This archive is encrypted" actions={form}>
         {secret ? (
-          <p role="alert">{job.failure.message}</p>
+          <p role="alert">{task.failure.message}</p>
         ) : (
           'It is decrypted into a private folder, which goes when the studio closes.'
         )}
       </EmptyState>,
     );
   }
-  if (!job.result) return withWayBack(subject, <Pending job={job} title="Opening…" />);
-  const { found, hasReceipts, unpacked } = job.result;
+  if (!task.result) return withWayBack(subject, <Pending task={task} title="Opening…" />);
+  const { found, hasReceipts, unpacked } = task.result;
   const [{ kind, path, expectSeals: logged }] = found;
   if (found.length > 1 || hasReceipts || kind === 'skipped' || logged) {
     return (
       <ManyReview
-        subject={{ ...subject, path: unpacked ?? subject.path, reopen: job.again }}
+        subject={{ ...subject, path: unpacked ?? subject.path, reopen: task.again }}
         renderOne={(one) => <OpenedEvidence subject={one} RecordReview={RecordReview} />}
       />
     );
   }
   const archive = unpacked && !secret ? subject.path : undefined;
-  const one = { ...subject, path, archive, reopen: unpacked ? job.again : undefined };
+  const one = { ...subject, path, archive, reopen: unpacked ? task.again : undefined };
   if (kind === 'receipt') return <ReceiptReview subject={one} />;
   return kind === 'journal' || kind === 'vault' ? (
     <VaultReview subject={one} format={kind} />

@@ -9,24 +9,15 @@ import type { ReceiptCheck } from '../../core/analysis/review/receipt/receipt.ts
 import type { CheckedReceipt } from '../../core/analysis/review/receipt/receipt-file.ts';
 import { assessReceipt, CONTAINMENT_STANDINGS } from '../../core/verify/words/assess.ts';
 import { api } from '../api/client.ts';
-import {
-  Button,
-  baseName,
-  Facts,
-  Section,
-  type Tone,
-  ToneIcon,
-  Toolbar,
-  toastFailure,
-} from '../ui/index.ts';
+import { Button, baseName, Facts, Section, type Tone, Toolbar, toastFailure } from '../ui/index.ts';
 import { choosePath } from '../window/choose-path.ts';
 import { ViewLayout } from '../window/ViewLayout.tsx';
 import { ConfirmKey } from './ConfirmKey.tsx';
 import { KeyPanel, useGivenKey } from './KeyPanel.tsx';
 import { Pending } from './Pending.tsx';
 import { BackButton, type Subject } from './ReviewToolbar.tsx';
-import { useJob } from './use-job.ts';
-import { Headline } from './Verdict.tsx';
+import { useTask } from './use-task.ts';
+import { BadgeCard, Headline } from './Verdict.tsx';
 
 const SIGNATURES: Record<ReceiptCheck['signature'], [Tone, string]> = {
   trusted: ['ok', 'was signed by a key that you trust'],
@@ -42,63 +33,39 @@ const RECORDS: Record<ReceiptCheck['record'], [Tone, string]> = {
   broken: ['danger', 'the record is broken'],
 };
 
-function Findings({
-  check,
-  onConfirmKey,
-}: {
-  check: CheckedReceipt;
-  onConfirmKey(): void;
-}): ReactNode {
-  const [[signatureTone, signature], [recordTone, record]] = [
-    check.isMismatch ? MISMATCH : SIGNATURES[check.signature],
-    RECORDS[check.record],
-  ];
+function Badges({ check }: { check: CheckedReceipt }): ReactNode {
+  const [signatureTone, signature] = check.isMismatch ? MISMATCH : SIGNATURES[check.signature];
+  const [recordTone, record] = RECORDS[check.record];
   const containment = check.findings?.containment;
+  const card = (name: string, tone: Tone, value: string, words: string): ReactNode => (
+    <BadgeCard name={name} tone={tone} value={value} label={value.replace('-', ' ')}>
+      <p>{words}</p>
+    </BadgeCard>
+  );
+  const aboutRecord =
+    check.record === 'not-given'
+      ? 'Choose its record to work the verdict out here.'
+      : `Here, ${record}.`;
+  const unsupported = `It claims "${check.claimed_verdict}", and nothing that you trust supports that.`;
   const verdictTone = containment ? CONTAINMENT_STANDINGS[containment.verdict] : 'neutral';
-  const cards: [string, Tone, string, string][] = [
-    ['signature', signatureTone, check.signature, `It ${signature}.`],
-    [
-      'record',
-      recordTone,
-      check.record,
-      check.record === 'not-given'
-        ? 'Choose its record to work the verdict out here.'
-        : `Here, ${record}.`,
-    ],
-    [
-      'containment',
-      verdictTone,
-      containment?.verdict ?? 'unsupported',
-      containment
-        ? containmentSentence(containment)
-        : `It claims "${check.claimed_verdict}", and nothing that you trust supports that.`,
-    ],
-  ];
+  const aboutVerdict = containment ? containmentSentence(containment) : unsupported;
+  return (
+    <div className="review-badges">
+      {card('signature', signatureTone, check.signature, `It ${signature}.`)}
+      {card('record', recordTone, check.record, aboutRecord)}
+      {card('containment', verdictTone, containment?.verdict ?? 'unsupported', aboutVerdict)}
+    </div>
+  );
+}
+
+function Findings({ check, onConfirm }: { check: CheckedReceipt; onConfirm(): void }): ReactNode {
   return (
     <div className="scroll">
       <div className="review">
         <Headline {...assessReceipt(check)} />
-        <div className="review-badges">
-          {cards.map(([name, look, value, words]) => (
-            <div
-              key={name}
-              className="review-card"
-              data-look={look}
-              data-testid={`badge-${name}`}
-              data-value={value}
-            >
-              <h3>{name}</h3>
-              <strong>
-                <ToneIcon tone={look} size={17} /> {value.replace('-', ' ')}
-              </strong>
-              <p>{words}</p>
-            </div>
-          ))}
-        </div>
-        {check.unconfirmed && (
-          <ConfirmKey fingerprint={check.unconfirmed} onConfirm={onConfirmKey} />
-        )}
-        {containment?.violations.slice(0, 10).map((finding) => (
+        <Badges check={check} />
+        {check.unconfirmed && <ConfirmKey fingerprint={check.unconfirmed} onConfirm={onConfirm} />}
+        {check.findings?.containment?.violations.slice(0, 10).map((finding) => (
           <p key={JSON.stringify(finding.packets)}>
             <code>{flowText(finding)}</code> {FINDING_WORDS[finding.kind]}.
           </p>
@@ -114,15 +81,12 @@ function Findings({
   );
 }
 
-export function ReceiptReview({
-  subject: { path: file, label, back, record: recordInBatch },
-}: {
-  subject: Subject;
-}): ReactNode {
+export function ReceiptReview({ subject }: { subject: Subject }): ReactNode {
+  const { path: file, label, back } = subject;
   const [anchors, setAnchors] = useGivenKey(file);
-  const [record, setRecord] = useState(recordInBatch);
+  const [record, setRecord] = useState(subject.record);
   const { publicKey, keyConfirmed } = anchors ?? {};
-  const job = useJob<CheckedReceipt>(
+  const task = useTask<CheckedReceipt>(
     useCallback(
       async (signal) =>
         (async function* () {
@@ -134,7 +98,7 @@ export function ReceiptReview({
       [file, record, publicKey, keyConfirmed],
     ),
   );
-  const check = job.result;
+  const check = task.result;
   const toolbar = (
     <Toolbar title={baseName(label)}>
       <BackButton back={back} />
@@ -173,12 +137,9 @@ export function ReceiptReview({
   return (
     <ViewLayout id="review" toolbar={toolbar} inspector={inspector}>
       {check ? (
-        <Findings
-          check={check}
-          onConfirmKey={() => setAnchors({ ...anchors, keyConfirmed: true })}
-        />
+        <Findings check={check} onConfirm={() => setAnchors({ ...anchors, keyConfirmed: true })} />
       ) : (
-        <Pending job={job} title="Verifying…" />
+        <Pending task={task} title="Verifying…" />
       )}
     </ViewLayout>
   );

@@ -1,11 +1,11 @@
-import { ArrowLeft, RefreshCw } from 'lucide-react';
+import { ArrowLeft, FileDown, RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ReplayAnchors } from '../../core/analysis/replay/types.ts';
-import type { ReportPart } from '../../core/analysis/review/html-report.ts';
+import { htmlReport, type ReportPart } from '../../core/analysis/review/html-report.ts';
+import { download } from '../ui/download.ts';
 import { Button, baseName, IconButton, Toolbar } from '../ui/index.ts';
 import { useCommands } from '../window/commands.ts';
-import { copyKindOf } from '../window/temporary-copies.ts';
-import { ExportReport } from './ExportReport.tsx';
+import { copyKindOf, withoutCopyFolder } from '../window/temporary-copies.ts';
 
 const DROPPED =
   'A copy, as it was when dropped, and without any links. Use Open to verify the original.';
@@ -34,6 +34,21 @@ export function BackButton({ back }: Pick<Subject, 'back'>): ReactNode {
     back && (
       <IconButton icon={ArrowLeft} label="Back to the table" onClick={back} style={{ order: -1 }} />
     )
+  );
+}
+
+function ExportReport({ name, parts }: { name: string; parts?: ReportPart[] }): ReactNode {
+  const save = (): void => {
+    const named = (parts ?? []).map((part) => ({ ...part, name: withoutCopyFolder(part.name) }));
+    download(new Blob([htmlReport(named)], { type: 'text/html' }), `${baseName(name)}.report.html`);
+  };
+  useCommands([
+    { id: 'review.export', title: 'Export an HTML report', run: save, disabled: !parts },
+  ]);
+  return (
+    <Button icon={FileDown} disabled={!parts} onClick={save}>
+      Export report
+    </Button>
   );
 }
 

@@ -11,7 +11,7 @@ import { useNavigation } from '../window/navigation.ts';
 import { useRuns } from '../window/runs-store.ts';
 import { ViewLayout } from '../window/ViewLayout.tsx';
 import { AnchorPanel } from './AnchorPanel.tsx';
-import { BreakCard } from './BreakCard.tsx';
+import { RecordBreak } from './Breaks.tsx';
 import { AddressDialog, ChooseEvidence } from './ChooseEvidence.tsx';
 import { ConfirmOrigin } from './ConfirmOrigin.tsx';
 import { ContainmentCard } from './ContainmentCard.tsx';
@@ -25,7 +25,7 @@ import { ReplayLink, replayOf } from './replay-link.ts';
 import { ScoreCards } from './ScoreCard.tsx';
 import { Streams } from './Streams.tsx';
 import { Unlisted } from './Unlisted.tsx';
-import { useJob } from './use-job.ts';
+import { useTask } from './use-task.ts';
 import { Verdict } from './Verdict.tsx';
 import './review.css';
 import './opening.css';
@@ -43,7 +43,7 @@ function Findings({ review, onConfirm }: { review: Review; onConfirm(): void }):
         {problems
           .filter(({ kind }) => kind !== 'unlisted-file')
           .map((problem) => (
-            <BreakCard key={problem.kind + problem.key} problem={problem} review={review} />
+            <RecordBreak key={problem.kind + problem.key} problem={problem} review={review} />
           ))}
         <ScoreCards review={review} />
         <ContainmentCard report={review.report} />
@@ -74,14 +74,14 @@ function RecordReview({ subject }: { subject: Subject }): ReactNode {
     setExpectSeals(sealsFromText(text, location));
   });
   const leaseId = useRuns().find(({ evidence }) => evidence === location)?.id;
-  const job = useJob<Review>(
+  const task = useTask<Review>(
     useCallback(
       (signal) =>
         api.records.review({ location, expectSeals, digestsConfirmed, leaseId }, { signal }),
       [location, expectSeals, digestsConfirmed, leaseId],
     ),
   );
-  const review = job.result;
+  const review = task.result;
   const replay = replayOf(subject, anchors);
   useCommands([
     { id: 'review.replay', title: 'Open in Replay', run: () => replay(), disabled: !review },
@@ -89,7 +89,7 @@ function RecordReview({ subject }: { subject: Subject }): ReactNode {
   const toolbar = (
     <ReviewToolbar
       subject={subject}
-      again={job.again}
+      again={task.again}
       parts={review && [{ name: subject.label, verdict: review.report }]}
     >
       <Button icon={History} variant="primary" disabled={!review} onClick={() => replay()}>
@@ -111,7 +111,7 @@ function RecordReview({ subject }: { subject: Subject }): ReactNode {
           />
         </ReplayLink>
       ) : (
-        <Pending job={job} title="Verifying…" />
+        <Pending task={task} title="Verifying…" />
       )}
     </ViewLayout>
   );

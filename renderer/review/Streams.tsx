@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Review } from '../../core/analysis/review/details.ts';
 import type { Lane } from '../../core/analysis/review/outline.ts';
 import { formatBytes, formatDuration } from '../../core/base/quantities.ts';
-import { formatDateTime } from '../ui/index.ts';
+import { formatDateTime, Table } from '../ui/index.ts';
 
 const STATES = ['chunk', 'unverified', 'gap'] as const;
 const SHOWN = 200;
@@ -68,28 +68,18 @@ export function Streams({ review }: { review: Review }): ReactNode {
         ))}
       </div>
       {gaps.length > 0 && (
-        <table className="table">
-          <thead>
-            <tr>
-              <th>Gap</th>
-              <th>Cause</th>
-              <th>At</th>
-              <th>Dropped</th>
+        <Table columns={['Gap', 'Cause', 'At', 'Dropped']}>
+          {gaps.slice(0, SHOWN).map(({ writer, stream, seq, cause, wall_start, dropped }) => (
+            <tr key={`${writer}/${stream}#${seq}`}>
+              <td className="mono">
+                {stream}#{seq}
+              </td>
+              <td>{cause}</td>
+              <td>+{formatDuration(wall_start - start)}</td>
+              <td>{dropped || 'unknown'}</td>
             </tr>
-          </thead>
-          <tbody>
-            {gaps.slice(0, SHOWN).map(({ writer, stream, seq, cause, wall_start, dropped }) => (
-              <tr key={`${writer}/${stream}#${seq}`}>
-                <td className="mono">
-                  {stream}#{seq}
-                </td>
-                <td>{cause}</td>
-                <td>+{formatDuration(wall_start - start)}</td>
-                <td>{dropped || 'unknown'}</td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
+          ))}
+        </Table>
       )}
       {Math.max(lanes.length, gaps.length) > SHOWN && (
         <p className="faint">

@@ -1,6 +1,6 @@
 import { History } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { useCallback } from 'react';
+import { type ReactNode, useCallback } from 'react';
+import type { GivenKey } from '../../core/analysis/review/anchor-origin.ts';
 import type { VaultReview as Review } from '../../core/analysis/review/details.ts';
 import { formatCount } from '../../core/base/quantities.ts';
 import type { VaultReport } from '../../core/verify/report.ts';
@@ -9,6 +9,7 @@ import { api } from '../api/client.ts';
 import { Button, Facts, formatDateTime, Section } from '../ui/index.ts';
 import { useCommands } from '../window/commands.ts';
 import { ViewLayout } from '../window/ViewLayout.tsx';
+import { VaultBreaks } from './Breaks.tsx';
 import { ConfirmKey } from './ConfirmKey.tsx';
 import { ConfirmOrigin } from './ConfirmOrigin.tsx';
 import { ContainmentCard } from './ContainmentCard.tsx';
@@ -17,14 +18,12 @@ import { lastingName } from './given-anchors.ts';
 import { JournalTable } from './JournalTable.tsx';
 import { KeyPanel, useGivenKey } from './KeyPanel.tsx';
 import { Pending } from './Pending.tsx';
-import type { Subject } from './ReviewToolbar.tsx';
-import { ReviewToolbar } from './ReviewToolbar.tsx';
+import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
 import { ReplayLink, replayOf } from './replay-link.ts';
 import { ListSection, ScopeSections } from './ScopeSections.tsx';
 import { ScoreCards } from './ScoreCard.tsx';
 import { Unlisted } from './Unlisted.tsx';
-import { useJob } from './use-job.ts';
-import { VaultBreaks } from './VaultBreaks.tsx';
+import { useTask } from './use-task.ts';
 import { Verdict } from './Verdict.tsx';
 
 const ADVICE = {
@@ -48,11 +47,10 @@ function explain(report: VaultReport, isGiven: boolean): string {
 interface FindingsProps {
   review: Review;
   folder: string;
-  onConfirmKey(): void;
-  onConfirmHead(): void;
+  onConfirm(confirmed: GivenKey): void;
 }
 
-function Findings({ review, folder, onConfirmKey, onConfirmHead }: FindingsProps): ReactNode {
+function Findings({ review, folder, onConfirm }: FindingsProps): ReactNode {
   const { report, rows, omittedRows, recordRows } = review;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
@@ -60,13 +58,16 @@ function Findings({ review, folder, onConfirmKey, onConfirmHead }: FindingsProps
       <div className="review review-vault">
         <Verdict report={report} />
         {report.signer?.source === 'unconfirmed' && (
-          <ConfirmKey fingerprint={report.signer.fingerprint} onConfirm={onConfirmKey} />
+          <ConfirmKey
+            fingerprint={report.signer.fingerprint}
+            onConfirm={() => onConfirm({ keyConfirmed: true })}
+          />
         )}
         {report.head_unconfirmed && (
           <ConfirmOrigin
             anchor="hash"
             evidence="an entry of this journal"
-            onConfirm={onConfirmHead}
+            onConfirm={() => onConfirm({ digestsConfirmed: true })}
           />
         )}
         <VaultBreaks review={review} />
@@ -147,20 +148,20 @@ export function VaultReview({
 }): ReactNode {
   const { path: folder, root: opened } = subject;
   const [anchors, setAnchors] = useGivenKey(lastingName(subject));
-  const job = useJob<Review>(
+  const task = useTask<Review>(
     useCallback(
       (signal) => api.review.vault({ folder, opened, format, ...anchors }, { signal }),
       [folder, opened, format, anchors],
     ),
   );
-  const review = job.result;
+  const review = task.result;
   const replay = replayOf(subject);
   const disabled = !review?.report.record;
   useCommands([{ id: 'review.replay', title: 'Open in Replay', run: () => replay(), disabled }]);
   const toolbar = (
     <ReviewToolbar
       subject={subject}
-      again={job.again}
+      again={task.again}
       parts={review && [{ name: subject.label, verdict: review.report, rows: review.rows }]}
     >
       {review?.report.record && (
@@ -189,12 +190,11 @@ export function VaultReview({
           <Findings
             review={review}
             folder={folder}
-            onConfirmKey={() => setAnchors({ ...anchors, keyConfirmed: true })}
-            onConfirmHead={() => setAnchors({ ...anchors, digestsConfirmed: true })}
+            onConfirm={(confirmed) => setAnchors({ ...anchors, ...confirmed })}
           />
         </ReplayLink>
       ) : (
-        <Pending job={job} title="Verifying…" />
+        <Pending task={task} title="Verifying…" />
       )}
     </ViewLayout>
   );

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Verdict as Report } from '../../core/verify/report.ts';
 import { type Assessment, assess, badgeCards } from '../../core/verify/words/assess.ts';
-import { ToneIcon } from '../ui/index.ts';
+import { type Tone, ToneIcon } from '../ui/index.ts';
 
 export function Headline({
   standing,
@@ -18,28 +18,44 @@ export function Headline({
   );
 }
 
+interface BadgeCardProps {
+  name: string;
+  value: string;
+  label?: string;
+  tone: Tone;
+  children: ReactNode;
+}
+
+export function BadgeCard({
+  name,
+  value,
+  label = value,
+  tone,
+  children,
+}: BadgeCardProps): ReactNode {
+  return (
+    <div className="review-card" data-look={tone} data-testid={`badge-${name}`} data-value={value}>
+      <h3>{name}</h3>
+      <strong>
+        <ToneIcon tone={tone} size={17} /> {label}
+      </strong>
+      {children}
+    </div>
+  );
+}
+
 export function Verdict({ report }: { report: Report }): ReactNode {
   return (
     <>
       <Headline {...assess(report)} />
       <div className="review-badges">
         {badgeCards(report).map(({ name, value, standing: tone, shows, doesNotShow }) => (
-          <div
-            key={name}
-            className="review-card"
-            data-look={tone}
-            data-testid={`badge-${name}`}
-            data-value={value}
-          >
-            <h3>{name}</h3>
-            <strong>
-              <ToneIcon tone={tone} size={17} /> {value}
-            </strong>
+          <BadgeCard key={name} name={name} value={value} tone={tone}>
             <p>{shows}</p>
             <p className="faint">
               <b>Does not show:</b> {doesNotShow}
             </p>
-          </div>
+          </BadgeCard>
         ))}
       </div>
     </>

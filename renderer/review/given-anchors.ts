@@ -1,5 +1,3 @@
-/** What the reviewer gave to check evidence against. Review and Replay both hold it to these. */
-import { useMemo } from 'react';
 import type { ReplayAnchors } from '../../core/analysis/replay/types.ts';
 import { useViewState, writeViewState } from '../window/view-state.ts';
 import type { Subject } from './ReviewToolbar.tsx';
@@ -15,7 +13,5 @@ export function giveAnchors(location: string, anchors: ReplayAnchors | undefined
 
 /** The same object for as long as they are the same, so that nothing is verified again in vain. */
 export function useGivenAnchors(location: string | undefined): ReplayAnchors | undefined {
-  const [anchors] = useViewState<ReplayAnchors | undefined>(keyOf(location), undefined);
-  const text = JSON.stringify(anchors);
-  return useMemo(() => text && JSON.parse(text), [text]);
+  return useViewState<ReplayAnchors | undefined>(keyOf(location), undefined)[0];
 }

@@ -4,7 +4,7 @@ import { Group, Panel, Separator } from 'react-resizable-panels';
 import { api } from '../api/client.ts';
 import type { AttachedTerminal } from '../terminal/attach-terminal.ts';
 import { LiveTerminal } from '../terminal/LiveTerminal.tsx';
-import { IconButton, Menu, type MenuItem, Tabs, toastFailure } from '../ui/index.ts';
+import { IconButton, MenuButton, type MenuItem, Tabs, toastFailure } from '../ui/index.ts';
 import { useCommands } from '../window/commands.ts';
 import {
   keepWidths,
@@ -72,14 +72,10 @@ export function BottomDock({ id, state }: { id: string; state: RunState }): Reac
       {front && (
         <>
           <TerminalSearch terminal={frontTerminal} />
-          <Menu items={guestItems(front.session)}>
-            <IconButton icon={Columns2} label="Split terminal" />
-          </Menu>
+          <MenuButton icon={Columns2} label="Split terminal" items={guestItems(front.session)} />
         </>
       )}
-      <Menu items={guestItems()}>
-        <IconButton icon={Plus} label="New terminal" />
-      </Menu>
+      <MenuButton icon={Plus} label="New terminal" items={guestItems()} />
       {front && <IconButton icon={X} label="Close terminal" onClick={close} />}
     </>
   );
@@ -92,23 +88,11 @@ export function BottomDock({ id, state }: { id: string; state: RunState }): Reac
         onChange={(tab) => showTab(tab, false)}
         onPress={(tab) => showTab(tab, true)}
         tabs={[
-          {
-            id: LOGS,
-            label: (
-              <>
-                <ScrollText size={13} aria-hidden />
-                Logs
-              </>
-            ),
-          },
+          { id: LOGS, icon: ScrollText, label: 'Logs' },
           ...[...tabs].map(([tab, sessions]) => ({
             id: tab,
-            label: (
-              <>
-                <SquareTerminal size={13} aria-hidden />
-                {sessions.join(' | ')}
-              </>
-            ),
+            icon: SquareTerminal,
+            label: sessions.join(' | '),
           })),
         ]}
         actions={actions}

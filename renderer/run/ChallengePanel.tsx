@@ -3,10 +3,10 @@ import { formatCount, formatElapsed } from '../../core/base/quantities.ts';
 import type { BoardGoal, Scoreboard } from '../../core/format/streams/challenge.ts';
 import { MAX_CANDIDATES, type SubmissionReply } from '../../core/format/streams/submissions.ts';
 import { api } from '../api/client.ts';
-import type { Look } from '../score/looks.ts';
+
 import { authorsPrompt } from '../score/prompt.ts';
 import { GoalHead, ScoredGoals, ScoreHead, ScoreMeter } from '../score/Score.tsx';
-import { Button, TextField, toastFailure } from '../ui/index.ts';
+import { Button, type Look, TextField, toastFailure } from '../ui/index.ts';
 import { readKept, useKept } from '../window/kept.ts';
 import { useNow } from './use-now.ts';
 

@@ -50,26 +50,16 @@ export function Logs({ logs, name, onName }: LogsProps): ReactNode {
   return (
     <>
       <div className="run-log-filters">
-        <SearchField
-          label="Search logs"
-          value={query}
-          onChange={(event) => setQuery(event.target.value)}
-        />
+        <SearchField label="Search logs" value={query} onValue={setQuery} />
         <Select
           aria-label="Guest or image"
+          choices={[...names]}
           value={name ?? ''}
-          onChange={(event) => onName(event.target.value || undefined)}
+          onValue={(value) => onName(value || undefined)}
         >
           <option value="">Every guest and image</option>
-          {[...names].map((option) => (
-            <option key={option}>{option}</option>
-          ))}
         </Select>
-        <Select
-          aria-label="Source"
-          value={source}
-          onChange={(event) => setSource(event.target.value)}
-        >
+        <Select aria-label="Source" value={source} onValue={setSource}>
           <option value="">Every source</option>
           <option value="recipe">Recipes</option>
           <option value="console">Consoles</option>

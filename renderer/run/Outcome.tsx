@@ -14,7 +14,7 @@ import { formatBytes, formatCount } from '../../core/base/quantities.ts';
 import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { assess } from '../../core/verify/words/assess.ts';
 import { api, bridge } from '../api/client.ts';
-import { useJob } from '../review/use-job.ts';
+import { useTask } from '../review/use-task.ts';
 import {
   Button,
   baseName,
@@ -128,18 +128,18 @@ function RecordBanner({ run, state, location }: OutcomeProps & { location: strin
       : 'The record was not sealed';
   const isSealed = binding && run.status !== 'reaped';
   const leaseId = run.id;
-  const job = useJob<Review>(
+  const task = useTask<Review>(
     useCallback(
       (signal) => api.records.review({ location, leaseId }, { signal }),
       [location, leaseId],
     ),
   );
-  const verdict = job.result && assess(job.result.report);
+  const verdict = task.result && assess(task.result.report);
   const caveat =
-    verdict?.standing === 'ok' ? undefined : (verdict?.sentence ?? job.failure?.message);
+    verdict?.standing === 'ok' ? undefined : (verdict?.sentence ?? task.failure?.message);
   return (
     <Banner
-      tone={verdict?.standing ?? (job.failure ? 'warn' : 'neutral')}
+      tone={verdict?.standing ?? (task.failure ? 'warn' : 'neutral')}
       note={caveat}
       title={
         isSealed

@@ -42,13 +42,11 @@ export function PlayDialog({ path, challenges, suggested, onClose }: PlayDialogP
       description="The range boots with fresh secrets, and terminals open only on the foothold."
       width={560}
       onClose={onClose}
+      hasCancel
       footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" form={form} variant="primary" icon={Flag}>
-            Start
-          </Button>
-        </>
+        <Button type="submit" form={form} variant="primary" icon={Flag}>
+          Start
+        </Button>
       }
     >
       <form id={form} className="play" onSubmit={play}>
@@ -68,7 +66,7 @@ export function PlayDialog({ path, challenges, suggested, onClose }: PlayDialogP
           ))}
         </div>
         <Field label="Time limit" hint="When time runs out, the run is scored as it stands.">
-          <Select value={minutes} onChange={(event) => setMinutes(Number(event.target.value))}>
+          <Select value={minutes} onValue={(value) => setMinutes(Number(value))}>
             <option value={0}>None</option>
             {LIMITS_IN_MINUTES.map((limit) => (
               <option key={limit} value={limit}>

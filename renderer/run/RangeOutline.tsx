@@ -33,15 +33,12 @@ export async function restartGuest(id: string, guest: string): Promise<void> {
     .then(() => toast(`${guest} has restarted.`), toastFailure);
 }
 
-function GuestDetails({
-  id,
-  state,
-  guest,
-}: {
+interface RunProps {
   id: string;
   state: RunState;
-  guest: PlanGuest;
-}): ReactNode {
+}
+
+function GuestDetails({ id, state, guest }: RunProps & { guest: PlanGuest }): ReactNode {
   const { name, image, resources, interfaces } = guest;
   return (
     <div className="run-guest">
@@ -98,9 +95,7 @@ function Sparkline({ recent, now }: Pick<SegmentTraffic, 'recent'> & { now: numb
   );
 }
 
-interface RangeOutlineProps {
-  id: string;
-  state: RunState;
+interface RangeOutlineProps extends RunProps {
   selected?: string;
   onSelect(name: string): void;
 }

@@ -1,12 +1,12 @@
 import { Play } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { useEffect, useMemo, useState } from 'react';
+
+import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { flushSync } from 'react-dom';
-import type { RunSummary } from '../../core/format/run/state.ts';
-import { hasEnded } from '../../core/format/run/state.ts';
+
+import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import type { Plan } from '../../core/model/plan/types.ts';
 import { Topology } from '../topology/Topology.tsx';
-import { Button, EmptyState, Spinner, Tabs } from '../ui/index.ts';
+import { Button, EmptyState, Loading, Tabs } from '../ui/index.ts';
 import { useCommands } from '../window/commands.ts';
 import { showReplay, showRun, showView, useNavigation } from '../window/navigation.ts';
 import { useRuns } from '../window/runs-store.ts';
@@ -224,9 +224,7 @@ export default function RunView(): ReactNode {
         </div>
       }
     >
-      <div className="empty-state">
-        <Spinner size={18} />
-      </div>
+      <Loading />
     </ViewLayout>
   );
 }

@@ -1,12 +1,7 @@
 import type { GuestState } from '../../core/format/run/events.ts';
 import type { RunStatus, RunSummary } from '../../core/format/run/state.ts';
-import type { Tone } from '../ui/index.ts';
+import type { Look } from '../ui/index.ts';
 import type { Phase, Span } from './fold.ts';
-
-export interface Look {
-  tone: Tone;
-  label: string;
-}
 
 const statusLooks: Record<RunStatus, Look> = {
   preparing: { tone: 'busy', label: 'Preparing' },

@@ -3,7 +3,6 @@ import { create } from 'zustand';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
-import { toastFailure } from '../ui/index.ts';
 import { emptyRun, foldRun, type RunState } from './fold.ts';
 
 // Often enough to look live, seldom enough that a flood of output cannot starve the window.
@@ -34,7 +33,6 @@ function followRun(id: string): () => void {
         first ? 0 : REDRAW_MS,
       );
     },
-    failed: toastFailure,
   });
   return () => {
     stop();

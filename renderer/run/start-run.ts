@@ -1,7 +1,7 @@
 import { failureOf } from '../../core/base/remote-failure.ts';
 import type { RunSummary } from '../../core/format/run/state.ts';
 import { api } from '../api/client.ts';
-import { confirm, toastFailure } from '../ui/index.ts';
+import { confirmTrust, toastFailure } from '../ui/index.ts';
 import { showRun } from '../window/navigation.ts';
 import { saveBeforeRun } from '../window/unsaved.ts';
 
@@ -18,13 +18,9 @@ async function startTrusted(request: Request): Promise<{ id: string } | undefine
   try {
     return await api.runs.start(request);
   } catch (error) {
-    const { code, message, hint } = failureOf(error);
-    if (code !== 'folder-not-trusted') throw error;
-    const trust = await confirm({
-      title: 'Trust this folder?',
-      message: `${message} ${hint}`,
-      confirmLabel: 'Trust and continue',
-    });
+    const failure = failureOf(error);
+    if (failure.code !== 'folder-not-trusted') throw error;
+    const trust = await confirmTrust(failure);
     return trust ? api.runs.start({ ...request, trust }) : undefined;
   }
 }

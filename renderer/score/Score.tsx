@@ -4,8 +4,8 @@ import type { ReactNode } from 'react';
 import { formatScore } from '../../core/analysis/review/outcome-words.ts';
 import { formatCount, formatElapsed } from '../../core/base/quantities.ts';
 import type { GoalSummary, ScoreResult } from '../../core/format/streams/challenge.ts';
-import { Badge, ToneIcon } from '../ui/index.ts';
-import { asClaimed, corroborationLook, type Look, resultLook, VALIDITY_LOOKS } from './looks.ts';
+import { Badge, type Look, ToneIcon } from '../ui/index.ts';
+import { asClaimed, corroborationLook, resultLook, VALIDITY_LOOKS } from './looks.ts';
 import './score.css';
 
 export interface MeterPart {

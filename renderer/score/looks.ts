@@ -1,11 +1,6 @@
 import { formatScore } from '../../core/analysis/review/outcome-words.ts';
 import type { GoalResult, ScoreResult, Validity } from '../../core/format/streams/challenge.ts';
-import type { Tone } from '../ui/index.ts';
-
-export interface Look {
-  tone: Tone;
-  label: string;
-}
+import type { Look, Tone } from '../ui/index.ts';
 
 export const VALIDITY_LOOKS: Record<Validity, { tone: Tone; meaning: string }> = {
   valid: { tone: 'ok', meaning: 'The evidence decided every goal.' },

@@ -28,7 +28,7 @@ import { nodeAt } from './layout.ts';
 import { type Link, linksOf } from './links.ts';
 import { CROWD, type Decorations, type DiagramNode, nodeRecycler, nodesOf } from './nodes.ts';
 import { ShapeNode } from './ShapeNode.tsx';
-import { type FittedView, type Fitting, MIN_ZOOM, useFittedView } from './use-fitted-view.ts';
+import { type FitOptions, type FittedView, MIN_ZOOM, useFittedView } from './use-fitted-view.ts';
 import './shapes.css';
 import './diagram.css';
 
@@ -38,7 +38,7 @@ const READABLE_ZOOM = 0.36;
 const READ_ONLY_NODES: NodeTypes = { shape: ShapeNode };
 const NO_ATTRIBUTION = { hideAttribution: true };
 
-interface DiagramProps extends Decorations, Fitting {
+interface DiagramProps extends Decorations, FitOptions {
   label: string;
   arrows: readonly Arrow[];
   onSelect(names: string[]): void;

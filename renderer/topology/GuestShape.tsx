@@ -16,7 +16,7 @@ import {
   TriangleAlert,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Size } from './geometry.ts';
+import type { Point, Size } from './geometry.ts';
 import {
   CARD,
   DETAIL_CHARACTER,
@@ -123,18 +123,20 @@ function plainSummary(guest: PictureGuest, room: number): string {
   return summarize(guest.services, room) || shorten(guest.image, room);
 }
 
+interface MarkLineProps extends Point {
+  mark: Mark;
+  icon?: LucideIcon;
+  /** Where its text must end. */
+  end: number;
+}
+
 function MarkLine({
   mark,
+  icon: Icon = MARK_ICONS[mark.tone],
   x,
   y,
   end,
-}: {
-  mark: Mark;
-  x: number;
-  y: number;
-  end: number;
-}): ReactNode {
-  const Icon = MARK_ICONS[mark.tone];
+}: MarkLineProps): ReactNode {
   return (
     <g className="shape-toned" data-tone={mark.tone}>
       <Icon x={x} y={y - 10} size={12} aria-hidden />
@@ -147,14 +149,8 @@ function MarkLine({
 
 /** Stands where a guest's own address would. */
 function SharedNetwork({ owner, width }: { owner: string; width: number }): ReactNode {
-  return (
-    <g className="shape-toned" data-tone="info">
-      <Link2 x={45} y={26} size={12} aria-hidden />
-      <text x={61} y={36}>
-        shares {shorten(owner, roomFor(width - 69) - 7)}
-      </text>
-    </g>
-  );
+  const text = `shares ${shorten(owner, roomFor(width - 69) - 7)}`;
+  return <MarkLine mark={{ tone: 'info', text }} icon={Link2} x={45} y={36} end={width - 8} />;
 }
 
 /** The last line: a view's mark or else the services, and the seeded weaknesses and data. */
@@ -195,13 +191,7 @@ function Footer(props: { guest: PictureGuest; mark?: Mark; width: number; y: num
   );
 }
 
-function Row(props: {
-  left: string;
-  right: string;
-  x: number;
-  y: number;
-  width: number;
-}): ReactNode {
+function Row(props: Point & { left: string; right: string; width: number }): ReactNode {
   const { left, right, x, y, width } = props;
   return (
     <>
@@ -260,12 +250,13 @@ function LinkedBody({ guest, mark }: { guest: PictureGuest; mark?: Mark }): Reac
   );
 }
 
-export function GuestShape(props: {
+export interface GuestShapeProps {
   guest: PictureGuest;
   isMember: boolean;
   mark?: Mark;
-}): ReactNode {
-  const { guest, isMember, mark } = props;
+}
+
+export function GuestShape({ guest, isMember, mark }: GuestShapeProps): ReactNode {
   return (
     <g className="shape-guest" data-kind={kindOf(guest)} data-mark={mark?.tone}>
       <title>

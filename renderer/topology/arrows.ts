@@ -119,7 +119,7 @@ function obstaclesFor(layout: Layout, flow: Flow): Box[] {
   );
 }
 
-interface Crowd {
+interface Occupied {
   links: Box[];
   labels: Box[];
   points: Point[];
@@ -130,13 +130,13 @@ function routeFlow(
   flow: Flow,
   from: Box,
   to: Box,
-  crowd: Crowd,
+  occupied: Occupied,
 ): Arrow | undefined {
   const area = boundsOf([from, to]);
   const near = (box: Box): boolean => overlaps(box, area, 320);
-  const obstacles = [...obstaclesFor(layout, flow).filter(near), ...crowd.labels];
-  const links = crowd.links.filter(near);
-  const labelObstacles = [...layout.blocks.filter(near), ...links, ...crowd.labels];
+  const obstacles = [...obstaclesFor(layout, flow).filter(near), ...occupied.labels];
+  const links = occupied.links.filter(near);
+  const labelObstacles = [...layout.blocks.filter(near), ...links, ...occupied.labels];
   const width = Math.ceil(flow.label.length * DETAIL_CHARACTER) + 30;
   let best: { cost: number; curve: Curve; points: Point[]; labelBox?: Box } | undefined;
   function* curves(): Generator<Curve> {
@@ -154,7 +154,7 @@ function routeFlow(
       const margin = step < 3 || step > SAMPLES - 3 ? 0 : 8;
       if (obstacles.some((box) => contains(box, point, margin))) cost += 400;
       if (links.some((box) => contains(box, point, 10))) cost += 30;
-      if (crowd.points.some(({ x, y }) => Math.abs(x - point.x) + Math.abs(y - point.y) < 16))
+      if (occupied.points.some(({ x, y }) => Math.abs(x - point.x) + Math.abs(y - point.y) < 16))
         cost += 50;
       points.push(point);
     }
@@ -164,7 +164,7 @@ function routeFlow(
       .find(
         (box) =>
           !labelObstacles.some((other) => overlaps(box, other, 5)) &&
-          !crowd.points.some((point) => contains(box, point, 3)),
+          !occupied.points.some((point) => contains(box, point, 3)),
       );
     if (!labelBox) cost += 600;
     if (!best || cost < best.cost) best = { cost, curve, points, labelBox };
@@ -172,8 +172,8 @@ function routeFlow(
   if (!best) return undefined;
   const { curve, points, labelBox } = best;
   const [start, first, second, end] = curve;
-  crowd.points.push(...points);
-  if (labelBox) crowd.labels.push(labelBox);
+  occupied.points.push(...points);
+  if (labelBox) occupied.labels.push(labelBox);
   const angle = (Math.atan2(end.y - second.y, end.x - second.x) * 180) / Math.PI;
   return {
     ...flow,
@@ -196,11 +196,11 @@ export function routeArrows(layout: Layout, flows: readonly Flow[]): Arrow[] {
   const signature = JSON.stringify([flows, boxes]);
   if (lastRouted?.signature === signature) return lastRouted.arrows;
   const links = linksOf(layout).flatMap(({ stretches }) => stretches);
-  const crowd: Crowd = { links, labels: [], points: [] };
+  const occupied: Occupied = { links, labels: [], points: [] };
   const arrows = flows.flatMap((flow) => {
     const from = placedNode(layout, flow.from);
     const to = placedNode(layout, flow.to);
-    return (from && to && routeFlow(layout, flow, from, to, crowd)) || [];
+    return (from && to && routeFlow(layout, flow, from, to, occupied)) || [];
   });
   lastRouted = { signature, arrows };
   return arrows;

@@ -74,7 +74,7 @@ function arrange(branch: Branch): void {
 /** Lays blocks out as trees by their distance from the first, so that an attack reads downwards. */
 export function placeInLayers(blocks: readonly Block[]): void {
   const branches = new Map<Block, Branch>();
-  const sprout = (block: Block): Branch => {
+  const addBranch = (block: Block): Branch => {
     const branch = { x: 0, y: 0, width: 0, height: 0, stem: 0, block, children: [] };
     branches.set(block, branch);
     return branch;
@@ -82,10 +82,10 @@ export function placeInLayers(blocks: readonly Block[]): void {
   const islands: Branch[] = [];
   for (const root of blocks) {
     if (branches.has(root)) continue;
-    const island = [sprout(root)];
+    const island = [addBranch(root)];
     islands.push(...island);
     for (const { block, children } of island) {
-      for (const next of block.neighbours) if (!branches.has(next)) children.push(sprout(next));
+      for (const next of block.neighbours) if (!branches.has(next)) children.push(addBranch(next));
       island.push(...children);
     }
     for (const branch of island.reverse()) arrange(branch);

@@ -1,5 +1,6 @@
+import type { Rule } from '../../core/model/edit/rule-operations.ts';
 import { clamp, type Size } from './geometry.ts';
-import { type PictureGuest, type PictureRule, type PictureSegment, summarize } from './picture.ts';
+import { type PictureGuest, type PictureSegment, summarize } from './picture.ts';
 
 // All text on the canvas is monospaced, so sizes are known without measuring, here and in exports.
 export const NAME_CHARACTER = 13 * 0.6;
@@ -21,11 +22,11 @@ function fitRows<T>(items: T[], most: number): { shown: T[]; more: number } {
   return { shown, more: items.length - shown.length };
 }
 
-export function ruleEnds({ from, to }: PictureRule): string {
+export function ruleEnds({ from, to }: Rule): string {
   return `${from} → ${to}`;
 }
 
-export function ruleServices({ services }: PictureRule): string {
+export function ruleServices({ services }: Rule): string {
   return summarize(services, 13) || 'nothing';
 }
 
@@ -36,7 +37,7 @@ export function segmentDetail({ cidr, mode, serves }: PictureSegment): string {
 /** The rows of a guest that stands between segments: its interfaces, then a router's rules. */
 export function linkedCardOf(guest: PictureGuest): Size & {
   interfaces: { shown: PictureGuest['interfaces']; more: number };
-  rules: { shown: PictureRule[]; more: number };
+  rules: { shown: Rule[]; more: number };
   /** Where the interfaces end. */
   divider: number;
 } {

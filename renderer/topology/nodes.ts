@@ -1,7 +1,8 @@
 import type { Node } from '@xyflow/react';
+import type { GuestShapeProps } from './GuestShape.tsx';
 import type { Point } from './geometry.ts';
 import type { Layout, PlacedGuest, PlacedSegment } from './layout.ts';
-import type { Mark, PictureGuest } from './picture.ts';
+import type { Mark } from './picture.ts';
 import type { SegmentShapeProps, Tile } from './SegmentShape.tsx';
 
 export interface Problems {
@@ -17,12 +18,10 @@ export interface Decorations {
   traffic?: ReadonlyMap<string, number>;
 }
 
-export type NodeContent = { problems?: Problems } & (
-  | { shape: SegmentShapeProps }
-  | { shape: { guest: PictureGuest; isMember: boolean; mark?: Mark } }
-);
-
-export type DiagramNode = Node<NodeContent, 'shape'>;
+export type DiagramNode = Node<
+  { shape: SegmentShapeProps | GuestShapeProps; problems?: Problems },
+  'shape'
+>;
 
 /** More guests than this are drawn as tiles wherever their cards could not be read. */
 export const CROWD = 60;

@@ -1,5 +1,7 @@
 import { formatService } from '../../core/base/service.ts';
+import type { Rule } from '../../core/model/edit/rule-operations.ts';
 import type { Plan, PlanGuest } from '../../core/model/plan/types.ts';
+import type { Tone } from '../ui/Badge.tsx';
 
 /** What is drawn of a range. Unlike a plan, it can describe one that is not finished yet. */
 export interface Picture {
@@ -13,13 +15,6 @@ export interface PictureSegment {
   mode: string;
   /** Such as `DHCP`. */
   serves: string[];
-}
-
-export interface PictureRule {
-  from: string;
-  to: string;
-  action: 'allow' | 'deny';
-  services: string[];
 }
 
 export interface PictureGoal {
@@ -43,13 +38,13 @@ export interface PictureGuest {
   /** The ids of its vulnerabilities and misconfigurations. */
   weaknesses: string[];
   holdsSensitiveData: boolean;
-  rules: PictureRule[];
+  rules: Rule[];
   goals: PictureGoal[];
 }
 
 /** What a view has to say about one guest, shown on its card. */
 export interface Mark {
-  tone: 'ok' | 'warn' | 'danger' | 'busy' | 'info' | 'neutral';
+  tone: Tone;
   text: string;
 }
 

@@ -21,7 +21,7 @@ function arrangementOf({ blocks }: Layout): string {
   return blocks.map(({ x, y, width }) => [x, y, width]).join();
 }
 
-export interface Fitting {
+export interface FitOptions {
   layout: Layout;
   /** Pixels left clear above and below, for tools that lie over the picture. */
   headroom?: number;
@@ -38,7 +38,7 @@ export interface FittedView {
 /** Keeps the whole picture in view as it and the pane change, until the user looks elsewhere. */
 export function useFittedView(
   bounds: Box,
-  { layout, headroom = 12, isPinned }: Fitting,
+  { layout, headroom = 12, isPinned }: FitOptions,
 ): FittedView {
   const flow = useReactFlow();
   const width = useViewportStore((view) => view.width);

@@ -10,6 +10,12 @@ import type { ComponentProps, ReactNode } from 'react';
 
 export type Tone = 'ok' | 'warn' | 'danger' | 'info' | 'busy' | 'neutral';
 
+/** How a state is shown. */
+export interface Look {
+  tone: Tone;
+  label: string;
+}
+
 const icons = {
   ok: CircleCheck,
   warn: TriangleAlert,
@@ -31,13 +37,13 @@ export function Spinner({ size }: { size?: number }): ReactNode {
 
 export function Badge({
   tone = 'neutral',
-  icon = <ToneIcon tone={tone} size={12} />,
+
   children,
   ...rest
-}: ComponentProps<'span'> & { tone?: Tone; icon?: ReactNode }): ReactNode {
+}: ComponentProps<'span'> & { tone?: Tone }): ReactNode {
   return (
     <span {...rest} className="badge" data-tone={tone}>
-      {icon}
+      <ToneIcon tone={tone} size={12} />
       {children}
     </span>
   );

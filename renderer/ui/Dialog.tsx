@@ -1,28 +1,30 @@
 import { Dialog as Radix } from 'radix-ui';
 import { type ReactNode, useMemo } from 'react';
 import { create } from 'zustand';
+import type { Failure } from '../../core/base/errors.ts';
 import { Button } from './Button.tsx';
 
 interface DialogProps {
-  open?: boolean;
   title: string;
   description?: ReactNode;
   onClose(): void;
   /** The buttons, the main one last. */
   footer?: ReactNode;
+  /** Puts Cancel before them. */
+  hasCancel?: boolean;
   width?: number;
   children?: ReactNode;
 }
 
 export function Dialog(props: DialogProps): ReactNode {
-  const { open = true, title, description, onClose, footer, width = 460, children } = props;
-  const opener = useMemo(() => open && document.activeElement, [open]);
+  const { title, description, onClose, footer, hasCancel, width = 460, children } = props;
+  const opener = useMemo(() => document.activeElement, []);
   // Radix gives the focus back only to a trigger of its own.
   const giveFocusBack = (): void => {
     if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus();
   };
   return (
-    <Radix.Root open={open} onOpenChange={onClose}>
+    <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
         <Radix.Overlay className="scrim" />
         <Radix.Content
@@ -38,7 +40,12 @@ export function Dialog(props: DialogProps): ReactNode {
             </Radix.Description>
           )}
           {children}
-          {footer && <div className="dialog-footer">{footer}</div>}
+          {footer && (
+            <div className="dialog-footer">
+              {hasCancel && <Button onClick={onClose}>Cancel</Button>}
+              {footer}
+            </div>
+          )}
         </Radix.Content>
       </Radix.Portal>
     </Radix.Root>
@@ -66,22 +73,29 @@ export function confirm(question: Question): Promise<boolean> {
   });
 }
 
+/** Asks after a `folder-not-trusted` failure. */
+export function confirmTrust({ message, hint }: Failure): Promise<boolean> {
+  return confirm({
+    title: 'Trust this folder?',
+    message: `${message} ${hint}`,
+    confirmLabel: 'Trust and continue',
+  });
+}
+
 export function ConfirmHost(): ReactNode {
   const { asked } = useQuestion();
   if (!asked) return null;
   const footer = (
-    <>
-      <Button onClick={() => asked.answer(false)}>Cancel</Button>
-      <Button variant={asked.danger ? 'danger' : 'primary'} onClick={() => asked.answer(true)}>
-        {asked.confirmLabel}
-      </Button>
-    </>
+    <Button variant={asked.danger ? 'danger' : 'primary'} onClick={() => asked.answer(true)}>
+      {asked.confirmLabel}
+    </Button>
   );
   return (
     <Dialog
       title={asked.title}
       description={asked.message}
       onClose={() => asked.answer(false)}
+      hasCancel
       footer={footer}
     />
   );

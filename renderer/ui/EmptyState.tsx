@@ -1,5 +1,6 @@
 import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Spinner } from './Badge.tsx';
 
 interface EmptyStateProps {
   icon?: LucideIcon;
@@ -20,6 +21,14 @@ export function EmptyState({ icon: Icon, title, children, actions }: EmptyStateP
       <h2>{title}</h2>
       {children && <div className="empty-state-text">{children}</div>}
       {actions && <div className="actions">{actions}</div>}
+    </div>
+  );
+}
+
+export function Loading({ size = 18 }: { size?: number }): ReactNode {
+  return (
+    <div className="empty-state">
+      <Spinner size={size} />
     </div>
   );
 }

@@ -1,31 +1,48 @@
 import { Search } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 
-export function TextField({
-  mono,
-  className = '',
-  ...rest
-}: ComponentProps<'input'> & { mono?: boolean }): ReactNode {
+interface TextFieldProps extends ComponentProps<'input'> {
+  mono?: boolean;
+  onValue?(value: string): void;
+}
+
+export function TextField({ mono, className = '', onValue, ...rest }: TextFieldProps): ReactNode {
   return (
     <input
       type="text"
       spellCheck={false}
       autoComplete="off"
       className={`input ${mono ? 'mono' : ''} ${className}`}
+      onChange={({ target }) => onValue?.(target.value)}
       {...rest}
     />
   );
 }
 
-export function Select({ className = '', ...rest }: ComponentProps<'select'>): ReactNode {
-  return <select className={`input ${className}`} {...rest} />;
+interface SelectProps extends ComponentProps<'select'> {
+  /** Options that read as their values. They follow any children. */
+  choices?: readonly string[];
+  onValue(value: string): void;
+}
+
+export function Select(props: SelectProps): ReactNode {
+  const { className = '', choices, onValue, children, ...rest } = props;
+  return (
+    <select
+      className={`input ${className}`}
+      onChange={({ target }) => onValue(target.value)}
+      {...rest}
+    >
+      {children}
+      {choices?.map((choice) => (
+        <option key={choice}>{choice}</option>
+      ))}
+    </select>
+  );
 }
 
 /** `label` is both its accessible name and, by default, its placeholder. */
-export function SearchField({
-  label,
-  ...rest
-}: ComponentProps<typeof TextField> & { label: string }): ReactNode {
+export function SearchField({ label, ...rest }: TextFieldProps & { label: string }): ReactNode {
   return (
     <span className="search-field">
       <Search size={13} aria-hidden />

@@ -1,8 +1,10 @@
+import type { LucideIcon } from 'lucide-react';
 import { Tabs as Radix } from 'radix-ui';
 import type { ReactNode } from 'react';
 
 export interface Tab<Id extends string = string> {
   id: Id;
+  icon?: LucideIcon;
   label: ReactNode;
   count?: number;
 }
@@ -40,6 +42,7 @@ export function Tabs<Id extends string>(props: TabsProps<Id>): ReactNode {
               onClick={() => onPress?.(tab.id)}
               {...(hasPanel && tab.id === value ? {} : { 'aria-controls': undefined })}
             >
+              {tab.icon && <tab.icon size={13} aria-hidden />}
               {tab.label}
               {tab.count !== undefined && <span className="count">{tab.count}</span>}
             </Radix.Trigger>

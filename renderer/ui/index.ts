@@ -1,13 +1,13 @@
-export { Badge, Spinner, type Tone, ToneIcon } from './Badge.tsx';
+export { Badge, type Look, Spinner, type Tone, ToneIcon } from './Badge.tsx';
 export { Button, CopyButton, IconButton } from './Button.tsx';
-export { confirm, Dialog } from './Dialog.tsx';
-export { EmptyState } from './EmptyState.tsx';
+export { confirm, confirmTrust, Dialog } from './Dialog.tsx';
+export { EmptyState, Loading } from './EmptyState.tsx';
 export { FailureNotice } from './FailureNotice.tsx';
 export { Field, SearchField, Select, TextField } from './Field.tsx';
 export * from './format.ts';
 export { goalIcon } from './goal-icon.ts';
-export { Facts, ListRow, Section, Toolbar } from './layout.tsx';
-export { Menu, type MenuItem } from './Menu.tsx';
+export { Facts, ListRow, Section, Table, Toolbar } from './layout.tsx';
+export { Menu, MenuButton, type MenuItem } from './Menu.tsx';
 export { Shortcut } from './Shortcut.tsx';
 export { type Tab, Tabs } from './Tabs.tsx';
 export { Tooltip } from './Tooltip.tsx';

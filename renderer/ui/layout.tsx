@@ -71,3 +71,25 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNod
     </dl>
   );
 }
+
+interface TableProps extends ComponentProps<'table'> {
+  columns: string[];
+}
+
+/** Its children are the rows under the headings. */
+export function Table({ columns, className = '', children, ...rest }: TableProps): ReactNode {
+  return (
+    <table className={`table ${className}`} {...rest}>
+      <thead>
+        <tr>
+          {columns.map((name) => (
+            <th key={name} scope="col">
+              {name}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>{children}</tbody>
+    </table>
+  );
+}

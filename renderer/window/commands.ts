@@ -2,8 +2,7 @@ import { createContext, useContext, useEffect, useId, useRef } from 'react';
 import { create } from 'zustand';
 import { toastFailure } from '../ui/toasts.tsx';
 
-export interface Command {
-  id: string;
+export interface Action {
   title: string;
   /** Such as `Mod+Shift+B`, `Space` or `ArrowLeft`. Mod is ⌘ on macOS and Ctrl elsewhere. */
   shortcut?: string;
@@ -11,6 +10,8 @@ export interface Command {
   disabled?: boolean;
   run(): unknown;
 }
+
+export type Command = Action & { id: string };
 
 /** Views stay mounted behind the one in front, so that they keep their state. */
 export const ViewIsActive = createContext(true);

@@ -4,7 +4,6 @@ import { create } from 'zustand';
 import { Outbox } from '../../core/storage/workspace/outbox.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
-import { toastFailure } from '../ui/toasts.tsx';
 import { keepSending } from './unsent.ts';
 
 const useTexts = create<{ texts: Readonly<Record<string, string>> }>(() => ({ texts: {} }));
@@ -24,7 +23,6 @@ export function followKept(): void {
   follow({
     open: (signal) => api.drafts.watchValues(undefined, { signal }),
     each: sender.send,
-    failed: toastFailure,
   });
 }
 

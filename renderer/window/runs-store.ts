@@ -2,7 +2,6 @@ import { create } from 'zustand';
 import type { RunSummary } from '../../core/format/run/state.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
-import { toastFailure } from '../ui/index.ts';
 
 const useRunList = create<{ runs: RunSummary[] }>(() => ({ runs: [] }));
 
@@ -15,6 +14,5 @@ export function watchRuns(): () => void {
   return follow<RunSummary[]>({
     open: (signal) => api.runs.watch(undefined, { signal }),
     each: (runs) => useRunList.setState({ runs }),
-    failed: toastFailure,
   });
 }

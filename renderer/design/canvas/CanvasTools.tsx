@@ -6,7 +6,8 @@ import { forgetPositions } from '../../../core/model/edit/positions.ts';
 import { iconOf } from '../../topology/GuestShape.tsx';
 import type { Layout } from '../../topology/layout.ts';
 import type { Scene } from '../../topology/StillPicture.tsx';
-import { Button, IconButton, Menu, toastFailure } from '../../ui/index.ts';
+import { Button, IconButton, MenuButton, toastFailure } from '../../ui/index.ts';
+import { CommandButton } from '../../window/CommandButton.tsx';
 import { type Command, useCommands } from '../../window/commands.ts';
 import { type Choice, Chooser } from '../Chooser.tsx';
 import { addPart, deleteSelection, duplicateSelection } from '../state/canvas-actions.ts';
@@ -80,8 +81,9 @@ export function CanvasTools({ scene, onFit, onFound }: CanvasToolsProps): ReactN
     exportAs('svg'),
     exportAs('png'),
   ];
+  const find = { title: 'Find a node', shortcut: 'Mod+P', run: () => setFinding(true) };
   useCommands([
-    { id: 'design.find', title: 'Find a node', shortcut: 'Mod+P', run: () => setFinding(true) },
+    { id: 'design.find', ...find },
     { id: 'design.reach', title: 'Show or hide reachability', run: toggleReach },
     { id: 'design.challenges', title: 'Edit the challenges', run: () => showChallenges() },
     { id: 'design.fit', title: 'Fit the picture to the view', run: onFit },
@@ -98,15 +100,12 @@ export function CanvasTools({ scene, onFit, onFound }: CanvasToolsProps): ReactN
         Reach
       </Button>
       <IconButton icon={Flag} label="Edit the challenges" onClick={() => showChallenges()} />
-      <IconButton
-        icon={Search}
-        label="Find a node"
-        shortcut="Mod+P"
-        onClick={() => setFinding(true)}
+      <CommandButton icon={Search} action={find} />
+      <MenuButton
+        icon={Ellipsis}
+        label="More canvas actions"
+        items={inMenu.map(({ title, disabled, run }) => ({ label: title, disabled, run }))}
       />
-      <Menu items={inMenu.map(({ title, disabled, run }) => ({ label: title, disabled, run }))}>
-        <IconButton icon={Ellipsis} label="More canvas actions" />
-      </Menu>
       {isFinding && (
         <Chooser
           title="Find a node"

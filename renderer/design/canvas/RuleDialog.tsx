@@ -47,9 +47,9 @@ export function RuleDialog({
         isFirstRule ? `${where} With its first rule, a router drops everything else.` : where
       }
       onClose={close}
+      hasCancel
       footer={
         <>
-          <Button onClick={close}>Cancel</Button>
           <Button disabled={!isValid} onClick={() => add('deny')}>
             Deny
           </Button>
@@ -64,7 +64,7 @@ export function RuleDialog({
           mono
           value={text}
           aria-invalid={services.length > 0 && !isValid}
-          onChange={(event) => setText(event.target.value)}
+          onValue={setText}
           onKeyDown={(event) => event.key === 'Enter' && isValid && add('allow')}
         />
       </Field>

@@ -5,6 +5,7 @@ import { token } from '../../theme/theme.ts';
 import type { Size } from '../../topology/geometry.ts';
 import { frameOf, type Scene, StillPicture } from '../../topology/StillPicture.tsx';
 import shapesCss from '../../topology/shapes.css?inline';
+import { download } from '../../ui/download.ts';
 
 /** Browsers refuse a much larger canvas. */
 const LONGEST_PNG_SIDE = 8192;
@@ -54,8 +55,5 @@ export async function exportPicture(
   const svg = toSvg(scene);
   const blob =
     format === 'png' ? await toPng(svg) : new Blob([svg.text], { type: 'image/svg+xml' });
-  const href = URL.createObjectURL(blob);
-  Object.assign(document.createElement('a'), { href, download: `${name}.${format}` }).click();
-  // The download reads the blob only once the user has chosen where it goes.
-  setTimeout(() => URL.revokeObjectURL(href), 600_000);
+  download(blob, `${name}.${format}`);
 }

@@ -67,7 +67,7 @@ export function Challenges(): ReactNode {
               className="mono"
               aria-label="Challenge"
               value={position}
-              onChange={(event) => showChallenges(['challenges', Number(event.target.value)])}
+              onValue={(value) => showChallenges(['challenges', Number(value)])}
             >
               {challenges.map((challenge, index) => (
                 // biome-ignore lint/suspicious/noArrayIndexKey: ids may repeat while they are edited.

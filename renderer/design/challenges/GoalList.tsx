@@ -7,7 +7,7 @@ import {
 } from '../../../core/model/edit/challenge-operations.ts';
 import { listAt } from '../../../core/model/edit/change.ts';
 import { textAt } from '../../../core/model/edit/outline.ts';
-import { goalIcon, IconButton, Menu, ToneIcon } from '../../ui/index.ts';
+import { goalIcon, IconButton, MenuButton, ToneIcon } from '../../ui/index.ts';
 import { ChoiceInput, FieldProblems, FormGroup, FormRow } from '../inspector/controls.tsx';
 import { ItemActions } from '../inspector/ListItems.tsx';
 import { ScalarField } from '../inspector/ScalarField.tsx';
@@ -129,14 +129,14 @@ export function HostGoals({ host }: { host: string }): ReactNode {
   const challenges = listAt(source.value, ['challenges']);
   const isAmbiguous = challenges.length > 1;
   const add = isAmbiguous ? (
-    <Menu
+    <MenuButton
+      icon={Plus}
+      label="Add a goal"
       items={challenges.map((challenge, position) => ({
         label: `In ${textAt(challenge, ['id'])}`,
         run: () => setTarget(position),
       }))}
-    >
-      <IconButton icon={Plus} label="Add a goal" />
-    </Menu>
+    />
   ) : (
     <IconButton icon={Plus} label="Add a goal" onClick={() => setTarget(0)} />
   );

@@ -6,14 +6,14 @@ import { changeFile } from '../state/editing.ts';
 import { FieldProblems, FormRow, TextInput, useWrittenFile } from './controls.tsx';
 import { schemaAt } from './schema.ts';
 
-interface CommandFieldProps {
+export interface KeyFieldProps {
   loc: Loc;
   isRequired: boolean;
   autoFocus: boolean;
 }
 
 /** A list of arguments, edited as the line that one would type in a shell. */
-export function CommandField({ loc, isRequired, autoFocus }: CommandFieldProps): ReactNode {
+export function CommandField({ loc, isRequired, autoFocus }: KeyFieldProps): ReactNode {
   const written = valueAt(useWrittenFile(loc), loc);
   const name = String(loc.at(-1));
   const line = Array.isArray(written) ? joinWords(written.map(String)) : String(written ?? '');

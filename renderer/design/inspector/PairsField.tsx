@@ -3,7 +3,7 @@ import { Fragment, type ReactNode } from 'react';
 import { assignment, type Loc } from '../../../core/model/edit/change.ts';
 import { keysAt } from '../../../core/model/edit/container-operations.ts';
 import { textAt } from '../../../core/model/edit/outline.ts';
-import { IconButton, Menu } from '../../ui/index.ts';
+import { IconButton, MenuButton } from '../../ui/index.ts';
 import { changeFile } from '../state/editing.ts';
 import { useDesign } from '../state/store.ts';
 import { ChoiceInput, FieldProblems, FormGroup, TextInput, useWrittenFile } from './controls.tsx';
@@ -29,9 +29,11 @@ export function PairsField({ loc }: { loc: Loc }): ReactNode {
   }
 
   const menu = offered && offered.length > 0 && (
-    <Menu items={offered.map((key) => ({ label: key, run: () => set(key, choices?.[0] ?? '') }))}>
-      <IconButton icon={Plus} label={`Add to ${name}`} />
-    </Menu>
+    <MenuButton
+      icon={Plus}
+      label={`Add to ${name}`}
+      items={offered.map((key) => ({ label: key, run: () => set(key, choices?.[0] ?? '') }))}
+    />
   );
   return (
     <FormGroup name={name} description={schemaAt(loc).description} actions={menu}>

@@ -9,7 +9,7 @@ import { changeFile, perform } from '../state/editing.ts';
 import { roleOf } from '../state/form-file.ts';
 import { useDesign } from '../state/store.ts';
 import { AclTable } from './AclTable.tsx';
-import { CommandField } from './CommandField.tsx';
+import { CommandField, type KeyFieldProps } from './CommandField.tsx';
 import {
   ChipsInput,
   ChoiceInput,
@@ -149,15 +149,7 @@ function isGroup({ type, items }: Schema = {}): boolean {
   return type === 'object' || items?.type === 'object';
 }
 
-function KeyField({
-  loc,
-  isRequired,
-  autoFocus,
-}: {
-  loc: Loc;
-  isRequired: boolean;
-  autoFocus: boolean;
-}): ReactNode {
+function KeyField({ loc, isRequired, autoFocus }: KeyFieldProps): ReactNode {
   const outline = useOutline();
   const file = useWrittenFile(loc);
   const schema = schemaAt(loc, file);
@@ -251,12 +243,7 @@ export function SchemaForm({ loc, omit = [], children }: SchemaFormProps): React
       {children}
       {shown.filter((key) => isGroup(properties[key])).map(field)}
       {hidden.length > 0 && (
-        <Select
-          className="form-add"
-          aria-label="Add a key"
-          value=""
-          onChange={(event) => reveal(event.target.value)}
-        >
+        <Select className="form-add" aria-label="Add a key" value="" onValue={reveal}>
           <option value="">
             + {hidden.slice(0, 3).join(', ').replaceAll('_', ' ')}
             {hidden.length > 3 && '…'}

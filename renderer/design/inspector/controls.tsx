@@ -10,7 +10,7 @@ import {
   useState,
 } from 'react';
 import type { Loc } from '../../../core/model/edit/change.ts';
-import { IconButton, Menu, Select, TextField } from '../../ui/index.ts';
+import { MenuButton, Select, TextField } from '../../ui/index.ts';
 import { roleOf, writtenFile } from '../state/form-file.ts';
 import { holdField } from '../state/open-field.ts';
 import { useDesign } from '../state/store.ts';
@@ -134,17 +134,10 @@ export function ChoiceInput({
   onCommit,
 }: ChoiceInputProps): ReactNode {
   const isForeign = !choices.includes(value) && (value !== '' || unset === undefined);
+  const offered = [...new Set(isForeign ? [value, ...choices] : choices)];
   return (
-    <Select
-      className="mono"
-      aria-label={label}
-      value={value}
-      onChange={(event) => onCommit(event.target.value)}
-    >
+    <Select className="mono" aria-label={label} value={value} choices={offered} onValue={onCommit}>
       {unset !== undefined && <option value="">{unset}</option>}
-      {[...new Set(isForeign ? [value, ...choices] : choices)].map((choice) => (
-        <option key={choice}>{choice}</option>
-      ))}
     </Select>
   );
 }
@@ -189,14 +182,14 @@ export function ChipsInput({
       <span className="chips-add">
         <TextInput label={`Add to ${label}`} placeholder="add…" value="" onCommit={add} />
         {offered.length > 0 && (
-          <Menu
+          <MenuButton
+            icon={Plus}
+            label={`Choose for ${label}`}
             items={offered.map(({ value, label: name }) => ({
               label: [value, name].filter(Boolean).join(' · '),
               run: () => add(value),
             }))}
-          >
-            <IconButton icon={Plus} label={`Choose for ${label}`} />
-          </Menu>
+          />
         )}
       </span>
     </div>

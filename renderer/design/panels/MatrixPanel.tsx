@@ -44,11 +44,7 @@ export function MatrixPanel({ plan }: { plan: Plan }): ReactNode {
             The first {MOST_SHOWN} of {matching.length}
           </span>
         )}
-        <SearchField
-          label="Only these guests"
-          value={filter}
-          onChange={(event) => setFilter(event.target.value)}
-        />
+        <SearchField label="Only these guests" value={filter} onValue={setFilter} />
       </div>
       <table className="table matrix mono" aria-label="Reachability">
         <thead>

@@ -1,9 +1,20 @@
 import { type ReactNode, useState } from 'react';
 import { formatCount } from '../../../core/base/quantities.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
-import { Badge, SearchField } from '../../ui/index.ts';
+import { Badge, SearchField, Table } from '../../ui/index.ts';
 
 const MOST_LISTED = 200;
+const COLUMNS = [
+  'Guest',
+  'Kind',
+  'Image',
+  'CPUs',
+  'Memory',
+  'Segment',
+  'Address',
+  'MAC',
+  'Gateway',
+];
 
 function formatMemory(megabytes: number): string {
   return megabytes < 1024
@@ -40,50 +51,25 @@ export function PlanPanel({ plan }: { plan: Plan }): ReactNode {
           <Badge tone="ok">Nothing leaves the range</Badge>
         )}
         <span className="spacer" />
-        <SearchField
-          label="Filter the plan"
-          value={filter}
-          onChange={(event) => setFilter(event.target.value)}
-        />
+        <SearchField label="Filter the plan" value={filter} onValue={setFilter} />
       </div>
-      <table className="table plan mono" aria-label="Plan">
-        <thead>
-          <tr>
-            {[
-              'Guest',
-              'Kind',
-              'Image',
-              'CPUs',
-              'Memory',
-              'Segment',
-              'Address',
-              'MAC',
-              'Gateway',
-            ].map((heading) => (
-              <th key={heading} scope="col">
-                {heading}
-              </th>
-            ))}
+      <Table className="plan mono" aria-label="Plan" columns={COLUMNS}>
+        {guests.slice(0, MOST_LISTED).map(({ name, kind, image, resources, interfaces }) => (
+          <tr key={name}>
+            <td>{name}</td>
+            <td>{kind}</td>
+            <td>{image.name}</td>
+            <td>{resources.cpus}</td>
+            <td>{formatMemory(resources.memory_mb)}</td>
+            <td>{interfaces.map(({ network }) => network).join('\n')}</td>
+            <td>
+              {interfaces.map(({ ip, prefix_length }) => `${ip}/${prefix_length}`).join('\n')}
+            </td>
+            <td>{interfaces.map(({ mac }) => mac).join('\n')}</td>
+            <td>{interfaces.map(({ network }) => gateways.get(network) ?? 'none').join('\n')}</td>
           </tr>
-        </thead>
-        <tbody>
-          {guests.slice(0, MOST_LISTED).map(({ name, kind, image, resources, interfaces }) => (
-            <tr key={name}>
-              <td>{name}</td>
-              <td>{kind}</td>
-              <td>{image.name}</td>
-              <td>{resources.cpus}</td>
-              <td>{formatMemory(resources.memory_mb)}</td>
-              <td>{interfaces.map(({ network }) => network).join('\n')}</td>
-              <td>
-                {interfaces.map(({ ip, prefix_length }) => `${ip}/${prefix_length}`).join('\n')}
-              </td>
-              <td>{interfaces.map(({ mac }) => mac).join('\n')}</td>
-              <td>{interfaces.map(({ network }) => gateways.get(network) ?? 'none').join('\n')}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </Table>
       {guests.length > MOST_LISTED && (
         <p className="panel-note">
           The first {MOST_LISTED} of {guests.length}. Filter to see others.

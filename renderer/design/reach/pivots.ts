@@ -69,21 +69,22 @@ export function pivotPaths(range: Range, plan: Plan): PivotPath[] {
     }
   }
 
-  const stones = range.hosts.filter(
+  const weakHosts = range.hosts.filter(
     ({ name, vulnerabilities, misconfigurations }) =>
       name !== foothold && vulnerabilities.length + misconfigurations.length > 0,
   );
   /** The shortest way may lack a secret that lies on a weak host, so ways over those are listed too. */
   const detoursTo = (target: Host): PivotHop[][] =>
-    stones.flatMap(({ name: from }) => {
+    weakHosts.flatMap(({ name: from }) => {
       const path = paths.get(from);
       if (!path || path.some(({ to }) => to === target.name)) return [];
       if (paths.get(target.name)?.at(-1)?.from === from) return [];
       const way = wayIn(target, table.between(from, target.name));
       return way ? [[...path, { from, to: target.name, ...way }]] : [];
     });
-  const prizes = range.hosts.filter(({ data }) => data.some(({ sensitive }) => sensitive));
-  const targets = prizes.length > 0 ? prizes : range.hosts.filter(({ name }) => name !== foothold);
+  const hostsWithData = range.hosts.filter(({ data }) => data.some(({ sensitive }) => sensitive));
+  const targets =
+    hostsWithData.length > 0 ? hostsWithData : range.hosts.filter(({ name }) => name !== foothold);
   return targets.slice(0, MOST_TARGETS).flatMap((host) => {
     const data = host.data.filter(({ sensitive }) => sensitive).map(({ path }) => path);
     const detours =

@@ -52,19 +52,10 @@ export function CreateForm(props: {
     <>
       <form className="create-form" onSubmit={submit}>
         <Field label="Name">
-          <TextField
-            mono
-            value={name}
-            aria-invalid={!isValid}
-            onChange={(event) => setName(event.target.value)}
-          />
+          <TextField mono value={name} aria-invalid={!isValid} onValue={setName} />
         </Field>
         <Field label="In folder">
-          <TextField
-            mono
-            value={parent ?? ''}
-            onChange={(event) => setParent(event.target.value)}
-          />
+          <TextField mono value={parent ?? ''} onValue={setParent} />
         </Field>
         <IconButton icon={FolderOpen} label="Choose the folder" onClick={browse} />
         <Button type="submit" variant="primary" disabled={!isValid || !parent || isCreating}>

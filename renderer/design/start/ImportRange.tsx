@@ -5,7 +5,7 @@ import { failureOf } from '../../../core/base/remote-failure.ts';
 import type { ImportedRange } from '../../../core/model/import/import-topology.ts';
 import { api } from '../../api/client.ts';
 import { Button, baseName, FailureNotice, Spinner } from '../../ui/index.ts';
-import type { ForeignFile } from '../state/files.ts';
+
 import { CreateForm } from './CreateForm.tsx';
 import { ImportWarnings } from './ImportWarnings.tsx';
 import { Preview } from './Preview.tsx';
@@ -40,7 +40,7 @@ function Profiles(props: { all: string[]; on: string[]; onChange(on: string[]): 
   );
 }
 
-export default function ImportRange({ path }: ForeignFile): ReactNode {
+export default function ImportRange({ path }: { path: string }): ReactNode {
   // Null until one is chosen, so that those in the project's .env stand.
   const [profiles, setProfiles] = useState<string[] | null>(null);
   const [{ imported, failure }, setRead] = useState<{

@@ -19,15 +19,10 @@ import {
   useDesign,
 } from './store.ts';
 
-/** A containerlab or Compose file, which is imported rather than opened. */
-export interface ForeignFile {
-  path: string;
-  text: string;
-}
-
 /** With neither, the range is now open. */
 export interface Opening {
-  foreign?: ForeignFile;
+  /** The path of a containerlab or Compose file, which is imported rather than opened. */
+  foreign?: string;
   /** Where a dropped range was copied to, since the server does not keep what is dropped. */
   keptAt?: string;
 }
@@ -78,7 +73,7 @@ async function load(path: string): Promise<Opening> {
     toastFailure(StudioError.from(failure));
   }
   const text = copy.state.saved[range.names.range]?.text ?? '';
-  if (isForeign(text)) return { foreign: { path: range.definition, text } };
+  if (isForeign(text)) return { foreign: range.definition };
   if (isDropped) return { keptAt: await api.workspace.keep({ path }) };
   if (earlier) copy.resume(earlier.history);
   const fresh = freshState(range, copy.state, await listing);

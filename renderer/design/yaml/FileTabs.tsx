@@ -3,7 +3,7 @@ import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { unsavedFiles } from '../../../core/storage/workspace/working-copy.ts';
 import { api } from '../../api/client.ts';
-import { baseName, confirm, IconButton, Spinner, Tabs, toastFailure } from '../../ui/index.ts';
+import { baseName, confirm, IconButton, Loading, Tabs, toastFailure } from '../../ui/index.ts';
 import { useCommands } from '../../window/commands.ts';
 import { type Choice, Chooser } from '../Chooser.tsx';
 import { discardEdits, showFile } from '../state/files.ts';
@@ -79,13 +79,7 @@ export function FileTabs(): ReactNode {
           </>
         }
       >
-        <Suspense
-          fallback={
-            <div className="empty-state">
-              <Spinner />
-            </div>
-          }
-        >
+        <Suspense fallback={<Loading size={14} />}>
           <YamlEditor />
         </Suspense>
       </Tabs>

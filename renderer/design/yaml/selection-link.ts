@@ -1,3 +1,4 @@
+import type { YamlSource } from '../../../core/model/definition/yaml-source.ts';
 import { type Loc, listAt, valueAt } from '../../../core/model/edit/change.ts';
 import type { Analysis } from '../state/analysis.ts';
 import type { Selection } from '../state/store.ts';
@@ -16,7 +17,13 @@ function lastStartingBy<T>(
   return started.sort((a, b) => a.at - b.at).at(-1)?.item;
 }
 
-/** The first and last line of each selected node, rule or link. */
+/** The first and last line of the block at `loc`. */
+function linesAt(source: YamlSource, text: string, loc: Loc): [number, number] {
+  const { offset } = source.spanOf([...loc], true);
+  return [source.positionAt(offset).line, source.positionAt(blockEnd(text, offset)).line];
+}
+
+/** The lines of each selected node, rule or link. */
 export function linesOfSelection(
   analysis: Analysis,
   { names, rule, link }: Selection,
@@ -27,16 +34,8 @@ export function linesOfSelection(
     const node = analysis.outline.nodes.get(name);
     if (!node) return [];
     const linked = 'interfaces' in node && node.interfaces.find(({ network }) => network === link);
-    const start = startOf(
-      analysis,
-      linked ? linked.loc : rule === undefined ? node.loc : [...node.loc, 'acl', rule],
-    );
-    return [
-      [
-        source.positionAt(start).line,
-        source.positionAt(blockEnd(analysis.texts.range, start)).line,
-      ],
-    ];
+    const loc = linked ? linked.loc : rule === undefined ? node.loc : [...node.loc, 'acl', rule];
+    return [linesAt(source, analysis.texts.range, loc)];
   });
 }
 
@@ -47,10 +46,7 @@ export function linesInChallenges(
 ): [number, number][] {
   const { source, isReadable } = challenges;
   if (!isReadable || loc?.length !== 4 || valueAt(source.value, loc) === undefined) return [];
-  const { offset } = source.spanOf([...loc], true);
-  return [
-    [source.positionAt(offset).line, source.positionAt(blockEnd(texts.challenges, offset)).line],
-  ];
+  return [linesAt(source, texts.challenges, loc)];
 }
 
 /** A caret in the indentation belongs to what follows it. */

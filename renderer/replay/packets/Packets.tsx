@@ -7,8 +7,7 @@ import {
   Button,
   EmptyState,
   FailureNotice,
-  IconButton,
-  Menu,
+  MenuButton,
   SearchField,
   Spinner,
   Tabs,
@@ -44,7 +43,7 @@ function FilterField({ invalid }: { invalid: boolean }): ReactNode {
         list={names}
         value={text}
         aria-invalid={invalid && text === filter}
-        onChange={({ target: { value } }) => {
+        onValue={(value) => {
           setText(value);
           if (value === '') store.setState({ filter: '' });
         }}
@@ -109,9 +108,7 @@ export function Packets(): ReactNode {
           total !== undefined && formatCount(total, 'packet')
         )}
       </span>
-      <Menu items={items}>
-        <IconButton icon={Ellipsis} label="Packet actions" />
-      </Menu>
+      <MenuButton icon={Ellipsis} label="Packet actions" items={items} />
     </>
   );
   const tabs = [

@@ -1,6 +1,6 @@
 import { FileDown, Pencil } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { useId } from 'react';
+
+import { type ReactNode, useId } from 'react';
 import type { Finding } from '../../../core/format/findings.ts';
 import {
   Button,
@@ -74,7 +74,7 @@ export function FindingDialog(): ReactNode {
           <TextField
             value={title}
             maxLength={300}
-            onChange={({ target }) => keepDraft(store, { ...draft, title: target.value })}
+            onValue={(title) => keepDraft(store, { ...draft, title })}
           />
         </Field>
         <Field

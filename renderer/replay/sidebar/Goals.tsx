@@ -6,10 +6,10 @@ import type {
   PlayedGoal,
   Submission,
 } from '../../../core/format/streams/challenge-log.ts';
-import { asClaimed, type Look, resultLook } from '../../score/looks.ts';
+import { asClaimed, resultLook } from '../../score/looks.ts';
 import { authorsPrompt } from '../../score/prompt.ts';
 import { GoalHead, GoalReason, ScoreHead } from '../../score/Score.tsx';
-import { Badge, Spinner } from '../../ui/index.ts';
+import { Badge, type Look, Spinner } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { pickGoal } from '../pick-goal.ts';
 import { goToMoment, pickCommand, pickPacket, useReplay, useReplayStore } from '../replay-state.ts';

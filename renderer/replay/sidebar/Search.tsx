@@ -42,7 +42,7 @@ export function Search({
           label="Search terminals and logs"
           maxLength={1000}
           value={text}
-          onChange={({ target }) => onChange(target.value)}
+          onValue={onChange}
         />
         <small className="faint" role="status">
           {busy ? 'Searching…' : found}

@@ -44,8 +44,8 @@ export function TerminalScreen({ screen }: { screen?: Screen }): ReactNode {
   useEffect(() => {
     if (!parts || cols === undefined || height === 0) return;
     const { terminal, fit } = parts;
-    const fitting = Math.floor(((width - SCROLL_BAR_PIXELS) / cols / FONT.widthPerSize) * 2) / 2;
-    terminal.options.fontSize = Math.max(FONT.smallest, Math.min(FONT.largest, fitting));
+    const fontSize = Math.floor(((width - SCROLL_BAR_PIXELS) / cols / FONT.widthPerSize) * 2) / 2;
+    terminal.options.fontSize = Math.max(FONT.smallest, Math.min(FONT.largest, fontSize));
     // The rows that do not fit the pane are reached by scrolling.
     terminal.resize(cols, fit.proposeDimensions()?.rows || terminal.rows);
     terminal.write(CLEAR + styled + placeCursor, () => {

@@ -1,7 +1,14 @@
 import { Download, Plus, ScrollText, SquareTerminal, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Summary } from '../../../core/analysis/replay/types.ts';
-import { Badge, CopyButton, FailureNotice, IconButton, Menu, Spinner } from '../../ui/index.ts';
+import {
+  Badge,
+  CopyButton,
+  FailureNotice,
+  IconButton,
+  MenuButton,
+  Spinner,
+} from '../../ui/index.ts';
 import { Split } from '../../window/ViewLayout.tsx';
 import { useAnswer } from '../ask.ts';
 import { exportTerminal } from '../exports.ts';
@@ -58,9 +65,7 @@ function TerminalPane({
         )}
         <span className="spacer" />
         <CopyButton text={screen?.text ?? ''} label="Copy the screen" />
-        <Menu items={exports}>
-          <IconButton icon={Download} label="Export the terminal" />
-        </Menu>
+        <MenuButton icon={Download} label="Export the terminal" items={exports} />
         {actions}
       </div>
       {failure && <FailureNotice failure={failure} />}
@@ -85,9 +90,7 @@ export function Terminals({ id }: { id: string }): ReactNode {
     const actions = (
       <>
         {place === shown.length - 1 && others.length > 0 && (
-          <Menu items={others}>
-            <IconButton icon={Plus} label="Show another terminal" />
-          </Menu>
+          <MenuButton icon={Plus} label="Show another terminal" items={others} />
         )}
         {shown.length > 1 && <IconButton icon={X} label="Close this terminal" onClick={close} />}
       </>

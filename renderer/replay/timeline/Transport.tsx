@@ -13,12 +13,11 @@ import {
 import type { ReactNode } from 'react';
 import { formatDuration } from '../../../core/base/quantities.ts';
 import { hasEnded } from '../../../core/format/run/state.ts';
-import { Button, IconButton, Select, toastFailure } from '../../ui/index.ts';
+import { Button, IconButton, Select } from '../../ui/index.ts';
+import { CommandButton } from '../../window/CommandButton.tsx';
 import { useRuns } from '../../window/runs-store.ts';
-import { bookmark } from '../bookmark.ts';
-import { step, togglePlaying } from '../playback.ts';
-import { zoomToFit } from '../replay-commands.ts';
-import { seek, useReplay, useReplayStore, zoom } from '../replay-state.ts';
+import { useTransportActions } from '../replay-commands.ts';
+import { seek, useReplay, useReplayStore } from '../replay-state.ts';
 import { dateText, offsetText } from '../time-text.ts';
 
 const SPEEDS = [0.1, 0.5, 1, 2, 4, 16];
@@ -70,38 +69,25 @@ function Live(): ReactNode {
 
 export function Transport(): ReactNode {
   const store = useReplayStore();
+  const actions = useTransportActions();
   const playing = useReplay((state) => state.playing);
   const speed = useReplay((state) => state.speed);
   const skipsIdle = useReplay((state) => state.skipsIdle);
   const tolerance = useReplay(({ recording }) => recording.tolerance);
   return (
     <div className="tabs replay-bar transport">
-      <IconButton
-        icon={StepBack}
-        label="Step back"
-        shortcut=","
-        side="top"
-        onClick={() => step(store, -1).catch(toastFailure)}
-      />
-      <IconButton
+      <CommandButton icon={StepBack} action={actions.stepBack} side="top" />
+      <CommandButton
         icon={playing ? Pause : Play}
         className="transport-play"
-        label={playing ? 'Pause' : 'Play'}
-        shortcut="Space"
+        action={actions.play}
         side="top"
-        onClick={() => togglePlaying(store)}
       />
-      <IconButton
-        icon={StepForward}
-        label="Step forward"
-        shortcut="."
-        side="top"
-        onClick={() => step(store, 1).catch(toastFailure)}
-      />
+      <CommandButton icon={StepForward} action={actions.stepForward} side="top" />
       <Select
         aria-label="Speed"
         value={speed}
-        onChange={({ target }) => store.setState({ speed: Number(target.value) })}
+        onValue={(value) => store.setState({ speed: Number(value) })}
       >
         {SPEEDS.map((choice) => (
           <option key={choice} value={choice}>
@@ -124,34 +110,10 @@ export function Transport(): ReactNode {
       )}
       <Live />
       <span className="spacer" />
-      <IconButton
-        icon={BookmarkPlus}
-        label="Bookmark this moment"
-        shortcut="B"
-        side="top"
-        onClick={() => bookmark(store).catch(toastFailure)}
-      />
-      <IconButton
-        icon={ZoomOut}
-        label="Zoom out"
-        shortcut="S"
-        side="top"
-        onClick={() => zoom(store, 2)}
-      />
-      <IconButton
-        icon={ZoomIn}
-        label="Zoom in"
-        shortcut="W"
-        side="top"
-        onClick={() => zoom(store, 0.5)}
-      />
-      <IconButton
-        icon={Maximize2}
-        label="Zoom to the range or the whole"
-        shortcut="F"
-        side="top"
-        onClick={() => zoomToFit(store)}
-      />
+      <CommandButton icon={BookmarkPlus} action={actions.bookmark} side="top" />
+      <CommandButton icon={ZoomOut} action={actions.zoomOut} side="top" />
+      <CommandButton icon={ZoomIn} action={actions.zoomIn} side="top" />
+      <CommandButton icon={Maximize2} action={actions.zoomToFit} side="top" />
     </div>
   );
 }

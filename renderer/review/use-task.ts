@@ -5,17 +5,17 @@ import type { TaskEvent } from '../../core/base/task.ts';
 import type { VerifyProgress } from '../../core/verify/report.ts';
 import { follow } from '../api/follow.ts';
 
-export type OpenJob<Result> = (
+export type OpenTask<Result> = (
   signal: AbortSignal,
 ) => Promise<AsyncIterable<TaskEvent<VerifyProgress, Result>>>;
 
-interface JobState<Result> {
+interface TaskState<Result> {
   progress?: VerifyProgress;
   result?: Result;
   failure?: Failure;
 }
 
-export interface Job<Result> extends JobState<Result> {
+export interface Task<Result> extends TaskState<Result> {
   again(): void;
   cancel(): void;
 }
@@ -27,9 +27,9 @@ const CANCELLED: Failure = {
 };
 
 /** Reads a record anew whenever `open` changes. An earlier verdict is never shown in the meantime. */
-export function useJob<Result>(open: OpenJob<Result>): Job<Result> {
+export function useTask<Result>(open: OpenTask<Result>): Task<Result> {
   const [attempt, setAttempt] = useState({ cancelled: false });
-  const [state, setState] = useState<JobState<Result>>({});
+  const [state, setState] = useState<TaskState<Result>>({});
   useEffect(() => {
     setState(attempt.cancelled ? { failure: CANCELLED } : {});
     if (attempt.cancelled) return;
