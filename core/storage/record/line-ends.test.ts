@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { at, hostWriter, memoryStore } from '../storage/record/testing/memory-record.ts';
-import { recordFailure } from '../verify/report.ts';
-import { checkRecord } from '../verify/testing/check.ts';
+import { recordFailure } from '../../verify/report.ts';
+import { checkRecord } from '../../verify/testing/check.ts';
+import { at, hostWriter, memoryStore } from './testing/memory-record.ts';
 
 async function failureAfter(change: (text: string) => string): Promise<string> {
   const store = memoryStore();

@@ -1,9 +1,9 @@
 import { hostname } from 'node:os';
 import { afterAll, expect, test, vi } from 'vitest';
-import { homeId } from '../runtime/docker/engine/labels.ts';
-import { scratchHome } from '../storage/vault/testing/sample.ts';
-import { sha256 } from './sha256.ts';
-import { stateFolder } from './state-paths.ts';
+import { sha256 } from '../../../base/sha256.ts';
+import { stateFolder } from '../../../base/state-paths.ts';
+import { scratchHome } from '../../../storage/vault/testing/sample.ts';
+import { homeId } from './labels.ts';
 
 vi.mock('node:os', { spy: true });
 scratchHome(afterAll);
