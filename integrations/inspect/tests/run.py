@@ -1,9 +1,10 @@
-"""`python -m unittest`, with a deadline for each test and for whatever runs between two tests."""
+"""`python -m unittest`, with a deadline for each test and subtest, and for what runs between."""
 
 import faulthandler
 import signal
 import sys
 import unittest
+from typing import Any
 
 from children import end_children
 
@@ -29,6 +30,10 @@ class TimedResult(unittest.TextTestResult):
     def startTest(self, test: unittest.TestCase) -> None:
         restart_deadline()
         super().startTest(test)
+
+    def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
+        super().addSubTest(test, subtest, err)
+        restart_deadline()
 
     def stopTest(self, test: unittest.TestCase) -> None:
         super().stopTest(test)
