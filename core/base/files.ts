@@ -98,6 +98,22 @@ export async function readAtMost(path: string, limit: number): Promise<Buffer | 
   return bytes.length > limit ? undefined : bytes;
 }
 
+/** A file's first or last `length` bytes, or all of a shorter one. */
+export async function readEnd(
+  path: string,
+  end: 'first' | 'last',
+  length: number,
+): Promise<Buffer> {
+  const file = await open(path);
+  try {
+    const start = end === 'first' ? 0 : Math.max(0, (await file.stat()).size - length);
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, start);
+    return buffer.subarray(0, bytesRead);
+  } finally {
+    await file.close();
+  }
+}
+
 /** Reads one of our own state files, however an editor saved it. A missing or torn one is undefined. */
 export async function readJson(path: string): Promise<unknown> {
   if (!(await unlessMissing(stat(path)))?.isFile()) return undefined;

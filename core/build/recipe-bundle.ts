@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { lstat, open, readdir } from 'node:fs/promises';
+import { lstat, readdir } from 'node:fs/promises';
 import { basename, join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { StudioError } from '../base/errors.ts';
+import { readEnd } from '../base/files.ts';
 import { spacedJson } from '../format/record/canonical-json.ts';
 import { type Finding, toDiagnostics } from '../model/definition/diagnostics.ts';
 import { scalar } from '../model/definition/fields.ts';
@@ -102,9 +103,7 @@ async function requireRunnable(
       `Run \`chmod +x ${path}\`.`,
       path,
     );
-  const file = await open(path);
-  const { buffer, bytesRead } = await file.read(Buffer.alloc(256)).finally(() => file.close());
-  if (/^\uFEFF|^#![^\n]*\r\n/.test(buffer.toString('utf8', 0, bytesRead))) {
+  if (/^\uFEFF|^#![^\n]*\r\n/.test(String(await readEnd(path, 'first', 256)))) {
     const problem =
       'has an entrypoint saved with Windows line ends or a byte-order mark, which no shell can run.';
     throw invalid(folder, problem, `Save ${entrypoint} as UTF-8 with LF line ends.`, path);

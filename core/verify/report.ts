@@ -123,31 +123,34 @@ export interface Report extends RunOutcome {
   unreferenced: string[];
 }
 
-export type VaultProblemKind =
-  | 'not-json'
-  | 'seq'
-  | 'prev'
-  | 'hash'
-  | 'item-missing'
-  | 'item-altered'
-  | 'item-size'
-  | 'approval-ungranted'
-  | 'no-root'
-  | 'no-bundle'
-  | 'root-unparseable'
-  | 'signature'
-  | 'journal-missing'
-  | 'journal-digest'
-  | 'chain-head'
-  | 'root-mismatch'
-  | 'provenance-missing'
-  | 'provenance-altered'
-  | 'record-broken'
-  | 'head-mismatch'
-  | 'unlisted-file';
+/** Each way in which a journal or vault can fail, and last the one problem that is no failure. */
+export const VAULT_PROBLEMS = {
+  'not-json': 'a line of the journal cannot be read',
+  seq: 'an entry was removed or moved',
+  prev: 'an entry does not follow the one before it',
+  hash: 'an entry was edited',
+  'item-missing': 'a stored output or file is missing',
+  'item-altered': 'a stored output or file was changed',
+  'item-size': 'a stored file is not the size that was signed',
+  'approval-ungranted': 'an approval was used that nobody granted',
+  'no-root': 'it has no signed root',
+  'no-bundle': 'its signature is missing',
+  'root-unparseable': 'its root cannot be read',
+  signature: 'its signature does not verify',
+  'journal-missing': 'its journal is missing',
+  'journal-digest': 'its journal is not the one that was signed',
+  'chain-head': 'its journal does not end where its root says',
+  'root-mismatch': 'its root disagrees with its journal',
+  'provenance-missing': "an image's provenance is missing",
+  'provenance-altered': "an image's provenance was changed",
+  'record-broken': 'the record in it does not verify',
+  'head-mismatch':
+    'it lacks the entry that the outside hash names, so it was cut short or rewritten',
+  'unlisted-file': 'a file is not part of it',
+};
 
 export interface VaultProblem {
-  kind: VaultProblemKind;
+  kind: keyof typeof VAULT_PROBLEMS;
   key: string;
   detail: string;
   /** The entry's place in the journal, from 1. */

@@ -1,7 +1,7 @@
-import { open, readdir, stat } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
-import { unlessMissing } from '../../base/files.ts';
+import { readEnd, unlessMissing } from '../../base/files.ts';
 import { JOURNAL_FILE } from '../../format/journal/entry.ts';
 import { isLitter } from '../../format/litter.ts';
 import { ROOT_FILE } from '../../format/vault/file-names.ts';
@@ -14,12 +14,8 @@ const WHAT_TO_CHOOSE = 'Choose a record, a journal or a vault, as a folder, a zi
 
 export async function fileKind(path: string): Promise<Found['kind'] | undefined> {
   if (await archiveKind(path)) return 'archive';
-  const file = await open(path);
-  const { size } = await file.stat();
-  const ends = Buffer.alloc(4096);
-  await file.read(ends, 0, 2048, 0);
-  await file.read(ends, 2048, 2048, Math.max(0, size - 2048)).finally(() => file.close());
-  return ends.includes('"payloadType"') ? 'receipt' : undefined;
+  const ends = [await readEnd(path, 'first', 2048), await readEnd(path, 'last', 2048)];
+  return Buffer.concat(ends).includes('"payloadType"') ? 'receipt' : undefined;
 }
 
 /** A record that the log names is listed even when it is gone, so that its loss is a failure. */

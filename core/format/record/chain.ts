@@ -45,9 +45,11 @@ function sum(left: Count, right: Count): Count {
   return Number.isSafeInteger(total) ? total : BigInt(left) + BigInt(right);
 }
 
+export type Totals = StreamSummary & Record<'records' | 'chunks' | 'gaps', number>;
+
 /** The hash chains of one writer: the head and the totals of each stream so far. */
 export class Chains {
-  readonly streams = new Map<string, StreamSummary & { records: number }>();
+  readonly streams = new Map<string, Totals>();
   readonly #genesisPrefix: string;
   readonly #sha256: Sha256;
 
@@ -67,16 +69,18 @@ export class Chains {
     return this.#sha256(linkBytes(previous, entryText(entry)));
   }
 
-  add(entry: Entry): void {
+  add(entry: Entry): Totals {
     const { records = 0, chunks = 0, gaps = 0, size = 0 } = this.streams.get(entry.stream) ?? {};
     const isChunk = entry.kind === 'chunk';
-    this.streams.set(entry.stream, {
+    const totals = {
       chain: entry.chain,
       records: records + 1,
-      chunks: Number(chunks) + (isChunk ? 1 : 0),
-      gaps: Number(gaps) + (isChunk ? 0 : 1),
+      chunks: chunks + (isChunk ? 1 : 0),
+      gaps: gaps + (isChunk ? 0 : 1),
       size: isChunk ? sum(size, entry.size) : size,
-    });
+    };
+    this.streams.set(entry.stream, totals);
+    return totals;
   }
 }
 

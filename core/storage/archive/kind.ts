@@ -1,5 +1,5 @@
-import { open } from 'node:fs/promises';
 import { constants, gunzipSync } from 'node:zlib';
+import { readEnd } from '../../base/files.ts';
 
 export type ArchiveKind = 'zip' | 'gzip' | 'tar' | 'age';
 
@@ -23,27 +23,12 @@ const OTHER_FORMATS = Object.entries({
   PGP: '-----BEGIN PGP MESSAGE',
 });
 
-async function headOf(path: string): Promise<Buffer> {
-  const file = await open(path);
-  const { buffer, bytesRead } = await file
-    .read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0)
-    .finally(() => file.close());
-  return buffer.subarray(0, bytesRead);
-}
-
 /** A zip is read from its end, so anything may come before it, such as a program that unpacks it. */
 async function endsAsZip(path: string): Promise<boolean> {
-  const file = await open(path);
-  try {
-    const { size } = await file.stat();
-    const tail = Buffer.alloc(Math.min(size, ZIP_END_BYTES + 0xffff));
-    await file.read(tail, 0, tail.length, size - tail.length);
-    const at = tail.lastIndexOf('PK\x05\x06');
-    const comment = tail.length - at - ZIP_END_BYTES;
-    return at >= 0 && comment >= 0 && tail.readUInt16LE(at + ZIP_END_BYTES - 2) === comment;
-  } finally {
-    await file.close();
-  }
+  const tail = await readEnd(path, 'last', ZIP_END_BYTES + 0xffff);
+  const at = tail.lastIndexOf('PK\x05\x06');
+  const comment = tail.length - at - ZIP_END_BYTES;
+  return at >= 0 && comment >= 0 && tail.readUInt16LE(at + ZIP_END_BYTES - 2) === comment;
 }
 
 function kindOf(head: string): ArchiveKind | undefined {
@@ -58,7 +43,7 @@ const otherFormat = (head: string): string | undefined =>
 
 /** By content, since names change in transit. */
 export async function archiveKind(path: string): Promise<ArchiveKind | undefined> {
-  return kindOf((await headOf(path)).toString('latin1'));
+  return kindOf((await readEnd(path, 'first', HEAD_BYTES)).toString('latin1'));
 }
 
 /** A file that has other files in it. A gzip of a single capture or log has none. */
@@ -68,7 +53,7 @@ export interface Container {
 }
 
 export async function containerAt(path: string): Promise<Container | undefined> {
-  const bytes = await headOf(path);
+  const bytes = await readEnd(path, 'first', HEAD_BYTES);
   const head = bytes.toString('latin1');
   const kind = kindOf(head);
   if (kind !== 'gzip') {

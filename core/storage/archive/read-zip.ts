@@ -53,11 +53,7 @@ export async function openZip(path: string, options: yauzl.Options = {}): Promis
   try {
     const { size } = await file.stat();
     const lazily = { lazyEntries: true, autoClose: false, ...options };
-    return await new Promise((resolve, reject) => {
-      yauzl.fromRandomAccessReader(new BoundedReader(file, size), size, lazily, (error, zip) =>
-        error ? reject(error) : resolve(zip),
-      );
-    });
+    return await yauzl.fromRandomAccessReaderPromise(new BoundedReader(file, size), size, lazily);
   } catch (error) {
     await file.close();
     throw error;

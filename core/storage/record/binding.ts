@@ -1,15 +1,7 @@
-import { z } from 'zod';
 import { readJson, replaceJson } from '../../base/files.ts';
 import { bindingFile } from '../../base/state-paths.ts';
 import type { Binding } from '../../format/record/binding.ts';
-
-const texts = z.record(z.string(), z.string());
-const keptSchema = z.object({
-  version: z.literal(1),
-  location: z.string(),
-  seals: texts,
-  chain_heads: z.record(z.string(), texts),
-});
+import { keptSchema } from '../../format/record/kept-binding.ts';
 
 // The id may come from a record that somebody else made, so it must not be able to name a path.
 function keptPath(leaseId: string): string {

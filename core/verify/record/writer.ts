@@ -1,7 +1,7 @@
 /** Checks one writer against itself: its seal, its parts, each link and each chunk. */
 import { StudioError } from '../../base/errors.ts';
 import { CONVERTED, withPlainLineEnds } from '../../base/line-ends.ts';
-import { Chains, type Sha256, sealDigest } from '../../format/record/chain.ts';
+import { Chains, type Sha256, sealDigest, type Totals } from '../../format/record/chain.ts';
 import { chunkKey, type Entry, partKey, type Seal, sealKey } from '../../format/record/format.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import { readPart, readSeal, type WriterFiles } from '../../format/record/manifest.ts';
@@ -42,7 +42,6 @@ interface OpenPart {
   files: (DueFile | undefined)[];
 }
 
-const NO_ENTRIES = { records: 0, chunks: 0, gaps: 0, size: 0 };
 const LATER_VERSIONS = [2, 3, 4, 5, 6, 7, 8, 9];
 
 function faultAt(entry: Entry, kind: BreakKind, key: string, detail: string): Fault {
@@ -207,8 +206,7 @@ export class WriterChecker {
         refuseLaterVersion(this.#files.writer, entry, this.#record.hash.of);
       return faultAt(entry, 'chain', key, `its link is ${entry.chain}; its values hash to ${link}`);
     }
-    this.#chains.add(entry);
-    this.#noteEntry(entry);
+    this.#noteEntry(entry, this.#chains.add(entry));
     return undefined;
   }
 
@@ -243,21 +241,15 @@ export class WriterChecker {
     });
   }
 
-  #noteEntry(entry: Entry): void {
-    const { stream } = entry;
-    const times = { wall_start: entry.span.start.wall, wall_end: entry.span.end.wall };
-    const totals = this.#streams.get(stream) ?? { ...NO_ENTRIES, ...times };
-    this.#streams.set(stream, totals);
-    totals.records += 1;
-    totals.wall_start = Math.min(totals.wall_start, times.wall_start);
-    totals.wall_end = Math.max(totals.wall_end, times.wall_end);
-    if (entry.kind === 'chunk') {
-      totals.chunks += 1;
-      totals.size += Number(entry.size);
-    } else {
-      totals.gaps += 1;
-      const [seq, dropped] = [Number(entry.seq), Number(entry.dropped)];
-      this.#report.gaps.push({ stream, seq, cause: entry.cause, dropped, ...times });
-    }
+  #noteEntry(entry: Entry, { records, chunks, gaps, size }: Totals): void {
+    const { stream, span } = entry;
+    const times = { wall_start: span.start.wall, wall_end: span.end.wall };
+    const before = this.#streams.get(stream) ?? times;
+    const wall_start = Math.min(before.wall_start, times.wall_start);
+    const wall_end = Math.max(before.wall_end, times.wall_end);
+    this.#streams.set(stream, { records, chunks, gaps, size: Number(size), wall_start, wall_end });
+    if (entry.kind === 'chunk') return;
+    const [seq, dropped] = [Number(entry.seq), Number(entry.dropped)];
+    this.#report.gaps.push({ stream, seq, cause: entry.cause, dropped, ...times });
   }
 }

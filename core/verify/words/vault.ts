@@ -2,37 +2,18 @@
 
 import { CONVERTED } from '../../base/line-ends.ts';
 import { formatCount } from '../../base/quantities.ts';
-import type { Badges, Signer, VaultProblem, VaultProblemKind, VaultReport } from '../report.ts';
+import {
+  type Badges,
+  type Signer,
+  VAULT_PROBLEMS,
+  type VaultProblem,
+  type VaultReport,
+} from '../report.ts';
 import type { BadgeWords } from './record.ts';
 import { badgeWords } from './record.ts';
 
-const PROBLEM_WORDS: Record<VaultProblemKind, string> = {
-  'not-json': 'a line of the journal cannot be read',
-  seq: 'an entry was removed or moved',
-  prev: 'an entry does not follow the one before it',
-  hash: 'an entry was edited',
-  'item-missing': 'a stored output or file is missing',
-  'item-altered': 'a stored output or file was changed',
-  'item-size': 'a stored file is not the size that was signed',
-  'approval-ungranted': 'an approval was used that nobody granted',
-  'no-root': 'it has no signed root',
-  'no-bundle': 'its signature is missing',
-  'root-unparseable': 'its root cannot be read',
-  signature: 'its signature does not verify',
-  'journal-missing': 'its journal is missing',
-  'journal-digest': 'its journal is not the one that was signed',
-  'chain-head': 'its journal does not end where its root says',
-  'root-mismatch': 'its root disagrees with its journal',
-  'provenance-missing': "an image's provenance is missing",
-  'provenance-altered': "an image's provenance was changed",
-  'record-broken': 'the record in it does not verify',
-  'head-mismatch':
-    'it lacks the entry that the outside hash names, so it was cut short or rewritten',
-  'unlisted-file': 'a file is not part of it',
-};
-
 function problemWords({ kind, entry }: VaultProblem): string {
-  return PROBLEM_WORDS[kind] + (entry ? ` (entry ${entry})` : '');
+  return VAULT_PROBLEMS[kind] + (entry ? ` (entry ${entry})` : '');
 }
 
 const KEY_WORDS: Record<Signer['source'], string> = {

@@ -1,8 +1,8 @@
 /** An Inspect eval log holds each sample's binding, so it anchors the records beside it. */
 
-import { open, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, parse } from 'node:path';
-import { unlessMissing } from '../../../base/files.ts';
+import { readEnd, unlessMissing } from '../../../base/files.ts';
 import { workerPath } from '../../../base/installation.ts';
 import { resultOf, runTask } from '../../../base/task.ts';
 import { decodeUnicode } from '../../../base/unicode.ts';
@@ -28,10 +28,7 @@ export type LogFormat = 'eval' | 'json';
 /** By content, since names change in transit. */
 async function logFormat(path: string): Promise<LogFormat | undefined> {
   if (!(await unlessMissing(stat(path)))?.isFile()) return undefined;
-  const file = await open(path);
-  const { buffer } = await file
-    .read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0)
-    .finally(() => file.close());
+  const buffer = await readEnd(path, 'first', HEAD_BYTES);
   if (FIRST_ZIP_MEMBER.test(buffer.toString('latin1'))) return 'eval';
   return JSON_LOG.test(decodeUnicode(buffer)) ? 'json' : undefined;
 }
@@ -56,7 +53,7 @@ export async function readEvalLog(path: string): Promise<LoggedSample[] | undefi
   return resultOf(runTask(workerPath(import.meta.url, 'eval-log'), { path, format }));
 }
 
-/** Beside the log first, so that a copy of both is judged by itself and not by its original. */
+/** Beside the log first, so that a copy of both is verified by itself and not by its original. */
 export async function recordOf(log: string, { location }: LoggedSample): Promise<string> {
   const name = baseName(location);
   const beside = join(dirname(log), `${parse(log).name}.evidence`);

@@ -1,6 +1,6 @@
-import { open, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { StudioError } from '../../../../base/errors.ts';
-import { unlessMissing } from '../../../../base/files.ts';
+import { readEnd, unlessMissing } from '../../../../base/files.ts';
 
 export const MAX_FILE_BYTES = 256 * 2 ** 30;
 const MAX_DISK_BYTES = 2 * 2 ** 40;
@@ -25,13 +25,7 @@ async function readHeader(file: string): Promise<{ header: Buffer; bytes: number
     const message = `${file} ${stats ? 'is not a file' : 'does not exist'}.`;
     throw new StudioError('file-not-found', message, 'Give the path of a qcow2 disk image.');
   }
-  const handle = await open(file);
-  try {
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(HEADER_BYTES), 0, HEADER_BYTES, 0);
-    return { header: buffer.subarray(0, bytesRead), bytes: stats.size };
-  } finally {
-    await handle.close();
-  }
+  return { header: await readEnd(file, 'first', HEADER_BYTES), bytes: stats.size };
 }
 
 /** Refuses, before any program opens it, a file that is not a whole qcow2 disk in itself. Returns its size. */
