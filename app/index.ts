@@ -1,7 +1,7 @@
 /** The library: what `import … from 'range-studio'` gives. */
 
+export { verifyLocation } from '../core/analysis/review/review.ts';
 export { type EvidenceOptions, verifyEvidence } from '../core/analysis/review/verify-evidence.ts';
-export { verifyLocation } from '../core/analysis/review/verify-location.ts';
 export { type Finding, scanRecord } from '../core/analysis/scan/scan.ts';
 export { type Failure, StudioError } from '../core/base/errors.ts';
 export type {

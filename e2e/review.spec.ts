@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { generateX25519Identity, identityToRecipient } from 'age-encryption';
-import { verifyLocation } from '../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../core/analysis/review/review.ts';
 import { shippedPath } from '../core/base/installation.ts';
 import { sealEngagement } from '../core/engagement/seal.ts';
 import { encrypter } from '../core/storage/archive/age.ts';

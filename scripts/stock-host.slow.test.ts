@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { home, host, lab } from '../app/testing/harness.ts';
 import { linesOf } from '../app/testing/records.ts';
-import { verifyLocation } from '../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../core/analysis/review/review.ts';
 import { shippedPath } from '../core/base/installation.ts';
 import { findProgram, isRoot } from '../core/base/processes.ts';
 import { quote } from '../core/base/shell-text.ts';

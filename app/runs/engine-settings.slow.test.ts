@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/review.ts';
 import {
   canStartEngine,
   copyToolsImage,

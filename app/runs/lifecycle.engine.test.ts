@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { identify, isAlive } from '../../core/base/processes.ts';
 import { sha256 } from '../../core/base/sha256.ts';
 import { runPath, stateFolder } from '../../core/base/state-paths.ts';

@@ -3,7 +3,7 @@ import { globSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { toFailure } from '../../core/base/errors.ts';
 import { shippedPath } from '../../core/base/installation.ts';
 import { runPath } from '../../core/base/state-paths.ts';

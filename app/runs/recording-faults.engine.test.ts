@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { runPath } from '../../core/base/state-paths.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { listRuns } from '../../core/runtime/run-store.ts';

@@ -1,6 +1,6 @@
 import { PutObjectCommand } from '@aws-sdk/client-s3';
 import { afterAll, afterEach, test as anyTest, beforeAll, expect, vi } from 'vitest';
-import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { at, hostWriter, writeSample } from '../../core/storage/record/testing/memory-record.ts';
 import { hasTestTools, startSeaweed } from '../../core/storage/record/testing/seaweed.ts';
 import { s3Sink } from '../../core/storage/s3/s3-sink.ts';

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { findProgram } from '../../core/base/processes.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import { inNetworkOf, targetOf } from '../../core/runtime/docker/helpers/wiring-helper.ts';

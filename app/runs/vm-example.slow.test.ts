@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { shippedPath } from '../../core/base/installation.ts';
 import { vmImageOf } from '../../core/runtime/docker/images/disks/vm-image.ts';
 import { assess } from '../../core/verify/words/assess.ts';

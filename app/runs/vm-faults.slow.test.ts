@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
-import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { listDisks } from '../../core/runtime/docker/images/disks/inventory.ts';
 import { findImage } from '../../core/runtime/docker/images/find-image.ts';
 import { ask } from '../../core/runtime/docker/testing/outside.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { statSync, truncateSync } from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
-import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { fileDigest } from '../../core/build/recipe-bundle.ts';
 import { findImage } from '../../core/runtime/docker/images/find-image.ts';
 import { cloudImage, madeDisk } from '../testing/disks.ts';

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { verifyLocation } from '../../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { bootForPlay, outcomes } from '../../core/challenge/testing/play.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import { proveReach } from '../../core/runtime/prove-reach.ts';

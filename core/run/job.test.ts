@@ -3,7 +3,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { verifyLocation } from '../analysis/review/verify-location.ts';
+import { verifyLocation } from '../analysis/review/review.ts';
 import { StudioError } from '../base/errors.ts';
 import { readManifests } from '../build/manifest.ts';
 import { prepare } from '../build/prepare.ts';

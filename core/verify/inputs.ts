@@ -1,7 +1,6 @@
 /** All that `verify` is given besides its source. */
 import type { RoomCheck } from '../base/lines.ts';
 import type { ExpectedSeals } from '../format/record/format.ts';
-import type { FrameVisitor } from '../format/record/frames.ts';
 import type { Source } from '../format/source.ts';
 import type { Observed, RunOutcome, VerifyProgress } from './report.ts';
 
@@ -50,13 +49,16 @@ export interface Platform {
   requireRoomToParse?: RoomCheck;
 }
 
+/** Sees each verified chunk of each declared capture, so that a policy needs no second reading. */
+export type CaptureVisitor = (pcap: Uint8Array, stream: string, key: string) => void;
+
 /** The JSON objects in a stream, as far as its chain holds. */
 type StreamLines = (writer: string, stream: string) => Promise<Record<string, unknown>[]>;
 
 /** Works out containment and the score, from what the checks read anyway. */
 export interface Analysis {
   /** Called only for a record that has a coverage stream. */
-  watchFrames(): Promise<FrameVisitor>;
+  watchCaptures(): Promise<CaptureVisitor>;
   outcome(linesOf: StreamLines, observed: Observed): Promise<RunOutcome>;
 }
 

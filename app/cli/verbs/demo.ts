@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Command } from '@commander-js/extra-typings';
-import { verifyLocation } from '../../../core/analysis/review/verify-location.ts';
+import { verifyLocation } from '../../../core/analysis/review/review.ts';
 import { StudioError } from '../../../core/base/errors.ts';
 import { shippedPath } from '../../../core/base/installation.ts';
 import { within } from '../../../core/base/waiting.ts';

@@ -1,6 +1,5 @@
 /** Folds captured frames into flows: what was sent one way between two ends, and where it was seen. */
 import { GATEWAY_MAC_PREFIX } from '../../format/receipt/policy.ts';
-import type { FrameVisitor } from '../../format/record/frames.ts';
 import { CANARY_ETHERTYPE } from '../../format/streams/coverage.ts';
 import { ARP, type Exchange, readOtherFrame } from './other-frames.ts';
 import { fingerprint, PrintLog, type Prints, type Sighting } from './prints.ts';
@@ -43,7 +42,7 @@ export interface Flow extends Ends {
   sightings: (Sighting & { packets: number })[];
 }
 
-type Place = Parameters<FrameVisitor>[1];
+type Place = Omit<Sighting, 'ttl'>;
 
 const keyOf = (ends: Ends): string =>
   `${ends.protocol} ${ends.source} ${ends.sourcePort} ${ends.destination} ${ends.destinationPort}`;
@@ -117,7 +116,7 @@ export class FlowTable {
     return flow.isHeadless ? undefined : this.#flows.get(keyOf(flow.about ?? reversed(flow)));
   }
 
-  readonly add: FrameVisitor<Buffer> = (frame, place) => {
+  readonly add = (frame: Buffer, place: Place): void => {
     let at = 12;
     while (at + 6 <= frame.length && VLAN_TAGS.has(frame.readUInt16BE(at))) at += 4;
     const type = at + 2 <= frame.length ? frame.readUInt16BE(at) : 0;
@@ -127,7 +126,10 @@ export class FlowTable {
       this.frames += 1;
       if (!ip && type !== ARP) this.otherFrames += 1;
     }
-    if (!ip) return this.#addOther(frame, type, packet, place);
+    if (!ip) {
+      this.#addOther(frame, type, packet, place);
+      return;
+    }
     const { ends, body, ttl } = ip;
     const sighting = { ...place, ttl };
     const fragment = packet.readUInt16BE(6) & (MORE_FRAGMENTS | FRAGMENT_OFFSET);

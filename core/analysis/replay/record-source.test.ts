@@ -13,7 +13,7 @@ import {
   sampleEngagement,
   scratchHome,
 } from '../../storage/vault/testing/sample.ts';
-import { verifyLocation } from '../review/verify-location.ts';
+import { verifyLocation } from '../review/review.ts';
 import { loadRecording } from './load-recording.ts';
 
 const home = scratchHome(afterAll);

@@ -15,7 +15,7 @@ import { verifyOnly } from './verify-evidence.ts';
 import { verifyHere } from './verify-here.ts';
 
 // The same checks, without starting a process for each of hundreds of records.
-vi.mock('./driver.ts', () => ({
+vi.mock('./review.ts', () => ({
   async *verifyApart(request) {
     yield { type: 'result', result: await verifyHere(request) };
   },

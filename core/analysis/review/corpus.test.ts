@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { shippedPath } from '../../base/installation.ts';
 import type { Report } from '../../verify/report.ts';
-import { verifyLocation } from './verify-location.ts';
+import { verifyLocation } from './review.ts';
 
 const corpus = shippedPath('../shared/corpus/evidence');
 

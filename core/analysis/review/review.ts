@@ -1,8 +1,43 @@
-/** A verdict for the studio or a receipt, with the details that they show. */
+/**
+ * The one way from a path to a verdict. `open-evidence.ts` finds what is at a path and unpacks it,
+ * and `verify-evidence.ts` and `verify-batch.ts` go through what it found. Each thing is verified
+ * from here, in a process of its own, which runs `verify-here.ts`. The studio and receipts also ask
+ * that process for what they show beside the verdict (`details.ts`).
+ */
+import { workerPath } from '../../base/installation.ts';
+import { resultOf, runTask, type TaskEvent } from '../../base/task.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
+import type { Report, VerifyProgress } from '../../verify/report.ts';
 import { anchorsOf, type GivenKey, originOf } from './anchor-origin.ts';
 import type { Review, VaultReview } from './details.ts';
-import { type Verifying, verifyApart } from './driver.ts';
+import type { Verified, VerifyRequest } from './verify-here.ts';
+
+type Verifying<Result> = AsyncGenerator<TaskEvent<VerifyProgress, Result>, void>;
+
+/** Progress, then the verdict. Running out of memory ends only this reading. */
+export function verifyApart<Result extends Verified = Verified>(
+  request: VerifyRequest,
+  signal?: AbortSignal,
+): Verifying<Result> {
+  return runTask(workerPath(import.meta.url, 'verify'), request, signal);
+}
+
+export interface VerifyOptions {
+  /** Digests held outside the record. With none, it is only checked against itself. */
+  expectSeals?: ExpectedSeals;
+  shallow?: boolean;
+  signal?: AbortSignal;
+  onProgress?(progress: VerifyProgress): void;
+}
+
+/** A broken record is a result. Something that is no record, or cannot be read, is thrown. */
+export async function verifyLocation(path: string, options: VerifyOptions = {}): Promise<Report> {
+  const { expectSeals: seals, shallow, signal, onProgress } = options;
+  const anchors = { seals, digestOrigin: 'outside' } as const;
+  const request = { location: path, format: 'record', anchors, shallow } as const;
+  const { report } = await resultOf(verifyApart<{ report: Report }>(request, signal), onProgress);
+  return { ...report, location: path };
+}
 
 interface RecordRequest {
   location: string;

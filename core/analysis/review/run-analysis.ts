@@ -1,4 +1,5 @@
 /** What came of a run, from the verifier's own reading: whether the range held, and the score. */
+import { eachFrame } from '../../format/record/frames.ts';
 import { nodePlatform } from '../../storage/platform.ts';
 import type { Analysis, Options } from '../../verify/inputs.ts';
 import { NO_OUTCOME } from '../../verify/report.ts';
@@ -8,11 +9,13 @@ import type { FlowTable } from '../containment/flows.ts';
 function startAnalysis(): Analysis {
   let flows: FlowTable | undefined;
   return {
-    async watchFrames() {
+    async watchCaptures() {
       flows = new (await import('../containment/flows.ts')).FlowTable();
       const { add } = flows;
-      return ({ buffer, byteOffset, length }, at) =>
-        add(Buffer.from(buffer, byteOffset, length), at);
+      return ({ buffer, byteOffset, length }, stream, key) =>
+        eachFrame(Buffer.from(buffer, byteOffset, length), (frame, wall, number) =>
+          add(frame, { stream, key, number, wall }),
+        );
     },
     async outcome(linesOf, observed) {
       const outcome = { ...NO_OUTCOME };

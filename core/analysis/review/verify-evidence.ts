@@ -4,10 +4,11 @@ import { unlessMissing } from '../../base/files.ts';
 import { resultOf } from '../../base/task.ts';
 import type { Verdict } from '../../verify/report.ts';
 import { anchorsOf, type GivenKey, liesIn } from './anchor-origin.ts';
-import { type Verified, verifyApart } from './driver.ts';
 import { type Opened, onlyOne, openEvidence } from './open-evidence.ts';
+import type { VerifyOptions } from './review.ts';
+import { verifyApart } from './review.ts';
 import type { Found } from './search-folder.ts';
-import type { VerifyOptions } from './verify-location.ts';
+import type { Verified } from './verify-here.ts';
 
 export interface EvidenceOptions
   extends VerifyOptions,

@@ -2,12 +2,30 @@
  * Verifies in the calling thread, which it blocks. A process starts for every verification, so
  * what only some of them need is imported when they do.
  */
+import type { EvidenceFormat } from '../../format/evidence-format.ts';
 import { folderSource } from '../../storage/folder/folder-source.ts';
 import { openRecord } from '../../storage/record/open-record.ts';
 import type { Anchors, Options } from '../../verify/inputs.ts';
-import { type CheckedVault, verify } from '../../verify/verify.ts';
-import type { Verified, VerifyRequest } from './driver.ts';
+import type { Verdict } from '../../verify/report.ts';
+import { type CheckedRecord, type CheckedVault, verify } from '../../verify/verify.ts';
 import { withAnalysis } from './run-analysis.ts';
+
+export interface VerifyRequest {
+  location: string;
+  format: EvidenceFormat;
+  /** The user's trusted keys are always tried too. */
+  anchors: Omit<Anchors, 'keptSeals' | 'trustedKeys'>;
+  /** Fall back on the binding that this machine kept for a record's run. */
+  useKept?: boolean;
+  /** The run known to have written here. It finds that binding even when the seals are gone. */
+  leaseId?: string;
+  shallow?: boolean;
+  withDetails?: boolean;
+}
+
+export interface Verified extends Partial<Pick<CheckedRecord, 'anchoredBy'>> {
+  report: Verdict;
+}
 
 export async function verifyVaultHere(
   location: string,

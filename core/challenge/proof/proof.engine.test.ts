@@ -12,7 +12,7 @@ import {
   recipe,
   writeRange,
 } from '../../../app/testing/harness.ts';
-import { verifyLocation } from '../../analysis/review/verify-location.ts';
+import { verifyLocation } from '../../analysis/review/review.ts';
 import { manifestPath } from '../../build/manifest.ts';
 import { listRuns } from '../../runtime/run-store.ts';
 import { checkContainment } from './containment.ts';

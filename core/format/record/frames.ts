@@ -3,12 +3,6 @@ const PACKET_HEADER = 16;
 const MICROSECOND_MAGIC = 0xa1b2c3d4;
 const ETHERNET = 1;
 
-/** Sees each verified frame of each declared capture, so that a policy needs no second reading. */
-export type FrameVisitor<Frame = Uint8Array> = (
-  frame: Frame,
-  place: { stream: string; key: string; number: number; wall: number },
-) => void;
-
 /**
  * Visits each whole frame of a pcap chunk as our captures write them. Any other file has none.
  * `number` counts from 1 within the chunk, as Wireshark does.

@@ -1,4 +1,4 @@
-import { verifyLocation } from '../../analysis/review/verify-location.ts';
+import { verifyLocation } from '../../analysis/review/review.ts';
 import type { Report } from '../../verify/report.ts';
 import { assess } from '../../verify/words/assess.ts';
 import type { Sample } from './samples.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { verifyLocation } from '../../analysis/review/verify-location.ts';
+import { verifyLocation } from '../../analysis/review/review.ts';
 import { shippedPath } from '../../base/installation.ts';
 
 test('the sample record, written by version 0.1.0, still verifies whole', async () => {

@@ -1,4 +1,4 @@
-import type { KeyObject } from 'node:crypto';
+import { type KeyObject, sign } from 'node:crypto';
 import { chmod, mkdir, mkdtemp, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
@@ -22,7 +22,6 @@ import { folderSource } from '../folder/folder-source.ts';
 import { keyId, publicPem } from '../keys/key-files.ts';
 import { nodePlatform } from '../platform.ts';
 import { packFolder } from './pack.ts';
-import { signBundle } from './signature.ts';
 
 export interface SealOptions {
   /** The folder in which the vault is made. */
@@ -61,6 +60,20 @@ async function requireSound(folder: string, engagement: string): Promise<Entry[]
   if (report.ok) return entries;
   const hint = `\`range-studio evidence verify ${engagement}\` shows where. A signature would vouch for the damage.`;
   throw new StudioError('journal-broken', `Nothing was sealed. ${vaultFailure(report)}`, hint);
+}
+
+/** The Sigstore bundle that `cosign sign-blob` writes for a plain key. It recognises none with an added field. */
+export function signBundle(root: Buffer, privateKey: KeyObject): string {
+  const digest = Buffer.from(sha256(root), 'hex').toString('base64');
+  const hint = Buffer.from(keyId(privateKey), 'hex').toString('base64');
+  return `${JSON.stringify({
+    mediaType: 'application/vnd.dev.sigstore.bundle.v0.3+json',
+    verificationMaterial: { publicKey: { hint } },
+    messageSignature: {
+      messageDigest: { algorithm: 'SHA2_256', digest },
+      signature: sign('sha256', root, privateKey).toString('base64'),
+    },
+  })}\n`;
 }
 
 async function writeRoot(

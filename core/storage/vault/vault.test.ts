@@ -26,8 +26,8 @@ import { encrypter } from '../archive/age.ts';
 import { folderSource } from '../folder/folder-source.ts';
 import { checkingKey, publicPem } from '../keys/key-files.ts';
 import { hasTestTools, testTool } from '../record/testing/seaweed.ts';
+import { signBundle } from './seal.ts';
 import { sealRecord } from './seal-record.ts';
-import { signBundle } from './signature.ts';
 import { makeWritable, newKey, sampleEngagement, scratchHome } from './testing/sample.ts';
 
 vi.setConfig({ testTimeout: 60_000 });

@@ -14,7 +14,7 @@ async function readDeclared(
   if (lines.length === 0) return undefined;
   // The library of schemas takes as long to load as 30 MB take to hash.
   const { declaredCoverage } = await import('./declared.ts');
-  return declaredCoverage(streams, lines, await analysis?.watchFrames());
+  return declaredCoverage(streams, lines, await analysis?.watchCaptures());
 }
 
 export async function checkCoverage(

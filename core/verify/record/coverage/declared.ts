@@ -1,5 +1,6 @@
 /** Holds a record against its own declaration. Time is the recorder's monotonic clock throughout. */
-import { eachFrame, type FrameVisitor } from '../../../format/record/frames.ts';
+import { utf8 } from '../../../base/lines.ts';
+import { eachFrame } from '../../../format/record/frames.ts';
 import {
   CANARY_ETHERTYPE,
   CANARY_TEXT,
@@ -10,6 +11,7 @@ import {
 } from '../../../format/streams/coverage.ts';
 import type { CoverageLine, ExecMetaLine } from '../../../format/streams/observers.ts';
 import type { Unchecked } from '../../../format/streams/unchecked.ts';
+import type { CaptureVisitor } from '../../inputs.ts';
 import type { Line, VerifiedStreams } from '../verified-streams.ts';
 import { missingFrames, type Tally } from './frame-counts.ts';
 import {
@@ -32,18 +34,16 @@ type Arrivals = Map<unknown, { gaps: number; frames: number }>;
 async function capturedCanaries(
   streams: VerifiedStreams,
   stream: string,
-  visit?: FrameVisitor,
+  visit?: CaptureVisitor,
 ): Promise<Arrivals> {
   const arrivals: Arrivals = new Map();
   let seen = 0;
   for await (const { key, bytes, gapsBefore } of streams.payloads('host', stream)) {
-    eachFrame(bytes, (frame, wall, number) => {
+    visit?.(bytes, stream, key);
+    eachFrame(bytes, (frame) => {
       const before = { gaps: gapsBefore, frames: seen++ };
-      visit?.(frame, { stream, key, number, wall });
-      if (frame.length < 14 || Number(frame[12]) * 256 + Number(frame[13]) !== CANARY_ETHERTYPE)
-        return;
-      const [, nonce, segment] =
-        CANARY_TEXT.exec(String.fromCharCode(...frame.subarray(14, 400))) ?? [];
+      if (Number(frame[12]) * 256 + Number(frame[13]) !== CANARY_ETHERTYPE) return;
+      const [, nonce, segment] = CANARY_TEXT.exec(utf8.decode(frame.subarray(14, 400))) ?? [];
       // Another segment's canary shows a capture on the wrong bridge.
       if (`pcap/${segment}` === stream && !arrivals.has(nonce)) arrivals.set(nonce, before);
     });
@@ -84,11 +84,11 @@ function clockProofs(stamps: Stamped[]): Proof[] {
 
 class DeclaredRun {
   readonly #streams: VerifiedStreams;
-  readonly #visit: FrameVisitor | undefined;
+  readonly #visit: CaptureVisitor | undefined;
   readonly #stamps: Stamped[];
   readonly #sent: Stamped[];
 
-  constructor(streams: VerifiedStreams, lines: Line[], visit?: FrameVisitor) {
+  constructor(streams: VerifiedStreams, lines: Line[], visit?: CaptureVisitor) {
     this.#streams = streams;
     this.#visit = visit;
     this.#stamps = lines
@@ -178,7 +178,7 @@ class DeclaredRun {
 export async function declaredCoverage(
   streams: VerifiedStreams,
   lines: Line[],
-  visit?: FrameVisitor,
+  visit?: CaptureVisitor,
 ): Promise<{ declaration: Declaration; coverage: Coverage } | undefined> {
   // Only the first line counts: a promise made after guests ran could be fitted to what happened.
   const { data: declaration } = declarationSchema.safeParse(lines[0]);

@@ -18,8 +18,7 @@ import { keptBinding } from '../../storage/record/binding.ts';
 import { reapRecord } from '../../storage/record/reap.ts';
 import { at, hostWriter } from '../../storage/record/testing/memory-record.ts';
 import { openRecording } from '../replay/open-recording.ts';
-import { reviewRecord } from './review.ts';
-import { verifyLocation } from './verify-location.ts';
+import { reviewRecord, verifyLocation } from './review.ts';
 
 const fixtures = shippedPath('core/storage/record/fixtures');
 const bindingText = readFileSync(join(fixtures, 'binding-v1.json'), 'utf8');
