@@ -1,3 +1,7 @@
+/**
+ * The studio's page. `frame/` is the window around the views, each of which has a folder. They
+ * share controls (`ui/`) and the window's state (`window/`), and reach core's work through `api/`.
+ */
 import './api/zod-config.ts';
 import './window/moving.ts';
 import '@fontsource-variable/inter/wght.css';

@@ -1,8 +1,8 @@
 import { CornerDownLeft } from 'lucide-react';
-import { type FormEvent, type ReactNode, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { WatchedEngagement } from '../../core/engagement/steps.ts';
 import { api } from '../api/client.ts';
-import { Button, Select, TextField, toast, toastFailure } from '../ui/index.ts';
+import { Button, Form, Select, TextField, toast, toastFailure } from '../ui/index.ts';
 import { readKept, useKept } from '../window/kept.ts';
 
 const FIELD = 'engagement-command';
@@ -23,8 +23,7 @@ export function CommandForm({ engagement }: { engagement: WatchedEngagement }): 
   const clone = running.includes(chosen) ? chosen : running[0];
   if (clone === undefined) return null;
 
-  const run = async (event: FormEvent): Promise<void> => {
-    event.preventDefault();
+  const run = async (): Promise<void> => {
     if (stopper || command.trim() === '') return;
     const stop = new AbortController();
     setStopper(stop);
@@ -42,7 +41,7 @@ export function CommandForm({ engagement }: { engagement: WatchedEngagement }): 
     setStopper(undefined);
   };
   return (
-    <form className="actions engagement-command" onSubmit={run}>
+    <Form className="actions engagement-command" onSubmit={run}>
       <Select aria-label="Clone" value={clone} choices={running} onValue={choose} />
       <TextField
         id={FIELD}
@@ -57,6 +56,6 @@ export function CommandForm({ engagement }: { engagement: WatchedEngagement }): 
         Run
       </Button>
       {last && <pre>{last}</pre>}
-    </form>
+    </Form>
   );
 }

@@ -1,5 +1,5 @@
-import { type FormEvent, type ReactNode, useState } from 'react';
-import { Button, Dialog, Field, Select, TextField } from '../ui/index.ts';
+import { type ReactNode, useState } from 'react';
+import { Button, Dialog, Field, Form, Select, TextField } from '../ui/index.ts';
 import { takeStep } from './take-step.ts';
 
 interface Props {
@@ -12,8 +12,7 @@ interface Props {
 export function SealDialog({ id, keys, onClose }: Props): ReactNode {
   const [key, setKey] = useState(keys[0]);
   const [password, setPassword] = useState('');
-  const seal = (event: FormEvent): void => {
-    event.preventDefault();
+  const seal = (): void => {
     onClose();
     void takeStep(id, { step: 'seal', key, password });
   };
@@ -30,14 +29,14 @@ export function SealDialog({ id, keys, onClose }: Props): ReactNode {
       hasCancel
       footer={footer}
     >
-      <form id="seal" className="engagement-seal" onSubmit={seal}>
+      <Form id="seal" className="engagement-seal" onSubmit={seal}>
         <Field label="Key">
           <Select value={key} choices={keys} onValue={setKey} />
         </Field>
         <Field label="Its password">
           <TextField type="password" autoFocus value={password} onValue={setPassword} />
         </Field>
-      </form>
+      </Form>
     </Dialog>
   );
 }

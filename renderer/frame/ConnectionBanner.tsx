@@ -1,14 +1,13 @@
-import { type FormEvent, type ReactNode, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useConnection } from '../api/client.ts';
 import { WithCode } from '../ui/FailureNotice.tsx';
-import { Button, Spinner, TextField, toastFailure } from '../ui/index.ts';
+import { Button, Form, Spinner, TextField, toastFailure } from '../ui/index.ts';
 import { moveTo } from '../window/unsent.ts';
 
 export function ConnectionBanner(): ReactNode {
   const [address, setAddress] = useState('');
   if (useConnection().state !== 'lost') return null;
-  function move(event: FormEvent): void {
-    event.preventDefault();
+  function move(): void {
     try {
       moveTo(address);
     } catch (error) {
@@ -16,7 +15,7 @@ export function ConnectionBanner(): ReactNode {
     }
   }
   return (
-    <form className="connection-banner" onSubmit={move}>
+    <Form className="connection-banner" onSubmit={move}>
       <Spinner />
       <strong role="alert">Connection lost. Reconnecting…</strong>
       <span className="spacer">
@@ -32,6 +31,6 @@ export function ConnectionBanner(): ReactNode {
       <Button type="submit" size="small" disabled={address === ''}>
         Go there
       </Button>
-    </form>
+    </Form>
   );
 }

@@ -1,5 +1,5 @@
 import { Boxes, Check, Cloud, Laptop, Server, Trash2 } from 'lucide-react';
-import { type FormEvent, type ReactNode, useCallback, useEffect, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import type { Failure } from '../../core/base/errors.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
 import { api } from '../api/client.ts';
@@ -8,6 +8,7 @@ import {
   Dialog,
   FailureNotice,
   Field,
+  Form,
   IconButton,
   ListRow,
   Spinner,
@@ -86,8 +87,7 @@ export function EngineChooser(): ReactNode {
   useEffect(() => void attempt('', async () => {}), [attempt]);
 
   const choose = (name: string): Promise<void> => api.engine.choose({ name }).then(refreshEngine);
-  const add = (event: FormEvent): void => {
-    event.preventDefault();
+  const add = (): void => {
     void attempt(NEW_MACHINE, async () => {
       await choose((await api.engine.add({ address })).name);
       setAddress('');
@@ -151,14 +151,14 @@ export function EngineChooser(): ReactNode {
           studio without it.
         </p>
       )}
-      <form className="engine-add" onSubmit={add}>
+      <Form className="engine-add" onSubmit={add}>
         <Field label="Add a Linux machine" hint="Your SSH configuration, keys and agent are used.">
           <TextField mono placeholder="ssh://user@host" value={address} onValue={setAddress} />
         </Field>
         <Button type="submit" busy={busy === NEW_MACHINE} disabled={isBusy || !address.trim()}>
           Connect
         </Button>
-      </form>
+      </Form>
       {shown?.failure.code === 'host-key-unknown' ? (
         <HostKeyQuestion
           failure={shown.failure}

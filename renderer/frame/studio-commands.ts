@@ -41,12 +41,10 @@ function bindShortcuts(): () => void {
     const editsText = /^[acvxyz]$/i.test(event.key) && !event.altKey && !inTerminal;
     if ((event.ctrlKey || event.metaKey || event.altKey) && !editsText) onKeyDown(event);
   };
-  window.addEventListener('keydown', takeChord, true);
-  window.addEventListener('keydown', onKeyDown);
-  return () => {
-    window.removeEventListener('keydown', takeChord, true);
-    window.removeEventListener('keydown', onKeyDown);
-  };
+  const listening = new AbortController();
+  window.addEventListener('keydown', takeChord, { capture: true, signal: listening.signal });
+  window.addEventListener('keydown', onKeyDown, listening);
+  return () => listening.abort();
 }
 
 function followDesktopRequests(): (() => void) | undefined {

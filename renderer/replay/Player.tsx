@@ -1,6 +1,6 @@
 import { PanelLeft, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Badge, baseName, IconButton, ToneIcon, Toolbar } from '../ui/index.ts';
+import { Badge, baseName, IconButton, type Look, ToneIcon, Toolbar } from '../ui/index.ts';
 import { showReview } from '../window/navigation.ts';
 import { Split } from '../window/ViewLayout.tsx';
 import { FollowStream } from './packets/FollowStream.tsx';
@@ -40,7 +40,7 @@ function Standing(): ReactNode {
   );
 }
 
-interface PlayerProps {
+export interface PlayerProps {
   id: string;
   /** Of two side by side, the one used last takes the shortcuts. */
   hasKeys: boolean;
@@ -91,6 +91,8 @@ export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
       ]}
     />
   );
+  const warnings = notices.map((label): Look => ({ tone: 'warn', label }));
+  if (verdict?.standing === 'danger') warnings.unshift({ tone: 'danger', label: verdict.sentence });
   const { least, loose, record } = TIMELINE_HEIGHT;
   return (
     <>
@@ -115,16 +117,11 @@ export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
         )}
         {actions}
       </Toolbar>
-      {(notices.length > 0 || verdict?.standing === 'danger') && (
+      {warnings.length > 0 && (
         <ul className="replay-notices" aria-label="Notices">
-          {verdict?.standing === 'danger' && (
-            <li>
-              <ToneIcon tone="danger" size={12} /> {verdict.sentence}
-            </li>
-          )}
-          {notices.map((notice) => (
-            <li key={notice}>
-              <ToneIcon tone="warn" size={12} /> {notice}
+          {warnings.map(({ tone, label }) => (
+            <li key={label}>
+              <ToneIcon tone={tone} size={12} /> {label}
             </li>
           ))}
         </ul>

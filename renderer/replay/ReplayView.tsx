@@ -14,7 +14,7 @@ import { choosePath, type PathKind } from '../window/choose-path.ts';
 import { useCommands } from '../window/commands.ts';
 import { type ReplayTarget, showReplay, useNavigation } from '../window/navigation.ts';
 import { Split } from '../window/ViewLayout.tsx';
-import { Player } from './Player.tsx';
+import { Player, type PlayerProps } from './Player.tsx';
 import { ReplayContext, type ReplayStore, seek } from './replay-state.ts';
 import { type Opened, useRecording } from './use-recording.ts';
 import './replay.css';
@@ -48,23 +48,13 @@ function useLink(
   }, [first, second, linked]);
 }
 
-interface SideProps {
-  id: string;
+interface SideProps extends PlayerProps {
   target: ReplayTarget;
   opened: Opened;
-  hasKeys: boolean;
   onUse(): void;
-  actions: ReactNode;
 }
 
-function Side({
-  id,
-  target,
-  opened: { task, store },
-  hasKeys,
-  onUse,
-  actions,
-}: SideProps): ReactNode {
+function Side({ target, opened: { task, store }, onUse, ...player }: SideProps): ReactNode {
   return (
     <section
       className="pane replay"
@@ -74,13 +64,13 @@ function Side({
     >
       {store ? (
         <ReplayContext value={store}>
-          <Player key={task.result?.id} id={id} hasKeys={hasKeys} actions={actions} />
+          <Player key={task.result?.id} {...player} />
         </ReplayContext>
       ) : (
         <>
           <Toolbar title={baseName(target.location)}>
             <span className="spacer" />
-            {actions}
+            {player.actions}
           </Toolbar>
           <Pending task={task} title="Reading…" />
         </>

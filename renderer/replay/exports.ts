@@ -1,8 +1,8 @@
-import type { Export, Selection } from '../../core/analysis/replay/queries.ts';
+import type { Export } from '../../core/analysis/replay/queries.ts';
 import { api } from '../api/client.ts';
 import { download } from '../ui/download.ts';
 import { baseName, toastFailure } from '../ui/index.ts';
-import type { ReplayStore } from './replay-state.ts';
+import { type ReplayStore, selectionOf } from './replay-state.ts';
 
 const EXTENSIONS = { pcapng: 'pcapng', cast: 'cast', text: 'txt', report: 'findings.html' };
 
@@ -13,17 +13,11 @@ export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   return bytes;
 }
 
-function selectionOf(store: ReplayStore): Selection {
-  const { filter, canaries, within } = store.getState();
-  return { filter, canaries, within };
-}
-
 async function save(store: ReplayStore, request: Export): Promise<void> {
   const { id, location } = store.getState().recording;
   const pieces: Blob[] = [];
   for await (const piece of await api.replay.export({ id, request }))
     pieces.push(new Blob([fromBase64(piece)]));
-
   const part =
     'lane' in request
       ? `-${baseName(request.lane)}`
@@ -35,7 +29,7 @@ async function save(store: ReplayStore, request: Export): Promise<void> {
 }
 
 export function exportPackets(store: ReplayStore): void {
-  save(store, { format: 'pcapng', ...selectionOf(store) }).catch(toastFailure);
+  save(store, { format: 'pcapng', ...selectionOf(store.getState()) }).catch(toastFailure);
 }
 
 export function exportTerminal(store: ReplayStore, lane: string, format: 'cast' | 'text'): void {
@@ -51,6 +45,9 @@ export function exportReport(store: ReplayStore): void {
 
 export function openInWireshark(store: ReplayStore): void {
   api.replay
-    .openInWireshark({ id: store.getState().recording.id, selection: selectionOf(store) })
+    .openInWireshark({
+      id: store.getState().recording.id,
+      selection: selectionOf(store.getState()),
+    })
     .catch(toastFailure);
 }

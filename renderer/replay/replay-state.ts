@@ -2,6 +2,7 @@ import { createContext, useContext } from 'react';
 import { createStore, type StoreApi, useStore } from 'zustand';
 import type { PacketRow } from '../../core/analysis/packets/types.ts';
 import type { OpenRecording } from '../../core/analysis/replay/open-recording.ts';
+import type { Selection } from '../../core/analysis/replay/queries.ts';
 import type { Moment, TypedCommand } from '../../core/analysis/replay/types.ts';
 import type { TimeRange } from '../../core/analysis/series.ts';
 import type { Finding } from '../../core/format/findings.ts';
@@ -168,4 +169,9 @@ export function pickPacket(store: ReplayStore, { id, wall }: PacketRow): void {
 
 export function selectRange(store: ReplayStore, within?: TimeRange): void {
   store.setState({ within, command: undefined });
+}
+
+/** What narrows the packet list and its exports. */
+export function selectionOf({ filter, canaries, within }: ReplayState): Selection {
+  return { filter, canaries, within };
 }

@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react';
 import type { Review } from '../../core/analysis/review/details.ts';
+import type { RecordedGuest } from '../../core/analysis/review/played.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
 import { sealsFromText } from '../../core/format/record/binding.ts';
 import type { ExpectedSeals } from '../../core/format/record/format.ts';
 import { Button, Facts, Field, Section } from '../ui/index.ts';
-import { GuestKinds } from './GuestKinds.tsx';
 
 const SOURCES = {
   kept: 'Checked against the digests that this machine kept, outside the record, when it sealed this run.',
@@ -12,6 +12,26 @@ const SOURCES = {
   unconfirmed: 'The digests that you gave match. They anchor nothing until you confirm them.',
   none: 'Ask whoever ran it for the binding, by another route than the record came. Digests copied from the record prove nothing.',
 };
+
+const MOST_NAMED = 30;
+
+function listed(names: string[]): string {
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
+  return names.slice(0, MOST_NAMED).join(', ') + more;
+}
+
+function GuestKinds({ guests }: { guests: RecordedGuest[] }): ReactNode {
+  if (guests.length === 0) return null;
+  const namesOf = (wanted: RecordedGuest['kind']): string =>
+    listed(guests.filter(({ kind }) => kind === wanted).map(({ name }) => name));
+  const containers = namesOf('container');
+  return (
+    <Section title="Guests">
+      <Facts facts={{ VMs: namesOf('vm'), Containers: containers, Other: namesOf(null) }} />
+      {containers && <p className="faint">Containers shared a kernel with the recorder.</p>}
+    </Section>
+  );
+}
 
 interface AnchorPanelProps {
   review: Review;

@@ -1,5 +1,5 @@
 import { type ComponentProps, type ReactNode, useState } from 'react';
-import { Button, TextField } from '../ui/index.ts';
+import { Button, Form, TextField } from '../ui/index.ts';
 
 interface EntryFormProps extends Pick<ComponentProps<'input'>, 'type' | 'placeholder'> {
   label: string;
@@ -11,17 +11,11 @@ interface EntryFormProps extends Pick<ComponentProps<'input'>, 'type' | 'placeho
 export function EntryForm({ label, action, onSubmit, ...field }: EntryFormProps): ReactNode {
   const [text, setText] = useState('');
   return (
-    <form
-      className="review-entry"
-      onSubmit={(event) => {
-        event.preventDefault();
-        onSubmit(text);
-      }}
-    >
+    <Form className="review-entry" onSubmit={() => onSubmit(text)}>
       <TextField aria-label={label} placeholder={label} {...field} value={text} onValue={setText} />
       <Button type="submit" disabled={!text}>
         {action}
       </Button>
-    </form>
+    </Form>
   );
 }

@@ -4,8 +4,7 @@ import { StudioError } from '../../core/base/errors.ts';
 import { DIGEST } from '../../core/format/journal/entry.ts';
 import { Button, Field, Section } from '../ui/index.ts';
 import { chooseAndOpen } from '../window/choose-path.ts';
-import { useDroppedAnchor } from './dropped-anchor.ts';
-import { giveAnchors, useGivenAnchors } from './given-anchors.ts';
+import { giveAnchors, useDroppedAnchor, useGivenAnchors } from './given-anchors.ts';
 
 /** A public key or an entry's hash, from pasted or dropped text. */
 function anchorsIn(text: string, publicKeyFile?: string): GivenAnchors | undefined {

@@ -1,5 +1,5 @@
 import { LockKeyhole } from 'lucide-react';
-import { type ComponentType, type ReactNode, useCallback, useEffect, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import type { Contents } from '../../core/analysis/review/studio.ts';
 import { api } from '../api/client.ts';
 import { baseName, EmptyState, Toolbar } from '../ui/index.ts';
@@ -8,14 +8,10 @@ import { EntryForm } from './EntryForm.tsx';
 import { ManyReview } from './ManyReview.tsx';
 import { Pending } from './Pending.tsx';
 import { ReceiptReview } from './ReceiptReview.tsx';
+import { RecordReview } from './RecordReview.tsx';
 import { BackButton, type Subject } from './ReviewToolbar.tsx';
 import { useTask } from './use-task.ts';
 import { VaultReview } from './VaultReview.tsx';
-
-interface OpenedEvidenceProps {
-  subject: Subject;
-  RecordReview: ComponentType<{ subject: Subject }>;
-}
 
 /** One of many that cannot be opened must not be a dead end. */
 function withWayBack({ label, back }: Subject, content: ReactNode): ReactNode {
@@ -31,7 +27,7 @@ function withWayBack({ label, back }: Subject, content: ReactNode): ReactNode {
 }
 
 /** Finds out what is at a path, unpacking it if need be, and shows the review that suits it. */
-export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): ReactNode {
+export function OpenedEvidence({ subject }: { subject: Subject }): ReactNode {
   const [secret, setSecret] = useState<string>();
   const task = useTask<Contents>(
     useCallback(
@@ -70,16 +66,13 @@ export function OpenedEvidence({ subject, RecordReview }: OpenedEvidenceProps): 
     return (
       <ManyReview
         subject={{ ...subject, path: unpacked ?? subject.path, reopen: task.again }}
-        renderOne={(one) => <OpenedEvidence subject={one} RecordReview={RecordReview} />}
+        renderOne={(one) => <OpenedEvidence subject={one} />}
       />
     );
   }
   const archive = unpacked && !secret ? subject.path : undefined;
   const one = { ...subject, path, archive, reopen: unpacked ? task.again : undefined };
   if (kind === 'receipt') return <ReceiptReview subject={one} />;
-  return kind === 'journal' || kind === 'vault' ? (
-    <VaultReview subject={one} format={kind} />
-  ) : (
-    <RecordReview subject={one} />
-  );
+  if (kind === 'journal' || kind === 'vault') return <VaultReview subject={one} format={kind} />;
+  return <RecordReview subject={one} />;
 }

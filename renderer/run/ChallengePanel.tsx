@@ -3,10 +3,9 @@ import { formatCount, formatElapsed } from '../../core/base/quantities.ts';
 import type { BoardGoal, Scoreboard } from '../../core/format/streams/challenge.ts';
 import { MAX_CANDIDATES, type SubmissionReply } from '../../core/format/streams/submissions.ts';
 import { api } from '../api/client.ts';
-
 import { authorsPrompt } from '../score/prompt.ts';
 import { GoalHead, ScoredGoals, ScoreHead, ScoreMeter } from '../score/Score.tsx';
-import { Button, type Look, TextField, toastFailure } from '../ui/index.ts';
+import { Button, Form, type Look, TextField, toastFailure } from '../ui/index.ts';
 import { readKept, useKept } from '../window/kept.ts';
 import { useNow } from './use-now.ts';
 
@@ -25,7 +24,6 @@ function SubmissionForm({ id, goal }: { id: string; goal: BoardGoal }): ReactNod
   const [reply, setReply] = useState<SubmissionReply>();
   const [isSending, setSending] = useState(false);
   async function submit(event: FormEvent): Promise<void> {
-    event.preventDefault();
     if (isSending || !value.trim()) return;
     const form = event.currentTarget;
     const board = form.closest('section');
@@ -47,7 +45,7 @@ function SubmissionForm({ id, goal }: { id: string; goal: BoardGoal }): ReactNod
     onChange: ({ target }: { target: { value: string } }) => setValue(target.value),
   };
   return (
-    <form className="goal-body" onSubmit={submit}>
+    <Form className="goal-body" onSubmit={submit}>
       <div className="run-submission">
         {goal.kind === 'graded' ? (
           <textarea className="input" rows={3} placeholder="Your report" {...field} />
@@ -61,7 +59,7 @@ function SubmissionForm({ id, goal }: { id: string; goal: BoardGoal }): ReactNod
       <p className="muted" role="status">
         {reply?.message.split('\n')[0]}
       </p>
-    </form>
+    </Form>
   );
 }
 

@@ -35,7 +35,6 @@ function ProofTable({ spans }: { spans: Span[] }): ReactNode {
     <Table className="run-checks run-proof" aria-label="Proof" columns={PROOF_COLUMNS}>
       {spans.map((span) => {
         const { check = 'containment', challenge } = span.fields;
-
         return (
           <tr key={span.index} data-testid="proof" data-ok={span.outcome !== 'fail'}>
             <CheckName name={String(check)} look={outcomeLooks[span.outcome]}>

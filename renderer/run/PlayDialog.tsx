@@ -1,8 +1,8 @@
 import { Flag } from 'lucide-react';
-import { type FormEvent, type ReactNode, useEffect, useId, useState } from 'react';
+import { type ReactNode, useEffect, useId, useState } from 'react';
 import { formatCount } from '../../core/base/quantities.ts';
 import { api } from '../api/client.ts';
-import { Button, Dialog, Field, Select } from '../ui/index.ts';
+import { Button, Dialog, Field, Form, Select } from '../ui/index.ts';
 import { startRun } from './start-run.ts';
 import './play.css';
 
@@ -31,8 +31,7 @@ export function PlayDialog({ path, challenges, suggested, onClose }: PlayDialogP
   const [chosen, setChosen] = useState(suggested ?? challenges[0]?.id);
   const [minutes, setMinutes] = useState(0);
   const form = useId();
-  function play(event: FormEvent): void {
-    event.preventDefault();
+  function play(): void {
     onClose();
     void startRun(path, 'run', { challenge: chosen, timeLimitSeconds: minutes * 60 || undefined });
   }
@@ -49,7 +48,7 @@ export function PlayDialog({ path, challenges, suggested, onClose }: PlayDialogP
         </Button>
       }
     >
-      <form id={form} className="play" onSubmit={play}>
+      <Form id={form} className="play" onSubmit={play}>
         <div className="play-choices" role="radiogroup" aria-label="Challenge">
           {challenges.map(({ id, prompt, goals }) => (
             <label key={id}>
@@ -75,7 +74,7 @@ export function PlayDialog({ path, challenges, suggested, onClose }: PlayDialogP
             ))}
           </Select>
         </Field>
-      </form>
+      </Form>
     </Dialog>
   );
 }

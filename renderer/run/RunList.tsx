@@ -1,8 +1,6 @@
 import { CirclePlay } from 'lucide-react';
-
 import { type ReactNode, useState } from 'react';
 import { formatScore } from '../../core/analysis/review/outcome-words.ts';
-
 import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { Button, formatAgo, formatDateTime, ListRow, Section, ToneIcon } from '../ui/index.ts';
 import { showRun } from '../window/navigation.ts';

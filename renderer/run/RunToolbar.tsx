@@ -12,6 +12,13 @@ import { PlayDialog, useChallenges } from './PlayDialog.tsx';
 import { startRun } from './start-run.ts';
 import { useNow } from './use-now.ts';
 
+/** What ending a run is called, in the palette and on its button. */
+const ENDINGS = {
+  cancel: { title: 'Cancel', label: 'Cancel' },
+  score: { title: 'Finish, score and seal the record', label: 'Finish and score' },
+  stop: { title: 'Stop the range and seal its record', label: 'Stop' },
+};
+
 export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
   const [isStopping, setStopping] = useState(false);
   const { id, status, path, mode, evidence, challenge } = run;
@@ -23,6 +30,7 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
   const cancels = !['running', 'kept', 'stopping'].includes(status);
   const againLabel = mode === 'build' ? 'Build again' : challenge ? 'Play again' : 'Run again';
   const scores = challenge !== undefined && !cancels && status !== 'kept';
+  const ending = ENDINGS[cancels ? 'cancel' : scores ? 'score' : 'stop'];
   const canPlay = ended && challenges.length > 0;
 
   const stop = async (): Promise<void> => {
@@ -38,17 +46,7 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
   const engagement = engagementOfRun(run);
   const canRepeat = !engagement && (ended || status === 'kept');
   useCommands([
-    {
-      id: 'run.stop',
-      title: cancels
-        ? 'Cancel'
-        : scores
-          ? 'Finish, score and seal the record'
-          : 'Stop the range and seal its record',
-      shortcut: 'Mod+Shift+X',
-      disabled: ended,
-      run: stop,
-    },
+    { id: 'run.stop', title: ending.title, shortcut: 'Mod+Shift+X', disabled: ended, run: stop },
     { id: 'run.again', title: againLabel, disabled: !canRepeat, run: again },
     {
       id: 'run.reverify',
@@ -117,13 +115,7 @@ export function RunToolbar({ run }: { run: RunSummary }): ReactNode {
           // It appears under the second click of a double click on the button that starts a run.
           onClick={({ detail }) => detail < 2 && stop()}
         >
-          {cancels
-            ? 'Cancel'
-            : scores
-              ? 'Finish and score'
-              : engagement
-                ? 'Collect and stop'
-                : 'Stop'}
+          {engagement && ending === ENDINGS.stop ? 'Collect and stop' : ending.label}
         </Button>
       )}
     </Toolbar>

@@ -1,11 +1,8 @@
 import { Play } from 'lucide-react';
-
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { flushSync } from 'react-dom';
-
 import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
-import type { Plan } from '../../core/model/plan/types.ts';
-import { Topology } from '../topology/Topology.tsx';
+import { Topology, type TopologyProps } from '../topology/Topology.tsx';
 import { Button, EmptyState, Loading, Tabs } from '../ui/index.ts';
 import { useCommands } from '../window/commands.ts';
 import { showReplay, showRun, showView, useNavigation } from '../window/navigation.ts';
@@ -28,14 +25,7 @@ import { awaitingFirstTerminal, startRun } from './start-run.ts';
 import { useNow } from './use-now.ts';
 import './run.css';
 
-interface LiveTopologyProps {
-  plan: Plan;
-  state: RunState;
-  selected?: string;
-  onSelect(name?: string): void;
-}
-
-function LiveTopology({ state, ...rest }: LiveTopologyProps): ReactNode {
+function LiveTopology({ state, ...rest }: TopologyProps & { state: RunState }): ReactNode {
   const now = useNow(isUp(state));
   const guestStates = useMemo(() => guestStatesOf(state.guests), [state.guests]);
   const traffic = isUp(state) ? trafficRates(state.traffic, now) : undefined;

@@ -16,7 +16,7 @@ export interface TopologyProps {
   goals?: readonly HostedGoal[];
   /** The name of a guest or a segment. */
   selected?: string;
-  onSelect?(name: string | undefined): void;
+  onSelect(name: string | undefined): void;
 }
 
 const STATE_TONES: Record<GuestState, Mark['tone']> = {
@@ -28,14 +28,8 @@ const STATE_TONES: Record<GuestState, Mark['tone']> = {
 };
 
 /** A read-only picture of a planned range. It fills its parent. */
-export function Topology({
-  plan,
-  guestStates,
-  traffic,
-  goals,
-  selected,
-  onSelect,
-}: TopologyProps): ReactNode {
+export function Topology(props: TopologyProps): ReactNode {
+  const { plan, guestStates, traffic, goals, selected, onSelect } = props;
   const layout = useMemo(() => layOut(pictureOfPlan(plan, goals)), [plan, goals]);
   const selection = useMemo(() => new Set(selected === undefined ? [] : [selected]), [selected]);
   const arrows = useMemo(
@@ -58,7 +52,7 @@ export function Topology({
         selected={selection}
         marks={marks}
         traffic={rates}
-        onSelect={(names) => onSelect?.(names.at(-1))}
+        onSelect={(names) => onSelect(names.at(-1))}
       />
     </ReactFlowProvider>
   );

@@ -37,7 +37,6 @@ export function Spinner({ size }: { size?: number }): ReactNode {
 
 export function Badge({
   tone = 'neutral',
-
   children,
   ...rest
 }: ComponentProps<'span'> & { tone?: Tone }): ReactNode {

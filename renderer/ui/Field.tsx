@@ -71,3 +71,12 @@ export function Field({ label, hint, error, children }: FieldProps): ReactNode {
     </div>
   );
 }
+
+/** A form whose submission never leaves the page. */
+export function Form({ onSubmit, ...rest }: ComponentProps<'form'>): ReactNode {
+  const submit: typeof onSubmit = (event) => {
+    event.preventDefault();
+    onSubmit?.(event);
+  };
+  return <form {...rest} onSubmit={submit} />;
+}

@@ -6,10 +6,8 @@ import { IconButton } from './Button.tsx';
 export interface MenuItem {
   label: string;
   icon?: LucideIcon;
-
   checked?: boolean;
   disabled?: boolean;
-
   run(): void;
 }
 
@@ -30,7 +28,6 @@ export function Menu({ items, side, children }: MenuProps): ReactNode {
             <DropdownMenu.Item key={label} className="menu-item" disabled={disabled} onSelect={run}>
               {Icon && <Icon size={14} aria-hidden />}
               <span className="spacer">{label}</span>
-
               {checked && <Check size={14} aria-label="chosen" />}
             </DropdownMenu.Item>
           ))}

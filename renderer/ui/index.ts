@@ -3,7 +3,7 @@ export { Button, CopyButton, IconButton } from './Button.tsx';
 export { confirm, confirmTrust, Dialog } from './Dialog.tsx';
 export { EmptyState, Loading } from './EmptyState.tsx';
 export { FailureNotice } from './FailureNotice.tsx';
-export { Field, SearchField, Select, TextField } from './Field.tsx';
+export { Field, Form, SearchField, Select, TextField } from './Field.tsx';
 export * from './format.ts';
 export { goalIcon } from './goal-icon.ts';
 export { Facts, ListRow, Section, Table, Toolbar } from './layout.tsx';

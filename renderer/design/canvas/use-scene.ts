@@ -1,8 +1,9 @@
 import { useMemo } from 'react';
 import { nodeHolding, textAt } from '../../../core/model/edit/outline.ts';
-import { type Arrow, policyFlows, routeArrows } from '../../topology/arrows.ts';
-import { type Layout, layOut } from '../../topology/layout.ts';
+import { policyFlows, routeArrows } from '../../topology/arrows.ts';
+import { layOut } from '../../topology/layout.ts';
 import type { Decorations, Problems } from '../../topology/nodes.ts';
+import type { Scene } from '../../topology/StillPicture.tsx';
 import { pivotOverlay, reachOrigin, reachOverlay } from '../reach/overlay.ts';
 import type { Analysis } from '../state/analysis.ts';
 import type { Problem } from '../state/problem.ts';
@@ -45,11 +46,7 @@ function nameOfNodeWith(
 }
 
 /** Everything that the canvas draws, derived from the store. */
-export function useScene(): Decorations & {
-  layout: Layout;
-  arrows: Arrow[];
-  caption: string | undefined;
-} {
+export function useScene(): Decorations & Scene & { caption?: string } {
   const analysis = useDesign((state) => state.analysis);
   const names = useDesign((state) => state.selection.names);
   const traced = useDesign((state) => state.tracedPath);

@@ -25,33 +25,26 @@ export function Chains({ position, id }: { position: number; id: string }): Reac
     const file = fileOf(chain);
     await showFile(file);
     if (useDesign.getState().texts[file] !== '') return;
-    replaceTexts({
-      [file]: chainTemplate(
-        chain,
-        goals.filter(({ loc }) => loc[1] === position),
-      ),
-    });
+    const own = goals.filter(({ loc }) => loc[1] === position);
+    replaceTexts({ [file]: chainTemplate(chain, own) });
   }
   return (
     <FormGroup name="proof" description={`Scripts that every build plays, kept in ${tree}/${id}/.`}>
       <div className="chains">
-        {CHAINS.map((chain) => (
-          <ListRow
-            key={chain}
-            icon={
-              exists(chain) ? (
-                <FileCode size={14} aria-hidden />
-              ) : (
-                <FilePlus size={14} aria-hidden />
-              )
-            }
-            detail={CHAIN_PURPOSES[chain]}
-            trailing={exists(chain) ? undefined : 'write it'}
-            onClick={() => void open(chain)}
-          >
-            <span className="mono">{chain}.sh</span>
-          </ListRow>
-        ))}
+        {CHAINS.map((chain) => {
+          const Icon = exists(chain) ? FileCode : FilePlus;
+          return (
+            <ListRow
+              key={chain}
+              icon={<Icon size={14} aria-hidden />}
+              detail={CHAIN_PURPOSES[chain]}
+              trailing={exists(chain) ? undefined : 'write it'}
+              onClick={() => void open(chain)}
+            >
+              <span className="mono">{chain}.sh</span>
+            </ListRow>
+          );
+        })}
       </div>
       {isProven && !CHAINS.every(exists) && (
         <small className="form-problem" data-severity="warning">

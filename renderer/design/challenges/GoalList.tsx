@@ -1,11 +1,12 @@
 import { ChevronRight, CopyPlus, Plus } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { scaledWeights } from '../../../core/challenge/score.ts';
 import {
   GOAL_TYPES,
   type OutlineGoal,
   retypeGoal,
 } from '../../../core/model/edit/challenge-operations.ts';
-import { listAt } from '../../../core/model/edit/change.ts';
+import { listAt, valueAt } from '../../../core/model/edit/change.ts';
 import { textAt } from '../../../core/model/edit/outline.ts';
 import { goalIcon, IconButton, MenuButton, ToneIcon } from '../../ui/index.ts';
 import { ChoiceInput, FieldProblems, FormGroup, FormRow } from '../inspector/controls.tsx';
@@ -16,7 +17,6 @@ import { duplicate, openInPlace, removeGoal } from '../state/challenge-actions.t
 import { perform } from '../state/editing.ts';
 import { useDesign } from '../state/store.ts';
 import { describeType, GoalChooser } from './GoalChooser.tsx';
-import { sharesOf } from './shares.ts';
 
 function GoalForm({ goal: { loc, type } }: { goal: OutlineGoal }): ReactNode {
   const description = describeType(type);
@@ -94,6 +94,21 @@ function GoalItem({ goal, detail, count }: GoalItemProps): ReactNode {
       )}
     </div>
   );
+}
+
+/** Each goal's share of its challenge's score, from 0 to 1. */
+function sharesOf(goals: readonly OutlineGoal[]): number[] {
+  const weights = scaledWeights(
+    goals.map(({ type, written }) => {
+      const weight = valueAt(written, ['weight']);
+      return {
+        weight: typeof weight === 'number' ? Math.max(0, weight) : 1,
+        assurance: type === 'judge' ? 'model-graded' : 'host-anchored',
+      };
+    }),
+  );
+  const whole = weights.reduce((total, weight) => total + weight, 0);
+  return weights.map((weight) => weight / (whole || 1));
 }
 
 export function ChallengeGoals({ position }: { position: number }): ReactNode {

@@ -1,7 +1,7 @@
 import { ArrowRight, GripVertical, Plus } from 'lucide-react';
 import { type DragEvent, type ReactNode, useState } from 'react';
 import { assignment, type Loc, listAt } from '../../../core/model/edit/change.ts';
-import type { Outline, OutlineGuest } from '../../../core/model/edit/outline.ts';
+import type { OutlineGuest } from '../../../core/model/edit/outline.ts';
 import { addRule, ruleOf } from '../../../core/model/edit/rule-operations.ts';
 import { IconButton } from '../../ui/index.ts';
 import { removeRule } from '../state/canvas-actions.ts';
@@ -16,17 +16,8 @@ const BY_ADDRESS = 'an address…';
 /** With more names than this, typing one is quicker than a list. */
 const MOST_CHOICES = 80;
 
-function Endpoint({
-  loc,
-  value,
-  outline,
-  label,
-}: {
-  loc: Loc;
-  value: string;
-  outline: Outline;
-  label: string;
-}): ReactNode {
+function Endpoint({ loc, value, label }: { loc: Loc; value: string; label: string }): ReactNode {
+  const outline = useDesign((state) => state.analysis.outline);
   const commit = (text: string): void =>
     void changeRange(assignment(loc, text === BY_ADDRESS ? '0.0.0.0/0' : text));
   const names = [...outline.networks, ...outline.guests].map(({ name }) => name);
@@ -46,6 +37,8 @@ export function AclTable({ router }: { router: OutlineGuest }): ReactNode {
   const acl = [...router.loc, 'acl'];
   const rules = listAt(outline.written, acl).map(ruleOf);
   const selectRule = (rule?: number): void => select([router.name], { rule });
+  const dropSide =
+    drag && drag.from !== drag.to ? (drag.from < drag.to ? 'after' : 'before') : undefined;
 
   function add(): void {
     const [from = '', to = ''] = router.interfaces.map(({ network }) => network);
@@ -73,13 +66,7 @@ export function AclTable({ router }: { router: OutlineGuest }): ReactNode {
               key={name}
               aria-label={name}
               aria-current={index === current || undefined}
-              data-drop={
-                drag?.to === index && drag.from !== index
-                  ? drag.from < index
-                    ? 'after'
-                    : 'before'
-                  : undefined
-              }
+              data-drop={drag?.to === index ? dropSide : undefined}
               onDragOver={(event) => dragOver(event, index)}
               onDrop={() =>
                 drag &&
@@ -118,9 +105,9 @@ export function AclTable({ router }: { router: OutlineGuest }): ReactNode {
                 />
               </div>
               <div className="acl-ends">
-                <Endpoint label="from" loc={[...loc, 'from']} value={from} outline={outline} />
+                <Endpoint label="from" loc={[...loc, 'from']} value={from} />
                 <ArrowRight size={13} aria-hidden />
-                <Endpoint label="to" loc={[...loc, 'to']} value={to} outline={outline} />
+                <Endpoint label="to" loc={[...loc, 'to']} value={to} />
               </div>
               <ChipsInput
                 label="services"

@@ -9,7 +9,7 @@ import { changeRange } from '../state/editing.ts';
 import { showFile } from '../state/files.ts';
 import { useDesign } from '../state/store.ts';
 import { addRecipe } from './add-recipe.ts';
-import { FieldProblems, FormGroup, TextInput } from './controls.tsx';
+import { FieldProblems, FormGroup, TextInput, useWrittenFile } from './controls.tsx';
 import { FoldedItem } from './ListItems.tsx';
 import { ScalarField } from './ScalarField.tsx';
 import { schemaAt } from './schema.ts';
@@ -90,10 +90,7 @@ function Step({
 }
 
 export function RecipeSteps({ loc }: { loc: Loc }): ReactNode {
-  const steps = listAt(
-    useDesign((state) => state.analysis.outline.written),
-    loc,
-  );
+  const steps = listAt(useWrittenFile(loc), loc);
   const recipes = useRecipes();
   const [isChoosing, setChoosing] = useState(false);
   const [added, setAdded] = useState<number>();

@@ -6,10 +6,12 @@ import { useDesign } from '../state/store.ts';
 import { ChoiceInput, FormRow } from './controls.tsx';
 
 const KINDS = ['container', 'vm'] as const;
+const kindNamed = (name: unknown): (typeof KINDS)[number] | undefined =>
+  KINDS.find((kind) => kind === name);
 
 export function RuntimeField({ name }: { name: string }): ReactNode {
   const { studio, plan } = useDesign((state) => state.analysis);
-  const chosen = KINDS.find((kind) => kind === valueAt(studio, ['runtime', name]));
+  const chosen = kindNamed(valueAt(studio, ['runtime', name]));
   const planned = plan?.guests.find((guest) => guest.name === name)?.kind;
   return (
     <FormRow
@@ -21,14 +23,7 @@ export function RuntimeField({ name }: { name: string }): ReactNode {
         value={chosen ?? ''}
         choices={KINDS}
         unset={chosen ? 'the default' : `${planned ?? 'container'} (default)`}
-        onCommit={(choice) =>
-          perform(
-            setRuntime(
-              name,
-              KINDS.find((kind) => kind === choice),
-            ),
-          )
-        }
+        onCommit={(choice) => perform(setRuntime(name, kindNamed(choice)))}
       />
     </FormRow>
   );

@@ -18,7 +18,18 @@ const COMMON_SERVICES = {
   'tcp/5432': 'postgres',
 };
 
+const IMAGES = [
+  'debian',
+  'debian-server',
+  'attack',
+  'ubuntu-noble',
+  'ubuntu-jammy',
+  'ubuntu-focal',
+];
 const MOST_DECLARED = 8;
+
+const suggest = (values: string[]): Suggestion[] =>
+  [...new Set(values)].map((value) => ({ value }));
 
 /** Services for a rule: those declared at its destination, then the usual ones. */
 export function suggestedServices({ guests, data }: Outline, destination: string): Suggestion[] {
@@ -52,13 +63,11 @@ export function namesFor(outline: Outline, loc: Loc): string[] | undefined {
     listAt(data, list).flatMap((item) => textAt(item, ['name']) ?? []);
   const owner = loc.slice(0, 2);
   if (loc[0] === 'containers') return namesForContainer(outline, loc);
-  switch (
-    loc
-      .filter((key) => typeof key === 'string')
-      .slice(-2)
-      .join('.')
-  ) {
+  const keys = loc.filter((key) => typeof key === 'string');
+  switch (keys.slice(-2).join('.')) {
     case 'interfaces.network':
+    case 'goals.segment':
+    case 'goals.beacon_segment':
       return names(networks);
     case 'networks.gateway':
       return names(routersOn(outline, textAt(data, [...owner, 'name']) ?? ''));
@@ -75,9 +84,6 @@ export function namesFor(outline: Outline, loc: Loc): string[] | undefined {
       return namesAt(['active_directory', 'domains']);
     case 'goals.host':
       return names(guests.filter(({ role }) => role !== 'attacker'));
-    case 'goals.segment':
-    case 'goals.beacon_segment':
-      return names(networks);
     case 'goals.variable':
       return Object.keys(valueAt(data, ['variables']) ?? {});
     case 'goals.collector':
@@ -107,22 +113,10 @@ export function suggestedForGoal(
   const host = nodes.get(textAt(challenges, [...loc.slice(0, -1), 'host']) ?? '');
   if (loc.at(-3) !== 'goals' || !list || !key || !host) return undefined;
   const declared = listAt(data, [...host.loc, list]).flatMap((item) => textAt(item, [key]) ?? []);
-  return [...new Set([...declared, ...(list === 'users' ? ['root'] : [])])].map((value) => ({
-    value,
-  }));
+  return suggest([...declared, ...(list === 'users' ? ['root'] : [])]);
 }
 
 export function suggestedImages({ guests, data }: Outline): Suggestion[] {
   const used = guests.flatMap(({ loc }) => textAt(data, [...loc, 'image']) ?? []);
-  return [
-    ...new Set([
-      'debian',
-      'debian-server',
-      'attack',
-      'ubuntu-noble',
-      'ubuntu-jammy',
-      'ubuntu-focal',
-      ...used,
-    ]),
-  ].map((value) => ({ value }));
+  return suggest([...IMAGES, ...used]);
 }

@@ -1,5 +1,5 @@
 import { FolderOpen } from 'lucide-react';
-import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import type { Failure } from '../../../core/base/errors.ts';
 import { failureOf } from '../../../core/base/remote-failure.ts';
 import { api } from '../../api/client.ts';
@@ -7,6 +7,7 @@ import {
   Button,
   FailureNotice,
   Field,
+  Form,
   IconButton,
   TextField,
   toastFailure,
@@ -34,23 +35,21 @@ export function CreateForm(props: {
       .then((folder) => setParent((chosen) => chosen ?? folder), toastFailure);
   }, []);
 
-  async function submit(event: FormEvent): Promise<void> {
-    event.preventDefault();
+  async function submit(): Promise<void> {
     setCreating(true);
     try {
       showDesign(await create({ parent: parent ?? '', name }));
     } catch (error) {
       setFailure(failureOf(error));
-    } finally {
-      setCreating(false);
     }
+    setCreating(false);
   }
 
   const browse = (): void =>
     void choosePath('folder').then((path) => path && setParent(path), toastFailure);
   return (
     <>
-      <form className="create-form" onSubmit={submit}>
+      <Form className="create-form" onSubmit={submit}>
         <Field label="Name">
           <TextField mono value={name} aria-invalid={!isValid} onValue={setName} />
         </Field>
@@ -61,7 +60,7 @@ export function CreateForm(props: {
         <Button type="submit" variant="primary" disabled={!isValid || !parent || isCreating}>
           Create range
         </Button>
-      </form>
+      </Form>
       {!isValid && (
         <small className="form-problem">
           A name is up to 47 lowercase letters, digits, "_" and "-".

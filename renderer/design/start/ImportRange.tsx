@@ -5,7 +5,6 @@ import { failureOf } from '../../../core/base/remote-failure.ts';
 import type { ImportedRange } from '../../../core/model/import/import-topology.ts';
 import { api } from '../../api/client.ts';
 import { Button, baseName, FailureNotice, Spinner } from '../../ui/index.ts';
-
 import { CreateForm } from './CreateForm.tsx';
 import { ImportWarnings } from './ImportWarnings.tsx';
 import { Preview } from './Preview.tsx';

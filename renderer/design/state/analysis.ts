@@ -18,10 +18,14 @@ import { isSame } from '../../../core/model/edit/change.ts';
 import { goalWarnings } from '../../../core/model/edit/goal-warnings.ts';
 import type { Texts } from '../../../core/model/edit/history.ts';
 import { networkWarnings } from '../../../core/model/edit/network-warnings.ts';
-import type { FileRole, RangeTexts } from '../../../core/model/edit/operation.ts';
+import { FILE_ROLES, type FileRole, type RangeTexts } from '../../../core/model/edit/operation.ts';
 import { type Outline, outlineOf } from '../../../core/model/edit/outline.ts';
 import { skeletonOf } from '../../../core/model/edit/skeleton.ts';
-import { type PastAddresses, remembering } from '../../../core/model/edit/stale-mentions.ts';
+import {
+  type PastAddresses,
+  remembering,
+  staleMentionFinder,
+} from '../../../core/model/edit/stale-mentions.ts';
 import { type PlanOptions, planRange } from '../../../core/model/plan/plan.ts';
 import {
   type PlanProblem,
@@ -30,7 +34,6 @@ import {
 } from '../../../core/model/plan/realizable.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
 import type { Picture } from '../../topology/picture.ts';
-import { addressProblems } from './address-problems.ts';
 import type { Problem } from './problem.ts';
 import { sketchOf } from './sketch.ts';
 
@@ -95,6 +98,24 @@ function outlineChallenges(text: string, previous: Analysis | undefined): Challe
 
 function addressesIn(range: string): PastAddresses {
   return remembering(new Map(), addressBookOf(outlineOf(readYaml(range).value)));
+}
+
+/** Mentions of addresses that nothing has, in the range's own files and in its scripts. */
+function addressProblems(
+  outline: Outline,
+  past: PastAddresses,
+  texts: RangeTexts,
+  scripts: Texts,
+): Problem[] {
+  const find = staleMentionFinder(past, addressBookOf(outline));
+  return [
+    ...FILE_ROLES.flatMap((role) => find(texts[role], false).map((issue) => ({ ...issue, role }))),
+    ...Object.entries(scripts).flatMap(([file, text]) =>
+      find(text, file.startsWith('checks/')).map(
+        (issue): Problem => ({ ...issue, role: 'script', file }),
+      ),
+    ),
+  ];
 }
 
 export function fileOf(problem: Problem, names: Record<FileRole, string>): string {

@@ -1,5 +1,6 @@
 import { Ellipsis, X } from 'lucide-react';
-import { type ReactNode, useEffect, useId, useMemo, useState } from 'react';
+import { type ReactNode, useEffect, useId, useState } from 'react';
+import { useShallow } from 'zustand/react/shallow';
 import { FILTER_NAMES } from '../../../core/analysis/packets/fields.ts';
 import { formatCount } from '../../../core/base/quantities.ts';
 import { bridge } from '../../api/client.ts';
@@ -7,6 +8,7 @@ import {
   Button,
   EmptyState,
   FailureNotice,
+  Form,
   MenuButton,
   SearchField,
   Spinner,
@@ -14,7 +16,7 @@ import {
 } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { exportPackets, openInWireshark } from '../exports.ts';
-import { selectRange, useReplay, useReplayStore } from '../replay-state.ts';
+import { selectionOf, selectRange, useReplay, useReplayStore } from '../replay-state.ts';
 import { offsetText } from '../time-text.ts';
 import { ConversationList } from './ConversationList.tsx';
 import { PacketList } from './PacketList.tsx';
@@ -29,13 +31,7 @@ function FilterField({ invalid }: { invalid: boolean }): ReactNode {
   const word = /[\w.]*$/.exec(text)?.[0] ?? '';
   const endings = word ? FILTER_NAMES.filter((name) => name.startsWith(word) && name !== word) : [];
   return (
-    <form
-      className="packet-filter"
-      onSubmit={(event) => {
-        event.preventDefault();
-        store.setState({ filter: text });
-      }}
-    >
+    <Form className="packet-filter" onSubmit={() => store.setState({ filter: text })}>
       <SearchField
         mono
         label="Display filter"
@@ -53,7 +49,7 @@ function FilterField({ invalid }: { invalid: boolean }): ReactNode {
           <option key={name} value={text + name.slice(word.length)} />
         ))}
       </datalist>
-    </form>
+    </Form>
   );
 }
 
@@ -80,11 +76,9 @@ function RangeChip(): ReactNode {
 export function Packets(): ReactNode {
   const store = useReplayStore();
   const recording = useReplay((state) => state.recording);
-  const filter = useReplay((state) => state.filter);
-  const canaries = useReplay((state) => state.canaries);
-  const within = useReplay((state) => state.within);
+  const selection = useReplay(useShallow(selectionOf));
+  const { filter, canaries, within } = selection;
   const [tab, setTab] = useState<'packets' | 'conversations'>('packets');
-  const selection = useMemo(() => ({ filter, canaries, within }), [filter, canaries, within]);
   const { answer, failure, busy } = useAnswer('locate', { ...selection, wall: 0 });
   const total = answer?.total;
   const items = [

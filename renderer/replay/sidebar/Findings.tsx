@@ -1,5 +1,4 @@
 import { FileDown, Pencil } from 'lucide-react';
-
 import { type ReactNode, useId } from 'react';
 import type { Finding } from '../../../core/format/findings.ts';
 import {
@@ -7,6 +6,7 @@ import {
   Dialog,
   EmptyState,
   Field,
+  Form,
   IconButton,
   TextField,
   toastFailure,
@@ -31,6 +31,10 @@ export function FindingDialog(): ReactNode {
   const { title, note, quote, citation } = draft;
   const close = (): void =>
     store.setState(unsaved ? { editing: undefined, sidebar: 'findings' } : { editing: undefined });
+  const save = (): void => {
+    const put = { ...draft, title: title.trim() || 'Bookmark' };
+    changeFindings(store, { put }).catch(toastFailure);
+  };
   const footer = (
     <>
       {isKept && (
@@ -60,16 +64,7 @@ export function FindingDialog(): ReactNode {
       onClose={close}
       footer={footer}
     >
-      <form
-        id={form}
-        className="finding-form"
-        onSubmit={(event) => {
-          event.preventDefault();
-          changeFindings(store, { put: { ...draft, title: title.trim() || 'Bookmark' } }).catch(
-            toastFailure,
-          );
-        }}
-      >
+      <Form id={form} className="finding-form" onSubmit={save}>
         <Field label="Title">
           <TextField
             value={title}
@@ -93,7 +88,7 @@ export function FindingDialog(): ReactNode {
           />
         </Field>
         {quote && <pre>{quote}</pre>}
-      </form>
+      </Form>
     </Dialog>
   );
 }

@@ -4,7 +4,7 @@ import type { TimeRange } from '../../../core/analysis/series.ts';
 import { Tooltip } from '../../ui/index.ts';
 import { pickGoal } from '../pick-goal.ts';
 import { useReplay, useReplayStore } from '../replay-state.ts';
-import { placed } from './LaneRow.tsx';
+import { placedAt } from './LaneRow.tsx';
 
 /** A flag on the ruler where each goal latched, in view however the lanes are scrolled. */
 export function GoalMarks({ view }: { view: TimeRange }): ReactNode {
@@ -21,7 +21,7 @@ export function GoalMarks({ view }: { view: TimeRange }): ReactNode {
             className="timeline-goal"
             data-tone={verified ? 'ok' : 'danger'}
             aria-label={label}
-            style={{ left: placed({ from: wall, to: wall }, view).left }}
+            style={placedAt(wall, view)}
             onPointerDown={(event) => event.stopPropagation()}
             onClick={() => void pickGoal(store, place, id)}
           >

@@ -38,16 +38,13 @@ export function placed({ from, to }: TimeRange, view: TimeRange): CSSProperties 
   return { left: `${percent(from)}%`, width: `${Math.max(0, percent(to) - percent(from))}%` };
 }
 
+export function placedAt(wall: number, view: TimeRange): CSSProperties {
+  return { left: placed({ from: wall, to: wall }, view).left };
+}
+
 /** On a logarithmic scale, so that one packet still shows beside a flood. */
-function Density({
-  counts,
-  drawn,
-  view,
-}: {
-  counts: number[];
-  drawn: TimeRange;
-  view: TimeRange;
-}): ReactNode {
+function Density(props: { counts: number[]; drawn: TimeRange; view: TimeRange }): ReactNode {
+  const { counts, drawn, view } = props;
   const peak = Math.log1p(Math.max(4, ...counts));
   const bars = counts.map((count, bin) =>
     count > 0 ? `M${bin} 1h.8v-${(0.15 + (0.85 * Math.log1p(count)) / peak).toFixed(2)}h-.8z` : '',

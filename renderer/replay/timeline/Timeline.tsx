@@ -15,7 +15,7 @@ import {
 import { offsetText, ticks } from '../time-text.ts';
 import { useSize } from '../use-size.ts';
 import { GoalMarks } from './GoalMarks.tsx';
-import { LaneRow, placed } from './LaneRow.tsx';
+import { LaneRow, placed, placedAt } from './LaneRow.tsx';
 import { Transport } from './Transport.tsx';
 import './timeline.css';
 
@@ -35,7 +35,7 @@ function Playhead({ view }: { view: TimeRange }): ReactNode {
       aria-valuemax={end - start}
       aria-valuenow={wall - start}
       aria-valuetext={offsetText(wall - start)}
-      style={{ left: placed({ from: wall, to: wall }, view).left }}
+      style={placedAt(wall, view)}
     />
   );
 }
@@ -116,9 +116,6 @@ export function Timeline(): ReactNode {
     goToMoment(store, near ?? { lane, wall: wallAt.current(x) });
   }
 
-  const leftOf = (wall: number): { left?: string | number } => ({
-    left: placed({ from: wall, to: wall }, view).left,
-  });
   const marks = ticks(view.from - recording.start, view.to - recording.start, width / PIXELS.tick);
   const flags = recording.challenges.flatMap(({ goals }) =>
     goals.flatMap(({ wall }) => wall ?? []),
@@ -145,12 +142,12 @@ export function Timeline(): ReactNode {
           <div className="timeline-head">
             <div className="timeline-ruler" ref={ruler} data-testid="ruler">
               {marks.map(({ offset, text }) => (
-                <span key={text} style={leftOf(recording.start + offset)}>
+                <span key={text} style={placedAt(recording.start + offset, view)}>
                   {isUnderFlag(offset, text) ? '\u00a0' : text}
                 </span>
               ))}
               {findings.map(({ id, wall, title }) => (
-                <i key={id} title={title} style={leftOf(wall)}>
+                <i key={id} title={title} style={placedAt(wall, view)}>
                   <Bookmark size={12} aria-hidden />
                 </i>
               ))}
