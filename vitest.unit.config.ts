@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 import { expect, setupFiles, sources } from './vitest.config.ts';
 
 /** These keep no state and change none of their process's, so their tests can share one. */
-const pure = 'core/{model,format,verify}/**/*.test.ts';
+const pure = 'core/{model,format}/**/*.test.ts';
 const exclude = ['**/*.{engine,slow}.test.ts'];
 
 export default defineConfig({
