@@ -6,7 +6,8 @@ process.env.RANGE_STUDIO_UPLINK_NETWORK = 'none';
 
 export default defineConfig<ShellOption>({
   testDir: 'e2e',
-  workers: 2,
+  // A third keeps two processors busy while a test waits for its range.
+  workers: 3,
   timeout: 420_000,
   expect: { timeout: 60_000 },
   forbidOnly: true,
