@@ -1,11 +1,46 @@
-/** Imports point one way: renderer and main to app, and app to core. */
+/** Imports point one way, types included: renderer and main to app, app to core, and down core. */
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
 const ours = '^(core|app|main|preload|renderer)/';
-const atRunTime = { dependencyTypesNot: ['type-only'] };
+
+/** Each imports only from those before it. */
+const LAYERS = [
+  'base',
+  'model',
+  'format',
+  'verify',
+  'storage',
+  'analysis',
+  'runtime',
+  'challenge',
+  'build',
+  'engagement',
+  'distribution',
+  'run',
+];
+const anyOf = (layers) => `^core/(${layers.join('|')})/`;
 
 module.exports = {
   forbidden: [
-    forbid('core-stands-alone', { path: '^core/' }, { path: ours, pathNot: '^core/' }),
+    ...LAYERS.map((layer, index) =>
+      forbid(
+        `${layer}-imports-only-earlier-layers`,
+        { path: anyOf([layer]) },
+        { path: ours, pathNot: anyOf(LAYERS.slice(0, index + 1)) },
+      ),
+    ),
+    forbid('core-has-only-these-layers', { path: '^core/', pathNot: anyOf(LAYERS) }, {}),
+    forbid('no-circle-of-files', {}, { circular: true }),
+    { ...forbid('no-circle-of-folders', {}, { circular: true }), scope: 'folder' },
+    forbid(
+      'only-runtime-docker-knows-docker',
+      { pathNot: '^core/runtime/docker/' },
+      { path: 'node_modules/(@types/)?(dockerode|docker-modem)/' },
+    ),
+    forbid(
+      'pure-layers-need-no-node',
+      { path: anyOf(['model', 'format', 'verify']) },
+      { dependencyTypes: ['core'] },
+    ),
     forbid(
       'core-has-no-front-end',
       { path: '^core/' },
@@ -25,11 +60,10 @@ module.exports = {
     ),
     forbid('preload-only-hands-over', { path: '^preload/' }, { path: '^(core|main|renderer)/' }),
     forbid('renderer-leaves-main-alone', { path: '^renderer/' }, { path: '^main/' }),
-    forbid('no-cycle', {}, { circular: true, viaOnly: atRunTime }),
   ],
   options: {
     parser: 'swc',
     doNotFollow: { path: 'node_modules' },
-    exclude: { path: '\\.test\\.tsx?$|/testing/' },
+    exclude: { path: '\\.test\\.tsx?$|/testing/|/fixtures/' },
   },
 };
