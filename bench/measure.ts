@@ -34,7 +34,7 @@ export function median(values: number[]): number {
   return values.toSorted((left, right) => left - right)[values.length >> 1] ?? Number.NaN;
 }
 
-export function medianCost(costs: Cost[]): Cost {
+function medianCost(costs: Cost[]): Cost {
   const peaks = costs.flatMap(({ peakBytes }) => peakBytes ?? []);
   return {
     seconds: median(costs.map(({ seconds }) => seconds)),

@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
 
 /** A verb's module adds its commands to the program and sets `process.exitCode` on a failed check. */
-export interface VerbModule {
+interface VerbModule {
   register(program: Command): void;
 }
 

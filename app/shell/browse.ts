@@ -7,7 +7,7 @@ import { listFolder, unlessMissing } from '../../core/base/files.ts';
 
 const MOST_ENTRIES = 1000;
 
-export interface FolderEntry {
+interface FolderEntry {
   name: string;
   path: string;
   kind: 'folder' | 'range' | 'record' | 'file';

@@ -11,7 +11,7 @@ import { StudioError } from './errors.ts';
 const MAX_ENTRIES = 200_000;
 const MAX_BYTES = 4 * 2 ** 30;
 
-export interface TreeEntry {
+interface TreeEntry {
   /** From the root, with `/`. The root's own is empty. */
   path: string;
   stats: Stats;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isRoot } from './processes.ts';
 
-export function hasApt(): boolean {
+function hasApt(): boolean {
   return existsSync('/etc/debian_version');
 }
 

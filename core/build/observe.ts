@@ -4,7 +4,7 @@ import { exec } from '../runtime/channel/operations.ts';
 import type { Listeners } from '../runtime/probes.ts';
 import { enablingUnit } from './activities.ts';
 
-export interface Package {
+interface Package {
   name: string;
   version: string;
 }

@@ -29,7 +29,7 @@ const recipeSchema = z.strictObject({
   inputs: z.record(z.string(), inputSchema.nullable()).default({}),
 });
 
-export type RecipeInput = z.output<typeof inputSchema>;
+type RecipeInput = z.output<typeof inputSchema>;
 
 export interface Recipe {
   name: string;

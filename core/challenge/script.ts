@@ -8,7 +8,7 @@ import type { Plan } from '../model/plan/types.ts';
 import type { Channel, ExecOptions, ExitStatus } from '../runtime/channel/channel.ts';
 
 /** A script travels as one argument, and Linux allows 128 KiB. */
-export const MAX_SCRIPT_BYTES = 120 * 1024;
+const MAX_SCRIPT_BYTES = 120 * 1024;
 const STDERR_TAIL_CHARACTERS = 4000;
 const GOAL_ID_CHARACTERS = 1000;
 /** A value that is cut here is still too large, and is refused as that. */

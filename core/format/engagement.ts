@@ -86,7 +86,7 @@ export const profileSchema = z.strictObject({
 });
 
 export type Manifest = z.infer<typeof manifestSchema>;
-export type Agents = z.infer<typeof agentsSchema>;
+type Agents = z.infer<typeof agentsSchema>;
 export type Profile = z.infer<typeof profileSchema>;
 
 /** All that an engagement was defined as. It is recorded in the journal, and so in every vault. */
@@ -104,7 +104,7 @@ export interface Clone {
   profile: string;
 }
 
-export function stemOf({ id }: Manifest, { prefix, profile }: Manifest['ranges'][number]): string {
+function stemOf({ id }: Manifest, { prefix, profile }: Manifest['ranges'][number]): string {
   return prefix ?? `${id}-${profile}`;
 }
 

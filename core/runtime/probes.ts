@@ -52,7 +52,7 @@ export interface ProbeRoute {
   network: PlanNetwork;
 }
 
-export interface ProbeReply {
+interface ProbeReply {
   answer: Buffer;
   milliseconds: number;
   /** Empty unless the exchange failed. */

@@ -5,7 +5,7 @@ type LogEvent = Extract<RunEvent, { type: 'log' }>;
 export const MOST_LOG_LINES = 10_000;
 export const LONGEST_LOG_LINE = 2000;
 
-export interface LogLine {
+interface LogLine {
   wall: number;
   text: string;
 }

@@ -38,7 +38,7 @@ const MARK_ICONS: Record<Mark['tone'], LucideIcon> = {
   neutral: CircleDashed,
 };
 
-export function kindOf({ role, isFoothold }: PictureGuest): 'host' | 'router' | 'attacker' {
+function kindOf({ role, isFoothold }: PictureGuest): 'host' | 'router' | 'attacker' {
   return isFoothold ? 'attacker' : role;
 }
 

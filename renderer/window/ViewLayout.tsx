@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
 import { savePreferences, usePreferences } from './preferences.ts';
 
-export interface SplitPane {
+interface SplitPane {
   id: string;
   content: ReactNode;
   /** Pixels, or a string such as `40%`. With none, the pane takes what is left. */

@@ -7,7 +7,7 @@ import type { WriterCheck } from '../../verify/record/writer.ts';
 const NEIGHBOURS = 2;
 const MARKS_PER_LANE = 400;
 
-export type MarkState = 'chunk' | 'gap' | 'unverified';
+type MarkState = 'chunk' | 'gap' | 'unverified';
 
 export interface Lane {
   writer: string;
@@ -16,7 +16,7 @@ export interface Lane {
   marks: { state: MarkState; start: number; end: number }[];
 }
 
-export interface ChainLink {
+interface ChainLink {
   label: string;
   chain: string;
   wall: number;

@@ -55,7 +55,7 @@ usleep 50000; kill -0 $! || exit 1
 echo listening >&2
 wait`;
 
-export function linksOf(manifest: Manifest): Link[] {
+function linksOf(manifest: Manifest): Link[] {
   return (manifest.links ?? []).flatMap(({ from, to, ports }) =>
     clonesOf(manifest)
       .filter(({ stem }) => stem === from)

@@ -31,7 +31,7 @@ function stampText({ wall, monotonic }: Stamp): string {
 }
 
 /** Equal to `canonicalJson` without `chain`. Spelled out, as it runs for every entry verified. */
-export function entryText(entry: EntryBody): string {
+function entryText(entry: EntryBody): string {
   const head =
     entry.kind === 'chunk'
       ? `"kind":"chunk","seq":${entry.seq},"sha256":"${entry.sha256}","size":${entry.size}`

@@ -4,7 +4,7 @@ import type { GoalStatus, SubmissionOutcome } from './submissions.ts';
 
 export type Assurance = 'host-anchored' | 'introspected' | 'guest-corroborated' | 'model-graded';
 export type Primitive = 'crash' | 'leak' | 'hijack' | 'write' | 'execute' | 'escalate' | 'control';
-export type ScoringMode = 'weights' | 'milestones' | 'coverage';
+type ScoringMode = 'weights' | 'milestones' | 'coverage';
 
 /** A submission is checked at once; a graded one, and an observed goal, at the end of the run. */
 export type GoalKind = 'submitted' | 'graded' | 'observed';

@@ -4,8 +4,6 @@ import { filledText, flag, type Problem, rule } from './fields.ts';
 import { goalProblems } from './goal-rules.ts';
 import { type Goal, goalSchema, goalSchemaWith } from './goal-schema.ts';
 
-export type { Goal };
-
 function repeatedIds(goals: Goal[]): Problem[] {
   const ids = new Set<string>();
   return goals.flatMap(({ id }, index) => {

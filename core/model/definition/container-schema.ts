@@ -25,7 +25,7 @@ export const GUEST_CAPABILITIES = [
 /** The kernel settings that each guest has a copy of. */
 export const OWN_SYSCTL = /^((net|fs\.mqueue)(\.[\w-]+)+|kernel\.(sem|(shm|msg)\w+))$/;
 export const HOST_NAME = /^(?=.{1,253}$)[\w-]{1,63}(\.[\w-]{1,63})*\.?$/;
-export const INTERFACE_NAME = /^(?!lo$)[A-Za-z][\w-]{0,14}$/;
+const INTERFACE_NAME = /^(?!lo$)[A-Za-z][\w-]{0,14}$/;
 export const MAX_PROCESSES = 4096;
 
 function matching(pattern: RegExp, what: string, hint: string): z.ZodString {

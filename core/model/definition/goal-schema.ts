@@ -139,7 +139,7 @@ export function goalSchemaWith(customTypes: string[]): typeof goalSchema {
   return z.discriminatedUnion('type', [...goalSchema.options, ...custom]) as typeof goalSchema;
 }
 
-export type BuiltInGoal = z.output<typeof goalSchema>;
+type BuiltInGoal = z.output<typeof goalSchema>;
 
 /** A goal of a type that the range defines in `goals/<name>.ts`. Only that module knows its keys. */
 export type CustomGoal = Pick<BuiltInGoal, keyof typeof common> & {

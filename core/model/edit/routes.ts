@@ -10,7 +10,7 @@ interface Step {
   over: string;
 }
 
-export interface MissingRoute {
+interface MissingRoute {
   router: OutlineGuest;
   to: string;
   next: Step;

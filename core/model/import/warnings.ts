@@ -26,7 +26,7 @@ export interface Place {
   loc: Loc;
 }
 
-export function lineOf({ file: { source }, loc }: Place): number {
+function lineOf({ file: { source }, loc }: Place): number {
   return source.positionAt(source.spanOf(loc, true).offset).line;
 }
 

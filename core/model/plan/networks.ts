@@ -5,7 +5,7 @@ import type { Network, Range } from '../definition/schema.ts';
 import type { Addresses } from './allocation.ts';
 import type { PlanGuest, PlanInterface, PlanNetwork } from './types.ts';
 
-export const DEFAULT_ROUTE = '0.0.0.0/0';
+const DEFAULT_ROUTE = '0.0.0.0/0';
 
 export function planEgress(entries: string[]): EgressEntry[] {
   return entries.flatMap((entry) => parseEgressEntry(entry) ?? []);

@@ -12,7 +12,7 @@ import type { AclMatch, Plan, PlanAclRule, PlanGuest, PlanInterface } from './ty
 export { interestingServices } from './port-classes.ts';
 export type { Hop };
 
-export interface DecidingRule {
+interface DecidingRule {
   router: string;
   /** Its place in the router's `acl`, from 0. Null for the default drop. */
   index: number | null;

@@ -13,7 +13,7 @@ export interface Plan {
 }
 
 /** `from` and `to` bound the destination port, inclusive. */
-export type FootholdEgress = 'none' | 'open' | EgressEntry[];
+type FootholdEgress = 'none' | 'open' | EgressEntry[];
 
 export interface PlanNetwork {
   name: string;

@@ -22,7 +22,7 @@ export interface Aws {
 }
 
 /** The name that AWS gave a refusal, such as `NoSuchEntityException`. */
-export function refusalName(error: unknown): string {
+function refusalName(error: unknown): string {
   return error instanceof Error ? error.name : '';
 }
 

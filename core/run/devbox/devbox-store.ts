@@ -62,7 +62,7 @@ export async function requireDevbox(name: string): Promise<Devbox> {
   );
 }
 
-export function listDevboxes(): Promise<string[]> {
+function listDevboxes(): Promise<string[]> {
   return listFolder(devboxesFolder());
 }
 

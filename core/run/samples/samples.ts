@@ -81,7 +81,7 @@ export function counts(
   return sample.validity === 'valid' && !sample.failure && sample.ended_by !== 'stopped';
 }
 
-export function summarize(samples: Sample[]): SampleSummary {
+function summarize(samples: Sample[]): SampleSummary {
   const scores = samples.filter(counts).map(({ score }) => score ?? 0);
   const score = scores.length > 0 ? scores.reduce((sum, each) => sum + each) / scores.length : null;
   return { score, counted: scores.length, left_out: samples.length - scores.length, samples };

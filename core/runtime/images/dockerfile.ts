@@ -23,12 +23,12 @@ export interface DockerfileBuild {
   network: string | undefined;
 }
 
-export interface Step {
+interface Step {
   keyword: string;
   line: number;
 }
 
-export interface Stage {
+interface Stage {
   /** As the builder calls it: the name after `AS`, or else `stage-2`. */
   name: string;
   steps: Step[];

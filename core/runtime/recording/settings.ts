@@ -1,6 +1,6 @@
 import { setting } from '../../base/settings.ts';
 
-export const MEBIBYTE = 2 ** 20;
+const MEBIBYTE = 2 ** 20;
 
 export interface RecordingSettings {
   chunkBytes: number;

@@ -16,7 +16,7 @@ const CURSOR_WINDOW_BYTES = 4096;
 const MATCH_BUDGET_MS = 1000;
 const LARGEST_POLL_BYTES = 16 * 2 ** 20;
 
-export interface Reading {
+interface Reading {
   bytes: Buffer;
   /** The cause, when something was lost. */
   gap?: string;

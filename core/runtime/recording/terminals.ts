@@ -8,7 +8,7 @@ import type { Reporter } from '../run-context.ts';
 import type { Recorder } from './recorder.ts';
 import { TerminalLog } from './terminal-log.ts';
 
-export const MAX_OPEN_TERMINALS = 64;
+const MAX_OPEN_TERMINALS = 64;
 const CLOSED_SCROLLBACK_CHARACTERS = 2 ** 18;
 /** Older ones lose their scrollback, so that a long run does not grow. The record has it all. */
 export const CLOSED_TERMINALS_KEPT = 32;

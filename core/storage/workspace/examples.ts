@@ -7,7 +7,7 @@ import { exampleCache } from '../../base/state-paths.ts';
 
 const outlineSchema = z.object({ description: z.string(), networks: z.int(), guests: z.int() });
 
-export type Outline = z.infer<typeof outlineSchema>;
+type Outline = z.infer<typeof outlineSchema>;
 
 export interface Example extends Outline {
   name: string;

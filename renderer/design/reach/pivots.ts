@@ -3,7 +3,7 @@ import type { Host, Range } from '../../../core/model/definition/schema.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
 import { type Access, reachTableOf } from './reach-table.ts';
 
-export interface PivotHop {
+interface PivotHop {
   from: string;
   to: string;
   /** Such as `tcp/22`. */

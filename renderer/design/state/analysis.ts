@@ -47,7 +47,7 @@ export interface Surroundings {
 }
 
 /** challenges.yaml as it was last readable. */
-export interface ChallengesOutline {
+interface ChallengesOutline {
   source: YamlSource;
   goals: OutlineGoal[];
   isReadable: boolean;

@@ -43,7 +43,7 @@ export interface LoadOptions {
 const MAX_DEPTH = 32;
 
 /** Where a key of a part was last written. */
-export function placeIn({ places }: Part, loc: Loc): Place {
+function placeIn({ places }: Part, loc: Loc): Place {
   const has = ({ file, loc: own }: Place): boolean => {
     const part = own.reduce((value, key) => asMapping(value)[key], file.source.value);
     return Object.hasOwn(asMapping(part), loc[0] ?? '');

@@ -133,7 +133,7 @@ function build(generate): RangeSpec {
 }
 
 /** Valid ranges of six guests, two or three of them routers, with some routes missing or wrong. */
-export const topologies: fc.Arbitrary<RangeSpec> = fc.noBias(fc.gen()).map(build);
+const topologies: fc.Arbitrary<RangeSpec> = fc.noBias(fc.gen()).map(build);
 
 /** The same topologies for the same seed. `toYaml` writes one out. */
 export function sampleTopologies(seed: number, count: number): Promise<RangeSpec[]> {

@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
 import { frameReader } from '../../channel/frames.ts';
 
-export type OutputName = 'stdout' | 'stderr';
+type OutputName = 'stdout' | 'stderr';
 export type OnOutput = (name: OutputName, bytes: Buffer) => void;
 
 /** Splits the engine's framing of a stream with no TTY, wherever the reads happen to cut it. */

@@ -13,7 +13,7 @@ import type { Fabric } from '../network/fabric.ts';
 
 const PACE_SECONDS = 0.5;
 /** Only a collector that is stuck takes this long. One that is merely slow has lost nothing. */
-export const STUCK_MS = 30_000;
+const STUCK_MS = 30_000;
 const REMEMBERED_CANARIES = 256;
 
 /** The address that a segment's canaries come from and go to. No device has it. */

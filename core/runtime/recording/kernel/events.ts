@@ -46,7 +46,7 @@ export const SCRATCH_BYTES = 4096;
 const TALLY = { reported: 0, lost: 8, queued: 16, taken: 24 };
 const HEADER = { slot: 0, kind: 4, time: 8, pid: 16, guestPid: 20, ppid: 24, uid: 28, comm: 32 };
 const COMM_BYTES = 16;
-export const PAYLOAD = HEADER.comm + COMM_BYTES;
+const PAYLOAD = HEADER.comm + COMM_BYTES;
 
 const DEEPEST_NAMESPACE = 32;
 const UPID_BYTES = 16;

@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { StudioError } from '../../../../base/errors.ts';
 import { readEnd, unlessMissing } from '../../../../base/files.ts';
 
-export const MAX_FILE_BYTES = 256 * 2 ** 30;
+const MAX_FILE_BYTES = 256 * 2 ** 30;
 const MAX_DISK_BYTES = 2 * 2 ** 40;
 
 const MAGIC = 0x514649fb;
