@@ -104,9 +104,9 @@ async function verifyVault(vault: Evidence, anchors: Anchors): Promise<CheckedVa
   }
   const { root } = signed;
   const signature = await checkSignature(vault, signed, anchors);
-  const problems = await checkJournalAndItems(root, journal, checkItem);
-  problems.push(...checkClaims(root, journal, problems));
-  problems.push(...(await checkProvenance(vault, root)));
+  const altered = await checkJournalAndItems(root, journal, checkItem);
+  const untrue = checkClaims(root, journal, altered);
+  const problems = [...altered, ...untrue, ...(await checkProvenance(vault, root))];
   const record = problems.length === 0 ? heldRecord(vault, entries, checkItem) : undefined;
   const held = record && (await verifyRecord(record, {}));
   const findings = vaultFindings(vault, root, signature, problems, held?.report);
