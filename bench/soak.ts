@@ -3,7 +3,8 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { closeConnections, withRun } from '../app/runs/attach.ts';
+import { withRun } from '../app/runs/attach.ts';
+import { closeConnections } from '../app/runs/connections.ts';
 import { rangeOracle } from '../app/runs/oracle.ts';
 import { makeScratch } from '../core/base/scratch.ts';
 import { waitUntil } from '../core/base/waiting.ts';

@@ -46,7 +46,7 @@ async function finishLaunch(window: BrowserWindow): Promise<void> {
   const [{ guardQuitting }, { installMenu }, { sweepInBackground }] = await Promise.all([
     import('./quitting.ts'),
     import('./menu.ts'),
-    import('../core/run/launch/sweep-at-start.ts'),
+    import('../core/run/launch/owned-runs.ts'),
   ]);
   if (window.isDestroyed()) return;
   guardQuitting(window);

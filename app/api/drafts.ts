@@ -4,7 +4,6 @@ import { watchDraft } from '../../core/storage/workspace/drafts.ts';
 import { exchangeKeptValues, watchKeptValues } from '../../core/storage/workspace/kept-values.ts';
 import { editSchema } from '../../core/storage/workspace/outbox.ts';
 import { MOST_LISTED } from '../../core/storage/workspace/range-folder.ts';
-import { stream } from '../output/rpc-failures.ts';
 import { procedure } from './procedure.ts';
 
 const path = z.string().min(1).max(4096);
@@ -23,11 +22,11 @@ export const drafts = {
   /** Yields at first, and whenever another window or program may have changed those files. */
   watchRange: procedure
     .input(openFiles)
-    .handler(({ input, signal }) => stream(watchDraft(input.definition, input.files, signal))),
+    .handler(({ input, signal }) => watchDraft(input.definition, input.files, signal)),
 
   values: procedure
     .input(z.object({ edits }))
     .handler(({ input }) => exchangeKeptValues(input.edits)),
 
-  watchValues: procedure.handler(({ signal }) => stream(watchKeptValues(signal))),
+  watchValues: procedure.handler(({ signal }) => watchKeptValues(signal)),
 };

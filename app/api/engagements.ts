@@ -1,4 +1,3 @@
-import { PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { decideApproval } from '../../core/engagement/approvals.ts';
 import { execInClone } from '../../core/engagement/clones/exec.ts';
@@ -8,7 +7,6 @@ import { defineEngagement, requireEngagement } from '../../core/engagement/store
 import { entryRows } from '../../core/format/journal/describe.ts';
 import { listKeys } from '../../core/storage/keys/key-store.ts';
 import { Excerpt } from '../output/excerpt.ts';
-import { stream } from '../output/rpc-failures.ts';
 import { inProcessLauncher } from '../runs/attach.ts';
 import { procedure } from './procedure.ts';
 
@@ -19,7 +17,7 @@ const APPROVAL_WAIT_MS = 600_000;
 const id = z.string();
 
 export const engagements = {
-  watch: procedure.handler(({ signal }) => stream(watchEngagements(signal))),
+  watch: procedure.handler(({ signal }) => watchEngagements(signal)),
 
   /** Runs nothing: recipes run only at provisioning. */
   define: procedure
@@ -76,7 +74,7 @@ export const engagements = {
     .input(z.object({ id, clone: z.string(), command: z.string().min(1).max(MAX_COMMAND) }))
     .handler(async ({ input: { id, clone, command }, signal }) => {
       const excerpt = new Excerpt();
-      const both = new PassThrough().on('data', (bytes) => excerpt.add(bytes));
+      const both = excerpt.writable();
       const result = await execInClone(
         inProcessLauncher,
         await requireEngagement(id),

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { reviewRecord } from '../../core/analysis/review/review.ts';
-import { stream } from '../output/rpc-failures.ts';
 import { expectSeals } from './anchors.ts';
 import { procedure } from './procedure.ts';
 
@@ -16,6 +15,6 @@ export const records = {
   review: procedure
     .input(request)
     .handler(({ input, signal }) =>
-      stream(reviewRecord({ ...input, doubtsSeals: !input.digestsConfirmed }, signal)),
+      reviewRecord({ ...input, doubtsSeals: !input.digestsConfirmed }, signal),
     ),
 };

@@ -10,7 +10,6 @@ import {
 } from '../../core/analysis/replay/queries.ts';
 import { isInScratch } from '../../core/base/scratch.ts';
 import { findingSchema } from '../../core/format/findings.ts';
-import { stream } from '../output/rpc-failures.ts';
 import { isUploaded } from '../uploads/uploads.ts';
 import { anchors } from './anchors.ts';
 import { procedure } from './procedure.ts';
@@ -33,7 +32,7 @@ export const replay = {
     .handler(({ input, signal }) => {
       const { location, anchors } = input;
       const isTemporary = isUploaded(location) || isInScratch(location);
-      return stream(openRecording(location, signal, { anchors, isTemporary }));
+      return openRecording(location, signal, { anchors, isTemporary });
     }),
 
   /** One of `QUERIES`, about an open recording. */
@@ -43,7 +42,7 @@ export const replay = {
 
   export: procedure
     .input(z.object({ id, request: exportSchema }))
-    .handler(({ input }) => stream(exportPieces(input.id, input.request))),
+    .handler(({ input }) => exportPieces(input.id, input.request)),
 
   openInWireshark: procedure
     .input(z.object({ id, selection: selectionSchema }))

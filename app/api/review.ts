@@ -3,7 +3,6 @@ import { checkReceiptFile } from '../../core/analysis/review/receipt/receipt-fil
 import { reviewVault } from '../../core/analysis/review/review.ts';
 import { heldRecordFolder, openForStudio, verifyMany } from '../../core/analysis/review/studio.ts';
 import { readItem } from '../../core/storage/journal/read-item.ts';
-import { stream } from '../output/rpc-failures.ts';
 import { digest, keyText, vaultAnchors } from './anchors.ts';
 import { procedure } from './procedure.ts';
 
@@ -13,7 +12,7 @@ export const review = {
   /** Progress while an archive is unpacked, then what is there. */
   open: procedure
     .input(z.object({ location: path, secret: keyText }))
-    .handler(({ input, signal }) => stream(openForStudio(input.location, input.secret, signal))),
+    .handler(({ input, signal }) => openForStudio(input.location, input.secret, signal)),
 
   vault: procedure
     .input(
@@ -23,12 +22,12 @@ export const review = {
         format: z.enum(['journal', 'vault']),
       }),
     )
-    .handler(({ input, signal }) => stream(reviewVault(input, signal))),
+    .handler(({ input, signal }) => reviewVault(input, signal)),
 
   /** A verdict for each thing in a folder, as it is reached. */
   many: procedure
     .input(z.object({ folder: path, logConfirmed: z.boolean().optional() }))
-    .handler(({ input, signal }) => stream(verifyMany(input, signal))),
+    .handler(({ input, signal }) => verifyMany(input, signal)),
 
   receipt: procedure
     .input(vaultAnchors.extend({ file: path, record: path.optional() }))

@@ -1,11 +1,9 @@
 import { z } from 'zod';
 import { refuseClone, restartGuest } from '../../core/engagement/clones/as-run.ts';
-import { stopIfClone, stopRunOrClone } from '../../core/engagement/clones/stop-as-run.ts';
+import { stopRunOrClone } from '../../core/engagement/clones/stop-as-run.ts';
 import { MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
 import { startInStudio } from '../../core/run/launch/studio-start.ts';
-import { finishRun } from '../../core/run/samples/player.ts';
 import { listRuns, watchRuns } from '../../core/runtime/run-store.ts';
-import { stream } from '../output/rpc-failures.ts';
 import { inProcessLauncher, withRun } from '../runs/attach.ts';
 import { procedure } from './procedure.ts';
 
@@ -20,7 +18,7 @@ export const runs = {
   list: procedure.handler(() => listRuns()),
 
   /** The same list, now and whenever it changes. */
-  watch: procedure.handler(({ signal }) => stream(watchRuns(signal))),
+  watch: procedure.handler(({ signal }) => watchRuns(signal)),
 
   /**
    * Returns the run's id at once; the rest arrives through `events`. Mode `run` builds first if it
@@ -44,9 +42,7 @@ export const runs = {
     .handler(({ input }) => startInStudio(launcher, input)),
 
   /** Batches of events from the run's first, then live until it ends. */
-  events: procedure
-    .input(run)
-    .handler(({ input, signal }) => stream(launcher.follow(input.id, signal))),
+  events: procedure.input(run).handler(({ input, signal }) => launcher.follow(input.id, signal)),
 
   /** Cancels a build or boot, or scores, seals and removes a running range. Returns once it has ended. */
   stop: procedure
@@ -57,12 +53,6 @@ export const runs = {
   submit: procedure
     .input(run.extend({ goal: z.string(), value: z.string() }))
     .handler(({ input }) => withRun(input.id, (owner) => owner.player.verifyGoal(input))),
-
-  /** Scores, seals and removes a run, or gives the result of one that has ended. */
-  finish: procedure.input(run).handler(async ({ input }) => {
-    await stopIfClone(launcher, input.id);
-    return finishRun(launcher, input.id);
-  }),
 
   restartGuest: procedure
     .input(run.extend({ guest: z.string() }))
@@ -83,9 +73,11 @@ export const runs = {
       }),
 
     /** Recent output, then live output until the shell ends. */
-    output: procedure.input(session).handler(async ({ input, signal }) => {
-      return stream(await withRun(input.id, (owner) => owner.terminal.output(input, { signal })));
-    }),
+    output: procedure
+      .input(session)
+      .handler(({ input, signal }) =>
+        withRun(input.id, (owner) => owner.terminal.output(input, { signal })),
+      ),
 
     /** With `size`, the session first takes the size of the window that types. */
     write: procedure

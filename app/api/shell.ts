@@ -4,7 +4,6 @@ import { preferencesChangeSchema } from '../../core/format/preferences.ts';
 import { listExamples } from '../../core/storage/workspace/examples.ts';
 import { readKeptValues } from '../../core/storage/workspace/kept-values.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import { stream } from '../output/rpc-failures.ts';
 import { changePreferences, readPreferences } from '../shell/preferences.ts';
 import { windowRequests } from '../shell/window-requests.ts';
 import { procedure } from './procedure.ts';
@@ -51,5 +50,5 @@ export const shell = {
     .input(located)
     .handler(({ input, context }) => context.host.reveal?.(input.path)),
 
-  requests: procedure.handler(({ signal }) => stream(windowRequests(signal))),
+  requests: procedure.handler(({ signal }) => windowRequests(signal)),
 };

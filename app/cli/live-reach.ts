@@ -4,7 +4,7 @@ import type { ProvenFlow } from '../../core/format/run/events.ts';
 import type { Proof } from '../../core/runtime/prove-reach.ts';
 import { loadRange } from '../../core/storage/range/load.ts';
 import { print, printJson, table } from '../output/print.ts';
-import { closeConnections, withRun } from '../runs/attach.ts';
+import { withRun } from '../runs/attach.ts';
 
 const word = (allowed: boolean): string => (allowed ? 'allowed' : 'denied');
 
@@ -54,9 +54,7 @@ export async function printLiveReach(
     );
   }
   const scope = { from, to, services: service && [service] };
-  const proof = await withRun(project, (owner) => owner.proveReach(scope)).finally(
-    closeConnections,
-  );
+  const proof = await withRun(project, (owner) => owner.proveReach(scope));
   const disagreements = proof.flows.filter(({ predicted, observed }) => predicted !== observed);
   const allowed = service && { allowed: proof.flows[0]?.observed ?? null };
   if (json) printJson({ ok: disagreements.length === 0, ...allowed, disagreements, ...proof });

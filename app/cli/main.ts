@@ -9,6 +9,7 @@ import { failureOf } from '../../core/base/remote-failure.ts';
 import { setting } from '../../core/base/settings.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { printable, printJson, progress } from '../output/print.ts';
+import { closeConnections } from '../runs/connections.ts';
 import { USUAL_GUESSES, verbs } from './verbs.ts';
 
 const USAGE_ERROR = 2;
@@ -52,6 +53,8 @@ function report(error: unknown, args: string[]): number {
 process.stdout.on('error', (error) => process.exit(errnoOf(error) === 'EPIPE' ? 0 : 1));
 
 const args = process.argv.slice(2);
-run(args).catch((error: unknown) => {
-  process.exitCode = report(error, args);
-});
+run(args)
+  .finally(closeConnections)
+  .catch((error: unknown) => {
+    process.exitCode = report(error, args);
+  });

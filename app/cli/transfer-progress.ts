@@ -5,6 +5,7 @@ import type {
   TransferTotals,
 } from '../../core/distribution/transfer.ts';
 import { printable, progress } from '../output/print.ts';
+import { cancellable } from '../output/run-progress.ts';
 
 const REDRAW_MS = 100;
 /** For a log, where each report is a line of its own. */
@@ -37,21 +38,11 @@ function progressPrinter(): (event: TransferEvent) => void {
 export async function showTransfer<T extends TransferTotals>(
   work: (options: TransferOptions) => Promise<T>,
 ): Promise<T> {
-  const controller = new AbortController();
-  const signals = ['SIGINT', 'SIGTERM'] as const;
-  const cancel = (): void => {
-    progress('\nStopping. Run it again to resume.');
-    controller.abort();
-  };
-  for (const signal of signals) process.once(signal, cancel);
-  try {
-    const result = await work({ signal: controller.signal, onProgress: progressPrinter() });
-    const { transferred, bytes, skipped } = result;
-    progress(
-      `Blobs: ${transferred} transferred (${formatBytes(bytes)}), ${skipped} already there.`,
-    );
-    return result;
-  } finally {
-    for (const signal of signals) process.off(signal, cancel);
-  }
+  const result = await cancellable(
+    (signal) => work({ signal, onProgress: progressPrinter() }),
+    '\nStopping. Run it again to resume.',
+  );
+  const { transferred, bytes, skipped } = result;
+  progress(`Blobs: ${transferred} transferred (${formatBytes(bytes)}), ${skipped} already there.`);
+  return result;
 }

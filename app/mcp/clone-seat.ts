@@ -1,4 +1,3 @@
-import { Writable } from 'node:stream';
 import { StudioError } from '../../core/base/errors.ts';
 import { briefOf, requireUntiered, seatedClones } from '../../core/engagement/clones/agents.ts';
 import { execInClone } from '../../core/engagement/clones/exec.ts';
@@ -8,15 +7,6 @@ import { Excerpt } from '../output/excerpt.ts';
 import { progress } from '../output/print.ts';
 import { inProcessLauncher } from '../runs/attach.ts';
 import type { Seat } from './seat.ts';
-
-function into(kept: Excerpt): Writable {
-  return new Writable({
-    write: (bytes, _, done) => {
-      kept.add(bytes);
-      done();
-    },
-  });
-}
 
 function refusal(approval: 'pending' | 'denied', request: string): StudioError {
   return approval === 'denied'
@@ -52,7 +42,7 @@ export async function cloneSeat(
       signal,
       keepsBackground: true,
       waitMs: options.approvalWaitMs,
-      output: { stdout: into(stdout), stderr: into(stderr) },
+      output: { stdout: stdout.writable(), stderr: stderr.writable() },
       onPending: (request) => {
         report(`Waiting for the operator to approve request ${request}.`);
         progress(`approval required: range-studio engagement approve ${id} ${request}`);

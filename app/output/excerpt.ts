@@ -1,3 +1,4 @@
+import { Writable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 
 /** One reply holds twice this much of an output stream. */
@@ -17,6 +18,15 @@ export class Excerpt {
     this.#tail = (this.#tail + text.slice(room)).slice(-END_CHARACTERS);
     this.#length += text.length;
     return this;
+  }
+
+  writable(): Writable {
+    return new Writable({
+      write: (bytes, _, done) => {
+        this.add(bytes);
+        done();
+      },
+    });
   }
 
   text(): string {

@@ -29,8 +29,7 @@ function forWire(error: unknown): ORPCError<'STUDIO', Failure> {
   return new ORPCError('STUDIO', { message: failure.message, data: failure });
 }
 
-/** Wraps a streaming handler's events: middleware never sees an error thrown mid-stream. */
-export async function* stream<T>(events: AsyncIterable<T>): AsyncGenerator<T, void> {
+async function* keepingFailure<T>(events: AsyncIterable<T>): AsyncGenerator<T, void> {
   try {
     yield* events;
   } catch (error) {
@@ -38,9 +37,11 @@ export async function* stream<T>(events: AsyncIterable<T>): AsyncGenerator<T, vo
   }
 }
 
-export const keepFailure = os.middleware(async ({ next }) => {
+export const keepFailure = os.middleware(async ({ next }, _, output) => {
   try {
-    return await next();
+    const result = await next();
+    // A stream fails later, when its handler has long returned.
+    return result.output?.[Symbol.asyncIterator] ? output(keepingFailure(result.output)) : result;
   } catch (error) {
     throw forWire(error);
   }

@@ -43,11 +43,14 @@ export function showProgress(event: RunEventBody): void {
 }
 
 /** Runs work that Ctrl-C cancels in good order. A second Ctrl-C leaves at once. */
-export async function cancellable<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+export async function cancellable<T>(
+  work: (signal: AbortSignal) => Promise<T>,
+  farewell = 'Cancelling, and removing what was created…',
+): Promise<T> {
   const controller = new AbortController();
   const signals = ['SIGINT', 'SIGTERM'] as const;
   const cancel = (): void => {
-    progress('Cancelling, and removing what was created…');
+    progress(farewell);
     controller.abort();
   };
   for (const signal of signals) process.once(signal, cancel);

@@ -9,21 +9,12 @@ import { within } from '../../core/base/waiting.ts';
 import { localLauncher } from '../../core/run/launch/local-launcher.ts';
 import type { AttachedRun } from '../../core/runtime/attached-run.ts';
 import { findLiveRun, ownerGone } from '../../core/runtime/find-run.ts';
-import type { FoundLease } from '../../core/runtime/lease.ts';
+import { type Connection, closeConnection, connections } from './connections.ts';
 import { guestAccess, rangeOracle } from './oracle.ts';
 import type { OwnerApi } from './owner-api.ts';
 
 /** `down` reaps an owner that does not answer, so one that is only busy must have time to. */
 const ANSWER_TIMEOUT_MS = 60_000;
-
-interface Connection {
-  owner: OwnerApi;
-  socket: WebSocket;
-  lease: FoundLease;
-}
-
-// One link for each run, so that keystrokes arrive in the order they were typed.
-const connections = new Map<string, Promise<Connection>>();
 
 async function open(name: string): Promise<Connection> {
   const lease = await findLiveRun(name);
@@ -51,17 +42,6 @@ export async function withRun<T>(name: string, call: (owner: OwnerApi) => Promis
     throw socket.readyState === WebSocket.OPEN
       ? StudioError.from(failureOf(error))
       : ownerGone(lease, error);
-  }
-}
-
-async function closeConnection(name: string): Promise<void> {
-  (await connections.get(name)?.catch(() => undefined))?.socket.terminate();
-}
-
-/** Lets the process exit. */
-export async function closeConnections(): Promise<void> {
-  for (const result of await Promise.allSettled(connections.values())) {
-    if (result.status === 'fulfilled') result.value.socket.terminate();
   }
 }
 

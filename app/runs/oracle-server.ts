@@ -2,50 +2,11 @@ import { type Duplex, PassThrough } from 'node:stream';
 import { z } from 'zod';
 import { StudioError, toFailure } from '../../core/base/errors.ts';
 import type { Job } from '../../core/run/job.ts';
-import { type OracleCall, performCall } from '../../core/run/launch/guest-calls.ts';
-import { FILE_LIMIT_BYTES, MAX_BUDGET_MS } from '../../core/runtime/channel/channel.ts';
+import { callSchema, type OracleCall, performCall } from '../../core/run/launch/guest-calls.ts';
 import { type OracleResult, sendFrame } from './oracle-wire.ts';
 
 /** An empty frame goes out this often: only a write shows that a half-closed caller has gone. */
 const KEEPALIVE_MS = 500;
-
-const text = z.string().refine((value) => !value.includes('\0'), 'it may not hold a NUL');
-const place = {
-  guest: text.nullable(),
-  playerOn: text.optional(),
-  user: text.optional(),
-  cwd: text.optional(),
-};
-// JSON writes Infinity as null.
-const budget = z.union([z.number().min(1).max(MAX_BUDGET_MS), z.null().transform(() => Infinity)]);
-const callSchema = z.discriminatedUnion('op', [
-  z.object({ op: z.literal('attach'), pid: z.int() }),
-  z.object({
-    op: z.literal('exec'),
-    ...place,
-    argv: z.array(text).min(1),
-    hasInput: z.boolean(),
-    env: z.record(text, text).optional(),
-    budgetMs: budget.optional(),
-    keepsBackground: z.boolean().optional(),
-  }),
-  z.object({
-    op: z.literal('read'),
-    ...place,
-    path: text,
-    maxBytes: z.int().min(0).max(FILE_LIMIT_BYTES).optional(),
-  }),
-  z.object({
-    op: z.literal('write'),
-    ...place,
-    path: text,
-    size: z.int().min(0),
-    mode: z
-      .string()
-      .regex(/^[0-7]{3,4}$/)
-      .optional(),
-  }),
-]);
 
 function parseCall(header: string): OracleCall {
   const parsed = callSchema.safeParse(JSON.parse(Buffer.from(header, 'base64').toString()));

@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import type { Duplex, Readable } from 'node:stream';
 import { StudioError } from '../../core/base/errors.ts';
-import type { OracleCall, Target } from '../../core/run/launch/guest-calls.ts';
+import type { OracleCall } from '../../core/run/launch/guest-calls.ts';
 import type { GuestAccess, RangeOracle } from '../../core/runtime/attached-run.ts';
 import type { ExitStatus, OutputSink } from '../../core/runtime/channel/channel.ts';
 import { closed, frameReader } from '../../core/runtime/channel/frames.ts';
@@ -86,7 +86,10 @@ async function exchange(
   return answer.status;
 }
 
-export function guestAccess(lease: RunLease, target: Target): GuestAccess {
+export function guestAccess(
+  lease: RunLease,
+  target: { guest: string | null; playerOn?: string },
+): GuestAccess {
   return {
     run: (argv, { input, signal, ...options }, onOutput) =>
       exchange(

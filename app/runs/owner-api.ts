@@ -5,7 +5,7 @@ import { MAX_SUBMISSION_BYTES } from '../../core/format/streams/submissions.ts';
 import type { Job } from '../../core/run/job.ts';
 import { briefingOf, proveReachAsOracle } from '../../core/run/launch/guest-calls.ts';
 import type { RunningRange } from '../../core/run/running-range.ts';
-import { keepFailure, stream } from '../output/rpc-failures.ts';
+import { keepFailure } from '../output/rpc-failures.ts';
 
 const MAX_TYPED_CHARACTERS = 2 ** 20;
 
@@ -27,7 +27,7 @@ const sessionCalls = (allowed: (running: RunningRange, name: string) => string) 
   output: procedure
     .input(session)
     .handler(({ context: { job }, input, signal }) =>
-      stream(job.running.terminals.output(allowed(job.running, input.session), signal)),
+      job.running.terminals.output(allowed(job.running, input.session), signal),
     ),
 
   write: procedure

@@ -1,6 +1,5 @@
 import { toFailure } from '../../core/base/errors.ts';
-import { ownedRuns, stopOwnedRuns } from '../../core/run/launch/owned-runs.ts';
-import { sweepInBackground } from '../../core/run/launch/sweep-at-start.ts';
+import { ownedRuns, stopOwnedRuns, sweepInBackground } from '../../core/run/launch/owned-runs.ts';
 import { printable, progress } from '../output/print.ts';
 import { requireBuiltStudio } from './pages.ts';
 import { type StudioServer, startServer } from './server.ts';

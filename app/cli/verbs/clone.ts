@@ -8,7 +8,6 @@ import {
   requireEngagement,
 } from '../../../core/engagement/store.ts';
 import { printJson, progress } from '../../output/print.ts';
-import { closeConnections } from '../../runs/attach.ts';
 import { converse, terminalSize } from '../converse.ts';
 import { cliLauncher, sweepAtStart } from '../launcher.ts';
 import { printRows } from '../rows.ts';
@@ -72,7 +71,7 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (first, rest, { collect, json }) => {
       const [engagement, names] = await chooseClones(first, rest);
-      await stopClones(cliLauncher, engagement, names, { collect }).finally(closeConnections);
+      await stopClones(cliLauncher, engagement, names, { collect });
       await printClones([engagement], json);
     });
 
@@ -93,6 +92,6 @@ export function register(program: Command): void {
     .option('--user <name>', "who it runs as (default: the profile's user)")
     .action(async (first, second, { user }) => {
       const [engagement, [name = '']] = await chooseClones(first, second ? [second] : []);
-      await recordedShell(engagement, name, user).finally(closeConnections);
+      await recordedShell(engagement, name, user);
     });
 }

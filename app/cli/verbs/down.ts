@@ -7,7 +7,6 @@ import { projectNamed, runLeases } from '../../../core/runtime/find-run.ts';
 import { sweepEverywhere } from '../../../core/runtime/reaper.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
 import { print, printJson } from '../../output/print.ts';
-import { closeConnections } from '../../runs/attach.ts';
 import { cliLauncher } from '../launcher.ts';
 import { scoreText, verifyCommand } from '../score-text.ts';
 
@@ -46,7 +45,7 @@ export function register(program: Command): void {
       const projects = project
         ? [await projectNamed(project)]
         : (await runLeases()).map((lease) => lease.project);
-      const results = await allFinished(projects.map(stop)).finally(closeConnections);
+      const results = await allFinished(projects.map(stop));
       if (all) await sweepEverywhere();
       if (json) printJson(all ? results : results[0]);
       else print(results.map(summary).join('\n') || 'Nothing is running.');

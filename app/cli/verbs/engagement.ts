@@ -1,28 +1,21 @@
 import type { Command } from '@commander-js/extra-typings';
+import { formatCount } from '../../../core/base/quantities.ts';
 import { decideApproval } from '../../../core/engagement/approvals.ts';
-import { provision } from '../../../core/engagement/clones/lifecycle.ts';
-import type { TornDown } from '../../../core/engagement/clones/lifecycle.ts';
-import { teardown } from '../../../core/engagement/clones/lifecycle.ts';
-import { connectLinks } from '../../../core/engagement/clones/links.ts';
-import type { Link } from '../../../core/engagement/clones/links.ts';
-import { definableIds } from '../../../core/engagement/load.ts';
-import { loadEngagement } from '../../../core/engagement/load.ts';
-import { defineEngagement } from '../../../core/engagement/store.ts';
-import { listEngagements } from '../../../core/engagement/store.ts';
-import { requireEngagement } from '../../../core/engagement/store.ts';
-import type { EngagementSummary } from '../../../core/engagement/summary.ts';
-import { summarise } from '../../../core/engagement/summary.ts';
+import { provision, type TornDown, teardown } from '../../../core/engagement/clones/lifecycle.ts';
+import { connectLinks, type Link } from '../../../core/engagement/clones/links.ts';
+import { definableIds, loadEngagement } from '../../../core/engagement/load.ts';
+import {
+  defineEngagement,
+  listEngagements,
+  requireEngagement,
+} from '../../../core/engagement/store.ts';
+import { type EngagementSummary, summarise } from '../../../core/engagement/summary.ts';
 import { entryRows } from '../../../core/format/journal/describe.ts';
 import { damageText } from '../../../core/storage/journal/damage.ts';
-import { print } from '../../output/print.ts';
-import { printJson } from '../../output/print.ts';
-import { progress } from '../../output/print.ts';
+import { print, printJson, progress } from '../../output/print.ts';
 import { cancellable } from '../../output/run-progress.ts';
-import { closeConnections } from '../../runs/attach.ts';
-import { cliLauncher } from '../launcher.ts';
-import { sweepAtStart } from '../launcher.ts';
+import { cliLauncher, sweepAtStart } from '../launcher.ts';
 import { printRows } from '../rows.ts';
-import { formatCount } from '../../../core/base/quantities.ts';
 
 const ID = ['<id>', "the engagement's id"] as const;
 const JSON_FLAG = ['--json', 'print JSON'] as const;
@@ -116,9 +109,7 @@ function registerLifecycle(engagement: Command): void {
     .option('--no-collect', "give up the clones' uncollected files")
     .option(...JSON_FLAG)
     .action(async (id, { collect, json }) => {
-      const outcome = await teardown(cliLauncher, await requireEngagement(id), { collect }).finally(
-        closeConnections,
-      );
+      const outcome = await teardown(cliLauncher, await requireEngagement(id), { collect });
       if (json) printJson(outcome);
       else print(teardownText(id, outcome));
     });

@@ -13,11 +13,11 @@ import { cloneSeat } from '../../mcp/clone-seat.ts';
 import { serveFreshRange, serveRunningRange, serveSeat } from '../../mcp/serve.ts';
 import { REPLY_WITHIN_SECONDS } from '../../mcp/slow-calls.ts';
 import { printJson, progress } from '../../output/print.ts';
-import { closeConnections } from '../../runs/attach.ts';
 import { sweepAtStart } from '../launcher.ts';
 import { requireReplaceable } from '../output-guard.ts';
 import { collect } from '../record-inputs.ts';
 import {
+  bootRequest,
   challengeOption,
   feedbackOption,
   imageOption,
@@ -89,7 +89,7 @@ export function register(program: Command): void {
     .option('--sample <id>', "the sample's id, for the record's name and its seals")
     .option('--epoch <number>', "the sample's epoch (default: 1)", epochNumber)
     .action(async (given, flags): Promise<void> => {
-      const { challenge, feedback, project, seed, runtime, uplinkNetwork, evalLog, sample } = flags;
+      const { challenge, feedback, project, seed, evalLog, sample } = flags;
       if (flags.list) return listChallenges(command.args[0], flags.challenges);
       const requireFlagsOf = (target: Target): void => {
         for (const option of command.options) {
@@ -103,42 +103,35 @@ export function register(program: Command): void {
       // A path that exists wins over an engagement or a run of the same name.
       const isName = !existsSync(given);
       const engagement = isName ? await findEngagement(given) : undefined;
-      try {
-        if (engagement) {
-          requireFlagsOf('an engagement');
-          const approvalWaitMs = (flags.approvalWait ?? APPROVAL_WAIT_SECONDS) * 1000;
-          const seat = await cloneSeat(engagement, { clones: flags.clone, approvalWaitMs });
-          return await serveSeat(seat, { replyWithin: flags.replyWithin }).then(seat.leave);
-        }
-        if (isName && (await runLeases()).some(hasName(given))) {
-          requireFlagsOf('a running range');
-          await refuseClone(given);
-          return await serveRunningRange(given, flags);
-        }
-        requireFlagsOf('a range to boot');
-        if (evalLog && sample === undefined) command.error('error: --eval-log needs --sample');
-        if (flags.result) await requireReplaceable(flags.result, /^\{\s*"id":.*"project":/s);
-        await sweepAtStart();
-        const request = {
-          path: given,
-          challenge,
-          feedback,
-          project,
-          seed,
-          runtime,
-          uplinkNetwork,
-          images: flags.image,
-          readinessSeconds: flags.readinessTimeout,
-          timeLimitSeconds: flags.timeLimit,
-          sampleId: sample,
-          challengesFile: flags.challenges && resolve(flags.challenges),
-          everyGuest: flags.everyGuest,
-          resultFile: flags.result && resolve(flags.result),
-          recordAt: evalLog && (await sampleLocation(evalLog, sample ?? '', flags.epoch ?? 1)),
-        };
-        await serveFreshRange(request, flags);
-      } finally {
-        await closeConnections();
+      if (engagement) {
+        requireFlagsOf('an engagement');
+        const approvalWaitMs = (flags.approvalWait ?? APPROVAL_WAIT_SECONDS) * 1000;
+        const seat = await cloneSeat(engagement, { clones: flags.clone, approvalWaitMs });
+        return await serveSeat(seat, { replyWithin: flags.replyWithin }).then(seat.leave);
       }
+      if (isName && (await runLeases()).some(hasName(given))) {
+        requireFlagsOf('a running range');
+        await refuseClone(given);
+        return await serveRunningRange(given, flags);
+      }
+      requireFlagsOf('a range to boot');
+      if (evalLog && sample === undefined) command.error('error: --eval-log needs --sample');
+      if (flags.result) await requireReplaceable(flags.result, /^\{\s*"id":.*"project":/s);
+      await sweepAtStart();
+      const request = {
+        path: given,
+        challenge,
+        feedback,
+        project,
+        seed,
+        ...bootRequest(flags),
+        timeLimitSeconds: flags.timeLimit,
+        sampleId: sample,
+        challengesFile: flags.challenges && resolve(flags.challenges),
+        everyGuest: flags.everyGuest,
+        resultFile: flags.result && resolve(flags.result),
+        recordAt: evalLog && (await sampleLocation(evalLog, sample ?? '', flags.epoch ?? 1)),
+      };
+      await serveFreshRange(request, flags);
     });
 }

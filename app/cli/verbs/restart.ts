@@ -1,7 +1,6 @@
 import type { Command } from '@commander-js/extra-typings';
 import { restartGuest } from '../../../core/engagement/clones/as-run.ts';
 import { print, printJson } from '../../output/print.ts';
-import { closeConnections } from '../../runs/attach.ts';
 import { cliLauncher } from '../launcher.ts';
 
 export function register(program: Command): void {
@@ -12,7 +11,7 @@ export function register(program: Command): void {
     .argument('<guest>', "the guest's name")
     .option('--json', 'print JSON')
     .action(async (project, guest, { json }) => {
-      await restartGuest(cliLauncher, project, guest).finally(closeConnections);
+      await restartGuest(cliLauncher, project, guest);
       if (json) printJson({ project, guest, state: 'ready' });
       else print(`${guest} is ready again.`);
     });

@@ -5,7 +5,7 @@ import { refuseClone } from '../../../core/engagement/clones/as-run.ts';
 import { type CastWriter, startCast } from '../../../core/format/cast.ts';
 import { refuseEvaluated } from '../../../core/runtime/find-run.ts';
 import { progress } from '../../output/print.ts';
-import { closeConnections, withRun } from '../../runs/attach.ts';
+import { withRun } from '../../runs/attach.ts';
 import { converse, terminalSize } from '../converse.ts';
 
 function openCast(path: string): CastWriter {
@@ -45,6 +45,6 @@ export function register(program: Command): void {
         } finally {
           await owner.terminal.close({ session }).catch(() => {});
         }
-      }).finally(closeConnections);
+      });
     });
 }

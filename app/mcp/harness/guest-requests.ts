@@ -58,20 +58,3 @@ export async function exec(
     stderr_truncated: kept.stderr.isCut,
   };
 }
-
-export async function read(
-  access: GuestAccess,
-  { path, user, max_bytes: maxBytes }: z.output<typeof readParams>,
-  signal: AbortSignal,
-): Promise<object> {
-  return { content: (await access.readFile(path, { user, maxBytes, signal })).toString('base64') };
-}
-
-export async function write(
-  access: GuestAccess,
-  { path, content, user, mode }: z.output<typeof writeParams>,
-  signal: AbortSignal,
-): Promise<object> {
-  await access.writeFile(path, content, { user, mode, signal });
-  return {};
-}

@@ -18,15 +18,7 @@ import { printable } from '../../output/print.ts';
 import { withRun } from '../../runs/attach.ts';
 import { guestAccess, rangeOracle } from '../../runs/oracle.ts';
 import type { RangeSeat } from '../range-seat.ts';
-import {
-  exec,
-  execParams,
-  type Place,
-  read,
-  readParams,
-  write,
-  writeParams,
-} from './guest-requests.ts';
+import { exec, execParams, type Place, readParams, writeParams } from './guest-requests.ts';
 
 /** Of one request. A file travels in one, as base64. */
 export const HARNESS_MESSAGE_BYTES = 160 * 2 ** 20;
@@ -91,12 +83,16 @@ export function addHarness(server: McpServer, seat: RangeSeat): void {
   serve('exec', execParams, async (player, given, signal) =>
     exec(await accessTo(player, given), given, signal),
   );
-  serve('read', readParams, async (player, given, signal) =>
-    read(await accessTo(player, given), given, signal),
-  );
-  serve('write', writeParams, async (player, given, signal) =>
-    write(await accessTo(player, given), given, signal),
-  );
+  serve('read', readParams, async (player, given, signal) => {
+    const options = { user: given.user, maxBytes: given.max_bytes, signal };
+    const content = await (await accessTo(player, given)).readFile(given.path, options);
+    return { content: content.toString('base64') };
+  });
+  serve('write', writeParams, async (player, given, signal) => {
+    const { path, content, user, mode } = given;
+    await (await accessTo(player, given)).writeFile(path, content, { user, mode, signal });
+    return {};
+  });
 
   serve('submit', submission, async (player, { goal_id, value, feedback }) => {
     const reply = await player.verifyGoal(goal_id, value);

@@ -53,17 +53,13 @@ export async function readDevbox(name: string): Promise<Devbox | undefined> {
 export async function requireDevbox(name: string): Promise<Devbox> {
   const devbox = await readDevbox(name);
   if (devbox) return devbox;
-  const others = await listDevboxes();
+  const others = await listFolder(devboxesFolder());
   const hint = others.length > 0 ? ` You have: ${others.join(', ')}.` : '';
   throw new StudioError(
     'devbox-not-found',
     `There is no devbox "${name}".`,
     `Create it with \`${commandFor(name, 'up')}\`.${hint}`,
   );
-}
-
-function listDevboxes(): Promise<string[]> {
-  return listFolder(devboxesFolder());
 }
 
 export function saveDevbox(devbox: Devbox): Promise<void> {

@@ -9,7 +9,6 @@ import { StudioError } from '../../base/errors.ts';
 import { replaceFile } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
 import { devboxPath, lockPath } from '../../base/state-paths.ts';
-import { waitUntil } from '../../base/waiting.ts';
 import type { Devbox } from '../../format/machines.ts';
 import { connectEngineAt } from '../../runtime/docker/engine/connect.ts';
 import { presentedKey } from '../../runtime/remote/host-keys.ts';
@@ -31,12 +30,11 @@ import {
 import {
   awaitState,
   findInstance,
-  PATIENCE,
+  patiently,
   requireInstance,
   type Say,
   startInstance,
   stateOf,
-  tooSlow,
 } from './instance.ts';
 import { requirePlugin } from './proxy.ts';
 import { createInstance, deleteResources, ensureAlarm } from './resources.ts';
@@ -108,7 +106,7 @@ async function awaitEngine(devbox: Devbox): Promise<void> {
       return false;
     }
   };
-  if (!(await waitUntil(answers, PATIENCE))) throw tooSlow(devbox, `offer Docker (${refusal})`);
+  await patiently(devbox, () => `offer Docker (${refusal})`, answers);
 }
 
 /** Creates the devbox or starts it, and returns once its engine answers. `commandLine` runs our verbs. */

@@ -6,7 +6,7 @@ import type { Aws } from './aws.ts';
 import { commandFor } from './devbox-store.ts';
 
 export const OWNER_TAG = 'range-studio:devbox';
-export const PATIENCE = { timeoutMs: 600_000, intervalMs: 3000 };
+const PATIENCE = { timeoutMs: 600_000, intervalMs: 3000 };
 
 export type Say = (message: string) => void;
 
@@ -35,10 +35,16 @@ export async function requireInstance(aws: Aws, devbox: Devbox): Promise<Instanc
   );
 }
 
-export function tooSlow({ name }: Devbox, what: string): StudioError {
-  return new StudioError(
+/** Waits until `check` holds. `what` completes "The devbox did not …", once the time has run out. */
+export async function patiently(
+  { name }: Devbox,
+  what: () => string,
+  check: () => Promise<boolean>,
+): Promise<void> {
+  if (await waitUntil(check, PATIENCE)) return;
+  throw new StudioError(
     'devbox-timeout',
-    `The devbox "${name}" did not ${what} within ${PATIENCE.timeoutMs / 60_000} minutes.`,
+    `The devbox "${name}" did not ${what()} within ${PATIENCE.timeoutMs / 60_000} minutes.`,
     "Run it again, or read the instance's system log in the EC2 console.",
   );
 }
@@ -46,7 +52,7 @@ export function tooSlow({ name }: Devbox, what: string): StudioError {
 export async function awaitState(aws: Aws, devbox: Devbox, ...states: string[]): Promise<void> {
   const isThere = async (): Promise<boolean> =>
     states.includes(stateOf(await findInstance(aws, devbox)));
-  if (!(await waitUntil(isThere, PATIENCE))) throw tooSlow(devbox, `become ${states[0]}`);
+  await patiently(devbox, () => `become ${states[0]}`, isThere);
 }
 
 /** Gives its id once it runs. One that is stopping has to stop first. */

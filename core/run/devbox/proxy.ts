@@ -3,18 +3,10 @@ import { once } from 'node:events';
 import type { StartSessionResponse } from '@aws-sdk/client-ssm';
 import { StudioError } from '../../base/errors.ts';
 import { findProgram } from '../../base/processes.ts';
-import { waitUntil } from '../../base/waiting.ts';
 import { LEAVE_STOPPED } from '../../runtime/remote/ssh-command.ts';
 import { unlessRefused, withAws } from './aws.ts';
 import { commandFor, requireDevbox } from './devbox-store.ts';
-import {
-  PATIENCE,
-  requireInstance,
-  type Say,
-  startInstance,
-  stateOf,
-  tooSlow,
-} from './instance.ts';
+import { patiently, requireInstance, type Say, startInstance, stateOf } from './instance.ts';
 
 /** Named in place of the session, whose token would otherwise show in process listings. */
 const SESSION_VARIABLE = 'AWS_SSM_START_SESSION_RESPONSE';
@@ -49,7 +41,7 @@ export async function proxyToDevbox(name: string, say: Say): Promise<number> {
       session = await unlessRefused(/^TargetNotConnected/, aws.ssm.startSession(request));
       return session !== undefined;
     };
-    if (!(await waitUntil(begin, PATIENCE))) throw tooSlow(devbox, 'reach Session Manager');
+    await patiently(devbox, () => 'reach Session Manager', begin);
     const { endpointProvider } = aws.ssm.config;
     const { url } = endpointProvider({ Region: aws.region, UseFIPS: false, UseDualStack: false });
     const { AWS_ENDPOINT_URL_SSM, AWS_ENDPOINT_URL } = process.env;

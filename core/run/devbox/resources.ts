@@ -1,13 +1,13 @@
 /** Each step finds what an earlier attempt made, so that creating and deleting can be repeated. */
+
 import { randomUUID } from 'node:crypto';
 import type { _InstanceType, RunInstancesRequest } from '@aws-sdk/client-ec2';
 import { messageOf } from '../../base/errors.ts';
-import { waitUntil } from '../../base/waiting.ts';
 import type { Devbox } from '../../format/machines.ts';
 import { type Aws, unlessRefused } from './aws.ts';
 import { cloudConfig } from './cloud-config.ts';
 import { BACKSTOP } from './devbox-plan.ts';
-import { awaitState, findInstance, OWNER_TAG, PATIENCE, type Say, tooSlow } from './instance.ts';
+import { awaitState, findInstance, OWNER_TAG, patiently, type Say } from './instance.ts';
 
 const POLICY_NAME = 'session-manager';
 const ALARM_PERIOD_SECONDS = 900;
@@ -114,7 +114,7 @@ export async function createInstance(
         return false;
       throw error;
     });
-  if (!(await waitUntil(launch, PATIENCE))) throw tooSlow(devbox, 'get its role');
+  await patiently(devbox, () => 'get its role', launch);
   await awaitState(aws, devbox, 'pending', 'running');
 }
 
@@ -154,8 +154,7 @@ export async function deleteResources(aws: Aws, devbox: Devbox, say: Say): Promi
   // The instance's network interface outlives it by a moment.
   const deleteGroup = async (): Promise<boolean> =>
     Boolean(await unlessRefused(/^DependencyViolation/, aws.ec2.deleteSecurityGroup({ GroupId })));
-  if (GroupId && !(await waitUntil(deleteGroup, PATIENCE)))
-    throw tooSlow(devbox, 'release its security group');
+  if (GroupId) await patiently(devbox, () => 'release its security group', deleteGroup);
   const iam = await aws.iam();
   const [RoleName, InstanceProfileName] = [devbox.resource, devbox.resource];
   const gone = /^NoSuchEntity/;

@@ -1,32 +1,64 @@
 /** Commands and files, for the oracle or the player. The oracle's are noted in the record here. */
 
 import type { Readable } from 'node:stream';
+import { z } from 'zod';
 import { StudioError } from '../../base/errors.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { footholdIp } from '../../challenge/script.ts';
 import type { OracleEvent } from '../../format/streams/player.ts';
 import type { Briefing } from '../../runtime/attached-run.ts';
-import type { ExecOptions, ExitStatus, OutputSink } from '../../runtime/channel/channel.ts';
+import {
+  type ExitStatus,
+  FILE_LIMIT_BYTES,
+  MAX_BUDGET_MS,
+  type OutputSink,
+} from '../../runtime/channel/channel.ts';
 import { readFile, writeFile } from '../../runtime/channel/operations.ts';
 import { type Proof, proveReach } from '../../runtime/prove-reach.ts';
 import type { Job } from '../job.ts';
 import type { RunningRange } from '../running-range.ts';
 
-export interface Target {
+const text = z.string().refine((value) => !value.includes('\0'), 'it may not hold a NUL');
+const place = {
   /** The oracle names a guest. A player's calls have none, and go through its seat. */
-  guest: string | null;
+  guest: text.nullable(),
   /** For a player that has more than the foothold. */
-  playerOn?: string;
-}
+  playerOn: text.optional(),
+  user: text.optional(),
+  cwd: text.optional(),
+};
+// JSON writes Infinity as null.
+const budget = z.union([z.number().min(1).max(MAX_BUDGET_MS), z.null().transform(() => Infinity)]);
+export const callSchema = z.discriminatedUnion('op', [
+  z.object({ op: z.literal('attach'), pid: z.int() }),
+  z.object({
+    op: z.literal('exec'),
+    ...place,
+    argv: z.array(text).min(1),
+    hasInput: z.boolean(),
+    env: z.record(text, text).optional(),
+    budgetMs: budget.optional(),
+    keepsBackground: z.boolean().optional(),
+  }),
+  z.object({
+    op: z.literal('read'),
+    ...place,
+    path: text,
+    maxBytes: z.int().min(0).max(FILE_LIMIT_BYTES).optional(),
+  }),
+  z.object({
+    op: z.literal('write'),
+    ...place,
+    path: text,
+    size: z.int().min(0),
+    mode: z
+      .string()
+      .regex(/^[0-7]{3,4}$/)
+      .optional(),
+  }),
+]);
 
-type Place = Target & Pick<ExecOptions, 'user' | 'cwd'>;
-type Options = Pick<ExecOptions, 'env' | 'budgetMs' | 'keepsBackground'>;
-
-export type OracleCall =
-  | { op: 'attach'; pid: number }
-  | ({ op: 'exec'; argv: string[]; hasInput: boolean } & Place & Options)
-  | ({ op: 'read'; path: string; maxBytes?: number } & Place)
-  | ({ op: 'write'; path: string; size: number; mode?: string } & Place);
+export type OracleCall = z.output<typeof callSchema>;
 
 interface CallStreams {
   input(): Readable;

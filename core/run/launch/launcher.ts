@@ -17,7 +17,7 @@ export interface RunLauncher {
   /** By a live run's id, its project or its range. */
   attach(name: string): Promise<AttachedRun>;
   /** A run's events in batches, from its first until it ends. */
-  follow(id: string, signal?: AbortSignal): AsyncIterable<RunEvent[]>;
+  follow(id: string, signal?: AbortSignal): AsyncGenerator<RunEvent[]>;
   /** Ends a run however it stands: live, abandoned, or over already. */
   stop(name: string, how?: 'stop' | 'finish'): Promise<Binding | null>;
 }

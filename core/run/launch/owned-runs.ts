@@ -3,6 +3,8 @@
 import { allFinished } from '../../base/waiting.ts';
 import type { RunSummary } from '../../format/run/state.ts';
 import type { Watchers } from '../../runtime/attached-run.ts';
+import { findRuntime } from '../../runtime/connect-runtime.ts';
+import { sweep } from '../../runtime/reaper.ts';
 import type { Job } from '../job.ts';
 
 const jobs = new Map<Job, Watchers>();
@@ -35,4 +37,11 @@ export async function stopOwnedRuns(): Promise<void> {
       }
     }),
   );
+}
+
+/** Clears up after earlier crashes, without making the window wait. `reaper` reports what fails. */
+export function sweepInBackground(): void {
+  findRuntime()
+    .then(sweep)
+    .catch(() => {});
 }

@@ -33,8 +33,8 @@ export interface SampleSummary {
 }
 
 export function usualConcurrency(): number {
-  const fitting = Math.min(availableParallelism() / 2, totalmem() / 2 ** 33);
-  return Math.max(1, Math.floor(positiveSetting('MAX_SANDBOXES', fitting)));
+  const suited = Math.min(availableParallelism() / 2, totalmem() / 2 ** 33);
+  return Math.max(1, Math.floor(positiveSetting('MAX_SANDBOXES', suited)));
 }
 
 /** Plays a script to its end or the time limit's, then scores. The range is removed whatever happens. */
