@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { DockerImageStore } from '../docker-image-store.ts';
 import { importDisk } from './import-disk.ts';
 import { listDisks } from './inventory.ts';
 import { VM_LABEL } from './vm-image.ts';
@@ -39,7 +40,8 @@ test.each([
     { Id: 'a', RepoTags: ['ubuntu:latest'], Labels: {} },
     { Id: 'b', RepoTags: ['appliance:latest'], Labels: diskLabels },
   ]);
-  await expect(importDisk({ engine }, join(folder, 'disk'), name)).rejects.toMatchObject({ code });
+  const imported = importDisk(engine, undefined, join(folder, 'disk'), name);
+  await expect(imported).rejects.toMatchObject({ code });
 });
 
 test("a disk that came with a pulled build is not listed as the user's import", async () => {
@@ -48,7 +50,8 @@ test("a disk that came with a pulled build is not listed as the user's import", 
     { Id: 'b', RepoTags: ['range-studio/pulled:lab-1-b', 'zebra:latest'], Labels: diskLabels },
     { Id: 'c', RepoTags: [], Labels: diskLabels },
   ]);
-  expect((await listDisks(engine)).map(({ tag, reclaimable }) => [tag, reclaimable])).toEqual([
+  const disks = await listDisks(new DockerImageStore(engine));
+  expect(disks.map(({ tag, reclaimable }) => [tag, reclaimable])).toEqual([
     ['c', true],
     ['zebra:latest', false],
   ]);
