@@ -8,7 +8,7 @@ import { connectEngine } from '../core/runtime/docker/engine/connect.ts';
 import { COMPARISONS } from './comparisons.ts';
 
 /** These have no peer, and print tables of their own. */
-const STUDIES = ['capture-rate', 'design', 'coverage', 'soak'];
+const STUDIES = ['capture-rate', 'design', 'coverage', 'soak', 'busy'];
 
 const flag = { type: 'boolean' } as const;
 const { values, positionals } = parseArgs({

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { checkReceiptFile } from '../../core/analysis/review/receipt/receipt-file.ts';
 import { reviewVault } from '../../core/analysis/review/review.ts';
-import { heldRecordFolder, openForStudio, verifyMany } from '../../core/analysis/review/studio.ts';
+import { openForStudio, verifyMany } from '../../core/analysis/review/studio.ts';
 import { readItem } from '../../core/storage/journal/read-item.ts';
 import { digest, keyText, vaultAnchors } from './anchors.ts';
 import { procedure } from './procedure.ts';
@@ -36,9 +36,4 @@ export const review = {
   item: procedure
     .input(z.object({ folder: path, digest }))
     .handler(({ input }) => readItem(input.folder, input.digest)),
-
-  /** A temporary folder with the record that a vault holds. */
-  heldRecord: procedure
-    .input(z.object({ folder: path }))
-    .handler(({ input }) => heldRecordFolder(input.folder)),
 };

@@ -2,11 +2,10 @@
 
 import { readFile, stat } from 'node:fs/promises';
 import { unlessMissing } from '../../base/files.ts';
-import { makeScratch, removeScratch } from '../../base/scratch.ts';
+import { removeScratch } from '../../base/scratch.ts';
 import type { TaskEvent } from '../../base/task.ts';
 import { decodeUnicode } from '../../base/unicode.ts';
 import { within } from '../../base/waiting.ts';
-import { copyHeldRecord } from '../../storage/vault/held-copy.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
 import { bindingsText, readEvalLog, recordOf } from './eval-log/eval-log.ts';
 import { findEvidence } from './find-evidence.ts';
@@ -51,12 +50,6 @@ export async function* verifyMany(
 ): AsyncGenerator<Outcome> {
   const options = { signal, useKept: true, doubtsLog: !logConfirmed };
   yield* verifyEach(folder, { found: await findEvidence(folder) }, options);
-}
-
-export async function heldRecordFolder(vault: string): Promise<string> {
-  const folder = await keep(makeScratch());
-  await copyHeldRecord(vault, folder);
-  return folder;
 }
 
 /** The text of a file that is a public key or a binding, or the bindings of an eval log that came without its records. */

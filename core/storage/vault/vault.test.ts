@@ -14,9 +14,9 @@ import { join } from 'node:path';
 import { generateX25519Identity, identityToRecipient } from 'age-encryption';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { htmlReport } from '../../analysis/review/html-report.ts';
-import { heldRecordFolder } from '../../analysis/review/studio.ts';
 import { verifyEvidence } from '../../analysis/review/verify-evidence.ts';
 import { shippedPath } from '../../base/installation.ts';
+import { makeScratch } from '../../base/scratch.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { CLI_SCRIPT } from '../../base/testing/command-line.ts';
 import { sealEngagement } from '../../engagement/seal.ts';
@@ -26,6 +26,7 @@ import { encrypter } from '../archive/age.ts';
 import { folderSource } from '../folder/folder-source.ts';
 import { checkingKey, publicPem } from '../keys/key-files.ts';
 import { hasTestTools, testTool } from '../record/testing/seaweed.ts';
+import { copyHeldRecord } from './held-copy.ts';
 import { signBundle } from './seal.ts';
 import { sealRecord } from './seal-record.ts';
 import { makeWritable, newKey, sampleEngagement, scratchHome } from './testing/sample.ts';
@@ -247,7 +248,9 @@ test("a vault of a range's record can be all green, and gives the record back", 
     anchor: 'anchored',
     coverage: 'full',
   });
-  expect(await verifyEvidence(await heldRecordFolder(sealed.vault))).toMatchObject({
+  const copy = makeScratch();
+  await copyHeldRecord(sealed.vault, copy);
+  expect(await verifyEvidence(copy)).toMatchObject({
     ok: true,
     format: 'record',
   });
