@@ -56,7 +56,7 @@ export async function proveReach(range: LiveRange, scope: ProofScope = {}): Prom
         proof.untested.push({ to: to.name, service: name });
         continue;
       }
-      for (const from of sources.filter((guest) => guest !== to)) {
+      for (const from of sources.filter((guest) => guest.name !== to.name)) {
         const observed = results.hasReached(from, to, name);
         const predicted = reach(plan, from.name, to.name, service).allowed;
         proof.flows.push({ from: from.name, to: to.name, service: name, predicted, observed });

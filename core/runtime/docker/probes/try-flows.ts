@@ -80,7 +80,7 @@ export async function tryFlows(
       args: ['answer', addressesOf(guest).join(','), ports],
     })),
     try: sources.map((guest) => {
-      const addresses = destinations.filter((to) => to !== guest).flatMap(addressesOf);
+      const addresses = destinations.filter((to) => to.name !== guest.name).flatMap(addressesOf);
       return {
         guest,
         args: ['try', ...addresses.flatMap((ip) => services.map((name) => `${ip}:${name}`))],
