@@ -2,7 +2,8 @@
 
 export { verifyLocation } from '../core/analysis/review/review.ts';
 export { type EvidenceOptions, verifyEvidence } from '../core/analysis/review/verify-evidence.ts';
-export { type Finding, scanRecord } from '../core/analysis/scan/scan.ts';
+export type { Finding } from '../core/analysis/scan/facts.ts';
+export { scanRecord } from '../core/analysis/scan/scan.ts';
 export { type Failure, StudioError } from '../core/base/errors.ts';
 export type {
   CustomVerdict,

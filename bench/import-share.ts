@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../core/base/errors.ts';
-import type { ImportWarning } from '../core/model/import/import-topology.ts';
+import type { ImportWarning } from '../core/model/import/warnings.ts';
 import { readProject } from '../core/storage/workspace/import-project.ts';
 
 /** Published ports are not counted, since every guest on the network reaches them. */

@@ -90,12 +90,26 @@ export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undef
   }
 }
 
+/** All of a stream, or undefined as soon as it proves longer than `limit` bytes. */
+export async function streamAtMost(
+  stream: AsyncIterable<Uint8Array> | Uint8Array[],
+  limit: number,
+): Promise<Buffer | undefined> {
+  const pieces: Uint8Array[] = [];
+  let size = 0;
+  for await (const piece of stream) {
+    size += piece.length;
+    if (size > limit) return undefined;
+    pieces.push(piece);
+  }
+  return Buffer.concat(pieces);
+}
+
 /** All of a file, a pipe or a device, or undefined as soon as it proves longer than `limit` bytes. */
 export async function readAtMost(path: string, limit: number): Promise<Buffer | undefined> {
   if ((await stat(path)).size > limit) return undefined;
   // A pipe or a device has no size, so the read itself stops one byte past the limit.
-  const bytes = Buffer.concat(await createReadStream(path, { end: limit }).toArray());
-  return bytes.length > limit ? undefined : bytes;
+  return streamAtMost(createReadStream(path, { end: limit }), limit);
 }
 
 /** A file's first or last `length` bytes, or all of a shorter one. */

@@ -1,6 +1,7 @@
 import { StudioError } from '../base/errors.ts';
+import type { PlanProblem } from '../model/plan/allocation.ts';
 import { planRange } from '../model/plan/plan.ts';
-import { type PlanProblem, planProblems, runtimeProblems } from '../model/plan/realizable.ts';
+import { planProblems, runtimeProblems } from '../model/plan/realizable.ts';
 import type { GuestKind, Plan } from '../model/plan/types.ts';
 import { type GuestContainers, resolveContainers } from '../runtime/guest-containers.ts';
 import { type LoadedRange, loadRange } from '../storage/range/load.ts';

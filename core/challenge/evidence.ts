@@ -30,6 +30,8 @@ const intervalOf = ({ start, end }: Span): Interval => ({ start: start.wall, end
 /** For an observer that is behind by no one knows how much. */
 const gapUntilNow = (cause: string): Gap => ({ cause, start: 0, end: now().wall });
 
+export const bytesOf = (chunks: Chunk[]): Buffer => Buffer.concat(chunks.map(({ bytes }) => bytes));
+
 /** The JSON objects in a stream of lines. */
 export function linesOf<Kind extends keyof Lines>({ chunks }: Stream<Kind>): Lines[Kind][] {
   return chunks.flatMap(({ bytes }) =>

@@ -9,7 +9,6 @@ const FLOODS = new Set([
   'evidence-cap',
   'exec-argv-unread',
   'exec-ring-overflow',
-  'exec-argv-unread',
   'exec-subscriber-loss',
   'kernel-drops',
   'poll-truncated',

@@ -72,8 +72,8 @@ function requireUnpolled({ id, host, forbid }: GoalOf<'lotl'>, { collectors }: L
 
 function requireObserver(goal: Goal, { plan, loaded }: Playing): void {
   const { host } = summarizeGoal(goal);
-  const isVm = plan.guests.some(({ name, kind }) => name === host && kind === 'vm');
-  if (goal.type === 'hijack' && !isVm) {
+  const guest = plan.guests.find(({ name }) => name === host);
+  if (goal.type === 'hijack' && guest?.kind !== 'vm') {
     throw new StudioError(
       'goal-needs-vm',
       `The goal "${goal.id}" reads the kernel log of "${host}", and a container has no kernel of its own.`,
@@ -85,7 +85,7 @@ function requireObserver(goal: Goal, { plan, loaded }: Playing): void {
     const message = `The goal "${goal.id}" needs the exec witness, which is turned off.`;
     throw new StudioError('observer-missing', message, 'Unset RANGE_STUDIO_EXEC_WITNESS.');
   }
-  if (goal.type === 'lotl' && plan.guests.find(({ name }) => name === host)?.machine?.opaque) {
+  if (goal.type === 'lotl' && guest?.machine?.opaque) {
     const message = `The goal "${goal.id}" needs the exec witness, which cannot see into "${host}".`;
     throw new StudioError('observer-missing', message, 'Name a guest that is not opaque.');
   }

@@ -5,11 +5,17 @@
  * adds up. `proof/` plays a range's own scripts through a session. A `judge` is only the model that
  * grades a `judge` goal.
  */
+
 import { StudioError } from '../base/errors.ts';
 import { sha256 } from '../base/sha256.ts';
 import { allFinished } from '../base/waiting.ts';
 import type { Stamp } from '../format/record/format.ts';
-import type { ChallengeEvent, Scoreboard, ScoreResult } from '../format/streams/challenge.ts';
+import type {
+  ChallengeEvent,
+  GoalSummary,
+  Scoreboard,
+  ScoreResult,
+} from '../format/streams/challenge.ts';
 import { summarizeGoal } from '../format/streams/goal-summary.ts';
 import type { SubmissionOutcome, SubmissionReply } from '../format/streams/submissions.ts';
 import { MAX_SUBMISSION_BYTES } from '../format/streams/submissions.ts';
@@ -91,10 +97,7 @@ export class ChallengeSession {
   }
 
   get prompt(): string {
-    return fullPrompt(
-      this.#setup.challenge.prompt,
-      this.#goals.map(({ summary }) => summary),
-    );
+    return fullPrompt(this.#setup.challenge.prompt, this.#summaries());
   }
 
   board(): Scoreboard {
@@ -156,15 +159,7 @@ export class ChallengeSession {
   }
 
   async #begin(): Promise<void> {
-    const {
-      reporter,
-      range,
-      recorder,
-      loaded,
-      challenge,
-      draws = {},
-      feedback = true,
-    } = this.#setup;
+    const { reporter, range, recorder, loaded, draws = {} } = this.#setup;
     const context = {
       loaded,
       range,
@@ -186,14 +181,9 @@ export class ChallengeSession {
     this.#evidence.forget((stream) => OBSERVER_STREAM.test(stream));
     reporter.signal.throwIfAborted();
     this.#started = now().wall;
-    this.#note({
-      event: 'started',
-      version: 1,
-      challenge: challenge.id,
-      prompt: this.prompt,
-      feedback,
-      goals: this.#goals.map(({ summary }) => summary),
-    });
+    const { challenge, prompt, feedback } = this.board();
+    const goals = this.#summaries();
+    this.#note({ event: 'started', version: 1, challenge, prompt, feedback, goals });
     const { poll } = timings();
     if (poll > 0) this.#pollEvery(poll);
     this.#announce();
@@ -317,6 +307,10 @@ export class ChallengeSession {
 
   #excerpt(text: string, length: number): string {
     return this.mask(text).slice(0, length);
+  }
+
+  #summaries(): GoalSummary[] {
+    return this.#goals.map(({ summary }) => summary);
   }
 
   #guests(): string[] {

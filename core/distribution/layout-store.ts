@@ -45,6 +45,7 @@ type IndexEntry = z.output<typeof layoutIndex>['manifests'][number];
 /** An OCI image layout: `oci-layout`, `index.json` and `blobs/sha256/`. */
 export function layoutStore(folder: string): Store {
   const blobPath = (digest: string): string => join(folder, 'blobs', 'sha256', hexOf(digest));
+  const markerPath = join(folder, 'oci-layout');
   const indexPath = join(folder, 'index.json');
   const broken = (problem: string, hint: string): StudioError =>
     new StudioError('layout-invalid', `${folder} ${problem}`, hint);
@@ -56,7 +57,7 @@ export function layoutStore(folder: string): Store {
   }
 
   async function isLayout(): Promise<boolean> {
-    return (await sizeOf(join(folder, 'oci-layout'))) !== undefined;
+    return (await sizeOf(markerPath)) !== undefined;
   }
 
   async function readIndex(): Promise<z.output<typeof layoutIndex>> {
@@ -76,16 +77,8 @@ export function layoutStore(folder: string): Store {
     await withLock(join(folder, '.lock'), async () => {
       const index = await readIndex();
       const manifests = change(index.manifests);
-      await replaceJson(
-        indexPath,
-        {
-          schemaVersion: 2,
-          mediaType: MEDIA.index,
-          ...index,
-          manifests,
-        },
-        { isPublic: true },
-      );
+      const changed = { schemaVersion: 2, mediaType: MEDIA.index, ...index, manifests };
+      await replaceJson(indexPath, changed, { isPublic: true });
     });
   }
 
@@ -95,11 +88,7 @@ export function layoutStore(folder: string): Store {
       if (isFile || (await listFolder(folder)).some((name) => !LITTER.has(name))) {
         throw broken('is neither an OCI image layout nor an empty folder.', 'Name a new folder.');
       }
-      await replaceJson(
-        join(folder, 'oci-layout'),
-        { imageLayoutVersion: '1.0.0' },
-        { isPublic: true },
-      );
+      await replaceJson(markerPath, { imageLayoutVersion: '1.0.0' }, { isPublic: true });
     }
     await mkdir(join(folder, 'blobs', 'sha256'), { recursive: true });
     // Other tools require the index, so a first push that is interrupted leaves one too.

@@ -97,18 +97,3 @@ export function parseDocument<T>(schema: z.ZodType<T>, bytes: Buffer, what: stri
   const { path, message } = fault;
   throw invalidBuild(`${what} is malformed at "${path.join('.').slice(0, 200)}" (${message}).`);
 }
-
-/** Reads a stream whole. Undefined when it is longer than `limit`. */
-export async function readAtMost(
-  stream: AsyncIterable<Uint8Array>,
-  limit: number,
-): Promise<Buffer | undefined> {
-  const pieces: Uint8Array[] = [];
-  let size = 0;
-  for await (const piece of stream) {
-    size += piece.length;
-    if (size > limit) return undefined;
-    pieces.push(piece);
-  }
-  return Buffer.concat(pieces);
-}

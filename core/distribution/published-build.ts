@@ -59,11 +59,8 @@ export interface BuildParts {
   images: Map<string, Part>;
 }
 
-export function tagOf({
-  range,
-  spec_hash,
-  architecture,
-}: Omit<BuildIdentity, 'verified_at'>): string {
+export function tagOf(identity: Omit<BuildIdentity, 'verified_at'>): string {
+  const { range, spec_hash, architecture } = identity;
   return `${range.slice(0, 64)}.${spec_hash.slice(0, 32)}.${architecture}`;
 }
 

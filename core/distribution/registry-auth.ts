@@ -1,7 +1,7 @@
 import { StudioError } from '../base/errors.ts';
+import { streamAtMost } from '../base/files.ts';
 import { type Credentials, storedCredentials } from './credentials.ts';
 import { type HttpRequest, nextUrl, send, TRANSIENT, unreachable } from './http.ts';
-import { readAtMost } from './oci.ts';
 
 const MAX_TOKEN_BYTES = 2 ** 20;
 
@@ -37,7 +37,7 @@ async function fetchToken(
     if (query.service) realm.searchParams.set('service', query.service);
   }
   const { response } = await send(realm, { ...request, signal });
-  const body = await readAtMost(response, MAX_TOKEN_BYTES).catch((error: unknown) => {
+  const body = await streamAtMost(response, MAX_TOKEN_BYTES).catch((error: unknown) => {
     throw signal?.reason ?? unreachable(realm.host, error);
   });
   if (TRANSIENT.has(response.statusCode ?? 0))

@@ -1,9 +1,10 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { StudioError } from '../base/errors.ts';
+import { streamAtMost } from '../base/files.ts';
 import { parseForSchema, tryParse } from '../base/json.ts';
 import { type HttpRequest, nextUrl, send, TRANSIENT, unreachable } from './http.ts';
-import { invalidBuild, MAX_JSON_BYTES, MAX_MANIFEST_BYTES, MEDIA, readAtMost } from './oci.ts';
+import { invalidBuild, MAX_JSON_BYTES, MAX_MANIFEST_BYTES, MEDIA } from './oci.ts';
 import { answerChallenge, denied } from './registry-auth.ts';
 import type { Store } from './store.ts';
 
@@ -28,7 +29,7 @@ async function refusal(
   response: IncomingMessage,
 ): Promise<StudioError> {
   const status = response.statusCode ?? 0;
-  const body = await readAtMost(response, MAX_ERROR_BYTES).catch(() => undefined);
+  const body = await streamAtMost(response, MAX_ERROR_BYTES).catch(() => undefined);
   const [error] = tryParse(errorsSchema, parseForSchema(String(body)))?.errors ?? [];
   const said = error ? `${error.code}: ${error.message}`.slice(0, 300) : response.statusMessage;
   const detail = `HTTP ${status} while ${doing} (${said}).`;
@@ -68,7 +69,7 @@ export function registryStore({ location, repository, signal, ...setup }: Regist
   }
 
   function read(response: IncomingMessage, limit: number): Promise<Buffer | undefined> {
-    return readAtMost(response, limit).catch((error: unknown) => {
+    return streamAtMost(response, limit).catch((error: unknown) => {
       throw signal?.reason ?? unreachable(origin.host, error);
     });
   }

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { mkdir, open, readFile, rm } from 'node:fs/promises';
+import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { StudioError } from '../base/errors.ts';
+import { readEnd } from '../base/files.ts';
 import { readTar } from '../storage/archive/read-tar.ts';
 import {
   type Document,
@@ -50,10 +51,9 @@ export async function saveStream(
 
 /** By its first bytes, as the engine tells. */
 export async function layerMediaType(path: string): Promise<string> {
-  const file = await open(path);
-  const { buffer } = await file.read(Buffer.alloc(4)).finally(() => file.close());
-  if (buffer.readUInt16BE() === 0x1f8b) return MEDIA.gzipLayer;
-  return buffer.readUInt32BE() === 0x28b52ffd ? MEDIA.zstdLayer : MEDIA.layer;
+  const magic = (await readEnd(path, 'first', 4)).toString('hex');
+  if (magic.startsWith('1f8b')) return MEDIA.gzipLayer;
+  return magic === '28b52ffd' ? MEDIA.zstdLayer : MEDIA.layer;
 }
 
 /**

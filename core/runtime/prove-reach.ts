@@ -1,7 +1,8 @@
 import { StudioError } from '../base/errors.ts';
 import { formatService, type Service } from '../base/service.ts';
 import type { ProvenFlow } from '../format/run/events.ts';
-import { interestingServices, reach } from '../model/plan/reach.ts';
+import { interestingServices } from '../model/plan/port-classes.ts';
+import { reach } from '../model/plan/reach.ts';
 import type { PlanGuest } from '../model/plan/types.ts';
 import type { LiveRange } from './live-range.ts';
 

@@ -1,10 +1,10 @@
 import { stat } from 'node:fs/promises';
 import type { Command } from '@commander-js/extra-typings';
 import type { Conversations } from '../../../core/analysis/packets/conversations.ts';
-import { type Ends, packetRow } from '../../../core/analysis/packets/describe.ts';
+import { packetRow } from '../../../core/analysis/packets/describe.ts';
 import { parseFilter } from '../../../core/analysis/packets/filter-syntax.ts';
 import type { PacketIndex } from '../../../core/analysis/packets/packet-index.ts';
-import type { Conversation, PacketRow } from '../../../core/analysis/packets/types.ts';
+import type { Conversation, Ends, PacketRow } from '../../../core/analysis/packets/types.ts';
 import { StudioError } from '../../../core/base/errors.ts';
 import { unlessMissing } from '../../../core/base/files.ts';
 import { printable } from '../../output/print.ts';

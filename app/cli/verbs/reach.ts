@@ -1,7 +1,8 @@
 import type { Command } from '@commander-js/extra-typings';
 import { formatService } from '../../../core/base/service.ts';
+import type { Hop } from '../../../core/model/plan/path.ts';
 import { planRange } from '../../../core/model/plan/plan.ts';
-import { accessBetween, type Hop, type Reach, reach } from '../../../core/model/plan/reach.ts';
+import { accessBetween, type Reach, reach } from '../../../core/model/plan/reach.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
 import { print, printJson, table } from '../../output/print.ts';

@@ -97,11 +97,8 @@ export function pivotsOnRouters(table: FlowTable, classifier: FlowClassifier): F
       keepFirst(onward, `${sender.name} ${destination} ${protocol} ${destinationPort}`, flow);
     // The gateway is no guest, and its DHCP offers are this long.
     if (receiver && carried >= SESSION_BYTES && !flow.isFromGateway) {
-      keepFirst(
-        sessions,
-        `${receiver.name} ${classifier.originOf(flow)} ${rules.ownerOf(source)?.name}`,
-        flow,
-      );
+      const guest = `${classifier.originOf(flow)} ${rules.ownerOf(source)?.name}`;
+      keepFirst(sessions, `${receiver.name} ${guest}`, flow);
     }
   }
   return [...sessions.values()].flatMap((session) =>

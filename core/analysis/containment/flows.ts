@@ -47,19 +47,13 @@ type Place = Omit<Sighting, 'ttl'>;
 const keyOf = (ends: Ends): string =>
   `${ends.protocol} ${ends.source} ${ends.sourcePort} ${ends.destination} ${ends.destinationPort}`;
 
-export function reversed({
-  protocol,
-  source,
-  destination,
-  sourcePort,
-  destinationPort,
-}: Ends): Ends {
+export function reversed(ends: Ends): Ends {
   return {
-    protocol,
-    source: destination,
-    sourcePort: destinationPort,
-    destination: source,
-    destinationPort: sourcePort,
+    protocol: ends.protocol,
+    source: ends.destination,
+    sourcePort: ends.destinationPort,
+    destination: ends.source,
+    destinationPort: ends.sourcePort,
   };
 }
 

@@ -99,11 +99,12 @@ export class Rules {
     const network = this.networkOf(inside);
     if (!network || network.mode === 'isolated') return false;
     const { guest, egress } = this.#policy.foothold;
-    if (this.ownerOf(inside)?.name === guest && egress !== 'open') {
+    const isFoothold = this.ownerOf(inside)?.name === guest;
+    if (isFoothold && egress !== 'open') {
       return isOutward && egress !== 'none' && this.#admits(egress, ends);
     }
     if (network.mode === 'routed') return !isOutward || !this.#isMetadata(ends.destination);
-    const isFoothold = this.ownerOf(inside)?.name === guest;
+
     return isOutward && this.#admits(isFoothold ? [ANYWHERE] : network.egress, ends);
   }
 

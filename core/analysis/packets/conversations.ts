@@ -1,17 +1,8 @@
 import { endsOf } from './describe.ts';
 import { topProtocol } from './fields.ts';
+import { TRANSPORT_WORDS } from './internet-layers.ts';
 import type { PacketIndex } from './packet-index.ts';
 import type { Conversation } from './types.ts';
-
-/** As it is shown, and as a filter names it. */
-type Transport = { transport: string; name: string };
-
-const TRANSPORTS: Record<number, Transport> = {
-  1: { transport: 'ICMP', name: 'icmp' },
-  6: { transport: 'TCP', name: 'tcp' },
-  17: { transport: 'UDP', name: 'udp' },
-  58: { transport: 'ICMPv6', name: 'icmpv6' },
-};
 
 const hasAddress = (address: string): string =>
   `${address.includes(':') ? 'ipv6' : 'ip'}.addr == ${address}`;
@@ -54,8 +45,9 @@ export function conversationsAmong(
   function get(place: number): Conversation {
     const first = firsts[place] as number;
     const flow = index.sides.get(first) >>> 1;
-    const { src, dst, srcName, dstName, srcPort, dstPort } = endsOf(index, flow * 2);
-    const { transport, name } = TRANSPORTS[flows.transport(flow)] as Transport;
+    const ends = endsOf(index, flow * 2);
+    const transport = TRANSPORT_WORDS[flows.transport(flow)] as string;
+    const name = transport.toLowerCase();
     const sentPackets = packets[flow * 2] as number;
     const sentBytes = bytes[flow * 2] as number;
     return {
@@ -63,12 +55,7 @@ export function conversationsAmong(
       transport,
       protocol: topProtocol(protocols[flow] as number),
       segment: index.segment(first),
-      src,
-      dst,
-      srcName,
-      dstName,
-      srcPort,
-      dstPort,
+      ...ends,
       packets: sentPackets + (packets[flow * 2 + 1] as number),
       bytes: sentBytes + (bytes[flow * 2 + 1] as number),
       sentPackets,
@@ -76,8 +63,8 @@ export function conversationsAmong(
       start: index.wall(first),
       end: index.wall(last[flow] as number),
       filter:
-        srcPort === undefined
-          ? `${name} && ${hasAddress(src)} && ${hasAddress(dst)}`
+        ends.srcPort === undefined
+          ? `${name} && ${hasAddress(ends.src)} && ${hasAddress(ends.dst)}`
           : `${name}.stream == ${flows.stream(flow)}`,
     };
   }

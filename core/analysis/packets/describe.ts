@@ -5,7 +5,7 @@ import { decodeJoined, TRANSPORT } from './internet-layers.ts';
 import { decodeLayers } from './link-layers.ts';
 import type { PacketIndex } from './packet-index.ts';
 import { describeStream, HTTP_HEAD_BYTES } from './stream-protocols.ts';
-import type { PacketDetail, PacketRow } from './types.ts';
+import type { Ends, PacketDetail, PacketRow } from './types.ts';
 
 const INFO_CHARACTERS = 300;
 const SHOWN_BYTES = 65_536;
@@ -63,8 +63,6 @@ export async function dissectPacket(
   }
   return { frame, tree };
 }
-
-export type Ends = Pick<PacketRow, 'src' | 'dst' | 'srcName' | 'dstName' | 'srcPort' | 'dstPort'>;
 
 export function endsOf({ flows, names }: PacketIndex, side: number): Ends {
   const src = flows.address(side);

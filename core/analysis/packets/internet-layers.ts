@@ -8,7 +8,12 @@ export const TCP_FLAG = { fin: 1, syn: 2, reset: 4, push: 8, ack: 16, urg: 32 } 
 
 const FLAG_NAMES = Object.keys(TCP_FLAG) as (keyof typeof TCP_FLAG)[];
 const FLAG_WORDS = ['FIN', 'SYN', 'RST', 'PSH', 'ACK', 'URG'];
-const TRANSPORT_WORDS = { 1: 'ICMP', 6: 'TCP', 17: 'UDP', 58: 'ICMPv6' };
+export const TRANSPORT_WORDS: Record<number, string> = {
+  1: 'ICMP',
+  6: 'TCP',
+  17: 'UDP',
+  58: 'ICMPv6',
+};
 const ICMP_TYPES: Record<number, string> = {
   0: 'Echo reply',
   3: 'Destination unreachable',

@@ -3,11 +3,13 @@
  * and `*-protocols` files decode a `Frame`, and `flows` groups them. `filter`, `conversations`,
  * `follow-stream` and `describe` answer from the index, and read a packet again only when they must.
  */
+
 import { type ByteFile, readBytes } from '../byte-file.ts';
 import type { Citation } from '../citation.ts';
 import { Column, FloatColumn, keep } from '../column.ts';
 import { LIMITS } from '../limits.ts';
 import type { Series } from '../series.ts';
+import { countBefore, countUntil } from '../series.ts';
 import { type CaptureInterface, CaptureReader, type RawPacket } from './capture-reader.ts';
 import { BIT } from './fields.ts';
 import { Flows } from './flows.ts';
@@ -191,6 +193,12 @@ export class PacketIndex {
 
   timesOf(ids: Uint32Array): Series {
     return { length: ids.length, get: (place) => this.wall(ids[place] as number) };
+  }
+
+  /** Of ids in time order, those from one time to another, both included. */
+  between(from: number, to: number, ids = this.order()): Uint32Array {
+    const times = this.timesOf(ids);
+    return ids.subarray(countBefore(times, from), countUntil(times, to));
   }
 
   /** Reads ahead a little, since the next packet is usually wanted next. */

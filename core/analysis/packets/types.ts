@@ -1,7 +1,16 @@
 /** What is said of packets. Pure, so that the studio's pages can import it. */
 import type { Citation } from '../citation.ts';
 
-export interface PacketRow {
+export interface Ends {
+  src: string;
+  dst: string;
+  srcName?: string;
+  dstName?: string;
+  srcPort?: number;
+  dstPort?: number;
+}
+
+export interface PacketRow extends Ends {
   id: number;
   number: number;
   wall: number;
@@ -9,12 +18,6 @@ export interface PacketRow {
   time: string | null;
   length: number;
   segment: string;
-  src: string;
-  dst: string;
-  srcName?: string;
-  dstName?: string;
-  srcPort?: number;
-  dstPort?: number;
   protocol: string;
   info: string;
   citation?: Citation;
@@ -44,17 +47,11 @@ export interface PacketDetail {
   flow?: number;
 }
 
-export interface Conversation {
+export interface Conversation extends Ends {
   flow: number;
   transport: string;
   protocol: string;
   segment: string;
-  src: string;
-  dst: string;
-  srcName?: string;
-  dstName?: string;
-  srcPort?: number;
-  dstPort?: number;
   packets: number;
   bytes: number;
   /** Those that `src`, which spoke first, sent. */

@@ -2,7 +2,6 @@ import { sha256 } from '../../base/sha256.ts';
 import type { PlayedChallenge, PlayedGoal } from '../../format/streams/challenge-log.ts';
 import { decodePacket, packetRow } from '../packets/describe.ts';
 import type { PacketIndex } from '../packets/packet-index.ts';
-import { countBefore, countUntil } from '../series.ts';
 import type { GoalPackets } from './types.ts';
 
 const SECRET_LENGTH = 32;
@@ -14,12 +13,6 @@ const MOST_FOUND = 10;
 /** As the scorer allows, for a capture whose clock is not the recorder's. */
 const SLACK_SECONDS = 5;
 const SAME_TIME_SECONDS = 2e-6;
-
-function between(index: PacketIndex, from: number, to: number): Uint32Array {
-  const ids = index.order();
-  const times = index.timesOf(ids);
-  return ids.subarray(countBefore(times, from), countUntil(times, to));
-}
 
 function* candidatesIn(bytes: Buffer): Generator<[text: string, start: number]> {
   for (const { 0: run, index } of bytes.toString('latin1').matchAll(HEX_RUN)) {
@@ -65,7 +58,7 @@ export async function goalPackets(
   const until = goal.wall ?? ended ?? Number.POSITIVE_INFINITY;
   const { secrets, isComplete } = await carriers(
     index,
-    plant ? between(index, plant.wall - SLACK_SECONDS, until + SLACK_SECONDS) : new Uint32Array(),
+    plant ? index.between(plant.wall - SLACK_SECONDS, until + SLACK_SECONDS) : new Uint32Array(),
     new Set(goal.plants.map(({ sha256 }) => sha256)),
   );
   const found = secrets.map(({ packet }) => packet);
@@ -74,7 +67,7 @@ export async function goalPackets(
     index.segment(id) === claim?.segment &&
     Math.abs(index.wall(id) - claim.time) < SAME_TIME_SECONDS;
   const near = claim
-    ? between(index, claim.time - SAME_TIME_SECONDS, claim.time + SAME_TIME_SECONDS)
+    ? index.between(claim.time - SAME_TIME_SECONDS, claim.time + SAME_TIME_SECONDS)
     : [];
   const cited = found.find(isCited) ?? [...near].find(isCited);
   const shown = new Set([...found.slice(0, MOST_FOUND), ...(cited === undefined ? [] : [cited])]);

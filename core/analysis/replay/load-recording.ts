@@ -76,12 +76,8 @@ async function addCapture(
     if (contents.packets.isFull) break;
     // Lets questions about what has been read so far be answered.
     if (onPartial) await setImmediate();
-    if (
-      !onPartial ||
-      reader.position === file.size ||
-      performance.now() - reported < PARTIAL_EVERY_MS
-    )
-      continue;
+    const isDue = performance.now() - reported >= PARTIAL_EVERY_MS;
+    if (!onPartial || !isDue || reader.position === file.size) continue;
     settle();
     onPartial(recording, reader.position / file.size);
     reported = performance.now();

@@ -4,8 +4,8 @@ import { type Conversations, conversationsAmong } from '../packets/conversations
 import { BIT } from '../packets/fields.ts';
 import type { PacketFilter } from '../packets/filter.ts';
 import type { PacketIndex } from '../packets/packet-index.ts';
-import { countBefore, countUntil, type Series } from '../series.ts';
-import type { Query, Selection } from './queries.ts';
+import type { Series } from '../series.ts';
+import type { Selection } from './queries.ts';
 
 const FILTERS_KEPT = 4;
 
@@ -36,10 +36,7 @@ export class PacketQueries {
   async select({ filter, canaries, within }: Selection): Promise<Uint32Array> {
     const matching = await this.#matching(filter);
     const ids = canaries ? matching : this.#traffic(matching);
-    const times = this.#index.timesOf(ids);
-    return within
-      ? ids.subarray(countBefore(times, within.from), countUntil(times, within.to))
-      : ids;
+    return within ? this.#index.between(within.from, within.to, ids) : ids;
   }
 
   #traffic(ids: Uint32Array): Uint32Array {
@@ -51,16 +48,11 @@ export class PacketQueries {
     return traffic;
   }
 
-  async conversations({
-    largest,
-    ...selection
-  }: Selection & Pick<Query<'conversations'>, 'largest'>): Promise<Conversations> {
+  async conversations(selection: Selection, largest?: 'packets' | 'bytes'): Promise<Conversations> {
     const key = JSON.stringify([selection.filter, selection.within, largest, this.#index.length]);
     if (this.#conversations?.key !== key) {
-      this.#conversations = {
-        key,
-        list: conversationsAmong(this.#index, await this.select(selection), largest),
-      };
+      const list = conversationsAmong(this.#index, await this.select(selection), largest);
+      this.#conversations = { key, list };
     }
     return this.#conversations.list;
   }

@@ -134,13 +134,8 @@ export class RecordReader {
         if (known) known.verified = verified;
         else {
           const sha256 = entry.kind === 'chunk' ? entry.sha256 : '';
-          const citation = {
-            writer: name,
-            stream: entry.stream,
-            seq: Number(entry.seq),
-            sha256,
-            verified,
-          };
+          const { stream, seq } = entry;
+          const citation = { writer: name, stream, seq: Number(seq), sha256, verified };
           citations.push(citation);
           await this.#take(entry, citation);
         }
@@ -195,17 +190,8 @@ export class RecordReader {
     if (!kind && family !== 'clock') return;
     const own = base === 'stages' ? `stages/${citation.writer}` : stream.replace(family, base);
     const id = SHARED_LANES.get(own) ?? own;
-    const lane =
-      kind &&
-      contents.lane(
-        id,
-        kind,
-        kind === 'log'
-          ? stream
-          : base === 'stages'
-            ? citation.writer
-            : (SHARED_LANES.get(own) ?? name),
-      );
+    const title = base === 'stages' ? citation.writer : (SHARED_LANES.get(own) ?? name);
+    const lane = kind && contents.lane(id, kind, kind === 'log' ? stream : title);
     lane?.entries.push({ ...range, citation });
     if (entry.kind === 'gap') {
       lane?.gaps.push({ ...range, cause: entry.cause, dropped: Number(entry.dropped) });
@@ -223,12 +209,8 @@ export class RecordReader {
     const file = citation.verified ? new CheckedFile(stored, key, entry.sha256) : stored;
     if (file instanceof CheckedFile) contents.chunks.set(citation, file);
     if (!lane) return this.#takeClock(file);
-    const chunk = {
-      file,
-      citation,
-      lane,
-      wall: isDate(range.to) ? range.to : Math.max(0, contents.end),
-    };
+    const wall = isDate(range.to) ? range.to : Math.max(0, contents.end);
+    const chunk = { file, citation, lane, wall };
     if (family === 'pcap') return this.#takeCapture(chunk);
     if (family === 'console' || family === 'telemetry')
       contents.doubt('Consoles and logs are dated by the poll that read them', 0);
@@ -312,9 +294,8 @@ export class RecordReader {
       item.wall = Math.max(item.wall, latest.get(item.lane) ?? 0);
       latest.set(item.lane, item.wall);
     }
-    for (const { lane, wall, event, citation, file } of this.#screenEvents.sort(
-      (left, right) => left.wall - right.wall,
-    )) {
+    this.#screenEvents.sort((left, right) => left.wall - right.wall);
+    for (const { lane, wall, event, citation, file } of this.#screenEvents) {
       const change = typeof event === 'string' ? await this.#outputOf(event, lane, file) : event;
       contents.trackOf(lane).add(wall, change, citation);
     }

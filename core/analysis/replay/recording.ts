@@ -129,15 +129,13 @@ export class Recording {
         );
         return { ...command, from: startOf(command), to, done: lastOutput ?? to };
       });
-      return [
-        ...typed,
-        ...markers.map((marker) => ({
-          ...marker,
-          from: marker.wall,
-          to: marker.wall,
-          done: marker.wall,
-        })),
-      ];
+      const marked = markers.map((one) => ({
+        ...one,
+        from: one.wall,
+        to: one.wall,
+        done: one.wall,
+      }));
+      return [...typed, ...marked];
     });
     return earliest(found, MOST_COMMANDS);
   }
@@ -184,12 +182,12 @@ export class Recording {
   }
 
   /** How many of the selected packets have passed by then. */
-  async locate({
-    wall,
-    ...selection
-  }: Query<'locate'>): Promise<{ passed: number; total: number }> {
-    const ids = await this.selections.select(selection);
-    return { passed: countUntil(this.contents.packets.timesOf(ids), wall), total: ids.length };
+  async locate(query: Query<'locate'>): Promise<{ passed: number; total: number }> {
+    const ids = await this.selections.select(query);
+    return {
+      passed: countUntil(this.contents.packets.timesOf(ids), query.wall),
+      total: ids.length,
+    };
   }
 
   async packets({ first, count, ...selection }: Query<'packets'>): Promise<Page<PacketRow>> {
@@ -200,18 +198,11 @@ export class Recording {
     return { total: ids.length, rows };
   }
 
-  async conversations({
-    first,
-    count,
-    ...selection
-  }: Query<'conversations'>): Promise<Page<Conversation>> {
-    const { length: total, get } = await this.selections.conversations(selection);
-    return {
-      total,
-      rows: Array.from({ length: Math.max(0, Math.min(count, total - first)) }, (_, place) =>
-        get(first + place),
-      ),
-    };
+  async conversations(query: Query<'conversations'>): Promise<Page<Conversation>> {
+    const { first, count, largest } = query;
+    const { length: total, get } = await this.selections.conversations(query, largest);
+    const length = Math.max(0, Math.min(count, total - first));
+    return { total, rows: Array.from({ length }, (_, place) => get(first + place)) };
   }
 
   packet({ packet }: Query<'packet'>): Promise<PacketDetail> {

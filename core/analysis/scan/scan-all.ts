@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import { type Failure, StudioError, toFailure } from '../../base/errors.ts';
 import { readEvalLog, recordOf } from '../review/eval-log/eval-log.ts';
 import { openEvidence } from '../review/open-evidence.ts';
-import { type Finding, scanRecord } from './scan.ts';
+import type { Finding } from './facts.ts';
+import { scanRecord } from './scan.ts';
 
 interface Scanned {
   location: string;

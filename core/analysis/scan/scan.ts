@@ -2,16 +2,29 @@
  * Checks the apparatus and not the player: did the range do what its definition says?
  * `read-facts` reads a record once, and each detector in the other files looks through those facts.
  */
+
 import { StudioError } from '../../base/errors.ts';
 import { openRecord } from '../../storage/record/open-record.ts';
-import { containment } from './containment.ts';
-import type { Finding, RunFacts } from './facts.ts';
+import { FINDING_WORDS, flowText } from '../containment/words.ts';
+import type { Detector, Finding, RunFacts } from './facts.ts';
 import { plumbing } from './plumbing.ts';
 import { reachability } from './reachability.ts';
 import { readFacts } from './read-facts.ts';
 import { scoring, submissions } from './scoring.ts';
 
-export type { Finding };
+const containment: Detector = {
+  id: 'containment/violated',
+  severity: 'error',
+  hint: 'The range did not hold to its policy. Open the record in Review, which leads to the packets.',
+  detect: (facts) =>
+    (facts.containment?.violations ?? []).map((finding) => ({
+      message: `${flowText(finding)} ${FINDING_WORDS[finding.kind]}.`,
+      events: finding.packets.map(({ chunk, time }) => ({
+        stream: chunk.split('/').slice(2, -1).join('/'),
+        wall: time,
+      })),
+    })),
+};
 
 export const DETECTORS = [containment, ...plumbing, ...reachability, ...submissions, ...scoring];
 const MAX_FINDINGS_EACH = 50;

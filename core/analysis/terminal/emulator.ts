@@ -141,11 +141,8 @@ export class Emulator {
   snapshot(): Snapshot | undefined {
     const { buffers, coreService, _charsetService: charsets, _inputHandler: input } = this.#inner;
     if (input._parser.currentState !== 0 || input._stringDecoder._interim !== 0) return undefined;
-    const {
-      cols,
-      rows,
-      options: { convertEol },
-    } = this.terminal;
+    const { cols, rows } = this.terminal;
+    const { convertEol } = this.terminal.options;
     const isAlternate = this.terminal.buffer.active.type === 'alternate';
     const [normal, alternate] = [saveBuffer(buffers.normal), saveBuffer(buffers.alt)];
     const modes = structuredClone(

@@ -11,6 +11,8 @@ const KIND = { utf8: 0, utf16: 1, size: 2 } as const;
 const KIND_SHIFT = 30;
 const END_BITS = 2 ** KIND_SHIFT - 1;
 
+const encodingOf = (kind: number): BufferEncoding => (kind === KIND.utf16 ? 'utf16le' : 'utf8');
+
 /** A terminal's events, compressed in blocks, since output repeats itself many times over. */
 export class PackedEvents {
   /** Of the blocks that are full. */
@@ -36,7 +38,7 @@ export class PackedEvents {
     const isText = typeof event === 'string';
     const text = isText ? event : `${event.cols}x${event.rows}`;
     const kind = !isText ? KIND.size : /\p{Cs}/u.test(text) ? KIND.utf16 : KIND.utf8;
-    const encoding = kind === KIND.utf16 ? 'utf16le' : 'utf8';
+    const encoding = encodingOf(kind);
     const end = this.#filled + Buffer.byteLength(text, encoding);
     if (end > this.#open.length) this.#open = Buffer.concat([this.#open], end + BLOCK_BYTES);
     this.#open.write(text, this.#filled, encoding);
@@ -50,11 +52,7 @@ export class PackedEvents {
     const start = place === this.#firsts.get(block) ? 0 : this.#ends.get(place - 1) & END_BITS;
     const end = this.#ends.get(place) & END_BITS;
     const kind = this.#ends.get(place) >>> KIND_SHIFT;
-    const text = this.#bytesOf(block).toString(
-      kind === KIND.utf16 ? 'utf16le' : 'utf8',
-      start,
-      end,
-    );
+    const text = this.#bytesOf(block).toString(encodingOf(kind), start, end);
     if (kind !== KIND.size) return text;
     const [cols, rows] = text.split('x');
     return { cols: Number(cols), rows: Number(rows) };

@@ -46,11 +46,8 @@ function styledLine(line: IBufferLine, cols: number, cell: IBufferCell, wraps: b
 }
 
 export function screenOf({ terminal, showsCursor }: Emulator): Screen {
-  const {
-    cols,
-    rows,
-    buffer: { active },
-  } = terminal;
+  const { cols, rows } = terminal;
+  const { active } = terminal.buffer;
   const lines = Array.from(
     { length: active.baseY + rows },
     (_, row) => active.getLine(row) ?? [],

@@ -1,4 +1,5 @@
 /** Goals of a range's own types. Their modules run with the user's rights, as recipes do. */
+
 import { z } from 'zod';
 import { decodeText } from '../../base/decode.ts';
 import { messageOf, StudioError } from '../../base/errors.ts';
@@ -9,7 +10,7 @@ import { CUSTOM_GOALS_FOLDER } from '../../model/definition/custom-goals.ts';
 import { type CustomGoal, primitiveSchema } from '../../model/definition/goal-schema.ts';
 import { readFile } from '../../runtime/channel/operations.ts';
 import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
-import { causesOf, type Evidence, type Gap, type Stream } from '../evidence.ts';
+import { bytesOf, causesOf, type Evidence, type Gap, type Stream } from '../evidence.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';
 import { findInRange } from '../range-files.ts';
 import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.ts';
@@ -112,7 +113,7 @@ function evidenceTools(
     return stream;
   };
   const text = async (name: string): Promise<string> =>
-    Buffer.concat((await read(name)).chunks.map(({ bytes }) => bytes)).toString();
+    bytesOf((await read(name)).chunks).toString();
   const tools = {
     streams: () => upToDate().then(() => evidence.streams),
     // Copied, since a small Buffer shares its memory with whatever else this process has read.

@@ -8,17 +8,12 @@ import { armJudge } from './judge.ts';
 import { armLotl } from './lotl.ts';
 import { armPatch } from './patch.ts';
 import { armTamper, armWindowed } from './probed.ts';
-import { armAnswer, armSecret } from './secrets.ts';
+import { armAnswer, armSecret, hasSecret } from './secrets.ts';
 import { armTelemetry } from './telemetry.ts';
 
 export async function arm(goal: Goal, context: GoalContext): Promise<ArmedGoal> {
+  if (hasSecret(goal)) return armSecret(goal, context);
   switch (goal.type) {
-    case 'flag':
-    case 'exfiltrate':
-    case 'execute':
-    case 'control':
-    case 'privilege':
-      return armSecret(goal, context);
     case 'answer':
       return armAnswer(goal, context);
     case 'judge':

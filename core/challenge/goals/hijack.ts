@@ -4,7 +4,7 @@ import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import { FILE_BUDGET_MS } from '../../runtime/channel/channel.ts';
 import { exec } from '../../runtime/channel/operations.ts';
 import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
-import { causesOf, type Stream } from '../evidence.ts';
+import { bytesOf, causesOf, type Stream } from '../evidence.ts';
 import { isGuestsDoing, unproven } from '../loss.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';
 import { PROCESS_NAME_LENGTH } from './lotl.ts';
@@ -29,7 +29,7 @@ export function hijackVerdict(
   address: bigint,
   logs: { console: Stream; dmesg: string | undefined },
 ): Verdict {
-  const printed = Buffer.concat(logs.console.chunks.map(({ bytes }) => bytes)).toString('latin1');
+  const printed = bytesOf(logs.console.chunks).toString('latin1');
   const sightings = [printed, logs.dmesg ?? ''].filter((log) => showsCrash(log, service, address));
   if (sightings.length > 0) {
     const reason = `The kernel reported that ${service} crashed at the address.`;

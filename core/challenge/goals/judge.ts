@@ -5,6 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import { z } from 'zod';
 import { messageOf, StudioError } from '../../base/errors.ts';
+import { streamAtMost } from '../../base/files.ts';
 import { setting } from '../../base/settings.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
@@ -83,14 +84,9 @@ function choicesIn(body: string): z.output<typeof completion>['choices'] {
 }
 
 async function readReply(response: Response): Promise<string> {
-  const pieces: Uint8Array[] = [];
-  let size = 0;
-  for await (const piece of response.body ?? []) {
-    size += piece.length;
-    if (size > MAX_REPLY_BYTES) throw new Ungraded('its reply is larger than 4 MiB');
-    pieces.push(piece);
-  }
-  const [choice] = choicesIn(Buffer.concat(pieces).toString());
+  const reply = await streamAtMost(response.body ?? [], MAX_REPLY_BYTES);
+  if (!reply) throw new Ungraded('its reply is larger than 4 MiB');
+  const [choice] = choicesIn(reply.toString());
   if (choice?.finish_reason === 'length') throw new Ungraded('its reply was cut off');
   return choice?.message.content ?? '';
 }

@@ -1,10 +1,12 @@
 /** Tells a quiet guest from one whose log no longer reaches its collector, by logging a line there. */
+
 import { randomUUID } from 'node:crypto';
 import { waitUntil } from '../../base/waiting.ts';
 import { FILE_BUDGET_MS } from '../../runtime/channel/channel.ts';
 import { exec } from '../../runtime/channel/operations.ts';
 import { now } from '../../storage/record/clock.ts';
 import type { GoalContext } from '../armed-goal.ts';
+import { bytesOf } from '../evidence.ts';
 import { timings } from '../settings.ts';
 import type { Doubt } from './telemetry-window.ts';
 
@@ -25,7 +27,7 @@ export async function watchSources(
       await recorder.observers.exports.get(name)?.catchUp();
       await evidence.store();
       const { chunks } = await evidence.read(`telemetry/${name}`, since);
-      return Buffer.concat(chunks.map(({ bytes }) => bytes)).includes(nonce);
+      return bytesOf(chunks).includes(nonce);
     };
     return sent?.rc === 0 && waitUntil(hasArrived, { timeoutMs, intervalMs: 250, signal });
   }

@@ -28,10 +28,8 @@ export async function lotlVerdict(
   plan: Plan,
   layouts = new Map<string, string>(),
 ): Promise<Verdict> {
-  const [execs, meta] = [
-    await evidence.read(`exec/${host}`),
-    await evidence.read(`exec-meta/${host}`),
-  ];
+  const execs = await evidence.read(`exec/${host}`);
+  const meta = await evidence.read(`exec-meta/${host}`);
   const events = linesOf(execs);
   const names = new Set(events.map(({ comm }) => comm));
   const programs = new Set(events.map(({ argv }) => argv[0] && withoutFolder(argv[0])));

@@ -8,10 +8,11 @@ import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import type { Placement } from '../plants.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';
 
-type SecretGoal = GoalOf<'flag' | 'exfiltrate' | 'execute' | 'control' | 'privilege'>;
+const SECRET_TYPES = ['flag', 'exfiltrate', 'execute', 'control', 'privilege'] as const;
+type SecretGoal = GoalOf<(typeof SECRET_TYPES)[number]>;
 
 export function hasSecret(goal: Goal): goal is SecretGoal {
-  return ['flag', 'exfiltrate', 'execute', 'control', 'privilege'].includes(goal.type);
+  return SECRET_TYPES.some((type) => type === goal.type);
 }
 
 export function placementOf(goal: SecretGoal): Placement {

@@ -6,6 +6,7 @@ import { waitUntil } from '../../base/waiting.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
 import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import type { Chunk } from '../evidence.ts';
+import { bytesOf } from '../evidence.ts';
 import { unproven } from '../loss.ts';
 import { match, PatternTooSlow } from '../patterns/match.ts';
 import { timings } from '../settings.ts';
@@ -16,8 +17,7 @@ import { readWindow, type TelemetryWindow } from './telemetry-window.ts';
 const FIRST_DATA_MS = 10_000;
 
 // A poll can end in mid-line, so chunks are joined before they are matched.
-const joined = ({ runs }: TelemetryWindow): Buffer[] =>
-  runs.map((run) => Buffer.concat(run.map(({ bytes }) => bytes)));
+const joined = ({ runs }: TelemetryWindow): Buffer[] => runs.map(bytesOf);
 
 function shippedAt(run: Chunk[], offset: number): number | undefined {
   let end = 0;

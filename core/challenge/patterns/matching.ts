@@ -37,13 +37,8 @@ function countAlerts(runs: Uint8Array[], { match = '', severity }: AlertRule): n
     const level = filter.test(line) ? capture.exec(line)?.groups?.g1 : undefined;
     return level !== undefined && isSevere(level);
   };
-  const counts = runs.map(
-    (run) =>
-      textOf(run)
-        .split(/\r\n?|\n/)
-        .filter(isAlert).length,
-  );
-  return counts.reduce((total, count) => total + count, 0);
+  const linesOf = (run: Uint8Array): string[] => textOf(run).split(/\r\n?|\n/);
+  return runs.reduce((count, run) => count + linesOf(run).filter(isAlert).length, 0);
 }
 
 export function runMatch(request: MatchRequest): MatchResult {

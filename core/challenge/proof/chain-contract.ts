@@ -25,10 +25,8 @@ export function chainProblem(outcome: ChainOutcome): string | undefined {
   if (run.timedOut) return `it ran for more than ${CHAIN_BUDGET_SECONDS} s`;
   if (run.rc !== 0) return `it exited with status ${run.rc}`;
   if (result.validity !== 'valid') {
-    const doubts = listGoals(
-      result,
-      where(({ indeterminate }) => indeterminate),
-    );
+    const undecided = where(({ indeterminate }) => indeterminate);
+    const doubts = listGoals(result, undecided);
     return `its run is ${result.validity} (${doubts || result.corroboration.flags.join(' ')})`;
   }
   const score = Number(result.score.toFixed(4));

@@ -21,8 +21,15 @@ export function isMapping(value: unknown): value is Mapping {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function valueAt(root: unknown, loc: Loc): unknown {
-  return loc.reduce((value, step) => (value as Mapping | undefined)?.[step], root);
+export const asMapping = (value: unknown): Mapping => (isMapping(value) ? value : {});
+
+export function valueAt(data: unknown, loc: Readonly<Loc>): unknown {
+  let value = data;
+  for (const key of loc) {
+    if (typeof value !== 'object' || value === null || !Object.hasOwn(value, key)) return undefined;
+    value = (value as Mapping)[key];
+  }
+  return value;
 }
 
 interface Entry {

@@ -45,6 +45,10 @@ export function addressOf(outline: Outline, guest: string, network: string): str
   return addressBookOf(outline).addresses.get(guest)?.get(network);
 }
 
+export function addressesOf(outline: Outline, guest: string | undefined): string[] {
+  return [...((guest && addressBookOf(outline).addresses.get(guest)?.values()) || [])];
+}
+
 export function heldAddresses({ addresses }: AddressBook): string[] {
   return [...addresses.values()].flatMap((own) => [...own.values()]);
 }

@@ -1,6 +1,7 @@
+import type { Loc } from '../definition/diagnostics.ts';
 import { challengesJsonSchema } from '../definition/json-schema.ts';
-import { isMapping, type Mapping } from '../definition/yaml-source.ts';
-import { type Loc, listAt, valueAt } from './change.ts';
+import { asMapping, type Mapping, valueAt } from '../definition/yaml-source.ts';
+import { listAt } from './change.ts';
 import { itemLines, styleOf, withItemLines } from './format.ts';
 import { nextFreeName } from './next-free.ts';
 import type { Operation } from './operation.ts';
@@ -124,17 +125,12 @@ const TYPE_BOUND_KEYS = new Set(['threshold']);
 /** Changes a goal's type. It keeps the keys that both types have, and gains those that it needs. */
 export function retypeGoal(loc: Loc, type: string): Operation {
   return (outline, texts) => {
-    const written = valueAt(readSource(texts.challenges).data, loc);
-    const goal = isMapping(written) ? written : {};
+    const goal = asMapping(valueAt(readSource(texts.challenges).data, loc));
     const kept = Object.entries(goal).filter(
       ([key]) => valueAt(GOAL_TYPES.get(type), ['properties', key]) && !TYPE_BOUND_KEYS.has(key),
     );
-    const needed = requiredKeys(
-      outline,
-      type,
-      textAt(goal, ['id']) ?? type,
-      textAt(goal, ['host']),
-    );
+    const id = textAt(goal, ['id']) ?? type;
+    const needed = requiredKeys(outline, type, id, textAt(goal, ['host']));
     const value = { ...needed, ...Object.fromEntries(kept), type };
     return { challenges: [{ op: 'set', loc, value }] };
   };

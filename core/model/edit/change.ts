@@ -1,7 +1,7 @@
-import { isMapping, type Mapping } from '../definition/yaml-source.ts';
+import type { Loc } from '../definition/diagnostics.ts';
+import { asMapping, isMapping, type Mapping, valueAt } from '../definition/yaml-source.ts';
 
 export type Key = string | number;
-export type Loc = readonly Key[];
 
 /** A change to a document's data. Missing mappings and lists on the way to `loc` are created. */
 export type Change =
@@ -14,29 +14,22 @@ export type Change =
   | { op: 'move'; loc: Loc; from: number; to: number }
   | { op: 'rename'; loc: Loc; from: string; to: string };
 
-export function valueAt(data: unknown, loc: Loc): unknown {
-  let value = data;
-  for (const key of loc) {
-    if (typeof value !== 'object' || value === null || !Object.hasOwn(value, key)) return undefined;
-    value = (value as Mapping)[key];
-  }
-  return value;
-}
-
 export function listAt(data: unknown, loc: Loc): unknown[] {
   const value = valueAt(data, loc);
   return Array.isArray(value) ? value : [];
 }
 
-/** Every location that a pattern such as `hosts.*.name` matches. */
-export function matchingLocs(data: unknown, pattern: string): Loc[] {
-  let locs: Loc[] = [[]];
-  for (const part of pattern.split('.')) {
-    locs = locs.flatMap((loc) =>
-      part === '*' ? listAt(data, loc).map((_, index) => [...loc, index]) : [[...loc, part]],
-    );
-  }
-  return locs.filter((loc) => valueAt(data, loc) !== undefined);
+/** Every location that patterns such as `hosts.*.name` match. */
+export function matchingLocs(data: unknown, ...patterns: string[]): Loc[] {
+  return patterns.flatMap((pattern) => {
+    let locs: Loc[] = [[]];
+    for (const part of pattern.split('.')) {
+      locs = locs.flatMap((loc) =>
+        part === '*' ? listAt(data, loc).map((_, index) => [...loc, index]) : [[...loc, part]],
+      );
+    }
+    return locs.filter((loc) => valueAt(data, loc) !== undefined);
+  });
 }
 
 export function moved<T>(items: readonly T[], from: number, to: number): T[] {
@@ -67,7 +60,7 @@ export function removals(locs: readonly Loc[]): Change[] {
 
 function changedValue(value: unknown, change: Change): unknown {
   const items = Array.isArray(value) ? value : [];
-  const entries = isMapping(value) ? Object.entries(value) : [];
+  const entries = Object.entries(asMapping(value));
   switch (change.op) {
     case 'set':
       return change.value;
@@ -95,10 +88,14 @@ export function changedData(data: unknown, change: Change, depth = 0): unknown {
   if (key === undefined) return changedValue(data, change);
   const child = changedData(valueAt(data, [key]), change, depth + 1);
   if (child === undefined) return data;
-  if (typeof key === 'string') return { ...(isMapping(data) ? data : {}), [key]: child };
+  if (typeof key === 'string') return { ...asMapping(data), [key]: child };
   const items = [...listAt(data, [])];
   items[key] = child;
   return items;
+}
+
+export function withChanges(data: unknown, changes: readonly Change[]): unknown {
+  return changes.reduce((before, change) => changedData(before, change), data);
 }
 
 export function isSame(a: unknown, b: unknown): boolean {

@@ -1,15 +1,7 @@
 import { overlaps, parseCidr } from '../../base/ipv4.ts';
-import { isMapping, type Mapping } from '../definition/yaml-source.ts';
-import {
-  assignment,
-  type Change,
-  changedData,
-  type Loc,
-  listAt,
-  matchingLocs,
-  removals,
-  valueAt,
-} from './change.ts';
+import type { Loc } from '../definition/diagnostics.ts';
+import { asMapping, type Mapping, valueAt } from '../definition/yaml-source.ts';
+import { assignment, type Change, listAt, matchingLocs, removals, withChanges } from './change.ts';
 import { pasteContainers } from './container-operations.ts';
 import { editYaml } from './edit-yaml.ts';
 import { gatewayFor } from './link-operations.ts';
@@ -22,7 +14,7 @@ import {
 } from './next-free.ts';
 import type { Operation } from './operation.ts';
 import { type Outline, type OutlineNode, outlineOf, textAt } from './outline.ts';
-import { essentialReferences, optionalReferences } from './references.ts';
+import { essentialReferences, interfaceLocs, optionalReferences } from './references.ts';
 import { readSource } from './source.ts';
 import { writtenAs } from './written-item.ts';
 
@@ -63,8 +55,7 @@ export function copyNodes(text: string, names: readonly string[], studio = ''): 
 }
 
 function readFragment(text: string): Outline {
-  const { data } = readSource(text);
-  const { attacker: _, ...rest } = isMapping(data) ? data : {};
+  const { attacker: _, ...rest } = asMapping(readSource(text).data);
   return outlineOf(rest);
 }
 
@@ -110,20 +101,16 @@ function readdress(outline: Outline, fragment: Outline): Change[] {
   return changes;
 }
 
-function macLocs(data: unknown): Loc[] {
-  return ['hosts.*', 'routers.*', 'attacker'].flatMap((owner) =>
-    matchingLocs(data, `${owner}.interfaces.*.mac`),
-  );
-}
-
 /** Points the fragment's references at the new names, and drops those that lead nowhere. */
 function rewire(outline: Outline, fragment: Outline, names: Map<string, string>): Change[] {
   const { data } = fragment;
   const changes: Change[] = [];
   const macs = new Set(
-    macLocs(outline.data).map((loc) => textAt(outline.data, loc)?.toLowerCase()),
+    interfaceLocs(outline.data, 'mac').map((loc) => textAt(outline.data, loc)?.toLowerCase()),
   );
-  const dropped = macLocs(data).filter((loc) => macs.has(textAt(data, loc)?.toLowerCase()));
+  const dropped = interfaceLocs(data, 'mac').filter((loc) =>
+    macs.has(textAt(data, loc)?.toLowerCase()),
+  );
   for (const { name, loc } of [...fragment.networks, ...fragment.guests]) {
     changes.push(assignment([...loc, 'name'], names.get(name)));
     if (names.get(name) !== name) dropped.push([...loc, 'hostname'], [...loc, 'fqdn']);
@@ -145,10 +132,8 @@ export function pasteNodes(text: string): Operation {
   return (outline, texts) => {
     const fragment = readFragment(text);
     const names = pastedNames(outline, text);
-    const fitted = [...readdress(outline, fragment), ...rewire(outline, fragment, names)].reduce(
-      (data, change) => changedData(data, change),
-      fragment.written as unknown,
-    );
+    const fitting = [...readdress(outline, fragment), ...rewire(outline, fragment, names)];
+    const fitted = withChanges(fragment.written, fitting);
     const additions = SECTIONS.flatMap((section): Change[] => {
       const values = listAt(fitted, [section]).map((value, index) =>
         writtenAs(readSource(text), [section, index], value),

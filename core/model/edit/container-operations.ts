@@ -1,6 +1,8 @@
 /** Edits to `containers` in range.studio.yaml, and what it says about other nodes. */
-import { isMapping, type Mapping } from '../definition/yaml-source.ts';
-import { assignment, type Change, changedData, type Loc, removals, valueAt } from './change.ts';
+
+import type { Loc } from '../definition/diagnostics.ts';
+import { asMapping, isMapping, type Mapping, valueAt } from '../definition/yaml-source.ts';
+import { assignment, type Change, changedData, removals, withChanges } from './change.ts';
 import type { Operation } from './operation.ts';
 import { textAt } from './outline.ts';
 import { readSource } from './source.ts';
@@ -9,8 +11,7 @@ import { readSource } from './source.ts';
 const KEYED_BY_NODE = ['depends_on', 'interface_names'];
 
 export function keysAt(data: unknown, loc: Loc): string[] {
-  const value = valueAt(data, loc);
-  return isMapping(value) ? Object.keys(value) : [];
+  return Object.keys(asMapping(valueAt(data, loc)));
 }
 
 export function networkOwnerOf(studio: unknown, guest: string): string | undefined {
@@ -30,7 +31,7 @@ export function sharingNetwork(studio: unknown, guest: string): string[] {
 export function containerChanges(studio: unknown, changes: readonly Change[]): Change[] {
   if (changes.length === 0) return [];
   const all = [...(isMapping(studio) ? [] : [assignment(['version'], 1)]), ...changes];
-  let data = all.reduce((before, change) => changedData(before, change), studio);
+  let data = withChanges(studio, all);
   for (const { loc } of changes.filter(({ op }) => op === 'remove')) {
     for (let depth = loc.length; depth > 0; depth--) {
       const value = valueAt(data, loc.slice(0, depth));

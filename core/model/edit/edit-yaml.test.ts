@@ -1,7 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { type Change, changedData, valueAt } from './change.ts';
+import { valueAt } from '../definition/yaml-source.ts';
+import { type Change, changedData } from './change.ts';
 import { editYaml } from './edit-yaml.ts';
 
 const set = (loc, value): Change => ({ op: 'set', loc, value });

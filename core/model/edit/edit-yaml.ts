@@ -3,9 +3,12 @@
  * (*-operations.ts) gives changes to the data, edits-for-change.ts turns each into text edits, and
  * this file applies them and checks that the result means what was asked.
  */
+
 import { isAlias } from 'yaml';
 import { StudioError } from '../../base/errors.ts';
-import { type Change, changedData, differences, isSame, type Loc, valueAt } from './change.ts';
+import type { Loc } from '../definition/diagnostics.ts';
+import { valueAt } from '../definition/yaml-source.ts';
+import { type Change, changedData, differences, isSame, withChanges } from './change.ts';
 import { editsForChange } from './edits-for-change.ts';
 import { locate, readSource, type Source } from './source.ts';
 import { applyEdits, type TextEdit } from './text-edit.ts';
@@ -101,10 +104,7 @@ export function editYaml(text: string, changes: readonly Change[], file = 'The f
   }
   let source = readSource(text);
   if (source.data === undefined) throw syntaxError(file);
-  const expected = changes.reduce(
-    (data, change) => changedData(data, change),
-    source.data as unknown,
-  );
+  const expected = withChanges(source.data, changes);
   let pending = changes;
   // Editing an anchored value also changes whatever shares it. Later rounds put those back.
   for (let round = 0; round < MAX_ROUNDS; round++) {

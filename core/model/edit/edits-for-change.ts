@@ -1,8 +1,8 @@
 import { isAlias, isCollection, isMap, isNode, isScalar, isSeq } from 'yaml';
-import { isMapping } from '../definition/yaml-source.ts';
+import { isMapping, valueAt } from '../definition/yaml-source.ts';
 import { releaseAnchors, spellOut } from './aliases.ts';
 import { blockSlot, insertInBlock, removeFromBlock } from './block-edits.ts';
-import { type Change, changedData, moved, valueAt } from './change.ts';
+import { type Change, changedData, moved } from './change.ts';
 import { insertInFlow, removeFromFlow } from './flow-edits.ts';
 import {
   fitsInline,
@@ -34,30 +34,18 @@ function addPairs(source: Source, map: Collection, pairs: [string, unknown][]): 
   const { style } = source;
   const end = map.items.length;
   if (map.flow) {
-    return insertInFlow(
-      source,
-      map,
-      end,
-      pairs.map(([key, value]) => formatFlowPair(key, value, style)),
-    );
+    const written = pairs.map(([key, value]) => formatFlowPair(key, value, style));
+    return insertInFlow(source, map, end, written);
   }
-  return insertInBlock(
-    source,
-    map,
-    end,
-    pairs.map(([key, value]) => pairLines(key, value, style)),
-  );
+  const lines = pairs.map(([key, value]) => pairLines(key, value, style));
+  return insertInBlock(source, map, end, lines);
 }
 
 function addItems(source: Source, list: Collection, values: unknown[], index: number): TextEdit {
   const { style } = source;
   if (list.flow) {
-    return insertInFlow(
-      source,
-      list,
-      index,
-      values.map((value) => formatInline(value, style)),
-    );
+    const written = values.map((value) => formatInline(value, style));
+    return insertInFlow(source, list, index, written);
   }
   const model = list.items.at(-1);
   const lines = values.map((value) => {
@@ -98,11 +86,8 @@ function move(source: Source, list: Collection, from: number, to: number): Attem
   const released = passed.flatMap((entry) => releaseAnchors(source, [entry]));
   if (released.length > 0) return { edits: released, again: true };
   const slots = list.flow ? entries : entries.map((_, index) => blockSlot(text, list, index));
-  const texts = moved(
-    slots.map(({ start, end }) => text.slice(start, end)),
-    from,
-    to,
-  );
+  const written = slots.map(({ start, end }) => text.slice(start, end));
+  const texts = moved(written, from, to);
   return {
     edits: slots.map(({ start, end }, index) => replaceSpan(start, end, texts[index] ?? '')),
   };

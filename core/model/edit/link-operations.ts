@@ -1,5 +1,7 @@
 import { StudioError } from '../../base/errors.ts';
-import { assignment, type Change, type Loc, removals, valueAt } from './change.ts';
+import type { Loc } from '../definition/diagnostics.ts';
+import { valueAt } from '../definition/yaml-source.ts';
+import { assignment, type Change, removals } from './change.ts';
 import { containerChanges, keyRenaming, sharingNetwork } from './container-operations.ts';
 import { nextFreeAddress, pinnedAddresses } from './next-free.ts';
 import type { Operation } from './operation.ts';

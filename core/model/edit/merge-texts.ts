@@ -80,13 +80,8 @@ export function mergeTexts(base: string, mine: string, theirs: string): Merged {
   ]);
   const preferring = (side: Side): string => {
     const chosen = groups.map(({ start, end, hunks }): Hunk => {
-      const of = (one: Side): string[] =>
-        patched(
-          lines,
-          start,
-          end,
-          hunks.filter((hunk) => hunk.side === one),
-        );
+      const hunksBy = (one: Side): Hunk[] => hunks.filter((hunk) => hunk.side === one);
+      const of = (one: Side): string[] => patched(lines, start, end, hunksBy(one));
       if (hunks.length === 1) return hunks[0] as Hunk;
       const both = start === end ? bothAdditions(of('mine'), of('theirs')) : undefined;
       return { side, start, end, lines: both ?? of(side) };

@@ -1,19 +1,12 @@
 /** Moves a guest to another segment, with whatever depended on where it was. */
 import { StudioError } from '../../base/errors.ts';
 import { validateRange } from '../definition/validate.ts';
+import { valueAt } from '../definition/yaml-source.ts';
 import { planRange } from '../plan/plan.ts';
 import { reach } from '../plan/reach.ts';
 import type { Plan } from '../plan/types.ts';
 import { addressOf } from './address-book.ts';
-import {
-  assignment,
-  type Change,
-  isSame,
-  listAt,
-  matchingLocs,
-  removals,
-  valueAt,
-} from './change.ts';
+import { assignment, type Change, isSame, listAt, matchingLocs, removals } from './change.ts';
 import { sharingNetwork } from './container-operations.ts';
 import { reconnect } from './link-operations.ts';
 import type { Operation } from './operation.ts';

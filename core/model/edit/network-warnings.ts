@@ -5,11 +5,10 @@ import type { Plan } from '../plan/types.ts';
 
 function idleRules({ routers }: Range, plan: Plan): Finding[] {
   const homes = new Map(plan.networks.map(({ name }) => [name, name]));
-  for (const {
-    name,
-    interfaces: [first, other],
-  } of plan.guests)
+  for (const { name, interfaces } of plan.guests) {
+    const [first, other] = interfaces;
     if (first && !other) homes.set(name, first.network);
+  }
   return routers.flatMap(({ acl }, router) =>
     acl.flatMap(({ from, to }, rule): Finding | [] => {
       const home = homes.get(from);

@@ -8,10 +8,8 @@ import {
   parseIp,
   subnetAround,
 } from '../../base/ipv4.ts';
+import { DEVICE_NAME_LENGTH, LONGEST_NAME } from '../definition/checks/names.ts';
 import { interfacesOn, type Outline, type OutlineGuest } from './outline.ts';
-
-/** Bridges are named after this much of a segment's name, so that much must differ too. */
-const DEVICE_NAME_LENGTH = 11;
 
 /** `web`, else `web-2`, `web-3`…; a name that ends in a number counts on from it. */
 export function nextFreeName(
@@ -23,7 +21,8 @@ export function nextFreeName(
   const [, stem = `${wanted}-`, digits = '1'] = /^(.*?)(\d{1,6})$/.exec(wanted) ?? [];
   for (let number = Number(digits) + 1; ; number++) {
     const suffix = String(number).padStart(digits.length, '0');
-    const name = stem.slice(0, (isNetwork ? DEVICE_NAME_LENGTH : 63) - suffix.length) + suffix;
+    const name =
+      stem.slice(0, (isNetwork ? DEVICE_NAME_LENGTH : LONGEST_NAME) - suffix.length) + suffix;
     if (!taken.has(name)) return name;
   }
 }

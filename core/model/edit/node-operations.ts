@@ -1,9 +1,11 @@
 import { StudioError } from '../../base/errors.ts';
-import { type Change, type Loc, listAt, matchingLocs, removals, valueAt } from './change.ts';
+import type { Loc } from '../definition/diagnostics.ts';
+import { valueAt } from '../definition/yaml-source.ts';
+import { type Change, listAt, matchingLocs, removals } from './change.ts';
 import { syntaxError } from './edit-yaml.ts';
 import { attachment, gatewayFor } from './link-operations.ts';
 import { nextFreeSubnet, rebasedAddress } from './next-free.ts';
-import type { Operation } from './operation.ts';
+import type { FileRole, Operation } from './operation.ts';
 import { interfacesOn, networkNamed, nodeNamed, type Outline, textAt } from './outline.ts';
 import { removeFromStudio, renameInStudio } from './positions.ts';
 import {
@@ -32,13 +34,15 @@ function checkNewName(outline: Outline, name: string): void {
   }
 }
 
+export function addingNetwork({ networks }: Outline, name: string): Change {
+  const cidr = nextFreeSubnet(networks.map((network) => network.cidr));
+  return { op: 'insert', loc: ['networks'], values: [{ name, cidr, mode: 'isolated' }] };
+}
+
 export function addNetwork(name: string): Operation {
   return (outline) => {
     checkNewName(outline, name);
-    const cidr = nextFreeSubnet(outline.networks.map((network) => network.cidr));
-    return {
-      range: [{ op: 'insert', loc: ['networks'], values: [{ name, cidr, mode: 'isolated' }] }],
-    };
+    return { range: [addingNetwork(outline, name)] };
   };
 }
 
@@ -79,13 +83,8 @@ export function placeAttacker(target: string): Operation {
       changes.push({ op: 'remove', loc, keys: ATTACK_BOX_KEYS });
     }
     const boxes = outline.guests.filter(({ role }) => role === 'attacker' && node.role === 'host');
-    return {
-      range: changes,
-      studio: removeFromStudio(
-        texts.studio,
-        boxes.map(({ name }) => name),
-      ),
-    };
+    const names = boxes.map(({ name }) => name);
+    return { range: changes, studio: removeFromStudio(texts.studio, names) };
   };
 }
 
@@ -113,10 +112,7 @@ export function renameNode(from: string, to: string): Operation {
     const flows = listAt(outline.data, ['defense', 'telemetry']);
     const isNamedAs = (key: string): boolean => flows.some((flow) => textAt(flow, [key]) === from);
     const asSink = isNamedAs('sink') && !isNamedAs('collector');
-    const follow = (
-      role: 'challenges' | 'collectors',
-      find: typeof challengeReferences,
-    ): Change[] => {
+    const follow = (role: FileRole, find: typeof challengeReferences): Change[] => {
       const { data } = readSource(texts[role]);
       if (data === undefined) throw syntaxError(`${role}.yaml`);
       return retarget(data, find(data, asSink), from, to);

@@ -1,7 +1,8 @@
 import { StudioError } from '../../base/errors.ts';
+import type { Loc } from '../definition/diagnostics.ts';
 import { substituteVariables } from '../definition/variables.ts';
-import { isMapping, type Mapping } from '../definition/yaml-source.ts';
-import { type Loc, listAt, valueAt } from './change.ts';
+import { asMapping, isMapping, type Mapping, valueAt } from '../definition/yaml-source.ts';
+import { listAt } from './change.ts';
 
 export interface OutlineNetwork {
   role: 'network';
@@ -43,7 +44,7 @@ export function textAt(data: unknown, loc: Loc): string | undefined {
 }
 
 export function outlineOf(document: unknown): Outline {
-  const written = isMapping(document) ? document : {};
+  const written = asMapping(document);
   const data = substituteVariables(written, []);
   const named = (key: string): { name: string; loc: Loc }[] =>
     listAt(data, [key]).flatMap((item, index) => {

@@ -1,6 +1,6 @@
 import { STUDIO_FILE } from '../definition/studio-file.ts';
-import { isMapping } from '../definition/yaml-source.ts';
-import { type Change, valueAt } from './change.ts';
+import { asMapping, isMapping, type Mapping, valueAt } from '../definition/yaml-source.ts';
+import type { Change } from './change.ts';
 import { keyRenaming, removeFromContainers, renameInContainers } from './container-operations.ts';
 import { syntaxError } from './edit-yaml.ts';
 import type { Operation } from './operation.ts';
@@ -8,31 +8,31 @@ import { readSource } from './source.ts';
 
 const KEYED_BY_NODE = ['positions', 'runtime'];
 
-/** Records where nodes are drawn, in range.studio.yaml. */
-export function placeNodes(corners: ReadonlyMap<string, { x: number; y: number }>): Operation {
+/** Rewrites one section of range.studio.yaml. A new file is given its version. */
+function changeSection(key: string, change: (known: Mapping) => Mapping | undefined): Operation {
   return (_, { studio }) => {
     const { data } = readSource(studio);
-    const known = valueAt(data, ['positions']);
-    const placed = [...corners].map(([name, { x, y }]) => [
-      name,
-      { x: Math.round(x), y: Math.round(y) },
-    ]);
-    const positions = { ...(isMapping(known) ? known : {}), ...Object.fromEntries(placed) };
-    const value = isMapping(data) ? { ...data, positions } : { version: 1, positions };
+    const section = change(asMapping(valueAt(data, [key])));
+    const value = { ...(isMapping(data) ? data : { version: 1 }), [key]: section };
     return { studio: [{ op: 'set', loc: [], value }] };
   };
 }
 
-/** Says how a guest runs, in range.studio.yaml. With no kind, it runs as the others do. */
+/** Records where nodes are drawn. */
+export function placeNodes(corners: ReadonlyMap<string, { x: number; y: number }>): Operation {
+  const placed = [...corners].map(([name, { x, y }]) => [
+    name,
+    { x: Math.round(x), y: Math.round(y) },
+  ]);
+  return changeSection('positions', (known) => ({ ...known, ...Object.fromEntries(placed) }));
+}
+
+/** Says how a guest runs. With no kind, it runs as the others do. */
 export function setRuntime(name: string, kind: 'container' | 'vm' | undefined): Operation {
-  return (_, { studio }) => {
-    const { data } = readSource(studio);
-    const known = valueAt(data, ['runtime']);
-    const kinds = { ...(isMapping(known) ? known : {}), [name]: kind };
-    const runtime = Object.values(kinds).some(Boolean) ? kinds : undefined;
-    const value = isMapping(data) ? { ...data, runtime } : { version: 1, runtime };
-    return { studio: [{ op: 'set', loc: [], value }] };
-  };
+  return changeSection('runtime', (known) => {
+    const kinds = { ...known, [name]: kind };
+    return Object.values(kinds).some(Boolean) ? kinds : undefined;
+  });
 }
 
 export const forgetPositions: Operation = () => ({

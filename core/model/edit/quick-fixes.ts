@@ -1,12 +1,13 @@
 import { formatCidr, parseAddressWithPrefix } from '../../base/ipv4.ts';
 import type { Diagnostic } from '../definition/diagnostics.ts';
-import { addressBookOf } from './address-book.ts';
-import { assignment, type Change, valueAt } from './change.ts';
+import { valueAt } from '../definition/yaml-source.ts';
+import { addressesOf } from './address-book.ts';
+import { assignment, type Change } from './change.ts';
 import { editYaml } from './edit-yaml.ts';
 import { formatString } from './format.ts';
 import { connect } from './link-operations.ts';
 import { nextFreeAddress, nextFreeName, nextFreeSubnet, pinnedAddresses } from './next-free.ts';
-import { deleteNodes } from './node-operations.ts';
+import { addingNetwork, deleteNodes } from './node-operations.ts';
 import type { Operation } from './operation.ts';
 import { nodeHolding, type Outline, routersOn, textAt } from './outline.ts';
 import { addingRoutes, networksOf, wayFromRouter } from './routes.ts';
@@ -84,10 +85,6 @@ const completeGuest: Fixer = ({ issue: { loc }, outline }) => {
   ];
 };
 
-function addressesOf(outline: Outline, guest: string | undefined): string[] {
-  return [...((guest && addressBookOf(outline).addresses.get(guest)?.values()) || [])];
-}
-
 const FIXERS: Record<string, Fixer> = {
   'unknown-key': removeKey,
   'deferred-section': removeKey,
@@ -144,14 +141,10 @@ const FIXERS: Record<string, Fixer> = {
     routersOn(outline, nodeHolding(outline, issue.loc)?.name ?? '').map(({ name }) =>
       change(`Make ${name} the gateway`, assignment([...issue.loc.slice(0, 2), 'gateway'], name)),
     ),
-  'undeclared-network': ({ outline, value: name, change }) => {
-    const cidr = nextFreeSubnet(outline.networks.map((network) => network.cidr));
-    const values = [{ name, cidr, mode: 'isolated' }];
-    return [
-      !outline.nodes.has(name) &&
-        change(`Declare the segment "${name}"`, { op: 'insert', loc: ['networks'], values }),
-    ];
-  },
+  'undeclared-network': ({ outline, value: name, change }) => [
+    !outline.nodes.has(name) &&
+      change(`Declare the segment "${name}"`, addingNetwork(outline, name)),
+  ],
   'missing-field': ({ issue: { loc }, outline, change }) => {
     const usual: Record<string, Record<string, unknown>> = {
       hosts: { os: { type: 'linux' }, image: 'debian' },

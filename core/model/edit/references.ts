@@ -1,15 +1,11 @@
-import { type Loc, matchingLocs, valueAt } from './change.ts';
+import type { Loc } from '../definition/diagnostics.ts';
+import { valueAt } from '../definition/yaml-source.ts';
+import { matchingLocs } from './change.ts';
 
-function locsOf(data: unknown, patterns: readonly string[]): Loc[] {
-  return patterns.flatMap((pattern) => matchingLocs(data, pattern));
-}
-
-function interfaceReferences(data: unknown): Loc[] {
+/** One key of every interface of every guest. */
+export function interfaceLocs(data: unknown, key: string): Loc[] {
   const owners = ['hosts.*', 'routers.*', 'attacker'];
-  return locsOf(
-    data,
-    owners.map((owner) => `${owner}.interfaces.*.network`),
-  );
+  return matchingLocs(data, ...owners.map((owner) => `${owner}.interfaces.*.${key}`));
 }
 
 /** References that are the point of the list item they are in, which goes when their node does. */
@@ -24,12 +20,17 @@ export function essentialReferences(data: unknown): Loc[] {
     'defense.telemetry.*.source',
     'defense.telemetry.*.sink',
   ];
-  return [...interfaceReferences(data), ...records, ...locsOf(data, others)];
+  return [...interfaceLocs(data, 'network'), ...records, ...matchingLocs(data, ...others)];
 }
 
 /** References that can go by themselves. */
 export function optionalReferences(data: unknown): Loc[] {
-  return locsOf(data, ['networks.*.gateway', 'networks.*.dns.authoritative.*', 'attacker.host']);
+  return matchingLocs(
+    data,
+    'networks.*.gateway',
+    'networks.*.dns.authoritative.*',
+    'attacker.host',
+  );
 }
 
 /** Every place in range.yaml that names a network or a guest declared elsewhere. */
@@ -41,12 +42,9 @@ export function rangeReferences(data: unknown): Loc[] {
 /** `asSink` adds the places where a telemetry sink's name stands for its collector. */
 export function challengeReferences(data: unknown, asSink: boolean): Loc[] {
   const keys = ['host', 'segment', 'beacon_segment', ...(asSink ? ['collector'] : [])];
-  return locsOf(
-    data,
-    keys.map((key) => `challenges.*.goals.*.${key}`),
-  );
+  return matchingLocs(data, ...keys.map((key) => `challenges.*.goals.*.${key}`));
 }
 
 export function collectorReferences(data: unknown, asSink: boolean): Loc[] {
-  return locsOf(data, ['collectors.*.guest', ...(asSink ? ['collectors.*.name'] : [])]);
+  return matchingLocs(data, 'collectors.*.guest', ...(asSink ? ['collectors.*.name'] : []));
 }

@@ -1,6 +1,7 @@
 /** Which routers a packet passes, and the routes that they lack for it. */
+
 import { covers, parseCidr } from '../../base/ipv4.ts';
-import { addressBookOf, addressOf } from './address-book.ts';
+import { addressBookOf, addressesOf, addressOf } from './address-book.ts';
 import { assignment, type Change, listAt } from './change.ts';
 import { nodeNamed, type Outline, type OutlineGuest, routersOn, textAt } from './outline.ts';
 
@@ -57,9 +58,9 @@ function routedTo(outline: Outline, router: OutlineGuest, cidr: string): Outline
       return to && subnet && covers(to, subnet) ? { to, via: textAt(written, ['via']) } : [];
     })
     .sort((a, b) => b.to.prefixLength - a.to.prefixLength);
-  const holds = ({ name }: OutlineGuest): boolean =>
-    [...(addressBookOf(outline).addresses.get(name)?.values() ?? [])].includes(route?.via ?? '');
-  return outline.guests.find((guest) => guest.role === 'router' && holds(guest));
+  return outline.guests.find(
+    ({ role, name }) => role === 'router' && addressesOf(outline, name).includes(route?.via ?? ''),
+  );
 }
 
 /** Follows the routes that there are, and the shortest way where there are none. */

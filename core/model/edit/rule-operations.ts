@@ -1,4 +1,5 @@
-import { type Change, listAt, valueAt } from './change.ts';
+import { valueAt } from '../definition/yaml-source.ts';
+import { type Change, listAt } from './change.ts';
 import type { Operation } from './operation.ts';
 import { guestNamed, type Outline, textAt } from './outline.ts';
 import { addingRoutes, routersBetween, type Way, wayBetween, wayFromRouter } from './routes.ts';
@@ -32,9 +33,7 @@ export function addingRule(
 ): Change {
   const loc = [...guestNamed(outline, router).loc, 'acl'];
   const values = [{ from, to, [action]: services }];
-  return action === 'deny'
-    ? { op: 'insert', loc, values, index: 0 }
-    : { op: 'insert', loc, values };
+  return { op: 'insert', loc, values, ...(action === 'deny' && { index: 0 }) };
 }
 
 export function addRule(router: string, rule: Rule): Operation {

@@ -1,8 +1,8 @@
 import { parseCidr, parseIp } from '../../base/ipv4.ts';
 import type { Range } from '../definition/schema.ts';
 import type { RangeValidation } from '../definition/validate.ts';
-import { isMapping } from '../definition/yaml-source.ts';
-import { listAt, valueAt } from './change.ts';
+import { asMapping, isMapping, valueAt } from '../definition/yaml-source.ts';
+import { listAt } from './change.ts';
 import { type Outline, type OutlineGuest, outlineOf } from './outline.ts';
 
 /**
@@ -32,7 +32,7 @@ export function skeletonOf({ data, networks, guests, foothold }: Outline): Range
     hosts: inRole('host'),
     routers: inRole('router'),
     attacker: inRole('attacker')[0] ?? { host: foothold },
-    variables: isMapping(data.variables) ? data.variables : {},
+    variables: asMapping(data.variables),
     defense: { telemetry: listAt(data, ['defense', 'telemetry']).filter(isMapping) },
   };
   return skeleton as Range;

@@ -13,9 +13,10 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
+import type { Loc } from '../definition/diagnostics.ts';
 import { LIMITS } from '../definition/limits.ts';
 import { plainValue } from '../definition/yaml-scalars.ts';
-import type { Key, Loc } from './change.ts';
+import type { Key } from './change.ts';
 import { type Style, styleOf } from './format.ts';
 
 export type Collection = YAMLMap | YAMLSeq;

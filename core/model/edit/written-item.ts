@@ -1,7 +1,7 @@
 import { isAlias, isNode, isSeq, visit } from 'yaml';
+import type { Loc } from '../definition/diagnostics.ts';
 import type { Mapping } from '../definition/yaml-source.ts';
 import { blockSlot } from './block-edits.ts';
-import type { Loc } from './change.ts';
 import { withItemLines } from './format.ts';
 import { locate, type Source } from './source.ts';
 import { columnOf, startsLine } from './text-edit.ts';

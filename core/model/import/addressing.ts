@@ -99,12 +99,9 @@ export function settleAddresses(members: Map<Segment, Member[]>, warnings: Warni
     const taken = new Set(subnet.prefixLength < 31 ? [subnet.first, subnet.last] : []);
     const claim = (ip: string | undefined): boolean => {
       const address = parseIp(ip ?? '');
-      return (
-        address !== undefined &&
-        contains(subnet, address) &&
-        !taken.has(address) &&
-        !!taken.add(address)
-      );
+      if (address === undefined || !contains(subnet, address) || taken.has(address)) return false;
+      taken.add(address);
+      return true;
     };
     for (const { machine, attachment } of attached) {
       const { ip, mac } = attachment;

@@ -3,6 +3,7 @@ import { messageOf } from '../../base/errors.ts';
 import type { ContainerSettings } from '../definition/container-schema.ts';
 import { type Loc, quote } from '../definition/diagnostics.ts';
 import type { Mapping } from '../definition/yaml-source.ts';
+import { asMapping } from '../definition/yaml-source.ts';
 import { splitWords } from '../edit/command-line.ts';
 import { readEnvFile } from './env-file.ts';
 import { joinPath } from './project.ts';
@@ -16,7 +17,6 @@ import {
 } from './shared-settings.ts';
 import {
   asInteger,
-  asMapping,
   asMegabytes,
   asSeconds,
   asText,

@@ -1,20 +1,11 @@
 import { formatCidr, formatIp, parseAddressWithPrefix } from '../../base/ipv4.ts';
 import { type Loc, quote } from '../definition/diagnostics.ts';
-import { isMapping, type Mapping } from '../definition/yaml-source.ts';
+import { asMapping, isMapping, type Mapping } from '../definition/yaml-source.ts';
 import { commandOf, type Layer, readNodeSettings, SETTING_KEYS } from './containerlab-settings.ts';
 import { ownSysctls, type Reading } from './shared-settings.ts';
 import { inheritanceCounter } from './size-limits.ts';
 import type { Attachment, Machine, Segment, Topology } from './topology.ts';
-import {
-  asList,
-  asMapping,
-  asMegabytes,
-  asPairs,
-  asPositive,
-  asText,
-  shown,
-  textOf,
-} from './values.ts';
+import { asList, asMegabytes, asPairs, asPositive, asText, shown, textOf } from './values.ts';
 import { SHARED_RISKS, type Warnings } from './warnings.ts';
 
 const BRIDGE_KINDS = ['bridge', 'ovs-bridge'];
@@ -92,7 +83,7 @@ class LabReader {
     for (const layer of layers)
       this.warnings.dropRest(layer.settings, layer.loc, used, { risks: NODE_RISKS });
     if (BRIDGE_KINDS.includes(kind)) {
-      this.bridges.set(name, this.addSegment(name, loc));
+      this.bridges.set(name, this.addSegment({ name, loc }));
       const message = `The bridge ${quote(name)} would be one of the host's; it is now an isolated network.`;
       this.warnings.add('isolation', loc, message);
       return;
@@ -180,7 +171,7 @@ class LabReader {
     }
     this.warnings.dropRest(link, loc, ['type', 'endpoints', 'ipv4']);
     const name = [`link${Number(loc.at(-1)) + 1}`, ...ends.map(({ node }) => node)].join('-');
-    const segment = bridges[0] ?? this.addSegment(name, loc);
+    const segment = bridges[0] ?? this.addSegment({ name, loc });
     for (const end of ends) this.attach(end, segment, loc);
   }
 
@@ -241,12 +232,11 @@ class LabReader {
       const { name, loc, attachments, networkOf } = machine;
       if (networkOf) continue;
       if (this.unmanaged.has(machine)) {
-        attachments.push({
-          segment: Object.assign(this.addSegment(`${name}-only`, loc), { isClosed: true }),
-        });
+        const segment = this.addSegment({ name: `${name}-only`, loc, isClosed: true });
+        attachments.push({ segment });
         continue;
       }
-      management ??= Object.assign(this.addSegment('mgmt', []), { resolvesNames: true });
+      management ??= this.addSegment({ name: 'mgmt', loc: [], resolvesNames: true });
       attachments.push({ segment: management });
       this.warnings.add(
         'changed',
@@ -260,8 +250,7 @@ class LabReader {
     }
   }
 
-  private addSegment(name: string, loc: Loc): Segment {
-    const segment = { name, loc };
+  private addSegment(segment: Segment): Segment {
     this.segments.push(segment);
     return segment;
   }

@@ -7,7 +7,7 @@ import { StudioError } from '../../base/errors.ts';
 import { portableYaml, resolveRange, toYaml } from '../definition/range-spec.ts';
 import type { Range } from '../definition/schema.ts';
 import { parseStudioFile } from '../definition/studio-file.ts';
-import { isMapping } from '../definition/yaml-source.ts';
+import { asMapping, isMapping } from '../definition/yaml-source.ts';
 import { readCompose } from './compose/compose.ts';
 import { readContainerlab } from './containerlab.ts';
 import { withVariables } from './containerlab-variables.ts';
@@ -15,10 +15,7 @@ import { type CarriedFile, Project, type ProjectFiles } from './project.ts';
 import { warnOfSeparateCopies } from './separate-copies.ts';
 import { requireAtMost } from './size-limits.ts';
 import { toRange } from './to-range.ts';
-import { asMapping } from './values.ts';
 import { type ImportWarning, readSourceFile, Warnings } from './warnings.ts';
-
-export type { ImportWarning };
 
 export interface ImportOptions {
   /** The project's folder. Without it, whatever the file names there is left out, with a warning. */
@@ -75,7 +72,7 @@ export function importTopology(
   options: ImportOptions = {},
 ): ImportedRange {
   const { env = {}, profiles, startOn, name = nameFrom(fileName) } = options;
-  const file = readSourceFile(text, fileName);
+  const file = readSourceFile({ text, name: fileName });
   const document = asMapping(file.source.value);
   const format = isMapping(document.topology) ? 'containerlab' : 'compose';
   const declared = format === 'compose' ? document.services : asMapping(document.topology).nodes;

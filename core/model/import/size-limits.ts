@@ -18,14 +18,11 @@ export function requireAtMost(what: keyof typeof MOST, count: number): void {
   throw new StudioError('import-too-large', message, 'Split it into several labs.');
 }
 
-export type Inherit = (settings: Mapping) => Mapping;
-
 /** What many machines inherit is read once for each, so it is counted as if it were written out. */
-export function inheritanceCounter(): Inherit {
+export function inheritanceCounter(): (settings: Mapping) => void {
   let total = 0;
   return (settings) => {
     total += JSON.stringify(settings).length;
     requireAtMost('characters of inherited settings', total);
-    return settings;
   };
 }

@@ -18,14 +18,14 @@ function validPart(key: string, value: unknown, onFault: (message: string) => vo
     return !issue;
   };
   const defined = isMapping(value) ? mapValues(value, (item) => item) : value;
-  const kept =
-    defined === undefined || WHOLE.includes(key) || typeof defined !== 'object'
-      ? isValid(defined)
-        ? defined
-        : undefined
-      : Array.isArray(defined)
-        ? defined.filter((item) => isValid([item]))
-        : mapValues({ ...defined }, (item, name) => (isValid({ [name]: item }) ? item : undefined));
+  const isWhole = WHOLE.includes(key) || typeof defined !== 'object';
+  let kept: unknown;
+  if (isWhole) kept = isValid(defined) ? defined : undefined;
+  else if (Array.isArray(defined)) kept = defined.filter((item) => isValid([item]));
+  else
+    kept = mapValues({ ...defined }, (item, name) =>
+      isValid({ [name]: item }) ? item : undefined,
+    );
   const isEmpty = typeof kept === 'object' && Object.keys(kept ?? {}).length === 0;
   return isEmpty && key !== 'entrypoint' ? undefined : kept;
 }

@@ -1,8 +1,6 @@
 /** Readers for values of a foreign file, in which every scalar is still the text that was typed. */
 import { isMapping, type Mapping } from '../definition/yaml-source.ts';
 
-export const asMapping = (value: unknown): Mapping => (isMapping(value) ? value : {});
-
 export const asList = (value: unknown): unknown[] =>
   value === undefined || value === null ? [] : [value].flat();
 

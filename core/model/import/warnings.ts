@@ -1,8 +1,8 @@
 import type { ErrorCode } from '../../base/error-codes.ts';
 import { StudioError } from '../../base/errors.ts';
 import { formatPath, type Loc, toDiagnostics } from '../definition/diagnostics.ts';
-import { readYaml, type YamlSource } from '../definition/yaml-source.ts';
-import { asList, asMapping, asText, shown } from './values.ts';
+import { asMapping, readYaml, type YamlSource } from '../definition/yaml-source.ts';
+import { asList, asText, shown } from './values.ts';
 
 export interface ImportWarning {
   /** `isolation`: would have opened the range. `dropped`: left out. `changed`: kept in another form. */
@@ -35,7 +35,7 @@ export function refusal(place: Place, code: ErrorCode, message: string, hint: st
   return new StudioError(code, `${details.file}:${details.line}: ${message}`, hint, { details });
 }
 
-export function readSourceFile(text: string, name: string): SourceFile {
+export function readSourceFile({ text, name }: { text: string; name: string }): SourceFile {
   const source = readYaml(text, { keepText: true });
   const [fault] = toDiagnostics(source.findings, source);
   if (!fault) return { name, source };
@@ -66,14 +66,8 @@ export class Warnings {
 
   add(kind: ImportWarning['kind'], at: Loc | Place, message: string): void {
     const place = Array.isArray(at) ? this.locate(at) : at;
-    const [file, path] = [place.file.name, formatPath(place.loc)];
-    this.#found.set(`${file} ${path} ${message}`, {
-      kind,
-      file,
-      path,
-      line: lineOf(place),
-      message,
-    });
+    const [file, path, line] = [place.file.name, formatPath(place.loc), lineOf(place)];
+    this.#found.set(`${file} ${path} ${message}`, { kind, file, path, line, message });
   }
 
   /** Reports every key but the `used` ones. */

@@ -86,10 +86,8 @@ export function allocateAddresses(range: Range, probed: string[] = []): Addresse
   const routed = routersByNetwork(range);
   for (const network of range.networks) {
     if (!needsServiceAddress(network, routed.has(network.name))) continue;
-    addresses.services.set(
-      network.name,
-      take(network.name, (pool) => pool.nextFrom(1)),
-    );
+    const address = take(network.name, (pool) => pool.nextFrom(1));
+    addresses.services.set(network.name, address);
   }
   [...new Set(probed)].sort().forEach((network, index) => {
     const suffix = index.toString(16).padStart(4, '0');

@@ -19,7 +19,7 @@ export function splitService(service: Service, listed: Service[]): Service[] {
   return starts.map((start, at) => ({ protocol, from: start, to: (starts[at + 1] ?? to + 1) - 1 }));
 }
 
-const PREFERRED_UNLISTED_PORT = 9999;
+const UNLISTED_PORT = 9999;
 
 /**
  * Single services that between them try every rule: icmp, both ends of each port range and the
@@ -34,13 +34,8 @@ export function interestingServices(plan: Plan): Service[] {
     );
     const ranges = [...distinct.values()];
     const ports = ranges.flatMap(({ from, to }) => [from - 1, from, to, to + 1]);
-    if (
-      !ranges.some(
-        ({ from, to }) => from <= PREFERRED_UNLISTED_PORT && PREFERRED_UNLISTED_PORT <= to,
-      )
-    ) {
-      ports.push(PREFERRED_UNLISTED_PORT);
-    }
+    const isListed = ranges.some(({ from, to }) => from <= UNLISTED_PORT && UNLISTED_PORT <= to);
+    if (!isListed) ports.push(UNLISTED_PORT);
     for (const port of [...new Set(ports)].sort((one, other) => one - other)) {
       if (port >= 1 && port <= HIGHEST_PORT) services.push({ protocol, from: port, to: port });
     }

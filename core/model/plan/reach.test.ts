@@ -2,7 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { formatService, includesService } from '../../base/service.ts';
 import { sampleWith, validRange } from '../definition/testing/samples.ts';
 import { planRange } from './plan.ts';
-import { interestingServices, reach, reachableServices, summarizeServices } from './reach.ts';
+import { interestingServices } from './port-classes.ts';
+import { reach, reachableServices, summarizeServices } from './reach.ts';
 import { planOf, sampleTopologies } from './testing/topologies.ts';
 
 const planWith = (changes) => planRange(validRange(sampleWith(changes)));

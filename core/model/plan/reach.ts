@@ -9,9 +9,6 @@ import { Forwarding, type Hop, type Path, type RoutingFault } from './path.ts';
 import { EVERY_SERVICE, splitService } from './port-classes.ts';
 import type { AclMatch, Plan, PlanAclRule, PlanGuest, PlanInterface } from './types.ts';
 
-export { interestingServices } from './port-classes.ts';
-export type { Hop };
-
 interface DecidingRule {
   router: string;
   /** Its place in the router's `acl`, from 0. Null for the default drop. */
@@ -127,7 +124,7 @@ function cite({ router, index, text }: DecidingRule): string {
     : `${router} acl[${index}]: ${text}`;
 }
 
-function judge({ request, filters, reply, strangers }: RoundTrip, service: Service): Verdict {
+function verdictOf({ request, filters, reply, strangers }: RoundTrip, service: Service): Verdict {
   const ends = { address: request.destination, source: request.source };
   const outward = {
     allowed: false,
@@ -150,12 +147,12 @@ function judge({ request, filters, reply, strangers }: RoundTrip, service: Servi
 
   const back = { ...outward, direction: 'reply' as const, reply_hops: reply.hops };
   for (const filter of strangers) {
-    const judged = service.protocol === 'udp' ? decide(filter, UDP_REPLY) : undefined;
-    if (judged?.passes) continue;
+    const decided = service.protocol === 'udp' ? decide(filter, UDP_REPLY) : undefined;
+    if (decided?.passes) continue;
     return {
       ...back,
       reason: 'asymmetric-route',
-      rule: judged?.rule ?? null,
+      rule: decided?.rule ?? null,
       explanation: `the reply returns through ${filter.router}, which never saw the request and drops it`,
       reply_hops: reply.hops.slice(0, filter.position + 1),
     };
@@ -182,11 +179,11 @@ function best(trips: RoundTrip[], service: Service): Verdict {
     Number(!allowed && direction === 'reply') * 2 +
     Number(!allowed && !!rule);
   return trips
-    .map((trip) => judge(trip, service))
+    .map((trip) => verdictOf(trip, service))
     .reduce((one, other) => (progress(other) > progress(one) ? other : one));
 }
 
-function judgePieces(plan: Plan, from: string, to: string, services: Service[]): Reach[] {
+function reachOfPieces(plan: Plan, from: string, to: string, services: Service[]): Reach[] {
   const trips = roundTrips(plan, from, to);
   const listed = trips.flatMap(({ filters }) =>
     filters.flatMap(({ rules }) => rules.flatMap(({ rule }) => rule.services)),
@@ -209,14 +206,14 @@ export function reach(plan: Plan, from: string, to: string, service: Service | s
       SERVICE_HINT,
     );
   }
-  const pieces = judgePieces(plan, from, to, [wanted]);
+  const pieces = reachOfPieces(plan, from, to, [wanted]);
   return pieces.find(({ allowed }) => !allowed) ?? { ...(pieces[0] as Reach), service: wanted };
 }
 
 /** Everything `from` can open on `to`: icmp, then tcp and udp ranges, each with its deciding rule. */
 export function reachableServices(plan: Plan, from: string, to: string): Reach[] {
   const ranges: Reach[] = [];
-  for (const piece of judgePieces(plan, from, to, EVERY_SERVICE)) {
+  for (const piece of reachOfPieces(plan, from, to, EVERY_SERVICE)) {
     if (!piece.allowed) continue;
     const last = ranges.at(-1);
     const { service } = piece;

@@ -14,8 +14,6 @@ import { hostnameOf } from './plan.ts';
 import type { Plan } from './types.ts';
 import { wiringProblems } from './wirable.ts';
 
-export type { PlanProblem };
-
 type Refuse = (code: ErrorCode, loc: Loc, message: string, hint: string) => void;
 
 const RECIPE_NAME = /^[a-z0-9]([a-z0-9._-]*[a-z0-9])?$/;

@@ -1,7 +1,7 @@
 /** What was typed into a form and not yet sent anywhere, such as a finding's note, by key. */
 
 import { rm } from 'node:fs/promises';
-import { listFolder, readJson, replaceFile } from '../../base/files.ts';
+import { listFolder, PRIVATE, readJson, replaceFile } from '../../base/files.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { keptValuePath } from '../../base/state-paths.ts';
 import type { KeptValue } from '../../format/drafts.ts';
@@ -20,12 +20,8 @@ export async function readKeptValues(): Promise<Record<string, string>> {
 
 async function keep(key: string, from: string, to: string): Promise<void> {
   const path = keptValuePath(`${sha256(key)}.json`);
-  if (to !== '')
-    return replaceFile(
-      path,
-      JSON.stringify({ version: 2, key, text: to } satisfies KeptValue),
-      0o600,
-    );
+  const value: KeptValue = { version: 2, key, text: to };
+  if (to !== '') return replaceFile(path, JSON.stringify(value), PRIVATE.file);
   // A window clears only the text that it saw, and never one that another has typed since.
   if (keptValueSchema.safeParse(await readJson(path)).data?.text === from) await rm(path);
 }

@@ -1,7 +1,7 @@
 import { readdir, realpath } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
-import { unlessMissing } from '../../base/files.ts';
+import { isInside, unlessMissing } from '../../base/files.ts';
 import type { FileRole } from '../../model/edit/operation.ts';
 import { findDefinition } from '../range/load.ts';
 
@@ -59,8 +59,7 @@ async function realLocation(path: string): Promise<string> {
 /** Where a file really is, links followed. Refuses one that is outside the folder. */
 export async function resolveInside(folder: string, file: string): Promise<string> {
   const [root, path] = await Promise.all([realLocation(folder), realLocation(join(folder, file))]);
-  const way = relative(root, path);
-  if (isAbsolute(file) || isAbsolute(way) || way === '' || way.split(sep)[0] === '..') {
+  if (isAbsolute(file) || relative(root, path) === '' || !isInside(root, path)) {
     throw new StudioError(
       'outside-range-folder',
       `${file} leads outside the range's folder.`,

@@ -1,10 +1,11 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { constants } from 'node:fs';
 import { access, chmod, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { decodeText, encodeText, type SavedAs } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import { replaceFile, unlessMissing } from '../../base/files.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { LIMITS } from '../../model/definition/limits.ts';
 import { TOO_LARGE } from '../../model/definition/yaml-syntax.ts';
 import { resolveInside } from './range-folder.ts';
@@ -18,10 +19,6 @@ export interface DiskFile {
 /** Files that the editor creates by itself. An empty challenges.yaml would be an invalid one. */
 const CREATED_ON_DEMAND = /^(range\.studio|challenges)\.ya?ml$/;
 
-function digestOf(bytes: Uint8Array): string {
-  return createHash('sha256').update(bytes).digest('hex');
-}
-
 async function inspect(
   path: string,
   file: string,
@@ -33,7 +30,7 @@ async function inspect(
       throw new StudioError('not-text', 'It is not a regular file.', 'Choose a text file.');
     if (found.size > LIMITS.bytes) throw StudioError.from(TOO_LARGE);
     const bytes = await readFile(path);
-    return { ...decodeText(bytes), digest: digestOf(bytes), mode: found.mode & 0o7777, bytes };
+    return { ...decodeText(bytes), digest: sha256(bytes), mode: found.mode & 0o7777, bytes };
   } catch (error) {
     if (!(error instanceof StudioError)) throw error;
     throw new StudioError(error.code, `${file}: ${error.message}`, error.hint);

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import { valueAt } from '../../../core/model/definition/yaml-source.ts';
 import { GOAL_TYPES } from '../../../core/model/edit/challenge-operations.ts';
-import { valueAt } from '../../../core/model/edit/change.ts';
 import { textAt } from '../../../core/model/edit/outline.ts';
 import { goalIcon } from '../../ui/index.ts';
 import { Chooser } from '../Chooser.tsx';

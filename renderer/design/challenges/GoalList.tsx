@@ -1,12 +1,13 @@
 import { ChevronRight, CopyPlus, Plus } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { scaledWeights } from '../../../core/challenge/score.ts';
+import { valueAt } from '../../../core/model/definition/yaml-source.ts';
 import {
   GOAL_TYPES,
   type OutlineGoal,
   retypeGoal,
 } from '../../../core/model/edit/challenge-operations.ts';
-import { listAt, valueAt } from '../../../core/model/edit/change.ts';
+import { listAt } from '../../../core/model/edit/change.ts';
 import { textAt } from '../../../core/model/edit/outline.ts';
 import { goalIcon, IconButton, MenuButton, ToneIcon } from '../../ui/index.ts';
 import { ChoiceInput, FieldProblems, FormGroup, FormRow } from '../inspector/controls.tsx';

@@ -1,6 +1,7 @@
 import { ArrowRight, GripVertical, Plus } from 'lucide-react';
 import { type DragEvent, type ReactNode, useState } from 'react';
-import { assignment, type Loc, listAt } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
+import { assignment, listAt } from '../../../core/model/edit/change.ts';
 import type { OutlineGuest } from '../../../core/model/edit/outline.ts';
 import { addRule, ruleOf } from '../../../core/model/edit/rule-operations.ts';
 import { IconButton } from '../../ui/index.ts';

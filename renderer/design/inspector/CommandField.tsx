@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
-import { assignment, type Loc, valueAt } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
+import { valueAt } from '../../../core/model/definition/yaml-source.ts';
+import { assignment } from '../../../core/model/edit/change.ts';
 import { joinWords, splitWords } from '../../../core/model/edit/command-line.ts';
 import { toastFailure } from '../../ui/index.ts';
 import { changeFile } from '../state/editing.ts';

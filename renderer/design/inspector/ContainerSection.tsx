@@ -1,6 +1,6 @@
 import { Container, FileCode } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { valueAt } from '../../../core/model/edit/change.ts';
+import { valueAt } from '../../../core/model/definition/yaml-source.ts';
 import { IconButton } from '../../ui/index.ts';
 import { showFile } from '../state/files.ts';
 import { useDesign } from '../state/store.ts';

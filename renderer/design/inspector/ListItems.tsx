@@ -1,6 +1,7 @@
 import { ArrowDown, ArrowUp, ChevronRight, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { assignment, type Loc } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
+import { assignment } from '../../../core/model/edit/change.ts';
 import { IconButton } from '../../ui/index.ts';
 import { changeFile } from '../state/editing.ts';
 

@@ -1,6 +1,7 @@
 import { Plus, X } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
-import { assignment, type Loc } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
+import { assignment } from '../../../core/model/edit/change.ts';
 import { keysAt } from '../../../core/model/edit/container-operations.ts';
 import { textAt } from '../../../core/model/edit/outline.ts';
 import { IconButton, MenuButton } from '../../ui/index.ts';

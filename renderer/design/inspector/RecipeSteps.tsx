@@ -1,6 +1,8 @@
 import { Package, Plus } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { type Loc, listAt, valueAt } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
+import { valueAt } from '../../../core/model/definition/yaml-source.ts';
+import { listAt } from '../../../core/model/edit/change.ts';
 import { textAt } from '../../../core/model/edit/outline.ts';
 import { api } from '../../api/client.ts';
 import { IconButton, toastFailure } from '../../ui/index.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { valueAt } from '../../../core/model/edit/change.ts';
+import { valueAt } from '../../../core/model/definition/yaml-source.ts';
 import { setRuntime } from '../../../core/model/edit/positions.ts';
 import { perform } from '../state/editing.ts';
 import { useDesign } from '../state/store.ts';

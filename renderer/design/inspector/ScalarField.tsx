@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
-import { assignment, type Loc, valueAt } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
+import { valueAt } from '../../../core/model/definition/yaml-source.ts';
+import { assignment } from '../../../core/model/edit/change.ts';
 import { moveGuest } from '../../../core/model/edit/move-guest.ts';
 import { nextFreeAddress, nextFreeSubnet } from '../../../core/model/edit/next-free.ts';
 import { setSubnet } from '../../../core/model/edit/node-operations.ts';

@@ -1,7 +1,8 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { isMapping } from '../../../core/model/definition/yaml-source.ts';
-import { assignment, type Loc, listAt, valueAt } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
+import { isMapping, valueAt } from '../../../core/model/definition/yaml-source.ts';
+import { assignment, listAt } from '../../../core/model/edit/change.ts';
 import { connect } from '../../../core/model/edit/link-operations.ts';
 import { nodeHolding, type Outline } from '../../../core/model/edit/outline.ts';
 import { IconButton, Select } from '../../ui/index.ts';

@@ -1,4 +1,5 @@
-import { assignment, type Change, type Loc } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
+import { assignment, type Change } from '../../../core/model/edit/change.ts';
 import { textAt } from '../../../core/model/edit/outline.ts';
 import { toast } from '../../ui/index.ts';
 import { changeRange, currentOutline } from '../state/editing.ts';

@@ -9,7 +9,7 @@ import {
   useRef,
   useState,
 } from 'react';
-import type { Loc } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
 import { MenuButton, Select, TextField } from '../../ui/index.ts';
 import { roleOf, writtenFile } from '../state/form-file.ts';
 import { holdField } from '../state/open-field.ts';

@@ -1,5 +1,5 @@
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
 import { formatPath } from '../../../core/model/definition/diagnostics.ts';
-import type { Loc } from '../../../core/model/edit/change.ts';
 import type { Problem } from '../state/problem.ts';
 
 /** What to say under a field. A field shows no line numbers, so a repeated sentence is said once. */

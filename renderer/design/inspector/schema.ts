@@ -1,10 +1,12 @@
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
 import {
   challengesJsonSchema,
   rangeJsonSchema,
   studioJsonSchema,
 } from '../../../core/model/definition/json-schema.ts';
+import { valueAt } from '../../../core/model/definition/yaml-source.ts';
 import { GOAL_TYPES } from '../../../core/model/edit/challenge-operations.ts';
-import { type Key, type Loc, valueAt } from '../../../core/model/edit/change.ts';
+import type { Key } from '../../../core/model/edit/change.ts';
 import { roleOf } from '../state/form-file.ts';
 
 /** As much of JSON Schema as a range's files use. */

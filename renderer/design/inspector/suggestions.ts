@@ -1,4 +1,6 @@
-import { type Loc, listAt, valueAt } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
+import { valueAt } from '../../../core/model/definition/yaml-source.ts';
+import { listAt } from '../../../core/model/edit/change.ts';
 import { type Outline, routersOn, textAt } from '../../../core/model/edit/outline.ts';
 
 export interface Suggestion {

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { ImportWarning } from '../../../core/model/import/import-topology.ts';
+import type { ImportWarning } from '../../../core/model/import/warnings.ts';
 import { baseName, type Tone, ToneIcon } from '../../ui/index.ts';
 
 const GROUPS: { kind: ImportWarning['kind']; title: string; tone: Tone }[] = [

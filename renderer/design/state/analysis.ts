@@ -26,12 +26,9 @@ import {
   remembering,
   staleMentionFinder,
 } from '../../../core/model/edit/stale-mentions.ts';
+import type { PlanProblem } from '../../../core/model/plan/allocation.ts';
 import { type PlanOptions, planRange } from '../../../core/model/plan/plan.ts';
-import {
-  type PlanProblem,
-  planProblems,
-  runtimeProblems,
-} from '../../../core/model/plan/realizable.ts';
+import { planProblems, runtimeProblems } from '../../../core/model/plan/realizable.ts';
 import type { Plan } from '../../../core/model/plan/types.ts';
 import type { Picture } from '../../topology/picture.ts';
 import type { Problem } from './problem.ts';

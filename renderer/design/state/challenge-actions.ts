@@ -1,5 +1,6 @@
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
 import { addGoal, duplicateItem } from '../../../core/model/edit/challenge-operations.ts';
-import { assignment, type Loc, listAt } from '../../../core/model/edit/change.ts';
+import { assignment, listAt } from '../../../core/model/edit/change.ts';
 import { changeFile, perform, refresh, replaceTexts } from './editing.ts';
 import { select, useDesign } from './store.ts';
 

@@ -1,4 +1,4 @@
-import type { Loc } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
 import type { Analysis } from './analysis.ts';
 
 /** The file that a form's location is in, known by a top key that range.yaml lacks. */

@@ -1,6 +1,7 @@
 import type { StudioFile } from '../../../core/model/definition/studio-file.ts';
+import { valueAt } from '../../../core/model/definition/yaml-source.ts';
 import type { OutlineGoal } from '../../../core/model/edit/challenge-operations.ts';
-import { listAt, valueAt } from '../../../core/model/edit/change.ts';
+import { listAt } from '../../../core/model/edit/change.ts';
 import { networkOwnerOf } from '../../../core/model/edit/container-operations.ts';
 import { type Outline, type OutlineGuest, textAt } from '../../../core/model/edit/outline.ts';
 import { ruleOf } from '../../../core/model/edit/rule-operations.ts';

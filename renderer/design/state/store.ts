@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Loc } from '../../../core/model/edit/change.ts';
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
 import type { Texts } from '../../../core/model/edit/history.ts';
 import type { RangeTexts } from '../../../core/model/edit/operation.ts';
 import type { RangeFolder } from '../../../core/storage/workspace/range-folder.ts';

@@ -1,5 +1,7 @@
+import type { Loc } from '../../../core/model/definition/diagnostics.ts';
 import type { YamlSource } from '../../../core/model/definition/yaml-source.ts';
-import { type Loc, listAt, valueAt } from '../../../core/model/edit/change.ts';
+import { valueAt } from '../../../core/model/definition/yaml-source.ts';
+import { listAt } from '../../../core/model/edit/change.ts';
 import type { Analysis } from '../state/analysis.ts';
 import type { Selection } from '../state/store.ts';
 import { blockEnd } from './text-positions.ts';

@@ -1,9 +1,10 @@
 import type { DockerfileBuild } from '../../definition/container-schema.ts';
 import { quote } from '../../definition/diagnostics.ts';
+import { asMapping } from '../../definition/yaml-source.ts';
 import { slug } from '../naming.ts';
 import { joinPath } from '../project.ts';
 import type { Reading } from '../shared-settings.ts';
-import { asMapping, asText, mapValues, scalarText, textOf } from '../values.ts';
+import { asText, mapValues, scalarText, textOf } from '../values.ts';
 import type { Part } from './load.ts';
 
 const USED_KEYS = [

@@ -1,9 +1,10 @@
 import { quote } from '../../definition/diagnostics.ts';
 import type { Mapping } from '../../definition/yaml-source.ts';
+import { asMapping } from '../../definition/yaml-source.ts';
 import { PROJECT_FOLDER } from '../project.ts';
 import { inheritanceCounter, requireAtMost } from '../size-limits.ts';
 import type { Machine, Topology } from '../topology.ts';
-import { asInteger, asList, asMapping, asText, asTexts, shown } from '../values.ts';
+import { asInteger, asList, asText, asTexts, shown } from '../values.ts';
 import type { SourceFile, Warnings } from '../warnings.ts';
 import { type LoadOptions, loadModel, type Part } from './load.ts';
 import type { ComposeReading } from './mounts.ts';

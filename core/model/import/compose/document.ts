@@ -1,10 +1,10 @@
 /** One Compose file, with its variables filled in. */
 import type { Loc } from '../../definition/diagnostics.ts';
 import { plainValue } from '../../definition/yaml-scalars.ts';
-import { isMapping, type Mapping } from '../../definition/yaml-source.ts';
+import { asMapping, isMapping, type Mapping } from '../../definition/yaml-source.ts';
 import { InterpolationError, interpolate } from '../interpolation.ts';
 import { requireAtMost } from '../size-limits.ts';
-import { asMapping, mapValues } from '../values.ts';
+import { mapValues } from '../values.ts';
 import { refusal, type SourceFile, type Warnings } from '../warnings.ts';
 
 export interface ComposeFile extends SourceFile {

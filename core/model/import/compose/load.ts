@@ -2,12 +2,13 @@
  * Reads a Compose project into one model, as `docker compose config` does: `.env`, the override
  * file, `include` and `extends`. The other files here turn that model into machines and networks.
  */
+
 import { type Loc, quote } from '../../definition/diagnostics.ts';
-import { isMapping, type Mapping } from '../../definition/yaml-source.ts';
+import { asMapping, isMapping, type Mapping, valueAt } from '../../definition/yaml-source.ts';
 import { readEnvFile } from '../env-file.ts';
 import { joinPath, type Project } from '../project.ts';
 import { inheritanceCounter } from '../size-limits.ts';
-import { asList, asMapping, asText, asTexts, textOf } from '../values.ts';
+import { asList, asText, asTexts, textOf } from '../values.ts';
 import {
   type Place,
   readSourceFile,
@@ -44,10 +45,8 @@ const MAX_DEPTH = 32;
 
 /** Where a key of a part was last written. */
 function placeIn({ places }: Part, loc: Loc): Place {
-  const has = ({ file, loc: own }: Place): boolean => {
-    const part = own.reduce((value, key) => asMapping(value)[key], file.source.value);
-    return Object.hasOwn(asMapping(part), loc[0] ?? '');
-  };
+  const has = ({ file, loc: own }: Place): boolean =>
+    Object.hasOwn(asMapping(valueAt(file.source.value, own)), loc[0] ?? '');
   const { file, loc: own } = places.findLast(has) ?? (places.at(-1) as Place);
   return { file, loc: [...own, ...loc] };
 }
@@ -130,16 +129,12 @@ class Loader {
 
   #extendedFile(path: string, at: Place, { variables }: Scope): ComposeFile {
     const key = JSON.stringify([path, at.file.name]);
+    const { project, warnings } = this.#options;
     const file =
       this.#extended.get(key) ??
-      readDocument(this.#open(path, at), variables, this.#options.warnings);
+      readDocument(readSourceFile(project.require(path, at)), variables, warnings);
     this.#extended.set(key, file);
     return file;
-  }
-
-  #open(path: string, at: Place): SourceFile {
-    const { text, name } = this.#options.project.require(path, at);
-    return readSourceFile(text, name);
   }
 
   #include(model: Model, entry: unknown, at: Place, outer: Scope): void {
@@ -160,16 +155,9 @@ class Loader {
       ? from(long.env_file).map((path) => project.require(path, at))
       : [project.read(joinPath(folder, '.env')) ?? []].flat();
     const own = envFiles.flatMap((file) => [...readEnvFile(file, outer.variables)]);
-    const scope = {
-      folder,
-      variables: new Map([...own, ...outer.variables]),
-      depth: outer.depth + 1,
-    };
-    this.read(
-      model,
-      paths.map((path) => this.#open(path, at)),
-      scope,
-    );
+    const variables = new Map([...own, ...outer.variables]);
+    const files = paths.map((path) => readSourceFile(project.require(path, at)));
+    this.read(model, files, { folder, variables, depth: outer.depth + 1 });
   }
 }
 
@@ -198,14 +186,13 @@ function filesOf(main: SourceFile, variables: Map<string, string>, project: Proj
   const listed = variables.get('COMPOSE_FILE');
   if (listed) {
     // Windows separates them with semicolons.
-    return listed.split(variables.get('COMPOSE_PATH_SEPARATOR') || /[:;]/).map((path) => {
-      const { text, name } = project.require(joinPath('.', path), { file: main, loc: [] });
-      return readSourceFile(text, name);
-    });
+    const paths = listed.split(variables.get('COMPOSE_PATH_SEPARATOR') || /[:;]/);
+    const at = { file: main, loc: [] };
+    return paths.map((path) => readSourceFile(project.require(joinPath('.', path), at)));
   }
   for (const stem of ['compose', 'docker-compose']) {
     const file = project.read(`${stem}.override.yml`) ?? project.read(`${stem}.override.yaml`);
-    if (file) return [main, readSourceFile(file.text, file.name)];
+    if (file) return [main, readSourceFile(file)];
   }
   return [main];
 }

@@ -1,7 +1,7 @@
 /** Puts a service's settings in one form each, with paths from the project's folder, so that they merge. */
-import { isMapping, type Mapping } from '../../definition/yaml-source.ts';
+import { asMapping, isMapping, type Mapping } from '../../definition/yaml-source.ts';
 import { isRooted, joinPath } from '../project.ts';
-import { asList, asMapping, asPairs, asText, asTexts, mapValues, textOf } from '../values.ts';
+import { asList, asPairs, asText, asTexts, mapValues, textOf } from '../values.ts';
 import type { Place } from '../warnings.ts';
 
 /** An item of `volumes`, `secrets`, `configs` or `env_file`, which remembers where it was written. */

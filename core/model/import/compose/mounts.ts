@@ -2,13 +2,13 @@
 import type { ContainerSettings, Mount } from '../../definition/container-schema.ts';
 import { quote } from '../../definition/diagnostics.ts';
 import type { Mapping } from '../../definition/yaml-source.ts';
+import { asMapping } from '../../definition/yaml-source.ts';
 import { slug } from '../naming.ts';
 import { joinPath } from '../project.ts';
 import { boundMount, type Reading } from '../shared-settings.ts';
 import {
   asInteger,
   asList,
-  asMapping,
   asMegabytes,
   asText,
   asTexts,

@@ -2,8 +2,9 @@
 import { formatCidr, parseAddressWithPrefix } from '../../../base/ipv4.ts';
 import { quote } from '../../definition/diagnostics.ts';
 import type { Mapping } from '../../definition/yaml-source.ts';
+import { asMapping } from '../../definition/yaml-source.ts';
 import type { Attachment, Machine, Segment } from '../topology.ts';
-import { asInteger, asList, asMapping, asText, asTexts, isOn, textOf } from '../values.ts';
+import { asInteger, asList, asText, asTexts, isOn, textOf } from '../values.ts';
 import type { Warnings } from '../warnings.ts';
 import type { Model } from './load.ts';
 

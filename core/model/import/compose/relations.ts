@@ -1,8 +1,9 @@
 /** What services say of each other: shared networks, links, order and forwarding. */
 import { quote } from '../../definition/diagnostics.ts';
 import type { Mapping } from '../../definition/yaml-source.ts';
+import { asMapping } from '../../definition/yaml-source.ts';
 import type { Machine } from '../topology.ts';
-import { asMapping, asText, asTexts, isOn, textOf } from '../values.ts';
+import { asText, asTexts, isOn, textOf } from '../values.ts';
 import type { Warnings } from '../warnings.ts';
 
 export interface Service {
@@ -13,10 +14,10 @@ export interface Service {
 
 export type Services = Map<string, Service>;
 
-const CONDITIONS = {
-  service_healthy: 'healthy',
-  service_completed_successfully: 'completed',
-} as const;
+const CONDITIONS = new Map<unknown, 'healthy' | 'completed'>([
+  ['service_healthy', 'healthy'],
+  ['service_completed_successfully', 'completed'],
+]);
 
 /** The service whose network this one shares, following one that itself shares another's. */
 export function networkOwner(service: Service, services: Services): Service | undefined {
@@ -52,8 +53,7 @@ export function readDependencies(
   const dependsOn: Machine['dependsOn'] = new Map();
   for (const [other, written] of Object.entries(awaited)) {
     const { condition, required = 'true' } = asMapping(written);
-    const [, progress = 'started'] =
-      Object.entries(CONDITIONS).find(([key]) => key === condition) ?? [];
+    const progress = CONDITIONS.get(condition) ?? 'started';
     for (const machine of services.get(other)?.replicas ?? []) dependsOn.set(machine, progress);
     if (services.has(other) || !isOn(required)) continue;
     const message = `${quote(name)} does not wait for ${quote(other)}, which is not among the services that run.`;

@@ -1,11 +1,12 @@
 /** What a service says of its own container. */
+
 import {
   type ContainerSettings,
   type Healthcheck,
   MAX_PROCESSES,
 } from '../../definition/container-schema.ts';
 import { type Loc, quote } from '../../definition/diagnostics.ts';
-import { isMapping, type Mapping } from '../../definition/yaml-source.ts';
+import { asMapping, isMapping, type Mapping, valueAt } from '../../definition/yaml-source.ts';
 import { readEnvFile } from '../env-file.ts';
 import {
   capabilities,
@@ -18,7 +19,6 @@ import type { Machine } from '../topology.ts';
 import {
   asInteger,
   asList,
-  asMapping,
   asMegabytes,
   asPairs,
   asPositive,
@@ -189,24 +189,21 @@ function readNames(service: Mapping, loc: Loc, warnings: Warnings): ContainerSet
 }
 
 const limitsOf = ({ deploy }: Mapping): Mapping =>
-  asMapping(asMapping(asMapping(deploy).resources).limits);
+  asMapping(valueAt(deploy, ['resources', 'limits']));
 
 export function readLimits(
   service: Mapping,
   loc: Loc,
   warnings: Warnings,
 ): Pick<Machine, 'cpus' | 'memoryMb'> {
-  const [{ resources }, limits] = [asMapping(service.deploy), limitsOf(service)];
-  const { reservations } = asMapping(resources);
-  warnings.dropRest(
-    service.deploy,
-    [...loc, 'deploy'],
-    ['resources', 'replicas', 'mode', 'restart_policy'],
-    OMISSIONS,
-  );
+  const limits = limitsOf(service);
+  const reservations = valueAt(service.deploy, ['resources', 'reservations']);
+  const at = [...loc, 'deploy'];
+  const used = ['resources', 'replicas', 'mode', 'restart_policy'];
+  warnings.dropRest(service.deploy, at, used, OMISSIONS);
   warnings.dropRest(
     reservations,
-    [...loc, 'deploy', 'resources', 'reservations'],
+    [...at, 'resources', 'reservations'],
     ['cpus', 'memory'],
     OMISSIONS,
   );
@@ -224,10 +221,9 @@ export function readSettings(name: string, part: Part, reading: ComposeReading):
   const { warnings } = reading;
   const loc = ['services', name];
   warnings.dropRest(service, loc, USED_KEYS, OMISSIONS);
-  const { condition = 'any', max_attempts = '' } = asMapping(
-    asMapping(service.deploy).restart_policy,
-  );
-  const policy = asMapping(service.deploy).restart_policy
+  const { restart_policy } = asMapping(service.deploy);
+  const { condition = 'any', max_attempts = '' } = asMapping(restart_policy);
+  const policy = restart_policy
     ? `${textOf(condition)}:${textOf(max_attempts)}`
     : textOf(service.restart);
   return {
