@@ -61,8 +61,11 @@ function fileError(
   );
 }
 
+/** Copies `$2` bytes at most. Busybox's `head` goes a byte at a time, which is slow when emulated. */
+const COPY = 'dd bs=65536 count="$2" iflag=count_bytes,fullblock status=none';
+
 const READ_SCRIPT = `[ ! -d "$1" ] || { echo 'Is a directory' >&2; exit 1; }
-head -c "$2" <"$1"`;
+${COPY} <"$1"`;
 
 export async function readFile(
   channel: Channel,
@@ -86,12 +89,11 @@ function tooLarge(path: string, limit: number): StudioError {
 }
 
 // A file given a mode is private until complete, so that a secret is never readable by others.
-// Reading a counted length works on transports that cannot signal the end of input. `cat` is there
-// because `head` does not report a full disk.
+// Reading a counted length works on transports that cannot signal the end of input.
 const WRITE_SCRIPT = `set -e
 mkdir -p -- "$(dirname -- "$1")"
 if [ -n "$3" ]; then rm -f -- "$1" 2>/dev/null || true; umask 077; fi
-head -c "$2" | cat >"$1"
+${COPY} >"$1"
 [ -z "$3" ] || chmod "$3" -- "$1"`;
 
 /** Writes a file, making its parent folders. */
