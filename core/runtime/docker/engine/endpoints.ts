@@ -1,12 +1,17 @@
-import { PRIVATE_SOCKET } from './private-engine.ts';
-import { StudioError } from '../../../base/errors.ts';
-import { dockerPath, findDockerContext, listDockerContexts, readDockerConfig } from './docker-config.ts';
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { parseSshAddress, type SshTarget } from '../../remote/ssh-address.ts';
+import type { DockerOptions } from 'dockerode';
+import { StudioError } from '../../../base/errors.ts';
 import { remotesFile } from '../../../base/state-paths.ts';
-import { type DockerOptions } from 'dockerode';
+import { parseSshAddress, type SshTarget } from '../../remote/ssh-address.ts';
+import {
+  dockerPath,
+  findDockerContext,
+  listDockerContexts,
+  readDockerConfig,
+} from './docker-config.ts';
+import { PRIVATE_SOCKET } from './private-engine.ts';
 
 export interface Endpoint {
   address: string;

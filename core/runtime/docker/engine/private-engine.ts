@@ -5,8 +5,8 @@ import { StudioError } from '../../../base/errors.ts';
 import { unlessMissing } from '../../../base/files.ts';
 import { withLock } from '../../../base/lock.ts';
 import { findProgram, identify, isAlive, isRoot } from '../../../base/processes.ts';
-import { waitUntil } from '../../../base/waiting.ts';
 import { privateEngineCache } from '../../../base/state-paths.ts';
+import { waitUntil } from '../../../base/waiting.ts';
 
 // One fixed place, since a machine has at most one private engine whatever RANGE_STUDIO_HOME says,
 // and a socket's path may not pass 108 bytes.
