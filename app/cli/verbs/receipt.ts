@@ -68,13 +68,15 @@ export function register(program: Command): void {
         process.exitCode = 1;
         const name = unsigned ? undefined : await chooseSigner(key);
         const isAnchored = expectSeal || binding;
-        const judge = async (record: string): Promise<Review> => {
+        const reviewAt = async (record: string): Promise<Review> => {
           const expectSeals = isAnchored
             ? await expectedSeals(expectSeal, binding, record)
             : undefined;
           return resultOf(reviewRecord({ location: record, expectSeals }));
         };
-        const review = await withRecord(location, judge, { secret: await archiveSecret(identity) });
+        const review = await withRecord(location, reviewAt, {
+          secret: await archiveSecret(identity),
+        });
         const runName = runNameOf(location, review.report.location);
         if (name || !review.report.ok) requireSignable(review);
         const file = name ? (output ?? `${runName}.receipt.json`) : null;
