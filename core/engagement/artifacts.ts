@@ -18,9 +18,10 @@ export interface Collected {
   skipped: string[];
 }
 
+const hasContents = (skipped: string): boolean => !skipped.endsWith(NOT_A_FILE);
+
 /** What was skipped and has contents, which would go with the clone. */
-export const leftBehind = ({ skipped }: Collected): string[] =>
-  skipped.filter((line) => !line.endsWith(NOT_A_FILE));
+export const leftBehind = ({ skipped }: Collected): string[] => skipped.filter(hasContents);
 
 function whySkipped(path: string, { type, size = 0 }: Header): string | undefined {
   if (type !== 'file') return NOT_A_FILE;
@@ -64,10 +65,11 @@ export async function recordArtifacts(
     skipped.unshift(`the rest of the folder: ${messageOf(error)}`);
   }
   if (additions.length > 0) await journal.append(...additions);
-  const more = skipped.splice(MAX_LISTED).length;
+  const more = skipped.splice(MAX_LISTED);
+  const why = more.some(hasContents) ? '' : `, each ${NOT_A_FILE}`;
   return {
     new: additions.length,
     unchanged,
-    skipped: more ? [...skipped, `and ${more} more`] : skipped,
+    skipped: more.length > 0 ? [...skipped, `and ${more.length} more${why}`] : skipped,
   };
 }

@@ -9,7 +9,7 @@ import { damagedJson, expectCoded } from '../base/testing/damage.ts';
 import { lifecycle } from '../format/journal/entry.ts';
 import { scratchHome } from '../storage/vault/testing/sample.ts';
 import { claimApproval, decideApproval, requestId } from './approvals.ts';
-import { recordArtifacts } from './artifacts.ts';
+import { leftBehind, recordArtifacts } from './artifacts.ts';
 import { deadlineOf, onlyRecorded, requireTimeLeft } from './budget.ts';
 import { loadEngagement } from './load.ts';
 import { defineEngagement, provisionedClones, requireEngagement } from './store.ts';
@@ -185,6 +185,19 @@ test('collection takes changed regular files, and skips what leaves the folder',
   });
   expect(await collect('two')).toMatchObject({ new: 1, unchanged: 1 });
   expect(await collect('one')).toMatchObject({ new: 1, unchanged: 1 });
+});
+
+test.each([
+  ['./notes', []],
+  ['../notes', ['and 101 more']],
+])('300 links and then %s leave behind %j', async (name, left) => {
+  const { journal } = await defineLab();
+  const tar = pack();
+  for (let link = 0; link < 300; link++)
+    tar.entry({ name: `./${link}`, type: 'symlink', linkname: 'notes' });
+  tar.entry({ name }, 'found');
+  tar.finalize();
+  expect(leftBehind(await recordArtifacts(journal, 'box', Readable.from(tar)))).toEqual(left);
 });
 
 test('a file that a clone sends only part of is not recorded', async () => {
