@@ -87,6 +87,13 @@ test('lotl is refused on an opaque guest, where it could never be decided', asyn
   await expect(check(folder, { plan })).rejects.toMatchObject({ code: 'observer-missing' });
 });
 
+test('lotl may not forbid busybox on the foothold, where it starts every command', async () => {
+  const folder = write([{ type: 'lotl', host: 'box', forbid: ['/bin/busybox'] }]);
+  await check(folder);
+  const plan = { guests: [{ name: 'box' }], foothold: { guest: 'box' } };
+  await expect(check(folder, { plan })).rejects.toMatchObject({ code: 'goal-setup-failed' });
+});
+
 describe('a custom type', () => {
   const mine = (text, keys = {}) => write([{ type: 'mine', ...keys }], { 'goals/mine.ts': text });
 

@@ -57,15 +57,20 @@ function requireSoundPlants(goals: Goal[]): void {
   }
 }
 
-function requireUnpolled({ id, host, forbid }: GoalOf<'lotl'>, { collectors }: LoadedRange): void {
-  const collector = collectors.find(
-    ({ guest, source }) => guest === host && source.kind === 'file',
-  );
-  const program = forbid.find((one) => ['stat', 'tail', 'head'].includes(posix.basename(one)));
-  if (!collector || !program) return;
+function requireNotOurs(
+  { id, host, forbid }: GoalOf<'lotl'>,
+  { plan, loaded }: Pick<Playing, 'plan' | 'loaded'>,
+): void {
+  const collectors = loaded.collectors.filter(({ guest }) => guest === host);
+  const ours = [
+    ...(host === plan.foothold.guest || collectors.length > 0 ? ['busybox'] : []),
+    ...(collectors.some(({ source }) => source.kind === 'file') ? ['stat', 'tail', 'head'] : []),
+  ];
+  const program = forbid.find((one) => ours.includes(posix.basename(one)));
+  if (!program) return;
   throw new StudioError(
     'goal-setup-failed',
-    `The goal "${id}" forbids ${program}, which the collector "${collector.name}" runs on "${host}".`,
+    `The goal "${id}" forbids ${program}, which Range Studio runs on "${host}" for a collector or the player.`,
     'Take it out of `forbid`: no player could achieve the goal.',
   );
 }
@@ -89,7 +94,7 @@ function requireObserver(goal: Goal, { plan, loaded }: Playing): void {
     const message = `The goal "${goal.id}" needs the exec witness, which cannot see into "${host}".`;
     throw new StudioError('observer-missing', message, 'Name a guest that is not opaque.');
   }
-  if (goal.type === 'lotl') requireUnpolled(goal, loaded);
+  if (goal.type === 'lotl') requireNotOurs(goal, { plan, loaded });
   if ('collector' in goal && !loaded.collectors.some(({ name }) => name === goal.collector)) {
     throw new StudioError(
       'observer-missing',
