@@ -320,7 +320,6 @@ test('doctor passes here, and gives a fix when the engine is missing', async () 
   const { ok, checks } = await cliJson('doctor');
   expect([ok, checks.filter(({ group }) => group === 'kernel').length]).toEqual([true, 7]);
   expect(checks).toContainEqual(expect.objectContaining({ name: 'exec witness', status: 'ok' }));
-  expect(checks).toContainEqual(expect.objectContaining({ name: 'exec witness', status: 'ok' }));
   const env = { DOCKER_HOST: `unix://${home}/no.sock` };
   expect((await cli(['doctor'], { env })).status).toBe(1);
   expect(await cli(['doctor', '--fix-script'], { env })).toMatchObject({

@@ -26,6 +26,11 @@ test('a folder with recipes is asked about once, and version 1 answers are kept'
   expect(await trustedFolders()).toEqual(['/ranges/lab', expect.stringMatching(/copy$/)]);
 });
 
+test('version 2 answers are read', async () => {
+  vi.stubEnv('RANGE_STUDIO_HOME', join(import.meta.dirname, 'fixtures', 'home-v2'));
+  expect(await trustedFolders()).toEqual(['/ranges/lab', '/ranges/shop']);
+});
+
 test.each([
   ['recipes/note/run.sh', 'note'],
   ['goals/lib/text.ts', 'goals/'],
