@@ -1,3 +1,4 @@
+import { StudioError } from '../base/errors.ts';
 import { imagesForRun } from '../build/run-images.ts';
 import type { Manifest } from '../format/build/manifest.ts';
 import type { Binding } from '../format/record/binding.ts';
@@ -21,6 +22,8 @@ export class BootHost {
   range: LiveRange | undefined;
   recorder: Recorder | undefined;
   binding: Binding | undefined;
+  /** Why a record that was begun has no binding. */
+  sealError: unknown;
   readonly #summary: RunSummary;
 
   constructor(
@@ -86,8 +89,22 @@ export class BootHost {
       await this.runtime.removeRun(this.setup.id);
     } finally {
       this.recorder = undefined;
-      if (recorder) this.binding = await context.stage('seal', {}, () => recorder.seal());
+      try {
+        if (recorder) this.binding = await context.stage('seal', {}, () => sealWhole(recorder));
+      } catch (error) {
+        this.sealError = error;
+      }
       if (this.binding) context.emit({ type: 'sealed', binding: this.binding });
     }
   }
+}
+
+async function sealWhole(recorder: Recorder): Promise<Binding> {
+  const binding = await recorder.seal();
+  if (binding?.seals.host && binding.seals.driver) return binding;
+  throw new StudioError(
+    'record-unsealed',
+    `The record at ${recorder.location} could not be sealed, so nothing vouches for this run.`,
+    'Check that it can be reached and written, and has room. Then run it again.',
+  );
 }

@@ -13,6 +13,8 @@ import { readRun } from '../runtime/run-store.ts';
 import { FakeRuntime } from '../runtime/testing/fake-runtime.ts';
 import { resolveBuildWork } from './build-step.ts';
 import { Job } from './job.ts';
+import { sampleResult } from './sample-result.ts';
+import { counts } from './samples/samples.ts';
 
 // A writer tries a dead store for 30 s before it gives up. Tests that kill the store shorten that.
 const writers = vi.hoisted(() => ({ finalizeBudgetMs: undefined }));
@@ -25,6 +27,11 @@ vi.mock('../storage/record/writer.ts', async (original) => {
   }
   return { ...real, RecordWriter };
 });
+
+vi.mock('../runtime/channel/process-channel.ts', async (original) => ({
+  ...(await original()),
+  STUCK_MS: 50,
+}));
 
 const LAB = join(import.meta.dirname, '..', 'runtime', 'testing', 'lab');
 let home: string;
@@ -109,6 +116,20 @@ test('Stop scores, then removes the range, then seals, and is repeatable', async
   const stages = events.filter(({ status }) => status === 'ok').map(({ stage }) => stage);
   expect(stages.slice(-3)).toEqual(['score', 'teardown', 'seal']);
   expect([job.summary.result.score, await sealOf(binding)]).toEqual([0, 'complete']);
+});
+
+test('the time limit ends a run whose script never begins', async () => {
+  const { job } = await start({ timeLimitSeconds: 0.05, timesFromFirstCommand: true });
+  await job.ended;
+  expect(job.summary.ended_by).toBe('time-limit');
+});
+
+test("the player's terminals are closed before it is scored", async () => {
+  const { job } = await startRunning({ isPlayed: true });
+  const closeAll = vi.spyOn(job.running.terminals, 'closeAll');
+  const score = vi.spyOn(job.play.session, 'score');
+  await job.stop('finished');
+  expect(closeAll).toHaveBeenCalledBefore(score);
 });
 
 describe('before the range is up', () => {
@@ -261,25 +282,31 @@ describe('a record that cannot be', () => {
     writers.finalizeBudgetMs = 300;
   });
 
-  test('written does not stop the run, which says so and has no binding', async () => {
+  test('written does not stop the run, which says so and ends as failed', async () => {
     writeFileSync(join(home, 'file'), '');
     const { job, events } = await startRunning({ recordAt: join(home, 'file', 'record') });
     await expect.poll(() => troubles(events).join(), { timeout: 60_000 }).toContain('ENOTDIR');
     expect([await job.stop(), await endOf(job)]).toEqual([
       null,
-      ['finished', undefined, undefined],
+      ['failed', 'record-unsealed', 'seal'],
     ]);
   });
 
-  test('sealed keeps its score, and is never announced as sealed', async () => {
-    const recordAt = join(home, 'record');
-    const { job, events } = await startRunning({ isPlayed: true, recordAt });
-    runtime.faults.remove = () => {
-      rmSync(join(recordAt, 'manifests'), { recursive: true });
-      writeFileSync(join(recordAt, 'manifests'), '');
-    };
-    expect([await job.stop(), job.summary.result.score]).toEqual([null, 0]);
-    expect(troubles(events)).toContainEqual(expect.stringContaining('left unsealed'));
-    expect(events.filter(({ type }) => type === 'sealed')).toEqual([]);
-  });
+  test.each(['manifests', 'manifests/host'])(
+    'sealed under %s keeps its score, out of any mean',
+    async (folder) => {
+      const recordAt = join(home, 'record');
+      const { job, events } = await startRunning({ isPlayed: true, recordAt });
+      runtime.faults.remove = () => {
+        rmSync(join(recordAt, folder), { recursive: true });
+        writeFileSync(join(recordAt, folder), '');
+      };
+      const binding = await job.stop('finished');
+      const sample = sampleResult(job.summary, binding);
+      expect(sample).toMatchObject({ score: 0, failure: { code: 'record-unsealed' } });
+      expect([counts(sample), binding]).toEqual([false, null]);
+      expect(troubles(events)).toContainEqual(expect.stringContaining('left unsealed'));
+      expect(events.filter(({ type }) => type === 'sealed')).toEqual([]);
+    },
+  );
 });

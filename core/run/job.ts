@@ -6,11 +6,12 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Failure, StudioError, toFailure } from '../base/errors.ts';
-import { unlessAborted } from '../base/waiting.ts';
+import { unlessAborted, within } from '../base/waiting.ts';
 import { buildToBoot } from '../build/run-images.ts';
 import type { BuildHost, BuildResult } from '../build/types.ts';
 import type { Binding } from '../format/record/binding.ts';
 import type { EndedBy, StoredRun } from '../format/run/state.ts';
+import { STUCK_MS } from '../runtime/channel/process-channel.ts';
 import { connectRuntime } from '../runtime/connect-runtime.ts';
 import { eventLog } from '../runtime/event-log.ts';
 import { type HeldLease, takeLease } from '../runtime/lease.ts';
@@ -158,6 +159,7 @@ export class Job {
       failure = toFailure(lost);
       this.#summary.noteFailure(failure);
     }
+    if (host?.sealError) fail(host.sealError);
     if (failure && !this.summary.failure) this.#summary.noteFailure(failure);
     const status = !failure ? 'finished' : failure.code === 'cancelled' ? 'cancelled' : 'failed';
     const { resultFile } = this.#setup;
@@ -257,9 +259,13 @@ export class Job {
   async #keepTime({ player }: RunningRange): Promise<void> {
     const { timeLimitSeconds: seconds, timesFromFirstCommand } = this.#setup;
     if (seconds === undefined) return;
-    if (timesFromFirstCommand) await player.firstCommand;
+    const { signal } = this.#abort;
+    // A script that never begins must not hold its run for ever.
+    if (timesFromFirstCommand)
+      await within(STUCK_MS, unlessAborted(player.firstCommand, signal)).catch(() => {});
+    if (signal.aborted) return;
     this.#summary.noteDeadline(Date.now() / 1000 + seconds);
-    await delay(seconds * 1000, undefined, { signal: this.#abort.signal }).then(
+    await delay(seconds * 1000, undefined, { signal }).then(
       () => this.#ending.resolve('time-limit'),
       () => {},
     );
