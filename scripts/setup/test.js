@@ -32,7 +32,7 @@ function suiteCommands() {
       ? ['xvfb-run', '--auto-servernum', '--server-args=-screen 0 1600x1000x24']
       : [];
   return {
-    unit: [...vitest, '--project', 'unit'],
+    unit: [...vitest, '--project', 'unit', '--maxWorkers', '2'],
     engine: [...vitest, '--project', 'engine', '--maxWorkers', '3'],
     e2e: [...display, ...playwright, '--grep-invert', SLOW_E2E],
     inspect: [projectNode(), join('scripts', 'setup', 'test-inspect.js')],
