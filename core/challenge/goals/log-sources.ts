@@ -10,15 +10,18 @@ import { bytesOf } from '../evidence.ts';
 import { timings } from '../settings.ts';
 import type { Doubt } from './telemetry-window.ts';
 
-/** Short, since every run whose collector is not fed by the system log waits for all of it. */
+/** A head start over the player. Every run whose collector is not fed by the system log waits it out. */
 const SETUP_MS = 3000;
 
-/** Gives a check of the sources whose system log is seen to reach the collector now. */
+/** Whether a line that was logged has reached the collector, or does within that time. */
+type Arrival = (timeoutMs: number) => Promise<boolean>;
+
+/** Gives a check of the sources whose system log reaches the collector when the run begins. */
 export async function watchSources(
   name: string,
   { loaded, range, recorder, evidence, signal }: GoalContext,
 ): Promise<() => Promise<Doubt | undefined>> {
-  async function isHeard(guest: string, timeoutMs: number): Promise<boolean> {
+  async function logLine(guest: string): Promise<Arrival> {
     const [nonce, since] = [randomUUID(), now().wall];
     const { channel } = range.guest(guest);
     const argv = channel.script('logger -t range-studio -p user.info "$1"', nonce);
@@ -29,19 +32,26 @@ export async function watchSources(
       const { chunks } = await evidence.read(`telemetry/${name}`, since);
       return bytesOf(chunks).includes(nonce);
     };
-    return sent?.rc === 0 && waitUntil(hasArrived, { timeoutMs, intervalMs: 250, signal });
+    return async (timeoutMs) =>
+      sent?.rc === 0 && waitUntil(hasArrived, { timeoutMs, intervalMs: 250, signal });
   }
-  const unheard = async (guests: string[], timeoutMs: number): Promise<string[]> => {
-    const heard = await Promise.all(guests.map((guest) => isHeard(guest, timeoutMs)));
-    return guests.filter((_, index) => !heard[index]);
-  };
-  const sources = (loaded.range.defense?.telemetry ?? [])
-    .filter(({ source, collector, sink }) => source !== sink && [collector, sink].includes(name))
-    .map(({ source }) => source);
-  const otherwiseFed = await unheard(sources, SETUP_MS);
-  const watched = sources.filter((source) => !otherwiseFed.includes(source));
+  async function watch(guest: string): Promise<() => Promise<string | undefined>> {
+    const first = await logLine(guest);
+    const wasPrompt = await first(SETUP_MS);
+    return async () => {
+      // On a busy machine the first line may have come late.
+      if (!wasPrompt && !(await first(0))) return undefined;
+      const last = await logLine(guest);
+      return (await last(timings().arrival * 1000)) ? undefined : guest;
+    };
+  }
+  const checks = await Promise.all(
+    (loaded.range.defense?.telemetry ?? [])
+      .filter(({ source, collector, sink }) => source !== sink && [collector, sink].includes(name))
+      .map(({ source }) => watch(source)),
+  );
   return async () => {
-    const [guest] = await unheard(watched, timings().arrival * 1000);
+    const guest = (await Promise.all(checks.map((cutOff) => cutOff()))).find(Boolean);
     return guest
       ? { why: `the log of "${guest}" no longer reaches it`, isByGuest: true }
       : undefined;
