@@ -1,11 +1,13 @@
 """A failure that Inspect's tools do not expect ends the sample with no score."""
 
 import unittest
+from pathlib import Path
 from unittest.mock import AsyncMock
 
 from inspect_ai.model._call_tools import tool_call_error
 
 from inspect_range_studio import RangeSandbox, RangeStudioError
+from inspect_range_studio._run import Run
 
 
 async def told(code: str, errno: str | None = None, size: int = 0) -> str | None:
@@ -33,3 +35,12 @@ class ErrorsTest(unittest.IsolatedAsyncioTestCase):
 
     async def test_a_fault_of_the_apparatus_ends_the_sample(self) -> None:
         self.assertIsNone(await told("owner-unreachable"))
+
+    async def test_a_sample_whose_record_is_unsealed_is_an_error(self) -> None:
+        server = AsyncMock()
+        failure = {"code": "record-unsealed", "message": "It could not be sealed.", "hint": ""}
+        server.request.return_value = {"failure": failure, "binding": None}
+        sandbox = RangeSandbox(Run(server, Path(), {"project": "lab", "challenge": None}))
+        with self.assertRaisesRegex(RangeStudioError, "record-unsealed"):
+            await RangeSandbox.sample_cleanup("task", None, {"default": sandbox}, False)
+        server.close.assert_awaited_once()

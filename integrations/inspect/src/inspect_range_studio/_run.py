@@ -67,8 +67,8 @@ class Run:
     async def finish(self) -> Json:
         """Scores, seals and removes the range, and puts its binding and casts in the store."""
         result = await self.server.request("harness/finish")
-        if failure := result["failure"]:
-            warn_once(logger, f"{self.project} failed: {failure['message']}")
+        if (failure := result["failure"]) and failure["code"] == "record-unsealed":
+            raise RangeStudioError(failure["code"], failure["message"], failure["hint"])
         if (binding := result["binding"]) and EVIDENCE_KEY not in store():
             store().set(EVIDENCE_KEY, binding)
             logger.info("%s %s", EVIDENCE_KEY, binding)
