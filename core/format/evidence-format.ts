@@ -1,3 +1,8 @@
+/**
+ * format/ has every stored shape, for its writers and its readers alike, and does no I/O. Evidence is
+ * a record (record/, with its lines in streams/), a journal, or a vault, which is a signed journal.
+ * A receipt is a signed statement about a record. The other files are the shapes of local state.
+ */
 import { JOURNAL_FILE } from './journal/entry.ts';
 import { BUNDLE_FILE, ROOT_FILE } from './vault/file-names.ts';
 

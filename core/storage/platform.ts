@@ -1,3 +1,8 @@
+/**
+ * storage/ reads and writes what format/ describes. folder/, s3/ and archive/ are the places where
+ * evidence is kept; record/, journal/ and vault/ write it there, signed with keys/. range/ reads a
+ * range's files, and workspace/ keeps the edits to them.
+ */
 import { createHash } from 'node:crypto';
 import { requireRoomToParse } from '../base/json.ts';
 import { sha256 } from '../base/sha256.ts';
