@@ -75,12 +75,14 @@ test('a consumer compiles against its types, and runs, as a module and as Common
       attacker: { entry: 'external', interfaces },
     });
     const plan: Plan = planRange(resolveRange(spec));
-    console.log(plan.guests.map(({ name }) => name).sort().join(), new StudioError('a', 'b', 'c').hint);
+    console.log(plan.guests.map(({ name }) => name).sort().join(), new StudioError('cancelled', 'b', 'c').hint);
     export function mistakes(): void {
       // @ts-expect-error No network has this mode.
       defineRange({ ...spec, networks: [{ name: 'lan', cidr: '10.1.0.0/24', mode: 'open' }] });
       // @ts-expect-error A plan has guests.
       plan.hosts;
+      // @ts-expect-error No failure has this code.
+      new StudioError('a', 'b', 'c');
     }`;
   const files = ['consumer.mts', 'consumer.cts'];
   for (const file of files) writeFileSync(join(folder, file), source);
