@@ -5,13 +5,15 @@ import { dismissFailures, toast, toastFailure } from '../ui/toasts.tsx';
 import { changeRecents } from './preferences.ts';
 import { readViewState, writeViewState } from './view-state.ts';
 
-export type ViewName = 'welcome' | 'design' | 'run' | 'replay' | 'review' | 'engagements';
+export type ViewName = 'welcome' | 'design' | 'run' | 'replay' | 'review' | 'engagements' | 'evals';
 
 export interface ReplayTarget {
   location: string;
   wall?: number;
   /** A goal to open on. `challenge` is its challenge's place among the record's. */
   goal?: { challenge: number; id: string };
+  /** The view that a button leads back to. */
+  from?: 'evals';
 }
 
 /** Each `show…` call stores a new object, so an effect on it runs again even for the same path. */
@@ -21,6 +23,8 @@ export interface Navigation {
   run?: { id: string };
   replay?: ReplayTarget;
   review?: { location: string };
+  /** A stored eval's id, or the path of an Inspect log or of a sealed eval. */
+  evals?: { location: string };
   /** The key or binding last dropped, for whatever Review is showing. */
   anchor?: { path: string; text: string };
 }
@@ -56,6 +60,10 @@ export function showReplay(location: string, at: Omit<ReplayTarget, 'location'> 
 export function showReview(location: string): void {
   useNavigation.setState({ view: 'review', review: { location } });
   changeRecents({ opened: { kind: 'record', path: location } });
+}
+
+export function showEval(location: string): void {
+  useNavigation.setState({ view: 'evals', evals: { location } });
 }
 
 function anchorReview(path: string, text: string): void {
