@@ -7,6 +7,8 @@ export interface LoggedAttempt {
   id: string;
   epoch: number;
   attempt: number;
+  /** Its place among all the eval's attempts, where the log states it. */
+  order?: number;
   /** Only a running attempt may still change. */
   state: 'running' | 'ended' | 'crashed';
   /** By scorer. The first gives the headline. Null leaves the sample out of that mean. */
@@ -15,6 +17,8 @@ export interface LoggedAttempt {
   binding: Pick<Binding, 'location' | 'seals'> | null;
   /** Of each message in turn, as the record's `harness` stream states them. Null for a script. */
   message_digests: string[] | null;
+  /** Each part that the record's `harness` stream has a digest of must have the same one here. */
+  part_digests?: Record<string, string>;
   failure: Pick<Failure, 'message'> | null;
   /** What the agent said last. */
   last_message?: string;
@@ -30,8 +34,10 @@ export interface EvalLog {
   /** The samples that the log itself says were asked for, which is all that an older one has of a plan. */
   planned: { samples: string[]; epochs: number } | null;
   /** The mean that the log states, and how it reduced a sample's epochs first. */
-  headline: { scorer: string; mean: number; reducer: string } | null;
+  headline: { scorer: string; mean: number; reducer: string; stderr?: number } | null;
   attempts: LoggedAttempt[];
+  /** Each place where the log shows a reader something other than what its samples hold. */
+  inconsistencies?: string[];
   /** Why the log could not be read to its end. */
   cut: string | null;
 }

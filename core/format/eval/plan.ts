@@ -29,6 +29,8 @@ export const planSchema = z.object({
   /** The samples' ids. Each is played once in every epoch. */
   samples: z.array(name).max(MAX_PLANNED),
   epochs: z.int().min(1).max(MAX_PLANNED),
+  /** Digests of the plans that this one took over from, with their attempts, in a retry that changed it. */
+  earlier_plans: z.array(digest).max(1000).optional(),
 });
 
 /** The first line of a record's `eval` stream. */

@@ -4,6 +4,7 @@
  */
 import type { Stamp } from '../record/format.ts';
 import type { ChallengeEvent, PlantEvent, ProbeLine, SubmissionEvent } from './challenge.ts';
+import type { HarnessEvent } from './harness.ts';
 import type {
   ClockLine,
   CoverageLine,
@@ -22,6 +23,7 @@ export interface Notes {
   submissions: SubmissionEvent;
   player: PlayerEvent;
   oracle: OracleEvent;
+  harness: HarnessEvent;
   'terminal-meta': TerminalEvent;
   /** Vouches for a cast file beside the record. */
   casts: { event: 'cast'; session: string; file: string; sha256: string };
