@@ -5,6 +5,7 @@ import { seek } from './jobs/seek.ts';
 import { unchangedBuild } from './jobs/unchanged-build.ts';
 import { up } from './jobs/up.ts';
 import { verify } from './jobs/verify.ts';
+import { verifyMany } from './jobs/verify-many.ts';
 import { verifySmall } from './jobs/verify-small.ts';
 import type { Comparison, Scale } from './measure.ts';
 
@@ -26,6 +27,12 @@ export const COMPARISONS: Record<string, ComparedJob> = {
     peer: 'inspect-ranges',
     ratio: 'speed',
     targets: { must: 5, goal: 15 },
+  },
+  'verify-many': {
+    run: verifyMany,
+    peer: 'sha256sum',
+    ratio: 'time',
+    targets: { must: 10, goal: 5 },
   },
   packets: { run: packets, peer: 'tshark', ratio: 'speed', targets: { must: 10, goal: 30 } },
   seek: {

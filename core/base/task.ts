@@ -1,6 +1,7 @@
 /**
  * A task is work on files that others made. It runs in a process of its own, because a thread that
- * runs out of memory takes its whole process with it, and that process may own runs.
+ * runs out of memory takes its whole process with it, and that process may own runs. For many small
+ * tasks, `task-pool.ts` uses each process again.
  */
 import { fork } from 'node:child_process';
 import { EventEmitter, on } from 'node:events';
@@ -53,22 +54,38 @@ export interface StartedTask<Progress, Result, Functions extends object>
   events: AsyncIterable<[TaskEvent<Progress, Result>]>;
 }
 
-/** Starts a script that calls `serveTask`, and leaves it up for calls. The caller must end it. */
-export function startTask<Progress, Result, Functions extends object = object>(
+/** `run` answers, after its last result, with how many bytes the process then holds. */
+export type TaskProcess<Progress, Result> = StartedTask<
+  Progress,
+  Result,
+  { run(input: object): number }
+>;
+
+/** Starts a script that calls `serveTask`, and gives it nothing to do yet. The caller must end it. */
+export function startProcess<Progress, Result>(
   script: string,
-  input: object,
   signal?: AbortSignal,
-): StartedTask<Progress, Result, Functions> {
+): TaskProcess<Progress, Result> {
   const reports = new EventEmitter().on('error', () => {});
   const events = on(reports, 'event', { signal }) as AsyncIterable<[TaskEvent<Progress, Result>]>;
   const parent: TaskParent = {
     report: (event) => reports.emit('event', event),
     crash: (failure) => void worker.end(StudioError.from(failure)),
   };
-  const worker = startWorker<{ run(input: object): void }>({ ...forkTask(script), died }, parent);
-  worker.call.run(input).catch(worker.end);
+  const worker = startWorker<{ run(input: object): number }>({ ...forkTask(script), died }, parent);
   void worker.ended.then((reason) => reports.emit('error', reason));
-  return { ...(worker as StartedWorker<object> as StartedWorker<Functions>), events };
+  return { ...worker, events };
+}
+
+/** Starts a task, and leaves its process up for calls. The caller must end it. */
+export function startTask<Progress, Result, Functions extends object = object>(
+  script: string,
+  input: object,
+  signal?: AbortSignal,
+): StartedTask<Progress, Result, Functions> {
+  const task = startProcess<Progress, Result>(script, signal);
+  task.call.run(input).catch(task.end);
+  return task as StartedTask<Progress, Result, object> as StartedTask<Progress, Result, Functions>;
 }
 
 /** A task's progress and first result. Aborting, or leaving the loop, ends its process at once. */
@@ -119,8 +136,10 @@ export function serveTask<Input, Progress, Result = unknown>(
     void parent.report.asEvent({ type: 'progress', progress });
   };
   const onResult = (result: Result): void => void parent.report.asEvent({ type: 'result', result });
-  const run = async (input: Input): Promise<void> =>
+  const run = async (input: Input): Promise<number> => {
     onResult(await work(input, onProgress, onResult));
+    return process.memoryUsage.rss();
+  };
   const parent = serveParent<TaskParent>({ ...functions, run });
   process.on('uncaughtException', (error) => void parent.crash.asEvent(toFailure(error)));
   process.on('disconnect', () => process.exit());

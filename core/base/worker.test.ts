@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { resultOf, runTask } from './task.ts';
+import { TaskPool } from './task-pool.ts';
 import { startWorker, threadHandle } from './worker.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'worker-'));
@@ -48,6 +49,53 @@ test('a task that never yields reports progress, and can be cancelled', async ()
     name: 'AbortError',
   });
 });
+
+const pooled = script(
+  'pooled.mjs',
+  `task.serveTask(async ({ count = 0, keptBytes = 0, spins }, onProgress) => {
+    while (spins) onProgress(process.pid);
+    globalThis.kept = Buffer.alloc(keptBytes, 1);
+    JSON.parse('[' + '{},'.repeat(count) + '{}]');
+    return process.pid;
+  });`,
+);
+
+test('a pool uses a process again, unless its last task left it large', async () => {
+  const pool = new TaskPool(pooled);
+  onTestFinished(() => pool.close());
+  const pidFor = (input: object) => resultOf(pool.run(input));
+  const first = await pidFor({});
+  expect(await pidFor({ keptBytes: 220e6 })).toBe(first);
+  expect(await pidFor({})).not.toBe(first);
+}, 60_000);
+
+test('in a pool, a reading that exhausts memory ends none of those around it', async () => {
+  vi.stubEnv('NODE_OPTIONS', '--max-old-space-size=64');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const pool = new TaskPool(pooled);
+  onTestFinished(() => pool.close());
+  const counts = Array.from({ length: 30 }, (_, at) => (at === 9 ? 5_000_000 : 1));
+  const ends = await Promise.all(
+    counts.map((count) => resultOf(pool.run({ count })).catch(({ code }) => code)),
+  );
+  expect(ends).toEqual(counts.map((count) => (count > 1 ? 'out-of-memory' : expect.any(Number))));
+  expect(new Set(ends).size).toBeLessThanOrEqual(5);
+}, 60_000);
+
+test('cancelling a pool fails its running and waiting tasks, and leaves no process', async () => {
+  const cancel = new AbortController();
+  const pool = new TaskPool(pooled, cancel.signal);
+  let pid = 0;
+  const onProgress = (own: number) => {
+    pid = own;
+    cancel.abort();
+  };
+  const tasks = Array.from({ length: 8 }, () =>
+    resultOf(pool.run({ spins: true }), onProgress).catch(({ name }) => name),
+  );
+  expect(new Set(await Promise.all(tasks))).toEqual(new Set(['AbortError']));
+  expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+}, 60_000);
 
 test('a thread and its parent call each other, and no call is left unanswered', async () => {
   const source = `const parent = worker.serveParent({

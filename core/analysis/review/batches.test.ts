@@ -15,7 +15,8 @@ import { verifyOnly } from './verify-evidence.ts';
 import { verifyHere } from './verify-here.ts';
 
 // The same checks, without starting a process for each of hundreds of records.
-vi.mock('./review.ts', () => ({
+vi.mock('./review.ts', async (original) => ({
+  ...(await original()),
   async *verifyApart(request) {
     yield { type: 'result', result: await verifyHere(request) };
   },

@@ -1,11 +1,12 @@
 /**
  * The one way from a path to a verdict. `open-evidence.ts` finds what is at a path and unpacks it,
  * and `verify-evidence.ts` and `verify-batch.ts` go through what it found. Each thing is verified
- * from here, in a process of its own, which runs `verify-here.ts`. The studio and receipts also ask
+ * from here, in another process, which runs `verify-here.ts`. The studio and receipts also ask
  * that process for what they show beside the verdict (`details.ts`).
  */
 import { workerPath } from '../../base/installation.ts';
 import { resultOf, runTask, type TaskEvent } from '../../base/task.ts';
+import { TaskPool } from '../../base/task-pool.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
 import type { Report, VerifyProgress } from '../../verify/report.ts';
 import { anchorsOf, type GivenKey, originOf } from './anchor-origin.ts';
@@ -14,12 +15,20 @@ import type { Verified, VerifyRequest } from './verify-here.ts';
 
 type Verifying<Result> = AsyncGenerator<TaskEvent<VerifyProgress, Result>, void>;
 
-/** Progress, then the verdict. Running out of memory ends only this reading. */
+const SCRIPT = workerPath(import.meta.url, 'verify');
+
+/** For verifying many things. The caller must close it. */
+export function verifierPool(signal?: AbortSignal): TaskPool {
+  return new TaskPool(SCRIPT, signal);
+}
+
+/** Progress, then the verdict. Running out of memory ends only this reading, in a pool too. */
 export function verifyApart<Result extends Verified = Verified>(
   request: VerifyRequest,
   signal?: AbortSignal,
+  pool?: TaskPool,
 ): Verifying<Result> {
-  return runTask(workerPath(import.meta.url, 'verify'), request, signal);
+  return pool ? pool.run(request) : runTask(SCRIPT, request, signal);
 }
 
 export interface VerifyOptions {
@@ -27,15 +36,18 @@ export interface VerifyOptions {
   expectSeals?: ExpectedSeals;
   shallow?: boolean;
   signal?: AbortSignal;
+  /** For one of many, which then needs no process of its own. The pool's signal cancels it. */
+  pool?: TaskPool;
   onProgress?(progress: VerifyProgress): void;
 }
 
 /** A broken record is a result. Something that is no record, or cannot be read, is thrown. */
 export async function verifyLocation(path: string, options: VerifyOptions = {}): Promise<Report> {
-  const { expectSeals: seals, shallow, signal, onProgress } = options;
+  const { expectSeals: seals, shallow, signal, pool, onProgress } = options;
   const anchors = { seals, digestOrigin: 'outside' } as const;
   const request = { location: path, format: 'record', anchors, shallow } as const;
-  const { report } = await resultOf(verifyApart<{ report: Report }>(request, signal), onProgress);
+  const verifying = verifyApart<{ report: Report }>(request, signal, pool);
+  const { report } = await resultOf(verifying, onProgress);
   return { ...report, location: path };
 }
 
@@ -55,12 +67,17 @@ interface VaultRequest extends GivenKey {
   format: 'journal' | 'vault';
 }
 
-export function reviewRecord(request: RecordRequest, signal?: AbortSignal): Verifying<Review> {
+export function reviewRecord(
+  request: RecordRequest,
+  signal?: AbortSignal,
+  pool?: TaskPool,
+): Verifying<Review> {
   const { location, expectSeals: seals, doubtsSeals, leaseId } = request;
   const anchors = { seals, digestOrigin: originOf(!doubtsSeals) };
   return verifyApart(
     { location, format: 'record', anchors, useKept: true, leaseId, withDetails: true },
     signal,
+    pool,
   );
 }
 

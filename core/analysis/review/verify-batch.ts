@@ -8,6 +8,7 @@ import type { Verdict } from '../../verify/report.ts';
 import type { Member } from '../../verify/words/assess.ts';
 import { failureAt, type Opened, type Reached, reachEach } from './open-evidence.ts';
 import type { CheckedReceipt } from './receipt/receipt-file.ts';
+import { verifierPool } from './review.ts';
 import { type EvidenceOptions, located, verifyFound } from './verify-evidence.ts';
 
 export interface Outcome
@@ -33,7 +34,8 @@ function sealsOf(verdict: Verdict): string | undefined {
   return sealsKey(Object.values(record.writers).map(({ seal_digest }) => seal_digest));
 }
 
-function noteSeals(sealed: Sealed, { name, path, archive }: Reached, verdict: Verdict): void {
+function noteSeals(sealed: Sealed, { name, path, archive, verdict }: Outcome): void {
+  if (!verdict) return;
   const record = verdict.format === 'record' ? verdict : verdict.record;
   const seals = sealsOf(verdict);
   if (verdict.ok && seals && record?.badges.integrity === 'intact')
@@ -43,14 +45,14 @@ function noteSeals(sealed: Sealed, { name, path, archive }: Reached, verdict: Ve
 async function checkReceipt(
   file: string,
   sealed: Sealed,
-  secret: string | undefined,
+  { secret, pool }: EvidenceOptions,
 ): Promise<Pick<Outcome, 'receipt' | 'record'>> {
   const { checkReceiptFile } = await import('./receipt/receipt-file.ts');
   const alone = await checkReceiptFile({ file });
   const record = sealed.get(sealsKey(Object.values(alone.seals)));
   // What was unpacked from an earlier archive is gone.
   if (record === undefined || !(await unlessMissing(stat(record)))) return { receipt: alone };
-  return { receipt: await checkReceiptFile({ file, record, secret }), record };
+  return { receipt: await checkReceiptFile({ file, record, secret }, pool), record };
 }
 
 /** The one member of a batch whose others are all that member's own, sound receipts. */
@@ -64,31 +66,57 @@ export function soleSubject(outcomes: Outcome[]): Outcome | undefined {
   return outcomes.every((one) => one === subject || isOwnAndSound(one)) ? subject : undefined;
 }
 
-/** Verifies each in turn. One that cannot be read is skipped, and does not stop the rest. */
+/** Never rejects: one that cannot be read is skipped. */
+async function outcomeOf(
+  root: string,
+  one: Reached,
+  sealed: Sealed,
+  options: EvidenceOptions,
+): Promise<Outcome> {
+  const { name, path, archive, expectSeals } = one;
+  const place = { name, path, archive, isReceipt: one.kind === 'receipt' };
+  try {
+    if (place.isReceipt) return { ...place, ...(await checkReceipt(path, sealed, options)) };
+    const { report, anchoredBy } = await verifyFound(root, one, options);
+    const verdict = located(report, archive?.path ?? path);
+    // A log that is doubted has had no say, unless it failed the record.
+    return expectSeals && anchoredBy !== 'given'
+      ? { ...place, verdict, awaitsLog: anchoredBy === 'unconfirmed' }
+      : { ...place, verdict, expectSeals };
+  } catch (error) {
+    return { ...place, expectSeals, failure: one.failure ?? failureAt(one, toFailure(error)) };
+  }
+}
+
+/** Verifies a few at a time, and answers in order. One that is skipped does not stop the rest. */
 export async function* verifyEach(
   root: string,
   opened: Omit<Opened, 'close'>,
   options: EvidenceOptions = {},
 ): AsyncGenerator<Outcome> {
   const sealed: Sealed = new Map();
-  for await (const one of reachEach(root, opened, options)) {
-    const { name, path, archive, expectSeals } = one;
-    const place = { name, path, archive, isReceipt: one.kind === 'receipt' };
-    try {
-      if (place.isReceipt) {
-        yield { ...place, ...(await checkReceipt(path, sealed, options.secret)) };
-        continue;
-      }
-      const { report, anchoredBy } = await verifyFound(root, one, options);
-      noteSeals(sealed, one, report);
-      const verdict = located(report, archive?.path ?? path);
-      // A log that is doubted has had no say, unless it failed the record.
-      yield expectSeals && anchoredBy !== 'given'
-        ? { ...place, verdict, awaitsLog: anchoredBy === 'unconfirmed' }
-        : { ...place, verdict, expectSeals };
-    } catch (error) {
+  const pool = verifierPool(options.signal);
+  const underWay: Promise<Outcome>[] = [];
+
+  async function* finishAllBut(count: number): AsyncGenerator<Outcome> {
+    while (underWay.length > count) {
+      const outcome = await (underWay.shift() as Promise<Outcome>);
       options.signal?.throwIfAborted();
-      yield { ...place, expectSeals, failure: one.failure ?? failureAt(one, toFailure(error)) };
+      noteSeals(sealed, outcome);
+      yield outcome;
     }
+  }
+
+  try {
+    for await (const one of reachEach(root, opened, options)) {
+      // A receipt is checked against a record before it.
+      if (one.kind === 'receipt') yield* finishAllBut(0);
+      underWay.push(outcomeOf(root, one, sealed, { ...options, pool }));
+      // What was unpacked from an archive may be removed once the next is asked for.
+      yield* finishAllBut(one.archive ? 0 : pool.appetite);
+    }
+    yield* finishAllBut(0);
+  } finally {
+    await pool.close();
   }
 }

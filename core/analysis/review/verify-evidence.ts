@@ -55,7 +55,7 @@ export async function verifyFound(
   anchors.seals = hasSeals ? expectSeals : logged;
   if (hasSeals && (await liesIn(root, bindingFile))) anchors.digestOrigin = 'inside';
   const request = { location, format, anchors, useKept, shallow };
-  return resultOf(verifyApart(request, signal), options.onProgress);
+  return resultOf(verifyApart(request, signal, options.pool), options.onProgress);
 }
 
 export function located(verdict: Verdict, location: string): Verdict {

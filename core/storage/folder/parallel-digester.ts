@@ -12,11 +12,14 @@ const THREADS_AFTER_BYTES = 32 * 2 ** 20;
 const OPENING_BYTES = 16 * 1024;
 const MAX_THREADS = 4;
 
-type Helper = StartedWorker<{ hash(batch: SharedBatch): void }>;
+type Helper = StartedWorker<{ hash(location: string, batch: SharedBatch): void }>;
 
-function startHelpers(location: string): Helper[] {
+/** One set for the process, which may go on to verify other folders. */
+let helpers: Helper[] | undefined;
+
+function startHelpers(): Helper[] {
   return Array.from({ length: Math.min(availableParallelism(), MAX_THREADS) - 1 }, () => {
-    const thread = new Worker(workerPath(import.meta.url, 'digest'), { workerData: location });
+    const thread = new Worker(workerPath(import.meta.url, 'digest'));
     const helper: Helper = startWorker(threadHandle(thread));
     // Nothing waits for a helper: what it leaves undone is done by the thread that asks.
     thread.unref();
@@ -30,7 +33,6 @@ export function parallelDigester(location: string): Digester {
   const batches: DigestBatch[] = [];
   /** In the first batch, the file after the one last asked for. */
   let next = 0;
-  let helpers: Helper[] | undefined;
   let expectedBytes = 0;
 
   /** Its place in what is then the first batch. What was expected before it is dropped. */
@@ -57,8 +59,8 @@ export function parallelDigester(location: string): Digester {
       batches.push(batch);
       for (const { size } of files) expectedBytes += size + OPENING_BYTES;
       if (expectedBytes < THREADS_AFTER_BYTES) return;
-      helpers ??= startHelpers(location);
-      for (const helper of helpers) void helper.call.hash.asEvent(batch.shared);
+      helpers ??= startHelpers();
+      for (const helper of helpers) void helper.call.hash.asEvent(location, batch.shared);
     },
     digest: async (key, size) => sharedDigest(key, size) ?? digestFile(key, size),
   };

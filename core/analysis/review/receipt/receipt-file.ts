@@ -1,5 +1,6 @@
 import { StudioError } from '../../../base/errors.ts';
 import { readAtMost } from '../../../base/files.ts';
+import type { TaskPool } from '../../../base/task-pool.ts';
 import { decodeUnicode } from '../../../base/unicode.ts';
 import { keyId, readPublicKey } from '../../../storage/keys/key-files.ts';
 import { trustedKeys } from '../../../storage/keys/key-store.ts';
@@ -18,7 +19,10 @@ export interface CheckedReceipt extends ReceiptCheck {
   unconfirmed?: string;
 }
 
-export async function checkReceiptFile(request: ReceiptRequest): Promise<CheckedReceipt> {
+export async function checkReceiptFile(
+  request: ReceiptRequest,
+  pool?: TaskPool,
+): Promise<CheckedReceipt> {
   const { file, record, secret, publicKey, keyConfirmed } = request;
   const bytes = await readAtMost(file, RECEIPT_BYTES);
   if (!bytes) {
@@ -31,7 +35,7 @@ export async function checkReceiptFile(request: ReceiptRequest): Promise<Checked
   const key = publicKey ? readPublicKey(publicKey) : undefined;
   const trusted = (await trustedKeys()).filter((one) => !key || keyId(one.key) === keyId(key));
   const keys = key && keyConfirmed ? [{ name: 'the key you gave', key }] : trusted;
-  const check = await verifyReceipt(decodeUnicode(bytes), { keys, record, secret });
+  const check = await verifyReceipt(decodeUnicode(bytes), { keys, record, secret, pool });
   if (!key || check.signature !== 'unknown-signer') return check;
   return check.signer?.id === keyId(key)
     ? { ...check, unconfirmed: keyId(key) }

@@ -3,6 +3,7 @@ import { type KeyObject, sign } from 'node:crypto';
 import { StudioError } from '../../../base/errors.ts';
 import { parseForSchema, tryParse } from '../../../base/json.ts';
 import { resultOf } from '../../../base/task.ts';
+import type { TaskPool } from '../../../base/task-pool.ts';
 import {
   type Envelope,
   envelopeSchema,
@@ -121,6 +122,8 @@ export interface ReceiptTrust {
   record?: string;
   /** An age identity or passphrase, for an encrypted archive. */
   secret?: string;
+  /** From `verifierPool`, for one receipt of many. */
+  pool?: TaskPool;
 }
 
 /** A receipt that fails is a result. Something that is no receipt, or no record, is thrown. */
@@ -145,7 +148,7 @@ export async function verifyReceipt(text: string, trust: ReceiptTrust): Promise<
   if (trust.record !== undefined) {
     const review = await withRecord(
       trust.record,
-      (location) => resultOf(reviewRecord({ location, expectSeals: seals })),
+      (location) => resultOf(reviewRecord({ location, expectSeals: seals }, undefined, trust.pool)),
       { secret: trust.secret },
     );
     findings = review.report.ok ? findingsOf(review) : null;
