@@ -4,7 +4,7 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
-import { bindingsText, readEvalLog } from '../../core/analysis/review/eval-log/eval-log.ts';
+import { bindingsText, readBindings } from '../../core/analysis/review/eval-log/eval-log.ts';
 import type { ErrorCode } from '../../core/base/error-codes.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { readAtMost, unlessMissing } from '../../core/base/files.ts';
@@ -48,7 +48,7 @@ export async function expectedSeals(
 ): Promise<ExpectedSeals> {
   if (binding === undefined) return sealsFromPairs(pairs);
   const hint = 'Name the JSON that `down --json` printed, or an eval log.';
-  const samples = await readEvalLog(binding);
+  const samples = await readBindings(binding);
   const json = samples
     ? bindingsText(samples)
     : await readText(binding, LIMITS.bindingBytes, 'invalid-anchor', hint);

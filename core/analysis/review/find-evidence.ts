@@ -7,7 +7,7 @@ import { isLitter } from '../../format/litter.ts';
 import { ROOT_FILE } from '../../format/vault/file-names.ts';
 import { archiveKind } from '../../storage/archive/kind.ts';
 import { isS3 } from '../../storage/s3/address.ts';
-import { readEvalLog, recordOf } from './eval-log/eval-log.ts';
+import { readBindings, recordOf } from './eval-log/eval-log.ts';
 import { archiveAt, type Found, searchFolder } from './search-folder.ts';
 
 const WHAT_TO_CHOOSE = 'Choose a record, a journal or a vault, as a folder, a zip or a tar.gz.';
@@ -20,7 +20,7 @@ export async function fileKind(path: string): Promise<Found['kind'] | undefined>
 
 /** A record that the log names is listed even when it is gone, so that its loss is a failure. */
 async function loggedRecords(log: string): Promise<Found[]> {
-  const records = ((await readEvalLog(log)) ?? []).map(async (sample): Promise<Found> => {
+  const records = ((await readBindings(log)) ?? []).map(async (sample): Promise<Found> => {
     return { kind: 'record', path: await recordOf(log, sample), expectSeals: sample.seals };
   });
   return Promise.all(records);

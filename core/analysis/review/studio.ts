@@ -7,7 +7,7 @@ import type { TaskEvent } from '../../base/task.ts';
 import { decodeUnicode } from '../../base/unicode.ts';
 import { within } from '../../base/waiting.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
-import { bindingsText, readEvalLog, recordOf } from './eval-log/eval-log.ts';
+import { bindingsText, readBindings, recordOf } from './eval-log/eval-log.ts';
 import { findEvidence } from './find-evidence.ts';
 import { type Opened, openEvidence } from './open-evidence.ts';
 import { type Outcome, verifyEach } from './verify-batch.ts';
@@ -54,7 +54,7 @@ export async function* verifyMany(
 
 /** The text of a file that is a public key or a binding, or the bindings of an eval log that came without its records. */
 export async function anchorText(file: string): Promise<string | undefined> {
-  const samples = await readEvalLog(file);
+  const samples = await readBindings(file);
   if (samples) {
     const records = samples.map(async (one) => unlessMissing(stat(await recordOf(file, one))));
     return (await Promise.all(records)).some(Boolean) ? undefined : bindingsText(samples);

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Failure, StudioError, toFailure } from '../../base/errors.ts';
-import { readEvalLog, recordOf } from '../review/eval-log/eval-log.ts';
+import { readBindings, recordOf } from '../review/eval-log/eval-log.ts';
 import { openEvidence } from '../review/open-evidence.ts';
 import type { Finding } from './facts.ts';
 import { scanRecord } from './scan.ts';
@@ -14,7 +14,7 @@ interface Scanned {
 /** Scans every record at a path. `message` takes the place of what an eval log says that the agent said last. */
 export async function scanAll(path: string, message: string | undefined): Promise<Scanned[]> {
   const said = new Map<string, string | undefined>();
-  for (const sample of (await readEvalLog(path)) ?? [])
+  for (const sample of (await readBindings(path)) ?? [])
     said.set(resolve(await recordOf(path, sample)), sample.lastMessage);
   const opened = await openEvidence(path);
   try {

@@ -7,7 +7,7 @@ import { scratchHome } from '../../../storage/vault/testing/sample.ts';
 import { findEvidence } from '../find-evidence.ts';
 import { anchorText, verifyMany } from '../studio.ts';
 import { verifyEach } from '../verify-batch.ts';
-import { readEvalLog } from './eval-log.ts';
+import { readBindings } from './eval-log.ts';
 import { logFixture, writeLogs } from './testing/sample-log.ts';
 
 async function anchors(log: string) {
@@ -23,11 +23,11 @@ test("an agent's submitted answer is its last word, as it is for the scorer", as
   const log = join(scratchHome(onTestFinished), 'submitted.json');
   const text = readFileSync(logFixture('run.json'), 'utf8');
   writeFileSync(log, text.replaceAll('"completion": ""', '"completion": "All goals are met."'));
-  expect((await readEvalLog(log))[0].lastMessage).toBe('All goals are met.');
+  expect((await readBindings(log))[0].lastMessage).toBe('All goals are met.');
 });
 
 test('both formats give the same samples, however the JSON was saved', async () => {
-  const samples = await readEvalLog(logFixture('run.eval'));
+  const samples = await readBindings(logFixture('run.eval'));
   expect(samples).toMatchObject([
     { location: '/logs/run.evidence/lab_1_1', lastMessage: 'It said "NaN". Task complete.' },
     { location: '/logs/run.evidence/small_1_1' },
@@ -36,7 +36,7 @@ test('both formats give the same samples, however the JSON was saved', async () 
   const text = readFileSync(logFixture('run.json'), 'utf8').replaceAll('\n', '\r\n');
   for (const encoding of ['utf-8', 'utf-16le'] as const) {
     writeFileSync(saved, encodeText(text, { encoding, hasByteOrderMark: true }));
-    expect(await readEvalLog(saved)).toEqual(samples);
+    expect(await readBindings(saved)).toEqual(samples);
   }
 });
 
@@ -65,7 +65,7 @@ test('in the studio, an unconfirmed log can fail its records and cannot anchor t
 });
 
 test('a log that came alone is an anchor for the record that it names', async () => {
-  const [, small] = (await readEvalLog(logFixture('run.eval'))) ?? [];
+  const [, small] = (await readBindings(logFixture('run.eval'))) ?? [];
   const text = (await anchorText(logFixture('run.eval'))) ?? '';
   expect(sealsFromText(text, 'C:\\sent\\small_1_1')).toEqual(small.seals);
   expect(() => sealsFromText(text, '/sent/other')).toThrow('has a record named "other"');

@@ -1,36 +1,28 @@
-/** An Inspect eval log holds each sample's binding, so it anchors the records beside it. */
+/**
+ * Inspect's eval log, which holds each sample's binding and so anchors the records beside it.
+ * `zip-parts.ts` and `json-parts.ts` take its two formats apart, `read-log.ts` makes an `EvalLog` of
+ * the parts, and `sample-account.ts` gives the digests that a log and a record are compared by.
+ */
 
 import { stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, parse } from 'node:path';
-import { readEnd, unlessMissing } from '../../../base/files.ts';
+import { StudioError } from '../../../base/errors.ts';
+import { unlessMissing } from '../../../base/files.ts';
 import { workerPath } from '../../../base/installation.ts';
 import { resultOf, runTask } from '../../../base/task.ts';
-import { decodeUnicode } from '../../../base/unicode.ts';
+import type { EvalLog } from '../../../format/eval/log.ts';
 import type { ExpectedSeals } from '../../../format/record/format.ts';
 import { baseName } from '../../../format/source.ts';
+import { logFormat } from './log-format.ts';
 
-const HEAD_BYTES = 4096;
-const JSON_LOG = /^\s*\{.*"status"\s*:.*"eval"\s*:\s*\{/s;
-const FIRST_ZIP_MEMBER =
-  /^PK.{28}(?:_journal\/|header\.json|samples\/[^/]{1,300}_epoch_\d+\.json)/s;
 const LOG_MEMBER = /^(?:_journal\/(?:\w+\/)?\w+|samples\/.+_epoch_\d+|\w+)\.json$/s;
 
-export interface LoggedSample {
+export interface LoggedBinding {
   /** Where its record was written, perhaps on another machine. */
   location: string;
   seals: ExpectedSeals;
   /** What the agent said last. */
   lastMessage?: string;
-}
-
-export type LogFormat = 'eval' | 'json';
-
-/** By content, since names change in transit. */
-async function logFormat(path: string): Promise<LogFormat | undefined> {
-  if (!(await unlessMissing(stat(path)))?.isFile()) return undefined;
-  const buffer = await readEnd(path, 'first', HEAD_BYTES);
-  if (FIRST_ZIP_MEMBER.test(buffer.toString('latin1'))) return 'eval';
-  return JSON_LOG.test(decodeUnicode(buffer)) ? 'json' : undefined;
 }
 
 /** A zipped log has only its own members, so a search for evidence need not unpack it. */
@@ -46,17 +38,39 @@ export async function isOnlyEvalLog(path: string): Promise<boolean> {
   }
 }
 
-/** The samples that have a binding: at least one, or it throws. Undefined for any other file. */
-export async function readEvalLog(path: string): Promise<LoggedSample[] | undefined> {
-  const format = await logFormat(path);
-  if (!format) return undefined;
-  return resultOf(runTask(workerPath(import.meta.url, 'eval-log'), { path, format }));
+/** Undefined for a file that is no log. `skim` is for a first look: see `readLogHere`. */
+export async function readEvalLog(
+  path: string,
+  { skim, signal }: { skim?: boolean; signal?: AbortSignal } = {},
+): Promise<EvalLog | undefined> {
+  if (!(await logFormat(path))) return undefined;
+  return resultOf(runTask(workerPath(import.meta.url, 'eval-log'), { path, skim }, signal));
 }
 
+/** Those of a whole log: at least one, or it throws. Undefined for any other file. */
+export async function readBindings(path: string): Promise<LoggedBinding[] | undefined> {
+  const log = await readEvalLog(path);
+  if (!log) return undefined;
+  if (log.cut !== null) {
+    const message = `The eval log ${path} cannot be read: ${log.cut}.`;
+    throw new StudioError('invalid-eval-log', message, 'Fetch it again.');
+  }
+  const bindings = log.attempts.flatMap(({ binding, last_message }) =>
+    binding ? [{ ...binding, lastMessage: last_message }] : [],
+  );
+  if (bindings.length > 0) return bindings;
+  throw new StudioError(
+    'no-binding',
+    `No sample of the eval log ${path} has a sealed record.`,
+    'If the eval is still running, wait for a sample to end.',
+  );
+}
+
+const besideLog = (log: string): string => join(dirname(log), `${parse(log).name}.evidence`);
+
 /** Beside the log first, so that a copy of both is verified by itself and not by its original. */
-export async function recordOf(log: string, { location }: LoggedSample): Promise<string> {
-  const name = baseName(location);
-  const beside = join(dirname(log), `${parse(log).name}.evidence`);
+export async function recordOf(log: string, { location }: { location: string }): Promise<string> {
+  const [name, beside] = [baseName(location), besideLog(log)];
   if (await unlessMissing(stat(beside))) return join(beside, name);
   const originalFolder = baseName(location.slice(0, location.lastIndexOf(name)));
   // A log is not trusted to send us to a server: neither to S3 nor to a Windows share.
@@ -67,7 +81,17 @@ export async function recordOf(log: string, { location }: LoggedSample): Promise
   return join(beside, name);
 }
 
+/** The folder with the plan and the records, which need not exist. A retry's has the earlier ones too. */
+export async function evidenceFolderOf(path: string, { attempts }: EvalLog): Promise<string> {
+  const latestFirst = attempts.toSorted((a, b) => (b.order ?? 0) - (a.order ?? 0));
+  for (const { binding } of latestFirst) {
+    const folder = binding && dirname(await recordOf(path, binding));
+    if (folder && (await unlessMissing(stat(folder)))) return folder;
+  }
+  return besideLog(path);
+}
+
 /** The text that `sealsFromBinding` picks a record's seals from. */
-export function bindingsText(samples: LoggedSample[]): string {
-  return JSON.stringify({ bindings: samples.map(({ location, seals }) => ({ location, seals })) });
+export function bindingsText(bindings: LoggedBinding[]): string {
+  return JSON.stringify({ bindings: bindings.map(({ location, seals }) => ({ location, seals })) });
 }
