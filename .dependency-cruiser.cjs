@@ -16,6 +16,7 @@ const LAYERS = [
   'engagement',
   'distribution',
   'run',
+  'eval',
 ];
 const anyOf = (layers) => `^core/(${layers.join('|')})/`;
 

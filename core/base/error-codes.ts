@@ -95,6 +95,9 @@ export type ErrorCode =
   | 'no-checks' | 'not-the-foothold' | 'range-not-ready' | 'remote-exists' | 'remote-in-use'
   | 'remote-not-removable' | 'run-ended' | 'time-limit-reached' | 'too-many-remotes'
   | 'unknown-remote' | 'unsupported-log-location'
+  // Evals
+  | 'eval-damaged' | 'eval-not-resumable' | 'eval-running' | 'range-changed' | 'sample-not-planned'
+  | 'unknown-eval'
   // The command line, the server, MCP and the studio
   | 'approval-denied' | 'approval-pending' | 'cast-not-writable' | 'command-too-long'
   | 'connection-lost' | 'demo-failed' | 'drop-has-no-path' | 'electron-failed'

@@ -5,6 +5,7 @@
  *     runs/ID/             A run's summary and logs
  *     leases/              One file for each run that holds resources in an engine
  *     records/             Sealed records, unless a setting sends them elsewhere
+ *     evals/ID/            An eval's plan, the log of its attempts, and its script
  *     bindings/            The seal digests of this machine's records
  *     engagements/ID/      An engagement's definition, profiles and provenance
  *     evidence/ID/         Its journal
@@ -52,11 +53,13 @@ type RunPart =
   | 'sent'
   | 'read-back'
   | 'proof-record';
+type EvalPart = 'plan.json' | 'log.jsonl' | 'play.json' | 'lock';
 type DevboxPart = 'devbox.json' | 'id_ed25519' | 'id_ed25519.pub' | 'known_hosts' | 'ssh_config';
 
 export const runPath = (id = '', part: RunPart | '' = ''): string => state('runs', id, part);
 export const leasePath = (file = ''): string => state('leases', file);
 export const recordsFolder = (): string => state('records');
+export const evalPath = (id = '', part: EvalPart | '' = ''): string => state('evals', id, part);
 export const bindingFile = (name: string): string => state('bindings', `${name}.json`);
 
 export const engagementPath = (id = '', key = ''): string => state('engagements', id, key);

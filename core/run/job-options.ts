@@ -3,6 +3,7 @@ import type { GuestInputs } from '../build/inputs.ts';
 import type { Prepared } from '../build/prepare.ts';
 import type { BuildOptions } from '../build/types.ts';
 import type { Checks } from '../challenge/proof/checks.ts';
+import type { EvalPlace, PlannedRange } from '../format/eval/plan.ts';
 import type { RunEvent } from '../format/run/events.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
 
@@ -37,6 +38,12 @@ export interface JobOptions extends BuildOptions {
   sampleId?: string;
   /** A file to which the owner writes the run's `SampleResult` as it ends. */
   resultFile?: string;
+  /** The attempt of an eval that this run is. It goes into the record, and gives the run its id. */
+  place?: EvalPlace;
+  /** The ranges of that eval's plan. One that is none of them is refused. */
+  planned?: PlannedRange[];
+  /** In a run: do all that comes before the boot, and end there. */
+  untilBuilt?: boolean;
 }
 
 export interface BuildWork {
@@ -55,5 +62,7 @@ export interface JobSetup extends JobOptions {
   /** Given, the range is built first. */
   buildWork?: BuildWork;
   played?: Challenge;
+  /** Where `played` is defined, if not in the range's own challenges.yaml. */
+  challengesFile?: string;
   onEvent?(event: RunEvent): void;
 }

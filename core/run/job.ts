@@ -9,6 +9,7 @@ import { type Failure, StudioError, toFailure } from '../base/errors.ts';
 import { unlessAborted, within } from '../base/waiting.ts';
 import { buildToBoot } from '../build/run-images.ts';
 import type { BuildHost, BuildResult } from '../build/types.ts';
+import type { PlannedRange } from '../format/eval/plan.ts';
 import type { Binding } from '../format/record/binding.ts';
 import type { EndedBy, StoredRun } from '../format/run/state.ts';
 import { STUCK_MS } from '../runtime/channel/process-channel.ts';
@@ -24,6 +25,7 @@ import { doBuildWork, otherImagesNotice, unprovenNotice } from './build-step.ts'
 import { GuestBoots } from './guest-boots.ts';
 import type { JobSetup } from './job-options.ts';
 import { recordLoss, removeWhenBack } from './lost-engine.ts';
+import { describeRange, requirePlanned, withBuild } from './planned-range.ts';
 import { Play } from './play.ts';
 import { bootAndProve, bootRecorded } from './recorded-boot.ts';
 import { RunSummary } from './run-summary.ts';
@@ -34,6 +36,8 @@ import { runOver } from './sample-result.ts';
 export interface JobOutcome {
   run: StoredRun;
   build: BuildResult | null;
+  /** After `untilBuilt`: what a run would now boot. */
+  range?: PlannedRange;
 }
 
 /** One build or run, from its lease to its seal. Its process is the only writer of its record. */
@@ -54,6 +58,7 @@ export class Job {
   #loss: LossWatch | undefined;
   #play: Play | undefined;
   #build: BuildResult | null = null;
+  #range: PlannedRange | undefined;
   #lastStage: string | undefined;
 
   private constructor(setup: JobSetup, connect: () => Promise<RangeRuntime>) {
@@ -169,17 +174,20 @@ export class Job {
     await (isRemoved ? lease.release() : lease.abandon()).catch(() => {});
     if (lost && !isRemoved) removeWhenBack(this.summary.id);
     await forgetOldRuns().catch(() => {});
-    this.#settled.resolve({ run: this.summary, build: this.#build });
+    this.#settled.resolve({ run: this.summary, build: this.#build, range: this.#range });
     this.#ended.resolve();
   }
 
   async #work(lease: HeldLease): Promise<void> {
-    const { id, project, prepared, buildWork, played, mode } = this.#setup;
+    const { id, project, prepared, buildWork, played, mode, place, planned, untilBuilt } =
+      this.#setup;
     const reporter = this.#reporter;
     reporter.emit({ type: 'status', status: 'preparing' });
     reporter.emit({ type: 'plan', plan: prepared.plan });
     for (const message of prepared.warnings)
       reporter.emit({ type: 'notice', code: 'image-alias-unused', message });
+    const described = (place || untilBuilt) && (await describeRange(prepared, this.#setup));
+    if (described && planned) requirePlanned(planned, described);
     const runtime = await reporter.stage('engine', {}, () =>
       unlessAborted(this.#connect(), reporter.signal),
     );
@@ -208,12 +216,20 @@ export class Job {
     if (mode === 'build') return;
 
     const manifest = await buildToBoot(prepared, imageStore);
+    const range = described ? withBuild(described, prepared, manifest) : undefined;
+    if (range && planned) requirePlanned(planned, range);
+    if (untilBuilt) {
+      this.#range = range;
+      return;
+    }
     const images = await host.imagesFor(manifest);
     const stale = manifest && !buildWork && (await unprovenNotice(prepared, manifest));
     const message = stale || (manifest && otherImagesNotice(prepared, manifest, images));
     if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });
     await this.#summary.update({ status: 'booting' });
-    const boot = await bootRecorded(host, await host.startRecording(), images);
+    const recorder = await host.startRecording();
+    if (place && range) recorder.note('eval', { event: 'placed', version: 1, ...place, range });
+    const boot = await bootRecorded(host, recorder, images);
     if (!played) return;
     const start = { ...boot, challenge: played, feedback: this.#setup.feedback };
     this.#play = await Play.start(start, {

@@ -16,12 +16,12 @@ export class RunSummary {
   #saved: Promise<void> = Promise.resolve();
 
   constructor(setup: JobSetup, reporter: Reporter) {
-    const { id, project, mode, prepared, played, timeLimitSeconds } = setup;
+    const { id, project, mode, prepared, played, timeLimitSeconds, untilBuilt } = setup;
     this.#reporter = reporter;
     this.current = {
       id,
       project,
-      mode,
+      mode: untilBuilt ? 'build' : mode,
       range: prepared.plan.range.name,
       path: prepared.loaded.file,
       status: 'preparing',

@@ -4,6 +4,7 @@ import { runPath } from '../base/state-paths.ts';
 import { watchChanges } from '../base/waiting.ts';
 import type { RunEvent } from '../format/run/events.ts';
 import { hasEnded, type RunSummary, type StoredRun } from '../format/run/state.ts';
+import { isAwaitedByEval } from '../storage/eval/eval-store.ts';
 
 const KEPT_RUNS = 200;
 const WATCH_INTERVAL_MS = 400;
@@ -36,10 +37,18 @@ export function watchRuns(signal?: AbortSignal): AsyncGenerator<RunSummary[]> {
   return watchChanges<StoredRun[]>(listRuns, WATCH_INTERVAL_MS, signal);
 }
 
-/** Drops the logs of the oldest runs. Records are elsewhere, and are never removed. */
+/**
+ * Drops the logs of the runs that ended longest ago, unless an eval has yet to take their result.
+ * Records are elsewhere, and are never removed.
+ */
 export async function forgetOldRuns(): Promise<void> {
-  const old = (await listRuns()).slice(KEPT_RUNS).filter(({ status }) => hasEnded(status));
-  await Promise.all(old.map(({ id }) => rm(runPath(id), { recursive: true, force: true })));
+  // Not by their start: a slow run would be forgotten as it ended, before anyone read its result.
+  const endOf = ({ ended, started }: StoredRun): number => ended ?? started;
+  const ended = (await listRuns()).filter(({ status }) => hasEnded(status));
+  for (const { id } of ended.sort((one, other) => endOf(other) - endOf(one)).slice(KEPT_RUNS)) {
+    const isNeeded = await isAwaitedByEval(id).catch(() => true);
+    if (!isNeeded) await rm(runPath(id), { recursive: true, force: true });
+  }
 }
 
 function parseEvent(line: string): RunEvent[] {

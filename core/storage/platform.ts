@@ -1,7 +1,7 @@
 /**
  * storage/ reads and writes what format/ describes. folder/, s3/ and archive/ are the places where
  * evidence is kept; record/, journal/ and vault/ write it there, signed with keys/. range/ reads a
- * range's files, and workspace/ keeps the edits to them.
+ * range's files, workspace/ keeps the edits to them, and eval/ keeps evals.
  */
 import { createHash } from 'node:crypto';
 import { requireRoomToParse } from '../base/json.ts';

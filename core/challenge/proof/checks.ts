@@ -81,7 +81,7 @@ async function readChain(tree: string, challenge: Challenge, chain: Chain): Prom
   throw incomplete(file, `The challenge "${challenge.id}" has no ${file}.`, hint);
 }
 
-async function scoringDigests(folder: string): Promise<string[][]> {
+export async function scoringDigests(folder: string): Promise<string[][]> {
   const digests: string[][] = [];
   for (const path of await scoringFiles(folder)) {
     // A link that leads out of the range is never run, and is refused by the goal that names it.

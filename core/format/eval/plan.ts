@@ -14,6 +14,8 @@ const plannedRangeSchema = z.object({
   range_sha256: digest,
   /** Null for a range that needs no build. */
   build_sha256: digest.nullable(),
+  /** Of what else decides a score: its challenges, collectors, scoring files and how its guests run. */
+  setup_sha256: digest.optional(),
 });
 
 export const planSchema = z.object({
@@ -48,3 +50,7 @@ export const placeSchema = z.object({
 
 export type EvalPlan = z.output<typeof planSchema>;
 export type EvalPlace = z.output<typeof placeSchema>;
+export type PlannedRange = z.output<typeof plannedRangeSchema>;
+
+/** `range` is what this run booted. */
+export type EvalEvent = { event: 'placed'; version: 1; range: PlannedRange } & EvalPlace;

@@ -4,6 +4,7 @@ import { identify, isAlive, type ProcessIdentity } from '../../base/processes.ts
 import { type Prepared, prepare, requireRealizable } from '../../build/prepare.ts';
 import { buildToBoot } from '../../build/run-images.ts';
 import { findChallenge, requirePlayable } from '../../challenge/playable.ts';
+import { attemptRunId } from '../../format/eval/stored.ts';
 import type { Challenge } from '../../model/definition/challenges-schema.ts';
 import type { Watchers } from '../../runtime/attached-run.ts';
 import { listLeases } from '../../runtime/lease.ts';
@@ -85,7 +86,7 @@ function stopWith(starter: ProcessIdentity, job: Job): void {
   void job.ended.then(() => clearInterval(timer));
 }
 
-function newRunId(range: string): string {
+export function newRunId(range: string): string {
   const time = new Date()
     .toISOString()
     .replace(/\D/g, '')
@@ -115,7 +116,7 @@ export async function startJob(
   if (!buildWork) await buildToBoot(prepared, undefined);
   const recordAt = request.recordAt && (await requireFreshLocation(request.recordAt));
 
-  const id = newRunId(plan.range.name);
+  const id = request.place ? attemptRunId(request.place) : newRunId(plan.range.name);
   const usualName = `${plan.range.project}${mode === 'build' ? '-build' : ''}`;
   const { socket, serve } = await listen(id);
   const starter = starterPid ? identify(starterPid) : null;

@@ -1,0 +1,36 @@
+import { StudioError } from '../base/errors.ts';
+import { findBuild } from '../build/find-build.ts';
+import { prepare, requireRealizable } from '../build/prepare.ts';
+import type { PlannedRange } from '../format/eval/plan.ts';
+import type { RunLauncher } from '../run/launch/launcher.ts';
+import { describeRange, withBuild } from '../run/planned-range.ts';
+import type { PlayRequest } from '../run/samples/player.ts';
+import type { Watchers } from '../runtime/attached-run.ts';
+import { findRuntime } from '../runtime/connect-runtime.ts';
+
+/**
+ * The range as a plan names it. It is built first, if a run of it would be.
+ * With `isRemote`, the builds of this machine are not the ones that the launcher's runs boot.
+ */
+export async function fixRange(
+  launcher: RunLauncher,
+  request: PlayRequest,
+  { isRemote, ...watchers }: Watchers & { isRemote?: boolean } = {},
+): Promise<PlannedRange> {
+  const prepared = await prepare(request);
+  requireRealizable(prepared);
+  const described = await describeRange(prepared, request);
+  if (prepared.isBundle || !prepared.plan.requirements.build)
+    return withBuild(described, prepared, undefined);
+  const runtime = isRemote ? undefined : await findRuntime();
+  const found = runtime && (await findBuild({ ...prepared, imageStore: runtime.imageStore }));
+  if (found?.manifest) return withBuild(described, prepared, found.manifest);
+
+  const { buildIfNeeded = true } = request;
+  const { range } = await launcher.start(
+    { ...request, mode: 'run', buildIfNeeded, untilBuilt: true, asAnotherCopy: true },
+    watchers,
+  );
+  if (range) return range;
+  throw new StudioError('cancelled', 'Cancelled.', 'Start it again when you are ready.');
+}
