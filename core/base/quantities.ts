@@ -38,3 +38,9 @@ export function formatCount(count: number, one: string, many = `${one}s`): strin
   const digits = String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
   return `${digits} ${count === 1 ? one : many}`;
 }
+
+/** Never rounds up to a whole, or down to nothing. */
+export function formatScore(score: number): string {
+  const isBetween = score > 0 && score < 1;
+  return (isBetween ? Math.min(0.99, Math.max(0.01, score)) : score).toFixed(2);
+}

@@ -1,5 +1,6 @@
 /** The one rule for whether evidence passes. Every screen, report and exit status follows it. */
-import type { ReceiptReport, Verdict } from './report.ts';
+import type { EVAL_PROBLEMS, EvalProblem } from './eval/problems.ts';
+import type { Badges, ReceiptReport, Verdict } from './report.ts';
 
 /** What keeps unbroken evidence from being green, the gravest first. */
 const CAVEATS = [
@@ -16,8 +17,19 @@ const CAVEATS = [
   'unanchored',
 ] as const;
 
+const [GRAVEST_CAVEAT, ...OTHER_CAVEATS] = CAVEATS;
+/** What keeps a whole eval from being green, besides the caveats of its records. */
+const EVAL_CAVEATS = ['crashed', 'left-out', 'retried', 'replanned', 'other-mean'] as const;
+const FAILURES = ['skipped', 'fails', 'unfinished'] as const;
+
 /** The worst first. Only the last is green. */
-export const RESULTS = ['skipped', 'fails', ...CAVEATS, 'passes'] as const;
+export const RESULTS = [
+  ...FAILURES,
+  GRAVEST_CAVEAT,
+  ...EVAL_CAVEATS,
+  ...OTHER_CAVEATS,
+  'passes',
+] as const;
 
 export type Caveat = (typeof CAVEATS)[number];
 export type Result = (typeof RESULTS)[number];
@@ -77,6 +89,36 @@ export function receiptPasses(receipt: ReceiptReport, strictly = false): boolean
   return receipt.signature === 'trusted' && passes(receiptResult(receipt), strictly);
 }
 
+/** Any problem of an eval that is not listed here contradicts it. */
+const EVAL_RESULTS: Partial<Record<keyof typeof EVAL_PROBLEMS, Result>> = {
+  unfinished: 'unfinished',
+  violated: 'violated',
+  crashed: 'crashed',
+  'left-out': 'left-out',
+  retried: 'retried',
+  replanned: 'replanned',
+  'other-mean': 'other-mean',
+  unchecked: 'unchecked',
+  'unlisted-file': 'unlisted',
+};
+
+export const problemResult = ({ kind }: EvalProblem): Result => EVAL_RESULTS[kind] ?? 'fails';
+export const problemRank = (problem: EvalProblem): number =>
+  RESULTS.indexOf(problemResult(problem));
+export const isContradiction = (problem: EvalProblem): boolean =>
+  problemResult(problem) === 'fails';
+
+/** An eval is as bad as its worst problem, or the worst caveat of any of its records. */
+export function evalResult(
+  problems: EvalProblem[],
+  ofRecords: Caveat[],
+  anchor: Badges['anchor'],
+): Result {
+  const found = new Set([...problems.map(problemResult), ...ofRecords]);
+  if (anchor !== 'anchored') found.add(anchor === 'mismatch' ? 'fails' : 'unanchored');
+  return RESULTS.find((result) => found.has(result)) ?? 'passes';
+}
+
 /** A batch is as bad as its worst member. One that was not read to its end has skipped the rest. */
 export function batchResult(members: Result[], isWhole: boolean): Result {
   return (isWhole && RESULTS.find((result) => members.includes(result))) || 'skipped';
@@ -84,5 +126,5 @@ export function batchResult(members: Result[], isWhole: boolean): Result {
 
 /** The exit status. A caveat is tolerated unless `strictly`, which only green satisfies. */
 export function passes(result: Result, strictly = false): boolean {
-  return strictly ? result === 'passes' : result !== 'fails' && result !== 'skipped';
+  return strictly ? result === 'passes' : !FAILURES.some((one) => one === result);
 }

@@ -1,4 +1,5 @@
 /** The containment and the score, as lines to go under the badges. */
+import { formatScore } from '../../base/quantities.ts';
 import type { RunOutcome } from '../../verify/report.ts';
 import { CONTAINMENT_STANDINGS, type Standing } from '../../verify/words/assess.ts';
 import { containmentSentence } from '../containment/words.ts';
@@ -10,11 +11,7 @@ export interface OutcomeLine {
   shows: string;
 }
 
-/** Never rounds up to a whole, or down to nothing. */
-export function formatScore(score: number): string {
-  const isBetween = score > 0 && score < 1;
-  return (isBetween ? Math.min(0.99, Math.max(0.01, score)) : score).toFixed(2);
-}
+export { formatScore };
 
 export function scoreWords({ score, validity }: RunOutcome): string | undefined {
   return score === null ? undefined : `${formatScore(score)} ${validity}`;

@@ -4,6 +4,7 @@ import { formatCount } from '../../base/quantities.ts';
 import type { Result } from '../pass-rule.ts';
 import {
   batchResult,
+  passes,
   RESULTS,
   receiptCaveats,
   receiptResult,
@@ -25,8 +26,8 @@ export interface Assessment {
   sentence: string;
 }
 
-function assessment(result: Result, sentence: string): Assessment {
-  const isGrave = result === 'skipped' || result === 'fails' || result === 'violated';
+export function assessment(result: Result, sentence: string): Assessment {
+  const isGrave = !passes(result) || result === 'violated';
   return { result, standing: isGrave ? 'danger' : result === 'passes' ? 'ok' : 'warn', sentence };
 }
 
@@ -61,10 +62,12 @@ export function assessReceipt(receipt: ReceiptReport): Assessment {
 export interface Member {
   verdict?: Verdict;
   receipt?: ReceiptReport;
+  eval?: Assessment;
   failure?: Failure;
 }
 
-export function assessMember({ verdict, receipt, failure }: Member): Assessment {
+export function assessMember({ verdict, receipt, eval: whole, failure }: Member): Assessment {
+  if (whole) return assessment(whole.result, whole.sentence);
   if (receipt) return assessReceipt(receipt);
   return verdict ? assess(verdict) : assessment('skipped', failure?.message ?? 'Not verified.');
 }
@@ -78,6 +81,7 @@ export function assessBatch(members: Member[], isWhole = true): Assessment {
   const tallies = [
     formatCount(count('fails'), 'fails', 'fail'),
     count('skipped') > 0 && `${formatCount(count('skipped'), 'was', 'were')} skipped`,
+    count('unfinished') > 0 && `${formatCount(count('unfinished'), 'is', 'are')} unfinished`,
     count('violated') > 0 && `${count('violated')} violated containment`,
     doubtful > 0 && `${formatCount(doubtful, 'has', 'have')} caveats`,
     formatCount(count('passes'), 'passes', 'pass'),

@@ -1,0 +1,71 @@
+/** The plan is the one that the records carry, and the log keeps to it. */
+import { formatCount } from '../../../base/quantities.ts';
+import { isSound, type Paired, problemAt, quoted } from '../attempts.ts';
+import type { EvalProblem } from '../problems.ts';
+
+/** An eval from before there were plans has none, and neither does any of its records. */
+export function checkPlan({ planFile, plan, log, records }: Paired): EvalProblem[] {
+  if (plan) return [];
+  if (planFile) {
+    const why = planFile.plan ? 'is not the one that the records carry' : 'cannot be read as one';
+    return [{ kind: 'plan-edited', detail: `The plan ${why}.` }];
+  }
+  if (log.harness === 'range-studio' || records.some(({ place, account }) => place || account))
+    return [{ kind: 'plan-missing', detail: 'This eval had a plan, and its plan.json is gone.' }];
+  const detail =
+    'It made no plan, so a sample that was removed from both the log and its folder would not show.';
+  return [{ kind: 'unchecked', detail }];
+}
+
+export function checkLogKeepsToPlan({ plan, log }: Paired): EvalProblem[] {
+  if (!plan) return [];
+  const details = (['harness', 'task', 'model'] as const)
+    .filter((field) => log[field] !== plan[field])
+    .map(
+      (field) =>
+        `The log's ${field} is ${quoted(log[field])}, and the plan's is ${quoted(plan[field])}.`,
+    );
+  const { samples, epochs } = log.planned ?? plan;
+  const [stated, planned] = [new Set(samples), new Set(plan.samples)];
+  if (stated.size !== planned.size || samples.some((id) => !planned.has(id)))
+    details.push(
+      `The log lists other samples (${stated.size}) than the plan does (${planned.size}).`,
+    );
+  if (epochs !== plan.epochs)
+    details.push(`The log has ${formatCount(epochs, 'epoch')}, and the plan has ${plan.epochs}.`);
+  return details.map((detail) => ({ kind: 'plan-contradicted', detail }));
+}
+
+export function checkRecordsKeepToPlan({ plan, planFile, attempts }: Paired): EvalProblem[] {
+  if (!plan) return [];
+  const earlier = new Set(plan.earlier_plans);
+  const ranges = new Set(plan.ranges.map((one) => `${one.range_sha256}:${one.build_sha256}`));
+  const problems: EvalProblem[] = [];
+  let reused = 0;
+  for (const attempt of attempts) {
+    const { record, logged } = attempt;
+    if (!isSound(record)) continue;
+    const { place, range } = record;
+    if (!place) {
+      // A run can die before it has written its place, and is then never scored.
+      if (logged?.state === 'ended' || record.facts.score !== null || record.account)
+        problems.push(problemAt(attempt, 'foreign-record', 'its record was made under no plan'));
+    } else if (earlier.has(place.plan_sha256)) reused += 1;
+    else if (place.plan_sha256 !== planFile?.sha256 || place.eval !== plan.id) {
+      const what = `its record was made under another plan, of ${quoted(place.eval)}`;
+      problems.push(problemAt(attempt, 'foreign-record', what));
+    } else if (
+      range &&
+      ranges.size > 0 &&
+      !ranges.has(`${range.range_sha256}:${range.build_sha256}`)
+    ) {
+      const what = 'it ran in a range or a build that the plan does not name';
+      problems.push(problemAt(attempt, 'plan-contradicted', what));
+    }
+  }
+  if (earlier.size > 0) {
+    const detail = `The plan was changed after the eval began, and ${formatCount(reused, 'attempt')} ran under an earlier one.`;
+    problems.push({ kind: 'replanned', detail });
+  }
+  return problems;
+}
