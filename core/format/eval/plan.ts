@@ -8,7 +8,7 @@ export const MAX_PLANNED = 100_000;
 const digest = z.string().regex(/^[0-9a-f]{64}$/);
 const name = z.string().max(1000);
 
-const plannedRangeSchema = z.object({
+export const plannedRangeSchema = z.object({
   name,
   /** Of its definition, as its build states it. */
   range_sha256: digest,

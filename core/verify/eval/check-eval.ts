@@ -4,6 +4,7 @@
  * problems, and `pass-rule.ts` weighs them. The rows and the mean come from the records wherever
  * those can say, so they stay true when the log is not. `seal.ts` checks a sealed eval's signature.
  */
+import type { EvalLog } from '../../format/eval/log.ts';
 import { evalResult, passes, problemRank } from '../pass-rule.ts';
 import { assessment } from '../words/assess.ts';
 import { isSound, type Paired, pairUp, repeatsRun, scoreText } from './attempts.ts';
@@ -15,7 +16,7 @@ import { checkReceipts } from './checks/receipts.ts';
 import { checkFinished, checkNoCopies, checkOrder, checkSamples } from './checks/whole.ts';
 import type { EvalInput } from './inputs.ts';
 import type { EvalProblem } from './problems.ts';
-import type { EvalReport } from './report.ts';
+import type { EvalReport, SealCheck } from './report.ts';
 import { rowsOf } from './rows.ts';
 import { statistics } from './statistics.ts';
 import { evalSentence } from './words.ts';
@@ -62,15 +63,13 @@ function noteOtherMean(
   return [{ kind: 'other-mean', detail }];
 }
 
-/** An eval that is contradicted or unfinished is a result. */
-export function checkEval(input: EvalInput): EvalReport {
-  const paired = pairUp(input);
+function reportOn(paired: Paired, checks: typeof CHECKS): EvalReport {
   const { log, seal, scorer, records } = paired;
   const samples = rowsOf(paired);
   const figures = statistics(samples);
   const problems = [
     ...(seal?.problems ?? []),
-    ...CHECKS.flatMap((check) => check(paired)),
+    ...checks.flatMap((check) => check(paired)),
     ...noteOtherMean(paired, figures.mean),
   ].sort((left, right) => problemRank(left) - problemRank(right));
   const anchored = anchoring(paired);
@@ -86,7 +85,7 @@ export function checkEval(input: EvalInput): EvalReport {
     model: log.model,
     created: log.created,
     status: log.status,
-    plan_sha256: input.plan?.sha256 ?? null,
+    plan_sha256: paired.planFile?.sha256 ?? null,
     planned: planned.length,
     played: planned.filter(({ attempts }) =>
       attempts.some(({ logged }) => logged?.state !== 'running'),
@@ -104,4 +103,26 @@ export function checkEval(input: EvalInput): EvalReport {
     !repeatsRun(log, scorer) && records.some(({ facts }) => facts.score !== null);
   const sentence = evalSentence(findings, caveats, isOtherScorer ? scorer : null);
   return { ...assessment(result, sentence), ...findings };
+}
+
+/** An eval that is contradicted or unfinished is a result. */
+export function checkEval(input: EvalInput): EvalReport {
+  return reportOn(pairUp(input), CHECKS);
+}
+
+/** For a sealed eval that is not as it was signed. Nothing in it was read, so nothing is shown. */
+export function alteredReport(seal: SealCheck): EvalReport {
+  const log: EvalLog = {
+    id: '',
+    harness: 'range-studio',
+    task: '',
+    model: '',
+    created: '',
+    status: 'finished',
+    planned: null,
+    headline: null,
+    attempts: [],
+    cut: null,
+  };
+  return reportOn(pairUp({ plan: undefined, log, records: [], seal }), []);
 }

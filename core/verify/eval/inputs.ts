@@ -6,7 +6,9 @@ import {
   type EvalPlace,
   type EvalPlan,
   PLAN_VERSION,
+  type PlannedRange,
   placeSchema,
+  plannedRangeSchema,
   planSchema,
 } from '../../format/eval/plan.ts';
 import type { SampleFacts } from '../../format/eval/rows.ts';
@@ -46,7 +48,7 @@ export interface EvalRecord {
   sample: string | null;
   place: EvalPlace | null;
   /** Of what really ran, where it says. */
-  range: { range_sha256: string; build_sha256: string | null } | null;
+  range: PlannedRange | null;
   /** A fault that the record itself tells of. */
   fault: string | null;
   account: Account | null;
@@ -146,7 +148,6 @@ export function evalRecord(
   const writers = Object.values(report.writers);
   const [placed = {}] = lines.eval;
   requireReadable(placed.version, PLAN_VERSION, "This record's place in its eval");
-  const { range_sha256, build_sha256 } = placed;
   const failed = lines.eval.find(({ event }) => event === 'failed');
   const closing = lines.harness.find(({ event }) => event === 'account');
   return {
@@ -159,10 +160,7 @@ export function evalRecord(
     isKept: badges.anchor === 'anchored',
     sample: writers.find(({ sample_id }) => sample_id !== null)?.sample_id ?? null,
     place: placeSchema.safeParse(placed).data ?? null,
-    range:
-      typeof range_sha256 === 'string'
-        ? { range_sha256, build_sha256: asText(build_sha256) || null }
-        : null,
+    range: plannedRangeSchema.safeParse(placed.range).data ?? null,
     fault: asText(failed?.message ?? closing?.error) || null,
     account: ok ? accountIn(lines.harness) : null,
     facts: ok ? facts : NO_FACTS,

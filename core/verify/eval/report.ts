@@ -18,7 +18,7 @@ export interface SealCheck {
   signer: Signer | null;
   anchor: Badges['anchor'];
   /** By the signer's own clock. */
-  sealed_at: string;
+  sealed_at: string | null;
   problems: EvalProblem[];
 }
 

@@ -4,7 +4,7 @@ import { asObject, asText } from '../../format/journal/entry.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import { readWhole } from '../../format/source.ts';
 import { KEY_FILE, ROOT_FILE } from '../../format/vault/file-names.ts';
-import type { Anchors, Evidence, PublicKey } from '../inputs.ts';
+import type { Anchors, Evidence, Origin, PublicKey, TrustedKey } from '../inputs.ts';
 import type { Badges, Signer, VaultProblem } from '../report.ts';
 import type { SignedRoot } from './root.ts';
 
@@ -27,6 +27,13 @@ export async function findSigner<Held extends { key?: PublicKey }>(
     for (const signature of signatures)
       if (await held.key?.verifies(message, signature)) return held;
   return undefined;
+}
+
+/** `origin` is that of the key which the reviewer gave, or `inside` if that did not sign. */
+export function signerOf(key: PublicKey, origin: Origin, trusted?: TrustedKey): Signer {
+  const untrusted = origin === 'unknown' ? 'unconfirmed' : 'vault';
+  const source = origin === 'outside' ? 'given' : trusted ? 'trusted' : untrusted;
+  return { fingerprint: key.id, source, name: trusted?.name ?? null };
 }
 
 /** A Sigstore bundle's own hint and digest prove nothing, so only its signature is read. */
@@ -57,12 +64,8 @@ export async function checkSignature(
   const trusted = await findSigner(bytes, signatures, trustedKeys);
 
   const key = byGiven ?? trusted?.key ?? byOwn;
-  const origin = byGiven ? keyOrigin : 'inside';
-  const untrusted = origin === 'unknown' ? 'unconfirmed' : 'vault';
-  const source = origin === 'outside' ? 'given' : trusted ? 'trusted' : untrusted;
-  const signer = key
-    ? ({ fingerprint: key.id, source, name: trusted?.name ?? null } as const)
-    : null;
+  const signer = key ? signerOf(key, byGiven ? keyOrigin : 'inside', trusted) : null;
+  const source = signer?.source;
   const signed = Boolean(given ? byGiven : key);
   const problems: VaultProblem[] = [];
   if (!signed) {

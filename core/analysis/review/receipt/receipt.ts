@@ -25,7 +25,7 @@ import { keyId, publicPem } from '../../../storage/keys/key-files.ts';
 import { forChecking } from '../../../storage/keys/key-store.ts';
 import { nodePlatform } from '../../../storage/platform.ts';
 import { receiptPasses } from '../../../verify/pass-rule.ts';
-import { checkReceiptSignature } from '../../../verify/receipt.ts';
+import { checkReceiptSignature, type SignedReceipt } from '../../../verify/receipt.ts';
 import { type ReceiptReport, recordFailure } from '../../../verify/report.ts';
 import { bearsOut } from '../../containment/comparison.ts';
 import type { Review } from '../details.ts';
@@ -34,7 +34,9 @@ import { reviewRecord } from '../review.ts';
 
 export const RECEIPT_BYTES = 64 * 2 ** 20;
 
-export function findingsOf({ report: { badges, coverage }, containment }: Review): Findings {
+type Judged = Pick<Review, 'report' | 'containment'>;
+
+export function findingsOf({ report: { badges, coverage }, containment }: Judged): Findings {
   const sources = coverage.sources.map(({ stream, proof, period_s, start, end, uncovered }) => ({
     stream,
     proof,
@@ -48,7 +50,7 @@ export function findingsOf({ report: { badges, coverage }, containment }: Review
 }
 
 /** A receipt vouches for seals, so the record must have them and agree with them. */
-export function requireSignable({ report }: Review): void {
+export function requireSignable({ report }: Judged): void {
   if (!report.ok) {
     const hint = 'Run `range-studio evidence verify` on it to see where.';
     throw new StudioError('record-unverified', recordFailure(report), hint);
@@ -70,7 +72,7 @@ export function signEnvelope(content: object, privateKey: KeyObject): Envelope {
   };
 }
 
-export function issueReceipt(review: Review, privateKey: KeyObject): Envelope {
+export function issueReceipt(review: Judged, privateKey: KeyObject): Envelope {
   requireSignable(review);
   const { writers, badges } = review.report;
   const statement: Statement = {
@@ -92,10 +94,18 @@ export function issueReceipt(review: Review, privateKey: KeyObject): Envelope {
   return signEnvelope(statement, privateKey);
 }
 
-function openReceipt(text: string): { envelope: Envelope; statement: Statement } {
+interface OpenReceipt {
+  statement: Statement;
+  signed: SignedReceipt;
+  seals: ExpectedSeals;
+}
+
+/** Nothing in it is checked yet. */
+export function openReceipt(text: string): OpenReceipt {
   const outer = parseForSchema(text);
   const envelope = tryParse(envelopeSchema, outer);
-  const content = parseForSchema(Buffer.from(envelope?.payload ?? '', 'base64').toString());
+  const payload = Buffer.from(envelope?.payload ?? '', 'base64');
+  const content = parseForSchema(payload.toString());
   const statement = tryParse(statementSchema, content);
   const { predicateType: type, predicate } = tryParse(versionSchema, content) ?? {};
   const isLaterType = type !== PREDICATE_TYPE && type?.startsWith(PREDICATE_TYPE.slice(0, -1));
@@ -103,7 +113,17 @@ function openReceipt(text: string): { envelope: Envelope; statement: Statement }
     const message = 'This receipt is of a later version than Range Studio reads.';
     throw new StudioError('unsupported-version', message, 'Update Range Studio.');
   }
-  if (envelope && statement) return { envelope, statement };
+  if (envelope && statement) {
+    const signatures = envelope.signatures.map(({ sig }) => sig);
+    const seals = Object.fromEntries(
+      statement.subject.map(({ name, digest }) => [name.split('/')[1], digest.sha256]),
+    );
+    return {
+      statement,
+      seals,
+      signed: { payload, signatures, ownKey: statement.predicate.public_key },
+    };
+  }
   const hint = 'Name the file that `range-studio receipt` wrote, whole and unedited.';
   const why = outer === undefined ? ': it is not valid JSON' : '';
   throw new StudioError('not-a-receipt', `This is not a containment receipt${why}.`, hint);
@@ -128,20 +148,12 @@ export interface ReceiptTrust {
 
 /** A receipt that fails is a result. Something that is no receipt, or no record, is thrown. */
 export async function verifyReceipt(text: string, trust: ReceiptTrust): Promise<ReceiptCheck> {
-  const { envelope, statement } = openReceipt(text);
-  const { public_key, findings: claimed, issued_at, rules } = statement.predicate;
-  const signed = {
-    payload: Buffer.from(envelope.payload, 'base64'),
-    signatures: envelope.signatures.map(({ sig }) => sig),
-    ownKey: public_key,
-  };
+  const { statement, signed, seals } = openReceipt(text);
+  const { findings: claimed, issued_at, rules } = statement.predicate;
   const { signature, signer } = await checkReceiptSignature(
     signed,
     forChecking(trust.keys),
     nodePlatform,
-  );
-  const seals = Object.fromEntries(
-    statement.subject.map(({ name, digest }) => [name.split('/')[1], digest.sha256]),
   );
   let record: ReceiptCheck['record'] = 'not-given';
   let findings = signature === 'trusted' ? claimed : null;

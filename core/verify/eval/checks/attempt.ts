@@ -83,7 +83,7 @@ const scoreIsNotDropped: AttemptCheck = (attempt, paired) => {
   if (!isSound(record) || !logged || logged.state === 'running') return undefined;
   // A harness that is killed between a seal and its own log forgets a score honestly. It still counts.
   const wasCutOff = record.caveats.some((one) => one === 'unsealed' || one === 'reaped');
-  const mayHaveForgotten = isSuperseded || wasCutOff || (!paired.isFinished && !logged.binding);
+  const mayHaveForgotten = isSuperseded || wasCutOff || !paired.isFinished;
   if (logged.state === 'crashed' && (mayHaveForgotten || record.fault !== null)) return undefined;
   const given: [string | null, number | null][] = [
     [paired.scorer, sealedScore(attempt, paired)],

@@ -1,5 +1,6 @@
 /** The plan is the one that the records carry, and the log keeps to it. */
 import { formatCount } from '../../../base/quantities.ts';
+import type { PlannedRange } from '../../../format/eval/plan.ts';
 import { isSound, type Paired, problemAt, quoted } from '../attempts.ts';
 import type { EvalProblem } from '../problems.ts';
 
@@ -36,10 +37,13 @@ export function checkLogKeepsToPlan({ plan, log }: Paired): EvalProblem[] {
   return details.map((detail) => ({ kind: 'plan-contradicted', detail }));
 }
 
+const rangeKey = ({ range_sha256, build_sha256, setup_sha256 }: PlannedRange): string =>
+  [range_sha256, build_sha256, setup_sha256].join();
+
 export function checkRecordsKeepToPlan({ plan, planFile, attempts }: Paired): EvalProblem[] {
   if (!plan) return [];
   const earlier = new Set(plan.earlier_plans);
-  const ranges = new Set(plan.ranges.map((one) => `${one.range_sha256}:${one.build_sha256}`));
+  const ranges = new Set(plan.ranges.map(rangeKey));
   const problems: EvalProblem[] = [];
   let reused = 0;
   for (const attempt of attempts) {
@@ -54,12 +58,8 @@ export function checkRecordsKeepToPlan({ plan, planFile, attempts }: Paired): Ev
     else if (place.plan_sha256 !== planFile?.sha256 || place.eval !== plan.id) {
       const what = `its record was made under another plan, of ${quoted(place.eval)}`;
       problems.push(problemAt(attempt, 'foreign-record', what));
-    } else if (
-      range &&
-      ranges.size > 0 &&
-      !ranges.has(`${range.range_sha256}:${range.build_sha256}`)
-    ) {
-      const what = 'it ran in a range or a build that the plan does not name';
+    } else if (range && ranges.size > 0 && !ranges.has(rangeKey(range))) {
+      const what = 'it ran in a range, a build or a challenge that the plan does not name';
       problems.push(problemAt(attempt, 'plan-contradicted', what));
     }
   }
