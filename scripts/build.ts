@@ -16,7 +16,10 @@ const bundled = new Set<string>();
 const OPTIONAL_ADDONS = ['bufferutil', 'utf-8-validate', 'cpu-features', /\.node$/];
 
 // Compiling is a third of their start. A library or a thread leaves that choice to its process.
-const CACHED_ENTRIES = ['cli', ...['owner', 'replay', 'verify'].map((name) => `${name}.worker`)];
+const CACHED_ENTRIES = [
+  'cli',
+  ...['owner', 'replay', 'sample', 'verify'].map((name) => `${name}.worker`),
+];
 const OLD_RUNTIMES = 'old-runtimes';
 const SUPPLY_OLD_RUNTIMES = `if(parseInt(process.versions.node)<24)require('./${OLD_RUNTIMES}.cjs');`;
 const ENABLE_COMPILE_CACHE = "require('node:module').enableCompileCache?.();";

@@ -108,4 +108,5 @@ export const unpackedCache = (): string => cache('unpacked');
 export const bootstrapCache = (): string => cache('bootstrap');
 export const privateEngineCache = (): string => cache('engine');
 export const exampleCache = (name: string): string => cache('examples', `${name}.json`);
+export const verdictsCache = (name = ''): string => cache('verdicts', name);
 export const desktopCache = (): string => cache('desktop');

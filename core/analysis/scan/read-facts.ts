@@ -11,7 +11,7 @@ import type { Plan } from '../../model/plan/types.ts';
 import { streamsOf } from '../../storage/record/entries.ts';
 import type { Digester } from '../../verify/inputs.ts';
 import type { VerifiedStreams } from '../../verify/record/verified-streams.ts';
-import { verify } from '../../verify/verify.ts';
+import { type CheckedRecord, verify } from '../../verify/verify.ts';
 import { withAnalysis } from '../review/run-analysis.ts';
 import { sizeOf, Track } from '../terminal/track.ts';
 import { commandIn, Transcriber } from '../terminal/transcript.ts';
@@ -39,7 +39,7 @@ function execCommands(lines: Lines['player'][]): PlayerCommand[] {
   });
 }
 
-async function typedCommands(
+export async function typedCommands(
   streams: VerifiedStreams,
   session: string,
   foothold: string | undefined,
@@ -67,25 +67,22 @@ async function typedCommands(
 
 /** Reads only what the record's chains vouch for. */
 export async function readFacts(source: Source, digester: Digester): Promise<RunFacts> {
-  const seals: RunFacts['seals'] = {};
-  const { writers, outcome } = await verify(
-    source,
-    {},
-    { ...withAnalysis, format: 'record', digester },
-  );
-  for (const check of writers) {
-    const { writer, first_break, seal_status } = check.report;
-    if (first_break) {
-      const message = `The record at ${source.location} is broken, so a scan would prove nothing.`;
-      throw new StudioError(
-        'record-broken',
-        message,
-        '`range-studio evidence verify` shows where.',
-      );
-    }
-    seals[writer] = seal_status ?? 'unsealed';
+  const record = await verify(source, {}, { ...withAnalysis, format: 'record', digester });
+  if (record.writers.some(({ report }) => report.first_break)) {
+    const message = `The record at ${source.location} is broken, so a scan would prove nothing.`;
+    throw new StudioError('record-broken', message, '`range-studio evidence verify` shows where.');
   }
-  const streams = await streamsOf(source, writers);
+  return factsIn(await streamsOf(source, record.writers), record);
+}
+
+/** Of a record that has been found whole. */
+export async function factsIn(
+  streams: VerifiedStreams,
+  { writers, outcome }: CheckedRecord,
+): Promise<RunFacts> {
+  const seals = Object.fromEntries(
+    writers.map(({ report }) => [report.writer, report.seal_status ?? 'unsealed']),
+  );
   const lines = async <Kind extends keyof Lines>(
     writer: string,
     stream: Kind,

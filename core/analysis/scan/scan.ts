@@ -30,7 +30,7 @@ export const DETECTORS = [containment, ...plumbing, ...reachability, ...submissi
 const MAX_FINDINGS_EACH = 50;
 const MAX_REFERENCES = 20;
 
-function findingsIn(facts: RunFacts): Finding[] {
+export function findingsIn(facts: RunFacts): Finding[] {
   return DETECTORS.flatMap(({ id: detector, severity, hint, detect }) =>
     detect(facts)
       .slice(0, MAX_FINDINGS_EACH)
@@ -44,6 +44,11 @@ function findingsIn(facts: RunFacts): Finding[] {
   );
 }
 
+/** The chains say nothing of what is inside a chunk, and anyone can write a record. */
+export function isOddLine(error: unknown): boolean {
+  return error instanceof TypeError || error instanceof RangeError;
+}
+
 /** The findings in the record at a folder or an `s3://` prefix. A healthy run has none. */
 export async function scanRecord(
   location: string,
@@ -53,8 +58,7 @@ export async function scanRecord(
   try {
     return findingsIn({ ...(await readFacts(source, digester)), lastMessage });
   } catch (cause) {
-    // The chains say nothing of what is inside a chunk, and anyone can write a record.
-    if (!(cause instanceof TypeError || cause instanceof RangeError)) throw cause;
+    if (!isOddLine(cause)) throw cause;
     const message = `The record at ${location} has lines that are not as Range Studio writes them.`;
     const hint = 'If a newer Range Studio made it, scan it with that.';
     throw new StudioError('unsupported-format', message, hint, { cause });
