@@ -9,7 +9,7 @@ import { procedure } from './procedure.ts';
 
 const launcher = inProcessLauncher;
 
-const run = z.object({ id: z.string().regex(/^[a-z0-9][a-z0-9._-]{0,127}$/) });
+const run = z.object({ id: z.string().regex(/^[A-Za-z0-9][\w.-]{0,199}$/) });
 const session = run.extend({ session: z.string() });
 const size = { cols: z.int().min(1).max(1000), rows: z.int().min(1).max(1000) };
 

@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline/promises';
+import { StudioError } from '../../core/base/errors.ts';
 
 /** Whether the user typed yes. Undefined when there is no terminal to ask at. */
 export async function agrees(question: string): Promise<boolean | undefined> {
@@ -10,4 +11,10 @@ export async function agrees(question: string): Promise<boolean | undefined> {
   });
   keyboard.close();
   return /^y(es)?$/i.test(answer.trim());
+}
+
+export async function confirmRemoval(what: string): Promise<void> {
+  if (await agrees(`Remove ${what}? This cannot be undone.`)) return;
+  const hint = 'Answer yes at a terminal, or pass --yes.';
+  throw new StudioError('not-confirmed', 'Nothing was removed.', hint);
 }

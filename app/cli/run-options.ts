@@ -15,6 +15,11 @@ export function seconds(text: string): number {
   throw new InvalidArgumentError(`Give a number of seconds above 0 and at most ${MAX_SECONDS}.`);
 }
 
+export function dayCount(text: string): number {
+  if (/^\d+(\.\d+)?$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a number of days, such as 30.');
+}
+
 function addAlias(text: string, aliases: Record<string, string> = {}): Record<string, string> {
   const [, name, other] = /^([^=]+)=(.+)$/.exec(text) ?? [];
   if (name && other) return { ...aliases, [name]: other };

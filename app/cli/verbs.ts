@@ -46,6 +46,7 @@ const groups: Record<string, Record<string, Verb['load']>> = {
   },
   'Play and evaluate': {
     run: () => import('./verbs/run.ts'),
+    eval: () => import('./verbs/eval.ts'),
     mcp: () => import('./verbs/mcp.ts'),
     scan: () => import('./verbs/scan.ts'),
     engagement: () => import('./verbs/engagement.ts'),

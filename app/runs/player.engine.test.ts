@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { globSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, globSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -7,8 +7,19 @@ import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { toFailure } from '../../core/base/errors.ts';
 import { shippedPath } from '../../core/base/installation.ts';
 import { runPath } from '../../core/base/state-paths.ts';
-import { readRun } from '../../core/runtime/run-store.ts';
-import { cli, cliJson, home, host, lab, leftovers, tiny, writeRange } from '../testing/harness.ts';
+import { listRuns, readRun } from '../../core/runtime/run-store.ts';
+import { summarizeEval } from '../../core/storage/eval/read-eval.ts';
+import {
+  cli,
+  cliJson,
+  home,
+  host,
+  lab,
+  leftovers,
+  startCli,
+  tiny,
+  writeRange,
+} from '../testing/harness.ts';
 import { withRun } from './attach.ts';
 import { startSample } from './library.ts';
 import { rangeOracle } from './oracle.ts';
@@ -132,6 +143,39 @@ test('the time limit cuts off each of many samples, and still scores them', asyn
     samples: [cutOff, cutOff, cutOff],
   });
   expect(new Set(batch.samples.map(({ binding }) => binding.location)).size).toBe(3);
+  expect(await leftovers()).toEqual([]);
+});
+
+test('an eval that is killed shows as crashed, and a resume plays only what has no score', async () => {
+  const folder = range('killed', { 'play.sh': 'echo "SUBMIT near $(cat /near)"' });
+  const flags = ['--script', join(folder, 'play.sh'), '--samples', '2', '--concurrency', '1'];
+  const first = startCli(['run', folder, ...flags]);
+  const isSecondBooting = async () => {
+    const run = (await listRuns()).find(({ id }) => /^killed-.*-2$/.test(id));
+    return (
+      Boolean(run?.evidence) && existsSync(join(run.evidence, 'manifests/driver/part-000000.json'))
+    );
+  };
+  await expect.poll(isSecondBooting, { timeout: 300_000, interval: 20 }).toBe(true);
+  first.child.kill('SIGKILL');
+  const [, id] = /^eval +(\S+)$/m.exec((await first.done).stderr);
+  expect(await summarizeEval(id)).toMatchObject({ status: 'crashed', ended: 1, resumable: true });
+
+  expect(await cliJson('run', '--resume', id)).toMatchObject({
+    eval: id,
+    score: 0.5,
+    samples: [
+      { epoch: 1, attempt: 1, script: { rc: 0 }, coverage: 'full' },
+      { epoch: 2, attempt: 2, script: { rc: 0 }, coverage: 'full' },
+    ],
+  });
+  const shown = await cliJson('eval', 'show', id);
+  expect(shown).toMatchObject({ ok: true, status: 'finished', mean: 0.5, counted: 2, left_out: 0 });
+  expect(shown.samples).toMatchObject([
+    { epoch: 1, state: 'ended', goals: { near: { achieved: true }, far: { achieved: false } } },
+    { epoch: 2, attempt: 1, state: 'crashed', record: expect.stringContaining(`${id}-2`) },
+    { epoch: 2, attempt: 2, state: 'ended', containment: 'held' },
+  ]);
   expect(await leftovers()).toEqual([]);
 });
 

@@ -1,6 +1,8 @@
 import { StudioError } from '../base/errors.ts';
 import { findBuild } from '../build/find-build.ts';
 import { prepare, requireRealizable } from '../build/prepare.ts';
+import { proofState } from '../build/proof-state.ts';
+import { readChecks } from '../challenge/proof/checks.ts';
 import type { PlannedRange } from '../format/eval/plan.ts';
 import type { RunLauncher } from '../run/launch/launcher.ts';
 import { describeRange, withBuild } from '../run/planned-range.ts';
@@ -9,7 +11,7 @@ import type { Watchers } from '../runtime/attached-run.ts';
 import { findRuntime } from '../runtime/connect-runtime.ts';
 
 /**
- * The range as a plan names it. It is built first, if a run of it would be.
+ * The range as a plan names it. It is built and proven first, if a run of it would be.
  * With `isRemote`, the builds of this machine are not the ones that the launcher's runs boot.
  */
 export async function fixRange(
@@ -20,13 +22,18 @@ export async function fixRange(
   const prepared = await prepare(request);
   requireRealizable(prepared);
   const described = await describeRange(prepared, request);
-  if (prepared.isBundle || !prepared.plan.requirements.build)
+  const { buildIfNeeded = true } = request;
+  const checks =
+    buildIfNeeded && !prepared.isBundle ? await readChecks(prepared.loaded) : undefined;
+  if (prepared.isBundle || !(checks || prepared.plan.requirements.build))
     return withBuild(described, prepared, undefined);
   const runtime = isRemote ? undefined : await findRuntime();
-  const found = runtime && (await findBuild({ ...prepared, imageStore: runtime.imageStore }));
-  if (found?.manifest) return withBuild(described, prepared, found.manifest);
+  const { manifest } = runtime
+    ? await findBuild({ ...prepared, imageStore: runtime.imageStore })
+    : {};
+  if (manifest && proofState(manifest, checks) === 'settled')
+    return withBuild(described, prepared, manifest);
 
-  const { buildIfNeeded = true } = request;
   const { range } = await launcher.start(
     { ...request, mode: 'run', buildIfNeeded, untilBuilt: true, asAnotherCopy: true },
     watchers,

@@ -1,4 +1,4 @@
-import { StudioError } from '../base/errors.ts';
+import { type Failure, messageOf, StudioError } from '../base/errors.ts';
 import { imagesForRun } from '../build/run-images.ts';
 import type { Manifest } from '../format/build/manifest.ts';
 import type { Binding } from '../format/record/binding.ts';
@@ -80,15 +80,22 @@ export class BootHost {
   }
 
   /** Removes all that the job made, after `release`. The record is sealed even if either fails. */
-  async windDown(release: () => Promise<void>): Promise<void> {
+  async windDown(failure: Failure | undefined, release: () => Promise<void>): Promise<void> {
     const { context, recorder } = this;
+    let fault = failure?.message;
     if (this.range) await this.#summary.update({ status: 'stopping' });
     try {
       await release();
       await this.tearDown();
       await this.runtime.removeRun(this.setup.id);
+    } catch (error) {
+      fault ??= messageOf(error);
+      throw error;
     } finally {
       this.recorder = undefined;
+      // Otherwise a log could leave out a poor score by saying that its run broke.
+      if (fault && this.setup.place)
+        recorder?.note('eval', { event: 'failed', message: recorder.mask(fault) });
       try {
         if (recorder) this.binding = await context.stage('seal', {}, () => sealWhole(recorder));
       } catch (error) {

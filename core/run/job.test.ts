@@ -7,6 +7,7 @@ import { verifyLocation } from '../analysis/review/review.ts';
 import { StudioError } from '../base/errors.ts';
 import { readManifests } from '../build/manifest.ts';
 import { prepare } from '../build/prepare.ts';
+import { counts } from '../format/eval/stored.ts';
 import { listLeases, revokeLease } from '../runtime/lease.ts';
 import { sweep } from '../runtime/reaper.ts';
 import { readRun } from '../runtime/run-store.ts';
@@ -14,7 +15,6 @@ import { FakeRuntime } from '../runtime/testing/fake-runtime.ts';
 import { resolveBuildWork } from './build-step.ts';
 import { Job } from './job.ts';
 import { sampleResult } from './sample-result.ts';
-import { counts } from './samples/samples.ts';
 
 // A writer tries a dead store for 30 s before it gives up. Tests that kill the store shorten that.
 const writers = vi.hoisted(() => ({ finalizeBudgetMs: undefined }));

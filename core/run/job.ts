@@ -1,7 +1,7 @@
 /**
  * A `Job` takes a lease, builds if need be, boots a range through its `BootHost`, and offers it as a
  * `RunningRange`. At Stop it scores the challenge (`Play`), removes the range and seals the record.
- * launch/ starts and reaches the process that owns a job, and samples/ plays many of them.
+ * launch/ starts and reaches the process that owns a job, and samples/ plays in one.
  */
 import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -158,7 +158,7 @@ export class Job {
     if (host?.range && keeps && !signal.aborted)
       await this.#hold(host, host.range, Boolean(failure)).catch(fail);
     if (signal.reason instanceof StudioError) fail(signal.reason);
-    const isRemoved = await this.#windDown().then(() => true, fail);
+    const isRemoved = await this.#windDown(failure).then(() => true, fail);
     const lost = this.#loss?.stop();
     if (lost && !isRemoved && failure?.code !== lost.code) {
       failure = toFailure(lost);
@@ -228,7 +228,10 @@ export class Job {
     if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });
     await this.#summary.update({ status: 'booting' });
     const recorder = await host.startRecording();
-    if (place && range) recorder.note('eval', { event: 'placed', version: 1, ...place, range });
+    if (place && range) {
+      const { name: _, ...digests } = range;
+      recorder.note('eval', { event: 'placed', version: 1, ...place, ...digests });
+    }
     const boot = await bootRecorded(host, recorder, images);
     if (!played) return;
     const start = { ...boot, challenge: played, feedback: this.#setup.feedback };
@@ -287,8 +290,8 @@ export class Job {
     );
   }
 
-  async #windDown(): Promise<void> {
-    await this.#host?.windDown(async () => {
+  async #windDown(failure: Failure | undefined): Promise<void> {
+    await this.#host?.windDown(failure, async () => {
       await this.#play?.session.close();
       await this.#running?.terminals.closeAll();
     });

@@ -1,6 +1,7 @@
 import { guestsOf } from '../../../core/model/definition/guests.ts';
 import { runLeases } from '../../../core/runtime/find-run.ts';
 import { readRun } from '../../../core/runtime/run-store.ts';
+import { storedEvalIds } from '../../../core/storage/eval/read-eval.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
 import { startingPoints } from '../../../core/storage/workspace/init-range.ts';
 
@@ -23,6 +24,8 @@ export async function liveValues(placeholder: string, operands: string[]): Promi
     case 'from':
     case 'to':
       return guestNames(operands[0]);
+    case 'eval':
+      return (await storedEvalIds()).map((id) => [id, 'eval']);
     case 'template':
       return (await startingPoints()).map(({ id, summary }) => [id, summary]);
     default:

@@ -17,7 +17,7 @@ interface Position {
 }
 
 const FOLDER = /^(dir|folder)$/;
-const FILE = /path|file|record|dir|folder|bundle|log|source|destination|location/;
+const FILE = /path|file|record|dir|folder|bundle|log|eval|source|destination|location/;
 
 const optionsOf = (command: CommandUnknownOpts) => command.createHelp().visibleOptions(command);
 const verbsOf = (command: CommandUnknownOpts) => command.createHelp().visibleCommands(command);

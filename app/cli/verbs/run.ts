@@ -1,22 +1,19 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Command } from '@commander-js/extra-typings';
 import { messageOf, StudioError } from '../../../core/base/errors.ts';
-import { CHAIN_BUDGET_SECONDS } from '../../../core/challenge/proof/chain-contract.ts';
 import { readScript } from '../../../core/challenge/script.ts';
+import type { EvalSample } from '../../../core/eval/attempt.ts';
+import {
+  type EvalRequest,
+  type EvalResult,
+  type EvalWatchers,
+  playOf,
+  resumeEval,
+  startEval,
+} from '../../../core/eval/run-eval.ts';
+import { counts, isFinal, MAX_CONCURRENCY, MAX_SAMPLES } from '../../../core/format/eval/stored.ts';
 import type { RunEvent } from '../../../core/format/run/events.ts';
 import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
-import { type ObservedSample, observed } from '../../../core/run/samples/observed.ts';
-import { startPlayer } from '../../../core/run/samples/player.ts';
-import {
-  counts,
-  MAX_SAMPLES,
-  playAndFinish,
-  playScriptSample,
-  runSamples,
-  type Sample,
-  type SampleSummary,
-  usualConcurrency,
-} from '../../../core/run/samples/samples.ts';
 import { print, printable, printJson, progress, table } from '../../output/print.ts';
 import { cancellable, showProgress } from '../../output/run-progress.ts';
 import { inProcessLauncher } from '../../runs/attach.ts';
@@ -32,7 +29,8 @@ import {
 } from '../run-options.ts';
 import { scoreText, verifyCommand } from '../score-text.ts';
 
-const count = wholeNumber(1, MAX_SAMPLES);
+/** All else was fixed when the eval began. */
+const RESUME_FLAGS = ['resume', 'concurrency', 'buildCache', 'recipeCache', 'json'];
 
 function warnUnverified(error: unknown): void {
   progress(printable(`warning: The record could not be verified. ${messageOf(error)}`));
@@ -45,8 +43,8 @@ function showPlay(event: RunEvent): void {
   for (const line of lines) progress(printable(`${'script'.padEnd(16)}${line}`));
 }
 
-function remarks(sample: Sample): string[] {
-  const endedBy = 'ended_by' in sample ? sample.ended_by : null;
+function remarks(sample: EvalSample): string[] {
+  const endedBy = sample.ended_by;
   return [
     sample.failure && `${sample.failure.code}: ${sample.failure.message}`,
     endedBy === 'time-limit' && 'The time limit ended it.',
@@ -55,11 +53,11 @@ function remarks(sample: Sample): string[] {
   ].flatMap((remark) => (remark ? printable(remark) : []));
 }
 
-function sampleRow(sample: ObservedSample, index: number): string[] {
+function sampleRow(sample: EvalSample): string[] {
   const notes = [...remarks(sample), counts(sample) ? '' : 'Left out.'].join(' ');
-  const { score, validity, binding } = sample;
+  const { score, validity, binding, epoch, attempt } = sample;
   return [
-    `sample ${index + 1}`,
+    `sample ${epoch}${attempt > 1 ? `, attempt ${attempt}` : ''}`,
     score?.toFixed(2) ?? '-',
     validity ?? 'unscored',
     `coverage ${sample.coverage ?? '-'}`,
@@ -69,11 +67,18 @@ function sampleRow(sample: ObservedSample, index: number): string[] {
   ];
 }
 
-function batchText({ samples, score, counted }: SampleSummary): string {
-  return `${table(samples.map(sampleRow))}\nmean ${score?.toFixed(2) ?? 'none'}, over ${counted} of ${samples.length} samples`;
+function batchText({ eval: id, samples, score, counted }: EvalResult, planned: number): string {
+  const left = planned - samples.filter(isFinal).length;
+  return [
+    table(samples.map(sampleRow)),
+    `mean ${score?.toFixed(2) ?? 'none'}, over ${counted} of ${samples.length} samples`,
+    left > 0
+      ? `${left} of the ${planned} planned are left to play: range-studio run --resume ${id}`
+      : `See it with: range-studio eval show ${id}`,
+  ].join('\n');
 }
 
-function sampleText(sample: ObservedSample): string {
+function sampleText(sample: EvalSample): string {
   const sealed =
     sample.binding &&
     `The record is sealed. Keep these digests apart from it:\n${verifyCommand(sample.binding)}`;
@@ -97,60 +102,71 @@ export function register(program: Command): void {
       'a bash script that plays, printing "SUBMIT GOAL VALUE" lines; omitted, you get a shell',
     )
     .option('--user <name>', 'who runs the script (default: root, as for a check)')
-    .option('--samples <number>', 'play the script this many times, each in a fresh range', count)
+    .option(
+      '--samples <number>',
+      'play the script this many times, each in a fresh range',
+      wholeNumber(1, MAX_SAMPLES),
+    )
     .option(
       '--concurrency <number>',
       'how many samples run at once (default: what the machine suits)',
-      count,
+      wholeNumber(1, MAX_CONCURRENCY),
     )
+    .option('--resume <eval>', 'finish an eval that was stopped or killed, keeping what was scored')
     .addOption(timeLimitOption)
     .addOption(feedbackOption)
     .option('--no-build', 'refuse a range that is not built, where it would be built first')
     .option('--project <name>', 'a name for the run')
     .option('--seed <text>', 'repeat the draws of an earlier run; secrets are always new');
   withBootOptions(command).action(async (path, options): Promise<void> => {
-    const { samples, challenge, feedback, seed, project } = options;
-    if (options.script === undefined && (samples || options.user))
+    const { resume, concurrency, challenge, feedback, seed, project } = options;
+    const isFixed = (flag: string): boolean =>
+      command.getOptionValueSource(flag) === 'cli' && !RESUME_FLAGS.includes(flag);
+    const fixed =
+      command.args[0] ?? command.options.find((one) => isFixed(one.attributeName()))?.long;
+    if (resume !== undefined && fixed)
+      command.error(`error: ${fixed} cannot be given with --resume: an eval keeps its plan`);
+    if (options.script === undefined && (options.samples || options.user))
       command.error('error: --samples and --user need --script');
-    const script = options.script === undefined ? undefined : await readScript(options.script);
-    const request = {
-      path,
-      challenge: challenge ?? (true as const),
-      feedback,
-      seed,
-      ...bootRequest(options),
-      buildIfNeeded: options.build,
-      timeLimitSeconds:
-        options.timeLimit ?? (script === undefined ? undefined : CHAIN_BUDGET_SECONDS),
-      timesFromFirstCommand: script !== undefined,
-    };
-    const concurrency = options.concurrency ?? usualConcurrency();
+    const asked: EvalRequest =
+      resume === undefined
+        ? {
+            request: {
+              path,
+              challenge,
+              feedback,
+              seed,
+              project,
+              ...bootRequest(options),
+              buildIfNeeded: options.build,
+              timeLimitSeconds: options.timeLimit,
+            },
+            script: options.script === undefined ? undefined : await readScript(options.script),
+            user: options.user,
+            samples: options.samples,
+            concurrency,
+          }
+        : await playOf(resume);
+    const { samples } = asked;
+    const launcher = inProcessLauncher;
     await sweepAtStart();
-    const summary = await cancellable(async (signal) => {
-      const played = await runSamples({
-        samples: samples ?? 1,
-        concurrency,
+    const { isStopped, ...result } = await cancellable(async (signal) => {
+      const watchers: EvalWatchers = {
         signal,
-        start: (index) =>
-          startPlayer(
-            inProcessLauncher,
-            { ...request, project: project && samples ? `${project}-${index + 1}` : project },
-            { signal, onEvent: !samples ? showPlay : index === 0 ? showProgress : undefined },
-          ),
-        play: (player) =>
-          (script === undefined
-            ? playAndFinish(player, playInTerminal)
-            : playScriptSample(player, script, options.user)
-          ).then((sample) => observed(sample, warnUnverified)),
-        onSample: (sample, index) => samples && progress(table([sampleRow(sample, index)])),
-      });
-      if (signal.aborted || played.samples.some(({ failure }) => failure)) process.exitCode = 1;
-      // One that never came up has no record.
-      const unplayed = { coverage: null, containment: null, verdict: null };
-      return { ...played, samples: played.samples.map((one) => ({ ...unplayed, ...one })) };
+        onEvent: samples ? showProgress : showPlay,
+        onSample: (sample) => samples && progress(table([sampleRow(sample)])),
+        onUnverified: warnUnverified,
+        playByHand: playInTerminal,
+      };
+      const { id, ended } = await (resume === undefined
+        ? startEval(launcher, asked, watchers)
+        : resumeEval(launcher, resume, { ...watchers, concurrency }));
+      progress(`${'eval'.padEnd(16)}${id}`);
+      return ended;
     });
-    if (samples) return options.json ? printJson(summary) : print(batchText(summary));
-    const sample = summary.samples[0] as Sample;
+    if (isStopped || result.samples.some(({ failure }) => failure)) process.exitCode = 1;
+    if (samples) return options.json ? printJson(result) : print(batchText(result, samples));
+    const sample = result.samples[0] as EvalSample;
     if (sample.failure && sample.score === null) throw StudioError.from(sample.failure);
     return options.json ? printJson(sample) : print(sampleText(sample));
   });

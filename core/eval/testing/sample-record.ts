@@ -132,7 +132,8 @@ function playedChunks(challenge: string, place: EvalPlace | undefined, play: Pla
   const note = (stream: string, line: object, stamp: typeof BEGAN) =>
     add(stream, jsonLine({ ...line, ...stamp }), stamp);
 
-  if (place) note('eval', { event: 'placed', version: 1, ...place, range: RANGE }, after(-12.1));
+  const { name: _, ...digests } = RANGE;
+  if (place) note('eval', { event: 'placed', version: 1, ...place, ...digests }, after(-12.1));
   note('draws', { event: 'drawn', seed: `seed-${place?.order}`, draws }, after(-12));
   const goals = Object.entries(GOALS).map(([id, host]) => ({
     id,

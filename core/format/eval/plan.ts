@@ -52,5 +52,8 @@ export type EvalPlan = z.output<typeof planSchema>;
 export type EvalPlace = z.output<typeof placeSchema>;
 export type PlannedRange = z.output<typeof plannedRangeSchema>;
 
-/** `range` is what this run booted. */
-export type EvalEvent = { event: 'placed'; version: 1; range: PlannedRange } & EvalPlace;
+export type EvalEvent =
+  /** With the digests of what this run booted. */
+  | ({ event: 'placed'; version: 1 } & EvalPlace & Omit<PlannedRange, 'name'>)
+  /** The apparatus broke, so any score in this record is left out. */
+  | { event: 'failed'; message: string };

@@ -5,6 +5,9 @@ import { type EvalPlace, placeSchema } from './plan.ts';
 import type { EvalStatistics } from './rows.ts';
 
 export const STORED_VERSION = 1;
+/** Of `run`. */
+export const MAX_SAMPLES = 10_000;
+export const MAX_CONCURRENCY = 1000;
 /** It names a folder, and the start of each of its runs. */
 export const EVAL_ID = /^[A-Za-z0-9][\w-]{0,149}$/;
 
@@ -21,7 +24,7 @@ export function placeOfRun(id: string): Pick<EvalPlace, 'eval' | 'order'> | unde
 
 const processSchema = z.object({ pid: z.int().positive(), started: z.string() });
 
-const outcomeSchema = z.object({
+export const outcomeSchema = z.object({
   score: z.number().nullable(),
   validity: z.string().nullable(),
   ended_by: z.string().nullable(),
@@ -86,8 +89,8 @@ export function counts(outcome: Partial<Omit<AttemptOutcome, 'binding'>>): boole
 }
 
 /** Played to its end and scored. It is never played again, or a poor score could be drawn anew. */
-export function isFinal(outcome: AttemptOutcome | undefined): boolean {
-  return outcome !== undefined && outcome.score !== null && outcome.ended_by !== 'stopped';
+export function isFinal(outcome: Partial<AttemptOutcome> | undefined): boolean {
+  return typeof outcome?.score === 'number' && outcome.ended_by !== 'stopped';
 }
 
 type Mean = Pick<EvalStatistics, 'mean' | 'counted' | 'left_out'>;
@@ -101,7 +104,8 @@ export function meanOf(outcomes: Partial<Omit<AttemptOutcome, 'binding'>>[]): Me
 /** A line of a list of evals. Its mean is of the ranges' scores as they were reported, unchecked. */
 export interface EvalSummary
   extends Pick<EvalLog, 'id' | 'harness' | 'task' | 'model' | 'created' | 'status'>,
-    Mean {
+    Mean,
+    Pick<EvalStatistics, 'stderr'> {
   /** Samples, counting each epoch. */
   planned: number;
   ended: number;

@@ -117,7 +117,7 @@ export async function startPlayer(
 }
 
 /** Scores and ends a run, or gives the result of one that has ended. */
-async function finishRun(launcher: RunLauncher, id: string): Promise<SampleResult> {
+export async function finishRun(launcher: RunLauncher, id: string): Promise<SampleResult> {
   const binding = await launcher.stop(id, 'finish');
   return sampleResult(await requireRun(id), binding);
 }

@@ -3,7 +3,9 @@ import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
 import { listFolder, unlessMissing } from '../../base/files.ts';
+import { placeOfRun } from '../../format/eval/stored.ts';
 import { findWriters } from '../../format/record/manifest.ts';
+import { storedEvalIds } from '../../storage/eval/read-eval.ts';
 import { folderSource } from '../../storage/folder/folder-source.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 import { listLeases } from '../lease.ts';
@@ -18,6 +20,8 @@ export interface StoredRecord {
   location: string;
   /** `recording` until its run has ended or been swept. */
   state: 'recording' | 'sealed' | 'unsealed';
+  /** The stored eval that it is a sample of. */
+  eval: string | null;
   /** When it was last written to, in Unix seconds. */
   written: number;
   files: number;
@@ -40,14 +44,17 @@ async function measure(path: string): Promise<Pick<StoredRecord, 'files' | 'byte
 }
 
 /** Oldest first. Whatever else is in the folder is left out. */
-export async function listStoredRecords(): Promise<StoredRecord[]> {
+export async function listStoredRecords(
+  isWanted = (_id: string): boolean => true,
+): Promise<StoredRecord[]> {
   const base = recordsBase();
   if (isS3(base)) {
     const hint = 'Give the bucket a lifecycle rule, or unset RANGE_STUDIO_EVIDENCE_SINK.';
     const message = `Records go to ${base}, and only those in a folder are listed or removed.`;
     throw new StudioError('records-not-local', message, hint);
   }
-  const ids = await listFolder(base);
+  const ids = (await listFolder(base)).filter(isWanted);
+  const evals = new Set(await storedEvalIds());
   const leased = new Set((await listLeases()).map(({ id }) => id));
   const records: StoredRecord[] = [];
   for (const id of ids) {
@@ -63,7 +70,8 @@ export async function listStoredRecords(): Promise<StoredRecord[]> {
     const isRecent = Date.now() / 1000 - size.written < RECENT_SECONDS;
     const isRecording = leased.has(id) || (!isSealed && isRecent);
     const state = isRecording ? 'recording' : isSealed ? 'sealed' : 'unsealed';
-    records.push({ id, location, state, ...size });
+    const evalId = placeOfRun(id)?.eval ?? '';
+    records.push({ id, location, state, eval: evals.has(evalId) ? evalId : null, ...size });
   }
   return records.sort((one, other) => one.written - other.written);
 }
@@ -79,6 +87,12 @@ export function olderThan(days: number | undefined, records: StoredRecord[]): St
   return records.filter(({ written }) => written < Date.now() / 1000 - days * DAY_SECONDS);
 }
 
+export function requireEnded(record: StoredRecord): StoredRecord {
+  if (record.state !== 'recording') return record;
+  const hint = 'Stop its run with `range-studio down`, or run `range-studio reaper` if it crashed.';
+  throw new StudioError('record-in-use', `"${record.id}" is still being recorded.`, hint);
+}
+
 function named(ids: string[], records: StoredRecord[]): StoredRecord[] {
   return [...new Set(ids)].map((id) => {
     const record = records.find((one) => one.id === id);
@@ -86,10 +100,7 @@ function named(ids: string[], records: StoredRecord[]): StoredRecord[] {
       const hint = 'Use a name that `range-studio records list` shows.';
       throw new StudioError('record-not-found', `There is no record "${id}".`, hint);
     }
-    if (record.state !== 'recording') return record;
-    const hint =
-      'Stop its run with `range-studio down`, or run `range-studio reaper` if it crashed.';
-    throw new StudioError('record-in-use', `"${id}" is still being recorded.`, hint);
+    return requireEnded(record);
   });
 }
 

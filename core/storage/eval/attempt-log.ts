@@ -1,5 +1,5 @@
 /** An eval's `log.jsonl`: any process may read it at any time, and writers take turns. */
-import { open, stat } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import pLimit from 'p-limit';
 import { StudioError } from '../../base/errors.ts';
 import { PRIVATE, unlessMissing } from '../../base/files.ts';
@@ -17,6 +17,7 @@ import {
 } from '../../format/eval/stored.ts';
 
 const NEWLINE = 0x0a;
+const REMEMBERED_BYTES = 256;
 
 export interface StoredAttempt {
   place: EvalPlace;
@@ -92,8 +93,8 @@ export class AttemptLog {
   #state = emptyState();
   #position = 0;
   #lines = 0;
-  #endsLine = true;
-  #seen = { ino: 0, size: 0, mtimeMs: 0 };
+  /** What came just before `#position`. If that has moved, the file was rewritten. */
+  #lastRead: Buffer = Buffer.alloc(0);
 
   /** `onLine` also gets each line as it was written, with what the schema leaves out. */
   constructor(id: string, onLine?: (line: LogLine, whole: unknown) => void) {
@@ -121,7 +122,8 @@ export class AttemptLog {
     try {
       // Its writer never got past it, so nothing rests on a torn line.
       if (this.#state.isTorn) await file.truncate(this.#position);
-      await file.appendFile(`${this.#endsLine ? '' : '\n'}${lineText(line)}`);
+      const endsLine = (this.#lastRead.at(-1) ?? NEWLINE) === NEWLINE;
+      await file.appendFile(`${endsLine ? '' : '\n'}${lineText(line)}`);
       await file.sync();
     } finally {
       await file.close();
@@ -129,39 +131,41 @@ export class AttemptLog {
   }
 
   async #catchUp(): Promise<LogState> {
-    const { ino = 0, size = 0, mtimeMs = 0 } = (await unlessMissing(stat(this.#path))) ?? {};
-    const seen = this.#seen;
-    const isSameSize = ino === seen.ino && size === seen.size;
-    if (isSameSize && mtimeMs === seen.mtimeMs && !this.#state.isTorn) return this.#state;
-    if (ino !== seen.ino || size < this.#position || (isSameSize && mtimeMs !== seen.mtimeMs)) {
-      [this.#state, this.#position, this.#lines, this.#endsLine] = [emptyState(), 0, 0, true];
+    const file = await unlessMissing(open(this.#path));
+    try {
+      if (!file || !(await this.#continuesIn(file))) {
+        this.#state = emptyState();
+        [this.#position, this.#lines, this.#lastRead] = [0, 0, Buffer.alloc(0)];
+      }
+      if (file) await this.#readOn(file);
+      return this.#state;
+    } finally {
+      await file?.close();
     }
-    if (size > this.#position) await this.#readUpTo(size);
-    this.#state.isTorn = size > this.#position;
-    this.#seen = { ino, size, mtimeMs };
-    return this.#state;
   }
 
-  async #readUpTo(size: number): Promise<void> {
-    const file = await open(this.#path);
-    try {
-      const buffer = Buffer.allocUnsafe(Math.min(size - this.#position, LONGEST_LINE));
-      while (this.#position < size) {
-        const wanted = Math.min(buffer.length, size - this.#position);
-        const { bytesRead } = await file.read(buffer, 0, wanted, this.#position);
-        const bytes = buffer.subarray(0, bytesRead);
-        const whole = bytes.lastIndexOf(NEWLINE) + 1;
-        // An editor may have dropped the last line's end, and no torn line is valid JSON.
-        const isUnfinished = whole === 0 && bytesRead < LONGEST_LINE;
-        if (isUnfinished && parseJson(bytes.toString().trim()) === undefined) return;
-        for (const text of bytes.toString('utf8', 0, whole || bytesRead).split('\n'))
-          this.#take(text.trim());
-        this.#position += whole || bytesRead;
-        this.#endsLine = whole > 0;
-      }
-    } finally {
-      await file.close();
+  async #continuesIn(file: FileHandle): Promise<boolean> {
+    const { length } = this.#lastRead;
+    const { buffer } = await file.read(Buffer.alloc(length), 0, length, this.#position - length);
+    return buffer.equals(this.#lastRead);
+  }
+
+  async #readOn(file: FileHandle): Promise<void> {
+    const { size } = await file.stat();
+    const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(size - this.#position, LONGEST_LINE)));
+    while (this.#position < size) {
+      const wanted = Math.min(buffer.length, size - this.#position);
+      const { bytesRead } = await file.read(buffer, 0, wanted, this.#position);
+      const length = buffer.subarray(0, bytesRead).lastIndexOf(NEWLINE) + 1 || bytesRead;
+      const bytes = buffer.subarray(0, length);
+      // An editor may have dropped the last line's end, and no torn line is valid JSON.
+      const isUnfinished = bytes.at(-1) !== NEWLINE && length < LONGEST_LINE;
+      if (isUnfinished && parseJson(bytes.toString().trim()) === undefined) break;
+      for (const text of bytes.toString().split('\n')) this.#take(text.trim());
+      this.#position += length;
+      this.#lastRead = Buffer.from(bytes.subarray(-REMEMBERED_BYTES));
     }
+    this.#state.isTorn = this.#position < size;
   }
 
   #take(text: string): void {

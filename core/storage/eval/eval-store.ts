@@ -15,12 +15,19 @@ import {
   type AttemptOutcome,
   EVAL_ID,
   type LogLine,
+  outcomeSchema,
   placeOfRun,
   STORED_VERSION,
   type StoredPlay,
 } from '../../format/eval/stored.ts';
 import { AttemptLog, isBeingPlayed, type LogState, lineText, sampleKey } from './attempt-log.ts';
-import { damagedEval, isStoredEval, readPlan, requireStoredEval } from './read-eval.ts';
+import {
+  damagedEval,
+  isStoredEval,
+  readPlan,
+  requireStoredEval,
+  summarizeEval,
+} from './read-eval.ts';
 
 const REMEMBERED_LOGS = 16;
 const logs = new Map<string, AttemptLog>();
@@ -96,7 +103,6 @@ export async function createEval(
     // A rename fails on a folder that holds something, so of two that start together one wins.
     await rename(draft, evalPath(plan.id));
     await syncFolder(evalPath());
-    logs.delete(evalPath(plan.id));
     return { isNew: true, planBytes: Buffer.from(text) };
   } catch (error) {
     await rm(draft, { recursive: true, force: true });
@@ -110,8 +116,8 @@ function requireSound(id: string, { damagedLine }: LogState): void {
   if (damagedLine) throw damagedEval(id, `Line ${damagedLine} of its log cannot be read.`);
 }
 
-function evalRunning(id: string): StudioError {
-  const hint = `Wait for it to end, or stop it with \`range-studio eval stop ${id}\`.`;
+export function evalRunning(id: string): StudioError {
+  const hint = `Wait for it to end, or stop it: with Ctrl-C where it runs, or \`range-studio eval stop ${id}\`.`;
   return new StudioError('eval-running', `The eval ${id} is running.`, hint);
 }
 
@@ -151,13 +157,15 @@ export async function claimAttempt(id: string, sample: string, epoch: number): P
   return place;
 }
 
-/** The first outcome that is reported stands. All of it is kept, for `readAttempts`. */
+/** The first outcome that is reported stands. With `keepsAll`, so does whatever else it holds. */
 export async function endAttempt(
   { eval: id, order }: Pick<EvalPlace, 'eval' | 'order'>,
   given: Partial<AttemptOutcome>,
+  { keepsAll = false } = {},
 ): Promise<void> {
   const { score = null, validity = null, ended_by = null, binding = null, failure = null } = given;
-  const outcome = { ...given, score, validity, ended_by, binding, failure };
+  const whole = { ...given, score, validity, ended_by, binding, failure };
+  const outcome = keepsAll ? whole : outcomeSchema.parse(whole);
   await append(id, ({ attempts }) => {
     const attempt = attempts.get(order);
     return attempt && !attempt.outcome ? { event: 'ended', order, outcome } : undefined;
@@ -166,6 +174,10 @@ export async function endAttempt(
 
 /** Tells whichever process plays it. False when none does. */
 export async function askToStop(id: string): Promise<boolean> {
+  if ((await readPlan(id)).plan.harness === 'inspect') {
+    const hint = 'Press Ctrl-C where `inspect eval` runs.';
+    throw new StudioError('eval-run-by-inspect', `The eval ${id} is Inspect's to stop.`, hint);
+  }
   const asked = (state: LogState): LogLine | undefined =>
     isBeingPlayed(state) ? { event: 'stop-asked' } : undefined;
   return (await append(id, asked)) !== undefined;
@@ -186,14 +198,11 @@ export async function isAwaitedByEval(runId: string): Promise<boolean> {
 /** Removes its plan and log, all at once. `first` runs when nothing can resume it any more. */
 export async function removeStoredEval(id: string, first?: () => Promise<void>): Promise<void> {
   await requireStoredEval(id);
-  // One that cannot be read cannot be resumed either.
-  const isHeld = await reopenEval(id).then(
-    () => true,
-    (error: unknown) => {
-      if (error instanceof StudioError && error.code !== 'eval-running') return false;
-      throw error;
-    },
-  );
+  const summary = await summarizeEval(id);
+  if (summary.status === 'running') throw evalRunning(id);
+  // Held, so that it is not resumed meanwhile.
+  const isHeld = summary.resumable && summary.problem === null;
+  if (isHeld) await reopenEval(id);
   try {
     await first?.();
   } catch (error) {

@@ -18,10 +18,10 @@ import {
   EVAL_ID,
   type EvalSummary,
   isFinal,
-  meanOf,
   playSchema,
   type StoredPlay,
 } from '../../format/eval/stored.ts';
+import { statistics } from '../../verify/eval/statistics.ts';
 import { keptBinding } from '../record/binding.ts';
 import {
   AttemptLog,
@@ -80,7 +80,7 @@ export async function readPlay(id: string): Promise<StoredPlay> {
   throw damagedEval(id, 'Its script and options cannot be read.');
 }
 
-/** Every attempt, each with all that `endAttempt` was given. */
+/** Every attempt, each with all that was kept of its outcome. */
 export async function readAttempts(id: string): Promise<StoredAttempt[]> {
   const outcomes = new Map<number, AttemptOutcome>();
   const { attempts } = await new AttemptLog(id, (line, whole) => {
@@ -100,7 +100,7 @@ async function logged(
     const stopped = ended_by === 'stopped' ? { message: 'It was stopped.' } : null;
     return {
       ...common,
-      state: score === null && outcome.failure ? 'crashed' : 'ended',
+      state: outcome.failure ? 'crashed' : 'ended',
       scores: { [SCORER]: counts(outcome) ? score : null },
       binding,
       failure: outcome.failure ?? stopped,
@@ -183,6 +183,18 @@ async function logStamp(id: string): Promise<string> {
   return `${stats?.size} ${stats?.mtimeMs}`;
 }
 
+function figuresOf(
+  attempts: StoredAttempt[],
+): Pick<EvalSummary, 'mean' | 'stderr' | 'counted' | 'left_out'> {
+  const rows = attempts.flatMap(({ place: { sample: id, epoch, attempt }, outcome }) =>
+    outcome
+      ? { id, epoch, attempt, score: counts(outcome) ? outcome.score : null, left_out: null }
+      : [],
+  );
+  const { mean, stderr, counted, left_out } = statistics(rows);
+  return { mean, stderr, counted, left_out };
+}
+
 async function summarize(id: string, reader: AttemptLog): Promise<EvalSummary> {
   const { plan } = await readPlan(id);
   const state = await reader.read();
@@ -199,7 +211,7 @@ async function summarize(id: string, reader: AttemptLog): Promise<EvalSummary> {
     status,
     planned: plannedCount(plan),
     ended: outcomes.length,
-    ...meanOf(outcomes),
+    ...figuresOf([...state.latest.values()]),
     inspect_log: state.opened?.inspect_log ?? null,
     resumable: harness === 'range-studio' && status !== 'running' && isUnfinished,
     problem: cutOf(state, status === 'running'),
@@ -216,11 +228,16 @@ function unreadable(id: string, error: unknown): EvalSummary {
     status: 'crashed',
     planned: 0,
     ended: 0,
-    ...meanOf([]),
+    ...figuresOf([]),
     inspect_log: null,
     resumable: false,
     problem: messageOf(error),
   };
+}
+
+/** One that cannot be read says why. */
+export function summarizeEval(id: string, reader = new AttemptLog(id)): Promise<EvalSummary> {
+  return summarize(id, reader).catch((error: unknown) => unreadable(id, error));
 }
 
 export async function storedEvalIds(): Promise<string[]> {
@@ -234,7 +251,7 @@ function evalLister(): () => Promise<EvalSummary[]> {
     const [stamp, last] = [await logStamp(id), known.get(id)];
     if (last?.stamp === stamp && !last.reader) return last.summary;
     const reader = last?.reader ?? new AttemptLog(id);
-    const summary = await summarize(id, reader).catch((error: unknown) => unreadable(id, error));
+    const summary = await summarizeEval(id, reader);
     known.set(id, { stamp, summary, reader: summary.status === 'running' ? reader : undefined });
     return summary;
   };
