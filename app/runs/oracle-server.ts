@@ -1,11 +1,11 @@
-import { type Duplex, PassThrough } from 'node:stream';
+import type { Duplex } from 'node:stream';
 import { z } from 'zod';
 import { StudioError, toFailure } from '../../core/base/errors.ts';
 import type { Job } from '../../core/run/job.ts';
 import { callSchema, type OracleCall, performCall } from '../../core/run/launch/guest-calls.ts';
-import { type OracleResult, sendFrame } from './oracle-wire.ts';
+import { inputFrom, type OracleResult, sendFrame } from './oracle-wire.ts';
 
-/** An empty frame goes out this often: only a write shows that a half-closed caller has gone. */
+/** An empty frame goes out this often: only a write shows that a caller whose input waits has gone. */
 const KEEPALIVE_MS = 500;
 
 function parseCall(header: string): OracleCall {
@@ -23,10 +23,11 @@ export async function serveOracleCall(job: Job, header: string, socket: Duplex):
     () => void sendFrame(socket, 'stdout', Buffer.alloc(0)),
     KEEPALIVE_MS,
   );
+  const input = inputFrom(socket);
   let result: OracleResult;
   try {
     const status = await performCall(job.running, parseCall(header), {
-      input: () => socket.pipe(new PassThrough()),
+      input: () => input,
       output: (name, bytes) => sendFrame(socket, name, bytes),
       signal: gone.signal,
     });
@@ -36,5 +37,6 @@ export async function serveOracleCall(job: Job, header: string, socket: Duplex):
   }
   clearInterval(keepalive);
   await sendFrame(socket, 'result', Buffer.from(JSON.stringify(result)));
-  socket.unpipe().resume().end();
+  input.destroy();
+  socket.resume().end();
 }

@@ -10,6 +10,7 @@ import { findLiveRun, ownerGone, type RunLease } from '../../core/runtime/find-r
 import {
   CALL_HEADER,
   FRAME,
+  inputTo,
   MAX_CALL_BYTES,
   ORACLE_PATH,
   type OracleResult,
@@ -75,9 +76,11 @@ async function exchange(
       if (wait) socket.pause();
     }),
   );
-  if (input instanceof Uint8Array) socket.end(input);
-  else input?.pipe(socket);
+  const sent = inputTo(socket);
+  if (input instanceof Uint8Array) sent.end(input);
+  else input?.pipe(sent);
   await ended;
+  if (!(input instanceof Uint8Array)) input?.unpipe(sent);
   signal?.removeEventListener('abort', hangUp);
   signal?.throwIfAborted();
   if (result.length === 0) throw ownerGone(lease);

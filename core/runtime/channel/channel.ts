@@ -29,6 +29,8 @@ export interface ExecOptions {
   /** What the command leaves in the background lives on, unless it is cancelled or runs out of time. */
   keepsBackground?: boolean;
   input?: Uint8Array | Readable;
+  /** The command reads a known length, and so need not be told where its input ends. */
+  countsInput?: boolean;
   signal?: AbortSignal;
 }
 

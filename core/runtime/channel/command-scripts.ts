@@ -43,6 +43,7 @@ export interface Command {
   /** Undefined for no limit. */
   budgetSeconds: string | undefined;
   hasInput: boolean;
+  isInputFramed: boolean;
   keepsBackground: boolean;
 }
 

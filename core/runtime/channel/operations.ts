@@ -11,6 +11,7 @@ import {
   type ReadOptions,
   type WriteOptions,
 } from './channel.ts';
+import { copyBytes } from './framed-input.ts';
 
 /** Runs a command and keeps the first `maxBytes` of each stream. */
 export async function exec(
@@ -61,8 +62,7 @@ function fileError(
   );
 }
 
-/** Copies `$2` bytes at most. Busybox's `head` goes a byte at a time, which is slow when emulated. */
-const COPY = 'dd bs=65536 count="$2" iflag=count_bytes,fullblock status=none';
+const COPY = copyBytes('$2');
 
 const READ_SCRIPT = `[ ! -d "$1" ] || { echo 'Is a directory' >&2; exit 1; }
 ${COPY} <"$1"`;
@@ -89,7 +89,6 @@ function tooLarge(path: string, limit: number): StudioError {
 }
 
 // A file given a mode is private until complete, so that a secret is never readable by others.
-// Reading a counted length works on transports that cannot signal the end of input.
 const WRITE_SCRIPT = `set -e
 mkdir -p -- "$(dirname -- "$1")"
 if [ -n "$3" ]; then rm -f -- "$1" 2>/dev/null || true; umask 077; fi
@@ -108,6 +107,6 @@ export async function writeFile(
   if (size > FILE_LIMIT_BYTES) throw tooLarge(path, FILE_LIMIT_BYTES);
   const argv = channel.script(WRITE_SCRIPT, path, String(size), mode);
   const budgetMs = transferBudgetMs(size);
-  const outcome = await exec(channel, argv, { ...options, input, budgetMs });
+  const outcome = await exec(channel, argv, { ...options, input, countsInput: true, budgetMs });
   if (outcome.rc !== 0) throw fileError('write', channel, path, outcome, budgetMs);
 }

@@ -1,4 +1,4 @@
-import { PassThrough } from 'node:stream';
+import { PassThrough, Readable } from 'node:stream';
 import { StudioError } from '../../base/errors.ts';
 import { unlessAborted, within } from '../../base/waiting.ts';
 import { startKeepingBackground } from './background.ts';
@@ -16,6 +16,7 @@ import {
   type TerminalSize,
 } from './channel.ts';
 import { type Command, oneCommand } from './command-scripts.ts';
+import { framedInput, UNFRAME_STDIN } from './framed-input.ts';
 import { busyboxScript } from './gate-tools.ts';
 import type { GuestProcess } from './guest-process.ts';
 
@@ -70,6 +71,8 @@ export abstract class ProcessChannel implements Channel {
   protected abstract readonly backstopMs: number;
   /** How long this guest may take to get a background program out of its command's group. */
   protected abstract readonly detachMs: number;
+  /** Whether ending a process's `stdin` is sure to leave its output open. */
+  protected abstract readonly canEndInput: boolean;
 
   constructor(guest: string) {
     this.guest = guest;
@@ -80,13 +83,14 @@ export abstract class ProcessChannel implements Channel {
   /** Starts a command, which greets with its process group and ends within its budget. */
   protected startCommand(command: Command): Promise<GuestProcess> {
     const { argv, user = ROOT, cwd, env, budgetSeconds = '', hasInput } = command;
+    const unframe = command.isInputFramed ? UNFRAME_STDIN : '';
     // Our script goes through the environment, to keep it out of every process listing in the guest.
     const start = (variables: Record<string, string>, args: string[] = []): Promise<GuestProcess> =>
       this.start({
         argv: busyboxScript('eval "$RANGE_STUDIO_RUN"', ...args),
         user,
         hasInput,
-        env: { ...env, ...variables },
+        env: { ...env, ...variables, RANGE_STUDIO_RUN: unframe + variables.RANGE_STUDIO_RUN },
       });
     if (command.keepsBackground) return startKeepingBackground(command, start);
     return start({ RANGE_STUDIO_RUN: oneCommand(this.detachMs) }, [budgetSeconds, cwd, ...argv]);
@@ -97,6 +101,7 @@ export abstract class ProcessChannel implements Channel {
     signal?.throwIfAborted();
     const started = performance.now();
     const hasBudget = Number.isFinite(budgetMs);
+    const isInputFramed = input !== undefined && !this.canEndInput && !options.countsInput;
     const child = await this.startCommand({
       argv,
       user,
@@ -104,6 +109,7 @@ export abstract class ProcessChannel implements Channel {
       env: { ...identity(user), ...env },
       budgetSeconds: hasBudget ? (budgetMs / 1000).toFixed(3) : undefined,
       hasInput: input !== undefined,
+      isInputFramed,
       keepsBackground: options.keepsBackground ?? false,
     });
     const greeting = new Greeting();
@@ -125,8 +131,13 @@ export abstract class ProcessChannel implements Channel {
       const waits = [...held.map((piece) => deliver('stdout', piece)), deliver(name, rest)];
       return waits.some(Boolean) ? Promise.all(waits).then(() => {}) : undefined;
     });
-    if (input instanceof Uint8Array) child.stdin.end(input);
-    else input?.on('error', () => child.disconnect()).pipe(child.stdin);
+    if (input !== undefined) {
+      const stdin = isInputFramed ? framedInput(child.stdin) : child.stdin;
+      const source = input instanceof Uint8Array ? Readable.from([input]) : input;
+      source.on('error', () => child.disconnect());
+      source.pipe(stdin, { end: isInputFramed || this.canEndInput });
+      void ended.then(() => source.unpipe(stdin));
+    }
 
     const hasEnded = ended.then(() => true);
     const hasBegun = Promise.race([greeting.heard.promise.then(() => true), hasEnded]);

@@ -40,6 +40,7 @@ export function enterRequest(
 export class VmChannel extends ProcessChannel {
   protected readonly backstopMs = 20_000;
   protected readonly detachMs = 500;
+  protected readonly canEndInput = true;
   readonly #vm: VmAccess;
 
   constructor(guest: string, vm: VmAccess) {

@@ -11,6 +11,7 @@ import { demultiplexer, type OnOutput } from '../engine/streams.ts';
 export class ContainerChannel extends ProcessChannel {
   protected readonly backstopMs = 5000;
   protected readonly detachMs = 50;
+  protected readonly canEndInput = false;
   readonly #container: Docker.Container;
 
   constructor(guest: string, container: Docker.Container) {

@@ -21,6 +21,7 @@ export interface HelperSpec {
 
 export interface Helper {
   container: Docker.Container;
+  /** Never `end` it to await an answer: a Windows named pipe then closes both ways. */
   stdin: Duplex;
   /** Resolves when its output ends. */
   ended: Promise<void>;

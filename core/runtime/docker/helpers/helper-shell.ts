@@ -8,7 +8,6 @@ export interface HelperShell {
   container: Docker.Container;
   /** Runs a script under `set -e` and returns its output. Scripts run one after another. */
   run(script: string): Promise<string>;
-  close(): void;
 }
 
 export async function openShell(container: Docker.Container): Promise<HelperShell> {
@@ -39,5 +38,5 @@ export async function openShell(container: Docker.Container): Promise<HelperShel
     );
   }
 
-  return { container, run, close: () => helper.stdin.end() };
+  return { container, run };
 }

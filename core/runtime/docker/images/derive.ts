@@ -37,9 +37,13 @@ rm -rf /var/lib/apt/lists/* /usr/sbin/policy-rc.d`;
   const asFile = `${feed([setup], 'cat >/tmp/setup')}; chmod +x /tmp/setup; /tmp/setup; rm /tmp/setup`;
   const script = setup.startsWith('#!') ? asFile : setup;
   // The braces make the shell read it all first, so that no step can swallow the rest from stdin.
-  return ['{', ...preamble, packages.length > 0 ? install : '', script, '} </dev/null\n'].join(
-    '\n',
-  );
+  return [
+    '{',
+    ...preamble,
+    packages.length > 0 ? install : '',
+    script,
+    '} </dev/null; exit\n',
+  ].join('\n');
 }
 
 /** Makes an image by installing Debian packages on a base and running a set-up script. */
@@ -64,7 +68,7 @@ export async function deriveImage(
       tail = (tail + bytes.toString()).slice(-2000);
       reporter.emit({ type: 'log', source: 'image', name: image.name, text: bytes.toString() });
     });
-    helper.stdin.end(installScript(image));
+    helper.stdin.write(installScript(image));
     await unlessAborted(helper.ended, reporter.signal);
     const { StatusCode } = await container.wait();
     if (StatusCode !== 0) {

@@ -14,6 +14,7 @@ import { vmLabel } from './vm-image.ts';
 
 export interface RunnerTask extends Pick<HelperSpec, 'image' | 'capabilities' | 'host'> {
   script: string;
+  /** Its end is not passed on, so the script reads a known length. */
   input?: Readable;
 }
 
@@ -51,7 +52,7 @@ export async function inRunner<T>(
     const helper = await startHelper(container, (name, bytes) => {
       output[name] = (output[name] + bytes.toString()).slice(-KEPT_CHARACTERS);
     });
-    input?.pipe(helper.stdin);
+    input?.pipe(helper.stdin, { end: false });
     const failure = await unlessAborted(Promise.race([helper.ended, inputFailed]), reporter.signal);
     if (failure) throw failure;
     const { StatusCode } = await container.wait();
