@@ -7,6 +7,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type Header, type Pack, pack } from 'tar-stream';
 import { StudioError } from './errors.ts';
+import { lstatForLinux } from './file-modes.ts';
 
 const MAX_ENTRIES = 200_000;
 const MAX_BYTES = 4 * 2 ** 30;
@@ -36,7 +37,7 @@ export async function listTree(root: string, filter?: TreeFilter): Promise<FileT
   let [seen, bytes] = [0, 0];
   async function visit(path: string): Promise<void> {
     const file = join(root, path);
-    const stats = await lstat(file);
+    const stats = await lstatForLinux(file);
     const isKept = !path || !filter || filter.keeps(path);
     if (isKept && stats.isFile()) bytes += stats.size;
     if (++seen > MAX_ENTRIES || bytes > MAX_BYTES) {

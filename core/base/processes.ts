@@ -1,5 +1,6 @@
-import { accessSync, constants, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { delimiter, dirname } from 'node:path';
+import which from 'which';
 import { errnoOf } from './errors.ts';
 
 /** A process, told apart from a later one that reuses its id. */
@@ -43,16 +44,11 @@ export function isRoot(): boolean {
 
 /** Looks on PATH, and in the sbin folders that an ordinary user's PATH leaves out. */
 export function findProgram(name: string): string | undefined {
-  const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', '/sbin'];
-  return folders
-    .filter(Boolean)
-    .map((folder) => join(folder, name))
-    .find((path) => {
-      try {
-        accessSync(path, constants.X_OK);
-        return true;
-      } catch {
-        return false;
-      }
-    });
+  const isWindows = process.platform === 'win32';
+  const folders = [process.env.PATH, ...(isWindows ? [] : ['/usr/sbin', '/sbin'])];
+  const path = folders.join(delimiter).split(delimiter).filter(Boolean).join(delimiter);
+  // Node starts no .cmd without a shell.
+  const found = which.sync(name, { path, pathExt: '.exe', all: true, nothrow: true }) ?? [];
+  // On Windows it looks in the working folder first, which may be somebody else's range.
+  return found.find((file) => !isWindows || dirname(file) !== process.cwd());
 }

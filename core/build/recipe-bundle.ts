@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { lstat, readdir } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { basename, join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { StudioError } from '../base/errors.ts';
+import { lstatForLinux } from '../base/file-modes.ts';
 import { readEnd } from '../base/files.ts';
 import { spacedJson } from '../format/record/canonical-json.ts';
 import { type Finding, toDiagnostics } from '../model/definition/diagnostics.ts';
@@ -100,7 +101,9 @@ async function requireRunnable(
     throw invalid(
       folder,
       'has an entrypoint that is not executable.',
-      `Run \`chmod +x ${path}\`.`,
+      process.platform === 'win32'
+        ? 'Start it with a line such as `#!/bin/sh`.'
+        : `Run \`chmod +x ${path}\`.`,
       path,
     );
   if (/^\uFEFF|^#![^\n]*\r\n/.test(String(await readEnd(path, 'first', 256)))) {
@@ -116,7 +119,7 @@ export async function recipeDigest(recipe: Recipe): Promise<string> {
   let bytes = 0;
   async function visit(relative: string): Promise<void> {
     const path = join(recipe.folder, relative);
-    const stats = await lstat(relative ? path : `${path}/.`);
+    const stats = await lstatForLinux(relative ? path : `${path}/.`);
     if (stats.isDirectory()) {
       for (const name of await readdir(path)) await visit(posix.join(relative, name));
       return;
