@@ -83,7 +83,7 @@ export async function recordOf(log: string, { location }: { location: string }):
 
 /** The folder with the plan and the records, which need not exist. A retry's has the earlier ones too. */
 export async function evidenceFolderOf(path: string, { attempts }: EvalLog): Promise<string> {
-  const latestFirst = attempts.toSorted((a, b) => (b.order ?? 0) - (a.order ?? 0));
+  const latestFirst = [...attempts].sort((a, b) => (b.order ?? 0) - (a.order ?? 0));
   for (const { binding } of latestFirst) {
     const folder = binding && dirname(await recordOf(path, binding));
     if (folder && (await unlessMissing(stat(folder)))) return folder;
