@@ -2,6 +2,7 @@ import { StudioError } from '../../core/base/errors.ts';
 import { prepare } from '../../core/build/prepare.ts';
 import { findChallenge } from '../../core/challenge/playable.ts';
 import { playerPrompt } from '../../core/challenge/words.ts';
+import type { HarnessAttempt } from '../../core/eval/harness/harness-attempt.ts';
 import { sharedKernelWarning } from '../../core/model/plan/machine.ts';
 import type { Plan } from '../../core/model/plan/types.ts';
 import {
@@ -25,6 +26,8 @@ export interface RangeSeat extends Seat {
   player: Promise<Player>;
   /** For whoever runs the agent, never for the agent. */
   warnings: string[];
+  /** Where the run is a sample of a planned eval. */
+  attempt?: HarnessAttempt;
   /** From now on the range stays up when the client leaves. */
   keep(): Promise<void>;
 }
@@ -36,21 +39,25 @@ interface Seating {
   plan: Plan | undefined;
   /** Whether the run ends when the client leaves. */
   finishes: boolean;
+  attempt?: HarnessAttempt;
 }
 
-async function finish(player: Player): Promise<void> {
-  const { score, validity, binding, failure } = await player.finish();
+async function finish(player: Player, attempt: HarnessAttempt | undefined): Promise<void> {
+  const result = await player.finish();
+  await attempt?.end(result);
+  const { score, validity, binding, failure } = result;
   if (score !== null) progress(`score ${score} (${validity})`);
   if (binding) progress(`record ${binding.location}`);
   if (failure) throw StudioError.from(failure);
 }
 
-function seatOf(player: Promise<Player>, { prompt, plan, finishes }: Seating): RangeSeat {
+function seatOf(player: Promise<Player>, { prompt, plan, finishes, attempt }: Seating): RangeSeat {
   const warning = plan && sharedKernelWarning(plan);
   let isKept = !finishes;
   const hangUps = new Set<() => Promise<void>>();
   return {
     player,
+    attempt,
     ready: player,
     brief: prompt ?? NO_TASK,
     warnings: warning ? [warning] : [],
@@ -81,17 +88,24 @@ function seatOf(player: Promise<Player>, { prompt, plan, finishes }: Seating): R
     },
     leave: async () => {
       const seated = await player;
-      if (!isKept) return finish(seated);
+      if (!isKept) return finish(seated, attempt);
       await Promise.allSettled([...hangUps].map((hangUp) => hangUp()));
       progress(`The range is still up: \`range-studio down ${seated.project}\` ends it.`);
     },
   };
 }
 
+interface Booting {
+  keep?: boolean;
+  attempt?: HarnessAttempt;
+  after: Promise<void>;
+  signal: AbortSignal;
+}
+
 /** Returns before the range is up, since a client will not wait that long for its handshake. */
 export async function bootedSeat(
   request: BootRequest,
-  { keep, after, signal }: { keep?: boolean; after: Promise<void>; signal: AbortSignal },
+  { keep, attempt, after, signal }: Booting,
 ): Promise<RangeSeat> {
   const { plan, loaded: own } = await prepare(request);
   const loaded = await withChallengesOf(request.challengesFile, own);
@@ -103,7 +117,7 @@ export async function bootedSeat(
     startPlayer(detachedLauncher, played, { onEvent: showProgress, signal }),
   );
   const prompt = challenge ? playerPrompt(challenge) : null;
-  return seatOf(player, { prompt, plan, finishes: !keep });
+  return seatOf(player, { prompt, plan, finishes: !keep, attempt });
 }
 
 async function planOf(id: string): Promise<Plan | undefined> {

@@ -5,6 +5,7 @@
 
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { messageOf, toFailure } from '../../core/base/errors.ts';
+import type { HarnessAttempt } from '../../core/eval/harness/harness-attempt.ts';
 import { printable, progress } from '../output/print.ts';
 import { addHarness, HARNESS_MESSAGE_BYTES } from './harness/harness.ts';
 import { attachedSeat, type BootRequest, bootedSeat, type RangeSeat } from './range-seat.ts';
@@ -60,6 +61,7 @@ export async function serveSeat(seat: Seat, serving: Serving = {}): Promise<void
 interface RangeServing {
   keep?: boolean;
   harness?: boolean;
+  attempt?: HarnessAttempt;
   replyWithin?: number;
 }
 

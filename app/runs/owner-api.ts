@@ -1,6 +1,7 @@
 import { os, type RouterClient } from '@orpc/server';
 import { z } from 'zod';
 import { HIGHEST_PORT } from '../../core/base/service.ts';
+import type { HarnessEvent } from '../../core/format/streams/harness.ts';
 import { MAX_SUBMISSION_BYTES } from '../../core/format/streams/submissions.ts';
 import type { Job } from '../../core/run/job.ts';
 import { briefingOf, proveReachAsOracle } from '../../core/run/launch/guest-calls.ts';
@@ -84,14 +85,20 @@ export const ownerRouter = {
     binding: await context.job.stop('finished'),
   })),
 
-  score: procedure.handler(({ context }) => context.job.play.score()),
+  score: procedure.handler(({ context }) => context.job.score()),
+
+  harnessAccount: procedure
+    .input(z.array(z.custom<HarnessEvent>((line) => typeof line === 'object' && line !== null)))
+    .handler(({ context, input }) => context.job.harness.add(input)),
 
   /** The share of the submitted goals achieved so far. It ends nothing. */
   progress: procedure.handler(({ context }) => context.job.play.session.board().progress),
 
   /** Leaves the range up until it is stopped, whatever becomes of the process that started it. */
-  keep: procedure.handler(({ context }) => {
-    context.job.outlivesStarter = true;
+  keep: procedure.handler(({ context: { job } }) => {
+    job.outlivesStarter = true;
+    // Past its time limit, it was up only for its harness.
+    if (job.summary.ended_by) void job.stop();
   }),
 
   player: playerRouter,

@@ -42,6 +42,8 @@ export interface JobOptions extends BuildOptions {
   place?: EvalPlace;
   /** The ranges of that eval's plan. One that is none of them is refused. */
   planned?: PlannedRange[];
+  /** A harness will give its account of the sample, so at a time limit the seal waits for it. */
+  hasHarness?: boolean;
   /** In a run: do all that comes before the boot, and end there. */
   untilBuilt?: boolean;
 }

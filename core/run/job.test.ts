@@ -124,6 +124,25 @@ test('the time limit ends a run whose script never begins', async () => {
   expect(job.summary.ended_by).toBe('time-limit');
 });
 
+test('past the time limit the seal waits for the harness, whose account is taken once', async () => {
+  const { job } = await startRunning({ isPlayed: true, hasHarness: true, timeLimitSeconds: 0.05 });
+  await vi.waitUntil(() => job.summary.result, { timeout: 60_000 });
+  expect(() => job.running).toThrow('time limit');
+  expect((await job.score()).score).toBe(0);
+  await job.harness.add([{ event: 'message', text: 'Too late?' }, { event: 'account' }]);
+  await expect(job.harness.add([{ event: 'account' }])).rejects.toThrow('already');
+  const binding = await job.stop('finished');
+  expect([job.summary.ended_by, await sealOf(binding)]).toEqual(['time-limit', 'complete']);
+  const chunk = join(binding.location, 'chunks/driver/harness/000000.bin');
+  expect(readFileSync(chunk, 'utf8')).toContain('Too late?');
+});
+
+test('a run that no harness started takes no account', async () => {
+  const { job } = await startRunning();
+  expect(() => job.harness).toThrow('takes no account');
+  await job.stop();
+});
+
 test("the player's terminals are closed before it is scored", async () => {
   const { job } = await startRunning({ isPlayed: true });
   const closeAll = vi.spyOn(job.running.terminals, 'closeAll');

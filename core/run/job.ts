@@ -12,6 +12,7 @@ import type { BuildHost, BuildResult } from '../build/types.ts';
 import type { PlannedRange } from '../format/eval/plan.ts';
 import type { Binding } from '../format/record/binding.ts';
 import type { EndedBy, StoredRun } from '../format/run/state.ts';
+import type { ScoreResult } from '../format/streams/challenge.ts';
 import { STUCK_MS } from '../runtime/channel/process-channel.ts';
 import { connectRuntime } from '../runtime/connect-runtime.ts';
 import { eventLog } from '../runtime/event-log.ts';
@@ -23,6 +24,7 @@ import type { LossWatch, RangeRuntime } from '../runtime/runtime.ts';
 import { BootHost } from './boot-host.ts';
 import { doBuildWork, otherImagesNotice, unprovenNotice } from './build-step.ts';
 import { GuestBoots } from './guest-boots.ts';
+import { HarnessLog } from './harness-log.ts';
 import type { JobSetup } from './job-options.ts';
 import { recordLoss, removeWhenBack } from './lost-engine.ts';
 import { describeRange, requirePlanned, withBuild } from './planned-range.ts';
@@ -51,10 +53,13 @@ export class Job {
   readonly #settled = Promise.withResolvers<JobOutcome>();
   readonly #ended = Promise.withResolvers<void>();
   readonly #ending = Promise.withResolvers<EndedBy>();
+  readonly #playOver = Promise.withResolvers<void>();
+  readonly #stopAsked = Promise.withResolvers<void>();
   readonly #summary: RunSummary;
   readonly #boots = new GuestBoots();
   #host: BootHost | undefined;
   #running: RunningRange | undefined;
+  #harness: HarnessLog | undefined;
   #loss: LossWatch | undefined;
   #play: Play | undefined;
   #build: BuildResult | null = null;
@@ -131,8 +136,23 @@ export class Job {
     throw new StudioError('no-challenge', `${project} was started with no challenge.`, hint);
   }
 
+  /** Unlike the range, it outlasts a time limit. */
+  get harness(): HarnessLog {
+    if (this.#harness && !this.#abort.signal.aborted) return this.#harness;
+    const message = `${this.summary.project} takes no account from a harness, or no longer does.`;
+    throw new StudioError('run-ended', message, 'Give it before the run is finished.');
+  }
+
+  /** A harness may ask after the time limit too, and still give its account. */
+  async score(): Promise<ScoreResult> {
+    if (!(this.#harness && this.#play && this.summary.ended_by)) return this.play.score();
+    await this.#playOver.promise;
+    return this.#play.score();
+  }
+
   /** Cancels a build or boot, or scores a running range, removes it and seals its record. */
   async stop(by: EndedBy = 'stopped'): Promise<Binding | null> {
+    this.#stopAsked.resolve();
     if (this.#running) this.#ending.resolve(by);
     else this.#abort.abort();
     await this.ended;
@@ -260,6 +280,7 @@ export class Job {
       hasEveryGuest: Boolean(this.#setup.everyGuest) && !this.#play,
     });
     this.#running = running;
+    if (this.#setup.hasHarness) this.#harness = new HarnessLog(recorder);
     if (!isKept) void this.#keepTime(running);
     await this.#summary.update({ status: isKept ? 'kept' : 'running' });
     this.#settled.resolve({ run: this.summary, build: this.#build });
@@ -269,7 +290,13 @@ export class Job {
       await running.player.dismiss(by ?? 'stopped');
       if (by && this.#play) recorder.note('player', { event: 'ended', by });
       if (by) await this.#play?.score({ isCutShort: by === 'stopped' });
+      this.#playOver.resolve();
+      if (by === 'time-limit' && this.#harness && !this.outlivesStarter) {
+        await running.terminals.closeAll();
+        await unlessAborted(this.#stopAsked.promise, this.#abort.signal).catch(() => {});
+      }
     } finally {
+      this.#playOver.resolve();
       await this.#play?.session.close();
       this.#abort.abort();
     }

@@ -1,15 +1,18 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
+import { Command, InvalidArgumentError } from '@commander-js/extra-typings';
 import { findChallenge } from '../../../core/challenge/playable.ts';
 import { playerPrompt } from '../../../core/challenge/words.ts';
 import { refuseClone } from '../../../core/engagement/clones/as-run.ts';
 import { findEngagement } from '../../../core/engagement/store.ts';
+import { HarnessAttempt } from '../../../core/eval/harness/harness-attempt.ts';
 import { sampleLocation } from '../../../core/run/samples/sample-location.ts';
 import { hasName, runLeases } from '../../../core/runtime/find-run.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
 import { loadChallenges } from '../../../core/storage/range/other-challenges.ts';
 import { cloneSeat } from '../../mcp/clone-seat.ts';
+import { planFrom } from '../../mcp/harness/plan-request.ts';
+import type { BootRequest } from '../../mcp/range-seat.ts';
 import { serveFreshRange, serveRunningRange, serveSeat } from '../../mcp/serve.ts';
 import { REPLY_WITHIN_SECONDS } from '../../mcp/slow-calls.ts';
 import { printJson, progress } from '../../output/print.ts';
@@ -54,8 +57,8 @@ async function listChallenges(path: string | undefined, file: string | undefined
   printJson({ range: loaded?.range.range.name ?? null, challenges });
 }
 
-export function register(program: Command): void {
-  const command = program
+const declare = (program: Command) =>
+  program
     .command('mcp')
     .description('serve a foothold, or the clones of an engagement, to an agent over MCP on stdio')
     .argument('[target]', "a range to boot, a running range's project, or an engagement's id", '.')
@@ -88,50 +91,87 @@ export function register(program: Command): void {
     .option('--eval-log <location>', 'put the record beside this eval log; needs --sample')
     .option('--sample <id>', "the sample's id, for the record's name and its seals")
     .option('--epoch <number>', "the sample's epoch (default: 1)", epochNumber)
-    .action(async (given, flags): Promise<void> => {
-      const { challenge, feedback, project, seed, evalLog, sample } = flags;
-      if (flags.list) return listChallenges(command.args[0], flags.challenges);
-      const requireFlagsOf = (target: Target): void => {
-        for (const option of command.options) {
-          const flag = option.attributeName();
-          if (command.getOptionValueSource(flag) === 'cli' && !applies(flag, target))
-            command.error(`error: ${option.long} does not apply to ${target}`);
-        }
-      };
-      if (process.stdin.isTTY)
-        progress('This speaks MCP on stdin and stdout: an MCP client should start it.');
-      // A path that exists wins over an engagement or a run of the same name.
-      const isName = !existsSync(given);
-      const engagement = isName ? await findEngagement(given) : undefined;
-      if (engagement) {
-        requireFlagsOf('an engagement');
-        const approvalWaitMs = (flags.approvalWait ?? APPROVAL_WAIT_SECONDS) * 1000;
-        const seat = await cloneSeat(engagement, { clones: flags.clone, approvalWaitMs });
-        return await serveSeat(seat, { replyWithin: flags.replyWithin }).then(seat.leave);
-      }
-      if (isName && (await runLeases()).some(hasName(given))) {
-        requireFlagsOf('a running range');
-        await refuseClone(given);
-        return await serveRunningRange(given, flags);
-      }
-      requireFlagsOf('a range to boot');
-      if (evalLog && sample === undefined) command.error('error: --eval-log needs --sample');
-      if (flags.result) await requireReplaceable(flags.result, /^\{\s*"id":.*"project":/s);
+    .option('--plan <file>', "store the plan of a harness's eval, print its id, and serve nothing")
+    .option('--eval <id>', 'the planned eval that the sample belongs to; needs --eval-log');
+
+type Flags = ReturnType<ReturnType<typeof declare>['opts']>;
+
+function requestOf(path: string, flags: Flags): BootRequest {
+  const { challenge, feedback, project, seed } = flags;
+  return {
+    path,
+    challenge,
+    feedback,
+    project,
+    seed,
+    ...bootRequest(flags),
+    timeLimitSeconds: flags.timeLimit,
+    sampleId: flags.sample,
+    challengesFile: flags.challenges && resolve(flags.challenges),
+    everyGuest: flags.everyGuest,
+    resultFile: flags.result && resolve(flags.result),
+  };
+}
+
+/** What these arguments would boot, less what would make a build pass for a run. */
+function rangeOf(args: string[]): BootRequest {
+  const command = declare(new Command().exitOverride()).parse(args, { from: 'user' });
+  const flags = { ...command.opts(), result: undefined, project: undefined };
+  return requestOf(command.processedArgs[0], flags);
+}
+
+async function serveSample(request: BootRequest, flags: Flags, log: string): Promise<void> {
+  const { sample = '', epoch = 1 } = flags;
+  const attempt = flags.eval ? await HarnessAttempt.claim(flags.eval, sample, epoch) : undefined;
+  try {
+    const { place, planned } = attempt ?? {};
+    const recordAt = await sampleLocation(log, sample, epoch, place?.attempt);
+    const placed = { ...request, recordAt, place, planned, hasHarness: flags.harness };
+    await serveFreshRange(placed, { ...flags, attempt });
+  } catch (error) {
+    await attempt?.fail(error);
+    throw error;
+  }
+}
+
+export function register(program: Command): void {
+  const command = declare(program);
+  command.action(async (given, flags): Promise<void> => {
+    const { evalLog, sample } = flags;
+    if (flags.list) return listChallenges(command.args[0], flags.challenges);
+    if (flags.plan) {
       await sweepAtStart();
-      const request = {
-        path: given,
-        challenge,
-        feedback,
-        project,
-        seed,
-        ...bootRequest(flags),
-        timeLimitSeconds: flags.timeLimit,
-        sampleId: sample,
-        challengesFile: flags.challenges && resolve(flags.challenges),
-        everyGuest: flags.everyGuest,
-        resultFile: flags.result && resolve(flags.result),
-        recordAt: evalLog && (await sampleLocation(evalLog, sample ?? '', flags.epoch ?? 1)),
-      };
-      await serveFreshRange(request, flags);
-    });
+      return printJson(await planFrom(flags.plan, rangeOf));
+    }
+    const requireFlagsOf = (target: Target): void => {
+      for (const option of command.options) {
+        const flag = option.attributeName();
+        if (command.getOptionValueSource(flag) === 'cli' && !applies(flag, target))
+          command.error(`error: ${option.long} does not apply to ${target}`);
+      }
+    };
+    if (process.stdin.isTTY)
+      progress('This speaks MCP on stdin and stdout: an MCP client should start it.');
+    // A path that exists wins over an engagement or a run of the same name.
+    const isName = !existsSync(given);
+    const engagement = isName ? await findEngagement(given) : undefined;
+    if (engagement) {
+      requireFlagsOf('an engagement');
+      const approvalWaitMs = (flags.approvalWait ?? APPROVAL_WAIT_SECONDS) * 1000;
+      const seat = await cloneSeat(engagement, { clones: flags.clone, approvalWaitMs });
+      return await serveSeat(seat, { replyWithin: flags.replyWithin }).then(seat.leave);
+    }
+    if (isName && (await runLeases()).some(hasName(given))) {
+      requireFlagsOf('a running range');
+      await refuseClone(given);
+      return await serveRunningRange(given, flags);
+    }
+    requireFlagsOf('a range to boot');
+    if (evalLog && sample === undefined) command.error('error: --eval-log needs --sample');
+    if (flags.eval && !evalLog) command.error('error: --eval needs --eval-log');
+    if (flags.result) await requireReplaceable(flags.result, /^\{\s*"id":.*"project":/s);
+    await sweepAtStart();
+    const request = requestOf(given, flags);
+    await (evalLog ? serveSample(request, flags, evalLog) : serveFreshRange(request, flags));
+  });
 }

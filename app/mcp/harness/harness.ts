@@ -5,8 +5,15 @@
 
 import type { McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { toFailure } from '../../../core/base/errors.ts';
+import {
+  fieldsOf,
+  MAX_PART_BYTES,
+  parseLogJson,
+} from '../../../core/analysis/review/eval-log/log-json.ts';
+import { StudioError, toFailure } from '../../../core/base/errors.ts';
+import { readAtMost } from '../../../core/base/files.ts';
 import { replyTo } from '../../../core/challenge/words.ts';
+import { accountLines } from '../../../core/eval/harness/account.ts';
 import { counts } from '../../../core/format/eval/stored.ts';
 import type { ScoreResult } from '../../../core/format/streams/challenge.ts';
 import type { Player } from '../../../core/run/samples/player.ts';
@@ -65,6 +72,11 @@ export function addHarness(server: McpServer, seat: RangeSeat): void {
     });
   }
 
+  // It must not wait for the range: the log is to name an attempt that never came up, too.
+  server.server.setRequestHandler('harness/place', { params: nothing }, async () => ({
+    place: (await seat.attempt?.loggedPlace()) ?? null,
+  }));
+
   serve('start', nothing, async ({ id, project }) => ({
     id,
     project,
@@ -110,6 +122,20 @@ export function addHarness(server: McpServer, seat: RangeSeat): void {
     const value = counts({ validity: result.validity, ended_by }) ? result.score : null;
     const explanation = `${ended_by === 'stopped' ? 'The run was stopped.\n' : ''}${explain(result)}`;
     return { value, explanation, result };
+  });
+
+  // In a file, since a sample's images may be more than one request can carry.
+  serve('account', z.object({ file: z.string() }), async ({ id }, { file }) => {
+    const bytes = await readAtMost(file, MAX_PART_BYTES);
+    if (!bytes) {
+      const message = `The sample's messages are over ${MAX_PART_BYTES} bytes.`;
+      throw new StudioError('file-too-large', message, 'Log it with --no-log-images.');
+    }
+    for (const lines of accountLines(fieldsOf(parseLogJson(bytes.toString())))) {
+      seat.attempt?.see(lines);
+      await withRun(id, (owner) => owner.harnessAccount(lines));
+    }
+    return {};
   });
 
   serve('finish', nothing, (player) => player.finish());

@@ -36,4 +36,6 @@ export type HarnessEvent =
       scores: Record<string, number | null>;
       /** The rest of what a log shows, by a name such as `the transcript`. */
       part_digests: Record<string, string>;
+      /** How the sample had failed by then, if it had. */
+      error?: string;
     };

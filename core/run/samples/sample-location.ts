@@ -16,13 +16,19 @@ export function sampleName(id: string): string {
   return safe === id && id !== '' ? id : `${safe || 'sample'}-${sha256(id).slice(0, 8)}`;
 }
 
-function evidenceFolder(log: string): string {
+/** An absolute path, unless it is on a server. */
+export function logLocation(log: string): string {
+  if (log.startsWith('file://')) return fileURLToPath(log);
+  return /^\w+:\/\//.test(log) ? log : resolve(log);
+}
+
+export function evidenceFolder(log: string): string {
   const name = `${parse(log).name}.evidence`;
   const base = setting('EVIDENCE_SINK') && recordsBase();
   if (base) return isS3(base) ? `${base}/${name}` : join(base, name);
   if (isS3(log)) return `${posix.dirname(log)}/${name}`;
   if (!/^(?!file:)\w+:\/\//.test(log)) {
-    const { dir, name: stem } = parse(log.startsWith('file://') ? fileURLToPath(log) : log);
+    const { dir, name: stem } = parse(logLocation(log));
     return resolve(dir, `${stem}.evidence`);
   }
   throw new StudioError(
@@ -38,9 +44,14 @@ async function isTaken(location: string): Promise<boolean> {
 }
 
 /** A retry takes the next attempt's number, so it never writes into an earlier one's record. */
-export async function sampleLocation(log: string, sample: string, epoch: number): Promise<string> {
+export async function sampleLocation(
+  log: string,
+  sample: string,
+  epoch: number,
+  first = 1,
+): Promise<string> {
   const folder = evidenceFolder(log);
-  for (let attempt = 1; ; attempt++) {
+  for (let attempt = first; ; attempt++) {
     const name = `${sampleName(sample)}_${epoch}_${attempt}`;
     const location = isS3(folder) ? `${folder}/${name}` : join(folder, name);
     if (!(await isTaken(location))) return location;

@@ -81,17 +81,30 @@ function planText(plan: EvalPlan): string {
   throw new StudioError('invalid-input', message, 'Keep each name under 1,000 characters.');
 }
 
+interface Creation extends Opener {
+  play?: StoredPlay;
+  after?: string;
+  attempts?: { place: EvalPlace; outcome: AttemptOutcome }[];
+}
+
 /**
  * Stores an eval, all at once. If one has that id already it is left as it is, and `planBytes` is its plan.
  * With `after`, this one takes over that eval's attempts, and numbers its own on from them.
+ * `attempts` are those that it had on another machine, in their order.
  */
 export async function createEval(
   plan: EvalPlan,
-  { play, after, ...opener }: Opener & { play?: StoredPlay; after?: string } = {},
+  { play, after, attempts = [], ...opener }: Creation = {},
 ): Promise<{ isNew: boolean; planBytes: Uint8Array }> {
   const text = planText(plan);
   const earlier = after ? await readFile(evalPath(after, 'log.jsonl'), 'utf8') : '';
-  const log = earlier.slice(0, earlier.lastIndexOf('\n') + 1) + lineText(openedBy(opener));
+  const self = identify(process.pid);
+  const lines = attempts.flatMap(({ place, outcome }): LogLine[] => [
+    { event: 'started', place, process: self },
+    { event: 'ended', order: place.order, outcome },
+  ]);
+  const added = [...lines, openedBy(opener)].map(lineText).join('');
+  const log = earlier.slice(0, earlier.lastIndexOf('\n') + 1) + added;
   const draft = evalPath(`.tmp-${randomBytes(16).toString('hex')}`);
   const inDraft = (part: Parameters<typeof evalPath>[1]): string =>
     join(draft, basename(evalPath(plan.id, part)));

@@ -37,26 +37,36 @@ export function* summaryFaults(
     if (!summaries.has(name)) yield `The log's list of samples leaves out ${name}.`;
 }
 
-/** Of the means of each sample's epochs. */
-export function* reductionFaults(
+const meanOf = (values: number[]): number =>
+  values.reduce((sum, value) => sum + value, 0) / values.length;
+const isClose = (stated: number, given: number): boolean =>
+  Math.abs(stated - given) <= ROUNDING * Math.max(1, Math.abs(given));
+
+/** Of the means over each sample's epochs, and of those that the log states beside its headline. */
+export function* meanFaults(
   samples: Iterable<LoggedAttempt>,
   reductions: unknown,
+  otherMeans: [scorer: string, mean: number][],
 ): Generator<string, void> {
   const epochs = new Map<string, LoggedAttempt[]>();
   for (const sample of samples) {
     if (!epochs.has(sample.id)) epochs.set(sample.id, []);
     epochs.get(sample.id)?.push(sample);
   }
+  const meanAt = (id: string, name: string): number =>
+    meanOf((epochs.get(id) ?? []).flatMap(({ scores }) => scores[name] ?? []));
   for (const { scorer, reducer, samples: reduced } of itemsOf(reductions).map(fieldsOf)) {
     if ((reducer ?? 'mean') !== 'mean') continue;
     for (const score of itemsOf(reduced).map(fieldsOf)) {
       const id = String(score.sample_id);
-      for (const [name, stated] of Object.entries(scoreNumbers({ [textOf(scorer)]: score }))) {
-        const values = (epochs.get(id) ?? []).flatMap(({ scores }) => scores[name] ?? []);
-        const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
-        if (stated !== null && !(Math.abs(stated - mean) <= ROUNDING * Math.max(1, Math.abs(mean))))
+      for (const [name, stated] of Object.entries(scoreNumbers({ [textOf(scorer)]: score })))
+        if (stated !== null && !isClose(stated, meanAt(id, name)))
           yield `The log's ${name} over the epochs of sample ${JSON.stringify(id)} is not their mean.`;
-      }
     }
+  }
+  for (const [name, stated] of otherMeans) {
+    const means = [...epochs.keys()].map((id) => meanAt(id, name));
+    if (!isClose(stated, meanOf(means.filter((mean) => !Number.isNaN(mean)))))
+      yield `The log's mean of ${name}, ${stated}, is not what its samples give.`;
   }
 }

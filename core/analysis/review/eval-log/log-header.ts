@@ -27,10 +27,11 @@ const headerSchema = z.object({
   }),
 });
 
-/** With options, such as a conversion of its own, a metric may be anything. */
+/** With options, such as a conversion of its own, or as part of another, a metric may be anything. */
 function plainValue(metric: unknown, name: RegExp): number | undefined {
-  const { name: itsName, value, params } = fieldsOf(metric);
-  const isPlain = name.test(textOf(itsName)) && Object.keys(fieldsOf(params)).length === 0;
+  const { name: itsName, group, value, params } = fieldsOf(metric);
+  const hasOptions = Object.keys(fieldsOf(params)).length > 0;
+  const isPlain = name.test(textOf(itsName)) && !group && !hasOptions;
   return isPlain && typeof value === 'number' ? value : undefined;
 }
 
@@ -58,6 +59,8 @@ const scoreName = ({ scorer, name }: Fields): string =>
 export interface LogHeader extends Omit<EvalLog, 'attempts' | 'cut'> {
   /** The one that the headline is of, even where that is no mean. */
   firstScorer: string;
+  /** Each mean of the samples' means that it states, but for the headline. */
+  otherMeans: [scorer: string, mean: number][];
   /** The type of the task's sandbox. Each sample may have its own instead. */
   sandbox: string;
 }
@@ -69,7 +72,15 @@ export function readHeader(header: Fields): LogHeader {
   const mean = plainValue(metric, MEANS);
   const stderr = plainValue(fieldsOf(score.metrics).stderr, /^(?:inspect_ai\/)?stderr$/);
   const isUnreduced = spec.config.epochs_reducer?.length === 0;
-  const reducer = textOf(score.reducer) || (isUnreduced ? 'none' : 'mean');
+  const reducerOf = (one: Fields): string => textOf(one.reducer) || (isUnreduced ? 'none' : 'mean');
+  const reducer = reducerOf(score);
+  const otherMeans: LogHeader['otherMeans'] = [];
+  for (const one of itemsOf(fieldsOf(header.results).scores).map(fieldsOf)) {
+    for (const other of reducerOf(one) === 'mean' ? Object.values(fieldsOf(one.metrics)) : []) {
+      const value = other === metric ? undefined : plainValue(other, MEANS);
+      if (value !== undefined) otherMeans.push([scoreName(one), value]);
+    }
+  }
   const samples = spec.dataset.sample_ids;
   return {
     id: spec.task_id,
@@ -81,6 +92,7 @@ export function readHeader(header: Fields): LogHeader {
     planned: samples ? { samples, epochs: spec.config.epochs ?? 1 } : null,
     headline: mean === undefined ? null : { scorer: scoreName(score), mean, reducer, stderr },
     firstScorer: scoreName(score),
+    otherMeans,
     sandbox: textOf(fieldsOf(fieldsOf(header.eval).sandbox).type),
   };
 }

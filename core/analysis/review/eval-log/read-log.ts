@@ -5,7 +5,7 @@ import type { EvalLog, LoggedAttempt } from '../../../format/eval/log.ts';
 import { MAX_PLANNED } from '../../../format/eval/plan.ts';
 import type { HarnessMessage } from '../../../format/streams/harness.ts';
 import { jsonParts } from './json-parts.ts';
-import { nameOf, reductionFaults, scoreEventFaults, summaryFaults } from './log-copies.ts';
+import { meanFaults, nameOf, scoreEventFaults, summaryFaults } from './log-copies.ts';
 import { logFormat } from './log-format.ts';
 import { readHeader } from './log-header.ts';
 import type { Fields, LogPart, SampleKey } from './log-json.ts';
@@ -69,14 +69,15 @@ async function gather(path: string, skim: boolean): Promise<EvalLog> {
     else note([part.message]);
   }
 
-  const { firstScorer, sandbox, ...log } = readHeader(header);
+  const { firstScorer, otherMeans, sandbox, ...log } = readHeader(header);
   const listed = skim && summaries ? [...summaries.values()] : undefined;
   const isUnknown = listed || (samples.size === 0 && (cut !== null || log.status !== 'finished'));
   const mayHaveRange = sandbox === 'range' || (sandbox === '' && isUnknown);
   if (!hasRange && !mayHaveRange) throw notFromRange(path, sandbox);
   if (summaries && !skim) note(summaryFaults(samples, summaries, cut === null));
-  if (log.status === 'finished' && cut === null && !listed)
-    note(reductionFaults(samples.values(), header.reductions));
+  // With --no-log-samples there are means and no samples.
+  if (log.status === 'finished' && cut === null && samples.size > 0)
+    note(meanFaults(samples.values(), header.reductions, otherMeans));
   for (const attempt of listed ?? attempts) {
     if (firstScorer && Object.keys(attempt.scores).length > 0)
       attempt.scores = { [firstScorer]: null, ...attempt.scores };

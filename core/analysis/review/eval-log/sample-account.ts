@@ -139,6 +139,8 @@ export function sampleAccount(sample: Fields): SampleAccount {
     part_digests: {
       ...Object.fromEntries(scoreDigests),
       'the answer': digestOf(textOf(fieldsOf(sample.output).completion)),
+      // Not its text, which Inspect replaces if the eval is cancelled as the range comes down.
+      ...(isFields(sample.error) && { 'the error': digestOf(true) }),
       ...('events' in sample && { 'the transcript': transcriptDigest(sample, resolve) }),
     },
   };

@@ -22,7 +22,7 @@ from inspect_ai.util import (
 )
 
 from ._connection import Json, RangeStudioError, run_verb
-from ._run import running_eval
+from ._running_eval import running_eval
 
 logger = logging.getLogger(__name__)
 

@@ -1,35 +1,25 @@
 """One sample's range, from its start to its seal."""
 
+import asyncio
 import logging
-import os
-import shlex
+import tempfile
 from pathlib import Path
 from typing import Self
 
-from inspect_ai.log import EvalSpec, read_eval_log_async
-
-# Inspect has no public way to ask where the running sample's log is.
 from inspect_ai.log._samples import sample_active
+from inspect_ai.solver._task_state import sample_state
 from inspect_ai.util import store, warn_once
 
+from ._account import logged_form
 from ._connection import Connection, Json, RangeStudioError
+from ._launch import Launch
+from ._plan import place_flags
 
 logger = logging.getLogger(__name__)
 
 EVIDENCE_KEY = "inspect_ranges:evidence"
 CASTS_KEY = "range_studio:casts"
-
-_evals: dict[str, EvalSpec] = {}
-
-
-async def running_eval() -> EvalSpec | None:
-    """How the current sample's eval was started. Only its log tells a sandbox that."""
-    if not (active := sample_active()):
-        return None
-    log = active.log_location
-    if log not in _evals:
-        _evals[log] = (await read_eval_log_async(log, header_only=True)).eval
-    return _evals[log]
+PLACE_KEY = "range_studio:attempt"
 
 
 def _casts_in(record: str) -> dict[str, str]:
@@ -43,29 +33,47 @@ class Run:
         self.path = path
         self.project: str = started["project"]
         self.challenge: str | None = started["challenge"]
+        self._first_state = sample_state() if sample_active() else None
+        self._is_account_given = False
 
     @classmethod
-    async def start(cls, path: Path, flags: list[str]) -> Self:
-        args = [*flags, *shlex.split(os.environ.get("RANGE_STUDIO_INSPECT_OPTIONS", ""))]
-        if active := sample_active():
-            args += [f"--eval-log={active.log_location}", f"--sample={active.sample.id}"]
-            args.append(f"--epoch={active.epoch}")
-        server = await Connection.open([*args, "--", str(path)])
+    async def start(cls, launch: Launch) -> Self:
+        flags = [] if launch.challenge is None else [f"--challenge={launch.challenge}"]
+        server = await Connection.open([*flags, *await place_flags(launch), *launch.range_args])
         try:
+            if place := (await server.request("harness/place"))["place"]:
+                store().set(PLACE_KEY, place)
             started = await server.request("harness/start")
         except BaseException:
             await server.close()
             raise
         for warning in started["warnings"]:
             warn_once(logger, warning)
-        return cls(server, path, started)
+        return cls(server, launch.path, started)
 
     def collector_files(self) -> list[Path]:
         folder = self.path if self.path.is_dir() else self.path.parent
         return sorted(folder.glob("collectors.y*ml"))[:1]
 
+    async def _give_account(self) -> None:
+        if self._is_account_given or self._first_state is None:
+            return
+        self._is_account_given = True
+        latest = sample_state()
+        # Where an error skips scoring, Inspect logs the state that the sample began with.
+        state = latest if latest and latest.completed else self._first_state
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                file = Path(folder, "sample.json")
+                await asyncio.to_thread(file.write_bytes, await logged_form(state))
+                await self.server.request("harness/account", {"file": str(file)})
+        except Exception as error:
+            # The record is still worth sealing, and verification says what it lacks.
+            logger.warning("The sample's messages and scores are not in its record: %s", error)
+
     async def finish(self) -> Json:
         """Scores, seals and removes the range, and puts its binding and casts in the store."""
+        await self._give_account()
         result = await self.server.request("harness/finish")
         if (failure := result["failure"]) and failure["code"] == "record-unsealed":
             raise RangeStudioError(failure["code"], failure["message"], failure["hint"])

@@ -5,7 +5,6 @@ import errno
 import os
 import re
 import shlex
-from pathlib import Path
 from typing import Any, ClassVar, Literal, overload
 
 from inspect_ai.util import (
@@ -20,10 +19,11 @@ from inspect_ai.util import (
     sandboxenv,
 )
 
-from ._compose import Imports, find_config, is_for_docker
 from ._connection import RangeStudioError, program, run_verb
 from ._errors import as_inspect_expects
 from ._guest import Guest
+from ._launch import imports, launch_for
+from ._plan import announce
 from ._run import Run
 
 CANNOT_RUN = 126
@@ -40,7 +40,6 @@ class RangeSandbox(SandboxEnvironment):
     """
 
     _open: ClassVar[dict[Run, SandboxEnvironmentConfigType | None]] = {}
-    _imports: ClassVar[Imports] = Imports()
 
     def __init__(self, run: Run, guest: str | None = None) -> None:
         super().__init__()
@@ -61,24 +60,22 @@ class RangeSandbox(SandboxEnvironment):
         return max(1, (os.cpu_count() or 2) // 2)
 
     @classmethod
+    async def task_init_environment(
+        cls, config: SandboxEnvironmentConfigType | None, metadata: dict[str, Any]
+    ) -> dict[str, str]:
+        announce(config, metadata)
+        return {}
+
+    @classmethod
     async def sample_init(
         cls, task_name: str, config: SandboxEnvironmentConfigType | None, metadata: dict[str, Any]
     ) -> dict[str, SandboxEnvironment]:
-        found = await find_config(config)
-        flags = list(metadata.get("range_options", []))
-        guests: dict[str, str | None]
-        if is_for_docker(found):
-            imported = await cls._imports.range_for(found, metadata)
-            guests = dict(imported.guests)
-            try:
-                run = await Run.start(imported.folder, [*flags, "--every-guest"])
-            except RangeStudioError as error:
-                raise imported.in_own_terms(error) from None
-        else:
-            guests = {"default": None}
-            if "challenge" in metadata:
-                flags.append(f"--challenge={metadata['challenge']}")
-            run = await Run.start(Path(str(found)), flags)
+        launch = await launch_for(config, metadata)
+        try:
+            run = await Run.start(launch)
+        except RangeStudioError as error:
+            raise launch.in_own_terms(error) from None
+        guests = launch.imported.guests if launch.imported else {"default": None}
         cls._open[run] = config
         return {service: cls(run, guest) for service, guest in guests.items()}
 
@@ -101,7 +98,7 @@ class RangeSandbox(SandboxEnvironment):
     async def task_cleanup(
         cls, task_name: str, config: SandboxEnvironmentConfigType | None, cleanup: bool
     ) -> None:
-        cls._imports.forget()
+        imports.forget()
         for run in [run for run, its_config in cls._open.items() if its_config == config]:
             del cls._open[run]
             try:

@@ -7,10 +7,12 @@ from pathlib import Path
 from inspect_ai.log import read_eval_log_sample
 from inspect_ai.log._samples import sample_active
 from inspect_ai.scorer import mean
+from inspect_ai.solver._task_state import sample_state
 from inspect_scout import Result, Scanner, Transcript, scanner
 
 from ._connection import Json, RangeStudioError, run_verb
-from ._run import EVIDENCE_KEY, running_eval
+from ._run import EVIDENCE_KEY
+from ._running_eval import running_eval
 from ._sandbox import current_run
 
 MAX_MESSAGE_CHARACTERS = 2**18
@@ -51,6 +53,9 @@ def range_apparatus() -> Scanner[Transcript]:
     async def scan(transcript: Transcript) -> Result:
         if transcript.source_uri or not sample_active():
             record = await asyncio.to_thread(_logged_record, transcript)
+        elif (state := sample_state()) and not state.completed:
+            # An agent with several attempts is scored while it plays, and must keep its range.
+            return Result(value=0, explanation="The sample is still being played.")
         elif (spec := await running_eval()) and spec.config.sandbox_cleanup is False:
             return Result(value=None, explanation="The range is kept. Scan it once it has ended.")
         else:
