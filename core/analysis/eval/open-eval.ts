@@ -77,6 +77,11 @@ async function* versionsOf(
   }
 }
 
+function headingOf(log: Omit<EvalHeading, 'logFile'>, logFile: string | null): EvalHeading {
+  const { id, harness, task, model, created, status, cut } = log;
+  return { id, harness, task, model, created, status, cut, logFile };
+}
+
 /** Makes events of only what differs from what was sent. */
 class Changes {
   #rows: EvalRow[] = [];
@@ -88,21 +93,20 @@ class Changes {
 
   rows(
     rows: EvalRow[],
-    { id, harness, task, model, created, status }: Omit<EvalHeading, 'logFile'>,
-    logFile: string | null,
-    progress: { checked: number; total: number },
+    heading: EvalHeading,
+    checked: number,
+    total: number,
   ): Extract<EvalEvent, { type: 'rows' }> {
     const changed = rows.flatMap((row, index) =>
       isDeepStrictEqual(row, this.#rows[index]) ? [] : { index, row },
     );
     this.#rows = rows;
-    const heading = { id, harness, task, model, created, status, logFile };
-    return { type: 'rows', heading, length: rows.length, changed, ...progress };
+    return { type: 'rows', heading, length: rows.length, changed, checked, total };
   }
 
-  report({ samples, ...report }: EvalReport, logFile: string | null, total: number): EvalEvent[] {
+  report({ samples, ...report }: EvalReport, heading: EvalHeading, total: number): EvalEvent[] {
     const isSameLength = samples.length === this.#rows.length;
-    const rows = this.rows(samples, report, logFile, { checked: total, total });
+    const rows = this.rows(samples, heading, total, total);
     if (isSameLength && rows.changed.length === 0 && isDeepStrictEqual(report, this.#report))
       return [];
     this.#report = report;
@@ -125,22 +129,25 @@ export async function* openEval(
     const skimmed = await source.skim();
     if (skimmed) {
       const rows = rowsSoFar({ plan: undefined, log: skimmed, records: [] });
-      yield changes.rows(rows, skimmed, null, { checked: 0, total: skimmed.attempts.length });
+      yield changes.rows(rows, headingOf(skimmed, null), 0, skimmed.attempts.length);
     }
     for await (const contents of versionsOf(source, options)) {
       if ('altered' in contents) {
-        yield* changes.report(contents.altered, null, 0);
+        yield* changes.report(
+          contents.altered,
+          headingOf({ ...contents.altered, cut: null }, null),
+          0,
+        );
         continue;
       }
-      const { log, logFile, places } = contents;
-      const total = places.length;
+      const [heading, total] = [headingOf(contents.log, contents.logFile), contents.places.length];
       const soFar = (checked: number): EvalEvent =>
-        changes.rows(rowsSoFar(records.inputFor(contents)), log, logFile, { checked, total });
+        changes.rows(rowsSoFar(records.inputFor(contents)), heading, checked, total);
       // After the first report, rows stay as they are until the next, so that no verdict blinks.
       if (!changes.hasReported) yield soFar(0);
       for await (const checked of records.check(contents))
         if (!changes.hasReported && checked < total) yield soFar(checked);
-      yield* changes.report(checkEval(records.inputFor(contents)), logFile, total);
+      yield* changes.report(checkEval(records.inputFor(contents)), heading, total);
     }
   } finally {
     await source.close?.();

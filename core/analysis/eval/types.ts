@@ -4,7 +4,7 @@ import type { ExpectedSeals } from '../../format/record/format.ts';
 import type { EvalReport, EvalRow } from '../../verify/eval/report.ts';
 
 export interface EvalHeading
-  extends Pick<EvalLog, 'id' | 'harness' | 'task' | 'model' | 'created' | 'status'> {
+  extends Pick<EvalLog, 'id' | 'harness' | 'task' | 'model' | 'created' | 'status' | 'cut'> {
   /** Inspect's log, for the messages that older records do not hold. */
   logFile: string | null;
 }

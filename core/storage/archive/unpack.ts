@@ -1,11 +1,12 @@
-import { createReadStream } from 'node:fs';
-import { mkdir, open, stat, statfs } from 'node:fs/promises';
+import { createReadStream, mkdirSync, writeFileSync } from 'node:fs';
+import { open, stat, statfs } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { PassThrough, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import type yauzl from 'yauzl';
 import { errnoOf, messageOf, StudioError } from '../../base/errors.ts';
+import { streamAtMost } from '../../base/files.ts';
 import { positiveSetting } from '../../base/settings.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
@@ -17,6 +18,8 @@ import { openZip } from './read-zip.ts';
 /** Below this size an archive may expand by any ratio: a quiet capture compresses very well. */
 const FREE_BYTES = 256 * 2 ** 20;
 const MAX_RATIO = 200;
+/** A record is mostly such files. One blocking write of each is several times quicker than a stream. */
+const SMALL_BYTES = 256 * 1024;
 const MAX_NAME = 1024;
 const [STORED, DEFLATE, DEFLATE64] = [0, 8, 9];
 
@@ -166,6 +169,11 @@ async function sizeGuard(
 
 /** A write stream would open its file in its own time, even after a failure had been cleaned up. */
 async function writeMember(member: Member, target: string, signal?: AbortSignal): Promise<void> {
+  if (member.size <= SMALL_BYTES) {
+    const bytes = await streamAtMost(await member.open(), member.size);
+    if (!bytes) throw new Error('a file is longer than its header says');
+    return writeFileSync(target, bytes, { flag: 'wx' });
+  }
   const file = await open(target, 'wx');
   try {
     await pipeline(await member.open(), file.createWriteStream(), { signal });
@@ -178,7 +186,11 @@ async function writeMember(member: Member, target: string, signal?: AbortSignal)
 export async function unpack(
   archive: string,
   into: string,
-  options: UnpackOptions & { label?: string; allowance?: Allowance } = {},
+  options: UnpackOptions & {
+    label?: string;
+    allowance?: Allowance;
+    stopsAt?(name: string): boolean;
+  } = {},
 ): Promise<void> {
   const { secret, signal, onProgress, label: path = archive } = options;
   const allowance = options.allowance ?? (await allowanceFor(archive));
@@ -192,6 +204,7 @@ export async function unpack(
   try {
     for await (const member of await membersOf(archive, path, secret, count)) {
       signal?.throwIfAborted();
+      if (options.stopsAt?.(member.name)) return;
       bytes += member.size;
       requireRoom(bytes);
       if (++files > allowance.files)
@@ -199,7 +212,7 @@ export async function unpack(
       const parts = safeParts(path, member);
       if (member.type === 'folder') continue;
       const target = join(into, ...parts);
-      if (!made.has(dirname(target))) await mkdir(dirname(target), { recursive: true });
+      if (!made.has(dirname(target))) mkdirSync(dirname(target), { recursive: true });
       made.add(dirname(target));
       await writeMember(member, target, signal);
       onProgress?.({ files, totalFiles: 0, bytes });

@@ -66,7 +66,7 @@ function noLog(): StudioError {
   return new StudioError('invalid-eval-log', message, 'Ask the sender to seal it again.');
 }
 
-async function readOwnLog(path: string): Promise<EvalLog> {
+export async function readOwnLog(path: string): Promise<EvalLog> {
   const log = tryParse(ownLogSchema, parseForSchema(String(await readAtMost(path, MAX_LOG_BYTES))));
   if (!log) throw noLog();
   return log;
