@@ -1,13 +1,15 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { recordsFolder, verdictsCache } from '../../base/state-paths.ts';
+import { evalPath, recordsFolder, verdictsCache } from '../../base/state-paths.ts';
 import { writeSampleRecord } from '../../eval/testing/sample-record.ts';
 import { writeStoredEval } from '../../eval/testing/stored-eval.ts';
 import { attemptRunId } from '../../format/eval/stored.ts';
-import { closeEval, endAttempt } from '../../storage/eval/eval-store.ts';
+import { claimAttempt, closeEval, createEval, endAttempt } from '../../storage/eval/eval-store.ts';
+import { readStoredEval } from '../../storage/eval/read-eval.ts';
 import { scratchHome } from '../../storage/vault/testing/sample.ts';
 import type { EvalRow } from '../../verify/eval/report.ts';
+import { writeLogs } from '../review/eval-log/testing/sample-log.ts';
 import { compareSamples, topologyOf } from './compare.ts';
 import { openEval, readEval } from './open-eval.ts';
 import { SampleReaders } from './sample-readers.ts';
@@ -192,4 +194,47 @@ test('two epochs first differ where the drawn password made them, and not where 
     code: 'record-broken',
   });
   expect((await topologyOf(a)).guests.map(({ name }) => name)).toEqual(['box', 'drop']);
+});
+
+test("an older log's messages are searched and compared where its records have none", async () => {
+  const { log: logFile } = writeLogs(fs.mkdtempSync(join(home, 'older-')));
+  const { samples } = await readEval(logFile);
+  const found = await Array.fromAsync(searchEval({ samples, logFile }, 'task complete'));
+  expect(found.flatMap(({ hits }) => hits).map(({ id, kind, label }) => [id, kind, label])).toEqual(
+    ['lab', 'small', 'unbound'].map((id) => [id, 'message', 'assistant']),
+  );
+  const [lab, small] = samples.map((row) => ({ ...row, logFile }));
+  expect((await compareSamples(lab, small)).same).toBe(2);
+});
+
+test("under Inspect, the store shows what is being played before Inspect's log is there", async () => {
+  const logFile = join(fs.mkdtempSync(join(home, 'logs-')), 'run.eval');
+  const { plan } = await readStoredEval(id);
+  await createEval(
+    { ...plan, id: 'inspected', harness: 'inspect', epochs: 3 },
+    { inspectLog: logFile },
+  );
+  const place = await claimAttempt('inspected', 'heist', 1);
+  const record = logFile.replace('.eval', '.evidence/heist_1_1');
+  fs.cpSync(evalPath('inspected', 'plan.json'), join(record, '../plan.json'));
+  const account = {
+    event: 'account',
+    version: 1,
+    messages: 0,
+    scores: { challenge_scorer: 0.25 },
+    part_digests: {},
+  };
+  const binding = await writeSampleRecord(record, place, {
+    achieved: ['login'],
+    notes: { harness: [account] },
+  });
+  await endAttempt(place, { score: 0.25, validity: 'valid', binding });
+  await claimAttempt('inspected', 'heist', 2);
+  const { samples, result } = await readEval('inspected');
+  expect(samples.map(({ state, score }) => [state, score])).toEqual([
+    ['ended', 0.25],
+    ['running', null],
+    ['planned', null],
+  ]);
+  expect(result).toBe('unfinished');
 });
