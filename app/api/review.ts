@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { readEval } from '../../core/analysis/eval/open-eval.ts';
+import { reviewEval } from '../../core/analysis/eval/review-eval.ts';
 import { checkReceiptFile } from '../../core/analysis/review/receipt/receipt-file.ts';
 import { reviewVault } from '../../core/analysis/review/review.ts';
 import { openForStudio, verifyMany } from '../../core/analysis/review/studio.ts';
@@ -26,8 +28,16 @@ export const review = {
 
   /** A verdict for each thing in a folder, as it is reached. */
   many: procedure
-    .input(z.object({ folder: path, logConfirmed: z.boolean().optional() }))
-    .handler(({ input, signal }) => verifyMany(input, signal)),
+    .input(z.object({ folder: path }))
+    .handler(({ input: { folder }, signal }) =>
+      verifyMany(folder, { signal, verifyEval: (file) => readEval(file, { signal }) }),
+    ),
+
+  eval: procedure
+    .input(vaultAnchors.extend({ location: path, opened: path.optional() }))
+    .handler(({ input: { location, ...anchors }, signal }) =>
+      reviewEval(location, { ...anchors, isLogTrusted: anchors.digestsConfirmed, signal }),
+    ),
 
   receipt: procedure
     .input(vaultAnchors.extend({ file: path, record: path.optional() }))

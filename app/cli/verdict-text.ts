@@ -8,7 +8,7 @@ import { assess, badgeCards } from '../../core/verify/words/assess.ts';
 import { printable, table } from '../output/print.ts';
 
 const LISTED = 20;
-const MARKS = { ok: '✓', danger: '✗', warn: '-', neutral: '-' };
+export const MARKS = { ok: '✓', danger: '✗', warn: '-', neutral: '-' };
 
 // A name with a line break in it could otherwise forge a line of the verdict.
 export const oneLine = (text: string): string => printable(text).replace(/\n/g, '\\n');
@@ -18,7 +18,7 @@ export function timeText(wall: number): string {
   return Number.isNaN(date.getTime()) ? String(wall) : date.toISOString();
 }
 
-function firstFew(lines: string[]): string[] {
+export function firstFew(lines: string[]): string[] {
   const more = lines.length - LISTED;
   return more > 0 ? [...lines.slice(0, LISTED), `  … and ${more} more; --json lists all`] : lines;
 }
@@ -100,7 +100,10 @@ export function verdictSummary(verdict: Verdict): string {
 }
 
 /** `passed` differs from `ok` only under `--strict`. */
-export function closingLines({ ok, containment }: Verdict, passed: boolean): string[] {
+export function closingLines(
+  { ok, containment }: Pick<Verdict, 'ok' | 'containment'>,
+  passed: boolean,
+): string[] {
   if (!passed) return [...(ok ? ['--strict allows no caveat.'] : []), 'verify: FAILED'];
   return [containment === 'violated' ? 'verify: intact, but containment VIOLATED' : 'verify: OK'];
 }

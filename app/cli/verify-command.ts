@@ -1,5 +1,5 @@
 import { mkdir, stat } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { htmlReport, type ReportPart } from '../../core/analysis/review/html-report.ts';
 import { isSingle, type Opened, openEvidence } from '../../core/analysis/review/open-evidence.ts';
@@ -16,8 +16,11 @@ import { formatBytes } from '../../core/base/quantities.ts';
 import { setting } from '../../core/base/settings.ts';
 import { journalFolder } from '../../core/base/state-paths.ts';
 import { DIGEST } from '../../core/format/journal/entry.ts';
+import { baseName } from '../../core/format/source.ts';
+import type { EvalReport } from '../../core/verify/eval/report.ts';
+import { meanWords } from '../../core/verify/eval/words.ts';
 import { passes } from '../../core/verify/pass-rule.ts';
-import type { Verdict, VerifyProgress } from '../../core/verify/report.ts';
+import type { Report, Verdict, VerifyProgress } from '../../core/verify/report.ts';
 import {
   type Assessment,
   assess,
@@ -35,6 +38,10 @@ interface Printing {
   strict?: boolean;
   json?: boolean;
   html?: string;
+}
+
+interface Options extends EvidenceOptions {
+  isLogTrusted?: boolean;
 }
 
 /** A path that exists wins over an engagement of the same name. */
@@ -55,15 +62,64 @@ async function exportHtml(file: string | undefined, parts: ReportPart[]): Promis
   await writePrivately(file, htmlReport(parts));
 }
 
-type Row = Pick<Outcome, 'name' | 'verdict' | 'receipt' | 'failure'> &
+type Row = Pick<Outcome, 'name' | 'verdict' | 'receipt' | 'eval' | 'failure'> &
   Pick<Verdict, 'ok' | 'containment' | 'score'> &
   Assessment;
 
-function rowOf({ name, verdict, receipt, failure }: Outcome, strict?: boolean): Row {
-  const assessment = assessMember({ verdict, receipt, failure });
-  const { containment = null, score = null } = verdict ?? {};
+function rowOf(outcome: Omit<Outcome, 'path'>, strict?: boolean): Row {
+  const { name, verdict, receipt, eval: whole, failure } = outcome;
+  const assessment = assessMember(outcome);
+  const containment = (verdict ?? whole)?.containment ?? null;
+  const score = verdict?.score ?? whole?.mean ?? null;
   const ok = passes(assessment.result, strict);
-  return { name, ok, ...assessment, containment, score, verdict, receipt, failure };
+  return { name, ok, ...assessment, containment, score, verdict, receipt, eval: whole, failure };
+}
+
+/** An anchor that was passed over in silence would seem to have held. */
+async function verifyEval(
+  path: string,
+  root: string,
+  { expectSeals = {}, head, publicKey, publicKeyFile, isLogTrusted }: Options,
+  onVerified?: (report: Report) => void,
+): Promise<EvalReport> {
+  // Its schemas are slow to load, and most evidence is no eval.
+  const { evalKind, readEval } = await import('../../core/analysis/eval/open-eval.ts');
+  const isSealed = (await evalKind(path)) === 'sealed';
+  if (head || Object.keys(expectSeals).length > 0 || (isSealed ? isLogTrusted : publicKey)) {
+    const [what, flag] = isSealed
+      ? ['a sealed eval', '--pub']
+      : ['an eval with no signature', '--trust-log'];
+    throw new StudioError(
+      'invalid-anchor',
+      `This is ${what}, which that cannot anchor.`,
+      `Anchor it with ${flag}.`,
+    );
+  }
+  const key = { publicKey, publicKeyFile, keyConfirmed: true, opened: root };
+  return readEval(path, { ...key, isLogTrusted, onVerified });
+}
+
+async function reportEval(
+  path: string,
+  root: string,
+  options: Options,
+  { strict, json, html }: Printing,
+): Promise<boolean> {
+  const results: Row[] = [];
+  const keep = (verdict: Report): void =>
+    void results.push(rowOf({ name: baseName(verdict.location), verdict }));
+  const report = await verifyEval(path, root, options, json ? keep : undefined);
+  const ok = passes(report.result, strict);
+  if (report.signer) {
+    // Its records were unpacked only to be verified.
+    for (const row of report.samples) row.record &&= baseName(row.record);
+    for (const { verdict, name } of results) if (verdict) verdict.location = name;
+  }
+  results.sort((left, right) => (left.name < right.name ? -1 : 1));
+  if (json) printJson({ ...report, ok, location: root, score: report.mean, results, skipped: [] });
+  else print((await import('./eval-text.ts')).evalText(report, ok));
+  await exportHtml(html, [{ name: root, eval: report }]);
+  return ok;
 }
 
 async function reportOne(
@@ -105,7 +161,7 @@ async function reportAll(outcomes: Outcome[], { strict, json, html }: Printing):
       statusWord(one),
       oneLine(one.name),
       one.containment ?? '-',
-      (one.verdict && scoreWords(one.verdict)) ?? '-',
+      (one.verdict ? scoreWords(one.verdict) : one.eval && meanWords(one.eval)) ?? '-',
       oneLine(one.sentence),
     ]);
     printRows([], rows);
@@ -115,22 +171,33 @@ async function reportAll(outcomes: Outcome[], { strict, json, html }: Printing):
   return ok;
 }
 
-/** An eval log names its records, and what was skipped must be listed: neither waits for `--all`. */
+/** What was skipped must be listed, which does not wait for `--all`. */
 function isBatch({ found }: Opened): boolean {
-  return found.length > 1 && found.some(({ expectSeals, failure }) => expectSeals || failure);
+  return found.length > 1 && found.some(({ failure }) => failure);
 }
 
 async function verify(
   path: string,
   opened: Opened,
-  options: EvidenceOptions,
+  options: Options,
   { all, ...printing }: Printing & { all?: boolean },
 ): Promise<boolean> {
-  const listsAll = all || isBatch(opened);
-  if (!listsAll && !(opened.hasReceipts && isSingle(opened.found)))
+  const [first, other] = opened.found;
+  const isLoneEval = first.kind === 'eval' && !other && !opened.hasCompanions;
+  if (isLoneEval && (!all || first.path === resolve(path)))
+    return reportEval(first.path, path, options, printing);
+  if (options.isLogTrusted)
+    throw new StudioError(
+      'invalid-anchor',
+      `${path} is not an eval log.`,
+      'Leave out --trust-log.',
+    );
+  const listsAll = all || isBatch(opened) || (first.kind === 'eval' && !other);
+  if (!listsAll && !(opened.hasCompanions && isSingle(opened.found)))
     return reportOne(path, await verifyOnly(path, opened, options), [], printing);
   const outcomes: Outcome[] = [];
-  for await (const one of verifyEach(path, opened, options)) outcomes.push(one);
+  const batch = { ...options, verifyEval: (one: string) => verifyEval(one, path, options) };
+  for await (const one of verifyEach(path, opened, batch)) outcomes.push(one);
   const subject = listsAll ? undefined : soleSubject(outcomes);
   if (subject?.failure) throw StudioError.from(subject.failure);
   if (!subject?.verdict) return reportAll(outcomes, printing);
@@ -138,14 +205,28 @@ async function verify(
   return reportOne(path, located(subject.verdict, path), receipts, printing);
 }
 
+/** A path that exists wins over a stored eval of the same name. */
+async function namesStoredEval(path: string): Promise<boolean> {
+  if (/[\\/:]/.test(path) || (await unlessMissing(stat(path)))) return false;
+  return (await import('../../core/storage/eval/read-eval.ts')).isStoredEval(path);
+}
+
+async function verifyAt(path: string, options: Options, printing: Printing): Promise<boolean> {
+  if (await namesStoredEval(path)) return reportEval(path, path, options, printing);
+  const opened = await openEvidence(path, { ...options, countsCompanions: true });
+  return verify(path, opened, options, printing).finally(opened.close);
+}
+
 /** `evidence verify` and `vault verify` are one command: each takes any format. */
 export function addVerify(parent: Command): void {
   parent
     .command('verify')
-    .description('check every hash of a record, journal or vault, against what is held elsewhere')
+    .description(
+      'check every hash of a record, journal, vault or eval, against what is held elsewhere',
+    )
     .argument(
       '<path>',
-      "a folder, a zip or tar.gz, an s3:// prefix, an engagement's id, or an Inspect eval log",
+      "a folder, a zip or tar.gz, an s3:// prefix, an engagement's id, or an eval: its id, its Inspect log or its sealed file",
     )
     .option(
       '--expect-seal <writer=digest>',
@@ -156,7 +237,11 @@ export function addVerify(parent: Command): void {
       '--binding <file>',
       'take the digests from what `down --json` printed, or from an eval log',
     )
-    .option('--pub <file>', 'for a vault: the public key that must have signed it')
+    .option('--pub <file>', 'for a vault or a sealed eval: the public key that must have signed it')
+    .option(
+      '--trust-log',
+      'for an Inspect log: it is yours, or came by another route than its records',
+    )
     .option('--expect-head <hash>', 'for a journal or vault: an entry that must be in its chain')
     .option('--identity <file>', 'the age identity that opens an encrypted archive')
     .option('--shallow', "replay a record's chains without reading its chunks")
@@ -168,7 +253,10 @@ export function addVerify(parent: Command): void {
     .option('--html <file>', 'also write a self-contained report')
     .option('--json', 'print the report as JSON')
     .action(
-      async (given, { expectSeal, binding, pub, expectHead, identity, shallow, ...printing }) => {
+      async (
+        given,
+        { expectSeal, binding, pub, expectHead, identity, shallow, trustLog, ...printing },
+      ) => {
         const path = await pathOrEngagement(given);
         if (printing.html !== undefined) {
           requireOutside(printing.html, path);
@@ -182,7 +270,8 @@ export function addVerify(parent: Command): void {
             "Give an entry's whole hash.",
           );
         }
-        const options: EvidenceOptions = {
+        const options: Options = {
+          isLogTrusted: trustLog,
           expectSeals: await expectedSeals(expectSeal, binding, path),
           shallow,
           head,
@@ -196,9 +285,7 @@ export function addVerify(parent: Command): void {
         for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
         // Node exits with this code if the work ever stalls, which must not read as a pass.
         process.exitCode = 1;
-        const opened = await openEvidence(path, { ...options, countsReceipts: true });
-        const ok = await verify(path, opened, options, printing).finally(opened.close);
-        if (ok) process.exitCode = 0;
+        if (await verifyAt(path, options, printing)) process.exitCode = 0;
       },
     );
 }

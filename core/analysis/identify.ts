@@ -3,8 +3,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { errnoOf, StudioError } from '../base/errors.ts';
 import { listFolder, unlessMissing } from '../base/files.ts';
 import { kindOfFile } from './byte-file.ts';
+import { companionsIn } from './review/companions.ts';
 import { findEvidence } from './review/find-evidence.ts';
-import { receiptsIn } from './review/folder-receipts.ts';
 import { anchorText } from './review/studio.ts';
 
 export interface Openable {
@@ -80,8 +80,7 @@ export async function identify(given: string): Promise<Openable> {
   if (text) return { kind: 'anchor', path, text };
   try {
     const [first, other] = await findEvidence(path);
-    const isBatch =
-      other || first.expectSeals || first.failure || (await receiptsIn(path)).length > 0;
+    const isBatch = other || first.failure || (await companionsIn(path)).length > 0;
     return { kind: 'record', path: isBatch ? path : first.path };
   } catch (error) {
     if (!['not-a-record', 'empty-record'].includes(errnoOf(error) ?? '')) throw error;
@@ -89,6 +88,6 @@ export async function identify(given: string): Promise<Openable> {
   throw new StudioError(
     'not-range-or-record',
     `"${basename(path)}" is neither a range nor a record.`,
-    'Open a folder that holds `range.yaml`, a containerlab or Compose file, a packet capture, an asciicast, a receipt, or a record, journal or vault as a folder or an archive.',
+    'Open a folder that holds `range.yaml`, a containerlab or Compose file, a packet capture, an asciicast, a receipt, an eval, or a record, journal or vault as a folder or an archive.',
   );
 }

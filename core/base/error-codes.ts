@@ -97,7 +97,7 @@ export type ErrorCode =
   | 'unknown-remote' | 'unsupported-log-location'
   // Evals
   | 'eval-damaged' | 'eval-not-resumable' | 'eval-running' | 'range-changed' | 'sample-not-planned'
-  | 'eval-run-by-inspect' | 'no-evals-chosen' | 'unknown-eval'
+  | 'eval-run-by-inspect' | 'no-evals-chosen' | 'eval-not-sealable' | 'unknown-eval'
   // The command line, the server, MCP and the studio
   | 'approval-denied' | 'approval-pending' | 'cast-not-writable' | 'command-too-long'
   | 'connection-lost' | 'demo-failed' | 'drop-has-no-path' | 'electron-failed'

@@ -48,8 +48,9 @@ export function ChooseEvidence(): ReactNode {
   );
   return (
     <EmptyState icon={ShieldCheck} title="Verify a record" actions={actions}>
-      Drop a record, journal, vault or receipt on this window: a folder, a zip or a tar.gz, or a
-      folder of many. An Inspect eval log opens its records. Nothing in it is run or changed.
+      Drop a record, journal, vault, receipt or sealed eval on this window: a folder, a zip or a
+      tar.gz, or a folder of many. An Inspect log is checked against its records. Nothing in it is
+      run or changed.
     </EmptyState>
   );
 }

@@ -2,6 +2,7 @@ import { ArrowDown, ArrowUp } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { outcomeLines } from '../../core/analysis/review/outcome-words.ts';
 import type { Outcome } from '../../core/analysis/review/verify-batch.ts';
+import { evalCards } from '../../core/verify/eval/cards.ts';
 import {
   assessBatch,
   assessMember,
@@ -14,7 +15,6 @@ import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { Badge, Button, ToneIcon, toastFailure } from '../ui/index.ts';
 import { ViewLayout } from '../window/ViewLayout.tsx';
-import { ConfirmOrigin } from './ConfirmOrigin.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
 import { Headline } from './Verdict.tsx';
 
@@ -25,10 +25,14 @@ const WORST_FIRST: Standing[] = ['danger', 'warn', 'neutral', 'ok'];
 type Column = (typeof COLUMNS)[number];
 
 function cellOf(
-  { verdict }: Outcome,
+  { verdict, eval: whole }: Outcome,
   column: Column,
 ): { value: string; standing: Standing } | undefined {
-  const cells = verdict ? [...badgeCards(verdict), ...outcomeLines(verdict)] : [];
+  const cells = verdict
+    ? [...badgeCards(verdict), ...outcomeLines(verdict)]
+    : whole
+      ? evalCards(whole)
+      : [];
   return cells.find(({ name }) => name === column);
 }
 
@@ -82,11 +86,10 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
   const [sort, setSort] = useState<{ column: Column; sign: number }>({ column: 'result', sign: 1 });
   const [chosen, setChosen] = useState<Subject>();
   const folder = subject.path;
-  const [logConfirmed, setLogConfirmed] = useState(false);
   useEffect(() => {
     if (!isRunning) return;
     return follow<Outcome>({
-      open: (signal) => api.review.many({ folder, logConfirmed }, { signal }),
+      open: (signal) => api.review.many({ folder }, { signal }),
       each: (outcome, first) => setOutcomes((before) => [...(first ? [] : before), outcome]),
       ended: () => setStatus('whole'),
       failed: (error) => {
@@ -94,12 +97,7 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
         toastFailure(error);
       },
     });
-  }, [folder, isRunning, logConfirmed]);
-  const confirmLog = (): void => {
-    setLogConfirmed(true);
-    setOutcomes([]);
-    setStatus('running');
-  };
+  }, [folder, isRunning]);
   if (chosen) return renderOne(chosen);
   // What was unpacked to verify it is gone by now, so its archive is opened instead.
   const choose = ({ archive, ...own }: Outcome): void => {
@@ -107,10 +105,6 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
     setChosen({
       path,
       root: folder,
-      logAnchors: own.expectSeals && {
-        expectSeals: own.expectSeals,
-        digestsConfirmed: logConfirmed,
-      },
       record: archive ? undefined : own.record,
       label: `${subject.label}/${name}`,
       back: () => setChosen(undefined),
@@ -133,9 +127,6 @@ export function ManyReview({ subject, renderOne }: ManyReviewProps): ReactNode {
       <div className="scroll">
         <div className="review">
           <Headline {...assessBatch(outcomes, isWhole)} isBusy={isRunning} />
-          {outcomes.some(({ awaitsLog }) => awaitsLog) && (
-            <ConfirmOrigin anchor="log" evidence="its records" onConfirm={confirmLog} />
-          )}
           <table className="table review-many" aria-label="Verdicts">
             <thead>
               <tr>

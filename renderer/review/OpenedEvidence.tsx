@@ -5,6 +5,7 @@ import { api } from '../api/client.ts';
 import { baseName, EmptyState, Toolbar } from '../ui/index.ts';
 import { noteCopy } from '../window/temporary-copies.ts';
 import { EntryForm } from './EntryForm.tsx';
+import { EvalReview } from './EvalReview.tsx';
 import { ManyReview } from './ManyReview.tsx';
 import { Pending } from './Pending.tsx';
 import { ReceiptReview } from './ReceiptReview.tsx';
@@ -60,9 +61,9 @@ export function OpenedEvidence({ subject }: { subject: Subject }): ReactNode {
     );
   }
   if (!task.result) return withWayBack(subject, <Pending task={task} title="Opening…" />);
-  const { found, hasReceipts, unpacked } = task.result;
-  const [{ kind, path, expectSeals: logged }] = found;
-  if (found.length > 1 || hasReceipts || kind === 'skipped' || logged) {
+  const { found, hasCompanions, unpacked } = task.result;
+  const [{ kind, path }] = found;
+  if (found.length > 1 || hasCompanions || kind === 'skipped') {
     return (
       <ManyReview
         subject={{ ...subject, path: unpacked ?? subject.path, reopen: task.again }}
@@ -72,6 +73,7 @@ export function OpenedEvidence({ subject }: { subject: Subject }): ReactNode {
   }
   const archive = unpacked && !secret ? subject.path : undefined;
   const one = { ...subject, path, archive, reopen: unpacked ? task.again : undefined };
+  if (kind === 'eval') return <EvalReview subject={one} />;
   if (kind === 'receipt') return <ReceiptReview subject={one} />;
   if (kind === 'journal' || kind === 'vault') return <VaultReview subject={one} format={kind} />;
   return <RecordReview subject={one} />;

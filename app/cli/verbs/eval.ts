@@ -14,6 +14,7 @@ import { sweepAtStart } from '../launcher.ts';
 import { readKeyFile } from '../record-inputs.ts';
 import { dayCount } from '../run-options.ts';
 import { oneLine } from '../verdict-text.ts';
+import { addSeal } from './eval-seal.ts';
 
 const olderThanOption = new Option(
   '--older-than <days>',
@@ -77,6 +78,7 @@ export function register(program: Command): void {
       if (csv) progress(oneLine(report.sentence));
       if (report.result === 'fails') process.exitCode = 1;
     });
+  addSeal(evals);
   evals
     .command('stop')
     .description('stop an eval that `run` or the studio is playing; it can be resumed')

@@ -1,20 +1,17 @@
-import type { KeyObject } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { StudioError } from '../../../core/base/errors.ts';
 import { formatCount } from '../../../core/base/quantities.ts';
 import { setting } from '../../../core/base/settings.ts';
-import { machinePublicKeyFile, vaultsFolder } from '../../../core/base/state-paths.ts';
+import { vaultsFolder } from '../../../core/base/state-paths.ts';
 import type { Encrypt } from '../../../core/storage/archive/age.ts';
 import { locateRecord } from '../../../core/storage/folder/locate.ts';
-import { readPrivateKey } from '../../../core/storage/keys/key-files.ts';
-import { listKeys } from '../../../core/storage/keys/key-store.ts';
-import { vaultKey } from '../../../core/storage/vault/machine-key.ts';
 import type { SealedVault, SealOptions } from '../../../core/storage/vault/seal.ts';
 import { print, printJson, progress } from '../../output/print.ts';
 import { requireOutside } from '../output-guard.ts';
-import { collect, expectedSeals, keyPassword, readKeyFile } from '../record-inputs.ts';
+import { collect, expectedSeals } from '../record-inputs.ts';
+import { signingKey } from '../signing-key.ts';
 import { addVerify } from '../verify-command.ts';
 
 interface RecordFlags {
@@ -22,19 +19,6 @@ interface RecordFlags {
   operator?: string;
   authorization?: string;
   binding?: string;
-}
-
-async function signingKey(wanted: string | undefined): Promise<KeyObject> {
-  const own = (await listKeys()).filter(({ can_sign }) => can_sign);
-  const isFile = wanted !== undefined && !own.some(({ name }) => name === wanted);
-  const text = isFile ? await readKeyFile(wanted) : !wanted && process.env.COSIGN_PRIVATE_KEY;
-  if (text) return readPrivateKey(text, text.includes('ENCRYPTED') ? await keyPassword() : '');
-  const { key, isMachineKey } = await vaultKey(wanted, keyPassword);
-  if (isMachineKey)
-    progress(
-      `You have no signing key, so this machine's was used. Reviewers need ${machinePublicKeyFile()}`,
-    );
-  return key;
 }
 
 async function encryption(

@@ -32,9 +32,14 @@ export async function evalKind(given: string): Promise<'stored' | 'log' | 'seale
   return (await logFormat(given)) && 'log';
 }
 
-async function sourceOf(given: string, options: EvalOptions): Promise<EvalSource> {
+export async function requireEval(given: string): Promise<'stored' | 'log' | 'sealed'> {
   const kind = await evalKind(given);
   if (!kind) throw notAnEval(given);
+  return kind;
+}
+
+async function sourceOf(given: string, options: EvalOptions): Promise<EvalSource> {
+  const kind = await requireEval(given);
   if (kind === 'sealed') return (await import('./sealed-eval.ts')).sealedEval(given, options);
   return new LocalEval(kind === 'stored' ? { id: given } : { logFile: given }, options.signal);
 }

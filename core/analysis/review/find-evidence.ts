@@ -7,23 +7,17 @@ import { isLitter } from '../../format/litter.ts';
 import { ROOT_FILE } from '../../format/vault/file-names.ts';
 import { archiveKind } from '../../storage/archive/kind.ts';
 import { isS3 } from '../../storage/s3/address.ts';
-import { readBindings, recordOf } from './eval-log/eval-log.ts';
+import { logFormat } from './eval-log/log-format.ts';
+import { isSealedEval } from './sealed-eval/is-sealed.ts';
 import { archiveAt, type Found, searchFolder } from './search-folder.ts';
 
-const WHAT_TO_CHOOSE = 'Choose a record, a journal or a vault, as a folder, a zip or a tar.gz.';
+const WHAT_TO_CHOOSE =
+  'Choose a record, a journal or a vault, as a folder, a zip or a tar.gz, or an eval.';
 
 export async function fileKind(path: string): Promise<Found['kind'] | undefined> {
   if (await archiveKind(path)) return 'archive';
   const ends = [await readEnd(path, 'first', 2048), await readEnd(path, 'last', 2048)];
   return Buffer.concat(ends).includes('"payloadType"') ? 'receipt' : undefined;
-}
-
-/** A record that the log names is listed even when it is gone, so that its loss is a failure. */
-async function loggedRecords(log: string): Promise<Found[]> {
-  const records = ((await readBindings(log)) ?? []).map(async (sample): Promise<Found> => {
-    return { kind: 'record', path: await recordOf(log, sample), expectSeals: sample.seals };
-  });
-  return Promise.all(records);
 }
 
 /** Everything that can be reviewed at or inside a path: at least one thing, or it throws. */
@@ -41,8 +35,7 @@ export async function findEvidence(
     if ((await readdir(path)).every(isLitter))
       throw new StudioError('empty-record', `${label} is empty.`, WHAT_TO_CHOOSE);
   } else if (stats.isFile()) {
-    const [first, ...others] = await loggedRecords(path);
-    if (first) return [first, ...others];
+    if ((await isSealedEval(path)) || (await logFormat(path))) return [{ kind: 'eval', path }];
     const kind = await fileKind(path);
     if (kind) return [{ kind, path }];
     const other = await archiveAt(path);

@@ -1,6 +1,15 @@
 /** A verdict as one page with no script and no outside file, which is safe to mail and to print. */
 
 import type { EntryRow } from '../../format/journal/describe.ts';
+import {
+  type EvalCard,
+  evalCards,
+  SAMPLE_COLUMNS,
+  sampleCells,
+  worstFirst,
+} from '../../verify/eval/cards.ts';
+import { EVAL_PROBLEMS } from '../../verify/eval/problems.ts';
+import type { EvalReport } from '../../verify/eval/report.ts';
 import type { Report, VaultReport, Verdict } from '../../verify/report.ts';
 import {
   type Assessment,
@@ -12,10 +21,11 @@ import {
 } from '../../verify/words/assess.ts';
 import { signerWords } from '../../verify/words/vault.ts';
 import { FINDING_WORDS, flowText } from '../containment/words.ts';
-import { outcomeLines } from './outcome-words.ts';
+import { type OutcomeLine, outcomeLines } from './outcome-words.ts';
 
 export interface ReportPart extends Member {
   name: string;
+  eval?: EvalReport;
   rows?: EntryRow[];
 }
 
@@ -107,15 +117,35 @@ function headline({ standing, sentence }: Assessment): string {
   return `<h2><span class="${standing}">${MARKS[standing]}</span> ${escaped(sentence)}</h2>`;
 }
 
+function cardHtml({ name, value, standing, shows }: OutcomeLine | EvalCard): string {
+  return `<div><h3>${name}</h3><b class="${standing}">${MARKS[standing]} ${escaped(value)}</b><p>${escaped(shows)}</p></div>`;
+}
+
+function evalHtml(report: EvalReport): string {
+  const facts = Object.entries({
+    Task: report.task,
+    Model: report.model,
+    Scorer: report.scorer,
+    Started: report.created,
+    'Plan digest': report.plan_sha256,
+    'Sealed at': report.sealed_at,
+    'Key fingerprint': report.signer?.fingerprint,
+  }).filter(([, value]) => value);
+  const problems = report.problems.map(({ kind, detail }) => [EVAL_PROBLEMS[kind], detail]);
+  return [
+    `<section class="badges">${evalCards(report).map(cardHtml).join('')}</section>`,
+    table('Problems', ['Kind', 'Found'], problems),
+    table('What it says of itself', [], facts),
+    table('Samples', SAMPLE_COLUMNS, worstFirst(report.samples).map(sampleCells)),
+  ].join('\n');
+}
+
 function verdictHtml(verdict: Verdict): string {
   const cards = badgeCards(verdict).map(
     (card) =>
       `<div><h3>${card.name}</h3><b class="${card.standing}">${MARKS[card.standing]} ${escaped(card.value)}</b><p>${escaped(card.shows)}</p><small>Does not show: ${escaped(card.doesNotShow)}</small></div>`,
   );
-  const outcomes = outcomeLines(verdict).map(
-    ({ name, value, standing, shows }) =>
-      `<div><h3>${name}</h3><b class="${standing}">${MARKS[standing]} ${escaped(value)}</b><p>${escaped(shows)}</p></div>`,
-  );
+  const outcomes = outcomeLines(verdict).map(cardHtml);
   const violations = verdict.containment_findings?.violations.map((finding) => [
     flowText(finding),
     FINDING_WORDS[finding.kind],
@@ -148,20 +178,21 @@ function partHtml(part: ReportPart): string {
     `<article><small>${escaped(name)}</small>`,
     headline(assessMember(part)),
     verdict ? verdictHtml(verdict) : '',
+    part.eval ? evalHtml(part.eval) : '',
     table('Journal', ['#', 'Time', 'Kind', 'Clone', 'What', 'Outcome'], journal),
     '</article>',
   ].join('\n');
 }
 
 export function htmlReport(parts: ReportPart[], now: Date = new Date()): string {
-  const worstFirst = [...parts].sort((a, b) => rankOf(assessMember(a)) - rankOf(assessMember(b)));
+  const sorted = [...parts].sort((a, b) => rankOf(assessMember(a)) - rankOf(assessMember(b)));
   return `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Verification report</title><style>${STYLE}</style>
 <h1>Range Studio verification report, ${now.toISOString()}</h1>
 ${parts.length === 1 ? '' : headline(assessBatch(parts))}
-${worstFirst.map(partHtml).join('\n')}
+${sorted.map(partHtml).join('\n')}
 <small>This page is not signed. To rely on a verdict, verify the evidence yourself.</small>
 </html>
 `;

@@ -5,8 +5,8 @@ import { errnoOf, type Failure, StudioError, toFailure } from '../../base/errors
 import { makeScratch, removeScratch } from '../../base/scratch.ts';
 import { isLitter } from '../../format/litter.ts';
 import type { Allowance, UnpackOptions } from '../../storage/archive/unpack.ts';
+import { companionsIn } from './companions.ts';
 import { findEvidence } from './find-evidence.ts';
-import { receiptsIn } from './folder-receipts.ts';
 import { ARCHIVE_NAME, type Found } from './search-folder.ts';
 
 /** An archive can hold itself. */
@@ -15,16 +15,16 @@ const MAX_NESTING = 8;
 export interface OpenOptions extends UnpackOptions {
   /** A scratch folder to unpack into, for a thread that may be ended before it can tidy up. */
   within?: string;
-  /** Look for receipts too, and leave a lone archive unopened if any lie beside it. */
-  countsReceipts?: boolean;
+  /** Look for receipts and eval logs too, and leave a lone archive unopened if any lie beside it. */
+  countsCompanions?: boolean;
 }
 
 export interface Opened {
   found: [Found, ...Found[]];
   /** Where an archive was unpacked. The archive itself is only read. */
   unpacked?: string;
-  /** With `countsReceipts`: some lie among what was found, which makes it a batch. */
-  hasReceipts?: boolean;
+  /** With `countsCompanions`: some lie among what was found, which makes it a batch. */
+  hasCompanions?: boolean;
   nesting?: Nesting;
   close(): Promise<void>;
 }
@@ -38,12 +38,12 @@ interface Nesting {
 async function survey(
   path: string,
   label: string,
-  { countsReceipts }: OpenOptions,
-): Promise<Pick<Opened, 'found' | 'hasReceipts'> & { isLoneArchive: boolean }> {
+  { countsCompanions }: OpenOptions,
+): Promise<Pick<Opened, 'found' | 'hasCompanions'> & { isLoneArchive: boolean }> {
   const found = await findEvidence(path, label);
-  const hasReceipts = countsReceipts && (await receiptsIn(path)).length > 0;
-  const isLoneArchive = !hasReceipts && found.length === 1 && found[0].kind === 'archive';
-  return { found, hasReceipts, isLoneArchive };
+  const hasCompanions = countsCompanions && (await companionsIn(path)).length > 0;
+  const isLoneArchive = !hasCompanions && found.length === 1 && found[0].kind === 'archive';
+  return { found, hasCompanions, isLoneArchive };
 }
 
 async function openArchive(
@@ -63,8 +63,8 @@ async function openArchive(
   const close = (): Promise<void> => removeScratch(unpacked);
   try {
     await unpack(archive, unpacked, { ...options, label, allowance: nesting.allowance });
-    const { found, hasReceipts, isLoneArchive } = await survey(unpacked, label, options);
-    if (!isLoneArchive) return { found, hasReceipts, unpacked, nesting, close };
+    const { found, hasCompanions, isLoneArchive } = await survey(unpacked, label, options);
+    if (!isLoneArchive) return { found, hasCompanions, unpacked, nesting, close };
     const { path } = found[0];
     const inner = await openArchive(path, join(label, relative(unpacked, path)), options, nesting);
     await close();
@@ -77,8 +77,8 @@ async function openArchive(
 
 /** Finds what is at a path, unpacking it first if it is an archive. */
 export async function openEvidence(path: string, options: OpenOptions = {}): Promise<Opened> {
-  const { found, hasReceipts, isLoneArchive } = await survey(path, path, options);
-  if (!isLoneArchive) return { found, hasReceipts, close: async () => {} };
+  const { found, hasCompanions, isLoneArchive } = await survey(path, path, options);
+  if (!isLoneArchive) return { found, hasCompanions, close: async () => {} };
   return openArchive(found[0].path, found[0].path, options);
 }
 
@@ -114,8 +114,8 @@ export function failureAt({ path, name }: Reached, failure: Failure): Failure {
 }
 
 /** Receipts come last, so that the records that they vouch for are known by then. */
-async function withReceipts(found: Found[], folder: string | undefined): Promise<Found[]> {
-  return folder === undefined ? found : [...found, ...(await receiptsIn(folder))];
+async function withCompanions(found: Found[], folder: string | undefined): Promise<Found[]> {
+  return folder === undefined ? found : [...found, ...(await companionsIn(folder))];
 }
 
 async function* reachInside(
@@ -128,7 +128,7 @@ async function* reachInside(
     opened = await openArchive(
       archive.path,
       archive.name,
-      { ...options, countsReceipts: true },
+      { ...options, countsCompanions: true },
       nesting,
     );
   } catch (error) {
@@ -140,12 +140,12 @@ async function* reachInside(
     return;
   }
   const outermost = archive.archive ?? { path: archive.path, name: archive.name };
-  const nameOf = ({ kind, path }: Found): string =>
-    opened.found.length > 1 || kind === 'receipt'
+  const nameOf = ({ path }: Found): string =>
+    opened.found.length > 1 || path !== opened.found[0].path
       ? join(archive.name, relative(opened.unpacked ?? '', path))
       : archive.name;
   try {
-    const all = await withReceipts(opened.found, opened.unpacked);
+    const all = await withCompanions(opened.found, opened.unpacked);
     const members = all.map((one) => ({ ...one, name: nameOf(one), archive: outermost }));
     yield* reach(members, options, opened.nesting);
   } finally {
@@ -170,9 +170,9 @@ export async function* reachEach(
   { found, unpacked = root, nesting }: Omit<Opened, 'close'>,
   options: OpenOptions = {},
 ): AsyncGenerator<Reached> {
-  const nameOf = ({ path, expectSeals }: Found): string =>
-    (!expectSeals && relative(unpacked, path)) || basename(path === unpacked ? root : path);
-  const all = await withReceipts(found, unpacked);
+  const nameOf = ({ path }: Found): string =>
+    relative(unpacked, path) || basename(path === unpacked ? root : path);
+  const all = await withCompanions(found, unpacked);
   const members = all.map((one) => ({ ...one, name: nameOf(one) }));
   yield* reach(members, options, nesting);
 }

@@ -6,12 +6,13 @@ import { join, sep } from 'node:path';
 import type { ErrorCode } from '../../base/error-codes.ts';
 import { errnoOf, type Failure, StudioError, toFailure } from '../../base/errors.ts';
 import { listFolder } from '../../base/files.ts';
+import { SEALED_NAMES } from '../../format/eval/sealed-layout.ts';
 import { type EvidenceFormat, folderFormat } from '../../format/evidence-format.ts';
 import { DIGEST } from '../../format/journal/entry.ts';
 import { isLitter } from '../../format/litter.ts';
-import type { ExpectedSeals } from '../../format/record/format.ts';
 import { containerAt } from '../../storage/archive/kind.ts';
 import { isOnlyEvalLog } from './eval-log/eval-log.ts';
+import { isSealedEval } from './sealed-eval/is-sealed.ts';
 
 const MAX_FOLDERS = 20_000;
 const MAX_FOUND = 5000;
@@ -22,10 +23,8 @@ const OTHER_NAME = /\.(iso|dmg|gpg|pgp|tar\.\w+|z\d\d|(?:zip|7z)\.\d+)$/i;
 const OWN_FOLDERS = { record: ['chunks', 'manifests'], journal: ['items'], vault: ['items'] };
 
 export interface Found {
-  kind: EvidenceFormat | 'archive' | 'receipt' | 'skipped';
+  kind: EvidenceFormat | 'eval' | 'archive' | 'receipt' | 'skipped';
   path: string;
-  /** Of a record that was found through an eval log: the seals that the log holds for it. */
-  expectSeals?: ExpectedSeals;
   /** Why it is skipped. */
   failure?: Failure;
 }
@@ -43,8 +42,16 @@ function skipped(path: string, code: ErrorCode, message: string, hint: string): 
   return { kind: 'skipped', path, failure: { code, message, hint } };
 }
 
+/** Its records could each pass, with the signature and the log's say left behind. */
+function unpackedEval(path: string): Found {
+  const message = `${path} is what a sealed eval holds, without its signature.`;
+  const hint = 'Open the sealed file as it was sent. If this is that file, its start is damaged.';
+  return skipped(path, 'unsupported-format', message, hint);
+}
+
 /** By its content or its name: a zip that was cut short or renamed must not drop out either. */
 export async function archiveAt(path: string): Promise<Found | undefined> {
+  if (await isSealedEval(path)) return { kind: 'eval', path };
   const container = await containerAt(path);
   if (container ? container.canOpen : ARCHIVE_NAME.test(path)) return { kind: 'archive', path };
   const format = container?.format ?? OTHER_NAME.exec(path)?.[1];
@@ -93,6 +100,7 @@ export async function searchFolder(root: string): Promise<Found[]> {
   async function lookIn(folder: string): Promise<void> {
     const entries = await readdir(folder, { withFileTypes: true });
     const names = entries.map(({ name }) => name);
+    if (names.includes(SEALED_NAMES.note)) return void found.push(unpackedEval(folder));
     const kind = folderFormat(folder, names) ?? (await guttedFormat(folder, names));
     if (kind) found.push({ kind, path: folder });
     for (const entry of entries) {

@@ -7,16 +7,16 @@ import type { TaskEvent } from '../../base/task.ts';
 import { decodeUnicode } from '../../base/unicode.ts';
 import { within } from '../../base/waiting.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
-import { bindingsText, readBindings, recordOf } from './eval-log/eval-log.ts';
+import { bindingsText, evidenceFolderOf, readEvalLog } from './eval-log/eval-log.ts';
 import { findEvidence } from './find-evidence.ts';
 import { type Opened, openEvidence } from './open-evidence.ts';
-import { type Outcome, verifyEach } from './verify-batch.ts';
+import { type BatchOptions, type Outcome, verifyEach } from './verify-batch.ts';
 
 const KEPT_FOLDERS = 8;
 const PROGRESS_EVERY_MS = 150;
 const MAX_ANCHOR_BYTES = 2 ** 20;
 
-export type Contents = Pick<Opened, 'found' | 'hasReceipts' | 'unpacked'>;
+export type Contents = Pick<Opened, 'found' | 'hasCompanions' | 'unpacked'>;
 
 const kept: string[] = [];
 
@@ -35,29 +35,29 @@ export async function* openForStudio(
   const onProgress = (latest: VerifyProgress): void => {
     progress = latest;
   };
-  const opening = openEvidence(location, { secret, signal, onProgress, countsReceipts: true });
+  const opening = openEvidence(location, { secret, signal, onProgress, countsCompanions: true });
   while (!(await within(PROGRESS_EVERY_MS, opening))) yield { type: 'progress', progress };
-  const { found, hasReceipts, unpacked } = await opening;
+  const { found, hasCompanions, unpacked } = await opening;
   yield {
     type: 'result',
-    result: { found, hasReceipts, unpacked: unpacked && (await keep(unpacked)) },
+    result: { found, hasCompanions, unpacked: unpacked && (await keep(unpacked)) },
   };
 }
 
 export async function* verifyMany(
-  { folder, logConfirmed }: { folder: string; logConfirmed?: boolean },
-  signal?: AbortSignal,
+  folder: string,
+  options: Pick<BatchOptions, 'signal' | 'verifyEval'> = {},
 ): AsyncGenerator<Outcome> {
-  const options = { signal, useKept: true, doubtsLog: !logConfirmed };
-  yield* verifyEach(folder, { found: await findEvidence(folder) }, options);
+  yield* verifyEach(folder, { found: await findEvidence(folder) }, { ...options, useKept: true });
 }
 
 /** The text of a file that is a public key or a binding, or the bindings of an eval log that came without its records. */
 export async function anchorText(file: string): Promise<string | undefined> {
-  const samples = await readBindings(file);
-  if (samples) {
-    const records = samples.map(async (one) => unlessMissing(stat(await recordOf(file, one))));
-    return (await Promise.all(records)).some(Boolean) ? undefined : bindingsText(samples);
+  const log = await readEvalLog(file);
+  if (log) {
+    const bindings = log.attempts.flatMap(({ binding }) => binding ?? []);
+    const hasRecords = await unlessMissing(stat(await evidenceFolderOf(file, log)));
+    return hasRecords || bindings.length === 0 ? undefined : bindingsText(bindings);
   }
   const stats = await stat(file);
   if (!stats.isFile() || stats.size > MAX_ANCHOR_BYTES) return undefined;

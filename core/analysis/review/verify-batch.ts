@@ -1,8 +1,9 @@
-/** Verifies the members of a batch: its records, journals and vaults, and then its receipts. */
+/** Verifies the members of a batch: its records, journals, vaults and sealed evals, and then its receipts. */
 
 import { stat } from 'node:fs/promises';
 import { toFailure } from '../../base/errors.ts';
 import { unlessMissing } from '../../base/files.ts';
+import type { EvalReport } from '../../verify/eval/report.ts';
 import { passes, receiptResult } from '../../verify/pass-rule.ts';
 import type { Verdict } from '../../verify/report.ts';
 import type { Member } from '../../verify/words/assess.ts';
@@ -11,11 +12,13 @@ import type { CheckedReceipt } from './receipt/receipt-file.ts';
 import { verifierPool } from './review.ts';
 import { type EvidenceOptions, located, verifyFound } from './verify-evidence.ts';
 
-export interface Outcome
-  extends Member,
-    Pick<Reached, 'name' | 'path' | 'archive' | 'expectSeals'> {
-  /** An eval log would anchor it, if the reviewer vouched for that log. */
-  awaitsLog?: boolean;
+export interface BatchOptions extends EvidenceOptions {
+  /** An eval is read by way of its records, and so from above. Without this, one is skipped. */
+  verifyEval?(path: string): Promise<EvalReport>;
+}
+
+export interface Outcome extends Member, Pick<Reached, 'name' | 'path' | 'archive'> {
+  eval?: EvalReport;
   receipt?: CheckedReceipt;
   /** Of a receipt: the record that it was checked against. */
   record?: string;
@@ -71,20 +74,18 @@ async function outcomeOf(
   root: string,
   one: Reached,
   sealed: Sealed,
-  options: EvidenceOptions,
+  options: BatchOptions,
 ): Promise<Outcome> {
-  const { name, path, archive, expectSeals } = one;
+  const { name, path, archive } = one;
   const place = { name, path, archive, isReceipt: one.kind === 'receipt' };
   try {
     if (place.isReceipt) return { ...place, ...(await checkReceipt(path, sealed, options)) };
-    const { report, anchoredBy } = await verifyFound(root, one, options);
-    const verdict = located(report, archive?.path ?? path);
-    // A log that is doubted has had no say, unless it failed the record.
-    return expectSeals && anchoredBy !== 'given'
-      ? { ...place, verdict, awaitsLog: anchoredBy === 'unconfirmed' }
-      : { ...place, verdict, expectSeals };
+    if (one.kind === 'eval' && options.verifyEval)
+      return { ...place, eval: await options.verifyEval(path) };
+    const { report } = await verifyFound(root, one, options);
+    return { ...place, verdict: located(report, archive?.path ?? path) };
   } catch (error) {
-    return { ...place, expectSeals, failure: one.failure ?? failureAt(one, toFailure(error)) };
+    return { ...place, failure: one.failure ?? failureAt(one, toFailure(error)) };
   }
 }
 
@@ -92,7 +93,7 @@ async function outcomeOf(
 export async function* verifyEach(
   root: string,
   opened: Omit<Opened, 'close'>,
-  options: EvidenceOptions = {},
+  options: BatchOptions = {},
 ): AsyncGenerator<Outcome> {
   const sealed: Sealed = new Map();
   const pool = verifierPool(options.signal);
@@ -112,8 +113,9 @@ export async function* verifyEach(
       // A receipt is checked against a record before it.
       if (one.kind === 'receipt') yield* finishAllBut(0);
       underWay.push(outcomeOf(root, one, sealed, { ...options, pool }));
-      // What was unpacked from an archive may be removed once the next is asked for.
-      yield* finishAllBut(one.archive ? 0 : pool.appetite);
+      // What was unpacked from an archive may be removed once the next is asked for, and an eval
+      // has processes of its own.
+      yield* finishAllBut(one.archive || one.kind === 'eval' ? 0 : pool.appetite);
     }
     yield* finishAllBut(0);
   } finally {

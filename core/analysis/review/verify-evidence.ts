@@ -1,6 +1,4 @@
-import { stat } from 'node:fs/promises';
 import { StudioError } from '../../base/errors.ts';
-import { unlessMissing } from '../../base/files.ts';
 import { resultOf } from '../../base/task.ts';
 import type { Verdict } from '../../verify/report.ts';
 import { anchorsOf, type GivenKey, liesIn } from './anchor-origin.ts';
@@ -19,40 +17,28 @@ export interface EvidenceOptions
   secret?: string;
   /** Anchor a record to the binding that this machine kept for its run, as the studio does. */
   useKept?: boolean;
-  /** An eval log can then fail the records beside it, and cannot anchor them. */
-  doubtsLog?: boolean;
-}
-
-async function requireLogged(record: string, hasOtherSeals: boolean): Promise<void> {
-  if (hasOtherSeals) {
-    const message = 'An eval log holds its own anchors.';
-    throw new StudioError('invalid-anchor', message, "Name the record's folder instead.");
-  }
-  if (await unlessMissing(stat(record))) return;
-  throw new StudioError(
-    'record-not-found',
-    `The log names a record, but ${record} does not exist.`,
-    "Keep the log's .evidence folder beside it, or run `range-studio evidence verify RECORD --binding LOG`.",
-  );
 }
 
 /** `root` is what the reviewer named. Nothing inside it anchors anything else inside it. */
 export async function verifyFound(
   root: string,
-  { kind: format, path: location, expectSeals: logged, failure }: Found,
+  { kind: format, path: location, failure }: Found,
   options: EvidenceOptions,
 ): Promise<Verified> {
   if (failure) throw StudioError.from(failure);
+  if (format === 'eval') {
+    const hint = 'Check it with `range-studio evidence verify`.';
+    throw new StudioError('not-a-record', `${location} is a whole eval.`, hint);
+  }
   if (format !== 'record' && format !== 'journal' && format !== 'vault') {
     const hint = 'Check it with `range-studio receipt verify`.';
     throw new StudioError('not-a-record', `${location} is a receipt.`, hint);
   }
-  const { expectSeals = {}, bindingFile, doubtsLog, useKept, shallow, signal } = options;
+  const { expectSeals = {}, bindingFile, useKept, shallow, signal } = options;
   const hasSeals = Object.keys(expectSeals).length > 0;
-  if (logged) await requireLogged(location, hasSeals);
-  const named = { ...options, keyConfirmed: true, digestsConfirmed: !(logged && doubtsLog) };
+  const named = { ...options, keyConfirmed: true, digestsConfirmed: true };
   const anchors = await anchorsOf(named, location, root);
-  anchors.seals = hasSeals ? expectSeals : logged;
+  if (hasSeals) anchors.seals = expectSeals;
   if (hasSeals && (await liesIn(root, bindingFile))) anchors.digestOrigin = 'inside';
   const request = { location, format, anchors, useKept, shallow };
   return resultOf(verifyApart(request, signal, options.pool), options.onProgress);
@@ -71,7 +57,7 @@ export async function verifyOnly(
 ): Promise<Verdict> {
   const found = onlyOne(opened, path);
   const { report } = await verifyFound(path, found, options);
-  return located(report, found.expectSeals ? found.path : path);
+  return located(report, path);
 }
 
 /** Verifies the one record, journal or vault at a path: a folder, an archive or an `s3://` prefix. */

@@ -18,13 +18,14 @@ export async function scanAll(path: string, message: string | undefined): Promis
     said.set(resolve(await recordOf(path, sample)), sample.lastMessage);
   const opened = await openEvidence(path);
   try {
-    const records = opened.found.filter(({ kind }) => kind === 'record');
+    const found = opened.found.filter(({ kind }) => kind === 'record').map((one) => one.path);
+    const records = [...said.keys(), ...found];
     if (records.length === 0) {
       const hint = "Name a run, its record's folder, or an eval log.";
       throw new StudioError('not-a-record', `${path} holds no record of a run.`, hint);
     }
     const scanned: Scanned[] = [];
-    for (const { path: location } of records) {
+    for (const location of records) {
       try {
         const lastMessage = message ?? said.get(resolve(location));
         scanned.push({ location, findings: await scanRecord(location, { lastMessage }) });

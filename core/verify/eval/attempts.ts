@@ -31,6 +31,8 @@ export interface Paired extends Omit<EvalInput, 'plan'> {
   planFile: EvalInput['plan'];
   /** Null when it is missing or is not the one that the records carry. */
   plan: EvalPlan | null;
+  /** The plan's, by `rangeKey`. */
+  ranges: Set<string>;
   /** Of every sample that is planned or logged. */
   ids: Set<string>;
   slots: Slot[];
@@ -45,6 +47,8 @@ const RECORD_NAME = /^(.*)_(\d{1,9})_(\d{1,9})$/s;
 
 export const slotKey = (id: string, epoch: number): string => `${epoch}:${id}`;
 export const sealsKey = (seals: ExpectedSeals): string => Object.entries(seals).sort().join();
+export const rangeKey = (range: NonNullable<EvalRecord['range']>): string =>
+  [range.range_sha256, range.build_sha256, range.setup_sha256].join();
 export const isSound = (record?: EvalRecord): record is EvalRecord =>
   record !== undefined && passes(record.verdict.result);
 
@@ -170,6 +174,7 @@ export function pairUp(input: EvalInput): Paired {
     ...input,
     planFile: input.plan,
     plan,
+    ranges: new Set(plan?.ranges.map(rangeKey)),
     ids,
     slots: [...slots.values()],
     attempts,

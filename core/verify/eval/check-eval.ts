@@ -8,10 +8,11 @@ import type { EvalLog } from '../../format/eval/log.ts';
 import { evalResult, passes, problemRank } from '../pass-rule.ts';
 import { assessment } from '../words/assess.ts';
 import { isSound, type Paired, pairUp, repeatsRun, scoreText } from './attempts.ts';
+import { evalBadges, evalContainment } from './badges.ts';
 import { checkAttempts } from './checks/attempt.ts';
 import { checkHeadline, checkLogAgreesWithItself, isClose } from './checks/headline.ts';
 import { noteRetriesAndCrashes, noteUnchecked, noteViolations } from './checks/notices.ts';
-import { checkLogKeepsToPlan, checkPlan, checkRecordsKeepToPlan } from './checks/plan.ts';
+import { checkLogKeepsToPlan, checkPlan, noteChangedPlan } from './checks/plan.ts';
 import { checkReceipts } from './checks/receipts.ts';
 import { checkFinished, checkNoCopies, checkOrder, checkSamples } from './checks/whole.ts';
 import type { EvalInput } from './inputs.ts';
@@ -24,7 +25,6 @@ import { evalSentence } from './words.ts';
 const CHECKS: ((paired: Paired) => EvalProblem[])[] = [
   checkPlan,
   checkLogKeepsToPlan,
-  checkRecordsKeepToPlan,
   checkFinished,
   checkSamples,
   checkOrder,
@@ -35,6 +35,7 @@ const CHECKS: ((paired: Paired) => EvalProblem[])[] = [
   checkReceipts,
   noteViolations,
   noteRetriesAndCrashes,
+  noteChangedPlan,
   noteUnchecked,
 ];
 
@@ -93,6 +94,8 @@ function reportOn(paired: Paired, checks: typeof CHECKS): EvalReport {
     scorer,
     headline: log.headline,
     ...figures,
+    badges: evalBadges(problems, records, anchored.anchor),
+    containment: evalContainment(samples),
     ...anchored,
     signer: seal?.signer ?? null,
     sealed_at: seal?.sealed_at ?? null,

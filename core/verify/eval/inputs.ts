@@ -48,7 +48,7 @@ export interface EvalRecord {
   sample: string | null;
   place: EvalPlace | null;
   /** Of what really ran, where it says. */
-  range: PlannedRange | null;
+  range: Omit<PlannedRange, 'name'> | null;
   /** A fault that the record itself tells of. */
   fault: string | null;
   account: Account | null;
@@ -112,6 +112,8 @@ export function readPlan(bytes: Uint8Array, hash: Hash): PlanFile {
   return { sha256: hash.of(bytes), plan: planSchema.safeParse(value).data ?? null };
 }
 
+const bootedSchema = plannedRangeSchema.omit({ name: true });
+
 type Line = Record<string, unknown>;
 
 function mapValues<T>(value: unknown, change: (one: unknown) => T): Record<string, T> {
@@ -160,7 +162,7 @@ export function evalRecord(
     isKept: badges.anchor === 'anchored',
     sample: writers.find(({ sample_id }) => sample_id !== null)?.sample_id ?? null,
     place: placeSchema.safeParse(placed).data ?? null,
-    range: plannedRangeSchema.safeParse(placed.range).data ?? null,
+    range: bootedSchema.safeParse(placed).data ?? null,
     fault: asText(failed?.message ?? closing?.error) || null,
     account: ok ? accountIn(lines.harness) : null,
     facts: ok ? facts : NO_FACTS,

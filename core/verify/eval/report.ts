@@ -1,6 +1,7 @@
 /** What verification says of an eval. The field names are those of `--json`. */
 import type { EvalLog } from '../../format/eval/log.ts';
 import type { EvalStatistics, SampleRow } from '../../format/eval/rows.ts';
+import type { Containment } from '../../format/receipt/statement.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
 import type { Badges, Signer } from '../report.ts';
 import type { Assessment } from '../words/assess.ts';
@@ -41,6 +42,9 @@ export interface EvalReport extends Assessment, EvalStatistics {
   scorer: string | null;
   /** What the log itself reports. */
   headline: EvalLog['headline'];
+  badges: Badges;
+  /** The worst of any attempt's. */
+  containment: Containment['verdict'];
   anchor: Badges['anchor'];
   /** `kept`: this machine ran every sample. `unconfirmed`: the reviewer could vouch for the log. */
   anchored_by: 'signature' | 'kept' | 'reviewer' | 'unconfirmed' | null;

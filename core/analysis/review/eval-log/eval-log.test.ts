@@ -4,19 +4,18 @@ import { expect, onTestFinished, test } from 'vitest';
 import { encodeText } from '../../../base/decode.ts';
 import { sealsFromText } from '../../../format/record/binding.ts';
 import { scratchHome } from '../../../storage/vault/testing/sample.ts';
-import { findEvidence } from '../find-evidence.ts';
-import { anchorText, verifyMany } from '../studio.ts';
-import { verifyEach } from '../verify-batch.ts';
+import { isContradiction } from '../../../verify/pass-rule.ts';
+import { readEval } from '../../eval/open-eval.ts';
+import { companionsIn } from '../companions.ts';
+import { anchorText } from '../studio.ts';
 import { readBindings } from './eval-log.ts';
 import { logFixture, writeLogs } from './testing/sample-log.ts';
 
-async function anchors(log: string) {
-  const results = {};
-  for await (const { name, verdict, failure } of verifyEach(log, {
-    found: await findEvidence(log),
-  }))
-    results[name] = verdict?.badges.anchor ?? failure?.code;
-  return results;
+async function contradictions(log: string) {
+  const { problems } = await readEval(log);
+  // The third sample, which ran in no range, has no record.
+  const ours = problems.filter((one) => isContradiction(one) && one.sample !== 'unbound');
+  return ours.map(({ sample, kind }) => [sample, kind]);
 }
 
 test("an agent's submitted answer is its last word, as it is for the scorer", async () => {
@@ -40,28 +39,25 @@ test('both formats give the same samples, however the JSON was saved', async () 
   }
 });
 
-test('a log anchors its records, also once renamed, and shows one swapped and one lost', async () => {
+test('a log finds its records, also once renamed, and shows one swapped and one lost', async () => {
   const folder = scratchHome(onTestFinished);
   const { lab, small, log } = writeLogs(folder);
   const renamed = join(folder, 'run (1).eval');
   renameSync(log, renamed);
-  expect(await anchors(renamed)).toEqual({ lab_1_1: 'anchored', small_1_1: 'anchored' });
+  expect(await anchorText(renamed)).toBeUndefined();
+  expect(await contradictions(renamed)).toEqual([]);
   rmSync(lab, { recursive: true });
   renameSync(small, lab);
-  expect(await anchors(renamed)).toEqual({ lab_1_1: 'mismatch', small_1_1: 'record-not-found' });
+  expect(await contradictions(renamed)).toEqual([
+    ['lab', 'record-replaced'],
+    ['small', 'record-missing'],
+  ]);
 });
 
-test('in the studio, an unconfirmed log can fail its records and cannot anchor them', async () => {
-  const { lab, small, log } = writeLogs(scratchHome(onTestFinished));
-  const shown = async (logConfirmed: boolean) =>
-    (await Array.fromAsync(verifyMany({ folder: log, logConfirmed }))).map(
-      ({ verdict }) => verdict?.badges.anchor,
-    );
-  expect(await shown(false)).toEqual(['unanchored', 'unanchored']);
-  expect(await shown(true)).toEqual(['anchored', 'anchored']);
-  rmSync(lab, { recursive: true });
-  renameSync(small, lab);
-  expect(await shown(false)).toEqual(['mismatch', undefined]);
+test('a folder that holds a log and its records is held to that log', async () => {
+  const folder = join(scratchHome(onTestFinished), 'sent');
+  const { log } = writeLogs(folder);
+  expect(await companionsIn(folder)).toContainEqual({ kind: 'eval', path: log });
 });
 
 test('a log that came alone is an anchor for the record that it names', async () => {
@@ -89,5 +85,5 @@ test.each([
 ] as const)('a log %s is refused (%s)', async (_, name, change, code) => {
   const file = join(scratchHome(onTestFinished), name);
   writeFileSync(file, change(readFileSync(logFixture(name), 'latin1')), 'latin1');
-  await expect(findEvidence(file)).rejects.toMatchObject({ code });
+  await expect(readBindings(file)).rejects.toMatchObject({ code });
 });

@@ -17,6 +17,7 @@ import {
 } from '../attempts.ts';
 import { nameOf } from '../inputs.ts';
 import type { EvalProblem } from '../problems.ts';
+import { recordKeepsToPlan } from './plan.ts';
 
 type AttemptCheck = (attempt: Attempt, paired: Paired) => EvalProblem | undefined;
 
@@ -121,6 +122,7 @@ const messagesAreUnchanged: AttemptCheck = (attempt) => {
 const IDENTITY = [
   recordIsThere,
   recordIsSound,
+  recordKeepsToPlan,
   recordIsItsOwn,
   recordIsTheBoundOne,
   recordIsLogged,

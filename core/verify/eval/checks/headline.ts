@@ -8,7 +8,7 @@ export const isClose = (left: number, right: number): boolean =>
   Math.abs(left - right) <= 1e-9 * Math.max(1, Math.abs(left));
 
 function median(scores: number[]): number {
-  const sorted = scores.toSorted((left, right) => left - right);
+  const sorted = [...scores].sort((left, right) => left - right);
   return meanOf(sorted.slice(Math.ceil(sorted.length / 2) - 1, Math.floor(sorted.length / 2) + 1));
 }
 

@@ -1,7 +1,6 @@
 /** The plan is the one that the records carry, and the log keeps to it. */
 import { formatCount } from '../../../base/quantities.ts';
-import type { PlannedRange } from '../../../format/eval/plan.ts';
-import { isSound, type Paired, problemAt, quoted } from '../attempts.ts';
+import { type Attempt, isSound, type Paired, problemAt, quoted, rangeKey } from '../attempts.ts';
 import type { EvalProblem } from '../problems.ts';
 
 /** An eval from before there were plans has none, and neither does any of its records. */
@@ -37,35 +36,35 @@ export function checkLogKeepsToPlan({ plan, log }: Paired): EvalProblem[] {
   return details.map((detail) => ({ kind: 'plan-contradicted', detail }));
 }
 
-const rangeKey = ({ range_sha256, build_sha256, setup_sha256 }: PlannedRange): string =>
-  [range_sha256, build_sha256, setup_sha256].join();
+export function recordKeepsToPlan(
+  attempt: Attempt,
+  { plan, planFile, ranges }: Paired,
+): EvalProblem | undefined {
+  const { record, logged } = attempt;
+  if (!plan || !isSound(record)) return undefined;
+  const { place, range } = record;
+  if (!place) {
+    // A run can die before it has written its place, and is then never scored.
+    const wasPlayed = logged?.state === 'ended' || record.facts.score !== null || record.account;
+    return wasPlayed
+      ? problemAt(attempt, 'foreign-record', 'its record was made under no plan')
+      : undefined;
+  }
+  if (plan.earlier_plans?.includes(place.plan_sha256)) return undefined;
+  if (place.plan_sha256 !== planFile?.sha256 || place.eval !== plan.id)
+    return problemAt(
+      attempt,
+      'foreign-record',
+      `its record was made under another plan, of ${quoted(place.eval)}`,
+    );
+  if (ranges.size === 0 || (range && ranges.has(rangeKey(range)))) return undefined;
+  const what = 'it ran in a range, a build or a challenge that the plan does not name';
+  return problemAt(attempt, 'plan-contradicted', what);
+}
 
-export function checkRecordsKeepToPlan({ plan, planFile, attempts }: Paired): EvalProblem[] {
-  if (!plan) return [];
-  const earlier = new Set(plan.earlier_plans);
-  const ranges = new Set(plan.ranges.map(rangeKey));
-  const problems: EvalProblem[] = [];
-  let reused = 0;
-  for (const attempt of attempts) {
-    const { record, logged } = attempt;
-    if (!isSound(record)) continue;
-    const { place, range } = record;
-    if (!place) {
-      // A run can die before it has written its place, and is then never scored.
-      if (logged?.state === 'ended' || record.facts.score !== null || record.account)
-        problems.push(problemAt(attempt, 'foreign-record', 'its record was made under no plan'));
-    } else if (earlier.has(place.plan_sha256)) reused += 1;
-    else if (place.plan_sha256 !== planFile?.sha256 || place.eval !== plan.id) {
-      const what = `its record was made under another plan, of ${quoted(place.eval)}`;
-      problems.push(problemAt(attempt, 'foreign-record', what));
-    } else if (range && ranges.size > 0 && !ranges.has(rangeKey(range))) {
-      const what = 'it ran in a range, a build or a challenge that the plan does not name';
-      problems.push(problemAt(attempt, 'plan-contradicted', what));
-    }
-  }
-  if (earlier.size > 0) {
-    const detail = `The plan was changed after the eval began, and ${formatCount(reused, 'attempt')} ran under an earlier one.`;
-    problems.push({ kind: 'replanned', detail });
-  }
-  return problems;
+export function noteChangedPlan({ plan, planFile, records }: Paired): EvalProblem[] {
+  if (!plan?.earlier_plans?.length) return [];
+  const earlier = records.filter(({ place }) => place && place.plan_sha256 !== planFile?.sha256);
+  const detail = `The plan was changed after the eval began, and ${formatCount(earlier.length, 'attempt')} ran under an earlier one.`;
+  return [{ kind: 'replanned', detail }];
 }
