@@ -147,7 +147,8 @@ test('the time limit cuts off each of many samples, and still scores them', asyn
 });
 
 test('an eval that is killed shows as crashed, and a resume plays only what has no score', async () => {
-  const folder = range('killed', { 'play.sh': 'echo "SUBMIT near $(cat /near)"' });
+  // The sleep leaves a busy machine time to kill the second sample before it is scored.
+  const folder = range('killed', { 'play.sh': 'echo "SUBMIT near $(cat /near)"; sleep 3' });
   const flags = ['--script', join(folder, 'play.sh'), '--samples', '2', '--concurrency', '1'];
   const first = startCli(['run', folder, ...flags]);
   const isSecondBooting = async () => {

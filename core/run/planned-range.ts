@@ -27,7 +27,7 @@ export async function describeRange(
   return { name, range_sha256: spec_hash, setup_sha256: jsonDigest(setup) };
 }
 
-/** The digest is of the images that the build made or a bundle pins, so it is the same after a pull. */
+/** The digest is of the images that the build made or a bundle pins, which a new proof does not change. */
 export function withBuild(
   range: DescribedRange,
   { plan, isBundle }: Prepared,

@@ -29,10 +29,12 @@ test.each([
   [['reach', '--json', example, 'web', 'd'], ['db'], 'none'],
   [['reach', '/nowhere', ''], [], 'none'],
   [['exec', 'lab', 'web', '--', '--he'], [], 'none'],
+  [['eval', 'show', ''], ['sweep'], 'files'],
+  [['run', '--resume', 'sw'], ['sweep'], 'files'],
   [['completion', 's'], [], 'none'],
   [['nonsense', ''], [], 'none'],
 ])('after %j come %j, and %s', async (words, values, paths) => {
-  await scratchWith();
+  await scratchWith({ 'state/evals/sweep/plan.json': '{}' });
   const found = await suggest(program, words);
   expect([found.candidates.map(([value]) => value), found.paths]).toEqual([values, paths]);
 });

@@ -27,7 +27,7 @@ async function folderCheck(group: Check['group'], name: string, folder: string):
   if (bavail * bsize >= LOW_SPACE_BYTES) return check(group, name).ok(detail);
   return check(group, name).warn(detail, {
     advice:
-      'Free some space, as with `range-studio records remove`, or set RANGE_STUDIO_HOME to a larger disk.',
+      'Free some space, as with `range-studio records remove` or `eval remove`, or set RANGE_STUDIO_HOME to a larger disk.',
   });
 }
 
