@@ -51,9 +51,3 @@ export const placeSchema = z.object({
 export type EvalPlan = z.output<typeof planSchema>;
 export type EvalPlace = z.output<typeof placeSchema>;
 export type PlannedRange = z.output<typeof plannedRangeSchema>;
-
-export type EvalEvent =
-  /** With the digests of what this run booted. */
-  | ({ event: 'placed'; version: 1 } & EvalPlace & Omit<PlannedRange, 'name'>)
-  /** The apparatus broke, so any score in this record is left out. */
-  | { event: 'failed'; message: string };

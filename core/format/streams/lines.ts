@@ -2,9 +2,10 @@
  * Every stream of a run's record, by the part of its name before any `/`. A writer is handed the
  * type of its lines from here, and so is each reader. A new stream starts as an entry below.
  */
-import type { EvalEvent } from '../eval/plan.ts';
+
 import type { Stamp } from '../record/format.ts';
 import type { ChallengeEvent, PlantEvent, ProbeLine, SubmissionEvent } from './challenge.ts';
+import type { EvalLine } from './eval.ts';
 import type { HarnessEvent } from './harness.ts';
 import type {
   ClockLine,
@@ -19,7 +20,7 @@ import type { StageLine } from './stages.ts';
 
 /** The `driver` writer's streams whose lines are stamped as they are written. */
 export interface Notes {
-  eval: EvalEvent;
+  eval: EvalLine;
   challenge: ChallengeEvent;
   plants: PlantEvent;
   submissions: SubmissionEvent;
