@@ -11,7 +11,7 @@ import { createEval } from '../../storage/eval/eval-store.ts';
 import { keepBinding } from '../../storage/record/binding.ts';
 import { GOALS, type Play, RANGE, resultOf, writeSampleRecord } from './sample-record.ts';
 
-interface Attempt extends Play {
+export interface Attempt extends Play {
   /** It is logged with its seals, and no record is written. That costs nothing. */
   isMissing?: boolean;
   /** It has started, and has no outcome yet. */
