@@ -5,10 +5,11 @@ import { identify } from '../../base/processes.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { evalPath, recordsFolder } from '../../base/state-paths.ts';
 import type { EvalPlace, EvalPlan } from '../../format/eval/plan.ts';
-import { attemptRunId, type LogLine, meanOf } from '../../format/eval/stored.ts';
+import { attemptRunId, counts, type LogLine } from '../../format/eval/stored.ts';
 import { lineText } from '../../storage/eval/attempt-log.ts';
 import { createEval } from '../../storage/eval/eval-store.ts';
 import { keepBinding } from '../../storage/record/binding.ts';
+import { statistics } from '../../verify/eval/statistics.ts';
 import { GOALS, type Play, RANGE, resultOf, writeSampleRecord } from './sample-record.ts';
 
 export interface Attempt extends Play {
@@ -80,12 +81,13 @@ export async function writeStoredEval(
         const outcome = await outcomeOf(place, attempt);
         lines.push({ event: 'ended', order: place.order, outcome });
         records.push(outcome.binding.location);
-        last.set(`${epoch} ${sample}`, outcome);
+        const left_out = counts(outcome) ? null : 'no score';
+        last.set(`${epoch} ${sample}`, { id: sample, ...numbers, score: outcome.score, left_out });
       }
     }
   }
   if (status === 'finished' || status === 'cancelled')
-    lines.push({ event: 'closed', status, mean: meanOf([...last.values()]).mean });
+    lines.push({ event: 'closed', status, mean: statistics([...last.values()]).mean });
   appendFileSync(evalPath(id, 'log.jsonl'), lines.map(lineText).join(''));
   return { id, plan, places, records };
 }
