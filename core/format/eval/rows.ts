@@ -28,7 +28,12 @@ export interface SampleFacts {
   violated_at: number | null;
   blocked: number;
   blocked_at: number | null;
-  findings: { detector: string; severity: 'error' | 'warning'; message: string; wall: number | null }[];
+  findings: {
+    detector: string;
+    severity: 'error' | 'warning';
+    message: string;
+    wall: number | null;
+  }[];
 }
 
 /** One attempt, or a planned sample that has none. */
