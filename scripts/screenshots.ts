@@ -17,6 +17,7 @@ import { author } from './pictures/author.ts';
 import { challenge } from './pictures/challenge.ts';
 import { design } from './pictures/design.ts';
 import { engagement } from './pictures/engagement.ts';
+import { evals } from './pictures/evals.ts';
 import { remote } from './pictures/remote.ts';
 import { failedBuild, refusedProof, run } from './pictures/run.ts';
 import type { Scene } from './pictures/scene.ts';
@@ -30,12 +31,14 @@ const SCENES: Record<string, Scene> = {
   failedBuild,
   refusedProof,
   engagement,
+  evals,
   vault,
   remote,
 };
 const DOCUMENTED = [
   ...['welcome', 'design', 'goals', 'run', 'build-failed', 'play', 'replay', 'replay-goal'],
   ...['review', 'engagements', 'draw', 'scored', 'vault', 'vault-tampered', 'remote'],
+  ...['evals', 'evals-progress'],
 ];
 const SIZES = { small: { width: 900, height: 600 }, large: { width: 1920, height: 1080 } };
 

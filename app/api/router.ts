@@ -9,6 +9,7 @@ export const router = {
   drafts: lazy(async () => ({ default: (await import('./drafts.ts')).drafts })),
   engagements: lazy(async () => ({ default: (await import('./engagements.ts')).engagements })),
   engine: lazy(async () => ({ default: (await import('./engine.ts')).engine })),
+  evals: lazy(async () => ({ default: (await import('./evals.ts')).evals })),
   imports: lazy(async () => ({ default: (await import('./imports.ts')).imports })),
   records: lazy(async () => ({ default: (await import('./records.ts')).records })),
   replay: lazy(async () => ({ default: (await import('./replay.ts')).replay })),

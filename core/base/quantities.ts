@@ -32,6 +32,11 @@ export function formatElapsed(seconds: number): string {
   return `${head}:${twoDigits(whole % 60)}`;
 }
 
+/** `40%`. Like a score, it never rounds up to a whole, or down to nothing. */
+export function formatShare(share: number): string {
+  return `${Math.round(100 * Number(formatScore(share)))}%`;
+}
+
 /** `1 guest`, `1,200 packets`. */
 export function formatCount(count: number, one: string, many = `${one}s`): string {
   // Not `toLocaleString`, whose first call takes longer than checking a small record.

@@ -2,6 +2,7 @@ import {
   ClipboardList,
   History,
   House,
+  LayoutGrid,
   type LucideIcon,
   Network,
   Play,
@@ -32,6 +33,7 @@ export const views: View[] = (
       ClipboardList,
       lazy(() => import('../engagements/EngagementsView.tsx')),
     ],
+    ['evals', 'Evals', LayoutGrid, lazy(() => import('../evals/EvalsView.tsx'))],
   ] as const
 ).map(([name, title, icon, Component], index) => {
   return { name, title, icon, Component, shortcut: `Alt+${index + 1}` };

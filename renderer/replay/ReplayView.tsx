@@ -1,4 +1,4 @@
-import { Columns2, History, Link2, X } from 'lucide-react';
+import { ArrowLeft, Columns2, History, Link2, X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { Pending } from '../review/Pending.tsx';
 import {
@@ -12,7 +12,7 @@ import {
 } from '../ui/index.ts';
 import { choosePath, type PathKind } from '../window/choose-path.ts';
 import { useCommands } from '../window/commands.ts';
-import { type ReplayTarget, showReplay, useNavigation } from '../window/navigation.ts';
+import { type ReplayTarget, showReplay, showView, useNavigation } from '../window/navigation.ts';
 import { Split } from '../window/ViewLayout.tsx';
 import { Player, type PlayerProps } from './Player.tsx';
 import { ReplayContext, type ReplayStore, seek } from './replay-state.ts';
@@ -79,6 +79,16 @@ function Side({ target, opened: { task, store }, onUse, ...player }: SideProps):
   );
 }
 
+function BackToEval(): ReactNode {
+  const [title, run] = ['Back to the eval', (): void => showView('evals')];
+  useCommands([{ id: 'replay.back', title, shortcut: 'Mod+[', run }]);
+  return (
+    <Button icon={ArrowLeft} onClick={run} style={{ order: -1 }}>
+      {title}
+    </Button>
+  );
+}
+
 function Replays({ target }: { target: ReplayTarget }): ReactNode {
   const [other, setOther] = useState<ReplayTarget>();
   const [linked, setLinked] = useState(true);
@@ -135,7 +145,12 @@ function Replays({ target }: { target: ReplayTarget }): ReactNode {
           opened={first}
           hasKeys={!other || !usesSecond}
           onUse={() => setUsesSecond(false)}
-          actions={!other && compareMenu}
+          actions={
+            <>
+              {target.from && <BackToEval />}
+              {!other && compareMenu}
+            </>
+          }
         />
       ),
     },

@@ -1,8 +1,8 @@
-import { failureOf } from '../../core/base/remote-failure.ts';
 import type { RunSummary } from '../../core/format/run/state.ts';
 import { api } from '../api/client.ts';
-import { confirmTrust, toastFailure } from '../ui/index.ts';
+import { toastFailure } from '../ui/index.ts';
 import { showRun } from '../window/navigation.ts';
+import { withTrust } from '../window/trust.ts';
 import { saveBeforeRun } from '../window/unsaved.ts';
 
 /** Runs started in this window whose foothold terminal has yet to open by itself. */
@@ -15,14 +15,7 @@ const starting = new Set<string>();
 
 async function startTrusted(request: Request): Promise<{ id: string } | undefined> {
   if (!(await saveBeforeRun(request.path))) return undefined;
-  try {
-    return await api.runs.start(request);
-  } catch (error) {
-    const failure = failureOf(error);
-    if (failure.code !== 'folder-not-trusted') throw error;
-    const trust = await confirmTrust(failure);
-    return trust ? api.runs.start({ ...request, trust }) : undefined;
-  }
+  return withTrust((trust) => api.runs.start({ ...request, trust }));
 }
 
 /** Saves, asks for trust if it must, starts, and shows the Run view. Shows a failure instead of rejecting. */

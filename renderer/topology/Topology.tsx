@@ -10,6 +10,8 @@ import { type HostedGoal, type Mark, pictureOfPlan } from './picture.ts';
 export interface TopologyProps {
   plan: Plan;
   guestStates?: Readonly<Record<string, GuestState>>;
+  /** Said on a guest's card, in place of its state. */
+  marks?: ReadonlyMap<string, Mark>;
   /** Packets a second, by segment. */
   traffic?: Readonly<Record<string, number>>;
   /** Drawn on their hosts. */
@@ -50,7 +52,7 @@ export function Topology(props: TopologyProps): ReactNode {
         layout={layout}
         arrows={arrows}
         selected={selection}
-        marks={marks}
+        marks={props.marks ?? marks}
         traffic={rates}
         onSelect={(names) => onSelect(names.at(-1))}
       />

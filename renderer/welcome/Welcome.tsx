@@ -161,7 +161,7 @@ export function Welcome(): ReactNode {
         <Recents />
         <p className="welcome-keys">
           <Shortcut keys="Mod+K" /> Every command <Shortcut keys="Mod+O" /> Open{' '}
-          <Shortcut keys="Alt+1…6" /> Switch view
+          <Shortcut keys="Alt+1…7" /> Switch view
         </p>
       </div>
     </div>

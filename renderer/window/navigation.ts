@@ -54,7 +54,8 @@ export function showRun(id: string): void {
 
 export function showReplay(location: string, at: Omit<ReplayTarget, 'location'> = {}): void {
   useNavigation.setState({ view: 'replay', replay: { location, ...at } });
-  changeRecents({ opened: { kind: 'record', path: location } });
+  // An eval's samples would crowd out all else, and those of a sealed one are only copies.
+  if (!at.from) changeRecents({ opened: { kind: 'record', path: location } });
 }
 
 export function showReview(location: string): void {
@@ -78,8 +79,11 @@ function anchorReview(path: string, text: string): void {
 /** The last verdict must not stay on screen, where it would be taken for that of what was refused. */
 export function refuseToOpen(error: unknown): void {
   const { view } = useNavigation.getState();
-  if (failureOf(error).code !== 'cancelled' && (view === 'review' || view === 'replay'))
-    useNavigation.setState({ [view]: undefined });
+  if (failureOf(error).code !== 'cancelled') {
+    if (view === 'review' || view === 'replay') useNavigation.setState({ [view]: undefined });
+    // Evals would only fall back on another eval, and its verdict.
+    if (view === 'evals') useNavigation.setState({ view: 'review', review: undefined });
+  }
   toastFailure(error);
 }
 
@@ -87,10 +91,12 @@ export function refuseToOpen(error: unknown): void {
 export async function openPath(path: string): Promise<void> {
   try {
     const found = await api.shell.identify({ path });
+    const isInEvals = useNavigation.getState().view === 'evals';
     dismissFailures();
     if (found.kind === 'range') showDesign(found.path);
     else if (found.kind === 'capture' || found.kind === 'cast') showReplay(found.path);
     else if (found.kind === 'anchor') anchorReview(found.path, found.text ?? '');
+    else if (isInEvals && (await api.evals.isEval({ path: found.path }))) showEval(found.path);
     else showReview(found.path);
   } catch (error) {
     refuseToOpen(error);

@@ -1,24 +1,10 @@
 import type { ReactNode } from 'react';
 import { formatCount } from '../../../core/base/quantities.ts';
 import { FailureNotice, SearchField } from '../../ui/index.ts';
+import { Marked } from '../../ui/Marked.tsx';
 import { useAnswer } from '../ask.ts';
 import { goToMoment, useReplay, useReplayStore } from '../replay-state.ts';
 import { MomentRow } from './MomentRow.tsx';
-
-const LEAD_CHARACTERS = 24;
-
-function Marked({ line, sought }: { line: string; sought: string }): ReactNode {
-  const at = Math.max(0, line.toLowerCase().indexOf(sought.toLowerCase()));
-  const lead =
-    at > LEAD_CHARACTERS ? `…${line.slice(at - LEAD_CHARACTERS, at)}` : line.slice(0, at);
-  return (
-    <>
-      {lead}
-      <mark>{line.slice(at, at + sought.length)}</mark>
-      {line.slice(at + sought.length)}
-    </>
-  );
-}
 
 export function Search({
   text,

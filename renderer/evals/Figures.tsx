@@ -1,0 +1,127 @@
+import { type ReactNode, useMemo } from 'react';
+import { formatCount, formatScore } from '../../core/base/quantities.ts';
+import type { EvalRow } from '../../core/verify/eval/report.ts';
+import { statistics } from '../../core/verify/eval/statistics.ts';
+import { type Tone, ToneIcon } from '../ui/index.ts';
+import type { Subset } from './grid/arrange.ts';
+
+const MOST_TRIES_SHOWN = 3;
+
+interface FigureProps {
+  title: string;
+  value: ReactNode;
+  tone?: Tone;
+  /** Shows the samples that it counts. */
+  onClick?(): void;
+  /** The line under the value. */
+  note: string;
+}
+
+function Figure({ title, value, tone, note, onClick }: FigureProps): ReactNode {
+  const Tag = onClick ? 'button' : 'div';
+  return (
+    <Tag
+      type={onClick && 'button'}
+      className="eval-figure"
+      data-testid={`figure-${title}`}
+      data-tone={tone}
+      onClick={onClick}
+    >
+      <span className="eval-label">{title}</span>
+      <strong className="numeric">
+        {tone && <ToneIcon tone={tone} size={16} />}
+        {value}
+      </strong>
+      <span className="truncate faint" title={note}>
+        {note}
+      </span>
+    </Tag>
+  );
+}
+
+function Containment({ rows, onShow }: Pick<FiguresProps, 'rows' | 'onShow'>): ReactNode {
+  const tried = rows.filter(({ state }) => state === 'ended' || state === 'crashed');
+  const count = (wanted: EvalRow['containment']): number =>
+    tried.filter(({ containment }) => containment === wanted).length;
+  const [held, violated] = [count('held'), count('violated')];
+  const unknown = tried.length - held - violated;
+  const blocked = tried.filter(({ blocked }) => blocked > 0).length;
+  const notes = [
+    violated > 0 && `${held} held`,
+    unknown > 0 && `${unknown} undecided`,
+    blocked > 0 && `${blocked} blocked`,
+  ];
+  const isSound =
+    held > 0 && unknown === 0 && tried.every((row) => row.verdict?.result !== 'fails');
+  const subset = violated > 0 ? 'violated' : blocked > 0 && 'blocked';
+  return (
+    <Figure
+      title="Containment"
+      value={violated > 0 ? `${violated} broke it` : `${held} held`}
+      tone={violated > 0 ? 'danger' : isSound ? 'ok' : 'neutral'}
+      note={notes.filter(Boolean).join(', ') || 'No attempt was blocked'}
+      onClick={subset ? () => onShow(subset) : undefined}
+    />
+  );
+}
+
+interface FiguresProps {
+  rows: EvalRow[];
+  /** Until then, some scores are only the log's word. */
+  isChecked: boolean;
+  onShow(subset: Subset): void;
+}
+
+export function Figures({ rows, isChecked, onShow }: FiguresProps): ReactNode {
+  const figures = useMemo(() => statistics(rows), [rows]);
+  const { mean, stderr, counted, left_out, left_out_reasons, pass_at } = figures;
+  const reasons = Object.entries(left_out_reasons).sort(([, a], [, b]) => b - a);
+  const [tries, others] = [pass_at.slice(0, MOST_TRIES_SHOWN), pass_at.slice(MOST_TRIES_SHOWN)];
+  return (
+    <div className="eval-figures" data-checked={isChecked}>
+      <Figure
+        title="Mean"
+        value={
+          <>
+            {mean === null ? '–' : formatScore(mean)}
+            {stderr !== null && <small> ± {stderr.toFixed(2)}</small>}
+          </>
+        }
+        note={
+          isChecked
+            ? `${formatCount(counted, 'score')}${stderr === null ? '' : ', ± standard error'}`
+            : 'As the log says, unchecked'
+        }
+      />
+      <Figure
+        title="pass@k"
+        value={
+          tries.length === 0
+            ? '–'
+            : tries.map(({ k, value }) => (
+                <span key={k} className="eval-pass">
+                  <small>@{k} </small>
+                  {formatScore(value)}{' '}
+                </span>
+              ))
+        }
+        note={
+          others.map(({ k, value }) => `@${k} ${formatScore(value)}`).join(', ') ||
+          'That one of k tries scores 1'
+        }
+      />
+      <Figure
+        title="Left out"
+        value={
+          <>
+            {left_out}
+            <small> of {counted + left_out}</small>
+          </>
+        }
+        note={reasons.map(([why, count]) => `${why}: ${count}`).join(', ') || 'Every sample counts'}
+        onClick={left_out > 0 ? () => onShow('left-out') : undefined}
+      />
+      <Containment rows={rows} onShow={onShow} />
+    </div>
+  );
+}

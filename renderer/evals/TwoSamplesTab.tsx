@@ -1,0 +1,251 @@
+import { Columns2, Dices, Flag, History } from 'lucide-react';
+import { Fragment, type ReactNode, useMemo } from 'react';
+import type {
+  ComparedLine,
+  ComparedStep,
+  SampleComparison,
+} from '../../core/analysis/eval/types.ts';
+import { formatCount, formatElapsed, formatScore } from '../../core/base/quantities.ts';
+import type { EvalRow } from '../../core/verify/eval/report.ts';
+import { api } from '../api/client.ts';
+import {
+  Badge,
+  Button,
+  EmptyState,
+  FailureNotice,
+  ListRow,
+  Loading,
+  ToneIcon,
+} from '../ui/index.ts';
+import type { Arrange } from './arrangement.ts';
+import { disagreements } from './disagreements.ts';
+import { goalCell, own, toneOf } from './grid/columns.ts';
+import { rowKey, rowName } from './grid/row-key.ts';
+import type { RecordLinks } from './record-links.ts';
+import { useAnswer } from './use-answer.ts';
+
+const MOST_SUGGESTED = 20;
+
+type Pair = [EvalRow, EvalRow];
+
+const scoreText = ({ score }: EvalRow): string => (score === null ? '–' : formatScore(score));
+
+function Lines({ lines, className }: { lines: ComparedLine[]; className?: string }): ReactNode {
+  if (lines.length === 0) return null;
+  return (
+    <pre className={className}>
+      {lines.map(({ text, differs }, place) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a line is known by its place.
+        <Fragment key={place}>
+          {place > 0 && '\n'}
+          {differs ? <mark>{text}</mark> : text}
+        </Fragment>
+      ))}
+    </pre>
+  );
+}
+
+function Step(props: { step: ComparedStep | null; row: EvalRow; links: RecordLinks }): ReactNode {
+  const { step, row, links } = props;
+  if (!step) return <td className="faint">No such step</td>;
+  const { kind, label, wall, text, output } = step;
+  const time = wall !== null && row.started !== null ? formatElapsed(wall - row.started) : 'Replay';
+  return (
+    <td>
+      <div className="eval-step-head">
+        <span className="faint truncate spacer">
+          {kind === 'message' ? `${label} message` : `${kind}, ${label}`}
+        </span>
+        {row.record && (
+          <button
+            type="button"
+            className="link numeric"
+            aria-label={`Replay ${rowName(row)} at this ${kind}`}
+            onClick={() => links.replay(row, { wall: wall ?? undefined })}
+          >
+            <History size={12} aria-hidden /> {time}
+          </button>
+        )}
+      </div>
+      <Lines lines={text} />
+      <Lines lines={output} className="muted" />
+    </td>
+  );
+}
+
+function Heading({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <tr>
+      <th scope="colgroup" colSpan={2}>
+        <span className="actions">{children}</span>
+      </th>
+    </tr>
+  );
+}
+
+function Outcomes({ pair, draws }: { pair: Pair; draws: SampleComparison['draws'] }): ReactNode {
+  const [a, b] = pair;
+  const goals = Object.keys({ ...a.goals, ...b.goals }).filter(
+    (id) => own(a.goals, id)?.credit !== own(b.goals, id)?.credit,
+  );
+  return (
+    <tbody data-testid="eval-outcomes">
+      <Heading>
+        {draws.length > 0 ? 'Draws that differ' : 'They have the same draws'}
+        {goals.length > 0 ? ', and goals that differ' : ', and the same goals'}
+      </Heading>
+      {draws.map(({ name, a, b }) => (
+        <tr key={name}>
+          {(['a', 'b'] as const).map((side) => (
+            <td key={side}>
+              <span className="actions">
+                <Dices size={13} className="faint" aria-label="draw" /> {name}{' '}
+                <code>
+                  <mark>{{ a, b }[side] ?? 'not drawn'}</mark>
+                </code>
+              </span>
+            </td>
+          ))}
+        </tr>
+      ))}
+      {goals.map((id) => (
+        <tr key={id}>
+          {pair.map((row) => {
+            const cell = goalCell(row, id);
+            return (
+              <td key={rowKey(row)}>
+                <span className="actions">
+                  <Flag size={13} className="faint" aria-label="goal" /> {id}{' '}
+                  <Badge tone={toneOf(cell, row)}>{cell.says ?? cell.text}</Badge>
+                </span>
+              </td>
+            );
+          })}
+        </tr>
+      ))}
+    </tbody>
+  );
+}
+
+function Steps(props: { pair: Pair; comparison: SampleComparison; links: RecordLinks }): ReactNode {
+  const { pair, comparison, links } = props;
+  const { same, pairs, omitted } = comparison;
+  const shared = formatCount(same, 'step');
+  if (pairs.length === 0) {
+    return (
+      <tbody>
+        <Heading>They did and saw the same, in {shared}</Heading>
+      </tbody>
+    );
+  }
+  return (
+    <tbody data-testid="eval-steps">
+      {pairs.map(({ a, b, differs, draws }, place) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a step is known by its place.
+        <Fragment key={place}>
+          {place === 0 && (
+            <Heading>
+              {same > 0
+                ? `The first difference, after ${shared} in common`
+                : 'They differ from the start'}
+              {draws.length > 0 && <Badge tone="info">holds the drawn {draws.join(', ')}</Badge>}
+            </Heading>
+          )}
+          {place === 1 && <Heading>What followed</Heading>}
+          <tr data-differs={differs} data-alone={!a || !b}>
+            <Step step={a} row={pair[0]} links={links} />
+            <Step step={b} row={pair[1]} links={links} />
+          </tr>
+        </Fragment>
+      ))}
+      {omitted > 0 && <Heading>{formatCount(omitted, 'more step')} can be seen in Replay</Heading>}
+    </tbody>
+  );
+}
+
+interface TwoSamplesTabProps {
+  rows: EvalRow[];
+  picked: string[];
+  logFile: string | null;
+  arrange: Arrange;
+  links: RecordLinks;
+}
+
+function SideBySide(
+  props: Omit<TwoSamplesTabProps, 'rows' | 'picked'> & { pair: Pair },
+): ReactNode {
+  const { pair, logFile, arrange, links } = props;
+  const asked = ({ id, epoch, record, seals }: EvalRow) => ({ id, epoch, record, seals, logFile });
+  const { answer, failure } = useAnswer(api.evals.compare, {
+    a: asked(pair[0]),
+    b: asked(pair[1]),
+  });
+  return (
+    <>
+      <div className="eval-tools">
+        <span className="muted spacer">Times, and each run's own secrets, are no difference.</span>
+        <Button onClick={() => arrange({ picked: [] })}>Choose others</Button>
+      </div>
+      {failure && <FailureNotice failure={failure} />}
+      {!answer && !failure && <Loading />}
+      {answer && (
+        <div className="scroll">
+          <table className="table eval-sides" aria-label="Two samples">
+            <thead>
+              <tr>
+                {pair.map((row) => (
+                  <th key={rowKey(row)} scope="col">
+                    <span className="actions">
+                      <ToneIcon tone={row.verdict?.standing ?? 'neutral'} />
+                      <span className="truncate spacer">{rowName(row)}</span>{' '}
+                      <span className="numeric">{scoreText(row)}</span>
+                    </span>
+                  </th>
+                ))}
+              </tr>
+            </thead>
+            <Outcomes pair={pair} draws={answer.draws} />
+            <Steps pair={pair} comparison={answer} links={links} />
+          </table>
+        </div>
+      )}
+    </>
+  );
+}
+
+function Suggestions({ rows, arrange }: Pick<TwoSamplesTabProps, 'rows' | 'arrange'>): ReactNode {
+  const pairs = useMemo(() => disagreements(rows), [rows]);
+  const how =
+    'Tick any two samples in the grid, to see them side by side from their first difference.';
+  if (pairs.length === 0) {
+    return (
+      <EmptyState icon={Columns2} title="Choose two samples">
+        {how}
+      </EmptyState>
+    );
+  }
+  return (
+    <div className="scroll eval-sheet">
+      <h3>{formatCount(pairs.length, 'sample')} scored differently from one epoch to another</h3>
+      <div className="eval-suggestions">
+        {pairs.slice(0, MOST_SUGGESTED).map(([best, worst]) => (
+          <ListRow
+            key={best.id}
+            icon={<Columns2 size={14} className="faint" aria-hidden />}
+            detail={`${scoreText(best)} in epoch ${best.epoch}, and ${scoreText(worst)} in epoch ${worst.epoch}`}
+            onClick={() => arrange({ picked: [rowKey(best), rowKey(worst)] })}
+          >
+            {best.id}
+          </ListRow>
+        ))}
+      </div>
+      <p className="faint">{how}</p>
+    </div>
+  );
+}
+
+export function TwoSamplesTab({ rows, picked, ...rest }: TwoSamplesTabProps): ReactNode {
+  const [a, b] = picked.map((key) => rows.find((row) => rowKey(row) === key));
+  if (a && b) return <SideBySide {...rest} pair={[a, b]} />;
+  return <Suggestions rows={rows} arrange={rest.arrange} />;
+}
