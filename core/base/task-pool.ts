@@ -6,7 +6,7 @@ import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { startProcess, type TaskEvent, type TaskProcess } from './task.ts';
 
-/** Each holds over 100 MB however small its tasks, and a whole batch is to need under 500. */
+/** Each holds about 100 MB however small its tasks, and a whole batch is to need under 500. */
 const MAX_PROCESSES = 2;
 /** A process that holds more after a task is replaced, so that the next task has all its room. */
 const MAX_RESIDENT_BYTES = 200e6;

@@ -6,6 +6,7 @@
 import { fork } from 'node:child_process';
 import { EventEmitter, on } from 'node:events';
 import { writeFile } from 'node:fs/promises';
+import module from 'node:module';
 import { type Failure, StudioError, toFailure } from './errors.ts';
 import { type StartedWorker, serveParent, startWorker, type WorkerHandle } from './worker.ts';
 
@@ -135,7 +136,11 @@ export function serveTask<Input, Progress, Result = unknown>(
     lastProgress = performance.now();
     void parent.report.asEvent({ type: 'progress', progress });
   };
-  const onResult = (result: Result): void => void parent.report.asEvent({ type: 'result', result });
+  const onResult = (result: Result): void => {
+    // Node saves compiled code on exit, and a task is killed once it has answered.
+    module.flushCompileCache?.();
+    void parent.report.asEvent({ type: 'result', result });
+  };
   const run = async (input: Input): Promise<number> => {
     onResult(await work(input, onProgress, onResult));
     return process.memoryUsage.rss();

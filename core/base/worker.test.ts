@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
@@ -48,6 +48,15 @@ test('a task that never yields reports progress, and can be cancelled', async ()
   await expect(resultOf(events, () => cancel.abort())).rejects.toMatchObject({
     name: 'AbortError',
   });
+});
+
+test('a task leaves its compiled code for the next, although it is killed', async () => {
+  const cache = join(folder, 'compiled');
+  vi.stubEnv('NODE_COMPILE_CACHE', cache);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await resultOf(runTask(task, { count: 0 }));
+  const entries = readdirSync(cache, { recursive: true, withFileTypes: true });
+  expect(entries.filter((entry) => entry.isFile())).not.toEqual([]);
 });
 
 const pooled = script(
