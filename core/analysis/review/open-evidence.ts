@@ -41,7 +41,7 @@ async function survey(
   { countsCompanions }: OpenOptions,
 ): Promise<Pick<Opened, 'found' | 'hasCompanions'> & { isLoneArchive: boolean }> {
   const found = await findEvidence(path, label);
-  const hasCompanions = countsCompanions && (await companionsIn(path)).length > 0;
+  const hasCompanions = countsCompanions ? (await companionsIn(path)).length > 0 : undefined;
   const isLoneArchive = !hasCompanions && found.length === 1 && found[0].kind === 'archive';
   return { found, hasCompanions, isLoneArchive };
 }
@@ -114,8 +114,12 @@ export function failureAt({ path, name }: Reached, failure: Failure): Failure {
 }
 
 /** Receipts come last, so that the records that they vouch for are known by then. */
-async function withCompanions(found: Found[], folder: string | undefined): Promise<Found[]> {
-  return folder === undefined ? found : [...found, ...(await companionsIn(folder))];
+async function withCompanions(
+  { found, hasCompanions }: Pick<Opened, 'found' | 'hasCompanions'>,
+  folder: string | undefined,
+): Promise<Found[]> {
+  if (folder === undefined || hasCompanions === false) return found;
+  return [...found, ...(await companionsIn(folder))];
 }
 
 async function* reachInside(
@@ -145,7 +149,7 @@ async function* reachInside(
       ? join(archive.name, relative(opened.unpacked ?? '', path))
       : archive.name;
   try {
-    const all = await withCompanions(opened.found, opened.unpacked);
+    const all = await withCompanions(opened, opened.unpacked);
     const members = all.map((one) => ({ ...one, name: nameOf(one), archive: outermost }));
     yield* reach(members, options, opened.nesting);
   } finally {
@@ -167,12 +171,12 @@ async function* reach(
 /** Each thing that was found, with archives opened in turn. A path lasts until the next is asked for. */
 export async function* reachEach(
   root: string,
-  { found, unpacked = root, nesting }: Omit<Opened, 'close'>,
+  { unpacked = root, nesting, ...opened }: Omit<Opened, 'close'>,
   options: OpenOptions = {},
 ): AsyncGenerator<Reached> {
   const nameOf = ({ path }: Found): string =>
     relative(unpacked, path) || basename(path === unpacked ? root : path);
-  const all = await withCompanions(found, unpacked);
+  const all = await withCompanions(opened, unpacked);
   const members = all.map((one) => ({ ...one, name: nameOf(one) }));
   yield* reach(members, options, nesting);
 }

@@ -16,6 +16,8 @@ import { isSealedEval } from './sealed-eval/is-sealed.ts';
 
 const MAX_FOLDERS = 20_000;
 const MAX_FOUND = 5000;
+/** Most of a look into a folder is spent waiting, above all on a network's disk. */
+const FOLDERS_AT_ONCE = 16;
 export const ARCHIVE_NAME = /\.(zip|tar|tgz|tar\.gz|age)$/i;
 /** Containers with no mark at their start. */
 const OTHER_NAME = /\.(iso|dmg|gpg|pgp|tar\.\w+|z\d\d|(?:zip|7z)\.\d+)$/i;
@@ -111,11 +113,16 @@ export async function searchFolder(root: string): Promise<Found[]> {
     }
   }
 
-  for (const folder of queue) {
-    await lookIn(folder).catch((error) => {
-      const one = unreadable(folder, error);
-      if (one) found.push(one);
-    });
+  for (let next = 0; next < queue.length; ) {
+    const folders = queue.slice(next, next + FOLDERS_AT_ONCE);
+    next += folders.length;
+    const looks = folders.map((folder) =>
+      lookIn(folder).catch((error) => {
+        const one = unreadable(folder, error);
+        if (one) found.push(one);
+      }),
+    );
+    await Promise.all(looks);
     if (queue.length > MAX_FOLDERS || found.length > MAX_FOUND) {
       const message = `${root} holds over ${MAX_FOLDERS} folders or ${MAX_FOUND} records.`;
       throw new StudioError('record-too-large', message, 'Choose a folder further in.');

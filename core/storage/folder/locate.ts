@@ -34,8 +34,10 @@ async function isRecord(folder: string): Promise<boolean> {
 
 /** The folder of the one record at or inside a path. */
 export async function locateRecord(path: string): Promise<string> {
-  await requireFolder(path);
   let folder = resolve(path);
+  // The usual case, and a batch asks for each of its records.
+  if (!path.startsWith('s3://') && (await isRecord(folder))) return folder;
+  await requireFolder(path);
   for (let depth = 0; depth <= MAX_WRAPPERS; depth += 1) {
     const entries = await readdir(folder, { withFileTypes: true });
     const names = entries.map(({ name }) => name).filter((name) => !isLitter(name));
