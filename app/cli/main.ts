@@ -13,6 +13,7 @@ import { closeConnections } from '../runs/connections.ts';
 import { USUAL_GUESSES, verbs } from './verbs.ts';
 
 const USAGE_ERROR = 2;
+const VERSION_FLAGS = ['-V', '--version'];
 
 async function run(args: string[]): Promise<void> {
   const program = new Command('range-studio')
@@ -27,7 +28,7 @@ async function run(args: string[]): Promise<void> {
   const isCompleting = args.slice(0, 3).join(' ') === 'completion suggest --';
   const subject = isCompleting ? (args.length > 4 ? args[3] : '') : verb;
   const wanted = verbs.filter(({ name }) => name === subject || name === verb);
-  const isKnown = wanted.some(({ name }) => name === subject);
+  const isKnown = VERSION_FLAGS.includes(verb) || wanted.some(({ name }) => name === subject);
   for (const { group, load } of isKnown ? wanted : verbs) {
     (await load()).register(program.commandsGroup(`${group}:`));
   }
