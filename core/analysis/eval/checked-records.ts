@@ -1,11 +1,15 @@
 /** An eval's records, as far as they have been checked. */
 import { toFailure } from '../../base/errors.ts';
+import { isS3 } from '../../storage/s3/address.ts';
 import { type EvalInput, type EvalRecord, unreadableRecord } from '../../verify/eval/inputs.ts';
 import type { Report } from '../../verify/report.ts';
 import type { EvalContents, EvalSource, RecordPlace } from './eval-contents.ts';
 import { inBatches } from './in-batches.ts';
 import { type Memory, openMemory } from './remembered.ts';
 import { SampleReaders } from './sample-readers.ts';
+
+/** An eval that stays open has all its records looked at again, which is to take a twentieth of its time at most. */
+const RECHECK = { leastPauseMs: 10_000, pauseFactor: 20 };
 
 export interface CheckOptions extends Pick<EvalInput, 'isLogTrusted'> {
   signal?: AbortSignal;
@@ -22,21 +26,29 @@ export class CheckedRecords {
   readonly #options: CheckOptions;
   readonly #known = new Map<string, EvalRecord>();
   #memory: Memory | undefined;
+  #recheckAt = 0;
 
   constructor({ name }: EvalSource, options: CheckOptions) {
     this.#name = name;
     this.#options = options;
   }
 
-  /** Yields how many are checked, now and then. While an eval runs, its sealed records are read once. */
+  /** A record can change with no sign in the log. A sealed eval's are our own copies, and do not. */
+  get isRecheckDue(): boolean {
+    return this.#name !== null && performance.now() >= this.#recheckAt;
+  }
+
+  /** Yields how many are checked, now and then. While an eval runs, sealed records wait for a recheck. */
   async *check({ places, log }: EvalContents): AsyncGenerator<number, void> {
     const { signal, remember, useKept = true, onVerified } = this.#options;
     if (remember && this.#name) this.#memory ??= await openMemory(this.#name);
     const isRunning = runningIn(log);
+    const isWhole = log.status !== 'running' || this.isRecheckDue;
     const due = places.filter(({ location }) => {
       const record = this.#known.get(location);
-      return log.status !== 'running' || !record || !(isSettled(record) || isRunning(record));
+      return isWhole || !record || !(isSettled(record) || isRunning(record));
     });
+    const [isFirst, started] = [this.#known.size === 0, performance.now()];
     const readers = new SampleReaders(signal);
     const checkOne = async (place: RecordPlace): Promise<void> => {
       const request = { ...place, useKept };
@@ -62,6 +74,15 @@ export class CheckedRecords {
     } finally {
       await readers.close();
     }
+    // The first look reads every byte, and says nothing of how long the next will take.
+    if (isWhole) this.#planRecheck(places, isFirst ? 0 : performance.now() - started);
+  }
+
+  /** Never for records in S3, which would be downloaded each time. */
+  #planRecheck(places: RecordPlace[], tookMs: number): void {
+    const pauseMs = Math.max(RECHECK.leastPauseMs, RECHECK.pauseFactor * tookMs);
+    const isRemote = places.some(({ location }) => isS3(location));
+    this.#recheckAt = isRemote ? Number.POSITIVE_INFINITY : performance.now() + pauseMs;
   }
 
   inputFor({ plan, log, places, unlisted, seal, receipts }: EvalContents): EvalInput {

@@ -118,18 +118,50 @@ test('verifying neither reads the cache nor gives other rows than looking does',
   expect(call.mock.calls.map(([, , memory]) => memory)).toEqual(Array(6).fill(undefined));
 });
 
-test('a live eval sends only what changed, and reads a sealed record once while it runs', async () => {
+/** No recheck comes until the clock is moved on, however slow the machine. */
+function stopClock() {
+  const now = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+  onTestFinished(() => now.mockRestore());
+  return (ms: number) => now.mockReturnValue(performance.now() + ms);
+}
+
+async function nextReport(live) {
+  const seen = [(await live.next()).value];
+  while (seen.at(-1).type !== 'report') seen.push((await live.next()).value);
+  return seen;
+}
+
+test.each(['finished', 'running'])(
+  'an open, %s eval withdraws a verdict when a file changes, with its size and time put back',
+  async (status) => {
+    const moveClock = stopClock();
+    const play = (epoch: number) => ({ isOpen: status === 'running' && epoch === 2 });
+    const stored = await writeStoredEval({ epochs: 2, status, play });
+    const file = join(stored.records[0], 'chunks/driver/player/000000.bin');
+    fs.utimesSync(file, 1e9, 1e9);
+    const live = openEval(stored.id, { live: true, remember: true });
+    onTestFinished(() => live.return());
+    const shown = applied(await nextReport(live));
+    expect(shown[0].verdict.result).toBe('passes');
+
+    fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace('"id"', '"ls"'), { flag: 'r+' });
+    fs.utimesSync(file, 1e9, 1e9);
+    moveClock(11_000);
+    const later = await nextReport(live);
+    expect(applied(later, shown)[0].verdict.result).toBe('fails');
+    expect(later.at(-1).report.problems[0]).toMatchObject({ kind: 'record-broken', epoch: 1 });
+  },
+);
+
+test('a live eval sends only what changed, and does not read a sealed record again for each change', async () => {
+  stopClock();
   const play = (epoch: number) => ({ isOpen: epoch === 2 });
   const running = await writeStoredEval({ epochs: 2, status: 'running', play });
   const call = vi.spyOn(SampleReaders.prototype, 'call');
   onTestFinished(() => call.mockRestore());
   const cancel = new AbortController();
   const live = openEval(running.id, { live: true, signal: cancel.signal });
-  const untilReport = async () => {
-    const seen = [(await live.next()).value];
-    while (seen.at(-1).type !== 'report') seen.push((await live.next()).value);
-    return seen;
-  };
+  const untilReport = () => nextReport(live);
   expect(applied(await untilReport()).map(({ state }) => state)).toEqual(['ended', 'running']);
 
   const [, place] = running.places;

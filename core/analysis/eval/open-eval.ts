@@ -65,9 +65,10 @@ export async function readEval(
   }
 }
 
-/** Gives the contents now, and with `live` after each change. */
+/** Gives the contents now, and with `live` after each change and for each recheck. */
 async function* versionsOf(
   source: EvalSource,
+  records: CheckedRecords,
   { live, signal }: EvalOptions & { live?: boolean },
 ): AsyncGenerator<Awaited<ReturnType<EvalSource['read']>>, void> {
   for (;;) {
@@ -78,7 +79,8 @@ async function* versionsOf(
     yield contents;
     if (!live) return;
     await delay(pauseMs, undefined, { signal });
-    while ((await source.stamp()) === stamp) await delay(WATCH_MS, undefined, { signal });
+    while ((await source.stamp()) === stamp && !records.isRecheckDue)
+      await delay(WATCH_MS, undefined, { signal });
   }
 }
 
@@ -136,7 +138,7 @@ export async function* openEval(
       const rows = rowsSoFar({ plan: undefined, log: skimmed, records: [] });
       yield changes.rows(rows, headingOf(skimmed, null), 0, skimmed.attempts.length);
     }
-    for await (const contents of versionsOf(source, options)) {
+    for await (const contents of versionsOf(source, records, options)) {
       if ('altered' in contents) {
         yield* changes.report(
           contents.altered,
