@@ -6,6 +6,7 @@ import type { Browser, Page } from '@playwright/test';
 import { largeRange, node } from '../e2e/testing/design.ts';
 import { launchChromium, startInBrowser } from '../e2e/testing/shells.ts';
 import { median } from './measure.ts';
+import { PAINTED_AT } from './painted.ts';
 
 const SIZES = [250, 2500] as const;
 const OPENINGS = 3;
@@ -13,21 +14,6 @@ const EDITS = 7;
 const TARGETS_MS = { 'first picture': 1500, 'text to canvas': 100, 'canvas to text': 100 };
 
 type Figures = Record<keyof typeof TARGETS_MS, number>;
-
-/**
- * Runs in the page, and gives the time at which the first frame holding `text` had been painted. It
- * looks from a resize observer, which runs after the animation callback in which the editor draws.
- */
-const PAINTED_AT = `(selector, text) => new Promise((resolve) => {
-  const observer = new ResizeObserver(() => {
-    observer.disconnect();
-    const elements = [...document.querySelectorAll(selector)];
-    if (!elements.some((element) => element.textContent.includes(text))) return lookNextFrame();
-    scheduler.postTask(() => resolve(performance.now()), { priority: 'user-blocking' });
-  });
-  const lookNextFrame = () => requestAnimationFrame(() => observer.observe(document.documentElement));
-  lookNextFrame();
-})`;
 
 /** From the key going down to the frame that shows its effect. */
 async function timeKey(page: Page, key: string, selector: string, text: string): Promise<number> {

@@ -8,7 +8,7 @@ import { connectEngine } from '../core/runtime/docker/engine/connect.ts';
 import { COMPARISONS } from './comparisons.ts';
 
 /** These have no peer, and print tables of their own. */
-const STUDIES = ['capture-rate', 'design', 'coverage', 'soak', 'busy'];
+const STUDIES = ['capture-rate', 'design', 'eval-grid', 'coverage', 'soak', 'busy'];
 
 const flag = { type: 'boolean' } as const;
 const { values, positionals } = parseArgs({
@@ -43,5 +43,5 @@ for (const [name, { hasOneSize }] of compared) {
 }
 for (const name of STUDIES.filter((study) => names.includes(study))) {
   console.log(`\n${name}:`);
-  runScript(name);
+  runScript(name, ...Object.keys(values));
 }

@@ -41,7 +41,7 @@ export async function searchRecord(
   };
 }
 
-export const keyText = ({ id, epoch }: SampleKey): string => `${epoch} ${id}`;
+const keyText = ({ id, epoch }: SampleKey): string => `${epoch} ${id}`;
 
 /** In the messages of these samples, until `most` matches are found. */
 export async function searchLog(

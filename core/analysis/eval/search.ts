@@ -17,7 +17,7 @@ interface Searched {
 
 /** A log has the messages of a sample's last attempt only. */
 function lastAttempts(samples: SampleRef[]): Map<string, SampleRef> {
-  const inOrder = samples.toSorted((one, other) => one.attempt - other.attempt);
+  const inOrder = [...samples].sort((one, other) => one.attempt - other.attempt);
   return new Map(inOrder.map((sample) => [`${sample.epoch} ${sample.id}`, sample]));
 }
 

@@ -65,7 +65,7 @@ async function readObserved(): Promise<Chunk[]> {
     const { writer } = check.report;
     for await (const { entry } of entriesOf(source, check)) {
       const { stream, seq, span } = entry;
-      if (REPLACED.test(stream.split('/')[0])) continue;
+      if (REPLACED.test(stream.split('/')[0] ?? '')) continue;
       const bytes = readFileSync(join(PLAYED, chunkKey(writer, stream, seq)));
       chunks.push({ writer, stream, span, bytes });
     }
@@ -197,7 +197,7 @@ export async function writeSampleRecord(
 ): Promise<Binding> {
   observed ??= readObserved();
   const real = await observed;
-  const lastCapture = real.findLast(({ stream }) => stream === 'pcap/lab');
+  const lastCapture = real.findLast(({ stream }) => stream === 'pcap/lab') as Chunk;
   const chunks = [
     ...real,
     ...outwardChunk(play, lastCapture),
@@ -214,9 +214,9 @@ export async function writeSampleRecord(
       await writer.discard();
       continue;
     }
-    const { digest, heads } = await writer.seal();
+    const { digest, heads } = (await writer.seal()) ?? { digest: '', heads: {} };
     binding.seals[name] = digest;
     binding.chain_heads[name] = heads;
   }
-  return play.crashes ? reapRecord(location, ids) : binding;
+  return play.crashes ? ((await reapRecord(location, ids)) as Binding) : binding;
 }

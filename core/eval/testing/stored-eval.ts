@@ -69,7 +69,9 @@ export async function writeStoredEval(
   const player = { ...identify(process.pid), ...(status === 'crashed' && { started: 'earlier' }) };
   const lines: LogLine[] =
     status === 'crashed' ? [{ event: 'opened', version: 1, process: player }] : [];
-  const [places, records, last] = [[], [], new Map()];
+  const places: EvalPlace[] = [];
+  const records: string[] = [];
+  const last = new Map();
   for (let epoch = 1; epoch <= epochs; epoch++) {
     for (const sample of samples) {
       for (const [index, attempt] of [play(epoch, sample)].flat().entries()) {

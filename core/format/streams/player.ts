@@ -49,7 +49,9 @@ export type TerminalEvent =
 
 /** A command as its player would have typed it. */
 export function commandText(argv: string[]): string {
-  const [program = '', flag = '', script] = argv[1] === '--login' ? argv.toSpliced(1, 1) : argv;
+  const [program = '', flag = '', script] = argv.filter(
+    (word, at) => at !== 1 || word !== '--login',
+  );
   if (/(^|\/)(ba)?sh$/.test(program) && /^-l?c$/.test(flag) && script) return script.trimEnd();
   return argv
     .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word)))

@@ -21,7 +21,7 @@ export async function rewriteRun(
   { escapes = false, unobserved = false, sealed = true } = {},
 ): Promise<Record<string, string>> {
   const source = folderSource(PLAYED);
-  const seals = {};
+  const seals: Record<string, string> = {};
   for (const check of (await checkRecord(source)).writers) {
     const name = check.report.writer;
     const writer = hostWriter(folderSink(location), { writer: name });
@@ -37,7 +37,7 @@ export async function rewriteRun(
       const frames = [tcp({ ...ESCAPE, flags: 'S' }), tcp(reply({ ...ESCAPE, flags: 'SA' }))];
       writer.append('pcap/lab', pcap(frames, { start: lastCapture.start.wall }), lastCapture);
     }
-    if (sealed) seals[name] = (await writer.seal())?.digest;
+    if (sealed) seals[name] = (await writer.seal())?.digest ?? '';
     else await writer.checkpoint();
   }
   return seals;
