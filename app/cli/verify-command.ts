@@ -8,6 +8,7 @@ import { type Outcome, soleSubject, verifyEach } from '../../core/analysis/revie
 import {
   type EvidenceOptions,
   located,
+  verifyEvidence,
   verifyOnly,
 } from '../../core/analysis/review/verify-evidence.ts';
 import { StudioError } from '../../core/base/errors.ts';
@@ -99,6 +100,21 @@ async function verifyEval(
   return readEval(path, { ...key, isLogTrusted, onVerified });
 }
 
+/** A record that is sound by itself must not pass in a place where the eval contradicts it. */
+async function failContradicted(results: Row[], { samples, signer }: EvalReport): Promise<void> {
+  const byName = new Map(results.map((row) => [row.name, row]));
+  for (const { record, seals, verdict } of samples) {
+    const row = record && verdict?.result === 'fails' && byName.get(baseName(record));
+    if (!row) continue;
+    Object.assign(row, verdict, { ok: false });
+    // A sealed eval's records are no longer unpacked.
+    if (signer || !seals || row.verdict?.format !== 'record') continue;
+    const { writers } = row.verdict;
+    if (Object.entries(seals).some(([name, digest]) => writers[name]?.seal_digest !== digest))
+      row.verdict = await verifyEvidence(record, { expectSeals: seals });
+  }
+}
+
 async function reportEval(
   path: string,
   root: string,
@@ -110,6 +126,7 @@ async function reportEval(
     void results.push(rowOf({ name: baseName(verdict.location), verdict }));
   const report = await verifyEval(path, root, options, json ? keep : undefined);
   const ok = passes(report.result, strict);
+  await failContradicted(results, report);
   if (report.signer) {
     // Its records were unpacked only to be verified.
     for (const row of report.samples) row.record &&= baseName(row.record);
