@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { sha256 } from '../../base/sha256.ts';
@@ -71,6 +73,22 @@ test('with a sink, the plan goes where the records do', async () => {
   vi.stubEnv('RANGE_STUDIO_EVIDENCE_SINK', join(logs, 'sink'));
   await plan(1);
   expect(existsSync(join(logs, 'sink', '1_task_abc.evidence', 'plan.json'))).toBe(true);
+});
+
+test('with a sink in S3 the plan is put there, and nothing is read', async () => {
+  const requests: string[] = [];
+  const store = createServer((request, response) => {
+    requests.push(`${request.method} ${request.url.split('?')[0]}`);
+    request.resume().on('end', () => response.end());
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => void store.close());
+  await once(store, 'listening');
+  vi.stubEnv('AWS_ENDPOINT_URL_S3', `http://127.0.0.1:${store.address().port}`);
+  for (const name of ['ACCESS_KEY_ID', 'SECRET_ACCESS_KEY', 'REGION'])
+    vi.stubEnv(`AWS_${name}`, 'x');
+  vi.stubEnv('RANGE_STUDIO_EVIDENCE_SINK', 's3://bucket/evals');
+  expect(await plan(1)).toBe(await plan(2));
+  expect(requests).toEqual([1, 2].map((n) => `PUT /bucket/evals/${n}_task_abc.evidence/plan.json`));
 });
 
 test("a task's own score is the attempt's, and a harness that left gave none", async () => {

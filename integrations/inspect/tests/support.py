@@ -16,9 +16,11 @@ HERE = Path(__file__).parent
 EVIDENCE_KEY = "inspect_ranges:evidence"
 
 
-def studio(*args: str | Path) -> tuple[int, Any]:
+def studio(*args: str | Path, home: Path | None = None) -> tuple[int, Any]:
     argv = [os.environ["RANGE_STUDIO_BIN"], *map(str, args), "--json"]
-    done = subprocess.run(argv, capture_output=True, text=True, check=False)
+    env = {**os.environ, "RANGE_STUDIO_KEY_PASSWORD": "for the tests"}
+    env |= {"RANGE_STUDIO_HOME": str(home)} if home else {}
+    done = subprocess.run(argv, env=env, capture_output=True, text=True, check=False)
     return done.returncode, json.loads(done.stdout)
 
 

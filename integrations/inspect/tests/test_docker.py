@@ -71,6 +71,9 @@ class DockerTest(EvalCase):
                 self.assertEqual(tool_replies(sample), [reply])
                 self.assertEqual((sample.scores or {})["includes"].value, "C")
                 self.assertEqual(anchors(logs[name].location), (0, {f"{name}_1_1": "anchored"}))
+        # Nothing is left unchecked, so the task's own score is in the record.
+        _, report = studio("evidence", "verify", logs["compose"].location)
+        self.assertEqual((report["mean"], report["problems"]), (1, []))
 
 
 class FailedStartTest(unittest.IsolatedAsyncioTestCase):
