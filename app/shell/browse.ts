@@ -16,13 +16,15 @@ interface FolderEntry {
 export interface FolderListing {
   path: string;
   parent: string | undefined;
+  /** What was asked for, if that is a file. */
+  file: string | undefined;
   entries: FolderEntry[];
   /** How many more there are than the limit shows. */
   omitted: number;
 }
 
 const isOffered = (name: string): boolean =>
-  isYaml(name) || /\.(json|zip|tar|tgz|gz|age|pub)$/i.test(name);
+  isYaml(name) || /\.(json|eval|zip|tar|tgz|gz|age|pub|pcap|pcapng|cast|sh)$/i.test(name);
 
 async function describe(folder: string, name: string): Promise<FolderEntry> {
   const path = join(folder, name);
@@ -50,6 +52,7 @@ export async function browse(given = '.'): Promise<FolderListing> {
   return {
     path,
     parent: dirname(path) === path ? undefined : dirname(path),
+    file: stats.isDirectory() ? undefined : target,
     entries: entries.sort((a, b) => Number(a.kind === 'file') - Number(b.kind === 'file')),
     omitted: names.length - entries.length,
   };

@@ -49,3 +49,13 @@ test('browsing lists folders, then the files that can be opened', async () => {
     'spine.clab.yml file',
   ]);
 });
+
+test('browsing beside a file names it, and offers logs, captures and scripts', async () => {
+  const offered = ['a.eval', 'b.pcap', 'c.cast', 'd.sh'];
+  const folder = await scratchWith(
+    Object.fromEntries([...offered, 'e.txt'].map((name) => [name, ''])),
+  );
+  const { file, entries } = await browse(join(folder, 'e.txt'));
+  expect([file, entries.map(({ name }) => name)]).toEqual([join(folder, 'e.txt'), offered]);
+  expect((await browse(folder)).file).toBeUndefined();
+});

@@ -38,14 +38,19 @@ function Picker({ answer }: { answer(path?: string): void }): ReactNode {
   const openOrEnter = (): void => {
     api.shell.identify({ path }).then(
       (found) => answer(found.path),
-      () => list(path),
+      // Whoever asked for a file reads it, or says why it cannot.
+      async () => {
+        const found = await api.shell.browse({ path }).catch(() => undefined);
+        if (found?.file) answer(found.file);
+        else list(path);
+      },
     );
   };
 
   return (
     <Dialog
       title="Open"
-      description="A range, a record or a YAML file on the machine that serves the studio."
+      description="A folder or a file on the machine that serves the studio."
       width={620}
       onClose={() => answer()}
       hasCancel
