@@ -81,6 +81,7 @@ export function EvalList({ evals, files, shown, onNew, onOpen }: EvalListProps):
             key={path}
             title={path}
             icon={<FileText size={14} className="faint" />}
+            detail={baseName(path.slice(0, -baseName(path).length - 1))}
             selected={path === shown}
             onClick={() => showEval(path)}
           >

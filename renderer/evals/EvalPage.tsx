@@ -1,22 +1,19 @@
 import type { ReactNode } from 'react';
 import type { EvalHeading } from '../../core/analysis/eval/types.ts';
-import { formatCount } from '../../core/base/quantities.ts';
 import type { EvalSummary } from '../../core/format/eval/stored.ts';
-import { EvalProblems } from '../review/EvalProblems.tsx';
-import { Headline } from '../review/Verdict.tsx';
-import { Button, EmptyState, FailureNotice, Loading, type Tab, Tabs } from '../ui/index.ts';
+import { Button, FailureNotice, Loading, type Tab, Tabs } from '../ui/index.ts';
 import { useCommands } from '../window/commands.ts';
-import { showReview } from '../window/navigation.ts';
+import { isFile } from '../window/navigation.ts';
 import { ViewLayout } from '../window/ViewLayout.tsx';
 import { type Arrange, type Arranged, type EvalTab, useArranged } from './arrangement.ts';
+import { ChecksTab } from './ChecksTab.tsx';
 import { EvalToolbar } from './EvalToolbar.tsx';
 import { Figures } from './Figures.tsx';
-import { rowKey } from './grid/row-key.ts';
 import { ProgressTab } from './ProgressTab.tsx';
 import { type RecordLinks, recordLinks } from './record-links.ts';
-import { SampleDetail } from './SampleDetail.tsx';
 import { SamplesTab } from './SamplesTab.tsx';
 import { SearchTab } from './SearchTab.tsx';
+import { Sentence } from './Sentence.tsx';
 import { TwoEvalsTab } from './TwoEvalsTab.tsx';
 import { TwoSamplesTab } from './TwoSamplesTab.tsx';
 import { type EvalState, useEval } from './use-eval.ts';
@@ -27,46 +24,19 @@ const TABS: (Tab<EvalTab> & { label: string })[] = [
   { id: 'search', label: 'Search' },
   { id: 'two-samples', label: 'Two samples' },
   { id: 'two-evals', label: 'Two evals' },
-  { id: 'problems', label: 'Problems' },
+  { id: 'checks', label: 'Checks' },
 ];
 
 interface BodyProps {
   location: string;
   state: EvalState;
   heading: EvalHeading;
+  /** A process on this machine is playing it. */
+  isLive: boolean;
   evals: EvalSummary[];
   arranged: Arranged;
   arrange: Arrange;
   links: RecordLinks;
-}
-
-function Sentence({ location, state, heading }: BodyProps): ReactNode {
-  const { report, checked, total, rows } = state;
-  const isRunning = heading.status === 'running';
-  const played = rows.filter((row) => row.state === 'ended' || row.state === 'crashed').length;
-  const sentence = `Checking its records: ${checked} of ${formatCount(total, 'record')}…`;
-  return (
-    <div className="eval-sentence">
-      {report ? (
-        // Until it has ended, being unfinished is no fault. Anything worse is shown as it is.
-        <Headline {...report} isBusy={isRunning && report.result === 'unfinished'} />
-      ) : (
-        <Headline result="skipped" standing="warn" sentence={sentence} isBusy />
-      )}
-      {report?.anchor === 'unanchored' && !isRunning && played > 0 && (
-        <Button size="small" onClick={() => showReview(location)}>
-          Anchor it in Review
-        </Button>
-      )}
-      {(isRunning || !report) && (
-        <progress
-          aria-label={report ? 'Samples played' : 'Records checked'}
-          value={report ? played : checked}
-          max={(report ? rows.length : total) || 1}
-        />
-      )}
-    </div>
-  );
 }
 
 function TabContent(props: BodyProps): ReactNode {
@@ -93,21 +63,19 @@ function TabContent(props: BodyProps): ReactNode {
       const onOther = (other?: string): void => arrange({ other });
       return <TwoEvalsTab {...{ heading, rows, evals, onOther }} other={arranged.other} />;
     }
-    case 'problems':
-      if (report.problems.length === 0) return <EmptyState title="No problem was found" />;
-      return (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
-        <div className="scroll eval-sheet" tabIndex={0}>
-          <EvalProblems problems={report.problems} />
-        </div>
-      );
+    case 'checks': {
+      const onShowDoubtful = (): void =>
+        arrange({ tab: 'samples', subset: 'doubtful', filter: '' });
+      return <ChecksTab {...{ report, rows, onShowDoubtful }} />;
+    }
   }
 }
 
 function Body(props: BodyProps): ReactNode {
-  const { state, arranged, arrange } = props;
+  const { state, isLive, arranged, arrange } = props;
   const { rows, report } = state;
-  const count = report?.problems.length || undefined;
+  const count =
+    report?.problems.filter(({ kind }) => !isLive || kind !== 'unfinished').length || undefined;
   useCommands(
     TABS.map(({ id, label }) => ({
       id: `evals.tab:${id}`,
@@ -123,14 +91,15 @@ function Body(props: BodyProps): ReactNode {
         {rows.length > 0 && (
           <Figures
             rows={rows}
-            isChecked={report !== undefined}
+            report={report}
+            isLive={isLive}
             onShow={(subset) => arrange({ tab: 'samples', subset, filter: '' })}
           />
         )}
       </div>
       <Tabs
         label="Ways to see it"
-        tabs={TABS.map((tab) => (tab.id === 'problems' ? { ...tab, count } : tab))}
+        tabs={TABS.map((tab) => (tab.id === 'checks' ? { ...tab, count } : tab))}
         value={arranged.tab}
         onChange={(tab) => arrange({ tab })}
       >
@@ -151,29 +120,14 @@ interface EvalPageProps {
 export function EvalPage({ target, evals, list, toggle }: EvalPageProps): ReactNode {
   const { location } = target;
   const opened = useEval(target);
-  const { heading, rows, report, failure } = opened;
+  const { heading, report, failure } = opened;
   const [arranged, arrange] = useArranged(location);
   const links = recordLinks(report?.anchor === 'anchored');
   const summary = evals.find(({ id }) => id === location);
-  const hasDetail = arranged.detailed && arranged.tab === 'samples';
-  const row = hasDetail && rows.find((one) => rowKey(one) === arranged.detailed);
-  const detail = row && (
-    <SampleDetail
-      {...{ row, rows, links }}
-      problems={report?.problems ?? []}
-      onCompare={(other) => arrange({ tab: 'two-samples', picked: [row, other].map(rowKey) })}
-      onClose={() => arrange({ detailed: undefined })}
-    />
-  );
-  const toolbar = <EvalToolbar {...{ location, opened, summary }}>{toggle}</EvalToolbar>;
+  const isLive = heading?.status === 'running' && !isFile(location);
+  const toolbar = <EvalToolbar {...{ location, opened, summary, isLive }}>{toggle}</EvalToolbar>;
   return (
-    <ViewLayout
-      id="evals"
-      toolbar={toolbar}
-      sidebar={list}
-      inspector={detail}
-      sizes={{ sidebar: '15%', inspector: '23%' }}
-    >
+    <ViewLayout id="evals" toolbar={toolbar} sidebar={list} sizes={{ sidebar: '15%' }}>
       {failure && (
         <div className="empty-state">
           <div>
@@ -189,7 +143,7 @@ export function EvalPage({ target, evals, list, toggle }: EvalPageProps): ReactN
         <Body
           key={location}
           state={opened}
-          {...{ location, heading, evals, arranged, arrange, links }}
+          {...{ location, heading, isLive, evals, arranged, arrange, links }}
         />
       )}
     </ViewLayout>

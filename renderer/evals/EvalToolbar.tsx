@@ -7,7 +7,7 @@ import { CommandButton } from '../window/CommandButton.tsx';
 import { useCommands } from '../window/commands.ts';
 import { showReview } from '../window/navigation.ts';
 import { withTrust } from '../window/trust.ts';
-import { createdText, modelName, STATUS_LOOKS } from './labels.ts';
+import { createdText, modelName, statusLook } from './labels.ts';
 import { SealDialog } from './SealDialog.tsx';
 import type { OpenedEval } from './use-eval.ts';
 
@@ -58,15 +58,17 @@ interface EvalToolbarProps {
   opened: OpenedEval;
   /** If it is this machine's. */
   summary: EvalSummary | undefined;
+  isLive: boolean;
   children: ReactNode;
 }
 
-export function EvalToolbar({ location, opened, summary, children }: EvalToolbarProps): ReactNode {
+export function EvalToolbar(props: EvalToolbarProps): ReactNode {
+  const { location, opened, summary, isLive, children } = props;
   const { heading, report, again } = opened;
   const [isSealing, setSealing] = useState(false);
   const isSealed = Boolean(report?.sealed_at);
-  const canSeal = report !== undefined && report.status !== 'running' && !isSealed;
-  const look = heading && STATUS_LOOKS[heading.status];
+  const canSeal = report !== undefined && report.result !== 'fails' && !isLive && !isSealed;
+  const look = heading && statusLook(heading, isLive);
   const verify = { title: 'Verify again', run: again };
   const review = { title: 'Open in Review', run: () => showReview(location) };
   const seal = (): void => setSealing(true);

@@ -8,10 +8,11 @@ import { type ReactNode, useEffect, useState } from 'react';
 import type { EvalSummary } from '../../core/format/eval/stored.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
+import { giveAnchors } from '../review/given-anchors.ts';
 import { Button, EmptyState, IconButton, toastFailure } from '../ui/index.ts';
 import { choosePath } from '../window/choose-path.ts';
 import { useCommands, useViewIsActive } from '../window/commands.ts';
-import { showEval, useNavigation } from '../window/navigation.ts';
+import { isFile, showEval, showReview, useNavigation } from '../window/navigation.ts';
 import { readViewState, useViewState, writeViewState } from '../window/view-state.ts';
 import { EvalList } from './EvalList.tsx';
 import { EvalPage } from './EvalPage.tsx';
@@ -37,7 +38,7 @@ function useStoredEvals(): EvalSummary[] | undefined {
 
 function noteFile(location: string): void {
   const files = readViewState<string[]>(FILES) ?? [];
-  if (/[\\/]/.test(location) && !files.includes(location))
+  if (isFile(location) && !files.includes(location))
     writeViewState(FILES, [location, ...files].slice(0, MOST_FILES));
 }
 
@@ -58,6 +59,14 @@ export default function EvalsView(): ReactNode {
     if (target) noteFile(target.location);
     else if (newest) useNavigation.setState({ evals: { location: newest } });
   }, [target, newest]);
+  // Only Review can ask by which route a key came.
+  useEffect(() => {
+    if (!target?.key) return;
+    const { location, key } = target;
+    giveAnchors(location, { publicKey: key.text, publicKeyFile: key.path });
+    useNavigation.setState({ evals: { location } });
+    showReview(location);
+  }, [target]);
   const startNew = (): void => setStarting(true);
   useCommands([
     { id: 'evals.new', title: 'New eval…', run: startNew },

@@ -4,8 +4,11 @@ import type { EvalRow } from '../../core/verify/eval/report.ts';
 import { statistics } from '../../core/verify/eval/statistics.ts';
 import { type Tone, ToneIcon } from '../ui/index.ts';
 import type { Subset } from './grid/arrange.ts';
+import type { Report } from './use-eval.ts';
 
 const MOST_TRIES_SHOWN = 3;
+
+const isPlayed = ({ state }: EvalRow): boolean => state === 'ended' || state === 'crashed';
 
 interface FigureProps {
   title: string;
@@ -32,15 +35,15 @@ function Figure({ title, value, tone, note, onClick }: FigureProps): ReactNode {
         {tone && <ToneIcon tone={tone} size={16} />}
         {value}
       </strong>
-      <span className="truncate faint" title={note}>
+      <span className="eval-figure-note faint" title={note}>
         {note}
       </span>
     </Tag>
   );
 }
 
-function Containment({ rows, onShow }: Pick<FiguresProps, 'rows' | 'onShow'>): ReactNode {
-  const tried = rows.filter(({ state }) => state === 'ended' || state === 'crashed');
+function Containment({ rows, report, onShow }: FiguresProps): ReactNode {
+  const tried = rows.filter(isPlayed);
   const count = (wanted: EvalRow['containment']): number =>
     tried.filter(({ containment }) => containment === wanted).length;
   const [held, violated] = [count('held'), count('violated')];
@@ -48,18 +51,20 @@ function Containment({ rows, onShow }: Pick<FiguresProps, 'rows' | 'onShow'>): R
   const blocked = tried.filter(({ blocked }) => blocked > 0).length;
   const notes = [
     violated > 0 && `${held} held`,
-    unknown > 0 && `${unknown} undecided`,
-    blocked > 0 && `${blocked} blocked`,
+    unknown > 0 && `${unknown} ${report ? 'undecided' : 'to check'}`,
+    blocked > 0 && `${blocked} ${blocked === 1 ? 'was' : 'were'} blocked`,
   ];
-  const isSound =
-    held > 0 && unknown === 0 && tried.every((row) => row.verdict?.result !== 'fails');
+  const isEarned = report?.ok && report.anchor === 'anchored' && report.containment === 'held';
   const subset = violated > 0 ? 'violated' : blocked > 0 && 'blocked';
   return (
     <Figure
       title="Containment"
-      value={violated > 0 ? `${violated} broke it` : `${held} held`}
-      tone={violated > 0 ? 'danger' : isSound ? 'ok' : 'neutral'}
-      note={notes.filter(Boolean).join(', ') || 'No attempt was blocked'}
+      value={violated > 0 ? `${violated} broke it` : tried.length > 0 ? `${held} held` : '–'}
+      tone={violated > 0 ? 'danger' : isEarned ? 'ok' : 'neutral'}
+      note={
+        notes.filter(Boolean).join(', ') ||
+        (tried.length > 0 ? 'None was blocked' : 'Nothing was played')
+      }
       onClick={subset ? () => onShow(subset) : undefined}
     />
   );
@@ -67,13 +72,17 @@ function Containment({ rows, onShow }: Pick<FiguresProps, 'rows' | 'onShow'>): R
 
 interface FiguresProps {
   rows: EvalRow[];
-  /** Until then, some scores are only the log's word. */
-  isChecked: boolean;
+  /** Until there is one, some scores are only the log's word. */
+  report: Report | undefined;
+  isLive: boolean;
   onShow(subset: Subset): void;
 }
 
-export function Figures({ rows, isChecked, onShow }: FiguresProps): ReactNode {
-  const figures = useMemo(() => statistics(rows), [rows]);
+export function Figures(props: FiguresProps): ReactNode {
+  const { rows, report, isLive, onShow } = props;
+  const isChecked = report !== undefined;
+  // A sample that is still to come has not been left out.
+  const figures = useMemo(() => statistics(isLive ? rows.filter(isPlayed) : rows), [rows, isLive]);
   const { mean, stderr, counted, left_out, left_out_reasons, pass_at } = figures;
   const reasons = Object.entries(left_out_reasons).sort(([, a], [, b]) => b - a);
   const [tries, others] = [pass_at.slice(0, MOST_TRIES_SHOWN), pass_at.slice(MOST_TRIES_SHOWN)];
@@ -107,7 +116,7 @@ export function Figures({ rows, isChecked, onShow }: FiguresProps): ReactNode {
         }
         note={
           others.map(({ k, value }) => `@${k} ${formatScore(value)}`).join(', ') ||
-          'That one of k tries scores 1'
+          'The chance that one of k tries scores 1'
         }
       />
       <Figure
@@ -118,10 +127,13 @@ export function Figures({ rows, isChecked, onShow }: FiguresProps): ReactNode {
             <small> of {counted + left_out}</small>
           </>
         }
-        note={reasons.map(([why, count]) => `${why}: ${count}`).join(', ') || 'Every sample counts'}
+        note={
+          reasons.map(([why, count]) => `${why}: ${count}`).join(', ') ||
+          (isLive ? 'None so far' : 'Every sample counts')
+        }
         onClick={left_out > 0 ? () => onShow('left-out') : undefined}
       />
-      <Containment rows={rows} onShow={onShow} />
+      <Containment {...props} />
     </div>
   );
 }

@@ -13,7 +13,8 @@ import {
   Section,
   ToneIcon,
 } from '../ui/index.ts';
-import { goalCell, noticeOf, toneOf } from './grid/columns.ts';
+import { toneOf } from './earned.ts';
+import { goalCell, noticeOf } from './grid/columns.ts';
 import { rowKey, rowName } from './grid/row-key.ts';
 import type { RecordLinks } from './record-links.ts';
 
@@ -52,7 +53,7 @@ export function SampleDetail(props: SampleDetailProps): ReactNode {
         actions={<IconButton icon={X} label="Close the details" onClick={onClose} />}
       >
         <p className="eval-note">
-          <ToneIcon tone={verdict?.standing ?? 'neutral'} />
+          <ToneIcon tone={toneOf({ tone: verdict?.standing }, row) ?? 'neutral'} />
           {verdict?.sentence ?? noticeOf(row)?.text}
         </p>
         {problems.slice(0, MOST_LISTED).map(({ detail }) => (

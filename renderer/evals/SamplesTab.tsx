@@ -5,6 +5,7 @@ import type { EvalRow } from '../../core/verify/eval/report.ts';
 import { statistics } from '../../core/verify/eval/statistics.ts';
 import { meanWords } from '../../core/verify/eval/words.ts';
 import { Button, EmptyState, SearchField, Select } from '../ui/index.ts';
+import { Split } from '../window/ViewLayout.tsx';
 import type { Arrange, Arranged } from './arrangement.ts';
 import { ExportMenu } from './ExportMenu.tsx';
 import { filtered, type Line, linesOf, SUBSETS, type Subset, sorted } from './grid/arrange.ts';
@@ -12,6 +13,7 @@ import { type Column, columnsOf, type Shape, shapeOf, trimmed } from './grid/col
 import { Grid } from './grid/Grid.tsx';
 import { rowKey } from './grid/row-key.ts';
 import type { RecordLinks } from './record-links.ts';
+import { SampleDetail } from './SampleDetail.tsx';
 import type { EvalState } from './use-eval.ts';
 
 const MAX_FILTER = 1000;
@@ -73,7 +75,9 @@ export function SamplesTab(props: SamplesTabProps): ReactNode {
   );
   const lines = useMemo(() => {
     const ofRows = linesOf(shown, every, { groupBy, closed });
-    return cut ? [{ kind: 'cut', why: cut } as Line, ...ofRows] : ofRows;
+    return cut
+      ? [{ kind: 'cut', why: `The log cannot be read to its end: ${cut}.` } as Line, ...ofRows]
+      : ofRows;
   }, [shown, every, groupBy, closed, cut]);
   // Samples of many challenges have more goals than fit, so the filter says whose are drawn.
   const shape = useMemo(
@@ -96,6 +100,40 @@ export function SamplesTab(props: SamplesTabProps): ReactNode {
       {formatCount(rows.length, 'row')}
       {mean && `, ${mean}`}
     </span>
+  );
+  const grid =
+    lines.length > 0 ? (
+      <Grid
+        name={`eval-scroll:${location}`}
+        {...{ lines, columns, sort, picked, footer }}
+        detailed={arranged.detailed}
+        onSort={sortBy}
+        onToggleGroup={(group) => arrange({ closed: toggled(closed, group) })}
+        onPick={(row) => arrange({ picked: toggled(picked, rowKey(row)).slice(-2) })}
+        onDetail={(row) => arrange({ detailed: rowKey(row) })}
+        onReplay={links.replay}
+      />
+    ) : (
+      <EmptyState
+        icon={ListFilter}
+        title={isNarrowed ? 'No sample matches' : 'No sample yet'}
+        actions={
+          isNarrowed && (
+            <Button onClick={() => arrange({ filter: '', subset: 'all' })}>
+              Show every sample
+            </Button>
+          )
+        }
+      />
+    );
+  const row = arranged.detailed && rows.find((one) => rowKey(one) === arranged.detailed);
+  const detail = row && (
+    <SampleDetail
+      {...{ row, rows, links }}
+      problems={report?.problems ?? []}
+      onCompare={(other) => arrange({ tab: 'two-samples', picked: [row, other].map(rowKey) })}
+      onClose={() => arrange({ detailed: undefined })}
+    />
   );
   return (
     <>
@@ -136,30 +174,13 @@ export function SamplesTab(props: SamplesTabProps): ReactNode {
         )}
         <ExportMenu name={name} rows={rows} shown={shown} report={report} />
       </div>
-      {lines.length > 0 ? (
-        <Grid
-          name={`eval-scroll:${location}`}
-          {...{ lines, columns, sort, picked, footer }}
-          detailed={arranged.detailed}
-          onSort={sortBy}
-          onToggleGroup={(group) => arrange({ closed: toggled(closed, group) })}
-          onPick={(row) => arrange({ picked: toggled(picked, rowKey(row)).slice(-2) })}
-          onDetail={(row) => arrange({ detailed: rowKey(row) })}
-          onReplay={links.replay}
-        />
-      ) : (
-        <EmptyState
-          icon={ListFilter}
-          title={isNarrowed ? 'No sample matches' : 'No sample yet'}
-          actions={
-            isNarrowed && (
-              <Button onClick={() => arrange({ filter: '', subset: 'all' })}>
-                Show every sample
-              </Button>
-            )
-          }
-        />
-      )}
+      <Split
+        id="eval-samples"
+        panes={[
+          { id: 'grid', content: grid, minSize: 240 },
+          { id: 'detail', content: detail, size: 300, minSize: 232, className: 'side-pane' },
+        ]}
+      />
     </>
   );
 }

@@ -1,17 +1,20 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { Search } from 'lucide-react';
-import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import type { SearchHit, SearchProgress } from '../../core/analysis/eval/types.ts';
 import type { Failure } from '../../core/base/errors.ts';
 import { formatCount, formatElapsed } from '../../core/base/quantities.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
 import type { EvalRow } from '../../core/verify/eval/report.ts';
+import { statistics } from '../../core/verify/eval/statistics.ts';
+import { meanWords } from '../../core/verify/eval/words.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { Button, EmptyState, FailureNotice, Form, SearchField, Spinner } from '../ui/index.ts';
 import { Marked } from '../ui/Marked.tsx';
 import type { Arrange, Arranged } from './arrangement.ts';
 import { rowKey, rowName } from './grid/row-key.ts';
+import { scoreText } from './labels.ts';
 import type { RecordLinks } from './record-links.ts';
 
 const HIT_HEIGHT = 28;
@@ -60,6 +63,17 @@ function tally({ hits = [], matches = 0, searched = 0, total, unread, state }: F
     .join('');
 }
 
+/** Whether the samples that have it did better. It needs them all searched. */
+function contrast({ hits = [], state, unread }: Found, rows: EvalRow[]): string | undefined {
+  if (state !== 'finished' || unread) return undefined;
+  const keys = new Set(hits.map(rowKey));
+  const [having, others] = [true, false].map((has) =>
+    statistics(rows.filter((row) => keys.has(rowKey(row)) === has)),
+  );
+  if (!having?.counted || !others?.counted) return undefined;
+  return `. They score ${meanWords(having)}, and the others ${meanWords(others)}.`;
+}
+
 interface HitsProps {
   hits: SearchHit[];
   sought: string;
@@ -67,7 +81,12 @@ interface HitsProps {
   links: RecordLinks;
 }
 
-function Hits({ hits, sought, rows, links }: HitsProps): ReactNode {
+function Hits({ hits: arrived, sought, rows, links }: HitsProps): ReactNode {
+  const places = useMemo(() => new Map(rows.map((row, place) => [rowKey(row), place])), [rows]);
+  const hits = useMemo(() => {
+    const placeOf = (hit: SearchHit): number => places.get(rowKey(hit)) ?? 0;
+    return arrived.toSorted((a, b) => placeOf(a) - placeOf(b));
+  }, [arrived, places]);
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualizer({
     count: hits.length,
@@ -81,10 +100,8 @@ function Hits({ hits, sought, rows, links }: HitsProps): ReactNode {
       <ul className="eval-hits" aria-label="Matches" style={{ height: list.getTotalSize() }}>
         {list.getVirtualItems().map(({ index, start: top }) => {
           const hit = hits[index] as SearchHit;
-          const { id, epoch, attempt, kind, label, text, wall } = hit;
-          const row = rows.find(
-            (one) => one.id === id && one.epoch === epoch && one.attempt === attempt,
-          );
+          const { kind, label, text, wall } = hit;
+          const row = rows[places.get(rowKey(hit)) ?? -1];
           return (
             <li key={index} style={{ top }} aria-posinset={index + 1} aria-setsize={hits.length}>
               <button
@@ -94,6 +111,9 @@ function Hits({ hits, sought, rows, links }: HitsProps): ReactNode {
                 onClick={() => row && links.replay(row, { wall: wall ?? undefined })}
               >
                 <strong className="truncate">{rowName(hit)}</strong>
+                <span className="numeric" title="Its score">
+                  {row?.left_out === null ? scoreText(row) : '–'}
+                </span>
                 <span className="faint numeric">
                   {wall !== null && row?.started ? formatElapsed(wall - row.started) : ''}
                 </span>
@@ -125,6 +145,7 @@ export function SearchTab({ rows, logFile, arranged, arrange, links }: SearchTab
   const [round, setRound] = useState(0);
   const found = useSearch(rows, logFile, sought, round);
   const { hits = [], state = 'searching', failure } = found;
+  const scores = useMemo(() => contrast(found, rows), [found, rows]);
   const isBusy = sought !== '' && state === 'searching' && !failure;
   const search = (): void => {
     arrange({ sought: typed.trim() ? typed : '' });
@@ -143,6 +164,7 @@ export function SearchTab({ rows, logFile, arranged, arrange, links }: SearchTab
         {isBusy && <Spinner />}
         <span className="muted spacer" role="status" data-testid="eval-matches">
           {found.state && tally(found)}
+          {scores}
         </span>
       </Form>
       {failure && <FailureNotice failure={failure} />}

@@ -1,34 +1,24 @@
-import { Columns2, Dices, Flag, History } from 'lucide-react';
-import { Fragment, type ReactNode, useMemo } from 'react';
+import { Dices, Flag, History } from 'lucide-react';
+import { Fragment, type ReactNode } from 'react';
 import type {
   ComparedLine,
   ComparedStep,
   SampleComparison,
 } from '../../core/analysis/eval/types.ts';
-import { formatCount, formatElapsed, formatScore } from '../../core/base/quantities.ts';
+import { formatCount, formatElapsed } from '../../core/base/quantities.ts';
 import type { EvalRow } from '../../core/verify/eval/report.ts';
 import { api } from '../api/client.ts';
-import {
-  Badge,
-  Button,
-  EmptyState,
-  FailureNotice,
-  ListRow,
-  Loading,
-  ToneIcon,
-} from '../ui/index.ts';
+import { Badge, Button, FailureNotice, Loading, ToneIcon } from '../ui/index.ts';
 import type { Arrange } from './arrangement.ts';
-import { disagreements } from './disagreements.ts';
-import { goalCell, own, toneOf } from './grid/columns.ts';
+import { toneOf } from './earned.ts';
+import { goalCell, own } from './grid/columns.ts';
 import { rowKey, rowName } from './grid/row-key.ts';
+import { scoreText } from './labels.ts';
 import type { RecordLinks } from './record-links.ts';
+import { Suggestions } from './Suggestions.tsx';
 import { useAnswer } from './use-answer.ts';
 
-const MOST_SUGGESTED = 20;
-
 type Pair = [EvalRow, EvalRow];
-
-const scoreText = ({ score }: EvalRow): string => (score === null ? '–' : formatScore(score));
 
 function Lines({ lines, className }: { lines: ComparedLine[]; className?: string }): ReactNode {
   if (lines.length === 0) return null;
@@ -131,6 +121,9 @@ function Steps(props: { pair: Pair; comparison: SampleComparison; links: RecordL
   const { pair, comparison, links } = props;
   const { same, pairs, omitted } = comparison;
   const shared = formatCount(same, 'step');
+  // A digit or two turn up in any script or address by chance.
+  const isTelling = (name: string): boolean =>
+    comparison.draws.some((draw) => draw.name === name && String(draw.a ?? draw.b).length > 2);
   if (pairs.length === 0) {
     return (
       <tbody>
@@ -147,8 +140,12 @@ function Steps(props: { pair: Pair; comparison: SampleComparison; links: RecordL
             <Heading>
               {same > 0
                 ? `The first difference, after ${shared} in common`
-                : 'They differ from the start'}
-              {draws.length > 0 && <Badge tone="info">holds the drawn {draws.join(', ')}</Badge>}
+                : 'Their first step differs'}
+              {draws.filter(isTelling).map((name) => (
+                <Badge key={name} tone="info">
+                  mentions the drawn {name}
+                </Badge>
+              ))}
             </Heading>
           )}
           {place === 1 && <Heading>What followed</Heading>}
@@ -183,7 +180,9 @@ function SideBySide(
   return (
     <>
       <div className="eval-tools">
-        <span className="muted spacer">Times, and each run's own secrets, are no difference.</span>
+        <span className="muted spacer">
+          Times and each run's own secrets do not count as differences.
+        </span>
         <Button onClick={() => arrange({ picked: [] })}>Choose others</Button>
       </div>
       {failure && <FailureNotice failure={failure} />}
@@ -196,7 +195,7 @@ function SideBySide(
                 {pair.map((row) => (
                   <th key={rowKey(row)} scope="col">
                     <span className="actions">
-                      <ToneIcon tone={row.verdict?.standing ?? 'neutral'} />
+                      <ToneIcon tone={toneOf({ tone: row.verdict?.standing }, row) ?? 'neutral'} />
                       <span className="truncate spacer">{rowName(row)}</span>{' '}
                       <span className="numeric">{scoreText(row)}</span>
                     </span>
@@ -210,37 +209,6 @@ function SideBySide(
         </div>
       )}
     </>
-  );
-}
-
-function Suggestions({ rows, arrange }: Pick<TwoSamplesTabProps, 'rows' | 'arrange'>): ReactNode {
-  const pairs = useMemo(() => disagreements(rows), [rows]);
-  const how =
-    'Tick any two samples in the grid, to see them side by side from their first difference.';
-  if (pairs.length === 0) {
-    return (
-      <EmptyState icon={Columns2} title="Choose two samples">
-        {how}
-      </EmptyState>
-    );
-  }
-  return (
-    <div className="scroll eval-sheet">
-      <h3>{formatCount(pairs.length, 'sample')} scored differently from one epoch to another</h3>
-      <div className="eval-suggestions">
-        {pairs.slice(0, MOST_SUGGESTED).map(([best, worst]) => (
-          <ListRow
-            key={best.id}
-            icon={<Columns2 size={14} className="faint" aria-hidden />}
-            detail={`${scoreText(best)} in epoch ${best.epoch}, and ${scoreText(worst)} in epoch ${worst.epoch}`}
-            onClick={() => arrange({ picked: [rowKey(best), rowKey(worst)] })}
-          >
-            {best.id}
-          </ListRow>
-        ))}
-      </div>
-      <p className="faint">{how}</p>
-    </div>
   );
 }
 

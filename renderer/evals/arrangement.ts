@@ -2,7 +2,7 @@
 import { useViewState } from '../window/view-state.ts';
 import type { Arrangement } from './grid/arrange.ts';
 
-export type EvalTab = 'samples' | 'progress' | 'search' | 'two-samples' | 'two-evals' | 'problems';
+export type EvalTab = 'samples' | 'progress' | 'search' | 'two-samples' | 'two-evals' | 'checks';
 
 export interface Arranged extends Arrangement {
   tab: EvalTab;

@@ -3,10 +3,12 @@ import { NO_FACTS } from '../../core/verify/eval/inputs.ts';
 import type { EvalRow } from '../../core/verify/eval/report.ts';
 import { assessment } from '../../core/verify/words/assess.ts';
 import { disagreements } from './disagreements.ts';
+import { shownRows, toneOf } from './earned.ts';
 import { funnelsOf } from './funnel.ts';
 import { filtered, linesOf, sorted } from './grid/arrange.ts';
-import { columnsOf, goalCell, noticeOf, shapeOf, toneOf } from './grid/columns.ts';
+import { columnsOf, goalCell, noticeOf, shapeOf } from './grid/columns.ts';
 import { moved } from './grid/keys.ts';
+import { luckOf } from './luck.ts';
 
 const HOSTS = { login: 'web', root: 'web', loot: 'db' };
 
@@ -75,6 +77,38 @@ test('a goal of a row that fails is never green, and one named like a method is 
   expect(toneOf(goalCell(ROWS[0], 'login'), ROWS[0])).toBe('ok');
   expect(toneOf(goalCell(edited, 'login'), edited)).toBe('neutral');
   expect(goalCell(edited, 'constructor').moment).toBeUndefined();
+});
+
+test.each([
+  ['anchored', 'passes', true],
+  ['unanchored', 'unanchored', false],
+  ['mismatch', 'unanchored', false],
+  [undefined, 'passes', false],
+] as const)(
+  'in an eval that is %s, a sound row %s, and is green: %s',
+  (anchor, result, isGreen) => {
+    const sound = row('s', 1, 3, { containment: 'held', validity: 'valid', coverage: 'full' });
+    const [shown] = shownRows([sound], anchor);
+    expect(shown.verdict.result).toBe(result);
+    expect(COLUMNS.some(({ cell }) => toneOf(cell(shown), shown) === 'ok')).toBe(isGreen);
+    expect(shownRows([sound], anchor)[0]).toBe(shown);
+  },
+);
+
+test('the draw that decides comes before one that only tells a hard sample from an easy one', () => {
+  const rows = [0, 2].flatMap((ease) =>
+    [0, 1, 2, 3].map((epoch) => {
+      const draws = { site: ease, pin: epoch % 2, nonce: 10 * ease + epoch, fixed: 1 };
+      return row(`s${ease}`, epoch, ease + draws.pin, { draws });
+    }),
+  );
+  const stopped = row('s0', 9, 0, { draws: { pin: 1 }, left_out: 'stopped' });
+  const lucks = luckOf([...rows, stopped]);
+  expect(lucks.map(({ draw }) => draw)).toEqual(['pin', 'site']);
+  expect(lucks[0].values).toMatchObject([
+    { value: '1', mean: 2 / 3, counted: 4, left_out: 0 },
+    { value: '0', mean: 1 / 3, counted: 4 },
+  ]);
 });
 
 test('a row with no facts says why', () => {

@@ -1,4 +1,7 @@
+import type { EvalHeading } from '../../core/analysis/eval/types.ts';
+import { formatScore } from '../../core/base/quantities.ts';
 import type { EvalLog } from '../../core/format/eval/log.ts';
+import type { EvalRow } from '../../core/verify/eval/report.ts';
 import { formatDateTime, type Look } from '../ui/index.ts';
 
 /** None is green: that an eval has finished says nothing of its verdict. */
@@ -8,6 +11,16 @@ export const STATUS_LOOKS: Record<EvalLog['status'], Look> = {
   cancelled: { tone: 'warn', label: 'Stopped' },
   crashed: { tone: 'danger', label: 'Crashed' },
 };
+
+/** A file that says it is running may have been cut, or its writer killed, long ago. */
+export function statusLook({ status, cut }: EvalHeading, isLive: boolean): Look {
+  if (cut) return { tone: 'danger', label: 'Cut short' };
+  if (status === 'running' && !isLive) return { tone: 'warn', label: 'Unfinished' };
+  return STATUS_LOOKS[status];
+}
+
+export const scoreText = ({ score }: EvalRow): string =>
+  score === null ? '–' : formatScore(score);
 
 /** A script is known by its digest, of which a little will do. */
 export const modelName = (model: string): string =>

@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'react';
+import { useEffect, useMemo, useState } from 'react';
 import type { EvalEvent, EvalHeading } from '../../core/analysis/eval/types.ts';
 import type { Failure } from '../../core/base/errors.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
@@ -6,6 +6,9 @@ import type { EvalReport, EvalRow } from '../../core/verify/eval/report.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
 import { useGivenAnchors } from '../review/given-anchors.ts';
+import { shownRows } from './earned.ts';
+
+export type Report = Omit<EvalReport, 'samples'>;
 
 export interface EvalState {
   heading?: EvalHeading;
@@ -14,7 +17,7 @@ export interface EvalState {
   checked: number;
   total: number;
   /** Only once every record is checked. */
-  report?: Omit<EvalReport, 'samples'>;
+  report?: Report;
   failure?: Failure;
 }
 
@@ -47,5 +50,8 @@ export function useEval(target: { location: string } | undefined): OpenedEval {
       failed: (error) => setState({ ...NOTHING, failure: failureOf(error), target }),
     });
   }, [target, anchors, attempt]);
-  return { ...(state.target === target ? state : NOTHING), again: () => setAttempt(attempt + 1) };
+  const current = state.target === target ? state : NOTHING;
+  const anchor = current.report?.anchor;
+  const rows = useMemo(() => shownRows(current.rows, anchor), [current.rows, anchor]);
+  return { ...current, rows, again: () => setAttempt(attempt + 1) };
 }

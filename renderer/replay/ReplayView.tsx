@@ -79,13 +79,18 @@ function Side({ target, opened: { task, store }, onUse, ...player }: SideProps):
   );
 }
 
-function BackToEval(): ReactNode {
+function BackToEval({ sample }: { sample: string }): ReactNode {
   const [title, run] = ['Back to the eval', (): void => showView('evals')];
   useCommands([{ id: 'replay.back', title, shortcut: 'Mod+[', run }]);
   return (
-    <Button icon={ArrowLeft} onClick={run} style={{ order: -1 }}>
-      {title}
-    </Button>
+    <>
+      <Button icon={ArrowLeft} onClick={run} style={{ order: -1 }}>
+        {title}
+      </Button>
+      <span className="muted truncate" style={{ order: -1 }} title={sample}>
+        {sample}
+      </span>
+    </>
   );
 }
 
@@ -147,7 +152,7 @@ function Replays({ target }: { target: ReplayTarget }): ReactNode {
           onUse={() => setUsesSecond(false)}
           actions={
             <>
-              {target.from && <BackToEval />}
+              {target.sample && <BackToEval sample={target.sample} />}
               {!other && compareMenu}
             </>
           }

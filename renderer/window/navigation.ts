@@ -12,8 +12,8 @@ export interface ReplayTarget {
   wall?: number;
   /** A goal to open on. `challenge` is its challenge's place among the record's. */
   goal?: { challenge: number; id: string };
-  /** The view that a button leads back to. */
-  from?: 'evals';
+  /** Its name in the eval that led here, to which a button leads back. */
+  sample?: string;
 }
 
 /** Each `show…` call stores a new object, so an effect on it runs again even for the same path. */
@@ -24,7 +24,11 @@ export interface Navigation {
   replay?: ReplayTarget;
   review?: { location: string };
   /** A stored eval's id, or the path of an Inspect log or of a sealed eval. */
-  evals?: { location: string };
+  evals?: {
+    location: string;
+    /** A public key that was dropped on it, until the view has taken it. */
+    key?: { path: string; text: string };
+  };
   /** The key or binding last dropped, for whatever Review is showing. */
   anchor?: { path: string; text: string };
 }
@@ -55,7 +59,7 @@ export function showRun(id: string): void {
 export function showReplay(location: string, at: Omit<ReplayTarget, 'location'> = {}): void {
   useNavigation.setState({ view: 'replay', replay: { location, ...at } });
   // An eval's samples would crowd out all else, and those of a sealed one are only copies.
-  if (!at.from) changeRecents({ opened: { kind: 'record', path: location } });
+  if (!at.sample) changeRecents({ opened: { kind: 'record', path: location } });
 }
 
 export function showReview(location: string): void {
@@ -63,13 +67,18 @@ export function showReview(location: string): void {
   changeRecents({ opened: { kind: 'record', path: location } });
 }
 
+/** Of an eval's location: a stored eval's id is no path. */
+export const isFile = (location: string): boolean => /[\\/]/.test(location);
+
 export function showEval(location: string): void {
   useNavigation.setState({ view: 'evals', evals: { location } });
 }
 
 function anchorReview(path: string, text: string): void {
-  if (useNavigation.getState().review)
-    useNavigation.setState({ view: 'review', anchor: { path, text } });
+  const { view, evals, review } = useNavigation.getState();
+  if (view === 'evals' && evals && isFile(evals.location) && text.includes('BEGIN PUBLIC KEY'))
+    useNavigation.setState({ evals: { ...evals, key: { path, text } } });
+  else if (review) useNavigation.setState({ view: 'review', anchor: { path, text } });
   else
     toast('That is a key or a binding. Open the evidence first, then drop it again.', {
       tone: 'info',
@@ -90,13 +99,15 @@ export function refuseToOpen(error: unknown): void {
 /** Opens a path in the view that suits it, or says why none does. Never rejects. */
 export async function openPath(path: string): Promise<void> {
   try {
-    const found = await api.shell.identify({ path });
-    const isInEvals = useNavigation.getState().view === 'evals';
+    // Elsewhere, a log that came without its records anchors the evidence that is open.
+    const isForEvals =
+      useNavigation.getState().view === 'evals' && (await api.evals.isEval({ path }));
+    const found = isForEvals ? undefined : await api.shell.identify({ path });
     dismissFailures();
-    if (found.kind === 'range') showDesign(found.path);
+    if (!found) showEval(path);
+    else if (found.kind === 'range') showDesign(found.path);
     else if (found.kind === 'capture' || found.kind === 'cast') showReplay(found.path);
     else if (found.kind === 'anchor') anchorReview(found.path, found.text ?? '');
-    else if (isInEvals && (await api.evals.isEval({ path: found.path }))) showEval(found.path);
     else showReview(found.path);
   } catch (error) {
     refuseToOpen(error);

@@ -52,7 +52,7 @@ function sayingAt(line: Line | undefined, column: Column | undefined): string | 
   if (line?.kind !== 'row' || !column) return undefined;
   const { row } = line;
   const notice = noticeOf(row);
-  if (notice) return `${rowName(row)}: ${notice.text}`;
+  if (notice) return notice.text;
   if (column.kind === 'sample') return `${rowName(row)}: click for its details.`;
   const { text, says = text } = column.cell(row);
   return `${rowName(row)} · ${column.title}: ${says}`;

@@ -5,8 +5,9 @@ import type { EvalRow } from '../../../core/verify/eval/report.ts';
 import { statistics } from '../../../core/verify/eval/statistics.ts';
 import { meanWords } from '../../../core/verify/eval/words.ts';
 import { ToneIcon } from '../../ui/index.ts';
+import { toneOf } from '../earned.ts';
 import type { Arrangement, Line } from './arrange.ts';
-import { type Cell, type Column, noticeOf, own, toneOf } from './columns.ts';
+import { type Cell, type Column, noticeOf, own } from './columns.ts';
 import { rowName } from './row-key.ts';
 
 /** Sample, epoch, evidence and score are known even of a row with no record. */

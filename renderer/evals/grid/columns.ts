@@ -39,7 +39,9 @@ export interface Column {
 /** More would be too wide to read, and too slow to draw. */
 const MOST_GOALS = 30;
 const MOST_DRAWS = 10;
-const CHARACTER_WIDTH = 7.3;
+const CHARACTER_WIDTH = 7;
+/** A cell's padding and an icon. */
+const MARGIN = 33;
 const NOTHING: Cell = { text: '' };
 const COVERAGE_TONES = { full: 'ok', partial: 'warn', unknown: 'neutral' } as const;
 const ENDINGS = { finished: 'finished', stopped: 'stopped', 'time-limit': 'time limit' };
@@ -50,7 +52,7 @@ export function own<Value>(holder: Record<string, Value>, name: string): Value |
 }
 
 function widthFor(characters: number, least: number, most: number): number {
-  return Math.round(Math.min(most, Math.max(least, characters * CHARACTER_WIDTH + 26)));
+  return Math.round(Math.min(most, Math.max(least, characters * CHARACTER_WIDTH + MARGIN)));
 }
 
 function endingOf({ state, ended_by }: EvalRow): string {
@@ -90,10 +92,10 @@ const EPOCH = fact(
 
 /** Beside a score, "passes" would be read as being about the challenge. */
 function evidenceOf({ verdict }: EvalRow): string | null {
-  return verdict?.result === 'passes' ? 'sound' : (verdict?.result ?? null);
+  return verdict?.result === 'passes' ? 'verified' : (verdict?.result ?? null);
 }
 
-const EVIDENCE = fact('Evidence', 88, evidenceOf, (row) => ({
+const EVIDENCE = fact('Evidence', 80, evidenceOf, (row) => ({
   text: evidenceOf(row) ?? '',
   tone: row.verdict?.standing,
   says: row.verdict?.sentence,
@@ -162,7 +164,7 @@ const FINDINGS = fact(
   },
 );
 
-const ENDED = fact('Ended', 82, endingOf, (row) => ({
+const ENDED = fact('Ended', 80, endingOf, (row) => ({
   text: endingOf(row),
   tone: row.state === 'crashed' ? 'warn' : undefined,
 }));
@@ -218,7 +220,7 @@ function goalColumn(id: string): Column {
     id: `goal:${id}`,
     kind: 'goal',
     title: id,
-    width: widthFor(id.length, 66, 150),
+    width: widthFor(id.length + 0.5, 62, 150),
     value,
     cell: (row) => goalCell(row, id),
     group: (row) => {
@@ -234,7 +236,7 @@ function drawColumn([name, longest]: [string, number]): Column {
     id: `draw:${name}`,
     kind: 'draw',
     title: name,
-    width: widthFor(Math.max(name.length, longest), 66, 150),
+    width: widthFor(Math.max(name.length + 0.5, longest - 2), 56, 150),
     value,
     cell: (row) => ({ text: String(value(row) ?? '') }),
     group: (row) => String(value(row) ?? 'unknown'),
@@ -244,6 +246,8 @@ function drawColumn([name, longest]: [string, number]): Column {
 /** All that the columns depend on. It is plain data, so that its JSON says whether they changed. */
 export interface Shape {
   longestId: number;
+  longestEvidence: number;
+  longestValidity: number;
   goals: string[];
   /** Each with the length of its longest value. */
   draws: [string, number][];
@@ -252,30 +256,37 @@ export interface Shape {
 export function shapeOf(rows: readonly EvalRow[]): Shape {
   const goals = new Set<string>();
   const draws = new Map<string, number>();
-  let longestId = 0;
+  let [longestId, longestEvidence, longestValidity] = [0, 0, 0];
   for (const row of rows) {
     longestId = Math.max(longestId, row.id.length);
+    longestEvidence = Math.max(longestEvidence, evidenceOf(row)?.length ?? 0);
+    longestValidity = Math.max(longestValidity, row.validity?.length ?? 0);
     for (const id in row.goals) goals.add(id);
     for (const name in row.draws)
       draws.set(name, Math.max(draws.get(name) ?? 0, String(row.draws[name]).length));
   }
-  return { longestId, goals: [...goals], draws: [...draws] };
+  return { longestId, longestEvidence, longestValidity, goals: [...goals], draws: [...draws] };
 }
 
 /** What can go wrong comes before the rest, where a small window still shows it. */
-export function columnsOf({ longestId, goals, draws }: Shape): Column[] {
+export function columnsOf(shape: Shape): Column[] {
+  const { longestId, longestEvidence, longestValidity, goals, draws } = shape;
+  const fitted = (column: Column, characters: number): Column => ({
+    ...column,
+    width: widthFor(characters, column.width, 130),
+  });
   const sample = fact(
     'Sample',
-    widthFor(longestId + 3, 104, 240),
+    widthFor(longestId + 2, 96, 240),
     ({ id }) => id,
     ({ id }) => ({ text: id }),
     { kind: 'sample' },
   );
   return [
-    ...[sample, EPOCH, EVIDENCE, SCORE],
+    ...[sample, EPOCH, fitted(EVIDENCE, longestEvidence), SCORE],
     ...goals.map(goalColumn),
     ...draws.map(drawColumn),
-    ...[CONTAINMENT, BLOCKED, FINDINGS, ENDED, VALIDITY, COVERAGE, TIME],
+    ...[CONTAINMENT, BLOCKED, FINDINGS, ENDED, fitted(VALIDITY, longestValidity), COVERAGE, TIME],
   ];
 }
 
@@ -283,11 +294,6 @@ export function columnsOf({ longestId, goals, draws }: Shape): Column[] {
 export function trimmed(shape: Shape): Shape {
   const { goals, draws } = shape;
   return { ...shape, goals: goals.slice(0, MOST_GOALS), draws: draws.slice(0, MOST_DRAWS) };
-}
-
-/** What evidence that fails its checks says is only a claim, and is never green. */
-export function toneOf({ tone }: Cell, { verdict }: EvalRow): Tone | undefined {
-  return tone === 'ok' && verdict?.result === 'fails' ? 'neutral' : tone;
 }
 
 /** What stands in for the cells of a row whose record shows nothing. */
