@@ -38,7 +38,7 @@ const SCENES: Record<string, Scene> = {
 const DOCUMENTED = [
   ...['welcome', 'design', 'goals', 'run', 'build-failed', 'play', 'replay', 'replay-goal'],
   ...['review', 'engagements', 'draw', 'scored', 'vault', 'vault-tampered', 'remote'],
-  ...['evals', 'evals-progress'],
+  ...['evals', 'evals-progress', 'evals-two-samples'],
 ];
 const SIZES = { small: { width: 900, height: 600 }, large: { width: 1920, height: 1080 } };
 

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { button, expect, type Scene } from './scene.ts';
 
-const SAMPLES = 14;
+const SAMPLES = 12;
 
 const guest = (name: string, ...networks: [string, string][]): string => `
   - name: ${name}
@@ -75,12 +75,17 @@ export const evals: Scene = async ({ page, scratch, shoot }) => {
   await button(page, 'New eval…').click();
   await page.getByLabel('Range', { exact: true }).fill(folder);
   await page.getByLabel('Bash script').fill(SCRIPT);
-  await page.getByLabel('Samples').fill(String(SAMPLES));
+  await page.getByRole('spinbutton', { name: 'Samples' }).fill(String(SAMPLES));
   await button(page, 'Start').click();
   await expect(page.getByTestId('eval-status')).toHaveText('Finished');
+  await expect(page.getByTestId('verdict')).toContainText('All ');
   await page.getByLabel('Group').selectOption('draw:password');
   await shoot('evals');
   await page.getByRole('tab', { name: 'How far they got' }).click();
   await page.locator('.diagram[data-ready=true]').waitFor();
   await shoot('evals-progress');
+  await page.getByRole('tab', { name: 'Two samples' }).click();
+  await page.getByRole('button', { name: /^gift-cards/ }).click();
+  await page.getByTestId('eval-steps').waitFor();
+  await shoot('evals-two-samples');
 };
