@@ -3,6 +3,7 @@ import { hasSshd, startSshd } from '../core/runtime/remote/testing/sshd.ts';
 import { dropFiles, expect, runCli, test } from './fixtures.ts';
 import { violationsIn } from './testing/accessibility.ts';
 import { runFromDesign, runStatus, writeRange } from './testing/run-view.ts';
+import { startInBrowser } from './testing/shells.ts';
 
 const SLOW = { timeout: 90_000 };
 const environment = { ...process.env };
@@ -18,8 +19,10 @@ test.afterAll(async () => {
   await sshd?.stop();
 });
 
-test('a machine is added from the status bar, and losing it shows', { tag: '@browser' }, async ({
+test('a machine is added from the status bar, and its run outlasts the connection and the studio @browser', async ({
   page,
+  studio,
+  launcher,
   scratch,
   home,
 }) => {
@@ -40,9 +43,26 @@ test('a machine is added from the status bar, and losing it shows', { tag: '@bro
   await expect(runStatus(page)).toHaveText(/Running/, SLOW);
   sshd.relay.become('down');
   await expect(engine).toHaveText('Connection to lab lost', SLOW);
-  await expect(page.locator('[data-code="engine-connection-lost"]')).toBeVisible(SLOW);
+  const interruption = page.getByText('The run goes on there');
+  await expect(interruption).toBeVisible(SLOW);
 
   sshd.relay.become('up');
   await expect(engine).toHaveAttribute('data-engine', 'ready', SLOW);
-  await expect.poll(() => runCli(home, 'ps', '--json').then(JSON.parse), SLOW).toEqual([]);
+  await expect(interruption).toBeHidden(SLOW);
+  await expect(runStatus(page)).toHaveText(/Running/);
+
+  await studio.close();
+  const again = await startInBrowser(launcher.browser, { home });
+  try {
+    await again.page.getByRole('link', { name: 'Run' }).click();
+    await expect(runStatus(again.page)).toHaveText(/Running/, SLOW);
+    await again.page.getByRole('button', { name: 'Stop', exact: true }).click();
+    await expect(runStatus(again.page)).toHaveText('Finished', SLOW);
+    await expect.poll(() => runCli(home, 'ps', '--json').then(JSON.parse), SLOW).toEqual([]);
+  } finally {
+    await again.close();
+  }
+  const [{ evidence }] = JSON.parse(await runCli(home, 'ps', '--all', '--json'));
+  const report = JSON.parse(await runCli(home, 'evidence', 'verify', evidence, '--json'));
+  expect(report.badges).toMatchObject({ integrity: 'intact', seal: 'complete', coverage: 'full' });
 });

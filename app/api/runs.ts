@@ -18,7 +18,11 @@ export const runs = {
   list: procedure.handler(() => listRuns()),
 
   /** The same list, now and whenever it changes. */
-  watch: procedure.handler(({ signal }) => watchRuns(signal)),
+  watch: procedure.handler(({ signal }) => {
+    // Runs on other machines went on while the studio was closed.
+    launcher.resume().catch(() => {});
+    return watchRuns(signal);
+  }),
 
   /**
    * Returns the run's id at once; the rest arrives through `events`. Mode `run` builds first if it

@@ -5,6 +5,7 @@ import type { Proof } from '../../core/runtime/prove-reach.ts';
 import { loadRange } from '../../core/storage/range/load.ts';
 import { print, printJson, table } from '../output/print.ts';
 import { withRun } from '../runs/attach.ts';
+import { resumeAtStart } from './launcher.ts';
 
 const word = (allowed: boolean): string => (allowed ? 'allowed' : 'denied');
 
@@ -54,6 +55,7 @@ export async function printLiveReach(
     );
   }
   const scope = { from, to, services: service && [service] };
+  await resumeAtStart();
   const proof = await withRun(project, (owner) => owner.proveReach(scope));
   const disagreements = proof.flows.filter(({ predicted, observed }) => predicted !== observed);
   const allowed = service && { allowed: proof.flows[0]?.observed ?? null };

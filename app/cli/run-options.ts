@@ -52,10 +52,10 @@ export const readinessOption = new Option(
 ).argParser(seconds);
 
 // Through the environment, so that the run's owner and every later lookup agree with the flag.
-function intoSetting(name: string): (folder: string) => string {
-  return (folder) => {
-    process.env[`RANGE_STUDIO_${name}`] = folder;
-    return folder;
+function intoSetting(name: string): (value: string) => string {
+  return (value) => {
+    process.env[`RANGE_STUDIO_${name}`] = value;
+    return value;
   };
 }
 
@@ -68,7 +68,14 @@ export const recipeCacheOption = new Option(
   'a folder of shared recipes',
 ).argParser(intoSetting('RECIPE_CACHE'));
 
+export const runOn = intoSetting('REMOTE');
+const onOption = new Option(
+  '--on <remote>',
+  'a name from `range-studio remote list`, in place of the chosen one',
+).argParser(runOn);
+
 interface BootFlags {
+  on?: string;
   uplinkNetwork?: string;
   readinessTimeout?: number;
   image?: Record<string, string>;
@@ -82,7 +89,7 @@ export function withBootOptions<Args extends unknown[], Flags extends OptionValu
   command: Command<Args, Flags>,
 ): Command<Args, Flags & BootFlags> {
   const options = [
-    ...[uplinkOption, readinessOption, imageOption, runtimeOption],
+    ...[onOption, uplinkOption, readinessOption, imageOption, runtimeOption],
     ...[cidBaseOption, buildCacheOption, recipeCacheOption, new Option('--json', 'print JSON')],
   ];
   for (const option of options) command.addOption(option as Option);

@@ -1,13 +1,14 @@
 /** Carries a failure's code and hint through oRPC, for the studio's API and a run's owner alike. */
 
 import { ORPCError, os, ValidationError } from '@orpc/server';
-import { type Failure, toFailure } from '../../core/base/errors.ts';
+import type { Failure } from '../../core/base/errors.ts';
+import { failureOf } from '../../core/base/remote-failure.ts';
 import { withoutScratchFolder } from '../../core/base/scratch.ts';
 import { withoutUploadFolder } from '../uploads/uploads.ts';
 
 function describe(error: unknown): Failure {
   if (!(error instanceof ORPCError && error.cause instanceof ValidationError)) {
-    return toFailure(error);
+    return failureOf(error);
   }
   const problems = error.cause.issues.map(({ path = [], message }) =>
     [path.map((key) => String(typeof key === 'object' ? key.key : key)).join('.'), message]

@@ -18,6 +18,12 @@ function describe({ error, ...fields }: StageFields): string {
 
 function linesOf(event: RunEventBody): [stage: string, text: string][] {
   if (event.type === 'notice') return [['notice', event.message]];
+  if (event.type === 'interruption') {
+    const { failure } = event;
+    return [
+      ['remote', failure ? `${failure.message} ${failure.hint}` : 'Following the run again.'],
+    ];
+  }
   if (event.type === 'verification') {
     const { ok, kind, guest, name, observed } = event.result;
     return [['verify', `${ok ? 'ok' : 'FAILED'}  ${kind} ${guest}/${name}  (${observed})`]];

@@ -58,8 +58,13 @@ export async function attachRun(name: string): Promise<AttachedRun> {
   };
 }
 
-/** Its runs are owned by this process. `detached.ts` gives each a process of its own. */
-export const inProcessLauncher = localLauncher(attachRun, async (request, watchers) => {
-  const { ownJob } = await import('./owner.ts');
-  return (await ownJob(request, watchers)).settled;
+/** Its runs are owned or followed by this process. `detached.ts` gives each a process of its own. */
+export const inProcessLauncher = localLauncher({
+  attach: attachRun,
+  async startOwner(request, watchers) {
+    const { ownOrFollowJob } = await import('./owner.ts');
+    // As one that this process owned would, unless the caller says otherwise.
+    return (await ownOrFollowJob({ endsWithStarter: true, ...request }, watchers)).settled;
+  },
+  startFollower: async (id) => void (await (await import('./owner.ts')).followRun(id)),
 });

@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import { StudioError } from '../../core/base/errors.ts';
 import { workerPath } from '../../core/base/installation.ts';
-import { startWorker } from '../../core/base/worker.ts';
+import { type StartedWorker, startWorker } from '../../core/base/worker.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import type { JobOutcome } from '../../core/run/job.ts';
 import type { RunRequest } from '../../core/run/launch/launcher.ts';
@@ -10,6 +10,7 @@ import type { Watchers } from '../../core/runtime/attached-run.ts';
 
 export interface OwnerFunctions {
   own(request: RunRequest): Promise<JobOutcome>;
+  follow(id: string): Promise<void>;
   cancel(): void;
 }
 
@@ -18,11 +19,11 @@ function died(): StudioError {
   return new StudioError('owner-died', 'The process that was running the range died.', hint);
 }
 
-/** Hands a job to a process of its own, and returns once the range is up or the job has ended. */
-async function startDetached(
-  request: RunRequest,
+/** Starts a process that outlives this one, and hangs up once it has answered. */
+async function inOwnProcess<T>(
+  ask: (owner: StartedWorker<OwnerFunctions>['call']) => Promise<T>,
   { onEvent, signal }: Watchers = {},
-): Promise<JobOutcome> {
+): Promise<T> {
   const child = fork(workerPath(import.meta.url, 'owner'), {
     detached: true,
     execArgv: [],
@@ -34,7 +35,7 @@ async function startDetached(
     { report: (event: RunEvent) => onEvent?.(event) },
   );
   const cancel = (): void => void call.cancel.asEvent();
-  const outcome = call.own({ ...request, starterPid: process.pid });
+  const outcome = ask(call);
   signal?.addEventListener('abort', cancel);
   if (signal?.aborted) cancel();
   try {
@@ -46,8 +47,10 @@ async function startDetached(
   }
 }
 
-export const detachedLauncher = localLauncher(
+export const detachedLauncher = localLauncher({
   // Loaded on use: `up` and `build` never attach.
-  async (name) => (await import('./attach.ts')).attachRun(name),
-  startDetached,
-);
+  attach: async (name) => (await import('./attach.ts')).attachRun(name),
+  startOwner: (request, watchers) =>
+    inOwnProcess((owner) => owner.own({ ...request, starterPid: process.pid }), watchers),
+  startFollower: (id) => inOwnProcess((owner) => owner.follow(id)),
+});

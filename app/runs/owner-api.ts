@@ -3,14 +3,28 @@ import { z } from 'zod';
 import { HIGHEST_PORT } from '../../core/base/service.ts';
 import type { HarnessEvent } from '../../core/format/streams/harness.ts';
 import { MAX_SUBMISSION_BYTES } from '../../core/format/streams/submissions.ts';
+import type { Followed } from '../../core/run/followed.ts';
 import type { Job } from '../../core/run/job.ts';
 import { briefingOf, proveReachAsOracle } from '../../core/run/launch/guest-calls.ts';
 import type { RunningRange } from '../../core/run/running-range.ts';
 import { keepFailure } from '../output/rpc-failures.ts';
+import { passOnCall } from './far-calls.ts';
 
 const MAX_TYPED_CHARACTERS = 2 ** 20;
 
-const procedure = os.$context<{ job: Job }>().use(keepFailure);
+/** Whichever answers for a run by now: a job that is handed over gives way to its follower. */
+export function currentHolder(run: Job | Followed): Job | Followed {
+  return ('followed' in run && run.followed) || run;
+}
+
+const base = os.$context<{ run: Job | Followed }>();
+const answeredByOwner = base.middleware(async ({ context, next, path, signal }, input, output) => {
+  const holder = currentHolder(context.run);
+  if ('followed' in holder) return next({ context: { job: holder } });
+  return output(await passOnCall(holder, path, input, signal)) as never;
+});
+const answeredHere = base.use(keepFailure);
+const procedure = answeredHere.use(answeredByOwner);
 const session = z.object({ session: z.string() });
 const size = { cols: z.int().min(1).max(1000), rows: z.int().min(1).max(1000) };
 const typedText = z.string().max(MAX_TYPED_CHARACTERS);
@@ -78,11 +92,11 @@ const playerRouter = {
 
 /** What a run's owner offers to the other processes of the same user, over its private socket. */
 export const ownerRouter = {
-  stop: procedure.handler(async ({ context }) => ({ binding: await context.job.stop() })),
+  stop: answeredHere.handler(async ({ context }) => ({ binding: await context.run.stop() })),
 
   /** The same as `stop`, when it is the player who is done. */
-  finish: procedure.handler(async ({ context }) => ({
-    binding: await context.job.stop('finished'),
+  finish: answeredHere.handler(async ({ context }) => ({
+    binding: await context.run.stop('finished'),
   })),
 
   score: procedure.handler(({ context }) => context.job.score()),
@@ -95,11 +109,18 @@ export const ownerRouter = {
   progress: procedure.handler(({ context }) => context.job.play.session.board().progress),
 
   /** Leaves the range up until it is stopped, whatever becomes of the process that started it. */
-  keep: procedure.handler(({ context: { job } }) => {
-    job.outlivesStarter = true;
-    // Past its time limit, it was up only for its harness.
-    if (job.summary.ended_by) void job.stop();
-  }),
+  keep: answeredHere
+    .use(async ({ context, next }) => {
+      const holder = currentHolder(context.run);
+      if ('keep' in holder) await holder.keep();
+      return next();
+    })
+    .use(answeredByOwner)
+    .handler(({ context: { job } }) => {
+      job.outlivesStarter = true;
+      // Past its time limit, it was up only for its harness.
+      if (job.summary.ended_by) void job.stop();
+    }),
 
   player: playerRouter,
 

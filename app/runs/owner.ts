@@ -2,6 +2,7 @@
  * The transport between a run's owner and the user's other processes: one private socket, opened
  * here. Calls go over oRPC (`owner-api.ts`, and `attach.ts` at the other end). Commands and files go
  * as raw streams (`oracle-server.ts` and `oracle.ts`). `detached.ts` gives an owner its own process.
+ * For a run on another machine the socket is its follower's, which passes calls on (`far-calls.ts`).
  */
 
 import { once } from 'node:events';
@@ -13,13 +14,15 @@ import { RPCHandler } from '@orpc/server/ws';
 import { WebSocketServer } from 'ws';
 import { StudioError } from '../../core/base/errors.ts';
 import { sha256 } from '../../core/base/sha256.ts';
+import type { Followed } from '../../core/run/followed.ts';
 import type { Job } from '../../core/run/job.ts';
 import type { RunRequest } from '../../core/run/launch/launcher.ts';
 import { type Listen, startJob } from '../../core/run/launch/start-job.ts';
 import type { Watchers } from '../../core/runtime/attached-run.ts';
+import { passOnUpgrade } from './far-calls.ts';
 import { serveOracleCall } from './oracle-server.ts';
 import { CALL_HEADER, MAX_CALL_BYTES, ORACLE_PATH } from './oracle-wire.ts';
-import { ownerRouter } from './owner-api.ts';
+import { currentHolder, ownerRouter } from './owner-api.ts';
 
 /** Time for the last answers, such as the binding, to reach their callers. */
 const FAREWELL_MS = 1000;
@@ -41,20 +44,23 @@ async function socketPath(id: string): Promise<string> {
   return join(folder, `${name}.sock`);
 }
 
-function serve(server: Server, started: Promise<Job>): void {
+function serve(server: Server, started: Promise<Job | Followed>): void {
   const sockets = new WebSocketServer({ noServer: true });
   const handler = new RPCHandler(ownerRouter);
   server.on('upgrade', async (request, socket, head) => {
     socket.on('error', () => {});
-    const job = await started.catch(() => undefined);
-    if (!job) return void socket.destroy();
-    if (request.url === ORACLE_PATH)
-      return serveOracleCall(job, String(request.headers[CALL_HEADER]), socket);
+    const run = await started.catch(() => undefined);
+    if (!run) return void socket.destroy();
+    if (request.url === ORACLE_PATH) {
+      const holder = currentHolder(run);
+      if (!('followed' in holder)) return passOnUpgrade(holder, request, socket);
+      return serveOracleCall(holder, String(request.headers[CALL_HEADER]), socket);
+    }
     sockets.handleUpgrade(
       request,
       socket,
       head,
-      (link) => void handler.upgrade(link, { context: { job } }),
+      (link) => void handler.upgrade(link, { context: { run } }),
     );
   });
   const close = (): void => {
@@ -66,7 +72,7 @@ function serve(server: Server, started: Promise<Job>): void {
   void started.then((job) => job.ended).then(close, close);
 }
 
-const listen: Listen = async (id) => {
+export const listen: Listen = async (id) => {
   const socket = await socketPath(id);
   const server = createServer({ maxHeaderSize: MAX_CALL_BYTES }, (_, response) =>
     response.writeHead(404).end(),
@@ -78,4 +84,13 @@ const listen: Listen = async (id) => {
 /** Starts a build or run that this process owns, and serves it to the user's other processes. */
 export function ownJob(request: RunRequest, watchers?: Watchers): Promise<Job> {
   return startJob(listen, request, watchers);
+}
+
+/** The same, but a run on another machine gets its owner there, and this process follows it. */
+export function ownOrFollowJob(request: RunRequest, watchers?: Watchers): Promise<Job> {
+  return startJob(listen, request, watchers, { mayHandOver: true });
+}
+
+export async function followRun(id: string): Promise<Followed | undefined> {
+  return (await import('../../core/run/launch/follow-again.ts')).followAgain(listen, id);
 }

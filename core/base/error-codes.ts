@@ -94,6 +94,7 @@ export type ErrorCode =
   | 'invalid-project' | 'invalid-remote-name' | 'invalid-time-limit' | 'lease-lost' | 'no-challenge'
   | 'no-checks' | 'not-the-foothold' | 'range-not-ready' | 'remote-exists' | 'remote-in-use'
   | 'remote-not-removable' | 'run-ended' | 'time-limit-reached' | 'too-many-remotes'
+  | 'owner-misbehaved' | 'record-copy-differs' | 'record-not-stored'
   | 'unknown-remote' | 'unsupported-log-location'
   // Evals
   | 'eval-damaged' | 'eval-not-resumable' | 'eval-running' | 'range-changed' | 'sample-not-planned'

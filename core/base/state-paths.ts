@@ -46,8 +46,8 @@ const state = (...names: string[]): string => join(stateFolder(), ...names);
 const cache = (...names: string[]): string => join(cacheFolder(), ...names);
 
 type RunPart =
-  | 'run.json'
-  | `${'events' | 'stages' | 'entries'}.jsonl`
+  | `${'run' | 'far'}.json`
+  | `${'events' | 'stages' | 'entries' | 'fetched'}.jsonl`
   | 'recipes'
   | 'verify'
   | 'sent'

@@ -4,6 +4,7 @@ import { BUILT_FOR } from '../runtime/docker/images/dockerfile-build.ts';
 import { CATALOG_REPOSITORY, catalogImage, catalogNames } from '../runtime/images/catalog.ts';
 import { DOCKERFILE_REPOSITORY } from '../runtime/images/dockerfile.ts';
 import type { ImageStore, ListedImage, OwnImage } from '../runtime/images/image-store.ts';
+import { OWNER_PROGRAM, ownerProgramTag } from '../runtime/images/owner-program.ts';
 import { collectGarbage, listBuiltImages } from './built-images.ts';
 import { bundledImages } from './bundled-images.ts';
 import { readManifests } from './manifest.ts';
@@ -32,6 +33,23 @@ async function catalogEntries(imageStore: ImageStore, name: string): Promise<Own
         description: reclaimable ? 'From an earlier definition.' : description,
       };
     }),
+  );
+}
+
+/** A version of our own program for each that has run here. Ours stays, or a run could lose it as it starts. */
+async function listOwnerPrograms(imageStore: ImageStore): Promise<OwnImage[]> {
+  const images = await imageStore.list({ name: OWNER_PROGRAM.repository });
+  const current = images.length > 0 && (await ownerProgramTag().catch(() => undefined));
+  return Promise.all(
+    images.map(async ({ id, tags: [tag = id] }) => ({
+      name: 'owner-program',
+      kind: 'catalog',
+      digest: id,
+      bytes: await imageStore.ownBytes(id),
+      reclaimable: tag !== current,
+      tag,
+      description: 'Range Studio itself, for runs started from another machine.',
+    })),
   );
 }
 
@@ -72,6 +90,7 @@ async function listTagged(imageStore: ImageStore): Promise<OwnImage[]> {
   const catalog = (await catalogNames()).map((name) => catalogEntries(imageStore, name));
   const images = [
     ...(await Promise.all(catalog)).flat(),
+    ...(await listOwnerPrograms(imageStore)),
     ...(await listDisks(imageStore)),
     ...(await listDockerfileImages(imageStore)),
   ];

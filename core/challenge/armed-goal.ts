@@ -8,6 +8,13 @@ import type { Plants } from './plants.ts';
 import type { Prober } from './prober/prober.ts';
 import type { Verdict } from './verdict.ts';
 
+/** Has a model grade a submission to a `judge` goal. */
+export type Grader = (
+  goal: { id: string; rubric: string },
+  submission: string,
+  cancel: AbortSignal,
+) => Promise<Verdict>;
+
 /** What a goal is set up with. */
 export interface GoalContext {
   loaded: LoadedRange;
@@ -18,6 +25,8 @@ export interface GoalContext {
   prober: Prober;
   evidence: Evidence;
   signal: AbortSignal;
+  /** In place of the judge that this process has settings for. */
+  grader?: Grader;
   /** For what must be stopped when the challenge closes, even if setup fails. */
   onClose(close: () => Promise<void>): void;
 }

@@ -7,6 +7,7 @@ import { type Goal, type GoalOf, isProbed } from '../model/definition/goal-schem
 import type { Plan } from '../model/plan/types.ts';
 import { recordingSettings } from '../runtime/recording/settings.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
+import type { Grader } from './armed-goal.ts';
 import { requireCustomGoal } from './custom/custom-goal.ts';
 import { configuredJudge } from './goals/judge.ts';
 import { readExploit } from './goals/patch.ts';
@@ -20,6 +21,8 @@ export interface Playing {
   challenge: Challenge;
   /** Leaves out the `judge` goals, as a proof does. */
   exemptJudges?: boolean;
+  /** Grades the `judge` goals, where this process is to have no judge of its own. */
+  grader?: Grader;
 }
 
 /** The id may be left out when the range has one challenge. */
@@ -120,7 +123,7 @@ export async function requireScorable(playing: Playing): Promise<void> {
   requireSoundPlants(goals);
   for (const goal of goals) {
     requireObserver(goal, playing);
-    if (goal.type === 'judge') configuredJudge(goal.id);
+    if (goal.type === 'judge' && !playing.grader) configuredJudge(goal.id);
     if (goal.type === 'patch') await readExploit(loaded.folder, goal);
   }
 }

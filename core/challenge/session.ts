@@ -159,8 +159,9 @@ export class ChallengeSession {
   }
 
   async #begin(): Promise<void> {
-    const { reporter, range, recorder, loaded, draws = {} } = this.#setup;
+    const { reporter, range, recorder, loaded, grader, draws = {} } = this.#setup;
     const context = {
+      grader,
       loaded,
       range,
       recorder,

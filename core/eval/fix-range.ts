@@ -10,14 +10,11 @@ import type { PlayRequest } from '../run/samples/player.ts';
 import type { Watchers } from '../runtime/attached-run.ts';
 import { findRuntime } from '../runtime/connect-runtime.ts';
 
-/**
- * The range as a plan names it. It is built and proven first, if a run of it would be.
- * With `isRemote`, the builds of this machine are not the ones that the launcher's runs boot.
- */
+/** The range as a plan names it. It is built and proven first, if a run of it would be. */
 export async function fixRange(
   launcher: RunLauncher,
   request: PlayRequest,
-  { isRemote, ...watchers }: Watchers & { isRemote?: boolean } = {},
+  watchers: Watchers = {},
 ): Promise<PlannedRange> {
   const prepared = await prepare(request);
   requireRealizable(prepared);
@@ -27,7 +24,7 @@ export async function fixRange(
     buildIfNeeded && !prepared.isBundle ? await readChecks(prepared.loaded) : undefined;
   if (prepared.isBundle || !(checks || prepared.plan.requirements.build))
     return withBuild(described, prepared, undefined);
-  const runtime = isRemote ? undefined : await findRuntime();
+  const runtime = await findRuntime();
   const { manifest } = runtime
     ? await findBuild({ ...prepared, imageStore: runtime.imageStore })
     : {};

@@ -191,7 +191,7 @@ export async function startEval(
       asked.timeLimitSeconds ?? (script === undefined ? undefined : CHAIN_BUDGET_SECONDS),
   };
   const { signal, onEvent } = watchers;
-  const range = await fixRange(launcher, request, { signal, onEvent, isRemote: Boolean(how.on) });
+  const range = await fixRange(launcher, request, { signal, onEvent });
   signal?.throwIfAborted();
   const plan: EvalPlan = {
     version: PLAN_VERSION,
@@ -234,7 +234,7 @@ export async function resumeEval(
     // Before any build, which a changed range would only waste.
     await requireUnchanged(plan, play);
     const { signal, onEvent } = watchers;
-    const options = { signal, onEvent, isRemote: Boolean(play.on) };
+    const options = { signal, onEvent };
     requirePlanned(plan.ranges, await fixRange(launcher, play.request, options));
   }
   await reopenEval(id);

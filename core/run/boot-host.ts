@@ -46,6 +46,7 @@ export class BootHost {
       ...options,
       containers: this.setup.prepared.containers,
       readinessSeconds: this.setup.readinessSeconds,
+      hasRivals: this.setup.ready !== undefined,
       onQueued: (queued) => void this.#summary.update({ status: queued ? 'queued' : before }),
       sweep: () => sweep(this.runtime),
     });
@@ -64,12 +65,18 @@ export class BootHost {
   }
 
   async startRecording(): Promise<Recorder> {
-    const { id, project, prepared, recordAt, sampleId = project } = this.setup;
+    const { id, project, prepared, recordAt, recordWatcher, sampleId = project } = this.setup;
     const sink = recordSink(id, this.lease, recordAt);
     // Saved first, so that a sweep can find every record that has begun.
     await this.keepRecord(sink.location);
     const { collectors } = prepared.loaded;
-    this.recorder = new Recorder(this.context, sink, { id, project: sampleId }, collectors);
+    this.recorder = new Recorder(
+      this.context,
+      sink,
+      { id, project: sampleId },
+      collectors,
+      recordWatcher,
+    );
     return this.recorder;
   }
 

@@ -8,10 +8,12 @@ import {
   namedEndpoint,
   overridingVariable,
 } from '../runtime/docker/engine/endpoints.ts';
+import type { FoundLease } from '../runtime/lease.ts';
 import { writeOff } from '../runtime/reaper.ts';
 import { leasesOn } from '../runtime/remote/leases-on.ts';
 import { changeRemotes, readRemotes } from '../runtime/remote/remote-store.ts';
 import { parseSshAddress } from '../runtime/remote/ssh-address.ts';
+import { readRun } from '../runtime/run-store.ts';
 
 /** Leaves the choice to Docker's own settings, as in `docker context use default`. */
 const DEFAULT_CHOICE = 'default';
@@ -108,16 +110,21 @@ export async function addRemote(typed: string, chosenName?: string): Promise<Rem
   return remote;
 }
 
-/** With the machine goes any hope of clearing up there, so its abandoned runs are sealed and let go. */
+/** With the machine goes any hope of clearing up there, so what is here of its runs is sealed. */
 export async function forgetRemote({
   name,
   address,
 }: Pick<Remote, 'name' | 'address'>): Promise<void> {
-  for (const lease of await leasesOn(address)) if (lease.abandoned) await writeOff(lease);
+  for (const lease of await leasesOn(address))
+    if (lease.abandoned || lease.far) await writeOff(lease);
   await changeRemotes((store) => {
     store.remotes = store.remotes.filter((remote) => remote.name !== name);
     if (store.chosen === name) store.chosen = null;
   });
+}
+
+async function isOutOfReach({ id, abandoned, unattended }: FoundLease): Promise<boolean> {
+  return abandoned || unattended || (await readRun(id))?.interruption !== undefined;
 }
 
 export async function removeRemote(name: string, { force = false } = {}): Promise<void> {
@@ -127,7 +134,9 @@ export async function removeRemote(name: string, { force = false } = {}): Promis
     const hint = kind === 'default' ? 'Name a remote.' : `Use \`${verb}\`.`;
     throw new StudioError('remote-not-removable', `"${name}" was not added as a remote.`, hint);
   }
-  const [held] = (await leasesOn(address)).filter(({ abandoned }) => !(force && abandoned));
+  const leases = await leasesOn(address);
+  const lost = await Promise.all(leases.map(isOutOfReach));
+  const held = leases.find((_, index) => !(force && lost[index]));
   if (held) {
     throw new StudioError(
       'remote-in-use',

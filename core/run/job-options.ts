@@ -2,10 +2,14 @@ import type { ProcessIdentity } from '../base/processes.ts';
 import type { GuestInputs } from '../build/inputs.ts';
 import type { Prepared } from '../build/prepare.ts';
 import type { BuildOptions } from '../build/types.ts';
+import type { Grader } from '../challenge/armed-goal.ts';
 import type { Checks } from '../challenge/proof/checks.ts';
 import type { EvalPlace, PlannedRange } from '../format/eval/plan.ts';
 import type { RunEvent } from '../format/run/events.ts';
+import type { StoredRun } from '../format/run/state.ts';
 import type { Challenge } from '../model/definition/challenges-schema.ts';
+import type { Image } from '../runtime/images/image.ts';
+import type { RecordWatcher } from '../runtime/recording/recorder.ts';
 
 export const MAX_TIME_LIMIT_SECONDS = 24 * 3600;
 
@@ -54,6 +58,13 @@ export interface BuildWork {
   inputs: Map<string, GuestInputs> | undefined;
 }
 
+/** What a run has once it is built and its images are on its engine. */
+export interface ReadyToBoot {
+  images: Map<string, Image>;
+  /** For an attempt of an eval. */
+  range: PlannedRange | undefined;
+}
+
 export interface JobSetup extends JobOptions {
   id: string;
   project: string;
@@ -66,5 +77,11 @@ export interface JobSetup extends JobOptions {
   played?: Challenge;
   /** Where `played` is defined, if not in the range's own challenges.yaml. */
   challengesFile?: string;
+  endsWithStarter?: boolean;
   onEvent?(event: RunEvent): void;
+  /** These four are a far owner's, whose client has done all that comes before the boot. */
+  ready?: ReadyToBoot;
+  grader?: Grader;
+  recordWatcher?: RecordWatcher;
+  onSummary?(run: StoredRun): void;
 }

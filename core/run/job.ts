@@ -1,6 +1,7 @@
 /**
  * A `Job` takes a lease, builds if need be, boots a range through its `BootHost`, and offers it as a
  * `RunningRange`. At Stop it scores the challenge (`Play`), removes the range and seals the record.
+ * With an engine on another machine, it hands all from the boot on to a `Job` there (far/).
  * launch/ starts and reaches the process that owns a job, and samples/ plays in one.
  */
 import { setMaxListeners } from 'node:events';
@@ -23,9 +24,10 @@ import { forgetOldRuns, saveRun } from '../runtime/run-store.ts';
 import type { LossWatch, RangeRuntime } from '../runtime/runtime.ts';
 import { BootHost } from './boot-host.ts';
 import { doBuildWork, otherImagesNotice, unprovenNotice } from './build-step.ts';
+import type { Followed, HandOver } from './followed.ts';
 import { GuestBoots } from './guest-boots.ts';
 import { HarnessLog } from './harness-log.ts';
-import type { JobSetup } from './job-options.ts';
+import type { JobSetup, ReadyToBoot } from './job-options.ts';
 import { recordLoss, removeWhenBack } from './lost-engine.ts';
 import { describeRange, requirePlanned, withBuild } from './planned-range.ts';
 import { Play } from './play.ts';
@@ -42,11 +44,15 @@ export interface JobOutcome {
   range?: PlannedRange;
 }
 
+type Setup = JobSetup & { handOver?: HandOver };
+
 /** One build or run, from its lease to its seal. Its process is the only writer of its record. */
 export class Job {
   /** Set to let a run go on that was to end with the process that started it. */
   outlivesStarter = false;
-  readonly #setup: JobSetup;
+  /** Set once it is handed over. This process then only follows it. */
+  followed: Followed | undefined;
+  readonly #setup: Setup;
   readonly #connect: () => Promise<RangeRuntime>;
   readonly #abort = new AbortController();
   readonly #reporter: Reporter;
@@ -66,7 +72,7 @@ export class Job {
   #range: PlannedRange | undefined;
   #lastStage: string | undefined;
 
-  private constructor(setup: JobSetup, connect: () => Promise<RangeRuntime>) {
+  private constructor(setup: Setup, connect: () => Promise<RangeRuntime>) {
     this.#connect = connect;
     this.#setup = setup;
     setMaxListeners(0, this.#abort.signal);
@@ -85,7 +91,7 @@ export class Job {
 
   /** Returns once the job holds its lease. From then on it reports through its events, and never throws. */
   static async start(
-    setup: JobSetup,
+    setup: Setup,
     connect: () => Promise<RangeRuntime> = connectRuntime,
   ): Promise<Job> {
     const job = new Job(setup, connect);
@@ -105,7 +111,7 @@ export class Job {
   }
 
   get summary(): StoredRun {
-    return this.#summary.current;
+    return this.followed?.summary ?? this.#summary.current;
   }
 
   get settled(): Promise<JobOutcome> {
@@ -152,6 +158,7 @@ export class Job {
 
   /** Cancels a build or boot, or scores a running range, removes it and seals its record. */
   async stop(by: EndedBy = 'stopped'): Promise<Binding | null> {
+    if (this.followed) return this.followed.stop(by);
     this.#stopAsked.resolve();
     if (this.#running) this.#ending.resolve(by);
     else this.#abort.abort();
@@ -166,6 +173,7 @@ export class Job {
       failure ??= toFailure(error);
     };
     await this.#work(lease).catch(fail);
+    if (this.followed) return this.#follow(this.followed);
     if (failure) await this.#loss?.check();
     // Whatever failed after a cancel failed because of it.
     if (failure && signal.aborted) {
@@ -198,9 +206,43 @@ export class Job {
     this.#ended.resolve();
   }
 
+  async #follow(followed: Followed): Promise<void> {
+    this.#loss?.stop();
+    if (this.#abort.signal.aborted) void followed.stop();
+    await followed.settled;
+    this.#settled.resolve({ run: this.summary, build: this.#build });
+    await followed.ended;
+    this.#ended.resolve();
+  }
+
   async #work(lease: HeldLease): Promise<void> {
-    const { id, project, prepared, buildWork, played, mode, place, planned, untilBuilt } =
-      this.#setup;
+    const { ready, handOver } = this.#setup;
+    if (ready) return this.#boot(await this.#hostOn(await this.#connect(), lease), ready);
+    const prepared = await this.#getReady(lease);
+    if (!prepared) return;
+    const { host, ...readyHere } = prepared;
+    await this.#summary.update({ status: 'booting' });
+    if (host.runtime.farOwners) this.followed = await handOver?.(host, this.summary, readyHere);
+    if (!this.followed) await this.#boot(host, readyHere);
+  }
+
+  async #hostOn(runtime: RangeRuntime, lease: HeldLease): Promise<BootHost> {
+    const { id, project, prepared } = this.#setup;
+    this.#loss = runtime.watch((lost) => {
+      const recorder = this.#host?.recorder;
+      if (recorder) recordLoss(recorder, prepared.plan, lost);
+      this.#abort.abort(lost);
+    });
+    runtime.requireFits(prepared.plan);
+    const context = { ...this.#reporter, runId: id, project };
+    this.#host = new BootHost(runtime, context, lease, this.#setup, this.#summary);
+    await this.#summary.update({ engine: runtime.address });
+    return this.#host;
+  }
+
+  /** Builds and fetches what a run needs. Undefined when that is all that was asked. */
+  async #getReady(lease: HeldLease): Promise<(ReadyToBoot & { host: BootHost }) | undefined> {
+    const { prepared, buildWork, mode, place, planned, untilBuilt } = this.#setup;
     const reporter = this.#reporter;
     reporter.emit({ type: 'status', status: 'preparing' });
     reporter.emit({ type: 'plan', plan: prepared.plan });
@@ -211,17 +253,9 @@ export class Job {
     const runtime = await reporter.stage('engine', {}, () =>
       unlessAborted(this.#connect(), reporter.signal),
     );
-    this.#loss = runtime.watch((lost) => {
-      const recorder = this.#host?.recorder;
-      if (recorder) recordLoss(recorder, prepared.plan, lost);
-      this.#abort.abort(lost);
-    });
-    runtime.requireFits(prepared.plan);
-    const context = { ...reporter, runId: id, project };
+    const host = await this.#hostOn(runtime, lease);
+    const { context } = host;
     const { imageStore } = runtime;
-    const host = new BootHost(runtime, context, lease, this.#setup, this.#summary);
-    this.#host = host;
-    await this.#summary.update({ engine: runtime.address });
     if (buildWork) {
       await this.#summary.update({ status: 'building' });
       const builder: BuildHost = {
@@ -233,20 +267,24 @@ export class Job {
       };
       this.#build = await doBuildWork(builder, prepared, buildWork, this.#setup);
     }
-    if (mode === 'build') return;
+    if (mode === 'build') return undefined;
 
     const manifest = await buildToBoot(prepared, imageStore);
     const range = described ? withBuild(described, prepared, manifest) : undefined;
     if (range && planned) requirePlanned(planned, range);
     if (untilBuilt) {
       this.#range = range;
-      return;
+      return undefined;
     }
     const images = await host.imagesFor(manifest);
     const stale = manifest && !buildWork && (await unprovenNotice(prepared, manifest));
     const message = stale || (manifest && otherImagesNotice(prepared, manifest, images));
     if (message) reporter.emit({ type: 'notice', code: 'proof-outdated', message });
-    await this.#summary.update({ status: 'booting' });
+    return { host, images, range };
+  }
+
+  async #boot(host: BootHost, { images, range }: ReadyToBoot): Promise<void> {
+    const { place, played, feedback, grader } = this.#setup;
     const recorder = await host.startRecording();
     if (place && range) {
       const { name: _, ...digests } = range;
@@ -254,7 +292,7 @@ export class Job {
     }
     const boot = await bootRecorded(host, recorder, images);
     if (!played) return;
-    const start = { ...boot, challenge: played, feedback: this.#setup.feedback };
+    const start = { ...boot, challenge: played, feedback, grader };
     this.#play = await Play.start(start, {
       stopPlayer: async () => this.#running?.terminals.closeAll(),
       keep: (result) => this.#summary.update({ result }),

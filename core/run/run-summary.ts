@@ -13,18 +13,20 @@ import { sampleResult } from './sample-result.ts';
 export class RunSummary {
   current: StoredRun;
   readonly #reporter: Reporter;
+  readonly #onSummary: JobSetup['onSummary'];
   #saved: Promise<void> = Promise.resolve();
 
   constructor(setup: JobSetup, reporter: Reporter) {
     const { id, project, mode, prepared, played, timeLimitSeconds, untilBuilt } = setup;
     this.#reporter = reporter;
+    this.#onSummary = setup.onSummary;
     this.current = {
       id,
       project,
       mode: untilBuilt ? 'build' : mode,
       range: prepared.plan.range.name,
       path: prepared.loaded.file,
-      status: 'preparing',
+      status: setup.ready ? 'booting' : 'preparing',
       owner_pid: process.pid,
       started: Date.now() / 1000,
       ended: null,
@@ -40,6 +42,7 @@ export class RunSummary {
     const run = { ...this.current, ...change };
     this.current = run;
     if (change.status) this.#reporter.emit({ type: 'status', status: change.status });
+    this.#onSummary?.(run);
     // In order, and a full disk must not stop a teardown.
     this.#saved = this.#saved.then(() => saveRun(run)).catch(() => {});
     return this.#saved;

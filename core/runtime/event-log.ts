@@ -9,8 +9,8 @@ import type { Reporter } from './run-context.ts';
 const SHOWN_LOG_CHARACTERS = 2 ** 21;
 
 /** Adds an event to a run's log. A full disk loses the event and must not stop the run. */
-export function appendEvent(id: string, body: RunEventBody): RunEvent {
-  const event = { ...body, wall: Date.now() / 1000 };
+export function appendEvent(id: string, body: RunEventBody, wall = Date.now() / 1000): RunEvent {
+  const event = { ...body, wall };
   try {
     const line = `${JSON.stringify(event)}\n`;
     appendFileSync(runPath(id, 'events.jsonl'), line);

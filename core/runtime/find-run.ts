@@ -61,8 +61,10 @@ export async function findLiveRun(name: string): Promise<RunLease> {
   );
 }
 
-export function ownerGone({ project }: FoundLease, cause?: unknown): StudioError {
-  const hint = `If it has died, \`range-studio down ${project}\` removes what is left and seals its record.`;
+export function ownerGone({ project, far }: FoundLease, cause?: unknown): StudioError {
+  const hint = far
+    ? '`range-studio ps` attaches to it again, and says how it stands.'
+    : `If it has died, \`range-studio down ${project}\` removes what is left and seals its record.`;
   return new StudioError(
     'owner-unreachable',
     `The process that runs ${project} did not answer.`,

@@ -15,6 +15,8 @@ export interface FoundLease extends Lease {
   /** A sweep has taken it from its owner, and has yet to finish. */
   revoked: boolean;
   abandoned: boolean;
+  /** Its run goes on elsewhere, and the process that followed it seems to have ended. */
+  unattended: boolean;
 }
 
 export interface HeldLease {
@@ -22,7 +24,15 @@ export interface HeldLease {
   release(): Promise<void>;
   /** Hands the run to the next sweep. */
   abandon(): Promise<void>;
+  /** From now on the run outlives this process, and no sweep ends it. */
+  markFar(): Promise<void>;
+  /** Leaves a far run for another process to follow. */
+  letGo(): void;
+  /** Told if a sweep takes it, in place of whoever was to be told before. */
+  onLost(listener: () => void): void;
 }
+
+type Claim = Pick<Lease, 'id' | 'project' | 'socket' | 'starter'>;
 
 const leaseFile = (id: string, revoked = false): string =>
   leasePath(`${id}.${revoked ? 'revoked' : 'json'}`);
@@ -36,7 +46,9 @@ export async function listLeases(): Promise<FoundLease[]> {
       if (lease?.version !== 1 || renewed === undefined) return [];
       const revoked = name.endsWith('.revoked');
       const expired = Date.now() - renewed > lease.ttl_s * 1000;
-      return [{ ...lease, revoked, abandoned: revoked || expired || !isAlive(lease.owner) }];
+      const isLeft = expired || !isAlive(lease.owner);
+      const unattended = isLeft && !revoked && lease.far === true;
+      return [{ ...lease, revoked, abandoned: revoked || (isLeft && !unattended), unattended }];
     }),
   );
   return found.flat();
@@ -52,12 +64,8 @@ export async function freeRevokedLease(id: string): Promise<void> {
 }
 
 /** Claims a project name, and keeps renewing the claim. `onLost` is called if a sweep takes it. */
-export async function takeLease(
-  claim: Pick<Lease, 'id' | 'project' | 'socket' | 'starter'>,
-  onLost: () => void,
-): Promise<HeldLease> {
-  const ttl = positiveSetting('LEASE_TTL_S', DEFAULT_TTL_SECONDS);
-  const path = leaseFile(claim.id);
+export async function takeLease(claim: Claim, onLost: () => void): Promise<HeldLease> {
+  const lease = leaseOfThisProcess(claim);
   await withLock(lockPath('leases'), async () => {
     if ((await listLeases()).some(({ project }) => project === claim.project)) {
       throw new StudioError(
@@ -66,9 +74,26 @@ export async function takeLease(
         `Stop it with \`range-studio down ${claim.project}\`, or start another copy with --project NAME.`,
       );
     }
-    await replaceJson(path, { version: 1, ...claim, owner: identify(process.pid), ttl_s: ttl });
+    await replaceJson(leaseFile(lease.id), lease);
   });
+  return keepRenewing(lease, onLost);
+}
 
+/** Makes this process the follower of an unattended run. */
+export async function takeOverLease(claim: Claim): Promise<HeldLease> {
+  const lease: Lease = { ...leaseOfThisProcess(claim), far: true };
+  await replaceJson(leaseFile(lease.id), lease);
+  return keepRenewing(lease, () => {});
+}
+
+function leaseOfThisProcess({ id, project, socket, starter }: Claim): Lease {
+  const ttl_s = positiveSetting('LEASE_TTL_S', DEFAULT_TTL_SECONDS);
+  return { version: 1, id, project, socket, starter, owner: identify(process.pid), ttl_s };
+}
+
+function keepRenewing(lease: Lease, firstListener: () => void): HeldLease {
+  const path = leaseFile(lease.id);
+  let onLost = firstListener;
   async function renew(): Promise<boolean> {
     const held = await unlessMissing(utimes(path, new Date(), new Date()).then(() => true)).catch(
       () => true,
@@ -77,7 +102,7 @@ export async function takeLease(
     return held === true;
   }
   let released = false;
-  const timer = setInterval(renew, Math.min((ttl * 1000) / 3, LONGEST_RENEWAL_MS));
+  const timer = setInterval(renew, Math.min((lease.ttl_s * 1000) / 3, LONGEST_RENEWAL_MS));
   const end = (how: () => Promise<void>): Promise<void> => {
     released = true;
     clearInterval(timer);
@@ -86,6 +111,13 @@ export async function takeLease(
   return {
     isHeld: renew,
     release: () => end(() => rm(path, { force: true })),
-    abandon: () => end(() => revokeLease(claim.id)),
+    abandon: () => end(() => revokeLease(lease.id)),
+    async markFar() {
+      if (await renew()) await replaceJson(path, { ...lease, far: true });
+    },
+    letGo: () => void end(async () => {}),
+    onLost(listener) {
+      onLost = listener;
+    },
   };
 }

@@ -24,6 +24,8 @@ export interface BootOptions extends EgressOptions {
   readinessSeconds?: number;
   /** Builds are not recorded. */
   recorder?: Recorder;
+  /** Others may claim the engine's memory at the same moment, under no lock of ours. */
+  hasRivals?: boolean;
   onQueued(queued: boolean): void;
   /** Called while it is queued: the run ahead may have died while holding its memory. */
   sweep(): Promise<unknown>;

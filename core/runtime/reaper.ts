@@ -64,7 +64,12 @@ function release(lease: Lease, runtime: RangeRuntime | undefined): Promise<Bindi
     const binding = run && (await sealAbandoned(run));
     if (run && !hasEnded(run.status)) {
       appendEvent(run.id, { type: 'status', status: 'reaped' });
-      await saveRun({ ...run, status: 'reaped', ended: Date.now() / 1000 });
+      await saveRun({
+        ...run,
+        status: 'reaped',
+        ended: Date.now() / 1000,
+        interruption: undefined,
+      });
     }
     if (lease.socket) await rm(lease.socket, { force: true }).catch(() => {});
     await freeRevokedLease(lease.id);
@@ -79,15 +84,20 @@ export async function findOrphans(
   const runs = await runtime.listRuns();
   // Read last: a lease is taken before anything is created, and freed after all of it is gone.
   const leased = new Set((await listLeases()).map(({ id }) => id));
-  return runs.filter(({ id }) => !leased.has(id));
+  const orphans = runs.filter(({ id }) => !leased.has(id));
+  // Such a far owner holds the only whole record, and removes itself in time.
+  const isKept = async (id: string): Promise<boolean> =>
+    (await readRun(id))?.failure?.code === 'record-copy-differs';
+  const kept = await Promise.all(orphans.map(({ id }) => isKept(id)));
+  return orphans.filter((_, index) => !kept[index]);
 }
 
 /** An owner whose starter died before the range was up removes it by itself. Waits for that. */
 export async function awaitWindDowns(): Promise<void> {
   const isWindingDown = async ({ id, starter, owner }: Lease): Promise<boolean> => {
     if (!starter || isAlive(starter) || !isAlive(owner)) return false;
-    const status = (await readRun(id))?.status;
-    return status !== 'running' && status !== 'kept';
+    const { status, interruption } = (await readRun(id)) ?? {};
+    return status !== 'running' && status !== 'kept' && !interruption;
   };
   const noneLeft = async (): Promise<boolean> => {
     const live = (await listLeases()).filter(({ abandoned }) => !abandoned);

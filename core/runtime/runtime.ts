@@ -5,6 +5,7 @@
  * A run holds a lease while it has anything on a machine, and the reaper clears up after a dead one.
  */
 
+import type { Duplex } from 'node:stream';
 import type { StudioError } from '../base/errors.ts';
 import type { Plan } from '../model/plan/types.ts';
 import type { ImageStore } from './images/image-store.ts';
@@ -15,6 +16,8 @@ export interface RangeRuntime {
   /** Kept with each run, so that a sweep can find the machine again. */
   readonly address: string;
   readonly imageStore: ImageStore;
+  /** Set for a machine on which a run can have its owner, so that it outlasts the connection. */
+  readonly farOwners?: FarOwners;
   /** Throws `range-too-large` for a plan that could never be admitted. */
   requireFits(plan: Plan): void;
   /** Starts nothing. Whoever makes one calls its `remove`, whether or not its `boot` succeeded. */
@@ -25,6 +28,14 @@ export interface RangeRuntime {
   removeRun(id: string): Promise<void>;
   /** Reports, once, that the machine has stopped or restarted, or can no longer be reached. */
   watch(onLost: (lost: StudioError) => void): LossWatch;
+}
+
+/** The processes that own runs on another machine. `removeRun` removes one with its run. */
+export interface FarOwners {
+  /** Starts one that waits for its order. False if the machine turns out unable to hold one. */
+  start(run: RunContext): Promise<boolean>;
+  /** Any stream of bytes to it and back. Throws `owner-died` once it can never answer again. */
+  connect(id: string): Promise<Duplex>;
 }
 
 export interface LossWatch {

@@ -208,6 +208,9 @@ export function Outcome({ run, state }: OutcomeProps): ReactNode {
       {failure && failure.code !== 'cancelled' && (
         <RunFailure run={run} state={state} failure={failure} />
       )}
+      {state.interruption && (
+        <Banner tone="warn" title={state.interruption.message} note={state.interruption.hint} />
+      )}
       {state.status === 'finished' && run.mode === 'build' && (
         <BuiltBanner run={run} state={state} />
       )}

@@ -51,6 +51,8 @@ export interface RunState {
   deadline?: number;
   binding?: Binding;
   failure?: Failure;
+  /** Why a run on another machine cannot be followed just now. */
+  interruption?: Failure;
 }
 
 export const emptyRun: RunState = {
@@ -85,6 +87,7 @@ function foldStatus(state: RunState, { status, wall }: EventOf<'status'>): Parti
   const end = status === 'reaped' ? state.wall : wall;
   return {
     status,
+    interruption: undefined,
     spans: state.spans.map((span) =>
       // A stage that a cancel ends reports a failure, though nothing was wrong with it.
       span.outcome === 'running' || (span.outcome === 'fail' && status === 'cancelled')
@@ -171,6 +174,8 @@ function changeOf(state: RunState, event: RunEvent): Partial<RunState> {
       return { deadline: event.deadline };
     case 'score':
       return { board: state.board && { ...state.board, result: event.result } };
+    case 'interruption':
+      return { interruption: event.failure ?? undefined };
     case 'sealed':
       return { binding: event.binding };
     case 'failure':
@@ -198,7 +203,8 @@ export function trafficRates(traffic: RunState['traffic'], now: number): Record<
 }
 
 /** Whether the engine went out of reach, so that nothing is known of the guests. */
-export function isCutOff({ failure }: RunState): boolean {
+export function isCutOff({ failure, interruption }: RunState): boolean {
+  if (interruption) return interruption.code !== 'record-not-stored';
   return failure?.code === 'engine-connection-lost';
 }
 

@@ -6,10 +6,10 @@ let sshd: Awaited<ReturnType<typeof startSshd>>;
 
 export const remote: Scene = async ({ page, shoot }) => {
   await page.locator('[data-engine]').click();
-  await page.getByLabel('Add a Linux machine').fill(sshd.address);
+  await page.getByLabel('Add a Linux machine').fill(sshd.shortAddress);
   await page.keyboard.press('Enter');
   await button(page, 'Trust and connect').click();
-  await page.locator('[role=dialog] [aria-current]', { hasText: sshd.address }).waitFor();
+  await page.locator('[role=dialog] [aria-current]', { hasText: sshd.shortAddress }).waitFor();
   await shoot('remote');
 };
 

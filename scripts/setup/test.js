@@ -6,7 +6,7 @@ import { runLabelled } from './labelled.js';
 import { install, missingForElectron, missingForRanges, missingForTests } from './system.js';
 import { installTestTools } from './test-tools.js';
 
-const IMAGES = ['tools', 'debian', 'attack', 'debian-server'];
+const IMAGES = ['tools', 'debian', 'attack', 'debian-server', 'run-owner'];
 /**
  * What each suite waits for; the rest runs side by side. Engine tests add and remove network
  * devices, and Chromium fails its requests whenever one changes.

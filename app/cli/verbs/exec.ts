@@ -4,6 +4,7 @@ import { engagementPath } from '../../../core/base/state-paths.ts';
 import { DEFAULT_BUDGET_MS } from '../../../core/runtime/channel/channel.ts';
 import { progress } from '../../output/print.ts';
 import { rangeOracle } from '../../runs/oracle.ts';
+import { resumeAtStart } from '../launcher.ts';
 
 export function register(program: Command): void {
   program
@@ -31,6 +32,7 @@ export function register(program: Command): void {
         const { execIfEngagement } = await import('../clone-exec.ts');
         if (await execIfEngagement(project, guest, argv, { stdin, wait, ...options })) return;
       }
+      await resumeAtStart();
       const oracle = await rangeOracle(project);
       const input = stdin ? process.stdin : undefined;
       const { rc, timedOut } = await oracle

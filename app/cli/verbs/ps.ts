@@ -1,8 +1,9 @@
 import type { Command } from '@commander-js/extra-typings';
+import type { Failure } from '../../../core/base/errors.ts';
 import { hasEnded } from '../../../core/format/run/state.ts';
 import { runLeases } from '../../../core/runtime/find-run.ts';
 import { listRuns, readRun } from '../../../core/runtime/run-store.ts';
-import { print, printJson, table } from '../../output/print.ts';
+import { print, printable, printJson, progress, table } from '../../output/print.ts';
 import { sweepAtStart } from '../launcher.ts';
 
 interface Row {
@@ -14,6 +15,8 @@ interface Row {
   started: number | null;
   evidence: string | null;
   stopped_guests: string[];
+  /** Why a run on another machine cannot be followed just now. */
+  interruption?: Failure;
   id: string;
 }
 
@@ -24,7 +27,18 @@ async function liveRows(): Promise<Row[]> {
       const status = abandoned ? 'abandoned' : (run?.status ?? 'preparing');
       const { range = null, started = null, evidence = null, stopped_guests = [] } = run ?? {};
       const owner_pid = owner.pid;
-      return { project, owner_pid, status, range, started, evidence, stopped_guests, id };
+      const interruption = run?.interruption;
+      return {
+        project,
+        owner_pid,
+        status,
+        range,
+        started,
+        evidence,
+        stopped_guests,
+        interruption,
+        id,
+      };
     }),
   );
 }
@@ -69,5 +83,8 @@ export function register(program: Command): void {
       const heading = ['PROJECT', 'STATUS', 'OWNER', 'STARTED', ...(all ? ['RECORD'] : [])];
       const line = (row: Row): string[] => [...cells(row), ...(all ? [row.evidence ?? '-'] : [])];
       print(table([heading, ...rows.map(line)]));
+      for (const { project, interruption: why } of rows)
+        if (why)
+          progress(printable(`${project} is shown as last seen. ${why.message} ${why.hint}`));
     });
 }

@@ -3,9 +3,11 @@ import type { Command } from '@commander-js/extra-typings';
 import { toFailure } from '../../../core/base/errors.ts';
 import { awaitWindDowns, type Sweep, sweepEverywhere } from '../../../core/runtime/reaper.ts';
 import { print, printJson, progress } from '../../output/print.ts';
+import { resumeAtStart } from '../launcher.ts';
 import { seconds } from '../run-options.ts';
 
 async function sweepOnce(): Promise<Sweep> {
+  await resumeAtStart();
   await awaitWindDowns();
   return sweepEverywhere();
 }

@@ -23,6 +23,7 @@ import {
   bootRequest,
   challengeOption,
   feedbackOption,
+  runOn,
   timeLimitOption,
   wholeNumber,
   withBootOptions,
@@ -145,9 +146,11 @@ export function register(program: Command): void {
             user: options.user,
             samples: options.samples,
             concurrency,
+            on: options.on,
           }
         : await playOf(resume);
     const { samples } = asked;
+    if (asked.on) runOn(asked.on);
     const launcher = inProcessLauncher;
     await sweepAtStart();
     const { isStopped, ...result } = await cancellable(async (signal) => {

@@ -7,6 +7,7 @@ import { refuseEvaluated } from '../../../core/runtime/find-run.ts';
 import { progress } from '../../output/print.ts';
 import { withRun } from '../../runs/attach.ts';
 import { converse, terminalSize } from '../converse.ts';
+import { resumeAtStart } from '../launcher.ts';
 
 function openCast(path: string): CastWriter {
   try {
@@ -33,6 +34,7 @@ export function register(program: Command): void {
     .option('--cast <file>', 'also save it as an asciicast')
     .option('--player', 'be the player of the challenge that is being played')
     .action(async (project, guest, { cast, player, session: wanted, user }) => {
+      await resumeAtStart();
       await refuseClone(project);
       if (!player) await refuseEvaluated(project);
       await withRun(project, async (owner) => {

@@ -8,7 +8,7 @@ import { messageOf, StudioError } from '../../base/errors.ts';
 import { streamAtMost } from '../../base/files.ts';
 import { setting } from '../../base/settings.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
-import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
+import type { ArmedGoal, GoalContext, Grader } from '../armed-goal.ts';
 import { unproven } from '../loss.ts';
 import { timings } from '../settings.ts';
 import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.ts';
@@ -179,14 +179,18 @@ async function grade(
   return isUngraded ? unproven(verdict.reason, true) : verdict;
 }
 
+export function configuredGrader(goal: string): Grader {
+  const judge = configuredJudge(goal);
+  return ({ rubric }, submission, cancel) => grade(judge, rubric, submission, cancel);
+}
+
 export function armJudge(
-  { id, rubric }: GoalOf<'judge'>,
-  { recorder, signal }: GoalContext,
+  goal: GoalOf<'judge'>,
+  { recorder, signal, grader = configuredGrader(goal.id) }: GoalContext,
 ): ArmedGoal {
-  const judge = configuredJudge(id);
   return {
     async check(values) {
-      const grades = values.map((value) => grade(judge, rubric, recorder.mask(value), signal));
+      const grades = values.map((value) => grader(goal, recorder.mask(value), signal));
       return best(await Promise.all(grades)) ?? failed('Nothing was submitted.');
     },
   };

@@ -33,6 +33,8 @@ export type RunEventBody =
   /** When the time limit will end the run, in Unix seconds. */
   | { type: 'deadline'; deadline: number }
   | { type: 'score'; result: ScoreResult }
+  /** The run goes on elsewhere, and this keeps it from being followed. Null once that is over. */
+  | { type: 'interruption'; failure: Failure | null }
   | { type: 'sealed'; binding: Binding }
   | { type: 'failure'; failure: Failure };
 

@@ -47,6 +47,8 @@ export interface RunSummary {
   deadline?: number;
   ended_by?: EndedBy;
   result?: ScoreResult;
+  /** Its owner is on another machine, and this keeps the rest of the summary from being current. */
+  interruption?: Failure;
 }
 
 export interface StoredRun extends RunSummary {
@@ -67,4 +69,6 @@ export interface Lease {
   /** Where its owner serves its API. Null for work that has none, such as making an image. */
   socket: string | null;
   ttl_s: number;
+  /** The run's owner is on another machine, and `owner` is only the process that follows it. */
+  far?: true;
 }

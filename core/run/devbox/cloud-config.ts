@@ -5,14 +5,16 @@ export const DEVBOX_USER = 'ubuntu';
 
 /**
  * Succeeds once the machine has been idle for $1 minutes. A studio that is merely open holds a
- * connection, so only the others count: a login, a copy, an editor.
+ * connection, so only the others count: a login, a copy, an editor. Nor does a run's owner that only
+ * waits for its record to be fetched.
  */
 export const IDLE_SCRIPT = `#!/bin/sh
 last_busy=\${2:-/run/range-studio-last-busy}
 connections=$(ss -Htn state established '( sport = :22 )' | wc -l)
 links=$(pgrep -fc '^sh -c .* ${LINK_PROCESS} /')
+working=$(docker ps --format 'x{{.Label "range-studio.role"}}' | grep -vx xowner)
 load=$(LC_ALL=C uptime | sed 's/.*average: //; s/[.].*//')
-if [ ! -e "$last_busy" ] || [ -n "$(docker ps -q)" ] || [ "$connections" -gt "$links" ] || [ "$load" -ge 1 ]; then
+if [ ! -e "$last_busy" ] || [ -n "$working" ] || [ "$connections" -gt "$links" ] || [ "$load" -ge 1 ]; then
   touch "$last_busy"
 fi
 [ -n "$(find "$last_busy" -mmin "+$1")" ]

@@ -65,7 +65,9 @@ test.each([
   ['nothing for 59 minutes', { minutes: 59 }, false],
   ['an open studio and no range', { ss: 'a', pgrep: '1' }, true],
   ['a login beside the studio', { ss: 'a\nb', pgrep: '1' }, false],
-  ['a running range', { docker: 'c0ffee' }, false],
+  ['a running range', { docker: 'xfabric' }, false],
+  ['a container that is not ours', { docker: 'x' }, false],
+  ["only a run's owner, waiting to be fetched", { docker: 'xowner' }, true],
   ['a job left running', { uptime: 'up 2 min, load average: 1.20, 0.50, 0.10' }, false],
 ])('the idle check judges %s', (_, { minutes = 61, ...changes }, isIdle) => {
   const outputs = {

@@ -1,9 +1,11 @@
 /**
  * How a run is started and reached. Every build or run has one owner: the process in which
  * `start-job.ts` began its `Job`. Everything else goes through a `RunLauncher`, which `app/`
- * supplies because it has the transports. `local-launcher.ts` is the one for this machine.
+ * supplies because it has the transports. `local-launcher.ts` reaches a run through its lease and its
+ * socket on this machine. For a run whose owner is elsewhere, those are its follower's (../far/).
  */
 
+import type { Failure } from '../../base/errors.ts';
 import type { PrepareOptions } from '../../build/prepare.ts';
 import type { Binding } from '../../format/record/binding.ts';
 import type { RunEvent } from '../../format/run/events.ts';
@@ -20,6 +22,8 @@ export interface RunLauncher {
   follow(id: string, signal?: AbortSignal): AsyncGenerator<RunEvent[]>;
   /** Ends a run however it stands: live, abandoned, or over already. */
   stop(name: string, how?: 'stop' | 'finish'): Promise<Binding | null>;
+  /** Follows again each far run whose follower has ended, and says which it cannot. */
+  resume(): Promise<{ project: string; failure: Failure }[]>;
 }
 
 export interface RunRequest extends JobOptions, PrepareOptions {

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { StudioError } from '../../base/errors.ts';
+import { StudioError, toFailure } from '../../base/errors.ts';
 import type { RunEvent } from '../../format/run/events.ts';
 import { hasEnded } from '../../format/run/state.ts';
 import type { Watchers } from '../../runtime/attached-run.ts';
@@ -12,18 +12,35 @@ import type { RunLauncher, RunRequest } from './launcher.ts';
 const FOLLOW_INTERVAL_MS = 80;
 const FOLLOWS_PER_LEASE_CHECK = 25;
 
-/** Runs whose owners are processes on this machine, and whose logs are in its state folder. */
-export function localLauncher(
-  attach: RunLauncher['attach'],
-  startOwner: (request: RunRequest, watchers?: Watchers) => Promise<JobOutcome>,
-): RunLauncher {
+interface Processes {
+  attach: RunLauncher['attach'];
+  startOwner(request: RunRequest, watchers?: Watchers): Promise<JobOutcome>;
+  /** Returns once the run is followed, by whichever process. */
+  startFollower(id: string): Promise<void>;
+}
+
+/** Runs that a process on this machine owns or follows, and whose logs are in its state folder. */
+export function localLauncher({ attach, startOwner, startFollower }: Processes): RunLauncher {
+  const resume: RunLauncher['resume'] = async () => {
+    const failures = (await listLeases())
+      .filter(({ unattended }) => unattended)
+      .map(({ id, project }) =>
+        startFollower(id).then(
+          () => [],
+          (error: unknown) => [{ project, failure: toFailure(error) }],
+        ),
+      );
+    return (await Promise.all(failures)).flat();
+  };
   return {
     start: (request, watchers) => startOwner(request, watchers).then(unlessFailed),
-    attach,
-    follow,
+    resume,
+    attach: (name) => resume().then(() => attach(name)),
+    follow: (id, signal) => follow(id, resume, signal),
     stop: async (name, how = 'stop') => {
       // Loaded on use, like the reaper below: Docker's client would slow every verb's start.
       const { stopRun } = await import('./stop-run.ts');
+      await resume();
       return stopRun(name, async (id) => (await attach(id)).call((owner) => owner[how]()));
     },
   };
@@ -37,7 +54,11 @@ function unlessFailed(outcome: JobOutcome): JobOutcome {
   throw StudioError.from({ ...failure, hint, details: { ...failure.details, project } });
 }
 
-async function* follow(id: string, signal?: AbortSignal): AsyncGenerator<RunEvent[]> {
+async function* follow(
+  id: string,
+  resume: () => Promise<unknown>,
+  signal?: AbortSignal,
+): AsyncGenerator<RunEvent[]> {
   const read = eventReader(id);
   for (let polls = 0; !signal?.aborted; polls++) {
     // Status first: every event is written before the summary says that the run has ended.
@@ -45,8 +66,9 @@ async function* follow(id: string, signal?: AbortSignal): AsyncGenerator<RunEven
     for (let events = await read(); events; events = await read()) yield events;
     if (hasEnded(run.status)) return;
     if (polls % FOLLOWS_PER_LEASE_CHECK === 0) {
-      const abandoned = (await listLeases()).find((lease) => lease.id === id && lease.abandoned);
-      if (abandoned) await (await import('../../runtime/reaper.ts')).reap(abandoned);
+      const lease = (await listLeases()).find((each) => each.id === id);
+      if (lease?.unattended) await resume();
+      if (lease?.abandoned) await (await import('../../runtime/reaper.ts')).reap(lease);
     }
     await delay(FOLLOW_INTERVAL_MS, undefined, { ref: false });
   }

@@ -11,7 +11,8 @@ const jobs = new Map<Job, Watchers>();
 
 export function own(job: Job, watchers: Watchers): void {
   const { signal, onStarted } = watchers;
-  const stop = (): void => void job.stop();
+  // A far run that cannot be reached must not keep this process from ending.
+  const stop = (): void => void job.stop().then(() => job.followed?.letGo());
   jobs.set(job, watchers);
   signal?.addEventListener('abort', stop);
   void job.ended.then(() => {
@@ -22,14 +23,23 @@ export function own(job: Job, watchers: Watchers): void {
   if (signal?.aborted) stop();
 }
 
+/** A run that was handed over goes on for the next process to follow, unless this one plays it. */
+const endingHere = (): [Job, Watchers][] =>
+  [...jobs].filter(([job, { beforeQuitting }]) => !job.followed || beforeQuitting);
+
 export function ownedRuns(): RunSummary[] {
+  return endingHere().map(([job]) => job.summary);
+}
+
+/** Those too that were handed over. */
+export function runsStartedHere(): RunSummary[] {
   return [...jobs.keys()].map((job) => job.summary);
 }
 
 /** Seals and removes them all. */
 export async function stopOwnedRuns(): Promise<void> {
   await allFinished(
-    [...jobs].map(async ([job, { beforeQuitting }]) => {
+    endingHere().map(async ([job, { beforeQuitting }]) => {
       try {
         await beforeQuitting?.(job.summary.id);
       } finally {

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { StudioError } from '../../base/errors.ts';
 import { identify, isAlive, type ProcessIdentity } from '../../base/processes.ts';
+import { engagementOfProfile } from '../../base/state-paths.ts';
 import { type Prepared, prepare, requireRealizable } from '../../build/prepare.ts';
 import { buildToBoot } from '../../build/run-images.ts';
 import { findChallenge, requirePlayable } from '../../challenge/playable.ts';
@@ -11,6 +12,7 @@ import { listLeases } from '../../runtime/lease.ts';
 import { requireFreshLocation } from '../../runtime/recording/record-store.ts';
 import { withChallengesOf } from '../../storage/range/other-challenges.ts';
 import { resolveBuildWork } from '../build-step.ts';
+import type { Followed, HandOver } from '../followed.ts';
 import { Job } from '../job.ts';
 import { MAX_TIME_LIMIT_SECONDS } from '../job-options.ts';
 import { pullIfPublished } from '../pull-first.ts';
@@ -24,7 +26,7 @@ const STARTER_POLL_MS = 250;
 export type Listen = (id: string) => Promise<{
   socket: string;
   /** Until the job ends, or fails to start. */
-  serve(job: Promise<Job>): void;
+  serve(job: Promise<Job | Followed>): void;
 }>;
 
 async function chooseProject(
@@ -80,7 +82,7 @@ function requireTimeLimit(seconds: number | undefined): void {
 
 function stopWith(starter: ProcessIdentity, job: Job): void {
   const look = (): void => {
-    if (!job.outlivesStarter && !isAlive(starter)) void job.stop();
+    if (!job.outlivesStarter && !job.followed && !isAlive(starter)) void job.stop();
   };
   const timer = setInterval(look, STARTER_POLL_MS);
   void job.ended.then(() => clearInterval(timer));
@@ -94,11 +96,19 @@ export function newRunId(range: string): string {
   return `${range}-${time}-${randomBytes(3).toString('hex')}`;
 }
 
-/** Starts a build or run that this process owns. Whatever can be refused is, before it takes a lease. */
+// Loaded on use: a run on this machine needs none of it.
+const handOver: HandOver = async (...args) =>
+  (await import('../far/hand-over.ts')).handOver(...args);
+
+/**
+ * Starts a build or run that this process owns, until it is handed over, if it may be. Whatever can be
+ * refused is, before it takes a lease.
+ */
 export async function startJob(
   listen: Listen,
   request: RunRequest,
   watchers: Watchers = {},
+  { mayHandOver = false } = {},
 ): Promise<Job> {
   const { onEvent, signal } = watchers;
   signal?.throwIfAborted();
@@ -121,7 +131,11 @@ export async function startJob(
   const { socket, serve } = await listen(id);
   const starter = starterPid ? identify(starterPid) : null;
   const setup = { ...request, id, socket, starter, prepared, buildWork, played, recordAt, onEvent };
-  const started = underFreeName(usualName, request, (project) => Job.start({ ...setup, project }));
+  // A clone must not run on out of reach of its engagement, whose journal and time limit are here.
+  const far = mayHandOver && !engagementOfProfile(request.path) ? { handOver } : {};
+  const started = underFreeName(usualName, request, (project) =>
+    Job.start({ ...setup, ...far, project }),
+  );
   serve(started);
   const job = await started;
   if (starter && request.endsWithStarter) stopWith(starter, job);

@@ -1,7 +1,8 @@
 import { StudioError } from '../../base/errors.ts';
 import type { Binding } from '../../format/record/binding.ts';
+import { hasEnded } from '../../format/run/state.ts';
 import { findRuntime } from '../../runtime/connect-runtime.ts';
-import { hasName, runLeases } from '../../runtime/find-run.ts';
+import { hasName, ownerGone, runLeases } from '../../runtime/find-run.ts';
 import { findOrphans, reap } from '../../runtime/reaper.ts';
 import { listRuns, readRun } from '../../runtime/run-store.ts';
 import { keptBinding } from '../../storage/record/binding.ts';
@@ -15,7 +16,14 @@ export async function stopRun(
   const lease = (await runLeases()).find(isNamed);
   if (lease && !lease.abandoned) {
     const stopped = await askOwner(lease.id).catch(() => undefined);
-    const failure = (await readRun(lease.id))?.failure;
+    const { failure, status = 'preparing', interruption } = (await readRun(lease.id)) ?? {};
+    const held = (await runLeases()).find(({ id }) => id === lease.id);
+    // A sweep would throw away all that its owner has recorded and we have not fetched.
+    if (held?.far && !held.abandoned && !hasEnded(status)) {
+      if (!interruption) throw ownerGone(held);
+      const hint = `It is stopped, and its record fetched, as soon as that is over. If the machine is gone for good, \`range-studio remote remove NAME --force\` seals what is here.`;
+      throw StudioError.from({ ...interruption, hint });
+    }
     if (stopped && failure?.details?.stage === 'teardown') throw StudioError.from(failure);
     if (stopped) return stopped.binding;
   }

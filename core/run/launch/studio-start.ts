@@ -3,7 +3,7 @@ import { refuseProfile } from '../../engagement/clones/as-run.ts';
 import type { OwnedJob } from '../../runtime/attached-run.ts';
 import { loadRange } from '../../storage/range/load.ts';
 import type { RunLauncher, RunRequest } from './launcher.ts';
-import { ownedRuns } from './owned-runs.ts';
+import { runsStartedHere } from './owned-runs.ts';
 
 /** Starts a build or run for a window, and gives its id without waiting for the range. */
 export async function startInStudio(
@@ -14,13 +14,18 @@ export async function startInStudio(
   const loaded = await loadRange(request.path);
   await requireTrust(loaded, trust);
   // Otherwise each failed attempt would leave a range up, forgotten, behind the next.
-  const kept = ownedRuns().filter(({ status, path }) => status === 'kept' && path === loaded.file);
+  const kept = runsStartedHere().filter(
+    ({ status, path }) => status === 'kept' && path === loaded.file,
+  );
   await Promise.all(kept.map(({ id }) => launcher.stop(id).catch(() => {})));
   return new Promise((resolve, reject) => {
     // A failure after that reaches the window through the run's events.
     const onStarted = ({ summary }: OwnedJob): void => resolve({ id: summary.id });
     launcher
-      .start({ ...request, buildFirst: true, asAnotherCopy: true }, { onStarted })
+      .start(
+        { ...request, buildFirst: true, asAnotherCopy: true, endsWithStarter: false },
+        { onStarted },
+      )
       .catch(reject);
   });
 }

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type Docker from 'dockerode';
 import { StudioError } from '../../base/errors.ts';
 import { withLock } from '../../base/lock.ts';
 import { positiveSetting } from '../../base/settings.ts';
@@ -40,16 +41,22 @@ async function claimedMb({ docker }: Engine): Promise<number> {
 }
 
 /** Waits until the plan's memory is free, then calls `claim`, which must label a container with it. */
-export async function admit<T>(
+export async function admit<T extends { container: Docker.Container }>(
   engine: RunEngine,
   reporter: Reporter,
-  { plan, onQueued, sweep }: BootOptions,
+  { plan, onQueued, sweep, hasRivals }: BootOptions,
   claim: () => Promise<T>,
 ): Promise<T> {
   const { signal } = reporter;
   const needed = memoryClaimMb(engine, plan);
-  const claimIfFree = async (): Promise<T | undefined> =>
-    (await claimedMb(engine)) + needed <= memoryCapacityMb(engine) ? claim() : undefined;
+  const claimIfFree = async (): Promise<T | undefined> => {
+    if ((await claimedMb(engine)) + needed > memoryCapacityMb(engine)) return undefined;
+    const claimed = await claim();
+    if (!hasRivals || (await claimedMb(engine)) <= memoryCapacityMb(engine)) return claimed;
+    // The last of those that claimed together sees them all. It steps back, and out of step.
+    await claimed.container.remove({ force: true });
+    return delay(Math.random() * RETRY_MS, undefined, { signal });
+  };
   const attempt = (): Promise<T | undefined> =>
     withLock(lockPath('admission'), claimIfFree, signal);
 

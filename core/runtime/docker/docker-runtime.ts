@@ -8,7 +8,7 @@ import type { StudioError } from '../../base/errors.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { BootOptions, LiveRange } from '../live-range.ts';
 import type { RunContext } from '../run-context.ts';
-import type { LossWatch, RangeRuntime } from '../runtime.ts';
+import type { FarOwners, LossWatch, RangeRuntime } from '../runtime.ts';
 import { requireFits } from './admission.ts';
 import type { Engine } from './engine/connect.ts';
 import { forRun, homeId, LABEL } from './engine/labels.ts';
@@ -21,12 +21,21 @@ import { ImageMaker } from './images/image-maker.ts';
 export class DockerRuntime implements RangeRuntime {
   readonly address: string;
   readonly imageStore: DockerImageStore;
+  readonly farOwners: FarOwners | undefined;
   readonly #engine: Engine;
 
   constructor(engine: Engine) {
     this.address = engine.address;
     this.imageStore = new DockerImageStore(engine);
     this.#engine = engine;
+    const { farSocket } = engine;
+    const load = () => import('./far-owners.ts');
+    this.farOwners = !farSocket
+      ? undefined
+      : {
+          start: async (run) => (await load()).startOwner(forRun(engine, run), run, farSocket),
+          connect: async (id) => (await load()).connectToOwner(engine, id),
+        };
   }
 
   requireFits(plan: Plan): void {
@@ -49,13 +58,22 @@ export class DockerRuntime implements RangeRuntime {
     const containers = await docker.listContainers({ all: true, filters });
     const volumes = (await docker.listVolumes({ filters })).Volumes ?? [];
     const projects = new Map(
-      [...containers, ...volumes].map(({ Labels }) => [Labels[LABEL.run], Labels[LABEL.project]]),
+      [...containers, ...volumes].map(({ Labels }) => [
+        Labels[LABEL.ownerOf] ?? Labels[LABEL.run],
+        Labels[LABEL.project],
+      ]),
     );
     return [...projects].map(([id = '', project = '']) => ({ id, project }));
   }
 
-  removeRun(id: string): Promise<void> {
-    return removeLabelled(this.#engine, LABEL.run, id);
+  async removeRun(id: string): Promise<void> {
+    // First, or it could go on creating things.
+    if (this.farOwners) await this.removeOwner(id);
+    await removeLabelled(this.#engine, LABEL.run, id);
+  }
+
+  removeOwner(id: string): Promise<void> {
+    return removeLabelled(this.#engine, LABEL.ownerOf, id);
   }
 
   watch(onLost: (lost: StudioError) => void): LossWatch {

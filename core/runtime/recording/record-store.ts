@@ -10,7 +10,7 @@ import type { Binding } from '../../format/record/binding.ts';
 import { sealKey } from '../../format/record/format.ts';
 import { findWriters } from '../../format/record/manifest.ts';
 import type { Sink } from '../../format/sink.ts';
-import { readRange } from '../../format/source.ts';
+import { readRange, type Source } from '../../format/source.ts';
 import { folderSink } from '../../storage/folder/folder-sink.ts';
 import { folderSource } from '../../storage/folder/folder-source.ts';
 import { deliver } from '../../storage/record/delivery.ts';
@@ -40,6 +40,11 @@ export async function requireFreshLocation(location: string): Promise<string> {
 }
 
 const manifestCopies = (runId: string): string => runPath(runId, 'sent');
+
+/** The manifests that a run has stored, read without asking a remote store. */
+export function manifestSource(runId: string, location: string): Source {
+  return folderSource(isS3(location) ? manifestCopies(runId) : location);
+}
 
 /** Keeps a copy of each manifest before sending it, so that sealing never needs to read the store. */
 function remoteSink(location: string, runId: string): Sink {

@@ -6,7 +6,7 @@ import { messageOf } from '../../base/errors.ts';
 import { runPath } from '../../base/state-paths.ts';
 import type { Binding } from '../../format/record/binding.ts';
 import { jsonLine } from '../../format/record/canonical-json.ts';
-import type { Stamp } from '../../format/record/format.ts';
+import type { Entry, Stamp } from '../../format/record/format.ts';
 import type { Sink } from '../../format/sink.ts';
 import { WALL_JUMP_SECONDS } from '../../format/streams/coverage.ts';
 import type { Notes, StreamName } from '../../format/streams/lines.ts';
@@ -29,6 +29,23 @@ const POLLS_PER_WITNESS_POLL = 2;
 const CONSOLE_CHUNK_BYTES = 2 ** 20;
 const ARGV_STREAM = /^(exec\/|oracle$)/;
 const VERIFY_STAGES = new Set(['readiness', 'ready', 'verify']);
+
+/** Told of each part of a record as it becomes final: of a file before any entry or file that names it. */
+export interface RecordWatcher {
+  onStored(key: string): void;
+  onEntry(writer: string, entry: Entry): void;
+}
+
+function watched(sink: Sink, { onStored }: RecordWatcher): Sink {
+  return {
+    location: sink.location,
+    async put(key, bytes) {
+      const outcome = await sink.put(key, bytes);
+      onStored(key);
+      return outcome;
+    },
+  };
+}
 
 /** Writes a run's record. `host` holds what is seen from outside; `driver`, what we did to it. */
 export class Recorder {
@@ -55,11 +72,15 @@ export class Recorder {
     sink: Sink,
     run: { id: string; project: string },
     collectors: Collector[],
+    watcher?: RecordWatcher,
   ) {
     const onTrouble = (message: string): void => this.trouble(message);
     const identity = { leaseId: run.id, sampleId: run.project, onTrouble };
     this.location = sink.location;
-    this.readBack = new ReadBack(sink, runPath(run.id, 'read-back'));
+    this.readBack = new ReadBack(
+      watcher ? watched(sink, watcher) : sink,
+      runPath(run.id, 'read-back'),
+    );
     const writerNamed = (writer: string): RecordWriter =>
       new RecordWriter(this.readBack.sink, {
         writer,
@@ -68,6 +89,7 @@ export class Recorder {
         onEntry: (entry) => {
           journalEntry(run.id, writer, entry);
           this.readBack.add(writer, entry);
+          watcher?.onEntry(writer, entry);
         },
       });
     this.host = writerNamed('host');

@@ -39,6 +39,8 @@ export interface Engine {
   info: EngineInfo;
   /** Set for an engine on another machine. It fires when the connection is lost, which is final. */
   lost?: AbortSignal;
+  /** Set for one reached by SSH: its socket, as that machine names it. */
+  farSocket?: string;
 }
 
 /** An engine runs several programs to describe itself, which a saturated machine is slow to do. */
@@ -79,7 +81,8 @@ async function open(endpoint: Endpoint, mayStart = false): Promise<Engine> {
   const info: EngineInfo = await new Dockerode({ ...options, timeout: ANSWER_TIMEOUT_MS }).info();
   const isPrivate = options.socketPath === PRIVATE_SOCKET;
   const { address } = endpoint;
-  const engine = { docker: new Dockerode(options), address, isPrivate, info, lost: link?.lost };
+  const far = { lost: link?.lost, farSocket: endpoint.ssh?.socket };
+  const engine = { docker: new Dockerode(options), address, isPrivate, info, ...far };
   if (!link) explainDisconnections(engine);
   return engine;
 }

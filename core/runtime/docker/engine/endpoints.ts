@@ -95,7 +95,7 @@ function usualSockets(): Endpoint[] {
 
 /** The variable that names an engine for this process, whatever was chosen. */
 export function overridingVariable(): string | undefined {
-  return ['DOCKER_HOST', 'DOCKER_CONTEXT'].find((name) => process.env[name]);
+  return ['RANGE_STUDIO_REMOTE', 'DOCKER_HOST', 'DOCKER_CONTEXT'].find((name) => process.env[name]);
 }
 
 // Most users have no such file, and the parser that checks it takes longer to load than `ps` to run.
@@ -104,20 +104,27 @@ async function storedRemotes() {
   return (await import('../../remote/remote-store.ts')).readRemotes();
 }
 
-export async function namedEndpoint(name: string): Promise<Endpoint> {
+function unknownRemote(name: string): StudioError {
+  const hint = 'Name one from `range-studio remote list`.';
+  return new StudioError('unknown-remote', `There is no remote or Docker context "${name}".`, hint);
+}
+
+export async function namedEndpoint(name: string, ifUnknown?: StudioError): Promise<Endpoint> {
   const remote = (await storedRemotes())?.remotes.find((each) => each.name === name);
   if (remote) return { ...addressEndpoint(remote.address, `The remote "${name}"`), name };
+  if (ifUnknown && !(await findDockerContext(name))) throw ifUnknown;
   return contextEndpoint(name, 'Choose another with `range-studio remote use default`.');
 }
 
 /**
- * Where an engine may be, best first: `DOCKER_HOST`, `DOCKER_CONTEXT`, the one chosen in Range
- * Studio, Docker's current context, the usual sockets.
+ * Where an engine may be, best first: `RANGE_STUDIO_REMOTE`, `DOCKER_HOST`, `DOCKER_CONTEXT`, the one
+ * chosen in Range Studio, Docker's current context, the usual sockets.
  */
 export async function candidateEndpoints(): Promise<Endpoint[]> {
-  const { DOCKER_HOST, DOCKER_CONTEXT } = process.env;
+  const { RANGE_STUDIO_REMOTE: named, DOCKER_HOST, DOCKER_CONTEXT } = process.env;
+  if (named && named !== 'default') return [await namedEndpoint(named, unknownRemote(named))];
   if (DOCKER_HOST) return [addressEndpoint(DOCKER_HOST, 'DOCKER_HOST', certificateFolder())];
-  const chosen = !DOCKER_CONTEXT && (await storedRemotes())?.chosen;
+  const chosen = !named && !DOCKER_CONTEXT && (await storedRemotes())?.chosen;
   if (chosen) return [await namedEndpoint(chosen)];
   const context = DOCKER_CONTEXT || (await readDockerConfig()).currentContext;
   if (!context || context === 'default') return usualSockets();

@@ -7,6 +7,8 @@ export const LABEL = {
   /** Which state folder owns it: a sweep leaves other users' and machines' runs alone. */
   home: 'range-studio.home',
   run: 'range-studio.run',
+  /** In place of `run`, on the container that owns a run from beside the engine. */
+  ownerOf: 'range-studio.owner-of',
   project: 'range-studio.project',
   role: 'range-studio.role',
   guest: 'range-studio.guest',
@@ -33,4 +35,6 @@ export function forRun(
 }
 
 /** A commit inherits any label left out of it, so a captured image blanks each one. */
-export const BLANK_LABELS = Object.fromEntries(Object.values(LABEL).map((name) => [name, '']));
+export const BLANK_LABELS = Object.fromEntries(
+  Object.values(LABEL).flatMap((name) => (name === LABEL.ownerOf ? [] : [[name, '']])),
+);

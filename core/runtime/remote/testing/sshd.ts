@@ -7,12 +7,13 @@ import { LOOPBACK, startRelay, startServer } from './loopback.ts';
 
 export const hasSshd = process.platform === 'linux' && ['sshd', 'ssh'].every(findProgram);
 
-// Root's sshd needs /run/sshd, so it gets a /run of its own, with the engine at its usual path.
+// Root's sshd needs /run/sshd, so it gets a /run of its own, with the engine at its usual path and its own.
 const IN_OWN_RUN = `set -e
 engine=$1 held=$2; shift 2
 touch "$held"; mount --bind "$engine" "$held"
 mount -t tmpfs -o mode=755 tmpfs /run; mkdir /run/sshd
 touch /run/docker.sock; mount --bind "$held" /run/docker.sock
+[ -S "$engine" ] || { mkdir -p "\${engine%/*}"; touch "$engine"; mount --bind "$held" "$engine"; }
 exec "$@"`;
 
 /** Makes a key pair, and gives its fingerprint. */
@@ -80,7 +81,9 @@ Host *
     fingerprint,
     relay,
     config,
-    address: `ssh://lab${isRoot() ? '' : engineSocket}`,
+    address: `ssh://lab${engineSocket}`,
+    /** For root, whose engine may be elsewhere, this names the socket as only sshd knows it. */
+    shortAddress: `ssh://lab${isRoot() ? '' : engineSocket}`,
     env: { RANGE_STUDIO_SSH_CONFIG: path('config'), DOCKER_HOST: '', DOCKER_CONTEXT: '' },
     logins: () => server.log().match(/Accepted publickey/g)?.length ?? 0,
     async stop() {
