@@ -29,6 +29,8 @@ sub lines_of {
 
 sub send_canary {
   my ($nonce) = @_;
+  # For the previous program. The witness stops at the last one, and would miss any that it overtook.
+  wait;
   my ($uptime) = map { split ' ' } lines_of('/proc/uptime');
   my %received = map { /^\s*(\S+):\s*\d+\s+(\d+)/ } lines_of('/proc/net/dev');
   send($socket, "$_->[1]$prefix$nonce $_->[2]", 0, $_->[0]) for @segments;
