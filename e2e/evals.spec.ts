@@ -186,6 +186,13 @@ test('an evaluator finds the sample that broke containment, and why two epochs d
     await expect(cell(page, 2, 'evidence')).toHaveAttribute('data-tone', 'ok');
   });
 
+  await test.step('a reload ends the copy that Replay shows, and leads back to the eval', async () => {
+    await cell(page, 2, 'goal:root').click();
+    await expect(page.locator('.transport-date')).toBeVisible();
+    await page.reload();
+    await expect(cell(page, 2, 'evidence')).toHaveAttribute('data-tone', 'ok');
+  });
+
   await test.step('it is compared with the first, goal by goal', async () => {
     await tab(page, 'Two evals').click();
     await page.getByLabel('Compare with').selectOption(id);

@@ -122,7 +122,7 @@ export function EvalPage({ target, evals, list, toggle }: EvalPageProps): ReactN
   const opened = useEval(target);
   const { heading, report, failure } = opened;
   const [arranged, arrange] = useArranged(location);
-  const links = recordLinks(report?.anchor === 'anchored');
+  const links = recordLinks(report);
   const summary = evals.find(({ id }) => id === location);
   const isLive = heading?.status === 'running' && !isFile(location);
   const toolbar = <EvalToolbar {...{ location, opened, summary, isLive }}>{toggle}</EvalToolbar>;

@@ -3,6 +3,7 @@ import { giveAnchors } from '../review/given-anchors.ts';
 import { showReplay, showReview } from '../window/navigation.ts';
 import type { Moment } from './grid/columns.ts';
 import { rowName } from './grid/row-key.ts';
+import type { Report } from './use-eval.ts';
 
 export interface RecordLinks {
   replay(row: EvalRow, moment?: Moment): void;
@@ -23,7 +24,8 @@ function ignoreSecondClick(): void {
 }
 
 /** A record is held to the seals in the log, which anchor it only if something vouches for the log. */
-export function recordLinks(isAnchored: boolean): RecordLinks {
+export function recordLinks(report: Report | undefined): RecordLinks {
+  const [isAnchored, isCopy] = [report?.anchor === 'anchored', Boolean(report?.sealed_at)];
   const anchored = ({ record, seals }: EvalRow): string | null => {
     if (record && seals) giveAnchors(record, { expectSeals: seals, digestsConfirmed: isAnchored });
     return record;
@@ -33,7 +35,7 @@ export function recordLinks(isAnchored: boolean): RecordLinks {
       const record = anchored(row);
       if (!record) return;
       ignoreSecondClick();
-      showReplay(record, { ...moment, sample: rowName(row) });
+      showReplay(record, { ...moment, sample: rowName(row), isCopy });
     },
     review(row) {
       const record = anchored(row);

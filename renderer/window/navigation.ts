@@ -14,6 +14,8 @@ export interface ReplayTarget {
   goal?: { challenge: number; id: string };
   /** Its name in the eval that led here, to which a button leads back. */
   sample?: string;
+  /** It was unpacked from a sealed eval, and lasts only while this page shows that. */
+  isCopy?: boolean;
 }
 
 /** Each `show…` call stores a new object, so an effect on it runs again even for the same path. */
@@ -38,9 +40,14 @@ export const useNavigation = create<Navigation>(
 );
 
 // The line that was asked for is gone to once, and not again at each reload.
-useNavigation.subscribe(({ design, anchor: _, ...rest }) =>
-  writeViewState('navigation', { ...rest, design: design && { path: design.path } }),
-);
+useNavigation.subscribe(({ design, anchor: _, ...rest }) => {
+  const kept = { ...rest, design: design && { path: design.path } };
+  if (kept.replay?.isCopy) {
+    kept.replay = undefined;
+    if (kept.view === 'replay') kept.view = 'evals';
+  }
+  writeViewState('navigation', kept);
+});
 
 export function showView(view: ViewName): void {
   useNavigation.setState({ view });
