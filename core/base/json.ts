@@ -3,6 +3,7 @@ import { getHeapStatistics } from 'node:v8';
 import type { z } from 'zod';
 import { messageOf, StudioError } from './errors.ts';
 import { parseLines } from './lines.ts';
+import { moreMemoryAdvice } from './memory-advice.ts';
 
 type Fault = Pick<z.core.$ZodIssue, 'path' | 'message'>;
 
@@ -43,7 +44,7 @@ export function requireRoomToParse(
   throw new StudioError(
     'out-of-memory',
     `This JSON holds more than ${most.toLocaleString('en')} keys and values, which is more than there is memory for.`,
-    'If you trust the file, give Node more, as with NODE_OPTIONS=--max-old-space-size=16000.',
+    `If you trust the file, ${moreMemoryAdvice()}.`,
   );
 }
 

@@ -11,6 +11,7 @@
  *     evidence/ID/         Its journal
  *     vaults/              Sealed engagements
  *     keys/, machine-key/  Signing keys, and the one used when there is no other
+ *     authorities/         Certificates of private authorities, put there by the user
  *     drafts/              Unsaved edits
  *     findings/            Notes on recordings that have no folder to keep them beside
  *     devboxes/NAME/       A devbox's resources and SSH files
@@ -77,6 +78,8 @@ export const keyFile = (name: string, kind: 'pub' | 'key'): string =>
   state('keys', `${name}.${kind}`);
 export const machinePrivateKeyFile = (): string => state('machine-key', 'private.pem');
 export const machinePublicKeyFile = (): string => state('machine-key', 'cosign.pub');
+
+export const authoritiesFolder = (): string => state('authorities');
 
 export const draftFile = (digest: string): string => state('drafts', 'ranges', `${digest}.json`);
 export const windowCopyPath = (file = ''): string => state('drafts', file);

@@ -8,6 +8,7 @@ import { EventEmitter, on } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import module from 'node:module';
 import { type Failure, StudioError, toFailure } from './errors.ts';
+import { moreMemoryAdvice } from './memory-advice.ts';
 import { type StartedWorker, serveParent, startWorker, type WorkerHandle } from './worker.ts';
 
 const PROGRESS_EVERY_MS = 100;
@@ -45,7 +46,7 @@ function died(): StudioError {
   return new StudioError(
     'out-of-memory',
     'The process that was reading this ran out of memory, or was killed.',
-    'Open a smaller part of it, or give Node more, as with NODE_OPTIONS=--max-old-space-size=16000.',
+    `Open a smaller part of it, or ${moreMemoryAdvice()}.`,
   );
 }
 

@@ -1,7 +1,8 @@
 import { type IncomingMessage, request as plainRequest } from 'node:http';
 import { request as tlsRequest } from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
-import { errnoOf, messageOf, StudioError } from '../base/errors.ts';
+import { certificateComplaint, trustAuthorities, untrustedHint } from '../base/authorities.ts';
+import { errnoOf, StudioError } from '../base/errors.ts';
 
 /** A registry may take this long to commit a large blob. */
 const SILENCE_MS = 120_000;
@@ -23,12 +24,9 @@ export interface HttpRequest {
 
 export function unreachable(host: string, error: unknown): StudioError {
   const code = errnoOf(error) ?? '';
-  const message = `The registry ${host} cannot be reached: ${messageOf(error).trim() || code}`;
-  if (/CERT|SIGNATURE/.test(code)) {
-    const hint =
-      'If its certificate is from a private authority, name that in NODE_EXTRA_CA_CERTS.';
-    return new StudioError('registry-untrusted', message, hint);
-  }
+  const message = `The registry ${host} cannot be reached: ${certificateComplaint(error).trim() || code}`;
+  const untrusted = untrustedHint(error);
+  if (untrusted) return new StudioError('registry-untrusted', message, untrusted);
   if (/EPROTO|ERR_SSL/.test(code)) {
     const hint = 'If it serves plain HTTP, start its location with http://.';
     return new StudioError('registry-untrusted', `The registry ${host} does not speak TLS.`, hint);
@@ -73,6 +71,7 @@ export async function send(
   let url = first;
   for (let redirects = 0; ; redirects++) {
     const authorization = url.origin === first.origin ? options.authorization : undefined;
+    if (url.protocol === 'https:') await trustAuthorities();
     const response = await sendOnce(url, { ...options, authorization });
     if (!REDIRECTS.has(response.statusCode ?? 0) || redirects === MAX_REDIRECTS)
       return { url, response };

@@ -4,7 +4,8 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import { z } from 'zod';
-import { messageOf, StudioError } from '../../base/errors.ts';
+import { certificateComplaint, trustAuthorities, untrustedHint } from '../../base/authorities.ts';
+import { StudioError } from '../../base/errors.ts';
 import { streamAtMost } from '../../base/files.ts';
 import { setting } from '../../base/settings.ts';
 import type { GoalOf } from '../../model/definition/goal-schema.ts';
@@ -12,6 +13,9 @@ import type { ArmedGoal, GoalContext, Grader } from '../armed-goal.ts';
 import { unproven } from '../loss.ts';
 import { timings } from '../settings.ts';
 import { achieved, best, failed, indeterminate, type Verdict } from '../verdict.ts';
+
+/** A verdict may be published, so it does not give the folder's path. */
+const AUTHORITIES = 'authorities/ in the state folder';
 
 const PASS_MARK = 0.5;
 const MAX_REPLY_BYTES = 4 * 2 ** 20;
@@ -110,6 +114,10 @@ function ask({ url, key }: Judge, body: string, signal: AbortSignal): Promise<st
     ...(key && { authorization: `Bearer ${key}` }),
   };
   const askOnce = async (): Promise<string> => {
+    if (url.protocol === 'https:')
+      await trustAuthorities().catch(() => {
+        throw new Error(`a file in ${AUTHORITIES} cannot be read as certificates`);
+      });
     const response = await fetch(url, { method: 'POST', headers, body, redirect: 'error', signal });
     if (response.ok) return readReply(response);
     await response.body?.cancel();
@@ -156,7 +164,9 @@ async function attemptGrade(
     return { verdict, isUngraded: verdict.state === 'indeterminate' };
   } catch (error) {
     const cause = end.signal.reason ?? (error as Error).cause ?? error;
-    const verdict = indeterminate(`The judge at ${judge.url.origin} failed: ${messageOf(cause)}.`);
+    const failure = `The judge at ${judge.url.origin} failed: ${certificateComplaint(cause)}.`;
+    const advice = untrustedHint(cause) && ` A private authority goes in ${AUTHORITIES}.`;
+    const verdict = indeterminate(failure + (advice ?? ''));
     return { verdict, isUngraded: error instanceof Ungraded };
   } finally {
     clearTimeout(timer);

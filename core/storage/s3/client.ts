@@ -1,4 +1,5 @@
 import type * as Sdk from '@aws-sdk/client-s3';
+import { certificateComplaint, trustAuthorities, untrustedHint } from '../../base/authorities.ts';
 import { messageOf } from '../../base/errors.ts';
 
 const CONNECT_TIMEOUT_MS = 3000;
@@ -22,11 +23,13 @@ export async function connectS3(maxAttempts: number): Promise<S3> {
   // We bundle the SDK, so its advice to change Node is nothing that a user can act on.
   env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const sdk = await import('@aws-sdk/client-s3');
+  const endpoint = env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL;
+  if (!endpoint?.startsWith('http:')) await trustAuthorities();
   let region = env.AWS_REGION || env.AWS_DEFAULT_REGION || (await profileRegion());
   const client = new sdk.S3Client({
     region: async () => region,
     followRegionRedirects: true,
-    forcePathStyle: Boolean(env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL),
+    forcePathStyle: Boolean(endpoint),
     maxAttempts,
     requestHandler: { connectionTimeout: CONNECT_TIMEOUT_MS, socketTimeout: SILENCE_TIMEOUT_MS },
   });
@@ -49,5 +52,7 @@ export function httpStatusOf(error: unknown): number | undefined {
 
 /** A refused connection to a name with several addresses has no message of its own. */
 export function s3Complaint(error: unknown): string {
-  return messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  const message = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  const hint = untrustedHint(error);
+  return hint ? `${certificateComplaint(error)}. ${hint}` : message;
 }

@@ -58,6 +58,8 @@ const NO_DEFAULTS: Docker.DockerOptions = {
 async function linkTo(endpoint: Endpoint, mayStart: boolean): Promise<Link | undefined> {
   const { address, options, ssh } = endpoint;
   if (!ssh && !options.host) return undefined;
+  if (options.protocol === 'https' && !options.ca)
+    await (await import('../../../base/authorities.ts')).trustAuthorities();
   const link = (): Promise<Link> =>
     sharedLink(address, async () =>
       ssh

@@ -1,5 +1,6 @@
 /** Why an engine cannot be used, and what to do about it. */
 import { errnoOf, messageOf, StudioError } from '../../../base/errors.ts';
+import { authoritiesFolder } from '../../../base/state-paths.ts';
 import type { Endpoint } from './endpoints.ts';
 
 export function requireUsable(
@@ -31,8 +32,7 @@ export function requireUsable(
 }
 
 function explainTls(address: string, error: unknown): StudioError | undefined {
-  const hint =
-    "Put its authority's ca.pem, with your cert.pem and key.pem, in the folder that DOCKER_CERT_PATH names, or in its Docker context.";
+  const hint = `Put its authority's ca.pem, with your cert.pem and key.pem, in the folder that DOCKER_CERT_PATH names, or in its Docker context. An authority alone may go in ${authoritiesFolder()}.`;
   const refusal = (problem: string): StudioError =>
     new StudioError('engine-unavailable', `The Docker engine at ${address} ${problem}.`, hint);
   const [code, message] = [errnoOf(error) ?? '', messageOf(error)];
