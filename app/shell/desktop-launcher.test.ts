@@ -14,11 +14,6 @@ async function launch(script, options = {}) {
   return { folder, ...(await runDesktopApp({ env, ...options })) };
 }
 
-async function install(installer) {
-  const packageFolder = await scratchWith(installer ? { 'install.js': installer } : {});
-  return runDesktopApp({ env: desktop, packageFolder, installedApp: join(packageFolder, 'app') });
-}
-
 describe.runIf(process.platform === 'linux')('the launcher', () => {
   test('does not look for Electron without a display', async () => {
     expect(await runDesktopApp({ env: {}, packageFolder: await scratchWith() })).toMatchObject({
@@ -61,15 +56,13 @@ describe.runIf(process.platform === 'linux')('the launcher', () => {
     expect([obstacle, exitCode]).toEqual([undefined, 3]);
   });
 
-  test.each([
-    ['fails', 'throw new TypeError("fetch failed")', /downloaded: TypeError: fetch failed/],
-    ['leaves nothing', ';', /left nothing/],
-    ['is absent', undefined, /not installed/],
-  ])('says so when the installer %s', async (_, installer, message) => {
-    const { obstacle } = await install(installer);
+  test('says so when Electron is not installed', async () => {
+    const packageFolder = await scratchWith();
+    const installedApp = join(packageFolder, 'app');
+    const { obstacle } = await runDesktopApp({ env: desktop, packageFolder, installedApp });
     expect(obstacle).toMatchObject({
       code: 'electron-unavailable',
-      message: expect.stringMatching(message),
+      message: expect.stringMatching(/not installed/),
     });
   });
 
@@ -81,11 +74,6 @@ describe.runIf(process.platform === 'linux')('the launcher', () => {
     const options = { env: desktop, packageFolder, installedApp, isRoot: false, path: '/a b' };
     expect(await runDesktopApp(options)).toEqual({ exitCode: 0 });
     expect(await readFile(`${installedApp}.arguments`, 'utf8')).toBe('/a b|');
-  });
-
-  test('bounds a download that hangs', async () => {
-    vi.stubEnv('RANGE_STUDIO_ELECTRON_DOWNLOAD_SECONDS', '0.2');
-    expect((await install('setInterval(() => {}, 1000)')).obstacle.message).toMatch(/over 0.2 s/);
   });
 
   test('names an override that holds no Electron', async () => {

@@ -2,9 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { StudioError } from '../../core/base/errors.ts';
+import { errnoOf, StudioError } from '../../core/base/errors.ts';
 import { shippedPath } from '../../core/base/installation.ts';
-import { positiveSetting } from '../../core/base/settings.ts';
 
 const EXECUTABLES: Record<string, string> = {
   darwin: 'Electron.app/Contents/MacOS/Electron',
@@ -26,12 +25,11 @@ export interface ElectronSearch {
   report?(text: string): void;
 }
 
-function unavailable(message: string): StudioError {
-  return new StudioError(
-    'electron-unavailable',
-    message,
-    'Check the network or proxy and start again, set ELECTRON_MIRROR to a mirror, or set ELECTRON_OVERRIDE_DIST_PATH to a folder holding an unpacked Electron.',
-  );
+const DOWNLOAD_HINT =
+  'Check the network or HTTPS_PROXY and start again: the download resumes. Or set ELECTRON_MIRROR to a mirror, or ELECTRON_OVERRIDE_DIST_PATH to a folder holding an unpacked Electron.';
+
+function unavailable(message: string, hint = DOWNLOAD_HINT): StudioError {
+  return new StudioError('electron-unavailable', message, hint);
 }
 
 /** The line of a program's output that best says what went wrong. */
@@ -41,25 +39,26 @@ export function tellingLine(output: string): string {
   return (telling ?? lines.findLast(Boolean) ?? 'it gave no reason').slice(0, 400);
 }
 
-// Importing the package would run this same installer, but with no bound on how long it takes.
-async function download(installer: string, env: NodeJS.ProcessEnv): Promise<void> {
-  const seconds = positiveSetting('ELECTRON_DOWNLOAD_SECONDS', 120);
-  const child = spawn(process.execPath, [installer], {
-    env,
-    stdio: ['ignore', 'ignore', 'pipe'],
-    timeout: seconds * 1000,
-    killSignal: 'SIGKILL',
+async function install(
+  installer: string,
+  given: NodeJS.ProcessEnv,
+  report: ElectronSearch['report'],
+): Promise<void> {
+  const { fetchElectron } = await import('./fetch-electron.ts');
+  const env = await fetchElectron(installer, given, report).catch(async (error: Error) => {
+    if (error instanceof StudioError) throw error;
+    const { certificateComplaint, untrustedHint } = await import('../../core/base/authorities.ts');
+    const cause = error.cause ?? error;
+    const reason = certificateComplaint(cause) || errnoOf(cause);
+    throw unavailable(`Electron could not be downloaded: ${reason}.`, untrustedHint(cause));
   });
+  const child = spawn(process.execPath, [installer], { env, stdio: ['ignore', 'ignore', 'pipe'] });
   let errors = '';
   child.stderr.on('data', (chunk: Buffer) => {
     errors = (errors + chunk).slice(-8192);
   });
   const [status] = await once(child, 'close');
-  if (status === 0) return;
-  const reason = child.killed
-    ? `it took over ${seconds} s (RANGE_STUDIO_ELECTRON_DOWNLOAD_SECONDS)`
-    : tellingLine(errors);
-  throw unavailable(`Electron could not be downloaded: ${reason}.`);
+  if (status !== 0) throw unavailable(`Electron could not be unpacked: ${tellingLine(errors)}.`);
 }
 
 const electronPackage = (): string => shippedPath('node_modules', 'electron');
@@ -90,7 +89,7 @@ export async function findElectron(search: ElectronSearch = {}): Promise<string>
     throw new StudioError('electron-unavailable', 'Electron is not installed here.', hint);
   }
   search.report?.('Downloading Electron, once…');
-  await download(installer, env);
+  await install(installer, env, search.report);
   if (existsSync(executable)) return executable;
   throw unavailable(`Electron's installer left nothing at ${executable}.`);
 }
