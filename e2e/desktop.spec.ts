@@ -26,6 +26,19 @@ test('the next launch has the same window, and lists what was opened', { tag: '@
   expect(await readFile(copy, 'utf8')).toContain('name: dmz-pivot');
   await expect.poll(() => recentLabels(studio)).toEqual([expect.stringMatching(/dmz-pivot/)]);
 
+  await test.step("the editor's menu pastes, though the page may not read the clipboard", async () => {
+    const { page, electron } = studio;
+    await electron.evaluate(({ clipboard }) => clipboard.writeText(' # from the clipboard'));
+    await page.locator('.yaml-editor .monaco-editor').click({ button: 'right' });
+    await page.getByRole('menuitem', { name: 'Paste' }).hover();
+    await page.keyboard.press('Enter');
+    await expect(page.locator('.yaml-editor')).toContainText('from the clipboard');
+    const reading = () => navigator.clipboard.readText().catch(({ name }) => name);
+    expect(await page.evaluate(reading)).toBe('NotAllowedError');
+    await page.keyboard.press('Control+Z');
+    await expect(page.locator('.yaml-editor')).not.toContainText('from the clipboard');
+  });
+
   const bounds = { x: 40, y: 60, width: 950, height: 600 };
   await studio.electron.evaluate(
     ({ BrowserWindow }, wanted) => BrowserWindow.getAllWindows()[0].setBounds(wanted),

@@ -1,8 +1,17 @@
 /** Everything that a window may do. What is not granted here is denied. */
-import { app, dialog, type IpcMainEvent, protocol, session, type WebPreferences } from 'electron';
+import {
+  app,
+  dialog,
+  type IpcMainEvent,
+  ipcMain,
+  protocol,
+  session,
+  type WebPreferences,
+} from 'electron';
 import { readPage } from '../app/server/pages.ts';
 import { builtPath } from '../core/base/installation.ts';
 import { isRoot } from '../core/base/processes.ts';
+import { PASTE_MESSAGE } from '../preload/bridge.ts';
 
 const SCHEME = 'range-studio';
 
@@ -75,4 +84,7 @@ export async function enforceSecurityPolicy(): Promise<void> {
   await app.whenReady();
   requireSandbox();
   restrictSession();
+  ipcMain.on(PASTE_MESSAGE, (event) => {
+    if (isFromStudio(event)) event.sender.paste();
+  });
 }

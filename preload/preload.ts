@@ -1,9 +1,12 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
-import { type Bridge, PORT_MESSAGE } from './bridge.ts';
+import { type Bridge, PASTE_MESSAGE, PORT_MESSAGE } from './bridge.ts';
 
 const bridge: Bridge = {
   // Older Electron has only File.path, and current Electron only webUtils.
   pathOf: (file) => webUtils?.getPathForFile(file) || (file as { path?: string }).path || '',
+  paste() {
+    if (navigator.userActivation.isActive) ipcRenderer.send(PASTE_MESSAGE);
+  },
 };
 
 contextBridge.exposeInMainWorld('rangeStudio', bridge);

@@ -14,6 +14,7 @@ import {
   studioJsonSchema,
 } from '../../../core/model/definition/json-schema.ts';
 import type { FileRole } from '../../../core/model/edit/operation.ts';
+import { bridge } from '../../api/client.ts';
 import { token, useTheme } from '../../theme/theme.ts';
 import { yamlGrammar } from './grammar.ts';
 import YamlWorker from './yaml.worker.ts?worker';
@@ -56,6 +57,10 @@ configureMonacoYaml({ ...monaco, editor: { ...monaco.editor, createWebWorker } }
     schema: schema as never,
   })),
 });
+
+// Monaco's own Paste reads the clipboard, which the desktop app permits no page to do.
+if (bridge)
+  monaco.editor.registerCommand('editor.action.clipboardPasteAction', () => bridge?.paste());
 
 monaco.languages.setMonarchTokensProvider('yaml', yamlGrammar);
 
