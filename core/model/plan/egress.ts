@@ -125,21 +125,3 @@ export function serviceRuleset(plan: Plan, network: PlanNetwork): string[] {
     '}',
   ];
 }
-
-/**
- * Bridge rules that tie the foothold's address to its port on the way to the service address, so
- * that the rules above may trust it. They admit by list: a tagged frame would slip past a deny.
- */
-export function footholdPortRules(
-  address: string,
-  footholdPort: string,
-  servicePort: string,
-): string[] {
-  const toService = `oifname "${servicePort}"`;
-  return [
-    `${toService} ether type arp accept`,
-    `${toService} iifname "${footholdPort}" ether type ip ip saddr { ${address}, 0.0.0.0 } accept`,
-    `${toService} iifname != "${footholdPort}" ether type ip ip saddr != ${address} accept`,
-    `${toService} drop`,
-  ];
-}

@@ -9,6 +9,7 @@ import type { Reporter } from '../run-context.ts';
 import { admit } from './admission.ts';
 import { DiskGuard } from './disk-guard.ts';
 import type { DockerGuest } from './docker-guest.ts';
+import { portFilterRemedy } from './engine/engine-host.ts';
 import type { RunEngine } from './engine/labels.ts';
 import { LABEL } from './engine/labels.ts';
 import { removeLabelled } from './engine/teardown.ts';
@@ -20,6 +21,7 @@ import {
   type NetworkService,
   planUplinks,
 } from './network/network-service.ts';
+import { portFilterIn } from './network/port-guards.ts';
 import type { Uplink } from './network/uplink.ts';
 import { WiringScripts } from './network/wiring-scripts.ts';
 import { DockerSensors } from './observers/docker-sensors.ts';
@@ -132,7 +134,7 @@ export class DockerRange implements LiveRange {
     };
     const wire = async (shell: HelperShell): Promise<void> => {
       this.#fabric = await fabricStarted;
-      await shell.run(this.#scripts().bridges());
+      await this.#makeBridges(shell);
       bridged.resolve(shell);
       await allFinished<unknown>([containersStarted, this.#startCapture(this.#fabric)]);
       await reporter.stage('wiring', { segments: plan.networks.length }, async () => {
@@ -208,6 +210,16 @@ export class DockerRange implements LiveRange {
     await this.#setup.recorder?.observers.guestsRemoved();
     for (const service of this.#services) service.stop();
     await removeLabelled(this.#engine, LABEL.run, this.#engine.runId);
+  }
+
+  async #makeBridges(shell: HelperShell): Promise<void> {
+    const { guards } = this.fabric;
+    guards.filter = portFilterIn(await shell.run(this.#scripts().bridges()));
+    const { fix, advice = `Run \`${fix}\`.` } = portFilterRemedy(this.#engine);
+    guards.requireFor(this.#uplinked, advice);
+    if (guards.filter !== 'none') return;
+    const message = `This kernel cannot filter by bridge port, so a guest can forge an answer from outside. ${advice}`;
+    this.#reporter.emit({ type: 'notice', code: 'gateways-unguarded', message });
   }
 
   #createServices(uplinks: Map<string, Uplink>): Promise<void>[] {
@@ -313,7 +325,7 @@ export class DockerRange implements LiveRange {
   }
 
   #scripts(): WiringScripts {
-    return new WiringScripts(this.plan, this.fabric.target);
+    return new WiringScripts(this.plan, this.fabric);
   }
 
   get #readinessMs(): number {

@@ -91,7 +91,7 @@ export class RangeGuests {
   wiringScript(fabric: Fabric, name: string, target: Target): string {
     const { plan, containers } = this.#setup;
     const guest = this.get(name);
-    const scripts = new WiringScripts(plan, fabric.target);
+    const scripts = new WiringScripts(plan, fabric);
     if (guest.plan.kind === 'vm') return vmWiring(scripts, fabric.devices, guest.plan, target);
     const cgroup = guest.bootsSystemd
       ? writableCgroup(target, this.#engine.info.CgroupVersion)
@@ -110,7 +110,7 @@ export class RangeGuests {
     const { plan } = this.get(name);
     return plan.kind === 'vm'
       ? ''
-      : new WiringScripts(this.#setup.plan, fabric.target).leases(plan, target);
+      : new WiringScripts(this.#setup.plan, fabric).leases(plan, target);
   }
 
   async #create(name: string, mounted: Mounted, ownName = name): Promise<DockerGuest> {

@@ -3,13 +3,23 @@ import { toFailure } from '../../../base/errors.ts';
 import { findProgram } from '../../../base/processes.ts';
 import { quote } from '../../../base/shell-text.ts';
 import { aptCommand } from '../../../base/system-packages.ts';
+import { chain } from '../../../model/plan/firewall.ts';
 import { type Check, check } from '../../check.ts';
 import type { Reporter } from '../../run-context.ts';
 import { memoryCapacityMb } from '../admission.ts';
 import type { Engine } from '../engine/connect.ts';
+import {
+  isDockerDesktop,
+  kernelRemedy,
+  onEngineHost,
+  portFilterRemedy,
+  sharesOurKernel,
+} from '../engine/engine-host.ts';
 import type { RunEngine } from '../engine/labels.ts';
+import type { HelperShell } from '../helpers/helper-shell.ts';
 import { withWiringHelper } from '../helpers/wiring-helper.ts';
 import { findImage, TOOLS_IMAGE } from '../images/find-image.ts';
+import { findPortFilter, guardsExits, portFilterIn } from '../network/port-guards.ts';
 import { kvmCheck } from './kvm-check.ts';
 import { witnessCheck } from './witness-check.ts';
 
@@ -30,12 +40,17 @@ const KERNEL_FEATURES = [
     modules: 'nft_masq nft_chain_nat',
     script: nft('ip', 'nat hook postrouting', 'masquerade'),
   },
-  {
-    name: 'bridge filtering',
-    modules: 'nf_tables',
-    script: nft('bridge', 'filter hook forward', 'ether type arp accept'),
-  },
 ];
+
+async function portFilterCheck(engine: Engine, shell: HelperShell): Promise<Check> {
+  const outcome = check('kernel', 'bridge filtering');
+  const tried = findPortFilter(chain('forward', 'accept', ['ether type arp accept']));
+  const filter = portFilterIn(await shell.run(tried));
+  if (guardsExits(filter)) return outcome.ok(`works, with nftables' ${filter} family`);
+  const detail =
+    "Without it a foothold's network can have no way out, and a guest can answer probes in another's name.";
+  return outcome.warn(detail, portFilterRemedy(engine));
+}
 
 async function kernelChecks(engine: RunEngine): Promise<Check[]> {
   const group = 'kernel';
@@ -48,17 +63,16 @@ async function kernelChecks(engine: RunEngine): Promise<Check[]> {
   }
   try {
     const features = await withWiringHelper(engine, tools.id, (shell) =>
-      Promise.all(
-        KERNEL_FEATURES.map(({ name, modules, script }) =>
+      Promise.all([
+        ...KERNEL_FEATURES.map(({ name, modules, script }) =>
           shell.run(script).then(
             () => check(group, name).ok('works'),
             (error: unknown) =>
-              check(group, name).fail(toFailure(error).message, {
-                fix: `sudo modprobe -a ${modules}`,
-              }),
+              check(group, name).fail(toFailure(error).message, kernelRemedy(engine, modules)),
           ),
         ),
-      ),
+        portFilterCheck(engine, shell),
+      ]),
     );
     return [...features, await witnessCheck(engine, tools.id)];
   } catch (error) {
@@ -69,13 +83,14 @@ async function kernelChecks(engine: RunEngine): Promise<Check[]> {
 }
 
 /** systemd guests get their own cgroup writable, which on cgroup v2 holds their limits too. */
-async function limitsCheck({ info, address }: Engine): Promise<Check> {
+async function limitsCheck(engine: Engine): Promise<Check> {
+  const { info } = engine;
   const outcome = check('kernel', 'guest limits');
   if (!info.MemoryLimit || !info.CpuCfsQuota) {
     const advice = 'Boot the kernel with `cgroup_enable=memory`, and with CFS bandwidth control.';
     return outcome.warn('The kernel cannot limit memory or CPU.', { advice });
   }
-  const mounts = address.startsWith('unix:')
+  const mounts = sharesOurKernel(engine)
     ? await readFile('/proc/mounts', 'utf8').catch(() => '')
     : '';
   if (info.CgroupVersion !== '2' || /cgroup2 \S*nsdelegate/.test(mounts)) {
@@ -83,7 +98,10 @@ async function limitsCheck({ info, address }: Engine): Promise<Check> {
   }
   const detail =
     "Unless the engine's host mounts cgroups with nsdelegate, a systemd guest's root can raise its own limits.";
-  return outcome.warn(detail, { fix: 'sudo mount -o remount,nsdelegate /sys/fs/cgroup' });
+  const remedy = isDockerDesktop(engine)
+    ? { advice: 'Docker Desktop has no setting for that. If it matters, use a remote engine.' }
+    : onEngineHost(engine, 'sudo mount -o remount,nsdelegate /sys/fs/cgroup');
+  return outcome.warn(detail, remedy);
 }
 
 function programCheck(name: string, purpose: string): Check {

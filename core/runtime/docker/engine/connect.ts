@@ -22,6 +22,7 @@ export interface EngineInfo {
   NCPU: number;
   MemTotal: number;
   KernelVersion: string;
+  OperatingSystem?: string;
   DockerRootDir: string;
   CgroupVersion?: string;
   MemoryLimit?: boolean;

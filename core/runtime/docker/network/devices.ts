@@ -29,6 +29,15 @@ export class Devices {
     return `${this.bridge(network)}g${this.#guests.get(guest)}`;
   }
 
+  /** Tells a guest's port from the others on its bridge. It is 0 for one of ours. */
+  markOf(port: string): number {
+    return Number(/g(\d+)$/.exec(port)?.[1] ?? -1) + 1;
+  }
+
+  proberPort(network: string): string {
+    return `${this.bridge(network)}probe`;
+  }
+
   servicePort(network: string): string {
     return `${this.bridge(network)}svc`;
   }

@@ -8,12 +8,15 @@ import { createHelper, startHelper } from '../helpers/helper-container.ts';
 import { Warden } from '../helpers/warden.ts';
 import { type Target, targetOf } from '../helpers/wiring-helper.ts';
 import { Devices } from './devices.ts';
+import { PortGuards } from './port-guards.ts';
 
 /** The container whose network namespace holds a run's bridges. */
 export interface Fabric {
   target: Target;
   devices: Devices;
+  guards: PortGuards;
   warden: Warden;
+  gateVolume: string;
 }
 
 export interface UnstartedFabric {
@@ -45,11 +48,13 @@ export async function createFabric(
 
 export async function startFabric(
   engine: RunEngine,
-  { container }: UnstartedFabric,
+  { container, gateVolume }: UnstartedFabric,
   { plan, toolsImage }: { plan: Plan; toolsImage: string },
 ): Promise<Fabric> {
   const warden = Warden.start(engine, toolsImage);
   // Its shell only waits for the end of its input, and so lasts as long as its owner.
   await allFinished<unknown>([warden, startHelper(container, () => {})]);
-  return { target: await targetOf(container), devices: new Devices(plan), warden: await warden };
+  const devices = new Devices(plan);
+  const guards = new PortGuards(plan, devices);
+  return { target: await targetOf(container), devices, guards, warden: await warden, gateVolume };
 }

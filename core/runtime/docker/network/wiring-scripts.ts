@@ -1,17 +1,12 @@
 import { feed } from '../../../base/shell-text.ts';
-import { GATEWAY_MAC_PREFIX } from '../../../format/receipt/policy.ts';
-import { stackOf } from '../../../model/plan/containers.ts';
-import {
-  ENGINE_HOST_SET,
-  footholdAddress,
-  footholdPortRules,
-  SEGMENT_DEVICE,
-  serviceRuleset,
-} from '../../../model/plan/egress.ts';
+import { ENGINE_HOST_SET, SEGMENT_DEVICE, serviceRuleset } from '../../../model/plan/egress.ts';
 import { chain, routerRuleset } from '../../../model/plan/firewall.ts';
 import type { Plan, PlanGuest, PlanNetwork } from '../../../model/plan/types.ts';
+import type { ProbeRoute } from '../../probes.ts';
 import { inNetworkOf, requireRunning, type Target } from '../helpers/wiring-helper.ts';
-import { Devices } from './devices.ts';
+import type { Devices } from './devices.ts';
+import type { Fabric } from './fabric.ts';
+import { guardsExits, type PortGuards } from './port-guards.ts';
 
 /** Kernels differ in which settings exist; a missing one is a feature that is off already. */
 function settings(values: Record<string, number>): string[] {
@@ -77,14 +72,16 @@ export class WiringScripts {
   readonly #plan: Plan;
   readonly #fabric: Target;
   readonly #devices: Devices;
+  readonly #guards: PortGuards;
 
-  constructor(plan: Plan, fabric: Target) {
+  constructor(plan: Plan, { target, devices, guards }: Fabric) {
     this.#plan = plan;
-    this.#fabric = fabric;
-    this.#devices = new Devices(plan);
+    this.#fabric = target;
+    this.#devices = devices;
+    this.#guards = guards;
   }
 
-  /** A bridge for each segment that has no address and never speaks. */
+  /** A bridge for each segment that has no address and never speaks. It prints the `PortFilter`. */
   bridges(): string {
     const links = this.#plan.networks.flatMap(({ name }) => {
       const bridge = this.#devices.bridge(name);
@@ -97,32 +94,12 @@ export class WiringScripts {
         ),
       ];
     });
-    const guards = this.#plan.networks.flatMap((network) => {
-      const address = footholdAddress(this.#plan, network);
-      if (!address || !network.service_address || network.mode === 'isolated') return [];
-      const port = this.#devices.guestPort(this.#plan.foothold.guest, network.name);
-      return footholdPortRules(address, port, this.#devices.servicePort(network.name));
-    });
     return inNetworkOf(this.#fabric, [
       ...stackSettings(false),
       ...settings({ 'bridge/bridge-nf-call-*': 0 }),
       feed(links, 'ip -batch -'),
-      ...ruleset(
-        guards.length > 0
-          ? ['table bridge range {', ...chain('forward', 'accept', guards), '}']
-          : [],
-      ),
-      ...this.#gatewayGuard(),
+      this.#guards.start(),
     ]);
-  }
-
-  /** Drops, before it is captured, a guest's frame that would pass for an answer from outside. */
-  #gatewayGuard(): string[] {
-    const ports = this.#plan.networks.map(({ name }) => `"${this.#devices.servicePort(name)}"`);
-    const rule = `iifname != { ${ports.join(', ')} } ether saddr & ff:ff:ff:ff:00:00 == ${GATEWAY_MAC_PREFIX}:00:00 drop`;
-    const table = ['table bridge gateways {', ...chain('prerouting', 'accept', [rule]), '}'];
-    // WSL2's kernel cannot filter on a bridge.
-    return [feed(table, '{ nft -f - 2>/dev/null || true; }')];
   }
 
   service(network: PlanNetwork, target: Target): string {
@@ -156,7 +133,7 @@ export class WiringScripts {
     const cables = networks.flatMap(({ name, cidr, probe_endpoint }, index) => {
       if (!probe_endpoint) return [];
       const { ip, mac } = probe_endpoint;
-      const port = `${this.#devices.bridge(name)}probe`;
+      const port = this.#devices.proberPort(name);
       const address = `${ip}/${cidr.split('/')[1]}`;
       return { port, network: name, device: `eth${index}`, mac, address };
     });
@@ -185,29 +162,10 @@ export class WiringScripts {
     ].join('\n');
   }
 
-  /** Lets only the guest that holds an address answer the prober from it. By list, as a tagged frame would slip past a deny. */
-  proberAnswers(probed: { ip: string; network: PlanNetwork }[]): string {
-    const portOf = ({ name }: PlanNetwork): string =>
-      `oifname "${this.#devices.bridge(name)}probe"`;
-    const admitted = probed.flatMap(({ ip, network }) =>
-      this.#plan.guests
-        .filter(({ interfaces }) =>
-          interfaces.some((one) => one.ip === ip && one.network === network.name),
-        )
-        .map((guest) => this.#devices.guestPort(stackOf(guest), network.name))
-        .map((port) => `${portOf(network)} iifname "${port}" ether type ip ip saddr ${ip} accept`),
-    );
-    const others = probed.map(({ network }) => `${portOf(network)} ether type != arp drop`);
-    return inNetworkOf(
-      this.#fabric,
-      ruleset([
-        'add table bridge prober',
-        'delete table bridge prober',
-        'table bridge prober {',
-        ...chain('forward', 'accept', [...new Set([...admitted, ...others])]),
-        '}',
-      ]),
-    );
+  /** Undefined where the kernel cannot tell who answers. */
+  proberAnswers(probed: ProbeRoute[]): string | undefined {
+    if (!guardsExits(this.#guards.filter)) return undefined;
+    return inNetworkOf(this.#fabric, this.#guards.proberAnswers(probed));
   }
 
   guest(guest: PlanGuest, target: Target): string {
@@ -244,9 +202,14 @@ export class WiringScripts {
         this.#devices.guestPort(guest.name, network),
         this.#devices.bridge(network),
       ];
-      return isParked
-        ? `ip link set ${port} down nomaster && ip link set ${port} name ${port}x || true`
-        : `ip link set ${port}x name ${port} && ip link set ${port} master ${bridge} up || true`;
+      const steps = isParked
+        ? [`ip link set ${port} down nomaster`, `ip link set ${port} name ${port}x`]
+        : [
+            `ip link set ${port}x name ${port}`,
+            ...this.#guards.plug(port, network),
+            `ip link set ${port} master ${bridge} up`,
+          ];
+      return `${steps.join(' && ')} || true`;
     });
     return inNetworkOf(this.#fabric, commands);
   }
@@ -268,11 +231,16 @@ export class WiringScripts {
     target: Target,
     cables: { port: string; network: string; device: string; mac: string }[],
   ): string {
-    const links = cables.flatMap(({ port, network, device, mac }) => [
-      `link add ${port} master ${this.#devices.bridge(network)} type veth peer name ${device} address ${mac} netns ${target.pid}`,
-      `link set ${port} arp off up`,
-    ]);
-    return `${requireRunning(target)}\n${inNetworkOf(this.#fabric, [feed(links, 'ip -batch -')])}`;
+    const made = cables.map(
+      ({ port, network, device, mac }) =>
+        `link add ${port} master ${this.#devices.bridge(network)} type veth peer name ${device} address ${mac} netns ${target.pid}`,
+    );
+    const guarded = cables.flatMap(({ port, network }) => this.#guards.plug(port, network));
+    const raised = cables.map(({ port }) => `link set ${port} arp off up`);
+    const batch = (commands: string[]): string => feed(commands, 'ip -batch -');
+    const steps =
+      guarded.length > 0 ? [batch(made), ...guarded, batch(raised)] : [batch([...made, ...raised])];
+    return `${requireRunning(target)}\n${inNetworkOf(this.#fabric, steps)}`;
   }
 }
 

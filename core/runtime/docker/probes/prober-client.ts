@@ -53,12 +53,11 @@ export async function startProber(
   const wiring = scripts.prober(networks, await targetOf(container));
   await withWiringHelper(engine, toolsImage, async (shell) => {
     await shell.run(wiring);
-    // WSL2's kernel cannot filter on a bridge.
-    await shell.run(scripts.proberAnswers(routes)).catch(() => {
-      const message =
-        "This kernel has no bridge filter, so a guest can answer probes in another's name.";
-      reporter.emit({ type: 'notice', code: 'prober-unguarded', message });
-    });
+    const guard = scripts.proberAnswers(routes);
+    if (guard) return void (await shell.run(guard));
+    const message =
+      "This kernel cannot filter by bridge port, so a guest can answer probes in another's name. `range-studio doctor` says what would help.";
+    reporter.emit({ type: 'notice', code: 'prober-unguarded', message });
   });
   return {
     ended: helper.ended,
