@@ -73,7 +73,7 @@ export type ErrorCode =
   | 'build-in-progress' | 'bundle-images-fixed' | 'bundle-invalid' | 'bundle-runtime-fixed'
   | 'container-settings-on-vm' | 'folder-not-trusted' | 'network-too-large' | 'output-not-empty'
   | 'pin-invalid' | 'range-unproven' | 'recipe-bundle-invalid' | 'recipe-failed'
-  | 'recipe-left-children' | 'recipe-mode-unsupported' | 'recipe-needs-sh' | 'recipe-not-resolved'
+  | 'recipe-left-children' | 'recipe-mode-unsupported' | 'recipe-not-resolved'
   | 'recipe-output-limit' | 'recipe-timeout' | 'recipe-var-missing' | 'recipe-var-unknown'
   | 'recipe-version-mismatch' | 'service-not-verified' | 'settle-timeout' | 'subnet-exhausted'
   | 'vulnerability-not-verified'

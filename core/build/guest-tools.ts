@@ -1,7 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import type { Readable } from 'node:stream';
 import { parseArgs } from 'node:util';
 import { errnoOf, messageOf } from '../base/errors.ts';
 import {
@@ -22,6 +20,12 @@ const USAGE = {
 
 export type Tool = keyof typeof USAGE;
 
+/** Opens a file where the recipe runs. Undefined for anything but a file. */
+export type OpenFile = (
+  cwd: string,
+  name: string,
+) => Promise<{ stream: Readable; size: number } | undefined>;
+
 export interface ToolCall {
   tool: Tool;
   /** The caller's working folder, against which its local paths resolve. */
@@ -29,6 +33,7 @@ export interface ToolCall {
   args: string[];
   signal: AbortSignal;
   onOutput: OutputSink;
+  openFile: OpenFile;
 }
 
 class UsageError extends Error {}
@@ -40,19 +45,12 @@ async function upload(
   remote: string,
   options: { mode: string; user?: string },
 ): Promise<void> {
-  const path = resolve(call.cwd, local);
-  const stats = await stat(path).catch(() => undefined);
-  if (!stats?.isFile()) throw new UsageError(`${local} is not a file`);
-  const stream = createReadStream(path);
+  const file = await call.openFile(call.cwd, local);
+  if (!file) throw new UsageError(`${local} is not a file`);
   try {
-    await writeFile(
-      channel,
-      remote,
-      { stream, size: stats.size },
-      { ...options, signal: call.signal },
-    );
+    await writeFile(channel, remote, file, { ...options, signal: call.signal });
   } finally {
-    stream.destroy();
+    file.stream.destroy();
   }
 }
 

@@ -4,7 +4,7 @@ import { killGroup } from '../base/processes.ts';
 import { unlessAborted, waitUntil, within } from '../base/waiting.ts';
 
 /** Time for a recipe's last children, such as a `tee`, to finish after it has. */
-const STRAGGLER_GRACE_MS = 2000;
+export const STRAGGLER_GRACE_MS = 2000;
 
 const CANNOT_RUN = 127;
 

@@ -24,9 +24,10 @@ async function provisionGuest(
   const { guest, steps, activities } = inputs;
   const { definition, range, logFolder, recipeBudgetSeconds } = work;
   const { channel } = range.guest(guest.name);
+  const workbench = () => range.workbench();
   if (work.connected.has(guest.name)) await settle(reporter, channel, work);
   for (const [index, step] of steps.entries()) {
-    const run = { range: definition, plan: range.plan, guest, channel, step, logFolder };
+    const run = { range: definition, plan: range.plan, guest, channel, workbench, step, logFolder };
     await reporter.stage('recipe', { guest: guest.name, recipe: step.recipe.name }, () =>
       runRecipe(reporter, { ...run, position: index + 1, budgetSeconds: recipeBudgetSeconds }),
     );

@@ -4,16 +4,16 @@ import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import type { ErrorCode } from '../base/error-codes.ts';
 import { StudioError } from '../base/errors.ts';
-import { findProgram } from '../base/processes.ts';
 import type { Guest } from '../model/definition/guests.ts';
 import type { Range } from '../model/definition/schema.ts';
 import type { Plan, PlanGuest } from '../model/plan/types.ts';
 import { type Channel, DEFAULT_BUDGET_MS } from '../runtime/channel/channel.ts';
 import type { Reporter } from '../runtime/run-context.ts';
 import type { Step } from './inputs.ts';
-import { type GroupOutcome, runGroup } from './process-group.ts';
+import type { GroupOutcome } from './process-group.ts';
 import { recipeDigest } from './recipe-bundle.ts';
-import { openToolBridge } from './tool-bridge.ts';
+import { recipeShell, runOnThisMachine } from './recipe-process.ts';
+import { runInWorkbench } from './workbench-recipe.ts';
 
 const DEFAULT_RECIPE_BUDGET_SECONDS = 1800;
 const OUTPUT_LIMIT_MIB = 64;
@@ -24,6 +24,7 @@ export interface RecipeRun {
   plan: Plan;
   guest: Guest;
   channel: Channel;
+  workbench(): Promise<Channel>;
   step: Step;
   /** Counts from 1 among the guest's steps. */
   position: number;
@@ -72,11 +73,7 @@ function complaint(
   }
   if (outcome.kind === 'left-children') {
     const hint = 'End it with `wait`. A service for the guest belongs in a systemd unit there.';
-    return [
-      'recipe-left-children',
-      'left processes running on this machine, which were killed',
-      hint,
-    ];
+    return ['recipe-left-children', 'left processes running, which were killed', hint];
   }
   if (outcome.status === 0) return undefined;
   const hint = 'Read its log. Build with --keep to look inside the guest as it was left.';
@@ -87,21 +84,12 @@ function complaint(
   ];
 }
 
-/** Runs one recipe's entrypoint on this machine, against one guest. */
+/** Runs one recipe's entrypoint against one guest: on this machine if it has `sh`. */
 export async function runRecipe(reporter: Reporter, run: RecipeRun): Promise<void> {
   const { guest, step, logFolder, budgetSeconds = DEFAULT_RECIPE_BUDGET_SECONDS } = run;
   const { recipe } = step;
-  if (!findProgram('sh')) {
-    const hint = 'Build on Linux or macOS, or under WSL.';
-    throw new StudioError(
-      'recipe-needs-sh',
-      'Recipes run on this machine, which has no `sh`.',
-      hint,
-    );
-  }
   await mkdir(logFolder, { recursive: true });
   const logPath = join(logFolder, `${guest.name}-${run.position}-${recipe.name}.log`);
-  const bridge = await openToolBridge(run.channel, logFolder);
   const stop = new AbortController();
   const cancel = (): void => stop.abort(reporter.signal.reason);
   reporter.signal.addEventListener('abort', cancel);
@@ -127,22 +115,20 @@ export async function runRecipe(reporter: Reporter, run: RecipeRun): Promise<voi
   try {
     reporter.signal.throwIfAborted();
     log = openSync(logPath, 'w');
-    const outcome = await runGroup({
-      program: join(recipe.folder, recipe.entrypoint),
-      cwd: recipe.folder,
-      // Python's cache files would change the bundle's digest.
-      env: {
-        ...process.env,
-        PYTHONDONTWRITEBYTECODE: '1',
-        ...step.vars,
-        ...contractVariables(run),
-        ...bridge.tools,
-      },
-      marker: bridge.tools.IR_EXEC,
+    const spec = {
+      recipe,
+      guest: run.channel,
+      env: { ...step.vars, ...contractVariables(run) },
       budgetMs: budgetSeconds * 1000,
       signal: stop.signal,
       onOutput,
-    }).catch((error: unknown) => (error === 'flooded' ? error : Promise.reject(error)));
+    };
+    const running = recipeShell()
+      ? runOnThisMachine(spec, logFolder)
+      : runInWorkbench(await run.workbench(), spec);
+    const outcome = await running.catch((error: unknown) =>
+      error === 'flooded' ? error : Promise.reject(error),
+    );
     // The limit or the disk may have been reached by the very last of its output.
     if (stop.signal.reason !== 'flooded') stop.signal.throwIfAborted();
     const [code, what, hint = ''] =
@@ -160,6 +146,5 @@ export async function runRecipe(reporter: Reporter, run: RecipeRun): Promise<voi
   } finally {
     reporter.signal.removeEventListener('abort', cancel);
     if (log !== undefined) closeSync(log);
-    await bridge.close();
   }
 }

@@ -1,16 +1,17 @@
 import { execFile } from 'node:child_process';
-import { constants, openSync } from 'node:fs';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { constants, createReadStream, openSync } from 'node:fs';
+import { mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { Socket } from 'node:net';
-import { join } from 'node:path';
+import { posix, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import { errnoOf } from '../base/errors.ts';
 import { quote } from '../base/shell-text.ts';
 import { waitUntil } from '../base/waiting.ts';
 import type { Channel } from '../runtime/channel/channel.ts';
-import { runTool, type Tool } from './guest-tools.ts';
+import { type OpenFile, runTool, type Tool, type ToolCall } from './guest-tools.ts';
 
+const { join } = posix;
 const READER_TIMEOUT_MS = 60_000;
 
 export interface ToolBridge {
@@ -20,8 +21,12 @@ export interface ToolBridge {
   close(): Promise<void>;
 }
 
+export function toolPaths(spool: string): Record<Tool, string> {
+  return { IR_EXEC: join(spool, 'ir-exec'), IR_PUSH: join(spool, 'ir-push') };
+}
+
 // Plain sh and named pipes, so that recipes work from a packaged app with no Node installed.
-function wrapper(spool: string, tool: Tool): string {
+export function wrapper(spool: string, tool: string): string {
   return `#!/bin/sh
 call=$(mktemp -d ${quote(join(spool, 'call.XXXXXXXX'))}) || exit 125
 printf '%s\\0' ${tool} "$PWD" "$@" >"$call/request" && mkfifo "$call/stdout" "$call/stderr" || exit 125
@@ -34,6 +39,18 @@ rm -rf "$call"
 exit "$status"
 `;
 }
+
+/** Reads what a wrapper wrote. */
+export function parseRequest(request: string): Pick<ToolCall, 'tool' | 'cwd' | 'args'> {
+  const [tool, cwd = '', ...args] = request.split('\0').slice(0, -1);
+  return { tool: tool as Tool, cwd, args };
+}
+
+const openFile: OpenFile = async (cwd, name) => {
+  const path = resolve(cwd, name);
+  const stats = await stat(path).catch(() => undefined);
+  return stats?.isFile() ? { stream: createReadStream(path), size: stats.size } : undefined;
+};
 
 /** Opens a pipe once its reader has. A blocking open would hold a thread if the reader never came. */
 async function openForWriting(path: string, signal: AbortSignal): Promise<Socket> {
@@ -62,12 +79,10 @@ async function answer(channel: Channel, folder: string, call: AbortController): 
         call.abort(),
       );
     }
-    const [tool, cwd = '', ...args] = (await readFile(join(folder, 'request'), 'utf8'))
-      .split('\0')
-      .slice(0, -1);
+    const request = parseRequest(await readFile(join(folder, 'request'), 'utf8'));
     const onOutput = (name: 'stdout' | 'stderr', bytes: Buffer): Promise<void> =>
       new Promise((written) => pipes[name]?.write(bytes, () => written()));
-    const status = await runTool(channel, { tool: tool as Tool, cwd, args, signal, onOutput });
+    const status = await runTool(channel, { ...request, signal, onOutput, openFile });
     await writeFile(join(folder, 'status'), `${status}\n`);
   } finally {
     for (const pipe of Object.values(pipes)) pipe.end(() => pipe.destroy());
@@ -77,9 +92,9 @@ async function answer(channel: Channel, folder: string, call: AbortController): 
 /** Makes an IR_EXEC and an IR_PUSH that reach one guest, and no other. */
 export async function openToolBridge(channel: Channel, parent: string): Promise<ToolBridge> {
   const spool = await mkdtemp(join(parent, 'tools-'));
-  const tools = { IR_EXEC: join(spool, 'ir-exec'), IR_PUSH: join(spool, 'ir-push') };
+  const tools = toolPaths(spool);
   for (const [tool, path] of Object.entries(tools))
-    await writeFile(path, wrapper(spool, tool as Tool), { mode: 0o700 });
+    await writeFile(path, wrapper(spool, tool), { mode: 0o700 });
   await promisify(execFile)('mkfifo', [join(spool, 'calls')]);
   // Open for writing too, so that the pipe does not end when a wrapper closes it.
   const fd = openSync(join(spool, 'calls'), constants.O_RDWR | constants.O_NONBLOCK);

@@ -60,6 +60,8 @@ export interface LiveRange extends RangeProbes {
   restart(name: string): Promise<void>;
   /** Lends a guest's place on the network to a fresh copy of it. Only the copy's packets are recorded. */
   withCopyOf<T>(name: string, work: (channel: Channel) => Promise<T>): Promise<T>;
+  /** A Linux machine beside the range, with the way out that it was given, for recipes to run on. */
+  workbench(): Promise<Channel>;
   /** Guests go first and capture last, so that no guest ever runs unobserved. */
   remove(): Promise<void>;
 }

@@ -1,6 +1,6 @@
 import { getServers } from 'node:dns';
 import { toFailure } from '../../base/errors.ts';
-import { findProgram } from '../../base/processes.ts';
+import { recipeShell } from '../../build/recipe-process.ts';
 import { sharedKernelWarning } from '../../model/plan/machine.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import { type Check, check } from '../../runtime/check.ts';
@@ -14,11 +14,9 @@ import { storageChecks } from './storage-checks.ts';
 const GROUPS: Check['group'][] = ['engine', 'kernel', 'vms', 'build', 'caches', 'evidence'];
 
 function buildChecks(): Check[] {
-  const [shell, resolvers] = [findProgram('sh'), getServers()];
+  const resolvers = getServers();
   return [
-    shell
-      ? check('build', 'sh').ok(shell)
-      : check('build', 'sh').warn('Recipes cannot run without it.', { advice: 'Build under WSL.' }),
+    check('build', 'sh').ok(recipeShell() ?? 'none here, so recipes run in a container'),
     resolvers.length > 0
       ? check('build', 'nameserver').ok(resolvers.join(', '))
       : check('build', 'nameserver').warn('This machine has none.', {

@@ -1,3 +1,4 @@
+import { setting } from '../../base/settings.ts';
 import { allFinished } from '../../base/waiting.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { Channel } from '../channel/channel.ts';
@@ -7,6 +8,7 @@ import type { FlowResults, FlowTrial, Inspector, ProbeRoute, ProberClient } from
 import type { Recorder } from '../recording/recorder.ts';
 import type { Reporter } from '../run-context.ts';
 import { admit } from './admission.ts';
+import { startWorkbench } from './containers/workbench.ts';
 import { DiskGuard } from './disk-guard.ts';
 import type { DockerGuest } from './docker-guest.ts';
 import { portFilterRemedy } from './engine/engine-host.ts';
@@ -47,6 +49,7 @@ export class DockerRange implements LiveRange {
   #fabric: Fabric | undefined;
   #sensors: DockerSensors | undefined;
   #diskGuard: DiskGuard | undefined;
+  #workbench: Promise<Channel> | undefined;
   #isReleased = false;
 
   constructor(engine: RunEngine, reporter: Reporter, setup: RangeSetup) {
@@ -105,6 +108,13 @@ export class DockerRange implements LiveRange {
   startProber(routes: ProbeRoute[]): Promise<ProberClient> {
     const setup = { toolsImage: this.#setup.toolsImage, scripts: this.#scripts(), routes };
     return startProber(this.#engine, this.#reporter, setup);
+  }
+
+  workbench(): Promise<Channel> {
+    const { gateVolume } = this.fabric;
+    const uplinkNetwork = this.#setup.uplinkNetwork ?? setting('UPLINK_NETWORK');
+    this.#workbench ??= startWorkbench(this.#engine, this.#reporter, { gateVolume, uplinkNetwork });
+    return this.#workbench;
   }
 
   withWiringHelper<T>(work: (shell: HelperShell) => Promise<T>): Promise<T> {

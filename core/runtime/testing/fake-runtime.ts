@@ -162,6 +162,7 @@ export class FakeRuntime implements RangeRuntime {
       inspect: (work) =>
         work({ listeners: async () => new Map(), listenerUnits: notFaked, sweepPorts: notFaked }),
       withCopyOf: notFaked,
+      workbench: notFaked,
       tryFlows: notFaked,
       startProber: notFaked,
       remove: async () => {
