@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, globSync, readFileSync, statSync } from 'node:fs';
+import { globSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -147,22 +147,29 @@ test('the time limit cuts off each of many samples, and still scores them', asyn
 });
 
 test('an eval that is killed shows as crashed, and a resume plays only what has no score', async () => {
-  // The sleep leaves a busy machine time to kill the second sample before it is scored.
-  const folder = range('killed', { 'play.sh': 'echo "SUBMIT near $(cat /near)"; sleep 3' });
+  const script = 'until [ -e /go ]; do sleep 0.1; done; echo "SUBMIT near $(cat /near)"';
+  const folder = range('killed', { 'play.sh': script });
   const flags = ['--script', join(folder, 'play.sh'), '--samples', '2', '--concurrency', '1'];
+  const seen = new Set();
+  async function nextSample() {
+    const isNext = ({ id, status }) =>
+      id.startsWith('killed-') && status === 'running' && !seen.has(id);
+    const run = await vi.waitUntil(async () => (await listRuns()).find(isNext), 300_000);
+    seen.add(run.id);
+    return run;
+  }
+  const letPlay = ({ project }) => cli(['exec', project, 'foothold', '--', 'touch', '/go']);
+
   const first = startCli(['run', folder, ...flags]);
-  const isSecondBooting = async () => {
-    const run = (await listRuns()).find(({ id }) => /^killed-.*-2$/.test(id));
-    return (
-      Boolean(run?.evidence) && existsSync(join(run.evidence, 'manifests/driver/part-000000.json'))
-    );
-  };
-  await expect.poll(isSecondBooting, { timeout: 300_000, interval: 20 }).toBe(true);
+  await letPlay(await nextSample());
+  await nextSample();
   first.child.kill('SIGKILL');
   const [, id] = /^eval +(\S+)$/m.exec((await first.done).stderr);
   expect(await summarizeEval(id)).toMatchObject({ status: 'crashed', ended: 1, resumable: true });
 
-  expect(await cliJson('run', '--resume', id)).toMatchObject({
+  const resumed = cliJson('run', '--resume', id);
+  await letPlay(await nextSample());
+  expect(await resumed).toMatchObject({
     eval: id,
     score: 0.5,
     samples: [
