@@ -11,9 +11,12 @@ const GATHERED_BYTES = 2 ** 20;
 export const copyBytes = (count: string): string =>
   `dd bs=65536 count="${count}" iflag=count_bytes,fullblock status=none`;
 
+/** Shell text that prints what the frames on its stdin hold. */
+export const UNFRAME = `while read -r _size && [ "$_size" -gt 0 ] && ${copyBytes('$_size')}; do :; done`;
+
 /** Busybox shell text, after which stdin is what the frames hold. */
 export const UNFRAME_STDIN = `exec < <(trap '' HUP INT TERM; exec 2>/dev/null
-while read -r _size && [ "$_size" -gt 0 ] && ${copyBytes('$_size')}; do :; done)
+${UNFRAME})
 `;
 
 /** A frame is a length on a line and that many bytes. An empty one is the end; `wire` stays open. */

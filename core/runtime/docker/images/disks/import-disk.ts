@@ -1,6 +1,4 @@
 import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
-import { Readable } from 'node:stream';
 import { StudioError } from '../../../../base/errors.ts';
 import type { Reporter } from '../../../run-context.ts';
 import type { Engine } from '../../engine/connect.ts';
@@ -22,17 +20,11 @@ export interface ImportedDisk {
 
 // Status 3 is for leaked clusters, which only waste space. `check` passes a file whose last
 // clusters were cut short, and does not open compressed ones, so every cluster is read as well.
-const storeScript = (bytes: number): string => `
-head -c ${bytes} >${diskPath(0)}
+const STORE = `
+cat >${diskPath(0)}
 sha256sum <${diskPath(0)}
 qemu-img check -f qcow2 ${diskPath(0)} >&2 || [ $? = 3 ]
 qemu-img convert -n -f qcow2 --target-image-opts ${diskPath(0)} driver=null-co,size=2T >&2`;
-
-async function* readExactly(file: string, bytes: number): AsyncGenerator<Buffer> {
-  const stream = createReadStream(file, { highWaterMark: 2 ** 20, end: bytes - 1 });
-  yield* stream;
-  if (stream.bytesRead < bytes) throw corruptImage(file, 'it got shorter while it was read');
-}
 
 /** The name comes from the file by default, and `ubuntu.qcow2` must not take the place of `ubuntu`. */
 async function requireNoContainerImage(engine: Engine, name: string): Promise<void> {
@@ -56,10 +48,9 @@ export async function importDisk(
   await requireNoContainerImage(engine, name);
   requireVmArchitecture(engine);
   const { id: image } = await new ImageMaker(engine, reporter).ensure(RUNNER_IMAGE);
-  return reporter.stage('image', { image: name }, async () => {
-    const { size } = await stat(file);
-    const input = Readable.from(readExactly(file, size), { objectMode: false });
-    const task = { image, script: storeScript(size), capabilities: [], input };
+  return reporter.stage('image', { image: name }, () => {
+    const input = createReadStream(file, { highWaterMark: 2 ** 20 });
+    const task = { image, script: STORE, capabilities: [], input };
     return inRunner(engine, reporter, task, async ({ container, ok, stdout, stderr }) => {
       const [reason = ''] = stderr.split('\n').filter((line) => /error|could not/i.test(line));
       if (/no space left/i.test(stderr)) throw new Error(stderr.trim());

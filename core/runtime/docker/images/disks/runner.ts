@@ -5,6 +5,7 @@ import type Docker from 'dockerode';
 import { StudioError } from '../../../../base/errors.ts';
 import { unlessAborted } from '../../../../base/waiting.ts';
 import type { VmImage } from '../../../../format/build/vm-image.ts';
+import { framedInput, UNFRAME } from '../../../channel/framed-input.ts';
 import type { Reporter } from '../../../run-context.ts';
 import type { Engine } from '../../engine/connect.ts';
 import type { RunEngine } from '../../engine/labels.ts';
@@ -14,7 +15,6 @@ import { vmLabel } from './vm-image.ts';
 
 export interface RunnerTask extends Pick<HelperSpec, 'image' | 'capabilities' | 'host'> {
   script: string;
-  /** Its end is not passed on, so the script reads a known length. */
   input?: Readable;
 }
 
@@ -45,14 +45,14 @@ export async function inRunner<T>(
   use: (result: RunnerResult) => Promise<T> | T,
 ): Promise<T> {
   const inputFailed = new Promise<Error>((resolve) => input?.once('error', resolve));
-  const argv = ['/bin/sh', '-ec', script];
+  const argv = ['/bin/sh', '-ec', input ? `${UNFRAME} | {\n${script}\n}` : script];
   const container = await createHelper(engine, { role: 'vm-disk', argv, ...spec });
   try {
     const output = { stdout: '', stderr: '' };
     const helper = await startHelper(container, (name, bytes) => {
       output[name] = (output[name] + bytes.toString()).slice(-KEPT_CHARACTERS);
     });
-    input?.pipe(helper.stdin, { end: false });
+    input?.pipe(framedInput(helper.stdin));
     const failure = await unlessAborted(Promise.race([helper.ended, inputFailed]), reporter.signal);
     if (failure) throw failure;
     const { StatusCode } = await container.wait();
