@@ -169,14 +169,17 @@ const step = fc.record({
   keep,
 });
 
-test('no order of edits, outside changes, saves and reloads in two windows loses a value', async () => {
-  const steps = fc.array(step, { maxLength: 30, size: 'max' });
-  await fc.assert(
-    fc.asyncProperty(steps, keep, async (chosen, lastly) => {
-      const world = await new World().start();
-      for (const one of chosen) await world[one.does](world.windows[one.window], one);
-      await world.finish(lastly);
-    }),
-    { seed: 18, numRuns: 60 },
-  );
-});
+test.for([18, 19, 20, 21, 22, 23])(
+  'no order of edits, outside changes, saves and reloads in two windows loses a value: seed %i',
+  async (seed) => {
+    const steps = fc.array(step, { maxLength: 30, size: 'max' });
+    await fc.assert(
+      fc.asyncProperty(steps, keep, async (chosen, lastly) => {
+        const world = await new World().start();
+        for (const one of chosen) await world[one.does](world.windows[one.window], one);
+        await world.finish(lastly);
+      }),
+      { seed, numRuns: 10 },
+    );
+  },
+);
