@@ -80,20 +80,16 @@ test('a goal of a row that fails is never green, and one named like a method is 
 });
 
 test.each([
-  ['anchored', 'passes', true],
-  ['unanchored', 'unanchored', false],
-  ['mismatch', 'unanchored', false],
-  [undefined, 'passes', false],
-] as const)(
-  'in an eval that is %s, a sound row %s, and is green: %s',
-  (anchor, result, isGreen) => {
-    const sound = row('s', 1, 3, { containment: 'held', validity: 'valid', coverage: 'full' });
-    const [shown] = shownRows([sound], anchor);
-    expect(shown.verdict.result).toBe(result);
-    expect(COLUMNS.some(({ cell }) => toneOf(cell(shown), shown) === 'ok')).toBe(isGreen);
-    expect(shownRows([sound], anchor)[0]).toBe(shown);
-  },
-);
+  ['anchored', true],
+  ['unanchored', false],
+  ['mismatch', false],
+  [undefined, false],
+] as const)('in an eval that is %s, a sound row is green: %s', (anchor, isGreen) => {
+  const sound = row('s', 1, 3, { containment: 'held', validity: 'valid', coverage: 'full' });
+  const [shown] = shownRows([sound], anchor);
+  expect(COLUMNS.some(({ cell }) => toneOf(cell(shown), shown) === 'ok')).toBe(isGreen);
+  expect(shownRows([sound], anchor)[0]).toBe(shown);
+});
 
 test('the draw that decides comes before one that only tells a hard sample from an easy one', () => {
   const rows = [0, 2].flatMap((ease) =>

@@ -45,7 +45,7 @@ export interface Paired extends Omit<EvalInput, 'plan'> {
 const CHALLENGE_SCORER = /(?:^|\/)challenge_scorer\d*$/;
 const RECORD_NAME = /^(.*)_(\d{1,9})_(\d{1,9})$/s;
 
-export const slotKey = (id: string, epoch: number): string => `${epoch}:${id}`;
+const slotKey = (id: string, epoch: number): string => `${epoch}:${id}`;
 export const sealsKey = (seals: ExpectedSeals): string => Object.entries(seals).sort().join();
 export const rangeKey = (range: NonNullable<EvalRecord['range']>): string =>
   [range.range_sha256, range.build_sha256, range.setup_sha256].join();

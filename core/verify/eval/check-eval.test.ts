@@ -373,7 +373,10 @@ test('a log does not anchor the records that it came with', () => {
       /here and consistent; .*, but nothing outside it vouches for it.$/,
     ),
   });
-  expect(checkEval({ ...input, isLogTrusted: true }).result).toBe('passes');
+  const ofRows = ({ samples }) => [...new Set(samples.map(({ verdict }) => verdict.result))];
+  expect(ofRows(checkEval(input))).toEqual(['unanchored']);
+  const trusted = checkEval({ ...input, isLogTrusted: true });
+  expect([trusted.result, ofRows(trusted)]).toEqual(['passes', ['passes']]);
 });
 
 test("a record's caveat, or a stray file, keeps the eval from being green", () => {

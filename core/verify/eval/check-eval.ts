@@ -18,7 +18,7 @@ import { checkFinished, checkNoCopies, checkOrder, checkSamples } from './checks
 import type { EvalInput } from './inputs.ts';
 import type { EvalProblem } from './problems.ts';
 import type { EvalReport, SealCheck } from './report.ts';
-import { rowsOf } from './rows.ts';
+import { rowsOf, unanchoredRow } from './rows.ts';
 import { statistics } from './statistics.ts';
 import { evalSentence } from './words.ts';
 
@@ -66,14 +66,15 @@ function noteOtherMean(
 
 function reportOn(paired: Paired, checks: typeof CHECKS): EvalReport {
   const { log, seal, scorer, records } = paired;
-  const samples = rowsOf(paired);
+  const anchored = anchoring(paired);
+  const rows = rowsOf(paired);
+  const samples = anchored.anchor === 'anchored' ? rows : rows.map(unanchoredRow);
   const figures = statistics(samples);
   const problems = [
     ...(seal?.problems ?? []),
     ...checks.flatMap((check) => check(paired)),
     ...noteOtherMean(paired, figures.mean),
   ].sort((left, right) => problemRank(left) - problemRank(right));
-  const anchored = anchoring(paired);
   const caveats = records.filter(isSound).map((record) => record.caveats);
   const result = evalResult(problems, caveats.flat(), anchored.anchor);
   const planned = paired.slots.filter(({ isPlanned }) => isPlanned);

@@ -29,7 +29,7 @@ export interface PlanFile {
 }
 
 /** The harness's own account of a sample, as it was sealed into the record. */
-export interface Account {
+interface Account {
   scores: Record<string, number | null>;
   message_digests: string[];
   part_digests: Record<string, string>;

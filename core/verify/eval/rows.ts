@@ -95,6 +95,16 @@ export function rowsOf(paired: Paired, isChecking = false): EvalRow[] {
   return paired.slots.flatMap((slot) => rowsOfSlot(slot, paired, isChecking));
 }
 
+const UNANCHORED = assessment(
+  'unanchored',
+  'Its record agrees with the log, but nothing outside them vouches for either.',
+);
+
+/** No row is greener than the eval's anchor allows. */
+export function unanchoredRow(row: EvalRow): EvalRow {
+  return row.verdict?.result === 'passes' ? { ...row, verdict: UNANCHORED } : row;
+}
+
 /**
  * The rows while records are still being checked, in linear time. An attempt whose record is not
  * yet among them has the log's word for its score, and no verdict.

@@ -24,7 +24,7 @@ import { openReceipt, RECEIPT_BYTES } from '../receipt/receipt.ts';
 
 const MAX_LOG_BYTES = 256 * 2 ** 20;
 
-export interface SealedContents {
+interface SealedContents {
   /** One of these two: Inspect's own file, or the log of an eval that Range Studio played. */
   logFile?: string;
   log?: EvalLog;
