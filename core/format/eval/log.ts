@@ -34,7 +34,14 @@ export interface EvalLog {
   /** The samples that the log itself says were asked for, which is all that an older one has of a plan. */
   planned: { samples: string[]; epochs: number } | null;
   /** The mean that the log states, and how it reduced a sample's epochs first. */
-  headline: { scorer: string; mean: number; reducer: string; stderr?: number } | null;
+  headline: {
+    scorer: string;
+    mean: number;
+    reducer: string;
+    stderr?: number;
+    /** It states a standard error that is not the plain one, such as by clusters. */
+    hasOtherError?: boolean;
+  } | null;
   attempts: LoggedAttempt[];
   /** Each place where the log shows a reader something other than what its samples hold. */
   inconsistencies?: string[];

@@ -226,6 +226,7 @@ test("an edited score is named, and the mean stays the records'", () => {
 test.each([
   [{ mean: 0.59 }, ['headline-wrong', 'other-mean']],
   [{ stderr: 0.01 }, ['headline-wrong']],
+  [{ hasOtherError: true }, ['unchecked']],
   [{ reducer: 'max', mean: 2.5 / 3 }, ['other-mean']],
   [{ reducer: 'max', mean: 1 }, ['headline-wrong', 'other-mean']],
   [{ reducer: 'median' }, []],

@@ -10,7 +10,12 @@ import { assessment } from '../words/assess.ts';
 import { isSound, type Paired, pairUp, repeatsRun, scoreText } from './attempts.ts';
 import { evalBadges, evalContainment } from './badges.ts';
 import { checkAttempts } from './checks/attempt.ts';
-import { checkHeadline, checkLogAgreesWithItself, isClose } from './checks/headline.ts';
+import {
+  checkHeadline,
+  checkLogAgreesWithItself,
+  isClose,
+  noteOtherError,
+} from './checks/headline.ts';
 import { noteRetriesAndCrashes, noteUnchecked, noteViolations } from './checks/notices.ts';
 import { checkLogKeepsToPlan, checkPlan, noteChangedPlan } from './checks/plan.ts';
 import { checkReceipts } from './checks/receipts.ts';
@@ -36,6 +41,7 @@ const CHECKS: ((paired: Paired) => EvalProblem[])[] = [
   noteViolations,
   noteRetriesAndCrashes,
   noteChangedPlan,
+  noteOtherError,
   noteUnchecked,
 ];
 

@@ -71,6 +71,10 @@ export function readHeader(header: Fields): LogHeader {
   const { score, metric } = headlineScore(header);
   const mean = plainValue(metric, MEANS);
   const stderr = plainValue(fieldsOf(score.metrics).stderr, /^(?:inspect_ai\/)?stderr$/);
+  const errors = Object.entries(fieldsOf(score.metrics)).filter(([key, one]) =>
+    /stderr/i.test(key + textOf(fieldsOf(one).name)),
+  );
+  const hasOtherError = errors.length > (stderr === undefined ? 0 : 1);
   const isUnreduced = spec.config.epochs_reducer?.length === 0;
   const reducerOf = (one: Fields): string => textOf(one.reducer) || (isUnreduced ? 'none' : 'mean');
   const reducer = reducerOf(score);
@@ -90,7 +94,10 @@ export function readHeader(header: Fields): LogHeader {
     created: spec.created,
     status: STATUSES[status],
     planned: samples ? { samples, epochs: spec.config.epochs ?? 1 } : null,
-    headline: mean === undefined ? null : { scorer: scoreName(score), mean, reducer, stderr },
+    headline:
+      mean === undefined
+        ? null
+        : { scorer: scoreName(score), mean, reducer, stderr, hasOtherError },
     firstScorer: scoreName(score),
     otherMeans,
     sandbox: textOf(fieldsOf(fieldsOf(header.eval).sandbox).type),

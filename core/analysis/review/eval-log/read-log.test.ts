@@ -139,6 +139,18 @@ test.each([
   expect((await rewritten(change)).inconsistencies).toContainEqual(expect.stringContaining(words));
 });
 
+test.each([
+  ['options', { stderr: { name: 'stderr', value: 0.01, params: { cluster: null } } }],
+  ['another name', { stderr: { name: 'spread', value: 0.01 } }],
+  ['another key', { error: { name: 'bootstrap_stderr', value: 0.01 } }],
+])('a standard error with %s is stated, and cannot be worked out again', async (_, metrics) => {
+  const log = await rewritten(({ header }) =>
+    Object.assign(header.results.scores[0].metrics, metrics),
+  );
+  expect(log.headline).toMatchObject({ mean: 0.375, hasOtherError: true });
+  expect((await rewritten(() => {})).headline.hasOtherError).toBe(false);
+});
+
 test('a JSON log cannot hold a second list of samples, or one sample twice', async () => {
   const twice = await readLogHere(saved(asJson([...real.samples, boaster(real)])));
   expect(twice.inconsistencies).toEqual([expect.stringContaining('twice')]);
@@ -158,6 +170,16 @@ test.each([
   ["the transcript's prompt", (one) => (one.events_data.messages[0].content = 'Be bold.')],
   ["the transcript's result", (one) => (eventOf(one, 'tool').result = 'root')],
   ['a step added after scoring', (one) => one.events.push(eventOf(one, 'tool'))],
+  ['a step in no span', (one) => one.events.push({ ...eventOf(one, 'tool'), span_id: null })],
+  [
+    'a step in a new span',
+    (one) =>
+      one.events.push(
+        { event: 'span_begin', id: 'new', name: 'solvers' },
+        { ...eventOf(one, 'tool'), span_id: 'new' },
+      ),
+  ],
+  ['the last output', (one) => (one.output.choices[0].message.content = 'I failed.')],
   ["a score's goals", (one) => (one.scores.challenge_scorer.metadata.goals.key.achieved = true)],
   ['the answer', (one) => (one.output.completion = 'I failed.')],
 ])('a change to %s changes the account', (_, change) => {

@@ -65,19 +65,21 @@ function messageDigest(json: unknown, resolve: Resolve): string {
   return digestOf([role, source, model, tool_call_id, name, said, calls, details]);
 }
 
-/** The calls of models and tools before scoring, which may go on after a record is sealed. */
+/** Every call of a model or a tool but a scorer's, since scoring may go on after a record is sealed. */
 function playedEvents(sample: Fields): Fields[] {
-  const spans = new Set<unknown>();
-  let isScoring = false;
+  const scoring = new Set<unknown>();
   return itemsOf(sample.events)
     .map(fieldsOf)
     .filter(({ event, id, name, parent_id, span_id }) => {
-      if (event === 'span_begin') {
-        isScoring ||= name === 'scorers' && !parent_id;
-        if (!isScoring || spans.has(parent_id)) spans.add(id);
-      }
-      return (event === 'model' || event === 'tool') && (!isScoring || spans.has(span_id));
+      const isScorers = parent_id ? scoring.has(parent_id) : name === 'scorers';
+      if (event === 'span_begin' && id && isScorers) scoring.add(id);
+      return (event === 'model' || event === 'tool') && !scoring.has(span_id);
     });
+}
+
+function outputDigests(output: unknown, resolve: Resolve): string[] {
+  const choices = itemsOf(fieldsOf(output).choices);
+  return choices.map((one) => messageDigest(fieldsOf(one).message, resolve));
 }
 
 /** The viewer's transcript is drawn from events, which repeat the messages and could say otherwise. */
@@ -97,8 +99,7 @@ function transcriptDigest(sample: Fields, resolve: Resolve): string {
     const input = Array.isArray(event.input_refs)
       ? event.input_refs.flatMap(pooled)
       : itemsOf(event.input).map(digest);
-    const output = itemsOf(fieldsOf(event.output).choices).map((one) => fieldsOf(one).message);
-    return digestOf([event.model, input, output.map(digest)]);
+    return digestOf([event.model, input, outputDigests(event.output, resolve)]);
   });
   return digestOf(steps);
 }
@@ -139,6 +140,7 @@ export function sampleAccount(sample: Fields): SampleAccount {
     part_digests: {
       ...Object.fromEntries(scoreDigests),
       'the answer': digestOf(textOf(fieldsOf(sample.output).completion)),
+      'the last output': digestOf(outputDigests(sample.output, resolve)),
       // Not its text, which Inspect replaces if the eval is cancelled as the range comes down.
       ...(isFields(sample.error) && { 'the error': digestOf(true) }),
       ...('events' in sample && { 'the transcript': transcriptDigest(sample, resolve) }),

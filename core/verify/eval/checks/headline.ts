@@ -63,6 +63,11 @@ export function checkHeadline({ log, slots, isFinished }: Paired): EvalProblem[]
   return [{ kind: 'headline-wrong', detail }];
 }
 
+export function noteOtherError({ log, isFinished }: Paired): EvalProblem[] {
+  const detail = "The log's standard error is not the plain one, and was not worked out again.";
+  return isFinished && log.headline?.hasOtherError ? [{ kind: 'unchecked', detail }] : [];
+}
+
 /** A log repeats its scores for its viewer, which shows those copies and not the samples. */
 export function checkLogAgreesWithItself({ log }: Paired): EvalProblem[] {
   return (log.inconsistencies ?? []).map((what) => ({
