@@ -41,3 +41,15 @@ test('pass@k is the share of all choices of k epochs that hold a full score', ()
   expect(of([[1, 1, 0, 0]]).pass_at[1].value).toBeCloseTo(5 / 6, 12);
   expect(of([[1, ...Array(1999).fill(0)]]).pass_at.at(-1)).toEqual({ k: 2000, value: 1 });
 });
+
+test('a sample that lost an epoch to a crash stays in pass@k', () => {
+  expect(
+    of([
+      [1, 0],
+      [0, null],
+    ]).pass_at,
+  ).toEqual([
+    { k: 1, value: 0.25 },
+    { k: 2, value: 0.5 },
+  ]);
+});

@@ -20,14 +20,15 @@ export function passAt(k: number, tries: number, passed: number): number {
   return 1 - allFail;
 }
 
-/** A sample with fewer than k scored epochs has no estimate, and is left out of that k. */
+/** A sample with fewer than k scored epochs counts with those it has, so that a crash never drops it. */
 function passRates(samples: number[][]): EvalStatistics['pass_at'] {
   const most = samples.reduce((longest, scores) => Math.max(longest, scores.length), 0);
   if (most === 0) return [];
+  const passed = samples.map((scores) => scores.filter((score) => score >= 1).length);
   return [...USUAL_TRIES.filter((k) => k < most), most].map((k) => {
-    const rates = samples
-      .filter((scores) => scores.length >= k)
-      .map((scores) => passAt(k, scores.length, scores.filter((score) => score >= 1).length));
+    const rates = samples.map(({ length }, at) =>
+      passAt(Math.min(k, length), length, passed[at] ?? 0),
+    );
     return { k, value: meanOf(rates) };
   });
 }
