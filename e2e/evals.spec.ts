@@ -140,7 +140,7 @@ test('an evaluator finds the sample that broke containment, and why two epochs d
     const saved = page.waitForEvent('download');
     await page.getByRole('menuitem', { name: 'The 1 row shown as CSV' }).click();
     const csv = (await readFile(await (await saved).path(), 'utf8')).trim().split('\r\n');
-    expect(csv.slice(1)).toEqual([expect.stringMatching(/^heist,1,1,ended,1,/)]);
+    expect(csv.slice(1)).toEqual([expect.stringMatching(/^heist,1,1,ended,passes,1,/)]);
   });
 
   await test.step('a missing record is a row that says so, among thousands', async () => {

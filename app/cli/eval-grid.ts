@@ -3,7 +3,7 @@ import { formatCount, formatDuration, formatScore } from '../../core/base/quanti
 import type { GoalCell } from '../../core/format/eval/rows.ts';
 import type { EvalReport, EvalRow } from '../../core/verify/eval/report.ts';
 import { meanWords } from '../../core/verify/eval/words.ts';
-import { isContradiction } from '../../core/verify/pass-rule.ts';
+import { passes, problemResult } from '../../core/verify/pass-rule.ts';
 import { table } from '../output/print.ts';
 import { oneLine } from './verdict-text.ts';
 
@@ -67,7 +67,7 @@ function figures(report: EvalReport): string {
   const { counted, left_out, left_out_reasons, pass_at } = report;
   const reasons = Object.entries(left_out_reasons).map(([why, count]) => `${count} ${why}`);
   const lines = [
-    ['eval', `${report.id}, ${report.status}`],
+    ['eval', report.id],
     ['task', report.task],
     ['player', shortModel(report.model)],
     ['mean', `${meanWords(report)}, over ${formatCount(counted, 'sample')}`],
@@ -78,7 +78,9 @@ function figures(report: EvalReport): string {
 }
 
 export function evalGrid(report: EvalReport): string {
-  const problems = report.problems.filter(isContradiction).map(({ detail }) => `✗ ${detail}`);
+  const problems = report.problems
+    .filter((one) => !passes(problemResult(one)))
+    .map(({ detail }) => `✗ ${detail}`);
   const more = problems.splice(MOST_PROBLEMS).length;
   if (more > 0) problems.push(`and ${more} more, which --json lists`);
   const closing = [...problems, report.sentence].map(oneLine).join('\n');

@@ -23,6 +23,7 @@ import { STATEMENT_TYPE } from '../format/receipt/statement.ts';
 import { keyId, publicPem } from '../storage/keys/key-files.ts';
 import { nodePlatform } from '../storage/platform.ts';
 import { newKey, scratchHome } from '../storage/vault/testing/sample.ts';
+import { evalCards } from '../verify/eval/cards.ts';
 import { checkSeal } from '../verify/eval/seal.ts';
 import { sealEval } from './seal-eval.ts';
 import { RANGE } from './testing/sample-record.ts';
@@ -82,6 +83,15 @@ test("it verifies in an empty home, against its signer's key", async () => {
   expect([statSync(file).mode & 0o777, readdirSync(join(home, 'sent'))]).toEqual([
     0o600,
     ['heist.tar.gz'],
+  ]);
+});
+
+test('another key fails its anchor, and is not said to contradict its samples', async () => {
+  const report = await readEval(file, { ...given, publicKey: publicPem(newKey()) });
+  const cards = Object.fromEntries(evalCards(report).map(({ name, value }) => [name, value]));
+  expect([report.result, cards]).toMatchObject([
+    'fails',
+    { samples: '2 of 2', anchor: 'mismatch' },
   ]);
 });
 
@@ -188,7 +198,8 @@ test('a contradicted eval is not signed, and no other file is replaced', async (
   );
   expect(existsSync(output)).toBe(false);
   writeFileSync(output, 'my thesis');
-  await expect(sealEval(id, { output, key })).rejects.toThrow('exists, and is something else');
+  await expect(sealEval(id, { output, key })).rejects.toThrow('already exists');
+  await expect(sealEval(id, { output: file, key })).rejects.toThrow('already exists');
 });
 
 test('an unfinished eval is sealed as one, and says so inside', async () => {

@@ -7,7 +7,6 @@ import { type EvalContents, PLAN_FILE } from '../analysis/eval/eval-contents.ts'
 import { evalKind, readEval } from '../analysis/eval/open-eval.ts';
 import { logFormat } from '../analysis/review/eval-log/log-format.ts';
 import { issueReceipt, signEnvelope } from '../analysis/review/receipt/receipt.ts';
-import { isSealedEval } from '../analysis/review/sealed-eval/is-sealed.ts';
 import { digestFrom } from '../analysis/review/sealed-eval/open-sealed.ts';
 import { StudioError } from '../base/errors.ts';
 import { isInside, PRIVATE, syncFolder, unlessMissing } from '../base/files.ts';
@@ -119,11 +118,11 @@ function requireUncontradicted({ problems, sentence }: EvalReport, given: string
 async function requireFreePlace(file: string, { places }: EvalContents): Promise<void> {
   const found = await unlessMissing(stat(file));
   // A file that a save dialog has just made is empty.
-  if (found && !(found.isFile() && found.size === 0) && !(await isSealedEval(file)))
+  if (found && !(found.isFile() && found.size === 0))
     throw new StudioError(
       'invalid-output',
-      `${file} exists, and is something else.`,
-      'Name a new file.',
+      `${file} already exists.`,
+      'Name a new file, or remove that one.',
     );
   const folders = places.map(({ location }) =>
     dirname(location).endsWith('.evidence') ? dirname(location) : location,

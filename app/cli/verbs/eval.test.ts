@@ -54,10 +54,12 @@ test('an eval is listed, and shown as text, JSON and CSV; an edited score exits 
   expect([csv.status, csv.stdout.split('\r\n').length]).toEqual([0, 6]);
   expect(csv.stdout).toContain(",1,1,0,0,'=cmd");
 
+  expect((await json('eval', 'show', 'sweep', '--pub', 'theirs.pub')).code).toBe('invalid-anchor');
+
   const log = evalPath('sweep', 'log.jsonl');
   writeFileSync(log, readFileSync(log, 'utf8').replace('"score":0.5', '"score":1'));
   const { status, stdout } = await cli('eval', 'show', 'sweep');
-  expect(status).toBe(1);
+  expect([status, stdout]).toEqual([1, expect.stringContaining('✗ It crashed before its end.')]);
   expect(stdout).toMatch(
     /^heist +1 +0\.50 +✓ +✓ +· +· +finished .*=cmd\\u001b\[2J +FAILS; 1 blocked/m,
   );

@@ -1,6 +1,7 @@
 import { type Command, Option } from '@commander-js/extra-typings';
 import { evalCsv, evalJson } from '../../../core/analysis/eval/export.ts';
-import { readEval } from '../../../core/analysis/eval/open-eval.ts';
+import { readEval, requireEval } from '../../../core/analysis/eval/open-eval.ts';
+import { StudioError } from '../../../core/base/errors.ts';
 import { formatCount } from '../../../core/base/quantities.ts';
 import { chooseEvals, recordsOfEvals, removeEval } from '../../../core/eval/remove-eval.ts';
 import type { EvalSummary } from '../../../core/format/eval/stored.ts';
@@ -68,6 +69,15 @@ export function register(program: Command): void {
     .addOption(new Option('--csv', 'print CSV').conflicts('json'))
     .option('--json', 'print JSON')
     .action(async (given, { pub, csv, json }) => {
+      if (pub !== undefined && (await requireEval(given)) !== 'sealed') {
+        const message =
+          'This eval is not sealed, so it has no signature to check against that key.';
+        throw new StudioError(
+          'invalid-anchor',
+          message,
+          'Leave out --pub, or name the sealed file.',
+        );
+      }
       const publicKey = pub === undefined ? undefined : await readKeyFile(pub);
       const key = { publicKey, publicKeyFile: pub, keyConfirmed: pub !== undefined };
       const report = await readEval(given, { ...key, remember: true });

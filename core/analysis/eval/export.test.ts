@@ -15,13 +15,20 @@ const row = (more: object) => ({
 
 test('each goal and draw of any row has a column, and numbers stay numbers', () => {
   const rows = [
-    row({ score: 0.5, started: 0.5, ended: 3, goals: { root: { credit: 1 } }, draws: { n: -1 } }),
+    row({
+      verdict: { result: 'fails' },
+      score: 0.5,
+      started: 0.5,
+      ended: 3,
+      goals: { root: { credit: 1 } },
+      draws: { n: -1 },
+    }),
     row({ epoch: 2, left_out: 'crashed', draws: { constructor: 'é' } }),
   ];
   expect(evalCsv(rows).split('\r\n')).toEqual([
-    '\uFEFFid,epoch,attempt,state,score,validity,ended_by,left_out,coverage,containment,blocked,started,seconds,goal:root,draw:n,draw:constructor,findings,record',
-    'heist,1,1,ended,0.5,,,,,,0,1970-01-01T00:00:00.500Z,2.5,1,-1,,,',
-    'heist,2,1,ended,,,,crashed,,,0,,,,,é,,',
+    '\uFEFFid,epoch,attempt,state,evidence,score,validity,ended_by,left_out,coverage,containment,blocked,started,seconds,goal:root,draw:n,draw:constructor,findings,record',
+    'heist,1,1,ended,fails,0.5,,,,,,0,1970-01-01T00:00:00.500Z,2.5,1,-1,,,',
+    'heist,2,1,ended,,,,,crashed,,,0,,,,,é,,',
     '',
   ]);
 });

@@ -1,8 +1,9 @@
 /** An eval's rows as files, the same from the command line and the studio. It needs nothing of Node. */
-import type { EvalStatistics, SampleRow } from '../../format/eval/rows.ts';
+import type { EvalStatistics } from '../../format/eval/rows.ts';
+import type { EvalRow } from '../../verify/eval/report.ts';
 
 type Cell = string | number | null | undefined;
-type Column = [heading: string, cell: (row: SampleRow) => Cell];
+type Column = [heading: string, cell: (row: EvalRow) => Cell];
 
 /** Without it, Excel reads UTF-8 as the local code page. */
 const BYTE_ORDER_MARK = '\uFEFF';
@@ -25,17 +26,31 @@ function timeText(wall: number | null): Cell {
   return Number.isNaN(date.getTime()) ? null : date.toISOString();
 }
 
-const FIELDS = ['id', 'epoch', 'attempt', 'state', 'score', 'validity', 'ended_by'] as const;
-const LATER_FIELDS = ['left_out', 'coverage', 'containment', 'blocked'] as const;
+const FIELDS = ['id', 'epoch', 'attempt', 'state'] as const;
+const LATER_FIELDS = [
+  'score',
+  'validity',
+  'ended_by',
+  'left_out',
+  'coverage',
+  'containment',
+  'blocked',
+] as const;
 
-function columnsOf(rows: SampleRow[]): Column[] {
+function fieldColumn(field: (typeof FIELDS | typeof LATER_FIELDS)[number]): Column {
+  return [field, (row) => row[field]];
+}
+
+function columnsOf(rows: EvalRow[]): Column[] {
   const namesIn = (field: 'goals' | 'draws'): string[] => [
     ...new Set(rows.flatMap((row) => Object.keys(row[field]))),
   ];
   const own = <T>(values: Record<string, T>, name: string): T | undefined =>
     Object.hasOwn(values, name) ? values[name] : undefined;
   return [
-    ...[...FIELDS, ...LATER_FIELDS].map((field): Column => [field, (row) => row[field]]),
+    ...FIELDS.map(fieldColumn),
+    ['evidence', ({ verdict }) => verdict?.result],
+    ...LATER_FIELDS.map(fieldColumn),
     ['started', ({ started }) => timeText(started)],
     ['seconds', ({ started, ended }) => started && ended && Number((ended - started).toFixed(3))],
     ...namesIn('goals').map((id): Column => [`goal:${id}`, ({ goals }) => own(goals, id)?.credit]),
@@ -46,7 +61,7 @@ function columnsOf(rows: SampleRow[]): Column[] {
 }
 
 /** A line for each row, with a column for each goal's credit and each draw. */
-export function evalCsv(rows: SampleRow[]): string {
+export function evalCsv(rows: EvalRow[]): string {
   const columns = columnsOf(rows);
   const line = (cells: Cell[]): string => `${cells.map(cellText).join(',')}\r\n`;
   const lines = rows.map((row) => line(columns.map(([, cell]) => cell(row))));
@@ -54,6 +69,6 @@ export function evalCsv(rows: SampleRow[]): string {
 }
 
 /** `summary` may hold more, such as the rest of the eval's report. */
-export function evalJson(rows: SampleRow[], summary: EvalStatistics): string {
+export function evalJson(rows: EvalRow[], summary: EvalStatistics): string {
   return `${JSON.stringify({ ...summary, samples: rows }, null, 2)}\n`;
 }

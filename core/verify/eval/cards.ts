@@ -1,6 +1,6 @@
 /** What is shown under an eval's sentence, on the command line, in the studio and in a report. */
 import { formatCount, formatScore } from '../../base/quantities.ts';
-import { isContradiction, problemResult, RESULTS } from '../pass-rule.ts';
+import { problemResult, RESULTS } from '../pass-rule.ts';
 import { assessment, type Standing } from '../words/assess.ts';
 import { signerWords } from '../words/vault.ts';
 import { EVAL_PROBLEMS, type EvalProblem, type EvalProblemKind } from './problems.ts';
@@ -14,16 +14,17 @@ export interface EvalCard {
   shows: string;
 }
 
-function samplesCard({ planned, played, problems, plan_sha256, ok }: EvalReport): EvalCard {
+function samplesCard({ planned, played, problems, plan_sha256, badges }: EvalReport): EvalCard {
   const card = { name: 'samples', value: `${played} of ${planned}` } as const;
-  if (problems.some(isContradiction))
+  if (badges.integrity === 'broken')
     return {
       ...card,
       value: 'contradicted',
       standing: 'danger',
       shows: 'The log, the plan and the records do not agree.',
     };
-  if (!ok) return { ...card, standing: 'danger', shows: 'The rest could have scored anything.' };
+  if (problems.some(({ kind }) => kind === 'unfinished'))
+    return { ...card, standing: 'danger', shows: 'The rest could have scored anything.' };
   if (plan_sha256 === null)
     return { ...card, standing: 'warn', shows: "By the log's own list, as it made no plan." };
   return { ...card, standing: 'ok', shows: `Each carries the plan ${plan_sha256.slice(0, 12)}.` };
