@@ -15,10 +15,13 @@ const STAMPING_SYSTEMS = [
 /** Stamps are coarse, so a file that changed this lately could change again under the same one. */
 const SETTLING_MS = 3000;
 
-/** By each file's stamp where that can be trusted, and otherwise by its bytes. Undefined for an odd folder. */
-export function fingerprint(folder: string): string | undefined {
+/**
+ * By each file's stamp where that can be trusted, and otherwise by its bytes. Undefined for an odd
+ * folder. Two that are taken as of one moment differ only if the files do.
+ */
+export function fingerprint(folder: string, asOfMs = Date.now()): string | undefined {
   const hash = createHash('sha256');
-  const settledBefore = Date.now() - SETTLING_MS;
+  const settledBefore = asOfMs - SETTLING_MS;
   let digestFile: ReturnType<typeof fileDigester> | undefined;
   let files = 0;
 

@@ -7,6 +7,7 @@ import { writeStoredEval } from '../../eval/testing/stored-eval.ts';
 import { attemptRunId } from '../../format/eval/stored.ts';
 import { claimAttempt, closeEval, createEval, endAttempt } from '../../storage/eval/eval-store.ts';
 import { readStoredEval } from '../../storage/eval/read-eval.ts';
+import { keepBinding } from '../../storage/record/binding.ts';
 import { scratchHome } from '../../storage/vault/testing/sample.ts';
 import type { EvalRow } from '../../verify/eval/report.ts';
 import { writeLogs } from '../review/eval-log/testing/sample-log.ts';
@@ -167,6 +168,7 @@ test('a live eval sends only what changed, and does not read a sealed record aga
   const [, place] = running.places;
   const location = join(recordsFolder(), attemptRunId(place));
   const binding = await writeSampleRecord(location, place, { achieved: ['login'] });
+  await keepBinding(attemptRunId(place), binding);
   await endAttempt(place, { score: 0.25, validity: 'valid', ended_by: 'finished', binding });
   const [{ changed }] = await untilReport();
   expect(changed).toMatchObject([{ index: 1, row: { score: 0.25, containment: 'held' } }]);

@@ -102,6 +102,13 @@ test('a verdict is not kept for files that changed while they were checked', asy
   expect(fs.readdirSync(memory.folder)).toEqual([]);
 });
 
+test('a verdict is kept for files that only settled while they were checked', async () => {
+  const { memory, look } = await remembering();
+  const now = vi.spyOn(Date, 'now').mockReturnValue(0);
+  await look({}, () => void now.mockReturnValue(2 ** 42));
+  expect(fs.readdirSync(memory.folder)).toHaveLength(1);
+});
+
 test('what is kept is private, and is passed over once it is damaged', async () => {
   const { memory, look } = await remembering();
   await look();

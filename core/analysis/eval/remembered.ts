@@ -88,7 +88,8 @@ export async function rememberedOr(
   { folder, program }: Memory,
   check: () => Promise<Checked>,
 ): Promise<EvalRecord | undefined> {
-  const files = fingerprint(request.location);
+  const began = Date.now();
+  const files = fingerprint(request.location, began);
   if (files === undefined) return (await check()).record;
   const key = JSON.stringify([program, files, request]);
   const file = join(folder, sha256(request.location));
@@ -96,7 +97,11 @@ export async function rememberedOr(
   if (remembered) return remembered;
   const { record, anchor } = await check();
   // What could not be read may be readable next time, and what changed meanwhile is not what was checked.
-  if (record && record.verdict.result !== 'skipped' && fingerprint(request.location) === files) {
+  if (
+    record &&
+    record.verdict.result !== 'skipped' &&
+    fingerprint(request.location, began) === files
+  ) {
     const text = JSON.stringify({ record, anchor });
     try {
       writeFileSync(file, `${sha256(key + text)}\n${text}`, { mode: PRIVATE.file });
