@@ -160,7 +160,7 @@ test('the window has no Node, no permission and no way out', { tag: '@desktop' }
     }, `http://127.0.0.1:${server.address().port}/`);
     expect(seen).toEqual({
       globals: ['undefined', 'undefined', 'undefined'],
-      bridge: ['pathOf'],
+      bridge: ['pathOf', 'paste'],
       fetched: false,
       popup: null,
       notifications: 'denied',
