@@ -23,6 +23,8 @@ const CACHED_ENTRIES = [
 const OLD_RUNTIMES = 'old-runtimes';
 const SUPPLY_OLD_RUNTIMES = `if(parseInt(process.versions.node)<24)require('./${OLD_RUNTIMES}.cjs');`;
 const ENABLE_COMPILE_CACHE = "require('node:module').enableCompileCache?.();";
+// Node spares users the warnings about what is in node_modules, and cannot tell that of a bundle.
+const HIDE_DEPRECATIONS = 'process.noDeprecation=true;';
 
 /** Parts of libraries that cost time at every start and that we never use, each with its stand-in. */
 const UNUSED_PARTS: [RegExp, string][] = [
@@ -60,13 +62,15 @@ function commonJs(folder: string, entries: Record<string, string>): InlineConfig
       rolldownOptions: {
         input: Object.fromEntries(input.filter(([, file]) => existsSync(file ?? ''))),
         external: ['electron', ...OPTIONAL_ADDONS, ...builtinModules],
+        // It does not say so itself, and we use five of its sixty groups of calls.
+        treeshake: { moduleSideEffects: [{ test: /@kubernetes[\\/]client-node/, sideEffects: false }] },
         // The AWS SDK's cycle of re-exports costs one more chunk, and nothing else.
         checks: { ineffectiveChunkOptimization: false },
         output: {
           format: 'cjs',
           banner: ({ name, isEntry }) =>
             isEntry && OLD_RUNTIMES in entries && name !== OLD_RUNTIMES
-              ? `'use strict';${CACHED_ENTRIES.includes(name) ? ENABLE_COMPILE_CACHE : ''}${SUPPLY_OLD_RUNTIMES}`
+              ? `'use strict';${CACHED_ENTRIES.includes(name) ? ENABLE_COMPILE_CACHE + HIDE_DEPRECATIONS : ''}${SUPPLY_OLD_RUNTIMES}`
               : '',
           entryFileNames: '[name].cjs',
           chunkFileNames: '[name]-[hash].cjs',

@@ -69,7 +69,7 @@ export const recipeCacheOption = new Option(
 ).argParser(intoSetting('RECIPE_CACHE'));
 
 export const runOn = intoSetting('REMOTE');
-const onOption = new Option(
+export const onOption = new Option(
   '--on <remote>',
   'a name from `range-studio remote list`, in place of the chosen one',
 ).argParser(runOn);

@@ -5,7 +5,7 @@ import { printable, progress } from './print.ts';
 
 const STAGE_WIDTH = 16;
 /** Only these take long enough for their start to be news. */
-const SLOW_STAGES = new Set(['image', 'queue', 'recipe', 'capture', 'behavioral']);
+const SLOW_STAGES = new Set(['image', 'queue', 'pod', 'recipe', 'capture', 'behavioral']);
 const IMAGE_MILESTONE = /^(I: |Fetched |\d+ upgraded|.*mmdebstrap\.$|.*Pull complete)/;
 
 function describe({ error, ...fields }: StageFields): string {

@@ -52,6 +52,10 @@ export type ErrorCode =
   | 'host-key-changed' | 'host-key-mismatch' | 'host-key-unknown' | 'remote-unreachable'
   | 'remotes-unreadable' | 'ssh-config-invalid' | 'ssh-login-refused' | 'ssh-missing'
   | 'teardown-failed'
+  // Clusters
+  | 'cluster-denied' | 'cluster-refused' | 'cluster-unreachable' | 'kubeconfig-invalid'
+  | 'not-a-cluster' | 'pod-evicted' | 'pod-image-unavailable' | 'pod-lost' | 'pod-pending'
+  | 'pod-refused'
   // Guests, networks and recording
   | 'already-running' | 'ambiguous-project' | 'capture-failed' | 'channel-failed'
   | 'container-file-missing' | 'containment-sweep-failed' | 'disk-source-not-imported'

@@ -95,7 +95,7 @@ export async function exportImages(
       const archive = await imageStore.save(group);
       if (transfer.signal) addAbortSignal(transfer.signal, archive);
       const saved = await readSavedImages(archive, folder);
-      const images = group.map((id) => ({ id, ...pick(saved, id, diffIds.get(id)) }));
+      const images = group.map((id) => ({ id, ...pickSaved(saved, id, diffIds.get(id)) }));
       const unpacked = images
         .flatMap((image) => image.layers)
         .filter(({ diffId }) => !layers.get(diffId));
@@ -117,7 +117,7 @@ export async function exportImages(
   );
 }
 
-function pick(saved: SavedImage[], id: string, diffIds: string[] = []): SavedImage {
+export function pickSaved(saved: SavedImage[], id: string, diffIds: string[] = []): SavedImage {
   const image =
     saved.find(({ config }) => config.digest === id) ??
     saved.find(({ layers }) => layers.map(({ diffId }) => diffId).join() === diffIds.join());

@@ -120,7 +120,7 @@ async function playEpochs(
     last.set(epoch, sample);
     onSample?.(sample);
   };
-  await pLimit(play.concurrency ?? usualConcurrency()).map(left, (epoch) =>
+  await pLimit(play.concurrency ?? (await usualConcurrency())).map(left, (epoch) =>
     playEpoch(epoch)
       .catch((error: unknown) => void halts.push(error))
       .finally(() => epoch === left[0] && firstIsUp.resolve()),

@@ -1,12 +1,34 @@
 /** The other machines on which a user runs ranges. */
 import { z } from 'zod';
 
+const kubernetesName = z.string().regex(/^[a-z0-9][a-z0-9.-]{0,252}$/);
+
+export const clusterSettingsSchema = z
+  .object({
+    /** Where the pods' images go. */
+    registry: z.string(),
+    /** The remote or Docker context that builds, in place of Docker's usual engine. */
+    build_on: z.string(),
+    runtime_class: kubernetesName,
+    node_selector: z.record(z.string().max(317), z.string().max(63)),
+    tolerations: z.array(z.string().max(400)).max(100),
+    pull_secret: kubernetesName,
+  })
+  .partial();
+
+export type ClusterSettings = z.output<typeof clusterSettingsSchema>;
+
 export const remoteStoreSchema = z.object({
   version: z.literal(1),
   /** A remote's or a Docker context's name. Null leaves the choice to Docker's own settings. */
   chosen: z.string().nullable(),
   remotes: z.array(
-    z.object({ name: z.string(), address: z.string(), kind: z.enum(['ssh', 'devbox']) }),
+    z.object({
+      name: z.string(),
+      address: z.string(),
+      kind: z.enum(['ssh', 'devbox', 'kubernetes']),
+      cluster: clusterSettingsSchema.optional(),
+    }),
   ),
 });
 

@@ -41,18 +41,23 @@ export class BootHost {
   }
 
   async boot(options: Omit<BootOptions, 'containers' | 'onQueued' | 'sweep'>): Promise<LiveRange> {
-    const before = this.#summary.current.status;
     const range = await this.runtime.createRange(this.context, {
       ...options,
       containers: this.setup.prepared.containers,
       readinessSeconds: this.setup.readinessSeconds,
       hasRivals: this.setup.ready !== undefined,
-      onQueued: (queued) => void this.#summary.update({ status: queued ? 'queued' : before }),
+      onQueued: this.queueWatcher(),
       sweep: () => sweep(this.runtime),
     });
     this.range = range;
     await range.boot();
     return range;
+  }
+
+  /** Shows the job as queued, and afterwards as it is now. */
+  queueWatcher(): BootOptions['onQueued'] {
+    const before = this.#summary.current.status;
+    return (queued) => void this.#summary.update({ status: queued ? 'queued' : before });
   }
 
   imagesFor(manifest: Manifest | undefined): Promise<Map<string, Image>> {

@@ -1,5 +1,8 @@
 import { StudioError } from '../base/errors.ts';
-import type { Remote } from '../format/machines.ts';
+import { checkShape } from '../base/json.ts';
+import { type ClusterSettings, clusterSettingsSchema, type Remote } from '../format/machines.ts';
+import { isClusterAddress, parseClusterAddress } from '../runtime/cluster/address.ts';
+import { parseToleration } from '../runtime/cluster/job-spec.ts';
 import { firstEngine, isStopped } from '../runtime/docker/engine/connect.ts';
 import { listDockerContexts } from '../runtime/docker/engine/docker-config.ts';
 import {
@@ -65,10 +68,23 @@ async function requireAnswers(endpoint: Endpoint): Promise<void> {
   });
 }
 
+async function requireClusterAnswers(address: string): Promise<void> {
+  await (await import('../runtime/cluster/cluster.ts')).Cluster.at(address).version();
+}
+
+export async function findCluster(name: string): Promise<Remote> {
+  await findChoice(name);
+  const remote = (await readRemotes()).remotes.find((each) => each.name === name);
+  if (remote?.kind === 'kubernetes') return remote;
+  const hint = 'Name one that was added with a k8s:// address.';
+  throw new StudioError('not-a-cluster', `"${name}" is not a Kubernetes cluster.`, hint);
+}
+
 /** Makes later builds and runs use that engine, once it has answered. Running ranges stay where they are. */
 export async function chooseEngine(name: string): Promise<void> {
-  await findChoice(name);
-  if (name !== DEFAULT_CHOICE) await requireAnswers(await namedEndpoint(name));
+  const { kind, address } = await findChoice(name);
+  if (kind === 'kubernetes') await requireClusterAnswers(String(address));
+  else if (name !== DEFAULT_CHOICE) await requireAnswers(await namedEndpoint(name));
   await changeRemotes((store) => {
     store.chosen = name === DEFAULT_CHOICE ? null : name;
   });
@@ -86,7 +102,9 @@ export async function requireFreeName(name: string, address: string): Promise<vo
     const hint = 'Choose another name; `range-studio remote list` shows those in use.';
     throw new StudioError('remote-exists', `"${name}" names another engine already.`, hint);
   }
-  if (choices.filter(({ kind }) => kind === 'ssh' || kind === 'devbox').length >= MAX_REMOTES) {
+  if (
+    choices.filter(({ kind }) => kind !== 'default' && kind !== 'context').length >= MAX_REMOTES
+  ) {
     const hint = 'Remove one with `range-studio remote remove NAME`.';
     throw new StudioError('too-many-remotes', `There are ${MAX_REMOTES} remotes already.`, hint);
   }
@@ -98,9 +116,44 @@ export function rememberRemote(remote: Remote): Promise<void> {
   });
 }
 
+async function requireUsable(settings: ClusterSettings): Promise<void> {
+  const { fault } = checkShape(clusterSettingsSchema, settings);
+  if (fault) {
+    const message = `The cluster's ${String(fault.path[0]).replace('_', ' ')} cannot be used (${fault.message}).`;
+    throw new StudioError('invalid-input', message, 'Write it as the cluster does.');
+  }
+  settings.tolerations?.forEach(parseToleration);
+  const builder = settings.build_on && (await findChoice(settings.build_on));
+  if (!builder || !(builder.kind === 'kubernetes' || builder.kind === 'default')) return;
+  const hint =
+    "Name an SSH remote, a devbox or a Docker context, or leave it out for Docker's usual engine.";
+  throw new StudioError('invalid-input', `"${builder.name}" cannot be named to build.`, hint);
+}
+
+/** Adding one again replaces its settings, apart from its registry. */
+export async function addCluster(
+  address: string,
+  chosenName?: string,
+  settings: ClusterSettings = {},
+): Promise<Remote> {
+  const name = chosenName ?? parseClusterAddress(address).namespace;
+  await requireFreeName(name, address);
+  await requireUsable(settings);
+  await requireClusterAnswers(address);
+  const remote: Remote = { name, address, kind: 'kubernetes', cluster: settings };
+  await changeRemotes((store) => {
+    const known = store.remotes.find((each) => each.name === name);
+    remote.cluster = { registry: known?.cluster?.registry, ...settings };
+    if (known) Object.assign(known, remote);
+    else store.remotes.push(remote);
+  });
+  return remote;
+}
+
 /** Remembers a machine once its engine has answered. `user@host` is short for its ssh:// address. */
 export async function addRemote(typed: string, chosenName?: string): Promise<Remote> {
   const address = typed.includes('://') ? typed.trim() : `ssh://${typed.trim()}`;
+  if (isClusterAddress(address)) return addCluster(address, chosenName);
   const { host } = parseSshAddress(address);
   const name = chosenName ?? host.replaceAll(':', '-').replace(/^\W+/, '').slice(0, 63);
   await requireFreeName(name, address);
@@ -129,7 +182,7 @@ async function isOutOfReach({ id, abandoned, unattended }: FoundLease): Promise<
 
 export async function removeRemote(name: string, { force = false } = {}): Promise<void> {
   const { kind, address } = await findChoice(name);
-  if (kind !== 'ssh' || !address) {
+  if ((kind !== 'ssh' && kind !== 'kubernetes') || !address) {
     const verb = kind === 'devbox' ? 'range-studio devbox destroy' : `docker context rm ${name}`;
     const hint = kind === 'default' ? 'Name a remote.' : `Use \`${verb}\`.`;
     throw new StudioError('remote-not-removable', `"${name}" was not added as a remote.`, hint);

@@ -1,5 +1,5 @@
 export interface Check {
-  group: 'engine' | 'kernel' | 'vms' | 'build' | 'caches' | 'evidence';
+  group: 'engine' | 'kernel' | 'vms' | 'cluster' | 'build' | 'caches' | 'evidence';
   name: string;
   /** Only `fail` means that ranges will not run. */
   status: 'ok' | 'warn' | 'fail';

@@ -10,12 +10,12 @@ import type { Binding } from '../format/record/binding.ts';
 import type { Lease, StoredRun } from '../format/run/state.ts';
 import { hasEnded } from '../format/run/state.ts';
 import { keepBinding } from '../storage/record/binding.ts';
-import { connectRuntime, findRuntime } from './connect-runtime.ts';
+import { connectHolder, connectRuntime, findRuntime } from './connect-runtime.ts';
 import { appendEvent } from './event-log.ts';
 import { freeRevokedLease, listLeases, revokeLease } from './lease.ts';
 import { sealAbandonedRecord } from './recording/record-store.ts';
 import { readRun, saveRun } from './run-store.ts';
-import type { RangeRuntime } from './runtime.ts';
+import type { RangeRuntime, RunHolder } from './runtime.ts';
 
 const WIND_DOWN_MS = 120_000;
 
@@ -36,12 +36,12 @@ async function sealAbandoned({ id, project, evidence }: StoredRun): Promise<Bind
 }
 
 /** The engine that may hold what a run created. */
-async function runtimeOf(id: string, connected?: RangeRuntime): Promise<RangeRuntime | undefined> {
+async function runtimeOf(id: string, connected?: RangeRuntime): Promise<RunHolder | undefined> {
   const run = await readRun(id);
   // With no summary we cannot tell whether anything was created, so look.
   if (!run) return connected ?? connectRuntime();
   if (!run.engine) return undefined;
-  return run.engine === connected?.address ? connected : connectRuntime(run.engine);
+  return run.engine === connected?.address ? connected : connectHolder(run.engine);
 }
 
 /** Blocks renewal, tears the range down, seals its record, and only then frees the lease. */
@@ -57,7 +57,7 @@ export async function writeOff(lease: Lease): Promise<Binding | undefined> {
   return release(lease, undefined);
 }
 
-function release(lease: Lease, runtime: RangeRuntime | undefined): Promise<Binding | undefined> {
+function release(lease: Lease, runtime: RunHolder | undefined): Promise<Binding | undefined> {
   return withLock(lockPath('reaper'), async () => {
     const run = await readRun(lease.id);
     if (runtime) await runtime.removeRun(lease.id);

@@ -8,6 +8,7 @@
 import type { Duplex } from 'node:stream';
 import type { StudioError } from '../base/errors.ts';
 import type { Plan } from '../model/plan/types.ts';
+import type { Image } from './images/image.ts';
 import type { ImageStore } from './images/image-store.ts';
 import type { BootOptions, LiveRange } from './live-range.ts';
 import type { RunContext } from './run-context.ts';
@@ -30,11 +31,25 @@ export interface RangeRuntime {
   watch(onLost: (lost: StudioError) => void): LossWatch;
 }
 
+/** All that a follower or a sweep needs of the machine or cluster that has a run. */
+export interface RunHolder extends Pick<RangeRuntime, 'address' | 'removeRun'> {
+  readonly farOwners?: Pick<FarOwners, 'connect'>;
+}
+
+/** What a run will ask of the place that its owner is given. */
+export interface OwnerNeeds extends Pick<BootOptions, 'plan' | 'uplinkNetwork' | 'onQueued'> {
+  images: Map<string, Image>;
+  timeLimitSeconds: number | undefined;
+}
+
 /** The processes that own runs on another machine. `removeRun` removes one with its run. */
 export interface FarOwners {
-  /** Starts one that waits for its order. False if the machine turns out unable to hold one. */
-  start(run: RunContext): Promise<boolean>;
-  /** Any stream of bytes to it and back. Throws `owner-died` once it can never answer again. */
+  /**
+   * Starts one that waits for its order, and gives the images as its engine names them. Undefined
+   * if the machine turns out unable to hold one.
+   */
+  start(run: RunContext, needs: OwnerNeeds): Promise<Map<string, Image> | undefined>;
+  /** Any stream of bytes to it and back. Throws `owner-died` or `pod-…` once it can never answer again. */
   connect(id: string): Promise<Duplex>;
 }
 

@@ -1,4 +1,4 @@
-import { Boxes, Check, Cloud, Laptop, Server, Trash2 } from 'lucide-react';
+import { Boxes, Check, Cloud, Laptop, Server, ShipWheel, Trash2 } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import type { Failure } from '../../core/base/errors.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
@@ -27,8 +27,20 @@ interface Refusal {
   retry(): Promise<unknown>;
 }
 
-const icons = { default: Laptop, ssh: Server, devbox: Cloud, context: Boxes };
-const kinds = { default: '', ssh: '', devbox: 'Devbox · ', context: 'Docker context · ' };
+const icons = {
+  default: Laptop,
+  ssh: Server,
+  devbox: Cloud,
+  kubernetes: ShipWheel,
+  context: Boxes,
+};
+const kinds = {
+  default: '',
+  ssh: '',
+  devbox: 'Devbox · ',
+  kubernetes: 'Kubernetes · ',
+  context: 'Docker context · ',
+};
 /** The subject of work that is for no row. No remote can have this name. */
 const NEW_MACHINE = '+';
 
@@ -131,7 +143,7 @@ export function EngineChooser(): ReactNode {
               >
                 {kind === 'default' ? 'Default' : name}
               </ListRow>
-              {kind === 'ssh' && (
+              {(kind === 'ssh' || kind === 'kubernetes') && (
                 <IconButton
                   icon={Trash2}
                   label={`Forget ${name}`}
@@ -152,8 +164,16 @@ export function EngineChooser(): ReactNode {
         </p>
       )}
       <Form className="engine-add" onSubmit={add}>
-        <Field label="Add a Linux machine" hint="Your SSH configuration, keys and agent are used.">
-          <TextField mono placeholder="ssh://user@host" value={address} onValue={setAddress} />
+        <Field
+          label="Add a Linux machine or a cluster"
+          hint="Your SSH configuration or your kubeconfig is used."
+        >
+          <TextField
+            mono
+            placeholder="ssh://user@host or k8s://context/namespace"
+            value={address}
+            onValue={setAddress}
+          />
         </Field>
         <Button type="submit" busy={busy === NEW_MACHINE} disabled={isBusy || !address.trim()}>
           Connect

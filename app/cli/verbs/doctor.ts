@@ -3,7 +3,7 @@ import { prepare } from '../../../core/build/prepare.ts';
 import { runChecks } from '../../../core/run/doctor/doctor.ts';
 import type { Check } from '../../../core/runtime/check.ts';
 import { print, printable, printJson, table } from '../../output/print.ts';
-import { runtimeOption } from '../run-options.ts';
+import { onOption, runtimeOption } from '../run-options.ts';
 
 const MARKS = { ok: '✓', warn: '!', fail: '✗' };
 
@@ -34,9 +34,12 @@ function fixScript(checks: Check[]): string {
 export function register(program: Command): void {
   program
     .command('doctor')
-    .description('check the engine, its kernel, KVM, the caches and the evidence location')
+    .description(
+      'check the engine, its kernel, KVM, any chosen cluster, the caches and the evidence location',
+    )
     .argument('[path]', 'a range that an agent is to run in: warns if any guest is a container')
     .addOption(runtimeOption)
+    .addOption(onOption)
     .option('--fix-script', 'print the fixes as a shell script, and exit 0')
     .option('--json', 'print JSON')
     .action(async (path, { runtime, fixScript: wantsScript, json }) => {

@@ -1,17 +1,22 @@
-import { type Command, Option } from '@commander-js/extra-typings';
+import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { StudioError } from '../../../core/base/errors.ts';
 import {
+  addCluster,
   addRemote,
   chooseEngine,
   findChoice,
+  findCluster,
   listChoices,
   removeRemote,
 } from '../../../core/run/choices.ts';
+import { isClusterAddress, parseClusterAddress } from '../../../core/runtime/cluster/address.ts';
 import { overridingVariable } from '../../../core/runtime/docker/engine/endpoints.ts';
 import { hostKeyFailure, trustHostKey } from '../../../core/runtime/remote/host-keys.ts';
 import { parseSshAddress } from '../../../core/runtime/remote/ssh-address.ts';
 import { print, printable, printJson, progress, table } from '../../output/print.ts';
+import { cancellable, showProgress } from '../../output/run-progress.ts';
 import { agrees } from '../ask.ts';
+import { runOn } from '../run-options.ts';
 
 const fingerprintOption = new Option(
   '--fingerprint <SHA256:…>',
@@ -35,6 +40,58 @@ function warnIfOverridden(): void {
   if (variable) progress(`warning: ${variable} is set, and takes the place of this choice.`);
 }
 
+const addToList = (item: string, list: string[] = []): string[] => [...list, item];
+
+function addLabel(text: string, labels: Record<string, string> = {}): Record<string, string> {
+  const [, key, value = ''] = /^([^=]+)=(.*)$/.exec(text) ?? [];
+  if (key) return { ...labels, [key]: value };
+  throw new InvalidArgumentError('Write KEY=VALUE, such as pool=ranges.');
+}
+
+function registerClusterVerbs(remote: Command): void {
+  remote
+    .command('runner')
+    .description(
+      "make a cluster's runner image, and push it to the registry that its nodes pull from",
+    )
+    .argument('<name>', 'a cluster from `range-studio remote list`')
+    .option('--to <registry>', 'HOST/PATH, which is remembered for its runs')
+    .option('--json', 'print JSON')
+    .action(async (name, { to, json }) => {
+      const cluster = await findCluster(name);
+      const { pushRunner } = await import('../../../core/run/cluster/push-runner.ts');
+      runOn(name);
+      const runner = await cancellable((signal) =>
+        pushRunner(cluster, to, { signal, emit: showProgress }),
+      );
+      if (json) printJson(runner);
+      else print(runner.image);
+    });
+  remote
+    .command('manifests')
+    .description("print a cluster's namespace, role and network policies, for `kubectl apply -f -`")
+    .argument('<name>', 'a cluster from `range-studio remote list`')
+    .option(
+      '--user <name>',
+      'who gets the role (default: the group range-studio); repeatable',
+      addToList,
+    )
+    .option('--json', 'print JSON')
+    .action(async (name, { user, json }) => {
+      const { namespace } = parseClusterAddress((await findCluster(name)).address);
+      const { manifestsFor } = await import('../../../core/runtime/cluster/access.ts');
+      const items = manifestsFor(namespace, user);
+      if (json) return printJson({ apiVersion: 'v1', kind: 'List', items });
+      const { stringify } = await import('yaml');
+      print(
+        items
+          .map((item) => stringify(item, { aliasDuplicateObjects: false, version: '1.1' }))
+          .join('---\n')
+          .trimEnd(),
+      );
+    });
+}
+
 export function register(program: Command): void {
   const remote = program.command('remote').description('choose the machine that ranges run on');
   remote
@@ -52,19 +109,51 @@ export function register(program: Command): void {
     });
   remote
     .command('add')
-    .description('remember a Linux machine that runs Docker, once it has answered')
+    .description(
+      'remember a Linux machine with Docker, or a Kubernetes cluster, once it has answered',
+    )
     .argument('<name>', 'what to call it')
-    .argument('<address>', 'ssh://[USER@]HOST[:PORT][/SOCKET]')
+    .argument('<address>', 'ssh://[USER@]HOST[:PORT][/SOCKET], or k8s://CONTEXT/NAMESPACE')
     .option('--use', 'also choose it')
     .addOption(fingerprintOption)
+    .option(
+      '--build-on <remote>',
+      "for a cluster: the engine that builds (default: Docker's usual one)",
+    )
+    .option('--runtime-class <name>', "for a cluster: its pods' runtime class")
+    .option(
+      '--node-selector <key=value>',
+      'for a cluster: a label of the nodes to use; repeatable',
+      addLabel,
+    )
+    .option('--toleration <taint>', 'for a cluster: KEY[=VALUE][:EFFECT]; repeatable', addToList)
+    .option('--pull-secret <name>', "for a cluster: the secret with the registry's login")
     .option('--json', 'print JSON')
-    .action(async (name, address, { use = false, fingerprint, json }) => {
-      const added = await trusting(fingerprint, () => addRemote(address, name));
+    .action(async (name, address, { use = false, fingerprint, json, ...flags }) => {
+      const settings = {
+        build_on: flags.buildOn,
+        runtime_class: flags.runtimeClass,
+        node_selector: flags.nodeSelector,
+        tolerations: flags.toleration,
+        pull_secret: flags.pullSecret,
+      };
+      if (!isClusterAddress(address) && Object.values(settings).some(Boolean)) {
+        const hint = 'Leave them out, or write k8s://CONTEXT/NAMESPACE.';
+        throw new StudioError('not-a-cluster', 'Those options are for a cluster.', hint);
+      }
+      const added = isClusterAddress(address)
+        ? await addCluster(address, name, settings)
+        : await trusting(fingerprint, () => addRemote(address, name));
       if (use) await chooseEngine(name).then(warnIfOverridden);
       if (json) printJson({ ...added, chosen: use });
       else if (use) print(`Ranges now run on ${name}.`);
       else print(`Added ${name}. Choose it with \`range-studio remote use ${name}\`.`);
+      if (added.cluster && !added.cluster.registry && !json)
+        print(
+          `Before its first run, give it a registry: \`range-studio remote runner ${name} --to HOST/PATH\`.`,
+        );
     });
+  registerClusterVerbs(remote);
   remote
     .command('use')
     .description('run later builds and ranges there; running ones stay where they are')

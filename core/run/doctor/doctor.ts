@@ -7,11 +7,20 @@ import { type Check, check } from '../../runtime/check.ts';
 import { engineChecks } from '../../runtime/docker/checks/engine-checks.ts';
 import { DockerRuntime } from '../../runtime/docker/docker-runtime.ts';
 import { connectEngine } from '../../runtime/docker/engine/connect.ts';
+import { chosenCluster } from '../../runtime/docker/engine/endpoints.ts';
 import { withEngineWork } from '../../runtime/docker/engine-work.ts';
 import { leftoverChecks } from './leftover-checks.ts';
 import { storageChecks } from './storage-checks.ts';
 
-const GROUPS: Check['group'][] = ['engine', 'kernel', 'vms', 'build', 'caches', 'evidence'];
+const GROUPS: Check['group'][] = [
+  'engine',
+  'kernel',
+  'vms',
+  'cluster',
+  'build',
+  'caches',
+  'evidence',
+];
 
 function buildChecks(): Check[] {
   const resolvers = getServers();
@@ -56,6 +65,14 @@ export async function runChecks(plan?: Plan): Promise<Check[]> {
       ])
     : connectEngine().then(() => [])
   ).catch(engineFailure);
-  const checks = [...engine, ...(plan ? [isolationCheck(plan)] : []), ...buildChecks(), ...storage];
+  const remote = await chosenCluster().catch(() => undefined);
+  const cluster = remote ? await (await import('./cluster-checks.ts')).clusterChecks(remote) : [];
+  const checks = [
+    ...engine,
+    ...cluster,
+    ...(plan ? [isolationCheck(plan)] : []),
+    ...buildChecks(),
+    ...storage,
+  ];
   return GROUPS.flatMap((group) => checks.filter((each) => each.group === group));
 }

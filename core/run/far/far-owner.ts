@@ -35,8 +35,11 @@ import { splice } from './splice.ts';
 const HOUR_MS = 3_600_000;
 const LOOK_MS = 1000;
 const NOTE_CLIENT_MS = 60_000;
-const DEFAULT_UNATTENDED_HOURS = 24;
-const DEFAULT_UNFETCHED_DAYS = 30;
+/** A pod keeps its share of a node for as long as it waits, so it waits less. */
+const USUAL_PATIENCE = {
+  container: { unattendedHours: 24, unfetchedDays: 30, unorderedMs: HOUR_MS },
+  pod: { unattendedHours: 12, unfetchedDays: 1, unorderedMs: HOUR_MS / 6 },
+};
 
 const DIED: Failure = {
   code: 'owner-died',
@@ -44,11 +47,16 @@ const DIED: Failure = {
   hint: 'Its record was sealed with all that it had stored. Start the range again.',
 };
 
-/** How long an owner waits for a client: before it stops its run, and before it gives up the record. */
-export function patience(): { unattendedMs: number; unfetchedMs: number } {
+/** How long an owner waits for a client: to stop its run, to give up the record, and for its order. */
+export function patience({
+  isInPod = false,
+} = {}): Record<'unattendedMs' | 'unfetchedMs' | 'unorderedMs', number> {
+  const { unattendedHours, unfetchedDays, unorderedMs } =
+    USUAL_PATIENCE[isInPod ? 'pod' : 'container'];
   return {
-    unattendedMs: positiveSetting('UNATTENDED_HOURS', DEFAULT_UNATTENDED_HOURS) * HOUR_MS,
-    unfetchedMs: positiveSetting('UNFETCHED_DAYS', DEFAULT_UNFETCHED_DAYS) * 24 * HOUR_MS,
+    unattendedMs: positiveSetting('UNATTENDED_HOURS', unattendedHours) * HOUR_MS,
+    unfetchedMs: positiveSetting('UNFETCHED_DAYS', unfetchedDays) * 24 * HOUR_MS,
+    unorderedMs,
   };
 }
 
@@ -56,6 +64,7 @@ export interface FarOwnerSetup {
   id: string;
   /** Like the state folder, it must outlast this process: another may have to finish its work. */
   folder: string;
+  isInPod: boolean;
   /** Starts the job, and serves its API on a socket. */
   start(job: OrderedJob): Promise<{ job: Job; socket: string }>;
   /** Removes this owner and all that it holds. */
@@ -241,13 +250,13 @@ export class FarOwner {
       const started = await this.#started;
       const awayMs = Date.now() - this.#lastClientMs;
       if (this.#wires > 0) return void (awayMs > NOTE_CLIENT_MS && this.#noteClient());
-      const { unattendedMs, unfetchedMs } = patience();
+      const { unattendedMs, unfetchedMs, unorderedMs } = patience(this.#setup);
       const { deadline = 0 } = started?.job.summary ?? {};
       if (awayMs > unattendedMs && Date.now() / 1000 > deadline) {
         this.#grades.giveUp();
         void started?.job.stop();
       }
-      const isOver = this.#started ? this.#ending && awayMs > unfetchedMs : awayMs > HOUR_MS;
+      const isOver = this.#started ? this.#ending && awayMs > unfetchedMs : awayMs > unorderedMs;
       if (!isOver || isLeaving) return;
       isLeaving = true;
       await this.#setup.leave();

@@ -11,7 +11,7 @@ import type { Binding } from '../../format/record/binding.ts';
 import type { RunEvent, RunEventBody } from '../../format/run/events.ts';
 import type { FarRun } from '../../format/run/far.ts';
 import { type EndedBy, hasEnded, type StoredRun } from '../../format/run/state.ts';
-import { connectRuntime } from '../../runtime/connect-runtime.ts';
+import { connectHolder } from '../../runtime/connect-runtime.ts';
 import { appendEvent } from '../../runtime/event-log.ts';
 import type { HeldLease } from '../../runtime/lease.ts';
 import { removeJournal } from '../../runtime/recording/entry-journal.ts';
@@ -78,7 +78,7 @@ export class FollowedRun implements Followed {
       this.letGo();
     });
     const open = async (): Promise<Duplex> => {
-      const { farOwners } = await connectRuntime(run.engine);
+      const { farOwners } = await connectHolder(run.engine);
       if (!farOwners) throw new Error(`${run.engine} holds no owners.`);
       return farOwners.connect(run.id);
     };
@@ -284,7 +284,7 @@ export class FollowedRun implements Followed {
     await this.#update({ status, ended: Date.now() / 1000 });
     const isRemoved =
       standing.failure?.code === 'record-copy-differs' ||
-      (await connectRuntime(run.engine)
+      (await connectHolder(run.engine)
         .then((runtime) => runtime.removeRun(run.id))
         .then(
           () => true,

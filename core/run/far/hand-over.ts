@@ -2,6 +2,7 @@
 import { StudioError } from '../../base/errors.ts';
 import { readJson, replaceJson } from '../../base/files.ts';
 import { identify } from '../../base/processes.ts';
+import { setting } from '../../base/settings.ts';
 import { runPath } from '../../base/state-paths.ts';
 import { type FarRun, farRunSchema } from '../../format/run/far.ts';
 import type { Lease } from '../../format/run/state.ts';
@@ -19,7 +20,14 @@ export const handOver: HandOver = async (host, summary, ready) => {
   const { id, played, starter, endsWithStarter, resultFile, onEvent } = setup;
   // A setting that cannot be read is refused here, and not where nobody would hear of it.
   patience();
-  if (!(await runtime.farOwners?.start(context))) {
+  const images = await runtime.farOwners?.start(context, {
+    plan: setup.prepared.plan,
+    images: ready.images,
+    timeLimitSeconds: setup.timeLimitSeconds,
+    uplinkNetwork: setup.uplinkNetwork ?? setting('UPLINK_NETWORK'),
+    onQueued: host.queueWatcher(),
+  });
+  if (!images) {
     const message = `The engine at ${runtime.address} cannot mount its own socket by that path, so this run's owner stays on this machine, and a lost connection would end it. End the address with the path that the engine listens on.`;
     context.emit({ type: 'notice', code: 'owner-stays-here', message });
     return undefined;
@@ -39,7 +47,8 @@ export const handOver: HandOver = async (host, summary, ready) => {
   const log = await FetchLog.open(id);
   await lease.markFar();
   const run = { ...summary, engine: runtime.address, evidence };
-  return new FollowedRun({ run, far, lease, log, onEvent, order: () => packOrder(setup, ready) });
+  const order: Following['order'] = () => packOrder(setup, { ...ready, images });
+  return new FollowedRun({ run, far, lease, log, onEvent, order });
 };
 
 export async function readFarRun(id: string): Promise<FarRun> {

@@ -10,6 +10,7 @@ import { Session, Wire } from './session.ts';
 const PAUSE_MS = { first: 250, longest: 10_000, forUser: 300_000 };
 /** Only the user can mend these, and repeated logins could get them banned, or cost calls to AWS. */
 const FOR_USER = /^(ssh-|host-key-|devbox-|unsupported-version)/;
+const GONE = /^(owner-died|pod-lost|pod-evicted)$/;
 
 /** `isKnown` says whether the owner has heard of it. */
 const newSession = () => ({ id: randomUUID(), isKnown: false, session: new Session() });
@@ -32,7 +33,7 @@ export class OwnerLink {
   #wire: Wire | undefined;
   #isClosed = false;
 
-  /** `open` throws `owner-died` once there is no owner to connect to. */
+  /** `open` throws one of `GONE` once there is no owner to connect to. */
   constructor(open: () => Promise<Duplex>, watchers: LinkWatchers) {
     this.#open = open;
     this.#watchers = watchers;
@@ -66,7 +67,7 @@ export class OwnerLink {
     for (let pauseMs = 0; !this.#isClosed; ) {
       const failure = await this.#connectOnce().then(() => undefined, toFailure);
       if (this.#isClosed) return;
-      if (failure?.code === 'owner-died') return this.#watchers.onGone(failure);
+      if (failure && GONE.test(failure.code)) return this.#watchers.onGone(failure);
       // The first attempt after a cut may still have been given the connection that was cut.
       const isOldNews = pauseMs === 0 && failure?.code.startsWith('engine-');
       if (failure && !isOldNews) this.#watchers.onUnreachable(failure);

@@ -8,8 +8,11 @@ import { findChallenge, requirePlayable } from '../../challenge/playable.ts';
 import { attemptRunId } from '../../format/eval/stored.ts';
 import type { Challenge } from '../../model/definition/challenges-schema.ts';
 import type { Watchers } from '../../runtime/attached-run.ts';
+import { connectRuntime } from '../../runtime/connect-runtime.ts';
+import { chosenCluster } from '../../runtime/docker/engine/endpoints.ts';
 import { listLeases } from '../../runtime/lease.ts';
 import { requireFreshLocation } from '../../runtime/recording/record-store.ts';
+import type { RangeRuntime } from '../../runtime/runtime.ts';
 import { withChallengesOf } from '../../storage/range/other-challenges.ts';
 import { resolveBuildWork } from '../build-step.ts';
 import type { Followed, HandOver } from '../followed.ts';
@@ -100,6 +103,12 @@ export function newRunId(range: string): string {
 const handOver: HandOver = async (...args) =>
   (await import('../far/hand-over.ts')).handOver(...args);
 
+async function connectForRun(id: string): Promise<RangeRuntime> {
+  const [remote, runtime] = [await chosenCluster(), await connectRuntime()];
+  if (!remote) return runtime;
+  return (await import('../cluster/cluster-runtime.ts')).clusterRuntime(remote, runtime, id);
+}
+
 /**
  * Starts a build or run that this process owns, until it is handed over, if it may be. Whatever can be
  * refused is, before it takes a lease.
@@ -132,9 +141,12 @@ export async function startJob(
   const starter = starterPid ? identify(starterPid) : null;
   const setup = { ...request, id, socket, starter, prepared, buildWork, played, recordAt, onEvent };
   // A clone must not run on out of reach of its engagement, whose journal and time limit are here.
-  const far = mayHandOver && !engagementOfProfile(request.path) ? { handOver } : {};
+  const mayGoFar = mayHandOver && !engagementOfProfile(request.path);
+  const far = mayGoFar ? { handOver } : {};
+  const connect =
+    mayGoFar && mode === 'run' && !request.untilBuilt ? () => connectForRun(id) : undefined;
   const started = underFreeName(usualName, request, (project) =>
-    Job.start({ ...setup, ...far, project }),
+    Job.start({ ...setup, ...far, project }, connect),
   );
   serve(started);
   const job = await started;

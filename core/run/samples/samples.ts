@@ -9,6 +9,7 @@ import { positiveSetting } from '../../base/settings.ts';
 import { playScript, type ScriptRun } from '../../challenge/script.ts';
 import type { Binding } from '../../format/record/binding.ts';
 import { MAX_BUDGET_MS } from '../../runtime/channel/channel.ts';
+import { chosenCluster } from '../../runtime/docker/engine/endpoints.ts';
 import { isRunOver, type SampleResult } from '../sample-result.ts';
 import type { Player } from './player.ts';
 
@@ -21,8 +22,13 @@ export type Sample = (
   script?: Pick<ScriptRun, 'rc'> | null;
 };
 
-export function usualConcurrency(): number {
-  const suited = Math.min(availableParallelism() / 2, totalmem() / 2 ** 33);
+/** The cluster queues what it has no room for. */
+const CLUSTER_CONCURRENCY = 32;
+
+export async function usualConcurrency(): Promise<number> {
+  const suited = (await chosenCluster())
+    ? CLUSTER_CONCURRENCY
+    : Math.min(availableParallelism() / 2, totalmem() / 2 ** 33);
   return Math.max(1, Math.floor(positiveSetting('MAX_SANDBOXES', suited)));
 }
 

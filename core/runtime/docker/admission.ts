@@ -19,10 +19,14 @@ export function memoryCapacityMb(engine: Engine): number {
   return positiveSetting('MEMORY_MB', Math.floor(engine.info.MemTotal / 2 ** 20));
 }
 
-/** What a run holds in the queue: its guests' memory and QEMU's own, or else the whole engine. */
-export function memoryClaimMb(engine: Engine, { totals, guests }: Plan): number {
-  const overhead = guests.filter(({ kind }) => kind === 'vm').length * OVERHEAD_MB;
-  return Math.min(totals.memory_mb + overhead, memoryCapacityMb(engine));
+/** The guests' memory, and QEMU's own. */
+export function declaredMemoryMb({ totals, guests }: Plan): number {
+  return totals.memory_mb + guests.filter(({ kind }) => kind === 'vm').length * OVERHEAD_MB;
+}
+
+/** What a run holds in the queue: what it declares, or else the whole engine. */
+export function memoryClaimMb(engine: Engine, plan: Plan): number {
+  return Math.min(declaredMemoryMb(plan), memoryCapacityMb(engine));
 }
 
 export function requireFits(engine: Engine, plan: Plan): void {

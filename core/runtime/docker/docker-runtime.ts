@@ -33,7 +33,10 @@ export class DockerRuntime implements RangeRuntime {
     this.farOwners = !farSocket
       ? undefined
       : {
-          start: async (run) => (await load()).startOwner(forRun(engine, run), run, farSocket),
+          start: async (run, { images }) =>
+            (await (await load()).startOwner(forRun(engine, run), run, farSocket))
+              ? images
+              : undefined,
           connect: async (id) => (await load()).connectToOwner(engine, id),
         };
   }

@@ -19,6 +19,9 @@ export const OWNER_PROGRAM = {
   repository: `${CATALOG_REPOSITORY}/owner-program`,
   /** The run's id comes after these. */
   argv: ['node', `/${ROOT}/${ENTRY}`],
+  /** In a pod, these come first. */
+  podArgv: ['tini', '-g', '--', 'sh', `/${ROOT}/recipes/images/cluster-runner/pod.sh`],
+  doctorArgv: ['node', `/${ROOT}/dist/node/cli.cjs`, 'doctor', '--json'],
   /** Where it takes clients. */
   socket: SOCKET,
   /** Where it keeps its order, its record and all that it has to tell. */

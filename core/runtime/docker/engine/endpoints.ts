@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { DockerOptions } from 'dockerode';
 import { StudioError } from '../../../base/errors.ts';
 import { remotesFile } from '../../../base/state-paths.ts';
+import type { Remote } from '../../../format/machines.ts';
 import { parseSshAddress, type SshTarget } from '../../remote/ssh-address.ts';
 import {
   dockerPath,
@@ -116,16 +117,30 @@ export async function namedEndpoint(name: string, ifUnknown?: StudioError): Prom
   return contextEndpoint(name, 'Choose another with `range-studio remote use default`.');
 }
 
+async function chosenName(): Promise<string | undefined> {
+  const { RANGE_STUDIO_REMOTE: named } = process.env;
+  if (overridingVariable()) return named === 'default' ? undefined : named || undefined;
+  return (await storedRemotes())?.chosen ?? undefined;
+}
+
+/** The cluster that runs go to, if one is chosen. An engine still builds for it. */
+export async function chosenCluster(): Promise<Remote | undefined> {
+  const name = await chosenName();
+  const remote = name && (await storedRemotes())?.remotes.find((each) => each.name === name);
+  return remote && remote.kind === 'kubernetes' ? remote : undefined;
+}
+
 /**
  * Where an engine may be, best first: `RANGE_STUDIO_REMOTE`, `DOCKER_HOST`, `DOCKER_CONTEXT`, the one
- * chosen in Range Studio, Docker's current context, the usual sockets.
+ * chosen in Range Studio, Docker's current context, the usual sockets. A cluster stands for the
+ * engine that builds for it.
  */
 export async function candidateEndpoints(): Promise<Endpoint[]> {
   const { RANGE_STUDIO_REMOTE: named, DOCKER_HOST, DOCKER_CONTEXT } = process.env;
-  if (named && named !== 'default') return [await namedEndpoint(named, unknownRemote(named))];
+  const remote = await chosenCluster();
+  const name = remote ? remote.cluster?.build_on : await chosenName();
+  if (name) return [await namedEndpoint(name, name === named ? unknownRemote(name) : undefined)];
   if (DOCKER_HOST) return [addressEndpoint(DOCKER_HOST, 'DOCKER_HOST', certificateFolder())];
-  const chosen = !named && !DOCKER_CONTEXT && (await storedRemotes())?.chosen;
-  if (chosen) return [await namedEndpoint(chosen)];
   const context = DOCKER_CONTEXT || (await readDockerConfig()).currentContext;
   if (!context || context === 'default') return usualSockets();
   return [await contextEndpoint(context, 'Choose another with `docker context use default`.')];

@@ -1,7 +1,8 @@
 import { type Failure, StudioError, toFailure } from '../../../base/errors.ts';
+import type { Remote } from '../../../format/machines.ts';
 import { leasesOn } from '../../remote/leases-on.ts';
 import { findEngine, firstEngine, isStopped, noEngineError } from './connect.ts';
-import { candidateEndpoints, type Endpoint } from './endpoints.ts';
+import { candidateEndpoints, chosenCluster, type Endpoint } from './endpoints.ts';
 import { lastLoss } from './link.ts';
 import { mayStartPrivateEngine, stopPrivateEngine } from './private-engine.ts';
 
@@ -15,7 +16,12 @@ export interface EngineStatus {
   failure?: Failure;
 }
 
-const SILENCES = new Set(['remote-unreachable', 'engine-unavailable', 'engine-connection-lost']);
+const SILENCES = new Set([
+  'remote-unreachable',
+  'engine-unavailable',
+  'engine-connection-lost',
+  'cluster-unreachable',
+]);
 
 /** The name of an engine on another machine. */
 function remoteName({ name, ssh, options }: Endpoint): string | undefined {
@@ -25,7 +31,7 @@ function remoteName({ name, ssh, options }: Endpoint): string | undefined {
 
 async function describeSilence(
   name: string,
-  { address }: Endpoint,
+  { address }: Pick<Endpoint, 'address'>,
   error: unknown,
 ): Promise<EngineStatus> {
   if (isStopped(error))
@@ -36,10 +42,25 @@ async function describeSilence(
   return { state: 'unavailable', summary: `Cannot use ${name}`, failure };
 }
 
+async function describeCluster(remote: Remote): Promise<EngineStatus> {
+  const { Cluster } = await import('../../cluster/cluster.ts');
+  return Cluster.at(remote.address)
+    .version()
+    .then(
+      (version) => ({
+        state: 'ready',
+        summary: `Kubernetes ${version.replace(/^v|[-+].*/g, '')} on ${remote.name}`,
+      }),
+      (error: unknown) => describeSilence(remote.name, remote, error),
+    );
+}
+
 export async function describeEngine(): Promise<EngineStatus> {
   let endpoints: Endpoint[] = [];
   const remote = (): string | undefined => endpoints[0] && remoteName(endpoints[0]);
   try {
+    const cluster = await chosenCluster();
+    if (cluster) return await describeCluster(cluster);
     endpoints = await candidateEndpoints();
     const engine = await firstEngine(endpoints);
     if (engine) {

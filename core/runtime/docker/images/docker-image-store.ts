@@ -44,6 +44,11 @@ export class DockerImageStore implements ImageStore {
     return runner && this.find(bootableTag(image.id, runner.id));
   }
 
+  /** A catalog image, made if need be. */
+  ensure(run: RunContext, name: string): Promise<Image> {
+    return new ImageMaker(forRun(this.#engine, run), run).ensure(name);
+  }
+
   ensureForGuests(
     run: RunContext,
     guests: PlanGuest[],

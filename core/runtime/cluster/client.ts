@@ -1,0 +1,140 @@
+/** One namespace of a cluster, through the official client and the user's kubeconfig. */
+import { Duplex, PassThrough } from 'node:stream';
+import {
+  type ApiConstructor,
+  ApiException,
+  type ApiType,
+  Exec,
+  KubeConfig,
+} from '@kubernetes/client-node';
+import pLimit from 'p-limit';
+import pRetry from 'p-retry';
+import { messageOf, StudioError } from '../../base/errors.ts';
+import { parseForSchema } from '../../base/json.ts';
+import { within } from '../../base/waiting.ts';
+import { parseClusterAddress } from './address.ts';
+
+const ANSWER_MS = 30_000;
+/** Each has a connection of its own, and an eval may start thousands of samples in one moment. */
+const REQUESTS_AT_ONCE = 16;
+const RETRY = { retries: 2, minTimeout: 400, randomize: true };
+
+export const statusOf = (error: unknown): unknown =>
+  error instanceof StudioError ? error.details?.status : undefined;
+
+function loadConfig(context: string): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    config.loadFromDefault();
+  } catch (error) {
+    // The parser's message goes on to quote the file, which holds credentials.
+    const message = `Your kubeconfig cannot be read: ${messageOf(error).split('\n')[0]}`;
+    throw new StudioError('kubeconfig-invalid', message, 'Mend it, or point KUBECONFIG elsewhere.');
+  }
+  config.setCurrentContext(context);
+  if (config.getCurrentCluster()) return config;
+  throw new StudioError(
+    'kubeconfig-invalid',
+    `Your kubeconfig has no context "${context}" with a cluster.`,
+    'Use one from `kubectl config get-contexts`, or point KUBECONFIG at the file that has it.',
+  );
+}
+
+export class ClusterClient {
+  readonly address: string;
+  readonly namespace: string;
+  readonly #context: string;
+  readonly #limit = pLimit(REQUESTS_AT_ONCE);
+  #config: KubeConfig | undefined;
+
+  constructor(address: string) {
+    const { context, namespace } = parseClusterAddress(address);
+    this.address = address;
+    this.namespace = namespace;
+    this.#context = context;
+  }
+
+  get config(): KubeConfig {
+    this.#config ??= loadConfig(this.#context);
+    return this.#config;
+  }
+
+  /** `request` must be safe to repeat. `doing` completes "… while". */
+  call<Api extends ApiType, T>(
+    doing: string,
+    api: ApiConstructor<Api>,
+    request: (api: Api, where: { namespace: string }) => Promise<T>,
+  ): Promise<T> {
+    const where = { namespace: this.namespace };
+    const once = (): Promise<T> =>
+      this.#answered(doing, () => request(this.config.makeApiClient(api), where));
+    return pRetry(once, {
+      ...RETRY,
+      shouldRetry: ({ error }) => (error as StudioError).code === 'cluster-unreachable',
+    });
+  }
+
+  /** A command's input and output. It has no half-close, since an exec hangs on unread input. */
+  async exec(pod: string, container: string, argv: string[]): Promise<Duplex> {
+    const [input, output] = [new PassThrough(), new PassThrough()];
+    const socket = await this.#answered(`attaching to the pod ${pod}`, () =>
+      new Exec(this.config).exec(this.namespace, pod, container, argv, output, null, input, false),
+    );
+    const connection = new Duplex({
+      read() {},
+      write: (bytes, _, done) => void input.write(bytes, () => done()),
+      destroy(error, done) {
+        socket.terminate();
+        done(error);
+      },
+    });
+    socket.once('close', () => output.end());
+    output.on('data', (bytes) => connection.push(bytes)).once('end', () => connection.push(null));
+    return connection;
+  }
+
+  async #answered<T>(doing: string, request: () => Promise<T>): Promise<T> {
+    try {
+      const answer = await this.#limit(() =>
+        within(
+          ANSWER_MS,
+          request().then((value) => ({ value })),
+        ),
+      );
+      if (answer) return answer.value;
+      throw new Error(`no answer in ${ANSWER_MS / 1000} s`);
+    } catch (error) {
+      // The user may log in again, or mend the file, while a run waits.
+      this.#config = error instanceof ApiException && error.code !== 401 ? this.#config : undefined;
+      throw error instanceof StudioError ? error : this.#explain(doing, error);
+    }
+  }
+
+  #explain(doing: string, error: unknown): StudioError {
+    const { message, body, code } = error as { message?: string; body?: unknown; code?: unknown };
+    // A refused exec is a WebSocket's event, with its status only in its words.
+    const status = typeof code === 'number' ? code : Number(/: (\d{3})$/.exec(`${message}`)?.[1]);
+    const answer = typeof body === 'string' ? parseForSchema(body) : body;
+    const said = String((answer as { message?: string } | undefined)?.message ?? message);
+    const detail = `while ${doing}: ${said.slice(0, 600)}`;
+    const options = { details: status ? { status } : {}, cause: error };
+    if (status === 401 || status === 403) {
+      const hint =
+        status === 401
+          ? 'Log in to the cluster again, so that kubectl works with that context.'
+          : "Have the cluster's administrator apply what `range-studio remote manifests NAME` prints.";
+      return new StudioError('cluster-denied', `${this.address} refused ${detail}`, hint, options);
+    }
+    if (status < 500 && status !== 429) {
+      const hint = 'Check the namespace, and the options that you gave to `remote add`.';
+      return new StudioError('cluster-refused', `${this.address} refused ${detail}`, hint, options);
+    }
+    const hint = 'Check your connection, and that kubectl works with that context.';
+    return new StudioError(
+      'cluster-unreachable',
+      `${this.address} failed ${detail}`,
+      hint,
+      options,
+    );
+  }
+}
