@@ -21,15 +21,15 @@ export default defineConfig({
           hookTimeout: 420_000,
         },
       },
-      {
+      ...['slow', 'cluster'].map((name) => ({
         test: {
-          name: 'slow',
-          include: [`${sources}/**/*.slow.test.ts`],
+          name,
+          include: [`${sources}/**/*.${name}.test.ts`],
           expect,
           testTimeout: 1_800_000,
           hookTimeout: 1_800_000,
         },
-      },
+      })),
     ],
   },
 });

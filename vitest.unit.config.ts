@@ -3,7 +3,7 @@ import { expect, setupFiles, sources } from './vitest.config.ts';
 
 /** These keep no state and change none of their process's, so their tests can share one. */
 const pure = 'core/{model,format}/**/*.test.ts';
-const exclude = ['**/*.{engine,slow}.test.ts'];
+const exclude = ['**/*.{engine,slow,cluster}.test.ts'];
 
 export default defineConfig({
   test: {

@@ -63,7 +63,9 @@ function commonJs(folder: string, entries: Record<string, string>): InlineConfig
         input: Object.fromEntries(input.filter(([, file]) => existsSync(file ?? ''))),
         external: ['electron', ...OPTIONAL_ADDONS, ...builtinModules],
         // It does not say so itself, and we use five of its sixty groups of calls.
-        treeshake: { moduleSideEffects: [{ test: /@kubernetes[\\/]client-node/, sideEffects: false }] },
+        treeshake: {
+          moduleSideEffects: [{ test: /@kubernetes[\\/]client-node/, sideEffects: false }],
+        },
         // The AWS SDK's cycle of re-exports costs one more chunk, and nothing else.
         checks: { ineffectiveChunkOptimization: false },
         output: {

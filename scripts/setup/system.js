@@ -86,6 +86,22 @@ export function missingForTests(withSlow) {
   ];
 }
 
+/** @returns {Package[]} */
+export function missingForCluster() {
+  /** By a file that each brings. */
+  const packages = {
+    '/usr/bin/ctr': 'containerd',
+    '/usr/lib/cni/bridge': 'containernetworking-plugins',
+    '/bin/busybox': 'busybox-static',
+    '/usr/bin/socat': 'socat',
+    '/usr/bin/curl': 'curl',
+    '/usr/bin/docker-registry': 'docker-registry',
+  };
+  return Object.entries(packages).flatMap(([file, name]) =>
+    existsSync(file) ? [] : named(name, { units: name === 'docker-registry' ? name : undefined }),
+  );
+}
+
 /** @param {Package[]} packages */
 function commandFor(packages) {
   const list = (/** @type {keyof Package} */ manager) =>

@@ -2,9 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { giveUp, hasProgram, projectNode, root, run, say, studio } from './commands.js';
+import { setUpPython } from './inspect-python.js';
 import { runLabelled } from './labelled.js';
 import { install, missingForElectron, missingForRanges, missingForTests } from './system.js';
-import { installTestTools } from './test-tools.js';
+import { installCluster, installTestTools } from './test-tools.js';
 
 const IMAGES = ['tools', 'debian', 'attack', 'debian-server', 'run-owner'];
 /**
@@ -19,7 +20,9 @@ const AFTER = {
   inspect: ['tools', 'images', 'unit'],
   slow: ['tools', 'images', 'e2e', 'inspect', 'unit', 'engine'],
   'slow-e2e': ['tools', 'images', 'e2e', 'inspect', 'unit', 'engine', 'slow'],
+  cluster: ['tools', 'images', 'e2e', 'inspect', 'unit', 'engine', 'slow', 'slow-e2e'],
 };
+const USUAL = ['unit', 'engine', 'e2e', 'inspect'];
 /** The journey in a browser. Electron runs the same, and other specs run each step in a browser. */
 const SLOW_E2E = 'chromium journey.spec.ts';
 
@@ -38,6 +41,7 @@ function suiteCommands() {
     inspect: [projectNode(), join('scripts', 'setup', 'test-inspect.js')],
     slow: [...display, ...vitest, '--project', 'slow', '--maxWorkers', '1'],
     'slow-e2e': [...display, ...playwright, '--grep', SLOW_E2E],
+    cluster: [...vitest, '--project', 'cluster', '--reporter', 'verbose'],
   };
 }
 
@@ -72,14 +76,18 @@ function setEnvironment() {
   if (hasProgram('mmdebstrap')) process.env.RANGE_STUDIO_NEVER_PULL = '1';
 }
 
-/** Runs the named suites, or all but the slow. Each runs even when another failed. @param {string[]} wanted */
+/** Runs the named suites, or the usual four. Each runs even when another failed. @param {string[]} wanted */
 export async function test(wanted) {
   const commands = suiteCommands();
   const all = Object.keys(commands);
-  const names = wanted.length > 0 ? wanted : all.filter((name) => !name.startsWith('slow'));
+  const names = wanted.length > 0 ? wanted : USUAL;
   if (names.some((name) => !commands[name])) giveUp(`Name any of the suites: ${all.join(', ')}.`);
   if (!(await install(missingForRanges(), 'Testing'))) return 1;
   setEnvironment();
+  if (names.includes('cluster')) {
+    if (!(await installCluster())) return 1;
+    setUpPython();
+  }
   if (names.some((name) => name.endsWith('e2e') || name === 'slow')) borrowElectron();
   const needsEngine = names.some((name) => name !== 'unit');
   const startsEngine = needsEngine && !engineIsRunning();

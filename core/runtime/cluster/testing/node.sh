@@ -35,6 +35,8 @@ mount --make-rshared /
 ip link set lo up
 ip link add pods type bridge
 ip address add "$address/16" dev pods
+# A stand-in for the Internet, from the block that is kept for documentation.
+ip address add 203.0.113.1/32 dev lo
 ip link set pods up
 ip route add default via 10.244.255.254
 

@@ -30,7 +30,11 @@ exec unshare --net --mount --uts --ipc --cgroup --pid --mount-proc --kill-child 
 function kubeconfig(folder: string, port: number, current: string): string {
   const users = ['admin', 'evaluator'];
   const authority = join(folder, 'certs', 'apiserver.crt');
-  const cluster = { server: `https://${LOOPBACK}:${port}`, 'certificate-authority': authority, 'tls-server-name': 'kubernetes' };
+  const cluster = {
+    server: `https://${LOOPBACK}:${port}`,
+    'certificate-authority': authority,
+    'tls-server-name': 'kubernetes',
+  };
   return JSON.stringify({
     apiVersion: 'v1',
     kind: 'Config',
@@ -117,5 +121,5 @@ export async function startCluster(registryPort?: number) {
     throw new Error('The node did not become ready.');
   }
   const objects = KubernetesObjectApi.makeApiClient(config);
-  return { kubeconfig: path, config, core, objects, relay, folder, stop };
+  return { kubeconfig: path, config, core, objects, relay, outside: '203.0.113.1', stop };
 }
