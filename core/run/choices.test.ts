@@ -7,7 +7,13 @@ import { candidateEndpoints } from '../runtime/docker/engine/endpoints.ts';
 import { listLeases, takeLease } from '../runtime/lease.ts';
 import { parseSshAddress } from '../runtime/remote/ssh-address.ts';
 import { saveRun } from '../runtime/run-store.ts';
-import { chooseEngine, listChoices, removeRemote, requireFreeName } from './choices.ts';
+import {
+  chooseEngine,
+  findCluster,
+  listChoices,
+  removeRemote,
+  requireFreeName,
+} from './choices.ts';
 
 const LAB = 'ssh://ranges@lab.example:2222';
 const addresses = async () => (await candidateEndpoints()).map(({ address }) => address);
@@ -29,6 +35,20 @@ test('the stored choice is used, unless a variable names another engine', async 
   vi.stubEnv('DOCKER_HOST', '');
   await chooseEngine('default');
   expect(await addresses()).toContain('unix:///var/run/docker.sock');
+});
+
+test('a stored cluster keeps its settings, and its ranges are built where they say', async () => {
+  cpSync(new URL('fixtures/remotes-with-cluster-v1.json', import.meta.url), remotesFile());
+  expect((await findCluster('cloud')).cluster).toEqual({
+    registry: 'registry.example/pods',
+    build_on: 'lab',
+    runtime_class: 'kata',
+    node_selector: { pool: 'ranges' },
+    tolerations: ['ranges=true:NoSchedule'],
+    pull_secret: 'login',
+  });
+  expect(await addresses()).toEqual([LAB]);
+  await expect(findCluster('lab')).rejects.toMatchObject({ code: 'not-a-cluster' });
 });
 
 test('a damaged list is refused and kept, where ignoring it would change the machine', async () => {
