@@ -24,12 +24,12 @@ vi.mock('../../core/runtime/connect-runtime.ts', () => ({
   findRuntime: async () => engine.runtime,
 }));
 // A process for each verification would take longer than all the rest.
-vi.mock('../../core/analysis/review/review.ts', async () => {
+vi.mock('../../core/analysis/review/review.ts', async (original) => {
   const { verifyHere } = await import('../../core/analysis/review/verify-here.ts');
   const verifyLocation = async (location, { expectSeals: seals }) =>
     (await verifyHere({ location, format: 'record', anchors: { seals, digestOrigin: 'outside' } }))
       .report;
-  return { verifyLocation };
+  return { ...(await original()), verifyLocation };
 });
 
 let path: string;

@@ -2,11 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { chmod, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import pLimit from 'p-limit';
 import { errnoOf } from './errors.ts';
 import { cacheFolder, stateFolder } from './state-paths.ts';
 import { decodeUnicode } from './unicode.ts';
 
 const STATE_FILE_BYTES = 256 * 2 ** 20;
+const FILES_AT_ONCE = 32;
 
 /** For whatever can hold a password, a flag or an answer. */
 export const PRIVATE = { file: 0o600, folder: 0o700 };
@@ -143,6 +145,15 @@ export async function readJson(path: string): Promise<unknown> {
 export async function listFolder(path: string): Promise<string[]> {
   const names = (await unlessMissing(readdir(path))) ?? [];
   return names.filter((name) => !name.startsWith('.')).sort();
+}
+
+/** What `read` finds for each name in a folder. Thousands at once would run out of open files. */
+export async function readEach<T>(
+  folder: string,
+  read: (name: string) => Promise<T | undefined> | T,
+): Promise<T[]> {
+  const found = await pLimit(FILES_AT_ONCE).map(await listFolder(folder), read);
+  return found.filter((each) => each !== undefined);
 }
 
 /** Whether `path` is `folder` or lies below it, going by their text alone. */

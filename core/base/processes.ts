@@ -21,12 +21,16 @@ function startTime(pid: number): string | undefined {
   }
 }
 
+const OWN_START = startTime(process.pid);
+const startOf = (pid: number): string | undefined =>
+  pid === process.pid ? OWN_START : startTime(pid);
+
 export function identify(pid: number): ProcessIdentity {
-  return { pid, started: startTime(pid) ?? 'gone' };
+  return { pid, started: startOf(pid) ?? 'gone' };
 }
 
 export function isAlive({ pid, started }: ProcessIdentity): boolean {
-  return startTime(pid) === started;
+  return startOf(pid) === started;
 }
 
 /** Kills a process group that we started. One that has already ended is fine. */

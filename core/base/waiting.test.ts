@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { waitUntil, within } from './waiting.ts';
+import { sharedByCallers, waitUntil, within } from './waiting.ts';
 
 test('time for which our own process stood still does not use up a wait', async () => {
   let hasAnswer = false;
@@ -14,4 +14,20 @@ test('time for which our own process stood still does not use up a wait', async 
   }, 20);
   expect(await Promise.all(waits)).toEqual(['in time', true]);
   expect(await within(1, Promise.withResolvers<void>().promise)).toBeUndefined();
+});
+
+test('callers share a reading, but never one that began before they asked', async () => {
+  const readings = [];
+  const read = sharedByCallers(() => {
+    readings.push(Promise.withResolvers());
+    return readings.at(-1).promise;
+  });
+  const early = read().catch(String);
+  await setImmediate();
+  const late = [read(), read(), read()];
+  readings[0].reject('failed');
+  await setImmediate();
+  readings[1].resolve('second');
+  expect(await Promise.all([early, ...late])).toEqual(['failed', 'second', 'second', 'second']);
+  expect(readings).toHaveLength(2);
 });

@@ -73,3 +73,17 @@ export async function* watchChanges<T>(
     await delay(intervalMs, undefined, { ref: false });
   }
 }
+
+/** Callers that come while `read` is busy share its next result, so none gets one from before it asked. */
+export function sharedByCallers<T>(read: () => Promise<T>): () => Promise<T> {
+  let busy: Promise<unknown> = Promise.resolve();
+  let next: Promise<T> | undefined;
+  return () => {
+    next ??= busy.then(() => {
+      next = undefined;
+      return read();
+    });
+    busy = next.catch(() => {});
+    return next;
+  };
+}

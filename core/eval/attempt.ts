@@ -1,6 +1,7 @@
 /** One attempt of an eval: played to its end, or found after whoever played it has died. */
 import { verifyLocation } from '../analysis/review/review.ts';
 import { type Failure, StudioError, toFailure } from '../base/errors.ts';
+import type { TaskPool } from '../base/task-pool.ts';
 import type { EvalPlace, PlannedRange } from '../format/eval/plan.ts';
 import { attemptRunId, type StoredPlay } from '../format/eval/stored.ts';
 import type { Binding } from '../format/record/binding.ts';
@@ -22,6 +23,8 @@ export type EvalSample = Sample &
 
 export interface AttemptHooks {
   launcher: RunLauncher;
+  /** Hundreds of samples can end together, and must not each start a process. */
+  verifiers: TaskPool;
   play: StoredPlay;
   planned: PlannedRange[];
   signal: AbortSignal;
@@ -40,7 +43,8 @@ const DIED: Failure = {
 
 async function reportOf(hooks: AttemptHooks, binding: Binding | null): Promise<Report | null> {
   if (!binding) return null;
-  return verifyLocation(binding.location, { expectSeals: binding.seals }).catch((error) => {
+  const options = { expectSeals: binding.seals, pool: hooks.verifiers };
+  return verifyLocation(binding.location, options).catch((error) => {
     hooks.onUnverified?.(error);
     return null;
   });

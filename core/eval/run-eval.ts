@@ -6,6 +6,7 @@
 import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
 import pLimit from 'p-limit';
+import { verifierPool } from '../analysis/review/review.ts';
 import { StudioError, toFailure } from '../base/errors.ts';
 import { sha256 } from '../base/sha256.ts';
 import { prepare } from '../build/prepare.ts';
@@ -37,6 +38,8 @@ import { type AttemptHooks, type EvalSample, playAttempt, recoverAttempt } from 
 import { fixRange } from './fix-range.ts';
 
 const STOP_POLL_MS = 500;
+/** A cluster takes thousands of samples at once, and each is first read and planned here. */
+const PREPARED_AT_ONCE = 8;
 
 /** `samples` plays the challenge that many times, as the epochs of one sample. */
 export interface EvalRequest extends Omit<StoredPlay, 'version' | 'request'> {
@@ -104,15 +107,18 @@ async function playEpochs(
   const left = epochs.filter((epoch) => !isFinal(last.get(epoch)));
   const firstIsUp = Promise.withResolvers<void>();
   const halts: unknown[] = [];
-  const playEpoch = async (epoch: number): Promise<void> => {
+  const playEpoch = async (epoch: number, onPrepared: () => void): Promise<void> => {
     const isFirst = epoch === left[0];
-    // What keeps the first from starting would stop them all.
-    if (!isFirst) await firstIsUp.promise;
     if (halts.length > 0 || signal.aborted) return;
     await requireUnchanged(plan, play);
     const place = await claimAttempt(plan.id, play.request.challenge, epoch);
-    const ofFirst = isFirst ? { onEvent, onUp: firstIsUp.resolve } : {};
-    const { sample, cameUp } = await playAttempt(hooks, place, ofFirst);
+    const { sample, cameUp } = await playAttempt(hooks, place, {
+      onEvent(event) {
+        if (event.type === 'status' && event.status === 'booting') onPrepared();
+        if (isFirst) onEvent?.(event);
+      },
+      onUp: firstIsUp.resolve,
+    });
     const { failure } = sample;
     if (failure && !cameUp && (isFirst || failure.code === 'range-changed'))
       halts.push(StudioError.from(failure));
@@ -120,11 +126,17 @@ async function playEpochs(
     last.set(epoch, sample);
     onSample?.(sample);
   };
-  await pLimit(play.concurrency ?? (await usualConcurrency())).map(left, (epoch) =>
-    playEpoch(epoch)
-      .catch((error: unknown) => void halts.push(error))
-      .finally(() => epoch === left[0] && firstIsUp.resolve()),
-  );
+  const preparing = pLimit(PREPARED_AT_ONCE);
+  await pLimit(play.concurrency ?? (await usualConcurrency())).map(left, async (epoch) => {
+    // What keeps the first from starting would stop them all.
+    if (epoch !== left[0]) await firstIsUp.promise;
+    const onPrepared = await new Promise<() => void>(
+      (onTurn) => void preparing(() => new Promise<void>(onTurn)),
+    );
+    await playEpoch(epoch, onPrepared).catch((error: unknown) => void halts.push(error));
+    onPrepared();
+    firstIsUp.resolve();
+  });
   if (halts.length > 0) throw halts[0];
   if (last.size === 0) signal.throwIfAborted();
   return epochs.flatMap((epoch) => last.get(epoch) ?? []);
@@ -148,10 +160,11 @@ async function playEval(
     if (await isStopAsked(id).catch(() => false)) stop();
   };
   const timer = setInterval(look, STOP_POLL_MS).unref();
+  const verifiers = verifierPool();
   try {
     const { playByHand, onUnverified } = watchers;
     const hooks = { launcher, play, planned: plan.ranges, signal, stop, playByHand, onUnverified };
-    const samples = await playEpochs(plan, hooks, watchers);
+    const samples = await playEpochs(plan, { ...hooks, verifiers }, watchers);
     const { mean, counted, left_out } = meanOf(samples);
     const isStopped = signal.aborted;
     const isWhole = samples.filter(isFinal).length === plan.epochs;
@@ -166,6 +179,7 @@ async function playEval(
   } finally {
     clearInterval(timer);
     watchers.signal?.removeEventListener('abort', stop);
+    await verifiers.close();
   }
 }
 

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { StudioError } from '../base/errors.ts';
 import { unlessAborted } from '../base/waiting.ts';
 import type { Plan } from '../model/plan/types.ts';
-import { listLeases } from '../runtime/lease.ts';
+import { findLease } from '../runtime/lease.ts';
 import { reap } from '../runtime/reaper.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { now } from '../storage/record/clock.ts';
@@ -28,7 +28,7 @@ async function keepReaping(id: string): Promise<void> {
   const deadline = Date.now() + RETRY.giveUpMs;
   for (let waitMs = RETRY.firstMs; Date.now() < deadline; waitMs *= 1.5) {
     await delay(Math.min(waitMs, RETRY.longestMs), undefined, { ref: false });
-    const lease = (await listLeases()).find((each) => each.id === id);
+    const lease = await findLease(id);
     if (!lease) return;
     // The lease stays until this works, and any later sweep reports why it does not.
     await reap(lease).catch(() => {});

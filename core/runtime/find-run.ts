@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { StudioError } from '../base/errors.ts';
 import type { StoredRun } from '../format/run/state.ts';
-import { type FoundLease, listLeases } from './lease.ts';
+import { type FoundLease, findLease, listLeases } from './lease.ts';
 import { listRuns, readRun } from './run-store.ts';
 
 const USUAL_PROJECT = /^ir-.+-[0-9a-f]{12}$/;
@@ -22,6 +22,12 @@ export async function requireRun(id: string): Promise<StoredRun> {
 /** The leases of builds and runs, leaving out other work on the engine. */
 export async function runLeases(): Promise<RunLease[]> {
   return (await listLeases()).filter((lease): lease is RunLease => lease.socket !== null);
+}
+
+/** By its run's id or its project. */
+export async function findRunLease(name: string): Promise<RunLease | undefined> {
+  const lease = await findLease(name);
+  return lease?.socket ? (lease as RunLease) : (await runLeases()).find(hasName(name));
 }
 
 /** Whether `name` is the range's name, folder or file. A copy that was given a name has only that. */
@@ -49,6 +55,8 @@ export async function projectNamed(name: string): Promise<string> {
 
 /** The lease of a live run, by its id, its project or its range. */
 export async function findLiveRun(name: string): Promise<RunLease> {
+  const byId = await findLease(name);
+  if (byId?.socket && !byId.abandoned) return byId as RunLease;
   const meant = await projectNamed(name);
   const live = (await runLeases()).filter(({ abandoned }) => !abandoned);
   const lease = live.find(hasName(meant));

@@ -1,10 +1,11 @@
 import { rename, rm, stat, utimes } from 'node:fs/promises';
 import { StudioError } from '../base/errors.ts';
-import { listFolder, readJson, replaceJson, unlessMissing } from '../base/files.ts';
+import { listFolder, readEach, readJson, replaceJson, unlessMissing } from '../base/files.ts';
 import { withLock } from '../base/lock.ts';
 import { identify, isAlive } from '../base/processes.ts';
 import { positiveSetting } from '../base/settings.ts';
 import { leasePath, lockPath } from '../base/state-paths.ts';
+import { sharedByCallers } from '../base/waiting.ts';
 import type { Lease } from '../format/run/state.ts';
 
 const DEFAULT_TTL_SECONDS = 600;
@@ -37,21 +38,41 @@ type Claim = Pick<Lease, 'id' | 'project' | 'socket' | 'starter'>;
 const leaseFile = (id: string, revoked = false): string =>
   leasePath(`${id}.${revoked ? 'revoked' : 'json'}`);
 
-export async function listLeases(): Promise<FoundLease[]> {
-  const found = await Promise.all(
-    (await listFolder(leasePath())).map(async (name) => {
-      const path = leasePath(name);
-      const lease = (await readJson(path)) as Lease | undefined;
-      const renewed = (await unlessMissing(stat(path)))?.mtimeMs;
-      if (lease?.version !== 1 || renewed === undefined) return [];
-      const revoked = name.endsWith('.revoked');
-      const expired = Date.now() - renewed > lease.ttl_s * 1000;
-      const isLeft = expired || !isAlive(lease.owner);
-      const unattended = isLeft && !revoked && lease.far === true;
-      return [{ ...lease, revoked, abandoned: revoked || (isLeft && !unattended), unattended }];
-    }),
-  );
-  return found.flat();
+async function readLease(name: string): Promise<FoundLease | undefined> {
+  const path = leasePath(name);
+  const lease = (await readJson(path)) as Lease | undefined;
+  const renewed = (await unlessMissing(stat(path)))?.mtimeMs;
+  if (lease?.version !== 1 || renewed === undefined) return undefined;
+  const revoked = name.endsWith('.revoked');
+  const expired = Date.now() - renewed > lease.ttl_s * 1000;
+  const isLeft = expired || !isAlive(lease.owner);
+  const unattended = isLeft && !revoked && lease.far === true;
+  return { ...lease, revoked, abandoned: revoked || (isLeft && !unattended), unattended };
+}
+
+export const listLeases: () => Promise<readonly FoundLease[]> = sharedByCallers(() =>
+  readEach(leasePath(), readLease),
+);
+
+/** It reads no other, however many there are. */
+export async function findLease(id: string): Promise<FoundLease | undefined> {
+  if (!/^[\w.-]{1,240}$/.test(id)) return undefined;
+  return (await readLease(`${id}.json`)) ?? readLease(`${id}.revoked`);
+}
+
+/** By the folder and name of its lease, whose project never changes. */
+let knownProjects = new Map<string, string>();
+
+export async function takenProjects(): Promise<Set<string>> {
+  const projects = new Map<string, string>();
+  const folder = leasePath();
+  for (const name of await listFolder(folder)) {
+    const key = folder + name;
+    const project = knownProjects.get(key) ?? (await readLease(name))?.project;
+    if (project !== undefined) projects.set(key, project);
+  }
+  knownProjects = projects;
+  return new Set(projects.values());
 }
 
 /** Blocks renewal: the owner renews by touching a name that no longer exists. */
@@ -67,7 +88,7 @@ export async function freeRevokedLease(id: string): Promise<void> {
 export async function takeLease(claim: Claim, onLost: () => void): Promise<HeldLease> {
   const lease = leaseOfThisProcess(claim);
   await withLock(lockPath('leases'), async () => {
-    if ((await listLeases()).some(({ project }) => project === claim.project)) {
+    if ((await takenProjects()).has(claim.project)) {
       throw new StudioError(
         'already-running',
         `The project ${claim.project} is already running.`,

@@ -1,7 +1,7 @@
 import { open, rm } from 'node:fs/promises';
-import { listFolder, readJson, replaceJson, unlessMissing } from '../base/files.ts';
+import { readEach, readJson, replaceJson, unlessMissing } from '../base/files.ts';
 import { runPath } from '../base/state-paths.ts';
-import { watchChanges } from '../base/waiting.ts';
+import { sharedByCallers, watchChanges } from '../base/waiting.ts';
 import type { RunEvent } from '../format/run/events.ts';
 import { hasEnded, type RunSummary, type StoredRun } from '../format/run/state.ts';
 import { isAwaitedByEval } from '../storage/eval/eval-store.ts';
@@ -28,9 +28,8 @@ export async function listRuns(known: StoredRun[] = []): Promise<StoredRun[]> {
   const settled = new Map(
     known.filter(({ status }) => hasEnded(status)).map((run) => [run.id, run]),
   );
-  const ids = await listFolder(runPath());
-  const runs = await Promise.all(ids.map((id) => settled.get(id) ?? readRun(id)));
-  return runs.filter((run) => run !== undefined).sort((a, b) => b.started - a.started);
+  const runs = await readEach(runPath(), (id) => settled.get(id) ?? readRun(id));
+  return runs.sort((a, b) => b.started - a.started);
 }
 
 export function watchRuns(signal?: AbortSignal): AsyncGenerator<RunSummary[]> {
@@ -41,7 +40,7 @@ export function watchRuns(signal?: AbortSignal): AsyncGenerator<RunSummary[]> {
  * Drops the logs of the runs that ended longest ago, unless an eval has yet to take their result.
  * Records are elsewhere, and are never removed.
  */
-export async function forgetOldRuns(): Promise<void> {
+export const forgetOldRuns = sharedByCallers(async () => {
   // Not by their start: a slow run would be forgotten as it ended, before anyone read its result.
   const endOf = ({ ended, started }: StoredRun): number => ended ?? started;
   const ended = (await listRuns()).filter(({ status }) => hasEnded(status));
@@ -49,7 +48,7 @@ export async function forgetOldRuns(): Promise<void> {
     const isNeeded = await isAwaitedByEval(id).catch(() => true);
     if (!isNeeded) await rm(runPath(id), { recursive: true, force: true });
   }
-}
+});
 
 function parseEvent(line: string): RunEvent[] {
   try {

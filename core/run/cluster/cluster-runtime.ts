@@ -8,7 +8,7 @@ import type { PodOrder } from '../../runtime/cluster/job-spec.ts';
 import { declaredMemoryMb } from '../../runtime/docker/admission.ts';
 import type { DockerRuntime } from '../../runtime/docker/docker-runtime.ts';
 import type { RunContext } from '../../runtime/run-context.ts';
-import type { OwnerNeeds, RangeRuntime } from '../../runtime/runtime.ts';
+import type { LossWatch, OwnerNeeds, RangeRuntime } from '../../runtime/runtime.ts';
 import { patience } from '../far/far-owner.ts';
 
 /** For a run with no time limit. */
@@ -66,6 +66,7 @@ export function clusterRuntime(
   // Before a build, which would be wasted.
   const registry = registryOf(remote);
   let hasPod = false;
+  let builderWatch: LossWatch | undefined;
   return {
     address: cluster.address,
     imageStore,
@@ -77,6 +78,7 @@ export function clusterRuntime(
         const { reference, idOf } = await ensurePodImage(imageStore, registry, run, ids);
         // From here on, whoever clears up looks only at the cluster.
         await builder.removeRun(runId);
+        builderWatch?.stop();
         hasPod = true;
         const image = { image: reference, architecture: imageStore.architecture };
         await startPod(remote, run, image, needs).catch((error: unknown) => {
@@ -97,6 +99,9 @@ export function clusterRuntime(
       if (id !== runId || !hasPod) await builder.removeRun(id);
       if (id !== runId || hasPod) await cluster.removeRun(id);
     },
-    watch: (onLost) => builder.watch(onLost),
+    watch(onLost) {
+      builderWatch = builder.watch(onLost);
+      return builderWatch;
+    },
   };
 }

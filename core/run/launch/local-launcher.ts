@@ -4,7 +4,7 @@ import type { RunEvent } from '../../format/run/events.ts';
 import { hasEnded } from '../../format/run/state.ts';
 import type { Watchers } from '../../runtime/attached-run.ts';
 import { requireRun } from '../../runtime/find-run.ts';
-import { listLeases } from '../../runtime/lease.ts';
+import { findLease, listLeases } from '../../runtime/lease.ts';
 import { eventReader } from '../../runtime/run-store.ts';
 import type { JobOutcome } from '../job.ts';
 import type { RunLauncher, RunRequest } from './launcher.ts';
@@ -32,15 +32,19 @@ export function localLauncher({ attach, startOwner, startFollower }: Processes):
       );
     return (await Promise.all(failures)).flat();
   };
+  const resumeFor = async (name: string): Promise<void> => {
+    const isAttended = (await findLease(name))?.unattended === false;
+    if (!isAttended) await resume();
+  };
   return {
     start: (request, watchers) => startOwner(request, watchers).then(unlessFailed),
     resume,
-    attach: (name) => resume().then(() => attach(name)),
+    attach: (name) => resumeFor(name).then(() => attach(name)),
     follow: (id, signal) => follow(id, resume, signal),
     stop: async (name, how = 'stop') => {
       // Loaded on use, like the reaper below: Docker's client would slow every verb's start.
       const { stopRun } = await import('./stop-run.ts');
-      await resume();
+      await resumeFor(name);
       return stopRun(name, async (id) => (await attach(id)).call((owner) => owner[how]()));
     },
   };
@@ -66,7 +70,7 @@ async function* follow(
     for (let events = await read(); events; events = await read()) yield events;
     if (hasEnded(run.status)) return;
     if (polls % FOLLOWS_PER_LEASE_CHECK === 0) {
-      const lease = (await listLeases()).find((each) => each.id === id);
+      const lease = await findLease(id);
       if (lease?.unattended) await resume();
       if (lease?.abandoned) await (await import('../../runtime/reaper.ts')).reap(lease);
     }

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import pLimit from 'p-limit';
 import { StudioError } from '../../base/errors.ts';
 import { identify, isAlive, type ProcessIdentity } from '../../base/processes.ts';
 import { engagementOfProfile } from '../../base/state-paths.ts';
@@ -10,7 +11,7 @@ import type { Challenge } from '../../model/definition/challenges-schema.ts';
 import type { Watchers } from '../../runtime/attached-run.ts';
 import { connectRuntime } from '../../runtime/connect-runtime.ts';
 import { chosenCluster } from '../../runtime/docker/engine/endpoints.ts';
-import { listLeases } from '../../runtime/lease.ts';
+import { takenProjects } from '../../runtime/lease.ts';
 import { requireFreshLocation } from '../../runtime/recording/record-store.ts';
 import type { RangeRuntime } from '../../runtime/runtime.ts';
 import { withChallengesOf } from '../../storage/range/other-challenges.ts';
@@ -41,13 +42,15 @@ async function chooseProject(
       'Use at most 80 lowercase letters, digits, "_" and "-", starting with a letter or digit.';
     throw new StudioError('invalid-project', `"${project}" cannot name a project.`, hint);
   }
-  const taken = new Set(asAnotherCopy ? (await listLeases()).map((lease) => lease.project) : []);
+  const taken = asAnotherCopy ? await takenProjects() : new Set();
   let name = project ?? usual;
   for (let number = 2; taken.has(name); number++) name = `${usual}-${number}`;
   return name;
 }
 
-/** Copies that start together may choose one name. The lease decides, and the others choose again. */
+const oneAtATime = pLimit(1);
+
+/** Copies in two processes may choose one name. The lease decides, and the others choose again. */
 async function underFreeName(
   usual: string,
   request: RunRequest,
@@ -56,7 +59,7 @@ async function underFreeName(
   const mayRename = request.asAnotherCopy && request.project === undefined;
   for (;;) {
     try {
-      return await start(await chooseProject(usual, request));
+      return await oneAtATime(async () => start(await chooseProject(usual, request)));
     } catch (error) {
       if (!(mayRename && error instanceof StudioError && error.code === 'already-running'))
         throw error;

@@ -2,7 +2,8 @@ import { StudioError } from '../../base/errors.ts';
 import type { Binding } from '../../format/record/binding.ts';
 import { hasEnded } from '../../format/run/state.ts';
 import { findRuntime } from '../../runtime/connect-runtime.ts';
-import { hasName, ownerGone, runLeases } from '../../runtime/find-run.ts';
+import { findRunLease, hasName, ownerGone } from '../../runtime/find-run.ts';
+import { findLease } from '../../runtime/lease.ts';
 import { findOrphans, reap } from '../../runtime/reaper.ts';
 import { listRuns, readRun } from '../../runtime/run-store.ts';
 import { keptBinding } from '../../storage/record/binding.ts';
@@ -13,11 +14,11 @@ export async function stopRun(
   askOwner: (id: string) => Promise<{ binding: Binding | null }>,
 ): Promise<Binding | null> {
   const isNamed = hasName(name);
-  const lease = (await runLeases()).find(isNamed);
+  const lease = await findRunLease(name);
   if (lease && !lease.abandoned) {
     const stopped = await askOwner(lease.id).catch(() => undefined);
     const { failure, status = 'preparing', interruption } = (await readRun(lease.id)) ?? {};
-    const held = (await runLeases()).find(({ id }) => id === lease.id);
+    const held = await findLease(lease.id);
     // A sweep would throw away all that its owner has recorded and we have not fetched.
     if (held?.far && !held.abandoned && !hasEnded(status)) {
       if (!interruption) throw ownerGone(held);
@@ -28,7 +29,7 @@ export async function stopRun(
     if (stopped) return stopped.binding;
   }
   // Looked up again: an owner that did not answer may simply have finished.
-  const left = (await runLeases()).find(isNamed);
+  const left = await findRunLease(name);
   if (left) return (await reap(left)) ?? null;
   const past = (await listRuns()).find(isNamed);
   const runtime = await findRuntime().catch(() => undefined);
