@@ -7,8 +7,17 @@ import { makeScratch } from '../core/base/scratch.ts';
 import { connectEngine } from '../core/runtime/docker/engine/connect.ts';
 import { COMPARISONS } from './comparisons.ts';
 
-/** These have no peer, and print tables of their own. */
-const STUDIES = ['capture-rate', 'design', 'eval-grid', 'coverage', 'soak', 'busy'];
+/** These print tables of their own. */
+const STUDIES = [
+  'capture-rate',
+  'design',
+  'eval-grid',
+  'coverage',
+  'soak',
+  'busy',
+  'cluster-ready',
+  'cluster-scale',
+];
 
 const flag = { type: 'boolean' } as const;
 const { values, positionals } = parseArgs({

@@ -2,6 +2,7 @@
 import { StudioError } from '../../base/errors.ts';
 import { unlessAborted } from '../../base/waiting.ts';
 import type { Plan } from '../../model/plan/types.ts';
+import type { Image } from '../images/image.ts';
 import type { ImageStore, StoredImage } from '../images/image-store.ts';
 import { type BootOptions, type Guest, type LiveRange, unknownGuest } from '../live-range.ts';
 import type { Sensors } from '../recording/observers.ts';
@@ -28,7 +29,9 @@ function fakeImageStore(stored: Map<string, StoredImage>): ImageStore {
     findForGuest: ({ image }) => find(image.name),
     async ensureForGuests(_, guests) {
       for (const { image } of guests) if (!lookUp(image.name)) addImage(stored, image.name, {});
-      const found = guests.map(async ({ name, image }) => [name, await find(image.name)]);
+      const found = guests.map(
+        async ({ name, image }) => [name, (await find(image.name)) as Image] as const,
+      );
       return new Map(await Promise.all(found));
     },
     list: async ({ name = '*', labels = {} }) =>
@@ -40,7 +43,7 @@ function fakeImageStore(stored: Map<string, StoredImage>): ImageStore {
           ),
       ),
     ownBytes: async () => 0,
-    remove: async (name) => stored.delete(lookUp(name)?.id),
+    remove: async (name) => stored.delete(lookUp(name)?.id ?? ''),
   };
 }
 
@@ -142,7 +145,7 @@ export class FakeRuntime implements RangeRuntime {
     const collect = () => recorder?.observers.guestsReady((name) => guest(name).channel);
     const stage = (step: Step) =>
       run.stage(step, {}, () => unlessAborted(this.#step(step), run.signal));
-    const range = {
+    const range: LiveRange & { hasStartedGuests: boolean } = {
       plan,
       guest,
       hasStartedGuests: false,

@@ -43,7 +43,15 @@ ip route add default via 10.244.255.254
 start() { "$@" >"$here/$1.log" 2>&1 & }
 openssl genrsa -out accounts.key 2048 2>/dev/null
 start etcd --data-dir=etcd --unsafe-no-fsync
-start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --cert-dir=certs \
+simulated=()
+if [ -z "$registry_port" ]; then
+  # Whatever listens on kubelet.sock gets each exec, as a WebSocket. audit.log has the evaluator's calls.
+  socat TCP-LISTEN:10250,fork,reuseaddr,backlog=256 UNIX:kubelet.sock &
+  echo '{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: Metadata, users: [evaluator]}]}' >audit.yaml
+  simulated=(--feature-gates=TranslateStreamCloseWebsocketRequests=false
+    --audit-policy-file=audit.yaml --audit-log-path=audit.log)
+fi
+start kube-apiserver "${simulated[@]}" --etcd-servers=http://127.0.0.1:2379 --cert-dir=certs \
   --advertise-address=$address --service-cluster-ip-range=10.96.0.0/16 \
   --token-auth-file=tokens.csv --authorization-mode=RBAC --allow-privileged \
   --service-account-issuer=https://node --service-account-key-file=accounts.key \

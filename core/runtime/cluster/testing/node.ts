@@ -121,5 +121,5 @@ export async function startCluster(registryPort?: number) {
     throw new Error('The node did not become ready.');
   }
   const objects = KubernetesObjectApi.makeApiClient(config);
-  return { kubeconfig: path, config, core, objects, relay, outside: '203.0.113.1', stop };
+  return { folder, kubeconfig: path, config, core, objects, relay, outside: '203.0.113.1', stop };
 }
