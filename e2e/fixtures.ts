@@ -44,7 +44,7 @@ interface WorkerFixtures {
 }
 
 function watchForTrouble(page: Page, trouble: string[]): void {
-  page.on('pageerror', (error) => trouble.push(`uncaught: ${error.stack ?? error.message}`));
+  page.on('pageerror', (error) => trouble.push(`uncaught: ${error.stack || error.message}`));
   page.on('console', (message) => {
     if (message.type() === 'error') trouble.push(`console: ${message.text()}`);
   });

@@ -122,6 +122,22 @@ test('two windows share their edits, and those made during a restart are saved @
   }
 });
 
+test('edits are saved though the workers of the editor cannot be fetched @browser', async ({
+  page,
+  lab,
+}) => {
+  const refused = new Set();
+  await page.context().route(/\.worker-/, async (route) => {
+    await route.abort();
+    refused.add(route.request().url());
+  });
+  await page.reload();
+  await button(page, 'Host').click();
+  await expect.poll(() => refused.size).toBe(2);
+  await button(page, 'Segment').click();
+  expect(await lab.saved()).toMatch(/net-1.*host-1/s);
+});
+
 test('closing the app keeps unsaved work, to the last key @desktop', async ({
   page,
   studio,

@@ -26,11 +26,19 @@ export function uriOfRole(role: FileRole): monaco.Uri {
   return monaco.Uri.file(`/role/${role}.yaml`);
 }
 
-globalThis.MonacoEnvironment = { getWorker: () => new EditorWorker() };
+/** A worker cannot be fetched while the server is away. The page says so, and Monaco would throw. */
+function mayNotLoad(worker: Worker): Worker {
+  worker.addEventListener('error', (event: Event) => {
+    if (!(event instanceof ErrorEvent)) event.stopImmediatePropagation();
+  });
+  return worker;
+}
+
+globalThis.MonacoEnvironment = { getWorker: () => mayNotLoad(new EditorWorker()) };
 
 // monaco-yaml starts its worker through an interface that Monaco has since dropped.
 function createWebWorker({ createData }: { createData?: unknown }): unknown {
-  const worker = new YamlWorker();
+  const worker = mayNotLoad(new YamlWorker());
   // The first message only wakes the worker.
   worker.postMessage('start');
   worker.postMessage(createData);
