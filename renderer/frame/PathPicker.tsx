@@ -13,10 +13,11 @@ let lastFolder: string | undefined;
 
 function Picker({ answer }: { answer(path?: string): void }): ReactNode {
   const [listing, setListing] = useState<FolderListing>();
-  const [typed, setTyped] = useState<string>();
+  const [typed, setTyped] = useState(lastFolder ?? '');
   const [failure, setFailure] = useState<Failure>();
   const field = useRef<HTMLInputElement>(null);
-  const path = typed ?? listing?.path ?? '';
+  // A listing comes at any moment, so it never writes into the field that the user types in.
+  const path = typed || listing?.path || '';
 
   const list = useCallback((folder?: string): void => {
     api.shell.browse({ path: folder }).then(
@@ -31,7 +32,7 @@ function Picker({ answer }: { answer(path?: string): void }): ReactNode {
   useEffect(() => list(lastFolder), [list]);
 
   const enter = (folder?: string): void => {
-    setTyped(undefined);
+    setTyped(folder ?? '');
     list(folder);
     field.current?.focus();
   };
@@ -64,7 +65,8 @@ function Picker({ answer }: { answer(path?: string): void }): ReactNode {
         ref={field}
         mono
         aria-label="Path"
-        value={path}
+        value={typed}
+        placeholder={listing?.path}
         onValue={setTyped}
         onKeyDown={(event) => event.key === 'Enter' && path && openOrEnter()}
       />
