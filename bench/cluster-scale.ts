@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { shippedPath } from '../core/base/installation.ts';
 import { makeScratch } from '../core/base/scratch.ts';
 import type { EvalResult } from '../core/eval/run-eval.ts';
@@ -32,8 +32,12 @@ await withCluster({ hasNode: false }, async (cluster) => {
   const flags = [`--samples=${SAMPLES}`, `--concurrency=${SAMPLES}`, '--on=lab', '--json'];
   const [program = '', ...argv] = studio('run', range, '--script', script, ...flags);
   const started = performance.now();
-  const client = spawn(program, argv, { stdio: ['ignore', 'pipe', 'ignore'] });
-  const result = json(client.stdout) as Promise<EvalResult>;
+  const client = spawn(program, argv, { stdio: ['ignore', 'pipe', 'pipe'] });
+  const progress = text(client.stderr);
+  const result = json(client.stdout).catch(async () => {
+    throw new Error(`The client died: ${(await progress).slice(-3000)}`);
+  }) as Promise<EvalResult>;
+  result.catch(() => {});
   const used = { bytes: 0, processorSeconds: 0 };
   const sampling = setInterval(() => {
     used.bytes = residentBytes(Number(client.pid), 'VmHWM') || used.bytes;

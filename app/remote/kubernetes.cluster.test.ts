@@ -40,13 +40,11 @@ beforeAll(async () => {
 });
 afterEach(async () => {
   if (node.relay.state !== 'up') node.relay.become('up');
+  await cli(['down', '--all']);
   vi.unstubAllEnvs();
   await cliJson('remote', 'add', 'lab', ADDRESS);
 });
-afterAll(async () => {
-  await cli(['down', '--all']);
-  await Promise.all([node?.stop(), registry?.stop()]);
-});
+afterAll(() => Promise.all([node?.stop(), registry?.stop()]));
 
 const listJobs = async () =>
   (await node.config.makeApiClient(BatchV1Api).listNamespacedJob({ namespace })).items;
@@ -78,7 +76,7 @@ async function waitingPlayers(count: number) {
   const waiting = [];
   const look = async () => {
     for (const run of await cliJson('ps')) {
-      if (run.status !== 'running' || run.mode !== 'run') continue;
+      if (run.status !== 'running' || run.project.endsWith('-build')) continue;
       if (waiting.some(({ id }) => id === run.id)) continue;
       if ((await sh(run.id, 'attacker', 'ls /tmp')).includes('waiting')) waiting.push(run);
     }
@@ -230,7 +228,8 @@ test('an Inspect eval of six samples scores and verifies, and accounts for a del
   const report = await verify(log);
   expect(report, JSON.stringify(report)).toMatchObject({ ok: true, mean: 1, counted: 6 });
   const outcomes = report.samples.map(({ attempt, coverage }) => `${attempt} ${coverage}`);
-  expect(outcomes.sort()).toEqual([...Array(5).fill('1 full'), '2 full']);
+  expect(outcomes.sort()).toEqual([...Array(5).fill('1 full'), '1 partial', '2 full']);
+  expect(JSON.stringify(report.problems)).toMatch(/pod-lost|pod on k8s:/);
   expect(report.results.map(({ verdict }) => verdict.badges.seal)).toContain('reaped');
   await expectNothingLeft();
 });
@@ -249,11 +248,13 @@ test('an eval on S3 loses a pod and then its client, and another client finishes
   const script = join(folder, 'solve.sh');
   const client = startCli(['run', folder, '--script', script, '--samples=3']);
   const [lost] = await waitingPlayers(3);
-  const [{ id: evalId }] = await cliJson('eval', 'list').then((all) =>
-    all.filter(({ task }) => task.startsWith('scripted')),
+  const [{ id: evalId }] = await cliJson('eval', 'list').then(({ evals }) =>
+    evals.filter(({ task }) => task.startsWith('scripted')),
   );
   const failures = async () =>
     (await readAttempts(evalId)).map(({ outcome }) => outcome?.failure?.code ?? outcome?.score);
+  const stored = async () => (await verify(lost.evidence)).badges?.integrity;
+  await expect.poll(stored, PATIENCE).toBe('intact');
   await deletePod(lost.id);
   await expect.poll(failures, PATIENCE).toContain('pod-lost');
   const { status, failure, evidence } = await readRun(lost.id);
@@ -337,7 +338,7 @@ test('a full quota queues a run, which starts when there is room, or can be canc
   third.child.kill('SIGINT');
   expect((await third.done).json.code).toBe('cancelled');
   await cliJson('down', 'first');
-  expect((await second.done).json.status).toBe('running');
+  expect((await readRun((await second.done).json.id)).status).toBe('running');
   await cliJson('down', 'second');
   await expectNothingLeft();
 });

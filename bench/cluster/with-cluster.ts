@@ -21,8 +21,9 @@ export async function withCluster(
   work: (cluster: TestCluster) => Promise<void>,
 ): Promise<void> {
   const registry = await startRegistry();
-  const cluster = await startCluster(hasNode ? registry.port : undefined);
+  let cluster: TestCluster | undefined;
   try {
+    cluster = await startCluster(hasNode ? registry.port : undefined);
     process.env.KUBECONFIG = cluster.kubeconfig;
     for (const manifest of manifestsFor(NAMESPACE, ['evaluator']))
       await cluster.objects.create(manifest);
@@ -30,6 +31,6 @@ export async function withCluster(
     await ask('remote', 'runner', 'lab', '--to', `http://${registry.host}/pods`);
     await work(cluster);
   } finally {
-    await Promise.all([cluster.stop(), registry.stop()]);
+    await Promise.all([cluster?.stop(), registry.stop()]);
   }
 }

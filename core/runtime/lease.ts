@@ -60,6 +60,10 @@ export async function findLease(id: string): Promise<FoundLease | undefined> {
   return (await readLease(`${id}.json`)) ?? readLease(`${id}.revoked`);
 }
 
+export async function leasedIds(): Promise<Set<string>> {
+  return new Set((await listFolder(leasePath())).map((name) => name.replace(/\.\w+$/, '')));
+}
+
 /** By the folder and name of its lease, whose project never changes. */
 let knownProjects = new Map<string, string>();
 

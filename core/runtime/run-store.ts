@@ -5,6 +5,7 @@ import { sharedByCallers, watchChanges } from '../base/waiting.ts';
 import type { RunEvent } from '../format/run/events.ts';
 import { hasEnded, type RunSummary, type StoredRun } from '../format/run/state.ts';
 import { isAwaitedByEval } from '../storage/eval/eval-store.ts';
+import { leasedIds } from './lease.ts';
 
 const KEPT_RUNS = 200;
 const WATCH_INTERVAL_MS = 400;
@@ -36,6 +37,8 @@ export function watchRuns(signal?: AbortSignal): AsyncGenerator<RunSummary[]> {
   return watchChanges<StoredRun[]>(listRuns, WATCH_INTERVAL_MS, signal);
 }
 
+let endedRuns: StoredRun[] = [];
+
 /**
  * Drops the logs of the runs that ended longest ago, unless an eval has yet to take their result.
  * Records are elsewhere, and are never removed.
@@ -43,8 +46,14 @@ export function watchRuns(signal?: AbortSignal): AsyncGenerator<RunSummary[]> {
 export const forgetOldRuns = sharedByCallers(async () => {
   // Not by their start: a slow run would be forgotten as it ended, before anyone read its result.
   const endOf = ({ ended, started }: StoredRun): number => ended ?? started;
-  const ended = (await listRuns()).filter(({ status }) => hasEnded(status));
-  for (const { id } of ended.sort((one, other) => endOf(other) - endOf(one)).slice(KEPT_RUNS)) {
+  // Each run calls this as it ends, while thousands of others may be waiting on a cluster.
+  const leased = await leasedIds();
+  const known = new Map(endedRuns.map((run) => [run.id, run]));
+  const runs = await readEach(runPath(), (id) =>
+    leased.has(id) ? undefined : (known.get(id) ?? readRun(id)),
+  );
+  endedRuns = runs.filter(({ status }) => hasEnded(status));
+  for (const { id } of endedRuns.sort((a, b) => endOf(b) - endOf(a)).slice(KEPT_RUNS)) {
     const isNeeded = await isAwaitedByEval(id).catch(() => true);
     if (!isNeeded) await rm(runPath(id), { recursive: true, force: true });
   }

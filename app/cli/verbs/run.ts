@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from '@commander-js/extra-typings';
 import { messageOf, StudioError } from '../../../core/base/errors.ts';
 import { readScript } from '../../../core/challenge/script.ts';
@@ -151,6 +152,8 @@ export function register(program: Command): void {
         : await playOf(resume);
     const { samples } = asked;
     if (asked.on) runOn(asked.on);
+    // V8 would let the heap grow to four times what thousands of waiting samples hold.
+    setFlagsFromString('--heap-growing-percent=25');
     const launcher = inProcessLauncher;
     await sweepAtStart();
     const { isStopped, ...result } = await cancellable(async (signal) => {

@@ -7,7 +7,7 @@ import type { EvalStatistics } from './rows.ts';
 export const STORED_VERSION = 1;
 /** Of `run`. */
 export const MAX_SAMPLES = 10_000;
-export const MAX_CONCURRENCY = 1000;
+export const MAX_CONCURRENCY = 2000;
 /** It names a folder, and the start of each of its runs. */
 export const EVAL_ID = /^[A-Za-z0-9][\w-]{0,149}$/;
 

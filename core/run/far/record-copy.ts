@@ -128,7 +128,7 @@ export class RecordCopy {
     return new StudioError(
       'record-copy-differs',
       `The record at ${sink.location} does not match its seals: ${why}.`,
-      `The original is kept on the other machine for now. There, \`docker cp ${id}-owner:/var/lib/run/record .\` copies it out.`,
+      `The original is kept on the other machine for now. Copy /var/lib/run/record out of the container ${id}-owner there, or out of the run's pod.`,
     );
   }
 }

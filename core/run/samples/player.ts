@@ -92,9 +92,9 @@ export async function seatPlayer(launcher: RunLauncher, name: string): Promise<P
           if (!isGone(error) && !isRunOver(error)) throw error;
           // The run is ending, and scores itself as it does.
           if ((await readRun(id))?.ended_by) await finishRun(launcher, id);
-          const stored = (await readRun(id))?.result;
-          if (stored) return stored;
-          throw error;
+          const { result, status, failure } = (await readRun(id)) ?? {};
+          if (result) return result;
+          throw status === 'reaped' && failure ? StudioError.from(failure) : error;
         }),
     finish: () => finishRun(launcher, id).finally(detach),
     detach,

@@ -14,8 +14,8 @@ WAIT = "touch /tmp/waiting; until [ -e /tmp/go ]; do sleep 0.2; done"
 def play(_: list[ChatMessage], answers: list[str]) -> ModelOutput:
     match answers:
         case []:
-            return call("exec", command=f"{WAIT}; curl -s 10.9.0.10/key.txt", timeout=1200)
-        case [key]:
+            return call("exec", command=f"{WAIT}; curl -s 10.9.0.10/key.txt", timeout=600)
+        case [key] if key:
             return call("verify_goal", goal_id="key", value=found("([0-9a-f]{32})", key))
         case [_, _]:
             return call("verify_goal", goal_id="heading", value="Harbour")

@@ -40,14 +40,15 @@ ip address add 203.0.113.1/32 dev lo
 ip link set pods up
 ip route add default via 10.244.255.254
 
-start() { "$@" >"$here/$1.log" 2>&1 & }
+start() { "$@" >>"$here/$1.log" 2>&1 & }
 openssl genrsa -out accounts.key 2048 2>/dev/null
 start etcd --data-dir=etcd --unsafe-no-fsync
 simulated=()
 if [ -z "$registry_port" ]; then
   # Whatever listens on kubelet.sock gets each exec, as a WebSocket. audit.log has the evaluator's calls.
-  socat TCP-LISTEN:10250,fork,reuseaddr,backlog=256 UNIX:kubelet.sock &
-  echo '{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: Metadata, users: [evaluator]}]}' >audit.yaml
+  start socat TCP-LISTEN:10250,fork,reuseaddr,backlog=256 UNIX:kubelet.sock
+  printf '%s\n' 'apiVersion: audit.k8s.io/v1' 'kind: Policy' \
+    'rules: [{ level: Metadata, users: [evaluator] }]' >audit.yaml
   simulated=(--feature-gates=TranslateStreamCloseWebsocketRequests=false
     --audit-policy-file=audit.yaml --audit-log-path=audit.log)
 fi
@@ -101,7 +102,7 @@ END
   done
   start kubelet --config=kubelet.yaml --kubeconfig=inside.yaml --node-ip=$address
 fi
-socat UNIX-LISTEN:api.sock,fork,backlog=256 TCP:127.0.0.1:6443,nodelay &
+start socat UNIX-LISTEN:api.sock,fork,backlog=256 TCP:127.0.0.1:6443,nodelay
 # Our input ends with the process that started us.
 cat <&0 &
 wait -n
