@@ -18,7 +18,8 @@ export async function standInOutside(block = '198.18', names: string[] = []) {
   await docker.createNetwork({
     Name: network,
     Internal: true,
-    IPAM: { Config: [{ Subnet: `${prefix}.0/24` }] },
+    // Docker 28 reserves no gateway on such a network unless it is named.
+    IPAM: { Config: [{ Subnet: `${prefix}.0/24`, Gateway: gateway }] },
     Options: { 'com.docker.network.bridge.inhibit_ipv4': 'true' },
   });
   const container = await docker.createContainer({
