@@ -150,7 +150,7 @@ export async function listFolder(path: string): Promise<string[]> {
 /** What `read` finds for each name in a folder. Thousands at once would run out of open files. */
 export async function readEach<T>(
   folder: string,
-  read: (name: string) => Promise<T | undefined> | T,
+  read: (name: string) => Promise<T | undefined>,
 ): Promise<T[]> {
   const found = await pLimit(FILES_AT_ONCE).map(await listFolder(folder), read);
   return found.filter((each) => each !== undefined);

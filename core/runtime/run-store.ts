@@ -29,7 +29,7 @@ export async function listRuns(known: StoredRun[] = []): Promise<StoredRun[]> {
   const settled = new Map(
     known.filter(({ status }) => hasEnded(status)).map((run) => [run.id, run]),
   );
-  const runs = await readEach(runPath(), (id) => settled.get(id) ?? readRun(id));
+  const runs = await readEach(runPath(), async (id) => settled.get(id) ?? readRun(id));
   return runs.sort((a, b) => b.started - a.started);
 }
 
@@ -49,7 +49,7 @@ export const forgetOldRuns = sharedByCallers(async () => {
   // Each run calls this as it ends, while thousands of others may be waiting on a cluster.
   const leased = await leasedIds();
   const known = new Map(endedRuns.map((run) => [run.id, run]));
-  const runs = await readEach(runPath(), (id) =>
+  const runs = await readEach(runPath(), async (id) =>
     leased.has(id) ? undefined : (known.get(id) ?? readRun(id)),
   );
   endedRuns = runs.filter(({ status }) => hasEnded(status));

@@ -15,7 +15,7 @@ const SHORT_NAME = 26;
 export const STORE_PATH = 'images/store.tar';
 export const layerFolder = (diffId: string): string => `images/${hexOf(diffId)}`;
 
-export interface StoredLayer {
+interface StoredLayer {
   diffId: string;
   /** The paths that it hides in the layers below. */
   removed: string[];
