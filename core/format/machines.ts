@@ -1,6 +1,9 @@
 /** The other machines on which a user runs ranges. */
 import { z } from 'zod';
 
+export const LABEL_KEY = /^([a-z0-9][a-z0-9.-]{0,252}\/)?[a-zA-Z0-9]([\w.-]{0,61}[a-zA-Z0-9])?$/;
+export const LABEL_VALUE = /^([a-zA-Z0-9]([\w.-]{0,61}[a-zA-Z0-9])?)?$/;
+
 const kubernetesName = z.string().regex(/^[a-z0-9][a-z0-9.-]{0,252}$/);
 
 export const clusterSettingsSchema = z
@@ -10,7 +13,7 @@ export const clusterSettingsSchema = z
     /** The remote or Docker context that builds, in place of Docker's usual engine. */
     build_on: z.string(),
     runtime_class: kubernetesName,
-    node_selector: z.record(z.string().max(317), z.string().max(63)),
+    node_selector: z.record(z.string().regex(LABEL_KEY), z.string().regex(LABEL_VALUE)),
     tolerations: z.array(z.string().max(400)).max(100),
     pull_secret: kubernetesName,
   })

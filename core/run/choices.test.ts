@@ -49,6 +49,7 @@ test('a stored cluster keeps its settings, and its ranges are built where they s
   });
   expect(await addresses()).toEqual([LAB]);
   await expect(findCluster('lab')).rejects.toMatchObject({ code: 'not-a-cluster' });
+  await expect(removeRemote('lab')).rejects.toThrow('builds for the cluster "cloud"');
 });
 
 test('a damaged list is refused and kept, where ignoring it would change the machine', async () => {

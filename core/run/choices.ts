@@ -187,6 +187,15 @@ export async function removeRemote(name: string, { force = false } = {}): Promis
     const hint = kind === 'default' ? 'Name a remote.' : `Use \`${verb}\`.`;
     throw new StudioError('remote-not-removable', `"${name}" was not added as a remote.`, hint);
   }
+  const needing = (await readRemotes()).remotes.find(({ cluster }) => cluster?.build_on === name);
+  if (needing) {
+    const hint = `Add "${needing.name}" again with another --build-on, or remove it first.`;
+    throw new StudioError(
+      'remote-in-use',
+      `"${name}" builds for the cluster "${needing.name}".`,
+      hint,
+    );
+  }
   const leases = await leasesOn(address);
   const lost = await Promise.all(leases.map(isOutOfReach));
   const held = leases.find((_, index) => !(force && lost[index]));

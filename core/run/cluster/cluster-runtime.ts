@@ -13,7 +13,7 @@ import { patience } from '../far/far-owner.ts';
 
 /** For a run with no time limit. */
 const LONGEST_RUN_S = 7 * 24 * 3600;
-/** After these there is no Job, and asking to delete one would be refused too. */
+/** After these there is seldom a Job, and a refusal to delete one must not hold the lease. */
 const NOT_SUBMITTED = /^(cluster-denied|cluster-refused|kubeconfig-invalid)$/;
 
 export function registryOf({ name, cluster }: Remote): string {
@@ -81,8 +81,9 @@ export function clusterRuntime(
         builderWatch?.stop();
         hasPod = true;
         const image = { image: reference, architecture: imageStore.architecture };
-        await startPod(remote, run, image, needs).catch((error: unknown) => {
+        await startPod(remote, run, image, needs).catch(async (error: unknown) => {
           hasPod = !NOT_SUBMITTED.test(toFailure(error).code);
+          if (!hasPod) await cluster.removeRun(runId).catch(() => {});
           throw error;
         });
         return new Map(images.map(([guest, each]) => [guest, { ...each, id: idOf(each.id) }]));

@@ -1,4 +1,5 @@
 /** One namespace of a cluster, through the official client and the user's kubeconfig. */
+import { lookup } from 'node:dns/promises';
 import { Duplex, PassThrough } from 'node:stream';
 import {
   type ApiConstructor,
@@ -40,6 +41,16 @@ function loadConfig(context: string): KubeConfig {
   );
 }
 
+/** The client takes no signal, but shows each request to its configuration. */
+function abortable(config: KubeConfig, signal: AbortSignal): KubeConfig {
+  const view: KubeConfig = Object.create(config);
+  view.applySecurityAuthentication = (request) => {
+    request.setSignal(signal);
+    return config.applySecurityAuthentication(request);
+  };
+  return view;
+}
+
 export class ClusterClient {
   readonly address: string;
   readonly namespace: string;
@@ -59,6 +70,13 @@ export class ClusterClient {
     return this.#config;
   }
 
+  /** The API's own, which on a managed cluster are public. None if only a proxy knows its name. */
+  async addresses(): Promise<string[]> {
+    const { hostname } = new URL(String(this.config.getCurrentCluster()?.server));
+    const found = await lookup(hostname, { all: true, family: 4 }).catch(() => []);
+    return found.map(({ address }) => address);
+  }
+
   /** `request` must be safe to repeat. `doing` completes "… while". */
   call<Api extends ApiType, T>(
     doing: string,
@@ -67,7 +85,9 @@ export class ClusterClient {
   ): Promise<T> {
     const where = { namespace: this.namespace };
     const once = (): Promise<T> =>
-      this.#answered(doing, () => request(this.config.makeApiClient(api), where));
+      this.#answered(doing, (signal) =>
+        request(abortable(this.config, signal).makeApiClient(api), where),
+      );
     return pRetry(once, {
       ...RETRY,
       shouldRetry: ({ error }) => (error as StudioError).code === 'cluster-unreachable',
@@ -77,9 +97,20 @@ export class ClusterClient {
   /** A command's input and output. It has no half-close, since an exec hangs on unread input. */
   async exec(pod: string, container: string, argv: string[]): Promise<Duplex> {
     const [input, output] = [new PassThrough(), new PassThrough()];
-    const socket = await this.#answered(`attaching to the pod ${pod}`, () =>
-      new Exec(this.config).exec(this.namespace, pod, container, argv, output, null, input, false),
-    );
+    const socket = await this.#answered(`attaching to the pod ${pod}`, async (signal) => {
+      const opened = await new Exec(this.config).exec(
+        this.namespace,
+        pod,
+        container,
+        argv,
+        output,
+        null,
+        input,
+        false,
+      );
+      if (signal.aborted) opened.terminate();
+      return opened;
+    });
     const connection = new Duplex({
       read() {},
       write: (bytes, _, done) => void input.write(bytes, () => done()),
@@ -93,15 +124,17 @@ export class ClusterClient {
     return connection;
   }
 
-  async #answered<T>(doing: string, request: () => Promise<T>): Promise<T> {
+  async #answered<T>(doing: string, request: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const givenUp = new AbortController();
     try {
       const answer = await this.#limit(() =>
         within(
           ANSWER_MS,
-          request().then((value) => ({ value })),
+          request(givenUp.signal).then((value) => ({ value })),
         ),
       );
       if (answer) return answer.value;
+      givenUp.abort();
       throw new Error(`no answer in ${ANSWER_MS / 1000} s`);
     } catch (error) {
       // The user may log in again, or mend the file, while a run waits.
@@ -115,7 +148,8 @@ export class ClusterClient {
     // A refused exec is a WebSocket's event, with its status only in its words.
     const status = typeof code === 'number' ? code : Number(/: (\d{3})$/.exec(`${message}`)?.[1]);
     const answer = typeof body === 'string' ? parseForSchema(body) : body;
-    const said = String((answer as { message?: string } | undefined)?.message ?? message);
+    const said =
+      String((answer as { message?: string } | undefined)?.message ?? message).split('\n')[0] ?? '';
     const detail = `while ${doing}: ${said.slice(0, 600)}`;
     const options = { details: status ? { status } : {}, cause: error };
     if (status === 401 || status === 403) {

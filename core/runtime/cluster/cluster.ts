@@ -4,9 +4,17 @@
  * submits, waits (`pod-watch.ts`) and says what the cluster said. `access.ts` is what it must be allowed.
  */
 import type { Duplex } from 'node:stream';
-import { BatchV1Api, CoreV1Api, type CoreV1Event, VersionApi } from '@kubernetes/client-node';
+import { setTimeout as delay } from 'node:timers/promises';
+import {
+  BatchV1Api,
+  CoreV1Api,
+  type CoreV1Event,
+  type V1Job,
+  type V1Pod,
+  VersionApi,
+} from '@kubernetes/client-node';
 import type { ErrorCode } from '../../base/error-codes.ts';
-import { StudioError } from '../../base/errors.ts';
+import { messageOf, StudioError } from '../../base/errors.ts';
 import { positiveSetting } from '../../base/settings.ts';
 import { unlessAborted } from '../../base/waiting.ts';
 import { OWNER_PROGRAM } from '../images/owner-program.ts';
@@ -14,12 +22,13 @@ import type { RunHolder } from '../runtime.ts';
 import { ClusterClient, statusOf } from './client.ts';
 import { CONTAINER, jobFor, jobName, POD_LABEL, type PodOrder } from './job-spec.ts';
 import { DELETED, stateOf } from './pod-state.ts';
-import { type PodNews, PodWatch } from './pod-watch.ts';
+import { FULL_QUOTA, type PodNews, PodWatch } from './pod-watch.ts';
 
 const DEFAULT_PENDING_MINUTES = 60;
 /** The kubelet has then tried three times, so a registry that only stumbled costs no sample. */
 const PULL_PATIENCE_MS = 45_000;
 const NEVER_PULLS = /not found|unauthorized|denied|forbidden|InvalidImageName/i;
+const ASK_AGAIN_MS = 10_000;
 const MOST_EVENTS = 20;
 
 type Trouble = Exclude<PodNews['state'], 'running'>;
@@ -79,52 +88,99 @@ export class Cluster implements RunHolder {
   }
 
   async version(): Promise<string> {
-    return (await this.client.call('saying hello', VersionApi, (api) => api.getCode())).gitVersion;
+    const answer = await this.client.call('saying hello', VersionApi, (api) => api.getCode());
+    if (typeof answer?.gitVersion === 'string') return answer.gitVersion;
+    throw new StudioError(
+      'not-a-cluster',
+      `What answers at ${this.address} is not Kubernetes.`,
+      "Check the context's server, and log in to any proxy that stands before it.",
+    );
   }
 
   /** Returns once the pod runs. Whoever calls it calls `removeRun`, whether or not it succeeded. */
   async start(order: PodOrder, options: StartOptions): Promise<void> {
     const { signal, waitSeconds = pendingSeconds() } = options;
-    const body = jobFor(order, this.#watch.id);
+    const apiAddresses = order.hasUplink ? await this.client.addresses() : [];
+    const body = jobFor(order, this.#watch.id, apiAddresses);
+    const deadline = Date.now() + waitSeconds * 1000;
     const outcome = Promise.withResolvers<PodNews>();
+    outcome.promise.catch(() => {});
     let last: PodNews = { state: 'starting', why: '' };
     let { onQueued } = options;
-    const timers: { pending?: NodeJS.Timeout; pull?: NodeJS.Timeout } = {};
-    const stopListening = this.#watch.listen(jobName(order.runId), (news) => {
+    let pullTimer: NodeJS.Timeout | undefined;
+    const onNews = (news: PodNews): void => {
       last = news;
       if (news.state === 'queued') {
         onQueued?.(news.why);
         onQueued = undefined;
       } else if (news.state === 'cannot-pull' && !NEVER_PULLS.test(news.why)) {
         const giveUp = (): void => void (last.state === 'cannot-pull' && outcome.resolve(last));
-        timers.pull ??= setInterval(giveUp, PULL_PATIENCE_MS);
+        pullTimer ??= setInterval(giveUp, PULL_PATIENCE_MS);
       } else if (news.state !== 'starting') outcome.resolve(news);
-    });
+    };
+    const listener = { onNews, onForbidden: outcome.reject };
+    const stopListening = this.#watch.listen(jobName(order.runId), listener);
+    const done = new AbortController();
     try {
-      // Not cut short by a cancel, or the Job could be made behind its removal.
-      await this.client
-        .call('creating a Job', BatchV1Api, (api, where) => {
-          signal.throwIfAborted();
-          return api.createNamespacedJob({ ...where, body });
-        })
-        .catch(unlessStatus(409));
-      timers.pending = setTimeout(() => outcome.resolve(last), waitSeconds * 1000);
+      for (
+        let why = await this.#submit(body, signal);
+        why;
+        why = await this.#submit(body, signal)
+      ) {
+        onNews({ state: 'queued', why });
+        if (Date.now() > deadline) throw await this.#trouble(order.runId, 'queued', why);
+        await delay(ASK_AGAIN_MS, undefined, { signal });
+      }
+      this.#podAt(deadline, order.runId, done.signal).then(
+        (pod) => outcome.resolve(pod ? stateOf(pod) : last),
+        outcome.reject,
+      );
       const { state, why } = await unlessAborted(outcome.promise, signal);
       if (state !== 'running') throw await this.#trouble(order.runId, state, why);
     } finally {
-      clearTimeout(timers.pending);
-      clearInterval(timers.pull);
+      done.abort();
+      clearInterval(pullTimer);
       stopListening();
     }
   }
 
-  /** Throws `pod-lost` or `pod-evicted` once the run's pod can never answer again. */
-  async exec(id: string, argv: string[]): Promise<Duplex> {
+  /** Gives the cluster's words if a quota of Jobs is full. A cancel waits, or the Job could outlast it. */
+  async #submit(body: V1Job, signal: AbortSignal): Promise<string | undefined> {
+    try {
+      await this.client.call('creating a Job', BatchV1Api, (api, where) => {
+        signal.throwIfAborted();
+        return api.createNamespacedJob({ ...where, body });
+      });
+    } catch (error) {
+      if (statusOf(error) === 403 && FULL_QUOTA.test(messageOf(error))) return messageOf(error);
+      unlessStatus(409)(error);
+    }
+    return undefined;
+  }
+
+  /** What a watch said last may be from before a lost connection, which must cost no sample. */
+  async #podAt(time: number, id: string, signal: AbortSignal): Promise<V1Pod | undefined> {
+    for (let waitMs = time - Date.now(); ; waitMs = ASK_AGAIN_MS) {
+      await delay(Math.max(0, waitMs), undefined, { signal });
+      try {
+        return await this.#podOf(id);
+      } catch (error) {
+        if ((error as StudioError).code !== 'cluster-unreachable') throw error;
+      }
+    }
+  }
+
+  async #podOf(id: string): Promise<V1Pod | undefined> {
     const labelSelector = `${POD_LABEL.run}=${jobName(id)}`;
     const { items } = await this.client.call('looking for a pod', CoreV1Api, (api, where) =>
       api.listNamespacedPod({ ...where, labelSelector }),
     );
-    const [pod] = items;
+    return items[0];
+  }
+
+  /** Throws `pod-lost` or `pod-evicted` once the run's pod can never answer again. */
+  async exec(id: string, argv: string[]): Promise<Duplex> {
+    const pod = await this.#podOf(id);
     const { state, why } = pod ? stateOf(pod) : DELETED;
     if (state === 'lost' || state === 'evicted') throw await this.#trouble(id, state, why);
     return this.client.exec(String(pod?.metadata?.name), CONTAINER, argv);

@@ -13,7 +13,7 @@ const order = {
 };
 
 test('a Job asks for what its plan declares, is tried once, and is given no token', () => {
-  const { spec } = jobFor(order, 'client');
+  const { spec } = jobFor(order, 'client', []);
   expect(spec).toMatchObject({ backoffLimit: 0, activeDeadlineSeconds: 100 });
   expect(spec.template.spec).toMatchObject({
     automountServiceAccountToken: false,
@@ -31,6 +31,14 @@ test('a Job asks for what its plan declares, is tried once, and is given no toke
   });
 });
 
+test('a pod with a way out is told the public addresses of the API, to close them', () => {
+  const { spec } = jobFor({ ...order, hasUplink: true }, 'client', ['192.0.2.1', '192.0.2.2']);
+  expect(spec.template.spec.containers[0].env).toContainEqual({
+    name: 'API_ADDRESSES',
+    value: '192.0.2.1 192.0.2.2',
+  });
+});
+
 test('every run has a Job name of its own, which is short enough for a pod', () => {
   const ids = ['Lab_1', 'lab-1', '_', `${'a'.repeat(200)}1`, `${'a'.repeat(200)}2`];
   const names = ids.map(jobName);
@@ -43,5 +51,6 @@ test('a toleration is written as its taint is', () => {
     { key: 'ranges', operator: 'Exists' },
     { key: 'a/b', operator: 'Equal', value: 'true', effect: 'NoSchedule' },
   ]);
-  expect(() => parseToleration('a=b:Never')).toThrow('not a toleration');
+  for (const wrong of ['a=b:Never', 'a/b/c', 'a=!'])
+    expect(() => parseToleration(wrong)).toThrow('not a toleration');
 });

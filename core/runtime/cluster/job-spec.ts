@@ -2,7 +2,7 @@
 import type { V1Job, V1Toleration } from '@kubernetes/client-node';
 import { StudioError } from '../../base/errors.ts';
 import { sha256 } from '../../base/sha256.ts';
-import type { ClusterSettings } from '../../format/machines.ts';
+import { type ClusterSettings, LABEL_KEY, LABEL_VALUE } from '../../format/machines.ts';
 import { METADATA_BLOCKS, PRIVATE_BLOCKS } from '../../model/plan/private-addresses.ts';
 import { OWNER_PROGRAM } from '../images/owner-program.ts';
 
@@ -49,7 +49,8 @@ export function jobName(runId: string): string {
 
 export function parseToleration(text: string): V1Toleration {
   const [, key, value, effect] = TOLERATION.exec(text) ?? [];
-  if (key) return { key, operator: value === undefined ? 'Exists' : 'Equal', value, effect };
+  if (key && LABEL_KEY.test(key) && LABEL_VALUE.test(value ?? ''))
+    return { key, operator: value === undefined ? 'Exists' : 'Equal', value, effect };
   throw new StudioError(
     'invalid-input',
     `"${text.slice(0, 300)}" is not a toleration.`,
@@ -57,7 +58,7 @@ export function parseToleration(text: string): V1Toleration {
   );
 }
 
-export function jobFor(order: PodOrder, client: string): V1Job {
+export function jobFor(order: PodOrder, client: string, apiAddresses: string[]): V1Job {
   const { runId, cpus, hasUplink, settings } = order;
   const name = jobName(runId);
   const labels = {
@@ -76,7 +77,12 @@ export function jobFor(order: PodOrder, client: string): V1Job {
     name: CONTAINER,
     image: order.image,
     command: [...OWNER_PROGRAM.podArgv, ...OWNER_PROGRAM.argv, runId, 'in-pod'],
-    env: hasUplink ? [{ name: 'CLOSED_BLOCKS', value: CLOSED_BLOCKS.join(', ') }] : [],
+    env: hasUplink
+      ? [
+          { name: 'CLOSED_BLOCKS', value: CLOSED_BLOCKS.join(', ') },
+          { name: 'API_ADDRESSES', value: apiAddresses.join(' ') },
+        ]
+      : [],
     resources: { requests, limits: { memory, cpu: String(cpus + OWN.cpus) } },
     securityContext: { privileged: true },
     terminationMessagePolicy: 'FallbackToLogsOnError',

@@ -1,7 +1,12 @@
 import { expect, test } from 'vitest';
 import { stateOf } from './pod-state.ts';
 
-const container = (state) => ({ containerStatuses: [{ state }] });
+const container = (state) => ({
+  containerStatuses: [
+    { name: 'proxy', state: { running: {} } },
+    { name: 'range', state },
+  ],
+});
 const running = container({ running: {} });
 const preempted = { type: 'DisruptionTarget', status: 'True', reason: 'PreemptionByScheduler' };
 const unscheduled = { type: 'PodScheduled', status: 'False', message: '0/3 nodes are available' };

@@ -1,4 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
+import { CONTAINER } from './job-spec.ts';
 
 export interface PodState {
   state: 'queued' | 'starting' | 'cannot-pull' | 'running' | 'evicted' | 'lost';
@@ -17,7 +18,9 @@ export function stateOf({ metadata, status = {} }: V1Pod): PodState {
   const condition = (name: string, value: string) =>
     status.conditions?.find((each) => each.type === name && each.status === value);
   const disruption = condition('DisruptionTarget', 'True');
-  const { waiting, running, terminated } = status.containerStatuses?.[0]?.state ?? {};
+  // A mesh may have put a container of its own beside ours.
+  const own = status.containerStatuses?.find(({ name }) => name === CONTAINER);
+  const { waiting, running, terminated } = own?.state ?? {};
   const isOver = status.phase === 'Failed' || status.phase === 'Succeeded' || terminated;
   if (status.reason === 'Evicted') return { state: 'evicted', why: words(status) };
   if (disruption && (isOver || metadata?.deletionTimestamp))

@@ -9,7 +9,7 @@ import {
   type V1Pod,
   Watch,
 } from '@kubernetes/client-node';
-import type { ClusterClient } from './client.ts';
+import { type ClusterClient, statusOf } from './client.ts';
 import { POD_LABEL } from './job-spec.ts';
 import { DELETED, type PodState, stateOf } from './pod-state.ts';
 
@@ -18,6 +18,12 @@ const WATCH_AGAIN_MS = 2000;
 /** `refused` is for a Job whose pod the cluster will not make. */
 export type PodNews = PodState | { state: 'refused'; why: string };
 
+interface Listener {
+  onNews(news: PodNews): void;
+  /** The user may not list pods, so no news will come. */
+  onForbidden(error: unknown): void;
+}
+
 interface Watched<T extends KubernetesObject> {
   resource: 'pods' | 'events';
   labelSelector?: string;
@@ -25,18 +31,23 @@ interface Watched<T extends KubernetesObject> {
   list(): Promise<KubernetesListObject<T>>;
   onChange(item: T): void;
   onDelete?(item: T): void;
+  onError?(error: unknown): void;
 }
+
+export const FULL_QUOTA = /exceeded quota|status unknown for quota/;
 
 /** A full quota is a queue, and a new namespace gets its service account in a moment. */
 function newsOfFailedCreate({ message = '' }: CoreV1Event): PodNews {
   const isFinal =
-    /forbidden|denied|invalid/i.test(message) && !/exceeded quota|serviceaccount/.test(message);
+    /forbidden|denied|invalid/i.test(message) &&
+    !FULL_QUOTA.test(message) &&
+    !message.includes('serviceaccount');
   return { state: isFinal ? 'refused' : 'queued', why: message };
 }
 
 function keepWatching<T extends KubernetesObject>(
   client: ClusterClient,
-  { resource, labelSelector, fieldSelector, list, onChange, onDelete }: Watched<T>,
+  { resource, labelSelector, fieldSelector, list, onChange, onDelete, onError }: Watched<T>,
   signal: AbortSignal,
 ): void {
   const watcher = new Watch(client.config);
@@ -53,6 +64,7 @@ function keepWatching<T extends KubernetesObject>(
   const start = (): void => void (signal.aborted || items.start());
   items.on('change', onChange);
   if (onDelete) items.on('delete', onDelete);
+  if (onError) items.on('error', onError);
   items.on('error', () => void setTimeout(start, WATCH_AGAIN_MS).unref());
   signal.addEventListener('abort', () => void items.stop());
   start();
@@ -62,7 +74,7 @@ export class PodWatch {
   /** Marks the pods that it sees. */
   readonly id = randomUUID();
   readonly #client: ClusterClient;
-  readonly #listeners = new Map<string, (news: PodNews) => void>();
+  readonly #listeners = new Map<string, Listener>();
   #watching: AbortController | undefined;
 
   constructor(client: ClusterClient) {
@@ -70,7 +82,7 @@ export class PodWatch {
   }
 
   /** Gives what ends it. The watches close with their last listener. */
-  listen(job: string, listener: (news: PodNews) => void): () => void {
+  listen(job: string, listener: Listener): () => void {
     this.#watching ??= this.#start();
     this.#listeners.set(job, listener);
     return () => {
@@ -85,7 +97,7 @@ export class PodWatch {
     const client = this.#client;
     const watching = new AbortController();
     const tell = (job: string | undefined, news: PodNews): void =>
-      this.#listeners.get(job ?? '')?.(news);
+      this.#listeners.get(job ?? '')?.onNews(news);
     const labelSelector = `${POD_LABEL.client}=${this.id}`;
     const fieldSelector = 'involvedObject.kind=Job,reason=FailedCreate';
     const pods: Watched<V1Pod> = {
@@ -97,6 +109,10 @@ export class PodWatch {
         ),
       onChange: (pod) => tell(pod.metadata?.labels?.[POD_LABEL.run], stateOf(pod)),
       onDelete: (pod) => tell(pod.metadata?.labels?.[POD_LABEL.run], DELETED),
+      onError: (error) => {
+        if (statusOf(error) === 403)
+          for (const each of this.#listeners.values()) each.onForbidden(error);
+      },
     };
     const events: Watched<CoreV1Event> = {
       resource: 'events',

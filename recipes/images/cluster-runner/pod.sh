@@ -24,7 +24,7 @@ if [ -n "${CLOSED_BLOCKS:-}" ]; then
   network="--bip=100.127.255.1/24 --mtu=$(cat /sys/class/net/eth0/mtu)"
   # Not every cluster enforces a NetworkPolicy, and a range's author can name any address.
   resolvers=$(awk '$1 == "nameserver" && $2 !~ /:/ { print "ip daddr " $2 " th dport 53 accept" }' /etc/resolv.conf)
-  case ${KUBERNETES_SERVICE_HOST:-:} in *:*) api= ;; *) api="ip daddr $KUBERNETES_SERVICE_HOST drop" ;; esac
+  api=$(printf '%s\n' ${KUBERNETES_SERVICE_HOST:-} ${API_ADDRESSES:-} | awk '/^[0-9.]+$/ { print "ip daddr " $1 " drop" }')
   nft -f - <<END
 table inet pod {
   chain leaving {
