@@ -152,8 +152,8 @@ export function register(program: Command): void {
         : await playOf(resume);
     const { samples } = asked;
     if (asked.on) runOn(asked.on);
-    // V8 would let the heap grow to four times what thousands of waiting samples hold.
-    setFlagsFromString('--heap-growing-percent=25');
+    // V8 would let both generations of its heap grow far past what thousands of waiting samples hold.
+    setFlagsFromString('--heap-growing-percent=10 --semi-space-growth-factor=1');
     const launcher = inProcessLauncher;
     await sweepAtStart();
     const { isStopped, ...result } = await cancellable(async (signal) => {
