@@ -5,6 +5,7 @@
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { startProcess, type TaskEvent, type TaskProcess } from './task.ts';
+import { takeTurn } from './waiting.ts';
 
 /** Each holds about 100 MB however small its tasks, and a whole batch is to need under 500. */
 const MAX_PROCESSES = 2;
@@ -34,9 +35,7 @@ export class TaskPool {
 
   /** As `runTask`. A process whose task fails, or is left unfinished, is not used again. */
   async *run<Progress, Result>(input: object): AsyncGenerator<TaskEvent<Progress, Result>, void> {
-    const endTurn = await new Promise<() => void>(
-      (startTurn) => void this.#limit(() => new Promise<void>(startTurn)),
-    );
+    const endTurn = await takeTurn(this.#limit);
     let task: Process | undefined;
     let residentBytes = Number.POSITIVE_INFINITY;
     try {

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { LimitFunction } from 'p-limit';
 
 /**
  * Waits are counted in steps no longer than this. After our own process was stopped or starved, a
@@ -86,4 +87,9 @@ export function sharedByCallers<T>(read: () => Promise<T>): () => Promise<T> {
     busy = next.catch(() => {});
     return next;
   };
+}
+
+/** Waits for a place within `limit`, and gives what frees it. */
+export function takeTurn(limit: LimitFunction): Promise<() => void> {
+  return new Promise((startTurn) => void limit(() => new Promise<void>(startTurn)));
 }

@@ -9,6 +9,7 @@ import pLimit from 'p-limit';
 import { verifierPool } from '../analysis/review/review.ts';
 import { StudioError, toFailure } from '../base/errors.ts';
 import { sha256 } from '../base/sha256.ts';
+import { takeTurn } from '../base/waiting.ts';
 import { prepare } from '../build/prepare.ts';
 import { findChallenge, requirePlayable } from '../challenge/playable.ts';
 import { CHAIN_BUDGET_SECONDS } from '../challenge/proof/chain-contract.ts';
@@ -130,9 +131,7 @@ async function playEpochs(
   await pLimit(play.concurrency ?? (await usualConcurrency())).map(left, async (epoch) => {
     // What keeps the first from starting would stop them all.
     if (epoch !== left[0]) await firstIsUp.promise;
-    const onPrepared = await new Promise<() => void>(
-      (onTurn) => void preparing(() => new Promise<void>(onTurn)),
-    );
+    const onPrepared = await takeTurn(preparing);
     await playEpoch(epoch, onPrepared).catch((error: unknown) => void halts.push(error));
     onPrepared();
     firstIsUp.resolve();
