@@ -4,6 +4,15 @@ import { createInterface } from 'node:readline';
 import { root, say } from './commands.js';
 
 const LAST_LINES_MS = 5000;
+const REPEATED_LINES = 120;
+
+/** @type {Map<string, string[]>} */
+const lastLines = new Map();
+
+/** A runner ends with its failures, and a log that is cut keeps only its end. @param {string} label */
+export function repeatLastLines(label) {
+  for (const line of lastLines.get(label) ?? []) say(line);
+}
 
 /** The process and all below it. @param {number} top @returns {{ pid: number, command: string }[]} */
 function processTree(top) {
@@ -40,10 +49,15 @@ export async function runLabelled(label, [program = '', ...args], silentMinutes 
     () => child.pid && endSilent(label, child.pid, silentMinutes),
     silentMinutes * 60_000,
   );
+  /** @type {string[]} */
+  const kept = [];
+  lastLines.set(label, kept);
   for (const stream of [child.stdout, child.stderr]) {
     createInterface(stream).on('line', (line) => {
       silence.refresh();
-      say(`${label.padEnd(8)}| ${line}`);
+      const labelled = `${label.padEnd(8)}| ${line}`;
+      say(labelled);
+      if (kept.push(labelled) > REPEATED_LINES) kept.shift();
     });
   }
   const pass = () => child.kill('SIGTERM');

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { giveUp, hasProgram, projectNode, root, run, say, studio } from './commands.js';
 import { setUpPython } from './inspect-python.js';
-import { runLabelled } from './labelled.js';
+import { repeatLastLines, runLabelled } from './labelled.js';
 import { install, missingForElectron, missingForRanges, missingForTests } from './system.js';
 import { installCluster, installTestTools } from './test-tools.js';
 
@@ -120,6 +120,7 @@ export async function test(wanted) {
   await Promise.all(Object.values(steps));
   if (startsEngine) await run(studio('engine', 'stop'));
   const failed = names.filter((name) => !passed.has(name));
+  if (names.length > 1) for (const name of failed) repeatLastLines(name);
   say(failed.length > 0 ? `Failed: ${failed.join(', ')}.` : `Passed: ${names.join(', ')}.`);
   return failed.length > 0 ? 1 : 0;
 }
