@@ -37,8 +37,8 @@ const LOOK_MS = 1000;
 const NOTE_CLIENT_MS = 60_000;
 /** A pod keeps its share of a node for as long as it waits, so it waits less. */
 const USUAL_PATIENCE = {
-  container: { unattendedHours: 24, unfetchedDays: 30, unorderedMs: HOUR_MS },
-  pod: { unattendedHours: 12, unfetchedDays: 1, unorderedMs: HOUR_MS / 6 },
+  container: { unattendedHours: 24, unfetchedDays: 30 },
+  pod: { unattendedHours: 12, unfetchedDays: 1 },
 };
 
 const DIED: Failure = {
@@ -47,16 +47,12 @@ const DIED: Failure = {
   hint: 'Its record was sealed with all that it had stored. Start the range again.',
 };
 
-/** How long an owner waits for a client: to stop its run, to give up the record, and for its order. */
-export function patience({
-  isInPod = false,
-} = {}): Record<'unattendedMs' | 'unfetchedMs' | 'unorderedMs', number> {
-  const { unattendedHours, unfetchedDays, unorderedMs } =
-    USUAL_PATIENCE[isInPod ? 'pod' : 'container'];
+/** How long an owner waits for a client: to send its order or stop its run, and to fetch the record. */
+export function patience({ isInPod = false } = {}): Record<'unattendedMs' | 'unfetchedMs', number> {
+  const { unattendedHours, unfetchedDays } = USUAL_PATIENCE[isInPod ? 'pod' : 'container'];
   return {
     unattendedMs: positiveSetting('UNATTENDED_HOURS', unattendedHours) * HOUR_MS,
     unfetchedMs: positiveSetting('UNFETCHED_DAYS', unfetchedDays) * 24 * HOUR_MS,
-    unorderedMs,
   };
 }
 
@@ -250,13 +246,13 @@ export class FarOwner {
       const started = await this.#started;
       const awayMs = Date.now() - this.#lastClientMs;
       if (this.#wires > 0) return void (awayMs > NOTE_CLIENT_MS && this.#noteClient());
-      const { unattendedMs, unfetchedMs, unorderedMs } = patience(this.#setup);
+      const { unattendedMs, unfetchedMs } = patience(this.#setup);
       const { deadline = 0 } = started?.job.summary ?? {};
       if (awayMs > unattendedMs && Date.now() / 1000 > deadline) {
         this.#grades.giveUp();
         void started?.job.stop();
       }
-      const isOver = this.#started ? this.#ending && awayMs > unfetchedMs : awayMs > unorderedMs;
+      const isOver = this.#started ? this.#ending && awayMs > unfetchedMs : awayMs > unattendedMs;
       if (!isOver || isLeaving) return;
       isLeaving = true;
       await this.#setup.leave();

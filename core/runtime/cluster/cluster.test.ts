@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchWith } from '../../base/testing/scratch.ts';
 import { Cluster } from './cluster.ts';
+import { PodWatch } from './pod-watch.ts';
 
 const order = {
   runId: 'run',
@@ -74,4 +75,11 @@ test('a pod that started while no news came is not given up as pending', async (
   const isOwn = (url) => url.includes('%2Frun');
   const cluster = await clusterThat((_, url) => (isOwn(url) ? list(running) : list()));
   await expect(start(cluster, { waitSeconds: 0 })).resolves.toBeUndefined();
+});
+
+test('a watch notes when the API is away, so that the pending time starts again', async () => {
+  const watch = new PodWatch((await clusterThat(() => [503, {}])).client);
+  const began = Date.now();
+  onTestFinished(watch.listen('job', { onNews() {}, onForbidden() {} }));
+  await expect.poll(() => watch.unreachableAtMs).toBeGreaterThan(began);
 });

@@ -102,7 +102,10 @@ export class Cluster implements RunHolder {
     const { signal, waitSeconds = pendingSeconds() } = options;
     const apiAddresses = order.hasUplink ? await this.client.addresses() : [];
     const body = jobFor(order, this.#watch.id, apiAddresses);
-    const deadline = Date.now() + waitSeconds * 1000;
+    const askedMs = Date.now();
+    // While we are away, started pods wait for their orders and the queue stands still.
+    const leftMs = (): number =>
+      Math.max(askedMs, this.#watch.unreachableAtMs) + waitSeconds * 1000 - Date.now();
     const outcome = Promise.withResolvers<PodNews>();
     outcome.promise.catch(() => {});
     let last: PodNews = { state: 'starting', why: '' };
@@ -128,10 +131,10 @@ export class Cluster implements RunHolder {
         why = await this.#submit(body, signal)
       ) {
         onNews({ state: 'queued', why });
-        if (Date.now() > deadline) throw await this.#trouble(order.runId, 'queued', why);
+        if (leftMs() < 0) throw await this.#trouble(order.runId, 'queued', why);
         await delay(ASK_AGAIN_MS, undefined, { signal });
       }
-      this.#podAt(deadline, order.runId, done.signal).then(
+      this.#podAfter(leftMs, order.runId, done.signal).then(
         (pod) => outcome.resolve(pod ? stateOf(pod) : last),
         outcome.reject,
       );
@@ -159,13 +162,19 @@ export class Cluster implements RunHolder {
   }
 
   /** What a watch said last may be from before a lost connection, which must cost no sample. */
-  async #podAt(time: number, id: string, signal: AbortSignal): Promise<V1Pod | undefined> {
-    for (let waitMs = time - Date.now(); ; waitMs = ASK_AGAIN_MS) {
-      await delay(Math.max(0, waitMs), undefined, { signal });
+  async #podAfter(
+    leftMs: () => number,
+    id: string,
+    signal: AbortSignal,
+  ): Promise<V1Pod | undefined> {
+    for (;;) {
+      while (leftMs() > 0) await delay(leftMs(), undefined, { signal });
       try {
         return await this.#podOf(id);
       } catch (error) {
         if ((error as StudioError).code !== 'cluster-unreachable') throw error;
+        this.#watch.unreachableAtMs = Date.now();
+        await delay(ASK_AGAIN_MS, undefined, { signal });
       }
     }
   }

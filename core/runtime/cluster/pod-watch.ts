@@ -7,8 +7,10 @@ import {
   type KubernetesObject,
   ListWatch,
   type V1Pod,
+  VersionApi,
   Watch,
 } from '@kubernetes/client-node';
+import type { StudioError } from '../../base/errors.ts';
 import { type ClusterClient, statusOf } from './client.ts';
 import { POD_LABEL } from './job-spec.ts';
 import { DELETED, type PodState, stateOf } from './pod-state.ts';
@@ -73,6 +75,8 @@ function keepWatching<T extends KubernetesObject>(
 export class PodWatch {
   /** Marks the pods that it sees. */
   readonly id = randomUUID();
+  /** When the API last failed to answer at all. */
+  unreachableAtMs = 0;
   readonly #client: ClusterClient;
   readonly #listeners = new Map<string, Listener>();
   #watching: AbortController | undefined;
@@ -112,6 +116,12 @@ export class PodWatch {
       onError: (error) => {
         if (statusOf(error) === 403)
           for (const each of this.#listeners.values()) each.onForbidden(error);
+        // Proxies also cut watches of a healthy cluster.
+        client
+          .call('saying hello', VersionApi, (api) => api.getCode())
+          .catch((failure: StudioError) => {
+            if (failure.code === 'cluster-unreachable') this.unreachableAtMs = Date.now();
+          });
       },
     };
     const events: Watched<CoreV1Event> = {
