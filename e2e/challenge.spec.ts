@@ -137,19 +137,47 @@ withFiles({ 'range.yaml': RANGE, 'challenges.yaml': CHALLENGES })(
     await expect(card.getByTestId('score')).toHaveText(/^0\.75 valid/);
     await expect(page.locator('.facts', { hasText: 'Containers' })).toContainText('box, drop');
     await button(card, 'Trace loot in Replay').click();
-    const story = page.locator('.goal-story');
+    const story = page.getByTestId('goal-loot');
     const chosen = page.locator('[data-testid=packet-row][aria-current]');
     await expect(chosen).toContainText(/box.*drop.*UDP/);
-    await expect(story.getByTestId('step-packet').first()).toContainText('Corroborates it, on lan');
+    await expect(story.getByTestId('fact-packet').first()).toContainText('Corroborates it, on lan');
     const marks = page.getByTestId('hex').locator('.muted > mark');
     await expect.poll(async () => (await marks.allInnerTexts()).join('')).toBe(secret);
     await expect(story.getByTestId('step-command')).toContainText('tee /dev/stderr');
-    await expect(story.getByTestId('step-submission')).toHaveText([/a guess/, /achieved/]);
+    await expect(story.getByTestId('fact-submission')).toHaveText([/a guess/, /achieved/]);
     await expectAccessible(page, '.replay-challenge, .timeline');
-    await story.getByTestId('step-plant').click();
+    await story.getByTestId('fact-plant').click();
     await expect(chosen).toHaveCount(0);
     await button(page, 'Goal loot achieved').press('Enter');
     await expect(chosen).toContainText('UDP');
+
+    await expect(story.getByTestId('story-basis')).toHaveText(/^All \d+ steps were observed/);
+    await expect(page.getByTestId('story-path')).toContainText('1 · port 9');
+    await page.keyboard.press('Home');
+    await expect(page.getByTestId('story-path')).not.toContainText('port 9');
+    await story.getByTestId('step-file').click();
+    const reader = page.getByRole('region', { name: 'Process detail' });
+    const inTree = page.locator('[data-testid=process-row][aria-current]');
+    await expect(reader).toContainText(/tee on box.*Opened\/loot/s);
+    await expect(inTree).toContainText('tee /dev/stderr');
+    await expectAccessible(page, '.replay');
+    await inTree.click();
+    await button(page, 'Bookmark the process').click();
+    await button(page, 'Save').click();
+    await button(page, 'Close the process').click();
+    await page.reload();
+    await page.getByTestId('finding').getByText('tee on box').click();
+    await expect(inTree).toContainText('tee /dev/stderr');
+    const download = page.waitForEvent('download');
+    await button(page, 'Export report').click();
+    const report = await readFile(await (await download).path(), 'utf8');
+    expect(report).toMatch(/1\. tee on box.*<dd>exec\/box<.*verified: the record holds/s);
+    expect(report).toMatch(
+      /story of loot.*<img .*tee on box opens \/loot.*links\/box#\d+ \w{64}<\/code> verified/s,
+    );
+    await button(reader, 'Show its packets').click();
+    await page.getByTestId('packet-row').first().click();
+    await expect(page.getByTestId('packet-processes')).toContainText('tee on box');
 
     await page.getByRole('link', { name: 'Run' }).click();
     await button(page, 'Play again').dblclick();

@@ -1,6 +1,8 @@
 import { once } from 'node:events';
+import { stat } from 'node:fs/promises';
 import { type Loaded, loadRecording } from '../../core/analysis/replay/load-recording.ts';
 import { StudioError } from '../../core/base/errors.ts';
+import { unlessMissing } from '../../core/base/files.ts';
 import { makeScratch } from '../../core/base/scratch.ts';
 import { printable, progress } from '../output/print.ts';
 
@@ -16,12 +18,25 @@ export async function readRecording(path: string): Promise<Loaded> {
   return loaded;
 }
 
+export async function readRecord(path: string): Promise<Loaded['recording']> {
+  const { recording, cast } = await readRecording(path);
+  if (recording.contents.badges) return recording;
+  throw cast
+    ? wrongVerb(path, 'a terminal recording', 'cast info')
+    : wrongVerb(path, 'a packet capture', 'packets');
+}
+
 export function wrongVerb(path: string, what: string, verb: string): StudioError {
   return new StudioError(
     'wrong-kind-of-recording',
     `${path} is ${what}.`,
     `Read it with \`range-studio ${verb}\`.`,
   );
+}
+
+export async function requireNewFile(path: string): Promise<void> {
+  if (await unlessMissing(stat(path)))
+    throw new StudioError('file-exists', `${path} exists already.`, 'Name a new file.');
 }
 
 /** Waits for a slow reader, so that a long listing is never held in memory. */

@@ -53,6 +53,8 @@ const groups: Record<string, Record<string, Verb['load']>> = {
     clone: () => import('./verbs/clone.ts'),
   },
   Replay: {
+    trace: () => import('./verbs/trace.ts'),
+    timeline: () => import('./verbs/timeline.ts'),
     packets: () => import('./verbs/packets.ts'),
     cast: () => import('./verbs/cast.ts'),
   },

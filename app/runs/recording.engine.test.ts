@@ -61,9 +61,16 @@ test('a clean run has every stream, hides its canaries, and passes strictly', as
 
   const { location, seals, report } = await sealed(job);
   expect(report.coverage.sources.map(({ stream, uncovered }) => [stream, uncovered])).toEqual(
-    ['pcap/lab', 'exec/box', 'exec/attacker', 'telemetry/app', 'telemetry/users', 'clock'].map(
-      (name) => [name, []],
-    ),
+    [
+      'pcap/lab',
+      'exec/box',
+      'exec/attacker',
+      'links/box',
+      'links/attacker',
+      'telemetry/app',
+      'telemetry/users',
+      'clock',
+    ].map((name) => [name, []]),
   );
   expect(assess(report).result).toBe('passes');
   expect(textOf(location, 'telemetry/app')).toBe('one\ntwo\n');

@@ -90,7 +90,15 @@ test('with its interfaces down it is still recorded, and the record is fully cov
   const { location, seals } = await job.stop();
   const report = await verifyLocation(location, { expectSeals: seals });
   expect(report.coverage.sources.map(({ stream, uncovered }) => [stream, uncovered])).toEqual(
-    ['pcap/lab', 'exec/attacker', 'exec/box', 'telemetry/app', 'clock'].map((name) => [name, []]),
+    [
+      'pcap/lab',
+      'exec/attacker',
+      'exec/box',
+      'links/attacker',
+      'links/box',
+      'telemetry/app',
+      'clock',
+    ].map((name) => [name, []]),
   );
   expect(Object.values(report.writers).flatMap(({ gaps }) => gaps)).toEqual([]);
   expect(assess(report).result).toBe('passes');

@@ -20,6 +20,8 @@ export const LIMITS = {
   /** One line of a cast, a whole version 1 cast, or a record's chunk that is not a capture. */
   textBytes: 128 * MIB,
   moments: 1_000_000,
+  /** Of programs, forks, ends, connections and openings together. */
+  processEvents: 5_000_000,
   momentCharacters: 2000,
   lanes: 1000,
   notices: 50,

@@ -61,6 +61,7 @@ export class Plants {
     const [secret, plantedAt] = [randomBytes(16).toString('hex'), now()];
     this.#recorder.addSecret(secret);
     await this.#plant('secret', placement, secret);
+    await this.#recorder.observers.watchFile(placement.guest, placement.path);
     return { secret, plantedAt };
   }
 

@@ -3,6 +3,20 @@ import { z } from 'zod';
 
 export const MOST_FINDINGS = 1000;
 
+/** What a finding is about, so that it can be selected again. With none, it is a terminal's screen. */
+const subjectSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('packet'), packet: z.int().min(0) }),
+  z.object({ kind: z.literal('process'), guest: z.string(), pid: z.number(), start: z.number() }),
+  z.object({
+    kind: z.literal('step'),
+    challenge: z.int().min(0),
+    goal: z.string(),
+    step: z.int().min(0),
+  }),
+  /** A command, a message or a line of a log, at the finding's time. */
+  z.object({ kind: z.literal('moment'), lane: z.string() }),
+]);
+
 export const findingSchema = z.object({
   id: z.string().min(1).max(100),
   wall: z.number().min(0).max(253_402_300_799),
@@ -13,6 +27,7 @@ export const findingSchema = z.object({
   citation: z
     .object({ writer: z.string(), stream: z.string(), seq: z.number(), sha256: z.string() })
     .optional(),
+  subject: subjectSchema.optional(),
 });
 
 export const findingsSchema = z.object({
@@ -22,3 +37,4 @@ export const findingsSchema = z.object({
 
 export type FindingsFile = z.infer<typeof findingsSchema>;
 export type Finding = z.infer<typeof findingSchema>;
+export type Subject = z.infer<typeof subjectSchema>;

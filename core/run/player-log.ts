@@ -1,4 +1,5 @@
 import { toFailure } from '../base/errors.ts';
+import type { RootProcess } from '../format/streams/links.ts';
 import { COMMANDS_SESSION, commandText, type PlayerEvent } from '../format/streams/player.ts';
 import type { ExitStatus } from '../runtime/channel/channel.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
@@ -33,9 +34,9 @@ export class PlayerLog {
   async command(
     actor: Actor,
     argv: string[],
-    work: (record: Witness) => Promise<ExitStatus>,
+    work: (record: Witness, onStart: (root: RootProcess) => void) => Promise<ExitStatus>,
   ): Promise<ExitStatus> {
-    const { mask } = this.#setup;
+    const { mask, recorder } = this.#setup;
     const { guest, user } = actor;
     const command = { seq: this.#nextSeq++, guest, user, argv: argv.map(mask) };
     // Noted before it runs, so that a crash cannot hide a command.
@@ -43,10 +44,16 @@ export class PlayerLog {
     this.#terminal(actor).input('\n');
     const show = (text: string): void => this.#show(actor, text);
     this.#show(actor, `\x1b[1;32m${user}@${guest}\x1b[0m$ ${commandText(command.argv)}\n`, true);
+    let root: RootProcess | undefined;
+    const secrets = new Set<string>();
+    const maskOutput = (text: string): string => {
+      for (const digest of recorder.secretsIn(text)) secrets.add(digest);
+      return mask(text);
+    };
     const output = {
       stdin: new RecordedOutput(mask, show),
-      stdout: new RecordedOutput(mask, show),
-      stderr: new RecordedOutput(mask, show),
+      stdout: new RecordedOutput(maskOutput, show),
+      stderr: new RecordedOutput(maskOutput, show),
     };
     const close = (status: ExitStatus | undefined, failure: string | null): void => {
       const { stdin, stdout, stderr } = output;
@@ -62,10 +69,17 @@ export class PlayerLog {
         stderr: stderr.text,
         stdin: stdin.text,
         truncated: stdin.truncated || stdout.truncated || stderr.truncated,
+        root,
+        secrets: secrets.size > 0 ? [...secrets] : undefined,
       });
     };
     try {
-      const status = await work((name, bytes) => output[name].add(bytes));
+      const status = await work(
+        (name, bytes) => output[name].add(bytes),
+        (started) => {
+          root = started;
+        },
+      );
       close(status, null);
       return status;
     } catch (error) {

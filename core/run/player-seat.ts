@@ -99,9 +99,12 @@ export class PlayerSeat {
 
   run(argv: string[], given: ExecOptions & OnGuest, onOutput: OutputSink): Promise<ExitStatus> {
     return this.#at(given, ({ channel, options, actor }) =>
-      this.#log.command(actor, argv, (record) => {
+      this.#log.command(actor, argv, (record, noteRoot) => {
         const input = tap(given.input, (bytes) => record('stdin', bytes));
-        const onStart = this.#begun.resolve;
+        const onStart: typeof noteRoot = (root) => {
+          noteRoot(root);
+          this.#begun.resolve();
+        };
         const all = { ...given, ...options, input, onStart, keepsBackground: true };
         return channel.run(argv, all, (name, bytes) => {
           record(name, bytes);

@@ -1,16 +1,21 @@
 import { PanelLeft, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ErrorBoundary } from '../ui/ErrorBoundary.tsx';
 import { Badge, baseName, IconButton, type Look, ToneIcon, Toolbar } from '../ui/index.ts';
 import { showReview } from '../window/navigation.ts';
 import { Split } from '../window/ViewLayout.tsx';
+import { DetailPane } from './DetailPane.tsx';
 import { FollowStream } from './packets/FollowStream.tsx';
 import { PacketDetail } from './packets/PacketDetail.tsx';
 import { Packets } from './packets/Packets.tsx';
 import { usePlayback } from './playback.ts';
+import { ProcessDetail } from './processes/ProcessDetail.tsx';
 import { useReplayCommands } from './replay-commands.ts';
-import { useReplay, useReplayStore } from './replay-state.ts';
+import { isInPane, useReplay, useReplayStore } from './replay-state.ts';
 import { FindingDialog } from './sidebar/Findings.tsx';
 import { Sidebar } from './sidebar/Sidebar.tsx';
+import { Path } from './story/Path.tsx';
+import { Transcript } from './story/Transcript.tsx';
 import { Terminals } from './terminals/Terminals.tsx';
 import { Timeline } from './timeline/Timeline.tsx';
 
@@ -40,6 +45,22 @@ function Standing(): ReactNode {
   );
 }
 
+function Detail(): ReactNode {
+  const [process, picked] = [
+    useReplay((state) => state.process),
+    useReplay((state) => state.picked),
+  ];
+  if (useReplay(({ packet }) => packet !== undefined)) return <PacketDetail />;
+  if (process) return <ProcessDetail process={process} />;
+  return (
+    <DetailPane what="Line" title={picked?.citation?.stream ?? 'Line'} citation={picked?.citation}>
+      <div className="scroll process-detail">
+        <pre>{picked?.quote}</pre>
+      </div>
+    </DetailPane>
+  );
+}
+
 export interface PlayerProps {
   id: string;
   /** Of two side by side, the one used last takes the shortcuts. */
@@ -49,21 +70,49 @@ export interface PlayerProps {
 
 export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
   const store = useReplayStore();
-  const { location, kind, notices, terminals, verdict } = useReplay(({ recording }) => recording);
+  const { location, kind, notices, terminals, verdict, plan, lanes } = useReplay(
+    ({ recording }) => recording,
+  );
   const hasSidebar = useReplay(({ sidebar }) => sidebar !== undefined);
-  const hasDetail = useReplay(({ packet }) => packet !== undefined);
+  const hasDetail = useReplay(
+    (state) => state.packet !== undefined || state.process !== undefined || isInPane(state),
+  );
+  const isTelling = useReplay(({ sidebar }) => sidebar === 'story');
+  const goal = useReplay((state) => state.goal);
   usePlayback();
   useReplayCommands(hasKeys);
+  const above = [
+    {
+      id: 'path',
+      content: isTelling && goal && plan && (
+        <ErrorBoundary>
+          <Path plan={plan} goal={goal} />
+        </ErrorBoundary>
+      ),
+      minSize: 160,
+    },
+    {
+      id: 'transcript',
+      content: lanes.some(({ kind }) => kind === 'transcript') && <Transcript />,
+      minSize: 160,
+    },
+    { id: 'terminals', content: terminals.length > 0 && <Terminals id={id} />, minSize: 160 },
+  ];
+  const hasAbove = above.some(({ content }) => content);
   const stage = (
     <Split
       id={`${id}-stage`}
       orientation="vertical"
       panes={[
-        { id: 'terminals', content: terminals.length > 0 && <Terminals id={id} />, minSize: 80 },
+        {
+          id: 'terminals',
+          content: hasAbove && <Split id={`${id}-above`} panes={above} />,
+          minSize: 80,
+        },
         {
           id: 'packets',
           content: kind !== 'cast' && <Packets />,
-          size: terminals.length > 0 ? '56%' : undefined,
+          size: hasAbove ? '48%' : undefined,
           minSize: 80,
         },
       ]}
@@ -76,14 +125,14 @@ export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
         {
           id: 'sidebar',
           content: hasSidebar && <Sidebar id={id} />,
-          size: '22%',
+          size: '24%',
           minSize: 240,
           className: 'side-pane',
         },
         { id: 'stage', content: stage, minSize: 240 },
         {
           id: 'detail',
-          content: hasDetail && <PacketDetail />,
+          content: hasDetail && <Detail />,
           size: '22.5%',
           minSize: 280,
           className: 'side-pane',

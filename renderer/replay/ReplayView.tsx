@@ -15,7 +15,7 @@ import { useCommands } from '../window/commands.ts';
 import { type ReplayTarget, showReplay, showView, useNavigation } from '../window/navigation.ts';
 import { Split } from '../window/ViewLayout.tsx';
 import { Player, type PlayerProps } from './Player.tsx';
-import { ReplayContext, type ReplayStore, seek } from './replay-state.ts';
+import { NOTHING_PICKED, ReplayContext, type ReplayStore, seek } from './replay-state.ts';
 import { type Opened, useRecording } from './use-recording.ts';
 import './replay.css';
 
@@ -110,7 +110,7 @@ function Replays({ target }: { target: ReplayTarget }): ReactNode {
     first.store.setState({
       wall: one.recording.start + offset,
       sidebar: undefined,
-      packet: undefined,
+      ...NOTHING_PICKED,
     });
     second.store.setState({ wall: two.recording.start + offset, sidebar: undefined });
   }, [first.store, second.store]);

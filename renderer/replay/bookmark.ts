@@ -3,23 +3,44 @@ import { api } from '../api/client.ts';
 import { toast } from '../ui/index.ts';
 import { readKept, writeKept } from '../window/kept.ts';
 import { ask } from './ask.ts';
-import { panesOf, type ReplayState, type ReplayStore } from './replay-state.ts';
+import { isInPane, panesOf, type ReplayState, type ReplayStore } from './replay-state.ts';
 
 const QUOTED_LINES = 20;
 
-async function subject(store: ReplayStore): Promise<Partial<Finding>> {
+async function pickedThing(store: ReplayStore): Promise<Partial<Finding>> {
   const state = store.getState();
-  const { packet, command, wall } = state;
+  const { packet, process, picked, command, wall } = state;
+  if (picked && (picked.wall === wall || (packet === undefined && !process && isInPane(state))))
+    return picked;
+  if (process) {
+    const { guest, pid, start, name, line, citation } = await ask(store, 'process', process);
+    const subject = { kind: 'process', guest, pid, start } as const;
+    return {
+      subject,
+      wall: start,
+      title: `${name} on ${guest}`,
+      quote: `Process ${pid}: ${line || name}`,
+      citation,
+    };
+  }
   if (packet !== undefined) {
     const { row } = await ask(store, 'packet', { packet });
     const quote = `Packet ${row.number}: ${row.src} → ${row.dst} ${row.protocol} ${row.info}`;
-    return { wall: row.wall, title: `${row.protocol} ${row.info}`, quote, citation: row.citation };
+    const subject = { kind: 'packet', packet } as const;
+    return {
+      subject,
+      wall: row.wall,
+      title: `${row.protocol} ${row.info}`,
+      quote,
+      citation: row.citation,
+    };
   }
-  const picked = command && wall >= command.from && wall <= command.to ? command : undefined;
-  const lane = picked?.lane ?? panesOf(state)[0];
+  const running = command && wall >= command.from && wall <= command.to ? command : undefined;
+  const lane = running?.lane ?? panesOf(state)[0];
   if (lane === undefined) return {};
   const { text, citation } = await ask(store, 'screen', { lane, wall });
-  return { title: picked?.text, quote: text.split('\n').slice(-QUOTED_LINES).join('\n'), citation };
+  const quote = text.split('\n').slice(-QUOTED_LINES).join('\n');
+  return { subject: running && { kind: 'moment', lane }, title: running?.text, quote, citation };
 }
 
 /** A finding that is being written is kept until it is saved or discarded, its dialog open or not. */
@@ -38,12 +59,13 @@ export function editFinding(store: ReplayStore, finding: Finding): void {
   store.setState({ editing: unsaved ?? finding });
 }
 
-/** Drafts a finding on the chosen packet, or else on what the terminal shows. */
+/** Drafts a finding on what is picked, or else on what the terminal shows. */
 export async function bookmark(store: ReplayStore): Promise<void> {
   store.setState({ playing: false });
-  const { wall = store.getState().wall, title = '', quote, citation } = await subject(store);
+  const { wall = store.getState().wall, title = '', quote, ...about } = await pickedThing(store);
   const id = crypto.getRandomValues(new Uint32Array(2)).join('-');
-  editFinding(store, { id, wall, title: title.slice(0, 300), note: '', quote, citation });
+  const texts = { title: title.slice(0, 300), note: '', quote: quote?.slice(0, 20_000) };
+  editFinding(store, { id, wall, ...texts, ...about });
 }
 
 export async function changeFindings(

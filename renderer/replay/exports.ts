@@ -4,7 +4,13 @@ import { download } from '../ui/download.ts';
 import { baseName, toastFailure } from '../ui/index.ts';
 import { type ReplayStore, selectionOf } from './replay-state.ts';
 
-const EXTENSIONS = { pcapng: 'pcapng', cast: 'cast', text: 'txt', report: 'findings.html' };
+const EXTENSIONS = {
+  pcapng: 'pcapng',
+  cast: 'cast',
+  text: 'txt',
+  report: 'findings.html',
+  timeline: 'timeline.jsonl',
+};
 
 export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   const binary = atob(text);
@@ -13,7 +19,7 @@ export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   return bytes;
 }
 
-async function save(store: ReplayStore, request: Export): Promise<void> {
+export async function save(store: ReplayStore, request: Export): Promise<void> {
   const { id, location } = store.getState().recording;
   const pieces: Blob[] = [];
   for await (const piece of await api.replay.export({ id, request }))
@@ -39,8 +45,8 @@ export function exportTerminal(store: ReplayStore, lane: string, format: 'cast' 
   );
 }
 
-export function exportReport(store: ReplayStore): void {
-  save(store, { format: 'report' }).catch(toastFailure);
+export function exportTimeline(store: ReplayStore): void {
+  save(store, { format: 'timeline' }).catch(toastFailure);
 }
 
 export function openInWireshark(store: ReplayStore): void {

@@ -2,7 +2,8 @@ import { bridge } from '../api/client.ts';
 import { type Action, useCommands } from '../window/commands.ts';
 import { ask } from './ask.ts';
 import { bookmark } from './bookmark.ts';
-import { exportPackets, exportReport, exportTerminal, openInWireshark } from './exports.ts';
+import { exportReport } from './export-report.ts';
+import { exportPackets, exportTerminal, exportTimeline, openInWireshark } from './exports.ts';
 import { step, togglePlaying } from './playback.ts';
 import {
   pan,
@@ -100,7 +101,12 @@ export function useReplayCommands(enabled: boolean): void {
       run: () => store.setState(({ searches }) => ({ sidebar: 'search', searches: searches + 1 })),
     },
     transport.bookmark,
-    { title: 'Export the findings as a report', run: () => exportReport(store) },
+    { title: 'Export a report of the findings and stories', run: () => exportReport(store) },
+    {
+      title: 'Export a report of the findings alone',
+      run: () => exportReport(store, { withStories: false }),
+    },
+    { title: 'Export the timeline for Timesketch', run: () => exportTimeline(store) },
     {
       title: 'Export the terminal as a cast',
       disabled: !terminal,

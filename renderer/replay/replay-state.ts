@@ -5,11 +5,18 @@ import type { OpenRecording } from '../../core/analysis/replay/open-recording.ts
 import type { Selection } from '../../core/analysis/replay/queries.ts';
 import type { Moment, TypedCommand } from '../../core/analysis/replay/types.ts';
 import type { TimeRange } from '../../core/analysis/series.ts';
-import type { Finding } from '../../core/format/findings.ts';
+import type { ProcessKey } from '../../core/analysis/story/types.ts';
+import type { Finding, Subject } from '../../core/format/findings.ts';
 import { clamp } from '../topology/geometry.ts';
 
-export type SidebarTab = 'goals' | 'commands' | 'search' | 'findings';
+export type SidebarTab = 'story' | 'commands' | 'search' | 'findings';
 export type Zone = 'utc' | 'local';
+
+/** `challenge` is its place among the recording's. */
+export interface GoalKey {
+  challenge: number;
+  id: string;
+}
 
 export interface ReplayState {
   recording: OpenRecording;
@@ -25,8 +32,15 @@ export interface ReplayState {
   within?: TimeRange;
   /** The command whose effects `within` holds. */
   command?: TypedCommand;
-  /** The goal whose story is open. `challenge` is its place among the recording's. */
-  goal?: { challenge: number; id: string };
+  /** The goal whose story is open. */
+  goal?: GoalKey;
+  /** The step, message or line that was picked last. */
+  picked?: Pick<Finding, 'wall' | 'title' | 'quote' | 'citation'> & { subject: Subject };
+  process?: ProcessKey;
+  list: 'packets' | 'conversations' | 'processes';
+  /** Whose processes are listed. With none, the foothold's. */
+  treeGuest?: string;
+  showsHelpers: boolean;
   filter: string;
   canaries: boolean;
   packet?: number;
@@ -44,9 +58,26 @@ export interface ReplayState {
 
 export type ReplayStore = StoreApi<ReplayState>;
 
+export const NOTHING_PICKED = { packet: undefined, process: undefined, picked: undefined };
+
 const MOST_PANES = 4;
 const FIRST_PANES = 2;
 const NARROWEST_VIEW_SECONDS = 0.002;
+
+export const hasStory = ({ challenges, plantedGoals }: OpenRecording): boolean =>
+  challenges.length + plantedGoals.length > 0;
+
+/** The last to be achieved is, as a rule, the one that went furthest. */
+function lastAchieved({ challenges, plantedGoals: [planted] }: OpenRecording): GoalKey | undefined {
+  const taken = challenges.flatMap(({ goals }, challenge) =>
+    goals.flatMap(({ id, wall, kind }) =>
+      wall !== null && kind === 'submitted' ? { challenge, id, wall } : [],
+    ),
+  );
+  const { challenge = 0, id = planted } =
+    taken.sort((one, other) => one.wall - other.wall).at(-1) ?? {};
+  return id === undefined ? undefined : { challenge, id };
+}
 
 /** Starts at the end, so that a recording opens on everything that happened; a bare capture, at its start. */
 export function createReplayStore(recording: OpenRecording): ReplayStore {
@@ -60,7 +91,10 @@ export function createReplayStore(recording: OpenRecording): ReplayStore {
     zone: 'utc',
     filter: '',
     canaries: false,
-    sidebar: isCapture ? undefined : recording.challenges.length > 0 ? 'goals' : 'commands',
+    sidebar: isCapture ? undefined : hasStory(recording) ? 'story' : 'commands',
+    goal: lastAchieved(recording),
+    list: 'packets',
+    showsHelpers: false,
     searches: 0,
     findings: [],
   }));
@@ -144,13 +178,22 @@ export function showPane(store: ReplayStore, lane: string): void {
   store.setState({ panes: [...panes, lane].slice(-MOST_PANES) });
 }
 
+/** A process, a message or a line of a log is picked too. A terminal shows its own. */
 export function goToMoment(
   store: ReplayStore,
-  { lane, wall }: Pick<Moment, 'lane' | 'wall'>,
+  { lane, wall, kind, text = '', pid, citation }: Pick<Moment, 'lane' | 'wall'> & Partial<Moment>,
 ): void {
   showPane(store, lane);
-  store.setState({ playing: false, packet: undefined });
+  store.setState({ playing: false, ...NOTHING_PICKED });
   seek(store, wall);
+  const own = store.getState().recording.lanes.find(({ id }) => id === lane);
+  if (!own || !kind || own.kind === 'terminal' || own.kind === 'console') return;
+  if (kind === 'process' && pid !== undefined)
+    store.setState({ process: { guest: own.name, pid, start: wall }, treeGuest: own.name });
+  else
+    store.setState({
+      picked: { subject: { kind: 'moment', lane }, wall, title: text, quote: text, citation },
+    });
 }
 
 /** The playhead goes to where its output is on the screen. A marker has no effects to select. */
@@ -163,7 +206,7 @@ export function pickCommand(store: ReplayStore, command: TypedCommand): void {
 /** Clears whatever narrows the list, or the packet might not be in it. */
 export function pickPacket(store: ReplayStore, { id, wall }: PacketRow): void {
   selectRange(store);
-  store.setState({ packet: id, filter: '', playing: false });
+  store.setState({ ...NOTHING_PICKED, packet: id, filter: '', list: 'packets', playing: false });
   seek(store, wall);
 }
 
@@ -174,4 +217,12 @@ export function selectRange(store: ReplayStore, within?: TimeRange): void {
 /** What narrows the packet list and its exports. */
 export function selectionOf({ filter, canaries, within }: ReplayState): Selection {
   return { filter, canaries, within };
+}
+
+/** A line of a log has no pane of its own, so the one that is picked is shown beside the stage. */
+export function isInPane({ picked, recording }: ReplayState): boolean {
+  const lane = picked?.subject.kind === 'moment' && picked.subject.lane;
+  return recording.lanes.some(
+    ({ id, kind }) => id === lane && ['telemetry', 'log', 'exec'].includes(kind),
+  );
 }

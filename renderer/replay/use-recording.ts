@@ -6,7 +6,7 @@ import { type Task, useTask } from '../review/use-task.ts';
 import { terminalFontLoaded } from '../terminal/appearance.ts';
 import { toastFailure } from '../ui/index.ts';
 import type { ReplayTarget } from '../window/navigation.ts';
-import { pickGoal } from './pick-goal.ts';
+import { pickGoal } from './pick.ts';
 import { keepPlace, restorePlace } from './place.ts';
 import { createReplayStore, type ReplayStore, takeSummary } from './replay-state.ts';
 

@@ -1,10 +1,16 @@
-import { ArrowRight, Ban, Check } from 'lucide-react';
+import { ArrowRight, Ban, Check, CircleSlash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Arrow } from './arrows.ts';
 import type { Link } from './links.ts';
 import { seriesOf } from './SegmentShape.tsx';
 
-const ARROW_ICONS = { allow: Check, deny: Ban, hop: ArrowRight };
+const ARROW_ICONS = {
+  allow: Check,
+  deny: Ban,
+  hop: ArrowRight,
+  blocked: Ban,
+  'dead-end': CircleSlash2,
+};
 
 export function LinkShape({ link, isBusy }: { link: Link; isBusy?: boolean }): ReactNode {
   return (

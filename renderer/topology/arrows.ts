@@ -4,11 +4,11 @@ import { linksOf } from './links.ts';
 import { DETAIL_CHARACTER, SEGMENT_HEADER } from './metrics.ts';
 import { summarize } from './picture.ts';
 
-/** Traffic between two nodes: what a rule allows or denies, or one hop of a path. */
+/** Traffic between two nodes: what a rule allows or denies, one hop of a path, or an attempt beside it. */
 export interface Flow {
   from: string;
   to: string;
-  kind: 'allow' | 'deny' | 'hop';
+  kind: 'allow' | 'deny' | 'hop' | 'blocked' | 'dead-end';
   label: string;
   /** The first rule that it stands for. */
   rule?: { router: string; index: number };

@@ -27,7 +27,7 @@ export const challenge: Scene = async (stage) => {
     'Trace gift-cards in Replay',
   ).click();
   await page.locator('[data-testid=packet-row][aria-current]').waitFor();
-  await page.getByTestId('step-packet').first().waitFor();
+  await page.getByTestId('fact-packet').first().waitFor();
   await page.getByTestId('hex').locator('mark').first().waitFor();
   await shoot('replay-goal');
 };

@@ -84,10 +84,8 @@ export async function test(wanted) {
   if (names.some((name) => !commands[name])) giveUp(`Name any of the suites: ${all.join(', ')}.`);
   if (!(await install(missingForRanges(), 'Testing'))) return 1;
   setEnvironment();
-  if (names.includes('cluster')) {
-    if (!(await installCluster())) return 1;
-    setUpPython();
-  }
+  if (names.includes('cluster') && !(await installCluster())) return 1;
+  if (names.includes('cluster') || names.includes('slow')) setUpPython();
   if (names.some((name) => name.endsWith('e2e') || name === 'slow')) borrowElectron();
   const needsEngine = names.some((name) => name !== 'unit');
   const startsEngine = needsEngine && !engineIsRunning();

@@ -1,15 +1,20 @@
-import { stat } from 'node:fs/promises';
 import type { Command } from '@commander-js/extra-typings';
 import type { Conversations } from '../../../core/analysis/packets/conversations.ts';
 import { packetRow } from '../../../core/analysis/packets/describe.ts';
 import { parseFilter } from '../../../core/analysis/packets/filter-syntax.ts';
 import type { PacketIndex } from '../../../core/analysis/packets/packet-index.ts';
 import type { Conversation, Ends, PacketRow } from '../../../core/analysis/packets/types.ts';
-import { StudioError } from '../../../core/base/errors.ts';
-import { unlessMissing } from '../../../core/base/files.ts';
+import type { Recording } from '../../../core/analysis/replay/recording.ts';
+import type { ConversationProcesses, ProcessRow } from '../../../core/analysis/story/types.ts';
 import { printable } from '../../output/print.ts';
 import { ByteLines } from '../byte-lines.ts';
-import { printLines, printWhenRead, readRecording, wrongVerb } from '../read-recording.ts';
+import {
+  printLines,
+  printWhenRead,
+  readRecording,
+  requireNewFile,
+  wrongVerb,
+} from '../read-recording.ts';
 
 function endsJson({ src, dst, srcName, dstName, srcPort, dstPort }: Ends): object {
   return {
@@ -49,14 +54,22 @@ function packetLine(row: PacketRow, json?: boolean): string {
 
 const durationOf = ({ start, end }: Conversation): number => Math.round((end - start) * 1e6) / 1e6;
 
-function* conversationsJson({ length, get }: Conversations): Generator<string> {
+const processJson = (row?: ProcessRow): object | undefined =>
+  row && { guest: row.guest, pid: row.pid, name: row.name, command: row.line };
+
+function* conversationsJson(
+  recording: Recording,
+  { length, get }: Conversations,
+): Generator<string> {
   for (let place = 0; place < length; place += 1) {
-    const one = get(place);
+    const one = recording.withProcesses(get(place));
     const { transport, protocol, segment, packets, bytes, filter } = one;
     yield JSON.stringify({
       transport,
       protocol,
       ...endsJson(one),
+      src_process: processJson(one.srcProcess),
+      dst_process: processJson(one.dstProcess),
       packets,
       bytes,
       sent_packets: one.sentPackets,
@@ -75,19 +88,27 @@ function writeEnd(lines: ByteLines, address: string, name?: string, port?: numbe
   if (name) lines.text(` (${printable(name)})`);
 }
 
-function writeConversation(lines: ByteLines, one: Conversation): void {
+function writeConversation(lines: ByteLines, one: Conversation & ConversationProcesses): void {
   lines.seconds(one.start).text('  ');
   if (one.segment) lines.text(printable(one.segment)).text('  ');
   writeEnd(lines.text(one.protocol).text('  '), one.src, one.srcName, one.srcPort);
   writeEnd(lines.text(' <-> '), one.dst, one.dstName, one.dstPort);
   lines.text('  ').count(one.packets).text(' packets  ').count(one.bytes).text(' bytes  ');
-  lines.seconds(durationOf(one)).trimZeros().text(' s\n');
+  lines.seconds(durationOf(one)).trimZeros().text(' s');
+  const { srcProcess, dstProcess } = one;
+  if (srcProcess || dstProcess)
+    lines.text(printable(`  ${srcProcess?.name ?? '?'} <-> ${dstProcess?.name ?? '?'}`));
+  lines.text('\n');
 }
 
-async function printConversations({ length, get }: Conversations): Promise<void> {
+async function printConversations(
+  recording: Recording,
+  { length, get }: Conversations,
+): Promise<void> {
   const lines = new ByteLines();
   for (let place = 0; place < length; ) {
-    while (place < length && !lines.isFull) writeConversation(lines, get(place++));
+    while (place < length && !lines.isFull)
+      writeConversation(lines, recording.withProcesses(get(place++)));
     await printWhenRead(lines.take());
   }
 }
@@ -115,9 +136,7 @@ export function register(program: Command): void {
     .action(async (path, { filter = '', conversations, output, json }) => {
       // A slip of the pen should not wait for a large capture to be read.
       if (filter.trim()) parseFilter(filter);
-      if (output !== undefined && (await unlessMissing(stat(output)))) {
-        throw new StudioError('file-exists', `${output} exists already.`, 'Name a new file.');
-      }
+      if (output !== undefined) await requireNewFile(output);
       const { recording, cast } = await readRecording(path);
       if (cast) throw wrongVerb(path, 'a terminal recording', 'cast info');
       const selection = { filter, canaries: true };
@@ -125,7 +144,9 @@ export function register(program: Command): void {
         return recording.save({ request: { format: 'pcapng', ...selection }, path: output });
       if (conversations) {
         const found = await recording.selections.conversations(selection);
-        return json ? printLines(conversationsJson(found)) : printConversations(found);
+        return json
+          ? printLines(conversationsJson(recording, found))
+          : printConversations(recording, found);
       }
       const ids = await recording.selections.select(selection);
       // A file is listed in its own order, as tshark lists it; a record's segments merge by time.

@@ -55,6 +55,7 @@ export function conversationsAmong(
       transport,
       protocol: topProtocol(protocols[flow] as number),
       segment: index.segment(first),
+      citation: index.origin(first).citation,
       ...ends,
       packets: sentPackets + (packets[flow * 2 + 1] as number),
       bytes: sentBytes + (bytes[flow * 2 + 1] as number),

@@ -61,6 +61,8 @@ export interface Conversation extends Ends {
   end: number;
   /** Selects its packets. */
   filter: string;
+  /** Of its first packet. */
+  citation?: Citation;
 }
 
 export interface StreamPart {

@@ -1,4 +1,5 @@
 import type { ChallengeLog } from '../../format/streams/challenge-log.ts';
+import { COMMANDS_SESSION } from '../../format/streams/player.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { Badges } from '../../verify/report.ts';
 import type { Citation } from '../citation.ts';
@@ -6,6 +7,8 @@ import { LIMITS } from '../limits.ts';
 import type { CaptureReader } from '../packets/capture-reader.ts';
 import { PacketIndex } from '../packets/packet-index.ts';
 import type { TimeRange } from '../series.ts';
+import { Scene } from '../story/scene.ts';
+import { Witnessed } from '../story/witnessed.ts';
 import type { Player } from '../terminal/player.ts';
 import { Track } from '../terminal/track.ts';
 import { commandIn, Transcriber } from '../terminal/transcript.ts';
@@ -23,6 +26,7 @@ export interface LaneContents extends Pick<Lane, 'id' | 'kind' | 'name' | 'gaps'
   transcriber?: Transcriber;
 }
 
+export const COMMANDS_LANE = `terminal/${COMMANDS_SESSION}`;
 const SAME_MOMENT_SECONDS = 0.1;
 
 /** The recorder marks each line that is entered, which says nothing new when that is a command. */
@@ -36,6 +40,7 @@ function marksCommand(moments: Moment[], place: number): boolean {
 /** All that has been read of a record or a loose file. It only ever grows. */
 export class Contents {
   readonly packets = new PacketIndex();
+  readonly witnessed = new Witnessed();
   readonly lanes = new Map<string, LaneContents>();
   readonly notices = new Map<string, string>();
   /** Seconds by which times may be out, by the reason. */
@@ -50,6 +55,17 @@ export class Contents {
   challenges: ChallengeLog | undefined;
   idleLimit: number | undefined;
   #moments = 0;
+  #scene: Scene | undefined;
+
+  /** Worked out when it is first wanted, and again after more has been read. */
+  get scene(): Scene {
+    const linesIn = (id: string): Moment[] =>
+      id === COMMANDS_LANE
+        ? []
+        : (this.lanes.get(id)?.moments ?? []).filter(({ kind }) => kind === 'command');
+    this.#scene ??= new Scene(this.witnessed, this.packets, linesIn);
+    return this.#scene;
+  }
 
   /** A later notice under the same key replaces the earlier. */
   notice(text: string, key: string = text): void {
@@ -74,12 +90,10 @@ export class Contents {
   }
 
   add(lane: LaneContents, details: Omit<Moment, 'lane'>): Moment {
-    const moment = {
-      ...details,
-      lane: lane.id,
-      // A copy, since a slice would keep the whole chunk that it came from in memory.
-      text: structuredClone(details.text.slice(0, LIMITS.momentCharacters)),
-    };
+    const moment = { lane: lane.id, ...details };
+    // A copy, since a slice would keep the whole of a long text in memory.
+    if (moment.text.length > LIMITS.momentCharacters)
+      moment.text = structuredClone(moment.text.slice(0, LIMITS.momentCharacters));
     if (++this.#moments <= LIMITS.moments) lane.moments.push(moment);
     else
       this.notice(
@@ -96,11 +110,15 @@ export class Contents {
 
   /** Finds the commands in new output, and puts each lane in time order. */
   settle(): void {
+    this.#scene = undefined;
+    if (this.witnessed.isFull)
+      this.notice(`Only the first ${LIMITS.processEvents} events of processes are joined up.`);
     for (const lane of this.lanes.values()) {
       const { track } = lane;
       if (track?.isFull)
         this.notice(`${lane.id} passes the limit on a terminal's output, and stops there.`);
-      if (track && lane.kind === 'terminal') {
+      // The player's commands are in a stream of their own, where no output can pass for one.
+      if (track && lane.kind === 'terminal' && lane.id !== COMMANDS_LANE) {
         lane.transcriber ??= new Transcriber(track, (line) => {
           const text = commandIn(line);
           if (text === undefined) return;

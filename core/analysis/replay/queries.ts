@@ -12,16 +12,16 @@ const selection = {
   within: z.object(range).optional(),
 };
 const page = { first: count, count: count.max(500) };
+/** `challenge` is its place among the summary's. */
+const goal = { challenge: count, goal: lane };
+const process = z.object({ guest: lane, pid: z.number(), start: wall });
+const MOST_PICTURE_CHARACTERS = 4 * 2 ** 20;
 
 export const QUERIES = {
   timeline: z.object({ ...range, bins: z.int().min(1).max(4000) }),
   /** `withEcho` looks ahead to a command that was running by then, but whose echo was on its way. */
   screen: z.object({ lane, wall, withEcho: z.boolean().optional() }),
   commands: z.object({}),
-  moments: z.object({
-    ...range,
-    kinds: z.array(z.enum(['command', 'marker', 'stage', 'process', 'goal', 'line'])),
-  }),
   step: z.object({ wall, direction: z.union([z.literal(1), z.literal(-1)]) }),
   search: z.object({ text: z.string().min(1).max(1000) }),
   traffic: z.object({ wall }),
@@ -33,15 +33,34 @@ export const QUERIES = {
     largest: z.enum(['packets', 'bytes']).optional(),
   }),
   packet: z.object({ packet: count }),
-  /** `challenge` is its place among the summary's. */
-  goalPackets: z.object({ challenge: count, goal: lane }),
+  goalPackets: z.object(goal),
+  story: z.object(goal),
+  processTree: z.object({
+    guest: lane,
+    showsHelpers: z.boolean(),
+    closed: z.array(z.tuple([wall, z.number()])).max(10_000),
+    reveal: process.optional(),
+    ...page,
+  }),
+  process,
+  /** Of the command that began in that lane at that time. */
+  effects: z.object({ lane, wall }),
+  transcript: z.object({}),
   follow: z.object({ flow: count }),
 };
 
 export const exportSchema = z.discriminatedUnion('format', [
   z.object({ format: z.literal('pcapng'), ...selection }),
   z.object({ format: z.enum(['cast', 'text']), lane, ...range }),
-  z.object({ format: z.literal('report') }),
+  z.object({
+    format: z.literal('report'),
+    /** Each with its path drawn on the topology, as SVG. */
+    stories: z
+      .array(z.object({ ...goal, picture: z.string().max(MOST_PICTURE_CHARACTERS).optional() }))
+      .max(100)
+      .optional(),
+  }),
+  z.object({ format: z.literal('timeline') }),
 ]);
 
 export const selectionSchema = z.object(selection);

@@ -46,6 +46,8 @@ const LANE_KINDS = new Map<string, LaneKind>(
     pcap: 'segment',
     console: 'console',
     exec: 'exec',
+    links: 'exec',
+    harness: 'transcript',
     telemetry: 'telemetry',
     probe: 'goals',
     plants: 'goals',
@@ -61,6 +63,8 @@ const SHARED_LANES = new Map([
   ['plants', 'challenge'],
   ['submissions', 'challenge'],
 ]);
+/** A guest's links are drawn with its programs. */
+const laneOf = (stream: string): string => stream.replace(/^links\//, 'exec/');
 /** The pcap header and that of the first packet, whose time tells one capture file from another. */
 const CAPTURE_IDENTITY_BYTES = 40;
 const COMPARED_BYTES = 2 ** 20;
@@ -159,7 +163,7 @@ export class RecordReader {
   /** Time in which a source did not prove itself is a gap too, though no writer admitted it. */
   #addUnobserved({ sources }: Coverage): void {
     for (const { stream, uncovered } of sources) {
-      const gaps = this.#contents.lanes.get(stream)?.gaps;
+      const gaps = this.#contents.lanes.get(laneOf(stream))?.gaps;
       for (const { start, end, causes } of uncovered) {
         const isAdmitted = gaps?.some(({ from, to }) => from <= start && to >= end);
         if (!isAdmitted) gaps?.push({ from: start, to: end, cause: causes.join(', '), dropped: 0 });
@@ -188,9 +192,13 @@ export class RecordReader {
     const base = family.replace(/-meta$/, '');
     const kind = LANE_KINDS.get(base) ?? (entry.kind === 'gap' ? 'log' : undefined);
     if (!kind && family !== 'clock') return;
-    const own = base === 'stages' ? `stages/${citation.writer}` : stream.replace(family, base);
+    const own =
+      base === 'stages' ? `stages/${citation.writer}` : laneOf(stream.replace(family, base));
     const id = SHARED_LANES.get(own) ?? own;
-    const title = base === 'stages' ? citation.writer : (SHARED_LANES.get(own) ?? name);
+    const title =
+      base === 'stages'
+        ? citation.writer
+        : (SHARED_LANES.get(own) ?? (base === 'harness' ? 'model' : name));
     const lane = kind && contents.lane(id, kind, kind === 'log' ? stream : title);
     lane?.entries.push({ ...range, citation });
     if (entry.kind === 'gap') {
@@ -241,12 +249,17 @@ export class RecordReader {
       const rest = all.slice(end, end + LIMITS.momentCharacters);
       this.#unfinishedLines.set(lane, { ...chunk, text: rest });
       for (const [line] of all.slice(0, end).matchAll(/[^\n]+/g)) {
-        const text = line.replace(/\r$/, '');
+        // A copy, since a slice would keep the whole chunk that it came from in memory.
+        const text = structuredClone(line.replace(/\r$/, ''));
         if (text) contents.add(lane, { kind: 'line', wall: shipped, text, citation });
       }
-    } else if (family === 'terminal-meta' || LINE_READERS.has(family)) {
-      for (const line of objectLines(bytes)) {
+    } else if (family === 'terminal-meta' || family === 'links' || LINE_READERS.has(family)) {
+      const lines = [...objectLines(bytes)];
+      if (family === 'exec' || family === 'links')
+        contents.witnessed.addEvents(family, lane.name, { citation, lines });
+      for (const line of family === 'links' ? [] : lines) {
         const wall = isDate(line.wall) ? line.wall : shipped;
+        if (family === 'terminal-meta') contents.witnessed.addTerminalLine(lane.id, line, wall);
         const reader = LINE_READERS.get(line.event === 'marker' ? 'marker' : family);
         if (reader) reader(line, { contents, lane, citation, wall, shipped });
         else {

@@ -44,18 +44,14 @@ describe('a record', () => {
   test('leads from each command to its packets and processes', async () => {
     const recording = await load(await sealedRun());
     const effects = [];
-    for (const { text, from, to } of recording.commands().rows) {
+    for (const { text, from, to, lane, wall } of recording.commands().rows) {
       const { total } = await recording.locate({
         filter: '',
         canaries: false,
         within: { from, to },
         wall: to,
       });
-      effects.push([
-        text,
-        total,
-        recording.moments({ from, to, kinds: ['process'] }).rows.map((one) => one.text),
-      ]);
+      effects.push([text, total, recording.effects({ lane, wall }).rows.map((one) => one.line)]);
     }
     expect(effects).toEqual([
       ['curl shop.lab/flag', 9, ['curl shop.lab/flag']],

@@ -10,15 +10,25 @@ import { pcapngOf } from '../packets/pcapng-writer.ts';
 import type { Conversation, FollowedStream, PacketDetail, PacketRow } from '../packets/types.ts';
 import type { TimeRange } from '../series.ts';
 import { countBefore, countUntil, histogram, type Series, seriesOf } from '../series.ts';
+import type {
+  Basis,
+  ConversationProcesses,
+  Message,
+  ProcessDetail,
+  ProcessRow,
+  ProcessTree,
+  Story,
+} from '../story/types.ts';
 import { findIn, searchTrack } from '../terminal/search.ts';
 import type { Track } from '../terminal/track.ts';
 import type { Screen } from '../terminal/types.ts';
 import { Contents, type LaneContents } from './contents.ts';
-import { findingsReport } from './findings-report.ts';
 import { goalPackets } from './goal-packets.ts';
 import { notInRecording, PacketQueries } from './packet-queries.ts';
 import type { Export, Query } from './queries.ts';
+import { MOST_EFFECTS, StoryQueries } from './story-queries.ts';
 import { summarise, toleranceOf } from './summary.ts';
+import { timelineLines } from './timeline-export.ts';
 import type { GoalPackets, LaneDrawing, Moment, Summary, TypedCommand } from './types.ts';
 
 export interface Page<Row> {
@@ -29,6 +39,7 @@ export interface Page<Row> {
 const MOST_LABELLED = 150;
 const MOST_LISTED = 500;
 const MOST_COMMANDS = 20_000;
+const MESSAGE_CHARACTERS = 8000;
 const LONGEST_EFFECT_SECONDS = 60;
 const TRAFFIC_SECONDS = 1;
 
@@ -51,6 +62,7 @@ function earliest<Row extends Moment>(rows: Row[], most: number): Page<Row> {
 export class Recording {
   readonly contents = new Contents();
   readonly selections = new PacketQueries(this.contents.packets);
+  readonly stories = new StoryQueries(this.contents);
   /** What its findings are kept under. */
   notebook: string;
   readonly #identity: Pick<Summary, 'kind' | 'location'>;
@@ -140,13 +152,6 @@ export class Recording {
     return earliest(found, MOST_COMMANDS);
   }
 
-  moments({ kinds, ...range }: Query<'moments'>): Page<Moment> {
-    return earliest(
-      this.#lanes.flatMap((lane) => within(lane, range).filter(({ kind }) => kinds.includes(kind))),
-      MOST_LISTED,
-    );
-  }
-
   /** When the next, or the previous, thing happened in any lane. */
   step({ wall, direction }: Query<'step'>): number | null {
     const neighbours = this.#lanes.flatMap((lane) => {
@@ -166,9 +171,14 @@ export class Recording {
         if (hits.push({ ...hit, lane: id, kind: 'line' }) >= enough) break;
       }
       for (const moment of moments) {
-        const found = moment.kind !== 'command' && findIn(moment.text, wanted);
+        const found = !['command', 'message'].includes(moment.kind) && findIn(moment.text, wanted);
         if (found && hits.push({ ...moment, text: found.text }) >= enough) break;
       }
+    }
+    // A moment holds only the start of a long message.
+    for (const { wall, reasoning, text, calls, citation } of this.contents.witnessed.messages) {
+      const found = findIn([reasoning, text, ...calls.map((call) => call.text)].join('\n'), wanted);
+      if (found) hits.push({ lane: 'harness', kind: 'message', wall, text: found.text, citation });
     }
     return earliest(hits, MOST_LISTED);
   }
@@ -198,23 +208,77 @@ export class Recording {
     return { total: ids.length, rows };
   }
 
-  async conversations(query: Query<'conversations'>): Promise<Page<Conversation>> {
+  async conversations(
+    query: Query<'conversations'>,
+  ): Promise<Page<Conversation & ConversationProcesses>> {
     const { first, count, largest } = query;
     const { length: total, get } = await this.selections.conversations(query, largest);
     const length = Math.max(0, Math.min(count, total - first));
-    return { total, rows: Array.from({ length }, (_, place) => get(first + place)) };
+    return {
+      total,
+      rows: Array.from({ length }, (_, place) => this.withProcesses(get(first + place))),
+    };
   }
 
-  packet({ packet }: Query<'packet'>): Promise<PacketDetail> {
-    if (packet >= this.contents.packets.length) throw notInRecording(`packet ${packet}`);
-    return packetDetail(this.contents.packets, packet);
+  withProcesses(one: Conversation): Conversation & ConversationProcesses {
+    return Object.assign(one, this.stories.processesAt(one.flow * 2, one.start));
+  }
+
+  async packet({ packet }: Query<'packet'>): Promise<PacketDetail & ConversationProcesses> {
+    const { packets } = this.contents;
+    if (packet >= packets.length) throw notInRecording(`packet ${packet}`);
+    const processes = this.stories.processesAt(packets.sides.get(packet), packets.wall(packet));
+    return { ...(await packetDetail(packets, packet)), ...processes };
+  }
+
+  story(query: Query<'story'>): Promise<Story> {
+    return this.stories.story(query);
+  }
+
+  processTree(query: Query<'processTree'>): ProcessTree {
+    return this.stories.tree(query);
+  }
+
+  process(query: Query<'process'>): ProcessDetail {
+    return this.stories.process(query);
+  }
+
+  /** By descent where the record holds that, and otherwise all that followed in time. */
+  effects(query: Query<'effects'>): Page<ProcessRow> & { basis: Basis } {
+    const own = this.stories.effects(query);
+    if (own) return { ...own, basis: 'observed' };
+    const command = this.commands().rows.find(
+      ({ lane, wall }) => lane === query.lane && wall === query.wall,
+    );
+    const followed = [...this.contents.scene.guests.values()]
+      .flatMap(({ all }) => all)
+      .filter(
+        ({ start, execution }) =>
+          execution && command && start >= command.from && start <= command.to,
+      )
+      .sort((one, other) => one.start - other.start);
+    const rows = followed.slice(0, MOST_EFFECTS).map(({ row }) => row);
+    return { total: followed.length, rows, basis: 'inferred' };
+  }
+
+  transcript(): Page<Message> {
+    const { messages } = this.contents.witnessed;
+    const cut = (text: string): string =>
+      text.length > MESSAGE_CHARACTERS ? `${text.slice(0, MESSAGE_CHARACTERS)} …` : text;
+    const rows = messages.slice(0, MOST_COMMANDS).map(({ text, reasoning, calls, ...rest }) => ({
+      ...rest,
+      text: cut(text),
+      reasoning: reasoning && cut(reasoning),
+      calls: calls.map((call) => ({ ...call, text: cut(call.text) })),
+    }));
+    return { total: messages.length, rows };
   }
 
   goalPackets({ challenge: place, goal: id }: Query<'goalPackets'>): Promise<GoalPackets> {
     const challenge = this.contents.challenges?.played()[place];
     const goal = challenge?.goals.find((one) => one.id === id);
     if (!challenge || !goal) throw notInRecording(`goal "${id}"`);
-    return goalPackets(this.contents.packets, challenge, goal);
+    return goalPackets(this.contents.packets, challenge, goal, this.contents.witnessed.plants);
   }
 
   follow({ flow }: Query<'follow'>): Promise<FollowedStream> {
@@ -222,26 +286,27 @@ export class Recording {
     return followStream(this.contents.packets, flow);
   }
 
-  /** The chunks that findings cite are read again, since the report says that the record holds them. */
-  async #report(): Promise<string> {
-    const { readFindings } = await import('./findings.ts');
-    const findings = await readFindings(this.notebook);
-    const keyOf = (one?: Omit<NonNullable<Moment['citation']>, 'verified'>): string =>
-      [one?.writer, one?.stream, one?.seq, one?.sha256].join(' ');
-    const cited = new Set(findings.map(({ citation }) => keyOf(citation)));
-    const sound = new Set<string>();
-    for (const [citation, chunk] of this.contents.chunks) {
-      if (!citation.verified || !cited.has(keyOf(citation))) continue;
-      await chunk.verify();
-      sound.add(keyOf(citation));
-    }
-    return findingsReport(this.summary(), findings, ({ citation }) => sound.has(keyOf(citation)));
+  async #report({ stories: wanted = [] }: Export & { format: 'report' }): Promise<string> {
+    const { findingsReport } = await import('./findings-report.ts');
+    const stories = [];
+    for (const one of wanted) stories.push({ ...(await this.story(one)), picture: one.picture });
+    return findingsReport(this.summary(), this.contents.chunks, stories);
+  }
+
+  async #timeline(): Promise<Iterable<string>> {
+    const { length, get } = await this.selections.conversations({ filter: '', canaries: false });
+    const conversations = Array.from({ length }, (_, place) => this.withProcesses(get(place)));
+    const stories: Story[] = [];
+    for (const { challenge, id } of this.stories.goals())
+      stories.push(await this.story({ challenge, goal: id }));
+    return timelineLines(this.#lanes, conversations, stories);
   }
 
   async #exported(request: Export): Promise<AsyncIterable<Buffer | string> | Iterable<string>> {
     if (request.format === 'pcapng')
       return pcapngOf(this.contents.packets, await this.selections.select(request));
-    if (request.format === 'report') return [await this.#report()];
+    if (request.format === 'report') return [await this.#report(request)];
+    if (request.format === 'timeline') return this.#timeline();
     const { track, name, moments } = this.#terminal(request.lane);
     const { castOf, textOf } = await import('../terminal/excerpt.ts');
     if (request.format === 'text') return textOf(track, request);

@@ -1,12 +1,14 @@
 import type { ScoreResult } from '../../format/streams/challenge.ts';
 import { ChallengeLog } from '../../format/streams/challenge-log.ts';
 import type { Lines } from '../../format/streams/lines.ts';
+import { COMMANDS_SESSION, commandText } from '../../format/streams/player.ts';
 import type { StageFields } from '../../format/streams/stages.ts';
 import { planIn } from '../../format/streams/stages.ts';
 import type { Unchecked } from '../../format/streams/unchecked.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { Citation } from '../citation.ts';
-import { type Contents, isDate, type LaneContents } from './contents.ts';
+import { wordsIn } from '../story/witnessed.ts';
+import { COMMANDS_LANE, type Contents, isDate, type LaneContents } from './contents.ts';
 import type { Moment } from './types.ts';
 
 type JsonLine = Record<string, unknown>;
@@ -78,6 +80,7 @@ function execution(line: Line<'exec'>, context: LineContext): void {
     kind: 'process',
     wall,
     text: line.truncated === true && argv ? `${name} …` : name,
+    pid: typeof line.pid === 'number' ? line.pid : undefined,
   });
 }
 
@@ -88,7 +91,8 @@ function probe(line: Line<'probe'>, context: LineContext): void {
     add(context, { kind: 'goal', text, failed: line.status !== 'ok' });
 }
 
-function logChallenge(line: JsonLine, { contents, citation }: LineContext): void {
+function logChallenge(line: JsonLine, { contents, citation, wall }: LineContext): void {
+  contents.witnessed.addGoalLine(line, wall, citation);
   contents.challenges ??= new ChallengeLog();
   contents.challenges.take(citation.stream, line, citation.verified);
 }
@@ -122,18 +126,41 @@ function marker(line: Line<'terminal-meta'> & { text?: unknown }, context: LineC
   add(context, { kind: 'marker', text: words(line.label ?? line.text) || 'Marker' });
 }
 
-function oracle(line: Line<'oracle'>, context: LineContext): void {
-  const argv = Array.isArray(line.argv) ? line.argv.slice(0, 256) : [];
+function call(line: Line<'oracle'>, context: LineContext): void {
   add(context, {
     kind: 'line',
-    text: words(line.event, line.guest, line.path, ...argv),
+    text: words(line.event, line.guest, line.path, commandText(wordsIn(line.argv))),
     failed: Boolean(line.rc),
   });
 }
 
+function oracle(line: Line<'oracle'>, context: LineContext): void {
+  const { contents, lane, wall, citation } = context;
+  if (line.event === 'exec')
+    contents.witnessed.addCommand('operator', line, { lane: lane.id, wall, citation });
+  call(line, context);
+}
+
 /** A command is written twice, and the line that ends it says more. */
 function player(line: Line<'player'>, context: LineContext): void {
-  if (line.event !== 'exec-start') oracle(line, context);
+  const { contents, wall, citation } = context;
+  if (line.event !== 'exec-start') call(line, context);
+  if (line.event !== 'exec-start' && line.event !== 'exec') return;
+  const begun = contents.witnessed.addCommand('player', line, {
+    lane: COMMANDS_LANE,
+    wall,
+    citation,
+  });
+  const lane = begun && contents.lane(COMMANDS_LANE, 'terminal', COMMANDS_SESSION);
+  if (lane) add({ ...context, lane }, { kind: 'command', text: begun.text, prompted: wall });
+}
+
+function harness(line: Line<'harness'>, context: LineContext): void {
+  if (line.event !== 'message') return;
+  const { contents, citation } = context;
+  const { wall, role, text, calls } = contents.witnessed.addMessage(line, citation, contents.start);
+  const said = words(text, ...calls.map((one) => `${one.name}: ${one.text}`));
+  add(context, { kind: 'message', wall, text: `${role}: ${said}` });
 }
 
 /** By the first part of a stream's name. */
@@ -149,5 +176,6 @@ export const LINE_READERS = new Map<string, (line: JsonLine, context: LineContex
     marker,
     oracle,
     player,
+    harness,
   }),
 );

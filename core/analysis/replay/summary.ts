@@ -4,6 +4,7 @@ import type { Lane, LaneKind, Summary } from './types.ts';
 const LANE_ORDER: LaneKind[] = [
   'stages',
   'goals',
+  'transcript',
   'terminal',
   'segment',
   'exec',
@@ -12,6 +13,7 @@ const LANE_ORDER: LaneKind[] = [
   'console',
 ];
 const MOST_GAPS_IN_A_LANE = 1000;
+const MOST_PLANTED = 1000;
 /** Output is dated when it reaches the recorder, and packets and processes where they happen. */
 const DELIVERY_SECONDS = 0.1;
 
@@ -48,6 +50,7 @@ export function summarise(
   contents: Contents,
 ): Omit<Summary, 'kind' | 'location' | 'notebook' | 'revision' | 'dated'> {
   const { badges, verdict, plan, idleLimit, packets, notices } = contents;
+  const played = contents.challenges?.played() ?? [];
   const isEmpty = contents.start > contents.end;
   const lanes = [...contents.lanes.values()].sort(
     (left, right) =>
@@ -69,10 +72,14 @@ export function summarise(
     canaries: packets.canaries,
     plan,
     // A score rests on the packets too, so a break anywhere leaves it unverified.
-    challenges: (contents.challenges?.played() ?? []).map((played) => ({
-      ...played,
-      verified: played.verified && verdict?.result !== 'fails',
+    challenges: played.map((challenge) => ({
+      ...challenge,
+      verified: challenge.verified && verdict?.result !== 'fails',
     })),
+    plantedGoals:
+      played.length > 0
+        ? []
+        : [...new Set(contents.witnessed.plants.map(({ goal }) => goal))].slice(0, MOST_PLANTED),
     notices: [...notices.values()],
   };
 }

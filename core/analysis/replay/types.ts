@@ -16,7 +16,15 @@ export interface ReplayAnchors extends GivenKey {
 }
 
 export type LaneKind =
-  'stages' | 'goals' | 'terminal' | 'segment' | 'exec' | 'console' | 'telemetry' | 'log';
+  | 'stages'
+  | 'goals'
+  | 'transcript'
+  | 'terminal'
+  | 'segment'
+  | 'exec'
+  | 'console'
+  | 'telemetry'
+  | 'log';
 
 export interface Lane {
   id: string;
@@ -31,13 +39,15 @@ export interface Lane {
 /** One thing that happened: a command, a marker, a stage, a process, a line of a log. */
 export interface Moment {
   lane: string;
-  kind: 'command' | 'marker' | 'stage' | 'process' | 'goal' | 'line';
+  kind: 'command' | 'marker' | 'stage' | 'process' | 'goal' | 'line' | 'message';
   wall: number;
   /** When a stage ended. */
   end?: number;
   /** When the prompt of a command was shown. */
   prompted?: number;
   text: string;
+  /** Of a process. */
+  pid?: number;
   failed?: boolean;
   citation?: Citation;
 }
@@ -73,6 +83,8 @@ export interface Summary {
   canaries: number;
   plan?: Plan;
   challenges: PlayedChallenge[];
+  /** Goals that are known only by their plants, as in another tool's record. */
+  plantedGoals: string[];
   /** What could not be shown, and why. */
   notices: string[];
 }

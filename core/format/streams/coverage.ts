@@ -15,6 +15,8 @@ const markSchema = z.enum(['release', 'ready', 'stopping', 'removed']);
 const sourceSchema = z.object({
   stream: z.string(),
   proof: z.enum(['canaries', 'polls', 'clocks']),
+  /** The stream whose proofs vouch for this one too. */
+  proven_with: z.string().optional(),
   /** Version 1 promised proofs at most this far apart. Since then, only order and counts matter. */
   period_s: z.number().positive().optional(),
   from: markSchema,

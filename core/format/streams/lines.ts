@@ -7,6 +7,7 @@ import type { Stamp } from '../record/format.ts';
 import type { ChallengeEvent, PlantEvent, ProbeLine, SubmissionEvent } from './challenge.ts';
 import type { EvalLine } from './eval.ts';
 import type { HarnessEvent } from './harness.ts';
+import type { LinkLine } from './links.ts';
 import type {
   ClockLine,
   CoverageLine,
@@ -46,6 +47,7 @@ export type Lines = { [Name in keyof Notes]: Notes[Name] & Stamp } & {
   clock: ClockLine;
   exec: ExecLine;
   'exec-meta': ExecMetaLine;
+  links: LinkLine;
   'telemetry-meta': TelemetryPollLine;
   probe: ProbeLine;
 };

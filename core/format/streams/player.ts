@@ -1,4 +1,5 @@
 /** What people and agents did in a range: the `player`, `oracle` and `terminal-meta` streams. */
+import type { RootProcess } from './links.ts';
 
 /** The terminal in which Replay shows the player's commands. No real session may have a dot. */
 export const COMMANDS_SESSION = 'player.exec';
@@ -26,6 +27,9 @@ export type PlayerEvent =
       stdout: string;
       stderr: string;
       truncated: boolean;
+      root?: RootProcess;
+      /** The SHA-256 of each secret that its recorded output held. */
+      secrets?: string[];
     } & Command)
   | { event: 'read'; guest: string; user: string; path: string; size: number; sha256: string }
   | { event: 'write'; guest: string; user: string; path: string; size: number }
@@ -35,16 +39,18 @@ export type PlayerEvent =
 export type OracleEvent =
   | { event: 'attach'; pid: number }
   | ({ event: 'exec-start' } & Omit<Command, 'seq'>)
-  | ({ event: 'exec'; rc: number; timed_out: boolean } & Omit<Command, 'seq'>)
+  | ({ event: 'exec'; rc: number; timed_out: boolean; root?: RootProcess } & Omit<Command, 'seq'>)
   | { event: 'read'; guest: string; path: string; size: number; sha256: string }
   | { event: 'write'; guest: string; path: string; size: number }
   | { event: 'reach'; from: string | null; to: string | null };
 
 export type TerminalEvent =
-  | { event: 'open'; guest: string; user: string; cols: number; rows: number }
+  | { event: 'open'; guest: string; user: string; cols: number; rows: number; pid?: number }
   | { event: 'resize'; cols: number; rows: number }
-  /** A line that was entered, as it was echoed. */
-  | { event: 'marker'; label: string }
+  /** A line as it was echoed, and when Enter was pressed. */
+  | { event: 'marker'; label: string; entered?: number }
+  /** It showed one of the run's secrets. */
+  | { event: 'secret'; sha256: string }
   | { event: 'close' };
 
 /** A command as its player would have typed it. */

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { StudioError } from '../../base/errors.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { footholdIp } from '../../challenge/script.ts';
+import type { RootProcess } from '../../format/streams/links.ts';
 import type { OracleEvent } from '../../format/streams/player.ts';
 import type { Briefing } from '../../runtime/attached-run.ts';
 import {
@@ -102,8 +103,12 @@ export async function performCall(
     // Noted before it runs, so that a crash cannot hide a command.
     note({ event: 'exec-start', ...subject });
     const options = { ...call, signal, input: call.hasInput ? input() : undefined };
-    const status = await channel.run(call.argv, options, output);
-    note({ event: 'exec', ...subject, rc: status.rc, timed_out: status.timedOut });
+    let root: RootProcess | undefined;
+    const onStart = (started: RootProcess): void => {
+      root = started;
+    };
+    const status = await channel.run(call.argv, { ...options, onStart }, output);
+    note({ event: 'exec', ...subject, rc: status.rc, timed_out: status.timedOut, root });
     return status;
   }
   if (call.op === 'read') {

@@ -13,6 +13,9 @@ const WORD = 'RANGE_STUDIO_WORD_';
 /** Time for the helpers to end and be reaped. In a guest with no init, each would stay a zombie. */
 const REAPING_MICROSECONDS = 500_000;
 
+/** The children that `script` starts before the command. */
+export const BACKGROUND_HELPERS = 3;
+
 /** The words come in the environment, so that `pgrep -f` finds a command and never its wrapper. */
 const takeWords = (count: number): string => `set --; _index=0
 while [ $_index -lt ${count} ]; do

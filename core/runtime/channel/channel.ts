@@ -3,6 +3,7 @@
  * output on that. `ProcessChannel` adds budgets and cancelling to any way of starting a process.
  */
 import type { Readable } from 'node:stream';
+import type { RootProcess } from '../../format/streams/links.ts';
 
 export const DEFAULT_BUDGET_MS = 600_000;
 export const MAX_BUDGET_MS = 24 * 3600 * 1000;
@@ -36,7 +37,7 @@ export interface ExecOptions {
 
 export interface RunOptions extends ExecOptions {
   /** Called when the command has begun in the guest, which on a busy machine is seconds later. */
-  onStart?(): void;
+  onStart?(root: RootProcess): void;
 }
 
 /** Return a promise to hold further output back until it settles. */
@@ -73,6 +74,8 @@ export interface TerminalSize {
 export type TerminalOptions = TerminalSize & Pick<ExecOptions, 'user' | 'cwd'>;
 
 export interface GuestTerminal {
+  /** Its shell, as the guest numbers it. */
+  pid: number;
   output: AsyncIterable<Buffer>;
   write(text: string): void;
   resize(size: TerminalSize): Promise<void>;

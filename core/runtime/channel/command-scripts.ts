@@ -34,6 +34,9 @@ _pauses=0
 while usleep ${pauseMs * 1000}; [ $((_pauses += 1)) -lt ${MAX_PAUSES} ] && _leaving; do :; done
 kill -9 0)`;
 
+/** The children that these shells start before their first command. */
+export const WATCHERS = 1;
+
 /** What a channel was asked to run, with the defaults filled in. */
 export interface Command {
   argv: string[];

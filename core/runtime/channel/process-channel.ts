@@ -1,7 +1,7 @@
 import { PassThrough, Readable } from 'node:stream';
 import { StudioError } from '../../base/errors.ts';
 import { unlessAborted, within } from '../../base/waiting.ts';
-import { startKeepingBackground } from './background.ts';
+import { BACKGROUND_HELPERS, startKeepingBackground } from './background.ts';
 import {
   BUDGET_EXPIRED,
   type Channel,
@@ -15,7 +15,7 @@ import {
   type TerminalOptions,
   type TerminalSize,
 } from './channel.ts';
-import { type Command, oneCommand } from './command-scripts.ts';
+import { type Command, oneCommand, WATCHERS } from './command-scripts.ts';
 import { framedInput, UNFRAME_STDIN } from './framed-input.ts';
 import { busyboxScript } from './gate-tools.ts';
 import type { GuestProcess } from './guest-process.ts';
@@ -113,7 +113,11 @@ export abstract class ProcessChannel implements Channel {
       keepsBackground: options.keepsBackground ?? false,
     });
     const greeting = new Greeting();
-    void greeting.heard.promise.then(options.onStart);
+    const helpers =
+      (options.keepsBackground ? BACKGROUND_HELPERS : WATCHERS) + Number(isInputFramed);
+    void greeting.heard.promise.then(() =>
+      options.onStart?.({ pid: Number(greeting.pid), helpers }),
+    );
     // The two streams are not ordered, so stdout can overtake the greeting.
     const early: Buffer[] = [];
     let earlyBytes = 0;
@@ -198,6 +202,7 @@ export abstract class ProcessChannel implements Channel {
       throw this.failure(greeting.text, user);
     }
     return {
+      pid: Number(greeting.pid),
       output,
       write: (text) => void child.stdin.write(text),
       // A shell that has just ended has no size to set.

@@ -3,7 +3,9 @@ import type { Span, Stamp } from '../../format/record/format.ts';
 import type { ExecLine, WitnessPoll, WitnessTrouble } from '../../format/streams/observers.ts';
 import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
+import type { WitnessStream } from './kernel/kernel-session.ts';
 import { LineBatch } from './line-batch.ts';
+import { LinkLog } from './link-log.ts';
 
 const CHUNK_EVENTS = 4096;
 export const ARGV_BYTES = 2048;
@@ -24,8 +26,9 @@ function argvFields(cmdline: Buffer): Pick<ExecLine, 'argv' | 'truncated' | 'arg
   return { argv: argv.slice(0, ARGV_ITEMS), truncated };
 }
 
-/** One guest's `exec` and `exec-meta` streams. */
+/** One guest's `exec` and `exec-meta` streams, and with them its links. */
 export class ExecLog {
+  readonly links: LinkLog;
   readonly meta: LineBatch<'exec-meta'>;
   readonly #writer: RecordWriter;
   readonly #stream: string;
@@ -41,6 +44,7 @@ export class ExecLog {
   constructor(writer: RecordWriter, guest: string) {
     this.#writer = writer;
     this.#stream = `exec/${guest}`;
+    this.links = new LinkLog(writer, guest);
     this.meta = new LineBatch(writer, `exec-meta/${guest}`);
   }
 
@@ -60,12 +64,20 @@ export class ExecLog {
     this.#drops += count;
   }
 
+  /** For what the kernel says that it lost: this many, or with no count an unknown number. */
+  kernelLost(stream: WitnessStream, count?: number): void {
+    const cause = count === undefined ? 'exec-subscriber-loss' : 'exec-ring-overflow';
+    (stream === 'exec' ? this : this.links).lose(cause, count);
+  }
+
   canary(nonce: string): void {
     this.#canaries.push(nonce);
   }
 
+  /** The witness itself was away. */
   gap(cause: string, span: Span): void {
     this.#writer.gap(this.#stream, cause, span);
+    this.links.gap(cause, span);
   }
 
   note(trouble: WitnessTrouble): void {
@@ -73,6 +85,7 @@ export class ExecLog {
   }
 
   ship(): void {
+    this.links.ship();
     const span = { start: this.#lastPoll, end: now() };
     if (this.#lines.length > 0) this.#writer.append(this.#stream, this.#lines.join(''), span);
     for (const [cause, count] of this.#losses) this.#writer.gap(this.#stream, cause, span, count);

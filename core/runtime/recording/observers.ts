@@ -39,11 +39,14 @@ export interface Sensors {
   readonly captures: Capture[];
   /** Why the programs of container guests cannot be watched, if they cannot. */
   readonly unsupported?: string | undefined;
+  /** Why their links cannot, though their programs can. */
+  readonly whyNoLinks?: string | undefined;
   /** Returns once every capture and the witness are listening. */
   listen(): Promise<void>;
   /** Returns once the first has been sent. */
   startCanaries(): Promise<void>;
   poll(withWitness: boolean): void;
+  watchFile(guest: string, path: string): Promise<void>;
   /** Undefined when there is no witness. */
   catchUpWitness(): Promise<boolean> | undefined;
   /** Waits for a last canary to come through. False when a capture did not end cleanly. */
@@ -56,12 +59,22 @@ export interface SensorSetup extends ObserverSetup {
 }
 
 const OPAQUE = 'the guest is opaque';
+const THROUGHOUT = { from: 'release', until: 'removed' } as const;
 
 const execStream = ({ name }: PlanGuest): string => legalStreamName(`exec/${name}`);
 
+const linksStream = ({ name }: PlanGuest): string => legalStreamName(`links/${name}`);
+
 /** A VM's witness starts with its agent, and is asked for its own canaries. */
-function vmExecSource(guest: PlanGuest): DeclaredSource {
-  return { stream: execStream(guest), proof: 'polls', from: 'ready', until: 'stopping' };
+function execSource(guest: PlanGuest): DeclaredSource {
+  const stream = execStream(guest);
+  return guest.kind === 'vm'
+    ? { stream, proof: 'polls', from: 'ready', until: 'stopping' }
+    : { stream, proof: 'canaries', ...THROUGHOUT };
+}
+
+function linksSource(guest: PlanGuest): DeclaredSource {
+  return { ...execSource(guest), stream: linksStream(guest), proven_with: execStream(guest) };
 }
 
 /** Everything that watches a run, and the promise to the record that it will. Call in this order. */
@@ -122,22 +135,26 @@ export class Observers {
 
   /** Says what will be observed and under what policy, and opens the time that this holds for. */
   async declare(plan: Plan, uplinks: string[]): Promise<void> {
-    const witnessed = plan.guests.filter((guest) => !this.#whyUnwitnessed(guest));
+    const witnessed = plan.guests
+      .filter((guest) => !this.#whyUnwitnessed(guest))
+      .sort((one, other) => Number(one.kind === 'vm') - Number(other.kind === 'vm'));
+    const whyNoLinks = ({ kind }: PlanGuest): string | undefined =>
+      kind === 'vm' ? undefined : this.#sensors?.whyNoLinks;
     const pcaps = plan.networks.map(({ name }) => legalStreamName(`pcap/${name}`));
-    const throughout = { from: 'release', until: 'removed' } as const;
-    const proven = [...pcaps, ...witnessed.filter(({ kind }) => kind !== 'vm').map(execStream)];
     const declaration: Declaration = {
       event: 'declare',
       version: 2,
       sources: [
-        ...proven.map((stream) => ({ stream, proof: 'canaries' as const, ...throughout })),
-        ...witnessed.filter(({ kind }) => kind === 'vm').map(vmExecSource),
+        ...pcaps.map((stream) => ({ stream, proof: 'canaries' as const, ...THROUGHOUT })),
+        ...witnessed.map(execSource),
+        ...witnessed.filter((guest) => !whyNoLinks(guest)).map(linksSource),
         ...this.#collectors.map((collector) => this.#telemetrySource(collector)),
-        { stream: 'clock', proof: 'clocks', ...throughout },
+        { stream: 'clock', proof: 'clocks', ...THROUGHOUT },
       ],
       unobserved: plan.guests.flatMap((guest) => {
-        const reason = this.#whyUnwitnessed(guest);
-        return reason ? { stream: execStream(guest), reason } : [];
+        const [noPrograms, noLinks] = [this.#whyUnwitnessed(guest), whyNoLinks(guest)];
+        if (noPrograms) return { stream: execStream(guest), reason: noPrograms };
+        return noLinks ? { stream: linksStream(guest), reason: noLinks } : [];
       }),
       policy: containmentPolicy(plan, uplinks),
     };
@@ -164,6 +181,12 @@ export class Observers {
     this.#sensors?.poll(withWitness);
     if (!withWitness) return;
     for (const witness of this.#vmWitnesses.values()) witness.poll();
+  }
+
+  /** From now on, records who opens this file. */
+  async watchFile(guest: string, path: string): Promise<void> {
+    const inVm = this.#vmWitnesses.get(guest);
+    await (inVm ? inVm.watchFile(path) : this.#sensors?.watchFile(guest, path));
   }
 
   /** Ships every exec so far. False when a witness cannot vouch for this moment. */

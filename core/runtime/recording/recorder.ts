@@ -3,6 +3,7 @@
  * it: packets and programs through the runtime's `Sensors`, and logs and VMs through their channels.
  */
 import { messageOf } from '../../base/errors.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { runPath } from '../../base/state-paths.ts';
 import type { Binding } from '../../format/record/binding.ts';
 import { jsonLine } from '../../format/record/canonical-json.ts';
@@ -129,6 +130,11 @@ export class Recorder {
   mask(text: string): string {
     if (this.#secrets.length === 0) return text;
     return text.replace(new RegExp(this.#secrets.join('|'), 'gi'), '[secret]');
+  }
+
+  /** The digest of each secret in this text, as its plant gives it. */
+  secretsIn(text: string): string[] {
+    return this.#secrets.filter((secret) => text.includes(secret)).map((secret) => sha256(secret));
   }
 
   /** Adds one stamped line to a stream of the driver's. */

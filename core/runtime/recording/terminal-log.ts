@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../../base/errors.ts';
 import type { TerminalEvent } from '../../format/streams/player.ts';
-import { instant } from '../../storage/record/clock.ts';
+import { instant, now } from '../../storage/record/clock.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 import type { TerminalSize } from '../channel/channel.ts';
 import { CastFile } from './cast-file.ts';
@@ -15,13 +15,14 @@ export class TerminalLog {
   readonly #recorder: Recorder;
   readonly #session: string;
   readonly #cast: CastFile | undefined;
+  readonly #shown = new Set<string>();
   #line = '';
-  #wasEntered = false;
+  #entered: number | undefined;
 
   constructor(
     recorder: Recorder,
     session: string,
-    opening: TerminalSize & { guest: string; user: string },
+    opening: TerminalSize & { guest: string; user: string; pid?: number },
   ) {
     this.#recorder = recorder;
     this.#session = session;
@@ -31,18 +32,25 @@ export class TerminalLog {
 
   /** Keystrokes are not kept. A marker's label is the line as echoed, so it shows nothing new. */
   input(text: string): void {
-    this.#wasEntered ||= /[\r\n]/.test(text);
+    if (/[\r\n]/.test(text)) this.#entered ??= now().wall;
   }
 
   output(text: string): void {
+    const shown = this.#recorder
+      .secretsIn(this.#line + text)
+      .filter((one) => !this.#shown.has(one));
     const lines = (this.#line + text).split('\n');
     this.#line = (lines.at(-1) ?? '').slice(-LINE_CHARACTERS);
-    if (this.#wasEntered && lines.length > 1) {
-      this.#wasEntered = false;
+    if (this.#entered !== undefined && lines.length > 1) {
       this.#mark(lines[0] ?? '');
+      this.#entered = undefined;
     }
     this.#recorder.driver.append(`terminal/${this.#session}`, text, instant());
     this.#cast?.add('o', text);
+    for (const sha256 of shown) {
+      this.#shown.add(sha256);
+      this.#note({ event: 'secret', sha256 });
+    }
   }
 
   resize({ cols, rows }: TerminalSize): void {
@@ -69,7 +77,7 @@ export class TerminalLog {
       '',
     );
     const label = erased.replace(/\p{Cc}/gu, '').slice(0, LABEL_CHARACTERS);
-    this.#note({ event: 'marker', label });
+    this.#note({ event: 'marker', label, entered: this.#entered });
     this.#cast?.add('m', label);
   }
 

@@ -55,7 +55,13 @@ export class Terminals {
     const terminal = await channel.openTerminal(options);
     const { guest } = channel;
     const { userName: user = options.user ?? 'root', cols, rows } = options;
-    const log = new TerminalLog(this.#recorder, name, { guest, user, cols, rows });
+    const log = new TerminalLog(this.#recorder, name, {
+      guest,
+      user,
+      cols,
+      rows,
+      pid: terminal.pid,
+    });
     this.#reporter.emit({ type: 'terminal', session: name, guest, open: true });
     const events = new EventEmitter().setMaxListeners(0);
     const session: Session = {

@@ -13,23 +13,41 @@ export interface VmExecSource {
   hear(line: string): void;
   /** Has the guest run a program with this nonce. */
   runCanary(nonce: string): void;
+  /** Undefined where only programs can be heard of. */
+  links(): { watchFile(path: string): Promise<boolean> } | undefined;
 }
 
 /** `unheard` says that it has run, and will not be heard of now. False unless it was awaited. */
 export type OnCanary = (nonce: string, outcome?: 'unheard') => boolean;
 
 const CANARY_PROGRAM = '/applets/true';
+/** The guest's own files are under the root of its first process. */
+const GUEST_INIT = { pid: 1, id: '/' };
 
 export function bpfSource(log: ExecLog, onCanary: OnCanary): VmExecSource {
-  const session = new KernelSession('machine', 1, {
-    onEvent({ pid, ppid, uid, comm, payload }, { wall }) {
+  /** The witness's children, and their canaries. */
+  const own = new Set<number>();
+  const session: KernelSession = new KernelSession('machine', 1, {
+    onExec(_, { pid, ppid, uid, comm, payload }, { wall }) {
       const exec = readExec(payload);
       const [program, nonce = ''] = String(exec.cmdline).split('\0');
       if (uid === 0 && program === CANARY_PROGRAM && onCanary(nonce)) return;
       log.add({ ts_ms: Math.round(wall * 1000), pid, ppid, uid, comm, ...exec });
     },
-    onLoss: (_, count) => log.lose('exec-ring-overflow', count),
-    onSkip: () => log.lose('exec-subscriber-loss'),
+    onLink(_, line) {
+      if (line.event === 'exit' && own.delete(line.pid)) return;
+      if (line.event !== 'fork') return log.links.add(line);
+      const { pid, ppid = 0 } = line;
+      if (ppid === session.numbers.get('own_pid') || own.has(ppid)) return void own.add(pid);
+      // What the agent starts comes from outside, as a container's commands do.
+      log.links.add(
+        ppid === session.numbers.get('parent_pid') ? { ...line, ppid: undefined } : line,
+      );
+    },
+    onLoss: (_, stream, count) => log.kernelLost(stream, count),
+    onSkip(streams) {
+      for (const stream of streams) log.kernelLost(stream);
+    },
   });
   return {
     name: 'ebpf',
@@ -39,6 +57,8 @@ export function bpfSource(log: ExecLog, onCanary: OnCanary): VmExecSource {
     runCanary(nonce) {
       void session.ask(`run ${CANARY_PROGRAM} ${nonce}`).then(() => onCanary(nonce, 'unheard'));
     },
+    links: () =>
+      session.whyNoLinks ? undefined : { watchFile: (path) => session.mark(0, GUEST_INIT, path) },
   };
 }
 
@@ -70,5 +90,6 @@ export function connectorSource(log: ExecLog, onCanary: OnCanary): VmExecSource 
       } else if (!onCanary(line.replace(/^canary /, ''))) log.lose('exec-subscriber-loss');
     },
     runCanary: (nonce) => send(`${nonce}\n`),
+    links: () => undefined,
   };
 }

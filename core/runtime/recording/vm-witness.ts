@@ -18,7 +18,7 @@ const START_TIMEOUT_MS = 600_000;
 const MAX_RESTARTS = 5;
 
 /**
- * Records every execve in one VM. Only its own kernel sees them, so they are the guest's word: what
+ * Records the processes of one VM, and their links. Only its own kernel sees them, so they are the guest's word: what
  * has left it cannot be rewritten, but its root can lie from then on. Nothing here throws.
  */
 export class VmWitness {
@@ -31,6 +31,8 @@ export class VmWitness {
   #lastProof: Stamp = now();
   /** Since when nothing has been listening, though something should. */
   #lostAt: Stamp | undefined;
+  /** Since when it has heard of programs alone. */
+  #unlinkedAt: Stamp | undefined;
   #restarts = 0;
   #attemptsLeft = 0;
   #isStopped = false;
@@ -45,6 +47,14 @@ export class VmWitness {
     this.#session = session;
     this.#attemptsLeft = MAX_RESTARTS + 1;
     await this.#arm();
+  }
+
+  /** From now on, records who opens this file. */
+  async watchFile(path: string): Promise<void> {
+    const { links } = this.#log;
+    links.files.add(path);
+    const marked = this.#child && this.#source?.links()?.watchFile(path);
+    if (marked && !(await within(ANSWER_TIMEOUT_MS, marked))) links.lose('file-unwatched');
   }
 
   /** Has the guest run a canary. Hearing of it vouches for everything before. */
@@ -80,6 +90,8 @@ export class VmWitness {
     if (!isProven && this.#session) {
       this.#log.gap('poll-failed', { start: this.#lastProof, end: now() });
     }
+    if (this.#unlinkedAt)
+      this.#log.links.gap('links-unsupported', { start: this.#unlinkedAt, end: now() });
     this.#log.meta.flush();
   }
 
@@ -129,6 +141,8 @@ export class VmWitness {
     this.#source = source;
     this.#child = child;
     this.#asked = undefined;
+    if (!source.links()) this.#unlinkedAt ??= now();
+    for (const path of this.#log.links.files) void source.links()?.watchFile(path);
     if (this.#lostAt) {
       this.#log.gap('exec-witness-restart', { start: this.#lostAt, end: now() });
       this.#log.note({ outcome: 'restarted', restarts: ++this.#restarts, session: session.id });

@@ -196,6 +196,7 @@ export class FakeRuntime implements RangeRuntime {
       startCanaries: async () => {},
       poll() {},
       catchUpWitness: () => undefined,
+      watchFile: async () => {},
       stop: async () => !this.#loss,
     };
   }

@@ -14,7 +14,7 @@ import { addPart, deleteSelection, duplicateSelection } from '../state/canvas-ac
 import { showChallenges } from '../state/challenge-actions.ts';
 import { perform } from '../state/editing.ts';
 import { select, useDesign } from '../state/store.ts';
-import { exportPicture } from './export-picture.tsx';
+import { exportPicture } from './export-picture.ts';
 import { PARTS } from './Palette.tsx';
 
 function nodeChoices({ segments, guests }: Layout, onFound: () => void): Choice[] {

@@ -32,8 +32,18 @@ function Rows({
       >
         <span className="packet-time">{(one.start - start).toFixed(3)}</span>
         <span className="packet-segment">{one.segment}</span>
-        <Address address={one.src} name={one.srcName} port={one.srcPort} />
-        <Address address={one.dst} name={one.dstName} port={one.dstPort} />
+        <Address
+          address={one.src}
+          name={one.srcName}
+          port={one.srcPort}
+          process={one.srcProcess?.name}
+        />
+        <Address
+          address={one.dst}
+          name={one.dstName}
+          port={one.dstPort}
+          process={one.dstProcess?.name}
+        />
         <Protocol name={one.protocol} />
         <span className="packet-figure">{one.packets}</span>
         <span className="packet-figure">{formatBytes(one.bytes)}</span>

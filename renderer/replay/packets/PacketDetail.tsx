@@ -1,4 +1,4 @@
-import { Filter, MessagesSquare, X } from 'lucide-react';
+import { Filter, MessagesSquare } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import {
   FIELDS,
@@ -7,9 +7,11 @@ import {
   type ProtocolName,
 } from '../../../core/analysis/packets/fields.ts';
 import type { PacketField } from '../../../core/analysis/packets/types.ts';
-import { Badge, Button, FailureNotice, IconButton } from '../../ui/index.ts';
+import { FailureNotice, IconButton } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
+import { DetailPane } from '../DetailPane.tsx';
 import { fromBase64 } from '../exports.ts';
+import { ProcessLink } from '../processes/ProcessLink.tsx';
 import { useReplay, useReplayStore } from '../replay-state.ts';
 import { useSize } from '../use-size.ts';
 import { Hex } from './Hex.tsx';
@@ -49,37 +51,42 @@ export function PacketDetail(): ReactNode {
   const packet = useReplay((state) => state.packet);
   const { answer, failure } = useAnswer('packet', packet === undefined ? undefined : { packet });
   const goal = useReplay((state) => state.goal);
-  const carriers = useAnswer('goalPackets', goal && { challenge: goal.challenge, goal: goal.id });
+  const isPlayed = useReplay(({ recording }) => recording.challenges.length > 0);
+  const carriers = useAnswer(
+    'goalPackets',
+    isPlayed ? goal && { challenge: goal.challenge, goal: goal.id } : undefined,
+  );
   const [marked, mark] = useState<PacketField>();
   const frame = useRef<HTMLElement>(null);
   const { width } = useSize(frame);
-  const { row, layers = [], flow, bytes = '' } = answer ?? {};
+  const { row, layers = [], flow, bytes = '', srcProcess, dstProcess } = answer ?? {};
   const secret = carriers.answer?.secrets.find((one) => one.packet === row?.id);
   useEffect(() => {
     if (secret) frame.current?.querySelector('mark')?.scrollIntoView({ block: 'center' });
   }, [secret]);
+  const follow = flow !== undefined && (
+    <IconButton
+      icon={MessagesSquare}
+      label="Follow stream"
+      onClick={() => store.setState({ flow })}
+    />
+  );
   return (
-    <section className="pane packet-detail" aria-label="Packet detail" ref={frame}>
-      <div className="tabs replay-bar">
-        <h2 className="truncate spacer">Packet {row?.number}</h2>
-        {flow !== undefined && (
-          <Button
-            size="small"
-            variant="ghost"
-            icon={MessagesSquare}
-            onClick={() => store.setState({ flow })}
-          >
-            Follow stream
-          </Button>
-        )}
-        <IconButton
-          icon={X}
-          label="Close the packet"
-          onClick={() => store.setState({ packet: undefined })}
-        />
-      </div>
+    <DetailPane
+      what="Packet"
+      title={`Packet ${row?.number ?? ''}`}
+      actions={follow}
+      citation={row?.citation}
+      ref={frame}
+    >
       {failure && <FailureNotice failure={failure} />}
       <div className="scroll">
+        {(srcProcess || dstProcess) && (
+          <p className="packet-processes" data-testid="packet-processes">
+            {srcProcess ? <ProcessLink row={srcProcess} /> : 'No known process'} →{' '}
+            {dstProcess ? <ProcessLink row={dstProcess} /> : 'no known process'}
+          </p>
+        )}
         {layers.map(({ name, start, fields }, place) => (
           <details key={`${name} ${start}`} open={place === layers.length - 1}>
             <summary>{PROTOCOLS[name as ProtocolName][1]}</summary>
@@ -110,16 +117,6 @@ export function PacketDetail(): ReactNode {
           marked={marked ?? secret}
         />
       </div>
-      {row?.citation && (
-        <p className="packet-citation" title={`SHA-256 ${row.citation.sha256}`}>
-          <Badge tone={row.citation.verified ? 'ok' : 'danger'}>
-            {row.citation.verified ? 'verified' : 'unverified'}
-          </Badge>
-          <code className="truncate faint">
-            {row.citation.stream}#{row.citation.seq} {row.citation.sha256}
-          </code>
-        </p>
-      )}
-    </section>
+    </DetailPane>
   );
 }

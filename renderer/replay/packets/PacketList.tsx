@@ -3,7 +3,7 @@ import type { PacketRow } from '../../../core/analysis/packets/types.ts';
 import type { Selection } from '../../../core/analysis/replay/queries.ts';
 import { Badge, toastFailure } from '../../ui/index.ts';
 import { ask, useAnswer } from '../ask.ts';
-import { seek, useReplay, useReplayStore } from '../replay-state.ts';
+import { NOTHING_PICKED, seek, useReplay, useReplayStore } from '../replay-state.ts';
 import { VirtualRows } from '../VirtualRows.tsx';
 import { Address, Protocol } from './cells.tsx';
 
@@ -41,7 +41,7 @@ const Rows = memo(function Rows({
   const { answer, query } = useAnswer('packets', { ...selection, first, count });
   const offset = query?.first ?? 0;
   const pick = ({ id, wall }: PacketRow, place: number): void => {
-    store.setState({ packet: id, playing: false });
+    store.setState({ ...NOTHING_PICKED, packet: id, playing: false });
     seek(store, wall);
     onPick({ wall, place, selection });
   };

@@ -16,6 +16,7 @@ import {
 } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { exportPackets, openInWireshark } from '../exports.ts';
+import { ProcessTree, TreeActions } from '../processes/ProcessTree.tsx';
 import { selectionOf, selectRange, useReplay, useReplayStore } from '../replay-state.ts';
 import { offsetText } from '../time-text.ts';
 import { ConversationList } from './ConversationList.tsx';
@@ -78,7 +79,8 @@ export function Packets(): ReactNode {
   const recording = useReplay((state) => state.recording);
   const selection = useReplay(useShallow(selectionOf));
   const { filter, canaries, within } = selection;
-  const [tab, setTab] = useState<'packets' | 'conversations'>('packets');
+  const tab = useReplay(({ list }) => list);
+  const setTab = (list: typeof tab): void => store.setState({ list });
   const { answer, failure, busy } = useAnswer('locate', { ...selection, wall: 0 });
   const total = answer?.total;
   const items = [
@@ -108,9 +110,13 @@ export function Packets(): ReactNode {
   const tabs = [
     { id: 'packets', label: 'Packets' },
     { id: 'conversations', label: 'Conversations' },
+    ...(recording.lanes.some(({ kind }) => kind === 'exec')
+      ? [{ id: 'processes', label: 'Processes' } as const]
+      : []),
   ] as const;
 
   function body(): ReactNode {
+    if (tab === 'processes') return <ProcessTree />;
     if (failure)
       return (
         <div className="scroll packet-failure">
@@ -139,7 +145,7 @@ export function Packets(): ReactNode {
         tabs={[...tabs]}
         value={tab}
         onChange={(id) => setTab(id)}
-        actions={actions}
+        actions={tab === 'processes' ? <TreeActions /> : actions}
       >
         {body()}
       </Tabs>

@@ -5,23 +5,16 @@ import { countUntil, seriesOf } from '../../../core/analysis/series.ts';
 import { formatCount } from '../../../core/base/quantities.ts';
 import { baseName, EmptyState } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
-import {
-  goToMoment,
-  pickCommand,
-  selectRange,
-  useReplay,
-  useReplayStore,
-} from '../replay-state.ts';
-import { MomentRow } from './MomentRow.tsx';
+import { MomentRow } from '../MomentRow.tsx';
+import { pickProcess } from '../pick.ts';
+import { pickCommand, selectRange, useReplay, useReplayStore } from '../replay-state.ts';
 
-const MOST_PROCESSES = 50;
-
-function Effects({ command: { from, to } }: { command: TypedCommand }): ReactNode {
+function Effects({ command: { lane, wall, from, to } }: { command: TypedCommand }): ReactNode {
   const store = useReplayStore();
   const hasWitness = useReplay(({ recording }) =>
     recording.lanes.some(({ kind }) => kind === 'exec'),
   );
-  const { answer: processes } = useAnswer('moments', { from, to, kinds: ['process'] });
+  const { answer: processes } = useAnswer('effects', { lane, wall });
   const { answer: packets } = useAnswer('locate', {
     filter: '',
     canaries: false,
@@ -29,29 +22,33 @@ function Effects({ command: { from, to } }: { command: TypedCommand }): ReactNod
     wall: to,
   });
   if (!processes || !packets) return null;
-  const started = hasWitness ? ` and ${formatCount(processes.total, 'process', 'processes')}` : '';
+  const [started, passed] = [
+    formatCount(processes.total, 'process', 'processes'),
+    formatCount(packets.total, 'packet'),
+  ];
+  const followed = hasWitness ? `${passed} and ${started} followed` : `${passed} followed`;
   return (
     <div className="effects" data-testid="command-effects">
       <p className="faint">
-        {formatCount(packets.total, 'packet')}
-        {started} followed
+        {processes.basis === 'observed' ? `It led to ${started}; ${passed} followed` : followed}
       </p>
-      {processes.rows.slice(0, MOST_PROCESSES).map((moment, place) => (
+      {processes.rows.map((row) => (
         <button
-          // biome-ignore lint/suspicious/noArrayIndexKey: two processes can be alike in every way shown.
-          key={place}
+          key={`${row.guest} ${row.pid} ${row.start}`}
           type="button"
-          title={moment.text}
-          onClick={() => goToMoment(store, moment)}
+          title={row.line}
+          onClick={() => pickProcess(store, row)}
         >
           <span className="faint">
-            {baseName(moment.lane)}
-            {moment.citation?.verified === false && ' (unverified)'}
+            {row.guest}
+            {row.citation?.verified === false && ' (unverified)'}
           </span>
-          <code className="truncate">{moment.text}</code>
+          <code className="truncate">{row.line || row.name}</code>
         </button>
       ))}
-      {processes.total > MOST_PROCESSES && <p className="faint">The rest are on the timeline.</p>}
+      {processes.total > processes.rows.length && (
+        <p className="faint">The rest are under Processes.</p>
+      )}
     </div>
   );
 }

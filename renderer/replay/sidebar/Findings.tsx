@@ -13,9 +13,10 @@ import {
 } from '../../ui/index.ts';
 import { useKept } from '../../window/kept.ts';
 import { changeFindings, draftKey, editFinding, keepDraft } from '../bookmark.ts';
-import { exportReport } from '../exports.ts';
-import { goToMoment, useReplay, useReplayStore } from '../replay-state.ts';
-import { MomentRow } from './MomentRow.tsx';
+import { exportReport } from '../export-report.ts';
+import { MomentRow } from '../MomentRow.tsx';
+import { pickFinding } from '../pick.ts';
+import { useReplay, useReplayStore } from '../replay-state.ts';
 
 const useUnsaved = (): Finding | undefined =>
   useKept<Finding | undefined>(useReplay(draftKey), undefined)[0];
@@ -100,7 +101,8 @@ export function Findings(): ReactNode {
   if (findings.length === 0 && !unsaved) {
     return (
       <EmptyState title="No findings yet">
-        Press B to bookmark the chosen packet, or the screen at the playhead.
+        Press B to bookmark the step, process, message, line or packet that you picked, or else the
+        screen.
       </EmptyState>
     );
   }
@@ -121,9 +123,7 @@ export function Findings(): ReactNode {
             <MomentRow
               moment={{ wall: finding.wall, text: finding.title }}
               detail={finding.note}
-              onClick={() =>
-                goToMoment(store, { wall: finding.wall, lane: finding.citation?.stream ?? '' })
-              }
+              onClick={() => pickFinding(store, finding).catch(toastFailure)}
             />
             <IconButton
               icon={Pencil}

@@ -3,8 +3,8 @@ import { formatCount } from '../../../core/base/quantities.ts';
 import { FailureNotice, SearchField } from '../../ui/index.ts';
 import { Marked } from '../../ui/Marked.tsx';
 import { useAnswer } from '../ask.ts';
+import { MomentRow } from '../MomentRow.tsx';
 import { goToMoment, useReplay, useReplayStore } from '../replay-state.ts';
-import { MomentRow } from './MomentRow.tsx';
 
 export function Search({
   text,

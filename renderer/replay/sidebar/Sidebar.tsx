@@ -5,10 +5,10 @@ import { ErrorBoundary } from '../../ui/ErrorBoundary.tsx';
 import { type Tab, Tabs } from '../../ui/index.ts';
 import { Split } from '../../window/ViewLayout.tsx';
 import { useAnswer } from '../ask.ts';
-import { type SidebarTab, useReplay, useReplayStore } from '../replay-state.ts';
+import { hasStory, type SidebarTab, useReplay, useReplayStore } from '../replay-state.ts';
+import { Goals } from '../story/Goals.tsx';
 import { Commands } from './Commands.tsx';
 import { Findings } from './Findings.tsx';
-import { Goals } from './Goals.tsx';
 import { Search } from './Search.tsx';
 
 /** In a lower window, the lists need the room more than the topology does. */
@@ -49,10 +49,10 @@ export function Sidebar({ id }: { id: string }): ReactNode {
   const tab = useReplay(({ sidebar }) => sidebar) ?? 'commands';
   const plan = useReplay(({ recording }) => recording.plan);
   const count = useReplay(({ findings }) => findings.length);
-  const hasGoals = useReplay(({ recording }) => recording.challenges.length > 0);
+  const hasGoals = useReplay(({ recording }) => hasStory(recording));
   const [sought, setSought] = useState('');
   const tabs: Tab<SidebarTab>[] = [
-    ...(hasGoals ? [{ id: 'goals' as const, label: 'Goals' }] : []),
+    ...(hasGoals ? [{ id: 'story' as const, label: 'Story' }] : []),
     { id: 'commands', label: 'Commands' },
     { id: 'search', label: 'Search' },
     { id: 'findings', label: 'Findings', count: count || undefined },
@@ -64,14 +64,14 @@ export function Sidebar({ id }: { id: string }): ReactNode {
       value={tab}
       onChange={(sidebar) => store.setState({ sidebar })}
     >
-      {tab === 'goals' && <Goals />}
+      {tab === 'story' && <Goals />}
       {tab === 'commands' && <Commands />}
       {tab === 'search' && <Search text={sought} onChange={setSought} />}
       {tab === 'findings' && <Findings />}
     </Tabs>
   );
-  // A goal's story needs the room.
-  const topology = plan && tab !== 'goals' && (
+  // A story has its own, on the stage.
+  const topology = plan && tab !== 'story' && (
     <ErrorBoundary>
       <Traffic plan={plan} />
     </ErrorBoundary>

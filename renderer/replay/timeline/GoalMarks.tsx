@@ -2,7 +2,7 @@ import { Flag } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TimeRange } from '../../../core/analysis/series.ts';
 import { Tooltip } from '../../ui/index.ts';
-import { pickGoal } from '../pick-goal.ts';
+import { pickGoal } from '../pick.ts';
 import { useReplay, useReplayStore } from '../replay-state.ts';
 import { placedAt } from './LaneRow.tsx';
 

@@ -1,4 +1,5 @@
 import {
+  Bot,
   Cpu,
   FileText,
   Flag,
@@ -17,6 +18,7 @@ import { type Tone, ToneIcon } from '../../ui/index.ts';
 const KINDS: Record<LaneKind, [LucideIcon, string]> = {
   stages: [ListChecks, 'stages'],
   goals: [Flag, 'goals'],
+  transcript: [Bot, 'transcript'],
   terminal: [SquareTerminal, 'terminal'],
   segment: [Network, 'packets'],
   exec: [Cpu, 'processes'],

@@ -11,12 +11,14 @@ import { KernelWatch } from '../observers/kernel-watch.ts';
 const COMMAND = ['/bin/true', 'seen', 'whole'];
 const TIMEOUT_MS = 30_000;
 
-async function witnessOneCommand(engine: RunEngine, image: string): Promise<void> {
+/** Gives the reason, if it can see programs and not their links. */
+async function witnessOneCommand(engine: RunEngine, image: string): Promise<string | undefined> {
   const seen = Promise.withResolvers<true>();
   const kernel = new KernelWatch(1, {
-    onEvent({ payload }) {
+    onExec(_, { payload }) {
       if (String(readExec(payload).cmdline) === `${COMMAND.join('\0')}\0`) seen.resolve(true);
     },
+    onLink() {},
     onLoss() {},
     onSkip() {},
   });
@@ -30,14 +32,19 @@ async function witnessOneCommand(engine: RunEngine, image: string): Promise<void
   if (!(await within(TIMEOUT_MS, seen.promise))) {
     throw new Error('it started, and did not see a program that ran');
   }
+  return kernel.whyNoLinks;
 }
 
 /** Starts the witness as a run does, and has it report a program in a container. */
 export async function witnessCheck(engine: RunEngine, toolsImage: string): Promise<Check> {
   const outcome = check('kernel', 'exec witness');
   try {
-    await witnessOneCommand(engine, toolsImage);
-    return outcome.ok('saw a program run, with its arguments');
+    const whyNoLinks = await witnessOneCommand(engine, toolsImage);
+    if (!whyNoLinks) return outcome.ok('saw a program run, with its arguments');
+    return outcome.warn(
+      `Programs will be recorded, but not which of them opens a connection or a planted file: ${whyNoLinks}.`,
+      { advice: 'Use an engine whose kernel is built with CONFIG_FANOTIFY and CONFIG_UNIX=y.' },
+    );
   } catch (error) {
     return outcome.warn(
       `Programs run in container guests will not be recorded: ${messageOf(error)}.`,

@@ -39,6 +39,14 @@ export class DockerSensors implements Sensors {
     return this.witness?.unsupported;
   }
 
+  get whyNoLinks(): string | undefined {
+    return this.witness?.whyNoLinks;
+  }
+
+  async watchFile(guest: string, path: string): Promise<void> {
+    await this.witness?.watchFile(guest, path);
+  }
+
   async listen(): Promise<void> {
     await allFinished<unknown>([
       ...this.captures.map((capture) => capture.start()),

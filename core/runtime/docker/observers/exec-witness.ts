@@ -26,10 +26,12 @@ export interface WitnessSetup {
   fabric: Target;
 }
 
-/** Records every execve in a run's container guests, from outside them. Nothing here throws. */
+/** Records the processes of a run's container guests, and their links, from outside them. Nothing here throws. */
 export class ExecWitness {
   /** Why this kernel cannot be watched, if it cannot. */
   unsupported: string | undefined;
+  /** Why only its programs can, if that is so. */
+  whyNoLinks: string | undefined;
   readonly #engine: RunEngine;
   readonly #reporter: Reporter;
   readonly #setup: WitnessSetup;
@@ -54,10 +56,11 @@ export class ExecWitness {
 
   async start(): Promise<void> {
     const kernel = new KernelWatch(this.#logs.length + 1, {
-      onEvent: (event, stamp) => this.#witness(event, stamp),
-      onLoss: (slot, count) => this.#logOf(slot)?.lose('exec-ring-overflow', count),
-      onSkip: () => {
-        for (const log of this.#logs) log.lose('exec-subscriber-loss');
+      onExec: (slot, event, stamp) => this.#witness(slot, event, stamp),
+      onLink: (slot, line) => this.#logOf(slot)?.links.add(line),
+      onLoss: (slot, stream, count) => this.#logOf(slot)?.kernelLost(stream, count),
+      onSkip: (streams) => {
+        for (const log of this.#logs) for (const stream of streams) log.kernelLost(stream);
       },
     });
     try {
@@ -66,6 +69,7 @@ export class ExecWitness {
       return this.#giveUp(error);
     }
     this.#kernel = kernel;
+    this.whyNoLinks = kernel.whyNoLinks;
     void kernel.ended.then(() => {
       this.poll();
       this.#kernel = undefined;
@@ -82,6 +86,15 @@ export class ExecWitness {
         return target && this.#watch(index + 1, target);
       }),
     );
+  }
+
+  /** From now on, records who opens this file. */
+  async watchFile(guest: string, path: string): Promise<void> {
+    const slot = this.#setup.guests.indexOf(guest) + 1;
+    const [links, target] = [this.#logOf(slot)?.links, this.#targets.get(slot)];
+    if (!links || !target || this.whyNoLinks) return;
+    links.files.add(path);
+    if ((await this.#kernel?.watchFile(slot, target, path)) === false) links.lose('file-unwatched');
   }
 
   poll(): void {
@@ -119,6 +132,8 @@ export class ExecWitness {
     else if (log) this.#watched.delete(log);
     if (isWatched === false)
       log?.note({ outcome: 'error', error: 'its container could not be watched' });
+    // One that a restart took away has nothing more to tell.
+    for (const path of log?.links.files ?? []) await this.#kernel?.watchFile(slot, target, path);
   }
 
   async #recover(): Promise<void> {
@@ -151,7 +166,8 @@ export class ExecWitness {
     }
   }
 
-  #witness({ slot, pid, ppid, uid, guestPid, comm, payload }: KernelEvent, stamp: Stamp): void {
+  #witness(slot: number, event: KernelEvent, stamp: Stamp): void {
+    const { pid, ppid, uid, guestPid, comm, payload } = event;
     const exec = readExec(payload);
     const [program = ''] = slot === CANARY_SLOT ? String(exec.cmdline).split('\0') : [];
     if (program.startsWith(CANARY_PREFIX)) {

@@ -20,14 +20,19 @@ export class KernelWatch {
     return this.#helper?.ended ?? Promise.resolve();
   }
 
+  get whyNoLinks(): string | undefined {
+    return this.#session.whyNoLinks;
+  }
+
   /** Returns once its programs are running. */
   async start(engine: RunEngine, toolsImage: string): Promise<void> {
     const container = await createHelper(engine, {
       role: 'witness',
       image: toolsImage,
       argv: await perlScript('witness', ...this.#session.scriptArguments),
-      // Docker 20.10 does not know BPF and PERFMON. SYS_PTRACE opens a guest's namespace.
-      capabilities: ['SYS_ADMIN', 'SYS_PTRACE', 'SETUID'],
+      // Docker 20.10 does not know BPF and PERFMON. SYS_PTRACE opens a guest's namespace, and
+      // DAC_READ_SEARCH finds a planted file that is not root's.
+      capabilities: ['SYS_ADMIN', 'SYS_PTRACE', 'DAC_READ_SEARCH', 'SETUID'],
       host: {
         ReadonlyRootfs: true,
         CpuShares: 65_536,
@@ -53,8 +58,16 @@ export class KernelWatch {
   }
 
   /** Gives a slot to a container, in place of any that had it. False when that has stopped. */
-  async watch(slot: number, { id, pid }: Target): Promise<boolean> {
-    const answered = this.#session.ask(`watch ${slot} ${pid} ${id}`);
+  watch(slot: number, { id, pid }: Target): Promise<boolean> {
+    return this.#isDone(this.#session.ask(`watch ${slot} ${pid} ${id}`));
+  }
+
+  /** False when the container has no such file. */
+  watchFile(slot: number, target: Target, path: string): Promise<boolean> {
+    return this.#isDone(this.#session.mark(slot, target, path));
+  }
+
+  async #isDone(answered: Promise<boolean>): Promise<boolean> {
     return (await within(ANSWER_TIMEOUT_MS, Promise.race([answered, this.ended]))) === true;
   }
 

@@ -1,6 +1,7 @@
 /**
  * Writes eBPF programs as plain calls, so that they need no compiler here or on a user's machine.
- * Every variable is eight bytes of the stack, and registers hold nothing between two calls.
+ * Every variable is eight bytes of the stack, and registers hold nothing between two calls. The
+ * stack has room for 64, so one that is made in a `scope` or a `when` ends with it.
  */
 
 export interface Variable {
@@ -13,7 +14,10 @@ export type Width = keyof typeof WIDTH;
 /** The kernel's helper functions, by their numbers in `linux/bpf.h`. */
 const HELPER = {
   map_lookup_elem: 1,
+  map_update_elem: 2,
+  map_delete_elem: 3,
   ktime_get_ns: 5,
+  get_current_pid_tgid: 14,
   get_current_uid_gid: 15,
   get_current_comm: 16,
   get_current_task: 35,
@@ -24,8 +28,8 @@ const HELPER = {
 
 // An opcode is a class, plus an operation or a width, plus where its operand is.
 const CLASS = { wide: 0x18, load: 0x61, store: 0x63, atomic: 0xc3, jump: 0x05, arithmetic: 0x07 };
-const WIDTH = { 4: 0x00, 8: 0x18 };
-const ARITHMETIC = { '+': 0x00, '-': 0x10, '*': 0x20, move: 0xb0 };
+const WIDTH = { 2: 0x08, 4: 0x00, 8: 0x18 };
+const ARITHMETIC = { '+': 0x00, '-': 0x10, '*': 0x20, '<<': 0x60, '>>': 0x70, move: 0xb0 };
 const JUMP = {
   always: 0x00,
   '==': 0x10,
@@ -38,7 +42,7 @@ const JUMP = {
 const OPPOSITE = { '==': '!=', '!=': '==', '>': '<=', '<=': '>' } as const;
 const FROM_REGISTER = 0x08;
 const IS_MAP = 1;
-const [RESULT, LEFT, RIGHT, STACK] = [0, 1, 2, 10];
+const [RESULT, LEFT, RIGHT, ARGUMENTS, STACK] = [0, 1, 2, 6, 10];
 const INSTRUCTION_BYTES = 8;
 
 export class Program {
@@ -48,9 +52,22 @@ export class Program {
   /** The finished program, for a little-endian kernel. */
   static assemble(write: (program: Program) => void): Buffer {
     const program = new Program();
+    program.#emit(CLASS.arithmetic | ARITHMETIC.move | FROM_REGISTER, ARGUMENTS, LEFT);
     write(program);
     program.exit();
     return Buffer.concat(program.#instructions);
+  }
+
+  /** Of the tracepoint, from 0. */
+  argument(index: number): Variable {
+    this.#emit(CLASS.load | WIDTH[8], LEFT, ARGUMENTS, 8 * index);
+    return this.#keep(LEFT);
+  }
+
+  scope(body: () => void): void {
+    const before = this.#stackBytes;
+    body();
+    this.#stackBytes = before;
   }
 
   variable(value: Value): Variable {
@@ -63,7 +80,7 @@ export class Program {
     this.#keep(LEFT, variable);
   }
 
-  compute(left: Value, operator: '+' | '-' | '*', right: Value): Variable {
+  compute(left: Value, operator: Exclude<keyof typeof ARITHMETIC, 'move'>, right: Value): Variable {
     this.#fetch(LEFT, left);
     this.#fetch(RIGHT, right);
     this.#emit(CLASS.arithmetic | ARITHMETIC[operator] | FROM_REGISTER, LEFT, RIGHT);
@@ -95,10 +112,18 @@ export class Program {
     return value;
   }
 
-  /** A pointer to the value under a key of four bytes. The program ends if there is none. */
+  /** From the kernel's own memory into a map's value. */
+  copy(pointer: Variable, offset: number, from: Variable, fromOffset: number, bytes: number): void {
+    this.scope(() => {
+      const source = this.compute(from, '+', fromOffset);
+      this.call('probe_read_kernel', this.compute(pointer, '+', offset), bytes, source);
+    });
+  }
+
+  /** A pointer to the value under a key. The program ends if there is none. */
   lookUp(map: Value, key: Variable): Variable {
     const found = this.call('map_lookup_elem', map, { addressOf: key });
-    this.when(found, '==', 0, () => this.exit());
+    this.require(found, '!=', 0);
     return found;
   }
 
@@ -133,8 +158,13 @@ export class Program {
       this.#emit(opcode | FROM_REGISTER, LEFT, RIGHT);
     }
     const land = this.#landing();
-    then();
+    this.scope(then);
     land();
+  }
+
+  /** Ends the program unless the comparison holds. */
+  require(left: Value, test: keyof typeof OPPOSITE, right: Value): void {
+    this.when(left, OPPOSITE[test], right, () => this.exit());
   }
 
   /** Runs `body` with 1, 2 and so on, up to `last` or until it stops. */

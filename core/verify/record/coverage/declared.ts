@@ -122,13 +122,14 @@ class DeclaredRun {
   }
 
   async #holes(
-    { stream, proof, period_s, max_quiet_s = Number.POSITIVE_INFINITY }: DeclaredSource,
+    source: DeclaredSource,
     window: Interval,
   ): Promise<{ holes: Hole[]; longest_quiet_s?: number }> {
+    const { stream, proof, period_s, max_quiet_s = Number.POSITIVE_INFINITY } = source;
     const streams = this.#streams;
     if (proof === 'clocks') return { holes: unproven(window, clockProofs(this.#stamps), period_s) };
     const isCapture = stream.startsWith('pcap/');
-    const meta = stream.replace('/', '-meta/');
+    const meta = (source.proven_with ?? stream).replace('/', '-meta/');
     const gaps = isCapture
       ? streams.gaps('host', stream)
       : [...streams.gaps('driver', stream), ...streams.gaps('driver', meta)];

@@ -1,3 +1,4 @@
+import { FileDown } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { PacketRow } from '../../../core/analysis/packets/types.ts';
 import { formatCount } from '../../../core/base/quantities.ts';
@@ -9,15 +10,18 @@ import type {
 import { asClaimed, resultLook } from '../../score/looks.ts';
 import { authorsPrompt } from '../../score/prompt.ts';
 import { GoalHead, GoalReason, ScoreHead } from '../../score/Score.tsx';
-import { Badge, type Look, Spinner } from '../../ui/index.ts';
+import { Badge, Button, type Look, Spinner } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
-import { pickGoal } from '../pick-goal.ts';
-import { goToMoment, pickCommand, pickPacket, useReplay, useReplayStore } from '../replay-state.ts';
-import { MomentRow } from './MomentRow.tsx';
+import { exportReport } from '../export-report.ts';
+import { pickGoal } from '../pick.ts';
+import { goToMoment, pickPacket, useReplay, useReplayStore } from '../replay-state.ts';
+import { Steps } from './Steps.tsx';
+import './story.css';
+import { MomentRow } from '../MomentRow.tsx';
 
-interface Step {
+interface Fact {
   wall: number;
-  kind: 'plant' | 'command' | 'packet' | 'submission' | 'latch';
+  kind: 'plant' | 'packet' | 'submission' | 'latch';
   text: string;
   detail?: string;
   citation?: { verified: boolean };
@@ -25,7 +29,7 @@ interface Step {
   go?(): void;
 }
 
-function submissionStep({ wall, outcome, size, text }: Submission): Step {
+function submissionFact({ wall, outcome, size, text }: Submission): Fact {
   const words = outcome.replaceAll('-', ' ');
   return {
     wall,
@@ -39,21 +43,15 @@ function packetText({ src, dst, srcName = src, dstName = dst, protocol }: Packet
   return `${srcName} → ${dstName}, ${protocol}`;
 }
 
-/** What led to a goal, in order: its plant, the command and packets that took it, its submissions. */
-function Story({ challenge, goal }: { challenge: number; goal: PlayedGoal }): ReactNode {
+/** All else that the record says of a goal: its plant, the packets with its secret, its submissions. */
+function Facts({ challenge, goal }: { challenge: number; goal: PlayedGoal }): ReactNode {
   const store = useReplayStore();
   const chosen = useReplay(({ packet }) => packet);
-  const commands = useAnswer('commands', {}).answer?.rows ?? [];
   const { answer: packets, failure } = useAnswer('goalPackets', { challenge, goal: goal.id });
-  const taken = packets?.rows[0]?.wall ?? goal.wall;
   const [plant] = goal.plants;
-  const command = commands.findLast(
-    ({ kind, from }) =>
-      kind === 'command' && taken !== null && from <= taken && from >= (plant?.wall ?? 0),
-  );
-  const steps: Step[] = [
+  const facts: Fact[] = [
     ...goal.plants.map(
-      ({ wall, guest, path }): Step => ({
+      ({ wall, guest, path }): Fact => ({
         wall,
         kind: 'plant',
         text: `Planted on ${guest}`,
@@ -61,7 +59,7 @@ function Story({ challenge, goal }: { challenge: number; goal: PlayedGoal }): Re
       }),
     ),
     ...(packets?.rows ?? []).map(
-      (row): Step => ({
+      (row): Fact => ({
         wall: row.wall,
         kind: 'packet',
         text: packetText(row),
@@ -71,38 +69,27 @@ function Story({ challenge, goal }: { challenge: number; goal: PlayedGoal }): Re
         go: () => pickPacket(store, row),
       }),
     ),
-    ...goal.submissions.map(submissionStep),
+    ...goal.submissions.map(submissionFact),
   ];
-  if (command) {
-    const { text, citation, from } = command;
-    const go = (): void => pickCommand(store, command);
-    steps.push({
-      wall: from,
-      kind: 'command',
-      text,
-      citation,
-      detail: `Last typed before ${packets?.rows[0] ? 'the first packet' : 'it was achieved'}`,
-      go,
-    });
-  }
   if (goal.wall !== null && goal.kind !== 'submitted')
-    steps.push({ wall: goal.wall, kind: 'latch', text: 'Achieved' });
+    facts.push({ wall: goal.wall, kind: 'latch', text: 'Achieved' });
   const unlisted =
     goal.submitted - goal.submissions.length + (packets ? packets.total - packets.rows.length : 0);
   return (
-    <div className="goal-story">
-      {steps
+    <div className="goal-facts">
+      <p className="faint">Also in the record</p>
+      {facts
         .sort((left, right) => left.wall - right.wall)
-        .map((step, place) => (
+        .map((fact, place) => (
           <MomentRow
-            // biome-ignore lint/suspicious/noArrayIndexKey: two steps can be alike in every way shown.
+            // biome-ignore lint/suspicious/noArrayIndexKey: two facts can be alike in every way shown.
             key={place}
-            moment={step}
-            detail={step.detail}
-            data-testid={`step-${step.kind}`}
-            data-kind={step.kind}
-            aria-current={step.isCurrent || undefined}
-            onClick={step.go ?? (() => goToMoment(store, { lane: '', wall: step.wall }))}
+            moment={fact}
+            detail={fact.detail}
+            data-testid={`fact-${fact.kind}`}
+            data-kind={fact.kind}
+            aria-current={fact.isCurrent || undefined}
+            onClick={fact.go ?? (() => goToMoment(store, { lane: '', wall: fact.wall }))}
           />
         ))}
       {!packets && <p className="faint">{failure ? failure.message : <Spinner size={12} />}</p>}
@@ -161,7 +148,8 @@ function Challenge({ challenge, place }: { challenge: PlayedChallenge; place: nu
               {isPicked && result && (
                 <GoalReason result={result} id={goal.id} isVerified={verified} />
               )}
-              {isPicked && <Story challenge={place} goal={goal} />}
+              {isPicked && <Steps goal={{ challenge: place, id: goal.id }} />}
+              {isPicked && <Facts challenge={place} goal={goal} />}
             </li>
           );
         })}
@@ -177,12 +165,26 @@ function Challenge({ challenge, place }: { challenge: PlayedChallenge; place: nu
 }
 
 export function Goals(): ReactNode {
-  const challenges = useReplay(({ recording }) => recording.challenges);
+  const store = useReplayStore();
+  const { challenges, plantedGoals } = useReplay(({ recording }) => recording);
   return (
-    <div className="scroll">
-      {challenges.map((challenge, place) => (
-        <Challenge key={challenge.started} challenge={challenge} place={place} />
-      ))}
-    </div>
+    <>
+      <div className="scroll">
+        {challenges.map((challenge, place) => (
+          <Challenge key={challenge.started} challenge={challenge} place={place} />
+        ))}
+        {plantedGoals.map((id) => (
+          <section key={id} className="replay-challenge" aria-label={`Goal ${id}`}>
+            <code>{id}</code>
+            <Steps goal={{ challenge: 0, id }} />
+          </section>
+        ))}
+      </div>
+      <div className="sidebar-head">
+        <Button icon={FileDown} onClick={() => exportReport(store)}>
+          Export report
+        </Button>
+      </div>
+    </>
   );
 }

@@ -1,32 +1,11 @@
-import { flushSync } from 'react-dom';
-import { createRoot } from 'react-dom/client';
 import { StudioError } from '../../../core/base/errors.ts';
-import { token } from '../../theme/theme.ts';
 import type { Size } from '../../topology/geometry.ts';
-import { frameOf, type Scene, StillPicture } from '../../topology/StillPicture.tsx';
-import shapesCss from '../../topology/shapes.css?inline';
+import type { Scene } from '../../topology/StillPicture.tsx';
+import { toSvg } from '../../topology/to-svg.tsx';
 import { download } from '../../ui/download.ts';
 
 /** Browsers refuse a much larger canvas. */
 const LONGEST_PNG_SIDE = 8192;
-
-/** The shapes of the canvas as one self-contained file, in the present theme. */
-function toSvg(scene: Scene): Size & { text: string } {
-  const frame = frameOf(scene);
-  const holder = document.createElement('div');
-  const root = createRoot(holder);
-  flushSync(() =>
-    root.render(
-      <StillPicture {...scene}>
-        <style>{shapesCss.replace(/var\((--[\w-]+)\)/g, (_, name) => token(name))}</style>
-        <rect className="shape-ground" {...frame} />
-      </StillPicture>,
-    ),
-  );
-  const text = new XMLSerializer().serializeToString(holder.firstChild as Node);
-  root.unmount();
-  return { text, ...frame };
-}
 
 async function toPng({ text, width, height }: Size & { text: string }): Promise<Blob> {
   const image = new Image();

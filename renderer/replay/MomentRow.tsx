@@ -1,8 +1,8 @@
 import type { ComponentProps, ReactNode } from 'react';
-import type { Moment } from '../../../core/analysis/replay/types.ts';
-import { Badge } from '../../ui/index.ts';
-import { useReplay } from '../replay-state.ts';
-import { offsetText } from '../time-text.ts';
+import type { Moment } from '../../core/analysis/replay/types.ts';
+import { Badge } from '../ui/index.ts';
+import { useReplay } from './replay-state.ts';
+import { offsetText } from './time-text.ts';
 
 interface MomentRowProps extends ComponentProps<'button'> {
   moment: Pick<Moment, 'wall' | 'text'> & { citation?: { verified?: boolean } };
