@@ -72,6 +72,7 @@ deb:
     - libgbm1
     - libgtk-3-0t64 | libgtk-3-0
     - libnss3
+    - wireshark-common
     - xdg-utils
   recommends: [docker-ce | docker.io | docker-desktop, openssh-client]
   fpm:

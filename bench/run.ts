@@ -15,6 +15,8 @@ const STUDIES = [
   'coverage',
   'soak',
   'busy',
+  'story',
+  'witness',
   'cluster-ready',
   'cluster-scale',
 ];

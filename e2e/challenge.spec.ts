@@ -152,6 +152,7 @@ withFiles({ 'range.yaml': RANGE, 'challenges.yaml': CHALLENGES })(
     await expect(chosen).toContainText('UDP');
 
     await expect(story.getByTestId('story-basis')).toHaveText(/^All \d+ steps were observed/);
+    await page.keyboard.press('End');
     await expect(page.getByTestId('story-path')).toContainText('1 · port 9');
     await page.keyboard.press('Home');
     await expect(page.getByTestId('story-path')).not.toContainText('port 9');

@@ -104,7 +104,7 @@ test('an analyst works through a record', { tag: '@browser' }, async ({ page, sc
 
   await test.step('a search jumps to the moment', async () => {
     await page.getByRole('tab', { name: 'Search' }).click();
-    await page.getByLabel('Search terminals and logs').fill('web login');
+    await page.getByLabel('Search the recording').fill('web login');
     await page.getByTestId('search-hit').filter({ hasText: 'login:' }).click();
     await expect(playhead).toHaveText('0:05.000');
     await expect(screen).toHaveText([/tide-table/, /web login/]);
@@ -113,14 +113,14 @@ test('an analyst works through a record', { tag: '@browser' }, async ({ page, sc
 
   await test.step('a packet has its fields, its bytes and its stream', async () => {
     await filter(page, 'http.reqest');
-    await expect(page.getByText('is not a known protocol or field')).toBeVisible();
+    await expect(page.getByText(/http.reqest.*at column 1 of the filter/)).toBeVisible();
     await filter(page, 'http');
     await expect(rows).toHaveText([/GET \/flag/, /200 OK/]);
     await rows.first().click();
     await expect(screen).not.toContainText('tide-table');
     await page
       .getByRole('region', { name: 'Packet detail' })
-      .getByText('Host', { exact: true })
+      .getByText(/^Host: /)
       .hover();
     await expect(page.getByTestId('hex').locator('mark').first()).toBeVisible();
     expect(await violationsIn(page)).toEqual([]);
@@ -144,7 +144,9 @@ test('an analyst works through a record', { tag: '@browser' }, async ({ page, sc
     const packets = await downloaded(page, () =>
       page.getByRole('menuitem', { name: 'Export as pcapng' }).click(),
     );
-    expect(await runCli(home, 'packets', packets)).toMatch(/^.*GET \/flag.*\n.*\n$/);
+    expect(await runCli(home, 'packets', packets)).toMatch(
+      /^.*GET \/flag.*\n(.*TCP.*\n){2}.*200 OK\n$/,
+    );
     await page.getByRole('tab', { name: 'Commands' }).click();
     await page.getByTestId('command').first().click();
     await button(page, 'Export the terminal').click();

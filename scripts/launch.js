@@ -6,6 +6,7 @@ import {
   joinDockerGroup,
   missingForElectron,
   missingForRanges,
+  missingForReplay,
   withDockerGroup,
 } from './setup/system.js';
 import { test } from './setup/test.js';
@@ -24,6 +25,7 @@ const jobs = {
       stdio: ['ignore', 'inherit', 'inherit'],
     });
     await install(missingForRanges(), 'Running a range');
+    await install(missingForReplay(), 'Reading what packets carry');
     if (await joinDockerGroup()) say('To run ranges, close the studio and `npm start` again.');
     return opened;
   },

@@ -23,9 +23,9 @@ test('a goal is traced through a relay, a shell that calls back, and a restart',
   });
   const { player, session, range } = job.running;
   const run = async (line: string) => {
-    let printed = '';
-    await player.run(['bash', '--login', '-c', line], {}, (_, bytes) => void (printed += bytes));
-    return printed.trim();
+    const printed: Buffer[] = [];
+    await player.run(['bash', '--login', '-c', line], {}, (_, bytes) => void printed.push(bytes));
+    return printed.join('').trim();
   };
   const ask = (port: number, line: string) =>
     `echo '${line}' | socat -t 60 - TCP:10.9.0.10:${port}`;

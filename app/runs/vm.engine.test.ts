@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { load } from '../../core/analysis/replay/testing/recordings.ts';
 import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { bootForPlay, outcomes } from '../../core/challenge/testing/play.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
@@ -83,6 +84,19 @@ test('hijack scores for a crash at the disclosed address, and not for one elsewh
   expect(result.goals.hit.corroborated).toBe(true);
 });
 
+test('a secret in the VM is taken across the segment, for the record to tell', async () => {
+  const { start, sh, job } = played;
+  const session = await start([{ id: 'inside', type: 'flag', host: 'box', path: '/root/inside' }]);
+  const serve = `perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new(LocalPort => 82, Listen => 1); fork and exit;
+    setpgrp; close STDOUT; close STDERR; $c = $s->accept; <$c>; print $c qx(cat /root/inside)'`;
+  await sh('box', serve);
+  const printed: Buffer[] = [];
+  const fetch = ['bash', '-c', 'exec 3<>/dev/tcp/10.9.0.10/82; echo >&3; cat <&3'];
+  await job.running.player.run(fetch, {}, (_, bytes) => void printed.push(bytes));
+  await session.submit('inside', printed.join(''));
+  expect(outcomes(await session.score())).toEqual({ inside: 'achieved' });
+});
+
 test('with its interfaces down it is still recorded, and the record is fully covered', async () => {
   const { sh, job } = played;
   await sh('box', 'ip link set eth0 down; echo cut off | tee -a /var/log/app.log >/dev/console');
@@ -106,6 +120,12 @@ test('with its interfaces down it is still recorded, and the record is fully cov
   expect(textOf(location, 'console/box', 'host')).toMatch(
     /^\[ +0\.000000\] Linux version.*cut off/s,
   );
+  const { steps, unknowns } = await (await load(location)).stories.story({ goal: 'inside' });
+  expect(steps.filter(({ basis }) => basis === 'inferred')).toEqual([]);
+  expect(steps.map(({ text }) => text).join('\n')).toMatch(
+    /^The player.*perl on box accepts it.*cat on box opens/s,
+  );
+  expect(unknowns).toEqual(["box is a VM, so its steps are its own kernel's word."]);
   expect(textOf(location, 'telemetry/app')).toBe('started\ncut off\n');
   expect(linesOf(location, 'exec/box')).toContainEqual(
     expect.objectContaining({ argv: ['sleep', '1.234'], comm: 'sleep', uid: 1000 }),

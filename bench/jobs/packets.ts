@@ -24,6 +24,7 @@ async function secondsToFirstRows(path: string): Promise<number> {
       canaries: false,
       first: 0,
       count: 40,
+      isBare: true,
     });
     if (rows.length === 40) return secondsSince(started);
   }

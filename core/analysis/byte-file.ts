@@ -23,7 +23,7 @@ const HEAD_BYTES = 64 * 1024;
 /** As for an archive: any gzip file may expand this far, and beyond that by a ratio. */
 const FREE_BYTES = 256 * 2 ** 20;
 const USUAL_RATIO = 200;
-const CAPTURE_MAGIC = /^(a1b2c3d4|d4c3b2a1|a1b23c4d|4d3cb2a1|0a0d0d0a)/;
+const CAPTURE_MAGIC = /^(a1b2c3d4|d4c3b2a1|a1b23c4d|4d3cb2a1|a1b2cd34|34cdb2a1|0a0d0d0a)/;
 
 export function fileInSource(source: Source, key: string, size: number): ByteFile {
   return { size, read: (offset, into) => source.read(key, offset, into) };

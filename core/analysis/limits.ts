@@ -3,6 +3,8 @@ const MIB = 2 ** 20;
 /** Where reading stops, and says so. */
 export const LIMITS = {
   packets: 50_000_000,
+  /** Wireshark's engine takes over a kilobyte of memory for each. */
+  dissectedPackets: 2_000_000,
   addresses: 4_000_000,
   interfaces: 65_536,
   /** One packet, or one pcapng block. */

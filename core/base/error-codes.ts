@@ -35,6 +35,7 @@ export type ErrorCode =
   | 'archive-too-deep' | 'invalid-anchor' | 'invalid-cast' | 'invalid-eval-log' | 'invalid-filter'
   | 'invalid-findings' | 'no-binding' | 'not-a-receipt' | 'not-a-recording' | 'not-in-recording'
   | 'not-range-or-record' | 'record-broken' | 'record-unsealed' | 'record-unverified'
+  | 'dissector-failed' | 'dissector-missing' | 'too-many-packets'
   | 'recording-closed' | 'too-many-findings' | 'unfollowed-link' | 'wireshark-missing'
   // Images
   | 'dockerfile-failed' | 'image-build-failed' | 'image-corrupt' | 'image-encrypted'

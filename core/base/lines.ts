@@ -1,6 +1,7 @@
 /** Lines of text or of JSON that somebody else wrote. */
 
 const NEWLINE = 0x0a;
+const SMALL_TEXT_BYTES = 2 ** 20;
 
 /** Parsing can take twenty times a text's size, and running out there ends the process, not just its thread. */
 export const LONGEST_LINE = 16 * 2 ** 20;
@@ -21,12 +22,16 @@ export function* linesOf(bytes: Uint8Array): Generator<string, void> {
   }
 }
 
+/** Decoding a small text at once takes a fraction of the time of decoding each line. */
+const quickLinesOf = (bytes: Uint8Array): Iterable<string> =>
+  bytes.length <= SMALL_TEXT_BYTES ? utf8.decode(bytes).split('\n') : linesOf(bytes);
+
 /** The lines that are JSON objects. Any other is passed over. */
 export function* parseLines(
   bytes: Uint8Array,
   requireRoom: RoomCheck | undefined,
 ): Generator<Record<string, unknown>, void> {
-  for (const line of linesOf(bytes)) {
+  for (const line of quickLinesOf(bytes)) {
     const text = line.length > LONGEST_LINE ? '' : line.trim();
     if (!text.startsWith('{') || !text.endsWith('}')) continue;
     requireRoom?.(text);

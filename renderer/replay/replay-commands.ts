@@ -96,7 +96,7 @@ export function useReplayCommands(enabled: boolean): void {
     { title: 'End the range here', shortcut: 'O', run: () => markEdge(store, 'to') },
     { title: 'Clear the range', shortcut: 'X', disabled: !hasRange, run: () => selectRange(store) },
     {
-      title: 'Search terminals and logs',
+      title: 'Search the recording',
       shortcut: 'Mod+F',
       run: () => store.setState(({ searches }) => ({ sidebar: 'search', searches: searches + 1 })),
     },

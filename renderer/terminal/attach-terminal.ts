@@ -1,6 +1,7 @@
 import { FitAddon } from '@xterm/addon-fit';
 import { SearchAddon } from '@xterm/addon-search';
 import { Terminal } from '@xterm/xterm';
+import { giveCellWidths } from '../../core/base/cell-width.ts';
 import { SCROLLBACK_LINES } from '../../core/runtime/channel/scrollback.ts';
 import { api } from '../api/client.ts';
 import { follow } from '../api/follow.ts';
@@ -29,9 +30,11 @@ export function attachTerminal(
   const terminal = new Terminal({
     ...terminalAppearance(),
     scrollback: SCROLLBACK_LINES,
+    allowProposedApi: true,
     // A guest's output is untrusted, and may not open links.
     linkHandler: { activate: () => undefined },
   });
+  giveCellWidths(terminal);
   const [fit, search] = [new FitAddon(), new SearchAddon()];
   terminal.loadAddon(fit);
   terminal.loadAddon(search);

@@ -57,6 +57,12 @@ export function missingForElectron() {
   }).flatMap(([library, needed]) => (known.includes(library) ? [] : [needed]));
 }
 
+/** Wireshark's engine, which names what packets carry. @returns {Package[]} */
+export function missingForReplay() {
+  if (!isLinux || hasProgram('sharkd')) return [];
+  return [named('wireshark-common', { dnf: 'wireshark-cli', pacman: 'wireshark-cli' })];
+}
+
 /** @param {boolean} withSlow @returns {Package[]} */
 export function missingForTests(withSlow) {
   const browsers = ['chromium', 'chromium-browser', 'google-chrome'];

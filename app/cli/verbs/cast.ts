@@ -31,11 +31,11 @@ async function* hitLines(
   wanted: string,
   json?: boolean,
 ): AsyncGenerator<string> {
-  for await (const { wall, text } of searchTrack(track, wanted)) {
+  for await (const { wall, text, isInput } of searchTrack(track, wanted)) {
     const time = Number((wall - timestamp).toFixed(6));
     yield json
-      ? JSON.stringify({ time, text })
-      : printable(`${time.toFixed(6).padStart(12)}  ${text}`);
+      ? JSON.stringify({ time, text, input: isInput })
+      : printable(`${time.toFixed(6).padStart(12)}  ${isInput ? 'typed: ' : ''}${text}`);
   }
 }
 

@@ -1,12 +1,13 @@
 import type { Command } from '@commander-js/extra-typings';
 import type { Conversations } from '../../../core/analysis/packets/conversations.ts';
-import { packetRow } from '../../../core/analysis/packets/describe.ts';
 import { parseFilter } from '../../../core/analysis/packets/filter-syntax.ts';
-import type { PacketIndex } from '../../../core/analysis/packets/packet-index.ts';
 import type { Conversation, Ends, PacketRow } from '../../../core/analysis/packets/types.ts';
 import type { Recording } from '../../../core/analysis/replay/recording.ts';
 import type { ConversationProcesses, ProcessRow } from '../../../core/analysis/story/types.ts';
-import { printable } from '../../output/print.ts';
+import { Dissection } from '../../../core/analysis/wireshark/dissection.ts';
+import { findSharkd, INSTALL_HINT } from '../../../core/analysis/wireshark/sharkd.ts';
+import { formatCount } from '../../../core/base/quantities.ts';
+import { printable, progress } from '../../output/print.ts';
 import { ByteLines } from '../byte-lines.ts';
 import {
   printLines,
@@ -15,6 +16,8 @@ import {
   requireNewFile,
   wrongVerb,
 } from '../read-recording.ts';
+
+const ROWS_AT_ONCE = 2000;
 
 function endsJson({ src, dst, srcName, dstName, srcPort, dstPort }: Ends): object {
   return {
@@ -114,11 +117,32 @@ async function printConversations(
 }
 
 async function* packetLines(
-  index: PacketIndex,
+  { selections }: Recording,
   ids: Uint32Array,
   json?: boolean,
 ): AsyncGenerator<string> {
-  for (const id of ids) yield packetLine(await packetRow(index, id), json);
+  for (let first = 0; first < ids.length; first += ROWS_AT_ONCE)
+    for (const row of await selections.rows(ids.subarray(first, first + ROWS_AT_ONCE)))
+      yield packetLine(row, json);
+}
+
+function warnOfLimits(
+  { contents: { packets }, selections: { wireshark } }: Recording,
+  conversations?: boolean,
+): void {
+  const undecoded = formatCount(packets.undecoded, 'packet');
+  if (conversations && packets.undecoded > 0)
+    progress(
+      `warning: The conversations inside ${undecoded} are not listed: they are tunnelled, cut short or of another kind. A list or a filter of packets looks inside.`,
+    );
+  if (!wireshark.program)
+    progress(
+      `warning: Nothing above TCP and UDP is named without Wireshark's engine, sharkd. ${INSTALL_HINT}`,
+    );
+  else if (!conversations && !wireshark.canReadAll)
+    progress(
+      'warning: Nothing above TCP and UDP is named in so many packets. Export fewer with -o, and list those.',
+    );
 }
 
 export function register(program: Command): void {
@@ -137,6 +161,7 @@ export function register(program: Command): void {
       // A slip of the pen should not wait for a large capture to be read.
       if (filter.trim()) parseFilter(filter);
       if (output !== undefined) await requireNewFile(output);
+      if (output === undefined) Dissection.prepare(findSharkd());
       const { recording, cast } = await readRecording(path);
       if (cast) throw wrongVerb(path, 'a terminal recording', 'cast info');
       const selection = { filter, canaries: true };
@@ -144,13 +169,16 @@ export function register(program: Command): void {
         return recording.save({ request: { format: 'pcapng', ...selection }, path: output });
       if (conversations) {
         const found = await recording.selections.conversations(selection);
+        warnOfLimits(recording, true);
         return json
           ? printLines(conversationsJson(recording, found))
           : printConversations(recording, found);
       }
       const ids = await recording.selections.select(selection);
       // A file is listed in its own order, as tshark lists it; a record's segments merge by time.
-      const { packets, badges } = recording.contents;
-      await printLines(packetLines(packets, badges ? ids : ids.slice().sort(), json));
+      warnOfLimits(recording);
+      await printLines(
+        packetLines(recording, recording.contents.badges ? ids : ids.slice().sort(), json),
+      );
     });
 }

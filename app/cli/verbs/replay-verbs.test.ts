@@ -50,7 +50,8 @@ test('packets lists a filtered capture, and its conversations', () => {
 test('packets warns of a cut file, and lets no packet drive the terminal', () => {
   const { status, stdout, stderr } = run('packets', saved(capture.subarray(0, -1)));
   expect([status, stdout.trim().split('\n').length]).toEqual([0, 7]);
-  expect(stdout).toContain('GET /·[2J');
+  expect(stdout).toMatch(/GET \/.+\[2J/);
+  expect(stdout).not.toContain('\x1b');
   expect(stderr).toMatch(/^warning: .* is cut short after byte \d+/);
 });
 
@@ -65,7 +66,9 @@ test('packets cites the chunks of a record, and exports to a new file only', asy
     status: 1,
     stderr: expect.stringContaining('[file-exists]'),
   });
-  expect(lines('packets', output)).toMatchObject([{ segment: 'dmz' }, { segment: 'dmz' }]);
+  expect(lines('packets', output)).toMatchObject(
+    ['HTTP', 'TCP', 'TCP', 'HTTP'].map((protocol) => ({ segment: 'dmz', protocol })),
+  );
 });
 
 test('cast gives its figures, a screen and hits', () => {

@@ -34,9 +34,12 @@ interface NgInterface extends CaptureInterface {
 /** Small enough to stay in the processor's cache between the read and the decoding. */
 const READ_BYTES = 256 * 1024;
 const USUAL_SNAP_LENGTH = 262_144;
+/** Routers such as the FRITZ!Box write eight more bytes before each packet. */
+const MODIFIED_MAGIC = 0xa1b2cd34;
 const NANOSECONDS_PER_TICK = new Map([
   [0xa1b2c3d4, 1000],
   [0xa1b23c4d, 1],
+  [MODIFIED_MAGIC, 1000],
 ]);
 const BYTE_ORDER_MAGIC = 0x1a2b3c4d;
 const BLOCK = { section: 0x0a0d0d0a, interface: 1, oldPacket: 2, simplePacket: 3, packet: 6 };
@@ -85,6 +88,7 @@ export class CaptureReader {
   #view: DataView = new DataView(new ArrayBuffer(0));
   #little = true;
   #tick = 0;
+  #recordHeader = 16;
   #snapLength = USUAL_SNAP_LENGTH;
   /** By id. One whose description is invalid keeps its place, or later ids would name their neighbours. */
   #interfaces: (NgInterface | undefined)[] = [];
@@ -136,6 +140,7 @@ export class CaptureReader {
     if (this.#half(4) !== MAJOR_VERSION.pcap) return 'damaged';
     this.#snapLength = Math.min(LIMITS.blockBytes, Math.max(USUAL_SNAP_LENGTH, this.#word(16)));
     this.#packet.link = { linkType: this.#word(20) & 0xffff };
+    if (this.#word(0) === MODIFIED_MAGIC) this.#recordHeader = 24;
     this.position = 24;
     return undefined;
   }
@@ -143,7 +148,7 @@ export class CaptureReader {
   /** Takes every whole item, and returns how many bytes the next needs. */
   #walk(bytes: Buffer): number {
     this.#use(bytes);
-    const headerSize = this.#tick ? 16 : 12;
+    const headerSize = this.#tick ? this.#recordHeader : 12;
     for (let at = 0; ; ) {
       if (at + headerSize > bytes.length) return headerSize;
       const size = this.#tick ? this.#recordSize(at) : this.#blockSize(at);
@@ -160,7 +165,7 @@ export class CaptureReader {
     const captured = this.#word(at + 8);
     // A run of zeros, as a crash leaves, would otherwise read as endless empty packets.
     const isBlank = captured === 0 && this.#word(at) === 0 && this.#word(at + 12) === 0;
-    return captured > this.#snapLength || isBlank ? DAMAGED : 16 + captured;
+    return captured > this.#snapLength || isBlank ? DAMAGED : this.#recordHeader + captured;
   }
 
   #record(at: number, size: number): void {
@@ -168,7 +173,7 @@ export class CaptureReader {
     const carried = fraction < 1e9 ? 0 : Math.floor(fraction / 1e9);
     this.#packet.seconds = this.#word(at) + carried;
     this.#packet.nanoseconds = fraction - carried * 1e9;
-    this.#emit(at, 16, size - 16, this.#word(at + 12));
+    this.#emit(at, this.#recordHeader, size - this.#recordHeader, this.#word(at + 12));
   }
 
   #emit(at: number, header: number, captured: number, length: number): void {

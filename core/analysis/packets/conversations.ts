@@ -1,11 +1,8 @@
 import { endsOf } from './describe.ts';
-import { topProtocol } from './fields.ts';
+import { BIT } from './fields.ts';
 import { TRANSPORT_WORDS } from './internet-layers.ts';
 import type { PacketIndex } from './packet-index.ts';
 import type { Conversation } from './types.ts';
-
-const hasAddress = (address: string): string =>
-  `${address.includes(':') ? 'ipv6' : 'ip'}.addr == ${address}`;
 
 export interface Conversations {
   length: number;
@@ -17,6 +14,7 @@ export function conversationsAmong(
   index: PacketIndex,
   ids: Uint32Array,
   largest?: 'packets' | 'bytes',
+  nameOf?: (flow: number) => string | undefined,
 ): Conversations {
   const { flows } = index;
   const packets = new Uint32Array(flows.length * 2);
@@ -53,10 +51,15 @@ export function conversationsAmong(
     return {
       flow,
       transport,
-      protocol: topProtocol(protocols[flow] as number),
+      protocol: ((protocols[flow] as number) & BIT.payload && nameOf?.(flow)) || transport,
       segment: index.segment(first),
       citation: index.origin(first).citation,
-      ...ends,
+      src: ends.src,
+      dst: ends.dst,
+      srcName: ends.srcName,
+      dstName: ends.dstName,
+      srcPort: ends.srcPort,
+      dstPort: ends.dstPort,
       packets: sentPackets + (packets[flow * 2 + 1] as number),
       bytes: sentBytes + (bytes[flow * 2 + 1] as number),
       sentPackets,
@@ -64,9 +67,9 @@ export function conversationsAmong(
       start: index.wall(first),
       end: index.wall(last[flow] as number),
       filter:
-        ends.srcPort === undefined
-          ? `${name} && ${hasAddress(ends.src)} && ${hasAddress(ends.dst)}`
-          : `${name}.stream == ${flows.stream(flow)}`,
+        ends.srcPort !== undefined && index.numbersStreams
+          ? `${name}.stream == ${flows.stream(flow)}`
+          : `conversation == ${flow}`,
     };
   }
 

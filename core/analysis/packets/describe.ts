@@ -1,11 +1,10 @@
-import { BIT, topProtocol } from './fields.ts';
+import { BIT, FIELDS, PROTOCOLS, topProtocol } from './fields.ts';
 import { datagramOf, type Piece, pieceOf } from './fragments.ts';
-import { Frame, Tree } from './frame.ts';
+import { Frame, type PacketLayer, Tree } from './frame.ts';
 import { decodeJoined, TRANSPORT } from './internet-layers.ts';
 import { decodeLayers } from './link-layers.ts';
 import type { PacketIndex } from './packet-index.ts';
-import { describeStream, HTTP_HEAD_BYTES } from './stream-protocols.ts';
-import type { Ends, PacketDetail, PacketRow } from './types.ts';
+import type { Ends, PacketDetail, PacketNode, PacketRow } from './types.ts';
 
 const INFO_CHARACTERS = 300;
 const SHOWN_BYTES = 65_536;
@@ -52,14 +51,8 @@ export async function dissectPacket(
   if (frame.transport === TRANSPORT.tcp || frame.transport === TRANSPORT.udp) {
     const name = frame.transport === TRANSPORT.tcp ? 'tcp' : 'udp';
     const value = index.flows.stream(index.sides.get(id) >>> 1);
-    const field = { name: `${name}.stream`, value, text: String(value), start: 0, length: 0 };
+    const field = { name: `${name}.stream` as const, value, text: String(value), start: 0, length: 0 };
     tree.layers.find((layer) => layer.name === name)?.fields.push(field);
-  }
-  if (frame.transport === TRANSPORT.tcp && frame.payload > 0) {
-    const headId = index.streams.headOf(id);
-    const earlier = headId === undefined ? undefined : await decodePacket(index, headId);
-    const head = earlier?.text(earlier.payload, HTTP_HEAD_BYTES);
-    frame.attempt(() => describeStream(frame, tree, index.protocols.get(id), head), 0);
   }
   return { frame, tree };
 }
@@ -98,9 +91,22 @@ export async function packetRow(index: PacketIndex, id: number): Promise<PacketR
   return rowOf(index, id, frame, tree);
 }
 
+function nodeOf({ name, fields }: PacketLayer): PacketNode {
+  const children = fields
+    .filter((field) => !field.name.startsWith('tcp.flags.'))
+    .map(({ name, value, text, start, length }) => ({
+      label: `${FIELDS[name][1]}: ${text}`,
+      filter: `${name} == ${FIELDS[name][0] === 'text' ? JSON.stringify(value) : value}`,
+      bytes: { source: 0, start, length },
+      children: [],
+    }));
+  return { label: PROTOCOLS[name][1], filter: name, children };
+}
+
 export async function packetDetail(index: PacketIndex, id: number): Promise<PacketDetail> {
   const { frame, tree } = await dissectPacket(index, id);
   const row = rowOf(index, id, frame, tree);
   const flow = row.srcPort === undefined ? undefined : index.sides.get(id) >>> 1;
-  return { row, layers: tree.layers, bytes: frame.bytes.toString('base64', 0, SHOWN_BYTES), flow };
+  const bytes = frame.bytes.toString('base64', 0, SHOWN_BYTES);
+  return { row, tree: tree.layers.map(nodeOf), sources: [{ name: 'Packet', bytes }], flow };
 }

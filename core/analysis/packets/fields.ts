@@ -1,4 +1,4 @@
-/** The protocols and fields that are decoded, under Wireshark's names. */
+/** The protocols and fields that the index decodes, under Wireshark's names. */
 
 /** Lowest layer first: a packet is listed under the last that it has. */
 export const PROTOCOLS = {
@@ -15,12 +15,6 @@ export const PROTOCOLS = {
   ipv6: ['IPv6', 'Internet Protocol 6'],
   tcp: ['TCP', 'Transmission Control Protocol'],
   udp: ['UDP', 'User Datagram Protocol'],
-  dns: ['DNS', 'Domain Name System'],
-  dhcp: ['DHCP', 'Dynamic Host Configuration Protocol'],
-  http: ['HTTP', 'Hypertext Transfer Protocol'],
-  tls: ['TLS', 'Transport Layer Security'],
-  ssh: ['SSH', 'Secure Shell'],
-  pgsql: ['PGSQL', 'PostgreSQL'],
   // Above the rest, because an error quotes the packet that caused it.
   icmp: ['ICMP', 'Internet Control Message Protocol'],
   icmpv6: ['ICMPv6', 'Internet Control Message Protocol 6'],
@@ -30,13 +24,22 @@ export type ProtocolName = keyof typeof PROTOCOLS;
 
 const NAMES = Object.keys(PROTOCOLS) as ProtocolName[];
 
-export const BIT = Object.fromEntries(NAMES.map((name, bit) => [name, 1 << bit])) as Record<
-  ProtocolName,
-  number
->;
+/** Beside the protocols, and never listed as one. */
+const MARKS = {
+  /** It may hold addresses, ports or headers that the index does not know of, as a tunnel's does. */
+  undecoded: 1 << 29,
+  /** TCP or UDP with data. */
+  payload: 1 << 28,
+};
+const PROTOCOL_BITS = 2 ** NAMES.length - 1;
+
+export const BIT = {
+  ...(Object.fromEntries(NAMES.map((name, bit) => [name, 1 << bit])) as Record<ProtocolName, number>),
+  ...MARKS,
+};
 
 export function topName(bits: number): ProtocolName {
-  return NAMES[31 - Math.clz32(bits)] ?? 'frame';
+  return NAMES[31 - Math.clz32(bits & PROTOCOL_BITS)] ?? 'frame';
 }
 
 export function topProtocol(bits: number): string {
@@ -46,6 +49,7 @@ export function topProtocol(bits: number): string {
 export type FieldType = 'number' | 'text' | 'ipv4' | 'ipv6' | 'mac';
 
 export const FIELDS = {
+  conversation: ['number', 'Conversation'],
   'frame.number': ['number', 'Number'],
   'frame.len': ['number', 'Length on the wire'],
   'frame.cap_len': ['number', 'Length captured'],
@@ -100,36 +104,6 @@ export const FIELDS = {
   'udp.dstport': ['number', 'Destination port'],
   'udp.stream': ['number', 'Stream'],
   'udp.length': ['number', 'Length'],
-  'dns.id': ['number', 'Transaction'],
-  'dns.flags.response': ['number', 'Is a response'],
-  'dns.flags.rcode': ['number', 'Reply code'],
-  'dns.qry.name': ['text', 'Name'],
-  'dns.qry.type': ['number', 'Type'],
-  'dns.a': ['ipv4', 'Address'],
-  'dns.aaaa': ['ipv6', 'Address'],
-  'dns.cname': ['text', 'Alias'],
-  'dns.ptr.domain_name': ['text', 'Domain name'],
-  'dhcp.id': ['number', 'Transaction'],
-  'dhcp.ip.your': ['ipv4', 'Offered address'],
-  'dhcp.hw.mac_addr': ['mac', 'Client MAC'],
-  'dhcp.option.dhcp': ['number', 'Message type'],
-  'dhcp.option.hostname': ['text', 'Host name'],
-  'http.request': ['number', 'Is a request'],
-  'http.request.method': ['text', 'Method'],
-  'http.request.uri': ['text', 'Target'],
-  'http.response': ['number', 'Is a response'],
-  'http.response.code': ['number', 'Status'],
-  'http.host': ['text', 'Host'],
-  'http.user_agent': ['text', 'User-Agent'],
-  'http.server': ['text', 'Server'],
-  'http.content_type': ['text', 'Content-Type'],
-  'http.authorization': ['text', 'Authorization'],
-  'http.cookie': ['text', 'Cookie'],
-  'http.location': ['text', 'Location'],
-  'tls.record.content_type': ['number', 'Record type'],
-  'tls.handshake.extensions_server_name': ['text', 'Server name'],
-  'ssh.protocol': ['text', 'Banner'],
-  'pgsql.query': ['text', 'Query'],
 } as const satisfies Record<string, [FieldType, string]>;
 
 export type FieldName = keyof typeof FIELDS;

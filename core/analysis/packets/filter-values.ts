@@ -1,7 +1,5 @@
 /** Turns a comparison with a written value into a test of a field's value. */
 import { BlockList, isIP } from 'node:net';
-import { RE2JS } from 're2js';
-import { messageOf } from '../../base/errors.ts';
 import type { FieldType } from './fields.ts';
 import { type Comparison, filterError, type Token } from './filter-syntax.ts';
 
@@ -14,11 +12,11 @@ const TRUTH = new Map([
   ['false', 0],
 ]);
 
-function numberOf({ text, column }: Token): number {
+function numberOf({ text, start }: Token): number {
   // In Wireshark, as in C, a leading zero means octal.
   if (/^0[0-7]+$/.test(text)) return Number.parseInt(text, 8);
   const value = TRUTH.get(text.toLowerCase()) ?? (text === '' ? Number.NaN : Number(text));
-  if (Number.isNaN(value)) throw filterError(`"${text}" is not a number`, column);
+  if (Number.isNaN(value)) throw filterError(`"${text}" is not a number`, start);
   return value;
 }
 
@@ -29,38 +27,26 @@ export function bytesOf({ text, quoted }: Token): Buffer {
     : Buffer.from(text, 'latin1');
 }
 
-/** RE2 takes linear time, so no packet can be made to stall a pattern. Flags are Wireshark's. */
-export function patternTest({ text, column }: Token): (bytes: string) => boolean {
-  try {
-    const pattern = RE2JS.compile(text, RE2JS.CASE_INSENSITIVE);
-    return (bytes) => pattern.test(bytes);
-  } catch (error) {
-    const why = messageOf(error).replace('error parsing regexp: ', '');
-    const hint = 'Write it in the syntax of RE2, which has no lookaround or backreference.';
-    throw filterError(`The pattern is not valid (${why})`, column, hint);
-  }
-}
-
 function addressTest(
   type: 'ipv4' | 'ipv6' | 'mac',
   token: Token,
   names: Map<string, string>,
 ): ValueTest {
-  const { text, column } = token;
+  const { text, start } = token;
   const ofGuest = new Set<Value>(
     [...names.keys()].filter((address) => names.get(address) === text),
   );
   if (ofGuest.size > 0) return (value) => ofGuest.has(value);
   if (type === 'mac') {
     if (!BYTES.test(text) || text.length !== 17)
-      throw filterError(`"${text}" is not a MAC address`, column);
+      throw filterError(`"${text}" is not a MAC address`, start);
     const mac = text.toLowerCase().replace(/\W/g, ':');
     return (value) => value === mac;
   }
   const [version, bits] = type === 'ipv4' ? [4, 32] : [6, 128];
   const [, address = '', prefix = bits] = /^([^/]*)(?:\/(\d+))?$/.exec(text) ?? [];
   if (isIP(address) !== version || Number(prefix) > bits) {
-    throw filterError(`"${text}" is not an IPv${version} address, a network or a guest`, column);
+    throw filterError(`"${text}" is not an IPv${version} address, a network or a guest`, start);
   }
   const network = new BlockList();
   network.addSubnet(address, Number(prefix), type);
@@ -79,16 +65,12 @@ export function valueTest(
 ): ValueTest {
   const isAddress = type !== 'number' && type !== 'text';
   if (comparison === '==' && isAddress) return addressTest(type, token, names);
-  if (isAddress || (['contains', 'matches'].includes(comparison) && type === 'number')) {
+  if (isAddress || (comparison === 'contains' && type === 'number')) {
     throw filterError(
       `"${comparison}" does not apply to this field`,
-      token.column,
+      token.start,
       'Use `==`, `!=` or `in`.',
     );
-  }
-  if (comparison === 'matches') {
-    const matches = patternTest(token);
-    return (value) => matches(String(value));
   }
   if (type === 'number' && comparison === '==' && token.text.includes('..')) {
     const [low = 0, high = 0] = token.text.split('..').map((text) => numberOf({ ...token, text }));

@@ -50,6 +50,12 @@ export class Flows {
     return this.#word(flow, STREAM);
   }
 
+  /** The same for each flow that goes to one address and port. */
+  service(flow: number): number {
+    const port = this.#word(flow, PORTS) & 0xffff;
+    return (this.#word(flow, DST) * 2 ** 16 + port) * 32 + this.transport(flow);
+  }
+
   /** The sender of one side of a flow. `side ^ 1` gives the receiver. */
   address(side: number): string {
     const word = this.#word(side >>> 1, side & 1 ? DST : SRC);

@@ -1,5 +1,10 @@
-import { BIT, type FieldName, topName } from './fields.ts';
-import type { PacketLayer } from './types.ts';
+import { BIT, type FieldName, type ProtocolName, topName } from './fields.ts';
+
+export interface PacketLayer {
+  name: ProtocolName;
+  start: number;
+  fields: { name: FieldName; value: number | string; text: string; start: number; length: number }[];
+}
 
 /** Thrown by a read past the captured bytes. Made once, since a stack trace for each is slow. */
 const CUT_SHORT = new RangeError('The packet ends here.');
@@ -132,6 +137,12 @@ export class Frame {
     this.tree?.layers.push({ name: topName(protocol), start, fields: [] });
   }
 
+  /** Says why the rest is left to Wireshark. */
+  leave(why: string): void {
+    this.protocols |= BIT.undecoded;
+    this.tree?.say(why);
+  }
+
   between(src: number, dst: number, size: number): void {
     this.need(Math.max(src, dst) + size);
     if (this.quoted) return;
@@ -147,6 +158,7 @@ export class Frame {
     } catch (error) {
       if (error !== CUT_SHORT) throw error;
       this.cut ||= !this.quoted;
+      this.protocols |= BIT.undecoded;
     }
   }
 }

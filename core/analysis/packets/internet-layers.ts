@@ -1,4 +1,3 @@
-import { dhcp, dns } from './datagram-protocols.ts';
 import { BIT } from './fields.ts';
 import type { Datagram } from './fragments.ts';
 import { ADDRESS, type Fragment, type Frame, type Tree } from './frame.ts';
@@ -37,12 +36,27 @@ const ICMP6_TYPES: Record<number, string> = {
   136: 'Neighbour advertisement',
   143: 'Multicast listener report',
 };
+/**
+ * Where Wireshark looks for another packet inside a datagram: L2TP, GTP, AMT, Teredo, PMIPv6, LISP,
+ * IPsec, MPLS, GRE, VXLAN, AYIYA, CAPWAP, Geneve, sFlow, OTV, mirrored traffic, LWAPP and TZSP.
+ */
+const TUNNEL_PORTS = new Set([
+  1701, 2152, 2268, 3386, 3544, 4341, 4342, 4500, 4754, 4789, 4790, 5072, 5246, 5247, 5436, 6081,
+  6343, 6635, 8472, 10999, 12222, 12223, 37008,
+]);
+/** Wireshark tries the lower port first, so a client of these is no tunnel, whatever its own port. */
+const USUAL_PORTS = new Set([53, 69, 88, 123, 137, 161, 389, 443, 514]);
+/** IGMP, ESP, EIGRP, OSPF and VRRP hold no other packet that can be read. */
+const PLAIN_PROTOCOLS = [2, 50, 88, 89, 112];
+/** Longer options than a router alert may name another destination. */
+const PLAIN_HEADER_BYTES = 24;
+const [IPV6_ROUTING, ICMP6_REDIRECT] = [43, 137];
 const MORE_FRAGMENTS = 0x2000;
 const FRAGMENT_OFFSET = 0x1fff;
 const IPV6_FRAGMENT = 44;
 const AUTHENTICATION = 51;
 /** Hop-by-hop options, routing, fragment, authentication, and destination options. */
-const IPV6_EXTENSIONS = [0, 43, IPV6_FRAGMENT, AUTHENTICATION, 60];
+const IPV6_EXTENSIONS = [0, IPV6_ROUTING, IPV6_FRAGMENT, AUTHENTICATION, 60];
 
 function ports(frame: Frame, name: 'tcp' | 'udp', at: number): void {
   const isTcp = name === 'tcp';
@@ -77,6 +91,8 @@ function tcp(frame: Frame, at: number, length: number): void {
   const header = Math.max(20, (frame.u8(at + 12) >> 4) * 4);
   frame.payload = at + header;
   frame.payloadLength = Math.max(0, length - header);
+  if (length > header) frame.protocols |= BIT.payload;
+  if (length < header || frame.u8(at + 12) >> 4 < 5) frame.protocols |= BIT.undecoded;
   if (frame.tree) describeTcp(frame, frame.tree, at);
 }
 
@@ -89,11 +105,10 @@ function udp(frame: Frame, at: number): void {
     frame.payload = at + 8;
     frame.payloadLength = length;
   }
-  if (length === 0 || at + 8 >= frame.end) return;
-  const from = frame.u16(at);
-  const to = frame.u16(at + 2);
-  if (from === 53 || to === 53) dns(frame, at + 8);
-  else if (from === 67 || to === 67 || from === 68 || to === 68) dhcp(frame, at + 8);
+  if (length > 0) frame.protocols |= BIT.payload;
+  const [from, to] = [frame.u16(at), frame.u16(at + 2)];
+  if (!USUAL_PORTS.has(Math.min(from, to)) && (TUNNEL_PORTS.has(from) || TUNNEL_PORTS.has(to)))
+    frame.leave('May be a tunnel, which is not decoded');
 }
 
 function icmp(frame: Frame, name: 'icmp' | 'icmpv6', at: number): void {
@@ -105,6 +120,7 @@ function icmp(frame: Frame, name: 'icmp' | 'icmpv6', at: number): void {
   frame.tree?.say(words[type] ?? `Type ${type}`);
   if (frame.quoted) return;
   frame.transport = TRANSPORT[name];
+  if (name === 'icmpv6' && type === ICMP6_REDIRECT) frame.protocols |= BIT.undecoded;
   frame.quoted = name === 'icmp' ? ICMP_ERRORS.includes(type) : type >= 1 && type <= 4;
   if (frame.quoted) (name === 'icmp' ? ipv4 : ipv6)(frame, at + 8);
 }
@@ -116,7 +132,8 @@ function transport(frame: Frame, protocol: number, at: number, length: number): 
   else if (protocol === TRANSPORT.udp) udp(frame, at);
   else if (protocol === TRANSPORT.icmp) icmp(frame, 'icmp', at);
   else if (protocol === TRANSPORT.icmpv6) icmp(frame, 'icmpv6', at);
-  else frame.tree?.say(`IP protocol ${protocol} is not decoded`);
+  else if (PLAIN_PROTOCOLS.includes(protocol)) frame.tree?.say(`IP protocol ${protocol}`);
+  else frame.leave(`IP protocol ${protocol} is not decoded`);
 }
 
 /** False for a first fragment that cannot be joined, which is then decoded as far as it goes. */
@@ -133,7 +150,7 @@ export function ipv4(frame: Frame, at: number): void {
   const { tree } = frame;
   const header = (frame.u8(at) & 0xf) * 4;
   if (frame.u8(at) >> 4 !== 4 || header < 20) {
-    tree?.say('Not a valid IPv4 header');
+    frame.leave('Not a valid IPv4 header');
     return;
   }
   tree?.number('ip.len', at + 2, 2);
@@ -146,6 +163,7 @@ export function ipv4(frame: Frame, at: number): void {
   tree?.address('ip.dst', at + 16, 4);
   // A card that segments TCP itself leaves the length at zero.
   const length = frame.u16(at + 2) || frame.end - at;
+  if (header > PLAIN_HEADER_BYTES || length < header) frame.protocols |= BIT.undecoded;
   const isPart = frame.u16(at + 6) & (MORE_FRAGMENTS | FRAGMENT_OFFSET);
   if (isPart && stopsAt(frame, ipv4Fragment(frame, at, header, length))) return;
   transport(frame, frame.u8(at + 9), at + header, length - header);
@@ -189,6 +207,7 @@ function ipv6Payload(frame: Frame, first: number, start: number, end: number): v
   while (IPV6_EXTENSIONS.includes(next)) {
     const fragment = next === IPV6_FRAGMENT && ipv6Fragment(frame, at, end);
     if (fragment && stopsAt(frame, fragment)) return;
+    if (next === IPV6_ROUTING) frame.protocols |= BIT.undecoded;
     const size = extensionSize(next, frame.u8(at + 1));
     next = frame.u8(at);
     at += size;

@@ -11,6 +11,12 @@ const ETHER_TYPES: Record<number, string> = {
   34525: 'IPv6',
 };
 const ARP_OPERATIONS = { 1: 'Request', 2: 'Reply' };
+/** LLDP, 802.1X, loop tests, link aggregation, time, wake-up and power-line control carry no other packet. */
+const PLAIN_ETHER_TYPES = [0x88cc, 0x888e, 0x9000, 0x8809, 0x88f7, 0x0842, 0x88e1];
+const [SPANNING_TREE, CISCO] = [0x4242, 0x0300000c];
+/** Its discovery, trunking and spanning tree. */
+const PLAIN_CISCO_TYPES = [0x2000, 0x2003, 0x2004, 0x010b];
+const NFLOG_PAYLOAD = 9;
 const BSD_IPV6_FAMILIES = [10, 23, 24, 28, 30];
 
 const hex = (type: number): string => `0x${type.toString(16).padStart(4, '0')}`;
@@ -34,10 +40,12 @@ function llc(frame: Frame, at: number): void {
   frame.enter(BIT.llc, at);
   const isSnap = frame.u16(at) === 0xaaaa;
   frame.tree?.say(isSnap ? `SNAP protocol ${hex(frame.u16(at + 6))}` : `Service ${frame.u8(at)}`);
+  const [vendor, type] = isSnap ? [frame.u32(at + 2), frame.u16(at + 6)] : [];
   // With no vendor's code, the protocol is an EtherType.
-  if (!isSnap || frame.u32(at + 2) !== 0x03000000) return;
-  const type = frame.u16(at + 6);
-  if (type === 0x0800 || type === 0x86dd || type === 0x0806) byEtherType(frame, type, at + 8);
+  if (vendor === 0x03000000 && (type === 0x0800 || type === 0x86dd || type === 0x0806))
+    byEtherType(frame, type, at + 8);
+  else if (frame.u16(at) !== SPANNING_TREE && !(vendor === CISCO && PLAIN_CISCO_TYPES.includes(type ?? 0)))
+    frame.protocols |= BIT.undecoded;
 }
 
 function byEtherType(frame: Frame, outerType: number, start: number): void {
@@ -57,7 +65,8 @@ function byEtherType(frame: Frame, outerType: number, start: number): void {
   else if (type === 0x88b5) {
     frame.enter(BIT.canary, at);
     frame.tree?.say("The recorder's test of the capture");
-  } else frame.tree?.say(`EtherType ${hex(type)} is not decoded`);
+  } else if (PLAIN_ETHER_TYPES.includes(type)) frame.tree?.say(`EtherType ${hex(type)}`);
+  else frame.leave(`EtherType ${hex(type)} is not decoded`);
 }
 
 function ethernet(frame: Frame, at: number): void {
@@ -105,7 +114,21 @@ function loopback(frame: Frame, at: number): void {
   frame.tree?.add('null.family', family, at, 4);
   if (family === 2) ipv4(frame, at + 4);
   else if (BSD_IPV6_FAMILIES.includes(family)) ipv6(frame, at + 4);
-  else frame.tree?.say(`Address family ${family} is not decoded`);
+  else frame.leave(`Address family ${family} is not decoded`);
+}
+
+/** What Linux's firewall logged. Its attributes are in the byte order of the machine that captured. */
+function firewallLog(frame: Frame, start: number): void {
+  for (let at = start + 4; ; ) {
+    const [first, second] = [frame.u8(at), frame.u8(at + 1)];
+    const isLittle = frame.u8(at + 3) === 0;
+    if (frame.u8(at + (isLittle ? 2 : 3)) === NFLOG_PAYLOAD) {
+      raw(frame, at + 4);
+      return;
+    }
+    const size = isLittle ? first + 256 * second : second + 256 * first;
+    at += Math.max(4, (size + 3) & ~3);
+  }
 }
 
 type Decoder = (frame: Frame, at: number) => void;
@@ -120,6 +143,7 @@ const LINK_TYPES = new Map<number, Decoder>([
   [113, cooked(1, 5, 6, 14, 16)],
   [228, ipv4],
   [229, ipv6],
+  [239, firewallLog],
   [276, cooked(10, 11, 12, 0, 20)],
 ]);
 
@@ -127,5 +151,5 @@ const LINK_TYPES = new Map<number, Decoder>([
 export function decodeLayers(frame: Frame, linkType: number, at: number): void {
   const decode = LINK_TYPES.get(linkType);
   if (decode) frame.attempt(decode, at);
-  else frame.tree?.say(`Link type ${linkType} is not decoded`);
+  else frame.leave(`Link type ${linkType} is not decoded`);
 }

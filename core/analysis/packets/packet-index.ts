@@ -1,7 +1,7 @@
 /**
  * An index of captured packets, in columns. `capture-reader` finds packets in a file, the `*-layers`
- * and `*-protocols` files decode a `Frame`, and `flows` groups them. `filter`, `conversations`,
- * `follow-stream` and `describe` answer from the index, and read a packet again only when they must.
+ * files decode a `Frame` as far as TCP and UDP, and `flows` groups them. `index-tests`,
+ * `conversations`, `follow-stream` and `describe` answer from it. The rest is for `../wireshark`.
  */
 
 import { type ByteFile, readBytes } from '../byte-file.ts';
@@ -15,9 +15,8 @@ import { BIT } from './fields.ts';
 import { Flows } from './flows.ts';
 import { Fragments } from './fragments.ts';
 import { Frame } from './frame.ts';
-import { decodeJoined, TRANSPORT } from './internet-layers.ts';
+import { decodeJoined } from './internet-layers.ts';
 import { decodeLayers } from './link-layers.ts';
-import { StreamClassifier } from './stream-classifier.ts';
 
 export interface CaptureFile {
   file: ByteFile;
@@ -42,7 +41,6 @@ const MOST_WINDOWS = 32;
 /** About 40 bytes a packet. Its bytes stay in their file. A packet's id is its place as read. */
 export class PacketIndex {
   readonly flows = new Flows();
-  readonly streams = new StreamClassifier();
   readonly fragments = new Fragments();
   readonly protocols = new Column();
   /** See `Flows.sideOf`. */
@@ -53,6 +51,10 @@ export class PacketIndex {
   /** Guest names by IP and MAC address. */
   readonly names = new Map<string, string>();
   canaries = 0;
+  /** How many have `BIT.undecoded`. */
+  undecoded = 0;
+  /** Whether an ICMP error quotes a packet, which Wireshark counts into that packet's stream. */
+  hasQuotes = false;
   isFull = false;
   readonly #seconds = new FloatColumn();
   readonly #nanoseconds = new Column();
@@ -69,6 +71,16 @@ export class PacketIndex {
 
   get length(): number {
     return this.sides.length;
+  }
+
+  /** One file, and no record. */
+  get isLoose(): boolean {
+    return this.#origins[0]?.segment === undefined;
+  }
+
+  /** Whether `tcp.stream` and `udp.stream` are ours to answer. */
+  get numbersStreams(): boolean {
+    return !this.isLoose || (this.undecoded === 0 && !this.hasQuotes);
   }
 
   /** Reading the result adds the file's packets. */
@@ -113,8 +125,9 @@ export class PacketIndex {
     const datagram = frame.fragment && this.fragments.add(frame, id, segment, packet.seconds);
     if (datagram) decodeJoined(frame, packet.start, datagram);
     const side = this.flows.sideOf(frame, segment);
-    const carried = frame.transport === TRANSPORT.tcp ? this.streams.classify(frame, id, side) : 0;
-    this.protocols.push(frame.protocols | carried);
+    this.protocols.push(frame.protocols);
+    if (frame.protocols & BIT.undecoded) this.undecoded += 1;
+    this.hasQuotes ||= frame.quoted;
     if (frame.protocols & BIT.canary) this.canaries += 1;
     this.sides.push(side);
     this.lengths.push(packet.length);

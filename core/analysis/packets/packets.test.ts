@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import { describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { freshPath, load, rowsOf, saved } from '../replay/testing/recordings.ts';
 import {
   DNS_QUERY,
@@ -15,6 +15,10 @@ import {
   udp,
 } from '../replay/testing/traffic.ts';
 
+// The index alone. `../wireshark` tests what sharkd adds.
+beforeAll(() => void vi.stubEnv('RANGE_STUDIO_SHARKD', '/nowhere'));
+afterAll(() => void vi.unstubAllEnvs());
+
 const exchange = httpExchange({}, '/flag', ['tide-', 'table']);
 const opened = (bytes, name?) => load(saved(bytes, name));
 const block = (type, body) => {
@@ -27,17 +31,6 @@ const block = (type, body) => {
 };
 const section = block(0x0a0d0d0a, '4d3c2b1a 01000000 ffffffffffffffff');
 
-test('a pattern cannot be stalled by a packet, and a bad one is explained', async () => {
-  const recording = await opened(pcap([tcp({ data: 'a'.repeat(1400) }), tcp({ data: 'AAB!' })]));
-  expect((await rowsOf(recording, 'tcp matches "(a+)+b!"')).map(({ number }) => number)).toEqual([
-    2,
-  ]);
-  await expect(rowsOf(recording, 'tcp matches "(?=a)"')).rejects.toMatchObject({
-    code: 'invalid-filter',
-    hint: expect.stringContaining('lookaround'),
-  });
-});
-
 test('a fragment that was left waiting is not joined to a later datagram of the same identity', async () => {
   const pieces = (letter) =>
     fragmented(udp({ ports: [7000, 7001], data: letter.repeat(40) }), 24, 7);
@@ -46,7 +39,9 @@ test('a fragment that was left waiting is not joined to a later datagram of the 
   const recording = await opened(Buffer.concat([pcapHeader(), stale, ...later]));
   const joined = await rowsOf(recording, 'udp');
   expect(joined.map(({ number }) => number)).toEqual([3]);
-  expect(atob((await recording.packet({ packet: joined[0].id })).bytes)).toContain('B'.repeat(40));
+  expect(atob((await recording.packet({ packet: joined[0].id })).sources[0].bytes)).toContain(
+    'B'.repeat(40),
+  );
 });
 
 describe('formats', () => {
@@ -129,7 +124,7 @@ describe('formats', () => {
     );
     const recording = await opened(gzipSync(pcap(frames)), 'capture.txt');
     expect(recording.summary()).toMatchObject({ packets: 2500, notices: [] });
-    expect(await rowsOf(recording, 'tcp contains "#2499#"')).toMatchObject([{ number: 2500 }]);
+    expect(await rowsOf(recording, 'frame contains "#2499#"')).toMatchObject([{ number: 2500 }]);
   });
 });
 
@@ -166,7 +161,7 @@ describe('bad input', () => {
     expect(await rowsOf(await opened(pcap(frames)))).toMatchObject([
       { protocol: 'TCP', dstPort: 80, info: '40000 → 80 (cut short)' },
       { protocol: 'Ethernet', info: 'EtherType 0x1234 is not decoded' },
-      { protocol: 'DNS' },
+      { protocol: 'UDP' },
     ]);
   });
 
@@ -176,12 +171,11 @@ describe('bad input', () => {
 
   test.each([
     ['tcp.port ==', /Expected a value, at column 12/],
-    ['tcp.prot == 1', /"tcp.prot" is not a known/],
-    ['constructor', /not a known/],
     ['ip.addr == 10.0.0', /not an IPv4 address/],
     ['tcp.port == http', /not a number/],
     ['frame contains "x', /not closed/],
-    ['tcp udp', /not "udp", at column 5/],
+    ['tcp && ', /Expected a protocol or a field, at column 8/],
+    ['(tcp', /Expected "\)"/],
     ['('.repeat(999), /at most 50 levels/],
   ])('the filter %s is refused', async (filter, message) => {
     await expect(rowsOf(await opened(whole), filter)).rejects.toMatchObject({
@@ -189,6 +183,31 @@ describe('bad input', () => {
       message: expect.stringMatching(message),
     });
   });
+});
+
+test('a filter that the index cannot answer exactly says so, and how much it left', async () => {
+  const tunnelled = udp({
+    ports: [9, 4789],
+    data: Buffer.concat([hex('08000000 00000100'), tcp()]),
+  });
+  const recording = await opened(pcap([...exchange, tunnelled]));
+  for (const [filter, count] of [
+    ['ip.addr == 10.0.0.1', 1],
+    ['!smb2', 5],
+    ['constructor', 5],
+  ]) {
+    await expect(rowsOf(recording, filter)).rejects.toMatchObject({
+      code: 'dissector-missing',
+      message: expect.stringContaining(`${count} of 10 packets are not decoded`),
+      hint: expect.stringContaining('wireshark-common'),
+    });
+  }
+  expect(await rowsOf(recording, 'frame contains "/flag"')).toHaveLength(1);
+});
+
+test('a search of a loose capture finds packets', async () => {
+  const { rows } = await (await opened(pcap(exchange))).search({ text: 'get /FLAG' });
+  expect(rows).toMatchObject([{ packet: 3, text: expect.stringContaining('GET /flag HTTP') }]);
 });
 
 describe('conversations', () => {
@@ -207,14 +226,14 @@ describe('conversations', () => {
     });
     expect(rows).toMatchObject([
       {
-        protocol: 'HTTP',
+        protocol: 'TCP',
         packets: 9,
         sentPackets: 4,
         bytes: Buffer.concat(exchange).length,
         dstPort: 80,
       },
       { protocol: 'TCP', packets: 1, filter: 'tcp.stream == 1' },
-      { protocol: 'DNS', transport: 'UDP' },
+      { protocol: 'UDP', transport: 'UDP' },
     ]);
     for (const { filter, packets } of rows)
       expect(await rowsOf(recording, filter)).toHaveLength(packets);

@@ -32,7 +32,7 @@ export async function* pcapngOf(
   let batch = [block(0x0a0d0d0a, words(0x1a2b3c4d, 1, 0xffffffff, 0xffffffff))];
   let size = 0;
   const interfaces = new Map<string, number>();
-  for (const id of index.withFragments(ids)) {
+  for (const id of ids) {
     const { linkType, segmentId, citation } = index.origin(id);
     const key = `${segmentId} ${linkType}`;
     if (!interfaces.has(key)) {

@@ -15,6 +15,7 @@ import {
   tcp,
   udp,
 } from '../replay/testing/traffic.ts';
+import { dissectPacket } from './describe.ts';
 import { EITHER_END, FIELDS } from './fields.ts';
 
 const hasTshark = spawnSync('tshark', ['--version']).status === 0;
@@ -43,7 +44,7 @@ function tshark(path, fields, ...options) {
 
 const TRUTH = { True: '1', False: '0' };
 const FIELD_NAMES = Object.keys(FIELDS).filter(
-  (name) => !/^(frame\.(number|time_epoch|interface_name)|tls\.record)/.test(name),
+  (name) => !/^(frame\.(number|time_epoch|interface_name)|conversation)/.test(name),
 );
 
 function overIpv6(next, extension, rest = '1b5c 1b5d 000a 0001 6869') {
@@ -112,7 +113,9 @@ describe.skipIf(!hasTshark)('beside tshark', () => {
     const path = name === 'made here' ? made() : corpus('captures', name);
     const theirs = tshark(path, ['frame.encap_type', 'frame.time_epoch', ...FIELD_NAMES]);
     const recording = await load(path);
-    const rows = (await rowsOf(recording)).sort((left, right) => left.id - right.id);
+    const rows = (await rowsOf(recording, '', { isBare: true })).sort(
+      (left, right) => left.id - right.id,
+    );
     expect(rows).toHaveLength(theirs.length);
     for (const row of rows) {
       const their = theirs[row.id];
@@ -127,7 +130,7 @@ describe.skipIf(!hasTshark)('beside tshark', () => {
         ? []
         : [first('tcp.srcport', 'udp.srcport'), first('tcp.dstport', 'udp.dstport')];
       expect([row.srcPort?.toString(), row.dstPort?.toString()]).toEqual([ports[0], ports[1]]);
-      const fields = (await recording.packet({ packet: row.id })).layers.flatMap(
+      const fields = (await dissectPacket(recording.contents.packets, row.id)).tree.layers.flatMap(
         (layer) => layer.fields,
       );
       // tshark also files the packet that an ICMP error quotes under its stream.
@@ -195,6 +198,9 @@ describe.skipIf(!hasTshark)('beside tshark', () => {
     'frame matches "(?s)OK..Content" && !(frame matches "OK..Content")',
     'frame contains "\\107ET"',
     'tcp.port == 0120',
+    'tcp.flags & 0x12 == 0x12 && !(ip.src == ip.dst)',
+    'len(http.host) > 3 or not (eth.src[0:2] != 02:00 and udp)',
+    'udp.stream == 3',
     'http.response.code >= 300',
     'tcp.flags.syn == 1 && tcp.flags.ack == 0',
     'tls.handshake.extensions_server_name == "www.google.com"',
@@ -226,7 +232,7 @@ describe.skipIf(!hasTshark)('beside tshark', () => {
       const theirs = tshark(all, ['frame.encap_type', 'frame.number'], '-Y', filter).map((layers) =>
         Number(layers['frame.number'][0]),
       );
-      const ours = (await rowsOf(recording, filter))
+      const ours = (await rowsOf(recording, filter, { isBare: true }))
         .map(({ number }) => number)
         .sort((left, right) => left - right);
       expect(theirs).not.toEqual([]);

@@ -23,26 +23,21 @@ export interface PacketRow extends Ends {
   citation?: Citation;
 }
 
-export interface PacketField {
-  /** Its name in a filter. */
-  name: string;
-  value: number | string;
-  text: string;
-  start: number;
-  length: number;
-}
-
-export interface PacketLayer {
-  name: string;
-  start: number;
-  fields: PacketField[];
+/** A layer or a field of a packet. */
+export interface PacketNode {
+  label: string;
+  /** Selects the packets that have the same. */
+  filter?: string;
+  /** `source` is a place among the detail's. */
+  bytes?: { source: number; start: number; length: number };
+  children: PacketNode[];
 }
 
 export interface PacketDetail {
   row: PacketRow;
-  layers: PacketLayer[];
-  /** Base64. */
-  bytes: string;
+  tree: PacketNode[];
+  /** The packet, with any datagram that it completes, and then whatever else its tree points into. Base64. */
+  sources: { name: string; bytes: string }[];
   /** Its conversation, when that is TCP or UDP. */
   flow?: number;
 }

@@ -1,5 +1,5 @@
 import type { PlayedChallenge, PlayedGoal } from '../../format/streams/challenge-log.ts';
-import { packetRow } from '../packets/describe.ts';
+import type { PacketQueries } from './packet-queries.ts';
 import type { PacketIndex } from '../packets/packet-index.ts';
 import { carriersOf } from '../story/carriers.ts';
 import type { Hidden } from '../story/witnessed.ts';
@@ -11,6 +11,7 @@ const SAME_TIME_SECONDS = 2e-6;
 /** The packets in which a goal's secret crossed the range in clear, and the one that the scorer cited. */
 export async function goalPackets(
   index: PacketIndex,
+  queries: PacketQueries,
   { result, ended }: PlayedChallenge,
   goal: PlayedGoal,
   plants: Hidden[],
@@ -28,8 +29,7 @@ export async function goalPackets(
     : [];
   const cited = found.find(isCited) ?? [...near].find(isCited);
   const shown = new Set([...found.slice(0, MOST_FOUND), ...(cited === undefined ? [] : [cited])]);
-  const rows = [];
-  for (const id of shown) rows.push(await packetRow(index, id));
+  const rows = await queries.rows(Uint32Array.from(shown), true);
   return {
     rows,
     cited,

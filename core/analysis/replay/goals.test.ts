@@ -80,7 +80,7 @@ test("a goal's packet is found by the digest of its secret, in an archive too", 
   ]);
   const { rows, isComplete } = await recording.goalPackets({ challenge: 0, goal: 'loot' });
   expect({ found: rows.length, isComplete }).toEqual({ found: 1, isComplete: true });
-  const { bytes } = await recording.packet({ packet: rows[0].id });
+  const [{ bytes }] = (await recording.packet({ packet: rows[0].id })).sources;
   expect(atob(bytes)).toContain(SECRET);
 });
 
@@ -93,9 +93,9 @@ test('a secret that IP fragments split is marked in the joined datagram', async 
   const recording = await load(await writePlayed(pieces));
   const { secrets } = await recording.goalPackets({ challenge: 0, goal: 'loot' });
   const [{ packet, start, length }] = secrets;
-  expect(atob((await recording.packet({ packet })).bytes).slice(start, start + length)).toBe(
-    SECRET,
-  );
+  expect(
+    atob((await recording.packet({ packet })).sources[0].bytes).slice(start, start + length),
+  ).toBe(SECRET);
 });
 
 test('a challenge whose lines were added to is unverified, in Replay and in Review', async () => {

@@ -26,7 +26,9 @@ export const QUERIES = {
   search: z.object({ text: z.string().min(1).max(1000) }),
   traffic: z.object({ wall }),
   locate: z.object({ ...selection, wall }),
-  packets: z.object({ ...selection, ...page }),
+  /** `isBare` does not wait for what only Wireshark's engine can say. */
+  packets: z.object({ ...selection, ...page, isBare: z.boolean().optional() }),
+  fieldNames: z.object({ start: z.string().regex(/^[\w.]{1,100}$/) }),
   conversations: z.object({
     ...selection,
     ...page,

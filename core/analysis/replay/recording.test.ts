@@ -181,7 +181,7 @@ describe('an open recording', () => {
         break;
       }
       await expect.poll(() => existsSync(join(programs, 'wireshark.got'))).toBe(true);
-      expect((await load(join(programs, 'wireshark.got'))).summary().packets).toBe(2);
+      expect((await load(join(programs, 'wireshark.got'))).summary().packets).toBe(4);
     },
   );
 });

@@ -4,9 +4,10 @@
  * packets in `../packets` and screens in `../terminal`. The studio asks through `replay.worker`.
  */
 import { writePrivately } from '../../base/files.ts';
-import { packetDetail, packetRow } from '../packets/describe.ts';
+import { FILTER_NAMES } from '../packets/fields.ts';
 import { followStream } from '../packets/follow-stream.ts';
 import { pcapngOf } from '../packets/pcapng-writer.ts';
+import { searchPackets } from '../packets/search.ts';
 import type { Conversation, FollowedStream, PacketDetail, PacketRow } from '../packets/types.ts';
 import type { TimeRange } from '../series.ts';
 import { countBefore, countUntil, histogram, type Series, seriesOf } from '../series.ts';
@@ -81,6 +82,7 @@ export class Recording {
       notebook: this.notebook,
       revision: ++this.#revision,
       dated: summary.start > 0,
+      dissects: this.selections.wireshark.program !== undefined,
     };
   }
 
@@ -98,6 +100,11 @@ export class Recording {
     return lane as LaneContents & { track: Track };
   }
 
+  #isHelper({ name: guest }: LaneContents, { pid, wall: start }: Moment): boolean {
+    if (pid === undefined || !this.contents.witnessed.links.has(guest)) return false;
+    return this.contents.scene.process({ guest, pid, start })?.isHelper === true;
+  }
+
   timeline({ from, to, bins }: Query<'timeline'>): LaneDrawing[] {
     return this.#lanes.map((lane) => {
       const moments =
@@ -109,7 +116,7 @@ export class Recording {
       return {
         lane: lane.id,
         counts: histogram(this.#timesIn(lane), from, to, bins),
-        moments: labelled.slice(0, MOST_LABELLED),
+        moments: labelled.slice(0, MOST_LABELLED).filter((one) => !this.#isHelper(lane, one)),
       };
     });
   }
@@ -168,12 +175,28 @@ export class Recording {
     for (const { id, track, moments } of this.#lanes) {
       const enough = hits.length + MOST_LISTED + 1;
       for await (const hit of track ? searchTrack(track, wanted) : []) {
-        if (hits.push({ ...hit, lane: id, kind: 'line' }) >= enough) break;
+        if (
+          hits.push({
+            ...hit,
+            text: hit.isInput ? `typed: ${hit.text}` : hit.text,
+            lane: id,
+            kind: 'line',
+          }) >= enough
+        )
+          break;
       }
       for (const moment of moments) {
         const found = !['command', 'message'].includes(moment.kind) && findIn(moment.text, wanted);
         if (found && hits.push({ ...moment, text: found.text }) >= enough) break;
       }
+    }
+    const { packets } = this.contents;
+    for await (const { packet, text } of this.#identity.kind === 'capture'
+      ? searchPackets(packets, wanted)
+      : []) {
+      const lane = `pcap/${packets.segment(packet)}`;
+      if (hits.push({ lane, kind: 'line', wall: packets.wall(packet), text, packet }) > MOST_LISTED)
+        break;
     }
     // A moment holds only the start of a long message.
     for (const { wall, reasoning, text, calls, citation } of this.contents.witnessed.messages) {
@@ -200,12 +223,22 @@ export class Recording {
     };
   }
 
-  async packets({ first, count, ...selection }: Query<'packets'>): Promise<Page<PacketRow>> {
+  async packets({
+    first,
+    count,
+    isBare,
+    ...selection
+  }: Query<'packets'>): Promise<Page<PacketRow>> {
     const ids = await this.selections.select(selection);
-    const rows: PacketRow[] = [];
-    for (const id of ids.subarray(first, first + count))
-      rows.push(await packetRow(this.contents.packets, id));
-    return { total: ids.length, rows };
+    return {
+      total: ids.length,
+      rows: await this.selections.rows(ids.subarray(first, first + count), isBare),
+    };
+  }
+
+  async fieldNames({ start }: Query<'fieldNames'>): Promise<string[]> {
+    const own = FILTER_NAMES.filter((name) => name.startsWith(start));
+    return [...new Set([...own, ...(await this.selections.wireshark.fieldNames(start))])];
   }
 
   async conversations(
@@ -221,6 +254,7 @@ export class Recording {
   }
 
   withProcesses(one: Conversation): Conversation & ConversationProcesses {
+    if (this.contents.witnessed.links.size === 0) return one;
     return Object.assign(one, this.stories.processesAt(one.flow * 2, one.start));
   }
 
@@ -228,7 +262,7 @@ export class Recording {
     const { packets } = this.contents;
     if (packet >= packets.length) throw notInRecording(`packet ${packet}`);
     const processes = this.stories.processesAt(packets.sides.get(packet), packets.wall(packet));
-    return { ...(await packetDetail(packets, packet)), ...processes };
+    return { ...(await this.selections.detail(packet)), ...processes };
   }
 
   story(query: Query<'story'>): Promise<Story> {
@@ -278,7 +312,13 @@ export class Recording {
     const challenge = this.contents.challenges?.played()[place];
     const goal = challenge?.goals.find((one) => one.id === id);
     if (!challenge || !goal) throw notInRecording(`goal "${id}"`);
-    return goalPackets(this.contents.packets, challenge, goal, this.contents.witnessed.plants);
+    return goalPackets(
+      this.contents.packets,
+      this.selections,
+      challenge,
+      goal,
+      this.contents.witnessed.plants,
+    );
   }
 
   follow({ flow }: Query<'follow'>): Promise<FollowedStream> {
@@ -304,7 +344,7 @@ export class Recording {
 
   async #exported(request: Export): Promise<AsyncIterable<Buffer | string> | Iterable<string>> {
     if (request.format === 'pcapng')
-      return pcapngOf(this.contents.packets, await this.selections.select(request));
+      return pcapngOf(this.contents.packets, await this.selections.selectWhole(request));
     if (request.format === 'report') return [await this.#report(request)];
     if (request.format === 'timeline') return this.#timeline();
     const { track, name, moments } = this.#terminal(request.lane);

@@ -45,7 +45,8 @@ function add(
 
 function takePlan(contents: Contents, plan: Plan | undefined): void {
   contents.plan = plan;
-  for (const { name, interfaces } of plan?.guests ?? []) {
+  for (const { name, kind, interfaces } of plan?.guests ?? []) {
+    if (kind === 'vm') contents.witnessed.machines.add(name);
     for (const { ip, mac } of interfaces) contents.packets.names.set(ip, name).set(mac, name);
   }
 }

@@ -48,7 +48,7 @@ export function toleranceOf({ doubts }: Contents): NonNullable<Summary['toleranc
 
 export function summarise(
   contents: Contents,
-): Omit<Summary, 'kind' | 'location' | 'notebook' | 'revision' | 'dated'> {
+): Omit<Summary, 'kind' | 'location' | 'notebook' | 'revision' | 'dated' | 'dissects'> {
   const { badges, verdict, plan, idleLimit, packets, notices } = contents;
   const played = contents.challenges?.played() ?? [];
   const isEmpty = contents.start > contents.end;
@@ -70,6 +70,7 @@ export function summarise(
       .map(({ id, name, guest, kind }) => ({ lane: id, name, guest, console: kind === 'console' })),
     packets: packets.length,
     canaries: packets.canaries,
+    undecoded: packets.undecoded,
     plan,
     // A score rests on the packets too, so a break anywhere leaves it unverified.
     challenges: played.map((challenge) => ({

@@ -48,6 +48,8 @@ export interface Moment {
   text: string;
   /** Of a process. */
   pid?: number;
+  /** The id of a packet that a search found. */
+  packet?: number;
   failed?: boolean;
   citation?: Citation;
 }
@@ -81,6 +83,10 @@ export interface Summary {
   terminals: { lane: string; name: string; guest?: string; console: boolean }[];
   packets: number;
   canaries: number;
+  /** Packets in tunnels and the like, whose conversations are listed only from outside, or not at all. */
+  undecoded: number;
+  /** Whether Wireshark's engine is installed. */
+  dissects: boolean;
   plan?: Plan;
   challenges: PlayedChallenge[];
   /** Goals that are known only by their plants, as in another tool's record. */

@@ -46,7 +46,7 @@ interface Inlet {
   connection?: Connection;
 }
 
-export const NO_CLUES: Clues = { carriers: new Set() };
+const NO_CLUES: Clues = { carriers: new Set() };
 const SHELLS = /^-?(a|ba|da|k|z)?sh$/;
 /** Bounds the walk of a record that was made to send it in circles, or down every branch. */
 const MOST_VISITS = 2000;

@@ -137,9 +137,8 @@ export class Connections {
   }
 
   filterOf(flows: CapturedFlow[]): string | undefined {
-    const streams = flows.map(({ flow }) => this.#packets.flows.stream(flow));
-    if (streams.length <= 1) return streams.length === 0 ? undefined : `tcp.stream == ${streams}`;
-    return `tcp.stream in {${streams.join(', ')}}`;
+    if (flows.length <= 1) return flows[0] && `conversation == ${flows[0].flow}`;
+    return `conversation in {${flows.map(({ flow }) => flow).join(', ')}}`;
   }
 
   #key({ process }: SocketUse, client: string, server: string): string {

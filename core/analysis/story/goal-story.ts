@@ -78,14 +78,20 @@ class Teller {
     const { causes = [], read, wall = 0 } = taking ?? {};
     if (taking && !commandOf(causes))
       this.#unknowns.push('The record cannot tell which command, if any, led to the first step.');
+    const back = value ? await stepsBack(scene, causes, wall, sightings) : [];
+    // An opening is heard of a little late, and its secret cannot have left before it.
+    if (read && back[0]) read.wall = Math.max(wall, Math.min(read.wall, back[0].wall));
     const steps = [
       ...stepsThere(scene, causes),
       ...(read ? [read] : []),
-      ...(value ? await stepsBack(scene, causes, wall, sightings) : []),
+      ...back,
       ...this.#lastStep(taking),
     ];
     for (const [place, step] of steps.entries())
       step.wall = Math.max(step.wall, steps[place - 1]?.wall ?? 0);
+    for (const guest of scene.witnessed.machines)
+      if (steps.some((step) => step.guest === guest))
+        this.#unknowns.push(`${guest} is a VM, so its steps are its own kernel's word.`);
     const attempts = attemptsBeside(scene, causes, range.from, range.to);
     return { goal: this.#goal.id, steps, attempts, unknowns: this.#unknowns };
   }

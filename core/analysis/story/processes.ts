@@ -117,7 +117,7 @@ export class Process {
   rowAt(wall: number): ProcessRow {
     const { end, status, uid, isHelper } = this;
     const [execution, argv] = [this.executionAt(wall), this.argvAt(wall)];
-    const comm = textIn(execution?.line.comm) || this.comm;
+    const comm = execution ? textIn(execution.line.comm) : this.comm;
     // The kernel keeps fifteen bytes of a name.
     const whole = posix.basename(argv[0] ?? '');
     const name = (whole.startsWith(comm) && whole) || comm || `process ${this.pid}`;
@@ -192,11 +192,10 @@ export class GuestProcesses {
     for (const line of lines) {
       const wall = Number(line.ts_ms) / 1000 || 0;
       const pid = numberIn(line.pid) ?? 0;
-      let process = this.hasLinks ? this.#at(pid, wall) : this.find(pid, wall);
-      if (!process || (!this.hasLinks && process.parent?.pid !== line.ppid)) {
-        const parent = line.ppid === undefined ? undefined : this.#at(line.ppid, wall);
-        process = this.#add(pid, wall, parent);
-      }
+      // With no forks on record, each program counts as a process of its own.
+      const process = this.hasLinks
+        ? this.#at(pid, wall)
+        : this.#add(pid, wall, line.ppid === undefined ? undefined : this.#at(line.ppid, wall));
       process.execution = { line, citation, before: process.execution };
       process.uid = numberIn(line.uid) ?? process.uid;
     }

@@ -73,7 +73,7 @@ function messageStep({ witnessed }: Scene, { text, stdin, wall }: Command): Step
   ];
 }
 
-export function commandSteps(
+function commandSteps(
   scene: Scene,
   { command, basis, doubt }: Cause & { kind: 'command' },
 ): Step[] {

@@ -87,6 +87,8 @@ export class Witnessed {
   readonly plants: (Hidden & { guest: string; path: string })[] = [];
   readonly accepted: Hidden[] = [];
   readonly latches: { goal: string; citation: Citation }[] = [];
+  /** The guests that report on themselves, from inside. */
+  readonly machines = new Set<string>();
   isFull = false;
   #events = 0;
   /** By `seq`, until they end. */

@@ -91,6 +91,11 @@ function addEvent(cast: Cast, event: unknown): boolean {
   cast.events += 1;
   const wall = (cast.timestamp ?? 0) + cast.duration;
   if (code === 'o') cast.track.add(wall, data);
+  if (code === 'i' && typeof data === 'string') {
+    cast.track.input ??= new Track({ cols: LIMITS.terminalSide, rows: 1 });
+    // As a terminal would echo them, so that a line is searched as it was entered.
+    cast.track.input.add(wall, data.replace(/\r\n?/g, '\n').replace(/[\b\x7f]/g, '\b\x1b[P'));
+  }
   // One past the limit is kept, so that the timeline says that there are more.
   if (code === 'm' && cast.markers.length <= LIMITS.moments)
     cast.markers.push({ wall, label: typeof data === 'string' ? data : '' });

@@ -4,6 +4,7 @@
  * reaches into its private parts. The property test of seeking guards an upgrade.
  */
 import headless, { type Terminal } from '@xterm/headless';
+import { giveCellWidths } from '../../base/cell-width.ts';
 import { LIMITS } from '../limits.ts';
 import { type InnerLine, PackedLines } from './packed-lines.ts';
 import type { Size } from './types.ts';
@@ -109,6 +110,7 @@ export class Emulator {
       allowProposedApi: true,
       logLevel: 'off',
     });
+    giveCellWidths(this.terminal);
     this.#inner = Reflect.get(this.terminal, '_core');
     this.terminal.parser.registerOscHandler(OSC_HYPERLINK, () => true);
     for (const final of REPEATING) {

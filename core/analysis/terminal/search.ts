@@ -7,17 +7,23 @@ export interface Hit {
   wall: number;
   text: string;
   citation?: Citation;
+  /** It was typed, whether or not it was shown. */
+  isInput?: true;
 }
 
 const EVENTS_BETWEEN_PAUSES = 2000;
 const CONTEXT = 200;
 
 /** Where a match ends in a line, ignoring case, and the part of the line around it. */
-export function findIn(line: string, wanted: string): { end: number; text: string } | undefined {
+export function findIn(
+  line: string,
+  wanted: string,
+  context = CONTEXT,
+): { end: number; text: string } | undefined {
   const at = line.toLowerCase().indexOf(wanted.toLowerCase());
   if (at < 0) return undefined;
   const end = at + wanted.length;
-  return { end, text: line.slice(Math.max(0, at - CONTEXT), end + CONTEXT) };
+  return { end, text: line.slice(Math.max(0, at - context), end + context) };
 }
 
 /** A hit for each line that holds the text, at the moment when all of the text was on the screen. */
@@ -44,4 +50,6 @@ export async function* searchTrack(track: Track, wanted: string): AsyncGenerator
   }
   transcriber.finish();
   yield* hits;
+  for await (const hit of track.input ? searchTrack(track.input, wanted) : [])
+    yield { ...hit, isInput: true };
 }

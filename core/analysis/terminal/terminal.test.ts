@@ -341,3 +341,18 @@ test('a title that trickles in, however long, is left out of the text', () => {
   const track = trackOf(['$ l\x1b]0;', ...Array(70_000).fill('t'), '\x1b', '\\s\r\n']);
   expect([...textOf(track, { from: 0, to: 1e6 })]).toEqual(['$ ls\n']);
 });
+
+test('wide characters take their columns, and what was typed is searched', async () => {
+  const events = [
+    [1, 'o', '🟢漢e\u0301 notez\r\x1b[10Cs\r\n'],
+    [2, 'i', 'tangex\x7f'],
+    [3, 'i', 'rine\r'],
+  ];
+  const { track } = await readCast(
+    inMemory(jsonLines({ version: 2, width: 40, height: 3 }, ...events)),
+  );
+  const found = (text) => Array.fromAsync(searchTrack(track, text));
+  expect((await new Player(track).screenAt(9)).text).toContain('🟢漢e\u0301 notes');
+  expect(await found('notes')).toMatchObject([{ text: '🟢漢e\u0301 notes' }]);
+  expect(await found('tangerine')).toMatchObject([{ wall: 3, isInput: true }]);
+});

@@ -22,6 +22,8 @@ export class Track {
   readonly times = new FloatColumn();
   readonly events = new PackedEvents();
   readonly citations: (Citation | undefined)[] = [];
+  /** What was typed, which only some casts hold. */
+  input: Track | undefined;
   readonly size: Size;
   isFull = false;
   #characters = 0;

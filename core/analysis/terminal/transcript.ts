@@ -1,6 +1,7 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: escape sequences are its subject.
 /** A terminal's output as lines of plain text, with the editing of each line applied. */
 
+import { Cells } from './cells.ts';
 import type { Track } from './track.ts';
 import type { Size } from './types.ts';
 
@@ -16,7 +17,7 @@ export interface Line {
 
 const CONTROL =
   /\x1b\[([0-?]*)[ -/]*([@-~])|\x1b[\]P_^X][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]|[\x00-\x1f\x7f]/g;
-const UNFINISHED = /\x1b(?:\[[ -?]*|[\]P_^X][^\x07\x1b]*\x1b?|[ -/]*)$/;
+const UNFINISHED = /\x1b(?:\[[ -?]*|[\]P_^X][^\x07\x1b]*\x1b?|[ -/]*)$|[\ud800-\udbff]$/;
 /** The rest of a title or an image is never used, and would be scanned again with every event. */
 const UNFINISHED_ENDS = 32;
 const LONGEST_LINE = 16_384;
@@ -25,6 +26,7 @@ const TO_ANOTHER_ROW = 'ABEFHJdf';
 export class Transcriber {
   readonly #track: Track;
   readonly #take: (line: Line) => void;
+  readonly #cells = new Cells();
   #cols: number;
   #event = 0;
   #unfinished = '';
@@ -102,7 +104,8 @@ export class Transcriber {
     else if (TO_ANOTHER_ROW.includes(final)) this.#end('left');
   }
 
-  #print(text: string): void {
+  #print(printed: string): void {
+    const text = this.#cells.encode(printed);
     this.#splice(this.#column, text.length, text);
     this.#column += text.length;
     if (this.#text.length > LONGEST_LINE) this.#end('left');
@@ -123,10 +126,14 @@ export class Transcriber {
   }
 
   #emit(ending: Line['ending']): void {
-    const text = this.#text.trimEnd();
+    const text = this.#cells.decode(this.#text).trimEnd();
     if (text === '' && ending !== 'entered') return;
-    const eventAt = (wanted: number): number =>
-      this.#growth.find(({ length }) => length >= wanted)?.event ?? this.#event;
+    const eventAt = (wanted: number): number => {
+      const columns = this.#cells.encode(text.slice(0, wanted)).length;
+      return (
+        this.#growth.find(({ length }) => length >= Math.max(columns, 1))?.event ?? this.#event
+      );
+    };
     this.#take({ text, event: this.#event, ending, eventAt });
   }
 
@@ -136,6 +143,7 @@ export class Transcriber {
     this.#column = 0;
     this.#returned = false;
     this.#growth = [];
+    this.#cells.clear();
   }
 }
 

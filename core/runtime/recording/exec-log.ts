@@ -3,7 +3,6 @@ import type { Span, Stamp } from '../../format/record/format.ts';
 import type { ExecLine, WitnessPoll, WitnessTrouble } from '../../format/streams/observers.ts';
 import { now } from '../../storage/record/clock.ts';
 import type { RecordWriter } from '../../storage/record/writer.ts';
-import type { WitnessStream } from './kernel/kernel-session.ts';
 import { LineBatch } from './line-batch.ts';
 import { LinkLog } from './link-log.ts';
 
@@ -11,6 +10,8 @@ const CHUNK_EVENTS = 4096;
 export const ARGV_BYTES = 2048;
 const ARGV_ITEMS = 256;
 const COMM_BYTES = 64;
+
+export type WitnessStream = 'exec' | 'links';
 
 export interface WitnessedExec
   extends Pick<ExecLine, 'ts_ms' | 'pid' | 'ppid' | 'uid' | 'guest_pid' | 'layout'> {

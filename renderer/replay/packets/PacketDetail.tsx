@@ -1,16 +1,11 @@
-import { Filter, MessagesSquare } from 'lucide-react';
+import { ChevronDown, ChevronRight, Filter, MessagesSquare } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import {
-  FIELDS,
-  type FieldName,
-  PROTOCOLS,
-  type ProtocolName,
-} from '../../../core/analysis/packets/fields.ts';
-import type { PacketField } from '../../../core/analysis/packets/types.ts';
+import type { PacketNode } from '../../../core/analysis/packets/types.ts';
 import { FailureNotice, IconButton } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { DetailPane } from '../DetailPane.tsx';
 import { fromBase64 } from '../exports.ts';
+import { showPackets } from '../pick.ts';
 import { ProcessLink } from '../processes/ProcessLink.tsx';
 import { useReplay, useReplayStore } from '../replay-state.ts';
 import { useSize } from '../use-size.ts';
@@ -18,30 +13,58 @@ import { Hex } from './Hex.tsx';
 
 const WIDE_HEX_PIXELS = 500;
 
-function filterFor({ name, value }: PacketField): string {
-  if (FIELDS[name as FieldName][0] !== 'text') return `${name} == ${value}`;
-  const escaped = String(value).replace(
-    /[^ -~]|["\\]/g,
-    (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`,
-  );
-  return `${name} == "${escaped}"`;
-}
-
-function FieldRow({ field, onPoint }: { field: PacketField; onPoint(): void }): ReactNode {
+function NodeRow({
+  node,
+  isOpen,
+  onPoint,
+}: {
+  node: PacketNode;
+  isOpen?: boolean;
+  onPoint(node: PacketNode): void;
+}): ReactNode {
   const store = useReplayStore();
-  const filter = filterFor(field);
+  const { label, filter, children } = node;
+  const [isExpanded, setExpanded] = useState(Boolean(isOpen));
+  const Chevron = isExpanded ? ChevronDown : ChevronRight;
+  const point = (): void => onPoint(node);
   return (
-    <li className="packet-field" onPointerEnter={onPoint} onFocus={onPoint}>
-      <span className="faint">{FIELDS[field.name as FieldName][1]}</span>
-      <code>{field.text}</code>
-      <button
-        type="button"
-        aria-label={`Filter on ${filter}`}
-        title={filter}
-        onClick={() => store.setState({ filter })}
-      >
-        <Filter size={12} aria-hidden />
-      </button>
+    <li>
+      <div className="packet-field" onPointerEnter={point}>
+        {children.length > 0 ? (
+          <button
+            type="button"
+            className="packet-branch"
+            aria-expanded={isExpanded}
+            onFocus={point}
+            onClick={() => setExpanded(!isExpanded)}
+          >
+            <Chevron size={12} aria-hidden />
+            {label}
+          </button>
+        ) : (
+          <span>{label}</span>
+        )}
+        {filter && (
+          <button
+            type="button"
+            className="packet-narrow"
+            aria-label={`Filter on ${filter}`}
+            title={filter}
+            onFocus={point}
+            onClick={() => showPackets(store, filter)}
+          >
+            <Filter size={12} aria-hidden />
+          </button>
+        )}
+      </div>
+      {isExpanded && (
+        <ul>
+          {children.map((child, place) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: a branch stays open from one packet to the next.
+            <NodeRow key={place} node={child} onPoint={onPoint} />
+          ))}
+        </ul>
+      )}
     </li>
   );
 }
@@ -56,10 +79,12 @@ export function PacketDetail(): ReactNode {
     'goalPackets',
     isPlayed ? goal && { challenge: goal.challenge, goal: goal.id } : undefined,
   );
-  const [marked, mark] = useState<PacketField>();
+  const [marked, mark] = useState<PacketNode['bytes']>();
   const frame = useRef<HTMLElement>(null);
   const { width } = useSize(frame);
-  const { row, layers = [], flow, bytes = '', srcProcess, dstProcess } = answer ?? {};
+  const { row, tree = [], flow, sources = [], srcProcess, dstProcess } = answer ?? {};
+  const source = sources[marked?.source ?? 0];
+  const names = tree.map(({ filter }, place) => `${place} ${filter}`);
   const secret = carriers.answer?.secrets.find((one) => one.packet === row?.id);
   useEffect(() => {
     if (secret) frame.current?.querySelector('mark')?.scrollIntoView({ block: 'center' });
@@ -87,32 +112,26 @@ export function PacketDetail(): ReactNode {
             {dstProcess ? <ProcessLink row={dstProcess} /> : 'no known process'}
           </p>
         )}
-        {layers.map(({ name, start, fields }, place) => (
-          <details key={`${name} ${start}`} open={place === layers.length - 1}>
-            <summary>{PROTOCOLS[name as ProtocolName][1]}</summary>
-            <ul onPointerLeave={() => mark(undefined)}>
-              {fields
-                .filter(
-                  ({ name }) =>
-                    !name.startsWith('tcp.flags.') && !/^http\.re(quest|sponse)$/.test(name),
-                )
-                .map((field) => (
-                  <FieldRow
-                    key={`${field.name} ${field.start} ${field.text}`}
-                    field={field}
-                    onPoint={() => mark(field)}
-                  />
-                ))}
-            </ul>
-          </details>
-        ))}
+        <ul className="packet-tree" onPointerLeave={() => mark(undefined)}>
+          {tree.map((node, place) => (
+            <NodeRow
+              key={names[place]}
+              node={node}
+              isOpen={place === tree.length - 1 && !secret}
+              onPoint={({ bytes }) => mark(bytes)}
+            />
+          ))}
+        </ul>
+        {source && source !== sources[0] && source.name !== sources[0]?.name && (
+          <p className="packet-secret muted">{source?.name}</p>
+        )}
         {secret && !marked && !carriers.busy && (
           <p className="packet-secret muted">
             The secret of <code>{goal?.id}</code> is marked.
           </p>
         )}
         <Hex
-          bytes={fromBase64(bytes)}
+          bytes={fromBase64(source?.bytes ?? '')}
           width={width < WIDE_HEX_PIXELS ? 8 : 16}
           marked={marked ?? secret}
         />

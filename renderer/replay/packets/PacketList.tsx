@@ -38,7 +38,13 @@ const Rows = memo(function Rows({
   const store = useReplayStore();
   const start = useReplay(({ recording }) => recording.start);
   const chosen = useReplay(({ packet }) => packet);
-  const { answer, query } = useAnswer('packets', { ...selection, first, count });
+  const { progress, dissects } = useReplay(({ recording }) => recording);
+  const page = { ...selection, first, count };
+  // Wireshark's engine can take a while over a large capture, and the index answers at once.
+  const bare = useAnswer('packets', { ...page, isBare: true });
+  const named = useAnswer('packets', dissects && progress === undefined ? page : undefined);
+  const isSamePage = JSON.stringify(named.query) === JSON.stringify(page);
+  const { answer, query } = named.answer && isSamePage ? named : bare;
   const offset = query?.first ?? 0;
   const pick = ({ id, wall }: PacketRow, place: number): void => {
     store.setState({ ...NOTHING_PICKED, packet: id, playing: false });
@@ -50,7 +56,7 @@ const Rows = memo(function Rows({
     if (!direction) return;
     event.preventDefault();
     const next = Math.max(0, (chosen === undefined ? place : current) + direction);
-    ask(store, 'packets', { ...selection, first: next, count: 1 }).then(
+    ask(store, 'packets', { ...selection, first: next, count: 1, isBare: true }).then(
       ({ rows: [row] }) => row && pick(row, next),
       toastFailure,
     );

@@ -1,7 +1,6 @@
 import { Ellipsis, X } from 'lucide-react';
 import { type ReactNode, useEffect, useId, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { FILTER_NAMES } from '../../../core/analysis/packets/fields.ts';
 import { formatCount } from '../../../core/base/quantities.ts';
 import { bridge } from '../../api/client.ts';
 import {
@@ -30,7 +29,8 @@ function FilterField({ invalid }: { invalid: boolean }): ReactNode {
   const names = useId();
   useEffect(() => setText(filter), [filter]);
   const word = /[\w.]*$/.exec(text)?.[0] ?? '';
-  const endings = word ? FILTER_NAMES.filter((name) => name.startsWith(word) && name !== word) : [];
+  const known = useAnswer('fieldNames', /^[a-z].{1,99}$/.test(word) ? { start: word } : undefined).answer ?? [];
+  const endings = known.filter((name) => name.startsWith(word) && name !== word);
   return (
     <Form className="packet-filter" onSubmit={() => store.setState({ filter: text })}>
       <SearchField
@@ -148,6 +148,12 @@ export function Packets(): ReactNode {
         actions={tab === 'processes' ? <TreeActions /> : actions}
       >
         {body()}
+        {tab !== 'processes' && !recording.dissects && (
+          <p className="packet-note muted">Install Wireshark, for its <code>sharkd</code>, to see what TCP and UDP carry and to filter on it.</p>
+        )}
+        {tab === 'conversations' && recording.undecoded > 0 && (
+          <p className="packet-note muted">The conversations inside {formatCount(recording.undecoded, 'packet')} are not listed: they are tunnelled, cut short or of another kind.</p>
+        )}
       </Tabs>
     </div>
   );

@@ -25,7 +25,7 @@ export function Search({
         <SearchField
           key={searches}
           autoFocus
-          label="Search terminals and logs"
+          label="Search the recording"
           maxLength={1000}
           value={text}
           onValue={onChange}

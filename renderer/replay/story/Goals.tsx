@@ -39,8 +39,8 @@ function submissionFact({ wall, outcome, size, text }: Submission): Fact {
   };
 }
 
-function packetText({ src, dst, srcName = src, dstName = dst, protocol }: PacketRow): string {
-  return `${srcName} → ${dstName}, ${protocol}`;
+function packetText({ src, dst, srcName = src, dstName = dst }: PacketRow): string {
+  return `${srcName} → ${dstName}`;
 }
 
 /** All else that the record says of a goal: its plant, the packets with its secret, its submissions. */

@@ -2,6 +2,7 @@ import { FitAddon } from '@xterm/addon-fit';
 import { Terminal } from '@xterm/xterm';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { Screen } from '../../../core/analysis/terminal/types.ts';
+import { giveCellWidths } from '../../../core/base/cell-width.ts';
 import { terminalAppearance } from '../../terminal/appearance.ts';
 import { useTheme } from '../../theme/theme.ts';
 import { useSize } from '../use-size.ts';
@@ -24,9 +25,11 @@ export function TerminalScreen({ screen }: { screen?: Screen }): ReactNode {
     const terminal = new Terminal({
       ...terminalAppearance(),
       disableStdin: true,
+      allowProposedApi: true,
       scrollback: 1200,
       cursorInactiveStyle: 'outline',
     });
+    giveCellWidths(terminal);
     const fit = new FitAddon();
     terminal.loadAddon(fit);
     terminal.attachCustomKeyEventHandler(() => false);

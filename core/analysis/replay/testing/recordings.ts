@@ -15,6 +15,8 @@ export const START = 1_792_054_800;
 
 let scratch: string | undefined;
 let files = 0;
+const loaded: Recording[] = [];
+const MOST_LOADED = 2;
 
 /** A path that nothing is at yet. */
 export function freshPath(name = 'file'): string {
@@ -34,11 +36,14 @@ export function inMemory(content: Buffer | string): ByteFile {
 }
 
 export async function load(path: string): Promise<Recording> {
-  return (await loadRecording(path, { scratch: makeScratch() })).recording;
+  const { recording } = await loadRecording(path, { scratch: makeScratch() });
+  // Or a sharkd would stay for each that a test file had opened.
+  await loaded.splice(0, loaded.push(recording) - MOST_LOADED)[0]?.selections.wireshark.close();
+  return recording;
 }
 
-export async function rowsOf(recording: Recording, filter = '') {
-  return (await recording.packets({ filter, canaries: true, first: 0, count: 500 })).rows;
+export async function rowsOf(recording: Recording, filter = '', more = {}) {
+  return (await recording.packets({ filter, canaries: true, first: 0, count: 500, ...more })).rows;
 }
 
 export const jsonLines = (...lines: unknown[]) =>

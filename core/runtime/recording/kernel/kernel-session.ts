@@ -1,5 +1,6 @@
 import type { Stamp } from '../../../format/record/format.ts';
 import type { LinkLine } from '../../../format/streams/links.ts';
+import type { WitnessStream } from '../exec-log.ts';
 import { SourceClock } from '../source-clock.ts';
 import {
   EXEC_FIELDS,
@@ -43,8 +44,6 @@ const LINE = new RegExp(
     'ready|done|failed|unread',
   ].join('|')})$`,
 );
-
-export type WitnessStream = 'exec' | 'links';
 
 export interface KernelListener {
   onExec(slot: number, event: KernelEvent, stamp: Stamp): void;
