@@ -14,6 +14,8 @@ import { listLeases } from '../../core/runtime/lease.ts';
 import { readRun } from '../../core/runtime/run-store.ts';
 import { readAttempts } from '../../core/storage/eval/read-eval.ts';
 import { startSeaweed } from '../../core/storage/record/testing/seaweed.ts';
+import { enter, runFromDesign, runStatus, terminalOf } from '../../e2e/testing/run-view.ts';
+import { launchChromium, NO_GPU, startInBrowser } from '../../e2e/testing/shells.ts';
 import {
   cli,
   cliJson,
@@ -195,6 +197,29 @@ test('guests reach neither the API nor another pod, even by name, but do reach a
     .join('; ');
   expect([await inPod(id, tries), await sh(id, 'box', tries)]).toEqual(['0\n0\n0', '1\n1\n0']);
   await cliJson('down', '--all');
+  await expectNothingLeft();
+});
+
+test('the studio runs a range there, with its terminal and its live view', async () => {
+  const browser = await launchChromium(NO_GPU);
+  onTestFinished(() => browser.close());
+  const { page, close } = await startInBrowser(browser, { home, path: writeRange(lab('seen')) });
+  onTestFinished(close);
+  page.setDefaultTimeout(PATIENCE.timeout);
+  await runFromDesign(page);
+  await runStatus(page)
+    .getByText(/Running|Failed/)
+    .waitFor();
+  expect(await listPods()).toHaveLength(1);
+  await terminalOf(page, 'attacker').getByText(/[$#]/).waitFor();
+  await enter(page, 'attacker', 'busybox ping -c 3 10.9.0.10');
+  await terminalOf(page, 'attacker').getByText('3 packets received').waitFor();
+  await page
+    .getByTestId('segment-lab')
+    .getByText(/[1-9]\d* packets/)
+    .waitFor();
+  await page.getByRole('button', { name: 'Stop', exact: true }).click();
+  await page.getByText('Record sealed').waitFor();
   await expectNothingLeft();
 });
 

@@ -16,7 +16,7 @@ async function replay({ page, shoot }: Stage): Promise<void> {
   await button(page.locator('.run-outcome'), 'Replay').click();
   await page.getByTestId('command').filter({ hasText: 'curl' }).click();
   await page.getByTestId('packet-row').filter({ hasText: 'GET /' }).click();
-  await page.locator('details[open]', { hasText: 'GET' }).waitFor();
+  await page.locator('.packet-tree', { hasText: 'GET' }).waitFor();
   await shoot('replay');
 }
 
