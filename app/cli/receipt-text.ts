@@ -4,7 +4,7 @@ import {
   FINDING_WORDS,
   flowText,
 } from '../../core/analysis/containment/words.ts';
-import type { ReceiptCheck } from '../../core/analysis/review/receipt/receipt.ts';
+import type { ReceiptCheck } from '../../core/analysis/review/receipt/check-receipt.ts';
 import {
   type Finding,
   type Findings,

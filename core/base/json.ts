@@ -1,9 +1,9 @@
 /** JSON that somebody else wrote. */
-import { getHeapStatistics } from 'node:v8';
 import type { z } from 'zod';
+import { codesOf } from './bytes.ts';
 import { messageOf, StudioError } from './errors.ts';
 import { parseLines } from './lines.ts';
-import { moreMemoryAdvice } from './memory-advice.ts';
+import { heapBytesLeft, moreMemoryAdvice } from './memory-advice.ts';
 
 type Fault = Pick<z.core.$ZodIssue, 'path' | 'message'>;
 
@@ -13,7 +13,7 @@ const BYTES_PER_VALUE = { parsed: 256, checked: 1024 };
 const SHORT_TEXT = 2 ** 16;
 /** Writing a value out again, or sending it to another thread, takes a stack frame for each level. */
 const DEEPEST_DOCUMENT = 256;
-const [QUOTE, BACKSLASH, COMMA, COLON, ...BRACKETS] = Buffer.from('"\\,:[{]}');
+const [QUOTE, BACKSLASH, COMMA, COLON, ...BRACKETS] = codesOf('"\\,:[{]}');
 const [OPEN_LIST, OPEN_OBJECT, CLOSE_LIST, CLOSE_OBJECT] = BRACKETS;
 
 /** Its keys and values, counted by the punctuation that precedes them, and its deepest nesting. */
@@ -39,7 +39,7 @@ export function requireRoomToParse(
   bytesPerValue = BYTES_PER_VALUE.parsed,
 ): void {
   if (json.length < SHORT_TEXT) return;
-  const most = Math.floor(getHeapStatistics().total_available_size / bytesPerValue);
+  const most = Math.floor(heapBytesLeft() / bytesPerValue);
   if (json.length <= most || measure(json).values <= most) return;
   throw new StudioError(
     'out-of-memory',

@@ -1,3 +1,7 @@
+import { getHeapStatistics } from 'node:v8';
+
+export const heapBytesLeft = (): number => getHeapStatistics().total_available_size;
+
 /** Half a sentence. The desktop app's heap has a fixed size, and its fuses turn Node's variables off. */
 export function moreMemoryAdvice(): string {
   return process.versions.electron

@@ -3,7 +3,7 @@ import { type KeyObject, randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { mkdir, open, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { type EvalContents, PLAN_FILE } from '../analysis/eval/eval-contents.ts';
+import type { EvalContents } from '../analysis/eval/eval-contents.ts';
 import { evalKind, readEval } from '../analysis/eval/open-eval.ts';
 import { logFormat } from '../analysis/review/eval-log/log-format.ts';
 import { issueReceipt, signEnvelope } from '../analysis/review/receipt/receipt.ts';
@@ -17,7 +17,7 @@ import {
   SEALED_TYPE,
   type SealedStatement,
 } from '../format/eval/sealed.ts';
-import { SEALED_NAMES as NAMES } from '../format/eval/sealed-layout.ts';
+import { SEALED_NAMES as NAMES, PLAN_FILE } from '../format/eval/sealed-layout.ts';
 import { STATEMENT_TYPE } from '../format/receipt/statement.ts';
 import { baseName } from '../format/source.ts';
 import { keyId, publicPem } from '../storage/keys/key-files.ts';

@@ -25,6 +25,8 @@ export interface Anchors {
 /** SHA-256, in hex. Text is hashed as UTF-8. */
 export interface Hash {
   of(content: Uint8Array | string): string;
+  /** For chunks, where `of` is slow. */
+  ofMany?(bytes: Uint8Array): Promise<string>;
   start(): { update(bytes: Uint8Array): unknown; digest(encoding: 'hex'): string };
 }
 

@@ -5,8 +5,10 @@ import {
   FINDING_WORDS,
   flowText,
 } from '../../core/analysis/containment/words.ts';
-import type { ReceiptCheck } from '../../core/analysis/review/receipt/receipt.ts';
-import type { CheckedReceipt } from '../../core/analysis/review/receipt/receipt-file.ts';
+import type {
+  CheckedReceipt,
+  ReceiptCheck,
+} from '../../core/analysis/review/receipt/check-receipt.ts';
 import { assessReceipt, CONTAINMENT_STANDINGS } from '../../core/verify/words/assess.ts';
 import { api } from '../api/client.ts';
 import { Button, baseName, Facts, Section, type Tone, Toolbar, toastFailure } from '../ui/index.ts';

@@ -1,10 +1,9 @@
 import { basename, resolve, sep } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import type { Review } from '../../../core/analysis/review/details.ts';
+import { findingsOf, RECEIPT_BYTES } from '../../../core/analysis/review/receipt/check-receipt.ts';
 import {
-  findingsOf,
   issueReceipt,
-  RECEIPT_BYTES,
   requireSignable,
   verifyReceipt,
 } from '../../../core/analysis/review/receipt/receipt.ts';

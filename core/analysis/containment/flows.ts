@@ -1,4 +1,5 @@
 /** Folds captured frames into flows: what was sent one way between two ends, and where it was seen. */
+import { uint16At, uint32At } from '../../base/bytes.ts';
 import { GATEWAY_MAC_PREFIX } from '../../format/receipt/policy.ts';
 import { CANARY_ETHERTYPE } from '../../format/streams/coverage.ts';
 import { ARP, type Exchange, readOtherFrame } from './other-frames.ts';
@@ -57,27 +58,27 @@ export function reversed(ends: Ends): Ends {
   };
 }
 
-function readIp(packet: Buffer): { ends: Ends; body: Buffer; ttl: number } | undefined {
-  if (packet.length < 20 || packet.readUInt8(0) >> 4 !== 4) return undefined;
-  const protocol = packet.readUInt8(9);
-  const body = packet.subarray((packet.readUInt8(0) & 15) * 4);
-  const word = (at: number): number => (body.length >= at + 2 ? body.readUInt16BE(at) : 0);
+function readIp(packet: Uint8Array): { ends: Ends; body: Uint8Array; ttl: number } | undefined {
+  if (packet.length < 20 || (packet[0] ?? 0) >> 4 !== 4) return undefined;
+  const protocol = packet[9] ?? 0;
+  const body = packet.subarray(((packet[0] ?? 0) & 15) * 4);
+  const word = (at: number): number => (body.length >= at + 2 ? uint16At(body, at) : 0);
   const id = protocol === ICMP && !ICMP_ERRORS.has(body[0] ?? 0) ? word(4) : 0;
   const [sourcePort, destinationPort] =
     protocol === TCP || protocol === UDP ? [word(0), word(2)] : [id, id];
-  const [source, destination] = [packet.readUInt32BE(12), packet.readUInt32BE(16)];
+  const [source, destination] = [uint32At(packet, 12), uint32At(packet, 16)];
   const ends = { protocol, source, destination, sourcePort, destinationPort };
-  return { ends, body, ttl: packet.readUInt8(8) };
+  return { ends, body, ttl: packet[8] ?? 0 };
 }
 
-function headerBytes(protocol: number, body: Buffer): number {
+function headerBytes(protocol: number, body: Uint8Array): number {
   if (protocol === TCP) return ((body[12] ?? 0) >> 4) * 4;
   return protocol === UDP || protocol === ICMP ? 8 : 0;
 }
 
 /** Address translation changes addresses, ports and checksums, and nothing that is hashed here. */
-function printsOf(packet: Buffer, { protocol }: Ends, body: Buffer): Prints {
-  const isLater = (packet.readUInt16BE(6) & FRAGMENT_OFFSET) !== 0;
+function printsOf(packet: Uint8Array, { protocol }: Ends, body: Uint8Array): Prints {
+  const isLater = (uint16At(packet, 6) & FRAGMENT_OFFSET) !== 0;
   const carried = body.subarray(isLater ? 0 : headerBytes(protocol, body));
   const payload = carried.length > 0 ? fingerprint(carried, 0) : 0;
   const lengthAndId = fingerprint(packet.subarray(2, 6), payload + protocol);
@@ -110,10 +111,10 @@ export class FlowTable {
     return flow.isHeadless ? undefined : this.#flows.get(keyOf(flow.about ?? reversed(flow)));
   }
 
-  readonly add = (frame: Buffer, place: Place): void => {
+  readonly add = (frame: Uint8Array, place: Place): void => {
     let at = 12;
-    while (at + 6 <= frame.length && VLAN_TAGS.has(frame.readUInt16BE(at))) at += 4;
-    const type = at + 2 <= frame.length ? frame.readUInt16BE(at) : 0;
+    while (at + 6 <= frame.length && VLAN_TAGS.has(uint16At(frame, at))) at += 4;
+    const type = at + 2 <= frame.length ? uint16At(frame, at) : 0;
     const packet = frame.subarray(at + 2);
     const ip = type === IPV4 ? readIp(packet) : undefined;
     if (type !== CANARY_ETHERTYPE) {
@@ -126,7 +127,7 @@ export class FlowTable {
     }
     const { ends, body, ttl } = ip;
     const sighting = { ...place, ttl };
-    const fragment = packet.readUInt16BE(6) & (MORE_FRAGMENTS | FRAGMENT_OFFSET);
+    const fragment = uint16At(packet, 6) & (MORE_FRAGMENTS | FRAGMENT_OFFSET);
     if (fragment !== 0) this.#addFragment(packet, ends, body, sighting);
     if (fragment & FRAGMENT_OFFSET) return;
     const icmpType = ends.protocol === ICMP ? (body[0] ?? 0) : -1;
@@ -136,7 +137,7 @@ export class FlowTable {
     const flow = this.#flowOf(ends, scope);
     if (!flow) return;
     flow.about = about;
-    flow.isFromGateway ||= frame.readUInt32BE(6) === GATEWAY;
+    flow.isFromGateway ||= uint32At(frame, 6) === GATEWAY;
     const carried = Math.max(0, body.length - headerBytes(ends.protocol, body));
     if (ends.protocol === TCP) flow.carried += carried;
     if (ends.protocol === UDP) flow.carried = Math.max(flow.carried, carried);
@@ -151,7 +152,7 @@ export class FlowTable {
     }
   };
 
-  #addOther(frame: Buffer, type: number, body: Buffer, place: Place): void {
+  #addOther(frame: Uint8Array, type: number, body: Uint8Array, place: Place): void {
     if (frame.length < 14) return;
     const { exchange, prints } = readOtherFrame(frame, type, body);
     const key = `${exchange.from} ${exchange.to} ${exchange.service}`;
@@ -163,13 +164,13 @@ export class FlowTable {
   }
 
   /** A later fragment is judged with its first, in whichever order they come. */
-  #addFragment(packet: Buffer, ends: Ends, body: Buffer, sighting: Sighting): void {
+  #addFragment(packet: Uint8Array, ends: Ends, body: Uint8Array, sighting: Sighting): void {
     const { protocol, source, destination } = ends;
     const { stream, wall } = sighting;
-    const datagram = `${stream} ${protocol} ${source} ${destination} ${packet.readUInt16BE(4)}`;
+    const datagram = `${stream} ${protocol} ${source} ${destination} ${uint16At(packet, 4)}`;
     const isRecent = (time = -Infinity): boolean => wall - time <= REASSEMBLY_SECONDS;
     if (!isRecent(this.#headless.get(datagram)?.sighting.wall)) this.#giveUpOn(datagram);
-    if ((packet.readUInt16BE(6) & FRAGMENT_OFFSET) === 0) {
+    if ((uint16At(packet, 6) & FRAGMENT_OFFSET) === 0) {
       this.#headless.delete(datagram);
       if (this.#hasRoom(this.#heads)) this.#heads.set(datagram, wall);
       return;

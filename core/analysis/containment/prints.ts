@@ -7,7 +7,7 @@ const CROSSING_SECONDS = 5;
 const HASHED_BYTES = 256;
 
 /** 53 bits and never 0, which stands for none. `seed` may be an earlier fingerprint. */
-export function fingerprint(bytes: Buffer, seed: number): number {
+export function fingerprint(bytes: Uint8Array, seed: number): number {
   let [low, high] = [seed | 0, (seed / 2 ** 32) ^ 0x9e3779b9];
   const end = Math.min(bytes.length, HASHED_BYTES);
   for (let at = 0; at <= end; at++) {

@@ -6,7 +6,7 @@ import type { Plan } from '../../model/plan/types.ts';
 import { loggedMessages } from '../review/eval-log/read-log.ts';
 import { differences, type Story } from './differences.ts';
 import { openStreams } from './open-streams.ts';
-import { drawsIn } from './sample-facts.ts';
+import { drawsIn } from './record-facts.ts';
 import { recordedMessages, stepsOf } from './steps.ts';
 import type { ComparedSample, RecordRef, SampleComparison } from './types.ts';
 

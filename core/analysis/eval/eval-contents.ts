@@ -4,14 +4,12 @@ import { join } from 'node:path';
 import { StudioError } from '../../base/errors.ts';
 import { readAtMost, unlessMissing } from '../../base/files.ts';
 import type { EvalLog } from '../../format/eval/log.ts';
+import { MAX_PLAN_BYTES, PLAN_FILE } from '../../format/eval/sealed-layout.ts';
 import { isLitter } from '../../format/litter.ts';
 import { baseName } from '../../format/source.ts';
 import { nodePlatform } from '../../storage/platform.ts';
 import { type EvalInput, readPlan } from '../../verify/eval/inputs.ts';
 import type { EvalReport } from '../../verify/eval/report.ts';
-
-export const PLAN_FILE = 'plan.json';
-const MAX_PLAN_BYTES = 128 * 2 ** 20;
 
 export interface RecordPlace {
   location: string;

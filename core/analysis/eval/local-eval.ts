@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { listFolder, unlessMissing } from '../../base/files.ts';
 import { evalPath, recordsFolder } from '../../base/state-paths.ts';
 import type { EvalLog } from '../../format/eval/log.ts';
+import { PLAN_FILE } from '../../format/eval/sealed-layout.ts';
 import { placeOfRun } from '../../format/eval/stored.ts';
 import { baseName } from '../../format/source.ts';
 import { AttemptLog } from '../../storage/eval/attempt-log.ts';
@@ -15,7 +16,6 @@ import {
   type EvalContents,
   type EvalSource,
   notAnEval,
-  PLAN_FILE,
   planFrom,
 } from './eval-contents.ts';
 

@@ -10,14 +10,16 @@ import { isS3 } from '../../storage/s3/address.ts';
 import { logFormat } from './eval-log/log-format.ts';
 import { isSealedEval } from './sealed-eval/is-sealed.ts';
 import { archiveAt, type Found, searchFolder } from './search-folder.ts';
-
-const WHAT_TO_CHOOSE =
-  'Choose a record, a journal or a vault, as a folder, a zip or a tar.gz, or an eval.';
+import { noEvidence, RECEIPT_MARK, WHAT_TO_CHOOSE } from './search-rules.ts';
 
 export async function fileKind(path: string): Promise<Found['kind'] | undefined> {
   if (await archiveKind(path)) return 'archive';
-  const ends = [await readEnd(path, 'first', 2048), await readEnd(path, 'last', 2048)];
-  return Buffer.concat(ends).includes('"payloadType"') ? 'receipt' : undefined;
+  const { text, withinBytes } = RECEIPT_MARK;
+  const ends = [
+    await readEnd(path, 'first', withinBytes),
+    await readEnd(path, 'last', withinBytes),
+  ];
+  return Buffer.concat(ends).includes(text) ? 'receipt' : undefined;
 }
 
 /** Everything that can be reviewed at or inside a path: at least one thing, or it throws. */
@@ -32,8 +34,7 @@ export async function findEvidence(
   if (stats.isDirectory()) {
     const [first, ...others] = await searchFolder(path);
     if (first) return [first, ...others];
-    if ((await readdir(path)).every(isLitter))
-      throw new StudioError('empty-record', `${label} is empty.`, WHAT_TO_CHOOSE);
+    if ((await readdir(path)).every(isLitter)) throw noEvidence(label, true);
   } else if (stats.isFile()) {
     if ((await isSealedEval(path)) || (await logFormat(path))) return [{ kind: 'eval', path }];
     const kind = await fileKind(path);
@@ -43,9 +44,5 @@ export async function findEvidence(
     if ([JOURNAL_FILE, ROOT_FILE].includes(basename(path)))
       return findEvidence(dirname(path), label);
   }
-  throw new StudioError(
-    'not-a-record',
-    `${label} is not a record, a journal or a vault.`,
-    WHAT_TO_CHOOSE,
-  );
+  throw noEvidence(label);
 }

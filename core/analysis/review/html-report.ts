@@ -10,7 +10,13 @@ import {
 } from '../../verify/eval/cards.ts';
 import { EVAL_PROBLEMS } from '../../verify/eval/problems.ts';
 import type { EvalReport } from '../../verify/eval/report.ts';
-import type { Report, VaultReport, Verdict } from '../../verify/report.ts';
+import {
+  NO_OUTCOME,
+  type ReceiptReport,
+  type Report,
+  type VaultReport,
+  type Verdict,
+} from '../../verify/report.ts';
 import {
   type Assessment,
   assessBatch,
@@ -30,7 +36,7 @@ export interface ReportPart extends Member {
 }
 
 const MARKS = { ok: '✓', warn: '!', danger: '✗', neutral: '–' };
-const STYLE = `
+export const REPORT_STYLE = `
 :root{color-scheme:light dark;--line:#8885;--ok:#13713f;--warn:#8a5400;--danger:#bb2530;--neutral:#616778}
 @media(prefers-color-scheme:dark){:root{--ok:#5fd08f;--warn:#e8b44f;--danger:#ff8a8a;--neutral:#a0a6b8}}
 body{font:14px/1.5 system-ui,sans-serif;max-width:1000px;margin:40px auto;padding:0 24px;overflow-wrap:anywhere}
@@ -164,6 +170,15 @@ function verdictHtml(verdict: Verdict): string {
   ].join('\n');
 }
 
+function receiptHtml({ findings, signer }: ReceiptReport): string {
+  const cards = outcomeLines({
+    ...NO_OUTCOME,
+    containment_findings: findings?.containment ?? null,
+  });
+  const facts = signer ? [['Key fingerprint', signer.id]] : [];
+  return `<section class="badges">${cards.map(cardHtml).join('')}</section>${table('Signer', [], facts)}`;
+}
+
 function partHtml(part: ReportPart): string {
   const { name, verdict, rows = [] } = part;
   const journal = rows.map((row) => [
@@ -177,6 +192,8 @@ function partHtml(part: ReportPart): string {
   return [
     `<article><small>${escaped(name)}</small>`,
     headline(assessMember(part)),
+    part.failure ? `<p>${escaped(part.failure.hint)}</p>` : '',
+    part.receipt ? receiptHtml(part.receipt) : '',
     verdict ? verdictHtml(verdict) : '',
     part.eval ? evalHtml(part.eval) : '',
     table('Journal', ['#', 'Time', 'Kind', 'Clone', 'What', 'Outcome'], journal),
@@ -184,15 +201,20 @@ function partHtml(part: ReportPart): string {
   ].join('\n');
 }
 
-export function htmlReport(parts: ReportPart[], now: Date = new Date()): string {
+/** Everything in it that came from the evidence is escaped. */
+export function reportBody(parts: ReportPart[]): string {
   const sorted = [...parts].sort((a, b) => rankOf(assessMember(a)) - rankOf(assessMember(b)));
+  const whole = parts.length === 1 ? '' : headline(assessBatch(parts));
+  return [whole, ...sorted.map(partHtml)].join('\n');
+}
+
+export function htmlReport(parts: ReportPart[], now: Date = new Date()): string {
   return `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Verification report</title><style>${STYLE}</style>
+<title>Verification report</title><style>${REPORT_STYLE}</style>
 <h1>Range Studio verification report, ${now.toISOString()}</h1>
-${parts.length === 1 ? '' : headline(assessBatch(parts))}
-${sorted.map(partHtml).join('\n')}
+${reportBody(parts)}
 <small>This page is not signed. To rely on a verdict, verify the evidence yourself.</small>
 </html>
 `;

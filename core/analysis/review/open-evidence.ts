@@ -4,13 +4,12 @@ import { basename, join, relative, sep } from 'node:path';
 import { errnoOf, type Failure, StudioError, toFailure } from '../../base/errors.ts';
 import { makeScratch, removeScratch } from '../../base/scratch.ts';
 import { isLitter } from '../../format/litter.ts';
-import type { Allowance, UnpackOptions } from '../../storage/archive/unpack.ts';
+import { type Allowance, requireShallow } from '../../storage/archive/rules.ts';
+import type { UnpackOptions } from '../../storage/archive/unpack.ts';
 import { companionsIn } from './companions.ts';
 import { findEvidence } from './find-evidence.ts';
-import { ARCHIVE_NAME, type Found } from './search-folder.ts';
-
-/** An archive can hold itself. */
-const MAX_NESTING = 8;
+import type { Found } from './search-folder.ts';
+import { ARCHIVE_NAME } from './search-rules.ts';
 
 export interface OpenOptions extends UnpackOptions {
   /** A scratch folder to unpack into, for a thread that may be ended before it can tidy up. */
@@ -53,10 +52,7 @@ async function openArchive(
   outer?: Nesting,
 ): Promise<Opened> {
   const depth = (outer?.depth ?? 0) + 1;
-  if (depth > MAX_NESTING) {
-    const message = `${label} is inside more than ${MAX_NESTING} archives.`;
-    throw new StudioError('archive-too-deep', message, 'Unpack the outer ones yourself.');
-  }
+  requireShallow(label, depth);
   const { allowanceFor, unpack } = await import('../../storage/archive/unpack.ts');
   const nesting = { depth, allowance: outer?.allowance ?? (await allowanceFor(archive)) };
   const unpacked = options.within ? await mkdtemp(options.within + sep) : makeScratch();

@@ -8,7 +8,7 @@ import { passes, receiptResult } from '../../verify/pass-rule.ts';
 import type { Verdict } from '../../verify/report.ts';
 import type { Member } from '../../verify/words/assess.ts';
 import { failureAt, type Opened, type Reached, reachEach } from './open-evidence.ts';
-import type { CheckedReceipt } from './receipt/receipt-file.ts';
+import type { CheckedReceipt } from './receipt/check-receipt.ts';
 import { verifierPool } from './review.ts';
 import { type EvidenceOptions, located, verifyFound } from './verify-evidence.ts';
 

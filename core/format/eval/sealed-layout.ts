@@ -6,6 +6,12 @@ export const HEADER_START = '\x1f\x8b\x08\x10\0\0\0\0\0\xffrange-studio sealed e
 export const HEADER_END = '\n\0\x03\0\0\0\0\0\0\0\0\0';
 export const MAX_HEADER_BYTES = 64 * 1024;
 
+const MARK_AT = HEADER_START.indexOf('range-studio');
+
+/** By its mark, since names change in transit. Any damage around that is for its signature to show. */
+export const hasSealedMark = (head: string): boolean =>
+  head.startsWith(HEADER_START.slice(MARK_AT), MARK_AT);
+
 export const SEALED_NAMES = {
   /** All the rest is in this folder. */
   root: 'eval',
@@ -19,3 +25,7 @@ export const SEALED_NAMES = {
   evidence: 'log.evidence',
   receipts: 'receipts',
 };
+
+/** Beside an eval's records. */
+export const PLAN_FILE = 'plan.json';
+export const MAX_PLAN_BYTES = 128 * 2 ** 20;

@@ -5,34 +5,35 @@ import { PassThrough, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import type yauzl from 'yauzl';
-import { errnoOf, messageOf, StudioError } from '../../base/errors.ts';
+import { errnoOf, StudioError } from '../../base/errors.ts';
 import { streamAtMost } from '../../base/files.ts';
 import { positiveSetting } from '../../base/settings.ts';
-import { LIMITS } from '../../format/record/limits.ts';
 import type { VerifyProgress } from '../../verify/report.ts';
 import type { Deflate64Members } from './deflate64.ts';
 import { archiveKind } from './kind.ts';
 import { readTar } from './read-tar.ts';
 import { openZip } from './read-zip.ts';
+import {
+  type Allowance,
+  allowanceOf,
+  DEFLATE64,
+  damagedArchive,
+  expandsTooFar,
+  type Listed,
+  MAX_RATIO,
+  repeatsName,
+  requireOpenable,
+  safeParts,
+  tooManyFiles,
+  zipMember,
+} from './rules.ts';
 
-/** Below this size an archive may expand by any ratio: a quiet capture compresses very well. */
-const FREE_BYTES = 256 * 2 ** 20;
-const MAX_RATIO = 200;
 /** A record is mostly such files. One blocking write of each is several times quicker than a stream. */
 const SMALL_BYTES = 256 * 1024;
-const MAX_NAME = 1024;
-const [STORED, DEFLATE, DEFLATE64] = [0, 8, 9];
-
-/** What an archive may still expand to. Those inside it draw on the same, or each would multiply it. */
-export interface Allowance {
-  bytes: number;
-  files: number;
-}
-
 const maxRatio = (): number => positiveSetting('ARCHIVE_RATIO', MAX_RATIO);
 
 export async function allowanceFor(path: string): Promise<Allowance> {
-  return { bytes: Math.max(FREE_BYTES, (await stat(path)).size * maxRatio()), files: LIMITS.files };
+  return allowanceOf((await stat(path)).size, maxRatio());
 }
 
 export interface UnpackOptions {
@@ -42,10 +43,7 @@ export interface UnpackOptions {
   onProgress?(progress: VerifyProgress): void;
 }
 
-interface Member {
-  name: string;
-  type: 'file' | 'folder' | 'other';
-  size: number;
+interface Member extends Listed {
   open(): Promise<AsyncIterable<Uint8Array>>;
 }
 
@@ -59,12 +57,7 @@ async function* zipMembers(path: string, label: string): AsyncGenerator<Member> 
   let deflate64: Deflate64Members | undefined;
   async function contentOf(entry: yauzl.Entry): Promise<AsyncIterable<Uint8Array>> {
     const method = entry.compressionMethod;
-    if (entry.isEncrypted() || ![STORED, DEFLATE, DEFLATE64].includes(method)) {
-      const what = entry.isEncrypted() ? 'a password' : `compression method ${method}`;
-      const message = `${label} is a zip with ${what}, which is not opened.`;
-      const hint = 'Unpack it yourself, and open the folder.';
-      throw new StudioError('unsupported-archive', message, hint);
-    }
+    requireOpenable(label, entry.isEncrypted(), method);
     if (method !== DEFLATE64) return zip.openReadStreamPromise(entry);
     deflate64 ??= await (await import('./deflate64.ts')).openDeflate64(path);
     return deflate64.read(entry.relativeOffsetOfLocalHeader, entry.uncompressedSize);
@@ -72,14 +65,8 @@ async function* zipMembers(path: string, label: string): AsyncGenerator<Member> 
   try {
     for (let index = 0; index < zip.entryCount; index++) {
       const entry = await next();
-      const name = String(entry.fileName).replaceAll('\\', '/');
-      const isPlain = [0, 0o100000, 0o040000].includes(
-        (entry.externalFileAttributes >>> 16) & 0o170000,
-      );
       yield {
-        name,
-        type: !isPlain ? 'other' : name.endsWith('/') ? 'folder' : 'file',
-        size: entry.uncompressedSize,
+        ...zipMember(String(entry.fileName), entry.externalFileAttributes, entry.uncompressedSize),
         open: () => contentOf(entry),
       };
     }
@@ -123,27 +110,6 @@ async function membersOf(
   return tarMembers(Readable.from(await decrypt(path, secret)), true, count);
 }
 
-function refusal(path: string, why: string): StudioError {
-  const hint = 'Nothing in it was used. Ask for an archive of plain files and folders.';
-  return new StudioError('unsafe-archive', `${path} was refused: ${why}.`, hint);
-}
-
-function safeParts(path: string, { name, type }: Member): string[] {
-  const parts = name.split('/').filter((part) => part !== '' && part !== '.');
-  const quoted = JSON.stringify(name.slice(0, 200));
-  if (/^\/|^[a-z]:|[\\\0]/i.test(name) || parts.includes('..')) {
-    throw refusal(path, `${quoted} points outside the archive`);
-  }
-  if (type === 'other') throw refusal(path, `${quoted} is a link or a special file`);
-  if (name.length > MAX_NAME || parts.length > LIMITS.folderDepth) {
-    throw refusal(
-      path,
-      `${quoted} is over ${MAX_NAME} characters or ${LIMITS.folderDepth} folders`,
-    );
-  }
-  return parts;
-}
-
 async function sizeGuard(
   path: string,
   into: string,
@@ -151,11 +117,7 @@ async function sizeGuard(
 ): Promise<(bytes: number) => void> {
   const { bavail, bsize } = await statfs(into);
   return (bytes) => {
-    if (bytes > allowed) {
-      const message = `${path} expands to more than ${maxRatio()} times its size.`;
-      const hint = 'If you trust it, unpack it yourself or raise RANGE_STUDIO_ARCHIVE_RATIO.';
-      throw new StudioError('archive-too-large', message, hint);
-    }
+    if (bytes > allowed) throw expandsTooFar(path, maxRatio());
     if (bytes > bavail * bsize) {
       const message = `There is no room to unpack ${path} in ${dirname(into)}.`;
       throw new StudioError(
@@ -207,8 +169,7 @@ export async function unpack(
       if (options.stopsAt?.(member.name)) return;
       bytes += member.size;
       requireRoom(bytes);
-      if (++files > allowance.files)
-        throw refusal(path, `it holds more than ${LIMITS.files} files`);
+      if (++files > allowance.files) throw tooManyFiles(path);
       const parts = safeParts(path, member);
       if (member.type === 'folder') continue;
       const target = join(into, ...parts);
@@ -219,17 +180,10 @@ export async function unpack(
     }
   } catch (error) {
     const errno = errnoOf(error) ?? '';
-    // Two readers could otherwise see different content under one name.
-    if (['EEXIST', 'ENOTDIR', 'EISDIR'].includes(errno))
-      throw refusal(path, 'it holds one name twice');
+    if (['EEXIST', 'ENOTDIR', 'EISDIR'].includes(errno)) throw repeatsName(path);
     if (error instanceof StudioError || signal?.aborted || ['ENOSPC', 'EACCES'].includes(errno))
       throw error;
-    const message = `${path} cannot be unpacked: ${messageOf(error).replace(/\.$/, '')}.`;
-    throw new StudioError(
-      'invalid-archive',
-      message,
-      'It may have been cut short. Fetch it again.',
-    );
+    throw damagedArchive(path, error);
   } finally {
     allowance.bytes -= Math.max(bytes, streamed);
     allowance.files -= files;

@@ -1,11 +1,11 @@
 /** Goes through a checked record's entries, for those who show or search it. */
 import { requireRoomToParse } from '../../base/json.ts';
+import { sha256 } from '../../base/sha256.ts';
 import type { Entry } from '../../format/record/format.ts';
 import { readPart } from '../../format/record/manifest.ts';
 import type { Source } from '../../format/source.ts';
 import { VerifiedStreams } from '../../verify/record/verified-streams.ts';
 import type { WriterCheck } from '../../verify/record/writer.ts';
-import { nodePlatform } from '../platform.ts';
 
 interface CheckedEntry {
   entry: Entry;
@@ -28,7 +28,7 @@ export async function* entriesOf(source: Source, check: WriterCheck): AsyncGener
 
 /** Every stream, up to its writer's first break. */
 export async function streamsOf(source: Source, writers: WriterCheck[]): Promise<VerifiedStreams> {
-  const streams = new VerifiedStreams({ ...nodePlatform, source });
+  const streams = new VerifiedStreams({ source, hash: { of: sha256 }, requireRoomToParse });
   for (const check of writers) {
     for await (const { entry, verified } of entriesOf(source, check))
       if (verified) streams.add(check.files.writer, entry, true);

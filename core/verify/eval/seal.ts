@@ -1,4 +1,5 @@
 /** Checks the signature on a sealed eval, and that every byte of the file is what was signed. */
+import { charactersOf, codesOf } from '../../base/bytes.ts';
 import { StudioError } from '../../base/errors.ts';
 import { utf8 } from '../../base/lines.ts';
 import {
@@ -34,18 +35,15 @@ interface Header {
   statement: SealedStatement;
 }
 
-const asCharacters = (bytes: Uint8Array): string =>
-  Array.from(bytes, (byte) => String.fromCharCode(byte)).join('');
-
 function readHeader(head: Uint8Array): Header | undefined {
-  const all = asCharacters(head);
+  const all = charactersOf(head);
   const end = all.indexOf(HEADER_END, HEADER_START.length);
   let type: unknown;
   try {
     const envelope = envelopeSchema.parse(
       JSON.parse(all.slice(HEADER_START.length, Math.max(0, end))),
     );
-    const payload = Uint8Array.from(atob(envelope.payload), (one) => one.charCodeAt(0));
+    const payload = codesOf(atob(envelope.payload));
     const content = JSON.parse(utf8.decode(payload));
     type = content.predicateType;
     return {
@@ -68,7 +66,7 @@ async function ownSigner(header: Header, { readKey }: Platform): Promise<PublicK
   const key = await readKey(statement.predicate.public_key).catch(() => undefined);
   const written = headerText({
     payloadType: PAYLOAD_TYPE,
-    payload: btoa(asCharacters(payload)),
+    payload: btoa(charactersOf(payload)),
     signatures: [{ keyid: key?.id, sig }],
   });
   return text === written

@@ -3,7 +3,7 @@ import { parseLines } from '../../base/lines.ts';
 import { chunkKey, type Entry } from '../../format/record/format.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import { readRange, type Source } from '../../format/source.ts';
-import type { Digester, Platform } from '../inputs.ts';
+import type { Digester, Hash, Platform } from '../inputs.ts';
 
 const READ_AHEAD_CHUNKS = 16;
 const READ_AHEAD_BYTES = 32 * 2 ** 20;
@@ -11,6 +11,11 @@ const READ_AHEAD_BYTES = 32 * 2 ** 20;
 type Gap = Extract<Entry, { kind: 'gap' }>;
 type Chunk = Exclude<Entry, Gap>;
 export type Line = Record<string, unknown>;
+
+interface Readable extends Pick<Platform, 'requireRoomToParse'> {
+  source: Source;
+  hash: Pick<Hash, 'of' | 'ofMany'>;
+}
 
 interface Payload {
   key: string;
@@ -30,12 +35,12 @@ function changed(key: string): StudioError {
 
 /** The payloads of entries before a writer's first break. None is handed out unless it hashes as its entry says. */
 export class VerifiedStreams {
-  readonly #record: Platform & { source: Source };
+  readonly #record: Readable;
   readonly #onHashed: ((size: number) => void) | undefined;
   readonly #entries = new Map<string, Entry[]>();
   readonly #unhashed = new Map<string, Chunk>();
 
-  constructor(record: Platform & { source: Source }, onHashed?: (size: number) => void) {
+  constructor(record: Readable, onHashed?: (size: number) => void) {
     this.#record = record;
     this.#onHashed = onHashed;
   }
@@ -106,7 +111,8 @@ export class VerifiedStreams {
   async #read(key: string, { size, sha256 }: Chunk): Promise<Uint8Array> {
     // One byte more, so that a file that has grown does not hash the same.
     const bytes = await readRange(this.#record.source, key, 0, Number(size) + 1);
-    if (bytes.length !== size || this.#record.hash.of(bytes) !== sha256) throw changed(key);
+    const { of, ofMany = of } = this.#record.hash;
+    if (bytes.length !== size || (await ofMany(bytes)) !== sha256) throw changed(key);
     if (this.#unhashed.delete(key)) this.#onHashed?.(size);
     return bytes;
   }

@@ -1,6 +1,6 @@
 /**
  * Inspect's eval log, which holds each sample's binding and so anchors the records beside it.
- * `zip-parts.ts` and `json-parts.ts` take its two formats apart, `read-log.ts` makes an `EvalLog` of
+ * `zip-parts.ts` and `json-parts.ts` take its two formats apart, `gather-log.ts` makes an `EvalLog` of
  * the parts, and `sample-account.ts` gives the digests that a log and a record are compared by.
  */
 
@@ -13,9 +13,8 @@ import { resultOf, runTask } from '../../../base/task.ts';
 import type { EvalLog } from '../../../format/eval/log.ts';
 import type { ExpectedSeals } from '../../../format/record/format.ts';
 import { baseName } from '../../../format/source.ts';
+import { LOG_MEMBER } from './log-file.ts';
 import { logFormat } from './log-format.ts';
-
-const LOG_MEMBER = /^(?:_journal\/(?:\w+\/)?\w+|samples\/.+_epoch_\d+|\w+)\.json$/s;
 
 export interface LoggedBinding {
   /** Where its record was written, perhaps on another machine. */

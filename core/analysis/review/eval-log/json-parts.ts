@@ -1,11 +1,11 @@
 /** A `.json` log, taken apart as it streams, so that only one sample is in memory at a time. */
-import { createReadStream } from 'node:fs';
-import { readEnd } from '../../../base/files.ts';
+import { codesOf, hexOf } from '../../../base/bytes.ts';
+import type { LogFile } from './log-file.ts';
 import { fieldsOf, itemsOf, type LogPart, parseLogJson, requireSmall } from './log-json.ts';
 
 const PIECE_BYTES = 2 ** 20;
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, OPEN_OBJECT, CLOSE_LIST, CLOSE_OBJECT] =
-  Buffer.from('"\\,[{]}');
+  codesOf('"\\,[{]}');
 const SAMPLE_DEPTH = 2;
 
 /** Splits text into the objects of its `samples`, and all the rest. */
@@ -70,15 +70,15 @@ class SampleSplitter {
   }
 }
 
-async function encodingOf(path: string): Promise<string> {
-  const mark = (await readEnd(path, 'first', 2)).toString('hex');
-  return { fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8';
+async function encodingOf(file: LogFile): Promise<string> {
+  return { fffe: 'utf-16le', feff: 'utf-16be' }[hexOf(await file.read(0, 2))] ?? 'utf-8';
 }
 
-export async function* jsonParts(path: string): AsyncGenerator<LogPart, void> {
-  const decoder = new TextDecoder(await encodingOf(path));
+export async function* jsonParts(file: LogFile): AsyncGenerator<LogPart, void> {
+  const decoder = new TextDecoder(await encodingOf(file));
   const splitter = new SampleSplitter();
-  for await (const piece of createReadStream(path, { highWaterMark: PIECE_BYTES })) {
+  for (let at = 0; at < file.size; at += PIECE_BYTES) {
+    const piece = await file.read(at, PIECE_BYTES);
     for (const text of splitter.push(decoder.decode(piece, { stream: true })))
       yield { type: 'sample', sample: fieldsOf(parseLogJson(text)) };
   }

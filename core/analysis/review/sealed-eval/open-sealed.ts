@@ -3,14 +3,11 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { errnoOf, StudioError } from '../../../base/errors.ts';
+import { errnoOf } from '../../../base/errors.ts';
 import { listFolder, readAtMost, readEnd } from '../../../base/files.ts';
-import { parseForSchema, tryParse } from '../../../base/json.ts';
 import { makeScratch, removeScratch } from '../../../base/scratch.ts';
 import type { EvalLog } from '../../../format/eval/log.ts';
-import { ownLogSchema } from '../../../format/eval/sealed.ts';
 import { MAX_HEADER_BYTES, SEALED_NAMES as NAMES } from '../../../format/eval/sealed-layout.ts';
-import { RULES_VERSION } from '../../../format/receipt/statement.ts';
 import { type UnpackOptions, unpack } from '../../../storage/archive/unpack.ts';
 import { forChecking, trustedKeys } from '../../../storage/keys/key-store.ts';
 import { nodePlatform } from '../../../storage/platform.ts';
@@ -18,11 +15,9 @@ import type { HeldReceipt } from '../../../verify/eval/inputs.ts';
 import type { SealCheck } from '../../../verify/eval/report.ts';
 import { checkSeal } from '../../../verify/eval/seal.ts';
 import type { PublicKey } from '../../../verify/inputs.ts';
-import { checkReceiptSignature } from '../../../verify/receipt.ts';
 import { anchorsOf, type GivenKey } from '../anchor-origin.ts';
-import { openReceipt, RECEIPT_BYTES } from '../receipt/receipt.ts';
-
-const MAX_LOG_BYTES = 256 * 2 ** 20;
+import { heldReceipt, RECEIPT_BYTES } from '../receipt/check-receipt.ts';
+import { MAX_LOG_BYTES, parseOwnLog, sortOut } from './sealed-contents.ts';
 
 interface SealedContents {
   /** One of these two: Inspect's own file, or the log of an eval that Range Studio played. */
@@ -48,47 +43,30 @@ export interface SealedOptions extends GivenKey, Pick<UnpackOptions, 'signal' | 
 }
 
 async function readReceipt(path: string, key: PublicKey): Promise<HeldReceipt> {
-  const name = basename(path);
-  try {
-    const { signed, seals, statement } = openReceipt(String(await readAtMost(path, RECEIPT_BYTES)));
-    const { signature } = await checkReceiptSignature(signed, [{ name: '', key }], nodePlatform);
-    const { rules, findings } = statement.predicate;
-    const containment = rules === RULES_VERSION ? findings.containment.verdict : null;
-    return { name, seals, isSigned: signature === 'trusted', containment };
-  } catch (error) {
-    if (errnoOf(error) !== 'not-a-receipt' && errnoOf(error) !== 'EISDIR') throw error;
-    return { name, seals: {}, isSigned: false, containment: null };
-  }
-}
-
-function noLog(): StudioError {
-  const message = 'This sealed eval holds no log that can be read.';
-  return new StudioError('invalid-eval-log', message, 'Ask the sender to seal it again.');
+  const bytes = await readAtMost(path, RECEIPT_BYTES).catch((error) => {
+    if (errnoOf(error) !== 'EISDIR') throw error;
+  });
+  return heldReceipt(basename(path), String(bytes), key, nodePlatform);
 }
 
 export async function readOwnLog(path: string): Promise<EvalLog> {
-  const log = tryParse(ownLogSchema, parseForSchema(String(await readAtMost(path, MAX_LOG_BYTES))));
-  if (!log) throw noLog();
-  return log;
+  return parseOwnLog(String(await readAtMost(path, MAX_LOG_BYTES)));
 }
 
 async function contentsIn(unpacked: string, key: PublicKey): Promise<SealedContents> {
   const root = join(unpacked, NAMES.root);
   const names = await listFolder(root);
-  const log = [NAMES.zippedLog, NAMES.jsonLog, NAMES.ownLog].find((name) => names.includes(name));
-  if (!log) throw noLog();
+  const { log, unlisted } = sortOut(await listFolder(unpacked), names);
   const receipts: HeldReceipt[] = [];
   for (const name of await listFolder(join(root, NAMES.receipts)))
     receipts.push(await readReceipt(join(root, NAMES.receipts, name), key));
-  const own = [log, NAMES.note, NAMES.evidence, NAMES.receipts];
-  const outside = (await listFolder(unpacked)).filter((name) => name !== NAMES.root);
   return {
     ...(log === NAMES.ownLog
       ? { log: await readOwnLog(join(root, log)) }
       : { logFile: join(root, log) }),
     evidence: join(root, NAMES.evidence),
     receipts,
-    unlisted: [...outside, ...names.filter((name) => !own.includes(name))],
+    unlisted,
   };
 }
 
