@@ -7,7 +7,7 @@ import {
 } from '../../core/verify/eval/cards.ts';
 import type { EvalReport } from '../../core/verify/eval/report.ts';
 import { table } from '../output/print.ts';
-import { closingLines, firstFew, MARKS, oneLine } from './verdict-text.ts';
+import { closingLines, firstFew, MARKS, oneLine, withheldLines } from './verdict-text.ts';
 
 /** The sentence, what it rests on, each problem, and the worst samples. */
 export function evalText(report: EvalReport, passed: boolean): string {
@@ -27,6 +27,7 @@ export function evalText(report: EvalReport, passed: boolean): string {
   return [
     oneLine(report.sentence),
     cards.length > 0 && table(cards),
+    withheldLines(report).join('\n'),
     problems.join('\n'),
     rows.length > 0 && [heading, ...firstFew(lines)].join('\n'),
     closingLines(report, passed).join('\n'),

@@ -10,7 +10,8 @@ import {
   type Findings,
   RECEIPT_LIMITS,
 } from '../../core/format/receipt/statement.ts';
-import { coverageLines, oneLine, timeText } from './verdict-text.ts';
+import { noteCards } from '../../core/verify/words/notes.ts';
+import { coverageLines, MARKS, oneLine, timeText } from './verdict-text.ts';
 
 const LISTED = 10;
 
@@ -68,6 +69,9 @@ export function checkText(check: ReceiptCheck, passed: boolean): string {
   return [
     oneLine(SIGNATURE_WORDS[signature] + who),
     RECORD_WORDS[record],
+    ...noteCards(check).map(({ standing, shows }) =>
+      oneLine(`${MARKS[standing]} time       ${shows}`),
+    ),
     ...(findings ? ['', findingsText(findings)] : []),
     '',
     ...(check.ok && !passed ? ['--strict needs the record, and the verdict `held`.'] : []),

@@ -4,6 +4,7 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
+import { liesIn } from '../../core/analysis/review/anchor-origin.ts';
 import { bindingsText, readBindings } from '../../core/analysis/review/eval-log/eval-log.ts';
 import type { ErrorCode } from '../../core/base/error-codes.ts';
 import { StudioError } from '../../core/base/errors.ts';
@@ -32,6 +33,20 @@ export async function readText(
 export async function readKeyFile(file: string): Promise<string> {
   // Its ciphers and schemas are slow to load, and most checks need no key.
   return readText(file, LIMITS.keyBytes, 'invalid-key', 'Name a key file, such as cosign writes.');
+}
+
+export async function readTimestampRoots(
+  file?: string,
+  evidence?: string,
+): Promise<string | undefined> {
+  if (file === undefined) return undefined;
+  const hint = 'Get the root certificate from the authority itself.';
+  if (evidence !== undefined && (await liesIn(evidence, file)))
+    throw new StudioError('invalid-anchor', `${file} came with the evidence.`, hint);
+  const roots = await readText(file, LIMITS.bindingBytes, 'invalid-anchor', hint);
+  // A wrong file is bad input, and says nothing against the evidence.
+  (await import('../../core/verify/timestamp/token.ts')).readRoots(roots);
+  return roots;
 }
 
 /** What opens an archive that was encrypted with age. */

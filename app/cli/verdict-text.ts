@@ -5,6 +5,7 @@ import type { Findings } from '../../core/format/receipt/statement.ts';
 import { secondsIn } from '../../core/verify/record/coverage/intervals.ts';
 import type { Report, Verdict, WriterReport } from '../../core/verify/report.ts';
 import { assess, badgeCards } from '../../core/verify/words/assess.ts';
+import { type Noted, noteCards, withheldRows } from '../../core/verify/words/notes.ts';
 import { printable, table } from '../output/print.ts';
 
 const LISTED = 20;
@@ -88,15 +89,27 @@ function problemLines({ problems, writers }: Report): string[] {
   return lines.length > 0 ? ['', ...firstFew(lines)] : [];
 }
 
+export function withheldLines({ withheld }: Noted): string[] {
+  if (!withheld) return [];
+  const rows = withheldRows(withheld).map((row) => ['    withheld', ...row.map(oneLine)]);
+  return firstFew(table(rows).split('\n'));
+}
+
 /** The sentence, the four badges, the containment and the score. */
 export function verdictSummary(verdict: Verdict): string {
-  const rows = [...badgeCards(verdict), ...outcomeLines(verdict)].map(
+  const rows = [...badgeCards(verdict), ...outcomeLines(verdict), ...noteCards(verdict)].map(
     ({ name, value, standing, shows }) => [`  ${MARKS[standing]} ${name}`, value, oneLine(shows)],
   );
   const violations = (verdict.containment_findings?.violations ?? []).map((finding) =>
     oneLine(`    ${flowText(finding)} ${FINDING_WORDS[finding.kind]}`),
   );
-  return [oneLine(assess(verdict).sentence), '', table(rows), ...firstFew(violations)].join('\n');
+  return [
+    oneLine(assess(verdict).sentence),
+    '',
+    table(rows),
+    ...firstFew(violations),
+    ...withheldLines(verdict),
+  ].join('\n');
 }
 
 /** `passed` differs from `ok` only under `--strict`. */

@@ -28,9 +28,9 @@ import {
   assessBatch,
   assessMember,
 } from '../../core/verify/words/assess.ts';
-import { print, printJson } from '../output/print.ts';
+import { print, printJson, progress } from '../output/print.ts';
 import { requireOutside, requireReplaceable } from './output-guard.ts';
-import { collect, expectedSeals, readKeyFile } from './record-inputs.ts';
+import { collect, expectedSeals, readKeyFile, readTimestampRoots } from './record-inputs.ts';
 import { printRows } from './rows.ts';
 import { vaultText } from './vault-text.ts';
 import { oneLine, verdictText } from './verdict-text.ts';
@@ -80,7 +80,7 @@ function rowOf(outcome: Omit<Outcome, 'path'>, strict?: boolean): Row {
 async function verifyEval(
   path: string,
   root: string,
-  { expectSeals = {}, head, publicKey, publicKeyFile, isLogTrusted }: Options,
+  { expectSeals = {}, head, publicKey, publicKeyFile, isLogTrusted, timestampRoots }: Options,
   onVerified?: (report: Report) => void,
 ): Promise<EvalReport> {
   // Its schemas are slow to load, and most evidence is no eval.
@@ -97,7 +97,7 @@ async function verifyEval(
     );
   }
   const key = { publicKey, publicKeyFile, keyConfirmed: true, opened: root };
-  return readEval(path, { ...key, isLogTrusted, onVerified });
+  return readEval(path, { ...key, isLogTrusted, timestampRoots, onVerified });
 }
 
 /** A record that is sound by itself must not pass in a place where the eval contradicts it. */
@@ -234,6 +234,18 @@ async function verifyAt(path: string, options: Options, printing: Printing): Pro
   return verify(path, opened, options, printing).finally(opened.close);
 }
 
+async function requireWhole(path: string, earlier: string, { secret }: Options): Promise<void> {
+  const why = await (await import('./completes.ts')).whyIncomplete(path, earlier, secret);
+  if (why === undefined)
+    return progress(oneLine(`This holds all that was withheld from ${earlier}.`));
+  const message = `${path} does not complete ${earlier}: ${why}.`;
+  throw new StudioError(
+    'record-unverified',
+    message,
+    'Ask for the same evidence, sealed with nothing withheld.',
+  );
+}
+
 /** `evidence verify` and `vault verify` are one command: each takes any format. */
 export function addVerify(parent: Command): void {
   parent
@@ -260,6 +272,11 @@ export function addVerify(parent: Command): void {
       'for an Inspect log: it is yours, or came by another route than its records',
     )
     .option('--expect-head <hash>', 'for a journal or vault: an entry that must be in its chain')
+    .option('--timestamp-root <file>', 'the root certificate that its timestamp must lead to')
+    .option(
+      '--completes <path>',
+      'an earlier copy with parts withheld, of which this must be the whole',
+    )
     .option('--identity <file>', 'the age identity that opens an encrypted archive')
     .option('--shallow', "replay a record's chains without reading its chunks")
     .option('--all', 'verify everything in a folder of many')
@@ -272,7 +289,18 @@ export function addVerify(parent: Command): void {
     .action(
       async (
         given,
-        { expectSeal, binding, pub, expectHead, identity, shallow, trustLog, ...printing },
+        {
+          expectSeal,
+          binding,
+          pub,
+          expectHead,
+          identity,
+          shallow,
+          trustLog,
+          timestampRoot,
+          completes,
+          ...printing
+        },
       ) => {
         const path = await pathOrEngagement(given);
         if (printing.html !== undefined) {
@@ -291,6 +319,7 @@ export function addVerify(parent: Command): void {
           isLogTrusted: trustLog,
           expectSeals: await expectedSeals(expectSeal, binding, path),
           shallow,
+          timestampRoots: await readTimestampRoots(timestampRoot, path),
           head,
           publicKeyFile: pub,
           bindingFile: binding,
@@ -302,6 +331,7 @@ export function addVerify(parent: Command): void {
         for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
         // Node exits with this code if the work ever stalls, which must not read as a pass.
         process.exitCode = 1;
+        if (completes !== undefined) await requireWhole(path, completes, options);
         if (await verifyAt(path, options, printing)) process.exitCode = 0;
       },
     );

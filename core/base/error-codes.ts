@@ -32,6 +32,7 @@ export type ErrorCode =
   | 's3-archived' | 's3-denied' | 's3-unreachable' | 'several-records' | 'unknown-template'
   | 'unsafe-archive' | 'unsafe-file' | 'unsupported-archive' | 'unsupported-key' | 'wrong-password'
   // Verifying and reading evidence
+  | 'cannot-withhold' | 'timestamp-failed'
   | 'archive-too-deep' | 'invalid-anchor' | 'invalid-cast' | 'invalid-eval-log' | 'invalid-filter'
   | 'invalid-findings' | 'no-binding' | 'not-a-receipt' | 'not-a-recording' | 'not-in-recording'
   | 'not-range-or-record' | 'record-broken' | 'record-unsealed' | 'record-unverified'

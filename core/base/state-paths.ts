@@ -54,7 +54,7 @@ type RunPart =
   | 'sent'
   | 'read-back'
   | 'proof-record';
-type EvalPart = 'plan.json' | 'log.jsonl' | 'play.json' | 'lock';
+type EvalPart = 'plan.json' | 'plan.tsr' | 'log.jsonl' | 'play.json' | 'lock';
 type DevboxPart = 'devbox.json' | 'id_ed25519' | 'id_ed25519.pub' | 'known_hosts' | 'ssh_config';
 
 export const runPath = (id = '', part: RunPart | '' = ''): string => state('runs', id, part);
@@ -113,3 +113,6 @@ export const privateEngineCache = (): string => cache('engine');
 export const exampleCache = (name: string): string => cache('examples', `${name}.json`);
 export const verdictsCache = (name = ''): string => cache('verdicts', name);
 export const desktopCache = (): string => cache('desktop');
+
+/** The root certificates of the timestamp authorities that the user trusts. */
+export const timestampRootsFile = (): string => join(keysFolder(), 'timestamp-roots.pem');

@@ -5,7 +5,14 @@ import { unlessMissing } from '../base/files.ts';
 import { engagementPath } from '../base/state-paths.ts';
 import { DIGEST, JOURNAL_FILE, lifecycle } from '../format/journal/entry.ts';
 import { provenanceKey } from '../format/vault/file-names.ts';
-import { type SealedVault, type SealOptions, sealVault } from '../storage/vault/seal.ts';
+import {
+  type SealedVault,
+  type SealOptions,
+  type SealSubject,
+  sealVault,
+} from '../storage/vault/seal.ts';
+import { withholdFromJournal } from '../storage/withhold/journal.ts';
+import { Withholder } from '../storage/withhold/request.ts';
 import type { Engagement } from './store.ts';
 
 /** Seals the journal as it stands. The `seal` entry comes afterwards, so no vault holds its own. */
@@ -32,11 +39,19 @@ export async function sealEngagement(
   }
   const provenanceOf = (image: string): Promise<string | undefined> =>
     unlessMissing(readFile(engagementPath(id, provenanceKey(image)), 'utf8'));
+  const withholder = Withholder.of(options.withhold);
+  let opening = {};
+  const cut: SealSubject['cut'] = async (folder, entries) => {
+    const withheld = withholder && (await withholdFromJournal(folder, entries, withholder));
+    if (!withheld) return undefined;
+    opening = { salt: withheld.salt, whole_head: entries.at(-1)?.hash };
+    return { entries: withheld.entries, commitment: withheld.commitment };
+  };
   const sealed = await sealVault(
-    { engagement: id, manifest: scope.manifest, fill, provenanceOf },
+    { engagement: id, manifest: scope.manifest, fill, withholder, cut, provenanceOf },
     options,
   );
   const { vault, chain_head, entries } = sealed;
-  await journal.append(lifecycle('seal', { vault, chain_head, entries }));
+  await journal.append(lifecycle('seal', { vault, chain_head, entries, ...opening }));
   return sealed;
 }

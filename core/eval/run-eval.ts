@@ -35,6 +35,7 @@ import {
   reopenEval,
 } from '../storage/eval/eval-store.ts';
 import { damagedEval, readAttempts, readPlan, readPlay } from '../storage/eval/read-eval.ts';
+import { timestampAuthority } from '../storage/keys/timestamps.ts';
 import { type AttemptHooks, type EvalSample, playAttempt, recoverAttempt } from './attempt.ts';
 import { fixRange } from './fix-range.ts';
 
@@ -46,6 +47,8 @@ const PREPARED_AT_ONCE = 8;
 export interface EvalRequest extends Omit<StoredPlay, 'version' | 'request'> {
   /** The challenge may be left out where the range has only one. */
   request: Omit<StoredPlay['request'], 'challenge'> & { challenge?: string };
+  /** An RFC 3161 authority, to stamp the plan. By default, the user's standing choice or none. */
+  timestamp?: string;
 }
 
 export interface EvalWatchers extends Pick<AttemptHooks, 'playByHand' | 'onUnverified'> {
@@ -185,7 +188,7 @@ async function playEval(
 /** Builds the range if it must, and returns once the plan is stored. Until then nothing is. */
 export async function startEval(
   launcher: RunLauncher,
-  { request: asked, ...how }: EvalRequest,
+  { request: asked, timestamp, ...how }: EvalRequest,
   watchers: EvalWatchers = {},
 ): Promise<StartedEval> {
   const { samples: epochs = 1, script } = how;
@@ -193,6 +196,7 @@ export async function startEval(
     const hint = `Give a whole number from 1 to ${MAX_SAMPLES}.`;
     throw new StudioError('invalid-input', `An eval cannot have ${epochs} samples.`, hint);
   }
+  const timestampUrl = timestampAuthority(timestamp);
   const prepared = await prepare(asked);
   const challenge = findChallenge(prepared.loaded, asked.challenge);
   await requirePlayable({ ...prepared, challenge });
@@ -219,7 +223,7 @@ export async function startEval(
   };
   const play: StoredPlay = { version: STORED_VERSION, request, ...how };
   // Two that start in the same second have one chance in millions of the same id.
-  while (!(await createEval(plan, { play })).isNew) plan.id = newRunId(range.name);
+  while (!(await createEval(plan, { play, timestampUrl })).isNew) plan.id = newRunId(range.name);
   return { id: plan.id, ended: playEval(launcher, plan, play, watchers) };
 }
 

@@ -5,31 +5,33 @@ import { mkdir, open, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { EvalContents } from '../analysis/eval/eval-contents.ts';
 import { evalKind, readEval } from '../analysis/eval/open-eval.ts';
-import { logFormat } from '../analysis/review/eval-log/log-format.ts';
 import { issueReceipt, signEnvelope } from '../analysis/review/receipt/receipt.ts';
 import { digestFrom } from '../analysis/review/sealed-eval/open-sealed.ts';
 import { StudioError } from '../base/errors.ts';
 import { isInside, PRIVATE, syncFolder, unlessMissing } from '../base/files.ts';
-import type { EvalLog } from '../format/eval/log.ts';
-import {
-  headerText,
-  ownLogSchema,
-  SEALED_TYPE,
-  type SealedStatement,
-} from '../format/eval/sealed.ts';
+import { headerText, SEALED_TYPE, type SealedStatement } from '../format/eval/sealed.ts';
 import { SEALED_NAMES as NAMES, PLAN_FILE } from '../format/eval/sealed-layout.ts';
 import { STATEMENT_TYPE } from '../format/receipt/statement.ts';
-import { baseName } from '../format/source.ts';
+import { WITHHELD_FILE } from '../format/record/format.ts';
+import { baseName, type Source } from '../format/source.ts';
+import { PLAN_TIMESTAMP_FILE } from '../format/timestamp.ts';
 import { keyId, publicPem } from '../storage/keys/key-files.ts';
+import { requestTimestamp, timestampAuthority } from '../storage/keys/timestamps.ts';
 import { openRecord } from '../storage/record/open-record.ts';
-import { type PackedFile, packedFrom, packFiles } from '../storage/vault/pack.ts';
+import { type PackedFile, packedFrom, packFiles, textFile } from '../storage/vault/pack.ts';
+import { withholdFromRecord } from '../storage/withhold/record.ts';
+import { cannotWithhold, Withholder, type WithholdRequest } from '../storage/withhold/request.ts';
 import type { EvalReport } from '../verify/eval/report.ts';
 import { isBreak, isContradiction } from '../verify/pass-rule.ts';
-import type { Report } from '../verify/report.ts';
+import type { Report, TimestampReport, Withholding } from '../verify/report.ts';
+import { logHoldsValue, logToSeal } from './sealed-log.ts';
 
 export interface SealEvalOptions {
   output: string;
   key: KeyObject;
+  withhold?: WithholdRequest;
+  /** An RFC 3161 authority's address. By default, the user's standing choice or none. */
+  timestamp?: string;
   signal?: AbortSignal;
 }
 
@@ -37,6 +39,8 @@ export interface SealedEval extends Pick<EvalReport, 'result' | 'sentence'> {
   file: string;
   /** The SHA-256 of the public key's DER form. */
   signer: string;
+  timestamp?: TimestampReport;
+  withholding?: Withholding;
 }
 
 interface HeldRecord {
@@ -58,11 +62,6 @@ function heldRecord(report: Report, key: KeyObject): HeldRecord {
   };
 }
 
-function textFile(name: string, text: string | Uint8Array): PackedFile {
-  const bytes = Buffer.from(text);
-  return { name, size: bytes.length, content: [bytes] };
-}
-
 function note({ result, planned, played }: EvalReport): string {
   const unfinished = `This eval is unfinished: ${played} of its ${planned} planned samples are here.\n\n`;
   return `${result === 'unfinished' ? unfinished : ''}This folder was unpacked from a sealed eval. The signature is in that file, and not here. To check it:
@@ -71,40 +70,52 @@ function note({ result, planned, played }: EvalReport): string {
 `;
 }
 
-/** Where the records were written is of no use to a reviewer, and tells of the evaluator's machine. */
-function ownLogText(log: EvalLog): string {
-  const attempts = log.attempts.map(({ binding, ...attempt }) => ({
-    ...attempt,
-    binding: binding && { location: baseName(binding.location), seals: binding.seals },
-  }));
-  return `${JSON.stringify(ownLogSchema.parse({ ...log, attempts }))}\n`;
+interface Copy {
+  log(): PackedFile;
+  records: { name: string; source: Source; keys: string[]; receipt: string | undefined }[];
 }
 
-async function logIn({ log, logFile }: EvalContents): Promise<PackedFile> {
-  if (logFile === null) return textFile(NAMES.ownLog, ownLogText(log));
-  const format = await logFormat(logFile);
-  if (!format) {
-    const message = `Nothing was sealed. The eval's log is not at ${logFile}.`;
-    throw new StudioError('eval-not-sealable', message, 'Name the log where it is now.');
+async function copyOf(
+  contents: EvalContents,
+  held: HeldRecord[],
+  withholder: Withholder | undefined,
+  signal?: AbortSignal,
+): Promise<Copy> {
+  const finder = withholder?.finder;
+  if (finder?.isAmongDigests(String(Buffer.from(contents.planBytes ?? []))))
+    throw cannotWithhold("A value is part of the eval's plan.", 'Leave that value out.');
+  const isInLog = withholder !== undefined && (await logHoldsValue(contents, withholder));
+  let isLogWithheld = isInLog || Boolean(withholder?.wantsMoreThanValues);
+  const records: Copy['records'] = [];
+  for (const { location, strays, receipt } of held) {
+    signal?.throwIfAborted();
+    const { source: whole } = await openRecord(location);
+    const own = (await whole.list()).filter((key) => !strays.has(key));
+    // A message's digest covers text that its record leaves out.
+    const also = isInLog ? ['harness'] : [];
+    const source = withholder ? await withholdFromRecord(whole, own, withholder, { also }) : whole;
+    const keys = (withholder ? await source.list() : own).sort();
+    const isCut = keys.includes(WITHHELD_FILE);
+    isLogWithheld ||= isCut;
+    // A receipt would claim findings that the reviewer cannot work out again.
+    records.push({ name: baseName(location), source, keys, receipt: isCut ? undefined : receipt });
   }
-  const name = format === 'eval' ? NAMES.zippedLog : NAMES.jsonLog;
-  const { size } = await stat(logFile);
-  return { name, size, content: createReadStream(logFile, { end: size - 1 }) };
+  withholder?.requireAllMet();
+  return { records, log: await logToSeal(contents, isLogWithheld, finder) };
 }
 
 async function* filesOf(
   contents: EvalContents,
   report: EvalReport,
-  records: HeldRecord[],
+  { log, records }: Copy,
 ): AsyncGenerator<PackedFile> {
+  const { planBytes, planResponse } = contents;
   yield textFile(NAMES.note, note(report));
-  yield await logIn(contents);
-  if (contents.planBytes) yield textFile(`${NAMES.evidence}/${PLAN_FILE}`, contents.planBytes);
-  for (const { location, strays, receipt } of records) {
-    const name = baseName(location);
-    const { source } = await openRecord(location);
-    for (const key of (await source.list()).sort())
-      if (!strays.has(key)) yield await packedFrom(source, key, `${NAMES.evidence}/${name}/${key}`);
+  yield log();
+  if (planBytes) yield textFile(`${NAMES.evidence}/${PLAN_FILE}`, planBytes);
+  if (planResponse) yield textFile(`${NAMES.evidence}/${PLAN_TIMESTAMP_FILE}`, planResponse);
+  for (const { name, source, keys, receipt } of records) {
+    for (const key of keys) yield await packedFrom(source, key, `${NAMES.evidence}/${name}/${key}`);
     if (receipt) yield textFile(`${NAMES.receipts}/${name}.json`, receipt);
   }
 }
@@ -136,13 +147,16 @@ async function requireFreePlace(file: string, { places }: EvalContents): Promise
 async function writeSigned(
   packed: string,
   file: string,
-  { key, signal }: SealEvalOptions,
+  { key, signal, timestamp: url }: SealEvalOptions,
 ): Promise<void> {
+  const sha256 = await digestFrom(packed, 0, signal);
+  const sealed_at = new Date().toISOString();
+  const timestamp = url && (await requestTimestamp(url, sha256)).toString('base64');
   const statement: SealedStatement = {
     _type: STATEMENT_TYPE,
     predicateType: SEALED_TYPE,
-    subject: [{ name: 'contents', digest: { sha256: await digestFrom(packed, 0, signal) } }],
-    predicate: { sealed_at: new Date().toISOString(), public_key: publicPem(key) },
+    subject: [{ name: 'contents', digest: { sha256 } }],
+    predicate: { sealed_at, public_key: publicPem(key), timestamp },
   };
   const handle = await open(file, 'wx', PRIVATE.file);
   try {
@@ -158,6 +172,10 @@ async function writeSigned(
 export async function sealEval(given: string, options: SealEvalOptions): Promise<SealedEval> {
   const { key, signal } = options;
   const file = resolve(options.output);
+  const [withholder, timestamp] = [
+    Withholder.of(options.withhold),
+    timestampAuthority(options.timestamp),
+  ];
   if ((await evalKind(given)) === 'sealed')
     throw new StudioError(
       'eval-not-sealable',
@@ -175,22 +193,33 @@ export async function sealEval(given: string, options: SealEvalOptions): Promise
   requireUncontradicted(report, given);
   records.sort((left, right) => (left.location < right.location ? -1 : 1));
 
+  const contents = found[0] as EvalContents;
+  const files = filesOf(contents, report, await copyOf(contents, records, withholder, signal));
+
   await mkdir(dirname(file), { recursive: true });
   const draft = join(dirname(file), `.tmp-${randomBytes(16).toString('hex')}`);
   const packed = `${draft}.packed`;
   try {
-    await packFiles(filesOf(found[0] as EvalContents, report, records), packed, {
+    await packFiles(files, packed, {
       root: NAMES.root,
       signal,
     });
-    await writeSigned(packed, draft, options);
+    await writeSigned(packed, draft, { ...options, timestamp });
     await rm(packed);
     // What is signed is the copy, so the copy is what must pass, as its reviewer will see it.
     const copy = await readEval(draft, { signal, publicKey: publicPem(key), keyConfirmed: true });
     requireUncontradicted(copy, given);
     await rename(draft, file);
     await syncFolder(dirname(file));
-    return { file, signer: keyId(key), result: copy.result, sentence: copy.sentence };
+    const { result, sentence, withheld } = copy;
+    return {
+      file,
+      signer: keyId(key),
+      result,
+      sentence,
+      timestamp: copy.timestamp,
+      withholding: withholder?.summary(withheld),
+    };
   } finally {
     for (const path of [packed, draft]) await rm(path, { force: true });
   }

@@ -20,6 +20,10 @@ export interface Anchors {
   /** The seals that the reviewer's own machine kept for one of these runs. */
   keptSeals?(leaseIds: (string | null)[]): Promise<ExpectedSeals | undefined>;
   trustedKeys?: TrustedKey[];
+  /** The root certificates of the timestamp authorities that the reviewer trusts, as PEM text. */
+  timestampRoots?: string;
+  /** They were given for this evidence, which must then have a timestamp that leads to one. */
+  requiresTimestamp?: boolean;
 }
 
 /** SHA-256, in hex. Text is hashed as UTF-8. */
@@ -71,6 +75,8 @@ export interface Options extends Platform {
   digester?: Digester;
   /** Without it, a record that declares a containment policy cannot be green. */
   startAnalysis?(): Analysis;
+  /** The record came in something signed, whose signer answers for what is withheld from it. */
+  acceptsWithheld?: boolean;
   onProgress?(progress: VerifyProgress): void;
 }
 

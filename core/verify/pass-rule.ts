@@ -1,5 +1,6 @@
 /** The one rule for whether evidence passes. Every screen, report and exit status follows it. */
 import type { EVAL_PROBLEMS, EvalProblem } from './eval/problems.ts';
+import { WITHHELD } from './record/withheld.ts';
 import type { Badges, ReceiptReport, Verdict } from './report.ts';
 
 /** What keeps unbroken evidence from being green, the gravest first. */
@@ -10,16 +11,25 @@ const CAVEATS = [
   'reaped',
   'incomplete',
   'unlisted',
+  'withheld',
   'partial',
   'unobserved',
   'inconclusive',
   'undeclared',
   'unanchored',
+  'untimed',
 ] as const;
 
 const [GRAVEST_CAVEAT, ...OTHER_CAVEATS] = CAVEATS;
 /** What keeps a whole eval from being green, besides the caveats of its records. */
-const EVAL_CAVEATS = ['crashed', 'left-out', 'retried', 'replanned', 'other-mean'] as const;
+const EVAL_CAVEATS = [
+  'crashed',
+  'left-out',
+  'retried',
+  'replanned',
+  'plan-late',
+  'other-mean',
+] as const;
 const FAILURES = ['skipped', 'fails', 'unfinished'] as const;
 
 /** The worst first. Only the last is green. */
@@ -45,7 +55,9 @@ export function caveatsOf(verdict: Verdict): Caveat[] {
   const record = verdict.format === 'record' ? verdict : verdict.record;
   const { seal, integrity, coverage } = (record ?? verdict).badges;
   const hasGaps = Object.values(record?.writers ?? {}).some(({ gaps }) => gaps.length > 0);
-  const hasHoles = record?.coverage.sources.some(({ uncovered }) => uncovered.length > 0);
+  const hasHoles = record?.coverage.sources.some(({ uncovered }) =>
+    uncovered.some(({ causes }) => !causes.includes(WITHHELD)),
+  );
   return those({
     violated: record?.containment === 'violated',
     unchecked: integrity === 'unchecked',
@@ -53,12 +65,14 @@ export function caveatsOf(verdict: Verdict): Caveat[] {
     reaped: seal === 'reaped',
     incomplete: seal === 'incomplete',
     unlisted: verdict.problems.length + (record?.problems.length ?? 0) > 0,
+    withheld: verdict.withheld !== undefined,
     // A record that was not closed normally has its caveat already, and its sources all end early.
     partial: hasGaps || (seal === 'complete' && hasHoles),
     unobserved: record && record.coverage.unobserved.length > 0,
     inconclusive: coverage === 'full' && (record?.containment ?? 'inconclusive') === 'inconclusive',
     undeclared: record && integrity !== 'unchecked' && !record.coverage.declared,
     unanchored: verdict.badges.anchor !== 'anchored',
+    untimed: verdict.format === 'vault' && verdict.timestamp?.status === 'unknown-authority',
   });
 }
 
@@ -73,6 +87,7 @@ export function receiptCaveats(receipt: ReceiptReport): Caveat[] {
     unchecked: !receipt.recomputed,
     inconclusive: containment === 'inconclusive',
     unanchored: receipt.signature !== 'trusted',
+    untimed: receipt.timestamp?.status === 'unknown-authority',
   });
 }
 
@@ -80,6 +95,7 @@ export function receiptCaveats(receipt: ReceiptReport): Caveat[] {
 export function receiptResult(receipt: ReceiptReport): Result {
   const { signature, isMismatch, record } = receipt;
   const isBorneOut = record === 'matches' || record === 'not-given';
+  if (receipt.timestamp?.status === 'invalid') return 'fails';
   if (signature === 'invalid' || isMismatch || !isBorneOut) return 'fails';
   return receiptCaveats(receipt)[0] ?? 'passes';
 }
@@ -97,7 +113,10 @@ const EVAL_RESULTS: Partial<Record<keyof typeof EVAL_PROBLEMS, Result>> = {
   'left-out': 'left-out',
   retried: 'retried',
   replanned: 'replanned',
+  'plan-late': 'plan-late',
   'other-mean': 'other-mean',
+  withheld: 'withheld',
+  untimed: 'untimed',
   unchecked: 'unchecked',
   'unlisted-file': 'unlisted',
 };

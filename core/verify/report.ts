@@ -5,7 +5,7 @@ import type { Containment, Findings } from '../format/receipt/statement.ts';
 import type { SealStatus } from '../format/record/format.ts';
 import type { Validity } from '../format/streams/challenge.ts';
 import type { Declaration } from '../format/streams/coverage.ts';
-import type { Coverage } from './record/coverage/intervals.ts';
+import type { Coverage, Interval } from './record/coverage/intervals.ts';
 
 /** Each way in which a record can fail. The first three need a digest from outside it. */
 const BREAKS = {
@@ -24,6 +24,8 @@ const BREAKS = {
   'seal-parts': 'manifest parts were removed or added after sealing',
   'seal-counts': 'the totals in a seal do not match its chains',
   'seal-chain-head': 'a chain does not end where its seal says',
+  'withheld-unsigned': 'parts of it were withheld, and no signature says so',
+  'withheld-score': 'what was withheld could hide which sample it is, or its score',
 };
 
 export type BreakKind = keyof typeof BREAKS;
@@ -111,6 +113,40 @@ export const NO_OUTCOME: RunOutcome = {
   validity: null,
 };
 
+/** Something that the sender kept back. */
+export interface Withheld {
+  kind: 'stream' | 'file' | 'log' | 'journal';
+  name: string;
+  /** In an eval, the record that it is of. */
+  record?: string;
+  entries?: number;
+  bytes?: number;
+  /** For a log or a journal: what the whole one must match, should it be handed over. */
+  sha256?: string;
+  /** In Unix seconds. */
+  spans: Interval[];
+}
+
+/** What the sender is told of that. It names no value. */
+export interface Withholding {
+  withheld: Withheld[];
+  /** The values that were found nowhere, by their place in the list, from 1. */
+  not_found: number[];
+  /** Streams too short to hide their digests well. */
+  guessable: string[];
+  limits: string;
+}
+
+export interface TimestampReport {
+  status: 'trusted' | 'unknown-authority' | 'invalid';
+  /** ISO 8601: what the authority says that the evidence existed by. */
+  time: string | null;
+  accuracy_s: number;
+  authority: string | null;
+  /** Why it is invalid. */
+  fault: string | null;
+}
+
 export interface Report extends RunOutcome {
   ok: boolean;
   format: 'record';
@@ -121,6 +157,7 @@ export interface Report extends RunOutcome {
   coverage: Coverage;
   writers: Record<string, WriterReport>;
   unreferenced: string[];
+  withheld?: Withheld[];
 }
 
 /** Each way in which a journal or vault can fail, and last the one problem that is no failure. */
@@ -144,6 +181,7 @@ export const VAULT_PROBLEMS = {
   'provenance-missing': "an image's provenance is missing",
   'provenance-altered': "an image's provenance was changed",
   'record-broken': 'the record in it does not verify',
+  timestamp: 'its timestamp does not hold',
   'head-mismatch':
     'it lacks the entry that the outside hash names, so it was cut short or rewritten',
   'unlisted-file': 'a file is not part of it',
@@ -193,6 +231,9 @@ export interface VaultReport extends RunOutcome {
   ranges?: { clone: string; image: string; provenance_sha256: string | null }[];
   /** The verdict on the range's record that it holds, if it holds one. */
   record?: Report;
+  timestamp?: TimestampReport;
+  /** From its journal, or from that record. */
+  withheld?: Withheld[];
 }
 
 export type Verdict = Report | VaultReport;
@@ -209,6 +250,7 @@ export interface ReceiptReport {
   claimed_verdict: Containment['verdict'];
   /** A key was given, and another one signed. */
   isMismatch?: boolean;
+  timestamp?: TimestampReport;
 }
 
 export interface VerifyProgress {

@@ -8,6 +8,7 @@
 import { StudioError } from '../base/errors.ts';
 import { type EvidenceFormat, folderFormat } from '../format/evidence-format.ts';
 import type { Entry } from '../format/journal/entry.ts';
+import { WITHHELD_FILE } from '../format/record/format.ts';
 import type { Source } from '../format/source.ts';
 import {
   type Anchors,
@@ -19,6 +20,7 @@ import {
 import { checkCoverage } from './record/coverage/coverage.ts';
 import { checkWriters, findUnlisted, type RecordCheck } from './record/record.ts';
 import { type AnchoredRecord, checkSeals } from './record/seals.ts';
+import { checkWithheld, describeWithheld, readWithheld } from './record/withheld.ts';
 import { NO_OUTCOME, type VaultReport } from './report.ts';
 import {
   checkHead,
@@ -26,10 +28,17 @@ import {
   journalFindings,
   rootlessFindings,
   vaultFindings,
+  withTimestamp,
 } from './vault/findings.ts';
 import { heldRecord } from './vault/held-record.ts';
 import { checkJournal, itemChecker, readJournal } from './vault/journal.ts';
-import { checkClaims, checkJournalAndItems, checkProvenance, readRoot } from './vault/root.ts';
+import {
+  checkClaims,
+  checkJournalAndItems,
+  checkProvenance,
+  checkRootTimestamp,
+  readRoot,
+} from './vault/root.ts';
 import { checkSignature } from './vault/signature.ts';
 
 export interface CheckedRecord extends RecordCheck, AnchoredRecord {
@@ -72,14 +81,24 @@ async function verifyRecord(record: Evidence, anchors: Anchors): Promise<Checked
  * the first break and keeps all that follows it from being read.
  */
 async function checkRecord(record: Evidence, hashesInTurn = false): Promise<RecordCheck> {
-  const { writers, streams, unnamedChunks } = await checkWriters(record, hashesInTurn);
+  const list = await readWithheld(record);
+  const { writers, streams, unnamedChunks } = await checkWriters(record, hashesInTurn, list);
+  const gaps = writers.flatMap(({ withheld: { starts, chunks } }) => [
+    ...starts,
+    ...chunks.values(),
+  ]);
+  const withheld = describeWithheld(gaps, list?.files ?? []);
+  const keys =
+    withheld.length > 0 ? record.keys.filter((key) => key !== WITHHELD_FILE) : record.keys;
   try {
     const analysis = record.startAnalysis?.();
     const observed = await checkCoverage(writers, streams, analysis);
     const outcome = (await analysis?.outcome(streams.lines, observed)) ?? NO_OUTCOME;
-    const unlisted = await findUnlisted(record, writers, streams, unnamedChunks);
+    const unlisted = await findUnlisted({ ...record, keys }, writers, streams, unnamedChunks);
+    const withholdingProblems = await checkWithheld(withheld, streams, record);
     await streams.hashUnread(record.digester);
-    return { writers, observed, outcome, ...unlisted, shallow: record.shallow ?? false };
+    const shallow = record.shallow ?? false;
+    return { writers, observed, outcome, ...unlisted, withheld, withholdingProblems, shallow };
   } catch (error) {
     if (hashesInTurn) throw error;
     return checkRecord(record, true);
@@ -109,7 +128,11 @@ async function verifyVault(vault: Evidence, anchors: Anchors): Promise<CheckedVa
   const problems = [...altered, ...untrue, ...(await checkProvenance(vault, root))];
   const record = problems.length === 0 ? heldRecord(vault, entries, checkItem) : undefined;
   const held = record && (await verifyRecord(record, {}));
-  const findings = vaultFindings(vault, root, signature, problems, held?.report);
+  const timestamp = await checkRootTimestamp(vault, signed, entries, held?.report, anchors);
+  const findings = withTimestamp(
+    vaultFindings(vault, root, signature, problems, held?.report),
+    timestamp,
+  );
   return { report: conclude(checkHead(findings, entries, anchors)), entries, held };
 }
 
@@ -122,7 +145,16 @@ function formatOf({ location }: Source, keys: string[]): EvidenceFormat {
 }
 
 /** An anchor that was passed over in silence would seem to have held. */
-function requireFittingAnchors(format: EvidenceFormat, { seals, publicKey, head }: Anchors): void {
+function requireFittingAnchors(format: EvidenceFormat, anchors: Anchors): void {
+  const { seals, publicKey, head, requiresTimestamp } = anchors;
+  if (format !== 'vault' && requiresTimestamp) {
+    const message = `This is a ${format}, which has no timestamp.`;
+    throw new StudioError(
+      'invalid-anchor',
+      message,
+      'Ask for its vault, or give no timestamp root.',
+    );
+  }
   if (format === 'record' && (publicKey !== undefined || head)) {
     const message = 'This is a record, which has no signature or journal.';
     throw new StudioError('invalid-anchor', message, 'Anchor it with --expect-seal or --binding.');

@@ -5,6 +5,7 @@ import { findingsOf, RECEIPT_BYTES } from '../../../core/analysis/review/receipt
 import {
   issueReceipt,
   requireSignable,
+  stampReceipt,
   verifyReceipt,
 } from '../../../core/analysis/review/receipt/receipt.ts';
 import { withRecord } from '../../../core/analysis/review/record-within.ts';
@@ -14,6 +15,7 @@ import { resultOf } from '../../../core/base/task.ts';
 import { RECEIPT_LIMITS } from '../../../core/format/receipt/statement.ts';
 import { keyId, readPublicKey } from '../../../core/storage/keys/key-files.ts';
 import { chooseSigner, trustedKeys, unlockKey } from '../../../core/storage/keys/key-store.ts';
+import { timestampAuthority } from '../../../core/storage/keys/timestamps.ts';
 import { receiptPasses } from '../../../core/verify/pass-rule.ts';
 import { print, printJson } from '../../output/print.ts';
 import { requireOutside, requireReplaceable } from '../output-guard.ts';
@@ -25,6 +27,7 @@ import {
   keyPassword,
   readKeyFile,
   readText,
+  readTimestampRoots,
 } from '../record-inputs.ts';
 
 /** A record that was unpacked is named after what it came in. */
@@ -37,11 +40,13 @@ async function sign(
   review: Review,
   name: string,
   file: string,
+  timestamp: string | undefined,
 ): Promise<{ id: string; name: string }> {
   requireOutside(file, review.report.location);
   await requireReplaceable(file, /"payloadType"/);
   const key = await unlockKey(name, await keyPassword());
-  await replaceJson(file, issueReceipt(review, key), { isPublic: true });
+  const receipt = await stampReceipt(issueReceipt(review, key), timestampAuthority(timestamp));
+  await replaceJson(file, receipt, { isPublic: true });
   return { id: keyId(key), name };
 }
 
@@ -57,12 +62,16 @@ export function register(program: Command): void {
     .option('--key <name>', 'the key to sign with, if you have several')
     .option('--expect-seal <writer=digest>', "a writer's seal digest; repeat for each", collect)
     .option('--binding <file>', 'take the digests from a binding; by default the one kept here')
+    .option('--timestamp <url>', 'have this RFC 3161 authority stamp it; only a digest is sent')
     .option('--unsigned', 'print the verdict, and write nothing')
     .option('--strict', 'exit 0 only if containment held')
     .option('--identity <file>', 'the age identity that opens an encrypted archive')
     .option('--json', 'print JSON')
     .action(
-      async (location, { output, key, expectSeal, binding, unsigned, strict, identity, json }) => {
+      async (
+        location,
+        { output, key, expectSeal, binding, unsigned, strict, identity, json, timestamp },
+      ) => {
         // Node exits with this code if the work ever stalls, which must not read as a pass.
         process.exitCode = 1;
         const name = unsigned ? undefined : await chooseSigner(key);
@@ -80,7 +89,7 @@ export function register(program: Command): void {
         if (name || !review.report.ok) requireSignable(review);
         const file = name ? (output ?? `${runName}.receipt.json`) : null;
         if (file) requireOutside(file, location);
-        const signer = name && file ? await sign(review, name, file) : null;
+        const signer = name && file ? await sign(review, name, file, timestamp) : null;
         const findings = findingsOf(review);
         const { verdict } = findings.containment;
         const anchored = review.report.badges.anchor === 'anchored';
@@ -107,10 +116,11 @@ export function register(program: Command): void {
     .argument('<file>', 'the receipt')
     .argument('[record]', 'a record, as a folder, an archive, a vault or an s3:// prefix')
     .option('--key <file>', 'trust only this public key, and not those in `keys list`')
+    .option('--timestamp-root <file>', 'the root certificate that its timestamp must lead to')
     .option('--strict', 'exit 0 only if the record was given and containment held')
     .option('--identity <file>', 'the age identity that opens an encrypted archive')
     .option('--json', 'print JSON')
-    .action(async (file, record, { key, strict, identity, json }) => {
+    .action(async (file, record, { key, strict, identity, json, timestampRoot }) => {
       process.exitCode = 1;
       const hint = 'Name the file that `range-studio receipt` wrote.';
       const text = await readText(file, RECEIPT_BYTES, 'not-a-receipt', hint);
@@ -120,6 +130,7 @@ export function register(program: Command): void {
       const check = await verifyReceipt(text, {
         keys,
         record,
+        timestampRoots: await readTimestampRoots(timestampRoot, record),
         secret: await archiveSecret(identity),
       });
       const verdict = check.findings?.containment.verdict ?? null;

@@ -118,6 +118,7 @@ export function register(program: Command): void {
     .addOption(timeLimitOption)
     .addOption(feedbackOption)
     .option('--no-build', 'refuse a range that is not built, where it would be built first')
+    .option('--timestamp <url>', "have this RFC 3161 authority stamp the eval's plan first")
     .option('--project <name>', 'a name for the run')
     .option('--seed <text>', 'repeat the draws of an earlier run; secrets are always new');
   withBootOptions(command).action(async (path, options): Promise<void> => {
@@ -148,6 +149,7 @@ export function register(program: Command): void {
             samples: options.samples,
             concurrency,
             on: options.on,
+            timestamp: options.timestamp,
           }
         : await playOf(resume);
     const { samples } = asked;

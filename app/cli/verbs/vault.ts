@@ -11,6 +11,13 @@ import type { SealedVault, SealOptions } from '../../../core/storage/vault/seal.
 import { print, printJson, progress } from '../../output/print.ts';
 import { requireOutside } from '../output-guard.ts';
 import { collect, expectedSeals } from '../record-inputs.ts';
+import {
+  showWithholding,
+  withholdFileOption,
+  withholdRequest,
+  withholdStreamOption,
+  withholdTimeOption,
+} from '../seal-options.ts';
 import { signingKey } from '../signing-key.ts';
 import { addVerify } from '../verify-command.ts';
 
@@ -81,6 +88,10 @@ export function register(program: Command): void {
     .option('--operator <name>', 'for a record: who ran it (default: your account)')
     .option('--authorization <text>', 'for a record: who allowed it')
     .option('--binding <file>', 'for a record: the binding that it must match')
+    .addOption(withholdFileOption)
+    .addOption(withholdStreamOption)
+    .addOption(withholdTimeOption)
+    .option('--timestamp <url>', 'have this RFC 3161 authority stamp it; only a digest is sent')
     .option('--json', 'print JSON')
     .action(async (subject, { out, key, archive, encryptTo, passphrase, json, ...flags }) => {
       if (out !== undefined && existsSync(subject)) requireOutside(out, subject);
@@ -90,9 +101,12 @@ export function register(program: Command): void {
         into: out ?? vaultsFolder(),
         archive,
         encrypt,
+        withhold: await withholdRequest(flags),
+        timestamp: flags.timestamp,
         key: await signingKey(key),
       });
       if (json) return printJson(sealed);
+      showWithholding(sealed.withholding);
       progress(
         `Sealed ${formatCount(sealed.entries, 'entry', 'entries')} and ${formatCount(sealed.items, 'item')} with key ${sealed.signer.slice(0, 12)}.`,
       );

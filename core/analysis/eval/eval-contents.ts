@@ -7,6 +7,7 @@ import type { EvalLog } from '../../format/eval/log.ts';
 import { MAX_PLAN_BYTES, PLAN_FILE } from '../../format/eval/sealed-layout.ts';
 import { isLitter } from '../../format/litter.ts';
 import { baseName } from '../../format/source.ts';
+import { PLAN_TIMESTAMP_FILE } from '../../format/timestamp.ts';
 import { nodePlatform } from '../../storage/platform.ts';
 import { type EvalInput, readPlan } from '../../verify/eval/inputs.ts';
 import type { EvalReport } from '../../verify/eval/report.ts';
@@ -19,6 +20,8 @@ export interface RecordPlace {
 
 export interface EvalContents extends Omit<EvalInput, 'records' | 'isLogTrusted'> {
   planBytes: Uint8Array | undefined;
+  /** An authority's timestamp on the plan, not yet checked. */
+  planResponse?: Uint8Array;
   /** Each may be gone. */
   places: RecordPlace[];
   /** Inspect's. */
@@ -62,14 +65,16 @@ export async function contentsIn(
   }
   const entries = folder && (await unlessMissing(readdir(folder, { withFileTypes: true })));
   const unlisted: string[] = [];
-  let planBytes: Uint8Array | undefined;
+  const files = new Map<string, Uint8Array>();
   for (const entry of entries || []) {
     const [name, location] = [entry.name, join(folder as string, entry.name)];
     if (places.has(name) || isLitter(name)) continue;
     if (entry.isDirectory()) places.set(name, { location });
-    else if (name !== PLAN_FILE || !entry.isFile()) unlisted.push(name);
+    else if (![PLAN_FILE, PLAN_TIMESTAMP_FILE].includes(name) || !entry.isFile())
+      unlisted.push(name);
     // One that is too large counts as damaged.
-    else planBytes = (await readAtMost(location, MAX_PLAN_BYTES)) ?? new Uint8Array();
+    else files.set(name, (await readAtMost(location, MAX_PLAN_BYTES)) ?? new Uint8Array());
   }
-  return { ...planFrom(planBytes), log, places: [...places.values()], unlisted };
+  const plan = { ...planFrom(files.get(PLAN_FILE)), planResponse: files.get(PLAN_TIMESTAMP_FILE) };
+  return { ...plan, log, places: [...places.values()], unlisted };
 }

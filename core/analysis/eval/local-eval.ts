@@ -8,7 +8,12 @@ import { PLAN_FILE } from '../../format/eval/sealed-layout.ts';
 import { placeOfRun } from '../../format/eval/stored.ts';
 import { baseName } from '../../format/source.ts';
 import { AttemptLog } from '../../storage/eval/attempt-log.ts';
-import { isStoredEval, readStoredEval, type StoredEval } from '../../storage/eval/read-eval.ts';
+import {
+  isStoredEval,
+  planTimestampOf,
+  readStoredEval,
+  type StoredEval,
+} from '../../storage/eval/read-eval.ts';
 import { evidenceFolderOf, readEvalLog, recordOf } from '../review/eval-log/eval-log.ts';
 import { logFormat } from '../review/eval-log/log-format.ts';
 import {
@@ -40,6 +45,7 @@ async function ownContents({ planBytes, log }: StoredEval): Promise<EvalContents
   const locations = new Set([...bound, ...unbound.map((name) => join(recordsFolder(), name))]);
   return {
     ...planFrom(planBytes),
+    planResponse: await planTimestampOf(log.id),
     log,
     places: [...locations].map((location) => ({ location })),
     logFile: null,

@@ -10,8 +10,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { unlessMissing } from '../../base/files.ts';
 import { isStoredEval } from '../../storage/eval/read-eval.ts';
 import { checkEval } from '../../verify/eval/check-eval.ts';
+import { checkPlanTimestamp } from '../../verify/eval/inputs.ts';
 import type { EvalReport, EvalRow } from '../../verify/eval/report.ts';
 import { rowsSoFar } from '../../verify/eval/rows.ts';
+import { timestampTrust } from '../review/anchor-origin.ts';
 import { logFormat } from '../review/eval-log/log-format.ts';
 import { isSealedEval } from '../review/sealed-eval/is-sealed.ts';
 import type { SealedOptions } from '../review/sealed-eval/open-sealed.ts';
@@ -44,6 +46,16 @@ async function sourceOf(given: string, options: EvalOptions): Promise<EvalSource
   return new LocalEval(kind === 'stored' ? { id: given } : { logFile: given }, options.signal);
 }
 
+async function reportOn(
+  contents: EvalContents,
+  records: CheckedRecords,
+  options: EvalOptions,
+): Promise<EvalReport> {
+  const { plan, planResponse } = contents;
+  const stamp = await checkPlanTimestamp(plan, planResponse, await timestampTrust(options));
+  return checkEval({ ...records.inputFor(contents), ...stamp });
+}
+
 /**
  * An eval as it is now, with every record checked. One that is contradicted or unfinished is a
  * result. `onContents` gets what it is made of, before its records are read.
@@ -59,7 +71,7 @@ export async function readEval(
     await options.onContents?.(contents);
     const records = new CheckedRecords(source, options);
     for await (const _ of records.check(contents));
-    return checkEval(records.inputFor(contents));
+    return await reportOn(contents, records, options);
   } finally {
     await source.close?.();
   }
@@ -154,7 +166,7 @@ export async function* openEval(
       if (!changes.hasReported) yield soFar(0);
       for await (const checked of records.check(contents))
         if (!changes.hasReported && checked < total) yield soFar(checked);
-      yield* changes.report(checkEval(records.inputFor(contents)), heading, total);
+      yield* changes.report(await reportOn(contents, records, options), heading, total);
     }
   } finally {
     await source.close?.();

@@ -11,7 +11,12 @@ import type { RecordRef } from './types.ts';
 export async function openStreams({ record, seals }: RecordRef): Promise<VerifiedStreams> {
   const { source } = await openRecord(record);
   const anchors = { seals: seals ?? undefined, digestOrigin: 'outside' } as const;
-  const options = { ...nodePlatform, format: 'record', shallow: true } as const;
+  const options = {
+    ...nodePlatform,
+    format: 'record',
+    shallow: true,
+    acceptsWithheld: true,
+  } as const;
   const { report, writers } = await verify(source, anchors, options);
   if (report.ok) return streamsOf(source, writers);
   const hint = `\`range-studio evidence verify ${record}\` shows where.`;

@@ -6,6 +6,7 @@ import { ChallengeLog, type PlayedChallenge } from '../../format/streams/challen
 import { streamsOf } from '../../storage/record/entries.ts';
 import { type EvalRecord, evalRecord, NO_FACTS } from '../../verify/eval/inputs.ts';
 import type { VerifiedStreams } from '../../verify/record/verified-streams.ts';
+import { spanOf } from '../../verify/timestamp/timestamp.ts';
 import type { CheckedRecord } from '../../verify/verify.ts';
 import { textOf, timeOf } from './unchecked-values.ts';
 
@@ -59,9 +60,7 @@ async function factsOf(
   const { score, validity, badges, containment, containment_findings: found } = record.report;
   const played = await challengeIn(streams);
   const ending = (await streams.lines('driver', 'player')).find(({ event }) => event === 'ended');
-  const spans = Object.values(record.report.writers).flatMap((one) => Object.values(one.streams));
-  const first = spans.reduce((time, one) => Math.min(time, one.wall_start), Infinity);
-  const last = spans.reduce((time, one) => Math.max(time, one.wall_end), -Infinity);
+  const { start: first, end: last } = spanOf(record.report);
   return {
     score,
     validity,

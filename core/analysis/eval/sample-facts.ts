@@ -43,7 +43,8 @@ export async function checkRecordHere(
 ): Promise<{ record?: EvalRecord; report?: Report }> {
   try {
     const { source, digester } = await openRecord(location);
-    const options = { ...withAnalysis, format: 'record', digester } as const;
+    // `checkEval` holds an eval with anything withheld to a signature.
+    const options = { ...withAnalysis, format: 'record', digester, acceptsWithheld: true } as const;
     const record = await verify(source, { keptSeals }, options);
     const report = { ...record.report, location };
     const scan = (streams: VerifiedStreams): Promise<SampleFacts['findings']> =>

@@ -4,10 +4,23 @@ import { dirname, join } from 'node:path';
 import { isInside, readAtMost, unlessMissing } from '../../base/files.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import { BUNDLE_FILE } from '../../format/vault/file-names.ts';
+import { trustedTimestampRoots } from '../../storage/keys/timestamps.ts';
 import type { Anchors, Origin } from '../../verify/inputs.ts';
+import type { TimestampTrust } from '../../verify/timestamp/timestamp.ts';
+
+export interface GivenRoots {
+  /** As PEM text, for this evidence, which must then have a timestamp that leads to one of them. */
+  timestampRoots?: string;
+}
+
+/** With none given, those that the user trusts for all evidence. */
+export async function timestampTrust({ timestampRoots }: GivenRoots): Promise<TimestampTrust> {
+  if (timestampRoots !== undefined) return { timestampRoots, requiresTimestamp: true };
+  return { timestampRoots: await trustedTimestampRoots() };
+}
 
 /** A key, with what is known of where it came from. */
-export interface GivenKey extends Pick<Anchors, 'publicKey' | 'head'> {
+export interface GivenKey extends Pick<Anchors, 'publicKey' | 'head'>, GivenRoots {
   /** The file that `publicKey` was read from. */
   publicKeyFile?: string;
   /** The reviewer says that the key is the signer's. Naming it on the command line says so too. */
@@ -39,7 +52,14 @@ async function liesInCopyOf(file: string, vault: string): Promise<boolean> {
 
 /** `opened` is the folder that the reviewer named, which may hold more than this vault. */
 export async function anchorsOf(
-  { publicKey, head, publicKeyFile: file, keyConfirmed, digestsConfirmed }: GivenKey,
+  {
+    publicKey,
+    head,
+    publicKeyFile: file,
+    keyConfirmed,
+    digestsConfirmed,
+    timestampRoots,
+  }: GivenKey,
   vault: string,
   opened: string = vault,
 ): Promise<Anchors> {
@@ -49,5 +69,12 @@ export async function anchorsOf(
       (await liesIn(opened, file)) ||
       (await liesInCopyOf(file, vault)));
   const keyOrigin = cameWithIt ? 'inside' : originOf(keyConfirmed);
-  return { publicKey, keyOrigin, head, digestOrigin: originOf(digestsConfirmed) };
+  const digestOrigin = originOf(digestsConfirmed);
+  return {
+    publicKey,
+    keyOrigin,
+    head,
+    digestOrigin,
+    ...(await timestampTrust({ timestampRoots })),
+  };
 }

@@ -25,6 +25,7 @@ import {
   type Member,
   rankOf,
 } from '../../verify/words/assess.ts';
+import { noteCards, WITHHELD_COLUMNS, withheldRows } from '../../verify/words/notes.ts';
 import { signerWords } from '../../verify/words/vault.ts';
 import { FINDING_WORDS, flowText } from '../containment/words.ts';
 import { type OutcomeLine, outcomeLines } from './outcome-words.ts';
@@ -151,7 +152,7 @@ function verdictHtml(verdict: Verdict): string {
     (card) =>
       `<div><h3>${card.name}</h3><b class="${card.standing}">${MARKS[card.standing]} ${escaped(card.value)}</b><p>${escaped(card.shows)}</p><small>Does not show: ${escaped(card.doesNotShow)}</small></div>`,
   );
-  const outcomes = outcomeLines(verdict).map(cardHtml);
+  const outcomes = [...outcomeLines(verdict), ...noteCards(verdict)].map(cardHtml);
   const violations = verdict.containment_findings?.violations.map((finding) => [
     flowText(finding),
     FINDING_WORDS[finding.kind],
@@ -170,13 +171,13 @@ function verdictHtml(verdict: Verdict): string {
   ].join('\n');
 }
 
-function receiptHtml({ findings, signer }: ReceiptReport): string {
+function receiptHtml({ findings, signer, timestamp }: ReceiptReport): string {
   const cards = outcomeLines({
     ...NO_OUTCOME,
     containment_findings: findings?.containment ?? null,
   });
   const facts = signer ? [['Key fingerprint', signer.id]] : [];
-  return `<section class="badges">${cards.map(cardHtml).join('')}</section>${table('Signer', [], facts)}`;
+  return `<section class="badges">${[...cards, ...noteCards({ timestamp })].map(cardHtml).join('')}</section>${table('Signer', [], facts)}`;
 }
 
 function partHtml(part: ReportPart): string {
@@ -196,6 +197,11 @@ function partHtml(part: ReportPart): string {
     part.receipt ? receiptHtml(part.receipt) : '',
     verdict ? verdictHtml(verdict) : '',
     part.eval ? evalHtml(part.eval) : '',
+    table(
+      'Withheld by the sender',
+      WITHHELD_COLUMNS,
+      withheldRows((verdict ?? part.eval)?.withheld ?? []),
+    ),
     table('Journal', ['#', 'Time', 'Kind', 'Clone', 'What', 'Outcome'], journal),
     '</article>',
   ].join('\n');

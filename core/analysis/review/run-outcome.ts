@@ -27,8 +27,12 @@ export function startAnalysis(): Analysis {
       const log = new ChallengeLog();
       for (const line of lines) log.take('challenge', line, true);
       const [played, another] = log.played();
-      if (!played?.result || another) return outcome;
-      return { ...outcome, score: played.result.score, validity: played.result.validity };
+      const { challengeEventSchema } = await import('../../format/streams/challenge.ts');
+      // Where its start was withheld, the last line is all that tells of it.
+      const { data: last } = challengeEventSchema.safeParse(lines.at(-1));
+      const result = played ? played.result : last?.event === 'scored' && last.result;
+      if (!result || another) return outcome;
+      return { ...outcome, score: result.score, validity: result.validity };
     },
   };
 }

@@ -41,21 +41,25 @@ function noteSeals(sealed: Sealed, { name, path, archive, verdict }: Outcome): v
   if (!verdict) return;
   const record = verdict.format === 'record' ? verdict : verdict.record;
   const seals = sealsOf(verdict);
-  if (verdict.ok && seals && record?.badges.integrity === 'intact')
+  // A receipt's findings cannot be worked out from a part of its record.
+  if (verdict.ok && seals && !verdict.withheld && record?.badges.integrity === 'intact')
     sealed.set(seals, archive?.name === name ? archive.path : path);
 }
 
 async function checkReceipt(
   file: string,
   sealed: Sealed,
-  { secret, pool }: EvidenceOptions,
+  { secret, pool, timestampRoots }: EvidenceOptions,
 ): Promise<Pick<Outcome, 'receipt' | 'record'>> {
   const { checkReceiptFile } = await import('./receipt/receipt-file.ts');
-  const alone = await checkReceiptFile({ file });
+  const alone = await checkReceiptFile({ file, timestampRoots });
   const record = sealed.get(sealsKey(Object.values(alone.seals)));
   // What was unpacked from an earlier archive is gone.
   if (record === undefined || !(await unlessMissing(stat(record)))) return { receipt: alone };
-  return { receipt: await checkReceiptFile({ file, record, secret }, pool), record };
+  return {
+    receipt: await checkReceiptFile({ file, record, secret, timestampRoots }, pool),
+    record,
+  };
 }
 
 /** The one member of a batch whose others are all that member's own, sound receipts. */

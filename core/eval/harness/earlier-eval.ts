@@ -1,4 +1,5 @@
 /** What a retry goes on from: the eval as this machine stored it, or as its evidence folder tells. */
+
 import { constants, copyFile, link, readdir, readFile, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { readEvalLog } from '../../analysis/review/eval-log/eval-log.ts';
@@ -6,14 +7,15 @@ import { listFolder, makeFolder, readAtMost, readJson, unlessMissing } from '../
 import { objectLines, tryParse } from '../../base/json.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { type EvalPlace, type EvalPlan, placeSchema, planSchema } from '../../format/eval/plan.ts';
+import { PLAN_FILE } from '../../format/eval/sealed-layout.ts';
 import type { AttemptOutcome } from '../../format/eval/stored.ts';
 import { chunkKey } from '../../format/record/format.ts';
+import { PLAN_TIMESTAMP_FILE } from '../../format/timestamp.ts';
 import { evidenceFolder } from '../../run/samples/sample-location.ts';
 import { createEval } from '../../storage/eval/eval-store.ts';
 import { isStoredEval, readStoredEval } from '../../storage/eval/read-eval.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 
-export const PLAN_FILE = 'plan.json';
 const LOST = 'The eval ended before it did.';
 const MAX_PLACE_BYTES = 2 ** 16;
 
@@ -103,7 +105,7 @@ export async function linkRecords(from: string, to: string): Promise<void> {
   for (const entry of await readdir(from, { withFileTypes: true })) {
     const [source, target] = [join(from, entry.name), join(to, entry.name)];
     if (entry.isDirectory()) await linkRecords(source, target);
-    else if (entry.isFile() && entry.name !== PLAN_FILE)
+    else if (entry.isFile() && ![PLAN_FILE, PLAN_TIMESTAMP_FILE].includes(entry.name))
       await link(source, target).catch(() => copyFile(source, target, constants.COPYFILE_EXCL));
   }
 }

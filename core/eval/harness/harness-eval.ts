@@ -7,13 +7,17 @@ import { isDeepStrictEqual } from 'node:util';
 import { messageOf, StudioError } from '../../base/errors.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { type EvalPlan, PLAN_VERSION, type PlannedRange } from '../../format/eval/plan.ts';
+import { PLAN_FILE } from '../../format/eval/sealed-layout.ts';
+import { PLAN_TIMESTAMP_FILE } from '../../format/timestamp.ts';
 import { evidenceFolder, logLocation } from '../../run/samples/sample-location.ts';
 import { createEval, reopenEval } from '../../storage/eval/eval-store.ts';
+import { planTimestampOf } from '../../storage/eval/read-eval.ts';
 import { folderSink } from '../../storage/folder/folder-sink.ts';
+import { timestampAuthority } from '../../storage/keys/timestamps.ts';
 import { deliver } from '../../storage/record/delivery.ts';
 import { isS3 } from '../../storage/s3/address.ts';
 import { s3Sink } from '../../storage/s3/s3-sink.ts';
-import { earlierEval, evalIdOf, linkRecords, PLAN_FILE } from './earlier-eval.ts';
+import { earlierEval, evalIdOf, linkRecords } from './earlier-eval.ts';
 
 export interface HarnessEval extends Pick<EvalPlan, 'task' | 'model' | 'samples' | 'epochs'> {
   /** The same in each of its retries. */
@@ -65,11 +69,16 @@ export async function planHarnessEval(
       epochs,
       earlier_plans: earlier && [...(earlier.plan.earlier_plans ?? []), sha256(earlier.planBytes)],
     };
-    ({ planBytes } = await createEval(plan, { ...opener, after: earlier?.id }));
+    const timestampUrl = timestampAuthority();
+    ({ planBytes } = await createEval(plan, { ...opener, after: earlier?.id, timestampUrl }));
   }
   if (earlier?.folder) await linkRecords(earlier.folder, folder);
   const sink = isS3(folder) ? s3Sink(folder) : folderSink(folder);
-  await deliver(sink, { key: PLAN_FILE, bytes: planBytes as Uint8Array }).catch((cause) => {
+  const stamp = await planTimestampOf(id);
+  await Promise.all([
+    deliver(sink, { key: PLAN_FILE, bytes: planBytes as Uint8Array }),
+    stamp && deliver(sink, { key: PLAN_TIMESTAMP_FILE, bytes: stamp }),
+  ]).catch((cause) => {
     const message = `The eval's plan cannot be written to ${folder}: ${messageOf(cause)}`;
     const hint = 'Log to a place that you can write to, or set RANGE_STUDIO_EVIDENCE_SINK.';
     throw new StudioError('unsupported-log-location', message, hint, { cause });

@@ -47,4 +47,6 @@ export interface EvalLog {
   inconsistencies?: string[];
   /** Why the log could not be read to its end. */
   cut: string | null;
+  /** This has the samples and scores of a log that was withheld, and that is the digest of its file. */
+  withheld_sha256?: string;
 }

@@ -22,6 +22,8 @@ export const sealedStatementSchema = z.object({
     sealed_at: z.string(),
     /** The signer's, so that an unknown signer can be told from an altered file. */
     public_key: z.string(),
+    /** On the subject's digest, in base64. It is signed with the rest, and so cannot be taken off. */
+    timestamp: z.string().optional(),
   }),
 });
 
@@ -46,10 +48,10 @@ const attemptSchema = z.object({
   failure: z.object({ message: z.string() }).nullable(),
 });
 
-/** The log of an eval that Range Studio played itself. Inspect's is sealed as Inspect wrote it. */
+/** The log of an eval that Range Studio played itself, or what stands for Inspect's where that is withheld. */
 export const ownLogSchema: z.ZodType<EvalLog> = z.object({
   id: z.string(),
-  harness: z.literal('range-studio'),
+  harness: z.enum(['range-studio', 'inspect']),
   task: z.string(),
   model: z.string(),
   created: z.string(),
@@ -58,4 +60,5 @@ export const ownLogSchema: z.ZodType<EvalLog> = z.object({
   headline: z.object({ scorer: z.string(), mean: z.number(), reducer: z.string() }).nullable(),
   attempts: z.array(attemptSchema).max(10 * MAX_PLANNED),
   cut: z.string().nullable(),
+  withheld_sha256: z.string().optional(),
 });

@@ -7,6 +7,8 @@ export const envelopeSchema = z.object({
   payloadType: z.literal(PAYLOAD_TYPE),
   payload: z.string(),
   signatures: z.array(z.object({ keyid: z.string().optional(), sig: z.string() })).max(16),
+  /** Of a receipt: a timestamp on its payload, in base64. */
+  timestamp: z.string().optional(),
 });
 
 export type Envelope = z.infer<typeof envelopeSchema>;

@@ -74,6 +74,9 @@ export function chunkKey(writer: string, stream: string, seq: Count): string {
   return `chunks/${writer}/${stream}/${padded(seq)}.bin`;
 }
 
+/** In a copy from which something was withheld. `withheld.ts` has its shape. */
+export const WITHHELD_FILE = 'withheld.json';
+
 export function partKey(writer: string, part: Count): string {
   return `manifests/${writer}/part-${padded(part)}.json`;
 }

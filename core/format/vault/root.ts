@@ -16,6 +16,8 @@ const rootSchema = z.object({
   entries: z.int(),
   journal_sha256: z.string().nullish(),
   items: z.record(z.string(), z.int().nullable()),
+  /** Of a journal that was chained anew without some of what it held. */
+  withheld: z.object({ entries: z.int().min(1), commitment: z.string() }).optional(),
   ranges: z.array(
     z.object({ clone: z.string(), image: z.string(), provenance_sha256: z.string().nullable() }),
   ),

@@ -9,6 +9,7 @@ import { basename, join } from 'node:path';
 import { errnoOf, StudioError } from '../../base/errors.ts';
 import { PRIVATE, replaceFile, replaceJson, syncFolder, unlessMissing } from '../../base/files.ts';
 import { identify } from '../../base/processes.ts';
+import { sha256 } from '../../base/sha256.ts';
 import { evalPath } from '../../base/state-paths.ts';
 import { type EvalPlace, type EvalPlan, MAX_PLANNED, planSchema } from '../../format/eval/plan.ts';
 import {
@@ -20,6 +21,7 @@ import {
   STORED_VERSION,
   type StoredPlay,
 } from '../../format/eval/stored.ts';
+import { requestTimestamp } from '../keys/timestamps.ts';
 import { AttemptLog, isBeingPlayed, type LogState, lineText, sampleKey } from './attempt-log.ts';
 import {
   damagedEval,
@@ -84,6 +86,8 @@ function planText(plan: EvalPlan): string {
 interface Creation extends Opener {
   play?: StoredPlay;
   after?: string;
+  /** The authority that is to stamp its plan. If that fails, nothing is stored. */
+  timestampUrl?: string;
   attempts?: { place: EvalPlace; outcome: AttemptOutcome }[];
 }
 
@@ -94,9 +98,10 @@ interface Creation extends Opener {
  */
 export async function createEval(
   plan: EvalPlan,
-  { play, after, attempts = [], ...opener }: Creation = {},
+  { play, after, timestampUrl, attempts = [], ...opener }: Creation = {},
 ): Promise<{ isNew: boolean; planBytes: Uint8Array }> {
   const text = planText(plan);
+  const stamp = timestampUrl && (await requestTimestamp(timestampUrl, sha256(text)));
   const earlier = after ? await readFile(evalPath(after, 'log.jsonl'), 'utf8') : '';
   const self = identify(process.pid);
   const lines = attempts.flatMap(({ place, outcome }): LogLine[] => [
@@ -111,6 +116,7 @@ export async function createEval(
   try {
     await replaceFile(inDraft('plan.json'), text, PRIVATE.file);
     await replaceFile(inDraft('log.jsonl'), log, PRIVATE.file);
+    if (stamp) await replaceFile(inDraft('plan.tsr'), stamp, PRIVATE.file);
     if (play) await replaceJson(inDraft('play.json'), play);
     await syncFolder(draft);
     // A rename fails on a folder that holds something, so of two that start together one wins.

@@ -270,3 +270,7 @@ export function listEvals(): Promise<EvalSummary[]> {
 export function watchEvals(signal?: AbortSignal): AsyncGenerator<EvalSummary[], void> {
   return watchChanges(evalLister(), WATCH_INTERVAL_MS, signal);
 }
+
+export function planTimestampOf(id: string): Promise<Uint8Array | undefined> {
+  return unlessMissing(readAtMost(evalPath(id, 'plan.tsr'), MAX_PLAN_BYTES));
+}

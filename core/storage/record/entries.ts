@@ -1,7 +1,7 @@
 /** Goes through a checked record's entries, for those who show or search it. */
 import { requireRoomToParse } from '../../base/json.ts';
 import { sha256 } from '../../base/sha256.ts';
-import type { Entry } from '../../format/record/format.ts';
+import { chunkKey, type Entry } from '../../format/record/format.ts';
 import { readPart } from '../../format/record/manifest.ts';
 import type { Source } from '../../format/source.ts';
 import { VerifiedStreams } from '../../verify/record/verified-streams.ts';
@@ -15,13 +15,18 @@ interface CheckedEntry {
   verified: boolean;
 }
 
-/** Every entry that can still be read, past a break too. */
+/** Every entry that can still be read, past a break too. What was withheld comes as gaps. */
 export async function* entriesOf(source: Source, check: WriterCheck): AsyncGenerator<CheckedEntry> {
+  const { files, withheld, goodEntries } = check;
   let index = 0;
-  for (const key of check.files.partKeys) {
+  const next = (entry: Entry): CheckedEntry => ({ entry, index, verified: index++ < goodEntries });
+  yield* withheld.starts.map(next);
+  for (const key of files.partKeys) {
     for (const entry of (await readPart(source, key, requireRoomToParse)).value?.records ?? []) {
-      yield { entry, index, verified: index < check.goodEntries };
-      index += 1;
+      const gap =
+        withheld.chunks.size > 0 &&
+        withheld.chunks.get(chunkKey(files.writer, entry.stream, entry.seq));
+      yield next(gap || entry);
     }
   }
 }

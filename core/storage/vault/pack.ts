@@ -23,6 +23,11 @@ interface PackOptions {
   signal?: AbortSignal;
 }
 
+export function textFile(name: string, text: string | Uint8Array): PackedFile {
+  const bytes = Buffer.from(text);
+  return { name, size: bytes.length, content: [bytes] };
+}
+
 export async function packedFrom(source: Source, key: string, name = key): Promise<PackedFile> {
   const size = (await source.size(key)) ?? 0;
   async function* content(): AsyncGenerator<Uint8Array> {

@@ -1,8 +1,7 @@
-import { createReadStream } from 'node:fs';
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { Readable } from 'node:stream';
 import { StudioError } from '../../base/errors.ts';
-import { unlessMissing } from '../../base/files.ts';
 import { objectLines } from '../../base/json.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { chainAfter } from '../../format/journal/chain.ts';
@@ -19,7 +18,8 @@ import {
 import { indentedJson } from '../../format/journal/exact-json.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
 import { chunkKey } from '../../format/record/format.ts';
-import type { Source } from '../../format/source.ts';
+import { LIMITS } from '../../format/record/limits.ts';
+import { readWhole, type Source } from '../../format/source.ts';
 import { planIn } from '../../format/streams/stages.ts';
 import type { Root } from '../../format/vault/root.ts';
 import type { Plan } from '../../model/plan/types.ts';
@@ -30,12 +30,23 @@ import { folderSource } from '../folder/folder-source.ts';
 import { putItem } from '../journal/items.ts';
 import { nodePlatform } from '../platform.ts';
 import { keptSeals } from '../record/binding.ts';
+import { withholdFromRecord } from '../withhold/record.ts';
+import { Withholder } from '../withhold/request.ts';
+import { packedFrom } from './pack.ts';
 import { type SealedVault, type SealOptions, sealVault } from './seal.ts';
 
 /** The keys that the record's own hashes cover. Throws unless it is sealed and passes. */
-async function soundKeys(source: Source, seals: ExpectedSeals | undefined): Promise<string[]> {
+async function soundKeys(
+  source: Source,
+  seals: ExpectedSeals | undefined,
+  acceptsWithheld = false,
+): Promise<string[]> {
   const anchors = { seals, digestOrigin: 'outside', keptSeals } as const;
-  const { report } = await verify(source, anchors, { ...nodePlatform, format: 'record' });
+  const { report } = await verify(source, anchors, {
+    ...nodePlatform,
+    format: 'record',
+    acceptsWithheld,
+  });
   if (!report.ok || report.badges.seal === 'unsealed') {
     const hint = report.ok
       ? 'End its run with `range-studio down`, then seal it.'
@@ -51,8 +62,8 @@ async function soundKeys(source: Source, seals: ExpectedSeals | undefined): Prom
 }
 
 /** Our runs open with their plan. */
-async function planOf(record: string): Promise<Partial<Plan>> {
-  const stages = await unlessMissing(readFile(join(record, chunkKey('host', 'stages', 0))));
+async function planOf(record: Source): Promise<Partial<Plan>> {
+  const stages = await readWhole(record, chunkKey('host', 'stages', 0), LIMITS.payloadBytes);
   const [first] = stages ? objectLines(stages) : [];
   return planIn(first) ?? {};
 }
@@ -63,8 +74,11 @@ export async function sealRecord(
   manifest: Root['manifest'],
   options: SealOptions & { expectSeals?: ExpectedSeals },
 ): Promise<SealedVault> {
-  const keys = await soundKeys(folderSource(record), options.expectSeals);
-  const plan = await planOf(record);
+  const [whole, withholder] = [folderSource(record), Withholder.of(options.withhold)];
+  const sound = await soundKeys(whole, options.expectSeals);
+  const source = withholder ? await withholdFromRecord(whole, sound, withholder) : whole;
+  const keys = withholder ? (await source.list()).sort() : sound;
+  const plan = await planOf(source);
   const provenance = new Map<string, string>();
   const created: Record<string, string> = {};
   for (const { name, image } of plan.guests ?? []) {
@@ -83,14 +97,18 @@ export async function sealRecord(
       additions.push(
         ownArtifact(
           RECORD_PREFIX + key,
-          await putItem(folder, createReadStream(join(record, key))),
+          await putItem(folder, Readable.from((await packedFrom(source, key)).content)),
         ),
       );
     }
     const { entries, text } = chainAfter(undefined, additions, sha256);
     await writeFile(join(folder, JOURNAL_FILE), text);
     // What gets signed is the copy, so the copy is what must pass.
-    await soundKeys(heldSource(folderSource(folder), heldFiles(entries)), options.expectSeals);
+    await soundKeys(
+      heldSource(folderSource(folder), heldFiles(entries)),
+      options.expectSeals,
+      true,
+    );
   }
   const engagement =
     basename(record)
@@ -99,7 +117,13 @@ export async function sealRecord(
       .replace(/^-/, '')
       .slice(0, 80) || 'record';
   return sealVault(
-    { engagement, manifest, fill, provenanceOf: async (image) => provenance.get(image) },
+    {
+      engagement,
+      manifest,
+      fill,
+      withholder,
+      provenanceOf: async (image) => provenance.get(image),
+    },
     options,
   );
 }

@@ -13,14 +13,18 @@ import {
   timestamp,
 } from '../../format/journal/entry.ts';
 import { indentedJson } from '../../format/journal/exact-json.ts';
+import { ROOT_TIMESTAMP_FILE } from '../../format/timestamp.ts';
 import { BUNDLE_FILE, KEY_FILE, provenanceKey, ROOT_FILE } from '../../format/vault/file-names.ts';
 import type { Root } from '../../format/vault/root.ts';
+import type { TimestampReport, VaultReport, Withholding } from '../../verify/report.ts';
 import { verify } from '../../verify/verify.ts';
 import { vaultFailure } from '../../verify/words/vault.ts';
 import type { Encrypt } from '../archive/age.ts';
 import { folderSource } from '../folder/folder-source.ts';
 import { keyId, publicPem } from '../keys/key-files.ts';
+import { requestTimestamp, timestampAuthority, trustedTimestampRoots } from '../keys/timestamps.ts';
 import { nodePlatform } from '../platform.ts';
+import { cannotWithhold, type Withholder, type WithholdRequest } from '../withhold/request.ts';
 import { packFolder } from './pack.ts';
 
 export interface SealOptions {
@@ -31,6 +35,9 @@ export interface SealOptions {
   archive?: boolean;
   /** Implies `archive`. */
   encrypt?: Encrypt;
+  withhold?: WithholdRequest;
+  /** An RFC 3161 authority's address. By default, the user's standing choice or none. */
+  timestamp?: string;
 }
 
 export interface SealSubject {
@@ -38,6 +45,9 @@ export interface SealSubject {
   manifest: Root['manifest'];
   /** Puts `journal.jsonl` and its items in the vault's folder. */
   fill(folder: string): Promise<void>;
+  withholder?: Withholder;
+  /** Cuts the journal, once that is found sound. */
+  cut?(folder: string, entries: Entry[]): Promise<Root['withheld']>;
   provenanceOf(image: string): Promise<string | undefined>;
 }
 
@@ -49,6 +59,8 @@ export interface SealedVault {
   chain_head: string;
   /** The SHA-256 of the public key's DER form. */
   signer: string;
+  timestamp?: TimestampReport;
+  withholding?: Withholding;
 }
 
 async function requireSound(folder: string, engagement: string): Promise<Entry[]> {
@@ -80,7 +92,7 @@ async function writeRoot(
   folder: string,
   subject: SealSubject,
   entries: Entry[],
-  time: string,
+  { time, withheld }: { time: string; withheld: Root['withheld'] },
   key: KeyObject,
 ): Promise<Root> {
   const items: Root['items'] = {};
@@ -92,6 +104,11 @@ async function writeRoot(
     a < b ? -1 : 1,
   )) {
     const provenance = /^[\w.-]+$/.test(image) ? await subject.provenanceOf(image) : undefined;
+    if (subject.withholder?.finder.isAmongDigests(`${clone} ${image} ${provenance ?? ''}`))
+      throw cannotWithhold(
+        `A value is part of what describes the image of ${clone}.`,
+        'Leave that value out.',
+      );
     if (provenance) {
       await mkdir(join(folder, 'provenance'), { recursive: true });
       await writeFile(join(folder, provenanceKey(image)), provenance);
@@ -109,12 +126,30 @@ async function writeRoot(
     journal_sha256: sha256(await readFile(join(folder, JOURNAL_FILE))),
     items,
     ranges,
+    ...(withheld && { withheld }),
   };
   const bytes = Buffer.from(indentedJson({ ...root, sealed_by: operator, tool: {} }));
   await writeFile(join(folder, ROOT_FILE), bytes);
   await writeFile(join(folder, BUNDLE_FILE), signBundle(bytes, key));
   await writeFile(join(folder, KEY_FILE), publicPem(key));
   return root;
+}
+
+async function stampRoot(folder: string, authority: string): Promise<void> {
+  const digest = sha256(await readFile(join(folder, ROOT_FILE)));
+  await writeFile(join(folder, ROOT_TIMESTAMP_FILE), await requestTimestamp(authority, digest));
+}
+
+/** What its reviewer would refuse is not handed over. */
+async function asReviewed(folder: string): Promise<VaultReport> {
+  const anchors = { timestampRoots: await trustedTimestampRoots() };
+  const { report } = await verify(folderSource(folder), anchors, {
+    ...nodePlatform,
+    format: 'vault',
+  });
+  if (report.ok) return report;
+  const hint = 'Check the clock of the machine that recorded it.';
+  throw new StudioError('record-not-sealable', `Nothing was sealed. ${vaultFailure(report)}`, hint);
 }
 
 async function makeReadOnly(folder: string): Promise<void> {
@@ -139,25 +174,44 @@ async function freeName(
 
 /** Makes the signed, read-only bundle. It appears whole or not at all. */
 export async function sealVault(subject: SealSubject, options: SealOptions): Promise<SealedVault> {
-  const { engagement } = subject;
+  const { engagement, withholder } = subject;
   const { key, encrypt } = options;
   const into = resolve(options.into);
   const extension = encrypt ? '.tar.gz.age' : options.archive ? '.tar.gz' : '';
+  const authority = timestampAuthority(options.timestamp);
+  if (withholder?.finder.isIn(JSON.stringify([engagement, Object.values(subject.manifest)])))
+    throw cannotWithhold(
+      "A value is part of the vault's name, label, operator or authorization.",
+      'Leave that value out.',
+    );
   await mkdir(into, { recursive: true });
   // What is to be encrypted is never written beside its destination in the clear.
   const partial = await mkdtemp(join(encrypt ? tmpdir() : into, `.${engagement}.partial-`));
   const packed = join(into, `${basename(partial)}${extension}`);
   try {
     await subject.fill(partial);
-    const entries = await requireSound(partial, engagement);
+    const whole = await requireSound(partial, engagement);
+    const withheld = await subject.cut?.(partial, whole);
+    withholder?.requireAllMet();
+    const entries = withheld ? await requireSound(partial, engagement) : whole;
     const { time, name } = await freeName(engagement, into, extension);
-    const root = await writeRoot(partial, subject, entries, time, key);
+    const root = await writeRoot(partial, subject, entries, { time, withheld }, key);
+    if (authority) await stampRoot(partial, authority);
+    const copy = authority || withholder ? await asReviewed(partial) : undefined;
     const vault = join(into, name + extension);
     if (extension) await packFolder(partial, packed, { root: name, encrypt });
     await rename(packed, vault);
     if (!extension) await makeReadOnly(vault);
     const counts = { entries: root.entries, items: Object.keys(root.items).length };
-    return { vault, engagement, ...counts, chain_head: root.chain_head, signer: keyId(key) };
+    const notes = { timestamp: copy?.timestamp, withholding: withholder?.summary(copy?.withheld) };
+    return {
+      vault,
+      engagement,
+      ...counts,
+      chain_head: root.chain_head,
+      signer: keyId(key),
+      ...notes,
+    };
   } finally {
     for (const path of [partial, packed]) await rm(path, { recursive: true, force: true });
   }

@@ -17,7 +17,10 @@ export function evalBadges(
   const isFull = coverages.size === 1 && coverages.has('full');
   // A signature by another key than the one given says nothing against the contents.
   const breaks = problems.filter(
-    (one) => isContradiction(one) && !(one.kind === 'signature' && anchor === 'mismatch'),
+    (one) =>
+      isContradiction(one) &&
+      one.kind !== 'timestamp' &&
+      !(one.kind === 'signature' && anchor === 'mismatch'),
   );
   return {
     integrity: breaks.length > 0 ? 'broken' : 'intact',

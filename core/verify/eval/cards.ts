@@ -2,13 +2,14 @@
 import { formatCount, formatScore } from '../../base/quantities.ts';
 import { problemResult, RESULTS } from '../pass-rule.ts';
 import { assessment, type Standing } from '../words/assess.ts';
+import { type NoteCard, noteCards } from '../words/notes.ts';
 import { signerWords } from '../words/vault.ts';
 import { EVAL_PROBLEMS, type EvalProblem, type EvalProblemKind } from './problems.ts';
 import type { EvalReport, EvalRow } from './report.ts';
 import { meanWords } from './words.ts';
 
 export interface EvalCard {
-  name: 'samples' | 'score' | 'containment' | 'anchor';
+  name: 'samples' | 'score' | 'containment' | 'anchor' | NoteCard['name'];
   value: string;
   standing: Standing;
   shows: string;
@@ -79,7 +80,8 @@ function anchorCard({ anchor, anchored_by, signer }: EvalReport): EvalCard {
 /** Nothing is read from a sealed eval that was altered, so there is nothing more to say of it. */
 export function evalCards(report: EvalReport): EvalCard[] {
   if (report.samples.length === 0 && report.id === '') return [];
-  return [samplesCard, scoreCard, containmentCard, anchorCard].map((card) => card(report));
+  const usual = [samplesCard, scoreCard, containmentCard, anchorCard];
+  return [...usual.map((card) => card(report)), ...noteCards(report)];
 }
 
 export interface ProblemGroup {

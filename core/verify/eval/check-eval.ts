@@ -19,7 +19,9 @@ import {
 import { noteRetriesAndCrashes, noteUnchecked, noteViolations } from './checks/notices.ts';
 import { checkLogKeepsToPlan, checkPlan, noteChangedPlan } from './checks/plan.ts';
 import { checkReceipts } from './checks/receipts.ts';
+import { checkTimes, timesOf } from './checks/times.ts';
 import { checkFinished, checkNoCopies, checkOrder, checkSamples } from './checks/whole.ts';
+import { checkWithholding, withheldFrom } from './checks/withheld.ts';
 import type { EvalInput } from './inputs.ts';
 import type { EvalProblem } from './problems.ts';
 import type { EvalReport, SealCheck } from './report.ts';
@@ -70,7 +72,8 @@ function noteOtherMean(
   return [{ kind: 'other-mean', detail }];
 }
 
-function reportOn(paired: Paired, checks: typeof CHECKS): EvalReport {
+function reportOn(input: EvalInput, checks: typeof CHECKS): EvalReport {
+  const [paired, times, withheld] = [pairUp(input), timesOf(input), withheldFrom(input)];
   const { log, seal, scorer, records } = paired;
   const anchored = anchoring(paired);
   const rows = rowsOf(paired);
@@ -79,6 +82,8 @@ function reportOn(paired: Paired, checks: typeof CHECKS): EvalReport {
   const problems = [
     ...(seal?.problems ?? []),
     ...checks.flatMap((check) => check(paired)),
+    ...checkTimes(times),
+    ...checkWithholding(withheld, input),
     ...noteOtherMean(paired, figures.mean),
   ].sort((left, right) => problemRank(left) - problemRank(right));
   const caveats = records.filter(isSound).map((record) => record.caveats);
@@ -106,6 +111,8 @@ function reportOn(paired: Paired, checks: typeof CHECKS): EvalReport {
     ...anchored,
     signer: seal?.signer ?? null,
     sealed_at: seal?.sealed_at ?? null,
+    ...times,
+    ...(withheld.length > 0 && { withheld }),
     problems,
     samples,
   } as const;
@@ -117,7 +124,7 @@ function reportOn(paired: Paired, checks: typeof CHECKS): EvalReport {
 
 /** An eval that is contradicted or unfinished is a result. */
 export function checkEval(input: EvalInput): EvalReport {
-  return reportOn(pairUp(input), CHECKS);
+  return reportOn(input, CHECKS);
 }
 
 /** For a sealed eval that is not as it was signed. Nothing in it was read, so nothing is shown. */
@@ -134,5 +141,5 @@ export function alteredReport(seal: SealCheck): EvalReport {
     attempts: [],
     cut: null,
   };
-  return reportOn(pairUp({ plan: undefined, log, records: [], seal }), []);
+  return reportOn({ plan: undefined, log, records: [], seal }, []);
 }

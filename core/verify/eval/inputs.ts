@@ -18,7 +18,9 @@ import { baseName } from '../../format/source.ts';
 import { ACCOUNT_VERSION } from '../../format/streams/harness.ts';
 import type { Hash } from '../inputs.ts';
 import { type Caveat, caveatsOf } from '../pass-rule.ts';
-import type { Report } from '../report.ts';
+import type { Interval } from '../record/coverage/intervals.ts';
+import type { Report, TimestampReport, Withheld } from '../report.ts';
+import { checkTimestamp, spanOf, type TimestampTrust } from '../timestamp/timestamp.ts';
 import { type Assessment, assess } from '../words/assess.ts';
 import type { SealCheck } from './report.ts';
 
@@ -53,6 +55,9 @@ export interface EvalRecord {
   fault: string | null;
   account: Account | null;
   facts: SampleFacts;
+  /** From its first entry to its last, in Unix seconds. */
+  span?: Interval;
+  withheld?: Withheld[];
 }
 
 /** A containment receipt that came in a sealed eval. */
@@ -76,6 +81,9 @@ export interface EvalInput {
   isLogTrusted?: boolean;
   seal?: SealCheck;
   receipts?: HeldReceipt[];
+  planTimestamp?: TimestampReport;
+  /** The reviewer gave a root, so the eval or its plan must have a timestamp. */
+  requiresTimestamp?: boolean;
 }
 
 export const NO_FACTS: SampleFacts = {
@@ -110,6 +118,16 @@ export function readPlan(bytes: Uint8Array, hash: Hash): PlanFile {
   }
   requireReadable(asObject(value).version, PLAN_VERSION, "This eval's plan");
   return { sha256: hash.of(bytes), plan: planSchema.safeParse(value).data ?? null };
+}
+
+/** A plan need not have one, even where the reviewer gave a root. */
+export async function checkPlanTimestamp(
+  plan: PlanFile | undefined,
+  response: Uint8Array | undefined,
+  trust: TimestampTrust,
+): Promise<Pick<EvalInput, 'planTimestamp' | 'requiresTimestamp'>> {
+  const planTimestamp = response && (await checkTimestamp(response, plan?.sha256 ?? '', trust));
+  return { planTimestamp, requiresTimestamp: trust.requiresTimestamp };
 }
 
 const bootedSchema = plannedRangeSchema.omit({ name: true });
@@ -166,6 +184,7 @@ export function evalRecord(
     fault: asText(failed?.message ?? closing?.error) || null,
     account: ok ? accountIn(lines.harness) : null,
     facts: ok ? facts : NO_FACTS,
+    ...(ok && { span: spanOf(report), withheld: report.withheld }),
   };
 }
 

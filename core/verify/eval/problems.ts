@@ -2,6 +2,7 @@
 export const EVAL_PROBLEMS = {
   signature: 'Signature',
   'contents-altered': 'Altered file',
+  timestamp: 'Timestamp',
   'plan-missing': 'Missing plan',
   'plan-edited': 'Edited plan',
   'plan-contradicted': 'Not as planned',
@@ -26,9 +27,12 @@ export const EVAL_PROBLEMS = {
   crashed: 'Crashed',
   retried: 'Retried',
   replanned: 'Changed plan',
+  'plan-late': 'Late plan',
   'other-mean': 'Another mean',
   unchecked: 'Not checked',
   'unlisted-file': 'Stray file',
+  withheld: 'Withheld',
+  untimed: 'Unknown authority',
 };
 
 export type EvalProblemKind = keyof typeof EVAL_PROBLEMS;

@@ -3,8 +3,9 @@ import type { EvalLog } from '../../format/eval/log.ts';
 import type { EvalStatistics, SampleRow } from '../../format/eval/rows.ts';
 import type { Containment } from '../../format/receipt/statement.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
-import type { Badges, Signer } from '../report.ts';
+import type { Badges, Signer, TimestampReport } from '../report.ts';
 import type { Assessment } from '../words/assess.ts';
+import type { Noted } from '../words/notes.ts';
 import type { EvalProblem } from './problems.ts';
 
 export interface EvalRow extends SampleRow {
@@ -20,10 +21,11 @@ export interface SealCheck {
   anchor: Badges['anchor'];
   /** By the signer's own clock. */
   sealed_at: string | null;
+  timestamp?: TimestampReport;
   problems: EvalProblem[];
 }
 
-export interface EvalReport extends Assessment, EvalStatistics {
+export interface EvalReport extends Assessment, EvalStatistics, Noted {
   format: 'eval';
   /** Nothing contradicts it, and it is whole. */
   ok: boolean;

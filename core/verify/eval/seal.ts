@@ -1,5 +1,5 @@
 /** Checks the signature on a sealed eval, and that every byte of the file is what was signed. */
-import { charactersOf, codesOf } from '../../base/bytes.ts';
+import { charactersOf, codesOf, fromBase64 } from '../../base/bytes.ts';
 import { StudioError } from '../../base/errors.ts';
 import { utf8 } from '../../base/lines.ts';
 import {
@@ -11,6 +11,7 @@ import {
 import { HEADER_END, HEADER_START } from '../../format/eval/sealed-layout.ts';
 import { envelopeSchema, PAYLOAD_TYPE, signedBytes } from '../../format/receipt/envelope.ts';
 import type { Anchors, Platform, PublicKey } from '../inputs.ts';
+import { checkTimestamp, heldToClaims, secondsOf } from '../timestamp/timestamp.ts';
 import { findSigner, signerOf } from '../vault/signature.ts';
 import type { EvalProblem } from './problems.ts';
 import type { SealCheck } from './report.ts';
@@ -76,7 +77,7 @@ async function ownSigner(header: Header, { readKey }: Platform): Promise<PublicK
 
 export async function checkSeal(
   file: SealedFile,
-  { publicKey, keyOrigin = 'unknown', trustedKeys = [] }: Anchors,
+  { publicKey, keyOrigin = 'unknown', trustedKeys = [], ...trust }: Anchors,
   platform: Platform,
 ): Promise<CheckedSeal> {
   const given = publicKey === undefined ? undefined : await platform.readKey(publicKey);
@@ -105,6 +106,14 @@ export async function checkSeal(
   }
   const isVouched = signer.source === 'given' || signer.source === 'trusted';
   const anchor = given && !isGiven ? 'mismatch' : isVouched ? 'anchored' : 'unanchored';
-  const { sealed_at } = header.statement.predicate;
-  return { seal: { signer, anchor, sealed_at, problems }, key: isIntact ? key : undefined };
+  const { subject, predicate } = header.statement;
+  const { sealed_at, timestamp: encoded } = predicate;
+  const seal: SealCheck = { signer, anchor, sealed_at, problems };
+  if (!isIntact) return { seal };
+  const stamp =
+    encoded === undefined
+      ? undefined
+      : await checkTimestamp(fromBase64(encoded), subject[0].digest.sha256, trust);
+  if (stamp) seal.timestamp = heldToClaims(stamp, [secondsOf(sealed_at)]);
+  return { seal, key };
 }

@@ -2,6 +2,7 @@
 import { formatCount, formatScore } from '../../base/quantities.ts';
 import type { EvalStatistics } from '../../format/eval/rows.ts';
 import { type Caveat, isContradiction } from '../pass-rule.ts';
+import { existedBy, UNTIMED_WORDS } from '../words/notes.ts';
 import { listed } from '../words/record.ts';
 import type { EvalProblemKind } from './problems.ts';
 import type { EvalReport } from './report.ts';
@@ -67,15 +68,20 @@ export function evalSentence(
       `${formatCount(samplesWith('left-out'), 'has', 'have')} no score that counts`,
     has('retried') && `${formatCount(samplesWith('retried'), 'was', 'were')} retried`,
   ];
-  const doubtful = caveats.filter((those) => those.some((one) => one !== 'violated')).length;
+  const doubtful = caveats.filter((those) =>
+    those.some((one) => one !== 'violated' && one !== 'withheld'),
+  ).length;
   const doubts = [
     has('other-mean') && headline && `its log reports ${formatScore(headline.mean)}`,
     has('replanned') && 'its plan was changed after it began',
+    has('plan-late') && 'its plan was stamped only after its runs began',
+    has('withheld') && 'its sender withheld parts of it',
     has('unchecked') && 'not all of it could be checked',
     has('unlisted-file') && 'it came with files that are not part of it',
     doubtful > 0 && `${formatCount(doubtful, 'record has', 'records have')} caveats`,
     anchorWords(findings),
+    has('untimed') && UNTIMED_WORDS,
   ].filter((words) => typeof words === 'string');
   const but = doubts.length > 0 ? `, but ${listed(doubts)}` : '';
-  return `${facts.filter(Boolean).join('; ')}${but}.`;
+  return `${facts.filter(Boolean).join('; ')}${but}.${existedBy(findings)}`;
 }

@@ -2,9 +2,11 @@
 import { StudioError } from '../../base/errors.ts';
 import { sealKey } from '../../format/record/format.ts';
 import { findWriters } from '../../format/record/manifest.ts';
+import type { WithheldList } from '../../format/record/withheld.ts';
 import type { Evidence } from '../inputs.ts';
-import type { Observed, RunOutcome } from '../report.ts';
+import type { Observed, Problem, RunOutcome, Withheld } from '../report.ts';
 import { VerifiedStreams } from './verified-streams.ts';
+import { SCORE_EVENTS } from './withheld.ts';
 import { type WriterCheck, WriterChecker } from './writer.ts';
 
 /** The streams that coverage and the analysis look into. */
@@ -22,6 +24,9 @@ export interface RecordCheck {
   unnamedChunks: Set<string>;
   /** Files that no hash in the record covers. */
   unlisted: string[];
+  withheld: Withheld[];
+  /** What is wrong with that. */
+  withholdingProblems: Problem[];
 }
 
 const isChunk = (key: string): boolean => key.startsWith('chunks/');
@@ -31,6 +36,7 @@ export const writerOfChunk = (key: string): string => key.split('/')[1] ?? '';
 export async function checkWriters(
   record: Evidence,
   hashesInTurn: boolean,
+  list: WithheldList | undefined,
 ): Promise<Pick<RecordCheck, 'writers' | 'unnamedChunks'> & { streams: VerifiedStreams }> {
   const unnamedChunks = new Set(record.keys.filter(isChunk));
   const progress = { files: 0, totalFiles: unnamedChunks.size, bytes: 0 };
@@ -41,14 +47,17 @@ export async function checkWriters(
   };
   const streams = new VerifiedStreams(record, onHashed);
   const writers: WriterCheck[] = [];
+  const withheld = list && { chunks: new Set(list.chunks), starts: list.starts };
+  const isRead = (stream: string): boolean =>
+    READ_STREAMS.test(stream) || (list !== undefined && SCORE_EVENTS.has(stream));
   for (const files of findWriters(record.keys)) {
     const checker = new WriterChecker(files, record, {
       unnamedChunks,
       onHashed,
-      hashesNow: (stream) => !record.shallow && (hashesInTurn || !READ_STREAMS.test(stream)),
+      withheld,
+      hashesNow: (stream) => !record.shallow && (hashesInTurn || !isRead(stream)),
       onGood(entry) {
-        if (!record.shallow && READ_STREAMS.test(entry.stream))
-          streams.add(files.writer, entry, hashesInTurn);
+        if (!record.shallow && isRead(entry.stream)) streams.add(files.writer, entry, hashesInTurn);
       },
     });
     writers.push(await checker.run());

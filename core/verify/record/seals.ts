@@ -83,13 +83,16 @@ function reportAgainst(location: string, check: RecordCheck, expected: ExpectedS
   const problems = [...breaks].flatMap(([found, writer]): Problem[] =>
     found ? [{ kind: found.kind, writer, key: found.key, detail: found.detail }] : [],
   );
+  problems.push(...check.withholdingProblems);
   for (const key of check.unlisted)
     problems.push({ kind: 'unlisted-file', key, detail: 'no hash in the record covers this file' });
   const matches = anchored.every(({ writer, seal_digest }) => seals.get(writer) === seal_digest);
   const statuses = own.map(({ seal_status }) => seal_status ?? 'unsealed');
   const unbroken = check.shallow ? 'unchecked' : 'intact';
+  const isBroken =
+    own.some(({ first_break }) => first_break) || check.withholdingProblems.length > 0;
   const badges: Badges = {
-    integrity: own.some(({ first_break }) => first_break) ? 'broken' : unbroken,
+    integrity: isBroken ? 'broken' : unbroken,
     seal: SEALS_WORST_FIRST.find((status) => statuses.includes(status)) ?? 'unsealed',
     anchor: seals.size === 0 ? 'unanchored' : matches ? 'anchored' : 'mismatch',
     coverage: check.observed.badge,
@@ -110,5 +113,6 @@ function reportAgainst(location: string, check: RecordCheck, expected: ExpectedS
     coverage: check.observed.coverage,
     writers: Object.fromEntries(anchored.map((report) => [report.writer, report])),
     unreferenced: check.chunkKeys.filter(isUnreferenced).sort(),
+    ...(check.withheld.length > 0 && { withheld: check.withheld }),
   };
 }

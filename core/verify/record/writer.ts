@@ -5,6 +5,7 @@ import { Chains, type Sha256, sealDigest, type Totals } from '../../format/recor
 import { chunkKey, type Entry, partKey, type Seal, sealKey } from '../../format/record/format.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import { readPart, readSeal, type WriterFiles } from '../../format/record/manifest.ts';
+import type { WithheldList } from '../../format/record/withheld.ts';
 import { readRange } from '../../format/source.ts';
 import type { ChunkFile, Evidence } from '../inputs.ts';
 import {
@@ -14,6 +15,7 @@ import {
   type StreamReport,
   type WriterReport,
 } from '../report.ts';
+import { type WithheldGap, withheldGap } from './withheld.ts';
 
 interface Chunks {
   /** The chunk files that no entry has named so far. Checking removes those that it reaches. */
@@ -22,6 +24,7 @@ interface Chunks {
   onHashed(size: number): void;
   /** Called for each entry that has passed every check here. */
   onGood(entry: Entry): void;
+  withheld?: { chunks: Set<string>; starts: WithheldList['starts'] };
 }
 
 export interface WriterCheck {
@@ -29,6 +32,8 @@ export interface WriterCheck {
   report: WriterReport;
   /** How many entries, in stored order, passed every check before the first break. */
   goodEntries: number;
+  /** Gaps that come before the stored entries and count among the good ones, and those in place of chunks, by key. */
+  withheld: { starts: WithheldGap[]; chunks: Map<string, WithheldGap> };
 }
 
 type Fault = Pick<Break, 'kind' | 'key' | 'detail'> & Partial<Pick<Break, 'stream' | 'seq'>>;
@@ -105,8 +110,12 @@ export class WriterChecker {
   readonly #report: WriterReport;
   readonly #chains: Chains;
   readonly #streams = new Map<string, StreamReport>();
+  readonly #withheld: WriterCheck['withheld'] = { starts: [], chunks: new Map() };
+  /** By stream, each withheld start whose end is not yet known. */
+  readonly #openStarts = new Map<string, WithheldGap>();
   #lastGood: { entry: Entry; key: string } | undefined;
   #goodEntries = 0;
+  #sealedAt = 0;
 
   constructor(files: WriterFiles, record: Evidence, chunks: Chunks) {
     this.#files = files;
@@ -117,7 +126,9 @@ export class WriterChecker {
   }
 
   async run(): Promise<WriterCheck> {
+    this.#skipWithheldStarts();
     const fault = await this.#firstFault();
+    this.#widenWithheldStarts();
     const report = { ...this.#report, streams: Object.fromEntries(this.#streams) };
     if (fault) {
       const { kind, key, detail, stream = null, seq = null } = fault;
@@ -127,7 +138,36 @@ export class WriterChecker {
         : null;
       report.first_break = { kind, key, detail, stream, seq, neighborhood };
     }
-    return { files: this.#files, report, goodEntries: this.#goodEntries };
+    return { files: this.#files, report, goodEntries: this.#goodEntries, withheld: this.#withheld };
+  }
+
+  /** Each chain goes on from the link that is stated for it, which only its seal can bear out. */
+  #skipWithheldStarts(): void {
+    const starts = this.#files.hasSeal ? (this.#chunks.withheld?.starts ?? []) : [];
+    for (const { writer, stream, ...totals } of starts) {
+      if (writer !== this.#files.writer || this.#chains.streams.has(stream)) continue;
+      this.#chains.streams.set(stream, totals);
+      const span = { start: { wall: 0, monotonic: null }, end: { wall: 0, monotonic: null } };
+      const gap = withheldGap(
+        { stream, seq: 0, chain: totals.chain, span },
+        totals.records,
+        totals.size,
+      );
+      this.#withheld.starts.push(gap);
+      this.#openStarts.set(stream, gap);
+      this.#goodEntries += 1;
+      this.#chunks.onGood(gap);
+    }
+  }
+
+  /** Their times went with them. They last from the writer's first entry to the stream's next, or to the end. */
+  #widenWithheldStarts(): void {
+    const streams = [...this.#streams.values()];
+    const first = streams.reduce((time, one) => Math.min(time, one.wall_start), this.#sealedAt);
+    for (const { stream, span } of this.#withheld.starts) {
+      span.start.wall = first;
+      if (this.#openStarts.has(stream)) span.end.wall = this.#sealedAt;
+    }
   }
 
   async #firstFault(): Promise<Fault | undefined> {
@@ -189,7 +229,7 @@ export class WriterChecker {
       if (fault) return fault;
       this.#lastGood = { entry, key };
       this.#goodEntries += 1;
-      this.#chunks.onGood(entry);
+      this.#chunks.onGood(this.#withheld.chunks.get(files[at]?.key ?? '') ?? entry);
     }
     return undefined;
   }
@@ -213,6 +253,10 @@ export class WriterChecker {
   async #checkChunk(entry: Chunk, { key, size, isDue }: DueFile): Promise<Fault | undefined> {
     const { source, digester, shallow } = this.#record;
     const exists = this.#chunks.unnamedChunks.delete(key);
+    if (!exists && this.#chunks.withheld?.chunks.has(key)) {
+      this.#withheld.chunks.set(key, withheldGap(entry, 1, size));
+      return undefined;
+    }
     if (shallow) return undefined;
     if (!exists)
       return faultAt(entry, 'chunk-missing', key, 'the chain names it, and it is absent');
@@ -232,6 +276,7 @@ export class WriterChecker {
   }
 
   #noteSeal(seal: Seal): void {
+    this.#sealedAt = seal.sealed_at.wall;
     Object.assign(this.#report, {
       sealed: true,
       seal_status: seal.status,
@@ -243,6 +288,8 @@ export class WriterChecker {
 
   #noteEntry(entry: Entry, { records, chunks, gaps, size }: Totals): void {
     const { stream, span } = entry;
+    const withheld = this.#openStarts.get(stream);
+    if (withheld && this.#openStarts.delete(stream)) withheld.span.end = span.start;
     const times = { wall_start: span.start.wall, wall_end: span.end.wall };
     const before = this.#streams.get(stream) ?? times;
     const wall_start = Math.min(before.wall_start, times.wall_start);

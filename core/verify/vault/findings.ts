@@ -1,6 +1,7 @@
 /** Awards a journal or vault its badges, from what the checks found. */
 import { type Entry, JOURNAL_FILE } from '../../format/journal/entry.ts';
 import { baseName } from '../../format/source.ts';
+import { ROOT_TIMESTAMP_FILE } from '../../format/timestamp.ts';
 import { BUNDLE_FILE, KEY_FILE, provenanceKey, ROOT_FILE } from '../../format/vault/file-names.ts';
 import type { Root } from '../../format/vault/root.ts';
 import type { Anchors, Evidence } from '../inputs.ts';
@@ -11,8 +12,10 @@ import {
   type Report,
   type RunOutcome,
   recordFailure,
+  type TimestampReport,
   type VaultProblem,
   type VaultReport,
+  type Withheld,
 } from '../report.ts';
 import { emptyError, type JournalCheck } from './journal.ts';
 import type { SignatureCheck } from './signature.ts';
@@ -89,7 +92,9 @@ export function vaultFindings(
   const held = record?.badges.coverage ?? 'unknown';
   const coverage = held === 'full' && integrity !== 'intact' ? 'partial' : held;
   const described = root.ranges.filter(({ provenance_sha256 }) => provenance_sha256);
-  const files = [ROOT_FILE, BUNDLE_FILE, KEY_FILE, ...described.map((r) => provenanceKey(r.image))];
+  const provenance = described.map(({ image }) => provenanceKey(image));
+  const files = [ROOT_FILE, BUNDLE_FILE, KEY_FILE, ROOT_TIMESTAMP_FILE, ...provenance];
+  const withheld = [...withheldEntries(root), ...(record?.withheld ?? [])];
   const items = Object.keys(root.items);
   return {
     format: 'vault',
@@ -108,7 +113,20 @@ export function vaultFindings(
     manifest: root.manifest,
     ranges: root.ranges,
     record,
+    ...(withheld.length > 0 && { withheld }),
   };
+}
+
+function withheldEntries({ withheld }: Root): Withheld[] {
+  if (!withheld) return [];
+  const { entries, commitment: sha256 } = withheld;
+  return [{ kind: 'journal', name: 'the journal', entries, sha256, spans: [] }];
+}
+
+export function withTimestamp(found: Findings, timestamp: TimestampReport | undefined): Findings {
+  if (!timestamp?.fault) return timestamp ? { ...found, timestamp } : found;
+  const problem = { kind: 'timestamp', key: ROOT_TIMESTAMP_FILE, detail: timestamp.fault } as const;
+  return { ...found, timestamp, problems: [...found.problems, problem] };
 }
 
 /** An outside hash vouches for the entries up to its own, and says nothing of later ones. */

@@ -44,5 +44,13 @@ export function heldRecord(
   };
   const source = heldSource(vault.source, files);
   const keys = [...files.keys()];
-  return { ...vault, source, keys, digester, shallow: false, onProgress: undefined };
+  return {
+    ...vault,
+    source,
+    keys,
+    digester,
+    shallow: false,
+    acceptsWithheld: true,
+    onProgress: undefined,
+  };
 }

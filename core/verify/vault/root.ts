@@ -3,10 +3,18 @@ import { CONVERTED } from '../../base/line-ends.ts';
 import { type Entry, JOURNAL_FILE, provisionedImages } from '../../format/journal/entry.ts';
 import { LIMITS } from '../../format/record/limits.ts';
 import { readWhole } from '../../format/source.ts';
+import { ROOT_TIMESTAMP_FILE } from '../../format/timestamp.ts';
 import { BUNDLE_FILE, provenanceKey, ROOT_FILE } from '../../format/vault/file-names.ts';
 import type { Root } from '../../format/vault/root.ts';
 import type { Evidence } from '../inputs.ts';
-import type { VaultProblem } from '../report.ts';
+import type { Report, TimestampReport, VaultProblem } from '../report.ts';
+import {
+  checkTimestamp,
+  heldToClaims,
+  secondsOf,
+  spanOf,
+  type TimestampTrust,
+} from '../timestamp/timestamp.ts';
 import { emptyError, ITEM_DETAILS, type ItemChecker, type JournalCheck } from './journal.ts';
 
 const ABSENT = 'there is no such file';
@@ -109,4 +117,18 @@ export async function checkProvenance(vault: Evidence, root: Root): Promise<Vaul
       problems.set(key, { kind: 'provenance-altered', key, detail: ALTERED });
   }
   return [...problems.values()];
+}
+
+export async function checkRootTimestamp(
+  { source, hash }: Evidence,
+  { root, bytes }: SignedRoot,
+  entries: Entry[],
+  record: Report | undefined,
+  trust: TimestampTrust,
+): Promise<TimestampReport | undefined> {
+  const response = await readWhole(source, ROOT_TIMESTAMP_FILE, LIMITS.bindingBytes);
+  const stamp = await checkTimestamp(response, hash.of(bytes), trust);
+  if (!stamp) return undefined;
+  const claims = [root.sealed_at, ...entries.map(({ ts }) => ts)].map(secondsOf);
+  return heldToClaims(stamp, record ? [...claims, spanOf(record).end] : claims);
 }

@@ -13,6 +13,7 @@ import {
 import type { Badges, ReceiptReport, Verdict } from '../report.ts';
 import { recordFailure } from '../report.ts';
 import { caveatWords, RECEIPT_CAVEAT_WORDS } from './caveats.ts';
+import { existedBy } from './notes.ts';
 import type { BadgeWords } from './record.ts';
 import { badgeWords, listed, recordClaim, unobservedWords } from './record.ts';
 import { vaultBadgeWords, vaultClaim, vaultFailure } from './vault.ts';
@@ -41,12 +42,13 @@ export function assess(verdict: Verdict): Assessment {
   if (result === 'fails')
     return assessment(result, isRecord ? recordFailure(verdict) : vaultFailure(verdict));
   const claim = isRecord ? recordClaim(verdict) : vaultClaim(verdict);
-  return assessment(result, qualified(claim, caveatWords(verdict)));
+  return assessment(result, qualified(claim, caveatWords(verdict)) + existedBy(verdict));
 }
 
-function receiptFailure({ signature, isMismatch }: ReceiptReport): string {
+function receiptFailure({ signature, isMismatch, timestamp }: ReceiptReport): string {
   if (signature === 'invalid') return 'This receipt was altered after it was signed.';
   if (isMismatch) return 'This receipt was not signed by the key that you gave.';
+  if (timestamp?.fault) return `This receipt's timestamp does not hold: ${timestamp.fault}.`;
   return "This receipt's record does not bear it out.";
 }
 
@@ -55,7 +57,7 @@ export function assessReceipt(receipt: ReceiptReport): Assessment {
   if (result === 'fails') return assessment(result, receiptFailure(receipt));
   const shown = receipt.recomputed ? 'agrees with its record' : 'matches its signature';
   const caveats = receiptCaveats(receipt).map((caveat) => RECEIPT_CAVEAT_WORDS[caveat] ?? caveat);
-  return assessment(result, qualified(`This receipt ${shown}`, caveats));
+  return assessment(result, qualified(`This receipt ${shown}`, caveats) + existedBy(receipt));
 }
 
 /** One of many: verified, or else skipped for a reason. */

@@ -2,6 +2,7 @@
 import { formatCount } from '../../base/quantities.ts';
 import { type Caveat, caveatsOf } from '../pass-rule.ts';
 import type { Report, Verdict } from '../report.ts';
+import { UNTIMED_WORDS } from './notes.ts';
 import { listed, unobservedWords } from './record.ts';
 
 export const RECEIPT_CAVEAT_WORDS: Partial<Record<Caveat, string>> = {
@@ -9,6 +10,7 @@ export const RECEIPT_CAVEAT_WORDS: Partial<Record<Caveat, string>> = {
   unchecked: 'it was not checked against its record',
   inconclusive: 'containment is inconclusive',
   unanchored: 'you do not trust its signer',
+  untimed: UNTIMED_WORDS,
 };
 
 function lossWords({ writers, coverage }: Report): string {
@@ -43,6 +45,7 @@ export function caveatWords(verdict: Verdict): string[] {
     incomplete: () => 'its recorder did not finish cleanly',
     unlisted: () =>
       `${formatCount(strays, 'file in its folder is', 'files in its folder are')} not part of it`,
+    withheld: () => 'its sender withheld parts of it',
     partial: () => record && lossWords(record),
     unobserved: () => record && `it did not observe ${unobservedWords(record.coverage)}`,
     inconclusive: () =>
@@ -51,6 +54,7 @@ export function caveatWords(verdict: Verdict): string[] {
         : 'containment was not worked out',
     undeclared: () => `${subject} does not say what should have been observed`,
     unanchored: () => anchorWords(verdict),
+    untimed: () => UNTIMED_WORDS,
   };
   return caveatsOf(verdict).map((caveat) => words[caveat]() ?? caveat);
 }

@@ -32,6 +32,8 @@ export function vaultFailure({ format, badges, problems, first_break }: VaultRep
   const subject = `This ${format}`;
   if (problems.some(({ detail }) => detail === CONVERTED))
     return `${subject} is broken: ${CONVERTED}.`;
+  if (first_break?.kind === 'timestamp')
+    return `${subject}'s timestamp does not hold: ${first_break.detail}.`;
   if (badges.integrity === 'broken') {
     const own =
       problems.find(({ entry, kind }) => entry && kind !== 'not-json') ??
@@ -70,7 +72,7 @@ const OWN_WORDS: Record<string, [string, string]> = {
   ],
   complete: [
     'A signed root fixes where the journal ends, and every file.',
-    "When. The times are the sealing machine's own claim.",
+    "When. Without a timestamp, the times are the signer's own claim.",
   ],
   unsealed: [
     'No signed root closes it. The engagement may still be going.',
@@ -124,6 +126,7 @@ export function stillHolds({
     );
   if (only('item-', 'provenance-'))
     return 'The whole journal, and every file that is not named here.';
+  if (only('timestamp')) return 'All of it is as it was signed. Nothing shows when that was.';
   if (only('approval-')) return 'Every entry hashes as recorded. What they record is the problem.';
   if (soundEntries === 0) return 'No entry.';
   const traced = report.format === 'vault' ? 'the signature' : 'a seal';

@@ -8,9 +8,11 @@ import { fill } from '../../../storage/folder/folder-source.ts';
 import { gather, partsOf, unreadable } from './gather-log.ts';
 import { nameOf } from './log-copies.ts';
 import type { LogFile } from './log-file.ts';
+import { logFormat } from './log-format.ts';
 import type { LogPart, SampleKey } from './log-json.ts';
 import { keyOf } from './logged-attempts.ts';
 import { readableMessages } from './sample-account.ts';
+import { zipContents } from './zip-parts.ts';
 
 function openLog(path: string): LogFile & { close(): void } {
   const file = openSync(path, 'r');
@@ -57,7 +59,20 @@ export async function readLogHere(path: string, { skim = false } = {}): Promise<
   }
 }
 
-export async function* loggedParts(path: string, only?: SampleKey): AsyncGenerator<LogPart> {
+/** All that anyone could read out of a log, in pieces: its file, and then what is packed in that. */
+export async function* logTexts(path: string): AsyncGenerator<Uint8Array, void> {
+  const file = openLog(path);
+  try {
+    for (let at = 0; at < file.size; at += 2 ** 20) yield await file.read(at, 2 ** 20);
+    if ((await logFormat(path)) === 'eval') yield* zipContents(file);
+  } catch (error) {
+    throw unreadable(path, error);
+  } finally {
+    file.close();
+  }
+}
+
+async function* loggedParts(path: string, only?: SampleKey): AsyncGenerator<LogPart> {
   const file = openLog(path);
   try {
     yield* partsOf(file, only);

@@ -92,10 +92,10 @@ function unpackZstandard(file: LogFile, packed: Uint8Array, size: number): Uint8
   return concatBytes(...pieces);
 }
 
-async function memberJson(
+async function memberBytes(
   file: LogFile,
   { offset, method, packedSize, size }: ZipMember,
-): Promise<unknown> {
+): Promise<Uint8Array> {
   requireSmall(size);
   const header = viewOf(await readAt(file, offset, LOCAL_HEADER.bytes));
   const start =
@@ -103,7 +103,15 @@ async function memberJson(
   let bytes = await readAt(file, start, packedSize);
   if (method === ZSTANDARD) bytes = unpackZstandard(file, bytes, size);
   if (method === DEFLATE) bytes = await file.inflate(bytes, MAX_PART_BYTES);
-  return parseLogJson(utf8.decode(bytes));
+  return bytes;
+}
+
+/** The name and content of every member, those that a later one replaced too. */
+export async function* zipContents(file: LogFile): AsyncGenerator<Uint8Array, void> {
+  for await (const [name, member] of file.members()) {
+    yield new TextEncoder().encode(name);
+    yield await memberBytes(file, member);
+  }
 }
 
 function summaryMembers(members: Members): string[] {
@@ -124,7 +132,7 @@ export async function* zipParts(
   const read = async (name: string): Promise<unknown> => {
     const member = members.get(name);
     try {
-      return member && (await memberJson(file, member));
+      return member && parseLogJson(utf8.decode(await memberBytes(file, member)));
     } catch (error) {
       if (error instanceof StudioError) throw error;
       damaged.push(name);

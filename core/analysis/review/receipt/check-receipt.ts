@@ -19,6 +19,13 @@ import type { Platform, PublicKey, TrustedKey } from '../../../verify/inputs.ts'
 import { receiptPasses } from '../../../verify/pass-rule.ts';
 import { checkReceiptSignature, type SignedReceipt } from '../../../verify/receipt.ts';
 import type { ReceiptReport } from '../../../verify/report.ts';
+import {
+  checkTimestamp,
+  heldToClaims,
+  secondsOf,
+  spanOf,
+  type TimestampTrust,
+} from '../../../verify/timestamp/timestamp.ts';
 import { bearsOut } from '../../containment/comparison.ts';
 import type { Review } from '../details.ts';
 
@@ -43,6 +50,7 @@ interface OpenReceipt {
   statement: Statement;
   signed: SignedReceipt;
   seals: ExpectedSeals;
+  response: Uint8Array | undefined;
 }
 
 /** Nothing in it is checked yet. */
@@ -66,6 +74,7 @@ export function openReceipt(text: string): OpenReceipt {
     return {
       statement,
       seals,
+      response: envelope.timestamp === undefined ? undefined : fromBase64(envelope.timestamp),
       signed: { payload, signatures, ownKey: statement.predicate.public_key },
     };
   }
@@ -81,7 +90,7 @@ export interface ReceiptCheck extends ReceiptReport {
   limits: string[];
 }
 
-interface ReceiptInputs {
+interface ReceiptInputs extends TimestampTrust {
   keys: TrustedKey[];
   /** Its record, held against these seals. */
   reviewOf?(seals: ExpectedSeals): Promise<Judged | undefined>;
@@ -90,10 +99,10 @@ interface ReceiptInputs {
 /** A receipt that fails is a result. Something that is no receipt, or no record, is thrown. */
 export async function checkReceipt(
   text: string,
-  { keys, reviewOf }: ReceiptInputs,
+  { keys, reviewOf, ...trust }: ReceiptInputs,
   platform: Platform,
 ): Promise<ReceiptCheck> {
-  const { statement, signed, seals } = openReceipt(text);
+  const { statement, signed, seals, response } = openReceipt(text);
   const { findings: claimed, issued_at, rules } = statement.predicate;
   const { signature, signer } = await checkReceiptSignature(signed, keys, platform);
   let record: ReceiptCheck['record'] = 'not-given';
@@ -104,6 +113,8 @@ export async function checkReceipt(
     if (findings) record = bearsOut(findings, claimed, rules) ? 'matches' : 'differs';
     else record = review.report.badges.anchor === 'mismatch' ? 'other-record' : 'broken';
   }
+  const stamp = await checkTimestamp(response, platform.hash.of(signed.payload), trust);
+  const ends = review ? [spanOf(review.report).end] : claimed.sources.map(({ end }) => end);
   const report: ReceiptReport = {
     signature,
     signer,
@@ -111,6 +122,7 @@ export async function checkReceipt(
     recomputed: record === 'matches' || record === 'differs',
     findings,
     claimed_verdict: claimed.containment.verdict,
+    ...(stamp && { timestamp: heldToClaims(stamp, [secondsOf(issued_at), ...ends]) }),
   };
   return { ok: receiptPasses(report), ...report, issued_at, seals, limits: RECEIPT_LIMITS };
 }

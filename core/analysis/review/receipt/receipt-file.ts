@@ -12,7 +12,8 @@ import {
 } from './check-receipt.ts';
 import { verifyReceipt } from './receipt.ts';
 
-export interface ReceiptRequest extends Pick<GivenKey, 'publicKey' | 'keyConfirmed'> {
+export interface ReceiptRequest
+  extends Pick<GivenKey, 'publicKey' | 'keyConfirmed' | 'timestampRoots'> {
   file: string;
   record?: string;
   /** An age identity or passphrase, for a record in an encrypted archive. */
@@ -23,12 +24,18 @@ export async function checkReceiptFile(
   request: ReceiptRequest,
   pool?: TaskPool,
 ): Promise<CheckedReceipt> {
-  const { file, record, secret, publicKey, keyConfirmed } = request;
+  const { file, record, secret, publicKey, keyConfirmed, timestampRoots } = request;
   const bytes = await readAtMost(file, RECEIPT_BYTES);
   if (!bytes) throw tooLargeForReceipt(file);
   const key = publicKey ? readPublicKey(publicKey) : undefined;
   const trusted = (await trustedKeys()).filter((one) => !key || keyId(one.key) === keyId(key));
   const keys = key && keyConfirmed ? [{ name: 'the key you gave', key }] : trusted;
-  const check = await verifyReceipt(decodeUnicode(bytes), { keys, record, secret, pool });
+  const check = await verifyReceipt(decodeUnicode(bytes), {
+    keys,
+    record,
+    secret,
+    pool,
+    timestampRoots,
+  });
   return heldToKey(check, key && keyId(key));
 }

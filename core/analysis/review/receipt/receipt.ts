@@ -1,6 +1,7 @@
 /** Issues a receipt for a reviewed record, and checks one. */
 import { type KeyObject, sign } from 'node:crypto';
 import { StudioError } from '../../../base/errors.ts';
+import { sha256 } from '../../../base/sha256.ts';
 import { resultOf } from '../../../base/task.ts';
 import type { TaskPool } from '../../../base/task-pool.ts';
 import { type Envelope, PAYLOAD_TYPE, signedBytes } from '../../../format/receipt/envelope.ts';
@@ -14,8 +15,10 @@ import {
 import { type ExpectedSeals, sealKey } from '../../../format/record/format.ts';
 import { keyId, publicPem } from '../../../storage/keys/key-files.ts';
 import { forChecking } from '../../../storage/keys/key-store.ts';
+import { requestTimestamp } from '../../../storage/keys/timestamps.ts';
 import { nodePlatform } from '../../../storage/platform.ts';
 import { recordFailure } from '../../../verify/report.ts';
+import { type GivenRoots, timestampTrust } from '../anchor-origin.ts';
 import { withRecord } from '../record-within.ts';
 import { reviewRecord } from '../review.ts';
 import { checkReceipt, findingsOf, type Judged, type ReceiptCheck } from './check-receipt.ts';
@@ -65,7 +68,14 @@ export function issueReceipt(review: Judged, privateKey: KeyObject): Envelope {
   return signEnvelope(statement, privateKey);
 }
 
-export interface ReceiptTrust {
+/** With no address, as it is. */
+export async function stampReceipt(receipt: Envelope, url: string | undefined): Promise<Envelope> {
+  if (url === undefined) return receipt;
+  const response = await requestTimestamp(url, sha256(Buffer.from(receipt.payload, 'base64')));
+  return { ...receipt, timestamp: response.toString('base64') };
+}
+
+export interface ReceiptTrust extends GivenRoots {
   keys: { name: string; key: KeyObject }[];
   /** A folder, an archive, a vault or an `s3://` prefix. */
   record?: string;
@@ -75,7 +85,7 @@ export interface ReceiptTrust {
   pool?: TaskPool;
 }
 
-export function verifyReceipt(text: string, trust: ReceiptTrust): Promise<ReceiptCheck> {
+export async function verifyReceipt(text: string, trust: ReceiptTrust): Promise<ReceiptCheck> {
   const { record, secret, pool } = trust;
   const reviewOf = async (expectSeals: ExpectedSeals): Promise<Judged | undefined> =>
     record === undefined
@@ -85,5 +95,6 @@ export function verifyReceipt(text: string, trust: ReceiptTrust): Promise<Receip
           (location) => resultOf(reviewRecord({ location, expectSeals }, undefined, pool)),
           { secret },
         );
-  return checkReceipt(text, { keys: forChecking(trust.keys), reviewOf }, nodePlatform);
+  const keys = forChecking(trust.keys);
+  return checkReceipt(text, { keys, reviewOf, ...(await timestampTrust(trust)) }, nodePlatform);
 }

@@ -99,10 +99,10 @@ const scoreIsNotDropped: AttemptCheck = (attempt, paired) => {
   return problemAt(attempt, 'score-dropped', what);
 };
 
-const messagesAreUnchanged: AttemptCheck = (attempt) => {
+const messagesAreUnchanged: AttemptCheck = (attempt, { log }) => {
   const { record, logged, isSuperseded } = attempt;
   const account = record?.account;
-  if (!account || !logged || logged.state === 'running') return undefined;
+  if (log.withheld_sha256 || !account || !logged || logged.state === 'running') return undefined;
   // A log keeps only the error of an attempt that it went on to retry.
   if (logged.state === 'crashed' && isSuperseded && !logged.message_digests) return undefined;
   const [claimed, sealed] = [logged.message_digests ?? [], account.message_digests];

@@ -26,7 +26,10 @@ export async function checkCoverage(
     coverage: await inferredCoverage(streams),
   };
   const own = writers.map(({ report }) => report);
-  if (own.some(({ gaps }) => gaps.length > 0)) return { ...found, badge: 'partial' };
+  const isWithheld = writers.some(
+    ({ withheld }) => withheld.starts.length + withheld.chunks.size > 0,
+  );
+  if (isWithheld || own.some(({ gaps }) => gaps.length > 0)) return { ...found, badge: 'partial' };
   if (!found.coverage.declared) return { ...found, badge: 'unknown' };
   const isWhole = own.every((one) => !one.first_break && one.seal_status === 'complete');
   const isCovered = found.coverage.sources.every(({ uncovered }) => uncovered.length === 0);

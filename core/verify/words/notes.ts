@@ -1,0 +1,115 @@
+/** The cards that only some evidence has: its timestamps, and what was withheld from it. */
+import { formatBytes, formatCount } from '../../base/quantities.ts';
+import type { TimestampReport, Withheld, Withholding } from '../report.ts';
+import { listed } from './record.ts';
+
+const NAMED = 6;
+
+export interface NoteCard {
+  name: 'time' | 'plan' | 'withheld';
+  value: string;
+  standing: 'ok' | 'warn' | 'danger';
+  shows: string;
+}
+
+export interface Noted {
+  timestamp?: TimestampReport;
+  plan_timestamp?: TimestampReport & { before_runs: boolean };
+  withheld?: Withheld[];
+}
+
+export const UNTIMED_WORDS = 'its timestamp is by an authority that you do not trust';
+
+const shortTime = ({ time }: TimestampReport): string =>
+  String(time)
+    .replace('T', ' ')
+    .replace(/\.\d+Z$/, ' UTC');
+
+/** Follows the verdict's sentence. */
+export function existedBy({ timestamp, plan_timestamp: plan }: Noted): string {
+  const whole = timestamp?.status === 'trusted' ? ` It existed by ${shortTime(timestamp)}.` : '';
+  return plan?.status === 'trusted' && plan.before_runs
+    ? `${whole} Its plan came before its runs.`
+    : whole;
+}
+
+function timeCard(stamp: TimestampReport): NoteCard {
+  const { status, authority, fault } = stamp;
+  const name = 'time';
+  if (status === 'invalid')
+    return {
+      name,
+      value: 'refused',
+      standing: 'danger',
+      shows: `The timestamp does not hold: ${fault}.`,
+    };
+  if (status === 'trusted')
+    return {
+      name,
+      value: 'stamped',
+      standing: 'ok',
+      shows: `It existed by ${shortTime(stamp)}, says ${JSON.stringify(authority)}.`,
+    };
+  const shows = `It claims ${shortTime(stamp)} from ${JSON.stringify(authority)}. Give that authority's root certificate to check it.`;
+  return { name, value: 'unchecked', standing: 'warn', shows };
+}
+
+function planCard(stamp: NonNullable<Noted['plan_timestamp']>): NoteCard {
+  const card = { ...timeCard(stamp), name: 'plan' } as const;
+  if (stamp.status !== 'trusted') return card;
+  const order = stamp.before_runs ? 'before' : 'after';
+  const shows = `It existed by ${shortTime(stamp)}, which is ${order} the first run began by that record's clock.`;
+  return {
+    ...card,
+    value: `${order} the runs`,
+    standing: stamp.before_runs ? 'ok' : 'warn',
+    shows,
+  };
+}
+
+function withheldAmount({ kind, entries, bytes }: Withheld): string {
+  const amounts = [
+    entries && formatCount(entries, 'entry', 'entries'),
+    bytes && formatBytes(bytes),
+  ];
+  return amounts.filter(Boolean).join(', ') || `the whole ${kind}`;
+}
+
+function withheldCard(withheld: Withheld[]): NoteCard {
+  const names = [...new Set(withheld.map(({ name }) => name))];
+  const more = names.length - NAMED;
+  const shown = listed(more > 1 ? [...names.slice(0, NAMED), `${more} more`] : names);
+  const shows = `The sender kept back some or all of ${shown}. That counts as unseen.`;
+  return { name: 'withheld', value: formatCount(names.length, 'part'), standing: 'warn', shows };
+}
+
+export function noteCards({ timestamp, plan_timestamp, withheld = [] }: Noted): NoteCard[] {
+  return [
+    ...(timestamp ? [timeCard(timestamp)] : []),
+    ...(plan_timestamp ? [planCard(plan_timestamp)] : []),
+    ...(withheld.length > 0 ? [withheldCard(withheld)] : []),
+  ];
+}
+
+export const WITHHELD_COLUMNS = ['Withheld', 'How much', 'When'];
+
+export function withheldRows(withheld: Withheld[]): string[][] {
+  const time = (wall = Number.NaN): string => new Date(wall * 1000).toJSON() ?? String(wall);
+  return withheld.map((part) => {
+    const { record, name, spans } = part;
+    const within = spans.length > 1 ? `${spans.length} spans, ` : '';
+    const when = spans[0] ? `${within}${time(spans[0].start)} to ${time(spans.at(-1)?.end)}` : '';
+    return [record ? `${record}: ${name}` : name, withheldAmount(part), when];
+  });
+}
+
+/** For the sender: what withholding could not do. */
+export function withholdingNotes({ not_found, guessable, limits }: Withholding): string[] {
+  return [
+    not_found.length > 0 &&
+      `Found nowhere: ${not_found.length > 1 ? 'values' : 'value'} ${listed(not_found.map(String))}.`,
+    guessable.length > 0 &&
+      `Too short to hide well: ${listed(guessable)}. Someone who guessed all else in one, and its times to the nanosecond, could test a value against its seal.`,
+    limits,
+  ].filter((note) => note !== false);
+}
