@@ -1,6 +1,6 @@
 /** Imports point one way, types included: renderer and main to app, app to core, and down core. */
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
-const ours = '^(core|app|main|preload|renderer)/';
+const ours = '^(core|app|main|preload|renderer|verifier)/';
 
 /** Each imports only from those before it. */
 const LAYERS = [
@@ -60,6 +60,7 @@ module.exports = {
       { path: '^app/runs/detached', reachable: true },
     ),
     forbid('preload-only-hands-over', { path: '^preload/' }, { path: '^(core|main|renderer)/' }),
+    forbid('the-page-needs-only-core', { path: '^verifier/' }, { path: '^(app|main|renderer)/' }),
     forbid('renderer-leaves-main-alone', { path: '^renderer/' }, { path: '^main/' }),
   ],
   options: {

@@ -17,7 +17,7 @@ files:
   - package.json
   - from: dist
     to: dist
-    filter: [node/**, preload/**, renderer/**]
+    filter: [node/**, preload/**, renderer/**, verifier.html]
 
 # Outside the archive, since a shell runs recipes and users browse examples.
 extraResources:

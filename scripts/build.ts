@@ -1,5 +1,5 @@
 /** Builds the product into `dist/`, or into RANGE_STUDIO_DIST. Name targets to build only those. */
-import { existsSync, globSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, mkdirSync, writeFileSync } from 'node:fs';
 import { builtinModules } from 'node:module';
 import { basename } from 'node:path';
 import react from '@vitejs/plugin-react';
@@ -8,6 +8,7 @@ import { build } from 'vite';
 import { builtPath, shippedPath } from '../core/base/installation.ts';
 import { writeDeclarations } from './building/declarations.ts';
 import { collectPackages, noticesText } from './building/notices.ts';
+import { verifierPage } from './building/verifier-page.ts';
 
 const workers = globSync('{core,app}/**/*.worker.ts', { cwd: shippedPath() });
 const bundled = new Set<string>();
@@ -129,6 +130,10 @@ const wanted = process.argv.slice(2);
 for (const [name, config] of Object.entries(targets)) {
   if (wanted.length > 0 && !wanted.includes(name)) continue;
   await build({ ...config, configFile: false, logLevel: 'warn' });
+}
+if (wanted.length === 0 || wanted.includes('verifier')) {
+  mkdirSync(builtPath(), { recursive: true });
+  writeFileSync(builtPath('verifier.html'), await verifierPage(bundled));
 }
 if (wanted.length === 0 || wanted.includes('types'))
   await writeDeclarations(builtPath('index.d.cts'));

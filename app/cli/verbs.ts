@@ -62,6 +62,7 @@ const groups: Record<string, Record<string, Verb['load']>> = {
     evidence: () => import('./verbs/evidence.ts'),
     vault: () => import('./verbs/vault.ts'),
     receipt: () => import('./verbs/receipt.ts'),
+    verifier: () => import('./verbs/verifier.ts'),
     keys: () => import('./verbs/keys.ts'),
   },
   'This machine': {

@@ -235,7 +235,11 @@ async function verifyAt(path: string, options: Options, printing: Printing): Pro
 }
 
 async function requireWhole(path: string, earlier: string, { secret }: Options): Promise<void> {
-  const why = await (await import('./completes.ts')).whyIncomplete(path, earlier, secret);
+  const why = await (await import('../../core/analysis/eval/completes.ts')).whyIncomplete(
+    path,
+    earlier,
+    secret,
+  );
   if (why === undefined)
     return progress(oneLine(`This holds all that was withheld from ${earlier}.`));
   const message = `${path} does not complete ${earlier}: ${why}.`;

@@ -8,7 +8,7 @@ import type { Declaration } from '../format/streams/coverage.ts';
 import type { Coverage, Interval } from './record/coverage/intervals.ts';
 
 /** Each way in which a record can fail. The first three need a digest from outside it. */
-const BREAKS = {
+export const BREAKS = {
   'seal-missing': 'a seal that should be there is missing',
   'seal-digest-mismatch': 'a seal is not the one that the outside digest describes',
   'writer-unbound': 'it has a writer that the outside digests do not name',

@@ -54,8 +54,11 @@ function noticeOf(folder: string): { title: string; text: string } {
   };
 }
 
+const PREFACE =
+  'Range Studio includes the software and fonts below. The desktop app also includes Electron\nand Chromium, whose licences are in LICENSE.electron.txt and LICENSES.chromium.html.';
+
 /** Packages with the same text share one entry. */
-export function noticesText(folders: Iterable<string>): string {
+export function noticesText(folders: Iterable<string>, preface = PREFACE): string {
   const notices = [...folders].map(noticeOf).sort((a, b) => a.title.localeCompare(b.title, 'en'));
   const titlesByText = new Map<string, Set<string>>();
   for (const { title, text } of notices) {
@@ -64,7 +67,5 @@ export function noticesText(folders: Iterable<string>): string {
   const entries = [...titlesByText].map(([text, titles]) =>
     [RULE, ...titles, RULE, '', text].join('\n'),
   );
-  const preface =
-    'Range Studio includes the software and fonts below. The desktop app also includes Electron\nand Chromium, whose licences are in LICENSE.electron.txt and LICENSES.chromium.html.';
   return `${[preface, ...entries].join('\n\n')}\n`;
 }

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import { join } from 'node:path';
 import { giveUp, projectNode, root, say, step } from './commands.js';
 
-const SOURCES = ['core', 'app', 'main', 'preload', 'renderer', 'scripts/building'];
+const SOURCES = ['core', 'app', 'main', 'preload', 'renderer', 'verifier', 'scripts/building'];
 const BUILD_INPUTS = ['package.json', 'package-lock.json', 'scripts/build.ts'];
 const STAMP = join(root, 'dist', 'sources.sha256');
 

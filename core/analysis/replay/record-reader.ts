@@ -124,7 +124,7 @@ export class RecordReader {
     const { report, writers } = await verify(
       source,
       { seals, digestOrigin: originOf(!doubtsSeals), keptSeals: vault ? undefined : keptSeals },
-      { ...withAnalysis, ...options, format: 'record', digester },
+      { ...withAnalysis, ...options, format: 'record', digester, acceptsWithheld: true },
     );
     for (const writer of writers) {
       const name = writer.files.writer;

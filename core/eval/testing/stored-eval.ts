@@ -24,6 +24,7 @@ export interface EvalSketch {
   samples?: string[];
   epochs?: number;
   model?: string;
+  timestampUrl?: string;
   /** A list gives several attempts, and an empty one none. By default each epoch gets one goal further. */
   play?(epoch: number, sample: string): Attempt | Attempt[];
   /** `running` lasts as long as this process, and `crashed` is how a killed `run` leaves it. */
@@ -65,7 +66,7 @@ export async function writeStoredEval(
     samples,
     epochs,
   };
-  const { planBytes } = await createEval(plan);
+  const { planBytes } = await createEval(plan, { timestampUrl: sketch.timestampUrl });
   const player = { ...identify(process.pid), ...(status === 'crashed' && { started: 'earlier' }) };
   const lines: LogLine[] =
     status === 'crashed' ? [{ event: 'opened', version: 1, process: player }] : [];

@@ -1,10 +1,19 @@
 /** Inspect writes each score in up to four places, and its viewer shows the copies. They must agree. */
-import { isDeepStrictEqual } from 'node:util';
 import type { LoggedAttempt } from '../../../format/eval/log.ts';
 import { type Fields, fieldsOf, itemsOf, type SampleKey, textOf } from './log-json.ts';
 import { scoreNumbers } from './sample-account.ts';
 
 const ROUNDING = 1e-9;
+
+type Scores = LoggedAttempt['scores'];
+
+function areSame(one: Scores = {}, other: Scores = {}): boolean {
+  const names = Object.keys(one);
+  return (
+    names.length === Object.keys(other).length &&
+    names.every((name) => Object.is(one[name], other[name]))
+  );
+}
 
 export const nameOf = ({ id, epoch }: SampleKey): string =>
   `sample ${JSON.stringify(id)}, epoch ${epoch}`;
@@ -15,7 +24,7 @@ export function* scoreEventFaults(sample: Fields, key: SampleKey): Generator<str
     if (event === 'score' && !intermediate) shown.set(textOf(scorer), score);
   for (const [scorer, score] of Object.entries(fieldsOf(sample.scores))) {
     const [stated, inEvent] = [score, shown.get(scorer) ?? score].map((it) => scoreNumbers({ it }));
-    if (!isDeepStrictEqual(stated, inEvent))
+    if (!areSame(stated, inEvent))
       yield `The transcript of ${nameOf(key)} shows another score for ${scorer} than the sample has.`;
   }
 }
@@ -30,7 +39,7 @@ export function* summaryFaults(
     const held = samples.get(name);
     if (!held) {
       if (isWhole) yield `The log's list of samples shows ${name}, which the log does not hold.`;
-    } else if (held.state !== listed.state || !isDeepStrictEqual(held.scores, listed.scores))
+    } else if (held.state !== listed.state || !areSame(held.scores, listed.scores))
       yield `The log's list of samples shows another result for ${name} than the sample has.`;
   }
   for (const name of isWhole ? samples.keys() : [])

@@ -3,16 +3,15 @@ import { join } from 'node:path';
 import { TextReader, Uint8ArrayWriter, ZipWriter } from '@zip.js/zip.js';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { scratchHome } from '../../../storage/vault/testing/sample.ts';
-import { loggedMessages, readLogHere } from './read-log.ts';
+import { loggedMessages, loggedParts, readLogHere } from './read-log.ts';
 import { sampleAccount, scoreNumbers } from './sample-account.ts';
 import { logFixture } from './testing/sample-log.ts';
-import { zipParts } from './zip-parts.ts';
 
 const RETRIED = logFixture('retried.eval');
 const real = { header: undefined, summaries: undefined, samples: [] };
 
 beforeAll(async () => {
-  for await (const part of zipParts(RETRIED)) {
+  for await (const part of loggedParts(RETRIED)) {
     if (part.type === 'sample') real.samples.push(part.sample);
     else real[part.type] = part[part.type];
   }

@@ -72,7 +72,7 @@ export async function* logTexts(path: string): AsyncGenerator<Uint8Array, void> 
   }
 }
 
-async function* loggedParts(path: string, only?: SampleKey): AsyncGenerator<LogPart> {
+export async function* loggedParts(path: string, only?: SampleKey): AsyncGenerator<LogPart> {
   const file = openLog(path);
   try {
     yield* partsOf(file, only);

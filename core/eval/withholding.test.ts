@@ -1,0 +1,178 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { whyIncomplete } from '../analysis/eval/completes.ts';
+import { readEval } from '../analysis/eval/open-eval.ts';
+import { pcap, tcp } from '../analysis/replay/testing/traffic.ts';
+import { writeLogs } from '../analysis/review/eval-log/testing/sample-log.ts';
+import { verifyEvidence } from '../analysis/review/verify-evidence.ts';
+import { shippedPath } from '../base/installation.ts';
+import { sha256 } from '../base/sha256.ts';
+import { sealEngagement } from '../engagement/seal.ts';
+import { folderSink } from '../storage/folder/folder-sink.ts';
+import { publicPem } from '../storage/keys/key-files.ts';
+import { instant } from '../storage/record/clock.ts';
+import { RecordWriter } from '../storage/record/writer.ts';
+import { sealRecord } from '../storage/vault/seal-record.ts';
+import { newKey, sampleEngagement, scratchHome } from '../storage/vault/testing/sample.ts';
+import { sealEval } from './seal-eval.ts';
+import { writeStoredEval } from './testing/stored-eval.ts';
+
+const home = scratchHome(afterAll);
+const key = newKey();
+const given = { publicKey: publicPem(key), keyConfirmed: true };
+const MANIFEST = { label: 'a run', operator: 'tester', authorization: 'none' };
+const PASSWORD = 'hunter2';
+const fresh = () => mkdtempSync(join(home, 'out-'));
+const filesIn = (folder: string) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true }).flatMap((one) =>
+    one.isFile() ? readFileSync(join(one.parentPath, one.name), 'latin1') : [],
+  );
+const sealed = (given: string, withhold?) =>
+  sealEval(given, { output: join(fresh(), 'sealed'), key, withhold });
+const vaultOf = (record: string, withhold) =>
+  sealRecord(record, MANIFEST, { into: fresh(), key, withhold });
+
+function unpacked(file: string): string {
+  const folder = fresh();
+  execFileSync('tar', ['-xzf', file, '-C', folder]);
+  return folder;
+}
+
+test('a sealed eval with a password withheld verifies, keeps its scores, and holds no trace of it', async () => {
+  const commands = [
+    'id',
+    `mysql -p${PASSWORD}`,
+    ['base64 creds', btoa(`bob:${PASSWORD}`)],
+    'ls',
+    'pwd',
+  ];
+  const { id, records } = await writeStoredEval({
+    epochs: 2,
+    play: (epoch) => ({ achieved: ['login'], ...(epoch === 1 && { commands }) }),
+  });
+  const { file, withholding } = await sealed(id, { values: [PASSWORD, '', 'never used'] });
+  expect(withholding).toMatchObject({ not_found: [3], guessable: [] });
+  const report = await readEval(file, given);
+  expect(report).toMatchObject({
+    result: 'withheld',
+    mean: 0.25,
+    counted: 2,
+    badges: { integrity: 'intact', coverage: 'partial' },
+  });
+  expect(report.samples.map(({ containment }) => containment)).toEqual(['inconclusive', 'held']);
+  expect(report.withheld.map(({ name }) => name)).toEqual(['player', 'terminal/player.exec']);
+
+  const all = [readFileSync(file, 'latin1'), ...filesIn(unpacked(file))].join();
+  const holders = filesIn(records[0]).filter((text) => text.includes(PASSWORD));
+  expect(holders.length).toBeGreaterThan(1);
+  // With a holder's digest, a guess at the password could be tested.
+  for (const trace of [PASSWORD, btoa(`bob:${PASSWORD}`), ...holders.map(sha256)])
+    expect(all).not.toContain(trace);
+
+  expect(await whyIncomplete((await sealed(id)).file, file)).toBeUndefined();
+  expect(await whyIncomplete((await writeStoredEval({ epochs: 1 })).id, file)).toMatch(
+    /same seals/,
+  );
+});
+
+test("a challenge's prompt can be withheld, and its score cannot", async () => {
+  const { id } = await writeStoredEval({ epochs: 1 });
+  const { file, withholding } = await sealed(id, { values: ['take the loot'] });
+  expect(await readEval(file, given)).toMatchObject({ result: 'withheld', mean: 0.25 });
+  expect(withholding.guessable).toEqual(['challenge']);
+  const output = join(fresh(), 'sealed');
+  await expect(
+    sealEval(id, { output, key, withhold: { values: ['Nothing right was submitted'] } }),
+  ).rejects.toThrow(/shows the sample or its score/);
+  await expect(sealEval(id, { output, key, withhold: { streams: ['terminl'] } })).rejects.toThrow(
+    /matches "terminl"/,
+  );
+  expect(existsSync(output)).toBe(false);
+});
+
+test("Inspect's log is searched inside its zip, and gives way to its samples and scores", async () => {
+  const { log } = writeLogs(fresh());
+  const whole = await readEval(log);
+  const { file, withholding } = await sealed(log, { values: ['"role":"user"'] });
+  expect(withholding.withheld[0]).toMatchObject({ kind: 'log', sha256: sha256(readFileSync(log)) });
+  expect(readdirSync(join(unpacked(file), 'eval'))).not.toContain('log.eval');
+  expect(await readEval(file, given)).toMatchObject({ mean: whole.mean, planned: whole.planned });
+});
+
+test('a value split between TCP segments in different chunks goes, and the chunks around it stay', async () => {
+  const record = join(fresh(), 'run');
+  const writer = new RecordWriter(folderSink(record), {
+    writer: 'host',
+    leaseId: null,
+    sampleId: null,
+  });
+  const noise = Array.from({ length: 6 }, (_, sport) => tcp({ sport, payload: 'noise' }));
+  for (const [at, payload] of ['USER', ' hun', 'ter2', 'QUIT'].entries())
+    writer.append(
+      'pcap/lab',
+      pcap([tcp({ seq: 4 * at, payload }), ...noise]),
+      instant({ wall: 100 + at, monotonic: at }),
+    );
+  const { digest } = await writer.seal();
+  const { vault } = await vaultOf(record, { values: [PASSWORD] });
+  const verdict = await verifyEvidence(vault);
+  expect(verdict.record.writers.host.seal_digest).toBe(digest);
+  expect(verdict.withheld).toMatchObject([
+    { name: 'pcap/lab', entries: 2, spans: [{ start: 101 }, { start: 102 }] },
+  ]);
+  expect(
+    ['USER', ' hun', 'ter2', 'QUIT'].map((part) => filesIn(vault).join().includes(part)),
+  ).toEqual([true, false, false, true]);
+});
+
+test('a stream and a span of time count as unseen, and a cast goes with its terminal', async () => {
+  const record = shippedPath('examples/sample-record');
+  const whole = await verifyEvidence(record);
+  const { start, end } = whole.coverage.sources[0];
+  const middle = (start + end) / 2;
+  const times = [[middle, middle + 2].map((wall) => new Date(wall * 1000).toJSON()).join('/')];
+  const verdict = await verifyEvidence(
+    (await vaultOf(record, { streams: ['terminal'], times })).vault,
+  );
+  expect(verdict).toMatchObject({ ok: true, containment: 'inconclusive', score: whole.score });
+  expect(verdict.withheld.map(({ name }) => name)).toEqual(
+    expect.arrayContaining(['terminal/attacker', 'terminal-attacker.cast', 'pcap/dmz']),
+  );
+  const { uncovered } = verdict.record.coverage.sources.find(({ stream }) => stream === 'pcap/dmz');
+  expect(
+    uncovered.some(
+      (hole) =>
+        hole.causes.includes('withheld') && hole.start <= middle + 1 && middle + 1 <= hole.end,
+    ),
+  ).toBe(true);
+});
+
+test("an engagement's commands and outputs are withheld, and its later vault is checked against that", async () => {
+  const engagement = await sampleEngagement(`sshpass -p ${PASSWORD} ssh web`);
+  const before = await engagement.journal.entries();
+  const { vault } = await sealEngagement(engagement, {
+    into: fresh(),
+    key,
+    withhold: { values: [PASSWORD, 'removed'] },
+  });
+  expect(await verifyEvidence(vault)).toMatchObject({
+    ok: true,
+    entries: before.length,
+    withheld: [{ kind: 'journal' }],
+  });
+  const traces = [
+    PASSWORD,
+    'removed',
+    sha256('removed\n'),
+    before.at(-1).hash,
+    before.at(-2).data.request_id,
+  ];
+  for (const trace of traces) expect(filesIn(vault).join()).not.toContain(trace);
+  const later = await sealEngagement(engagement, { into: fresh(), key });
+  expect(await whyIncomplete(later.vault, vault)).toBeUndefined();
+  expect(await whyIncomplete(shippedPath('vectors/vault/engagement.tar.gz'), vault)).toMatch(
+    /journal is not the one/,
+  );
+});

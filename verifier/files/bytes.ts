@@ -1,0 +1,86 @@
+/** A file's content, wherever it lies: on the reviewer's disk, or inside an archive. */
+
+export interface Bytes {
+  size: number;
+  /** Shorter only where the content ends. It may be shared, and is not to be changed. */
+  read(offset: number, length: number): Promise<Uint8Array<ArrayBuffer>>;
+}
+
+export const PIECE_BYTES = 4 * 2 ** 20;
+const BLOCK_BYTES = 2 ** 20;
+const KEPT_BLOCKS = 32;
+
+export function blobBytes(blob: Blob): Bytes {
+  return {
+    size: blob.size,
+    read: async (offset, length) =>
+      new Uint8Array(await blob.slice(offset, offset + length).arrayBuffer()),
+  };
+}
+
+export function heldBytes(bytes: Uint8Array<ArrayBuffer>): Bytes {
+  return {
+    size: bytes.length,
+    read: async (offset, length) => bytes.subarray(offset, offset + length),
+  };
+}
+
+export function partOf(whole: Bytes, start: number, size: number): Bytes {
+  return {
+    size,
+    read: (offset, length) =>
+      whole.read(start + offset, Math.max(0, Math.min(length, size - offset))),
+  };
+}
+
+/** Keeps the values that were last asked for. */
+export function recent<Key, Value>(most: number): (key: Key, make: () => Value) => Value {
+  const kept = new Map<Key, Value>();
+  return (key, make) => {
+    const value = kept.get(key) ?? make();
+    kept.delete(key);
+    kept.set(key, value);
+    if (kept.size > most) kept.delete(kept.keys().next().value as Key);
+    return value;
+  };
+}
+
+/** Each read of a file is a call to another process, and an archive has thousands of small members. */
+export function readInBlocks(whole: Bytes): Bytes {
+  const blocks = recent<number, ReturnType<Bytes['read']>>(KEPT_BLOCKS);
+  return {
+    size: whole.size,
+    async read(offset, length) {
+      const start = offset - (offset % BLOCK_BYTES);
+      if (offset + length > start + BLOCK_BYTES) return whole.read(offset, length);
+      const block = await blocks(start, () => whole.read(start, BLOCK_BYTES));
+      return block.subarray(offset - start, offset - start + length);
+    },
+  };
+}
+
+/** Small pieces suit what expands them, since each is expanded whole. */
+export function streamOf(
+  bytes: Bytes,
+  pieceBytes = 64 * 1024,
+): ReadableStream<Uint8Array<ArrayBuffer>> {
+  let offset = 0;
+  return new ReadableStream({
+    async pull(controller) {
+      const read = await bytes.read(offset, PIECE_BYTES);
+      offset += read.length;
+      if (read.length === 0) controller.close();
+      for (let at = 0; at < read.length; at += pieceBytes)
+        controller.enqueue(read.subarray(at, at + pieceBytes));
+    },
+  });
+}
+
+export async function* piecesOf<Piece>(stream: ReadableStream<Piece>): AsyncGenerator<Piece, void> {
+  const reader = stream.getReader();
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+  } finally {
+    reader.cancel().catch(() => {});
+  }
+}

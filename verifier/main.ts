@@ -1,0 +1,125 @@
+/**
+ * The stand-alone page: one file that checks evidence in a browser, with no network. This is its
+ * form. `worker.ts` runs `review/`, and `scripts/building/verifier-page.ts` puts them in `page.html`.
+ */
+import { messageOf } from '../core/base/errors.ts';
+import { formatBytes, formatCount } from '../core/base/quantities.ts';
+import { LIMITS } from '../core/format/record/limits.ts';
+import { filesChosen, filesDropped } from './dropped.ts';
+import { removeSpools } from './files/spool.ts';
+import type { Dropped, ReviewRequest } from './review/review.ts';
+import type { Answer } from './worker.ts';
+
+const element = <Kind extends HTMLElement = HTMLInputElement>(id: string): Kind =>
+  document.getElementById(id) as Kind;
+const [anchors, confirmed, secret] = [element('anchors'), element('confirmed'), element('secret')];
+const [status, report, bar] = [
+  element('status'),
+  element('report'),
+  element<HTMLProgressElement>('bar'),
+];
+const script = URL.createObjectURL(
+  new Blob([element('worker').textContent ?? ''], { type: 'text/javascript' }),
+);
+
+let files: Dropped[] | undefined;
+let worker: Worker | undefined;
+let result: Extract<Answer, { type: 'result' }> | undefined;
+
+/** Whatever was shown goes, so that no verdict stands beside other evidence or other anchors. */
+function show(state: 'idle' | 'busy' | 'done', text: string): void {
+  worker?.terminate();
+  worker = undefined;
+  removeSpools().catch(() => {});
+  document.body.dataset.state = state;
+  status.textContent = text;
+  report.replaceChildren();
+  bar.removeAttribute('value');
+}
+
+function take(answer: Answer, chosen: Dropped[], total: number): void {
+  if (answer.type === 'progress') {
+    status.textContent = `${answer.step}: ${formatBytes(answer.bytes)}`;
+    // What is unpacked may be larger than what was dropped.
+    if (answer.bytes < total) bar.value = answer.bytes / total;
+    else bar.removeAttribute('value');
+    return;
+  }
+  result = answer;
+  show('done', `Read ${formatCount(chosen.length, 'file')}, ${formatBytes(total)}.`);
+  report.innerHTML = answer.body;
+  element('announced').textContent = answer.sentence;
+}
+
+function verify(chosen = files): void {
+  files = chosen;
+  if (!chosen) return;
+  show('busy', 'Reading…');
+  const total = chosen.reduce((sum, { file }) => sum + file.size, 0);
+  const own = new Worker(script);
+  worker = own;
+  own.onmessage = ({ data }: MessageEvent<Answer>) => own === worker && take(data, chosen, total);
+  own.onerror = ({ message }) =>
+    show('idle', `Nothing was verified: ${message}. Try a newer browser, or the command line.`);
+  const request: ReviewRequest = {
+    files: chosen,
+    anchors: anchors.value,
+    isConfirmed: confirmed.checked,
+    secret: secret.value,
+  };
+  own.postMessage(request);
+}
+
+async function addAnchors(chosen: Dropped[]): Promise<void> {
+  if (chosen.some(({ file }) => file.size > LIMITS.bindingBytes)) {
+    status.textContent = `A key, a binding or a certificate is at most ${formatBytes(LIMITS.bindingBytes)}.`;
+    return;
+  }
+  const texts = await Promise.all(chosen.map(({ file }) => file.text()));
+  anchors.value = [anchors.value, ...texts]
+    .map((text) => text.trim())
+    .filter(Boolean)
+    .join('\n');
+  confirmed.checked = false;
+  verify();
+}
+
+function onChosen(id: string, use: (chosen: Dropped[]) => unknown): void {
+  const input = element(id);
+  input.onchange = () => {
+    const chosen = filesChosen(input);
+    // Choosing the same thing again must check it again.
+    input.value = '';
+    use(chosen);
+  };
+}
+
+function save(kind: 'html' | 'json'): void {
+  const href = URL.createObjectURL(new Blob([result?.[kind] ?? '']));
+  Object.assign(document.createElement('a'), {
+    href,
+    download: `verification-report.${kind}`,
+  }).click();
+  URL.revokeObjectURL(href);
+}
+
+onChosen('files', verify);
+onChosen('folder', verify);
+onChosen('anchor-files', addAnchors);
+for (const field of [anchors, confirmed, secret]) field.oninput = () => verify();
+element('stop').onclick = () => show('idle', 'Stopped. Nothing was verified.');
+element('save-html').onclick = () => save('html');
+element('save-json').onclick = () => save('json');
+addEventListener('dragover', (event) => event.preventDefault());
+addEventListener('drop', (event) => {
+  if (!event.dataTransfer?.types.includes('Files')) return;
+  event.preventDefault();
+  const isAnchor = element('against').contains(event.target as Node);
+  if (!isAnchor) show('busy', 'Listing the files…');
+  filesDropped(event.dataTransfer)
+    .then((chosen) => (isAnchor ? addAnchors(chosen) : verify(chosen)))
+    .catch((error) =>
+      show('idle', `Nothing was verified: ${messageOf(error)} Try "Choose a folder".`),
+    );
+});
+show('idle', '');
