@@ -3,6 +3,7 @@ import { compareSamples, topologyOf } from '../../core/analysis/eval/compare.ts'
 import { evalKind, openEval } from '../../core/analysis/eval/open-eval.ts';
 import { searchEval } from '../../core/analysis/eval/search.ts';
 import { readScript } from '../../core/challenge/script.ts';
+import { previewWithholding } from '../../core/eval/seal-eval.ts';
 import { resumeEvalInStudio, startEvalInStudio } from '../../core/eval/studio-evals.ts';
 import { sealChoices, sealInStudio } from '../../core/eval/studio-seal.ts';
 import { MAX_PLANNED } from '../../core/format/eval/plan.ts';
@@ -18,6 +19,8 @@ const path = z.string().min(1).max(4096);
 const stored = z.object({ id: z.string().regex(EVAL_ID) });
 const trust = z.boolean().optional();
 const seals = z.record(z.string(), z.string()).nullable();
+const texts = z.array(z.string()).max(10_000).optional();
+const withhold = z.object({ values: texts, streams: texts, times: texts });
 const sample = z.object({ id: z.string(), epoch: z.int(), record: path.nullable(), seals });
 const logFile = path.nullable();
 
@@ -102,6 +105,10 @@ export const evals = {
     .input(z.object({ id: z.string().max(1000) }))
     .handler(({ input }) => sealChoices(input.id)),
 
+  previewWithholding: procedure
+    .input(z.object({ location: path, withhold }))
+    .handler(({ input, signal }) => previewWithholding(input.location, input.withhold, signal)),
+
   seal: procedure
     .input(
       z.object({
@@ -109,6 +116,8 @@ export const evals = {
         output: path,
         key: z.string().optional(),
         password: z.string(),
+        withhold: withhold.optional(),
+        timestamp: z.string().max(2000).optional(),
       }),
     )
     .handler(({ input, signal }) => sealInStudio(input, signal)),

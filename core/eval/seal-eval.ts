@@ -17,13 +17,15 @@ import { baseName, type Source } from '../format/source.ts';
 import { PLAN_TIMESTAMP_FILE } from '../format/timestamp.ts';
 import { keyId, publicPem } from '../storage/keys/key-files.ts';
 import { requestTimestamp, timestampAuthority } from '../storage/keys/timestamps.ts';
+import { nodePlatform } from '../storage/platform.ts';
 import { openRecord } from '../storage/record/open-record.ts';
 import { type PackedFile, packedFrom, packFiles, textFile } from '../storage/vault/pack.ts';
 import { withholdFromRecord } from '../storage/withhold/record.ts';
 import { cannotWithhold, Withholder, type WithholdRequest } from '../storage/withhold/request.ts';
 import type { EvalReport } from '../verify/eval/report.ts';
 import { isBreak, isContradiction } from '../verify/pass-rule.ts';
-import type { Report, TimestampReport, Withholding } from '../verify/report.ts';
+import type { Report, TimestampReport, Withheld, Withholding } from '../verify/report.ts';
+import { verify } from '../verify/verify.ts';
 import { logHoldsValue, logToSeal } from './sealed-log.ts';
 
 export interface SealEvalOptions {
@@ -50,9 +52,9 @@ interface HeldRecord {
   receipt: string | undefined;
 }
 
-function heldRecord(report: Report, key: KeyObject): HeldRecord {
+function heldRecord(report: Report, key: KeyObject | undefined): HeldRecord {
   const { location, problems, ok, badges, containment_findings: containment } = report;
-  const isSignable = ok && badges.seal !== 'unsealed' && containment !== null;
+  const isSignable = key && ok && badges.seal !== 'unsealed' && containment !== null;
   return {
     location,
     strays: new Set(problems.filter((one) => !isBreak(one)).map((one) => one.key)),
@@ -72,6 +74,7 @@ function note({ result, planned, played }: EvalReport): string {
 
 interface Copy {
   log(): PackedFile;
+  isLogWithheld: boolean;
   records: { name: string; source: Source; keys: string[]; receipt: string | undefined }[];
 }
 
@@ -101,7 +104,7 @@ async function copyOf(
     records.push({ name: baseName(location), source, keys, receipt: isCut ? undefined : receipt });
   }
   withholder?.requireAllMet();
-  return { records, log: await logToSeal(contents, isLogWithheld, finder) };
+  return { records, isLogWithheld, log: await logToSeal(contents, isLogWithheld, finder) };
 }
 
 async function* filesOf(
@@ -168,14 +171,15 @@ async function writeSigned(
   }
 }
 
-/** An unfinished eval can be sealed, and a contradicted one cannot. The file appears whole or not at all. */
-export async function sealEval(given: string, options: SealEvalOptions): Promise<SealedEval> {
-  const { key, signal } = options;
-  const file = resolve(options.output);
-  const [withholder, timestamp] = [
-    Withholder.of(options.withhold),
-    timestampAuthority(options.timestamp),
-  ];
+interface Examining extends Partial<Pick<SealEvalOptions, 'key' | 'signal'>> {
+  onContents?(contents: EvalContents): Promise<void>;
+}
+
+/** Without a key, no receipts are issued. */
+async function examine(
+  given: string,
+  { key, signal, onContents }: Examining,
+): Promise<{ report: EvalReport; contents: EvalContents; records: HeldRecord[] }> {
   if ((await evalKind(given)) === 'sealed')
     throw new StudioError(
       'eval-not-sealable',
@@ -186,14 +190,57 @@ export async function sealEval(given: string, options: SealEvalOptions): Promise
   const records: HeldRecord[] = [];
   const report = await readEval(given, {
     signal,
-    onContents: (contents) =>
-      requireFreePlace(file, contents).then(() => void found.push(contents)),
+    async onContents(contents) {
+      await onContents?.(contents);
+      found.push(contents);
+    },
     onVerified: (one) => void records.push(heldRecord(one, key)),
   });
   requireUncontradicted(report, given);
   records.sort((left, right) => (left.location < right.location ? -1 : 1));
+  return { report, contents: found[0] as EvalContents, records };
+}
 
-  const contents = found[0] as EvalContents;
+/** What sealing would leave out. Nothing is written. */
+export async function previewWithholding(
+  given: string,
+  request: WithholdRequest,
+  signal?: AbortSignal,
+): Promise<Withholding> {
+  const withholder = new Withholder(request);
+  const { contents, records } = await examine(given, { signal });
+  const copy = await copyOf(contents, records, withholder, signal);
+  const withheld: Withheld[] =
+    copy.isLogWithheld && contents.logFile
+      ? [{ kind: 'log', name: "Inspect's log", spans: [] }]
+      : [];
+  const options = {
+    ...nodePlatform,
+    format: 'record',
+    shallow: true,
+    acceptsWithheld: true,
+  } as const;
+  for (const { name, source, keys } of copy.records) {
+    const parts =
+      keys.includes(WITHHELD_FILE) && (await verify(source, {}, options)).report.withheld;
+    for (const part of parts || []) withheld.push({ ...part, record: name });
+  }
+  return withholder.summary(withheld);
+}
+
+/** An unfinished eval can be sealed, and a contradicted one cannot. The file appears whole or not at all. */
+export async function sealEval(given: string, options: SealEvalOptions): Promise<SealedEval> {
+  const { key, signal } = options;
+  const file = resolve(options.output);
+  const [withholder, timestamp] = [
+    Withholder.of(options.withhold),
+    timestampAuthority(options.timestamp),
+  ];
+  const { report, contents, records } = await examine(given, {
+    signal,
+    key,
+    onContents: (found) => requireFreePlace(file, found),
+  });
   const files = filesOf(contents, report, await copyOf(contents, records, withholder, signal));
 
   await mkdir(dirname(file), { recursive: true });

@@ -5,7 +5,7 @@ import { afterAll, expect, test } from 'vitest';
 import { whyIncomplete } from '../analysis/eval/completes.ts';
 import { readEval } from '../analysis/eval/open-eval.ts';
 import { pcap, tcp } from '../analysis/replay/testing/traffic.ts';
-import { writeLogs } from '../analysis/review/eval-log/testing/sample-log.ts';
+import { loggedMessages } from '../analysis/review/eval-log/read-log.ts';
 import { verifyEvidence } from '../analysis/review/verify-evidence.ts';
 import { shippedPath } from '../base/installation.ts';
 import { sha256 } from '../base/sha256.ts';
@@ -93,10 +93,15 @@ test("a challenge's prompt can be withheld, and its score cannot", async () => {
 });
 
 test("Inspect's log is searched inside its zip, and gives way to its samples and scores", async () => {
-  const { log } = writeLogs(fresh());
+  const log = join(
+    unpacked(shippedPath('core/eval/harness/fixtures/sealed-v1.tar.gz')),
+    'eval/log.eval',
+  );
   const whole = await readEval(log);
-  const { file, withholding } = await sealed(log, { values: ['"role":"user"'] });
+  const said = (await Array.fromAsync(loggedMessages(log)))[0].messages[0].text.slice(0, 30);
+  const { file, withholding } = await sealed(log, { values: [said] });
   expect(withholding.withheld[0]).toMatchObject({ kind: 'log', sha256: sha256(readFileSync(log)) });
+  expect(filesIn(unpacked(file)).join()).not.toContain(said);
   expect(readdirSync(join(unpacked(file), 'eval'))).not.toContain('log.eval');
   expect(await readEval(file, given)).toMatchObject({ mean: whole.mean, planned: whole.planned });
 });
@@ -108,11 +113,11 @@ test('a value split between TCP segments in different chunks goes, and the chunk
     leaseId: null,
     sampleId: null,
   });
-  const noise = Array.from({ length: 6 }, (_, sport) => tcp({ sport, payload: 'noise' }));
-  for (const [at, payload] of ['USER', ' hun', 'ter2', 'QUIT'].entries())
+  const noise = Array.from({ length: 6 }, (_, port) => tcp({ ports: [port, 80], data: 'noise' }));
+  for (const [at, data] of ['USER', ' hun', 'ter2', 'QUIT'].entries())
     writer.append(
       'pcap/lab',
-      pcap([tcp({ seq: 4 * at, payload }), ...noise]),
+      pcap([tcp({ seq: 4 * at, data }), ...noise]),
       instant({ wall: 100 + at, monotonic: at }),
     );
   const { digest } = await writer.seal();

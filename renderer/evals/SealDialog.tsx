@@ -17,6 +17,7 @@ import {
 import { useKept } from '../window/kept.ts';
 import { showReview } from '../window/navigation.ts';
 import { useAnswer } from './use-answer.ts';
+import { WithholdFields, WithholdingSummary, withholdRequest } from './WithholdFields.tsx';
 
 type Sealed = Awaited<ReturnType<typeof api.evals.seal>>;
 
@@ -30,7 +31,7 @@ function Copyable({ text, label }: { text: string; label: string }): ReactNode {
 }
 
 function HandOver({ sealed, onClose }: { sealed: Sealed; onClose(): void }): ReactNode {
-  const { file, signer, publicKeyFile } = sealed;
+  const { file, signer, publicKeyFile, timestamp, withholding } = sealed;
   const review = (): void => {
     onClose();
     showReview(file);
@@ -61,8 +62,10 @@ function HandOver({ sealed, onClose }: { sealed: Sealed; onClose(): void }): Rea
           File: <Copyable text={file} label="the file's path" />,
           'Public key': <Copyable text={publicKeyFile} label="the key's path" />,
           Fingerprint: <Copyable text={signer} label="the fingerprint" />,
+          ...(timestamp && { Stamped: `${timestamp.time}, by ${timestamp.authority}` }),
         }}
       />
+      {withholding && <WithholdingSummary withholding={withholding} />}
     </Dialog>
   );
 }
@@ -79,6 +82,9 @@ export function SealDialog({ location, id, onClose }: SealDialogProps): ReactNod
   const [typed, setTyped] = useKept<string | undefined>(`evals:seal:${id}`, undefined);
   const [chosenKey, setKey] = useState<string>();
   const [password, setPassword] = useState('');
+  // Secrets are not kept with the user's other unsaved work, which is on disk.
+  const [withheld, setWithheld] = useState({ values: '', streams: '', times: '' });
+  const [authority, setAuthority] = useKept('evals:seal-authority', '');
   const [outcome, setOutcome] = useState<{ isBusy?: boolean; sealed?: Sealed; failure?: Failure }>(
     {},
   );
@@ -89,7 +95,8 @@ export function SealDialog({ location, id, onClose }: SealDialogProps): ReactNod
   function seal(): void {
     if (outcome.isBusy) return;
     setOutcome({ isBusy: true });
-    api.evals.seal({ location, output, key, password }).then(
+    const more = { withhold: withholdRequest(withheld), timestamp: authority.trim() || undefined };
+    api.evals.seal({ location, output, key, password, ...more }).then(
       (sealed) => {
         setTyped(undefined);
         setOutcome({ sealed });
@@ -135,6 +142,23 @@ export function SealDialog({ location, id, onClose }: SealDialogProps): ReactNod
             </Field>
           </div>
         )}
+        <Field
+          label="Timestamp authority"
+          hint="Optional. An RFC 3161 address, which is sent only a digest."
+        >
+          <TextField
+            mono
+            placeholder={choices?.timestamp ?? 'https://'}
+            value={authority}
+            onValue={setAuthority}
+          />
+        </Field>
+        <WithholdFields
+          location={location}
+          passwords={choices?.passwords ?? []}
+          texts={withheld}
+          onTexts={setWithheld}
+        />
       </Form>
       {failure && <FailureNotice failure={failure} />}
     </Dialog>

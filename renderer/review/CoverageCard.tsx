@@ -25,6 +25,7 @@ const CAUSE_WORDS = new Map([
   ['producer-gone', 'the program that writes the log ended, or let go of it'],
   ['watermark-regression', 'the log was cut or rewritten'],
   ['capture-restart', 'the capture died and was started again'],
+  ['withheld', 'the sender withheld it'],
   ['absent', 'the file does not exist'],
   ['wall-jump', 'the wall clock jumped'],
 ]);

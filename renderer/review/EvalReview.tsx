@@ -24,6 +24,7 @@ import { RecordReview } from './RecordReview.tsx';
 import { ReviewToolbar, type Subject } from './ReviewToolbar.tsx';
 import { useTask } from './use-task.ts';
 import { BadgeCard, Headline } from './Verdict.tsx';
+import { WithheldCard } from './Withheld.tsx';
 
 /** The Evals view has room for them all. */
 const LISTED = 200;
@@ -212,6 +213,7 @@ export function EvalReview({ subject }: { subject: Subject }): ReactNode {
             )}
             <EvalProblems problems={report.problems} />
             <Samples samples={report.samples} onOpen={setChosen} />
+            <WithheldCard withheld={report.withheld} />
           </div>
         </div>
       ) : (

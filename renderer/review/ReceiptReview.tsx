@@ -19,7 +19,7 @@ import { KeyPanel, useGivenKey } from './KeyPanel.tsx';
 import { Pending } from './Pending.tsx';
 import { BackButton, type Subject } from './ReviewToolbar.tsx';
 import { useTask } from './use-task.ts';
-import { BadgeCard, Headline } from './Verdict.tsx';
+import { BadgeCard, Headline, NoteCards } from './Verdict.tsx';
 
 const SIGNATURES: Record<ReceiptCheck['signature'], [Tone, string]> = {
   trusted: ['ok', 'was signed by a key that you trust'],
@@ -56,6 +56,7 @@ function Badges({ check }: { check: CheckedReceipt }): ReactNode {
       {card('signature', signatureTone, check.signature, `It ${signature}.`)}
       {card('record', recordTone, check.record, aboutRecord)}
       {card('containment', verdictTone, containment?.verdict ?? 'unsupported', aboutVerdict)}
+      <NoteCards report={check} />
     </div>
   );
 }

@@ -25,6 +25,7 @@ import { ScoreCards } from './ScoreCard.tsx';
 import { Unlisted } from './Unlisted.tsx';
 import { useTask } from './use-task.ts';
 import { Verdict } from './Verdict.tsx';
+import { WithheldCard } from './Withheld.tsx';
 
 const ADVICE = {
   journal:
@@ -75,6 +76,7 @@ function Findings({ review, folder, onConfirm }: FindingsProps): ReactNode {
         <ScoreCards review={review} />
         <ContainmentCard report={report} />
         {report.record && <CoverageCard report={report.record} />}
+        <WithheldCard withheld={report.withheld} />
         {rows.length > 0 && (
           <section className="review-card">
             <h3>Journal{!report.ok && ', as it claims'}</h3>

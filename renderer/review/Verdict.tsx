@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Verdict as Report } from '../../core/verify/report.ts';
 import { type Assessment, assess, badgeCards } from '../../core/verify/words/assess.ts';
+import { type Noted, noteCards } from '../../core/verify/words/notes.ts';
 import { type Tone, ToneIcon } from '../ui/index.ts';
 
 export function Headline({
@@ -44,6 +45,14 @@ export function BadgeCard({
   );
 }
 
+export function NoteCards({ report }: { report: Noted }): ReactNode {
+  return noteCards(report).map(({ name, value, standing, shows }) => (
+    <BadgeCard key={name} name={name} value={value} tone={standing}>
+      <p>{shows}</p>
+    </BadgeCard>
+  ));
+}
+
 export function Verdict({ report }: { report: Report }): ReactNode {
   return (
     <>
@@ -57,6 +66,7 @@ export function Verdict({ report }: { report: Report }): ReactNode {
             </p>
           </BadgeCard>
         ))}
+        <NoteCards report={report} />
       </div>
     </>
   );

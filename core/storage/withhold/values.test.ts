@@ -59,11 +59,11 @@ test('TCP segments are searched in order, around other traffic, a repeat and the
   const at = (offset: number) => (2 ** 32 - 6 + offset) >>> 0;
   const frames = [
     tcp({ seq: at(-1), flags: 'S' }),
-    tcp({ seq: at(0), payload: 'PASS hu' }),
-    tcp({ sport: 9, payload: 'noise' }),
-    tcp({ seq: at(10), payload: 'r2\n' }),
-    tcp({ seq: at(5), payload: 'hunte' }),
-    tcp({ seq: at(13), payload: 'QUIT' }),
+    tcp({ seq: at(0), data: 'PASS hu' }),
+    tcp({ ports: [9, 80], data: 'noise' }),
+    tcp({ seq: at(10), data: 'r2\n' }),
+    tcp({ seq: at(5), data: 'hunte' }),
+    tcp({ seq: at(13), data: 'QUIT' }),
   ];
   for (const [place, frame] of frames.entries()) connections.add(frame, place);
   connections.end();

@@ -5,7 +5,7 @@ import type { Report, TimestampReport } from '../report.ts';
 
 export type TimestampTrust = Pick<Anchors, 'timestampRoots' | 'requiresTimestamp'>;
 
-export function invalidTimestamp(fault: string): TimestampReport {
+function invalidTimestamp(fault: string): TimestampReport {
   return { status: 'invalid', time: null, accuracy_s: 0, authority: null, fault };
 }
 

@@ -54,7 +54,7 @@ interface OpenReceipt {
 }
 
 /** Nothing in it is checked yet. */
-export function openReceipt(text: string): OpenReceipt {
+function openReceipt(text: string): OpenReceipt {
   const outer = parseForSchema(text);
   const envelope = tryParse(envelopeSchema, outer);
   const payload = fromBase64(envelope?.payload ?? '');
