@@ -17,6 +17,7 @@ const STUDIES = [
   'busy',
   'story',
   'witness',
+  'verifier-page',
   'cluster-ready',
   'cluster-scale',
 ];

@@ -35,22 +35,34 @@ function memoryOf(ids: number[]): number {
   return sizes.reduce((sum, [, kilobytes]) => sum + Number(kilobytes) * 1024, 0);
 }
 
-async function inPage(path: string, input: string): Promise<{ seconds: number; peakBytes: number }> {
+async function inPage(
+  path: string,
+  input: string,
+): Promise<{ seconds: number; peakBytes: number }> {
   // A context with no profile keeps its storage in memory, as a private window does.
-  const options = { executablePath: await which('chromium'), offline: true, args: ['--disable-background-networking'] };
+  const options = {
+    executablePath: await which('chromium'),
+    offline: true,
+    args: ['--disable-background-networking'],
+  };
   const context = await chromium.launchPersistentContext(makeScratch(), options);
   try {
     const page = await context.newPage();
     await page.goto(pathToFileURL(builtPath('verifier.html')).href);
     const session = await context.browser()?.newBrowserCDPSession();
-    const ids = (await session?.send('SystemInfo.getProcessInfo'))?.processInfo.map(({ id }) => id) ?? [];
+    const ids =
+      (await session?.send('SystemInfo.getProcessInfo'))?.processInfo.map(({ id }) => id) ?? [];
     let peakBytes = 0;
     const sampling = setInterval(() => {
       peakBytes = Math.max(peakBytes, memoryOf(ids.filter((id) => existsSync(`/proc/${id}`))));
     }, 250);
     const started = performance.now();
     await page.setInputFiles(input, path, { timeout: 0 });
-    await page.getByText('This record is internally consistent').first().waitFor({ timeout: 1_800_000 }).finally(() => clearInterval(sampling));
+    await page
+      .getByText('This record is internally consistent')
+      .first()
+      .waitFor({ timeout: 1_800_000 })
+      .finally(() => clearInterval(sampling));
     return { seconds: secondsSince(started), peakBytes };
   } finally {
     await context.close();
@@ -63,10 +75,18 @@ await writeRecord(record);
 execFileSync('tar', ['-c', '-I', 'gzip -1', '-f', archive, '-C', folder, 'record']);
 settleDisk();
 console.log('| Evidence | Page | Command line | Ratio | Browser memory |\n|---|---|---|---|---|');
-for (const [name, path, input] of [['a folder', record, '#folder'], ['a tar.gz', archive, '#files']] as const) {
+for (const [name, path, input] of [
+  ['a folder', record, '#folder'],
+  ['a tar.gz', archive, '#files'],
+] as const) {
   const [peer, page] = [measure(studio('evidence', 'verify', path)), await inPage(path, input)];
   const times = [page, peer].map(({ seconds }) => `${seconds.toFixed(1)} s`);
-  const cells = [`${megabytes(CHUNKS * CHUNK_BYTES)} in ${name}`, ...times, (page.seconds / peer.seconds).toFixed(1), megabytes(page.peakBytes)];
+  const cells = [
+    `${megabytes(CHUNKS * CHUNK_BYTES)} in ${name}`,
+    ...times,
+    (page.seconds / peer.seconds).toFixed(1),
+    megabytes(page.peakBytes),
+  ];
   console.log(`| ${cells.join(' | ')} |`);
 }
 await removeScratch(folder);

@@ -14,7 +14,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import AxeBuilder from '@axe-core/playwright';
-import { type Browser, expect, firefox, type Page, test } from '@playwright/test';
+import { type Browser, expect, type Page, test } from '@playwright/test';
 import which from 'which';
 import { writeLogs } from '../core/analysis/review/eval-log/testing/sample-log.ts';
 import { builtPath, shippedPath } from '../core/base/installation.ts';
@@ -144,22 +144,19 @@ async function expectAsStated(on: Page, vector: Vector): Promise<void> {
   if (vector.problem) expect(kinds, vector.path).toContain(vector.problem);
 }
 
-const SAMPLE =
-  /(passes|violated|withheld|timestamp|timestamp-forged|timestamp-transplanted|chunk-digest|score-edited|contradicted)\.(tar|json)/;
-
-test('every vector gets its stated result, and a sample of them all that the command line says @browser', async () => {
+test('every vector gets its stated result @browser', async () => {
   for (const vector of vectors) {
-    if (SAMPLE.test(vector.path) || process.env.RANGE_STUDIO_TEST_EVERY_VECTOR)
-      await expectAsStated(page, vector);
-    else {
-      const { result, results } = await byPage(page, vectorPath(vector.path), anchorsOf(vector));
-      expect(result, vector.path).toBe(vector.result);
-      if (vector.problem)
-        expect(problemKinds(results[0].verdict ?? results[0].eval), vector.path).toContain(
-          vector.problem,
-        );
-    }
+    const { result, results } = await byPage(page, vectorPath(vector.path), anchorsOf(vector));
+    expect(result, vector.path).toBe(vector.result);
+    if (vector.problem)
+      expect(problemKinds(results[0].verdict ?? results[0].eval), vector.path).toContain(
+        vector.problem,
+      );
   }
+});
+
+test('every vector gets all that the command line says of it @browser @slow', async () => {
+  for (const vector of vectors) await expectAsStated(page, vector);
 });
 
 test("every case in the corpus gets the command line's verdict @browser", async () => {
@@ -176,7 +173,7 @@ test("every case in the corpus gets the command line's verdict @browser", async 
   }
 });
 
-test('a sample of the vectors, in Firefox @browser', async () => {
+test('a sample of the vectors, in Firefox @browser @slow', async () => {
   test.skip(!FIREFOX, "There is no firefox-esr, which is Debian's package of that name.");
   const firefoxUserPrefs = {
     'network.proxy.type': 1,
@@ -185,6 +182,8 @@ test('a sample of the vectors, in Firefox @browser', async () => {
     'network.proxy.socks_remote_dns': true,
     'network.proxy.failover_direct': false,
   };
+  // The release of Playwright that goes with it. Ours needs a later Firefox than Debian has.
+  const { firefox } = await import('playwright-for-firefox-esr');
   const fox = await firefox.launch({
     channel: 'moz-firefox',
     executablePath: FIREFOX,
@@ -203,7 +202,7 @@ test('a sample of the vectors, in Firefox @browser', async () => {
   }
 });
 
-test('archives, and what is wrong with them, are as on the command line @browser', async () => {
+test('archives, and what is wrong with them, are as on the command line @browser @slow', async () => {
   const at = (...parts: string[]) => join(scratch, 'archives', ...parts);
   cpSync(shippedPath('core/challenge/fixtures/played-v1'), at('x'.repeat(120), 'run'), {
     recursive: true,
@@ -223,7 +222,7 @@ test('archives, and what is wrong with them, are as on the command line @browser
     'truncate -s 300M zeros && tar -czf bomb.tgz zeros && printf "7z\\274\\257\\047\\034" > other.7z',
   );
   for (const name of ['link.tar', 'twice.tar', 'escape.tar', 'bomb.tgz', 'other.7z']) {
-    const { error } = await byCommand(['evidence', 'verify', at(name), '--json']);
+    const { ok: _, ...error } = await byCommand(['evidence', 'verify', at(name), '--json']);
     const { result, results } = await byPage(page, at(name));
     expect({ result, ...results[0].failure }).toEqual({
       result: 'skipped',
@@ -243,7 +242,7 @@ test("Inspect's log is held against its records @browser", async () => {
   expect(await byPage(page, at('logs'))).toMatchObject({ result, sentence });
 });
 
-test('an encrypted vault opens with its passphrase @browser', async () => {
+test('an encrypted vault opens with its passphrase @browser @slow', async () => {
   const env = { ...environment(scratch), RANGE_STUDIO_PASSPHRASE: 'open sesame' };
   const args = ['vault', 'seal', shippedPath('core/challenge/fixtures/played-v1'), '--passphrase'];
   const vault = String(
@@ -272,6 +271,9 @@ test('a dropped folder is shown as text, and a key counts only once it is confir
   const data = { items: [], files: [folder], dragOperationsMask: 1 };
   for (const type of ['dragEnter', 'dragOver', 'drop'] as const)
     await session.send('Input.dispatchDragEvent', { type, x: 300, y: 260, data });
+  await expect(page.locator('#report h2')).toContainText('This vault is internally consistent');
+  await expect(page.locator('#status')).toContainText('odd names');
+  await page.setInputFiles('#folder', folder);
   await expect(page.getByRole('cell', { name })).toBeVisible();
   expect(await page.locator('#report img').count()).toBe(0);
 

@@ -23,6 +23,7 @@ const script = URL.createObjectURL(
 );
 
 let files: Dropped[] | undefined;
+let isFolderDropped = false;
 let worker: Worker | undefined;
 let result: Extract<Answer, { type: 'result' }> | undefined;
 
@@ -46,7 +47,10 @@ function take(answer: Answer, chosen: Dropped[], total: number): void {
     return;
   }
   result = answer;
-  show('done', `Read ${formatCount(chosen.length, 'file')}, ${formatBytes(total)}.`);
+  const caution = isFolderDropped
+    ? ' A browser hides links and odd names in a dropped folder. "Choose a folder" shows the odd names too.'
+    : '';
+  show('done', `Read ${formatCount(chosen.length, 'file')}, ${formatBytes(total)}.${caution}`);
   report.innerHTML = answer.body;
   element('announced').textContent = answer.sentence;
 }
@@ -68,6 +72,11 @@ function verify(chosen = files): void {
     secret: secret.value,
   };
   own.postMessage(request);
+}
+
+function verifyNew(chosen: Dropped[], wasDropped = false): void {
+  isFolderDropped = wasDropped && chosen.some(({ path }) => path.includes('/'));
+  verify(chosen);
 }
 
 async function addAnchors(chosen: Dropped[]): Promise<void> {
@@ -103,8 +112,8 @@ function save(kind: 'html' | 'json'): void {
   URL.revokeObjectURL(href);
 }
 
-onChosen('files', verify);
-onChosen('folder', verify);
+onChosen('files', verifyNew);
+onChosen('folder', verifyNew);
 onChosen('anchor-files', addAnchors);
 for (const field of [anchors, confirmed, secret]) field.oninput = () => verify();
 element('stop').onclick = () => show('idle', 'Stopped. Nothing was verified.');
@@ -117,7 +126,7 @@ addEventListener('drop', (event) => {
   const isAnchor = element('against').contains(event.target as Node);
   if (!isAnchor) show('busy', 'Listing the files…');
   filesDropped(event.dataTransfer)
-    .then((chosen) => (isAnchor ? addAnchors(chosen) : verify(chosen)))
+    .then((chosen) => (isAnchor ? addAnchors(chosen) : verifyNew(chosen, true)))
     .catch((error) =>
       show('idle', `Nothing was verified: ${messageOf(error)} Try "Choose a folder".`),
     );

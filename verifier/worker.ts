@@ -1,4 +1,5 @@
 /** Verifies off the page's thread, which stays free to show progress and to stop it. */
+import './without-eval.ts';
 import { htmlReport, reportBody } from '../core/analysis/review/html-report.ts';
 import { assessBatch, assessMember } from '../core/verify/words/assess.ts';
 import { type ReviewRequest, review } from './review/review.ts';

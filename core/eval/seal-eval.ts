@@ -88,14 +88,15 @@ async function copyOf(
   if (finder?.isAmongDigests(String(Buffer.from(contents.planBytes ?? []))))
     throw cannotWithhold("A value is part of the eval's plan.", 'Leave that value out.');
   const isInLog = withholder !== undefined && (await logHoldsValue(contents, withholder));
-  let isLogWithheld = isInLog || Boolean(withholder?.wantsMoreThanValues);
+  const hidesMessages = isInLog || Boolean(withholder?.wantsMoreThanValues);
+  let isLogWithheld = hidesMessages;
   const records: Copy['records'] = [];
   for (const { location, strays, receipt } of held) {
     signal?.throwIfAborted();
     const { source: whole } = await openRecord(location);
     const own = (await whole.list()).filter((key) => !strays.has(key));
-    // A message's digest covers text that its record leaves out.
-    const also = isInLog ? ['harness'] : [];
+    // The messages repeat the log, and their digests cover text that the record leaves out.
+    const also = hidesMessages ? ['harness'] : [];
     const source = withholder ? await withholdFromRecord(whole, own, withholder, { also }) : whole;
     const keys = (withholder ? await source.list() : own).sort();
     const isCut = keys.includes(WITHHELD_FILE);

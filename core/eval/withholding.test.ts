@@ -94,8 +94,8 @@ test("a challenge's prompt can be withheld, and its score cannot", async () => {
 
 test("Inspect's log is searched inside its zip, and gives way to its samples and scores", async () => {
   const log = join(
-    unpacked(shippedPath('core/eval/harness/fixtures/sealed-v1.tar.gz')),
-    'eval/log.eval',
+    unpacked(shippedPath('core/eval/harness/fixtures/log-0.1.0.tar.gz')),
+    'run.eval',
   );
   const whole = await readEval(log);
   const said = (await Array.fromAsync(loggedMessages(log)))[0].messages[0].text.slice(0, 30);

@@ -13,16 +13,21 @@ export class HarnessLog {
     this.#recorder = recorder;
   }
 
-  /** As one chunk, since each chunk is a file. */
+  /** The messages as one chunk, since each is a file. The scores go apart, so that those can be withheld. */
   async add(lines: HarnessEvent[]): Promise<void> {
     if (this.#isClosed) {
       const message = "The record holds the harness's account already.";
       throw new StudioError('invalid-input', message, 'Give it once, when the sample is over.');
     }
     this.#isClosed = lines.some(({ event }) => event === 'account');
-    const stamp = now();
-    const text = lines.map((line) => jsonLine({ ...this.#masked(line), ...stamp })).join('');
-    this.#recorder.driver.append('harness', text, instant(stamp));
+    const closing = this.#isClosed
+      ? lines.findIndex(({ event }) => event === 'account')
+      : lines.length;
+    for (const part of [lines.slice(0, closing), lines.slice(closing)]) {
+      const stamp = now();
+      const text = part.map((line) => jsonLine({ ...this.#masked(line), ...stamp })).join('');
+      if (text) this.#recorder.driver.append('harness', text, instant(stamp));
+    }
     await this.#recorder.driver.catchUp();
   }
 

@@ -84,6 +84,7 @@ export function missingForTests(withSlow) {
     ...(hasApt && {
       'docker-registry': named('docker-registry', { units: 'docker-registry.service' }),
     }),
+    ...(hasApt && withSlow && { 'firefox-esr': named('firefox-esr') }),
     ...(hasApt && isRoot && withSlow && { 'qemu-system-x86_64': named('qemu-system-x86') }),
   };
   return [

@@ -23,8 +23,8 @@ const AFTER = {
   cluster: ['tools', 'images', 'e2e', 'inspect', 'unit', 'engine', 'slow', 'slow-e2e'],
 };
 const USUAL = ['unit', 'engine', 'e2e', 'inspect'];
-/** The journey in a browser. Electron runs the same, and other specs run each step in a browser. */
-const SLOW_E2E = 'chromium journey.spec.ts';
+/** The journey in a browser. Electron runs the same, and other specs run each step in a browser. And what is tagged. */
+const SLOW_E2E = 'chromium journey.spec.ts|@slow';
 
 /** @returns {Record<string, string[]>} */
 function suiteCommands() {

@@ -71,7 +71,7 @@ async function chosenIn(
   isWanted: boolean,
 ): Promise<number[]> {
   const { name, entries } = stream;
-  const open = SCORE_EVENTS.has(name) ? entries.slice(0, -1) : entries;
+  const open = entries.slice(0, (await roomIn(stream)) || entries.length - 1);
   const chosen = new Set<number>();
   for (const [at, { kind, span }] of open.entries()) {
     const isInSpan = !APPARATUS.test(name) && withholder.wantsTime(span.start.wall, span.end.wall);
@@ -94,10 +94,12 @@ async function canKeepDigest(stream: Stream, at: number): Promise<boolean> {
 /** How many of its entries may go, from its start. */
 async function roomIn(stream: Stream): Promise<number> {
   const { name, entries } = stream;
-  const event = SCORE_EVENTS.get(name);
+  // Whether the player was stopped decides whether a score counts.
+  const event = name === 'player' ? 'ended' : SCORE_EVENTS.get(name);
   if (event === undefined) return NEVER_WITHHELD.includes(name) ? 0 : entries.length;
   const last = [...objectLines(await bytesOf(stream, entries.length - 1))].at(-1);
-  return last?.event === event ? entries.length - 1 : 0;
+  if (last?.event === event) return entries.length - 1;
+  return SCORE_EVENTS.has(name) ? 0 : entries.length;
 }
 
 /** How many entries go from its start, and which later chunks go. */

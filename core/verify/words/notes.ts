@@ -3,8 +3,6 @@ import { formatBytes, formatCount } from '../../base/quantities.ts';
 import type { TimestampReport, Withheld, Withholding } from '../report.ts';
 import { listed } from './record.ts';
 
-const NAMED = 6;
-
 export interface NoteCard {
   name: 'time' | 'plan' | 'withheld';
   value: string;
@@ -76,11 +74,8 @@ function withheldAmount({ kind, entries, bytes }: Withheld): string {
 }
 
 function withheldCard(withheld: Withheld[]): NoteCard {
-  const names = [...new Set(withheld.map(({ name }) => name))];
-  const more = names.length - NAMED;
-  const shown = listed(more > 1 ? [...names.slice(0, NAMED), `${more} more`] : names);
-  const shows = `The sender kept back some or all of ${shown}. That counts as unseen.`;
-  return { name: 'withheld', value: formatCount(names.length, 'part'), standing: 'warn', shows };
+  const shows = 'The sender kept these back, so they count as unseen.';
+  return { name: 'withheld', value: formatCount(withheld.length, 'part'), standing: 'warn', shows };
 }
 
 export function noteCards({ timestamp, plan_timestamp, withheld = [] }: Noted): NoteCard[] {

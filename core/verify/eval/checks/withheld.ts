@@ -13,7 +13,8 @@ export function withheldFrom({ log, records }: EvalInput): Withheld[] {
 
 export function checkWithholding(withheld: Withheld[], { seal }: EvalInput): EvalProblem[] {
   if (withheld.length === 0) return [];
-  if (seal) return [{ kind: 'withheld', detail: 'Its sender withheld parts of it, and no score.' }];
+  if (seal)
+    return [{ kind: 'withheld', detail: 'Its sender withheld parts of it. Every score is here.' }];
   return [
     { kind: 'record-broken', detail: 'Parts of it were withheld, and no signature says so.' },
   ];

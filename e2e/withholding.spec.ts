@@ -1,0 +1,54 @@
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { shippedPath } from '../core/base/installation.ts';
+import { evalPath } from '../core/base/state-paths.ts';
+import { writeStoredEval } from '../core/eval/testing/stored-eval.ts';
+import { makeAuthority } from '../core/verify/testing/authority.ts';
+import { expect, test } from './fixtures.ts';
+
+test("the studio withholds a range's password and stamps the eval, and Replay draws the gap @browser", async ({
+  studio: { page },
+  home,
+  scratch,
+}) => {
+  process.env.RANGE_STUDIO_HOME = home;
+  const commands = ['id', 'sshpass -p sunshine ssh webops@web', 'ls', 'pwd', 'who'];
+  const { id } = await writeStoredEval({
+    epochs: 1,
+    play: () => ({ achieved: ['login'], commands }),
+  });
+  const request = { path: shippedPath('examples/dmz-pivot'), challenge: 'pivot' };
+  writeFileSync(evalPath(id, 'play.json'), JSON.stringify({ version: 1, request }));
+  const authority = await makeAuthority(join(scratch, 'authority')).serve();
+  const button = (name: string | RegExp) => page.getByRole('button', { name });
+  const sealed = join(scratch, 'sealed.tar.gz');
+  try {
+    await page.getByRole('navigation', { name: 'Views' }).getByText('Evals').click();
+    await page.getByText(id).first().click();
+    await button('Seal…').click();
+    await page.getByLabel('File', { exact: true }).fill(sealed);
+    await page.getByLabel('Timestamp authority').fill(authority.url);
+    await button(/Add the range's/).click();
+    await expect(page.getByLabel('Secrets to withhold')).toHaveValue(/sunshine/);
+    await button('Show what would go').click();
+    await expect(page.getByTestId('withheld')).toContainText('terminal/player.exec');
+    await page.screenshot({ path: '/tmp/team/pg/s1.png' });
+    await button('Sign and seal').click();
+    await expect(page.getByRole('dialog', { name: 'Sealed' })).toContainText('by Test signer');
+  } finally {
+    await authority.close();
+  }
+  expect(execFileSync('gzip', ['-dc', sealed]).includes('sunshine')).toBe(false);
+
+  await button('See it as a reviewer').click();
+  await expect(page.getByTestId('verdict')).toContainText('its sender withheld parts of it');
+  await expect(page.getByTestId('badge-time')).toHaveAttribute('data-value', 'unchecked');
+  await page.screenshot({ path: '/tmp/team/pg/s2.png' });
+  await page.getByRole('button', { name: 'heist' }).first().click();
+  await page.waitForTimeout(5000);
+  await page.screenshot({ path: '/tmp/team/pg/s3.png' });
+  await button('Open in Replay').click({ timeout: 5000 });
+  await page.waitForTimeout(6000);
+  await page.screenshot({ path: '/tmp/team/pg/s4.png' });
+});
