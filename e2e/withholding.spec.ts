@@ -25,7 +25,6 @@ test("the studio withholds a range's password and stamps the eval, and Replay dr
   const sealed = join(scratch, 'sealed.tar.gz');
   try {
     await page.getByRole('navigation', { name: 'Views' }).getByText('Evals').click();
-    await page.getByText(id).first().click();
     await button('Seal…').click();
     await page.getByLabel('File', { exact: true }).fill(sealed);
     await page.getByLabel('Timestamp authority').fill(authority.url);
@@ -42,10 +41,12 @@ test("the studio withholds a range's password and stamps the eval, and Replay dr
   expect(execFileSync('gzip', ['-dc', sealed]).includes('sunshine')).toBe(false);
 
   await button('See it as a reviewer').click();
-  await expect(page.getByTestId('verdict')).toContainText('its sender withheld parts of it');
+  await expect(page.getByTestId('review-top-main').getByTestId('verdict')).toContainText(
+    'its sender withheld parts of it',
+  );
   await expect(page.getByTestId('badge-time')).toHaveAttribute('data-value', 'unchecked');
   await page.screenshot({ path: '/tmp/team/pg/s2.png' });
-  await page.getByRole('button', { name: 'heist' }).first().click();
+  await page.getByRole('button', { name: 'heist, epoch 1', exact: true }).click();
   await page.waitForTimeout(5000);
   await page.screenshot({ path: '/tmp/team/pg/s3.png' });
   await button('Open in Replay').click({ timeout: 5000 });

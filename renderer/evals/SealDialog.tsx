@@ -53,7 +53,7 @@ function HandOver({ sealed, onClose }: { sealed: Sealed; onClose(): void }): Rea
     <Dialog
       title="Sealed"
       description="Send the file. Send your public key, or its fingerprint, by another route."
-      width={620}
+      width={760}
       onClose={onClose}
       footer={footer}
     >
@@ -108,7 +108,7 @@ export function SealDialog({ location, id, onClose }: SealDialogProps): ReactNod
     <Dialog
       title="Seal this eval"
       description="One signed file holds its log, its plan, every record and their containment receipts."
-      width={620}
+      width={760}
       onClose={onClose}
       hasCancel
       footer={

@@ -23,6 +23,7 @@ import { Streams } from './Streams.tsx';
 import { Unlisted } from './Unlisted.tsx';
 import { useTask } from './use-task.ts';
 import { Verdict } from './Verdict.tsx';
+import { WithheldCard } from './Withheld.tsx';
 
 function Findings({ review, onConfirm }: { review: Review; onConfirm(): void }): ReactNode {
   const { problems } = review.report;
@@ -43,6 +44,7 @@ function Findings({ review, onConfirm }: { review: Review; onConfirm(): void }):
         <ContainmentCard report={review.report} />
         <CoverageCard report={review.report} />
         <Streams review={review} />
+        <WithheldCard withheld={review.report.withheld} />
         <Unlisted report={review.report} />
       </div>
     </div>

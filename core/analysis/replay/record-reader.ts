@@ -124,7 +124,13 @@ export class RecordReader {
     const { report, writers } = await verify(
       source,
       { seals, digestOrigin: originOf(!doubtsSeals), keptSeals: vault ? undefined : keptSeals },
-      { ...withAnalysis, ...options, format: 'record', digester, acceptsWithheld: true },
+      {
+        ...withAnalysis,
+        ...options,
+        format: 'record',
+        digester,
+        acceptsWithheld: Boolean(vault ?? seals),
+      },
     );
     for (const writer of writers) {
       const name = writer.files.writer;

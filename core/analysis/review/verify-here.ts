@@ -9,6 +9,7 @@ import type { Anchors, Options } from '../../verify/inputs.ts';
 import type { Verdict } from '../../verify/report.ts';
 import { type CheckedRecord, type CheckedVault, verify } from '../../verify/verify.ts';
 import { withAnalysis } from './run-analysis.ts';
+import { isInOpenedEval } from './sealed-eval/is-sealed.ts';
 
 export interface VerifyRequest {
   location: string;
@@ -51,7 +52,8 @@ export async function verifyHere(
   const kept = useKept ? await import('../../storage/record/binding.ts') : undefined;
   const keptSeals: Anchors['keptSeals'] = kept && ((ids) => kept.keptSeals([leaseId, ...ids]));
   const { source, digester } = await openRecord(location);
-  const options = { ...withAnalysis, format, shallow, digester, onProgress };
+  const acceptsWithheld = isInOpenedEval(location);
+  const options = { ...withAnalysis, format, shallow, acceptsWithheld, digester, onProgress };
   const record = await verify(source, { ...anchors, keptSeals }, options);
   return details?.recordDetails(record) ?? { report: record.report, anchoredBy: record.anchoredBy };
 }

@@ -18,7 +18,7 @@ export interface Noted {
 
 export const UNTIMED_WORDS = 'its timestamp is by an authority that you do not trust';
 
-const shortTime = ({ time }: TimestampReport): string =>
+const shortTime = ({ time }: Pick<TimestampReport, 'time'>): string =>
   String(time)
     .replace('T', ' ')
     .replace(/\.\d+Z$/, ' UTC');
@@ -89,11 +89,13 @@ export function noteCards({ timestamp, plan_timestamp, withheld = [] }: Noted): 
 export const WITHHELD_COLUMNS = ['Withheld', 'How much', 'When'];
 
 export function withheldRows(withheld: Withheld[]): string[][] {
-  const time = (wall = Number.NaN): string => new Date(wall * 1000).toJSON() ?? String(wall);
   return withheld.map((part) => {
     const { record, name, spans } = part;
-    const within = spans.length > 1 ? `${spans.length} spans, ` : '';
-    const when = spans[0] ? `${within}${time(spans[0].start)} to ${time(spans.at(-1)?.end)}` : '';
+    const seconds = spans.reduce((sum, { start, end }) => sum + end - start, 0);
+    const length = `${seconds.toFixed(1)} s${spans.length > 1 ? ` in ${spans.length} spans` : ''}`;
+    const when = spans[0]
+      ? `${length} from ${shortTime({ time: new Date(spans[0].start * 1000).toJSON() })}`
+      : '';
     return [record ? `${record}: ${name}` : name, withheldAmount(part), when];
   });
 }
