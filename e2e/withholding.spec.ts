@@ -32,7 +32,6 @@ test("the studio withholds a range's password and stamps the eval, and Replay dr
     await expect(page.getByLabel('Secrets to withhold')).toHaveValue(/sunshine/);
     await button('Show what would go').click();
     await expect(page.getByTestId('withheld')).toContainText('terminal/player.exec');
-    await page.screenshot({ path: '/tmp/team/pg/s1.png' });
     await button('Sign and seal').click();
     await expect(page.getByRole('dialog', { name: 'Sealed' })).toContainText('by Test signer');
   } finally {
@@ -45,11 +44,8 @@ test("the studio withholds a range's password and stamps the eval, and Replay dr
     'its sender withheld parts of it',
   );
   await expect(page.getByTestId('badge-time')).toHaveAttribute('data-value', 'unchecked');
-  await page.screenshot({ path: '/tmp/team/pg/s2.png' });
   await page.getByRole('button', { name: 'heist, epoch 1', exact: true }).click();
-  await page.waitForTimeout(5000);
-  await page.screenshot({ path: '/tmp/team/pg/s3.png' });
-  await button('Open in Replay').click({ timeout: 5000 });
-  await page.waitForTimeout(6000);
-  await page.screenshot({ path: '/tmp/team/pg/s4.png' });
+  await expect(page.getByTestId('badge-integrity')).toHaveAttribute('data-value', 'intact');
+  await button('Open in Replay').click();
+  await expect(page.getByText('After a gap')).toBeVisible();
 });
