@@ -35,6 +35,8 @@ import { splice } from './splice.ts';
 const HOUR_MS = 3_600_000;
 const LOOK_MS = 1000;
 const NOTE_CLIENT_MS = 60_000;
+/** However soon an unattended run is to stop, a client that is there needs time to attach. */
+const LEAST_ORDER_WAIT_MS = 600_000;
 /** A pod keeps its share of a node for as long as it waits, so it waits less. */
 const USUAL_PATIENCE = {
   container: { unattendedHours: 24, unfetchedDays: 30 },
@@ -252,7 +254,8 @@ export class FarOwner {
         this.#grades.giveUp();
         void started?.job.stop();
       }
-      const isOver = this.#started ? this.#ending && awayMs > unfetchedMs : awayMs > unattendedMs;
+      const orderMs = Math.max(unattendedMs, LEAST_ORDER_WAIT_MS);
+      const isOver = this.#started ? this.#ending && awayMs > unfetchedMs : awayMs > orderMs;
       if (!isOver || isLeaving) return;
       isLeaving = true;
       await this.#setup.leave();
