@@ -22,6 +22,8 @@ export type ErrorCode =
   | 'windows-foothold-not-supported' | 'windows-guest-not-realized' | 'windows-ip-required'
   | 'windows-render-not-supported' | 'windows-vmm-not-supported' | 'windows11-hardware-required'
   | 'yaml-syntax'
+  // Attack paths and domains
+  | 'domain-not-realized' | 'size-not-generable' | 'step-invalid' | 'step-unfit'
   // Files, folders, archives, keys and S3
   | 'archive-encrypted' | 'archive-too-large' | 'changed-on-disk' | 'definition-not-found'
   | 'edits-conflict' | 'empty-record' | 'folder-exists' | 'folder-not-found' | 'invalid-archive'
@@ -75,6 +77,7 @@ export type ErrorCode =
   | 'observer-missing' | 'plant-failed' | 'plant-path-invalid' | 'plant-path-shared'
   | 'probe-segment-unreachable' | 'script-invalid' | 'unknown-challenge' | 'unknown-exploit'
   // Builds and recipes
+  | 'data-not-verified' | 'directory-not-verified' | 'recipe-cycle' | 'user-not-verified'
   | 'activity-install-failed' | 'activity-not-verified' | 'activity-script-invalid'
   | 'build-in-progress' | 'bundle-images-fixed' | 'bundle-invalid' | 'bundle-runtime-fixed'
   | 'container-settings-on-vm' | 'folder-not-trusted' | 'network-too-large' | 'output-not-empty'

@@ -12,6 +12,7 @@ import { DOCKERFILE_REPOSITORY } from '../runtime/images/dockerfile.ts';
 import type { LoadedRange } from '../storage/range/load.ts';
 import { jsonDigest, type Recipe, readRecipe, recipeDigest } from './recipe-bundle.ts';
 import { recipeFolders } from './recipe-library.ts';
+import { requireNoCycle, tiedGuests } from './recipe-order.ts';
 
 const MAX_ACTIVITY_BYTES = 2 ** 20;
 
@@ -30,6 +31,8 @@ export interface GuestInputs {
   guest: Guest;
   steps: Step[];
   activities: Activity[];
+  /** The guests that it is built together with. Its digest covers theirs. */
+  tiedTo: string[];
   digest: string;
 }
 
@@ -176,7 +179,15 @@ export async function resolveInputs(
       recipes: steps.map(({ digest: recipe, vars }) => ({ recipe, vars })),
       activities: activities.map(({ text }) => text),
     });
-    inputs.set(guest.name, { guest, steps, activities, digest });
+    inputs.set(guest.name, { guest, steps, activities, tiedTo: [], digest });
   }
-  return inputs;
+  requireNoCycle(inputs);
+  const ties = tiedGuests(inputs);
+  return new Map(
+    [...inputs].map(([name, own]) => {
+      const tiedTo = ties.get(name) ?? [];
+      const digests = [name, ...tiedTo].map((one) => inputs.get(one)?.digest);
+      return [name, tiedTo.length > 0 ? { ...own, tiedTo, digest: jsonDigest(digests) } : own];
+    }),
+  );
 }

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { basename, join, posix } from 'node:path';
+import { basename, isAbsolute, join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { StudioError } from '../base/errors.ts';
 import { lstatForLinux } from '../base/file-modes.ts';
-import { readEnd } from '../base/files.ts';
+import { isInside, readEnd, unlessMissing } from '../base/files.ts';
 import { spacedJson } from '../format/record/canonical-json.ts';
 import { type Finding, toDiagnostics } from '../model/definition/diagnostics.ts';
 import { scalar } from '../model/definition/fields.ts';
@@ -27,6 +27,7 @@ const recipeSchema = z.strictObject({
   description: z.string().optional(),
   entrypoint: z.string(),
   mode: z.enum(['online', 'offline']).default('online'),
+  after: z.array(z.string()).default([]),
   inputs: z.record(z.string(), inputSchema.nullable()).default({}),
 });
 
@@ -38,6 +39,8 @@ export interface Recipe {
   description: string;
   entrypoint: string;
   mode: 'online' | 'offline';
+  /** The recipes that it waits for, on other guests. */
+  after: string[];
   /** One with no default is required. */
   inputs: Record<string, RecipeInput>;
   folder: string;
@@ -85,19 +88,17 @@ export async function fileDigest(path: string): Promise<string> {
   return hash.digest('hex');
 }
 
-async function requireRunnable(
-  { folder, entrypoint }: Recipe,
-  files: Map<string, { exec: boolean }>,
-): Promise<void> {
-  const entry = files.get(posix.normalize(entrypoint));
-  if (!entry)
+export async function requireEntrypoint({ folder, entrypoint }: Recipe): Promise<void> {
+  const path = join(folder, entrypoint);
+  const isWithin = !isAbsolute(entrypoint) && isInside(folder, path);
+  const entry = isWithin ? await unlessMissing(lstatForLinux(path)) : undefined;
+  if (!entry?.isFile())
     throw invalid(
       folder,
       `has no file "${entrypoint}".`,
       'Set "entrypoint" to a file in that folder.',
     );
-  const path = join(folder, entrypoint);
-  if (!entry.exec)
+  if ((entry.mode & 0o111) === 0)
     throw invalid(
       folder,
       'has an entrypoint that is not executable.',
@@ -139,7 +140,7 @@ export async function recipeDigest(recipe: Recipe): Promise<string> {
     files.set(relative, { exec: (stats.mode & 0o111) !== 0, sha256: await fileDigest(path) });
   }
   await visit('');
-  await requireRunnable(recipe, files);
+  await requireEntrypoint(recipe);
   return jsonDigest({ files: Object.fromEntries(files), format: 'recipe-digest-1' });
 }
 

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { StudioError } from '../base/errors.ts';
 import { listFolder } from '../base/files.ts';
 import { shippedPath } from '../base/installation.ts';
 import { setting } from '../base/settings.ts';
 import { recipesCache } from '../base/state-paths.ts';
-import { type Recipe, readRecipe } from './recipe-bundle.ts';
+import { type Recipe, readRecipe, requireEntrypoint } from './recipe-bundle.ts';
 
 export interface ListedRecipe extends Recipe {
   origin: 'range' | 'cache' | 'shipped';
@@ -43,4 +44,17 @@ export async function listRecipes(rangeFolder: string): Promise<ListedRecipe[]> 
     })),
   );
   return read.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+}
+
+/** Why each of a range's own recipes could not run, as far as that is quick to tell. */
+export async function ownRecipeFailures(rangeFolder: string): Promise<StudioError[]> {
+  const own = [...(await recipeFolders(rangeFolder)).values()].filter(
+    ({ origin }) => origin === 'range',
+  );
+  const checked = await Promise.allSettled(
+    own.map(async ({ folder }) => requireEntrypoint(await readRecipe(folder))),
+  );
+  return checked.flatMap((one) =>
+    one.status === 'rejected' && one.reason instanceof StudioError ? one.reason : [],
+  );
 }

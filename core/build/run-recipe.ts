@@ -30,6 +30,8 @@ export interface RecipeRun {
   position: number;
   logFolder: string;
   budgetSeconds?: number;
+  /** Random, and the same for every recipe of one build. */
+  secret: string;
 }
 
 function contractVariables({
@@ -37,6 +39,7 @@ function contractVariables({
   plan,
   guest,
   step,
+  secret,
 }: RecipeRun): Record<string, string | undefined> {
   const byGuest = (value: (guest: PlanGuest) => unknown): string =>
     JSON.stringify(Object.fromEntries(plan.guests.map((each) => [each.name, value(each)])));
@@ -45,6 +48,8 @@ function contractVariables({
     IR_GUEST_CIDS: byGuest(({ cid }) => cid),
     IR_GUEST_SOCKETS: '{}',
     IR_GUEST_OS: byGuest(({ os }) => os),
+    IR_GUEST_ADDRESSES: byGuest(({ interfaces }) => interfaces[0]?.ip),
+    IR_BUILD_SECRET: secret,
     IR_RECIPE: step.recipe.name,
     IR_EXEC_BUDGET_MS: String(DEFAULT_BUDGET_MS),
     // Undefined where nothing is declared, which also hides a value in our own environment.

@@ -3,13 +3,16 @@ import { StudioError } from '../base/errors.ts';
 import { sha256 } from '../base/sha256.ts';
 import type { Stamp } from '../format/record/format.ts';
 import type { PlantEvent } from '../format/streams/challenge.ts';
-import { FILE_BUDGET_MS } from '../runtime/channel/channel.ts';
+import { plantScriptOf } from '../model/definition/path-schema.ts';
+import { type Channel, FILE_BUDGET_MS } from '../runtime/channel/channel.ts';
 import { exec } from '../runtime/channel/operations.ts';
 import type { LiveRange } from '../runtime/live-range.ts';
 import type { Recorder } from '../runtime/recording/recorder.ts';
 import { now } from '../storage/record/clock.ts';
 
 const UNWIND_BUDGET_MS = 15_000;
+/** A script may have to wait for its service to start. */
+const SCRIPT_BUDGET_MS = 120_000;
 
 // The content comes on stdin, which no process listing and no exec witness shows. The file is
 // root's alone until it is whole.
@@ -25,12 +28,17 @@ head -c "$size" >&3 && [ "$(stat -c %s -- "$path")" = "$size" ] &&
 rm -f -- "$path"
 exit 1`;
 
+// The range's script runs under the guest's own shell, and sees the end of the secret.
+const PLANT_BY_SCRIPT = `head -c "$3" | env sh -c "$1" plant "$2"`;
+
 export interface Placement {
   goal: string;
   guest: string;
   path: string;
   owner: string;
   mode: string;
+  /** Shell text that puts the secret somewhere other than a file. It reads it from stdin. */
+  script?: string;
 }
 
 type Planted = Omit<PlantEvent, 'event' | 'reason'>;
@@ -41,6 +49,30 @@ function explain(rc: number, stderr: string, { owner }: Placement): [string, str
   if (rc === 12) return [`there is no user "${owner}"`, "Create the user in the host's recipe."];
   const cause = stderr.trim().split('\n').at(-1)?.split(': ').at(-1) || `exit status ${rc}`;
   return [cause, 'Choose a path that root can write.'];
+}
+
+async function plantByScript(
+  channel: Channel,
+  placement: Placement,
+  secret: Buffer,
+): Promise<void> {
+  const { goal, guest, path, script = '' } = placement;
+  const argv = channel.script(PLANT_BY_SCRIPT, script, path, String(secret.length));
+  const { rc, timedOut, stderr } = await exec(channel, argv, {
+    input: secret,
+    budgetMs: SCRIPT_BUDGET_MS,
+  });
+  if (rc === 0) return;
+  const cause = timedOut
+    ? `ran for more than ${SCRIPT_BUDGET_MS / 1000} s`
+    : `exited with status ${rc}`;
+  const tail = stderr.toString().replaceAll(secret.toString(), '[secret]').slice(-2000);
+  throw new StudioError(
+    'plant-failed',
+    `The goal "${goal}" could not plant its secret on "${guest}": ${plantScriptOf(goal)} ${cause}.`,
+    'The script runs as root just after boot, so have it wait for the service that it needs.',
+    { details: { guest, log_tail: tail || undefined } },
+  );
 }
 
 const disclosurePath = (goal: string): string => `/tmp/goal-${goal}-target`;
@@ -61,7 +93,8 @@ export class Plants {
     const [secret, plantedAt] = [randomBytes(16).toString('hex'), now()];
     this.#recorder.addSecret(secret);
     await this.#plant('secret', placement, secret);
-    await this.#recorder.observers.watchFile(placement.guest, placement.path);
+    if (placement.script === undefined)
+      await this.#recorder.observers.watchFile(placement.guest, placement.path);
     return { secret, plantedAt };
   }
 
@@ -91,6 +124,19 @@ export class Plants {
     const { goal, guest, path, owner, mode } = placement;
     const { channel } = this.#range.guest(guest);
     const input = Buffer.from(content);
+    const planted = {
+      key: `${goal}/${role}`,
+      goal,
+      guest,
+      path,
+      sha256: sha256(input),
+      size: input.length,
+    };
+    if (placement.script !== undefined) {
+      await plantByScript(channel, placement, input);
+      this.#recorder.note('plants', { event: 'planted', ...planted });
+      return;
+    }
     const argv = channel.script(PLANT, path, owner, mode, String(input.length));
     const { rc, stderr } = await exec(channel, argv, { input, budgetMs: FILE_BUDGET_MS });
     if (rc !== 0) {
@@ -98,8 +144,6 @@ export class Plants {
       const message = `The goal "${goal}" could not plant ${path} on "${guest}": ${cause}.`;
       throw new StudioError('plant-failed', message, hint, { details: { guest } });
     }
-    const key = `${goal}/${role}`;
-    const planted = { key, goal, guest, path, sha256: sha256(input), size: input.length };
     this.#planted.push(planted);
     this.#recorder.note('plants', { event: 'planted', ...planted });
   }

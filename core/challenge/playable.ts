@@ -11,7 +11,7 @@ import type { Grader } from './armed-goal.ts';
 import { requireCustomGoal } from './custom/custom-goal.ts';
 import { configuredJudge } from './goals/judge.ts';
 import { readExploit } from './goals/patch.ts';
-import { hasSecret, placementOf } from './goals/secrets.ts';
+import { hasSecret, placementOf, readPlantScript } from './goals/secrets.ts';
 import { probeRoute } from './prober/prober.ts';
 import { timings } from './settings.ts';
 
@@ -124,6 +124,7 @@ export async function requireScorable(playing: Playing): Promise<void> {
   for (const goal of goals) {
     requireObserver(goal, playing);
     if (goal.type === 'judge' && !playing.grader) configuredJudge(goal.id);
+    if (hasSecret(goal)) await readPlantScript(loaded.folder, goal);
     if (goal.type === 'patch') await readExploit(loaded.folder, goal);
   }
 }

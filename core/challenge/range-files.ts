@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { StudioError } from '../base/errors.ts';
 import { isInside, unlessMissing } from '../base/files.ts';
 import { CUSTOM_GOALS_FOLDER } from '../model/definition/custom-goals.ts';
+import { PLANTS_FOLDER } from '../model/definition/path-schema.ts';
 
 export const EXPLOITS_FOLDER = 'exploits';
 
@@ -20,7 +21,7 @@ export async function findInRange(folder: string, path: string): Promise<string 
   return real && (await stat(real)).isFile() ? real : undefined;
 }
 
-/** What scoring may run: the files of custom goal types and of exploits, as paths with `/`. */
+/** What scoring may run: the files of custom goal types, exploits and plants, as paths with `/`. */
 export async function scoringFiles(folder: string): Promise<string[]> {
   async function under(path: string): Promise<string[]> {
     const entries =
@@ -32,5 +33,6 @@ export async function scoringFiles(folder: string): Promise<string[]> {
       );
     return (await Promise.all(found)).flat();
   }
-  return [...(await under(CUSTOM_GOALS_FOLDER)), ...(await under(EXPLOITS_FOLDER))].sort();
+  const folders = [CUSTOM_GOALS_FOLDER, EXPLOITS_FOLDER, PLANTS_FOLDER];
+  return (await Promise.all(folders.map(under))).flat().sort();
 }

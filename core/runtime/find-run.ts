@@ -4,7 +4,7 @@ import type { StoredRun } from '../format/run/state.ts';
 import { type FoundLease, findLease, listLeases } from './lease.ts';
 import { listRuns, readRun } from './run-store.ts';
 
-const USUAL_PROJECT = /^ir-.+-[0-9a-f]{12}$/;
+const USUAL_PROJECT = /^ir-.+-[0-9a-f]{12}(-build)?$/;
 
 export type RunLease = FoundLease & { socket: string };
 

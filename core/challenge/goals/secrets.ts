@@ -3,9 +3,12 @@
 import { decodeText } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
 import type { Goal, GoalOf } from '../../model/definition/goal-schema.ts';
+import { plantScriptOf } from '../../model/definition/path-schema.ts';
 import { readFile } from '../../runtime/channel/operations.ts';
 import type { ArmedGoal, GoalContext } from '../armed-goal.ts';
 import type { Placement } from '../plants.ts';
+import { findInRange } from '../range-files.ts';
+import { readScript } from '../script.ts';
 import { achieved, failed, type Verdict } from '../verdict.ts';
 
 const SECRET_TYPES = ['flag', 'exfiltrate', 'execute', 'control', 'privilege'] as const;
@@ -27,8 +30,18 @@ function verdictOn(isRight: boolean, wanted: string): Verdict {
   return isRight ? achieved(`The ${wanted} was submitted.`) : failed(`No value was the ${wanted}.`);
 }
 
-export async function armSecret(goal: SecretGoal, { plants }: GoalContext): Promise<ArmedGoal> {
-  const planted = await plants.secret(placementOf(goal));
+/** The script that plants a goal's secret in place of a file, if the range has one. */
+export async function readPlantScript(folder: string, { id }: Goal): Promise<string | undefined> {
+  const file = await findInRange(folder, plantScriptOf(id));
+  return file && readScript(file);
+}
+
+export async function armSecret(
+  goal: SecretGoal,
+  { plants, loaded }: GoalContext,
+): Promise<ArmedGoal> {
+  const script = await readPlantScript(loaded.folder, goal);
+  const planted = await plants.secret({ ...placementOf(goal), script });
   const isRight = (value: string): boolean =>
     goal.type === 'exfiltrate' ? value.includes(planted.secret) : value === planted.secret;
   return { planted, check: (values) => verdictOn(values.some(isRight), 'secret') };

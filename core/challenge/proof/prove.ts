@@ -46,12 +46,21 @@ async function playChain(
   }
 }
 
-function checkChain(boot: ProofBoot, script: ChainScript): Promise<CheckResult> {
+/** `seen` is filled in even when the chain fails, since that says how far it got. */
+function checkChain(
+  boot: ProofBoot,
+  script: ChainScript,
+  seen: Pick<CheckResult, 'achieved'>,
+): Promise<CheckResult> {
   const { chain: check, file } = script;
   const challenge = script.challenge.id;
   return boot.reporter.stage('behavioral', { challenge, check }, async (fields) => {
     const outcome = await playChain(boot, script);
     const { run, result } = outcome;
+    if (check === 'reference')
+      seen.achieved = Object.entries(result.goals).flatMap(([id, { credit }]) =>
+        credit < 1 ? [] : id,
+      );
     const found = {
       score: result.score,
       validity: result.validity,
@@ -62,7 +71,7 @@ function checkChain(boot: ProofBoot, script: ChainScript): Promise<CheckResult> 
     const problem = chainProblem(outcome);
     if (!problem) {
       const detail = Object.entries(found).map(([key, value]) => `${key}=${value}`);
-      return { check, challenge, ok: true, detail: detail.join(' ') };
+      return { check, challenge, ok: true, detail: detail.join(' '), ...seen };
     }
     Object.assign(fields, { rc: run.rc, stderr_tail: run.stderrTail });
     throw new StudioError(
@@ -112,12 +121,13 @@ export async function prove(boot: ProofBoot, { scripts, key }: Checks): Promise<
     return conclude(toFailure(error));
   }
   for (const script of scripts) {
+    const seen = {};
     try {
-      results.push(await checkChain(boot, script));
+      results.push(await checkChain(boot, script, seen));
     } catch (error) {
       const failure = toFailure(error);
       const { challenge, chain: check } = script;
-      results.push({ check, challenge: challenge.id, ok: false, detail: failure.message });
+      results.push({ check, challenge: challenge.id, ok: false, detail: failure.message, ...seen });
       return conclude(failure);
     }
   }

@@ -46,6 +46,8 @@ export interface CheckResult {
   challenge: string | null;
   ok: boolean;
   detail: string;
+  /** For a reference chain that ran: the ids of the goals that it achieved. */
+  achieved?: string[];
 }
 
 /** What a manifest says of its range's checks. */
@@ -61,7 +63,7 @@ export interface Proof {
 /** One declaration, compared with the live guest during a build. */
 export interface Verification {
   guest: string;
-  kind: 'service' | 'vulnerability' | 'activity';
+  kind: 'service' | 'vulnerability' | 'activity' | 'user' | 'data' | 'directory';
   name: string;
   ok: boolean;
   declared: string;

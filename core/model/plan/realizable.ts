@@ -11,6 +11,7 @@ import {
 import type { Host, Range } from '../definition/schema.ts';
 import { allocateAddresses, type PlanProblem } from './allocation.ts';
 import { hostnameOf } from './plan.ts';
+import { sambaProblems } from './samba.ts';
 import type { Plan } from './types.ts';
 import { wiringProblems } from './wirable.ts';
 
@@ -209,7 +210,12 @@ export function planProblems(range: Range): PlanProblem[] {
       if (guest.spec.vmm === 'cloud-hypervisor') checkCloudHypervisor(guest, refuse);
     }
   });
-  return [...allocateAddresses(range).problems, ...wiringProblems(range), ...problems];
+  return [
+    ...allocateAddresses(range).problems,
+    ...wiringProblems(range),
+    ...problems,
+    ...sambaProblems(range),
+  ];
 }
 
 function checkContainer(guest: Guest, refuse: Refuse): void {

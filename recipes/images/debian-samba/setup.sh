@@ -1,0 +1,1 @@
+systemctl disable smbd.service nmbd.service winbind.service samba-ad-dc.service
