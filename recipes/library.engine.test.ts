@@ -9,10 +9,12 @@ const bootExample = (name) => boot(shippedPath('examples', name), { buildFirst: 
 const ssh = (password, target) =>
   `sshpass -p ${password} ssh -qo StrictHostKeyChecking=no ${target}`;
 
-test('the examples use every shipped recipe', async () => {
-  const texts = globSync(shippedPath('examples', '*', 'range.yaml')).map((file) =>
-    readFileSync(file, 'utf8'),
-  );
+test('the examples and the steps use every shipped recipe', async () => {
+  const users = [
+    shippedPath('examples', '*', 'range.yaml'),
+    shippedPath('recipes', 'steps', '*', 'step.yaml'),
+  ];
+  const texts = globSync(users).map((file) => readFileSync(file, 'utf8'));
   const used = new Set([...texts.join('').matchAll(/recipe: ([\w-]+)/g)].map(([, name]) => name));
   expect((await listRecipes('/nowhere')).map(({ name }) => name)).toEqual([...used].sort());
 });

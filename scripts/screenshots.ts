@@ -18,6 +18,7 @@ import { challenge } from './pictures/challenge.ts';
 import { design } from './pictures/design.ts';
 import { engagement } from './pictures/engagement.ts';
 import { evals } from './pictures/evals.ts';
+import { path } from './pictures/path.ts';
 import { remote } from './pictures/remote.ts';
 import { failedBuild, refusedProof, run } from './pictures/run.ts';
 import type { Scene } from './pictures/scene.ts';
@@ -26,6 +27,7 @@ import { vault } from './pictures/vault.ts';
 const SCENES: Record<string, Scene> = {
   design,
   author,
+  path,
   run,
   challenge,
   failedBuild,
@@ -37,7 +39,7 @@ const SCENES: Record<string, Scene> = {
 };
 const DOCUMENTED = [
   ...['welcome', 'design', 'goals', 'run', 'build-failed', 'play', 'replay', 'replay-goal'],
-  ...['review', 'engagements', 'draw', 'scored', 'vault', 'vault-tampered', 'remote'],
+  ...['review', 'engagements', 'draw', 'path', 'scored', 'vault', 'vault-tampered', 'remote'],
   ...['evals', 'evals-progress', 'evals-two-samples'],
 ];
 const SIZES = { small: { width: 900, height: 600 }, large: { width: 1920, height: 1080 } };

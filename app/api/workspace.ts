@@ -1,8 +1,12 @@
+import { relative } from 'node:path';
 import { z } from 'zod';
 import { defaultRangesFolder } from '../../core/base/state-paths.ts';
 import { copyToRangesFolder } from '../../core/build/copy-example.ts';
-import { listRecipes } from '../../core/build/recipe-library.ts';
+import { currentProof } from '../../core/build/current-proof.ts';
+import { listRecipes, ownRecipeFailures } from '../../core/build/recipe-library.ts';
+import { generateRange } from '../../core/model/path/generate.ts';
 import { customGoalTypes, loadRange } from '../../core/storage/range/load.ts';
+import { shippedSteps, stepLibrary } from '../../core/storage/range/steps.ts';
 import { filesMentioning } from '../../core/storage/workspace/addressed-files.ts';
 import { createRange } from '../../core/storage/workspace/create-range.ts';
 import { keepRange } from '../../core/storage/workspace/keep-range.ts';
@@ -28,11 +32,30 @@ export const workspace = {
     .input(z.object({ name: path }))
     .handler(({ input }) => copyToRangesFolder(input.name)),
 
-  /** The folder's files, and the custom goal types among them. */
-  list: procedure.input(inFolder).handler(async ({ input: { folder } }) => ({
-    ...(await listFiles(folder)),
-    goalTypes: await customGoalTypes(folder),
-  })),
+  /** The folder's files, its custom goal types, the steps that it can use, and what it cannot. */
+  list: procedure.input(inFolder).handler(async ({ input: { folder } }) => {
+    const { steps, failures } = await stepLibrary(folder);
+    const flaws = [...(await ownRecipeFailures(folder)), ...failures].map(
+      ({ code, message, hint, details }) => ({
+        code,
+        message,
+        hint,
+        file: relative(folder, details?.file ?? folder).replaceAll('\\', '/'),
+        line: details?.line ?? 1,
+      }),
+    );
+    return { ...(await listFiles(folder)), goalTypes: await customGoalTypes(folder), steps, flaws };
+  }),
+
+  /** The proof of the range at a path, if it was built as it is now. */
+  proof: procedure.input(z.object({ path })).handler(({ input }) => currentProof(input.path)),
+
+  /** The files of a generated range. Nothing is written. */
+  generate: procedure
+    .input(z.object({ seed: z.number(), segments: z.number(), steps: z.number() }))
+    .handler(async ({ input: { seed, ...size } }) =>
+      generateRange(await shippedSteps(), seed, size),
+    ),
 
   /** The scripts and notes that mention an address in these subnets. */
   mentioning: procedure

@@ -21,6 +21,7 @@ const groups: Record<string, Record<string, Verb['load']>> = {
   },
   Design: {
     init: () => import('./verbs/init.ts'),
+    generate: () => import('./verbs/generate.ts'),
     validate: () => import('./verbs/validate.ts'),
     schema: () => import('./verbs/schema.ts'),
     import: () => import('./verbs/import.ts'),

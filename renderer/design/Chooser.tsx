@@ -13,9 +13,18 @@ export interface Choice {
 
 const MOST_SHOWN = 100;
 
+interface ChooserProps {
+  title: string;
+  choices: Choice[];
+  width?: number;
+  /** Shown under the list. */
+  children?: ReactNode;
+  onClose(): void;
+}
+
 /** Picks one of many by typing any words of it. */
-export function Chooser(props: { title: string; choices: Choice[]; onClose(): void }): ReactNode {
-  const { title, choices, onClose } = props;
+export function Chooser(props: ChooserProps): ReactNode {
+  const { title, choices, width = 560, children, onClose } = props;
   const [query, setQuery] = useState('');
   const words = query.toLowerCase().split(/\s+/);
   const matching = choices
@@ -24,7 +33,7 @@ export function Chooser(props: { title: string; choices: Choice[]; onClose(): vo
     )
     .sort((a, b) => +(b.name === query) - +(a.name === query));
   return (
-    <Dialog title={title} onClose={onClose} width={560}>
+    <Dialog title={title} onClose={onClose} width={width}>
       <Command className="chooser" label={title} shouldFilter={false}>
         <Command.Input
           className="input"
@@ -54,6 +63,7 @@ export function Chooser(props: { title: string; choices: Choice[]; onClose(): vo
           <p className="faint">{matching.length - MOST_SHOWN} more match.</p>
         )}
       </Command>
+      {children}
     </Dialog>
   );
 }

@@ -13,6 +13,8 @@ import { DesignToolbar } from './DesignToolbar.tsx';
 import { Notices } from './Notices.tsx';
 import { Inspector } from './panels/Inspector.tsx';
 import { BottomPanel, PanelStrip } from './panels/Panels.tsx';
+import { StepChooser } from './path/StepChooser.tsx';
+import { useProofWatch } from './path/use-proof.ts';
 import { NewRange } from './start/NewRange.tsx';
 import { openRange, relist, showFile } from './state/files.ts';
 import { catchUp } from './state/open-copy.ts';
@@ -23,6 +25,7 @@ import './canvas/canvas.css';
 import './inspector/inspector.css';
 import './challenges/challenges.css';
 import './panels/panels.css';
+import './path/path.css';
 import './start/start.css';
 
 const ImportRange = lazy(() => import('./start/ImportRange.tsx'));
@@ -77,7 +80,9 @@ function useOutsideChanges(): void {
 function Editor(): ReactNode {
   const sides = useDesign((state) => state.sides);
   const panel = useDesign((state) => state.panel);
+  const step = useDesign((state) => state.stepLine);
   useOutsideChanges();
+  useProofWatch();
   return (
     <div className="pane">
       <DesignToolbar />
@@ -102,6 +107,9 @@ function Editor(): ReactNode {
         />
       </ViewLayout>
       <PanelStrip />
+      {step && (
+        <StepChooser line={step} onClose={() => useDesign.setState({ stepLine: undefined })} />
+      )}
     </div>
   );
 }

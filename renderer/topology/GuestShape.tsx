@@ -132,7 +132,7 @@ interface MarkLineProps extends Point {
 
 function MarkLine({
   mark,
-  icon: Icon = MARK_ICONS[mark.tone],
+  icon: Icon = mark.icon ?? MARK_ICONS[mark.tone],
   x,
   y,
   end,

@@ -1,4 +1,4 @@
-import { ArrowRight, Ban, Check, CircleSlash2 } from 'lucide-react';
+import { ArrowRight, Ban, Check, CircleSlash2, TriangleAlert, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Arrow } from './arrows.ts';
 import type { Link } from './links.ts';
@@ -10,6 +10,8 @@ const ARROW_ICONS = {
   hop: ArrowRight,
   blocked: Ban,
   'dead-end': CircleSlash2,
+  shortcut: TriangleAlert,
+  join: Users,
 };
 
 export function LinkShape({ link, isBusy }: { link: Link; isBusy?: boolean }): ReactNode {

@@ -8,7 +8,7 @@ import { summarize } from './picture.ts';
 export interface Flow {
   from: string;
   to: string;
-  kind: 'allow' | 'deny' | 'hop' | 'blocked' | 'dead-end';
+  kind: 'allow' | 'deny' | 'hop' | 'blocked' | 'dead-end' | 'shortcut' | 'join';
   label: string;
   /** The first rule that it stands for. */
   rule?: { router: string; index: number };

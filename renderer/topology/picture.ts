@@ -1,3 +1,4 @@
+import type { LucideIcon } from 'lucide-react';
 import { formatService } from '../../core/base/service.ts';
 import type { Rule } from '../../core/model/edit/rule-operations.ts';
 import type { Plan, PlanGuest } from '../../core/model/plan/types.ts';
@@ -46,6 +47,8 @@ export interface PictureGuest {
 export interface Mark {
   tone: Tone;
   text: string;
+  /** In place of the tone's. */
+  icon?: LucideIcon;
 }
 
 export type HostedGoal = PictureGoal & { host?: string | null };

@@ -94,7 +94,10 @@ export async function test(wanted) {
   let isInterrupted = false;
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => (isInterrupted = true));
   const installs = [
-    install([...missingForElectron(), ...missingForTests(names.some((name) => name.startsWith('slow')))], 'Testing'),
+    install(
+      [...missingForElectron(), ...missingForTests(names.some((name) => name.startsWith('slow')))],
+      'Testing',
+    ),
     installTestTools(),
   ];
   /** @type {Record<string, Promise<boolean>>} */

@@ -1,19 +1,12 @@
-import { relative } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
-import { quote } from '../../../core/base/shell-text.ts';
 import { initRange, startingPoints } from '../../../core/storage/workspace/init-range.ts';
 import { print, printable, printJson, progress, table } from '../../output/print.ts';
+import { asShellWord } from '../shell-word.ts';
 
 async function listStartingPoints(json: boolean): Promise<void> {
   const points = (await startingPoints()).map(({ id, kind, summary }) => ({ id, kind, summary }));
   if (json) return printJson(points);
   print(table(points.map(({ id, kind, summary }) => [id, kind, summary])));
-}
-
-function asShellWord(folder: string): string {
-  const fromHere = relative('.', folder) || '.';
-  const path = fromHere.startsWith('..') ? folder : fromHere.replace(/^-/, './-');
-  return /^[\w./-]+$/.test(path) ? path : quote(path);
 }
 
 export function register(program: Command): void {

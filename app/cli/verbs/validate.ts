@@ -9,7 +9,12 @@ import { print, printable, printJson } from '../../output/print.ts';
 /** A file that cannot be read is one more invalid file, so that the others are still reported. */
 async function reportsFor(path: string): Promise<FileReport[]> {
   try {
-    const { reports } = await inspectRange(path);
+    const { reports, loaded } = await inspectRange(path);
+    if (loaded?.studio.path) {
+      const { pathWarnings } = await import('../../../core/storage/range/path-report.ts');
+      const report = reports.find(({ file }) => file === loaded.inStudioFile([]).file);
+      report?.issues.push(...(await pathWarnings(loaded)));
+    }
     const shown = (file: string): string => (isAbsolute(path) ? file : relative('.', file));
     return reports.map((report) => ({ ...report, file: shown(report.file) }));
   } catch (error) {

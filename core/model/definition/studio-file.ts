@@ -3,6 +3,7 @@ import { checkContainers } from './checks/containers.ts';
 import { containerSchema } from './container-schema.ts';
 import { type Diagnostic, type Finding, hasErrors, toDiagnostics } from './diagnostics.ts';
 import { flag, rule } from './fields.ts';
+import { pathSchema } from './path-schema.ts';
 import type { Range } from './schema.ts';
 import { checkStructure, topMapping } from './structure.ts';
 import { readYaml, type YamlSource } from './yaml-source.ts';
@@ -45,6 +46,7 @@ export const studioFileSchema = z.strictObject({
     .record(z.string(), containerSchema)
     .optional()
     .describe('How each container guest starts, beyond what its image says.'),
+  path: pathSchema.optional().describe('The attack path that is drawn on the canvas.'),
 });
 
 export type StudioFile = z.output<typeof studioFileSchema>;

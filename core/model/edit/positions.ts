@@ -1,6 +1,6 @@
 import { STUDIO_FILE } from '../definition/studio-file.ts';
 import { asMapping, isMapping, type Mapping, valueAt } from '../definition/yaml-source.ts';
-import type { Change } from './change.ts';
+import { assignment, type Change, matchingLocs } from './change.ts';
 import { keyRenaming, removeFromContainers, renameInContainers } from './container-operations.ts';
 import { syntaxError } from './edit-yaml.ts';
 import type { Operation } from './operation.ts';
@@ -45,6 +45,9 @@ export function renameInStudio(studio: string, from: string, to: string): Change
   return [
     ...KEYED_BY_NODE.flatMap((key) => keyRenaming(data, [key], from, to)),
     ...renameInContainers(data, from, to),
+    ...matchingLocs(data, 'path.steps.*.from', 'path.steps.*.to')
+      .filter((loc) => valueAt(data, loc) === from)
+      .map((loc) => assignment(loc, to)),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { constants } from 'node:fs';
-import { access, chmod, readFile, rename, rm, stat } from 'node:fs/promises';
+import { access, chmod, readFile, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { decodeText, encodeText, type SavedAs } from '../../base/decode.ts';
 import { StudioError } from '../../base/errors.ts';
@@ -17,7 +17,8 @@ export interface DiskFile {
 }
 
 /** Files that the editor creates by itself. An empty challenges.yaml would be an invalid one. */
-const CREATED_ON_DEMAND = /^(range\.studio|challenges)\.ya?ml$/;
+const CREATED_ON_DEMAND =
+  /^(range\.studio|challenges)\.ya?ml$|^((checks|conformance)\/[^/]+|plants)\/[^/]+\.sh$/;
 
 async function inspect(
   path: string,
@@ -138,4 +139,8 @@ export async function saveTextFiles(folder: string, files: readonly EditedFile[]
     for (const { path, before, mode } of replaced) await put(path, before, mode);
     throw error;
   }
+  // An empty folder of checks would refuse every build.
+  for (const { file } of files.filter((_, index) => !staged[index]?.after))
+    for (let parent = dirname(file); parent !== '.'; parent = dirname(parent))
+      await rmdir(join(folder, parent)).catch(() => {});
 }

@@ -1,5 +1,5 @@
 import { Panel } from '@xyflow/react';
-import { Ellipsis, Flag, Network, Radar, Search } from 'lucide-react';
+import { Ellipsis, Flag, Footprints, Network, Radar, Search } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { textAt } from '../../../core/model/edit/outline.ts';
 import { forgetPositions } from '../../../core/model/edit/positions.ts';
@@ -55,6 +55,13 @@ export function CanvasTools({ scene, onFit, onFound }: CanvasToolsProps): ReactN
   const [isFinding, setFinding] = useState(false);
   const toggleReach = (): void =>
     useDesign.setState({ showsReach: !showsReach, tracedPath: undefined });
+  const showsPath = useDesign((state) => state.panel === 'path');
+  const togglePath = (): void =>
+    useDesign.setState({
+      panel: showsPath ? undefined : 'path',
+      showsReach: false,
+      tracedPath: undefined,
+    });
   const exportAs = (format: 'svg' | 'png'): Command => ({
     id: `design.export-${format}`,
     title: `Export as ${format.toUpperCase()}`,
@@ -99,6 +106,12 @@ export function CanvasTools({ scene, onFit, onFound }: CanvasToolsProps): ReactN
       <Button variant="ghost" icon={Radar} aria-pressed={showsReach} onClick={toggleReach}>
         Reach
       </Button>
+      <IconButton
+        icon={Footprints}
+        label="Draw the attack path"
+        pressed={showsPath}
+        onClick={togglePath}
+      />
       <IconButton icon={Flag} label="Edit the challenges" onClick={() => showChallenges()} />
       <CommandButton icon={Search} action={find} />
       <MenuButton

@@ -6,7 +6,7 @@ import { Button, Dialog, Field, TextField } from '../../ui/index.ts';
 import { useKept } from '../../window/kept.ts';
 import { suggestedServices } from '../inspector/suggestions.ts';
 import { useDesign } from '../state/store.ts';
-import { addRuleBetween, useConnecting } from './connecting.ts';
+import { addRuleBetween, mayBeStep, useConnecting } from './connecting.ts';
 
 export function RuleDialog({
   layout,
@@ -50,6 +50,17 @@ export function RuleDialog({
       hasCancel
       footer={
         <>
+          {mayBeStep(outline, from, to) && (
+            <Button
+              variant="ghost"
+              onClick={() => {
+                close();
+                useDesign.setState({ stepLine: { from, to } });
+              }}
+            >
+              Add an attack step instead…
+            </Button>
+          )}
           <Button disabled={!isValid} onClick={() => add('deny')}>
             Deny
           </Button>

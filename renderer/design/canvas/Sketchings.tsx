@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { type Layout, nodeAt, placedNode } from '../../topology/layout.ts';
 import { linksOf } from '../../topology/links.ts';
 import { useDesign } from '../state/store.ts';
-import { meaningOfLine, useConnecting } from './connecting.ts';
+import { isStepLine, meaningOfLine, useConnecting } from './connecting.ts';
 
 function DrawnLine({ layout }: { layout: Layout }): ReactNode {
   const line = useConnecting((state) => state.line);
@@ -11,8 +11,12 @@ function DrawnLine({ layout }: { layout: Layout }): ReactNode {
   if (!line || !source) return null;
   const { pointer } = line;
   const target = nodeAt(layout, pointer);
+  const { outline } = useDesign.getState().analysis;
   const meaning =
-    target && meaningOfLine(useDesign.getState().analysis.outline, line.from, target.name);
+    target &&
+    (isStepLine(outline, line.from, target.name)
+      ? 'step'
+      : meaningOfLine(outline, line.from, target.name));
   const start = { x: source.x + source.width, y: source.y + 24 };
   return (
     <>
@@ -30,7 +34,9 @@ function DrawnLine({ layout }: { layout: Layout }): ReactNode {
             rx={14}
           />
           <text x={pointer.x + 14} y={pointer.y + 26}>
-            {meaning === 'rule' ? 'add a rule' : `connect ${meaning.guest} to ${meaning.network}`}
+            {typeof meaning === 'string'
+              ? `add a ${meaning}`
+              : `connect ${meaning.guest} to ${meaning.network}`}
           </text>
         </>
       )}

@@ -51,9 +51,25 @@ export function meaningOfLine(
     : 'rule';
 }
 
+/** Whether a line could be a step of the attack path: from a guest to a host, both plugged in. */
+export function mayBeStep({ nodes }: Outline, from: string, to: string): boolean {
+  const [source, target] = [nodes.get(from), nodes.get(to)];
+  if (target?.role !== 'host' || (source?.role !== 'host' && source?.role !== 'attacker'))
+    return false;
+  return source.interfaces.length > 0 && target.interfaces.length > 0;
+}
+
+/** It is one while the path is shown, and wherever the attacker's line could mean nothing else. */
+export function isStepLine(outline: Outline, from: string, to: string): boolean {
+  if (!mayBeStep(outline, from, to)) return false;
+  if (useDesign.getState().panel === 'path') return true;
+  return from === outline.foothold && from !== to && !meaningOfLine(outline, from, to);
+}
+
 export function finishLine(from: string, to: string): void {
   const meaning = meaningOfLine(currentOutline(), from, to);
-  if (meaning === 'rule') useConnecting.setState({ request: { from, to } });
+  if (isStepLine(currentOutline(), from, to)) useDesign.setState({ stepLine: { from, to } });
+  else if (meaning === 'rule') useConnecting.setState({ request: { from, to } });
   else if (meaning) perform(connect(meaning.guest, meaning.network));
   else if (from !== to)
     toast(`${from} and ${to} already share a segment, where no rule applies.`, { tone: 'info' });

@@ -4,6 +4,9 @@ import { policyFlows, routeArrows } from '../../topology/arrows.ts';
 import { layOut } from '../../topology/layout.ts';
 import type { Decorations, Problems } from '../../topology/nodes.ts';
 import type { Scene } from '../../topology/StillPicture.tsx';
+import { outcomesOf } from '../path/outcomes.ts';
+import { domainDrawing, pathOverlay } from '../path/overlay.ts';
+import { useProof } from '../path/use-proof.ts';
 import { pivotOverlay, reachOrigin, reachOverlay } from '../reach/overlay.ts';
 import type { Analysis } from '../state/analysis.ts';
 import type { Problem } from '../state/problem.ts';
@@ -30,9 +33,10 @@ function problemsByNode(analysis: Analysis): Map<string, Problems> {
 /** A syntax error has no location in the data, so it goes to the nearest node named above it. */
 function nameOfNodeWith(
   { role, loc, offset }: Problem,
-  { outline, isReadable, texts, challenges }: Analysis,
+  { outline, isReadable, texts, challenges, studio }: Analysis,
 ): string | undefined {
   if (role === 'challenges') return textAt(challenges.source.value, [...loc.slice(0, 4), 'host']);
+  if (role === 'studio' && loc[0] === 'path') return studio?.path?.steps[Number(loc[2])]?.to;
   if (role === 'studio') return loc[0] === 'containers' ? textAt(loc, [1]) : undefined;
   if (isReadable) return nodeHolding(outline, loc)?.name;
   const section =
@@ -51,6 +55,8 @@ export function useScene(): Decorations & Scene & { caption?: string } {
   const names = useDesign((state) => state.selection.names);
   const traced = useDesign((state) => state.tracedPath);
   const showsReach = useDesign((state) => state.showsReach);
+  const showsPath = useDesign((state) => state.panel === 'path');
+  const proof = useProof();
   const { picture, studio } = analysis;
   const positions = studio?.positions;
   const layout = useMemo(() => layOut(picture, positions), [picture, positions]);
@@ -58,12 +64,22 @@ export function useScene(): Decorations & Scene & { caption?: string } {
   const problems = useMemo(() => problemsByNode(analysis), [analysis]);
   const overlay = useMemo(() => {
     if (traced) return pivotOverlay(analysis, traced);
-    return showsReach ? reachOverlay(analysis, reachOrigin(analysis, names)) : undefined;
-  }, [analysis, traced, showsReach, names]);
+    if (showsReach) return reachOverlay(analysis, reachOrigin(analysis, names));
+    if (!showsPath) return undefined;
+    return pathOverlay(
+      analysis.path,
+      outcomesOf(analysis.path, analysis.studio?.path?.challenge, proof),
+    );
+  }, [analysis, traced, showsReach, showsPath, proof, names]);
+  const domain = useMemo(() => domainDrawing(analysis.outline), [analysis.outline]);
   const arrows = useMemo(() => {
     const sources = overlay?.sources;
-    const flows = overlay?.flows ?? policyFlows(layout, sources ?? selected);
+    const flows = overlay?.flows ?? [
+      ...policyFlows(layout, sources ?? selected),
+      ...(overlay ? [] : domain.flows),
+    ];
     return routeArrows(layout, sources ? flows.filter(({ from }) => sources.has(from)) : flows);
-  }, [layout, overlay, selected]);
-  return { layout, arrows, selected, problems, marks: overlay?.marks, caption: overlay?.caption };
+  }, [layout, overlay, selected, domain]);
+  const marks = overlay?.marks ?? (domain.marks.size > 0 ? domain.marks : undefined);
+  return { layout, arrows, selected, problems, marks, caption: overlay?.caption };
 }

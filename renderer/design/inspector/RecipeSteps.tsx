@@ -30,6 +30,23 @@ function useRecipes(): Recipe[] | undefined {
   return recipes;
 }
 
+const MOST_FILES_OFFERED = 8;
+
+function RecipeFiles({ name }: { name: string }): ReactNode {
+  const folder = `recipes/${name}/`;
+  const files = useDesign((state) => state.listing.files).filter((file) => file.startsWith(folder));
+  return files.slice(0, MOST_FILES_OFFERED).map((file) => (
+    <button
+      key={file}
+      type="button"
+      className="link form-offer"
+      onClick={() => void showFile(file)}
+    >
+      Open {file.slice(folder.length)}
+    </button>
+  ));
+}
+
 function Step({
   loc,
   recipe,
@@ -78,15 +95,7 @@ function Step({
           onCommit={(name) => changeRange({ op: 'set', loc: [...vars, name], value: '' })}
         />
       )}
-      {recipe?.origin === 'range' && (
-        <button
-          type="button"
-          className="link form-offer"
-          onClick={() => void showFile(`recipes/${recipe.name}/recipe.yaml`)}
-        >
-          Open recipe.yaml
-        </button>
-      )}
+      <RecipeFiles name={textAt(written, [...loc, 'recipe']) ?? ''} />
     </>
   );
 }

@@ -23,6 +23,7 @@ const COMMON_SERVICES = {
 const IMAGES = [
   'debian',
   'debian-server',
+  'debian-samba',
   'attack',
   'ubuntu-noble',
   'ubuntu-jammy',

@@ -18,6 +18,7 @@ import { Challenges } from '../challenges/Challenges.tsx';
 import { HostGoals } from '../challenges/GoalList.tsx';
 import { ContainerSection } from '../inspector/ContainerSection.tsx';
 import { FormGroup } from '../inspector/controls.tsx';
+import { DomainSection } from '../inspector/DomainSection.tsx';
 import { RuntimeField } from '../inspector/RuntimeField.tsx';
 import { SchemaForm } from '../inspector/SchemaForm.tsx';
 import { reachOrigin } from '../reach/overlay.ts';
@@ -83,6 +84,7 @@ function Forms({ nodes, foothold }: { nodes: OutlineNode[]; foothold: string }):
         {node.role !== 'network' && <RuntimeField name={node.name} />}
         {(node.role === 'host' || node.role === 'router') && <HostGoals host={node.name} />}
       </SchemaForm>
+      {node.role === 'host' && <DomainSection host={node.name} />}
       {node.role !== 'network' && <ContainerSection name={node.name} />}
       {node.role === 'host' && node.name === foothold && (
         <FormGroup name="attacker">

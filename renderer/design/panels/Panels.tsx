@@ -1,7 +1,8 @@
-import { Grid3x3, ListChecks, type LucideIcon, Route } from 'lucide-react';
+import { Footprints, Grid3x3, ListChecks, type LucideIcon, Route } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ToneIcon } from '../../ui/index.ts';
 import { useCommands } from '../../window/commands.ts';
+import { PathPanel } from '../path/PathPanel.tsx';
 import { type PanelName, useDesign } from '../state/store.ts';
 import { MatrixPanel } from './MatrixPanel.tsx';
 import { PivotsPanel } from './PivotsPanel.tsx';
@@ -10,6 +11,7 @@ import { ProblemsPanel } from './ProblemsPanel.tsx';
 
 const PANELS: Record<PanelName, { title: string; icon?: LucideIcon }> = {
   problems: { title: 'Problems' },
+  path: { title: 'Attack path', icon: Footprints },
   matrix: { title: 'Reachability matrix', icon: Grid3x3 },
   pivots: { title: 'Pivot paths', icon: Route },
   plan: { title: 'Plan', icon: ListChecks },
@@ -31,6 +33,7 @@ function PanelContent({ name }: { name: PanelName }): ReactNode {
     return (
       <p className="panel-note">This needs a valid range. Fix the errors listed under Problems.</p>
     );
+  if (name === 'path') return <PathPanel />;
   if (name === 'pivots') return <PivotsPanel range={validation.range} plan={plan} />;
   return name === 'matrix' ? <MatrixPanel plan={plan} /> : <PlanPanel plan={plan} />;
 }

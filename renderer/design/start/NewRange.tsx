@@ -1,4 +1,4 @@
-import { FolderOpen, Import } from 'lucide-react';
+import { Dices, FolderOpen, Import } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { namedFiles, templates } from '../../../core/storage/workspace/templates.ts';
 import { api } from '../../api/client.ts';
@@ -7,11 +7,32 @@ import { chooseAndOpen } from '../../window/choose-path.ts';
 import { showDesign } from '../../window/navigation.ts';
 import { useDesign } from '../state/store.ts';
 import { CreateForm } from './CreateForm.tsx';
+import { GenerateRange } from './GenerateRange.tsx';
 import { Preview } from './Preview.tsx';
 
 export function NewRange(): ReactNode {
   const { definition, folder } = useDesign((state) => state.range);
   const [chosen, setChosen] = useState(templates[0]);
+  const [isGenerating, setGenerating] = useState(false);
+  if (isGenerating) {
+    return (
+      <div className="scroll">
+        <div className="start">
+          <h1>Generate a range</h1>
+          <p className="muted">
+            A made-up company with an attack path, its goals and its checks. The same seed and size
+            give the same range.
+          </p>
+          <GenerateRange />
+          <div className="actions">
+            <Button variant="ghost" onClick={() => setGenerating(false)}>
+              Back to the templates
+            </Button>
+          </div>
+        </div>
+      </div>
+    );
+  }
   return (
     <div className="scroll">
       <div className="start">
@@ -39,6 +60,12 @@ export function NewRange(): ReactNode {
             suggestedName="my-range"
           />
         )}
+        <h2>Or have one made</h2>
+        <div className="actions">
+          <Button icon={Dices} onClick={() => setGenerating(true)}>
+            Generate a range with an attack path…
+          </Button>
+        </div>
         <h2>Or start from what you have</h2>
         <p className="muted">
           Drop a range's folder, a Compose project's folder or a containerlab topology anywhere in

@@ -26,6 +26,8 @@ import {
   remembering,
   staleMentionFinder,
 } from '../../../core/model/edit/stale-mentions.ts';
+import { type CheckedStep, checkPath, pathFindings } from '../../../core/model/path/check-path.ts';
+import type { Step } from '../../../core/model/path/step.ts';
 import type { PlanProblem } from '../../../core/model/plan/allocation.ts';
 import { type PlanOptions, planRange } from '../../../core/model/plan/plan.ts';
 import { planProblems, runtimeProblems } from '../../../core/model/plan/realizable.ts';
@@ -34,9 +36,14 @@ import type { Picture } from '../../topology/picture.ts';
 import type { Problem } from './problem.ts';
 import { sketchOf } from './sketch.ts';
 
+/** What is wrong with a file that only a build would otherwise read. */
+export type Flaw = Pick<Diagnostic, 'code' | 'message' | 'hint' | 'line'> & { file: string };
+
 /** What an analysis takes from the rest of the range's folder. */
 export interface Surroundings {
   goalTypes?: readonly string[];
+  steps?: readonly Step[];
+  flaws?: readonly Flaw[];
   /** Every other file that is open. */
   scripts?: Texts;
   /** range.yaml as it is on disk, whose addresses the scripts may still use. */
@@ -74,6 +81,8 @@ export interface Analysis extends Planning {
   studio: StudioFile | undefined;
   studioSource: YamlSource;
   challenges: ChallengesOutline;
+  /** The attack path's steps. Empty while the range is invalid. */
+  path: CheckedStep[];
 }
 
 const UNFINISHED_LISTS = new Set<unknown>(['interfaces', 'hosts', 'networks']);
@@ -115,6 +124,12 @@ function addressProblems(
   ];
 }
 
+/** Only a warning, since it stops no build that leaves that recipe or step out. */
+function problemOf(flaw: Flaw): Problem {
+  const place = { path: '(root)', loc: [], col: 1, offset: 0, length: 0 };
+  return { ...flaw, ...place, role: 'script', severity: 'warning' };
+}
+
 export function fileOf(problem: Problem, names: Record<FileRole, string>): string {
   return problem.role === 'script' ? problem.file : names[problem.role];
 }
@@ -148,7 +163,13 @@ export function analyse(
   texts: RangeTexts,
   previous: Analysis | undefined,
   redraw: boolean,
-  { goalTypes = [], scripts = {}, savedRange = texts.range }: Surroundings = {},
+  {
+    goalTypes = [],
+    steps = [],
+    flaws = [],
+    scripts = {},
+    savedRange = texts.range,
+  }: Surroundings = {},
 ): Analysis {
   const isSameRange = previous?.texts.range === texts.range;
   const validation = isSameRange ? previous.validation : validateRange(texts.range);
@@ -185,6 +206,8 @@ export function analyse(
     ? goalWarnings(outlined.goals, plan, collectors ? collectors.collectors : [])
     : [];
   const doubts = range && plan ? networkWarnings(range, plan) : [];
+  const setting = plan && { outline, plan, goals: outlined.goals, library: steps };
+  const path = setting && studio?.path ? checkPath(studio.path, setting) : [];
   const remembered =
     previous?.pastAddresses ?? addressesIn(savedRange === texts.range ? '' : savedRange);
   const pastAddresses = remembering(remembered, addressBookOf(outline));
@@ -197,7 +220,8 @@ export function analyse(
       ...toDiagnostics(unplayable, outlined.source),
     ]),
     ...from('collectors', collectors?.issues),
-    ...from('studio', checked.issues),
+    ...from('studio', [...checked.issues, ...toDiagnostics(pathFindings(path), studioSource)]),
+    ...flaws.map(problemOf),
     ...addressProblems(outline, pastAddresses, texts, scripts),
   ];
 
@@ -212,6 +236,7 @@ export function analyse(
     studio,
     studioSource,
     challenges: outlined,
+    path,
   };
   if (plansAlike) return { ...previous, ...known };
 

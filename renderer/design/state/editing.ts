@@ -103,8 +103,8 @@ export function prepareToEdit(): void {
 }
 
 /** The scripts that change with an edit, because they mention an address that it changed. */
-function renumberedScripts(before: RangeTexts, after: RangeTexts): Texts {
-  const { scripts } = surroundingsOf(useDesign.getState());
+function renumberedScripts(before: RangeTexts, after: RangeTexts, written: Texts): Texts {
+  const scripts = { ...surroundingsOf(useDesign.getState()).scripts, ...written };
   const renumber = renumbering(outlineOfText(before.range), outlineOfText(after.range));
   if (!renumber) return {};
   const renumbered = Object.entries(scripts).map(([file, text]) => [file, renumber(text)] as const);
@@ -113,14 +113,20 @@ function renumberedScripts(before: RangeTexts, after: RangeTexts): Texts {
 
 /** Carries out operations as one undoable step. If one is refused, says why and returns false. */
 export function perform(...operations: Operation[]): boolean {
+  return performWithTexts({}, operations);
+}
+
+/** The same, with new texts for some open files in that step. */
+export function performWithTexts(written: Texts, operations: Operation[]): boolean {
   const state = useDesign.getState();
   try {
     const before = rangeTexts(state);
     const after = applyOperations(before, operations);
     const changed = FILE_ROLES.filter((role) => after[role] !== before[role]);
-    const scripts = renumberedScripts(before, after);
+    const scripts = renumberedScripts(before, after, written);
     replaceTexts({
       ...Object.fromEntries(changed.map((role) => [state.range.names[role], after[role]])),
+      ...written,
       ...scripts,
     });
     const [first, ...more] = Object.keys(scripts);

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { StudioError } from '../../../core/base/errors.ts';
 import { isMapping, readYaml } from '../../../core/model/definition/yaml-source.ts';
+import { isSame } from '../../../core/model/edit/change.ts';
 import type { Conflict } from '../../../core/storage/workspace/drafted-files.ts';
 import type { WorkingState } from '../../../core/storage/workspace/working-copy.ts';
 import { api } from '../../api/client.ts';
@@ -117,7 +118,7 @@ export async function relist(): Promise<void> {
   const listing = await api.workspace.list({ folder: range.folder }).catch(() => undefined);
   const now = useDesign.getState();
   if (!listing || now.range !== range) return;
-  const isAlike = listing.goalTypes.join() === now.listing.goalTypes.join();
+  const isAlike = isSame({ ...listing, files: [] }, { ...now.listing, files: [] });
   useDesign.setState({
     listing,
     analysis: isAlike

@@ -2,13 +2,14 @@ import { create } from 'zustand';
 import type { Loc } from '../../../core/model/definition/diagnostics.ts';
 import type { Texts } from '../../../core/model/edit/history.ts';
 import type { RangeTexts } from '../../../core/model/edit/operation.ts';
+import type { Step } from '../../../core/model/path/step.ts';
 import type { RangeFolder } from '../../../core/storage/workspace/range-folder.ts';
 import {
   NOTHING_OPEN,
   unsavedFiles,
   type WorkingState,
 } from '../../../core/storage/workspace/working-copy.ts';
-import { type Analysis, analyse, type Surroundings } from './analysis.ts';
+import { type Analysis, analyse, type Flaw, type Surroundings } from './analysis.ts';
 
 export interface Selection {
   names: readonly string[];
@@ -22,12 +23,15 @@ export interface Selection {
   madeIn: 'canvas' | 'text' | 'elsewhere';
 }
 
-export type PanelName = 'problems' | 'matrix' | 'pivots' | 'plan';
+export type PanelName = 'problems' | 'path' | 'matrix' | 'pivots' | 'plan';
 
 /** What is in the range's folder, as it was last looked at. */
 export interface Listing {
   files: readonly string[];
   goalTypes: readonly string[];
+  steps: readonly Step[];
+  /** Why any of its own recipes and steps cannot be used. */
+  flaws: readonly Flaw[];
 }
 
 /** The texts are the truth, and the rest is derived from them. */
@@ -48,6 +52,8 @@ export interface DesignState extends WorkingState {
   /** The id of the pivot path that is traced on the canvas. */
   tracedPath?: string;
   renaming?: string;
+  /** A line of the attack path that waits for its step to be chosen. */
+  stepLine?: { from: string; to: string };
 }
 
 export function rangeTexts({
@@ -72,6 +78,8 @@ export function surroundingsOf({
   const own: string[] = Object.values(names);
   return {
     goalTypes: listing.goalTypes,
+    steps: listing.steps,
+    flaws: listing.flaws,
     scripts: Object.fromEntries(Object.entries(texts).filter(([file]) => !own.includes(file))),
     savedRange: saved[names.range]?.text ?? '',
   };
@@ -80,7 +88,7 @@ export function surroundingsOf({
 export function freshState(
   range: RangeFolder,
   working: WorkingState,
-  listing: Listing = { files: [], goalTypes: [] },
+  listing: Listing = { files: [], goalTypes: [], steps: [], flaws: [] },
 ): Omit<DesignState, 'sides' | 'showsReach'> {
   const { texts, saved } = working;
   const analysis = analyse(
@@ -100,10 +108,15 @@ export function freshState(
     selection: { names: [], madeIn: 'elsewhere' },
     tabs: [names.range, ...companions],
     activeFile: names.range,
-    panel: analysis.problems.some(({ severity }) => severity === 'error') ? 'problems' : undefined,
+    panel: analysis.problems.some(({ severity }) => severity === 'error')
+      ? 'problems'
+      : analysis.path.length > 0
+        ? 'path'
+        : undefined,
     caret: undefined,
     tracedPath: undefined,
     renaming: undefined,
+    stepLine: undefined,
   };
 }
 

@@ -1,0 +1,3 @@
+enter sshpass -p "$user" "${ssh[@]}" "$user@$address" bash
+secret=$(retry cat "$goal.txt")
+submit "$secret"

