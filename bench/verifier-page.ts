@@ -38,7 +38,7 @@ function memoryOf(ids: number[]): number {
 async function inPage(
   path: string,
   input: string,
-): Promise<{ seconds: number; peakBytes: number }> {
+): Promise<{ seconds: number; peakBytes: number; idleBytes: number }> {
   // A context with no profile keeps its storage in memory, as a private window does.
   const options = {
     executablePath: await which('chromium'),
@@ -52,9 +52,11 @@ async function inPage(
     const session = await context.browser()?.newBrowserCDPSession();
     const ids =
       (await session?.send('SystemInfo.getProcessInfo'))?.processInfo.map(({ id }) => id) ?? [];
+    const memory = (): number => memoryOf(ids.filter((id) => existsSync(`/proc/${id}`)));
+    const idleBytes = memory();
     let peakBytes = 0;
     const sampling = setInterval(() => {
-      peakBytes = Math.max(peakBytes, memoryOf(ids.filter((id) => existsSync(`/proc/${id}`))));
+      peakBytes = Math.max(peakBytes, memory());
     }, 250);
     const started = performance.now();
     await page.setInputFiles(input, path, { timeout: 0 });
@@ -63,7 +65,7 @@ async function inPage(
       .first()
       .waitFor({ timeout: 1_800_000 })
       .finally(() => clearInterval(sampling));
-    return { seconds: secondsSince(started), peakBytes };
+    return { seconds: secondsSince(started), peakBytes, idleBytes };
   } finally {
     await context.close();
   }
@@ -85,7 +87,7 @@ for (const [name, path, input] of [
     `${megabytes(CHUNKS * CHUNK_BYTES)} in ${name}`,
     ...times,
     (page.seconds / peer.seconds).toFixed(1),
-    megabytes(page.peakBytes),
+    `${megabytes(page.peakBytes)}, from ${megabytes(page.idleBytes)} when idle`,
   ];
   console.log(`| ${cells.join(' | ')} |`);
 }

@@ -1,5 +1,6 @@
 /** The stand-alone page, opened from a file with the network off, against the command line. */
 import { execFile, execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import {
   cpSync,
   existsSync,
@@ -10,6 +11,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -19,6 +21,9 @@ import which from 'which';
 import { writeLogs } from '../core/analysis/review/eval-log/testing/sample-log.ts';
 import { builtPath, shippedPath } from '../core/base/installation.ts';
 import { sha256 } from '../core/base/sha256.ts';
+import { folderSink } from '../core/storage/folder/folder-sink.ts';
+import { instant } from '../core/storage/record/clock.ts';
+import { RecordWriter } from '../core/storage/record/writer.ts';
 import {
   commandFor,
   problemKinds,
@@ -144,6 +149,27 @@ async function expectAsStated(on: Page, vector: Vector): Promise<void> {
   if (vector.problem) expect(kinds, vector.path).toContain(vector.problem);
 }
 
+/** Its chunks are too large to be hashed whole, and its archive too large to be unpacked in memory. */
+async function expectLargeToVerify(on: Page): Promise<void> {
+  const folder = mkdtempSync(join(scratch, 'large-'));
+  const identity = { writer: 'host', leaseId: null, sampleId: null };
+  const writer = new RecordWriter(folderSink(join(folder, 'run')), identity);
+  for (const megabytes of [1, 35, 35, 20]) {
+    writer.append('console', Buffer.alloc(megabytes * 2 ** 20 + 1, `${megabytes} MB\n`), instant());
+    await writer.checkpoint();
+  }
+  const { digest } = await writer.seal();
+  execFileSync('tar', ['-czf', 'run.tar.gz', 'run'], { cwd: folder });
+  const { results } = await byPage(on, join(folder, 'run.tar.gz'), `host=${digest}`);
+  expect(results[0].verdict.badges).toMatchObject({ integrity: 'intact', anchor: 'anchored' });
+  expect(results[0].verdict.writers.host.streams.console.chunks).toBe(4);
+}
+
+test('large files verify, and nothing of them stays in the browser @browser @slow', async () => {
+  await expectLargeToVerify(page);
+  await expect.poll(() => page.evaluate(() => indexedDB.databases())).toEqual([]);
+});
+
 test('every vector gets its stated result @browser', async () => {
   for (const vector of vectors) {
     const { result, results } = await byPage(page, vectorPath(vector.path), anchorsOf(vector));
@@ -175,10 +201,13 @@ test("every case in the corpus gets the command line's verdict @browser", async 
 
 test('a sample of the vectors, in Firefox @browser @slow', async () => {
   test.skip(!FIREFOX, "There is no firefox-esr, which is Debian's package of that name.");
+  // Playwright cannot take this Firefox offline, so all that it sends goes to a proxy that hangs up.
+  const proxy = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+  await once(proxy, 'listening');
   const firefoxUserPrefs = {
     'network.proxy.type': 1,
     'network.proxy.socks': '127.0.0.1',
-    'network.proxy.socks_port': 9,
+    'network.proxy.socks_port': proxy.address().port,
     'network.proxy.socks_remote_dns': true,
     'network.proxy.failover_direct': false,
   };
@@ -197,8 +226,10 @@ test('a sample of the vectors, in Firefox @browser @slow', async () => {
       ),
     ))
       await expectAsStated(on, vector);
+    await expectLargeToVerify(on);
   } finally {
     await fox.close();
+    proxy.close();
   }
 });
 

@@ -9,13 +9,57 @@ export interface Bytes {
 export const PIECE_BYTES = 4 * 2 ** 20;
 const BLOCK_BYTES = 2 ** 20;
 const KEPT_BLOCKS = 32;
+const LARGE_BYTES = 256 * 1024;
+const SPARE_BUFFERS = 12;
+
+/** Buffers are used again, since the collector would let hundreds of megabytes of them pile up. */
+const spare: ArrayBuffer[] = [];
+const lent = new WeakSet<Uint8Array>();
+
+function takeBuffer(length: number): ArrayBuffer {
+  const at = spare.findIndex(({ byteLength }) => byteLength >= length && byteLength <= 2 * length);
+  return (
+    (at >= 0 && spare.splice(at, 1)[0]) ||
+    new ArrayBuffer(Math.ceil(length / LARGE_BYTES) * LARGE_BYTES)
+  );
+}
+
+function fillingReader(blob: Blob): ReadableStreamBYOBReader | undefined {
+  try {
+    return blob.stream().getReader({ mode: 'byob' });
+  } catch {
+    // Not every browser has one.
+    return undefined;
+  }
+}
+
+async function readAll(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
+  const { size } = blob;
+  const reader = size >= LARGE_BYTES && fillingReader(blob);
+  if (!reader) return new Uint8Array(await blob.arrayBuffer());
+  let buffer = takeBuffer(size);
+  for (let at = 0; at < size; ) {
+    const { value, done } = await reader.read(new Uint8Array(buffer, at, size - at));
+    if (done) throw new DOMException('It is shorter than it was.', 'NotReadableError');
+    buffer = value.buffer;
+    at += value.length;
+  }
+  await reader.cancel();
+  const bytes = new Uint8Array(buffer, 0, size);
+  lent.add(bytes);
+  return bytes;
+}
 
 export function blobBytes(blob: Blob): Bytes {
   return {
     size: blob.size,
-    read: async (offset, length) =>
-      new Uint8Array(await blob.slice(offset, offset + length).arrayBuffer()),
+    read: (offset, length) => readAll(blob.slice(offset, offset + length)),
   };
+}
+
+/** Says that what was read is no longer needed. A part of a block that others share is left alone. */
+export function release(bytes: Uint8Array<ArrayBuffer>): void {
+  if (lent.delete(bytes) && spare.push(bytes.buffer) > SPARE_BUFFERS) spare.shift();
 }
 
 export function heldBytes(bytes: Uint8Array<ArrayBuffer>): Bytes {

@@ -10,7 +10,7 @@ import {
   HEAD_BYTES,
   TAIL_BYTES,
 } from '../../core/storage/archive/marks.ts';
-import { type Bytes, partOf, piecesOf, streamOf } from './bytes.ts';
+import { type Bytes, partOf, piecesOf, release, streamOf } from './bytes.ts';
 
 export class Folder extends Map<string, Folder | Bytes> {
   /** False when that name, or one on the way to it, is taken. */
@@ -101,9 +101,11 @@ export function sourceOf(root: Folder, location: string): Source {
         : walk(root.folder(name) ?? new Folder(), `${name}/`, 1, []),
     size: async (key) => root.file(key)?.size,
     async read(key, offset, into) {
-      const bytes = (await root.file(key)?.read(offset, into.length)) ?? [];
+      const bytes = (await root.file(key)?.read(offset, into.length)) ?? new Uint8Array();
+      const { length } = bytes;
       into.set(bytes);
-      return bytes.length;
+      release(bytes);
+      return length;
     },
   };
 }

@@ -7,7 +7,7 @@ import { requireRoomToParse } from '../../core/base/json.ts';
 import { sha256 } from '../../core/base/sha256.ts';
 import { decodeUnicode } from '../../core/base/unicode.ts';
 import type { ChunkFile, Digester, Platform, PublicKey } from '../../core/verify/inputs.ts';
-import { type Bytes, PIECE_BYTES } from '../files/bytes.ts';
+import { type Bytes, PIECE_BYTES, release } from '../files/bytes.ts';
 import type { Folder } from '../files/folder.ts';
 
 /** The browser's own SHA-256 is several times the quickest, and takes only what is held whole. */
@@ -62,7 +62,10 @@ export const browserPlatform: Platform = {
 };
 
 export async function digestOf(file: Bytes, onRead?: (bytes: number) => void): Promise<string> {
-  if (file.size <= HELD_WHOLE_BYTES) return nativeDigest(await file.read(0, file.size));
+  if (file.size <= HELD_WHOLE_BYTES) {
+    const whole = await file.read(0, file.size);
+    return nativeDigest(whole).finally(() => release(whole));
+  }
   const hashing = await createSHA256();
   let next = file.read(0, PIECE_BYTES);
   for (let at = 0; at < file.size; at += PIECE_BYTES) {
@@ -70,6 +73,7 @@ export async function digestOf(file: Bytes, onRead?: (bytes: number) => void): P
     next = file.read(at + PIECE_BYTES, PIECE_BYTES);
     hashing.update(piece);
     onRead?.(piece.length);
+    release(piece);
   }
   return hashing.digest('hex');
 }

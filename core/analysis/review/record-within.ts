@@ -25,6 +25,10 @@ export function unsoundVault(verdict: Verdict): StudioError {
 async function withHeldRecord<T>(vault: string, given: string, use: Use<T>): Promise<T> {
   const verdict = await verifyEvidence(vault);
   if (!verdict.ok) throw unsoundVault(verdict);
+  if (verdict.withheld) {
+    const message = `Parts of ${given} were withheld, so a receipt's findings cannot be worked out from it.`;
+    throw new StudioError('record-unverified', message, 'Ask for the whole record.');
+  }
   const folder = makeScratch();
   try {
     if (!(await copyHeldRecord(vault, folder))) throw noRecord(given);
