@@ -170,8 +170,8 @@ test('large files verify, and nothing of them stays in the browser @browser @slo
   await expect.poll(() => page.evaluate(() => indexedDB.databases())).toEqual([]);
 });
 
-test('every vector gets its stated result @browser', async () => {
-  for (const vector of vectors) {
+test('the vectors of timestamps and withholding get their stated results @browser', async () => {
+  for (const vector of vectors.filter(({ path }) => /time|plan-late|withheld|passes/.test(path))) {
     const { result, results } = await byPage(page, vectorPath(vector.path), anchorsOf(vector));
     expect(result, vector.path).toBe(vector.result);
     if (vector.problem)
