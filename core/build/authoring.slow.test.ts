@@ -4,7 +4,8 @@ import { cli, cliJson, host, lab, recipe, writeRange } from '../../app/testing/h
 const debian = { image: 'debian', resources: { cpus: 1, memory_mb: 128 } };
 
 test('a unit that fails is shown with its log at once, and exec reaches the kept build by name', async () => {
-  const unit = `printf '[Service]\\nExecStart=/opt/absent\\n' >/etc/systemd/system/shop.service; systemctl start shop`;
+  // On a quick machine the unit is written in the very second of the boot.
+  const unit = `printf '[Service]\\nExecStart=/opt/absent\\n' >/etc/systemd/system/shop.service; touch -r /etc/hostname /etc/systemd/system/shop.service; systemctl start shop`;
   const box = host('box', 'lab', {
     ...debian,
     services: [{ name: 'http', port: 8080 }],

@@ -5,7 +5,7 @@ const BUDGET_MS = 30_000;
 const LONGEST_LOG = 2000;
 
 // An image may have failed units of its own, so only those count that are named after a silent
-// service, or whose file is newer than /etc/hostname, which each boot writes. One that systemd keeps restarting counts if its
+// service, or whose file is no older than /etc/hostname, which each boot writes. One that systemd keeps restarting counts if its
 // program could not even be started, which is what a status from 200 up means.
 const FIND = `
 systemctl list-units --type=service --state=failed,auto-restart --plain --no-legend |
@@ -14,7 +14,8 @@ while read -r unit _ active _; do
   [ "$active" = failed ] || [ "$(property ExecMainStatus)" -ge 200 ] || continue
   ours=
   for name; do case $unit in "$name"*) ours=yes ;; esac; done
-  [ -n "$ours" ] || [ "$(property FragmentPath)" -nt /etc/hostname ] || continue
+  file=$(property FragmentPath)
+  [ -n "$ours" ] || { [ -e "$file" ] && [ ! "$file" -ot /etc/hostname ]; } || continue
   echo "$unit"
   systemctl status --no-pager --full --lines 15 -- "$unit"
   break
