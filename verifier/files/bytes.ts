@@ -33,10 +33,10 @@ function fillingReader(blob: Blob): ReadableStreamBYOBReader | undefined {
   }
 }
 
-async function readAll(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
-  const { size } = blob;
-  const reader = size >= LARGE_BYTES && fillingReader(blob);
-  if (!reader) return new Uint8Array(await blob.arrayBuffer());
+async function fill(
+  reader: ReadableStreamBYOBReader,
+  size: number,
+): Promise<Uint8Array<ArrayBuffer>> {
   let buffer = takeBuffer(size);
   for (let at = 0; at < size; ) {
     const { value, done } = await reader.read(new Uint8Array(buffer, at, size - at));
@@ -44,10 +44,24 @@ async function readAll(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
     buffer = value.buffer;
     at += value.length;
   }
-  await reader.cancel();
-  const bytes = new Uint8Array(buffer, 0, size);
-  lent.add(bytes);
-  return bytes;
+  return new Uint8Array(buffer, 0, size);
+}
+
+/** Nothing else refers to a reader that is being waited for, and one that was collected would never answer. */
+const reading = new Map<ReadableStreamBYOBReader, Blob>();
+
+async function readAll(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
+  const reader = blob.size >= LARGE_BYTES && fillingReader(blob);
+  if (!reader) return new Uint8Array(await blob.arrayBuffer());
+  reading.set(reader, blob);
+  try {
+    const bytes = await fill(reader, blob.size);
+    lent.add(bytes);
+    return bytes;
+  } finally {
+    reading.delete(reader);
+    reader.cancel().catch(() => {});
+  }
 }
 
 export function blobBytes(blob: Blob): Bytes {
