@@ -19,7 +19,7 @@ export async function typist(running) {
       .poll(() => stripVTControlCharacters(screen), { timeout: 180_000, interval: 10 })
       .toMatch(pattern);
   await untilPrompt(/[$#] $/);
-  return async (line: string, next = /\n[^]*[$#] $/): Promise<string> => {
+  return async (line: string, next = /\n.*[$#] $/s): Promise<string> => {
     screen = '';
     running.terminals.write(name, `${line}\r`);
     await untilPrompt(next);

@@ -134,7 +134,7 @@ export class Plants {
     };
     if (placement.script !== undefined) {
       await plantByScript(channel, placement, input);
-      this.#recorder.note('plants', { event: 'planted', ...planted });
+      this.#recorder.note('plants', { event: 'planted', ...planted, by_script: true });
       return;
     }
     const argv = channel.script(PLANT, path, owner, mode, String(input.length));

@@ -181,14 +181,23 @@ export function showPane(store: ReplayStore, lane: string): void {
 /** A process, a message or a line of a log is picked too. A terminal shows its own. */
 export function goToMoment(
   store: ReplayStore,
-  { lane, wall, kind, text = '', pid, packet, citation }: Pick<Moment, 'lane' | 'wall'> & Partial<Moment>,
+  {
+    lane,
+    wall,
+    kind,
+    text = '',
+    pid,
+    packet,
+    citation,
+  }: Pick<Moment, 'lane' | 'wall'> & Partial<Moment>,
 ): void {
   showPane(store, lane);
   store.setState({ playing: false, ...NOTHING_PICKED });
   seek(store, wall);
   const own = store.getState().recording.lanes.find(({ id }) => id === lane);
   if (!own || !kind || own.kind === 'terminal' || own.kind === 'console') return;
-  if (packet !== undefined) store.setState({ packet, filter: '', within: undefined, list: 'packets' });
+  if (packet !== undefined)
+    store.setState({ packet, filter: '', within: undefined, list: 'packets' });
   else if (kind === 'process' && pid !== undefined)
     store.setState({ process: { guest: own.name, pid, start: wall }, treeGuest: own.name });
   else

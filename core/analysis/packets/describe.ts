@@ -51,7 +51,13 @@ export async function dissectPacket(
   if (frame.transport === TRANSPORT.tcp || frame.transport === TRANSPORT.udp) {
     const name = frame.transport === TRANSPORT.tcp ? 'tcp' : 'udp';
     const value = index.flows.stream(index.sides.get(id) >>> 1);
-    const field = { name: `${name}.stream` as const, value, text: String(value), start: 0, length: 0 };
+    const field = {
+      name: `${name}.stream` as const,
+      value,
+      text: String(value),
+      start: 0,
+      length: 0,
+    };
     tree.layers.find((layer) => layer.name === name)?.fields.push(field);
   }
   return { frame, tree };

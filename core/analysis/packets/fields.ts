@@ -34,7 +34,10 @@ const MARKS = {
 const PROTOCOL_BITS = 2 ** NAMES.length - 1;
 
 export const BIT = {
-  ...(Object.fromEntries(NAMES.map((name, bit) => [name, 1 << bit])) as Record<ProtocolName, number>),
+  ...(Object.fromEntries(NAMES.map((name, bit) => [name, 1 << bit])) as Record<
+    ProtocolName,
+    number
+  >),
   ...MARKS,
 };
 

@@ -28,10 +28,29 @@ export type FilterNode = Pick<Token, 'start' | 'end'> &
 
 const TOKEN = /[rR]?"((?:[^"\\]|\\.)*)"|'(?:[^'\\]|\\.)*'|&&|\|\||\^\^|[=!<>~]=+|[\w.:/-]+|\S/gs;
 const SYNONYMS = new Map(
-  Object.entries({ and: '&&', or: '||', xor: '^^', not: '!', eq: '==', ne: '!=', lt: '<', le: '<=', gt: '>', ge: '>=' }),
+  Object.entries({
+    and: '&&',
+    or: '||',
+    xor: '^^',
+    not: '!',
+    eq: '==',
+    ne: '!=',
+    lt: '<',
+    le: '<=',
+    gt: '>',
+    ge: '>=',
+  }),
 );
 const COMPARISONS = ['==', '!=', '<', '<=', '>', '>=', 'contains'];
-const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
+const ESCAPES: Record<string, string> = {
+  a: '\x07',
+  b: '\b',
+  f: '\f',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  v: '\v',
+};
 const EXAMPLE = 'Write it like `ip.addr == 10.0.0.1 && (tcp.port in {22, 80} || dns)`.';
 
 export function filterError(problem: string, start: number, hint = EXAMPLE): StudioError {
@@ -72,7 +91,9 @@ function simpleTest([field, operator, ...rest]: Token[]): SimpleTest | undefined
     return { field, comparison, values: rest };
   const values = rest.slice(1, -1).filter((token) => symbolOf(token) !== ',');
   const isSet = `${symbolOf(operator)} ${symbolOf(rest[0])}${symbolOf(rest.at(-1))}` === 'in {}';
-  return isSet && values.length > 0 && values.every(isWord) ? { field, comparison: '==', values } : undefined;
+  return isSet && values.length > 0 && values.every(isWord)
+    ? { field, comparison: '==', values }
+    : undefined;
 }
 
 class Parser {
@@ -89,7 +110,8 @@ class Parser {
   parse(): FilterNode {
     const tokens = this.#tokens;
     // Where it ranks among the other operators is for Wireshark to say.
-    if (tokens.some((token) => symbolOf(token) === '^^')) return { type: 'test', tokens, start: 0, end: this.#length };
+    if (tokens.some((token) => symbolOf(token) === '^^'))
+      return { type: 'test', tokens, start: 0, end: this.#length };
     const node = this.#joined('or');
     if (this.#at < tokens.length) throw this.#expected('"&&", "||" or a comparison');
     return node;
@@ -97,7 +119,10 @@ class Parser {
 
   #expected(what: string): StudioError {
     const token = this.#tokens[this.#at];
-    return filterError(`Expected ${what}${token ? `, not "${token.text}"` : ''}`, token?.start ?? this.#length);
+    return filterError(
+      `Expected ${what}${token ? `, not "${token.text}"` : ''}`,
+      token?.start ?? this.#length,
+    );
   }
 
   #take(symbol: string): boolean {
@@ -117,7 +142,8 @@ class Parser {
   }
 
   #term(): FilterNode {
-    if (++this.#depth > LIMITS.filterDepth) throw this.#expected(`at most ${LIMITS.filterDepth} levels`);
+    if (++this.#depth > LIMITS.filterDepth)
+      throw this.#expected(`at most ${LIMITS.filterDepth} levels`);
     const start = this.#tokens[this.#at]?.start ?? 0;
     const until = this.#endOfTest();
     let node: FilterNode;

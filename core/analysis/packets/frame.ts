@@ -3,7 +3,13 @@ import { BIT, type FieldName, type ProtocolName, topName } from './fields.ts';
 export interface PacketLayer {
   name: ProtocolName;
   start: number;
-  fields: { name: FieldName; value: number | string; text: string; start: number; length: number }[];
+  fields: {
+    name: FieldName;
+    value: number | string;
+    text: string;
+    start: number;
+    length: number;
+  }[];
 }
 
 /** Thrown by a read past the captured bytes. Made once, since a stack trace for each is slow. */

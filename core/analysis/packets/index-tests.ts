@@ -92,7 +92,10 @@ function isExact(index: PacketIndex, name: string): boolean {
 }
 
 /** Undefined where only Wireshark can say. Throws for a value that is not of the field's kind. */
-export function indexTest(index: PacketIndex, { field, comparison, values }: SimpleTest): Test | undefined {
+export function indexTest(
+  index: PacketIndex,
+  { field, comparison, values }: SimpleTest,
+): Test | undefined {
   const { text: name } = field;
   if (!isExact(index, name)) return undefined;
   if (isProtocol(name) && !comparison) return (id) => (index.protocols.get(id) & BIT[name]) !== 0;

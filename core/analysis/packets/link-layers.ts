@@ -44,7 +44,10 @@ function llc(frame: Frame, at: number): void {
   // With no vendor's code, the protocol is an EtherType.
   if (vendor === 0x03000000 && (type === 0x0800 || type === 0x86dd || type === 0x0806))
     byEtherType(frame, type, at + 8);
-  else if (frame.u16(at) !== SPANNING_TREE && !(vendor === CISCO && PLAIN_CISCO_TYPES.includes(type ?? 0)))
+  else if (
+    frame.u16(at) !== SPANNING_TREE &&
+    !(vendor === CISCO && PLAIN_CISCO_TYPES.includes(type ?? 0))
+  )
     frame.protocols |= BIT.undecoded;
 }
 

@@ -6,7 +6,10 @@ const PACKETS_BETWEEN_PAUSES = 0x3fff;
 const CONTEXT = 60;
 
 /** Each packet whose own bytes hold the text, in any case, with what is around it. */
-export async function* searchPackets(index: PacketIndex, wanted: string): AsyncGenerator<{ packet: number; text: string }> {
+export async function* searchPackets(
+  index: PacketIndex,
+  wanted: string,
+): AsyncGenerator<{ packet: number; text: string }> {
   for (let packet = 0; packet < index.length; packet += 1) {
     const found = findIn((await index.bytes(packet)).toString(), wanted, CONTEXT);
     if (found) yield { packet, text: found.text.replace(/[\p{Cc}\uFFFD]+/gu, '·') };

@@ -1,8 +1,8 @@
 import type { PlayedChallenge, PlayedGoal } from '../../format/streams/challenge-log.ts';
-import type { PacketQueries } from './packet-queries.ts';
 import type { PacketIndex } from '../packets/packet-index.ts';
 import { carriersOf } from '../story/carriers.ts';
 import type { Hidden } from '../story/witnessed.ts';
+import type { PacketQueries } from './packet-queries.ts';
 import type { GoalPackets } from './types.ts';
 
 const MOST_FOUND = 10;

@@ -15,6 +15,7 @@ import { notInRecording } from './packet-queries.ts';
 import type { Query } from './queries.ts';
 
 export const MOST_EFFECTS = 50;
+const MOST_NAMED_LANES = 5;
 const NEVER = Number.POSITIVE_INFINITY;
 
 export class StoryQueries {
@@ -75,9 +76,28 @@ export class StoryQueries {
     }
     const { scene, stories } = this.#current;
     const key = `${goal.challenge} ${id}`;
-    const story = stories.get(key) ?? goalStory(scene, goal);
+    const story =
+      stories.get(key) ?? goalStory(scene, goal).then((told) => this.#withGaps(told, goal));
     stories.set(key, story);
     return story;
+  }
+
+  /** What was not seen is no proof of anything where the record has a hole. */
+  #withGaps(story: Story, { from, to }: SoughtGoal): Story {
+    const holed = [...this.#contents.lanes.values()]
+      .filter(({ gaps }) => gaps.some((gap) => gap.to >= from && gap.from <= to))
+      .map(({ id }) => id);
+    if (holed.length === 0) return story;
+    const named =
+      holed.slice(0, MOST_NAMED_LANES).join(', ') +
+      (holed.length > MOST_NAMED_LANES ? ' and more' : '');
+    return {
+      ...story,
+      unknowns: [
+        ...story.unknowns,
+        `Parts of ${named} were lost or withheld, so steps may be missing.`,
+      ],
+    };
   }
 
   tree(query: Query<'processTree'>): ProcessTree {

@@ -110,6 +110,22 @@ test("a helper is known by where it came from, and a guest's copy of its name is
   expect([tree.rows.map(({ pid }) => pid), tree.folded]).toEqual([[1, 9], 2]);
 });
 
+test('a secret that a script planted is traced to the command that printed it', async () => {
+  const { steps } = await (
+    await recordOf({
+      plants: [{ ...plant, by_script: true }],
+      player: command(0, 'query', 10, { secrets: [plant.sha256] }),
+      submissions: [
+        { goal: 'loot', outcome: 'achieved', wall: START + 45, sha256: plant.sha256, size: 32 },
+      ],
+    })
+  ).story({ goal: 'loot' });
+  expect(steps.map(({ kind, basis }) => `${basis} ${kind}`)).toEqual([
+    'observed command',
+    'observed submission',
+  ]);
+});
+
 test('a record with no links gets inferred ones', async () => {
   const recording = await recordOf({ 'exec/web': [exec(3.1, 40, 'cat /flag')] });
   const { steps, unknowns } = await recording.story({ goal: 'loot' });
@@ -118,7 +134,7 @@ test('a record with no links gets inferred ones', async () => {
     ['process', 'inferred', 'cat /flag'],
     ['file', 'inferred', undefined],
   ]);
-  expect(unknowns.join()).toContain('does not say who opened');
+  expect(unknowns.join()).toMatch(/does not say who opened.*Parts of pcap\/dmz were lost/);
   await expect(async () => recording.story({ goal: 'lot' })).rejects.toMatchObject({
     hint: 'Name one of: loot.',
   });

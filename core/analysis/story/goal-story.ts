@@ -98,7 +98,7 @@ class Teller {
 
   #taking(): Taking | undefined {
     const [plant, { type = '', host, wall }] = [this.#plant, this.#goal];
-    if (plant)
+    if (plant?.isFile)
       return this.#scene.guests.get(plant.guest)?.hasLinks
         ? this.#read(plant)
         : this.#guessedRead(plant);
@@ -197,7 +197,7 @@ class Teller {
     return { causes, wall, read, doubt: UNSEEN_RETURN };
   }
 
-  /** An answer was in no file of ours, so its way is the one that it was seen to come back by. */
+  /** An answer, or what a script planted, was in no file of ours, so its way is the one that it was seen to come back by. */
   #answer(submission: Hidden): Taking | undefined {
     const { packets, connections, commands } = this.#scene;
     const ways = this.#sightings.slice(-MOST_WALKS).flatMap(({ packet }) => {
@@ -213,7 +213,9 @@ class Teller {
     );
     if (ways.length > 0) return shown ?? { ...(ways[0] as Taking), doubt: UNSEEN_RETURN };
     const command = commands.findLast(
-      ({ wall, stdout = '' }) => wall <= submission.wall && holds(stdout, submission),
+      ({ wall, secrets, stdout = '' }) =>
+        wall <= submission.wall &&
+        (secrets.includes(this.#clues.secret ?? '') || holds(stdout, submission)),
     );
     if (!command)
       return this.#cannot('The answer was seen in no packet and in no output of a command.');

@@ -84,7 +84,7 @@ export class Witnessed {
   /** By lane. */
   readonly terminals = new Map<string, Terminal>();
   readonly messages: Message[] = [];
-  readonly plants: (Hidden & { guest: string; path: string })[] = [];
+  readonly plants: (Hidden & { guest: string; path: string; isFile: boolean })[] = [];
   readonly accepted: Hidden[] = [];
   readonly latches: { goal: string; citation: Citation }[] = [];
   /** The guests that report on themselves, from inside. */
@@ -168,6 +168,11 @@ export class Witnessed {
     if (line.event === 'achieved') this.latches.push({ goal, citation });
     // What a goal discloses to the player is no secret.
     if (line.event === 'planted' && !textIn(line.key).endsWith('/target'))
-      this.plants.push({ ...hidden, guest: textIn(line.guest), path: textIn(line.path) });
+      this.plants.push({
+        ...hidden,
+        guest: textIn(line.guest),
+        path: textIn(line.path),
+        isFile: !line.by_script,
+      });
   }
 }

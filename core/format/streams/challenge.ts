@@ -126,6 +126,8 @@ export type PlantEvent = z.output<typeof plantSchema> & {
   key: string;
   size: number;
   reason?: string;
+  /** The range's own script put it somewhere, so `path` need be no file. */
+  by_script?: true;
 };
 export type SubmissionEvent = z.output<typeof submissionSchema> & { sha256: string };
 

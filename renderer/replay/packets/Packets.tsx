@@ -29,7 +29,8 @@ function FilterField({ invalid }: { invalid: boolean }): ReactNode {
   const names = useId();
   useEffect(() => setText(filter), [filter]);
   const word = /[\w.]*$/.exec(text)?.[0] ?? '';
-  const known = useAnswer('fieldNames', /^[a-z].{1,99}$/.test(word) ? { start: word } : undefined).answer ?? [];
+  const known =
+    useAnswer('fieldNames', /^[a-z].{1,99}$/.test(word) ? { start: word } : undefined).answer ?? [];
   const endings = known.filter((name) => name.startsWith(word) && name !== word);
   return (
     <Form className="packet-filter" onSubmit={() => store.setState({ filter: text })}>
@@ -149,10 +150,16 @@ export function Packets(): ReactNode {
       >
         {body()}
         {tab !== 'processes' && !recording.dissects && (
-          <p className="packet-note muted">Install Wireshark, for its <code>sharkd</code>, to see what TCP and UDP carry and to filter on it.</p>
+          <p className="packet-note muted">
+            Install Wireshark, for its <code>sharkd</code>, to see what TCP and UDP carry and to
+            filter on it.
+          </p>
         )}
         {tab === 'conversations' && recording.undecoded > 0 && (
-          <p className="packet-note muted">The conversations inside {formatCount(recording.undecoded, 'packet')} are not listed: they are tunnelled, cut short or of another kind.</p>
+          <p className="packet-note muted">
+            The conversations inside {formatCount(recording.undecoded, 'packet')} are not listed:
+            they are tunnelled, cut short or of another kind.
+          </p>
         )}
       </Tabs>
     </div>
