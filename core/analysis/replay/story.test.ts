@@ -110,6 +110,26 @@ test("a helper is known by where it came from, and a guest's copy of its name is
   expect([tree.rows.map(({ pid }) => pid), tree.folded]).toEqual([[1, 9], 2]);
 });
 
+test('a server that starts a program before it reads is tied to its connection', async () => {
+  const [client, server] = ['10.0.0.1:1', '10.0.0.2:23'];
+  const recording = await recordOf({
+    player: command(0, 'first', 10),
+    'links/kali': [
+      fork(30.1, 10),
+      fork(30.2, 11, 10),
+      link(31, 11, 'connect', { proto: 'tcp', local: client, remote: server }),
+    ],
+    'links/web': [
+      fork(31.1, 5, 1),
+      fork(31.2, 6, 5),
+      link(32, 6, 'open', { path: '/flag', after_us: 0 }),
+      link(33, 5, 'use', { proto: 'tcp', local: server, remote: client }),
+    ],
+  });
+  const { steps } = await recording.story({ goal: 'loot' });
+  expect(steps[0]).toMatchObject({ kind: 'command', quote: 'first', basis: 'observed' });
+});
+
 test('a secret that a script planted is traced to the command that printed it', async () => {
   const { steps } = await (
     await recordOf({

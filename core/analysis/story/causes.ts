@@ -121,20 +121,34 @@ class Walk {
     return causes;
   }
 
+  /** A server may start a program, or dial onwards, for a connection that it has yet to read. */
+  #unread({ process, wall }: Deed): SocketUse[] {
+    const { connections, witnessed } = this.#scene;
+    const first = process.sockets?.find((use) => connections.of(use)?.servers.includes(use));
+    const connection = first && connections.of(first);
+    if (!connection || first.wall <= wall + JITTER_SECONDS) return [];
+    const [dialler] = connection.clients;
+    const hasOneClock =
+      dialler && ![dialler.process, process].some(({ guest }) => witnessed.machines.has(guest));
+    return connection.wall <= wall + (hasOneClock ? JITTER_SECONDS : CLOCK_SECONDS) ? [first] : [];
+  }
+
   #inlets(deed: Deed): Inlet[] {
     const { process, wall, after: acted } = deed;
     const isShell = process.sockets !== undefined && isListeningShell(process, wall);
-    const remote = recent(process.sockets, wall).flatMap((use): Inlet[] => {
-      const connection = this.#scene.connections.of(use);
-      const isCallback = !connection?.servers.includes(use);
-      if (!connection || connection.failed || (isCallback && !isShell)) return [];
-      const peer = holder(isCallback ? connection.servers : connection.clients, deed);
-      const doubt =
-        connection.isTranslated && 'An address was changed on the way: only the port matches.';
-      const grounds: Grounds = doubt ? { basis: 'inferred', doubt } : { basis: 'observed' };
-      const cause: Cause = { kind: 'connection', connection, isCallback, acted, ...grounds };
-      return [{ wall: use.wall, peer, connection, cause }];
-    });
+    const remote = [...recent(process.sockets, wall), ...this.#unread(deed)].flatMap(
+      (use): Inlet[] => {
+        const connection = this.#scene.connections.of(use);
+        const isCallback = !connection?.servers.includes(use);
+        if (!connection || connection.failed || (isCallback && !isShell)) return [];
+        const peer = holder(isCallback ? connection.servers : connection.clients, deed);
+        const doubt =
+          connection.isTranslated && 'An address was changed on the way: only the port matches.';
+        const grounds: Grounds = doubt ? { basis: 'inferred', doubt } : { basis: 'observed' };
+        const cause: Cause = { kind: 'connection', connection, isCallback, acted, ...grounds };
+        return [{ wall: use.wall, peer, connection, cause }];
+      },
+    );
     const local = recent(process.clients, wall).map(({ client, wall, citation }): Inlet => {
       const cause: Cause = { kind: 'handover', server: process, wall, citation, basis: 'observed' };
       return { wall, peer: client, cause };

@@ -45,6 +45,13 @@ test('an opening is told of the file that was marked, and a missed one is a loss
   expect(heard[0].ts_us - heard[0].after_us).toBeCloseTo(250_000, -1);
 });
 
+test('events keep their order when the clocks are matched better', () => {
+  const { heard, kernel } = session();
+  const fork = `event 0200000002${'00'.repeat(43)}`;
+  for (const line of ['now 1.000000000', fork, 'now 9.000000000', fork]) kernel.hear(line);
+  expect(heard[1].ts_us).toBe(heard[0].ts_us);
+});
+
 test('a kernel that lacks what links need still has its programs watched', async () => {
   const { kernel } = session();
   const sent = Promise.withResolvers();

@@ -59,6 +59,8 @@ export class UnsupportedKernel extends Error {
   errno: number | null = null;
 }
 
+const microseconds = (wall: number): number => Math.round(wall * 1e6);
+
 /** Our side of the talk with `witness.pl`, whether that runs in a helper or in a VM. */
 export class KernelSession {
   /** Why only programs can be watched, if that is so. */
@@ -79,6 +81,8 @@ export class KernelSession {
   #skipped = 0;
   /** Our wall clock minus the kernel's clock. One batch of events shares it, and so keeps its order. */
   #offset = 0;
+  /** A better reading of the clocks must not put an event before one that it followed. */
+  #latestWall = 0;
 
   constructor(scope: Kernel['scope'], slots: number, listener: KernelListener) {
     this.#scope = scope;
@@ -152,24 +156,24 @@ export class KernelSession {
     this.#offset = this.#clock.stampOf(seconds).wall - seconds;
   }
 
-  #microseconds(seconds: number): number {
-    return Math.round((seconds + this.#offset) * 1e6);
-  }
-
   #hearEvent(event: KernelEvent): void {
     const tally = this.#tallies[event.tally];
     if (tally) tally.heard += 1;
     const slot = event.tally % this.#slots;
+    // A connection is dated from before it is told.
+    const isInOrder = event.kind !== KIND.connect;
+    const wall = Math.max(event.seconds + this.#offset, isInOrder ? this.#latestWall : 0);
+    if (isInOrder) this.#latestWall = wall;
     if (event.kind === KIND.exec) {
       const stamp = this.#clock.stampOf(event.seconds);
-      this.#listener.onExec(slot, event, { ...stamp, wall: event.seconds + this.#offset });
+      this.#listener.onExec(slot, event, { ...stamp, wall });
       return;
     }
     const link = readLink(event);
     if (!link) this.#listener.onSkip(['links']);
     else
       this.#listener.onLink(slot, {
-        ts_us: this.#microseconds(event.seconds),
+        ts_us: microseconds(wall),
         pid: event.pid,
         ...link,
       });
@@ -177,7 +181,11 @@ export class KernelSession {
 
   #hearOpening([file, pid, ...times]: string[]): void {
     this.#setClock(Number(times[1]));
-    const [after_us = 0, ts_us = 0] = times.map((time) => this.#microseconds(Number(time)));
+    const [after = 0, before = 0] = times.map((time) => Number(time) + this.#offset);
+    const [after_us, ts_us] = [
+      microseconds(after),
+      microseconds(Math.max(before, this.#latestWall)),
+    ];
     const mark = this.#marks.findLast((one) => one.file === file);
     if (!mark) return;
     const { slot, path } = mark;
