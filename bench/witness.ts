@@ -10,7 +10,7 @@ sub say { syswrite $_[0], 'x' x 1000; sysread $_[1], my $text, 1000 }
 ${each}`;
 const WORK = {
   'Starts 3,000 programs that do nothing': ['sh', '-c', 'for i in $(seq 3000); do /bin/true; done'],
-  'Packs and hashes its files': [
+  'Reads and hashes its files': [
     'sh',
     '-c',
     'for i in 1 2 3 4 5; do find /usr -type f | xargs -d "\\n" -n 200 cat | sha256sum; done',
@@ -31,7 +31,7 @@ const WORK = {
   ],
 };
 
-const range = smallRange(1, 1);
+const range = smallRange(2, 1);
 const seconds = new Map<string, number[]>();
 for (let turn = 0; turn < 2 * TURNS; turn += 1) {
   process.env.RANGE_STUDIO_EXEC_WITNESS = String(turn % 2);

@@ -5,7 +5,7 @@ import { packetDetail, packetRow } from '../packets/describe.ts';
 import { BIT } from '../packets/fields.ts';
 import { TRANSPORT } from '../packets/internet-layers.ts';
 import type { PacketIndex } from '../packets/packet-index.ts';
-import type { PacketDetail, PacketRow } from '../packets/types.ts';
+import type { PacketDetail, PacketNode, PacketRow } from '../packets/types.ts';
 import type { Series } from '../series.ts';
 import { conversationNames } from '../wireshark/conversation-names.ts';
 import type { Summary } from '../wireshark/dissection.ts';
@@ -110,6 +110,9 @@ export class PacketQueries {
     const own = await packetDetail(index, id);
     if (!this.wireshark.program || index.protocols.get(id) & BIT.canary) return own;
     const { tree, sources } = await this.wireshark.tree(id);
+    // A record's packet has its chunk as a comment, which is shown apart.
+    const isItsOwn = ({ filter }: PacketNode): boolean =>
+      filter !== 'frame' && (index.isLoose || filter !== 'pkt_comment');
     // Its frames and streams are numbered among the packets that it was given.
     const recounted = (nodes: typeof tree): typeof tree =>
       nodes.map((node) => {
@@ -127,7 +130,7 @@ export class PacketQueries {
     return {
       ...own,
       row,
-      tree: [...own.tree.slice(0, 1), ...recounted(tree.slice(1))],
+      tree: [...own.tree.slice(0, 1), ...recounted(tree.filter(isItsOwn))],
       sources: [...own.sources, { name: 'Packet', bytes }, ...sources],
     };
   }

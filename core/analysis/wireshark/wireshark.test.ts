@@ -95,6 +95,8 @@ describe.skipIf(!findSharkd())('with sharkd', () => {
     const segments = async (filter) =>
       (await rowsOf(recording, filter)).map(({ segment }) => segment);
     expect(await segments('http.request')).toEqual(['dmz', 'inner']);
+    const { tree } = await recording.packet({ packet: 0 });
+    expect(tree.map(({ filter }) => filter)).toEqual(['frame', 'eth', 'ip', 'tcp']);
     expect(await segments('tcp.analysis.retransmission')).toEqual([]);
     expect(await segments('http.request && tcp.stream == 2')).toEqual(['inner']);
     await expect(segments('tcp.stream % 2 == 0')).rejects.toMatchObject({ code: 'invalid-filter' });
