@@ -34,7 +34,7 @@ export const COMPARISONS: Record<string, ComparedJob> = {
     ratio: 'time',
     targets: { must: 10, goal: 5 },
   },
-  packets: { run: packets, peer: 'tshark', ratio: 'speed', targets: { must: 10, goal: 30 } },
+  packets: { run: packets, peer: 'tshark', ratio: 'speed', targets: { must: 20, goal: 30 } },
   seek: {
     run: seek,
     peer: 'replay from the start',
