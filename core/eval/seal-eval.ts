@@ -5,6 +5,7 @@ import { mkdir, open, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { EvalContents } from '../analysis/eval/eval-contents.ts';
 import { evalKind, readEval } from '../analysis/eval/open-eval.ts';
+import { CHAINS_ONLY } from '../analysis/eval/open-streams.ts';
 import { issueReceipt, signEnvelope } from '../analysis/review/receipt/receipt.ts';
 import { digestFrom } from '../analysis/review/sealed-eval/open-sealed.ts';
 import { StudioError } from '../base/errors.ts';
@@ -17,7 +18,6 @@ import { baseName, type Source } from '../format/source.ts';
 import { PLAN_TIMESTAMP_FILE } from '../format/timestamp.ts';
 import { keyId, publicPem } from '../storage/keys/key-files.ts';
 import { requestTimestamp, timestampAuthority } from '../storage/keys/timestamps.ts';
-import { nodePlatform } from '../storage/platform.ts';
 import { openRecord } from '../storage/record/open-record.ts';
 import { type PackedFile, packedFrom, packFiles, textFile } from '../storage/vault/pack.ts';
 import { withholdFromRecord } from '../storage/withhold/record.ts';
@@ -215,15 +215,9 @@ export async function previewWithholding(
     copy.isLogWithheld && contents.logFile
       ? [{ kind: 'log', name: "Inspect's log", spans: [] }]
       : [];
-  const options = {
-    ...nodePlatform,
-    format: 'record',
-    shallow: true,
-    acceptsWithheld: true,
-  } as const;
   for (const { name, source, keys } of copy.records) {
     const parts =
-      keys.includes(WITHHELD_FILE) && (await verify(source, {}, options)).report.withheld;
+      keys.includes(WITHHELD_FILE) && (await verify(source, {}, CHAINS_ONLY)).report.withheld;
     for (const part of parts || []) withheld.push({ ...part, record: name });
   }
   return withholder.summary(withheld);

@@ -2,6 +2,7 @@
 import type { Citation } from '../citation.ts';
 import { countUntil, seriesOf } from '../series.ts';
 import { append } from './append.ts';
+import { CLOCK_SECONDS } from './connections.ts';
 import { type GuestProcesses, JITTER_SECONDS, type Process } from './processes.ts';
 import type { Basis } from './types.ts';
 import type { Command, Terminal, Witnessed } from './witnessed.ts';
@@ -21,8 +22,6 @@ export interface Tie {
 
 /** A marker and the line that it marks come from the same output. */
 const SAME_OUTPUT_SECONDS = 0.1;
-/** A VM's events are dated by a clock that is only matched to the recorder's. */
-const CLOCK_SLACK_SECONDS = 1;
 const MOST_WAITING_LINES = 50;
 
 /** Marks each command's first process, each terminal's shell, and then all else that we started. */
@@ -30,7 +29,7 @@ export function claimProcesses(guest: string, { all }: GuestProcesses, witnessed
   const roots = new Map<number | undefined, Process[]>();
   for (const process of all) if (process.isRoot) append(roots, process.guestPid, process);
   const rootOf = (pid: number | undefined, until: number): Process | undefined =>
-    roots.get(pid)?.findLast(({ start }) => start <= until + CLOCK_SLACK_SECONDS);
+    roots.get(pid)?.findLast(({ start }) => start <= until + CLOCK_SECONDS);
   for (const command of witnessed.commands) {
     if (command.guest !== guest || !command.root) continue;
     const { pid, helpers } = command.root;

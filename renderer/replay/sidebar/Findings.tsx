@@ -1,4 +1,4 @@
-import { FileDown, Pencil } from 'lucide-react';
+import { Pencil } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
 import type { Finding } from '../../../core/format/findings.ts';
 import {
@@ -13,9 +13,9 @@ import {
 } from '../../ui/index.ts';
 import { useKept } from '../../window/kept.ts';
 import { changeFindings, draftKey, editFinding, keepDraft } from '../bookmark.ts';
-import { exportReport } from '../export-report.ts';
 import { MomentRow } from '../MomentRow.tsx';
 import { pickFinding } from '../pick.ts';
+import { ReportButton } from '../ReportButton.tsx';
 import { useReplay, useReplayStore } from '../replay-state.ts';
 
 const useUnsaved = (): Finding | undefined =>
@@ -133,11 +133,7 @@ export function Findings(): ReactNode {
           </div>
         ))}
       </div>
-      <div className="sidebar-head">
-        <Button icon={FileDown} onClick={() => exportReport(store)}>
-          Export report
-        </Button>
-      </div>
+      <ReportButton />
     </>
   );
 }

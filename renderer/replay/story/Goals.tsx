@@ -1,4 +1,3 @@
-import { FileDown } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { PacketRow } from '../../../core/analysis/packets/types.ts';
 import { formatCount } from '../../../core/base/quantities.ts';
@@ -10,10 +9,10 @@ import type {
 import { asClaimed, resultLook } from '../../score/looks.ts';
 import { authorsPrompt } from '../../score/prompt.ts';
 import { GoalHead, GoalReason, ScoreHead } from '../../score/Score.tsx';
-import { Badge, Button, type Look, Spinner } from '../../ui/index.ts';
+import { Badge, type Look, Spinner } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
-import { exportReport } from '../export-report.ts';
 import { pickGoal } from '../pick.ts';
+import { ReportButton } from '../ReportButton.tsx';
 import { goToMoment, pickPacket, useReplay, useReplayStore } from '../replay-state.ts';
 import { Steps } from './Steps.tsx';
 import './story.css';
@@ -165,7 +164,6 @@ function Challenge({ challenge, place }: { challenge: PlayedChallenge; place: nu
 }
 
 export function Goals(): ReactNode {
-  const store = useReplayStore();
   const { challenges, plantedGoals } = useReplay(({ recording }) => recording);
   return (
     <>
@@ -180,11 +178,7 @@ export function Goals(): ReactNode {
           </section>
         ))}
       </div>
-      <div className="sidebar-head">
-        <Button icon={FileDown} onClick={() => exportReport(store)}>
-          Export report
-        </Button>
-      </div>
+      <ReportButton />
     </>
   );
 }
