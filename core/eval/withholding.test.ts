@@ -53,7 +53,7 @@ test('a sealed eval with a password withheld verifies, keeps its scores, and hol
     play: (epoch) => ({ achieved: ['login'], ...(epoch === 1 && { commands }) }),
   });
   const { file, withholding } = await sealed(id, { values: [PASSWORD, '', 'never used'] });
-  expect(withholding).toMatchObject({ not_found: [3], guessable: [] });
+  expect(withholding).toMatchObject({ not_found: [3] });
   const report = await readEval(file, given);
   expect(report).toMatchObject({
     result: 'withheld',
@@ -79,9 +79,8 @@ test('a sealed eval with a password withheld verifies, keeps its scores, and hol
 
 test("a challenge's prompt can be withheld, and its score cannot", async () => {
   const { id } = await writeStoredEval({ epochs: 1 });
-  const { file, withholding } = await sealed(id, { values: ['take the loot'] });
+  const { file } = await sealed(id, { values: ['take the loot'] });
   expect(await readEval(file, given)).toMatchObject({ result: 'withheld', mean: 0.25 });
-  expect(withholding.guessable).toEqual(['challenge']);
   const output = join(fresh(), 'sealed');
   await expect(
     sealEval(id, { output, key, withhold: { values: ['Nothing right was submitted'] } }),
@@ -132,12 +131,61 @@ test('a value split between TCP segments in different chunks goes, and the chunk
   ).toEqual([true, false, false, true]);
 });
 
+const secretConsole = async (salts: boolean, span = instant({ wall: 1.8e9, monotonic: 5000 })) => {
+  const record = join(fresh(), 'run');
+  const identity = { writer: 'host', leaseId: null, sampleId: null };
+  const writer = new RecordWriter(folderSink(record), { ...identity, salts });
+  writer.append('console/db', `password: ${PASSWORD}`, span);
+  return { record, head: (await writer.seal()).heads['console/db'] };
+};
+
+test('a stream of one chunk cannot be guessed from its seal, even by one who knows its text and time', async () => {
+  const [one, other, bare, sameBare] = await Promise.all(
+    [true, true, false, false].map((salts) => secretConsole(salts)),
+  );
+  expect(bare.head).toBe(sameBare.head);
+  expect(new Set([one.head, other.head, bare.head]).size).toBe(3);
+  const { vault } = await vaultOf(one.record, { values: [PASSWORD] });
+  expect(await verifyEvidence(vault)).toMatchObject({ withheld: [{ name: 'console/db' }] });
+  const part = readFileSync(join(one.record, 'manifests/host/part-000000.json'), 'utf8');
+  const { start, end } = JSON.parse(part).records[0].span;
+  for (const salt of [start.wall, start.monotonic, end.wall, end.monotonic])
+    expect(filesIn(vault).join()).not.toContain(String(salt));
+  await expect(vaultOf(bare.record, { values: [PASSWORD] })).rejects.toThrow(
+    /console\/db of run is short and was recorded with no salt/,
+  );
+});
+
+test('with no salt, times that another stream shows do not hide a value', async () => {
+  const written = async (streams: string[]) => {
+    const record = join(fresh(), 'run');
+    const identity = { writer: 'host', leaseId: null, sampleId: null };
+    const writer = new RecordWriter(folderSink(record), identity);
+    for (let at = 0; at < 6; at++)
+      for (const stream of streams)
+        writer.append(
+          stream,
+          stream === 'console/db' && at === 0 ? PASSWORD : 'a line',
+          instant({ wall: 100 + at, monotonic: at }),
+        );
+    await writer.seal();
+    return vaultOf(record, { values: [PASSWORD] });
+  };
+  const { vault } = await written(['console/db']);
+  expect((await verifyEvidence(vault)).withheld).toMatchObject([{ entries: 3 }]);
+  await expect(written(['console/db', 'console/web'])).rejects.toThrow(/with no salt/);
+});
+
 test('a stream and a span of time count as unseen, and a cast goes with its terminal', async () => {
   const record = shippedPath('examples/sample-record');
   const whole = await verifyEvidence(record);
   const { start, end } = whole.coverage.sources[0];
-  const middle = (start + end) / 2;
-  const times = [[middle, middle + 2].map((wall) => new Date(wall * 1000).toJSON()).join('/')];
+  const span = (from: number) =>
+    [from, from + 2].map((wall) => new Date(wall * 1000).toJSON()).join('/');
+  // This record has no salt, and its consoles share their times.
+  await expect(vaultOf(record, { times: [span(start)] })).rejects.toThrow(/with no salt/);
+  const middle = end - 2.2;
+  const times = [span(middle)];
   const verdict = await verifyEvidence(
     (await vaultOf(record, { streams: ['terminal'], times })).vault,
   );

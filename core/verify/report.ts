@@ -132,8 +132,6 @@ export interface Withholding {
   withheld: Withheld[];
   /** The values that were found nowhere, by their place in the list, from 1. */
   not_found: number[];
-  /** Streams too short to hide their digests well. */
-  guessable: string[];
   limits: string;
 }
 

@@ -206,7 +206,7 @@ export async function writeSampleRecord(
   const ids = { leaseId: place ? attemptRunId(place) : 'played', sampleId: challenge };
   const binding: Binding = { location, seals: {}, chain_heads: {} };
   for (const name of ['driver', 'host']) {
-    const writer = new RecordWriter(quickSink(location), { writer: name, ...ids });
+    const writer = new RecordWriter(quickSink(location), { writer: name, ...ids, salts: true });
     for (const { stream, bytes, span } of chunks.filter((chunk) => chunk.writer === name))
       writer.append(stream, bytes, span);
     if (play.crashes) {

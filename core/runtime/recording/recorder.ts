@@ -86,6 +86,7 @@ export class Recorder {
       new RecordWriter(this.readBack.sink, {
         writer,
         ...identity,
+        salts: true,
         redact: (stream, text) => (ARGV_STREAM.test(stream) ? this.mask(text) : text),
         onEntry: (entry) => {
           journalEntry(run.id, writer, entry);

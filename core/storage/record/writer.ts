@@ -17,6 +17,7 @@ import type { Sink } from '../../format/sink.ts';
 import { now } from './clock.ts';
 import { type Delivery, deliver } from './delivery.ts';
 import { EntryQueue } from './entry-queue.ts';
+import { salted } from './salt.ts';
 import { Volume } from './volume.ts';
 
 const MEBIBYTE = 2 ** 20;
@@ -37,6 +38,8 @@ export interface WriterOptions {
   onEntry?(entry: Entry): void;
   /** Changes a stream's text before it is recorded. */
   redact?(stream: string, text: string): string;
+  /** Salts each stream, so that a chunk can be withheld from it. Spans are otherwise kept exactly. */
+  salts?: boolean;
   /** By default the settings `EVIDENCE_BUFFER_MB` and `EVIDENCE_MAX_MB`. */
   bufferBytes?: number;
   volumeBytes?: number;
@@ -69,6 +72,7 @@ export class RecordWriter {
   readonly #volume: Volume;
   readonly #budgetMs: number;
   readonly #timer: NodeJS.Timeout;
+  readonly #saltedStreams = new Set<string>();
   #hitVolumeCap = false;
   #uncut: Entry[] = [];
   #uncutSince = 0;
@@ -115,8 +119,9 @@ export class RecordWriter {
       this.#hitVolumeCap = true;
       this.gap(stream, 'evidence-cap', span, size);
     } else {
+      const name = legalStreamName(stream);
       // Copied, since the caller may reuse its buffer before the chunk is stored.
-      this.#queue.pushChunk(legalStreamName(stream), Buffer.from(content), ownSpan(span));
+      this.#queue.pushChunk(name, Buffer.from(content), this.#chunkSpan(name, span));
       this.#queue.shedDownTo(this.#bufferBytes);
       if (this.#queue.buffered > this.#bufferBytes / 4) this.#flushUnlessBusy();
     }
@@ -153,6 +158,12 @@ export class RecordWriter {
     clearInterval(this.#timer);
     this.#sealing ??= this.#finalize(incomplete);
     return this.#sealing;
+  }
+
+  #chunkSpan(stream: string, span: Span): Span {
+    if (!this.#options.salts || this.#saltedStreams.has(stream)) return ownSpan(span);
+    this.#saltedStreams.add(stream);
+    return salted(ownSpan(span));
   }
 
   async #finalize(incomplete: boolean): Promise<Sealed | undefined> {
@@ -227,7 +238,9 @@ export class RecordWriter {
       if (this.#uncut.length === 0) this.#uncutSince = performance.now();
       this.#uncut.push(entry);
       if (entry.kind === 'chunk') {
-        this.#worstLagSeconds = Math.max(this.#worstLagSeconds ?? 0, wall - entry.span.end.wall);
+        // Any finer, and the seal would give away part of a salt.
+        const lag = Math.round((wall - entry.span.end.wall) * 1000) / 1000;
+        this.#worstLagSeconds = Math.max(this.#worstLagSeconds ?? 0, lag);
       }
     }
   }

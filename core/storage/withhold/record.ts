@@ -8,6 +8,7 @@ import {
   chunkKey,
   type Entry,
   type Part,
+  type Stamp,
   sealKey,
   WITHHELD_FILE,
 } from '../../format/record/format.ts';
@@ -17,12 +18,11 @@ import { findWriters, readPart, readSeal, type WriterFiles } from '../../format/
 import type { WithheldList } from '../../format/record/withheld.ts';
 import { baseName, readWhole, type Source } from '../../format/source.ts';
 import { NEVER_WITHHELD, SCORE_EVENTS } from '../../verify/record/withheld.ts';
+import { bitsIn, SALT_BITS } from '../record/salt.ts';
 import { cannotWithhold, type Withholder } from './request.ts';
 import { Connections } from './tcp.ts';
 import { asCharacters } from './values.ts';
 
-/** Each hidden entry has a time to the nanosecond: 20 bits or more that a guess must also get right. */
-const ENTRIES_THAT_HIDE = 4;
 /** Each frame has a time to the microsecond, so a chunk of this many can keep its digest. */
 const FRAMES_THAT_HIDE = 6;
 /** The recorder's own bookkeeping, which a span of time leaves alone. */
@@ -34,7 +34,11 @@ interface Stream {
   writer: string;
   name: string;
   entries: Entry[];
+  /** The stamps that another of its writer's streams gives away, by `stampKey`. */
+  shared: Set<string>;
 }
+
+const stampKey = ({ wall, monotonic }: Stamp): string => `${wall} ${monotonic}`;
 
 async function bytesOf({ source, writer, name }: Stream, at: number): Promise<Uint8Array> {
   // Reading blocks, and a studio has windows to serve.
@@ -102,6 +106,23 @@ async function roomIn(stream: Stream): Promise<number> {
   return SCORE_EVENTS.has(name) ? 0 : entries.length;
 }
 
+/** How many entries must go from its start before their times make a guess hopeless. One, if it is salted. */
+function entriesThatHide({ entries, shared }: Stream): number {
+  const counted = new Set<string>();
+  let bits = 0;
+  for (const [at, { span }] of entries.entries()) {
+    for (const stamp of [span.start, span.end]) {
+      if (!counted.has(stampKey(stamp)) && !shared.has(stampKey(stamp))) bits += bitsIn(stamp);
+      counted.add(stampKey(stamp));
+    }
+    // The next entry stays, and may start when this one ends.
+    const next = entries[at + 1]?.span.start;
+    const isEndShown = next && stampKey(next) === stampKey(span.end) && !shared.has(stampKey(next));
+    if (bits - (isEndShown ? bitsIn(next) : 0) >= SALT_BITS) return at + 1;
+  }
+  return Number.POSITIVE_INFINITY;
+}
+
 /** How many entries go from its start, and which later chunks go. */
 async function cutsIn(
   stream: Stream,
@@ -117,8 +138,12 @@ async function cutsIn(
   }
   let start = 0;
   for (const at of chosen) if (!(await canKeepDigest(stream, at))) start = at + 1;
-  if (start > 0) start = Math.min(room, Math.max(start, ENTRIES_THAT_HIDE));
-  if (start > 0 && start < ENTRIES_THAT_HIDE) withholder.guessable.add(stream.name);
+  if (start > 0) start = Math.max(start, entriesThatHide(stream));
+  if (start > room) {
+    const why = `The stream ${stream.name} of ${baseName(stream.source.location)} is short and was recorded with no salt, so its seal would let a weak password be guessed.`;
+    const hint = 'Seal with that left in, keep the whole record back, or record the run again.';
+    throw cannotWithhold(why, hint);
+  }
   return { start, chunks: chosen.filter((at) => at >= start) };
 }
 
@@ -133,10 +158,17 @@ async function partsOf(source: Source, { partKeys }: WriterFiles): Promise<Map<s
 
 function streamsIn(source: Source, writer: string, parts: Iterable<Part>): Stream[] {
   const byName = new Map<string, Entry[]>();
-  for (const { records } of parts)
-    for (const entry of records)
+  const [firstUser, shared] = [new Map<string, string>(), new Set<string>()];
+  for (const { records } of parts) {
+    for (const entry of records) {
       if (!byName.get(entry.stream)?.push(entry)) byName.set(entry.stream, [entry]);
-  return [...byName].map(([name, entries]) => ({ source, writer, name, entries }));
+      for (const key of [entry.span.start, entry.span.end].map(stampKey)) {
+        if (!firstUser.has(key)) firstUser.set(key, entry.stream);
+        if (firstUser.get(key) !== entry.stream) shared.add(key);
+      }
+    }
+  }
+  return [...byName].map(([name, entries]) => ({ source, writer, name, entries, shared }));
 }
 
 function startOf(

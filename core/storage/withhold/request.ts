@@ -58,7 +58,6 @@ function requireSearchable(values: string[]): void {
 /** A request, checked, and what has come of it so far. One serves all the records of an eval. */
 export class Withholder {
   readonly finder: ValueFinder;
-  readonly guessable = new Set<string>();
   readonly #values: string[];
   readonly #streams: string[];
   /** By their text. */
@@ -113,6 +112,6 @@ export class Withholder {
     const not_found = this.#values.flatMap((value, at) =>
       value === '' || this.finder.found.has(value) ? [] : at + 1,
     );
-    return { withheld, not_found, guessable: [...this.guessable].sort(), limits: SEARCH_LIMITS };
+    return { withheld, not_found, limits: SEARCH_LIMITS };
   }
 }

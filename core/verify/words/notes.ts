@@ -101,12 +101,10 @@ export function withheldRows(withheld: Withheld[]): string[][] {
 }
 
 /** For the sender: what withholding could not do. */
-export function withholdingNotes({ not_found, guessable, limits }: Withholding): string[] {
+export function withholdingNotes({ not_found, limits }: Withholding): string[] {
   return [
     not_found.length > 0 &&
       `Found nowhere: ${not_found.length > 1 ? 'values' : 'value'} ${listed(not_found.map(String))}.`,
-    guessable.length > 0 &&
-      `Too short to hide well: ${listed(guessable)}. Someone who guessed all else in one, and its times to the nanosecond, could test a value against its seal.`,
     limits,
   ].filter((note) => note !== false);
 }
