@@ -95,7 +95,8 @@ export class DockerImageStore implements ImageStore {
   save(names: string[]): Promise<Readable> {
     const query = new URLSearchParams(names.map((name): [string, string] => ['names', name]));
     const statusCodes = { 200: true, 404: 'no such image', 500: 'server error' };
-    return dial(this.#engine.docker, { path: `/images/get?${query}`, method: 'GET', statusCodes });
+    // The client drops the last character of a path that has a query and no options.
+    return dial(this.#engine.docker, { path: `/images/get?${query}&`, method: 'GET', statusCodes });
   }
 
   async load(archive: Readable, signal?: AbortSignal): Promise<void> {
