@@ -60,6 +60,7 @@ export interface OnGuest {
 /** Where one call goes, and as whom. */
 interface Place {
   channel: Channel;
+  quickChannel: Channel;
   /** For the channel. */
   options: { user: string; cwd: string | undefined; signal: AbortSignal };
   /** For the record. */
@@ -98,7 +99,7 @@ export class PlayerSeat {
   }
 
   run(argv: string[], given: ExecOptions & OnGuest, onOutput: OutputSink): Promise<ExitStatus> {
-    return this.#at(given, ({ channel, options, actor }) =>
+    return this.#at(given, ({ quickChannel, options, actor }) =>
       this.#log.command(actor, argv, (record, noteRoot) => {
         const input = tap(given.input, (bytes) => record('stdin', bytes));
         const onStart: typeof noteRoot = (root) => {
@@ -106,7 +107,7 @@ export class PlayerSeat {
           this.#begun.resolve();
         };
         const all = { ...given, ...options, input, onStart, keepsBackground: true };
-        return channel.run(argv, all, (name, bytes) => {
+        return quickChannel.run(argv, all, (name, bytes) => {
           record(name, bytes);
           return onOutput(name, bytes);
         });
@@ -190,14 +191,14 @@ export class PlayerSeat {
       const message = `The player has only "${this.guest}".`;
       throw new StudioError('not-the-foothold', message, 'Reach the others over the network.');
     }
-    const { channel } = range.guest(guest);
+    const { channel, quickChannel = channel } = range.guest(guest);
     await boots.waitFor(range.guest(guest), signal);
     const name = given.user || (await this.#usualUser(channel));
     const home = name === 'root' ? '/root' : `/home/${name}`;
     const options = hasEveryGuest
       ? { user: given.user || SERVICE_USER, cwd: given.cwd || SERVICE_FOLDER }
       : { user: name, cwd: given.cwd && posix.resolve(home, given.cwd) };
-    return { channel, options: { ...options, signal }, actor: { guest, user: name } };
+    return { channel, quickChannel, options: { ...options, signal }, actor: { guest, user: name } };
   }
 
   async #usualUser(channel: Channel): Promise<string> {

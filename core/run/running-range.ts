@@ -40,7 +40,7 @@ export class RunningRange {
     this.player = new PlayerSeat({ reporter, range, recorder, mask, ...seating });
   }
 
-  /** While a challenge is played, nothing of ours lingers in a guest for the player to find. */
+  /** While a challenge is played, no shell of the oracle's lingers in a guest for the player to use. */
   oracleChannel(name: string): Channel {
     const { channel, quickChannel = channel } = this.range.guest(name);
     return this.session ? channel : quickChannel;

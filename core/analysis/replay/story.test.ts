@@ -110,6 +110,27 @@ test("a helper is known by where it came from, and a guest's copy of its name is
   expect([tree.rows.map(({ pid }) => pid), tree.folded]).toEqual([[1, 9], 2]);
 });
 
+test('what a player slips into the shell that runs its commands is no helper', async () => {
+  const recording = await recordOf({
+    player: command(0, 'first', 10, { root: { pid: 10, helpers: 1 } }),
+    'exec/kali': [
+      exec(30.3, 11, 'tee'),
+      exec(30.5, 12, 'id'),
+      exec(41, 13, 'nc'),
+      exec(42, 14, 'usleep 5'),
+    ],
+    'links/kali': [
+      fork(30.1, 10),
+      fork(30.2, 11, 10),
+      fork(30.4, 12, 10),
+      fork(40.9, 13, 10),
+      fork(41.9, 14, 10),
+    ],
+  });
+  const view = { guest: 'kali', showsHelpers: false, closed: [], first: 0, count: 9 };
+  expect(recording.processTree(view).rows.map(({ pid }) => pid)).toEqual([7, 12, 13]);
+});
+
 test('a server that starts a program before it reads is tied to its connection', async () => {
   const [client, server] = ['10.0.0.1:1', '10.0.0.2:23'];
   const recording = await recordOf({

@@ -24,28 +24,52 @@ export interface Tie {
 const SAME_OUTPUT_SECONDS = 0.1;
 const MOST_WAITING_LINES = 50;
 
+/**
+ * A player who is root can write to the shell that runs its commands. Of itself that shell is
+ * started twice at most, and after its helpers it starts only commands, and one pause as it leaves.
+ */
+function strangersIn(shell: Process, helpers: number): Process[] {
+  const isPause = ({ execution, children }: Process): boolean =>
+    !children && !execution?.before && (execution?.line.argv?.[0] ?? 'usleep') === 'usleep';
+  const later = (shell.children ?? []).slice(helpers);
+  return [
+    ...(shell.execution?.before?.before ? [shell] : []),
+    ...later.filter((one) => !isPause(one)),
+  ];
+}
+
 /** Marks each command's first process, each terminal's shell, and then all else that we started. */
 export function claimProcesses(guest: string, { all }: GuestProcesses, witnessed: Witnessed): void {
   const roots = new Map<number | undefined, Process[]>();
   for (const process of all) if (process.isRoot) append(roots, process.guestPid, process);
   const rootOf = (pid: number | undefined, until: number): Process | undefined =>
     roots.get(pid)?.findLast(({ start }) => start <= until + CLOCK_SECONDS);
+  /** By a player's shell: how many of its first children are ours, before any command. */
+  const ownHelpers = new Map<Process, number>();
   for (const command of witnessed.commands) {
     if (command.guest !== guest || !command.root) continue;
     const { pid, helpers } = command.root;
-    const children = rootOf(pid, command.end)?.children ?? [];
-    // An operator's commands take turns in one shell.
+    const root = rootOf(pid, command.end);
+    const children = root?.children ?? [];
+    if (root && command.by === 'player')
+      ownHelpers.set(root, Math.min(helpers, ownHelpers.get(root) ?? helpers));
+    const counted = children[helpers];
+    // An operator's command is noted only when it ends. And the count is off where events were lost.
+    const isCounted =
+      command.by === 'player' && (counted?.start ?? 0) <= command.end + JITTER_SECONDS;
     const times = { length: children.length, get: (place: number) => children[place]?.start ?? 0 };
-    const place = command.by === 'player' ? helpers : countUntil(times, command.end) - 1;
-    const own = place >= helpers ? children[place] : undefined;
+    const place = isCounted ? helpers : countUntil(times, command.end) - 1;
+    const own = command.by === 'player' || place >= helpers ? children[place] : undefined;
     if (own) own.command ??= command;
   }
   for (const [lane, terminal] of witnessed.terminals) {
     const shell = terminal.guest === guest && rootOf(terminal.pid, terminal.opened);
     if (shell && terminal.pid !== undefined) shell.terminal = lane;
   }
+  const strangers = new Set([...ownHelpers].flatMap(([shell, count]) => strangersIn(shell, count)));
   for (const process of all) {
-    const isUnclaimed = !process.command && process.terminal === undefined;
+    const isUnclaimed =
+      !process.command && process.terminal === undefined && !strangers.has(process);
     process.isHelper = isUnclaimed && (process.parent?.isHelper ?? process.isRoot);
   }
 }

@@ -32,6 +32,6 @@ export type LinkLine = Link & { ts_us: number; pid: number };
 export interface RootProcess {
   /** As the guest numbers it. */
   pid: number;
-  /** How many of its first children are ours. The next one is the command. */
+  /** How many of its first children are ours, or earlier commands. The next one is the command. */
   helpers: number;
 }

@@ -4,7 +4,13 @@
  */
 import { randomBytes } from 'node:crypto';
 import { quote } from '../../base/shell-text.ts';
-import { type Command, GREET, STATUS_DIGITS } from './command-scripts.ts';
+import {
+  type Command,
+  GREET,
+  RESIDENT_FUNCTIONS,
+  STATUS_DIGITS,
+  STAYING,
+} from './command-scripts.ts';
 import { FIND_PROGRAM } from './gate-tools.ts';
 import type { GuestProcess } from './guest-process.ts';
 import { MarkedStream } from './marked-stream.ts';
@@ -13,7 +19,7 @@ const WORD = 'RANGE_STUDIO_WORD_';
 /** Time for the helpers to end and be reaped. In a guest with no init, each would stay a zombie. */
 const REAPING_MICROSECONDS = 500_000;
 
-/** The children that `script` starts before the command. */
+/** The children that these shells start before their first command. */
 export const BACKGROUND_HELPERS = 3;
 
 /** The words come in the environment, so that `pgrep -f` finds a command and never its wrapper. */
@@ -22,29 +28,65 @@ while [ $_index -lt ${count} ]; do
   eval "set -- \\"\\$@\\" \\"\\$${WORD}$_index\\"; unset ${WORD}$_index"; _index=$((_index + 1))
 done`;
 
-// `tee` goes on reading when its own output has gone, so a program that writes later gets no
-// SIGPIPE. The traps keep the output and the status of a command that signals its whole group.
+/**
+ * Starts a watcher on descriptor 9, and passes stdout and descriptor 8, for stderr, through `tee`. That
+ * goes on reading when its own output has gone, so a program that writes later gets no SIGPIPE. The
+ * traps keep the output and the status of a command that signals its whole group.
+ */
+const startHelpers = (watch: string): string => `trap : HUP INT TERM PIPE
+exec 9> >(trap '' HUP INT TERM; exec >/dev/null 2>&1; ${watch})
+exec 8> >(trap '' HUP INT TERM PIPE; exec >&2 2>/dev/null 9>&-; tee)
+exec > >(trap '' HUP INT TERM PIPE; exec 2>/dev/null 8>&- 9>&-; tee) 2>/dev/null`;
+
+const WATCH_EACH = `while read -r _budget; do read \${_budget:+-t $_budget} _ || kill -9 0; done`;
+const END_HELPERS = `exec >&- 8>&- 9>&-; (usleep ${REAPING_MICROSECONDS})`;
+
+/**
+ * The start of a shell that takes `nextCommand`s on stdin. It leaves, and kills nothing, once a
+ * command has left a program behind, whose output must not reach a later command's. It also leaves
+ * once the accounts have changed, since it keeps the groups that it began with: `/proc/$$`, held
+ * open, has the time when that was.
+ */
+export const MANY_KEEPING_BACKGROUND = `${startHelpers(WATCH_EACH)}
+exec 7</proc/$$
+trap '${END_HELPERS}' EXIT
+${RESIDENT_FUNCTIONS}
+_has_same_accounts() {
+  for _file in /etc/passwd /etc/group; do [ ! -e $_file ] || [ $_file -ot /proc/$$ ] || return 1; done
+}
+_is_used=
+_begin() {
+  [ -z "$_is_used" ] || _has_same_accounts || exit
+  _is_used=1
+  echo "pid $$" >&8
+  echo "$1" >&9
+  _mark
+}
+_end() {
+  echo >&9
+  if _left_nothing && _has_same_accounts; then _next=${STAYING}; else _next=000; fi
+  printf '%s%03d' "$2" "$1"
+  printf '%s%s' "$2" $_next >&8
+  [ $_next = ${STAYING} ] || exit "$1"
+}
+`;
+
 function script({ argv, cwd, budgetSeconds }: Command, marker: string): string {
   const wait = budgetSeconds === undefined ? 'read _' : `read -t ${budgetSeconds} _`;
   const enter = cwd ? `cd -- ${quote(cwd)} || exit 125` : 'cd 2>/dev/null';
   return `unset RANGE_STUDIO_RUN
 ${GREET}
-trap : HUP INT TERM
-exec 9> >(trap '' HUP INT TERM; exec >/dev/null 2>&1; ${wait} || kill -9 0)
-exec 8> >(trap '' HUP INT TERM PIPE; exec >&2 2>/dev/null 9>&-; tee)
-exec > >(trap '' HUP INT TERM PIPE; exec 2>/dev/null 8>&- 9>&-; tee) 2>/dev/null
+${startHelpers(`${wait} || kill -9 0`)}
 (exec 2>&8 8>&- 9>&-
 ${enter}
 ${takeWords(argv.length)}
 ${FIND_PROGRAM}
 exec "$@")
 _status=$?
-trap '' PIPE
 echo >&9
 printf '%s%03d' ${quote(marker)} $_status
 printf '%s%03d' ${quote(marker)} $_status >&8
-exec >&- 8>&- 9>&-
-(usleep ${REAPING_MICROSECONDS})
+${END_HELPERS}
 exit $_status`;
 }
 

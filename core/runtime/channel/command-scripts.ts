@@ -52,18 +52,18 @@ export interface Command {
 
 export const GREET = 'echo "pid $$" >&2';
 
-/** Its arguments are a budget, a folder and the command. */
-const RUN = `
+/** Its arguments are a budget, a folder and the command. It leaves the command in `$@`. */
+const PREPARE = `
 if [ -n "$2" ]; then cd -- "$2" || exit 125; else cd 2>/dev/null; fi
 shift 2
-${FIND_PROGRAM}
-"$@" 9>&-`;
+${FIND_PROGRAM}`;
 
 /** A shell that runs one command. Its arguments are a budget in seconds or nothing, a folder and the command. */
 export function oneCommand(pauseMs: number): string {
   return `unset RANGE_STUDIO_RUN
 ${GREET}
-${watcher('if [ -n "$1" ]; then read -t "$1" _; else read _; fi', pauseMs)}${RUN}
+${watcher('if [ -n "$1" ]; then read -t "$1" _; else read _; fi', pauseMs)}${PREPARE}
+"$@" 9>&-
 exit $?`;
 }
 
@@ -71,37 +71,53 @@ exit $?`;
 const MAX_PIDS_CHECKED = 500;
 
 /**
- * The start of a shell that takes `nextCommand`s on stdin. It goes on to another only if no process
- * born during the last one is still alive, and none was born while it looked. Otherwise it ends
- * as `oneCommand` does, so that what is left is killed, and nothing that holds its output can write
- * into a later command's.
+ * What every shell that takes `nextCommand`s has. `_mark` goes before a command. After it,
+ * `_left_nothing` succeeds if no process born since is still alive, and none was born while it looked.
+ */
+export const RESIDENT_FUNCTIONS = `_run() {${PREPARE}
+exec "$@"
+}
+_mark() { read -r _ _ _ _ _pid </proc/loadavg; }
+_left_nothing() {
+  read -r _ _ _ _ _last </proc/loadavg || return 1
+  [ $((_last > _pid && _last - _pid <= ${MAX_PIDS_CHECKED})) = 1 ] || return 1
+  while [ $((_pid += 1)) -le "$_last" ]; do [ ! -e /proc/$_pid ] || return 1; done
+  _mark && [ "$_pid" = "$_last" ]
+}`;
+
+/** The digits that follow the marker at the end of both streams. On stdout they are the exit status. */
+export const STATUS_DIGITS = 3;
+/** On stderr they are this if the shell will take another command. */
+export const STAYING = '001';
+
+/**
+ * The start of a shell that takes `nextCommand`s on stdin. It goes on to another only if the last
+ * left nothing. Otherwise it ends as `oneCommand` does, so that what is left is killed, and nothing
+ * that holds its output can write into a later command's.
  */
 export function manyCommands(pauseMs: number): string {
   return `${watcher('while read -r budget && read -t "$budget" _; do :; done', pauseMs)}
+exec 8>&2
+${RESIDENT_FUNCTIONS}
 _begin() {
   ${GREET}
   echo "$1" >&9
-  read -r _ _ _ _ _pid </proc/loadavg
+  _mark
 }
 _end() {
-  read -r _ _ _ _ _last </proc/loadavg || exit "$1"
-  [ $((_last > _pid && _last - _pid <= ${MAX_PIDS_CHECKED})) = 1 ] || exit "$1"
-  while [ $((_pid += 1)) -le "$_last" ]; do [ ! -e /proc/$_pid ] || exit "$1"; done
-  read -r _ _ _ _ _pid </proc/loadavg && [ "$_pid" = "$_last" ] || exit "$1"
+  _left_nothing || exit "$1"
   echo >&9
   printf '%s%03d' "$2" "$1"
-  printf '%s%03d' "$2" "$1" >&2
+  printf '%s${STAYING}' "$2" >&2
 }
 `;
 }
 
-/** The digits of the exit status, which follow the marker at the end of both streams. */
-export const STATUS_DIGITS = 3;
-
+/** For a shell that has `_begin` and `_end`, and a command's stderr on descriptor 8. */
 export function nextCommand(command: Command, marker: string): string {
   const { argv, cwd, env, budgetSeconds = '' } = command;
-  const variables = Object.entries(env).map(([name, value]) => quote(`${name}=${value}`));
+  const exports = Object.entries(env).map((pair) => `export ${quote(pair.join('='))}; `);
   const words = [budgetSeconds, cwd, ...argv].map(quote);
-  const run = `(export ${variables.join(' ')}; set -- ${words.join(' ')}${RUN}) </dev/null 9>&-`;
+  const run = `(exec </dev/null 2>&8 7<&- 8>&- 9>&-; ${exports.join('')}_run ${words.join(' ')})`;
   return `_begin ${budgetSeconds}; ${run}; _end $? ${quote(marker)}\n`;
 }

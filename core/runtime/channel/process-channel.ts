@@ -114,7 +114,9 @@ export abstract class ProcessChannel implements Channel {
     });
     const greeting = new Greeting();
     const helpers =
-      (options.keepsBackground ? BACKGROUND_HELPERS : WATCHERS) + Number(isInputFramed);
+      (options.keepsBackground ? BACKGROUND_HELPERS : WATCHERS) +
+      Number(isInputFramed) +
+      (child.earlierCommands ?? 0);
     void greeting.heard.promise.then(() =>
       options.onStart?.({ pid: Number(greeting.pid), helpers }),
     );

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { within } from '../../base/waiting.ts';
 import type { OutputSink } from './channel.ts';
-import { type Command, manyCommands, nextCommand, STATUS_DIGITS } from './command-scripts.ts';
+import { type Command, nextCommand, STATUS_DIGITS, STAYING } from './command-scripts.ts';
 import type { GuestProcess } from './guest-process.ts';
 import { MarkedStream } from './marked-stream.ts';
 
@@ -11,15 +11,17 @@ export class ResidentShell {
   #onOutput: OutputSink | undefined;
   #onEnd: (() => void) | undefined;
   #hasEnded = false;
+  #commands = 0;
 
-  constructor(shell: GuestProcess, detachMs: number) {
+  /** `opening` is the text that makes it take `nextCommand`s. */
+  constructor(shell: GuestProcess, opening: string) {
     this.#shell = shell;
     const ended = shell.read((name, bytes) => this.#onOutput?.(name, bytes));
     void ended.then(() => {
       this.#hasEnded = true;
       this.#onEnd?.();
     });
-    shell.stdin.write(manyCommands(detachMs));
+    shell.stdin.write(opening);
   }
 
   /**
@@ -42,7 +44,10 @@ export class ResidentShell {
     let deliver: OutputSink = (...piece) => void early.push(piece);
     this.#onOutput = (name, bytes) => {
       heard.resolve(true);
-      const wait = deliver(name, (name === 'stdout' ? stdout : stderr).push(bytes));
+      const stream = name === 'stdout' ? stdout : stderr;
+      // What follows the marker is a background program's.
+      if (stream.trailer) return undefined;
+      const wait = deliver(name, stream.push(bytes));
       if (isMarked()) {
         this.#onOutput = this.#onEnd = undefined;
         finished.resolve();
@@ -60,6 +65,7 @@ export class ResidentShell {
     if ((await within(patienceMs, heard.promise)) === false) return undefined;
     return {
       ...this.#shell,
+      earlierCommands: this.#commands++,
       read: (onOutput) => {
         deliver = onOutput;
         for (const piece of early.splice(0)) void onOutput(...piece);
@@ -67,7 +73,8 @@ export class ResidentShell {
       },
       exitStatus: async () => {
         if (!isMarked()) return this.#shell.exitStatus();
-        onFree();
+        if (stderr.trailer === STAYING) onFree();
+        else this.close();
         return Number(stdout.trailer);
       },
     };

@@ -29,7 +29,7 @@ from ._run import Run
 CANNOT_RUN = 126
 HOME = "RANGE_STUDIO_HOME"
 # The channel's own wrapper says this, before anything of the command has run.
-NOT_EXECUTABLE = re.compile(r"range-studio: .*: Permission denied\n")
+NOT_EXECUTABLE = re.compile(r"(?:range-studio|sh): exec: line \d+: (.*): Permission denied\n")
 
 
 @sandboxenv(name="range")
@@ -146,7 +146,8 @@ class RangeSandbox(SandboxEnvironment):
         if done.timed_out:
             message = f"The command was killed after {timeout} s."
             raise SandboxTimeoutError(message, stdout + stderr or None, reason="command")
-        if done.rc == CANNOT_RUN and NOT_EXECUTABLE.fullmatch(stderr):
+        refusal = NOT_EXECUTABLE.fullmatch(stderr)
+        if done.rc == CANNOT_RUN and refusal and refusal[1] == cmd[0]:
             raise PermissionError(errno.EACCES, "Permission denied", cmd[0])
         return ExecResult(done.rc == 0, done.rc, stdout, stderr)
 
