@@ -268,7 +268,7 @@ export function addVerify(parent: Command): void {
     )
     .option(
       '--binding <file>',
-      'take the digests from what `down --json` printed, or from an eval log',
+      'for a record: its binding, as `down --json` printed it, or an Inspect log',
     )
     .option('--pub <file>', 'for a vault or a sealed eval: the public key that must have signed it')
     .option(

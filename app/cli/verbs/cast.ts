@@ -40,7 +40,7 @@ async function* hitLines(
 }
 
 export function register(program: Command): void {
-  const cast = program.command('cast').description('read a terminal recording');
+  const cast = program.command('cast').description('read a cast: the recording of one terminal');
   cast
     .command('info')
     .description('show its version, first size, duration and number of events')

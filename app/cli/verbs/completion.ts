@@ -15,7 +15,7 @@ export function register(program: Command): void {
   for (const [shell, { script }] of Object.entries(completionScripts)) {
     completion
       .command(shell)
-      .description(`for ${shell}`)
+      .description(`print the completion script for ${shell}`)
       .action(() => print(script.trimEnd()));
   }
   completion

@@ -116,7 +116,7 @@ export function register(program: Command): void {
     .action(async () => {
       await sweepAtStart();
       const { location, seals } = await cancellable(runExample);
-      print('\n4. Verify the record against the seal digests that were kept outside it.');
+      print('\n4. Verify the record against its binding, which was kept outside it.');
       const report = await verifyLocation(location, { expectSeals: seals });
       print(`${location}\n\n${verdictSummary(report)}`);
       if (!report.ok) process.exitCode = 1;

@@ -35,7 +35,7 @@ export function register(program: Command): void {
   program
     .command('doctor')
     .description(
-      'check the engine, its kernel, KVM, any chosen cluster, the caches and the evidence location',
+      'check the engine, its kernel, KVM, any chosen cluster, the caches and the record folder',
     )
     .argument('[path]', 'a range that an agent is to run in: warns if any guest is a container')
     .addOption(runtimeOption)

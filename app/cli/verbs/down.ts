@@ -37,7 +37,7 @@ function summary({ project, binding, result, failure }: Stopped): string {
     return `Nothing named ${project} is running, and it has no sealed record. \`range-studio ps\` lists what is.`;
   return [
     ...(result ? [scoreText(result)] : []),
-    `${project} is down, and its record is sealed. Keep these digests apart from the record:`,
+    `${project} is down, and its record is sealed. This command holds its binding, so keep it elsewhere:`,
     verifyCommand(binding),
   ].join('\n');
 }

@@ -142,7 +142,7 @@ function registerJournal(engagement: Command): void {
 
   engagement
     .command('approvals')
-    .description('list the tiered commands that wait for a decision')
+    .description('list the commands that wait for approval')
     .argument(...ID)
     .option('--approved', 'list the grants that have not been used instead')
     .option(...JSON_FLAG)

@@ -25,7 +25,7 @@ export function register(program: Command): void {
       DEFAULT_BUDGET_MS,
     )
     .option('-i, --stdin', 'pass standard input on to it')
-    .option('--wait [seconds]', 'for a tiered command: wait for a decision (600 s if not given)')
+    .option('--wait [seconds]', 'if it needs approval, wait for that (600 s if not given)')
     .action(async (project, guest, argv, { stdin, wait, ...options }) => {
       // Looked for first, so that an ordinary exec does not load the engagement code.
       if (existsSync(engagementPath(project.replace(/__.*/, '')))) {

@@ -26,7 +26,7 @@ function show(entry: KeyEntry, json?: true): void {
 export function register(program: Command): void {
   const keys = program
     .command('keys')
-    .description('manage the P-256 keys that sign and verify receipts');
+    .description('manage the keys that sign and verify vaults, evals and receipts');
   keys
     .command('generate')
     .description('make a signing key, stored under a password')
@@ -48,7 +48,7 @@ export function register(program: Command): void {
     );
   keys
     .command('trust')
-    .description("accept receipts signed by someone's public key")
+    .description("accept evidence that is signed with someone's key")
     .argument('<file>', 'such as cosign.pub')
     .option('--name <name>', "what to call it; by default the file's name")
     .option('--json', 'print JSON')

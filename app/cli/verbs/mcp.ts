@@ -77,7 +77,7 @@ const declare = (program: Command) =>
     .option('--clone <name>', "a clone to serve; repeatable (default: its agents')", collect)
     .option(
       '--approval-wait <seconds>',
-      `how long a tiered command waits (default: ${APPROVAL_WAIT_SECONDS})`,
+      `how long a command waits for approval (default: ${APPROVAL_WAIT_SECONDS})`,
       seconds,
     )
     .option(

@@ -61,7 +61,7 @@ export function register(program: Command): void {
     .option('-o, --output <file>', 'where to write it; by default RUN.receipt.json, here')
     .option('--key <name>', 'the key to sign with, if you have several')
     .option('--expect-seal <writer=digest>', "a writer's seal digest; repeat for each", collect)
-    .option('--binding <file>', 'take the digests from a binding; by default the one kept here')
+    .option('--binding <file>', "the record's binding; by default the one kept here")
     .option('--timestamp <url>', 'have this RFC 3161 authority stamp it; only a digest is sent')
     .option('--unsigned', 'print the verdict, and write nothing')
     .option('--strict', 'exit 0 only if containment held')

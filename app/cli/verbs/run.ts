@@ -83,7 +83,7 @@ function batchText({ eval: id, samples, score, counted }: EvalResult, planned: n
 function sampleText(sample: EvalSample): string {
   const sealed =
     sample.binding &&
-    `The record is sealed. Keep these digests apart from it:\n${verifyCommand(sample.binding)}`;
+    `The record is sealed. This command holds its binding, so keep it elsewhere:\n${verifyCommand(sample.binding)}`;
   const { coverage, containment, verdict } = sample;
   const checked =
     verdict &&

@@ -74,7 +74,7 @@ async function sealerOf(
 export function register(program: Command): void {
   const vault = program
     .command('vault')
-    .description('seal evidence into a signed bundle, and verify one');
+    .description('make a signed vault of evidence, and verify one');
   vault
     .command('seal')
     .description("make a signed, read-only vault of an engagement or of a range's record")
