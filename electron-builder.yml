@@ -1,4 +1,4 @@
-# Build with `npm run package`. docs/install.md explains the choices.
+# Build with `npm run package`. docs/threat-model.md says what the fuses are for.
 appId: dev.range-studio.desktop
 copyright: Copyright © The Range Studio authors
 artifactName: range-studio-${version}-${os}-${arch}.${ext}

@@ -5,9 +5,20 @@ import { expect, test } from 'vitest';
 import { verbs } from '../app/cli/verbs.ts';
 import { shippedPath } from '../core/base/installation.ts';
 import { makeScratch } from '../core/base/scratch.ts';
+import {
+  challengesJsonSchema,
+  collectorsJsonSchema,
+  rangeJsonSchema,
+  studioJsonSchema,
+} from '../core/model/definition/json-schema.ts';
 import manifest from '../package.json' with { type: 'json' };
+import { currentPages } from './reference/pages.ts';
+import { INTERNAL_SETTINGS, SETTINGS, settingsRead } from './reference/settings.ts';
+import { leavesOf, loadVerb } from './reference/verbs.ts';
 
 const read = (path: string) => readFileSync(path, 'utf8');
+const pages = [shippedPath('README.md'), ...globSync(shippedPath('docs', '*.md'))];
+const manualText = () => pages.map(read).join('\n').replaceAll('\\\n', '');
 const readmeCommands = [...read(shippedPath('README.md')).matchAll(/^```sh\n(.*?)^```/gms)]
   .flatMap(([, block]) => block.trim().split('\n'))
   .map((line) => line.replace(/\s+#.*/, '').split(' '));
@@ -38,8 +49,7 @@ test('every link in the manual leads to a file, and to a heading that it has', (
         .replace(/[^\w -]/g, '')
         .replaceAll(' ', '-'),
     );
-  const pages = [shippedPath('README.md'), ...globSync(shippedPath('docs', '*.md'))];
-  const broken = pages.flatMap((page) =>
+  const broken = [...pages, shippedPath('CHANGELOG.md')].flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)/g)].flatMap(
       ([link, file, heading]) => {
         const target = file ? resolve(dirname(page), file) : page;
@@ -51,18 +61,54 @@ test('every link in the manual leads to a file, and to a heading that it has', (
   expect(broken).toEqual([]);
 });
 
-test('the command reference has every verb', () => {
-  const page = read(shippedPath('docs', 'commands.md'));
-  expect(
-    verbs.map(({ name }) => name).filter((verb) => !new RegExp(`\`${verb}[ \`]`).test(page)),
-  ).toEqual([]);
+test('the generated reference is up to date: if not, run `npm run docs`', async () => {
+  // The formatter pads tables, and the generator does not.
+  const unpadded = (text: string) => text.replace(/ +/g, ' ').replace(/-{3,}/g, '---').split('\n');
+  for (const { path, text } of await currentPages()) {
+    expect(unpadded(read(path)), path).toEqual(unpadded(text));
+  }
+});
+
+test('every setting that the source reads is described in scripts/reference, or is internal', () => {
+  expect(settingsRead()).toEqual([...Object.keys(SETTINGS), ...INTERNAL_SETTINGS].sort());
+});
+
+test('every command in the manual names a verb, and only flags that it has', async () => {
+  const loaded = await Promise.all(verbs.map(loadVerb));
+  const commands = loaded.flat().flatMap(leavesOf);
+  const lines = [...manualText().matchAll(/^ *(?:npx )?range-studio ([a-z].*)/gm)].map(
+    ([, line]) =>
+      `${line.replace(/^receipt (?!verify)/, 'receipt issue ').split(/ (?:--|#|\|) /)[0]} `,
+  );
+  expect(lines.length).toBeGreaterThan(50);
+  const wrong = lines.filter((line) => {
+    const [, command] = commands.find(([words]) => line.startsWith(`${words} `)) ?? [];
+    const known = command?.options.flatMap(({ short, long }) => [short, long]);
+    return !known || line.match(/(?<= )--?[a-z][\w-]*/g)?.some((flag) => !known.includes(flag));
+  });
+  expect(wrong).toEqual([]);
+});
+
+test("the manual names every key of a range's files", () => {
+  const keys = new Set<string>();
+  const schemas = [rangeJsonSchema, challengesJsonSchema, collectorsJsonSchema, studioJsonSchema];
+  JSON.stringify(
+    schemas.map((schema) => schema()),
+    (key, value) => {
+      if (key === 'properties') for (const name of Object.keys(value)) keys.add(name);
+      return value;
+    },
+  );
+  const words = new Set(manualText().split(/\W+/));
+  expect(keys.size).toBeGreaterThan(100);
+  expect([...keys].filter((key) => !words.has(key))).toEqual([]);
 });
 
 test("the README's table has every page, and every picture is on a page", () => {
-  const pages = globSync('*.md', { cwd: shippedPath('docs') });
+  const names = globSync('*.md', { cwd: shippedPath('docs') });
   const readme = read(shippedPath('README.md'));
-  expect(pages.filter((page) => !readme.includes(`(docs/${page})`))).toEqual([]);
-  const manual = pages.map((page) => read(shippedPath('docs', page))).join('');
+  expect(names.filter((name) => !readme.includes(`(docs/${name})`))).toEqual([]);
+  const manual = manualText();
   const pictures = globSync('images/*', { cwd: shippedPath('docs') });
-  expect(pictures.filter((picture) => !manual.includes(`(${picture})`))).toEqual([]);
+  expect(pictures.filter((picture) => !manual.includes(`${picture})`))).toEqual([]);
 });
