@@ -5,7 +5,7 @@ import { append } from './append.ts';
 import { CLOCK_SECONDS } from './connections.ts';
 import { type GuestProcesses, JITTER_SECONDS, type Process } from './processes.ts';
 import type { Basis } from './types.ts';
-import type { Command, Terminal, Witnessed } from './witnessed.ts';
+import { type Command, type Terminal, type Witnessed, wordsIn } from './witnessed.ts';
 
 /** A line as the terminal's screen showed it. */
 export interface TypedLine {
@@ -30,7 +30,7 @@ const MOST_WAITING_LINES = 50;
  */
 function strangersIn(shell: Process, helpers: number): Process[] {
   const isPause = ({ execution, children }: Process): boolean =>
-    !children && !execution?.before && (execution?.line.argv?.[0] ?? 'usleep') === 'usleep';
+    !children && !execution?.before && (wordsIn(execution?.line.argv)[0] ?? 'usleep') === 'usleep';
   const later = (shell.children ?? []).slice(helpers);
   return [
     ...(shell.execution?.before?.before ? [shell] : []),
