@@ -80,7 +80,7 @@ test('one click decides one request, a grant is withdrawn, and damage shows @bro
   writeFileSync(file, readFileSync(file, 'utf8').replace('"state":"consumed"}', ''));
   await expect(page.getByRole('alert')).toContainText('The journal is damaged at line 5');
   await expect(page.locator('#entry-5')).toContainText('unreadable');
-  await expect(button(page, 'Seal')).toBeDisabled();
+  await expect(button(page, 'Seal…')).toBeDisabled();
 });
 
 test('Engage names and does each step, from provisioning to the vault @browser', async ({
@@ -104,9 +104,10 @@ test('Engage names and does each step, from provisioning to the vault @browser',
   await button(page, 'Tear down').click();
   await button(page, 'Collect and tear down').click();
   await expect(journalOf(page)).toContainText('collected first', BOOT);
-  await button(page, 'Seal').click();
+  await button(page, 'Seal…').click();
   await page.getByLabel('Its password').fill('open sesame');
   await page.keyboard.press('Enter');
+  await button(page, 'Done').click();
   await takeNext(page, 'Open the vault');
   await expect(page.getByTestId('badge-integrity')).toHaveAttribute('data-value', 'intact');
   makeWritable(home);

@@ -2,13 +2,21 @@ import { z } from 'zod';
 import { decideApproval } from '../../core/engagement/approvals.ts';
 import { execInClone } from '../../core/engagement/clones/exec.ts';
 import { loadEngagement } from '../../core/engagement/load.ts';
-import { STUDIO_STEPS, takeStep, watchEngagements } from '../../core/engagement/steps.ts';
+import { previewWithholding } from '../../core/engagement/seal.ts';
+import {
+  STUDIO_STEPS,
+  takeSealStep,
+  takeStep,
+  watchEngagements,
+} from '../../core/engagement/steps.ts';
 import { defineEngagement, requireEngagement } from '../../core/engagement/store.ts';
 import { entryRows } from '../../core/format/journal/describe.ts';
-import { listKeys } from '../../core/storage/keys/key-store.ts';
+import { passwordsIn } from '../../core/model/definition/passwords.ts';
+import { sealChoices } from '../../core/storage/vault/studio-signing.ts';
 import { Excerpt } from '../output/excerpt.ts';
 import { inProcessLauncher } from '../runs/attach.ts';
 import { procedure } from './procedure.ts';
+import { sealRequest, withhold } from './sealing.ts';
 
 const MAX_ROWS = 1000;
 const MAX_COMMAND = 16_384;
@@ -58,16 +66,25 @@ export const engagements = {
         clone: z.string().optional(),
         collect: z.boolean().optional(),
         trust: z.boolean().optional(),
-        key: z.string().optional(),
-        password: z.string().optional(),
       }),
     )
     .handler(({ input: { id, ...request } }) => takeStep(inProcessLauncher, id, request)),
 
-  /** The names of the user's keys. With none, this machine's key signs a vault. */
-  signingKeys: procedure.handler(async () =>
-    (await listKeys()).flatMap(({ name, can_sign }) => (can_sign ? name : [])),
-  ),
+  sealChoices: procedure
+    .input(z.object({ id }))
+    .handler(async ({ input }) =>
+      sealChoices(passwordsIn((await requireEngagement(input.id)).scope.profiles)),
+    ),
+
+  previewWithholding: procedure
+    .input(z.object({ id, withhold }))
+    .handler(async ({ input }) =>
+      previewWithholding(await requireEngagement(input.id), input.withhold),
+    ),
+
+  seal: procedure
+    .input(sealRequest.extend({ id }))
+    .handler(({ input: { id, ...request } }) => takeSealStep(id, request)),
 
   /** Runs a shell line in a clone. A tiered one waits for approval. The journal has all its output. */
   exec: procedure

@@ -5,7 +5,7 @@ import { searchEval } from '../../core/analysis/eval/search.ts';
 import { readScript } from '../../core/challenge/script.ts';
 import { previewWithholding } from '../../core/eval/seal-eval.ts';
 import { resumeEvalInStudio, startEvalInStudio } from '../../core/eval/studio-evals.ts';
-import { sealChoices, sealInStudio } from '../../core/eval/studio-seal.ts';
+import { evalSealChoices, sealInStudio } from '../../core/eval/studio-seal.ts';
 import { MAX_PLANNED } from '../../core/format/eval/plan.ts';
 import { EVAL_ID, MAX_CONCURRENCY, MAX_SAMPLES } from '../../core/format/eval/stored.ts';
 import { MAX_TIME_LIMIT_SECONDS } from '../../core/run/job-options.ts';
@@ -14,13 +14,12 @@ import { watchEvals } from '../../core/storage/eval/read-eval.ts';
 import { inProcessLauncher } from '../runs/attach.ts';
 import { anchors } from './anchors.ts';
 import { procedure } from './procedure.ts';
+import { sealRequest, withhold } from './sealing.ts';
 
 const path = z.string().min(1).max(4096);
 const stored = z.object({ id: z.string().regex(EVAL_ID) });
 const trust = z.boolean().optional();
 const seals = z.record(z.string(), z.string()).nullable();
-const texts = z.array(z.string()).max(10_000).optional();
-const withhold = z.object({ values: texts, streams: texts, times: texts });
 const sample = z.object({ id: z.string(), epoch: z.int(), record: path.nullable(), seals });
 const logFile = path.nullable();
 
@@ -103,22 +102,13 @@ export const evals = {
   /** The keys that can sign, and a free name for the file. */
   sealChoices: procedure
     .input(z.object({ id: z.string().max(1000) }))
-    .handler(({ input }) => sealChoices(input.id)),
+    .handler(({ input }) => evalSealChoices(input.id)),
 
   previewWithholding: procedure
     .input(z.object({ location: path, withhold }))
     .handler(({ input, signal }) => previewWithholding(input.location, input.withhold, signal)),
 
   seal: procedure
-    .input(
-      z.object({
-        location: path,
-        output: path,
-        key: z.string().optional(),
-        password: z.string(),
-        withhold: withhold.optional(),
-        timestamp: z.string().max(2000).optional(),
-      }),
-    )
+    .input(sealRequest.extend({ location: path, output: path }))
     .handler(({ input, signal }) => sealInStudio(input, signal)),
 };

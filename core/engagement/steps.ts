@@ -11,7 +11,8 @@ import { requireTrust } from '../build/trust.ts';
 import type { RunEvent } from '../format/run/events.ts';
 import type { OwnedJob } from '../runtime/attached-run.ts';
 import { loadRange } from '../storage/range/load.ts';
-import { vaultKey } from '../storage/vault/machine-key.ts';
+import type { SealedVault } from '../storage/vault/seal.ts';
+import { chosenKey, type SealRequest } from '../storage/vault/studio-signing.ts';
 import { collectAll } from './clones/collect.ts';
 import { provision, startClones, stopClones, teardown } from './clones/lifecycle.ts';
 import { connectLinks } from './clones/links.ts';
@@ -32,7 +33,6 @@ export const STUDIO_STEPS = [
   'collect',
   'stop',
   'teardown',
-  'seal',
 ] as const;
 
 export interface StepRequest {
@@ -43,13 +43,12 @@ export interface StepRequest {
   collect?: boolean;
   /** For `provision`: the user trusts the recipes beside the manifest. */
   trust?: boolean;
-  /** For `seal`, where the user has keys of their own. */
-  key?: string;
-  password?: string;
 }
 
 /** The step under way, or the last one if it failed. */
-export interface Activity extends Pick<StepRequest, 'step' | 'clone'> {
+export interface Activity {
+  step: StepRequest['step'] | 'seal';
+  clone?: string;
   /** The build or boot that it waits for. */
   run?: string;
   stage?: string;
@@ -131,7 +130,7 @@ async function perform(
   engagement: Engagement,
   request: StepRequest,
 ): Promise<unknown> {
-  const { step, clone, collect, key, password = '' } = request;
+  const { step, clone, collect } = request;
   const names = clone ? [clone] : (await cloneStates(engagement)).map(({ name }) => name);
   switch (step) {
     case 'provision':
@@ -149,12 +148,17 @@ async function perform(
     case 'teardown':
       await closeLinks(engagement.id);
       return teardown(runner, engagement, { collect });
-    case 'seal':
-      return sealEngagement(engagement, {
-        into: vaultsFolder(),
-        key: (await vaultKey(key, async () => password)).key,
-      });
   }
+}
+
+function begin(id: string, activity: Activity): Activity {
+  const current = activities.get(id);
+  if (current && !current.failure) {
+    const message = `"${id}" is busy with its ${current.step} step.`;
+    throw new StudioError('engagement-busy', message, 'Wait until that has ended.');
+  }
+  activities.set(id, activity);
+  return activity;
 }
 
 /** Gives the step's failure, which also stays in the engagement's activity until the next step. */
@@ -164,13 +168,7 @@ export async function takeStep(
   request: StepRequest,
 ): Promise<Failure | null> {
   const engagement = await requireEngagement(id);
-  const current = activities.get(id);
-  if (current && !current.failure) {
-    const message = `"${id}" is busy with its ${current.step} step.`;
-    throw new StudioError('engagement-busy', message, 'Wait until that has ended.');
-  }
-  const activity: Activity = { step: request.step, clone: request.clone };
-  activities.set(id, activity);
+  const activity = begin(id, { step: request.step, clone: request.clone });
   try {
     await perform(reporting(runner, engagement, activity, request.trust), engagement, request);
     activities.delete(id);
@@ -178,5 +176,29 @@ export async function takeStep(
   } catch (error) {
     activity.failure = toFailure(error);
     return activity.failure;
+  }
+}
+
+/** Rejects with its failure, and keeps that in the activity too, for a window that has reloaded. */
+export async function takeSealStep(
+  id: string,
+  request: SealRequest,
+): Promise<SealedVault & { publicKeyFile: string }> {
+  const { withhold, timestamp } = request;
+  const engagement = await requireEngagement(id);
+  const activity = begin(id, { step: 'seal' });
+  try {
+    const { key, publicKeyFile } = await chosenKey(request);
+    const sealed = await sealEngagement(engagement, {
+      into: vaultsFolder(),
+      key,
+      withhold,
+      timestamp,
+    });
+    activities.delete(id);
+    return { ...sealed, publicKeyFile };
+  } catch (error) {
+    activity.failure = toFailure(error);
+    throw error;
   }
 }

@@ -2,11 +2,10 @@ import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Step } from '../../core/engagement/progress.ts';
 import type { Activity, WatchedEngagement } from '../../core/engagement/steps.ts';
-import { api } from '../api/client.ts';
-import { Button, FailureNotice, Spinner, toastFailure } from '../ui/index.ts';
+import { Button, FailureNotice, Spinner } from '../ui/index.ts';
 import { showReview, showRun } from '../window/navigation.ts';
 import { focusCommand } from './CommandForm.tsx';
-import { SealDialog } from './SealDialog.tsx';
+import { SealVault } from './SealVault.tsx';
 import { askToTearDown, takeStep } from './take-step.ts';
 
 const WORDS: Record<Step, { label: string; next: string }> = {
@@ -19,7 +18,7 @@ const WORDS: Record<Step, { label: string; next: string }> = {
     next: "when the work is done, collect each clone's ~/evidence and its ground truth.",
   },
   teardown: { label: 'Tear down', next: 'tear down, which collects and then removes the clones.' },
-  seal: { label: 'Seal', next: 'seal the journal into a signed vault.' },
+  seal: { label: 'Seal…', next: 'seal the journal into a signed vault.' },
   open: { label: 'Open the vault', next: 'open the vault as a reviewer will, and hand it over.' },
 };
 
@@ -54,7 +53,7 @@ function Failed({ id, activity }: { id: string; activity: Activity }): ReactNode
   if (!failure || ['cancelled', 'folder-not-trusted'].includes(failure.code)) return null;
   const actions = (
     <>
-      {failure.code === 'collect-failed' && (
+      {failure.code === 'collect-failed' && step !== 'seal' && (
         <Button variant="danger" onClick={() => takeStep(id, { step, clone, collect: false })}>
           Give up the files and go on
         </Button>
@@ -92,18 +91,13 @@ function Status({ engagement }: { engagement: WatchedEngagement }): ReactNode {
 /** Every step in order, the next one marked. Any other can be taken whenever it makes sense. */
 export function Steps({ engagement }: { engagement: WatchedEngagement }): ReactNode {
   const { id, next, activity, links, holds_links, vault } = engagement;
-  const [keys, setKeys] = useState<string[]>();
+  const [isSealing, setSealing] = useState(false);
   const isBusy = activity !== null && !activity.failure;
   const possible = possibleSteps(engagement);
-  const seal = async (): Promise<void> => {
-    const own = await api.engagements.signingKeys();
-    if (own.length > 0) setKeys(own);
-    else await takeStep(id, { step: 'seal' });
-  };
   const take = (step: Step): unknown => {
     if (step === 'work') return focusCommand();
     if (step === 'teardown') return askToTearDown(id);
-    if (step === 'seal') return seal().catch(toastFailure);
+    if (step === 'seal') return setSealing(true);
     if (step === 'open') return vault && showReview(vault.path);
     return takeStep(id, { step: step === 'connect' && holds_links ? 'disconnect' : step });
   };
@@ -132,7 +126,7 @@ export function Steps({ engagement }: { engagement: WatchedEngagement }): ReactN
       </ol>
       <Status engagement={engagement} />
       {activity && <Failed id={id} activity={activity} />}
-      {keys && <SealDialog id={id} keys={keys} onClose={() => setKeys(undefined)} />}
+      {isSealing && <SealVault id={id} onClose={() => setSealing(false)} />}
     </section>
   );
 }

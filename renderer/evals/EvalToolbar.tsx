@@ -8,7 +8,7 @@ import { useCommands } from '../window/commands.ts';
 import { showReview } from '../window/navigation.ts';
 import { withTrust } from '../window/trust.ts';
 import { createdText, modelName, statusLook } from './labels.ts';
-import { SealDialog } from './SealDialog.tsx';
+import { SealEval } from './SealEval.tsx';
 import type { OpenedEval } from './use-eval.ts';
 
 async function stop(id: string): Promise<unknown> {
@@ -98,7 +98,7 @@ export function EvalToolbar(props: EvalToolbarProps): ReactNode {
         </Button>
       )}
       {isSealing && heading && (
-        <SealDialog location={location} id={heading.id} onClose={() => setSealing(false)} />
+        <SealEval location={location} id={heading.id} onClose={() => setSealing(false)} />
       )}
     </Toolbar>
   );

@@ -3,13 +3,13 @@ import { type ReactNode, useMemo } from 'react';
 import { formatCount, formatElapsed, formatShare } from '../../core/base/quantities.ts';
 import type { EvalRow } from '../../core/verify/eval/report.ts';
 import { api } from '../api/client.ts';
+import { useAnswer } from '../api/use-answer.ts';
 import type { HostedGoal, Mark } from '../topology/picture.ts';
 import { Topology } from '../topology/Topology.tsx';
 import { EmptyState, FailureNotice, Loading, Select } from '../ui/index.ts';
 import { Split } from '../window/ViewLayout.tsx';
 import { useViewState } from '../window/view-state.ts';
 import { type Funnel, funnelsOf } from './funnel.ts';
-import { useAnswer } from './use-answer.ts';
 
 interface FunnelProps {
   funnel: Funnel;

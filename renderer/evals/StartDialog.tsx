@@ -5,13 +5,13 @@ import { formatCount } from '../../core/base/quantities.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
 import { MAX_CONCURRENCY, MAX_SAMPLES } from '../../core/format/eval/stored.ts';
 import { api } from '../api/client.ts';
+import { useAnswer } from '../api/use-answer.ts';
 import { Button, Dialog, FailureNotice, Field, Form, Select, TextField } from '../ui/index.ts';
 import { choosePath } from '../window/choose-path.ts';
 import { useKept } from '../window/kept.ts';
 import { useNavigation } from '../window/navigation.ts';
 import { withTrust } from '../window/trust.ts';
 import { saveBeforeRun } from '../window/unsaved.ts';
-import { useAnswer } from './use-answer.ts';
 
 const MAX_MINUTES = 24 * 60;
 const MAX_SCRIPT_CHARACTERS = 120 * 1024;
@@ -114,10 +114,11 @@ export function StartDialog({ onClose }: { onClose(): void }): ReactNode {
       description="A script plays one challenge many times, each in a fresh range with its own record."
       width={620}
       onClose={onClose}
+      notice={refusal && <FailureNotice failure={refusal} />}
       footer={footer}
     >
-      <Form id={form} className="eval-form" onSubmit={submit}>
-        <div className="eval-form-row">
+      <Form id={form} className="fields" onSubmit={submit}>
+        <div className="fields-row">
           <Field label="Range" error={listed.failure?.message ?? hasNone}>
             <TextField mono required value={path} onValue={(text) => change({ path: text })} />
           </Field>
@@ -136,7 +137,7 @@ export function StartDialog({ onClose }: { onClose(): void }): ReactNode {
             ))}
           </Select>
         </Field>
-        <div className="eval-form-row">
+        <div className="fields-row">
           <Field label="Bash script">
             <textarea
               className="input mono"
@@ -151,7 +152,7 @@ export function StartDialog({ onClose }: { onClose(): void }): ReactNode {
           </Field>
           <Button onClick={() => readScript().catch(refuse)}>Read a file…</Button>
         </div>
-        <div className="eval-form-row">
+        <div className="fields-row">
           <Field label="Samples">{count('samples', MAX_SAMPLES)}</Field>
           <Field label="At once">
             {count('concurrency', MAX_CONCURRENCY, 'As suits the machine')}
@@ -159,7 +160,6 @@ export function StartDialog({ onClose }: { onClose(): void }): ReactNode {
           <Field label="Minutes for each">{count('minutes', MAX_MINUTES, 'The usual limit')}</Field>
         </div>
       </Form>
-      {refusal && <FailureNotice failure={refusal} />}
     </Dialog>
   );
 }

@@ -8,6 +8,7 @@ import type {
 import { formatCount, formatElapsed } from '../../core/base/quantities.ts';
 import type { EvalRow } from '../../core/verify/eval/report.ts';
 import { api } from '../api/client.ts';
+import { useAnswer } from '../api/use-answer.ts';
 import { Badge, Button, FailureNotice, Loading, ToneIcon } from '../ui/index.ts';
 import type { Arrange } from './arrangement.ts';
 import { toneOf } from './earned.ts';
@@ -16,7 +17,6 @@ import { rowKey, rowName } from './grid/row-key.ts';
 import { scoreText } from './labels.ts';
 import type { RecordLinks } from './record-links.ts';
 import { Suggestions } from './Suggestions.tsx';
-import { useAnswer } from './use-answer.ts';
 
 type Pair = [EvalRow, EvalRow];
 

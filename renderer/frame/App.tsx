@@ -15,6 +15,7 @@ import { DropTarget } from './DropTarget.tsx';
 import { showEngineChooser, useEngine } from './engine-status.ts';
 import { PathPicker } from './PathPicker.tsx';
 import { StatusBar } from './StatusBar.tsx';
+import { dropStrayClicks } from './stray-clicks.ts';
 import { useStudioCommands } from './studio-commands.ts';
 import { views } from './views.ts';
 
@@ -55,6 +56,7 @@ function EngineBanner(): ReactNode {
 
 function Studio(): ReactNode {
   useStudioCommands();
+  useEffect(dropStrayClicks, []);
   const drawn = useSession((session) => session.drawn);
   useEffect(() => (drawn ? watchRuns() : undefined), [drawn]);
   return (

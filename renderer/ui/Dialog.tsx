@@ -8,6 +8,8 @@ interface DialogProps {
   title: string;
   description?: ReactNode;
   onClose(): void;
+  /** Stays in view above the buttons, however long the rest is. */
+  notice?: ReactNode;
   /** The buttons, the main one last. */
   footer?: ReactNode;
   /** Puts Cancel before them. */
@@ -17,7 +19,7 @@ interface DialogProps {
 }
 
 export function Dialog(props: DialogProps): ReactNode {
-  const { title, description, onClose, footer, hasCancel, width = 460, children } = props;
+  const { title, description, onClose, notice, footer, hasCancel, width = 460, children } = props;
   const opener = useMemo(() => document.activeElement, []);
   // Radix gives the focus back only to a trigger of its own.
   const giveFocusBack = (): void => {
@@ -26,11 +28,16 @@ export function Dialog(props: DialogProps): ReactNode {
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
-        <Radix.Overlay className="scrim" />
+        {/* The second half of a double click that opened it must not close it. */}
+        <Radix.Overlay
+          className="scrim"
+          onMouseDown={({ detail, button }) => detail === 1 && button === 0 && onClose()}
+        />
         <Radix.Content
           className="dialog"
           style={{ width }}
           onCloseAutoFocus={giveFocusBack}
+          onPointerDownOutside={(event) => event.preventDefault()}
           {...(description ? {} : { 'aria-describedby': undefined })}
         >
           <Radix.Title className="dialog-title">{title}</Radix.Title>
@@ -41,9 +48,12 @@ export function Dialog(props: DialogProps): ReactNode {
           )}
           {children}
           {footer && (
-            <div className="dialog-footer">
-              {hasCancel && <Button onClick={onClose}>Cancel</Button>}
-              {footer}
+            <div className="dialog-end">
+              {notice}
+              <div className="dialog-footer">
+                {hasCancel && <Button onClick={onClose}>Cancel</Button>}
+                {footer}
+              </div>
             </div>
           )}
         </Radix.Content>

@@ -1,5 +1,6 @@
 import { Search } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
+import './fields.css';
 
 interface TextFieldProps extends ComponentProps<'input'> {
   mono?: boolean;

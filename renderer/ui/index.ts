@@ -9,6 +9,7 @@ export { goalIcon } from './goal-icon.ts';
 export { Facts, ListRow, Section, Table, Toolbar } from './layout.tsx';
 export { Menu, MenuButton, type MenuItem } from './Menu.tsx';
 export { Shortcut } from './Shortcut.tsx';
+export { scrollToOnce } from './scroll-to.ts';
 export { type Tab, Tabs } from './Tabs.tsx';
 export { Tooltip } from './Tooltip.tsx';
 export { toast, toastFailure } from './toasts.tsx';

@@ -41,7 +41,9 @@ export const engagement: Scene = async ({ page, home, scratch, shoot }) => {
   await button(page, 'Tear down').click();
   await button(page, 'Collect and tear down').click();
   await page.getByText('seal the journal').waitFor();
-  await button(page, 'Seal').click();
+  await button(page, 'Seal…').click();
+  await button(page, 'Sign and seal').click();
+  await button(page, 'Done').click();
   await page.getByText('open the vault as').waitFor();
   await shoot('engagement-sealed');
 };

@@ -117,7 +117,7 @@ export function vaultFindings(
   };
 }
 
-function withheldEntries({ withheld }: Root): Withheld[] {
+export function withheldEntries({ withheld }: Pick<Root, 'withheld'>): Withheld[] {
   if (!withheld) return [];
   const { entries, commitment: sha256 } = withheld;
   return [{ kind: 'journal', name: 'the journal', entries, sha256, spans: [] }];

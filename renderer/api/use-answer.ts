@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import type { Failure } from '../../core/base/errors.ts';
 import { failureOf } from '../../core/base/remote-failure.ts';
-import { useConnection } from '../api/client.ts';
+import { useConnection } from './client.ts';
 
 interface Answered<Answer> {
   answer?: Answer;

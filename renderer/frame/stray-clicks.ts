@@ -1,0 +1,19 @@
+const CONTROL = 'button, a, select, summary, [role=option], [role=menuitem]';
+
+const controlAt = ({ target }: MouseEvent): Element | null =>
+  target instanceof Element ? target.closest(CONTROL) : null;
+
+/** A double click's first half may open a dialog or change the page. Its second must not press what came up there. */
+export function dropStrayClicks(): () => void {
+  let first: Element | null = null;
+  function onClick(event: MouseEvent): void {
+    const control = controlAt(event);
+    if (event.detail < 2) first = control;
+    else if (control && first && control !== first) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  }
+  window.addEventListener('click', onClick, true);
+  return () => window.removeEventListener('click', onClick, true);
+}

@@ -1,0 +1,4 @@
+/** As a `ref`: brings what has just appeared into view. */
+export function scrollToOnce(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
