@@ -6,6 +6,7 @@ import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { liesIn } from '../../core/analysis/review/anchor-origin.ts';
 import { bindingsText, readBindings } from '../../core/analysis/review/eval-log/eval-log.ts';
+import { certificatesIn } from '../../core/base/certificates.ts';
 import type { ErrorCode } from '../../core/base/error-codes.ts';
 import { StudioError } from '../../core/base/errors.ts';
 import { readAtMost, unlessMissing } from '../../core/base/files.ts';
@@ -43,10 +44,7 @@ export async function readTimestampRoots(
   const hint = 'Get the root certificate from the authority itself.';
   if (evidence !== undefined && (await liesIn(evidence, file)))
     throw new StudioError('invalid-anchor', `${file} came with the evidence.`, hint);
-  const roots = await readText(file, LIMITS.bindingBytes, 'invalid-anchor', hint);
-  // A wrong file is bad input, and says nothing against the evidence.
-  (await import('../../core/verify/timestamp/token.ts')).readRoots(roots);
-  return roots;
+  return (await certificatesIn(file, 'invalid-anchor')).join('');
 }
 
 /** What opens an archive that was encrypted with age. */

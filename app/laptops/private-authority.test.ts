@@ -13,6 +13,7 @@ import { scratchWith } from '../../core/base/testing/scratch.ts';
 import { armJudge } from '../../core/challenge/goals/judge.ts';
 import { send } from '../../core/distribution/http.ts';
 import { firstEngine } from '../../core/runtime/docker/engine/connect.ts';
+import { requestTimestamp } from '../../core/storage/keys/timestamps.ts';
 import { s3Sink } from '../../core/storage/s3/s3-sink.ts';
 
 /** One answer that will do for a registry, a bucket, a judge and an engine. */
@@ -62,6 +63,11 @@ const clients = {
     const verdict = await armJudge({ id: 'j', rubric: 'Be exact.' }, context).check(['text']);
     return verdict.state === 'achieved' || Promise.reject(new Error(verdict.reason));
   },
+  // It has got through when it is the answer that will not do.
+  timestamp: ({ url }) =>
+    requestTimestamp(url, '00').catch(
+      (error) => /RFC 3161/.test(error.message) || Promise.reject(error),
+    ),
   async engine({ port }) {
     const options = { host: '127.0.0.1', port, protocol: 'https' };
     return Boolean(

@@ -14,7 +14,14 @@ import { startPlayer } from '../../core/run/samples/player.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { FakeRuntime } from '../../core/runtime/testing/fake-runtime.ts';
 import { askToStop, claimAttempt } from '../../core/storage/eval/eval-store.ts';
-import { listEvals, readPlay, readStoredEval } from '../../core/storage/eval/read-eval.ts';
+import {
+  listEvals,
+  planTimestampOf,
+  readPlay,
+  readStoredEval,
+} from '../../core/storage/eval/read-eval.ts';
+import { makeAuthority } from '../../core/verify/testing/authority.ts';
+import { checkTimestamp } from '../../core/verify/timestamp/timestamp.ts';
 import { inProcessLauncher as launcher } from './attach.ts';
 import { closeConnections } from './connections.ts';
 
@@ -230,4 +237,23 @@ test.each([
   await stop(id);
   await expect.poll(() => attemptsOf(id)).toEqual(['cancelled', '1.1 ended 0', '2.1 crashed null']);
   expect(await listEvals()).toMatchObject([{ id, planned: 5, counted: 1, resumable: true }]);
+});
+
+test('its plan is stamped before any sample boots, and none does if the authority is down', async () => {
+  const authority = makeAuthority(join(path, '..', 'authority'));
+  const { url, queries, close } = await authority.serve();
+  atBoot(1, () => expect(queries).toHaveLength(1));
+  const { id, ended } = await start(1, {}, { timestamp: url });
+  await ended.finally(close);
+  expect(await attemptsOf(id)).toEqual(['finished', '1.1 ended 0']);
+  const stamp = await checkTimestamp(
+    await planTimestampOf(id),
+    sha256(readFileSync(evalPath(id, 'plan.json'))),
+    { timestampRoots: authority.root },
+  );
+  expect(stamp.status).toBe('trusted');
+  await expect(start(1, {}, { timestamp: url })).rejects.toMatchObject({
+    code: 'timestamp-failed',
+  });
+  expect(await listEvals()).toHaveLength(1);
 });

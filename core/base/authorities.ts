@@ -2,37 +2,20 @@
  * Whom our TLS clients trust: Node's own list, the system's, and the certificates in a folder of the
  * user's. The desktop app ignores Node's variables for this, and may be started with no environment.
  */
-import { X509Certificate } from 'node:crypto';
+
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import tls from 'node:tls';
-import { errnoOf, messageOf, StudioError } from './errors.ts';
-import { listFolder, readAtMost } from './files.ts';
+import { certificatesIn, PEM } from './certificates.ts';
+import { errnoOf, messageOf } from './errors.ts';
+import { listFolder } from './files.ts';
 import { authoritiesFolder } from './state-paths.ts';
-import { decodeUnicode } from './unicode.ts';
 
 const CERTIFICATE_FILE = /\.(pem|crt|cer|der)$/i;
-const PEM = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;
-const MAX_FILE_BYTES = 4 * 2 ** 20;
 
 const { createSecureContext } = tls;
 let builtIn: string[] | undefined;
 let applied: string | undefined;
-
-async function certificatesIn(file: string): Promise<string[]> {
-  try {
-    const bytes = (await readAtMost(file, MAX_FILE_BYTES)) ?? Buffer.alloc(0);
-    const found = decodeUnicode(bytes).match(PEM) ?? [bytes];
-    return found.map((each) => new X509Certificate(each).toString());
-  } catch (cause) {
-    throw new StudioError(
-      'invalid-setting',
-      `${file} cannot be read as certificates, in PEM or DER and of at most 4 MiB.`,
-      "Save the authority's certificate there again, or remove the file.",
-      { cause },
-    );
-  }
-}
 
 /** Node before 22.15 knows neither the system's list nor what it was told to add. */
 async function nodesAndSystems(): Promise<string[]> {
@@ -46,7 +29,9 @@ async function nodesAndSystems(): Promise<string[]> {
 export async function trustAuthorities(): Promise<void> {
   const folder = authoritiesFolder();
   const names = (await listFolder(folder)).filter((name) => CERTIFICATE_FILE.test(name));
-  const own = (await Promise.all(names.map((name) => certificatesIn(join(folder, name))))).flat();
+  const own = (
+    await Promise.all(names.map((name) => certificatesIn(join(folder, name), 'invalid-setting')))
+  ).flat();
   builtIn ??= await nodesAndSystems();
   if (applied === own.join()) return;
   const ca = [...new Set([...builtIn, ...own])];

@@ -1,11 +1,11 @@
 /** Asks an RFC 3161 authority for a timestamp. It is sent a digest and a nonce, and nothing else. */
 import { randomBytes } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
-import { messageOf, StudioError } from '../../base/errors.ts';
-import { streamAtMost, unlessMissing } from '../../base/files.ts';
+import { existsSync } from 'node:fs';
+import { certificatesIn } from '../../base/certificates.ts';
+import { StudioError } from '../../base/errors.ts';
+import { streamAtMost } from '../../base/files.ts';
 import { setting } from '../../base/settings.ts';
 import { timestampRootsFile } from '../../base/state-paths.ts';
-import { decodeUnicode } from '../../base/unicode.ts';
 import { CLOCK_SLACK_SECONDS, MAX_TIMESTAMP_BYTES } from '../../format/timestamp.ts';
 
 const TIMEOUT_SECONDS = 20;
@@ -20,14 +20,11 @@ export function timestampAuthority(named?: string): string | undefined {
 
 export async function trustedTimestampRoots(): Promise<string | undefined> {
   const named = setting('TIMESTAMP_ROOTS');
-  const bytes = await unlessMissing(readFile(named ?? timestampRootsFile()));
-  if (bytes || named === undefined) return bytes && decodeUnicode(bytes);
+  const file = named ?? timestampRootsFile();
+  if (existsSync(file)) return (await certificatesIn(file, 'invalid-setting')).join('');
+  if (named === undefined) return undefined;
   const message = `RANGE_STUDIO_TIMESTAMP_ROOTS names ${named}, which does not exist.`;
-  throw new StudioError(
-    'invalid-setting',
-    message,
-    'Name a file of PEM certificates, or unset it.',
-  );
+  throw new StudioError('invalid-setting', message, 'Name a file of certificates, or unset it.');
 }
 
 async function post(url: URL, query: ArrayBuffer): Promise<Buffer> {
@@ -78,16 +75,22 @@ async function ask(url: URL, digest: string): Promise<Buffer> {
 
 export async function requestTimestamp(address: string, digest: string): Promise<Buffer> {
   const url = new URL(address);
+  // Loaded late, as every verification loads this file and TLS is slow to.
+  const tls = await import('../../base/authorities.ts');
+  if (url.protocol === 'https:') await tls.trustAuthorities();
   try {
     return await ask(url, digest);
   } catch (error) {
     const isLate = error instanceof Error && error.name === 'TimeoutError';
     const cause = (error as Error).cause ?? error;
-    const why = isLate ? `it did not answer in ${TIMEOUT_SECONDS} s` : messageOf(cause);
+    const why = isLate
+      ? `it did not answer in ${TIMEOUT_SECONDS} s`
+      : tls.certificateComplaint(cause);
     throw new StudioError(
       'timestamp-failed',
       `The authority at ${url.origin} gave no timestamp: ${why}. Nothing was written or changed.`,
-      "Check the address and this machine's clock, and try again. Or go on without a timestamp.",
+      tls.untrustedHint(cause) ??
+        "Check the address and this machine's clock, and try again. Or go on without a timestamp.",
       { cause: error },
     );
   }

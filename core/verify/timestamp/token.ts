@@ -1,13 +1,18 @@
 /** Reads an RFC 3161 response, and checks it with no network: so no revocation list is consulted. */
-import { Certificate, ExtKeyUsage, SignedData, TimeStampResp, TSTInfo } from 'pkijs';
+import { ObjectIdentifier, OctetString, Sequence } from 'asn1js';
+import { Certificate, ExtKeyUsage, getCrypto, SignedData, TimeStampResp, TSTInfo } from 'pkijs';
 import { fromBase64, hexOf } from '../../base/bytes.ts';
 import { StudioError } from '../../base/errors.ts';
+import { leadsToRoot } from './chain.ts';
 
 export const SHA256_OID = '2.16.840.1.101.3.4.2.1';
 const OID = {
   data: '1.2.840.113549.1.7.1',
   contentType: '1.2.840.113549.1.9.3',
   tstInfo: '1.2.840.113549.1.9.16.1.4',
+  signingCertificate: '1.2.840.113549.1.9.16.2.12',
+  signingCertificateV2: '1.2.840.113549.1.9.16.2.47',
+  sha1: '1.3.14.3.2.26',
   extendedKeyUsage: '2.5.29.37',
   timeStamping: '1.3.6.1.5.5.7.3.8',
   commonName: '2.5.4.3',
@@ -47,7 +52,10 @@ function isForTimestamps({ extensions = [] }: Certificate): boolean {
 
 function open(response: Uint8Array): { signed: SignedData; info: TSTInfo } | string {
   const { status, timeStampToken } = TimeStampResp.fromBER(Uint8Array.from(response));
-  if (!GRANTED.includes(status.status) || !timeStampToken) return 'it is a refusal to give one';
+  if (!GRANTED.includes(status.status) || !timeStampToken) {
+    const said = status.statusStrings?.map((one) => one.getValue()).join(' ');
+    return `it is a refusal to give one${said ? ` (${JSON.stringify(said.slice(0, 200))})` : ''}`;
+  }
   const signed = new SignedData({ schema: timeStampToken.content });
   const [signer, another] = signed.signerInfos;
   const signedType = signer?.signedAttrs?.attributes.find(({ type }) => type === OID.contentType);
@@ -61,22 +69,30 @@ function open(response: Uint8Array): { signed: SignedData; info: TSTInfo } | str
   return { signed, info: TSTInfo.fromBER(eContent.getValue()) };
 }
 
-/** Certificates are held to the token's own time, so that a timestamp outlives them. */
-async function leadsToRoot(
-  signed: SignedData,
-  checkDate: Date,
-  roots: Certificate[],
+const partsOf = (value: unknown): unknown[] =>
+  value instanceof Sequence ? value.valueBlock.value : [];
+
+/** What is signed has the digest of the signer's certificate, so that no other with its key will do. */
+async function namesItsCertificate(
+  { signerInfos }: SignedData,
+  signer: Certificate,
 ): Promise<boolean> {
-  if (roots.length === 0) return false;
-  const chain = { checkChain: true, trustedCerts: roots, checkDate };
-  const found = await signed
-    .verify({ signer: 0, extendedMode: true, ...chain })
+  const attribute = (wanted: string): unknown =>
+    signerInfos[0]?.signedAttrs?.attributes.find(({ type }) => type === wanted)?.values[0];
+  const second = attribute(OID.signingCertificateV2);
+  const [named] = partsOf(partsOf(second ?? attribute(OID.signingCertificate))[0]).map(partsOf);
+  const digest = named?.find((part) => part instanceof OctetString);
+  const [given] = partsOf(named?.[0]);
+  const usual = second ? SHA256_OID : OID.sha1;
+  const crypto = getCrypto(true);
+  const algorithm = crypto.getAlgorithmByOID(
+    given instanceof ObjectIdentifier ? given.getValue() : usual,
+  );
+  const actual = await crypto
+    .digest(algorithm as Algorithm, signer.toSchema().toBER())
     .catch(() => undefined);
-  const [leaf] = found?.certificatePath ?? [];
-  // The library picks the end of the path itself, from among the certificates in the token.
-  return (
-    leaf !== undefined &&
-    hexOf(leaf.tbsView) === hexOf(found?.signerCertificate?.tbsView ?? new Uint8Array())
+  return Boolean(
+    digest && actual && hexOf(new Uint8Array(actual)) === hexOf(digest.valueBlock.valueHexView),
   );
 }
 
@@ -98,19 +114,21 @@ export async function readToken(
   const signer = checked?.signatureVerified ? checked.signerCertificate : undefined;
   if (!signer) return "it does not have its authority's signature";
   if (!isForTimestamps(signer)) return 'its certificate is not one for timestamps';
+  if (!(await namesItsCertificate(signed, signer))) return 'it does not name its certificate';
   const { hashAlgorithm, hashedMessage } = info.messageImprint;
   if (
     hashAlgorithm.algorithmId !== SHA256_OID ||
     hexOf(hashedMessage.valueBlock.valueHexView) !== digest
   )
     return 'it was made for something else';
-  const { seconds = 0, millis = 0 } = info.accuracy ?? {};
+  const { seconds = 0, millis = 0, micros = 0 } = info.accuracy ?? {};
+  const sent = (signed.certificates ?? []).filter((one) => one instanceof Certificate);
   const name = signer.subject.typesAndValues.find(({ type }) => type === OID.commonName);
   return {
     time: info.genTime.getTime() / 1000,
-    accuracySeconds: seconds + millis / 1000,
+    accuracySeconds: Math.max(0, seconds + millis / 1e3 + micros / 1e6),
     authority: String(name?.value.valueBlock.value ?? 'an authority with no name').slice(0, 200),
     nonce: info.nonce?.toBigInt(),
-    isTrusted: await leadsToRoot(signed, info.genTime, roots),
+    isTrusted: await leadsToRoot(signer, { sent, roots, checkDate: info.genTime }),
   };
 }

@@ -18,10 +18,11 @@ export interface Noted {
 
 export const UNTIMED_WORDS = 'its timestamp is by an authority that you do not trust';
 
-const shortTime = ({ time }: Pick<TimestampReport, 'time'>): string =>
-  String(time)
-    .replace('T', ' ')
-    .replace(/\.\d+Z$/, ' UTC');
+/** The latest moment at which the authority may have stamped it, to the second. */
+function shortTime({ time, accuracy_s }: TimestampReport): string {
+  const seconds = Math.ceil(Date.parse(String(time)) / 1000 + accuracy_s);
+  return new Date(seconds * 1000).toISOString().replace('T', ' ').replace('.000Z', ' UTC');
+}
 
 /** Follows the verdict's sentence. */
 export function existedBy({ timestamp, plan_timestamp: plan }: Noted): string {
