@@ -5,7 +5,6 @@ import { type Loc, quote } from '../definition/diagnostics.ts';
 import type { Mapping } from '../definition/yaml-source.ts';
 import { asMapping } from '../definition/yaml-source.ts';
 import { splitWords } from '../edit/command-line.ts';
-import { readEnvFile } from './env-file.ts';
 import { joinPath } from './project.ts';
 import {
   boundMount,
@@ -59,7 +58,7 @@ function readEnvironment(layers: Layer[], { project, warnings }: Reading): Recor
   const fromFiles = layers.flatMap(({ settings, loc }) =>
     asTexts(settings['env-files']).flatMap((path, index) => {
       const file = project.read(joinPath('.', path));
-      if (file) return [...readEnvFile(file, new Map())];
+      if (file) return [...project.variablesIn(file, new Map())];
       const message = `The guest lacks the variables of ${quote(path)}, which ${project.whyNot(project.find(path))}.`;
       warnings.add('dropped', [...loc, 'env-files', index], message);
       return [];

@@ -12,14 +12,15 @@ export class InterpolationError extends Error {}
 const MAX_NESTING = 32;
 const MAX_LENGTH = 2 ** 20;
 
-/** The index of the brace that closes the one just before `start`, or -1. */
-function closingBrace(text: string, start: number): number {
-  let depth = 1;
-  for (let at = start; at < text.length; at++) {
-    if (text[at] === '{') depth++;
-    else if (text[at] === '}' && --depth === 0) return at;
+/** For each brace that is closed, where. In one pass, as a search from each could take minutes. */
+function closingBraces(text: string): Map<number, number> {
+  const closing = new Map<number, number>();
+  const open: number[] = [];
+  for (let at = 0; at < text.length; at++) {
+    if (text[at] === '{') open.push(at);
+    else if (text[at] === '}' && open.length > 0) closing.set(open.pop() as number, at);
   }
-  return text.indexOf('}', start);
+  return closing;
 }
 
 function expand(body: string, variables: Variables, depth: number): string {
@@ -44,13 +45,15 @@ function expand(body: string, variables: Variables, depth: number): string {
 export function interpolate(text: string, variables: Variables, depth = 0): string {
   const pattern = /\$(?:(\$)|([A-Za-z_]\w*)|\{)/g;
   let [result, done] = ['', 0];
+  let closing: Map<number, number> | undefined;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     const [, dollar, bare] = match;
     result += text.slice(done, match.index);
     done = pattern.lastIndex;
     if (dollar || bare) result += dollar ?? expand(bare as string, variables, depth);
     else {
-      const end = closingBrace(text, done);
+      closing ??= closingBraces(text);
+      const end = closing.get(done - 1) ?? text.indexOf('}', done);
       if (end < 0)
         throw new InterpolationError('A "${" is never closed. For a plain "$", write "$$".');
       result += expand(text.slice(done, end), variables, depth);

@@ -1,5 +1,7 @@
 /** The folder of the file being imported: the only place that an import reads from. */
 import { StudioError } from '../../base/errors.ts';
+import { readEnvFile } from './env-file.ts';
+import type { Variables } from './interpolation.ts';
 import { type Place, refusal } from './warnings.ts';
 
 /** Where a range keeps its copy of the project's files. */
@@ -74,12 +76,27 @@ export class Project {
     const found = this.find(path);
     if (!this.#files || typeof found === 'string' || found.isFolder) return undefined;
     const text = this.#files.read(found.path);
-    this.#charactersRead += text.length;
-    if (++this.#filesRead > MAX_FILES_READ || this.#charactersRead > MAX_CHARACTERS_READ) {
-      const message = `The project reads more than ${MAX_FILES_READ} files of settings, or 16 Mi characters.`;
-      throw new StudioError('import-too-large', message, 'Split it into several projects.');
-    }
+    this.#filesRead++;
+    this.#count(text);
     return { text, name: this.#files.nameOf(found.path) };
+  }
+
+  /** Of an env file. A short one can repeat a long value, so what they come to counts as read. */
+  variablesIn(
+    file: { text: string; name: string },
+    outer: Variables,
+    isRaw = false,
+  ): Map<string, string> {
+    const values = readEnvFile(file, outer, isRaw);
+    for (const value of values.values()) this.#count(value);
+    return values;
+  }
+
+  #count({ length }: string): void {
+    this.#charactersRead += length;
+    if (this.#filesRead <= MAX_FILES_READ && this.#charactersRead <= MAX_CHARACTERS_READ) return;
+    const message = `The project reads more than ${MAX_FILES_READ} files of settings, or 16 Mi characters.`;
+    throw new StudioError('import-too-large', message, 'Split it into several projects.');
   }
 
   /** For a file without which the lab would be another one. */

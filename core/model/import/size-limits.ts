@@ -1,6 +1,5 @@
 import { StudioError } from '../../base/errors.ts';
 import { LIMITS } from '../definition/limits.ts';
-import type { Mapping } from '../definition/yaml-source.ts';
 
 const MOST = {
   machines: 2500,
@@ -18,11 +17,25 @@ export function requireAtMost(what: keyof typeof MOST, count: number): void {
   throw new StudioError('import-too-large', message, 'Split it into several labs.');
 }
 
+/** About its length as JSON, which could be too long to write. */
+function sizeOf(value: unknown): number {
+  if (typeof value === 'string') return value.length + 3;
+  if (typeof value !== 'object' || value === null) return 1;
+  const parts = Array.isArray(value)
+    ? value
+    : Object.entries(value)
+        .filter(([, one]) => one !== undefined)
+        .flat();
+  return parts.reduce((sum: number, part) => sum + sizeOf(part), 2);
+}
+
+export type Inherit = (settings: unknown, machines?: number) => void;
+
 /** What many machines inherit is read once for each, so it is counted as if it were written out. */
-export function inheritanceCounter(): (settings: Mapping) => void {
+export function inheritanceCounter(): Inherit {
   let total = 0;
-  return (settings) => {
-    total += JSON.stringify(settings).length;
+  return (settings, machines = 1) => {
+    total += sizeOf(settings) * machines;
     requireAtMost('characters of inherited settings', total);
   };
 }

@@ -45,12 +45,12 @@ export function asInteger(value: unknown): number | undefined {
   return /^-?\d{1,15}$/.test(asText(value) ?? '') ? Number(value) : undefined;
 }
 
-const SECONDS_IN = { h: 3600, m: 60, s: 1, ms: 1e-3, us: 1e-6, ns: 1e-9 };
+const SECONDS_IN = { w: 604_800, d: 86_400, h: 3600, m: 60, s: 1, ms: 1e-3, us: 1e-6, ns: 1e-9 };
 
 /** `1m30s`, or a bare number of seconds. */
 export function asSeconds(value: unknown): number | undefined {
-  const text = asText(value) ?? '';
-  if (!/^(\d{1,9}(\.\d{1,9})?(h|ms?|s|us|ns|$)){1,6}$/.test(text)) return undefined;
+  const text = (asText(value) ?? '').replace(/[µμ]/, 'u');
+  if (!/^((\d{1,9}|\d{0,9}\.\d{1,9})([wdh]|ms?|s|us|ns|$)){1,6}$/.test(text)) return undefined;
   return [...text.matchAll(/([\d.]+)([a-z]*)/g)].reduce(
     (sum, [, amount, unit]) => sum + Number(amount) * SECONDS_IN[(unit || 's') as 's'],
     0,

@@ -38,6 +38,7 @@ const TANGLED = {
     `LITERAL='$TAG stays'`,
     'QUOTED="two\\nlines of $TAG"',
     'HASH=a#b',
+    'PASTED=\u00a0"\\a\\b\\f\\v\\0101\\d"',
     'COLON: yaml style',
     'LONG="one\ntwo"',
     'COMPOSE_PROFILES=on',
@@ -50,17 +51,20 @@ services:
     <<: *user
     extends: {file: base/common.yaml, service: server}
     image: nginx:\${TAG:-latest}
-    command: sh -c 'echo "$$HOME" and \\n' "a \\"b\\"" c\\ d ""
+    command: sh -c 'echo "$$HOME" and \\n' "a \\"b\\"" c\\ d "" e\u00a0f
     env_file: [web.env, {path: absent.env, required: false}]
     environment:
       OVERRIDDEN: here
       QUOTED:
       UNSET:
       NESTED: \${UNSET:-\${EMPTY:-\${EMPTY-not this}}x}\${TAG:+ and}\${UNSET+no}
-      TEXTS: $LITERAL|$HASH|$COLON|$LONG|$ 5|$COMPOSE_PROJECT_NAME
+      TEXTS: $LITERAL|$HASH|$COLON|$LONG|$PASTED|$ 5|$COMPOSE_PROJECT_NAME
       VERSION: 1.10
       OCTAL: 0755
       TRUTH: True
+      PIN: 089
+      MASK: 0o17
+      THOUSAND: 1e3
       WORD: yes
       discovery.type: single-node
     volumes: [./site:/srv/:ro, data:/data, /scratch]
@@ -84,7 +88,9 @@ configs: {motd: {content: "hello $TAG"}}
 `,
   'compose.override.yaml': `services:
   web:
-    environment: {ADDED: later}
+    environment: {ADDED: later, KEPT: null}
+    user: null
+    depends_on: [db]
     volumes: [data:/scratch]
     networks: !override [back]
     healthcheck: {test: [CMD, "true"]}
@@ -108,6 +114,54 @@ test.skipIf(!hasCompose)('a project reads as `docker-compose config` reads it', 
   const expected = asComposeReadsIt(file);
   expect(Object.keys(expected)).toEqual(['db', 'job', 'web']);
   expect(await asImportReadsIt(file)).toEqual(expected);
+});
+
+test("durations, hosts, modes and borrowed volumes take each of Compose's forms", async () => {
+  const lenders = Array.from(
+    { length: 12 },
+    (_, at) =>
+      `  s${at}: {image: x, volumes: [/v${at}], volumes_from: [${at ? `"s${at - 1}:ro"` : ''}]}`,
+  );
+  const { containers } = await importFrom(
+    projectFolder({
+      'compose.yaml': `configs: {k: {content: x}}
+services:
+  a:
+    image: x
+    healthcheck: {test: x, interval: 0.5d, timeout: .5s, start_period: 500µs}
+    extra_hosts: ["six=[::2]", "two=10.0.0.3,10.0.0.4"]
+    configs: [{source: k, target: /quoted, mode: "440"}, {source: k, target: /bare, mode: 288}]
+    post_start: [{command: x, environment: [A=1, UNSET]}]
+${lenders.join('\n')}`,
+    }),
+  );
+  const { healthcheck, extra_hosts, mounts, after_start } = containers.a;
+  expect(healthcheck).toMatchObject({ interval_s: 43_200, timeout_s: 0.5, start_period_s: 0.0005 });
+  expect(extra_hosts).toEqual({ six: '::2', two: ['10.0.0.3', '10.0.0.4'] });
+  expect(mounts.map(({ mode }) => mode)).toEqual(['0440', '0440']);
+  expect(after_start[0].environment).toEqual({ A: '1' });
+  expect(containers.s11.mounts[0]).toEqual({ target: '/v0', volume: 's0.1', read_only: true });
+});
+
+const listOf = (count, item) => Array.from({ length: count }, (_, at) => item.replace('#', at));
+const LONG = `A=${'a'.repeat(1e6)}\n`;
+
+test.each([
+  ['env-file-invalid', {}, listOf(10_001, 'V#=1').join('\n')],
+  ['import-too-large', {}, LONG + listOf(600, 'V#=$A').join('\n')],
+  [
+    'import-too-large',
+    { secrets: listOf(600, 't#').map((target) => ({ source: 's', target })) },
+    LONG,
+  ],
+  ['import-too-large', { scale: 2000, networks: listOf(5000, 'n#') }, ''],
+  ['import-too-large', { scale: 2000, links: listOf(5000, 'a:l#') }, ''],
+  ['import-too-large', { scale: 2000, depends_on: ['a'] }, ''],
+  ['import-cycle', { volumes_from: ['a'] }, ''],
+])('a small project that would come to too much is refused: %s %#', async (code, a, variables) => {
+  const project = { services: { a }, secrets: { s: { environment: 'A' } } };
+  const folder = projectFolder({ '.env': variables, 'compose.yaml': JSON.stringify(project) });
+  await expect(readProject(join(folder, 'compose.yaml'))).rejects.toMatchObject({ code });
 });
 
 test("this machine's environment is not read, and --env outranks .env", async () => {

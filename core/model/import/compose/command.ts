@@ -4,7 +4,7 @@ import { asTexts, scalarText } from '../values.ts';
 import type { Warnings } from '../warnings.ts';
 
 const PIECE =
-  /(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|(\\.)|(`[^`]*`|\$\([^)]*\)|[^\s'"\\;&|<>])|(.)/gs;
+  /([ \t\r\n]+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|(\\.)|(`[^`]*`|\$\([^)]*\)|[^ \t\r\n'"\\;&|<>])|(.)/gs;
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t' };
 
 const unescaped = (text: string): string =>

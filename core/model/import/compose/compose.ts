@@ -7,7 +7,7 @@ import type { Machine, Topology } from '../topology.ts';
 import { asInteger, asList, asText, asTexts, shown } from '../values.ts';
 import type { SourceFile, Warnings } from '../warnings.ts';
 import { type LoadOptions, loadModel, type Part } from './load.ts';
-import type { ComposeReading } from './mounts.ts';
+import { type ComposeReading, lendersIn } from './mounts.ts';
 import { Networks } from './networks.ts';
 import {
   allowForwarding,
@@ -131,16 +131,19 @@ export function readCompose(
     active.reduce((sum, [, { settings }]) => sum + replicaCount(settings), 0),
   );
   const inherit = inheritanceCounter();
+  const mounted = { lent: lendersIn(model), volumes: new Map() };
+  const reading = { ...options, model, inherit, ...mounted };
   const services: Services = new Map();
   for (const [name, part] of active) {
-    const service = readService(name, part, project, { ...options, model });
-    for (const { settings } of service.replicas) inherit(settings);
+    const service = readService(name, part, project, reading);
+    const { networks, links } = part.settings;
+    inherit([service.replicas[0]?.settings, networks, links], service.replicas.length);
     services.set(name, service);
   }
   const networks = new Networks(model, project, warnings);
   connect(services, networks, project, warnings);
-  readLinks(services, warnings);
-  for (const service of services.values()) readDependencies(service, services, warnings);
+  readLinks(services, reading);
+  for (const service of services.values()) readDependencies(service, services, reading);
   const machines = [...services.values()].flatMap(({ replicas }) => replicas);
   warnOfBuiltBases(machines, options);
   shareBuilds(machines);

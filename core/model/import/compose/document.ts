@@ -18,7 +18,9 @@ const NOT_READ = "This machine's environment is not read";
 /** Compose reads `1.10` or `True` as a number or a truth, and gives the program `1.1` or `true`. */
 function asComposeReadsIt(text: string): string {
   if (/^(true|false)$/i.test(text)) return text.toLowerCase();
-  const value = plainValue(text);
+  const value = /^(0o[0-7]+|0\d*[89]\d*|\d(\.\d+)?e\d)$/.test(text)
+    ? Number(text)
+    : plainValue(text);
   const isExact =
     typeof value === 'number' && (Number.isSafeInteger(value) || Math.abs(value) < 1e6);
   return isExact ? String(value) : text;
@@ -56,7 +58,7 @@ export function readDocument(
     if (isMapping(value)) return mapValues(value, (item, key) => visit(item, [...loc, key]));
     if (typeof value !== 'string') return value;
     const isTyped =
-      /^(environment|args)$/.test(String(loc.at(-2))) && file.source.unquotedText(loc);
+      /^(environment|args|sysctls)$/.test(String(loc.at(-2))) && file.source.unquotedText(loc);
     return fill(isTyped ? asComposeReadsIt(value) : value, loc);
   };
   return { ...file, data: asMapping(visit(file.source.value, [])), resets };

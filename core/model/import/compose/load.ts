@@ -5,7 +5,6 @@
 
 import { type Loc, quote } from '../../definition/diagnostics.ts';
 import { asMapping, isMapping, type Mapping, valueAt } from '../../definition/yaml-source.ts';
-import { readEnvFile } from '../env-file.ts';
 import { joinPath, type Project } from '../project.ts';
 import { inheritanceCounter } from '../size-limits.ts';
 import { asList, asText, asTexts, textOf } from '../values.ts';
@@ -154,7 +153,7 @@ class Loader {
     const envFiles = long.env_file
       ? from(long.env_file).map((path) => project.require(path, at))
       : [project.read(joinPath(folder, '.env')) ?? []].flat();
-    const own = envFiles.flatMap((file) => [...readEnvFile(file, outer.variables)]);
+    const own = envFiles.flatMap((file) => [...project.variablesIn(file, outer.variables)]);
     const variables = new Map([...own, ...outer.variables]);
     const files = paths.map((path) => readSourceFile(project.require(path, at)));
     this.read(model, files, { folder, variables, depth: outer.depth + 1 });
@@ -206,7 +205,7 @@ export function loadModel(
   // `${PWD}/conf` is a common way to say `./conf`.
   const given = new Map(Object.entries({ PWD: '.', ...options.env }));
   const dotEnv = project.read('.env');
-  const variables = new Map([...(dotEnv ? readEnvFile(dotEnv, given) : []), ...given]);
+  const variables = new Map([...(dotEnv ? project.variablesIn(dotEnv, given) : []), ...given]);
   const files = filesOf(file, variables, project);
   const names = files.flatMap((one) => {
     const source = { ...one.source, value: { name: asMapping(one.source.value).name } };

@@ -40,10 +40,10 @@ function build(written: unknown, folder: string): Mapping {
   };
 }
 
-function keyed(written: unknown): Mapping {
+function keyed(written: unknown, usual: Mapping = {}): Mapping {
   return isMapping(written)
     ? written
-    : Object.fromEntries(asTexts(written).map((name) => [name, {}]));
+    : Object.fromEntries(asTexts(written).map((name) => [name, usual]));
 }
 
 /** A name may be listed several times, and an override adds to its addresses. */
@@ -51,7 +51,10 @@ function addressesByName(written: unknown): Mapping {
   const addresses = new Map<string, unknown[]>();
   for (const item of asList(written)) {
     for (const [name, address] of Object.entries(asPairs(item, /[=:]/))) {
-      addresses.set(name, [...(addresses.get(name) ?? []), ...asList(address)]);
+      const known = addresses.get(name) ?? [];
+      addresses.set(name, known);
+      for (const one of asTexts(address).flatMap((text) => text.split(',')))
+        known.push(one.replace(/^\[(.*)\]$/, '$1'));
     }
   }
   return Object.fromEntries(addresses);
@@ -74,7 +77,7 @@ export function longForms(service: Mapping, place: Place, folder: string): Mappi
     environment: asPairs,
     sysctls: asPairs,
     extra_hosts: addressesByName,
-    depends_on: keyed,
+    depends_on: (written) => keyed(written, { condition: 'service_started', required: 'true' }),
     networks: keyed,
     volumes: () => items('volumes', (written) => volume(written, folder)),
     secrets: () => items('secrets', reference),

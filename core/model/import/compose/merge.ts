@@ -4,12 +4,16 @@ import { isMapping, type Mapping } from '../../definition/yaml-source.ts';
 /** Lists that are one value. Any other list is added to. */
 const WHOLE = ['command', 'entrypoint', 'test'];
 
+/** Where a name with no value takes a variable's. Any other null changes nothing. */
+const VARIABLES = ['environment', 'args'];
+
 /** One file's settings over another's, by Compose's rules. Neither is changed. */
-export function merged(base: Mapping, over: Mapping): Mapping {
+export function merged(base: Mapping, over: Mapping, within = ''): Mapping {
   const entries = Object.entries(over).map(([key, value]) => {
     const under = Object.hasOwn(base, key) ? base[key] : undefined;
-    if (isMapping(under) && (isMapping(value) || value === null))
-      return [key, merged(under, value ?? {})];
+    if (value === null && !WHOLE.includes(key) && !VARIABLES.includes(within))
+      return [key, under ?? null];
+    if (isMapping(under) && isMapping(value)) return [key, merged(under, value, key)];
     const isAdded = Array.isArray(under) && Array.isArray(value) && !WHOLE.includes(key);
     return [key, isAdded ? [...new Set([...under, ...value])] : value];
   });

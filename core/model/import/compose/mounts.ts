@@ -6,6 +6,7 @@ import { asMapping } from '../../definition/yaml-source.ts';
 import { slug } from '../naming.ts';
 import { joinPath } from '../project.ts';
 import { boundMount, type Reading } from '../shared-settings.ts';
+import type { Inherit } from '../size-limits.ts';
 import {
   asInteger,
   asList,
@@ -16,19 +17,37 @@ import {
   scalarText,
   textOf,
 } from '../values.ts';
+import { refusal } from '../warnings.ts';
 import type { Model } from './load.ts';
 import type { Item } from './long-forms.ts';
 
-export type ComposeReading = Reading & { model: Model };
+export interface ComposeReading extends Reading {
+  model: Model;
+  inherit: Inherit;
+  /** The services whose volumes another one mounts. */
+  lent: Set<string>;
+  /** Each service's, once they are known. */
+  volumes: Map<string, Mount[]>;
+}
+
+const MAX_LENDERS_DEEP = 32;
+
+const lenderOf = (entry: string): string => entry.split(':')[0] ?? '';
+
+export const lendersIn = ({ services }: Model): Set<string> =>
+  new Set(
+    [...services.values()].flatMap(({ settings }) => asTexts(settings.volumes_from).map(lenderOf)),
+  );
 
 const items = (value: unknown): Item[] => asList(value) as Item[];
 const guestPath = (path: string, base = '/'): string =>
   joinPath(base, path).replace(/(.)\/+$/, '$1');
 
-/** `0440` is octal, and YAML reads a bare `288` as the same number. */
-function modeOf(written: unknown): string | undefined {
+/** `0440` and `"440"` are octal, and YAML reads a bare `288` as the same number. */
+function modeOf(written: unknown, isQuoted = false): string | undefined {
   const text = asText(written)?.replace(/^0o/, '0');
-  return text?.startsWith('0') ? text : asInteger(text)?.toString(8).padStart(4, '0');
+  const isOctal = isQuoted || text?.startsWith('0');
+  return (isOctal ? text : asInteger(text)?.toString(8))?.padStart(4, '0');
 }
 
 function namedVolume(item: Item, mount: Mount, reading: ComposeReading): Mount | undefined {
@@ -86,7 +105,15 @@ function fileMount(
   const text = environment ? declared?.variables.get(textOf(environment)) : content;
   if (text !== undefined) {
     const owner = { uid: asInteger(item.uid), gid: asInteger(item.gid) };
-    return { target, content: scalarText(text), mode: modeOf(item.mode) ?? '0444', ...owner };
+    const isQuoted = !item.place.file.source
+      .unquotedText([...item.place.loc, 'mode'])
+      ?.match(/^\d/);
+    return {
+      target,
+      content: scalarText(text),
+      mode: modeOf(item.mode, isQuoted) ?? '0444',
+      ...owner,
+    };
   }
   const why = environment
     ? `$${textOf(environment)} has no value. Set it in .env, or pass --env`
@@ -99,35 +126,33 @@ function fileMount(
   return undefined;
 }
 
-/** The mounts that `volumes_from` shares. A volume with no name gets one, so that it can be shared. */
-function borrowed(entry: string, reading: ComposeReading, seen: string[]): Mount[] {
-  const [name = '', mode] = entry.split(':');
-  const lender = reading.model.services.get(name)?.settings;
-  if (!lender || seen.includes(name)) return [];
-  const mounts = volumesOf(name, lender, reading, seen);
-  return mode === 'ro' ? mounts.map((mount) => ({ ...mount, read_only: true })) : mounts;
-}
-
-function volumesOf(
-  name: string,
-  service: Mapping,
-  reading: ComposeReading,
-  seen: string[],
-): Mount[] {
-  const own = items(service.volumes).flatMap((item) => volumeMount(item, reading) ?? []);
-  const isLent = (): boolean =>
-    [...reading.model.services.values()].some(({ settings }) =>
-      asTexts(settings.volumes_from).some((entry) => entry.split(':')[0] === name),
+/** With those that `volumes_from` shares. A volume with no name gets one, so that it can be shared. */
+function volumesOf(name: string, reading: ComposeReading, depth = 0): Mount[] {
+  const { model, volumes, lent, warnings, inherit } = reading;
+  const service = model.services.get(name)?.settings;
+  if (!service || volumes.has(name)) return volumes.get(name) ?? [];
+  if (depth > MAX_LENDERS_DEEP)
+    throw refusal(
+      warnings.locate(['services', name, 'volumes_from']),
+      'import-cycle',
+      `Services take volumes from each other in a circle, or more than ${MAX_LENDERS_DEEP} deep.`,
+      'Remove one "volumes_from".',
     );
-  const lenders = seen.length < 4 ? new Set(asTexts(service.volumes_from).slice(0, 10)) : [];
-  return [
-    ...[...lenders].flatMap((entry) => borrowed(entry, reading, [...seen, name])),
-    ...own.map((mount, index) =>
-      mount.source || mount.volume || !isLent()
+  const borrowed = asTexts(service.volumes_from).flatMap((entry) => {
+    const mounts = volumesOf(lenderOf(entry), reading, depth + 1);
+    inherit(mounts);
+    return entry.endsWith(':ro') ? mounts.map((mount) => ({ ...mount, read_only: true })) : mounts;
+  });
+  const own = items(service.volumes)
+    .flatMap((item) => volumeMount(item, reading) ?? [])
+    .map((mount, index) =>
+      mount.source || mount.volume || !lent.has(name)
         ? mount
         : { ...mount, volume: `${slug(name, 60, 'service')}.${index + 1}` },
-    ),
-  ];
+    );
+  const mounts = [...borrowed, ...own];
+  volumes.set(name, mounts);
+  return mounts;
 }
 
 function tmpfsOf(service: Mapping): Record<string, string> {
@@ -150,7 +175,7 @@ export function readMounts(
   reading: ComposeReading,
 ): Pick<ContainerSettings, 'mounts' | 'tmpfs'> {
   asTexts(service.volumes_from).forEach((entry, index) => {
-    const isOwn = reading.model.services.has(entry.split(':')[0] ?? '');
+    const isOwn = reading.model.services.has(lenderOf(entry));
     const message = isOwn
       ? `Of the volumes of ${quote(entry)}, those in this file are shared, and any that only its image declares is not.`
       : `Dropped volumes_from (${entry}): it would mount the files of a container outside the range.`;
@@ -165,9 +190,7 @@ export function readMounts(
   );
   const tmpfs = tmpfsOf(service);
   // Of two mounts with one target, the later file's stands.
-  const mounts = new Map(
-    [...volumesOf(name, service, reading, []), ...files].map((one) => [one.target, one]),
-  );
+  const mounts = new Map([...volumesOf(name, reading), ...files].map((one) => [one.target, one]));
   return {
     mounts: [...mounts.values()].filter(({ target }) => !Object.hasOwn(tmpfs, target)),
     tmpfs,

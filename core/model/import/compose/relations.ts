@@ -5,6 +5,7 @@ import { asMapping } from '../../definition/yaml-source.ts';
 import type { Machine } from '../topology.ts';
 import { asText, asTexts, isOn, textOf } from '../values.ts';
 import type { Warnings } from '../warnings.ts';
+import type { ComposeReading } from './mounts.ts';
 
 export interface Service {
   name: string;
@@ -39,7 +40,7 @@ export function networkOwner(service: Service, services: Services): Service | un
 export function readDependencies(
   { name, settings, replicas }: Service,
   services: Services,
-  warnings: Warnings,
+  { warnings, inherit }: ComposeReading,
 ): void {
   const implied = [...asTexts(settings.links), ...asTexts(settings.volumes_from)].map(
     (entry) => entry.split(':')[0] ?? '',
@@ -59,11 +60,15 @@ export function readDependencies(
     const message = `${quote(name)} does not wait for ${quote(other)}, which is not among the services that run.`;
     warnings.add('dropped', ['services', name, 'depends_on'], message);
   }
+  inherit(
+    [...dependsOn].map(([{ name }, progress]) => [name, progress]),
+    replicas.length,
+  );
   for (const machine of replicas) machine.dependsOn = dependsOn;
 }
 
 /** A link's alias becomes a DNS record, unless another service has that name or means another by it. */
-export function readLinks(services: Services, warnings: Warnings): void {
+export function readLinks(services: Services, { warnings, inherit }: ComposeReading): void {
   const links = [...services.values()].flatMap((from) =>
     asTexts(from.settings.links).map((entry, index) => {
       const [name = '', alias = name] = entry.split(':');
@@ -76,6 +81,7 @@ export function readLinks(services: Services, warnings: Warnings): void {
   for (const { alias, to } of links)
     meanings.set(alias, (meanings.get(alias) ?? new Set()).add(to));
   for (const { from, to, alias, loc } of links) {
+    inherit(alias, to?.replicas.length);
     const own = new Set(from.replicas[0]?.attachments.map(({ segment }) => segment));
     const reached = (to?.replicas ?? [])
       .flatMap((machine) => (machine.networkOf ?? machine).attachments)

@@ -7,7 +7,6 @@ import {
 } from '../../definition/container-schema.ts';
 import { type Loc, quote } from '../../definition/diagnostics.ts';
 import { asMapping, isMapping, type Mapping, valueAt } from '../../definition/yaml-source.ts';
-import { readEnvFile } from '../env-file.ts';
 import {
   capabilities,
   healthTest,
@@ -84,10 +83,10 @@ function readEnvironment(
   { project, warnings }: Reading,
 ): Record<string, string> {
   const values = new Map<string, string>();
+  const known = { get: (name: string) => variables.get(name) ?? values.get(name) };
   for (const { path, required, format, place } of asList(settings.env_file) as Item[]) {
     const file = project.read(textOf(path));
-    const known = new Map([...values, ...variables]);
-    for (const [name, value] of file ? readEnvFile(file, known, format === 'raw') : [])
+    for (const [name, value] of file ? project.variablesIn(file, known, format === 'raw') : [])
       values.set(name, value);
     const found = project.find(textOf(path));
     if (file || (found === 'missing' && project.isAtHand && !isOn(required ?? 'true'))) continue;
@@ -130,7 +129,11 @@ function readHooks(
       command: commandOf(hook.command, [...at, 'command'], warnings) ?? [],
       user: asText(hook.user),
       working_dir: asText(hook.working_dir),
-      environment: hook.environment ? mapValues(asPairs(hook.environment), scalarText) : undefined,
+      environment: hook.environment
+        ? mapValues(asPairs(hook.environment), (value) =>
+            value === null ? undefined : scalarText(value),
+          )
+        : undefined,
     };
   });
 }
