@@ -1,16 +1,19 @@
 """Tasks written for Inspect's Docker sandbox, run with `--sandbox range` and no other change."""
 
+import os
 import shlex
 import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest.mock import patch
 
 from children import Child
 from support import HERE, EvalCase, anchors, studio, tool_replies
 
 from inspect_range_studio import RangeSandbox, RangeStudioError
+from inspect_range_studio._compose import Imports
 
 COMPOSE = """
 services:
@@ -27,6 +30,12 @@ services:
 DOCKERFILE = "FROM {base}\nRUN mkdir /work && chown nobody /work\nWORKDIR /work\nUSER nobody\n"
 LOOK_AROUND = "whoami; pwd; cat note.txt"
 NO_CONFIG = {"RANGE_STUDIO_INSPECT_OPTIONS": "--image=python:3.12-bookworm=debian"}
+
+AUTHORITY = """
+const authority = (await import(process.argv[1])).makeAuthority(process.argv[2]);
+console.log((await authority.serve()).url);
+process.stdin.resume().on('end', process.exit);
+"""
 
 
 def tag_of(image: str) -> str:
@@ -56,6 +65,12 @@ class DockerTest(EvalCase):
             project(self.folder / "dockerfile", LOOK_AROUND, dockerfile),
             project(self.folder / "bare", LOOK_AROUND, {}),
         ]
+        module = (HERE.parents[2] / "core/verify/testing/authority.ts").as_uri()
+        authority = Child(["node", "-e", AUTHORITY, module, str(self.folder / "authority")])
+        self.addCleanup(authority.finish)
+        self.enterContext(patch.dict(os.environ))
+        os.environ["RANGE_STUDIO_TIMESTAMP_URL"] = authority.wait_for(r"http\S+/(?=\n)")
+        os.environ["RANGE_STUDIO_TIMESTAMP_ROOTS"] = str(self.folder / "authority" / "root.pem")
         logs = self.logs_of(
             self.start_eval(
                 *tasks, "--sandbox=range", WEB_PORT="8000", PASSED_ON="too", **NO_CONFIG
@@ -74,6 +89,24 @@ class DockerTest(EvalCase):
         # Nothing is left unchecked, so the task's own score is in the record.
         _, report = studio("evidence", "verify", logs["compose"].location)
         self.assertEqual((report["mean"], report["problems"]), (1, []))
+        stamp = report["plan_timestamp"]
+        self.assertEqual((stamp["status"], stamp["before_runs"]), ("trusted", True))
+
+
+class ImportTest(unittest.IsolatedAsyncioTestCase):
+    async def test_it_has_the_services_that_the_docker_sandbox_would_start(self) -> None:
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()), "task")
+        files = {
+            "compose.yaml": "services:\n"
+            "  first: {image: x, x-default: true}\n"
+            "  last: {image: x, x-default: yes}\n"
+            "  extra: {image: x, x-default: false, profiles: [more]}",
+            "compose.override.yaml": "services: {unread: {image: x}}",
+        }
+        project(folder, "", files)
+        self.enterContext(patch.dict(os.environ, COMPOSE_PROFILES="more"))
+        imported = await Imports().range_for(str(folder / "compose.yaml"), {})
+        self.assertEqual(list(imported.guests), ["last", "first", "extra"])
 
 
 class FailedStartTest(unittest.IsolatedAsyncioTestCase):

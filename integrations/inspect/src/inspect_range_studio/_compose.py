@@ -36,6 +36,7 @@ CONFIG_FILES = [
     "docker-compose.yml",
     "Dockerfile",
 ]
+UNMARKED = {"", "false", "null", "~", "0"}
 DEFAULT_IMAGE = "python:3.12-bookworm"
 IDLE_SERVICE = {"command": ["tail", "-f", "/dev/null"], "init": True, "network_mode": "none"}
 
@@ -83,10 +84,12 @@ def _mapping_in(file: Path) -> Json:
 
 def _default_service(file: Path) -> str:
     services = _mapping_in(file).get("services")
-    for name, service in services.items() if isinstance(services, dict) else []:
-        if isinstance(service, dict) and str(service.get("x-default")).lower() == "true":
-            return str(name)
-    return "default"
+    marked = [
+        str(name)
+        for name, service in (services.items() if isinstance(services, dict) else [])
+        if isinstance(service, dict) and str(service.get("x-default", "")).lower() not in UNMARKED
+    ]
+    return marked[-1] if marked else "default"
 
 
 def _variables(config: Config, metadata: dict[str, Any]) -> dict[str, str]:
@@ -100,7 +103,8 @@ def _variables(config: Config, metadata: dict[str, Any]) -> dict[str, str]:
         text = Path(config).read_text(errors="replace")
     else:
         return {}
-    return {name: known[name] for name in sorted(known.keys() & re.findall(r"\w+", text))}
+    named = ["COMPOSE_PROFILES", *re.findall(r"\w+", text)]
+    return {name: known[name] for name in sorted(known.keys() & named)}
 
 
 def _written_out(config: Config) -> tuple[Json, Path | None]:
@@ -147,9 +151,11 @@ def _import(config: Config, variables: dict[str, str]) -> Imported:
     if isinstance(config, str) and not is_dockerfile(config):
         file = Path(config)
         folder: Path | None = file.absolute().parent
+        # Inspect names the file to Compose, which then reads no override beside it.
+        flags.append(f"--env=COMPOSE_FILE={file.name}")
     else:
         project, folder = _written_out(config)
-        file = scratch / "sandbox" / "compose.yaml"
+        file = scratch / "sandbox" / "sandbox.yaml"
         file.parent.mkdir()
         file.write_text(json.dumps(project))
         flags.append(f"--project-directory={folder or file.parent}")
