@@ -57,7 +57,7 @@ async function readStep(root: string, parent: string, name: string): Promise<Ste
 
 async function stepNames(parent: string): Promise<string[]> {
   const names: string[] = [];
-  for (const name of (await listFolder(parent)).sort().slice(0, MOST_OWN_STEPS))
+  for (const name of await listFolder(parent))
     if ((await listFolder(join(parent, name))).includes('step.yaml')) names.push(name);
   return names;
 }
@@ -77,7 +77,11 @@ export async function stepLibrary(rangeFolder: string): Promise<StepLibrary> {
   const parent = join(rangeFolder, 'steps');
   const names = await stepNames(parent);
   const library: StepLibrary = { steps: [], failures: [] };
-  for (const name of names) {
+  if (names.length > MOST_OWN_STEPS) {
+    const message = `A range may have ${MOST_OWN_STEPS} steps of its own, so those from "${names[MOST_OWN_STEPS]}" on are left out.`;
+    library.failures.push(new StudioError('step-invalid', message, `Remove some from ${parent}.`));
+  }
+  for (const name of names.slice(0, MOST_OWN_STEPS)) {
     try {
       library.steps.push(await readStep(rangeFolder, parent, name));
     } catch (error) {

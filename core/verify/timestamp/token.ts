@@ -1,6 +1,6 @@
 /** Reads an RFC 3161 response, and checks it with no network: so no revocation list is consulted. */
 import { ObjectIdentifier, OctetString, Sequence } from 'asn1js';
-import { Certificate, ExtKeyUsage, getCrypto, SignedData, TimeStampResp, TSTInfo } from 'pkijs';
+import { Certificate, ExtKeyUsage, SignedData, TimeStampResp, TSTInfo } from 'pkijs';
 import { fromBase64, hexOf } from '../../base/bytes.ts';
 import { StudioError } from '../../base/errors.ts';
 import { leadsToRoot } from './chain.ts';
@@ -17,6 +17,12 @@ const OID = {
   timeStamping: '1.3.6.1.5.5.7.3.8',
   commonName: '2.5.4.3',
 };
+const HASHES = new Map([
+  [OID.sha1, 'SHA-1'],
+  [SHA256_OID, 'SHA-256'],
+  ['2.16.840.1.101.3.4.2.2', 'SHA-384'],
+  ['2.16.840.1.101.3.4.2.3', 'SHA-512'],
+]);
 /** Granted, and granted with changes. */
 const GRANTED = [0, 1];
 /** Finding a path tries each pair of them. */
@@ -84,16 +90,10 @@ async function namesItsCertificate(
   const digest = named?.find((part) => part instanceof OctetString);
   const [given] = partsOf(named?.[0]);
   const usual = second ? SHA256_OID : OID.sha1;
-  const crypto = getCrypto(true);
-  const algorithm = crypto.getAlgorithmByOID(
-    given instanceof ObjectIdentifier ? given.getValue() : usual,
-  );
-  const actual = await crypto
-    .digest(algorithm as Algorithm, signer.toSchema().toBER())
-    .catch(() => undefined);
-  return Boolean(
-    digest && actual && hexOf(new Uint8Array(actual)) === hexOf(digest.valueBlock.valueHexView),
-  );
+  const hash = HASHES.get(given instanceof ObjectIdentifier ? given.getValue() : usual);
+  if (!digest || !hash) return false;
+  const actual = await crypto.subtle.digest(hash, signer.toSchema().toBER());
+  return hexOf(new Uint8Array(actual)) === hexOf(digest.valueBlock.valueHexView);
 }
 
 /** The token, or why it is none for this digest. */

@@ -18,15 +18,18 @@ export interface Noted {
 
 export const UNTIMED_WORDS = 'its timestamp is by an authority that you do not trust';
 
-/** The latest moment at which the authority may have stamped it, to the second. */
-function shortTime({ time, accuracy_s }: TimestampReport): string {
-  const seconds = Math.ceil(Date.parse(String(time)) / 1000 + accuracy_s);
-  return new Date(seconds * 1000).toISOString().replace('T', ' ').replace('.000Z', ' UTC');
-}
+const shortTime = (seconds: number): string =>
+  String(new Date(seconds * 1000).toJSON())
+    .replace('T', ' ')
+    .replace(/\.\d+Z$/, ' UTC');
+
+/** The latest moment at which the authority may have stamped it. */
+const stampedBy = ({ time, accuracy_s }: TimestampReport): string =>
+  shortTime(Math.ceil(Date.parse(String(time)) / 1000 + accuracy_s));
 
 /** Follows the verdict's sentence. */
 export function existedBy({ timestamp, plan_timestamp: plan }: Noted): string {
-  const whole = timestamp?.status === 'trusted' ? ` It existed by ${shortTime(timestamp)}.` : '';
+  const whole = timestamp?.status === 'trusted' ? ` It existed by ${stampedBy(timestamp)}.` : '';
   return plan?.status === 'trusted' && plan.before_runs
     ? `${whole} Its plan came before its runs.`
     : whole;
@@ -47,9 +50,9 @@ function timeCard(stamp: TimestampReport): NoteCard {
       name,
       value: 'stamped',
       standing: 'ok',
-      shows: `It existed by ${shortTime(stamp)}, says ${JSON.stringify(authority)}.`,
+      shows: `It existed by ${stampedBy(stamp)}, says ${JSON.stringify(authority)}.`,
     };
-  const shows = `It claims ${shortTime(stamp)} from ${JSON.stringify(authority)}. Give that authority's root certificate to check it.`;
+  const shows = `It claims ${stampedBy(stamp)} from ${JSON.stringify(authority)}. Give that authority's root certificate to check it.`;
   return { name, value: 'unchecked', standing: 'warn', shows };
 }
 
@@ -57,7 +60,7 @@ function planCard(stamp: NonNullable<Noted['plan_timestamp']>): NoteCard {
   const card = { ...timeCard(stamp), name: 'plan' } as const;
   if (stamp.status !== 'trusted') return card;
   const order = stamp.before_runs ? 'before' : 'after';
-  const shows = `It existed by ${shortTime(stamp)}, which is ${order} the first run began by that record's clock.`;
+  const shows = `It existed by ${stampedBy(stamp)}, which is ${order} the first run began by that record's clock.`;
   return {
     ...card,
     value: `${order} the runs`,
@@ -95,7 +98,7 @@ export function withheldRows(withheld: Withheld[]): string[][] {
     const seconds = spans.reduce((sum, { start, end }) => sum + end - start, 0);
     const length = `${seconds.toFixed(1)} s${spans.length > 1 ? ` in ${spans.length} spans` : ''}`;
     const when = spans[0]
-      ? `${length} from ${shortTime({ time: new Date(spans[0].start * 1000).toJSON() })}`
+      ? `${length} from ${shortTime(spans[0].start)}`
       : '';
     return [record ? `${record}: ${name}` : name, withheldAmount(part), when];
   });
