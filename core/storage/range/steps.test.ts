@@ -82,7 +82,9 @@ test('a step whose port was closed by hand is a warning on its line', async () =
 
 test('steps past the 200th are not left out in silence', async () => {
   const folder = await scratchWith(
-    Object.fromEntries(Array.from({ length: 201 }, (_, at) => [`steps/s${100 + at}/step.yaml`, ''])),
+    Object.fromEntries(
+      Array.from({ length: 201 }, (_, at) => [`steps/s${100 + at}/step.yaml`, '']),
+    ),
   );
   expect((await stepLibrary(folder)).failures[0].message).toContain('from "s300" on are left out');
 });

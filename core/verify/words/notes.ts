@@ -97,9 +97,7 @@ export function withheldRows(withheld: Withheld[]): string[][] {
     const { record, name, spans } = part;
     const seconds = spans.reduce((sum, { start, end }) => sum + end - start, 0);
     const length = `${seconds.toFixed(1)} s${spans.length > 1 ? ` in ${spans.length} spans` : ''}`;
-    const when = spans[0]
-      ? `${length} from ${shortTime(spans[0].start)}`
-      : '';
+    const when = spans[0] ? `${length} from ${shortTime(spans[0].start)}` : '';
     return [record ? `${record}: ${name}` : name, withheldAmount(part), when];
   });
 }
