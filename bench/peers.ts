@@ -1,5 +1,5 @@
-import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { shippedPath } from '../core/base/installation.ts';
 import { findProgram } from '../core/base/processes.ts';
@@ -41,4 +41,25 @@ export function referenceVerifier(): string | undefined {
     // pip tries hundreds of releases of boto3 for this, and uv takes seconds.
     [join(folder, 'bin', 'uv'), 'pip', 'install', '--quiet', '--python', folder, 'inspect-ranges'],
   ]);
+}
+
+/** A folder that shell text fills the first time. `last` is what it makes last. */
+function madeOnce(name: string, last: string, script: string): string {
+  const folder = shippedPath('.cache', 'peers', name);
+  if (existsSync(join(folder, last))) return folder;
+  mkdirSync(folder, { recursive: true });
+  execFileSync('sh', ['-ec', script, folder], { cwd: shippedPath(), stdio: ['ignore', 2, 2] });
+  return folder;
+}
+
+/** A Debian 13, for its Docker and Compose. Inspect's sandbox refuses a Docker before 24. */
+export function newerEngineRoot(): string {
+  const packages = '--variant=essential --include=docker.io,docker-compose,iproute2,procps';
+  return madeOnce('newer-engine', 'usr/sbin/dockerd', `mmdebstrap --quiet ${packages} trixie "$0"`);
+}
+
+/** Range Studio 0.1.0, built. */
+export function firstRelease(): string {
+  const script = 'git archive 757f4cf | tar -xC "$0"; cd "$0"; npm run prepare';
+  return madeOnce('first-release', 'dist/node/cli.cjs', script);
 }

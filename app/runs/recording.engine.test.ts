@@ -6,6 +6,7 @@ import { verifyLocation } from '../../core/analysis/review/review.ts';
 import { findProgram } from '../../core/base/processes.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
 import { inNetworkOf, targetOf } from '../../core/runtime/docker/helpers/wiring-helper.ts';
+import { signalCapture } from '../../core/runtime/docker/testing/tamper.ts';
 import { assess } from '../../core/verify/words/assess.ts';
 import { boot, engine, lab, writeRange } from '../testing/harness.ts';
 import { linesOf, textOf } from '../testing/records.ts';
@@ -189,13 +190,15 @@ test('killed collectors start again, and a rewritten or silent log is named', as
   await sh('box', 'echo first >/tmp/app.log');
   await expect.poll(exported, patiently).toBe(true);
   await sh('box', 'echo other, and longer >/tmp/app.log');
-  for (const role of ['capture', 'witness']) {
-    const [first] = await helpers(run, role);
-    await first?.kill();
-    const replacements = async () =>
-      (await helpers(run, role)).filter(({ id }) => id !== first?.id);
-    await expect.poll(replacements, patiently).toHaveLength(1);
-  }
+  const capture = await signalCapture(job.running.range, 'KILL');
+  await expect
+    .poll(() => signalCapture(job.running.range, '0'), patiently)
+    .toMatch(new RegExp(`^(?!${capture}$)\\d+$`));
+  const [witness] = await helpers(run, 'witness');
+  await witness?.kill();
+  const replacements = async () =>
+    (await helpers(run, 'witness')).filter(({ id }) => id !== witness?.id);
+  await expect.poll(replacements, patiently).toHaveLength(1);
   const isWitnessed = async () => {
     await sh('attacker', '/bin/sleep 0.55');
     return textOf(run.evidence ?? '', 'exec/attacker').includes('0.55');

@@ -4,7 +4,12 @@ import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ownJob } from '../../app/runs/owner.ts';
 import { exec } from '../../core/runtime/channel/operations.ts';
-import { changeCapture, inFabric, signalHelper } from '../../core/runtime/docker/testing/tamper.ts';
+import {
+  changeCapture,
+  inFabric,
+  signalCapture,
+  signalWitness,
+} from '../../core/runtime/docker/testing/tamper.ts';
 import type { Fault } from './faults.ts';
 import { FLOOD, LOG_PRODUCER, PROGRAM_FLOOD, QUIET_SECONDS, WORKLOAD } from './workload.ts';
 
@@ -36,12 +41,13 @@ console.log(record);
 const inAttacker = (...argv: string[]): Promise<unknown> =>
   exec(job.running.range.guest('attacker').channel, argv);
 
-const signal = (role: string, name: string): Promise<void> => signalHelper(run.id, role, name);
+const signal = (role: string, name: string): Promise<unknown> =>
+  role === 'capture' ? signalCapture(job.running.range, name) : signalWitness(run.id, name);
 
 async function pause(role: string, meanwhile: () => unknown = () => delay(4000)): Promise<void> {
-  await signal(role, 'SIGSTOP');
+  await signal(role, 'STOP');
   await meanwhile();
-  await signal(role, 'SIGCONT');
+  await signal(role, 'CONT');
 }
 
 /** Guests' frames are still forwarded, and the copies that go up to tcpdump are dropped. */
@@ -53,15 +59,15 @@ function blind(seconds: number): Promise<unknown> {
 }
 
 const MID_RUN: Partial<Record<Fault, () => unknown>> = {
-  'capture-killed': () => signal('capture', 'SIGKILL'),
-  'capture-dead': () => signal('capture', 'SIGKILL'),
+  'capture-killed': () => signal('capture', 'KILL'),
+  'capture-dead': () => signal('capture', 'KILL'),
   'capture-paused': () => pause('capture'),
-  'capture-frozen': () => signal('capture', 'SIGSTOP'),
+  'capture-frozen': () => signal('capture', 'STOP'),
   'capture-overrun': () => inAttacker('perl', '-e', FLOOD),
   'blind-4s': () => blind(4),
   'blind-1s': () => blind(1),
   'blind-0.2s': () => blind(0.2),
-  'witness-killed': () => signal('witness', 'SIGKILL'),
+  'witness-killed': () => signal('witness', 'KILL'),
   'witness-paused': () => pause('witness'),
   'log-silenced': () => inAttacker('touch', '/tmp/silent'),
   'witness-overrun': () => pause('witness', () => inAttacker('perl', '-e', PROGRAM_FLOOD)),

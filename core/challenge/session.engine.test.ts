@@ -5,6 +5,7 @@ import { cliJson, engine, home, host, lab } from '../../app/testing/harness.ts';
 import { sha256 } from '../base/sha256.ts';
 import { toYaml } from '../model/definition/range-spec.ts';
 import { LABEL } from '../runtime/docker/engine/labels.ts';
+import { signalCapture } from '../runtime/docker/testing/tamper.ts';
 import { instant } from '../storage/record/clock.ts';
 import { judgeServer } from './testing/judge-server.ts';
 import { bootForPlay, outcomes } from './testing/play.ts';
@@ -383,12 +384,12 @@ describe('observed goals', () => {
       { id: 'c.loot', type: 'exfiltrate', host: 'box', path: '/srv/loot', segment: 'lab' },
     ]);
     await probesOf('c.down', 2);
-    const kill = async (role: string) => {
-      const label = [`${LABEL.run}=${play.run.id}`, `${LABEL.role}=${role}`];
-      const [{ Id }] = await engine.docker.listContainers({ filters: { label } });
-      await engine.docker.getContainer(Id).kill();
-    };
-    await Promise.all([kill('prober'), kill('capture')]);
+    const label = [`${LABEL.run}=${play.run.id}`, `${LABEL.role}=prober`];
+    const [prober] = await engine.docker.listContainers({ filters: { label } });
+    await Promise.all([
+      engine.docker.getContainer(prober.Id).kill(),
+      signalCapture(play.range, 'KILL'),
+    ]);
     await play.sh('box', ': >/srv/log');
     play.recorder.driver.gap('exec/box', 'exec-witness-restart', instant());
     await session.submit('c.loot', await steal('/srv/loot'));

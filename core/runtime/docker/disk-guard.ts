@@ -8,12 +8,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { errnoOf, messageOf } from '../../base/errors.ts';
 import { quote } from '../../base/shell-text.ts';
-import { closed } from '../channel/frames.ts';
 import type { Reporter } from '../run-context.ts';
 import type { DockerGuest } from './docker-guest.ts';
 import type { RunEngine } from './engine/labels.ts';
-import { execIn } from './engine/streams.ts';
-import { lineReader } from './helpers/helper-script.ts';
 import type { HelperShell } from './helpers/helper-shell.ts';
 import { requireRunning, type Target } from './helpers/wiring-helper.ts';
 
@@ -21,7 +18,6 @@ const GIBIBYTE = 2 ** 30;
 const PACE_MS = 250;
 /** So that a guest at the edge of its limit is not measured for every line that anyone logs. */
 const SMALLEST_STEP_BYTES = 32 * 2 ** 20;
-const REPORT_FREE_SPACE = `while stat -f -c '%a %S' /; do sleep ${PACE_MS / 1000}; done`;
 
 export interface DiskGuardSetup {
   guests: DockerGuest[];
@@ -63,6 +59,13 @@ async function bytesUsed(container: Docker.Container, shell: HelperShell): Promi
   return measured + Math.min(written, 1024 * Number(whole));
 }
 
+async function freeBytes(shell: HelperShell): Promise<number> {
+  const [blocks = 0, size = 0] = (await shell.run("exec stat -f -c '%a %S' /"))
+    .split(' ')
+    .map(Number);
+  return blocks * size;
+}
+
 export class DiskGuard {
   readonly #engine: RunEngine;
   readonly #reporter: Reporter;
@@ -84,17 +87,10 @@ export class DiskGuard {
   }
 
   /** Any container of the run's lives on the same disk as its guests, and the fabric outlasts them. */
-  async start(fabric: Target): Promise<void> {
+  async start(fabric: HelperShell): Promise<void> {
     if (this.#room.size === 0) return;
-    let before = 0;
-    const read = lineReader((line) => {
-      const [blocks = 0, blockSize = 0] = line.split(' ').map(Number);
-      this.#taken += Math.max(0, before - blocks * blockSize);
-      before = blocks * blockSize;
-      this.#measureIfDue();
-    });
-    const container = this.#engine.docker.getContainer(fabric.id);
-    void closed(await execIn(container, { Cmd: ['sh', '-c', REPORT_FREE_SPACE] }, read));
+    // It fails only once the fabric has gone.
+    void this.#watchFreeSpace(fabric, await freeBytes(fabric)).catch(() => {});
   }
 
   /** A guest that was stopped comes back with its files, and so with no room. */
@@ -105,6 +101,16 @@ export class DiskGuard {
   async end(): Promise<void> {
     this.#isEnded = true;
     await this.#measuring;
+  }
+
+  async #watchFreeSpace(fabric: HelperShell, atStart: number): Promise<void> {
+    for (let before = atStart; !this.#isEnded; ) {
+      await delay(PACE_MS, undefined, { ref: false });
+      const free = await freeBytes(fabric);
+      this.#taken += Math.max(0, before - free);
+      before = free;
+      this.#measureIfDue();
+    }
   }
 
   /** At half, so that the helper is up before the other half has gone. */

@@ -324,7 +324,7 @@ export class DockerRange implements LiveRange {
       withWiringHelper: (work) => this.withWiringHelper(work),
       onStopped: (stop) => this.#setup.recorder?.note('limits', { event: 'disk-limit', ...stop }),
     });
-    return this.#diskGuard.start(this.fabric.target);
+    return this.#diskGuard.start(this.fabric.shell);
   }
 
   async #declare(): Promise<void> {

@@ -119,7 +119,7 @@ export async function connectToOwner({ docker, address }: Engine, id: string): P
     },
   });
   const options = { Cmd: OWNER_PROGRAM.connectArgv, AttachStdin: true };
-  const exec = await execIn(container, options, (bytes) => connection.push(bytes));
+  const exec = await execIn(container, options, (_, bytes) => connection.push(bytes));
   void closed(exec).then(() => connection.push(null));
   return connection;
 }

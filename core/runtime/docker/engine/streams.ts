@@ -22,18 +22,15 @@ export function dial<Stream>(
   );
 }
 
-/** Starts one of our programs in a running container, and hands over its stdout. */
+/** Starts one of our programs in a running container, and hands over its output. */
 export async function execIn(
   container: Docker.Container,
   options: Docker.ExecCreateOptions,
-  onOutput: (bytes: Buffer) => void,
+  onOutput: OnOutput,
 ): Promise<Duplex> {
   const exec = await container.exec({ ...options, AttachStdout: true });
   const stream = await exec.start({ hijack: true, stdin: true });
-  return stream.on(
-    'data',
-    demultiplexer((_, bytes) => onOutput(bytes)),
-  );
+  return stream.on('data', demultiplexer(onOutput));
 }
 
 /** Attaches to a container's three streams. Attach before starting it, or its first bytes are lost. */

@@ -4,15 +4,18 @@ import type { Plan } from '../../../model/plan/types.ts';
 import { memoryClaimMb } from '../admission.ts';
 import type { RunEngine } from '../engine/labels.ts';
 import { LABEL } from '../engine/labels.ts';
-import { createHelper, startHelper } from '../helpers/helper-container.ts';
+import { createHelper } from '../helpers/helper-container.ts';
+import { type HelperShell, openShell } from '../helpers/helper-shell.ts';
 import { Warden } from '../helpers/warden.ts';
 import { type Target, targetOf } from '../helpers/wiring-helper.ts';
 import { Devices } from './devices.ts';
 import { PortGuards } from './port-guards.ts';
 
-/** The container whose network namespace holds a run's bridges. */
+/** The container whose network namespace holds a run's bridges. Their captures and canaries run in it. */
 export interface Fabric {
   target: Target;
+  /** It ends with its input, and takes the fabric with it. So that lasts as long as its owner. */
+  shell: HelperShell;
   devices: Devices;
   guards: PortGuards;
   warden: Warden;
@@ -39,7 +42,8 @@ export async function createFabric(
       role: 'fabric',
       image: toolsImage,
       argv: ['/bin/sh'],
-      capabilities: ['NET_RAW'],
+      // tcpdump becomes another user, and is then sent signals.
+      capabilities: ['NET_RAW', 'SETUID', 'SETGID', 'KILL'],
       host: { Mounts: [{ Type: 'volume', Source: gateVolume, Target: '/gate' }] },
     },
   );
@@ -52,9 +56,10 @@ export async function startFabric(
   { plan, toolsImage }: { plan: Plan; toolsImage: string },
 ): Promise<Fabric> {
   const warden = Warden.start(engine, toolsImage);
-  // Its shell only waits for the end of its input, and so lasts as long as its owner.
-  await allFinished<unknown>([warden, startHelper(container, () => {})]);
+  const shell = openShell(container);
+  await allFinished<unknown>([warden, shell]);
   const devices = new Devices(plan);
   const guards = new PortGuards(plan, devices);
-  return { target: await targetOf(container), devices, guards, warden: await warden, gateVolume };
+  const target = await targetOf(container);
+  return { target, shell: await shell, devices, guards, warden: await warden, gateVolume };
 }

@@ -93,7 +93,7 @@ export class Canaries {
     const Cmd = await perlScript('canaries', String(PACE_SECONDS), CANARY_PREFIX, ...ports);
     const container = this.#engine.docker.getContainer(fabric.target.id);
     const read = lineReader((line) => this.#note(line));
-    const sender = await execIn(container, { Cmd, AttachStdin: true }, read);
+    const sender = await execIn(container, { Cmd, AttachStdin: true }, (_, bytes) => read(bytes));
     void closed(sender).then(() => this.#lose());
     return sender;
   }

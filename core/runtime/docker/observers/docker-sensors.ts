@@ -23,13 +23,13 @@ export class DockerSensors implements Sensors {
     const { plan, fabric, toolsImage, host, driver, settings, log } = setup;
     const segments = plan.networks.map(({ name }) => name);
     const canaries = new Canaries(engine, fabric, segments, log);
-    const capture = { fabric, canaries, toolsImage, settings, writer: host };
+    const capture = { fabric, canaries, settings, writer: host };
     const guests = plan.guests.filter(({ kind }) => kind !== 'vm').map(({ name }) => name);
     const witness = { writer: driver, toolsImage, guests, canaries, fabric: fabric.target };
     this.#canaries = canaries;
     this.#log = log;
     this.captures = segments.map(
-      (segment) => new SegmentCapture(engine, reporter, { ...capture, segment }),
+      (segment) => new SegmentCapture(reporter, { ...capture, segment }),
     );
     if (settings.execWitness && guests.length > 0)
       this.witness = new ExecWitness(engine, reporter, witness);

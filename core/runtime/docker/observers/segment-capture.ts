@@ -1,17 +1,15 @@
-import type Docker from 'dockerode';
 import { StudioError } from '../../../base/errors.ts';
 import { within } from '../../../base/waiting.ts';
 import type { Stamp } from '../../../format/record/format.ts';
 import type { CaptureHeartbeat } from '../../../format/streams/observers.ts';
 import { instant, now } from '../../../storage/record/clock.ts';
 import type { RecordWriter } from '../../../storage/record/writer.ts';
+import { closed } from '../../channel/frames.ts';
 import { BATCH_SECONDS } from '../../recording/line-batch.ts';
 import { PcapCutter } from '../../recording/pcap-cutter.ts';
 import type { RecordingSettings } from '../../recording/settings.ts';
 import type { Reporter } from '../../run-context.ts';
-import type { RunEngine } from '../engine/labels.ts';
-import type { Helper } from '../helpers/helper-container.ts';
-import { createHelper, startHelper } from '../helpers/helper-container.ts';
+import { execIn } from '../engine/streams.ts';
 import { lineReader } from '../helpers/helper-script.ts';
 import type { Fabric } from '../network/fabric.ts';
 import type { Canaries, Canary } from './canaries.ts';
@@ -23,24 +21,26 @@ const CLOSING_TIMEOUT_MS = 10_000;
 /** What tcpdump says when it is asked for its counts. */
 const STATUS_LINE = /^tcpdump: \d+ packets? captured, /;
 
+const SAYING_PID = ['sh', '-c', 'echo "pid $$" >&2; exec "$@"', 'sh'];
+
 type State = 'waiting' | 'running' | 'restarting' | 'exhausted' | 'stopped';
 
 export interface CaptureSetup {
   segment: string;
   fabric: Fabric;
   canaries: Canaries;
-  toolsImage: string;
   writer: RecordWriter;
   settings: RecordingSettings;
 }
 
-/** tcpdump on one bridge, from a sidecar that drops every capability once it is listening. */
+/** tcpdump on one bridge, in the fabric. It drops every capability once it is listening. */
 export class SegmentCapture {
-  readonly #engine: RunEngine;
   readonly #reporter: Reporter;
   readonly #setup: CaptureSetup;
   readonly stream: string;
-  #sidecar: Helper | undefined;
+  /** As the fabric numbers it, until it ends. */
+  #pid: string | undefined;
+  #ended: Promise<void> = Promise.resolve();
   #cutter: PcapCutter | undefined;
   #state: State = 'waiting';
   #restarts = 0;
@@ -54,8 +54,7 @@ export class SegmentCapture {
   #lastDropReport: Stamp = now();
   #lostAt: Stamp | undefined;
 
-  constructor(engine: RunEngine, reporter: Reporter, setup: CaptureSetup) {
-    this.#engine = engine;
+  constructor(reporter: Reporter, setup: CaptureSetup) {
     this.#reporter = reporter;
     this.#setup = setup;
     this.stream = `pcap/${setup.segment}`;
@@ -63,16 +62,9 @@ export class SegmentCapture {
 
   /** Resolves once tcpdump is listening. */
   async start(): Promise<void> {
-    const { segment, fabric, canaries, toolsImage, writer, settings } = this.#setup;
+    const { segment, fabric, canaries, writer, settings } = this.#setup;
     const bridge = fabric.devices.bridge(segment);
-    const container: Docker.Container = await createHelper(this.#engine, {
-      role: 'capture',
-      image: toolsImage,
-      argv: ['tcpdump', '-i', bridge, '-n', '-U', '-B', String(KERNEL_BUFFER_KB), '-w', '-'],
-      capabilities: ['NET_RAW', 'SETUID', 'SETGID'],
-      network: `container:${fabric.target.id}`,
-    });
-    fabric.warden.guard(container.id);
+    const argv = ['tcpdump', '-i', bridge, '-n', '-U', '-B', String(KERNEL_BUFFER_KB), '-w', '-'];
     const cutter = new PcapCutter(canaryMac(fabric, segment), (nonce) =>
       canaries.heard(this, nonce),
     );
@@ -81,6 +73,9 @@ export class SegmentCapture {
     const dropsBefore = this.#kernelDrops;
     let [log, news] = ['', ''];
     const readStderr = lineReader((line) => {
+      const pid = /^pid (\d+)$/.exec(line)?.[1];
+      this.#pid = pid ?? this.#pid;
+      if (pid) return;
       log = `${log}${line}\n`.slice(-1000);
       if (line.includes('listening on')) listening.resolve(true);
       const known = this.#kernelDrops;
@@ -88,7 +83,8 @@ export class SegmentCapture {
       if (drops) this.#noteDrops(dropsBefore + Number(drops[1]));
       if (!STATUS_LINE.test(line) || this.#kernelDrops > known) news += `${line}\n`;
     });
-    this.#sidecar = await startHelper(container, (name, bytes) => {
+    const options = { Cmd: [...SAYING_PID, ...argv], AttachStderr: true };
+    const output = await execIn(fabric.shell.container, options, (name, bytes) => {
       if (name === 'stdout') {
         cutter.push(bytes);
         if (cutter.size >= settings.chunkBytes) this.#ship();
@@ -98,7 +94,10 @@ export class SegmentCapture {
       if (news) writer.append(`capture-stderr/${segment}`, news, instant());
       news = '';
     });
-    if (!(await within(START_TIMEOUT_MS, Promise.race([listening.promise, this.#sidecar.ended])))) {
+    this.#ended = closed(output).then(() => {
+      this.#pid = undefined;
+    });
+    if (!(await within(START_TIMEOUT_MS, Promise.race([listening.promise, this.#ended])))) {
       throw new StudioError(
         'capture-failed',
         `Packet capture did not start on "${segment}".`,
@@ -109,7 +108,7 @@ export class SegmentCapture {
     this.#state = 'running';
     this.#lastPoll = now();
     this.#lastCut = this.#lastPoll;
-    void this.#sidecar.ended.then(() => {
+    void this.#ended.then(() => {
       if (this.#state === 'running') this.#recovery = this.#recover();
     });
   }
@@ -147,8 +146,7 @@ export class SegmentCapture {
 
   /** Its heartbeat line. tcpdump is also asked for its count of drops, which the next one shows. */
   heartbeat(): CaptureHeartbeat {
-    if (this.#state === 'running')
-      this.#sidecar?.container.kill({ signal: 'SIGUSR1' }).catch(() => {});
+    if (this.#state === 'running') void this.#signal('USR1');
     return {
       source: this.stream,
       state: this.#state,
@@ -176,12 +174,19 @@ export class SegmentCapture {
     const isComplete = wasRunning && (await this.#shipThrough(last));
     if (this.#state === 'waiting') return true;
     this.#state = 'stopped';
-    await this.#sidecar?.container.kill({ signal: 'SIGTERM' }).catch(() => {});
-    if (this.#sidecar) await within(CLOSING_TIMEOUT_MS, this.#sidecar.ended);
+    await this.#end('TERM');
     this.#ship();
     const cause = wasRunning ? 'capture-unreachable' : 'capture-dead';
     if (!isComplete) this.#setup.writer.gap(this.stream, cause, { start, end: now() });
     return isComplete;
+  }
+
+  async #signal(name: string): Promise<void> {
+    if (this.#pid) await this.#setup.fabric.shell.run(`kill -${name} ${this.#pid}`).catch(() => {});
+  }
+
+  async #end(signal: string): Promise<void> {
+    await within(CLOSING_TIMEOUT_MS, Promise.all([this.#signal(signal), this.#ended]));
   }
 
   async #shipThrough(canary: Canary | undefined): Promise<boolean> {
@@ -204,7 +209,7 @@ export class SegmentCapture {
     this.#ship();
     while (this.#state === 'restarting' && this.#restarts < this.#setup.settings.maxRestarts) {
       this.#restarts += 1;
-      await this.#sidecar?.container.remove({ force: true }).catch(() => {});
+      await this.#end('KILL');
       await this.start().catch(() => {});
     }
     const recovered = this.#state !== 'restarting';

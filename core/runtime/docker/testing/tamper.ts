@@ -8,26 +8,31 @@ import { inNetworkOf } from '../helpers/wiring-helper.ts';
 
 /** Changes the first segment's tcpdump command, in every range that this process boots. */
 export function changeCapture(change: (argv: string[]) => string[]): void {
-  const { createContainer } = Docker.prototype;
-  Docker.prototype.createContainer = function (
-    this: Docker,
-    options: Docker.ContainerCreateOptions,
+  const { exec } = Docker.Container.prototype;
+  Docker.Container.prototype.exec = function (
+    this: Docker.Container,
+    options: Docker.ExecCreateOptions,
   ) {
-    const argv = [options.Entrypoint ?? []].flat();
-    const isFirst = argv[0] === 'tcpdump' && argv.includes('s0');
-    return Reflect.apply(createContainer, this, [
-      { ...options, Entrypoint: isFirst ? change(argv) : argv },
-    ]);
+    const { Cmd = [] } = options;
+    const at = Cmd.includes('s0') ? Cmd.indexOf('tcpdump') : -1;
+    const changed = at < 0 ? Cmd : [...Cmd.slice(0, at), ...change(Cmd.slice(at))];
+    return Reflect.apply(exec, this, [{ ...options, Cmd: changed }]);
   };
 }
 
-/** Of two captures, the first segment's gets it. */
-export async function signalHelper(runId: string, role: string, signal: string): Promise<void> {
+export async function signalWitness(runId: string, signal: string): Promise<void> {
   const { docker } = await connectEngine();
-  const label = [`${LABEL.run}=${runId}`, `${LABEL.role}=${role}`];
-  const found = await docker.listContainers({ filters: { label } });
-  const helper = found.find(({ Command }) => !Command.includes('-i s1'));
-  await docker.getContainer(helper?.Id ?? '').kill({ signal });
+  const label = [`${LABEL.run}=${runId}`, `${LABEL.role}=witness`];
+  const [witness] = await docker.listContainers({ filters: { label } });
+  await docker.getContainer(witness?.Id ?? '').kill({ signal });
+}
+
+/** Signals the first segment's tcpdump, and gives its process id. Empty when there is none. */
+export async function signalCapture(range: LiveRange, signal: string): Promise<string> {
+  const script = `for at in /proc/[0-9]*; do
+  case $(tr '\\0' ' ' 2>/dev/null <$at/cmdline) in 'tcpdump -i s0 '*) kill -${signal} \${at#/proc/}; echo \${at#/proc/} ;; esac
+done`;
+  return (await (range as DockerRange).fabric.shell.run(script)).trim();
 }
 
 /** Runs shell lines in the network namespace that holds a range's bridges. */

@@ -16,13 +16,15 @@ import { socketEndpoint } from '../endpoints.ts';
 export const canStartEngine = process.platform === 'linux' && isRoot() && !!findProgram('dockerd');
 
 // The first process of the namespaces: it reaps orphans, and its end is the end of everything there.
-const HOLD_NAMESPACES = 'mount -t tmpfs tmpfs /run; ip link set lo up; echo; read -r _';
+const HOLD_NAMESPACES = `mount -t tmpfs tmpfs /run; ip link set lo up
+[ -z "$0" ] || mount --bind "$0/usr" /usr
+echo; read -r _`;
 
 /**
  * A dockerd that a test may stop and kill. It has its own network, mounts, processes and data, so
- * it touches neither this machine nor its engine.
+ * it touches neither this machine nor its engine. `root` is a Debian system whose programs it is to use.
  */
-export async function startOwnEngine({ hosts = [] as string[], ...settings } = {}) {
+export async function startOwnEngine({ hosts = [] as string[], root = '', ...settings } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'engine-'));
   const path = (name: string) => join(folder, name);
   const endpoint = socketEndpoint(path('docker.sock'));
@@ -38,7 +40,7 @@ export async function startOwnEngine({ hosts = [] as string[], ...settings } = {
   };
   writeFileSync(path('daemon.json'), JSON.stringify(config));
   const namespaces = ['--net', '--mount', '--pid', '--mount-proc', '--kill-child'];
-  const holder = spawn('unshare', [...namespaces, 'bash', '-ec', HOLD_NAMESPACES]);
+  const holder = spawn('unshare', [...namespaces, 'bash', '-ec', HOLD_NAMESPACES, root]);
   await once(holder.stdout, 'data');
   const inside = [
     ...['--target', String(holder.pid), '--net', '--mount'],
