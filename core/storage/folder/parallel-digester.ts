@@ -11,20 +11,22 @@ const THREADS_AFTER_BYTES = 32 * 2 ** 20;
 /** Opening a file takes about as long as hashing this much. */
 const OPENING_BYTES = 16 * 1024;
 const MAX_THREADS = 4;
+/** For many files that are not in memory. A thread then waits for the disk, and not for a core. */
+const THREADS_ON_DISK = 10;
+const MANY_FILES = 2000;
 
 type Helper = StartedWorker<{ hash(location: string, batch: SharedBatch): void }>;
 
 /** One set for the process, which may go on to verify other folders. */
-let helpers: Helper[] | undefined;
+const helpers: Helper[] = [];
 
-function startHelpers(): Helper[] {
-  return Array.from({ length: Math.min(availableParallelism(), MAX_THREADS) - 1 }, () => {
+function startHelpers(threads: number): void {
+  while (helpers.length < threads - 1) {
     const thread = new Worker(workerPath(import.meta.url, 'digest'));
-    const helper: Helper = startWorker(threadHandle(thread));
+    helpers.push(startWorker(threadHandle(thread)));
     // Nothing waits for a helper: what it leaves undone is done by the thread that asks.
     thread.unref();
-    return helper;
-  });
+  }
 }
 
 /** Shares a folder's files between this thread, which it blocks, and others that end with it. */
@@ -33,7 +35,14 @@ export function parallelDigester(location: string): Digester {
   const batches: DigestBatch[] = [];
   /** In the first batch, the file after the one last asked for. */
   let next = 0;
-  let expectedBytes = 0;
+  let [expectedBytes, expectedFiles] = [0, 0];
+  const diskReadsBefore = process.resourceUsage().fsRead;
+
+  function threadsWanted(): number {
+    const diskReads = process.resourceUsage().fsRead - diskReadsBefore;
+    const isOnDisk = expectedFiles >= MANY_FILES && diskReads >= expectedFiles;
+    return isOnDisk ? THREADS_ON_DISK : Math.min(availableParallelism(), MAX_THREADS);
+  }
 
   /** Its place in what is then the first batch. What was expected before it is dropped. */
   function advanceTo(key: string, size: number): number | undefined {
@@ -58,9 +67,12 @@ export function parallelDigester(location: string): Digester {
       const batch = new DigestBatch(sharedBatch(files));
       batches.push(batch);
       for (const { size } of files) expectedBytes += size + OPENING_BYTES;
+      expectedFiles += files.length;
       if (expectedBytes < THREADS_AFTER_BYTES) return;
-      helpers ??= startHelpers();
-      for (const helper of helpers) void helper.call.hash.asEvent(location, batch.shared);
+      const threads = threadsWanted();
+      startHelpers(threads);
+      for (const helper of helpers.slice(0, threads - 1))
+        void helper.call.hash.asEvent(location, batch.shared);
     },
     digest: async (key, size) => sharedDigest(key, size) ?? digestFile(key, size),
   };
