@@ -6,6 +6,7 @@ import { identify, isAlive } from '../../core/base/processes.ts';
 import { sha256 } from '../../core/base/sha256.ts';
 import { runPath, stateFolder } from '../../core/base/state-paths.ts';
 import { LABEL } from '../../core/runtime/docker/engine/labels.ts';
+import { targetOf } from '../../core/runtime/docker/helpers/wiring-helper.ts';
 import { findImage } from '../../core/runtime/docker/images/find-image.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
 import { listRuns } from '../../core/runtime/run-store.ts';
@@ -73,10 +74,18 @@ test("a dead owner's range stops with no sweep, and its record keeps its tail", 
     ['dead', 'stalled'].map((project) => cliJson('up', folder, '--project', project)),
   );
   const running = async (project: string) =>
-    (await engine.docker.listContainers({ filters: { label: [`${LABEL.project}=${project}`] } }))
-      .map(({ Labels }) => Labels[LABEL.role])
-      .filter((role) => role !== 'wiring');
+    (
+      await engine.docker.listContainers({ filters: { label: [`${LABEL.project}=${project}`] } })
+    ).map(({ Labels }) => Labels[LABEL.role]);
   const before = await running('stalled');
+  // It began as the wiring helper, and has kept only CAP_KILL.
+  const label = [`${LABEL.project}=dead`, `${LABEL.role}=warden`];
+  const [warden] = await engine.docker.listContainers({ filters: { label } });
+  const { pid } = await targetOf(engine.docker.getContainer(warden.Id));
+  expect(readFileSync(`/proc/${pid}/status`, 'utf8')).toMatch(
+    /CapInh:\t0+(20)?\nCapPrm:\t0+20\nCapEff:\t0+20\nCapBnd:\t0+20\n.*NoNewPrivs:\t1/s,
+  );
+  expect(readFileSync(`/proc/${pid}/mounts`, 'utf8')).toContain(' /proc/sys proc ro,');
   process.kill(stalled.owner_pid, 'SIGSTOP');
   await cli(['exec', 'dead', 'box', '--', '/bin/true', 'last words']);
   const journal = runPath(

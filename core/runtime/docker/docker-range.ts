@@ -34,7 +34,7 @@ import { tryFlows } from './probes/try-flows.ts';
 import type { RangeSetup } from './range-guests.ts';
 import { RangeGuests } from './range-guests.ts';
 import { Restarts } from './restarts.ts';
-import { type Boots, bootInOrder } from './start-order.ts';
+import { bootInOrder } from './start-order.ts';
 
 /** The order in which a range is booted, restarted and removed. */
 export class DockerRange implements LiveRange {
@@ -135,18 +135,19 @@ export class DockerRange implements LiveRange {
     const plugged: Promise<unknown>[] = [];
     // A guest at its gate says nothing, so it is plugged in while the others start.
     const plugIn = (name: string, target: Target): void => {
-      const done = bridged.promise.then((shell) => {
-        this.fabric.warden.guard(target.id);
-        return shell.run(this.#guests.wiringScript(this.fabric, name, target));
-      });
+      const done = bridged.promise.then((shell) =>
+        allFinished<unknown>([
+          this.fabric.warden.guard(target.id),
+          shell.run(this.#guests.wiringScript(this.fabric, name, target)),
+        ]),
+      );
       plugged.push(done);
       done.catch(() => {});
     };
     const wire = async (shell: HelperShell): Promise<void> => {
-      this.#fabric = await fabricStarted;
       await this.#makeBridges(shell);
       bridged.resolve(shell);
-      await allFinished<unknown>([containersStarted, this.#startCapture(this.#fabric)]);
+      await allFinished<unknown>([containersStarted, this.#startCapture(this.fabric)]);
       await reporter.stage('wiring', { segments: plan.networks.length }, async () => {
         await allFinished(plugged);
         await this.#startServices(shell);
@@ -155,12 +156,21 @@ export class DockerRange implements LiveRange {
       reporter.signal.throwIfAborted();
       this.#isReleased = true;
     };
-    const booted = this.#wireThenRelease(wire, (release) =>
-      bootInOrder(reporter, this.#guests.all, this.#setup.containers, {
-        release,
-        timeoutMs: this.#readinessMs,
-      }),
-    );
+    let allReady: Promise<unknown> | undefined;
+    // The helper sheds its rights as soon as no guest needs it.
+    const helped = fabricStarted.then((fabric) => {
+      this.#fabric = fabric;
+      return fabric.warden.asWiringHelper(async (shell) => {
+        await wire(shell);
+        const boots = bootInOrder(reporter, this.#guests.all, this.#setup.containers, {
+          release: (guest) => this.#release(guest, shell),
+          timeoutMs: this.#readinessMs,
+        });
+        allReady = allFinished(boots.ready);
+        allReady.catch(() => {});
+        await Promise.allSettled(boots.watched);
+      });
+    });
     const containersStarted = reporter.stage(
       'range-container',
       { guests: plan.guests.length },
@@ -170,7 +180,8 @@ export class DockerRange implements LiveRange {
           this.#guests.start(unstarted.gateVolume, plugIn),
         ]),
     );
-    await allFinished<unknown>([containersStarted, fabricStarted, booted]);
+    await allFinished<unknown>([containersStarted, helped]);
+    await allReady;
     recorder?.observers.guestsReady((name) => this.guest(name).channel);
     const seconds = Math.round(performance.now() - started) / 1000;
     reporter.emit({ type: 'stage', stage: 'ready', status: 'ok', fields: { seconds } });
@@ -199,7 +210,7 @@ export class DockerRange implements LiveRange {
       try {
         await shell.run(scripts.park(plan, true));
         const target = await copy.start();
-        this.fabric.warden.guard(target.id);
+        await this.fabric.warden.guard(target.id);
         await shell.run(this.#guests.wiringScript(this.fabric, name, target));
         copy.release();
         await copy.waitUntilReady(this.#readinessMs, shell);
@@ -242,7 +253,7 @@ export class DockerRange implements LiveRange {
 
   /** Once capture is listening, since the leases are part of the record. */
   async #startServices(shell: HelperShell): Promise<void> {
-    for (const { target } of this.#services) this.fabric.warden.guard(target.id);
+    for (const { target } of this.#services) await this.fabric.warden.guard(target.id);
     const scripts = this.#scripts();
     await shell.run(
       this.#services.map(({ network, target }) => scripts.service(network, target)).join('\n'),
@@ -255,41 +266,23 @@ export class DockerRange implements LiveRange {
     );
   }
 
-  /** Returns once the guests are ready. The helper goes as soon as none of them needs it. */
-  async #wireThenRelease(
-    wire: (shell: HelperShell) => Promise<void>,
-    boot: (release: (guest: DockerGuest) => Promise<void>) => Boots,
-  ): Promise<void> {
-    const watched = Promise.withResolvers<void>();
-    let allReady: Promise<unknown> | undefined;
-    const helped = this.withWiringHelper(async (shell) => {
-      await wire(shell);
-      const boots = boot((guest) => this.#release(guest, shell));
-      allReady = allFinished(boots.ready);
-      allReady.catch(() => {});
-      await Promise.allSettled(boots.watched);
-      watched.resolve();
-    });
-    // The helper's removal is not waited for.
-    await Promise.race([watched.promise, helped]);
-    await allReady;
-  }
-
   async #reboot(guest: DockerGuest): Promise<void> {
     const { name } = guest.plan;
     await guest.shutDown();
     const target = await guest.start();
     this.#diskGuard?.restarted(guest);
-    const wire = async (shell: HelperShell): Promise<void> => {
+    let ready: Promise<void> | undefined;
+    await this.withWiringHelper(async (shell) => {
       await shell.run(this.#scripts().unplug(guest.plan));
       await shell.run(this.#guests.wiringScript(this.fabric, name, target));
       await shell.run(this.#guests.leaseScript(this.fabric, name, target));
       await this.#observe(new Map([[name, target]]));
-    };
-    await this.#wireThenRelease(wire, (release) => {
-      const started = release(guest);
-      return { watched: guest.isWatchedBooting ? [started] : [], ready: [started] };
+      ready = this.#release(guest, shell);
+      const settled = Promise.allSettled([ready]);
+      // The helper goes as soon as the guest does not need it.
+      if (guest.isWatchedBooting) await settled;
     });
+    await ready;
     this.#reporter.emit({
       type: 'stage',
       stage: 'readiness',

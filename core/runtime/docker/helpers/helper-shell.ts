@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type Docker from 'dockerode';
 import { StudioError } from '../../../base/errors.ts';
+import { quote } from '../../../base/shell-text.ts';
 import { startHelper } from './helper-container.ts';
 
 /** A helper whose program is `sh`. Feeding it scripts costs nothing; a Docker exec costs 55 ms. */
@@ -8,9 +9,12 @@ export interface HelperShell {
   container: Docker.Container;
   /** Runs a script under `set -e` and returns its output. Scripts run one after another. */
   run(script: string): Promise<string>;
+  /** Replaces the shell with one that this program starts, and that runs `last` at the end of its input. */
+  restartUnder(program: string[], last: string): Promise<void>;
 }
 
-export async function openShell(container: Docker.Container): Promise<HelperShell> {
+/** `opening` is run by the shell itself, before any script. */
+export async function openShell(container: Docker.Container, opening = ''): Promise<HelperShell> {
   const marker = randomBytes(8).toString('hex');
   const finished = new RegExp(`\n${marker} (\\d+)\n`);
   const waiting: ((result: { status: number; output: string }) => void)[] = [];
@@ -24,10 +28,15 @@ export async function openShell(container: Docker.Container): Promise<HelperShel
   });
   const gone = helper.ended.then(() => ({ status: -1, output: `${output}\nThe helper stopped.` }));
 
-  async function run(script: string): Promise<string> {
+  const report = `printf '\\n${marker} %s\\n' $?`;
+  /** A shell reads ahead, so what is sent while it is being replaced would be lost. */
+  let restarted: Promise<unknown> = Promise.resolve();
+  helper.stdin.write(`${opening}\n`);
+
+  async function send(text: string): Promise<string> {
     const done = Promise.withResolvers<{ status: number; output: string }>();
     waiting.push(done.resolve);
-    helper.stdin.write(`(set -e\n${script}\n) </dev/null 2>&1; printf '\\n${marker} %s\\n' $?\n`);
+    helper.stdin.write(`${text}\n`);
     const result = await Promise.race([done.promise, gone]);
     if (result.status === 0) return result.output;
     throw new StudioError(
@@ -38,5 +47,13 @@ export async function openShell(container: Docker.Container): Promise<HelperShel
     );
   }
 
-  return { container, run };
+  return {
+    container,
+    run: (script) => restarted.then(() => send(`(set -e\n${script}\n) </dev/null 2>&1; ${report}`)),
+    async restartUnder(program, last) {
+      const argv = [...program, 'sh', '-c', `${report}; sh; ${last}`];
+      restarted = restarted.then(() => send(`exec ${argv.map(quote).join(' ')}`));
+      await restarted;
+    },
+  };
 }

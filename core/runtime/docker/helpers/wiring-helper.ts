@@ -1,7 +1,7 @@
 import type Docker from 'dockerode';
 import { quote } from '../../../base/shell-text.ts';
 import type { RunEngine } from '../engine/labels.ts';
-import { createHelper } from './helper-container.ts';
+import { createHelper, type HelperSpec } from './helper-container.ts';
 import { type HelperShell, openShell } from './helper-shell.ts';
 
 /** A running container, as the wiring helper finds it. */
@@ -27,31 +27,48 @@ export function inNetworkOf(target: Target, script: string[]): string {
   return `${requireRunning(target)}\nnsenter -t ${target.pid} -n sh -ec ${quote(script.join('\n'))}`;
 }
 
-/** It sees the engine host's processes, so it lives only while it is needed. */
+export const WIRING_CAPABILITIES = [
+  'DAC_READ_SEARCH',
+  'SYS_ADMIN',
+  'SYS_CHROOT',
+  'SYS_PTRACE',
+  'NET_ADMIN',
+  'NET_RAW',
+  'NET_BIND_SERVICE',
+];
+
+export function createWiringHelper(
+  engine: RunEngine,
+  toolsImage: string,
+  { role = 'wiring', capabilities = [], host }: Partial<HelperSpec> = {},
+): Promise<Docker.Container> {
+  return createHelper(engine, {
+    role,
+    image: toolsImage,
+    argv: ['/bin/sh'],
+    capabilities: [...WIRING_CAPABILITIES, ...capabilities],
+    host: { PidMode: 'host', SecurityOpt: ['apparmor=unconfined', 'label=disable'], ...host },
+  });
+}
+
+export async function openWiringShell(
+  container: Docker.Container,
+  opening?: string,
+): Promise<HelperShell> {
+  const shell = await openShell(container, opening);
+  await shell.run('mount -o remount,bind,rw /proc/sys');
+  return shell;
+}
+
+/** It can enter any of the engine host's processes, so it lives only while it is needed. */
 export async function withWiringHelper<T>(
   engine: RunEngine,
   toolsImage: string,
   work: (shell: HelperShell) => Promise<T>,
 ): Promise<T> {
-  const container = await createHelper(engine, {
-    role: 'wiring',
-    image: toolsImage,
-    argv: ['/bin/sh'],
-    capabilities: [
-      'DAC_READ_SEARCH',
-      'SYS_ADMIN',
-      'SYS_CHROOT',
-      'SYS_PTRACE',
-      'NET_ADMIN',
-      'NET_RAW',
-      'NET_BIND_SERVICE',
-    ],
-    host: { PidMode: 'host', SecurityOpt: ['apparmor=unconfined', 'label=disable'] },
-  });
+  const container = await createWiringHelper(engine, toolsImage);
   try {
-    const shell = await openShell(container);
-    await shell.run('mount -o remount,bind,rw /proc/sys');
-    return await work(shell);
+    return await work(await openWiringShell(container));
   } finally {
     // Teardown removes it by label if this fails.
     await container.remove({ force: true }).catch(() => {});

@@ -42,7 +42,7 @@ export function kernelWithout(pattern: string): void {
   const { createContainer } = Dockerode.prototype;
   const spy = vi.spyOn(Dockerode.prototype, 'createContainer');
   spy.mockImplementation(function (options) {
-    const isWiring = options.Labels?.[LABEL.role] === 'wiring';
+    const isWiring = ['wiring', 'warden'].includes(options.Labels?.[LABEL.role]);
     const changes = isWiring && { Entrypoint: ['/bin/sh', '-ec', install] };
     return createContainer.call(this, { ...options, ...changes });
   });

@@ -57,7 +57,8 @@ class RangeSandbox(SandboxEnvironment):
 
     @classmethod
     def default_concurrency(cls) -> int:
-        return max(1, (os.cpu_count() or 2) // 2)
+        # A sample mostly waits for its model. Ranges that do not fit in memory are queued.
+        return (os.cpu_count() or 2) + 2
 
     @classmethod
     async def task_init_environment(
