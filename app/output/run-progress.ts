@@ -11,7 +11,7 @@ const IMAGE_MILESTONE = /^(I: |Fetched |\d+ upgraded|.*mmdebstrap\.$|.*Pull comp
 function describe({ error, ...fields }: StageFields): string {
   return Object.entries(fields)
     .filter(([, value]) => value !== null && value !== undefined)
-    .sort(([a], [b]) => a.localeCompare(b))
+    .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([key, value]) => `${key}=${key === 'digest' ? String(value).slice(7, 19) : value}`)
     .join('  ');
 }

@@ -3,7 +3,7 @@
  * runs out of memory takes its whole process with it, and that process may own runs. For many small
  * tasks, `task-pool.ts` uses each process again.
  */
-import { fork } from 'node:child_process';
+import { type ChildProcess, fork } from 'node:child_process';
 import { EventEmitter, on } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import module from 'node:module';
@@ -23,12 +23,28 @@ interface TaskParent {
   crash(failure: Failure): void;
 }
 
-let forkTask: ForkTask = (script) => {
-  const child = fork(script, {
+function forkNode(script: string): ChildProcess {
+  return fork(script, {
     execArgv: process.execArgv.filter((flag) => flag.startsWith('--max-old-space-size=')),
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
   });
+}
+
+const forkedAhead = new Map<string, ChildProcess>();
+
+/** Starts the process for this script's next task now. If none comes, it ends with this process. */
+export function forkAhead(script: string): void {
+  const child = forkNode(script).on('error', () => {});
+  for (const held of [child, child.channel]) held?.unref();
+  forkedAhead.set(script, child);
+}
+
+let forkTask: ForkTask = (script) => {
+  const ahead = forkedAhead.get(script);
+  forkedAhead.delete(script);
+  const child = ahead?.connected ? ahead : forkNode(script);
+  for (const held of [child, child.channel]) held?.ref();
   return {
     events: child,
     post: (message) => void child.send(message, () => {}),

@@ -4,7 +4,6 @@ import { runPath } from '../base/state-paths.ts';
 import { sharedByCallers, watchChanges } from '../base/waiting.ts';
 import type { RunEvent } from '../format/run/events.ts';
 import { hasEnded, type RunSummary, type StoredRun } from '../format/run/state.ts';
-import { isAwaitedByEval } from '../storage/eval/eval-store.ts';
 import { leasedIds } from './lease.ts';
 
 const KEPT_RUNS = 200;
@@ -54,6 +53,8 @@ export const forgetOldRuns = sharedByCallers(async () => {
   );
   endedRuns = runs.filter(({ status }) => hasEnded(status));
   for (const { id } of endedRuns.sort((a, b) => endOf(b) - endOf(a)).slice(KEPT_RUNS)) {
+    // Loaded on use: its schemas would slow the start of every verb that reads a run.
+    const { isAwaitedByEval } = await import('../storage/eval/eval-store.ts');
     const isNeeded = await isAwaitedByEval(id).catch(() => true);
     if (!isNeeded) await rm(runPath(id), { recursive: true, force: true });
   }

@@ -39,7 +39,7 @@ function suiteCommands() {
     engine: [...vitest, '--project', 'engine', '--maxWorkers', '3'],
     e2e: [...display, ...playwright, '--grep-invert', SLOW_E2E],
     inspect: [projectNode(), join('scripts', 'setup', 'test-inspect.js')],
-    slow: [...display, ...vitest, '--project', 'slow', '--maxWorkers', '1'],
+    slow: [...display, ...vitest, '--project', 'slow', '--maxWorkers', '2'],
     'slow-e2e': [...display, ...playwright, '--grep', SLOW_E2E],
     cluster: [...vitest, '--project', 'cluster', '--reporter', 'verbose'],
   };

@@ -4,7 +4,6 @@
  * from here, in another process, which runs `verify-here.ts`. The studio and receipts also ask
  * that process for what they show beside the verdict (`details.ts`).
  */
-import { workerPath } from '../../base/installation.ts';
 import { resultOf, runTask, type TaskEvent } from '../../base/task.ts';
 import { TaskPool } from '../../base/task-pool.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
@@ -12,14 +11,13 @@ import type { Report, VerifyProgress } from '../../verify/report.ts';
 import { anchorsOf, type GivenKey, originOf } from './anchor-origin.ts';
 import type { Review, VaultReview } from './details.ts';
 import type { Verified, VerifyRequest } from './verify-here.ts';
+import { VERIFY_SCRIPT } from './verify-script.ts';
 
 type Verifying<Result> = AsyncGenerator<TaskEvent<VerifyProgress, Result>, void>;
 
-const SCRIPT = workerPath(import.meta.url, 'verify');
-
 /** For verifying many things. The caller must close it. */
 export function verifierPool(signal?: AbortSignal): TaskPool {
-  return new TaskPool(SCRIPT, signal);
+  return new TaskPool(VERIFY_SCRIPT, signal);
 }
 
 /** Progress, then the verdict. Running out of memory ends only this reading, in a pool too. */
@@ -28,7 +26,7 @@ export function verifyApart<Result extends Verified = Verified>(
   signal?: AbortSignal,
   pool?: TaskPool,
 ): Verifying<Result> {
-  return pool ? pool.run(request) : runTask(SCRIPT, request, signal);
+  return pool ? pool.run(request) : runTask(VERIFY_SCRIPT, request, signal);
 }
 
 export interface VerifyOptions {
