@@ -6,14 +6,15 @@ import {
   ApiException,
   type ApiType,
   Exec,
-  KubeConfig,
+  type KubeConfig,
 } from '@kubernetes/client-node';
 import pLimit from 'p-limit';
 import pRetry from 'p-retry';
-import { messageOf, StudioError } from '../../base/errors.ts';
+import { StudioError } from '../../base/errors.ts';
 import { parseForSchema } from '../../base/json.ts';
 import { within } from '../../base/waiting.ts';
 import { parseClusterAddress } from './address.ts';
+import { loadConfig } from './kubeconfig.ts';
 
 const ANSWER_MS = 30_000;
 /** Each has a connection of its own, and an eval may start thousands of samples in one moment. */
@@ -22,24 +23,6 @@ const RETRY = { retries: 2, minTimeout: 400, randomize: true };
 
 export const statusOf = (error: unknown): unknown =>
   error instanceof StudioError ? error.details?.status : undefined;
-
-function loadConfig(context: string): KubeConfig {
-  const config = new KubeConfig();
-  try {
-    config.loadFromDefault();
-  } catch (error) {
-    // The parser's message goes on to quote the file, which holds credentials.
-    const message = `Your kubeconfig cannot be read: ${messageOf(error).split('\n')[0]}`;
-    throw new StudioError('kubeconfig-invalid', message, 'Mend it, or point KUBECONFIG elsewhere.');
-  }
-  config.setCurrentContext(context);
-  if (config.getCurrentCluster()) return config;
-  throw new StudioError(
-    'kubeconfig-invalid',
-    `Your kubeconfig has no context "${context}" with a cluster.`,
-    'Use one from `kubectl config get-contexts`, or point KUBECONFIG at the file that has it.',
-  );
-}
 
 /** The client takes no signal, but shows each request to its configuration. */
 function abortable(config: KubeConfig, signal: AbortSignal): KubeConfig {

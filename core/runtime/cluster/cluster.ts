@@ -30,6 +30,8 @@ const PULL_PATIENCE_MS = 45_000;
 const NEVER_PULLS = /not found|unauthorized|denied|forbidden|InvalidImageName/i;
 const ASK_AGAIN_MS = 10_000;
 const MOST_EVENTS = 20;
+/** Node fires a longer one at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type Trouble = Exclude<PodNews['state'], 'running'>;
 
@@ -168,7 +170,7 @@ export class Cluster implements RunHolder {
     signal: AbortSignal,
   ): Promise<V1Pod | undefined> {
     for (;;) {
-      while (leftMs() > 0) await delay(leftMs(), undefined, { signal });
+      while (leftMs() > 0) await delay(Math.min(leftMs(), LONGEST_TIMER_MS), undefined, { signal });
       try {
         return await this.#podOf(id);
       } catch (error) {
