@@ -8,7 +8,7 @@ import { type EvalRecord, evalRecord, NO_FACTS } from '../../verify/eval/inputs.
 import type { VerifiedStreams } from '../../verify/record/verified-streams.ts';
 import { spanOf } from '../../verify/timestamp/timestamp.ts';
 import type { CheckedRecord } from '../../verify/verify.ts';
-import { textOf, timeOf } from './unchecked-values.ts';
+import { textOf, timeOf } from '../unchecked-values.ts';
 
 /** Ten thousand rows are held at once, so each is kept small. */
 export const MOST = { draws: 100, findings: 20, characters: 500 };

@@ -10,8 +10,8 @@ import { type CheckedRecord, verify } from '../../verify/verify.ts';
 import { withAnalysis } from '../review/run-analysis.ts';
 import { factsIn } from '../scan/read-facts.ts';
 import { findingsIn, isOddLine } from '../scan/scan.ts';
+import { timeOf } from '../unchecked-values.ts';
 import { asEvalRecord, MOST, short } from './record-facts.ts';
-import { timeOf } from './unchecked-values.ts';
 
 async function scanned(
   streams: VerifiedStreams,

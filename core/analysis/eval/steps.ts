@@ -7,8 +7,8 @@ import { planIn } from '../../format/streams/stages.ts';
 import type { Unchecked } from '../../format/streams/unchecked.ts';
 import type { VerifiedStreams } from '../../verify/record/verified-streams.ts';
 import { typedCommands } from '../scan/read-facts.ts';
+import { textOf, timeOf } from '../unchecked-values.ts';
 import type { Step } from './types.ts';
-import { textOf, timeOf } from './unchecked-values.ts';
 
 const SECRET_SHAPE = /\b[0-9a-f]{32}\b/g;
 

@@ -1,3 +1,4 @@
+import { isDate } from '../../base/dates.ts';
 import type { ChallengeLog } from '../../format/streams/challenge-log.ts';
 import { COMMANDS_SESSION } from '../../format/streams/player.ts';
 import type { Plan } from '../../model/plan/types.ts';
@@ -158,9 +159,4 @@ export class Contents {
     if (skipped > 0)
       this.notice(`${what} has ${skipped} invalid packet blocks, which were left out.`);
   }
-}
-
-/** Between 1970 and the year 9999. */
-export function isDate(wall: unknown): wall is number {
-  return typeof wall === 'number' && wall >= 0 && wall < 253_402_300_800;
 }

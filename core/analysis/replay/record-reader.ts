@@ -1,5 +1,6 @@
 /** Reads a record into lanes, and then whatever a run in progress has added to it. */
 
+import { isDate } from '../../base/dates.ts';
 import { objectLines } from '../../base/json.ts';
 import type { ExpectedSeals } from '../../format/record/format.ts';
 import { chunkKey, type Entry } from '../../format/record/format.ts';
@@ -20,9 +21,10 @@ import { originOf } from '../review/anchor-origin.ts';
 import { withAnalysis } from '../review/run-analysis.ts';
 import { sizeOf } from '../terminal/track.ts';
 import type { Size } from '../terminal/types.ts';
+import { textOf } from '../unchecked-values.ts';
 import { CheckedFile } from './checked-file.ts';
-import { type Contents, isDate, type LaneContents } from './contents.ts';
-import { LINE_READERS, textOf } from './stream-lines.ts';
+import type { Contents, LaneContents } from './contents.ts';
+import { LINE_READERS } from './stream-lines.ts';
 import type { LaneKind } from './types.ts';
 
 /** What stands behind a record. With neither, it is the binding that this machine kept, if any. */

@@ -7,7 +7,6 @@ import { writePrivately } from '../../base/files.ts';
 import { FILTER_NAMES } from '../packets/fields.ts';
 import { followStream } from '../packets/follow-stream.ts';
 import { pcapngOf } from '../packets/pcapng-writer.ts';
-import { searchPackets } from '../packets/search.ts';
 import type { Conversation, FollowedStream, PacketDetail, PacketRow } from '../packets/types.ts';
 import type { TimeRange } from '../series.ts';
 import { countBefore, countUntil, histogram, type Series, seriesOf } from '../series.ts';
@@ -20,16 +19,17 @@ import type {
   ProcessTree,
   Story,
 } from '../story/types.ts';
-import { findIn, searchTrack } from '../terminal/search.ts';
 import type { Track } from '../terminal/track.ts';
 import type { Screen } from '../terminal/types.ts';
 import { Contents, type LaneContents } from './contents.ts';
 import { goalPackets } from './goal-packets.ts';
 import { notInRecording, PacketQueries } from './packet-queries.ts';
 import type { Export, Query } from './queries.ts';
-import { MOST_EFFECTS, StoryQueries } from './story-queries.ts';
+import { hitsIn } from './search.ts';
+import { StoryQueries } from './story-queries.ts';
 import { summarise, toleranceOf } from './summary.ts';
 import { timelineLines } from './timeline-export.ts';
+import { typedCommands } from './typed-commands.ts';
 import type { GoalPackets, LaneDrawing, Moment, Summary, TypedCommand } from './types.ts';
 
 export interface Page<Row> {
@@ -41,7 +41,6 @@ const MOST_LABELLED = 150;
 const MOST_LISTED = 500;
 const MOST_COMMANDS = 20_000;
 const MESSAGE_CHARACTERS = 8000;
-const LONGEST_EFFECT_SECONDS = 60;
 const TRAFFIC_SECONDS = 1;
 
 function within({ moments }: LaneContents, { from, to }: TimeRange): Moment[] {
@@ -132,30 +131,8 @@ export class Recording {
     return lane.player.screenAt(echoed?.wall ?? wall);
   }
 
-  /** Commands and markers. A command's effects are looked for until the next in its terminal. */
   commands(): Page<TypedCommand> {
-    const slack = toleranceOf(this.contents).seconds;
-    const startOf = ({ wall, prompted = wall }: Moment): number => Math.max(prompted, wall - slack);
-    const found = this.#lanes.flatMap(({ moments, track }) => {
-      const commands = moments.filter(({ kind }) => kind === 'command');
-      const markers = moments.filter(({ kind }) => kind === 'marker');
-      const typed = commands.map((command, place) => {
-        const next = commands[place + 1];
-        const limit = Math.min(command.wall + LONGEST_EFFECT_SECONDS, this.contents.end);
-        const to = Math.max(command.wall, Math.min(limit, next ? startOf(next) : limit));
-        const lastOutput = track?.times.get(
-          countUntil(track.times, Math.min(to, next?.prompted ?? to)) - 1,
-        );
-        return { ...command, from: startOf(command), to, done: lastOutput ?? to };
-      });
-      const marked = markers.map((one) => ({
-        ...one,
-        from: one.wall,
-        to: one.wall,
-        done: one.wall,
-      }));
-      return [...typed, ...marked];
-    });
+    const found = this.#lanes.flatMap((lane) => typedCommands(this.contents, lane));
     return earliest(found, MOST_COMMANDS);
   }
 
@@ -170,40 +147,9 @@ export class Recording {
   }
 
   /** `total` is above the number of rows when there are more, but they are not all counted. */
-  async search({ text: wanted }: Query<'search'>): Promise<Page<Moment>> {
-    const hits: Moment[] = [];
-    for (const { id, track, moments } of this.#lanes) {
-      const enough = hits.length + MOST_LISTED + 1;
-      for await (const hit of track ? searchTrack(track, wanted) : []) {
-        if (
-          hits.push({
-            ...hit,
-            text: hit.isInput ? `typed: ${hit.text}` : hit.text,
-            lane: id,
-            kind: 'line',
-          }) >= enough
-        )
-          break;
-      }
-      for (const moment of moments) {
-        const found = !['command', 'message'].includes(moment.kind) && findIn(moment.text, wanted);
-        if (found && hits.push({ ...moment, text: found.text }) >= enough) break;
-      }
-    }
-    const { packets } = this.contents;
-    for await (const { packet, text } of this.#identity.kind === 'capture'
-      ? searchPackets(packets, wanted)
-      : []) {
-      const lane = `pcap/${packets.segment(packet)}`;
-      if (hits.push({ lane, kind: 'line', wall: packets.wall(packet), text, packet }) > MOST_LISTED)
-        break;
-    }
-    // A moment holds only the start of a long message.
-    for (const { wall, reasoning, text, calls, citation } of this.contents.witnessed.messages) {
-      const found = findIn([reasoning, text, ...calls.map((call) => call.text)].join('\n'), wanted);
-      if (found) hits.push({ lane: 'harness', kind: 'message', wall, text: found.text, citation });
-    }
-    return earliest(hits, MOST_LISTED);
+  async search({ text }: Query<'search'>): Promise<Page<Moment>> {
+    const how = { most: MOST_LISTED + 1, withPackets: this.#identity.kind === 'capture' };
+    return earliest(await hitsIn(this.contents, text, how), MOST_LISTED);
   }
 
   /** Packets on each segment in the second up to then. */
@@ -277,22 +223,8 @@ export class Recording {
     return this.stories.process(query);
   }
 
-  /** By descent where the record holds that, and otherwise all that followed in time. */
   effects(query: Query<'effects'>): Page<ProcessRow> & { basis: Basis } {
-    const own = this.stories.effects(query);
-    if (own) return { ...own, basis: 'observed' };
-    const command = this.commands().rows.find(
-      ({ lane, wall }) => lane === query.lane && wall === query.wall,
-    );
-    const followed = [...this.contents.scene.guests.values()]
-      .flatMap(({ all }) => all)
-      .filter(
-        ({ start, execution }) =>
-          execution && command && start >= command.from && start <= command.to,
-      )
-      .sort((one, other) => one.start - other.start);
-    const rows = followed.slice(0, MOST_EFFECTS).map(({ row }) => row);
-    return { total: followed.length, rows, basis: 'inferred' };
+    return this.stories.effects(query);
   }
 
   transcript(): Page<Message> {

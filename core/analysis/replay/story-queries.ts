@@ -4,6 +4,7 @@ import { goalStory, type SoughtGoal } from '../story/goal-story.ts';
 import { ProcessTrees, processDetail, processesOf } from '../story/process-views.ts';
 import type { Scene } from '../story/scene.ts';
 import type {
+  Basis,
   ConversationProcesses,
   ProcessDetail,
   ProcessRow,
@@ -13,8 +14,9 @@ import type {
 import type { Contents } from './contents.ts';
 import { notInRecording } from './packet-queries.ts';
 import type { Query } from './queries.ts';
+import { typedCommands } from './typed-commands.ts';
 
-export const MOST_EFFECTS = 50;
+const MOST_EFFECTS = 50;
 const MOST_NAMED_LANES = 5;
 const NEVER = Number.POSITIVE_INFINITY;
 
@@ -111,13 +113,24 @@ export class StoryQueries {
     return processDetail(scene, process);
   }
 
-  /** Undefined where the record does not hold that command's descent. */
-  effects({ lane, wall }: Query<'effects'>): { total: number; rows: ProcessRow[] } | undefined {
+  /** By descent where the record holds that, and otherwise all that followed in time. */
+  effects({ lane, wall }: Query<'effects'>): { total: number; rows: ProcessRow[]; basis: Basis } {
     const { scene } = this.#current;
     const command = scene.commands.find((one) => one.lane === lane && one.wall === wall);
     const isTied = command?.root ?? scene.witnessed.terminals.get(lane)?.pid;
-    if (!command || !isTied || !scene.guests.get(command.guest)?.hasLinks) return undefined;
-    return processesOf(scene, command, MOST_EFFECTS);
+    if (command && isTied && scene.guests.get(command.guest)?.hasLinks)
+      return { ...processesOf(scene, command, MOST_EFFECTS), basis: 'observed' };
+    const terminal = this.#contents.lanes.get(lane);
+    const typed =
+      terminal && typedCommands(this.#contents, terminal).find((one) => one.wall === wall);
+    const followed = [...scene.guests.values()]
+      .flatMap(({ all }) => all)
+      .filter(
+        ({ start, execution }) => execution && typed && start >= typed.from && start <= typed.to,
+      )
+      .sort((one, other) => one.start - other.start);
+    const rows = followed.slice(0, MOST_EFFECTS).map(({ row }) => row);
+    return { total: followed.length, rows, basis: 'inferred' };
   }
 
   /** `side` is the sender's. */

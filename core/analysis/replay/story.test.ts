@@ -269,3 +269,24 @@ test('any links that a VM could make up give a story and a tree', async () => {
   });
   await fc.assert(property, { seed: 23, numRuns: 40 });
 });
+
+test.each([1e308, -1e15, 0, { toString: 1 }])(
+  'lines that give their time as %j are still told',
+  async (time) => {
+    const recording = await recordOf({
+      player: command(0, 'first', 10).map((line) => ({ ...line, wall: time })),
+      'terminal/player.exec': ['output'],
+      harness: [{ event: 'message', role: 'user', text: 'Go.', at: time }],
+      'exec/web': [{ pid: 5, argv: ['cat'], ts_ms: time }],
+      'links/web': [link(0, 5, 'open', { path: '/flag', ts_us: time, after_us: time })],
+    });
+    const path = freshPath();
+    await recording.save({ request: { format: 'timeline' }, path });
+    const times = readFileSync(path, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).datetime);
+    expect(times).not.toContain(null);
+    expect(recording.commands().rows.map(({ text }) => text)).toContain('first');
+  },
+);

@@ -8,7 +8,8 @@ import type { Unchecked } from '../../format/streams/unchecked.ts';
 import type { Plan } from '../../model/plan/types.ts';
 import type { Citation } from '../citation.ts';
 import { wordsIn } from '../story/witnessed.ts';
-import { COMMANDS_LANE, type Contents, isDate, type LaneContents } from './contents.ts';
+import { textOf, timeOf } from '../unchecked-values.ts';
+import { COMMANDS_LANE, type Contents, type LaneContents } from './contents.ts';
 import type { Moment } from './types.ts';
 
 type JsonLine = Record<string, unknown>;
@@ -25,10 +26,6 @@ export interface LineContext {
 }
 
 const MOST_STAGES_OPEN = 1000;
-
-export function textOf(value: unknown): string {
-  return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
-}
 
 const words = (...values: unknown[]): string => values.map(textOf).filter(Boolean).join(' ');
 
@@ -71,8 +68,7 @@ function stage(line: Line<'stages'>, context: LineContext): void {
 }
 
 function execution(line: Line<'exec'>, context: LineContext): void {
-  const own = Number(textOf(line.ts_ms) || Number.NaN) / 1000;
-  const wall = isDate(own) ? own : context.wall;
+  const wall = timeOf(line.ts_ms, 1000) ?? context.wall;
   if (wall > context.shipped)
     context.contents.doubt("A guest's clock ran ahead of the recorder's", wall - context.shipped);
   const argv = Array.isArray(line.argv) ? words(...line.argv.slice(0, 256)) : '';
@@ -104,7 +100,7 @@ function challenge(line: Line<'challenge'>, context: LineContext): void {
   const scored = typeof score === 'number' ? Number(score.toFixed(2)) : '';
   add(context, {
     kind: 'goal',
-    wall: isDate(line.at) ? line.at : context.wall,
+    wall: timeOf(line.at) ?? context.wall,
     text: words(line.goal ?? line.challenge, line.event, scored, validity),
   });
 }

@@ -23,7 +23,7 @@ function eventLine(
 ): string {
   const event = {
     message,
-    datetime: new Date(wall * 1000).toISOString(),
+    datetime: new Date(wall * 1000).toJSON(),
     timestamp: Math.round(wall * 1e6),
     timestamp_desc: description,
     data_type: `range_studio:${kind}`,

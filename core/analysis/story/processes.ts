@@ -1,6 +1,8 @@
 /** Every process of a record, with its descent and what it did. */
+
 import { posix } from 'node:path';
 import type { Citation } from '../citation.ts';
+import { timeOf } from '../unchecked-values.ts';
 import type { ProcessKey, ProcessRow } from './types.ts';
 import {
   type Cited,
@@ -170,7 +172,7 @@ export class GuestProcesses {
 
   #takeLives({ lines, citation }: Cited<'links'>): void {
     for (const line of lines) {
-      const wall = (numberIn(line.ts_us) ?? 0) / 1e6;
+      const wall = timeOf(line.ts_us, 1e6) ?? 0;
       if (line.event === 'fork') {
         const parent = line.ppid === undefined ? undefined : this.#at(line.ppid, wall);
         const process = this.#add(numberIn(line.pid) ?? 0, wall, parent);
@@ -190,7 +192,7 @@ export class GuestProcesses {
 
   #takeExecutions({ lines, citation }: Cited<'exec'>): void {
     for (const line of lines) {
-      const wall = Number(line.ts_ms) / 1000 || 0;
+      const wall = timeOf(line.ts_ms, 1000) ?? 0;
       const pid = numberIn(line.pid) ?? 0;
       // With no forks on record, each program counts as a process of its own.
       const process = this.hasLinks
@@ -205,7 +207,7 @@ export class GuestProcesses {
     for (const line of lines) {
       const { event } = line;
       if (event === 'fork' || event === 'exit') continue;
-      const wall = (numberIn(line.ts_us) ?? 0) / 1e6;
+      const wall = timeOf(line.ts_us, 1e6) ?? 0;
       const process = this.#at(line.pid, wall);
       if (event === 'serve') {
         const client = this.find(numberIn(line.client) ?? 0, wall);
@@ -213,7 +215,7 @@ export class GuestProcesses {
         if (client) process.clients.push({ client, wall, citation });
       } else if (event === 'open') {
         const latest = Math.min(wall, process.end ?? wall);
-        const after = Math.max((numberIn(line.after_us) ?? 0) / 1e6, process.start);
+        const after = Math.max(timeOf(line.after_us, 1e6) ?? 0, process.start);
         const path = textIn(line.path);
         this.openings.push({
           process,

@@ -8,6 +8,7 @@ import { commandText } from '../../format/streams/player.ts';
 import type { Unchecked } from '../../format/streams/unchecked.ts';
 import type { Citation } from '../citation.ts';
 import { LIMITS } from '../limits.ts';
+import { timeOf } from '../unchecked-values.ts';
 import { append } from './append.ts';
 import type { Message } from './types.ts';
 
@@ -138,19 +139,19 @@ export class Witnessed {
 
   addTerminalLine(lane: string, line: Line<'terminal-meta'>, wall: number): void {
     const terminal = this.terminals.get(lane);
-    const entered = numberIn(line.entered);
+    const entered = timeOf(line.entered);
     if (line.event === 'open' && !terminal) {
       const [guest, user, pid] = [textIn(line.guest), textIn(line.user), numberIn(line.pid)];
       this.terminals.set(lane, { guest, user, pid, opened: wall, entries: [], secrets: [] });
     } else if (line.event === 'secret')
       terminal?.secrets.push({ wall, sha256: textIn(line.sha256) });
-    else if (entered !== undefined) terminal?.entries.push({ wall, entered });
+    else if (entered !== null) terminal?.entries.push({ wall, entered });
   }
 
   /** One with no time of its own is placed with the one before, or at `start`. */
   addMessage(line: Line<'harness'>, citation: Citation, start: number): Message {
     const message = {
-      wall: Math.max(numberIn(line.at) ?? 0, this.messages.at(-1)?.wall ?? start),
+      wall: Math.max(timeOf(line.at) ?? 0, this.messages.at(-1)?.wall ?? start),
       role: textIn(line.role),
       text: [textIn(line.text), textIn(line.error)].filter(Boolean).join('\n'),
       reasoning: textIn(line.reasoning) || undefined,

@@ -1,5 +1,6 @@
 /** What a record's challenge, plants and submissions streams say was played. */
 import type { z } from 'zod';
+import { isDate } from '../../base/dates.ts';
 import type { Stamp } from '../record/format.ts';
 import type { GoalSummary, ScoreResult } from './challenge.ts';
 import { challengeEventSchema, plantSchema, submissionSchema } from './challenge.ts';
@@ -43,7 +44,7 @@ export class ChallengeLog {
   /** Lines of one stream must come in their order. The streams may come in any. */
   take(stream: string, line: unknown, verified: boolean): void {
     const wall = (line as Unchecked<Stamp> | undefined)?.wall;
-    if (typeof wall !== 'number' || !Number.isFinite(wall)) return;
+    if (!isDate(wall)) return;
     if (stream === 'challenge') {
       const { data } = challengeEventSchema.safeParse(line);
       if (data) this.#takeEvent({ ...data, wall, verified });
@@ -76,7 +77,9 @@ export class ChallengeLog {
       current.verified &&= verified;
       if (line.event === 'scored')
         Object.assign(current, { result: line.result, ended: line.wall });
-      else for (const goal of current.goals) if (goal.id === line.goal) goal.wall ??= line.at;
+      else
+        for (const goal of current.goals)
+          if (goal.id === line.goal) goal.wall ??= isDate(line.at) ? line.at : line.wall;
     }
   }
 
