@@ -16,19 +16,30 @@ import { sealsFromBinding, sealsFromPairs } from '../../core/format/record/bindi
 import type { ExpectedSeals } from '../../core/format/record/format.ts';
 import { LIMITS } from '../../core/format/record/limits.ts';
 
-export async function readText(
+async function readBytes(
   file: string,
   limit: number,
   code: ErrorCode,
   hint: string,
-): Promise<string> {
+): Promise<Buffer> {
   const found = await unlessMissing(stat(file));
   if (!found) throw new StudioError(code, `${file} does not exist.`, hint);
   const bytes = found.isDirectory() ? undefined : await readAtMost(file, limit);
   if (!bytes) {
     throw new StudioError(code, `${file} is not a file of at most ${limit} bytes.`, hint);
   }
-  return decodeUnicode(bytes);
+  return bytes;
+}
+
+/** Of a file that a program wrote. */
+export async function readText(...args: Parameters<typeof readBytes>): Promise<string> {
+  return decodeUnicode(await readBytes(...args));
+}
+
+/** Of a file that a person saved. */
+export async function readSavedText(file: string, limit: number, hint: string): Promise<string> {
+  const { decodeText } = await import('../../core/base/decode.ts');
+  return decodeText(await readBytes(file, limit, 'invalid-input', hint)).text;
 }
 
 export async function readKeyFile(file: string): Promise<string> {

@@ -11,7 +11,7 @@ const MAX_FILE_BYTES = 4 * 2 ** 20;
 export async function certificatesIn(file: string, code: ErrorCode): Promise<string[]> {
   try {
     const bytes = (await readAtMost(file, MAX_FILE_BYTES)) ?? Buffer.alloc(0);
-    const found = decodeUnicode(bytes).match(PEM) ?? [bytes];
+    const found = decodeUnicode(bytes).replace(/\r\n?/g, '\n').match(PEM) ?? [bytes];
     return found.map((each) => new X509Certificate(each).toString());
   } catch (cause) {
     throw new StudioError(

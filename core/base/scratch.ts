@@ -1,5 +1,5 @@
 /** Private folders that last no longer than this process. */
-import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
@@ -13,16 +13,24 @@ function removeAll(): void {
   for (const folder of made) rmSync(folder, WHOLE);
 }
 
-/** In the cache, since the temporary folder is often memory. What a killed process left is cleared here. */
-function makeInCache(): string {
-  const parent = unpackedCache();
-  mkdirSync(parent, { recursive: true, mode: 0o700 });
-  for (const name of readdirSync(parent)) {
-    const [pid, started = ''] = name.split('-');
-    if (!isAlive({ pid: Number(pid), started })) rmSync(join(parent, name), WHOLE);
+/** Its name says whose it is, so that what a killed process left is cleared when the next is made. */
+export function makeOwnedFolder(parent: string, prefix = ''): string {
+  for (const name of readdirSync(parent).filter((one) => one.startsWith(prefix))) {
+    const [, pid, started] = /^(\d+)-(\w+)-/.exec(name.slice(prefix.length)) ?? [];
+    if (!started || isAlive({ pid: Number(pid), started })) continue;
+    const left = join(parent, name);
+    // The temporary folder is every user's.
+    const owner = lstatSync(left, { throwIfNoEntry: false })?.uid;
+    if (owner === (process.getuid?.() ?? owner)) rmSync(left, WHOLE);
   }
   const { pid, started } = identify(process.pid);
-  return mkdtempSync(join(parent, `${pid}-${started}-`));
+  return mkdtempSync(join(parent, `${prefix}${pid}-${started}-`));
+}
+
+/** In the cache, since the temporary folder is often memory. */
+function makeInCache(): string {
+  mkdirSync(unpackedCache(), { recursive: true, mode: 0o700 });
+  return makeOwnedFolder(unpackedCache());
 }
 
 export function makeScratch(): string {

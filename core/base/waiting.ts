@@ -93,3 +93,6 @@ export function sharedByCallers<T>(read: () => Promise<T>): () => Promise<T> {
 export function takeTurn(limit: LimitFunction): Promise<() => void> {
   return new Promise((startTurn) => void limit(() => new Promise<void>(startTurn)));
 }
+
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;

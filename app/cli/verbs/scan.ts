@@ -6,7 +6,7 @@ import { scanAll } from '../../../core/analysis/scan/scan-all.ts';
 import { hasName } from '../../../core/runtime/find-run.ts';
 import { listRuns } from '../../../core/runtime/run-store.ts';
 import { print, printable, printJson } from '../../output/print.ts';
-import { readText } from '../record-inputs.ts';
+import { readSavedText } from '../record-inputs.ts';
 
 const MESSAGE_BYTES = 2 ** 20;
 
@@ -27,8 +27,7 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (given, { lastMessage, strict, json }) => {
       const message =
-        lastMessage &&
-        (await readText(lastMessage, MESSAGE_BYTES, 'invalid-input', 'Name a text file.'));
+        lastMessage && (await readSavedText(lastMessage, MESSAGE_BYTES, 'Name a text file.'));
       const records = await scanAll(await pathOrRun(given), message);
       const findings = records.flatMap(({ location, findings }) =>
         findings.map((finding) => ({ ...finding, location })),

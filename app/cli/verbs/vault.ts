@@ -11,14 +11,7 @@ import type { SealedVault, SealOptions } from '../../../core/storage/vault/seal.
 import { print, printJson, progress } from '../../output/print.ts';
 import { requireOutside } from '../output-guard.ts';
 import { collect, expectedSeals } from '../record-inputs.ts';
-import {
-  showWithholding,
-  withholdFileOption,
-  withholdRequest,
-  withholdStreamOption,
-  withholdTimeOption,
-} from '../seal-options.ts';
-import { signingKey } from '../signing-key.ts';
+import { sealingFrom, showWithholding, withSealOptions } from '../seal-options.ts';
 import { addVerify } from '../verify-command.ts';
 
 interface RecordFlags {
@@ -75,25 +68,20 @@ export function register(program: Command): void {
   const vault = program
     .command('vault')
     .description('make a signed vault of evidence, and verify one');
-  vault
+  const command = vault
     .command('seal')
     .description("make a signed, read-only vault of an engagement or of a range's record")
     .argument('<subject>', "an engagement's id, or a record's folder")
     .option('-o, --out <folder>', 'where to make it (default: vaults in the state folder)')
-    .option('--key <name|file>', 'one of your keys, or a cosign or PEM key file')
     .option('--archive', 'make one tar.gz')
     .option('--encrypt-to <recipient>', 'encrypt that archive to an age key; repeatable', collect)
     .option('--passphrase', 'encrypt that archive with RANGE_STUDIO_PASSPHRASE')
     .option('--label <text>', 'for a record: what it is')
     .option('--operator <name>', 'for a record: who ran it (default: your account)')
     .option('--authorization <text>', 'for a record: who allowed it')
-    .option('--binding <file>', 'for a record: the binding that it must match')
-    .addOption(withholdFileOption)
-    .addOption(withholdStreamOption)
-    .addOption(withholdTimeOption)
-    .option('--timestamp <url>', 'have this RFC 3161 authority stamp it; only a digest is sent')
-    .option('--json', 'print JSON')
-    .action(async (subject, { out, key, archive, encryptTo, passphrase, json, ...flags }) => {
+    .option('--binding <file>', 'for a record: the binding that it must match');
+  withSealOptions(command).action(
+    async (subject, { out, archive, encryptTo, passphrase, json, ...flags }) => {
       if (out !== undefined && existsSync(subject)) requireOutside(out, subject);
       const seal = await sealerOf(subject, flags);
       const encrypt = await encryption(encryptTo, passphrase);
@@ -101,9 +89,7 @@ export function register(program: Command): void {
         into: out ?? vaultsFolder(),
         archive,
         encrypt,
-        withhold: await withholdRequest(flags),
-        timestamp: flags.timestamp,
-        key: await signingKey(key),
+        ...(await sealingFrom(flags)),
       });
       if (json) return printJson(sealed);
       showWithholding(sealed.withholding);
@@ -111,6 +97,7 @@ export function register(program: Command): void {
         `Sealed ${formatCount(sealed.entries, 'entry', 'entries')} and ${formatCount(sealed.items, 'item')} with key ${sealed.signer.slice(0, 12)}.`,
       );
       print(sealed.vault);
-    });
+    },
+  );
   addVerify(vault);
 }

@@ -1,12 +1,13 @@
 /** An analyst's bookmarks and notes. They lie beside the record, where they cannot change its verdict. */
 
 import { existsSync } from 'node:fs';
-import { readFile, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { StudioError } from '../../base/errors.ts';
-import { replaceJson, unlessMissing } from '../../base/files.ts';
-import { parseForSchema } from '../../base/json.ts';
+import { readAtMost, replaceJson, unlessMissing } from '../../base/files.ts';
+import { checkShape, parseForSchema } from '../../base/json.ts';
+import { formatBytes } from '../../base/quantities.ts';
 import { sha256 } from '../../base/sha256.ts';
 import { findingsFile } from '../../base/state-paths.ts';
 import { decodeUnicode } from '../../base/unicode.ts';
@@ -49,19 +50,21 @@ export async function readFindings(location: string): Promise<Finding[]> {
   const path = findingsPath(location);
   const found = await unlessMissing(stat(path));
   if (!found) return [];
-  const bytes =
-    found.isFile() && found.size <= LIMITS.textBytes ? await readFile(path) : Buffer.of();
-  try {
-    return findingsSchema.parse(parseForSchema(decodeUnicode(bytes))).findings;
-  } catch (cause) {
-    const hint = 'Mend it or move it away. If a later Range Studio wrote it, update this one.';
-    throw new StudioError(
-      'invalid-findings',
-      `${path} is not a findings file of version 1.`,
-      hint,
-      { cause },
-    );
-  }
+  const bytes = found.isFile() ? await readAtMost(path, LIMITS.textBytes) : undefined;
+  const json = bytes && parseForSchema(decodeUnicode(bytes));
+  const { data, fault } = checkShape(findingsSchema, json);
+  if (data) return data.findings;
+  const unread = bytes
+    ? 'it is not valid JSON'
+    : `it is not a file of at most ${formatBytes(LIMITS.textBytes)}`;
+  const why =
+    json === undefined ? unread : `${fault.path.join('.') || 'its content'} is missing or wrong`;
+  const hint = 'Mend it or move it away. If a later Range Studio wrote it, update this one.';
+  throw new StudioError(
+    'invalid-findings',
+    `${path} is not a findings file of version 1: ${why}.`,
+    hint,
+  );
 }
 
 const inTurn = pLimit(1);

@@ -1,4 +1,5 @@
 import { PassThrough } from 'node:stream';
+import { LONGEST_TIMER_MS } from '../../base/waiting.ts';
 import { type CastWriter, startCast } from '../../format/cast.ts';
 import { profileOf } from '../../format/engagement.ts';
 import { lifecycle, ownArtifact } from '../../format/journal/entry.ts';
@@ -9,8 +10,6 @@ import { GUEST } from '../profile-range.ts';
 import type { Engagement } from '../store.ts';
 import type { CloneRunner } from './runner.ts';
 import { projectOf, requireRunning } from './states.ts';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface CloneShell {
   call: AttachedRun['call'];

@@ -35,7 +35,7 @@ export function readEnvFile(
   outer: Variables,
   isRaw = false,
 ): Map<string, string> {
-  const text = file.text.replaceAll('\r\n', '\n');
+  const text = file.text.replace(/\r\n?/g, '\n');
   const values = new Map<string, string>();
   const variables = { get: (name: string) => outer.get(name) ?? values.get(name) };
   let at = 0;

@@ -1,5 +1,5 @@
 import * as fc from 'fast-check';
-import { test } from 'vitest';
+import { expect, test } from 'vitest';
 import { damagedJson, expectCoded } from '../../base/testing/damage.ts';
 import { readEnvFile } from './env-file.ts';
 import { importTopology } from './import-topology.ts';
@@ -83,4 +83,9 @@ test('any env file is read or refused', () => {
   return expectCoded(fc.array(piece, { maxLength: 20 }), 2000, (pieces) =>
     readEnvFile({ text: `A=${pieces.join('')}`, name: '.env' }, new Map()),
   );
+});
+
+test.each(['\n', '\r\n', '\r'])('the lines of an env file may end in %j', (end) => {
+  const text = ['# note', 'A=1', 'B="x', 'y"'].join(end);
+  expect([...readEnvFile({ text, name: '.env' }, new Map()).values()]).toEqual(['1', 'x\ny']);
 });

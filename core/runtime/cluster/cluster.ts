@@ -3,6 +3,7 @@
  * of its own, and is reached by an exec. Kubernetes schedules, queues and clears up: this only
  * submits, waits (`pod-watch.ts`) and says what the cluster said. `access.ts` is what it must be allowed.
  */
+
 import type { Duplex } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import {
@@ -16,7 +17,7 @@ import {
 import type { ErrorCode } from '../../base/error-codes.ts';
 import { messageOf, StudioError } from '../../base/errors.ts';
 import { positiveSetting } from '../../base/settings.ts';
-import { unlessAborted } from '../../base/waiting.ts';
+import { LONGEST_TIMER_MS, unlessAborted } from '../../base/waiting.ts';
 import { OWNER_PROGRAM } from '../images/owner-program.ts';
 import type { RunHolder } from '../runtime.ts';
 import { ClusterClient, statusOf } from './client.ts';
@@ -30,8 +31,6 @@ const PULL_PATIENCE_MS = 45_000;
 const NEVER_PULLS = /not found|unauthorized|denied|forbidden|InvalidImageName/i;
 const ASK_AGAIN_MS = 10_000;
 const MOST_EVENTS = 20;
-/** Node fires a longer one at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type Trouble = Exclude<PodNews['state'], 'running'>;
 

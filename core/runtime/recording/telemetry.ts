@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.ts';
+import { LONGEST_TIMER_MS } from '../../base/waiting.ts';
 import type { Stamp } from '../../format/record/format.ts';
 import type { TelemetryPoll } from '../../format/streams/observers.ts';
 import type { Collector } from '../../model/definition/collectors.ts';
@@ -9,7 +10,6 @@ import { LineBatch } from './line-batch.ts';
 import type { Reader } from './telemetry-readers.ts';
 import { Postponed } from './telemetry-readers.ts';
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MOST_POLLS_OWED = 64;
 
 /** Ships what one collector reads, with a line for each poll. Nothing here throws. */

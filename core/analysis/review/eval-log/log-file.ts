@@ -4,7 +4,8 @@ import { decodeUnicode } from '../../../base/unicode.ts';
 
 export const LOG_HEAD_BYTES = 4096;
 export const LOG_MEMBER = /^(?:_journal\/(?:\w+\/)?\w+|samples\/.+_epoch_\d+|\w+)\.json$/s;
-const JSON_LOG = /^\s*\{.*"status"\s*:.*"eval"\s*:\s*\{/s;
+/** As Inspect writes it, or with its keys sorted. */
+const JSON_LOG = /^\s*\{(?:.*"status"\s*:.*"eval"\s*:\s*\{|.*"eval"\s*:\s*\{\s*"config")/s;
 const FIRST_ZIP_MEMBER =
   /^PK.{28}(?:_journal\/|(?:header|summaries|reductions)\.json|samples\/.{1,1000}_epoch_\d+\.json)/s;
 

@@ -2,7 +2,11 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TextReader, Uint8ArrayWriter, ZipWriter } from '@zip.js/zip.js';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { damagedBytes, damagedJson, expectCoded } from '../../../base/testing/damage.ts';
 import { scratchHome } from '../../../storage/vault/testing/sample.ts';
+import { checkEval } from '../../../verify/eval/check-eval.ts';
+import { logFormat } from './log-format.ts';
+import { isFields } from './log-json.ts';
 import { loggedMessages, loggedParts, readLogHere } from './read-log.ts';
 import { sampleAccount, scoreNumbers } from './sample-account.ts';
 import { logFixture } from './testing/sample-log.ts';
@@ -227,4 +231,25 @@ test("one sample's messages are read as a person would, with their times", async
       at: expect.any(Number),
     });
   }
+});
+
+test('a JSON log whose keys were sorted is still a log', async () => {
+  const sorted = (_, value) =>
+    isFields(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  const file = saved(JSON.stringify(JSON.parse(asJson()), sorted, 2));
+  expect(await logFormat(file)).toBe('json');
+  expect((await readLogHere(file)).attempts).toEqual((await readLogHere(RETRIED)).attempts);
+});
+
+test('a damaged log is read and judged, or refused', async () => {
+  const file = saved('');
+  const judge = async (content) => {
+    writeFileSync(file, content);
+    checkEval({ plan: undefined, log: await readLogHere(file), records: [] });
+  };
+  await judge(asJson());
+  await expectCoded(damagedJson(JSON.parse(asJson(real.samples.slice(0, 1)))), 100, judge);
+  await expectCoded(damagedBytes([readFileSync(RETRIED)], 5), 40, judge);
 });

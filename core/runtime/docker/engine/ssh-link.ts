@@ -1,7 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once, setMaxListeners } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
-import { mkdtemp } from 'node:fs/promises';
 import { Agent } from 'node:http';
 import { connect, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -9,6 +8,7 @@ import { join } from 'node:path';
 import type { DockerOptions } from 'dockerode';
 import { StudioError } from '../../../base/errors.ts';
 import { killGroup } from '../../../base/processes.ts';
+import { makeOwnedFolder } from '../../../base/scratch.ts';
 import { within } from '../../../base/waiting.ts';
 import { hostKeyFailure } from '../../remote/host-keys.ts';
 import type { SshTarget } from '../../remote/ssh-address.ts';
@@ -72,8 +72,8 @@ function agentFor(socketPath: string, lost: AbortSignal): Agent {
 export async function openSshLink(target: SshTarget, mayStart: boolean): Promise<Link> {
   const { connectSeconds } = await sshSettings(target);
   // A socket's path may not pass 104 bytes, and ssh splits the argument at a colon.
-  const parent = /^[^:]{1,60}$/.test(tmpdir()) ? tmpdir() : '/tmp';
-  const folder = await mkdtemp(join(parent, 'range-studio-ssh-'));
+  const parent = /^[^:]{1,50}$/.test(tmpdir()) ? tmpdir() : '/tmp';
+  const folder = makeOwnedFolder(parent, 'range-studio-ssh-');
   const socketPath = join(folder, 'docker.sock');
   const ssh = spawnSsh(target, {
     options: {

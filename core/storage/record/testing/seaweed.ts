@@ -88,6 +88,11 @@ export async function startSeaweed() {
     weed.kill('SIGKILL');
     await exited;
     rmSync(folder, { recursive: true, force: true });
+    // It has no flag for where these go.
+    PORT_FLAGS.forEach((flag, index) => {
+      const name = `seaweedfs-${flag.replace('.port.', '-')}-${ports[index]}.sock`;
+      if (flag.endsWith('.grpc')) rmSync(join('/tmp', name), { force: true });
+    });
   };
   const takesPuts = async () => {
     if (weed.exitCode !== null) throw new Error(`SeaweedFS stopped; its log is in ${folder}.`);
