@@ -5,6 +5,7 @@ import { damagedBytes, damagedJson, expectCoded } from '../../base/testing/damag
 import { editYaml } from '../edit/edit-yaml.ts';
 import { importTopology } from '../import/import-topology.ts';
 import { planRange } from '../plan/plan.ts';
+import { parseStudioFile } from './studio-file.ts';
 import { sampleWith, validRange } from './testing/samples.ts';
 import { validateChallenges, validateRange } from './validate.ts';
 import { readYaml } from './yaml-source.ts';
@@ -74,4 +75,30 @@ test.each([
 ])('text that %s is not edited', (_, text) => {
   const edit = () => editYaml(text, [{ op: 'set', loc: ['b'], value: 1 }]);
   expect(edit).toThrow(expect.objectContaining({ code: 'yaml-syntax' }));
+});
+
+test('any damaged range.studio.yaml is planned, or has an error', async () => {
+  const { range } = validateRange(example('range.yaml'));
+  const web = {
+    command: ['serve'],
+    environment: { A: '1' },
+    mounts: [
+      { target: '/a', volume: 'v' },
+      { target: '/b', content: 'x', mode: '0400', uid: 1 },
+    ],
+    healthcheck: { test: ['true'], retries: 2 },
+    depends_on: { db: 'started' },
+    ulimits: { nofile: { soft: 1, hard: 2 } },
+    extra_hosts: { h: ['10.0.0.1'] },
+    after_start: [{ command: ['true'] }],
+  };
+  const plan = (text) => {
+    const { studio, issues } = parseStudioFile(text, range);
+    return issues.some(({ severity }) => severity === 'error')
+      ? undefined
+      : planRange(range, studio);
+  };
+  const sample = { version: 1, containers: { web } };
+  expect(plan(JSON.stringify(sample))).toBeDefined();
+  await expectCoded(damagedJson(sample), 100, plan);
 });

@@ -1,4 +1,5 @@
 /** A stored eval, as verification and the studio read it. */
+
 import { stat } from 'node:fs/promises';
 import pLimit from 'p-limit';
 import { messageOf, StudioError } from '../../base/errors.ts';
@@ -11,6 +12,7 @@ import { decodeUnicode } from '../../base/unicode.ts';
 import { watchChanges } from '../../base/waiting.ts';
 import type { EvalLog, LoggedAttempt } from '../../format/eval/log.ts';
 import { type EvalPlan, planSchema } from '../../format/eval/plan.ts';
+import { MAX_PLAN_BYTES } from '../../format/eval/sealed-layout.ts';
 import {
   type AttemptOutcome,
   attemptRunId,
@@ -31,7 +33,6 @@ import {
   type StoredAttempt,
 } from './attempt-log.ts';
 
-const MAX_PLAN_BYTES = 128 * 2 ** 20;
 const WATCH_INTERVAL_MS = 500;
 const READ_AT_ONCE = 16;
 const SCORER = 'score';

@@ -3,9 +3,13 @@ import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shippedPath } from '../../base/installation.ts';
+import { damagedJson, expectCoded } from '../../base/testing/damage.ts';
 import { scratchWith } from '../../base/testing/scratch.ts';
 import { parseStudioFile } from '../../model/definition/studio-file.ts';
+import { readYaml } from '../../model/definition/yaml-source.ts';
+import { sketch } from '../../model/path/testing/draw.ts';
 import { generateInto } from '../workspace/generate-range.ts';
+import { templates } from '../workspace/templates.ts';
 import { loadRange } from './load.ts';
 import { pathWarnings } from './path-report.ts';
 import { stepLibrary } from './steps.ts';
@@ -87,4 +91,20 @@ test('steps past the 200th are not left out in silence', async () => {
     ),
   );
   expect((await stepLibrary(folder)).failures[0].message).toContain('from "s300" on are left out');
+});
+
+test('a step with a value that is blank or of the wrong kind is drawn or refused', async () => {
+  const folder = await scratchWith({ 'steps/mine/solve.sh': '' });
+  const draw = async (text) => {
+    writeFileSync(join(folder, 'steps/mine/step.yaml'), text);
+    const { steps, failures } = await stepLibrary(folder);
+    if (failures[0]) throw failures[0];
+    const range = sketch(steps, templates.find(({ id }) => id === 'two-segments').files);
+    range.draw('attacker', 'mine', 'web');
+    return range.texts.challenges;
+  };
+  for (const blank of ['host: {users: }', 'domain:'])
+    expect(await draw(STEP + blank)).toContain('Submit it.');
+  const shipped = readFileSync(shippedPath('recipes/steps/guessable-login/step.yaml'), 'utf8');
+  await expectCoded(damagedJson(readYaml(shipped).value), 60, draw);
 });

@@ -17,6 +17,10 @@ export interface StepLibrary {
   failures: StudioError[];
 }
 
+/** As written, less those that were left blank. */
+const listsIn = (written: unknown): object =>
+  Object.fromEntries(Object.entries(written ?? {}).filter(([, list]) => list !== null));
+
 /** A script is copied into the range's checks, so no link may bring one in from outside `root`. */
 async function readStep(root: string, parent: string, name: string): Promise<Step> {
   const folder = join(parent, name);
@@ -43,14 +47,14 @@ async function readStep(root: string, parent: string, name: string): Promise<Ste
   const findings: Finding[] = [];
   const document = topMapping(source, findings);
   const step = document && checkStructure(stepSchema, document, source, findings);
-  if (!step) {
+  if (!document || !step) {
     const [issue] = toDiagnostics(findings, source);
     throw invalid(`has a bad step.yaml: ${issue?.message}`, issue?.hint ?? '', issue?.line);
   }
   const files = await listFolder(folder);
   if (!files.includes('solve.sh'))
     throw invalid('has no solve.sh.', 'Write the commands that take the step.');
-  const { host = {}, domain = {} } = document as Partial<Step>;
+  const [host, domain] = [listsIn(document.host), listsIn(document.domain)];
   const plant = files.includes('plant.sh') ? await read('plant.sh') : undefined;
   return { ...step, name, host, domain, solve: await read('solve.sh'), plant };
 }

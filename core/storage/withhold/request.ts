@@ -12,6 +12,8 @@ import { ValueFinder } from './values.ts';
 
 /** A shorter one is found by chance everywhere. */
 const SHORTEST_VALUE = 4;
+/** Encoded, it can be nine times as long, and a pattern cannot hold a text of 32,768 characters. */
+const LONGEST_VALUE = 3000;
 export const MAX_VALUES_BYTES = 32 * 1024;
 
 const SEARCH_LIMITS =
@@ -50,8 +52,12 @@ function requireSearchable(values: string[]): void {
       'Withhold the stream or the time that holds it.',
     );
   }
-  if (Buffer.byteLength(values.join('\n')) <= MAX_VALUES_BYTES) return;
-  const message = `The values to withhold are over ${MAX_VALUES_BYTES} bytes in all.`;
+  const isTooMuch = Buffer.byteLength(values.join('\n')) > MAX_VALUES_BYTES;
+  const long = values.findIndex(({ length }) => length > LONGEST_VALUE);
+  if (!isTooMuch && long < 0) return;
+  const message = isTooMuch
+    ? `The values to withhold are over ${MAX_VALUES_BYTES} bytes in all.`
+    : `Value ${long + 1} has over ${LONGEST_VALUE} characters.`;
   throw new StudioError('invalid-input', message, 'A part of a long one is enough to find it by.');
 }
 

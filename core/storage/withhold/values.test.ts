@@ -78,3 +78,11 @@ test.each([
 ])('%# a request that cannot be met is refused', (request, message) => {
   expect(() => new Withholder(request)).toThrow(message);
 });
+
+test('a value of 3,000 characters is found, and a longer one is refused without being shown', () => {
+  const value = '密'.repeat(3000);
+  expect(new Withholder({ values: [value] }).finder.isIn(encodeURIComponent(value))).toBe(true);
+  expect(() => new Withholder({ values: [`${value}x`] })).toThrow(
+    /^Value 1 has over 3000 characters\.$/,
+  );
+});
