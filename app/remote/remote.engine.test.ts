@@ -88,7 +88,7 @@ const PLAYED_FILES = {
 async function inOwner(id, script) {
   let output = '';
   const container = engine.docker.getContainer(`${id}-owner`);
-  const exec = await execIn(container, { Cmd: ['sh', '-c', script] }, (bytes) => {
+  const exec = await execIn(container, { Cmd: ['sh', '-c', script] }, (_, bytes) => {
     output += bytes;
   });
   await closed(exec);
