@@ -1,9 +1,12 @@
-/** Finds the highest rate of small packets that is recorded whole. */
+/** Finds the highest rate of small packets that is recorded whole, from several senders at once. */
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { measure, studio } from './measure.ts';
 import { smallRange, whileUp } from './small-range.ts';
 
 const SECONDS = 4;
-const RATES = [50_000, 100_000, 150_000, 200_000, 300_000, 400_000, 600_000, 800_000];
+const SENDERS = 4;
+const RATES = [100_000, 200_000, 300_000, 400_000, 500_000, 600_000, 800_000, 1_200_000];
 const PORT = 4000;
 
 // The receiver never reads: a bound socket is enough to keep it from answering with ICMP.
@@ -30,7 +33,8 @@ while ((my $elapsed = now() - $started) < $seconds) {
 }
 print $sent + 1, "\\n";`;
 
-const range = smallRange(2, 1);
+const range = smallRange(SENDERS + 1, 1);
+const [receiver, ...senders] = range.guests;
 console.log(
   '| Asked, a second | Sent, a second | Sent | In the record | Coverage |\n|---|---|---|---|---|',
 );
@@ -39,13 +43,15 @@ for (const rate of RATES) {
     result: sent,
     evidence,
     badges,
-  } = await whileUp(range, ({ project }) => {
-    const perl = (guest: string, ...args: string[]): string[] =>
-      measure(studio('exec', project, guest, '--', 'perl', '-e', ...args)).lines;
-    perl('guest-1', RECEIVE);
-    return Number(
-      perl('attacker', SEND, `${range.guests[1]?.ip}:${PORT}`, String(rate), String(SECONDS))[0],
-    );
+  } = await whileUp(range, async ({ project }) => {
+    const perl = async (guest = '', ...args: string[]): Promise<number> => {
+      const [node = '', ...argv] = studio('exec', project, guest, '--', 'perl', '-e', ...args);
+      return Number((await promisify(execFile)(node, argv)).stdout);
+    };
+    await perl(receiver?.name, RECEIVE);
+    const share = [`${receiver?.ip}:${PORT}`, String(rate / SENDERS), String(SECONDS)];
+    const counts = await Promise.all(senders.map(({ name }) => perl(name, SEND, ...share)));
+    return counts.reduce((sum, count) => sum + count);
   });
   const listing = studio(
     'packets',

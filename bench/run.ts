@@ -10,6 +10,7 @@ import { COMPARISONS } from './comparisons.ts';
 /** These print tables of their own. */
 const STUDIES = [
   'capture-rate',
+  'first-range',
   'design',
   'eval-grid',
   'coverage',

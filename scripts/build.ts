@@ -127,14 +127,16 @@ const targets: Record<string, InlineConfig> = {
 };
 
 const wanted = process.argv.slice(2);
-for (const [name, config] of Object.entries(targets)) {
-  if (wanted.length > 0 && !wanted.includes(name)) continue;
-  await build({ ...config, configFile: false, logLevel: 'warn' });
-}
-if (wanted.length === 0 || wanted.includes('verifier')) {
-  mkdirSync(builtPath(), { recursive: true });
-  writeFileSync(builtPath('verifier.html'), await verifierPage(bundled));
-}
-if (wanted.length === 0 || wanted.includes('types'))
-  await writeDeclarations(builtPath('index.d.cts'));
+const steps: Record<string, () => Promise<unknown>> = {
+  verifier: async () => writeFileSync(builtPath('verifier.html'), await verifierPage(bundled)),
+  types: () => writeDeclarations(builtPath('index.d.cts')),
+};
+for (const [name, config] of Object.entries(targets))
+  steps[name] = () => build({ ...config, configFile: false, logLevel: 'warn' });
+mkdirSync(builtPath(), { recursive: true });
+await Promise.all(
+  Object.entries(steps).map(
+    ([name, step]) => (wanted.length === 0 || wanted.includes(name)) && step(),
+  ),
+);
 if (wanted.length === 0) writeFileSync(builtPath('THIRD-PARTY-NOTICES.txt'), noticesText(bundled));

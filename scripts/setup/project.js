@@ -59,6 +59,8 @@ export function setUpProject() {
       '--global=false',
       '--dry-run=false',
       '--loglevel=error',
+      '--no-audit',
+      '--no-fund',
     ];
     if (!step(install))
       giveUp('`npm ci` failed. Check your connection to the npm registry, and try again.');
