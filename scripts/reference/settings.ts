@@ -17,7 +17,7 @@ export const SETTINGS: Record<string, string> = {
   NEVER_PULL: 'When set, no image is pulled, and `run` pulls no build',
   UPLINK_NETWORK: 'The default for `--uplink-network`',
   MEMORY_MB: "What all runs together may declare. Unset, the engine's memory",
-  MAX_SANDBOXES: 'Samples at once. Unset, half the CPUs or one for each 8 GiB',
+  MAX_SANDBOXES: 'Samples that `run` plays at once. Unset, half the CPUs or one for each 8 GiB',
   LEASE_TTL_S: "How long a run's owner may be silent before it is reaped",
   VM_ACCELERATION: '`auto`; `kvm` refuses to emulate; `emulation` skips KVM',
   CPU_MODEL: "QEMU's CPU model. Unset, `host` under KVM, else `Westmere`",
