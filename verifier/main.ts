@@ -18,19 +18,20 @@ const [status, report, bar] = [
   element('report'),
   element<HTMLProgressElement>('bar'),
 ];
-const script = URL.createObjectURL(
-  new Blob([element('worker').textContent ?? ''], { type: 'text/javascript' }),
-);
+const scriptOf = (id: string): string =>
+  URL.createObjectURL(new Blob([element(id).textContent ?? ''], { type: 'text/javascript' }));
+const scripts = { worker: scriptOf('worker'), hasher: scriptOf('hasher') };
+const HASHERS = Math.min(4, navigator.hardwareConcurrency || 2);
 
 let files: Dropped[] | undefined;
 let isFolderDropped = false;
-let worker: Worker | undefined;
+/** The one that reviews, and then those that hash for it. */
+let workers: Worker[] = [];
 let result: Extract<Answer, { type: 'result' }> | undefined;
 
 /** Whatever was shown goes, so that no verdict stands beside other evidence or other anchors. */
 function show(state: 'idle' | 'busy' | 'done', text: string): void {
-  worker?.terminate();
-  worker = undefined;
+  for (const worker of workers.splice(0)) worker.terminate();
   removeSpools().catch(() => {});
   document.body.dataset.state = state;
   status.textContent = text;
@@ -60,18 +61,26 @@ function verify(chosen = files): void {
   if (!chosen) return;
   show('busy', 'Reading…');
   const total = chosen.reduce((sum, { file }) => sum + file.size, 0);
-  const own = new Worker(script);
-  worker = own;
-  own.onmessage = ({ data }: MessageEvent<Answer>) => own === worker && take(data, chosen, total);
-  own.onerror = ({ message }) =>
-    show('idle', `Nothing was verified: ${message}. Try a newer browser, or the command line.`);
+  const own = new Worker(scripts.worker);
+  const hashers = Array.from({ length: HASHERS }, () => new Worker(scripts.hasher));
+  workers = [own, ...hashers];
+  own.onmessage = ({ data }: MessageEvent<Answer>) =>
+    own === workers[0] && take(data, chosen, total);
+  for (const worker of workers)
+    worker.onerror = ({ message }) =>
+      show('idle', `Nothing was verified: ${message}. Try a newer browser, or the command line.`);
+  const ports = hashers.map((hasher) => {
+    const { port1, port2 } = new MessageChannel();
+    hasher.postMessage(null, [port1]);
+    return port2;
+  });
   const request: ReviewRequest = {
     files: chosen,
     anchors: anchors.value,
     isConfirmed: confirmed.checked,
     secret: secret.value,
   };
-  own.postMessage(request);
+  own.postMessage(request, ports);
 }
 
 function verifyNew(chosen: Dropped[], wasDropped = false): void {

@@ -2,6 +2,7 @@
 import './without-eval.ts';
 import { htmlReport, reportBody } from '../core/analysis/review/html-report.ts';
 import { assessBatch, assessMember } from '../core/verify/words/assess.ts';
+import { hashThrough } from './review/hashers.ts';
 import { type ReviewRequest, review } from './review/review.ts';
 
 const PROGRESS_EVERY_MS = 100;
@@ -13,7 +14,8 @@ export type Answer =
 
 const answer = (message: Answer): void => postMessage(message);
 
-addEventListener('message', async ({ data }: MessageEvent<ReviewRequest>) => {
+addEventListener('message', async ({ data, ports }: MessageEvent<ReviewRequest>) => {
+  hashThrough(ports);
   const totals = new Map<string, number>();
   let shownAt = 0;
   const parts = await review(data, (step, more) => {

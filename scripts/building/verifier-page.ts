@@ -62,6 +62,7 @@ export async function verifierPage(bundled = new Set<string>()): Promise<string>
   const parts: Record<string, string> = {
     MAIN,
     WORKER,
+    HASHER: await script('hasher.ts', packages),
     STYLE,
     // It holds for the worker too, so that nothing in the page could make a request.
     POLICY: `default-src 'none'; base-uri 'none'; form-action 'none'; style-src ${allowed(STYLE)}; script-src ${allowed(MAIN)} 'wasm-unsafe-eval'; worker-src blob:`,

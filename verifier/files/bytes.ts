@@ -4,6 +4,8 @@ export interface Bytes {
   size: number;
   /** Shorter only where the content ends. It may be shared, and is not to be changed. */
   read(offset: number, length: number): Promise<Uint8Array<ArrayBuffer>>;
+  /** Where it lies in a file as it is, which another thread can then read. */
+  slice?(offset: number, length: number): Blob;
 }
 
 export const PIECE_BYTES = 4 * 2 ** 20;
@@ -33,42 +35,53 @@ function fillingReader(blob: Blob): ReadableStreamBYOBReader | undefined {
   }
 }
 
-async function fill(
+/** Reads into `buffer`, which is given up for the one that is returned. */
+export async function fill(
   reader: ReadableStreamBYOBReader,
+  buffer: ArrayBuffer,
   size: number,
 ): Promise<Uint8Array<ArrayBuffer>> {
-  let buffer = takeBuffer(size);
+  let bytes = new Uint8Array(buffer, 0, size);
   for (let at = 0; at < size; ) {
-    const { value, done } = await reader.read(new Uint8Array(buffer, at, size - at));
+    const { value, done } = await reader.read(bytes.subarray(at));
     if (done) throw new DOMException('It is shorter than it was.', 'NotReadableError');
-    buffer = value.buffer;
+    bytes = new Uint8Array(value.buffer, 0, size);
     at += value.length;
   }
-  return new Uint8Array(buffer, 0, size);
+  return bytes;
 }
 
 /** Nothing else refers to a reader that is being waited for, and one that was collected would never answer. */
 const reading = new Map<ReadableStreamBYOBReader, Blob>();
 
-async function readAll(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
-  const reader = blob.size >= LARGE_BYTES && fillingReader(blob);
-  if (!reader) return new Uint8Array(await blob.arrayBuffer());
+/** Undefined in a browser that has no such reader. */
+export function withFillingReader<Result>(
+  blob: Blob,
+  use: (reader: ReadableStreamBYOBReader) => Promise<Result>,
+): Promise<Result> | undefined {
+  const reader = fillingReader(blob);
+  if (!reader) return undefined;
   reading.set(reader, blob);
-  try {
-    const bytes = await fill(reader, blob.size);
-    lent.add(bytes);
-    return bytes;
-  } finally {
+  return use(reader).finally(() => {
     reading.delete(reader);
     reader.cancel().catch(() => {});
-  }
+  });
+}
+
+async function readAll(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
+  const { size } = blob;
+  const bytes =
+    size >= LARGE_BYTES &&
+    (await withFillingReader(blob, (reader) => fill(reader, takeBuffer(size), size)));
+  if (!bytes) return new Uint8Array(await blob.arrayBuffer());
+  lent.add(bytes);
+  return bytes;
 }
 
 export function blobBytes(blob: Blob): Bytes {
-  return {
-    size: blob.size,
-    read: (offset, length) => readAll(blob.slice(offset, offset + length)),
-  };
+  const slice = (offset: number, length: number): Blob =>
+    offset === 0 && length >= blob.size ? blob : blob.slice(offset, offset + length);
+  return { size: blob.size, slice, read: (offset, length) => readAll(slice(offset, length)) };
 }
 
 /** Says that what was read is no longer needed. A part of a block that others share is left alone. */
@@ -84,10 +97,15 @@ export function heldBytes(bytes: Uint8Array<ArrayBuffer>): Bytes {
 }
 
 export function partOf(whole: Bytes, start: number, size: number): Bytes {
+  const { slice } = whole;
+  const within = (offset: number, length: number): [number, number] => [
+    start + offset,
+    Math.max(0, Math.min(length, size - offset)),
+  ];
   return {
     size,
-    read: (offset, length) =>
-      whole.read(start + offset, Math.max(0, Math.min(length, size - offset))),
+    read: (offset, length) => whole.read(...within(offset, length)),
+    slice: slice && ((offset, length) => slice(...within(offset, length))),
   };
 }
 
@@ -108,6 +126,7 @@ export function readInBlocks(whole: Bytes): Bytes {
   const blocks = recent<number, ReturnType<Bytes['read']>>(KEPT_BLOCKS);
   return {
     size: whole.size,
+    slice: whole.slice,
     async read(offset, length) {
       const start = offset - (offset % BLOCK_BYTES);
       if (offset + length > start + BLOCK_BYTES) return whole.read(offset, length);

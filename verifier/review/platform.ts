@@ -6,13 +6,11 @@ import { StudioError } from '../../core/base/errors.ts';
 import { requireRoomToParse } from '../../core/base/json.ts';
 import { sha256 } from '../../core/base/sha256.ts';
 import { decodeUnicode } from '../../core/base/unicode.ts';
-import type { ChunkFile, Digester, Platform, PublicKey } from '../../core/verify/inputs.ts';
+import type { Platform, PublicKey } from '../../core/verify/inputs.ts';
 import { type Bytes, PIECE_BYTES, release } from '../files/bytes.ts';
-import type { Folder } from '../files/folder.ts';
 
 /** The browser's own SHA-256 is several times the quickest, and takes only what is held whole. */
 const HELD_WHOLE_BYTES = 32 * 2 ** 20;
-const AHEAD = { files: 16, bytes: 32 * 2 ** 20 };
 const P256 = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 
 const nativeDigest = async (bytes: Uint8Array): Promise<string> =>
@@ -76,38 +74,4 @@ export async function digestOf(file: Bytes, onRead?: (bytes: number) => void): P
     release(piece);
   }
   return hashing.digest('hex');
-}
-
-/** Reads and hashes the files that will be asked for next, a few at once. */
-export function folderDigester(folder: Folder): Digester {
-  const expected = new Map<string, number>();
-  const started = new Map<string, { size: number; digest: Promise<string | undefined> }>();
-  const digestNow = async (key: string, size: number): Promise<string | undefined> => {
-    const file = folder.file(key);
-    return file?.size === size ? digestOf(file) : undefined;
-  };
-  function startMore(): void {
-    let bytes = [...started.values()].reduce((sum, { size }) => sum + size, 0);
-    for (const [key, size] of expected) {
-      bytes += size;
-      if (started.size >= AHEAD.files || bytes > AHEAD.bytes) return;
-      expected.delete(key);
-      const digest = digestNow(key, size);
-      // What cannot be read is an error only if it is asked for.
-      digest.catch(() => {});
-      started.set(key, { size, digest });
-    }
-  }
-  return {
-    expect(files: ChunkFile[]): void {
-      for (const { key, size } of files) expected.set(key, size);
-    },
-    digest(key, size) {
-      const early = started.get(key);
-      expected.delete(key);
-      started.delete(key);
-      startMore();
-      return early?.size === size ? early.digest : digestNow(key, size);
-    },
-  };
 }

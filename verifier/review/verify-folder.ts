@@ -3,7 +3,8 @@ import type { EvidenceFormat } from '../../core/format/evidence-format.ts';
 import type { Anchors } from '../../core/verify/inputs.ts';
 import { type Checked, verify } from '../../core/verify/verify.ts';
 import { type Folder, sourceOf } from '../files/folder.ts';
-import { browserPlatform, folderDigester } from './platform.ts';
+import { folderDigester } from './digester.ts';
+import { browserPlatform } from './platform.ts';
 
 /** Told how many more bytes a step has got through. */
 export type Progress = (step: string, bytes: number) => void;
