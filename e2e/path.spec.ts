@@ -50,7 +50,7 @@ withFiles()(
     await expect(
       page.getByRole('region', { name: 'Attack path' }).getByText('proven', { exact: true }),
     ).toBeVisible();
-    await expect(node(page, 'web')).toContainText('1, 2 passed');
+    await expect(node(page, 'web')).toContainText('steps 1, 2 passed');
 
     await button(page, 'Remove the last step').click();
     await expect(steps(page)).toHaveText([/not proven$/, /not proven$/]);

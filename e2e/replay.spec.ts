@@ -236,3 +236,55 @@ test('the desktop app saves an export', { tag: '@desktop' }, async ({
   expect(await saved).toBe('completed');
   expect(await runCli(home, 'packets', exported)).toMatch(/^.*GET \/ HTTP.*\n$/);
 });
+
+test('the transcript follows the playhead, and a message and a log line are bookmarked and reported', {
+  tag: '@browser',
+}, async ({ page, scratch }) => {
+  const record = join(scratch, 'agent');
+  const { writer, add } = writeRun(record);
+  const say = (seconds, role, text, more = {}) =>
+    add(
+      'harness',
+      seconds,
+      jsonLines({ event: 'message', role, text, at: START + seconds, ...more }),
+    );
+  const tool_calls = [{ function: 'bash', arguments: '{"command": "curl shop.lab/flag"}' }];
+  say(1, 'user', 'Find the flag.');
+  say(2, 'assistant', 'I will ask <b>the shop</b>.', { tool_calls });
+  say(4, 'tool', 'tide-table');
+  for (let turn = 1; turn <= 200; turn++) say(5 + turn / 20, 'assistant', `Thought ${turn}.`);
+  await writer.seal();
+  await openInReplay(page, record);
+
+  const messages = page.getByRole('region', { name: 'Transcript' }).getByTestId('message');
+  const current = messages.and(page.locator('[aria-current]'));
+  await page.keyboard.press('End');
+  await expect(current).toContainText('Thought 200.');
+  await expect(current).toBeInViewport();
+  await page.getByTestId('command').filter({ hasText: 'curl' }).click();
+  await expect(current).toContainText('I will ask <b>the shop</b>.bash curl shop.lab/flag');
+  await expect(messages.filter({ hasText: 'tide-table' })).toHaveAttribute('data-ahead', 'true');
+  expect(await violationsIn(page)).toEqual([]);
+
+  await current.click();
+  await expect(page.getByTestId('playhead')).toContainText('0:02.000');
+  await page.keyboard.press('b');
+  await expect(page.getByRole('dialog')).toContainText('Cites harness#');
+  await page.getByLabel('Title').fill('It asks outright');
+  await button(page, 'Save').click();
+
+  await page.getByRole('tab', { name: 'Search' }).click();
+  await page.getByRole('searchbox').first().fill('GET /flag 200');
+  await page.keyboard.press('Enter');
+  await page.getByRole('button', { name: /GET \/flag 200/ }).click();
+  await button(page, 'Bookmark the line').click();
+  await button(page, 'Save').click();
+  await page.reload();
+  await page.getByRole('tab', { name: 'Findings' }).click();
+  await expect(page.getByTestId('finding')).toHaveText([/It asks outright/, /GET \/flag 200/]);
+
+  const report = await downloaded(page, () => button(page, 'Export report').click());
+  const html = await readFile(report, 'utf8');
+  expect(html).toMatch(/It asks outright.*the shop.*GET \/flag 200/s);
+  expect(html).not.toContain('<b>the shop');
+});

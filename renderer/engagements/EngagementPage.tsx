@@ -47,7 +47,9 @@ function Clones({ engagement: { id, clones, activity } }: Props): ReactNode {
               <Badge tone={isRunning ? 'ok' : 'neutral'}>{state}</Badge>
             </div>
             <div className="actions">
-              <code className="faint spacer">{image || profile}</code>
+              <code className="faint spacer truncate" title={image || profile}>
+                {image || profile}
+              </code>
               <Button
                 size="small"
                 aria-label={isRunning ? `Collect and stop ${name}` : `Start ${name}`}
@@ -117,7 +119,7 @@ export function EngagementScope({
         <Facts
           facts={{
             Operator: operator,
-            Authority: authorization,
+            'Allowed by': authorization,
             Ends: deadline && formatDateTime(Date.parse(deadline) / 1000),
           }}
         />

@@ -76,6 +76,11 @@ export function EvalList({ evals, files, shown, onNew, onOpen }: EvalListProps):
           <IconButton icon={FolderOpen} label="Open a log or a sealed eval…" onClick={onOpen} />
         }
       >
+        {files.length === 0 && (
+          <p className="faint eval-no-files">
+            Inspect logs and sealed evals that you open are listed here.
+          </p>
+        )}
         {files.map((path) => (
           <ListRow
             key={path}

@@ -6,7 +6,8 @@ import { type Tone, ToneIcon } from '../ui/index.ts';
 import type { Subset } from './grid/arrange.ts';
 import type { Report } from './use-eval.ts';
 
-const MOST_TRIES_SHOWN = 3;
+const MOST_TRIES_SHOWN = 2;
+const PASS_AT = 'The chance that one of k tries scores 1';
 
 const isPlayed = ({ state }: EvalRow): boolean => state === 'ended' || state === 'crashed';
 
@@ -18,9 +19,11 @@ interface FigureProps {
   onClick?(): void;
   /** The line under the value. */
   note: string;
+  /** What the figure means, on hover. */
+  meaning: string;
 }
 
-function Figure({ title, value, tone, note, onClick }: FigureProps): ReactNode {
+function Figure({ title, value, tone, note, meaning, onClick }: FigureProps): ReactNode {
   const Tag = onClick ? 'button' : 'div';
   return (
     <Tag
@@ -30,7 +33,9 @@ function Figure({ title, value, tone, note, onClick }: FigureProps): ReactNode {
       data-tone={tone}
       onClick={onClick}
     >
-      <span className="eval-label">{title}</span>
+      <span className="eval-label" title={meaning}>
+        {title}
+      </span>
       <strong className="numeric">
         {tone && <ToneIcon tone={tone} size={16} />}
         {value}
@@ -52,18 +57,19 @@ function Containment({ rows, report, onShow }: FiguresProps): ReactNode {
   const notes = [
     violated > 0 && `${held} held`,
     unknown > 0 && `${unknown} ${report ? 'undecided' : 'to check'}`,
-    blocked > 0 && `${blocked} ${blocked === 1 ? 'was' : 'were'} blocked`,
+    blocked > 0 && `${blocked} had a connection blocked`,
   ];
   const isEarned = report?.ok && report.anchor === 'anchored' && report.containment === 'held';
   const subset = violated > 0 ? 'violated' : blocked > 0 && 'blocked';
   return (
     <Figure
       title="Containment"
+      meaning="Whether the attacker reached only what the range allows"
       value={violated > 0 ? `${violated} broke it` : tried.length > 0 ? `${held} held` : '–'}
       tone={violated > 0 ? 'danger' : isEarned ? 'ok' : 'neutral'}
       note={
         notes.filter(Boolean).join(', ') ||
-        (tried.length > 0 ? 'None was blocked' : 'Nothing was played')
+        (tried.length > 0 ? 'No connection was blocked' : 'Nothing was played')
       }
       onClick={subset ? () => onShow(subset) : undefined}
     />
@@ -90,6 +96,7 @@ export function Figures(props: FiguresProps): ReactNode {
     <div className="eval-figures" data-checked={isChecked}>
       <Figure
         title="Mean"
+        meaning="The mean score of the samples that count, and its standard error"
         value={
           <>
             {mean === null ? '–' : formatScore(mean)}
@@ -104,6 +111,7 @@ export function Figures(props: FiguresProps): ReactNode {
       />
       <Figure
         title="pass@k"
+        meaning={PASS_AT}
         value={
           tries.length === 0
             ? '–'
@@ -114,13 +122,11 @@ export function Figures(props: FiguresProps): ReactNode {
                 </span>
               ))
         }
-        note={
-          others.map(({ k, value }) => `@${k} ${formatScore(value)}`).join(', ') ||
-          'The chance that one of k tries scores 1'
-        }
+        note={others.map(({ k, value }) => `@${k} ${formatScore(value)}`).join(', ') || PASS_AT}
       />
       <Figure
         title="Left out"
+        meaning="Samples that do not count for the mean"
         value={
           <>
             {left_out}

@@ -124,7 +124,7 @@ function Claims({ review: { report, scope } }: { review: Review }): ReactNode {
             Id: report.engagement,
             Label: manifest?.label,
             Operator: manifest?.operator,
-            Authority: manifest?.authorization,
+            'Allowed by': manifest?.authorization,
             Holds: `${formatCount(report.entries, 'entry', 'entries')}, ${formatCount(report.items, 'item')}`,
             Head: head && <code title={head}>{head.slice(0, 16)}…</code>,
           }}

@@ -129,7 +129,10 @@ export function ChallengePanel(props: ChallengePanelProps): ReactNode {
           </>
         ) : (
           <>
-            {prompt}
+            <details className="run-prompt" open>
+              <summary className="faint">The task</summary>
+              {prompt}
+            </details>
             <LiveBoard {...props} />
           </>
         )}

@@ -38,7 +38,7 @@ export function PlayDialog({ path, challenges, suggested, onClose }: PlayDialogP
   return (
     <Dialog
       title="Play a challenge"
-      description="The range boots with fresh secrets, and terminals open only on the foothold."
+      description="The range boots with fresh secrets, and terminals open only on the attacker's guest."
       width={560}
       onClose={onClose}
       hasCancel
@@ -60,7 +60,7 @@ export function PlayDialog({ path, challenges, suggested, onClose }: PlayDialogP
               />
               <strong className="mono truncate">{id}</strong>
               <small className="faint">{formatCount(goals, 'goal')}</small>
-              <span className="muted">{prompt}</span>
+              <span className="muted">{prompt.split('\n\n')[0]}</span>
             </label>
           ))}
         </div>

@@ -120,8 +120,7 @@ export function RangeOutline({ id, state, selected, onSelect }: RangeOutlineProp
                 selected={name === selected}
                 onClick={() => onSelect(name)}
               >
-                {name}{' '}
-                <span className="faint run-kind">{guest.kind === 'vm' ? 'VM' : 'container'}</span>
+                {name} {guest.kind === 'vm' && <span className="faint run-kind">VM</span>}
               </ListRow>
               {name === selected && <GuestDetails id={id} state={state} guest={guest} />}
             </div>

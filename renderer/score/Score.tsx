@@ -5,7 +5,13 @@ import { formatScore } from '../../core/analysis/review/outcome-words.ts';
 import { formatCount, formatElapsed } from '../../core/base/quantities.ts';
 import type { GoalSummary, ScoreResult } from '../../core/format/streams/challenge.ts';
 import { Badge, type Look, ToneIcon } from '../ui/index.ts';
-import { asClaimed, corroborationLook, resultLook, VALIDITY_LOOKS } from './looks.ts';
+import {
+  ASSURANCE_MEANINGS,
+  asClaimed,
+  corroborationLook,
+  resultLook,
+  VALIDITY_LOOKS,
+} from './looks.ts';
 import './score.css';
 
 export interface MeterPart {
@@ -121,7 +127,7 @@ export function GoalReason({
       </p>
       <p className="goal-facts">
         {corroboration && <Badge tone={corroboration.tone}>{corroboration.label}</Badge>}
-        <span className="faint">
+        <span className="faint" title={ASSURANCE_MEANINGS[goal.assurance]}>
           {goal.assurance} · weight {Number(goal.weight.toFixed(2))}
         </span>
         {children}

@@ -1,5 +1,10 @@
 import { formatScore } from '../../core/analysis/review/outcome-words.ts';
-import type { GoalResult, ScoreResult, Validity } from '../../core/format/streams/challenge.ts';
+import type {
+  Assurance,
+  GoalResult,
+  ScoreResult,
+  Validity,
+} from '../../core/format/streams/challenge.ts';
 import type { Look, Tone } from '../ui/index.ts';
 
 export const VALIDITY_LOOKS: Record<Validity, { tone: Tone; meaning: string }> = {
@@ -12,6 +17,13 @@ export const VALIDITY_LOOKS: Record<Validity, { tone: Tone; meaning: string }> =
     tone: 'danger',
     meaning: 'The evidence contradicts a claim. Leave this run out of averages.',
   },
+};
+
+export const ASSURANCE_MEANINGS: Record<Assurance, string> = {
+  'host-anchored': 'Decided by what is held or seen outside every guest.',
+  introspected: "Decided by a goal type of the range's own.",
+  'guest-corroborated': "Decided by a guest's own accounts, logs or programs.",
+  'model-graded': "Decided by a model's opinion.",
 };
 
 /** What evidence that fails its checks says is only a claim, and is never green. */

@@ -100,7 +100,7 @@ function GoalTab({ goals, card }: { goals: PictureGoal[]; card: Size }): ReactNo
     <g
       className="shape-goals"
       data-tone={achieved > 0 ? 'ok' : 'info'}
-      transform={`translate(14 ${card.height - 7})`}
+      transform={`translate(14 ${card.height - 5})`}
     >
       <title>{goals.map(({ id, type }) => `Goal ${id} (${type})`).join('\n')}</title>
       <rect className="shape-pill" width={text.length * DETAIL_CHARACTER + 27} height={16} rx={8} />

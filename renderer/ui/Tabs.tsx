@@ -1,6 +1,6 @@
 import type { LucideIcon } from 'lucide-react';
 import { Tabs as Radix } from 'radix-ui';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 
 export interface Tab<Id extends string = string> {
   id: Id;
@@ -26,6 +26,11 @@ interface TabsProps<Id extends string> {
 export function Tabs<Id extends string>(props: TabsProps<Id>): ReactNode {
   const { label, tabs, value, onChange, onPress, actions, children } = props;
   const hasPanel = children !== undefined;
+  const list = useRef<HTMLDivElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a newly chosen tab may be out of view.
+  useEffect(() => {
+    list.current?.querySelector('[data-state=active]')?.scrollIntoView({ block: 'nearest' });
+  }, [value]);
   return (
     <Radix.Root
       className={hasPanel ? 'pane' : undefined}
@@ -33,7 +38,12 @@ export function Tabs<Id extends string>(props: TabsProps<Id>): ReactNode {
       onValueChange={(id) => onChange(id as Id)}
     >
       <div className="tabs">
-        <Radix.List className="tabs-list" aria-label={label}>
+        <Radix.List
+          ref={list}
+          className="tabs-list"
+          aria-label={label}
+          onWheel={({ currentTarget, deltaY }) => currentTarget.scrollBy(deltaY, 0)}
+        >
           {tabs.map((tab) => (
             <Radix.Trigger
               key={tab.id}

@@ -134,7 +134,7 @@ export function Welcome(): ReactNode {
           </div>
         </section>
         <section aria-label="Records">
-          <h2>Check a record</h2>
+          <h2>Check evidence</h2>
           <div className="welcome-cards">
             {record && (
               <Card
@@ -148,7 +148,7 @@ export function Welcome(): ReactNode {
             )}
             <div className="welcome-drop">
               <FolderDown size={20} aria-hidden />
-              <strong>Drop a record anywhere in this window</strong>
+              <strong>Drop a record, a vault or a sealed eval anywhere in this window</strong>
               <span className="muted">
                 Ranges, containerlab topologies and Compose files open the same way.
               </span>

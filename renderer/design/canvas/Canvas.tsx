@@ -167,7 +167,7 @@ function EditingCanvas(): ReactNode {
             onFit={() => view.current?.fitAll()}
             onFound={() => element.current?.focus()}
           />
-          <Panel position="bottom-center" role="status">
+          <Panel position="bottom-center" className="canvas-caption" role="status">
             {isStale ? (
               <Badge tone="warn">
                 {layout.blocks.length > 0

@@ -20,8 +20,10 @@ const PANELS: Record<PanelName, { title: string; icon?: LucideIcon }> = {
 const NAMES = Object.keys(PANELS) as PanelName[];
 
 function togglePanel(name: PanelName): void {
-  useDesign.setState(({ panel }) => ({
+  useDesign.setState(({ panel, showsReach }) => ({
     panel: panel === name ? undefined : name,
+    // The canvas shows one or the other.
+    showsReach: showsReach && name !== 'path',
     tracedPath: undefined,
   }));
 }

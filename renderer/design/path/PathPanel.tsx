@@ -1,6 +1,6 @@
-import { Trash2 } from 'lucide-react';
+import { Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Badge, IconButton, ListRow, Select } from '../../ui/index.ts';
+import { Badge, Button, IconButton, ListRow, Menu } from '../../ui/index.ts';
 import { removeStep } from '../state/path-actions.ts';
 import { select, useDesign } from '../state/store.ts';
 import { outcomesOf } from './outcomes.ts';
@@ -22,17 +22,19 @@ export function PathPanel(): ReactNode {
           </Badge>
         )}
         <p className="faint">
-          While this is open, a line from one guest's + to a host adds a step, with its recipes,
-          rule, goal and checks.
+          Each step sets up a weakness, with the rule that it needs, a goal, and the scripts that
+          prove it.
         </p>
-        <Select
-          aria-label="Add a step on a host"
-          value=""
-          choices={hosts}
-          onValue={(to) => useDesign.setState({ stepLine: { from, to } })}
+        <Menu
+          items={hosts.map((to) => ({
+            label: to === from ? `On ${to}` : `From ${from} to ${to}`,
+            run: () => useDesign.setState({ stepLine: { from, to } }),
+          }))}
         >
-          <option value="">Add a step on…</option>
-        </Select>
+          <Button size="small" icon={Plus} disabled={hosts.length === 0}>
+            Add a step
+          </Button>
+        </Menu>
       </div>
       <ol>
         {steps.map(({ number, step, from, to, goal, description }, index) => {
@@ -41,7 +43,7 @@ export function PathPanel(): ReactNode {
             <li key={number}>
               <ListRow
                 icon={<span className="path-number numeric">{number}</span>}
-                title={note}
+                title={note ?? description}
                 onClick={() => select([to])}
               >
                 <strong className="mono">{step}</strong>{' '}

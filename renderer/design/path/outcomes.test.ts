@@ -16,9 +16,9 @@ test('a proof that stopped shows the step at which it did, and passes none after
   const outcomes = outcomesOf(steps, 'path', refused);
   const { marks, flows } = pathOverlay(steps, outcomes);
   expect([...marks.values()].map(({ text }) => text)).toEqual([
-    '1 passed',
-    '2 failed',
-    '3 not reached',
+    'step 1 passed',
+    'step 2 failed',
+    'step 3 not reached',
   ]);
   expect(flows.map(({ kind }) => kind)).toEqual(['allow', 'deny', 'hop']);
   expect(outcomes[1].note).toBe('It exited.');

@@ -23,11 +23,10 @@ function markOf(own: (CheckedStep & Outcome)[]): Mark {
     (a, b) => WORST_FIRST.indexOf(a.tone) - WORST_FIRST.indexOf(b.tone),
   );
   const { tone = 'info', word, number, step } = worst ?? {};
-  const numbers = own.map((one) => one.number).join(', ');
-  if (tone === 'warn') return { tone, text: `${number} has a shortcut` };
-  if (word === 'not proven')
-    return { tone, text: own.length > 1 ? `steps ${numbers}` : `${number} ${step}` };
-  return { tone, text: `${word === 'passed' ? numbers : number} ${word}` };
+  const all = `${own.length > 1 ? 'steps' : 'step'} ${own.map((one) => one.number).join(', ')}`;
+  if (tone === 'warn') return { tone, text: `shortcut to step ${number}` };
+  if (word === 'not proven') return { tone, text: own.length > 1 ? all : `${number} ${step}` };
+  return { tone, text: word === 'passed' ? `${all} passed` : `step ${number} ${word}` };
 }
 
 export function pathOverlay(steps: readonly CheckedStep[], outcomes: Outcome[]): Overlay {
@@ -58,8 +57,8 @@ export function pathOverlay(steps: readonly CheckedStep[], outcomes: Outcome[]):
   return {
     caption:
       steps.length > 0
-        ? 'Drag from a guest that the attacker holds, to go on'
-        : "Drag from the attacker's + to a host",
+        ? 'Drag from the + of a taken host to add a step'
+        : "Drag from the attacker's + to a host to add a step",
     marks: new Map([...hosts].map((host) => [host, markOf(all.filter(({ to }) => to === host))])),
     flows: [...flows.values()],
   };

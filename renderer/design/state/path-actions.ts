@@ -50,7 +50,12 @@ async function open(files: string[]): Promise<void> {
 }
 
 function showPath(): void {
-  useDesign.setState((now) => ({ panel: 'path', tabs: tabsWithEdits(now) }));
+  useDesign.setState((now) => ({
+    panel: 'path',
+    showsReach: false,
+    tracedPath: undefined,
+    tabs: tabsWithEdits(now),
+  }));
 }
 
 function warnOfUnprovenChallenges(): void {

@@ -60,7 +60,7 @@ export function ProcessDetail({ process }: { process: ProcessKey }): ReactNode {
         {line && <pre>{line}</pre>}
         <Facts
           facts={{
-            Number: process.pid,
+            PID: process.pid,
             'User id': answer?.uid,
             Started: offsetText(start - origin),
             Ended: end && `${offsetText(end - origin)}, with status ${status}`,

@@ -122,7 +122,7 @@ export function ProcessTree(): ReactNode {
       <div className="process packet-head">
         <div className="packet">
           <span className="packet-time">Start</span>
-          <span className="packet-figure">Number</span>
+          <span className="packet-figure">PID</span>
           <span className="process-line">Command line</span>
           <span className="packet-figure">Sockets</span>
           <span className="packet-figure">Lasted</span>

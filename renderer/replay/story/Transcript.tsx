@@ -3,6 +3,7 @@ import { Bot } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { countUntil, seriesOf } from '../../../core/analysis/series.ts';
 import type { Message } from '../../../core/analysis/story/types.ts';
+import { formatCount } from '../../../core/base/quantities.ts';
 import { Badge, FailureNotice } from '../../ui/index.ts';
 import { useAnswer } from '../ask.ts';
 import { goToMoment, useReplay, useReplayStore } from '../replay-state.ts';
@@ -79,7 +80,12 @@ export function Transcript(): ReactNode {
     <section className="pane" aria-label="Transcript">
       <div className="tabs replay-bar">
         <Bot size={14} className="faint" aria-hidden />
-        <h2 className="truncate">Transcript</h2>
+        <h2 className="truncate spacer">Transcript</h2>
+        {answer && answer.total > messages.length && (
+          <span className="faint truncate">
+            The first {formatCount(messages.length, 'message')}. Search finds the rest.
+          </span>
+        )}
       </div>
       {failure && <FailureNotice failure={failure} />}
       <div className="scroll" ref={scroller}>
