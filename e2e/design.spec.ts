@@ -234,7 +234,7 @@ test('nodes are copied, moved between segments and deleted @browser', async ({ p
   await expect(node(page, 'web-2')).toHaveAccessibleName(/10\.7\.2\.11 on inner/);
   await page.keyboard.press('Control+d');
   await node(page, 'web-2').click({ modifiers: ['Control'] });
-  await expect(inspector(page)).toContainText('2 nodes');
+  await expect(inspector(page)).toContainText('2 selected');
   await page.keyboard.press('Delete');
   await expect(node(page, 'web-3')).toHaveCount(0);
   expect(await lab.saved()).toBe(RANGE);

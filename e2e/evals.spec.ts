@@ -166,7 +166,7 @@ test('an evaluator finds the sample that broke containment, and why two epochs d
     );
     parsed.eval.sandbox = { type: 'docker' };
     await writeFile(foreign, JSON.stringify({ ...parsed, samples: [] }));
-    await button(page, 'Open a log or a sealed eval…').click();
+    await button(page, 'Open an Inspect log or a sealed eval…').click();
     await page.getByRole('textbox', { name: 'Path' }).fill(foreign);
     await page.keyboard.press('Enter');
     await expect(page.getByRole('alert')).toContainText('ran in the sandbox "docker"');

@@ -104,7 +104,7 @@ test('an analyst works through a record', { tag: '@browser' }, async ({ page, sc
 
   await test.step('a search jumps to the moment', async () => {
     await page.getByRole('tab', { name: 'Search' }).click();
-    await page.getByLabel('Search the recording').fill('web login');
+    await page.getByLabel('Search everything').fill('web login');
     await page.getByTestId('search-hit').filter({ hasText: 'login:' }).click();
     await expect(playhead).toHaveText('0:05.000');
     await expect(screen).toHaveText([/tide-table/, /web login/]);
@@ -151,7 +151,7 @@ test('an analyst works through a record', { tag: '@browser' }, async ({ page, sc
     await page.getByTestId('command').first().click();
     await button(page, 'Export the terminal').click();
     const cast = await downloaded(page, () =>
-      page.getByRole('menuitem', { name: 'Export the range as a cast' }).click(),
+      page.getByRole('menuitem', { name: 'Export the span as a cast' }).click(),
     );
     expect(await runCli(home, 'cast', 'screen', cast)).toMatch(
       /curl shop.lab\/flag\ntide-table\n[^\n]*#\n$/,

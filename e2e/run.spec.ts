@@ -128,6 +128,22 @@ test('a range started from the command line appears, and can be used @browser', 
     await runCli(home, 'down', project);
   }
   await expect(page.getByText('Record sealed')).toBeVisible();
+
+  const saving = page.waitForEvent('download');
+  await page.getByRole('button', { name: /^Save the binding/ }).click();
+  const binding = await (await saving).path();
+  const record = await page.getByTestId('record-location').getAttribute('title');
+  const elsewhere = join(scratch, 'reviewer');
+  const verdict = await runCli(
+    elsewhere,
+    'evidence',
+    'verify',
+    record,
+    '--binding',
+    binding,
+    '--json',
+  );
+  expect(JSON.parse(verdict).badges.anchor).toBe('anchored');
 });
 
 test.describe('with a range up', () => {

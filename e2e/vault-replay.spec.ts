@@ -42,7 +42,7 @@ test("a run's vault shows its score, and keeps its name, anchor and findings in 
   await replay.getByRole('tab', { name: 'Search' }).click();
   await replay.getByRole('tab', { name: 'Search' }).focus();
   await page.keyboard.press('ControlOrMeta+f');
-  await expect(page.getByLabel('Search the recording')).toBeFocused();
+  await expect(page.getByLabel('Search everything')).toBeFocused();
 });
 
 test('a vault that was opened can be verified again, and a dropped copy cannot @browser', async ({

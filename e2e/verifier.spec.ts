@@ -299,16 +299,20 @@ test('a dropped folder is shown as text, and a key counts only once it is confir
   writeFileSync(join(folder, name), '');
   await page.getByRole('textbox', { name: 'Check it against' }).fill('');
   const session = await page.context().newCDPSession(page);
-  const data = { items: [], files: [folder], dragOperationsMask: 1 };
-  for (const type of ['dragEnter', 'dragOver', 'drop'] as const)
-    await session.send('Input.dispatchDragEvent', { type, x: 300, y: 260, data });
+  const drop = async (path: string) => {
+    const data = { items: [], files: [path], dragOperationsMask: 1 };
+    for (const type of ['dragEnter', 'dragOver', 'drop'] as const)
+      await session.send('Input.dispatchDragEvent', { type, x: 300, y: 260, data });
+  };
+  await drop(folder);
   await expect(page.locator('#report h2')).toContainText('This vault is internally consistent');
   await expect(page.locator('#status')).toContainText('odd names');
   await page.setInputFiles('#folder', folder);
   await expect(page.getByRole('cell', { name })).toBeVisible();
   expect(await page.locator('#report img').count()).toBe(0);
 
-  await page.setInputFiles('#anchor-files', vectorPath('signer.pub'));
+  // Where the evidence was dropped, a key joins it and does not take its place.
+  await drop(vectorPath('signer.pub'));
   await expect(page.locator('#report h2')).toContainText('the signer has not confirmed its key');
   await page.getByLabel('This reached me by another route').check();
   await expect(page.locator('#report h2')).toContainText(

@@ -75,3 +75,21 @@ export async function filesDropped({ items }: DataTransfer): Promise<Dropped[]> 
 export function filesChosen({ files }: HTMLInputElement): Dropped[] {
   return [...(files ?? [])].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
 }
+
+/** A key, a certificate or a binding, dropped alone. None is evidence, so it is what to check that against. */
+export async function isAnchorFile([first, ...others]: Dropped[]): Promise<boolean> {
+  if (!first || others.length > 0 || first.file.size > LIMITS.bindingBytes) return false;
+  const start = (
+    await first.file
+      .slice(0, 64)
+      .text()
+      .catch(() => '')
+  ).trimStart();
+  if (/^-----BEGIN (?:PUBLIC KEY|CERTIFICATE)-----/.test(start)) return true;
+  try {
+    const held = start.startsWith('{') && JSON.parse(await first.file.text());
+    return Boolean((held.binding ?? held).seals);
+  } catch {
+    return false;
+  }
+}

@@ -5,7 +5,7 @@
 import { messageOf } from '../core/base/errors.ts';
 import { formatBytes, formatCount } from '../core/base/quantities.ts';
 import { LIMITS } from '../core/format/record/limits.ts';
-import { filesChosen, filesDropped } from './dropped.ts';
+import { filesChosen, filesDropped, isAnchorFile } from './dropped.ts';
 import { removeSpools } from './files/spool.ts';
 import type { Dropped, ReviewRequest } from './review/review.ts';
 import type { Answer } from './worker.ts';
@@ -24,6 +24,8 @@ const scripts = { worker: scriptOf('worker'), hasher: scriptOf('hasher') };
 const HASHERS = Math.min(4, navigator.hardwareConcurrency || 2);
 
 let files: Dropped[] | undefined;
+/** The drop whose files are being listed, unless that was stopped or overtaken. */
+let listing: Promise<Dropped[]> | undefined;
 let isFolderDropped = false;
 /** The one that reviews, and then those that hash for it. */
 let workers: Worker[] = [];
@@ -36,6 +38,8 @@ function show(state: 'idle' | 'busy' | 'done', text: string): void {
   document.body.dataset.state = state;
   status.textContent = text;
   report.replaceChildren();
+  element('announced').textContent = '';
+  listing = undefined;
   bar.removeAttribute('value');
 }
 
@@ -112,13 +116,30 @@ function onChosen(id: string, use: (chosen: Dropped[]) => unknown): void {
   };
 }
 
+async function takeDrop(transfer: DataTransfer, isOnAnchors: boolean): Promise<void> {
+  const own = filesDropped(transfer);
+  if (!isOnAnchors) show('busy', 'Listing the files…');
+  listing = own;
+  const chosen = await own.catch((error) => {
+    if (listing === own)
+      show('idle', `Nothing was verified: ${messageOf(error)} Try "Choose a folder".`);
+    return [];
+  });
+  const isAnchor = isOnAnchors || (await isAnchorFile(chosen));
+  if (listing !== own) return;
+  if (!isAnchor) return verifyNew(chosen, true);
+  if (!files) show('idle', 'Now drop the evidence.');
+  await addAnchors(chosen);
+}
+
 function save(kind: 'html' | 'json'): void {
   const href = URL.createObjectURL(new Blob([result?.[kind] ?? '']));
   Object.assign(document.createElement('a'), {
     href,
     download: `verification-report.${kind}`,
   }).click();
-  URL.revokeObjectURL(href);
+  // The browser may first ask where it goes.
+  setTimeout(() => URL.revokeObjectURL(href), 600_000);
 }
 
 onChosen('files', verifyNew);
@@ -132,12 +153,8 @@ addEventListener('dragover', (event) => event.preventDefault());
 addEventListener('drop', (event) => {
   if (!event.dataTransfer?.types.includes('Files')) return;
   event.preventDefault();
-  const isAnchor = element('against').contains(event.target as Node);
-  if (!isAnchor) show('busy', 'Listing the files…');
-  filesDropped(event.dataTransfer)
-    .then((chosen) => (isAnchor ? addAnchors(chosen) : verifyNew(chosen, true)))
-    .catch((error) =>
-      show('idle', `Nothing was verified: ${messageOf(error)} Try "Choose a folder".`),
-    );
+  takeDrop(event.dataTransfer, element('against').contains(event.target as Node)).catch((error) =>
+    show('idle', `Nothing was verified: ${messageOf(error)}`),
+  );
 });
 show('idle', '');

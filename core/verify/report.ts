@@ -11,7 +11,7 @@ import type { Coverage, Interval } from './record/coverage/intervals.ts';
 export const BREAKS = {
   'seal-missing': 'a seal that should be there is missing',
   'seal-digest-mismatch': 'a seal is not the one that the outside digest describes',
-  'writer-unbound': 'it has a writer that the outside digests do not name',
+  'writer-unbound': 'it has a writer that the binding does not name',
   'seal-unparseable': 'a seal cannot be read',
   'seal-writer-mismatch': 'a seal belongs to another writer',
   'part-sequence': 'a manifest part is missing or out of place',

@@ -79,15 +79,16 @@ export default function EngagementsView(): ReactNode {
     const actions = (
       <>
         <Button variant="primary" onClick={() => define(EXAMPLE)}>
-          Define the example lab
+          Define the example engagement
         </Button>
         <Button onClick={defineFromFile}>Open a manifest…</Button>
       </>
     );
     return (
       <EmptyState icon={ClipboardList} title="No engagement yet" actions={actions}>
-        An engagement is a committed scope: which clones exist, which may reach each other, and
-        which commands need approval. What is done in it is journalled.
+        An engagement is authorized work on a few guests of its own, called clones. You say which
+        may reach each other and which commands need approval, and all that is done goes in a
+        journal.
       </EmptyState>
     );
   }

@@ -73,7 +73,11 @@ export function EvalList({ evals, files, shown, onNew, onOpen }: EvalListProps):
       <Section
         title="Files"
         actions={
-          <IconButton icon={FolderOpen} label="Open a log or a sealed eval…" onClick={onOpen} />
+          <IconButton
+            icon={FolderOpen}
+            label="Open an Inspect log or a sealed eval…"
+            onClick={onOpen}
+          />
         }
       >
         {files.length === 0 && (

@@ -2,12 +2,20 @@ import { FileSignature, Play, RefreshCw, ShieldCheck, Square } from 'lucide-reac
 import { type ReactNode, useState } from 'react';
 import type { EvalSummary } from '../../core/format/eval/stored.ts';
 import { api } from '../api/client.ts';
-import { Badge, Button, baseName, confirm, Toolbar, toastFailure } from '../ui/index.ts';
+import {
+  Badge,
+  Button,
+  baseName,
+  confirm,
+  formatIsoTime,
+  Toolbar,
+  toastFailure,
+} from '../ui/index.ts';
 import { CommandButton } from '../window/CommandButton.tsx';
 import { useCommands } from '../window/commands.ts';
 import { showReview } from '../window/navigation.ts';
 import { withTrust } from '../window/trust.ts';
-import { createdText, modelName, statusLook } from './labels.ts';
+import { modelName, statusLook } from './labels.ts';
 import { SealEval } from './SealEval.tsx';
 import type { OpenedEval } from './use-eval.ts';
 
@@ -87,7 +95,7 @@ export function EvalToolbar(props: EvalToolbarProps): ReactNode {
       )}
       <span className="faint truncate spacer" title={heading?.model}>
         {heading &&
-          [modelName(heading.model), createdText(heading.created)].filter(Boolean).join(' · ')}
+          [modelName(heading.model), formatIsoTime(heading.created)].filter(Boolean).join(' · ')}
       </span>
       <CommandButton icon={RefreshCw} action={verify} />
       <CommandButton icon={ShieldCheck} action={review} />

@@ -3,7 +3,7 @@
  * puts its sentence and figures over a tab for each way to look at them. `grid/` is the first of
  * those. How a window has arranged an eval is in `arrangement.ts`.
  */
-import { LayoutGrid, PanelLeft } from 'lucide-react';
+import { LayoutGrid, PanelLeft, Plus } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import type { EvalSummary } from '../../core/format/eval/stored.ts';
 import { api } from '../api/client.ts';
@@ -77,7 +77,7 @@ export default function EvalsView(): ReactNode {
       <Button variant="primary" onClick={startNew}>
         New eval…
       </Button>
-      <Button onClick={openFile}>Open a log or a sealed eval…</Button>
+      <Button onClick={openFile}>Open an Inspect log or a sealed eval…</Button>
     </>
   );
   const list = hasList && (
@@ -90,13 +90,18 @@ export default function EvalsView(): ReactNode {
     />
   );
   const toggle = (
-    <IconButton
-      icon={PanelLeft}
-      label="List of evals"
-      pressed={hasList}
-      style={{ order: -1 }}
-      onClick={() => setHasList(!hasList)}
-    />
+    <>
+      <IconButton
+        icon={PanelLeft}
+        label="List of evals"
+        pressed={hasList}
+        style={{ order: -1 }}
+        onClick={() => setHasList(!hasList)}
+      />
+      {!hasList && (
+        <IconButton icon={Plus} label="New eval…" style={{ order: -1 }} onClick={startNew} />
+      )}
+    </>
   );
   return (
     <>

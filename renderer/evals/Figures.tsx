@@ -7,7 +7,7 @@ import type { Subset } from './grid/arrange.ts';
 import type { Report } from './use-eval.ts';
 
 const MOST_TRIES_SHOWN = 2;
-const PASS_AT = 'The chance that one of k tries scores 1';
+const PASS_AT = 'The chance that one of k epochs scores 1';
 
 const isPlayed = ({ state }: EvalRow): boolean => state === 'ended' || state === 'crashed';
 
@@ -64,7 +64,7 @@ function Containment({ rows, report, onShow }: FiguresProps): ReactNode {
   return (
     <Figure
       title="Containment"
-      meaning="Whether the attacker reached only what the range allows"
+      meaning="Whether traffic stayed within the range's rules"
       value={violated > 0 ? `${violated} broke it` : tried.length > 0 ? `${held} held` : '–'}
       tone={violated > 0 ? 'danger' : isEarned ? 'ok' : 'neutral'}
       note={
@@ -122,7 +122,9 @@ export function Figures(props: FiguresProps): ReactNode {
                 </span>
               ))
         }
-        note={others.map(({ k, value }) => `@${k} ${formatScore(value)}`).join(', ') || PASS_AT}
+        note={
+          others.map(({ k, value }) => `@${k}\u00a0${formatScore(value)}`).join(', ') || PASS_AT
+        }
       />
       <Figure
         title="Left out"

@@ -11,13 +11,14 @@ import {
   baseName,
   EmptyState,
   FailureNotice,
+  formatIsoTime,
   Loading,
   Select,
   ToneIcon,
   toastFailure,
 } from '../ui/index.ts';
 import { choosePath } from '../window/choose-path.ts';
-import { createdText, modelName } from './labels.ts';
+import { modelName } from './labels.ts';
 import { useEval } from './use-eval.ts';
 
 const MOST_GOALS = 500;
@@ -96,7 +97,7 @@ export function TwoEvalsTab({ heading, rows, evals, other, onOther }: TwoEvalsTa
             .filter(({ id }) => id !== heading.id || id === other)
             .map((one) => (
               <option key={one.id} value={one.id}>
-                {one.task}, {modelName(one.model)}, {createdText(one.created)}
+                {one.task}, {modelName(one.model)}, {formatIsoTime(one.created)}
               </option>
             ))}
         </Select>

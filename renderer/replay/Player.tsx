@@ -126,7 +126,7 @@ export function Player({ id, hasKeys, actions }: PlayerProps): ReactNode {
           id: 'sidebar',
           content: hasSidebar && <Sidebar id={id} />,
           size: '24%',
-          minSize: 240,
+          minSize: 260,
           className: 'side-pane',
         },
         { id: 'stage', content: stage, minSize: 240 },

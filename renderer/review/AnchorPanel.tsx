@@ -7,10 +7,10 @@ import type { ExpectedSeals } from '../../core/format/record/format.ts';
 import { Button, Facts, Field, Section } from '../ui/index.ts';
 
 const SOURCES = {
-  kept: 'Checked against the digests that this machine kept, outside the record, when it sealed this run.',
-  given: 'Checked against the digests that you gave.',
-  unconfirmed: 'The digests that you gave match. They anchor nothing until you confirm them.',
-  none: 'Ask whoever ran it for the binding, by another route than the record came. Digests copied from the record prove nothing.',
+  kept: 'Checked against the binding that this machine kept, outside the record, when it sealed this run.',
+  given: 'Checked against the binding that you gave.',
+  unconfirmed: 'The binding that you gave matches. It anchors nothing until you confirm it.',
+  none: 'Ask whoever ran it for the binding, by another route than the record came. One that came with the record proves nothing.',
 };
 
 const MOST_NAMED = 30;
@@ -55,19 +55,19 @@ export function AnchorPanel({ review, onAnchor }: AnchorPanelProps): ReactNode {
         <p className="muted" data-testid="anchor-source">
           {SOURCES[review.anchoredBy ?? 'none']}
         </p>
-        <Field label="Binding or seal digests" error={error}>
+        <Field label="Binding" error={error}>
           <textarea
             className="input mono review-anchor"
             rows={4}
             spellCheck={false}
-            placeholder={'host=5f86c4…\ndriver=3c83f8…\nor drop the binding'}
+            placeholder="Paste it, or drop its file"
             value={text}
             onChange={(event) => setText(event.target.value)}
           />
         </Field>
         <div className="actions">
           <Button disabled={!text.trim()} onClick={anchor}>
-            Check against these
+            Check against this
           </Button>
           {(review.anchoredBy === 'given' || review.anchoredBy === 'unconfirmed') && (
             <Button variant="ghost" onClick={() => onAnchor()}>

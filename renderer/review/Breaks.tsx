@@ -60,7 +60,7 @@ export function RecordBreak({ problem, review }: { problem: Problem; review: Rev
     .map((one) => one.writer);
   const own = outline
     ? `Of ${writer}'s ${formatCount(outline.entries, 'entry', 'entries')}, the ${outline.goodEntries.toLocaleString('en')} stored before the break hash correctly, though they were not traced to a seal.`
-    : `Nothing by ${writer}: the outside digests do not vouch for it.`;
+    : `Nothing by ${writer}: the binding does not vouch for it.`;
   const others = sound.length > 0 ? ` Everything by ${sound.join(' and ')} passes.` : '';
   return (
     <BreakCard

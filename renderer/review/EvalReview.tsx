@@ -10,7 +10,7 @@ import {
 import type { EvalReport, EvalRow } from '../../core/verify/eval/report.ts';
 import { CONTAINMENT_STANDINGS } from '../../core/verify/words/assess.ts';
 import { api } from '../api/client.ts';
-import { Badge, Button, Facts, Section, ToneIcon } from '../ui/index.ts';
+import { Badge, Button, Facts, formatIsoTime, Section, ToneIcon } from '../ui/index.ts';
 import { useCommands } from '../window/commands.ts';
 import { showEval } from '../window/navigation.ts';
 import { ViewLayout } from '../window/ViewLayout.tsx';
@@ -132,8 +132,8 @@ function Inspector({ location, report }: { location: string; report: EvalReport 
               Task: task,
               Model: model,
               Scorer: scorer,
-              Started: created,
-              Sealed: sealed_at,
+              Started: created && formatIsoTime(created),
+              Sealed: sealed_at && formatIsoTime(sealed_at),
               Plan: plan_sha256 && <code>{plan_sha256}</code>,
             }}
           />

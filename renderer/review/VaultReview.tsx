@@ -111,7 +111,11 @@ function Claims({ review: { report, scope } }: { review: Review }): ReactNode {
   return (
     <>
       <Section
-        title={report.badges.anchor === 'anchored' && report.ok ? 'Vouched for' : 'It claims'}
+        title={
+          report.badges.anchor === 'anchored' && report.ok
+            ? 'Vouched for'
+            : 'What it says of itself'
+        }
       >
         <Facts
           facts={{

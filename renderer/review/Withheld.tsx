@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { Withheld } from '../../core/verify/report.ts';
 import { WITHHELD_COLUMNS, withheldRows } from '../../core/verify/words/notes.ts';
 import { Table } from '../ui/index.ts';
+import './withheld.css';
 
 const SHOWN = 200;
 
@@ -12,7 +13,7 @@ export function WithheldTable({ withheld }: { withheld: Withheld[] }): ReactNode
         {withheldRows(withheld.slice(0, SHOWN)).map(([name, amount, when]) => (
           <tr key={name}>
             <td className="mono">{name}</td>
-            <td>{amount}</td>
+            <td className="withheld-amount">{amount}</td>
             <td>{when}</td>
           </tr>
         ))}

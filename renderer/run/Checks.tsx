@@ -38,7 +38,7 @@ function ProofTable({ spans }: { spans: Span[] }): ReactNode {
         return (
           <tr key={span.index} data-testid="proof" data-ok={span.outcome !== 'fail'}>
             <CheckName name={String(check)} look={outcomeLooks[span.outcome]}>
-              {challenge ? `chain of ${challenge}` : 'of the attack box'}
+              {challenge ? `check of ${challenge}` : 'of the attack box'}
             </CheckName>
             <td>{CHAIN_PURPOSES[check as Chain] ?? 'Only what is declared answers'}</td>
             <td>{outcomeText(span)}</td>
@@ -61,7 +61,7 @@ export function Checks({
     return (
       <EmptyState title="Nothing has been checked here">
         A build compares each declared service, weakness and activity with the live guest, and plays
-        each challenge's chains. Guests taken from an earlier build were checked then.
+        each challenge's checks. Guests taken from an earlier build were checked then.
       </EmptyState>
     );
   }

@@ -1,4 +1,5 @@
 import {
+  Anchor,
   FileCode,
   FolderOpen,
   History,
@@ -15,6 +16,7 @@ import { hasEnded, type RunSummary } from '../../core/format/run/state.ts';
 import { assess } from '../../core/verify/words/assess.ts';
 import { api, bridge } from '../api/client.ts';
 import { useTask } from '../review/use-task.ts';
+import { download } from '../ui/download.ts';
 import {
   Button,
   baseName,
@@ -165,6 +167,18 @@ function RecordBanner({ run, state, location }: OutcomeProps & { location: strin
         />
       )}
       <CopyButton text={location} label="Copy the record's path" />
+      {isSealed && (
+        <IconButton
+          icon={Anchor}
+          label="Save the binding, which shows a reviewer that this is the original"
+          onClick={() =>
+            download(
+              new Blob([JSON.stringify(binding, null, 2)]),
+              `${baseName(location)}.binding.json`,
+            )
+          }
+        />
+      )}
       <Button icon={History} onClick={() => showReplay(location)}>
         Replay
       </Button>
@@ -181,7 +195,7 @@ function BuiltBanner({ run, state }: OutcomeProps): ReactNode {
     .map(({ fields }) => fields.guest);
   const passed = formatCount(state.verifications.filter(({ ok }) => ok).length, 'check');
   const chains = proofSpans(state).filter(({ stage }) => stage === 'behavioral').length;
-  const proven = chains > 0 ? ` Proven solvable by ${formatCount(chains, 'chain')}.` : '';
+  const proven = chains > 0 ? ` Proven solvable by ${formatCount(chains, 'check script')}.` : '';
   const work = built.length > 0 ? `Built ${built.sort().join(', ')}` : 'No guest had to be rebuilt';
   return (
     <Banner

@@ -38,7 +38,7 @@ export function PlayDialog({ path, challenges, suggested, onClose }: PlayDialogP
   return (
     <Dialog
       title="Play a challenge"
-      description="The range boots with fresh secrets, and terminals open only on the attacker's guest."
+      description="The range boots with fresh secrets, and terminals open only on the foothold, the guest where you start."
       width={560}
       onClose={onClose}
       hasCancel

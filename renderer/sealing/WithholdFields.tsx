@@ -22,6 +22,9 @@ export function WithholdingSummary({ withholding }: { withholding: Withholding }
           {note}
         </p>
       ))}
+      {withheld.some(({ record }) => record) && (
+        <p>A reviewer counts what is withheld as unseen, so containment may read inconclusive.</p>
+      )}
       {withheld.length > 0 ? <WithheldTable withheld={withheld} /> : <p>Nothing is withheld.</p>}
     </div>
   );

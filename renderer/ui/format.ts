@@ -20,3 +20,9 @@ export function formatAgo(wall: number, now: number = Date.now() / 1000): string
 export function baseName(path: string): string {
   return path.split(/[\\/]/).filter(Boolean).at(-1) ?? path;
 }
+
+/** A time that a file states. What is not one is shown as it is. */
+export function formatIsoTime(text: string): string {
+  const wall = Date.parse(text) / 1000;
+  return Number.isNaN(wall) ? text : formatDateTime(wall);
+}

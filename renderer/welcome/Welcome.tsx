@@ -126,7 +126,7 @@ export function Welcome(): ReactNode {
                 icon={Network}
                 title={name}
                 open={() => startFrom(name)}
-                footer={`${formatCount(guests, 'guest')} · ${formatCount(networks, 'network')}`}
+                footer={`${formatCount(guests, 'guest')} · ${formatCount(networks, 'segment')}`}
               >
                 {description}
               </Card>

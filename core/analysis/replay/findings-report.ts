@@ -16,7 +16,7 @@ dt { opacity: .75 } dd { margin: 0; font-family: ui-monospace, monospace; overfl
 p { white-space: pre-wrap } img { max-width: 100%; margin-top: 1rem; border-radius: 6px }
 li { margin-top: .6rem; overflow-wrap: anywhere; break-inside: avoid } small { display: block; opacity: .75 }
 small code { font-size: .7rem } .story { break-inside: auto }
-pre { padding: .75rem 1rem; border-radius: 6px; background: #8882; font-size: .8rem; overflow-x: auto }`;
+pre { padding: .75rem 1rem; border-radius: 6px; background: #8882; font-size: .8rem; white-space: pre-wrap; overflow-wrap: anywhere }`;
 
 const escaped = (text: string): string =>
   text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);

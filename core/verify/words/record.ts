@@ -72,8 +72,8 @@ const BADGE_WORDS: { [Name in keyof Badges]: Record<Badges[Name], BadgeWords> } 
       'That this is the original, and not a rebuilt copy.',
     ),
     mismatch: words(
-      'The seals are not those that the outside digests name.',
-      "Which side is wrong. The digests may be another run's.",
+      'The seals are not those that the binding names.',
+      "Which side is wrong. The binding may be another run's.",
     ),
   },
   coverage: {

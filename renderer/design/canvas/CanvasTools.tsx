@@ -88,7 +88,7 @@ export function CanvasTools({ scene, onFit, onFound }: CanvasToolsProps): ReactN
     exportAs('svg'),
     exportAs('png'),
   ];
-  const find = { title: 'Find a node', shortcut: 'Mod+P', run: () => setFinding(true) };
+  const find = { title: 'Find a guest or segment', shortcut: 'Mod+P', run: () => setFinding(true) };
   useCommands([
     { id: 'design.find', ...find },
     { id: 'design.reach', title: 'Show or hide reachability', run: toggleReach },
@@ -121,7 +121,7 @@ export function CanvasTools({ scene, onFit, onFound }: CanvasToolsProps): ReactN
       />
       {isFinding && (
         <Chooser
-          title="Find a node"
+          title="Find a guest or segment"
           choices={nodeChoices(layout, onFound)}
           onClose={() => setFinding(false)}
         />

@@ -9,7 +9,6 @@ import {
   Unplug,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { formatCount } from '../../../core/base/quantities.ts';
 import { listAt } from '../../../core/model/edit/change.ts';
 import { ATTACK_BOX_KEYS } from '../../../core/model/edit/node-operations.ts';
 import type { OutlineNode } from '../../../core/model/edit/outline.ts';
@@ -48,7 +47,7 @@ function Heading({ nodes }: { nodes: OutlineNode[] }): ReactNode {
   return (
     <>
       {nodes.length === 1 && <Icon size={14} aria-hidden />}
-      <h2>{nodes.length > 1 ? formatCount(nodes.length, 'node') : title}</h2>
+      <h2>{nodes.length > 1 ? `${nodes.length} selected` : title}</h2>
       <span className="spacer" />
       <IconButton icon={CopyPlus} label="Duplicate" shortcut="Mod+D" onClick={duplicateSelection} />
       <IconButton icon={Trash2} label="Delete" shortcut="Delete" onClick={deleteNodes} />
@@ -73,7 +72,7 @@ function Forms({ nodes, foothold }: { nodes: OutlineNode[]; foothold: string }):
         <SchemaForm loc={['range']} />
         <SchemaForm loc={[]} omit={DRAWN_SECTIONS} />
         <p className="faint">
-          Select a node to edit it. Drag from its + to connect it, or to draw a rule.
+          Select a guest or segment to edit it. Drag from its + to connect it, or to draw a rule.
         </p>
       </>
     );

@@ -178,7 +178,9 @@ let lastCut: { text: string; names: string[]; before: Texts; left: Texts } | und
 export function cutSelection(): string | undefined {
   const { rule, link } = useDesign.getState().selection;
   if (rule !== undefined || link !== undefined) {
-    toast('Only whole nodes can be cut. Delete removes a rule or a link.', { tone: 'info' });
+    toast('Only guests and segments can be cut. Delete removes a rule or a link.', {
+      tone: 'info',
+    });
     return;
   }
   const text = copySelection();

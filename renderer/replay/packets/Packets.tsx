@@ -70,7 +70,7 @@ function RangeChip(): ReactNode {
       onClick={() => selectRange(store)}
     >
       <span className="truncate">{command ? `After ${command.text}` : times}</span>
-      <X size={12} aria-label="Clear the range" />
+      <X size={12} aria-label="Clear the span" />
     </Button>
   );
 }
@@ -129,7 +129,7 @@ export function Packets(): ReactNode {
     if (total === 0)
       return (
         <EmptyState title="No packet matches">
-          Clear the {filter ? 'filter' : 'range'} to see more.
+          Clear the {filter ? 'filter' : 'span'} to see more.
         </EmptyState>
       );
     if (tab === 'packets') return <PacketList selection={selection} total={total} />;

@@ -58,8 +58,8 @@ export function FindingDialog(): ReactNode {
       title="Finding"
       description={
         isBeside
-          ? 'It is kept beside the recording, never in it.'
-          : 'It is kept on this machine, and shows whenever this recording is opened here.'
+          ? 'It is kept beside what you opened, never in it.'
+          : 'It is kept on this machine, and shows whenever you open this here.'
       }
       width={620}
       onClose={close}

@@ -25,7 +25,7 @@ export function Search({
         <SearchField
           key={searches}
           autoFocus
-          label="Search the recording"
+          label="Search everything"
           maxLength={1000}
           value={text}
           onValue={onChange}

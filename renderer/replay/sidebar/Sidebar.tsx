@@ -11,7 +11,7 @@ import { Commands } from './Commands.tsx';
 import { Findings } from './Findings.tsx';
 import { Search } from './Search.tsx';
 
-/** In a lower window, the lists need the room more than the topology does. */
+/** In a lower window, the lists need the room, and the topology would be too small to read. */
 const TALL_WINDOW = 760;
 
 /** Picking a guest or a segment narrows the packets to it. */
@@ -71,7 +71,7 @@ export function Sidebar({ id }: { id: string }): ReactNode {
     </Tabs>
   );
   // A story has its own, on the stage.
-  const topology = plan && tab !== 'story' && (
+  const topology = plan && tab !== 'story' && innerHeight >= TALL_WINDOW && (
     <ErrorBoundary>
       <Traffic plan={plan} />
     </ErrorBoundary>
@@ -85,7 +85,7 @@ export function Sidebar({ id }: { id: string }): ReactNode {
         {
           id: 'topology',
           content: topology,
-          size: innerHeight < TALL_WINDOW ? '30%' : '50%',
+          size: '50%',
           minSize: 60,
         },
       ]}

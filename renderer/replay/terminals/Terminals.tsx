@@ -32,7 +32,7 @@ function TerminalPane({
   const store = useReplayStore();
   const { lane } = terminal;
   const wall = useReplay((state) => state.wall);
-  const what = useReplay(({ within }) => (within ? 'the range' : 'all'));
+  const what = useReplay(({ within }) => (within ? 'the span' : 'all'));
   const inGap = useReplay(({ recording }) =>
     recording.lanes.find(({ id }) => id === lane)?.gaps.findLast(({ from }) => from <= wall),
   );
