@@ -81,6 +81,29 @@ withFiles()(
   },
 );
 
+withFiles()(
+  'steps are added from a menu, which goes on from the last shell, and two windows share them @browser @slow',
+  async ({ page }) => {
+    const add = async (on, line: string, step: string) => {
+      await button(on, 'Add a step').click();
+      await on.getByRole('menuitem', { name: line }).click();
+      await on.getByRole('option', { name: new RegExp(`^${step}`) }).dblclick();
+      await expect(steps(on).last()).toContainText(step);
+    };
+    await button(page, 'Attack path').click();
+    await add(page, 'From attacker to web', 'leaked-config');
+    const second = await page.context().newPage();
+    await second.goto(page.url());
+    await second.getByRole('region', { name: 'Recent' }).getByRole('button').first().click();
+    await button(second, 'Attack path').click();
+    await add(second, 'From attacker to web', 'reused-password');
+    await expect(steps(page)).toHaveCount(2);
+    await add(page, 'From web to db', 'default-login');
+    await button(page, 'Remove the last step').dblclick();
+    await expect(steps(second)).toHaveText([/leaked-config/, /reused-password/]);
+  },
+);
+
 withFiles({
   'recipes/motd/recipe.yaml': '{ name: motd, version: "1", entrypoint: run.sh }',
   'recipes/motd/run.sh': '#!/bin/sh\necho greeting\n',

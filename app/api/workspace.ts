@@ -1,6 +1,5 @@
 import { relative } from 'node:path';
 import { z } from 'zod';
-import { defaultRangesFolder } from '../../core/base/state-paths.ts';
 import { copyToRangesFolder } from '../../core/build/copy-example.ts';
 import { currentProof } from '../../core/build/current-proof.ts';
 import { listRecipes, ownRecipeFailures } from '../../core/build/recipe-library.ts';
@@ -8,7 +7,7 @@ import { generateRange } from '../../core/model/path/generate.ts';
 import { customGoalTypes, loadRange } from '../../core/storage/range/load.ts';
 import { shippedSteps, stepLibrary } from '../../core/storage/range/steps.ts';
 import { filesMentioning } from '../../core/storage/workspace/addressed-files.ts';
-import { createRange } from '../../core/storage/workspace/create-range.ts';
+import { createRange, suggestPlace } from '../../core/storage/workspace/create-range.ts';
 import { keepRange } from '../../core/storage/workspace/keep-range.ts';
 import { findRangeFolder, listFiles } from '../../core/storage/workspace/range-folder.ts';
 import { isUploaded } from '../uploads/uploads.ts';
@@ -72,7 +71,9 @@ export const workspace = {
   recipes: procedure.input(inFolder).handler(({ input }) => listRecipes(input.folder)),
 
   /** Where new ranges go unless the user says otherwise. */
-  defaultParent: procedure.handler(() => defaultRangesFolder()),
+  suggestPlace: procedure
+    .input(z.object({ name: z.string().max(4096) }))
+    .handler(({ input }) => suggestPlace(input.name)),
 
   /** Makes a new folder of files, and returns its path. */
   create: procedure

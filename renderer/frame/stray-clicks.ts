@@ -9,11 +9,13 @@ export function dropStrayClicks(): () => void {
   function onClick(event: MouseEvent): void {
     const control = controlAt(event);
     if (event.detail < 2) first = control;
-    else if (control && first && control !== first) {
+    else if (first && control !== first) {
       event.preventDefault();
       event.stopPropagation();
     }
   }
-  window.addEventListener('click', onClick, true);
-  return () => window.removeEventListener('click', onClick, true);
+  const listening = new AbortController();
+  for (const type of ['click', 'dblclick'] as const)
+    window.addEventListener(type, onClick, { capture: true, signal: listening.signal });
+  return () => listening.abort();
 }

@@ -1,7 +1,7 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { errnoOf, StudioError } from '../../base/errors.ts';
-import { makeFolder } from '../../base/files.ts';
+import { listFolder, makeFolder } from '../../base/files.ts';
 import { defaultRangesFolder } from '../../base/state-paths.ts';
 import { resolveInside } from './range-folder.ts';
 
@@ -79,6 +79,15 @@ export function createRange(
     for (const file of Object.keys(files)) await resolveInside(folder, file);
     await writeAll(folder, asNewFiles(files));
   });
+}
+
+/** Where to offer to keep a new range, and under what name: numbered, if that one is taken. */
+export async function suggestPlace(name: string): Promise<{ parent: string; name: string }> {
+  const parent = defaultRangesFolder();
+  const taken = new Set(await listFolder(parent));
+  let free = name;
+  for (let copy = 2; taken.has(free); copy++) free = `${name}-${copy}`;
+  return { parent, name: free };
 }
 
 /** Makes a folder where new ranges are kept, numbered if that name is taken. */

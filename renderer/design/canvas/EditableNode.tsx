@@ -11,6 +11,7 @@ import {
 import type { Point } from '../../topology/geometry.ts';
 import type { DiagramNode } from '../../topology/nodes.ts';
 import { ShapeNode } from '../../topology/ShapeNode.tsx';
+import { latestShell } from '../path/latest-shell.ts';
 import { rename } from '../state/canvas-actions.ts';
 import { holdField } from '../state/open-field.ts';
 import { useDesign } from '../state/store.ts';
@@ -29,7 +30,9 @@ function NameEditor({ name }: { name: string }): ReactNode {
   function finish(keeps: boolean): boolean {
     if (useDesign.getState().renaming !== name) return true;
     useDesign.setState({ renaming: undefined });
-    document.querySelector<HTMLElement>('.canvas')?.focus();
+    // After a click elsewhere, the focus belongs to what was clicked.
+    if (document.activeElement?.matches('.name-editor'))
+      document.querySelector<HTMLElement>('.canvas')?.focus();
     return !keeps || rename(name, text.trim());
   }
   useLayoutEffect(() => (text === name ? undefined : holdField(() => finish(true))));
@@ -53,12 +56,19 @@ function NameEditor({ name }: { name: string }): ReactNode {
 function LineHandle({ from }: { from: string }): ReactNode {
   const flow = useReactFlow();
   const drop = useContext(LineDrop);
+  // While the path is drawn, the guest that it has reached shows where to go on from.
+  const isNext = useDesign((state) => state.panel === 'path' && from === latestShell(state));
   const pointerOf = (event: PointerEvent): Point =>
     flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
   return (
     <span
       className="line-handle nodrag nopan"
-      title="Drag to a segment to connect, or to a guest beyond a router to add a rule"
+      data-next={isNext || undefined}
+      title={
+        isNext
+          ? 'Drag to a host to add a step'
+          : 'Drag to a segment to connect, or to a guest beyond a router to add a rule'
+      }
       onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
       onPointerMove={(event) => {
         if (event.currentTarget.hasPointerCapture(event.pointerId))

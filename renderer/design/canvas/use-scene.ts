@@ -4,6 +4,7 @@ import { policyFlows, routeArrows } from '../../topology/arrows.ts';
 import { layOut } from '../../topology/layout.ts';
 import type { Decorations, Problems } from '../../topology/nodes.ts';
 import type { Scene } from '../../topology/StillPicture.tsx';
+import { latestShell } from '../path/latest-shell.ts';
 import { outcomesOf } from '../path/outcomes.ts';
 import { domainDrawing, pathOverlay } from '../path/overlay.ts';
 import { useProof } from '../path/use-proof.ts';
@@ -56,6 +57,7 @@ export function useScene(): Decorations & Scene & { caption?: string } {
   const traced = useDesign((state) => state.tracedPath);
   const showsReach = useDesign((state) => state.showsReach);
   const showsPath = useDesign((state) => state.panel === 'path');
+  const reached = useDesign(latestShell);
   const proof = useProof();
   const { picture, studio } = analysis;
   const positions = studio?.positions;
@@ -69,8 +71,9 @@ export function useScene(): Decorations & Scene & { caption?: string } {
     return pathOverlay(
       analysis.path,
       outcomesOf(analysis.path, analysis.studio?.path?.challenge, proof),
+      reached,
     );
-  }, [analysis, traced, showsReach, showsPath, proof, names]);
+  }, [analysis, traced, showsReach, showsPath, proof, names, reached]);
   const domain = useMemo(() => domainDrawing(analysis.outline), [analysis.outline]);
   const arrows = useMemo(() => {
     const sources = overlay?.sources;

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { Badge, Button, IconButton, ListRow, Menu } from '../../ui/index.ts';
 import { removeStep } from '../state/path-actions.ts';
 import { select, useDesign } from '../state/store.ts';
+import { latestShell } from './latest-shell.ts';
 import { outcomesOf } from './outcomes.ts';
 import { useProof } from './use-proof.ts';
 
@@ -11,7 +12,7 @@ export function PathPanel(): ReactNode {
   const proof = useProof();
   const outcomes = outcomesOf(steps, studio?.path?.challenge, proof);
   const last = steps.at(-1);
-  const from = last?.to ?? outline.foothold;
+  const from = useDesign(latestShell);
   const hosts = outline.guests.filter(({ role }) => role === 'host').map(({ name }) => name);
   return (
     <div className="path-panel">

@@ -14,7 +14,7 @@ const refused = {
 
 test('a proof that stopped shows the step at which it did, and passes none after it', () => {
   const outcomes = outcomesOf(steps, 'path', refused);
-  const { marks, flows } = pathOverlay(steps, outcomes);
+  const { marks, flows } = pathOverlay(steps, outcomes, 'db');
   expect([...marks.values()].map(({ text }) => text)).toEqual([
     'step 1 passed',
     'step 2 failed',

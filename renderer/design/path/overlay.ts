@@ -29,7 +29,11 @@ function markOf(own: (CheckedStep & Outcome)[]): Mark {
   return { tone, text: word === 'passed' ? `${all} passed` : `step ${number} ${word}` };
 }
 
-export function pathOverlay(steps: readonly CheckedStep[], outcomes: Outcome[]): Overlay {
+export function pathOverlay(
+  steps: readonly CheckedStep[],
+  outcomes: Outcome[],
+  reached: string,
+): Overlay {
   const all = steps.map((step, index) => ({ ...step, ...(outcomes[index] as Outcome) }));
   const flows = new Map<string, Flow>();
   const draw = (
@@ -55,10 +59,7 @@ export function pathOverlay(steps: readonly CheckedStep[], outcomes: Outcome[]):
   }
   const hosts = new Set(all.map(({ to }) => to));
   return {
-    caption:
-      steps.length > 0
-        ? 'Drag from the + of a taken host to add a step'
-        : "Drag from the attacker's + to a host to add a step",
+    caption: `Drag from the + of ${reached} to a host, to add a step`,
     marks: new Map([...hosts].map((host) => [host, markOf(all.filter(({ to }) => to === host))])),
     flows: [...flows.values()],
   };

@@ -1,8 +1,9 @@
 import { FolderOpen } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { Failure } from '../../../core/base/errors.ts';
 import { failureOf } from '../../../core/base/remote-failure.ts';
 import { api } from '../../api/client.ts';
+import { useAnswer } from '../../api/use-answer.ts';
 import {
   Button,
   FailureNotice,
@@ -25,15 +26,15 @@ export function CreateForm(props: {
 }): ReactNode {
   const { suggestedName, create } = props;
   const [isCreating, setCreating] = useState(false);
-  const [name, setName] = useState(suggestedName);
-  const [parent, setParent] = useState<string>();
+  const [typedName, setName] = useState<string>();
+  const [typedParent, setParent] = useState<string>();
+  const { answer: suggested } = useAnswer(api.workspace.suggestPlace, { name: suggestedName });
+  const [name, parent] = [
+    typedName ?? suggested?.name ?? suggestedName,
+    typedParent ?? suggested?.parent,
+  ];
   const [failure, setFailure] = useState<Failure>();
   const isValid = RANGE_NAME.test(name);
-  useEffect(() => {
-    api.workspace
-      .defaultParent()
-      .then((folder) => setParent((chosen) => chosen ?? folder), toastFailure);
-  }, []);
 
   async function submit(): Promise<void> {
     setCreating(true);
