@@ -262,11 +262,12 @@ test('the transcript follows the playhead, and a message and a log line are book
   await expect(current).toContainText('Thought 200.');
   await expect(current).toBeInViewport();
   await page.getByTestId('command').filter({ hasText: 'curl' }).click();
+  await expect(current).toContainText('tide-table');
+  await messages.filter({ hasText: 'I will ask' }).click();
   await expect(current).toContainText('I will ask <b>the shop</b>.bash curl shop.lab/flag');
   await expect(messages.filter({ hasText: 'tide-table' })).toHaveAttribute('data-ahead', 'true');
   expect(await violationsIn(page)).toEqual([]);
 
-  await current.click();
   await expect(page.getByTestId('playhead')).toContainText('0:02.000');
   await page.keyboard.press('b');
   await expect(page.getByRole('dialog')).toContainText('Cites harness#');

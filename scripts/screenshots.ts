@@ -11,6 +11,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Browser, Page } from '@playwright/test';
 import { shippedPath } from '../core/base/installation.ts';
+import { defaultRangesFolder, stateFolder } from '../core/base/state-paths.ts';
 import { makeWritable } from '../core/storage/vault/testing/sample.ts';
 import { launchChromium, startInBrowser } from '../e2e/testing/shells.ts';
 import { author } from './pictures/author.ts';
@@ -40,7 +41,7 @@ const SCENES: Record<string, Scene> = {
 const DOCUMENTED = [
   ...['welcome', 'design', 'goals', 'run', 'build-failed', 'play', 'replay', 'replay-goal'],
   ...['review', 'engagements', 'draw', 'path', 'scored', 'vault', 'vault-tampered', 'remote'],
-  ...['evals', 'evals-progress', 'evals-two-samples'],
+  ...['evals', 'evals-progress', 'evals-two-samples', 'verifier'],
 ];
 const SIZES = { small: { width: 900, height: 600 }, large: { width: 1920, height: 1080 } };
 
@@ -56,7 +57,8 @@ async function shootEveryWay(page: Page, name: string): Promise<void> {
     await page.setViewportSize(viewport);
     for (const theme of ['light', 'dark'] as const) {
       await page.emulateMedia({ colorScheme: theme });
-      await page.locator(`html[data-theme=${theme}]`).waitFor();
+      // The verifier page has no such attribute: it follows the browser at once.
+      await page.locator(`html:is([data-theme=${theme}], :not([data-theme]))`).waitFor();
       const path = join(folder, `${name}-${size}-${theme}.png`);
       await page.screenshot({ path, animations: 'disabled' });
     }
@@ -64,14 +66,23 @@ async function shootEveryWay(page: Page, name: string): Promise<void> {
   if (usual) await page.setViewportSize(usual);
 }
 
-/** The temporary folder stands for a user's home, and is shown as one. */
-function hideScratch(page: Page): Promise<void> {
-  return page.locator('body').evaluate((body, path) => {
+/** The temporary folders stand for a user's own, and are shown as those. */
+async function hideScratch(page: Page): Promise<void> {
+  const shownAs = [
+    [defaultRangesFolder(), '~/Ranges'],
+    [stateFolder(), '~/.local/state/range-studio'],
+    [scratch, '~'],
+  ] as const;
+  const shown = await page.locator('body').evaluate((body: HTMLElement, pairs) => {
     const walker = body.ownerDocument.createTreeWalker(body);
     for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-      if (node.nodeValue?.includes(path)) node.nodeValue = node.nodeValue.replaceAll(path, '~');
+      for (const [path, short] of pairs)
+        if (node.nodeValue?.includes(path)) node.nodeValue = node.nodeValue.replaceAll(path, short);
     }
-  }, scratch);
+    return body.innerText;
+  }, shownAs);
+  const left = [scratch, shippedPath()].find((path) => shown.includes(path));
+  if (left && !values.into) throw new Error(`The picture would show ${left}.`);
 }
 
 async function shoot(page: Page, name: string): Promise<void> {

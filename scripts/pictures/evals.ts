@@ -1,5 +1,8 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { builtPath } from '../../core/base/installation.ts';
+import { machinePublicKeyFile } from '../../core/base/state-paths.ts';
 import { button, expect, type Scene } from './scene.ts';
 
 const SAMPLES = 12;
@@ -88,4 +91,17 @@ export const evals: Scene = async ({ page, scratch, shoot }) => {
   await page.getByRole('button', { name: /^gift-cards/ }).click();
   await page.getByTestId('eval-steps').waitFor();
   await shoot('evals-two-samples');
+
+  const sealed = join(scratch, 'shop.sealed.tar.gz');
+  await button(page, 'Seal…').click();
+  await page.getByLabel('File', { exact: true }).fill(sealed);
+  await button(page, 'Sign and seal').click();
+  await button(page, 'Done').click();
+  await page.goto(pathToFileURL(builtPath('verifier.html')).href);
+  await page.setInputFiles('#anchor-files', machinePublicKeyFile());
+  await expect(page.getByLabel('Check it against')).toHaveValue(/PUBLIC KEY/);
+  await page.getByLabel('This reached me by another route').check();
+  await page.setInputFiles('#files', sealed);
+  await page.locator('#report h2').first().waitFor();
+  await shoot('verifier');
 };
