@@ -15,7 +15,7 @@ export function dropStrayClicks(): () => void {
     }
   }
   const listening = new AbortController();
-  for (const type of ['click', 'dblclick'] as const)
+  for (const type of ['mousedown', 'click', 'dblclick'] as const)
     window.addEventListener(type, onClick, { capture: true, signal: listening.signal });
   return () => listening.abort();
 }
