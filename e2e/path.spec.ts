@@ -94,7 +94,6 @@ withFiles()(
     await add(page, 'From attacker to web', 'leaked-config');
     const second = await page.context().newPage();
     await second.goto(page.url());
-    await button(second, 'Attack path').click();
     await add(second, 'From attacker to web', 'reused-password');
     await expect(steps(page)).toHaveCount(2);
     await add(page, 'From web to db', 'default-login');

@@ -73,14 +73,14 @@ async function hideScratch(page: Page): Promise<void> {
     [stateFolder(), '~/.local/state/range-studio'],
     [scratch, '~'],
   ] as const;
-  const shown = await page.locator('body').evaluate((body: HTMLElement, pairs) => {
+  await page.locator('body').evaluate((body, pairs) => {
     const walker = body.ownerDocument.createTreeWalker(body);
     for (let node = walker.nextNode(); node; node = walker.nextNode()) {
       for (const [path, short] of pairs)
         if (node.nodeValue?.includes(path)) node.nodeValue = node.nodeValue.replaceAll(path, short);
     }
-    return body.innerText;
   }, shownAs);
+  const shown = await page.innerText('body');
   const left = [scratch, shippedPath()].find((path) => shown.includes(path));
   if (left && !values.into) throw new Error(`The picture would show ${left}.`);
 }
