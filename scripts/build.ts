@@ -68,7 +68,7 @@ function commonJs(folder: string, entries: Record<string, string>): InlineConfig
           moduleSideEffects: [{ test: /@kubernetes[\\/]client-node/, sideEffects: false }],
         },
         // The AWS SDK's cycle of re-exports costs one more chunk, and nothing else.
-        checks: { ineffectiveChunkOptimization: false },
+        checks: { ineffectiveChunkOptimization: false, bundlerTimings: false },
         output: {
           format: 'cjs',
           banner: ({ name, isEntry }) =>
@@ -121,6 +121,7 @@ const targets: Record<string, InlineConfig> = {
       rolldownOptions: {
         // Dependencies carry directives for React's compiler and servers, which we do not use.
         onwarn: (warning, warn) => warning.code === 'MODULE_LEVEL_DIRECTIVE' || warn(warning),
+        checks: { bundlerTimings: false },
       },
     },
   },

@@ -9,24 +9,8 @@ settings=$(echo /etc/postgresql/*/main)
 # Off, so that analysts can read the queries in a capture.
 printf "listen_addresses = '*'\nport = %d\nssl = off\n" "$port" >"$settings/conf.d/range.conf"
 printf 'host all all %s scram-sha-256\n' "$allow_from" >>"$settings/pg_hba.conf"
-version=$(basename "$(dirname "$settings")")
-unit=postgresql@$version-main.service
-systemctl stop "$unit"
-# Debian's wrapper sleeps for two seconds at every boot. The server itself tells systemd when it is ready.
-mkdir -p "/etc/systemd/system/$unit.d"
-cat >"/etc/systemd/system/$unit.d/range.conf" <<UNIT
-[Service]
-Type=notify
-User=postgres
-PIDFile=
-RuntimeDirectory=postgresql/%i.pg_stat_tmp
-StandardOutput=append:/var/log/postgresql/postgresql-%i.log
-ExecStart=
-ExecStart=/usr/lib/postgresql/$version/bin/postgres -c config_file=$settings/postgresql.conf
-UNIT
-systemctl daemon-reload
 systemctl enable postgresql.service
-systemctl start "$unit"
+systemctl restart "postgresql@$(basename "$(dirname "$settings")")-main.service"
 
 as_postgres() {
   (cd / && runuser -u postgres -- psql --quiet --port "$port" --set ON_ERROR_STOP=1 \

@@ -39,7 +39,7 @@ async function script(entry: string, packages: Set<string>): Promise<string> {
       chunkSizeWarningLimit: 1000,
       rolldownOptions: {
         input: shippedPath('verifier', entry),
-        checks: { ineffectiveDynamicImport: false },
+        checks: { ineffectiveDynamicImport: false, bundlerTimings: false },
         output: { format: 'iife', comments: false },
       },
     },
