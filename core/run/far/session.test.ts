@@ -4,6 +4,7 @@ import { type Duplex, duplexPair, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { damagedBytes, expectCoded } from '../../base/testing/damage.ts';
 import { Session, Wire } from './session.ts';
 
 /** Joins two sessions by a line that breaks once it has carried that much, wherever that falls. */
@@ -97,4 +98,32 @@ test('a side that claims bytes that were never sent is cut off', async () => {
   new Wire(far, () => undefined).note({ received: 1 });
   await wire.ended;
   expect(near.destroyed).toBe(true);
+});
+
+test('a damaged line is followed or cut, and nothing is thrown', async () => {
+  const [near, far] = duplexPair();
+  const client = new Session();
+  const wire = new Wire(near, () => client);
+  wire.note({ received: 0 });
+  client.resumeOn(wire, 0);
+  for (const text of ['one', 'two'])
+    await new Promise((done) =>
+      client.channels
+        .open({ for: 'call' })
+        .on('error', () => {})
+        .end(text, done),
+    );
+  const said = far.read();
+  expect(String(said)).toContain('two');
+  client.close();
+  await expectCoded(damagedBytes([said], 3), 300, async (bytes) => {
+    const [one, other] = duplexPair();
+    const owner = new Session((channel) => channel.on('error', () => {}).resume());
+    const { ended } = new Wire(one, () => owner);
+    other.write(bytes);
+    await new Promise(setImmediate);
+    one.destroy();
+    await ended;
+    owner.close();
+  });
 });
