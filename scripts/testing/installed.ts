@@ -4,13 +4,15 @@ import { delimiter } from 'node:path';
 import { promisify } from 'node:util';
 
 /** Ours, less what `npm test` and this checkout added. That includes Node 24. */
-export function userEnvironment() {
-  const isOurs = (name) =>
+export function userEnvironment(): NodeJS.ProcessEnv {
+  const isOurs = (name: string): boolean =>
     /^(npm_(package|lifecycle|config_local_prefix)|ELECTRON_|RANGE_STUDIO_DIST$|NODE_)/.test(
       name,
     ) && name !== 'NODE_EXTRA_CA_CERTS';
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isOurs(name)));
-  const folders = env.PATH.split(delimiter).filter((folder) => !folder.includes('node_modules'));
+  const folders = (env.PATH ?? '')
+    .split(delimiter)
+    .filter((folder) => !folder.includes('node_modules'));
   return { ...env, PATH: folders.join(delimiter) };
 }
 
@@ -20,6 +22,7 @@ export async function asUser(cwd: string, program: string, ...args: string[]): P
   try {
     return (await promisify(execFile)(program, args, options)).stdout;
   } catch (error) {
-    throw new Error(`${error.message}\n${error.stdout}`);
+    const { message, stdout } = error as Error & { stdout: string };
+    throw new Error(`${message}\n${stdout}`);
   }
 }
