@@ -21,15 +21,17 @@ function installScript({ packages, keep = [], setup }: Derivation): string {
   // Nobody reads the translations, and a failed install is thrown away, so it need not be synced.
   const options = [
     'Acquire::Languages=none',
+    'Acquire::Retries=3',
     'Dpkg::Use-Pty=0',
     'Dpkg::Options::=--force-unsafe-io',
     ...keep.map((pattern) => `Dpkg::Options::=--path-include=${pattern}`),
   ];
   const apt = `apt-get -q ${options.map((option) => `-o ${quote(option)}`).join(' ')}`;
+  // A list that could not be fetched is only a warning to apt, and then its packages are unknown.
   const install = `
 printf '#!/bin/sh\\nexit 101\\n' >/usr/sbin/policy-rc.d
 chmod +x /usr/sbin/policy-rc.d
-${apt} update
+${apt} update -o APT::Update::Error-Mode=any || ${apt} update
 ${apt} install -y --no-install-recommends ${packages.map(quote).join(' ')}
 apt-get clean
 rm -rf /var/lib/apt/lists/* /usr/sbin/policy-rc.d`;
