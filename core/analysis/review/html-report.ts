@@ -36,7 +36,7 @@ export interface ReportPart extends Member {
   rows?: EntryRow[];
 }
 
-const MARKS = { ok: '✓', warn: '!', danger: '✗', neutral: '○' };
+const MARKS = { ok: '✓', warn: '!', danger: '✗', neutral: '•' };
 export const REPORT_STYLE = `
 :root{color-scheme:light dark;--line:#8885;--ok:#13713f;--warn:#8a5400;--danger:#bb2530;--neutral:#616778}
 @media(prefers-color-scheme:dark){:root{--ok:#5fd08f;--warn:#e8b44f;--danger:#ff8a8a;--neutral:#a0a6b8}}
