@@ -35,6 +35,6 @@ export const author: Scene = async ({ page, shoot }) => {
   await expect(runStatus(page)).toHaveText(/Running|Failed|Kept up/);
   await takeSecret(page, 'web-exfiltrate', 'curl -s 10.10.2.10/backup.txt; echo');
   await button(page, 'Finish and score').click();
-  await page.getByText('Record sealed').waitFor();
+  await page.locator('.run-outcome > [data-tone=ok]', { hasText: 'Record sealed' }).waitFor();
   await shoot('scored');
 };

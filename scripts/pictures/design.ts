@@ -8,6 +8,8 @@ export const design: Scene = async (stage) => {
   await openExample(stage, 'dmz-pivot');
   await selectNode(page, 'web');
   await button(page, 'Reach').click();
+  // The text is coloured a moment after it is shown.
+  await page.locator('.yaml-editor .view-line span > span:not(.mtk1)').nth(40).waitFor();
   await shoot('design');
   await button(page, 'Reach').click();
   await button(page, 'Edit the challenges').click();
