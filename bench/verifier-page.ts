@@ -74,13 +74,13 @@ async function inPage(
 const folder = makeScratch();
 const [record, archive] = [join(folder, 'record'), join(folder, 'record.tar.gz')];
 await writeRecord(record);
-execFileSync('tar', ['-c', '-I', 'gzip -1', '-f', archive, '-C', folder, 'record']);
-settleDisk();
 console.log('| Evidence | Page | Command line | Ratio | Browser memory |\n|---|---|---|---|---|');
 for (const [name, path, input] of [
   ['a folder', record, '#folder'],
   ['a tar.gz', archive, '#files'],
 ] as const) {
+  if (path === archive) execFileSync('tar', ['-cI', 'gzip -1', '-f', path, '-C', folder, 'record']);
+  settleDisk();
   const [peer, page] = [measure(studio('evidence', 'verify', path)), await inPage(path, input)];
   const times = [page, peer].map(({ seconds }) => `${seconds.toFixed(1)} s`);
   const cells = [

@@ -33,6 +33,7 @@ const FIRMWARE_VARIABLES = `${DISK_FOLDER}/firmware.fd`;
 const EMULATED_KERNEL = [
   ...['mitigations=off', 'no_timer_check', 'tsc=reliable', 'nowatchdog', 'cryptomgr.notests'],
   ...['rcupdate.rcu_cpu_stall_suppress=1', 'init_on_alloc=0'],
+  'systemd.default_timeout_start_sec=600',
   'initcall_blacklist=tracer_init_tracefs,trace_eval_init,init_kprobe_trace,ftrace_check_for_weak_functions',
 ];
 
