@@ -193,7 +193,7 @@ export class PlayerSeat {
     }
     const { channel, quickChannel = channel } = range.guest(guest);
     await boots.waitFor(range.guest(guest), signal);
-    const name = given.user || (await this.#usualUser(channel));
+    const name = given.user || (await this.#usualUser(hasEveryGuest ? quickChannel : channel));
     const home = name === 'root' ? '/root' : `/home/${name}`;
     const options = hasEveryGuest
       ? { user: given.user || SERVICE_USER, cwd: given.cwd || SERVICE_FOLDER }
@@ -217,6 +217,8 @@ async function playerUserOf(channel: Channel): Promise<string> {
 /** Its name, or its number where it has none. */
 async function serviceUserOf(channel: Channel): Promise<string> {
   const argv = channel.script('id -un >/dev/null 2>&1 && id -un || id -u');
-  const { stdout } = await exec(channel, argv, { user: SERVICE_USER }, MAX_USER_BYTES);
+  // Asked as the player's commands are, so that its shell serves the first of them.
+  const options = { user: SERVICE_USER, keepsBackground: true };
+  const { stdout } = await exec(channel, argv, options, MAX_USER_BYTES);
   return stdout.toString().trim();
 }

@@ -51,20 +51,27 @@ export async function waitForBoot(
 export async function watchProgramStart(
   shell: HelperShell,
   target: Target,
-  options: { onlyWaits: boolean; timeoutMs: number; signal: AbortSignal },
+  options: { onlyWaits: boolean; hasInit: boolean; timeoutMs: number; signal: AbortSignal },
 ): Promise<BootOutcome> {
-  const { onlyWaits, timeoutMs, signal } = options;
+  const { onlyWaits, hasInit, timeoutMs, signal } = options;
+  // Under an init, the gate is its child.
+  const gates = hasInit
+    ? `$(grep -ls '^PPid:.${target.pid}$' /proc/[0-9]*/status)`
+    : `/proc/${target.pid}/status`;
   // A process that has ended has an empty command line even before it is reaped.
   const script = `${requireRunning(target)}
 read -r line </proc/${target.pid}/cmdline || [ -n "$line" ]
-case $line in *'${GATE_MARK}') echo gated; exit ;; esac
+for at in ${gates}; do
+  line=; read -r line 2>/dev/null <\${at%/*}/cmdline || true
+  case $line in *'${GATE_MARK}') echo gated; exit ;; esac
+done
 read -r line </proc/${target.pid}/stat
 case \${line##*) } in S*) echo asleep ;; *) echo running ;; esac`;
   const look = async (): Promise<string> => (await shell.run(script).catch(() => '')).trim();
   const hasLeftGate = async (): Promise<boolean> => (await look()) !== 'gated';
   if (!(await waitUntil(hasLeftGate, { timeoutMs, intervalMs: 5, signal }))) return 'timed-out';
   const settling = { timeoutMs: SETTLE_SECONDS * 1000, intervalMs: 5, signal };
-  if (!onlyWaits) await delay(settling.timeoutMs, undefined, { signal });
+  if (!onlyWaits || hasInit) await delay(settling.timeoutMs, undefined, { signal });
   else if (await waitUntil(async () => (await look()) === 'asleep', settling)) return 'ready';
   // The command line is also empty for a moment in the middle of an exec.
   const isRunning = async (): Promise<boolean> => ['running', 'asleep'].includes(await look());

@@ -76,7 +76,7 @@ export class ContainerGuest implements DockerGuest {
     this.channel = new ContainerChannel(setup.plan.name, container);
     this.quickChannel = new QuickChannel(setup.plan.name, container);
     this.bootsSystemd = program.isSystemd;
-    this.isWatchedBooting = !program.isSystemd && !setup.container?.settings.init;
+    this.isWatchedBooting = !program.isSystemd;
     this.#engine = engine;
     this.#reporter = reporter;
     this.#setup = setup;
@@ -183,6 +183,7 @@ export class ContainerGuest implements DockerGuest {
     const outcome = this.isWatchedBooting
       ? await watchProgramStart(shell, target, {
           onlyWaits: onlyWaits(this.#program.argv),
+          hasInit: container?.settings.init ?? false,
           timeoutMs,
           signal: reporter.signal,
         })
