@@ -44,6 +44,10 @@ export class GuestBoots {
       const timeoutMs = await timeToGoDown(guest, signal);
       const hasChanged = (): boolean => this.#changes.get(name) !== before || !isSettled();
       if (await waitUntil(hasChanged, { timeoutMs, signal })) continue;
+      // One that gave no answer may since have begun its last step, in which systemd can wait for 90 s.
+      const isStopping =
+        timeoutMs === LAST_MOMENTS_MS && (await timeToGoDown(guest, signal)) === REBOOT_MS;
+      if (isStopping && (await waitUntil(hasChanged, { timeoutMs: REBOOT_MS, signal }))) continue;
       if (timeoutMs > 0) this.#falseAlarms.set(name, before);
       return;
     }
