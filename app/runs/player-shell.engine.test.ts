@@ -58,6 +58,11 @@ test("a player's commands share a shell, and nothing else", async () => {
   const wait = 'touch /tmp/go; until [ -e /tmp/said ]; do sleep 0.05; done; echo mine';
   expect((await play(wait)).stdout).toBe('mine\n');
 
+  // Or a guest's shutdown would wait for it.
+  const idle = (await shell()).trim();
+  await job.running.range.guest('attacker').channel.run(['kill', '-TERM', idle], {}, () => undefined);
+  expect((await shell()).trim()).not.toBe(idle);
+
   await sh('attacker', `kill -9 ${await shell()} 2>/dev/null; true`);
   expect((await play('echo once >>/tmp/ran; cat /tmp/ran')).stdout).toBe('once\n');
   await expect(play('true', { user: 'nobody-here' })).rejects.toThrow(/has no user/);

@@ -41,25 +41,28 @@ export class GuestBoots {
       const before = this.#changes.get(name);
       if (state() !== 'ready' || !guest.bootsSystemd) return;
       if (this.#falseAlarms.has(name) && this.#falseAlarms.get(name) === before) return;
-      const timeoutMs = await timeToGoDown(guest, signal);
       const hasChanged = (): boolean => this.#changes.get(name) !== before || !isSettled();
-      if (await waitUntil(hasChanged, { timeoutMs, signal })) continue;
-      // One that gave no answer may since have begun its last step, in which systemd can wait for 90 s.
-      const isStopping =
-        timeoutMs === LAST_MOMENTS_MS && (await timeToGoDown(guest, signal)) === REBOOT_MS;
-      if (isStopping && (await waitUntil(hasChanged, { timeoutMs: REBOOT_MS, signal }))) continue;
-      if (timeoutMs > 0) this.#falseAlarms.set(name, before);
+      const changesWithin = (timeoutMs: number): Promise<boolean> =>
+        waitUntil(hasChanged, { timeoutMs, signal });
+      let answer = await askInit(guest, signal);
+      // It may yet begin its last step, in which systemd can wait for 90 s.
+      if (answer === 'silent' && !(await changesWithin(LAST_MOMENTS_MS)))
+        answer = await askInit(guest, signal);
+      if (await changesWithin(answer === 'stopping' ? REBOOT_MS : 0)) continue;
+      if (answer !== 'staying') this.#falseAlarms.set(name, before);
       return;
     }
   }
 }
 
-/** Zero for a guest that is staying up. */
-async function timeToGoDown({ channel }: Guest, signal: AbortSignal): Promise<number> {
+async function askInit(
+  { channel, initChannel = channel }: Guest,
+  signal: AbortSignal,
+): Promise<'staying' | 'stopping' | 'silent'> {
   const options = { budgetMs: QUESTION_MS, signal };
-  const answer = await exec(channel, channel.script(STATE), options).catch(() => undefined);
+  const answer = await exec(initChannel, channel.script(STATE), options).catch(() => undefined);
   signal.throwIfAborted();
   const state = String(answer?.stdout);
-  if (state.includes('stopping')) return REBOOT_MS;
-  return STAYING.test(state) ? 0 : LAST_MOMENTS_MS;
+  if (state.includes('stopping')) return 'stopping';
+  return STAYING.test(state) ? 'staying' : 'silent';
 }

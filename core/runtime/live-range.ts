@@ -37,6 +37,8 @@ export interface Guest {
   readonly channel: Channel;
   /** Answers sooner than `channel`, by leaving a shell in the guest between commands. */
   readonly quickChannel?: Channel;
+  /** As quick, with a shell of its own. Only for questions to its init that decide no score. */
+  readonly initChannel?: Channel;
   readonly bootsSystemd: boolean;
   /** Asks it to shut down, and kills it if it has not within the grace period. */
   shutDown(): Promise<void>;

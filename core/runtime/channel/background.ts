@@ -38,14 +38,18 @@ exec 9> >(trap '' HUP INT TERM; exec >/dev/null 2>&1; ${watch})
 exec 8> >(trap '' HUP INT TERM PIPE; exec >&2 2>/dev/null 9>&-; tee)
 exec > >(trap '' HUP INT TERM PIPE; exec 2>/dev/null 8>&- 9>&-; tee) 2>/dev/null`;
 
-const WATCH_EACH = `while read -r _budget; do read \${_budget:+-t $_budget} _ || kill -9 0; done`;
+/**
+ * A guest that shuts down ends the shell, which is no child of systemd's, and may then wait 90 s to
+ * hear of that. The watcher has become its child, and wakes it by ending a little later.
+ */
+const WATCH_EACH = `while read -r _budget; do read \${_budget:+-t $_budget} _ || kill -9 0; done; usleep 100000`;
 const END_HELPERS = `exec >&- 8>&- 9>&-; (usleep ${REAPING_MICROSECONDS})`;
 
 /**
  * The start of a shell that takes `nextCommand`s on stdin. It leaves, and kills nothing, once a
  * command has left a program behind, whose output must not reach a later command's. It also leaves
  * once the accounts have changed, since it keeps the groups that it began with: `/proc/$$`, held
- * open, has the time when that was.
+ * open, has the time when that was. And it does not hold up a shutdown.
  */
 export const MANY_KEEPING_BACKGROUND = `${startHelpers(WATCH_EACH)}
 exec 7</proc/$$
@@ -54,8 +58,10 @@ ${RESIDENT_FUNCTIONS}
 _has_same_accounts() {
   for _file in /etc/passwd /etc/group; do [ ! -e $_file ] || [ $_file -ot /proc/$$ ] || return 1; done
 }
+_is_guest_staying() { read -r _first </proc/1/comm; [ "$_first" != systemd-shutdow ]; }
 _is_used=
 _begin() {
+  trap : TERM
   [ -z "$_is_used" ] || _has_same_accounts || exit
   _is_used=1
   echo "pid $$" >&8
@@ -64,10 +70,11 @@ _begin() {
 }
 _end() {
   echo >&9
-  if _left_nothing && _has_same_accounts; then _next=${STAYING}; else _next=000; fi
+  if _left_nothing && _has_same_accounts && _is_guest_staying; then _next=${STAYING}; else _next=000; fi
   printf '%s%03d' "$2" "$1"
   printf '%s%s' "$2" $_next >&8
   [ $_next = ${STAYING} ] || exit "$1"
+  trap - TERM
 }
 `;
 

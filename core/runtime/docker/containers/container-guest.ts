@@ -45,6 +45,7 @@ export class ContainerGuest implements DockerGuest {
   readonly plan: PlanGuest;
   readonly channel: Channel;
   readonly quickChannel: Channel;
+  readonly initChannel: Channel;
   readonly bootsSystemd: boolean;
   readonly isWatchedBooting: boolean;
   readonly #engine: RunEngine;
@@ -75,6 +76,7 @@ export class ContainerGuest implements DockerGuest {
     this.plan = setup.plan;
     this.channel = new ContainerChannel(setup.plan.name, container);
     this.quickChannel = new QuickChannel(setup.plan.name, container);
+    this.initChannel = new QuickChannel(setup.plan.name, container);
     this.bootsSystemd = program.isSystemd;
     this.isWatchedBooting = !program.isSystemd;
     this.#engine = engine;
