@@ -5,6 +5,7 @@ import { playerPrompt } from '../../core/challenge/words.ts';
 import type { HarnessAttempt } from '../../core/eval/harness/harness-attempt.ts';
 import { sharedKernelWarning } from '../../core/model/plan/machine.ts';
 import type { Plan } from '../../core/model/plan/types.ts';
+import type { RunLauncher } from '../../core/run/launch/launcher.ts';
 import {
   type Player,
   type PlayRequest,
@@ -98,14 +99,16 @@ function seatOf(player: Promise<Player>, { prompt, plan, finishes, attempt }: Se
 interface Booting {
   keep?: boolean;
   attempt?: HarnessAttempt;
+  launcher: RunLauncher;
   after: Promise<void>;
+  /** Cancels the boot, and does nothing to a range that is up. */
   signal: AbortSignal;
 }
 
 /** Returns before the range is up, since a client will not wait that long for its handshake. */
 export async function bootedSeat(
   request: BootRequest,
-  { keep, attempt, after, signal }: Booting,
+  { keep, attempt, launcher, after, signal }: Booting,
 ): Promise<RangeSeat> {
   const { plan, loaded: own } = await prepare(request);
   const loaded = await withChallengesOf(request.challengesFile, own);
@@ -113,9 +116,12 @@ export async function bootedSeat(
   const challenge = isPlayed ? findChallenge(loaded, request.challenge) : undefined;
   // A client kills its server within seconds of leaving, so the run must be able to end alone.
   const played = { ...request, challenge: challenge?.id, endsWithStarter: !keep };
-  const player = after.then(() =>
-    startPlayer(detachedLauncher, played, { onEvent: showProgress, signal }),
-  );
+  const boot = new AbortController();
+  const cancel = (): void => boot.abort();
+  signal.addEventListener('abort', cancel);
+  const player = after
+    .then(() => startPlayer(launcher, played, { onEvent: showProgress, signal: boot.signal }))
+    .finally(() => signal.removeEventListener('abort', cancel));
   const prompt = challenge ? playerPrompt(challenge) : null;
   return seatOf(player, { prompt, plan, finishes: !keep, attempt });
 }

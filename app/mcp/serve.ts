@@ -3,11 +3,12 @@
  * clones (`clone-seat.ts`). `server.ts` makes tools of a seat, and `harness/` adds what an eval needs.
  */
 
-import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { messageOf, toFailure } from '../../core/base/errors.ts';
 import type { HarnessAttempt } from '../../core/eval/harness/harness-attempt.ts';
 import { printable, progress } from '../output/print.ts';
-import { addHarness, HARNESS_MESSAGE_BYTES } from './harness/harness.ts';
+import type { Client } from './client.ts';
+import { addHarness } from './harness/harness.ts';
 import { attachedSeat, type BootRequest, bootedSeat, type RangeSeat } from './range-seat.ts';
 import type { Seat } from './seat.ts';
 import { seatServer } from './server.ts';
@@ -20,20 +21,12 @@ interface Serving {
   onRequest?(method: string): void;
 }
 
-/** Serves a seat on stdin and stdout until the client leaves. */
-export async function serveSeat(seat: Seat, serving: Serving = {}): Promise<void> {
+/** Serves a seat until the client leaves. */
+export async function serveSeat(seat: Seat, client: Client, serving: Serving = {}): Promise<void> {
   const { harness, onRequest, replyWithin = harness ? Infinity : REPLY_WITHIN_SECONDS } = serving;
   const calls = new SlowCalls(replyWithin * 1000);
-  const left = Promise.withResolvers<void>();
-  const leave = (): void => left.resolve();
-  // Neither a closed pipe nor a signal may end this process before the seat is given up.
-  process.stdout.removeAllListeners('error').on('error', leave);
-  process.stderr.on('error', () => {});
-  process.stdin.once('end', leave).once('close', leave);
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, leave);
-
-  const limits = harness && { maxBufferSize: HARNESS_MESSAGE_BYTES };
-  const transport = new StdioServerTransport(process.stdin, process.stdout, limits);
+  const { transport } = client;
+  const { onclose: tellLeft } = transport;
   const connection = serveStdio(
     () => {
       const server = seatServer(seat, calls);
@@ -47,18 +40,17 @@ export async function serveSeat(seat: Seat, serving: Serving = {}): Promise<void
     if ('method' in message && 'id' in message) onRequest?.(message.method);
     onmessage?.(message);
   };
-  // The transport also closes by itself, on a message over its limit.
   transport.onclose = () => {
     onclose?.();
-    leave();
+    tellLeft?.();
   };
-  await left.promise;
+  await client.left;
   await connection.close();
   calls.cancelAll();
-  process.stdin.destroy();
 }
 
 interface RangeServing {
+  client: Client;
   keep?: boolean;
   harness?: boolean;
   attempt?: HarnessAttempt;
@@ -67,11 +59,11 @@ interface RangeServing {
 
 function serveRange(
   seat: RangeSeat,
-  { harness, replyWithin }: RangeServing,
+  { client, harness, replyWithin }: RangeServing,
   onRequest: Serving['onRequest'],
 ): Promise<void> {
   for (const warning of seat.warnings) progress(`warning: ${warning}`);
-  return serveSeat(seat, { harness: harness ? seat : undefined, replyWithin, onRequest });
+  return serveSeat(seat, client, { harness: harness ? seat : undefined, replyWithin, onRequest });
 }
 
 /** A client may start a second server only to ask for its version, and that one must boot nothing. */
@@ -79,6 +71,7 @@ export async function serveFreshRange(request: BootRequest, options: RangeServin
   const [joined, start] = [Promise.withResolvers<void>(), new AbortController()];
   const seat = await bootedSeat(request, {
     ...options,
+    launcher: options.client.launcher,
     after: joined.promise,
     signal: start.signal,
   });
@@ -91,7 +84,6 @@ export async function serveFreshRange(request: BootRequest, options: RangeServin
     hasJoined ||= method !== 'server/discover';
     if (hasJoined) joined.resolve();
   });
-  // This cancels a boot, and does nothing to a range that is up.
   start.abort();
   if (hasJoined) await seat.leave();
 }

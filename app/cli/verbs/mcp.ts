@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError } from '@commander-js/extra-typings';
+import { StudioError } from '../../../core/base/errors.ts';
 import { findChallenge } from '../../../core/challenge/playable.ts';
 import { playerPrompt } from '../../../core/challenge/words.ts';
 import { refuseClone } from '../../../core/engagement/clones/as-run.ts';
@@ -10,7 +11,10 @@ import { sampleLocation } from '../../../core/run/samples/sample-location.ts';
 import { hasName, runLeases } from '../../../core/runtime/find-run.ts';
 import { loadRange } from '../../../core/storage/range/load.ts';
 import { loadChallenges } from '../../../core/storage/range/other-challenges.ts';
+import { type Client, clientOnStdio } from '../../mcp/client.ts';
 import { cloneSeat } from '../../mcp/clone-seat.ts';
+import { HARNESS_MESSAGE_BYTES } from '../../mcp/harness/harness.ts';
+import { serveManySeats } from '../../mcp/harness/many-seats.ts';
 import { planFrom } from '../../mcp/harness/plan-request.ts';
 import type { BootRequest } from '../../mcp/range-seat.ts';
 import { serveFreshRange, serveRunningRange, serveSeat } from '../../mcp/serve.ts';
@@ -87,6 +91,7 @@ const declare = (program: Command) =>
     )
     .option('--list', "print the range's challenges and prompts as JSON, and serve nothing")
     .option('--harness', 'also answer the requests of an eval harness, such as Inspect')
+    .option('--many', 'serve many such seats at once to a harness, which opens each with its flags')
     .option('--every-guest', 'with no challenge: the harness has every guest, as under Compose')
     .option('--eval-log <location>', 'put the record beside this eval log; needs --sample')
     .option('--sample <id>', "the sample's id, for the record's name and its seals")
@@ -94,7 +99,8 @@ const declare = (program: Command) =>
     .option('--plan <file>', "store the plan of a harness's eval, print its id, and serve nothing")
     .option('--eval <id>', 'the planned eval that the sample belongs to; needs --eval-log');
 
-type Flags = ReturnType<ReturnType<typeof declare>['opts']>;
+type McpCommand = ReturnType<typeof declare>;
+type Flags = ReturnType<McpCommand['opts']>;
 
 function requestOf(path: string, flags: Flags): BootRequest {
   const { challenge, feedback, project, seed } = flags;
@@ -113,14 +119,28 @@ function requestOf(path: string, flags: Flags): BootRequest {
   };
 }
 
+/** Arguments that a harness passes on. */
+function parsed(args: string[]): McpCommand {
+  const outputError = (text: string): never => {
+    const hint = 'Run `range-studio mcp --help` for its flags.';
+    throw new StudioError('invalid-input', `${text.replace(/^error: /, '').trim()}.`, hint);
+  };
+  const program = new Command().exitOverride().configureOutput({ outputError });
+  return declare(program).helpOption(false).parse(args, { from: 'user' });
+}
+
 /** What these arguments would boot, less what would make a build pass for a run. */
 function rangeOf(args: string[]): BootRequest {
-  const command = declare(new Command().exitOverride()).parse(args, { from: 'user' });
+  const command = parsed(args);
   const flags = { ...command.opts(), result: undefined, project: undefined };
   return requestOf(command.processedArgs[0], flags);
 }
 
-async function serveSample(request: BootRequest, flags: Flags, log: string): Promise<void> {
+async function serveSample(
+  request: BootRequest,
+  flags: Flags & { client: Client },
+  log: string,
+): Promise<void> {
   const { sample = '', epoch = 1 } = flags;
   const attempt = flags.eval ? await HarnessAttempt.claim(flags.eval, sample, epoch) : undefined;
   try {
@@ -134,44 +154,51 @@ async function serveSample(request: BootRequest, flags: Flags, log: string): Pro
   }
 }
 
+async function serve(command: McpCommand, client: Client): Promise<void> {
+  const [given] = command.processedArgs;
+  const flags = { ...command.opts(), client };
+  const { evalLog, sample } = flags;
+  const requireFlagsOf = (target: Target): void => {
+    for (const option of command.options) {
+      const flag = option.attributeName();
+      if (command.getOptionValueSource(flag) === 'cli' && !applies(flag, target))
+        command.error(`error: ${option.long} does not apply to ${target}`);
+    }
+  };
+  // A path that exists wins over an engagement or a run of the same name.
+  const isName = !existsSync(given);
+  const engagement = isName ? await findEngagement(given) : undefined;
+  if (engagement) {
+    requireFlagsOf('an engagement');
+    const approvalWaitMs = (flags.approvalWait ?? APPROVAL_WAIT_SECONDS) * 1000;
+    const seat = await cloneSeat(engagement, { clones: flags.clone, approvalWaitMs });
+    return await serveSeat(seat, client, { replyWithin: flags.replyWithin }).then(seat.leave);
+  }
+  if (isName && (await runLeases()).some(hasName(given))) {
+    requireFlagsOf('a running range');
+    await refuseClone(given);
+    return await serveRunningRange(given, flags);
+  }
+  requireFlagsOf('a range to boot');
+  if (evalLog && sample === undefined) command.error('error: --eval-log needs --sample');
+  if (flags.eval && !evalLog) command.error('error: --eval needs --eval-log');
+  if (flags.result) await requireReplaceable(flags.result, /^\{\s*"id":.*"project":/s);
+  await sweepAtStart();
+  const request = requestOf(given, flags);
+  await (evalLog ? serveSample(request, flags, evalLog) : serveFreshRange(request, flags));
+}
+
 export function register(program: Command): void {
   const command = declare(program);
-  command.action(async (given, flags): Promise<void> => {
-    const { evalLog, sample } = flags;
+  command.action(async (_, flags): Promise<void> => {
     if (flags.list) return listChallenges(command.args[0], flags.challenges);
     if (flags.plan) {
       await sweepAtStart();
       return printJson(await planFrom(flags.plan, rangeOf));
     }
-    const requireFlagsOf = (target: Target): void => {
-      for (const option of command.options) {
-        const flag = option.attributeName();
-        if (command.getOptionValueSource(flag) === 'cli' && !applies(flag, target))
-          command.error(`error: ${option.long} does not apply to ${target}`);
-      }
-    };
     if (process.stdin.isTTY)
       progress('This speaks MCP on stdin and stdout: an MCP client should start it.');
-    // A path that exists wins over an engagement or a run of the same name.
-    const isName = !existsSync(given);
-    const engagement = isName ? await findEngagement(given) : undefined;
-    if (engagement) {
-      requireFlagsOf('an engagement');
-      const approvalWaitMs = (flags.approvalWait ?? APPROVAL_WAIT_SECONDS) * 1000;
-      const seat = await cloneSeat(engagement, { clones: flags.clone, approvalWaitMs });
-      return await serveSeat(seat, { replyWithin: flags.replyWithin }).then(seat.leave);
-    }
-    if (isName && (await runLeases()).some(hasName(given))) {
-      requireFlagsOf('a running range');
-      await refuseClone(given);
-      return await serveRunningRange(given, flags);
-    }
-    requireFlagsOf('a range to boot');
-    if (evalLog && sample === undefined) command.error('error: --eval-log needs --sample');
-    if (flags.eval && !evalLog) command.error('error: --eval needs --eval-log');
-    if (flags.result) await requireReplaceable(flags.result, /^\{\s*"id":.*"project":/s);
-    await sweepAtStart();
-    const request = requestOf(given, flags);
-    await (evalLog ? serveSample(request, flags, evalLog) : serveFreshRange(request, flags));
+    if (flags.many) return serveManySeats(async (args, client) => serve(parsed(args), client));
+    await serve(command, clientOnStdio(flags.harness && HARNESS_MESSAGE_BYTES));
   });
 }

@@ -38,8 +38,8 @@ class TimedResult(unittest.TextTestResult):
     def stopTest(self, test: unittest.TestCase) -> None:
         super().stopTest(test)
         restart_deadline()
-        # Only a test that failed leaves any, and the next must not meet its range.
-        if left := end_children():
+        # A test that failed may leave some, and the next must not meet its range.
+        if (left := end_children()) and not self.wasSuccessful():
             print(left, file=sys.stderr)
 
 

@@ -1,20 +1,18 @@
-"""JSON-RPC with one `range-studio mcp` process."""
+"""JSON-RPC with one seat of a `range-studio mcp` process."""
 
 import asyncio
 import itertools
 import json
-import logging
 import os
 import shutil
 import subprocess
-from collections import deque
+from contextlib import suppress
 from typing import Any, Self
 
-logger = logging.getLogger(__name__)
+from ._server import Json as Json
+from ._server import Server
 
-Json = dict[str, Any]
-
-MAX_LINE_BYTES = 256 * 2**20
+CLOSED = {"code": "server-ended", "message": "range-studio mcp has ended.", "hint": ""}
 HANDSHAKE = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -60,26 +58,16 @@ def run_verb(*args: str, answer: str | None = None) -> Any:
 
 
 class Connection:
-    def __init__(self, process: asyncio.subprocess.Process) -> None:
-        self._process = process
+    def __init__(self, args: list[str]) -> None:
+        self._loop = asyncio.get_running_loop()
         self._ids = itertools.count()
         self._waiting: dict[int, asyncio.Future[Json]] = {}
-        self._last_words: deque[str] = deque(maxlen=10)
-        self._reading = asyncio.gather(self._read_replies(), self._read_progress())
+        self._closed: asyncio.Future[Json] = self._loop.create_future()
+        self._server, self._seat = Server.seat(program(), ["--harness", *args], self._hear)
 
     @classmethod
     async def open(cls, args: list[str]) -> Self:
-        pipe = asyncio.subprocess.PIPE
-        process = await asyncio.create_subprocess_exec(
-            *(program(), "mcp", "--harness", *args),
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            limit=MAX_LINE_BYTES,
-            # Ctrl-C is Inspect's to handle: it still has a binding to ask for.
-            start_new_session=True,
-        )
-        connection = cls(process)
+        connection = cls(args)
         try:
             await connection.request("initialize", HANDSHAKE)
         except BaseException:
@@ -90,19 +78,18 @@ class Connection:
 
     async def request(self, method: str, params: Json | None = None) -> Json:
         number = next(self._ids)
-        waiting = self._waiting[number] = asyncio.get_running_loop().create_future()
+        waiting = self._waiting[number] = self._loop.create_future()
         self._send({"id": number, "method": method, "params": params or {}})
         try:
-            either: list[asyncio.Future[Any]] = [waiting, self._reading]
-            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([waiting, self._closed], return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
             self._send({"method": "notifications/cancelled", "params": {"requestId": number}})
             raise
         finally:
             del self._waiting[number]
         if not waiting.done():
-            said = "".join(self._last_words)
-            raise RangeStudioError("server-ended", "range-studio mcp has ended.", said)
+            failure = self._closed.result()
+            raise RangeStudioError(failure["code"], failure["message"], failure["hint"])
         reply = waiting.result()
         if "error" in reply:
             raise RangeStudioError("invalid-input", reply["error"]["message"], "")
@@ -112,25 +99,22 @@ class Connection:
         return result
 
     async def close(self) -> None:
-        assert self._process.stdin
-        self._process.stdin.close()
-        await self._process.wait()
-        await self._reading
+        self._server.notify("seat/close", {"seat": self._seat})
+        await asyncio.shield(self._closed)
 
     def _send(self, message: Json) -> None:
-        assert self._process.stdin
-        if not self._process.stdin.is_closing():
-            self._process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        params = {"seat": self._seat, "message": {"jsonrpc": "2.0", **message}}
+        self._server.notify("seat/message", params)
 
-    async def _read_replies(self) -> None:
-        assert self._process.stdout
-        async for line in self._process.stdout:
-            message = json.loads(line)
-            if "method" not in message and (waiting := self._waiting.get(message.get("id"))):
-                waiting.set_result(message)
+    def _hear(self, method: str, params: Json) -> None:
+        # The loop may have ended, and the sample with it.
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._receive, method, params)
 
-    async def _read_progress(self) -> None:
-        assert self._process.stderr
-        async for line in self._process.stderr:
-            self._last_words.append(line.decode(errors="replace"))
-            logger.debug(self._last_words[-1].rstrip())
+    def _receive(self, method: str, params: Json) -> None:
+        if method == "seat/closed":
+            self._closed.set_result(params.get("failure", CLOSED))
+            return
+        message = params["message"]
+        if "method" not in message and (waiting := self._waiting.get(message.get("id"))):
+            waiting.set_result(message)
