@@ -28,6 +28,8 @@ export interface Deed {
   wall: number;
   /** What a shell on the far side was told to run. */
   asked?: string;
+  /** Those of the child that it started. */
+  words?: string[];
 }
 
 /** What tells apart the clients of a process that was serving several. */
@@ -54,7 +56,7 @@ const MOST_VISITS = 2000;
 const MOST_INLETS = 1000;
 const MOST_COMPARED = 20;
 
-function firstArgv({ execution }: Process): string[] {
+export function firstArgv({ execution }: Process): string[] {
   let first: Execution | undefined = execution;
   while (first?.before) first = first.before;
   return wordsIn(first?.line.argv);
@@ -111,12 +113,18 @@ class Walk {
       if (further) return [...causes, ...further];
       if (command) return [...causes, { kind: 'command', command, basis }];
       if (process.terminal !== undefined) {
-        const tie = this.#scene.typed.get(process.terminal)?.at(deed.wall, names);
+        const tie = this.#scene.typed.get(process.terminal)?.at(deed.wall, names, deed.words);
         const doubt = tie?.basis === 'inferred' ? 'Several lines were typed ahead.' : undefined;
         return tie ? [...causes, { kind: 'command', ...tie, doubt }] : causes;
       }
       if (!parent) break;
-      deed = { process: parent, after: start, wall: start, asked: shellText(process) };
+      deed = {
+        process: parent,
+        after: start,
+        wall: start,
+        asked: shellText(process),
+        words: firstArgv(process),
+      };
     }
     return causes;
   }

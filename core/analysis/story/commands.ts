@@ -109,8 +109,9 @@ export class TypedCommands {
   /**
    * A shell runs one line at a time: this is the one that had been entered, and whose next prompt had
    * not come, when the shell started a process. `names` tells lines apart that were typed ahead.
+   * The process's `words` do so for a line that followed its prompt too closely for the clocks.
    */
-  at(wall: number, names: string[]): Tie | undefined {
+  at(wall: number, names: string[], words: string[] = []): Tie | undefined {
     const { commands } = this;
     const ends = { length: commands.length, get: (place: number) => commands[place]?.end ?? 0 };
     const first = countUntil(ends, wall - JITTER_SECONDS);
@@ -118,8 +119,14 @@ export class TypedCommands {
       .slice(first, first + MOST_WAITING_LINES)
       .filter((_, place) => (this.#entered[first + place] ?? 0) <= wall + JITTER_SECONDS);
     const naming = possible.filter(({ text }) => names.some((name) => text.includes(name)));
-    const [command] = naming.length > 0 ? naming : possible;
-    const isCertain = possible.length === 1 || naming.length === 1;
-    return command && { command, basis: isCertain ? 'observed' : 'inferred' };
+    const [earlier, later, ...more] = possible;
+    const wereInTurn =
+      later && more.length === 0 && (this.#entered[first + 1] ?? 0) >= (earlier?.end ?? 0);
+    const spelling = wereInTurn
+      ? naming.filter(({ text }) => words.every((word) => text.includes(word)))
+      : [];
+    const likely = [spelling, naming, possible].find((some) => some.length > 0) ?? [];
+    const [command] = likely;
+    return command && { command, basis: likely.length === 1 ? 'observed' : 'inferred' };
   }
 }

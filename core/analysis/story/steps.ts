@@ -3,7 +3,7 @@ import { formatCount } from '../../base/quantities.ts';
 import type { Citation } from '../citation.ts';
 import { decodePacket, endsOf } from '../packets/describe.ts';
 import type { Sighting } from './carriers.ts';
-import { type Cause, commandOf, isListeningShell } from './causes.ts';
+import { type Cause, commandOf, firstArgv, isListeningShell } from './causes.ts';
 import { addressOf, CLOCK_SECONDS, type Connection, portOf } from './connections.ts';
 import { JITTER_SECONDS, type Process } from './processes.ts';
 import type { Scene } from './scene.ts';
@@ -180,6 +180,7 @@ function typedStep(scene: Scene, root: Command, shell: Process, rest: Cause[]): 
   const tie = scene.typed.get(root.lane)?.at(
     child.start,
     later.map(({ name }) => name),
+    firstArgv(child),
   );
   if (!tie || tie.command === root) return [];
   const command = { ...tie.command, guest: shell.guest };
