@@ -24,6 +24,7 @@ async function run(args: string[]): Promise<void> {
   const [verb = 'open'] = args;
   if (verb === 'evidence' && args[1] === 'verify')
     (await import('../../core/analysis/review/verify-script.ts')).startVerifierAhead();
+  if (verb === 'up') (await import('../runs/owner-process.ts')).startOwnerAhead();
   const meant = USUAL_GUESSES.get(verb);
   if (meant) program.error(`error: unknown command '${verb}'\n(Did you mean ${meant}?)`);
   // Completing a line needs the verb on that line, or every verb while there is none yet.

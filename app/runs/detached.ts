@@ -1,12 +1,11 @@
-import { fork } from 'node:child_process';
 import { StudioError } from '../../core/base/errors.ts';
-import { workerPath } from '../../core/base/installation.ts';
 import { type StartedWorker, startWorker } from '../../core/base/worker.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import type { JobOutcome } from '../../core/run/job.ts';
 import type { RunRequest } from '../../core/run/launch/launcher.ts';
 import { localLauncher } from '../../core/run/launch/local-launcher.ts';
 import type { Watchers } from '../../core/runtime/attached-run.ts';
+import { takeOwnerProcess } from './owner-process.ts';
 
 export interface OwnerFunctions {
   own(request: RunRequest): Promise<JobOutcome>;
@@ -24,11 +23,7 @@ async function inOwnProcess<T>(
   ask: (owner: StartedWorker<OwnerFunctions>['call']) => Promise<T>,
   { onEvent, signal }: Watchers = {},
 ): Promise<T> {
-  const child = fork(workerPath(import.meta.url, 'owner'), {
-    detached: true,
-    execArgv: [],
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-  });
+  const child = takeOwnerProcess();
   const post = (message: object): void => void child.send(message, () => {});
   const { call } = startWorker<OwnerFunctions>(
     { events: child, post, kill: () => child.kill(), died },

@@ -1,8 +1,8 @@
 /** The detached process that owns or follows a build or run started from the command line. */
 
 import { once } from 'node:events';
+import { engagementOfProfile } from '../../core/base/state-paths.ts';
 import { serveParent } from '../../core/base/worker.ts';
-import { stopIfCloneOutOfTime } from '../../core/engagement/clones/stop-as-run.ts';
 import type { RunEvent } from '../../core/format/run/events.ts';
 import type { Job } from '../../core/run/job.ts';
 import type { RunRequest } from '../../core/run/launch/launcher.ts';
@@ -23,6 +23,12 @@ async function start(request: RunRequest): Promise<Job> {
   return job;
 }
 
+async function keepTime({ path }: RunRequest, job: Job): Promise<void> {
+  if (!engagementOfProfile(path)) return;
+  const { stopIfCloneOutOfTime } = await import('../../core/engagement/clones/stop-as-run.ts');
+  await stopIfCloneOutOfTime(detachedLauncher, job);
+}
+
 async function exitAfter(ended: Promise<unknown>): Promise<void> {
   await ended.then(() => awaitRemovals(cancel.signal)).catch(() => {});
   // The starter hangs up once it has its answer.
@@ -39,9 +45,7 @@ process.once('disconnect', () => isUp || cancel.abort());
 const starter = serveParent<{ report(event: RunEvent): void }>({
   async own(request) {
     const started = start(request);
-    void exitAfter(
-      started.then((job) => Promise.all([job.ended, stopIfCloneOutOfTime(detachedLauncher, job)])),
-    );
+    void exitAfter(started.then((job) => Promise.all([job.ended, keepTime(request, job)])));
     return (await started).settled;
   },
   async follow(id) {
