@@ -6,15 +6,13 @@ import { smallRange, whileUp } from './small-range.ts';
 
 const SECONDS = 4;
 const SENDERS = 4;
-const RATES = [100_000, 200_000, 300_000, 400_000, 500_000, 600_000, 800_000, 1_200_000];
+const RATES = [200, 300, 400, 500, 600, 700, 800, 1000, 1200].map((thousands) => 1000 * thousands);
 const PORT = 4000;
+const PEER = '10.77.0.250';
 
-// The receiver never reads: a bound socket is enough to keep it from answering with ICMP.
-const RECEIVE = `
-use IO::Socket::INET;
-my $socket = IO::Socket::INET->new(LocalPort => ${PORT}, Proto => 'udp') or die $!;
-exit if fork;
-setpgrp; close STDOUT; close STDERR; sleep;`;
+// Addressed to its own sender, a frame crosses the bridge and leaves by no port. Receiving would cost
+// more than recording, and the senders would then give out first.
+const SHORT_CIRCUIT = `ip neighbour add ${PEER} dev eth0 lladdr $(cat /sys/class/net/eth0/address)`;
 
 // Perl's base has no fine clock, so the pace is kept by /proc/uptime, which ticks at 100 Hz.
 // Option 103, UDP_SEGMENT, has a kernel that can cut one write into 50 frames.
@@ -23,7 +21,7 @@ use IO::Socket::INET;
 my ($peer, $rate, $seconds) = @ARGV;
 my $socket = IO::Socket::INET->new(PeerAddr => $peer, Proto => 'udp') or die $!;
 sub now { open my $file, '<', '/proc/uptime'; (split ' ', <$file>)[0] }
-syswrite $socket, 'resolve the address first'; sleep 1;
+sleep 1;
 setsockopt $socket, 17, 103, pack 'i', 18;
 my $each = syswrite($socket, 'x' x (18 * 50)) ? 50 : 1;
 my ($started, $sent) = (now(), $each > 1 ? $each : 0);
@@ -31,10 +29,9 @@ while ((my $elapsed = now() - $started) < $seconds) {
   if ($sent > $rate * $elapsed) { select undef, undef, undef, 0.002; next }
   syswrite($socket, 'x' x (18 * $each)) and $sent += $each for 1 .. 500 / $each;
 }
-print $sent + 1, "\\n";`;
+print $sent, "\\n";`;
 
-const range = smallRange(SENDERS + 1, 1);
-const [receiver, ...senders] = range.guests;
+const range = smallRange(SENDERS, 1);
 console.log(
   '| Asked, a second | Sent, a second | Sent | In the record | Coverage |\n|---|---|---|---|---|',
 );
@@ -44,13 +41,15 @@ for (const rate of RATES) {
     evidence,
     badges,
   } = await whileUp(range, async ({ project }) => {
-    const perl = async (guest = '', ...args: string[]): Promise<number> => {
-      const [node = '', ...argv] = studio('exec', project, guest, '--', 'perl', '-e', ...args);
+    const inGuest = async (guest: string, ...command: string[]): Promise<number> => {
+      const [node = '', ...argv] = studio('exec', project, guest, '--', ...command);
       return Number((await promisify(execFile)(node, argv)).stdout);
     };
-    await perl(receiver?.name, RECEIVE);
-    const share = [`${receiver?.ip}:${PORT}`, String(rate / SENDERS), String(SECONDS)];
-    const counts = await Promise.all(senders.map(({ name }) => perl(name, SEND, ...share)));
+    for (const { name } of range.guests) await inGuest(name, 'sh', '-c', SHORT_CIRCUIT);
+    const share = [`${PEER}:${PORT}`, String(rate / SENDERS), String(SECONDS)];
+    const counts = await Promise.all(
+      range.guests.map(({ name }) => inGuest(name, 'perl', '-e', SEND, ...share)),
+    );
     return counts.reduce((sum, count) => sum + count);
   });
   const listing = studio(

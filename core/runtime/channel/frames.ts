@@ -2,7 +2,10 @@ import type { Duplex } from 'node:stream';
 
 const HEADER_BYTES = 8;
 
-/** A frame is a kind, three zero bytes, a 32-bit length and a payload, which may come in pieces. */
+/**
+ * A frame is a kind, low byte first, and a length, high byte first, of 32 bits each. Then
+ * comes a payload, which may come in pieces.
+ */
 export function frameReader(
   onPayload: (kind: number, bytes: Buffer) => void,
 ): (bytes: Buffer) => void {
@@ -16,7 +19,7 @@ export function frameReader(
         const payload = bytes.subarray(offset, offset + remaining);
         offset += payload.length;
         remaining -= payload.length;
-        onPayload(header.readUInt8(0), payload);
+        onPayload(header.readUInt32LE(0), payload);
         continue;
       }
       const copied = bytes.copy(header, headerLength, offset, offset + HEADER_BYTES - headerLength);

@@ -19,12 +19,17 @@ export interface HelperSpec {
   host?: HostConfig;
 }
 
+/** A program of ours that runs beside the guests. */
 export interface Helper {
+  stdin: { write(text: string): void };
+  /** Resolves when its output ends. */
+  ended: Promise<void>;
+}
+
+export interface HelperContainer extends Helper {
   container: Docker.Container;
   /** Never `end` it to await an answer: a Windows named pipe then closes both ways. */
   stdin: Duplex;
-  /** Resolves when its output ends. */
-  ended: Promise<void>;
 }
 
 /** What each container of a run has: its name and labels, and no network unless one is named. */
@@ -68,7 +73,7 @@ export function createHelper(engine: RunEngine, spec: HelperSpec): Promise<Docke
 export async function startHelper(
   container: Docker.Container,
   onOutput: OnOutput,
-): Promise<Helper> {
+): Promise<HelperContainer> {
   const stdin = await attach(container);
   const ended = closed(stdin);
   stdin.on('data', demultiplexer(onOutput));

@@ -2,11 +2,11 @@ import { randomBytes } from 'node:crypto';
 import type Docker from 'dockerode';
 import { StudioError } from '../../../base/errors.ts';
 import { quote } from '../../../base/shell-text.ts';
-import { startHelper } from './helper-container.ts';
+import type { OnOutput } from '../engine/streams.ts';
+import { type Helper, startHelper } from './helper-container.ts';
 
 /** A helper whose program is `sh`. Feeding it scripts costs nothing; a Docker exec costs 55 ms. */
 export interface HelperShell {
-  container: Docker.Container;
   /** Runs a script under `set -e` and returns its output. Scripts run one after another. */
   run(script: string): Promise<string>;
   /** Replaces the shell with one that this program starts, and that runs `last` at the end of its input. */
@@ -14,12 +14,19 @@ export interface HelperShell {
 }
 
 /** `opening` is run by the shell itself, before any script. */
-export async function openShell(container: Docker.Container, opening = ''): Promise<HelperShell> {
+export function openShell(container: Docker.Container, opening = ''): Promise<HelperShell> {
+  return shellOf((onOutput) => startHelper(container, onOutput), opening);
+}
+
+export async function shellOf(
+  start: (onOutput: OnOutput) => Promise<Helper> | Helper,
+  opening = '',
+): Promise<HelperShell> {
   const marker = randomBytes(8).toString('hex');
   const finished = new RegExp(`\n${marker} (\\d+)\n`);
   const waiting: ((result: { status: number; output: string }) => void)[] = [];
   let output = '';
-  const helper = await startHelper(container, (_, bytes) => {
+  const helper = await start((_, bytes) => {
     output += bytes.toString();
     for (let match = finished.exec(output); match; match = finished.exec(output)) {
       waiting.shift()?.({ status: Number(match[1]), output: output.slice(0, match.index) });
@@ -48,7 +55,6 @@ export async function openShell(container: Docker.Container, opening = ''): Prom
   }
 
   return {
-    container,
     run: (script) => restarted.then(() => send(`(set -e\n${script}\n) </dev/null 2>&1; ${report}`)),
     async restartUnder(program, last) {
       const argv = [...program, 'sh', '-c', `${report}; sh; ${last}`];

@@ -4,8 +4,10 @@ import type { Plan } from '../../../model/plan/types.ts';
 import { memoryClaimMb } from '../admission.ts';
 import type { RunEngine } from '../engine/labels.ts';
 import { LABEL } from '../engine/labels.ts';
-import { createHelper } from '../helpers/helper-container.ts';
-import { type HelperShell, openShell } from '../helpers/helper-shell.ts';
+import { createHelper, startHelper } from '../helpers/helper-container.ts';
+import { HelperPrograms } from '../helpers/helper-programs.ts';
+import { perlScript } from '../helpers/helper-script.ts';
+import { type HelperShell, shellOf } from '../helpers/helper-shell.ts';
 import { Warden } from '../helpers/warden.ts';
 import { type Target, targetOf } from '../helpers/wiring-helper.ts';
 import { Devices } from './devices.ts';
@@ -14,7 +16,8 @@ import { PortGuards } from './port-guards.ts';
 /** The container whose network namespace holds a run's bridges. Their captures and canaries run in it. */
 export interface Fabric {
   target: Target;
-  /** It ends with its input, and takes the fabric with it. So that lasts as long as its owner. */
+  /** They end with the owner's connection, and so does the fabric. */
+  programs: HelperPrograms;
   shell: HelperShell;
   devices: Devices;
   guards: PortGuards;
@@ -41,10 +44,14 @@ export async function createFabric(
     {
       role: 'fabric',
       image: toolsImage,
-      argv: ['/bin/sh'],
+      argv: await perlScript('programs'),
       // tcpdump becomes another user, and is then sent signals.
       capabilities: ['NET_RAW', 'SETUID', 'SETGID', 'KILL'],
-      host: { Mounts: [{ Type: 'volume', Source: gateVolume, Target: '/gate' }] },
+      // Guests that flood must not take the processor from their capture.
+      host: {
+        CpuShares: 65_536,
+        Mounts: [{ Type: 'volume', Source: gateVolume, Target: '/gate' }],
+      },
     },
   );
   return { container, gateVolume };
@@ -56,10 +63,12 @@ export async function startFabric(
   { plan, toolsImage }: { plan: Plan; toolsImage: string },
 ): Promise<Fabric> {
   const warden = Warden.start(engine, toolsImage);
-  const shell = openShell(container);
-  await allFinished<unknown>([warden, shell]);
+  const opened = HelperPrograms.open((onOutput) => startHelper(container, onOutput));
+  await allFinished<unknown>([warden, opened]);
+  const programs = await opened;
+  const shell = await shellOf((onOutput) => programs.start(['/bin/sh'], onOutput));
   const devices = new Devices(plan);
   const guards = new PortGuards(plan, devices);
   const target = await targetOf(container);
-  return { target, shell: await shell, devices, guards, warden: await warden, gateVolume };
+  return { target, programs, shell, devices, guards, warden: await warden, gateVolume };
 }

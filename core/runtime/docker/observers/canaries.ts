@@ -1,13 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import type { Duplex } from 'node:stream';
 import { waitUntil, within } from '../../../base/waiting.ts';
 import { CANARY_PREFIX } from '../../../format/streams/coverage.ts';
 import { now } from '../../../storage/record/clock.ts';
-import { closed } from '../../channel/frames.ts';
 import type { LineBatch } from '../../recording/line-batch.ts';
 import { SourceClock } from '../../recording/source-clock.ts';
-import type { RunEngine } from '../engine/labels.ts';
-import { execIn } from '../engine/streams.ts';
+import type { Helper } from '../helpers/helper-container.ts';
 import { lineReader, perlScript } from '../helpers/helper-script.ts';
 import type { Fabric } from '../network/fabric.ts';
 
@@ -29,7 +26,6 @@ export interface Canary {
 
 /** Runs the sender of canaries, which keeps its own pace in the fabric, and writes down each one. */
 export class Canaries {
-  readonly #engine: RunEngine;
   readonly #fabric: Fabric;
   readonly #segments: string[];
   readonly #log: LineBatch<'coverage'>;
@@ -37,20 +33,19 @@ export class Canaries {
   readonly #asked = new Map<string, { at: number; onSent(isSent: boolean): void }>();
   /** For the latest that were asked for. Others are ignored, since a guest can send lookalikes. */
   readonly #reached = new Map<string, Set<object>>();
-  #sender: Promise<Duplex | undefined> | undefined;
+  #sender: Promise<Helper | undefined> | undefined;
   #lastSentAt = 0;
   #hasStarted = false;
   #isRunning = false;
 
-  constructor(engine: RunEngine, fabric: Fabric, segments: string[], log: LineBatch<'coverage'>) {
-    this.#engine = engine;
+  constructor(fabric: Fabric, segments: string[], log: LineBatch<'coverage'>) {
     this.#fabric = fabric;
     this.#segments = segments;
     this.#log = log;
   }
 
   /** Starts the sender, which waits for `start`. A failure shows as canaries that are never sent. */
-  connect(): Promise<Duplex | undefined> {
+  connect(): Promise<Helper | undefined> {
     this.#sender ??= this.#launch().catch(() => this.#lose());
     return this.#sender;
   }
@@ -82,7 +77,7 @@ export class Canaries {
     return this.#ask(' last');
   }
 
-  async #launch(): Promise<Duplex> {
+  async #launch(): Promise<Helper> {
     const fabric = this.#fabric;
     const ports = this.#segments.flatMap((segment) => [
       fabric.devices.bridge(segment),
@@ -90,11 +85,10 @@ export class Canaries {
       canaryMac(fabric, segment).replaceAll(':', ''),
       segment,
     ]);
-    const Cmd = await perlScript('canaries', String(PACE_SECONDS), CANARY_PREFIX, ...ports);
-    const container = this.#engine.docker.getContainer(fabric.target.id);
+    const argv = await perlScript('canaries', String(PACE_SECONDS), CANARY_PREFIX, ...ports);
     const read = lineReader((line) => this.#note(line));
-    const sender = await execIn(container, { Cmd, AttachStdin: true }, (_, bytes) => read(bytes));
-    void closed(sender).then(() => this.#lose());
+    const sender = fabric.programs.start(argv, (name, bytes) => name === 'stdout' && read(bytes));
+    void sender.ended.then(() => this.#lose());
     return sender;
   }
 
@@ -104,8 +98,8 @@ export class Canaries {
   }
 
   async #ask(suffix: string): Promise<Canary | undefined> {
-    const sender = await within(STUCK_MS, this.connect());
-    if (!sender) return undefined;
+    const sender = await this.connect();
+    if (!sender || !this.#sender) return undefined;
     const nonce = randomBytes(8).toString('hex');
     const sent = Promise.withResolvers<boolean>();
     this.#asked.set(nonce, { at: now().monotonic ?? 0, onSent: sent.resolve });
@@ -114,7 +108,7 @@ export class Canaries {
     for (const old of [...this.#reached.keys()].slice(0, -REMEMBERED_CANARIES)) {
       this.#reached.delete(old);
     }
-    sender.write(`${nonce}${suffix}\n`);
+    sender.stdin.write(`${nonce}${suffix}\n`);
     const isSent = await within(STUCK_MS, sent.promise);
     this.#asked.delete(nonce);
     if (!isSent) return undefined;

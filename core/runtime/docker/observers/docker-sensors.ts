@@ -22,7 +22,7 @@ export class DockerSensors implements Sensors {
   ) {
     const { plan, fabric, toolsImage, host, driver, settings, log } = setup;
     const segments = plan.networks.map(({ name }) => name);
-    const canaries = new Canaries(engine, fabric, segments, log);
+    const canaries = new Canaries(fabric, segments, log);
     const capture = { fabric, canaries, settings, writer: host };
     const guests = plan.guests.filter(({ kind }) => kind !== 'vm').map(({ name }) => name);
     const witness = { writer: driver, toolsImage, guests, canaries, fabric: fabric.target };

@@ -1,7 +1,7 @@
 import { within } from '../../../base/waiting.ts';
 import { type KernelListener, KernelSession } from '../../recording/kernel/kernel-session.ts';
 import type { RunEngine } from '../engine/labels.ts';
-import { createHelper, type Helper, startHelper } from '../helpers/helper-container.ts';
+import { createHelper, type HelperContainer, startHelper } from '../helpers/helper-container.ts';
 import { lineReader, perlScript } from '../helpers/helper-script.ts';
 import type { Target } from '../helpers/wiring-helper.ts';
 
@@ -10,7 +10,7 @@ const ANSWER_TIMEOUT_MS = 60_000;
 /** A helper that loads our programs into the engine's kernel. They see only what it is told to watch. */
 export class KernelWatch {
   readonly #session: KernelSession;
-  #helper: Helper | undefined;
+  #helper: HelperContainer | undefined;
 
   constructor(slots: number, listener: KernelListener) {
     this.#session = new KernelSession('containers', slots, listener);

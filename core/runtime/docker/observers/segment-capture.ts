@@ -4,12 +4,11 @@ import type { Stamp } from '../../../format/record/format.ts';
 import type { CaptureHeartbeat } from '../../../format/streams/observers.ts';
 import { instant, now } from '../../../storage/record/clock.ts';
 import type { RecordWriter } from '../../../storage/record/writer.ts';
-import { closed } from '../../channel/frames.ts';
 import { BATCH_SECONDS } from '../../recording/line-batch.ts';
 import { PcapCutter } from '../../recording/pcap-cutter.ts';
 import type { RecordingSettings } from '../../recording/settings.ts';
 import type { Reporter } from '../../run-context.ts';
-import { execIn } from '../engine/streams.ts';
+import type { HelperProgram } from '../helpers/helper-programs.ts';
 import { lineReader } from '../helpers/helper-script.ts';
 import type { Fabric } from '../network/fabric.ts';
 import type { Canaries, Canary } from './canaries.ts';
@@ -20,8 +19,6 @@ const START_TIMEOUT_MS = 60_000;
 const CLOSING_TIMEOUT_MS = 10_000;
 /** What tcpdump says when it is asked for its counts. */
 const STATUS_LINE = /^tcpdump: \d+ packets? captured, /;
-
-const SAYING_PID = ['sh', '-c', 'echo "pid $$" >&2; exec "$@"', 'sh'];
 
 type State = 'waiting' | 'running' | 'restarting' | 'exhausted' | 'stopped';
 
@@ -38,9 +35,7 @@ export class SegmentCapture {
   readonly #reporter: Reporter;
   readonly #setup: CaptureSetup;
   readonly stream: string;
-  /** As the fabric numbers it, until it ends. */
-  #pid: string | undefined;
-  #ended: Promise<void> = Promise.resolve();
+  #tcpdump: HelperProgram | undefined;
   #cutter: PcapCutter | undefined;
   #state: State = 'waiting';
   #restarts = 0;
@@ -73,9 +68,6 @@ export class SegmentCapture {
     const dropsBefore = this.#kernelDrops;
     let [log, news] = ['', ''];
     const readStderr = lineReader((line) => {
-      const pid = /^pid (\d+)$/.exec(line)?.[1];
-      this.#pid = pid ?? this.#pid;
-      if (pid) return;
       log = `${log}${line}\n`.slice(-1000);
       if (line.includes('listening on')) listening.resolve(true);
       const known = this.#kernelDrops;
@@ -83,8 +75,7 @@ export class SegmentCapture {
       if (drops) this.#noteDrops(dropsBefore + Number(drops[1]));
       if (!STATUS_LINE.test(line) || this.#kernelDrops > known) news += `${line}\n`;
     });
-    const options = { Cmd: [...SAYING_PID, ...argv], AttachStderr: true };
-    const output = await execIn(fabric.shell.container, options, (name, bytes) => {
+    this.#tcpdump = fabric.programs.start(argv, (name, bytes) => {
       if (name === 'stdout') {
         cutter.push(bytes);
         if (cutter.size >= settings.chunkBytes) this.#ship();
@@ -94,10 +85,8 @@ export class SegmentCapture {
       if (news) writer.append(`capture-stderr/${segment}`, news, instant());
       news = '';
     });
-    this.#ended = closed(output).then(() => {
-      this.#pid = undefined;
-    });
-    if (!(await within(START_TIMEOUT_MS, Promise.race([listening.promise, this.#ended])))) {
+    const { ended } = this.#tcpdump;
+    if (!(await within(START_TIMEOUT_MS, Promise.race([listening.promise, ended])))) {
       throw new StudioError(
         'capture-failed',
         `Packet capture did not start on "${segment}".`,
@@ -108,7 +97,7 @@ export class SegmentCapture {
     this.#state = 'running';
     this.#lastPoll = now();
     this.#lastCut = this.#lastPoll;
-    void this.#ended.then(() => {
+    void ended.then(() => {
       if (this.#state === 'running') this.#recovery = this.#recover();
     });
   }
@@ -146,7 +135,7 @@ export class SegmentCapture {
 
   /** Its heartbeat line. tcpdump is also asked for its count of drops, which the next one shows. */
   heartbeat(): CaptureHeartbeat {
-    if (this.#state === 'running') void this.#signal('USR1');
+    if (this.#state === 'running') this.#tcpdump?.signal('USR1');
     return {
       source: this.stream,
       state: this.#state,
@@ -181,12 +170,9 @@ export class SegmentCapture {
     return isComplete;
   }
 
-  async #signal(name: string): Promise<void> {
-    if (this.#pid) await this.#setup.fabric.shell.run(`kill -${name} ${this.#pid}`).catch(() => {});
-  }
-
   async #end(signal: string): Promise<void> {
-    await within(CLOSING_TIMEOUT_MS, Promise.all([this.#signal(signal), this.#ended]));
+    this.#tcpdump?.signal(signal);
+    if (this.#tcpdump) await within(CLOSING_TIMEOUT_MS, this.#tcpdump.ended);
   }
 
   async #shipThrough(canary: Canary | undefined): Promise<boolean> {

@@ -1,22 +1,17 @@
 /** Faults in a run's own helpers, for showing that its record admits to them. */
-import Docker from 'dockerode';
 import type { LiveRange } from '../../live-range.ts';
 import type { DockerRange } from '../docker-range.ts';
 import { connectEngine } from '../engine/connect.ts';
 import { LABEL } from '../engine/labels.ts';
+import { HelperPrograms } from '../helpers/helper-programs.ts';
 import { inNetworkOf } from '../helpers/wiring-helper.ts';
 
 /** Changes the first segment's tcpdump command, in every range that this process boots. */
 export function changeCapture(change: (argv: string[]) => string[]): void {
-  const { exec } = Docker.Container.prototype;
-  Docker.Container.prototype.exec = function (
-    this: Docker.Container,
-    options: Docker.ExecCreateOptions,
-  ) {
-    const { Cmd = [] } = options;
-    const at = Cmd.includes('s0') ? Cmd.indexOf('tcpdump') : -1;
-    const changed = at < 0 ? Cmd : [...Cmd.slice(0, at), ...change(Cmd.slice(at))];
-    return Reflect.apply(exec, this, [{ ...options, Cmd: changed }]);
+  const { start } = HelperPrograms.prototype;
+  HelperPrograms.prototype.start = function (argv, onOutput) {
+    const isIt = argv[0] === 'tcpdump' && argv.includes('s0');
+    return start.call(this, isIt ? change(argv) : argv, onOutput);
   };
 }
 
