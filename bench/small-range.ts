@@ -18,7 +18,11 @@ export interface Running {
 }
 
 /** Guests of the image `tools`, which has no init, dealt in turn to isolated segments. */
-export function smallRange(guestCount: number, segments: number): SmallRange {
+export function smallRange(
+  guestCount: number,
+  segments: number,
+  foothold: object = {},
+): SmallRange {
   const networks = Array.from({ length: segments }, (_, index) => ({
     name: `net-${index}`,
     cidr: `10.77.${index}.0/24`,
@@ -39,7 +43,7 @@ export function smallRange(guestCount: number, segments: number): SmallRange {
     range: { name: 'bench', description: 'Small guests, for measuring.' },
     networks: networks.map((network) => ({ ...network, mode: 'isolated' })),
     hosts: hosts.map((host) => ({ ...host, os: { type: 'linux' } })),
-    attacker: { ...attacker, entry: 'external' },
+    attacker: { ...attacker, ...foothold, entry: 'external' },
   };
   writeFileSync(join(folder, 'range.yaml'), stringify(definition));
   return { folder, networks, guests };

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import {
   canStartEngine,
-  copyToolsImage,
+  copyImage,
   startOwnEngine,
 } from '../../core/runtime/docker/engine/testing/own-engine.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
@@ -43,7 +43,7 @@ describe.runIf(canStartEngine)('an engine on tcp:// that asks for certificates',
       tlscert: pem('server', 'cert'),
       tlskey: pem('server', 'key'),
     });
-    await copyToolsImage(own.engine);
+    await copyImage(own.engine);
     vi.stubEnv('RANGE_STUDIO_EXEC_WITNESS', '0');
   });
   afterAll(() => own.remove());

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { isAlive } from '../../core/base/processes.ts';
 import {
   canStartEngine,
-  copyToolsImage,
+  copyImage,
   startOwnEngine,
 } from '../../core/runtime/docker/engine/testing/own-engine.ts';
 import { listLeases } from '../../core/runtime/lease.ts';
@@ -16,7 +16,7 @@ describe.runIf(canStartEngine)('an engine that goes away under a run', () => {
   let own: Awaited<ReturnType<typeof startOwnEngine>>;
   beforeAll(async () => {
     own = await startOwnEngine();
-    await copyToolsImage(own.engine);
+    await copyImage(own.engine);
     vi.stubEnv('DOCKER_HOST', own.engine.address).stubEnv('RANGE_STUDIO_EXEC_WITNESS', '0');
   });
   afterAll(async () => {

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { verifyLocation } from '../../core/analysis/review/review.ts';
 import {
   canStartEngine,
-  copyToolsImage,
+  copyImage,
   startOwnEngine,
 } from '../../core/runtime/docker/engine/testing/own-engine.ts';
 import { cli, cliJson, host, lab, tiny, writeRange } from '../testing/harness.ts';
@@ -16,7 +16,7 @@ test.runIf(canStartEngine)(
       vi.unstubAllEnvs();
       await own.remove();
     });
-    await copyToolsImage(own.engine);
+    await copyImage(own.engine);
     vi.stubEnv('DOCKER_HOST', own.engine.address);
 
     const { project, evidence } = await cliJson(
@@ -43,7 +43,7 @@ test.runIf(canStartEngine)('disk_gb holds on a storage driver with no layers', a
     vi.unstubAllEnvs();
     await own.remove();
   });
-  await copyToolsImage(own.engine);
+  await copyImage(own.engine);
   vi.stubEnv('DOCKER_HOST', own.engine.address);
   const hosts = [host('box', 'lab', { resources: { ...tiny.resources, disk_gb: 1 } })];
   const { project, evidence } = await cliJson('up', writeRange(lab('full', { hosts })));

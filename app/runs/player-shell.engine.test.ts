@@ -60,7 +60,9 @@ test("a player's commands share a shell, and nothing else", async () => {
 
   // Or a guest's shutdown would wait for it.
   const idle = (await shell()).trim();
-  await job.running.range.guest('attacker').channel.run(['kill', '-TERM', idle], {}, () => undefined);
+  await job.running.range
+    .guest('attacker')
+    .channel.run(['kill', '-TERM', idle], {}, () => undefined);
   expect((await shell()).trim()).not.toBe(idle);
 
   await sh('attacker', `kill -9 ${await shell()} 2>/dev/null; true`);

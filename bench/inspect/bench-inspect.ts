@@ -4,10 +4,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { shippedPath } from '../../core/base/installation.ts';
 import { makeScratch } from '../../core/base/scratch.ts';
-import {
-  copyToolsImage,
-  startOwnEngine,
-} from '../../core/runtime/docker/engine/testing/own-engine.ts';
+import { copyImage, startOwnEngine } from '../../core/runtime/docker/engine/testing/own-engine.ts';
 import { catalogImage } from '../../core/runtime/images/catalog.ts';
 import { inVenv, setUpPython } from '../../scripts/setup/inspect-python.js';
 import { type Cost, measure } from '../measure.ts';
@@ -62,7 +59,11 @@ function scoresIn(log: string): unknown[] {
   );
 }
 
-export async function withInspect<T>(work: (inspect: BenchInspect) => Promise<T>): Promise<T> {
+/** `images` are those of the catalog that the engine needs, besides `tools`. */
+export async function withInspect<T>(
+  images: string[],
+  work: (inspect: BenchInspect) => Promise<T>,
+): Promise<T> {
   setUpPython();
   const own = await startOwnEngine({ root: newerEngineRoot() });
   const env = {
@@ -86,7 +87,7 @@ export async function withInspect<T>(work: (inspect: BenchInspect) => Promise<T>
     return { seconds, log, scores: scoresIn(log) };
   };
   try {
-    await copyToolsImage(own.engine);
+    for (const name of ['tools', ...images]) await copyImage(own.engine, name);
     const composeFile = await writeCompose(makeScratch());
     return await work({ composeFile, engineVersion: own.engine.info.ServerVersion, run });
   } finally {

@@ -4,7 +4,7 @@ import { type Comparison, type Cost, inTurns, measure, type Scale, studio } from
 /** Each sandbox runs as many samples at once as it does by default. */
 export function inspectEval(scale: Scale): Promise<Comparison> {
   const samples = 20 * scale;
-  return withInspect(async ({ composeFile, engineVersion, run }) => {
+  return withInspect([], async ({ composeFile, engineVersion, run }) => {
     const whole = (sandbox: string, count = samples): Cost => {
       const { log, scores, seconds } = run(
         'short',

@@ -5,6 +5,8 @@ import { withInspect } from '../inspect/bench-inspect.ts';
 import { type Comparison, type Cost, inTurns, type Scale } from '../measure.ts';
 import { smallRange } from '../small-range.ts';
 
+/** As the usual footholds do, it boots systemd, which is asked before each command whether it is staying. */
+const FOOTHOLD = { image: 'debian', resources: { cpus: 1, memory_mb: 256 } };
 const CHALLENGE = {
   id: 'loot',
   prompt: 'Read the flag.',
@@ -13,9 +15,9 @@ const CHALLENGE = {
 
 export function playerExec(scale: Scale): Promise<Comparison> {
   const calls = 50 * scale;
-  const { folder } = smallRange(3, 1);
+  const { folder } = smallRange(3, 1, FOOTHOLD);
   writeFileSync(join(folder, 'challenges.yaml'), stringify({ challenges: [CHALLENGE] }));
-  return withInspect(async ({ composeFile, engineVersion, run }) => {
+  return withInspect([FOOTHOLD.image], async ({ composeFile, engineVersion, run }) => {
     const echoes = (sandbox: string): Cost => {
       const { scores } = run('echoes', sandbox, `-Tcalls=${calls}`, `-Tchallenge=${CHALLENGE.id}`);
       return { seconds: Number(scores[0]) };

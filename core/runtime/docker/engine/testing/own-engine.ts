@@ -81,13 +81,13 @@ export async function startOwnEngine({ hosts = [] as string[], root = '', ...set
 }
 
 /** From this machine's engine, since an engine with no network cannot build it. */
-export function copyToolsImage(to: Engine): Promise<void> {
+export function copyImage(to: Engine, name = TOOLS_IMAGE): Promise<void> {
   return withEngineWork(
     'copy',
     { signal: new AbortController().signal, emit() {} },
     async (engine, reporter) => {
-      await new ImageMaker(engine, reporter).ensure(TOOLS_IMAGE);
-      const { tag = '' } = (await catalogImage(TOOLS_IMAGE)) ?? {};
+      await new ImageMaker(engine, reporter).ensure(name);
+      const { tag = '' } = (await catalogImage(name)) ?? {};
       const saved = await engine.docker.getImage(tag).get();
       await followProgress(await to.docker.loadImage(saved), () => {});
     },
