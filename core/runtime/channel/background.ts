@@ -2,18 +2,11 @@
  * Commands whose background programs live on. Such a program holds the command's output open, so
  * the end of the command is told by a marker, and not by the end of its streams.
  */
-import { randomBytes } from 'node:crypto';
 import { quote } from '../../base/shell-text.ts';
-import {
-  type Command,
-  GREET,
-  RESIDENT_FUNCTIONS,
-  STATUS_DIGITS,
-  STAYING,
-} from './command-scripts.ts';
+import { type Command, GREET, RESIDENT_FUNCTIONS, STAYING } from './command-scripts.ts';
 import { FIND_PROGRAM } from './gate-tools.ts';
 import type { GuestProcess } from './guest-process.ts';
-import { MarkedStream } from './marked-stream.ts';
+import { MarkedOutput } from './marked-output.ts';
 
 const WORD = 'RANGE_STUDIO_WORD_';
 /** Time for the helpers to end and be reaped. In a guest with no init, each would stay a zombie. */
@@ -97,27 +90,21 @@ ${END_HELPERS}
 exit $_status`;
 }
 
-function endingAt(marker: string, shell: GuestProcess): GuestProcess {
-  const streams = {
-    stdout: new MarkedStream(marker, STATUS_DIGITS),
-    stderr: new MarkedStream(marker, STATUS_DIGITS),
-  };
-  const isMarked = (): boolean => Boolean(streams.stdout.trailer && streams.stderr.trailer);
+function endingAt(output: MarkedOutput, shell: GuestProcess): GuestProcess {
   return {
     ...shell,
     read: async (onOutput) => {
       const marked = Promise.withResolvers<void>();
       const ended = shell.read((name, bytes) => {
-        if (streams[name].trailer) return undefined;
-        const wait = onOutput(name, streams[name].push(bytes));
-        if (isMarked()) marked.resolve();
+        const wait = output.pass(name, bytes, onOutput);
+        if (output.isWhole) marked.resolve();
         return wait;
       });
       await Promise.race([marked.promise, ended]);
-      if (isMarked()) return shell.disconnect();
-      for (const name of ['stdout', 'stderr'] as const) await onOutput(name, streams[name].rest());
+      if (output.isWhole) shell.disconnect();
+      else await output.passRest(onOutput);
     },
-    exitStatus: async () => (isMarked() ? Number(streams.stdout.trailer) : shell.exitStatus()),
+    exitStatus: async () => (output.isWhole ? Number(output.stdout.trailer) : shell.exitStatus()),
   };
 }
 
@@ -126,7 +113,10 @@ export async function startKeepingBackground(
   command: Command,
   start: (variables: Record<string, string>) => Promise<GuestProcess>,
 ): Promise<GuestProcess> {
-  const marker = `\x1e${randomBytes(16).toString('hex')}`;
+  const output = new MarkedOutput();
   const words = Object.fromEntries(command.argv.map((word, index) => [WORD + index, word]));
-  return endingAt(marker, await start({ ...words, RANGE_STUDIO_RUN: script(command, marker) }));
+  return endingAt(
+    output,
+    await start({ ...words, RANGE_STUDIO_RUN: script(command, output.marker) }),
+  );
 }

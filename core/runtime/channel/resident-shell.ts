@@ -1,9 +1,8 @@
-import { randomBytes } from 'node:crypto';
 import { within } from '../../base/waiting.ts';
 import type { OutputSink } from './channel.ts';
-import { type Command, nextCommand, STATUS_DIGITS, STAYING } from './command-scripts.ts';
+import { type Command, nextCommand, STAYING } from './command-scripts.ts';
 import type { GuestProcess } from './guest-process.ts';
-import { MarkedStream } from './marked-stream.ts';
+import { MarkedOutput } from './marked-output.ts';
 
 /** A shell that stays in a guest and runs commands one after another. */
 export class ResidentShell {
@@ -34,21 +33,15 @@ export class ResidentShell {
     onFree: () => void,
   ): Promise<GuestProcess | undefined> {
     if (this.#hasEnded) return undefined;
-    const marker = `\x1e${randomBytes(16).toString('hex')}`;
-    const stdout = new MarkedStream(marker, STATUS_DIGITS);
-    const stderr = new MarkedStream(marker, STATUS_DIGITS);
-    const isMarked = (): boolean => Boolean(stdout.trailer && stderr.trailer);
+    const output = new MarkedOutput();
     const heard = Promise.withResolvers<boolean>();
     const finished = Promise.withResolvers<void>();
     const early: Parameters<OutputSink>[] = [];
     let deliver: OutputSink = (...piece) => void early.push(piece);
     this.#onOutput = (name, bytes) => {
       heard.resolve(true);
-      const stream = name === 'stdout' ? stdout : stderr;
-      // What follows the marker is a background program's.
-      if (stream.trailer) return undefined;
-      const wait = deliver(name, stream.push(bytes));
-      if (isMarked()) {
+      const wait = output.pass(name, bytes, deliver);
+      if (output.isWhole) {
         this.#onOutput = this.#onEnd = undefined;
         finished.resolve();
       }
@@ -56,11 +49,10 @@ export class ResidentShell {
     };
     this.#onEnd = () => {
       heard.resolve(false);
-      void deliver('stdout', stdout.rest());
-      void deliver('stderr', stderr.rest());
+      void output.passRest(deliver);
       finished.resolve();
     };
-    this.#shell.stdin.write(nextCommand(command, marker));
+    this.#shell.stdin.write(nextCommand(command, output.marker));
     // The greeting precedes the command, so silence to the end means that it never began.
     if ((await within(patienceMs, heard.promise)) === false) return undefined;
     return {
@@ -72,10 +64,10 @@ export class ResidentShell {
         return finished.promise;
       },
       exitStatus: async () => {
-        if (!isMarked()) return this.#shell.exitStatus();
-        if (stderr.trailer === STAYING) onFree();
+        if (!output.isWhole) return this.#shell.exitStatus();
+        if (output.stderr.trailer === STAYING) onFree();
         else this.close();
-        return Number(stdout.trailer);
+        return Number(output.stdout.trailer);
       },
     };
   }
