@@ -103,7 +103,7 @@ export function SampleDetail(props: SampleDetailProps): ReactNode {
         </Section>
       )}
       {findings.length > 0 && (
-        <Section title="What the scan found">
+        <Section title="Scan findings">
           {findings.map(({ detector, severity, message, wall }, place) => (
             <ListRow
               // biome-ignore lint/suspicious/noArrayIndexKey: two findings can be alike in every way.
