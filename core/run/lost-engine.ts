@@ -44,7 +44,7 @@ export function removeWhenBack(id: string): void {
 }
 
 /** Keeps a process that has nothing else to do alive until those removals are done. */
-export async function awaitRemovals(signal: AbortSignal): Promise<void> {
+export async function awaitRemovals(signal?: AbortSignal): Promise<void> {
   const keepAlive = setInterval(() => {}, RETRY.longestMs);
   await unlessAborted(Promise.all(removals), signal).catch(() => {});
   clearInterval(keepAlive);

@@ -71,8 +71,10 @@ test('seats share a process and nothing else, and their runs are sealed however 
   expect(resultOf(1)).toMatchObject({ score: 1, ended_by: 'finished' });
 
   expect(await cli(['exec', kept, 'box', '--', 'echo', 'up'])).toMatchObject({ stdout: 'up\n' });
-  child.kill('SIGTERM');
-  expect(await exit).toEqual([0, null]);
+  // None of these may cut the sealing short.
+  const signals = setInterval(() => child.kill('SIGTERM'), 20);
+  onTestFinished(() => clearInterval(signals));
+  await exit;
   for (const seat of [0, 1, 2]) {
     const { location, seals } = resultOf(seat).binding;
     const { badges } = await verifyLocation(location, { expectSeals: seals });

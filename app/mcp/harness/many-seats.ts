@@ -10,6 +10,7 @@ import type { Transport } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { messageOf, toFailure } from '../../../core/base/errors.ts';
 import { stopOwnedRuns } from '../../../core/run/launch/owned-runs.ts';
+import { awaitRemovals } from '../../../core/run/lost-engine.ts';
 import { printable, progress } from '../../output/print.ts';
 import { inProcessLauncher } from '../../runs/attach.ts';
 import { type Client, clientOnStdio, ENDING_SIGNALS } from '../client.ts';
@@ -76,7 +77,8 @@ export async function serveManySeats(serve: Serve): Promise<void> {
     return Promise.all([...seats.values()].map(({ ended }) => ended));
   });
   const end = (): void => void givenUp.then(stopOwnedRuns).finally(() => process.exit());
-  for (const signal of ENDING_SIGNALS) process.once(signal, end);
+  for (const signal of ENDING_SIGNALS) process.on(signal, end);
   await harness.transport.start();
   await givenUp;
+  await awaitRemovals();
 }

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import tempfile
 import unittest
 from pathlib import Path
 from unittest.mock import patch
@@ -20,6 +21,12 @@ class ServerTest(unittest.IsolatedAsyncioTestCase):
         self.addAsyncCleanup(connection.close)
         return connection
 
+    def serve_with(self, shell_text: str) -> None:
+        script = Path(self.enterContext(tempfile.TemporaryDirectory()), "server")
+        script.write_text(f"#!/bin/sh\n{shell_text}\n")
+        script.chmod(0o700)
+        self.enterContext(patch.dict(os.environ, RANGE_STUDIO_BIN=str(script)))
+
     async def test_one_takes_a_few_that_have_its_environment_and_ends_after_them(self) -> None:
         seats = [self.seat() for _ in range(SEATS_PER_SERVER + 1)]
         with patch.dict(os.environ, RANGE_STUDIO_DEBUG="1"):
@@ -37,6 +44,11 @@ class ServerTest(unittest.IsolatedAsyncioTestCase):
         first, second = self.seat(), self.seat()
         first._server._process.kill()
         for seat in (first, second):
-            with self.assertRaisesRegex(RangeStudioError, "server-ended"):
+            with self.assertRaisesRegex(RangeStudioError, "killed by signal 9.*reaper"):
                 await seat.request("harness/place")
         self.assertIsNot(self.seat()._server, first._server)
+
+    async def test_one_that_ends_in_the_middle_of_a_character_gives_its_last_words(self) -> None:
+        self.serve_with("printf '\"\\342\\202'; echo out of cheese >&2; exit 3")
+        with self.assertRaisesRegex(RangeStudioError, r"(?s)status 3.*out of cheese"):
+            await Connection.open([RANGE])

@@ -78,17 +78,22 @@ class Server:
 
     def _read(self) -> None:
         assert self._process.stdout
-        # A process that is killed may leave half a line.
-        with suppress(json.JSONDecodeError), self._process.stdout as lines:
+        # A process that is killed may leave half a line, or half a character.
+        with suppress(ValueError), self._process.stdout as lines:
             for message in map(json.loads, lines):
                 self._hand_over(message["method"], message["params"])
         self._retire()
-        self._progress.join()
-        said = "".join(self._last_words)
-        failure = {"code": "server-ended", "message": "range-studio mcp has ended.", "hint": said}
+        failure = self._why_it_ended()
         for listener in self._listeners.values():
             listener("seat/closed", {"failure": failure})
-        self._process.wait()
+
+    def _why_it_ended(self) -> Json:
+        status = self._process.wait()
+        self._progress.join()
+        how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+        said = "".join(self._last_words) if status > 0 else ""
+        hint = f"Run `range-studio reaper` to remove what it left, then retry the sample.\n{said}"
+        return {"code": "server-ended", "message": f"range-studio mcp {how}.", "hint": hint.strip()}
 
     def _hand_over(self, method: str, params: Json) -> None:
         listener = self._listeners.get(params["seat"])
